@@ -1,0 +1,1 @@
+"""Icons, examples and the model catalogue."""

@@ -1,0 +1,19 @@
+"""Names for the kinds of NumPy array that the package passes around."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def read_only(array: _Array) -> _Array:
+    """A view that cannot be written to, so that undo steps and threads can share it."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,1 @@
+"""Figures and text made from a data set and its fit."""

@@ -1,0 +1,1 @@
+"""A frozen request in, a frozen result out."""

@@ -1,0 +1,1 @@
+"""The formula language, its derivatives and units, and the catalogue."""

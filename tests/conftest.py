@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("CURVEWRIGHT_TEST_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's measurements, which the repository may not hold."""
+    default = Path(__file__).resolve().parents[2] / "shared"
+    folder = Path(os.environ.get("CURVEWRIGHT_SHARED", default))
+    if not (folder / "cases").is_dir():
+        pytest.skip("the reference data is absent: set CURVEWRIGHT_SHARED to its folder")
+    return folder
