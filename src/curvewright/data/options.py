@@ -1,0 +1,50 @@
+"""What goes into a reading, and what comes out of one."""
+
+from dataclasses import dataclass
+
+from curvewright.data.table import Table
+
+SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", " ": "Spaces"}
+DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
+DATE_ORDERS = {"dmy": "Day first (31/12/2024)", "mdy": "Month first (12/31/2024)"}
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Windows, Western",
+    "cp1250": "Windows, Central European",
+    "cp1251": "Windows, Cyrillic",
+    "cp932": "Windows, Japanese",
+    "gb18030": "Chinese",
+    "mac-roman": "Mac Roman",
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How a file is spelled. None means "find it", and in a result, "does not apply"."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """The lines, other than blank ones, that gave a table neither a row nor its header."""
+
+    count: int = 0
+    lines: tuple[tuple[int, str], ...] = ()
+    """The number (from 1) and text of each, up to a limit."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Every table in a file, the likeliest first."""
+
+    tables: tuple[Table, ...]
+    options: ReadOptions
+    doubt: str | None = None
+    """Set where the file can be read in two ways: names the line, the value and the choice."""
+    skipped: tuple[Skipped, ...] = ()
+    """One for each table."""
