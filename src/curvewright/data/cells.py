@@ -3,23 +3,26 @@
 import re
 from functools import cache
 
-_SIGNS = str.maketrans("−–‐‑﹣－＋⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺\u00a0\u202f\u2009’", "------+0123456789-+   '")
-_POWER_OF_TEN = re.compile(r"\s*[×x*·⋅]\s*10(?:\^|\*\*|(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]))[({]?([^)}]+)[)}]?$")
+_PLAIN = str.maketrans(
+    "−–‐‑﹣－＋．⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺０１２３４５６７８９\u00a0\u202f\u2009’",
+    "------+.0123456789-+0123456789   '",
+)
+_POWER_OF_TEN = re.compile(
+    r"(?<=\d) ?[×x*·⋅] ?10(?:\^|\*\*|(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]))[({]?([^)}]{1,5})[)}]?$"
+)
 _NOT_FINITE = re.compile(r"([+-]?)(?:(inf|infinity|∞|1[.,]#inf0*)|nan)", re.IGNORECASE)
 
 
 def parse_number(text: str, decimal: str | None = None) -> float | None:
     """The number that a cell spells, or None if it spells none.
 
-    ``decimal`` is the decimal mark, where it is known; the other mark may then only group
-    thousands. Where it is not known, a lone comma or point is the decimal mark.
+    A lone comma or point is a decimal mark, unless ``decimal`` names the other mark and the digits
+    are grouped in threes: ``1,234`` is 1.234, but 1234 among decimal points.
     """
-    text = text.strip()
-    if "10" in text:
-        text = _POWER_OF_TEN.sub(r"e\1", text)
+    text = _POWER_OF_TEN.sub(r"e\1", text.strip())
     if not text.isascii():
-        text = text.translate(_SIGNS)
-    for mark in decimal or (",." if "," in text else ".,"):
+        text = text.translate(_PLAIN)
+    for mark in ",." if (decimal == "," or (decimal is None and "," in text)) else ".,":
         if found := _number_pattern(mark).fullmatch(text):
             sign, whole, fraction, exponent = found.group("sign", "whole", "fraction", "exponent")
             if found["group"]:

@@ -36,6 +36,9 @@ class Skipped:
     count: int = 0
     lines: tuple[tuple[int, str], ...] = ()
     """The number (from 1) and text of each, up to a limit."""
+    unread_count: int = 0
+    unread_lines: tuple[tuple[int, str], ...] = ()
+    """Rows that were kept, but with a cell left empty because it is not a number."""
 
 
 @dataclass(frozen=True)

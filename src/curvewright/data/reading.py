@@ -1,24 +1,48 @@
-"""Reading the tables in a file or on the clipboard."""
+"""Reading the tables in a file or on the clipboard. docs/files.md gives the rules."""
 
-import math
+import stat
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from curvewright.data.cells import parse_number
-from curvewright.data.options import Reading, ReadOptions, Skipped
+from curvewright.data import limits
+from curvewright.data.finding import Found, Wishes, find_tables
+from curvewright.data.grid import Grid
+from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions, Skipped
+from curvewright.data.packed import unpack
+from curvewright.data.pieces import cut, decode
+from curvewright.data.progress import Tick, part
+from curvewright.data.spelling import Choice, find_decimal, find_separator, sample_lines
 from curvewright.data.table import Column, Table
-from curvewright.errors import InputError
+from curvewright.data.workbooks import is_workbook, read_sheets
+from curvewright.errors import Cancelled, InputError
 
 __all__ = ["ReadOptions", "Reading", "Skipped", "read_file", "read_tables", "read_text"]
 
 _FIND_ALL = ReadOptions()
+_FORMATS_WITH_SIGMA = (".xye", ".xys", ".qye")
 
 
-def read_tables(path: str | PathLike[str], **options: str | None) -> list[Table]:
-    return list(read_file(path, ReadOptions(**options)).tables)
+def read_tables(
+    path: str | PathLike[str],
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    date_order: str | None = None,
+) -> list[Table]:
+    """Every table in a file, the likeliest first.
+
+    Raises ``InputError`` if the file cannot be read, or can be read in two ways and the options do
+    not say which.
+    """
+    reading = read_file(path, ReadOptions(separator, decimal, encoding, date_order))
+    if reading.doubt:
+        raise InputError(f"{Path(path).name} is ambiguous. {reading.doubt}")
+    return list(reading.tables)
 
 
 def read_file(
@@ -27,24 +51,147 @@ def read_file(
     progress: Callable[[float], None] | None = None,
     cancelled: Callable[[], bool] | None = None,
 ) -> Reading:
+    """Read a text file or a spreadsheet. Raises ``Cancelled`` once ``cancelled()`` is true."""
+    path = Path(path)
+    tick = _ticker(progress, cancelled)
     try:
-        text = Path(path).read_text(options.encoding or "utf-8-sig", "replace")
+        reading = _read_path(path, options, tick)
+    except InputError as error:
+        raise InputError(f"Cannot read {path.name or path}. {error}") from error
+    except FileNotFoundError as error:
+        raise InputError(f"Cannot read {path}. There is no such file.") from error
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    return read_text(text, options, Path(path).name)
+        raise InputError(f"Cannot read {path}. {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot read {path.name}. There is not enough memory.") from error
+    tick(1)
+    return replace(reading, tables=_named(list(map(_with_an_axis, reading.tables)), path.name))
 
 
-def read_text(text: str, options: ReadOptions = _FIND_ALL, name: str = "") -> Reading:
-    separator = options.separator or next((s for s in "\t;," if s in text), None)
-    rows = [line.split(separator) for line in text.splitlines() if line.strip()]
-    if len(rows) < 2:
-        raise InputError("No table of numbers was found.")
-    headed = all(parse_number(cell) is None for cell in rows[0])
-    names = rows.pop(0) if headed else [f"Column {n + 1}" for n in range(len(rows[0]))]
-    columns = []
-    for index, title in enumerate(names):
-        cells = [row[index] if index < len(row) else "" for row in rows]
-        numbers = [parse_number(cell) if cell else math.nan for cell in cells]
-        columns.append(Column(title.strip(), np.array(cells if None in numbers else numbers)))
-    found = ReadOptions(separator or " ", ".", "utf-8")
-    return Reading((Table(tuple(columns), name),), found, None, (Skipped(),))
+def read_text(text: str, options: ReadOptions = _FIND_ALL) -> Reading:
+    """Read pasted text."""
+    _check_size(len(text))
+    reading = _read_pieces(cut(text), options, False, _ticker(None, None))
+    return replace(reading, tables=_named(list(reading.tables), "Pasted data"))
+
+
+def _ticker(progress: Callable[[float], None] | None, cancelled: Callable[[], bool] | None) -> Tick:
+    reported = 0.0
+
+    def tick(fraction: float) -> None:
+        nonlocal reported
+        if cancelled is not None and cancelled():
+            raise Cancelled
+        if progress is not None and (fraction >= reported + 0.005 or fraction == 1 > reported):
+            reported = fraction
+            progress(fraction)
+
+    return tick
+
+
+def _check_size(size: int) -> None:
+    if size > limits.TEXT_BYTES:
+        raise InputError(
+            f"It has {size / 1e9:.1f} GB, and the limit is {limits.TEXT_BYTES / 1e9:g} GB."
+        )
+
+
+def _read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
+    if not status.st_size:
+        raise InputError("It is empty.")
+    _check_size(status.st_size)
+    with path.open("rb") as file:
+        if is_workbook(file.peek(8)):
+            sheets = read_sheets(file, status.st_size, part(tick, 0, 0.6))
+            return _read_workbook(sheets, options.date_order, part(tick, 0.6, 1))
+        pieces, encoding = decode(file, status.st_size, options.encoding, part(tick, 0, 0.1))
+    has_sigma = path.suffix.lower() in _FORMATS_WITH_SIGMA
+    return _read_pieces(pieces, replace(options, encoding=encoding), has_sigma, part(tick, 0.1, 1))
+
+
+def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick: Tick) -> Reading:
+    _check(options)
+    if not any(piece.strip() for piece in pieces):
+        raise InputError("It is empty.")
+    pieces = unpack(pieces, part(tick, 0, 0))
+    sample = sample_lines(pieces)
+    separator = (
+        Choice(options.separator) if options.separator else find_separator(sample, options.decimal)
+    )
+    mark = separator.mark or " "
+    decimal = Choice(options.decimal) if options.decimal else find_decimal(sample, mark)
+    grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75))
+    wishes = Wishes(options.date_order, has_sigma, separator_is_sure=bool(options.separator))
+    return _reading(
+        find_tables(grid, wishes, part(tick, 0.75, 1)),
+        replace(options, separator=mark, decimal=decimal.mark or "."),
+        separator.doubt or decimal.doubt,
+    )
+
+
+def _check(options: ReadOptions) -> None:
+    if options.separator is not None and (
+        len(options.separator) != 1 or options.separator in '"\r\n'
+    ):
+        raise InputError(f"The separator must be one character, not {options.separator!r}.")
+    if options.decimal not in (None, *DECIMALS):
+        raise InputError(f"The decimal mark must be “.” or “,”, not {options.decimal!r}.")
+    if options.date_order not in (None, *DATE_ORDERS):
+        raise InputError(f"The order of dates must be “dmy” or “mdy”, not {options.date_order!r}.")
+
+
+def _read_workbook(sheets: list[tuple[str, list[str]]], order: str | None, tick: Tick) -> Reading:
+    by_sheet = []
+    for number, (sheet, pieces) in enumerate(sheets):
+        share = part(tick, number / len(sheets), (number + 1) / len(sheets))
+        grid = Grid(pieces, "\t", ".", part(share, 0, 0.75))
+        found = find_tables(grid, Wishes(order), part(share, 0.75, 1))
+        if len(sheets) > 1:
+            titles = [
+                f"{sheet}, {f.table.name}" if f.table.name and found[1:] else sheet for f in found
+            ]
+            found = [
+                replace(f, table=replace(f.table, name=title))
+                for f, title in zip(found, titles, strict=True)
+            ]
+        by_sheet += [found] if found else []
+    # Sheets keep their order, except that a cover sheet gives way to the measurements.
+    best = max((found[0].merit for found in by_sheet), default=0)
+    by_sheet.sort(key=lambda found: found[0].merit < best / 3)
+    return _reading([table for found in by_sheet for table in found], _FIND_ALL, None)
+
+
+def _reading(found: list[Found], options: ReadOptions, doubt: str | None) -> Reading:
+    if not found:
+        raise InputError("It has no rows of numbers.")
+    order = next((table.date_order for table in found if table.date_order), options.date_order)
+    return Reading(
+        tuple(table.table for table in found),
+        replace(options, date_order=order),
+        doubt or next((table.doubt for table in found if table.doubt), None),
+        tuple(table.skipped for table in found),
+    )
+
+
+def _with_an_axis(table: Table) -> Table:
+    """A lone column of readings, such as a spectrum's counts, is plotted against its position."""
+    if sum(column.is_numeric for column in table.columns) != 1:
+        return table
+    taken = {column.name for column in table.columns}
+    name = next(name for n in range(len(taken) + 1) if (name := "Index" + "′" * n) not in taken)
+    return replace(table, columns=(Column(name, np.arange(table.row_count)), *table.columns))
+
+
+def _named(tables: list[Table], source: str) -> tuple[Table, ...]:
+    """An only table is named after its source, and each of several after its title as well."""
+    if len(tables) == 1:
+        return (replace(tables[0], name=source),)
+    named: dict[str, Table] = {}
+    for number, table in enumerate(tables, 1):
+        name = f"{source}: {table.name or f'table {number}'}"
+        name = f"{name} ({number})" if name in named else name
+        named[name] = replace(table, name=name)
+    return tuple(named.values())

@@ -1,0 +1,217 @@
+"""Finding the blocks of a grid that hold tables.
+
+The commonest pattern with values in it is taken as the model of a row. Stretches of rows that fit
+the model are joined across interruptions where they belong together, and the search is repeated in
+what is left above, between and below them.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewright.arrays import Mask
+from curvewright.data import limits
+from curvewright.data.grid import Grid, Rows, row_range
+from curvewright.data.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME
+from curvewright.data.progress import Tick
+from curvewright.errors import InputError
+
+SECTION_MARK = re.compile(r"\s*(?:[$<>*@]{2}|\$\w|\[[^\]]*\][\s,;]*$|<[^>]*>\s*$|.*:[\s,;]*$)")
+_SEARCHES = 300
+_INTERRUPTIONS_JUDGED = 1000
+_ODD_ROWS_AT_AN_END = 5
+_NEARBY = 12
+
+
+@dataclass(frozen=True)
+class Block:
+    rows: Rows
+    columns: range
+    top: int
+    """The first row that may belong to the block's header."""
+
+
+def find_blocks(grid: Grid, region: range, columns: range, tick: Tick) -> list[Block]:
+    """The blocks in some rows and columns, from top to bottom."""
+    found: list[Rows] = []
+    waiting = [region]
+    for _ in range(_SEARCHES):
+        if not waiting:
+            break
+        tick(0)
+        rest = max(waiting, key=len)
+        waiting.remove(rest)
+        claimed = list(_Search(grid, rest, columns).blocks()) if rest else []
+        found += claimed
+        if sum(len(rows) > 2 for rows in found) > limits.TABLES:
+            raise InputError(f"It holds more than {limits.TABLES} tables. Split the file.")
+        if claimed:
+            starts = [rest.start, *(int(rows[-1]) + 1 for rows in claimed)]
+            stops = [*(int(rows[0]) for rows in claimed), rest.stop]
+            waiting += filter(None, map(range, starts, stops))
+    found.sort(key=lambda rows: rows[0])
+    blocks, top = [], region.start
+    for rows in found:
+        blocks.append(Block(rows, columns, top))
+        # A row or two on their own may be part of the next block's header.
+        top = int(rows[-1]) + 1 if len(rows) > 2 else top
+    return blocks
+
+
+class _Search:
+    """One pass over a region. Arrays of truths have one entry for each pattern."""
+
+    def __init__(self, grid: Grid, region: range, columns: range) -> None:
+        self.grid, self.region = grid, region
+        self.pattern_of = grid.pattern_of
+        kinds = grid.patterns[:, columns.start : columns.stop]
+        counts = np.bincount(grid.pattern_of[region.start : region.stop], minlength=len(kinds))
+        self.values = kinds >= NUMBER
+        words = (kinds == TEXT) | (kinds == COMMENT)
+        self.fields = (kinds != ABSENT).sum(axis=1)
+        self.is_blank = (kinds <= EMPTY).all(axis=1)
+        self.is_comment = kinds[:, 0] == COMMENT
+        self.value_count = self.values.sum(axis=1)
+
+        # Lines of a name and one value are usually a preamble's settings, however many there are.
+        is_setting = (self.value_count == 1) & words.any(axis=1)
+        worth = np.where(is_setting, 0.2, np.minimum(self.value_count, 4))
+        weight = counts * worth * np.where(self.is_comment, 0.001, 1)
+        self.model = int(np.argmax(weight))
+        self.is_empty = not weight[self.model]
+        expected = self.values[self.model].copy()
+        first = int(np.argmax(expected))
+        named = words[:, first] & (self.values[:, expected].sum(axis=1) == expected.sum() - 1)
+        if expected.sum() > 2 and counts[named].sum() >= max(2, counts[self.model] / 4):
+            expected[first] = False  # Labels, some of which happen to be numbers.
+            first = int(np.argmax(expected))
+        self.x_column = columns.start + first
+        self.x_is_time = kinds[self.model, first] == TIME
+        self.width = int(expected.sum())
+
+        misplaced = self.values & ((kinds == TIME) != (kinds[self.model] == TIME))
+        wrong = (words | misplaced) & expected
+        self.agreed = (self.values & ~wrong & expected).sum(axis=1)
+        self.wrong = wrong.sum(axis=1)
+        self.same_fields = self.fields == self.fields[self.model]
+        self.fits = (
+            ((self.agreed > 0) | ((self.value_count > 0) & ~words.any(axis=1)))
+            & ~wrong[:, first]
+            & ((self.wrong == 0) | self.same_fields)
+            & (self.is_comment <= self.is_comment[self.model])
+        )
+        self.is_heading = ~self.fits & (
+            (words & expected).sum(axis=1) >= max(min(2, self.width), self.width / 2)
+        )
+
+    def blocks(self) -> Iterator[Rows]:
+        if self.is_empty:
+            return
+        offset = self.region.start
+        fits = self.fits[self.pattern_of[offset : self.region.stop]]
+        stretches = self._stretches(fits)
+        start, stop = next(stretches)
+        last_start = start
+        spans = []
+        for next_start, next_stop in stretches:
+            if self._continues(start, range(last_start, stop), range(next_start, next_stop)):
+                stop = next_stop
+            else:
+                spans.append((start, stop))
+                start, stop = next_start, next_stop
+            last_start = next_start
+        for span in [*spans, (start, stop)]:
+            if (self.pattern_of[slice(*span)] == self.model).any():
+                inside = fits[span[0] - offset : span[1] - offset]
+                rows = row_range(*span)
+                yield self._trim(rows if inside.all() else rows[inside])
+
+    def _stretches(self, fits: Mask) -> Iterator[tuple[int, int]]:
+        edges = np.flatnonzero(np.diff(fits, prepend=False, append=False)) + self.region.start
+        starts, stops = edges[::2], edges[1::2]
+        if len(starts) > _INTERRUPTIONS_JUDGED:
+            # Interruptions this common are part of the format, as in a double-spaced file. Only
+            # the unusually long ones, and the outermost, can still be the ends of tables.
+            lengths = starts[1:] - stops[:-1]
+            judged = lengths > np.partition(lengths, -_INTERRUPTIONS_JUDGED)[-_INTERRUPTIONS_JUDGED]
+            judged[:_NEARBY] = judged[-_NEARBY:] = True
+            starts, stops = starts[np.r_[True, judged]], stops[np.r_[judged, True]]
+        return zip(starts.tolist(), stops.tolist(), strict=True)
+
+    def _continues(self, start: int, above: range, below: range) -> bool:
+        """Whether the stretch below an interruption belongs to the block that began at ``start``."""
+        before = row_range(max(start, above.stop - _NEARBY), above.stop)
+        before = before[self.fits[self.pattern_of[before]]]
+        after = row_range(below.start, min(below.stop, below.start + _NEARBY))
+        after = after[self.fits[self.pattern_of[after]]]
+        used = [self.values[self.pattern_of[rows]].any(axis=0) for rows in (before, after)]
+        carries_on = self._carries_on(before, after)
+        if 2 * (used[0] & used[1]).sum() <= (used[0] | used[1]).sum() and not carries_on:
+            return False
+
+        gap = row_range(above.stop, below.start)
+        filled = gap[~self.is_blank[self.pattern_of[gap]]]
+        patterns = self.pattern_of[filled]
+        same_width = used[0].sum() == used[1].sum()
+        if not len(filled):
+            return bool(same_width or carries_on or self.same_fields[self.pattern_of[after]].any())
+        headings = filled[self.is_heading[patterns] & ~self.is_comment[patterns]]
+        own = [row for row in self._above(start) if self.is_heading[self.pattern_of[row]]]
+        if len(headings):
+            heading = self.grid.line(headings[-1])
+            if heading in map(self.grid.line, own):
+                return True
+            if carries_on and len(filled) == len(gap):
+                return True
+            if not same_width or self.same_fields[self.pattern_of[headings[-1]]] or len(gap) > 1:
+                return False
+        established = len(before) > 2
+        if carries_on or (established and same_width and len(after) > 2 and self.width > 1):
+            return True
+        is_section = any(SECTION_MARK.match(self.grid.line(row)) for row in filled[:_NEARBY])
+        return bool((established or own) and same_width and not is_section)
+
+    def _above(self, row: int) -> range:
+        return range(max(self.region.start, row - 4), row)
+
+    def _carries_on(self, before: Rows, after: Rows) -> bool:
+        """Whether x goes from one set of rows to the next with about its usual step."""
+        if self.x_is_time:
+            ends = self.pattern_of[[before[-1], after[0]]]
+            return bool((self.grid.patterns[ends, self.x_column] == TIME).all())
+        left, right = (self.grid.numbers(rows, self.x_column) for rows in (before, after))
+        with np.errstate(all="ignore"):
+            steps = np.r_[np.diff(left), np.diff(right)]
+            if not len(steps) or not ((steps > 0).all() or (steps < 0).all()):
+                return False
+            return bool(0 < (right[0] - left[-1]) / steps[np.argmax(np.abs(steps))] <= 3)
+
+    def _trim(self, rows: Rows) -> Rows:
+        """Drop from both ends what only resembles a row, such as a count of the points."""
+        for _ in range(_ODD_ROWS_AT_AN_END):
+            if len(rows) > 1 and self._is_odd(rows[:1], rows[1:_NEARBY], rows[0]):
+                rows = rows[1:]
+            if len(rows) > 1 and self._is_odd(rows[-_NEARBY:-1], rows[-1:], rows[-1]):
+                rows = rows[:-1]
+        return rows
+
+    def _is_odd(self, before: Rows, after: Rows, row: int) -> bool:
+        pattern = self.pattern_of[row]
+        count = self.value_count[pattern]
+        if self.wrong[pattern] < self.agreed[pattern] and (
+            self.same_fields[pattern] or count == self.value_count[self.model]
+        ):
+            return False
+        if not self.wrong[pattern] and self.same_fields[pattern]:
+            return False
+        if self._carries_on(before, after) and not (self.width == 1 and count > 1):
+            return False
+        if count == 1 or self.width == 1 or self.wrong[pattern]:
+            return True
+        if row == after[-1]:
+            return False
+        above = self.pattern_of[row - 1]
+        widest = max(self.fields[pattern], self.fields[self.model])
+        return not (row > 0 and self.is_heading[above] and self.fields[above] >= widest)

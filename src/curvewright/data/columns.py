@@ -1,0 +1,233 @@
+"""Turning the cells of a block into columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curvewright.data.blocks import Block
+from curvewright.data.grid import Grid, Rows, as_slice
+from curvewright.data.headers import Header
+from curvewright.data.kinds import COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, TIME
+from curvewright.data.progress import Tick
+from curvewright.data.quantities import Quantities
+from curvewright.data.table import Column
+from curvewright.data.times import Times
+from curvewright.data.units import is_unit, split_title
+
+_SAMPLED_CELLS = 100
+
+
+@dataclass
+class Contents:
+    columns: list[Column] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    """For each column, what is written above its name."""
+    unread: Rows = field(default_factory=lambda: np.empty(0, np.int32))
+    """The rows in which something that is not a number stands among numbers."""
+    date_order: str | None = None
+    doubt: str | None = None
+
+
+class _Labels:
+    """A column of text that is read piece by piece. One repeated word is stored once."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._filled = 0
+        self._word = ""
+        self._values: NDArray[Any] | None = None
+
+    def add(self, cells: Sequence[str]) -> None:
+        if not self._filled:
+            self._word = cells[0]
+        if self._values is None and cells.count(self._word) != len(cells):
+            self._values = np.empty(self._size, np.dtypes.StringDType())
+            self._values[: self._filled] = self._word.strip()
+        if self._values is not None:
+            self._values[self._filled : self._filled + len(cells)] = list(map(str.strip, cells))
+        self._filled += len(cells)
+
+    @property
+    def constant(self) -> str | None:
+        return self._word.strip() if self._values is None and self._size > 1 else None
+
+    def values(self) -> NDArray[Any]:
+        if self._values is not None:
+            return self._values
+        return np.broadcast_to(np.array(self._word.strip(), np.dtypes.StringDType()), self._size)
+
+
+_Reader = _Labels | Times | Quantities
+
+
+def read_columns(
+    grid: Grid, block: Block, header: Header, date_order: str | None, tick: Tick
+) -> Contents:
+    rows = block.rows
+    census = grid.census(rows)
+    present = [c for c in block.columns if census[TEXT:, c].any() or header.names[c]]
+    readers = {c: reader for c in present if (reader := _reader(grid, rows, c, census[:, c]))}
+    done = 0
+    for piece in grid.texts(rows, list(readers)) if readers else ():
+        tick(done / len(rows))
+        for reader, cells in zip(readers.values(), piece, strict=True):
+            reader.add(cells)
+        done += len(piece[0])
+
+    names, units = list(header.names), list(header.units)
+    absorbed = _absorb_captions(present, readers, names, units)
+    absorbed |= _join_times(grid, rows, present, readers, names)
+    contents = Contents()
+    unread = np.zeros(len(rows), bool)
+    group = ""
+    for at in present:
+        tick(1)
+        group = header.groups[at] or group
+        if at in absorbed:
+            continue
+        source = readers.get(at)
+        if isinstance(source, _Labels):
+            columns = [Column(names[at], source.values(), units[at])]
+        elif isinstance(source, Quantities):
+            columns = source.columns(names[at], units[at])
+        elif isinstance(source, Times):
+            columns = [_elapsed(source, names[at], units[at], date_order, rows, contents)]
+        elif census[NUMBER, at]:
+            columns = [Column(names[at], grid.numbers(rows, at), units[at])]
+        else:
+            columns = [Column(names[at], np.broadcast_to(np.nan, len(rows)), units[at])]
+        if columns[0].is_numeric and census[NUMBER, at] + census[:TEXT, at].sum() < len(rows):
+            kinds = grid.patterns[:, at]
+            written = ((kinds > EMPTY) & (kinds != NUMBER))[grid.pattern_of[as_slice(rows)]]
+            unread |= written & np.isnan(columns[0].values)
+        contents.columns += columns
+        contents.groups += [group] * len(columns)
+    contents.unread = rows[unread]
+    return contents
+
+
+def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> tuple[Column, ...]:
+    """Give every column a name of its own. ``has_sigma``: the format's third column is σ."""
+    measured = [c for c in columns if c.is_numeric and c.name != "±"]
+    defaults = ["x", "y", "sigma"][: 2 + has_sigma]
+    if len(measured) not in (2, len(defaults)):
+        defaults = defaults * has_sigma
+    stand_ins = dict(zip(map(id, measured), defaults, strict=False))
+    written = [column.name for column in columns]
+    named: dict[str, Column] = {}
+    name = ""
+    for at, (column, group) in enumerate(zip(columns, groups, strict=True)):
+        if column.name == "±":
+            base = f"± {name}"
+        elif not column.name:
+            base = stand_ins.get(id(column), f"Column {at + 1}")
+        elif group and written.count(column.name) > 1 and len(set(groups)) > 1:
+            base = f"{column.name} {group}"
+        else:
+            base = column.name
+        name, number = base, 1
+        while name in named or (name != column.name and name in written):
+            number += 1
+            name = f"{base} {number}"
+        named[name] = replace(column, name=name)
+    return tuple(named.values())
+
+
+def _reader(grid: Grid, rows: Rows, column: int, census: NDArray[np.int64]) -> _Reader | None:
+    """What reads the column's text, or None for plain numbers, which the grid already has."""
+    numbers = census[NUMBER] + census[QUANTITY]
+    words = census[TEXT] + census[COMMENT]
+    if census[TIME] > numbers and census[TIME] >= words:
+        return Times(len(rows))
+    if words > 3 * numbers or (words >= numbers > 0 and not _has_few_words(grid, rows, column)):
+        return _Labels(len(rows))
+    if not census[QUANTITY]:
+        return None
+    # Where most cells are bare numbers, the unit of the few cannot be taken for the column's.
+    return Quantities(len(rows), _sample(grid, rows, column, QUANTITY), grid.decimal)
+
+
+def _sample(grid: Grid, rows: Rows, column: int, kind: int) -> list[str]:
+    chosen = rows[grid.patterns[grid.pattern_of[as_slice(rows)], column] == kind][:_SAMPLED_CELLS]
+    return [cell for (cells,) in grid.texts(chosen, [column]) for cell in cells]
+
+
+def _has_few_words(grid: Grid, rows: Rows, column: int) -> bool:
+    """An instrument repeats one word, such as OVER, for readings that it could not take."""
+    return len(set(_sample(grid, rows, column, TEXT))) <= 2
+
+
+def _absorb_captions(
+    present: list[int], readers: dict[int, _Reader], names: list[str], units: list[str]
+) -> set[int]:
+    """A word repeated on every line, as in ``T: 21.5 °C``, names a neighbour or gives its unit."""
+    absorbed = set()
+    for at in present:
+        reader = readers.get(at)
+        word = reader.constant if isinstance(reader, _Labels) else None
+        if word is None or (names[at] and not names[at].lower().startswith(("unit", "einheit"))):
+            continue
+        if at - 1 in present and at - 1 not in readers and is_unit(word.rstrip(",;")):
+            units[at - 1] = units[at - 1] or word.rstrip(",;")
+            absorbed.add(at)
+        elif not any(map(str.isalnum, word)):
+            absorbed.add(at)
+        elif not names[at]:
+            is_key = word.endswith((":", "=")) or (at + 1 in absorbed)
+            following = next((c for c in present if c > at and not _is_sign(readers.get(c))), None)
+            if following is not None and not names[following] and (is_key or following > at + 1):
+                names[following], units[following] = split_title(word.rstrip(":= "))
+                absorbed.add(at)
+    return absorbed
+
+
+def _is_sign(reader: _Reader | None) -> bool:
+    return isinstance(reader, _Labels) and reader.constant in ("=", ":")
+
+
+def _join_times(
+    grid: Grid, rows: Rows, present: list[int], readers: dict[int, _Reader], names: list[str]
+) -> set[int]:
+    """A date, a clock time and a fraction of a second in neighbouring columns are one time."""
+    absorbed = set()
+    for at in present:
+        clock = readers.get(at)
+        if not isinstance(clock, Times) or not clock.has_clock:
+            continue
+        fraction = r"(?i)fraction.*|milli ?sec.*|ms(?:ec)?"
+        if at + 1 in present and at + 1 not in readers and re.fullmatch(fraction, names[at + 1]):
+            scale = 1 if names[at + 1].lower().startswith("f") else 1000
+            clock.seconds += grid.numbers(rows, at + 1) / scale
+            absorbed.add(at + 1)
+        for beside in (at - 1, at + 1) if not clock.days else ():
+            date = readers.get(beside)
+            if isinstance(date, Times) and not date.has_clock:
+                date.take_clock(clock)
+                names[beside] = names[at] or names[beside]
+                absorbed.add(at)
+                break
+    return absorbed
+
+
+def _elapsed(
+    times: Times, name: str, unit: str, order: str | None, rows: Rows, contents: Contents
+) -> Column:
+    hint = f"{name} {unit}".lower()
+    if stated := re.search(r"\b(d)d?[-/.]mm?\b|\b(m)m?[-/.]dd?\b", hint):
+        order = order or ("dmy" if stated[1] else "mdy")
+    if order is None:
+        order, is_sure = times.likeliest_order()
+        if not is_sure and times.first_unclear:
+            row, text = times.first_unclear
+            contents.doubt = (
+                f"Line {rows[row] + 1}: “{text}” could have the day or the month first. "
+                "Choose the order of dates."
+            )
+    if times.first_unclear:
+        contents.date_order = order
+    values, unit = times.elapsed(order, "h" if re.search("uhrzeit|clock", hint) else unit.lower())
+    return Column(name or "Time", values, unit)

@@ -1,0 +1,225 @@
+"""From the text of a file or a sheet to its tables, the likeliest first."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.data import limits
+from curvewright.data.blocks import Block, find_blocks
+from curvewright.data.columns import Contents, name_columns, read_columns
+from curvewright.data.grid import Grid, Rows, as_slice
+from curvewright.data.headers import Header, read_header
+from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, QUANTITY, TEXT, read_cells
+from curvewright.data.layout import find_runs, is_monotonic, split_sideways, without_summary
+from curvewright.data.options import Skipped
+from curvewright.data.pieces import cut
+from curvewright.data.progress import Tick, part
+from curvewright.data.settings import Settings
+from curvewright.data.table import Column, Table
+
+_NEARLY_AS_LIKELY = 0.9
+_FEW_SERIES = 6
+_MANY_SERIES = 2000
+
+
+@dataclass(frozen=True)
+class Wishes:
+    date_order: str | None = None
+    has_sigma: bool = False
+    """The file's format says that a third column holds uncertainties."""
+    separator_is_sure: bool = True
+
+
+@dataclass(frozen=True)
+class Found:
+    table: Table
+    skipped: Skipped
+    merit: float
+    """Zero for a scrap, such as a list of settings."""
+    date_order: str | None = None
+    doubt: str | None = None
+
+
+def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
+    still = part(tick, 0, 0)
+    blocks = [
+        without_summary(grid, piece)
+        for block in find_blocks(grid, range(grid.height), range(grid.width), still)
+        for piece in split_sideways(grid, block, still)
+    ]
+    headed = [read_header(grid, block) for block in blocks]
+    longest = max((len(block.rows) for block in blocks), default=0)
+    headed = [(h, b) for h, b in headed if _is_substantial(grid, b, h, longest)] or headed
+    total = sum(len(block.rows) for _, block in headed)
+    done = 0
+    families = []
+    for header, block in headed:
+        share = part(tick, done / total, (done + len(block.rows)) / total)
+        families.append(
+            _transposed(grid, block, wishes) or _read(grid, block, header, wishes, share)
+        )
+        done += len(block.rows)
+    best = max((family[0].merit for family in families), default=0)
+    families.sort(key=lambda family: -min(family[0].merit, _NEARLY_AS_LIKELY * best))
+    return [found for family in families for found in family]
+
+
+def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> bool:
+    """Whether a block is a table, and not just some of a preamble's settings."""
+    rows = len(block.rows)
+    census = grid.census(block.rows[:200])[:, block.columns]
+    measured = np.count_nonzero(census[NUMBER:].sum(axis=0) > min(rows, 200) / 2)
+    leading = census[:, np.argmax(census[TEXT:].sum(axis=0) > 0)]
+    if leading[TEXT:NUMBER].any() or leading[QUANTITY]:
+        if measured == 1 and not header.rows:
+            # Names with one value each are settings, unless one name is on every line.
+            return rows > 2 and len({grid.cells(row)[0] for row in block.rows[:9]}) == 1
+        if rows < longest and not (header.rows and measured > 1 and rows > 2):
+            return rows > 20 or (rows > 1 and measured > 4 and rows > longest / 10)
+    if header.rows:
+        return rows > 2 or (measured > 1 and rows > longest / 10)
+    return rows > 5 or (rows > longest / 10 and (rows > 2 or (rows == 2 and measured > 3)))
+
+
+def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
+    """A block's table, and its runs if it has any."""
+    contents = read_columns(grid, block, header, wishes.date_order, tick)
+    columns = Settings(grid, block, header).complete(list(contents.columns))
+    groups = ([""] * (len(columns) - len(contents.groups)) + contents.groups)[: len(columns)]
+    title = groups[0] if len(set(groups)) == 1 and len(block.columns) < grid.width else ""
+    table = Table(
+        name_columns(columns, groups, wishes.has_sigma), title or _title(grid, block, header)
+    )
+    doubt = contents.doubt or (
+        None if wishes.separator_is_sure else _split_number(grid, block, header)
+    )
+    skipped = _skipped(grid, block, header, contents)
+    whole = Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubt)
+
+    varying = [column for column in contents.columns if _varies(column)]
+    runs = find_runs(block.rows, varying[0].values) if len(varying) > 1 else []
+    if not runs:
+        return [whole]
+    captions = [_caption(grid, block.rows, run.start, block.top, header) for run in runs]
+    are_titled = all(captions) and len(set(captions)) == len(captions)
+    parts = [
+        replace(
+            whole,
+            table=Table(
+                tuple(replace(column, values=column.values[run]) for column in table.columns),
+                caption if are_titled else f"Run {number}",
+            ),
+        )
+        for number, (run, caption) in enumerate(zip(runs, captions, strict=True), 1)
+    ]
+    whole = replace(whole, table=replace(table, name="All runs"))
+    # Runs with titles of their own were taken under different conditions; others are repeats.
+    return [*parts, whole] if are_titled else [whole, *parts]
+
+
+def _transposed(grid: Grid, block: Block, wishes: Wishes) -> list[Found]:
+    """A few long rows, each perhaps starting with its name, are series written across the page."""
+    rows = block.rows
+    if not 2 <= len(rows) <= _MANY_SERIES:
+        return []
+    kinds = grid.patterns[grid.pattern_of[rows]][:, block.columns]
+    length = (kinds >= NUMBER).sum(axis=1).min()
+    are_named = (kinds[:, 0] == TEXT).all() and (kinds[:, 1:] != TEXT).all()
+    is_long = len(rows) <= _FEW_SERIES and length > (len(rows) + 1 if are_named else 5 * len(rows))
+    if not is_long and not (
+        are_named and length >= 8 and _is_an_axis(grid, rows[0], block.columns)
+    ):
+        return []
+    if rows[0] > block.top and (grid.kinds(rows[0] - 1)[block.columns] > EMPTY).sum() > length / 2:
+        return []
+    series = [grid.cells(row)[block.columns.start : block.columns.stop] for row in rows]
+    text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))
+    turned = find_tables(Grid(cut(text), "\t", grid.decimal, _ignore), wishes, _ignore)
+    skipped = _skipped(grid, block, Header([], [], []), Contents())
+    return [replace(found, skipped=skipped) for found in turned]
+
+
+def _is_an_axis(grid: Grid, row: int, columns: range) -> bool:
+    cells = grid.cells(row)[columns.start + 1 : columns.stop]
+    numbers = read_cells(cells, grid.decimal)[1]
+    return numbers is not None and is_monotonic(numbers)
+
+
+def _ignore(fraction: float) -> None:
+    """The tick of a job too short to report on."""
+
+
+def _varies(column: Column) -> bool:
+    if not column.is_numeric:
+        return False
+    return bool(np.fmin.reduce(column.values) < np.fmax.reduce(column.values))
+
+
+def _merit(table: Table, has_header: bool) -> float:
+    """Breadth counts for more than length: a long, narrow table is often only a warm-up log."""
+    breadth = min(sum(map(_varies, table.columns[:40])), 10)
+    return float(breadth * table.row_count ** (1 / 3) * (1 if has_header else 0.8))
+
+
+def _words(grid: Grid, row: int) -> str:
+    return " ".join(filter(None, grid.cells(row))).strip("#>*<[]:; ")[:60]
+
+
+def _title(grid: Grid, block: Block, header: Header) -> str:
+    """The short line just above a table."""
+    row = min(header.rows, default=int(block.rows[0])) - 1
+    filled = [kind for kind in grid.kinds(max(row, 0))[block.columns] if kind > EMPTY]
+    if row < 0 or not filled or filled[0] >= NUMBER or (len(filled) > 3 and grid.separator != " "):
+        return ""
+    return _words(grid, row)
+
+
+def _caption(grid: Grid, rows: Rows, start: int, top: int, header: Header) -> str:
+    """The nearest line above a run, other than a repeat of the header."""
+    headings = {grid.line(row) for row in header.rows}
+    above = range(int(rows[start]) - 1, int(rows[start - 1]) if start else top - 1, -1)[:8]
+    captions = (_words(grid, row) for row in above if grid.line(row) not in headings)
+    return next(filter(None, captions), "")
+
+
+def _split_number(grid: Grid, block: Block, header: Header) -> str | None:
+    """A row with more cells than the header may have had a number cut at its own comma."""
+    if grid.separator != "," or not header.rows:
+        return None
+    named = max(np.count_nonzero(grid.kinds(row) != ABSENT) for row in header.rows)
+    if not 1 < named < grid.width:
+        return None
+    is_long = (grid.patterns[:, named] == NUMBER)[grid.pattern_of[as_slice(block.rows)]]
+    if not is_long.any():
+        return None
+    row = int(block.rows[np.argmax(is_long)])
+    cells = grid.cells(row)
+    could_be_cut = any(
+        left.lstrip("+-").isdigit() and right.partition(".")[0].isdigit()
+        for left, right in zip(cells, cells[1:], strict=False)
+        if "." not in grid.line(row) or len(right.partition(".")[0]) == 3
+    )
+    if not could_be_cut or (is_long.all() and named + 1 == grid.width and named > 2):
+        return None
+    return (
+        f"Line {row + 1}: “{grid.line(row)[:60]}” has more cells than the header has names, so a "
+        "comma may belong to a number. Correct the file, or choose the comma as its separator."
+    )
+
+
+def _skipped(grid: Grid, block: Block, header: Header, contents: Contents) -> Skipped:
+    is_filled = (grid.patterns[:, block.columns] > EMPTY).any(axis=1)
+    left_out = is_filled[grid.pattern_of]
+    left_out[as_slice(block.rows)] = False
+    left_out[header.rows] = False
+
+    def quote(rows: list[int]) -> tuple[tuple[int, str], ...]:
+        return tuple((row + 1, grid.line(row)[: limits.SKIPPED_LINE_LENGTH]) for row in rows)
+
+    kept = limits.SKIPPED_LINES_KEPT
+    return Skipped(
+        int(np.count_nonzero(left_out)),
+        quote(np.flatnonzero(left_out)[:kept].tolist()),
+        len(contents.unread),
+        quote(contents.unread[:kept].tolist()),
+    )

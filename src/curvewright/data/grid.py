@@ -1,0 +1,149 @@
+"""A whole text as a grid of cells, like a sheet: one row for each line."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curvewright.arrays import Floats
+from curvewright.data import limits
+from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells, with_decimal_points
+from curvewright.data.progress import Tick
+from curvewright.data.splitting import Split, split_piece
+from curvewright.errors import InputError
+
+Rows = NDArray[np.int32]
+"""Row numbers, rising."""
+
+
+class Grid:
+    """Numbers are converted at once; text is split again when it is asked for.
+
+    A row's *pattern* is the kinds of its cells. Even a huge file has few patterns, so tables are
+    found by judging each pattern once.
+    """
+
+    def __init__(self, pieces: list[str], separator: str, decimal: str | None, tick: Tick) -> None:
+        self.separator = separator
+        self.decimal = decimal
+        self._pieces = pieces
+        self._starts = [0, *accumulate(piece.count("\n") + 1 for piece in pieces)]
+        self.height = self._starts[-1]
+        if self.height > limits.LINES:
+            raise InputError(f"It has {self.height:,} lines, and the limit is {limits.LINES:,}.")
+        self.pattern_of = np.empty(self.height, np.int32)
+        self._numbers: dict[int, Floats] = {}
+        self._known: dict[bytes, int] = {}
+        self._last_split: tuple[int, Split] | None = None
+        self._last_lines: tuple[int, list[str]] | None = None
+        for index, piece in enumerate(pieces):
+            tick(index / len(pieces))
+            rows = slice(self._starts[index], self._starts[index + 1])
+            if not self._read_plain(piece, rows):
+                self._read_mixed(piece, rows)
+        self.width = max(map(len, self._known), default=0)
+        padded = b"".join(pattern.ljust(self.width, b"\0") for pattern in self._known)
+        self.patterns = np.frombuffer(padded, np.uint8).reshape(len(self._known), self.width)
+
+    def _read_plain(self, piece: str, rows: slice) -> bool:
+        """The quick way, for a piece that is nothing but a rectangle of numbers."""
+        text = with_decimal_points(piece, "." if self.separator == "," else self.decimal)
+        if text is None or not text.strip() or (self.separator, self.decimal) == (",", ","):
+            return False
+        delimiter = None if self.separator == " " else self.separator
+        try:
+            numbers = np.loadtxt(text.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
+        except ValueError:
+            return False
+        if len(numbers) != rows.stop - rows.start or numbers.shape[1] > limits.COLUMNS:
+            return False
+        for column, values in enumerate(numbers.T):
+            self._store(column, rows, values)
+        self.pattern_of[rows] = self._pattern_number(bytes([NUMBER]) * numbers.shape[1])
+        return True
+
+    def _read_mixed(self, piece: str, rows: slice) -> None:
+        columns, widths = split_piece(piece, self.separator)
+        kinds = np.full((rows.stop - rows.start, len(columns)), EMPTY, np.uint8)
+        for column, cells in enumerate(columns):
+            if any(cells):
+                kinds[:, column], numbers = read_cells(cells, self.decimal)
+                if numbers is not None:
+                    self._store(column, rows, numbers)
+        if widths is not None:
+            kinds[np.arange(len(columns)) >= np.array(widths)[:, None]] = ABSENT
+        changes = np.flatnonzero(np.r_[True, (kinds[1:] != kinds[:-1]).any(axis=1)])
+        found = map(self._pattern_number, kinds[changes].view(f"S{len(columns)}").ravel().tolist())
+        self.pattern_of[rows] = np.repeat(list(found), np.diff(changes, append=len(kinds)))
+
+    def _pattern_number(self, pattern: bytes) -> int:
+        return self._known.setdefault(pattern, len(self._known))
+
+    def _store(self, column: int, rows: slice, numbers: Floats) -> None:
+        if column not in self._numbers:
+            # Left unfilled, so that a wide preamble above a long table takes no memory.
+            self._numbers[column] = np.empty(self.height)
+        self._numbers[column][rows] = numbers
+
+    def kinds(self, row: int) -> Kinds:
+        kinds: Kinds = self.patterns[self.pattern_of[row]]
+        return kinds
+
+    def census(self, rows: Rows) -> NDArray[np.int64]:
+        """How many of the rows have each kind of cell in each column: ``[kind, column]``."""
+        counts = np.bincount(self.pattern_of[as_slice(rows)])
+        present = np.flatnonzero(counts)
+        patterns = self.patterns[present]
+        return np.array([counts[present] @ (patterns == kind) for kind in range(7)])
+
+    def numbers(self, rows: Rows, column: int) -> Floats:
+        """The cells of a column that are numbers, and NaN for the others."""
+        if column not in self._numbers:
+            return np.full(len(rows), np.nan)
+        where = as_slice(rows)
+        numbers = self._numbers[column][where]
+        numbers[(self.patterns[:, column] != NUMBER)[self.pattern_of[where]]] = np.nan
+        return numbers
+
+    def line(self, row: int) -> str:
+        index = bisect_right(self._starts, row) - 1
+        if self._last_lines is None or self._last_lines[0] != index:
+            self._last_lines = index, self._pieces[index].split("\n")
+        return self._last_lines[1][row - self._starts[index]]
+
+    def cells(self, row: int) -> list[str]:
+        """A row's cells, padded to the grid's width."""
+        index = bisect_right(self._starts, row) - 1
+        cells = [column[row - self._starts[index]].strip() for column in self._split(index).columns]
+        return cells + [""] * (self.width - len(cells))
+
+    def texts(self, rows: Rows, columns: Sequence[int]) -> Iterator[list[Sequence[str]]]:
+        """The text of some columns, a piece at a time."""
+        bounds = np.searchsorted(rows, np.array(self._starts, rows.dtype))
+        for index in np.flatnonzero(np.diff(bounds)).tolist():
+            local = rows[bounds[index] : bounds[index + 1]] - self._starts[index]
+            split = self._split(index).columns
+            yield [_pick(split[c], local) if c < len(split) else [""] * len(local) for c in columns]
+
+    def _split(self, index: int) -> Split:
+        if self._last_split is None or self._last_split[0] != index:
+            self._last_split = index, split_piece(self._pieces[index], self.separator)
+        return self._last_split[1]
+
+
+def as_slice(rows: Rows) -> Rows | slice:
+    """The same rows as a slice where they have no gaps, so that indexing copies nothing."""
+    if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows
+
+
+def row_range(start: int, stop: int) -> Rows:
+    return np.arange(start, stop, dtype=np.int32)
+
+
+def _pick(cells: Sequence[str], rows: Rows) -> Sequence[str]:
+    where = as_slice(rows)
+    return cells[where] if isinstance(where, slice) else [cells[row] for row in rows.tolist()]

@@ -1,0 +1,81 @@
+"""Text as pieces of whole lines, each small enough to parse without stalling a window."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from curvewright.data import limits
+from curvewright.data.progress import Tick
+from curvewright.errors import InputError
+
+PIECE_LENGTH = 1 << 16
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_NAMES: dict[str | None, str] = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
+
+
+def decode(file: BinaryIO, size: int, encoding: str | None, tick: Tick) -> tuple[list[str], str]:
+    """The pieces of a text file, and its encoding."""
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(
+            file.read(PIECE_LENGTH),
+            include_encodings=["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"],
+            no_match_encoding="cp1252",
+            compat_names=False,
+        )["encoding"]
+        file.seek(0)
+    encoding = _NAMES.get(encoding, encoding or "utf-8")
+
+    def chunks(text: io.TextIOWrapper) -> Iterator[str]:
+        chunk = text.read(PIECE_LENGTH)
+        # A logger that loses power leaves a file padded with zero bytes.
+        start = chunk.rstrip("\0") or chunk
+        if len(_CONTROL.findall(start)) > 2 + len(start) // 50:
+            raise InputError(
+                "It is not text or a spreadsheet. Export the data as CSV or text from the program "
+                "that wrote it."
+            )
+        while chunk:
+            tick(file.tell() / size)
+            yield chunk
+            chunk = text.read(PIECE_LENGTH)
+
+    try:
+        with io.TextIOWrapper(file, encoding, errors="replace", newline="") as text:
+            return _whole_lines(chunks(text)), encoding
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"It cannot be read in the encoding “{encoding}”.") from error
+
+
+def cut(text: str) -> list[str]:
+    """The pieces of text that is already in memory."""
+    return _whole_lines(text[at : at + PIECE_LENGTH] for at in range(0, len(text), PIECE_LENGTH))
+
+
+def _whole_lines(chunks: Iterable[str]) -> list[str]:
+    """Recut chunks at line ends, which become ``\\n``. A piece lacks its last line end."""
+    pieces = []
+    rest = ""
+    for chunk in chunks:
+        text = rest + chunk.replace("\0", "").replace("\ufeff", "").replace("\x1a", "")
+        # Returns at the very end may be the first half of a line end.
+        body = text.rstrip("\r")
+        piece, line_end, rest = _unify_line_ends(body).rpartition("\n")
+        rest += text[len(body) :][:2]
+        if line_end:
+            pieces.append(piece)
+        if len(rest) > limits.LINE_LENGTH:
+            raise InputError(f"It has a line of more than {limits.LINE_LENGTH:,} characters.")
+    if rest := rest.rstrip("\r"):
+        pieces.append(rest)
+    return pieces
+
+
+def _unify_line_ends(text: str) -> str:
+    if "\r" not in text:
+        return text
+    if "\r\r" not in text and text.count("\r") == text.count("\r\n"):
+        return text.replace("\r", "")
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,13 @@
+"""A cell's shape is its text with every digit made a 1.
+
+A long column has few shapes, so whatever depends only on the shape is worked out once for each.
+"""
+
+from collections.abc import Sequence
+
+_ONES = bytes.maketrans(b"023456789", b"111111111")
+
+
+def shapes_of(cells: Sequence[str]) -> list[str]:
+    text = "\n".join(cells).encode(errors="replace")
+    return text.translate(_ONES).decode().split("\n")

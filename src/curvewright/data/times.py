@@ -1,0 +1,170 @@
+"""Dates and clock times, as elapsed seconds."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.shapes import shapes_of
+
+_DAY = 86400.0
+_MONTHS = "jan feb mar|mär|mrz apr may|mai jun jul aug sep oct|okt nov dec|dez".split()  # noqa: SIM905
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-zä]{{0,6}}\.?"
+_DATES = (
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    r"(?P<year>\d{4})-(?P<month>\d\d)",
+    r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4}|\d\d)",
+    r"(?P<either>\d\d?)[-/](?P<other>\d\d?)[-/](?P<year>\d{4}|\d\d)",
+    rf"(?P<day>\d\d?)\.?[- /]?{_MONTH}[- /]?(?P<year>\d{{4}}|\d\d)",
+    rf"(?:[a-z]{{3}},? )?{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})",
+)
+_CLOCK = (
+    r"(?P<hour>\d{1,5}):(?P<minute>\d\d?)(?::(?P<second>\d\d?))?"
+    r"(?:[.,:](?P<fraction>\d{1,15})\d*)? ?(?P<half>[ap]\.?m\.?)?"
+    r" ?(?:z|utc|gmt)?(?:(?P<side>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?"
+)
+_PATTERNS = [
+    re.compile(rf"\s*\[?{pattern}\]?\s*", re.IGNORECASE | re.ASCII)
+    for pattern in (
+        rf"(?P<minus>-)?(?:(?P<days>\d+) days?,? )?{_CLOCK}",
+        *(rf"{date}(?:(?:T|,? +|_){_CLOCK})?" for date in _DATES),
+    )
+]
+
+
+@lru_cache(maxsize=4096)
+def match_time(shape: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(shape) for pattern in _PATTERNS)), None)
+
+
+@dataclass
+class Times:
+    """A column of times that is read piece by piece. What a cell does not give is NaN."""
+
+    size: int
+    seconds: Floats = field(init=False)
+    days: dict[str, Floats] = field(default_factory=dict)
+    """Days since 1970, for each order of day and month. Empty if the cells have no dates."""
+    has_clock: bool = False
+    has_seconds: bool = False
+    is_time_of_day: bool = False
+    first_unclear: tuple[int, str] | None = None
+    """The row and text of the first date whose day and month could be swapped."""
+    _filled: int = 0
+
+    def __post_init__(self) -> None:
+        self.seconds = np.full(self.size, np.nan)
+
+    def add(self, cells: Sequence[str]) -> None:
+        shapes = shapes_of(cells)
+        groups: dict[str, list[int]] = defaultdict(list)
+        for row, shape in enumerate(shapes):
+            groups[shape].append(row)
+        for shape, rows in groups.items():
+            if found := match_time(shape):
+                self._add_alike(found, rows, [cells[row] for row in rows])
+        self._filled += len(cells)
+
+    def _add_alike(self, found: re.Match[str], rows: list[int], cells: list[str]) -> None:
+        """Cells of one shape have their digits in the same places, so they convert together."""
+        text = np.frombuffer("".join(cells).encode("ascii", "replace"), np.uint8)
+        digits = text.reshape(len(cells), -1)
+        given = {name: value for name, value in found.groupdict().items() if value}
+        where = self._filled + np.array(rows)
+
+        def number(name: str) -> Floats:
+            start, stop = found.span(name) if name in given else (0, 0)
+            return (digits[:, start:stop] - 48.0) @ 10.0 ** np.arange(stop - start)[::-1]
+
+        hour, minute = number("hour"), number("minute")
+        fraction = number("fraction") / 10.0 ** len(given.get("fraction", ""))
+        if "half" in given:
+            hour = hour % 12 + 12 * (given["half"][0] in "pP")
+        if "fraction" in given and "second" not in given:
+            seconds = 60 * hour + minute + fraction
+        else:
+            seconds = (
+                _DAY * number("days") + 3600 * hour + 60 * minute + number("second") + fraction
+            )
+        zone = 3600 * number("zone") + 60 * number("zone_minute")
+        seconds += zone if given.get("side") == "-" else -zone
+        self.seconds[where] = -seconds if "minus" in given else seconds
+        self.has_clock |= "hour" in given
+        self.has_seconds |= "second" in given or "fraction" in given
+        self.is_time_of_day |= "half" in given
+        if "year" not in given:
+            return
+
+        year = number("year")
+        if len(given["year"]) == 2:
+            year += np.where(year < 70, 2000, 1900)
+        if "either" in given:
+            either, other = number("either"), number("other")
+            days = {"dmy": _days(year, other, either), "mdy": _days(year, either, other)}
+            if self.first_unclear is None and (either != other).any():
+                row = int(np.argmax(either != other))
+                self.first_unclear = (int(where[row]), cells[row].strip())
+        else:
+            month = number("month")
+            if "name" in given:
+                month += 1 + [given["name"].lower() in names for names in _MONTHS].index(True)
+            day = number("day") if "day" in given else np.ones(len(cells))
+            days = dict.fromkeys(("dmy", "mdy"), _days(year, month, day))
+        for order, values in days.items():
+            if order not in self.days:
+                self.days[order] = np.full(self.size, np.nan, np.float32)
+            self.days[order][where] = values
+
+    def take_clock(self, clock: "Times") -> None:
+        """Complete a column of dates with the column of clock times beside it."""
+        self.seconds, self.has_clock = clock.seconds, True
+
+    def likeliest_order(self) -> tuple[str, bool]:
+        """The order of day and month, and whether it is safe to assume."""
+        if self.first_unclear is None:
+            return "dmy", True
+        invalid = {order: np.count_nonzero(np.isnan(days)) for order, days in self.days.items()}
+        if invalid["dmy"] != invalid["mdy"]:
+            return min(invalid, key=invalid.__getitem__), True
+        if np.fmin.reduce(self.days["dmy"]) == np.fmax.reduce(self.days["dmy"]):
+            return "dmy", True
+        pause = {order: np.fmax.reduce(np.abs(np.diff(self._since(order)))) for order in self.days}
+        order = min(pause, key=pause.__getitem__)
+        # A log that runs through midnight has not paused for exactly a month instead.
+        return order, bool(pause[order] < 0.75 * _DAY)
+
+    def elapsed(self, order: str, stated_unit: str) -> tuple[Floats, str]:
+        """The values and their unit. Durations keep their zero; other times count from the first."""
+        if self.days:
+            return self._since(order), "s"
+        seconds = self.seconds
+        known = np.flatnonzero(np.isfinite(seconds))
+        within_a_day = seconds[known].max() < _DAY
+        if within_a_day:
+            midnights = np.diff(seconds[known]) < -0.75 * _DAY
+            seconds[known[1:]] += _DAY * np.cumsum(midnights)
+        if not (self.has_seconds or self.is_time_of_day or stated_unit.startswith("h")):
+            # 12:30 is 750 minutes or 750 seconds: the number is sure, even where the unit is not.
+            return seconds / 60, "s" if stated_unit.startswith("m") or not within_a_day else ""
+        if self.is_time_of_day or (within_a_day and seconds[known[0]] >= 3600):
+            seconds = np.round(seconds - seconds[known[0]], 9)
+        return seconds, "s"
+
+    def _since(self, order: str) -> Floats:
+        days = self.days[order]
+        first = np.argmax(np.isfinite(days) & np.isfinite(self.seconds))
+        elapsed = np.multiply(days - days[first], _DAY, dtype=np.float64)
+        elapsed -= self.seconds[first]
+        elapsed += self.seconds
+        return np.round(elapsed, 9, out=elapsed)
+
+
+def _days(year: Floats, month: Floats, day: Floats) -> Floats:
+    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("datetime64[M]")
+    start, stop = (m.astype("datetime64[D]").astype(np.int64) for m in (months, months + 1))
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= stop - start)
+    return np.where(valid, start + day - 1, np.nan)
