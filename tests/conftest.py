@@ -18,3 +18,11 @@ def shared():
     if not (folder / "cases").is_dir():
         pytest.skip("the reference data is absent: set CURVEWRIGHT_SHARED to its folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path_factory, monkeypatch):
+    """Keeps every test away from the settings and saved models of whoever runs it."""
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("CURVEWRIGHT_HOME", str(folder))
+    return folder

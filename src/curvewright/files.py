@@ -1,0 +1,41 @@
+"""Where the user's settings live, and how a file is written without risk to the old one."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+from curvewright.errors import InputError
+
+
+def user_folder() -> Path:
+    """Holds saved models, the log and recovery files. It may not exist yet."""
+    chosen = os.environ.get("CURVEWRIGHT_HOME")
+    return Path(chosen) if chosen else platformdirs.user_data_path("Curvewright", appauthor=False)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the path's place only once it is whole and on the disk."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        kept = " The earlier file is unchanged." if target.is_file() else ""
+        reason = error.strerror or str(error)
+        raise InputError(f"{path} could not be written: {reason}.{kept}") from error

@@ -1,0 +1,213 @@
+"""Named models: those that ship with the program, and those that the user has saved."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.errors import InputError
+from curvewright.files import replacing, user_folder
+from curvewright.models.expression import walk
+from curvewright.models.model import Model, parse_model
+from curvewright.models.tokens import FormulaError, identifier, tokenize
+from curvewright.resources import resource
+
+OWN_GROUP = "My models"
+MAX_DEGREE = 50
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A formula in ``x``, with what a person needs in order to recognise and read it."""
+
+    name: str
+    title: str
+    group: str
+    formula: str
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    example: Mapping[str, float] = field(default_factory=dict)
+    """Values that show the typical shape over ``x_range``. The search never sees them."""
+    x_range: tuple[float, float] = (0.0, 10.0)
+    keywords: str = ""
+    derived: Mapping[str, str] = field(default_factory=dict)
+    """Formulas of the parameters that people usually quote, such as the half-life."""
+
+    def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
+        model = parse_model(self.formula)
+        x = np.linspace(*self.x_range, points)
+        return x, model.evaluate([x], [self.example.get(name, 1.0) for name in model.parameters])
+
+    def matches(self, query: str) -> bool:
+        text = " ".join((self.name, self.title, self.group, self.keywords)).casefold()
+        return all(word in text for word in query.casefold().split())
+
+    def for_columns(self, columns: Sequence[str]) -> "Entry":
+        """The entry with no parameter named like an X column, which would make it a variable."""
+        parameters = parse_model(self.formula).parameters
+        taken = [identifier(column) for column in columns]
+        renames = {"x": taken[0]} if len(taken) > 1 else {}
+        for name in set(parameters).intersection(taken):
+            spares = (f"{name}_{suffix}" for suffix in range(1, len(parameters) + len(taken) + 2))
+            renames[name] = next(each for each in spares if each not in (*parameters, *taken))
+        return self.renamed(renames)
+
+    def renamed(self, renames: Mapping[str, str]) -> "Entry":
+        if not renames:
+            return self
+        return Entry(
+            self.name,
+            self.title,
+            self.group,
+            rename_in_formula(self.formula, renames),
+            {renames.get(name, name): text for name, text in self.meanings.items()},
+            {renames.get(name, name): value for name, value in self.example.items()},
+            self.x_range,
+            self.keywords,
+            {label: rename_in_formula(text, renames) for label, text in self.derived.items()},
+        )
+
+
+def rename_in_formula(text: str, renames: Mapping[str, str]) -> str:
+    for token in reversed(tokenize(text, renames)):
+        if token.kind == "name" and token.text in renames:
+            touches = text[: token.start][-1:].isalpha()
+            text = text[: token.start] + " " * touches + renames[token.text] + text[token.end :]
+    return text
+
+
+@cache
+def built_in() -> tuple[Entry, ...]:
+    tables = tomllib.loads(resource("catalogue.toml").read_text(encoding="utf-8"))
+    return tuple(
+        Entry(
+            name,
+            table["title"],
+            table["group"],
+            table["formula"],
+            {key: meaning for key, (_, meaning) in table["parameters"].items()},
+            {key: float(value) for key, (value, _) in table["parameters"].items()},
+            tuple(table.get("x", (0.0, 10.0))),
+            table.get("keywords", ""),
+            table.get("derived", {}),
+        )
+        for name, table in tables.items()
+    )
+
+
+def polynomial(degree: int) -> Entry:
+    powers = ["", "*x", *(f"*x^{n}" for n in range(2, degree + 1))][: degree + 1]
+    shape = np.polynomial.Chebyshev.basis(degree).convert(kind=np.polynomial.Polynomial)
+    return Entry(
+        f"poly{degree}",
+        f"Polynomial of degree {degree}",
+        "Polynomials",
+        " + ".join(f"c{n}{power}" for n, power in enumerate(powers)),
+        {f"c{n}": f"coefficient of x^{n}" for n in range(degree + 1)},
+        {f"c{n}": float(value) for n, value in enumerate(shape.coef)},
+        (-1.0, 1.0),
+    )
+
+
+def entries() -> tuple[Entry, ...]:
+    """Everything to offer in a list, with the user's own models first."""
+    return (*saved(), *built_in())
+
+
+def find(name: str) -> Entry | None:
+    key = _key(name)
+    if (degree := re.fullmatch(r"poly-?(\d{1,9})", key)) is not None:
+        if int(degree[1]) > MAX_DEGREE:
+            raise FormulaError(f"A polynomial may have degree {MAX_DEGREE} at most.", 0, len(name))
+        return polynomial(int(degree[1]))
+    return next((entry for entry in built_in() if entry.name == key), None) or next(
+        (entry for entry in saved() if entry.name == key), None
+    )
+
+
+def resolve(text: str, columns: Sequence[str]) -> Model:
+    """The model that a catalogue name or a formula stands for. Raises ``FormulaError``."""
+    looks_like_name = re.fullmatch(r"\s*[^\W\d][\w -]{2,}", text) is not None
+    if looks_like_name and (entry := find(text)):
+        text = entry.for_columns(columns).formula
+    model = parse_model(text, tuple(columns))
+    if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):
+        known = [entry.name for entry in entries()]
+        if close := difflib.get_close_matches(_key(text), known, 1, 0.7):
+            message = f"There is no model “{text}”. Did you mean {close[0]}?"
+            raise FormulaError(message, 0, len(text), close[0])
+    return model
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "-", name.strip().casefold())
+
+
+def _saved_path() -> Path:
+    return user_folder() / "models.json"
+
+
+def saved() -> tuple[Entry, ...]:
+    """The user's own models. A damaged file lists none, and ``save`` will not overwrite it."""
+    try:
+        return _read_saved()
+    except InputError:
+        return ()
+
+
+def _read_saved() -> tuple[Entry, ...]:
+    path = _saved_path()
+    try:
+        return tuple(
+            Entry(
+                _key(title),
+                title,
+                OWN_GROUP,
+                parse_model(record["formula"]).text,
+                example={name: float(value) for name, value in record["example"].items()},
+                x_range=(float(record["x"][0]), float(record["x"][1])),
+            )
+            for title, record in json.loads(path.read_bytes()).items()
+        )
+    except FileNotFoundError:
+        return ()
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"Your saved models in {path} cannot be read: {error}") from error
+
+
+def save(
+    title: str, model: Model, example: Mapping[str, float], x_range: tuple[float, float]
+) -> Entry:
+    """Adds or replaces one of the user's own models."""
+    title = title.strip()
+    if not title:
+        raise InputError("Give the model a name.")
+    if (existing := find(title)) and existing.group != OWN_GROUP:
+        raise InputError(f"The catalogue already has a model called “{title}”.")
+    if len(model.variables) > 1:
+        raise InputError("Only a model of one variable can be saved to the catalogue.")
+    spellings = {node.name for node in walk(model.tree) if node.op == "variable"}
+    formula = rename_in_formula(model.text, dict.fromkeys(spellings, "x"))
+    entry = Entry(_key(title), title, OWN_GROUP, formula, example=dict(example), x_range=x_range)
+    _write_saved([*(each for each in _read_saved() if each.name != entry.name), entry])
+    return entry
+
+
+def forget(name: str) -> None:
+    _write_saved([entry for entry in _read_saved() if entry.name != name])
+
+
+def _write_saved(own: Sequence[Entry]) -> None:
+    records = {
+        entry.title: {"formula": entry.formula, "example": entry.example, "x": entry.x_range}
+        for entry in own
+    }
+    user_folder().mkdir(parents=True, exist_ok=True)
+    with replacing(_saved_path()) as file:
+        file.write(json.dumps(records, indent=1).encode())

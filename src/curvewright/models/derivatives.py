@@ -1,0 +1,105 @@
+"""Exact derivatives, and forms of an expression that keep their digits."""
+
+import math
+
+from curvewright.models.expression import (
+    ONE,
+    TWO,
+    ZERO,
+    Node,
+    add,
+    call,
+    div,
+    mul,
+    neg,
+    number,
+    power,
+    sub,
+    transformed,
+)
+from curvewright.models.functions import FUNCTIONS
+
+
+def derivative(root: Node, by: str | int) -> Node:
+    """By a parameter's name, or by the index of a variable's column."""
+    done: dict[Node, Node] = {}
+
+    def slope(node: Node) -> Node:
+        if not (by in node.parameters if isinstance(by, str) else node.varies):
+            return ZERO
+        if not node.args:
+            return ONE if node.op == "parameter" or node.value == by else ZERO
+        if node not in done:
+            done[node] = _chain_rule(node, [slope(arg) for arg in node.args])
+        return done[node]
+
+    return slope(root)
+
+
+def _chain_rule(node: Node, inner: list[Node]) -> Node:
+    args = node.args
+    match node.op:
+        case "add":
+            return add(*inner)
+        case "neg":
+            return neg(inner[0])
+        case "mul":
+            return add(mul(inner[0], args[1]), mul(args[0], inner[1]))
+        case "div":
+            return sub(div(inner[0], args[1]), mul(div(node, args[1]), inner[1]))
+        case "pow":
+            base, exponent = args
+            if exponent.op == "number":
+                return mul(exponent, power(base, number(exponent.value - 1)), inner[0])
+            by_base = mul(exponent, div(node, base), inner[0])
+            return add(by_base, mul(node, call("ln", base), inner[1]))
+        case "if":
+            # Selecting, not multiplying by 0, since the other branch may be undefined there.
+            flat = inner[1] is ZERO and inner[2] is ZERO
+            return ZERO if flat else call("if", args[0], inner[1], inner[2])
+    slopes = FUNCTIONS[node.op].slopes
+    if slopes is None:
+        return ZERO
+    outer = slopes(node, *args)
+    return add(*map(mul, [outer] if isinstance(outer, Node) else outer, inner))
+
+
+def stable_form(root: Node) -> Node:
+    """Rewrites the idioms that overflow, cancel or divide 0 by 0 on real data."""
+    return transformed(root, _stabilise)
+
+
+def _stabilise(node: Node) -> Node:
+    args = node.args
+    if node.op == "ln" and args[0].op == "cosh":
+        return call("log_cosh", *args[0].args)
+    if node.op == "ln" and (other := _added_to(args[0], ONE)) and other.op == "exp":
+        return call("softplus", *other.args)
+    if (other := _added_to(node, neg(ONE))) and other.op == "exp":
+        return call("expm1", *other.args)
+    if other := _added_to(node, ONE):
+        if neg(other).op == "exp":
+            return neg(call("expm1", *neg(other).args))
+        if neg(other).op == "erf":
+            return call("erfc", *neg(other).args)
+        if other.op == "erf":
+            return call("erfc", neg(other.args[0]))
+    if node.op == "div":
+        sine = call("sin", args[1])
+        if args[0] is sine:
+            return call("sinc", args[1])
+        if args[0].op == "mul" and args[0].args[1] is sine:
+            return mul(args[0].args[0], call("sinc", args[1]))
+    if node.op == "voigt":
+        x, sigma, gamma = args
+        width = mul(call("sqrt", TWO), call("abs", sigma))
+        shape = call("faddeeva_real", div(x, width), div(call("abs", gamma), width))
+        return div(shape, mul(number(math.sqrt(math.pi)), width))
+    return node
+
+
+def _added_to(node: Node, term: Node) -> Node | None:
+    """The other term, if the node is a sum of just this term and another."""
+    if node.op == "add" and len(node.args) == 2 and term in node.args:
+        return node.args[1 - node.args.index(term)]
+    return None

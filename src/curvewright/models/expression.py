@@ -1,0 +1,172 @@
+"""Expression trees. Equal trees are one object, so shared subexpressions come for free."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from threading import Lock
+from weakref import WeakValueDictionary
+
+
+class Node:
+    """A number, a parameter, a variable, or an operation on other nodes.
+
+    ``op`` is ``number``, ``parameter``, ``variable``, ``add`` (of any number of terms), ``neg``,
+    ``mul``, ``div``, ``pow``, or a key of ``functions.FUNCTIONS``. A variable's ``value`` is the
+    index of its column. Build nodes with the functions below, and never change one.
+    """
+
+    __slots__ = ("__weakref__", "args", "depth", "name", "op", "parameters", "value", "varies")
+
+    def __init__(self, op: str, args: tuple["Node", ...], name: str, value: float) -> None:
+        self.op = op
+        self.args = args
+        self.name = name
+        self.value = value
+        self.parameters: frozenset[str] = frozenset([name] if op == "parameter" else ())
+        self.varies: bool = op == "variable"
+        self.depth: int = 0
+        for arg in args:
+            self.parameters |= arg.parameters
+            self.varies |= arg.varies
+            self.depth = max(self.depth, arg.depth + 1)
+
+    def __repr__(self) -> str:
+        if self.args:
+            return f"{self.op}({', '.join(map(repr, self.args))})"
+        return self.name or repr(self.value)
+
+
+_interned: WeakValueDictionary[tuple[object, ...], Node] = WeakValueDictionary()
+_interning = Lock()
+
+
+def _intern(op: str, args: tuple[Node, ...] = (), name: str = "", value: float = 0.0) -> Node:
+    key = (op, args, name, value)
+    with _interning:
+        node = _interned.get(key)
+        if node is None:
+            node = _interned[key] = Node(op, args, name, value)
+    return node
+
+
+def number(value: float, name: str = "") -> Node:
+    return _intern("number", (), name, float(value))
+
+
+def parameter(name: str) -> Node:
+    return _intern("parameter", (), name)
+
+
+def variable(name: str, column: int) -> Node:
+    return _intern("variable", (), name, column)
+
+
+def call(op: str, *args: Node) -> Node:
+    """The operation exactly as written. The builders below also drop zeros and ones."""
+    return _intern(op, args)
+
+
+ZERO, ONE, TWO = number(0), number(1), number(2)
+
+
+def add(*terms: Node) -> Node:
+    kept = [term for term in terms if term is not ZERO]
+    if len(kept) > 1:
+        return call("add", *kept)
+    return kept[0] if kept else ZERO
+
+
+def neg(a: Node) -> Node:
+    if a is ZERO:
+        return a
+    return a.args[0] if a.op == "neg" else call("neg", a)
+
+
+def sub(a: Node, b: Node) -> Node:
+    return add(a, neg(b))
+
+
+def _times(a: Node, b: Node) -> Node:
+    if a is ZERO or b is ZERO:
+        return ZERO
+    if a.op == "neg":
+        return neg(_times(a.args[0], b))
+    if b.op == "neg":
+        return neg(_times(a, b.args[0]))
+    if a is ONE or b is ONE:
+        return b if a is ONE else a
+    return call("mul", a, b)
+
+
+def mul(*factors: Node) -> Node:
+    return reduce(_times, factors, ONE)
+
+
+def div(a: Node, b: Node) -> Node:
+    if a is ZERO or b is ONE:
+        return a
+    if a.op == "neg":
+        return neg(div(a.args[0], b))
+    return call("div", a, b)
+
+
+def power(base: Node, exponent: Node) -> Node:
+    if exponent is ZERO or base is ONE:
+        return ONE
+    return base if exponent is ONE else call("pow", base, exponent)
+
+
+_BUILDERS: dict[str, Callable[..., Node]] = {
+    "add": add,
+    "neg": neg,
+    "mul": mul,
+    "div": div,
+    "pow": power,
+}
+
+
+def rebuilt(node: Node, args: tuple[Node, ...]) -> Node:
+    """The node's operation on other arguments."""
+    if args == node.args:
+        return node
+    builder = _BUILDERS.get(node.op)
+    return builder(*args) if builder else call(node.op, *args)
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Each distinct node once, arguments before their operation, from left to right."""
+    seen: set[Node] = set()
+    stack = [(root, False)]
+    while stack:
+        node, expanded = stack.pop()
+        if expanded:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            stack.extend((arg, False) for arg in reversed(node.args))
+
+
+def transformed(root: Node, rule: Callable[[Node], Node]) -> Node:
+    """Applies the rule to every node, from the leaves up."""
+    done: dict[Node, Node] = {}
+    for node in walk(root):
+        done[node] = rule(rebuilt(node, tuple(done[arg] for arg in node.args)))
+    return done[root]
+
+
+def substituted(root: Node, replacements: Mapping[str, Node]) -> Node:
+    """Replaces parameters by name."""
+    if root.parameters.isdisjoint(replacements):
+        return root
+    return transformed(
+        root, lambda node: replacements.get(node.name, node) if node.op == "parameter" else node
+    )
+
+
+def parameter_names(root: Node) -> tuple[str, ...]:
+    """In order of first appearance."""
+    return tuple(node.name for node in walk(root) if node.op == "parameter")
+
+
+def is_constant(node: Node) -> bool:
+    return not node.varies and not node.parameters

@@ -1,0 +1,207 @@
+"""The functions that a formula may call: one row each, with its derivatives and its inverse."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from curvewright.models.expression import (
+    ONE,
+    TWO,
+    ZERO,
+    Node,
+    add,
+    call,
+    div,
+    mul,
+    neg,
+    number,
+    power,
+    sub,
+)
+
+Numeric = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Function:
+    evaluate: Numeric
+    slopes: Callable[..., Node | Sequence[Node]] | None
+    """Given the call and then its arguments, the derivative by each argument. None if flat."""
+    arity: int = 1
+    inverse: Numeric | None = None
+    """Lets the search work back from a measured value to the argument."""
+
+
+def _special(name: str) -> Numeric:
+    def evaluate(*args: Any) -> Any:
+        import scipy.special  # Most formulas never need it, and it is slow to import.
+
+        return getattr(scipy.special, name)(*args)
+
+    return evaluate
+
+
+_faddeeva = _special("wofz")
+_bessel_j = _special("jv")
+_bessel_j1 = _special("j1")
+
+
+def _log_cosh(u: Any) -> Any:
+    size = np.abs(u)
+    # cosh overflows for large arguments, and is 1 to rounding for small ones.
+    near = np.log1p(2 * np.sinh(np.minimum(size, 20.0) / 2) ** 2)
+    return near + np.maximum(size - 20.0, 0.0)
+
+
+def _sinc(u: Any) -> Any:
+    safe = np.where(u == 0, 1e-300, u)
+    return np.sin(safe) / safe
+
+
+def _sinc_slope(u: Any) -> Any:
+    return np.where(np.abs(u) < 1e-2, u * (u * u / 30 - 1 / 3), (np.cos(u) - _sinc(u)) / u)
+
+
+def _jinc(u: Any) -> Any:
+    safe = np.where(u == 0, 1e-100, u)
+    return 2 * _bessel_j1(safe) / safe
+
+
+def _jinc_slope(u: Any) -> Any:
+    return np.where(u == 0, 0.0, -2 * _bessel_j(2, u) / u)
+
+
+def _voigt_part(part: Numeric) -> Numeric:
+    return lambda u, a: part(_faddeeva(u + 1j * a))
+
+
+def _voigt_slopes(real: Node, u: Node, a: Node) -> tuple[Node, Node]:
+    """From w′(z) = 2i/√π − 2z·w(z), with z = u + ia."""
+    imaginary = call("faddeeva_imag", u, a)
+    by_u = mul(TWO, sub(mul(a, imaginary), mul(u, real)))
+    by_a = sub(mul(TWO, add(mul(u, imaginary), mul(a, real))), _TWO_OVER_ROOT_PI)
+    return by_u, by_a
+
+
+def _square(u: Node) -> Node:
+    return power(u, TWO)
+
+
+def _over_root(u: Node) -> Node:
+    return div(ONE, call("sqrt", u))
+
+
+def _bell(u: Node) -> Node:
+    return mul(_TWO_OVER_ROOT_PI, call("exp", neg(_square(u))))
+
+
+def _comparison(compare: Numeric) -> Function:
+    # Adding 0·(a + b) lets an empty cell stay empty.
+    return Function(lambda a, b: compare(a, b) + 0 * np.sign(a + b), None, 2)
+
+
+def _either(first_wins: Node) -> tuple[Node, Node]:
+    return first_wins, sub(ONE, first_wins)
+
+
+def _atan2_slopes(_: Node, y: Node, x: Node) -> tuple[Node, Node]:
+    radius2 = add(_square(x), _square(y))
+    return div(x, radius2), neg(div(y, radius2))
+
+
+_TWO_OVER_ROOT_PI = number(2 / math.sqrt(math.pi))
+
+FUNCTIONS: dict[str, Function] = {
+    "exp": Function(np.exp, lambda f, u: f, inverse=np.log),
+    "ln": Function(np.log, lambda f, u: div(ONE, u), inverse=np.exp),
+    "log10": Function(
+        np.log10, lambda f, u: div(number(1 / math.log(10)), u), inverse=lambda v: 10.0**v
+    ),
+    "log2": Function(np.log2, lambda f, u: div(number(1 / math.log(2)), u), inverse=np.exp2),
+    "sqrt": Function(np.sqrt, lambda f, u: div(number(0.5), f), inverse=np.square),
+    "cbrt": Function(np.cbrt, lambda f, u: div(number(1 / 3), _square(f)), inverse=lambda v: v**3),
+    "sin": Function(np.sin, lambda f, u: call("cos", u)),
+    "cos": Function(np.cos, lambda f, u: neg(call("sin", u))),
+    "tan": Function(np.tan, lambda f, u: add(ONE, _square(f)), inverse=np.arctan),
+    "cot": Function(lambda u: 1 / np.tan(u), lambda f, u: neg(add(ONE, _square(f)))),
+    "arcsin": Function(np.arcsin, lambda f, u: _over_root(sub(ONE, _square(u))), inverse=np.sin),
+    "arccos": Function(
+        np.arccos, lambda f, u: neg(_over_root(sub(ONE, _square(u)))), inverse=np.cos
+    ),
+    "arctan": Function(np.arctan, lambda f, u: div(ONE, add(ONE, _square(u))), inverse=np.tan),
+    "atan2": Function(np.arctan2, _atan2_slopes, 2),
+    "sinh": Function(np.sinh, lambda f, u: call("cosh", u), inverse=np.arcsinh),
+    "cosh": Function(np.cosh, lambda f, u: call("sinh", u), inverse=np.arccosh),
+    "tanh": Function(np.tanh, lambda f, u: sub(ONE, _square(f)), inverse=np.arctanh),
+    "coth": Function(lambda u: 1 / np.tanh(u), lambda f, u: sub(ONE, _square(f))),
+    "sech": Function(lambda u: 1 / np.cosh(u), lambda f, u: neg(mul(f, call("tanh", u)))),
+    "arsinh": Function(np.arcsinh, lambda f, u: _over_root(add(_square(u), ONE)), inverse=np.sinh),
+    "arcosh": Function(np.arccosh, lambda f, u: _over_root(sub(_square(u), ONE)), inverse=np.cosh),
+    "artanh": Function(np.arctanh, lambda f, u: div(ONE, sub(ONE, _square(u))), inverse=np.tanh),
+    "erf": Function(_special("erf"), lambda f, u: _bell(u)),
+    "erfc": Function(_special("erfc"), lambda f, u: neg(_bell(u))),
+    "erfcx": Function(_special("erfcx"), lambda f, u: sub(mul(TWO, u, f), _TWO_OVER_ROOT_PI)),
+    "sinc": Function(_sinc, lambda f, u: call("sinc_slope", u)),
+    "jinc": Function(_jinc, lambda f, u: call("jinc_slope", u)),
+    "j0": Function(_special("j0"), lambda f, u: neg(call("j1", u))),
+    "j1": Function(_bessel_j1, lambda f, u: sub(call("j0", u), div(call("jinc", u), TWO))),
+    "tgamma": Function(_special("gamma"), lambda f, u: mul(f, call("digamma", u))),
+    "lgamma": Function(_special("gammaln"), lambda f, u: call("digamma", u)),
+    "abs": Function(np.abs, lambda f, u: call("sign", u), inverse=np.abs),
+    "sign": Function(np.sign, None),
+    "step": Function(lambda u: np.heaviside(u, 1.0), None),
+    "floor": Function(np.floor, None),
+    "mod": Function(np.mod, lambda f, a, b: (ONE, neg(call("floor", div(a, b)))), 2),
+    "min": Function(np.minimum, lambda f, a, b: _either(call("<", a, b)), 2),
+    "max": Function(np.maximum, lambda f, a, b: _either(call(">", a, b)), 2),
+    "<": _comparison(np.less),
+    ">": _comparison(np.greater),
+    "≤": _comparison(np.less_equal),
+    "≥": _comparison(np.greater_equal),
+    "if": Function(
+        lambda c, a, b: np.where(c != 0, a, b) + 0 * c,
+        lambda f, c, a, b: (ZERO, *_either(c)),
+        3,
+    ),
+    # A formula calls voigt(x, σ, γ), which `stable_form` writes with faddeeva_real.
+    "voigt": Function(_special("voigt_profile"), None, 3),
+    # The rest appear only in stable forms and derivatives.
+    "expm1": Function(np.expm1, lambda f, u: call("exp", u), inverse=np.log1p),
+    "log_cosh": Function(_log_cosh, lambda f, u: call("tanh", u)),
+    "softplus": Function(lambda u: np.logaddexp(0.0, u), lambda f, u: call("exp", sub(u, f))),
+    "faddeeva_real": Function(_voigt_part(np.real), _voigt_slopes, 2),
+    "faddeeva_imag": Function(_voigt_part(np.imag), None, 2),
+    "sinc_slope": Function(_sinc_slope, None),
+    "jinc_slope": Function(_jinc_slope, None),
+    "digamma": Function(_special("digamma"), None),
+}
+
+_INTERNAL = {
+    *("expm1", "log_cosh", "softplus", "faddeeva_real", "faddeeva_imag"),
+    *("sinc_slope", "jinc_slope", "digamma"),
+}
+
+SPELLINGS: dict[str, str] = {
+    name: name for name in FUNCTIONS if name.isidentifier() and name not in _INTERNAL
+} | {
+    "log": "ln",
+    "lg": "log10",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "arctan2": "atan2",
+    "asinh": "arsinh",
+    "acosh": "arcosh",
+    "atanh": "artanh",
+    "arcsinh": "arsinh",
+    "arccosh": "arcosh",
+    "arctanh": "artanh",
+    "sgn": "sign",
+    "heaviside": "step",
+    "besselj0": "j0",
+    "besselj1": "j1",
+}
+"""What a user may type, in lower case, and the function that it means."""

@@ -1,0 +1,161 @@
+"""A parsed formula that evaluates itself and its exact derivatives on data."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices
+from curvewright.models.derivatives import derivative, stable_form
+from curvewright.models.expression import Node, parameter_names
+from curvewright.models.parser import parse
+from curvewright.models.program import Program, factored, lowered
+from curvewright.models.tokens import FormulaError
+
+MAX_PARAMETERS = 500
+BLOCK = 8192
+"""Points evaluated at a time: few enough that a formula's intermediate arrays stay in cache."""
+
+Values = Mapping[str, float] | Sequence[float] | Floats
+
+
+def blocks(count: int, size: int = BLOCK) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+class Model:
+    """y = f(x; parameters). ``x`` is always a sequence with one array for each variable."""
+
+    def __init__(self, text: str, variables: tuple[str, ...], tree: Node, subject: str) -> None:
+        self.text = text
+        self.variables = variables
+        self.tree = tree
+        """As it was written, for typesetting."""
+        self.subject = subject
+        """The name left of ``=``, or an empty string."""
+        self.parameters = parameter_names(tree)
+        self.expression = stable_form(tree)
+        """As it is computed."""
+
+    def __repr__(self) -> str:
+        return f"Model({self.text!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return parse_model, (self.text, self.variables)
+
+    def vector(self, values: Values) -> Floats:
+        """The values in the order of ``parameters``."""
+        if isinstance(values, Mapping):
+            values = [values[name] for name in self.parameters]
+        return np.asarray(values, dtype=np.float64)
+
+    def evaluate(self, x: Sequence[Floats], values: Values) -> Floats:
+        """The curve at any number of points. It is NaN or infinite where the formula is."""
+        vector = self.vector(values)
+        curve = np.empty(len(x[0]))
+        with np.errstate(all="ignore"):
+            for block in blocks(len(curve)):
+                curve[block] = self.curve([each[block] for each in x], vector)
+        return curve
+
+    def jacobian(self, x: Sequence[Floats], values: Values) -> Floats:
+        """The derivative by each parameter (rows) at each point (columns)."""
+        with np.errstate(all="ignore"):
+            return self.expansion(x, self.vector(values), np.arange(len(self.parameters)))[:-1]
+
+    def curve(self, x: Sequence[Floats], vector: Floats) -> Floats:
+        """``evaluate`` for one block of points, under the caller's ``np.errstate``."""
+        curve: Floats = self.value_program.run(vector, x)[0]
+        if not self.expression.varies:
+            return np.full(len(x[0]), curve)
+        return self._with_limits(curve, x, vector) if math.isnan(curve @ curve) else curve
+
+    def expansion(self, x: Sequence[Floats], vector: Floats, free: Indices) -> Floats:
+        """The derivatives by the parameters at these indices, and the curve as a last row."""
+        rows = np.empty((len(free) + 1, len(x[0])))
+        rows[-1], *parts = self.jacobian_program.run(vector, x)
+        for row, index in zip(rows, free.tolist(), strict=False):
+            np.multiply(parts[2 * index], parts[2 * index + 1], out=row)
+        flat = rows.reshape(-1)
+        if not math.isfinite(flat @ flat):
+            self._mend_expansion(rows, x, vector, free)
+        return rows
+
+    def _mend_expansion(
+        self, rows: Floats, x: Sequence[Floats], vector: Floats, free: Indices
+    ) -> None:
+        """The derivative of x^b at x = 0, say, comes out as 0·∞ though its limit is finite."""
+        here = rows[-1] = self.curve(x, vector)
+        for row, index in zip(rows, free, strict=False):
+            if (np.isfinite(here) > np.isfinite(row)).any():
+                step = np.zeros_like(vector)
+                step[index] = 1e-6 * abs(vector[index]) or 1e-12
+                ahead, behind = self.curve(x, vector + step), self.curve(x, vector - step)
+                _mend(row, ahead, here, behind, step[index])
+
+    def slope(self, x: Sequence[Floats], values: Values, variable: int = 0) -> Floats:
+        """The derivative by one of the variables."""
+        vector = self.vector(values)
+        slope = np.empty(len(x[0]))
+        with np.errstate(all="ignore"):
+            slope[:] = self._slope_programs[variable].run(vector, x)[0]
+            if not np.isfinite(slope.sum()):
+                step = 1e-3 * _spacing(x[variable])
+                ahead, here, behind = (
+                    self.evaluate([v + k * step * (i == variable) for i, v in enumerate(x)], vector)
+                    for k in (1, 0, -1)
+                )
+                _mend(slope, ahead, here, behind, step)
+        return slope
+
+    @cached_property
+    def value_program(self) -> Program:
+        return Program([lowered(self.expression)], self.parameters)
+
+    @cached_property
+    def jacobian_program(self) -> Program:
+        """Gives the curve, then a scale and a shape for each derivative (see ``factored``)."""
+        parts = (factored(derivative(self.expression, name)) for name in self.parameters)
+        outputs = [lowered(self.expression), *(node for pair in parts for node in pair)]
+        return Program(outputs, self.parameters)
+
+    @cached_property
+    def _slope_programs(self) -> list[Program]:
+        slopes = (derivative(self.expression, index) for index in range(len(self.variables)))
+        return [Program([lowered(slope)], self.parameters) for slope in slopes]
+
+    def _with_limits(self, curve: Floats, x: Sequence[Floats], vector: Floats) -> Floats:
+        """Fills in 0/0 where the formula has a limit, as Planck's law has at x = 0."""
+        holes = np.flatnonzero(np.isnan(curve))
+        far, near = (
+            self.value_program.run(vector, [each[holes] + share * _spacing(each) for each in x])[0]
+            for share in (1e-3, 1e-3 / 16)
+        )
+        size = np.max(np.abs(curve), where=np.isfinite(curve), initial=0.0) + np.abs(near)
+        settled = np.abs(far - near) <= 1e-2 * size
+        mended = curve.copy()
+        mended[holes] = np.where(settled, near - (far - near) / 15, np.nan)
+        return mended
+
+
+def _spacing(x: Floats) -> float:
+    finite = x[np.isfinite(x)]
+    return float(np.ptp(finite) / len(finite) or abs(finite[0]) / 100 or 0.01) if finite.size else 1
+
+
+def _mend(slope: Floats, ahead: Floats, here: Floats, behind: Floats, step: float) -> None:
+    """Replaces what is not finite by a central difference, or else a one-sided one."""
+    for difference in ((ahead - behind) / 2, ahead - here, here - behind):
+        np.copyto(slope, difference / step, where=~np.isfinite(slope))
+
+
+@lru_cache(maxsize=256)
+def parse_model(text: str, variables: tuple[str, ...] = ("x",), aliases: bool = True) -> Model:
+    """Raises ``FormulaError``. See ``parser.parse`` for the variables and their aliases."""
+    tree, subject = parse(text, variables, aliases=aliases)
+    if len(tree.parameters) > MAX_PARAMETERS:
+        message = f"A formula may have {MAX_PARAMETERS} parameters at most."
+        raise FormulaError(message, 0, len(text))
+    return Model(text, variables, tree, subject)

@@ -1,0 +1,64 @@
+"""Recognises parameters that are positions or phases, from where they stand in the formula."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+
+from curvewright.models.derivatives import derivative
+from curvewright.models.expression import Node, is_constant, neg, walk
+from curvewright.models.model import Model
+from curvewright.models.program import Program
+from curvewright.models.structure import is_linear
+
+WAVES = ("sin", "cos")
+
+
+@lru_cache(maxsize=4096)
+def is_position(model: Model, name: str) -> int | None:
+    """The variable along which the parameter marks a place, as in ``x − x0`` or ``x/x0 − 1``."""
+    for node in walk(model.tree):
+        if node.op == "add" and node is not model.tree:
+            for term in node.args:
+                for other in node.args:
+                    if (found := _compared_with(term, neg(other), name)) is not None:
+                        return found
+    return None
+
+
+def _compared_with(a: Node, b: Node, name: str) -> int | None:
+    if a.op == b.op == "pow" and a.args[1] is b.args[1]:
+        a, b = a.args[0], b.args[0]
+    elif a.op == "div" and (is_constant(b) or (b.op == "div" and b.args == a.args[::-1])):
+        a, b = a.args
+    for first, second in ((a, b), (b, a)):
+        if first.op == "variable" and second.op == "parameter" and second.name == name:
+            return int(first.value)
+    return None
+
+
+@lru_cache(maxsize=4096)
+def phase_rate(root: Node, name: str) -> Node | None:
+    """Radians for each unit of the parameter, if it only ever shifts sines and cosines alike."""
+    rates: set[Node] = set()
+
+    def only_in_waves(node: Node) -> bool:
+        if name not in node.parameters:
+            return True
+        if node.op in WAVES and node.varies and is_linear(node.args[0], [name]):
+            rates.add(derivative(node.args[0], name))
+            return True
+        return bool(node.args) and all(map(only_in_waves, node.args))
+
+    if not only_in_waves(root) or len(rates) != 1:
+        return None
+    rate = rates.pop()
+    return None if rate.varies else rate
+
+
+def phase_period(model: Model, name: str, values: Mapping[str, float]) -> float | None:
+    """The change of a phase that brings the same curve back, or None if it is no phase."""
+    rate = phase_rate(model.expression, name)
+    if rate is None:
+        return None
+    radians = abs(Program([rate], model.parameters).run(model.vector(values))[0])
+    return 2 * math.pi / float(radians) if 0 < radians < math.inf else None

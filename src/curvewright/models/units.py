@@ -1,0 +1,181 @@
+"""Infers each parameter's dimension from the formula, and from it the unit."""
+
+import math
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count, pairwise
+
+from curvewright.models.expression import Node, is_constant
+from curvewright.models.model import Model
+from curvewright.models.program import constant_value
+
+Y = -1
+"""In a dimension, the key of the measured quantity. A variable's key is its column's index."""
+
+Dimension = Mapping[int, Fraction]
+_Form = dict[Hashable, Fraction]
+"""A product of powers. Integer keys are known dimensions, and any other key is an unknown."""
+
+_PURE_NUMBERS = {*range(13), 0.5, 0.25, 0.75, 1.5, 16, 24, 100, 180, 360, math.pi}
+_RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+
+
+def _combined(a: Mapping[Hashable, Fraction], b: _Form, power: Fraction | int = 1) -> _Form:
+    total = dict(a)
+    for key, exponent in b.items():
+        total[key] = total.get(key, 0) + power * exponent
+    return {key: exponent for key, exponent in total.items() if exponent}
+
+
+class _Equations:
+    """Linear equations between dimensions, solved as they arrive."""
+
+    def __init__(self) -> None:
+        self._solved: dict[Hashable, _Form] = {}
+        self._fresh = count()
+        self._powers: dict[Node, _Form] = {}
+        self.conventions: list[list[_Form]] = []
+        """Groups of forms that are dimensionless, unless the rest of the formula says otherwise."""
+
+    def unknown(self) -> _Form:
+        return {("unknown", next(self._fresh)): Fraction(1)}
+
+    def resolved(self, form: _Form) -> _Form:
+        while key := next((key for key in form if key in self._solved), None):
+            form = _combined(form, _combined(self._solved[key], {key: Fraction(-1)}), form[key])
+        return form
+
+    def make_dimensionless(self, form: _Form) -> bool:
+        """False, with nothing changed, if that contradicts an earlier equation."""
+        form = self.resolved(form)
+        key = next((key for key in form if not isinstance(key, int)), None)
+        if key is not None:
+            self._solved[key] = _combined({key: Fraction(1)}, form, -1 / form[key])
+        return key is not None or not form
+
+    def equate(self, a: _Form, b: _Form) -> None:
+        self.make_dimensionless(_combined(a, b, -1))
+
+    def apply_conventions(self) -> None:
+        for group in self.conventions:
+            all(map(self.make_dimensionless, group))
+
+    def of(self, node: Node) -> _Form:
+        if is_constant(node):
+            # 8.314 or 647e-9 is a quantity in a unit that the formula does not tell.
+            pure = all(map(_is_pure, node.args or [node]))
+            return {} if pure else self.unknown()
+        if not node.args:
+            return {node.name if node.op == "parameter" else int(node.value): Fraction(1)}
+        args = node.args
+        match node.op:
+            case "neg" | "abs":
+                return self.of(args[0])
+            case "mul" | "div":
+                return _combined(self.of(args[0]), self.of(args[1]), 1 if node.op == "mul" else -1)
+            case "sqrt" | "cbrt":
+                return _combined({}, self.of(args[0]), Fraction(1, 2 if node.op == "sqrt" else 3))
+            case "pow":
+                if node not in self._powers:
+                    self._powers[node] = self._power(*args)
+                return self._powers[node]
+            case "add" | "min" | "max" | "mod":
+                return self._common(args)
+            case "if":
+                self.of(args[0])
+                return self._common(args[1:])
+            case "voigt":
+                return _combined({}, self._common(args), -1)
+            case "<" | ">" | "≤" | "≥" | "atan2":
+                self._common(args)
+            case "ln" | "log10" | "log2" | "sign" | "step":
+                self.conventions.append([self.of(args[0])])
+            case _:
+                self.make_dimensionless(self.of(args[0]))
+        return {}
+
+    def _common(self, terms: Sequence[Node]) -> _Form:
+        """The dimension that the terms of a sum share. The 273 of ``x + 273`` takes it on."""
+        first, *rest = (self.of(term) for term in terms if not is_constant(term))
+        for form in rest:
+            self.equate(first, form)
+        for a, b in pairwise(term for term in terms if term.op == "pow" and not is_constant(term)):
+            if a.args[1] is b.args[1]:
+                self.equate(self.of(a.args[0]), self.of(b.args[0]))
+        if any(is_constant(term) and abs(constant_value(term)) == 1 for term in terms):
+            self.conventions.append([first])
+        return first
+
+    def _power(self, base: Node, exponent: Node) -> _Form:
+        form = self.of(base)
+        if is_constant(exponent) and math.isfinite(value := constant_value(exponent)):
+            return _combined({}, form, Fraction(value).limit_denominator(1000))
+        self.make_dimensionless(self.of(exponent))
+        result = self.unknown()
+        self.conventions.append([form, result])
+        return result
+
+
+def _is_pure(node: Node) -> bool:
+    return all(map(_is_pure, node.args)) if node.args else node.value in _PURE_NUMBERS
+
+
+@lru_cache(maxsize=256)
+def dimensions(model: Model) -> dict[str, Dimension | None]:
+    """Each parameter as powers of the variables and of y. None where the formula cannot tell."""
+    equations = _Equations()
+    equations.equate(equations.of(model.tree), {Y: Fraction(1)})
+    equations.apply_conventions()
+    found: dict[str, Dimension | None] = {}
+    for name in model.parameters:
+        form = equations.resolved({name: Fraction(1)})
+        known = {key: exponent for key, exponent in form.items() if isinstance(key, int)}
+        found[name] = known if len(known) == len(form) else None
+    return found
+
+
+def parameter_units(model: Model, x_units: Sequence[str], y_unit: str) -> dict[str, str]:
+    """Such as ``{"tau": "ms", "w": "1/ms"}``. Empty where there is none or it cannot be told."""
+    base = dict(enumerate(x_units)) | {Y: y_unit}
+    return {
+        name: product_of_units([(base[key], power) for key, power in (dimension or {}).items()])
+        for name, dimension in dimensions(model).items()
+    }
+
+
+def product_of_units(factors: Sequence[tuple[str, Fraction]]) -> str:
+    """Multiplies and cancels by symbol alone: m/s over s is m/s², and ms stays ms."""
+    if len(factors) == 1 and factors[0][1] == 1:
+        return factors[0][0]
+    total: _Form = {}
+    for unit, exponent in sorted(factors, key=lambda factor: -factor[1]):
+        total = _combined(total, _symbols(unit), exponent)
+    above = [_raised(str(symbol), power) for symbol, power in total.items() if power > 0]
+    below = [_raised(str(symbol), -power) for symbol, power in total.items() if power < 0]
+    if not below:
+        return "·".join(above)
+    return f"{'·'.join(above) or 1}/" + (below[0] if len(below) == 1 else f"({'·'.join(below)})")
+
+
+def _symbols(unit: str) -> _Form:
+    above, _, below = unit.translate(_LOWER).partition("/")
+    form: _Form = {}
+    for side, sign in ((above, 1), (below.removeprefix("(").removesuffix(")"), -1)):
+        for word in filter(None, re.split(r"[·*/]|(?<=\d) ", side.replace("**", "^"))):
+            if word.strip() == "1":
+                continue
+            match = re.fullmatch(r"([^\d^()-]+)\^?(-?\d+)?", word.strip())
+            if match is None:
+                return {f"({unit})": Fraction(1)}
+            form = _combined(form, {match[1]: Fraction(int(match[2] or 1))}, sign)
+    return form
+
+
+def _raised(symbol: str, power: Fraction) -> str:
+    if power == 1:
+        return symbol
+    symbol = f"({symbol})" if " " in symbol and symbol[0] != "(" else symbol
+    return symbol + (str(power).translate(_RAISE) if power.denominator == 1 else f"^({power})")
