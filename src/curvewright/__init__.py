@@ -1,1 +1,29 @@
-"""Curvewright."""
+"""Curve fitting that needs no starting values, and says plainly when a fit is bad."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from curvewright.data.reading import read_tables
+    from curvewright.errors import InputError
+    from curvewright.fitting.api import fit
+    from curvewright.fitting.result import FitResult, Status
+
+__version__ = "0.1.0"
+__all__ = ["FitResult", "InputError", "Status", "fit", "read_tables"]
+
+_HOMES = {
+    "FitResult": "fitting.result",
+    "InputError": "errors",
+    "Status": "fitting.result",
+    "fit": "fitting.api",
+    "read_tables": "data.reading",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, so that the window and ``--help`` do not wait for what they skip."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'curvewright' has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(f"curvewright.{_HOMES[name]}"), name)
+    return found

@@ -1,0 +1,26 @@
+"""``curvewright [FILE...]`` opens the window, and anything else is the command line's."""
+
+import sys
+
+_COMMANDS = ("fit",)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments and (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
+        from curvewright import cli
+
+        return cli.main(arguments)
+
+    from curvewright.gui.system_libraries import obstacle
+
+    if message := obstacle():
+        print(message, file=sys.stderr)
+        return 2
+    from curvewright.gui import app
+
+    return app.main(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

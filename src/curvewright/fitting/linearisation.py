@@ -1,0 +1,75 @@
+"""The local quadratic picture of a cost, small whatever the number of points."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from curvewright.arrays import Floats, Mask
+
+RANK_TOLERANCE = 2e-13
+"""A singular value below this share of the largest is rounding noise, once columns are scaled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Linearisation:
+    """cost(p + δ) ≈ value + |target − root·δ|² − |target|².
+
+    For least squares, ``root`` is the R of the weighted Jacobian's QR factorisation, and
+    ``target`` is Qᵀ times the weighted residuals.
+    """
+
+    value: float
+    root: Floats
+    target: Floats
+
+    @staticmethod
+    def undefined(size: int) -> "Linearisation":
+        return Linearisation(np.inf, np.zeros((size, size)), np.zeros(size))
+
+    @cached_property
+    def norms(self) -> Floats:
+        """How strongly the residuals respond to each parameter."""
+        norms: Floats = np.hypot.reduce(self.root, axis=0)
+        return norms
+
+    @cached_property
+    def downhill(self) -> Floats:
+        """Minus half the gradient."""
+        return self.target @ self.root
+
+    def spectrum(self, moving: Mask | None = None) -> "Spectrum":
+        """The principal directions of the parameters in ``moving``, or of all."""
+        scale = np.where(self.norms > 0, self.norms, 1.0)
+        root = self.root / scale if moving is None else self.root * (moving / scale)
+        left, singular, right = np.linalg.svd(root, full_matrices=False)
+        rank = int(np.count_nonzero(singular > RANK_TOLERANCE * singular[:1]))
+        return Spectrum(singular[:rank], right, (self.target @ left)[:rank], scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    singular: Floats
+    """The singular values above rounding noise, largest first."""
+    directions: Floats
+    """One row for each direction, in scaled parameters. The null directions come last."""
+    target: Floats
+    scale: Floats
+
+    @property
+    def null_directions(self) -> Floats:
+        return self.directions[len(self.singular) :]
+
+    @property
+    def expected_gain(self) -> float:
+        """How much lower the cost would be at the minimum, were the model linear."""
+        return float(self.target @ self.target)
+
+    @property
+    def inverse_root(self) -> Floats:
+        """F such that F·Fᵀ is the covariance, with the null directions left out."""
+        return (self.directions[: len(self.singular)] / self.singular[:, None] / self.scale).T
+
+    @property
+    def newton_step(self) -> Floats:
+        return self.inverse_root @ self.target

@@ -1,0 +1,84 @@
+"""Records a fit's path, streams it, and stops the fit on request."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.errors import Cancelled
+from curvewright.fitting.result import Progress, Trials
+
+ProgressCallback = Callable[[Progress], None]
+CancelFlag = Callable[[], bool]
+
+_REPORT_INTERVAL = 0.02
+_LONGEST_TRACE = 400
+_MOST_CANDIDATES = 120
+
+
+class _EvenSample:
+    """Keeps the first and last item, and a bounded number evenly spread between them."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._items: list[tuple[Floats, float]] = []
+        self._seen = 0
+        self._stride = 1
+
+    def add(self, values: Floats, chi2: float) -> None:
+        if self._seen and (self._seen - 1) % self._stride:
+            self._items.pop()
+        if len(self._items) == self._capacity:
+            del self._items[1::2]
+            self._stride *= 2
+        self._items.append((values, chi2))
+        self._seen += 1
+
+    def trials(self) -> Trials:
+        if not self._items:
+            return Trials()
+        values, chi2 = zip(*self._items, strict=True)
+        return Trials(np.array(values), np.array(chi2))
+
+
+class Monitor:
+    def __init__(
+        self, progress: ProgressCallback | None = None, cancelled: CancelFlag | None = None
+    ) -> None:
+        self._progress = progress
+        self._cancelled = cancelled
+        self._trace = _EvenSample(_LONGEST_TRACE)
+        self._candidates = _EvenSample(_MOST_CANDIDATES)
+        self._next_report = 0.0
+        self.best: Floats | None = None
+        self.best_chi2 = math.inf
+
+    def silent(self) -> "Monitor":
+        """For side work that can be cancelled with the fit, but is no part of its path."""
+        return Monitor(cancelled=self._cancelled)
+
+    def checkpoint(self) -> None:
+        if self._cancelled is not None and self._cancelled():
+            raise Cancelled
+
+    def step(self, values: Floats, chi2: float) -> None:
+        """The solver has moved to these values of all the parameters."""
+        self._trace.add(values, chi2)
+        if chi2 < self.best_chi2:
+            self.best, self.best_chi2 = values, chi2
+        self._report()
+
+    def candidate(self, values: Floats, chi2: float) -> None:
+        if math.isfinite(chi2):
+            self._candidates.add(values, chi2)
+            self._report()
+
+    def snapshot(self) -> Progress:
+        return Progress(self._trace.trials(), self._candidates.trials())
+
+    def _report(self) -> None:
+        if self._progress is not None and (now := time.monotonic()) >= self._next_report:
+            self._next_report = now + _REPORT_INTERVAL
+            self._progress(self.snapshot())

@@ -1,0 +1,99 @@
+"""A cost as a solver sees it: a function of the free parameters, inside a box."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices, Mask
+from curvewright.fitting.costs import Cost, cost_for
+from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.request import UNLIMITED, FitRequest
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A *point* holds the free parameters alone, and *values* hold every parameter."""
+
+    request: FitRequest
+    cost: Cost
+    monitor: Monitor
+    free: Indices
+    template: Floats
+    """Values whose fixed entries are in place."""
+    lower: Floats
+    upper: Floats
+
+    @staticmethod
+    def of(request: FitRequest, monitor: Monitor | None = None) -> "Problem":
+        monitor = monitor or Monitor()
+        cost = cost_for(request)
+        cost.checkpoint = monitor.checkpoint
+        names = request.model.parameters
+        free = np.array([i for i, name in enumerate(names) if name not in request.fixed], np.intp)
+        box = np.array([request.limits.get(name, UNLIMITED) for name in request.free], float)
+        template = np.array([request.fixed.get(name, np.nan) for name in names], float)
+        return Problem(request, cost, monitor, free, template, *box.reshape(-1, 2).T)
+
+    @property
+    def names(self) -> list[str]:
+        return [self.cost.model.parameters[index] for index in self.free]
+
+    @property
+    def dof(self) -> int:
+        return self.cost.count - len(self.free)
+
+    def values(self, point: Floats) -> Floats:
+        values = self.template.copy()
+        values[self.free] = point
+        return values
+
+    def named(self, point: Floats) -> dict[str, float]:
+        return dict(zip(self.cost.model.parameters, self.values(point).tolist(), strict=True))
+
+    def point(self, values: Mapping[str, float]) -> Floats:
+        return np.array([values[name] for name in self.names], float)
+
+    def clipped(self, point: Floats) -> Floats:
+        return np.minimum(np.maximum(point, self.lower), self.upper)
+
+    def value(self, point: Floats) -> float:
+        return self.cost.value(self.values(point))
+
+    def linearise(self, point: Floats, exact: bool = False) -> Linearisation:
+        return self.cost.linearise(self.values(point), self.free, exact)
+
+    def step(self, point: Floats, value: float) -> None:
+        self.monitor.step(self.values(point), value)
+
+    def movable(self, point: Floats, local: Linearisation) -> Mask:
+        """False for a parameter that is pressed against one of its limits."""
+        downhill = local.downhill
+        return ((point > self.lower) | (downhill > 0)) & ((point < self.upper) | (downhill < 0))
+
+    def unit(self, value: float) -> float:
+        """The rise in cost that marks one standard deviation, judged by the scatter alone.
+
+        Tolerances are multiples of this, so they hold in any units and with any σ.
+        """
+        return value / max(self.dof, 1) + 100 * self.cost.rounding(value)
+
+    def silent(self) -> "Problem":
+        return replace(self, monitor=self.monitor.silent())
+
+    def holding(self, held: Mask, point: Floats) -> "Problem":
+        """The problem, unwatched, with some more parameters fixed where the point has them."""
+        return replace(
+            self.silent(),
+            free=self.free[~held],
+            template=self.values(point),
+            lower=self.lower[~held],
+            upper=self.upper[~held],
+        )
+
+    def on_subset(self, positions: Indices) -> "Problem":
+        """The problem, unwatched, on some of the points."""
+        cost = cost_for(self.request, self.cost.data.subset(positions))
+        cost.checkpoint = self.cost.checkpoint
+        return replace(self.silent(), cost=cost)

@@ -1,0 +1,180 @@
+"""What a fit found, how far it can be trusted, and what to do if it cannot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from curvewright.arrays import Floats
+from curvewright.errors import InputError
+from curvewright.models.model import Model, blocks
+
+
+class Status(StrEnum):
+    CONVERGED = "converged"
+    """A minimum, checked by us whatever the solver claims, with every parameter determined."""
+    UNDETERMINED = "undetermined"
+    """The data cannot fix some parameter or combination."""
+    DIVERGED = "diverged"
+    """A parameter or χ² ran away, or the model stopped being finite."""
+    STALLED = "stalled"
+    """The solver stopped short of a minimum."""
+    CANCELLED = "cancelled"
+    """Stopped by the user. The values are the best point so far."""
+
+
+class ErrorSource(StrEnum):
+    """Where the size of the parameters' errors comes from."""
+
+    GIVEN = "given"
+    """The uncertainties of the data, taken as true."""
+    RESCALED = "rescaled"
+    """The uncertainties of the data, multiplied by √(χ²/dof) on request."""
+    SCATTER = "scatter"
+    """The scatter about the curve, since no uncertainties were given."""
+
+
+class Action(StrEnum):
+    """A change to a fit's set-up, after which the fit is run again."""
+
+    USE_AUTOMATIC = "use-automatic"
+    USE_VALUES = "use-values"
+    """Start from ``Remedy.values`` and polish them with Levenberg–Marquardt."""
+    FIX_PARAMETERS = "fix-parameters"
+    """Lock each parameter in ``Remedy.values`` at its value there."""
+    RELEASE_LIMITS = "release-limits"
+    """Remove the limits of each parameter in ``Remedy.values``."""
+    EXCLUDE_ROWS = "exclude-rows"
+    RESCALE_ERRORS = "rescale-errors"
+    LOWER_LEARNING_RATE = "lower-learning-rate"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    action: Action
+    label: str
+    values: Mapping[str, float] = field(default_factory=dict)
+    rows: tuple[int, ...] = ()
+    """Rows of the user's table, counted from 0."""
+
+
+class FitError(InputError):
+    """A fit cannot start. ``rows`` are the table rows at fault, counted from 0."""
+
+    def __init__(
+        self, message: str, remedy: Remedy | None = None, rows: tuple[int, ...] = ()
+    ) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+        self.rows = rows
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A reason to doubt a fit that has converged."""
+
+    code: str
+    message: str
+    remedy: Remedy | None = None
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another local minimum."""
+
+    values: Mapping[str, float]
+    chi2: float
+    from_guess: bool = False
+    """Whether it is where the user's own starting values lead."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Points in parameter space: one row of ``values``, in the model's order, for each χ²."""
+
+    values: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    chi2: Floats = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """A fit in flight. The last row of ``trace`` is where it stands."""
+
+    trace: Trials
+    candidates: Trials
+
+
+class Prediction(NamedTuple):
+    value: Any
+    error: Any
+    """The 1σ uncertainty of the curve itself, without the scatter of a new measurement."""
+
+
+@dataclass(frozen=True, eq=False)
+class FitResult:
+    model: Model
+    status: Status
+    message: str
+    """The verdict in one plain sentence."""
+    values: dict[str, float]
+    errors: dict[str, float]
+    """Standard deviations: 0 for a fixed parameter, and NaN where none can be quoted."""
+    chi2: float
+    """The sum of squared residuals, each over its σ if uncertainties were given."""
+    dof: int
+    p_value: float | None
+    """The chance of a χ² this large if model and σ are right. None without uncertainties."""
+    error_source: ErrorSource
+    covariance_root: Floats
+    """F, with one row for each parameter, such that the covariance is F·Fᵀ."""
+    solver: str
+    points: int
+    skipped: int = 0
+    """Rows left out because a cell was empty."""
+    fixed: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    remedy: Remedy | None = None
+    alternatives: tuple[Alternative, ...] = ()
+    trace: Trials = field(default_factory=Trials)
+    """The solver's path, from its start."""
+    candidates: Trials = field(default_factory=Trials)
+    """A sample of the points that a random or grid search tried."""
+
+    @property
+    def failed(self) -> bool:
+        return self.status != Status.CONVERGED
+
+    @property
+    def covariance(self) -> Floats:
+        """In the order of ``model.parameters``. NaN for a parameter that has no error."""
+        known = 0 * self.model.vector(self.errors)
+        return self.covariance_root @ self.covariance_root.T + known + known[:, None]
+
+    @property
+    def correlation(self) -> Floats:
+        """In the order of ``model.parameters``. NaN for a fixed parameter too."""
+        with np.errstate(all="ignore"):
+            unit = self.covariance_root / self.model.vector(self.errors)[:, None]
+            return np.clip(unit @ unit.T, -1, 1)
+
+    def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Prediction:
+        """The curve at ``x`` (numbers, or a mapping of variable names to numbers)."""
+        names = self.model.variables
+        if not isinstance(x, Mapping) and len(names) > 1:
+            raise InputError(f"Give a value for each of {', '.join(names)}, in a mapping.")
+        if isinstance(x, Mapping) and (missing := [name for name in names if name not in x]):
+            raise InputError(f"A value for {missing[0]} is missing.")
+        given = [x[name] for name in names] if isinstance(x, Mapping) else [x]
+        arrays = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in given))
+        flat = [each.ravel() for each in arrays]
+        value = self.model.evaluate(flat, self.values)
+        error = np.full_like(value, np.nan)
+        if self.status in (Status.CONVERGED, Status.UNDETERMINED):
+            for block in blocks(len(value)):
+                slopes = self.model.jacobian([each[block] for each in flat], self.values)
+                with np.errstate(all="ignore"):
+                    error[block] = np.linalg.norm(self.covariance_root.T @ slopes, axis=0)
+        return Prediction(value.reshape(arrays[0].shape)[()], error.reshape(arrays[0].shape)[()])

@@ -1,0 +1,187 @@
+"""Runs a request. The window, the command line and Python all come through here."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.errors import Cancelled
+from curvewright.fitting import search
+from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import (
+    Action,
+    Alternative,
+    ErrorSource,
+    FitError,
+    FitResult,
+    Remedy,
+    Status,
+)
+from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
+from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
+from curvewright.fitting.verdict.status import Verdict, judge
+
+
+def run_fit(
+    request: FitRequest,
+    progress: ProgressCallback | None = None,
+    cancelled: CancelFlag | None = None,
+) -> FitResult:
+    """Raises ``FitError`` if the fit cannot start. A fit that goes wrong is a result."""
+    if request.solver not in SOLVERS:
+        raise FitError(f"There is no solver “{request.solver}”. Use one of {', '.join(SOLVERS)}.")
+    problem = Problem.of(request, Monitor(progress, cancelled))
+    with np.errstate(all="ignore"):
+        try:
+            return _solved(problem)
+        except Cancelled:
+            return _cancelled(problem)
+
+
+def estimate_start(request: FitRequest, cancelled: CancelFlag | None = None) -> dict[str, float]:
+    """Values for every parameter: the request's own, and the search's for those it leaves out."""
+    problem = Problem.of(request, Monitor(cancelled=cancelled))
+    with np.errstate(all="ignore"):
+        return problem.named(_completed_guess(problem))
+
+
+def better_minimum(
+    request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
+) -> FitResult | None:
+    """The Automatic solver's fit, if it is clearly better than this one."""
+    found = run_fit(replace(request, solver=AUTOMATIC, start={}), cancelled=cancelled)
+    if found.status == Status.CANCELLED:
+        raise Cancelled
+    margin = 0.1 * Problem.of(request).unit(found.chi2)
+    lower = found.chi2 < result.chi2 - margin
+    rescued = result.failed and not found.failed and found.chi2 < result.chi2 + margin
+    return found if rescued or (lower and (result.failed or not found.failed)) else None
+
+
+def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
+    """The cost of a guess. Infinite where the model is not finite."""
+    with np.errstate(all="ignore"):
+        return Problem.of(request).cost.value(request.model.vector(values))
+
+
+def _solved(problem: Problem) -> FitResult:
+    request = problem.request
+    if request.solver == "linear" or (request.solver == AUTOMATIC and linear.applies(problem)):
+        origin = np.zeros(len(problem.free))
+        if linear.applies(problem):
+            _require_finite(problem, origin, "The model is not finite")
+        point = linear.solve(problem, origin)
+        return _result(problem, point, judge(problem, point))
+    if request.solver == AUTOMATIC:
+        outcome = search.best_fit(problem)
+        return _result(problem, outcome.point, outcome.verdict, outcome.alternatives)
+    start = _completed_guess(problem)
+    remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
+    start_value = _require_finite(
+        problem, start, "At the starting values, the model is not finite", remedy
+    )
+    point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
+    return _result(problem, point, judge(problem, point, start_value))
+
+
+def _completed_guess(problem: Problem) -> Floats:
+    guess = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
+    guess = problem.clipped(guess)
+    given = ~np.isnan(guess)
+    if not given.all():
+        guess[~given] = search.estimate(problem.holding(given, guess))
+    return guess
+
+
+def _require_finite(
+    problem: Problem, point: Floats, complaint: str, remedy: Remedy | None = None
+) -> float:
+    value = problem.linearise(point).value
+    if value == math.inf:
+        undefined = ~np.isfinite(problem.cost.pulls(problem.values(point)))
+        if not undefined.any():
+            raise FitError(f"{complaint}: its values or slopes are too large.", remedy)
+        error = problem.cost.data.refusal(undefined, complaint)
+        raise FitError(str(error), remedy or error.remedy, error.rows)
+    return value
+
+
+def _error_source(request: FitRequest) -> ErrorSource:
+    if not request.data.has_uncertainties:
+        return ErrorSource.SCATTER
+    return ErrorSource.RESCALED if request.rescale_errors else ErrorSource.GIVEN
+
+
+def _bare_result(
+    problem: Problem, point: Floats, chi2: float, status: Status, message: str
+) -> FitResult:
+    """A result with no errors to quote."""
+    request, path = problem.request, problem.monitor.snapshot()
+    return FitResult(
+        model=request.model,
+        status=status,
+        message=message,
+        values=problem.named(point),
+        errors={
+            name: 0.0 if name in request.fixed else math.nan for name in request.model.parameters
+        },
+        chi2=chi2,
+        dof=problem.dof,
+        p_value=None,
+        error_source=_error_source(request),
+        covariance_root=np.zeros((len(request.model.parameters), 0)),
+        solver=request.solver,
+        points=len(request.data),
+        skipped=request.data.skipped,
+        fixed=tuple(request.fixed),
+        trace=path.trace,
+        candidates=path.candidates,
+    )
+
+
+def _cancelled(problem: Problem) -> FitResult:
+    best = problem.monitor.best
+    if best is None:
+        guess = [problem.request.start.get(name, math.nan) for name in problem.names]
+        point, message = np.array(guess, float), "Stopped before the first step."
+    else:
+        point, message = best[problem.free], "Stopped. These are the best values so far."
+    return _bare_result(problem, point, problem.monitor.best_chi2, Status.CANCELLED, message)
+
+
+def _result(
+    problem: Problem, point: Floats, verdict: Verdict, alternatives: Sequence[Alternative] = ()
+) -> FitResult:
+    chi2, dof = verdict.local.value, problem.dof
+    result = _bare_result(problem, point, chi2, verdict.status, verdict.message)
+    result = replace(result, remedy=verdict.remedy, alternatives=tuple(alternatives))
+    if verdict.status in (Status.DIVERGED, Status.STALLED):
+        return result
+
+    p_value = None
+    if problem.request.data.has_uncertainties and dof > 0:
+        from scipy.special import chdtrc
+
+        p_value = float(chdtrc(dof, chi2))
+    scatter = math.sqrt(chi2 / dof) if dof > 0 else math.nan
+    inverse_root = verdict.spectrum.inverse_root
+    root = np.zeros((len(result.values), inverse_root.shape[1]))
+    root[problem.free] = inverse_root * (1 if result.error_source == ErrorSource.GIVEN else scatter)
+    errors = dict(
+        zip(result.values, np.hypot.reduce(root, axis=1, initial=0.0).tolist(), strict=True)
+    )
+    errors |= dict.fromkeys(verdict.undetermined, math.nan)
+    findings = findings_for(Evidence(problem, point, verdict, p_value, alternatives))
+    return replace(
+        result,
+        message=verdict.message or summary(findings, p_value),
+        errors=errors,
+        p_value=p_value,
+        covariance_root=root,
+        findings=findings,
+        remedy=verdict.remedy or (findings[0].remedy if findings else None),
+    )

@@ -1,0 +1,78 @@
+"""The table of solvers. Each takes a problem and a start, and returns where it ended.
+
+None of them says whether it succeeded: that is for ``verdict``.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from curvewright.arrays import Floats
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.solvers import (
+    bfgs,
+    gradient_descent,
+    levenberg_marquardt,
+    linear,
+    migrad,
+    simplex,
+    trial_and_error,
+)
+
+AUTOMATIC = "auto"
+
+
+@dataclass(frozen=True)
+class Solver:
+    title: str
+    description: str
+    solve: Callable[[Problem, Floats], Floats]
+
+
+SOLVERS: dict[str, Solver] = {
+    # Its start is the outcome of the search, so what remains is to polish that.
+    AUTOMATIC: Solver(
+        "Automatic",
+        "Searches for the best fit. It needs no starting values.",
+        levenberg_marquardt.solve,
+    ),
+    "linear": Solver(
+        "Exact linear",
+        "Solves in one step a model that is linear in its parameters, such as a polynomial.",
+        linear.solve,
+    ),
+    "lm": Solver(
+        "Levenberg–Marquardt",
+        "Goes to the minimum nearest the sliders. The fastest choice from a good guess.",
+        levenberg_marquardt.solve,
+    ),
+    "migrad": Solver(
+        "Migrad (Minuit)",
+        "The standard of particle physics. Starts from the sliders.",
+        migrad.solve,
+    ),
+    "bfgs": Solver(
+        "BFGS",
+        "Learns the curvature from successive gradients. Starts from the sliders.",
+        bfgs.solve,
+    ),
+    "simplex": Solver(
+        "Simplex (Nelder–Mead)",
+        "Uses no derivatives, so it copes with steps and kinks. Starts from the sliders.",
+        simplex.solve,
+    ),
+    "gradient-descent": Solver(
+        "Gradient descent",
+        "Steps downhill from the sliders, at a learning rate that you choose.",
+        gradient_descent.solve,
+    ),
+    "random-search": Solver(
+        "Random search",
+        "Tries random curves over the sliders' ranges, and closes in on the best.",
+        trial_and_error.random_search,
+    ),
+    "grid-search": Solver(
+        "Grid search",
+        "Tries a grid of curves over the sliders' ranges, and closes in on the best.",
+        trial_and_error.grid_search,
+    ),
+}

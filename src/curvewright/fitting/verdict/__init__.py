@@ -1,0 +1,1 @@
+"""Our own judgement of where a solver ended: its status, and reasons to doubt it."""

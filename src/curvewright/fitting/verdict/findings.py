@@ -1,0 +1,183 @@
+"""Reasons to doubt a minimum. Each has a false-alarm rate of about half a percent or less."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.observations import name_rows
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import Action, Alternative, Finding, Remedy
+from curvewright.fitting.verdict import patterns
+from curvewright.fitting.verdict.poles import find_pole
+from curvewright.fitting.verdict.status import Verdict
+from curvewright.fitting.verdict.wording import figure, listed, p_text
+
+POOR_P_VALUE = 0.01
+_TOO_GOOD_P_VALUE = 0.999
+_FALSE_ALARM = 0.004
+_DRIFT_SCORE = 3.0
+_FEW_POINTS = 150
+RIVAL_MARGIN = 4.0
+"""Another minimum within this much χ², two standard deviations, cannot be ruled out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    problem: Problem
+    point: Floats
+    verdict: Verdict
+    p_value: float | None
+    alternatives: Sequence[Alternative]
+
+    @property
+    def chi2(self) -> float:
+        return self.verdict.local.value
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.problem.values(self.point)
+
+    @cached_property
+    def pulls(self) -> Floats:
+        return self.problem.cost.pulls(self.values)
+
+    @property
+    def has_scatter(self) -> bool:
+        """False where the residuals are mere rounding, whose patterns mean nothing."""
+        return self.problem.dof > 2 and self.chi2 > (1e-12 * self.problem.cost.signal) ** 2
+
+
+def _chi2(evidence: Evidence) -> Iterator[Finding]:
+    p_value, problem = evidence.p_value, evidence.problem
+    if problem.dof == 0:
+        message = "With as many parameters as points, nothing is left to test the model."
+        yield Finding("no-spare-points", message)
+    if p_value is None or POOR_P_VALUE <= p_value <= _TOO_GOOD_P_VALUE:
+        return
+    ratio = math.sqrt(evidence.chi2 / problem.dof)
+    digits = 3 if 0.8 < ratio < 1.2 or ratio >= 100 else 2
+    scatter = f"the scatter is {figure(ratio, digits)}× your σ ({p_text(p_value)})"
+    rescale = Remedy(Action.RESCALE_ERRORS, "Scale the errors to the scatter")
+    remedy = None if problem.request.rescale_errors else rescale
+    if p_value < POOR_P_VALUE:
+        yield Finding("poor-fit", f"The fit is poor: {scatter}.", remedy)
+    else:
+        yield Finding("too-good", f"The fit is suspiciously good: {scatter}.", remedy)
+
+
+def _pattern(evidence: Evidence) -> Iterator[Finding]:
+    if not evidence.has_scatter:
+        return
+    cost, pulls = evidence.problem.cost, evidence.pulls
+    alarm = _FALSE_ALARM / len(cost.data.x)
+    for name, x in zip(cost.model.variables, cost.data.x, strict=True):
+        score = patterns.drift_score(patterns.in_order_of(x, pulls))
+        found = score > _DRIFT_SCORE + 0.3 * math.log(len(cost.data.x))
+        if not found and len(pulls) <= _FEW_POINTS:
+            slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
+            found = patterns.bend_p_value(x, pulls, slopes) < alarm
+        if found:
+            along = f" along {name}" if len(cost.data.x) > 1 else ""
+            message = f"The residuals show a pattern{along}, so the model misses something."
+            yield Finding("residual-pattern", message)
+            return
+
+
+def _outlier(evidence: Evidence) -> Iterator[Finding]:
+    """Each pull is judged against the scatter of the others, and against the given σ too."""
+    from scipy.special import stdtrit
+
+    if not evidence.has_scatter:
+        return
+    problem, pulls = evidence.problem, evidence.pulls
+    sizes, dof = np.abs(pulls), problem.dof
+    largest = float(sizes.max())
+    if len(pulls) <= _FEW_POINTS:
+        # With few points, one of them can drag the curve towards itself and so hide.
+        slopes = problem.cost.weighted_jacobian(evidence.values, problem.free)
+        leverage = np.sum((evidence.verdict.spectrum.inverse_root.T @ slopes) ** 2, axis=0)
+        sizes = np.where(leverage < 0.99, sizes / np.sqrt(1 - leverage), 0)
+        largest = float(sizes.max())
+    scatter = math.sqrt(max(float(pulls @ pulls) - largest**2, 1e-12 * largest**2) / (dof - 1))
+    if len(pulls) > 20 and not problem.cost.data.has_uncertainties and largest > 3 * scatter:
+        scatter = min(scatter, max(_typical_size(sizes), scatter / 2))
+    if problem.cost.data.has_uncertainties:
+        scatter = max(min(scatter, _typical_size(sizes)) if largest > 3.5 else scatter, 1.0)
+    threshold = -scatter * float(stdtrit(dof - 1, _FALSE_ALARM / 2 / len(pulls)))
+    if largest <= threshold:
+        return
+    rows = problem.cost.data.table_rows(np.flatnonzero(sizes > threshold))
+    if len(rows) > max(3, len(pulls) // 20):
+        return
+    place = name_rows(rows).capitalize()
+    distance = f"{figure(largest / scatter, 2)}× the scatter from the curve"
+    if len(rows) == 1:
+        message, label = f"{place} is an outlier, {distance}.", "Exclude it"
+    else:
+        message, label = f"{place} are outliers, up to {distance}.", "Exclude them"
+    yield Finding("outlier", message, Remedy(Action.EXCLUDE_ROWS, label, rows=rows))
+
+
+def _typical_size(sizes: Floats) -> float:
+    """The standard deviation, by a quantile that a few outliers cannot inflate."""
+    return float(np.quantile(sizes[:: 1 + len(sizes) // 20_000], 0.8)) / 1.2816 * 1.15
+
+
+def _limit(evidence: Evidence) -> Iterator[Finding]:
+    problem, point = evidence.problem, evidence.point
+    for index in np.flatnonzero((point <= problem.lower) | (point >= problem.upper)):
+        name, value = problem.names[index], float(point[index])
+        message = f"{name} is held at its limit, {figure(value, 6)}, so its error is only a guide."
+        remedy = Remedy(Action.RELEASE_LIMITS, f"Remove the limits of {name}", {name: value})
+        yield Finding("at-limit", message, remedy)
+
+
+def _pole(evidence: Evidence) -> Iterator[Finding]:
+    model, data = evidence.problem.cost.model, evidence.problem.cost.data
+    if (place := find_pole(model, data.x, data.y, evidence.values)) is not None:
+        where = f"{model.variables[0]} = {figure(place, 4)}"
+        yield Finding("pole", f"The curve goes to infinity inside the data, at {where}.")
+
+
+def _rival(evidence: Evidence) -> Iterator[Finding]:
+    unit = evidence.problem.unit(evidence.chi2)
+    for rival in evidence.alternatives:
+        if rival.chi2 - evidence.chi2 < RIVAL_MARGIN * unit:
+            costs = f"χ² = {figure(rival.chi2, 4)} against {figure(evidence.chi2, 4)}"
+            remedy = Remedy(Action.USE_VALUES, "Show the other fit", rival.values)
+            yield Finding("rival-minimum", f"Other values fit about as well ({costs}).", remedy)
+            return
+
+
+def _looseness(evidence: Evidence) -> Iterator[Finding]:
+    if names := evidence.verdict.loose:
+        message = f"The data barely fix {listed(names)}, so a symmetric ± is misleading."
+        yield Finding("barely-determined", message)
+
+
+_CHECKS: tuple[Callable[[Evidence], Iterator[Finding]], ...] = (
+    *(_pole, _chi2, _pattern, _outlier, _limit, _rival, _looseness),
+)
+
+
+def findings_for(evidence: Evidence) -> tuple[Finding, ...]:
+    """The gravest first."""
+    return tuple(finding for check in _CHECKS for finding in check(evidence))
+
+
+def summary(findings: Sequence[Finding], p_value: float | None) -> str:
+    """The sentence for a fit that has converged."""
+    if findings:
+        first = findings[0].message
+        lowered = first[0].lower() + first[1:] if first.startswith(_PLAIN_OPENINGS) else first
+        return f"Converged, but {lowered}"
+    if p_value is None:
+        return "Converged. The residuals show no pattern."
+    return f"Converged. The model describes the data ({p_text(p_value)})."
+
+
+_PLAIN_OPENINGS = ("The ", "With ", "Row ", "Rows ", "Other ")

@@ -1,0 +1,60 @@
+"""Finds a place inside the data where the fitted curve shoots off to infinity."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.models.expression import Node, call, walk
+from curvewright.models.model import Model
+from curvewright.models.program import Program
+
+_GRID = np.linspace(0, 1, 257)
+
+
+def _factors(node: Node) -> Iterator[Node]:
+    """The parts whose zeros are the node's zeros."""
+    if node.op == "mul":
+        for arg in node.args:
+            yield from _factors(arg)
+    elif node.op in ("neg", "abs", "sqrt", "pow", "div"):
+        yield from _factors(node.args[0])
+    elif node.varies and node.op not in ("exp", "cosh"):
+        yield node
+
+
+@lru_cache(maxsize=256)
+def _denominators(model: Model) -> Program | None:
+    found: list[Node] = []
+    for node in walk(model.expression):
+        if node.op == "div":
+            found += _factors(node.args[1])
+        elif node.op == "pow" and node.args[1].op != "number":
+            found += _factors(node.args[0])
+        elif node.op == "tan" and node.varies:
+            found.append(call("cos", *node.args))
+    return Program(found, model.parameters) if found else None
+
+
+def find_pole(model: Model, x: tuple[Floats, ...], y: Floats, values: Floats) -> float | None:
+    """Looks for a denominator that changes sign, then checks that the curve blows up there."""
+    program = _denominators(model)
+    if program is None or len(x) != 1:
+        return None
+    finite = x[0] if np.isfinite(x[0].sum()) else x[0][np.isfinite(x[0])]
+    if not len(finite):
+        return None
+    low, high = finite.min(), finite.max()
+    grid = low + (high - low) * _GRID
+    for which, curve in enumerate(program.run(values, [grid])):
+        for index in np.flatnonzero(curve[1:] * curve[:-1] < 0)[:4]:
+            bracket = grid[index : index + 2]
+            for _ in range(4):
+                finer = bracket[0] + (bracket[1] - bracket[0]) * _GRID
+                signs = np.sign(program.run(values, [finer])[which])
+                flip = max(1, int(np.argmax(signs != signs[0])))
+                bracket = finer[flip - 1 : flip + 1]
+            if np.abs(model.evaluate([bracket], values)).max() > 100 * np.abs(y).max():
+                return float(bracket[0])
+    return None

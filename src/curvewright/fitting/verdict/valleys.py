@@ -1,0 +1,163 @@
+"""Explores the directions in which the cost hardly rises, to tell what kind of valley it is."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.linearisation import Linearisation, Spectrum
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.models.structure import is_linear
+
+_PROBE = 0.2
+"""Standard deviations by which to step away, to see whether the cost rises as a parabola."""
+_FLAT = 1e-3
+_MOST_FOLLOWED = 4
+_DECADES = 18
+_RAISE = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def loose_parameters(
+    problem: Problem, point: Floats, local: Linearisation, spectrum: Spectrum
+) -> list[int]:
+    """Those whose error exceeds their value, where the cost is far from a parabola too."""
+    unit = problem.unit(local.value)
+    root = spectrum.inverse_root * math.sqrt(unit)
+    errors = np.hypot.reduce(root, axis=1) if root.size else np.zeros_like(point)
+    if problem.dof == 0 or not problem.movable(point, local).all():
+        errors = np.where(errors > 1e3 * np.abs(point), errors, 0) * (point != 0)
+    loose = []
+    for index in np.flatnonzero(errors > np.abs(point)).tolist():
+        step = _PROBE * root @ (root[index] / errors[index])
+        rise = (problem.value(point + step) + problem.value(point - step)) / 2 - local.value
+        if not 0.1 < rise / (_PROBE**2 * unit) < 25:
+            loose.append(index)
+    return loose
+
+
+def _profiled(
+    problem: Problem, point: Floats, local: Linearisation, index: int, factor: float
+) -> tuple[Floats, float] | None:
+    """The best fit with one parameter multiplied by the factor. None if a limit forbids that."""
+    held = np.arange(len(point)) == index
+    if not problem.lower[index] <= point[index] * factor <= problem.upper[index]:
+        return None
+    # How the others follow a relative change of this one. Valleys tend to be power laws.
+    others = Linearisation(0.0, local.root, -local.root[:, index] * point[index])
+    drift = others.spectrum(~held).newton_step + held * point
+    exponents = np.divide(drift, point, out=np.zeros_like(drift), where=point != 0)
+    guesses = [
+        problem.clipped(np.where(held, point * factor, guess))
+        for guess in (point * factor ** exponents.clip(-4, 4), point + drift * (factor - 1), point)
+    ]
+    moved = min(guesses, key=problem.value)
+    moved[~held], end = descend(
+        problem.holding(held, moved), moved[~held], tolerance=1e-3, max_steps=60
+    )
+    return moved, end.value
+
+
+def is_flat(problem: Problem, point: Floats, local: Linearisation, index: int) -> bool:
+    """Whether the parameter can be made much larger or smaller at no cost."""
+    ceiling = local.value + _FLAT * problem.unit(local.value)
+    # Halving a value that is zero within its error costs nothing, and means nothing.
+    factors = (
+        (4.0,) if is_linear(problem.cost.model.expression, [problem.names[index]]) else (4, 0.25)
+    )
+    ends = (_profiled(problem, point, local, index, factor) for factor in factors)
+    return any(end is not None and end[1] <= ceiling for end in ends)
+
+
+def runaway_parameter(
+    problem: Problem, point: Floats, local: Linearisation, suspects: list[int]
+) -> int | None:
+    """A parameter that is free to grow, but that the data keep from being small."""
+    unit = problem.unit(local.value)
+    expression, names = problem.cost.model.expression, problem.names
+    ordered = sorted(suspects, key=lambda index: is_linear(expression, [names[index]]))
+    for index in [index for index in ordered if point[index] != 0][:_MOST_FOLLOWED]:
+        outward = _profiled(problem, point, local, index, 4.0)
+        if outward is None or outward[1] > local.value + 0.05 * unit:
+            continue
+        here, slopes = point, local
+        for _ in range(_DECADES):
+            inward = _profiled(problem, here, slopes, index, 0.1)
+            if inward is None or inward[1] < local.value - unit:
+                break
+            if inward[1] > local.value + unit:
+                if _cancels_exactly(problem, slopes, local):
+                    break
+                return index
+            here = inward[0]
+            slopes = problem.linearise(here)
+    return None
+
+
+def _cancels_exactly(problem: Problem, slopes: Linearisation, origin: Linearisation) -> bool:
+    """Whether the valley is an exact redundancy, whose floor has simply come to an end."""
+    level = abs(slopes.value - origin.value) <= 1e-7 * problem.unit(origin.value)
+    redundant = slopes.spectrum().null_directions
+    return level and len(redundant) > 0 and bool((slopes.norms > 0).all())
+
+
+def determined_combination(
+    problem: Problem, point: Floats, local: Linearisation, spectrum: Spectrum, unfixed: list[int]
+) -> str:
+    """Such as ``a·b`` or ``a + 2b``, if that is all that the data fix of these parameters."""
+    null = spectrum.null_directions / spectrum.scale
+    if len(unfixed) < 2 or len(null) != len(unfixed) - 1:
+        return ""
+    names = [problem.names[index] for index in unfixed]
+    scaled = np.linalg.svd(spectrum.null_directions[:, unfixed])[2][-1]
+    gradient = scaled * spectrum.scale[unfixed]
+    ceiling = local.value + 1e-6 * problem.unit(local.value)
+    first, last = unfixed[0], unfixed[-1]
+
+    if powers := _whole_ratios(gradient * point[unfixed]):
+        moved = point.copy()
+        moved[first] *= 1.5 ** powers[-1]
+        moved[last] /= 1.5 ** powers[0]
+        if problem.value(moved) <= ceiling:
+            return _product(names, powers)
+    if weights := _whole_ratios(gradient):
+        moved = point.copy()
+        shift = 0.5 * np.abs(point[unfixed]).max() or 1.0
+        moved[first] += shift * weights[-1]
+        moved[last] -= shift * weights[0]
+        if problem.value(moved) <= ceiling:
+            return _sum(names, weights)
+    return f"a combination of {' and '.join(names)}" if len(names) == 2 else ""
+
+
+def _whole_ratios(numbers: Floats) -> list[int]:
+    """The smallest whole numbers in the same proportion, with the first positive, if any."""
+    ratios = numbers / numbers[0]
+    if not (np.abs(ratios) < 20).all() or not (np.abs(ratios) > 0.05).all():
+        return []
+    fractions = [Fraction(ratio).limit_denominator(6) for ratio in ratios.tolist()]
+    if not np.allclose([float(each) for each in fractions], ratios, rtol=1e-6):
+        return []
+    common = math.lcm(*(each.denominator for each in fractions))
+    return [int(each * common) for each in fractions]
+
+
+def _product(names: list[str], powers: list[int]) -> str:
+    def side(sign: int) -> list[str]:
+        return [
+            name + (str(abs(power)).translate(_RAISE) if abs(power) > 1 else "")
+            for name, power in zip(names, powers, strict=True)
+            if power * sign > 0
+        ]
+
+    above, below = "·".join(side(1)), "·".join(side(-1))
+    return above if not below else f"{above}/({below})" if "·" in below else f"{above}/{below}"
+
+
+def _sum(names: list[str], weights: list[int]) -> str:
+    terms = (
+        f"{'+' if weight > 0 else '−'} {f'{abs(weight)}·' if abs(weight) > 1 else ''}{name}"
+        for name, weight in zip(names, weights, strict=True)
+    )
+    return " ".join(terms).removeprefix("+ ")

@@ -1,0 +1,21 @@
+"""Small pieces of the verdict's sentences."""
+
+from collections.abc import Sequence
+
+
+def listed(names: Sequence[str]) -> str:
+    """``a``, ``a and b``, or ``a, b and c``."""
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+
+
+def figure(value: float, digits: int = 3) -> str:
+    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−")
+
+
+def p_text(p_value: float) -> str:
+    if p_value < 0.001:
+        return "p < 0.001"
+    if p_value > 0.999:
+        return "p > 0.999"
+    return f"p = {p_value:.2f}" if 0.01 <= p_value <= 0.99 else f"p = {p_value:.3f}"
