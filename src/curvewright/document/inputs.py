@@ -1,0 +1,162 @@
+"""What a data set means for a fit: its points, its model, and whether a result still matches."""
+
+import hashlib
+import math
+
+import numpy as np
+
+from curvewright.arrays import Floats, Mask
+from curvewright.data.table import Column, Role
+from curvewright.document.state import Dataset, ErrorKind, FitRecord
+from curvewright.errors import InputError
+from curvewright.fitting.observations import Observations, observe
+from curvewright.fitting.request import UNLIMITED, FitRequest
+from curvewright.fitting.result import FitError, FitResult
+from curvewright.models import catalogue
+from curvewright.models.model import Model
+from curvewright.models.units import parameter_units
+
+_ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
+
+
+def model_of(dataset: Dataset) -> Model:
+    """Raises ``FormulaError``."""
+    names = [column.name for column in dataset.columns(Role.X)]
+    return catalogue.resolve(dataset.model.formula, names or ["x"])
+
+
+def _numbers(column: Column, role: Role) -> Floats:
+    if not column.is_numeric:
+        raise FitError(f"“{column.name}” holds text, so it cannot be {_ROLE_NAMES[role]}.")
+    return column.values
+
+
+def _required(dataset: Dataset, role: Role) -> list[Floats]:
+    if not (columns := dataset.columns(role)):
+        raise FitError(f"Give a column the role {_ROLE_NAMES[role]}, above the table.")
+    return [_numbers(column, role) for column in columns]
+
+
+def error_kind(dataset: Dataset) -> ErrorKind:
+    """The kind in effect: a kind that needs a ±Y column is ``NONE`` while there is none."""
+    kind = dataset.errors.kind
+    needs_column = kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
+    return ErrorKind.NONE if needs_column and Role.SIGMA_Y not in dataset.roles else kind
+
+
+def sigma_of(dataset: Dataset) -> Floats | None:
+    """The error bar of y in every row of the table. Raises ``FitError``."""
+    kind, errors = error_kind(dataset), dataset.errors
+    if kind == ErrorKind.NONE:
+        return None
+    if kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
+        return _required(dataset, Role.SIGMA_Y)[0]
+    y = _required(dataset, Role.Y)[0]
+    if kind == ErrorKind.CONSTANT:
+        return np.broadcast_to(np.float64(errors.constant), y.shape)
+    constant = errors.constant if kind == ErrorKind.CONSTANT_PLUS_PERCENT else 0.0
+    return constant + errors.percent / 100 * np.abs(y)
+
+
+def included_rows(dataset: Dataset) -> Mask:
+    """True for each row that is neither excluded nor outside the fit range."""
+    keep = np.ones(dataset.table.row_count, bool) if dataset.excluded is None else ~dataset.excluded
+    x = dataset.column(Role.X)
+    if dataset.fit_range is not None and x is not None and x.is_numeric:
+        low, high = dataset.fit_range
+        keep &= ~((x.values < low) | (x.values > high))
+    return keep
+
+
+def observations_of(dataset: Dataset) -> Observations:
+    """Raises ``FitError``."""
+    return observe(
+        _required(dataset, Role.X),
+        _required(dataset, Role.Y)[0],
+        sigma_of(dataset),
+        relative=error_kind(dataset) == ErrorKind.TOLERANCES,
+        keep=included_rows(dataset),
+    )
+
+
+def request_of(dataset: Dataset) -> FitRequest:
+    """Raises ``InputError``, with a message for the user."""
+    model, setup = model_of(dataset), dataset.model
+    parameters = {name: setup.parameter(name) for name in model.parameters}
+    values = {name: each.value for name, each in parameters.items() if each.value is not None}
+    return FitRequest(
+        model,
+        observations_of(dataset),
+        start={name: value for name, value in values.items() if not parameters[name].fixed},
+        fixed={name: value for name, value in values.items() if parameters[name].fixed},
+        limits={
+            name: (each.low, each.high)
+            for name, each in parameters.items()
+            if (each.low, each.high) != UNLIMITED
+        },
+        solver=setup.solver,
+        learning_rate=setup.learning_rate,
+        rescale_errors=dataset.errors.rescale,
+    )
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """Changes when the best fit may change: with the data, the errors, the formula, a lock or a
+    limit, but not with a name, a unit, the guess or the solver. Project files hold it, so what
+    goes into it for a given set-up must stay as it is.
+    """
+    try:
+        model = model_of(dataset)
+    except InputError:
+        return ""
+    kind, errors = error_kind(dataset), dataset.errors
+    roles = [Role.X, Role.Y]
+    if kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
+        roles.append(Role.SIGMA_Y)
+    columns = [column for role in roles for column in dataset.columns(role)]
+    parts: list[object] = ["".join(model.text.split()), *model.parameters, kind.value]
+    parts += [column.digest if column.is_numeric else "text" for column in columns]
+    if kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT):
+        parts.append(f"constant {float(errors.constant)}")
+    if kind in (ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT):
+        parts.append(f"percent {float(errors.percent)}")
+    if errors.rescale:
+        parts.append("rescaled")
+    for name in model.parameters:
+        each = dataset.model.parameter(name)
+        if each.fixed and each.value is not None:
+            parts.append(f"{name} = {float(each.value)}")
+        elif math.isfinite(each.low) or math.isfinite(each.high):
+            parts.append(f"{name} in {float(each.low)} {float(each.high)}")
+    digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
+    digest.update(np.packbits(included_rows(dataset)).data)
+    return digest.hexdigest()
+
+
+def record_of(dataset: Dataset, result: FitResult) -> FitRecord:
+    """The result, tied to the data set that it was requested from."""
+    return FitRecord(
+        result,
+        fingerprint(dataset),
+        dataset.model,
+        dataset.errors,
+        dataset.fit_range,
+        dataset.excluded,
+        dataset.roles,
+    )
+
+
+def current_result(dataset: Dataset) -> FitResult | None:
+    """The fit on show, unless it is out of date."""
+    record = dataset.record
+    return record.result if record and record.fingerprint == fingerprint(dataset) else None
+
+
+def units_of(dataset: Dataset, model: Model) -> dict[str, str]:
+    """Each parameter's unit: the user's own, or else the one that the formula implies."""
+    x_units = [column.unit for column in dataset.columns(Role.X)]
+    x_units += [""] * (len(model.variables) - len(x_units))
+    y = dataset.column(Role.Y)
+    inferred = parameter_units(model, x_units, y.unit if y else "")
+    own = {name: dataset.model.parameter(name).unit for name in inferred}
+    return {name: inferred[name] if unit is None else unit for name, unit in own.items()}

@@ -1,0 +1,13 @@
+"""Makes a data set of a table, in the same way for the window and the command line."""
+
+from curvewright.data.roles import guess_roles, is_tolerance
+from curvewright.data.table import Role, Table
+from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
+
+
+def dataset_from(table: Table, name: str, source: str = "") -> Dataset:
+    roles = guess_roles(table)
+    pairs = zip(table.columns, roles, strict=True)
+    tolerances = any(role == Role.SIGMA_Y and is_tolerance(column) for column, role in pairs)
+    errors = ErrorSetup(ErrorKind.TOLERANCES if tolerances else ErrorKind.COLUMN)
+    return Dataset(name, table, roles, source, errors=errors)

@@ -1,0 +1,130 @@
+"""The user's work, as immutable values. An edit makes a new value and shares the rest."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from curvewright.arrays import Mask
+from curvewright.data.table import Column, Role, Table
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE
+from curvewright.fitting.result import FitResult
+
+
+@dataclass(frozen=True)
+class Parameter:
+    value: float | None = None
+    """Where its slider stands. None until the user or a fit has set it."""
+    fixed: bool = False
+    low: float = -math.inf
+    high: float = math.inf
+    unit: str | None = None
+    """The user's own unit, in place of the one inferred from the formula."""
+
+
+@dataclass(frozen=True)
+class ModelSetup:
+    formula: str = ""
+    """As typed, mistakes included."""
+    entry: str = ""
+    """The name of the catalogue entry that the formula came from, if it is unchanged."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    """May hold names that the formula has lost, so that fixing a typo brings their values back."""
+    solver: str = "auto"
+    learning_rate: float = DEFAULT_LEARNING_RATE
+
+    def parameter(self, name: str) -> Parameter:
+        return self.parameters.get(name, Parameter())
+
+
+class ErrorKind(StrEnum):
+    NONE = "none"
+    COLUMN = "column"
+    """The ±Y column holds standard deviations. Without such a column, this is ``NONE``."""
+    TOLERANCES = "tolerances"
+    """The ±Y column weighs the points, but makes no claim about χ²."""
+    CONSTANT = "constant"
+    PERCENT = "percent"
+    CONSTANT_PLUS_PERCENT = "constant-plus-percent"
+    """The two are added, as in a meter's data sheet."""
+
+
+@dataclass(frozen=True)
+class ErrorSetup:
+    kind: ErrorKind = ErrorKind.COLUMN
+    constant: float = 1.0
+    percent: float = 1.0
+    rescale: bool = False
+    """Whether to multiply the parameters' errors by √(χ²/dof)."""
+
+
+@dataclass(frozen=True)
+class FigureSetup:
+    """How the plot looks, on the screen and in an export."""
+
+    log_x: bool = False
+    log_y: bool = False
+    x_range: tuple[float, float] | None = None
+    """In the data's units, also on a log axis. None shows everything."""
+    y_range: tuple[float, float] | None = None
+    residuals: bool = True
+    band: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class FitRecord:
+    """A finished fit, with what is needed to go back to it."""
+
+    result: FitResult
+    fingerprint: str
+    """Of everything that the fit depended on: see ``inputs.fingerprint``."""
+    model: ModelSetup
+    """With the guess that the fit started from."""
+    errors: ErrorSetup
+    fit_range: tuple[float, float] | None
+    excluded: Mask | None
+    roles: tuple[Role, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str = ""
+    table: Table = field(default_factory=lambda: Table(()))
+    roles: tuple[Role, ...] = ()
+    """One for each column."""
+    source: str = ""
+    """The path of the file that the table was read from."""
+    excluded: Mask | None = None
+    """True for each row that the user has left out. None if there are none."""
+    fit_range: tuple[float, float] | None = None
+    """Of the first X column, ends included."""
+    errors: ErrorSetup = ErrorSetup()
+    model: ModelSetup = ModelSetup()
+    fits: tuple[FitRecord, ...] = ()
+    """Oldest first."""
+    shown_fit: int | None = None
+    """An index into ``fits``."""
+    figure: FigureSetup = FigureSetup()
+
+    def columns(self, role: Role) -> tuple[Column, ...]:
+        pairs = zip(self.table.columns, self.roles, strict=True)
+        return tuple(column for column, own_role in pairs if own_role == role)
+
+    def column(self, role: Role) -> Column | None:
+        return next(iter(self.columns(role)), None)
+
+    @property
+    def record(self) -> FitRecord | None:
+        """The fit on show, which may be out of date."""
+        return None if self.shown_fit is None else self.fits[self.shown_fit]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    datasets: tuple[Dataset, ...] = (Dataset(),)
+    """Never empty."""
+    active: int = 0
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.datasets[self.active]

@@ -1,0 +1,81 @@
+"""Numbers as a physicist writes them."""
+
+import math
+from decimal import ROUND_HALF_EVEN, Context, Decimal
+from typing import NamedTuple
+
+from curvewright.fitting.result import ErrorSource, FitResult
+
+_RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DECIMALS = Context(prec=60, rounding=ROUND_HALF_EVEN)
+_SIGNIFICANT = 15
+
+
+class Rounded(NamedTuple):
+    """(value ± error) × 10^exponent. ``error`` is empty where there is none."""
+
+    value: str
+    error: str
+    exponent: int
+
+    def __str__(self) -> str:
+        text = f"{self.value} ± {self.error}" if self.error else self.value
+        if self.exponent:
+            power = str(self.exponent).translate(_RAISE)
+            text = f"({text}) × 10{power}" if self.error else f"{text} × 10{power}"
+        return text.replace("-", "−")
+
+    def latex(self) -> str:
+        text = rf"{self.value} \pm {self.error}" if self.error else self.value
+        if self.exponent:
+            text = (f"({text})" if self.error else text) + rf" \times 10^{{{self.exponent}}}"
+        return text
+
+
+def rounded(value: float, error: float = math.nan, digits: int = 6) -> Rounded:
+    """The error to two digits, and the value to the same place. With no error, to ``digits``."""
+    if not math.isfinite(value):
+        return Rounded("undefined" if math.isnan(value) else "∞" if value > 0 else "-∞", "", 0)
+    if not 0 < error < math.inf:
+        plain = Decimal(f"{value:.{digits}g}") + 0
+        exponent = plain.adjusted() if plain and not -4 <= plain.adjusted() < 6 else 0
+        return Rounded(f"{plain.scaleb(-exponent).normalize():f}", "", exponent)
+    spread = Decimal(f"{error:.1e}")
+    size = max(spread, abs(Decimal(value))).adjusted()
+    last_place = max(spread.adjusted() - 1, size - _SIGNIFICANT)
+    quantum = Decimal(1).scaleb(last_place)
+    centre = _DECIMALS.plus(Decimal(value).quantize(quantum, context=_DECIMALS))
+    spread = max(spread.quantize(quantum, context=_DECIMALS), quantum)
+    size = max(spread, abs(centre)).adjusted()
+    exponent = size if size < -3 or last_place > 1 or size > 9 else 0
+    return Rounded(f"{centre.scaleb(-exponent):f}", f"{spread.scaleb(-exponent):f}", exponent)
+
+
+def quantity(value: float, error: float = math.nan, unit: str = "") -> str:
+    """Such as ``59.88 ± 0.30 m``."""
+    unit = unit[1:] if unit.startswith("1/") else unit
+    return f"{rounded(value, error)} {unit}".rstrip()
+
+
+def chi2_text(chi2: float) -> str:
+    if 10 <= chi2 < 1e5:
+        return f"{chi2:.1f}"
+    return str(rounded(chi2, digits=3))
+
+
+def goodness_text(result: FitResult) -> str:
+    """Such as ``χ²/dof = 37.9/46 = 0.82``, or the scatter where χ² has no scale of its own."""
+    if result.error_source != ErrorSource.SCATTER:
+        text = f"χ²/dof = {chi2_text(result.chi2)}/{result.dof}"
+        if not result.dof:
+            return text
+        ratio = result.chi2 / result.dof
+        return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
+    return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
+
+
+ERROR_SOURCES = {
+    ErrorSource.GIVEN: "Errors are from the given uncertainties, taken as true.",
+    ErrorSource.RESCALED: "Errors are from the given uncertainties, rescaled by √(χ²/dof).",
+    ErrorSource.SCATTER: "Errors are from the scatter of the points about the curve.",
+}

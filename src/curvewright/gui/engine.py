@@ -1,0 +1,139 @@
+"""Runs long work on a thread, one job at a time. A new job supersedes the one before it."""
+
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from curvewright.errors import Cancelled, InputError
+
+Outcome = TypeVar("Outcome")
+
+
+def _ignore(*_: object) -> None:
+    """Stands in for a callback that was not given."""
+
+
+class Channel:
+    """What the work sees of the window. Its methods suit the core's callbacks as they are."""
+
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._notify = notify
+        self._stop = threading.Event()
+        self._lock = threading.Lock()
+        self._latest: list[Any] = []
+
+    def cancelled(self) -> bool:
+        return self._stop.is_set()
+
+    def report(self, progress: Any) -> None:
+        """Only the latest report is kept, so a slow window never builds up a backlog."""
+        with self._lock:
+            waiting, self._latest = self._latest, [progress]
+        if not waiting:
+            self._notify()
+
+    def _take(self) -> list[Any]:
+        with self._lock:
+            latest, self._latest = self._latest, []
+        return latest
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Callable[[Channel], Any]
+    done: Callable[[Any], None]
+    progress: Callable[[Any], None]
+    refused: Callable[[InputError], None]
+    channel: Channel
+    outcome: Any = None
+    error: BaseException | None = None
+
+
+class Engine(QThread):
+    """The callbacks run on the GUI thread, and only for the newest job.
+
+    The work must not touch Qt. If it raises ``Cancelled``, no callback runs. Any exception other
+    than an ``InputError`` goes to ``sys.excepthook``.
+    """
+
+    busy_changed = Signal(bool)
+    _reported = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._running: _Job | None = None
+        self._wanted: _Job | None = None
+        self._reported.connect(self._deliver_progress)
+        self.finished.connect(self._deliver_outcome)
+
+    @property
+    def busy(self) -> bool:
+        return self._wanted is not None
+
+    def submit(
+        self,
+        work: Callable[[Channel], Outcome],
+        done: Callable[[Outcome], None],
+        *,
+        progress: Callable[[Any], None] = _ignore,
+        refused: Callable[[InputError], None] = _ignore,
+    ) -> None:
+        self._want(_Job(work, done, progress, refused, Channel(self._reported.emit)))
+        self._start_next()
+
+    def stop(self) -> None:
+        """Asks the job to stop. What it returns then is still delivered."""
+        if self._wanted is not None:
+            self._wanted.channel._stop.set()
+
+    def drop(self) -> None:
+        """Stops the job and forgets it."""
+        self._want(None)
+
+    def shut_down(self) -> None:
+        """Call before the parent goes."""
+        self.drop()
+        self.wait()
+
+    def run(self) -> None:
+        job = self._running
+        assert job is not None
+        try:
+            job.outcome = job.work(job.channel)
+        except BaseException as error:
+            job.error = error
+
+    def _want(self, job: _Job | None) -> None:
+        was_busy = self.busy
+        self.stop()
+        self._wanted = job
+        if self.busy != was_busy:
+            self.busy_changed.emit(self.busy)
+
+    def _start_next(self) -> None:
+        if self._running is None and self._wanted is not None:
+            self._running = self._wanted
+            self.start()
+
+    def _deliver_progress(self) -> None:
+        if (job := self._wanted) is not None:
+            for progress in job.channel._take():
+                job.progress(progress)
+
+    def _deliver_outcome(self) -> None:
+        self.wait()
+        job, self._running = self._running, None
+        if job is None or job is not self._wanted:
+            self._start_next()
+            return
+        self._want(None)
+        if job.error is None:
+            job.done(job.outcome)
+        elif isinstance(job.error, InputError):
+            job.refused(job.error)
+        elif not isinstance(job.error, Cancelled):
+            sys.excepthook(type(job.error), job.error, job.error.__traceback__)
