@@ -1,0 +1,1 @@
+"""Widgets that show the document. They emit intents and offer setters."""
