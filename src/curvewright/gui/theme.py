@@ -1,0 +1,71 @@
+"""The window's colours, from the Okabe–Ito set, which colour-blind readers can tell apart."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QGuiApplication, QPalette
+
+
+@dataclass(frozen=True)
+class Theme:
+    """Each colour is ``#rrggbb``, for a style sheet or a ``QColor`` alike."""
+
+    dark: bool
+    background: str
+    text: str
+    muted: str
+    grid: str
+    data: str
+    fit: str
+    band: str
+    """Drawn translucent."""
+    guess: str
+    excluded: str
+    selection: str
+    candidate: str
+    good: str
+    """This and the next two can be read as text on ``background``."""
+    warning: str
+    bad: str
+
+
+LIGHT = Theme(
+    dark=False,
+    background="#ffffff",
+    text="#1d2125",
+    muted="#646c75",
+    grid="#e6e9ec",
+    data="#2b3138",
+    fit="#0072b2",
+    band="#0072b2",
+    guess="#b87400",
+    excluded="#9199a1",
+    selection="#c4479a",
+    candidate="#009e73",
+    good="#00785a",
+    warning="#946000",
+    bad="#c03f00",
+)
+
+DARK = Theme(
+    dark=True,
+    background="#1b1e22",
+    text="#e4e7ea",
+    muted="#a0a8b1",
+    grid="#2e3339",
+    data="#d5dae0",
+    fit="#56b4e9",
+    band="#56b4e9",
+    guess="#f0c443",
+    excluded="#78818b",
+    selection="#f08fcb",
+    candidate="#2fc79b",
+    good="#3ecfa4",
+    warning="#f0b429",
+    bad="#ff7f4d",
+)
+
+
+def current() -> Theme:
+    """The one that suits the application's palette."""
+    window = QGuiApplication.palette().color(QPalette.ColorRole.Window)
+    return DARK if window.lightness() < 128 else LIGHT
