@@ -1,0 +1,130 @@
+"""A message shown beside its cause, with buttons for what can be done about it."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QPushButton, QToolButton, QWidget
+
+from curvewright.gui import theme
+from curvewright.gui.widgets.icons import icon, paint_icon
+from curvewright.gui.widgets.plain import plain_caption, plain_label, plain_tip
+
+_ICON = 20
+
+
+class Tone(Enum):
+    """Each has an icon of its own shape, so that colour is never the only signal."""
+
+    INFO = ("info", "fit")
+    WAITING = ("waiting", "muted")
+    GOOD = ("good", "good")
+    WARNING = ("warning", "warning")
+    BAD = ("bad", "bad")
+
+    def __init__(self, icon_name: str, colour_name: str) -> None:
+        self.icon_name = icon_name
+        self.colour_name = colour_name
+
+    @property
+    def colour(self) -> str:
+        return str(getattr(theme.current(), self.colour_name))
+
+
+class Offer(NamedTuple):
+    label: str
+    accept: Callable[[], object]
+    tip: str = ""
+
+
+class Notice(QWidget):
+    """Hidden until it has a message. ``narrow`` puts the buttons under the text."""
+
+    dismissed = Signal()
+
+    def __init__(
+        self, parent: QWidget | None = None, *, closable: bool = False, narrow: bool = False
+    ) -> None:
+        super().__init__(parent)
+        self.tone = Tone.INFO
+        self.buttons: list[QPushButton] = []
+        self._offers: Sequence[Offer] = ()
+        self.label = plain_label("", self, wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.label.setMinimumSize(60, 0)
+        self._button_row = QHBoxLayout()
+        self._button_row.addStretch()
+        direction = QBoxLayout.Direction
+        body = QBoxLayout(direction.TopToBottom if narrow else direction.LeftToRight)
+        body.addWidget(self.label, 1)
+        body.addLayout(self._button_row)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(_ICON + 18, 6, 8, 6)
+        row.addLayout(body, 1)
+        self.close_button = QToolButton(self)
+        self.close_button.setIcon(icon("close"))
+        self.close_button.setAutoRaise(True)
+        self.close_button.setAccessibleName("Dismiss the message")
+        self.close_button.setToolTip("Dismiss")
+        self.close_button.setVisible(closable)
+        self.close_button.clicked.connect(self._dismiss)
+        row.addWidget(self.close_button)
+        self._narrow = narrow
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return self.label.text()
+
+    def show_message(self, text: str, tone: Tone = Tone.INFO, offers: Sequence[Offer] = ()) -> None:
+        self.tone = tone
+        self.label.setText(text)
+        self.setAccessibleName(text)
+        self._set_offers(offers)
+        self.show()
+        self.update()
+
+    def clear(self) -> None:
+        self.label.clear()
+        self._set_offers(())
+        self.hide()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        tint = QColor(self.tone.colour)
+        edge = QColor(tint)
+        tint.setAlphaF(0.18 if self.tone == Tone.BAD else 0.10)
+        edge.setAlphaF(0.9 if self.tone == Tone.BAD else 0.3)
+        top = 5 if self._narrow else (self.height() - _ICON) // 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(edge)
+            painter.setBrush(tint)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+            paint_icon(painter, self.tone.icon_name, QRect(9, top, _ICON, _ICON), self.tone.colour)
+
+    def _set_offers(self, offers: Sequence[Offer]) -> None:
+        """Buttons are reused, so that a redraw takes neither the focus nor a click in progress."""
+        self._offers = tuple(offers)
+        while len(self.buttons) > len(offers):
+            spare = self.buttons.pop()
+            spare.hide()
+            spare.deleteLater()
+        while len(self.buttons) < len(offers):
+            button = QPushButton(self)
+            button.clicked.connect(partial(self._accept, len(self.buttons)))
+            self._button_row.addWidget(button)
+            self.buttons.append(button)
+            button.show()
+        for button, offer in zip(self.buttons, offers, strict=True):
+            button.setText(plain_caption(offer.label))
+            button.setToolTip(plain_tip(offer.tip))
+
+    def _accept(self, index: int, _checked: bool = False) -> None:
+        self._offers[index].accept()
+
+    def _dismiss(self) -> None:
+        self.clear()
+        self.dismissed.emit()

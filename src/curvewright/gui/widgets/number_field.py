@@ -1,0 +1,99 @@
+"""A field for one number of any size. A spin box cannot hold 1e-12 and 1e12 alike."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
+
+from curvewright.data.cells import parse_number
+from curvewright.gui import theme
+from curvewright.gui.widgets.plain import plain_tip
+
+
+def _anything(_: float) -> str:
+    return ""
+
+
+class NumberField(QLineEdit):
+    """Shows a value rounded, and keeps it exact unless the user types another.
+
+    ``check`` returns what is wrong with a number, or an empty string. An ``optional`` field may
+    be emptied, which commits None.
+    """
+
+    committed = Signal(object)
+
+    def __init__(
+        self,
+        parent: QWidget | None = None,
+        *,
+        optional: bool = False,
+        check: Callable[[float], str] = _anything,
+        digits: int = 6,
+    ) -> None:
+        super().__init__(parent)
+        self.value: float | None = None
+        self.complaint = ""
+        self._optional, self._check, self._digits = optional, check, digits
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.editingFinished.connect(self._commit)
+
+    def set_value(self, value: float | None) -> None:
+        """Leaves alone what the user is in the middle of typing."""
+        self.value = value
+        if not (self.hasFocus() and self.isModified()):
+            self._show_value()
+
+    def set_digits(self, digits: int) -> None:
+        """How many significant digits the next value is shown with."""
+        self._digits = digits
+
+    def sizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance("-0.00000e-00") + 10
+        return QSize(width, super().sizeHint().height())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and (self.isModified() or self.complaint):
+            self._show_value()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self.complaint:
+            self._show_value()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.complaint:
+            with QPainter(self) as painter:
+                painter.setPen(QPen(QColor(theme.current().bad), 2))
+                painter.drawRect(QRectF(self.rect()).adjusted(1, 1, -1, -1))
+
+    def _show_value(self) -> None:
+        self.complaint = ""
+        self.setText("" if self.value is None else f"{self.value:.{self._digits}g}")
+        self.setCursorPosition(0)
+
+    def _commit(self) -> None:
+        if not self.isModified():
+            return
+        text = self.text().strip()
+        value = parse_number(text)
+        if value is not None and math.isfinite(value):
+            self.complaint = self._check(value)
+        elif self._optional and (not text or (value is not None and math.isinf(value))):
+            value, self.complaint = None, ""
+        else:
+            self.complaint = f"“{text}” is not a finite number." if text else "Type a number."
+        self.update()
+        if self.complaint:
+            QToolTip.showText(
+                self.mapToGlobal(self.rect().center()), plain_tip(self.complaint), self
+            )
+            return
+        self.value = value
+        self._show_value()
+        self.committed.emit(value)
