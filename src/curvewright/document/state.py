@@ -69,6 +69,8 @@ class FigureSetup:
     y_range: tuple[float, float] | None = None
     residuals: bool = True
     band: bool = True
+    candidates: bool = True
+    """Whether the screen shows the curves that a random or grid search tried."""
 
 
 @dataclass(frozen=True, eq=False)
