@@ -59,6 +59,10 @@ class Monitor:
         """For side work that can be cancelled with the fit, but is no part of its path."""
         return Monitor(cancelled=self._cancelled)
 
+    def improvements_only(self) -> "Monitor":
+        """For one of many descents, whose steps matter only where they beat the best so far."""
+        return _Improvements(self)
+
     def checkpoint(self) -> None:
         if self._cancelled is not None and self._cancelled():
             raise Cancelled
@@ -82,3 +86,13 @@ class Monitor:
         if self._progress is not None and (now := time.monotonic()) >= self._next_report:
             self._next_report = now + _REPORT_INTERVAL
             self._progress(self.snapshot())
+
+
+class _Improvements(Monitor):
+    def __init__(self, parent: Monitor) -> None:
+        super().__init__(cancelled=parent._cancelled)
+        self._parent = parent
+
+    def step(self, values: Floats, chi2: float) -> None:
+        if chi2 < self._parent.best_chi2:
+            self._parent.step(values, chi2)

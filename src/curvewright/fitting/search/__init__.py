@@ -1,28 +1,24 @@
-"""Finds the best fit with no starting values."""
+"""Finds the best fit of any formula with no starting values, the same way every time.
 
-from dataclasses import dataclass
+``separable`` sets aside the parameters that can be solved for. ``sites`` and ``draws`` propose
+values for the others, ``projection`` and ``refine`` try them in batches on a ``sample``, an
+``expedition`` is one round of that, and ``hunt`` decides when to stop.
+"""
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.result import Alternative
-from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.verdict.status import Verdict, judge
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    point: Floats
-    verdict: Verdict
-    alternatives: tuple[Alternative, ...] = ()
-
-
-def estimate(problem: Problem) -> Floats:
-    start = np.array([problem.request.start.get(name, 1.0) for name in problem.names])
-    return descend(problem, problem.clipped(start))[0]
+from curvewright.fitting.search.hunt import Hunt, Outcome
+from curvewright.fitting.solvers import linear
 
 
 def best_fit(problem: Problem) -> Outcome:
-    point = estimate(problem)
-    return Outcome(point, judge(problem, point))
+    """For a model that is not linear in all its free parameters."""
+    return Hunt(problem).run()
+
+
+def estimate(problem: Problem) -> Floats:
+    if linear.applies(problem):
+        return linear.solve(problem, np.zeros(len(problem.free)))
+    return best_fit(problem).point

@@ -1,0 +1,247 @@
+"""Sends out expeditions until the best fit is convincing, and judges their finds on all the data."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import Alternative, FitError, Status
+from curvewright.fitting.search.draws import Clues
+from curvewright.fitting.search.expedition import Expedition
+from curvewright.fitting.search.natural import natural, wrapped
+from curvewright.fitting.search.sample import Sample
+from curvewright.fitting.search.sites import Kind
+from curvewright.fitting.search.space import Space
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.fitting.verdict import patterns
+from curvewright.fitting.verdict.findings import RIVAL_MARGIN
+from curvewright.fitting.verdict.poles import find_pole
+from curvewright.fitting.verdict.status import Verdict, judge
+
+_MOST_ROUNDS = 10
+_MOST_FINALISTS = 3
+_LARGE = 20_000
+_POLE_PENALTY = 9.0
+"""A curve with a pole among the points must beat one without by three standard deviations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    point: Floats
+    verdict: Verdict
+    alternatives: tuple[Alternative, ...] = ()
+
+
+@dataclass(eq=False)
+class _Finalist:
+    """A local minimum of the real cost."""
+
+    problem: Problem
+    point: Floats
+    value: float
+    from_guess: bool = False
+    from_search: bool = False
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.problem, self.point)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.problem.values(self.point)
+
+    @cached_property
+    def has_pole(self) -> bool:
+        cost = self.problem.cost
+        return find_pole(cost.model, cost.data.x, cost.data.y, self.values) is not None
+
+
+class Hunt:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._improving = replace(problem, monitor=problem.monitor.improvements_only())
+        self._space = Space(problem)
+        self._whole = Sample.of(problem.cost)
+        self._finalists: list[_Finalist] = []
+
+    def run(self) -> Outcome:
+        guess = self._follow_guess()
+        in_vain = 0
+        for effort in range(_MOST_ROUNDS):
+            before = self._best() if self._finalists else None
+            expedition = Expedition(self._space, self._whole, effort, before and before.values)
+            expedition.explore(before and before.values, guess if effort == 0 else None)
+            agreeing = self._admit(expedition)
+            if not self._finalists:
+                continue
+            best = self._best()
+            stood = before is not None and best.value > before.value - self._margin(best, 0.05)
+            in_vain = in_vain + 1 if stood else 0
+            if in_vain >= self._patience(best, agreeing):
+                break
+        if not self._finalists:
+            raise self._nowhere_finite()
+        return self._outcome(expedition)
+
+    def _margin(self, finalist: _Finalist, units: float) -> float:
+        return units * self._problem.unit(finalist.value)
+
+    def _follow_guess(self) -> Floats | None:
+        problem = self._problem
+        start = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
+        if np.isnan(start).all():
+            return None
+        start = problem.clipped(start)
+        if not np.isnan(start).any():
+            point = start
+            if len(self._whole) > _LARGE:
+                some = self._space.generator.integers(0, len(self._whole), _LARGE // 4)
+                point = descend(problem.on_subset(some), start, tolerance=0.01, max_steps=200)[0]
+                point = min((start, point), key=problem.value)
+            self._polish(point, from_guess=True)
+        return problem.values(start)
+
+    def _polish(self, start: Floats, from_guess: bool = False) -> _Finalist | None:
+        steps = 25 if len(self._whole) > _LARGE else 200
+        point, local = descend(self._improving, start, tolerance=3e-3, max_steps=steps)
+        if local.value == math.inf:
+            return None
+        found = _Finalist(self._problem.silent(), point, local.value, from_guess, not from_guess)
+        for index, known in enumerate(self._finalists):
+            if abs(known.value - found.value) <= self._margin(found, 1e-3):
+                # On a tie the search's own find stays, since a guess may be an alias.
+                lower = found.value < known.value - self._margin(found, 1e-5)
+                kept = found if lower or not known.from_search else known
+                kept.from_guess, kept.from_search = known.from_guess or from_guess, True
+                self._finalists[index] = kept
+                return kept
+        self._finalists.append(found)
+        return found
+
+    def _admit(self, expedition: Expedition) -> int:
+        """Polishes the best finds. Returns how many starts ended at the very best one."""
+        if not expedition.found:
+            return 0
+        projection = expedition.projection
+        values, chi2, settled = (
+            np.concatenate(each) for each in zip(*expedition.found, strict=True)
+        )
+        order = np.argsort(chi2, kind="stable")
+        dof = max(len(projection.sample) - len(self._problem.free), 1)
+        unit = chi2[order[0]] / dof + 1e-12 * projection.total
+        # A thinned sample ranks close finds less surely than all the points do.
+        reach = _POLE_PENALTY if len(projection.sample) == len(self._whole) else 2 * _POLE_PENALTY
+        last, admitted, tried = -math.inf, 0, 0
+        for index in order:
+            out_of_reach = admitted and chi2[index] > chi2[order[0]] + reach * unit
+            if out_of_reach or admitted == _MOST_FINALISTS or tried == 4 * _MOST_FINALISTS:
+                break
+            if chi2[index] - last > (0.05 if settled[index] else 1.0) * unit:
+                last = chi2[index]
+                plain = natural(self._space, projection, self._whole, values[index])
+                admitted += self._polish(self._space.point(plain, projection)) is not None
+                tried += 1
+        return int(np.count_nonzero(chi2 < chi2[order[0]] + 0.5 * unit))
+
+    def _best(self) -> _Finalist:
+        """The lowest, unless one that is nearly as low makes more sense."""
+        ranked = sorted(self._finalists, key=lambda finalist: finalist.value)
+        lowest = ranked[0]
+        close = [
+            each
+            for each in ranked
+            if each.value < lowest.value + self._margin(lowest, _POLE_PENALTY)
+        ]
+        if len(close) < 2:
+            return lowest
+        close = [each for each in close if not each.has_pole] or close
+        ceiling = close[0].value + self._margin(lowest, 1.0)
+        sound = (e for e in close if e.value < ceiling and e.verdict.status == Status.CONVERGED)
+        return next(sound, close[0])
+
+    def _patience(self, best: _Finalist, agreeing: int) -> int:
+        """How many further rounds must fail to improve on the best before it stands."""
+        if not self._space.shapes or best.value <= (1e-13 * self._problem.cost.signal) ** 2:
+            return 0
+        if self._leaves_structure(best):
+            return 2 if agreeing >= 6 else 4
+        if best.verdict.status != Status.CONVERGED or best.verdict.loose or best.has_pole:
+            return 2
+        in_pieces = sum(bool(part.shapes) for part in self._space.parts) > 1
+        needed = 1 if self._problem.dof > 30 and (in_pieces or len(self._space.shapes) < 3) else 3
+        return int(agreeing < needed)
+
+    def _leaves_structure(self, best: _Finalist) -> bool:
+        problem, data = self._problem, self._problem.cost.data
+        dof = max(problem.dof, 1)
+        if data.has_uncertainties and best.value > dof + 3.5 * math.sqrt(2 * dof) + 3:
+            return True
+        pulls = problem.cost.pulls(best.values)
+        if any(patterns.drift_score(patterns.in_order_of(x, pulls)) > 2.5 for x in data.x):
+            return True
+        # An oscillation that is sampled sparsely looks like noise until it is transformed.
+        waves = [site for site in self._space.all_sites() if site.kind == Kind.FREQUENCY]
+        whole = self._whole
+        if not waves or (len(whole) > _LARGE and best.value < 0.1 * self._total):
+            return False
+        residuals = (whole.y - problem.cost.model.evaluate(whole.x, best.values)) * whole.weights
+        spectrum = Clues(whole, residuals, 1).spectrum(waves[0], best.values)
+        return best.value > 0.6 * self._total or (spectrum is not None and spectrum.contrast > 2.2)
+
+    @cached_property
+    def _total(self) -> float:
+        """The χ² of the baseline alone."""
+        return self._space.projection(self._whole, []).total
+
+    def _outcome(self, expedition: Expedition) -> Outcome:
+        best = self._best()
+        point = self._finished(best, expedition)
+        verdict = judge(self._problem, point)
+        self._problem.step(point, verdict.local.value)
+        return Outcome(point, verdict, tuple(self._alternatives(best)))
+
+    def _finished(self, finalist: _Finalist, expedition: Expedition) -> Floats:
+        """To the last digit, and in its natural form, which polishing may have left."""
+        space, problem = self._space, self._problem.silent()
+        start = finalist.point
+        plain = natural(space, expedition.projection, self._whole, finalist.values)
+        is_negative = any(
+            problem.named(start)[wave.amplitude] < 0 for wave in space.separable.waves
+        )
+        if is_negative or (plain != finalist.values).any():
+            point, local = descend(problem, space.point(plain, expedition.projection))
+            if local.value <= finalist.value + self._margin(finalist, 1e-3):
+                start = point
+        return wrapped(space, descend(problem, start)[0])
+
+    def _alternatives(self, best: _Finalist) -> Iterator[Alternative]:
+        ceiling = best.value + self._margin(best, RIVAL_MARGIN)
+        for other in sorted(self._finalists, key=lambda finalist: finalist.value):
+            if other is best or not (other.from_guess or other.value < ceiling):
+                continue
+            if other.verdict.status != Status.CONVERGED or (
+                other.has_pole and not other.from_guess
+            ):
+                continue
+            if abs(other.value - best.value) > self._margin(best, 0.02) or self._apart(best, other):
+                values = self._problem.named(wrapped(self._space, other.point))
+                yield Alternative(values, other.value, other.from_guess)
+
+    def _apart(self, a: _Finalist, b: _Finalist) -> bool:
+        difference = self._problem.cost.pulls(a.values) - self._problem.cost.pulls(b.values)
+        return float(difference @ difference) > self._margin(a, 0.2)
+
+    def _nowhere_finite(self) -> FitError:
+        """Blames the rows at which no candidate was finite, if there are such rows."""
+        space, cost = self._space, self._problem.cost
+        clues = Clues(self._whole, self._whole.y, 1)
+        undefined = np.ones(len(cost.data), bool)
+        for values in space.draw(space.shapes, space.parts, space.origin, 30, clues):
+            undefined &= ~np.isfinite(cost.pulls(values))
+        if undefined.any():
+            return cost.data.refusal(undefined, "Whatever its parameters, the model is not finite")
+        return FitError("No values were found at which the model is finite for all the points.")

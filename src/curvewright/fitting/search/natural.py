@@ -1,0 +1,145 @@
+"""Chooses the natural one among sets of values that give the very same curve.
+
+No symmetry is assumed: likely changes are tried, and kept only if χ² stays the same.
+"""
+
+import itertools
+import math
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.search.periodogram import lattice_step
+from curvewright.fitting.search.projection import Projection
+from curvewright.fitting.search.sample import Sample
+from curvewright.fitting.search.sites import Kind, Site
+from curvewright.fitting.search.space import Space
+from curvewright.models.roles import phase_period
+
+_MOST_SIGNS = 5
+
+
+def natural(space: Space, projection: Projection, whole: Sample, values: Floats) -> Floats:
+    """The lowest alias, positive widths, frequencies and amplitudes, and like parts in order."""
+    sites = {site.index: site for site in space.all_sites()}
+    for site in sites.values():
+        if site.kind == Kind.FREQUENCY:
+            values = _lowest_alias(space, whole, site, values)
+    offset = space.separable.offset
+    for part in (*space.parts, *([offset] if offset else [])):
+        variants = _variants(space, values, part.shapes, sites)
+        if len(variants) > 1:
+            values = _plainest(space, projection, variants)
+    ordered = _in_order(space, values, sites)
+    if ordered is not values and _equivalent(space, projection, np.array([values, ordered]))[0][1]:
+        return ordered
+    return values
+
+
+def wrapped(space: Space, point: Floats) -> Floats:
+    """Each phase in (−π, π], or as near to that as its limits allow."""
+    problem = space.problem
+    point = point.copy()
+    named = problem.named(point)
+    for index, name in enumerate(problem.names):
+        if period := phase_period(space.model, name, named):
+            centre = min(
+                max(0.0, problem.lower[index] + period / 2), problem.upper[index] - period / 2
+            )
+            turned = point[index] - period * math.ceil((point[index] - centre) / period - 0.5)
+            if problem.lower[index] <= turned <= problem.upper[index]:
+                point[index] = turned
+    return point
+
+
+def _equivalent(space: Space, projection: Projection, variants: Floats) -> tuple[Floats, Floats]:
+    """Which variants are allowed and as good as the first, and their coefficients."""
+    chi2, coefficients = projection.solve(variants)
+    shapes = list(space.shapes)
+    allowed = ((variants >= space.lower) & (variants <= space.upper))[:, shapes].all(axis=1)
+    same = np.abs(chi2 - chi2[0]) <= 1e-7 * chi2[0] + 1e-11 * projection.total
+    return allowed & same, coefficients
+
+
+def _periods(space: Space, values: Floats) -> dict[int, float]:
+    names = space.model.parameters
+    named = dict(zip(names, values.tolist(), strict=True))
+    found = {index: phase_period(space.model, names[index], named) for index in space.shapes}
+    return {index: period for index, period in found.items() if period}
+
+
+def _variants(
+    space: Space, values: Floats, shapes: tuple[int, ...], sites: dict[int, Site]
+) -> Floats:
+    periods = _periods(space, values)
+    phases = [index for index in shapes if index in periods][:2]
+    others = [index for index in shapes if index not in periods]
+    choices: dict[int, list[float]] = {}
+    if (values[others] < 0).any() or phases:
+        for index in sorted(others, key=lambda index: values[index] >= 0)[:_MOST_SIGNS]:
+            choices[index] = [values[index], -values[index]]
+    for index in phases:
+        turns = (
+            sign * values[index] / periods[index] + quarters / 4
+            for sign in (1, -1)
+            for quarters in range(4)
+        )
+        choices[index] = [values[index], *(periods[index] * (t - round(t)) for t in turns)]
+    combinations = np.array(list(itertools.product(*choices.values())))
+    variants = np.repeat(values[None], len(combinations), axis=0)
+    variants[:, list(choices)] = combinations
+    # As the two time constants of a rise and a decay, which swap with the amplitude's sign.
+    swaps = []
+    for a, b in itertools.combinations(others[:_MOST_SIGNS], 2):
+        if sites[a].kind == sites[b].kind:
+            swaps.append(values.copy())
+            swaps[-1][[a, b]] = values[[b, a]]
+    return np.array([*variants, *swaps])
+
+
+def _plainest(space: Space, projection: Projection, variants: Floats) -> Floats:
+    equivalent, coefficients = _equivalent(space, projection, variants)
+    periods = _periods(space, variants[0])
+    signed = [index for index in space.shapes if index not in periods]
+    paired = {name for wave in space.separable.waves for name in (wave.amplitude, wave.phase)}
+    amplitudes = [index for index, name in enumerate(projection.names) if name not in paired]
+    turns = np.abs(variants[:, list(periods)]) @ (1 / np.array(list(periods.values())))
+    oddness = (
+        100 * np.count_nonzero(variants[:, signed] < 0, axis=1)
+        + 10 * np.count_nonzero(coefficients[:, amplitudes] < 0, axis=1)
+        + np.minimum(turns, 5)
+    )
+    plainest: Floats = variants[np.argmin(np.where(equivalent, oddness, np.inf))]
+    return plainest
+
+
+def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Floats:
+    scale, coordinate, power, scalar = site.factors.run(values, [x[:2000] for x in whole.x])
+    gap, regular = lattice_step(coordinate[np.isfinite(coordinate)])
+    frequency, band = abs(scale * abs(scalar) ** power), 2 * math.pi / gap
+    if not regular or not band / 2 < frequency < math.inf:
+        return values
+    folded = abs(frequency - band * round(frequency / band))
+    _, *others = site.operands.run(values, [x[:1] for x in whole.x])
+    alias = values.copy()
+    alias[site.index] = site.solve(np.sign(scalar) * (folded / abs(scale)) ** (1 / power), others)
+    # Pooled points lie between the lattice's, where aliases differ.
+    raw = space.projection(whole.taken(np.arange(min(len(whole), 2000))), space.parts)
+    return alias if _equivalent(space, raw, np.array([values, alias]))[0][1] else values
+
+
+def _in_order(space: Space, values: Floats, sites: dict[int, Site]) -> Floats:
+    """Like parts by position, or else by frequency, or else by their first parameter."""
+    families: dict[object, list[tuple[int, ...]]] = {}
+    for key, own in space.separable.likeness:
+        if own:
+            families.setdefault(key, []).append(own)
+    ordered = values
+    precedence = {Kind.PLACE: 0, Kind.FREQUENCY: 1}
+    for family in families.values():
+        lead = int(np.argmin([precedence.get(sites[index].kind, 2) for index in family[0]]))
+        ranked = sorted(family, key=lambda own: values[own[lead]])
+        if ranked != family:
+            ordered = ordered.copy()
+            ordered[np.ravel(family)] = values[np.ravel(ranked)]
+    return ordered

@@ -1,0 +1,72 @@
+"""The frequencies in residuals, for points that need not be evenly spaced."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewright.arrays import Floats
+
+_PEAKS = 6
+_LARGEST_GRID = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Periodogram:
+    """Frequencies are angular: radians for each unit of the coordinate."""
+
+    step: float
+    power: Floats
+    """At 0, 1, 2… steps, up to the highest frequency that the points can tell."""
+    resolution: float
+
+    def peaks(self) -> Floats:
+        """The strongest, alternating with those that stand out most from their surroundings."""
+        power = self.power
+        tops = np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:])) + 1
+        if not len(tops):
+            return np.array([self.resolution / 2])
+        heights = power[tops]
+        # A slow trend leaks into a slope that falls with frequency.
+        best = [np.argsort(-score)[:_PEAKS] for score in (heights, heights * tops**1.5)]
+        chosen = tops[np.column_stack([best[0], np.roll(best[0], -1), best[1]]).ravel()]
+        left, middle, right = (np.sqrt(power[chosen + shift]) for shift in (-1, 0, 1))
+        vertex: Floats = chosen + 0.5 * (left - right) / (left - 2 * middle + right)
+        return vertex * self.step
+
+    @property
+    def contrast(self) -> float:
+        """The highest peak over the height that noise alone would reach."""
+        typical = float(np.median(self.power[:: 1 + len(self.power) // 2000])) / math.log(2)
+        return float(self.power.max()) / (typical * math.log(len(self.power) + 2) + 1e-300)
+
+
+def lattice_step(coordinate: Floats) -> tuple[float, bool]:
+    """The typical gap between the points, and whether they lie on a regular lattice."""
+    gaps = np.diff(np.sort(coordinate))
+    gaps = gaps[:: 1 + len(gaps) // 5000]
+    gaps = gaps[gaps > 1e-4 * gaps.mean()] if len(gaps) else gaps
+    if not len(gaps):
+        return 1.0, False
+    gap = float(np.median(gaps))
+    multiples = gaps / gap
+    return gap, bool(np.mean(np.abs(multiples - np.rint(multiples).clip(1)) < 0.1) > 0.85)
+
+
+def periodogram(coordinate: Floats, amounts: Floats, reach: float = 2.0) -> Periodogram | None:
+    """Up to the Nyquist frequency on a lattice, and ``reach`` times that for scattered points."""
+    if not np.isfinite(coordinate.sum()):
+        finite = np.isfinite(coordinate)
+        coordinate, amounts = coordinate[finite], amounts[finite]
+    if len(coordinate) < 3 or not (span := float(np.ptp(coordinate))) > 0:
+        return None
+    gap, regular = lattice_step(coordinate)
+    highest = math.pi / gap * (1 if regular else reach)
+    is_small = len(coordinate) < 20_000
+    cell = math.pi / highest / (3 if is_small else 1)
+    cell = max(cell, span / min(_LARGEST_GRID, 64 * len(coordinate)))
+    grid = np.bincount(np.rint((coordinate - coordinate.min()) / cell).astype(np.intp), amounts)
+    size = 1 << math.ceil(math.log2(len(grid) * (3 if is_small else 1.5)))
+    step = 2 * math.pi / (size * cell)
+    spectrum = np.fft.rfft(grid / (np.abs(grid).max() or 1), size)[: int(highest / step) + 2]
+    return Periodogram(step, spectrum.real**2 + spectrum.imag**2, 2 * math.pi / span)

@@ -1,0 +1,330 @@
+"""Finds where each parameter meets the data in a formula, which tells what values it can take.
+
+In ``exp(-(x - m)^2/(2 s^2))``, ``m`` is added to x, so it lies among the x values. Given ``m``,
+``s`` scales the argument of ``exp``, which is of order 1 somewhere in the data. Statements of this
+kind hold in any units and with any constants in the formula, and each can be solved for its
+parameter.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from curvewright.models.expression import (
+    ONE,
+    ZERO,
+    Node,
+    add,
+    call,
+    div,
+    mul,
+    neg,
+    number,
+    rebuilt,
+)
+from curvewright.models.functions import FUNCTIONS
+from curvewright.models.program import Program, factored
+from curvewright.models.roles import WAVES
+
+
+class Kind(Enum):
+    """What is known of the scalar that holds the parameter. V is the site's ``reference``."""
+
+    PLACE = auto()
+    """scalar + V crosses zero, most likely inside the data."""
+    SHIFT = auto()
+    """scalar + V is a denominator or under a root, so it most likely keeps its sign."""
+    SCALE = auto()
+    """scalar^power · V is of order 1 somewhere, or changes by about 1."""
+    BALANCE = auto()
+    """scalar^power · V is the ratio of two terms of a sum, which are comparable somewhere."""
+    FREQUENCY = auto()
+    """scalar^power · V is the argument of a sine."""
+    BASE = auto()
+    """scalar^V is an exponential."""
+    EXPONENT = auto()
+    PURE = auto()
+    """The scalar is an argument of a function, so of order 1."""
+    LEVEL = auto()
+    """scalar^power · V is comparable with y."""
+    CLOSING = auto()
+    """The scalar is the whole formula, which passes through a data point."""
+    UNKNOWN = auto()
+
+
+Path = tuple[tuple[Node, int], ...]
+"""From a parameter up to the root: each operation, and which of its arguments the path uses."""
+
+_ROOTS = {"sqrt": 1 / 2, "cbrt": 1 / 3, "abs": 1.0}
+_COMPARING = ("min", "max", "<", ">", "≤", "≥")
+_MOST_PATHS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    name: str
+    kind: Kind
+    inputs: tuple[str, ...]
+    steps: tuple[tuple[str, int, Node], ...] = ()
+    """From the scalar down to the parameter: an operation, the path's side, the other operand."""
+    reference: Node = ONE
+    power: Node = ONE
+    scalar: Node = ONE
+    guesses: int = 0
+    """How many terms had to be ignored, since they hold parameters that are not yet drawn."""
+
+    @cached_property
+    def index(self) -> int:
+        return self.inputs.index(self.name)
+
+    @cached_property
+    def at_points(self) -> Program:
+        return Program([self.reference], self.inputs)
+
+    @cached_property
+    def factors(self) -> Program:
+        """The reference's scale and shape, the power, and the scalar."""
+        return Program([*factored(self.reference), self.power, self.scalar], self.inputs)
+
+    @cached_property
+    def operands(self) -> Program:
+        """The power, then the other operand of each step."""
+        return Program([self.power, *(other for _, _, other in self.steps)], self.inputs)
+
+    def solve(self, scalar: Any, others: Sequence[Any]) -> Any:
+        """The parameter that gives the scalar this value. NaN if there is none."""
+        for (op, side, _), other in zip(self.steps, others, strict=True):
+            match op:
+                case "add":
+                    scalar = scalar - other
+                case "neg":
+                    scalar = -scalar
+                case "mul":
+                    scalar = scalar / other
+                case "div":
+                    scalar = other / scalar if side else scalar * other
+                case "pow" if side:
+                    scalar = np.log(scalar) / np.log(other)
+                case "pow":
+                    odd = np.where(other % 2 == 1, np.sign(scalar), 1.0)
+                    scalar = odd * (odd * scalar) ** (1 / other)
+                case "abs" | "sqrt":
+                    scalar = np.where(scalar < 0, np.nan, scalar ** (2 if op == "sqrt" else 1))
+                case _:
+                    inverse = FUNCTIONS[op].inverse
+                    assert inverse is not None
+                    scalar = inverse(scalar)
+        return scalar
+
+
+def _paths(node: Node, name: str) -> Iterator[Path]:
+    if node.op == "parameter":
+        yield ()
+    for side, arg in enumerate(node.args):
+        if name in arg.parameters:
+            for path in _paths(arg, name):
+                yield (*path, (node, side))
+
+
+class _Reader:
+    """Reads sites off paths, while the parameters in ``unknown`` have no values yet."""
+
+    def __init__(self, name: str, inputs: tuple[str, ...], unknown: frozenset[str]) -> None:
+        self._site = Site(name, Kind.UNKNOWN, inputs)
+        self._unknown = unknown
+        self._guesses = 0
+
+    def _known(self, node: Node) -> Node | None:
+        """The node without the terms that cannot be computed yet, if anything is left."""
+        if node.parameters.isdisjoint(self._unknown):
+            return node
+        args = [self._known(arg) for arg in node.args]
+        kept = tuple(arg for arg in args if arg is not None)
+        if node.op == "add" and kept:
+            self._guesses += len(args) - len(kept)
+            return add(*kept)
+        return rebuilt(node, kept) if kept and len(kept) == len(args) else None
+
+    def _others(self, node: Node, side: int) -> Node | None:
+        rest = node.args[:side] + node.args[side + 1 :]
+        return self._known(add(*rest)) if rest else ONE
+
+    def _steps(self, path: Path) -> tuple[tuple[str, int, Node], ...] | None:
+        steps = []
+        for node, side in reversed(path):
+            other = self._others(node, side)
+            if other is None and node.op == "add":
+                other = ZERO
+                self._guesses += 1
+            if other is None or (node.op in FUNCTIONS and FUNCTIONS[node.op].inverse is None):
+                return None
+            steps.append((node.op, side, other))
+        return tuple(steps)
+
+    def _found(
+        self, kind: Kind, below: Path, reference: Node = ONE, power: Node = ONE
+    ) -> Site | None:
+        steps = self._steps(below)
+        if steps is None:
+            return None
+        return replace(
+            self._site,
+            kind=kind,
+            steps=steps,
+            reference=reference,
+            power=power,
+            guesses=self._guesses,
+        )
+
+    def closing(self, path: Path) -> Site | None:
+        site = self._found(Kind.CLOSING, path)
+        return site if site is not None and not site.guesses else None
+
+    def site(self, path: Path, is_offset: bool) -> Site | None:
+        for height, (node, side) in enumerate(path):
+            below, above = path[:height], path[height:]
+            if node.varies:
+                site = self._at_junction(below, above, is_offset)
+                return site and replace(site, scalar=node.args[side])
+            if node.op in FUNCTIONS and FUNCTIONS[node.op].inverse is None:
+                return self._found(Kind.PURE, below)
+            if node.op == "pow" and side and height == 0 and node.args[0].op != "number":
+                return self._found(Kind.EXPONENT, below)
+        return self._found(Kind.LEVEL, path) if is_offset else None
+
+    def _at_junction(self, below: Path, above: Path, is_offset: bool) -> Site | None:
+        """``above`` starts at the first operation that involves the data."""
+        node, side = above[0]
+        other = self._others(node, side)
+        if node.op == "pow" and side:
+            return self._found(Kind.EXPONENT, below)
+        if node.op == "pow":
+            return other and self._found(Kind.BASE, below, other)
+        if node.op in _COMPARING and other is not None:
+            return self._found(Kind.PLACE, below, neg(other))
+        if node.op == "add" and other is not None and (above[1:] or not is_offset):
+            kind = Kind.SHIFT if _must_keep_sign(above[1:]) else Kind.PLACE
+            return self._found(kind, below, other)
+        return self._upward(below, above, is_offset)
+
+    def _upward(self, below: Path, above: Path, is_offset: bool) -> Site | None:
+        """Follows products upward to something that has a natural size."""
+        reference, power = ONE, ONE
+        for height, (node, side) in enumerate(above):
+            other = self._others(node, side)
+            if node.op in ("add", "atan2", "mod", *_COMPARING):
+                into_function = node.op == "add" and _feeds_function(above[height + 1 :])
+                is_top = is_offset and height == len(above) - 1 and node.op == "add"
+                if other is not None and other is not ZERO and not into_function and not is_top:
+                    return self._found(Kind.BALANCE, below, div(reference, other), power)
+                self._guesses += other is None
+            elif node.op == "neg":
+                reference = neg(reference)
+            elif node.op == "if" and side:
+                continue
+            elif node.op in _ROOTS:
+                reference = call(node.op, call("abs", reference))
+                power = mul(power, number(_ROOTS[node.op]))
+            elif node.op in FUNCTIONS:
+                kind = Kind.FREQUENCY if node.op in WAVES and reference.varies else Kind.SCALE
+                return self._found(kind, below, reference, power)
+            elif other is None:
+                return None
+            elif node.op == "pow" and side:
+                return self._found(Kind.SCALE, below, mul(reference, call("ln", other)), power)
+            elif node.op == "pow":
+                reference, power = call("pow", call("abs", reference), other), mul(power, other)
+            elif node.op == "div" and side:
+                reference, power = div(other, reference), neg(power)
+            else:
+                reference = (mul if node.op == "mul" else div)(reference, other)
+        return self._found(Kind.LEVEL, below, reference, power) if is_offset else None
+
+
+def _must_keep_sign(above: Path) -> bool:
+    for node, side in above:
+        if node.op == "pow":
+            return not side and not (node.args[1].op == "number" and node.args[1].value == 2)
+        if (node.op == "div" and side) or node.op in ("sqrt", "ln", "log10", "log2"):
+            return True
+        if node.op not in ("mul", "div", "neg"):
+            return False
+    return True
+
+
+def _feeds_function(above: Path) -> bool:
+    """Whether a sum is the argument of an exponential or the like, give or take a constant."""
+    for node, side in above:
+        if node.op in ("mul", "div") and not node.args[1 - side].parameters:
+            if node.op == "div" and side:
+                return False
+        elif node.op not in ("add", "neg"):
+            plain = node.op in FUNCTIONS and FUNCTIONS[node.op].arity == 1
+            is_root_or_log = node.op in (*_ROOTS, "ln", "log10", "log2")
+            return (plain and not is_root_or_log) or (node.op == "pow" and side == 1)
+    return False
+
+
+_ORDER = {Kind.EXPONENT: 0, Kind.PLACE: 1, Kind.PURE: 1, Kind.LEVEL: 3}
+
+
+@lru_cache(maxsize=2048)
+def plan(
+    trees: tuple[Node, ...],
+    offset: Node | None,
+    inputs: tuple[str, ...],
+    drawn: tuple[int, ...],
+    variant: int,
+) -> tuple[Site, ...]:
+    """An order in which to draw these parameters, each at a site that needs only earlier ones.
+
+    Variant 0 takes the surest sites first. Other variants choose differently, for diversity.
+    """
+    chance = random.Random(variant)
+    roots = [(tree, False) for tree in trees] + ([(offset, True)] if offset else [])
+    paths = {
+        inputs[index]: [
+            (path, is_offset)
+            for tree, is_offset in roots
+            if inputs[index] in tree.parameters
+            for path in islice(_paths(tree, inputs[index]), _MOST_PATHS)
+        ]
+        for index in drawn
+    }
+    everything = dict(paths)
+    sites: list[Site] = []
+    while paths:
+        unknown = frozenset(paths)
+        options = [
+            site
+            for name, own_paths in islice(paths.items(), 12)
+            for path, is_offset in own_paths
+            if (site := _Reader(name, inputs, unknown).site(path, is_offset)) is not None
+        ]
+        chosen = min(
+            options,
+            key=lambda site: (
+                _ORDER.get(site.kind, 2)
+                + 1.5 * min(site.guesses, 2)
+                + (chance.uniform(0, 2.5) if variant else 0)
+            ),
+            default=Site(chance.choice(list(paths)), Kind.UNKNOWN, inputs),
+        )
+        sites.append(chosen)
+        del paths[chosen.name]
+    closings = [
+        site
+        for name, own_paths in everything.items()
+        for path, is_offset in own_paths
+        if is_offset and (site := _Reader(name, inputs, frozenset([name])).closing(path))
+    ]
+    if closings:
+        shallowest = min(closings, key=lambda site: len(site.steps))
+        sites.append(chance.choice(closings) if variant % 2 else shallowest)
+    return tuple(sites)
