@@ -16,13 +16,15 @@ from curvewright.data import limits
 from curvewright.data.grid import Grid, Rows, row_range
 from curvewright.data.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME
 from curvewright.data.progress import Tick
+from curvewright.data.shapes import shapes_of
 from curvewright.errors import InputError
 
-SECTION_MARK = re.compile(r"\s*(?:[$<>*@]{2}|\$\w|\[[^\]]*\][\s,;]*$|<[^>]*>\s*$|.*:[\s,;]*$)")
+SECTION_MARK = re.compile(r"\s*(?:[$<>*@]{2}|\$\w|\[[^\]]*\][\s,;]*$|<[^>]*>\s*$|.*[:=][\s,;]*$)")
 _SEARCHES = 300
 _INTERRUPTIONS_JUDGED = 1000
 _ODD_ROWS_AT_AN_END = 5
 _NEARBY = 12
+_TOO_MANY_TABLES = f"It holds more than {limits.TABLES} tables. Split the file."
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,10 @@ def find_blocks(grid: Grid, region: range, columns: range, tick: Tick) -> list[B
         tick(0)
         rest = max(waiting, key=len)
         waiting.remove(rest)
-        claimed = list(_Search(grid, rest, columns).blocks()) if rest else []
+        claimed = list(_Search(grid, rest, columns).blocks(tick)) if rest else []
         found += claimed
         if sum(len(rows) > 2 for rows in found) > limits.TABLES:
-            raise InputError(f"It holds more than {limits.TABLES} tables. Split the file.")
+            raise InputError(_TOO_MANY_TABLES)
         if claimed:
             starts = [rest.start, *(int(rows[-1]) + 1 for rows in claimed)]
             stops = [*(int(rows[0]) for rows in claimed), rest.stop]
@@ -67,7 +69,7 @@ class _Search:
         self.grid, self.region = grid, region
         self.pattern_of = grid.pattern_of
         kinds = grid.patterns[:, columns.start : columns.stop]
-        counts = np.bincount(grid.pattern_of[region.start : region.stop], minlength=len(kinds))
+        counts = grid.tally(slice(region.start, region.stop))
         self.values = kinds >= NUMBER
         words = (kinds == TEXT) | (kinds == COMMENT)
         self.fields = (kinds != ABSENT).sum(axis=1)
@@ -96,7 +98,7 @@ class _Search:
         self.agreed = (self.values & ~wrong & expected).sum(axis=1)
         self.wrong = wrong.sum(axis=1)
         self.same_fields = self.fields == self.fields[self.model]
-        self.fits = (
+        self.fits: Mask = (
             ((self.agreed > 0) | ((self.value_count > 0) & ~words.any(axis=1)))
             & ~wrong[:, first]
             & ((self.wrong == 0) | self.same_fields)
@@ -106,23 +108,27 @@ class _Search:
             (words & expected).sum(axis=1) >= max(min(2, self.width), self.width / 2)
         )
 
-    def blocks(self) -> Iterator[Rows]:
+    def blocks(self, tick: Tick) -> Iterator[Rows]:
         if self.is_empty:
             return
         offset = self.region.start
-        fits = self.fits[self.pattern_of[offset : self.region.stop]]
+        fits: Mask = self.fits[self.pattern_of[offset : self.region.stop]]
         stretches = self._stretches(fits)
         start, stop = next(stretches)
         last_start = start
         spans = []
         for next_start, next_stop in stretches:
+            tick(0)
             if self._continues(start, range(last_start, stop), range(next_start, next_stop)):
                 stop = next_stop
             else:
                 spans.append((start, stop))
                 start, stop = next_start, next_stop
             last_start = next_start
+        if self._is_bridged and len(spans) > 1.5 * _NEARBY:
+            raise InputError(_TOO_MANY_TABLES)
         for span in [*spans, (start, stop)]:
+            tick(0)
             if (self.pattern_of[slice(*span)] == self.model).any():
                 inside = fits[span[0] - offset : span[1] - offset]
                 rows = row_range(*span)
@@ -131,7 +137,8 @@ class _Search:
     def _stretches(self, fits: Mask) -> Iterator[tuple[int, int]]:
         edges = np.flatnonzero(np.diff(fits, prepend=False, append=False)) + self.region.start
         starts, stops = edges[::2], edges[1::2]
-        if len(starts) > _INTERRUPTIONS_JUDGED:
+        self._is_bridged = len(starts) > _INTERRUPTIONS_JUDGED + 1
+        if self._is_bridged:
             # Interruptions this common are part of the format, as in a double-spaced file. Only
             # the unusually long ones, and the outermost, can still be the ends of tables.
             lengths = starts[1:] - stops[:-1]
@@ -141,27 +148,34 @@ class _Search:
         return zip(starts.tolist(), stops.tolist(), strict=True)
 
     def _continues(self, start: int, above: range, below: range) -> bool:
-        """Whether the stretch below an interruption belongs to the block that began at ``start``."""
+        """Whether the stretch below an interruption belongs to the block begun at ``start``."""
         before = row_range(max(start, above.stop - _NEARBY), above.stop)
         before = before[self.fits[self.pattern_of[before]]]
         after = row_range(below.start, min(below.stop, below.start + _NEARBY))
         after = after[self.fits[self.pattern_of[after]]]
         used = [self.values[self.pattern_of[rows]].any(axis=0) for rows in (before, after)]
         carries_on = self._carries_on(before, after)
-        if 2 * (used[0] & used[1]).sum() <= (used[0] | used[1]).sum() and not carries_on:
-            return False
-
         gap = row_range(above.stop, below.start)
         filled = gap[~self.is_blank[self.pattern_of[gap]]]
+        ends = self.pattern_of[[before[-1], after[0]]]
+        has_x = self.grid.patterns[ends, self.x_column] >= NUMBER
+        if not len(filled) and (carries_on or (has_x & self.same_fields[ends]).all()):
+            return True
+        if 2 * (used[0] & used[1]).sum() <= (used[0] | used[1]).sum() and not carries_on:
+            return False
         patterns = self.pattern_of[filled]
         same_width = used[0].sum() == used[1].sum()
         if not len(filled):
-            return bool(same_width or carries_on or self.same_fields[self.pattern_of[after]].any())
-        headings = filled[self.is_heading[patterns] & ~self.is_comment[patterns]]
+            return bool(same_width or self.same_fields[self.pattern_of[after]].any())
         own = [row for row in self._above(start) if self.is_heading[self.pattern_of[row]]]
+        headings = filled[self.is_heading[patterns]]
+        only_comments = self.is_comment[patterns].all()
+        if only_comments and (len(gap) == 1 or not own or not len(headings)):
+            return bool(carries_on or (same_width and (self.width > 1 or len(before) > 2)))
+        if len(below) == 1 < self.width and same_width and self._recurs(int(filled[0]), below.stop):
+            return True
         if len(headings):
-            heading = self.grid.line(headings[-1])
-            if heading in map(self.grid.line, own):
+            if own and self.grid.line(headings[-1]) in map(self.grid.line, own):
                 return True
             if carries_on and len(filled) == len(gap):
                 return True
@@ -172,6 +186,12 @@ class _Search:
             return True
         is_section = any(SECTION_MARK.match(self.grid.line(row)) for row in filled[:_NEARBY])
         return bool((established or own) and same_width and not is_section)
+
+    def _recurs(self, row: int, later: int) -> bool:
+        """Whether the same message interrupts the rows again."""
+        if later >= self.region.stop or self.pattern_of[row] != self.pattern_of[later]:
+            return False
+        return len(set(shapes_of([self.grid.line(row), self.grid.line(later)]))) == 1
 
     def _above(self, row: int) -> range:
         return range(max(self.region.start, row - 4), row)

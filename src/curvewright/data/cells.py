@@ -4,11 +4,13 @@ import re
 from functools import cache
 
 _PLAIN = str.maketrans(
-    "−–‐‑﹣－＋．⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺０１２３４５６７８９\u00a0\u202f\u2009’",
-    "------+.0123456789-+0123456789   '",
+    "−–‐‑﹣－＋．０１２３４５６７８９\u00a0\u202f\u2009’",
+    "------+.0123456789   '",
 )
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _POWER_OF_TEN = re.compile(
-    r"(?<=\d) ?[×x*·⋅] ?10(?:\^|\*\*|(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]))[({]?([^)}]{1,5})[)}]?$"
+    r"(?:(?<=\d) ?[×x*·⋅] ?|^(?P<alone>[-+−]?))10"
+    r"(?:\^|\*\*|(?=[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]))[({]?(?P<power>[^)}]{1,5})[)}]?$"
 )
 _NOT_FINITE = re.compile(r"([+-]?)(?:(inf|infinity|∞|1[.,]#inf0*)|nan)", re.IGNORECASE)
 
@@ -19,7 +21,7 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     A lone comma or point is a decimal mark, unless ``decimal`` names the other mark and the digits
     are grouped in threes: ``1,234`` is 1.234, but 1234 among decimal points.
     """
-    text = _POWER_OF_TEN.sub(r"e\1", text.strip())
+    text = _POWER_OF_TEN.sub(_as_exponent, text.strip())
     if not text.isascii():
         text = text.translate(_PLAIN)
     for mark in ",." if (decimal == "," or (decimal is None and "," in text)) else ".,":
@@ -31,6 +33,11 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     if found := _NOT_FINITE.fullmatch(text):
         return float(found[1] + ("inf" if found[2] else "nan"))
     return None
+
+
+def _as_exponent(found: re.Match[str]) -> str:
+    mantissa = "" if found["alone"] is None else f"{found['alone']}1"
+    return f"{mantissa}e{found['power'].translate(_RAISED)}"
 
 
 @cache

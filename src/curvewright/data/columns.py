@@ -16,9 +16,10 @@ from curvewright.data.progress import Tick
 from curvewright.data.quantities import Quantities
 from curvewright.data.table import Column
 from curvewright.data.times import Times
-from curvewright.data.units import is_unit, split_title
+from curvewright.data.units import conversion, is_unit, split_title
 
 _SAMPLED_CELLS = 100
+_FEW_WORDS = 8
 
 
 @dataclass
@@ -39,11 +40,15 @@ class _Labels:
         self._size = size
         self._filled = 0
         self._word = ""
+        self.words: set[str] = set()
+        """The distinct cells, until they are too many to be of interest."""
         self._values: NDArray[Any] | None = None
 
     def add(self, cells: Sequence[str]) -> None:
         if not self._filled:
             self._word = cells[0]
+        if len(self.words) <= _FEW_WORDS:
+            self.words.update(map(str.strip, set(cells)))
         if self._values is None and cells.count(self._word) != len(cells):
             self._values = np.empty(self._size, np.dtypes.StringDType())
             self._values[: self._filled] = self._word.strip()
@@ -70,7 +75,8 @@ def read_columns(
     rows = block.rows
     census = grid.census(rows)
     present = [c for c in block.columns if census[TEXT:, c].any() or header.names[c]]
-    readers = {c: reader for c in present if (reader := _reader(grid, rows, c, census[:, c]))}
+    chosen = {c: _reader(grid, rows, c, census[:, c], header.units[c]) for c in present}
+    readers = {c: reader for c, reader in chosen.items() if reader}
     done = 0
     for piece in grid.texts(rows, list(readers)) if readers else ():
         tick(done / len(rows))
@@ -98,6 +104,10 @@ def read_columns(
             columns = [_elapsed(source, names[at], units[at], date_order, rows, contents)]
         elif census[NUMBER, at]:
             columns = [Column(names[at], grid.numbers(rows, at), units[at])]
+            ranges = readers.get(at + 1)
+            if isinstance(ranges, _Labels) and (scaled := _in_one_unit(columns[0], ranges)):
+                columns = [scaled]
+                absorbed.add(at + 1)
         else:
             columns = [Column(names[at], np.broadcast_to(np.nan, len(rows)), units[at])]
         if columns[0].is_numeric and census[NUMBER, at] + census[:TEXT, at].sum() < len(rows):
@@ -137,7 +147,9 @@ def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> t
     return tuple(named.values())
 
 
-def _reader(grid: Grid, rows: Rows, column: int, census: NDArray[np.int64]) -> _Reader | None:
+def _reader(
+    grid: Grid, rows: Rows, column: int, census: NDArray[np.int64], unit: str
+) -> _Reader | None:
     """What reads the column's text, or None for plain numbers, which the grid already has."""
     numbers = census[NUMBER] + census[QUANTITY]
     words = census[TEXT] + census[COMMENT]
@@ -147,8 +159,10 @@ def _reader(grid: Grid, rows: Rows, column: int, census: NDArray[np.int64]) -> _
         return _Labels(len(rows))
     if not census[QUANTITY]:
         return None
-    # Where most cells are bare numbers, the unit of the few cannot be taken for the column's.
-    return Quantities(len(rows), _sample(grid, rows, column, QUANTITY), grid.decimal)
+    # Where most cells are bare numbers, the unit of a few cannot be taken for the column's.
+    are_bare = census[NUMBER] > census[QUANTITY] and grid.kinds(rows[0])[column] == NUMBER
+    sample = _sample(grid, rows, column, QUANTITY)
+    return Quantities(len(rows), sample, grid.decimal, unit or ("" if are_bare else None))
 
 
 def _sample(grid: Grid, rows: Rows, column: int, kind: int) -> list[str]:
@@ -158,7 +172,8 @@ def _sample(grid: Grid, rows: Rows, column: int, kind: int) -> list[str]:
 
 def _has_few_words(grid: Grid, rows: Rows, column: int) -> bool:
     """An instrument repeats one word, such as OVER, for readings that it could not take."""
-    return len(set(_sample(grid, rows, column, TEXT))) <= 2
+    words = _sample(grid, rows, column, TEXT)
+    return len(set(words)) <= min(2, (len(words) + 1) // 2)
 
 
 def _absorb_captions(
@@ -183,6 +198,21 @@ def _absorb_captions(
                 names[following], units[following] = split_title(word.rstrip(":= "))
                 absorbed.add(at)
     return absorbed
+
+
+def _in_one_unit(column: Column, beside: _Labels) -> Column | None:
+    """A meter that changes its range writes mV beside some readings and V beside others."""
+    written = beside.words - {""}
+    if not 1 < len(written) <= _FEW_WORDS:
+        return None
+    unit = min(sorted(written), key=len)
+    values = column.values.copy()
+    for word in written:
+        factor = conversion(word, unit)
+        if factor is None:
+            return None
+        values[beside.values() == word] *= factor
+    return Column(column.name, values, unit)
 
 
 def _is_sign(reader: _Reader | None) -> bool:

@@ -1,6 +1,7 @@
 """From the text of a file or a sheet to its tables, the likeliest first."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from curvewright.data.blocks import Block, find_blocks
 from curvewright.data.columns import Contents, name_columns, read_columns
 from curvewright.data.grid import Grid, Rows, as_slice
 from curvewright.data.headers import Header, read_header
-from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, QUANTITY, TEXT, read_cells
+from curvewright.data.kinds import ABSENT, COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, read_cells
 from curvewright.data.layout import find_runs, is_monotonic, split_sideways, without_summary
 from curvewright.data.options import Skipped
 from curvewright.data.pieces import cut
@@ -35,7 +36,6 @@ class Found:
     table: Table
     skipped: Skipped
     merit: float
-    """Zero for a scrap, such as a list of settings."""
     date_order: str | None = None
     doubt: str | None = None
 
@@ -43,13 +43,20 @@ class Found:
 def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
     still = part(tick, 0, 0)
     blocks = [
-        without_summary(grid, piece)
+        piece
         for block in find_blocks(grid, range(grid.height), range(grid.width), still)
         for piece in split_sideways(grid, block, still)
     ]
-    headed = [read_header(grid, block) for block in blocks]
     longest = max((len(block.rows) for block in blocks), default=0)
-    headed = [(h, b) for h, b in headed if _is_substantial(grid, b, h, longest)] or headed
+    headed: list[tuple[Header, Block]] = []
+    scraps: list[tuple[Header, Block]] = []
+    for candidate in blocks:
+        still(0)
+        header, block = read_header(grid, without_summary(grid, candidate))
+        (headed if _is_substantial(grid, block, header, longest) else scraps).append(
+            (header, block)
+        )
+    headed = headed or scraps
     total = sum(len(block.rows) for _, block in headed)
     done = 0
     families = []
@@ -68,8 +75,10 @@ def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> b
     """Whether a block is a table, and not just some of a preamble's settings."""
     rows = len(block.rows)
     census = grid.census(block.rows[:200])[:, block.columns]
-    measured = np.count_nonzero(census[NUMBER:].sum(axis=0) > min(rows, 200) / 2)
+    measured = int(np.count_nonzero(census[NUMBER:].sum(axis=0) > min(rows, 200) / 2))
     leading = census[:, np.argmax(census[TEXT:].sum(axis=0) > 0)]
+    if leading[COMMENT] == rows and not header.rows:
+        return False
     if leading[TEXT:NUMBER].any() or leading[QUANTITY]:
         if measured == 1 and not header.rows:
             # Names with one value each are settings, unless one name is on every line.
@@ -100,7 +109,11 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     runs = find_runs(block.rows, varying[0].values) if len(varying) > 1 else []
     if not runs:
         return [whole]
-    captions = [_caption(grid, block.rows, run.start, block.top, header) for run in runs]
+    headings = {grid.line(row) for row in header.rows}
+    captions = []
+    for run in runs:
+        tick(1)
+        captions.append(_caption(grid, block.rows, run.start, block.top, headings))
     are_titled = all(captions) and len(set(captions)) == len(captions)
     parts = [
         replace(
@@ -113,8 +126,9 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
         for number, (run, caption) in enumerate(zip(runs, captions, strict=True), 1)
     ]
     whole = replace(whole, table=replace(table, name="All runs"))
-    # Runs with titles of their own were taken under different conditions; others are repeats.
-    return [*parts, whole] if are_titled else [whole, *parts]
+    # Runs with titles of one style were taken under different conditions; others are repeats.
+    are_variations = are_titled and len({caption[0] for caption in captions}) == 1
+    return [*parts, whole] if are_variations else [whole, *parts]
 
 
 def _transposed(grid: Grid, block: Block, wishes: Wishes) -> list[Found]:
@@ -158,11 +172,12 @@ def _varies(column: Column) -> bool:
 def _merit(table: Table, has_header: bool) -> float:
     """Breadth counts for more than length: a long, narrow table is often only a warm-up log."""
     breadth = min(sum(map(_varies, table.columns[:40])), 10)
-    return float(breadth * table.row_count ** (1 / 3) * (1 if has_header else 0.8))
+    return float(breadth * max(table.row_count - 1.5, 0.1) ** (1 / 3) * (1 if has_header else 0.8))
 
 
 def _words(grid: Grid, row: int) -> str:
-    return " ".join(filter(None, grid.cells(row))).strip("#>*<[]:; ")[:60]
+    words = grid.line(row)[:1000].replace(grid.separator, " ").replace('"', "").split()
+    return " ".join(words).strip("#>*<[]:;= ")[:60]
 
 
 def _title(grid: Grid, block: Block, header: Header) -> str:
@@ -174,9 +189,8 @@ def _title(grid: Grid, block: Block, header: Header) -> str:
     return _words(grid, row)
 
 
-def _caption(grid: Grid, rows: Rows, start: int, top: int, header: Header) -> str:
+def _caption(grid: Grid, rows: Rows, start: int, top: int, headings: set[str]) -> str:
     """The nearest line above a run, other than a repeat of the header."""
-    headings = {grid.line(row) for row in header.rows}
     above = range(int(rows[start]) - 1, int(rows[start - 1]) if start else top - 1, -1)[:8]
     captions = (_words(grid, row) for row in above if grid.line(row) not in headings)
     return next(filter(None, captions), "")
@@ -196,7 +210,7 @@ def _split_number(grid: Grid, block: Block, header: Header) -> str | None:
     cells = grid.cells(row)
     could_be_cut = any(
         left.lstrip("+-").isdigit() and right.partition(".")[0].isdigit()
-        for left, right in zip(cells, cells[1:], strict=False)
+        for left, right in pairwise(cells)
         if "." not in grid.line(row) or len(right.partition(".")[0]) == 3
     )
     if not could_be_cut or (is_long.all() and named + 1 == grid.width and named > 2):
@@ -208,7 +222,7 @@ def _split_number(grid: Grid, block: Block, header: Header) -> str | None:
 
 
 def _skipped(grid: Grid, block: Block, header: Header, contents: Contents) -> Skipped:
-    is_filled = (grid.patterns[:, block.columns] > EMPTY).any(axis=1)
+    is_filled = np.count_nonzero(grid.patterns[:, block.columns] > EMPTY, axis=1) > 0
     left_out = is_filled[grid.pattern_of]
     left_out[as_slice(block.rows)] = False
     left_out[header.rows] = False

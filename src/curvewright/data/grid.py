@@ -3,19 +3,23 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.data import limits
 from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells, with_decimal_points
+from curvewright.data.pieces import count_lines
 from curvewright.data.progress import Tick
 from curvewright.data.splitting import Split, split_piece
 from curvewright.errors import InputError
 
 Rows = NDArray[np.int32]
 """Row numbers, rising."""
+
+_TALLIED_AT_ONCE = 1 << 17
 
 
 class Grid:
@@ -25,15 +29,18 @@ class Grid:
     found by judging each pattern once.
     """
 
-    def __init__(self, pieces: list[str], separator: str, decimal: str | None, tick: Tick) -> None:
+    def __init__(
+        self, pieces: list[str], separator: str, decimal: str | None, tick: Tick, ruler: str = ""
+    ) -> None:
+        self._ruler = ruler
         self.separator = separator
         self.decimal = decimal
         self._pieces = pieces
-        self._starts = [0, *accumulate(piece.count("\n") + 1 for piece in pieces)]
+        self._starts = [0, *accumulate(map(count_lines, pieces))]
         self.height = self._starts[-1]
         if self.height > limits.LINES:
             raise InputError(f"It has {self.height:,} lines, and the limit is {limits.LINES:,}.")
-        self.pattern_of = np.empty(self.height, np.int32)
+        self.pattern_of: NDArray[np.unsignedinteger[Any]] = np.empty(self.height, np.uint8)
         self._numbers: dict[int, Floats] = {}
         self._known: dict[bytes, int] = {}
         self._last_split: tuple[int, Split] | None = None
@@ -53,19 +60,25 @@ class Grid:
         if text is None or not text.strip() or (self.separator, self.decimal) == (",", ","):
             return False
         delimiter = None if self.separator == " " else self.separator
+        lines = text.split("\n")
         try:
-            numbers = np.loadtxt(text.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
+            numbers = np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2)
         except ValueError:
             return False
-        if len(numbers) != rows.stop - rows.start or numbers.shape[1] > limits.COLUMNS:
+        if not len(self._ruler.split()) <= numbers.shape[1] <= limits.COLUMNS:
             return False
+        full, blank = self._number_patterns([bytes([NUMBER]) * numbers.shape[1], b""])
+        where: slice | Indices = rows
+        if len(numbers) < len(lines):
+            self.pattern_of[rows] = blank
+            where = rows.start + np.flatnonzero(list(map(bool, map(str.strip, lines))))
+        self.pattern_of[where] = full
         for column, values in enumerate(numbers.T):
-            self._store(column, rows, values)
-        self.pattern_of[rows] = self._pattern_number(bytes([NUMBER]) * numbers.shape[1])
+            self._store(column, where, values)
         return True
 
     def _read_mixed(self, piece: str, rows: slice) -> None:
-        columns, widths = split_piece(piece, self.separator)
+        columns, widths = split_piece(piece, self.separator, self._ruler)
         kinds = np.full((rows.stop - rows.start, len(columns)), EMPTY, np.uint8)
         for column, cells in enumerate(columns):
             if any(cells):
@@ -75,13 +88,17 @@ class Grid:
         if widths is not None:
             kinds[np.arange(len(columns)) >= np.array(widths)[:, None]] = ABSENT
         changes = np.flatnonzero(np.r_[True, (kinds[1:] != kinds[:-1]).any(axis=1)])
-        found = map(self._pattern_number, kinds[changes].view(f"S{len(columns)}").ravel().tolist())
-        self.pattern_of[rows] = np.repeat(list(found), np.diff(changes, append=len(kinds)))
+        found = self._number_patterns(kinds[changes].view(f"S{len(columns)}").ravel().tolist())
+        self.pattern_of[rows] = np.repeat(found, np.diff(changes, append=len(kinds)))
 
-    def _pattern_number(self, pattern: bytes) -> int:
-        return self._known.setdefault(pattern, len(self._known))
+    def _number_patterns(self, patterns: list[bytes]) -> list[int]:
+        for pattern in dict.fromkeys(patterns):
+            self._known.setdefault(pattern, len(self._known))
+        wide_enough = np.min_scalar_type(len(self._known))
+        self.pattern_of = self.pattern_of.astype(wide_enough, copy=False)
+        return list(map(self._known.__getitem__, patterns))
 
-    def _store(self, column: int, rows: slice, numbers: Floats) -> None:
+    def _store(self, column: int, rows: slice | Indices, numbers: Floats) -> None:
         if column not in self._numbers:
             # Left unfilled, so that a wide preamble above a long table takes no memory.
             self._numbers[column] = np.empty(self.height)
@@ -91,9 +108,17 @@ class Grid:
         kinds: Kinds = self.patterns[self.pattern_of[row]]
         return kinds
 
+    def tally(self, rows: Rows | slice) -> NDArray[np.int64]:
+        """How many of the rows have each pattern."""
+        numbers = self.pattern_of[rows]
+        counts = np.zeros(len(self.patterns), np.int64)
+        for start in range(0, len(numbers), _TALLIED_AT_ONCE):
+            counts += np.bincount(numbers[start : start + _TALLIED_AT_ONCE], minlength=len(counts))
+        return counts
+
     def census(self, rows: Rows) -> NDArray[np.int64]:
         """How many of the rows have each kind of cell in each column: ``[kind, column]``."""
-        counts = np.bincount(self.pattern_of[as_slice(rows)])
+        counts = self.tally(as_slice(rows))
         present = np.flatnonzero(counts)
         patterns = self.patterns[present]
         return np.array([counts[present] @ (patterns == kind) for kind in range(7)])
@@ -104,7 +129,7 @@ class Grid:
             return np.full(len(rows), np.nan)
         where = as_slice(rows)
         numbers = self._numbers[column][where]
-        numbers[(self.patterns[:, column] != NUMBER)[self.pattern_of[where]]] = np.nan
+        np.putmask(numbers, (self.patterns[:, column] != NUMBER)[self.pattern_of[where]], np.nan)
         return numbers
 
     def line(self, row: int) -> str:
@@ -129,7 +154,7 @@ class Grid:
 
     def _split(self, index: int) -> Split:
         if self._last_split is None or self._last_split[0] != index:
-            self._last_split = index, split_piece(self._pieces[index], self.separator)
+            self._last_split = index, split_piece(self._pieces[index], self.separator, self._ruler)
         return self._last_split[1]
 
 

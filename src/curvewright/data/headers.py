@@ -13,6 +13,10 @@ from curvewright.data.splitting import token_spans
 from curvewright.data.units import is_unit, split_title, unwrap
 
 _LINES_SEARCHED = 10
+_LONGEST_NAME = 150
+_INTRODUCTION = re.compile(
+    r"^\s*(?:#L |[#%/;! ]*(?i:(?:data|columns?|fields|variables|labels) ?[:=])?)"
+)
 _RULE = re.compile(r"[-=_*#+|:~\s,;]*|\s*```\w*")
 _SETTING = re.compile(
     r"title|date|operator|user|owner|comments?|notes?|instrument|model|.*(?:units?|name|type|mode)"
@@ -22,7 +26,7 @@ _SETTING = re.compile(
 # CASSY gives each quantity a name and a symbol: DEF="Time" t / s.
 _NAME_AND_SYMBOL = re.compile(r'(?:^DEF=|(?<=\t))"([^"\t]*)" [^\s"]+')
 _WORD_AND_UNIT = re.compile(
-    r'"[^"]*"|\S*[(\[][^)\]]*[)\]]\S*|\S+(?: [(\[][^)\]]*[)\]]| / \S+| in \S+)?'
+    r'"[^"]*"|(?:\S*[(\[][^)\]]*[)\]]\S*|\S+)(?: [(\[][^)\]]*[)\]]| / \S+| in \S+)?'
 )
 
 
@@ -60,13 +64,19 @@ def read_header(grid: Grid, block: Block) -> tuple[Header, Block]:
             header.units[column] = unit
     if names_row > block.top:
         header.groups = grid.cells(names_row - 1)
+        # A name that spans two rows of a sheet stands in the upper one.
+        for column in columns if len(stack) > 1 and at is None else ():
+            if not titles[column]:
+                header.names[column], header.units[column] = split_title(stack[1][1][column])
     return header, block
 
 
 def _are_units(cells: list[str], columns: list[int]) -> bool:
     filled = [cells[column] for column in columns if cells[column].strip("-")]
-    units = sum(is_unit(cell) or unwrap(cell) != cell for cell in filled)
-    return units > len(filled) / 2 or (units > 1 and units >= len(filled) / 3)
+    # These are units too, but far more often the symbols of quantities.
+    units = [c for c in filled if (is_unit(c) or unwrap(c) != c) and c not in tuple("URPdG")]
+    spelled_out = sum(len(unit) > 1 for unit in units)
+    return len(units) > len(filled) / 2 or (spelled_out > 0 and len(units) >= len(filled) / 3 >= 1)
 
 
 def _starts_with_names(grid: Grid, block: Block) -> bool:
@@ -118,7 +128,7 @@ class _Reader:
                 if stack:
                     break
             elif self._covers(cells, filled):
-                if not stack and self._is_setting(row, cells, bool(passed)):
+                if self._is_setting(row, cells, bool(passed) and not stack):
                     break
                 stack.append((row, cells))
                 continue
@@ -154,7 +164,7 @@ class _Reader:
 
     def _is_setting(self, row: int, cells: list[str], is_apart: bool) -> bool:
         words = [cell for cell in cells if cell]
-        if len(words) > 2 or len(self.used) > len(self.measured):
+        if len(words) > 2 or (len(self.used) > len(self.measured) and len(self.used) == 2):
             return False
         if len(words) == 1:
             is_statement = SECTION_MARK.match(words[0]) or re.search("[:=] ", words[0])
@@ -175,7 +185,7 @@ class _Reader:
                 named = _NAME_AND_SYMBOL.sub(r"\1", line).split(grid.separator)
                 return (named + [""] * grid.width)[: grid.width]
             if mark:
-                cells[0] = cells[0].removeprefix(mark[0].strip()).strip() or cells[0]
+                cells = [cell.removeprefix(mark[0].strip()).strip() or cell for cell in cells]
             lacks_one = (grid.kinds(row) != ABSENT).sum() == self.fields - 1 == self.used[-1]
             # R writes no name above its row names.
             if lacks_one and grid.line(self.first).startswith('"') and line.startswith('"'):
@@ -184,12 +194,13 @@ class _Reader:
             is_padded = grid.separator == "\t" and any(cells[self.fields :])
             if not (is_padded and sum(map(bool, cells)) == len(self.used)):
                 return cells
-        elif grid.separator != " " and not mark and not re.search(r"\S\s{2,}\S", line):
+            line = "\t".join(cells)
+        elif grid.separator != " " and not mark and (":" in line or "  " not in line.strip()):
             return cells
         blank = [""] * grid.width
-        if mark:
-            mark = re.match(r"\s*(?:#L |[#%/;!]+\s*(?i:columns?:|fields:)?)", line)
-            line = " " * len(mark[0]) + line[len(mark[0]) :] if mark else line
+        if len(line) > _LONGEST_NAME * (len(self.used) + 2):
+            return blank
+        line = _INTRODUCTION.sub(lambda found: " " * len(found[0]), line)
         if SECTION_MARK.match(line) or (line.rstrip().endswith(".") and len(line.split()) > 1):
             return blank
         for words in self._ways_to_split(line):
@@ -202,10 +213,10 @@ class _Reader:
 
     def _columns_to_name(self, line: str) -> Iterator[list[int]]:
         yield self.used
-        # Units or arrows in columns of their own have no name, and nor have R's row names.
+        # Units or arrows in columns of their own have no name, and nor has a row counter.
         if len(self.measured) > 1 and not re.search(r"\D[:=] ", self.grid.line(self.first)):
             yield self.measured
-        if line.startswith('"'):
+        if line.startswith(('"', "  ")) and self.grid.cells(self.first)[0] in ("0", "1"):
             yield self.used[1:]
         kinds = self.grid.kinds(self.first)
         yield [c for c in self.used if not (c and kinds[c] == kinds[c - 1] == TIME)]
@@ -220,6 +231,7 @@ class _Reader:
         if not re.search(r"[:=] ", text):
             yield _WORD_AND_UNIT.findall(text)
             yield text.split()
+            yield [word for word in text.split() if word not in "*|"]
             yield self._by_position(line.expandtabs())
 
     def _by_position(self, line: str) -> list[str]:

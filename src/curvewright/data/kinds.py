@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Floats
 from curvewright.data.cells import parse_number
-from curvewright.data.quantities import find_slots
 from curvewright.data.shapes import shapes_of
+from curvewright.data.slots import LONGEST_CELL, find_slots
 from curvewright.data.times import match_time
 
 Kinds = NDArray[np.uint8]
@@ -25,7 +25,7 @@ _NO_VALUE = re.compile(
     r"|-?1[.,]#(?:qnan|ind)1*|-?nan\(ind\)",
     re.IGNORECASE,
 )
-_TEN = re.compile(r"([×x*·⋅] ?)11")
+_TEN = re.compile(r"([×x*·⋅] ?|^[-+−]?)11")
 _NOT_GROUPED = {
     mark: re.compile(rf"[{mark}](?:(?!\d{{3}}(?!\d))|(?<!\d.)|(?<=\d{{4}}.)|(?<=(?<!\d)0.))")
     for mark in ".,"
@@ -35,6 +35,8 @@ _NOT_GROUPED = {
 @lru_cache(maxsize=16384)
 def kind_of(shape: str) -> int:
     shape = shape.strip()
+    if len(shape) > LONGEST_CELL:
+        return TEXT
     if _NO_VALUE.fullmatch(shape):
         return EMPTY
     if _cell_number(_TEN.sub(r"\g<1>10", shape), None) is not None:
@@ -52,6 +54,12 @@ def read_cells(cells: Sequence[str], decimal: str | None) -> tuple[Kinds, Floats
     """The kind of each cell, and the numbers (NaN for other kinds) if there are any."""
     if (numbers := _plain_numbers(cells, decimal)) is not None:
         return np.full(len(cells), NUMBER, np.uint8), numbers
+    if not all(cells):
+        written = np.frombuffer(bytes(map(bool, cells)), bool)
+        if (plain := _plain_numbers(list(filter(None, cells)), decimal)) is not None:
+            numbers = np.full(len(cells), np.nan)
+            numbers[written] = plain
+            return np.where(written, np.uint8(NUMBER), np.uint8(EMPTY)), numbers
     shapes = shapes_of(cells)
     known = {shape: kind_of(shape) for shape in set(shapes)}
     if len(set(known.values())) == 1:
@@ -78,6 +86,7 @@ def with_decimal_points(text: str, decimal: str | None) -> str | None:
     """Text in which ``float`` finds the right numbers or none, or None if it could be misled."""
     if "_" in text or (decimal == "," and "." in text):
         return None
+    text = text.replace("D", "e")
     return text if decimal == "." else text.replace(",", ".")
 
 
@@ -94,7 +103,7 @@ def _plain_numbers(cells: Sequence[str], decimal: str | None) -> Floats | None:
 
 def _simplify(numbers: list[str], decimal: str | None) -> list[str]:
     """Respell at once the commonest things that ``float`` refuses in cells known to be numbers."""
-    text = "\n".join(numbers).replace("−", "-").replace("D", "e").replace("d", "e")
+    text = "\n".join(numbers).replace("−", "-").replace("d", "e")
     for space in " '\u00a0\u202f":
         text = text.replace(space, "")
     other = "." if decimal == "," else ","

@@ -23,6 +23,7 @@ _SUMMARY = re.compile(
 
 def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
     """Cut a block at its empty columns, where what lies beyond is a table or notes of its own."""
+    tick(0)
     census = grid.census(block.rows)
     filled, values = census[TEXT:].sum(axis=0), census[NUMBER:].sum(axis=0)
     above = range(int(block.rows[0]) - 1, max(block.top, int(block.rows[0]) - 4) - 1, -1)
@@ -30,9 +31,14 @@ def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
     names = grid.cells(heading) if heading is not None else [""] * grid.width
     used = (filled > 0.1 * len(block.rows)) | (grid.kinds(block.rows[0]) > EMPTY)
     used |= [bool(name) for name in names]
+    if heading is None and grid.kinds(block.rows[0])[0] == TEXT:
+        # Settings may stand right beside the first rows, with no empty column between.
+        start = int(np.argmax(grid.kinds(block.rows[-1]) > EMPTY))
+        if start > 1 and np.count_nonzero(values[start:]) > 1 and filled[0] < len(block.rows) / 2:
+            used[:start] = False
     edges = np.flatnonzero(np.diff(used, prepend=False, append=False)).tolist()
     bands = list(map(range, edges[::2], edges[1::2]))
-    if len(bands) < 2 or grid.separator == " ":
+    if not bands or grid.separator == " ":
         return [block]
 
     def is_notes(band: range) -> bool:
@@ -62,7 +68,7 @@ def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
             tables[-1] = range(tables[-1].start, band.stop)
         else:
             tables.append(band)
-    if tables == [range(bands[0].start, bands[-1].stop)] or not tables:
+    if not tables or (len(tables) == 1 and filled[tables[0]].sum() == filled.sum()):
         return [block]
     stop = int(block.rows[-1]) + 1
     while stop < grid.height and (grid.kinds(stop)[tables[0]] >= NUMBER).all():
@@ -97,7 +103,10 @@ def find_runs(rows: Rows, x: Floats) -> list[slice]:
     if not 2 < len(bounds) <= limits.TABLES:
         return []
     runs = [slice(start, stop) for start, stop in pairwise(bounds)]
-    restart = all(x[run.start] == x[0] or is_monotonic(x[run]) for run in runs)
+    # Three rows can be in order by chance, so short runs must also start at the same x.
+    restart = all(
+        x[run.start] == x[0] or (run.stop - run.start > 5 and is_monotonic(x[run])) for run in runs
+    ) and is_monotonic(x[: bounds[1]][:5])
     return runs if restart and all(run.stop - run.start > 2 for run in runs) else []
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from curvewright.data.table import Table
 
-SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", " ": "Spaces"}
+SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", ":": "Colon", " ": "Spaces"}
 DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
 DATE_ORDERS = {"dmy": "Day first (31/12/2024)", "mdy": "Month first (12/31/2024)"}
 ENCODINGS = {

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
+import numpy as np
+
 from curvewright.data import limits
 from curvewright.data.progress import Tick
 from curvewright.errors import InputError
@@ -32,7 +34,7 @@ def decode(file: BinaryIO, size: int, encoding: str | None, tick: Tick) -> tuple
         chunk = text.read(PIECE_LENGTH)
         # A logger that loses power leaves a file padded with zero bytes.
         start = chunk.rstrip("\0") or chunk
-        if len(_CONTROL.findall(start)) > 2 + len(start) // 50:
+        if len(_CONTROL.findall(start)) > 2 + len(start) // 50 or start.startswith("%PDF"):
             raise InputError(
                 "It is not text or a spreadsheet. Export the data as CSV or text from the program "
                 "that wrote it."
@@ -52,6 +54,11 @@ def decode(file: BinaryIO, size: int, encoding: str | None, tick: Tick) -> tuple
 def cut(text: str) -> list[str]:
     """The pieces of text that is already in memory."""
     return _whole_lines(text[at : at + PIECE_LENGTH] for at in range(0, len(text), PIECE_LENGTH))
+
+
+def count_lines(piece: str) -> int:
+    # Several times quicker than str.count.
+    return 1 + int(np.count_nonzero(np.frombuffer(piece.encode(errors="replace"), np.uint8) == 10))
 
 
 def _whole_lines(chunks: Iterable[str]) -> list[str]:
@@ -76,6 +83,9 @@ def _whole_lines(chunks: Iterable[str]) -> list[str]:
 def _unify_line_ends(text: str) -> str:
     if "\r" not in text:
         return text
-    if "\r\r" not in text and text.count("\r") == text.count("\r\n"):
-        return text.replace("\r", "")
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    unified = io.IncrementalNewlineDecoder(None, translate=True)
+    plain = unified.decode(text, final=True)
+    # Text that was converted to Windows line ends twice has two returns before each line feed.
+    if unified.newlines != "\r\n" and "\r\r\n" in text:
+        return _unify_line_ends(text.replace("\r\r\n", "\n"))
+    return plain

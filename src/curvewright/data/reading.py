@@ -14,11 +14,12 @@ from curvewright.data.grid import Grid
 from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions, Skipped
 from curvewright.data.packed import unpack
 from curvewright.data.pieces import cut, decode
-from curvewright.data.progress import Tick, part
+from curvewright.data.progress import Tick, part, ticker
 from curvewright.data.spelling import Choice, find_decimal, find_separator, sample_lines
+from curvewright.data.splitting import find_ruler
 from curvewright.data.table import Column, Table
 from curvewright.data.workbooks import is_workbook, read_sheets
-from curvewright.errors import Cancelled, InputError
+from curvewright.errors import InputError
 
 __all__ = ["ReadOptions", "Reading", "Skipped", "read_file", "read_tables", "read_text"]
 
@@ -53,7 +54,7 @@ def read_file(
 ) -> Reading:
     """Read a text file or a spreadsheet. Raises ``Cancelled`` once ``cancelled()`` is true."""
     path = Path(path)
-    tick = _ticker(progress, cancelled)
+    tick = ticker(progress, cancelled)
     try:
         reading = _read_path(path, options, tick)
     except InputError as error:
@@ -71,22 +72,8 @@ def read_file(
 def read_text(text: str, options: ReadOptions = _FIND_ALL) -> Reading:
     """Read pasted text."""
     _check_size(len(text))
-    reading = _read_pieces(cut(text), options, False, _ticker(None, None))
+    reading = _read_pieces(cut(text), options, False, ticker(None, None))
     return replace(reading, tables=_named(list(reading.tables), "Pasted data"))
-
-
-def _ticker(progress: Callable[[float], None] | None, cancelled: Callable[[], bool] | None) -> Tick:
-    reported = 0.0
-
-    def tick(fraction: float) -> None:
-        nonlocal reported
-        if cancelled is not None and cancelled():
-            raise Cancelled
-        if progress is not None and (fraction >= reported + 0.005 or fraction == 1 > reported):
-            reported = fraction
-            progress(fraction)
-
-    return tick
 
 
 def _check_size(size: int) -> None:
@@ -123,7 +110,8 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
     )
     mark = separator.mark or " "
     decimal = Choice(options.decimal) if options.decimal else find_decimal(sample, mark)
-    grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75))
+    ruler = find_ruler([line for _, line in sample]) if mark == " " else ""
+    grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75), ruler)
     wishes = Wishes(options.date_order, has_sigma, separator_is_sure=bool(options.separator))
     return _reading(
         find_tables(grid, wishes, part(tick, 0.75, 1)),

@@ -132,7 +132,11 @@ def _owner(
             return other
         return key.lower() if key.lower() in ("x", "y") else None
 
+    if re.match(r"E\b", item.name) and previous and previous.name == "Y" and "x" in by_name:
+        return previous, True  # X, Y, E is the convention of diffraction programs.
     first, last = _SIGMA_FIRST.fullmatch(item.name), _SIGMA_LAST.fullmatch(item.name)
+    if last and last[1][-1:].islower() and last[2].islower() and len(last[2]) < 3:
+        last = None  # "dose" is not the standard error of "do".
     for rest in [*([last[1]] if last else []), *([first[2]] if first else [])]:
         rest = rest if named(rest) else _FILLER.sub("", rest.replace("_", " "))
         if owner := named(rest):
@@ -183,12 +187,12 @@ def _is_small(sigma: _Numbers, measured: _Numbers) -> bool:
         return bool(not is_step and not is_shifted and np.median(sigma.sample) <= 0.5 * size)
 
 
-def _is_counter(item: _Numbers, following: _Numbers) -> bool:
+def _is_counter(item: _Numbers, following: _Numbers, has_time: bool) -> bool:
     values = item.column.values[:200]
     with np.errstate(all="ignore"):
         counts = len(values) > 1 and bool((np.diff(values) == 1).all())
-    if counts and values[0] in (0, 1) and _TIME.fullmatch(following.name):
-        return following.index > item.index and not _TIME.fullmatch(item.name)
+    if counts and values[0] in (0, 1) and has_time and not item.column.unit:
+        return not _TIME.fullmatch(item.name) and item.name.lower() not in ("x", "y", "n")
     if re.fullmatch(r"Column \d+", item.name):
         return counts and values[0] in (0, 1) and is_monotonic(following.sample)
     is_named = item.column.unit == "Sequence" or bool(_COUNTER.fullmatch(item.name))
@@ -215,7 +219,8 @@ def _choose_axes(
     varying = [item for item in columns if _spread(item) or item in owners]
     columns = _unless_too_few(varying, columns)
     pairs = zip(columns, [*columns[1:], columns[0]], strict=True)
-    columns = _unless_too_few([a for a, b in pairs if not _is_counter(a, b)], columns)
+    has_time = any(_TIME.fullmatch(item.name) and item.column.unit for item in columns[1:])
+    columns = _unless_too_few([a for a, b in pairs if not _is_counter(a, b, has_time)], columns)
     x = _choose_x(columns, called.get("x"))
     others = [item for item in columns if item is not x]
     later = sorted(others, key=lambda item: item.index < x.index)
@@ -228,7 +233,7 @@ def _choose_axes(
         return [x], called["y"]
 
     def is_housekeeping(item: _Numbers) -> bool:
-        is_steady = _spread(item) < 0.01 and len(np.unique(item.sample)) <= len(item.sample) / 20
+        is_steady = _spread(item) < 0.01 and len(set(item.sample.tolist())) <= len(item.sample) / 20
         is_second_clock = _TIME.fullmatch(item.name) and _TIME.fullmatch(x.name)
         return bool(is_steady or is_second_clock)
 
@@ -240,7 +245,8 @@ def _choose_x(columns: list[_Numbers], called_x: _Numbers | None) -> _Numbers:
     if _TIME.fullmatch(first.name):
         second = columns[1]
         is_sweep = re.match("(?i)freq", second.name) and is_monotonic(second.sample)
-        return second if is_sweep and len(columns) > 2 else first
+        is_stopwatch = first.name.lower().startswith("date") and _TIME.fullmatch(second.name)
+        return second if (is_sweep or is_stopwatch) and len(columns) > 2 else first
     if called_x in columns and called_x is not None:
         return called_x
     if first.name.lower() == "y":

@@ -16,13 +16,19 @@ from curvewright.data.table import Column
 from curvewright.data.units import conversion, is_unit, split_title
 
 _LINES_SEARCHED = 120
+_LONGEST_LINE = 300
+_NUMBERED_COLUMN = re.compile(r"# *(\d+)[.:)]? +([^\W\d]\S*)[^\[]*(\[.*\])?\s*")
+# MATLAB prints a matrix with a factor above it: 1.0e+03 *
+_COMMON_FACTOR = re.compile(r"\s*(1\.0e[-+]\d{2,3}) \*\s*")
 # Keys, in lower case and without spaces or punctuation.
 _X_UNIT = r"(?:x|xaxis|horizontal|h)units?(?:label)?"
 _Y_UNIT = r"(?:y|yaxis|vertical|v)units?(?:label)?"
 _START = r"x0|t0|start|xstart|firstx|xorg|xorigin|xzero|hoffset|xoffset|starttime|startangle"
-_TIME_STEP = r"deltat|dt|tinc|timestep|timeincrement|hresolution|sampl(?:e|ing)(?:interval|period)"
+_TIME_STEP = (
+    r"deltat|dt|tinc|time(?:step|increment|interval)|hresolution|sampl(?:e|ing)(?:interval|period)"
+)
 _STEP = rf"{_TIME_STEP}|deltax|dx|increment|xinc(?:r|rement)?|xstep|step(?:size|width)?|xperchan"
-_RATE = r"(?:sampl(?:e|ing)|scan|acquisition)(?:rate|freq(?:uency)?)|fs"
+_RATE = r"(?:sampl(?:e|ing)|acquisition)(?:rate|freq(?:uency)?)|fs"
 _X_NAME = re.compile(r"(?i:.*(?:time|zeit|freq|wave).*)|[xt]|X_Value")
 
 
@@ -31,17 +37,23 @@ class Settings:
 
     def __init__(self, grid: Grid, block: Block, header: Header) -> None:
         self._entries: list[tuple[str, str, list[str]]] = []
+        self._factor = 1.0
         first = int(block.rows[0])
         beside = block.rows[:40].tolist() if block.columns.start > 1 else []
         for row in [*range(max(0, first - _LINES_SEARCHED), first), *beside]:
             if row in header.rows:
                 continue
+            line = grid.line(row)[:_LONGEST_LINE]
+            if (found := _NUMBERED_COLUMN.fullmatch(line)) and row < first:
+                self._add(f"column {found[1]}", [f"{found[2]} {found[3] or ''}"])
+            elif (found := _COMMON_FACTOR.fullmatch(line)) and first - row <= 2:
+                self._factor = float(found[1])
             cells = grid.cells(row)[: block.columns.start if row >= first else None]
             if grid.separator == " ":
-                cells = re.split(r"\s*[:=\t]\s*|\s{2,}|,\s*(?=\D)| (?=[-+]?\d)", grid.line(row))
+                cells = re.split(r"\s*[:=\t]\s*|\s{2,}|,\s*(?=\D)| (?=[-+]?\d)", line)
                 cells = list(filter(None, cells)) or [""]
             elif not any(cells[1:]):
-                cells = re.split(r"\s*[:=]\s*", cells[0])
+                cells = re.split("[:=]", cells[0])
             self._add(cells[0], cells[1:])
         # A setting may also stand in the header, with its value where a unit would be.
         measured = grid.kinds(first) >= NUMBER
@@ -53,7 +65,7 @@ class Settings:
                 self._in_header.add((name, unit))
 
     def _add(self, title: str, values: list[str]) -> None:
-        name, unit = split_title(title.strip("#%; :="))
+        name, unit = split_title(title[:_LONGEST_LINE].strip("#%; :="))
         if values := [value.strip() for value in values if value.strip()]:
             self._entries.append((re.sub(r"[\W_]", "", name.lower()), unit, values))
 
@@ -73,6 +85,10 @@ class Settings:
 
     def complete(self, columns: list[Column]) -> list[Column]:
         """The columns with their x axis, and with the names and units that the header lacked."""
+        if self._factor != 1:
+            columns = [
+                replace(c, values=c.values * self._factor) if c.is_numeric else c for c in columns
+            ]
         axis = self._axis(columns)
         columns = [c for c in columns if (c.name, c.unit) not in self._in_header]
         if axis is not None:
@@ -86,7 +102,7 @@ class Settings:
         for at, unit in zip(numeric, units, strict=False):
             if not columns[at].unit and ":" not in unit:
                 columns[at] = replace(columns[at], unit=unit)
-        for at, column in enumerate(columns):
+        for at, column in enumerate(columns[:_LINES_SEARCHED]):
             if not column.name and (titles := self._find(rf"(?:col|column|sig|signal){at + 1}")[2]):
                 name, unit = split_title(titles[0])
                 columns[at] = replace(column, name=name, unit=unit or column.unit)
@@ -96,6 +112,8 @@ class Settings:
         """An x axis given as a start and a step, unless the table has its own."""
         step, unit = self._quantity(_STEP)
         is_time = bool(re.fullmatch(_TIME_STEP, self._find(_STEP)[0]))
+        unit = re.sub("S$", "s", unit) if is_time else unit
+        is_time &= conversion(unit or "s", "s") is not None or unit.startswith(("sec", "min"))
         rate, rate_unit = self._quantity(_RATE)
         if not step and rate and (factor := conversion(rate_unit or "Hz", "Hz")):
             step, unit, is_time = 1 / (rate * factor), "s", True
@@ -105,7 +123,8 @@ class Settings:
         count = np.arange(len(filled[0].values), dtype=np.float64)
         if len(filled) > 1:
             first = filled[0]
-            is_counter = first.values[0] in (0, 1) and (np.diff(first.values[:50]) == 1).all()
+            head = first.values[:50]
+            is_counter = head[0] in (0, 1) and np.array_equal(head, head[0] + count[:50])
             if is_counter and step != 1 and first.unit.lower() in ("", "sequence"):
                 count = first.values - first.values[0]
             elif is_monotonic(first.values):
@@ -113,7 +132,7 @@ class Settings:
             named = filled[1:] if is_counter else filled
             if any(_X_NAME.fullmatch(c.name) and is_monotonic(c.values) for c in named):
                 return None
-            if not is_counter and not any(column.name for column in filled[:1]) and not is_time:
+            if not (is_counter or is_time or first is not columns[0]):
                 return None
         is_emsa = self._find(_STEP)[0] == "xperchan"
         start, start_unit = self._quantity("offset" if is_emsa else _START)

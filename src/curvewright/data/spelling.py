@@ -7,15 +7,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from curvewright.data.kinds import EMPTY, NUMBER, QUANTITY, TEXT, kind_of
-from curvewright.data.quantities import find_slots
+from curvewright.data.pieces import count_lines
 from curvewright.data.shapes import shapes_of
+from curvewright.data.slots import find_slots
 from curvewright.data.splitting import split_piece
 from curvewright.errors import InputError
 
 # A separator that never occurs inside numbers or names wins a close contest.
-_TRUST = {"\t": 1.06, ";": 1.05, "|": 1.04, ",": 1.02, " ": 1.0}
+_TRUST = {"\t": 1.06, ";": 1.05, "|": 1.04, ",": 1.02, " ": 1.0, ":": 0.8}
 _PLACES_SAMPLED = 8
 _SAMPLE_LENGTH = 3000
+_SAMPLED_LINES = 30
 _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _LABEL = re.compile(r"[^\W\d][^1\t;,]*(?:1+[^1\t;,]*)?")
 
@@ -43,12 +45,12 @@ def sample_lines(pieces: list[str]) -> list[Line]:
     for index, piece in enumerate(pieces):
         if index in chosen:
             lines = list(enumerate(piece.split("\n"), first))
-            wanted = 3 + len(lines) * _SAMPLE_LENGTH // (len(piece) + 1)
+            wanted = min(_SAMPLED_LINES, 3 + len(lines) * _SAMPLE_LENGTH // (len(piece) + 1))
             if index:
                 sample += lines[:wanted]
             else:
-                sample += lines[: 2 * wanted] + lines[2 * wanted :: 1 + len(lines) // wanted]
-        first += piece.count("\n") + 1
+                sample += lines[: 4 * wanted] + lines[4 * wanted :: 1 + len(lines) // wanted]
+        first += count_lines(piece)
     return sample
 
 
@@ -122,6 +124,8 @@ def _weight(row: _Row) -> float:
     )
     if len(row.cells) == 1:
         return 0.9 * digits * (values if row.kinds[0] != QUANTITY else 0.5)
+    if not set(row.cells).isdisjoint(",;"):
+        return 0.5 * digits
     leads_with_text = row.kinds[0] not in (EMPTY, NUMBER)
     return digits * (0.2 if values == 1 and leads_with_text else 1)
 

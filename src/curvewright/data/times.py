@@ -1,7 +1,6 @@
 """Dates and clock times, as elapsed seconds."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.data.shapes import shapes_of
+from curvewright.data.shapes import group_by_shape
 
 _DAY = 86400.0
 _MONTHS = "jan feb mar|mär|mrz apr may|mai jun jul aug sep oct|okt nov dec|dez".split()  # noqa: SIM905
@@ -60,11 +59,7 @@ class Times:
         self.seconds = np.full(self.size, np.nan)
 
     def add(self, cells: Sequence[str]) -> None:
-        shapes = shapes_of(cells)
-        groups: dict[str, list[int]] = defaultdict(list)
-        for row, shape in enumerate(shapes):
-            groups[shape].append(row)
-        for shape, rows in groups.items():
+        for shape, rows in group_by_shape(cells).items():
             if found := match_time(shape):
                 self._add_alike(found, rows, [cells[row] for row in rows])
         self._filled += len(cells)
@@ -130,7 +125,7 @@ class Times:
         invalid = {order: np.count_nonzero(np.isnan(days)) for order, days in self.days.items()}
         if invalid["dmy"] != invalid["mdy"]:
             return min(invalid, key=invalid.__getitem__), True
-        if np.fmin.reduce(self.days["dmy"]) == np.fmax.reduce(self.days["dmy"]):
+        if not np.fmin.reduce(self.days["dmy"]) < np.fmax.reduce(self.days["dmy"]):
             return "dmy", True
         pause = {order: np.fmax.reduce(np.abs(np.diff(self._since(order)))) for order in self.days}
         order = min(pause, key=pause.__getitem__)
@@ -138,7 +133,7 @@ class Times:
         return order, bool(pause[order] < 0.75 * _DAY)
 
     def elapsed(self, order: str, stated_unit: str) -> tuple[Floats, str]:
-        """The values and their unit. Durations keep their zero; other times count from the first."""
+        """Values and unit. Durations keep their zero; other times count from the first."""
         if self.days:
             return self._since(order), "s"
         seconds = self.seconds
@@ -157,10 +152,11 @@ class Times:
     def _since(self, order: str) -> Floats:
         days = self.days[order]
         first = np.argmax(np.isfinite(days) & np.isfinite(self.seconds))
-        elapsed = np.multiply(days - days[first], _DAY, dtype=np.float64)
+        elapsed: Floats = np.multiply(days - days[first], _DAY, dtype=np.float64)
         elapsed -= self.seconds[first]
         elapsed += self.seconds
-        return np.round(elapsed, 9, out=elapsed)
+        np.round(elapsed, 9, out=elapsed)
+        return elapsed
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:

@@ -49,8 +49,8 @@ def conversion(unit: str, to: str) -> float | None:
     """The factor between units that differ at most by an SI prefix, such as 1000 for V to mV."""
     if unit == to:
         return 1.0
-    source, target = re.fullmatch(_PREFIXED, unit), re.fullmatch(_PREFIXED, to)
-    if source and target and source[2] == target[2]:
+    source, target = (re.fullmatch(f"{_PREFIXED}({_QUALIFIER})", text) for text in (unit, to))
+    if source and target and source.group(2, 3) == target.group(2, 3):
         return 10.0 ** (_PREFIXES[source[1]] - _PREFIXES[target[1]])
     return None
 
@@ -63,8 +63,9 @@ def split_title(title: str) -> tuple[str, str]:
         before, unit, after = title[: found.start()], unwrap(found[0]), title[found.end() :]
         name = f"{before.rstrip(' /_,')} {after.strip()}".strip()
         square = found[0][0] == "[" and not unit.isdigit() and not after.startswith("/")
-        known = (is_unit(unit) or not unit) and not _FUNCTION.search(before)
-        if before and (square or (known and not after.lstrip().startswith("/"))):
+        known = (is_unit(unit) or not unit) and not after.lstrip().startswith("/")
+        is_argument = _FUNCTION.search(before) and not (square and before.endswith(" "))
+        if before and (square or known) and not is_argument:
             return name, unit
     for found in _BEFORE_A_UNIT.finditer(title):
         name, unit = title[: found.start()], title[found.end() :]

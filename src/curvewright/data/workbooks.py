@@ -3,7 +3,7 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO
 
@@ -76,7 +76,7 @@ def _check_cells(count: int) -> None:
         )
 
 
-def _pieces(rows: Iterator[list[object]], width: int) -> Iterator[tuple[int, str]]:
+def _pieces(rows: Iterator[Sequence[object]], width: int) -> Iterator[tuple[int, str]]:
     done = 0
     while batch := list(islice(rows, 1 + _CELLS_IN_A_PIECE // width)):
         done += len(batch)

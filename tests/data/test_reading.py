@@ -1,0 +1,273 @@
+import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+from numpy.testing import assert_allclose
+
+from curvewright.data import limits
+from curvewright.data.reading import ReadOptions, read_file, read_tables, read_text
+from curvewright.errors import Cancelled, InputError
+
+GAP = np.nan
+
+
+def check(table, expected):
+    """``expected`` maps each column's title to its values."""
+    assert [column.title for column in table.columns] == list(expected)
+    for column, values in zip(table.columns, expected.values(), strict=True):
+        if column.is_numeric:
+            assert_allclose(column.values, values)
+        else:
+            assert column.values.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("1\t2", {"x": [1], "y": [2]}),
+        ("a,b\n1,2", {"a": [1], "b": [2]}),
+        ("U (V)\n1,5\n2,25\n3", {"U (V)": [1.5, 2.25, 3]}),
+        ("1,05\n2,5\n3,5", {"Column 1": [1.05, 2.5, 3.5]}),
+        ("10,512\n20,498\n30,505", {"x": [10, 20, 30], "y": [512, 498, 505]}),
+        ("t;U\n1.5;2,5\n2.125;3,125\n3;4", {"t": [1.5, 2.125, 3], "U": [2.5, 3.125, 4]}),
+        ("t\tN\n0.5\t1,234\n1.5\t987", {"t": [0.5, 1.5], "N": [1234, 987]}),
+        ("t,400,450\n0,1.5,2\n1,2.5,3", {"t": [0, 1], "400": [1.5, 2.5], "450": [2, 3]}),
+        (",40,45\n0,1,2\n1,2,3\n2,3,4", {"Column 1": [0, 1, 2], "40": [1, 2, 3], "45": [2, 3, 4]}),
+        ("t,5 mM,10 mM\n0,1,2\n1,2,3", {"t": [0, 1], "5 mM": [1, 2], "10 mM": [2, 3]}),
+        ("T,V\n1,2\n3,4", {"T": [1, 3], "V": [2, 4]}),
+        ("Operator,Ann\nm,s\n1,2\n3,4", {"m": [1, 3], "s": [2, 4]}),
+        ("a,a,a\n1,2,3\n4,5,6", {"a": [1, 4], "a 2": [2, 5], "a 3": [3, 6]}),
+        ("A,,B,\nt,U,t,U\n1,2,3,4", {"t A": [1], "U A": [2], "t B": [3], "U B": [4]}),
+        ("t,U,I\n1,2\n2,,4\n3,5,6", {"t": [1, 2, 3], "U": [2, GAP, 5], "I": [GAP, 4, 6]}),
+        ("t,U\n1,n/a\n2,#DIV/0!\n3,-inf\n4,5-", {"t": [1, 2, 3, 4], "U": [GAP, GAP, -np.inf, -5]}),
+        ("t,U\n1,OVER\n2,OVER\n3,5\n4,OVER", {"t": [1, 2, 3, 4], "U": [GAP, GAP, 5, GAP]}),
+        (
+            "t   U   I\n1   2   3\n2       4\n3   5   6",
+            {"t": [1, 2, 3], "U": [2, GAP, 5], "I": [3, 4, 6]},
+        ),
+        ("t\tU\n1\t\t2\n10\t3\n20\t4", {"t": [1, 10, 20], "U": [2, 3, 4]}),
+        ("1.0E+00-2.0E+00\n2.0E+00 3.0E+00", {"x": [1, 2], "y": [-2, 3]}),
+        ("1 2 # first\n#2 9\n3 4\n5 6", {"x": [1, 3, 5], "y": [2, 4, 6]}),
+        (
+            "star d m\nAlpha Cen 4.4 0\nVega 25 1",
+            {"star": ["Alpha Cen", "Vega"], "d": [4.4, 25], "m": [0, 1]},
+        ),
+        (
+            "id,m,F\n007,1,2\nA2,2,3\nB,3,4",
+            {"id": ["007", "A2", "B"], "m": [1, 2, 3], "F": [2, 3, 4]},
+        ),
+        ("element,Z\nNa,11\nMg,12\nAl,13", {"element": ["Na", "Mg", "Al"], "Z": [11, 12, 13]}),
+        (
+            't,U,note\n1,2,"ok\n2,3,\n3,4,x',
+            {"t": [1, 2, 3], "U": [2, 3, 4], "note": ["ok", "", "x"]},
+        ),
+        ('t,U,note\n1,2,"a\nb"\n2,3,c', {"t": [1, 2], "U": [2, 3], "note": ["a b", "c"]}),
+        ("t,U\n1,500 mV\n2,1.5 V\n3,2 V", {"t": [1, 2, 3], "U (V)": [0.5, 1.5, 2]}),
+        ("t,U (V)\n1,500 mV\n2,1.5\n3,2", {"t": [1, 2, 3], "U (V)": [0.5, 1.5, 2]}),
+        ("t,U\n1,500,mV\n2,1.5,V\n3,2,V", {"t": [1, 2, 3], "U (V)": [0.5, 1.5, 2]}),
+        ("t,U\n1,1.234(5)\n2,20(3)", {"t": [1, 2], "U": [1.234, 20], "± U": [0.005, 3]}),
+        ("t,U\n1,(5 ± 1) V\n2,4 V ± 5%", {"t": [1, 2], "U (V)": [5, 4], "± U (V)": [1, 0.2]}),
+        ("t,U\n1,5\n2,4±1\n3,6±2", {"t": [1, 2, 3], "U": [5, 4, 6], "± U": [GAP, 1, 2]}),
+        ("t,U\n1,5\nTotal,5\n", {"t": [1], "U": [5]}),
+        ("t U\n1 5\n2 6\n3 7\nsensor error\n4 8", {"t": [1, 2, 3, 4], "U": [5, 6, 7, 8]}),
+        ("t,U\n1,5\n2,6\nt,U\n3,7", {"t": [1, 2, 3], "U": [5, 6, 7]}),
+        ("Sample rate: 2 kHz\nU\n5\n3\n4", {"Time (s)": [0, 5e-4, 1e-3], "U": [5, 3, 4]}),
+        ("Sample Interval (V) = 0.1\nE,I\n1,5\n2,6\n1,7", {"E": [1, 2, 1], "I": [5, 6, 7]}),
+        ("t,U\n1,1.5\n2,500 mV\n3,2", {"t": [1, 2, 3], "U": [1.5, GAP, 2]}),
+        ("Step: 2\nm,F\n5,1\n3,2\n4,3", {"m": [5, 3, 4], "F": [1, 2, 3]}),
+    ],
+)
+def test_small_tables(text, expected):
+    reading = read_text(text)
+    assert reading.doubt is None
+    check(reading.tables[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["23:59:58.5", "00:00:01", "00:00:02"], [0, 2.5, 3.5]),
+        (["0:14:16", "12:00:00", "25:00:00"], [856, 43200, 90000]),
+        (["00:01.5", "01:02.5", "02:00.0"], [1.5, 62.5, 120]),
+        (["11:59 AM", "12:01 PM", "1:00 PM"], [0, 120, 3660]),
+        (["2024-02-28", "2024-03-01", "2025-03-01"], [0, 2 * 86400, 367 * 86400]),
+        (
+            ["2024-03-31T01:59:00+01:00", "2024-03-31T03:00:00+02:00", "2024-03-31T01:01:00Z"],
+            [0, 60, 120],
+        ),
+        (["1.2.2024", "2.2.2024", "3.2.2024"], [0, 86400, 2 * 86400]),
+        (["1/11/2024", "1/12/2024", "1/13/2024"], [0, 86400, 2 * 86400]),
+        (["30 Apr 2024", "1-May-24", "May 2 2024"], [0, 86400, 2 * 86400]),
+        (["3/4/2024 23:59:00", "3/5/2024 00:00:00", "3/5/2024 00:01:00"], [0, 60, 120]),
+    ],
+)
+def test_times_become_seconds(cells, seconds):
+    reading = read_text("when;N\n" + "".join(f"{cell};7\n" for cell in cells))
+    assert reading.doubt is None
+    check(reading.tables[0], {"when (s)": seconds, "N": [7] * 3})
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt", "option", "last_row"),
+    [
+        ("t;U\n1;1,234\n2;2,345", "Line 2: “1,234”", {"decimal": "."}, [2, 2345]),
+        ("t;U\n1;1.234\n2;2.345", "Line 2: “1.234”", {"decimal": ","}, [2, 2345]),
+        ("t\tN\n1\t950\n2\t1.020", "Line 3: “1.020”", {"decimal": "."}, [2, 1.02]),
+        ('t,N\n1,"1,234"\n2,"2,345"', "Line 2: “1,234”", {"decimal": ","}, [2, 2.345]),
+        ("5,3\n2,7\n4,1", "Line 1: “5,3”", {"decimal": ","}, [2, 4.1]),
+        ("5,3\n2,7\n4,1", "Line 1: “5,3”", {"separator": ","}, [4, 1]),
+        ("d,N\n1/2/2024,5\n1/3/2024,6", "Line 2: “1/2/2024”", {"date_order": "mdy"}, [86400, 6]),
+        ("t,N\n1,950\n2,1,020\n3,990", "Line 3: “2,1,020”", {"separator": ","}, [3, 990, GAP]),
+    ],
+)
+def test_an_ambiguous_file_is_named_and_can_be_settled(tmp_path, text, doubt, option, last_row):
+    path = tmp_path / "unclear.csv"
+    path.write_text(text)
+    assert read_file(path).doubt.startswith(doubt)
+    with pytest.raises(InputError, match=doubt):
+        read_tables(path)
+    assert_allclose([c.values[-1] for c in read_tables(path, **option)[0].columns], last_row)
+
+
+def test_tables_below_and_beside_each_other():
+    stacked = read_text("Heating\nt,T\n1,5\n2,6\n3,7\n\nLoad\nm,F\n1,2\n2,4\n3,6\n").tables
+    assert [table.name for table in stacked] == ["Pasted data: Heating", "Pasted data: Load"]
+    check(stacked[1], {"m": [1, 2, 3], "F": [2, 4, 6]})
+    beside = read_text("t,T,,m,F\n1,5,,1,2\n2,6,,2,4\n3,7,,3,6\n4,8,,,\n").tables
+    check(beside[1], {"m": [1, 2, 3], "F": [2, 4, 6]})
+
+
+def test_runs_are_offered_apart_and_together():
+    run = "1 5\n2 6\n3 7\n"
+    assert [t.row_count for t in read_text(f"{run}\n{run}").tables] == [6, 3, 3]
+    titled = read_text(f"t U\nAt 20 K\n{run}At 30 K\n{run}").tables
+    assert [t.name.split(": ")[1] for t in titled] == ["At 20 K", "At 30 K", "All runs"]
+
+
+def test_skipped_lines_and_unread_cells_are_counted_and_quoted():
+    (skipped,) = read_text("Title\n\nt,U\n1,2\n2,<0.1\noops\n3,4\n4,5\nEnd").skipped
+    assert (skipped.count, skipped.lines) == (3, ((1, "Title"), (6, "oops"), (9, "End")))
+    assert (skipped.unread_count, skipped.unread_lines) == (1, ((5, "2,<0.1"),))
+
+
+def test_only_so_many_skipped_lines_are_kept():
+    reading = read_text("".join(f"{i},{i}.5\nready\n" for i in range(3000)))
+    assert reading.tables[0].row_count == reading.skipped[0].count == 3000
+    assert len(reading.skipped[0].lines) == limits.SKIPPED_LINES_KEPT
+
+
+def test_thousands_of_different_tables_are_refused_and_not_merged():
+    with pytest.raises(InputError, match="more than 500 tables"):
+        read_text("".join(f"t,U{k}\n1,2\n2,3\n3,4\n\n" for k in range(1500)))
+
+
+def test_readings_on_lines_of_their_own_stay_in_their_round():
+    text = "T: 1\nH: 5 %\nT: 2\nT: 3\nH: 7 %\nT: 4\nH: 8 %\nT: 5"
+    check(read_text(text).tables[0], {"T": [1, 2, 3, 4, 5], "H (%)": [5, GAP, 7, 8, GAP]})
+
+
+def test_compressed_jcamp():
+    head = "##TITLE=a\n##FIRSTX=1\n##LASTX=10\n##NPOINTS=10\n##XYDATA=(X++(Y..Y))\n"
+    table = read_text(head + "1 AJT%j\n5 Bk1Tb5@T\n##END=").tables[0]
+    check(table, {"x": range(1, 11), "y": [1, 2, 3, 3, 2, -19, -40, -25, 0, 0]})
+    with pytest.raises(InputError, match="10 points"):
+        read_text(head + "1 AJT%j\n##END=")
+
+
+def test_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes only"])
+    book.create_sheet("Empty")
+    sheet = book.create_sheet("Cooling")
+    sheet.append([None, "When", "Lap", "T\n(°C)", "Remark"])
+    for minute, reading in enumerate([80.125, "70,5", 1e-20]):
+        when = datetime.datetime(2024, 3, 1, 9, minute)
+        sheet.append([None, when, datetime.timedelta(hours=20 * minute), reading, f"a\t{minute}b"])
+    book.save(tmp_path / "book.xlsx")
+    (table,) = read_tables(tmp_path / "book.xlsx")
+    expected = {"When (s)": [0, 60, 120], "Lap (s)": [0, 72000, 144000]}
+    check(table, expected | {"T (°C)": [80.125, 70.5, 1e-20], "Remark": ["a 0b", "a 1b", "a 2b"]})
+
+
+def test_a_sheet_with_a_cell_far_away_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="limit is 20,000,000"):
+        read_file(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b" \r\n\r\n", "empty"),
+        (b"t,U\n", "no rows of numbers"),
+        (np.random.default_rng(0).bytes(5000), "not text"),
+        (np.arange(500.0).tobytes(), "not text"),
+        (b"%PDF-1.4\n1 0 obj\n0 0 612 792\n1 2 3 4\n5 6 7 8\n", "not text"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
+        (b"1," * 20_000 + b"1\n", "20,001 columns"),
+        (b"1" * 1_200_000, "line of more than"),
+    ],
+    ids=range(10),
+)
+def test_unreadable_files(tmp_path, content, message):
+    (tmp_path / "bad.csv").write_bytes(content)
+    with pytest.raises(InputError, match=f"bad.csv.*{message}"):
+        read_file(tmp_path / "bad.csv")
+
+
+def test_missing_file_folder_and_excess_size(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="no such file"):
+        read_file(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="folder"):
+        read_file(tmp_path)
+    monkeypatch.setattr(limits, "TEXT_BYTES", 5)
+    (tmp_path / "big.csv").write_text("1,2\n3,4\n")
+    with pytest.raises(InputError, match="limit"):
+        read_file(tmp_path / "big.csv")
+
+
+def test_a_chosen_encoding(tmp_path):
+    (tmp_path / "a.csv").write_bytes("Время;U\n1;2\n".encode("cp1251"))
+    reading = read_file(tmp_path / "a.csv", ReadOptions(encoding="cp1251"))
+    assert reading.tables[0].columns[0].name == "Время"
+    assert reading.options == ReadOptions(";", ".", "cp1251")
+    with pytest.raises(InputError, match="encoding"):
+        read_file(tmp_path / "a.csv", ReadOptions(encoding="klingon"))
+
+
+@pytest.fixture
+def long_file(tmp_path):
+    rows = [f"{i},{i / 4}" for i in range(40_000)]
+    rows[20_000:20_002] = ["20000,−1", "20001,"]
+    (tmp_path / "long.csv").write_text("\n".join(["t,U", *rows, "End"]), encoding="utf-8")
+    return tmp_path / "long.csv"
+
+
+def test_a_long_file_with_a_few_odd_rows(long_file):
+    fractions = []
+    (table,) = read_file(long_file, progress=fractions.append).tables
+    expected = np.arange(40_000) / 4
+    expected[20_000:20_002] = -1, GAP
+    check(table, {"t": np.arange(40_000), "U": expected})
+    assert fractions == sorted(fractions)
+    assert len(fractions) > 10
+    assert fractions[-1] == 1
+
+
+def test_an_aligned_column_that_is_empty_for_a_long_time():
+    rows = [f"{i:8}{'1.5' * (i < 5):>8}{i % 7:8}" for i in range(9000)]
+    late = [1.5] * 5 + [GAP] * 8995
+    expected = {"t": range(9000), "a": late, "b": np.arange(9000) % 7}
+    check(read_text("\n".join(["t a b", *rows])).tables[0], expected)
+
+
+def test_cancel(long_file):
+    fractions = []
+    with pytest.raises(Cancelled):
+        read_file(long_file, progress=fractions.append, cancelled=lambda: len(fractions) > 3)
+    assert fractions[-1] < 0.5

@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from curvewright.data.reading import read_tables
+from curvewright.data.roles import guess_roles, is_tolerance
+from curvewright.data.table import Column, Role, Table
+from curvewright.data.units import split_title
+
+RISING = np.array([1.0, 2.5, 3.0, 4.5, 7.0, 8.0])
+MEASURED = np.array([20.0, 35, 31, 48, 62, 55])
+SMALL = np.array([0.1, 0.2, 0.1, 0.3, 0.2, 0.4])
+LETTERS = dict(zip(Role, "-xysdl", strict=True))
+
+
+def roles(titles, *values):
+    """One letter for each column: x, y, s for σ of y, d for σ of x, l for label, - for none."""
+    named = map(split_title, titles.split(";"))
+    columns = (Column(name, v, unit) for (name, unit), v in zip(named, values, strict=True))
+    return "".join(LETTERS[role] for role in guess_roles(Table(tuple(columns))))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sigma",
+        "σ",
+        "err",
+        "Error",
+        "dy",
+        "y_err",
+        "yerr",
+        "u(y)",
+        "±",
+        "+/-",
+        "std",
+        "Std. Dev.",
+        "SD",
+        "SEM",
+        "tolerance",
+        "Fehler",
+        "sy",
+        "Δy",
+        "σ_y",
+        "sigma_y",
+        "ey",
+        "uncertainty",
+        "Uncertainty of y",
+        "y error",
+        "Messunsicherheit",
+        "± y",
+        "e_y",
+        "Standard Error",
+        "dU",
+        "U_err",
+        "u(U)",
+        "σ(U)",
+        "Fehler U",
+        "delta U",
+        "error (V)",
+        "ΔU (V)",
+        "incertitude",
+    ],
+)
+def test_names_for_the_uncertainty_of_y(name):
+    y = "U (V)" if "U" in name.replace("Unc", "") else "y (V)"
+    assert roles(f"t;{y};{name}", RISING, MEASURED, SMALL) == "xys"
+
+
+@pytest.mark.parametrize("name", ["sigma_x", "dx", "x_err", "xerr", "u(t)", "Δt", "t error", "σt"])
+def test_names_for_the_uncertainty_of_x(name):
+    assert roles(f"t;y;{name}", RISING, MEASURED, SMALL) == "xyd"
+
+
+@pytest.mark.parametrize(
+    ("titles", "third"),
+    [
+        ("t;y;z", SMALL),
+        ("t;y;error", SMALL * [1, -1, 1, -1, -1, 1]),
+        ("t;y;error", np.zeros(6)),
+        ("t;y;error code", SMALL),
+        ("t;y;dt", np.r_[0.5, np.diff(RISING)]),
+        ("t;T;ΔT", MEASURED - 19),
+        ("t;y;dy", SMALL - 0.25),
+        ("T (K);rho (Ohm m);sigma (S/m)", SMALL),
+        ("t;U (V);dU (mV)", SMALL),
+        ("t;y;error (%)", SMALL),
+        ("t;y;relative error", SMALL),
+        ("t;y;signal", SMALL),
+        ("t;y;dose", SMALL),
+        ("t;pH;phase", SMALL),
+        ("t;do;dose", SMALL),
+    ],
+)
+def test_measurements_that_only_look_like_uncertainties(titles, third):
+    assert roles(titles, RISING, MEASURED, third) == "xy-"
+
+
+def test_two_columns_are_x_and_y_whatever_their_names():
+    assert roles("epsilon;sigma", RISING, SMALL) == "xy"
+
+
+def test_an_unspecific_sigma_belongs_to_the_column_before_it():
+    assert roles("t;err;U;err 2", RISING, SMALL, MEASURED, SMALL) == "xdys"
+    assert roles("c;first;mean;SD", RISING, MEASURED, MEASURED, SMALL) == "x-ys"
+
+
+def test_counters_constants_and_empty_columns_are_passed_over():
+    count, constant, empty = np.arange(6), np.ones(6), np.full(6, np.nan)
+    assert roles("No.;gain;note;t;U", count, constant, empty, RISING, MEASURED) == "---xy"
+    assert roles("No.;U", count, MEASURED) == "xy"
+    assert roles("n;E;other", count, MEASURED, RISING) == "xy-"
+
+
+def test_the_names_x_and_y_count_in_any_order():
+    assert roles("sigma;y;x", SMALL, RISING, MEASURED) == "syx"
+
+
+def test_the_first_text_that_tells_rows_apart_is_the_label():
+    same, names = np.array(["ok"] * 6), np.array(list("abcdef"))
+    assert roles("status;name;t;U", same, names, RISING, MEASURED) == "-lxy"
+
+
+def test_tolerance():
+    assert is_tolerance(Column("Toleranz", SMALL))
+    assert is_tolerance(Column("U_tol", SMALL))
+    assert not is_tolerance(Column("toluene error", SMALL))
+
+
+@given(
+    st.lists(
+        st.sampled_from(["x", "y", "t", "err", "dx", "dy", "sigma", "index", "Time", "a"]),
+        min_size=2,
+        unique=True,
+    ),
+    arrays(float, st.tuples(st.just(10), st.integers(0, 5))),
+)
+def test_there_is_always_one_x_and_one_y(names, values):
+    found = roles(";".join(names), *values[: len(names)])
+    assert (found.count("x"), found.count("y")) == (1, 1)
+    assert max(found.count("s"), found.count("d")) <= 1
+
+
+def test_reference_cases(shared):
+    wanted = {"y": "y", "sigma": "s", "sigma_x": "d", "planet": "l", "distance": "y"}
+    wanted |= {"voltage": "y", "tolerance": "s"}
+    for path in (shared / "cases").glob("*/*.csv"):
+        (table,) = read_tables(path)
+        assert table.row_count == len(path.read_text().splitlines()) - 1, path
+        found = [LETTERS[role] for role in guess_roles(table)]
+        assert found == [wanted.get(column.name, "x") for column in table.columns], path
