@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from curvewright.arrays import Mask
+from curvewright.data.options import ReadOptions
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE
 from curvewright.fitting.result import FitResult
@@ -88,6 +89,16 @@ class FitRecord:
     roles: tuple[Role, ...]
 
 
+@dataclass(frozen=True)
+class Computed:
+    """How a column follows from others: by a formula, or as the error of such a column."""
+
+    formula: str = ""
+    carries_errors: bool = True
+    """Whether a column of propagated errors goes with it, where its inputs have errors."""
+    sigma_of: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str = ""
@@ -107,6 +118,15 @@ class Dataset:
     shown_fit: int | None = None
     """An index into ``fits``."""
     figure: FigureSetup = FigureSetup()
+    computed: Mapping[str, Computed] = field(default_factory=dict)
+    """By column name. The table holds their values, which every edit keeps up to date."""
+    sigmas: Mapping[str, str] = field(default_factory=dict)
+    """The column that holds a column's errors, remembered while the two have no role."""
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    source_table: int = 0
+    """Which of the source's tables this is."""
+    names_in_source: Mapping[str, str] = field(default_factory=dict)
+    """What the source calls a renamed column. Empty for a column that the user added."""
 
     def columns(self, role: Role) -> tuple[Column, ...]:
         pairs = zip(self.table.columns, self.roles, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.arrays import Indices
-from curvewright.document.history import History
+from curvewright.document.history import History, Origin
 from curvewright.document.state import Dataset, Document
 
 Edit = Callable[[Dataset], Dataset]
@@ -78,6 +78,15 @@ class Store(QObject):
     def reset(self, document: Document) -> None:
         before = self.dataset
         self.history = History(document)
+        self._announce(before, Cause.RESET)
+
+    def open(self, label: str, document: Document, origin: Origin | None = None) -> None:
+        """Like ``reset``, but Undo leads back to the document that was open."""
+        before = self.dataset
+        if before.table.columns:
+            self.history.open(document, label, origin)
+        else:
+            self.history = History(document, origin)
         self._announce(before, Cause.RESET)
 
     def select(self, rows: Indices) -> None:

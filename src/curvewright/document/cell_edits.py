@@ -1,0 +1,233 @@
+"""Edits of cells and rows: typing, pasting, clearing, inserting, deleting and sorting."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curvewright.arrays import Indices
+from curvewright.data.cells import parse_number
+from curvewright.data.progress import Tick, part
+from curvewright.data.reading import read_text
+from curvewright.data.table import Role
+from curvewright.data.units import split_title
+from curvewright.document import column_edits, computed, layout
+from curvewright.document.cell_text import (
+    Texts,
+    decimal_mark,
+    no_tick,
+    numbers_in,
+    split_block,
+    texts_of,
+)
+from curvewright.document.state import Dataset
+from curvewright.errors import InputError
+
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """Cells of the table. Both are in order, and neither need be contiguous."""
+
+    rows: Indices
+    columns: Sequence[int]
+
+
+class NotANumberError(InputError):
+    """Text was typed or pasted into a column of numbers."""
+
+    def __init__(self, message: str, column: int) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+def insert_rows(dataset: Dataset, at: int, count: int) -> Dataset:
+    return computed.refreshed(_with_blank_rows(dataset, at, count))
+
+
+def _with_blank_rows(dataset: Dataset, at: int, count: int) -> Dataset:
+    if count <= 0:
+        return dataset
+    return layout.with_rows(
+        dataset, lambda old: np.concatenate([old[:at], layout.blank(old, count), old[at:]])
+    )
+
+
+def delete_rows(dataset: Dataset, rows: Indices) -> Dataset:
+    if not len(rows):
+        return dataset
+    keep = np.ones(dataset.table.row_count, bool)
+    keep[rows] = False
+    return layout.with_rows(dataset, lambda old: old[keep])
+
+
+def sort_rows(dataset: Dataset, index: int, descending: bool = False) -> Dataset:
+    """Equal rows keep their order, empty cells come last, and “run 2” precedes “run 10”."""
+    keys = dataset.table.columns[index].values
+    if keys.dtype.kind != "f":
+        texts = keys.tolist()
+        ranks = {text: rank for rank, text in enumerate(sorted(set(texts), key=_natural))}
+        keys = np.array([ranks[text] if text else np.nan for text in texts], float)
+    order = np.argsort(-keys if descending else keys, kind="stable")
+    if (order[1:] > order[:-1]).all():
+        return dataset
+    return layout.with_rows(dataset, lambda old: old[order])
+
+
+def _natural(text: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()) + "\0" + text
+
+
+def clear_cells(dataset: Dataset, areas: Sequence[Area]) -> Dataset:
+    """Computed cells are passed over, unless there are no others."""
+    before, columns = dataset, dataset.table.columns
+    cells = [(index, area.rows) for area in areas for index in area.columns if len(area.rows)]
+    typed = [(i, rows) for i, rows in cells if columns[i].name not in dataset.computed]
+    for index, rows in typed or cells:
+        _check_typed(dataset, index)
+        dataset = _written(dataset, index, rows, layout.blank(columns[index].values, 1))
+    return _refreshed_since(before, dataset)
+
+
+def type_cell(dataset: Dataset, row: int, index: int, text: str, local: str = ".") -> Dataset:
+    """``row`` may be the one after the last. ``local`` is the user's own decimal mark."""
+    if not text.strip() and row >= dataset.table.row_count:
+        return dataset
+    cells = [np.array([text.strip()], np.dtypes.StringDType())]
+    return _put(dataset, cells, np.array([row]), index, decimal_mark([text], local), no_tick)[0]
+
+
+def paste(
+    dataset: Dataset, text: str, area: Area, local: str = ".", tick: Tick = no_tick
+) -> tuple[Dataset, str]:
+    """Pastes from the area's first cell on, or fills the area with a single value.
+
+    Also returns what the user should know about it, if anything.
+    """
+    if not (cells := _pasted_cells(text, part(tick, 0, 0.5))):
+        raise InputError("The clipboard holds no text.")
+    decimal = decimal_mark((each for c in cells for each in c[:_SAMPLE].tolist()), local)
+    top, left, notes = int(area.rows[0]), area.columns[0], []
+    if len(cells) == len(cells[0]) == 1:
+        for index in area.columns:
+            dataset = _put(dataset, cells, area.rows, index, decimal, no_tick)[0]
+        return dataset, ""
+    titles = _titles(dataset, cells, left)
+    if titles:
+        cells = [column[1:] for column in cells]
+    existing = len(dataset.table.columns)
+    while len(dataset.table.columns) < left + len(cells):
+        dataset = column_edits.insert_column(dataset, len(dataset.table.columns))
+    rows = np.arange(top, top + len(cells[0]))
+    names = layout.names_of(dataset)[left:]
+    dataset, note = _put(dataset, cells, rows, left, decimal, part(tick, 0.5, 1))
+    for offset, title in enumerate(titles):
+        if title.strip() and (top == 0 or left + offset >= existing):
+            dataset = _titled(dataset, names[offset], title)
+    if titles and top and left < existing:
+        notes.append("The line of headers was left out.")
+    return dataset, " ".join(filter(None, [note, *notes]))
+
+
+def _pasted_cells(text: str, tick: Tick) -> list[Texts]:
+    """Text without tabs may still be a table, with commas or spaces between its numbers."""
+    lines = text[:10_000].splitlines()[:20]
+    rows_of_numbers = [line for line in lines if re.fullmatch(r"[-+−\d.,;eE ]*\d[ ,;]*", line)]
+    if "\t" not in text and any(parse_number(line) is None for line in rows_of_numbers):
+        reading = read_text(text)
+        if reading.doubt:
+            raise InputError(f"The pasted text is ambiguous. {reading.doubt}")
+        table, has_titles = reading.tables[0], lines[0] not in rows_of_numbers
+        return [
+            np.array([column.title] * has_titles + texts_of(column.values), np.dtypes.StringDType())
+            for column in table.columns
+        ]
+    return split_block(text, tick)
+
+
+def _titles(dataset: Dataset, cells: list[Texts], left: int) -> list[str]:
+    """The first line, if it has words above numbers and no number above numbers."""
+    targets = dataset.table.columns[left:]
+    tops = [
+        column[0]
+        for offset, column in enumerate(cells)
+        if any(parse_number(cell) is not None for cell in column[1:20].tolist())
+        and (offset >= len(targets) or targets[offset].is_numeric)
+    ]
+    if any(map(str.strip, tops)) and all(parse_number(top) is None for top in tops):
+        return [column[0] for column in cells]
+    return []
+
+
+def _titled(dataset: Dataset, old: str, title: str) -> Dataset:
+    names = layout.names_of(dataset)
+    name, unit = split_title(title)
+    name = layout.free_name(name, [each for each in names if each != old])
+    return column_edits.rename_column(dataset, names.index(old), name, unit)
+
+
+def _put(
+    dataset: Dataset, cells: list[Texts], rows: Indices, left: int, decimal: str, tick: Tick
+) -> tuple[Dataset, str]:
+    before, count = dataset, dataset.table.row_count
+    dataset = _with_blank_rows(dataset, count, int(rows[-1]) + 1 - count)
+    unread_count, example = 0, ""
+    for index, texts in enumerate(cells, left):
+        _check_typed(dataset, index)
+        column, values = dataset.table.columns[index], texts
+        if column.is_numeric:
+            share = part(tick, (index - left) / len(cells), (index - left + 1) / len(cells))
+            values, unread = numbers_in(texts, decimal, share)
+            if unread.sum() > np.count_nonzero(~np.isnan(values)):
+                dataset = _opened_to_text(dataset, index, texts[int(unread.argmax())])
+                values = texts
+            elif unread.any():
+                first = int(unread.argmax())
+                example = example or f"“{texts[first][:40]}” in row {rows[first] + 1:,}"
+                unread_count += int(unread.sum())
+        dataset = _written(dataset, index, rows, values)
+    note = ""
+    if unread_count == 1:
+        note = f"{example} is not a number, so its cell is empty."
+    elif unread_count:
+        note = f"{unread_count:,} cells are empty because they are not numbers, such as {example}."
+    return _refreshed_since(before, dataset), note
+
+
+def _opened_to_text(dataset: Dataset, index: int, text: str) -> Dataset:
+    """Only an empty column that the fit does not use turns to text unasked."""
+    column = dataset.table.columns[index]
+    if dataset.roles[index] in (Role.NONE, Role.LABEL) and np.isnan(column.values).all():
+        return column_edits.as_text(dataset, index)
+    message = f"“{text[:40]}” is not a number, so “{column.name}” is unchanged."
+    raise NotANumberError(message, index)
+
+
+def _check_typed(dataset: Dataset, index: int) -> None:
+    name = dataset.table.columns[index].name
+    if how := dataset.computed.get(name):
+        raise InputError(
+            f"“{name}” is computed from {how.formula or f'the errors behind {how.sigma_of}'}. "
+            "Double-click its header to change that."
+        )
+
+
+def _written(dataset: Dataset, index: int, rows: Indices, values: NDArray[Any]) -> Dataset:
+    column = dataset.table.columns[index]
+    old = column.values[rows]
+    if ((old == values) | (layout.is_blank(old) & layout.is_blank(values))).all():
+        return dataset
+    new = column.values.copy()
+    new[rows] = values
+    return layout.with_column(dataset, index, replace(column, values=new))
+
+
+def _refreshed_since(before: Dataset, dataset: Dataset) -> Dataset:
+    if dataset.table.row_count != before.table.row_count:
+        return computed.refreshed(dataset)
+    edited = set(dataset.table.columns) - set(before.table.columns)
+    return computed.refreshed(dataset, {column.name for column in edited})

@@ -1,0 +1,161 @@
+"""Cells as text: what is typed, and the tab-separated blocks that spreadsheets exchange."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curvewright.arrays import Floats, Indices, Mask
+from curvewright.data import limits
+from curvewright.data.cells import parse_number
+from curvewright.data.progress import Tick
+from curvewright.data.table import Column
+from curvewright.errors import InputError
+from curvewright.models.model import blocks
+
+Texts = NDArray[Any]
+
+MAX_CELLS = 50_000_000
+"""In one copy or paste."""
+_CELLS_AT_A_TIME = 6000
+"""NumPy and ``csv`` keep other threads waiting for as long as one call takes."""
+_STARTS_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+_NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
+_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def no_tick(_: float) -> None:
+    """For a job that nobody watches."""
+
+
+def texts_of(values: NDArray[Any], decimal: str = ".") -> list[str]:
+    """Each cell with every digit that it needs to read back equal."""
+    if values.dtype.kind != "f":
+        return list(values.tolist())
+    if not len(values):
+        return []
+    text = ("\n".join(map(repr, values.tolist())) + "\n").replace(".0\n", "\n")
+    # To a spreadsheet, -inf with a hyphen is a formula.
+    text = text.replace("nan", "").replace("-inf", "−inf").replace(".", decimal)
+    return text.split("\n")[:-1]
+
+
+def _guarded(text: str) -> str:
+    """A spreadsheet takes a leading apostrophe to mean text, where it would run a formula."""
+    if _STARTS_FORMULA.match(text):
+        text = f"'{text}"
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+
+
+def _unguarded(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _STARTS_FORMULA.match(text) else text
+
+
+def block_text(
+    columns: Sequence[Column],
+    rows: Indices,
+    *,
+    titles: bool = False,
+    decimal: str = ".",
+    tick: Tick = no_tick,
+) -> str:
+    _check_size(len(rows), len(columns))
+    parts = ["\t".join(_guarded(column.title) for column in columns)] if titles else []
+    for block in blocks(len(rows), 1 + _CELLS_AT_A_TIME // len(columns)):
+        tick(block.start / len(rows))
+        cells: list[Iterable[str]] = []
+        for column in columns:
+            texts = texts_of(column.values[rows[block]], decimal)
+            cells.append(texts if column.is_numeric else map(_guarded, texts))
+        parts.append("\n".join(map("\t".join, zip(*cells, strict=True))))
+    return "\n".join([*parts, ""])
+
+
+def split_block(text: str, tick: Tick = no_tick) -> list[Texts]:
+    """The cells of tab-separated text, column by column."""
+    try:
+        return _split(text, True, tick)
+    except csv.Error:
+        try:
+            return _split(text, False, tick)
+        except csv.Error as error:
+            raise InputError("The pasted text has a cell that is too long.") from error
+
+
+def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
+    source = io.StringIO(text, newline="")
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    lines = csv.reader(source, delimiter="\t", quoting=quoting, strict=True)  # type: ignore[arg-type]
+    kind, is_guarded = np.dtypes.StringDType(), "'" in text
+    columns: list[list[Texts]] = [[]]
+    count = 0
+    while rows := list(islice(lines, 1 + _CELLS_AT_A_TIME // max(len(columns), 3))):
+        tick(source.tell() / len(text))
+        width = max(len(columns), *map(len, rows))
+        _check_size(count + len(rows), width)
+        columns += [[np.zeros(count, kind)] for _ in range(width - len(columns))]
+        empty = [""] * len(rows)
+        for parts, cells in zip_longest(columns, zip_longest(*rows, fillvalue="")):
+            cells = cells or empty
+            parts.append(np.array([*map(_unguarded, cells)] if is_guarded else cells, kind))
+        count += len(rows)
+    return [_joined(parts, count) for parts in columns] if count else []
+
+
+def _joined(parts: list[Texts], count: int) -> Texts:
+    whole, start = np.empty(count, parts[0].dtype), 0
+    for each in parts:
+        whole[start : start + len(each)] = each
+        start += len(each)
+    return whole
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS or columns > limits.COLUMNS:
+        raise InputError(
+            f"The clipboard takes at most {MAX_CELLS:,} cells, in {limits.COLUMNS:,} columns."
+        )
+
+
+def decimal_mark(cells: Iterable[str], local: str) -> str:
+    """The mark that the cells show. Where 1,234 is all there is, the user's own mark decides."""
+    has_comma = False
+    for cell in map(str.strip, cells):
+        marks = re.findall("[.,]", cell)
+        if not marks or parse_number(cell) is None:
+            continue
+        if _EITHER_WAY.fullmatch(cell):
+            has_comma |= marks == [","]
+        elif marks.count(marks[-1]) == 1:
+            return str(marks[-1])
+        else:
+            return "," if marks[-1] == "." else "."
+    return local if has_comma else "."
+
+
+def numbers_in(texts: Texts, decimal: str, tick: Tick = no_tick) -> tuple[Floats, Mask]:
+    """The numbers, with NaN for an empty cell, and a mask of the cells that are neither."""
+    values, unread = np.empty(len(texts)), np.zeros(len(texts), bool)
+    for block in blocks(len(texts), _CELLS_AT_A_TIME):
+        tick(block.start / len(texts))
+        cells = texts[block].tolist()
+        try:
+            values[block] = _plain_numbers(cells, decimal)
+        except ValueError:
+            known = {c: parse_number(c, decimal) if c.strip() else np.nan for c in set(cells)}
+            found = [known[cell] for cell in cells]
+            values[block] = [np.nan if number is None else number for number in found]
+            unread[block] = [number is None for number in found]
+    return values, unread
+
+
+def _plain_numbers(cells: list[str], decimal: str) -> list[float]:
+    text = "\t".join(cells)
+    if "_" in text or (decimal == "," and "." in text) or text.count("\t") >= len(cells):
+        raise ValueError("Python reads these otherwise than people do")
+    return [float(cell or "nan") for cell in text.replace(decimal, ".").split("\t")]

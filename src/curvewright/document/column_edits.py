@@ -1,0 +1,266 @@
+"""Edits of whole columns: roles, names, kinds and formulas."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from curvewright.data.roles import guess_roles
+from curvewright.data.table import Column, Role, Table
+from curvewright.document import computed, layout
+from curvewright.document.cell_text import decimal_mark, numbers_in, texts_of
+from curvewright.document.computed import SIGMA_ROLES
+from curvewright.document.renaming import model_for_columns, variables_in, with_names
+from curvewright.document.state import Computed, Dataset, ErrorKind
+from curvewright.errors import InputError
+from curvewright.models.tokens import identifier
+
+_TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
+
+
+def empty_dataset() -> Dataset:
+    """A table to type into. The third column becomes ±Y once it is given that role."""
+    names = ("x", "y", "σ")
+    table = Table(tuple(Column(name, np.empty(0)) for name in names))
+    return Dataset("Untitled", table, (Role.X, Role.Y, Role.NONE))
+
+
+def x_names(dataset: Dataset) -> list[str]:
+    return [column.name for column in dataset.columns(Role.X)]
+
+
+def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False) -> Dataset:
+    """The column takes the role over, unless it is to be ``another`` X. Errors follow their axis."""
+    column = dataset.table.columns[index]
+    if dataset.roles[index] == role and (role != Role.X or len(x_names(dataset)) == 1):
+        return dataset
+    if not column.is_numeric and role not in (Role.NONE, Role.LABEL):
+        raise InputError(f"“{column.name}” holds text, so it can only label the points.")
+    before = dataset
+    dataset = replace(dataset, sigmas=computed.given_sigmas(dataset))
+    if role == Role.Y:
+        dataset = _with_typed_errors_as_column(dataset, column.name)
+    names = layout.names_of(dataset)
+    index, roles = names.index(column.name), list(dataset.roles)
+    was = roles[index]
+    if role != Role.NONE and not another:
+        swaps = {was, role} == {Role.X, Role.Y} and roles.count(Role.X) == 1
+        roles = [(was if swaps else Role.NONE) if each == role else each for each in roles]
+    roles[index] = role
+    dataset = replace(dataset, roles=tuple(roles))
+    for axis, sigma_role in SIGMA_ROLES.items():
+        if was == sigma_role and (owner := before.column(axis)):
+            sigmas = {name: sigma for name, sigma in dataset.sigmas.items() if name != owner.name}
+            dataset = replace(dataset, sigmas=sigmas)
+    dataset = _with_axes_followed(before, dataset)
+    if role == Role.SIGMA_Y and dataset.errors.kind in (ErrorKind.NONE, *_TYPED_IN):
+        dataset = replace(dataset, errors=replace(dataset.errors, kind=ErrorKind.COLUMN))
+    return computed.refreshed(dataset)
+
+
+def _with_typed_errors_as_column(dataset: Dataset, new_y: str) -> Dataset:
+    """5% of I is not 5% of ln(I), so such errors are written out before they are propagated."""
+    y, errors = dataset.column(Role.Y), dataset.errors
+    if not y or errors.kind not in _TYPED_IN or y.name not in computed.ancestors_of(dataset, new_y):
+        return dataset
+    terms = [repr(float(errors.constant))] * (errors.kind != ErrorKind.PERCENT)
+    terms += [f"{errors.percent / 100!r}*abs({identifier(y.name)})"] * (
+        errors.kind != ErrorKind.CONSTANT
+    )
+    names = layout.names_of(dataset)
+    name = layout.free_name(f"σ({y.name})", names)
+    column = Column(name, np.full(dataset.table.row_count, np.nan), y.unit)
+    dataset = layout.with_column_inserted(dataset, names.index(y.name) + 1, column)
+    return computed.refreshed(
+        replace(
+            dataset,
+            roles=tuple(Role.NONE if role == Role.SIGMA_Y else role for role in dataset.roles),
+            computed={**dataset.computed, name: Computed(" + ".join(terms), carries_errors=False)},
+            sigmas={**dataset.sigmas, y.name: name},
+            errors=replace(errors, kind=ErrorKind.COLUMN),
+        )
+    )
+
+
+def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
+    """Where an axis has another column, what belonged to the old one goes: errors and ranges."""
+    moved = {
+        axis: new.name if new else None
+        for axis in SIGMA_ROLES
+        for old, new in [(before.column(axis), dataset.column(axis))]
+        if (old and old.name) != (new and new.name)
+    }
+    stale = [SIGMA_ROLES[axis] for axis in moved if before.column(axis)]
+    names = layout.names_of(dataset)
+    roles = [Role.NONE if role in stale else role for role in dataset.roles]
+    for axis, name in moved.items():
+        sigma = name and _sigma_column(dataset, name)
+        if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
+            roles[names.index(sigma)] = SIGMA_ROLES[axis]
+    dataset = replace(dataset, roles=tuple(roles))
+    if moved:
+        dataset = replace(dataset, figure=replace(dataset.figure, y_range=None))
+    if Role.X in moved:
+        dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
+    model = model_for_columns(dataset.model, x_names(before), x_names(dataset))
+    return replace(dataset, model=model)
+
+
+def _sigma_column(dataset: Dataset, name: str) -> str | None:
+    known = computed.propagated_sigmas(dataset) | dict(dataset.sigmas)
+    return known.get(name) or _sigma_by_header(dataset, name)
+
+
+def _sigma_by_header(dataset: Dataset, name: str) -> str | None:
+    """The next column, if its header says that it holds this one's errors."""
+    index = layout.names_of(dataset).index(name)
+    pair = dataset.table.columns[index : index + 2]
+    if len(pair) < 2 or pair[1].name in (*dataset.computed, *dataset.sigmas.values()):
+        return None
+    axis = Column("time", np.arange(dataset.table.row_count))
+    is_sigma = guess_roles(Table((axis, *pair)))[1:] == (Role.Y, Role.SIGMA_Y)
+    return pair[1].name if is_sigma and name not in dataset.computed else None
+
+
+def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") -> Dataset:
+    names = layout.names_of(dataset)
+    name = layout.free_name(name or f"Column {len(names) + 1}", names)
+    column = Column(name, np.full(dataset.table.row_count, np.nan), unit)
+    return layout.with_column_inserted(dataset, index, column)
+
+
+def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
+    names = {dataset.table.columns[index].name for index in indices}
+    recipes = dict(dataset.computed)
+    for owner, sigma in computed.propagated_sigmas(dataset).items():
+        if sigma in names:
+            recipes[owner] = replace(recipes[owner], carries_errors=False)
+    after = replace(dataset, computed=recipes, sigmas=computed.given_sigmas(dataset))
+    # Without the measured errors, the propagated ones can only stay as they are.
+    uncertain = {name for name, sigma in after.sigmas.items() if sigma in names}
+    heirs = [name for name in recipes if uncertain & computed.ancestors_of(after, name)]
+    after = computed.frozen(after, heirs) if uncertain & names else after
+    after = computed.without_columns(after, names)
+    if not after.table.columns:
+        return Dataset(model=dataset.model)
+    return computed.refreshed(_with_axes_followed(dataset, after))
+
+
+def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset:
+    """Formulas that use the column are rewritten, in computed columns and in models."""
+    column = dataset.table.columns[index]
+    name, unit = " ".join(name.split()), unit.strip()
+    if (name, unit) == (column.name, column.unit):
+        return dataset
+    after = layout.with_column(dataset, index, replace(column, name=name, unit=unit))
+    if name != column.name:
+        _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
+        after = _with_name_followed(dataset, after, column.name, name)
+        sigma = computed.propagated_sigmas(after).get(name)
+        if sigma == f"σ({column.name})":
+            names = layout.names_of(after)
+            return rename_column(
+                after, names.index(sigma), layout.free_name(f"σ({name})", names), ""
+            )
+    return computed.refreshed(after)
+
+
+def _check_name(name: str, others: Collection[str]) -> None:
+    if not name:
+        raise InputError("A column needs a name.")
+    if layout.free_name(name, others) != name:
+        raise InputError(f"Another column is already called “{name}”, or reads alike in formulas.")
+
+
+def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> Dataset:
+    def moved(name: str) -> str:
+        return new if name == old else name
+
+    recipes = {}
+    for name, how in before.computed.items():
+        if how.formula and old in computed.inputs_of(before, name):
+            if not identifier(new):
+                raise InputError(f"“{name}” uses this column, so its name needs a letter.")
+            used = variables_in(computed.formula_of(before, how.formula))
+            text = with_names(how.formula, {identifier(old): identifier(new)}, [*used])
+            how = replace(how, formula=text)
+        recipes[moved(name)] = replace(how, sigma_of=moved(how.sigma_of))
+    fits = []
+    for fit in before.fits:
+        xs = x_names(replace(before, roles=fit.roles))
+        fits.append(replace(fit, model=model_for_columns(fit.model, xs, [*map(moved, xs)])))
+    in_source = {old: old, **before.names_in_source}
+    return replace(
+        after,
+        computed=recipes,
+        sigmas={moved(name): moved(sigma) for name, sigma in before.sigmas.items()},
+        names_in_source={moved(name): was for name, was in in_source.items()},
+        model=model_for_columns(before.model, x_names(before), x_names(after)),
+        fits=tuple(fits),
+    )
+
+
+def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool = True) -> Dataset:
+    """With no formula, the column keeps its values and can be typed into."""
+    name = dataset.table.columns[index].name
+    if not formula.strip():
+        return computed.frozen(dataset, [name]) if name in dataset.computed else dataset
+    if (how := Computed(formula, carries_errors)) == dataset.computed.get(name):
+        return dataset
+    computed.formula_of(dataset, formula)
+    dataset = replace(dataset, computed={**dataset.computed, name: how})
+    ancestors = computed.ancestors_of(dataset, name)
+    if name in ancestors:
+        raise InputError(f"“{name}” would be computed from itself.")
+    for source in sorted(ancestors - set(computed.given_sigmas(dataset))):
+        sigma = _sigma_by_header(dataset, source)
+        if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
+            dataset = replace(dataset, sigmas={**dataset.sigmas, source: sigma})
+    return computed.refreshed(dataset)
+
+
+def add_computed(
+    dataset: Dataset,
+    formula: str,
+    name: str = "",
+    unit: str = "",
+    role: Role = Role.NONE,
+    carries_errors: bool = True,
+) -> Dataset:
+    """A new last column. Without a name, it is called by its formula."""
+    model, names = computed.formula_of(dataset, formula), layout.names_of(dataset)
+    if name := " ".join(name.split()):
+        _check_name(name, names)
+    dataset = insert_column(dataset, len(names), name or model.subject or formula.strip(), unit)
+    dataset = set_formula(dataset, len(names), formula, carries_errors)
+    return set_role(dataset, len(names), role)
+
+
+def as_text(dataset: Dataset, index: int) -> Dataset:
+    column = dataset.table.columns[index]
+    if not column.is_numeric:
+        return dataset
+    for name in dataset.computed:
+        if column.name in (name, *computed.inputs_of(dataset, name)):
+            raise InputError(f"The formula of “{name}” needs “{column.name}” to hold numbers.")
+    is_label = dataset.roles[index] == Role.LABEL or Role.LABEL not in dataset.roles
+    dataset = set_role(dataset, index, Role.LABEL if is_label else Role.NONE)
+    text = replace(column, values=np.array(texts_of(column.values), np.dtypes.StringDType()))
+    index = layout.names_of(dataset).index(column.name)
+    return computed.refreshed(layout.with_column(dataset, index, text))
+
+
+def as_numbers(dataset: Dataset, index: int) -> Dataset:
+    """Refused while any cell is not a number, since that cell would be lost."""
+    column = dataset.table.columns[index]
+    if column.is_numeric:
+        return dataset
+    values, unread = numbers_in(column.values, decimal_mark(column.values[:5000].tolist(), ","))
+    if unread.any():
+        row, others = int(unread.argmax()), int(unread.sum()) - 1
+        more = f", nor are {others:,} more" if others else ""
+        raise InputError(
+            f"“{column.values[row][:40]}” in row {row + 1} is not a number{more}. "
+            "Correct or clear such cells first."
+        )
+    return computed.refreshed(layout.with_column(dataset, index, replace(column, values=values)))

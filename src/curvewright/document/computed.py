@@ -1,0 +1,238 @@
+"""Columns that follow from others by a formula, and the errors that they inherit."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.table import Column, Role
+from curvewright.document import layout
+from curvewright.document.renaming import variables_in
+from curvewright.document.state import Computed, Dataset
+from curvewright.errors import InputError
+from curvewright.models.expression import Node
+from curvewright.models.model import Model, blocks, parse_model
+from curvewright.models.tokens import FormulaError, identifier, tokenize
+from curvewright.models.units import parameter_units
+
+SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
+MAX_CHAIN = 50
+"""Computed columns in a row, each using the one before."""
+
+
+def formula_of(dataset: Dataset, text: str) -> Model:
+    """A model whose variables are the columns that the text uses. Raises ``FormulaError``."""
+    if not text.strip():
+        raise FormulaError("Type a formula, such as 1/T or ln(I).", 0, len(text))
+    columns = dataset.table.columns
+    names = tuple(column.name for column in columns)
+    spellings = [identifier(name) for name in names]
+    model = parse_model(text, names, aliases=False)
+    used = variables_in(model)
+    for token in tokenize(text, spellings):
+        if token.text in model.parameters:
+            alike = next((s for s in spellings if s.casefold() == token.text.casefold()), None)
+            hint = f"Did you mean {alike}?" if alike else f"There are {', '.join(spellings[:12])}."
+            raise token.error(f"There is no column “{token.text}”. {hint}", alike)
+        if token.text in used and not columns[used[token.text]].is_numeric:
+            raise token.error(f"“{token.text}” holds text, so a formula cannot use it.")
+        if token.text in used and spellings.count(token.text) > 1:
+            raise token.error(f"Two columns answer to “{token.text}”. Rename one of them.")
+    return parse_model(text, tuple(names[index] for index in used.values()), aliases=False)
+
+
+def inputs_of(dataset: Dataset, name: str) -> tuple[str, ...]:
+    """The columns that a column is computed from directly."""
+    how = dataset.computed.get(name)
+    if how is None:
+        return ()
+    return (how.sigma_of,) if how.sigma_of else formula_of(dataset, how.formula).variables
+
+
+def ancestors_of(dataset: Dataset, name: str) -> set[str]:
+    found: set[str] = set()
+    waiting = [name]
+    while waiting:
+        new = set(inputs_of(dataset, waiting.pop())) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def given_sigmas(dataset: Dataset) -> dict[str, str]:
+    """The column with each column's errors, where these are not propagated from others."""
+    links = dict(dataset.sigmas)
+    for role, sigma_role in SIGMA_ROLES.items():
+        if (column := dataset.column(role)) and (sigma := dataset.column(sigma_role)):
+            links[column.name] = sigma.name
+    numeric = {column.name for column in dataset.table.columns if column.is_numeric}
+    propagated = propagated_sigmas(dataset)
+    return {
+        name: sigma
+        for name, sigma in links.items()
+        if {name, sigma} <= numeric and propagated.get(name) != sigma
+    }
+
+
+def propagated_sigmas(dataset: Dataset) -> dict[str, str]:
+    return {how.sigma_of: name for name, how in dataset.computed.items() if how.sigma_of}
+
+
+def implied_unit(dataset: Dataset, text: str) -> str:
+    """Such as 1/K for ``1/T``. None is implied by ``T + 273.15``, which may be a conversion."""
+    model = formula_of(dataset, text)
+    if not model.variables or _has_constant(model.tree):
+        return ""
+    units = {column.name: column.unit for column in dataset.table.columns}
+    probe = parse_model(f"({text.rpartition('=')[2]})/unit_", model.variables, aliases=False)
+    return parameter_units(probe, [units[name] for name in model.variables], "").get("unit_", "")
+
+
+def _has_constant(node: Node) -> bool:
+    if node.op == "number":
+        return node.value != 1
+    return any(map(_has_constant, node.args[:1] if node.op == "pow" else node.args))
+
+
+def frozen(dataset: Dataset, names: Collection[str]) -> Dataset:
+    """These columns, and their errors, keep their values as if they had been typed."""
+    errors = {name: sigma for name, sigma in propagated_sigmas(dataset).items() if name in names}
+    gone = {*names, *errors.values()}
+    return replace(
+        dataset,
+        computed={name: how for name, how in dataset.computed.items() if name not in gone},
+        sigmas={**errors, **dataset.sigmas},
+    )
+
+
+def without_columns(dataset: Dataset, names: Collection[str]) -> Dataset:
+    """A column that was computed from one of these keeps its values."""
+    gone = {*names, *(s for name, s in propagated_sigmas(dataset).items() if name in names)}
+    orphans = [name for name in dataset.computed if gone.intersection(inputs_of(dataset, name))]
+    dataset = frozen(dataset, orphans)
+    return layout.with_columns(dataset, [c for c in dataset.table.columns if c.name not in gone])
+
+
+def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Dataset:
+    """With every computed column up to date. ``changed`` names the only columns that were edited."""
+    if not dataset.computed:
+        return dataset
+    if changed is not None:
+        used = {each for name in dataset.computed for each in inputs_of(dataset, name)}
+        if used.union(given_sigmas(dataset).values()).isdisjoint(changed):
+            return dataset
+    dataset = _with_sigma_columns(dataset)
+    evaluation = _Evaluation(dataset)
+    units = {column.name: column.unit for column in dataset.table.columns}
+    for index, column in enumerate(dataset.table.columns):
+        if how := dataset.computed.get(column.name):
+            values, unit = evaluation.values(column.name), units[how.sigma_of or column.name]
+            same = np.array_equal(values.view(np.int64), column.values.view(np.int64))
+            if not same or unit != column.unit:
+                dataset = layout.with_column(dataset, index, Column(column.name, values, unit))
+    return dataset
+
+
+def _with_sigma_columns(dataset: Dataset) -> Dataset:
+    """Adds a column of errors to each computed column that inherits some, and drops the others."""
+    given, present = given_sigmas(dataset), propagated_sigmas(dataset)
+    wanted = [
+        name
+        for name, how in dataset.computed.items()
+        if how.formula
+        and how.carries_errors
+        and name not in (*given, *given.values())
+        and not ancestors_of(dataset, name).isdisjoint(given)
+    ]
+    if needless := [sigma for name, sigma in present.items() if name not in wanted]:
+        dataset = without_columns(dataset, needless)
+    for name in wanted:
+        if name in present or name not in dataset.computed:
+            continue
+        names = layout.names_of(dataset)
+        index, sigma = names.index(name), layout.free_name(f"σ({name})", names)
+        column = Column(sigma, np.full(dataset.table.row_count, np.nan))
+        dataset = layout.with_column_inserted(dataset, index + 1, column)
+        roles = list(dataset.roles)
+        if (role := SIGMA_ROLES.get(roles[index])) and role not in roles:
+            roles[index + 1] = role if roles.index(roles[index]) == index else Role.NONE
+        computed = {**dataset.computed, sigma: Computed(sigma_of=name)}
+        dataset = replace(dataset, roles=tuple(roles), computed=computed)
+    return dataset
+
+
+class _Evaluation:
+    """Works each column out once, after those that it needs."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._given = given_sigmas(dataset)
+        self._values = {
+            column.name: column.values
+            for column in dataset.table.columns
+            if column.name not in dataset.computed
+        }
+        self._shifts: dict[str, dict[str, Floats]] = {}
+        self._pending: list[str] = []
+
+    def values(self, name: str) -> Floats:
+        if name not in self._values:
+            how = self._dataset.computed[name]
+            with self._working_on(name):
+                found = self._sigma(how.sigma_of) if how.sigma_of else self._evaluate(how.formula)
+            self._values[name] = found
+        return self._values[name]
+
+    @contextmanager
+    def _working_on(self, name: str) -> Iterator[None]:
+        if name in self._pending:
+            raise InputError(f"“{name}” would be computed from itself.")
+        if len(self._pending) > MAX_CHAIN:
+            raise InputError(f"At most {MAX_CHAIN} computed columns can build on one another.")
+        self._pending.append(name)
+        with np.errstate(all="ignore"):
+            yield
+        self._pending.pop()
+
+    def _evaluate(self, formula: str) -> Floats:
+        """Empty where an input is, and where the formula has no value, as ln(0) has none."""
+        model = formula_of(self._dataset, formula)
+        inputs = [self.values(name) for name in model.variables]
+        values = np.empty(self._dataset.table.row_count)
+        # Not ``Model.evaluate``, whose limits at 0/0 would make a row depend on the other rows.
+        for block in blocks(len(values)):
+            values[block] = model.value_program.run(np.empty(0), [x[block] for x in inputs])[0]
+        values[reduce(np.logical_or, map(np.isnan, inputs), ~np.isfinite(values))] = np.nan
+        return values
+
+    def _sigma(self, name: str) -> Floats:
+        values = self.values(name)
+        shifts = self._shifts_of(name).values()
+        sigma = reduce(np.hypot, shifts, np.zeros(len(values)))
+        sigma[np.isnan(values)] = np.nan
+        return sigma
+
+    def _shifts_of(self, name: str) -> dict[str, Floats]:
+        """How far the column moves when each measured column moves by its σ.
+
+        Going back to the measurements counts an error once, however many ways it comes in by.
+        """
+        if name in self._given:
+            return {name: self.values(self._given[name])}
+        how = self._dataset.computed.get(name)
+        if how is None or how.sigma_of:
+            return {}
+        if name not in self._shifts:
+            model = formula_of(self._dataset, how.formula)
+            inputs = [self.values(each) for each in model.variables]
+            total: dict[str, Floats] = {}
+            for index, each in enumerate(model.variables):
+                if shifts := self._shifts_of(each):
+                    slope = model.slope(inputs, (), index)
+                    for source, shift in shifts.items():
+                        total[source] = slope * shift + total.get(source, 0.0)
+            self._shifts[name] = total
+        return self._shifts[name]

@@ -1,0 +1,263 @@
+"""The project file: a zip of JSON and plain arrays. docs/projects.md describes the format."""
+
+import json
+import math
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+import curvewright
+from curvewright.arrays import read_only
+from curvewright.data import limits
+from curvewright.data.progress import Tick
+from curvewright.document import codec, computed, layout
+from curvewright.document.cell_text import no_tick
+from curvewright.document.codec import MismatchError
+from curvewright.document.state import Dataset, Document, FitRecord
+from curvewright.errors import InputError
+from curvewright.files import replacing
+from curvewright.models.model import blocks
+
+SUFFIX = ".cwproj"
+VERSION = 1
+MAX_BYTES = 16_000_000_000
+MAX_MANIFEST_BYTES = 64_000_000
+MAX_CELLS = MAX_BYTES // 8
+MAX_INFLATION = 50
+"""Projects are saved uncompressed. One that was zipped again may unpack to this many times its size."""
+
+_MANIFEST = "curvewright.json"
+_FORMAT = "Curvewright project"
+_DTYPES = ("<f8", "<i8", "|b1")
+_BYTES_AT_A_TIME = 1 << 22
+_TEXTS_AT_A_TIME = 20_000
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError, RuntimeError),
+    *(ValueError, OverflowError),
+)
+
+
+def is_project(path: Path) -> bool:
+    """By its suffix, or else by the name of its first part, which a truncated file still has."""
+    if path.suffix.lower() == SUFFIX:
+        return True
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(30 + len(_MANIFEST))[30:] == _MANIFEST.encode()
+    except OSError:
+        return False
+
+
+def save_project(path: Path, document: Document, tick: Tick = no_tick) -> None:
+    """Either the whole project is on the disk afterwards, or the earlier file is."""
+    if any(_same_file(path, dataset.source) for dataset in document.datasets):
+        raise InputError(f"{path.name} is where the data came from, so it is not overwritten.")
+    arrays: dict[int, tuple[str, NDArray[Any]]] = {}
+
+    def store(array: NDArray[Any]) -> str:
+        name = f"arrays/{len(arrays)}.{'jsonl' if array.dtype.kind == 'T' else 'npy'}"
+        return arrays.setdefault(id(array), (name, array))[0]
+
+    content = {
+        "format": _FORMAT,
+        "version": VERSION,
+        "program": curvewright.__version__,
+        "document": codec.encode(document, Document, store),
+    }
+    manifest = json.dumps(content, allow_nan=False).encode()
+    size = sum(array.nbytes for _, array in arrays.values())
+    if len(manifest) > MAX_MANIFEST_BYTES or size > MAX_BYTES:
+        raise InputError(f"{path.name} was not saved: it would be too large to open again.")
+    advance = _meter(size, tick)
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
+        for name, array in arrays.values():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                _write_array(member, array, advance)
+
+
+def _same_file(path: Path, source: str) -> bool:
+    try:
+        return bool(source) and path.samefile(source)
+    except (OSError, ValueError):
+        return False
+
+
+def _meter(total: int, tick: Tick) -> Callable[[int], None]:
+    done = 0
+
+    def advance(amount: int) -> None:
+        nonlocal done
+        done += amount
+        tick(done / max(total, done, 1))
+
+    return advance
+
+
+def _write_array(member: IO[bytes], array: NDArray[Any], advance: Callable[[int], None]) -> None:
+    if array.dtype.kind == "T":
+        for block in blocks(len(array), _TEXTS_AT_A_TIME):
+            member.write(json.dumps(array[block].tolist()).encode() + b"\n")
+            advance(array[block].nbytes)
+        return
+    dtype = {"f": "<f8", "i": "<i8", "b": "|b1"}[array.dtype.kind]
+    npy.write_array_header_1_0(
+        member, {"descr": dtype, "fortran_order": False, "shape": array.shape}
+    )
+    flat = array.reshape(-1)
+    for block in blocks(len(flat), _BYTES_AT_A_TIME // 8):
+        advance(member.write(flat[block].astype(dtype, copy=False).tobytes()))
+
+
+def open_project(path: Path, tick: Tick = no_tick) -> Document:
+    """Raises ``InputError``. Nothing in the file is run or evaluated."""
+    try:
+        if path.exists() and not path.is_file():
+            raise _RefusalError("It is not an ordinary file.")
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive, path.stat().st_size, tick)
+    except _RefusalError as error:
+        raise InputError(f"Cannot open {path.name}. {error}") from error
+    except MismatchError as error:
+        raise InputError(f"Cannot open {path.name}. It is damaged: {error}.") from error
+    except FileNotFoundError as error:
+        raise InputError(f"Cannot open {path}. There is no such file.") from error
+    except OSError as error:
+        raise InputError(f"Cannot open {path}. {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot open {path.name}. There is not enough memory.") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"Cannot open {path.name}. It is cut short or damaged, or it is not a project."
+        ) from error
+
+
+class _RefusalError(Exception):
+    """The file may be whole, but it is not one to open."""
+
+
+def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
+    members = {member.filename: member for member in archive.infolist()}
+    unpacked = sum(member.file_size for member in members.values())
+    if _MANIFEST not in members:
+        raise _RefusalError("It is not a Curvewright project.")
+    if unpacked > (limit := min(MAX_BYTES, max(MAX_INFLATION * size, 10_000_000))):
+        raise _RefusalError(f"It unpacks to {unpacked:,} bytes, and the limit is {limit:,}.")
+    if members[_MANIFEST].file_size > MAX_MANIFEST_BYTES:
+        raise _RefusalError(f"Its settings take more than {MAX_MANIFEST_BYTES:,} bytes.")
+    if any(
+        m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members.values()
+    ):
+        raise _RefusalError("It was compressed in a way that projects are not.")
+    with archive.open(_MANIFEST) as file:
+        content = json.loads(file.read(members[_MANIFEST].file_size))
+    _check_version(content)
+    arrays: dict[str, NDArray[Any]] = {}
+    advance = _meter(unpacked, tick)
+
+    def fetch(name: str) -> NDArray[Any]:
+        if name not in members:
+            raise MismatchError(f"its part “{name[:40]}” is missing")
+        if name not in arrays:
+            read = _read_texts if name.endswith(".jsonl") else _read_numbers
+            with archive.open(name) as member:
+                arrays[name] = read_only(read(member, members[name].file_size, advance))
+        return arrays[name]
+
+    document: Document = codec.decode(content.get("document"), Document, fetch, "document")
+    _require(0 <= document.active < len(document.datasets), "it has no data set to show")
+    cells = sum(len(each.roles) * _rows(each) for each in document.datasets)
+    _require(cells <= min(MAX_CELLS, 100 * unpacked), "it claims more cells than it holds")
+    for dataset in document.datasets:
+        _check(dataset)
+    return document
+
+
+def _check_version(content: Any) -> None:
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise _RefusalError("It is not a Curvewright project.")
+    version = content.get("version")
+    _require(type(version) is int and version >= 1, "it has no version")
+    if version is not None and version > VERSION:
+        raise _RefusalError(
+            f"It was saved by Curvewright {str(content.get('program'))[:20]} in format version "
+            f"{version}, and Curvewright {curvewright.__version__} reads up to version {VERSION}. "
+            "Update Curvewright to open it."
+        )
+
+
+def _read_texts(member: IO[bytes], _size: int, advance: Callable[[int], None]) -> NDArray[Any]:
+    parts = [np.empty(0, np.dtypes.StringDType())]
+    for line in member:
+        texts = json.loads(line)
+        _require(isinstance(texts, list) and set(map(type, texts)) <= {str}, "a text is not one")
+        parts.append(np.array(texts, parts[0].dtype))
+        advance(len(line))
+    return np.concatenate(parts)
+
+
+def _read_numbers(member: IO[bytes], size: int, advance: Callable[[int], None]) -> NDArray[Any]:
+    """Unlike ``numpy.load``, this compares the shape with the data before it takes the memory."""
+    _require(npy.read_magic(member) == (1, 0), "an array has an unknown format")
+    shape, by_column, dtype = npy.read_array_header_1_0(member)
+    _require(dtype.str in _DTYPES and not by_column, "an array holds more than plain numbers")
+    _require(math.prod(shape) * dtype.itemsize == size - member.tell(), "an array is cut short")
+    array = np.empty(shape, dtype)
+    flat = array.reshape(-1)
+    for block in blocks(len(flat), _BYTES_AT_A_TIME // 8):
+        flat[block] = np.frombuffer(member.read(flat[block].nbytes), dtype).reshape(
+            len(flat[block])
+        )
+        advance(flat[block].nbytes)
+    return array
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise MismatchError(fault)
+
+
+def _rows(dataset: Dataset) -> int:
+    return max((column.values.size for column in dataset.table.columns), default=0)
+
+
+def _check(dataset: Dataset) -> None:
+    """What the rest of the program takes for granted."""
+    columns, names, shape = dataset.table.columns, layout.names_of(dataset), (_rows(dataset),)
+    _require(len(columns) <= limits.COLUMNS, "it has too many columns")
+    _require(
+        all(column.values.shape == shape for column in columns), "its columns differ in length"
+    )
+    _require(len(set(names)) == len(names), "two columns have one name")
+    _require(len(dataset.roles) == len(columns), "its roles do not match its columns")
+    excluded, shown = dataset.excluded, dataset.shown_fit
+    _require(excluded is None or excluded.shape == shape, "its exclusions do not match its rows")
+    _require(shown is None or 0 <= shown < len(dataset.fits), "the fit on show is missing")
+    numeric = {column.name for column in columns if column.is_numeric}
+    for name, how in dataset.computed.items():
+        _require({name, how.sigma_of or name} <= numeric, "a computed column is missing")
+        computed.inputs_of(dataset, name)
+    _require(
+        {*dataset.sigmas, *dataset.sigmas.values()} <= {*names}, "a column of errors is missing"
+    )
+    for fit in dataset.fits:
+        _check_fit(fit)
+
+
+def _check_fit(fit: FitRecord) -> None:
+    result, names = fit.result, set(fit.result.model.parameters)
+    root = result.covariance_root
+    _require(names == set(result.values) == set(result.errors), "a fit does not match its formula")
+    _require(root.ndim == 2 and len(root) == len(names), "a fit does not match its covariance")
+    for trials in (result.trace, result.candidates):
+        is_whole = trials.values.ndim == 2 and trials.chi2.shape == trials.values.shape[:1]
+        _require(is_whole, "a fit's trace is incomplete")

@@ -1,0 +1,109 @@
+"""What carries over when a table is read again, or another takes its place."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curvewright.arrays import Mask
+from curvewright.data.table import Column, Role
+from curvewright.document import computed, layout
+from curvewright.document.column_edits import x_names
+from curvewright.document.renaming import model_for_columns
+from curvewright.document.state import Dataset
+
+
+def with_model_of(dataset: Dataset, earlier: Dataset) -> Dataset:
+    """The earlier formula, without the guesses, locks and limits that suited the earlier data."""
+    if dataset.model.formula:
+        return dataset
+    model = replace(earlier.model, parameters={})
+    return replace(dataset, model=model_for_columns(model, x_names(earlier), x_names(dataset)))
+
+
+def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
+    """The old set-up on the fresh table, and a note on whatever could not be kept."""
+    own = {*old.computed, *(name for name, was in old.names_in_source.items() if not was)}
+    by_source_name = {
+        old.names_in_source.get(column.name, column.name): column
+        for column in old.table.columns
+        if column.name not in own
+    }
+    taken = layout.names_of(old)
+    read, matched = [], {}
+    for column in fresh.table.columns:
+        was = by_source_name.get(column.name)
+        if was and was.is_numeric == column.is_numeric:
+            column = matched[was.name] = Column(was.name, column.values, column.unit or was.unit)
+        elif not was:
+            column = replace(column, name=layout.free_name(column.name, taken))
+            taken.append(column.name)
+        else:
+            column = replace(column, name=was.name)
+        read.append(column)
+    pairs = zip(old.table.columns, old.roles, strict=True)
+    needed = {column.name for column, role in pairs if role in (Role.X, Role.Y)}
+    needed.update(each for name in old.computed for each in computed.inputs_of(old, name))
+    if not matched or needed - own - set(matched):
+        model = model_for_columns(old.model, x_names(old), x_names(fresh))
+        note = "The columns have changed, so their roles were chosen afresh."
+        return replace(fresh, model=model), note
+    dataset, note = _on_columns(old, read, matched, own)
+    return replace(dataset, read_options=fresh.read_options, source=fresh.source), note
+
+
+def _on_columns(
+    old: Dataset, read: list[Column], matched: dict[str, Column], own: set[str]
+) -> tuple[Dataset, str]:
+    count = len(read[0].values)
+    before = [column for column in old.table.columns if column.name in matched]
+    sources = _earlier_rows(before, [matched[column.name] for column in before])
+    found = sources >= 0
+
+    def moved(values: NDArray[np.generic]) -> NDArray[np.generic]:
+        result = layout.blank(values, count)
+        result[found] = values[sources[found]]
+        return result
+
+    kept = [replace(c, values=moved(c.values)) for c in old.table.columns if c.name in own]
+    dataset = layout.with_columns(layout.with_exclusions(old, moved), [*read, *kept])
+    notes = []
+    if lost := _count(old.excluded) - _count(dataset.excluded):
+        notes.append(f"Of the excluded rows, {lost:,} changed or went, and are no longer excluded.")
+    if (typed := sorted(own - set(old.computed))) and not found.all():
+        notes.append(f"“{typed[0]}” is not in the file, so it is empty in new and changed rows.")
+    if gone := [c.name for c in old.columns(Role.SIGMA_Y) if c.name not in {*own, *matched}]:
+        notes.append(f"The errors in “{gone[0]}” are no longer in the file.")
+    pairs = zip(dataset.table.columns, dataset.roles, strict=True)
+    roles = tuple(r if c.is_numeric or r == Role.LABEL else Role.NONE for c, r in pairs)
+    return computed.refreshed(replace(dataset, roles=roles)), " ".join(notes)
+
+
+def _count(mask: Mask | None) -> int:
+    return 0 if mask is None else int(mask.sum())
+
+
+def _earlier_rows(before: list[Column], after: list[Column]) -> NDArray[np.intp]:
+    """For each row, the earlier row with the same numbers, or -1. Equal rows pair up in order."""
+    old, new = _row_keys(before), _row_keys(after)
+    sources = np.full(len(new), -1)
+    if np.array_equal(old, new[: len(old)]):
+        sources[: len(old)] = np.arange(len(old))
+        return sources
+    old_order, new_order = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
+    old, new = old[old_order], new[new_order]
+    repeat = np.arange(len(new)) - np.searchsorted(new, new)
+    place = np.searchsorted(old, new) + repeat
+    found = place < np.searchsorted(old, new, side="right")
+    sources[new_order[found]] = old_order[place[found]]
+    return sources
+
+
+def _row_keys(columns: list[Column]) -> NDArray[np.uint64]:
+    keys = np.zeros(len(columns[0].values), np.uint64)
+    for column in columns:
+        if column.is_numeric:
+            keys ^= np.where(np.isnan(column.values), np.nan, column.values).view(np.uint64)
+            for _ in range(2):
+                keys = (keys ^ (keys >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return keys

@@ -1,0 +1,72 @@
+"""Keeps formulas working when the columns that they speak of get other names."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from curvewright.document.state import ModelSetup
+from curvewright.errors import InputError
+from curvewright.models.expression import Node
+from curvewright.models.model import Model, parse_model
+from curvewright.models.tokens import identifier, tokenize
+
+
+def variables_in(model: Model) -> dict[str, int]:
+    """Each name that the formula uses for a column, with that column's index."""
+    return {node.name: int(node.value) for node in _leaves(model.tree) if node.op == "variable"}
+
+
+def _leaves(node: Node) -> Iterator[Node]:
+    if not node.args:
+        yield node
+    for argument in node.args:
+        yield from _leaves(argument)
+
+
+def with_names(formula: str, names: Mapping[str, str], variables: Sequence[str]) -> str:
+    """The formula with some names replaced, and all else as it was typed."""
+    tokens = tokenize(formula, variables)
+    for token in reversed(tokens):
+        if token.kind == "name" and token.text in names:
+            head, tail = formula[: token.start], formula[token.end :]
+            # The t of ωt or 2t may become a name that would merge with its neighbour.
+            head += " " if head[-1:].isalnum() else ""
+            tail = f" {tail}" if tail[:1].isalpha() or tail[:1].isdecimal() else tail
+            formula = head + names[token.text] + tail
+    return formula
+
+
+def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str]) -> ModelSetup:
+    """The same model for X columns with other names.
+
+    The text stays where it still means the same. A parameter gives up its name to a column.
+    """
+    old, new = tuple(old or ["x"]), tuple(new or ["x"])
+    before = _parsed(setup.formula, old)
+    if before is None or len(old) != len(new):
+        return setup
+    after = _parsed(setup.formula, new)
+    used = variables_in(before)
+    if after and (after.parameters, variables_in(after)) == (before.parameters, used):
+        return setup
+    wanted = [identifier(name) or "x" for name in new]
+    taken = {*wanted, *before.parameters}
+    moved = {
+        name: next(free for n in count(1) if (free := f"{name}_{n}") not in taken)
+        for name in before.parameters
+        if name in wanted
+    }
+    names = {name: wanted[index] for name, index in used.items()} | moved
+    return replace(
+        setup,
+        formula=with_names(setup.formula, names, [*used]),
+        entry="" if moved else setup.entry,
+        parameters={moved.get(name, name): each for name, each in setup.parameters.items()},
+    )
+
+
+def _parsed(formula: str, columns: tuple[str, ...]) -> Model | None:
+    try:
+        return parse_model(formula, columns)
+    except InputError:
+        return None
