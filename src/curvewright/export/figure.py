@@ -4,8 +4,36 @@ from pathlib import Path
 
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
+from curvewright.export.mathtext import LOCK
+from curvewright.export.scene.content import finished_content
+from curvewright.files import replacing
+
+FORMATS = {"pdf": "PDF document", "png": "PNG image", "svg": "SVG drawing"}
+DPI = 300
+
+
+def format_of(path: Path) -> str:
+    """Raises ``InputError``."""
+    if (suffix := path.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise InputError(
+            f"The name of a figure must end in .pdf, .png or .svg, unlike {path.name}."
+        )
+    return suffix
+
+
+def figure_bytes(dataset: Dataset, file_format: str) -> bytes:
+    """A fit that is out of date is left out. Safe on any thread. Raises ``InputError``."""
+    content = finished_content(dataset)
+    if not len(content.points):
+        raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
+    with LOCK:
+        from curvewright.export.page import render
+
+        return render(dataset, content, file_format, DPI)
 
 
 def save_figure(dataset: Dataset, path: Path) -> None:
     """The format follows the suffix. Raises ``InputError``."""
-    raise InputError(f"{path} could not be written: figures cannot be drawn yet.")
+    figure = figure_bytes(dataset, format_of(path))
+    with replacing(path) as file:
+        file.write(figure)

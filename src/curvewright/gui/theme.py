@@ -15,6 +15,8 @@ class Theme:
     muted: str
     grid: str
     data: str
+    cloud: str
+    """Points too many to tell apart, against which a curve must stand out."""
     fit: str
     band: str
     """Drawn translucent."""
@@ -35,6 +37,7 @@ LIGHT = Theme(
     muted="#646c75",
     grid="#e6e9ec",
     data="#2b3138",
+    cloud="#9aa1a9",
     fit="#0072b2",
     band="#0072b2",
     guess="#b87400",
@@ -53,6 +56,7 @@ DARK = Theme(
     muted="#a0a8b1",
     grid="#2e3339",
     data="#d5dae0",
+    cloud="#6b737c",
     fit="#56b4e9",
     band="#56b4e9",
     guess="#f0c443",

@@ -1,24 +1,210 @@
 """Keeps the plot in step with the document, and turns its gestures into edits."""
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+
+from curvewright.data.table import Role
+from curvewright.document import plot_edits
+from curvewright.document.state import Dataset, FigureSetup
+from curvewright.export.scene.content import Style, live_content
+from curvewright.export.scene.points import Kind, points_of, same_points
+from curvewright.export.scene.scales import Range
 from curvewright.fitting.result import Progress
-from curvewright.gui.store import Store
+from curvewright.gui.controllers.plot_painter import PlotPainter
+from curvewright.gui.controllers.plot_pointer import PlotPointer
+from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.plot_panel import PlotPanel
+from curvewright.gui.widgets.plot_canvas import Tool
+
+_ZOOM_PAUSE_MS = 120
+_TOOL_HINTS = {
+    Tool.PAN: "Drag to pan, scroll to zoom, Shift-drag to zoom to a box, double-click to reset.",
+    Tool.SELECT: "Click a point or drag a box to select. Ctrl adds to the selection.",
+    Tool.EXCLUDE: "Click a point or drag a box to exclude. Do it again to include.",
+    Tool.RANGE: "Drag across the part to fit, or drag one of its edges.",
+}
+_SWITCHES = {
+    "log_x": ("Logarithmic &X Axis", "log x"),
+    "log_y": ("Logarithmic &Y Axis", "log y"),
+    "residuals": ("&Residuals", ""),
+    "band": ("Confidence &Band", ""),
+    "candidates": ("Search &Candidates", ""),
+}
+_SYMBOLS = {Kind.EXCLUDED: "×", Kind.OUTSIDE: "○", Kind.FAR_LEFT: "◀", Kind.FAR_RIGHT: "▶"}
 
 
 class PlotController(QObject):
     def __init__(self, store: Store, panel: PlotPanel, parent: QObject) -> None:
         super().__init__(parent)
-        self.view_actions: list[QAction] = []
-        self.data_actions: list[QAction] = []
+        self._store, self._panel = store, panel
+        self._progress: Progress | None = None
+        self._points = points_of(store.dataset)
+        self._tool = Tool.PAN
+        self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
+        # While the view moves, only the plot needs to know. The document learns where it ends up.
+        self._zoom: FigureSetup | None = None
+        self._zoom_timer = QTimer(self, singleShot=True, interval=_ZOOM_PAUSE_MS)
+        self._zoom_timer.timeout.connect(self._keep_zoom)
+        store.changed.connect(self._follow)
+        self.pointer = PlotPointer(store, panel, self.painter, self)
+
+        self.tool_actions = self._make_tools()
+        self.switches = {name: self._make_switch(name, *texts) for name, texts in _SWITCHES.items()}
+        self.reset_action = QAction("Reset &View", self, iconText="Reset")
+        self.reset_action.setShortcut(QKeySequence("Ctrl+0"))
+        self.reset_action.setToolTip("Show all of the data")
+        self.reset_action.triggered.connect(self._reset_view)
+        self.clear_range_action = QAction("Clear Fit Ran&ge", self)
+        self.clear_range_action.triggered.connect(lambda: self._set_fit_range(None))
+        self.view_actions = [self.reset_action, *self.switches.values()]
+        self.data_actions = [*self.pointer.actions, self.clear_range_action]
+
+        panel.add_tools(list(self.tool_actions.values()), self.tool_actions[Tool.RANGE])
+        panel.add_tools([self.switches["log_x"], self.switches["log_y"], self.reset_action])
+        panel.range_menu.addAction(self.clear_range_action)
+        panel.menu.addActions(self.data_actions)
+        panel.menu.addSeparator()
+        panel.menu.addActions(self.view_actions)
+        panel.range_typed.connect(self._type_range)
+        for view in panel.canvas.views:
+            view.moved.connect(self._move_view)
+            view.reset.connect(self._reset_view)
+            view.range_dragged.connect(self._drag_range)
+        self._redraw()
 
     def show_progress(self, progress: Progress | None) -> None:
         """None when the fit has ended."""
+        if progress is not self._progress:
+            self._progress = progress
+            self._redraw()
 
     def refresh_theme(self) -> None:
-        """Call when the palette has changed."""
+        self._panel.refresh_theme()
+        self._redraw()
 
     def shut_down(self) -> None:
-        """Call before the window goes."""
+        self._zoom_timer.stop()
+        self.painter.shut_down()
+
+    def _make_tools(self) -> dict[Tool, QAction]:
+        group = QActionGroup(self)
+        actions = {tool: QAction(tool.value, group, checkable=True) for tool in Tool}
+        for tool, action in actions.items():
+            action.setToolTip(_TOOL_HINTS[tool])
+            action.triggered.connect(partial(self._choose_tool, tool))
+        actions[Tool.PAN].setChecked(True)
+        return actions
+
+    def _make_switch(self, name: str, text: str, short: str) -> QAction:
+        action = QAction(text, self, checkable=True, iconText=short)
+        action.setToolTip(text.replace("&", ""))
+        action.triggered.connect(partial(self._flip, name))
+        return action
+
+    def _choose_tool(self, tool: Tool, _checked: bool = False) -> None:
+        self._tool = tool
+        self._panel.canvas.set_tool(tool)
+        self._show_notes()
+
+    def _flip(self, name: str, _checked: bool = False) -> None:
+        self._keep_zoom()
+        figure = self._store.dataset.figure
+        changes: dict[str, Any] = {name: not getattr(figure, name)}
+        if name.startswith("log_"):
+            axis = f"{name[-1]}_range"
+            if (ends := getattr(figure, axis)) and ends[0] <= 0:
+                changes[axis] = None
+        label = f"{'Show' if changes[name] else 'Hide'} {self.switches[name].toolTip().lower()}"
+        self._store.edit(label, partial(plot_edits.set_figure, figure=replace(figure, **changes)))
+
+    def _follow(self, change: Change) -> None:
+        before, after = change.before, change.after
+        if not same_points(before, after):
+            self._points = points_of(after)
+        if change.cause in (Cause.RESET, Cause.HISTORY):
+            self._zoom = None
+        if change.cause == Cause.EDIT and _axes_differ(before, after):
+            self._zoom = replace(after.figure, x_range=None, y_range=None)
+            self._zoom_timer.start()
+        self._redraw()
+
+    def _redraw(self) -> None:
+        dataset = self._store.dataset
+        content = live_content(dataset, self._points, self._progress)
+        self.painter.show(replace(content, figure=self._figure()))
+        self._panel.show_fit_range(dataset.fit_range)
+        self._panel.toolbar.setEnabled(len(self._points) > 0)
+        self.clear_range_action.setEnabled(dataset.fit_range is not None)
+        for name, action in self.switches.items():
+            action.setChecked(getattr(dataset.figure, name))
+        self._show_notes()
+
+    def _show_notes(self) -> None:
+        content = self.painter.content
+        omissions = content.omissions()
+        notes = omissions + [f"{_SYMBOLS[k]} {name}" for k, name in content.kind_names().items()]
+        if content.fit and content.fit.style == Style.FIT and len(content.points.variables) > 1:
+            notes.append("◇ the fit at each point")
+        if self.painter.picture.main.candidates:
+            notes.append("Thin curves were tried: the stronger, the lower their χ².")
+        if self._tool != Tool.PAN:
+            notes.append(_TOOL_HINTS[self._tool])
+        if not len(content.points) and self._store.dataset.table.columns:
+            notes = ["Points appear once rows have numbers in an X and a Y column."]
+        self._panel.show_notes(notes, warns=bool(omissions))
+
+    def _figure(self) -> FigureSetup:
+        figure, zoom = self._store.dataset.figure, self._zoom
+        return replace(figure, x_range=zoom.x_range, y_range=zoom.y_range) if zoom else figure
+
+    def _move_view(self, across: Range | None, up: Range | None) -> None:
+        if not len(self._points):
+            return
+        figure, (x, y) = self._figure(), self.painter.picture.main.frame
+        self._zoom = replace(
+            figure,
+            x_range=x.part(*across).range if across else figure.x_range,
+            y_range=y.part(*up).range if up else figure.y_range,
+        )
+        self.painter.show(replace(self.painter.content, figure=self._zoom))
+        self._zoom_timer.start()
+
+    def _reset_view(self) -> None:
+        self._zoom = replace(self._figure(), x_range=None, y_range=None)
+        self._keep_zoom()
+        self._redraw()
+
+    def _keep_zoom(self) -> None:
+        figure, self._zoom = self._figure(), None
+        self._store.amend(partial(plot_edits.set_figure, figure=figure))
+
+    def _drag_range(self, start: float | None, end: float | None) -> None:
+        scale, before = self.painter.picture.main.frame.x, self._store.dataset.fit_range
+        low, high = (
+            kept if pixel is None else scale.round_value_at(pixel)
+            for pixel, kept in zip((start, end), before or scale.range, strict=True)
+        )
+        self._set_fit_range((low, high) if low != high else before)
+
+    def _type_range(self, start: float | None, end: float | None) -> None:
+        extent = self._points.extent("x", False).range
+        if extent is None or (start is None and end is None):
+            self._set_fit_range(None)
+        else:
+            low, high = extent[0] if start is None else start, extent[1] if end is None else end
+            self._set_fit_range((low, high))
+
+    def _set_fit_range(self, ends: Range | None) -> None:
+        label = "Clear the fit range" if ends is None else "Set the fit range"
+        self._store.edit(label, partial(plot_edits.set_fit_range, ends=ends))
+        self._redraw()
+
+
+def _axes_differ(before: Dataset, after: Dataset) -> bool:
+    """Whether another column is plotted, so that a zoom on the old one has no meaning."""
+    pairs = ((before.column(role), after.column(role)) for role in (Role.X, Role.Y))
+    return before.roles != after.roles and any(old is not new for old, new in pairs)

@@ -1,0 +1,118 @@
+"""Draws one pane of a picture on matplotlib axes whose data coordinates are its pixels."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from curvewright.arrays import Floats
+from curvewright.export.scene.content import DASHES, Style
+from curvewright.export.scene.labels import Label
+from curvewright.export.scene.picture import Line, Pane
+from curvewright.export.scene.points import Kind
+from curvewright.export.scene.scales import Range, Scale, Ticks
+from curvewright.export.scene.thinning import Marks
+
+PIXEL = 0.5
+"""The size of a picture's pixel on paper, in points."""
+
+INK, FAINT, CLOUD, FIT, ALARM = "#1a1a1a", "#808080", "#9a9a9a", "#0072b2", "#c03f00"
+BAND: dict[str, Any] = {"facecolor": FIT, "alpha": 0.22, "linewidth": 0}
+_MARKERS = {
+    Kind.USED: "o",
+    Kind.OUTSIDE: "o",
+    Kind.EXCLUDED: "x",
+    Kind.FAR_LEFT: "<",
+    Kind.FAR_RIGHT: ">",
+}
+
+
+def marker_style(kind: Kind, size: float) -> dict[str, Any]:
+    left_out = kind in (Kind.OUTSIDE, Kind.EXCLUDED)
+    return {
+        "linestyle": "none",
+        "marker": _MARKERS[kind],
+        "markersize": size * PIXEL * (1 if left_out else 1.05),
+        "color": FAINT if left_out else INK if size > 3.5 else "#555555",
+        "markeredgewidth": 0.8 if left_out else 0,
+        "markerfacecolor": "white" if left_out else None,
+    }
+
+
+def line_style(line: Line) -> dict[str, Any]:
+    colour = ALARM if line.style == Style.FAILED else FIT
+    if not line.joined:
+        shape = "s" if line.style == Style.FAILED else "D"
+        hollow = {"markerfacecolor": "none", "markeredgewidth": 0.8, "markersize": 4}
+        return {"color": colour, "linestyle": "none", "marker": shape, **hollow}
+    if line.busy:
+        return {"color": colour, "linewidth": 0.5, "alpha": 0.6}
+    dashes = DASHES[line.style]
+    return {"color": colour, "linewidth": 1.3, "linestyle": (0, dashes) if dashes else "-"}
+
+
+def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -> None:
+    width, height = (scale.pixels for scale in pane.frame)
+    axes.set(xlim=(0, width), ylim=(0, height), autoscale_on=False)
+    if fit_range is not None:
+        for start, end in ((0, fit_range[0]), (fit_range[1], width)):
+            if end > start:
+                axes.axvspan(start, end, color="#f0f0f0", linewidth=0, zorder=0)
+    for marks in pane.marks:
+        _draw_marks(axes, marks)
+    for polygon in pane.bands:
+        axes.fill(*_rounded(polygon).T, zorder=2.1, gid="band", **BAND)
+    for line in pane.lines:
+        style = line_style(line) | ({"linewidth": 0.8} if lower else {})
+        order = 1 if line.busy else 2.2
+        axes.plot(*_rounded(line.path).T, zorder=order, gid="zero" if lower else "fit", **style)
+        if line.label:
+            _draw_label(axes, line.label, style["color"])
+
+
+def set_ticks(axis: Axis, scale: Scale, found: Ticks, *, labelled: bool = True) -> None:
+    labels = found.labels if labelled else [""] * len(found.labels)
+    axis.set_ticks(scale.to_pixels(found.values).clip(0, scale.pixels), labels)
+    axis.set_ticks(scale.to_pixels(found.minor).clip(0, scale.pixels), minor=True)
+
+
+def _draw_marks(axes: Axes, marks: Marks) -> None:
+    style = marker_style(marks.kind, marks.size)
+    if marks.cloud is not None:
+        # Opaque and a little wide, or a viewer shows seams between the strokes.
+        _draw_segments(axes, marks.bars, marks.bar_width * 1.4, "#d9d9d9", "projecting")
+        # A stroke of no length has no direction, and some viewers drop it.
+        _draw_segments(axes, marks.cloud + np.array([0, -0.1, 0, 0.1]), 3.2, CLOUD, "round")
+    else:
+        colour = style["color"] if marks.size > 5 else "#b0b0b0"
+        _draw_segments(axes, marks.bars, 1.3 if marks.size > 5 else 1, colour, "butt")
+    order = 2.3 if marks.size > 5 else 2
+    axes.plot(*_rounded(marks.markers()).T, zorder=order, snap=False, **style)
+
+
+def _draw_segments(axes: Axes, segments: Floats, width: float, colour: str, cap: str) -> None:
+    """As one path, which keeps a vector file small."""
+    if len(segments):
+        path = np.pad(_rounded(segments), [(0, 0), (0, 2)], constant_values=np.nan).reshape(-1, 2)
+        style: dict[str, Any] = {"color": colour, "solid_capstyle": cap, "snap": False}
+        axes.plot(*path.T, linewidth=width * PIXEL, zorder=1.5, **style)
+
+
+def _draw_label(axes: Axes, label: Label, colour: str) -> None:
+    axes.text(
+        label.x,
+        label.y,
+        label.text,
+        color="white",
+        weight="bold",
+        size="small",
+        ha="center",
+        va="center",
+        bbox={"boxstyle": "round,pad=0.3", "facecolor": colour, "linewidth": 0},
+    )
+
+
+def _rounded(pixels: Floats) -> Floats:
+    """Fewer digits for a vector file to hold."""
+    return np.round(pixels * 10) / 10

@@ -1,0 +1,177 @@
+"""What there is to draw for a data set: its points, its curves, and the words that go with them."""
+
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.table import Role
+from curvewright.document.inputs import current_result, model_of
+from curvewright.document.state import Dataset, FigureSetup
+from curvewright.errors import InputError
+from curvewright.export.scene.points import Kind, Points, points_of
+from curvewright.export.scene.scales import Range
+from curvewright.fitting.result import FitResult, Progress, Status, Trials
+from curvewright.models.model import Model
+
+FAILURES = {
+    Status.UNDETERMINED: "Fit undetermined",
+    Status.DIVERGED: "Fit diverged",
+    Status.STALLED: "Fit stalled",
+    Status.CANCELLED: "Fit stopped early",
+}
+
+
+class Style(Enum):
+    FIT = auto()
+    FAILED = auto()
+    STALE = auto()
+    GUESS = auto()
+
+
+DASHES: dict[Style, tuple[float, ...]] = {
+    Style.FIT: (),
+    Style.FAILED: (6, 2, 1, 2),
+    Style.STALE: (1, 2),
+    Style.GUESS: (4, 2.5),
+}
+"""In widths of the line, so that the styles differ in more than colour."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    model: Model
+    values: Floats
+    style: Style
+    label: str = ""
+    """Written on the curve."""
+    result: FitResult | None = None
+    """Where it has a confidence band."""
+
+    def at(self, *variables: Floats) -> Floats:
+        return self.model.evaluate(variables, self.values)
+
+    def residuals(self, points: Points) -> Points:
+        """Pulls, where the points have a σ."""
+        with np.errstate(all="ignore"):
+            residuals = points.y - self.at(*points.variables)
+            if points.sigma is None:
+                return points.with_heights(residuals)
+            return points.with_heights(residuals / points.sigma)
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    points: Points
+    figure: FigureSetup
+    x_title: str
+    y_title: str
+    y_unit: str
+    fit_range: Range | None
+    fit: Curve | None = None
+    guess: Curve | None = None
+    candidates: Trials = field(default_factory=Trials)
+    """Of the model of ``fit``."""
+    running: bool = False
+
+    @property
+    def curves(self) -> list[Curve]:
+        return [curve for curve in (self.fit, self.guess) if curve is not None]
+
+    @property
+    def compared(self) -> Curve | None:
+        """The curve whose residuals are drawn."""
+        if not self.figure.residuals:
+            return None
+        return self.fit if self.running else self.guess or self.fit
+
+    @property
+    def residual_title(self) -> str:
+        if self.points.sigma is not None:
+            return "Residual / σ"
+        return f"Residual ({self.y_unit})" if self.y_unit else "Residual"
+
+    def kind_names(self) -> dict[Kind, str]:
+        """A key to the markers in use, other than the ordinary one."""
+        names = {
+            Kind.EXCLUDED: "excluded",
+            Kind.OUTSIDE: "outside the fit range",
+            Kind.FAR_LEFT: "at −∞",
+            Kind.FAR_RIGHT: "at +∞",
+        }
+        counts = self.points.counts
+        return {kind: f"{counts[kind]:,} {name}" for kind, name in names.items() if counts[kind]}
+
+    def omissions(self) -> list[str]:
+        """Says which points a log axis cannot show."""
+        logs = {"x": self.figure.log_x, "y": self.figure.log_y}
+        counts = {axis: self.points.extent(axis, True).hidden for axis in logs if logs[axis]}
+        return [
+            f"{counted(count)} with {axis} ≤ 0 cannot be shown on a log axis"
+            for axis, count in counts.items()
+            if count
+        ]
+
+
+def counted(count: int, noun: str = "point") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
+    """The data and the current fit, with no work in progress: what an export shows."""
+    x, y = dataset.column(Role.X), dataset.column(Role.Y)
+    content = Content(
+        points_of(dataset) if points is None else points,
+        dataset.figure,
+        x.title if x else "",
+        y.title if y else "",
+        y.unit if y else "",
+        dataset.fit_range,
+    )
+    result = current_result(dataset)
+    if result is None or not len(content.points):
+        return content
+    style = Style.FAILED if result.failed else Style.FIT
+    banded = result if dataset.figure.band and not result.failed else None
+    values = result.model.vector(result.values)
+    label = FAILURES.get(result.status, "")
+    return replace(content, fit=Curve(result.model, values, style, label, banded))
+
+
+def live_content(dataset: Dataset, points: Points, progress: Progress | None = None) -> Content:
+    """Adds the guess, a fit in flight or out of date, and the candidates of a search."""
+    content = finished_content(dataset, points)
+    if not len(points):
+        return content
+    try:
+        model = model_of(dataset)
+    except InputError:
+        model = None
+    fit, candidates = content.fit, Trials()
+    running = False
+    if progress and model and progress.trace.values.shape[1:] == (len(model.parameters),):
+        if running := len(progress.trace.chi2) > 0:
+            fit = Curve(model, progress.trace.values[-1], Style.FIT, "Fitting…")
+            candidates = progress.candidates
+    if not running and (record := dataset.record) is not None:
+        old = record.result
+        if fit is not None:
+            candidates = old.candidates
+        elif len(old.model.variables) == len(points.variables):
+            fit = Curve(old.model, old.model.vector(old.values), Style.STALE, "Out of date")
+    guess = None if model is None else _guess(dataset, model, None if running else fit)
+    if not dataset.figure.candidates:
+        candidates = Trials()
+    return replace(content, fit=fit, guess=guess, candidates=candidates, running=running)
+
+
+def _guess(dataset: Dataset, model: Model, fit: Curve | None) -> Curve | None:
+    given = [dataset.model.parameter(name).value for name in model.parameters]
+    if None in given:
+        return None
+    values = np.array(given, float)
+    same_formula = fit is not None and (fit.style != Style.STALE or fit.model.text == model.text)
+    if fit is not None and same_formula and np.array_equal(values, fit.values):
+        return None
+    return Curve(model, values, Style.GUESS, "Guess")

@@ -1,0 +1,176 @@
+"""Lays a plot's content out in pixels: the main pane, and the residuals under it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices
+from curvewright.export.scene import thinning
+from curvewright.export.scene.content import Content, Curve, Style
+from curvewright.export.scene.labels import Label, place_label
+from curvewright.export.scene.points import Points
+from curvewright.export.scene.sampling import heights, sample
+from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
+from curvewright.export.scene.thinning import Marks
+
+_MARGIN = 0.05
+_HEADROOM = 0.3
+"""The most that a fitted curve may add to the height of the data, where it peaks between them."""
+_SMALLEST_PULL_RANGE = 2.5
+_BUSY = 12
+"""A line this many times as long as the frame is wide has merged into a solid area."""
+
+
+class Size(NamedTuple):
+    width: float
+    height: float
+    residual_height: float
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    style: Style
+    label: Label | None
+    path: Floats
+    """Rows of x, y. A NaN breaks the line."""
+    joined: bool = True
+    """False for a model of several variables, which has a value only at each point."""
+    busy: bool = False
+    """Whether it oscillates too fast for a thick pen or for dashes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pane:
+    frame: Frame
+    marks: list[Marks]
+    lines: list[Line] = field(default_factory=list)
+    bands: list[Floats] = field(default_factory=list)
+    """Polygons."""
+    candidates: list[tuple[Floats, float]] = field(default_factory=list)
+    """Each path with its merit, from 0 for the highest χ² to 1 for the lowest, worst first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    main: Pane
+    residuals: Pane | None
+    fit_range: Range | None
+
+
+def main_frame(content: Content, size: Size) -> Frame:
+    figure, points = content.figure, content.points
+    if figure.x_range and is_drawable(figure.x_range, figure.log_x):
+        x = Scale(*figure.x_range, figure.log_x, size.width)
+    else:
+        x = Scale.around(points.extent("x", figure.log_x).range, figure.log_x, size.width, _MARGIN)
+    if figure.y_range and is_drawable(figure.y_range, figure.log_y):
+        return Frame(x, Scale(*figure.y_range, figure.log_y, size.height))
+    y = Scale.around(points.extent("y", figure.log_y).range, figure.log_y, size.height, 0)
+    low, high = 0.0, size.height
+    fit, span = content.fit, points.extent("x", figure.log_x).range
+    if fit and fit.style == Style.FIT and not content.running and span and _is_line(fit):
+        ends = np.clip(content.fit_range or span, *span)
+        between = (np.geomspace if figure.log_x else np.linspace)(ends[0], ends[1], 500)
+        reach = y.to_pixels(fit.at(between))
+        if (np.abs(reach - size.height / 2) < (0.5 + _HEADROOM) * size.height).all():
+            low, high = min(low, reach.min()), max(high, reach.max())
+    spare = _MARGIN * (high - low)
+    return Frame(x, y.part(low - spare, high + spare))
+
+
+def representative_rows(content: Content, size: Size) -> Indices:
+    """Goes through every point, for the few that make the same picture at this size."""
+    frame, points = main_frame(content, size), content.points
+    found = [thinning.representatives(points, frame)]
+    if content.compared is not None:
+        residuals = content.compared.residuals(points)
+        lower, extreme = _residual_frame(content, residuals, frame.x, size)
+        found += [thinning.representatives(residuals, lower), extreme]
+    return thinning.united(*found)
+
+
+def picture_of(content: Content, size: Size, shown: Points) -> Picture:
+    """``shown`` is all of the content's points, or those at ``representative_rows``."""
+    frame = main_frame(content, size)
+    marks = thinning.marks_of(shown, frame)
+    lines: list[Line] = []
+    bands = []
+    for curve in content.curves:
+        if _is_line(curve):
+            landmarks = np.concatenate([curve.values, shown.x[: thinning.MOST_MARKERS]])
+            across, values = sample(curve.at, frame, landmarks)
+            path = np.column_stack([across, heights(values, frame)])
+            busy = bool(np.nansum(np.abs(np.diff(path[:, 1]))) > _BUSY * size.width)
+            bands += [] if busy else _band(curve, across, frame)
+        else:
+            predicted = shown.with_heights(curve.at(*shown.variables))
+            path, busy = thinning.spread_out(predicted, frame), False
+        taken = [line.label for line in lines if line.label]
+        label = place_label(curve.label, path, frame, marks, taken)
+        lines.append(Line(curve.style, label, path, _is_line(curve), busy))
+    main = Pane(frame, marks, lines, bands, _candidates(content, frame))
+
+    lower = None
+    if (compared := content.compared) is not None:
+        residuals = compared.residuals(shown)
+        lower_frame = _residual_frame(content, residuals, frame.x, size)[0]
+        middle = size.residual_height / 2
+        zero = np.array([[0, middle], [size.width, middle]])
+        marks = thinning.marks_of(residuals, lower_frame)
+        label = place_label(compared.label if len(lines) > 1 else "", zero, lower_frame, marks, [])
+        lower = Pane(lower_frame, marks, [Line(compared.style, label, zero)])
+
+    fit_range = None
+    if content.fit_range is not None:
+        start, end = np.clip(frame.x.to_pixels(content.fit_range), -20, size.width + 20).tolist()
+        fit_range = start, end
+    return Picture(main, lower, fit_range)
+
+
+def _is_line(curve: Curve) -> bool:
+    return len(curve.model.variables) == 1
+
+
+def _residual_frame(
+    content: Content, residuals: Points, x: Scale, size: Size
+) -> tuple[Frame, Indices]:
+    """Fits the fitted points in view, evenly about zero. Also gives the row that decides that."""
+    sizes = np.abs(residuals.y)
+    counts = residuals.used & x.covers(residuals.across(x)) & (sizes < LARGEST)
+    sizes = np.where(counts, sizes, 0.0)
+    reach = float(sizes.max(initial=0.0))
+    if content.points.sigma is not None:
+        reach = max(reach, _SMALLEST_PULL_RANGE)
+    y = Scale.around((-reach, reach), False, size.residual_height, 0.1)
+    return Frame(x, y), residuals.rows[[sizes.argmax()] if len(sizes) else []]
+
+
+def _band(curve: Curve, across: Floats, frame: Frame) -> list[Floats]:
+    """One polygon for each stretch where the curve and its error are finite."""
+    if curve.result is None:
+        return []
+    value, error = curve.result.predict(frame.x.from_pixels(across))
+    with np.errstate(all="ignore"):
+        low, high = heights(value - error, frame), heights(value + error, frame)
+    width = high - low
+    if not (width > 0.5).any():
+        return []
+    stretches = np.flatnonzero(np.diff(np.isfinite(width), prepend=False, append=False))
+    return [
+        np.column_stack([np.r_[across[a:b], across[a:b][::-1]], np.r_[low[a:b], high[a:b][::-1]]])
+        for a, b in stretches.reshape(-1, 2)
+    ]
+
+
+def _candidates(content: Content, frame: Frame) -> list[tuple[Floats, float]]:
+    trials, fit = content.candidates, content.fit
+    if fit is None or not _is_line(fit) or not len(trials.chi2):
+        return []
+    across = np.linspace(0, frame.x.pixels, int(frame.x.pixels / 3) + 2)
+    x = frame.x.from_pixels(across)
+    order = np.argsort(-trials.chi2)
+    up = heights(np.array([fit.model.evaluate([x], trials.values[i]) for i in order]), frame)
+    up[:, 1:][np.abs(np.diff(up)) > frame.y.pixels] = np.nan
+    merits = np.linspace(1, 0, len(order))[::-1].tolist()
+    return [(np.column_stack([across, y]), merit) for y, merit in zip(up, merits, strict=True)]

@@ -1,0 +1,181 @@
+"""A data set's rows as points: where they are, and whether the fit uses them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from curvewright.arrays import Floats, Indices, Mask
+from curvewright.data.table import Column, Role
+from curvewright.document.inputs import included_rows, sigma_of
+from curvewright.document.state import Dataset
+from curvewright.errors import InputError
+from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale
+
+_EDGE_INSET = 7.0
+"""How far inside the frame a point at infinite x is drawn, in pixels."""
+_CHUNK = 65_536
+
+
+class Kind(IntEnum):
+    """Each has a marker of its own shape. Later kinds are drawn over earlier ones."""
+
+    OUTSIDE = 0
+    USED = 1
+    FAR_LEFT = 2
+    FAR_RIGHT = 3
+    EXCLUDED = 4
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How far the points and their error bars reach along one axis."""
+
+    range: Range | None
+    hidden: int
+    """The number of points that a log axis cannot show."""
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Only rows that have both an x and a y."""
+
+    rows: Indices
+    variables: tuple[Floats, ...]
+    y: Floats
+    sigma: Floats | None
+    sigma_x: Floats | None
+    kinds: NDArray[np.int8]
+    _extents: dict[tuple[str, bool], Extent] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def x(self) -> Floats:
+        return self.variables[0]
+
+    @property
+    def used(self) -> Mask:
+        used: Mask = (self.kinds != Kind.OUTSIDE.value) & (self.kinds != Kind.EXCLUDED.value)
+        return used
+
+    @cached_property
+    def counts(self) -> dict[Kind, int]:
+        return {kind: int(np.count_nonzero(self.kinds == kind.value)) for kind in Kind}
+
+    def subset(self, positions: Indices | Mask | slice) -> "Points":
+        return Points(
+            self.rows[positions],
+            tuple(each[positions] for each in self.variables),
+            self.y[positions],
+            None if self.sigma is None else self.sigma[positions],
+            None if self.sigma_x is None else self.sigma_x[positions],
+            self.kinds[positions],
+        )
+
+    def chunks(self) -> Iterator["Points"]:
+        """Pieces small enough to stay in the cache, and to let other threads run between them."""
+        return (self.subset(slice(at, at + _CHUNK)) for at in range(0, len(self), _CHUNK))
+
+    def at_rows(self, rows: Indices) -> "Points":
+        """Those of the table's rows that are points."""
+        positions = np.searchsorted(self.rows, rows)
+        found = positions < len(self)
+        return self.subset(positions[found][self.rows[positions[found]] == rows[found]])
+
+    def with_heights(self, y: Floats, sigma: Floats | None = None) -> "Points":
+        return replace(self, y=y, sigma=sigma, sigma_x=None)
+
+    def across(self, scale: Scale) -> Floats:
+        """The pixel of each x. An infinite x sits at the edge, as its model value can be finite."""
+        pixels = scale.to_pixels(self.x)
+        if (infinite := np.isinf(self.x)).any():
+            pixels[infinite] = np.where(
+                self.x[infinite] < 0, _EDGE_INSET, scale.pixels - _EDGE_INSET
+            )
+        return pixels
+
+    def rows_within(self, frame: Frame, across: Range, up: Range) -> Indices:
+        """The table's rows whose points lie in this box of pixels."""
+        x, y = self.across(frame.x), frame.y.to_pixels(self.y)
+        return self.rows[(x >= across[0]) & (x <= across[1]) & (y >= up[0]) & (y <= up[1])]
+
+    def extent(self, axis: str, log: bool) -> Extent:
+        if (axis, log) not in self._extents:
+            values, errors = (self.x, self.sigma_x) if axis == "x" else (self.y, self.sigma)
+            self._extents[axis, log] = _extent(values, errors, log)
+        return self._extents[axis, log]
+
+
+def _extent(values: Floats, errors: Floats | None, log: bool) -> Extent:
+    shown = np.abs(values) < LARGEST
+    hidden = int(np.count_nonzero(shown & (values <= 0))) if log else 0
+    if hidden:
+        shown &= values > 0
+    if not shown.all():
+        values, errors = values[shown], None if errors is None else errors[shown]
+    if not len(values):
+        return Extent(None, hidden)
+    low, high = float(values.min()), float(values.max())
+    if errors is not None:
+        # One huge bar, or one that reaches zero on a log axis, must not squash the points.
+        reach = high - low or abs(high) or LARGEST
+        floor, ceiling = (low / 3, high * 3) if log else (low - reach, high + reach)
+        with np.errstate(all="ignore"):
+            low = max(float(np.fmin.reduce(values - errors, initial=low)), floor, -LARGEST)
+            high = min(float(np.fmax.reduce(values + errors, initial=high)), ceiling, LARGEST)
+    return Extent((low, high), hidden)
+
+
+def points_of(dataset: Dataset) -> Points:
+    """Empty until the data set has numbers in the roles X and Y."""
+    x_columns, y_column = dataset.columns(Role.X), dataset.column(Role.Y)
+    if not x_columns or y_column is None or not all(c.is_numeric for c in (*x_columns, y_column)):
+        nothing = np.empty(0)
+        return Points(np.empty(0, np.intp), (nothing,), nothing, None, None, np.empty(0, np.int8))
+    x, y = x_columns[0].values, y_column.values
+    kinds = np.full(len(y), Kind.USED, np.int8)
+    if (infinite := np.isinf(x)).any():
+        kinds[infinite] = np.where(x[infinite] < 0, Kind.FAR_LEFT, Kind.FAR_RIGHT)
+    if dataset.fit_range is not None:
+        kinds[~included_rows(dataset)] = Kind.OUTSIDE
+    if dataset.excluded is not None:
+        kinds[dataset.excluded] = Kind.EXCLUDED
+    try:
+        sigma = sigma_of(dataset)
+    except InputError:
+        sigma = None
+    points = Points(
+        np.arange(len(y)),
+        tuple(column.values for column in x_columns),
+        y,
+        _bar_lengths(sigma),
+        _bar_lengths(_numbers(dataset.column(Role.SIGMA_X))),
+        kinds,
+    )
+    placed = np.isfinite(y) & ~np.isnan(x)
+    return points if placed.all() else points.subset(placed)
+
+
+def same_points(one: Dataset, other: Dataset) -> bool:
+    return (
+        one.table is other.table
+        and one.excluded is other.excluded
+        and (one.roles, one.errors, one.fit_range) == (other.roles, other.errors, other.fit_range)
+    )
+
+
+def _numbers(column: Column | None) -> Floats | None:
+    return column.values if column is not None and column.is_numeric else None
+
+
+def _bar_lengths(errors: Floats | None) -> Floats | None:
+    """NaN, which draws no bar, where the value cannot be an uncertainty."""
+    if errors is None:
+        return None
+    possible = (errors > 0) & (errors < np.inf)
+    return errors if possible.all() else np.where(possible, errors, np.nan)

@@ -1,0 +1,121 @@
+"""Redraws the plot in the time of one frame, however many points there are.
+
+A frame of a large data set is drawn from the points that represented the whole view and the last
+one. A thread meanwhile goes through all of the points for the present view.
+"""
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer
+
+from curvewright.arrays import Indices
+from curvewright.export.scene import thinning
+from curvewright.export.scene.content import Content
+from curvewright.export.scene.picture import Picture, Size, picture_of, representative_rows
+from curvewright.export.scene.points import Points
+from curvewright.export.scene.scales import Frame
+from curvewright.gui.engine import Engine
+from curvewright.gui.widgets.plot_canvas import PlotCanvas
+
+_FEW = 20_000
+"""Up to this many points are all gone through for every frame."""
+_PAUSE_MS = 80
+_NO_ROWS: Indices = np.empty(0, np.intp)
+
+
+class PlotPainter(QObject):
+    def __init__(self, canvas: PlotCanvas, content: Content, parent: QObject) -> None:
+        super().__init__(parent)
+        self._canvas = canvas
+        self._active = True
+        self.content = content
+        self.shown = content.points
+        self._size = canvas.arrange(content)
+        self.picture: Picture = picture_of(content, self._size, self.shown)
+        self._selection = _NO_ROWS
+        self._overview = self._detail = _NO_ROWS
+        self._draft: Points | None = None
+        self._engine = Engine(self)
+        self._refine_soon = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._refine_soon.timeout.connect(self._refine)
+        self._resize_soon = QTimer(self, singleShot=True, interval=0)
+        self._resize_soon.timeout.connect(self._follow_size)
+        canvas.resized.connect(self._resize_soon.start)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the picture stands for every point."""
+        waiting = self._refine_soon.isActive() or self._resize_soon.isActive()
+        return not (waiting or self._engine.busy)
+
+    def show(self, content: Content) -> None:
+        before, points = self.content.points, content.points
+        self.content = content
+        if points is not before:
+            self._engine.drop()
+            self._draft = None
+            if len(points) != len(before) or not len(self._overview):
+                self._overview = points.rows[:: max(len(points) // _FEW, 1)]
+                self._detail = _NO_ROWS
+        if len(points) <= _FEW:
+            self._draw(points)
+            return
+        if self._draft is None:
+            self._draft = points.at_rows(thinning.united(self._overview, self._detail))
+        self._draw(self._draft)
+        if not self._refine_soon.isActive() and not self._engine.busy:
+            self._refine_soon.start()
+
+    def show_selection(self, rows: Indices) -> None:
+        self._selection = rows
+        if len(rows) > _FEW:
+            places = np.searchsorted(rows, self.shown.rows).clip(max=len(rows) - 1)
+            chosen = self.shown.subset(rows[places] == self.shown.rows)
+        else:
+            chosen = self.content.points.at_rows(rows)
+        for view in self._canvas.views[: 1 + (self.picture.residuals is not None)]:
+            view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
+            view.item.update()
+
+    def as_drawn(self, points: Points, lower: bool) -> tuple[Points, Frame]:
+        """The points as one of the panes has them, and that pane's frame."""
+        compared, residuals = self.content.compared, self.picture.residuals
+        if lower and compared is not None and residuals is not None:
+            return compared.residuals(points), residuals.frame
+        return points, self.picture.main.frame
+
+    def shut_down(self) -> None:
+        self._active = False
+        self._refine_soon.stop()
+        self._resize_soon.stop()
+        self._engine.shut_down()
+
+    def _draw(self, shown: Points) -> None:
+        self.shown, self._size = shown, self._canvas.arrange(self.content)
+        self.picture = picture_of(self.content, self._size, shown)
+        self._canvas.show_picture(self.picture)
+        self.show_selection(self._selection)
+
+    def _follow_size(self) -> None:
+        if self._canvas.arrange(self.content) != self._size:
+            self.show(self.content)
+
+    def _refine(self) -> None:
+        content, size = self.content, self._size
+        if len(content.points) <= _FEW or not self._active:
+            return
+
+        self._engine.submit(
+            lambda _: content.points.at_rows(representative_rows(content, size)),
+            lambda shown: self._refined(content, size, shown),
+        )
+
+    def _refined(self, content: Content, size: Size, shown: Points) -> None:
+        self._draft = None
+        if content.figure.x_range is None and content.figure.y_range is None:
+            self._overview, self._detail = shown.rows, _NO_ROWS
+        else:
+            self._detail = shown.rows
+        if content is self.content and size == self._size:
+            self._draw(shown)
+        else:
+            self._refine_soon.start()

@@ -1,0 +1,139 @@
+"""What the pointer does to the points: read them, select them, and leave them out of the fit."""
+
+import numpy as np
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+
+from curvewright.arrays import Indices
+from curvewright.data.table import Column, Role
+from curvewright.document import plot_edits
+from curvewright.export.rounding import rounded
+from curvewright.export.scene.content import counted
+from curvewright.export.scene.points import Kind
+from curvewright.export.scene.scales import Range
+from curvewright.gui.controllers.plot_painter import PlotPainter
+from curvewright.gui.store import Store
+from curvewright.gui.views.plot_panel import PlotPanel
+from curvewright.gui.widgets.plot_canvas import Tool
+
+_REACH = 12
+"""How near a point the pointer must be, in pixels."""
+_STATES = {Kind.EXCLUDED: " (excluded)", Kind.OUTSIDE: " (outside the fit range)"}
+
+
+class PlotPointer(QObject):
+    def __init__(
+        self, store: Store, panel: PlotPanel, painter: PlotPainter, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self._store, self._panel, self._painter = store, panel, painter
+        self.exclude_action = QAction("E&xclude Selected Points", self)
+        self.exclude_action.setShortcut(QKeySequence("Ctrl+K"))
+        self.exclude_action.setToolTip("Leave the selected points out of the fit")
+        self.exclude_action.triggered.connect(lambda: self._exclude(store.selection, True))
+        self.include_action = QAction("I&nclude Selected Points", self)
+        self.include_action.setShortcut(QKeySequence("Ctrl+Shift+K"))
+        self.include_action.setToolTip("Take the selected points back into the fit")
+        self.include_action.triggered.connect(lambda: self._exclude(store.selection, False))
+        self.include_all_action = QAction("Include &All Points", self)
+        self.include_all_action.triggered.connect(
+            lambda: store.edit("Include all points", plot_edits.include_all)
+        )
+        self.actions = [self.exclude_action, self.include_action, self.include_all_action]
+        panel.canvas.hovered.connect(self._read_out)
+        for view in panel.canvas.views:
+            view.clicked.connect(self._click)
+            view.boxed.connect(self._box)
+        store.selection_changed.connect(self._follow_selection)
+        store.changed.connect(self._offer_actions)
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        self._painter.show_selection(self._store.selection)
+        self._offer_actions()
+
+    def _offer_actions(self) -> None:
+        dataset, rows = self._store.dataset, self._store.selection
+        left_out = 0 if dataset.excluded is None else int(np.count_nonzero(dataset.excluded[rows]))
+        self.include_all_action.setEnabled(dataset.excluded is not None)
+        offer = None
+        for action, verb, count in (
+            (self.include_action, "Include", left_out),
+            (self.exclude_action, "Exclude", len(rows) - left_out),
+        ):
+            action.setEnabled(count > 0)
+            action.setIconText(f"{verb} {counted(count)}")
+            offer = action if count else offer
+        self._panel.show_offer(offer if len(self._painter.content.points) else None)
+
+    def _exclude(self, rows: Indices, excluded: bool) -> None:
+        label = f"{'Exclude' if excluded else 'Include'} {counted(len(rows))}"
+        self._store.edit(label, lambda dataset: plot_edits.set_excluded(dataset, rows, excluded))
+
+    def _click(self, lower: bool, x: float, y: float, adding: bool) -> None:
+        nearest = self._nearest(lower, x, y)
+        rows = np.array([nearest[0]] if nearest else [], np.intp)
+        self._pick(rows, np.setxor1d(self._store.selection, rows) if adding else rows)
+
+    def _box(self, lower: bool, across: Range, up: Range, adding: bool) -> None:
+        points, frame = self._painter.as_drawn(self._painter.content.points, lower)
+        rows = points.rows_within(frame, across, up)
+        self._pick(rows, np.union1d(self._store.selection, rows) if adding else rows)
+
+    def _pick(self, rows: Indices, selection: Indices) -> None:
+        if self._panel.canvas.views[0].tool != Tool.EXCLUDE:
+            self._store.select(selection)
+        elif len(rows):
+            self._exclude(rows, not plot_edits.all_excluded(self._store.dataset, rows))
+
+    def _nearest(self, lower: bool, x: float, y: float) -> tuple[int, Kind, float, float] | None:
+        """The row, kind and pixel of the point under the pointer."""
+        picture = self._painter.picture
+        pane = picture.residuals if lower else picture.main
+        best, found = float(_REACH**2), None
+        for marks in pane.marks if pane else ():
+            distances = (marks.x - x) ** 2 + (marks.y - y) ** 2
+            if len(distances) and distances[at := distances.argmin()] <= best:
+                best = distances[at]
+                found = int(marks.rows[at]), marks.kind, float(marks.x[at]), float(marks.y[at])
+        return found
+
+    def _read_out(self, place: tuple[bool, float, float] | None) -> None:
+        nearest = self._nearest(*place) if place else None
+        for view in self._panel.canvas.views:
+            here = nearest and place and view.lower == place[0]
+            ring = np.array([nearest[2:]] if nearest and here else []).reshape(-1, 2)
+            if not np.array_equal(ring, view.item.hovered):
+                view.item.hovered = ring
+                view.item.update()
+        dataset = self._store.dataset
+        x_column, y_column = dataset.column(Role.X), dataset.column(Role.Y)
+        points = self._painter.content.points
+        if place is None or x_column is None or y_column is None or not len(points):
+            self._panel.show_readout("")
+            return
+        lower, x, y = place
+        point = points.at_rows(np.array([nearest[0]] if nearest else [], np.intp))
+        drawn, frame = self._painter.as_drawn(point, lower)
+        if nearest:
+            row, kind = nearest[:2]
+            name = _label(dataset.column(Role.LABEL), row)
+            error = np.nan if point.sigma is None else point.sigma[0]
+            heading = f"Row {row + 1:,}{name}{_STATES.get(kind, '')}:  "
+            across = str(rounded(point.x[0], digits=10))
+            up = str(rounded(drawn.y[0], digits=3) if lower else rounded(point.y[0], error, 8))
+        else:
+            heading, across, up = "", frame.x.text_at(x), frame.y.text_at(y)
+        height = f"{y_column.name} = {up} {y_column.unit}"
+        if lower:
+            height = f"{self._painter.content.residual_title} = {up}"
+        position = f"{x_column.name} = {across} {x_column.unit}"
+        self._panel.show_readout(f"{heading}{position.rstrip()},  {height.rstrip()}")
+
+
+def _label(column: Column | None, row: int) -> str:
+    if column is None:
+        return ""
+    value = column.values[row]
+    text = ("" if np.isnan(value) else f"{value:.15g}") if column.is_numeric else str(value)
+    return f", {text}" if text else ""

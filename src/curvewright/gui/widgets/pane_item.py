@@ -1,0 +1,246 @@
+"""Paints one pane of a picture into a pyqtgraph view.
+
+pyqtgraph's own scatter and error bar items take too long to refill on every frame, and do not
+follow a log axis.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QPolygonF
+
+from curvewright.arrays import Floats
+from curvewright.export.scene.content import DASHES, Style
+from curvewright.export.scene.picture import Line, Pane
+from curvewright.export.scene.points import Kind
+from curvewright.export.scene.scales import Range
+from curvewright.export.scene.thinning import Marks
+from curvewright.gui import theme
+
+_SMOOTH = QPainter.RenderHint.Antialiasing
+_SHAPES = {
+    Kind.USED: "dot",
+    Kind.OUTSIDE: "ring",
+    Kind.EXCLUDED: "cross",
+    Kind.FAR_LEFT: "left",
+    Kind.FAR_RIGHT: "right",
+}
+
+
+def tinted(colour: str, opacity: float) -> QColor:
+    tint = QColor(colour)
+    tint.setAlphaF(opacity)
+    return tint
+
+
+class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
+    def __init__(self, view: Any) -> None:
+        super().__init__()
+        self.setParentItem(view)
+        self.pane: Pane | None = None
+        self.fit_range: Range | None = None
+        self.selected: Floats = np.empty((0, 2))
+        self.hovered: Floats = np.empty((0, 2))
+        self.grid: tuple[list[float], list[float]] = [], []
+        self._area = QRectF()
+        self._sprites: dict[tuple[object, ...], QPixmap] = {}
+        self._rectangles = PrimitiveArray(QRectF, 4)
+        self._fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
+
+    def show_pane(self, pane: Pane | None, fit_range: Range | None) -> None:
+        self.prepareGeometryChange()
+        self.pane, self.fit_range, self.hovered = pane, fit_range, np.empty((0, 2))
+        if pane is not None:
+            self._area = QRectF(0, 0, pane.frame.x.pixels, pane.frame.y.pixels)
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self._area
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if (pane := self.pane) is None:
+            return
+        colours = theme.current()
+        self._paint_grid(painter)
+        self._paint_fit_range(painter)
+        painter.setRenderHint(_SMOOTH)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for path, merit in pane.candidates:
+            painter.setPen(QPen(tinted(colours.candidate, 0.06 + 0.55 * merit**3), 0))
+            painter.drawPath(self._path(path))
+        for line in pane.lines:
+            if line.busy:
+                self._paint_line(painter, line)
+        for marks in pane.marks:
+            self._paint_marks(painter, marks)
+        painter.setRenderHint(_SMOOTH)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(tinted(colours.band, 0.22))
+        for polygon in pane.bands:
+            painter.drawPath(self._path(polygon))
+        for line in pane.lines:
+            if not line.busy:
+                self._paint_line(painter, line)
+        # A few points are each worth seeing, so they go over the curve. A crowd would bury it.
+        for marks in pane.marks:
+            if marks.size > 5:
+                self._paint_markers(painter, marks)
+        size = max((marks.size for marks in pane.marks), default=5) + 6
+        self._stamp(painter, self.selected, "halo", size, colours.selection)
+        self._stamp(painter, self.hovered, "ring", size + 2, colours.text)
+        self._paint_labels(painter, pane)
+
+    def _paint_grid(self, painter: QPainter) -> None:
+        lines = [(x, 0.0, x, self._area.height()) for x in self.grid[0]]
+        lines += [(0, y, self._area.width(), y) for y in self.grid[1]]
+        self._fill(painter, np.array(lines), 1, QColor(theme.current().grid))
+
+    def _paint_fit_range(self, painter: QPainter) -> None:
+        if self.fit_range is None:
+            return
+        colours, width, height = theme.current(), self._area.width(), self._area.height()
+        start, end = (round(each) for each in self.fit_range)
+        for left, right in ((0, start), (end, width)):
+            if right > left:
+                painter.fillRect(QRectF(left, 0, right - left, height), tinted(colours.muted, 0.13))
+        for edge in (start, end):
+            painter.fillRect(QRectF(edge, 0, 1, height), QColor(colours.muted))
+            painter.fillRect(QRectF(edge - 2, 0, 5, 18), QColor(colours.muted))
+
+    def _paint_marks(self, painter: QPainter, marks: Marks) -> None:
+        colour = _colour_of(marks) if marks.cloud is None else theme.current().cloud
+        opacity = 0.8 if marks.size > 5 else 0.4
+        self._fill(painter, marks.bars, marks.bar_width, tinted(colour, opacity))
+        if marks.cloud is not None:
+            self._fill(painter, marks.cloud, marks.size, QColor(colour))
+        if marks.size <= 5:
+            self._paint_markers(painter, marks)
+
+    def _paint_markers(self, painter: QPainter, marks: Marks) -> None:
+        size = marks.size if marks.cloud is None else marks.size + 1
+        self._stamp(painter, marks.markers(), _SHAPES[marks.kind], size, _colour_of(marks))
+
+    def _paint_line(self, painter: QPainter, line: Line) -> None:
+        colour = _line_colour(line.style)
+        if not line.joined:
+            shape = "diamond" if line.style == Style.FIT else "square"
+            self._stamp(painter, line.path, shape, 9, colour)
+            return
+        # Qt is a hundred times as slow with a wide or smoothed pen.
+        painter.setRenderHint(_SMOOTH, not line.busy)
+        width = 0 if line.busy else 1.2 if len(line.path) == 2 else 2
+        pen = QPen(tinted(colour, 0.55 if line.busy else 1), width)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        if DASHES[line.style]:
+            pen.setDashPattern(DASHES[line.style])
+        painter.setPen(pen)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawPath(self._path(line.path))
+
+    def _path(self, places: Floats) -> Any:
+        return pg.arrayToQPath(places[:, 0], self._area.height() - places[:, 1], connect="finite")
+
+    def _flipped(self, places: Floats) -> Floats:
+        """Pairs of x, y, with y counted from the top as Qt does."""
+        flipped = np.array(places, float)
+        flipped[:, 1::2] = self._area.height() - flipped[:, 1::2]
+        return flipped
+
+    def _fill(self, painter: QPainter, segments: Floats, width: float, colour: QColor) -> None:
+        if not len(segments):
+            return
+        corners = np.floor(self._flipped(segments)[:, [0, 3, 2, 1]] + 0.5 - width / 2)
+        corners[:, 2:] += width - corners[:, :2]
+        self._rectangles.resize(len(corners))
+        self._rectangles.ndarray()[:] = corners
+        painter.setRenderHint(_SMOOTH, False)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRects(*self._rectangles.drawargs())
+
+    def _stamp(
+        self, painter: QPainter, places: Floats, shape: str, size: float, colour: str
+    ) -> None:
+        if not len(places):
+            return
+        ratio = painter.device().devicePixelRatioF()
+        key = shape, round(size), colour, ratio
+        if key not in self._sprites:
+            self._sprites[key] = _sprite(*key)
+        side = self._sprites[key].width()
+        self._fragments.resize(len(places))
+        fragments = self._fragments.ndarray()
+        fragments[:, :2] = np.floor(self._flipped(places)) + 0.5
+        fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
+        painter.drawPixmapFragments(*self._fragments.drawargs(), self._sprites[key])
+
+    def _paint_labels(self, painter: QPainter, pane: Pane) -> None:
+        painter.setRenderHint(_SMOOTH)
+        area = self._area.adjusted(4, 4, -4, -4)
+        for line in pane.lines:
+            if (label := line.label) is None:
+                continue
+            failed = line.style == Style.FAILED
+            font = QFont(self.getViewWidget().font())
+            font.setBold(failed)
+            text = f"✕ {label.text}" if failed else label.text
+            box = QFontMetricsF(font).boundingRect(text).adjusted(-6, -2, 6, 2)
+            box.moveCenter(QPointF(label.x, self._area.height() - label.y))
+            box.moveLeft(max(area.left(), min(box.left(), area.right() - box.width())))
+            box.moveTop(max(area.top(), min(box.top(), area.bottom() - box.height())))
+            colour, background = _line_colour(line.style), theme.current().background
+            painter.setPen(QColor(colour))
+            painter.setBrush(QColor(colour) if failed else tinted(background, 0.85))
+            painter.drawRoundedRect(box, 4, 4)
+            painter.setFont(font)
+            painter.setPen(QColor(background if failed else theme.current().text))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _colour_of(marks: Marks) -> str:
+    colours = theme.current()
+    if marks.kind in (Kind.OUTSIDE, Kind.EXCLUDED):
+        return colours.excluded
+    return colours.data if marks.size > 3.5 else colours.muted
+
+
+def _line_colour(style: Style) -> str:
+    colours = theme.current()
+    return {
+        Style.FIT: colours.fit,
+        Style.FAILED: colours.bad,
+        Style.STALE: colours.muted,
+        Style.GUESS: colours.guess,
+    }[style]
+
+
+def _sprite(shape: str, size: int, colour: str, ratio: float) -> QPixmap:
+    side = round(((size + 4) | 1) * ratio)
+    sprite = QPixmap(side, side)
+    sprite.fill(Qt.GlobalColor.transparent)
+    r = size / 2
+    with QPainter(sprite) as painter:
+        painter.setRenderHint(_SMOOTH)
+        painter.translate(side / 2, side / 2)
+        painter.scale(ratio, ratio)
+        painter.setPen(QPen(QColor(colour), 2 if shape == "halo" else 1.4))
+        if shape in ("dot", "left", "right"):
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colour))
+        if shape in ("dot", "ring", "halo"):
+            painter.drawEllipse(QPointF(), r, r)
+        elif shape == "cross":
+            r -= 1
+            painter.drawLines([QLineF(-r, -r, r, r), QLineF(-r, r, r, -r)])
+        else:
+            corners = {
+                "left": [(-r, 0), (r, r), (r, -r)],
+                "right": [(r, 0), (-r, r), (-r, -r)],
+                "diamond": [(-r, 0), (0, r), (r, 0), (0, -r)],
+                "square": [(-r, -r), (-r, r), (r, r), (r, -r)],
+            }[shape]
+            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
+    return sprite

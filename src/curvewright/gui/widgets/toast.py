@@ -1,0 +1,43 @@
+"""A notice that floats over the foot of a window, for news that has no panel of its own."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from curvewright.gui.widgets.notice import Notice, Offer, Tone
+
+_GOOD_NEWS_MS = 5000
+_WIDEST = 560
+_LIFT = 36
+
+
+class Toast(Notice):
+    """Good news goes away by itself. Anything else stays until it is dismissed."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window, closable=True)
+        self.setAutoFillBackground(True)
+        self._expiry = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MS)
+        self._expiry.timeout.connect(self.clear)
+        window.installEventFilter(self)
+
+    def show_message(self, text: str, tone: Tone = Tone.INFO, offers: Sequence[Offer] = ()) -> None:
+        super().show_message(text, tone, offers)
+        self._expiry.stop()
+        if tone == Tone.GOOD:
+            self._expiry.start()
+        self._place()
+        self.raise_()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.isVisible():
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        window = self.window()
+        width = min(_WIDEST, window.width() - 20)
+        height = max(self.heightForWidth(width), self.minimumSizeHint().height())
+        left, top = (window.width() - width) // 2, window.height() - height - _LIFT
+        self.setGeometry(left, top, width, height)
