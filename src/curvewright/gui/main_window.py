@@ -1,34 +1,208 @@
-"""The window."""
+"""The window: it makes the views and the controllers, and introduces them to each other."""
 
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QWidget
+from collections.abc import Callable
 
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QMainWindow,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.document.examples import EXAMPLES, Example
+from curvewright.files import user_folder
+from curvewright.gui import menus
+from curvewright.gui.appearance import Appearance
+from curvewright.gui.controllers.catalogue import CatalogueController
 from curvewright.gui.controllers.export import ExportController
 from curvewright.gui.controllers.files import FilesController
+from curvewright.gui.controllers.fit import FitController
+from curvewright.gui.controllers.formula import FormulaController
+from curvewright.gui.controllers.method import MethodController
+from curvewright.gui.controllers.parameters import ParametersController
+from curvewright.gui.controllers.past_fits import PastFitsController
 from curvewright.gui.controllers.plot import PlotController
+from curvewright.gui.controllers.results import ResultsController
 from curvewright.gui.controllers.table import TableController
+from curvewright.gui.controllers.undo import UndoController
+from curvewright.gui.controllers.verdict import VerdictController
+from curvewright.gui.engine import Engine
+from curvewright.gui.faults import FaultReporter
 from curvewright.gui.store import Store
-from curvewright.gui.views.data_panel import DataPanel
-from curvewright.gui.views.plot_panel import PlotPanel
+from curvewright.gui.views.correlation_view import CorrelationView
+from curvewright.gui.views.past_fits_view import PastFitsView
+from curvewright.gui.views.results_view import ResultsView
+from curvewright.gui.views.trace_view import TraceView
+from curvewright.gui.views.welcome import Welcome
+from curvewright.gui.views.workspace import Workspace
+from curvewright.gui.widgets.notice import Notice
+from curvewright.resources import resource
+
+_PREFERRED_SIZE = QSize(1440, 880)
+
+
+def _local_files(data: QMimeData) -> list[str]:
+    return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]
 
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        self._built = False
+        self._settings = QSettings(
+            str(user_folder() / "window.ini"), QSettings.Format.IniFormat, self
+        )
+        self.appearance = Appearance(self._settings, self)
+        self.setWindowIcon(QIcon(str(resource("icons", "curvewright.svg"))))
+        self.setAcceptDrops(True)
         self.store = Store(self)
-        self.data_panel, self.plot_panel = DataPanel(self), PlotPanel(self)
-        self.files = FilesController(self.store, self)
-        self.table = TableController(self.store, self.data_panel, self)
-        self.plot = PlotController(self.store, self.plot_panel, self)
-        self.export = ExportController(self.store, self)
-        self.setCentralWidget(QWidget(self))
-        row = QHBoxLayout(self.centralWidget())
-        row.addWidget(self.data_panel)
-        row.addWidget(self.plot_panel)
+        self._make_views()
+        self._make_controllers()
+        self._lay_out()
+        self._connect()
+        self._recall()
+        self._built = True
+        self._show_page()
+
+    def _make_views(self) -> None:
+        self.notice = Notice(self, closable=True)
+        self.welcome, self.workspace = Welcome(EXAMPLES, self), Workspace(self)
+        space = self.workspace
+        self.data_panel, self.plot_panel = space.data_panel, space.plot_panel
+        self.model_panel, self.banner = space.model_panel, space.banner
+        self.results_view, self.trace_view = ResultsView(self), TraceView(self)
+        self.correlation_view, self.past_fits_view = CorrelationView(self), PastFitsView(self)
+        space.add_tab(self.results_view, "Results", "The fitted values and their errors")
+        space.add_tab(self.trace_view, "Progress", "χ² at each step of the solver")
+        space.add_tab(self.correlation_view, "Correlations", "Which parameters move together")
+        space.add_tab(self.past_fits_view, "Past fits", "Go back to any earlier fit")
+
+    def _make_controllers(self) -> None:
+        store, panel = self.store, self.model_panel
+        # It hears of each change first, so that the others can ask it for the current result.
+        self.fit = fit = FitController(store, self)
+        self.files = FilesController(store, self)
+        self.table = TableController(store, self.data_panel, self)
+        self.plot = PlotController(store, self.plot_panel, self)
+        self.export = ExportController(store, self)
+        self.undo = UndoController(store, self)
+        self.catalogue = CatalogueController(store, panel, self)
+        self.formula = FormulaController(store, panel, self)
+        self.parameters = ParametersController(store, fit, panel, self)
+        self.method = MethodController(store, fit, panel, self)
+        self.verdict = VerdictController(store, fit, self.banner, self)
+        self.results = ResultsController(store, fit, self.results_view, self.correlation_view, self)
+        traces = (self.trace_view, panel.trace)
+        self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
+        self.faults = FaultReporter(self.notice, self)
+
+    def _lay_out(self) -> None:
+        self._pages = QStackedWidget(self)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.workspace)
+        centre = QWidget(self)
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(4, 2, 4, 4)
+        column.setSpacing(4)
+        column.addWidget(self.notice)
+        column.addWidget(self.files.notice_bar)
+        column.addWidget(self._pages, 1)
+        self.setCentralWidget(centre)
+        self._table_menus = menus.add_menus(self)
+        self.toolbar = menus.add_toolbar(self)
+
+    def _connect(self) -> None:
+        self.store.changed.connect(self._show_page)
+        self.fit.progressed.connect(self.plot.show_progress)
+        self._after_typing(self.fit.fit_action, self.fit.fit)
+        self._after_typing(self.undo.undo_action, self.store.undo)
+        self._after_typing(self.undo.redo_action, self.store.redo)
+        self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
+        self.verdict.formula_wanted.connect(self.formula.edit_action.trigger)
+        self.formula.reveal_wanted.connect(self._reveal_model)
+        self.catalogue.reveal_wanted.connect(self._reveal_model)
+        self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
+        self.welcome.type_button.clicked.connect(self._start_typing)
+        self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
+        self.welcome.example_chosen.connect(self.open_example)
+
+    def open_example(self, example: Example) -> None:
+        self.files.open_dataset(example.dataset())
 
     def shut_down(self) -> None:
+        """Ends every thread. All are told first, so that they wind down together."""
         for controller in (self.files, self.plot, self.export):
             controller.shut_down()
+        engines = self.findChildren(Engine)
+        for engine in engines:
+            engine.drop()
+        for engine in engines:
+            engine.shut_down()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self._end_typing()
+        if not self.files.may_close():
+            event.ignore()
+            return
+        self._remember()
+        self.hide()
         self.shut_down()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self._built:
+            self.plot.refresh_theme()
+            self.trace_view.refresh_theme()
+            self.model_panel.trace.refresh_theme()
+        super().changeEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _local_files(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if paths := _local_files(event.mimeData()):
+            event.acceptProposedAction()
+            self.files.open_paths(paths)
+
+    def _after_typing(self, action: QAction, slot: Callable[[], None]) -> None:
+        """A shortcut or a toolbar button leaves the focus, and what was typed, in its field."""
+        action.triggered.connect(self._end_typing)
+        action.triggered.connect(slot)
+
+    def _end_typing(self) -> None:
+        self.model_panel.formula.finish()
+        field = QApplication.focusWidget()
+        if isinstance(field, QLineEdit) and self.model_panel.isAncestorOf(field):
+            field.editingFinished.emit()
+
+    def _reveal_model(self) -> None:
+        self.workspace.reveal(self.workspace.model_dock)
+
+    def _start_typing(self) -> None:
+        self.workspace.reveal(self.workspace.data_dock)
+        self.table.start_empty_table()
+
+    def _show_page(self) -> None:
+        has_table = bool(self.store.dataset.table.columns)
+        self._pages.setCurrentWidget(self.workspace if has_table else self.welcome)
+        for menu in self._table_menus:
+            menu.setEnabled(has_table)
+
+    def _recall(self) -> None:
+        geometry, docks = self._settings.value("geometry"), self._settings.value("docks")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(_PREFERRED_SIZE.boundedTo(self.screen().availableSize()))
+        if isinstance(docks, QByteArray):
+            self.workspace.arrange(docks)
+        self.fit.refit_action.setChecked(bool(self._settings.value("refit", True, bool)))
+
+    def _remember(self) -> None:
+        self._settings.setValue("geometry", self.saveGeometry())
+        if (docks := self.workspace.arrangement()) is not None:
+            self._settings.setValue("docks", docks)
+        self._settings.setValue("refit", self.fit.refit_action.isChecked())
+        self._settings.sync()

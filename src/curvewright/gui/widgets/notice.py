@@ -5,7 +5,7 @@ from enum import Enum
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QPushButton, QToolButton, QWidget
 
@@ -40,21 +40,39 @@ class Offer(NamedTuple):
     tip: str = ""
 
 
+def paint_card(widget: QWidget, tone: Tone) -> None:
+    tint, edge = QColor(tone.colour), QColor(tone.colour)
+    tint.setAlphaF(0.18 if tone == Tone.BAD else 0.09)
+    edge.setAlphaF(0.9 if tone == Tone.BAD else 0.3)
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(edge)
+        painter.setBrush(tint)
+        painter.drawRoundedRect(QRectF(widget.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+
+
 class Notice(QWidget):
     """Hidden until it has a message. ``narrow`` puts the buttons under the text."""
 
     dismissed = Signal()
 
     def __init__(
-        self, parent: QWidget | None = None, *, closable: bool = False, narrow: bool = False
+        self,
+        parent: QWidget | None = None,
+        *,
+        closable: bool = False,
+        narrow: bool = False,
+        framed: bool = True,
     ) -> None:
         super().__init__(parent)
         self.tone = Tone.INFO
+        self.inert = False
+        """While set, the buttons look the same but do nothing."""
         self.buttons: list[QPushButton] = []
         self._offers: Sequence[Offer] = ()
         self.label = plain_label("", self, wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.label.setMinimumSize(60, 0)
+        self.label.setMinimumWidth(60)
         self._button_row = QHBoxLayout()
         self._button_row.addStretch()
         direction = QBoxLayout.Direction
@@ -62,7 +80,7 @@ class Notice(QWidget):
         body.addWidget(self.label, 1)
         body.addLayout(self._button_row)
         row = QHBoxLayout(self)
-        row.setContentsMargins(_ICON + 18, 6, 8, 6)
+        self.set_padding(6, 6)
         row.addLayout(body, 1)
         self.close_button = QToolButton(self)
         self.close_button.setIcon(icon("close"))
@@ -72,7 +90,7 @@ class Notice(QWidget):
         self.close_button.setVisible(closable)
         self.close_button.clicked.connect(self._dismiss)
         row.addWidget(self.close_button)
-        self._narrow = narrow
+        self._narrow, self._framed = narrow, framed
         self.hide()
 
     @property
@@ -92,18 +110,19 @@ class Notice(QWidget):
         self._set_offers(())
         self.hide()
 
+    def set_padding(self, top: int, bottom: int) -> None:
+        if (row := self.layout()) is not None:
+            row.setContentsMargins(_ICON + 18, top, 8, bottom)
+
     def paintEvent(self, event: QPaintEvent) -> None:
-        tint = QColor(self.tone.colour)
-        edge = QColor(tint)
-        tint.setAlphaF(0.18 if self.tone == Tone.BAD else 0.10)
-        edge.setAlphaF(0.9 if self.tone == Tone.BAD else 0.3)
-        top = 5 if self._narrow else (self.height() - _ICON) // 2
+        if self._framed:
+            paint_card(self, self.tone)
+        size = _ICON if self._framed or self.label.font().bold() else _ICON - 4
+        area = QRect(0, 0, size, size)
+        middle = self.label.geometry().center().y()
+        area.moveCenter(QPoint(8 + _ICON // 2, 4 + _ICON // 2 if self._narrow else middle))
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(edge)
-            painter.setBrush(tint)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-            paint_icon(painter, self.tone.icon_name, QRect(9, top, _ICON, _ICON), self.tone.colour)
+            paint_icon(painter, self.tone.icon_name, area, self.tone.colour)
 
     def _set_offers(self, offers: Sequence[Offer]) -> None:
         """Buttons are reused, so that a redraw takes neither the focus nor a click in progress."""
@@ -123,7 +142,8 @@ class Notice(QWidget):
             button.setToolTip(plain_tip(offer.tip))
 
     def _accept(self, index: int, _checked: bool = False) -> None:
-        self._offers[index].accept()
+        if not self.inert:
+            self._offers[index].accept()
 
     def _dismiss(self) -> None:
         self.clear()

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
 
 from curvewright.data.cells import parse_number
@@ -14,6 +14,20 @@ from curvewright.gui.widgets.plain import plain_tip
 
 def _anything(_: float) -> str:
     return ""
+
+
+def is_undo_shortcut(event: QEvent) -> bool:
+    """Whether a text field is about to claim Undo or Redo, which are the whole document's."""
+    return (
+        event.type() == QEvent.Type.ShortcutOverride
+        and isinstance(event, QKeyEvent)
+        and any(map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)))
+    )
+
+
+def positive(value: float) -> str:
+    """A ``check`` for a ``NumberField``."""
+    return "" if value > 0 else "It must be above zero."
 
 
 class NumberField(QLineEdit):
@@ -53,6 +67,11 @@ class NumberField(QLineEdit):
     def sizeHint(self) -> QSize:
         width = self.fontMetrics().horizontalAdvance("-0.00000e-00") + 10
         return QSize(width, super().sizeHint().height())
+
+    def event(self, event: QEvent) -> bool:
+        if is_undo_shortcut(event) and not self.isModified():
+            return False
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and (self.isModified() or self.complaint):

@@ -2,7 +2,8 @@
 
 import html
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QLabel, QWidget
 
 
@@ -22,3 +23,25 @@ def plain_tip(text: str) -> str:
 def plain_caption(text: str) -> str:
     """For a button or a menu, where ``&`` would mark a shortcut."""
     return text.replace("&", "&&")
+
+
+def mute(label: QLabel) -> QLabel:
+    """For text that is there to be consulted rather than read."""
+    label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return label
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way to its neighbours, and ends in … where it is cut."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)

@@ -1,0 +1,98 @@
+"""The textbook cases of the Examples menu, each ready to fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from curvewright.data.reading import read_tables
+from curvewright.data.table import Role, Table
+from curvewright.document import edits
+from curvewright.document.state import Dataset, ErrorKind, ErrorSetup, FigureSetup
+from curvewright.models import catalogue
+from curvewright.resources import resource
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    description: str
+    file: str
+    columns: Mapping[str, tuple[Role, str]]
+    """The role and the unit of each column that the example uses, by its name."""
+    model: str
+    """A formula, or the name of a catalogue entry."""
+    errors: ErrorSetup = field(default_factory=ErrorSetup)
+    solver: str = "auto"
+    guess: Mapping[str, float] = field(default_factory=dict)
+    figure: FigureSetup = field(default_factory=FigureSetup)
+
+    def dataset(self) -> Dataset:
+        """It has no source, since the program's own file is nothing to reload or save beside."""
+        table = read_tables(resource("examples", self.file))[0]
+        used = [column for column in table.columns if column.name in self.columns]
+        dataset = Dataset(
+            self.title,
+            Table(tuple(replace(column, unit=self.columns[column.name][1]) for column in used)),
+            tuple(self.columns[column.name][0] for column in used),
+            errors=self.errors,
+            figure=self.figure,
+        )
+        if entry := catalogue.find(self.model):
+            dataset = edits.with_entry(dataset, entry)
+        else:
+            dataset = edits.with_formula(dataset, self.model)
+        return edits.with_values(edits.with_solver(dataset, self.solver), self.guess)
+
+
+_TOSS = {"t": (Role.X, "s"), "y": (Role.Y, "m"), "sigma": (Role.SIGMA_Y, "m")}
+_PLAIN = {"x": (Role.X, ""), "y": (Role.Y, "")}
+
+EXAMPLES = (
+    Example(
+        "Tossed object with drag",
+        "Four parameters, found with no starting values.",
+        "toss.csv",
+        _TOSS,
+        "toss-with-drag",
+    ),
+    Example(
+        "The toss without drag",
+        "The wrong model converges, and is called a poor fit.",
+        "toss.csv",
+        _TOSS,
+        "toss",
+    ),
+    Example(
+        "A fit that goes astray",
+        "Migrad from a wild guess, and the rescue in one click.",
+        "toss.csv",
+        _TOSS,
+        "toss-with-drag",
+        solver="migrad",
+        guess=dict.fromkeys(("y0", "t0", "tf", "mu"), 100.0),
+    ),
+    Example(
+        "Voltmeter calibration",
+        "Tolerances weigh the points, with no claim about χ².",
+        "voltmeter.csv",
+        {"readout": (Role.X, ""), "voltage": (Role.Y, "V"), "tolerance": (Role.SIGMA_Y, "V")},
+        "a*readout + b*readout^2",
+        ErrorSetup(ErrorKind.TOLERANCES),
+    ),
+    Example(
+        "Bode’s law",
+        "The planets’ distances to 1%, with Mercury at m = −∞.",
+        "bode.csv",
+        {"planet": (Role.LABEL, ""), "m": (Role.X, ""), "distance": (Role.Y, "AU")},
+        "A + B*2^m",
+        ErrorSetup(ErrorKind.PERCENT, percent=1.0),
+        figure=FigureSetup(log_y=True),
+    ),
+    Example(
+        "Straight line",
+        "With no uncertainties, the errors come from the scatter.",
+        "line.csv",
+        _PLAIN,
+        "line",
+    ),
+    Example("Cubic", "A polynomial, solved exactly in one step.", "cubic.csv", _PLAIN, "cubic"),
+)

@@ -1,0 +1,63 @@
+"""Light or dark: as the system has it, unless the user has chosen."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QSettings, Qt
+from PySide6.QtGui import QAction, QActionGroup, QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from curvewright.gui import theme
+
+_CHOICES = {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}
+_Role = QPalette.ColorRole
+
+
+def _palette(colours: theme.Theme) -> QPalette:
+    window, button, stripe = (
+        ("#25292e", "#33383f", "#202429") if colours.dark else ("#f3f4f6", "#fafbfc", "#f6f7f9")
+    )
+    accent = "#2a7fb8" if colours.dark else colours.fit
+    palette = QPalette(QColor(button), QColor(window))
+    texts = (_Role.WindowText, _Role.Text, _Role.ButtonText)
+    for role, colour in {
+        **dict.fromkeys((*texts, _Role.ToolTipText), colours.text),
+        _Role.Base: colours.background,
+        _Role.AlternateBase: stripe,
+        _Role.ToolTipBase: button,
+        _Role.PlaceholderText: colours.muted,
+        _Role.Highlight: accent,
+        _Role.Accent: accent,
+        _Role.HighlightedText: "#ffffff",
+        _Role.Link: colours.fit,
+    }.items():
+        palette.setColor(role, QColor(colour))
+    for role in (*texts, _Role.Highlight, _Role.Accent):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(colours.excluded))
+    return palette
+
+
+class Appearance(QObject):
+    def __init__(self, settings: QSettings, parent: QObject) -> None:
+        super().__init__(parent)
+        self._settings = settings
+        group = QActionGroup(self)
+        self.actions = {key: QAction(text, group, checkable=True) for key, text in _CHOICES.items()}
+        for key, action in self.actions.items():
+            action.triggered.connect(partial(self._choose, key))
+        saved = str(settings.value("appearance", "system"))
+        self.actions.get(saved, self.actions["system"]).setChecked(True)
+        # The one style that draws every control from the palette, on every platform.
+        if QApplication.style().name() != "fusion":
+            QApplication.setStyle("Fusion")
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply)
+        self._apply()
+
+    def _choose(self, key: str, _checked: bool = True) -> None:
+        self._settings.setValue("appearance", key)
+        self._apply()
+
+    def _apply(self) -> None:
+        system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        follow = self.actions["system"].isChecked()
+        dark = system_is_dark if follow else self.actions["dark"].isChecked()
+        QApplication.setPalette(_palette(theme.DARK if dark else theme.LIGHT))

@@ -1,0 +1,233 @@
+"""Runs fits on the engine: when asked, and by itself after an edit."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QAction, QKeySequence
+
+from curvewright.document import edits, inputs
+from curvewright.document.state import Dataset, FitRecord
+from curvewright.errors import InputError
+from curvewright.fitting import run
+from curvewright.fitting.result import Action, FitResult, Progress, Remedy, Status
+from curvewright.fitting.solvers import AUTOMATIC
+from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.store import Cause, Change, Edit, Store
+from curvewright.gui.widgets.icons import icon
+
+_NOTICEABLE_MS = 150
+"""A fit that is over sooner is never announced, so that the window does not flicker."""
+_GLOBAL_SOLVERS = (AUTOMATIC, "linear")
+
+
+def _lacks_values(dataset: Dataset) -> bool:
+    try:
+        names = inputs.model_of(dataset).parameters
+    except InputError:
+        return False
+    return any(dataset.model.parameter(name).value is None for name in names)
+
+
+def _starting_values(dataset: Dataset, channel: Channel) -> dict[str, float]:
+    """Raises what would stop a fit, so that the user hears of it before pressing Fit."""
+    if not dataset.model.formula.strip():
+        inputs.observations_of(dataset)
+        return {}
+    request = inputs.request_of(dataset)
+    return run.estimate_start(request, channel.cancelled) if _lacks_values(dataset) else {}
+
+
+def _fitted(dataset: Dataset, solver: str, channel: Channel) -> FitRecord:
+    request = replace(inputs.request_of(dataset), solver=solver)
+    return inputs.record_of(dataset, run.run_fit(request, channel.report, channel.cancelled))
+
+
+class FitController(QObject):
+    changed = Signal()
+    """After every change of the document, and whenever one of the attributes changes."""
+    progressed = Signal(object)
+    """Carries a ``Progress``, and then None when the fit has ended."""
+
+    def __init__(self, store: Store, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store = store
+        self._engine, self._scout = Engine(self), Engine(self)
+        self._fingerprint = ""
+        self._applying = self._streamed = False
+        self._better: tuple[FitRecord, FitResult] | None = None
+        self.refusal: InputError | None = None
+        """Why the set-up cannot be fitted."""
+        self.running = False
+        """Whether a fit, or the estimate of its starting values, is under way."""
+        self.slow = False
+        """Whether it has run for long enough to be worth a mention."""
+        self._slow_timer = QTimer(self, singleShot=True, interval=_NOTICEABLE_MS)
+        self._slow_timer.timeout.connect(self._become_slow)
+        self._make_actions()
+        self._engine.busy_changed.connect(self._on_busy_changed)
+        store.changed.connect(self._follow)
+
+    def _make_actions(self) -> None:
+        self.fit_action = QAction(icon("fit"), "&Fit", self, enabled=False)
+        self.fit_action.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("F5")])
+        self.fit_action.setToolTip("Fit the model to the data (Ctrl+Return)")
+        self.stop_action = QAction(icon("stop"), "&Stop", self, enabled=False)
+        self.stop_action.setShortcut(QKeySequence("Esc"))
+        self.stop_action.setToolTip("Stop the fit, and keep its best values on offer (Esc)")
+        self.stop_action.triggered.connect(self._engine.stop)
+        self.refit_action = QAction("Refit &Automatically", self, checkable=True, checked=True)
+        self.refit_action.setToolTip("Fit again whenever the model or the data change")
+        self.refit_action.triggered.connect(self._catch_up)
+
+    @property
+    def busy(self) -> bool:
+        """Whether any work is left, the search for a better minimum included."""
+        return self._engine.busy or self._scout.busy
+
+    @property
+    def result(self) -> FitResult | None:
+        """``inputs.current_result``, without another pass over the rows."""
+        record = self._store.dataset.record
+        return record.result if record and record.fingerprint == self._fingerprint else None
+
+    @property
+    def better(self) -> FitResult | None:
+        """A clearly better fit than the one on show, if the background search has found one."""
+        if self._better and self._better[0] is self._store.dataset.record and self.result:
+            return self._better[1]
+        return None
+
+    def fit(self) -> None:
+        """A fit that the user has asked for is an undo step of its own."""
+        self._start(own_step=True)
+
+    def apply(self, remedy: Remedy) -> None:
+        """The remedy and the fit that follows it are one undo step."""
+        before = self._store.dataset
+        self._change(partial(self._store.edit, remedy.label), edits.with_remedy, remedy)
+        solver = "lm" if remedy.action == Action.USE_VALUES else None
+        self._start(own_step=self._store.dataset is before, solver=solver)
+
+    def accept_better(self) -> None:
+        if (better := self.better) is not None:
+            record = inputs.record_of(self._store.dataset, better)
+            self._change(partial(self._store.edit, "Use the better fit"), edits.with_fit, record)
+
+    def _change(
+        self, door: Callable[[Edit], None], edit: Callable[..., Dataset], argument: object
+    ) -> None:
+        """An edit of our own, which sets off no refit."""
+        self._applying = True
+        try:
+            door(lambda dataset: edit(dataset, argument))
+        finally:
+            self._applying = False
+
+    def _follow(self, change: Change) -> None:
+        dataset, cause = change.after, change.cause
+        earlier, self._fingerprint = self._fingerprint, inputs.fingerprint(dataset)
+        moved = self._fingerprint != earlier or not earlier or cause in (Cause.RESET, Cause.HISTORY)
+        restored = dataset.record is not change.before.record
+        if not self._applying and (moved or cause == Cause.EDIT):
+            unset = _lacks_values(dataset) and not (self.running and _lacks_values(change.before))
+            if moved or restored:
+                self._engine.drop()
+                self._scout.drop()
+            if self._may_refit(change) and (unset or (moved and self.result is None)):
+                self._start(own_step=False)
+            elif not self.running and (moved or unset or self.refusal):
+                self._prepare(lambda: None)
+        self.fit_action.setEnabled(bool(dataset.model.formula.strip()))
+        self.changed.emit()
+
+    def _may_refit(self, change: Change) -> bool:
+        """Undo and redo bring back exactly what was there, and so does opening a project."""
+        if change.cause == Cause.HISTORY or (change.cause == Cause.RESET and change.after.fits):
+            return False
+        return self.refit_action.isChecked() and bool(self._fingerprint)
+
+    def _catch_up(self, automatic: bool) -> None:
+        if automatic and self._fingerprint and self.result is None:
+            self.fit()
+
+    def _start(self, *, own_step: bool, solver: str | None = None) -> None:
+        chosen = solver or self._store.dataset.model.solver
+        launch = partial(self._launch, chosen, own_step)
+        if chosen != AUTOMATIC and _lacks_values(self._store.dataset):
+            self._prepare(launch)
+        else:
+            launch()
+
+    def _prepare(self, then: Callable[[], None]) -> None:
+        """Checks the set-up and sets the sliders that have no value yet."""
+
+        def done(values: dict[str, float]) -> None:
+            self.refusal = None
+            self._change(self._store.amend, edits.with_missing_values, values)
+            then()
+            self.changed.emit()
+
+        dataset = self._store.dataset
+        self._engine.submit(partial(_starting_values, dataset), done, refused=self._refuse)
+        if _lacks_values(dataset):
+            self._begin()
+
+    def _launch(self, solver: str, own_step: bool) -> None:
+        self._scout.drop()
+        self._engine.submit(
+            partial(_fitted, self._store.dataset, solver),
+            partial(self._finish, own_step),
+            progress=partial(self._stream, own_step),
+            refused=self._refuse,
+        )
+        self._begin()
+
+    def _begin(self) -> None:
+        self.refusal, self.running = None, True
+        self.stop_action.setEnabled(True)
+        if not self._slow_timer.isActive():
+            self._slow_timer.start()
+        self.changed.emit()
+
+    def _become_slow(self) -> None:
+        self.slow = True
+        self.changed.emit()
+
+    def _stream(self, asked_for: bool, progress: Progress) -> None:
+        if asked_for or self.slow:
+            self._streamed = True
+            self.progressed.emit(progress)
+
+    def _on_busy_changed(self, busy: bool) -> None:
+        if busy:
+            return
+        self._slow_timer.stop()
+        self.running = self.slow = False
+        self.stop_action.setEnabled(False)
+        if self._streamed:
+            self._streamed = False
+            self.progressed.emit(None)
+        # The outcome, if there is one, is delivered first, so no view sees the moment in between.
+        QTimer.singleShot(0, self, self.changed.emit)
+
+    def _refuse(self, error: InputError) -> None:
+        self.refusal = error
+        self.changed.emit()
+
+    def _finish(self, own_step: bool, record: FitRecord) -> None:
+        door = partial(self._store.edit, "Fit") if own_step else self._store.amend
+        self._change(door, edits.with_fit, record)
+        result, dataset = record.result, self._store.dataset
+        if result.solver in _GLOBAL_SOLVERS or result.status == Status.CANCELLED:
+            return
+
+        def search(channel: Channel) -> FitResult | None:
+            return run.better_minimum(inputs.request_of(dataset), result, channel.cancelled)
+
+        def found(better: FitResult | None) -> None:
+            self._better = (record, better) if better else None
+            self.changed.emit()
+
+        self._scout.submit(search, found)

@@ -1,0 +1,115 @@
+"""Decides what the banner above the plot says, and what it offers."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from curvewright.document import edits
+from curvewright.errors import InputError
+from curvewright.export.rounding import chi2_text
+from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
+from curvewright.fitting.solvers import SOLVERS
+from curvewright.gui.controllers.fit import FitController
+from curvewright.gui.store import Store
+from curvewright.gui.views.verdict_banner import Line, VerdictBanner, tone_of
+from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.models.tokens import FormulaError
+
+_MOST_ALTERNATIVES = 2
+
+
+class VerdictController(QObject):
+    model_wanted = Signal()
+    formula_wanted = Signal()
+
+    def __init__(
+        self, store: Store, fit: FitController, banner: VerdictBanner, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self._store, self._fit, self._banner = store, fit, banner
+        fit.changed.connect(self._redraw)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        fit = self._fit
+        # Until a quick fit is over, the last verdict stays, but its offers no longer apply.
+        self._banner.set_waiting(fit.running and not fit.slow)
+        if fit.slow:
+            solver = SOLVERS[self._store.dataset.model.solver].title
+            stop = Offer("Stop", fit.stop_action.trigger)
+            self._banner.show_lines([Line(f"Fitting… (solver: {solver})", Tone.WAITING, (stop,))])
+        elif not fit.running:
+            self._banner.show_lines(list(self._lines()))
+
+    def _lines(self) -> Iterator[Line]:
+        dataset, fit = self._store.dataset, self._fit
+        again = (Offer("Fit", fit.fit_action.trigger),)
+        if not dataset.table.row_count:
+            yield Line("Type or paste your measurements into the table.", Tone.INFO)
+        elif fit.refusal is not None:
+            yield self._refusal(fit.refusal)
+        elif not dataset.model.formula.strip():
+            choose = Offer("Choose a model…", self.model_wanted.emit)
+            yield Line("Choose a model, or type a formula.", Tone.INFO, (choose,))
+        elif fit.result is not None:
+            yield from self._verdict(fit.result)
+        elif dataset.record is not None:
+            text = "Out of date: the data or the model have changed since the last fit."
+            yield Line(text, Tone.WAITING, again)
+        else:
+            yield Line("Not fitted yet. The dashed curve is the guess.", Tone.INFO, again)
+
+    def _refusal(self, error: InputError) -> Line:
+        if isinstance(error, FormulaError):
+            show = Offer("Show it", self.formula_wanted.emit)
+            return Line("Not fitted: the formula has a mistake.", Tone.WARNING, (show,))
+        offers: tuple[Offer, ...] = ()
+        if isinstance(error, FitError):
+            offers = self._offers(error.remedy)
+            if 0 < len(error.rows) < self._store.dataset.table.row_count:
+                offers = (self._show_rows(error.rows), *offers)
+        return Line(str(error), Tone.BAD, offers)
+
+    def _verdict(self, result: FitResult) -> Iterator[Line]:
+        better = self._fit.better
+        # Once the search has been run, offering to run it would only repeat the next line.
+        searched = better and result.remedy and result.remedy.action == Action.USE_AUTOMATIC
+        offers = () if searched else self._offers(result.remedy)
+        if result.status == Status.CANCELLED and math.isfinite(result.chi2):
+            offers = (Offer("Move the sliders there", partial(self._adopt, result)),)
+        yield Line(result.message, tone_of(result), offers)
+        if better is not None:
+            text = f"The Automatic search found a better fit, with χ² = {chi2_text(better.chi2)}."
+            yield Line(text, Tone.INFO, (Offer("Use the better fit", self._fit.accept_better),))
+        # The message of a converged fit is its first finding.
+        for finding in result.findings[0 if result.failed else 1 :]:
+            remedy = None if finding.remedy == result.remedy else finding.remedy
+            yield Line(finding.message, Tone.WARNING, self._offers(remedy))
+        yield from self._alternatives(result)
+        if result.skipped:
+            rows = "1 row was" if result.skipped == 1 else f"{result.skipped:,} rows were"
+            yield Line(f"{rows} skipped because of an empty cell.", Tone.INFO)
+
+    def _alternatives(self, result: FitResult) -> Iterator[Line]:
+        offered = [finding.remedy.values for finding in result.findings if finding.remedy]
+        others = [each for each in result.alternatives if each.values not in offered]
+        for other in sorted(others, key=lambda each: not each.from_guess)[:_MOST_ALTERNATIVES]:
+            place = "Your guess leads to" if other.from_guess else "There is"
+            text = f"{place} another minimum, with χ² = {chi2_text(other.chi2)}."
+            remedy = Remedy(Action.USE_VALUES, "Show that fit", other.values)
+            yield Line(text, Tone.INFO, self._offers(remedy))
+
+    def _offers(self, remedy: Remedy | None) -> tuple[Offer, ...]:
+        return (Offer(remedy.label, partial(self._fit.apply, remedy)),) if remedy else ()
+
+    def _show_rows(self, rows: tuple[int, ...]) -> Offer:
+        def select() -> None:
+            self._store.select(np.array(rows, np.intp))
+
+        return Offer("Show", select, "Select them in the table and on the plot")
+
+    def _adopt(self, result: FitResult) -> None:
+        self._store.edit("Use the best values", partial(edits.with_values, values=result.values))

@@ -1,0 +1,103 @@
+"""The model, its parameters, the errors, the solver and the Fit button, from top to bottom."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.fitting.solvers import SOLVERS
+from curvewright.gui.views.error_chooser import ErrorChooser
+from curvewright.gui.views.parameter_list import ParameterList
+from curvewright.gui.views.trace_view import TraceView
+from curvewright.gui.widgets.formula_field import FormulaField
+from curvewright.gui.widgets.formula_view import FormulaView
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.notice import Notice
+from curvewright.gui.widgets.number_field import NumberField, positive
+from curvewright.gui.widgets.plain import ElidedLabel, plain_caption
+
+_TRACE_HEIGHT = 60
+
+
+class ModelPanel(QWidget):
+    solver_chosen = Signal(str)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.picker_button = QPushButton(icon("search"), "", self)
+        self.picker_button.setAccessibleName("Choose a model")
+        self.picker_button.setToolTip("Search the catalogue of models (Ctrl+M)")
+        self.picker_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.formula = FormulaField(self)
+        self.formula.setAccessibleName("Formula")
+        self.formula.setPlaceholderText("or type one: A exp(-x/tau) + c")
+        self.formula.setToolTip("x is the X column, and every other name is a parameter to fit")
+        self.mistake = Notice(self, narrow=True)
+        self.typeset = FormulaView(self)
+        self.parameters = ParameterList(self)
+        self.parameters.follows = self.formula
+        self.errors = ErrorChooser(self)
+        self.solver = QComboBox(self)
+        self.solver.setAccessibleName("Solver")
+        self.solver.setMaxVisibleItems(len(SOLVERS))
+        for index, (name, solver) in enumerate(SOLVERS.items()):
+            self.solver.addItem(solver.title, name)
+            self.solver.setItemData(index, solver.description, Qt.ItemDataRole.ToolTipRole)
+        self.solver.activated.connect(lambda: self.solver_chosen.emit(self.solver.currentData()))
+        self.learning_rate = NumberField(self, check=positive)
+        self.learning_rate.setAccessibleName("Learning rate")
+        self.learning_rate.setToolTip("The size of each step. Too large a rate diverges.")
+        self.fit_button = QPushButton(self)
+        self.goodness = ElidedLabel(self)
+        self.goodness.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.trace = TraceView(self)
+        self.trace.setFixedHeight(_TRACE_HEIGHT)
+        self._lay_out()
+        self.show_running(False)
+
+    def show_title(self, title: str) -> None:
+        self.picker_button.setText(" " + plain_caption(title))
+
+    def show_solver(self, name: str, learning_rate: float) -> None:
+        self.solver.setCurrentIndex(self.solver.findData(name))
+        self.solver.setToolTip(self.solver.currentData(Qt.ItemDataRole.ToolTipRole))
+        self.learning_rate.set_value(learning_rate)
+        self._form.setRowVisible(self.learning_rate, name == "gradient-descent")
+
+    def show_running(self, running: bool) -> None:
+        self.fit_button.setText("Stop" if running else "Fit")
+        self.fit_button.setIcon(icon("stop" if running else "fit"))
+
+    def _lay_out(self) -> None:
+        self._form = QFormLayout()
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form.setVerticalSpacing(4)
+        self._form.addRow("Errors", self.errors)
+        self._form.addRow("Solver", self.solver)
+        self._form.addRow("Rate", self.learning_rate)
+        fitting = QHBoxLayout()
+        fitting.addWidget(self.fit_button)
+        fitting.addWidget(self.goodness, 1)
+        rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(6, 4, 8, 6)
+        for widget in (self.picker_button, self.formula, self.mistake, self.typeset):
+            column.addWidget(widget)
+        column.addWidget(self.parameters, 1)
+        column.addWidget(rule)
+        column.addLayout(self._form)
+        column.addLayout(fitting)
+        column.addWidget(self.trace)
+        self.setMinimumWidth(22 * self.fontMetrics().horizontalAdvance("M") + 40)
+        below = [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
+        for first, second in pairwise([self.picker_button, self.formula, *below]):
+            QWidget.setTabOrder(first, second)

@@ -1,0 +1,214 @@
+"""The catalogue as a popup: a search field, a grouped list with thumbnails, and a preview."""
+
+import html
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.gui import theme
+from curvewright.gui.widgets.formula_view import FormulaView
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.notice import Notice
+from curvewright.gui.widgets.plain import plain_label
+from curvewright.models.catalogue import OWN_GROUP, Entry
+from curvewright.models.model import parse_model
+from curvewright.models.typeset import model_to_latex_terms
+
+_THUMBNAIL, _PREVIEW = QSize(52, 30), QSize(300, 110)
+_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+_MOST_MEANINGS = 9
+
+
+def _thumbnail(entry: Entry, size: QSize, ratio: float) -> QPixmap:
+    colours = theme.current()
+    pixmap = QPixmap(size * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    _, y = entry.thumbnail(2 * size.width())
+    across = np.linspace(0.08, 0.92, len(y))[np.isfinite(y)]
+    y = y[np.isfinite(y)]
+    up = (y - y.min()) / np.ptp(y) if y.size and np.ptp(y) > 0 else np.full(len(y), 0.5)
+    points = zip(across * size.width(), (0.85 - 0.7 * up) * size.height(), strict=True)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colours.grid))
+        painter.setBrush(QColor(colours.background))
+        painter.drawRoundedRect(QRectF(0.5, 0.5, size.width() - 1, size.height() - 1), 4, 4)
+        painter.setPen(QPen(QColor(colours.fit), 1.3 if size == _THUMBNAIL else 2))
+        painter.drawPolyline([QPointF(*point) for point in points])
+    return pixmap
+
+
+class ModelPicker(QFrame):
+    searched = Signal(str)
+    chosen = Signal(object)
+    save_wanted = Signal(str)
+    removal_wanted = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setAccessibleName("Catalogue of models")
+        self._entries: list[Entry | None] = []
+        self._icons: dict[str, QIcon] = {}
+        self.search = QLineEdit(self, clearButtonEnabled=True)
+        self.search.setPlaceholderText("Search: decay, peak, resonance, poly7…")
+        self.search.setAccessibleName("Search the models")
+        self.search.addAction(icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.installEventFilter(self)
+        self.list = QListWidget(self)
+        self.list.setAccessibleName("Models")
+        self.list.setIconSize(_THUMBNAIL)
+        self.list.setMouseTracking(True)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.title = plain_label("", self, wrap=True)
+        font = self.title.font()
+        font.setBold(True)
+        self.title.setFont(font)
+        self._shape, self.formula = QLabel(self), FormulaView(self)
+        self.meanings = QLabel(self, textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.remove_button = QPushButton("Remove from my models", self)
+        self.notice = Notice(self)
+        self.name = QLineEdit(self, maxLength=60)
+        self.name.setPlaceholderText("A name, to keep the present formula among your own models")
+        self.name.setAccessibleName("Name for the present formula")
+        self.save_button = QPushButton("Save", self)
+        self._lay_out()
+
+        self.search.textChanged.connect(self.searched)
+        self.search.returnPressed.connect(self._choose)
+        self.list.itemEntered.connect(self._hover)
+        self.list.itemClicked.connect(self._click)
+        self.list.currentRowChanged.connect(self._preview)
+        self.remove_button.clicked.connect(lambda: self.removal_wanted.emit(self.current))
+        self.name.returnPressed.connect(self.save_button.click)
+        self.save_button.clicked.connect(lambda: self.save_wanted.emit(self.name.text()))
+
+    @property
+    def current(self) -> Entry | None:
+        row = self.list.currentRow()
+        return self._entries[row] if 0 <= row < len(self._entries) else None
+
+    def open_under(self, anchor: QWidget, can_save: bool) -> None:
+        self._icons.clear()
+        self.notice.clear()
+        self.name.setVisible(can_save)
+        self.save_button.setVisible(can_save)
+        screen = anchor.screen().availableGeometry()
+        self.resize(QSize(660, 520).boundedTo(screen.size()))
+        corner = anchor.mapToGlobal(QPoint(anchor.width() - self.width(), anchor.height() + 2))
+        self.move(
+            max(screen.left(), min(corner.x(), screen.right() + 1 - self.width())),
+            max(screen.top(), min(corner.y(), screen.bottom() + 1 - self.height())),
+        )
+        self.show()
+        self.search.setFocus()
+
+    def show_entries(self, entries: Sequence[Entry], current: Entry | None) -> None:
+        self.list.clear()
+        self._entries = []
+        for group, members in groupby(entries, lambda entry: entry.group):
+            self._add_heading(group)
+            for entry in members:
+                self.list.addItem(item := QListWidgetItem(self._icon(entry), entry.title))
+                item.setSizeHint(QSize(0, _THUMBNAIL.height() + 6))
+                self._entries.append(entry)
+        if current is not None:
+            self.list.setCurrentRow(self._entries.index(current))
+            self.list.scrollToItem(self.list.currentItem(), QListWidget.ScrollHint.PositionAtCenter)
+        self._preview()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The arrow keys move through the list while the search field keeps the focus."""
+        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if pressed and isinstance(event, QKeyEvent) and event.key() in _LIST_KEYS:
+            QApplication.sendEvent(self.list, event)
+            return True
+        return False
+
+    def _icon(self, entry: Entry) -> QIcon:
+        key = f"{entry.name} {entry.formula} {entry.example}"
+        if key not in self._icons:
+            pixmap = _thumbnail(entry, _THUMBNAIL, self.devicePixelRatioF())
+            self._icons[key] = QIcon(pixmap)
+            self._icons[key].addPixmap(pixmap, QIcon.Mode.Selected)
+        return self._icons[key]
+
+    def _add_heading(self, group: str) -> None:
+        heading = QListWidgetItem(group)
+        heading.setFlags(Qt.ItemFlag.NoItemFlags)
+        heading.setFont(self.title.font())
+        heading.setForeground(self.palette().color(QPalette.ColorRole.PlaceholderText))
+        heading.setSizeHint(QSize(0, self.fontMetrics().height() + 12))
+        self.list.addItem(heading)
+        self._entries.append(None)
+
+    def _hover(self, item: QListWidgetItem) -> None:
+        if self._entries[self.list.row(item)] is not None:
+            self.list.setAutoScroll(False)
+            self.list.setCurrentItem(item)
+            self.list.setAutoScroll(True)
+
+    def _click(self, item: QListWidgetItem) -> None:
+        if (entry := self._entries[self.list.row(item)]) is not None:
+            self.chosen.emit(entry)
+
+    def _choose(self) -> None:
+        if self.current is not None:
+            self.chosen.emit(self.current)
+
+    def _preview(self) -> None:
+        entry = self.current
+        self.remove_button.setVisible(entry is not None and entry.group == OWN_GROUP)
+        if entry is None:
+            self.title.setText("No model matches")
+            self._shape.clear()
+            self.formula.set_terms([])
+            self.meanings.setText("Try fewer words, or type your own formula in the panel.")
+            return
+        self.title.setText(entry.title)
+        self._shape.setPixmap(_thumbnail(entry, _PREVIEW, self.devicePixelRatioF()))
+        self.formula.set_terms(model_to_latex_terms(parse_model(entry.formula)))
+        rows = [
+            f"<tr><td><b>{html.escape(name)}</b>&nbsp;&nbsp;</td><td>{html.escape(text)}</td></tr>"
+            for name, text in entry.meanings.items()
+        ]
+        rows[_MOST_MEANINGS:] = ["<tr><td>…</td></tr>"] * (len(rows) > _MOST_MEANINGS)
+        self.meanings.setText(f"<table cellspacing=2>{''.join(rows)}</table>")
+
+    def _lay_out(self) -> None:
+        preview = QVBoxLayout()
+        for widget in (self.title, self._shape, self.formula, self.meanings):
+            widget.setFixedWidth(_PREVIEW.width())
+            preview.addWidget(widget)
+        preview.addStretch()
+        preview.addWidget(self.remove_button)
+        saving = QHBoxLayout()
+        saving.addWidget(self.name)
+        saving.addWidget(self.save_button)
+        grid = QGridLayout(self)
+        grid.setHorizontalSpacing(14)
+        grid.addWidget(self.search, 0, 0, 1, 2)
+        grid.addWidget(self.list, 1, 0)
+        grid.addLayout(preview, 1, 1)
+        grid.addWidget(self.notice, 2, 0, 1, 2)
+        grid.addLayout(saving, 3, 0, 1, 2)
+        grid.setRowStretch(1, 1)

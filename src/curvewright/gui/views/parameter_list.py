@@ -1,0 +1,244 @@
+"""A row for each parameter: its result, a slider, an exact entry, a lock, limits and a unit."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.document.state import Parameter
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.number_field import NumberField
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.value_slider import ValueSlider
+
+
+class ParameterDisplay(NamedTuple):
+    name: str
+    parameter: Parameter
+    unit: str
+    meaning: str
+    outcome: str
+    """Such as ``59.88 ± 0.30 m``."""
+    digits: int
+    """How many the exact entry needs to show."""
+
+
+class _Details(QWidget):
+    """The limits and the unit, which few fits need."""
+
+    def __init__(self, row: "ParameterRow") -> None:
+        super().__init__(row)
+        self.low = NumberField(self, optional=True, check=row.check_low)
+        self.high = NumberField(self, optional=True, check=row.check_high)
+        self.unit = QLineEdit(self, maxLength=40)
+        line = QHBoxLayout(self)
+        line.setContentsMargins(0, 2, 0, 4)
+        line.setSpacing(4)
+        for caption, field, name, tip in (
+            ("From", self.low, "Lower limit", "Leave it empty for no limit"),
+            ("to", self.high, "Upper limit", "Leave it empty for no limit"),
+            ("Unit", self.unit, "Unit", "Only a label. Leave it empty for the inferred unit"),
+        ):
+            field.setAccessibleName(f"{name} of {row.name}")
+            field.setToolTip(tip)
+            line.addWidget(mute(plain_label(caption, self)))
+            line.addWidget(field, 1)
+        self.low.setPlaceholderText("−∞")
+        self.high.setPlaceholderText("∞")
+
+
+class ParameterRow(QWidget):
+    def __init__(self, name: str, owner: "ParameterList") -> None:
+        super().__init__(owner.widget())
+        self.name, self._owner = name, owner
+        self._display = ParameterDisplay(name, Parameter(), "", "", "", 0)
+        self._limits_changed = False
+        self.details: _Details | None = None
+        self.outcome, self.meaning, title = ElidedLabel(self), ElidedLabel(self), ElidedLabel(self)
+        title.setText(name)
+        font = title.font()
+        font.setBold(True)
+        title.setFont(font)
+        self.slider = ValueSlider(self)
+        self.slider.setAccessibleName(f"Slider of {name}")
+        self.field = NumberField(self, check=self._check_value)
+        self.field.setAccessibleName(f"Value of {name}")
+        self.lock = self._button(f"Lock {name}", f"Hold {name} at this value during the fit")
+        self.more = self._button(f"Limits and unit of {name}", f"Limits and unit of {name}")
+
+        heading, controls = QHBoxLayout(), QHBoxLayout()
+        heading.setSpacing(8)
+        heading.addWidget(title)
+        heading.addWidget(mute(self.meaning), 1)
+        heading.addWidget(self.outcome)
+        self.meaning.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        controls.setSpacing(2)
+        controls.addWidget(self.slider, 1)
+        controls.addSpacing(4)
+        for widget in (self.field, self.lock, self.more):
+            controls.addWidget(widget)
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 2, 0)
+        self._column.setSpacing(0)
+        self._column.addLayout(heading)
+        self._column.addLayout(controls)
+
+        self.slider.slid.connect(self._on_slid)
+        self.slider.sliderReleased.connect(owner.released)
+        self.field.committed.connect(self._on_typed)
+        self.lock.clicked.connect(self._on_lock)
+        self.more.toggled.connect(self._unfold)
+
+    @property
+    def controls(self) -> list[QWidget]:
+        extra = [self.details.low, self.details.high, self.details.unit] if self.details else []
+        return [self.slider, self.field, self.lock, self.more, *extra]
+
+    def show_parameter(self, display: ParameterDisplay) -> None:
+        if display == self._display:
+            return
+        earlier, each = self._display.parameter, display.parameter
+        self._limits_changed |= (earlier.low, earlier.high) != (each.low, each.high)
+        self._display = display
+        self.meaning.setText(display.meaning)
+        self.meaning.setToolTip(plain_tip(display.meaning))
+        self.outcome.setText(display.outcome)
+        self.field.set_digits(display.digits)
+        self.field.set_value(each.value)
+        if each.value is not None:
+            self.slider.set_number(each.value)
+        self.slider.setEnabled(each.value is not None and not each.fixed)
+        self.lock.setChecked(each.fixed)
+        self.lock.setIcon(icon("locked", "fit") if each.fixed else icon("unlocked", "muted"))
+        limited = math.isfinite(each.low) or math.isfinite(each.high)
+        self.more.setIcon(icon("limits", "fit" if limited else "muted"))
+        if limited and self.details is None:
+            self.more.setChecked(True)
+        self._show_details()
+
+    def offer_span(self, low: float, high: float) -> None:
+        self.slider.offer_span(low, high, insist=self._limits_changed)
+        self._limits_changed = False
+        low, high = self.slider.span
+        self.slider.setToolTip(
+            f"Try values from {low:.4g} to {high:.4g}. Let go at an end for more."
+        )
+
+    def check_low(self, low: float) -> str:
+        return "" if low < self._display.parameter.high else "It must be below the upper limit."
+
+    def check_high(self, high: float) -> str:
+        return "" if high > self._display.parameter.low else "It must be above the lower limit."
+
+    def _check_value(self, value: float) -> str:
+        each = self._display.parameter
+        if each.low <= value <= each.high:
+            return ""
+        return f"{self.name} is limited to the range from {each.low:g} to {each.high:g}."
+
+    def _button(self, name: str, tip: str) -> QToolButton:
+        button = QToolButton(self, checkable=True, autoRaise=True)
+        button.setAccessibleName(name)
+        button.setToolTip(plain_tip(tip))
+        return button
+
+    def _unfold(self, shown: bool) -> None:
+        if self.details is None:
+            self.details = _Details(self)
+            self._column.addWidget(self.details)
+            self.details.low.committed.connect(self._on_limits)
+            self.details.high.committed.connect(self._on_limits)
+            self.details.unit.editingFinished.connect(self._on_unit)
+            self._show_details()
+            self._owner.order_tabs()
+        self.details.setVisible(shown)
+
+    def _show_details(self) -> None:
+        if (details := self.details) is not None:
+            each = self._display.parameter
+            details.low.set_value(each.low if math.isfinite(each.low) else None)
+            details.high.set_value(each.high if math.isfinite(each.high) else None)
+            details.unit.setPlaceholderText(self._display.unit)
+            if not details.unit.isModified():
+                details.unit.setText(each.unit or "")
+
+    def _on_slid(self, value: float, gesture: object) -> None:
+        self._owner.value_set.emit(self.name, value, gesture)
+
+    def _on_typed(self, value: float) -> None:
+        self._owner.value_set.emit(self.name, value, None)
+
+    def _on_lock(self, locked: bool) -> None:
+        self._owner.lock_set.emit(self.name, locked)
+
+    def _on_limits(self) -> None:
+        assert self.details is not None
+        low, high = self.details.low.value, self.details.high.value
+        limits = (-math.inf if low is None else low, math.inf if high is None else high)
+        self._owner.limits_set.emit(self.name, *limits)
+
+    def _on_unit(self) -> None:
+        assert self.details is not None
+        if self.details.unit.isModified():
+            self.details.unit.setModified(False)
+            self._owner.unit_set.emit(self.name, " ".join(self.details.unit.text().split()) or None)
+
+
+class ParameterList(QScrollArea):
+    value_set = Signal(str, float, object)
+    """The name, the value, and the drag that it belongs to or None."""
+    released = Signal()
+    lock_set = Signal(str, bool)
+    limits_set = Signal(str, float, float)
+    unit_set = Signal(str, object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.rows: dict[str, ParameterRow] = {}
+        self.setAccessibleName("Parameters")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        content = QWidget(self)
+        self.setWidget(content)
+        self._column = QVBoxLayout(content)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(6)
+        self._column.addStretch()
+        self.follows: QWidget | None = None
+        """The control that comes before the first row in the tab order."""
+
+    def show_parameters(self, displays: Sequence[ParameterDisplay]) -> None:
+        names = [display.name for display in displays]
+        if names != list(self.rows):
+            self._arrange(names)
+        for display in displays:
+            self.rows[display.name].show_parameter(display)
+
+    def order_tabs(self) -> None:
+        controls = [control for row in self.rows.values() for control in row.controls]
+        for first, second in pairwise([self.follows or self, *controls]):
+            QWidget.setTabOrder(first, second)
+
+    def _arrange(self, names: Sequence[str]) -> None:
+        earlier = self.rows
+        self.rows = {name: earlier.pop(name, None) or ParameterRow(name, self) for name in names}
+        for row in earlier.values():
+            row.hide()
+            row.deleteLater()
+        for index, row in enumerate(self.rows.values()):
+            self._column.insertWidget(index, row)
+        self.order_tabs()

@@ -1,0 +1,88 @@
+"""The list of past fits, newest first."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTreeWidgetItem, QVBoxLayout, QWidget
+
+from curvewright.export.rounding import chi2_text, quantity
+from curvewright.fitting.result import FitResult, Status
+from curvewright.fitting.solvers import SOLVERS
+from curvewright.gui.views.verdict_banner import tone_of
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
+from curvewright.gui.widgets.readout import readout_list
+
+_HEADINGS = ("Verdict", "Model", "Solver", "χ²", "dof")
+_VALUES_IN_TIP = 12
+
+
+def _verdict(result: FitResult) -> str:
+    if result.status == Status.CANCELLED:
+        return "Stopped"
+    if result.failed:
+        return f"Failed: {result.status}"
+    return "Doubtful" if result.findings else "Converged"
+
+
+def _item(result: FitResult) -> QTreeWidgetItem:
+    solver = SOLVERS[result.solver].title if result.solver in SOLVERS else result.solver
+    cells = [_verdict(result), result.model.text[:200], solver, chi2_text(result.chi2)]
+    item, tone = QTreeWidgetItem([*cells, str(result.dof)]), tone_of(result)
+    item.setIcon(0, icon(tone.icon_name, tone.colour_name))
+    values = [
+        f"{name} = {quantity(result.values[name], result.errors[name])}"
+        for name in result.model.parameters[:_VALUES_IN_TIP]
+    ]
+    for column in range(len(_HEADINGS)):
+        item.setToolTip(column, plain_tip("\n".join([result.message, *values])))
+    for column in (3, 4):
+        item.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    return item
+
+
+class PastFitsView(QWidget):
+    restore_wanted = Signal(int)
+    """An index into the fits, oldest first."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._items: dict[FitResult, QTreeWidgetItem] = {}
+        self.list = readout_list("Past fits", _HEADINGS, 1, self)
+        self.restore_button = QPushButton(icon("undo"), "Restore", self)
+        self.restore_button.setToolTip("Go back to this fit, with its model, errors and exclusions")
+        self.restore_button.setEnabled(False)
+        hint = ElidedLabel(self)
+        hint.setText("Newest first. The fit on show is in bold.")
+        footer = QHBoxLayout()
+        footer.setContentsMargins(6, 2, 6, 4)
+        footer.addWidget(mute(hint), 1)
+        footer.addWidget(self.restore_button)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(self.list, 1)
+        column.addLayout(footer)
+        self.list.itemSelectionChanged.connect(self._on_selection)
+        self.list.itemActivated.connect(self._restore)
+        self.restore_button.clicked.connect(self._restore)
+
+    def show_fits(self, results: Sequence[FitResult], shown: int | None) -> None:
+        if list(results) != list(self._items):
+            earlier = self._items
+            self.list.invisibleRootItem().takeChildren()
+            self._items = {each: earlier.get(each) or _item(each) for each in results}
+            self.list.addTopLevelItems(list(reversed(self._items.values())))
+        for index, item in enumerate(self._items.values()):
+            font = self.font()
+            font.setBold(index == shown)
+            for column in range(len(_HEADINGS)):
+                item.setFont(column, font)
+        self._on_selection()
+
+    def _on_selection(self) -> None:
+        self.restore_button.setEnabled(bool(self.list.selectedItems()))
+
+    def _restore(self) -> None:
+        for item in self.list.selectedItems():
+            self.restore_wanted.emit(len(self._items) - 1 - self.list.indexOfTopLevelItem(item))

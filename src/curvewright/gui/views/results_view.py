@@ -1,0 +1,95 @@
+"""The fitted values with their errors, and how good the fit is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QPushButton,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.readout import placeholder, readout_list
+
+
+class ResultRow(NamedTuple):
+    name: str
+    quantity: str
+    note: str
+
+
+class ResultsView(QStackedWidget):
+    copy_wanted = Signal(list)
+    """The names of the parameters to copy. None at all stands for the whole result."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.placeholder, page = placeholder(self), QWidget(self)
+        self.table = readout_list("Results", ("Parameter", "Value ± error", ""), 2, page)
+        self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.table.setHeaderHidden(True)
+        self._copy_rows = QAction("Copy", self.table)
+        self._copy_rows.setShortcut(QKeySequence.StandardKey.Copy)
+        self._copy_rows.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self._copy_rows.triggered.connect(self._copy_selected)
+        self.table.addAction(self._copy_rows)
+        self.goodness = plain_label("", page, wrap=True)
+        self.goodness.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.source = ElidedLabel(page)
+        self.copy_button = QPushButton(icon("copy"), "Copy", page)
+        self.copy_button.setToolTip("Copy the model, the values and the verdict as text")
+        self.copy_button.clicked.connect(lambda: self.copy_wanted.emit([]))
+
+        words = QVBoxLayout()
+        words.setSpacing(0)
+        words.addWidget(self.goodness)
+        words.addWidget(mute(self.source))
+        footer = QHBoxLayout()
+        footer.setContentsMargins(6, 2, 6, 4)
+        footer.addLayout(words, 1)
+        footer.addWidget(self.copy_button)
+        column = QVBoxLayout(page)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(self.table, 1)
+        column.addLayout(footer)
+        self.addWidget(self.placeholder)
+        self.addWidget(page)
+
+    def show_nothing(self, reason: str) -> None:
+        self.table.clear()
+        self.placeholder.setText(reason)
+        self.setCurrentIndex(0)
+
+    def show_result(
+        self, rows: Sequence[ResultRow], goodness: str, source: str, *, current: bool
+    ) -> None:
+        """A result that is not ``current`` is greyed, and cannot be copied."""
+        scrolled = self.table.verticalScrollBar().value()
+        self.table.clear()
+        bold = self.font()
+        bold.setBold(True)
+        for row in rows:
+            item = QTreeWidgetItem(
+                self.table, [f" {row.name}   ", f"{row.quantity}     ", row.note]
+            )
+            item.setFont(0, bold)
+        self.table.verticalScrollBar().setValue(scrolled)
+        self.goodness.setText(goodness)
+        self.source.setText(source)
+        self.source.setToolTip(plain_tip(source))
+        self.table.setEnabled(current)
+        self.copy_button.setEnabled(current)
+        self.setCurrentIndex(1)
+
+    def _copy_selected(self) -> None:
+        self.copy_wanted.emit([item.text(0).strip() for item in self.table.selectedItems()])

@@ -1,0 +1,106 @@
+"""The plot with its verdict, and the docks around it."""
+
+from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QVBoxLayout, QWidget
+
+from curvewright.gui import theme
+from curvewright.gui.views.data_panel import DataPanel
+from curvewright.gui.views.model_panel import ModelPanel
+from curvewright.gui.views.plot_panel import PlotPanel
+from curvewright.gui.views.verdict_banner import VerdictBanner
+
+_Area = Qt.DockWidgetArea
+
+
+class _Grip(QWidget):
+    """A slim title bar, for a dock whose tabs already name it."""
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, 7)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.current().excluded))
+            painter.setOpacity(0.5)
+            painter.drawRoundedRect(QRectF(8, 1, 28, 3), 1.5, 1.5)
+
+
+class Workspace(QMainWindow):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self._sized = False
+        self.data_panel = DataPanel(self)
+        centre = QWidget(self)
+        self.banner, self.plot_panel = VerdictBanner(centre), PlotPanel(centre)
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 2, 0, 0)
+        column.setSpacing(4)
+        column.addWidget(self.banner)
+        column.addWidget(self.plot_panel, 1)
+        self.setCentralWidget(centre)
+        self.model_panel, self.tabs = ModelPanel(self), QTabWidget(self)
+        self.tabs.setAccessibleName("Results and analyses")
+        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        self._homes: dict[QDockWidget, Qt.DockWidgetArea] = {}
+        self.data_dock = self._dock("Data", self.data_panel, _Area.LeftDockWidgetArea)
+        self.model_dock = self._dock("Model", self.model_panel, _Area.RightDockWidgetArea)
+        self.tabs_dock = self._dock("Results", self.tabs, _Area.BottomDockWidgetArea)
+        grip = _Grip(self.tabs_dock)
+        grip.setCursor(Qt.CursorShape.OpenHandCursor)
+        grip.setToolTip("Drag to move the results")
+        self.tabs_dock.setTitleBarWidget(grip)
+
+    @property
+    def docks(self) -> list[QDockWidget]:
+        return list(self._homes)
+
+    def add_tab(self, view: QWidget, title: str, tip: str) -> None:
+        self.tabs.setTabToolTip(self.tabs.addTab(view, title), tip)
+
+    def show_tab(self, index: int) -> None:
+        self.reveal(self.tabs_dock)
+        self.tabs.setCurrentIndex(index)
+
+    def reveal(self, dock: QDockWidget) -> None:
+        dock.show()
+        dock.raise_()
+
+    def arrangement(self) -> QByteArray | None:
+        """None while the docks have never been shown, and so have no sizes worth keeping."""
+        return self.saveState() if self._sized else None
+
+    def arrange(self, arrangement: QByteArray) -> None:
+        self._sized = self.restoreState(arrangement)
+
+    def reset_arrangement(self) -> None:
+        for dock, area in self._homes.items():
+            dock.setFloating(False)
+            self.addDockWidget(area, dock)
+            dock.show()
+        self._give_sizes()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self._sized:
+            self._give_sizes()
+
+    def _give_sizes(self) -> None:
+        self._sized = True
+        widths = [min(self.width() * 21 // 100, 360), min(self.width() * 26 // 100, 420)]
+        self.resizeDocks([self.data_dock, self.model_dock], widths, Qt.Orientation.Horizontal)
+        self.resizeDocks([self.tabs_dock], [self.height() * 26 // 100], Qt.Orientation.Vertical)
+
+    def _dock(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
+        dock.setWidget(panel)
+        self.addDockWidget(area, dock)
+        self._homes[dock] = area
+        return dock

@@ -1,0 +1,110 @@
+"""A field for a formula, which grows with it and underlines its mistake."""
+
+import math
+
+from PySide6.QtCore import QEvent, QMimeData, QSizeF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QFontDatabase,
+    QKeyEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QTextEdit, QWidget
+
+from curvewright.gui import theme
+from curvewright.gui.widgets.number_field import is_undo_shortcut
+
+_PAUSE_MS = 450
+_MOST_LINES = 4
+
+
+class FormulaField(QTextEdit):
+    typed = Signal(str)
+    paused = Signal(str)
+    finished = Signal(str)
+    """On Enter, and on leaving the field, if anything was typed."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.modified = False
+        """Whether the user is in the middle of typing."""
+        self._mistake: tuple[int, int] | None = None
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPointSizeF(self.font().pointSizeF())
+        self.setFont(font)
+        self.setTabChangesFocus(True)
+        self.setUndoRedoEnabled(False)
+        self.setAcceptDrops(False)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(lambda: self.paused.emit(self.toPlainText()))
+        self.textChanged.connect(self._on_typed)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
+        self._fit_height(QSizeF())
+
+    def set_formula(self, text: str) -> None:
+        self._pause.stop()
+        self.modified = False
+        if text != self.toPlainText():
+            self.blockSignals(True)
+            self.setPlainText(text)
+            self.moveCursor(QTextCursor.MoveOperation.End)
+            self.blockSignals(False)
+
+    def mark(self, mistake: tuple[int, int] | None) -> None:
+        """Underlines ``text[start:end]``, or the character before it if that is empty."""
+        self._mistake = mistake
+        marks = []
+        if mistake is not None:
+            text = self.toPlainText()
+            end = min(max(mistake[1], mistake[0] + 1), len(text))
+            start = max(min(mistake[0], end - 1), 0)
+            cursor = self.textCursor()
+            # Qt counts in UTF-16, where a pasted 𝑥 is two characters.
+            cursor.setPosition(len(text[:start].encode("utf-16-le")) // 2)
+            end = len(text[:end].encode("utf-16-le")) // 2
+            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+            style, colour = QTextCharFormat(), QColor(theme.current().bad)
+            style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            style.setUnderlineColor(colour)
+            colour.setAlphaF(0.22)
+            style.setBackground(colour)
+            marks.append(QTextEdit.ExtraSelection())
+            marks[0].cursor, marks[0].format = cursor, style
+        self.setExtraSelections(marks)
+
+    def finish(self) -> None:
+        if self.modified:
+            self._pause.stop()
+            self.modified = False
+            self.finished.emit(self.toPlainText())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_mistake", None):
+            self.mark(self._mistake)
+        return False if is_undo_shortcut(event) else super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.finish()
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.finish()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.insertPlainText(" ".join(source.text().splitlines()))
+
+    def _on_typed(self) -> None:
+        self.modified = True
+        self._pause.start()
+        self.typed.emit(self.toPlainText())
+
+    def _fit_height(self, size: QSizeF) -> None:
+        line, margins = self.fontMetrics().lineSpacing() + 1, 2 * self.document().documentMargin()
+        height = min(max(size.height(), line + margins), _MOST_LINES * line + margins)
+        self.setFixedHeight(math.ceil(height) + 2 * self.frameWidth())

@@ -1,0 +1,112 @@
+"""A typeset formula, broken into lines. Typesetting is slow, so it happens on a thread."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF, QSize, QSizeF, QTimer
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from curvewright.errors import Cancelled
+from curvewright.export.mathtext import render_formula
+from curvewright.gui.engine import Channel, Engine
+
+Ink = NDArray[np.uint8]
+
+_MOST_LINES = 3
+_LONGEST_TERM = 1500
+_GAP = 4
+_SQUEEZE = 1.15
+"""A line may be this much too wide, and is then shrunk: that reads better than a break."""
+
+_rendered = lru_cache(maxsize=128)(render_formula)
+
+
+def _typeset(terms: Sequence[str], size: float, width: float, channel: Channel) -> list[Ink]:
+    """Nothing if the formula cannot be typeset. It fits all the same."""
+    lines: list[list[str]] = [[]]
+    used = 0.0
+    try:
+        for term in terms:
+            if channel.cancelled():
+                raise Cancelled
+            if len(term) > _LONGEST_TERM:
+                return []
+            extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
+            if lines[-1] and used + extent > width * _SQUEEZE:
+                if len(lines) == _MOST_LINES:
+                    lines[-1].append(r"+ \cdots")
+                    break
+                lines.append([])
+                used = 0.0
+            lines[-1].append(term)
+            used += extent
+        return [_rendered(" ".join(line), size) for line in lines]
+    except (ValueError, RecursionError):
+        return []
+
+
+class FormulaView(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.lines: list[Ink] = []
+        self._terms: Sequence[str] = ()
+        self._faded = False
+        self._engine = Engine(self)
+        self._rewrap = QTimer(self, singleShot=True, interval=100)
+        self._rewrap.timeout.connect(self._request)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def set_terms(self, terms: Sequence[str]) -> None:
+        """From ``typeset.model_to_latex_terms``."""
+        self.set_faded(False)
+        if terms != self._terms:
+            self._terms = terms
+            self._request()
+
+    def set_faded(self, faded: bool) -> None:
+        """For the last formula that made sense, while the one being typed does not."""
+        self._faded = faded
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        height = sum(ink.shape[0] * self._scale() + _GAP for ink in self.lines)
+        return QSize(200, max(round(height) + _GAP, 3 * self.fontMetrics().height()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._terms and event.size().width() != event.oldSize().width():
+            self._rewrap.start()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour, scale = self.palette().color(QPalette.ColorRole.WindowText), self._scale()
+        sizes = [QSizeF(ink.shape[1], ink.shape[0]) * scale for ink in self.lines]
+        top = (self.height() + _GAP - sum(size.height() + _GAP for size in sizes)) / 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setOpacity(0.3 if self._faded else 1.0)
+            for ink, size in zip(self.lines, sizes, strict=True):
+                pixels = ink.astype(np.uint32) << 24 | np.uint32(colour.rgb() & 0xFFFFFF)
+                image = QImage(pixels.data, ink.shape[1], ink.shape[0], QImage.Format.Format_ARGB32)
+                left = round((self.width() - size.width()) / 2)
+                painter.drawImage(QRectF(left, round(top), size.width(), size.height()), image)
+                top += size.height() + _GAP
+
+    def _scale(self) -> float:
+        widest = max((ink.shape[1] for ink in self.lines), default=1)
+        return min(1 / self.devicePixelRatioF(), self.width() / widest)
+
+    def _request(self) -> None:
+        if not self._terms:
+            self._engine.drop()
+            self._show([])
+            return
+        ratio = self.devicePixelRatioF()
+        size = 1.25 * self.fontInfo().pixelSize() * ratio
+        self._engine.submit(partial(_typeset, self._terms, size, self.width() * ratio), self._show)
+
+    def _show(self, lines: list[Ink]) -> None:
+        self.lines = lines
+        self.updateGeometry()
+        self.update()

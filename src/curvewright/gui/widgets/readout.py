@@ -1,0 +1,34 @@
+"""The look that the read-only tables under the plot share."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHeaderView, QLabel, QTreeWidget, QWidget
+
+from curvewright.gui.widgets.plain import mute, plain_label
+
+
+def readout_list(
+    name: str, headings: Sequence[str], stretched: int, parent: QWidget
+) -> QTreeWidget:
+    """The column at ``stretched`` takes the room that the others leave."""
+    tree = QTreeWidget(parent)
+    tree.setAccessibleName(name)
+    tree.setHeaderLabels(headings)
+    tree.setRootIsDecorated(False)
+    tree.setUniformRowHeights(True)
+    tree.setAlternatingRowColors(True)
+    tree.setFrameShape(QFrame.Shape.NoFrame)
+    header = tree.header()
+    header.setStretchLastSection(False)
+    header.setSectionsMovable(False)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    header.setSectionResizeMode(stretched, QHeaderView.ResizeMode.Stretch)
+    return tree
+
+
+def placeholder(parent: QWidget) -> QLabel:
+    """Says why a tab is empty."""
+    label = mute(plain_label("", parent, wrap=True))
+    label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return label
