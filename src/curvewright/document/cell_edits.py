@@ -98,7 +98,7 @@ def type_cell(dataset: Dataset, row: int, index: int, text: str, local: str = ".
     if not text.strip() and row >= dataset.table.row_count:
         return dataset
     cells = [np.array([text.strip()], np.dtypes.StringDType())]
-    return _put(dataset, cells, np.array([row]), index, decimal_mark([text], local), no_tick)[0]
+    return _put(dataset, cells, np.array([row]), [index], decimal_mark([text], local), no_tick)[0]
 
 
 def paste(
@@ -111,26 +111,25 @@ def paste(
     if not (cells := _pasted_cells(text, part(tick, 0, 0.5))):
         raise InputError("The clipboard holds no text.")
     decimal = decimal_mark((each for c in cells for each in c[:_SAMPLE].tolist()), local)
-    top, left, notes = int(area.rows[0]), area.columns[0], []
+    top, left = int(area.rows[0]), area.columns[0]
     if len(cells) == len(cells[0]) == 1:
-        for index in area.columns:
-            dataset = _put(dataset, cells, area.rows, index, decimal, no_tick)[0]
-        return dataset, ""
+        return _put(dataset, cells * len(area.columns), area.rows, area.columns, decimal, tick)
     titles = _titles(dataset, cells, left)
     if titles:
         cells = [column[1:] for column in cells]
     existing = len(dataset.table.columns)
     while len(dataset.table.columns) < left + len(cells):
         dataset = column_edits.insert_column(dataset, len(dataset.table.columns))
-    rows = np.arange(top, top + len(cells[0]))
     names = layout.names_of(dataset)[left:]
-    dataset, note = _put(dataset, cells, rows, left, decimal, part(tick, 0.5, 1))
     for offset, title in enumerate(titles):
         if title.strip() and (top == 0 or left + offset >= existing):
             dataset = _titled(dataset, names[offset], title)
+    rows = np.arange(top, top + len(cells[0]))
+    indices = range(left, left + len(cells))
+    dataset, note = _put(dataset, cells, rows, indices, decimal, part(tick, 0.5, 1))
     if titles and top and left < existing:
-        notes.append("The line of headers was left out.")
-    return dataset, " ".join(filter(None, [note, *notes]))
+        note = f"The line of headers was left out. {note}".strip()
+    return dataset, note
 
 
 def _pasted_cells(text: str, tick: Tick) -> list[Texts]:
@@ -171,21 +170,33 @@ def _titled(dataset: Dataset, old: str, title: str) -> Dataset:
 
 
 def _put(
-    dataset: Dataset, cells: list[Texts], rows: Indices, left: int, decimal: str, tick: Tick
+    dataset: Dataset,
+    cells: list[Texts],
+    rows: Indices,
+    indices: Sequence[int],
+    decimal: str,
+    tick: Tick,
 ) -> tuple[Dataset, str]:
     before, count = dataset, dataset.table.row_count
     dataset = _with_blank_rows(dataset, count, int(rows[-1]) + 1 - count)
-    unread_count, example = 0, ""
-    for index, texts in enumerate(cells, left):
-        _check_typed(dataset, index)
+    unread_count, example, begun = 0, "", []
+    names = layout.names_of(dataset)
+    pairs = zip([names[index] for index in indices], cells, strict=True)
+    # Whole rows that were copied bring their computed cells along, which follow by themselves.
+    if not (typed := [(name, texts) for name, texts in pairs if name not in dataset.computed]):
+        _check_typed(dataset, indices[0])
+    for done, (name, texts) in enumerate(typed):
+        index = layout.names_of(dataset).index(name)
         column, values = dataset.table.columns[index], texts
         if column.is_numeric:
-            share = part(tick, (index - left) / len(cells), (index - left + 1) / len(cells))
+            share = part(tick, done / len(cells), (done + 1) / len(cells))
             values, unread = numbers_in(texts, decimal, share)
             if unread.sum() > np.count_nonzero(~np.isnan(values)):
                 dataset = _opened_to_text(dataset, index, texts[int(unread.argmax())])
                 values = texts
-            elif unread.any():
+            elif np.isnan(column.values).all() and not np.isnan(values).all():
+                begun.append(column.name)
+            if values is not texts and unread.any():
                 first = int(unread.argmax())
                 example = example or f"“{texts[first][:40]}” in row {rows[first] + 1:,}"
                 unread_count += int(unread.sum())
@@ -195,6 +206,8 @@ def _put(
         note = f"{example} is not a number, so its cell is empty."
     elif unread_count:
         note = f"{unread_count:,} cells are empty because they are not numbers, such as {example}."
+    for name in begun:
+        dataset = column_edits.with_vacant_role(dataset, name)
     return _refreshed_since(before, dataset), note
 
 

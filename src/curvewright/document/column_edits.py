@@ -19,7 +19,7 @@ _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERC
 
 
 def empty_dataset() -> Dataset:
-    """A table to type into. The third column becomes ±Y once it is given that role."""
+    """A table to type into. The third column becomes ±Y once it holds a number."""
     names = ("x", "y", "σ")
     table = Table(tuple(Column(name, np.empty(0)) for name in names))
     return Dataset("Untitled", table, (Role.X, Role.Y, Role.NONE))
@@ -30,7 +30,7 @@ def x_names(dataset: Dataset) -> list[str]:
 
 
 def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False) -> Dataset:
-    """The column takes the role over, unless it is to be ``another`` X. Errors follow their axis."""
+    """The column takes the role over, unless it is ``another`` X. Errors follow their axis."""
     column = dataset.table.columns[index]
     if dataset.roles[index] == role and (role != Role.X or len(x_names(dataset)) == 1):
         return dataset
@@ -120,6 +120,17 @@ def _sigma_by_header(dataset: Dataset, name: str) -> str | None:
     axis = Column("time", np.arange(dataset.table.row_count))
     is_sigma = guess_roles(Table((axis, *pair)))[1:] == (Role.Y, Role.SIGMA_Y)
     return pair[1].name if is_sigma and name not in dataset.computed else None
+
+
+def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
+    """A column that has just got its first numbers takes a role that the fit still lacks."""
+    index, y = layout.names_of(dataset).index(name), dataset.column(Role.Y)
+    vacant = [role for role in (Role.X, Role.Y) if role not in dataset.roles]
+    if y and Role.SIGMA_Y not in dataset.roles and _sigma_by_header(dataset, y.name) == name:
+        vacant = [Role.SIGMA_Y]
+    if not vacant or dataset.roles[index] != Role.NONE:
+        return dataset
+    return set_role(dataset, index, vacant[0])
 
 
 def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") -> Dataset:

@@ -117,7 +117,7 @@ def without_columns(dataset: Dataset, names: Collection[str]) -> Dataset:
 
 
 def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Dataset:
-    """With every computed column up to date. ``changed`` names the only columns that were edited."""
+    """With every computed column up to date. ``changed`` names the only columns edited."""
     if not dataset.computed:
         return dataset
     if changed is not None:

@@ -31,7 +31,7 @@ MAX_BYTES = 16_000_000_000
 MAX_MANIFEST_BYTES = 64_000_000
 MAX_CELLS = MAX_BYTES // 8
 MAX_INFLATION = 50
-"""Projects are saved uncompressed. One that was zipped again may unpack to this many times its size."""
+"""Projects are saved uncompressed. One that was zipped again may grow by this factor."""
 
 _MANIFEST = "curvewright.json"
 _FORMAT = "Curvewright project"
@@ -196,7 +196,7 @@ def _check_version(content: Any) -> None:
 
 
 def _read_texts(member: IO[bytes], _size: int, advance: Callable[[int], None]) -> NDArray[Any]:
-    parts = [np.empty(0, np.dtypes.StringDType())]
+    parts: list[NDArray[Any]] = [np.empty(0, np.dtypes.StringDType())]
     for line in member:
         texts = json.loads(line)
         _require(isinstance(texts, list) and set(map(type, texts)) <= {str}, "a text is not one")

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from curvewright.arrays import Indices
 from curvewright.document.history import History, Origin
 from curvewright.document.state import Dataset, Document
+from curvewright.gui.engine import Engine
 
 Edit = Callable[[Dataset], Dataset]
 
@@ -42,6 +43,8 @@ class Store(QObject):
         self.history = History(Document())
         self.selection: Indices = np.empty(0, np.intp)
         """Rows of the table, in order. Selecting is not an edit."""
+        self.engine = Engine(self)
+        """Works out the edits that are too slow for the GUI thread."""
 
     @property
     def document(self) -> Document:

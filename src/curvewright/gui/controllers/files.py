@@ -1,45 +1,283 @@
-"""Opens data files and projects, and saves projects."""
+"""The File menu: opens data files and projects, and reads a file again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
 
-from curvewright.data.reading import read_tables
+from curvewright.data.options import Reading, ReadOptions
+from curvewright.data.progress import Tick
+from curvewright.data.reading import read_file
+from curvewright.document import recent
+from curvewright.document.history import Origin
 from curvewright.document.opening import dataset_from
+from curvewright.document.project import is_project, open_project
+from curvewright.document.reloading import reloaded, with_model_of
 from curvewright.document.state import Dataset, Document
-from curvewright.gui.store import Store
+from curvewright.errors import InputError
+from curvewright.gui.controllers.importing import ImportPreview, skipped_note
+from curvewright.gui.controllers.saving import Saving, usual_folder
+from curvewright.gui.controllers.ticks import tick_of
+from curvewright.gui.engine import Engine
+from curvewright.gui.store import Cause, Change, Store
+from curvewright.gui.views import file_prompts
+from curvewright.gui.widgets.actions import command, separator
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.gui.widgets.plain import plain_caption, plain_tip
+from curvewright.gui.widgets.task_bar import TaskBar
+
+Outcome = TypeVar("Outcome")
+_KEYS = QKeySequence.StandardKey
+
+
+def _read(path: Path, options: ReadOptions, tick: Tick) -> Reading:
+    return read_file(path, options, progress=tick)
+
+
+def _dataset(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
+    table = reading.tables[index]
+    dataset = dataset_from(table, table.name, str(path))
+    return replace(dataset, read_options=options, source_table=index)
 
 
 class FilesController(QObject):
     def __init__(self, store: Store, window: QWidget) -> None:
         super().__init__(window)
-        self._store = store
-        self.open_action = QAction("&Open…", self)
-        self.actions = [self.open_action]
-        self.notice_bar = QWidget(window)
-        self.notice_bar.hide()
-        window.setWindowTitle("Curvewright")
+        self._store, self._window = store, window
+        self._engine = Engine(self)
+        self.notice_bar = TaskBar(window)
+        self.saving = Saving(store, window, self.notice_bar)
+        self.preview = ImportPreview(self._engine, window)
+        self._make_actions()
+        self.notice_bar.cancel_requested.connect(self._engine.drop)
+        for engine in (self._engine, self.saving.engine):
+            engine.busy_changed.connect(self._on_busy)
+        store.changed.connect(self._on_change)
+        self._update_actions()
+
+    def _make_actions(self) -> None:
+        self.new_action = command(self, "&New", self._start_afresh, _KEYS.New)
+        self.open_action = command(
+            self, "&Open…", self._choose_file, _KEYS.Open, "Open a data file or a project"
+        )
+        self.open_action.setIcon(icon("open"))
+        self.recent_menu = QMenu("Open &Recent", self._window)
+        self.recent_menu.setToolTipsVisible(True)
+        self.recent_menu.aboutToShow.connect(self._list_recent)
+        self.reload_action = command(
+            self, "Re&load from Disk", self._reload, "F5", "Read the file again, and keep the model"
+        )
+        self.import_action = command(
+            self,
+            "&Import Options…",
+            self._show_import_options,
+            tip="Choose another table, separator, decimal mark or encoding, and see skipped lines",
+        )
+        self.save_action = command(self, "&Save Project", self.saving.save, _KEYS.Save)
+        self.save_as_action = command(
+            self, "Save Project &As…", self.saving.save_as, "Ctrl+Shift+S"
+        )
+        self.actions: list[QAction] = [
+            *(self.new_action, self.open_action, self.recent_menu.menuAction(), separator(self)),
+            *(self.reload_action, self.import_action, separator(self)),
+            *(self.save_action, self.save_as_action),
+        ]
 
     @property
     def busy(self) -> bool:
         """Whether a file is still being read or written."""
-        return False
+        return self._engine.busy or self.saving.engine.busy
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
-        for path in map(Path, paths[:1]):
-            self.open_dataset(dataset_from(read_tables(path)[0], path.name, str(path)))
+        """Opens the first, since the window shows one data set."""
+        if not paths:
+            return
+        path, note = Path(paths[0]).absolute(), ""
+        if len(paths) > 1:
+            note = (
+                f"The window shows one file at a time, so of {len(paths)} only {path.name} opened."
+            )
+        if is_project(path):
+            self._load(path, partial(open_project, path), partial(self._take_project, path, note))
+        else:
+            work = partial(_read, path, ReadOptions())
+            self._load(path, work, partial(self._take_reading, path, note), offer_options=True)
 
     def open_dataset(self, dataset: Dataset) -> None:
-        self._store.reset(Document((dataset,)))
+        self._engine.drop()
+        self._replace(Document((dataset,)), dataset.name)
 
     def may_close(self) -> bool:
-        return True
+        return self.saving.may_discard()
 
     def offer_recovery(self) -> None:
         """Offers the work that a crash left behind."""
+        self.saving.offer_recovery()
 
     def shut_down(self) -> None:
         """Call before the window goes."""
+        self._engine.shut_down()
+        self._store.engine.shut_down()
+        self.saving.shut_down()
+
+    def _start_afresh(self) -> None:
+        if self.saving.may_discard():
+            self._engine.drop()
+            self._store.reset(Document())
+
+    def _choose_file(self) -> None:
+        if path := file_prompts.ask_what_to_open(self._window, usual_folder()):
+            self.open_paths([path])
+
+    def _list_recent(self) -> None:
+        menu, paths = self.recent_menu, recent.recent_files()
+        menu.clear()
+        for path in paths:
+            is_unique = sum(other.name == path.name for other in paths) == 1
+            text = plain_caption(path.name if is_unique else str(path))
+            action = command(menu, text, partial(self.open_paths, [path]))
+            action.setToolTip(plain_tip(str(path)))
+            menu.addAction(action)
+        clear = command(menu, "Clear the List", partial(recent.set_recent_files, []))
+        clear.setEnabled(bool(paths))
+        menu.addActions([separator(menu), clear])
+
+    def _load(
+        self,
+        path: Path,
+        work: Callable[[Tick], Outcome],
+        done: Callable[[Outcome], None],
+        *,
+        offer_options: bool = False,
+    ) -> None:
+        def refused(error: InputError) -> None:
+            offers = [Offer("Import Options…", partial(self._preview_new, path, None))]
+            can_help = offer_options and path.is_file()
+            self.notice_bar.notice.show_message(str(error), Tone.BAD, offers if can_help else ())
+
+        if self.preview.dialog is not None:
+            self.preview.dialog.reject()
+        self.notice_bar.begin(f"Reading {path.name}…")
+        self._engine.submit(
+            lambda channel: work(tick_of(channel)),
+            done,
+            progress=self.notice_bar.set_progress,
+            refused=refused,
+        )
+
+    def _replace(self, document: Document, name: str, origin: Origin | None = None) -> bool:
+        """False if the user would rather keep what is open."""
+        if not self.saving.may_replace():
+            return False
+        self._store.open(f"Open {name}", document, origin)
+        return True
+
+    def _take_project(self, path: Path, note: str, document: Document) -> None:
+        # The file may be the open project, which the prompt's Save would make newer than this.
+        history = self._store.history
+        was_saved = history.origin.saved
+        if not self.saving.may_replace():
+            return
+        if history.origin.project != path or history.origin.saved is was_saved:
+            self._store.open(f"Open {path.name}", document, Origin(path))
+        recent.remember(path)
+        self._tell(note)
+
+    def _take_reading(self, path: Path, note: str, reading: Reading) -> None:
+        if reading.doubt:
+            self._preview_new(path, reading)
+            self._tell(note)
+        elif self._open_table(_dataset(path, reading, 0, ReadOptions())):
+            self._tell(note, skipped_note(reading, 0))
+
+    def _preview_new(self, path: Path, reading: Reading | None) -> None:
+        def take(reading: Reading, index: int) -> None:
+            self._open_table(_dataset(path, reading, index, reading.options))
+
+        self.preview.show(path.name, partial(_read, path), take, reading=reading)
+
+    def _open_table(self, dataset: Dataset) -> bool:
+        document = Document((with_model_of(dataset, self._store.dataset),))
+        if opened := self._replace(document, dataset.name):
+            recent.remember(Path(dataset.source))
+        return opened
+
+    def _source(self) -> Path:
+        """A project that was moved together with its data finds the file beside itself."""
+        source, project = Path(self._store.dataset.source), self._store.history.origin.project
+        beside = project.with_name(source.name) if project else source
+        return beside if beside.is_file() and not source.exists() else source
+
+    def _reload(self) -> None:
+        path, old = self._source(), self._store.dataset
+
+        def done(reading: Reading) -> None:
+            if self._store.dataset.source != old.source:
+                return
+            if reading.doubt or old.source_table >= len(reading.tables):
+                self._show_import_options(reading)
+            else:
+                self._take_again(_dataset(path, reading, old.source_table, old.read_options))
+                self._tell(self.notice_bar.notice.text, skipped_note(reading, old.source_table))
+
+        self._load(path, partial(_read, path, old.read_options), done)
+
+    def _show_import_options(self, reading: Reading | None = None) -> None:
+        path, old = self._source(), self._store.dataset
+
+        def take(reading: Reading, index: int) -> None:
+            fresh = _dataset(path, reading, index, reading.options)
+            if index == old.source_table:
+                self._take_again(fresh)
+            else:
+                self._open_table(fresh)
+
+        self.preview.show(
+            path.name,
+            partial(_read, path),
+            take,
+            options=old.read_options,
+            index=old.source_table,
+            reading=reading,
+        )
+
+    def _take_again(self, fresh: Dataset) -> None:
+        old = self._store.dataset
+        try:
+            dataset, note = reloaded(old, fresh)
+        except InputError as error:
+            self.notice_bar.notice.show_message(str(error), Tone.BAD)
+            return
+        self._store.edit("Reload", lambda _: dataset)
+        rows, before = dataset.table.row_count, old.table.row_count
+        change = "" if rows == before else f", where there were {before:,}"
+        self._tell(f"{Path(fresh.source).name} was read again: {rows:,} rows{change}. {note}")
+
+    def _tell(self, note: str, skipped: str = "") -> None:
+        if text := f"{note.strip()} {skipped}".strip():
+            offers = [
+                Offer("Import Options…", self._show_import_options, self.import_action.toolTip())
+            ]
+            self.notice_bar.notice.show_message(text, Tone.INFO, offers if skipped else ())
+
+    def _on_busy(self) -> None:
+        if not self.busy:
+            self.notice_bar.end()
+
+    def _on_change(self, change: Change) -> None:
+        if change.cause == Cause.RESET or change.before.source != change.after.source:
+            self.notice_bar.notice.clear()
+        self._update_actions()
+
+    def _update_actions(self) -> None:
+        dataset = self._store.dataset
+        for action in (self.reload_action, self.import_action):
+            action.setEnabled(bool(dataset.source))
+        for action in (self.save_action, self.save_as_action):
+            action.setEnabled(bool(dataset.table.columns))

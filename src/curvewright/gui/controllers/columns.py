@@ -1,0 +1,198 @@
+"""The commands for whole columns: roles, names, formulas, kinds and sorting."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from curvewright.data.table import Role
+from curvewright.document import cell_edits, column_edits, computed, layout
+from curvewright.document.state import Computed, Dataset
+from curvewright.errors import InputError
+from curvewright.gui.controllers.table_edits import TableEditor
+from curvewright.gui.store import Store
+from curvewright.gui.views.column_dialog import ColumnDialog, ColumnForm
+from curvewright.gui.views.data_panel import DataPanel
+from curvewright.gui.views.table_model import number_text
+from curvewright.gui.widgets.actions import command, separator
+
+_ROLES = {
+    Role.X: "&X: what was varied",
+    Role.Y: "&Y: what was measured",
+    Role.SIGMA_Y: "±Y: the &errors of Y",
+    Role.SIGMA_X: "±X: the e&rrors of X",
+    Role.LABEL: "&Label: names the points",
+    Role.NONE: "&Unused",
+}
+_PREVIEW_ROWS = 2000
+
+
+class ColumnCommands(QObject):
+    def __init__(self, store: Store, panel: DataPanel, editor: TableEditor) -> None:
+        super().__init__(editor)
+        self._store, self._panel, self._editor = store, panel, editor
+        self.dialog: ColumnDialog | None = None
+        self.role_menu = QMenu("Column &Role", panel)
+        self.role_menu.setToolTipsVisible(True)
+        self.add = command(self, "&Add Column", self._add, tip="Add an empty column")
+        self.add.setIconText("+ Column")
+        self.compute = command(
+            self,
+            "Add &Computed Column…",
+            partial(self.edit_column, None),
+            tip="Add a column from a formula, such as 1/T or ln(I), with its errors",
+        )
+        self.compute.setIconText("ƒ Formula")
+        self._kind = command(self, "Hold &Text", self._switch_kind)
+        self._of_one = [
+            self.role_menu.menuAction(),
+            command(self, "&Name, Unit and Formula…", lambda: self.edit_column(self._current())),
+            self._kind,
+            separator(self),
+            command(self, "&Sort Ascending", partial(self._sort, descending=False)),
+            command(self, "Sort &Descending", partial(self._sort, descending=True)),
+            separator(self),
+            command(self, "Insert Column to the &Left", self._insert),
+            command(self, "Delete Colu&mns", self._delete),
+        ]
+        self.actions: list[QAction] = [*self._of_one, self.add, self.compute]
+        self.role_menu.aboutToShow.connect(lambda: self._fill(self.role_menu, self._current()))
+        self.chip_menu = QMenu(panel)
+        self.chip_menu.setToolTipsVisible(True)
+        panel.grid.header.role_clicked.connect(self._offer_roles)
+        panel.grid.header.sectionDoubleClicked.connect(self.edit_column)
+
+    def update(self) -> None:
+        columns, chosen = self._store.dataset.table.columns, self._panel.grid.selected_columns()
+        for action in self._of_one:
+            action.setEnabled(bool(chosen))
+        self.add.setEnabled(bool(columns))
+        self.compute.setEnabled(bool(columns))
+        holds_text = bool(chosen) and not columns[self._current()].is_numeric
+        self._kind.setText("Hold N&umbers" if holds_text else "Hold &Text")
+
+    def _current(self) -> int:
+        chosen, cursor = self._panel.grid.selected_columns(), self._panel.grid.currentIndex()
+        return cursor.column() if cursor.column() in chosen else chosen[0]
+
+    def _offer_roles(self, index: int, place: QPoint) -> None:
+        self._fill(self.chip_menu, index)
+        self.chip_menu.popup(place)
+
+    def _fill(self, menu: QMenu, index: int) -> None:
+        dataset = self._store.dataset
+        is_numeric, own = dataset.table.columns[index].is_numeric, dataset.roles[index]
+        menu.clear()
+        for role, text in _ROLES.items():
+            action = command(menu, text, partial(self._set_role, index, role, False))
+            action.setCheckable(True)
+            action.setChecked(role == own)
+            action.setEnabled(is_numeric or role in (Role.LABEL, Role.NONE))
+            menu.addAction(action)
+        if is_numeric and own != Role.X and Role.X in dataset.roles:
+            tip = "For a model of several variables"
+            another = partial(self._set_role, index, Role.X, True)
+            menu.addActions([separator(menu), command(menu, "&Another X", another, tip=tip)])
+
+    def _set_role(self, index: int, role: Role, another: bool) -> None:
+        edit = partial(column_edits.set_role, index=index, role=role, another=another)
+        self._editor.apply("Change Role", edit, at_once=not self._store.dataset.computed)
+
+    def _add(self) -> None:
+        count = len(self._store.dataset.roles)
+        edit = partial(column_edits.insert_column, index=count)
+        self._editor.apply("Add Column", edit, at_once=True)
+        self._panel.grid.go_to(0, count)
+        self._panel.grid.setFocus()
+
+    def _insert(self) -> None:
+        edit = partial(column_edits.insert_column, index=self._current())
+        self._editor.apply("Insert Column", edit, at_once=True)
+
+    def _delete(self) -> None:
+        edit = partial(column_edits.delete_columns, indices=self._panel.grid.selected_columns())
+        self._editor.apply("Delete Columns", edit)
+
+    def _sort(self, descending: bool) -> None:
+        edit = partial(cell_edits.sort_rows, index=self._current(), descending=descending)
+        self._editor.apply("Sort", edit)
+
+    def _switch_kind(self) -> None:
+        index = self._current()
+        if self._store.dataset.table.columns[index].is_numeric:
+            self._editor.apply("Hold Text", partial(column_edits.as_text, index=index))
+        else:
+            self._editor.apply("Hold Numbers", partial(column_edits.as_numbers, index=index))
+
+    def edit_column(self, index: int | None) -> None:
+        """Opens the dialog for a column, or with None for a new computed one."""
+        dataset = self._store.dataset
+        usable: list[str] | None = [
+            column.name
+            for place, column in enumerate(dataset.table.columns)
+            if column.is_numeric and place != index
+        ]
+        form = ColumnForm()
+        if index is not None:
+            column = dataset.table.columns[index]
+            how = dataset.computed.get(column.name, Computed())
+            form = ColumnForm(column.name, column.unit, how.formula, how.carries_errors)
+            usable = usable if column.is_numeric and not how.sigma_of else None
+        dialog = self.dialog = ColumnDialog(self._panel, form, usable, is_new=index is None)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        sample = layout.with_rows(dataset, lambda values: values[:_PREVIEW_ROWS])
+        label = "Add Computed Column" if index is None else "Edit Column"
+        dialog.form_changed.connect(partial(_preview, dialog, sample, index))
+        dialog.accepted.connect(
+            lambda: self._editor.apply(label, partial(_filled_in, index=index, form=dialog.form))
+        )
+        _preview(dialog, sample, index)
+        dialog.open()
+
+
+def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
+    if index is None:
+        unit = form.unit.strip() or computed.implied_unit(dataset, form.formula)
+        return column_edits.add_computed(
+            dataset, form.formula, form.name, unit, form.role, form.carries_errors
+        )
+    name = dataset.table.columns[index].name
+    if not dataset.computed.get(name, Computed()).sigma_of:
+        dataset = column_edits.set_formula(dataset, index, form.formula, form.carries_errors)
+    index = layout.names_of(dataset).index(name)
+    return column_edits.rename_column(dataset, index, form.name, form.unit)
+
+
+def _preview(dialog: ColumnDialog, sample: Dataset, index: int | None) -> None:
+    form = dialog.form
+    if index is None and not form.formula:
+        dialog.set_verdict("", acceptable=False)
+        return
+    try:
+        after = _filled_in(sample, index, form)
+    except InputError as error:
+        dialog.set_verdict(str(error), acceptable=False)
+        return
+    if not form.formula:
+        dialog.set_verdict("", acceptable=True)
+        return
+    new = [name for name, how in after.computed.items() if how.formula == form.formula]
+    name = " ".join(form.name.split()) or new[-1]
+    columns = {column.name: column for column in after.table.columns}
+    if index is None:
+        dialog.set_suggestions(name, columns[name].unit)
+    dialog.set_verdict(_first_values(after, name), acceptable=True)
+
+
+def _first_values(dataset: Dataset, name: str) -> str:
+    values = {column.name: column.values for column in dataset.table.columns}
+    cells = [number_text(value, 8) or "empty" for value in values[name][:3].tolist()]
+    if sigma := computed.propagated_sigmas(dataset).get(name):
+        pairs = zip(cells, values[sigma][:3].tolist(), strict=True)
+        cells = [cell if np.isnan(error) else f"{cell} ± {error:.2g}" for cell, error in pairs]
+    text = ",   ".join([*cells, "…"] if len(values[name]) > 3 else cells)
+    if empty := int(np.isnan(values[name]).sum()):
+        text += f"\nIt has no value in {empty:,} of the first {len(values[name]):,} rows."
+    return text

@@ -1,0 +1,103 @@
+"""Carries out the table's edits: at once if they are small, and otherwise in the background."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QObject
+
+from curvewright.data.progress import Tick
+from curvewright.document import column_edits
+from curvewright.document.cell_edits import NotANumberError
+from curvewright.document.cell_text import no_tick
+from curvewright.document.state import Dataset
+from curvewright.errors import InputError
+from curvewright.gui.controllers.ticks import tick_of
+from curvewright.gui.store import Cause, Change, Edit, Store
+from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.gui.widgets.task_bar import TaskBar
+
+Outcome = TypeVar("Outcome")
+NotedEdit = Callable[[Dataset, Tick], tuple[Dataset, str]]
+"""Returns the data set and a note for the user, which may be empty."""
+
+_QUICK_CELLS = 30_000
+
+
+class TableEditor(QObject):
+    def __init__(self, store: Store, bar: TaskBar, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store, self._bar = store, bar
+        bar.cancel_requested.connect(store.engine.drop)
+        store.engine.busy_changed.connect(self._on_busy)
+        store.changed.connect(self._on_change)
+
+    def apply(self, label: str, edit: Edit, *, at_once: bool = False) -> None:
+        """``at_once`` is for what must not wait or be lost, such as a typed cell."""
+        table = self._store.dataset.table
+        cells = 0 if at_once else table.row_count * len(table.columns)
+        self.apply_noted(label, lambda dataset, _: (edit(dataset), ""), cells)
+
+    def apply_noted(self, label: str, edit: NotedEdit, cells: int) -> None:
+        before = self._store.dataset
+
+        def finish(outcome: tuple[Dataset, str]) -> None:
+            if self._store.dataset is not before:  # A fit has arrived in the meantime, say.
+                self.apply_noted(label, edit, cells)
+                return
+            self._store.edit(label, lambda _: outcome[0])
+            if outcome[1]:
+                self.tell(outcome[1])
+
+        self.run(label, lambda tick: edit(before, tick), finish, cells)
+
+    def run(
+        self,
+        label: str,
+        work: Callable[[Tick], Outcome],
+        done: Callable[[Outcome], None],
+        cells: int,
+    ) -> None:
+        engine = self._store.engine
+        if cells <= _QUICK_CELLS:
+            self._bar.notice.clear()
+            try:
+                outcome = work(no_tick)
+            except InputError as error:
+                self._refuse(error)
+            else:
+                done(outcome)
+        elif engine.busy:
+            self.tell(f"{label} has to wait until the last command has finished.")
+        else:
+            self._bar.begin(f"{label}…")
+            engine.submit(
+                lambda channel: work(tick_of(channel)),
+                done,
+                progress=self._bar.set_progress,
+                refused=self._refuse,
+            )
+
+    def tell(self, note: str) -> None:
+        self._bar.notice.show_message(note, Tone.INFO)
+
+    def _refuse(self, error: InputError) -> None:
+        offers = []
+        if isinstance(error, NotANumberError) and error.column < len(self._store.dataset.roles):
+            index = error.column
+            offers.append(
+                Offer(
+                    "Make It a Text Column",
+                    lambda: self.apply("Hold Text", lambda it: column_edits.as_text(it, index)),
+                    "Text can label the points, but cannot be fitted.",
+                )
+            )
+        self._bar.notice.show_message(str(error), Tone.WARNING, offers)
+
+    def _on_busy(self, busy: bool) -> None:
+        if not busy:
+            self._bar.end()
+
+    def _on_change(self, change: Change) -> None:
+        if change.cause in (Cause.HISTORY, Cause.RESET):
+            self._store.engine.drop()
+            self._bar.notice.clear()

@@ -1,0 +1,131 @@
+"""Names a column, and gives it a unit and a formula."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.data.table import Role
+from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.notice import Notice, Tone
+from curvewright.gui.widgets.plain import plain_caption
+from curvewright.models.tokens import identifier
+
+_USES = {"Just a column": Role.NONE, "X, in the plot and the fit": Role.X}
+_USES |= {"Y, in the plot and the fit": Role.Y, "±Y, the errors of Y": Role.SIGMA_Y}
+
+
+@dataclass(frozen=True)
+class ColumnForm:
+    name: str = ""
+    unit: str = ""
+    formula: str = ""
+    carries_errors: bool = True
+    role: Role = Role.NONE
+
+
+class ColumnDialog(QDialog):
+    form_changed = Signal()
+
+    def __init__(
+        self, parent: QWidget, form: ColumnForm, usable: Sequence[str] | None, *, is_new: bool
+    ) -> None:
+        """``usable`` are the columns that a formula may use, or None if there can be none."""
+        super().__init__(parent)
+        self.setWindowTitle("New Computed Column" if is_new else "Column")
+        self.setMinimumWidth(460)
+        self.name = QLineEdit(form.name, self, maxLength=200)
+        self.unit = QLineEdit(form.unit, self, maxLength=60)
+        self.formula = QLineEdit(form.formula, self)
+        self.formula.setAccessibleName("Formula")
+        self.formula.setPlaceholderText("such as 1/T or ln(I)" if is_new else "none: typed values")
+        self.carries_errors = QCheckBox("Carry the &errors along, in a column of their own", self)
+        self.carries_errors.setChecked(form.carries_errors)
+        self.use = QComboBox(self)
+        self.use.addItems(list(_USES))
+        self.preview = Notice(self)
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, self)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.ok_button = buttons.button(kinds.Ok)
+
+        formula_row = QHBoxLayout()
+        formula_row.addWidget(self.formula, 1)
+        formula_row.addWidget(columns := self._columns_button(usable or ()))
+        rows = QFormLayout()
+        rows.addRow("&Name", self.name)
+        rows.addRow("&Unit", self.unit)
+        rows.insertRow(0 if is_new else 2, "Formula", formula_row)
+        rows.addRow("Use &as", self.use)
+        rows.addRow("", self.carries_errors)
+        rows.setRowVisible(self.use, is_new)
+        rows.setRowVisible(formula_row, usable is not None)
+        rows.setRowVisible(self.carries_errors, usable is not None)
+        column = QVBoxLayout(self)
+        column.addLayout(rows)
+        column.addWidget(self.preview)
+        column.addStretch()
+        column.addWidget(buttons)
+
+        texts = [self.name, self.unit]
+        order = [self.formula, columns, *texts] if is_new else [*texts, self.formula, columns]
+        for first, second in zip(order, [*order[1:], self.use], strict=True):
+            self.setTabOrder(first, second)
+        order[0].setFocus()
+        self.name.selectAll()
+        for field in (self.name, self.unit, self.formula):
+            field.textChanged.connect(self.form_changed)
+        self.carries_errors.toggled.connect(self.form_changed)
+        self.use.currentIndexChanged.connect(self.form_changed)
+
+    def _columns_button(self, names: Sequence[str]) -> QPushButton:
+        button = QPushButton("&Columns", self, autoDefault=False)
+        button.setToolTip("Put a column into the formula")
+        menu = QMenu(button)
+        for name in names:
+            insert = partial(self._insert, identifier(name))
+            menu.addAction(command(menu, plain_caption(name), insert))
+        button.setMenu(menu)
+        return button
+
+    def _insert(self, text: str) -> None:
+        self.formula.insert(text)
+        self.formula.setFocus()
+
+    @property
+    def form(self) -> ColumnForm:
+        return ColumnForm(
+            self.name.text(),
+            self.unit.text(),
+            self.formula.text().strip(),
+            self.carries_errors.isChecked(),
+            _USES[self.use.currentText()],
+        )
+
+    def set_suggestions(self, name: str, unit: str) -> None:
+        self.name.setPlaceholderText(name)
+        self.unit.setPlaceholderText(unit)
+
+    def set_verdict(self, text: str, *, acceptable: bool) -> None:
+        self.ok_button.setEnabled(acceptable)
+        self.carries_errors.setEnabled(bool(self.form.formula))
+        if text:
+            self.preview.show_message(text, Tone.INFO if acceptable else Tone.WARNING)
+        else:
+            self.preview.clear()
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))

@@ -1,0 +1,49 @@
+"""The questions that opening, saving and closing have to ask."""
+
+from enum import Enum, auto
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from curvewright.document.project import SUFFIX
+
+_PROJECTS = f"Curvewright projects (*{SUFFIX})"
+_DATA = "Data (*.csv *.tsv *.txt *.dat *.asc *.xy *.xye *.xlsx *.xls *.ods)"
+_BUTTON = QMessageBox.StandardButton
+
+
+class Answer(Enum):
+    SAVE = auto()
+    DISCARD = auto()
+    CANCEL = auto()
+
+
+def ask_to_save(parent: QWidget, name: str) -> Answer:
+    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved Work", "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(
+        f"Save your work on {name}?\n\nA project keeps the data, the model and the results."
+    )
+    box.setStandardButtons(_BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel)
+    box.setDefaultButton(_BUTTON.Save)
+    pressed = _BUTTON(box.exec())
+    box.deleteLater()
+    return {_BUTTON.Save: Answer.SAVE, _BUTTON.Discard: Answer.DISCARD}.get(pressed, Answer.CANCEL)
+
+
+def ask_what_to_open(parent: QWidget, folder: Path) -> Path | None:
+    # Instruments give their files any suffix, so none is hidden at first.
+    kinds = f"All files (*);;{_DATA};;{_PROJECTS}"
+    chosen, _ = QFileDialog.getOpenFileName(parent, "Open Data or a Project", str(folder), kinds)
+    return Path(chosen) if chosen else None
+
+
+def ask_where_to_save(parent: QWidget, suggestion: Path) -> Path | None:
+    """The name always ends in the project's suffix, so that no data file is ever overwritten."""
+    chosen, _ = QFileDialog.getSaveFileName(parent, "Save Project", str(suggestion), _PROJECTS)
+    if not chosen or chosen.lower().endswith(SUFFIX):
+        return Path(chosen) if chosen else None
+    path = Path(chosen + SUFFIX)
+    # The dialog has only asked about replacing the name as it was typed.
+    return ask_where_to_save(parent, path) if path.exists() else path

@@ -1,0 +1,170 @@
+"""Shows how a file is read, and lets the user choose otherwise."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QPlainTextEdit,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.data.options import (
+    DATE_ORDERS,
+    DECIMALS,
+    ENCODINGS,
+    SEPARATORS,
+    ReadOptions,
+    Skipped,
+)
+from curvewright.data.table import Column, Role, Table
+from curvewright.document.state import Dataset
+from curvewright.gui import theme
+from curvewright.gui.views.table_grid import TableGrid
+from curvewright.gui.widgets.plain import plain_tip
+from curvewright.gui.widgets.task_bar import TaskBar
+
+_PLOTTED = 3000
+_CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
+    "separator": ("&Separator", SEPARATORS),
+    "decimal": ("&Decimal mark", DECIMALS),
+    "encoding": ("&Encoding", ENCODINGS),
+    "date_order": ("D&ates", DATE_ORDERS),
+}
+
+
+class ImportDialog(QDialog):
+    options_chosen = Signal(object)
+    table_chosen = Signal(int)
+
+    def __init__(self, parent: QWidget, name: str, options: ReadOptions) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(f"Import {name}")
+        self.resize(880, 560)
+        self.task_bar = TaskBar(self)
+        self.task_bar.cancel_button.hide()
+        self.tables = QComboBox(self)
+        self.tables.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.tables.activated.connect(self.table_chosen)
+        self.choosers = {field: self._chooser(field, options) for field in _CHOICES}
+        self.grid = TableGrid(self, editable=False)
+        self.skipped = QPlainTextEdit(self, readOnly=True)
+        self.skipped.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.skipped.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.tabs = QTabWidget(self)
+        self.tabs.addTab(self.grid, "")
+        self.tabs.addTab(self.skipped, "")
+        self._build_plot()
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, self)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.ok_button = buttons.button(kinds.Ok)
+        self.ok_button.setText("Import")
+
+        choices = QGridLayout()
+        named = [("&Table", self.tables), *((_CHOICES[f][0], b) for f, b in self.choosers.items())]
+        for place, (text, box) in enumerate(named):
+            label = QLabel(text, self)
+            label.setBuddy(box)
+            row, column, span = (0, 0, len(_CHOICES)) if box is self.tables else (2, place - 1, 1)
+            choices.addWidget(label, row, column)
+            choices.addWidget(box, row + 1, column, 1, span)
+        views = QHBoxLayout()
+        views.addWidget(self.tabs, 1)
+        views.addWidget(self._plot, 1)
+        body = QVBoxLayout(self)
+        body.addLayout(choices)
+        body.addWidget(self.task_bar)
+        body.addLayout(views, 1)
+        body.addWidget(buttons)
+        self.set_table(Dataset(), Skipped())
+
+    def _chooser(self, field: str, options: ReadOptions) -> QComboBox:
+        box = QComboBox(self)
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        box.addItem("Automatic", None)
+        for value, text in _CHOICES[field][1].items():
+            box.addItem(text, value)
+        box.setCurrentIndex(max(box.findData(getattr(options, field)), 0))
+        box.activated.connect(self._choose)
+        return box
+
+    def _choose(self) -> None:
+        chosen = {field: box.currentData() for field, box in self.choosers.items()}
+        self.options_chosen.emit(ReadOptions(**chosen))
+
+    def _build_plot(self) -> None:
+        colours = theme.current()
+        self._plot = pg.PlotWidget(self, background=colours.background, enableMenu=False)
+        self._plot.setAccessibleName("Plot of the table as it is read")
+        self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._plot.setMouseEnabled(x=False, y=False)
+        self._plot.hideButtons()
+        self._plot.getPlotItem().setContentsMargins(4, 10, 14, 4)
+        for side in ("left", "bottom"):
+            axis = self._plot.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(colours.muted)
+            axis.setTextPen(colours.text)
+        self.points = pg.ScatterPlotItem(size=5, pen=None, brush=colours.data)
+        self._plot.addItem(self.points)
+
+    def set_found(self, tables: Sequence[Table], found: ReadOptions, index: int) -> None:
+        """What the reader made of the file."""
+        self.tables.clear()
+        for table in tables:
+            self.tables.addItem(f"{table.name}  ({table.row_count:,} × {len(table.columns)})")
+        self.tables.setCurrentIndex(index)
+        self.tables.setEnabled(len(tables) > 1)
+        for field, box in self.choosers.items():
+            value = getattr(found, field)
+            is_found = value is not None and not box.currentIndex()
+            name = _CHOICES[field][1].get(value, value)
+            box.setItemText(0, f"Automatic: {name}" if is_found else "Automatic")
+            box.setEnabled(value is not None or box.currentIndex() > 0 or not tables)
+
+    def set_table(self, dataset: Dataset, skipped: Skipped) -> None:
+        self.grid.set_dataset(dataset, afresh=True)
+        self.ok_button.setEnabled(bool(dataset.table.columns))
+        self.tabs.setTabText(0, f"Rows ({dataset.table.row_count:,})")
+        self.tabs.setTabText(1, f"Skipped lines ({skipped.count + skipped.unread_count:,})")
+        self.skipped.setPlainText(_listing(skipped))
+        self._draw(dataset.column(Role.X), dataset.column(Role.Y))
+
+    def _draw(self, x: Column | None, y: Column | None) -> None:
+        for side, column in (("bottom", x), ("left", y)):
+            self._plot.setLabel(side, plain_tip(column.title) if column else "")
+        if x is None or y is None:
+            self.points.clear()
+            return
+        finite = np.flatnonzero(np.isfinite(x.values) & np.isfinite(y.values))
+        rows = finite[:: 1 + len(finite) // _PLOTTED]
+        if len(rows) < len(finite):  # A misread number is most likely among the extremes.
+            ends = [f(each.values[finite]) for each in (x, y) for f in (np.argmin, np.argmax)]
+            rows = np.union1d(rows, finite[ends])
+        self.points.setData(x.values[rows], y.values[rows])
+
+
+def _listing(skipped: Skipped) -> str:
+    parts = []
+    for heading, count, lines in (
+        ("Kept, but with a cell that is not a number:", skipped.unread_count, skipped.unread_lines),
+        ("Not part of this table:", skipped.count, skipped.lines),
+    ):
+        if count:
+            more = [f"… and {count - len(lines):,} more"] * (count > len(lines))
+            parts.append("\n".join([heading, *(f"{n:>5}  {text}" for n, text in lines), *more]))
+    return "\n\n".join(parts) or "Every line was read."
