@@ -8,9 +8,9 @@ _COMMANDS = ("fit",)
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments and (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
-        from curvewright import cli
+        from curvewright.cli.main import main as run_command
 
-        return cli.main(arguments)
+        return run_command(arguments)
 
     from curvewright.gui.system_libraries import obstacle
 

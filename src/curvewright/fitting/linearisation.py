@@ -40,8 +40,9 @@ class Linearisation:
 
     def spectrum(self, moving: Mask | None = None) -> "Spectrum":
         """The principal directions of the parameters in ``moving``, or of all."""
-        scale = np.where(self.norms > 0, self.norms, 1.0)
-        root = self.root / scale if moving is None else self.root * (moving / scale)
+        alive = self.norms > 1e-150
+        scale = np.where(alive, self.norms, 1.0)
+        root = self.root * ((alive if moving is None else alive & moving) / scale)
         left, singular, right = np.linalg.svd(root, full_matrices=False)
         rank = int(np.count_nonzero(singular > RANK_TOLERANCE * singular[:1]))
         return Spectrum(singular[:rank], right, (self.target @ left)[:rank], scale)
@@ -59,6 +60,12 @@ class Spectrum:
     @property
     def null_directions(self) -> Floats:
         return self.directions[len(self.singular) :]
+
+    @property
+    def unfixed(self) -> Mask:
+        """The parameters that take part in a null direction."""
+        shares: Floats = np.linalg.norm(self.null_directions, axis=0)
+        return shares > 1e-5
 
     @property
     def expected_gain(self) -> float:

@@ -30,7 +30,7 @@ class FitRequest:
 
     def __post_init__(self) -> None:
         for name in (*self.start, *self.fixed, *self.limits):
-            self._check_name(name)
+            check_parameter_name(self.model, name)
         for name, value in (*self.start.items(), *self.fixed.items()):
             if not math.isfinite(value):
                 raise FitError(f"The value of {name} must be a finite number, not {value}.")
@@ -52,9 +52,10 @@ class FitRequest:
     def free(self) -> tuple[str, ...]:
         return tuple(name for name in self.model.parameters if name not in self.fixed)
 
-    def _check_name(self, name: str) -> None:
-        known = self.model.parameters
-        if name not in known:
-            close = difflib.get_close_matches(name, known, 1)
-            hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(known) or 'none'}."
-            raise FitError(f"The model has no parameter “{name}”. {hint}")
+
+def check_parameter_name(model: Model, name: str) -> None:
+    known = model.parameters
+    if name not in known:
+        close = difflib.get_close_matches(name, known, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(known) or 'none'}."
+        raise FitError(f"The model has no parameter “{name}”. {hint}")

@@ -10,6 +10,7 @@ from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting import search
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
+from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import (
@@ -35,7 +36,7 @@ def run_fit(
     if request.solver not in SOLVERS:
         raise FitError(f"There is no solver “{request.solver}”. Use one of {', '.join(SOLVERS)}.")
     problem = Problem.of(request, Monitor(progress, cancelled))
-    with np.errstate(all="ignore"):
+    with fitting_numerics():
         try:
             return _solved(problem)
         except Cancelled:
@@ -45,7 +46,7 @@ def run_fit(
 def estimate_start(request: FitRequest, cancelled: CancelFlag | None = None) -> dict[str, float]:
     """Values for every parameter: the request's own, and the search's for those it leaves out."""
     problem = Problem.of(request, Monitor(cancelled=cancelled))
-    with np.errstate(all="ignore"):
+    with fitting_numerics():
         return problem.named(_completed_guess(problem))
 
 
@@ -64,7 +65,7 @@ def better_minimum(
 
 def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
     """The cost of a guess. Infinite where the model is not finite."""
-    with np.errstate(all="ignore"):
+    with fitting_numerics():
         return Problem.of(request).cost.value(request.model.vector(values))
 
 
@@ -85,7 +86,17 @@ def _solved(problem: Problem) -> FitResult:
         problem, start, "At the starting values, the model is not finite", remedy
     )
     point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
+    point = _with_signs_of(start, problem, point)
     return _result(problem, point, judge(problem, point, start_value))
+
+
+def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
+    """Turns back a parameter that crossed zero if its sign means nothing, as a width's does."""
+    for index in np.flatnonzero(start * point < 0):
+        turned = problem.clipped(np.where(np.arange(len(point)) == index, -point, point))
+        if not linear.applies(problem) and problem.value(turned) == problem.value(point):
+            point = turned
+    return point
 
 
 def _completed_guess(problem: Problem) -> Floats:

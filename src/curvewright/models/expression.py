@@ -163,6 +163,10 @@ def substituted(root: Node, replacements: Mapping[str, Node]) -> Node:
     )
 
 
+def replaced(root: Node, old: Node, new: Node) -> Node:
+    return transformed(root, lambda node: new if node is old else node)
+
+
 def parameter_names(root: Node) -> tuple[str, ...]:
     """In order of first appearance."""
     return tuple(node.name for node in walk(root) if node.op == "parameter")

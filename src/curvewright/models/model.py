@@ -74,7 +74,7 @@ class Model:
 
     def expansion(self, x: Sequence[Floats], vector: Floats, free: Indices) -> Floats:
         """The derivatives by the parameters at these indices, and the curve as a last row."""
-        rows = np.empty((len(free) + 1, len(x[0])))
+        rows = np.empty((len(free) + 1, len(x[0])), vector.dtype)
         rows[-1], *parts = self.jacobian_program.run(vector, x)
         for row, index in zip(rows, free.tolist(), strict=False):
             np.multiply(parts[2 * index], parts[2 * index + 1], out=row)
@@ -154,7 +154,11 @@ def _mend(slope: Floats, ahead: Floats, here: Floats, behind: Floats, step: floa
 @lru_cache(maxsize=256)
 def parse_model(text: str, variables: tuple[str, ...] = ("x",), aliases: bool = True) -> Model:
     """Raises ``FormulaError``. See ``parser.parse`` for the variables and their aliases."""
-    tree, subject = parse(text, variables, aliases=aliases)
+    try:
+        tree, subject = parse(text, variables, aliases=aliases)
+    except FormulaError as error:
+        error.source = text
+        raise
     if len(tree.parameters) > MAX_PARAMETERS:
         message = f"A formula may have {MAX_PARAMETERS} parameters at most."
         raise FormulaError(message, 0, len(text))

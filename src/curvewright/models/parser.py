@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from curvewright.models import names
-from curvewright.models.expression import Node, call, is_constant, number, parameter, variable
+from curvewright.models.expression import Node, call, number, parameter, variable
 from curvewright.models.functions import FUNCTIONS, SPELLINGS
 from curvewright.models.tokens import FormulaError, Token, identifier, tokenize
 
@@ -119,18 +119,19 @@ class _Parser:
         result = self._signed()
         while True:
             if self._take("/"):
-                result = self._build("div", result, self._denominator(result))
+                result = self._build("div", result, self._denominator())
             elif self._take("*") or self._factor_follows():
                 result = self._build("mul", result, self._signed())
             else:
                 return result
 
-    def _denominator(self, numerator: Node) -> Node:
+    def _denominator(self) -> Node:
         """Factors that touch stay below the line, as in ``x²/2σ²``; but ``1/2x`` is half of x."""
-        starts_with_call = self._function_at(self._position) is not None
+        start = self._position
         result = self._signed()
-        is_fraction = self._tokens[self._position - 3].kind == "number" and is_constant(result)
-        if starts_with_call or (is_fraction and numerator.op != "pow" and not self._pi_next()):
+        kinds = [token.kind for token in self._tokens[max(start - 3, 0) : self._position]]
+        is_fraction = kinds[-3:] == ["number", "/", "number"] and kinds[0] != "^"
+        if self._function_at(start) or (is_fraction and not self._pi_next()):
             return result
         while (
             self._next.start == self._last.end

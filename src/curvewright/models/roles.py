@@ -1,16 +1,48 @@
-"""Recognises parameters that are positions or phases, from where they stand in the formula."""
+"""Recognises parameters that are positions, phases or edges, from their place in the formula."""
 
 import math
 from collections.abc import Mapping
 from functools import lru_cache
 
 from curvewright.models.derivatives import derivative
-from curvewright.models.expression import Node, is_constant, neg, walk
+from curvewright.models.expression import (
+    Node,
+    is_constant,
+    neg,
+    parameter,
+    replaced,
+    substituted,
+    walk,
+)
 from curvewright.models.model import Model
 from curvewright.models.program import Program
 from curvewright.models.structure import is_linear
 
 WAVES = ("sin", "cos")
+_ABRUPT = ("abs", "sign", "step", "floor", "mod", "min", "max", "<", ">", "≤", "≥")
+
+
+@lru_cache(maxsize=256)
+def edge_parameters(model: Model) -> frozenset[str]:
+    """Those that place a step or a kink among the points."""
+    abrupt = (
+        node
+        for node in walk(model.expression)
+        if node.varies and (node.op in _ABRUPT or (node.op == "sqrt" and node.args[0].op == "pow"))
+    )
+    return frozenset(name for node in abrupt for name in node.parameters)
+
+
+@lru_cache(maxsize=256)
+def wave_envelopes(model: Model) -> list[tuple[frozenset[str], Program]]:
+    """For each sine or cosine: its parameters, and a program for it and what multiplies it."""
+    found = []
+    for wave in walk(model.expression):
+        if wave.op in WAVES and wave.varies and wave.parameters:
+            marked = replaced(model.expression, wave, parameter("#"))
+            envelope = substituted(derivative(marked, "#"), {"#": wave})
+            found.append((wave.parameters, Program([wave, envelope], model.parameters)))
+    return found
 
 
 @lru_cache(maxsize=4096)
@@ -53,6 +85,15 @@ def phase_rate(root: Node, name: str) -> Node | None:
         return None
     rate = rates.pop()
     return None if rate.varies else rate
+
+
+@lru_cache(maxsize=256)
+def places_and_phases(model: Model) -> frozenset[str]:
+    return frozenset(
+        name
+        for name in model.parameters
+        if is_position(model, name) is not None or phase_rate(model.expression, name) is not None
+    )
 
 
 def phase_period(model: Model, name: str, values: Mapping[str, float]) -> float | None:

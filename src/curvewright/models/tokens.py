@@ -19,6 +19,8 @@ class FormulaError(InputError):
         self.start = start
         self.end = end
         self.replacement = replacement
+        self.source = ""
+        """The formula, once it is known."""
 
 
 class Token(NamedTuple):

@@ -97,17 +97,18 @@ class _Batch:
         return self._generator.random(self._count) < probability
 
     def _decades(self, low: float, high: float) -> Floats:
-        return 10 ** self._generator.uniform(low * self._wider, high * self._wider, self._count)
+        exponents = self._wider * self._generator.uniform(low, high, self._count)
+        return np.asarray(10**exponents)
 
     def _signs(self, positive: float) -> Floats:
         return np.where(self.chance(positive), 1.0, -1.0)
 
     def _points(self) -> Indices:
         found = np.searchsorted(self._clues.cumulative_chance, self._generator.random(self._count))
-        return np.minimum(found, len(self._sample) - 1)
+        return found.clip(0, len(self._sample) - 1)
 
     def _neighbours(self, points: Indices) -> Indices:
-        """Points at any distance, from the next but one to the far end, as likely in each decade."""
+        """Points from the next but one to the far end, each decade of distance as likely."""
         size = len(self._sample)
         nearest = min(2.0, 1 + size / 100)
         distance = (nearest * (size / nearest) ** self._generator.random(self._count)).astype(int)
@@ -197,8 +198,8 @@ class _Batch:
         generator, count = self._generator, self._count
         peaks = spectrum.peaks()
         ranked = peaks[(len(peaks) * generator.random(count) ** 2.5).astype(int)]
-        # sin² and |sin| show up at twice their frequency.
-        ranked *= np.where(self.chance(0.2), 0.5, 1.0)
+        # The strongest peak may be an overtone.
+        ranked *= np.where(self.chance(0.12), 0.5, 1.0)
         ranked += spectrum.resolution * generator.normal(0, 0.3, count) * self.chance(0.5)
         shares = np.cumsum(spectrum.power)
         spread = spectrum.step * np.searchsorted(shares, shares[-1] * generator.random(count))
@@ -208,7 +209,7 @@ class _Batch:
             self.chance(0.55), ranked, np.where(self.chance(0.4), spread, anywhere)
         )
         scale = site.factors.run(self.values, [each[:1] for each in self._sample.x])[0]
-        return np.maximum(frequency, slowest) / np.abs(scale)
+        return np.maximum(frequency, slowest) / np.abs(scale * site.harmonic)
 
     def _level(self, points: Indices) -> Any:
         """The measured value, or its height over another, since there may be a baseline."""

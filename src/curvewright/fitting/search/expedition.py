@@ -11,6 +11,7 @@ from curvewright.fitting.search.refine import Box, Minima, promising, refine
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.separable import Part
 from curvewright.fitting.search.space import Space
+from curvewright.models.roles import wave_envelopes
 
 _SAMPLE_POINTS = 200
 _POINTS_FOR_EACH_PARAMETER = 30
@@ -26,6 +27,8 @@ class Expedition:
         size *= 2 ** min(effort, 3)
         # Pooling can hide an oscillation that looks like noise, so some rounds go without.
         self._wide = whole if effort % 3 == 2 else whole.pooled(size * 2 // 3)
+        if len(self._wide) > size:
+            size = max(size, self._wide.points_needed)
         self._fresh_clues = self._clues([], space.origin)
         interest = self._fresh_clues.interest
         if best is not None and len(self._wide) > size:
@@ -53,6 +56,7 @@ class Expedition:
         if in_pieces and (self._effort or len(space.shapes) > 2):
             self._reseed_each()
         if self._effort and len(space.shapes) > 1:
+            self._retune_waves()
             self._redraw_some()
 
     @property
@@ -90,12 +94,12 @@ class Expedition:
     def _all_at_once(self) -> None:
         self._around(self._space.origin, self._space.shapes)
 
-    def _around(self, base: Floats, drawn: Sequence[int]) -> None:
+    def _around(self, base: Floats, drawn: Sequence[int], clues: Clues | None = None) -> None:
         """Draws some of the parameters anew, and refines the whole model."""
         space = self._space
         count = self._count(len(drawn)) if drawn else 1
         base = np.where(np.isnan(base), space.origin, base)
-        candidates = space.draw(drawn, space.parts, base, count, self._fresh_clues)
+        candidates = space.draw(drawn, space.parts, base, count, clues or self._fresh_clues)
         steps = 20 + 10 * min(self._effort, 4)
         self._keep(self._best_of(self.projection, candidates, self._breadth(len(drawn)), steps))
 
@@ -162,6 +166,26 @@ class Expedition:
             self._keep(minima)
             improved = len(minima.chi2) and minima.chi2[0] < chi2 * (1 - 0.1 / self._dof)
             in_vain = 0 if improved else in_vain + 1
+
+    def _retune_waves(self) -> None:
+        """Where waves multiply, each one's frequency shows only once the others are divided out."""
+        space, wide = self._space, self._wide
+        names, model = space.model.parameters, space.model
+        waves = [
+            ([index for index in space.shapes if names[index] in parameters], program)
+            for parameters, program in wave_envelopes(model)
+        ]
+        for drawn, program in waves:
+            part = next((part for part in space.parts if set(drawn) <= set(part.shapes)), None)
+            shapes = part.shapes if part else space.shapes
+            neighbours = [other for other, _ in waves if other and set(other) <= set(shapes)]
+            if not drawn or len(neighbours) < 2 or (leader := self.leader) is None:
+                continue
+            values = space.problem.values(space.point(leader[0], self.projection))
+            wave, envelope = program.run(values, wide.x)
+            left = wide.y - model.evaluate(wide.x, values) + wave * envelope
+            demodulated = np.nan_to_num(left * envelope * wide.weights, posinf=0, neginf=0)
+            self._around(leader[0], drawn, Clues(wide, demodulated - demodulated.mean(), 0))
 
     def _redraw_some(self) -> None:
         """Keeps most of the best fit, and draws the rest again: two parts, or a few parameters."""

@@ -1,4 +1,4 @@
-"""Sends out expeditions until the best fit is convincing, and judges their finds on all the data."""
+"""Sends out expeditions until the best fit convinces, and judges their finds on all the data."""
 
 import math
 from collections.abc import Iterator
@@ -11,16 +11,18 @@ from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Alternative, FitError, Status
 from curvewright.fitting.search.draws import Clues
+from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.expedition import Expedition
-from curvewright.fitting.search.natural import natural, wrapped
+from curvewright.fitting.search.natural import natural, oddness, wrapped
 from curvewright.fitting.search.sample import Sample
-from curvewright.fitting.search.sites import Kind
+from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import RIVAL_MARGIN
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict, judge
+from curvewright.models.roles import edge_parameters
 
 _MOST_ROUNDS = 10
 _MOST_FINALISTS = 3
@@ -73,11 +75,14 @@ class Hunt:
         in_vain = 0
         for effort in range(_MOST_ROUNDS):
             before = self._best() if self._finalists else None
-            expedition = Expedition(self._space, self._whole, effort, before and before.values)
-            expedition.explore(before and before.values, guess if effort == 0 else None)
+            incumbent = None if before is None else before.values
+            expedition = Expedition(self._space, self._whole, effort, incumbent)
+            expedition.explore(incumbent, guess if effort == 0 else None)
             agreeing = self._admit(expedition)
             if not self._finalists:
                 continue
+            if self._best() is not before:
+                self._hop_edges(expedition)
             best = self._best()
             stood = before is not None and best.value > before.value - self._margin(best, 0.05)
             in_vain = in_vain + 1 if stood else 0
@@ -142,10 +147,19 @@ class Hunt:
                 break
             if chi2[index] - last > (0.05 if settled[index] else 1.0) * unit:
                 last = chi2[index]
-                plain = natural(self._space, projection, self._whole, values[index])
+                tied = values[(chi2 >= last) & (chi2 <= last + 0.05 * unit)]
+                scores = oddness(self._space, projection, tied, projection.solve(tied)[1])
+                plain = natural(self._space, projection, self._whole, tied[np.argmin(scores)])
                 admitted += self._polish(self._space.point(plain, projection)) is not None
                 tried += 1
         return int(np.count_nonzero(chi2 < chi2[order[0]] + 0.5 * unit))
+
+    def _hop_edges(self, expedition: Expedition) -> None:
+        problem = self._problem.silent()
+        abrupt = edge_parameters(problem.cost.model)
+        if edges := [index for index, name in enumerate(problem.names) if name in abrupt][:6]:
+            point, stride = self._best().point, expedition.box.stride[problem.free]
+            self._polish(hop(problem, point, edges, np.where(stride > 0, stride, np.abs(point))))
 
     def _best(self) -> _Finalist:
         """The lowest, unless one that is nearly as low makes more sense."""
@@ -168,7 +182,8 @@ class Hunt:
         if not self._space.shapes or best.value <= (1e-13 * self._problem.cost.signal) ** 2:
             return 0
         if self._leaves_structure(best):
-            return 2 if agreeing >= 6 else 4
+            # Many starts can agree on one wrong beat between two waves.
+            return 2 if agreeing >= 6 and len(self._waves) < 2 else 4
         if best.verdict.status != Status.CONVERGED or best.verdict.loose or best.has_pole:
             return 2
         in_pieces = sum(bool(part.shapes) for part in self._space.parts) > 1
@@ -184,13 +199,19 @@ class Hunt:
         if any(patterns.drift_score(patterns.in_order_of(x, pulls)) > 2.5 for x in data.x):
             return True
         # An oscillation that is sampled sparsely looks like noise until it is transformed.
-        waves = [site for site in self._space.all_sites() if site.kind == Kind.FREQUENCY]
+        waves = self._waves
         whole = self._whole
-        if not waves or (len(whole) > _LARGE and best.value < 0.1 * self._total):
+        if not waves or (len(whole) > _LARGE and best.value < 0.5 * self._total):
             return False
+        if self._total - best.value < self._margin(best, 4 * math.log(len(whole)) + 20):
+            return True
         residuals = (whole.y - problem.cost.model.evaluate(whole.x, best.values)) * whole.weights
         spectrum = Clues(whole, residuals, 1).spectrum(waves[0], best.values)
-        return best.value > 0.6 * self._total or (spectrum is not None and spectrum.contrast > 2.2)
+        return spectrum is not None and spectrum.contrast > 2.2
+
+    @cached_property
+    def _waves(self) -> list[Site]:
+        return [site for site in self._space.all_sites() if site.kind == Kind.FREQUENCY]
 
     @cached_property
     def _total(self) -> float:

@@ -11,12 +11,15 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.search.periodogram import lattice_step
 from curvewright.fitting.search.projection import Projection
+from curvewright.fitting.search.refine import Box, refine
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
 from curvewright.models.roles import phase_period
+from curvewright.models.units import dimensions
 
 _MOST_SIGNS = 5
+_ALIAS_MARGIN = 4.0
 
 
 def natural(space: Space, projection: Projection, whole: Sample, values: Floats) -> Floats:
@@ -99,24 +102,31 @@ def _variants(
 
 def _plainest(space: Space, projection: Projection, variants: Floats) -> Floats:
     equivalent, coefficients = _equivalent(space, projection, variants)
-    periods = _periods(space, variants[0])
+    scores = oddness(space, projection, variants, coefficients)
+    plainest: Floats = variants[np.argmin(np.where(equivalent, scores, np.inf))]
+    return plainest
+
+
+def oddness(space: Space, projection: Projection, variants: Floats, coefficients: Floats) -> Floats:
+    """A negative width or frequency counts most, then a negative amplitude, then a large phase."""
+    names, periods = space.model.parameters, _periods(space, variants[0])
     signed = [index for index in space.shapes if index not in periods]
+    weights = [200 if dimensions(space.model)[names[index]] else 100 for index in signed]
     paired = {name for wave in space.separable.waves for name in (wave.amplitude, wave.phase)}
     amplitudes = [index for index, name in enumerate(projection.names) if name not in paired]
     turns = np.abs(variants[:, list(periods)]) @ (1 / np.array(list(periods.values())))
-    oddness = (
-        100 * np.count_nonzero(variants[:, signed] < 0, axis=1)
+    scores: Floats = (
+        (variants[:, signed] < 0) @ np.array(weights, float)
         + 10 * np.count_nonzero(coefficients[:, amplitudes] < 0, axis=1)
         + np.minimum(turns, 5)
     )
-    plainest: Floats = variants[np.argmin(np.where(equivalent, oddness, np.inf))]
-    return plainest
+    return scores
 
 
 def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Floats:
     scale, coordinate, power, scalar = site.factors.run(values, [x[:2000] for x in whole.x])
     gap, regular = lattice_step(coordinate[np.isfinite(coordinate)])
-    frequency, band = abs(scale * abs(scalar) ** power), 2 * math.pi / gap
+    frequency, band = abs(scale * abs(scalar) ** power), 2 * math.pi / gap / site.harmonic
     if not regular or not band / 2 < frequency < math.inf:
         return values
     folded = abs(frequency - band * round(frequency / band))
@@ -125,7 +135,12 @@ def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Fl
     alias[site.index] = site.solve(np.sign(scalar) * (folded / abs(scale)) ** (1 / power), others)
     # Pooled points lie between the lattice's, where aliases differ.
     raw = space.projection(whole.taken(np.arange(min(len(whole), 2000))), space.parts)
-    return alias if _equivalent(space, raw, np.array([values, alias]))[0][1] else values
+    # On a lattice that is slightly bent, aliases differ a little, and the highest may win by luck.
+    dof = max(len(raw.sample) - len(space.problem.free), 1)
+    box = Box(space.lower, space.upper, np.zeros_like(values))
+    lowest = refine(raw, alias.clip(space.lower, space.upper)[None], box, 6, dof)
+    ceiling = raw.score(values[None])[0] * (1 + _ALIAS_MARGIN / dof) + 1e-11 * raw.total
+    return lowest.values[0] if len(lowest.chi2) and lowest.chi2[0] <= ceiling else values
 
 
 def _in_order(space: Space, values: Floats, sites: dict[int, Site]) -> Floats:

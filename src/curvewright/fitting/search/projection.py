@@ -34,11 +34,11 @@ def orthonormal(rows: Floats) -> Floats:
     """Orthonormal rows with the same span. Rows that are not finite are left out."""
     norms = np.sqrt(np.vecdot(rows, rows))
     usable = (norms > 0) & (norms < np.inf)
-    rows = rows[usable] / norms[usable, None]
+    rows = np.asarray(rows[usable] / norms[usable, None])
     if len(rows) < 2:
         return rows
     left, singular, _ = np.linalg.svd(rows.T, full_matrices=False)
-    return np.ascontiguousarray(left[:, singular > 1e-12 * singular[0]].T)
+    return np.array(left[:, singular > 1e-12 * singular[0]].T, order="C")
 
 
 class Projection:

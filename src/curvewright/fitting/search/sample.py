@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,22 @@ from curvewright.fitting.costs import Cost
 
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
+
+
+_MOST_POINTS = 16_000
+
+
+class _Texture(NamedTuple):
+    """Weighted sums of squares."""
+
+    noise: float
+    signal: float
+    chance: float
+    """How much the others vary by luck."""
+    blur: float
+    """What averaging neighbours would take from the signal."""
+    sharp: float
+    """What lies in a few jumps far above the noise, as at one narrow peak among many points."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,23 +76,44 @@ class Sample:
             sample = Sample((x,), y, np.sqrt(total))
         return sample
 
-    def _is_smooth(self) -> bool:
+    @cached_property
+    def _texture(self) -> _Texture:
         """Compares the roughness of y at distances 1, 2 and 3. Noise is equally rough at all."""
         y, weights = self.y, self.weights[3:]
         steps = [(y[3:] - y[3 - lag : -lag]) * weights for lag in (1, 2, 3)]
         near, middle, far = (float(step @ step) / 2 for step in steps)
         squares = weights**2
         centred = y[3:] - y[3:] @ squares / squares.sum()
-        signal = float(centred**2 @ squares) - near
-        chance = 3 * near / math.sqrt(len(y))
-        blur = max(abs(middle - near), abs(far - near) / 2)
-        return blur <= _BLUR * signal + chance and (signal > chance or len(y) > 20_000)
+        jumps = steps[0] ** 2 / 2
+        return _Texture(
+            noise=near,
+            signal=float(centred**2 @ squares) - near,
+            chance=3 * near / math.sqrt(len(y)),
+            blur=max(abs(middle - near), abs(far - near) / 2),
+            sharp=float(jumps[jumps > near / len(y) * (2 * math.log(len(y)) + 8)].sum()),
+        )
+
+    def _is_smooth(self) -> bool:
+        _, signal, chance, blur, sharp = self._texture
+        if blur > _BLUR * signal + chance or (signal <= chance and len(self) <= _MOST_POINTS):
+            return False
+        return sharp <= 4 * _BLUR * max(signal - chance, 0)
+
+    @property
+    def points_needed(self) -> int:
+        """How many of the points it takes for the signal to stand clear of the noise."""
+        if len(self.x) > 1 or len(self) < 8:
+            return 0
+        noise, signal, chance, _, sharp = self._texture
+        needed = 300 * noise / max(signal - chance, 1e-9 * noise, 1e-300)
+        # A sharp feature is found by thinning with care, however few of the points it has.
+        return int(min(_MOST_POINTS // (8 if sharp else 1), needed))
 
     def thinned(self, count: int, interest: Floats, generator: np.random.Generator) -> "Sample":
         """About ``count`` points: half spread evenly, and half where the interest is.
 
         They are drawn at random within strata, so that no oscillation is aliased. Weights make up
-        for the uneven chances, so that χ² estimates that of all the points.
+        for the uneven chances in part only, or the noise of the sparse points would swamp a peak.
         """
         if len(self) <= 1.3 * count:
             return self
@@ -85,7 +123,7 @@ class Sample:
         edges = np.cumsum(chances)
         marks = np.arange(int(edges[-1])) + generator.random(int(edges[-1]))
         positions = np.union1d(np.searchsorted(edges, marks), np.flatnonzero(chances >= 1))
-        return self.taken(positions, chances[positions] ** -0.5)
+        return self.taken(positions, np.minimum(chances[positions] / chances.min(), 4) ** -0.5)
 
 
 def _off_zero(x: Floats) -> Floats:

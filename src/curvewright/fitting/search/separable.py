@@ -18,6 +18,7 @@ from curvewright.models.expression import (
     mul,
     neg,
     parameter,
+    replaced,
     substituted,
     transformed,
     walk,
@@ -113,7 +114,8 @@ class Separable:
 def separate(model: Model, free: tuple[str, ...], limited: frozenset[str]) -> Separable:
     tree = model.expression
     linear = list(linear_parameters(tree, free))
-    reciprocals, waves = [], []
+    reciprocals: list[str] = []
+    waves: list[_Wave] = []
     for name in [name for name in free if name not in linear and name not in limited]:
         if (turned := _with_reciprocal(tree, name)) and is_linear(turned, [*linear, name]):
             tree = turned
@@ -177,7 +179,7 @@ def _with_linear_phase(
     if rate is None or len(waves) != 1:
         return None
     wave = waves[0]
-    marked = transformed(tree, lambda node: parameter("#") if node is wave else node)
+    marked = replaced(tree, wave, parameter("#"))
     if not is_linear(marked, ["#"]):
         return None
     envelope = derivative(marked, "#")

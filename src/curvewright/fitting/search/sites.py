@@ -18,6 +18,7 @@ import numpy as np
 
 from curvewright.models.expression import (
     ONE,
+    TWO,
     ZERO,
     Node,
     add,
@@ -76,6 +77,8 @@ class Site:
     reference: Node = ONE
     power: Node = ONE
     scalar: Node = ONE
+    harmonic: int = 1
+    """2 for a wave that is squared or rectified, which repeats twice as often."""
     guesses: int = 0
     """How many terms had to be ignored, since they hold parameters that are not yet drawn."""
 
@@ -205,7 +208,7 @@ class _Reader:
         if node.op == "pow" and side:
             return self._found(Kind.EXPONENT, below)
         if node.op == "pow":
-            return other and self._found(Kind.BASE, below, other)
+            return None if other is None else self._found(Kind.BASE, below, other)
         if node.op in _COMPARING and other is not None:
             return self._found(Kind.PLACE, below, neg(other))
         if node.op == "add" and other is not None and (above[1:] or not is_offset):
@@ -233,7 +236,9 @@ class _Reader:
                 power = mul(power, number(_ROOTS[node.op]))
             elif node.op in FUNCTIONS:
                 kind = Kind.FREQUENCY if node.op in WAVES and reference.varies else Kind.SCALE
-                return self._found(kind, below, reference, power)
+                site = self._found(kind, below, reference, power)
+                is_even = any(_is_even(parent) for parent, _ in above[height + 1 : height + 2])
+                return site and replace(site, harmonic=1 + is_even)
             elif other is None:
                 return None
             elif node.op == "pow" and side:
@@ -247,10 +252,14 @@ class _Reader:
         return self._found(Kind.LEVEL, below, reference, power) if is_offset else None
 
 
+def _is_even(node: Node) -> bool:
+    return node.op == "abs" or (node.op == "pow" and node.args[1] is TWO)
+
+
 def _must_keep_sign(above: Path) -> bool:
     for node, side in above:
         if node.op == "pow":
-            return not side and not (node.args[1].op == "number" and node.args[1].value == 2)
+            return not side and not _is_even(node)
         if (node.op == "div" and side) or node.op in ("sqrt", "ln", "log10", "log2"):
             return True
         if node.op not in ("mul", "div", "neg"):

@@ -3,10 +3,14 @@
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, FitError, Remedy
 from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear, linear_parameters
+
+_DELICATE = 1e-2
 
 
 def applies(problem: Problem) -> bool:
@@ -22,10 +26,38 @@ def solve(problem: Problem, start: Floats) -> Floats:
             f"The exact linear solution does not apply: the model is not linear in {others}.",
             Remedy(Action.USE_AUTOMATIC, "Use the Automatic solver"),
         )
-    spectrum = problem.linearise(np.zeros_like(start)).spectrum()
+    origin = np.zeros_like(start)
+    spectrum = problem.linearise(origin).spectrum()
+    is_delicate = len(spectrum.singular) > 0 and spectrum.singular[-1] < _DELICATE
+    if is_delicate:
+        spectrum = problem.linearise(origin, exact=True).spectrum()
     point = spectrum.newton_step
     if len(spectrum.null_directions):
         null, _ = np.linalg.qr((spectrum.null_directions / spectrum.scale).T)
         point -= null @ (point @ null)
-    # Further steps win back the digits that rounding took, and settle any limits.
-    return descend(problem, problem.clipped(point))[0]
+    is_inside = (problem.clipped(point) == point).all()
+    if not (is_inside and is_delicate and type(problem.cost) is LeastSquares):
+        return descend(problem, problem.clipped(point))[0]
+    if not len(spectrum.null_directions) and len(problem.cost.data) <= BLOCK:
+        point = _refined(problem, point, spectrum.inverse_root)
+    problem.step(point, problem.value(point))
+    return point
+
+
+def _refined(problem: Problem, point: Floats, inverse_root: Floats) -> Floats:
+    """Wins back the digits that rounding took, where the machine has wider floats to do it with."""
+    cost = problem.cost
+    x = [np.asarray(each, np.longdouble) for each in cost.data.x]
+    weights = 1 if cost.weights is None else cost.weights
+    if np.finfo(np.longdouble).eps > 1e-18:
+        return point
+    for _ in range(2):
+        try:
+            rows = cost.model.expansion(
+                x, problem.values(point).astype(np.longdouble), problem.free
+            )  # type: ignore[arg-type]
+        except TypeError:  # SciPy's special functions have no wider form.
+            break
+        downhill = (rows[:-1] * weights) @ ((cost.data.y - rows[-1]) * weights)
+        point = point + np.asarray(inverse_root @ (downhill @ inverse_root), np.float64)
+    return point

@@ -1,8 +1,8 @@
 """Reasons to doubt a minimum. Each has a false-alarm rate of about half a percent or less."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
+from curvewright.fitting.solvers import linear
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict
@@ -18,6 +19,8 @@ from curvewright.fitting.verdict.wording import figure, listed, p_text
 
 POOR_P_VALUE = 0.01
 _TOO_GOOD_P_VALUE = 0.999
+_NEGLIGIBLE = 0.01
+"""With very many points, χ² can detect a mistake in σ that is too small to matter."""
 _FALSE_ALARM = 0.004
 _DRIFT_SCORE = 3.0
 _FEW_POINTS = 150
@@ -59,6 +62,8 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
     if p_value is None or POOR_P_VALUE <= p_value <= _TOO_GOOD_P_VALUE:
         return
     ratio = math.sqrt(evidence.chi2 / problem.dof)
+    if abs(ratio - 1) < _NEGLIGIBLE:
+        return
     digits = 3 if 0.8 < ratio < 1.2 or ratio >= 100 else 2
     scatter = f"the scatter is {figure(ratio, digits)}× your σ ({p_text(p_value)})"
     rescale = Remedy(Action.RESCALE_ERRORS, "Scale the errors to the scatter")
@@ -153,20 +158,50 @@ def _rival(evidence: Evidence) -> Iterator[Finding]:
             return
 
 
+def _no_signal(evidence: Evidence) -> Iterator[Finding]:
+    """A search finds some peak or some frequency in any noise, and more so in more points."""
+    problem = evidence.problem
+    y, weights = problem.cost.data.y, problem.cost.weights
+    if len(y) < 20 or not evidence.has_scatter or linear.applies(problem):
+        return
+    by_chance = len(problem.free) + 2 * math.log(len(y)) + 4
+    # A few points settle the matter for nearly every fit.
+    for stride in dict.fromkeys((1 + len(y) // 2000, 1)):
+        squares = None if weights is None else weights[::stride] ** 2
+        curve = problem.cost.model.evaluate(
+            [x[::stride] for x in problem.cost.data.x], evidence.values
+        )
+        swing = (curve - np.average(curve, weights=squares)) ** 2
+        if np.sum(swing if squares is None else swing * squares) > by_chance * problem.unit(
+            evidence.chi2
+        ):
+            return
+    yield Finding("no-signal", "The curve fits hardly better than a flat line, so it may be noise.")
+
+
 def _looseness(evidence: Evidence) -> Iterator[Finding]:
     if names := evidence.verdict.loose:
         message = f"The data barely fix {listed(names)}, so a symmetric ± is misleading."
         yield Finding("barely-determined", message)
 
 
-_CHECKS: tuple[Callable[[Evidence], Iterator[Finding]], ...] = (
-    *(_pole, _chi2, _pattern, _outlier, _limit, _rival, _looseness),
-)
+_CHECKS = (_pole, _limit, _chi2, _no_signal, _pattern, _outlier, _rival, _looseness)
 
 
 def findings_for(evidence: Evidence) -> tuple[Finding, ...]:
-    """The gravest first."""
-    return tuple(finding for check in _CHECKS for finding in check(evidence))
+    """Causes before their symptoms, and the gravest first."""
+    found = [finding for check in _CHECKS for finding in check(evidence)]
+    codes = {finding.code for finding in found}
+    if "residual-pattern" in codes:
+        # Larger errors would only hide a wrong model.
+        found = [
+            replace(finding, remedy=None) if finding.code == "poor-fit" else finding
+            for finding in found
+            if finding.code != "no-signal"
+        ]
+    elif "outlier" in codes and float(np.abs(evidence.pulls).max()) ** 2 > evidence.chi2 / 4:
+        found.sort(key=lambda finding: finding.code != "outlier")
+    return tuple(found)
 
 
 def summary(findings: Sequence[Finding], p_value: float | None) -> str:
@@ -177,6 +212,8 @@ def summary(findings: Sequence[Finding], p_value: float | None) -> str:
         return f"Converged, but {lowered}"
     if p_value is None:
         return "Converged. The residuals show no pattern."
+    if not POOR_P_VALUE <= p_value <= _TOO_GOOD_P_VALUE:
+        return f"Converged. The scatter matches your σ to within {_NEGLIGIBLE:.0%}."
     return f"Converged. The model describes the data ({p_text(p_value)})."
 
 

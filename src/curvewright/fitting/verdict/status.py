@@ -12,10 +12,11 @@ from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
-from curvewright.fitting.verdict.wording import figure, listed
+from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
 
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""
+_AT_THE_EDGE = "Diverged: the fit ran into values where the model is not finite."
 _USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
 
 
@@ -44,9 +45,12 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
         return Verdict(failure[0], failure[1], local, spectrum, _remedy_for(problem, failure[0]))
 
     names = problem.names
-    in_null_space = np.linalg.norm(spectrum.null_directions, axis=0) > 1e-5
+    in_null_space = spectrum.unfixed
     is_linear = linear.applies(problem)
     loose = [] if is_linear else valleys.loose_parameters(problem, point, local, spectrum)
+    if any(_borders_on_undefined(problem, point, local, index) for index in loose):
+        remedy = _remedy_for(problem, Status.DIVERGED)
+        return Verdict(Status.DIVERGED, _AT_THE_EDGE, local, spectrum, remedy)
     flat = [i for i in loose if not in_null_space[i] and valleys.is_flat(problem, point, local, i)]
     unfixed = sorted({*np.flatnonzero(in_null_space).tolist(), *flat})
     if not unfixed:
@@ -67,7 +71,10 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
 
     combination = valleys.determined_combination(problem, point, local, spectrum, unfixed)
     if combination:
-        message = f"Undetermined: only {combination} is determined, not {listed(unfixed_names)}."
+        message = f"Undetermined: only {combination} is determined, not each on its own."
+    elif len(unfixed) == 1 and (ends := valleys.plateau(problem, point, local, unfixed[0])):
+        low, high = distinct_figures(*ends)
+        message = f"Undetermined: {unfixed_names[0]} fits equally well from {low} to {high}."
     else:
         message = f"Undetermined: the data cannot fix {listed(unfixed_names)}."
     if combination or is_linear or problem.request.solver == AUTOMATIC:
@@ -92,15 +99,25 @@ def _not_a_minimum(
     # A slope alone proves nothing at a kink, so see whether going on really gains anything.
     further = descend(problem, point, tolerance=1e-2, max_steps=60)[1].value
     if local.value - further > 5 * _CLOSE_ENOUGH * problem.unit(local.value):
-        digits = next((n for n in range(3, 9) if figure(further, n) != figure(local.value, n)), 9)
-        return Status.STALLED, (
-            f"Stalled short of a minimum: χ² is {figure(local.value, digits)}, "
-            f"and can still fall to {figure(further, digits)} or less."
-        )
+        now, later = distinct_figures(local.value, further)
+        message = f"Stalled short of a minimum: χ² is {now}, and can still fall to {later} or less."
+        return Status.STALLED, message
     nudged = problem.clipped(point + 1e-6 * reachable.newton_step)
     if problem.value(nudged) == math.inf:
-        return Status.DIVERGED, "Diverged: the fit ran into values where the model is not finite."
+        return Status.DIVERGED, _AT_THE_EDGE
     return None
+
+
+def _borders_on_undefined(
+    problem: Problem, point: Floats, local: Linearisation, index: int
+) -> bool:
+    """Whether a change far too small to matter leaves the model's domain, as under a root."""
+    step = np.zeros_like(point)
+    step[index] = 1e-3 * math.sqrt(problem.unit(local.value)) / local.norms[index]
+    if not abs(step[index]) < 1e6 * abs(point[index]) + 1e-9:
+        return False
+    nudged = (problem.values(problem.clipped(point + side * step)) for side in (1, -1))
+    return any(np.isnan(problem.cost.pulls(values)).any() for values in nudged)
 
 
 def _remedy_for(problem: Problem, status: Status) -> Remedy | None:

@@ -9,10 +9,13 @@ from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.fitting.verdict.wording import listed
+from curvewright.models.roles import edge_parameters, places_and_phases
 from curvewright.models.structure import is_linear
 
-_PROBE = 0.2
+_PROBE = 0.8
 """Standard deviations by which to step away, to see whether the cost rises as a parabola."""
+_LARGE_ERROR = 0.35
 _FLAT = 1e-3
 _MOST_FOLLOWED = 4
 _DECADES = 18
@@ -22,17 +25,22 @@ _RAISE = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 def loose_parameters(
     problem: Problem, point: Floats, local: Linearisation, spectrum: Spectrum
 ) -> list[int]:
-    """Those whose error exceeds their value, where the cost is far from a parabola too."""
+    """Those with a large relative error, where the cost is far from a parabola too."""
     unit = problem.unit(local.value)
     root = spectrum.inverse_root * math.sqrt(unit)
     errors = np.hypot.reduce(root, axis=1) if root.size else np.zeros_like(point)
     if problem.dof == 0 or not problem.movable(point, local).all():
         errors = np.where(errors > 1e3 * np.abs(point), errors, 0) * (point != 0)
     loose = []
-    for index in np.flatnonzero(errors > np.abs(point)).tolist():
+    for index in np.flatnonzero(errors > _LARGE_ERROR * np.abs(point)).tolist():
         step = _PROBE * root @ (root[index] / errors[index])
-        rise = (problem.value(point + step) + problem.value(point - step)) / 2 - local.value
-        if not 0.1 < rise / (_PROBE**2 * unit) < 25:
+        rises = (problem.value(point + side * step) - local.value for side in (1, -1))
+        # An offset may be near zero by chance, but a width or a rate that is so is suspect.
+        name, model = problem.names[index], problem.cost.model
+        is_offset = is_linear(model.expression, [name]) or name in places_and_phases(model)
+        is_suspect = errors[index] > (1e3 if is_offset else 1) * abs(point[index])
+        low, high = (0.8, 1.25) if is_suspect else (0.35, 60)
+        if not all(low < rise / (_PROBE**2 * unit) < high for rise in rises):
             loose.append(index)
     return loose
 
@@ -76,30 +84,48 @@ def runaway_parameter(
     """A parameter that is free to grow, but that the data keep from being small."""
     unit = problem.unit(local.value)
     expression, names = problem.cost.model.expression, problem.names
+    redundant = local.spectrum().unfixed
     ordered = sorted(suspects, key=lambda index: is_linear(expression, [names[index]]))
     for index in [index for index in ordered if point[index] != 0][:_MOST_FOLLOWED]:
-        outward = _profiled(problem, point, local, index, 4.0)
-        if outward is None or outward[1] > local.value + 0.05 * unit:
-            continue
+        # Where it cancels against others to the last digit, rounding spoils the outward test.
+        if not (redundant[index] and local.norms[index] > 0):
+            outward = _profiled(problem, point, local, index, 4.0)
+            if outward is None or outward[1] > local.value + 0.05 * unit:
+                continue
         here, slopes = point, local
         for _ in range(_DECADES):
             inward = _profiled(problem, here, slopes, index, 0.1)
             if inward is None or inward[1] < local.value - unit:
                 break
-            if inward[1] > local.value + unit:
-                if _cancels_exactly(problem, slopes, local):
-                    break
+            here, slopes = inward[0], problem.linearise(inward[0])
+            # An exact redundancy stays one all the way, even where its floor comes to an end.
+            is_redundant = slopes.spectrum().unfixed[index] and slopes.norms.all()
+            if inward[1] > local.value + unit and not is_redundant:
                 return index
-            here = inward[0]
-            slopes = problem.linearise(here)
     return None
 
 
-def _cancels_exactly(problem: Problem, slopes: Linearisation, origin: Linearisation) -> bool:
-    """Whether the valley is an exact redundancy, whose floor has simply come to an end."""
-    level = abs(slopes.value - origin.value) <= 1e-7 * problem.unit(origin.value)
-    redundant = slopes.spectrum().null_directions
-    return level and len(redundant) > 0 and bool((slopes.norms > 0).all())
+def plateau(
+    problem: Problem, point: Floats, local: Linearisation, index: int
+) -> tuple[float, float] | None:
+    """The two ends of the range in which a parameter changes nothing, as a step's position has."""
+    ceiling = local.value + 1e-9 * problem.unit(local.value)
+
+    def is_level(value: float) -> bool:
+        return problem.value(np.where(np.arange(len(point)) == index, value, point)) <= ceiling
+
+    if problem.names[index] not in edge_parameters(problem.cost.model):
+        return None
+    ends = []
+    for direction in (-1, 1):
+        near, far = point[index], point[index] + direction * 1e3 * (abs(point[index]) or 1e-3)
+        if is_level(far):
+            return None
+        for _ in range(50):
+            middle = (near + far) / 2
+            near, far = (middle, far) if is_level(middle) else (near, middle)
+        ends.append(float(near))
+    return ends[0], ends[1]
 
 
 def determined_combination(
@@ -128,7 +154,7 @@ def determined_combination(
         moved[last] -= shift * weights[0]
         if problem.value(moved) <= ceiling:
             return _sum(names, weights)
-    return f"a combination of {' and '.join(names)}" if len(names) == 2 else ""
+    return f"a combination of {listed(names)}"
 
 
 def _whole_ratios(numbers: Floats) -> list[int]:

@@ -13,6 +13,12 @@ def figure(value: float, digits: int = 3) -> str:
     return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−")
 
 
+def distinct_figures(a: float, b: float) -> tuple[str, str]:
+    """With as many digits as it takes to tell them apart."""
+    digits = next((n for n in range(3, 15) if figure(a, n) != figure(b, n)), 15)
+    return figure(a, digits), figure(b, digits)
+
+
 def p_text(p_value: float) -> str:
     if p_value < 0.001:
         return "p < 0.001"

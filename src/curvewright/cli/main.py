@@ -1,0 +1,56 @@
+"""Parses the command, runs it, and turns bad input into a message and exit status 2."""
+
+import argparse
+import io
+import sys
+
+from curvewright import __version__
+from curvewright.cli import fit_command
+from curvewright.errors import InputError
+from curvewright.models.tokens import FormulaError
+
+BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="curvewright",
+        usage="curvewright [FILE...]\n       curvewright COMMAND ...",
+        description="Fits a model to measurements. With no command, opens the window.",
+        epilog="Exit status: 0 if the fit converged, 1 if it did not, 2 for bad input.",
+    )
+    parser.add_argument("--version", action="version", version=f"Curvewright {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", prog="curvewright")
+    fit_command.add_to(commands.add_parser("fit", help="fit one file", allow_abbrev=False))
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows may not be able to carry χ².
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(_with_values_attached(arguments))
+    try:
+        return int(options.run(options))
+    except InputError as error:
+        print(f"curvewright: {error}", file=sys.stderr)
+        if isinstance(error, FormulaError) and error.source and len(error.source) < 200:
+            marks = " " * error.start + "^" * max(1, error.end - error.start)
+            print(f"    {error.source}\n    {marks}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _with_values_attached(arguments: list[str]) -> list[str]:
+    """Lets a value start with a minus, as in ``--model -a*x`` and ``--range -5:5``."""
+    joined: list[str] = []
+    for argument in arguments:
+        is_value = argument.startswith("-") and not argument.startswith("--") and argument != "-h"
+        if is_value and joined and joined[-1].startswith("--") and "=" not in joined[-1]:
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined

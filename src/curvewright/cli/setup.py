@@ -1,0 +1,131 @@
+"""The options that set a fit up, and the data set that they describe."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from curvewright.cli import values
+from curvewright.data.cells import parse_number
+from curvewright.data.reading import read_tables
+from curvewright.data.table import Role
+from curvewright.document.inputs import model_of
+from curvewright.document.opening import dataset_from
+from curvewright.document.state import Dataset, ErrorKind, ModelSetup, Parameter
+from curvewright.errors import InputError
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
+from curvewright.fitting.solvers import SOLVERS
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model").add_argument
+    add("--model", required=True, help="a formula, or a catalogue name such as gaussian or poly3")
+    add("--start", action="append", default=[], metavar="NAME=VALUE", help="a starting value")
+    add("--fix", action="append", default=[], metavar="NAME=VALUE", help="hold a parameter")
+    add("--limit", action="append", default=[], metavar="NAME=LOW:HIGH", help="either may be empty")
+    add("--solver", choices=SOLVERS, default="auto", metavar="S", help=", ".join(SOLVERS))
+    add("--learning-rate", type=float, default=DEFAULT_LEARNING_RATE, metavar="RATE")
+
+    add = parser.add_argument_group("the data (a column by name or number)").add_argument
+    add("--x", action="append", default=[], metavar="COL", help="repeat it for several variables")
+    add("--y", metavar="COL")
+    add("--range", metavar="LOW:HIGH", help="fit only this range of x")
+
+    add = parser.add_argument_group("the uncertainties").add_argument
+    add("--sigma", help="of y: a column's name, a number, 5%%, 0.1+5%%, or none")
+    add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
+    add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
+
+    add = parser.add_argument_group("the file (found out by default)").add_argument
+    add("--table", type=int, default=1, metavar="N", help="which of the file's tables")
+    add("--separator", type=lambda text: {"tab": "\t", "space": " "}.get(text, text))
+    add("--decimal", choices=[".", ","], metavar="MARK")
+    add("--encoding")
+    add("--date-order", metavar="dmy|mdy")
+
+
+def dataset_for(path: Path, options: argparse.Namespace) -> Dataset:
+    tables = read_tables(
+        path,
+        separator=options.separator,
+        decimal=options.decimal,
+        encoding=options.encoding,
+        date_order=options.date_order,
+    )
+    if not 1 <= options.table <= len(tables):
+        raise InputError(f"--table must be from 1 to {len(tables)} for {path.name}.")
+    dataset = _with_roles(dataset_from(tables[options.table - 1], path.name, str(path)), options)
+    if options.range:
+        dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))
+    return _with_model(_with_errors(dataset, options), options)
+
+
+def _given(dataset: Dataset, role: Role, indices: list[int]) -> Dataset:
+    """The role belongs to these columns alone."""
+    roles = [Role.NONE if each == role else each for each in dataset.roles]
+    for index in indices:
+        roles[index] = role
+    return replace(dataset, roles=tuple(roles))
+
+
+def _with_roles(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    guessed = dataset
+    x = [values.column(dataset.table, text, "--x") for text in options.x]
+    y = [values.column(dataset.table, options.y, "--y")] if options.y else []
+    if set(x) & set(y):
+        raise InputError("--x and --y name the same column.")
+    for role, chosen, other in ((Role.X, x, Role.Y), (Role.Y, y, Role.X)):
+        if chosen:
+            freed = [i for i, each in enumerate(guessed.roles) if each == role and i not in x + y]
+            dataset = _given(dataset, role, chosen)
+            if other not in dataset.roles and freed:
+                dataset = _given(dataset, other, freed[:1])
+    # The errors that were found beside one column are not those of another.
+    for role, sigma_role in ((Role.X, Role.SIGMA_X), (Role.Y, Role.SIGMA_Y)):
+        if dataset.column(role) is not guessed.column(role):
+            dataset = _given(dataset, sigma_role, [])
+    return dataset
+
+
+def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    errors = replace(dataset.errors, rescale=options.rescale_errors)
+    text = options.sigma
+    if text is None:
+        pass
+    elif (index := values.find_column(dataset.table, text)) is not None:
+        if dataset.roles[index] != Role.SIGMA_Y:
+            errors = replace(errors, kind=ErrorKind.COLUMN)
+        dataset = _given(dataset, Role.SIGMA_Y, [index])
+    elif text.casefold() == "none":
+        errors = replace(errors, kind=ErrorKind.NONE)
+    elif text.endswith("%"):
+        constant, plus, percent = text[:-1].rpartition("+")
+        errors = replace(errors, kind=ErrorKind.PERCENT, percent=values.number(percent, "--sigma"))
+        if plus:
+            size = values.number(constant, "--sigma")
+            errors = replace(errors, kind=ErrorKind.CONSTANT_PLUS_PERCENT, constant=size)
+    elif parse_number(text) is not None:
+        errors = replace(errors, kind=ErrorKind.CONSTANT, constant=values.number(text, "--sigma"))
+    else:
+        values.column(dataset.table, text, "--sigma")
+    if options.tolerances:
+        if Role.SIGMA_Y not in dataset.roles:
+            raise InputError("--tolerances needs a column of them: name it with --sigma.")
+        errors = replace(errors, kind=ErrorKind.TOLERANCES)
+    return replace(dataset, errors=errors)
+
+
+def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    setup = ModelSetup(options.model, solver=options.solver, learning_rate=options.learning_rate)
+    model = model_of(replace(dataset, model=setup))
+    parameters: dict[str, Parameter] = {}
+    for option in ("start", "fix", "limit"):
+        for name, text in values.assignments(getattr(options, option), f"--{option}").items():
+            check_parameter_name(model, name)
+            old = parameters.get(name, Parameter())
+            if option == "limit":
+                low, high = values.interval(text, "--limit")
+                parameters[name] = replace(old, low=low, high=high)
+            else:
+                value = values.number(text, f"--{option}")
+                parameters[name] = replace(old, value=value, fixed=option == "fix")
+    return replace(dataset, model=replace(setup, parameters=parameters))

@@ -1,0 +1,57 @@
+"""Reads the values of options. Each raises ``InputError`` with the option's name."""
+
+import math
+
+from curvewright.data.cells import parse_number
+from curvewright.data.table import Table
+from curvewright.errors import InputError
+from curvewright.models.tokens import identifier
+
+
+def number(text: str, option: str) -> float:
+    value = parse_number(text)
+    if value is None or math.isnan(value):
+        raise InputError(f"{option} needs a number, not “{text}”.")
+    return value
+
+
+def interval(text: str, option: str) -> tuple[float, float]:
+    """``LOW:HIGH``, where either may be left out."""
+    low, colon, high = text.partition(":")
+    if not colon:
+        raise InputError(f"{option} needs LOW:HIGH, not “{text}”.")
+    return (
+        number(low, option) if low.strip() else -math.inf,
+        number(high, option) if high.strip() else math.inf,
+    )
+
+
+def assignments(texts: list[str], option: str) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise InputError(f"{option} needs NAME=VALUE, not “{name}”.")
+    return {identifier(name): value for name, _, value in pairs}
+
+
+def find_column(table: Table, text: str) -> int | None:
+    """By name, with or without its unit, and in any letter case if that is unambiguous."""
+    for fold in (str, str.casefold):
+        matches = [
+            index
+            for index, column in enumerate(table.columns)
+            if fold(text) in map(fold, (column.name, column.title, identifier(column.name)))
+        ]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def column(table: Table, text: str, option: str) -> int:
+    """By name, or by position counted from 1."""
+    if (found := find_column(table, text)) is not None:
+        return found
+    if text.isdecimal() and 1 <= int(text) <= len(table.columns):
+        return int(text) - 1
+    names = ", ".join(f"“{each.name}”" for each in table.columns[:20])
+    raise InputError(f"{option}: there is no column “{text}”. The columns are {names}.")

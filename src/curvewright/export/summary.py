@@ -1,0 +1,87 @@
+"""A result as plain text, and as data that JSON can hold."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from curvewright.data.table import Role
+from curvewright.document.inputs import error_kind, units_of
+from curvewright.document.state import Dataset, ErrorKind
+from curvewright.export.rounding import ERROR_SOURCES, chi2_text, goodness_text, quantity
+from curvewright.fitting.result import FitResult, Status
+from curvewright.fitting.verdict.wording import p_text
+
+
+def errors_as_text(dataset: Dataset) -> str:
+    """What is known about the errors of y, in a few words."""
+    errors, column = dataset.errors, dataset.column(Role.SIGMA_Y)
+    name = column.title if column else ""
+    return {
+        ErrorKind.NONE: "none",
+        ErrorKind.COLUMN: name,
+        ErrorKind.TOLERANCES: f"{name} (tolerances, as weights)",
+        ErrorKind.CONSTANT: f"{errors.constant:g}",
+        ErrorKind.PERCENT: f"{errors.percent:g}%",
+        ErrorKind.CONSTANT_PLUS_PERCENT: f"{errors.constant:g} + {errors.percent:g}%",
+    }[error_kind(dataset)]
+
+
+def roles_as_text(dataset: Dataset) -> str:
+    x, y = (", ".join(each.title for each in dataset.columns(role)) for role in (Role.X, Role.Y))
+    return f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors_as_text(dataset)}"
+
+
+def result_as_text(dataset: Dataset, result: FitResult) -> str:
+    units = units_of(dataset, result.model)
+    width = max(map(len, result.values), default=0)
+    lines = [f"Model: {result.model.text}", "", result.message]
+    lines += [finding.message for finding in result.findings[not result.failed :]]
+    lines.append("")
+    for name, value in result.values.items():
+        note = " (fixed)" if name in result.fixed else ""
+        lines.append(
+            f"  {name:{width}} = {quantity(value, result.errors[name], units[name])}{note}"
+        )
+    p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
+    skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
+    lines += ["", f"{goodness_text(result)}{p_value}", f"{result.points:,} points{skipped}."]
+    if result.status in (Status.CONVERGED, Status.UNDETERMINED):
+        lines[-1] += f" {ERROR_SOURCES[result.error_source]}"
+    for other in result.alternatives:
+        origin = "Your starting values lead to" if other.from_guess else "There is"
+        where = ", ".join(f"{name} = {quantity(value)}" for name, value in other.values.items())
+        lines.append(f"{origin} another minimum, with χ² = {chi2_text(other.chi2)}: {where}")
+    return "\n".join(lines)
+
+
+def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
+    """The keys are the result's attribute names. What is not a finite number becomes None."""
+    names = (
+        *("status", "message", "values", "errors", "chi2", "dof", "p_value", "error_source"),
+        *("covariance", "correlation", "fixed", "points", "skipped", "solver"),
+    )
+    data = {
+        "model": result.model.text,
+        **{name: getattr(result, name) for name in names},
+        "findings": [{"code": each.code, "message": each.message} for each in result.findings],
+        "alternatives": [asdict(each) for each in result.alternatives],
+        "units": units_of(dataset, result.model),
+        "columns": {
+            role.value: [column.name for column in dataset.columns(role)]
+            for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X)
+        },
+    }
+    return {name: plain(value) for name, value in data.items()}
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(each) for each in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value

@@ -1,0 +1,30 @@
+"""Moves steps and kinks from point to point, which following the gradient cannot do."""
+
+from collections.abc import Sequence
+
+from curvewright.arrays import Floats
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+
+_SHRINK = 0.55
+
+
+def hop(problem: Problem, point: Floats, edges: Sequence[int], sizes: Floats) -> Floats:
+    """Tries each edge a little to either side, in ever smaller hops, down to the points' spacing.
+
+    χ² has a local minimum between any two points that such an edge can lie between.
+    """
+    value = problem.value(point)
+    share = 0.1
+    while share > 0.2 / len(problem.cost.data):
+        before = value
+        for index in edges:
+            for direction in (1, -1):
+                trial = point.copy()
+                trial[index] += direction * share * sizes[index]
+                trial, local = descend(problem, problem.clipped(trial), tolerance=0.03, max_steps=4)
+                if local.value < value - 1e-3 * problem.unit(value):
+                    point, value = trial, local.value
+        if value > before - 0.1 * problem.unit(value):
+            share *= _SHRINK
+    return point

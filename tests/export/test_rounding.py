@@ -1,0 +1,35 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curvewright.export.rounding import quantity, rounded
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        (59.878629, 0.303845, "59.88 ± 0.30"),
+        (0.04896486, 0.00432558, "0.0490 ± 0.0043"),
+        (1.23456, 0.0996, "1.23 ± 0.10"),
+        (957.8, 49.5, "958 ± 50"),
+        (12345.6, 234, "12350 ± 230"),
+        (-0.0001, 0.5, "0.00 ± 0.50"),
+        (-1.602e-19, 3.1e-22, "(−1.6020 ± 0.0031) × 10⁻¹⁹"),
+        (6.02e23, 1.2e21, "(6.020 ± 0.012) × 10²³"),
+        (2.5, 0, "2.5"),
+        (1.23456789e-7, math.nan, "1.23457 × 10⁻⁷"),
+        (math.inf, 1, "∞"),
+    ],
+)
+def test_the_error_has_two_digits_and_the_value_ends_with_it(value, error, text):
+    assert quantity(value, error) == text
+
+
+@given(st.floats(-1e6, 1e6), st.floats(1e-6, 1e6), st.integers(-100, 100))
+def test_rounding_moves_nothing_by_more_than_a_twentieth_of_the_error(value, error, power):
+    value, error = value * 10.0**power, error * 10.0**power
+    shown = rounded(value, error)
+    assert abs(float(f"{shown.value}e{shown.exponent}") - value) <= 0.051 * error
+    assert abs(float(f"{shown.error}e{shown.exponent}") - error) <= 0.051 * error

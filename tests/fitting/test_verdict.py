@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+
+import curvewright
+from tests.helpers import codes, families, simulate
+
+X = np.linspace(0, 10, 60)
+NOISE = np.random.default_rng(8).normal(0, 1, len(X))
+DECAY = np.exp(-X / 3) + 0.01 * NOISE
+
+
+@pytest.mark.parametrize(
+    ("formula", "combination", "open_names"),
+    [
+        ("a*b*exp(-x/tau)", "a·b", "ab"),
+        ("A*exp(-x/(R*C))", "R·C", "RC"),
+        ("A*exp(-a*x/b)", "a/b", "ab"),
+        ("a*b^2*exp(-x/tau)", "a·b²", "ab"),
+        ("a - 2*b + c*x", "a − 2·b", "ab"),
+        ("A*exp(-(x - s)/tau)", "a combination of A and s", "As"),
+    ],
+)
+def test_the_combination_that_the_data_fix_is_named(formula, combination, open_names):
+    result = curvewright.fit(formula, X, DECAY, 0.01)
+    assert result.status == "undetermined"
+    assert f"only {combination} is determined" in result.message
+    assert {name for name, error in result.errors.items() if np.isnan(error)} == set(open_names)
+    mended = curvewright.fit(formula, X, DECAY, 0.01, fixed=result.remedy.values)
+    assert (mended.status, mended.chi2) == ("converged", pytest.approx(result.chi2))
+
+
+def test_an_undetermined_pair_leaves_the_other_errors_right():
+    redundant = curvewright.fit("a*b*exp(-x/tau)", X, DECAY, 0.01)
+    plain = curvewright.fit("a*exp(-x/tau)", X, DECAY, 0.01)
+    assert redundant.errors["tau"] == pytest.approx(plain.errors["tau"], rel=1e-5)
+
+
+@pytest.mark.parametrize("y", [np.ones(60), np.zeros(60)])
+def test_a_decay_without_amplitude_has_no_time_constant(y):
+    result = curvewright.fit("exponential-decay", X, y)
+    assert result.status == "undetermined"
+    assert np.isnan(result.errors["tau"])
+
+
+@pytest.mark.parametrize(
+    ("model", "y"),
+    [
+        ("exponential-decay", 3 * X + 1),
+        ("gaussian", (X - 5) ** 2 + 0.01 * (X - 5) ** 4 + 0.1 * NOISE),
+    ],
+)
+def test_a_parameter_that_runs_away_is_named(model, y):
+    result = curvewright.fit(model, X, y)
+    assert result.status == "diverged"
+    assert result.message.split()[1] in result.values
+    assert "ran away" in result.message
+    assert np.isnan(list(result.errors.values())).all()
+
+
+def test_a_solver_that_stops_short_is_called_stalled():
+    options = {"start": {"A": 5, "tau": 1}, "solver": "gradient-descent", "learning_rate": 1e-7}
+    result = curvewright.fit("decay-to-zero", X, DECAY, **options)
+    assert (result.status, result.remedy.action) == ("stalled", "use-automatic")
+
+
+def test_the_edge_of_the_models_domain_is_not_a_minimum():
+    y = np.sqrt(np.maximum(X - 3, 0))
+    result = curvewright.fit("A*sqrt(x - x0)", X, y, start={"A": 1, "x0": -1}, solver="lm")
+    assert result.status == "diverged"
+
+
+PEAK = np.exp(-3 * (X - 3) ** 2)
+
+
+@pytest.mark.parametrize(
+    ("code", "model", "y", "options"),
+    [
+        ("poor-fit", "decay-to-zero", DECAY, {"sigma": 0.005}),
+        ("too-good", "decay-to-zero", DECAY, {"sigma": 0.03}),
+        ("residual-pattern", "line", X + 0.01 * X**2 + 0.05 * NOISE, {}),
+        ("residual-pattern", "line", X + 0.2 * np.sin(3 * X) + 0.1 * NOISE, {"sigma": 0.17}),
+        ("outlier", "decay-to-zero", DECAY + 0.1 * (np.arange(60) == 17), {}),
+        ("at-limit", "decay-to-zero", DECAY, {"limits": {"tau": (0, 2.99)}}),
+        ("pole", "inverse", 1 / (X - 4.03) + 0.05 * NOISE, {}),
+        ("rival-minimum", "gaussian", PEAK + PEAK[::-1] + 0.01 * NOISE, {}),
+        ("no-signal", "sine", NOISE, {"sigma": 1}),
+        ("barely-determined", "exponential-decay", 3 * X + 0.1 * NOISE, {}),
+    ],
+)
+def test_each_reason_for_doubt_is_found(code, model, y, options):
+    result = curvewright.fit(model, X, y, **options)
+    assert result.status == "converged"
+    assert code in codes(result)
+    assert result.message.startswith("Converged, but ")
+
+
+def test_an_outlier_is_named_by_its_row_even_after_skipped_ones():
+    y = DECAY + 0.2 * (np.arange(60) == 17)
+    y[3] = np.nan
+    result = curvewright.fit("decay-to-zero", X, y, 0.01)
+    assert "row 18 is an outlier" in result.message
+    assert (result.remedy.rows, result.skipped, result.points) == ((17,), 1, 59)
+
+
+@pytest.mark.parametrize("with_sigma", [True, False])
+def test_findings_stay_quiet_on_good_fits(with_sigma):
+    generator = np.random.default_rng(12)
+    quiet = []
+    for family in families("families.toml").values():
+        for _ in range(6 if with_sigma or not family.get("relative") else 0):
+            x, y, sigma, _ = simulate(family, generator)
+            result = curvewright.fit(family["formula"], x, y, sigma if with_sigma else None)
+            quiet.append(not result.failed and not result.findings)
+    assert np.mean(quiet) >= 0.93

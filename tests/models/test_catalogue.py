@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from matplotlib.mathtext import MathTextParser
+
+import curvewright
+from curvewright.models import catalogue
+from curvewright.models.model import parse_model
+from curvewright.models.typeset import model_to_latex
+
+
+def test_there_are_at_least_fifty_models():
+    assert len({entry.formula for entry in catalogue.built_in()}) >= 50
+
+
+@pytest.mark.parametrize("entry", catalogue.built_in(), ids=lambda entry: entry.name)
+def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
+    model = parse_model(entry.formula)
+    assert set(entry.meanings) == set(model.parameters)
+    assert MathTextParser("path").parse(f"${model_to_latex(model)}$").width > 0
+    for formula in entry.derived.values():
+        assert set(parse_model(formula, ()).parameters) <= set(model.parameters)
+
+    x, curve = entry.thumbnail(200)
+    sigma = 0.005 * (np.ptp(curve) or 1)
+    result = curvewright.fit(entry.name, x, np.random.default_rng(1).normal(curve, sigma), sigma)
+    assert result.status == "converged"
+    for name, true in entry.example.items():
+        assert abs(result.values[name] - true) < 4.5 * result.errors[name], name
+
+
+@pytest.mark.parametrize(
+    ("formula", "latex"),
+    [
+        ("tau_1*log(x)", r"y = \tau _{1}\,\mathrm{ln}\left(x\right)"),
+        ("U = a_b_c/x", r"U = \dfrac{a_{b\,c}}{x}"),
+        ("a - (b - x)", r"y = a - \left(b - x\right)"),
+        ("(-a)^2*-x", r"y = \left(-a\right)^{2}\,\left(-x\right)"),
+    ],
+)
+def test_typesetting_keeps_the_meaning(formula, latex):
+    assert model_to_latex(parse_model(formula)) == latex
+
+
+def test_a_column_named_like_a_parameter_does_not_capture_it():
+    assert catalogue.resolve("Exponential decay", ["A"]).parameters == ("A_1", "tau", "c")
+
+
+def test_a_misspelt_name_gets_a_suggestion():
+    with pytest.raises(curvewright.InputError, match="Did you mean gaussian"):
+        catalogue.resolve("gausian", ["x"])
+
+
+def test_a_saved_model_works_by_name_with_any_column():
+    catalogue.save("My law", parse_model("k*time^2", ("time",)), {"k": 2.0}, (0, 3))
+    assert catalogue.entries()[0].title == "My law"
+    result = curvewright.fit("my law", {"U": [1, 2, 3]}, [3, 12, 27])
+    assert result.values == pytest.approx({"k": 3})
+    catalogue.forget("my-law")
+    assert catalogue.saved() == ()
+
+
+def test_damaged_saved_models_are_not_overwritten(user_folder):
+    (user_folder / "models.json").write_text('{"Old": {"formu')
+    with pytest.raises(curvewright.InputError, match="cannot be read"):
+        catalogue.save("New", parse_model("a*x"), {}, (0, 1))
+    assert (user_folder / "models.json").read_text() == '{"Old": {"formu'
