@@ -1,4 +1,4 @@
-"""Time and memory of reading large files, against numpy.loadtxt on the same numbers written cleanly.
+"""Time and memory of reading large files, against numpy.loadtxt on a clean file of as many rows.
 
 usage: python tests/benchmarks/reading.py [ROWS [SPELLING...]]
 

@@ -289,7 +289,8 @@ LAYOUTS = {
     ),
     "GROMACS xvg": Layout(
         '# made by gmx energy\n@    title "Energies"\n@    xaxis  label "Time (ps)"\n'
-        '@    yaxis  label "(kJ/mol)"\n@TYPE xy\n@ legend 0.78, 0.8\n@ s0 legend "Potential"\nROWS\n',
+        '@    yaxis  label "(kJ/mol)"\n@TYPE xy\n@ legend 0.78, 0.8\n'
+        '@ s0 legend "Potential"\nROWS\n',
         "   {x:f}  {y:f}",
         None,
         None,
@@ -297,7 +298,8 @@ LAYOUTS = {
     "LAMMPS log": Layout(
         "LAMMPS (3 Mar 2020)\nunits lj\nrun 250\nPer MPI rank memory = 3.2 | 3.2 | 3.2 Mbytes\n"
         "Time Temp Press\nROWS\nLoop time of 0.5 on 1 procs for 250 steps with 4000 atoms\n\n"
-        "Pair    | 0.39 | 0.39 | 0.39 |   0.0 | 78.5\nNeigh   | 0.07 | 0.07 | 0.07 |   0.0 | 14.0\n",
+        "Pair    | 0.39 | 0.39 | 0.39 |   0.0 | 78.5\n"
+        "Neigh   | 0.07 | 0.07 | 0.07 |   0.0 | 14.0\n",
         "{x:8} {y:12} {z:12} ",
         "Time",
         "Temp",
@@ -605,7 +607,8 @@ LAYOUTS = {
     "MestReNova": Layout("ROWS\n", "{x}\t{y}\t", "x", "y"),
     "Mantid": Layout("# X , Y , E Distribution=false\n1\nROWS\n", "{x},{y},{z}", "X", "Y", sigma=Z),
     "reflectometry": Layout(
-        "# # ORSO reflectivity data file\n# data_set: 0\n# # Qz (1/angstrom)    R    sR    sQz\nROWS\n",
+        "# # ORSO reflectivity data file\n# data_set: 0\n"
+        "# # Qz (1/angstrom)    R    sR    sQz\nROWS\n",
         "{x:e} {y:e} {z:e} 1e-3",
         "Qz (1/angstrom)",
         "R",
@@ -627,7 +630,8 @@ LAYOUTS = {
         sigma=Z,
     ),
     "NIST StRD": Layout(
-        "Model:   y = b1*(1-exp[-b2*x])  +  e\n\n        Start 1   Start 2   Parameter   Deviation\n"
+        "Model:   y = b1*(1-exp[-b2*x])  +  e\n\n"
+        "        Start 1   Start 2   Parameter   Deviation\n"
         "  b1 =   500       250       2.38E+02   2.70E+00\n"
         "  b2 =   0.0001    0.0005    5.50E-04   7.26E-06\n\nDegrees of Freedom:   10\n\n"
         "Data:   y        x\nROWS\n",
@@ -636,7 +640,8 @@ LAYOUTS = {
         "y",
     ),
     "USGS": Layout(
-        "# provisional data\n#\nagency_cd\tsite_no\tdatetime\tflow\tflow_cd\n5s\t15s\t20d\t14n\t10s\n"
+        "# provisional data\n#\nagency_cd\tsite_no\tdatetime\tflow\tflow_cd\n"
+        "5s\t15s\t20d\t14n\t10s\n"
         "ROWS\n",
         "USGS\t01646500\t2021-03-{n:02}\t{y}\tA",
         None,

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curvewright.arrays import Mask
 from curvewright.data import limits
@@ -73,7 +74,7 @@ class _Search:
         self.values = kinds >= NUMBER
         words = (kinds == TEXT) | (kinds == COMMENT)
         self.fields = (kinds != ABSENT).sum(axis=1)
-        self.is_blank = (kinds <= EMPTY).all(axis=1)
+        self.is_blank = np.count_nonzero(kinds > EMPTY, axis=1) == 0
         self.is_comment = kinds[:, 0] == COMMENT
         self.value_count = self.values.sum(axis=1)
 
@@ -86,7 +87,7 @@ class _Search:
         expected = self.values[self.model].copy()
         first = int(np.argmax(expected))
         named = words[:, first] & (self.values[:, expected].sum(axis=1) == expected.sum() - 1)
-        if expected.sum() > 2 and counts[named].sum() >= max(2, counts[self.model] / 4):
+        if expected.sum() > 2 and self._are_rows(named, counts, words[:, expected].all(axis=1)):
             expected[first] = False  # Labels, some of which happen to be numbers.
             first = int(np.argmax(expected))
         self.x_column = columns.start + first
@@ -107,6 +108,16 @@ class _Search:
         self.is_heading = ~self.fits & (
             (words & expected).sum(axis=1) >= max(min(2, self.width), self.width / 2)
         )
+
+    def _are_rows(self, named: Mask, counts: NDArray[np.int64], is_header: Mask) -> bool:
+        """Whether lines with a word in place of their first number are rows, like ``Blank,0,0``."""
+        total = counts[named].sum()
+        if not total or total >= max(2, counts[self.model] / 4):
+            return bool(total)
+        patterns = self.pattern_of[self.region.start : self.region.stop]
+        is_model = patterns == self.model
+        is_inside = (is_header[patterns] | is_model)[:-2] & is_model[2:]
+        return bool((named & ~self.is_comment)[patterns[1:-1]][is_inside].any())
 
     def blocks(self, tick: Tick) -> Iterator[Rows]:
         if self.is_empty:
@@ -135,7 +146,8 @@ class _Search:
                 yield self._trim(rows if inside.all() else rows[inside])
 
     def _stretches(self, fits: Mask) -> Iterator[tuple[int, int]]:
-        edges = np.flatnonzero(np.diff(fits, prepend=False, append=False)) + self.region.start
+        edges = np.flatnonzero(np.diff(fits, prepend=False, append=False)).astype(np.int32)
+        edges += self.region.start
         starts, stops = edges[::2], edges[1::2]
         self._is_bridged = len(starts) > _INTERRUPTIONS_JUDGED + 1
         if self._is_bridged:
@@ -159,7 +171,8 @@ class _Search:
         filled = gap[~self.is_blank[self.pattern_of[gap]]]
         ends = self.pattern_of[[before[-1], after[0]]]
         has_x = self.grid.patterns[ends, self.x_column] >= NUMBER
-        if not len(filled) and (carries_on or (has_x & self.same_fields[ends]).all()):
+        is_sound = self.wrong[ends] == 0
+        if not len(filled) and (carries_on or (has_x & self.same_fields[ends] & is_sound).all()):
             return True
         if 2 * (used[0] & used[1]).sum() <= (used[0] | used[1]).sum() and not carries_on:
             return False

@@ -54,6 +54,9 @@ def read_header(grid: Grid, block: Block) -> tuple[Header, Block]:
 
     columns = reader.measured
     at = next((at for at in range(len(stack) - 1) if _are_units(stack[at][1], columns)), None)
+    if at == 0 and len({stack[1][1][c] for c in columns}) == 1 < len(columns):
+        # Under one title for all columns, single letters are symbols: T, V.
+        at = None if all(len(stack[0][1][c]) == 1 for c in columns) else at
     names_row, titles = stack[0 if at is None else at + 1]
     header.rows = [row for row, _ in stack if row >= names_row]
     for column, title in enumerate(titles):

@@ -21,7 +21,7 @@ ABSENT, EMPTY, TEXT, COMMENT, NUMBER, QUANTITY, TIME = range(7)
 
 COMMENT_MARK = re.compile(r"\s*(?:#+|%+(?=\s|$)|//|;|!)")
 _NO_VALUE = re.compile(
-    r"[-–—_=*?.:/ ]*|n[./]?a\.?|n\.?d\.?|null|none|nat|missing|<na>|#n/?[av]|#[a-z/1]+[!?]"
+    r"[-–—_=?.:/ ]*|\*\*+|n[./]?a\.?|n\.?d\.?|null|none|nat|missing|<na>|#n/?[av]|#[a-z/1]+[!?]"
     r"|-?1[.,]#(?:qnan|ind)1*|-?nan\(ind\)",
     re.IGNORECASE,
 )

@@ -13,7 +13,7 @@ from curvewright.data.kinds import NUMBER, kind_of, read_cells
 from curvewright.data.shapes import group_by_shape, shapes_of
 from curvewright.data.slots import Slot, find_slots
 from curvewright.data.table import Column
-from curvewright.data.units import conversion
+from curvewright.data.units import MULTIPLES, conversion, is_multiplier
 
 
 class Quantities:
@@ -28,7 +28,9 @@ class Quantities:
         # The fullest form leads, so that a column keeps uncertainties that only some cells have.
         self._form = max(forms, key=lambda form: (len(form), any(form[-1]), forms[form]))
         own = self._form[0][1]
-        if unit is not None and (not unit or conversion(own, unit)):
+        if len(self._form) == 1 and any(is_multiplier(form[0][1]) for form in forms):
+            self._form = ((self._form[0][0], MULTIPLES, False),)
+        elif unit is not None and (not unit or conversion(own, unit)):
             self._form = tuple((k, unit if u == own else u, e) for k, u, e in self._form)
         self._values = np.full((len(self._form), size), np.nan)
         self._decimal = decimal
@@ -70,12 +72,13 @@ class Quantities:
     def columns(self, name: str, unit: str) -> list[Column]:
         columns: list[Column] = []
         for (key, own_unit, is_error), values in zip(self._form, self._values, strict=True):
+            is_bare = own_unit in ("", MULTIPLES)
             if is_error:
                 columns.append(Column(f"± {columns[-1].name}".strip(), values, columns[-1].unit))
             elif columns and not key and own_unit == "°":
                 columns.append(Column(f"{name} phase".strip(), values, own_unit))
             else:
-                columns.append(Column(key or name, values, own_unit or unit))
+                columns.append(Column(key or name, values, unit if is_bare else own_unit))
         return columns
 
 

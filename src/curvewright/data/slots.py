@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from curvewright.data.units import is_unit
+from curvewright.data.units import is_multiplier, is_unit
 
 _DIGITS = r"(?<![\w^.,])(?<![^\W\d][-−])[-+−]?(?:\d+(?:{0}\d+)*\.?|{0}\d+)(?:[eE][-+−]?\d+)?"
 _NUMBER = re.compile(_DIGITS.format("[.,]"))
@@ -42,7 +42,9 @@ def find_slots(shape: str) -> tuple[Slot, ...]:
     for number, following in zip(numbers, [*numbers[1:], None], strict=False):
         text = shape[number.end() : following.start() if following else None]
         trail = (_BETWEEN if following else _CLOSING).fullmatch(text)
-        if not (lead and trail) or (trail["unit"] and not is_unit(trail["unit"])):
+        if not (lead and trail):
+            return ()
+        if trail["unit"] and not (is_unit(trail["unit"]) or is_multiplier(trail["unit"])):
             return ()
         key = _span(lead, "key", number.start() - len(lead.string))
         error = lead.groupdict().get("error") or ""

@@ -128,7 +128,8 @@ def _split_at_blanks(piece: str) -> list[list[str]]:
     # Searching is slow, and most pieces have nothing but numbers in them.
     if piece.encode(errors="replace").translate(None, b"0123456789.,+-eE \t\n"):
         piece = _REMARK.sub("", piece) if "#" in piece else piece
-        piece = _INNER_SPACE.sub(lambda found: found[0].replace(" ", _GLUE), piece)
+        if any(sign in piece for sign in "±+M"):
+            piece = _INNER_SPACE.sub(lambda found: found[0].replace(" ", _GLUE), piece)
         piece = _HOLDS_TOGETHER.sub(glue, piece)
     piece = _RUN_TOGETHER.sub(" -", piece)
     lines = piece.split("\n")

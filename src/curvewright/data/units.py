@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+MULTIPLES = "1"
+"""The unit of numbers that are written with bare SI prefixes."""
+
 _PREFIXES = {"f": -15, "p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "c": -2, "d": -1}
 _PREFIXES |= {"": 0, "h": 2, "k": 3, "M": 6, "G": 9, "T": 12}
 _SYMBOLS = (
@@ -45,10 +48,17 @@ def unwrap(text: str) -> str:
     return found[found.lastindex or 0].strip() if found else text
 
 
+def is_multiplier(text: str) -> bool:
+    """Whether a letter after a number can only be an SI prefix, as in 4.7k. m and M are units too."""
+    return text in tuple("pnuµμk")
+
+
 def conversion(unit: str, to: str) -> float | None:
     """The factor between units that differ at most by an SI prefix, such as 1000 for V to mV."""
     if unit == to:
         return 1.0
+    if to == MULTIPLES:
+        return 10.0 ** _PREFIXES[unit] if unit in _PREFIXES else None
     source, target = (re.fullmatch(f"{_PREFIXED}({_QUALIFIER})", text) for text in (unit, to))
     if source and target and source.group(2, 3) == target.group(2, 3):
         return 10.0 ** (_PREFIXES[source[1]] - _PREFIXES[target[1]])
