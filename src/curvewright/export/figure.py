@@ -15,9 +15,7 @@ DPI = 300
 def format_of(path: Path) -> str:
     """Raises ``InputError``."""
     if (suffix := path.suffix.lower().removeprefix(".")) not in FORMATS:
-        raise InputError(
-            f"The name of a figure must end in .pdf, .png or .svg, unlike {path.name}."
-        )
+        raise InputError(f"{path.name} was not saved: its name must end in .pdf, .png or .svg.")
     return suffix
 
 

@@ -28,6 +28,7 @@ from curvewright.export.pane_drawing import (
     marker_style,
     set_ticks,
 )
+from curvewright.export.portable_svg import portable
 from curvewright.export.scene.content import Content
 from curvewright.export.scene.picture import Picture, Size, picture_of, representative_rows
 from curvewright.export.scene.points import Kind
@@ -89,7 +90,8 @@ def render(dataset: Dataset, content: Content, file_format: str, dpi: float) -> 
                 pad_inches=0.06,
                 metadata=_METADATA[file_format],
             )
-    return file.getvalue()
+        written = file.getvalue()
+        return portable(written.decode()).encode() if file_format == "svg" else written
 
 
 class Page:

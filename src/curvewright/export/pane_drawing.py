@@ -64,7 +64,9 @@ def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -
     for polygon in pane.bands:
         axes.fill(*_rounded(polygon).T, zorder=2.1, gid="band", **BAND)
     for line in pane.lines:
-        style = line_style(line) | ({"linewidth": 0.8} if lower else {})
+        style = line_style(line)
+        if lower:
+            style["linewidth"] = 0.8
         order = 1 if line.busy else 2.2
         axes.plot(*_rounded(line.path).T, zorder=order, gid="zero" if lower else "fit", **style)
         if line.label:
@@ -78,7 +80,7 @@ def set_ticks(axis: Axis, scale: Scale, found: Ticks, *, labelled: bool = True) 
 
 
 def _draw_marks(axes: Axes, marks: Marks) -> None:
-    style = marker_style(marks.kind, marks.size)
+    style = marker_style(marks.kind, marks.size if marks.cloud is None else marks.size + 1.5)
     if marks.cloud is not None:
         # Opaque and a little wide, or a viewer shows seams between the strokes.
         _draw_segments(axes, marks.bars, marks.bar_width * 1.4, "#d9d9d9", "projecting")

@@ -150,11 +150,10 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
         model = None
     fit, candidates = content.fit, Trials()
     running = False
-    if progress and model and progress.trace.values.shape[1:] == (len(model.parameters),):
-        if running := len(progress.trace.chi2) > 0:
-            fit = Curve(model, progress.trace.values[-1], Style.FIT, "Fitting…")
-            candidates = progress.candidates
-    if not running and (record := dataset.record) is not None:
+    if progress and model and progress.trace.values[-1:].shape == (1, len(model.parameters)):
+        fit = Curve(model, progress.trace.values[-1], Style.FIT, "Fitting…")
+        candidates, running = progress.candidates, True
+    elif (record := dataset.record) is not None:
         old = record.result
         if fit is not None:
             candidates = old.candidates

@@ -47,7 +47,9 @@ def sample(function: Function, frame: Frame, landmarks: Floats) -> tuple[Floats,
             x, y = np.insert(x, places, extra), np.insert(y, places, at(extra))
             if len(rough) > _MOST_SPLIT:
                 break
-        x, y = _broken_at_poles(at, x, y, frame)
+        # Far from the origin, samples this close can be one and the same number.
+        distinct = np.diff(frame.x.from_pixels(x), prepend=-np.inf) > 0
+        x, y = _broken_at_poles(at, x[distinct], y[distinct], frame)
     kept = _outline(x, y)
     return x[kept], y[kept]
 

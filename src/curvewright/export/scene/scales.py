@@ -52,7 +52,8 @@ class Scale:
         low, high = self._ends()
         with np.errstate(all="ignore"):
             along = low + np.asarray(pixels, float) * ((high - low) / self.pixels)
-            return 10**along if self.log else along
+            values: Floats = 10**along if self.log else along
+        return values
 
     def part(self, start: float, end: float) -> "Scale":
         """Zoomed or panned to what lies between these pixels, as far as numbers allow."""

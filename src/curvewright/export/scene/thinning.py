@@ -48,7 +48,8 @@ class Marks:
         counts = np.bincount(cells, minlength=(across.max() + 2) * levels)
         few = np.flatnonzero(counts[cells] <= 2)
         around = (np.arange(-1, 2)[:, None] * levels + np.arange(-1, 2)).ravel()
-        return places[few[counts[cells[few, None] + around].sum(axis=1) <= 2]]
+        alone: Indices = few[counts[cells[few, None] + around].sum(axis=1) <= 2]
+        return places[alone]
 
 
 def representatives(points: Points, frame: Frame) -> Indices:

@@ -1,5 +1,6 @@
 """Keeps the plot in step with the document, and turns its gestures into edits."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -191,12 +192,8 @@ class PlotController(QObject):
         self._set_fit_range((low, high) if low != high else before)
 
     def _type_range(self, start: float | None, end: float | None) -> None:
-        extent = self._points.extent("x", False).range
-        if extent is None or (start is None and end is None):
-            self._set_fit_range(None)
-        else:
-            low, high = extent[0] if start is None else start, extent[1] if end is None else end
-            self._set_fit_range((low, high))
+        ends = -math.inf if start is None else start, math.inf if end is None else end
+        self._set_fit_range(None if start is None and end is None else ends)
 
     def _set_fit_range(self, ends: Range | None) -> None:
         label = "Clear the fit range" if ends is None else "Set the fit range"

@@ -1,5 +1,6 @@
 """The plot, with its tools above and its notes and readout below."""
 
+import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -116,8 +117,8 @@ class PlotPanel(QWidget):
         self._footer.update()
 
     def show_fit_range(self, ends: Range | None) -> None:
-        for field, end in zip(self.range_fields, ends or (None, None), strict=True):
-            field.set_value(end)
+        for field, end in zip(self.range_fields, ends or (math.inf, math.inf), strict=True):
+            field.set_value(end if math.isfinite(end) else None)
 
     def refresh_theme(self) -> None:
         self.canvas.refresh_theme()

@@ -175,7 +175,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         fragments = self._fragments.ndarray()
         fragments[:, :2] = np.floor(self._flipped(places)) + 0.5
         fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
-        painter.drawPixmapFragments(*self._fragments.drawargs(), self._sprites[key])
+        painter.drawPixmapFragments(*(*self._fragments.drawargs(), self._sprites[key]))
 
     def _paint_labels(self, painter: QPainter, pane: Pane) -> None:
         painter.setRenderHint(_SMOOTH)

@@ -1,0 +1,143 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+
+from curvewright.document import plot_edits
+from curvewright.document.state import Dataset, FigureSetup
+from curvewright.errors import InputError
+from curvewright.export.figure import figure_bytes, save_figure
+from curvewright.export.mathtext import render_formula
+from curvewright.export.page import Page
+from curvewright.export.scene.content import finished_content
+from tests.plot_cases import crowd, diverged, fitted, line, measured
+
+
+def texts(dataset):
+    root = ElementTree.fromstring(figure_bytes(dataset, "svg"))
+    return ["".join(each.itertext()).strip() for each in root.iterfind(".//{*}text")]
+
+
+def peaks(count, seed=0):
+    generator = np.random.default_rng(seed)
+    x, centres = np.linspace(0, 100, 150), np.linspace(10, 90, count) + generator.uniform(-5, 5)
+    y = 5 + generator.normal(size=150) + sum(30 / (1 + ((x - at) / 3) ** 2) for at in centres)
+    terms = [f"A{i}/(1 + ((x - c{i})/w{i})^2)" for i in range(count)]
+    start = {"b": 5, "m": 0}
+    for i, at in enumerate(centres):
+        start |= {f"A{i}": 30, f"c{i}": at, f"w{i}": 3}
+    return fitted(measured(x, y, 1.0), " + ".join(["b + m x", *terms]), **start)
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.png", b"\x89PNG"), ("a.PDF", b"%PDF"), ("a.svg", b"<?xml")]
+)
+def test_the_suffix_chooses_the_format(tmp_path, name, start):
+    save_figure(line(), tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "name", "complaint"),
+    [(line, "a.jpg", r"\.pdf, \.png or \.svg"), (Dataset, "a.png", "nothing to draw")],
+)
+def test_a_refusal_leaves_the_old_file(tmp_path, dataset, name, complaint):
+    (tmp_path / name).write_text("old")
+    with pytest.raises(InputError, match=complaint):
+        save_figure(dataset(), tmp_path / name)
+    assert (tmp_path / name).read_text() == "old"
+
+
+def test_the_box_quotes_the_fit_with_its_units():
+    dataset = line()
+    x, y = (column.values for column in dataset.table.columns[:2])
+    (slope, offset), covariance = np.polyfit(x, y, 1, cov="unscaled")
+    errors, chi2 = np.sqrt(np.diag(covariance)), ((y - offset - slope * x) ** 2).sum()
+    found = texts(dataset)
+    assert f"= {offset:.2f} ± {errors[1]:.2f} mV" in found
+    assert f"= {slope:.3f} ± {errors[0]:.3f} mV/s" in found
+    assert any(each.startswith(f"χ²/dof = {chi2:.1f}/18") for each in found)
+    assert {"t (s)", "U (mV)", "Residual / σ", "1σ confidence band"} <= set(found)
+
+
+def test_a_failed_fit_is_marked_and_an_old_one_is_left_out():
+    assert sum("iverged" in each for each in texts(diverged())) == 3
+    found = texts(plot_edits.set_excluded(line(), np.array([3]), True))
+    assert "1 excluded" in found
+    assert not any("±" in each or "χ²" in each or each == "Fit" for each in found)
+
+
+@pytest.mark.parametrize(
+    "name", ["$a_1$ <b> & \\x", "温度 Скорость", "温度", "50% --> #1", "\U0010fffd"]
+)
+def test_users_words_stay_words(name):
+    dataset = line(x_name=name, y_name=f"{name}2", units=("$", "<$_>"))
+    found = texts(dataset)
+    assert f"{name} ($)" in found or not name.isprintable()
+    assert any(each.endswith("<$_>") and "±" in each for each in found)
+    assert figure_bytes(dataset, "pdf")
+
+
+def test_a_formula_in_another_script_is_shown_as_typed():
+    dataset = fitted(measured([1, 2, 3], [2, 4.1, 6]), "斜率 * x", 斜率=1)
+    assert {"U = 斜率 * x", "斜率"} <= set(texts(dataset))
+
+
+def test_an_svg_needs_no_font_for_its_brackets():
+    svg = figure_bytes(peaks(1), "svg").decode()
+    assert "STIX" not in svg
+    assert "scale(1 -1)" in svg
+
+
+@pytest.mark.parametrize("dataset", [line, diverged, *(lambda n=n: peaks(n, n) for n in (1, 2, 4))])
+def test_the_box_hides_nothing(dataset):
+    dataset = dataset()
+    page = Page(dataset, finished_content(dataset))
+    page.figure.draw_without_rendering()
+    box = page.box.get_window_extent()
+    for axes in page.panes:
+        for drawn in axes.lines:
+            places = drawn.get_transform().transform(drawn.get_xydata())
+            seen = [axes.bbox.contains(*place) for place in places]
+            assert not box.count_contains(places[seen])
+        assert not box.overlaps(axes.xaxis.label.get_window_extent()) or not axes.get_xlabel()
+    assert box.width < 1.05 * page.panes[0].bbox.width
+
+
+def test_ranges_and_log_axes_are_the_screens():
+    figure = FigureSetup(log_x=True, log_y=True, x_range=(1, 1000), y_range=(0.1, 100))
+    found = texts(replace(measured([-1, 2, 30], [1, 2, 3]), figure=figure))
+    assert {"1000", "0.1", "1 point with x ≤ 0 cannot be shown on a log axis."} <= set(found)
+
+
+def test_many_points_make_small_vector_files():
+    dataset = crowd(300_000)
+    pdf, svg = figure_bytes(dataset, "pdf"), figure_bytes(dataset, "svg")
+    assert len(pdf) < 150_000
+    assert len(svg) < 400_000
+    assert b"<image" not in svg
+    assert b"/Subtype /Image" not in pdf
+    assert b"/FontFile2" in pdf
+
+
+def test_neither_other_threads_nor_the_users_settings_change_a_figure():
+    dataset = line()
+    alone = figure_bytes(dataset, "svg")
+    with (
+        matplotlib.rc_context({"text.usetex": True, "font.size": 30}),
+        ThreadPoolExecutor(3) as pool,
+    ):
+        figures = [pool.submit(figure_bytes, dataset, "svg") for _ in range(2)]
+        inks = [render_formula(rf"\dfrac{{a}}{{{n}}}", 20) for n in range(20)]
+    assert all(figure.result() == alone for figure in figures)
+    assert all(ink.max() > 200 for ink in inks)
+
+
+def test_matplotlib_is_loaded_only_to_draw():
+    check = "import sys, curvewright.export.figure; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -1,0 +1,206 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from curvewright.data.table import Column, Role, Table
+from curvewright.document import plot_edits
+from curvewright.document.state import Dataset, FigureSetup
+from curvewright.export.scene.content import Style, finished_content, live_content
+from curvewright.export.scene.picture import Size, picture_of, representative_rows
+from curvewright.export.scene.points import Kind, points_of
+from curvewright.export.scene.sampling import sample
+from curvewright.export.scene.scales import Frame, Scale, ticks
+from curvewright.models.model import parse_model
+from tests.plot_cases import crowd, diverged, fitted, guessed, line, measured
+
+SIZE = Size(600, 400, 100)
+RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+
+
+def picture(dataset):
+    content = live_content(dataset, points_of(dataset))
+    return picture_of(content, SIZE, content.points.at_rows(representative_rows(content, SIZE)))
+
+
+def sampled(formula, across, up, landmarks=(), log=False):
+    frame = Frame(Scale(*across, log, 600), Scale(*up, False, 400))
+    model = parse_model(formula)
+    x, y = sample(lambda at: model.evaluate([at], []), frame, np.array(landmarks, float))
+    return frame.x.from_pixels(x), y
+
+
+def read_label(label):
+    text = label.replace("×10", "e") if "×" in label else label
+    if "×" not in label and set(label) & set("⁰¹²³⁴⁵⁶⁷⁸⁹"):
+        text = "1e" + label[2:]
+    return float(text.translate(RAISED))
+
+
+@given(st.floats(-9, 9), st.integers(-200, 200), st.floats(-10, 30), st.booleans())
+def test_each_tick_is_labelled_with_its_own_value(digits, power, width, log):
+    low = (abs(digits) + 0.1 if log else digits) * 10.0**power
+    scale = Scale.around((low, low + 10.0 ** (power + width)), log, 600, 0.05)
+    found = ticks(scale, 30, 7)
+    assert found.values
+    assert len(set(found.labels)) == len(found.labels)
+    places = scale.to_pixels(found.values)
+    assert scale.to_pixels([read_label(each) for each in found.labels]) == pytest.approx(
+        places, abs=0.5
+    )
+    for (left, right), label in zip(pairwise(places), found.labels, strict=False):
+        assert right - left > 7 * len(label)
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("shrink", [0.3, -3])
+def test_zooming_stops_where_numbers_do(log, shrink):
+    scale = Scale(1, 2, log, 600)
+    for _ in range(1000):
+        scale = scale.part(600 * shrink, 600 * (1 - shrink))
+    assert np.isfinite(scale.to_pixels(ticks(scale, 30, 7).values)).all()
+    assert scale.text_at(300)
+
+
+@pytest.mark.parametrize(
+    ("formula", "across", "poles"),
+    [
+        ("1/(x - 0.337)", (0, 1), [0.337]),
+        ("tan(x)", (0, 10), np.pi * np.array([0.5, 1.5, 2.5])),
+        ("1/(x - 1700000005.1)", (1.7e9, 1.7e9 + 10), [1700000005.1]),
+        ("tanh(1e7 (x - 0.4))", (0, 1), []),
+        ("sin(4000 x)", (0, 1), []),
+    ],
+)
+def test_a_curve_breaks_at_its_poles_and_nowhere_else(formula, across, poles):
+    x, y = sampled(formula, across, (-10, 10))
+    assert x[np.isnan(y)] == pytest.approx(poles, abs=1e-4)
+
+
+def test_a_peak_far_narrower_than_a_pixel_has_its_full_height():
+    assert sampled("exp(-((x - 0.337)/1e-7)^2)", (0, 1), (0, 1), [0.337])[1].max() > 0.999
+    assert sampled("1/(1 + ((x - 0.337)/1e-5)^2)", (0, 1), (0, 1))[1].max() > 0.99
+
+
+@pytest.mark.parametrize("cycles", [2400, 4800, 50_000])
+def test_a_fast_oscillation_fills_its_envelope(cycles):
+    x, y = sampled(f"sin(2 pi {cycles} x)", (0, 1), (-1, 1))
+    for stretch in np.array_split(y, 100):
+        assert stretch.max() > 0.9 > -0.9 > stretch.min()
+    assert len(x) < 1300
+
+
+def test_a_curve_is_right_to_a_pixel_on_a_log_axis_and_reaches_the_end_of_its_domain():
+    x, y = sampled("sin(ln(x))", (1e-6, 1e6), (-1, 1), log=True)
+    between = np.linspace(np.log(1e-6), np.log(1e6), 9999)
+    assert np.abs(np.interp(between, np.log(x), y) - np.sin(between)).max() < 2 / 400
+    assert np.nanmin(sampled("sqrt(x - 0.337)", (0, 1), (0, 1))[1]) < 1 / 400
+
+
+def test_band_and_pulls_match_the_textbook_line():
+    dataset = line()
+    x, y = (column.values for column in dataset.table.columns[:2])
+    coefficients, covariance = np.polyfit(x, y, 1, cov="unscaled")
+    drawn = picture(dataset)
+    across, up = drawn.main.bands[0].T
+    at = drawn.main.frame.x.from_pixels(across)
+    error = np.sqrt(covariance[0, 0] * at**2 + 2 * covariance[0, 1] * at + covariance[1, 1])
+    distance = np.abs(drawn.main.frame.y.from_pixels(up) - np.polyval(coefficients, at))
+    inside = drawn.main.frame.y.covers(up)
+    assert distance[inside] == pytest.approx(error[inside])
+    pulls = drawn.residuals.frame.y.from_pixels(drawn.residuals.marks[0].y)
+    assert pulls == pytest.approx(y - np.polyval(coefficients, x), abs=1e-6)
+
+
+def test_error_bars_follow_log_axes():
+    dataset = replace(
+        measured([1, 100], [10, 1000], [5, 500], [0.5, 50]), figure=FigureSetup(True, True)
+    )
+    pane = picture(dataset).main
+    bars = pane.marks[0].bars
+    assert pane.frame.y.from_pixels(bars[0, [1, 3]]) == pytest.approx([5, 15])
+    assert pane.frame.x.from_pixels(bars[3, [0, 2]]) == pytest.approx([50, 150])
+
+
+def test_infinite_x_and_empty_cells_leave_the_ranges_alone():
+    dataset = measured([-np.inf, 0, 1, np.nan, 2, 3], [1, 2, 3, 99, np.nan, 5])
+    pane = picture(dataset).main
+    assert pane.frame.x.range == pytest.approx((-0.15, 3.15))
+    assert pane.frame.y.range == pytest.approx((0.8, 5.2))
+    assert {marks.kind: marks.rows.tolist() for marks in pane.marks} == {
+        Kind.USED: [1, 2, 5],
+        Kind.FAR_LEFT: [0],
+    }
+
+
+def test_a_failed_fit_is_labelled_and_leaves_the_range_to_the_data():
+    dataset = diverged()
+    pane = picture(dataset).main
+    assert pane.lines[0].style == Style.FAILED
+    assert pane.lines[0].label.text.startswith("Fit diverged")
+    assert pane.frame == picture(replace(dataset, shown_fit=None)).main.frame
+    assert not pane.bands
+
+
+def test_an_old_fit_is_stale_on_screen_and_absent_from_an_export():
+    dataset = plot_edits.set_excluded(line(), np.array([3]), True)
+    assert [each.style for each in picture(dataset).main.lines] == [Style.STALE]
+    assert not finished_content(dataset).curves
+
+
+def test_several_variables_give_a_prediction_at_each_point():
+    u, v = np.random.default_rng(0).uniform(0, 5, (2, 12))
+    table = Table((Column("u", u), Column("v", v), Column("y", 2 * u - v)))
+    dataset = fitted(Dataset("", table, (Role.X, Role.X, Role.Y)), "p u + q v", p=1, q=1)
+    pane = picture(dataset).main
+    assert not pane.lines[0].joined
+    assert pane.lines[0].path == pytest.approx(pane.marks[0].markers())
+
+
+@pytest.mark.parametrize("x_range", [None, (1.0, 3.0), (1.99, 2.01)])
+def test_thinning_leaves_no_point_without_a_mark_beside_it(x_range):
+    from scipy.spatial import KDTree
+
+    dataset = replace(crowd(100_000), figure=FigureSetup(x_range=x_range))
+    drawn, points = picture(dataset), points_of(dataset)
+    marks, frame = drawn.main.marks[0], drawn.main.frame
+    every = np.column_stack([frame.x.to_pixels(points.x), frame.y.to_pixels(points.y)])
+    every = every[frame.x.covers(every[:, 0])]
+    assert KDTree(np.column_stack([marks.x, marks.y])).query(every)[0].max() < 3
+    assert len(marks.rows) < 15_000
+    assert 7 in marks.rows
+    assert 7 in drawn.residuals.marks[0].rows
+
+
+def test_thinning_keeps_one_long_error_bar_and_one_excluded_point_inside_a_crowd():
+    generator = np.random.default_rng(1)
+    x, y, sigma = generator.random(100_000), generator.normal(size=100_000), np.full(100_000, 0.01)
+    y[:2], sigma[0] = 0, 6
+    pane = picture(plot_edits.set_excluded(measured(x, y, sigma), np.array([1]), True)).main
+    used, excluded = pane.marks
+    assert pane.frame.y.from_pixels(used.bars[:, 3].max()) == pytest.approx(6, abs=0.1)
+    assert excluded.rows.tolist() == [1]
+
+
+AWKWARD = st.sampled_from([0, 1, -1, 1e-320, 1e-12, 1e12, 1e299, -1e308, np.inf, -np.inf, np.nan])
+
+
+@given(
+    st.lists(st.tuples(AWKWARD, AWKWARD, AWKWARD, AWKWARD), min_size=1, max_size=5),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from(["a/x", "exp(a x)", "ln(a x)", "a"]),
+    st.sampled_from([0, -1, 1e300]),
+)
+def test_any_numbers_give_a_picture_that_can_be_painted(rows, log_x, log_y, formula, value):
+    dataset = guessed(measured(*np.array(rows, float).T), formula, a=value)
+    drawn = picture(replace(dataset, figure=FigureSetup(log_x, log_y), fit_range=(-1, np.inf)))
+    for pane in filter(None, (drawn.main, drawn.residuals)):
+        assert all(ticks(scale, 30).labels for scale in pane.frame)
+        for marks in pane.marks:
+            assert (np.abs(marks.markers()) < 700).all()
+            assert (np.abs(marks.bars) < 700).all()
+        assert not any((np.abs(each.path) > 700).any() for each in pane.lines)
