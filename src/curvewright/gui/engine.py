@@ -67,6 +67,7 @@ class Engine(QThread):
         super().__init__(parent)
         self._running: _Job | None = None
         self._wanted: _Job | None = None
+        self._closed = False
         self._reported.connect(self._deliver_progress)
         self.finished.connect(self._deliver_outcome)
 
@@ -82,8 +83,9 @@ class Engine(QThread):
         progress: Callable[[Any], None] = _ignore,
         refused: Callable[[InputError], None] = _ignore,
     ) -> None:
-        self._want(_Job(work, done, progress, refused, Channel(self._reported.emit)))
-        self._start_next()
+        if not self._closed:
+            self._want(_Job(work, done, progress, refused, Channel(self._reported.emit)))
+            self._start_next()
 
     def stop(self) -> None:
         """Asks the job to stop. What it returns then is still delivered."""
@@ -95,7 +97,8 @@ class Engine(QThread):
         self._want(None)
 
     def shut_down(self) -> None:
-        """Call before the parent goes."""
+        """Call before the parent goes. No job starts afterwards, whatever timers still fire."""
+        self._closed = True
         self.drop()
         self.wait()
 
