@@ -52,3 +52,10 @@ def window(qtbot):
     window.deleteLater()
     _delete_pending()
     assert not running, "a thread outlived the window"
+
+
+@pytest.fixture
+def user(window, qtbot):
+    from tests.gui.user import User
+
+    return User(window, qtbot)

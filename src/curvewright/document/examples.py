@@ -48,21 +48,21 @@ _PLAIN = {"x": (Role.X, ""), "y": (Role.Y, "")}
 
 EXAMPLES = (
     Example(
-        "Tossed object with drag",
+        "Toss with drag",
         "Four parameters, found with no starting values.",
         "toss.csv",
         _TOSS,
         "toss-with-drag",
     ),
     Example(
-        "The toss without drag",
+        "Toss without drag",
         "The wrong model converges, and is called a poor fit.",
         "toss.csv",
         _TOSS,
         "toss",
     ),
     Example(
-        "A fit that goes astray",
+        "A fit gone astray",
         "Migrad from a wild guess, and the rescue in one click.",
         "toss.csv",
         _TOSS,
@@ -71,8 +71,8 @@ EXAMPLES = (
         guess=dict.fromkeys(("y0", "t0", "tf", "mu"), 100.0),
     ),
     Example(
-        "Voltmeter calibration",
-        "Tolerances weigh the points, with no claim about χ².",
+        "Voltmeter",
+        "A calibration in which tolerances weigh the points.",
         "voltmeter.csv",
         {"readout": (Role.X, ""), "voltage": (Role.Y, "V"), "tolerance": (Role.SIGMA_Y, "V")},
         "a*readout + b*readout^2",

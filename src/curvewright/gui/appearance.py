@@ -28,6 +28,7 @@ def _palette(colours: theme.Theme) -> QPalette:
         _Role.Highlight: accent,
         _Role.Accent: accent,
         _Role.HighlightedText: "#ffffff",
+        _Role.Mid: "#454b53" if colours.dark else "#d0d4d9",
         _Role.Link: colours.fit,
     }.items():
         palette.setColor(role, QColor(colour))

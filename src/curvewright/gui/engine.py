@@ -97,10 +97,14 @@ class Engine(QThread):
         self._want(None)
 
     def shut_down(self) -> None:
-        """Call before the parent goes. No job starts afterwards, whatever timers still fire."""
-        self._closed = True
+        """Drops the job and waits for its thread. Call before the parent goes."""
         self.drop()
         self.wait()
+
+    def close(self) -> None:
+        """Drops the job and starts no other, whatever timers still fire."""
+        self._closed = True
+        self.drop()
 
     def run(self) -> None:
         job = self._running

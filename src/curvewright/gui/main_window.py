@@ -1,12 +1,8 @@
 """The window: it makes the views and the controllers, and introduces them to each other."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSettings, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
-    QApplication,
-    QLineEdit,
     QMainWindow,
     QStackedWidget,
     QVBoxLayout,
@@ -33,6 +29,7 @@ from curvewright.gui.controllers.verdict import VerdictController
 from curvewright.gui.engine import Engine
 from curvewright.gui.faults import FaultReporter
 from curvewright.gui.store import Store
+from curvewright.gui.unfinished_typing import UnfinishedTyping
 from curvewright.gui.views.correlation_view import CorrelationView
 from curvewright.gui.views.past_fits_view import PastFitsView
 from curvewright.gui.views.results_view import ResultsView
@@ -98,6 +95,7 @@ class MainWindow(QMainWindow):
         self.results = ResultsController(store, fit, self.results_view, self.correlation_view, self)
         traces = (self.trace_view, panel.trace)
         self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
+        self._typing = UnfinishedTyping(panel)
         self.faults = FaultReporter(self.notice, self)
 
     def _lay_out(self) -> None:
@@ -118,9 +116,10 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         self.store.changed.connect(self._show_page)
         self.fit.progressed.connect(self.plot.show_progress)
-        self._after_typing(self.fit.fit_action, self.fit.fit)
-        self._after_typing(self.undo.undo_action, self.store.undo)
-        self._after_typing(self.undo.redo_action, self.store.redo)
+        fit, undo = self.fit.fit_action, self.undo
+        commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
+        self._typing.finish_before([fit, *commands])
+        self.data_panel.task_bar.notice.installEventFilter(self)
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
         self.verdict.formula_wanted.connect(self.formula.edit_action.trigger)
         self.formula.reveal_wanted.connect(self._reveal_model)
@@ -139,12 +138,12 @@ class MainWindow(QMainWindow):
             controller.shut_down()
         engines = self.findChildren(Engine)
         for engine in engines:
-            engine.drop()
+            engine.close()
         for engine in engines:
             engine.shut_down()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._end_typing()
+        self._typing.finish()
         if not self.files.may_close():
             event.ignore()
             return
@@ -168,16 +167,13 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
             self.files.open_paths(paths)
 
-    def _after_typing(self, action: QAction, slot: Callable[[], None]) -> None:
-        """A shortcut or a toolbar button leaves the focus, and what was typed, in its field."""
-        action.triggered.connect(self._end_typing)
-        action.triggered.connect(slot)
-
-    def _end_typing(self) -> None:
-        self.model_panel.formula.finish()
-        field = QApplication.focusWidget()
-        if isinstance(field, QLineEdit) and self.model_panel.isAncestorOf(field):
-            field.editingFinished.emit()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """What the table has to say about a paste would be hidden behind the welcome page."""
+        shown = event.type() == QEvent.Type.ShowToParent
+        if shown and isinstance(watched, Notice) and self.welcome.isVisible():
+            self.notice.show_message(watched.text, watched.tone)
+            QTimer.singleShot(0, watched, watched.clear)
+        return False
 
     def _reveal_model(self) -> None:
         self.workspace.reveal(self.workspace.model_dock)
@@ -188,7 +184,10 @@ class MainWindow(QMainWindow):
 
     def _show_page(self) -> None:
         has_table = bool(self.store.dataset.table.columns)
-        self._pages.setCurrentWidget(self.workspace if has_table else self.welcome)
+        page = self.workspace if has_table else self.welcome
+        if page is not self._pages.currentWidget():
+            self._pages.setCurrentWidget(page)
+            self.notice.clear()
         for menu in self._table_menus:
             menu.setEnabled(has_table)
 

@@ -31,8 +31,12 @@ def _matches(query: str) -> tuple[list[Entry], Entry | None]:
     if named is not None and named not in found:
         found.insert(0, named)
     words = query.strip().casefold()
-    ranked = sorted(found, key=lambda entry: not entry.title.casefold().startswith(words))
-    return found, named or next(iter(ranked), None)
+
+    def distance(entry: Entry) -> tuple[bool, bool]:
+        title = entry.title.casefold()
+        return not title.startswith(words), words not in title
+
+    return found, named or min(found, key=distance, default=None)
 
 
 def _x_range(dataset: Dataset) -> _Range:

@@ -71,8 +71,9 @@ class FitController(QObject):
 
     def _make_actions(self) -> None:
         self.fit_action = QAction(icon("fit"), "&Fit", self, enabled=False)
-        self.fit_action.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("F5")])
+        self.fit_action.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
         self.fit_action.setToolTip("Fit the model to the data (Ctrl+Return)")
+        self.fit_action.triggered.connect(self.fit)
         self.stop_action = QAction(icon("stop"), "&Stop", self, enabled=False)
         self.stop_action.setShortcut(QKeySequence("Esc"))
         self.stop_action.setToolTip("Stop the fit, and keep its best values on offer (Esc)")

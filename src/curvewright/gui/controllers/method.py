@@ -25,7 +25,9 @@ class MethodController(QObject):
         self._redraw()
 
     def _set_errors(self, field: str, value: object) -> None:
-        self._store.edit("Set the errors", partial(edits.with_errors, **{field: value}))
+        self._store.edit(
+            "Set the errors", lambda dataset: edits.with_errors(dataset, **{field: value})
+        )
 
     def _set_solver(self, solver: str) -> None:
         self._store.edit("Choose the solver", partial(edits.with_solver, solver=solver))

@@ -9,8 +9,6 @@ from curvewright.gui.widgets.plain import plain_caption, plain_tip
 
 
 class UndoController(QObject):
-    """The window connects the actions, since it must first end any typing."""
-
     def __init__(self, store: Store, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
@@ -18,6 +16,8 @@ class UndoController(QObject):
         self.undo_action.setShortcuts(QKeySequence.StandardKey.Undo)
         self.redo_action = QAction(icon("redo"), "", self, iconText="Redo")
         self.redo_action.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        self.undo_action.triggered.connect(store.undo)
+        self.redo_action.triggered.connect(store.redo)
         store.changed.connect(self._redraw)
         self._redraw()
 

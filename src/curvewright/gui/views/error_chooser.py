@@ -58,8 +58,8 @@ class ErrorChooser(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(4)
-        for widget in (self.kind, self._sizes, self.rescale):
-            column.addWidget(widget)
+        for part in (self.kind, self._sizes, self.rescale):
+            column.addWidget(part)
         self.setFocusProxy(self.kind)
         self.controls = [self.kind, self.constant, self.percent, self.rescale]
 

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -87,7 +88,8 @@ class ModelPanel(QWidget):
         fitting = QHBoxLayout()
         fitting.addWidget(self.fit_button)
         fitting.addWidget(self.goodness, 1)
-        rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken)
+        rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Plain)
+        rule.setForegroundRole(QPalette.ColorRole.Mid)
         column = QVBoxLayout(self)
         column.setContentsMargins(6, 4, 8, 6)
         for widget in (self.picker_button, self.formula, self.mistake, self.typeset):

@@ -6,7 +6,17 @@ from itertools import groupby
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QKeyEvent, QPainter, QPalette, QPen, QPixmap
+from PySide6.QtGui import (
+    QColor,
+    QCursor,
+    QIcon,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPalette,
+    QPen,
+    QPixmap,
+)
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
@@ -66,6 +76,7 @@ class ModelPicker(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setAccessibleName("Catalogue of models")
         self._entries: list[Entry | None] = []
+        self._pointer = QPoint()
         self._icons: dict[str, QIcon] = {}
         self.search = QLineEdit(self, clearButtonEnabled=True)
         self.search.setPlaceholderText("Search: decay, peak, resonance, poly7…")
@@ -95,7 +106,7 @@ class ModelPicker(QFrame):
 
         self.search.textChanged.connect(self.searched)
         self.search.returnPressed.connect(self._choose)
-        self.list.itemEntered.connect(self._hover)
+        self.list.viewport().installEventFilter(self)
         self.list.itemClicked.connect(self._click)
         self.list.currentRowChanged.connect(self._preview)
         self.remove_button.clicked.connect(lambda: self.removal_wanted.emit(self.current))
@@ -109,6 +120,7 @@ class ModelPicker(QFrame):
 
     def open_under(self, anchor: QWidget, can_save: bool) -> None:
         self._icons.clear()
+        self._pointer = QCursor.pos()
         self.notice.clear()
         self.name.setVisible(can_save)
         self.save_button.setVisible(can_save)
@@ -138,10 +150,12 @@ class ModelPicker(QFrame):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The arrow keys move through the list while the search field keeps the focus."""
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        pressed = event.type() == QEvent.Type.KeyPress
         if pressed and isinstance(event, QKeyEvent) and event.key() in _LIST_KEYS:
             QApplication.sendEvent(self.list, event)
             return True
+        if event.type() == QEvent.Type.MouseMove and isinstance(event, QMouseEvent):
+            self._hover(event)
         return False
 
     def _icon(self, entry: Entry) -> QIcon:
@@ -161,10 +175,13 @@ class ModelPicker(QFrame):
         self.list.addItem(heading)
         self._entries.append(None)
 
-    def _hover(self, item: QListWidgetItem) -> None:
-        if self._entries[self.list.row(item)] is not None:
+    def _hover(self, event: QMouseEvent) -> None:
+        """A pointer that merely rests over the list must not change what Enter chooses."""
+        earlier, self._pointer = self._pointer, event.globalPosition().toPoint()
+        row = self.list.indexAt(event.position().toPoint()).row()
+        if self._pointer != earlier and row >= 0 and self._entries[row] is not None:
             self.list.setAutoScroll(False)
-            self.list.setCurrentItem(item)
+            self.list.setCurrentRow(row)
             self.list.setAutoScroll(True)
 
     def _click(self, item: QListWidgetItem) -> None:
@@ -206,6 +223,8 @@ class ModelPicker(QFrame):
         saving.addWidget(self.save_button)
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(14)
+        for box in (preview, saving):
+            box.setSpacing(6)
         grid.addWidget(self.search, 0, 0, 1, 2)
         grid.addWidget(self.list, 1, 0)
         grid.addLayout(preview, 1, 1)

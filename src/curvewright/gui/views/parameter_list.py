@@ -149,7 +149,8 @@ class ParameterRow(QWidget):
         return f"{self.name} is limited to the range from {each.low:g} to {each.high:g}."
 
     def _button(self, name: str, tip: str) -> QToolButton:
-        button = QToolButton(self, checkable=True, autoRaise=True)
+        button = QToolButton(self, autoRaise=True)
+        button.setCheckable(True)
         button.setAccessibleName(name)
         button.setToolTip(plain_tip(tip))
         return button
@@ -234,11 +235,10 @@ class ParameterList(QScrollArea):
             QWidget.setTabOrder(first, second)
 
     def _arrange(self, names: Sequence[str]) -> None:
-        earlier = self.rows
-        self.rows = {name: earlier.pop(name, None) or ParameterRow(name, self) for name in names}
-        for row in earlier.values():
-            row.hide()
-            row.deleteLater()
+        for name in self.rows.keys() - names:
+            self.rows[name].hide()
+            self.rows[name].deleteLater()
+        self.rows = {name: self.rows.get(name) or ParameterRow(name, self) for name in names}
         for index, row in enumerate(self.rows.values()):
             self._column.insertWidget(index, row)
         self.order_tabs()

@@ -2,13 +2,23 @@
 
 from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QHBoxLayout,
+    QMainWindow,
+    QTabWidget,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from curvewright.gui import theme
 from curvewright.gui.views.data_panel import DataPanel
 from curvewright.gui.views.model_panel import ModelPanel
 from curvewright.gui.views.plot_panel import PlotPanel
 from curvewright.gui.views.verdict_banner import VerdictBanner
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.plain import mute, plain_label
 
 _Area = Qt.DockWidgetArea
 
@@ -29,6 +39,28 @@ class _Grip(QWidget):
             painter.setBrush(QColor(theme.current().excluded))
             painter.setOpacity(0.5)
             painter.drawRoundedRect(QRectF(8, 1, 28, 3), 1.5, 1.5)
+
+
+class _TitleBar(QWidget):
+    """In place of the style's own, whose buttons cannot be seen in the dark."""
+
+    def __init__(self, dock: QDockWidget) -> None:
+        super().__init__(dock)
+        title = mute(plain_label(dock.windowTitle(), self))
+        font = title.font()
+        font.setBold(True)
+        title.setFont(font)
+        close = QToolButton(self, autoRaise=True)
+        close.setIcon(icon("close", "muted"))
+        close.setFixedSize(20, 20)
+        close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        close.setAccessibleName(f"Hide the {dock.windowTitle()} panel")
+        close.setToolTip("Hide it. The View menu brings it back.")
+        close.clicked.connect(dock.close)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(7, 1, 4, 0)
+        row.addWidget(title, 1)
+        row.addWidget(close)
 
 
 class Workspace(QMainWindow):
@@ -53,10 +85,10 @@ class Workspace(QMainWindow):
         self.data_dock = self._dock("Data", self.data_panel, _Area.LeftDockWidgetArea)
         self.model_dock = self._dock("Model", self.model_panel, _Area.RightDockWidgetArea)
         self.tabs_dock = self._dock("Results", self.tabs, _Area.BottomDockWidgetArea)
-        grip = _Grip(self.tabs_dock)
-        grip.setCursor(Qt.CursorShape.OpenHandCursor)
-        grip.setToolTip("Drag to move the results")
-        self.tabs_dock.setTitleBarWidget(grip)
+        for dock in self.docks:
+            bar = _Grip(dock) if dock is self.tabs_dock else _TitleBar(dock)
+            bar.setToolTip("Drag to move this panel, or double-click to let it float")
+            dock.setTitleBarWidget(bar)
 
     @property
     def docks(self) -> list[QDockWidget]:

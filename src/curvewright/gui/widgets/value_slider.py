@@ -2,12 +2,15 @@
 
 import math
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QSlider, QStyle, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QSlider, QWidget
+
+from curvewright.gui import theme
 
 _STEPS = 1000
 _EDGE = 0.03
+_RADIUS, _MARGIN = 6, 10
 
 
 class ValueSlider(QSlider):
@@ -22,6 +25,7 @@ class ValueSlider(QSlider):
         super().__init__(Qt.Orientation.Horizontal, parent)
         self.span = (0.0, 0.0)
         self._number = 0.0
+        self._grip = 0.0
         self._by_hand = False
         self._gesture = object()
         self.setRange(0, _STEPS)
@@ -41,19 +45,48 @@ class ValueSlider(QSlider):
             self.span, self._by_hand = (low, high), False
             self._place_handle()
 
+    def sizeHint(self) -> QSize:
+        return QSize(120, 2 * _MARGIN + 4)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A click on the groove takes the handle there, and goes on as a drag."""
-        self._gesture = object()
-        handle = self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength, None, self)
-        travel, x = self.width() - handle, round(event.position().x() - handle / 2)
-        here = QStyle.sliderPositionFromValue(0, _STEPS, self.value(), travel)
-        if event.button() == Qt.MouseButton.LeftButton and abs(x - here) >= handle // 2:
-            self.setValue(QStyle.sliderValueFromPosition(0, _STEPS, x, travel))
-        super().mousePressEvent(event)
+        """A click on the groove takes the handle there. One on the handle changes nothing yet."""
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._gesture = object()
+            self.setSliderDown(True)
+            self._grip = event.position().x() - self.handle_centre().x()
+            if abs(self._grip) > _MARGIN:
+                self._grip = 0.0
+                self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            share = (event.position().x() - self._grip - _MARGIN) / (self.width() - 2 * _MARGIN)
+            self.setValue(round(_STEPS * share))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        self._gesture = object()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._gesture = object()
+            self.setSliderDown(False)
+
+    def handle_centre(self) -> QPointF:
+        x = _MARGIN + (self.width() - 2 * _MARGIN) * self.value() / _STEPS
+        return QPointF(x, self.height() / 2)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The groove is not filled, since its left end stands for nothing in particular."""
+        colours, centre = theme.current(), self.handle_centre()
+        handle = QColor(colours.fit if self.isEnabled() else colours.excluded)
+        groove = QRectF(_MARGIN - 2, centre.y() - 2, self.width() - 2 * _MARGIN + 4, 4)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self.palette().mid())
+            painter.drawRoundedRect(groove, 2, 2)
+            painter.setBrush(handle)
+            painter.drawEllipse(centre, _RADIUS, _RADIUS)
+            if self.hasFocus():
+                painter.setOpacity(0.25)
+                painter.drawEllipse(centre, _MARGIN, _MARGIN)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling through a list of parameters must not change them."""
