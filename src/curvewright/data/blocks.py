@@ -233,6 +233,8 @@ class _Search:
     def _is_odd(self, before: Rows, after: Rows, row: int) -> bool:
         pattern = self.pattern_of[row]
         count = self.value_count[pattern]
+        if self.wrong[pattern] and not self.x_is_time and NUMBER not in self.grid.kinds(row):
+            return True
         if self.wrong[pattern] < self.agreed[pattern] and (
             self.same_fields[pattern] or count == self.value_count[self.model]
         ):

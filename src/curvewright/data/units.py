@@ -49,7 +49,7 @@ def unwrap(text: str) -> str:
 
 
 def is_multiplier(text: str) -> bool:
-    """Whether a letter after a number can only be an SI prefix, as in 4.7k. m and M are units too."""
+    """Whether a letter after a number can only be an SI prefix, as in 4.7k (m and M are units)."""
     return text in tuple("pnuµμk")
 
 
