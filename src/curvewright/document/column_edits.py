@@ -218,6 +218,8 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
         return computed.frozen(dataset, [name]) if name in dataset.computed else dataset
     if (how := Computed(formula, carries_errors)) == dataset.computed.get(name):
         return dataset
+    if not dataset.table.columns[index].is_numeric:
+        raise InputError(f"“{name}” holds text, so it cannot have a formula.")
     computed.formula_of(dataset, formula)
     dataset = replace(dataset, computed={**dataset.computed, name: how})
     ancestors = computed.ancestors_of(dataset, name)

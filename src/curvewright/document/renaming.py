@@ -47,7 +47,10 @@ def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str])
         return setup
     after = _parsed(setup.formula, new)
     used = variables_in(before)
-    if after and (after.parameters, variables_in(after)) == (before.parameters, used):
+    # A t that was the column's own name would still work, but would now name the wrong column.
+    outdated = {identifier(was) for was, now in zip(old, new, strict=True) if was != now} - {"x"}
+    is_same = after and (after.parameters, variables_in(after)) == (before.parameters, used)
+    if is_same and outdated.isdisjoint(used):
         return setup
     wanted = [identifier(name) or "x" for name in new]
     taken = {*wanted, *before.parameters}

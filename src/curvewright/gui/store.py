@@ -86,7 +86,7 @@ class Store(QObject):
     def open(self, label: str, document: Document, origin: Origin | None = None) -> None:
         """Like ``reset``, but Undo leads back to the document that was open."""
         before = self.dataset
-        if before.table.columns:
+        if before.table.columns or self.history.undo_label:
             self.history.open(document, label, origin)
         else:
             self.history = History(document, origin)

@@ -223,8 +223,8 @@ class FilesController(QObject):
             if reading.doubt or old.source_table >= len(reading.tables):
                 self._show_import_options(reading)
             else:
-                self._take_again(_dataset(path, reading, old.source_table, old.read_options))
-                self._tell(self.notice_bar.notice.text, skipped_note(reading, old.source_table))
+                fresh = _dataset(path, reading, old.source_table, old.read_options)
+                self._take_again(fresh, skipped_note(reading, old.source_table))
 
         self._load(path, partial(_read, path, old.read_options), done)
 
@@ -247,17 +247,26 @@ class FilesController(QObject):
             reading=reading,
         )
 
-    def _take_again(self, fresh: Dataset) -> None:
-        old = self._store.dataset
-        try:
-            dataset, note = reloaded(old, fresh)
-        except InputError as error:
-            self.notice_bar.notice.show_message(str(error), Tone.BAD)
-            return
-        self._store.edit("Reload", lambda _: dataset)
-        rows, before = dataset.table.row_count, old.table.row_count
-        change = "" if rows == before else f", where there were {before:,}"
-        self._tell(f"{Path(fresh.source).name} was read again: {rows:,} rows{change}. {note}")
+    def _take_again(self, fresh: Dataset, skipped: str = "") -> None:
+        path, old, origin = Path(fresh.source), self._store.dataset, self._store.history.origin
+
+        def done(outcome: tuple[Dataset, str]) -> None:
+            if self._store.history.origin is not origin:
+                return
+            if self._store.dataset is not old:
+                self._take_again(fresh, skipped)
+                return
+            dataset, note = outcome
+            rows, before = dataset.table.row_count, old.table.row_count
+            change = "" if rows == before else f", where there were {before:,}"
+            if self._store.history.tables_modified:
+                note += " Undo brings back the table as it was."
+            self._store.edit("Reload", lambda _: dataset)
+            self._tell(
+                f"{path.name} was read again: {rows:,} rows{change}. {note.strip()}", skipped
+            )
+
+        self._load(path, lambda _: reloaded(old, fresh), done)
 
     def _tell(self, note: str, skipped: str = "") -> None:
         if text := f"{note.strip()} {skipped}".strip():

@@ -18,13 +18,14 @@ from curvewright.document.column_edits import empty_dataset
 from curvewright.document.history import Origin
 from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import with_model_of
-from curvewright.document.state import Dataset, Document
+from curvewright.document.state import Document
 from curvewright.gui.controllers.columns import ColumnCommands
 from curvewright.gui.controllers.importing import ImportPreview, skipped_note
 from curvewright.gui.controllers.table_edits import TableEditor
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.data_panel import DataPanel
 from curvewright.gui.widgets.actions import command, separator
+from curvewright.gui.widgets.notice import Offer
 
 _KEYS = QKeySequence.StandardKey
 _PASTED = "Pasted data"
@@ -91,6 +92,8 @@ class TableController(QObject):
         parts = ("table", "roles", "excluded", "computed", "name")
         if any(getattr(before, part) is not getattr(after, part) for part in parts):
             self._panel.set_dataset(after, afresh=change.cause == Cause.RESET)
+            if change.cause == Cause.EDIT and len(after.computed) > len(before.computed):
+                self._grid.reveal_column(layout.names_of(after).index([*after.computed][-1]))
             self._store.select(self._grid.selected_rows())
             self._update_actions()
 
@@ -192,17 +195,18 @@ class TableController(QObject):
             return read_text(text, options)
 
         def finish(reading: Reading) -> None:
+            preview = partial(self.preview.show, _PASTED, read, self._take_pasted, reading=reading)
             if reading.doubt:
-                self.preview.show(_PASTED, read, self._take_pasted, reading=reading)
-            else:
-                self._take_pasted(reading, 0)
+                preview()
+                return
+            self._take_pasted(reading, 0)
+            if note := skipped_note(reading, 0):
+                self._editor.tell(note, Offer("Import Options…", preview))
 
         cells = len(text) // _CHARACTERS_PER_CELL
         self._editor.run("Paste", partial(read, ReadOptions()), finish, cells)
 
     def _take_pasted(self, reading: Reading, index: int) -> None:
-        dataset: Dataset = dataset_from(reading.tables[index], _PASTED)
+        dataset = dataset_from(reading.tables[index], _PASTED)
         document = Document((with_model_of(dataset, self._store.dataset),))
         self._store.open("Paste", document, Origin(saved=None))
-        if note := skipped_note(reading, index):
-            self._editor.tell(note)

@@ -77,8 +77,8 @@ class TableEditor(QObject):
                 refused=self._refuse,
             )
 
-    def tell(self, note: str) -> None:
-        self._bar.notice.show_message(note, Tone.INFO)
+    def tell(self, note: str, *offers: Offer) -> None:
+        self._bar.notice.show_message(note, Tone.INFO, offers)
 
     def _refuse(self, error: InputError) -> None:
         offers = []

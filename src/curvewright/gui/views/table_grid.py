@@ -66,7 +66,8 @@ class TableGrid(QTableView):
         self.setAccessibleName("Data table")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        # Half a column at the left edge would show numbers without their first digits.
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.header.sectionResized.connect(self._remember_width)
 
     def set_dataset(self, dataset: Dataset, *, afresh: bool = False) -> None:
@@ -148,6 +149,9 @@ class TableGrid(QTableView):
             self.scrollTo(first)
         self.viewport().update()
         self._quiet = False
+
+    def reveal_column(self, column: int) -> None:
+        self.scrollTo(self.cells.index(max(self.rowAt(0), 0), column))
 
     def go_to(self, row: int, column: int) -> None:
         index = self.cells.index(row, column)

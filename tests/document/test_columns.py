@@ -1,0 +1,170 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from curvewright.data.table import Column, Role, Table
+from curvewright.document import cell_edits, computed, layout, plot_edits
+from curvewright.document.column_edits import (
+    add_computed,
+    as_numbers,
+    as_text,
+    delete_columns,
+    rename_column,
+    set_formula,
+    set_role,
+)
+from curvewright.document.inputs import current_result, model_of, sigma_of
+from curvewright.document.opening import dataset_from
+from curvewright.document.reloading import reloaded, with_model_of
+from curvewright.document.state import ErrorKind, ErrorSetup, ModelSetup, Parameter
+from curvewright.errors import InputError
+from tests.document.tables import arrhenius, fitted, roles, values
+
+
+def linearised(dataset):
+    dataset = add_computed(add_computed(dataset, "1/T", role=Role.X), "ln(I)", role=Role.Y)
+    return replace(dataset, model=ModelSetup("a*x + b"))
+
+
+def test_a_linearised_fit_uses_the_propagated_errors():
+    start = arrhenius()
+    temperature, current, error = (values(start, name) for name in ("T", "I", "dI"))
+    result = current_result(fitted(linearised(start)))
+    slope, covariance = np.polyfit(
+        1 / temperature, np.log(current), 1, w=current / error, cov="unscaled"
+    )
+    assert [result.values["a"], result.values["b"]] == pytest.approx(slope, rel=1e-9)
+    assert result.errors["a"] == pytest.approx(covariance[0, 0] ** 0.5, rel=1e-9)
+
+
+def test_errors_follow_their_column_back_and_stay_up_to_date():
+    dataset = cell_edits.type_cell(linearised(arrhenius()), 0, 1, "4")
+    dataset = cell_edits.type_cell(dataset, 0, 2, "0.5")
+    assert (values(dataset, "ln(I)")[0], sigma_of(dataset)[0]) == (np.log(4), 0.125)
+    assert roles(set_role(dataset, 1, Role.Y))["dI"] == Role.SIGMA_Y
+
+
+@pytest.mark.parametrize("kind", [ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT])
+def test_typed_in_errors_are_propagated_too(kind):
+    start = replace(arrhenius(), errors=ErrorSetup(kind, 0.01, 5))
+    assert sigma_of(linearised(start)) == pytest.approx(sigma_of(start) / values(start, "I"))
+
+
+def test_an_error_that_comes_in_twice_is_counted_once():
+    dataset = add_computed(add_computed(arrhenius(), "3*I", "triple"), "triple - I", "double")
+    assert values(dataset, "σ(double)") == pytest.approx(2 * values(dataset, "dI"))
+
+
+def test_independent_errors_add_in_quadrature():
+    names, cells = ["t", "U", "dU", "I", "dI"], [[1, 2], [6, 8], [0.3, 0.4], [2, 4], [0.2, 0.1]]
+    table = Table(tuple(Column(n, np.array(c)) for n, c in zip(names, cells, strict=True)))
+    dataset = add_computed(dataset_from(table, ""), "U/I", "R")
+    assert values(dataset, "σ(R)")[0] == pytest.approx(3 * np.hypot(0.05, 0.1))
+    assert roles(set_role(dataset, 3, Role.Y))["dI"] == Role.SIGMA_Y
+
+
+def test_another_y_does_not_inherit_unrelated_errors():
+    dataset = add_computed(arrhenius(), "T^2", role=Role.Y)
+    assert sigma_of(dataset) is None
+
+
+def test_swapping_the_axes_swaps_errors_and_keeps_the_formula():
+    dataset = set_role(arrhenius(), 1, Role.X)
+    assert roles(dataset) == {"T": Role.Y, "I": Role.X, "dI": Role.SIGMA_X, "run": Role.LABEL}
+    assert dataset.model.formula == "A*exp(-E/I)"
+
+
+def test_a_cell_without_a_value_is_empty():
+    dataset = cell_edits.type_cell(
+        cell_edits.type_cell(linearised(arrhenius()), 0, 1, "0"), 1, 1, ""
+    )
+    assert np.isnan(values(dataset, "ln(I)")).tolist() == [True] * 2 + [False] * 6
+
+
+@pytest.mark.parametrize(
+    ("formula", "unit"), [("1/T", "1/K"), ("ln(I)", ""), ("I*T^2", "K²·mA"), ("T - 273.15", "")]
+)
+def test_units_are_implied_only_where_they_are_sure(formula, unit):
+    assert computed.implied_unit(arrhenius(), formula) == unit
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [("ln(i)", "Did you mean I"), ("2*run", "holds text"), ("__import__(1)", "no column")],
+)
+def test_a_wrong_formula_is_explained(formula, message):
+    with pytest.raises(InputError, match=message):
+        add_computed(arrhenius(), formula)
+
+
+def test_a_circle_of_formulas_is_refused():
+    with pytest.raises(InputError, match="from itself"):
+        set_formula(add_computed(arrhenius(), "2*T", "U"), 0, "U/2")
+
+
+def test_renaming_keeps_every_formula_working():
+    dataset = rename_column(add_computed(arrhenius(), "2T + I", "sum"), 0, "oven temp", "K")
+    assert dataset.computed["sum"].formula == "2 oven_temp + I"
+    assert model_of(dataset).parameters == ("A", "E")
+    assert values(cell_edits.type_cell(dataset, 0, 0, "0"), "sum")[0] == values(dataset, "I")[0]
+
+
+def test_a_parameter_gives_way_to_a_column_of_its_name():
+    start = replace(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
+    model = rename_column(start, 0, "E", "K").model
+    assert (model.formula, model.parameter("E_1").value) == ("A*exp(-E_1/E)", 9.0)
+
+
+def test_renaming_y_leaves_the_result_current_and_refuses_a_taken_name():
+    dataset = fitted(arrhenius())
+    assert current_result(rename_column(dataset, 1, "current", "µA")) is not None
+    with pytest.raises(InputError, match="already"):
+        rename_column(dataset, 1, "T", "")
+
+
+def test_deleting_a_source_keeps_what_was_computed_from_it():
+    before = linearised(arrhenius())
+    after = delete_columns(before, [1, 2])
+    assert "ln(I)" not in after.computed
+    assert np.array_equal(sigma_of(after), sigma_of(before))
+
+
+def test_deleted_propagated_errors_stay_away():
+    dataset = linearised(arrhenius())
+    dataset = delete_columns(dataset, [layout.names_of(dataset).index("σ(ln(I))")])
+    assert sigma_of(cell_edits.type_cell(dataset, 0, 1, "2")) is None
+
+
+def test_numbers_survive_being_text_and_words_are_never_dropped():
+    start = arrhenius()
+    assert np.array_equal(values(as_numbers(as_text(start, 2), 2), "dI"), values(start, "dI"))
+    with pytest.raises(InputError, match="“run 8” in row 1"):
+        as_numbers(start, 3)
+
+
+def test_reloading_keeps_names_formulas_and_the_same_points_excluded():
+    start = arrhenius()
+    old = plot_edits.set_excluded(linearised(start), np.array([1]), True)
+    old = cell_edits.sort_rows(rename_column(old, 1, "current", "mA"), 0, descending=True)
+    longer = cell_edits.paste(start, "410\t6\t0.1\tlast", cell_edits.Area(np.array([8]), [0]))[0]
+    new, note = reloaded(old, dataset_from(longer.table, "oven"))
+    assert (roles(new), new.model, note) == (roles(old), old.model, "")
+    assert np.flatnonzero(new.excluded).tolist() == [1]
+    assert values(new, "ln(I)")[8] == np.log(6)
+
+
+def test_reloading_says_what_it_could_not_keep():
+    old = plot_edits.set_excluded(arrhenius(), np.array([1]), True)
+    new, note = reloaded(old, cell_edits.type_cell(arrhenius(), 1, 1, "2"))
+    assert new.excluded is None
+    assert "no longer excluded" in note
+    new, note = reloaded(old, rename_column(arrhenius(), 0, "temp", "K"))
+    assert new.model.formula == "A*exp(-E/temp)"
+    assert "afresh" in note
+
+
+def test_another_file_gets_the_formula_but_not_the_guesses():
+    old = replace(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
+    other = replace(rename_column(arrhenius(), 0, "temp", "K"), model=ModelSetup())
+    assert with_model_of(other, old).model == ModelSetup("A*exp(-E/temp)")

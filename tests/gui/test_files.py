@@ -1,0 +1,272 @@
+"""Opening, reloading, saving and recovering, in the real window."""
+
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from curvewright.document import cell_edits, plot_edits
+from curvewright.document.inputs import current_result
+from curvewright.document.project import open_project
+from curvewright.document.state import FigureSetup, ModelSetup, Parameter
+from curvewright.gui.controllers import autosave, files
+from tests.document.tables import arrhenius, plain, values
+
+BUTTON = QMessageBox.StandardButton
+LINE = "time (s),U (V)\n0,1.0\n1,3.1\n2,4.9\n3,7.0\n"
+
+
+@pytest.fixture
+def settle(window, qtbot):
+    return lambda: qtbot.waitUntil(lambda: not window.files.busy and not window.store.engine.busy)
+
+
+@pytest.fixture
+def open_text(window, tmp_path, settle):
+    def write_and_open(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        window.files.open_paths([tmp_path / name])
+        settle()
+        return tmp_path / name
+
+    return write_and_open
+
+
+@pytest.fixture
+def answers(window):
+    """The buttons to press in the message boxes to come. Any further box is cancelled."""
+    waiting = []
+
+    def answer():
+        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+            box.button(waiting.pop(0) if waiting else BUTTON.Cancel).click()
+
+    timer = QTimer(window, interval=5)
+    timer.timeout.connect(answer)
+    timer.start()
+    yield waiting
+    timer.stop()
+    assert not waiting, "a question was not asked"
+
+
+def save_to(monkeypatch, path):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+
+
+def type_something(window):
+    window.store.edit("Type", lambda dataset: cell_edits.type_cell(dataset, 0, 1, "42"))
+
+
+def message(window):
+    return window.files.notice_bar.notice.text
+
+
+def test_an_ordinary_file_just_opens(window, tmp_path, monkeypatch, settle):
+    (tmp_path / "a&b.csv").write_text(LINE)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "a&b.csv"), ""))
+    window.files.open_action.trigger()
+    settle()
+    assert window.windowHandle().title() == "a&b.csv — Curvewright"
+    assert (window.files.preview.dialog, message(window)) == (None, "")
+    window.files.new_action.trigger()
+    window.files.recent_menu.aboutToShow.emit()
+    window.files.recent_menu.actions()[0].trigger()
+    settle()
+    assert values(window.store.dataset, "U").tolist() == [1, 3.1, 4.9, 7]
+
+
+@pytest.mark.parametrize("name", ["words.txt", "broken.cwproj"])
+def test_an_unreadable_file_gets_a_message_and_the_work_stays(window, open_text, name):
+    open_text("line.csv", LINE)
+    table = window.store.dataset.table
+    open_text(name, "no numbers here\n")
+    assert name in message(window)
+    assert window.store.dataset.table is table
+
+
+def test_another_file_keeps_the_formula_and_can_be_undone(window, open_text, answers):
+    open_text("first.csv", LINE)
+    model = ModelSetup("a*time + b", parameters={"a": Parameter(77.0, fixed=True)})
+    window.store.edit("Model", lambda dataset: replace(dataset, model=model))
+    open_text("second.csv", LINE.replace("time", "d"))
+    assert window.store.dataset.model.formula == "a*d + b"
+    assert not window.store.dataset.model.parameter("a").fixed
+    assert not window.isWindowModified()
+    window.store.undo()
+    assert window.store.dataset.model.parameter("a").value == 77
+    assert window.windowHandle().title() == "first.csv* — Curvewright"
+
+
+def test_typed_data_is_asked_about_before_another_file_opens(window, open_text, answers):
+    open_text("first.csv", LINE)
+    type_something(window)
+    answers.append(BUTTON.Cancel)
+    open_text("second.csv", LINE)
+    assert values(window.store.dataset, "U")[0] == 42
+
+
+def test_of_several_files_the_first_opens_and_the_user_is_told(window, open_text, settle):
+    paths = [open_text(name, LINE) for name in ("a.csv", "b.csv")]
+    window.files.open_paths(paths)
+    settle()
+    assert window.store.dataset.name == "a.csv"
+    assert "of 2 only a.csv opened" in message(window)
+
+
+def test_a_slow_file_shows_progress_and_can_be_cancelled(window, qtbot, tmp_path, monkeypatch):
+    def endless(path, options, progress):
+        while True:
+            progress(0.5)
+            threading.Event().wait(0.005)
+
+    monkeypatch.setattr(files, "read_file", endless)
+    window.files.open_paths([tmp_path / "huge.csv"])
+    bar = window.files.notice_bar
+    qtbot.waitUntil(bar.progress_row.isVisible)
+    bar.cancel_button.click()
+    assert not window.files.busy
+    assert not bar.progress_row.isVisible()
+
+
+def pick(box, value):
+    box.setCurrentIndex(box.findData(value))
+    box.activated.emit(box.currentIndex())
+
+
+def test_an_ambiguous_file_comes_up_in_the_preview(window, open_text, settle):
+    open_text("doubt.txt", "x\ty\n1\t1,234\n2\t2,345\n3\t987\n")
+    dialog = window.files.preview.dialog
+    assert "1,234" in dialog.task_bar.notice.text
+    assert not window.store.dataset.table.columns
+    pick(dialog.choosers["decimal"], ".")
+    settle()
+    assert dialog.points.getData()[1].tolist() == [1234, 2345, 987]
+    dialog.ok_button.click()
+    window.files.reload_action.trigger()
+    settle()
+    assert window.files.preview.dialog is None
+    assert values(window.store.dataset, "y").tolist() == [1234, 2345, 987]
+
+
+def test_another_table_and_the_skipped_lines_are_one_click_away(window, open_text, settle):
+    open_text(
+        "two.csv",
+        f"Operator: <b>Ada</b>\n\n{LINE}4,9\n\nSecond run\nf,gain,phase\n1,2,3\n4,5,6\n7,8,8\n",
+    )
+    assert "one of 2 tables" in message(window)
+    first = window.store.dataset.table.row_count
+    window.files.notice_bar.notice.buttons[0].click()
+    settle()
+    dialog = window.files.preview.dialog
+    assert "Operator: <b>Ada</b>" in dialog.skipped.toPlainText()
+    dialog.tables.activated.emit(1)
+    dialog.ok_button.click()
+    assert {first, window.store.dataset.table.row_count} == {5, 3}
+
+
+def test_reloading_keeps_the_model_and_the_exclusions(window, open_text, settle):
+    path = open_text("growing.csv", LINE)
+    window.store.edit("Model", lambda dataset: replace(dataset, model=ModelSetup("a*x")))
+    window.store.edit("Exclude", lambda it: plot_edits.set_excluded(it, np.array([1]), True))
+    path.write_text(LINE + "4,9\n")
+    window.files.reload_action.trigger()
+    settle()
+    assert window.store.dataset.excluded.tolist() == [False, True, False, False, False]
+    assert window.store.dataset.model.formula == "a*x"
+    assert "5 rows, where there were 4" in message(window)
+
+
+def test_a_saved_project_reopens_with_its_result_current(
+    window, qtbot, tmp_path, monkeypatch, settle
+):
+    window.files.open_dataset(arrhenius())
+    qtbot.waitUntil(lambda: window.store.dataset.record is not None)
+    save_to(monkeypatch, tmp_path / "oven")
+    window.files.save_action.trigger()
+    before = window.store.dataset
+    settle()
+    window.files.new_action.trigger()
+    window.files.open_paths([tmp_path / "oven.cwproj"])
+    settle()
+    assert plain(window.store.dataset) == plain(before)
+    assert current_result(window.store.dataset) is not None
+    assert window.windowHandle().title() == "oven.cwproj — Curvewright"
+
+
+def test_save_never_puts_other_data_into_the_last_project(
+    window, tmp_path, monkeypatch, open_text, settle
+):
+    for name in ("first", "second"):
+        source = open_text(f"{name}.csv", LINE)
+        save_to(monkeypatch, source)
+        window.files.save_action.trigger()
+        settle()
+        assert source.read_text() == LINE
+    assert open_project(tmp_path / "first.csv.cwproj").dataset.name == "first.csv"
+
+
+def test_closing_asks_only_about_real_work(window, answers, tmp_path, monkeypatch):
+    window.files.open_dataset(arrhenius())
+    window.store.amend(lambda dataset: replace(dataset, figure=FigureSetup(x_range=(0, 1))))
+    assert window.files.may_close()
+    type_something(window)
+    answers += [BUTTON.Cancel, BUTTON.Save, BUTTON.Save]
+    assert not window.files.may_close()
+    save_to(monkeypatch, tmp_path / "no such folder" / "work.cwproj")
+    assert not window.files.may_close()
+    assert "could not be written" in message(window)
+    save_to(monkeypatch, tmp_path / "work.cwproj")
+    assert window.files.may_close()
+    assert values(open_project(tmp_path / "work.cwproj").dataset, "I")[0] == 42
+
+
+def test_the_copy_goes_when_the_work_is_given_up(window, qtbot, answers, user_folder, monkeypatch):
+    monkeypatch.setattr(autosave, "DELAY_MS", 0)
+    window.files.open_dataset(arrhenius())
+    type_something(window)
+    qtbot.waitUntil(lambda: any(user_folder.glob("recovery/*/*.cwproj")))
+    answers.append(BUTTON.Discard)
+    assert window.files.may_close()
+    window.files.shut_down()
+    assert not any(user_folder.glob("recovery/*"))
+
+
+OTHER_WINDOW = """
+from PySide6.QtWidgets import QApplication, QWidget
+from curvewright.document import cell_edits, column_edits
+from curvewright.gui.controllers import autosave, files
+from curvewright.gui.store import Store
+autosave.DELAY_MS = 0
+app, window = QApplication([]), QWidget()
+store = Store(window)
+files.FilesController(store, window).open_dataset(column_edits.empty_dataset())
+store.edit("Type", lambda dataset: cell_edits.type_cell(dataset, 0, 1, "42"))
+app.exec()
+"""
+
+
+def test_work_is_recovered_after_a_crash_but_not_from_a_live_window(
+    window, qtbot, user_folder, settle
+):
+    notice = window.files.saving.recovery_notice
+    with subprocess.Popen([sys.executable, "-c", OTHER_WINDOW]) as other:
+        try:
+            qtbot.waitUntil(lambda: any(user_folder.glob("recovery/*/*.cwproj")), timeout=20_000)
+            window.files.offer_recovery()
+            assert not notice.isVisible()
+        finally:
+            other.kill()
+    window.files.offer_recovery()
+    notice.close_button.click()
+    window.files.offer_recovery()
+    assert "Untitled" in notice.text
+    notice.buttons[0].click()
+    settle()
+    assert values(window.store.dataset, "y").tolist() == [42]
+    assert window.isWindowModified()
+    assert not notice.isVisible()
