@@ -1,9 +1,11 @@
 """Frame times of the plot in the real window, beside pyqtgraph's own items, and export times.
 
-xvfb-run -a python tests/benchmarks/plotting.py [POINTS...]
+xvfb-run -a -s "-screen 0 1920x1080x24" python tests/benchmarks/plotting.py [POINTS...]
 """
 
+import os
 import sys
+import tempfile
 import time
 from dataclasses import replace
 
@@ -48,7 +50,7 @@ def frame_times(step, widget, frames=FRAMES):
 
 def settle(window):
     QApplication.processEvents()
-    while not window.plot.painter.settled:
+    while not window.plot.painter.settled or window.parameters.busy:
         time.sleep(0.005)
         QApplication.processEvents()
 
@@ -61,8 +63,10 @@ def ours(window, dataset):
         view.moved.emit(*((zoom + shift, side - zoom + shift) for side in view.size().toTuple()))
 
     def slide(index):
-        values = {"w": 3 + 0.002 * index}
-        window.store.edit("Set w", lambda each: edits.with_values(each, values), "drag")
+        slider = window.model_panel.parameters.rows["w"].slider
+        slider.setSliderDown(True)
+        slider.setSliderPosition(slider.sliderPosition() + 1)
+        slider.setSliderDown(index < FRAMES - 1)
 
     gestures = {
         "slider": slide,
@@ -74,7 +78,10 @@ def ours(window, dataset):
         for _ in range(3):
             window.store.reset(Document((dataset,)))
             settle(window)
+            before = window.plot.painter.content
             runs.append(frame_times(step, canvas))
+            after = window.plot.painter.content
+            assert after.guess or after.figure != before.figure
         yield name, min(runs, key=np.mean)
 
 
@@ -92,6 +99,7 @@ def peer(dataset, size):
 
 
 def main():
+    sys.setswitchinterval(0.001)  # As the application does.
     application = QApplication([])
     window = MainWindow()
     window.resize(1280, 720)
@@ -115,4 +123,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as os.environ["CURVEWRIGHT_HOME"]:
+        main()

@@ -29,7 +29,7 @@ def picture(dataset):
 def sampled(formula, across, up, landmarks=(), log=False):
     frame = Frame(Scale(*across, log, 600), Scale(*up, False, 400))
     model = parse_model(formula)
-    x, y = sample(lambda at: model.evaluate([at], []), frame, np.array(landmarks, float))
+    x, y = sample(lambda at: model.evaluate([at], []), frame, np.array(landmarks, float), (0, 600))
     return frame.x.from_pixels(x), y
 
 
@@ -149,6 +149,13 @@ def test_an_old_fit_is_stale_on_screen_and_absent_from_an_export():
     dataset = plot_edits.set_excluded(line(), np.array([3]), True)
     assert [each.style for each in picture(dataset).main.lines] == [Style.STALE]
     assert not finished_content(dataset).curves
+
+
+@pytest.mark.parametrize(("x_range", "ends"), [(None, (1, 20)), ((-5.0, 30.0), (-5, 30))])
+def test_an_export_extrapolates_only_over_a_range_that_the_user_chose(x_range, ends):
+    content = finished_content(replace(line(), figure=FigureSetup(x_range=x_range)))
+    pane = picture_of(content, SIZE, content.points).main
+    assert pane.frame.x.from_pixels(pane.lines[0].path[[0, -1], 0]) == pytest.approx(ends)
 
 
 def test_several_variables_give_a_prediction_at_each_point():

@@ -244,6 +244,14 @@ def test_candidates_are_drawn_live_and_after_the_fit(plot):
     assert not plot.picture.main.candidates
 
 
+def test_a_new_x_column_during_a_fit_is_drawn_with_the_new_model(plot):
+    tried = Trials(np.array([[3.0, 2]]), np.array([1.0]))
+    plot.window.fit.progressed.emit(Progress(tried, tried))
+    plot.store.edit("Roles", lambda each: replace(each, roles=(Role.X, Role.Y, Role.X)))
+    plot.window.fit.progressed.emit(None)
+    assert len(plot.controller.painter.content.points.variables) == 2
+
+
 def test_in_a_crowd_an_outlier_stays_in_every_frame_and_zooming_brings_all_points(plot):
     plot.open(crowd(200_000))
     for _ in range(22):

@@ -46,10 +46,14 @@ def line_style(line: Line) -> dict[str, Any]:
         shape = "s" if line.style == Style.FAILED else "D"
         hollow = {"markerfacecolor": "none", "markeredgewidth": 0.8, "markersize": 4}
         return {"color": colour, "linestyle": "none", "marker": shape, **hollow}
-    if line.busy:
+    if line.solid:
         return {"color": colour, "linewidth": 0.5, "alpha": 0.6}
     dashes = DASHES[line.style]
-    return {"color": colour, "linewidth": 1.3, "linestyle": (0, dashes) if dashes else "-"}
+    return {
+        "color": colour,
+        "linewidth": 0.8 if line.busy else 1.3,
+        "linestyle": (0, dashes) if dashes else "-",
+    }
 
 
 def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -> None:
@@ -67,7 +71,7 @@ def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -
         style = line_style(line)
         if lower:
             style["linewidth"] = 0.8
-        order = 1 if line.busy else 2.2
+        order = 1 if line.solid else 2.2
         axes.plot(*_rounded(line.path).T, zorder=order, gid="zero" if lower else "fit", **style)
         if line.label:
             _draw_label(axes, line.label, style["color"])

@@ -74,6 +74,8 @@ class Content:
     candidates: Trials = field(default_factory=Trials)
     """Of the model of ``fit``."""
     running: bool = False
+    extrapolated: bool = True
+    """Whether curves go on beyond the first and last point."""
 
     @property
     def curves(self) -> list[Curve]:
@@ -136,7 +138,8 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     banded = result if dataset.figure.band and not result.failed else None
     values = result.model.vector(result.values)
     label = FAILURES.get(result.status, "")
-    return replace(content, fit=Curve(result.model, values, style, label, banded))
+    fit = Curve(result.model, values, style, label, banded)
+    return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
 
 
 def live_content(dataset: Dataset, points: Points, progress: Progress | None = None) -> Content:
@@ -162,7 +165,9 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
     guess = None if model is None else _guess(dataset, model, None if running else fit)
     if not dataset.figure.candidates:
         candidates = Trials()
-    return replace(content, fit=fit, guess=guess, candidates=candidates, running=running)
+    return replace(
+        content, fit=fit, guess=guess, candidates=candidates, running=running, extrapolated=True
+    )
 
 
 def _guess(dataset: Dataset, model: Model, fit: Curve | None) -> Curve | None:

@@ -18,8 +18,7 @@ _MARGIN = 0.05
 _HEADROOM = 0.3
 """The most that a fitted curve may add to the height of the data, where it peaks between them."""
 _SMALLEST_PULL_RANGE = 2.5
-_BUSY = 12
-"""A line this many times as long as the frame is wide has merged into a solid area."""
+_BUSY, _SOLID = 12, 100
 
 
 class Size(NamedTuple):
@@ -36,8 +35,18 @@ class Line:
     """Rows of x, y. A NaN breaks the line."""
     joined: bool = True
     """False for a model of several variables, which has a value only at each point."""
-    busy: bool = False
-    """Whether it oscillates too fast for a thick pen or for dashes."""
+    sweep: float = 0.0
+    """How far it goes up and down in all, in widths of the frame."""
+
+    @property
+    def busy(self) -> bool:
+        """Whether it oscillates too fast for a thick pen."""
+        return self.sweep > _BUSY
+
+    @property
+    def solid(self) -> bool:
+        """Whether its strokes have merged into an area, which would bury the points."""
+        return self.sweep > _SOLID
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,16 +108,16 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
     for curve in content.curves:
         if _is_line(curve):
             landmarks = np.concatenate([curve.values, shown.x[: thinning.MOST_MARKERS]])
-            across, values = sample(curve.at, frame, landmarks)
+            across, values = sample(curve.at, frame, landmarks, _curve_span(content, frame.x))
             path = np.column_stack([across, heights(values, frame)])
-            busy = bool(np.nansum(np.abs(np.diff(path[:, 1]))) > _BUSY * size.width)
-            bands += [] if busy else _band(curve, across, frame)
+            sweep = float(np.nansum(np.abs(np.diff(path[:, 1])))) / size.width
+            bands += [] if sweep > _BUSY else _band(curve, across, frame)
         else:
             predicted = shown.with_heights(curve.at(*shown.variables))
-            path, busy = thinning.spread_out(predicted, frame), False
+            path, sweep = thinning.spread_out(predicted, frame), 0.0
         taken = [line.label for line in lines if line.label]
         label = place_label(curve.label, path, frame, marks, taken)
-        lines.append(Line(curve.style, label, path, _is_line(curve), busy))
+        lines.append(Line(curve.style, label, path, _is_line(curve), sweep))
     main = Pane(frame, marks, lines, bands, _candidates(content, frame))
 
     lower = None
@@ -130,6 +139,15 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
 
 def _is_line(curve: Curve) -> bool:
     return len(curve.model.variables) == 1
+
+
+def _curve_span(content: Content, x: Scale) -> Range:
+    """In pixels. A polynomial goes wild just past the last point, which spoils a figure."""
+    extent = content.points.extent("x", x.log).range
+    if content.extrapolated or extent is None or not is_drawable(extent, x.log):
+        return 0.0, x.pixels
+    start, end = x.to_pixels(extent).tolist()
+    return start, end
 
 
 def _residual_frame(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.export.scene.scales import Frame
+from curvewright.export.scene.scales import Frame, Range
 
 Function = Callable[[Floats], Floats]
 
@@ -19,8 +19,10 @@ _OVERSHOOT = 12.0
 _GOLDEN = 0.6180339887498949
 
 
-def sample(function: Function, frame: Frame, landmarks: Floats) -> tuple[Floats, Floats]:
-    """The pixels across, and the function's values there. A NaN value breaks the line.
+def sample(
+    function: Function, frame: Frame, landmarks: Floats, span: Range
+) -> tuple[Floats, Floats]:
+    """Pixels across the span, and the function's values there. A NaN value breaks the line.
 
     ``landmarks`` are values of x that must not be stepped over, as a narrow peak may stand there.
     """
@@ -29,11 +31,11 @@ def sample(function: Function, frame: Frame, landmarks: Floats) -> tuple[Floats,
         values = function(frame.x.from_pixels(pixels))
         return np.where(np.isfinite(values), values, np.nan)
 
-    width = frame.x.pixels
-    count = int(width * _PER_PIXEL)
+    start, end = span
+    count = int((end - start) * _PER_PIXEL) + 1
     marked = frame.x.to_pixels(landmarks)
-    even = (np.arange(count) + _jitter(count)) * (width / count)
-    x = np.sort(np.concatenate([[0.0, width], even, marked[frame.x.covers(marked)]]))
+    even = start + (np.arange(count) + _jitter(count)) * ((end - start) / count)
+    x = np.sort(np.concatenate([span, even, marked[(marked > start) & (marked < end)]]))
     x = x[np.diff(x, prepend=-1) > 0]
     y = at(x)
     with np.errstate(all="ignore"):

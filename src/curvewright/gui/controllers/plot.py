@@ -43,7 +43,7 @@ class PlotController(QObject):
         super().__init__(parent)
         self._store, self._panel = store, panel
         self._progress: Progress | None = None
-        self._points = points_of(store.dataset)
+        self._plotted, self._points = store.dataset, points_of(store.dataset)
         self._tool = Tool.PAN
         self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
         # While the view moves, only the plot needs to know. The document learns where it ends up.
@@ -124,8 +124,6 @@ class PlotController(QObject):
 
     def _follow(self, change: Change) -> None:
         before, after = change.before, change.after
-        if not same_points(before, after):
-            self._points = points_of(after)
         if change.cause in (Cause.RESET, Cause.HISTORY):
             self._zoom = None
         if change.cause == Cause.EDIT and _axes_differ(before, after):
@@ -135,6 +133,10 @@ class PlotController(QObject):
 
     def _redraw(self) -> None:
         dataset = self._store.dataset
+        # A fit's progress can arrive after a change, but before the news of it.
+        if not same_points(self._plotted, dataset):
+            self._points = points_of(dataset)
+        self._plotted = dataset
         content = live_content(dataset, self._points, self._progress)
         self.painter.show(replace(content, figure=self._figure()))
         self._panel.show_fit_range(dataset.fit_range)

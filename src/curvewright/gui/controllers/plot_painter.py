@@ -31,7 +31,7 @@ class PlotPainter(QObject):
         self.shown = content.points
         self._size = canvas.arrange(content)
         self.picture: Picture = picture_of(content, self._size, self.shown)
-        self._selection = _NO_ROWS
+        self._selection, self._is_selected = _NO_ROWS, np.zeros(1, bool)
         self._overview = self._detail = _NO_ROWS
         self._draft: Points | None = None
         self._engine = Engine(self)
@@ -49,6 +49,7 @@ class PlotPainter(QObject):
 
     def show(self, content: Content) -> None:
         before, points = self.content.points, content.points
+        view_moved = content.figure != self.content.figure
         self.content = content
         if points is not before:
             self._engine.drop()
@@ -62,16 +63,21 @@ class PlotPainter(QObject):
         if self._draft is None:
             self._draft = points.at_rows(thinning.united(self._overview, self._detail))
         self._draw(self._draft)
-        if not self._refine_soon.isActive() and not self._engine.busy:
+        # A moving view is filled in as it goes. A moving curve can wait until it rests.
+        if not self._engine.busy and not (view_moved and self._refine_soon.isActive()):
             self._refine_soon.start()
 
     def show_selection(self, rows: Indices) -> None:
         self._selection = rows
-        if len(rows) > _FEW:
-            places = np.searchsorted(rows, self.shown.rows).clip(max=len(rows) - 1)
-            chosen = self.shown.subset(rows[places] == self.shown.rows)
+        self._is_selected = np.zeros(rows.max(initial=0) + 2, bool)
+        self._is_selected[rows] = True
+        self._ring_selection()
+
+    def _ring_selection(self) -> None:
+        if len(self._selection) > _FEW:
+            chosen = self.shown.subset(self._is_selected.take(self.shown.rows, mode="clip"))
         else:
-            chosen = self.content.points.at_rows(rows)
+            chosen = self.content.points.at_rows(self._selection)
         for view in self._canvas.views[: 1 + (self.picture.residuals is not None)]:
             view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
             view.item.update()
@@ -93,7 +99,7 @@ class PlotPainter(QObject):
         self.shown, self._size = shown, self._canvas.arrange(self.content)
         self.picture = picture_of(self.content, self._size, shown)
         self._canvas.show_picture(self.picture)
-        self.show_selection(self._selection)
+        self._ring_selection()
 
     def _follow_size(self) -> None:
         if self._canvas.arrange(self.content) != self._size:

@@ -72,7 +72,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
             painter.setPen(QPen(tinted(colours.candidate, 0.06 + 0.55 * merit**3), 0))
             painter.drawPath(self._path(path))
         for line in pane.lines:
-            if line.busy:
+            if line.solid:
                 self._paint_line(painter, line)
         for marks in pane.marks:
             self._paint_marks(painter, marks)
@@ -82,7 +82,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         for polygon in pane.bands:
             painter.drawPath(self._path(polygon))
         for line in pane.lines:
-            if not line.busy:
+            if not line.solid:
                 self._paint_line(painter, line)
         # A few points are each worth seeing, so they go over the curve. A crowd would bury it.
         for marks in pane.marks:
@@ -129,10 +129,10 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
             shape = "diamond" if line.style == Style.FIT else "square"
             self._stamp(painter, line.path, shape, 9, colour)
             return
-        # Qt is a hundred times as slow with a wide or smoothed pen.
-        painter.setRenderHint(_SMOOTH, not line.busy)
+        # On a long line, Qt is many times as slow with a wide pen.
+        painter.setRenderHint(_SMOOTH, not line.solid)
         width = 0 if line.busy else 1.2 if len(line.path) == 2 else 2
-        pen = QPen(tinted(colour, 0.55 if line.busy else 1), width)
+        pen = QPen(tinted(colour, 0.55 if line.solid else 1), width)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         if DASHES[line.style]:
             pen.setDashPattern(DASHES[line.style])
@@ -175,7 +175,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         fragments = self._fragments.ndarray()
         fragments[:, :2] = np.floor(self._flipped(places)) + 0.5
         fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
-        painter.drawPixmapFragments(*(*self._fragments.drawargs(), self._sprites[key]))
+        first, count = self._fragments.drawargs()
+        painter.drawPixmapFragments(first, count, self._sprites[key])
 
     def _paint_labels(self, painter: QPainter, pane: Pane) -> None:
         painter.setRenderHint(_SMOOTH)
