@@ -16,7 +16,7 @@ from curvewright.fitting import run
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.ranges import slider_range
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import FitResult, Progress
+from curvewright.fitting.result import FitResult, Progress, Status
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import entry_of
 from curvewright.gui.engine import Channel, Engine
@@ -73,8 +73,10 @@ def _surveyed(
 def _outcome(name: str, parameter: Parameter, result: FitResult | None, unit: str) -> str:
     if parameter.fixed and parameter.value is not None:
         return f"locked at {quantity(parameter.value, unit=unit)}"
-    if result is None or name not in result.values or not math.isfinite(result.errors[name]):
+    if result is None:
         return unit
+    if math.isnan(result.errors[name]):
+        return "not determined" if result.status == Status.UNDETERMINED else unit
     return quantity(result.values[name], result.errors[name], unit)
 
 
@@ -153,7 +155,7 @@ class ParametersController(QObject):
             # After a typo the rows stay, greyed, since their values will be back.
             rows.setEnabled(False)
             if not dataset.model.formula.strip() or not dataset.model.parameters:
-                rows.show_parameters([])
+                self._panel.show_parameters([])
             return
         rows.setEnabled(True)
         units, result = inputs.units_of(dataset, model), self._fit.result
@@ -163,7 +165,7 @@ class ParametersController(QObject):
             outcome, digits = _outcome(name, each, result, unit), _digits(name, each, result)
             meaning = self._meanings.get(name, "")
             displays.append(ParameterDisplay(name, each, unit, meaning, outcome, digits))
-        rows.show_parameters(displays)
+        self._panel.show_parameters(displays)
 
     def _request_survey(self) -> None:
         """A survey under way is left to finish: superseding it at every step of a drag over many

@@ -80,10 +80,13 @@ class VerdictController(QObject):
         offers = () if searched else self._offers(result.remedy)
         if result.status == Status.CANCELLED and math.isfinite(result.chi2):
             offers = (Offer("Move the sliders there", partial(self._adopt, result)),)
+        if not offers and any(finding.code == "residual-pattern" for finding in result.findings):
+            offers = () if better else (Offer("Try another model…", self.model_wanted.emit),)
         yield Line(result.message, tone_of(result), offers)
         if better is not None:
             text = f"The Automatic search found a better fit, with χ² = {chi2_text(better.chi2)}."
             yield Line(text, Tone.INFO, (Offer("Use the better fit", self._fit.accept_better),))
+            return
         # The message of a converged fit is its first finding.
         for finding in result.findings[0 if result.failed else 1 :]:
             remedy = None if finding.remedy == result.remedy else finding.remedy

@@ -20,6 +20,8 @@ _STRONG = 0.9
 
 def _coefficient(value: float) -> str:
     """With enough digits to tell 0.999 from 1."""
+    if abs(value) < 0.005:
+        return "0.00"
     return f"{value:+.{3 if abs(value) >= 0.99 else 2}f}".replace("-", "−")
 
 

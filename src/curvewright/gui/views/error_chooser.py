@@ -55,6 +55,9 @@ class ErrorChooser(QWidget):
         sizes.addWidget(plain_label("σ =", self))
         for widget in (self.constant, self._unit, self._plus, self.percent, self._sign):
             sizes.addWidget(widget)
+        sizes.addStretch()
+        for field in (self.constant, self.percent):
+            field.setMaximumWidth(field.sizeHint().width())
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(4)

@@ -1,9 +1,10 @@
 """The model, its parameters, the errors, the solver and the Fit button, from top to bottom."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.gui.views.error_chooser import ErrorChooser
-from curvewright.gui.views.parameter_list import ParameterList
+from curvewright.gui.views.parameter_list import ParameterDisplay, ParameterList
 from curvewright.gui.views.trace_view import TraceView
 from curvewright.gui.widgets.formula_field import FormulaField
 from curvewright.gui.widgets.formula_view import FormulaView
@@ -27,6 +28,8 @@ from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.plain import ElidedLabel, plain_caption
 
 _TRACE_HEIGHT = 60
+_ROW_HEIGHT, _OTHER_HEIGHT = 3, 19
+"""In lines of text: of a parameter, and of all else in the panel."""
 
 
 class ModelPanel(QWidget):
@@ -77,6 +80,18 @@ class ModelPanel(QWidget):
     def show_running(self, running: bool) -> None:
         self.fit_button.setText("Stop" if running else "Fit")
         self.fit_button.setIcon(icon("stop" if running else "fit"))
+
+    def show_parameters(self, displays: Sequence[ParameterDisplay]) -> None:
+        self.parameters.show_parameters(displays)
+        self._share_room()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_room()
+
+    def _share_room(self) -> None:
+        """The small trace gives way to the parameters, since the Progress tab has it too."""
+        lines = _OTHER_HEIGHT + _ROW_HEIGHT * len(self.parameters.rows)
+        self.trace.setVisible(lines * self.fontMetrics().height() <= self.height())
 
     def _lay_out(self) -> None:
         self._form = QFormLayout()

@@ -1,7 +1,7 @@
 """The plot with its verdict, and the docks around it."""
 
 from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QDockWidget,
     QHBoxLayout,
@@ -95,6 +95,8 @@ class Workspace(QMainWindow):
         return list(self._homes)
 
     def add_tab(self, view: QWidget, title: str, tip: str) -> None:
+        view.setBackgroundRole(QPalette.ColorRole.Base)
+        view.setAutoFillBackground(True)
         self.tabs.setTabToolTip(self.tabs.addTab(view, title), tip)
 
     def show_tab(self, index: int) -> None:

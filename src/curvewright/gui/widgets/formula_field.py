@@ -17,7 +17,7 @@ from curvewright.gui import theme
 from curvewright.gui.widgets.number_field import is_undo_shortcut
 
 _PAUSE_MS = 450
-_MOST_LINES = 4
+_MOST_LINES = 3
 
 
 class FormulaField(QTextEdit):

@@ -18,6 +18,8 @@ Ink = NDArray[np.uint8]
 _MOST_LINES = 3
 _LONGEST_TERM = 1500
 _GAP = 4
+_TALLEST = 5.5
+"""In lines of text. The parameters below need the room more."""
 _SQUEEZE = 1.15
 """A line may be this much too wide, and is then shrunk: that reads better than a break."""
 
@@ -29,7 +31,7 @@ def _typeset(terms: Sequence[str], size: float, width: float, channel: Channel) 
     lines: list[list[str]] = [[]]
     used = 0.0
     try:
-        for term in terms:
+        for index, term in enumerate(terms, 1):
             if channel.cancelled():
                 raise Cancelled
             if len(term) > _LONGEST_TERM:
@@ -37,7 +39,7 @@ def _typeset(terms: Sequence[str], size: float, width: float, channel: Channel) 
             extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
             if lines[-1] and used + extent > width * _SQUEEZE:
                 if len(lines) == _MOST_LINES:
-                    lines[-1].append(r"+ \cdots")
+                    lines[-1].append(term if index == len(terms) else r"+ \cdots")
                     break
                 lines.append([])
                 used = 0.0
@@ -95,7 +97,9 @@ class FormulaView(QWidget):
 
     def _scale(self) -> float:
         widest = max((ink.shape[1] for ink in self.lines), default=1)
-        return min(1 / self.devicePixelRatioF(), self.width() / widest)
+        height = sum(ink.shape[0] for ink in self.lines) or 1
+        room = _TALLEST * self.fontMetrics().height()
+        return min(1 / self.devicePixelRatioF(), self.width() / widest, room / height)
 
     def _request(self) -> None:
         if not self._terms:

@@ -41,14 +41,16 @@ class Offer(NamedTuple):
 
 
 def paint_card(widget: QWidget, tone: Tone) -> None:
-    tint, edge = QColor(tone.colour), QColor(tone.colour)
-    tint.setAlphaF(0.18 if tone == Tone.BAD else 0.09)
+    # The dark theme's colours are the vivid ones: a thin wash of the light theme's looks muddy.
+    tint, edge = QColor(getattr(theme.DARK, tone.colour_name)), QColor(tone.colour)
+    tint.setAlphaF(0.2 if tone == Tone.BAD else 0.13)
     edge.setAlphaF(0.9 if tone == Tone.BAD else 0.3)
     with QPainter(widget) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(edge)
-        painter.setBrush(tint)
-        painter.drawRoundedRect(QRectF(widget.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+        for pen, brush in ((Qt.GlobalColor.transparent, theme.current().background), (edge, tint)):
+            painter.setPen(QColor(pen))
+            painter.setBrush(QColor(brush))
+            painter.drawRoundedRect(QRectF(widget.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
 
 
 class Notice(QWidget):
