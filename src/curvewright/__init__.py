@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from curvewright.api import fit
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
-    from curvewright.fitting.api import fit
     from curvewright.fitting.result import FitResult, Status
 
 __version__ = "0.1.0"
@@ -16,7 +16,7 @@ _HOMES = {
     "FitResult": "fitting.result",
     "InputError": "errors",
     "Status": "fitting.result",
-    "fit": "fitting.api",
+    "fit": "api",
     "read_tables": "data.reading",
 }
 

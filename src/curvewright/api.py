@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
-from curvewright.fitting.observations import observe
+from curvewright.fitting.observations import Noise, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit
@@ -22,6 +22,13 @@ def fit(
     sigma: ArrayLike | None = None,
     *,
     sigma_x: ArrayLike | None = None,
+    covariance: ArrayLike | None = None,
+    noise: str = "gaussian",
+    trials: ArrayLike | None = None,
+    shared_offset: float = 0.0,
+    shared_scale: float = 0.0,
+    loss: str | None = None,
+    constraints: Mapping[str, tuple[float, float]] | None = None,
     start: Mapping[str, float] | None = None,
     fixed: Mapping[str, float] | None = None,
     limits: Mapping[str, tuple[float | None, float | None]] | None = None,
@@ -43,6 +50,20 @@ def fit(
     sigma
         The standard deviation of y: one number, or one for each point. It is taken as true.
         Without it, the parameters' errors come from the scatter, and there is no p-value.
+    sigma_x
+        The standard deviation of x, or of the first variable. It needs ``sigma`` too.
+    covariance
+        The covariance matrix of y. A ``sigma`` given with it is added to its diagonal.
+    noise
+        ``"poisson"`` for counts, whose mean is the model. ``"binomial"`` for successes among
+        ``trials`` (1 by default, for outcomes of 0 and 1), whose chance is the model.
+    shared_offset, shared_scale
+        The standard deviation of a shift that all the points share, and that of a shared factor
+        as a fraction.
+    loss
+        ``"cauchy"`` or ``"huber"``, to discount stray points.
+    constraints
+        ``(value, sigma)`` for any parameter that has been measured elsewhere.
     start
         Starting values. The Automatic solver needs none, and tries them as one candidate. The
         others start from them, and estimate any that are left out.
@@ -64,15 +85,22 @@ def fit(
     InputError
         If the formula or the data cannot be used. A fit that goes wrong does not raise.
     """
+    if noise not in tuple(Noise):
+        raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
     measured = _column("y", y)
     variables = x if isinstance(x, Mapping) else {"x": x}
     count = len(measured)
     data = observe(
         [_column(name, values, count) for name, values in variables.items()] or [0 * measured],
         measured,
-        _uncertainties("sigma", sigma, count),
+        _for_each_point("sigma", sigma, count),
         relative=tolerances,
-        sigma_x=_uncertainties("sigma_x", sigma_x, count),
+        sigma_x=_for_each_point("sigma_x", sigma_x, count),
+        covariance=None if covariance is None else _numbers("covariance", covariance),
+        noise=Noise(noise),
+        trials=_for_each_point("trials", trials, count),
+        shared_offset=shared_offset,
+        shared_scale=shared_scale,
     )
     request = FitRequest(
         catalogue.resolve(model, list(variables) or ["x"]),
@@ -86,6 +114,8 @@ def fit(
         solver=solver,
         learning_rate=learning_rate,
         rescale_errors=rescale_errors,
+        loss=loss,
+        constraints=dict(constraints or {}),
     )
     return run_fit(request)
 
@@ -110,7 +140,7 @@ def _column(name: str, given: ArrayLike, count: int | None = None) -> Floats:
     return np.ascontiguousarray(values)
 
 
-def _uncertainties(name: str, given: ArrayLike | None, count: int) -> Floats | None:
+def _for_each_point(name: str, given: ArrayLike | None, count: int) -> Floats | None:
     if given is None:
         return None
     values = _numbers(name, given)
