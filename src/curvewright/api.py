@@ -32,6 +32,7 @@ def fit(
     start: Mapping[str, float] | None = None,
     fixed: Mapping[str, float] | None = None,
     limits: Mapping[str, tuple[float | None, float | None]] | None = None,
+    ties: Mapping[str, str] | None = None,
     solver: str = "auto",
     learning_rate: float = DEFAULT_LEARNING_RATE,
     tolerances: bool = False,
@@ -71,6 +72,8 @@ def fit(
         Parameters to hold at a value.
     limits
         ``(low, high)`` for any parameter, with None for no limit on that side.
+    ties
+        A formula of other parameters for any parameter, as in ``{"w2": "w1"}``.
     solver
         A key of ``curvewright.fitting.solvers.SOLVERS``.
     learning_rate
@@ -115,6 +118,7 @@ def fit(
         learning_rate=learning_rate,
         rescale_errors=rescale_errors,
         loss=loss,
+        ties=dict(ties or {}),
         constraints=dict(constraints or {}),
     )
     return run_fit(request)

@@ -1,5 +1,6 @@
 """The local quadratic picture of a cost, small whatever the number of points."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,15 @@ class Linearisation:
     @staticmethod
     def undefined(size: int) -> "Linearisation":
         return Linearisation(np.inf, np.zeros((size, size)), np.zeros(size))
+
+    def joined(self, value: float, rows: Floats) -> "Linearisation":
+        """With more measurements: a row of weighted slopes for each parameter, then the pulls."""
+        size = len(self.target)
+        own = np.vstack([self.root.T, self.target])
+        triangle = np.asarray(np.linalg.qr(np.concatenate([rows, own], axis=1).T, mode="r"))
+        if not math.isfinite(self.value + value + triangle.sum()):
+            return Linearisation.undefined(size)
+        return Linearisation(self.value + value, triangle[:size, :size], triangle[:size, size])
 
     @cached_property
     def norms(self) -> Floats:

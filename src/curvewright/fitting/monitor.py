@@ -1,6 +1,7 @@
 """Records a fit's path, streams it, and stops the fit on request."""
 
 import math
+import threading
 import time
 from collections.abc import Callable
 
@@ -14,8 +15,16 @@ ProgressCallback = Callable[[Progress], None]
 CancelFlag = Callable[[], bool]
 
 _REPORT_INTERVAL = 0.02
+_PAUSE_INTERVAL = 0.004
 _LONGEST_TRACE = 400
 _MOST_CANDIDATES = 120
+
+
+class _Pace(threading.local):
+    next_pause = 0.0
+
+
+_pace = _Pace()
 
 
 class _EvenSample:
@@ -64,8 +73,14 @@ class Monitor:
         return _Improvements(self)
 
     def checkpoint(self) -> None:
-        if self._cancelled is not None and self._cancelled():
+        if self._cancelled is None:
+            return
+        if self._cancelled():
             raise Cancelled
+        # Short NumPy calls drop the GIL and retake it at once, which starves a window's thread.
+        if (now := time.monotonic()) > _pace.next_pause:
+            _pace.next_pause = now + _PAUSE_INTERVAL
+            time.sleep(1e-5)
 
     def step(self, values: Floats, chi2: float) -> None:
         """The solver has moved to these values of all the parameters."""

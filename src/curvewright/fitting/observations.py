@@ -2,11 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
+from curvewright.fitting.covariance import check_shape, cholesky_factor
 from curvewright.fitting.result import Action, FitError, Remedy
+
+
+class Noise(StrEnum):
+    GAUSSIAN = "gaussian"
+    POISSON = "poisson"
+    """y holds counts, and the model is their mean."""
+    BINOMIAL = "binomial"
+    """y is the share of the trials that succeeded, and the model is the chance of success."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +27,18 @@ class Observations:
     x: tuple[Floats, ...]
     y: Floats
     sigma: Floats | None = None
+    """With a covariance matrix, the root of its diagonal."""
     relative: bool = False
     """Whether ``sigma`` only weighs the points against each other, as tolerances do."""
     sigma_x: Floats | None = None
+    """Of the first variable."""
+    covariance: Floats | None = None
+    noise: Noise = Noise.GAUSSIAN
+    trials: Floats | None = None
+    shared_offset: float = 0.0
+    """The standard deviation of a shift that all the points have in common."""
+    shared_scale: float = 0.0
+    """The same for a common factor, as a fraction."""
     rows: Indices | None = None
     """The table row of each point, where that is not simply its position."""
     skipped: int = 0
@@ -28,18 +48,30 @@ class Observations:
 
     @property
     def has_uncertainties(self) -> bool:
-        return self.sigma is not None and not self.relative
+        return self.noise != Noise.GAUSSIAN or (self.sigma is not None and not self.relative)
+
+    @cached_property
+    def covariance_root(self) -> Floats:
+        """The lower Cholesky factor. Raises ``FitError`` with the reason if there is none."""
+        assert self.covariance is not None
+        return cholesky_factor(self.covariance, self.table_rows(np.arange(len(self))))
 
     def table_rows(self, positions: Indices) -> tuple[int, ...]:
         return tuple((positions if self.rows is None else self.rows[positions]).tolist())
 
     def subset(self, positions: Indices) -> "Observations":
+        def taken(column: Floats | None) -> Floats | None:
+            return None if column is None else column[positions]
+
+        matrix = self.covariance
         return replace(
             self,
             x=tuple(each[positions] for each in self.x),
             y=self.y[positions],
-            sigma=None if self.sigma is None else self.sigma[positions],
-            sigma_x=None if self.sigma_x is None else self.sigma_x[positions],
+            sigma=taken(self.sigma),
+            sigma_x=taken(self.sigma_x),
+            trials=taken(self.trials),
+            covariance=None if matrix is None else matrix[np.ix_(positions, positions)],
             rows=positions if self.rows is None else self.rows[positions],
         )
 
@@ -67,32 +99,95 @@ def observe(
     *,
     relative: bool = False,
     sigma_x: Floats | None = None,
+    covariance: Floats | None = None,
+    noise: Noise = Noise.GAUSSIAN,
+    trials: Floats | None = None,
+    shared_offset: float = 0.0,
+    shared_scale: float = 0.0,
     keep: Mask | None = None,
 ) -> Observations:
     """Takes the rows in ``keep``, skips those with an empty cell, and refuses impossible values.
 
-    An infinite x is allowed, since a model may be finite there: 2^m at m = −∞.
+    For binomial noise, y is the number of successes among the ``trials`` (1 by default). A σ that
+    comes with a covariance matrix is added to it. An infinite x is allowed, since a model may be
+    finite there: 2^m at m = −∞.
     """
-    data = Observations(tuple(x), y, sigma, relative, sigma_x)
+    if noise != Noise.GAUSSIAN and (sigma is not None or covariance is not None):
+        raise FitError("Counts bring their own uncertainty, so they take no σ or covariance.")
+    if trials is not None and noise != Noise.BINOMIAL:
+        raise FitError("A number of trials goes with binomial noise only.")
+    if not (0 <= shared_offset < np.inf and 0 <= shared_scale < 1):
+        raise FitError("A shared uncertainty must be zero or more, and a shared scale below 100%.")
+    if covariance is not None:
+        check_shape(covariance, len(y))
+    data = Observations(
+        tuple(x),
+        y,
+        sigma,
+        relative,
+        sigma_x,
+        covariance,
+        noise,
+        trials,
+        shared_offset,
+        shared_scale,
+    )
     if keep is not None and not keep.all():
         data = data.subset(np.flatnonzero(keep))
-    empty = np.zeros(len(data), dtype=bool)
-    for column in (*data.x, data.y, data.sigma, data.sigma_x):
-        if column is not None:
-            empty |= np.isnan(column)
-    if empty.any():
-        data = replace(data.subset(np.flatnonzero(~empty)), skipped=int(empty.sum()))
+    data = _without_empty_cells(data)
     if not len(data):
         reason = "every row has an empty cell" if data.skipped else "all of them are left out"
         raise FitError(f"There are no points to fit: {reason}." if len(y) else "There is no data.")
+    _refuse_impossible_values(data)
+    if data.sigma_x is not None and not data.sigma_x.any():
+        data = replace(data, sigma_x=None)
+    if data.covariance is not None:
+        matrix = data.covariance + (0 if data.sigma is None else np.diag(data.sigma**2))
+        data = replace(data, covariance=matrix, sigma=np.sqrt(np.abs(matrix.diagonal())))
+    return _as_counts(data) if noise != Noise.GAUSSIAN else data
+
+
+def _without_empty_cells(data: Observations) -> Observations:
+    columns = (*data.x, data.y, data.sigma, data.sigma_x, data.trials)
+    # The smallest value is NaN if any is, and is much quicker to find than a mask.
+    gappy = [each for each in columns if each is not None and np.isnan(each.min(initial=0))]
+    if not gappy:
+        return data
+    empty = np.logical_or.reduce([np.isnan(column) for column in gappy])
+    return replace(data.subset(np.flatnonzero(~empty)), skipped=int(empty.sum()))
+
+
+def _refuse_impossible_values(data: Observations) -> None:
     if (infinite := np.isinf(data.y)).any():
         raise data.refusal(infinite, "y is infinite")
     if data.sigma is not None:
-        if (impossible := data.sigma <= 0).any():
+        if data.sigma.min() <= 0:
             advice = "An uncertainty must be above zero."
-            raise data.refusal(impossible, "The uncertainty of y is zero or negative", advice)
-        if (infinite := np.isinf(data.sigma)).any():
-            raise data.refusal(infinite, "The uncertainty of y is infinite")
+            raise data.refusal(data.sigma <= 0, "The uncertainty of y is zero or negative", advice)
+        if data.sigma.max() == np.inf:
+            raise data.refusal(np.isinf(data.sigma), "The uncertainty of y is infinite")
     if data.sigma_x is not None and (bad := (data.sigma_x < 0) | np.isinf(data.sigma_x)).any():
         raise data.refusal(bad, "The uncertainty of x is negative or infinite")
-    return data
+
+
+def _not_a_count(values: Floats) -> Mask:
+    return ~((values >= 0) & (np.abs(values - np.rint(values)) <= 1e-6))
+
+
+def _as_counts(data: Observations) -> Observations:
+    if (bad := _not_a_count(data.y)).any():
+        advice = (
+            "Poisson noise needs the raw counts, not rates or counts less a background."
+            if data.noise == Noise.POISSON
+            else "Binomial noise needs the number of successes, or 0 and 1."
+        )
+        raise data.refusal(bad, "y is not a whole number of zero or more", advice)
+    if data.noise == Noise.POISSON:
+        return data
+    trials = np.ones(len(data)) if data.trials is None else data.trials
+    if (bad := _not_a_count(trials) | (trials < 1)).any():
+        raise data.refusal(bad, "The number of trials is not a whole number above zero")
+    if (bad := data.y > trials).any():
+        advice = "Give the number of trials." if data.trials is None else ""
+        raise data.refusal(bad, "There are more successes than trials", advice)
+    return replace(data, y=data.y / trials, trials=trials)

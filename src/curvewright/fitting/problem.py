@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
-from curvewright.fitting.costs import Cost, cost_for
+from curvewright.fitting.costs import Cost, cost_for, first_scatter
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.observations import Observations
 from curvewright.fitting.request import UNLIMITED, FitRequest
 
 
@@ -24,17 +25,23 @@ class Problem:
     """Values whose fixed entries are in place."""
     lower: Floats
     upper: Floats
+    scatter: float
+    """What the cost takes the scatter of the points to be: see ``FitRequest.needs_scatter``."""
 
     @staticmethod
-    def of(request: FitRequest, monitor: Monitor | None = None) -> "Problem":
+    def of(
+        request: FitRequest, monitor: Monitor | None = None, scatter: float | None = None
+    ) -> "Problem":
+        """To go on from a finished fit, pass its ``scatter``."""
         monitor = monitor or Monitor()
-        cost = cost_for(request)
-        cost.checkpoint = monitor.checkpoint
-        names = request.model.parameters
-        free = np.array([i for i, name in enumerate(names) if name not in request.fixed], np.intp)
+        scatter = first_scatter(request) if scatter is None else scatter
+        cost = cost_for(request, request.data, scatter, monitor.checkpoint)
+        names, varied = request.model.parameters, set(request.free)
+        free = np.array([i for i, name in enumerate(names) if name in varied], np.intp)
         box = np.array([request.limits.get(name, UNLIMITED) for name in request.free], float)
         template = np.array([request.fixed.get(name, np.nan) for name in names], float)
-        return Problem(request, cost, monitor, free, template, *box.reshape(-1, 2).T)
+        lower, upper = box.reshape(-1, 2).T
+        return Problem(request, cost, monitor, free, template, lower, upper, scatter)
 
     @property
     def names(self) -> list[str]:
@@ -47,6 +54,8 @@ class Problem:
     def values(self, point: Floats) -> Floats:
         values = self.template.copy()
         values[self.free] = point
+        if self.request.tied is not None:
+            self.request.tied.fill(values)
         return values
 
     def named(self, point: Floats) -> dict[str, float]:
@@ -77,7 +86,7 @@ class Problem:
 
         Tolerances are multiples of this, so they hold in any units and with any σ.
         """
-        return value / max(self.dof, 1) + 100 * self.cost.rounding(value)
+        return self.cost.unit(value, self.dof) + 100 * self.cost.rounding(value)
 
     def silent(self) -> "Problem":
         return replace(self, monitor=self.monitor.silent())
@@ -92,8 +101,14 @@ class Problem:
             upper=self.upper[~held],
         )
 
-    def on_subset(self, positions: Indices) -> "Problem":
-        """The problem, unwatched, on some of the points."""
-        cost = cost_for(self.request, self.cost.data.subset(positions))
-        cost.checkpoint = self.cost.checkpoint
+    def on_data(self, data: Observations) -> "Problem":
+        """The problem, unwatched, on other points."""
+        cost = cost_for(self.request, data, self.scatter, self.cost.checkpoint)
         return replace(self.silent(), cost=cost)
+
+    def on_subset(self, positions: Indices) -> "Problem":
+        return self.on_data(self.cost.data.subset(positions))
+
+    def with_scatter(self, scatter: float) -> "Problem":
+        cost = cost_for(self.request, self.cost.data, scatter, self.cost.checkpoint)
+        return replace(self, cost=cost, scatter=scatter)

@@ -4,12 +4,16 @@ import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from curvewright.fitting.observations import Observations
-from curvewright.fitting.result import FitError
+from curvewright.fitting.combinations import Option, conflict
+from curvewright.fitting.observations import Noise, Observations
+from curvewright.fitting.result import ErrorSource, FitError
 from curvewright.models.model import Model
+from curvewright.models.ties import Ties, tied
 
 DEFAULT_LEARNING_RATE = 0.2
+ROBUST_LOSSES = ("cauchy", "huber")
 UNLIMITED = (-math.inf, math.inf)
 
 
@@ -27,9 +31,15 @@ class FitRequest:
     learning_rate: float = DEFAULT_LEARNING_RATE
     """For gradient descent: the share of each parameter's own best step that it takes."""
     rescale_errors: bool = False
+    loss: str | None = None
+    """One of ``ROBUST_LOSSES``, or None for the plain likelihood."""
+    constraints: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Outside measurements of parameters: a value and its standard deviation."""
+    ties: Mapping[str, str] = field(default_factory=dict)
+    """Parameters that follow others, each by a formula."""
 
     def __post_init__(self) -> None:
-        for name in (*self.start, *self.fixed, *self.limits):
+        for name in (*self.start, *self.fixed, *self.limits, *self.constraints, *self.ties):
             check_parameter_name(self.model, name)
         for name, value in (*self.start.items(), *self.fixed.items()):
             if not math.isfinite(value):
@@ -41,7 +51,9 @@ class FitRequest:
                 raise FitError(f"{name} is fixed at {self.fixed[name]:g}, outside its limits.")
         if not 0 < self.learning_rate < math.inf:
             raise FitError("The learning rate must be above zero.")
-        if len(self.data) < len(self.free):
+        self._check_error_model()
+        self._check_ties()
+        if len(self.data) + len(self.constraints) < len(self.free):
             points = "1 point" if len(self.data) == 1 else f"{len(self.data)} points"
             raise FitError(
                 f"{points} cannot fix {len(self.free)} parameters. "
@@ -50,7 +62,64 @@ class FitRequest:
 
     @property
     def free(self) -> tuple[str, ...]:
-        return tuple(name for name in self.model.parameters if name not in self.fixed)
+        held = {*self.fixed, *self.ties}
+        return tuple(name for name in self.model.parameters if name not in held)
+
+    @cached_property
+    def tied(self) -> Ties | None:
+        return tied(self.model, self.ties) if self.ties else None
+
+    @property
+    def options(self) -> set[Option]:
+        data = self.data
+        present = {
+            Option.NO_ERRORS: data.sigma is None and data.noise == Noise.GAUSSIAN,
+            Option.TOLERANCES: data.sigma is not None and data.relative,
+            Option.COVARIANCE: data.covariance is not None,
+            Option.COUNTS: data.noise != Noise.GAUSSIAN,
+            Option.X_ERRORS: data.sigma_x is not None,
+            Option.SHARED_ERRORS: bool(data.shared_offset or data.shared_scale),
+            Option.ROBUST: self.loss is not None,
+            Option.CONSTRAINTS: bool(self.constraints),
+        }
+        return {option for option, is_present in present.items() if is_present}
+
+    @property
+    def error_source(self) -> ErrorSource:
+        if self.loss is not None or not self.data.has_uncertainties:
+            return ErrorSource.SCATTER
+        return ErrorSource.RESCALED if self.rescale_errors else ErrorSource.GIVEN
+
+    @property
+    def needs_scatter(self) -> bool:
+        """Whether the cost depends on the scatter of the points, which the fit must then find.
+
+        A robust loss needs it to tell a stray point. Outside knowledge needs it to be weighed
+        against points whose σ is not taken as true.
+        """
+        data = self.data
+        is_weighed = bool(self.constraints or data.shared_offset or data.shared_scale)
+        return self.loss is not None or (is_weighed and self.error_source != ErrorSource.GIVEN)
+
+    def _check_ties(self) -> None:
+        others = {"fixed": self.fixed, "limited": self.limits, "measured outside": self.constraints}
+        for what, names in others.items():
+            if name := next((name for name in self.ties if name in names), None):
+                raise FitError(f"{name} is tied to other parameters, so it cannot be {what} too.")
+        _ = self.tied
+
+    def _check_error_model(self) -> None:
+        if self.loss is not None and self.loss not in ROBUST_LOSSES:
+            raise FitError(f"There is no loss “{self.loss}”. Use {' or '.join(ROBUST_LOSSES)}.")
+        for name, (value, sigma) in self.constraints.items():
+            if not (math.isfinite(value) and 0 < sigma < math.inf):
+                raise FitError(f"The outside value of {name} needs an uncertainty above zero.")
+            if name in self.fixed:
+                raise FitError(f"{name} is fixed, so an outside measurement of it can do nothing.")
+        options = self.options
+        for option in sorted(options, key=lambda each: each.value):
+            if reason := conflict(option, options):
+                raise FitError(reason)
 
 
 def check_parameter_name(model: Model, name: str) -> None:

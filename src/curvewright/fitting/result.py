@@ -1,5 +1,6 @@
 """What a fit found, how far it can be trusted, and what to do if it cannot."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -142,10 +143,35 @@ class FitResult:
     """The solver's path, from its start."""
     candidates: Trials = field(default_factory=Trials)
     """A sample of the points that a random or grid search tried."""
+    ties: Mapping[str, str] = field(default_factory=dict)
+    """The formula of each parameter that followed others."""
+    noise: str = "gaussian"
+    """For ``poisson`` and ``binomial``, ``chi2`` is the deviance."""
+    loss: str | None = None
+    """With a robust loss, ``chi2`` is that loss, and has no p-value."""
+    discounted: tuple[int, ...] = ()
+    """The rows, counted from 0, that a robust loss has all but ignored."""
+    scatter: float = math.nan
+    """The typical residual: in units of σ where there is one, and else in those of y."""
+    rise: float = 1.0
+    """How much ``chi2`` rises when a parameter is one standard deviation off."""
 
     @property
     def failed(self) -> bool:
         return self.status != Status.CONVERGED
+
+    @property
+    def errors_as_given(self) -> dict[str, float] | None:
+        """With the uncertainties of the data taken as true. None if there were none."""
+        if self.error_source == ErrorSource.SCATTER:
+            return None
+        return {name: error / math.sqrt(self.rise or 1) for name, error in self.errors.items()}
+
+    @property
+    def errors_rescaled(self) -> dict[str, float]:
+        """With the uncertainties of the data stretched to match its scatter."""
+        factor = self.scatter if self.error_source == ErrorSource.GIVEN else 1.0
+        return {name: error and error * factor for name, error in self.errors.items()}
 
     @property
     def covariance(self) -> Floats:

@@ -11,6 +11,7 @@ from curvewright.errors import Cancelled
 from curvewright.fitting import search
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import (
@@ -23,8 +24,11 @@ from curvewright.fitting.result import (
     Status,
 )
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
+from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
 from curvewright.fitting.verdict.status import Verdict, judge
+
+_SCATTER_ROUNDS = 40
 
 
 def run_fit(
@@ -35,8 +39,8 @@ def run_fit(
     """Raises ``FitError`` if the fit cannot start. A fit that goes wrong is a result."""
     if request.solver not in SOLVERS:
         raise FitError(f"There is no solver “{request.solver}”. Use one of {', '.join(SOLVERS)}.")
-    problem = Problem.of(request, Monitor(progress, cancelled))
     with fitting_numerics():
+        problem = Problem.of(request, Monitor(progress, cancelled))
         try:
             return _solved(problem)
         except Cancelled:
@@ -69,25 +73,60 @@ def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
         return Problem.of(request).cost.value(request.model.vector(values))
 
 
+def problem_behind(
+    request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
+) -> Problem:
+    """The very cost that the result minimises, for an analysis to explore."""
+    scatter = result.scatter if request.needs_scatter and result.scatter > 0 else None
+    return Problem.of(request, Monitor(cancelled=cancelled), scatter)
+
+
 def _solved(problem: Problem) -> FitResult:
     request = problem.request
+    start_value = math.inf
+    verdict, alternatives = None, tuple[Alternative, ...]()
     if request.solver == "linear" or (request.solver == AUTOMATIC and linear.applies(problem)):
         origin = np.zeros(len(problem.free))
         if linear.applies(problem):
             _require_finite(problem, origin, "The model is not finite")
         point = linear.solve(problem, origin)
-        return _result(problem, point, judge(problem, point))
-    if request.solver == AUTOMATIC:
+    elif request.solver == AUTOMATIC:
         outcome = search.best_fit(problem)
-        return _result(problem, outcome.point, outcome.verdict, outcome.alternatives)
-    start = _completed_guess(problem)
-    remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
-    start_value = _require_finite(
-        problem, start, "At the starting values, the model is not finite", remedy
-    )
-    point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
-    point = _with_signs_of(start, problem, point)
-    return _result(problem, point, judge(problem, point, start_value))
+        point, verdict, alternatives = outcome.point, outcome.verdict, outcome.alternatives
+    else:
+        start = _completed_guess(problem)
+        remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
+        complaint = "At the starting values, the model is not finite"
+        start_value = _require_finite(problem, start, complaint, remedy)
+        point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
+        point = _with_signs_of(start, problem, point)
+    verdict = verdict or judge(problem, point, start_value)
+    if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
+        problem, point = settle_scatter(problem, point)
+        verdict = judge(problem, point)
+        alternatives = tuple(
+            replace(each, chi2=problem.value(problem.point(each.values))) for each in alternatives
+        )
+    return _result(problem, point, verdict, alternatives)
+
+
+def settle_scatter(problem: Problem, point: Floats) -> tuple[Problem, Floats]:
+    """Refits until the scatter that the cost assumes is the scatter about its own minimum."""
+    for _ in range(_SCATTER_ROUNDS):
+        scatter = _scatter(problem, point)
+        if not scatter > 0 or abs(scatter / problem.scatter - 1) < 1e-6:
+            break
+        problem = problem.with_scatter(scatter)
+        point = descend(problem.silent(), point, tolerance=1e-6)[0]
+    return problem, point
+
+
+def _scatter(problem: Problem, point: Floats) -> float:
+    values = problem.values(point)
+    if problem.request.data.noise == Noise.GAUSSIAN:
+        return problem.cost.scatter(values, problem.dof)
+    expected = problem.cost.expectation(values, problem.free)
+    return math.sqrt(problem.value(point) / expected.mean) if expected else 1.0
 
 
 def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
@@ -121,12 +160,6 @@ def _require_finite(
     return value
 
 
-def _error_source(request: FitRequest) -> ErrorSource:
-    if not request.data.has_uncertainties:
-        return ErrorSource.SCATTER
-    return ErrorSource.RESCALED if request.rescale_errors else ErrorSource.GIVEN
-
-
 def _bare_result(
     problem: Problem, point: Floats, chi2: float, status: Status, message: str
 ) -> FitResult:
@@ -143,7 +176,7 @@ def _bare_result(
         chi2=chi2,
         dof=problem.dof,
         p_value=None,
-        error_source=_error_source(request),
+        error_source=request.error_source,
         covariance_root=np.zeros((len(request.model.parameters), 0)),
         solver=request.solver,
         points=len(request.data),
@@ -151,6 +184,9 @@ def _bare_result(
         fixed=tuple(request.fixed),
         trace=path.trace,
         candidates=path.candidates,
+        noise=request.data.noise.value,
+        loss=request.loss,
+        ties=dict(request.ties),
     )
 
 
@@ -167,32 +203,50 @@ def _cancelled(problem: Problem) -> FitResult:
 def _result(
     problem: Problem, point: Floats, verdict: Verdict, alternatives: Sequence[Alternative] = ()
 ) -> FitResult:
-    chi2, dof = verdict.local.value, problem.dof
+    chi2, dof = max(verdict.local.value, 0.0), problem.dof
     result = _bare_result(problem, point, chi2, verdict.status, verdict.message)
     result = replace(result, remedy=verdict.remedy, alternatives=tuple(alternatives))
     if verdict.status in (Status.DIVERGED, Status.STALLED):
         return result
 
-    p_value = None
-    if problem.request.data.has_uncertainties and dof > 0:
-        from scipy.special import chdtrc
-
-        p_value = float(chdtrc(dof, chi2))
-    scatter = math.sqrt(chi2 / dof) if dof > 0 else math.nan
-    inverse_root = verdict.spectrum.inverse_root
-    root = np.zeros((len(result.values), inverse_root.shape[1]))
-    root[problem.free] = inverse_root * (1 if result.error_source == ErrorSource.GIVEN else scatter)
+    cost, request, values = problem.cost, problem.request, problem.values(point)
+    expected = cost.expectation(values, problem.free)
+    if request.needs_scatter:
+        scatter = problem.scatter if dof > 0 else math.nan
+    elif expected is not None:
+        scatter = math.sqrt(chi2 / expected.mean)
+    else:
+        is_gaussian = request.data.noise == Noise.GAUSSIAN
+        scatter = (math.sqrt(chi2 / dof) if dof > 0 else math.nan) if is_gaussian else 1.0
+    p_value = None if expected is None else expected.p_value(chi2)
+    rise = cost.rise(values, problem.free)
+    if rise is None:
+        rise = 1.0 if request.error_source == ErrorSource.GIVEN else scatter**2
+    information = cost.information(values, problem.free, verdict.local)
+    spectrum = verdict.spectrum if information is verdict.local else information.spectrum()
+    root = np.zeros((len(values), len(spectrum.singular)))
+    root[problem.free] = spectrum.inverse_root * math.sqrt(rise)
+    undetermined = list(verdict.undetermined)
+    if request.tied is not None:
+        request.tied.propagate(values, root)
+        names = request.model.parameters
+        followers = request.tied.users_of(values, [names.index(name) for name in undetermined])
+        undetermined += [names[index] for index in followers]
+    discounted = cost.discounted(values)
     errors = dict(
         zip(result.values, np.hypot.reduce(root, axis=1, initial=0.0).tolist(), strict=True)
     )
-    errors |= dict.fromkeys(verdict.undetermined, math.nan)
-    findings = findings_for(Evidence(problem, point, verdict, p_value, alternatives))
+    errors |= dict.fromkeys(undetermined, math.nan)
+    findings = findings_for(Evidence(problem, point, verdict, p_value, scatter, alternatives))
     return replace(
         result,
         message=verdict.message or summary(findings, p_value),
         errors=errors,
         p_value=p_value,
         covariance_root=root,
+        scatter=scatter,
+        rise=rise,
+        discounted=() if discounted is None else cost.data.table_rows(np.flatnonzero(discounted)),
         findings=findings,
         remedy=verdict.remedy or (findings[0].remedy if findings else None),
     )

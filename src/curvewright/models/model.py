@@ -28,14 +28,21 @@ def blocks(count: int, size: int = BLOCK) -> Iterator[slice]:
 class Model:
     """y = f(x; parameters). ``x`` is always a sequence with one array for each variable."""
 
-    def __init__(self, text: str, variables: tuple[str, ...], tree: Node, subject: str) -> None:
+    def __init__(
+        self,
+        text: str,
+        variables: tuple[str, ...],
+        tree: Node,
+        subject: str,
+        parameters: tuple[str, ...] | None = None,
+    ) -> None:
         self.text = text
         self.variables = variables
         self.tree = tree
         """As it was written, for typesetting."""
         self.subject = subject
         """The name left of ``=``, or an empty string."""
-        self.parameters = parameter_names(tree)
+        self.parameters = parameter_names(tree) if parameters is None else parameters
         self.expression = stable_form(tree)
         """As it is computed."""
 

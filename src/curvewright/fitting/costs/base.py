@@ -1,49 +1,65 @@
-"""The interface of every cost, and the blockwise accumulation that they share."""
+"""The interface of every cost."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
-import numpy as np
-
-from curvewright.arrays import Floats, Indices
+from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.observations import Observations
-from curvewright.models.model import BLOCK, Model, blocks
+from curvewright.models.model import Model, blocks
 
-_WELL_CONDITIONED = 1e-3
-"""Above this ratio of pivot to column norm, the normal equations keep ten digits."""
+Checkpoint = Callable[[], None]
+"""Called often during long work. It raises to cancel."""
 
 
-def _carry_on() -> None:
-    """The checkpoint of a cost that nobody can cancel."""
+class Expectation(NamedTuple):
+    """What the cost at the minimum should be, if the model and the uncertainties are right."""
+
+    mean: float
+    variance: float
+
+    def p_value(self, value: float) -> float:
+        """By the χ² distribution with this mean and variance, which is exact for least squares."""
+        from scipy.special import chdtrc
+
+        stretch = 2 * self.mean / self.variance
+        return float(chdtrc(self.mean * stretch, value * stretch))
 
 
 class Cost(ABC):
     """−2 ln(likelihood) up to a constant, so that a rise of 1 marks one standard deviation.
 
-    ``values`` always holds every parameter, in the model's order. The caller silences NumPy's
-    floating-point warnings, since a solver is free to try values where the model overflows.
+    ``values`` always holds every parameter, in the model's order, and ``free`` the indices of
+    those that vary. The caller silences NumPy's floating-point warnings, since a solver is free
+    to try values where the model overflows.
     """
 
-    def __init__(self, model: Model, data: Observations) -> None:
+    is_quadratic = False
+    """Whether the cost of a linear model is an exact paraboloid."""
+
+    def __init__(self, model: Model, data: Observations, checkpoint: Checkpoint) -> None:
         self.model = model
         self.data = data
-        self.checkpoint: Callable[[], None] = _carry_on
-        """Called before each block of points. It raises to cancel."""
-        self._latest: tuple[bytes, Linearisation] | None = None
+        self.checkpoint = checkpoint
 
     @abstractmethod
-    def _residuals(self, values: Floats, block: slice) -> tuple[float, Floats]:
-        """The block's share of the cost, and its pulls."""
+    def value(self, values: Floats) -> float:
+        """Infinite where the model is not finite."""
 
     @abstractmethod
-    def _rows(self, values: Floats, block: slice, free: Indices) -> tuple[float, Floats]:
-        """The block's share of the cost, and a matrix with one column for each point.
+    def pulls(self, values: Floats) -> Floats:
+        """Each point's residual in units of its standard deviation, with correlations taken out."""
 
-        Its rows are the weighted derivatives by the free parameters, then the weighted residual.
-        """
+    @abstractmethod
+    def linearise(self, values: Floats, free: Indices, exact: bool = False) -> Linearisation:
+        """With ``exact``, no digit is given up for speed."""
+
+    @abstractmethod
+    def weighted_jacobian(self, values: Floats, free: Indices) -> Floats:
+        """How the pulls respond: one row for each free parameter, one column for each point."""
 
     @property
     def count(self) -> int:
@@ -55,6 +71,39 @@ class Cost(ABC):
         """1/σ of the Gaussian noise that is most like this cost's, or None if all are equal."""
         return None if self.data.sigma is None else 1 / self.data.sigma
 
+    def weights_at(self, values: Floats) -> Floats | None:
+        """``weights``, made better by knowing roughly where the curve is."""
+        return self.weights
+
+    def normal_scores(self, values: Floats) -> Floats:
+        """The pulls, in a form that is independent standard normal noise if the fit is right."""
+        return self.pulls(values)
+
+    def discounted(self, values: Floats) -> Mask | None:
+        """The points that the cost has all but ignored, if it ever does that."""
+        return None
+
+    def expectation(self, values: Floats, free: Indices) -> Expectation | None:
+        """None where the size of the cost tests nothing."""
+        dof = self.count - len(free)
+        return Expectation(dof, 2 * dof) if dof > 0 and self.data.has_uncertainties else None
+
+    def unit(self, value: float, dof: int) -> float:
+        """The rise in cost that marks one standard deviation, judged by the scatter alone."""
+        return value / max(dof, 1)
+
+    def scatter(self, values: Floats, dof: int) -> float:
+        """How many times its σ a typical point is from the curve."""
+        return math.sqrt(self.value(values) / dof) if dof > 0 else math.nan
+
+    def information(self, values: Floats, free: Indices, local: Linearisation) -> Linearisation:
+        """What the errors come from, given the linearisation at the minimum."""
+        return local
+
+    def rise(self, values: Floats, free: Indices) -> float | None:
+        """The rise for one standard deviation, for a cost that has to work it out for itself."""
+        return None
+
     @cached_property
     def signal(self) -> float:
         """The length of the weighted y, which sets the size of rounding errors."""
@@ -65,67 +114,57 @@ class Cost(ABC):
     def rounding(self, value: float) -> float:
         """A change in the cost that is too small to mean anything."""
         noise = 2e-15 * self.signal
-        return noise * (noise + 2 * math.sqrt(value / self.count) * 3) + 1e-14 * value + 1e-300
+        return noise * (noise + 6 * math.sqrt(abs(value) / self.count)) + 1e-14 * value + 1e-300
 
-    def value(self, values: Floats) -> float:
-        """Infinite where the model is not finite."""
-        total = sum(self._residuals(values, block)[0] for block in self._blocks())
-        return total if total < math.inf else math.inf
+
+class Extended(Cost):
+    """A cost that adds something to another, and leaves the rest to it."""
+
+    def __init__(self, model: Model, inner: Cost) -> None:
+        super().__init__(model, inner.data, inner.checkpoint)
+        self.inner = inner
+
+    def inner_values(self, values: Floats) -> Floats:
+        return values
 
     def pulls(self, values: Floats) -> Floats:
-        """Each point's residual, in units of its own standard deviation."""
-        pulls = np.empty(len(self.data))
-        for block in self._blocks():
-            pulls[block] = self._residuals(values, block)[1]
-        return pulls
+        return self.inner.pulls(self.inner_values(values))
 
     def weighted_jacobian(self, values: Floats, free: Indices) -> Floats:
-        """One row for each free parameter, and one column for each point."""
-        return np.hstack([self._rows(values, block, free)[1][:-1] for block in self._blocks()])
+        return self.inner.weighted_jacobian(self.inner_values(values), free)
 
-    def linearise(self, values: Floats, free: Indices, exact: bool = False) -> Linearisation:
-        """By the normal equations where they are safe, and by QR otherwise or if ``exact``."""
-        # The verdict asks about the very point where the solver ended.
-        key = values.tobytes() + free.tobytes()
-        if exact or self._latest is None or self._latest[0] != key:
-            self._latest = key, self._linearise(values, free, exact)
-        return self._latest[1]
+    @cached_property
+    def weights(self) -> Floats | None:
+        return self.inner.weights
 
-    def _linearise(self, values: Floats, free: Indices, exact: bool) -> Linearisation:
-        size = len(free)
-        if not exact:
-            total, gram = 0.0, np.zeros((size + 1, size + 1))
-            for block in self._blocks(size):
-                share, rows = self._rows(values, block, free)
-                total += share
-                gram += rows @ rows.T
-            if not total < math.inf:
-                return Linearisation.undefined(size)
-            if (quick := _from_normal_equations(total, gram)) is not None:
-                return quick
-        total, triangle = 0.0, np.zeros((size + 1, size + 1))
-        for block in self._blocks(size):
-            share, rows = self._rows(values, block, free)
-            total += share
-            stacked = np.concatenate([rows, triangle.T], axis=1).T
-            triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
-        if not math.isfinite(total + triangle.sum()):
-            return Linearisation.undefined(size)
-        return Linearisation(total, triangle[:size, :size], triangle[:size, size])
+    def weights_at(self, values: Floats) -> Floats | None:
+        return self.inner.weights_at(self.inner_values(values))
 
-    def _blocks(self, rows: int = 0) -> Iterator[slice]:
-        for block in blocks(len(self.data), BLOCK // (1 + rows // 16)):
-            self.checkpoint()
-            yield block
+    def normal_scores(self, values: Floats) -> Floats:
+        return self.inner.normal_scores(self.inner_values(values))
 
+    def discounted(self, values: Floats) -> Mask | None:
+        return self.inner.discounted(self.inner_values(values))
 
-def _from_normal_equations(value: float, gram: Floats) -> Linearisation | None:
-    # The last pivot is not needed, and would vanish for a perfect fit.
-    gram[-1, -1] = 2 * gram[-1, -1] + 1e-300
-    try:
-        lower = np.asarray(np.linalg.cholesky(gram), np.float64)
-    except np.linalg.LinAlgError:
-        return None
-    if not (lower.diagonal() ** 2 > _WELL_CONDITIONED**2 * gram.diagonal()).all():
-        return None
-    return Linearisation(value, lower[:-1, :-1].T, lower[-1, :-1])
+    def expectation(self, values: Floats, free: Indices) -> Expectation | None:
+        extra = self.count - self.inner.count
+        if self.data.sigma is not None:
+            plain = super().expectation(values, free)
+            return plain if self.inner.expectation(self.inner_values(values), free[:0]) else None
+        found = self.inner.expectation(self.inner_values(values), free)
+        return found and Expectation(found.mean + extra, found.variance + 2 * extra)
+
+    def unit(self, value: float, dof: int) -> float:
+        return self.inner.unit(value, dof)
+
+    def scatter(self, values: Floats, dof: int) -> float:
+        inner_values = self.inner_values(values)
+        if self.inner.discounted(inner_values) is None:
+            return super().scatter(values, dof)
+        return self.inner.scatter(inner_values, dof)
+
+    def rise(self, values: Floats, free: Indices) -> float | None:
+        return self.inner.rise(self.inner_values(values), free)
+
+    def rounding(self, value: float) -> float:
+        return self.inner.rounding(value)

@@ -67,7 +67,7 @@ class Hunt:
         self._problem = problem
         self._improving = replace(problem, monitor=problem.monitor.improvements_only())
         self._space = Space(problem)
-        self._whole = Sample.of(problem.cost)
+        self._whole = Sample.of(problem.cost.data, problem.cost.weights)
         self._finalists: list[_Finalist] = []
 
     def run(self) -> Outcome:
@@ -76,6 +76,8 @@ class Hunt:
         for effort in range(_MOST_ROUNDS):
             before = self._best() if self._finalists else None
             incumbent = None if before is None else before.values
+            if incumbent is not None and effort < 3:
+                self._reweigh(incumbent)
             expedition = Expedition(self._space, self._whole, effort, incumbent)
             expedition.explore(incumbent, guess if effort == 0 else None)
             agreeing = self._admit(expedition)
@@ -91,6 +93,12 @@ class Hunt:
         if not self._finalists:
             raise self._nowhere_finite()
         return self._outcome(expedition)
+
+    def _reweigh(self, values: Floats) -> None:
+        """The search sees Gaussian noise, whose best likeness to the cost depends on the curve."""
+        cost = self._problem.cost
+        if (weights := cost.weights_at(values)) is not cost.weights:
+            self._whole = Sample.of(cost.data, weights)
 
     def _margin(self, finalist: _Finalist, units: float) -> float:
         return units * self._problem.unit(finalist.value)
@@ -188,14 +196,15 @@ class Hunt:
             return 2
         in_pieces = sum(bool(part.shapes) for part in self._space.parts) > 1
         needed = 1 if self._problem.dof > 30 and (in_pieces or len(self._space.shapes) < 3) else 3
-        return int(agreeing < needed)
+        return int(agreeing < needed or not self._problem.cost.is_quadratic)
 
     def _leaves_structure(self, best: _Finalist) -> bool:
         problem, data = self._problem, self._problem.cost.data
         dof = max(problem.dof, 1)
-        if data.has_uncertainties and best.value > dof + 3.5 * math.sqrt(2 * dof) + 3:
+        is_absolute = data.sigma is not None and not data.relative and not problem.request.loss
+        if is_absolute and best.value > dof + 3.5 * math.sqrt(2 * dof) + 3:
             return True
-        pulls = problem.cost.pulls(best.values)
+        pulls = problem.cost.normal_scores(best.values)
         if any(patterns.drift_score(patterns.in_order_of(x, pulls)) > 2.5 for x in data.x):
             return True
         # An oscillation that is sampled sparsely looks like noise until it is transformed.

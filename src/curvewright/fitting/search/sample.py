@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.fitting.costs import Cost
+from curvewright.fitting.observations import Observations
 
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
@@ -42,9 +42,8 @@ class Sample:
         return len(self.y)
 
     @staticmethod
-    def of(cost: Cost) -> "Sample":
-        data = cost.data
-        weights = np.ones(len(data)) if cost.weights is None else cost.weights
+    def of(data: Observations, weights: Floats | None) -> "Sample":
+        weights = np.ones(len(data)) if weights is None else weights
         whole = Sample(tuple(map(_off_zero, data.x)), data.y, weights)
         first = whole.x[0]
         return whole if (first[1:] >= first[:-1]).all() else whole.taken(np.argsort(first))

@@ -14,6 +14,8 @@ from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.separable import Part, separate
 from curvewright.fitting.search.sites import Kind, Site, plan
 
+_OUTSIDE_REACH = 5
+
 
 class Space:
     """Its rows of ``values`` hold every parameter, but the coefficients' entries mean nothing."""
@@ -26,6 +28,15 @@ class Space:
             for name, low, high in zip(problem.names, problem.lower, problem.upper, strict=True)
             if (low, high) != UNLIMITED
         }
+        # Near its outside value, a parameter keeps its meaning: no like term swaps with it.
+        for name, (value, sigma) in problem.request.constraints.items():
+            low, high = self.limits(name)
+            near = (
+                max(low, value - _OUTSIDE_REACH * sigma),
+                min(high, value + _OUTSIDE_REACH * sigma),
+            )
+            if name in problem.names and near[0] < near[1]:
+                self._limits[name] = near
         self.separable = separate(model, tuple(problem.names), frozenset(self._limits))
         self.parts = self.separable.parts
         self.shapes = self.separable.shapes

@@ -39,7 +39,7 @@ def descend(
             scale = np.maximum(0.7 * scale, local.norms)
             moving = problem.movable(point, local) if limited else None
             region = _Region(local, scale, moving)
-            if region.newton_gain <= tolerance**2 * local.value / max(problem.dof, 1):
+            if region.newton_gain <= tolerance**2 * problem.cost.unit(local.value, problem.dof):
                 break
         step, length, damped = region.step(radius)
         trial = problem.clipped(point + step) if limited else point + step

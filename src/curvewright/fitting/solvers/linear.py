@@ -1,5 +1,7 @@
 """The exact solution of a model that is linear in its free parameters."""
 
+from typing import Any
+
 import numpy as np
 
 from curvewright.arrays import Floats
@@ -14,7 +16,7 @@ _DELICATE = 1e-2
 
 
 def applies(problem: Problem) -> bool:
-    return is_linear(problem.cost.model.expression, problem.names)
+    return problem.cost.is_quadratic and is_linear(problem.cost.model.expression, problem.names)
 
 
 def solve(problem: Problem, start: Floats) -> Floats:
@@ -22,8 +24,9 @@ def solve(problem: Problem, start: Floats) -> Floats:
     if not applies(problem):
         linear = linear_parameters(problem.cost.model.expression, problem.names)
         others = ", ".join(name for name in problem.names if name not in linear)
+        reason = f"the model is not linear in {others}" if others else "these errors need iteration"
         raise FitError(
-            f"The exact linear solution does not apply: the model is not linear in {others}.",
+            f"The exact linear solution does not apply: {reason}.",
             Remedy(Action.USE_AUTOMATIC, "Use the Automatic solver"),
         )
     origin = np.zeros_like(start)
@@ -47,15 +50,14 @@ def solve(problem: Problem, start: Floats) -> Floats:
 def _refined(problem: Problem, point: Floats, inverse_root: Floats) -> Floats:
     """Wins back the digits that rounding took, where the machine has wider floats to do it with."""
     cost = problem.cost
-    x = [np.asarray(each, np.longdouble) for each in cost.data.x]
+    x: list[Any] = [np.asarray(each, np.longdouble) for each in cost.data.x]
     weights = 1 if cost.weights is None else cost.weights
     if np.finfo(np.longdouble).eps > 1e-18:
         return point
     for _ in range(2):
         try:
-            rows = cost.model.expansion(
-                x, problem.values(point).astype(np.longdouble), problem.free
-            )  # type: ignore[arg-type]
+            values: Any = problem.values(point).astype(np.longdouble)
+            rows = cost.model.expansion(x, values, problem.free)
         except TypeError:  # SciPy's special functions have no wider form.
             break
         downhill = (rows[:-1] * weights) @ ((cost.data.y - rows[-1]) * weights)

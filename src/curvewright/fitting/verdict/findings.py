@@ -8,14 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.observations import name_rows
+from curvewright.fitting.costs.blockwise import BlockwiseCost
+from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
-from curvewright.fitting.solvers import linear
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict
 from curvewright.fitting.verdict.wording import figure, listed, p_text
+from curvewright.models.structure import is_linear
 
 POOR_P_VALUE = 0.01
 _TOO_GOOD_P_VALUE = 0.999
@@ -34,6 +35,7 @@ class Evidence:
     point: Floats
     verdict: Verdict
     p_value: float | None
+    scatter: float
     alternatives: Sequence[Alternative]
 
     @property
@@ -46,7 +48,7 @@ class Evidence:
 
     @cached_property
     def pulls(self) -> Floats:
-        return self.problem.cost.pulls(self.values)
+        return self.problem.cost.normal_scores(self.values)
 
     @property
     def has_scatter(self) -> bool:
@@ -61,11 +63,12 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("no-spare-points", message)
     if p_value is None or POOR_P_VALUE <= p_value <= _TOO_GOOD_P_VALUE:
         return
-    ratio = math.sqrt(evidence.chi2 / problem.dof)
+    ratio = evidence.scatter
     if abs(ratio - 1) < _NEGLIGIBLE:
         return
     digits = 3 if 0.8 < ratio < 1.2 or ratio >= 100 else 2
-    scatter = f"the scatter is {figure(ratio, digits)}× your σ ({p_text(p_value)})"
+    yardstick = "your σ" if problem.cost.data.noise == Noise.GAUSSIAN else "what counting gives"
+    scatter = f"the scatter is {figure(ratio, digits)}× {yardstick} ({p_text(p_value)})"
     rescale = Remedy(Action.RESCALE_ERRORS, "Scale the errors to the scatter")
     remedy = None if problem.request.rescale_errors else rescale
     if p_value < POOR_P_VALUE:
@@ -96,12 +99,12 @@ def _outlier(evidence: Evidence) -> Iterator[Finding]:
     """Each pull is judged against the scatter of the others, and against the given σ too."""
     from scipy.special import stdtrit
 
-    if not evidence.has_scatter:
+    if not evidence.has_scatter or evidence.problem.request.loss is not None:
         return
     problem, pulls = evidence.problem, evidence.pulls
     sizes, dof = np.abs(pulls), problem.dof
     largest = float(sizes.max())
-    if len(pulls) <= _FEW_POINTS:
+    if len(pulls) <= _FEW_POINTS and isinstance(problem.cost, BlockwiseCost):
         # With few points, one of them can drag the curve towards itself and so hide.
         slopes = problem.cost.weighted_jacobian(evidence.values, problem.free)
         leverage = np.sum((evidence.verdict.spectrum.inverse_root.T @ slopes) ** 2, axis=0)
@@ -141,6 +144,15 @@ def _limit(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("at-limit", message, remedy)
 
 
+def _tension(evidence: Evidence) -> Iterator[Finding]:
+    problem = evidence.problem
+    named = problem.named(evidence.point)
+    for name, (value, sigma) in problem.request.constraints.items():
+        if (distance := abs(named[name] - value) / sigma) > 3:
+            pulled = f"The data pull {name} {figure(distance, 2)}σ away from its outside value."
+            yield Finding("constraint-tension", pulled)
+
+
 def _pole(evidence: Evidence) -> Iterator[Finding]:
     model, data = evidence.problem.cost.model, evidence.problem.cost.data
     if (place := find_pole(model, data.x, data.y, evidence.values)) is not None:
@@ -162,7 +174,11 @@ def _no_signal(evidence: Evidence) -> Iterator[Finding]:
     """A search finds some peak or some frequency in any noise, and more so in more points."""
     problem = evidence.problem
     y, weights = problem.cost.data.y, problem.cost.weights
-    if len(y) < 20 or not evidence.has_scatter or linear.applies(problem):
+    if (
+        len(y) < 20
+        or not evidence.has_scatter
+        or is_linear(problem.cost.model.expression, problem.names)
+    ):
         return
     by_chance = len(problem.free) + 2 * math.log(len(y)) + 4
     # A few points settle the matter for nearly every fit.
@@ -185,7 +201,7 @@ def _looseness(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("barely-determined", message)
 
 
-_CHECKS = (_pole, _limit, _chi2, _no_signal, _pattern, _outlier, _rival, _looseness)
+_CHECKS = (_pole, _limit, _tension, _chi2, _no_signal, _pattern, _outlier, _rival, _looseness)
 
 
 def findings_for(evidence: Evidence) -> tuple[Finding, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import Linearisation, Spectrum
+from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.wording import listed
@@ -33,11 +34,14 @@ def loose_parameters(
         errors = np.where(errors > 1e3 * np.abs(point), errors, 0) * (point != 0)
     loose = []
     for index in np.flatnonzero(errors > _LARGE_ERROR * np.abs(point)).tolist():
+        name, model = problem.names[index], problem.cost.model
+        is_coefficient = is_linear(model.expression, [name])
+        if is_coefficient and problem.cost.data.noise != Noise.GAUSSIAN:
+            continue  # A background of no counts is at the edge of the possible, not loose.
         step = _PROBE * root @ (root[index] / errors[index])
         rises = (problem.value(point + side * step) - local.value for side in (1, -1))
         # An offset may be near zero by chance, but a width or a rate that is so is suspect.
-        name, model = problem.names[index], problem.cost.model
-        is_offset = is_linear(model.expression, [name]) or name in places_and_phases(model)
+        is_offset = is_coefficient or name in places_and_phases(model)
         is_suspect = errors[index] > (1e3 if is_offset else 1) * abs(point[index])
         low, high = (0.8, 1.25) if is_suspect else (0.35, 60)
         if not all(low < rise / (_PROBE**2 * unit) < high for rise in rises):
@@ -70,10 +74,11 @@ def _profiled(
 def is_flat(problem: Problem, point: Floats, local: Linearisation, index: int) -> bool:
     """Whether the parameter can be made much larger or smaller at no cost."""
     ceiling = local.value + _FLAT * problem.unit(local.value)
-    # Halving a value that is zero within its error costs nothing, and means nothing.
-    factors = (
-        (4.0,) if is_linear(problem.cost.model.expression, [problem.names[index]]) else (4, 0.25)
-    )
+    factors = [4.0, 0.25]
+    if is_linear(problem.cost.model.expression, [problem.names[index]]):
+        # Scaling a coefficient that is zero within its error costs nothing, and means nothing.
+        noticeable = math.sqrt(problem.unit(local.value)) / local.norms[index] / abs(point[index])
+        factors = [min(max(4.0, noticeable), 1e30)]
     ends = (_profiled(problem, point, local, index, factor) for factor in factors)
     return any(end is not None and end[1] <= ceiling for end in ends)
 

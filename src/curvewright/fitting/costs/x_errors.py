@@ -1,0 +1,93 @@
+"""χ² with errors in x too. Each point's true x is a nuisance parameter, which is profiled out."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices
+from curvewright.fitting.costs.blockwise import BlockwiseCost
+
+_MOST_STEPS = 40
+_CLOSE = 1e-9
+"""Of σx. The cost is then right to the square of that."""
+
+
+class _Nearest(NamedTuple):
+    """For each point, the nearest place on the curve, with distances in units of σx and σy."""
+
+    x: list[Floats]
+    cost: Floats
+    weight: Floats
+    """1/√(σy² + (f′σx)²)."""
+    pull: Floats
+
+
+class XErrors(BlockwiseCost):
+    @cached_property
+    def _sigmas(self) -> tuple[Floats, Floats]:
+        assert self.data.sigma_x is not None
+        assert self.data.sigma is not None
+        return self.data.sigma_x, self.data.sigma
+
+    @cached_property
+    def weights(self) -> Floats:
+        sigma_x, sigma_y = self._sigmas
+        slope = np.nan_to_num(np.ptp(self.data.y) / np.ptp(self.data.x[0]), posinf=0)
+        return np.asarray(1 / np.hypot(sigma_y, slope * sigma_x))
+
+    def weights_at(self, values: Floats) -> Floats:
+        return np.concatenate([self._nearest(values, block).weight for block in self.blocks()])
+
+    def rounding(self, value: float) -> float:
+        return super().rounding(value) + 1e-13 * value
+
+    def residuals(self, values: Floats, block: slice) -> tuple[float, Floats]:
+        nearest = self._nearest(values, block)
+        return float(nearest.cost.sum()), np.copysign(np.sqrt(nearest.cost), nearest.pull)
+
+    def rows(self, values: Floats, block: slice, free: Indices) -> tuple[float, Floats]:
+        nearest = self._nearest(values, block)
+        rows = self.model.expansion(nearest.x, values, free) * nearest.weight
+        rows[-1] = nearest.pull
+        return float(nearest.cost.sum()), rows
+
+    def _nearest(self, values: Floats, block: slice) -> _Nearest:
+        """Newton's method on every point at once. Each drops out when it has arrived."""
+        measured, *others = self.x_in(block)
+        y = self.data.y[block]
+        sigma_x, sigma_y = (each[block] for each in self._sigmas)
+
+        def miss_and_tilt(shift: Floats, at: Indices | slice) -> tuple[Floats, Floats]:
+            x = [measured[at] + shift * sigma_x[at], *(each[at] for each in others)]
+            miss = (y[at] - self.model.curve(x, values)) / sigma_y[at]
+            tilt = self.model.slope(x, values) * (sigma_x[at] / sigma_y[at])
+            return miss, np.where(np.isfinite(tilt), tilt, 0.0)
+
+        shift = np.zeros(len(y))
+        miss, tilt = miss_and_tilt(shift, slice(None))
+        cost = miss**2
+        bend, reach = np.zeros(len(y)), np.full(len(y), math.inf)
+        live = np.flatnonzero(np.isfinite(cost))
+        for _ in range(_MOST_STEPS):
+            plain = 1 + tilt[live] ** 2
+            curvature = np.maximum(plain - miss[live] * bend[live], plain / 10)
+            step = (miss[live] * tilt[live] - shift[live]) / curvature
+            step = step.clip(-reach[live], reach[live])
+            moving = np.abs(step) * np.sqrt(plain) > _CLOSE
+            live, step = live[moving], step[moving]
+            if not len(live):
+                break
+            trial = shift[live] + step
+            new_miss, new_tilt = miss_and_tilt(trial, live)
+            new_cost = new_miss**2 + trial**2
+            lower = new_cost <= cost[live] * (1 + 1e-12)
+            reach[live] = np.where(lower, 3 * np.abs(step), np.abs(step) / 3)
+            taken = live[lower]
+            bend[taken] = ((new_tilt - tilt[live]) / step)[lower]
+            shift[taken], cost[taken] = trial[lower], new_cost[lower]
+            miss[taken], tilt[taken] = new_miss[lower], new_tilt[lower]
+        stretch = np.hypot(1, tilt)
+        x = [measured + shift * sigma_x, *others]
+        return _Nearest(x, cost, 1 / (sigma_y * stretch), (miss + tilt * shift) / stretch)
