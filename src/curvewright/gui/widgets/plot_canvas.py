@@ -261,10 +261,12 @@ def _set_ticks(axis: Any, scale: Scale, gap: float, letter: float) -> tuple[list
     """Returns the pixel and the label of each major tick."""
     found = ticks(scale, gap, letter)
     major, minor = (scale.to_pixels(each).tolist() for each in (found.values, found.minor))
-    axis.setTicks(
-        [
-            [(at / scale.pixels, label) for at, label in zip(major, found.labels, strict=True)],
-            [(at / scale.pixels, "") for at in minor if scale.log],
-        ]
-    )
+    levels = [
+        [(at / scale.pixels, label) for at, label in zip(major, found.labels, strict=True)],
+        [(at / scale.pixels, "") for at in minor if scale.log],
+    ]
+    # New ticks make pyqtgraph lay the axis out again, which is a fifth of a frame's work.
+    if levels != getattr(axis, "shown_levels", None):
+        axis.shown_levels = levels
+        axis.setTicks(levels)
     return major, found.labels
