@@ -35,8 +35,8 @@ def main(folder: Path = IMAGES) -> None:
         application = QApplication([])
         window = MainWindow()
         window.appearance.actions["light"].trigger()
+        window.showNormal()
         window.resize(1280, 800)
-        window.show()
         for name, title in PICTURES.items():
             window.open_example(next(each for each in EXAMPLES if each.title == title))
             settle(window)

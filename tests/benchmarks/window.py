@@ -39,12 +39,16 @@ _STARTS = {
 }
 
 
-def start_up():
+def start_up(home):
+    # Both start from compiled bytecode, as they do once installed.
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": home, "PYTHONDONTWRITEBYTECODE": ""}
     best = dict.fromkeys(_STARTS, np.inf)
     for _ in range(7):
         for name, code in _STARTS.items():
             began = time.perf_counter()
-            subprocess.run([sys.executable, "-c", _UNTIL_PAINTED + code], check=True)
+            subprocess.run(
+                [sys.executable, "-c", _UNTIL_PAINTED + code], check=True, env=environment
+            )
             best[name] = min(best[name], time.perf_counter() - began)
     bare, ours = best.values()
     print(f"until the window shows: {ours:.2f} s, {ours / bare:.2f}× a bare one ({bare:.2f} s)")
@@ -112,12 +116,12 @@ def main():
     with tempfile.TemporaryDirectory() as home:
         os.environ["CURVEWRIGHT_HOME"] = home
         application = QApplication([])
-        start_up()
+        start_up(home)
         gc.disable()
         sys.setswitchinterval(0.001)
         window = MainWindow()
+        window.showNormal()
         window.resize(1280, 720)
-        window.show()
         for count in (1000, 1_000_000):
             smoothness(window, count)
         window.shut_down()

@@ -39,8 +39,8 @@ def window(qtbot):
     from curvewright.gui.main_window import MainWindow
 
     window = MainWindow()
+    window.showNormal()
     window.resize(1280, 720)
-    window.show()
     window.activateWindow()
     qtbot.waitExposed(window)
     yield window

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from curvewright.document.examples import EXAMPLES
 from curvewright.gui import theme
 from curvewright.gui.main_window import MainWindow
 from curvewright.resources import resource
@@ -52,6 +53,7 @@ def test_the_plot_is_largest_and_nothing_is_clipped_at_1280_by_720(user):
     user.choose(user.panel.errors.kind, "constant-plus-percent")
     assert window.size().toTuple() == (1280, 720)
     plot = window.plot_panel
+    assert plot.height() > 2 * window.workspace.tabs_dock.height()
     for dock in window.workspace.docks:
         assert dock.width() * dock.height() < plot.width() * plot.height()
     for widget in window.findChildren(QAbstractButton) + window.findChildren(QComboBox):
@@ -99,6 +101,8 @@ def test_layout_and_settings_are_remembered(user, monkeypatch):
 
     again = MainWindow()
     try:
+        again.show()
+        again.open_example(EXAMPLES[0])
         space = again.workspace
         assert theme.current().dark
         assert not again.fit.refit_action.isChecked()
@@ -111,6 +115,17 @@ def test_layout_and_settings_are_remembered(user, monkeypatch):
         again.appearance.actions["system"].trigger()
         again.shut_down()
         again.deleteLater()
+
+
+def test_a_floating_panel_comes_and_goes_with_the_table(user):
+    space = user.window.workspace
+    user.example("Straight line")
+    space.model_dock.setFloating(True)
+    user.menu("File", "New")
+    assert not space.model_dock.isVisible()
+    user.example("Cubic")
+    assert space.model_dock.isVisible()
+    assert space.model_dock.isFloating()
 
 
 @pytest.mark.parametrize("choice", ["dark", "light"])

@@ -14,7 +14,7 @@ _Role = QPalette.ColorRole
 
 def _palette(colours: theme.Theme) -> QPalette:
     window, button, stripe = (
-        ("#25292e", "#33383f", "#202429") if colours.dark else ("#f3f4f6", "#fafbfc", "#f6f7f9")
+        ("#2d3238", "#363c43", "#202429") if colours.dark else ("#f3f4f6", "#fafbfc", "#f6f7f9")
     )
     accent = "#2a7fb8" if colours.dark else colours.fit
     palette = QPalette(QColor(button), QColor(window))
@@ -28,7 +28,7 @@ def _palette(colours: theme.Theme) -> QPalette:
         _Role.Highlight: accent,
         _Role.Accent: accent,
         _Role.HighlightedText: "#ffffff",
-        _Role.Mid: "#454b53" if colours.dark else "#d0d4d9",
+        _Role.Mid: "#4c535b" if colours.dark else "#d0d4d9",
         _Role.Link: colours.fit,
     }.items():
         palette.setColor(role, QColor(colour))

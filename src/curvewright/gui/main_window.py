@@ -1,6 +1,6 @@
 """The window: it makes the views and the controllers, and introduces them to each other."""
 
-from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSettings, QSize, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -179,8 +179,8 @@ class MainWindow(QMainWindow):
         self.workspace.reveal(self.workspace.model_dock)
 
     def _start_typing(self) -> None:
-        self.workspace.reveal(self.workspace.data_dock)
         self.table.start_empty_table()
+        self.workspace.reveal(self.workspace.data_dock)
 
     def _show_page(self) -> None:
         has_table = bool(self.store.dataset.table.columns)
@@ -190,18 +190,22 @@ class MainWindow(QMainWindow):
             self.notice.clear()
         for menu in self._table_menus:
             menu.setEnabled(has_table)
+        for dock in self.workspace.docks:
+            dock.toggleViewAction().setEnabled(has_table)
 
     def _recall(self) -> None:
         geometry, docks = self._settings.value("geometry"), self._settings.value("docks")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            self.resize(_PREFERRED_SIZE.boundedTo(self.screen().availableSize()))
+            # The frame's size is not known before the window shows, so a margin stands for it.
+            self.resize(_PREFERRED_SIZE.boundedTo(self.screen().availableSize() * 0.92))
+            if self.size() != _PREFERRED_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         if isinstance(docks, QByteArray):
             self.workspace.arrange(docks)
         self.fit.refit_action.setChecked(bool(self._settings.value("refit", True, bool)))
 
     def _remember(self) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
-        if (docks := self.workspace.arrangement()) is not None:
-            self._settings.setValue("docks", docks)
+        self._settings.setValue("docks", self.workspace.arrangement())
         self._settings.setValue("refit", self.fit.refit_action.isChecked())
         self._settings.sync()

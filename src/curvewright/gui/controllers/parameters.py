@@ -13,9 +13,7 @@ from curvewright.document.state import Dataset, Parameter
 from curvewright.errors import Cancelled, InputError
 from curvewright.export.rounding import chi2_text, goodness_text, quantity
 from curvewright.fitting import run
-from curvewright.fitting.observations import Observations
 from curvewright.fitting.ranges import slider_range
-from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitResult, Progress, Status
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import entry_of
@@ -33,7 +31,7 @@ class _Survey:
     """What takes a pass over the data, and so is worked out on a thread."""
 
     dataset: Dataset
-    data: Observations
+    has_uncertainties: bool
     chi2: float
     spans: Mapping[str, tuple[float, float]]
 
@@ -49,14 +47,12 @@ def _guess(dataset: Dataset, model: Model) -> dict[str, float] | None:
     return known if len(known) == len(values) else None
 
 
-def _surveyed(
-    dataset: Dataset, data: Observations | None, with_spans: bool, channel: Channel
-) -> _Survey | None:
+def _surveyed(dataset: Dataset, with_spans: bool, channel: Channel) -> _Survey | None:
     try:
-        model = inputs.model_of(dataset)
-        data = data or inputs.observations_of(dataset)
+        request = inputs.request_of(dataset)
     except InputError:
         return None
+    model, data = request.model, request.data
     if (values := _guess(dataset, model)) is None:
         return None
     spans = {}
@@ -66,8 +62,7 @@ def _surveyed(
         low, high = slider_range(model, data, values, name)
         limits = dataset.model.parameter(name)
         spans[name] = max(low, limits.low), min(high, limits.high)
-    chi2 = run.chi2_at(FitRequest(model, data, fixed=values), values)
-    return _Survey(dataset, data, chi2, spans)
+    return _Survey(dataset, data.has_uncertainties, run.chi2_at(request, values), spans)
 
 
 def _outcome(name: str, parameter: Parameter, result: FitResult | None, unit: str) -> str:
@@ -174,10 +169,8 @@ class ParametersController(QObject):
         self._outdated = self._engine.busy
         if self._outdated:
             return
-        dataset, last = self._store.dataset, self._survey
-        data = last.data if last and _same_points(last.dataset, dataset) else None
         dragging = any(row.slider.isSliderDown() for row in self._panel.parameters.rows.values())
-        self._engine.submit(partial(_surveyed, dataset, data, not dragging), self._on_survey)
+        self._engine.submit(partial(_surveyed, self._store.dataset, not dragging), self._on_survey)
 
     def _on_survey(self, survey: _Survey | None) -> None:
         self._survey = survey
@@ -199,7 +192,7 @@ class ParametersController(QObject):
         ):
             text = ""
         elif math.isfinite(survey.chi2):
-            cost = "χ²" if survey.data.has_uncertainties else "Σ residuals²"
+            cost = "χ²" if survey.has_uncertainties else "Σ residuals²"
             text = f"Guess: {cost} = {chi2_text(survey.chi2)}"
         else:
             text = "Guess: the model is not finite"

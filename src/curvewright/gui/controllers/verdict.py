@@ -60,7 +60,7 @@ class VerdictController(QObject):
             text = "Out of date: the data or the model have changed since the last fit."
             yield Line(text, Tone.WAITING, again)
         else:
-            yield Line("Not fitted yet. The dashed curve is the guess.", Tone.INFO, again)
+            yield Line("Not fitted yet.", Tone.INFO, again)
 
     def _refusal(self, error: InputError) -> Line:
         if isinstance(error, FormulaError):

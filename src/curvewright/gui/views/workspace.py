@@ -1,7 +1,7 @@
 """The plot with its verdict, and the docks around it."""
 
 from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QShowEvent
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QDockWidget,
     QHBoxLayout,
@@ -67,7 +67,9 @@ class Workspace(QMainWindow):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowFlags(Qt.WindowType.Widget)
-        self._sized = False
+        self._on_show = False
+        self._put_away = QByteArray()
+        """The docks' arrangement, while the welcome page stands in the workspace's place."""
         self.data_panel = DataPanel(self)
         centre = QWidget(self)
         self.banner, self.plot_panel = VerdictBanner(centre), PlotPanel(centre)
@@ -107,26 +109,33 @@ class Workspace(QMainWindow):
         dock.show()
         dock.raise_()
 
-    def arrangement(self) -> QByteArray | None:
-        """None while the docks have never been shown, and so have no sizes worth keeping."""
-        return self.saveState() if self._sized else None
+    def arrangement(self) -> QByteArray:
+        return self.saveState() if self._on_show else self._put_away
 
     def arrange(self, arrangement: QByteArray) -> None:
-        self._sized = self.restoreState(arrangement)
+        """Takes effect when the workspace next shows."""
+        self._put_away = arrangement
 
     def reset_arrangement(self) -> None:
         for dock, area in self._homes.items():
             dock.setFloating(False)
             self.addDockWidget(area, dock)
             dock.show()
+        self._put_away = QByteArray()
         self._give_sizes()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self._sized:
+        if not self._on_show and not self.restoreState(self._put_away):
             self._give_sizes()
+        self._on_show = True
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._on_show and not event.spontaneous():
+            self._on_show, self._put_away = False, self.saveState()
+            for dock in filter(QDockWidget.isFloating, self.docks):
+                dock.hide()
 
     def _give_sizes(self) -> None:
-        self._sized = True
         widths = [min(self.width() * 21 // 100, 360), min(self.width() * 26 // 100, 420)]
         self.resizeDocks([self.data_dock, self.model_dock], widths, Qt.Orientation.Horizontal)
         self.resizeDocks([self.tabs_dock], [self.height() * 26 // 100], Qt.Orientation.Vertical)

@@ -52,6 +52,8 @@ class NumberField(QLineEdit):
         self.complaint = ""
         self._optional, self._check, self._digits = optional, check, digits
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        # A file that is dropped on it is for the window to open.
+        self.setAcceptDrops(False)
         self.editingFinished.connect(self._commit)
 
     def set_value(self, value: float | None) -> None:
