@@ -1,0 +1,1 @@
+"""What more a finished fit can tell: intervals, predictions, diagnostics and comparisons."""
