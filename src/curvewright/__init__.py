@@ -3,14 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from curvewright.version import __version__
+
 if TYPE_CHECKING:
     from curvewright.api import fit
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
     from curvewright.fitting.result import FitResult, Status
 
-__version__ = "0.1.0"
-__all__ = ["FitResult", "InputError", "Status", "fit", "read_tables"]
+__all__ = ["FitResult", "InputError", "Status", "__version__", "fit", "read_tables"]
 
 _HOMES = {
     "FitResult": "fitting.result",

@@ -4,10 +4,10 @@ import argparse
 import io
 import sys
 
-from curvewright import __version__
 from curvewright.cli import fit_command
 from curvewright.errors import InputError
 from curvewright.models.tokens import FormulaError
+from curvewright.version import __version__
 
 BAD_INPUT = 2
 _INTERRUPTED = 130

@@ -14,7 +14,6 @@ from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.patches import Patch
 
-from curvewright import __version__
 from curvewright.document.inputs import current_result
 from curvewright.document.state import Dataset
 from curvewright.export import lettering, mathtext
@@ -34,6 +33,7 @@ from curvewright.export.scene.picture import Picture, Size, picture_of, represen
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import ticks
 from curvewright.export.summary_box import Summary, free_place
+from curvewright.version import __version__
 
 # Lengths are in points.
 _WIDTH = 396.0

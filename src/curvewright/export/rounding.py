@@ -60,11 +60,13 @@ def quantity(value: float, error: float = math.nan, unit: str = "") -> str:
 def chi2_text(chi2: float) -> str:
     if 10 <= chi2 < 1e5:
         return f"{chi2:.1f}"
-    return str(rounded(chi2, digits=3))
+    return f"{chi2:.0f}" if 10 <= chi2 < 1e9 else str(rounded(chi2, digits=3))
 
 
 def goodness_text(result: FitResult) -> str:
     """Such as ``χ²/dof = 37.9/46 = 0.82``, or the scatter where χ² has no scale of its own."""
+    if not math.isfinite(result.chi2):
+        return "χ² is not finite"
     if result.error_source != ErrorSource.SCATTER:
         text = f"χ²/dof = {chi2_text(result.chi2)}/{result.dof}"
         if not result.dof:

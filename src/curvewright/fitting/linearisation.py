@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +22,8 @@ class Linearisation:
     value: float
     root: Floats
     target: Floats
+    regular_norms: Floats | None = None
+    """``norms``, from a maker who also vouches that ``root`` is far from singular."""
 
     @staticmethod
     def undefined(size: int) -> "Linearisation":
@@ -37,22 +38,28 @@ class Linearisation:
             return Linearisation.undefined(size)
         return Linearisation(self.value + value, triangle[:size, :size], triangle[:size, size])
 
-    @cached_property
+    @property
     def norms(self) -> Floats:
         """How strongly the residuals respond to each parameter."""
+        if self.regular_norms is not None:
+            return self.regular_norms
         norms: Floats = np.hypot.reduce(self.root, axis=0)
         return norms
 
-    @cached_property
+    @property
     def downhill(self) -> Floats:
         """Minus half the gradient."""
         return self.target @ self.root
 
     def spectrum(self, moving: Mask | None = None) -> "Spectrum":
         """The principal directions of the parameters in ``moving``, or of all."""
-        alive = self.norms > 1e-150
-        scale = np.where(alive, self.norms, 1.0)
-        root = self.root * ((alive if moving is None else alive & moving) / scale)
+        scale = self.norms
+        if self.regular_norms is not None and moving is None:
+            root = self.root / scale
+        else:
+            alive = scale > 1e-150
+            scale = np.where(alive, scale, 1.0)
+            root = self.root * ((alive if moving is None else alive & moving) / scale)
         left, singular, right = np.linalg.svd(root, full_matrices=False)
         rank = int(np.count_nonzero(singular > RANK_TOLERANCE * singular[:1]))
         return Spectrum(singular[:rank], right, (self.target @ left)[:rank], scale)
@@ -74,6 +81,8 @@ class Spectrum:
     @property
     def unfixed(self) -> Mask:
         """The parameters that take part in a null direction."""
+        if len(self.singular) == len(self.scale):
+            return np.zeros(len(self.scale), bool)
         shares: Floats = np.linalg.norm(self.null_directions, axis=0)
         return shares > 1e-5
 

@@ -63,6 +63,11 @@ class Monitor:
         self._next_report = 0.0
         self.best: Floats | None = None
         self.best_chi2 = math.inf
+        self._best_is_estimate = False
+
+    @property
+    def is_watched(self) -> bool:
+        return self._progress is not None
 
     def silent(self) -> "Monitor":
         """For side work that can be cancelled with the fit, but is no part of its path."""
@@ -71,6 +76,10 @@ class Monitor:
     def improvements_only(self) -> "Monitor":
         """For one of many descents, whose steps matter only where they beat the best so far."""
         return _Improvements(self)
+
+    def scaled(self, factor: float) -> "Monitor":
+        """For a descent on a share of the points, whose χ² times the factor is the whole's."""
+        return _Scaled(self, factor)
 
     def checkpoint(self) -> None:
         if self._cancelled is None:
@@ -82,11 +91,11 @@ class Monitor:
             _pace.next_pause = now + _PAUSE_INTERVAL
             time.sleep(1e-5)
 
-    def step(self, values: Floats, chi2: float) -> None:
+    def step(self, values: Floats, chi2: float, is_estimate: bool = False) -> None:
         """The solver has moved to these values of all the parameters."""
         self._trace.add(values, chi2)
-        if chi2 < self.best_chi2:
-            self.best, self.best_chi2 = values, chi2
+        if chi2 < self.best_chi2 or is_estimate < self._best_is_estimate:
+            self.best, self.best_chi2, self._best_is_estimate = values, chi2, is_estimate
         self._report()
 
     def candidate(self, values: Floats, chi2: float) -> None:
@@ -108,6 +117,16 @@ class _Improvements(Monitor):
         super().__init__(cancelled=parent._cancelled)
         self._parent = parent
 
-    def step(self, values: Floats, chi2: float) -> None:
+    def step(self, values: Floats, chi2: float, is_estimate: bool = False) -> None:
         if chi2 < self._parent.best_chi2:
             self._parent.step(values, chi2)
+
+
+class _Scaled(Monitor):
+    def __init__(self, parent: Monitor, factor: float) -> None:
+        super().__init__(cancelled=parent._cancelled)
+        self._parent = parent
+        self._factor = factor
+
+    def step(self, values: Floats, chi2: float, is_estimate: bool = False) -> None:
+        self._parent.step(values, chi2 * self._factor, is_estimate=True)

@@ -1,13 +1,21 @@
 """The conditions under which all fitting arithmetic runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_RUNS = 2
+"""Threads take turns at the GIL between NumPy's calls, which leaves no gain for a third."""
 
 
 @cache
@@ -48,3 +56,12 @@ def fitting_numerics() -> Iterator[None]:
     """
     with np.errstate(all="ignore"), _single_threaded_blas:
         yield
+
+
+def on_all_cores(work: Callable[[Sequence[Item]], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    """Splits the items into a fixed number of runs, so that no sum depends on the machine."""
+    size = -(-len(items) // _RUNS)
+    first, *rest = (items[start : start + size] for start in range(0, len(items), size))
+    with ThreadPoolExecutor(_RUNS - 1) as pool:
+        others = [pool.submit(copy_context().run, work, run) for run in rest]
+        return [work(first), *(other.result() for other in others)]

@@ -56,6 +56,11 @@ class Observations:
         assert self.covariance is not None
         return cholesky_factor(self.covariance, self.table_rows(np.arange(len(self))))
 
+    @cached_property
+    def is_ordered(self) -> bool:
+        """Whether the first variable only rises, or only falls."""
+        return is_monotonic(self.x[0])
+
     def table_rows(self, positions: Indices) -> tuple[int, ...]:
         return tuple((positions if self.rows is None else self.rows[positions]).tolist())
 
@@ -82,6 +87,10 @@ class Observations:
         remedy = Remedy(Action.EXCLUDE_ROWS, label, rows=rows) if len(rows) < len(self) else None
         place = name_rows(rows) if remedy else "every row"
         return FitError(f"{problem} in {place}. {advice}".strip(), remedy, rows)
+
+
+def is_monotonic(x: Floats) -> bool:
+    return bool((x[1:] >= x[:-1]).all() if x[-1] >= x[0] else (x[1:] <= x[:-1]).all())
 
 
 def name_rows(rows: Sequence[int]) -> str:
@@ -158,8 +167,8 @@ def _without_empty_cells(data: Observations) -> Observations:
 
 
 def _refuse_impossible_values(data: Observations) -> None:
-    if (infinite := np.isinf(data.y)).any():
-        raise data.refusal(infinite, "y is infinite")
+    if data.y.max() == np.inf or data.y.min() == -np.inf:
+        raise data.refusal(np.isinf(data.y), "y is infinite")
     if data.sigma is not None:
         if data.sigma.min() <= 0:
             advice = "An uncertainty must be above zero."

@@ -45,13 +45,20 @@ class Problem:
 
     @property
     def names(self) -> list[str]:
-        return [self.cost.model.parameters[index] for index in self.free]
+        parameters = self.cost.model.parameters
+        return [parameters[index] for index in self.free.tolist()]
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.request.limits)
 
     @property
     def dof(self) -> int:
         return self.cost.count - len(self.free)
 
     def values(self, point: Floats) -> Floats:
+        if len(point) == len(self.template):
+            return point.copy()
         values = self.template.copy()
         values[self.free] = point
         if self.request.tied is not None:
@@ -78,6 +85,8 @@ class Problem:
 
     def movable(self, point: Floats, local: Linearisation) -> Mask:
         """False for a parameter that is pressed against one of its limits."""
+        if not self.is_limited:
+            return np.ones(len(point), bool)
         downhill = local.downhill
         return ((point > self.lower) | (downhill > 0)) & ((point < self.upper) | (downhill < 0))
 

@@ -24,6 +24,7 @@ from curvewright.fitting.result import (
     Status,
 )
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
+from curvewright.fitting.solvers.coarse_to_fine import LARGE
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
 from curvewright.fitting.verdict.status import Verdict, judge
@@ -97,8 +98,13 @@ def _solved(problem: Problem) -> FitResult:
         start = _completed_guess(problem)
         remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
         complaint = "At the starting values, the model is not finite"
-        start_value = _require_finite(problem, start, complaint, remedy)
+        # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
+        is_spared = request.solver == "lm" and len(request.data) >= LARGE
+        if not is_spared:
+            start_value = _require_finite(problem, start, complaint, remedy)
         point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
+        if is_spared and problem.linearise(point).value == math.inf:
+            _require_finite(problem, start, complaint, remedy)
         point = _with_signs_of(start, problem, point)
     verdict = verdict or judge(problem, point, start_value)
     if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
-from curvewright import __version__
 from curvewright.export.mathtext import render_formula
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.main_window import MainWindow
+from curvewright.version import __version__
 
 _SWITCH_INTERVAL = 0.001
 """At Python's 5 ms, a busy fit keeps the window waiting for a tenth of a second at a time."""

@@ -9,10 +9,10 @@ from types import TracebackType
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 
-from curvewright import __version__
 from curvewright.errors import InputError
 from curvewright.files import user_folder
 from curvewright.gui.widgets.notice import Notice, Offer, Tone
+from curvewright.version import __version__
 
 _LARGEST_LOG = 1_000_000
 

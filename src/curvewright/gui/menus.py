@@ -8,9 +8,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
-from curvewright import __version__
 from curvewright.document.examples import EXAMPLES
 from curvewright.gui.widgets.icons import icon
+from curvewright.version import __version__
 
 if TYPE_CHECKING:
     from curvewright.gui.main_window import MainWindow

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.observations import Observations
-from curvewright.models.model import Model, blocks
+from curvewright.models.model import BLOCK, Model
 
 Checkpoint = Callable[[], None]
 """Called often during long work. It raises to cancel."""
@@ -71,6 +71,12 @@ class Cost(ABC):
         """1/σ of the Gaussian noise that is most like this cost's, or None if all are equal."""
         return None if self.data.sigma is None else 1 / self.data.sigma
 
+    def weights_in(self, block: slice) -> Floats | None:
+        return None if self.weights is None else self.weights[block]
+
+    def assume(self, values: Floats, free: Indices, local: Linearisation) -> None:  # noqa: B027
+        """Takes the linearisation after a last, negligible step on trust, which saves a pass."""
+
     def weights_at(self, values: Floats) -> Floats | None:
         """``weights``, made better by knowing roughly where the curve is."""
         return self.weights
@@ -107,9 +113,10 @@ class Cost(ABC):
     @cached_property
     def signal(self) -> float:
         """The length of the weighted y, which sets the size of rounding errors."""
-        y, weights = self.data.y, self.weights
-        parts = (y[b] if weights is None else y[b] * weights[b] for b in blocks(len(y)))
-        return math.sqrt(sum(float(part @ part) for part in parts))
+        some = slice(0, len(self.data), 1 + len(self.data) // BLOCK)
+        y, weights = self.data.y[some], self.weights_in(some)
+        weighted = y if weights is None else y * weights
+        return math.sqrt(float(weighted @ weighted) * len(self.data) / len(y))
 
     def rounding(self, value: float) -> float:
         """A change in the cost that is too small to mean anything."""

@@ -15,6 +15,16 @@ _WELL_CONDITIONED = 1e-3
 """Above this ratio of pivot to column norm, the normal equations keep ten digits."""
 
 
+def products(rows: Floats) -> Floats:
+    """At least the lower triangle of rows·rowsᵀ. BLAS does a few long rows faster one by one."""
+    if rows.shape[1] < 2000 or len(rows) > 15:
+        return rows @ rows.T
+    gram = np.zeros((len(rows), len(rows)))
+    for index, row in enumerate(rows):
+        np.dot(rows[: index + 1], row, out=gram[index, : index + 1])
+    return gram
+
+
 class BlockwiseCost(Cost):
     _latest: tuple[bytes, Linearisation] | None = None
 
@@ -60,24 +70,32 @@ class BlockwiseCost(Cost):
             latest = self._latest = key, quick or self._by_qr(values, free)
         return latest[1]
 
-    def _by_normal_equations(self, values: Floats, free: Indices) -> Linearisation | None:
-        size = len(free)
-        total, gram = 0.0, np.zeros((size + 1, size + 1))
-        for block in self.blocks(size):
+    def assume(self, values: Floats, free: Indices, local: Linearisation) -> None:
+        self._latest = values.tobytes() + free.tobytes(), local
+
+    def normal_equations(self, values: Floats, free: Indices) -> tuple[float, Floats]:
+        """The cost, and the products of ``rows`` with one another. The lower triangle suffices."""
+        total, gram = 0.0, np.zeros((len(free) + 1, len(free) + 1))
+        for block in self.blocks(len(free)):
             share, rows = self.rows(values, block, free)
             total += share
-            gram += rows @ rows.T
+            gram += products(rows)
+        return total, gram
+
+    def _by_normal_equations(self, values: Floats, free: Indices) -> Linearisation | None:
+        total, gram = self.normal_equations(values, free)
         if not total < math.inf:
-            return Linearisation.undefined(size)
+            return Linearisation.undefined(len(free))
         # The last pivot is not needed, and would vanish for a perfect fit.
         gram[-1, -1] = 2 * gram[-1, -1] + 1e-300
         try:
-            lower = np.asarray(np.linalg.cholesky(gram), np.float64)
+            lower: Floats = np.asarray(np.linalg.cholesky(gram))
         except np.linalg.LinAlgError:
             return None
-        if not (lower.diagonal() ** 2 > _WELL_CONDITIONED**2 * gram.diagonal()).all():
+        norms = np.sqrt(gram.diagonal())
+        if not (lower.diagonal() / norms).min() > _WELL_CONDITIONED:
             return None
-        return Linearisation(total, lower[:-1, :-1].T, lower[-1, :-1])
+        return Linearisation(total, lower[:-1, :-1].T, lower[-1, :-1], norms[:-1])
 
     def _by_qr(self, values: Floats, free: Indices) -> Linearisation:
         size = len(free)

@@ -39,6 +39,8 @@ class Expedition:
         self.projection = space.projection(self._sample, space.parts)
         self.found: list[Minima] = []
         """Every refinement of the whole model."""
+        self.milestones: list[Floats] = []
+        """Some unrefined candidates for the whole model, each better than the one before."""
 
     def explore(self, incumbent: Floats | None, guess: Floats | None) -> None:
         """``guess`` has NaN for the parameters that the user left open."""
@@ -84,7 +86,11 @@ class Expedition:
         return refine(projection, starts, self.box, steps, self._dof)
 
     def _best_of(self, projection: Projection, candidates: Floats, keep: int, steps: int) -> Minima:
-        starts = promising(candidates, projection.score(candidates), keep)
+        chi2 = projection.score(candidates)
+        if projection is self.projection and not self.milestones:
+            records = np.flatnonzero(chi2 < np.minimum.accumulate(np.append(np.inf, chi2[:-1])))
+            self.milestones = list(candidates[records[-6:]])
+        starts = promising(candidates, chi2, keep)
         return self._refined(projection, starts, steps)
 
     def _breadth(self, drawn: int) -> int:

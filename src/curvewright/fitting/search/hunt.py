@@ -17,6 +17,7 @@ from curvewright.fitting.search.natural import natural, oddness, wrapped
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
+from curvewright.fitting.solvers.coarse_to_fine import by_averages
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import RIVAL_MARGIN
@@ -80,6 +81,7 @@ class Hunt:
                 self._reweigh(incumbent)
             expedition = Expedition(self._space, self._whole, effort, incumbent)
             expedition.explore(incumbent, guess if effort == 0 else None)
+            self._show_the_way(expedition)
             agreeing = self._admit(expedition)
             if not self._finalists:
                 continue
@@ -93,6 +95,14 @@ class Hunt:
         if not self._finalists:
             raise self._nowhere_finite()
         return self._outcome(expedition)
+
+    def _show_the_way(self, expedition: Expedition) -> None:
+        """Starts the trace with the trial curves that the search came down from."""
+        monitor = self._problem.monitor
+        if monitor.is_watched and not self._finalists and len(self._whole) <= _LARGE:
+            for values in expedition.milestones:
+                point = self._space.point(values, expedition.projection)
+                self._improving.step(point, self._problem.value(point))
 
     def _reweigh(self, values: Floats) -> None:
         """The search sees Gaussian noise, whose best likeness to the cost depends on the curve."""
@@ -120,6 +130,7 @@ class Hunt:
 
     def _polish(self, start: Floats, from_guess: bool = False) -> _Finalist | None:
         steps = 25 if len(self._whole) > _LARGE else 200
+        start = by_averages(self._problem, start)
         point, local = descend(self._improving, start, tolerance=3e-3, max_steps=steps)
         if local.value == math.inf:
             return None

@@ -9,12 +9,14 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.observations import Observations
+from curvewright.models.model import BLOCK, blocks
 
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
 
 
 _MOST_POINTS = 16_000
+_FAR_OUT = 10
 
 
 class _Texture(NamedTuple):
@@ -67,29 +69,43 @@ class Sample:
             return self
         sample = self
         while len(sample) >= 2 * fewest and sample._is_smooth():
-            end = len(sample) // 2 * 2
-            left, right = sample.weights[0:end:2] ** 2, sample.weights[1:end:2] ** 2
-            total = left + right
-            share = right / total
-            x, y = (v[0:end:2] + share * (v[1:end:2] - v[0:end:2]) for v in (*sample.x, sample.y))
-            sample = Sample((x,), y, np.sqrt(total))
+            sample = sample._in_pairs()
         return sample
+
+    def _in_pairs(self) -> "Sample":
+        x, y, weights = pooled = np.empty((3, len(self) // 2))
+        for block in blocks(pooled.shape[1]):
+            first, second = (slice(2 * block.start + k, 2 * block.stop, 2) for k in (0, 1))
+            right = self.weights[second] ** 2
+            total = self.weights[first] ** 2 + right
+            share = right / total
+            for mean, each in ((x, self.x[0]), (y, self.y)):
+                mean[block] = each[first] + share * (each[second] - each[first])
+            weights[block] = np.sqrt(total)
+        return Sample((x,), y, weights)
 
     @cached_property
     def _texture(self) -> _Texture:
         """Compares the roughness of y at distances 1, 2 and 3. Noise is equally rough at all."""
-        y, weights = self.y, self.weights[3:]
-        steps = [(y[3:] - y[3 - lag : -lag]) * weights for lag in (1, 2, 3)]
-        near, middle, far = (float(step @ step) / 2 for step in steps)
-        squares = weights**2
-        centred = y[3:] - y[3:] @ squares / squares.sum()
-        jumps = steps[0] ** 2 / 2
+        count, level = len(self) - 3, float(self.y[:: 1 + len(self) // BLOCK].mean())
+        sums = np.zeros(6)
+        largest = []
+        for block in blocks(count, 2 * BLOCK):
+            y, weights = self.y[block.start : block.stop + 3], self.weights[3:][block]
+            near, middle, far = ((y[3:] - y[3 - lag : -lag]) * weights for lag in (1, 2, 3))
+            centred = (y[3:] - level) * weights
+            pairs = [(v, v) for v in (near, middle, far, centred, weights)] + [(centred, weights)]
+            sums += [a @ b for a, b in pairs]
+            jumps = near * near
+            largest.append(jumps[jumps > _FAR_OUT * jumps.mean()])
+        noise, second, third = sums[:3] / 2
+        jumps = np.concatenate(largest) / 2
         return _Texture(
-            noise=near,
-            signal=float(centred**2 @ squares) - near,
-            chance=3 * near / math.sqrt(len(y)),
-            blur=max(abs(middle - near), abs(far - near) / 2),
-            sharp=float(jumps[jumps > near / len(y) * (2 * math.log(len(y)) + 8)].sum()),
+            noise=noise,
+            signal=sums[3] - sums[5] ** 2 / sums[4] - noise,
+            chance=3 * noise / math.sqrt(count),
+            blur=max(abs(second - noise), abs(third - noise) / 2),
+            sharp=float(jumps[jumps > noise / count * (2 * math.log(count) + 8)].sum()),
         )
 
     def _is_smooth(self) -> bool:

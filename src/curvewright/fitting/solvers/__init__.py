@@ -10,8 +10,8 @@ from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers import (
     bfgs,
+    coarse_to_fine,
     gradient_descent,
-    levenberg_marquardt,
     linear,
     migrad,
     simplex,
@@ -33,7 +33,7 @@ SOLVERS: dict[str, Solver] = {
     AUTOMATIC: Solver(
         "Automatic",
         "Searches for the best fit. It needs no starting values.",
-        levenberg_marquardt.solve,
+        coarse_to_fine.solve,
     ),
     "linear": Solver(
         "Exact linear",
@@ -43,7 +43,7 @@ SOLVERS: dict[str, Solver] = {
     "lm": Solver(
         "Levenberg–Marquardt",
         "Goes to the minimum nearest the sliders. The fastest choice from a good guess.",
-        levenberg_marquardt.solve,
+        coarse_to_fine.solve,
     ),
     "migrad": Solver(
         "Migrad (Minuit)",

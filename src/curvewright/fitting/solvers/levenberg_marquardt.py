@@ -4,42 +4,56 @@ import math
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Mask
 from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
 from curvewright.fitting.problem import Problem
+from curvewright.models.model import BLOCK
 
 MAX_STEPS = 3000
 _PATIENCE = 40
 """Damped steps in a row that may together gain next to nothing, as in an endless valley."""
 _CHEAP_POINTS = 500
-
-
-def solve(problem: Problem, start: Floats) -> Floats:
-    return descend(problem, start)[0]
+_NEGLIGIBLE_STEP = 0.1
+"""Standard deviations. Over such a step the slopes, and so the errors, stay as they are."""
 
 
 def descend(
     problem: Problem, start: Floats, *, tolerance: float | None = None, max_steps: int = MAX_STEPS
 ) -> tuple[Floats, Linearisation]:
-    """Goes downhill until the minimum is within ``tolerance`` standard deviations."""
+    """Goes downhill until the minimum is within ``tolerance`` standard deviations.
+
+    By default that is to the last digit where points are few, and else to far below what anyone
+    quotes.
+    """
+    cost, dof = problem.cost, problem.dof
+    is_costly = cost.count > _CHEAP_POINTS
     if tolerance is None:
-        tolerance = 2e-11 if problem.cost.count <= _CHEAP_POINTS else 1e-5
+        tolerance = (1e-4 if cost.count <= BLOCK else 5e-3) if is_costly else 2e-11
     point, local = start, problem.linearise(start)
     problem.step(point, local.value)
     if local.value == math.inf or not len(point):
         return point, local
-    limited = bool(np.isfinite(problem.lower).any() or np.isfinite(problem.upper).any())
+    limited = problem.is_limited
     scale = np.zeros_like(point)
     radius = math.inf
     milestone, crawled = local.value, 0
-    region = None
+    region, before = None, 0.0
     for _ in range(max_steps):
         if region is None:
             # A scale that only fades slowly keeps a parameter from leaping once its effect dies.
             scale = np.maximum(0.7 * scale, local.norms)
             moving = problem.movable(point, local) if limited else None
             region = _Region(local, scale, moving)
-            if region.newton_gain <= tolerance**2 * problem.cost.unit(local.value, problem.dof):
+            unit = cost.unit(local.value, dof)
+            if is_costly and region.newton_gain < _NEGLIGIBLE_STEP**2 * unit:
+                # Each step leaves about the same share of the way as the one before it did.
+                distance = math.sqrt(region.newton_gain / unit)
+                share = distance / before if before else 0.2
+                if distance * min(share, 1) < tolerance and (
+                    end := _last_step(problem, point, region)
+                ):
+                    return end
+            if region.newton_gain <= tolerance**2 * unit:
                 break
         step, length, damped = region.step(radius)
         trial = problem.clipped(point + step) if limited else point + step
@@ -49,7 +63,7 @@ def descend(
         expected = float(moved @ (2 * local.target - moved))
         ahead = problem.linearise(trial)
         gain = local.value - ahead.value
-        noise = problem.cost.rounding(local.value)
+        noise = cost.rounding(local.value)
         if abs(expected) <= 10 * noise and abs(gain) <= 100 * noise:
             # The cost no longer resolves the steps, but the gradient still does.
             beyond = _Region(ahead, scale, moving)
@@ -63,30 +77,63 @@ def descend(
         elif quality > 0.75 or not damped:
             radius = 2.5 * length
         if gain > 0:
+            before = 0.0 if damped else math.sqrt(region.newton_gain / (unit or 1))
             point, local, region = trial, ahead, None
             problem.step(point, local.value)
-        if milestone - local.value > 1e-3 * problem.unit(local.value):
+        if milestone - local.value > 1e-3 * unit + 0.1 * noise:
             milestone, crawled = local.value, 0
         elif (crawled := crawled + damped) > _PATIENCE:
             break
     return point, local
 
 
+def _last_step(
+    problem: Problem, point: Floats, region: "_Region"
+) -> tuple[Floats, Linearisation] | None:
+    """A step so short that its outcome is known without another pass over the data."""
+    local, end = region.local, point + region.step(math.inf)[0]
+    if local.regular_norms is None or (problem.is_limited and (problem.clipped(end) != end).any()):
+        return None
+    left = local.target - local.root @ (end - point)
+    arrived = Linearisation(local.value - region.newton_gain, local.root, left, local.regular_norms)
+    problem.cost.assume(problem.values(end), problem.free, arrived)
+    problem.step(end, arrived.value)
+    return end, arrived
+
+
 class _Region:
     """The best step of any length from one point."""
 
-    def __init__(self, local: Linearisation, scale: Floats, moving: np.ndarray | None) -> None:
+    def __init__(self, local: Linearisation, scale: Floats, moving: Mask | None) -> None:
+        self.local = local
+        self._scale = scale
+        self._moving = moving
+        self._is_plain = local.regular_norms is not None and (moving is None or moving.all())
+        if self._is_plain:
+            self.newton_gain = float(local.target @ local.target)
+        else:
+            self._decompose()
+
+    def _decompose(self) -> None:
+        scale = self._scale
         self._reach = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-300)
-        if moving is not None:
-            self._reach *= moving
-        left, singular, right = np.linalg.svd(local.root * self._reach, full_matrices=False)
+        if self._moving is not None:
+            self._reach *= self._moving
+        left, singular, right = np.linalg.svd(self.local.root * self._reach, full_matrices=False)
         rank = np.count_nonzero(singular > RANK_TOLERANCE * singular[0])
         self._singular, self._directions = singular[:rank], right[:rank]
-        self._target = (local.target @ left)[:rank]
+        self._target = (self.local.target @ left)[:rank]
         self.newton_gain = float(self._target @ self._target)
+        self._is_plain = False
 
     def step(self, radius: float) -> tuple[Floats, float, bool]:
         """The step, its scaled length, and whether the radius held it back."""
+        if self._is_plain:
+            newton: Floats = np.asarray(np.linalg.solve(self.local.root, self.local.target))
+            length = math.hypot(*(newton * self._scale).tolist())
+            if length <= 1.1 * radius:
+                return newton, length, False
+            self._decompose()
         amounts = self._target / self._singular
         length = math.sqrt(amounts @ amounts)
         damping = 0.0

@@ -102,8 +102,12 @@ def _outlier(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.has_scatter or evidence.problem.request.loss is not None:
         return
     problem, pulls = evidence.problem, evidence.pulls
-    sizes, dof = np.abs(pulls), problem.dof
-    largest = float(sizes.max())
+    largest, dof = float(max(pulls.max(), -pulls.min())), problem.dof
+    reach = -float(stdtrit(dof - 1, _FALSE_ALARM / 2 / len(pulls)))
+    is_many, is_absolute = len(pulls) > _FEW_POINTS, problem.cost.data.has_uncertainties
+    if is_many and is_absolute and largest <= reach:
+        return
+    sizes = np.abs(pulls)
     if len(pulls) <= _FEW_POINTS and isinstance(problem.cost, BlockwiseCost):
         # With few points, one of them can drag the curve towards itself and so hide.
         slopes = problem.cost.weighted_jacobian(evidence.values, problem.free)
@@ -115,7 +119,7 @@ def _outlier(evidence: Evidence) -> Iterator[Finding]:
         scatter = min(scatter, max(_typical_size(sizes), scatter / 2))
     if problem.cost.data.has_uncertainties:
         scatter = max(min(scatter, _typical_size(sizes)) if largest > 3.5 else scatter, 1.0)
-    threshold = -scatter * float(stdtrit(dof - 1, _FALSE_ALARM / 2 / len(pulls)))
+    threshold = scatter * reach
     if largest <= threshold:
         return
     rows = problem.cost.data.table_rows(np.flatnonzero(sizes > threshold))
@@ -132,11 +136,15 @@ def _outlier(evidence: Evidence) -> Iterator[Finding]:
 
 def _typical_size(sizes: Floats) -> float:
     """The standard deviation, by a quantile that a few outliers cannot inflate."""
-    return float(np.quantile(sizes[:: 1 + len(sizes) // 20_000], 0.8)) / 1.2816 * 1.15
+    some = sizes[:: 1 + len(sizes) // 20_000]
+    rank = round(0.8 * (len(some) - 1))
+    return float(np.partition(some, rank)[rank]) / 1.2816 * 1.15
 
 
 def _limit(evidence: Evidence) -> Iterator[Finding]:
     problem, point = evidence.problem, evidence.point
+    if not problem.is_limited:
+        return
     for index in np.flatnonzero((point <= problem.lower) | (point >= problem.upper)):
         name, value = problem.names[index], float(point[index])
         message = f"{name} is held at its limit, {figure(value, 6)}, so its error is only a guide."
@@ -146,9 +154,8 @@ def _limit(evidence: Evidence) -> Iterator[Finding]:
 
 def _tension(evidence: Evidence) -> Iterator[Finding]:
     problem = evidence.problem
-    named = problem.named(evidence.point)
     for name, (value, sigma) in problem.request.constraints.items():
-        if (distance := abs(named[name] - value) / sigma) > 3:
+        if (distance := abs(problem.named(evidence.point)[name] - value) / sigma) > 3:
             pulled = f"The data pull {name} {figure(distance, 2)}σ away from its outside value."
             yield Finding("constraint-tension", pulled)
 
@@ -173,24 +180,17 @@ def _rival(evidence: Evidence) -> Iterator[Finding]:
 def _no_signal(evidence: Evidence) -> Iterator[Finding]:
     """A search finds some peak or some frequency in any noise, and more so in more points."""
     problem = evidence.problem
-    y, weights = problem.cost.data.y, problem.cost.weights
-    if (
-        len(y) < 20
-        or not evidence.has_scatter
-        or is_linear(problem.cost.model.expression, problem.names)
-    ):
+    cost, count = problem.cost, len(problem.cost.data)
+    if count < 20 or not evidence.has_scatter or is_linear(cost.model.expression, problem.names):
         return
-    by_chance = len(problem.free) + 2 * math.log(len(y)) + 4
+    by_chance = (len(problem.free) + 2 * math.log(count) + 4) * problem.unit(evidence.chi2)
     # A few points settle the matter for nearly every fit.
-    for stride in dict.fromkeys((1 + len(y) // 2000, 1)):
-        squares = None if weights is None else weights[::stride] ** 2
-        curve = problem.cost.model.evaluate(
-            [x[::stride] for x in problem.cost.data.x], evidence.values
-        )
-        swing = (curve - np.average(curve, weights=squares)) ** 2
-        if np.sum(swing if squares is None else swing * squares) > by_chance * problem.unit(
-            evidence.chi2
-        ):
+    for stride in dict.fromkeys((1 + count // 200, 1)):
+        some = slice(0, count, stride)
+        curve = cost.model.curve([x[some] for x in cost.data.x], evidence.values)
+        weights = cost.weights_in(some)
+        squares = np.ones(len(curve)) if weights is None else weights**2
+        if (curve - curve @ squares / squares.sum()) ** 2 @ squares > by_chance:
             return
     yield Finding("no-signal", "The curve fits hardly better than a flat line, so it may be noise.")
 

@@ -5,21 +5,27 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.observations import is_monotonic
+from curvewright.models.model import BLOCK, blocks
 
 _SORT_LIMIT = 20_000
 _BINS = 4096
+_FOUR_ONES = np.ones(4)
 
 
 def in_order_of(x: Floats, pulls: Floats) -> Floats:
     """The pulls along x. Very many unsorted ones are pooled in bins, which is faster."""
-    if (x[1:] >= x[:-1]).all() or (x[1:] <= x[:-1]).all():
+    if is_monotonic(x):
         return pulls
     span = float(np.ptp(x))
     if len(x) <= _SORT_LIMIT or not span < math.inf:
         return pulls[np.argsort(x, kind="stable")]
-    bins = ((x - x.min()) * (_BINS / span)).astype(np.intp)
-    counts = np.bincount(bins)
-    pooled: Floats = np.bincount(bins, pulls)[counts > 0] / np.sqrt(counts[counts > 0])
+    low, sums, counts = x.min(), np.zeros(_BINS + 1), np.zeros(_BINS + 1)
+    for block in blocks(len(x), 8 * BLOCK):
+        bins = ((x[block] - low) * (_BINS / span)).astype(np.intp)
+        sums += np.bincount(bins, pulls[block], _BINS + 1)
+        counts += np.bincount(bins, minlength=_BINS + 1)
+    pooled: Floats = sums[counts > 0] / np.sqrt(counts[counts > 0])
     return pooled
 
 
@@ -31,12 +37,14 @@ def drift_score(pulls: Floats) -> float:
     """
     strongest = -math.inf
     while len(pulls) >= 8 and (power := float(pulls @ pulls)) > 0:
-        products = pulls[1:] * pulls[:-1]
         # Judged against its own terms, the sum is not misled by noise that varies along x.
-        spread = max(float(products @ products), power**2 / len(pulls) / 2)
-        strongest = max(strongest, float(products.sum()) / math.sqrt(spread))
-        end = len(pulls) // 4 * 4
-        pulls = pulls[0:end:4] + pulls[1:end:4] + pulls[2:end:4] + pulls[3:end:4]
+        stride = 1 + len(pulls) // _BINS
+        terms = pulls[1::stride] * pulls[:-1:stride]
+        spread = max(
+            float(terms @ terms) * stride, power**2 / len(pulls) / (2 if stride == 1 else 1)
+        )
+        strongest = max(strongest, float(pulls[1:] @ pulls[:-1]) / math.sqrt(spread))
+        pulls = pulls[: len(pulls) // 4 * 4].reshape(-1, 4) @ _FOUR_ONES
     return strongest
 
 

@@ -42,7 +42,7 @@ def loose_parameters(
         rises = (problem.value(point + side * step) - local.value for side in (1, -1))
         # An offset may be near zero by chance, but a width or a rate that is so is suspect.
         is_offset = is_coefficient or name in places_and_phases(model)
-        is_suspect = errors[index] > (1e3 if is_offset else 1) * abs(point[index])
+        is_suspect = errors[index] > (1e3 if is_offset else 0.5) * abs(point[index])
         low, high = (0.8, 1.25) if is_suspect else (0.35, 60)
         if not all(low < rise / (_PROBE**2 * unit) < high for rise in rises):
             loose.append(index)
@@ -91,9 +91,18 @@ def runaway_parameter(
     expression, names = problem.cost.model.expression, problem.names
     redundant = local.spectrum().unfixed
     ordered = sorted(suspects, key=lambda index: is_linear(expression, [names[index]]))
-    for index in [index for index in ordered if point[index] != 0][:_MOST_FOLLOWED]:
+    # A coefficient that is about as large as the data has merely traded with another parameter.
+    far_out = [
+        index
+        for index in ordered
+        if abs(point[index]) * local.norms[index] > 30 * problem.cost.signal
+        or (point[index] != 0 and not is_linear(expression, [names[index]]))
+    ]
+    for index in far_out[:_MOST_FOLLOWED]:
         # Where it cancels against others to the last digit, rounding spoils the outward test.
-        if not (redundant[index] and local.norms[index] > 0):
+        if not (
+            redundant[index] and abs(point[index]) * local.norms[index] > 1e3 * problem.cost.signal
+        ):
             outward = _profiled(problem, point, local, index, 4.0)
             if outward is None or outward[1] > local.value + 0.05 * unit:
                 continue

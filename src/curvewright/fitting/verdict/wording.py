@@ -5,11 +5,16 @@ from collections.abc import Sequence
 
 def listed(names: Sequence[str]) -> str:
     """``a``, ``a and b``, or ``a, b and c``."""
+    if len(names) > 6:
+        names = [*names[:4], f"{len(names) - 4} more"]
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
 
 
 def figure(value: float, digits: int = 3) -> str:
-    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    short = f"{value:.{digits}g}"
+    mantissa, _, exponent = (
+        f"{float(short):.0f}" if 100 <= abs(value) < 1e6 and "e" in short else short
+    ).partition("e")
     return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−")
 
 

@@ -1,0 +1,1 @@
+"""Ridge and lasso: linear models whose standardised coefficients are held back by a penalty."""

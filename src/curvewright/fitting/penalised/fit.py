@@ -1,0 +1,148 @@
+"""A penalised fit: its α, by cross-validation unless one is given, and its verdict."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.costs.base import Expectation
+from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.penalised.shrinkage import Standardised
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import Finding, FitResult, PenaltyPath, Status
+from curvewright.fitting.unseen import folds_of
+from curvewright.fitting.verdict import patterns
+from curvewright.fitting.verdict.findings import POOR_P_VALUE, summary
+from curvewright.fitting.verdict.wording import figure
+from curvewright.models.structure import intercept_of
+
+FOLDS = 10
+_PLAIN_DRIFT = 4.0
+"""Above the score for an ordinary fit, since a penalty leaves a little drift by design."""
+
+
+class Regression:
+    """One pass over the data, after which any α costs nothing that grows with the points."""
+
+    def __init__(self, problem: Problem, *, folded: bool) -> None:
+        self.problem, self.penalty = problem, problem.request.penalty or "ridge"
+        model, data = problem.cost.model, problem.cost.data
+        name = intercept_of(model.expression, model.parameters)
+        self._intercept = None if name is None else model.parameters.index(name)
+        # About the mean of y, so that a large offset takes no digits from the scatter.
+        self._origin = np.zeros(len(model.parameters))
+        if self._intercept is not None:
+            height = model.jacobian([each[:1] for each in data.x], self._origin)[self._intercept, 0]
+            self._origin[self._intercept] = data.y.mean() / height
+        folds = folds_of(len(data), min(FOLDS, len(data)), seed=0) if folded else []
+        parts = [problem.on_subset(fold) for fold in folds] or [problem]
+        self._locals = [part.linearise(self._origin, exact=True) for part in parts]
+        self._weights = [_total_weight(part) for part in parts]
+        self.whole = self._standardised(range(len(parts)))
+
+    def point(self, standardised: Floats) -> Floats:
+        point: Floats = self._origin + self.whole.in_user_units(standardised[None])[0]
+        return point
+
+    def path(self) -> PenaltyPath:
+        """Each fold is predicted by a fit that has not seen it, its standardisation included."""
+        alphas, count = self.whole.alphas(self.penalty), len(self._locals)
+        errors = np.empty((count, len(alphas)))
+        for fold, unseen in enumerate(self._locals):
+            self.problem.monitor.checkpoint()
+            rest = self._standardised([other for other in range(count) if other != fold])
+            steps = rest.in_user_units(rest.solutions(self.penalty, alphas))
+            floor = max(unseen.value - float(unseen.target @ unseen.target), 0.0)
+            errors[fold] = floor + np.sum((unseen.target - steps @ unseen.root.T) ** 2, axis=1)
+        errors *= count / self.whole.weight
+        spread = errors.std(axis=0, ddof=1) / math.sqrt(count)
+        solutions = self.whole.solutions(self.penalty, alphas)
+        return PenaltyPath(self.names, alphas, solutions, errors.mean(axis=0), spread)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.problem.names[index] for index in np.flatnonzero(self.whole.varying))
+
+    def _standardised(self, parts: Sequence[int]) -> Standardised:
+        chosen = [self._locals[part] for part in parts]
+        rows = np.vstack([np.column_stack([each.root, each.target]) for each in chosen])
+        triangle, size = np.asarray(np.linalg.qr(rows, mode="r")), len(self._origin)
+        value = sum(each.value for each in chosen)
+        local = Linearisation(value, triangle[:size, :size], triangle[:size, size])
+        return Standardised.of(local, self._intercept, sum(self._weights[part] for part in parts))
+
+
+def _total_weight(problem: Problem) -> float:
+    weights = problem.cost.weights
+    return float(len(problem.cost.data) if weights is None else weights @ weights)
+
+
+def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
+    """Fills in a result that so far only describes the request."""
+    alpha, path = problem.request.alpha, None
+    regression = Regression(problem, folded=alpha is None)
+    whole, penalty = regression.whole, regression.penalty
+    if alpha is None:
+        path = regression.path()
+        alpha = path.best_alpha
+    solution, is_minimum = whole.solution(penalty, alpha)
+    point = regression.point(solution)
+    chi2 = problem.value(point)
+    dof = max(problem.cost.count - whole.freedom(penalty, alpha, solution), 0.0)
+    findings = tuple(_findings(problem, point, solution, chi2, dof))
+    origin = "chosen by cross-validation" if path else "as given"
+    message = f"Converged. {penalty.capitalize()} with α = {figure(alpha)}, {origin}"
+    if penalty == "lasso":
+        message += f", keeps {np.count_nonzero(solution)} of {len(solution)} terms"
+    message = summary(findings, None) if findings else f"{message}."
+    if not is_minimum:
+        message = "Stalled: the terms are too alike for so weak a lasso. Raise α, or use ridge."
+    ranked = sorted(zip(regression.names, solution.tolist(), strict=True), key=lambda e: -abs(e[1]))
+    problem.step(point, chi2)
+    ends = whole.alphas(penalty)
+    return replace(
+        blank,
+        status=Status.CONVERGED if is_minimum else Status.STALLED,
+        message=message,
+        values=problem.named(point),
+        chi2=chi2,
+        dof=round(dof),
+        covariance_root=np.full((len(point), 1), np.nan),
+        findings=findings if is_minimum else (),
+        trace=problem.monitor.snapshot().trace,
+        scatter=math.sqrt(chi2 / dof) if dof >= 1 else math.nan,
+        penalty=penalty,
+        alpha=alpha,
+        alpha_range=(float(ends[-1]), float(ends[0])),
+        importance=dict(ranked),
+        path=path,
+    )
+
+
+def _findings(
+    problem: Problem, point: Floats, solution: Floats, chi2: float, dof: float
+) -> Iterator[Finding]:
+    cost, is_given = problem.cost, problem.request.alpha is not None
+    if len(solution) and not solution.any():
+        cause = "α is so large" if is_given else "the data say so little"
+        yield Finding("no-signal", f"The lasso keeps no term: {cause} that the fit is flat.")
+        return
+    if dof < 3 or chi2 < (1e-4 * float(np.linalg.norm(solution))) ** 2 * _total_weight(problem):
+        return
+    advice = " A smaller α may help." if is_given else ""
+    ratio = math.sqrt(chi2 / dof)
+    is_tested = cost.data.has_uncertainties and ratio > 1.05
+    if is_tested and Expectation(dof, 2 * dof).p_value(chi2) < POOR_P_VALUE:
+        scatter = f"the scatter is {figure(ratio, 2)}× your σ"
+        yield Finding("poor-fit", f"The fit is poor: {scatter}.{advice}")
+    pulls, limit = cost.pulls(point), _PLAIN_DRIFT + 0.3 * math.log(len(cost.data.x))
+    for name, x in zip(cost.model.variables, cost.data.x, strict=True):
+        problem.monitor.checkpoint()
+        ordered = patterns.in_order_of(x, pulls)
+        if patterns.drift_score(ordered) > limit:
+            along = f" along {name}" if len(cost.data.x) > 1 else ""
+            message = f"The residuals show a pattern{along}, so the fit misses something.{advice}"
+            yield Finding("residual-pattern", message)
+            return

@@ -1,0 +1,139 @@
+"""The penalised solutions of a triangular system, which is small whatever the number of points."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewright.arrays import Floats, Mask
+from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
+
+_LARS_SCALE = 1e4
+"""scikit-learn's LARS compares α to within 1e-7, so it gets a problem whose α is far above that."""
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    """χ² ≈ |target − features·w|² + a constant, with the best intercept for each w."""
+
+    local: Linearisation
+    intercept: int | None
+    weight: float
+    """Σ 1/σ², or the number of points."""
+    varying: Mask
+    """The parameters that ``w`` stands for: not the intercept, nor those of constant features."""
+    spreads: Floats
+    """The standard deviation of each of those features."""
+    features: Floats
+    target: Floats
+
+    @staticmethod
+    def of(local: Linearisation, intercept: int | None, weight: float) -> "Standardised":
+        rows = np.column_stack([local.root, local.target])
+        if intercept is not None:
+            level = rows[:, intercept] / local.norms[intercept]
+            rows = rows - np.outer(level, level @ rows)
+        norms = np.hypot.reduce(rows[:, :-1], axis=0)
+        varying = norms > 10 * RANK_TOLERANCE * local.norms
+        spreads = norms[varying] / np.sqrt(weight)
+        features = rows[:, :-1][:, varying] / spreads
+        return Standardised(local, intercept, weight, varying, spreads, features, rows[:, -1])
+
+    def in_user_units(self, standardised: Floats) -> Floats:
+        """One row of all the parameters for each row of standardised coefficients."""
+        steps = np.zeros((len(standardised), len(self.varying)))
+        steps[:, self.varying] = standardised / self.spreads
+        if (index := self.intercept) is not None:
+            level, left = self.local.root[:, index], self.local.target - steps @ self.local.root.T
+            steps[:, index] = left @ level / (level @ level)
+        return steps
+
+    def alphas(self, penalty: str) -> Floats:
+        """From a penalty that leaves nothing down to one that hardly acts, eight to a decade."""
+        if penalty == "ridge":
+            return self.weight * np.logspace(3, -9, 97)
+        return (self._lasso_ceiling or 1.0) * np.logspace(0, -6, 49)
+
+    def solutions(self, penalty: str, alphas: Floats) -> Floats:
+        """One row of standardised coefficients for each α."""
+        if not self._lasso_ceiling:
+            return np.zeros((len(alphas), len(self.spreads)))
+        return self._ridge(alphas) if penalty == "ridge" or not alphas.any() else self._lars(alphas)
+
+    def solution(self, penalty: str, alpha: float) -> tuple[Floats, bool]:
+        """Also says whether it is the minimum, as checked by the conditions that define one."""
+        found = self.solutions(penalty, np.array([alpha]))[0]
+        if penalty == "ridge" or not alpha or self._is_lasso_minimum(found, alpha):
+            return found, True
+        found = self._descended(found, alpha)
+        return found, self._is_lasso_minimum(found, alpha)
+
+    def freedom(self, penalty: str, alpha: float, solution: Floats) -> float:
+        """The effective number of parameters."""
+        used = float(np.count_nonzero(solution))
+        if penalty == "ridge" and used:
+            squares = self._decomposed()[1] ** 2
+            used = float(np.sum(squares / (squares + alpha)))
+        return used + (self.intercept is not None)
+
+    @property
+    def _lasso_ceiling(self) -> float:
+        """The α from which on every coefficient is zero."""
+        return float(np.abs(self.target @ self.features).max(initial=0.0)) / self.weight
+
+    def _decomposed(self) -> tuple[Floats, Floats, Floats]:
+        left, singular, right = np.linalg.svd(self.features, full_matrices=False)
+        kept = singular > RANK_TOLERANCE * singular[0]
+        return left[:, kept], singular[kept], right[kept]
+
+    def _ridge(self, alphas: Floats) -> Floats:
+        left, singular, right = self._decomposed()
+        return (singular / (singular**2 + alphas[:, None]) * (self.target @ left)) @ right
+
+    def _for_scikit_learn(self) -> tuple[Floats, Floats, float]:
+        """Features and a target with the same lasso, and the factor on its α and coefficients."""
+        factor = _LARS_SCALE / self._lasso_ceiling
+        per_row = np.sqrt(len(self.target) / self.weight)
+        return self.features * per_row, self.target * (per_row * factor), factor
+
+    def _lars(self, alphas: Floats) -> Floats:
+        """The path is straight between its knots, so this is exact, and so are its zeros."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import lars_path
+
+        features, target, factor = self._for_scikit_learn()
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            knots, _, path = lars_path(
+                features,
+                target,
+                method="lasso",
+                alpha_min=alphas.min() * factor,
+                max_iter=500 + 20 * len(self.spreads),
+            )
+        found = np.array([np.interp(-alphas * factor, -knots, each) for each in path]).T / factor
+        # Where a coefficient leaves the path, rounding leaves a crumb of it behind.
+        found[np.abs(found) < 1e-13 * self._lasso_ceiling] = 0.0
+        return found
+
+    def _descended(self, start: Floats, alpha: float) -> Floats:
+        """LARS can lose its way among features that repeat each other. This cannot, but is slow."""
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.linear_model import lasso_path
+
+        features, target, factor = self._for_scikit_learn()
+        sweeps = 1000 + 200_000_000 // features.size
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            path = lasso_path(
+                features,
+                target,
+                alphas=[alpha * factor],
+                coef_init=start * factor,
+                tol=1e-12,
+                max_iter=min(sweeps, 500_000),
+            )[1]
+        return np.asarray(path[:, 0] / factor + 0.0)
+
+    def _is_lasso_minimum(self, found: Floats, alpha: float) -> bool:
+        pull = (self.target - self.features @ found) @ self.features / self.weight
+        excess = np.where(found == 0, np.abs(pull) - alpha, np.abs(pull - alpha * np.sign(found)))
+        return bool(excess.max(initial=0.0) <= 1e-3 * alpha + 1e-10 * self._lasso_ceiling)

@@ -1,0 +1,65 @@
+"""The short cuts for many points must not change any answer."""
+
+import numpy as np
+import pytest
+from scipy.optimize import curve_fit
+
+import curvewright
+from tests.helpers import by_python, codes
+
+CASES = {
+    "smooth": ("A*exp(-x/tau) + c", {"A": 3, "tau": 2, "c": 0.5}, 0.05),
+    "precise": ("A*sin(w*x) + c", {"A": 3, "w": 40, "c": 0.5}, 1e-5),
+    "too fast to average": ("A*sin(w*x) + c", {"A": 3, "w": 2500, "c": 0.5}, 0.1),
+    "between a subset's points": (
+        "A*exp(-((x - 6.1)/s)**2) + c",
+        {"A": 1, "s": 5e-4, "c": 1},
+        0.05,
+    ),
+    "weak": ("A*exp(-((x - m)/s)**2) + b*x", {"A": 0.04, "m": 4, "s": 0.3, "b": 2}, 0.5),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(("count", "in_order"), [(3000, True), (50_001, False), (310_003, True)])
+def test_the_answer_is_that_of_all_the_points(name, count, in_order):
+    formula, true, noise = CASES[name]
+    if count < 10**5 and name in ("weak", "between a subset's points"):
+        count *= 20 if count < 10**4 else 2
+    random = np.random.default_rng(count)
+    x = np.linspace(0, 10, count) if in_order else random.uniform(0, 10, count)
+    sigma = noise * random.uniform(0.7, 1.3, count)
+
+    def function(x, *values):
+        return by_python(formula, dict(zip(true, values, strict=True)) | {"x": x})
+
+    y = random.normal(function(x, *true.values()), sigma)
+    start = {key: value * (1.00001 if key in "wm" else 1.1) for key, value in true.items()}
+    expected, covariance = curve_fit(function, x, y, [*true.values()], sigma, True, ftol=1e-13)
+    result = curvewright.fit(formula, x, y, sigma, start=start, solver="lm")
+    found = np.array([result.values[key] for key in true])
+    errors = np.array([result.errors[key] for key in true])
+    assert result.status == "converged"
+    assert np.abs((found - expected) / errors).max() < 0.02
+    np.testing.assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=0.01)
+    assert result.chi2 == pytest.approx(np.sum(((y - function(x, *found)) / sigma) ** 2), abs=2e-3)
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+def test_the_findings_see_every_point(in_order):
+    random = np.random.default_rng(1)
+    x = np.linspace(0, 10, 400_000) if in_order else random.uniform(0, 10, 400_000)
+    y = random.normal(3 * np.exp(-x / 2), 0.05)
+    options = {"start": {"A": 2, "tau": 1}, "solver": "lm"}
+    assert codes(curvewright.fit("decay-to-zero", x, y, 0.05, **options)) == []
+    rippled = y + 0.003 * np.sin(30 * x)
+    assert codes(curvewright.fit("decay-to-zero", x, rippled, **options)) == ["residual-pattern"]
+    y[123_457] += 0.5
+    assert curvewright.fit("decay-to-zero", x, y, 0.05, **options).remedy.rows == (123_457,)
+
+
+def test_a_start_that_is_undefined_at_one_of_many_points_is_refused():
+    x = np.linspace(1, 10, 50_000)
+    x[777] = -1
+    with pytest.raises(curvewright.InputError, match="not finite in row 778"):
+        curvewright.fit("a*x^b", x, x**2, start={"a": 1, "b": 1.5}, solver="lm")
