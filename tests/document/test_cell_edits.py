@@ -67,6 +67,15 @@ def test_lines_of_a_csv_file_paste_as_columns():
     assert values(dataset, "I")[2:].tolist() == [2.5, 4.5]
 
 
+def test_dates_pasted_as_labels_stay_as_they_are():
+    dataset, _ = paste(arrhenius(2), "2024-01-05\n2024-01-06\n", at(0, 3))
+    assert values(dataset, "run").tolist() == ["2024-01-05", "2024-01-06"]
+
+
+def test_a_comma_that_could_go_either_way_is_pointed_out():
+    assert "“1,250” was read as 1250" in paste(arrhenius(2), "1,250\n7\n", at(0, 0), ".")[1]
+
+
 def test_one_value_fills_the_selection():
     dataset, _ = paste(arrhenius(3), "7\n", Area(np.array([0, 2]), [1, 2]))
     assert (values(dataset, "dI") == 7).tolist() == [True, False, True]
@@ -78,6 +87,12 @@ def test_whole_rows_paste_over_computed_columns():
     assert values(dataset, "2*T").tolist() == [500, 800, 500]
     with pytest.raises(InputError, match="is computed"):
         type_cell(dataset, 0, 4, "1")
+
+
+def test_pasted_headers_leave_computed_columns_their_names():
+    dataset = add_computed(arrhenius(2), "ln(I)")
+    dataset, _ = paste(dataset, "who\ta\tb\nAda\t1\t2\n", at(0, 3))
+    assert layout.names_of(dataset)[3:] == ["who", "ln(I)", "σ(ln(I))"]
 
 
 def test_a_slip_never_turns_numbers_into_text():

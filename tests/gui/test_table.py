@@ -33,7 +33,6 @@ def type_keys(text):
     for key in text:
         special = {"\t": Qt.Key.Key_Tab, "\n": Qt.Key.Key_Return}
         QTest.keyClick(QApplication.focusWidget(), special.get(key, key))
-        QApplication.processEvents()
 
 
 def choose(menu, text):
@@ -185,11 +184,23 @@ def test_a_large_table_is_edited_in_the_background(window, qtbot):
     assert store.engine.busy
     store.amend(lambda dataset: type(dataset)(**{**vars(dataset), "name": "meanwhile"}))
     qtbot.waitUntil(lambda: not store.engine.busy)
+    assert np.array_equal(store.selection, grid.selected_rows())
+    assert len(store.selection) <= 1
     assert (store.dataset.table.row_count, store.dataset.name) == (13_333, "meanwhile")
     grid.selectAll()
     choose(window.table.cell_menu, "Copy")
     qtbot.waitUntil(lambda: not store.engine.busy)
     assert QGuiApplication.clipboard().text().count("\n") == 13_333
+
+
+def test_a_slow_edit_never_lands_on_other_columns(window, qtbot):
+    window.files.open_dataset(arrhenius(20_000))
+    window.data_panel.grid.selectColumn(2)
+    choose(window.table.column_menu, "Delete Columns")
+    choose(window.table.column_menu, "Insert Column")
+    qtbot.waitUntil(lambda: not window.store.engine.busy)
+    assert len(window.store.dataset.table.columns) == 5
+    assert "was dropped" in window.data_panel.task_bar.notice.text
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from curvewright.data.units import split_title
 from curvewright.document import column_edits, computed, layout
 from curvewright.document.cell_text import (
     Texts,
+    ambiguity_note,
     decimal_mark,
     no_tick,
     numbers_in,
@@ -110,42 +111,48 @@ def paste(
     """
     if not (cells := _pasted_cells(text, part(tick, 0, 0.5))):
         raise InputError("The clipboard holds no text.")
-    decimal = decimal_mark((each for c in cells for each in c[:_SAMPLE].tolist()), local)
-    top, left = int(area.rows[0]), area.columns[0]
+    sample = [each for column in cells for each in column[: _SAMPLE // len(cells) + 9].tolist()]
+    decimal, note = decimal_mark(sample, local), ambiguity_note(sample, local)
     if len(cells) == len(cells[0]) == 1:
-        return _put(dataset, cells * len(area.columns), area.rows, area.columns, decimal, tick)
-    titles = _titles(dataset, cells, left)
-    if titles:
+        filling = cells * len(area.columns)
+        return _put(dataset, filling, area.rows, area.columns, decimal, tick)[0], note
+    top, left, existing = int(area.rows[0]), area.columns[0], len(dataset.table.columns)
+    if titles := _titles(dataset, cells, left):
         cells = [column[1:] for column in cells]
-    existing = len(dataset.table.columns)
-    while len(dataset.table.columns) < left + len(cells):
-        dataset = column_edits.insert_column(dataset, len(dataset.table.columns))
-    names = layout.names_of(dataset)[left:]
-    for offset, title in enumerate(titles):
-        if title.strip() and (top == 0 or left + offset >= existing):
-            dataset = _titled(dataset, names[offset], title)
-    rows = np.arange(top, top + len(cells[0]))
-    indices = range(left, left + len(cells))
-    dataset, note = _put(dataset, cells, rows, indices, decimal, part(tick, 0.5, 1))
-    if titles and top and left < existing:
-        note = f"The line of headers was left out. {note}".strip()
-    return dataset, note
+    if beyond := (titles or [""] * len(cells))[existing - left :]:
+        dataset = layout.with_empty_columns(dataset, existing, [*map(split_title, beyond)])
+    for index, title in zip(range(left, existing), titles if top == 0 else (), strict=False):
+        dataset = _titled(dataset, index, title)
+    rows, indices = np.arange(top, top + len(cells[0])), range(left, left + len(cells))
+    dataset, unread = _put(dataset, cells, rows, indices, decimal, part(tick, 0.5, 1))
+    header = "The line of headers was left out." if titles and top else ""
+    return dataset, " ".join(filter(None, [unread, note, header]))
 
 
 def _pasted_cells(text: str, tick: Tick) -> list[Texts]:
     """Text without tabs may still be a table, with commas or spaces between its numbers."""
     lines = text[:10_000].splitlines()[:20]
-    rows_of_numbers = [line for line in lines if re.fullmatch(r"[-+−\d.,;eE ]*\d[ ,;]*", line)]
-    if "\t" not in text and any(parse_number(line) is None for line in rows_of_numbers):
-        reading = read_text(text)
-        if reading.doubt:
-            raise InputError(f"The pasted text is ambiguous. {reading.doubt}")
-        table, has_titles = reading.tables[0], lines[0] not in rows_of_numbers
-        return [
-            np.array([column.title] * has_titles + texts_of(column.values), np.dtypes.StringDType())
-            for column in table.columns
-        ]
-    return split_block(text, tick)
+    is_row = [_is_row_of_numbers(line) for line in lines]
+    if "\t" in text or not any(is_row):
+        return split_block(text, tick)
+    reading = read_text(text)
+    if reading.doubt:
+        raise InputError(f"The pasted text is ambiguous. {reading.doubt}")
+    if any(skipped.count or skipped.unread_count for skipped in reading.skipped):
+        raise InputError(
+            "Some pasted lines are not rows of numbers. Paste into a new window to see them."
+        )
+    has_titles = bool(lines[0].strip()) and not is_row[0]
+    return [
+        np.array([column.title] * has_titles + texts_of(column.values), np.dtypes.StringDType())
+        for column in reading.tables[0].columns
+    ]
+
+
+def _is_row_of_numbers(line: str) -> bool:
+    words = [word for word in re.split(r"[ ,;]+", line) if word]
+    are_numbers = all(parse_number(word) is not None for word in words)
+    return len(words) > 1 and are_numbers and parse_number(line) is None
 
 
 def _titles(dataset: Dataset, cells: list[Texts], left: int) -> list[str]:
@@ -162,11 +169,13 @@ def _titles(dataset: Dataset, cells: list[Texts], left: int) -> list[str]:
     return []
 
 
-def _titled(dataset: Dataset, old: str, title: str) -> Dataset:
-    names = layout.names_of(dataset)
+def _titled(dataset: Dataset, index: int, title: str) -> Dataset:
+    column = dataset.table.columns[index]
+    if title.strip() in ("", column.title) or column.name in dataset.computed:
+        return dataset
     name, unit = split_title(title)
-    name = layout.free_name(name, [each for each in names if each != old])
-    return column_edits.rename_column(dataset, names.index(old), name, unit)
+    name = layout.free_name(name, [n for n in layout.names_of(dataset) if n != column.name])
+    return column_edits.rename_column(dataset, index, name, unit)
 
 
 def _put(
@@ -186,7 +195,9 @@ def _put(
     if not (typed := [(name, texts) for name, texts in pairs if name not in dataset.computed]):
         _check_typed(dataset, indices[0])
     for done, (name, texts) in enumerate(typed):
-        index = layout.names_of(dataset).index(name)
+        if len(dataset.table.columns) != len(names):
+            names = layout.names_of(dataset)
+        index = names.index(name)
         column, values = dataset.table.columns[index], texts
         if column.is_numeric:
             share = part(tick, done / len(cells), (done + 1) / len(cells))
@@ -206,7 +217,7 @@ def _put(
         note = f"{example} is not a number, so its cell is empty."
     elif unread_count:
         note = f"{unread_count:,} cells are empty because they are not numbers, such as {example}."
-    for name in begun:
+    for name in begun[: len(Role)]:
         dataset = column_edits.with_vacant_role(dataset, name)
     return _refreshed_since(before, dataset), note
 

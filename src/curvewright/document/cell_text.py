@@ -138,6 +138,16 @@ def decimal_mark(cells: Iterable[str], local: str) -> str:
     return local if has_comma else "."
 
 
+def ambiguity_note(cells: Sequence[str], local: str) -> str:
+    """Says how 1,234 was read, if only the user's own decimal mark could tell."""
+    if decimal_mark(cells, ".") == decimal_mark(cells, ","):
+        return ""
+    cell = next(
+        each for each in map(str.strip, cells) if "," in each and _EITHER_WAY.fullmatch(each)
+    )
+    return f"“{cell}” was read as {parse_number(cell, local):g}, as your system's settings suggest."
+
+
 def numbers_in(texts: Texts, decimal: str, tick: Tick = no_tick) -> tuple[Floats, Mask]:
     """The numbers, with NaN for an empty cell, and a mask of the cells that are neither."""
     values, unread = np.empty(len(texts)), np.zeros(len(texts), bool)

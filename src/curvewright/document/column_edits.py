@@ -69,8 +69,7 @@ def _with_typed_errors_as_column(dataset: Dataset, new_y: str) -> Dataset:
     )
     names = layout.names_of(dataset)
     name = layout.free_name(f"σ({y.name})", names)
-    column = Column(name, np.full(dataset.table.row_count, np.nan), y.unit)
-    dataset = layout.with_column_inserted(dataset, names.index(y.name) + 1, column)
+    dataset = insert_column(dataset, names.index(y.name) + 1, name, y.unit)
     return computed.refreshed(
         replace(
             dataset,
@@ -134,10 +133,7 @@ def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
 
 
 def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") -> Dataset:
-    names = layout.names_of(dataset)
-    name = layout.free_name(name or f"Column {len(names) + 1}", names)
-    column = Column(name, np.full(dataset.table.row_count, np.nan), unit)
-    return layout.with_column_inserted(dataset, index, column)
+    return layout.with_empty_columns(dataset, index, [(name, unit)])
 
 
 def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
@@ -215,13 +211,17 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
     """With no formula, the column keeps its values and can be typed into."""
     name = dataset.table.columns[index].name
     if not formula.strip():
-        return computed.frozen(dataset, [name]) if name in dataset.computed else dataset
+        if name not in dataset.computed:
+            return dataset
+        return computed.refreshed(computed.frozen(dataset, [name]))
     if (how := Computed(formula, carries_errors)) == dataset.computed.get(name):
         return dataset
     if not dataset.table.columns[index].is_numeric:
         raise InputError(f"“{name}” holds text, so it cannot have a formula.")
     computed.formula_of(dataset, formula)
     dataset = replace(dataset, computed={**dataset.computed, name: how})
+    if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
+        raise InputError(f"A table may have {computed.MAX_FORMULAS} formulas at most.")
     ancestors = computed.ancestors_of(dataset, name)
     if name in ancestors:
         raise InputError(f"“{name}” would be computed from itself.")

@@ -19,6 +19,7 @@ from curvewright.models.tokens import FormulaError, identifier, tokenize
 from curvewright.models.units import parameter_units
 
 SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
+MAX_FORMULAS = 200
 MAX_CHAIN = 50
 """Computed columns in a row, each using the one before."""
 
@@ -139,23 +140,19 @@ def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Datas
 def _with_sigma_columns(dataset: Dataset) -> Dataset:
     """Adds a column of errors to each computed column that inherits some, and drops the others."""
     given, present = given_sigmas(dataset), propagated_sigmas(dataset)
-    wanted = [
+    heirs = [
         name
         for name, how in dataset.computed.items()
-        if how.formula
-        and how.carries_errors
-        and name not in (*given, *given.values())
-        and not ancestors_of(dataset, name).isdisjoint(given)
+        if how.formula and how.carries_errors and not ancestors_of(dataset, name).isdisjoint(given)
     ]
-    if needless := [sigma for name, sigma in present.items() if name not in wanted]:
-        dataset = without_columns(dataset, needless)
-    for name in wanted:
-        if name in present or name not in dataset.computed:
+    if needless := [sigma for name, sigma in present.items() if name not in heirs]:
+        return _with_sigma_columns(without_columns(dataset, needless))
+    for name in heirs:
+        if name in (*present, *given, *given.values()):
             continue
         names = layout.names_of(dataset)
         index, sigma = names.index(name), layout.free_name(f"σ({name})", names)
-        column = Column(sigma, np.full(dataset.table.row_count, np.nan))
-        dataset = layout.with_column_inserted(dataset, index + 1, column)
+        dataset = layout.with_empty_columns(dataset, index + 1, [(sigma, "")])
         roles = list(dataset.roles)
         if (role := SIGMA_ROLES.get(roles[index])) and role not in roles:
             roles[index + 1] = role if roles.index(roles[index]) == index else Role.NONE

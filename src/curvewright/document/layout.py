@@ -1,6 +1,6 @@
 """Changes to a table's shape, with everything that is aligned to its rows or columns."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -20,11 +20,23 @@ def names_of(dataset: Dataset) -> list[str]:
     return [column.name for column in dataset.table.columns]
 
 
+def free_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
+    """Names that neither the table nor a formula can take for another column's."""
+    spellings = {_spelling(name) for name in taken}
+    names = []
+    for stem in wanted:
+        candidates = (stem if n == 1 else f"{stem} {n}" for n in count(1))
+        names.append(next(name for name in candidates if _spelling(name) not in spellings))
+        spellings.add(_spelling(names[-1]))
+    return names
+
+
 def free_name(wanted: str, taken: Collection[str]) -> str:
-    """A name that neither the table nor a formula can take for another column's."""
-    spellings = {identifier(name) or name for name in taken}
-    candidates = (wanted if n == 1 else f"{wanted} {n}" for n in count(1))
-    return next(name for name in candidates if (identifier(name) or name) not in spellings)
+    return free_names([wanted], taken)[0]
+
+
+def _spelling(name: str) -> str:
+    return identifier(name) or name
 
 
 def blank(like: NDArray[Any], rows: int) -> NDArray[Any]:
@@ -65,11 +77,16 @@ def with_columns(dataset: Dataset, columns: Sequence[Column]) -> Dataset:
     )
 
 
-def with_column_inserted(dataset: Dataset, index: int, column: Column) -> Dataset:
-    columns = list(dataset.table.columns)
-    columns.insert(index, column)
-    dataset = with_columns(dataset, columns)
-    return replace(dataset, names_in_source={**dataset.names_in_source, column.name: ""})
+def with_empty_columns(dataset: Dataset, index: int, titles: Sequence[tuple[str, str]]) -> Dataset:
+    """Each title is a name, which may be empty or taken, and a unit."""
+    columns, empty = list(dataset.table.columns), np.full(dataset.table.row_count, np.nan)
+    wanted = [name or f"Column {n}" for n, (name, _) in enumerate(titles, len(columns) + 1)]
+    names = free_names(wanted, names_of(dataset))
+    columns[index:index] = [
+        Column(name, empty, unit) for name, (_, unit) in zip(names, titles, strict=True)
+    ]
+    added = {**dataset.names_in_source, **dict.fromkeys(names, "")}
+    return replace(with_columns(dataset, columns), names_in_source=added)
 
 
 def with_rows(dataset: Dataset, rearrange: Rearrangement) -> Dataset:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-import curvewright
 from curvewright.arrays import read_only
 from curvewright.data import limits
 from curvewright.data.progress import Tick
@@ -24,6 +23,7 @@ from curvewright.document.state import Dataset, Document, FitRecord
 from curvewright.errors import InputError
 from curvewright.files import replacing
 from curvewright.models.model import blocks
+from curvewright.version import __version__
 
 SUFFIX = ".cwproj"
 VERSION = 1
@@ -70,7 +70,7 @@ def save_project(path: Path, document: Document, tick: Tick = no_tick) -> None:
     content = {
         "format": _FORMAT,
         "version": VERSION,
-        "program": curvewright.__version__,
+        "program": __version__,
         "document": codec.encode(document, Document, store),
     }
     manifest = json.dumps(content, allow_nan=False).encode()
@@ -165,6 +165,7 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
     advance = _meter(unpacked, tick)
 
     def fetch(name: str) -> NDArray[Any]:
+        advance(0)
         if name not in members:
             raise MismatchError(f"its part “{name[:40]}” is missing")
         if name not in arrays:
@@ -190,7 +191,7 @@ def _check_version(content: Any) -> None:
     if version is not None and version > VERSION:
         raise _RefusalError(
             f"It was saved by Curvewright {str(content.get('program'))[:20]} in format version "
-            f"{version}, and Curvewright {curvewright.__version__} reads up to version {VERSION}. "
+            f"{version}, and Curvewright {__version__} reads up to version {VERSION}. "
             "Update Curvewright to open it."
         )
 
@@ -243,6 +244,7 @@ def _check(dataset: Dataset) -> None:
     _require(excluded is None or excluded.shape == shape, "its exclusions do not match its rows")
     _require(shown is None or 0 <= shown < len(dataset.fits), "the fit on show is missing")
     numeric = {column.name for column in columns if column.is_numeric}
+    _require(len(dataset.computed) <= 3 * computed.MAX_FORMULAS, "it has too many formulas")
     for name, how in dataset.computed.items():
         _require({name, how.sigma_of or name} <= numeric, "a computed column is missing")
         computed.inputs_of(dataset, name)

@@ -11,11 +11,11 @@ from curvewright.data.table import Role
 from curvewright.document import cell_edits, column_edits, computed, layout
 from curvewright.document.state import Computed, Dataset
 from curvewright.errors import InputError
+from curvewright.export.rounding import quantity
 from curvewright.gui.controllers.table_edits import TableEditor
 from curvewright.gui.store import Store
 from curvewright.gui.views.column_dialog import ColumnDialog, ColumnForm
 from curvewright.gui.views.data_panel import DataPanel
-from curvewright.gui.views.table_model import number_text
 from curvewright.gui.widgets.actions import command, separator
 
 _ROLES = {
@@ -45,7 +45,7 @@ class ColumnCommands(QObject):
             tip="Add a column from a formula, such as 1/T or ln(I), with its errors",
         )
         self.compute.setIconText("ƒ Formula")
-        self._kind = command(self, "Hold &Text", self._switch_kind)
+        self._kind = command(self, "Treat as &Text", self._switch_kind)
         self._of_one = [
             self.role_menu.menuAction(),
             command(self, "&Name, Unit and Formula…", lambda: self.edit_column(self._current())),
@@ -71,7 +71,7 @@ class ColumnCommands(QObject):
         self.add.setEnabled(bool(columns))
         self.compute.setEnabled(bool(columns))
         holds_text = bool(chosen) and not columns[self._current()].is_numeric
-        self._kind.setText("Hold N&umbers" if holds_text else "Hold &Text")
+        self._kind.setText("Treat as N&umbers" if holds_text else "Treat as &Text")
 
     def _current(self) -> int:
         chosen, cursor = self._panel.grid.selected_columns(), self._panel.grid.currentIndex()
@@ -122,9 +122,9 @@ class ColumnCommands(QObject):
     def _switch_kind(self) -> None:
         index = self._current()
         if self._store.dataset.table.columns[index].is_numeric:
-            self._editor.apply("Hold Text", partial(column_edits.as_text, index=index))
+            self._editor.apply("Treat as Text", partial(column_edits.as_text, index=index))
         else:
-            self._editor.apply("Hold Numbers", partial(column_edits.as_numbers, index=index))
+            self._editor.apply("Treat as Numbers", partial(column_edits.as_numbers, index=index))
 
     def edit_column(self, index: int | None) -> None:
         """Opens the dialog for a column, or with None for a new computed one."""
@@ -188,10 +188,10 @@ def _preview(dialog: ColumnDialog, sample: Dataset, index: int | None) -> None:
 
 def _first_values(dataset: Dataset, name: str) -> str:
     values = {column.name: column.values for column in dataset.table.columns}
-    cells = [number_text(value, 8) or "empty" for value in values[name][:3].tolist()]
-    if sigma := computed.propagated_sigmas(dataset).get(name):
-        pairs = zip(cells, values[sigma][:3].tolist(), strict=True)
-        cells = [cell if np.isnan(error) else f"{cell} ± {error:.2g}" for cell, error in pairs]
+    sigma = computed.propagated_sigmas(dataset).get(name)
+    errors = values[sigma][:3].tolist() if sigma else [np.nan] * 3
+    pairs = zip(values[name][:3].tolist(), errors, strict=False)
+    cells = ["empty" if np.isnan(value) else quantity(value, error) for value, error in pairs]
     text = ",   ".join([*cells, "…"] if len(values[name]) > 3 else cells)
     if empty := int(np.isnan(values[name]).sum()):
         text += f"\nIt has no value in {empty:,} of the first {len(values[name]):,} rows."

@@ -13,7 +13,7 @@ from curvewright.data.progress import Tick
 from curvewright.data.reading import read_text
 from curvewright.document import cell_edits, layout, plot_edits
 from curvewright.document.cell_edits import Area
-from curvewright.document.cell_text import block_text
+from curvewright.document.cell_text import ambiguity_note, block_text
 from curvewright.document.column_edits import empty_dataset
 from curvewright.document.history import Origin
 from curvewright.document.opening import dataset_from
@@ -56,6 +56,7 @@ class TableController(QObject):
         self._grid.rows_picked.connect(self._pick)
         store.selection_changed.connect(self._show_selection)
         store.changed.connect(self._on_change)
+        store.engine.busy_changed.connect(self._grid.cells.set_locked)
         panel.set_dataset(store.dataset, afresh=True)
         self._update_actions()
 
@@ -104,7 +105,11 @@ class TableController(QObject):
     def _show_selection(self) -> None:
         # The store clears its selection before it announces a table of another length.
         if self._grid.cells.dataset.table is self._store.dataset.table:
-            self._grid.show_selection(self._store.selection)
+            rows = self._store.selection
+            if not np.array_equal(rows, self._grid.selected_rows()):
+                self._grid.finish_typing()
+                self._grid.show_selection(rows)
+                self._store.select(rows)
             self._update_actions()
 
     def _update_actions(self) -> None:
@@ -122,7 +127,12 @@ class TableController(QObject):
         edit = partial(
             cell_edits.type_cell, row=row, index=index, text=text, local=_local_decimal()
         )
+        table = self._store.dataset.table
         self._editor.apply("Type in Cell", edit, at_once=True)
+        after = self._store.dataset.table
+        is_number = after is not table and after.columns[index].is_numeric
+        if is_number and (note := ambiguity_note([text], _local_decimal())):
+            self._editor.tell(note)
 
     def _clear(self) -> None:
         edit = partial(cell_edits.clear_cells, areas=self._grid.areas())

@@ -41,12 +41,14 @@ class TableEditor(QObject):
         before = self._store.dataset
 
         def finish(outcome: tuple[Dataset, str]) -> None:
-            if self._store.dataset is not before:  # A fit has arrived in the meantime, say.
+            if self._store.dataset.table is not before.table:
+                self.tell(f"{label} was dropped, because the table changed in the meantime.")
+            elif self._store.dataset is not before:  # A fit has arrived, say.
                 self.apply_noted(label, edit, cells)
-                return
-            self._store.edit(label, lambda _: outcome[0])
-            if outcome[1]:
-                self.tell(outcome[1])
+            else:
+                self._store.edit(label, lambda _: outcome[0])
+                if outcome[1]:
+                    self.tell(outcome[1])
 
         self.run(label, lambda tick: edit(before, tick), finish, cells)
 
@@ -87,7 +89,7 @@ class TableEditor(QObject):
             offers.append(
                 Offer(
                     "Make It a Text Column",
-                    lambda: self.apply("Hold Text", lambda it: column_edits.as_text(it, index)),
+                    lambda: self.apply("Treat as Text", lambda it: column_edits.as_text(it, index)),
                     "Text can label the points, but cannot be fitted.",
                 )
             )

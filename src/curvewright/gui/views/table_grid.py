@@ -1,7 +1,15 @@
 """The grid of cells, with a spreadsheet's keys."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QObject,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
@@ -47,6 +55,15 @@ class _Cells(QStyledItemDelegate):
         editor.setAccessibleName("Cell")
         return editor
 
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        """Qt defers what Enter does, so a busy window would add the next keys to this cell."""
+        is_enter = isinstance(event, QKeyEvent) and event.key() in _ENTER_KEYS
+        if is_enter and event.type() == QEvent.Type.KeyPress:
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor, _HINT.SubmitModelCache)
+            return True
+        return super().eventFilter(editor, event)
+
 
 class TableGrid(QTableView):
     rows_picked = Signal(object)
@@ -76,9 +93,13 @@ class TableGrid(QTableView):
             self.reset()
             self.scrollToTop()
             self._widths.clear()
+        if afresh or dataset.table.row_count != self.cells.dataset.table.row_count:
+            self.cells.marked = self.cells.marked[:0]
         self.cells.set_dataset(dataset)
         for index, column in enumerate(dataset.table.columns):
-            self.setColumnWidth(index, self._widths.get(column.name) or self._best_width(index))
+            if column.title not in self._widths:
+                self._widths[column.title] = self._best_width(index)
+            self.setColumnWidth(index, self._widths[column.title])
         self.updateGeometries()
         self.header.viewport().update()
         self.verticalHeader().viewport().update()
@@ -86,7 +107,7 @@ class TableGrid(QTableView):
 
     def _remember_width(self, index: int, _old: int, width: int) -> None:
         if not self._quiet:
-            self._widths[self.cells.dataset.table.columns[index].name] = width
+            self._widths[self.cells.dataset.table.columns[index].title] = width
 
     def _best_width(self, index: int) -> int:
         metrics, column = self.fontMetrics(), self.cells.dataset.table.columns[index]
@@ -132,8 +153,6 @@ class TableGrid(QTableView):
 
     def show_selection(self, rows: Indices) -> None:
         """Selects whole rows, as when points are picked in the plot."""
-        if np.array_equal(rows, self.selected_rows()):
-            return
         self._quiet = True
         breaks = np.flatnonzero(np.diff(rows) > 1)
         selection, last = QItemSelection(), self.cells.columnCount() - 1
@@ -202,12 +221,10 @@ class TableGrid(QTableView):
         return super().focusNextPrevChild(forward)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_typing = self.state() == QTableView.State.EditingState
         if event.key() in _ENTER_KEYS:
-            if not is_typing:
-                self._step_down()
+            self._step_down()
             return
-        if event.key() == Qt.Key.Key_Escape and not is_typing:
+        if event.key() == Qt.Key.Key_Escape:
             self.setCurrentIndex(QModelIndex())
             self.show_selection(self.cells.marked[:0])
             self.rows_picked.emit(self.selected_rows())

@@ -54,6 +54,7 @@ class TableModel(QAbstractTableModel):
         self.marked: Indices = np.empty(0, np.intp)
         """Rows drawn as selected, where they are too scattered for Qt's own selection."""
         self._editable = editable
+        self._locked = False
         self._rows = self._columns = 0
         self._struck = QFont()
         self._struck.setStrikeOut(True)
@@ -89,7 +90,11 @@ class TableModel(QAbstractTableModel):
         return 0 if parent.isValid() else self._columns
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return _EDITABLE if self._editable else _READ_ONLY
+        return _EDITABLE if self._editable and not self._locked else _READ_ONLY
+
+    def set_locked(self, locked: bool) -> None:
+        """While rows may be about to move, a cell that is being typed in could become another."""
+        self._locked = locked
 
     def cell(self, index: Index) -> float | str:
         table, row, column = self.dataset.table, index.row(), index.column()
