@@ -89,3 +89,12 @@ def test_the_plot_is_saved_without_qt(tmp_path):
     )
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_cells_that_could_not_be_read_are_reported(tmp_path, capsys):
+    rows = "".join(f"{n},{'OVER' if n == 7 else 2.5 * n}\n" for n in range(20))
+    (tmp_path / "a.csv").write_text("x,y\n" + rows)
+    assert main(["fit", str(tmp_path / "a.csv"), "--model", "line"]) == 0
+    printed = capsys.readouterr()
+    assert "first in line 9: '7,OVER'" in printed.err
+    assert "19 points, 1 skipped" in printed.out

@@ -89,3 +89,11 @@ def test_fitting_needs_no_qt():
         "sys.exit(any(name.startswith(('PySide6', 'matplotlib')) for name in sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [("2", {"shared_scale": 0.1}), ("a*(0/x + 2)^b", {}), ("a*x^b*if(x < 9, 2, 0)", {})],
+)
+def test_a_formula_with_parts_that_vanish_still_gets_a_verdict(formula, options):
+    assert curvewright.fit(formula, X, Y, 0.1, **options).message

@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from curvewright.cli import setup
@@ -23,7 +24,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    dataset = setup.dataset_for(options.file, options)
+    dataset = setup.dataset_for(options.file, options, partial(print, file=sys.stderr))
     if options.plot and options.plot.resolve() == options.file.resolve():
         raise InputError("--plot would overwrite the data file.")
     print(roles_as_text(dataset), file=sys.stderr if options.json else sys.stdout)

@@ -1,12 +1,13 @@
 """The options that set a fit up, and the data set that they describe."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from curvewright.cli import values
 from curvewright.data.cells import parse_number
-from curvewright.data.reading import read_tables
+from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
 from curvewright.document.inputs import model_of
 from curvewright.document.opening import dataset_from
@@ -43,17 +44,23 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--date-order", metavar="dmy|mdy")
 
 
-def dataset_for(path: Path, options: argparse.Namespace) -> Dataset:
-    tables = read_tables(
-        path,
-        separator=options.separator,
-        decimal=options.decimal,
-        encoding=options.encoding,
-        date_order=options.date_order,
-    )
-    if not 1 <= options.table <= len(tables):
+def dataset_for(path: Path, options: argparse.Namespace, tell: Callable[[str], None]) -> Dataset:
+    """``tell`` gets whatever the user should know about how the file was read."""
+    wishes = ReadOptions(options.separator, options.decimal, options.encoding, options.date_order)
+    reading = read_file(path, wishes)
+    if reading.doubt:
+        raise InputError(f"{path.name} is ambiguous. {reading.doubt} See --help for the options.")
+    tables, index = reading.tables, options.table - 1
+    if not 0 <= index < len(tables):
         raise InputError(f"--table must be from 1 to {len(tables)} for {path.name}.")
-    dataset = _with_roles(dataset_from(tables[options.table - 1], path.name, str(path)), options)
+    if len(tables) > 1:
+        tell(f"This is table {options.table} of {len(tables)}. Choose another with --table.")
+    if (skipped := reading.skipped[index]).unread_count:
+        line, text = skipped.unread_lines[0]
+        tell(
+            f"A cell is not a number in {skipped.unread_count:,} of the rows, first in line {line}: {text[:60]!r}"
+        )
+    dataset = _with_roles(dataset_from(tables[index], path.name, str(path)), options)
     if options.range:
         dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))
     return _with_model(_with_errors(dataset, options), options)

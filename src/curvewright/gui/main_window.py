@@ -95,7 +95,7 @@ class MainWindow(QMainWindow):
         self.results = ResultsController(store, fit, self.results_view, self.correlation_view, self)
         traces = (self.trace_view, panel.trace)
         self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
-        self._typing = UnfinishedTyping(panel)
+        self._typing = UnfinishedTyping(panel, self.data_panel)
         self.faults = FaultReporter(self.notice, self)
 
     def _lay_out(self) -> None:

@@ -6,15 +6,17 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolButton
 
+from curvewright.gui.views.data_panel import DataPanel
 from curvewright.gui.views.model_panel import ModelPanel
 
 
 class UnfinishedTyping(QObject):
     """A shortcut, a menu or a toolbar button leaves the focus, and so the text, in its field."""
 
-    def __init__(self, panel: ModelPanel) -> None:
+    def __init__(self, panel: ModelPanel, data_panel: DataPanel) -> None:
         super().__init__(panel)
         self._panel = panel
+        self._grid = data_panel.grid
         panel.fit_button.pressed.connect(self.finish)
 
     def finish_before(self, actions: Iterable[QAction]) -> None:
@@ -27,6 +29,7 @@ class UnfinishedTyping(QObject):
                     place.aboutToShow.connect(self.finish)
 
     def finish(self) -> None:
+        self._grid.finish_typing()
         self._panel.formula.finish()
         field = QApplication.focusWidget()
         if isinstance(field, QLineEdit) and self._panel.isAncestorOf(field):

@@ -125,8 +125,8 @@ _BUILDERS: dict[str, Callable[..., Node]] = {
 
 
 def rebuilt(node: Node, args: tuple[Node, ...]) -> Node:
-    """The node's operation on other arguments."""
-    if args == node.args:
+    """The node's operation on other arguments, with zeros and ones dropped."""
+    if not args:
         return node
     builder = _BUILDERS.get(node.op)
     return builder(*args) if builder else call(node.op, *args)

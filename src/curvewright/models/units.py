@@ -99,7 +99,8 @@ class _Equations:
 
     def _common(self, terms: Sequence[Node]) -> _Form:
         """The dimension that the terms of a sum share. The 273 of ``x + 273`` takes it on."""
-        first, *rest = (self.of(term) for term in terms if not is_constant(term))
+        forms = [self.of(term) for term in terms if not is_constant(term)]
+        first, *rest = forms or [self.unknown()]
         for form in rest:
             self.equate(first, form)
         for a, b in pairwise(term for term in terms if term.op == "pow" and not is_constant(term)):

@@ -42,7 +42,7 @@ class Space:
         self.shapes = self.separable.shapes
         self.origin = problem.values(np.ones(len(problem.free)))
         self.generator = np.random.default_rng(0)
-        self.lower, self.upper = np.array([self.limits(name) for name in model.parameters]).T
+        self.lower, self.upper = np.reshape([*map(self.limits, model.parameters)], (-1, 2)).T
         self._drawer = Drawer(model, self.lower, self.upper, self.generator)
         self._baselines: dict[Sample, tuple[Floats, Floats]] = {}
 
