@@ -83,16 +83,16 @@ NOISES = {
 }
 
 
-def measure(experiment, count):
+def measure(name, count):
     """The shares covered (each parameter, then the band), the p-values, and the quiet share."""
-    random = np.random.default_rng(2027)
+    experiment, random = NOISES[name], np.random.default_rng(list(name.encode()))
     covered, p_values, quiet = [], [], []
     for _ in range(count):
         model, true, curve, arguments = experiment(random)
         result = curvewright.fit(model, **arguments)
         band = result.predict(X[PROBE])
-        misses = [abs(result.values[name] - true[name]) / result.errors[name] for name in true]
-        covered.append(np.array([*misses, abs(band.value - curve[PROBE]) / band.error]) < 1)
+        hits = [abs(result.values[key] - true[key]) < result.errors[key] for key in true]
+        covered.append([*hits, abs(band.value - curve[PROBE]) < band.error])
         p_values += [] if result.p_value is None else [result.p_value]
         quiet.append(not result.failed and not result.findings)
     return np.mean(covered, axis=0), p_values, np.mean(quiet)
@@ -101,8 +101,8 @@ def measure(experiment, count):
 def main(count=2000):
     print("| Noise | First parameter | Second | Band | p < 0.05 | Uniform p (KS) | No finding |")
     print("|---|---|---|---|---|---|---|")
-    for name, experiment in NOISES.items():
-        covered, p_values, quiet = measure(experiment, count)
+    for name in NOISES:
+        covered, p_values, quiet = measure(name, count)
         tested = ["–", "–"]
         if len(p_values) > count / 2:
             uniform = stats.kstest(p_values, "uniform").pvalue

@@ -36,7 +36,7 @@ def drift_score(pulls: Floats) -> float:
     out some slow variation, so for pure noise the score is a little below that of a normal.
     """
     strongest = -math.inf
-    while len(pulls) >= 8 and (power := float(pulls @ pulls)) > 0:
+    while len(pulls) >= 8 and 1e-150 < (power := float(pulls @ pulls)) < 1e150:
         # Judged against its own terms, the sum is not misled by noise that varies along x.
         stride = 1 + len(pulls) // _BINS
         terms = pulls[1::stride] * pulls[:-1:stride]
