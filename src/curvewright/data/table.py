@@ -18,6 +18,8 @@ class Role(StrEnum):
     NONE = "none"
     X = "x"
     Y = "y"
+    FURTHER_Y = "further-y"
+    """Fitted with the same model as Y, on its own."""
     SIGMA_Y = "sigma-y"
     SIGMA_X = "sigma-x"
     LABEL = "label"

@@ -43,10 +43,13 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
     names = layout.names_of(dataset)
     index, roles = names.index(column.name), list(dataset.roles)
     was = roles[index]
-    if role != Role.NONE and not another:
+    if role not in (Role.NONE, Role.FURTHER_Y) and not another:
         swaps = {was, role} == {Role.X, Role.Y} and roles.count(Role.X) == 1
+        swaps |= (was, role) == (Role.FURTHER_Y, Role.Y)
         roles = [(was if swaps else Role.NONE) if each == role else each for each in roles]
     roles[index] = role
+    if Role.Y not in roles and Role.FURTHER_Y in roles:
+        roles[roles.index(Role.FURTHER_Y)] = Role.Y
     dataset = replace(dataset, roles=tuple(roles))
     for axis, sigma_role in SIGMA_ROLES.items():
         if was == sigma_role and (owner := before.column(axis)):
@@ -93,7 +96,7 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     names = layout.names_of(dataset)
     roles = [Role.NONE if role in stale else role for role in dataset.roles]
     for axis, name in moved.items():
-        sigma = name and _sigma_column(dataset, name)
+        sigma = name and sigma_column(dataset, name)
         if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
             roles[names.index(sigma)] = SIGMA_ROLES[axis]
     dataset = replace(dataset, roles=tuple(roles))
@@ -105,7 +108,8 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     return replace(dataset, model=model)
 
 
-def _sigma_column(dataset: Dataset, name: str) -> str | None:
+def sigma_column(dataset: Dataset, name: str) -> str | None:
+    """The column that holds this one's errors, whether or not the two have a role."""
     known = computed.propagated_sigmas(dataset) | dict(dataset.sigmas)
     return known.get(name) or _sigma_by_header(dataset, name)
 
@@ -204,6 +208,7 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
         names_in_source={moved(name): was for name, was in in_source.items()},
         model=model_for_columns(before.model, x_names(before), x_names(after)),
         fits=tuple(fits),
+        truth=before.truth and replace(before.truth, columns=(*map(moved, before.truth.columns),)),
     )
 
 

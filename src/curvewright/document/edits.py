@@ -1,19 +1,20 @@
 """Edits of a data set's model, errors and fits. One that changes nothing returns its argument."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from curvewright.data.table import Role
-from curvewright.document.inputs import fingerprint
+from curvewright.document.inputs import fingerprint, first_x
 from curvewright.document.state import Dataset, FitRecord, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
-from curvewright.models.catalogue import Entry
+from curvewright.models import families
+from curvewright.models.catalogue import Entry, polynomial
 
 MOST_FITS = 40
 """The length of the list of past fits. Undo still reaches those that have left it."""
@@ -40,12 +41,24 @@ def with_formula(dataset: Dataset, formula: str) -> Dataset:
 
 def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
     """Starts afresh: the last model's ``A`` or ``x0``, and its lock, meant something else."""
+    if (x := first_x(dataset)) is not None:
+        entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
     return _with_model(dataset, formula=formula, entry=entry.name, parameters={})
 
 
 def with_solver(dataset: Dataset, solver: str) -> Dataset:
     return _with_model(dataset, solver=solver)
+
+
+def with_penalty(dataset: Dataset, penalty: str | None, alpha: float | None = None) -> Dataset:
+    """The catalogue's polynomial is written anew, since its best form depends on the penalty."""
+    changed = _with_model(dataset, penalty=penalty, alpha=alpha if penalty else None)
+    _, degree = families.member(dataset.model.entry) or ("", 0)
+    if dataset.model.entry == f"poly{degree}" and bool(penalty) != bool(dataset.model.penalty):
+        rewritten = with_entry(changed, polynomial(degree))
+        return changed if rewritten.model.formula == changed.model.formula else rewritten
+    return changed
 
 
 def with_learning_rate(dataset: Dataset, rate: float) -> Dataset:
@@ -111,7 +124,8 @@ def with_fit(dataset: Dataset, record: FitRecord) -> Dataset:
     A failed fit leaves the guess alone, and so does any fit if the guess was changed meanwhile.
     """
     result = record.result
-    fits = (*dataset.fits, record)[-MOST_FITS:]
+    earlier = dataset.fits[:-1] if _only_alpha_moved(dataset.fits[-1:], record) else dataset.fits
+    fits = (*earlier, record)[-MOST_FITS:]
     dataset = replace(dataset, fits=fits, shown_fit=len(fits) - 1)
     untouched = all(
         dataset.model.parameter(name).value == record.model.parameter(name).value
@@ -119,6 +133,17 @@ def with_fit(dataset: Dataset, record: FitRecord) -> Dataset:
     )
     move = with_values if untouched and not result.failed else with_missing_values
     return move(dataset, result.values)
+
+
+def _only_alpha_moved(last: Sequence[FitRecord], record: FitRecord) -> bool:
+    """A drag of α fits at every step, which must not flush the list of past fits."""
+    new = record.model
+    return new.alpha is not None and any(
+        each.model.alpha is not None
+        and (each.model.penalty, each.model.formula) == (new.penalty, new.formula)
+        and (each.result.points, each.hold_out) == (record.result.points, record.hold_out)
+        for each in last
+    )
 
 
 def with_fit_restored(dataset: Dataset, index: int) -> Dataset:
@@ -132,6 +157,7 @@ def with_fit_restored(dataset: Dataset, index: int) -> Dataset:
         dataset,
         model=record.model,
         errors=record.errors,
+        hold_out=record.hold_out,
         fit_range=record.fit_range if record.roles == dataset.roles else dataset.fit_range,
         shown_fit=index,
     )
@@ -169,5 +195,9 @@ def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
             return replace(dataset, excluded=excluded)
         case Action.RESCALE_ERRORS:
             return with_errors(dataset, rescale=True)
+        case Action.REMOVE_PENALTY:
+            return with_penalty(dataset, None)
+        case Action.REWRITE_POLYNOMIAL:
+            return with_entry(dataset, polynomial(int(remedy.values["degree"])))
         case Action.LOWER_LEARNING_RATE:
             return with_learning_rate(dataset, dataset.model.learning_rate / _LEARNING_RATE_CUT)

@@ -9,6 +9,7 @@ from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Column, Role
 from curvewright.document.state import Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
+from curvewright.fitting import unseen
 from curvewright.fitting.observations import Observations, observe
 from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
@@ -21,8 +22,15 @@ _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X
 
 def model_of(dataset: Dataset) -> Model:
     """Raises ``FormulaError``."""
-    names = [column.name for column in dataset.columns(Role.X)]
-    return catalogue.resolve(dataset.model.formula, names or ["x"])
+    names, setup = [column.name for column in dataset.columns(Role.X)], dataset.model
+    x = first_x(dataset) if catalogue.depends_on_data(setup.formula) else None
+    return catalogue.resolve(setup.formula, names or ["x"], x, penalised=bool(setup.penalty))
+
+
+def first_x(dataset: Dataset) -> Floats | None:
+    """In the rows that are included."""
+    column = dataset.column(Role.X)
+    return column.values[included_rows(dataset)] if column and column.is_numeric else None
 
 
 def _numbers(column: Column, role: Role) -> Floats:
@@ -68,8 +76,27 @@ def included_rows(dataset: Dataset) -> Mask:
     return keep
 
 
+def held_out_rows(dataset: Dataset) -> Mask | None:
+    """True for each row that is kept back to test the fit. None if there are none."""
+    if not dataset.hold_out.share:
+        return None
+    usable = included_rows(dataset)
+    for column in (*dataset.columns(Role.X), *dataset.columns(Role.Y)):
+        usable &= column.is_numeric and ~np.isnan(column.values)
+    return unseen.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
+
+
 def observations_of(dataset: Dataset) -> Observations:
-    """Raises ``FitError``."""
+    """The points that the fit sees. Raises ``FitError``."""
+    return _seen_and_unseen(dataset)[0]
+
+
+def _seen_and_unseen(dataset: Dataset) -> tuple[Observations, Observations | None]:
+    data, held = _all_observations(dataset), held_out_rows(dataset)
+    return (data, None) if held is None else unseen.split(data, held)
+
+
+def _all_observations(dataset: Dataset) -> Observations:
     return observe(
         _required(dataset, Role.X),
         _required(dataset, Role.Y)[0],
@@ -84,9 +111,13 @@ def request_of(dataset: Dataset) -> FitRequest:
     model, setup = model_of(dataset), dataset.model
     parameters = {name: setup.parameter(name) for name in model.parameters}
     values = {name: each.value for name, each in parameters.items() if each.value is not None}
+    data, held_out = _seen_and_unseen(dataset)
     return FitRequest(
         model,
-        observations_of(dataset),
+        data,
+        held_out=held_out,
+        penalty=setup.penalty,
+        alpha=setup.alpha,
         start={name: value for name, value in values.items() if not parameters[name].fixed},
         fixed={name: value for name, value in values.items() if parameters[name].fixed},
         limits={
@@ -128,9 +159,21 @@ def fingerprint(dataset: Dataset) -> str:
             parts.append(f"{name} = {float(each.value)}")
         elif math.isfinite(each.low) or math.isfinite(each.high):
             parts.append(f"{name} in {float(each.low)} {float(each.high)}")
+    parts += _regression_parts(dataset)
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)
     return digest.hexdigest()
+
+
+def _regression_parts(dataset: Dataset) -> list[str]:
+    setup, hold_out = dataset.model, dataset.hold_out
+    parts = [f"{setup.penalty} {setup.alpha and float(setup.alpha)}"] * (setup.penalty is not None)
+    parts += [f"hold out {float(hold_out.share)} {hold_out.seed}"] * bool(hold_out.share)
+    if further := dataset.columns(Role.FURTHER_Y):
+        # The errors of a further Y are in a column that has no role.
+        columns = (*further, *dataset.columns(Role.NONE))
+        parts += [str(len(further)), *(str(each.digest) for each in columns if each.is_numeric)]
+    return parts
 
 
 def record_of(dataset: Dataset, result: FitResult) -> FitRecord:
@@ -143,6 +186,7 @@ def record_of(dataset: Dataset, result: FitResult) -> FitRecord:
         dataset.fit_range,
         dataset.excluded,
         dataset.roles,
+        dataset.hold_out,
     )
 
 

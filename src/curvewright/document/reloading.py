@@ -42,7 +42,7 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
             column = replace(column, name=was.name)
         read.append(column)
     pairs = zip(old.table.columns, old.roles, strict=True)
-    needed = {column.name for column, role in pairs if role in (Role.X, Role.Y)}
+    needed = {column.name for column, role in pairs if role in (Role.X, Role.Y, Role.FURTHER_Y)}
     needed.update(each for name in old.computed for each in computed.inputs_of(old, name))
     if not matched or needed - own - set(matched):
         model = model_for_columns(old.model, x_names(old), x_names(fresh))

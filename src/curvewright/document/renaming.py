@@ -6,6 +6,7 @@ from itertools import count
 
 from curvewright.document.state import ModelSetup
 from curvewright.errors import InputError
+from curvewright.models import families
 from curvewright.models.expression import Node
 from curvewright.models.model import Model, parse_model
 from curvewright.models.tokens import identifier, tokenize
@@ -42,6 +43,8 @@ def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str])
     The text stays where it still means the same. A parameter gives up its name to a column.
     """
     old, new = tuple(old or ["x"]), tuple(new or ["x"])
+    if setup.entry == families.LINEAR and old != new and all(map(identifier, new)):
+        return _linear_in(setup, old, new)
     before = _parsed(setup.formula, old)
     if before is None or len(old) != len(new):
         return setup
@@ -66,6 +69,15 @@ def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str])
         entry="" if moved else setup.entry,
         parameters={moved.get(name, name): each for name, each in setup.parameters.items()},
     )
+
+
+def _linear_in(setup: ModelSetup, old: Sequence[str], new: Sequence[str]) -> ModelSetup:
+    """The model that is linear in all X columns follows them as they come and go."""
+    was, now = families.linear_terms(old), families.linear_terms(new)
+    heirs = dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
+    moved = {was[column]: now.get(column) or now.get(heirs.get(column, column)) for column in was}
+    kept = {to: each for name, each in setup.parameters.items() if (to := moved.get(name))}
+    return replace(setup, formula=families.linear_in(new), parameters=kept)
 
 
 def _parsed(formula: str, columns: tuple[str, ...]) -> Model | None:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from curvewright.analysis.simulation import NoiseSetup
 from curvewright.arrays import Mask
 from curvewright.data.options import ReadOptions
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE
 from curvewright.fitting.result import FitResult
+from curvewright.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class ModelSetup:
     """May hold names that the formula has lost, so that fixing a typo brings their values back."""
     solver: str = "auto"
     learning_rate: float = DEFAULT_LEARNING_RATE
+    penalty: str | None = None
+    alpha: float | None = None
+    """None leaves it to cross-validation."""
 
     def parameter(self, name: str) -> Parameter:
         return self.parameters.get(name, Parameter())
@@ -60,6 +65,28 @@ class ErrorSetup:
 
 
 @dataclass(frozen=True)
+class HoldOut:
+    """How the model is tested on points that it has not seen."""
+
+    share: float = 0.0
+    """Of the points, which the fit then leaves out."""
+    seed: int = 0
+    folds: int = 5
+    """For cross-validation among the rest."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The curve that simulated data were drawn from."""
+
+    model: Model
+    values: Mapping[str, float]
+    columns: tuple[str, ...]
+    """The names of its X columns, and then of its Y."""
+    noise: NoiseSetup
+
+
+@dataclass(frozen=True)
 class FigureSetup:
     """How the plot looks, on the screen and in an export."""
 
@@ -72,6 +99,8 @@ class FigureSetup:
     band: bool = True
     candidates: bool = True
     """Whether the screen shows the curves that a random or grid search tried."""
+    view: str = ""
+    """Which plot of several X or Y columns is shown: see ``overview.views_of``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +116,9 @@ class FitRecord:
     fit_range: tuple[float, float] | None
     excluded: Mask | None
     roles: tuple[Role, ...]
+    hold_out: HoldOut = HoldOut()
+    further: tuple[FitResult, ...] = ()
+    """One for each further Y column, in the table's order."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +159,8 @@ class Dataset:
     """Which of the source's tables this is."""
     names_in_source: Mapping[str, str] = field(default_factory=dict)
     """What the source calls a renamed column. Empty for a column that the user added."""
+    hold_out: HoldOut = HoldOut()
+    truth: Truth | None = None
 
     def columns(self, role: Role) -> tuple[Column, ...]:
         pairs = zip(self.table.columns, self.roles, strict=True)

@@ -18,30 +18,33 @@ PIXEL = 0.5
 """The size of a picture's pixel on paper, in points."""
 
 INK, FAINT, CLOUD, FIT, ALARM = "#1a1a1a", "#808080", "#9a9a9a", "#0072b2", "#c03f00"
+_HELD_OUT, _TRUTH = "#c4479a", "#009e73"
 BAND: dict[str, Any] = {"facecolor": FIT, "alpha": 0.22, "linewidth": 0}
 _MARKERS = {
     Kind.USED: "o",
     Kind.OUTSIDE: "o",
     Kind.EXCLUDED: "x",
+    Kind.HELD_OUT: "s",
     Kind.FAR_LEFT: "<",
     Kind.FAR_RIGHT: ">",
 }
 
 
 def marker_style(kind: Kind, size: float) -> dict[str, Any]:
-    left_out = kind in (Kind.OUTSIDE, Kind.EXCLUDED)
+    left_out = kind in (Kind.OUTSIDE, Kind.EXCLUDED, Kind.HELD_OUT)
+    faint = _HELD_OUT if kind == Kind.HELD_OUT else FAINT
     return {
         "linestyle": "none",
         "marker": _MARKERS[kind],
         "markersize": size * PIXEL * (1 if left_out else 1.05),
-        "color": FAINT if left_out else INK if size > 3.5 else "#555555",
+        "color": faint if left_out else INK if size > 3.5 else "#555555",
         "markeredgewidth": 0.8 if left_out else 0,
         "markerfacecolor": "white" if left_out else None,
     }
 
 
 def line_style(line: Line) -> dict[str, Any]:
-    colour = ALARM if line.style == Style.FAILED else FIT
+    colour = {Style.FAILED: ALARM, Style.TRUTH: _TRUTH}.get(line.style, FIT)
     if not line.joined:
         shape = "s" if line.style == Style.FAILED else "D"
         hollow = {"markerfacecolor": "none", "markeredgewidth": 0.8, "markersize": 4}

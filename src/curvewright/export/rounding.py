@@ -67,6 +67,9 @@ def goodness_text(result: FitResult) -> str:
     """Such as ``χ²/dof = 37.9/46 = 0.82``, or the scatter where χ² has no scale of its own."""
     if not math.isfinite(result.chi2):
         return "χ² is not finite"
+    if result.penalty is not None and result.alpha is not None:
+        alpha = rounded(result.alpha, digits=3)
+        return f"Σ residuals² = {chi2_text(result.chi2)}, {result.penalty} α = {alpha}"
     if result.error_source != ErrorSource.SCATTER:
         text = f"χ²/dof = {chi2_text(result.chi2)}/{result.dof}"
         if not result.dof:
@@ -76,8 +79,17 @@ def goodness_text(result: FitResult) -> str:
     return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
 
 
+def held_out_text(result: FitResult) -> str:
+    """Empty if no points were held out."""
+    if (errors := result.held_out) is None:
+        return ""
+    training, test = (rounded(each, digits=3) for each in (errors.training, errors.test))
+    return f"Mean squared error: {training} training, {test} test"
+
+
 ERROR_SOURCES = {
     ErrorSource.GIVEN: "Errors are from the given uncertainties, taken as true.",
     ErrorSource.RESCALED: "Errors are from the given uncertainties, rescaled by √(χ²/dof).",
     ErrorSource.SCATTER: "Errors are from the scatter of the points about the curve.",
+    ErrorSource.NONE: "No errors are quoted, since a penalty biases the coefficients.",
 }

@@ -10,9 +10,17 @@ import numpy as np
 from curvewright.data.table import Role
 from curvewright.document.inputs import error_kind, units_of
 from curvewright.document.state import Dataset, ErrorKind
-from curvewright.export.rounding import ERROR_SOURCES, chi2_text, goodness_text, quantity
+from curvewright.export.rounding import (
+    ERROR_SOURCES,
+    chi2_text,
+    goodness_text,
+    held_out_text,
+    quantity,
+)
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.verdict.wording import p_text
+
+_MOST_IN_A_CAPTION = 24
 
 
 def errors_as_text(dataset: Dataset) -> str:
@@ -30,7 +38,8 @@ def errors_as_text(dataset: Dataset) -> str:
 
 
 def roles_as_text(dataset: Dataset) -> str:
-    x, y = (", ".join(each.title for each in dataset.columns(role)) for role in (Role.X, Role.Y))
+    axes = dataset.columns(Role.X), (*dataset.columns(Role.Y), *dataset.columns(Role.FURTHER_Y))
+    x, y = (", ".join(each.title for each in columns) for columns in axes)
     return f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors_as_text(dataset)}"
 
 
@@ -50,11 +59,28 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
     lines += ["", f"{goodness_text(result)}{p_value}", f"{result.points:,} points{skipped}."]
     if result.status in (Status.CONVERGED, Status.UNDETERMINED):
         lines[-1] += f" {ERROR_SOURCES[result.error_source]}"
+    if result.held_out is not None:
+        lines.append(f"{held_out_text(result)}, with {result.held_out.points:,} points held out.")
     for other in result.alternatives:
         origin = "Your starting values lead to" if other.from_guess else "There is"
         where = ", ".join(f"{name} = {quantity(value)}" for name, value in other.values.items())
         lines.append(f"{origin} another minimum, with χ² = {chi2_text(other.chi2)}: {where}")
     return "\n".join(lines)
+
+
+def caption_of(dataset: Dataset, result: FitResult) -> str:
+    """The values and the quality of the fit, as one paragraph."""
+    units = units_of(dataset, result.model)
+    values = [
+        f"{name} = {quantity(value, result.errors[name], units[name])}"
+        for name, value in result.values.items()
+    ]
+    shown = values[:_MOST_IN_A_CAPTION]
+    shown += [f"and {len(values) - len(shown)} more"] * (len(values) > len(shown))
+    p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
+    parts = [", ".join(shown), goodness_text(result) + p_value, held_out_text(result)]
+    verdict = f"{result.message} " * result.failed
+    return verdict + " ".join(f"{part}." for part in parts if part)
 
 
 def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
@@ -68,6 +94,8 @@ def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
         **{name: getattr(result, name) for name in names},
         "findings": [{"code": each.code, "message": each.message} for each in result.findings],
         "alternatives": [asdict(each) for each in result.alternatives],
+        **{name: getattr(result, name) for name in ("penalty", "alpha", "importance")},
+        "held_out": result.held_out and asdict(result.held_out),
         "units": units_of(dataset, result.model),
         "columns": {
             role.value: [column.name for column in dataset.columns(role)]

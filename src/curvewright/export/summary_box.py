@@ -12,7 +12,7 @@ from curvewright.data.table import Role
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset
 from curvewright.export import lettering
-from curvewright.export.rounding import goodness_text, quantity
+from curvewright.export.rounding import goodness_text, held_out_text, quantity
 from curvewright.export.scene.picture import Pane
 from curvewright.export.scene.scales import Frame
 from curvewright.fitting.result import ErrorSource, FitResult
@@ -63,6 +63,7 @@ class Summary:
             quality[0] += ",  p < 0.001" if p < 1e-3 else f",  p = {p:#.2g}"
         if not result.failed and result.error_source in _ERROR_NOTES:
             quality.append(_ERROR_NOTES[result.error_source])
+        quality += filter(None, [held_out_text(result)])
         lines = [".  ".join(quality)] if columns else quality
         parts.append(_stack([lettering.words(line) for line in lines]))
         return _stack(parts, 5)

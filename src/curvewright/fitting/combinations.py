@@ -15,10 +15,19 @@ class Option(Enum):
     ROBUST = auto()
     RESCALE = auto()
     CONSTRAINTS = auto()
+    PENALTY = auto()
+    """Ridge or lasso."""
+    NONLINEAR = auto()
+    HELD_PARAMETERS = auto()
+    """Locked, limited or tied."""
+    ITERATIVE_SOLVER = auto()
 
 
 _X_NEEDS_Y = "Errors in x are weighed against errors in y, so y needs standard deviations too."
 _ALREADY_SCATTER = "The errors already come from the scatter."
+_PENALTY_NEEDS_INDEPENDENCE = (
+    "Ridge and lasso need independent errors, since cross-validation separates the points."
+)
 
 _REASONS = {
     (Option.X_ERRORS, Option.NO_ERRORS): _X_NEEDS_Y,
@@ -34,6 +43,24 @@ _REASONS = {
     (Option.RESCALE, Option.NO_ERRORS): _ALREADY_SCATTER,
     (Option.RESCALE, Option.TOLERANCES): _ALREADY_SCATTER,
     (Option.RESCALE, Option.ROBUST): "With a robust loss, errors always come from the scatter.",
+    (Option.PENALTY, Option.NONLINEAR): (
+        "Ridge and lasso need a model that is linear in its parameters, such as a polynomial."
+    ),
+    (Option.PENALTY, Option.HELD_PARAMETERS): (
+        "Ridge and lasso shrink every coefficient, so none can be locked, limited or tied."
+    ),
+    (Option.PENALTY, Option.ITERATIVE_SOLVER): (
+        "Ridge and lasso are solved exactly, so they need the Automatic solver."
+    ),
+    (Option.PENALTY, Option.COVARIANCE): _PENALTY_NEEDS_INDEPENDENCE,
+    (Option.PENALTY, Option.SHARED_ERRORS): _PENALTY_NEEDS_INDEPENDENCE,
+    (Option.PENALTY, Option.COUNTS): "Ridge and lasso are for Gaussian errors, not for counts.",
+    (Option.PENALTY, Option.X_ERRORS): "Ridge and lasso take x to be exactly known.",
+    (Option.PENALTY, Option.ROBUST): "Ridge and lasso minimise squares, not a robust loss.",
+    (Option.PENALTY, Option.CONSTRAINTS): (
+        "A penalty pulls every coefficient to zero, against any outside value for it."
+    ),
+    (Option.PENALTY, Option.RESCALE): "A penalised fit quotes no errors to rescale.",
 }
 
 

@@ -8,12 +8,14 @@ from functools import cached_property
 
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.observations import Noise, Observations
-from curvewright.fitting.result import ErrorSource, FitError
+from curvewright.fitting.result import Action, ErrorSource, FitError, Remedy
 from curvewright.models.model import Model
+from curvewright.models.structure import is_linear
 from curvewright.models.ties import Ties, tied
 
 DEFAULT_LEARNING_RATE = 0.2
 ROBUST_LOSSES = ("cauchy", "huber")
+PENALTIES = ("ridge", "lasso")
 UNLIMITED = (-math.inf, math.inf)
 
 
@@ -37,6 +39,12 @@ class FitRequest:
     """Outside measurements of parameters: a value and its standard deviation."""
     ties: Mapping[str, str] = field(default_factory=dict)
     """Parameters that follow others, each by a formula."""
+    penalty: str | None = None
+    """One of ``PENALTIES``."""
+    alpha: float | None = None
+    """The penalty's strength. None leaves it to cross-validation."""
+    held_out: Observations | None = None
+    """Points that the fit does not see, and is then tested on."""
 
     def __post_init__(self) -> None:
         for name in (*self.start, *self.fixed, *self.limits, *self.constraints, *self.ties):
@@ -51,9 +59,10 @@ class FitRequest:
                 raise FitError(f"{name} is fixed at {self.fixed[name]:g}, outside its limits.")
         if not 0 < self.learning_rate < math.inf:
             raise FitError("The learning rate must be above zero.")
+        self._check_penalty()
         self._check_error_model()
         self._check_ties()
-        if len(self.data) + len(self.constraints) < len(self.free):
+        if len(self.data) + len(self.constraints) < len(self.free) and self.penalty is None:
             points = "1 point" if len(self.data) == 1 else f"{len(self.data)} points"
             raise FitError(
                 f"{points} cannot fix {len(self.free)} parameters. "
@@ -81,11 +90,14 @@ class FitRequest:
             Option.SHARED_ERRORS: bool(data.shared_offset or data.shared_scale),
             Option.ROBUST: self.loss is not None,
             Option.CONSTRAINTS: bool(self.constraints),
+            Option.PENALTY: self.penalty is not None,
         }
         return {option for option, is_present in present.items() if is_present}
 
     @property
     def error_source(self) -> ErrorSource:
+        if self.penalty is not None:
+            return ErrorSource.NONE
         if self.loss is not None or not self.data.has_uncertainties:
             return ErrorSource.SCATTER
         return ErrorSource.RESCALED if self.rescale_errors else ErrorSource.GIVEN
@@ -100,6 +112,30 @@ class FitRequest:
         data = self.data
         is_weighed = bool(self.constraints or data.shared_offset or data.shared_scale)
         return self.loss is not None or (is_weighed and self.error_source != ErrorSource.GIVEN)
+
+    @property
+    def penalty_conflict(self) -> str | None:
+        """Why the rest of the request could not go with a penalty."""
+        present = {
+            Option.NONLINEAR: not is_linear(self.model.expression, self.model.parameters),
+            Option.HELD_PARAMETERS: bool(self.fixed or self.limits or self.ties),
+            Option.ITERATIVE_SOLVER: self.solver not in ("auto", "linear"),
+            Option.RESCALE: self.rescale_errors,
+        }
+        chosen = [option for option, is_present in present.items() if is_present]
+        return conflict(Option.PENALTY, [*chosen, *sorted(self.options, key=lambda o: o.value)])
+
+    def _check_penalty(self) -> None:
+        if self.penalty is None:
+            if self.alpha is not None:
+                raise FitError(f"α needs a penalty to go with it: {' or '.join(PENALTIES)}.")
+            return
+        if self.penalty not in PENALTIES:
+            raise FitError(f"There is no penalty “{self.penalty}”. Use {' or '.join(PENALTIES)}.")
+        if self.alpha is not None and not 0 <= self.alpha < math.inf:
+            raise FitError(f"α must be a finite number of zero or more, not {self.alpha}.")
+        if reason := self.penalty_conflict:
+            raise FitError(reason, Remedy(Action.REMOVE_PENALTY, "Remove the penalty"))
 
     def _check_ties(self) -> None:
         others = {"fixed": self.fixed, "limited": self.limits, "measured outside": self.constraints}

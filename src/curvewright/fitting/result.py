@@ -36,6 +36,8 @@ class ErrorSource(StrEnum):
     """The uncertainties of the data, multiplied by √(χ²/dof) on request."""
     SCATTER = "scatter"
     """The scatter about the curve, since no uncertainties were given."""
+    NONE = "none"
+    """A penalty biases the coefficients, so ordinary errors would mislead."""
 
 
 class Action(StrEnum):
@@ -51,6 +53,9 @@ class Action(StrEnum):
     EXCLUDE_ROWS = "exclude-rows"
     RESCALE_ERRORS = "rescale-errors"
     LOWER_LEARNING_RATE = "lower-learning-rate"
+    REMOVE_PENALTY = "remove-penalty"
+    REWRITE_POLYNOMIAL = "rewrite-polynomial"
+    """Use the catalogue's polynomial of ``Remedy.values["degree"]``, which suits itself to x."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,38 @@ class Progress:
     candidates: Trials
 
 
+@dataclass(frozen=True, eq=False)
+class PenaltyPath:
+    """A penalised fit at each α, from the strongest to the weakest."""
+
+    names: tuple[str, ...]
+    alphas: Floats
+    coefficients: Floats
+    """Standardised: one row for each α, and one column for each name."""
+    errors: Floats
+    """The cross-validated mean squared error."""
+    spread: Floats
+    """The standard error of that."""
+
+    @property
+    def best_alpha(self) -> float:
+        return float(self.alphas[self.errors.argmin()])
+
+
+@dataclass(frozen=True)
+class HeldOutError:
+    """Mean squared errors, in the units of y² and weighted by 1/σ²."""
+
+    training: float
+    test: float
+    points: int
+    """How many were held out."""
+
+    @property
+    def ratio(self) -> float:
+        return self.test / self.training if self.training else math.inf
+
+
 class Prediction(NamedTuple):
     value: Any
     error: Any
@@ -155,6 +192,16 @@ class FitResult:
     """The typical residual: in units of σ where there is one, and else in those of y."""
     rise: float = 1.0
     """How much ``chi2`` rises when a parameter is one standard deviation off."""
+    penalty: str | None = None
+    """With ``ridge`` or ``lasso``, ``chi2`` leaves the penalty out, and ``dof`` is effective."""
+    alpha: float | None = None
+    alpha_range: tuple[float, float] | None = None
+    """From a penalty that hardly acts on these data to one that leaves nothing."""
+    importance: Mapping[str, float] = field(default_factory=dict)
+    """Each penalised coefficient times the standard deviation of its term, largest first."""
+    path: PenaltyPath | None = None
+    """Where cross-validation chose α."""
+    held_out: HeldOutError | None = None
 
     @property
     def failed(self) -> bool:
@@ -163,7 +210,7 @@ class FitResult:
     @property
     def errors_as_given(self) -> dict[str, float] | None:
         """With the uncertainties of the data taken as true. None if there were none."""
-        if self.error_source == ErrorSource.SCATTER:
+        if self.error_source in (ErrorSource.SCATTER, ErrorSource.NONE):
             return None
         return {name: error / math.sqrt(self.rise or 1) for name, error in self.errors.items()}
 
@@ -187,8 +234,12 @@ class FitResult:
             return np.clip(unit @ unit.T, -1, 1)
 
     def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Prediction:
-        """The curve at ``x`` (numbers, or a mapping of variable names to numbers)."""
+        """The curve at ``x``: numbers, a column for each variable, or a mapping of their names."""
         names = self.model.variables
+        if hasattr(x, "columns"):
+            x = {str(name): column for name, column in x.items()}  # type: ignore[union-attr]
+        if not isinstance(x, Mapping) and len(names) > 1 and np.shape(x)[-1:] == (len(names),):
+            x = dict(zip(names, np.moveaxis(np.asarray(x), -1, 0), strict=True))
         if not isinstance(x, Mapping) and len(names) > 1:
             raise InputError(f"Give a value for each of {', '.join(names)}, in a mapping.")
         if isinstance(x, Mapping) and (missing := [name for name in names if name not in x]):

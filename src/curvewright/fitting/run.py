@@ -12,6 +12,7 @@ from curvewright.fitting import search
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Noise
+from curvewright.fitting.penalised.fit import penalised_result
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import (
@@ -26,9 +27,12 @@ from curvewright.fitting.result import (
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.solvers.coarse_to_fine import LARGE
 from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
+from curvewright.fitting.verdict.powers import with_powers_blamed
 from curvewright.fitting.verdict.status import Verdict, judge
 
+NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
 _SCATTER_ROUNDS = 40
 
 
@@ -43,9 +47,27 @@ def run_fit(
     with fitting_numerics():
         problem = Problem.of(request, Monitor(progress, cancelled))
         try:
-            return _solved(problem)
+            return _tested(request, _penalised(problem) if request.penalty else _solved(problem))
         except Cancelled:
             return _cancelled(problem)
+
+
+def result_at(request: FitRequest, point: Floats) -> FitResult:
+    """The verdict on a minimum that has been found by other means."""
+    with fitting_numerics():
+        problem = Problem.of(request)
+        problem.step(point, problem.value(point))
+        return _tested(request, _result(problem, point, judge(problem, point)))
+
+
+def _tested(request: FitRequest, result: FitResult) -> FitResult:
+    return result if request.held_out is None else tested(result, request.data, request.held_out)
+
+
+def _penalised(problem: Problem) -> FitResult:
+    origin = np.zeros(len(problem.free))
+    _require_finite(problem, origin, "The model is not finite")
+    return penalised_result(problem, _bare_result(problem, origin, math.inf, Status.STALLED, ""))
 
 
 def estimate_start(request: FitRequest, cancelled: CancelFlag | None = None) -> dict[str, float]:
@@ -78,6 +100,8 @@ def problem_behind(
     request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
 ) -> Problem:
     """The very cost that the result minimises, for an analysis to explore."""
+    if request.penalty is not None:
+        raise FitError(NO_ERRORS_WITH_PENALTY, Remedy(Action.REMOVE_PENALTY, "Remove the penalty"))
     scatter = result.scatter if request.needs_scatter and result.scatter > 0 else None
     return Problem.of(request, Monitor(cancelled=cancelled), scatter)
 
@@ -209,6 +233,7 @@ def _cancelled(problem: Problem) -> FitResult:
 def _result(
     problem: Problem, point: Floats, verdict: Verdict, alternatives: Sequence[Alternative] = ()
 ) -> FitResult:
+    verdict = with_powers_blamed(problem, verdict)
     chi2, dof = max(verdict.local.value, 0.0), problem.dof
     result = _bare_result(problem, point, chi2, verdict.status, verdict.message)
     result = replace(result, remedy=verdict.remedy, alternatives=tuple(alternatives))

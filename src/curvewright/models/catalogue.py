@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -14,13 +14,14 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
+from curvewright.models import families
 from curvewright.models.expression import walk
 from curvewright.models.model import Model, parse_model
 from curvewright.models.tokens import FormulaError, identifier, tokenize
 from curvewright.resources import resource
 
 OWN_GROUP = "My models"
-MAX_DEGREE = 50
+_REGRESSION = "Regression"
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,19 @@ class Entry:
         text = " ".join((self.name, self.title, self.group, self.keywords)).casefold()
         return all(word in text for word in query.casefold().split())
 
+    def for_data(self, x: Floats, *, penalised: bool = False) -> "Entry":
+        """A polynomial or a Fourier series, written to suit these values of the first X."""
+        match families.member(self.name):
+            case ("poly", degree) if self.name.startswith("poly"):
+                return replace(self, formula=families.polynomial_on(degree, x, penalised=penalised))
+            case ("fourier", harmonics):
+                return replace(self, formula=families.fourier_on(harmonics, x))
+        return self
+
     def for_columns(self, columns: Sequence[str]) -> "Entry":
         """The entry with no parameter named like an X column, which would make it a variable."""
+        if self.name == families.LINEAR and columns:
+            return linear(columns)
         parameters = parse_model(self.formula).parameters
         taken = [identifier(column) for column in columns]
         renames = {"x": taken[0]} if len(taken) > 1 else {}
@@ -102,39 +114,96 @@ def built_in() -> tuple[Entry, ...]:
 
 
 def polynomial(degree: int) -> Entry:
-    powers = ["", "*x", *(f"*x^{n}" for n in range(2, degree + 1))][: degree + 1]
     shape = np.polynomial.Chebyshev.basis(degree).convert(kind=np.polynomial.Polynomial)
     return Entry(
         f"poly{degree}",
         f"Polynomial of degree {degree}",
         "Polynomials",
-        " + ".join(f"c{n}{power}" for n, power in enumerate(powers)),
+        families.powers(degree),
         {f"c{n}": f"coefficient of x^{n}" for n in range(degree + 1)},
         {f"c{n}": float(value) for n, value in enumerate(shape.coef)},
         (-1.0, 1.0),
+        keywords="any degree order regression",
     )
+
+
+def fourier(harmonics: int, *, fitted_period: bool = False) -> Entry:
+    meanings, square_wave = {"a0": "mean level"}, {"a0": 0.0}
+    for n in range(1, harmonics + 1):
+        meanings |= {f"a{n}": f"cosine of harmonic {n}", f"b{n}": f"sine of harmonic {n}"}
+        square_wave |= {f"a{n}": 0.0, f"b{n}": n % 2 / n}
+    count = f"{harmonics} harmonic{'s' * (harmonics != 1)}"
+    return Entry(
+        f"harmonics{harmonics}" if fitted_period else f"fourier{harmonics}",
+        f"Periodic, with {count}" if fitted_period else f"Fourier series, {count}",
+        _REGRESSION,
+        families.fourier(harmonics, "P" if fitted_period else "10"),
+        meanings | {"P": "period"} if fitted_period else meanings,
+        square_wave | {"P": 4.0},
+        keywords="fourier series harmonics periodic trigonometric",
+    )
+
+
+def linear(columns: Sequence[str]) -> Entry:
+    terms = families.linear_terms(columns)
+    return Entry(
+        families.LINEAR,
+        "Linear in all X columns",
+        _REGRESSION,
+        families.linear_in(columns),
+        {
+            name: f"slope along {c}" if c else "value where every X is 0"
+            for c, name in terms.items()
+        },
+        keywords="multiple multivariate features plane ridge lasso",
+    )
+
+
+@cache
+def _family_samples() -> tuple[Entry, ...]:
+    any_degree = replace(polynomial(5), group=_REGRESSION)
+    return any_degree, fourier(3), fourier(3, fitted_period=True), linear(["x"])
 
 
 def entries() -> tuple[Entry, ...]:
     """Everything to offer in a list, with the user's own models first."""
-    return (*saved(), *built_in())
+    return (*saved(), *built_in(), *_family_samples())
 
 
 def find(name: str) -> Entry | None:
     key = _key(name)
-    if (degree := re.fullmatch(r"poly-?(\d{1,9})", key)) is not None:
-        if int(degree[1]) > MAX_DEGREE:
-            raise FormulaError(f"A polynomial may have degree {MAX_DEGREE} at most.", 0, len(name))
-        return polynomial(int(degree[1]))
+    if key == families.LINEAR:
+        return linear(["x"])
+    if key[-1:].isdigit() and (member := families.member(key)):
+        family, number = member
+        if number > (most := families.MOST_OF[family]):
+            limit = f"degree {most}" if family == "poly" else f"{most} harmonics"
+            noun = "A polynomial" if family == "poly" else "This series"
+            raise FormulaError(f"{noun} may have {limit} at most.", 0, len(name))
+        if family == "poly":
+            return polynomial(number)
+        return fourier(number, fitted_period=family == "harmonics")
     return next((entry for entry in built_in() if entry.name == key), None) or next(
         (entry for entry in saved() if entry.name == key), None
     )
 
 
-def resolve(text: str, columns: Sequence[str]) -> Model:
-    """The model that a catalogue name or a formula stands for. Raises ``FormulaError``."""
+def depends_on_data(text: str) -> bool:
+    return len(text) < 40 and families.member(_key(text)) is not None
+
+
+def resolve(
+    text: str, columns: Sequence[str], x: Floats | None = None, *, penalised: bool = False
+) -> Model:
+    """The model that a catalogue name or a formula stands for. Raises ``FormulaError``.
+
+    See ``Entry.for_data`` for ``x``.
+    """
+    if families.is_basis(text):
+        text = families.from_basis(text, columns)
     looks_like_name = re.fullmatch(r"\s*[^\W\d][\w -]{2,}", text) is not None
     if looks_like_name and (entry := find(text)):
+        entry = entry if x is None else entry.for_data(x, penalised=penalised)
         text = entry.for_columns(columns).formula
     model = parse_model(text, tuple(columns))
     if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):

@@ -1,4 +1,4 @@
-"""Formulas that are written to order: for a degree, for the X columns, or for a list of functions."""
+"""Formulas written to order: for a degree, for the X columns, or for a list of functions."""
 
 import math
 import re

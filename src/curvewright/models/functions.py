@@ -74,6 +74,23 @@ def _jinc_slope(u: Any) -> Any:
     return np.where(u == 0, 0.0, -2 * _bessel_j(2, u) / u)
 
 
+def _chebyshev(order: Any, u: Any) -> Any:
+    order = np.rint(order)
+    inside = np.cos(order * np.arccos(np.clip(u, -1, 1)))
+    outside = np.cosh(order * np.arccosh(np.maximum(np.abs(u), 1)))
+    return inside * outside
+
+
+def _chebyshev_slope(order: Any, u: Any) -> Any:
+    whole = np.abs(np.rint(order)).astype(int)
+    return whole * _special("eval_chebyu")(whole - 1, u)
+
+
+def _chebyshev_slopes(_: Node, order: Node, u: Node) -> tuple[Node, Node]:
+    """The order is a whole number, which no fit can vary."""
+    return ZERO, call("chebyshev_slope", order, u)
+
+
 def _voigt_part(part: Numeric) -> Numeric:
     return lambda u, a: part(_faddeeva(u + 1j * a))
 
@@ -150,6 +167,7 @@ FUNCTIONS: dict[str, Function] = {
     "j1": Function(_bessel_j1, lambda f, u: sub(call("j0", u), div(call("jinc", u), TWO))),
     "tgamma": Function(_special("gamma"), lambda f, u: mul(f, call("digamma", u))),
     "lgamma": Function(_special("gammaln"), lambda f, u: call("digamma", u)),
+    "chebyshev": Function(_chebyshev, _chebyshev_slopes, 2),
     "abs": Function(np.abs, lambda f, u: call("sign", u), inverse=np.abs),
     "sign": Function(np.sign, None),
     "step": Function(lambda u: np.heaviside(u, 1.0), None),
@@ -176,12 +194,13 @@ FUNCTIONS: dict[str, Function] = {
     "faddeeva_imag": Function(_voigt_part(np.imag), None, 2),
     "sinc_slope": Function(_sinc_slope, None),
     "jinc_slope": Function(_jinc_slope, None),
+    "chebyshev_slope": Function(_chebyshev_slope, None, 2),
     "digamma": Function(_special("digamma"), None),
 }
 
 _INTERNAL = {
     *("expm1", "log_cosh", "softplus", "faddeeva_real", "faddeeva_imag"),
-    *("sinc_slope", "jinc_slope", "digamma"),
+    *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma"),
 }
 
 SPELLINGS: dict[str, str] = {

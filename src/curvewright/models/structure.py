@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from curvewright.models.expression import Node, neg, parameter, parameter_names, substituted
+from curvewright.models.derivatives import derivative
+from curvewright.models.expression import ZERO, Node, neg, parameter, parameter_names, substituted
 
 _NONLINEAR = 2
 
@@ -38,6 +39,15 @@ def linear_parameters(root: Node, names: Sequence[str]) -> tuple[str, ...]:
         if rivals[name].isdisjoint(chosen):
             chosen.add(name)
     return tuple(name for name in names if name in chosen)
+
+
+def intercept_of(root: Node, names: Sequence[str]) -> str | None:
+    """The first of the names that only moves the whole curve up or down."""
+    for name in names:
+        slope = derivative(root, name)
+        if slope is not ZERO and not (slope.varies or slope.parameters):
+            return name
+    return None
 
 
 def terms(root: Node) -> list[Node]:

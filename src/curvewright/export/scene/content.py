@@ -28,6 +28,7 @@ class Style(Enum):
     FAILED = auto()
     STALE = auto()
     GUESS = auto()
+    TRUTH = auto()
 
 
 DASHES: dict[Style, tuple[float, ...]] = {
@@ -35,6 +36,7 @@ DASHES: dict[Style, tuple[float, ...]] = {
     Style.FAILED: (6, 2, 1, 2),
     Style.STALE: (1, 2),
     Style.GUESS: (4, 2.5),
+    Style.TRUTH: (2, 1.5),
 }
 """In widths of the line, so that the styles differ in more than colour."""
 
@@ -71,6 +73,8 @@ class Content:
     fit_range: Range | None
     fit: Curve | None = None
     guess: Curve | None = None
+    truth: Curve | None = None
+    """What simulated data were drawn from."""
     candidates: Trials = field(default_factory=Trials)
     """Of the model of ``fit``."""
     running: bool = False
@@ -79,7 +83,7 @@ class Content:
 
     @property
     def curves(self) -> list[Curve]:
-        return [curve for curve in (self.fit, self.guess) if curve is not None]
+        return [curve for curve in (self.fit, self.guess, self.truth) if curve is not None]
 
     @property
     def compared(self) -> Curve | None:
@@ -98,6 +102,7 @@ class Content:
         """A key to the markers in use, other than the ordinary one."""
         names = {
             Kind.EXCLUDED: "excluded",
+            Kind.HELD_OUT: "held out",
             Kind.OUTSIDE: "outside the fit range",
             Kind.FAR_LEFT: "at −∞",
             Kind.FAR_RIGHT: "at +∞",
@@ -130,6 +135,7 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
         y.title if y else "",
         y.unit if y else "",
         dataset.fit_range,
+        truth=_truth(dataset),
     )
     result = current_result(dataset)
     if result is None or not len(content.points):
@@ -168,6 +174,14 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
     return replace(
         content, fit=fit, guess=guess, candidates=candidates, running=running, extrapolated=True
     )
+
+
+def _truth(dataset: Dataset) -> Curve | None:
+    """Only while the columns that it speaks of are the ones that are plotted."""
+    plotted = tuple(column.name for role in (Role.X, Role.Y) for column in dataset.columns(role))
+    if (truth := dataset.truth) is None or truth.columns != plotted or not dataset.table.row_count:
+        return None
+    return Curve(truth.model, truth.model.vector(truth.values), Style.TRUTH, "True curve")
 
 
 def _guess(dataset: Dataset, model: Model, fit: Curve | None) -> Curve | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.table import Column, Role
-from curvewright.document.inputs import included_rows, sigma_of
+from curvewright.document.inputs import held_out_rows, included_rows, sigma_of
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale
@@ -28,6 +28,7 @@ class Kind(IntEnum):
     FAR_LEFT = 2
     FAR_RIGHT = 3
     EXCLUDED = 4
+    HELD_OUT = 5
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Points:
     @property
     def used(self) -> Mask:
         used: Mask = (self.kinds != Kind.OUTSIDE.value) & (self.kinds != Kind.EXCLUDED.value)
-        return used
+        return used & (self.kinds != Kind.HELD_OUT.value)
 
     @cached_property
     def counts(self) -> dict[Kind, int]:
@@ -141,6 +142,8 @@ def points_of(dataset: Dataset) -> Points:
     kinds = np.full(len(y), Kind.USED, np.int8)
     if (infinite := np.isinf(x)).any():
         kinds[infinite] = np.where(x[infinite] < 0, Kind.FAR_LEFT, Kind.FAR_RIGHT)
+    if (held := held_out_rows(dataset)) is not None:
+        kinds[held] = Kind.HELD_OUT
     if dataset.fit_range is not None:
         kinds[~included_rows(dataset)] = Kind.OUTSIDE
     if dataset.excluded is not None:
@@ -165,6 +168,7 @@ def same_points(one: Dataset, other: Dataset) -> bool:
     return (
         one.table is other.table
         and one.excluded is other.excluded
+        and one.hold_out == other.hold_out
         and (one.roles, one.errors, one.fit_range) == (other.roles, other.errors, other.fit_range)
     )
 

@@ -134,7 +134,10 @@ def _marks(
     if kind == Kind.USED:
         shown = np.flatnonzero(frame.y.covers(y, _MARGIN))
     else:
-        shown, size = _shaped(x, y, frame), max(size, 5) + (0 if kind == Kind.OUTSIDE else 2)
+        shown, size = (
+            _shaped(x, y, frame),
+            max(size, 5) + (kind not in (Kind.OUTSIDE, Kind.HELD_OUT)) * 2,
+        )
     bars = _NO_SEGMENTS
     if kind == Kind.USED or len(points) <= _MOST_CAPPED * 4:
         bars = _bars(points, x, y, frame, merged=False)

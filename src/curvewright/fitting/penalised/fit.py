@@ -9,14 +9,18 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.monitor import CancelFlag, Monitor
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import Observations
 from curvewright.fitting.penalised.shrinkage import Standardised
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.result import Finding, FitResult, PenaltyPath, Status
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import Finding, FitError, FitResult, PenaltyPath, Status
 from curvewright.fitting.unseen import folds_of
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import POOR_P_VALUE, summary
 from curvewright.fitting.verdict.wording import figure
-from curvewright.models.structure import intercept_of
+from curvewright.models.structure import intercept_of, is_linear
 
 FOLDS = 10
 _PLAIN_DRIFT = 4.0
@@ -65,6 +69,10 @@ class Regression:
     def names(self) -> tuple[str, ...]:
         return tuple(self.problem.names[index] for index in np.flatnonzero(self.whole.varying))
 
+    def ranked(self, standardised: Floats) -> dict[str, float]:
+        pairs = zip(self.names, standardised.tolist(), strict=True)
+        return dict(sorted(pairs, key=lambda pair: -abs(pair[1])))
+
     def _standardised(self, parts: Sequence[int]) -> Standardised:
         chosen = [self._locals[part] for part in parts]
         rows = np.vstack([np.column_stack([each.root, each.target]) for each in chosen])
@@ -99,7 +107,6 @@ def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
     message = summary(findings, None) if findings else f"{message}."
     if not is_minimum:
         message = "Stalled: the terms are too alike for so weak a lasso. Raise α, or use ridge."
-    ranked = sorted(zip(regression.names, solution.tolist(), strict=True), key=lambda e: -abs(e[1]))
     problem.step(point, chi2)
     ends = whole.alphas(penalty)
     return replace(
@@ -116,7 +123,7 @@ def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
         penalty=penalty,
         alpha=alpha,
         alpha_range=(float(ends[-1]), float(ends[0])),
-        importance=dict(ranked),
+        importance=regression.ranked(solution),
         path=path,
     )
 
@@ -146,3 +153,23 @@ def _findings(
             message = f"The residuals show a pattern{along}, so the fit misses something.{advice}"
             yield Finding("residual-pattern", message)
             return
+
+
+def penalty_path(request: FitRequest, cancelled: CancelFlag | None = None) -> PenaltyPath:
+    """What ``FitResult.path`` holds when α is left to cross-validation."""
+    with fitting_numerics():
+        return Regression(Problem.of(request, Monitor(cancelled=cancelled)), folded=True).path()
+
+
+def importance_of(request: FitRequest, result: FitResult) -> dict[str, float]:
+    """``FitResult.importance`` for any fit of a linear model, with or without a penalty."""
+    if result.penalty is not None:
+        return dict(result.importance)
+    if not is_linear(request.model.expression, request.model.parameters):
+        raise FitError("Coefficients can be ranked only in a model that is linear in them all.")
+    data = Observations(request.data.x, request.data.y, request.data.sigma)
+    with fitting_numerics():
+        plain = FitRequest(request.model, data, penalty="ridge")
+        regression = Regression(Problem.of(plain), folded=False)
+    values = np.array([result.values[name] for name in regression.names])
+    return regression.ranked(values * regression.whole.spreads)

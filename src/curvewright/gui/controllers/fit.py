@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
-from curvewright.document import edits, inputs
+from curvewright.document import edits, inputs, outputs
 from curvewright.document.state import Dataset, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import run
@@ -40,8 +40,7 @@ def _starting_values(dataset: Dataset, channel: Channel) -> dict[str, float]:
 
 
 def _fitted(dataset: Dataset, solver: str, channel: Channel) -> FitRecord:
-    request = replace(inputs.request_of(dataset), solver=solver)
-    return inputs.record_of(dataset, run.run_fit(request, channel.report, channel.cancelled))
+    return outputs.fitted(dataset, solver, channel.report, channel.cancelled)
 
 
 class FitController(QObject):
@@ -113,7 +112,9 @@ class FitController(QObject):
 
     def accept_better(self) -> None:
         if (better := self.better) is not None:
-            record = inputs.record_of(self._store.dataset, better)
+            dataset = self._store.dataset
+            further = dataset.record.further if dataset.record else ()
+            record = replace(inputs.record_of(dataset, better), further=further)
             self._change(partial(self._store.edit, "Use the better fit"), edits.with_fit, record)
 
     def _change(

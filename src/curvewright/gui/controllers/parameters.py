@@ -37,7 +37,7 @@ class _Survey:
 
 
 def _same_points(first: Dataset, second: Dataset) -> bool:
-    parts = ("table", "roles", "excluded", "fit_range", "errors")
+    parts = ("table", "roles", "excluded", "fit_range", "errors", "hold_out")
     return all(getattr(first, part) is getattr(second, part) for part in parts)
 
 

@@ -35,7 +35,13 @@ _SWITCHES = {
     "band": ("Confidence &Band", ""),
     "candidates": ("Search &Candidates", ""),
 }
-_SYMBOLS = {Kind.EXCLUDED: "×", Kind.OUTSIDE: "○", Kind.FAR_LEFT: "◀", Kind.FAR_RIGHT: "▶"}
+_SYMBOLS = {
+    Kind.HELD_OUT: "□",
+    Kind.EXCLUDED: "×",
+    Kind.OUTSIDE: "○",
+    Kind.FAR_LEFT: "◀",
+    Kind.FAR_RIGHT: "▶",
+}
 
 
 class PlotController(QObject):

@@ -18,7 +18,11 @@ from curvewright.gui.widgets.plot_canvas import Tool
 
 _REACH = 12
 """How near a point the pointer must be, in pixels."""
-_STATES = {Kind.EXCLUDED: " (excluded)", Kind.OUTSIDE: " (outside the fit range)"}
+_STATES = {
+    Kind.HELD_OUT: " (held out)",
+    Kind.EXCLUDED: " (excluded)",
+    Kind.OUTSIDE: " (outside the fit range)",
+}
 
 
 class PlotPointer(QObject):

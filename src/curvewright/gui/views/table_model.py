@@ -20,6 +20,7 @@ Index = QModelIndex | QPersistentModelIndex
 ROLE_CHIPS = {
     Role.X: "X",
     Role.Y: "Y",
+    Role.FURTHER_Y: "also Y",
     Role.SIGMA_Y: "±Y",
     Role.SIGMA_X: "±X",
     Role.LABEL: "Label",

@@ -25,6 +25,7 @@ _SHAPES = {
     Kind.USED: "dot",
     Kind.OUTSIDE: "ring",
     Kind.EXCLUDED: "cross",
+    Kind.HELD_OUT: "square",
     Kind.FAR_LEFT: "left",
     Kind.FAR_RIGHT: "right",
 }
@@ -203,6 +204,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
 
 def _colour_of(marks: Marks) -> str:
     colours = theme.current()
+    if marks.kind == Kind.HELD_OUT:
+        return colours.selection
     if marks.kind in (Kind.OUTSIDE, Kind.EXCLUDED):
         return colours.excluded
     return colours.data if marks.size > 3.5 else colours.muted
@@ -215,6 +218,7 @@ def _line_colour(style: Style) -> str:
         Style.FAILED: colours.bad,
         Style.STALE: colours.muted,
         Style.GUESS: colours.guess,
+        Style.TRUTH: colours.candidate,
     }[style]
 
 

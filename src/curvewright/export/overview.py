@@ -1,0 +1,240 @@
+"""The plots for several X or Y columns, where one curve over one axis would not tell the story."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.table import Role
+from curvewright.document.outputs import each_output, results_of
+from curvewright.document.state import Dataset
+from curvewright.export import chart
+from curvewright.export.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
+from curvewright.export.rounding import rounded
+from curvewright.export.scene.content import Content, Curve, Style, finished_content, live_content
+from curvewright.export.scene.points import Kind, points_of
+from curvewright.export.scene.scales import Scale, ticks
+from curvewright.export.summary import caption_of
+
+OVERVIEW, POINTS = "overview", "points"
+_ON_A_PAGE = 6
+_IN_A_FILE = 15
+_GRID = 81
+_LONGEST_NAME = 18
+_KINDS = {
+    Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
+    Kind.HELD_OUT: ("held out", Shape.SQUARE, Ink.SELECTION),
+    Kind.EXCLUDED: ("excluded", Shape.CROSS, Ink.MUTED),
+}
+_CURVE_INKS = {Style.FAILED: Ink.BAD, Style.STALE: Ink.MUTED, Style.GUESS: Ink.GUESS}
+
+
+def views_of(dataset: Dataset) -> dict[str, str]:
+    """The title of each way to plot the data set, by its name. Empty for one X and one Y."""
+    x, further = dataset.columns(Role.X), dataset.columns(Role.FURTHER_Y)
+    y = dataset.column(Role.Y)
+    if y is None or not x or (len(x) == 1 and not further):
+        return {}
+    views = {OVERVIEW: "Overview"}
+    outputs = [c.name for c in dataset.table.columns if c is y or c in further]
+    for page, names in enumerate(_pages(outputs)):
+        views[f"predicted {page}"] = "Predicted against measured" + f": {names}" * bool(further)
+    for page, names in enumerate(_pages([column.name for column in x])):
+        views[f"residuals {page}"] = f"Residuals against {names}"
+    if len(x) == 2:
+        views["map"] = "Map of the fitted surface"
+    views[POINTS] = f"{_short(y.name)} against {_short(x[0].name)}, with tools"
+    return views
+
+
+def view_of(dataset: Dataset) -> str:
+    views = views_of(dataset)
+    return dataset.figure.view if dataset.figure.view in views else next(iter(views), POINTS)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+
+
+def _pages(names: Sequence[str]) -> Iterator[str]:
+    for start in range(0, len(names), _ON_A_PAGE):
+        page = [_short(name) for name in names[start : start + _ON_A_PAGE]]
+        yield " and ".join(page) if len(page) < 3 else f"{page[0]} … {page[-1]}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Output:
+    dataset: Dataset
+    content: Content
+
+    @property
+    def curve(self) -> Curve | None:
+        return self.content.guess or self.content.fit
+
+    @property
+    def ink(self) -> Ink:
+        return _CURVE_INKS.get(self.curve.style, Ink.FIT) if self.curve else Ink.FIT
+
+    @cached_property
+    def predicted(self) -> Floats:
+        assert self.curve is not None
+        return self.curve.at(*self.content.points.variables)
+
+    def title(self, variable: int) -> str:
+        return self.dataset.columns(Role.X)[variable].title
+
+    def markers(self, across: Floats, up: Floats, size: float | None = None) -> list[Layer]:
+        points = self.content.points
+        kinds = [kind for kind in _KINDS if points.counts[kind]]
+        plain = ~np.isin(points.kinds, kinds) if kinds else slice(None)
+        size = size or float(np.interp(len(points), [40, 200, 1000], [6, 4, 3]))
+        label = "Data" if kinds else ""
+        layers: list[Layer] = [
+            Markers(across[plain], up[plain], ink=Ink.DATA, size=size, label=label)
+        ]
+        for kind in kinds:
+            (label, shape, ink), own = _KINDS[kind], points.kinds == kind
+            look = {"shape": shape, "size": size + 1, "label": label, "ink": ink}
+            layers.append(Markers(across[own], up[own], **look))  # type: ignore[arg-type]
+        return layers
+
+    def agreement(self) -> Panel:
+        measured, used = self.content.points.y, self.content.points.used
+        name = self.content.y_title
+        if self.curve is None:
+            across = self.content.points.x
+            return Panel(Axis(self.title(0)), Axis(name), self.markers(across, measured))
+        ends = [measured.min(), measured.max()]
+        label = self.curve.label or "Predicted = measured"
+        diagonal = chart.Line(ends, ends, width=1.5, label=label, ink=self.ink)
+        with np.errstate(all="ignore"):
+            left = np.sum((measured - self.predicted)[used] ** 2)
+            explained = 1 - left / np.sum((measured[used] - measured[used].sum() / used.sum()) ** 2)
+        digits = 3 if explained < 0.999 else 6
+        title = f"R² = {rounded(explained, digits=digits)}" if np.isfinite(explained) else ""
+        layers = [*self.markers(measured, self.predicted), diagonal]
+        return Panel(Axis(f"Measured {name}"), Axis("Predicted"), layers, title)
+
+    def residuals(self, variable: int) -> Panel:
+        """Until there is a curve, y itself, which shows what each feature has to offer."""
+        points, across = self.content.points, Axis(self.title(variable))
+        x = points.variables[variable]
+        if self.curve is None:
+            return Panel(across, Axis(self.content.y_title), self.markers(x, points.y))
+        with np.errstate(all="ignore"):
+            left = (points.y - self.predicted) / (1.0 if points.sigma is None else points.sigma)
+        layers = [*self.markers(x, left), Rule(y=0, dashes=chart.SOLID, ink=self.ink)]
+        return Panel(across, Axis(self.content.residual_title), layers)
+
+    def surface(self) -> Panel:
+        x, y = self.content.points.variables
+        layers, title = self.markers(x, y, 3), ""
+        if self.curve is not None and (placed := np.isfinite(x) & np.isfinite(y)).any():
+            scales = [
+                Scale.around((v.min(), v.max()), False, 1, 0.04) for v in (x[placed], y[placed])
+            ]
+            across, up = (np.linspace(*scale.range, _GRID) for scale in scales)
+            grid = [each.ravel() for each in np.meshgrid(across, up)]
+            heights = np.ma.masked_invalid(self.curve.at(*grid).reshape(_GRID, _GRID))
+            shading, labels = _relief(across, up, heights, self.ink)
+            sides = [Axis(self.title(index), range=scales[index].range) for index in (0, 1)]
+            title = f"Predicted {self.content.y_title}"
+            return Panel(sides[0], sides[1], [*shading, *layers, *labels], title)
+        return Panel(Axis(self.title(0)), Axis(self.title(1)), layers, title)
+
+    def by_influence(self) -> list[int]:
+        """The variables, from the one that moves the curve most."""
+        variables = self.content.points.variables
+        if self.curve is None:
+            return list(range(len(variables)))
+        sample = [each[:: 1 + len(each) // 500] for each in variables]
+        with np.errstate(all="ignore"):
+            here, swings = self.curve.at(*sample), []
+            for index, each in enumerate(sample):
+                moved = [*sample[:index], np.roll(each, len(each) // 2), *sample[index + 1 :]]
+                swings.append(np.nansum(np.abs(self.curve.at(*moved) - here)))
+        return sorted(range(len(variables)), key=lambda index: -swings[index])
+
+
+def _relief(
+    across: Floats, up: Floats, heights: np.ma.MaskedArray, ink: Ink
+) -> tuple[list[Layer], list[Layer]]:
+    """Shading with contours, and the contours' labels, which go over the points."""
+    from contourpy import contour_generator
+
+    if not heights.count():
+        return [], []
+    # A pole must not take all the contours for itself.
+    low, high = np.quantile(heights.compressed(), [0.005, 0.995]).tolist()
+    if not high - low > 1e-12 * abs(high):
+        return [], []
+    shades = (heights.filled(np.nan) - low) / (high - low) * 0.8
+    ends = (across[0], across[-1]), (up[0], up[-1])
+    layers: list[Layer] = [chart.Image(*ends, shades, ink=ink)]
+    labels: list[Layer] = []
+    tracer, levels = contour_generator(across, up, heights), ticks(Scale(low, high, False, 1), 0.14)
+    for level, text in zip(levels.values, levels.labels, strict=True):
+        paths = [np.asarray(path) for path in tracer.lines(level)]
+        layers += [chart.Line(path[:, 0], path[:, 1], width=1, ink=ink) for path in paths]
+        if paths and len(longest := max(paths, key=len)) > _GRID / 3:
+            x, y = longest[len(longest) // 2]
+            labels.append(chart.Note(x, y, text, ink=Ink.DATA))
+    return layers, labels
+
+
+def overview_chart(dataset: Dataset, *, live: bool = False) -> Chart:
+    """The data set's chosen view. ``live`` is for the screen, which also shows a guess."""
+    outputs, shown = [], None
+    for alone in each_output(dataset).values():
+        is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
+        if live and is_shown:
+            content = live_content(dataset, points_of(dataset))
+        else:
+            content = finished_content(alone)
+        if len(content.points):
+            outputs.append(_Output(alone, content))
+            shown = outputs[-1] if is_shown else shown
+    if shown is None:
+        return Chart(())
+    kind, _, page = view_of(dataset).partition(" ")
+    part = slice(int(page or 0) * _ON_A_PAGE, (int(page or 0) + 1) * _ON_A_PAGE)
+    variables = range(len(shown.content.points.variables))
+    if kind == "predicted":
+        panels = [output.agreement() for output in outputs[part]]
+    elif kind == "residuals":
+        panels = [shown.residuals(index) for index in variables[part]]
+    elif kind == "map":
+        panels = [shown.surface()]
+    else:
+        panels = _overview(outputs, shown, _ON_A_PAGE if live else _IN_A_FILE)
+    return Chart(panels, "" if live else _caption(dataset))
+
+
+def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:
+    """As many panels as there is room for, with the features that matter most."""
+    count = len(shown.content.points.variables)
+    panels = [output.agreement() for output in outputs[: room // 2 + (count != 2)]]
+    if shown.curve is None and len(outputs) == 1:
+        panels = []
+    elif count == 2:
+        panels.append(shown.surface())
+    room -= len(panels)
+    variables = range(count) if count <= room else shown.by_influence()[:room]
+    residuals = [shown.residuals(index) for index in variables]
+    if len(outputs) > 1:
+        residuals = [Panel(p.x, p.y, p.layers, shown.content.y_title) for p in residuals]
+    return panels + residuals
+
+
+def _caption(dataset: Dataset) -> str:
+    results = results_of(dataset)
+    if not results:
+        return ""
+    formula = textwrap.shorten(next(iter(results.values())).model.text, 240, placeholder=" …")
+    parts = [f"Model: {formula}."]
+    for name, alone in list(each_output(dataset).items())[:_ON_A_PAGE]:
+        parts.append(f"{name}: " * (len(results) > 1) + caption_of(alone, results[name]))
+    return " ".join(parts)
