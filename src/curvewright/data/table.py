@@ -22,6 +22,8 @@ class Role(StrEnum):
     """Fitted with the same model as Y, on its own."""
     SIGMA_Y = "sigma-y"
     SIGMA_X = "sigma-x"
+    TRIALS = "trials"
+    """How many trials the successes in Y are out of."""
     LABEL = "label"
 
 

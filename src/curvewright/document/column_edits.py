@@ -56,8 +56,11 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
             sigmas = {name: sigma for name, sigma in dataset.sigmas.items() if name != owner.name}
             dataset = replace(dataset, sigmas=sigmas)
     dataset = _with_axes_followed(before, dataset)
-    if role == Role.SIGMA_Y and dataset.errors.kind in (ErrorKind.NONE, *_TYPED_IN):
+    if role == Role.SIGMA_Y and dataset.errors.kind != ErrorKind.TOLERANCES:
         dataset = replace(dataset, errors=replace(dataset.errors, kind=ErrorKind.COLUMN))
+    if Role.TRIALS in (role, was):
+        kind = ErrorKind.BINOMIAL if role == Role.TRIALS else ErrorKind.COLUMN
+        dataset = replace(dataset, errors=replace(dataset.errors, kind=kind))
     return computed.refreshed(dataset)
 
 
@@ -102,6 +105,8 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     dataset = replace(dataset, roles=tuple(roles))
     if moved:
         dataset = replace(dataset, figure=replace(dataset.figure, y_range=None))
+    if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
+        dataset = replace(dataset, errors=replace(dataset.errors, kind=ErrorKind.COLUMN))
     if Role.X in moved:
         dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
     model = model_for_columns(dataset.model, x_names(before), x_names(dataset))

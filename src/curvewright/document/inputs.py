@@ -7,10 +7,13 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Column, Role
+from curvewright.document import error_inputs
+from curvewright.document.error_inputs import NOISES, errors_in_effect
+from curvewright.document.error_inputs import error_kind as error_kind
 from curvewright.document.state import Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import unseen
-from curvewright.fitting.observations import Observations, observe
+from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.models import catalogue
@@ -45,18 +48,13 @@ def _required(dataset: Dataset, role: Role) -> list[Floats]:
     return [_numbers(column, role) for column in columns]
 
 
-def error_kind(dataset: Dataset) -> ErrorKind:
-    """The kind in effect: a kind that needs a ±Y column is ``NONE`` while there is none."""
-    kind = dataset.errors.kind
-    needs_column = kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
-    return ErrorKind.NONE if needs_column and Role.SIGMA_Y not in dataset.roles else kind
-
-
 def sigma_of(dataset: Dataset) -> Floats | None:
-    """The error bar of y in every row of the table. Raises ``FitError``."""
+    """The error bar of y in every row of the table, unless y is a count. Raises ``FitError``."""
     kind, errors = error_kind(dataset), dataset.errors
-    if kind == ErrorKind.NONE:
+    if kind == ErrorKind.NONE or kind in NOISES:
         return None
+    if kind == ErrorKind.COVARIANCE:
+        return np.sqrt(error_inputs.variances_of(dataset))
     if kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
         return _required(dataset, Role.SIGMA_Y)[0]
     y = _required(dataset, Role.Y)[0]
@@ -97,11 +95,22 @@ def _seen_and_unseen(dataset: Dataset) -> tuple[Observations, Observations | Non
 
 
 def _all_observations(dataset: Dataset) -> Observations:
+    errors, matrix = errors_in_effect(dataset), None
+    x, y = _required(dataset, Role.X), _required(dataset, Role.Y)[0]
+    if errors.kind == ErrorKind.COVARIANCE:
+        whole = ~np.isnan([*x, y]).any(axis=0)
+        matrix = error_inputs.matrix_of(dataset, included_rows(dataset) & whole)
     return observe(
-        _required(dataset, Role.X),
-        _required(dataset, Role.Y)[0],
-        sigma_of(dataset),
-        relative=error_kind(dataset) == ErrorKind.TOLERANCES,
+        x,
+        y,
+        sigma_of(dataset) if matrix is None else None,
+        relative=errors.kind == ErrorKind.TOLERANCES,
+        sigma_x=_required(dataset, Role.SIGMA_X)[0] if errors.use_x else None,
+        covariance=matrix,
+        noise=NOISES.get(errors.kind, Noise.GAUSSIAN),
+        trials=error_inputs.trials_of(dataset),
+        shared_offset=errors.shared_offset,
+        shared_scale=errors.shared_percent / 100,
         keep=included_rows(dataset),
     )
 
@@ -127,7 +136,13 @@ def request_of(dataset: Dataset) -> FitRequest:
         },
         solver=setup.solver,
         learning_rate=setup.learning_rate,
-        rescale_errors=dataset.errors.rescale,
+        rescale_errors=errors_in_effect(dataset).rescale,
+        loss=errors_in_effect(dataset).loss,
+        constraints={
+            name: each.measured
+            for name, each in parameters.items()
+            if each.measured and not each.fixed
+        },
     )
 
 
@@ -153,12 +168,15 @@ def fingerprint(dataset: Dataset) -> str:
         parts.append(f"percent {float(errors.percent)}")
     if errors.rescale:
         parts.append("rescaled")
+    parts += error_inputs.describing_parts(dataset)
     for name in model.parameters:
         each = dataset.model.parameter(name)
         if each.fixed and each.value is not None:
             parts.append(f"{name} = {float(each.value)}")
         elif math.isfinite(each.low) or math.isfinite(each.high):
             parts.append(f"{name} in {float(each.low)} {float(each.high)}")
+        if each.measured and not each.fixed:
+            parts.append(f"{name} measured {float(each.measured[0])} {float(each.measured[1])}")
     parts += _regression_parts(dataset)
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)

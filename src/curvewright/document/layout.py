@@ -97,7 +97,9 @@ def with_rows(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
 
 
 def with_exclusions(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
-    """Past fits' exclusions move too, so that going back to one leaves out the same points."""
+    """Past fits' exclusions move too, so that going back to one leaves out the same points. So do
+    the rows' places in the covariance matrix.
+    """
     moved: dict[int, Mask | None] = {id(None): None}
     for mask in (dataset.excluded, *(fit.excluded for fit in dataset.fits)):
         if mask is not None and id(mask) not in moved:
@@ -109,4 +111,6 @@ def with_exclusions(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
     )
     if all(new is old for new, old in zip(fits, dataset.fits, strict=True)):
         fits = dataset.fits
-    return replace(dataset, excluded=moved[id(dataset.excluded)], fits=fits)
+    if (covariance := dataset.covariance) is not None:
+        covariance = replace(covariance, places=read_only(rearrange(covariance.places)))
+    return replace(dataset, excluded=moved[id(dataset.excluded)], fits=fits, covariance=covariance)

@@ -251,6 +251,11 @@ def _check(dataset: Dataset) -> None:
     _require(
         {*dataset.sigmas, *dataset.sigmas.values()} <= {*names}, "a column of errors is missing"
     )
+    if (covariance := dataset.covariance) is not None:
+        matrix, places = covariance.matrix, covariance.places
+        is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
+        is_whole = is_square and not ((places < 0) | (places >= len(matrix))).any()
+        _require(is_whole and places.shape == shape, "its covariance does not match its rows")
     for fit in dataset.fits:
         _check_fit(fit)
 

@@ -4,9 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
+from curvewright.analysis.settings import AnalysisSetup
 from curvewright.analysis.simulation import NoiseSetup
-from curvewright.arrays import Mask
+from curvewright.arrays import Floats, Mask
 from curvewright.data.options import ReadOptions
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE
@@ -23,6 +25,8 @@ class Parameter:
     high: float = math.inf
     unit: str | None = None
     """The user's own unit, in place of the one inferred from the formula."""
+    measured: tuple[float, float] | None = None
+    """An outside measurement of it: a value and its standard deviation."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class ErrorKind(StrEnum):
     PERCENT = "percent"
     CONSTANT_PLUS_PERCENT = "constant-plus-percent"
     """The two are added, as in a meter's data sheet."""
+    COVARIANCE = "covariance"
+    """The data set's covariance matrix."""
+    POISSON = "poisson"
+    BINOMIAL = "binomial"
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,29 @@ class ErrorSetup:
     percent: float = 1.0
     rescale: bool = False
     """Whether to multiply the parameters' errors by √(χ²/dof)."""
+    use_x: bool = True
+    """Whether a ±X column counts in the fit, where it can."""
+    shared_offset: float = 0.0
+    shared_percent: float = 0.0
+    """These two are the standard deviations of a shift and a factor common to all the points."""
+    loss: str | None = None
+    """A robust loss. It waits while it does not go with the kind."""
+    trials: float = 1.0
+    """For binomial noise, while no column has that role."""
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """Of the Y column."""
+
+    matrix: Floats
+    places: Floats
+    """For each row of the table, its row in the matrix. NaN for one that was added since."""
+    source: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        return Column("", self.matrix.ravel()).digest + Column("", self.places).digest
 
 
 @dataclass(frozen=True)
@@ -97,6 +128,7 @@ class FigureSetup:
     y_range: tuple[float, float] | None = None
     residuals: bool = True
     band: bool = True
+    prediction_band: bool = False
     candidates: bool = True
     """Whether the screen shows the curves that a random or grid search tried."""
     view: str = ""
@@ -159,6 +191,8 @@ class Dataset:
     """Which of the source's tables this is."""
     names_in_source: Mapping[str, str] = field(default_factory=dict)
     """What the source calls a renamed column. Empty for a column that the user added."""
+    covariance: Covariance | None = None
+    analyses: AnalysisSetup = field(default_factory=AnalysisSetup)
     hold_out: HoldOut = HoldOut()
     truth: Truth | None = None
 

@@ -121,7 +121,7 @@ def _draw_panel(axes: Axes, panel: Panel, width: float, height: float) -> None:
 def _artist(mark: layout.Mark) -> Artist:
     colour = _COLOURS[mark.ink]
     if isinstance(mark, layout.Stroke):
-        dashes = (0, mark.dashes) if mark.dashes else "-"
+        dashes: Any = (0, mark.dashes) if mark.dashes else "-"
         return Line2D(mark.x, mark.y, color=colour, linewidth=mark.width * _PIXEL, linestyle=dashes)
     if isinstance(mark, layout.Stamp):
         return Line2D(

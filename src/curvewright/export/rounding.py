@@ -66,12 +66,14 @@ def chi2_text(chi2: float) -> str:
 def goodness_text(result: FitResult) -> str:
     """Such as ``χ²/dof = 37.9/46 = 0.82``, or the scatter where χ² has no scale of its own."""
     if not math.isfinite(result.chi2):
-        return "χ² is not finite"
+        return f"{result.cost_name} is not finite"
+    if result.loss:
+        return f"{result.loss.capitalize()} loss = {chi2_text(result.chi2)}, {result.dof} dof"
     if result.penalty is not None and result.alpha is not None:
         alpha = rounded(result.alpha, digits=3)
         return f"Σ residuals² = {chi2_text(result.chi2)}, {result.penalty} α = {alpha}"
     if result.error_source != ErrorSource.SCATTER:
-        text = f"χ²/dof = {chi2_text(result.chi2)}/{result.dof}"
+        text = f"{result.cost_name}/dof = {chi2_text(result.chi2)}/{result.dof}"
         if not result.dof:
             return text
         ratio = result.chi2 / result.dof
@@ -85,6 +87,14 @@ def held_out_text(result: FitResult) -> str:
         return ""
     training, test = (rounded(each, digits=3) for each in (errors.training, errors.test))
     return f"Mean squared error: {training} training, {test} test"
+
+
+def error_source_text(result: FitResult) -> str:
+    if result.noise == "gaussian":
+        return ERROR_SOURCES[result.error_source]
+    rescaled = ", rescaled to the scatter" * (result.error_source == ErrorSource.RESCALED)
+    kind = "Poisson" if result.noise == "poisson" else "binomial"
+    return f"Errors are from {kind} statistics{rescaled}."
 
 
 ERROR_SOURCES = {

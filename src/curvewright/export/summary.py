@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from curvewright.data.table import Role
+from curvewright.document.error_inputs import errors_in_effect, unused_x_errors
 from curvewright.document.inputs import error_kind, units_of
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.export.rounding import (
-    ERROR_SOURCES,
     chi2_text,
+    error_source_text,
     goodness_text,
     held_out_text,
     quantity,
 )
+from curvewright.fitting.observations import name_rows
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.verdict.wording import p_text
 
@@ -26,7 +28,7 @@ _MOST_IN_A_CAPTION = 24
 def errors_as_text(dataset: Dataset) -> str:
     """What is known about the errors of y, in a few words."""
     errors, column = dataset.errors, dataset.column(Role.SIGMA_Y)
-    name = column.title if column else ""
+    name, trials = column.title if column else "", dataset.column(Role.TRIALS)
     return {
         ErrorKind.NONE: "none",
         ErrorKind.COLUMN: name,
@@ -34,13 +36,30 @@ def errors_as_text(dataset: Dataset) -> str:
         ErrorKind.CONSTANT: f"{errors.constant:g}",
         ErrorKind.PERCENT: f"{errors.percent:g}%",
         ErrorKind.CONSTANT_PLUS_PERCENT: f"{errors.constant:g} + {errors.percent:g}%",
+        ErrorKind.COVARIANCE: "covariance matrix",
+        ErrorKind.POISSON: "Poisson counts",
+        ErrorKind.BINOMIAL: f"binomial, out of {trials.title if trials else f'{errors.trials:g}'}",
     }[error_kind(dataset)]
+
+
+def error_options_as_text(dataset: Dataset) -> list[str]:
+    """Whatever else the fit knows about the errors."""
+    errors, sigma_x = errors_in_effect(dataset), dataset.column(Role.SIGMA_X)
+    options = {
+        f"±X = {sigma_x.title if sigma_x else ''}": errors.use_x,
+        f"shared offset ±{errors.shared_offset:g}": errors.shared_offset,
+        f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
+        f"{(errors.loss or '').capitalize()} loss": errors.loss,
+    }
+    return [text for text, is_used in options.items() if is_used]
 
 
 def roles_as_text(dataset: Dataset) -> str:
     axes = dataset.columns(Role.X), (*dataset.columns(Role.Y), *dataset.columns(Role.FURTHER_Y))
     x, y = (", ".join(each.title for each in columns) for columns in axes)
-    return f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors_as_text(dataset)}"
+    errors = "; ".join([errors_as_text(dataset), *error_options_as_text(dataset)])
+    roles = f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors}"
+    return f"{roles}\n{unused_x_errors(dataset)}".strip()
 
 
 def result_as_text(dataset: Dataset, result: FitResult) -> str:
@@ -58,13 +77,16 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
     skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
     lines += ["", f"{goodness_text(result)}{p_value}", f"{result.points:,} points{skipped}."]
     if result.status in (Status.CONVERGED, Status.UNDETERMINED):
-        lines[-1] += f" {ERROR_SOURCES[result.error_source]}"
+        lines[-1] += f" {error_source_text(result)}"
     if result.held_out is not None:
         lines.append(f"{held_out_text(result)}, with {result.held_out.points:,} points held out.")
+    if result.discounted:
+        lines.append(f"The robust loss all but ignores {name_rows(result.discounted)}.")
     for other in result.alternatives:
         origin = "Your starting values lead to" if other.from_guess else "There is"
         where = ", ".join(f"{name} = {quantity(value)}" for name, value in other.values.items())
-        lines.append(f"{origin} another minimum, with χ² = {chi2_text(other.chi2)}: {where}")
+        cost = f"{result.cost_name} = {chi2_text(other.chi2)}"
+        lines.append(f"{origin} another minimum, with {cost}: {where}")
     return "\n".join(lines)
 
 
@@ -88,6 +110,7 @@ def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
     names = (
         *("status", "message", "values", "errors", "chi2", "dof", "p_value", "error_source"),
         *("covariance", "correlation", "fixed", "points", "skipped", "solver"),
+        *("cost_name", "noise", "loss", "discounted", "errors_as_given", "errors_rescaled"),
     )
     data = {
         "model": result.model.text,
@@ -101,6 +124,7 @@ def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
             role.value: [column.name for column in dataset.columns(role)]
             for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X)
         },
+        "x_errors_used": errors_in_effect(dataset).use_x,
     }
     return {name: plain(value) for name, value in data.items()}
 

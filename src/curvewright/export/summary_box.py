@@ -30,7 +30,7 @@ _COLUMN_GAP = 14.0
 _CELL = 4.0
 _CLEARANCE = 8.0
 _ERROR_NOTES = {
-    ErrorSource.RESCALED: "Errors rescaled by √(χ²/dof)",
+    ErrorSource.RESCALED: "Errors rescaled to the scatter",
     ErrorSource.SCATTER: "Errors from the scatter",
 }
 

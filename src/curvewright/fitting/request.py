@@ -8,7 +8,7 @@ from functools import cached_property
 
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.observations import Noise, Observations
-from curvewright.fitting.result import Action, ErrorSource, FitError, Remedy
+from curvewright.fitting.result import Action, ErrorSource, FitError, Remedy, cost_name
 from curvewright.models.model import Model
 from curvewright.models.structure import is_linear
 from curvewright.models.ties import Ties, tied
@@ -93,6 +93,10 @@ class FitRequest:
             Option.PENALTY: self.penalty is not None,
         }
         return {option for option, is_present in present.items() if is_present}
+
+    @property
+    def cost_name(self) -> str:
+        return cost_name(self.data.noise, self.loss)
 
     @property
     def error_source(self) -> ErrorSource:

@@ -40,6 +40,11 @@ class ErrorSource(StrEnum):
     """A penalty biases the coefficients, so ordinary errors would mislead."""
 
 
+def cost_name(noise: str, loss: str | None) -> str:
+    """What the number in ``chi2`` is called."""
+    return "robust loss" if loss else "χ²" if noise == "gaussian" else "deviance"
+
+
 class Action(StrEnum):
     """A change to a fit's set-up, after which the fit is run again."""
 
@@ -206,6 +211,10 @@ class FitResult:
     @property
     def failed(self) -> bool:
         return self.status != Status.CONVERGED
+
+    @property
+    def cost_name(self) -> str:
+        return cost_name(self.noise, self.loss)
 
     @property
     def errors_as_given(self) -> dict[str, float] | None:

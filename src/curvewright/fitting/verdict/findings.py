@@ -171,7 +171,8 @@ def _rival(evidence: Evidence) -> Iterator[Finding]:
     unit = evidence.problem.unit(evidence.chi2)
     for rival in evidence.alternatives:
         if rival.chi2 - evidence.chi2 < RIVAL_MARGIN * unit:
-            costs = f"χ² = {figure(rival.chi2, 4)} against {figure(evidence.chi2, 4)}"
+            name = evidence.problem.request.cost_name
+            costs = f"{name} = {figure(rival.chi2, 4)} against {figure(evidence.chi2, 4)}"
             remedy = Remedy(Action.USE_VALUES, "Show the other fit", rival.values)
             yield Finding("rival-minimum", f"Other values fit about as well ({costs}).", remedy)
             return

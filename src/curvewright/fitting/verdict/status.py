@@ -89,9 +89,10 @@ def _not_a_minimum(
 ) -> tuple[Status, str] | None:
     if local.value == math.inf:
         return Status.DIVERGED, "Diverged: the model stopped being finite."
+    cost = "χ²" if problem.request.cost_name == "χ²" else f"the {problem.request.cost_name}"
     if local.value > start_value + problem.unit(start_value):
         rise = f"from {figure(start_value)} to {figure(local.value)}"
-        return Status.DIVERGED, f"Diverged: χ² ran away, {rise}."
+        return Status.DIVERGED, f"Diverged: {cost} ran away, {rise}."
     movable = problem.movable(point, local)
     reachable = spectrum if movable.all() else local.spectrum(movable)
     if reachable.expected_gain <= _CLOSE_ENOUGH * problem.unit(local.value):
@@ -100,7 +101,8 @@ def _not_a_minimum(
     further = descend(problem, point, tolerance=1e-2, max_steps=60)[1].value
     if local.value - further > 5 * _CLOSE_ENOUGH * problem.unit(local.value):
         now, later = distinct_figures(local.value, further)
-        message = f"Stalled short of a minimum: χ² is {now}, and can still fall to {later} or less."
+        message = f"Stalled short of a minimum: {cost} is {now}, "
+        message += f"and can still fall to {later} or less."
         return Status.STALLED, message
     nudged = problem.clipped(point + 1e-6 * reachable.newton_step)
     if problem.value(nudged) == math.inf:

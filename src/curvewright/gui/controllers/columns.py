@@ -23,6 +23,7 @@ _ROLES = {
     Role.Y: "&Y: what was measured",
     Role.SIGMA_Y: "±Y: the &errors of Y",
     Role.SIGMA_X: "±X: the e&rrors of X",
+    Role.TRIALS: "Tr&ials: Y counts the successes among them",
     Role.LABEL: "&Label: names the points",
     Role.NONE: "&Unused",
 }

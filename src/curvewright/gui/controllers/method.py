@@ -1,11 +1,11 @@
-"""How to fit: the errors, the solver, and the button that starts and stops."""
+"""How to fit: the solver, and the button that starts and stops."""
 
 from functools import partial
 
 from PySide6.QtCore import QObject
 
-from curvewright.data.table import Role
-from curvewright.document import edits, inputs
+from curvewright.document import edits
+from curvewright.gui.controllers.errors import ErrorsController
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.store import Store
 from curvewright.gui.views.model_panel import ModelPanel
@@ -17,17 +17,12 @@ class MethodController(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._fit, self._panel = store, fit, panel
-        panel.errors.chosen.connect(self._set_errors)
+        self.errors = ErrorsController(store, panel.errors, self)
         panel.solver_chosen.connect(self._set_solver)
         panel.learning_rate.committed.connect(self._set_learning_rate)
         panel.fit_button.clicked.connect(self._fit_or_stop)
         fit.changed.connect(self._redraw)
         self._redraw()
-
-    def _set_errors(self, field: str, value: object) -> None:
-        self._store.edit(
-            "Set the errors", lambda dataset: edits.with_errors(dataset, **{field: value})
-        )
 
     def _set_solver(self, solver: str) -> None:
         self._store.edit("Choose the solver", partial(edits.with_solver, solver=solver))
@@ -40,9 +35,6 @@ class MethodController(QObject):
 
     def _redraw(self) -> None:
         dataset, panel, fit = self._store.dataset, self._panel, self._fit
-        y, has_column = dataset.column(Role.Y), Role.SIGMA_Y in dataset.roles
-        unit = y.unit if y else ""
-        panel.errors.show_errors(dataset.errors, inputs.error_kind(dataset), has_column, unit)
         panel.show_solver(dataset.model.solver, dataset.model.learning_rate)
         panel.show_running(fit.slow)
         action = fit.stop_action if fit.slow else fit.fit_action

@@ -8,7 +8,8 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
-from curvewright.document import edits, inputs
+from curvewright.document import edits, error_edits, inputs
+from curvewright.document.error_inputs import cost_name_of
 from curvewright.document.state import Dataset, Parameter
 from curvewright.errors import Cancelled, InputError
 from curvewright.export.rounding import chi2_text, goodness_text, quantity
@@ -31,13 +32,13 @@ class _Survey:
     """What takes a pass over the data, and so is worked out on a thread."""
 
     dataset: Dataset
-    has_uncertainties: bool
+    cost_name: str
     chi2: float
     spans: Mapping[str, tuple[float, float]]
 
 
 def _same_points(first: Dataset, second: Dataset) -> bool:
-    parts = ("table", "roles", "excluded", "fit_range", "errors", "hold_out")
+    parts = ("table", "roles", "excluded", "fit_range", "errors", "covariance", "hold_out")
     return all(getattr(first, part) is getattr(second, part) for part in parts)
 
 
@@ -62,7 +63,8 @@ def _surveyed(dataset: Dataset, with_spans: bool, channel: Channel) -> _Survey |
         low, high = slider_range(model, data, values, name)
         limits = dataset.model.parameter(name)
         spans[name] = max(low, limits.low), min(high, limits.high)
-    return _Survey(dataset, data.has_uncertainties, run.chi2_at(request, values), spans)
+    cost = request.cost_name if data.has_uncertainties or request.loss else "Σ residuals²"
+    return _Survey(dataset, cost, run.chi2_at(request, values), spans)
 
 
 def _outcome(name: str, parameter: Parameter, result: FitResult | None, unit: str) -> str:
@@ -106,6 +108,7 @@ class ParametersController(QObject):
         rows.lock_set.connect(self._set_lock)
         rows.limits_set.connect(self._set_limits)
         rows.unit_set.connect(self._set_unit)
+        rows.measurement_set.connect(self._set_measurement)
         store.changed.connect(self._follow)
         fit.progressed.connect(self._show_progress)
 
@@ -126,6 +129,10 @@ class ParametersController(QObject):
 
     def _set_unit(self, name: str, unit: str | None) -> None:
         self._store.edit(f"Set the unit of {name}", partial(edits.with_unit, name=name, unit=unit))
+
+    def _set_measurement(self, name: str, measured: tuple[float, float] | None) -> None:
+        edit = partial(error_edits.with_measurement, name=name, measured=measured)
+        self._store.edit(f"Set the outside value of {name}", edit)
 
     def _estimate(self) -> None:
         self._store.edit("Estimate the guess", edits.without_guess)
@@ -192,8 +199,7 @@ class ParametersController(QObject):
         ):
             text = ""
         elif math.isfinite(survey.chi2):
-            cost = "χ²" if survey.has_uncertainties else "Σ residuals²"
-            text = f"Guess: {cost} = {chi2_text(survey.chi2)}"
+            text = f"Guess: {survey.cost_name} = {chi2_text(survey.chi2)}"
         else:
             text = "Guess: the model is not finite"
         self._panel.goodness.setText(text)
@@ -202,4 +208,5 @@ class ParametersController(QObject):
         if progress is None:
             self._show_goodness()
         elif len(progress.trace.chi2):
-            self._panel.goodness.setText(f"χ² = {chi2_text(float(progress.trace.chi2[-1]))}…")
+            name, cost = cost_name_of(self._store.dataset), float(progress.trace.chi2[-1])
+            self._panel.goodness.setText(f"{name} = {chi2_text(cost)}…")

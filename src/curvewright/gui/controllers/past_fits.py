@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from curvewright.document import edits
+from curvewright.document.error_inputs import cost_name_of
 from curvewright.fitting.result import Progress, Trials
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.store import Change, Store
@@ -41,8 +42,10 @@ class PastFitsController(QObject):
         record = self._store.dataset.record
         for view in self._traces:
             if progress is not None:
+                view.cost_name = cost_name_of(self._store.dataset)
                 view.show_trace(progress.trace, None)
             elif record is not None:
+                view.cost_name = record.result.cost_name
                 view.show_trace(record.result.trace, record.result.status)
             else:
                 view.show_trace(Trials(), None)

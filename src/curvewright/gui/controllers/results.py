@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QGuiApplication
 
 from curvewright.document import inputs
 from curvewright.document.state import Dataset
-from curvewright.export.rounding import ERROR_SOURCES, goodness_text, quantity
+from curvewright.export.rounding import error_source_text, goodness_text, quantity
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
@@ -49,7 +49,7 @@ def _goodness(result: FitResult) -> str:
 
 def _source(result: FitResult) -> str:
     if _has_errors(result):
-        return ERROR_SOURCES[result.error_source]
+        return error_source_text(result)
     return f"Not a result ({result.status}): these values are only where the solver ended."
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.document import edits
+from curvewright.document.error_inputs import unused_x_errors
 from curvewright.errors import InputError
 from curvewright.export.rounding import chi2_text
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
@@ -84,9 +85,12 @@ class VerdictController(QObject):
             offers = () if better else (Offer("Try another model…", self.model_wanted.emit),)
         yield Line(result.message, tone_of(result), offers)
         if better is not None:
-            text = f"The Automatic search found a better fit, with χ² = {chi2_text(better.chi2)}."
+            cost = f"{better.cost_name} = {chi2_text(better.chi2)}"
+            text = f"The Automatic search found a better fit, with {cost}."
             yield Line(text, Tone.INFO, (Offer("Use the better fit", self._fit.accept_better),))
             return
+        if unused := unused_x_errors(self._store.dataset):
+            yield Line(unused, Tone.WARNING)
         # The message of a converged fit is its first finding.
         for finding in result.findings[0 if result.failed else 1 :]:
             remedy = None if finding.remedy == result.remedy else finding.remedy
@@ -101,7 +105,7 @@ class VerdictController(QObject):
         others = [each for each in result.alternatives if each.values not in offered]
         for other in sorted(others, key=lambda each: not each.from_guess)[:_MOST_ALTERNATIVES]:
             place = "Your guess leads to" if other.from_guess else "There is"
-            text = f"{place} another minimum, with χ² = {chi2_text(other.chi2)}."
+            text = f"{place} another minimum, with {result.cost_name} = {chi2_text(other.chi2)}."
             remedy = Remedy(Action.USE_VALUES, "Show that fit", other.values)
             yield Line(text, Tone.INFO, self._offers(remedy))
 

@@ -1,12 +1,26 @@
-"""What is known about the errors of y."""
+"""What is known about the errors."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from curvewright.document.state import ErrorKind, ErrorSetup
+from curvewright.fitting.combinations import Option
+from curvewright.gui.views.error_options import ErrorOptions
+from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.number_field import NumberField, positive
-from curvewright.gui.widgets.plain import ElidedLabel, plain_label
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
 
 _KINDS = {
     ErrorKind.NONE: ("Unknown", "All points weigh the same, and errors come from their scatter."),
@@ -21,12 +35,53 @@ _KINDS = {
         "Constant + percentage",
         "The two are added, as in a meter's data sheet.",
     ),
+    ErrorKind.COVARIANCE: (
+        "Covariance matrix",
+        "Errors that are correlated between the points, from a file or the clipboard.",
+    ),
+    ErrorKind.POISSON: (
+        "Counts (Poisson)",
+        "Y holds raw counts. The fit is by maximum likelihood, and empty bins count too.",
+    ),
+    ErrorKind.BINOMIAL: (
+        "Successes (binomial)",
+        "Y holds the successes among some trials, or 0 and 1. The model is their chance.",
+    ),
 }
 _NEED_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
+_RESCALING = "Multiply the parameters' errors by √(χ²/dof), if you trust the model more than your σ"
 _NO_COLUMN = "First give a column the role ±Y, above the table."
 
 
+class ErrorDisplay(NamedTuple):
+    setup: ErrorSetup
+    """As it is in effect."""
+    has_column: bool
+    unit: str
+    obstacles: Mapping[Option, str]
+    options: Sequence[str]
+    """Those in use, in words."""
+    matrix: str
+    trials_columns: Sequence[str]
+    trials_column: str
+
+
+def _whole(value: float) -> str:
+    return "" if value >= 1 and value == round(value) else "It must be a whole number above zero."
+
+
+def _line(parent: QWidget, *widgets: QWidget, stretched: int = -1) -> QWidget:
+    holder = QWidget(parent)
+    row = QHBoxLayout(holder)
+    row.setContentsMargins(0, 0, 0, 0)
+    row.setSpacing(4)
+    for index, widget in enumerate(widgets):
+        row.addWidget(widget, int(index == stretched))
+    return holder
+
+
 class ErrorChooser(QWidget):
+    trials_column_chosen = Signal(str)
     chosen = Signal(str, object)
     """A field of ``ErrorSetup``, and its new value."""
 
@@ -46,9 +101,6 @@ class ErrorChooser(QWidget):
         self._unit = ElidedLabel(self)
         self._plus, self._sign = plain_label("+", self), plain_label("%", self)
         self.rescale = QCheckBox("Scale to the scatter", self)
-        self.rescale.setToolTip(
-            "Multiply the parameters' errors by √(χ²/dof), if you trust the model more than your σ"
-        )
         self._sizes = QWidget(self)
         sizes = QHBoxLayout(self._sizes)
         sizes.setContentsMargins(0, 0, 0, 0)
@@ -58,21 +110,89 @@ class ErrorChooser(QWidget):
         sizes.addStretch()
         for field in (self.constant, self.percent):
             field.setMaximumWidth(field.sizeHint().width())
+        self._make_rarer_parts()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(4)
-        for part in (self.kind, self._sizes, self.rescale):
+        top = _line(self, self.kind, self.more, stretched=0)
+        for part in (top, self._sizes, self._matrix, self._trials, self.summary, self.rescale):
             column.addWidget(part)
+        column.addWidget(self.complaint)
         self.setFocusProxy(self.kind)
-        self.controls = [self.kind, self.constant, self.percent, self.rescale]
+        self.controls = [
+            *(self.kind, self.more, self.constant, self.percent, self.load, self.paste),
+            *(self.trials_column, self.trials, self.rescale),
+        ]
 
         self.kind.activated.connect(self._on_kind)
         self.constant.committed.connect(lambda value: self.chosen.emit("constant", value))
         self.percent.committed.connect(lambda value: self.chosen.emit("percent", value))
         self.rescale.clicked.connect(lambda checked: self.chosen.emit("rescale", checked))
 
-    def show_errors(self, setup: ErrorSetup, kind: ErrorKind, has_column: bool, unit: str) -> None:
-        """``kind`` is the one in effect."""
+    def _make_rarer_parts(self) -> None:
+        self._display: ErrorDisplay | None = None
+        self.options: ErrorOptions | None = None
+        self.more = QToolButton(self)
+        self.more.setText("More")
+        self.more.setAccessibleName("More about the errors")
+        self.more.setToolTip("Errors in x, a shared offset or scale, and stray points")
+        self.more.clicked.connect(self._open_options)
+        self.summary = mute(ElidedLabel(self))
+        self.load, self.paste = QPushButton("Load…", self), QPushButton("Paste", self)
+        for button, place in ((self.load, "a file"), (self.paste, "the clipboard")):
+            button.setToolTip(f"Take the matrix from {place}: a row and a column for each point")
+        self._matrix = _line(self, self.load, self.paste)
+        self.complaint = Notice(self, closable=True, narrow=True)
+        self.trials_column = QComboBox(self)
+        self.trials_column.setSizeAdjustPolicy(self.kind.sizeAdjustPolicy())
+        self.trials_column.setAccessibleName("Column of the trials")
+        self.trials_column.activated.connect(
+            lambda: self.trials_column_chosen.emit(self.trials_column.currentData())
+        )
+        self.trials = NumberField(self, check=_whole, digits=12)
+        self.trials.setAccessibleName("Trials")
+        self.trials.setToolTip("The number of trials in every row: 1 for outcomes of 0 and 1")
+        self.trials.setMaximumWidth(self.trials.sizeHint().width() * 2 // 3)
+        self.trials.committed.connect(lambda value: self.chosen.emit("trials", value))
+        caption = plain_label("out of", self)
+        self._trials = _line(self, caption, self.trials, self.trials_column, stretched=2)
+
+    def _open_options(self) -> None:
+        if self.options is None:
+            self.options = ErrorOptions(self)
+            self.options.chosen.connect(self.chosen)
+        if self._display is not None:
+            self.show_errors(self._display)
+        self.options.open_by(self.more)
+
+    def _show_rarer_parts(self, display: ErrorDisplay) -> None:
+        setup, self._display = display.setup, display
+        if self.options is not None:
+            self.options.show_options(setup, display.obstacles, display.unit)
+        is_matrix = setup.kind == ErrorKind.COVARIANCE
+        summary = "; ".join(filter(None, [display.matrix * is_matrix, *display.options]))
+        self.summary.setText(summary)
+        self.summary.setToolTip(plain_tip(summary))
+        self.summary.setVisible(bool(summary))
+        self._matrix.setVisible(is_matrix)
+        if not is_matrix:
+            self.complaint.clear()
+        self._trials.setVisible(setup.kind == ErrorKind.BINOMIAL)
+        if setup.kind == ErrorKind.BINOMIAL:
+            self.trials_column.clear()
+            self.trials_column.addItem("trials in each row", "")
+            for name in display.trials_columns:
+                self.trials_column.addItem(f"the column {name}", name)
+            self.trials_column.setCurrentIndex(self.trials_column.findData(display.trials_column))
+            self.trials.set_value(setup.trials)
+            self.trials.setVisible(not display.trials_column)
+        self.rescale.setEnabled(not display.obstacles[Option.RESCALE])
+        self.rescale.setToolTip(display.obstacles[Option.RESCALE] or _RESCALING)
+
+    def show_errors(self, display: ErrorDisplay) -> None:
+        setup, has_column, unit = display.setup, display.has_column, display.unit
+        kind = setup.kind
+        self._show_rarer_parts(display)
         items = self.kind.model()
         assert isinstance(items, QStandardItemModel)
         for index, (each, (_, tip)) in enumerate(_KINDS.items()):

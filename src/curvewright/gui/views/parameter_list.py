@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from curvewright.document.state import Parameter
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.measurement_fields import MeasurementFields
 from curvewright.gui.widgets.number_field import NumberField
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
 from curvewright.gui.widgets.value_slider import ValueSlider
@@ -43,8 +44,12 @@ class _Details(QWidget):
         self.low = NumberField(self, optional=True, check=row.check_low)
         self.high = NumberField(self, optional=True, check=row.check_high)
         self.unit = QLineEdit(self, maxLength=40)
-        line = QHBoxLayout(self)
-        line.setContentsMargins(0, 2, 0, 4)
+        self.measured = MeasurementFields(row.name, self)
+        lines, line = QVBoxLayout(self), QHBoxLayout()
+        lines.setContentsMargins(0, 2, 0, 4)
+        lines.setSpacing(2)
+        lines.addLayout(line)
+        lines.addWidget(self.measured)
         line.setSpacing(4)
         for caption, field, name, tip in (
             ("From", self.low, "Lower limit", "Leave it empty for no limit"),
@@ -76,7 +81,9 @@ class ParameterRow(QWidget):
         self.field = NumberField(self, check=self._check_value)
         self.field.setAccessibleName(f"Value of {name}")
         self.lock = self._button(f"Lock {name}", f"Hold {name} at this value during the fit")
-        self.more = self._button(f"Limits and unit of {name}", f"Limits and unit of {name}")
+        self.more = self._button(
+            f"Limits and unit of {name}", f"Limits, unit and outside measurement of {name}"
+        )
 
         heading, controls = QHBoxLayout(), QHBoxLayout()
         heading.setSpacing(8)
@@ -104,6 +111,7 @@ class ParameterRow(QWidget):
     @property
     def controls(self) -> list[QWidget]:
         extra = [self.details.low, self.details.high, self.details.unit] if self.details else []
+        extra += self.details.measured.controls if self.details else []
         return [self.slider, self.field, self.lock, self.more, *extra]
 
     def show_parameter(self, display: ParameterDisplay) -> None:
@@ -123,6 +131,7 @@ class ParameterRow(QWidget):
         self.lock.setChecked(each.fixed)
         self.lock.setIcon(icon("locked", "fit") if each.fixed else icon("unlocked", "muted"))
         limited = math.isfinite(each.low) or math.isfinite(each.high)
+        limited |= each.measured is not None
         self.more.setIcon(icon("limits", "fit" if limited else "muted"))
         if limited and self.details is None:
             self.more.setChecked(True)
@@ -162,6 +171,7 @@ class ParameterRow(QWidget):
             self.details.low.committed.connect(self._on_limits)
             self.details.high.committed.connect(self._on_limits)
             self.details.unit.editingFinished.connect(self._on_unit)
+            self.details.measured.committed.connect(self._on_measured)
             self._show_details()
             self._owner.order_tabs()
         self.details.setVisible(shown)
@@ -171,6 +181,7 @@ class ParameterRow(QWidget):
             each = self._display.parameter
             details.low.set_value(each.low if math.isfinite(each.low) else None)
             details.high.set_value(each.high if math.isfinite(each.high) else None)
+            details.measured.show_measurement(each.measured, locked=each.fixed)
             details.unit.setPlaceholderText(self._display.unit)
             if not details.unit.isModified():
                 details.unit.setText(each.unit or "")
@@ -190,6 +201,9 @@ class ParameterRow(QWidget):
         limits = (-math.inf if low is None else low, math.inf if high is None else high)
         self._owner.limits_set.emit(self.name, *limits)
 
+    def _on_measured(self, measured: tuple[float, float] | None) -> None:
+        self._owner.measurement_set.emit(self.name, measured)
+
     def _on_unit(self) -> None:
         assert self.details is not None
         if self.details.unit.isModified():
@@ -204,6 +218,7 @@ class ParameterList(QScrollArea):
     lock_set = Signal(str, bool)
     limits_set = Signal(str, float, float)
     unit_set = Signal(str, object)
+    measurement_set = Signal(str, object)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

@@ -28,6 +28,8 @@ def _verdict(result: FitResult) -> str:
 def _item(result: FitResult) -> QTreeWidgetItem:
     solver = SOLVERS[result.solver].title if result.solver in SOLVERS else result.solver
     cells = [_verdict(result), result.model.text[:200], solver, chi2_text(result.chi2)]
+    if result.cost_name != _HEADINGS[3]:
+        cells[3] = f"{result.cost_name} {cells[3]}"
     item, tone = QTreeWidgetItem([*cells, str(result.dof)]), tone_of(result)
     item.setIcon(0, icon(tone.icon_name, tone.colour_name))
     values = [

@@ -23,6 +23,7 @@ ROLE_CHIPS = {
     Role.FURTHER_Y: "also Y",
     Role.SIGMA_Y: "±Y",
     Role.SIGMA_X: "±X",
+    Role.TRIALS: "Trials",
     Role.LABEL: "Label",
     Role.NONE: "unused",
 }

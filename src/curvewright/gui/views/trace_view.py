@@ -24,17 +24,22 @@ class TraceView(QWidget):
         super().__init__(parent)
         self.chi2: Floats = np.empty(0)
         self.status: Status | None = None
+        self.cost_name = "χ²"
         self.setMinimumSize(120, 56)
         self.setAccessibleName("χ² trace")
-        self.setToolTip("χ² at each step of the solver, on a log scale")
+        self.setToolTip("The cost at each step of the solver, on a log scale")
 
     @property
     def caption(self) -> str:
         if not len(self.chi2):
-            return f"✕ {FAILURES[self.status]}" if self.status in FAILURES else "χ² trace"
-        path = f"χ² {chi2_text(self.chi2[-1])}"
+            return (
+                f"✕ {FAILURES[self.status]}"
+                if self.status in FAILURES
+                else f"{self.cost_name} trace"
+            )
+        path = f"{self.cost_name} {chi2_text(self.chi2[-1])}"
         if len(self.chi2) > 1:
-            path = f"χ² {chi2_text(self.chi2[0])} → {chi2_text(self.chi2[-1])}"
+            path = f"{self.cost_name} {chi2_text(self.chi2[0])} → {chi2_text(self.chi2[-1])}"
         return f"✕ {FAILURES[self.status]}: {path}" if self.status in FAILURES else path
 
     def show_trace(self, trials: Trials, status: Status | None) -> None:

@@ -1,0 +1,103 @@
+"""Quantities that follow from the parameters by a formula, with their errors and units."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.errors import InputError
+from curvewright.fitting.request import check_parameter_name
+from curvewright.fitting.result import FitResult
+from curvewright.models import catalogue
+from curvewright.models.expression import Node, call, parameter, substituted, variable
+from curvewright.models.model import Model, parse_model
+from curvewright.models.parser import MAX_NESTING
+from curvewright.models.tokens import identifier
+from curvewright.models.units import parameter_units
+
+_UNKNOWN = "#unit"
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    formula: str
+    value: float = math.nan
+    error: float = math.nan
+    """To first order, with the parameters' correlations."""
+    unit: str = ""
+    mistake: str = ""
+    """Why the formula cannot be worked out, if it cannot."""
+    function: Model | None = None
+    """The formula with the fit's parameters as its variables."""
+
+    def over(self, samples: Mapping[str, Floats]) -> Floats:
+        """The quantity for many sets of parameters."""
+        assert self.function is not None
+        return self.function.evaluate([samples[name] for name in self.function.variables], [])
+
+
+def usual_formulas(model: Model) -> dict[str, str]:
+    """Those of the catalogue entry that the model is, if it is one."""
+    names = {identifier(name) for name in model.variables}
+    for entry in catalogue.built_in():
+        if entry.derived and (len(names) > 1 or names.intersection(entry.meanings)):
+            entry = entry.for_columns(model.variables)
+        if entry.formula == model.text:
+            return dict(entry.derived)
+    return {}
+
+
+def split_definition(text: str) -> tuple[str, str]:
+    """The name and formula of ``half-life = tau*ln(2)``. A bare formula is its own name."""
+    name, equals, formula = text.partition("=")
+    if not equals or name.endswith(("<", ">")) or not name.strip():
+        return (text.strip().removeprefix("=").strip(),) * 2
+    return name.strip(), formula.strip()
+
+
+def derive(
+    result: FitResult, formulas: Mapping[str, str], units: Mapping[str, str] | None = None
+) -> dict[str, Quantity]:
+    """A formula may use those before it by name. A wrong one has a ``mistake``."""
+    found: dict[str, Quantity] = {}
+    trees: dict[str, Node] = {}
+    for name, formula in formulas.items():
+        try:
+            tree = _tree(result.model, formula, trees)
+        except InputError as error:
+            found[name] = Quantity(formula, mistake=str(error))
+            continue
+        found[name] = _quantity(result, formula, tree, units or {})
+        if identifier(name) not in result.model.parameters:
+            trees[identifier(name)] = tree
+    return found
+
+
+def _tree(model: Model, formula: str, earlier: Mapping[str, Node]) -> Node:
+    tree = substituted(parse_model(formula, (), aliases=False).tree, earlier)
+    for name in sorted(tree.parameters):
+        check_parameter_name(model, name)
+    if tree.depth > MAX_NESTING:
+        raise InputError("It goes through too long a chain of other quantities.")
+    return tree
+
+
+def _quantity(result: FitResult, formula: str, tree: Node, units: Mapping[str, str]) -> Quantity:
+    names = result.model.parameters
+    own = Model(formula, (), tree, "", names)
+    anywhere = [np.zeros(1)]
+    value = float(own.evaluate(anywhere, result.values)[0])
+    slopes = own.jacobian(anywhere, result.values)[:, 0]
+    known = all(result.errors[name] >= 0 for name in tree.parameters) and math.isfinite(value)
+    with np.errstate(all="ignore"):
+        error = float(np.hypot.reduce(slopes @ result.covariance_root, initial=0.0))
+    in_variables = substituted(tree, {name: variable(name, i) for i, name in enumerate(names)})
+    # The unit that would make the quantity a pure number, as a parameter's unit is found.
+    ratio = Model(formula, names, call("div", in_variables, parameter(_UNKNOWN)), "")
+    unit = ""
+    if in_variables.varies:
+        unit = parameter_units(ratio, [units.get(name, "") for name in names], "")[_UNKNOWN]
+    function = Model(formula, names, in_variables, "")
+    return Quantity(formula, value, error if known else math.nan, unit, "", function)

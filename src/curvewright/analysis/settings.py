@@ -1,0 +1,40 @@
+"""What the user has asked of the analyses. Their results follow from this and the fit."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+DEFAULT_REPEATS = 1000
+
+
+class Resampling(StrEnum):
+    NOISE = "noise"
+    """New noise about the fitted curve, of the kind that the fit assumes."""
+    POINTS = "points"
+    """The points themselves, drawn with replacement. It assumes nothing about their noise."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Of a derived quantity."""
+
+    name: str
+    formula: str
+    unit: str = ""
+    """In place of the one that the formula implies."""
+
+
+@dataclass(frozen=True)
+class AnalysisSetup:
+    derived: tuple[Definition, ...] = ()
+    """The user's own. A catalogue model adds its usual ones."""
+    pair: tuple[str, ...] = ()
+    """The parameters of the contours and the landscape."""
+    repeats: int = DEFAULT_REPEATS
+    seed: int = 0
+    resampling: Resampling = Resampling.NOISE
+    inverse: bool = False
+    """Whether the calibration goes from a reading to x."""
+    value: float | None = None
+    value_error: float | None = None
+    """None takes x as exact, and a reading to be as noisy as the points near it."""
+    root_range: tuple[float, float] | None = None

@@ -1,0 +1,97 @@
+"""The rarer things that can be known about the errors, in a panel that drops from the chooser."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QGridLayout, QLabel, QWidget
+
+from curvewright.document.state import ErrorSetup
+from curvewright.fitting.combinations import Option
+from curvewright.gui.widgets.number_field import NumberField
+from curvewright.gui.widgets.plain import mute, plain_label
+
+_LOSSES = {
+    "": "Count in full",
+    "huber": "Limit their pull (Huber)",
+    "cauchy": "Discount them (Cauchy)",
+}
+_ABOUT_X = "Each point may then slide along x, by about its error."
+_ABOUT_SHARED = "Errors that move all the points together, such as a meter's zero and its gain."
+_ABOUT_LOSS = "A robust loss keeps a few bad points from dragging the curve. They are marked."
+
+
+def _not_negative(value: float) -> str:
+    return "" if value >= 0 else "It cannot be negative."
+
+
+def _percentage(value: float) -> str:
+    return "" if 0 <= value < 100 else "It must be from 0 up to 100."
+
+
+class ErrorOptions(QFrame):
+    chosen = Signal(str, object)
+    """A field of ``ErrorSetup``, and its new value."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setAccessibleName("More about the errors")
+        self.use_x = QCheckBox("Use the ±X column", self)
+        self.offset = NumberField(self, optional=True, check=_not_negative)
+        self.scale = NumberField(self, optional=True, check=_percentage)
+        self.loss = QComboBox(self)
+        for key, title in _LOSSES.items():
+            self.loss.addItem(title, key)
+        self.x_note, shared_note, self.loss_note = (self._note() for _ in range(3))
+        shared_note.setText(_ABOUT_SHARED)
+        self._unit = plain_label("", self)
+        self._grid = grid = QGridLayout(self)
+        grid.setVerticalSpacing(4)
+        for row, caption, control, after in (
+            (0, "Errors in x", self.use_x, None),
+            (2, "Shared offset ±", self.offset, self._unit),
+            (3, "Shared scale ±", self.scale, plain_label("%", self)),
+            (5, "Stray points", self.loss, None),
+        ):
+            control.setAccessibleName(caption.removesuffix(" ±"))
+            grid.addWidget(plain_label(caption, self), row, 0)
+            grid.addWidget(control, row, 1, 1, 1 if after else 2)
+            if after:
+                grid.addWidget(after, row, 2)
+        for row, note in ((1, self.x_note), (4, shared_note), (6, self.loss_note)):
+            grid.addWidget(note, row, 0, 1, 3)
+        grid.setColumnStretch(2, 1)
+        for field, name in ((self.offset, "shared_offset"), (self.scale, "shared_percent")):
+            field.setPlaceholderText("none")
+            field.committed.connect(lambda value, name=name: self.chosen.emit(name, value or 0.0))
+        self.use_x.clicked.connect(lambda checked: self.chosen.emit("use_x", checked))
+        self.loss.activated.connect(
+            lambda: self.chosen.emit("loss", self.loss.currentData() or None)
+        )
+
+    def show_options(self, setup: ErrorSetup, obstacles: Mapping[Option, str], unit: str) -> None:
+        self.use_x.setChecked(setup.use_x)
+        self.offset.set_value(setup.shared_offset or None)
+        self.scale.set_value(setup.shared_percent or None)
+        self.loss.setCurrentIndex(self.loss.findData(setup.loss or ""))
+        self._unit.setText(unit[:20])
+        for control, note, obstacle, about in (
+            (self.use_x, self.x_note, obstacles[Option.X_ERRORS], _ABOUT_X),
+            (self.loss, self.loss_note, obstacles[Option.ROBUST], _ABOUT_LOSS),
+        ):
+            control.setEnabled(not obstacle)
+            note.setText(obstacle or about)
+
+    def open_by(self, button: QWidget) -> None:
+        """Above the button, which leaves the fit's outcome below it in view."""
+        width = 52 * self.fontMetrics().averageCharWidth()
+        self.resize(width, self._grid.totalHeightForWidth(width))
+        corner = button.mapToGlobal(QPoint(button.width() - width, -self.height() - 2))
+        screen = button.screen().availableGeometry()
+        self.move(max(corner.x(), screen.left()), max(corner.y(), screen.top()))
+        self.show()
+
+    def _note(self) -> QLabel:
+        note = mute(plain_label("", self, wrap=True))
+        note.setContentsMargins(0, 0, 0, 8)
+        return note
