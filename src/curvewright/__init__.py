@@ -6,18 +6,32 @@ from typing import TYPE_CHECKING
 from curvewright.version import __version__
 
 if TYPE_CHECKING:
-    from curvewright.api import fit
+    from curvewright.api import error_by_degree, fit, simulate
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
+    from curvewright.fitting.outputs import FitResults
     from curvewright.fitting.result import FitResult, Status
 
-__all__ = ["FitResult", "InputError", "Status", "__version__", "fit", "read_tables"]
+__all__ = [
+    "FitResult",
+    "FitResults",
+    "InputError",
+    "Status",
+    "__version__",
+    "error_by_degree",
+    "fit",
+    "read_tables",
+    "simulate",
+]
 
 _HOMES = {
     "FitResult": "fitting.result",
     "InputError": "errors",
     "Status": "fitting.result",
     "fit": "api",
+    "FitResults": "fitting.outputs",
+    "error_by_degree": "api",
+    "simulate": "api",
     "read_tables": "data.reading",
 }
 

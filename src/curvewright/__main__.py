@@ -2,7 +2,7 @@
 
 import sys
 
-_COMMANDS = ("fit",)
+_COMMANDS = ("fit", "simulate")
 
 
 def main(arguments: list[str] | None = None) -> int:

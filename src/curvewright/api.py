@@ -2,24 +2,30 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis import validation
+from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
 from curvewright.arrays import Floats
-from curvewright.fitting.observations import Noise, observe
+from curvewright.fitting import unseen
+from curvewright.fitting.observations import Noise, Observations, observe
+from curvewright.fitting.outputs import FitResults, about, run_fits
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
+from curvewright.models.model import MAX_PARAMETERS
 
 
 def fit(
     model: str,
     x: ArrayLike | Mapping[str, ArrayLike],
-    y: ArrayLike,
-    sigma: ArrayLike | None = None,
+    y: ArrayLike | Mapping[str, ArrayLike],
+    sigma: ArrayLike | Mapping[str, ArrayLike] | None = None,
     *,
     sigma_x: ArrayLike | None = None,
     covariance: ArrayLike | None = None,
@@ -37,7 +43,12 @@ def fit(
     learning_rate: float = DEFAULT_LEARNING_RATE,
     tolerances: bool = False,
     rescale_errors: bool = False,
-) -> FitResult:
+    penalty: str | None = None,
+    alpha: float | None = None,
+    hold_out: float = 0.0,
+    folds: int | None = None,
+    seed: int = 0,
+) -> FitResult | FitResults:
     """Fits a model to measurements. Check ``status`` and ``findings`` before quoting the result.
 
     Parameters
@@ -45,9 +56,12 @@ def fit(
     model
         A formula such as ``"A*exp(-t/tau) + c"``, or a catalogue name such as ``"gaussian"``.
     x
-        The values of the variable, or a mapping of variable names to values.
+        The values of the variable, or a mapping of variable names to values. The columns of a
+        2-D array are the variables ``x1``, ``x2`` and so on.
     y
         The measurements. Points with a NaN anywhere are skipped, and counted in ``skipped``.
+        A mapping or a 2-D array holds several columns, which are each fitted with the model. The
+        result is then a ``FitResults``, and ``sigma`` may have the same form as y.
     sigma
         The standard deviation of y: one number, or one for each point. It is taken as true.
         Without it, the parameters' errors come from the scatter, and there is no p-value.
@@ -82,6 +96,18 @@ def fit(
         Whether ``sigma`` only weighs the points against each other, and claims no p-value.
     rescale_errors
         Whether to multiply the errors by √(χ²/dof), as if ``sigma`` had the wrong overall size.
+    penalty
+        ``"ridge"`` or ``"lasso"``, for a model that is linear in its parameters. The terms are
+        standardised, the intercept goes free, and no errors are quoted.
+    alpha
+        The penalty's strength, as scikit-learn's ``Ridge`` and ``Lasso`` define it. By default,
+        cross-validation chooses it.
+    hold_out
+        The share of the points to keep from the fit, and to test it on: see ``result.held_out``.
+    folds
+        Cross-validates the model in this many folds: see ``result.cross_validation``.
+    seed
+        Decides which points are held out, and which share a fold.
 
     Raises
     ------
@@ -90,38 +116,167 @@ def fit(
     """
     if noise not in tuple(Noise):
         raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
+    outputs = _columns("y", y)
+    if not outputs:
+        raise FitError("y has no columns.")
+    count = len(next(iter(outputs.values())))
+    variables = _columns("x", x, count) or {"x": np.zeros(count)}
+    first = next(iter(variables.values()))
+    resolved = catalogue.resolve(model, list(variables), first, penalised=penalty is not None)
+
+    def request_for(measured: Floats, own_sigma: Any) -> FitRequest:
+        data = observe(
+            list(variables.values()),
+            measured,
+            _for_each_point("sigma", own_sigma, count),
+            relative=tolerances,
+            sigma_x=_for_each_point("sigma_x", sigma_x, count),
+            covariance=None if covariance is None else _numbers("covariance", covariance),
+            noise=Noise(noise),
+            trials=_for_each_point("trials", trials, count),
+            shared_offset=shared_offset,
+            shared_scale=shared_scale,
+        )
+        data, held_out = _split(data, count, hold_out, seed)
+        return FitRequest(
+            resolved,
+            data,
+            start={name: float(value) for name, value in (start or {}).items()},
+            fixed={name: float(value) for name, value in (fixed or {}).items()},
+            limits={
+                name: (-math.inf if low is None else low, math.inf if high is None else high)
+                for name, (low, high) in (limits or {}).items()
+            },
+            solver=solver,
+            penalty=penalty,
+            alpha=None if alpha is None else float(alpha),
+            held_out=held_out,
+            learning_rate=learning_rate,
+            rescale_errors=rescale_errors,
+            loss=loss,
+            ties=dict(ties or {}),
+            constraints=dict(constraints or {}),
+        )
+
+    def validated(request: FitRequest, result: FitResult) -> FitResult:
+        if folds is None:
+            return result
+        return replace(result, cross_validation=validation.cross_validation(request, folds, seed))
+
+    if not _is_table(y):
+        request = request_for(outputs["y"], sigma)
+        return validated(request, run_fit(request))
+    # The verdicts are worked out on demand, by when the caller's arrays may hold something else.
+    variables = {name: column.copy() for name, column in variables.items()}
+    requests = {}
+    for name, own_sigma in _sigma_of_each(sigma, list(outputs)).items():
+        try:
+            requests[name] = request_for(outputs[name].copy(), own_sigma)
+        except FitError as error:
+            raise about(name, error) from error
+    results = run_fits(requests)
+    if folds is None:
+        return results
+    return FitResults.of({name: validated(requests[name], results[name]) for name in results})
+
+
+def error_by_degree(
+    x: ArrayLike,
+    y: ArrayLike,
+    sigma: ArrayLike | None = None,
+    *,
+    highest: int = validation.DEFAULT_DEGREE,
+    folds: int = validation.DEFAULT_FOLDS,
+    hold_out: float = 0.0,
+    seed: int = 0,
+    penalty: str | None = None,
+    alpha: float | None = None,
+) -> validation.DegreeScan:
+    """The training and cross-validated error of each polynomial, and the ``best`` degree."""
     measured = _column("y", y)
-    variables = x if isinstance(x, Mapping) else {"x": x}
     count = len(measured)
-    data = observe(
-        [_column(name, values, count) for name, values in variables.items()] or [0 * measured],
-        measured,
-        _for_each_point("sigma", sigma, count),
-        relative=tolerances,
-        sigma_x=_for_each_point("sigma_x", sigma_x, count),
-        covariance=None if covariance is None else _numbers("covariance", covariance),
-        noise=Noise(noise),
-        trials=_for_each_point("trials", trials, count),
-        shared_offset=shared_offset,
-        shared_scale=shared_scale,
-    )
-    request = FitRequest(
-        catalogue.resolve(model, list(variables) or ["x"]),
-        data,
-        start={name: float(value) for name, value in (start or {}).items()},
-        fixed={name: float(value) for name, value in (fixed or {}).items()},
-        limits={
-            name: (-math.inf if low is None else low, math.inf if high is None else high)
-            for name, (low, high) in (limits or {}).items()
-        },
-        solver=solver,
-        learning_rate=learning_rate,
-        rescale_errors=rescale_errors,
-        loss=loss,
-        ties=dict(ties or {}),
-        constraints=dict(constraints or {}),
-    )
-    return run_fit(request)
+    data = observe([_column("x", x, count)], measured, _for_each_point("sigma", sigma, count))
+    data, held_out = _split(data, count, hold_out, seed)
+    flat = catalogue.resolve("constant", ["x"])
+    request = FitRequest(flat, data, penalty=penalty, alpha=alpha, held_out=held_out)
+    return validation.degree_scan(request, highest, folds, seed)
+
+
+def simulate(
+    model: str,
+    x: ArrayLike | Mapping[str, ArrayLike],
+    values: Mapping[str, float],
+    sigma: float = 0.0,
+    *,
+    percent: float = 0.0,
+    counts: bool = False,
+    seed: int = 0,
+) -> Simulated:
+    """Draws ``y`` about the model's curve, which is ``truth``.
+
+    The noise is Gaussian with σ = ``sigma`` + ``percent`` of the curve, or Poisson ``counts``.
+    """
+    variables = _columns("x", x)
+    if not variables:
+        raise FitError("x has no columns.")
+    if counts and (sigma or percent):
+        raise FitError("Counts bring their own noise, so they take no σ.")
+    resolved = catalogue.resolve(model, list(variables), next(iter(variables.values())))
+    noise = NoiseSetup(sigma, percent, counts, seed)
+    return simulated(resolved, values, list(variables.values()), noise)
+
+
+def _split(
+    data: Observations, rows: int, share: float, seed: int
+) -> tuple[Observations, Observations | None]:
+    if not share:
+        return data, None
+    usable = np.zeros(rows, bool)
+    usable[slice(None) if data.rows is None else data.rows] = True
+    return unseen.split(data, unseen.drawn_from(usable, share, seed))
+
+
+def _is_mapping(given: Any) -> bool:
+    """A data frame is one in all but name."""
+    return isinstance(given, Mapping) or hasattr(given, "columns")
+
+
+def _is_table(given: Any) -> bool:
+    return _is_mapping(given) or _numbers("y", given).ndim == 2
+
+
+def _columns(name: str, given: Any, count: int | None = None) -> dict[str, Floats]:
+    """A mapping's columns by their keys, an array's by number, or a lone column by ``name``."""
+    if _is_mapping(given):
+        named = {str(key): column for key, column in given.items()}
+    elif (array := _numbers(name, given)).ndim == 2:
+        if count is not None and len(array) != count:
+            raise FitError(f"{name} has {len(array)} rows, but y has {count}.")
+        if array.shape[1] > MAX_PARAMETERS:
+            raise FitError(f"{name} has the shape {array.shape}, but needs a row for each point.")
+        named = {f"{name}{index + 1}": column for index, column in enumerate(array.T)}
+    else:
+        named = {name: array}
+    columns: dict[str, Floats] = {}
+    for key, column in named.items():
+        columns[key] = _column(key, column, count)
+        count = len(columns[key])
+    return columns
+
+
+def _sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:
+    if sigma is None:
+        return dict.fromkeys(names)
+    if _is_mapping(sigma):
+        if missing := [name for name in names if name not in sigma]:
+            raise FitError(f"sigma has no column “{missing[0]}”.")
+        return {name: _numbers("sigma", sigma[name]).copy() for name in names}
+    sizes = _numbers("sigma", sigma).copy()
+    if sizes.ndim != 2:
+        return dict.fromkeys(names, sizes)
+    if sizes.shape[1] != len(names):
+        raise FitError(f"sigma has {sizes.shape[1]} columns, but y has {len(names)}.")
+    return dict(zip(names, sizes.T, strict=True))
 
 
 def _numbers(name: str, given: Any) -> Floats:

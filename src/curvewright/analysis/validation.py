@@ -12,7 +12,7 @@ from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import FitError, Status
+from curvewright.fitting.result import CrossValidation, FitError, Status
 from curvewright.fitting.run import run_fit
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.unseen import folds_of, mean_squared_error
@@ -21,28 +21,6 @@ from curvewright.models.model import parse_model
 
 DEFAULT_FOLDS = 5
 DEFAULT_DEGREE = 15
-
-
-@dataclass(frozen=True, eq=False)
-class CrossValidation:
-    """Mean squared errors, in the units of y² and weighted by 1/σ²."""
-
-    training: float
-    """Of the fit to all the points, on those same points."""
-    by_fold: Floats
-    """Of the fit to the other folds."""
-    failed_folds: int = 0
-    """Where the fit did not converge. Their errors are counted all the same."""
-
-    @property
-    def test(self) -> float:
-        return float(self.by_fold.mean())
-
-    @property
-    def test_error(self) -> float:
-        """The standard error of ``test``, from how much the folds differ."""
-        with np.errstate(all="ignore"):
-            return float(self.by_fold.std(ddof=1)) / math.sqrt(len(self.by_fold))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,18 @@ import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from curvewright.cli import setup
-from curvewright.document.inputs import record_of, request_of
+from curvewright.cli import regression, setup
+from curvewright.document import outputs
+from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.export.summary import result_as_data, result_as_text, roles_as_text
-from curvewright.fitting.run import run_fit
+from curvewright.export.summary import plain, result_as_data, result_as_text, roles_as_text
+from curvewright.fitting.outputs import FitResults
+from curvewright.fitting.result import FitResult
+
+_Report = tuple[str, dict[str, Any]]
+"""As text, and for JSON."""
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
@@ -20,22 +26,50 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the output").add_argument
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--plot", type=Path, metavar="OUT", help="save the figure as PDF, SVG or PNG")
+    regression.add_output_options(parser)
     parser.set_defaults(run=_run)
 
 
 def _run(options: argparse.Namespace) -> int:
     dataset = setup.dataset_for(options.file, options, partial(print, file=sys.stderr))
-    if options.plot and options.plot.resolve() == options.file.resolve():
-        raise InputError("--plot would overwrite the data file.")
+    for option in ("plot", "degree_plot", "coefficient_plot"):
+        if (path := getattr(options, option)) and path.resolve() == options.file.resolve():
+            raise InputError(f"--{option.replace('_', '-')} would overwrite the data file.")
     print(roles_as_text(dataset), file=sys.stderr if options.json else sys.stdout)
-    result = run_fit(request_of(dataset))
-    dataset = replace(dataset, fits=(record_of(dataset, result),), shown_fit=0)
-    if options.json:
-        print(json.dumps(result_as_data(dataset, result), indent=1, allow_nan=False))
-    else:
-        print(result_as_text(dataset, result))
+    record = outputs.fitted(dataset)
+    dataset = replace(dataset, fits=(record,), shown_fit=0)
+    results = FitResults.of(outputs.results_of(dataset))
+    reports = {
+        name: _report(alone, results[name], options)
+        for name, alone in outputs.each_output(dataset).items()
+    }
+    text, data = _joined(results, reports) if record.further else next(iter(reports.values()))
+    print(json.dumps(plain(data), indent=1, allow_nan=False) if options.json else text)
     if options.plot:
         from curvewright.export.figure import save_figure
 
         save_figure(dataset, options.plot)
-    return int(result.failed)
+    regression.save_plots(dataset, record.result, options)
+    return int(results.failed)
+
+
+def _report(dataset: Dataset, result: FitResult, options: argparse.Namespace) -> _Report:
+    """Of one Y column."""
+    lines, data = regression.checks(dataset, result, options)
+    text = "\n".join([result_as_text(dataset, result), *lines])
+    return text, result_as_data(dataset, result) | data
+
+
+def _joined(results: FitResults, reports: dict[str, _Report]) -> _Report:
+    parts = [f"\n== {name} ==\n{text}" for name, (text, _) in reports.items()]
+    names = (
+        "status",
+        "terms",
+        "coefficients",
+        "coefficient_errors",
+        "intercepts",
+        "intercept_errors",
+    )
+    data = {name: getattr(results, name) for name in names}
+    data["outputs"] = {name: own for name, (_, own) in reports.items()}
+    return "\n".join([*parts, "", *regression.matrix_as_text(results)]), data

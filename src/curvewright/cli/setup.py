@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from curvewright.cli import values
+from curvewright.cli import regression, values
 from curvewright.data.cells import parse_number
 from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
 from curvewright.document.inputs import model_of
 from curvewright.document.opening import dataset_from
-from curvewright.document.state import Dataset, ErrorKind, ModelSetup, Parameter
+from curvewright.document.regression_edits import with_spare_as_x
+from curvewright.document.state import Dataset, ErrorKind, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
@@ -28,13 +29,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the data (a column by name or number)").add_argument
     add("--x", action="append", default=[], metavar="COL", help="repeat it for several variables")
-    add("--y", metavar="COL")
+    add("--y", action="append", default=[], metavar="COL", help="repeat it to fit several")
     add("--range", metavar="LOW:HIGH", help="fit only this range of x")
 
     add = parser.add_argument_group("the uncertainties").add_argument
     add("--sigma", help="of y: a column's name, a number, 5%%, 0.1+5%%, or none")
     add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
+
+    regression.add_setup_options(parser)
 
     add = parser.add_argument_group("the file (found out by default)").add_argument
     add("--table", type=int, default=1, metavar="N", help="which of the file's tables")
@@ -57,13 +60,14 @@ def dataset_for(path: Path, options: argparse.Namespace, tell: Callable[[str], N
         tell(f"This is table {options.table} of {len(tables)}. Choose another with --table.")
     if (skipped := reading.skipped[index]).unread_count:
         line, text = skipped.unread_lines[0]
-        tell(
-            f"A cell is not a number in {skipped.unread_count:,} of the rows, first in line {line}: {text[:60]!r}"
-        )
+        rows = f"{skipped.unread_count:,} of the rows"
+        tell(f"A cell is not a number in {rows}, first in line {line}: {text[:60]!r}")
     dataset = _with_roles(dataset_from(tables[index], path.name, str(path)), options)
     if options.range:
         dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))
-    return _with_model(_with_errors(dataset, options), options)
+    dataset = _with_errors(dataset, options)
+    dataset = with_spare_as_x(dataset) if options.all_x else dataset
+    return _with_model(regression.with_regression(dataset, options), options)
 
 
 def _given(dataset: Dataset, role: Role, indices: list[int]) -> Dataset:
@@ -77,7 +81,7 @@ def _given(dataset: Dataset, role: Role, indices: list[int]) -> Dataset:
 def _with_roles(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     guessed = dataset
     x = [values.column(dataset.table, text, "--x") for text in options.x]
-    y = [values.column(dataset.table, options.y, "--y")] if options.y else []
+    y = list(dict.fromkeys(values.column(dataset.table, text, "--y") for text in options.y))
     if set(x) & set(y):
         raise InputError("--x and --y name the same column.")
     for role, chosen, other in ((Role.X, x, Role.Y), (Role.Y, y, Role.X)):
@@ -86,6 +90,7 @@ def _with_roles(dataset: Dataset, options: argparse.Namespace) -> Dataset:
             dataset = _given(dataset, role, chosen)
             if other not in dataset.roles and freed:
                 dataset = _given(dataset, other, freed[:1])
+    dataset = _given(dataset, Role.FURTHER_Y, y[1:])
     # The errors that were found beside one column are not those of another.
     for role, sigma_role in ((Role.X, Role.SIGMA_X), (Role.Y, Role.SIGMA_Y)):
         if dataset.column(role) is not guessed.column(role):
@@ -122,7 +127,12 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
 
 
 def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
-    setup = ModelSetup(options.model, solver=options.solver, learning_rate=options.learning_rate)
+    setup = replace(
+        dataset.model,
+        formula=options.model,
+        solver=options.solver,
+        learning_rate=options.learning_rate,
+    )
     model = model_of(replace(dataset, model=setup))
     parameters: dict[str, Parameter] = {}
     for option in ("start", "fix", "limit"):

@@ -25,7 +25,11 @@ def figure_bytes(dataset: Dataset, file_format: str) -> bytes:
     if not len(content.points):
         raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
     with LOCK:
+        from curvewright.export import chart_page, overview
         from curvewright.export.page import render
+
+        if overview.view_of(dataset) != overview.POINTS:
+            return chart_page.render(overview.overview_chart(dataset), file_format, DPI)
 
         return render(dataset, content, file_format, DPI)
 

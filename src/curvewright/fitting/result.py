@@ -150,6 +150,28 @@ class HeldOutError:
         return self.test / self.training if self.training else math.inf
 
 
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """Mean squared errors, in the units of y² and weighted by 1/σ²."""
+
+    training: float
+    """Of the fit to all the points, on those same points."""
+    by_fold: Floats
+    """Of the fit to the other folds."""
+    failed_folds: int = 0
+    """Where the fit did not converge. Their errors are counted all the same."""
+
+    @property
+    def test(self) -> float:
+        return float(self.by_fold.mean())
+
+    @property
+    def test_error(self) -> float:
+        """The standard error of ``test``, from how much the folds differ."""
+        with np.errstate(all="ignore"):
+            return float(self.by_fold.std(ddof=1)) / math.sqrt(len(self.by_fold))
+
+
 class Prediction(NamedTuple):
     value: Any
     error: Any
@@ -207,6 +229,8 @@ class FitResult:
     path: PenaltyPath | None = None
     """Where cross-validation chose α."""
     held_out: HeldOutError | None = None
+    cross_validation: CrossValidation | None = None
+    """Only if it was asked for, since it takes a fit for each fold."""
 
     @property
     def failed(self) -> bool:

@@ -62,7 +62,8 @@ class Points:
     @property
     def used(self) -> Mask:
         used: Mask = (self.kinds != Kind.OUTSIDE.value) & (self.kinds != Kind.EXCLUDED.value)
-        return used & (self.kinds != Kind.HELD_OUT.value)
+        used &= self.kinds != Kind.HELD_OUT.value
+        return used
 
     @cached_property
     def counts(self) -> dict[Kind, int]:

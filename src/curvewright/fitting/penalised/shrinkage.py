@@ -113,7 +113,7 @@ class Standardised:
         found = np.array([np.interp(-alphas * factor, -knots, each) for each in path]).T / factor
         # Where a coefficient leaves the path, rounding leaves a crumb of it behind.
         found[np.abs(found) < 1e-13 * self._lasso_ceiling] = 0.0
-        return found
+        return np.asarray(found)
 
     def _descended(self, start: Floats, alpha: float) -> Floats:
         """LARS can lose its way among features that repeat each other. This cannot, but is slow."""

@@ -1,0 +1,119 @@
+"""The options of ``curvewright fit`` for regression, and what they add to its output."""
+
+import argparse
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from curvewright.analysis import validation
+from curvewright.analysis.validation import DegreeScan
+from curvewright.cli import values
+from curvewright.data.table import Role
+from curvewright.document.inputs import request_of
+from curvewright.document.state import Dataset, HoldOut
+from curvewright.errors import InputError
+from curvewright.export.rounding import quantity, rounded
+from curvewright.fitting.penalised.fit import importance_of, penalty_path
+from curvewright.fitting.request import PENALTIES
+from curvewright.fitting.result import FitResult
+from curvewright.fitting.unseen import check_share
+
+
+def add_setup_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("regression").add_argument
+    add("--all-x", action="store_true", help="make every spare column of numbers an X")
+    add("--penalty", choices=PENALTIES)
+    add("--alpha", help="the penalty's strength; cross-validated by default")
+    add("--hold-out", metavar="SHARE", help="test the fit on this share, as 0.25 or 25%%")
+    add("--seed", type=int, default=0, help="for held-out points and folds")
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("overfitting").add_argument
+    add("--folds", type=int, metavar="K", help="cross-validate the model in K folds")
+    add("--degrees", type=int, metavar="N", help="the error of polynomials up to degree N")
+    add("--degree-plot", type=Path, metavar="OUT", help="save that error against degree")
+    add("--coefficient-plot", type=Path, metavar="OUT", help="save the ranking, and α's path")
+
+
+def with_regression(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    text = options.hold_out or "0"
+    share = values.number(text.removesuffix("%"), "--hold-out") / (100 if "%" in text else 1)
+    check_share(share)
+    alpha = None if options.alpha is None else values.number(options.alpha, "--alpha")
+    model = replace(dataset.model, penalty=options.penalty, alpha=alpha)
+    return replace(dataset, model=model, hold_out=HoldOut(share, options.seed))
+
+
+def checks(
+    dataset: Dataset, result: FitResult, options: argparse.Namespace
+) -> tuple[list[str], dict[str, Any]]:
+    """The lines of text and the JSON keys that the options ask for, for one Y column."""
+    lines: list[str] = []
+    data: dict[str, Any] = {}
+    if result.importance:
+        ranked = (f"{name} {rounded(size, digits=3)}" for name, size in result.importance.items())
+        lines.append(f"Standardised coefficients: {', '.join(ranked)}")
+    if options.folds is not None:
+        found = validation.cross_validation(request_of(dataset), options.folds, options.seed)
+        failed = f" In {found.failed_folds} of them the fit failed." * bool(found.failed_folds)
+        lines.append(
+            f"Mean squared error: {rounded(found.training, digits=3)} training, "
+            f"{quantity(found.test, found.test_error)} in {options.folds} folds.{failed}"
+        )
+        data["cross_validation"] = asdict(found) | {
+            "test": found.test,
+            "test_error": found.test_error,
+        }
+    if options.degrees is not None:
+        scan = _scan(dataset, options)
+        lines += ["", *_scan_as_text(scan)]
+        data["degrees"] = asdict(scan)
+    return lines, data
+
+
+def _scan(dataset: Dataset, options: argparse.Namespace) -> DegreeScan:
+    highest = validation.DEFAULT_DEGREE if options.degrees is None else options.degrees
+    folds = validation.DEFAULT_FOLDS if options.folds is None else options.folds
+    return validation.degree_scan(request_of(dataset), highest, folds, options.seed)
+
+
+def _scan_as_text(scan: DegreeScan) -> list[str]:
+    columns = {"training": scan.training, "cross-validated": scan.test, "held out": scan.held_out}
+    errors = {name: each for name, each in columns.items() if each is not None}
+    rows = [["degree", *errors, ""]]
+    for degree in range(len(scan.test)):
+        cells = [str(rounded(each[degree], digits=3)) for each in errors.values()]
+        rows.append([str(degree), *cells, "← best" * (degree == scan.best)])
+    return _aligned(rows)
+
+
+def matrix_as_text(results: Mapping[str, FitResult]) -> list[str]:
+    """One row for each Y column."""
+    rows = [["", *next(iter(results.values())).values]]
+    for output, result in results.items():
+        rows.append([output, *(quantity(v, result.errors[n]) for n, v in result.values.items())])
+    return _aligned(rows)
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace) -> None:
+    if not (options.degree_plot or options.coefficient_plot):
+        return
+    from curvewright.export.chart_figure import save_chart
+    from curvewright.export.regression_charts import coefficient_chart, degree_chart
+
+    if dataset.columns(Role.FURTHER_Y):
+        raise InputError("--degree-plot and --coefficient-plot are for one Y column at a time.")
+    if options.degree_plot:
+        save_chart(degree_chart(_scan(dataset, options)), options.degree_plot)
+    if options.coefficient_plot:
+        request, unit = request_of(dataset), dataset.columns(Role.Y)[0].unit
+        path = result.path or (penalty_path(request) if result.penalty else None)
+        chart = coefficient_chart(result, importance_of(request, result), path, unit)
+        save_chart(chart, options.coefficient_plot)
