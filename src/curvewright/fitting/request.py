@@ -39,6 +39,8 @@ class FitRequest:
     """Outside measurements of parameters: a value and its standard deviation."""
     ties: Mapping[str, str] = field(default_factory=dict)
     """Parameters that follow others, each by a formula."""
+    search_rounds: int | None = None
+    """Cuts the Automatic search short, where many models are tried and most will be wrong."""
     penalty: str | None = None
     """One of ``PENALTIES``."""
     alpha: float | None = None

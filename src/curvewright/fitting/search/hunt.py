@@ -74,7 +74,7 @@ class Hunt:
     def run(self) -> Outcome:
         guess = self._follow_guess()
         in_vain = 0
-        for effort in range(_MOST_ROUNDS):
+        for effort in range(self._problem.request.search_rounds or _MOST_ROUNDS):
             before = self._best() if self._finalists else None
             incumbent = None if before is None else before.values
             if incumbent is not None and effort < 3:
