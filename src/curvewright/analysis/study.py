@@ -46,6 +46,8 @@ class Study:
 
     def require_errors(self) -> None:
         require_minimum(self.result)
+        if self.request.penalty is not None:
+            raise InputError("A penalty biases the parameters on purpose, so they have no errors.")
         if not len(self.best):
             raise InputError("Every parameter is locked, so none has an error.")
         floor = self.problem.cost.rounding(self.result.chi2)

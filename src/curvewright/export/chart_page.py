@@ -18,7 +18,7 @@ from matplotlib.patches import Polygon
 from curvewright.export import chart_layout as layout
 from curvewright.export import lettering
 from curvewright.export.chart import Chart, Ink, Note, Panel, Shape
-from curvewright.export.page import _METADATA, _SETTINGS
+from curvewright.export.page import METADATA, SETTINGS
 from curvewright.export.pane_drawing import ALARM, FAINT, FIT, INK
 
 _COLOURS = {
@@ -48,7 +48,7 @@ def render(chart: Chart, file_format: str, dpi: float) -> bytes:
     for panel in chart.panels:
         texts += [panel.title, panel.x.title, panel.y.title, *panel.x.names, *panel.y.names]
         texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
-    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         with style.context({"font.family": [*lettering.families_for(texts), "sans-serif"]}):
             file = BytesIO()
@@ -58,7 +58,7 @@ def render(chart: Chart, file_format: str, dpi: float) -> bytes:
                 dpi=dpi,
                 bbox_inches="tight",
                 pad_inches=0.06,
-                metadata=_METADATA[file_format],
+                metadata=METADATA[file_format],
             )
         return file.getvalue()
 

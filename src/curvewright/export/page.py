@@ -22,6 +22,7 @@ from curvewright.export.pane_drawing import (
     BAND,
     INK,
     PIXEL,
+    PREDICTION,
     draw_pane,
     line_style,
     marker_style,
@@ -43,7 +44,7 @@ _GAP = 6.0
 _PADDING = 5.0
 _FONT = 9.0
 _SMALL_FONT = 8.0
-_SETTINGS: dict[str, Any] = {
+SETTINGS: dict[str, Any] = {
     "font.size": _SMALL_FONT,
     "text.color": INK,
     "text.parse_math": False,
@@ -65,7 +66,7 @@ _SETTINGS: dict[str, Any] = {
     "svg.hashsalt": "curvewright",
 }
 _CREATOR = f"Curvewright {__version__}"
-_METADATA: dict[str, dict[str, str | None]] = {
+METADATA: dict[str, dict[str, str | None]] = {
     "png": {"Software": _CREATOR},
     "svg": {"Creator": _CREATOR, "Date": None},
     "pdf": {"Creator": _CREATOR, "CreationDate": None},
@@ -77,7 +78,7 @@ def render(dataset: Dataset, content: Content, file_format: str, dpi: float) -> 
     texts = [content.x_title, content.y_title, dataset.model.formula]
     texts += [column.unit for column in dataset.table.columns]
     texts += [each.unit or "" for each in dataset.model.parameters.values()]
-    with style.context(["default", _SETTINGS]), warnings.catch_warnings():
+    with style.context(["default", SETTINGS]), warnings.catch_warnings():
         # With no font for it on this computer, a character is drawn as a box.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         with style.context({"font.family": [*lettering.families_for(texts), "sans-serif"]}):
@@ -88,7 +89,7 @@ def render(dataset: Dataset, content: Content, file_format: str, dpi: float) -> 
                 dpi=dpi,
                 bbox_inches="tight",
                 pad_inches=0.06,
-                metadata=_METADATA[file_format],
+                metadata=METADATA[file_format],
             )
         written = file.getvalue()
         return portable(written.decode()).encode() if file_format == "svg" else written
@@ -146,6 +147,8 @@ class Page:
             entries[curve.label or "Fit"] = Line2D([], [], **line_style(line))
         if picture.main.bands:
             entries["1σ confidence band"] = Patch(**BAND)
+        if picture.main.prediction_bands:
+            entries["1σ prediction band"] = Patch(**PREDICTION)
         if len(entries) > 1:
             self.panes[0].legend(
                 list(entries.values()),

@@ -20,7 +20,14 @@ PIXEL = 0.5
 INK, FAINT, CLOUD, FIT, ALARM = "#1a1a1a", "#808080", "#9a9a9a", "#0072b2", "#c03f00"
 _HELD_OUT, _TRUTH = "#c4479a", "#009e73"
 BAND: dict[str, Any] = {"facecolor": FIT, "alpha": 0.22, "linewidth": 0}
+PREDICTION: dict[str, Any] = {
+    "facecolor": f"{FIT}14",
+    "edgecolor": FIT,
+    "linewidth": 0.5,
+    "linestyle": (0, (4, 3)),
+}
 _MARKERS = {
+    Kind.DISCOUNTED: "D",
     Kind.USED: "o",
     Kind.OUTSIDE: "o",
     Kind.EXCLUDED: "x",
@@ -33,6 +40,8 @@ _MARKERS = {
 def marker_style(kind: Kind, size: float) -> dict[str, Any]:
     left_out = kind in (Kind.OUTSIDE, Kind.EXCLUDED, Kind.HELD_OUT)
     faint = _HELD_OUT if kind == Kind.HELD_OUT else FAINT
+    if kind == Kind.DISCOUNTED:
+        left_out, faint, size = True, ALARM, 0.8 * size
     return {
         "linestyle": "none",
         "marker": _MARKERS[kind],
@@ -68,6 +77,8 @@ def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -
                 axes.axvspan(start, end, color="#f0f0f0", linewidth=0, zorder=0)
     for marks in pane.marks:
         _draw_marks(axes, marks)
+    for polygon in pane.prediction_bands:
+        axes.fill(*_rounded(polygon).T, zorder=1.2, gid="prediction", **PREDICTION)
     for polygon in pane.bands:
         axes.fill(*_rounded(polygon).T, zorder=2.1, gid="band", **BAND)
     for line in pane.lines:

@@ -57,6 +57,23 @@ def quantity(value: float, error: float = math.nan, unit: str = "") -> str:
     return f"{rounded(value, error)} {unit}".rstrip()
 
 
+def lopsided(value: float, minus: float, plus: float, unit: str = "") -> str:
+    """Such as ``1.60 +0.12 −0.10 s``, with all three to the same place."""
+    sizes = [abs(each) for each in (minus, plus) if 0 < abs(each) < math.inf]
+    if not sizes:
+        centre, sides = rounded(value), [rounded(each).value for each in (plus, -minus)]
+    else:
+        centre = rounded(value, max(min(sizes), max(sizes) / 1000))
+        places = len(centre.error.partition(".")[2])
+        scaled = (Decimal(each).scaleb(-centre.exponent) for each in (plus, -minus))
+        sides = [f"{each:.{places}f}".replace("Infinity", "∞") for each in scaled]
+    upper = sides[0] if sides[0].startswith("-") else f"+{sides[0]}"
+    lower = f"+{sides[1]}" if minus < 0 else f"-{sides[1].removeprefix('-')}"
+    text = f"{centre.value} {upper} {lower}"
+    text = str(Rounded(f"({text})" if centre.exponent else text, "", centre.exponent))
+    return f"{text} {unit[1:] if unit.startswith('1/') else unit}".rstrip()
+
+
 def chi2_text(chi2: float) -> str:
     if 10 <= chi2 < 1e5:
         return f"{chi2:.1f}"

@@ -9,6 +9,7 @@ from matplotlib.offsetbox import HPacker, VPacker
 
 from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Role
+from curvewright.document.analysis_edits import derived_of
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset
 from curvewright.export import lettering
@@ -23,6 +24,7 @@ Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
 
 _MOST_PARAMETERS = 60
+_MOST_DERIVED = 12
 _MOST_FORMULA_LINES = 8
 _LETTER_WIDTH = 0.6
 """Of the font's size, on average, with a little to spare."""
@@ -43,6 +45,13 @@ class Summary:
         # The data set's own model has the columns' present names.
         self._model = model_of(dataset)
         self._units = units_of(dataset, self._model)
+        found = derived_of(dataset, result) if dataset.analyses.derived else {}
+        own = [(each.name, found[each.name]) for each in dataset.analyses.derived[:_MOST_DERIVED]]
+        self._derived = [
+            f"{name[:40]} = {quantity(each.value, each.error, each.unit)}"
+            for name, each in own
+            if not each.mistake
+        ]
         y = dataset.column(Role.Y)
         short = y is not None and len(y.name) <= 5 and y.name.isidentifier()
         self._subject = y.name if y and short and lettering.has_letters_for(y.name) else "y"
@@ -57,6 +66,8 @@ class Summary:
         parts.append(_stack(self._formula(self._model, width, letters)))
         if result.values:
             parts.append(self._values(width if columns else 0))
+        if self._derived:
+            parts.append(_stack([lettering.words(line) for line in self._derived]))
         quality = [goodness_text(result)]
         if result.p_value is not None:
             p = result.p_value
@@ -147,7 +158,7 @@ def _ink(pane: Pane) -> Mask:
         boxes.append(np.hstack(ends))
         if line.label:
             boxes.append(np.array([line.label.corners]))
-    for polygon in pane.bands:
+    for polygon in (*pane.bands, *pane.prediction_bands):
         boxes.append(np.hstack([polygon, polygon[::-1]]))
     return _covered(np.concatenate(boxes), pane.frame)
 

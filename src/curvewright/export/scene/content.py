@@ -5,16 +5,19 @@ from enum import Enum, auto
 
 import numpy as np
 
+from curvewright.analysis.bands import SAMPLE, NoiseLevel
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document.inputs import current_result, model_of
-from curvewright.document.state import Dataset, FigureSetup
+from curvewright.document.state import Dataset, ErrorKind, FigureSetup
 from curvewright.errors import InputError
 from curvewright.export.scene.points import Kind, Points, points_of
 from curvewright.export.scene.scales import Range
+from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
 
+_SMALLEST_VARIANCE = 1e-12
 FAILURES = {
     Status.UNDETERMINED: "Fit undetermined",
     Status.DIVERGED: "Fit diverged",
@@ -50,17 +53,25 @@ class Curve:
     """Written on the curve."""
     result: FitResult | None = None
     """Where it has a confidence band."""
+    noise: NoiseLevel | None = None
+    """Where it has a prediction band."""
 
     def at(self, *variables: Floats) -> Floats:
         return self.model.evaluate(variables, self.values)
 
     def residuals(self, points: Points) -> Points:
-        """Pulls, where the points have a σ."""
+        """Pulls, where the points have a σ. That of a count comes from the curve."""
         with np.errstate(all="ignore"):
-            residuals = points.y - self.at(*points.variables)
-            if points.sigma is None:
-                return points.with_heights(residuals)
-            return points.with_heights(residuals / points.sigma)
+            curve, sigma = self.at(*points.variables), points.sigma
+            if points.middle is not None:
+                chance = 1 if points.trials is None else (1 - curve) / points.trials
+                sigma = np.sqrt(np.maximum(curve * chance, _SMALLEST_VARIANCE))
+            elif sigma is not None and points.sigma_x is not None and points.weighs_x:
+                sideways = np.nan_to_num(
+                    points.sigma_x * self.model.slope(points.variables, self.values)
+                )
+                sigma = np.hypot(sigma, sideways)
+            return points.with_heights((points.y - curve) / (1 if sigma is None else sigma))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +113,7 @@ class Content:
         """A key to the markers in use, other than the ordinary one."""
         names = {
             Kind.EXCLUDED: "excluded",
+            Kind.DISCOUNTED: "discounted",
             Kind.HELD_OUT: "held out",
             Kind.OUTSIDE: "outside the fit range",
             Kind.FAR_LEFT: "at −∞",
@@ -128,11 +140,12 @@ def counted(count: int, noun: str = "point") -> str:
 def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     """The data and the current fit, with no work in progress: what an export shows."""
     x, y = dataset.column(Role.X), dataset.column(Role.Y)
+    shares = " / trials" * (dataset.errors.kind == ErrorKind.BINOMIAL and not _is_single(dataset))
     content = Content(
         points_of(dataset) if points is None else points,
         dataset.figure,
         x.title if x else "",
-        y.title if y else "",
+        y.title + shares if y else "",
         y.unit if y else "",
         dataset.fit_range,
         truth=_truth(dataset),
@@ -145,7 +158,24 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     values = result.model.vector(result.values)
     label = FAILURES.get(result.status, "")
     fit = Curve(result.model, values, style, label, banded)
+    if dataset.figure.prediction_band and not result.failed:
+        fit = replace(fit, noise=_noise_level(result, content.points))
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
+
+
+def _is_single(dataset: Dataset) -> bool:
+    return dataset.errors.trials == 1 and Role.TRIALS not in dataset.roles
+
+
+def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:
+    """From a sample of the fitted points, so that no frame waits for all of them."""
+    few = points.subset(slice(None, None, len(points) // SAMPLE + 1))
+    sigma = None if few.middle is not None else few.sigma
+    few = few.subset(few.used & (True if sigma is None else ~np.isnan(sigma)))
+    sigma_x = np.nan_to_num(few.sigma_x) if few.weighs_x and few.sigma_x is not None else None
+    sigma = None if sigma is None else few.sigma
+    data = Observations(few.variables, few.y, sigma, sigma_x=sigma_x, trials=few.trials)
+    return NoiseLevel.of(result, data) if len(data) else None
 
 
 def live_content(dataset: Dataset, points: Points, progress: Progress | None = None) -> Content:

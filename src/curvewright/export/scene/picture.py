@@ -58,6 +58,7 @@ class Pane:
     """Polygons."""
     candidates: list[tuple[Floats, float]] = field(default_factory=list)
     """Each path with its merit, from 0 for the highest χ² to 1 for the lowest, worst first."""
+    prediction_bands: list[Floats] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,21 +105,25 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
     frame = main_frame(content, size)
     marks = thinning.marks_of(shown, frame)
     lines: list[Line] = []
-    bands = []
+    bands, outer = [], []
     for curve in content.curves:
         if _is_line(curve):
             landmarks = np.concatenate([curve.values, shown.x[: thinning.MOST_MARKERS]])
             across, values = sample(curve.at, frame, landmarks, _curve_span(content, frame.x))
             path = np.column_stack([across, heights(values, frame)])
             sweep = float(np.nansum(np.abs(np.diff(path[:, 1])))) / size.width
-            bands += [] if sweep > _BUSY else _band(curve, across, frame)
+            if curve.result is not None and sweep <= _BUSY:
+                bands += _band(*curve.result.predict(frame.x.from_pixels(across)), across, frame)
+            if curve.noise is not None and sweep <= _BUSY:
+                value, _, spread = curve.noise.bands(frame.x.from_pixels(across))
+                outer += _band(value, spread, across, frame)
         else:
             predicted = shown.with_heights(curve.at(*shown.variables))
             path, sweep = thinning.spread_out(predicted, frame), 0.0
         taken = [line.label for line in lines if line.label]
         label = place_label(curve.label, path, frame, marks, taken)
         lines.append(Line(curve.style, label, path, _is_line(curve), sweep))
-    main = Pane(frame, marks, lines, bands, _candidates(content, frame))
+    main = Pane(frame, marks, lines, bands, _candidates(content, frame), outer)
 
     lower = None
     if (compared := content.compared) is not None:
@@ -164,11 +169,8 @@ def _residual_frame(
     return Frame(x, y), residuals.rows[[sizes.argmax()] if len(sizes) else []]
 
 
-def _band(curve: Curve, across: Floats, frame: Frame) -> list[Floats]:
+def _band(value: Floats, error: Floats, across: Floats, frame: Frame) -> list[Floats]:
     """One polygon for each stretch where the curve and its error are finite."""
-    if curve.result is None:
-        return []
-    value, error = curve.result.predict(frame.x.from_pixels(across))
     with np.errstate(all="ignore"):
         low, high = heights(value - error, frame), heights(value + error, frame)
     width = high - low

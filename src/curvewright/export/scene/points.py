@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.table import Column, Role
-from curvewright.document.inputs import held_out_rows, included_rows, sigma_of
+from curvewright.document.error_inputs import NOISES, errors_in_effect, trials_of
+from curvewright.document.inputs import current_result, held_out_rows, included_rows, sigma_of
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale
@@ -27,8 +28,9 @@ class Kind(IntEnum):
     USED = 1
     FAR_LEFT = 2
     FAR_RIGHT = 3
-    EXCLUDED = 4
-    HELD_OUT = 5
+    DISCOUNTED = 4
+    EXCLUDED = 5
+    HELD_OUT = 6
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Points:
     sigma: Floats | None
     sigma_x: Floats | None
     kinds: NDArray[np.int8]
+    middle: Floats | None = None
+    """Of each error bar, where that is not y: the bars of counts are lopsided."""
+    trials: Floats | None = None
+    weighs_x: bool = False
+    """Whether the fit uses ``sigma_x``."""
     _extents: dict[tuple[str, bool], Extent] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -58,6 +65,10 @@ class Points:
     @property
     def x(self) -> Floats:
         return self.variables[0]
+
+    @property
+    def bar_middle(self) -> Floats:
+        return self.y if self.middle is None else self.middle
 
     @property
     def used(self) -> Mask:
@@ -77,6 +88,9 @@ class Points:
             None if self.sigma is None else self.sigma[positions],
             None if self.sigma_x is None else self.sigma_x[positions],
             self.kinds[positions],
+            None if self.middle is None else self.middle[positions],
+            None if self.trials is None else self.trials[positions],
+            self.weighs_x,
         )
 
     def chunks(self) -> Iterator["Points"]:
@@ -90,7 +104,7 @@ class Points:
         return self.subset(positions[found][self.rows[positions[found]] == rows[found]])
 
     def with_heights(self, y: Floats, sigma: Floats | None = None) -> "Points":
-        return replace(self, y=y, sigma=sigma, sigma_x=None)
+        return replace(self, y=y, sigma=sigma, sigma_x=None, middle=None)
 
     def across(self, scale: Scale) -> Floats:
         """The pixel of each x. An infinite x sits at the edge, as its model value can be finite."""
@@ -109,17 +123,19 @@ class Points:
     def extent(self, axis: str, log: bool) -> Extent:
         if (axis, log) not in self._extents:
             values, errors = (self.x, self.sigma_x) if axis == "x" else (self.y, self.sigma)
-            self._extents[axis, log] = _extent(values, errors, log)
+            middle = self.x if axis == "x" else self.bar_middle
+            self._extents[axis, log] = _extent(values, middle, errors, log)
         return self._extents[axis, log]
 
 
-def _extent(values: Floats, errors: Floats | None, log: bool) -> Extent:
+def _extent(values: Floats, middle: Floats, errors: Floats | None, log: bool) -> Extent:
     shown = np.abs(values) < LARGEST
     hidden = int(np.count_nonzero(shown & (values <= 0))) if log else 0
     if hidden:
         shown &= values > 0
     if not shown.all():
         values, errors = values[shown], None if errors is None else errors[shown]
+        middle = middle[shown]
     if not len(values):
         return Extent(None, hidden)
     low, high = float(values.min()), float(values.max())
@@ -128,8 +144,8 @@ def _extent(values: Floats, errors: Floats | None, log: bool) -> Extent:
         reach = high - low or abs(high) or LARGEST
         floor, ceiling = (low / 3, high * 3) if log else (low - reach, high + reach)
         with np.errstate(all="ignore"):
-            low = max(float(np.fmin.reduce(values - errors, initial=low)), floor, -LARGEST)
-            high = min(float(np.fmax.reduce(values + errors, initial=high)), ceiling, LARGEST)
+            low = max(float(np.fmin.reduce(middle - errors, initial=low)), floor, -LARGEST)
+            high = min(float(np.fmax.reduce(middle + errors, initial=high)), ceiling, LARGEST)
     return Extent((low, high), hidden)
 
 
@@ -145,6 +161,7 @@ def points_of(dataset: Dataset) -> Points:
         kinds[infinite] = np.where(x[infinite] < 0, Kind.FAR_LEFT, Kind.FAR_RIGHT)
     if (held := held_out_rows(dataset)) is not None:
         kinds[held] = Kind.HELD_OUT
+    kinds[list(_discounted(dataset))] = Kind.DISCOUNTED
     if dataset.fit_range is not None:
         kinds[~included_rows(dataset)] = Kind.OUTSIDE
     if dataset.excluded is not None:
@@ -153,6 +170,9 @@ def points_of(dataset: Dataset) -> Points:
         sigma = sigma_of(dataset)
     except InputError:
         sigma = None
+    middle, trials = None, trials_of(dataset)
+    if dataset.errors.kind in NOISES:
+        y, middle, sigma = _count_bars(y, trials)
     points = Points(
         np.arange(len(y)),
         tuple(column.values for column in x_columns),
@@ -160,6 +180,9 @@ def points_of(dataset: Dataset) -> Points:
         _bar_lengths(sigma),
         _bar_lengths(_numbers(dataset.column(Role.SIGMA_X))),
         kinds,
+        middle,
+        trials,
+        errors_in_effect(dataset).use_x,
     )
     placed = np.isfinite(y) & ~np.isnan(x)
     return points if placed.all() else points.subset(placed)
@@ -169,9 +192,31 @@ def same_points(one: Dataset, other: Dataset) -> bool:
     return (
         one.table is other.table
         and one.excluded is other.excluded
+        and one.covariance is other.covariance
+        and _discounted(one) is _discounted(other)
         and one.hold_out == other.hold_out
         and (one.roles, one.errors, one.fit_range) == (other.roles, other.errors, other.fit_range)
     )
+
+
+def _discounted(dataset: Dataset) -> tuple[int, ...]:
+    record = dataset.record
+    if record is None or not record.result.discounted or current_result(dataset) is None:
+        return ()
+    return record.result.discounted
+
+
+def _count_bars(counts: Floats, trials: Floats | None) -> tuple[Floats, Floats, Floats]:
+    """The heights, and the middle and half-length of each 1σ score interval (Wilson, 1927).
+
+    Such a bar reaches the curve exactly when the point's pull is within 1. Empty bins get one.
+    """
+    with np.errstate(all="ignore"):
+        if trials is None:
+            return counts, counts + 0.5, np.sqrt(counts + 0.25)
+        half = np.sqrt(counts * (1 - counts / trials) + 0.25) / (trials + 1)
+        # Every single outcome has the same bar, which would only hide the curve.
+        return counts / trials, (counts + 0.5) / (trials + 1), np.where(trials > 1, half, np.nan)
 
 
 def _numbers(column: Column | None) -> Floats | None:

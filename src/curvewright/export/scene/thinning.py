@@ -69,7 +69,7 @@ def representatives(points: Points, frame: Frame) -> Indices:
         inside = frame.y.covers(y, _MARGIN)
         owners[chunk.kinds[inside], (column * levels + row)[inside]] = chunk.rows[inside]
         if chunk.sigma is not None:
-            upright.add(column, chunk.y, chunk.sigma, chunk.rows)
+            upright.add(column, chunk.bar_middle, chunk.sigma, chunk.rows)
         if chunk.sigma_x is not None:
             level.add(row, chunk.x, chunk.sigma_x, chunk.rows)
     if seen <= MOST_MARKERS:
@@ -154,7 +154,7 @@ def _in_view(points: Points, frame: Frame) -> tuple[Points, Floats, Floats]:
     y = frame.y.to_pixels(points.y)
     if not (seen := frame.y.covers(y, _MARGIN)).all():
         if points.sigma is not None:
-            low, high = points.y - points.sigma, points.y + points.sigma
+            low, high = points.bar_middle - points.sigma, points.bar_middle + points.sigma
             seen |= (low < frame.y.high) & (high > frame.y.low) & np.isfinite(y)
         points, x, y = points.subset(np.flatnonzero(seen)), x[seen], y[seen]
     return points, x, y
@@ -191,7 +191,7 @@ def _runs(occupied: Mask) -> Floats:
 def _bars(points: Points, x: Floats, y: Floats, frame: Frame, *, merged: bool) -> Floats:
     found = [_NO_SEGMENTS]
     if points.sigma is not None:
-        found.append(_upright_bars(x, points.y, points.sigma, frame, merged))
+        found.append(_upright_bars(x, points.bar_middle, points.sigma, frame, merged))
     if points.sigma_x is not None:
         errors = np.where(frame.y.covers(y) & np.isfinite(points.x), points.sigma_x, np.nan)
         turned = _upright_bars(y, points.x, errors, Frame(frame.y, frame.x), merged)

@@ -33,11 +33,13 @@ _SWITCHES = {
     "log_y": ("Logarithmic &Y Axis", "log y"),
     "residuals": ("&Residuals", ""),
     "band": ("Confidence &Band", ""),
+    "prediction_band": ("&Prediction Band", ""),
     "candidates": ("Search &Candidates", ""),
 }
 _SYMBOLS = {
     Kind.HELD_OUT: "□",
     Kind.EXCLUDED: "×",
+    Kind.DISCOUNTED: "◇",
     Kind.OUTSIDE: "○",
     Kind.FAR_LEFT: "◀",
     Kind.FAR_RIGHT: "▶",
@@ -158,6 +160,8 @@ class PlotController(QObject):
         notes = omissions + [f"{_SYMBOLS[k]} {name}" for k, name in content.kind_names().items()]
         if content.fit and content.fit.style == Style.FIT and len(content.points.variables) > 1:
             notes.append("◇ the fit at each point")
+        if self.painter.picture.main.prediction_bands:
+            notes.append("Dashed: where 68% of new points should fall.")
         if self.painter.picture.main.candidates:
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
         if self._tool != Tool.PAN:

@@ -21,6 +21,7 @@ _REACH = 12
 _STATES = {
     Kind.HELD_OUT: " (held out)",
     Kind.EXCLUDED: " (excluded)",
+    Kind.DISCOUNTED: " (discounted by the robust loss)",
     Kind.OUTSIDE: " (outside the fit range)",
 }
 
@@ -122,7 +123,7 @@ class PlotPointer(QObject):
         if nearest:
             row, kind = nearest[:2]
             name = _label(dataset.column(Role.LABEL), row)
-            error = np.nan if point.sigma is None else point.sigma[0]
+            error = np.nan if point.sigma is None or point.middle is not None else point.sigma[0]
             heading = f"Row {row + 1:,}{name}{_STATES.get(kind, '')}:  "
             across = str(rounded(point.x[0], digits=10))
             up = str(rounded(drawn.y[0], digits=3) if lower else rounded(point.y[0], error, 8))

@@ -25,6 +25,7 @@ _SHAPES = {
     Kind.USED: "dot",
     Kind.OUTSIDE: "ring",
     Kind.EXCLUDED: "cross",
+    Kind.DISCOUNTED: "diamond",
     Kind.HELD_OUT: "square",
     Kind.FAR_LEFT: "left",
     Kind.FAR_RIGHT: "right",
@@ -78,6 +79,10 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         for marks in pane.marks:
             self._paint_marks(painter, marks)
         painter.setRenderHint(_SMOOTH)
+        painter.setPen(QPen(tinted(colours.band, 0.7), 1, Qt.PenStyle.DashLine))
+        painter.setBrush(tinted(colours.band, 0.08))
+        for polygon in pane.prediction_bands:
+            painter.drawPath(self._path(polygon))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tinted(colours.band, 0.22))
         for polygon in pane.bands:
@@ -206,6 +211,8 @@ def _colour_of(marks: Marks) -> str:
     colours = theme.current()
     if marks.kind == Kind.HELD_OUT:
         return colours.selection
+    if marks.kind == Kind.DISCOUNTED:
+        return colours.bad
     if marks.kind in (Kind.OUTSIDE, Kind.EXCLUDED):
         return colours.excluded
     return colours.data if marks.size > 3.5 else colours.muted

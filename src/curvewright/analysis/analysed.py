@@ -1,0 +1,99 @@
+"""What ``curvewright.fit`` returns: a result that can also be asked for every analysis."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+
+from numpy.typing import ArrayLike
+
+from curvewright.analysis import bootstrap, calibration, contours, derived, landscape, profiles
+from curvewright.analysis import pulls as residuals
+from curvewright.analysis.bands import Bands, NoiseLevel
+from curvewright.analysis.bootstrap import Bootstrap
+from curvewright.analysis.derived import Quantity
+from curvewright.analysis.landscape import Landscape, Range
+from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
+from curvewright.analysis.study import Study
+from curvewright.errors import InputError
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import FitResult, Prediction
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(FitResult):
+    """Each analysis raises ``InputError`` with the reason if this fit does not allow it."""
+
+    request: FitRequest = field(kw_only=True, repr=False)
+
+    @staticmethod
+    def of(request: FitRequest, result: FitResult) -> "Fit":
+        parts = {each.name: getattr(result, each.name) for each in fields(FitResult)}
+        return Fit(**parts, request=request)
+
+    def minos(self, *names: str) -> dict[str, profiles.Profile]:
+        """Asymmetric 68.3% intervals, each with ``minus``, ``plus``, a ``hint`` and its curve."""
+        return profiles.profiles(self._study(), names or None)
+
+    def contour(
+        self, first: str, second: str, levels: Sequence[float] = contours.LEVELS
+    ) -> contours.Contours:
+        """Regions that hold both true values at once, by default with 68.3% and 95.4% chance."""
+        return contours.contours(self._study(), (first, second), levels)
+
+    def landscape(
+        self, first: str, second: str, ranges: Sequence[Range] | None = None
+    ) -> Landscape:
+        """The cost on a grid of two parameters, with the others held, and the solver's path."""
+        return landscape.landscape(self._study(), (first, second), ranges)
+
+    def bootstrap(
+        self, repeats: int = DEFAULT_REPEATS, seed: int = 0, resample: str = "noise"
+    ) -> Bootstrap:
+        """Refits repeats with new ``"noise"``, or with the ``"points"`` drawn with replacement."""
+        if resample not in tuple(Resampling):
+            raise InputError(f"resample must be {' or '.join(Resampling)}, not “{resample}”.")
+        return bootstrap.bootstrap(self._study(), repeats, seed, Resampling(resample))
+
+    def pulls(self) -> residuals.Pulls:
+        """The residuals in standard deviations, with their histogram and Q–Q plot."""
+        return residuals.pulls(self._study())
+
+    def bands(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Bands:
+        """The curve, its 1σ ``confidence``, and the 1σ ``prediction`` for a new measurement."""
+        return NoiseLevel.of(self, self.request.data).bands(x)
+
+    def convert(self, x: ArrayLike, sigma: ArrayLike = 0.0) -> Prediction:
+        """Like ``predict``, for values of x that have an error ``sigma`` of their own."""
+        return calibration.convert(self._study(), x, sigma)
+
+    def invert(
+        self, y: ArrayLike, sigma: ArrayLike | None = None, within: Range | None = None
+    ) -> calibration.Roots:
+        """Every ``x``, with its ``error``, at which the curve meets each reading.
+
+        ``sigma`` is the readings' own error. By default they are as noisy as the fitted points.
+        """
+        return calibration.invert(self._study(), y, sigma, within)
+
+    def derive(self, formula: str) -> Quantity:
+        """The ``value`` and ``error`` of a formula of the parameters, such as ``tau*ln(2)``."""
+        formulas = derived.usual_formulas(self.model) | {"": formula}
+        if (found := derived.derive(self, formulas)[""]).mistake:
+            raise InputError(found.mistake)
+        return found
+
+    @property
+    def derived(self) -> dict[str, Quantity]:
+        """The usual quantities of a catalogue model, such as a peak's FWHM and area."""
+        return derived.derive(self, derived.usual_formulas(self.model))
+
+    def _study(self) -> Study:
+        study = Study(self.request, self)
+        # The request shares the caller's arrays, since copying them would slow every fit.
+        with fitting_numerics():
+            now = study.problem.value(study.best)
+            slack = 1e-5 * abs(self.chi2) + 1e3 * study.problem.cost.rounding(self.chi2)
+        if not self.failed and self.request.penalty is None and math.fabs(now - self.chi2) > slack:
+            raise InputError("The arrays have changed since the fit. Fit them again.")
+        return study

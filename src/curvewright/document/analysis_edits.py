@@ -1,0 +1,113 @@
+"""Edits that come of the analyses: their settings, calibrated columns, and histograms."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from curvewright.analysis import calibration, derived
+from curvewright.analysis.histogram import Histogram
+from curvewright.analysis.settings import Definition
+from curvewright.analysis.study import Study
+from curvewright.data.table import Column, Role, Table
+from curvewright.document import layout
+from curvewright.document.inputs import units_of
+from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
+from curvewright.errors import InputError
+from curvewright.fitting.result import FitResult
+
+MOST_DERIVED = 100
+_MOST_ROOT_COLUMNS = 4
+
+
+def with_analyses(dataset: Dataset, **changes: Any) -> Dataset:
+    """``changes`` are fields of ``AnalysisSetup``."""
+    setup = replace(dataset.analyses, **changes)
+    return dataset if setup == dataset.analyses else replace(dataset, analyses=setup)
+
+
+def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantity]:
+    """The model's usual quantities, then the user's own."""
+    own = dataset.analyses.derived[:MOST_DERIVED]
+    formulas = derived.usual_formulas(result.model) | {each.name: each.formula for each in own}
+    if not formulas:
+        return {}
+    found = derived.derive(result, formulas, units_of(dataset, result.model))
+    return found | {
+        each.name: replace(found[each.name], unit=each.unit) for each in own if each.unit
+    }
+
+
+def with_derived(dataset: Dataset, result: FitResult, text: str, unit: str = "") -> Dataset:
+    """Adds or replaces ``name = formula``. Raises ``InputError`` if it cannot be worked out."""
+    name, formula = derived.split_definition(" ".join(text.split()))
+    if name != formula and name in result.model.parameters:
+        raise InputError(f"{name} is a parameter. Give the quantity another name.")
+    own = {each.name: each for each in dataset.analyses.derived}
+    own[name] = Definition(name, formula, " ".join(unit.split()))
+    if len(own) > MOST_DERIVED:
+        raise InputError(f"There may be {MOST_DERIVED} derived quantities at most.")
+    dataset = with_analyses(dataset, derived=tuple(own.values()))
+    if mistake := derived_of(dataset, result)[name].mistake:
+        raise InputError(mistake)
+    return dataset
+
+
+def without_derived(dataset: Dataset, name: str) -> Dataset:
+    kept = tuple(each for each in dataset.analyses.derived if each.name != name)
+    return with_analyses(dataset, derived=kept)
+
+
+def calibrated_columns(
+    dataset: Dataset, study: Study, source: Column, errors: Column | None
+) -> tuple[list[Column], str]:
+    """Pairs of values and errors, and what the user should know about them."""
+    setup = dataset.analyses
+    sigma = setup.value_error if errors is None else errors.values
+    target = dataset.columns(Role.X if setup.inverse else Role.Y)[0]
+    if setup.inverse:
+        roots = calibration.invert(study, source.values, sigma, setup.root_range)
+        most = int(roots.counts.max(initial=0))
+        found = [roots.nth(index) for index in range(min(max(most, 1), _MOST_ROOT_COLUMNS))]
+        counts = {
+            "no root": np.count_nonzero((roots.counts == 0) & ~np.isnan(source.values)),
+            "several roots": np.count_nonzero(roots.counts > 1),
+            f"more than the {len(found)} roots shown": np.count_nonzero(roots.counts > len(found)),
+            "a root beyond the fitted points": len(np.unique(roots.reading[roots.extrapolated])),
+        }
+    else:
+        found = [calibration.convert(study, source.values, 0.0 if sigma is None else sigma)]
+        low, high = calibration.fitted_range(study)
+        beyond = np.count_nonzero((source.values < low) | (source.values > high))
+        counts = {"a value beyond the fitted points": beyond}
+    columns = []
+    for number, (values, spread) in enumerate(found, 1):
+        name = f"{target.name}{f' {number}' * (len(found) > 1)} from {source.name}"
+        columns += [Column(name, values, target.unit), Column(f"σ({name})", spread, target.unit)]
+    notes = [
+        f"{n:,} {'row has' if n == 1 else 'rows have'} {what}." for what, n in counts.items() if n
+    ]
+    return columns, " ".join(notes)
+
+
+def with_calibrated(dataset: Dataset, columns: list[Column]) -> Dataset:
+    """They hold plain numbers, which a later fit leaves as they are."""
+    first = len(dataset.table.columns)
+    dataset = layout.with_empty_columns(dataset, first, [(c.name, c.unit) for c in columns])
+    for index, column in enumerate(columns, first):
+        named = replace(column, name=dataset.table.columns[index].name)
+        dataset = layout.with_column(dataset, index, named)
+    names = layout.names_of(dataset)[first:]
+    pairs = dict(zip(names[::2], names[1::2], strict=True))
+    return replace(dataset, sigmas={**dataset.sigmas, **pairs})
+
+
+def histogram_dataset(source: Column, bins: Histogram) -> Dataset:
+    counts = Column(layout.free_name("counts", [source.name]), bins.counts)
+    per_bin = f"{bins.width:g} {source.unit}".strip()
+    return Dataset(
+        f"Histogram of {source.name}, bins of {per_bin}",
+        Table((replace(source, values=bins.centres), counts)),
+        (Role.X, Role.Y),
+        errors=ErrorSetup(ErrorKind.POISSON),
+    )

@@ -1,0 +1,245 @@
+"""Runs an analysis of a data set's fit, and says what it found: as a table, a plot and data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from curvewright.analysis import calibration
+from curvewright.analysis.bands import NoiseLevel
+from curvewright.analysis.bootstrap import Spread, bootstrap
+from curvewright.analysis.contours import contours
+from curvewright.analysis.landscape import Range, landscape
+from curvewright.analysis.profiles import profiles
+from curvewright.analysis.pulls import pulls
+from curvewright.analysis.study import Study, require_minimum
+from curvewright.analysis.valley import End
+from curvewright.data.table import Role
+from curvewright.document.analysis_edits import derived_of
+from curvewright.document.inputs import units_of
+from curvewright.document.state import Dataset
+from curvewright.errors import InputError
+from curvewright.export import analysis_charts as charts
+from curvewright.export.chart import Chart
+from curvewright.export.rounding import lopsided, quantity, rounded
+from curvewright.fitting.result import FitResult
+
+_MOST_ROWS = 1000
+_MOST_HINTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    note: str
+    chart: Chart | None
+    data: dict[str, Any]
+    """For JSON."""
+    headings: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    hints: Sequence[str] = ()
+    """One for each row, where each row has a panel of its own. Most are empty."""
+
+    @property
+    def warning(self) -> str:
+        hints = [hint for hint in self.hints if hint]
+        more = f" So it is with {len(hints) - _MOST_HINTS} more." * (len(hints) > _MOST_HINTS)
+        return " ".join(hints[:_MOST_HINTS]) + more
+
+    @property
+    def text(self) -> str:
+        """No line holds a tab or starts with the user's text, so a spreadsheet sees no formula."""
+        table = [self.headings, *self.rows] if self.rows else []
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        return "\n".join([self.note, *lines, *filter(None, self.hints)])
+
+
+def pair_of(dataset: Dataset, result: FitResult) -> tuple[str, ...]:
+    """The user's choice while the model has both, or else the two that are most correlated."""
+    names = result.model.parameters
+    free = [name for name in names if name not in (*result.fixed, *result.ties)]
+    if len(pair := dataset.analyses.pair) == 2 and set(pair) <= set(free):
+        return pair
+    if len(free) <= 2:
+        return tuple(free)
+    kept = np.isin(names, free)
+    strength = np.nan_to_num(np.abs(result.correlation[np.ix_(kept, kept)]))
+    first, second = divmod(int(np.triu(strength + 1, 1).argmax()), len(free))
+    return free[first], free[second]
+
+
+def minos_report(dataset: Dataset, study: Study) -> Report:
+    found, units = profiles(study), units_of(dataset, study.result.model)
+    note = "MINOS intervals (68.3%): each parameter is moved, and the others are refitted."
+    rows = []
+    for name, each in found.items():
+        text = lopsided(each.value, each.minus, each.plus, units[name])
+        limited = " (to the limit)" * (End.LIMIT in each.ends)
+        rows.append((name, text + limited, f"± {rounded(each.error, digits=2)}"))
+    panels = [charts.profile_panel(each, units[name], study.result) for name, each in found.items()]
+    return Report(
+        note + " ± describes all of them well." * (not any(each.hint for each in found.values())),
+        Chart(panels, note),
+        {name: asdict(each) for name, each in found.items()},
+        ("", "Interval", "Parabolic"),
+        rows,
+        [each.hint for each in found.values()],
+    )
+
+
+def contour_report(dataset: Dataset, study: Study) -> Report:
+    result = study.result
+    found = contours(study, pair_of(dataset, result))
+    levels = " and ".join(f"{each.level:.1%}" for each in found.regions)
+    rises = " and ".join(f"{each.rise:.2f}" for each in found.regions)
+    note = (
+        f"Regions that hold both {' and '.join(found.names)} with {levels} confidence "
+        f"({charts.rise_title(result)}: {rises})."
+    )
+    note += " The others are refitted." * (len(study.best) > 2)
+    note += " A region goes on beyond what is drawn." * (not all(r.closed for r in found.regions))
+    panel = charts.contour_panel(found, units_of(dataset, result.model), result)
+    return Report(note, Chart([panel], note), asdict(found))
+
+
+def landscape_report(
+    dataset: Dataset, study: Study, ranges: Sequence[Range] | None = None
+) -> Report:
+    result = study.result
+    found = landscape(study, pair_of(dataset, result), ranges)
+    note = f"The {result.cost_name} over {' and '.join(found.names)}"
+    note += ", with the others held" * (len(study.best) > 2)
+    note += ", from a sample of the points" * found.sampled + ". Stronger colour is lower."
+    panel = charts.landscape_panel(found, units_of(dataset, result.model), result)
+    return Report(note, Chart([panel], note), asdict(found))
+
+
+def bootstrap_report(dataset: Dataset, study: Study) -> Report:
+    setup, result = dataset.analyses, study.result
+    found = bootstrap(study, setup.repeats, setup.seed, setup.resampling)
+    units, errors = units_of(dataset, result.model), dict(result.errors)
+    spreads = {name: each for name, each in found.spreads.items() if name not in result.fixed}
+    samples = {name: each.samples for name, each in found.spreads.items()}
+    for name, each in derived_of(dataset, result).items():
+        if each.error > 0 and name not in spreads:
+            spreads[name] = Spread(each.value, each.over(samples))
+            units[name], errors[name] = each.unit, each.error
+    note = f"Bootstrap intervals (68.3%) from {found.repeats:,} refits, with {found.method}."
+    note += f" {found.failed:,} reached no minimum, and are left out." * bool(found.failed)
+    intervals = {
+        name: {"value": each.value, "minus": each.minus, "plus": each.plus}
+        | {"interval_95": each.interval(0.95)}
+        for name, each in spreads.items()
+    }
+    about = {name: getattr(found, name) for name in ("method", "repeats", "failed", "seed")}
+    return Report(
+        note,
+        Chart(
+            [charts.spread_panel(name, units[name], each) for name, each in spreads.items()], note
+        ),
+        about | {"intervals": intervals},
+        ("", "Interval", "Parabolic"),
+        [
+            (
+                name,
+                lopsided(s.value, s.minus, s.plus, units[name]),
+                f"± {rounded(errors[name], digits=2)}",
+            )
+            for name, s in spreads.items()
+        ],
+        [""] * len(spreads),
+    )
+
+
+def pulls_report(dataset: Dataset, study: Study) -> Report:
+    found = pulls(study)
+    beyond = np.count_nonzero(np.abs(found.values) > 2)
+    expected = len(found.values) * math.erfc(math.sqrt(2))
+    mean = f"{round(found.mean, 2) + 0:.2f}".replace("-", "−")
+    note = (
+        f"Pulls ({found.meaning}): mean {mean}, width {found.width:.2f}. "
+        f"{beyond:,} of {len(found.values):,} lie beyond ±2, where {expected:,.1f} are expected."
+    )
+    panels = charts.pull_panels(found, dataset.columns(Role.X)[0].title)
+    return Report(note, Chart(panels, note), dict(vars(found)))
+
+
+def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
+    """With several variables, ``x`` is one place, with a number for each."""
+    require_minimum(result := study.result)
+    x_columns, y = dataset.columns(Role.X), dataset.columns(Role.Y)[0]
+    places, noise = np.ravel(np.asarray(x, float)), NoiseLevel.of(result, study.request.data)
+    if len(x_columns) > 1:
+        if len(places) != len(x_columns):
+            raise InputError(f"Give a value for each of {', '.join(c.name for c in x_columns)}.")
+        value, error, new = noise.bands(
+            dict(zip(result.model.variables, places[:, None], strict=True))
+        )
+        ranges = [(each.min(), each.max()) for each in study.request.data.x]
+        beyond = np.array(
+            [any(not a <= at <= b for at, (a, b) in zip(places, ranges, strict=True))]
+        )
+        labels, chart = [", ".join(str(rounded(at, digits=12)) for at in places)], None
+    else:
+        value, error = calibration.convert(study, places, sigma)
+        _, curve, new = noise.bands(places)
+        new = np.hypot(new, np.sqrt(np.maximum(error - curve, 0)) * np.sqrt(error + curve))
+        low, high = calibration.fitted_range(study)
+        beyond = (places < low) | (places > high)
+        labels = [str(rounded(at, digits=12)) for at in places[:_MOST_ROWS]]
+        chart = Chart(
+            [charts.calibration_panel(study, (x_columns[0].title, y.title), places, value)]
+        )
+    note = "The curve with its error, and the spread of one new measurement."
+    note += " Beyond the fitted points, this rests on the model alone." * bool(beyond.any())
+    return Report(
+        note + _cut_short(len(value)),
+        chart,
+        {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
+        (", ".join(each.name for each in x_columns), y.name, "New point"),
+        [
+            (label, quantity(v, e, y.unit), f"± {rounded(n, digits=2)}")
+            for label, v, e, n in zip(labels, value, error, new, strict=False)
+        ],
+    )
+
+
+def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLike | None) -> Report:
+    readings = np.ravel(np.asarray(y, float))
+    roots = calibration.invert(study, readings, sigma, dataset.analyses.root_range)
+    x_column, y_column = dataset.columns(Role.X)[0], dataset.columns(Role.Y)[0]
+    met = readings[roots.reading]
+    note = "Errors hold the curve's uncertainty and "
+    note += (
+        "the reading's, taken to be that of the points near it."
+        if sigma is None
+        else "the reading's."
+    )
+    if missed := int(np.count_nonzero((roots.counts == 0) & ~np.isnan(readings))):
+        which = "this reading" if len(readings) == 1 else f"{missed:,} of the readings"
+        note = f"The curve does not reach {which}. " + note * bool(len(met))
+    elif len(readings) == 1 < len(met):
+        note = f"The curve meets this reading {len(met):,} times. {note}"
+    shown = zip(met[:_MOST_ROWS], roots.x, roots.error, roots.extrapolated, strict=False)
+    panel = charts.calibration_panel(study, (x_column.title, y_column.title), roots.x, met)
+    return Report(
+        note.strip() + _cut_short(len(met)),
+        Chart([panel]),
+        {"y": met, **vars(roots)},
+        (y_column.name, x_column.name, ""),
+        [
+            (
+                str(rounded(reading, digits=12)),
+                quantity(x, error, x_column.unit),
+                "extrapolated" * bool(far),
+            )
+            for reading, x, error, far in shown
+        ],
+    )
+
+
+def _cut_short(count: int) -> str:
+    return f" These are the first {_MOST_ROWS:,} of {count:,}." * (count > _MOST_ROWS)
