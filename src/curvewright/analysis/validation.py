@@ -10,6 +10,7 @@ from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import CrossValidation, FitError, Status
@@ -102,7 +103,9 @@ def degree_scan(
     if not 0 <= highest <= families.MOST_OF["poly"]:
         raise FitError(f"The highest degree must be from 0 to {families.MOST_OF['poly']}.")
     folds_of(len(request.data), folds, seed)
-    bare = replace(request, start={}, fixed={}, limits={}, ties={}, constraints={}, model=_FLAT)
+    flat = parse_model("c0")
+    bare = replace(request, start={}, fixed={}, limits={}, ties={}, constraints={}, model=flat)
+    bare = bare if bare.penalty else _with_x_rescaled(bare)
     highest = int(min(highest, _most_parameters(bare, folds) - 1))
     found, held_out = [], []
     for degree in range(highest + 1):
@@ -110,16 +113,28 @@ def degree_scan(
         model = parse_model(formula)
         validation, values = _validated(replace(bare, model=model), folds, seed, cancelled)
         found.append(validation)
-        if request.held_out is not None:
-            held_out.append(mean_squared_error(model, values, request.held_out))
+        if bare.held_out is not None:
+            held_out.append(mean_squared_error(model, values, bare.held_out))
         if progress is not None:
             progress(((degree + 1) / (highest + 1)) ** 2)
     training, test, spread = np.array([(v.training, v.test, v.test_error) for v in found]).T
     lowest = int(test.argmin())
     # Among degrees that are all exact, rounding must not choose.
-    rounding = (1e-12 * float(np.abs(bare.data.y).max())) ** 2
+    rounding = (1e-10 * float(np.abs(bare.data.y).max())) ** 2
     best = int(np.argmax(test <= test[lowest] + np.nan_to_num(spread[lowest]) + rounding))
     return DegreeScan(training, test, spread, np.array(held_out) if held_out else None, best)
 
 
-_FLAT = parse_model("c0")
+def _with_x_rescaled(request: FitRequest) -> FitRequest:
+    """From −1 to 1, where the same curves lose the fewest digits."""
+    x = request.data.x[0][np.isfinite(request.data.x[0])]
+    if not len(x) or x.min() == x.max():
+        return request
+    middle, half = x.max() / 2 + x.min() / 2, x.max() / 2 - x.min() / 2
+
+    def rescaled(data: Observations) -> Observations:
+        sigma_x = None if data.sigma_x is None else data.sigma_x / half
+        return replace(data, x=((data.x[0] - middle) / half,), sigma_x=sigma_x)
+
+    held_out = None if request.held_out is None else rescaled(request.held_out)
+    return replace(request, data=rescaled(request.data), held_out=held_out)

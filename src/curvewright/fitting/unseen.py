@@ -97,5 +97,7 @@ def _overfits(result: FitResult, errors: HeldOutError, test: Observations) -> bo
 
     if errors.test < (1e-7 * float(np.abs(test.y).max())) ** 2 or result.dof < 1:
         return False
-    excess = errors.ratio * result.dof / result.points
+    # Even the right model errs less than the noise where it was fitted, and more elsewhere.
+    spare = result.dof / result.points
+    excess = errors.ratio * spare * max(spare, 2 / 3)
     return excess > _OVERFIT_RATIO and bool(fdtrc(len(test), result.dof, excess) < _FALSE_ALARM)

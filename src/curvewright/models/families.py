@@ -149,6 +149,8 @@ def from_basis(text: str, columns: Sequence[str]) -> str:
         if (token.kind == "," and depth == 1) or (token.kind == ")" and depth == 0):
             spans.append((start, token.start))
             start = token.end
+        if spans and not depth:
+            break
     if not spans or depth or text[start:].strip():
         raise FormulaError("Write the functions inside one pair of brackets.", 0, len(text))
     taken = {identifier(column) for column in columns}

@@ -23,6 +23,8 @@ from curvewright.fitting.verdict.wording import figure
 from curvewright.models.structure import intercept_of, is_linear
 
 FOLDS = 10
+_FLAT = 0.05
+"""Of one parameter's freedom."""
 _PLAIN_DRIFT = 4.0
 """Above the score for an ordinary fit, since a penalty leaves a little drift by design."""
 
@@ -98,8 +100,9 @@ def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
     solution, is_minimum = whole.solution(penalty, alpha)
     point = regression.point(solution)
     chi2 = problem.value(point)
-    dof = max(problem.cost.count - whole.freedom(penalty, alpha, solution), 0.0)
-    findings = tuple(_findings(problem, point, solution, chi2, dof))
+    freedom = whole.freedom(penalty, alpha, solution)
+    dof = max(problem.cost.count - freedom - (whole.intercept is not None), 0.0)
+    findings = tuple(_findings(problem, point, solution, chi2, dof, freedom < _FLAT))
     origin = "chosen by cross-validation" if path else "as given"
     message = f"Converged. {penalty.capitalize()} with α = {figure(alpha)}, {origin}"
     if penalty == "lasso":
@@ -129,12 +132,12 @@ def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
 
 
 def _findings(
-    problem: Problem, point: Floats, solution: Floats, chi2: float, dof: float
+    problem: Problem, point: Floats, solution: Floats, chi2: float, dof: float, is_flat: bool
 ) -> Iterator[Finding]:
     cost, is_given = problem.cost, problem.request.alpha is not None
-    if len(solution) and not solution.any():
-        cause = "α is so large" if is_given else "the data say so little"
-        yield Finding("no-signal", f"The lasso keeps no term: {cause} that the fit is flat.")
+    if len(solution) and is_flat:
+        cause = "α is too large" if is_given else "no term helps to predict y"
+        yield Finding("no-signal", f"The penalty leaves nothing of the model: {cause}.")
         return
     if dof < 3 or chi2 < (1e-4 * float(np.linalg.norm(solution))) ** 2 * _total_weight(problem):
         return

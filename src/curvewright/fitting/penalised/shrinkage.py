@@ -69,12 +69,12 @@ class Standardised:
         return found, self._is_lasso_minimum(found, alpha)
 
     def freedom(self, penalty: str, alpha: float, solution: Floats) -> float:
-        """The effective number of parameters."""
+        """The effective number of parameters, without the intercept."""
         used = float(np.count_nonzero(solution))
         if penalty == "ridge" and used:
             squares = self._decomposed()[1] ** 2
             used = float(np.sum(squares / (squares + alpha)))
-        return used + (self.intercept is not None)
+        return used
 
     @property
     def _lasso_ceiling(self) -> float:
