@@ -103,35 +103,38 @@ class _Counts(BlockwiseCost):
 
         The part of the deviance that the fitted parameters already fix is taken out.
         """
-        mean = variance = 0.0
+        moments = np.empty((5, len(self.data)))
         fitted = Linearisation(0.0, np.zeros((len(free), len(free))), np.zeros(len(free)))
         for block in self.blocks(len(_OUTCOMES)):
-            means, variances, with_pull = self._moments(values, block)
-            mean, variance = mean + means.sum(), variance + variances.sum()
+            moments[:, block] = self._moments(values, block)
             rows = self.rows(values, block, free)[1]
-            rows[-1] = with_pull
+            rows[-1] = moments[2, block]
             fitted = fitted.joined(0.0, rows)
-        dof = len(self.data) - len(free)
-        left = (variance - fitted.spectrum().expected_gain) * dof / len(self.data)
-        mean -= len(free)
+        spectrum = fitted.spectrum()
+        mean, variance = moments[:2].sum(axis=1)
+        for block in self.blocks(len(free)):
+            slopes = self.rows(values, block, free)[1][:-1]
+            leverage = np.sum((spectrum.inverse_root.T @ slopes) ** 2, axis=0)
+            with_square, skew = moments[3:, block]
+            mean -= leverage @ (with_square - skew * (spectrum.newton_step @ slopes)) / 2
+        left = (variance - spectrum.expected_gain) * (1 - len(free) / len(self.data))
         return Expectation(mean, left) if mean > 0 and left > 0.02 * variance else None
 
-    def _moments(self, values: Floats, block: slice) -> tuple[Floats, Floats, Floats]:
-        """Each point's mean deviance, its variance, and its covariance with the pull."""
+    def _moments(self, values: Floats, block: slice) -> Floats:
+        """Rows: the deviance's mean and variance, its covariance with the pull and with the
+        pull's square, and the pull's skewness.
+        """
         curve = self.model.curve(self.x_in(block), values)
         rare, chances, deviances = self._outcomes(curve, block)
-        few = np.abs(rare) < _FEW
+        spread = (_OUTCOMES - np.abs(rare)) * np.sign(rare)
+        pulls = spread / np.sqrt((chances * spread**2).sum(axis=0))
         mean = (chances * deviances).sum(axis=0)
-        variance = (chances * deviances**2).sum(axis=0) - mean**2
-        spread = _OUTCOMES - np.abs(rare)
-        with_pull = (chances * deviances * spread).sum(axis=0) * np.sign(rare)
-        with_pull /= np.sqrt((chances * spread**2).sum(axis=0))
+        excess = deviances - mean
+        products = (excess**2, excess * pulls, excess * pulls**2, pulls * pulls**2)
+        exact = [mean, *((chances * each).sum(axis=0) for each in products)]
         bartlett = 1 + 1 / (6 * np.abs(rare))
-        return (
-            np.where(few, mean, bartlett),
-            np.where(few, variance, 2 * bartlett**2),
-            np.where(few, with_pull, 0.0),
-        )
+        many = [bartlett, 2 * bartlett**2, 0 * rare, 2 * bartlett, 0 * rare]
+        return np.where(np.abs(rare) < _FEW, exact, many)
 
 
 class Poisson(_Counts):
