@@ -9,17 +9,22 @@ if TYPE_CHECKING:
     from curvewright.api import error_by_degree, fit, simulate
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
+    from curvewright.experiments import fit_files, fit_global
+    from curvewright.fitting.joint.shares import GlobalResult
     from curvewright.fitting.outputs import FitResults
     from curvewright.fitting.result import FitResult, Status
 
 __all__ = [
     "FitResult",
     "FitResults",
+    "GlobalResult",
     "InputError",
     "Status",
     "__version__",
     "error_by_degree",
     "fit",
+    "fit_files",
+    "fit_global",
     "read_tables",
     "simulate",
 ]
@@ -29,6 +34,9 @@ _HOMES = {
     "InputError": "errors",
     "Status": "fitting.result",
     "fit": "api",
+    "fit_files": "experiments",
+    "fit_global": "experiments",
+    "GlobalResult": "fitting.joint.shares",
     "FitResults": "fitting.outputs",
     "error_by_degree": "api",
     "simulate": "api",

@@ -2,10 +2,15 @@
 
 import sys
 
-_COMMANDS = ("fit", "simulate")
+_COMMANDS = ("fit", "batch", "simulate")
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if getattr(sys, "frozen", False):
+        # A batch's worker is this same program, started again.
+        import multiprocessing
+
+        multiprocessing.freeze_support()
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments and (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
         from curvewright.cli.main import main as run_command

@@ -114,26 +114,24 @@ def fit(
     InputError
         If the formula or the data cannot be used. A fit that goes wrong does not raise.
     """
-    if noise not in tuple(Noise):
-        raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
-    outputs = _columns("y", y)
+    outputs = columns_from("y", y)
     if not outputs:
         raise FitError("y has no columns.")
     count = len(next(iter(outputs.values())))
-    variables = _columns("x", x, count) or {"x": np.zeros(count)}
+    variables = columns_from("x", x, count) or {"x": np.zeros(count)}
     first = next(iter(variables.values()))
     resolved = catalogue.resolve(model, list(variables), first, penalised=penalty is not None)
 
     def request_for(measured: Floats, own_sigma: Any) -> FitRequest:
-        data = observe(
-            list(variables.values()),
+        data = points_from(
+            variables,
             measured,
-            _for_each_point("sigma", own_sigma, count),
-            relative=tolerances,
-            sigma_x=_for_each_point("sigma_x", sigma_x, count),
-            covariance=None if covariance is None else _numbers("covariance", covariance),
-            noise=Noise(noise),
-            trials=_for_each_point("trials", trials, count),
+            own_sigma,
+            tolerances=tolerances,
+            sigma_x=sigma_x,
+            covariance=covariance,
+            noise=noise,
+            trials=trials,
             shared_offset=shared_offset,
             shared_scale=shared_scale,
         )
@@ -141,12 +139,6 @@ def fit(
         return FitRequest(
             resolved,
             data,
-            start={name: float(value) for name, value in (start or {}).items()},
-            fixed={name: float(value) for name, value in (fixed or {}).items()},
-            limits={
-                name: (-math.inf if low is None else low, math.inf if high is None else high)
-                for name, (low, high) in (limits or {}).items()
-            },
             solver=solver,
             penalty=penalty,
             alpha=None if alpha is None else float(alpha),
@@ -154,8 +146,7 @@ def fit(
             learning_rate=learning_rate,
             rescale_errors=rescale_errors,
             loss=loss,
-            ties=dict(ties or {}),
-            constraints=dict(constraints or {}),
+            **settings_from(start, fixed, limits, ties, constraints),
         )
 
     def validated(request: FitRequest, result: FitResult) -> FitResult:
@@ -193,9 +184,9 @@ def error_by_degree(
     alpha: float | None = None,
 ) -> validation.DegreeScan:
     """The training and cross-validated error of each polynomial, and the ``best`` degree."""
-    measured = _column("y", y)
+    measured = column_from("y", y)
     count = len(measured)
-    data = observe([_column("x", x, count)], measured, _for_each_point("sigma", sigma, count))
+    data = observe([column_from("x", x, count)], measured, _for_each_point("sigma", sigma, count))
     data, held_out = _split(data, count, hold_out, seed)
     flat = catalogue.resolve("constant", ["x"])
     request = FitRequest(flat, data, penalty=penalty, alpha=alpha, held_out=held_out)
@@ -216,7 +207,7 @@ def simulate(
 
     The noise is Gaussian with σ = ``sigma`` + ``percent`` of the curve, or Poisson ``counts``.
     """
-    variables = _columns("x", x)
+    variables = columns_from("x", x)
     if not variables:
         raise FitError("x has no columns.")
     if counts and (sigma or percent):
@@ -224,6 +215,55 @@ def simulate(
     resolved = catalogue.resolve(model, list(variables), next(iter(variables.values())))
     noise = NoiseSetup(sigma, percent, counts, seed)
     return simulated(resolved, values, list(variables.values()), noise)
+
+
+def points_from(
+    variables: Mapping[str, Floats],
+    y: Floats,
+    sigma: ArrayLike | None,
+    *,
+    tolerances: bool = False,
+    sigma_x: ArrayLike | None = None,
+    covariance: ArrayLike | None = None,
+    noise: str = "gaussian",
+    trials: ArrayLike | None = None,
+    shared_offset: float = 0.0,
+    shared_scale: float = 0.0,
+) -> Observations:
+    if noise not in tuple(Noise):
+        raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
+    return observe(
+        list(variables.values()),
+        y,
+        _for_each_point("sigma", sigma, len(y)),
+        relative=tolerances,
+        sigma_x=_for_each_point("sigma_x", sigma_x, len(y)),
+        covariance=None if covariance is None else _numbers("covariance", covariance),
+        noise=Noise(noise),
+        trials=_for_each_point("trials", trials, len(y)),
+        shared_offset=shared_offset,
+        shared_scale=shared_scale,
+    )
+
+
+def settings_from(
+    start: Mapping[str, float] | None,
+    fixed: Mapping[str, float] | None,
+    limits: Mapping[str, tuple[float | None, float | None]] | None,
+    ties: Mapping[str, str] | None,
+    constraints: Mapping[str, tuple[float, float]] | None,
+) -> dict[str, Any]:
+    """As a request takes them."""
+    return {
+        "start": {name: float(value) for name, value in (start or {}).items()},
+        "fixed": {name: float(value) for name, value in (fixed or {}).items()},
+        "limits": {
+            name: (-math.inf if low is None else low, math.inf if high is None else high)
+            for name, (low, high) in (limits or {}).items()
+        },
+        "ties": dict(ties or {}),
+        "constraints": dict(constraints or {}),
+    }
 
 
 def _split(
@@ -245,7 +285,7 @@ def _is_table(given: Any) -> bool:
     return _is_mapping(given) or _numbers("y", given).ndim == 2
 
 
-def _columns(name: str, given: Any, count: int | None = None) -> dict[str, Floats]:
+def columns_from(name: str, given: Any, count: int | None = None) -> dict[str, Floats]:
     """A mapping's columns by their keys, an array's by number, or a lone column by ``name``."""
     if _is_mapping(given):
         named = {str(key): column for key, column in given.items()}
@@ -259,7 +299,7 @@ def _columns(name: str, given: Any, count: int | None = None) -> dict[str, Float
         named = {name: array}
     columns: dict[str, Floats] = {}
     for key, column in named.items():
-        columns[key] = _column(key, column, count)
+        columns[key] = column_from(key, column, count)
         count = len(columns[key])
     return columns
 
@@ -290,7 +330,7 @@ def _numbers(name: str, given: Any) -> Floats:
         raise FitError(f"{name} must hold numbers: {error}.") from error
 
 
-def _column(name: str, given: ArrayLike, count: int | None = None) -> Floats:
+def column_from(name: str, given: ArrayLike, count: int | None = None) -> Floats:
     values = _numbers(name, given)
     if values.ndim != 1:
         raise FitError(f"{name} must be a list of numbers, but has the shape {values.shape}.")
@@ -303,4 +343,4 @@ def _for_each_point(name: str, given: ArrayLike | None, count: int) -> Floats | 
     if given is None:
         return None
     values = _numbers(name, given)
-    return np.broadcast_to(values, count) if values.ndim == 0 else _column(name, values, count)
+    return np.broadcast_to(values, count) if values.ndim == 0 else column_from(name, values, count)

@@ -4,7 +4,7 @@ import argparse
 import io
 import sys
 
-from curvewright.cli import fit_command, simulate_command
+from curvewright.cli import batch_command, fit_command, simulate_command
 from curvewright.errors import InputError
 from curvewright.models.tokens import FormulaError
 from curvewright.version import __version__
@@ -23,6 +23,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"Curvewright {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", prog="curvewright")
     fit_command.add_to(commands.add_parser("fit", help="fit one file", allow_abbrev=False))
+    batch_command.add_to(commands.add_parser("batch", help="fit many files", allow_abbrev=False))
     drawing = commands.add_parser("simulate", help="draw data from a model", allow_abbrev=False)
     simulate_command.add_to(drawing)
     return parser

@@ -1,6 +1,6 @@
 """Undo and redo, and whether the present document has been saved."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from curvewright.document.patches import PatchedDocument
@@ -33,6 +33,8 @@ class _Step:
     revision: Revision
     label: str = ""
     gesture: object = None
+    active: int = 0
+    """The data set that the edit left on show."""
 
 
 class History:
@@ -77,7 +79,7 @@ class History:
         """Edits in a row with an equal ``gesture``, such as one slider drag, make one step."""
         tables = [[each.table for each in it.datasets] for it in (document, self._document)]
         revision = Revision(self.revision.tables) if tables[0] == tables[1] else Revision()
-        step = _Step(self.origin, revision, label, gesture)
+        step = _Step(self.origin, revision, label, gesture, document.active)
         if gesture is not None and self._past and self._step.gesture == gesture:
             self._future.clear()
             self.amend(document)
@@ -87,7 +89,7 @@ class History:
 
     def open(self, document: Document, label: str, origin: Origin | None = None) -> None:
         """A step to an unrelated document."""
-        self._advance(document, _first_step(origin, label))
+        self._advance(document, replace(_first_step(origin, label), active=document.active))
 
     def amend(self, document: Document) -> None:
         """Adds a consequence to the present step, such as the refit that an edit set off."""
@@ -101,7 +103,9 @@ class History:
         self._move(self._past, self._future)
 
     def redo(self) -> None:
-        self._move(self._future, self._past)
+        if self._future:
+            self._move(self._future, self._past)
+            self._document = replace(self._document, active=self._step.active)
 
     def _advance(self, document: Document, step: _Step) -> None:
         self._future.clear()

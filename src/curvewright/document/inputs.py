@@ -125,6 +125,7 @@ def request_of(dataset: Dataset) -> FitRequest:
         model,
         data,
         held_out=held_out,
+        shared=dataset.shared,
         penalty=setup.penalty,
         alpha=setup.alpha,
         start={name: value for name, value in values.items() if not parameters[name].fixed},
@@ -178,6 +179,7 @@ def fingerprint(dataset: Dataset) -> str:
         if each.measured and not each.fixed:
             parts.append(f"{name} measured {float(each.measured[0])} {float(each.measured[1])}")
     parts += _regression_parts(dataset)
+    parts += [dataset.sharing.stamp] if dataset.sharing and dataset.shared else []
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)
     return digest.hexdigest()

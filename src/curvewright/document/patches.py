@@ -150,19 +150,16 @@ class PatchedDocument:
     """Holds none of the large arrays that it can rebuild from its base."""
 
     def __init__(self, document: Document, base: Document) -> None:
-        self._datasets = [
-            _PatchedDataset(dataset, _counterpart(base, index))
-            for index, dataset in enumerate(document.datasets)
-        ]
+        # Removing a data set moves those after it, which are best found by their tables.
+        places = {id(each.table): index for index, each in enumerate(base.datasets)}
+        self._datasets = []
+        for index, dataset in enumerate(document.datasets):
+            place = places.get(id(dataset.table), min(index, len(base.datasets) - 1))
+            self._datasets.append((place, _PatchedDataset(dataset, base.datasets[place])))
         self._rest = replace(document, datasets=())
-        self.nbytes = sum(dataset.nbytes for dataset in self._datasets)
+        self.nbytes = sum(dataset.nbytes for _, dataset in self._datasets)
 
     def on(self, base: Document) -> Document:
         """``base`` must have the tables and exclusions that it had when the patch was made."""
-        patched = enumerate(self._datasets)
-        datasets = tuple(each.on(_counterpart(base, index)) for index, each in patched)
+        datasets = tuple(each.on(base.datasets[place]) for place, each in self._datasets)
         return replace(self._rest, datasets=datasets)
-
-
-def _counterpart(base: Document, index: int) -> Dataset:
-    return base.datasets[min(index, len(base.datasets) - 1)]

@@ -178,8 +178,10 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
     _require(0 <= document.active < len(document.datasets), "it has no data set to show")
     cells = sum(len(each.roles) * _rows(each) for each in document.datasets)
     _require(cells <= min(MAX_CELLS, 100 * unpacked), "it claims more cells than it holds")
-    for dataset in document.datasets:
+    for dataset in (*document.datasets, *([document.batch.setup] if document.batch else [])):
         _check(dataset)
+    names = [each.name for each in document.datasets if each.sharing]
+    _require(len(set(names)) == len(names), "two data sets of a global fit have one name")
     return document
 
 

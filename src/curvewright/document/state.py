@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -163,6 +163,17 @@ class Computed:
     sigma_of: str = ""
 
 
+@dataclass(frozen=True)
+class Sharing:
+    """A data set's part in the global fit. ``sharing.restamped`` keeps it up to date."""
+
+    names: tuple[str, ...]
+    """The parameters that are ticked as shared. The formula may have lost them."""
+    in_effect: tuple[str, ...] = ()
+    stamp: str = ""
+    """A fingerprint of all the members."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str = ""
@@ -195,6 +206,17 @@ class Dataset:
     analyses: AnalysisSetup = field(default_factory=AnalysisSetup)
     hold_out: HoldOut = HoldOut()
     truth: Truth | None = None
+    sharing: Sharing | None = None
+
+    @property
+    def shared(self) -> tuple[str, ...]:
+        """Empty unless it is fitted together with others."""
+        return self.sharing.in_effect if self.sharing else ()
+
+    def unlike(self, other: "Dataset") -> bool:
+        """Whether its X or its Y is in another unit."""
+        pairs = ((self.column(role), other.column(role)) for role in (Role.X, Role.Y))
+        return any(a and b and a.unit and b.unit and a.unit != b.unit for a, b in pairs)
 
     def columns(self, role: Role) -> tuple[Column, ...]:
         pairs = zip(self.table.columns, self.roles, strict=True)
@@ -209,12 +231,50 @@ class Dataset:
         return None if self.shown_fit is None else self.fits[self.shown_fit]
 
 
+@dataclass(frozen=True)
+class BatchRow:
+    """What a batch keeps of one fit."""
+
+    name: str
+    path: str
+    """Empty for a Y column."""
+    message: str
+    status: str = ""
+    """Empty if it could not be fitted at all."""
+    doubtful: bool = False
+    values: Mapping[str, float] = field(default_factory=dict)
+    errors: Mapping[str, float] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    chi2: float = math.nan
+    dof: float = 0
+    p_value: float | None = None
+    formula: str = ""
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    setup: Dataset
+    """As it was when the batch ran. For files, its table has no rows."""
+    rows: tuple[BatchRow, ...]
+    total: int
+    """More than the rows, if it was stopped."""
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     datasets: tuple[Dataset, ...] = (Dataset(),)
     """Never empty."""
     active: int = 0
+    overlay: bool = False
+    """Whether the plot shows the other data sets too."""
+    batch: Batch | None = None
 
     @property
     def dataset(self) -> Dataset:
         return self.datasets[self.active]
+
+    def with_dataset(self, dataset: Dataset) -> "Document":
+        """In the place of the active one."""
+        before, after = self.datasets[: self.active], self.datasets[self.active + 1 :]
+        return replace(self, datasets=(*before, dataset, *after))

@@ -47,6 +47,8 @@ class FitRequest:
     """The penalty's strength. None leaves it to cross-validation."""
     held_out: Observations | None = None
     """Points that the fit does not see, and is then tested on."""
+    shared: tuple[str, ...] = ()
+    """For a global fit: the parameters that other data sets help to fix."""
 
     def __post_init__(self) -> None:
         for name in (*self.start, *self.fixed, *self.limits, *self.constraints, *self.ties):
@@ -64,10 +66,11 @@ class FitRequest:
         self._check_penalty()
         self._check_error_model()
         self._check_ties()
-        if len(self.data) + len(self.constraints) < len(self.free) and self.penalty is None:
+        own = [name for name in self.free if name not in self.shared]
+        if len(self.data) + len(self.constraints) < len(own) and self.penalty is None:
             points = "1 point" if len(self.data) == 1 else f"{len(self.data)} points"
             raise FitError(
-                f"{points} cannot fix {len(self.free)} parameters. "
+                f"{points} cannot fix {len(own)} parameters. "
                 "Add points, lock a parameter, or choose a simpler model."
             )
 

@@ -172,6 +172,19 @@ class CrossValidation:
             return float(self.by_fold.std(ddof=1)) / math.sqrt(len(self.by_fold))
 
 
+@dataclass(frozen=True)
+class Joint:
+    """Marks a result as one data set's share of a global fit."""
+
+    shared: tuple[str, ...]
+    datasets: int
+    points: int
+    chi2: float = math.nan
+    """These two are this data set's alone."""
+    doubt: str = ""
+    """What is wrong with this data set in particular, if anything."""
+
+
 class Prediction(NamedTuple):
     value: Any
     error: Any
@@ -231,6 +244,8 @@ class FitResult:
     held_out: HeldOutError | None = None
     cross_validation: CrossValidation | None = None
     """Only if it was asked for, since it takes a fit for each fold."""
+    joint: Joint | None = None
+    """With it, the verdict, ``chi2``, ``dof`` and ``points`` are those of all the data sets."""
 
     @property
     def failed(self) -> bool:

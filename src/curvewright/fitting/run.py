@@ -33,6 +33,10 @@ from curvewright.fitting.verdict.powers import with_powers_blamed
 from curvewright.fitting.verdict.status import Verdict, judge
 
 NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
+NOT_FOR_A_GLOBAL_FIT = (
+    "This refits one data set alone, so it would be wrong for a global fit, whose shared "
+    "parameters rest on all of them."
+)
 _SCATTER_ROUNDS = 40
 
 
@@ -66,15 +70,15 @@ def _tested(request: FitRequest, result: FitResult) -> FitResult:
 
 def _penalised(problem: Problem) -> FitResult:
     origin = np.zeros(len(problem.free))
-    _require_finite(problem, origin, "The model is not finite")
-    return penalised_result(problem, _bare_result(problem, origin, math.inf, Status.STALLED, ""))
+    require_finite(problem, origin, "The model is not finite")
+    return penalised_result(problem, bare_result(problem, origin, math.inf, Status.STALLED, ""))
 
 
 def estimate_start(request: FitRequest, cancelled: CancelFlag | None = None) -> dict[str, float]:
     """Values for every parameter: the request's own, and the search's for those it leaves out."""
     problem = Problem.of(request, Monitor(cancelled=cancelled))
     with fitting_numerics():
-        return problem.named(_completed_guess(problem))
+        return problem.named(completed_guess(problem))
 
 
 def better_minimum(
@@ -100,6 +104,8 @@ def problem_behind(
     request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
 ) -> Problem:
     """The very cost that the result minimises, for an analysis to explore."""
+    if result.joint is not None:
+        raise FitError(NOT_FOR_A_GLOBAL_FIT)
     if request.penalty is not None:
         raise FitError(NO_ERRORS_WITH_PENALTY, Remedy(Action.REMOVE_PENALTY, "Remove the penalty"))
     scatter = result.scatter if request.needs_scatter and result.scatter > 0 else None
@@ -113,22 +119,22 @@ def _solved(problem: Problem) -> FitResult:
     if request.solver == "linear" or (request.solver == AUTOMATIC and linear.applies(problem)):
         origin = np.zeros(len(problem.free))
         if linear.applies(problem):
-            _require_finite(problem, origin, "The model is not finite")
+            require_finite(problem, origin, "The model is not finite")
         point = linear.solve(problem, origin)
     elif request.solver == AUTOMATIC:
         outcome = search.best_fit(problem)
         point, verdict, alternatives = outcome.point, outcome.verdict, outcome.alternatives
     else:
-        start = _completed_guess(problem)
+        start = completed_guess(problem)
         remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
         complaint = "At the starting values, the model is not finite"
         # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
         is_spared = request.solver == "lm" and len(request.data) >= LARGE
         if not is_spared:
-            start_value = _require_finite(problem, start, complaint, remedy)
+            start_value = require_finite(problem, start, complaint, remedy)
         point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
         if is_spared and problem.linearise(point).value == math.inf:
-            _require_finite(problem, start, complaint, remedy)
+            require_finite(problem, start, complaint, remedy)
         point = _with_signs_of(start, problem, point)
     verdict = verdict or judge(problem, point, start_value)
     if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
@@ -168,7 +174,7 @@ def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
     return point
 
 
-def _completed_guess(problem: Problem) -> Floats:
+def completed_guess(problem: Problem) -> Floats:
     guess = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
     guess = problem.clipped(guess)
     given = ~np.isnan(guess)
@@ -177,7 +183,7 @@ def _completed_guess(problem: Problem) -> Floats:
     return guess
 
 
-def _require_finite(
+def require_finite(
     problem: Problem, point: Floats, complaint: str, remedy: Remedy | None = None
 ) -> float:
     value = problem.linearise(point).value
@@ -190,7 +196,7 @@ def _require_finite(
     return value
 
 
-def _bare_result(
+def bare_result(
     problem: Problem, point: Floats, chi2: float, status: Status, message: str
 ) -> FitResult:
     """A result with no errors to quote."""
@@ -227,20 +233,12 @@ def _cancelled(problem: Problem) -> FitResult:
         point, message = np.array(guess, float), "Stopped before the first step."
     else:
         point, message = best[problem.free], "Stopped. These are the best values so far."
-    return _bare_result(problem, point, problem.monitor.best_chi2, Status.CANCELLED, message)
+    return bare_result(problem, point, problem.monitor.best_chi2, Status.CANCELLED, message)
 
 
-def _result(
-    problem: Problem, point: Floats, verdict: Verdict, alternatives: Sequence[Alternative] = ()
-) -> FitResult:
-    verdict = with_powers_blamed(problem, verdict)
-    chi2, dof = max(verdict.local.value, 0.0), problem.dof
-    result = _bare_result(problem, point, chi2, verdict.status, verdict.message)
-    result = replace(result, remedy=verdict.remedy, alternatives=tuple(alternatives))
-    if verdict.status in (Status.DIVERGED, Status.STALLED):
-        return result
-
-    cost, request, values = problem.cost, problem.request, problem.values(point)
+def calibration(problem: Problem, values: Floats, chi2: float) -> tuple[float, float | None, float]:
+    """The scatter, the p-value, and the rise in cost that marks one standard deviation."""
+    cost, request, dof = problem.cost, problem.request, problem.dof
     expected = cost.expectation(values, problem.free)
     if request.needs_scatter:
         scatter = problem.scatter if dof > 0 else math.nan
@@ -253,21 +251,40 @@ def _result(
     rise = cost.rise(values, problem.free)
     if rise is None:
         rise = 1.0 if request.error_source == ErrorSource.GIVEN else scatter**2
+    return scatter, p_value, rise
+
+
+def errors_from(
+    request: FitRequest, values: Floats, root: Floats, undetermined: Sequence[str]
+) -> dict[str, float]:
+    """Also fills in the rows of the covariance's ``root`` for tied parameters."""
+    names = request.model.parameters
+    if request.tied is not None:
+        request.tied.propagate(values, root)
+        followers = request.tied.users_of(values, [names.index(name) for name in undetermined])
+        undetermined = [*undetermined, *(names[index] for index in followers)]
+    errors = dict(zip(names, np.hypot.reduce(root, axis=1, initial=0.0).tolist(), strict=True))
+    return errors | dict.fromkeys(undetermined, math.nan)
+
+
+def _result(
+    problem: Problem, point: Floats, verdict: Verdict, alternatives: Sequence[Alternative] = ()
+) -> FitResult:
+    verdict = with_powers_blamed(problem, verdict)
+    chi2 = max(verdict.local.value, 0.0)
+    result = bare_result(problem, point, chi2, verdict.status, verdict.message)
+    result = replace(result, remedy=verdict.remedy, alternatives=tuple(alternatives))
+    if verdict.status in (Status.DIVERGED, Status.STALLED):
+        return result
+
+    cost, request, values = problem.cost, problem.request, problem.values(point)
+    scatter, p_value, rise = calibration(problem, values, chi2)
     information = cost.information(values, problem.free, verdict.local)
     spectrum = verdict.spectrum if information is verdict.local else information.spectrum()
     root = np.zeros((len(values), len(spectrum.singular)))
     root[problem.free] = spectrum.inverse_root * math.sqrt(rise)
-    undetermined = list(verdict.undetermined)
-    if request.tied is not None:
-        request.tied.propagate(values, root)
-        names = request.model.parameters
-        followers = request.tied.users_of(values, [names.index(name) for name in undetermined])
-        undetermined += [names[index] for index in followers]
+    errors = errors_from(request, values, root, verdict.undetermined)
     discounted = cost.discounted(values)
-    errors = dict(
-        zip(result.values, np.hypot.reduce(root, axis=1, initial=0.0).tolist(), strict=True)
-    )
-    errors |= dict.fromkeys(undetermined, math.nan)
     findings = findings_for(Evidence(problem, point, verdict, p_value, scatter, alternatives))
     return replace(
         result,

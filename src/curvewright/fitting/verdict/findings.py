@@ -1,7 +1,7 @@
 """Reasons to doubt a minimum. Each has a false-alarm rate of about half a percent or less."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,6 +37,8 @@ class Evidence:
     p_value: float | None
     scatter: float
     alternatives: Sequence[Alternative]
+    examined: int = 1
+    """How many data sets are put to the same tests, and so share their false alarms."""
 
     @property
     def chi2(self) -> float:
@@ -81,10 +83,11 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.has_scatter:
         return
     cost, pulls = evidence.problem.cost, evidence.pulls
-    alarm = _FALSE_ALARM / len(cost.data.x)
+    tests = len(cost.data.x) * evidence.examined
+    alarm = _FALSE_ALARM / tests
     for name, x in zip(cost.model.variables, cost.data.x, strict=True):
         score = patterns.drift_score(patterns.in_order_of(x, pulls))
-        found = score > _DRIFT_SCORE + 0.3 * math.log(len(cost.data.x))
+        found = score > _DRIFT_SCORE + 0.3 * math.log(tests)
         if not found and len(pulls) <= _FEW_POINTS:
             slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
             found = patterns.bend_p_value(x, pulls, slopes) < alarm
@@ -103,7 +106,7 @@ def _outlier(evidence: Evidence) -> Iterator[Finding]:
         return
     problem, pulls = evidence.problem, evidence.pulls
     largest, dof = float(max(pulls.max(), -pulls.min())), problem.dof
-    reach = -float(stdtrit(dof - 1, _FALSE_ALARM / 2 / len(pulls)))
+    reach = -float(stdtrit(dof - 1, _FALSE_ALARM / 2 / len(pulls) / evidence.examined))
     is_many, is_absolute = len(pulls) > _FEW_POINTS, problem.cost.data.has_uncertainties
     if is_many and is_absolute and largest <= reach:
         return
@@ -203,11 +206,16 @@ def _looseness(evidence: Evidence) -> Iterator[Finding]:
 
 
 _CHECKS = (_pole, _limit, _tension, _chi2, _no_signal, _pattern, _outlier, _rival, _looseness)
+OF_THE_MINIMUM = (_limit, _chi2, _rival, _looseness)
+OF_THE_POINTS = (_pole, _limit, _tension, _pattern, _outlier, _looseness)
+"""A global fit puts the first to all its data sets together, and the second to each."""
 
 
-def findings_for(evidence: Evidence) -> tuple[Finding, ...]:
+def findings_for(
+    evidence: Evidence, checks: Sequence[Callable[[Evidence], Iterator[Finding]]] = _CHECKS
+) -> tuple[Finding, ...]:
     """Causes before their symptoms, and the gravest first."""
-    found = [finding for check in _CHECKS for finding in check(evidence)]
+    found = [finding for check in checks for finding in check(evidence)]
     codes = {finding.code for finding in found}
     if "residual-pattern" in codes:
         # Larger errors would only hide a wrong model.

@@ -1,0 +1,133 @@
+"""``curvewright batch``."""
+
+import argparse
+import glob
+import shutil
+import sys
+import time
+from collections import Counter
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from curvewright.cli import setup
+from curvewright.data.table import Role
+from curvewright.document.batch import results
+from curvewright.document.batch.running import Prepare, fit_each
+from curvewright.document.batch.sources import Prepared, Source, file_sources
+from curvewright.document.state import BatchRow
+from curvewright.errors import InputError
+from curvewright.export.summary import roles_as_text
+from curvewright.files import replacing
+from curvewright.fitting.result import Status
+from curvewright.models.tokens import FormulaError
+
+_REDRAW_SECONDS = 0.1
+_MOST_LISTED = 10
+
+
+def add_to(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a file, or a folder of them")
+    setup.add_options(parser)
+    add = parser.add_argument_group("the batch").add_argument
+    add("--out", type=Path, required=True, metavar="CSV", help="the table of results")
+    add("--jobs", type=int, metavar="N", help="how many cores to use (all by default)")
+    parser.set_defaults(run=_run)
+
+
+class _ProgressBar:
+    """Draws nothing unless it has a terminal, so that a log stays clean."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._started = self._due = time.monotonic()
+        self._width = 0
+
+    def show(self, done: int) -> None:
+        now = time.monotonic()
+        if not sys.stderr.isatty() or (now < self._due and done < self._total):
+            return
+        self._due = now + _REDRAW_SECONDS
+        left = f", {(now - self._started) * (self._total / done - 1):.0f} s left" if done else ""
+        counts = f" {done:,}/{self._total:,}{left}"
+        self._width = min(shutil.get_terminal_size().columns - 1, 72)
+        room = max(self._width - 32, 5)
+        bar = ("#" * (room * done // self._total)).ljust(room, "-")
+        print(f"\r{f'[{bar}]{counts}':{self._width}}", end="", file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        if self._width:
+            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+
+
+def _prepared(options: argparse.Namespace, source: Source) -> Prepared:
+    """Exactly what ``curvewright fit`` would make of the file."""
+    notes: list[str] = []
+    dataset = setup.dataset_for(Path(source.path), options, notes.append)
+    if Role.FURTHER_Y in dataset.roles:
+        raise InputError("A batch fits one Y column of each file. Name it with one --y.")
+    return Prepared(dataset, " ".join(notes))
+
+
+def preparer(words: list[str]) -> Prepare:
+    """From the options that set a fit up. Raises ``InputError``."""
+    parser = argparse.ArgumentParser(exit_on_error=False)
+    setup.add_options(parser)
+    try:
+        return partial(_prepared, parser.parse_args(words))
+    except argparse.ArgumentError as error:
+        raise InputError(str(error)) from error
+
+
+def _expanded(pattern: str) -> list[str]:
+    """Windows leaves ``*.csv`` to the program."""
+    return [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern)) or [pattern]  # noqa: PTH207
+
+
+def _say_roles(options: argparse.Namespace, sources: list[Source]) -> None:
+    """A mistake in the formula is every file's, and so is reported before any is fitted."""
+    mistakes = []
+    for source in sources[:3]:
+        try:
+            print(roles_as_text(_prepared(options, source).dataset))
+        except InputError as error:
+            mistakes += [error] * isinstance(error, FormulaError)
+        else:
+            return
+    if len(mistakes) == len(sources[:3]):
+        raise mistakes[0]
+
+
+def _run(options: argparse.Namespace) -> int:
+    if options.jobs is not None and options.jobs < 1:
+        raise InputError("--jobs must be 1 or more.")
+    sources = file_sources(path for pattern in options.files for path in _expanded(pattern))
+    results.check_target(options.out, [each.path for each in sources])
+    _say_roles(options, sources)
+    # Opening the draft first shows that it can be written before any time is spent.
+    with replacing(options.out) as file:
+        rows = _rows(options, sources)
+        if not any(row.status for row in rows):
+            raise InputError(f"No file could be fitted. {rows[0].name}: {rows[0].message}")
+        file.write(results.csv_bytes(rows))
+    failed = [row for row in rows if row.status != Status.CONVERGED]
+    for row in failed[:_MOST_LISTED]:
+        print(f"{row.name}: {row.message}", file=sys.stderr)
+    counts = Counter(map(results.verdict_of, rows)).most_common()
+    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts)
+    print(f"{len(rows):,} file{'s' * (len(rows) != 1)}: {tally}. Wrote {options.out}.")
+    return int(bool(failed))
+
+
+def _rows(options: argparse.Namespace, sources: list[Source]) -> list[BatchRow]:
+    found: dict[int, BatchRow] = {}
+    prepare = partial(_prepared, argparse.Namespace(**vars(options) | {"files": []}))
+    with (
+        closing(_ProgressBar(len(sources))) as bar,
+        closing(fit_each(prepare, sources, options.jobs)) as arrivals,
+    ):
+        bar.show(0)
+        for index, row in arrivals:
+            found[index] = row
+            bar.show(len(found))
+    return [found[index] for index in sorted(found)]

@@ -1,0 +1,104 @@
+"""Values of the shared parameters that are worth trying."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting import search
+from curvewright.fitting.joint.cost import Member
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import FitError
+from curvewright.models.expression import substituted, variable
+from curvewright.models.model import Model
+from curvewright.models.structure import skeleton, terms
+
+_POOLED_POINTS = 20_000
+_MOST_SWAPS = 6
+
+
+def estimated(problem: Problem) -> Floats | None:
+    """The Automatic solver's best point, or None if the model is nowhere finite."""
+    try:
+        return search.estimate(problem) if len(problem.free) else np.empty(0)
+    except FitError:
+        return None
+
+
+def from_guess(member: Member) -> Iterator[Floats]:
+    problem = member.problem
+    guess = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
+    if np.isfinite(guess[member.shared]).all():
+        yield problem.clipped(guess)[member.shared]
+
+
+def from_one(member: Member) -> Iterator[Floats]:
+    """Its fit alone, and that fit with like terms swapped where only some of them is shared."""
+    problem = member.problem
+    if problem.dof >= 0 and (point := estimated(problem.silent())) is not None:
+        yield point[member.shared]
+        for order in islice(_swaps(member), _MOST_SWAPS):
+            yield problem.clipped(point[order])[member.shared]
+
+
+def _swaps(member: Member) -> Iterator[list[int]]:
+    """Alone, a data set cannot tell which of its two decays is the one that the others share."""
+    names = member.problem.names
+    shapes = [skeleton(term, names) for term in terms(member.problem.cost.model.expression)]
+    for (shape, one), (other_shape, other) in combinations(shapes, 2):
+        order = list(range(len(names)))
+        if shape is other_shape:
+            for a, b in zip(map(names.index, one), map(names.index, other), strict=True):
+                order[a], order[b] = b, a
+        if (member.shared[order] != member.shared).any():
+            yield order
+
+
+def from_all(members: Sequence[Member]) -> Iterator[Floats]:
+    """A fit of all the points as one data set, for what no single one can show.
+
+    A parameter locked at a different value in each, as a temperature is, becomes a variable.
+    """
+    first = members[0].problem
+    requests = [each.problem.request for each in members]
+    model, stride = first.cost.model, 1 + sum(len(r.data) for r in requests) // _POOLED_POINTS
+    locked = [name for name in first.request.fixed if all(name in r.fixed for r in requests)]
+    common = {n: requests[0].fixed[n] for n in locked if len({r.fixed[n] for r in requests}) == 1}
+    varied = [name for name in locked if name not in common]
+    columns = {name: variable(name, len(model.variables) + i) for i, name in enumerate(varied)}
+    tree = substituted(model.tree, columns)
+    pooled = Model(model.text, (*model.variables, *varied), tree, "")
+
+    def joined(arrays: Iterator[Floats]) -> Floats:
+        return np.concatenate([each[::stride] for each in arrays])
+
+    x = [joined(r.data.x[i] for r in requests) for i in range(len(model.variables))]
+    x += [joined(np.full(len(r.data), r.fixed[name]) for r in requests) for name in varied]
+    sigmas = [r.data.sigma for r in requests if r.data.sigma is not None]
+    data = Observations(tuple(x), joined(r.data.y for r in requests))
+    if len(sigmas) == len(requests):
+        data = replace(data, sigma=joined(iter(sigmas)), relative=True)
+    known = set(pooled.parameters)
+    shared = [name for name, is_in in zip(first.names, members[0].shared, strict=True) if is_in]
+    fixed = {name: value for name, value in common.items() if name in known}
+    if len(data) < len(known) - len(fixed) or not known.issuperset(shared):
+        return
+    limits = {name: ends for name, ends in first.request.limits.items() if name in known}
+    problem = Problem.of(FitRequest(pooled, data, {}, fixed, limits), first.monitor.silent())
+    if (point := estimated(problem)) is not None:
+        yield pooled.vector(problem.named(point))[[pooled.parameters.index(n) for n in shared]]
+
+
+def around(members: Sequence[Member], points: Sequence[Floats], count: int) -> Iterator[Floats]:
+    """For a best fit that does not convince: searches with the own parameters held, then leaps."""
+    for member, point in islice(zip(members, points, strict=True), 3):
+        if (found := estimated(member.problem.holding(~member.shared, point))) is not None:
+            yield found
+    first, generator = members[0], np.random.default_rng(0)
+    for _ in range(count):
+        factors = np.exp(generator.normal(0, generator.choice([0.3, 1.5]), len(points[0])))
+        yield first.problem.clipped(points[0] * factors)[first.shared]

@@ -1,0 +1,277 @@
+"""The cost of several data sets as a function of the shared parameters alone.
+
+Each data set's own parameters are taken to their best values and then eliminated, block by block
+(a Schur complement), so the work grows linearly with the number of data sets.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices, Mask
+from curvewright.fitting.costs.base import Cost, Expectation
+from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
+from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.solvers import linear
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+
+ROUGH, FINE = 1e-2, 1e-6
+"""Tolerances, in standard deviations: to compare minima, and to quote one."""
+_OWN_STEPS = 60
+_ABSORBED = 1e-11
+"""Less than this share of a shared parameter's effect, left after the elimination, is rounding."""
+
+
+class Block(NamedTuple):
+    """One data set at the best values of its own parameters."""
+
+    point: Floats
+    """All of its free parameters, the shared ones too."""
+    local: Linearisation
+    rows: Floats
+    """What its own parameters cannot absorb: a column for each shared one, then the target."""
+    response: Floats
+    """How the point follows each shared parameter."""
+    own_root: Floats
+    """F such that F·Fᵀ is the point's covariance while the shared parameters are held."""
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    name: str
+    problem: Problem
+    shared: Mask
+    """Among the problem's free parameters."""
+
+    def own_problem(self, point: Floats) -> Problem:
+        return self.problem.holding(self.shared, point)
+
+    @cached_property
+    def own(self) -> Indices:
+        """Among the model's parameters."""
+        return self.problem.free[~self.shared]
+
+    @property
+    def dof(self) -> int:
+        """With the shared parameters held."""
+        return self.problem.cost.count - len(self.own)
+
+    def block(self, point: Floats, local: Linearisation, movable: Mask | bool = True) -> Block:
+        """A projection, since dropping rows of the triangle is wrong where it is singular."""
+        norms = local.norms
+        moving = np.flatnonzero(~self.shared & movable & (norms > 1e-150))
+        rows = np.column_stack([local.root[:, self.shared], local.target])
+        left, singular, right = np.linalg.svd(
+            local.root[:, moving] / norms[moving], full_matrices=False
+        )
+        rank = np.count_nonzero(singular > RANK_TOLERANCE * singular[:1])
+        absorbed = left[:, :rank].T @ rows
+        own_root = np.zeros((len(point), rank))
+        own_root[moving] = (right[:rank] / singular[:rank, None] / norms[moving]).T
+        response = -own_root @ absorbed[:, :-1]
+        response[self.shared] = np.eye(absorbed.shape[1] - 1)
+        return Block(point, local, rows - left[:, :rank] @ absorbed, response, own_root)
+
+    def profiled(self, starts: Sequence[Floats], tolerance: float) -> Block:
+        """From the best of the starts, which agree in the shared parameters."""
+        problem = self.problem
+        point = (min(starts, key=problem.value) if len(starts) > 1 else starts[0]).copy()
+        if len(self.own):
+            own, start = self.own_problem(point), point[~self.shared]
+            point[~self.shared] = descend(own, start, tolerance=tolerance, max_steps=_OWN_STEPS)[0]
+        local = problem.linearise(point)
+        return self.block(point, local, problem.movable(point, local))
+
+
+def stacked(members: Sequence[Member], blocks: Sequence[Block]) -> Linearisation:
+    size = blocks[0].response.shape[1]
+    value = math.fsum(block.local.value for block in blocks)
+    nothing = Linearisation(0.0, np.zeros((size, size)), np.zeros(size))
+    local = nothing.joined(value, np.vstack([block.rows for block in blocks]).T)
+    if local.value == math.inf or not size:
+        return local
+    pairs = zip(members, blocks, strict=True)
+    whole = np.hypot.reduce([block.local.norms[each.shared] for each, block in pairs], axis=0)
+    whole = np.where(whole > 0, whole, 1.0)
+    left, singular, right = np.linalg.svd(local.root / whole)
+    if singular[-1] > _ABSORBED:
+        return local
+    real = singular > _ABSORBED
+    root = (singular * real)[:, None] * right
+    root *= whole * (np.linalg.norm(root, axis=0) > _ABSORBED)
+    return Linearisation(value, root, local.target @ left * real)
+
+
+class JointCost(Cost):
+    """Of ``values``, only the shared parameters are read. ``data`` is the first member's."""
+
+    def __init__(
+        self, members: Sequence[Member], starts: Sequence[Floats], tolerance: float
+    ) -> None:
+        first = members[0].problem
+        super().__init__(first.cost.model, first.cost.data, first.cost.checkpoint)
+        self.members = members
+        self.indices = first.free[members[0].shared]
+        self.is_quadratic = all(linear.applies(each.problem) for each in members)
+        self._tolerance = tolerance / 10
+        pairs = zip(members, starts, strict=True)
+        self.best = [each.profiled([start], self._tolerance) for each, start in pairs]
+        """The blocks at the lowest cost so far."""
+        self._latest = self.best
+
+    def _shared_in(self, blocks: Sequence[Block]) -> Floats:
+        return blocks[0].point[self.members[0].shared]
+
+    def blocks_at(self, values: Floats) -> list[Block]:
+        shared = values[self.indices]
+        for known in (self.best, self._latest):
+            if np.array_equal(shared, self._shared_in(known)):
+                return known
+        step = shared - self._shared_in(self.best)
+        # A walk along a valley leaves the best point behind, and needs its last step to go on.
+        is_nearer = np.abs(shared - self._shared_in(self._latest)) < np.abs(step)
+        found = []
+        for member, best, latest in zip(self.members, self.best, self._latest, strict=True):
+            starts = [member.problem.clipped(best.point + best.response @ step), best.point.copy()]
+            starts += [latest.point.copy()] if is_nearer.any() else []
+            for start in starts:
+                start[member.shared] = shared
+            found.append(member.profiled(starts, self._tolerance))
+        self._latest = found
+        if _total(found) < _total(self.best):
+            self.best = found
+        return found
+
+    def _each(self, values: Floats) -> list[tuple[Member, Cost, Floats]]:
+        pairs = zip(self.members, self.blocks_at(values), strict=True)
+        return [(m, m.problem.cost, m.problem.values(block.point)) for m, block in pairs]
+
+    def _chosen(self, local: Linearisation, free: Indices) -> Linearisation:
+        if len(free) == len(self.indices):
+            return local
+        nothing = Linearisation(0.0, np.zeros((len(free), len(free))), np.zeros(len(free)))
+        columns = local.root.T[np.searchsorted(self.indices, free)]
+        return nothing.joined(local.value, np.vstack([columns, local.target]))
+
+    def value(self, values: Floats) -> float:
+        return _total(self.blocks_at(values))
+
+    def linearise(self, values: Floats, free: Indices, exact: bool = False) -> Linearisation:
+        return self._chosen(stacked(self.members, self.blocks_at(values)), free)
+
+    def informed_blocks(self, values: Floats) -> list[Block]:
+        """What the errors come from. As in a single fit, a limit does not narrow them."""
+        found = []
+        for (member, cost, own), block in zip(
+            self._each(values), self.blocks_at(values), strict=True
+        ):
+            local = cost.linearise(own, member.problem.free, exact=True)
+            information = cost.information(own, member.problem.free, local)
+            found.append(member.block(block.point, information))
+        return found
+
+    def information(self, values: Floats, free: Indices, local: Linearisation) -> Linearisation:
+        return self._chosen(stacked(self.members, self.informed_blocks(values)), free)
+
+    def pulls(self, values: Floats) -> Floats:
+        return np.concatenate([cost.pulls(own) for _, cost, own in self._each(values)])
+
+    def weighted_jacobian(self, values: Floats, free: Indices) -> Floats:
+        chosen, found = np.searchsorted(self.indices, free), []
+        for (member, cost, own), block in zip(
+            self._each(values), self.blocks_at(values), strict=True
+        ):
+            found.append(
+                block.response.T[chosen] @ cost.weighted_jacobian(own, member.problem.free)
+            )
+        return np.hstack(found)
+
+    @property
+    def count(self) -> int:
+        return sum(each.dof for each in self.members)
+
+    @cached_property
+    def signal(self) -> float:
+        return math.hypot(*(each.problem.cost.signal for each in self.members))
+
+    def rounding(self, value: float) -> float:
+        share = value / len(self.members)
+        return sum(each.problem.cost.rounding(share) for each in self.members)
+
+    def unit(self, value: float, dof: int) -> float:
+        return self.members[0].problem.cost.unit(value, dof)
+
+    def expectation(self, values: Floats, free: Indices) -> Expectation | None:
+        parts = [cost.expectation(own, m.own) for m, cost, own in self._each(values) if m.dof]
+        known = [part for part in parts if part is not None]
+        mean, variance = (sum(part[index] for part in known) for index in (0, 1))
+        if len(known) < len(parts) or mean <= len(free):
+            return None
+        return Expectation(mean - len(free), variance * (mean - len(free)) / mean)
+
+    def scatter(self, values: Floats, dof: int) -> float:
+        each = self._each(values)
+        squares = sum(m.dof * cost.scatter(own, m.dof) ** 2 for m, cost, own in each if m.dof)
+        return math.sqrt(squares / dof) if dof > 0 else math.nan
+
+    def rise(self, values: Floats, free: Indices) -> float | None:
+        rises = [(m.dof, cost.rise(own, m.own)) for m, cost, own in self._each(values) if m.dof]
+        known = [dof * rise for dof, rise in rises if rise is not None]
+        dof = self.count - len(free)
+        return sum(known) / dof if known and dof > 0 else None
+
+
+def _total(blocks: Sequence[Block]) -> float:
+    return sum(block.local.value for block in blocks)
+
+
+@dataclass(frozen=True, eq=False)
+class JointProblem(Problem):
+    """Any solver, and the verdict, can work on it as on a single fit."""
+
+    cost: JointCost
+    watched: int = 0
+    """The member whose values the monitor is shown."""
+
+    @staticmethod
+    def starting_at(
+        members: Sequence[Member],
+        starts: Sequence[Floats],
+        tolerance: float,
+        monitor: Monitor | None = None,
+        watched: int = 0,
+    ) -> "JointProblem":
+        """``starts`` has a point for each member. They agree in the shared parameters."""
+        first, shared = members[0].problem, members[0].shared
+        return JointProblem(
+            first.request,
+            JointCost(members, starts, tolerance),
+            monitor or first.monitor.silent(),
+            first.free[shared],
+            first.values(starts[0]),
+            first.lower[shared],
+            first.upper[shared],
+            first.scatter,
+            watched,
+        )
+
+    @property
+    def start(self) -> Floats:
+        return self.template[self.free]
+
+    def points_at(self, point: Floats) -> list[Floats]:
+        return [block.point for block in self.cost.blocks_at(self.values(point))]
+
+    def step(self, point: Floats, value: float) -> None:
+        member = self.cost.members[self.watched]
+        self.monitor.step(member.problem.values(self.points_at(point)[self.watched]), value)
+
+    def with_scatter(self, scatter: float) -> "JointProblem":
+        members = [replace(m, problem=m.problem.with_scatter(scatter)) for m in self.cost.members]
+        starts = [block.point for block in self.cost.best]
+        return JointProblem.starting_at(members, starts, FINE, self.monitor, self.watched)

@@ -1,0 +1,162 @@
+"""Runs a global fit. The window and Python both come through here."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.errors import Cancelled
+from curvewright.fitting import run
+from curvewright.fitting.costs import first_scatter
+from curvewright.fitting.joint.cost import FINE, JointProblem, Member
+from curvewright.fitting.joint.search import JointSearch, Minimum, about_member
+from curvewright.fitting.joint.shares import GlobalResult, results_at, stopped_results
+from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.request import FitRequest, check_parameter_name
+from curvewright.fitting.result import FitError, Status
+from curvewright.fitting.solvers import AUTOMATIC, SOLVERS
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.fitting.verdict.status import judge
+
+_MOST_STEPS = 300
+
+
+def run_global(
+    requests: Mapping[str, FitRequest],
+    progress: ProgressCallback | None = None,
+    cancelled: CancelFlag | None = None,
+    watched: int = 0,
+) -> GlobalResult:
+    """Each request names the ``shared`` parameters. ``progress`` follows the ``watched`` one.
+
+    Raises ``FitError`` if the fit cannot start.
+    """
+    _check(requests)
+    monitor = Monitor(progress, cancelled)
+    with fitting_numerics():
+        members = _members(requests, monitor)
+        try:
+            return _solved(members, monitor, watched)
+        except Cancelled:
+            return stopped_results(members, monitor, watched)
+
+
+def _check(requests: Mapping[str, FitRequest]) -> None:
+    if not requests:
+        raise FitError("A global fit needs data sets.")
+    (first_name, first), *_ = requests.items()
+    if first.solver not in SOLVERS:
+        raise FitError(f"There is no solver “{first.solver}”. Use one of {', '.join(SOLVERS)}.")
+    for name in first.shared:
+        check_parameter_name(first.model, name)
+    for name, request in requests.items():
+        if request.penalty is not None or request.held_out is not None:
+            raise FitError(f"{name}: a global fit takes no penalty and no held-out points.")
+        same_variables = len(request.model.variables) == len(first.model.variables)
+        if request.model.parameters != first.model.parameters or not same_variables:
+            raise FitError(
+                f"The formula has other parameters or variables in {name} than in {first_name}. "
+                "Give their X columns the same names."
+            )
+        if (request.data.sigma is None) != (first.data.sigma is None) and not (
+            request.data.has_uncertainties and first.data.has_uncertainties
+        ):
+            has, lacks = (first_name, name) if request.data.sigma is None else (name, first_name)
+            raise FitError(
+                f"{has} has errors and {lacks} has none, so they cannot be weighed against each "
+                "other. Give errors to both, or to neither."
+            )
+        if (request.error_source, request.loss) != (first.error_source, first.loss):
+            raise FitError(f"{first_name} and {name} need the same kind of errors.")
+        for each in first.shared:
+            if _handling(request, each) != _handling(first, each):
+                raise FitError(
+                    f"{each} is shared, but is locked, limited or tied differently in "
+                    f"{first_name} and {name}."
+                )
+    _check_ties(first)
+
+
+def _handling(request: FitRequest, name: str) -> tuple[object, ...]:
+    settings = (request.fixed, request.limits, request.ties, request.constraints)
+    return tuple(each.get(name) for each in settings)
+
+
+def _check_ties(request: FitRequest) -> None:
+    if request.tied is None:
+        return
+    names = request.model.parameters
+    own = [names.index(name) for name in request.free if name not in request.shared]
+    for index in request.tied.users_of(np.linspace(0.6, 1.4, len(names)), own):
+        if names[index] in request.shared:
+            raise FitError(f"{names[index]} is shared, but tied to a parameter that is not.")
+
+
+def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Member]:
+    shared = next(iter(requests.values())).shared
+    scatter = float(np.median([first_scatter(each) for each in requests.values()]))
+    members: list[Member] = []
+    for name, request in requests.items():
+        if members:
+            # An outside measurement of a shared parameter was made once, and so counts once.
+            outside = {n: each for n, each in request.constraints.items() if n not in shared}
+            request = replace(request, constraints=outside)
+        problem = Problem.of(request, monitor.silent(), scatter)
+        members.append(Member(name, problem, np.isin(problem.names, shared)))
+    if (missing := int(members[0].shared.sum()) - sum(each.dof for each in members)) > 0:
+        raise FitError(
+            f"The data sets have {missing} fewer points than there are parameters. "
+            "Add points, or lock or share more parameters."
+        )
+    return members
+
+
+def _solved(members: list[Member], monitor: Monitor, watched: int) -> GlobalResult:
+    solver = members[0].problem.request.solver
+    rivals: Sequence[Minimum] = ()
+    if solver == AUTOMATIC:
+        best, *rivals = JointSearch(members, monitor, watched).run()
+        starts = best.points
+    else:
+        starts = _guesses(members, watched)
+    problem = JointProblem.starting_at(members, starts, FINE, monitor, watched)
+    point = problem.start
+    start_value = problem.value(point)
+    if solver in (AUTOMATIC, "lm") or not len(point):
+        point = descend(problem, point, tolerance=FINE, max_steps=_MOST_STEPS)[0]
+    else:
+        point = SOLVERS[solver].solve(problem, point)
+    verdict = judge(problem, point, start_value)
+    needs_scatter = any(each.problem.request.needs_scatter for each in members)
+    if needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
+        settled, point = run.settle_scatter(problem, point)
+        assert isinstance(settled, JointProblem)
+        problem, verdict, rivals = settled, judge(settled, point), ()
+    return results_at(problem, point, verdict, rivals)
+
+
+def _guesses(members: Sequence[Member], watched: int) -> list[Floats]:
+    """The sliders, with estimates for those that are not set."""
+    lead = members[watched]
+    shared = _guess(lead, lead.problem, True)[lead.shared]
+    points = []
+    for member in members:
+        point = np.zeros(len(member.shared))
+        point[member.shared] = shared
+        point[~member.shared] = _guess(member, member.own_problem(point), member is lead)
+        points.append(point)
+    return points
+
+
+def _guess(member: Member, problem: Problem, is_watched: bool) -> Floats:
+    try:
+        guess = run.completed_guess(problem)
+        if problem is not member.problem and problem.value(guess) == math.inf:
+            run.require_finite(problem, guess, "At the starting values, the model is not finite")
+    except FitError as error:
+        raise about_member(member.name, error, is_watched) from error
+    return guess

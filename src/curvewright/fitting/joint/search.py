@@ -1,0 +1,185 @@
+"""Finds the best global fit with no starting values.
+
+Candidates for the shared parameters are compared on a few of the data sets, the scouts. Only the
+best go on to all of them, so the time grows linearly with their number.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting import search
+from curvewright.fitting.joint import candidates
+from curvewright.fitting.joint.cost import ROUGH, JointProblem, Member
+from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.outputs import about
+from curvewright.fitting.result import FitError
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+
+_SCOUTS = 6
+_AGREEMENT = 3
+_CONTENDERS = 3
+_MARGIN = 12.0
+"""Units of cost within which the scouts cannot say which of two minima is the better."""
+_SAME = 0.02
+_LEAPS = 10
+_MOST_ROUNDS = 4
+_STEPS = 80
+
+
+@dataclass(eq=False)
+class Minimum:
+    points: list[Floats]
+    """One for each member."""
+    shared: Floats
+    value: float
+    unit: float
+    is_poor: bool
+    """Whether the uncertainties of the data rule it out."""
+    votes: int = 1
+
+
+class JointSearch:
+    def __init__(self, members: Sequence[Member], monitor: Monitor, watched: int) -> None:
+        self._members, self._watched = members, watched
+        self._monitor = monitor.improvements_only()
+        self._scouts = _scouts(members)
+        self._tried: list[Floats] = []
+        self._found: list[Minimum] = []
+
+    def run(self) -> list[Minimum]:
+        """The best minimum, and then its rivals. Raises ``FitError``."""
+        members = self._members
+        if not members[0].shared.any():
+            return [self._descended(members, [self._alone(each) for each in members])]
+        pooled = list(candidates.from_all(members))
+        self._scout(pooled)
+        if not self._found:
+            raise self._nowhere_finite()
+        finalists = self._found
+        if len(self._scouts) < len(members):
+            finalists, starts = [], [each.shared for each in self._contenders()]
+            if len(starts) > 1 or self._found[0].votes < 2:
+                starts += pooled
+            for shared in starts:
+                _admit(finalists, self._from_shared(members, shared))
+            if not finalists:
+                raise self._nowhere_finite()
+        best = self._searched_again(finalists[0])
+        return [best, *(e for e in finalists[1:] if e.value > best.value + _SAME * best.unit)]
+
+    def _scout(self, pooled: list[Floats]) -> None:
+        # On a tie the first stays, and a single fit has the natural signs and order.
+        self._try(candidates.from_one(self._scouts[0]))
+        self._try([*pooled, *candidates.from_guess(self._members[self._watched])])
+        for member in reversed(self._scouts[1:]):
+            if self._convinces(_AGREEMENT):
+                return
+            self._try(candidates.from_one(member))
+        if self._found and not self._convinces(2):
+            for shared in candidates.around(self._scouts, self._found[0].points, _LEAPS):
+                self._try([shared])
+                if self._convinces(_AGREEMENT):
+                    return
+
+    def _convinces(self, votes: int) -> bool:
+        """A poor fit must be found more often before the model is blamed for it."""
+        return any(best.votes >= votes + 3 * best.is_poor for best in self._found[:1])
+
+    def _contenders(self) -> list[Minimum]:
+        ceiling = self._found[0].value + _MARGIN * self._found[0].unit
+        return [each for each in self._found if each.value <= ceiling][:_CONTENDERS]
+
+    def _try(self, starts: Iterable[Floats]) -> None:
+        for shared in starts:
+            if not any(np.array_equal(shared, tried) for tried in self._tried):
+                self._tried.append(shared)
+                _admit(self._found, self._from_shared(self._scouts, shared))
+
+    def _from_shared(self, members: Sequence[Member], shared: Floats) -> Minimum | None:
+        points = []
+        for member in members:
+            if (point := _completed(member, shared)) is None:
+                return None
+            points.append(point)
+        return self._descended(members, points)
+
+    def _descended(self, members: Sequence[Member], points: Sequence[Floats]) -> Minimum:
+        watching = (self._monitor, self._watched) if members is self._members else (None, 0)
+        problem = JointProblem.starting_at(members, points, ROUGH, *watching)
+        shared, local = descend(problem, problem.start, tolerance=ROUGH, max_steps=_STEPS)
+        value, is_poor = local.value, False
+        if value < math.inf and (
+            expected := problem.cost.expectation(problem.values(shared), problem.free)
+        ):
+            is_poor = value > expected.mean + 3.5 * math.sqrt(expected.variance) + 3
+        return Minimum(problem.points_at(shared), shared, value, problem.unit(value), is_poor)
+
+    def _searched_again(self, best: Minimum) -> Minimum:
+        """The own parameters were searched for at other shared values, and may now do better."""
+        for _ in range(_MOST_ROUNDS):
+            points, gain = [], 0.0
+            for member, point in zip(self._members, best.points, strict=True):
+                fresh, value = _completed(member, best.shared), member.problem.value
+                gained = -math.inf if fresh is None else value(point) - value(fresh)
+                points.append(fresh if fresh is not None and gained > -1e-3 * best.unit else point)
+                gain = max(gain, gained)
+            best = self._descended(self._members, points)
+            if gain < _SAME * best.unit:
+                break
+        return best
+
+    def _alone(self, member: Member) -> Floats:
+        try:
+            return search.estimate(member.problem) if len(member.own) else np.empty(0)
+        except FitError as error:
+            raise about_member(
+                member.name, error, member is self._members[self._watched]
+            ) from error
+
+    def _nowhere_finite(self) -> FitError:
+        for member in self._members:
+            if member.problem.dof >= 0:
+                self._alone(member)
+        return FitError("No values were found at which the model is finite for all the data sets.")
+
+
+def about_member(name: str, error: FitError, is_watched: bool) -> FitError:
+    """Rows and remedies mean something only in the data set that is on show."""
+    return about(name, error if is_watched else FitError(str(error)))
+
+
+def _scouts(members: Sequence[Member]) -> Sequence[Member]:
+    """Spread evenly, and enough of them to fix the shared parameters."""
+    count, needed = _SCOUTS, 4 * int(members[0].shared.sum()) + 10
+    while count < len(members):
+        places = np.linspace(0, len(members) - 1, count).round().astype(int)
+        chosen = [members[place] for place in places]
+        if sum(each.dof for each in chosen) >= needed:
+            return chosen
+        count *= 2
+    return members
+
+
+def _completed(member: Member, shared: Floats) -> Floats | None:
+    point = np.zeros(len(member.shared))
+    point[member.shared] = shared
+    if (own := candidates.estimated(member.own_problem(point))) is None:
+        return None
+    point[~member.shared] = own
+    return point
+
+
+def _admit(found: list[Minimum], minimum: Minimum | None) -> None:
+    """Keeps the list in order, with each minimum once."""
+    if minimum is None or minimum.value == math.inf:
+        return
+    for known in found:
+        if abs(known.value - minimum.value) <= _SAME * min(known.unit, minimum.unit):
+            known.votes += 1
+            return
+    found.append(minimum)
+    found.sort(key=lambda each: each.value)

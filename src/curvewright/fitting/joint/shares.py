@@ -1,0 +1,214 @@
+"""The result of a global fit: one verdict, and each data set's share of the values."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting import run
+from curvewright.fitting.joint.cost import Block, JointProblem, Member, stacked
+from curvewright.fitting.joint.search import Minimum
+from curvewright.fitting.linearisation import Spectrum
+from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.result import Alternative, Finding, FitResult, Joint, Status
+from curvewright.fitting.verdict import findings
+from curvewright.fitting.verdict.findings import Evidence
+from curvewright.fitting.verdict.status import Verdict, judge
+from curvewright.fitting.verdict.wording import figure
+
+_MOST_NAMED = 3
+_GRAVITY = (Status.CONVERGED, Status.UNDETERMINED, Status.STALLED, Status.DIVERGED)
+
+
+@dataclass(frozen=True, eq=False)
+class GlobalResult:
+    """``results`` has a ``FitResult`` for each data set, by name and in order.
+
+    Each of those has its own values and errors, and the ``status``, ``chi2``, ``dof`` and
+    ``p_value`` of the whole fit.
+    """
+
+    results: dict[str, FitResult]
+    values: dict[str, float]
+    errors: dict[str, float]
+    """These two are of the shared parameters."""
+    status: Status
+    message: str
+    chi2: float
+    dof: int
+    p_value: float | None
+    findings: tuple[Finding, ...]
+
+    @property
+    def failed(self) -> bool:
+        return self.status != Status.CONVERGED
+
+
+def _gathered(members: Sequence[Member], shares: Sequence[FitResult], watched: int) -> GlobalResult:
+    lead, shared = shares[watched], members[0].problem.request.shared
+    return GlobalResult(
+        {member.name: share for member, share in zip(members, shares, strict=True)},
+        {name: lead.values[name] for name in shared},
+        {name: lead.errors[name] for name in shared},
+        lead.status,
+        lead.message,
+        lead.chi2,
+        lead.dof,
+        lead.p_value,
+        lead.findings,
+    )
+
+
+def _bare_shares(
+    members: Sequence[Member],
+    points: Sequence[Floats],
+    chi2: float,
+    monitor: Monitor,
+    watched: int,
+) -> Iterator[FitResult]:
+    requests = [each.problem.request for each in members]
+    dof = sum(each.dof for each in members) - int(members[0].shared.sum())
+    count = sum(len(each.data) for each in requests)
+    for index, (member, point) in enumerate(zip(members, points, strict=True)):
+        problem = replace(member.problem, monitor=monitor) if index == watched else member.problem
+        bare = run.bare_result(problem, point, chi2, Status.CANCELLED, "")
+        joint = Joint(requests[0].shared, len(members), bare.points)
+        yield replace(bare, dof=dof, points=count, joint=joint)
+
+
+def stopped_results(members: Sequence[Member], monitor: Monitor, watched: int) -> GlobalResult:
+    """Only the watched data set has values of its own to offer."""
+    points = [np.full(len(each.shared), math.nan) for each in members]
+    message = "The global fit was stopped before the first step."
+    if monitor.best is not None:
+        lead, message = members[watched], "Stopped. These are the best values so far."
+        points[watched] = monitor.best[lead.problem.free]
+        for member, point in zip(members, points, strict=True):
+            point[member.shared] = points[watched][lead.shared]
+    shares = _bare_shares(members, points, monitor.best_chi2, monitor, watched)
+    return _gathered(members, [replace(each, message=message) for each in shares], watched)
+
+
+def results_at(
+    problem: JointProblem, point: Floats, verdict: Verdict, rivals: Sequence[Minimum]
+) -> GlobalResult:
+    members, watched = problem.cost.members, problem.watched
+    values, chi2 = problem.values(point), max(verdict.local.value, 0.0)
+    blocks = problem.cost.blocks_at(values)
+    points = [block.point for block in blocks]
+    own = [judge(m.own_problem(p), p[~m.shared]) for m, p in zip(members, points, strict=True)]
+    gravest = max(own, key=lambda each: _GRAVITY.index(each.status))
+    if _GRAVITY.index(verdict.status) >= _GRAVITY.index(gravest.status):
+        gravest = verdict
+    opening = f"Global fit of {len(members):,} data sets. "
+    blamed = "" if gravest is verdict else f"{members[own.index(gravest)].name}: "
+    shares = []
+    bare = _bare_shares(members, points, chi2, problem.monitor, watched)
+    for share, block, its in zip(bare, blocks, own, strict=True):
+        assert share.joint is not None
+        shares.append(
+            replace(
+                share,
+                status=gravest.status,
+                message=opening + blamed + gravest.message,
+                remedy=gravest.remedy if gravest in (verdict, its) else None,
+                joint=replace(share.joint, chi2=block.local.value, doubt=its.message),
+            )
+        )
+    if gravest.status in (Status.DIVERGED, Status.STALLED):
+        return _gathered(members, shares, watched)
+
+    scatter, p_value, rise = run.calibration(problem, values, chi2)
+    informed = problem.cost.informed_blocks(values)
+    spectrum = stacked(members, informed).spectrum()
+    first = members[0].problem
+    others = [Alternative(first.named(each.points[0]), each.value) for each in rivals]
+    evidence = Evidence(problem, point, verdict, p_value, scatter, others)
+    common = findings.findings_for(evidence, findings.OF_THE_MINIMUM)
+    doubts = [
+        _own_findings(member, block, its, scatter, len(members))
+        for member, block, its in zip(members, blocks, own, strict=True)
+    ]
+    doubted = [index for index, found in enumerate(doubts) if found]
+    for index, member in enumerate(members):
+        share = _with_errors(shares[index], member, informed[index], spectrum, rise, verdict)
+        found = [_for_member(each, member, index, rivals) for each in common]
+        found += _named(members, doubts, doubted, index)
+        if "residual-pattern" in {each.code for each in found}:
+            # Larger errors would only hide a wrong model, or a parameter that is not common.
+            found = [replace(f, remedy=None) if f.code == "poor-fit" else f for f in found]
+        assert share.joint is not None
+        doubt = own[index].message or next((each.message for each in doubts[index]), "")
+        shares[index] = replace(
+            share,
+            errors=share.errors | dict.fromkeys(own[index].undetermined, math.nan),
+            message=share.message if share.failed else opening + findings.summary(found, p_value),
+            p_value=p_value,
+            scatter=scatter,
+            findings=tuple(found),
+            remedy=share.remedy or (found[0].remedy if found else None),
+            joint=replace(share.joint, doubt=doubt),
+        )
+    return _gathered(members, shares, watched)
+
+
+def _with_errors(
+    share: FitResult, member: Member, block: Block, shared: Spectrum, rise: float, verdict: Verdict
+) -> FitResult:
+    """An own parameter's error is its error with the shared ones held, and its response to them."""
+    problem, values = member.problem, member.problem.values(block.point)
+    carried = block.response @ shared.inverse_root
+    root = np.zeros((len(values), carried.shape[1] + block.own_root.shape[1]))
+    root[problem.free] = np.hstack([carried, block.own_root]) * math.sqrt(rise)
+    drifts = np.abs(block.response @ (shared.null_directions / shared.scale).T).T
+    drifts *= block.local.norms
+    is_open = (drifts > 1e-5 * drifts.max(axis=1, keepdims=True, initial=0.0)).any(axis=0)
+    if verdict.undetermined:
+        sizes = np.linalg.norm(carried, axis=1)
+        is_open |= (sizes * math.sqrt(rise) > np.abs(block.point)) & (
+            sizes > 10 * np.linalg.norm(block.own_root, axis=1)
+        )
+    unfixed = [name for name, it in zip(problem.names, is_open & ~member.shared, strict=True) if it]
+    errors = run.errors_from(problem.request, values, root, [*verdict.undetermined, *unfixed])
+    discounted = problem.cost.discounted(values)
+    rows = () if discounted is None else problem.cost.data.table_rows(np.flatnonzero(discounted))
+    return replace(share, errors=errors, covariance_root=root, rise=rise, discounted=rows)
+
+
+def _own_findings(
+    member: Member, block: Block, verdict: Verdict, scatter: float, count: int
+) -> list[Finding]:
+    """The data sets divide each rate of false alarms among them."""
+    problem, point = member.own_problem(block.point), block.point[~member.shared]
+    evidence = Evidence(problem, point, verdict, None, scatter, (), count)
+    found = list(findings.findings_for(evidence, findings.OF_THE_POINTS))
+    expected = problem.cost.expectation(problem.values(point), problem.free)
+    if expected and not found and not problem.request.rescale_errors:
+        ratio = math.sqrt(block.local.value / expected.mean)
+        if expected.p_value(block.local.value) * count < findings.POOR_P_VALUE / 4 and ratio > 1.01:
+            message = f"The scatter is {figure(ratio, 2)}× what its errors allow."
+            found.append(Finding("poor-share", message))
+    return found
+
+
+def _named(
+    members: Sequence[Member], doubts: Sequence[list[Finding]], doubted: list[int], shown: int
+) -> list[Finding]:
+    """The findings of the data set on show, with their remedies, and then a few of the others'."""
+    found = [replace(f, message=f"{members[shown].name}: {f.message}") for f in doubts[shown]]
+    others = [index for index in doubted[: _MOST_NAMED + 1] if index != shown][:_MOST_NAMED]
+    found += [
+        Finding(doubts[i][0].code, f"{members[i].name}: {doubts[i][0].message}") for i in others
+    ]
+    if left := len(doubted) - len(others) - bool(doubts[shown]):
+        found.append(Finding("more-data-sets", f"There is doubt about {left:,} more of them."))
+    return found
+
+
+def _for_member(finding: Finding, member: Member, index: int, rivals: Sequence[Minimum]) -> Finding:
+    if finding.code != "rival-minimum" or finding.remedy is None:
+        return finding
+    values: Mapping[str, float] = member.problem.named(rivals[0].points[index])
+    return replace(finding, remedy=replace(finding.remedy, values=values))
