@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from curvewright.version import __version__
 
 if TYPE_CHECKING:
+    from curvewright.analysis.analysed import Fit
+    from curvewright.analysis.histogram import histogram
     from curvewright.api import error_by_degree, fit, simulate
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from curvewright.fitting.result import FitResult, Status
 
 __all__ = [
+    "Fit",
     "FitResult",
     "FitResults",
     "GlobalResult",
@@ -25,11 +28,14 @@ __all__ = [
     "fit",
     "fit_files",
     "fit_global",
+    "histogram",
     "read_tables",
     "simulate",
 ]
 
 _HOMES = {
+    "Fit": "analysis.analysed",
+    "histogram": "analysis.histogram",
     "FitResult": "fitting.result",
     "InputError": "errors",
     "Status": "fitting.result",

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.analysis import validation
+from curvewright.analysis.analysed import Fit
 from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
 from curvewright.arrays import Floats
 from curvewright.fitting import unseen
@@ -48,7 +49,7 @@ def fit(
     hold_out: float = 0.0,
     folds: int | None = None,
     seed: int = 0,
-) -> FitResult | FitResults:
+) -> Fit | FitResults:
     """Fits a model to measurements. Check ``status`` and ``findings`` before quoting the result.
 
     Parameters
@@ -156,7 +157,7 @@ def fit(
 
     if not _is_table(y):
         request = request_for(outputs["y"], sigma)
-        return validated(request, run_fit(request))
+        return Fit.of(request, validated(request, run_fit(request)))
     # The verdicts are worked out on demand, by when the caller's arrays may hold something else.
     variables = {name: column.copy() for name, column in variables.items()}
     requests = {}

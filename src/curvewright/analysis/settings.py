@@ -35,6 +35,8 @@ class AnalysisSetup:
     inverse: bool = False
     """Whether the calibration goes from a reading to x."""
     value: float | None = None
+    other_values: tuple[float | None, ...] = ()
+    """Of the variables after the first."""
     value_error: float | None = None
     """None takes x as exact, and a reading to be as noisy as the points near it."""
     root_range: tuple[float, float] | None = None

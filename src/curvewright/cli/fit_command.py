@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from curvewright.cli import regression, setup
+from curvewright.cli import analyses, regression, setup
 from curvewright.document import outputs
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
@@ -26,12 +26,14 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the output").add_argument
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--plot", type=Path, metavar="OUT", help="save the figure as PDF, SVG or PNG")
+    analyses.add_options(parser)
     regression.add_output_options(parser)
     parser.set_defaults(run=_run)
 
 
 def _run(options: argparse.Namespace) -> int:
     dataset = setup.dataset_for(options.file, options, partial(print, file=sys.stderr))
+    dataset = analyses.with_settings(dataset, options)
     for option in ("plot", "degree_plot", "coefficient_plot"):
         if (path := getattr(options, option)) and path.resolve() == options.file.resolve():
             raise InputError(f"--{option.replace('_', '-')} would overwrite the data file.")
@@ -56,8 +58,9 @@ def _run(options: argparse.Namespace) -> int:
 def _report(dataset: Dataset, result: FitResult, options: argparse.Namespace) -> _Report:
     """Of one Y column."""
     lines, data = regression.checks(dataset, result, options)
-    text = "\n".join([result_as_text(dataset, result), *lines])
-    return text, result_as_data(dataset, result) | data
+    more_lines, more_data = analyses.run(dataset, result, options)
+    text = "\n".join([result_as_text(dataset, result), *lines, *more_lines])
+    return text, result_as_data(dataset, result) | data | more_data
 
 
 def _joined(results: FitResults, reports: dict[str, _Report]) -> _Report:

@@ -26,7 +26,7 @@ def add_setup_options(parser: argparse.ArgumentParser) -> None:
     add("--penalty", choices=PENALTIES)
     add("--alpha", help="the penalty's strength; cross-validated by default")
     add("--hold-out", metavar="SHARE", help="test the fit on this share, as 0.25 or 25%%")
-    add("--seed", type=int, default=0, help="for held-out points and folds")
+    add("--seed", type=int, default=0, help="for held-out points, folds and the bootstrap")
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from curvewright.cli import regression, values
+from curvewright.cli import regression, uncertainties, values
 from curvewright.data.cells import parse_number
 from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
@@ -37,6 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
 
+    uncertainties.add_options(parser)
     regression.add_setup_options(parser)
 
     add = parser.add_argument_group("the file (found out by default)").add_argument
@@ -62,10 +63,11 @@ def dataset_for(path: Path, options: argparse.Namespace, tell: Callable[[str], N
         line, text = skipped.unread_lines[0]
         rows = f"{skipped.unread_count:,} of the rows"
         tell(f"A cell is not a number in {rows}, first in line {line}: {text[:60]!r}")
-    dataset = _with_roles(dataset_from(tables[index], path.name, str(path)), options)
+    dataset = uncertainties.binned(dataset_from(tables[index], path.name, str(path)), options)
+    dataset = _with_roles(dataset, options)
     if options.range:
         dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))
-    dataset = _with_errors(dataset, options)
+    dataset = uncertainties.with_error_model(_with_errors(dataset, options), options)
     dataset = with_spare_as_x(dataset) if options.all_x else dataset
     return _with_model(regression.with_regression(dataset, options), options)
 
@@ -145,4 +147,5 @@ def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
             else:
                 value = values.number(text, f"--{option}")
                 parameters[name] = replace(old, value=value, fixed=option == "fix")
-    return replace(dataset, model=replace(setup, parameters=parameters))
+    dataset = replace(dataset, model=replace(setup, parameters=parameters))
+    return uncertainties.with_constraints(dataset, options)

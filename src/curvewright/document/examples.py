@@ -88,6 +88,14 @@ EXAMPLES = (
         figure=FigureSetup(log_y=True),
     ),
     Example(
+        "Decay counts (simulated)",
+        "Few counts and empty bins, fitted by Poisson likelihood.",
+        "counts.csv",
+        {"t": (Role.X, "s"), "counts": (Role.Y, "")},
+        "exponential-decay",
+        ErrorSetup(ErrorKind.POISSON),
+    ),
+    Example(
         "Straight line",
         "With no uncertainties, the errors come from the scatter.",
         "line.csv",

@@ -24,7 +24,7 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_charts as charts
 from curvewright.export.chart import Chart
-from curvewright.export.rounding import lopsided, quantity, rounded
+from curvewright.export.rounding import error_text, lopsided, quantity, rounded
 from curvewright.fitting.result import FitResult
 
 _MOST_ROWS = 1000
@@ -57,10 +57,13 @@ class Report:
         return "\n".join([self.note, *lines, *filter(None, self.hints)])
 
 
+def free_names(result: FitResult) -> list[str]:
+    return [name for name in result.values if name not in (*result.fixed, *result.ties)]
+
+
 def pair_of(dataset: Dataset, result: FitResult) -> tuple[str, ...]:
     """The user's choice while the model has both, or else the two that are most correlated."""
-    names = result.model.parameters
-    free = [name for name in names if name not in (*result.fixed, *result.ties)]
+    names, free = result.model.parameters, free_names(result)
     if len(pair := dataset.analyses.pair) == 2 and set(pair) <= set(free):
         return pair
     if len(free) <= 2:
@@ -78,7 +81,7 @@ def minos_report(dataset: Dataset, study: Study) -> Report:
     for name, each in found.items():
         text = lopsided(each.value, each.minus, each.plus, units[name])
         limited = " (to the limit)" * (End.LIMIT in each.ends)
-        rows.append((name, text + limited, f"± {rounded(each.error, digits=2)}"))
+        rows.append((name, text + limited, f"± {error_text(each.error)}"))
     panels = [charts.profile_panel(each, units[name], study.result) for name, each in found.items()]
     return Report(
         note + " ± describes all of them well." * (not any(each.hint for each in found.values())),
@@ -146,7 +149,7 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
             (
                 name,
                 lopsided(s.value, s.minus, s.plus, units[name]),
-                f"± {rounded(errors[name], digits=2)}",
+                f"± {error_text(errors[name])}",
             )
             for name, s in spreads.items()
         ],
@@ -165,6 +168,18 @@ def pulls_report(dataset: Dataset, study: Study) -> Report:
     )
     panels = charts.pull_panels(found, dataset.columns(Role.X)[0].title)
     return Report(note, Chart(panels, note), dict(vars(found)))
+
+
+def derived_report(dataset: Dataset, study: Study) -> Report:
+    found = derived_of(dataset, study.result)
+    rows = [
+        (name, each.mistake or quantity(each.value, each.error, each.unit), each.formula)
+        for name, each in found.items()
+    ]
+    note = "Errors take in the parameters' correlations. A formula may use the names above it."
+    if study.result.failed:
+        note = f"Not to be quoted. {study.result.message}"
+    return Report(note, None, {}, ("Quantity", "Value ± error", "Formula"), rows)
 
 
 def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
@@ -201,7 +216,7 @@ def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: Array
         {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
         (", ".join(each.name for each in x_columns), y.name, "New point"),
         [
-            (label, quantity(v, e, y.unit), f"± {rounded(n, digits=2)}")
+            (label, quantity(v, e, y.unit), f"± {error_text(n)}")
             for label, v, e, n in zip(labels, value, error, new, strict=False)
         ],
     )

@@ -57,6 +57,12 @@ def quantity(value: float, error: float = math.nan, unit: str = "") -> str:
     return f"{rounded(value, error)} {unit}".rstrip()
 
 
+def error_text(error: float) -> str:
+    """By itself, to two digits."""
+    both = rounded(0.0, error)
+    return str(Rounded(both.error, "", both.exponent) if both.error else rounded(error))
+
+
 def lopsided(value: float, minus: float, plus: float, unit: str = "") -> str:
     """Such as ``1.60 +0.12 −0.10 s``, with all three to the same place."""
     sizes = [abs(each) for each in (minus, plus) if 0 < abs(each) < math.inf]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.data.table import Role
+from curvewright.document.analysis_edits import derived_of
 from curvewright.document.error_inputs import errors_in_effect, unused_x_errors
 from curvewright.document.inputs import error_kind, units_of
 from curvewright.document.state import Dataset, ErrorKind
@@ -73,6 +74,11 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
         lines.append(
             f"  {name:{width}} = {quantity(value, result.errors[name], units[name])}{note}"
         )
+    if derived := {n: q for n, q in derived_of(dataset, result).items() if not q.mistake}:
+        lines += [
+            "",
+            *(f"  {n} = {quantity(q.value, q.error, q.unit)}" for n, q in derived.items()),
+        ]
     p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
     skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
     lines += ["", f"{goodness_text(result)}{p_value}", f"{result.points:,} points{skipped}."]
@@ -124,6 +130,10 @@ def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
             role.value: [column.name for column in dataset.columns(role)]
             for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X)
         },
+        "derived": {
+            name: {key: getattr(each, key) for key in ("formula", "value", "error", "unit")}
+            for name, each in derived_of(dataset, result).items()
+        },
         "x_errors_used": errors_in_effect(dataset).use_x,
     }
     return {name: plain(value) for name, value in data.items()}
@@ -134,6 +144,8 @@ def plain(value: Any) -> Any:
         return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
         return [plain(each) for each in value]
+    if isinstance(value, np.integer | np.bool_):
+        return value.item()
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value

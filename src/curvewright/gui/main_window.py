@@ -13,6 +13,7 @@ from curvewright.document.examples import EXAMPLES, Example
 from curvewright.files import user_folder
 from curvewright.gui import menus
 from curvewright.gui.appearance import Appearance
+from curvewright.gui.controllers.analyses import AnalysesController
 from curvewright.gui.controllers.catalogue import CatalogueController
 from curvewright.gui.controllers.export import ExportController
 from curvewright.gui.controllers.files import FilesController
@@ -95,6 +96,7 @@ class MainWindow(QMainWindow):
         self.results = ResultsController(store, fit, self.results_view, self.correlation_view, self)
         traces = (self.trace_view, panel.trace)
         self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
+        self.analyses = AnalysesController(store, fit, self.workspace, self)
         self._typing = UnfinishedTyping(panel, self.data_panel)
         self.faults = FaultReporter(self.notice, self)
 
@@ -127,6 +129,7 @@ class MainWindow(QMainWindow):
         self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
         self.welcome.type_button.clicked.connect(self._start_typing)
         self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
+        self.analyses.dataset_made.connect(self.files.open_dataset)
         self.welcome.example_chosen.connect(self.open_example)
 
     def open_example(self, example: Example) -> None:

@@ -56,14 +56,21 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
     _fill(
         add("&Edit"), [window.undo.undo_action, window.undo.redo_action], window.table.edit_actions
     )
-    data = _fill(add("&Data"), window.table.data_actions, window.plot.data_actions)
+    data = _fill(
+        add("&Data"),
+        window.table.data_actions,
+        window.plot.data_actions,
+        [window.analyses.histogram_action],
+    )
     model = _fill(
         add("&Model"),
         [window.catalogue.choose_action, window.formula.edit_action, window.catalogue.save_action],
         [fit.fit_action, fit.stop_action],
         [fit.refit_action, window.parameters.estimate_action],
     )
-    analysis = _fill(add("&Analysis"), _tabs(window), [window.results.copy_action])
+    analysis = _fill(
+        add("&Analysis"), _tabs(window), window.analyses.actions, [window.results.copy_action]
+    )
     reset = QAction("Reset the La&yout", window)
     reset.triggered.connect(workspace.reset_arrangement)
     docks = [dock.toggleViewAction() for dock in workspace.docks]

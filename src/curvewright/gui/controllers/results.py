@@ -8,9 +8,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QGuiApplication
 
 from curvewright.document import inputs
+from curvewright.document.analysis_edits import derived_of
 from curvewright.document.state import Dataset
-from curvewright.export.rounding import error_source_text, goodness_text, quantity
-from curvewright.fitting.result import FitResult, Status
+from curvewright.export.rounding import error_source_text, error_text, goodness_text, quantity
+from curvewright.fitting.result import ErrorSource, FitResult, Status
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import entry_of
@@ -28,7 +29,7 @@ def _has_errors(result: FitResult) -> bool:
 def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]:
     units = inputs.units_of(dataset, result.model) if current else {}
     entry = entry_of(dataset) if current else None
-    rows = []
+    rows, others = [], _other_errors(result)
     for name, value in result.values.items():
         error, notes = result.errors[name], [entry.meanings.get(name, "") if entry else ""]
         if name in result.fixed:
@@ -36,8 +37,24 @@ def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]
         elif result.status == Status.UNDETERMINED and math.isnan(error):
             notes.insert(0, "not determined")
         text = quantity(value, error, units.get(name, ""))
-        rows.append(ResultRow(name, text, "; ".join(filter(None, notes))))
+        rows.append(ResultRow(name, text, "; ".join(filter(None, notes)), others.get(name, "")))
+    for name, each in derived_of(dataset, result).items() if current and not result.failed else ():
+        if not each.mistake:
+            text = quantity(each.value, each.error, each.unit)
+            rows.append(
+                ResultRow(name, text, f"= {each.formula}" * (name != each.formula), derived=True)
+            )
     return rows
+
+
+def _other_errors(result: FitResult) -> dict[str, str]:
+    """What each error would be if "Scale to the scatter" were the other way."""
+    errors, label = result.errors_rescaled, "if scaled to the scatter"
+    if result.error_source == ErrorSource.RESCALED:
+        errors, label = result.errors_as_given or {}, "as given"
+    elif result.error_source != ErrorSource.GIVEN:
+        return {}
+    return {name: f"± {error_text(e)} {label}" for name, e in errors.items() if 0 < e < math.inf}
 
 
 def _goodness(result: FitResult) -> str:
@@ -78,7 +95,14 @@ class ResultsController(QObject):
         if self._fit.running and not self._fit.slow:
             return
         units = {name: each.unit for name, each in dataset.model.parameters.items()}
-        shown = (dataset.record, current, dataset.table, dataset.model.entry, units)
+        shown = (
+            dataset.record,
+            current,
+            dataset.table,
+            dataset.model.entry,
+            dataset.analyses.derived,
+            units,
+        )
         if shown == self._shown:
             return
         self._shown = shown
@@ -100,15 +124,20 @@ class ResultsController(QObject):
         if len(names) < 2:
             self._correlations.show_nothing("Correlations need two parameters that have errors.")
             return
-        kept = np.isin(result.model.parameters, names)
-        self._correlations.show_matrix(names, result.correlation[np.ix_(kept, kept)])
+        kept = np.ix_(*[np.isin(result.model.parameters, names)] * 2)
+        with np.errstate(over="ignore"):
+            self._correlations.show_matrix(names, result.correlation[kept], result.covariance[kept])
 
     def _copy(self, names: Sequence[str]) -> None:
         """No line starts with the user's text or holds a tab, so a spreadsheet sees no formula."""
         if (result := self._fit.result) is None:
             return
         rows = _rows(self._store.dataset, result, current=True)
-        lines = [f"{row.name} = {row.quantity}" for row in rows if not names or row.name in names]
+        lines = [
+            f"{'Derived: ' * row.derived}{row.name} = {row.quantity}"
+            for row in rows
+            if not names or row.name in names
+        ]
         if not names:
             findings = [each.message for each in result.findings[0 if result.failed else 1 :]]
             lines = [f"Model: {result.model.text}", *lines, _goodness(result), _source(result)]

@@ -4,11 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QStackedWidget, QTableView, QWidget
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QPushButton,
+    QStackedWidget,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from curvewright.arrays import Floats
+from curvewright.export.rounding import rounded
 from curvewright.gui import theme
+from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.plain import mute, plain_label
 from curvewright.gui.widgets.readout import placeholder
 
@@ -30,10 +41,12 @@ class _Matrix(QAbstractTableModel):
         super().__init__(parent)
         self._names: Sequence[str] = ()
         self._matrix: Floats = np.empty((0, 0))
+        self._covariance: Floats | None = None
 
-    def replace(self, names: Sequence[str], matrix: Floats) -> None:
+    def replace(self, names: Sequence[str], matrix: Floats, covariance: Floats | None) -> None:
+        """With a covariance, the cells hold that, and keep the correlation's colour."""
         self.beginResetModel()
-        self._names, self._matrix = names, matrix
+        self._names, self._matrix, self._covariance = names, matrix, covariance
         self.endResetModel()
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
@@ -49,11 +62,13 @@ class _Matrix(QAbstractTableModel):
         value = float(self._matrix[index.row(), index.column()])
         diagonal, colours = index.row() == index.column(), theme.current()
         match role:
+            case _Role.DisplayRole if self._covariance is not None:
+                return str(rounded(float(self._covariance[index.row(), index.column()]), digits=3))
             case _Role.DisplayRole:
                 return "1" if diagonal else _coefficient(value)
             case _Role.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignCenter
-            case _Role.ForegroundRole if diagonal:
+            case _Role.ForegroundRole if diagonal and self._covariance is None:
                 return QColor(colours.excluded)
             case _Role.BackgroundRole if not diagonal:
                 colour = QColor(colours.fit if value > 0 else colours.bad)
@@ -74,19 +89,31 @@ class CorrelationView(QStackedWidget):
         self.table.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.table.setTabKeyNavigation(False)
         metrics = self.fontMetrics()
-        self.table.horizontalHeader().setDefaultSectionSize(
-            metrics.horizontalAdvance("−0.999") + 18
-        )
+        self._shown: tuple[Sequence[str], Floats, Floats] = (), np.empty(0), np.empty(0)
+        self.kind = QComboBox(page)
+        self.kind.setAccessibleName("Correlation or covariance")
+        for kind in ("Correlation", "Covariance"):
+            self.kind.addItem(kind, kind)
+        self.kind.activated.connect(self._show_cells)
+        self.copy_button = QPushButton(icon("copy"), "Copy", page)
+        self.copy_button.setToolTip("Copy this matrix with all of its digits")
+        self.copy_button.clicked.connect(self._copy)
         self.table.verticalHeader().setMinimumSectionSize(metrics.height())
         self.table.verticalHeader().setDefaultSectionSize(metrics.height() + 6)
         self.summary = mute(plain_label("", page, wrap=True))
-        self.summary.setFixedWidth(metrics.averageCharWidth() * 28)
+        self.summary.setFixedWidth(metrics.averageCharWidth() * 32)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.summary.setMargin(4)
         row = QHBoxLayout(page)
         row.setContentsMargins(0, 0, 0, 0)
         row.addWidget(self.table, 1)
-        row.addWidget(self.summary)
+        side, choices = QVBoxLayout(), QHBoxLayout()
+        choices.setContentsMargins(0, 3, 4, 0)
+        choices.addWidget(self.kind, 1)
+        choices.addWidget(self.copy_button)
+        side.addLayout(choices)
+        side.addWidget(self.summary, 1)
+        row.addLayout(side)
         self.addWidget(self.placeholder)
         self.addWidget(page)
 
@@ -94,13 +121,27 @@ class CorrelationView(QStackedWidget):
         self.placeholder.setText(reason)
         self.setCurrentIndex(0)
 
-    def show_matrix(self, names: Sequence[str], matrix: Floats) -> None:
+    def show_matrix(self, names: Sequence[str], matrix: Floats, covariance: Floats) -> None:
         """Of two parameters or more, all with errors."""
-        self._matrix.replace(names, matrix)
+        self._shown = names, matrix, covariance
+        self._show_cells()
         row, column = divmod(int(np.argmax(np.abs(matrix) - 2 * np.eye(len(names)))), len(names))
         value = float(matrix[row, column])
         text = f"Strongest: {names[row]} and {names[column]}, {_coefficient(value)}."
         if abs(value) >= _STRONG:
-            text += "\n\nOne can make up for the other, so their errors are not independent."
+            text += " One can make up for the other, so their errors are not independent."
         self.summary.setText(text)
         self.setCurrentIndex(1)
+
+    def _show_cells(self) -> None:
+        names, correlation, covariance = self._shown
+        wanted = self.kind.currentIndex() == 1
+        self._matrix.replace(names, correlation, covariance if wanted else None)
+        width = self.fontMetrics().horizontalAdvance("−0.00 × 10⁻⁰⁰" if wanted else "−0.999")
+        self.table.horizontalHeader().setDefaultSectionSize(width + (10 if wanted else 18))
+
+    def _copy(self) -> None:
+        names, *matrices = self._shown
+        rows = zip(names, matrices[self.kind.currentIndex()].tolist(), strict=True)
+        lines = [["", *names], *([name, *map(repr, row)] for name, row in rows)]
+        QGuiApplication.clipboard().setText("\n".join(map("\t".join, lines)))

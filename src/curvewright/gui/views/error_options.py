@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QGridLayout, QLabel,
 
 from curvewright.document.state import ErrorSetup
 from curvewright.fitting.combinations import Option
-from curvewright.gui.widgets.number_field import NumberField
+from curvewright.gui.widgets.number_field import NumberField, not_negative
 from curvewright.gui.widgets.plain import mute, plain_label
 
 _LOSSES = {
@@ -18,10 +18,6 @@ _LOSSES = {
 _ABOUT_X = "Each point may then slide along x, by about its error."
 _ABOUT_SHARED = "Errors that move all the points together, such as a meter's zero and its gain."
 _ABOUT_LOSS = "A robust loss keeps a few bad points from dragging the curve. They are marked."
-
-
-def _not_negative(value: float) -> str:
-    return "" if value >= 0 else "It cannot be negative."
 
 
 def _percentage(value: float) -> str:
@@ -37,7 +33,7 @@ class ErrorOptions(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setAccessibleName("More about the errors")
         self.use_x = QCheckBox("Use the ±X column", self)
-        self.offset = NumberField(self, optional=True, check=_not_negative)
+        self.offset = NumberField(self, optional=True, check=not_negative)
         self.scale = NumberField(self, optional=True, check=_percentage)
         self.loss = QComboBox(self)
         for key, title in _LOSSES.items():

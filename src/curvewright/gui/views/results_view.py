@@ -24,6 +24,8 @@ class ResultRow(NamedTuple):
     name: str
     quantity: str
     note: str
+    other_error: str = ""
+    derived: bool = False
 
 
 class ResultsView(QStackedWidget):
@@ -33,7 +35,7 @@ class ResultsView(QStackedWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.placeholder, page = placeholder(self), QWidget(self)
-        self.table = readout_list("Results", ("Parameter", "Value ± error", ""), 2, page)
+        self.table = readout_list("Results", ("Parameter", "Value ± error", "", ""), 3, page)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.table.setHeaderHidden(True)
@@ -79,10 +81,12 @@ class ResultsView(QStackedWidget):
         bold = self.font()
         bold.setBold(True)
         for row in rows:
+            other = row.other_error and f"({row.other_error})    "
             item = QTreeWidgetItem(
-                self.table, [f" {row.name}   ", f"{row.quantity}     ", row.note]
+                self.table, [f" {row.name}   ", f"{row.quantity}     ", other, row.note]
             )
-            item.setFont(0, bold)
+            item.setFont(0, self.font() if row.derived else bold)
+            item.setForeground(2, self.palette().placeholderText())
         self.table.verticalScrollBar().setValue(scrolled)
         self.goodness.setText(goodness)
         self.source.setText(source)

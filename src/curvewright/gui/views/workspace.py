@@ -1,11 +1,14 @@
 """The plot with its verdict, and the docks around it."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QDockWidget,
     QHBoxLayout,
     QMainWindow,
+    QTabBar,
     QTabWidget,
     QToolButton,
     QVBoxLayout,
@@ -100,6 +103,22 @@ class Workspace(QMainWindow):
         view.setBackgroundRole(QPalette.ColorRole.Base)
         view.setAutoFillBackground(True)
         self.tabs.setTabToolTip(self.tabs.addTab(view, title), tip)
+
+    def open_tab(self, view: QWidget, title: str, tip: str, closed: Callable[[], None]) -> None:
+        """A tab that the user can close again. The dock grows, to give its plot some room."""
+        if self.tabs.indexOf(view) < 0:
+            self.add_tab(view, title, tip)
+            close = QToolButton(self.tabs.tabBar(), autoRaise=True)
+            close.setIcon(icon("close", "muted"))
+            close.setFixedSize(16, 16)
+            close.setAccessibleName(f"Close {title}")
+            close.clicked.connect(lambda: self.tabs.removeTab(self.tabs.indexOf(view)))
+            close.clicked.connect(lambda: closed())
+            side = QTabBar.ButtonPosition.RightSide
+            self.tabs.tabBar().setTabButton(self.tabs.indexOf(view), side, close)
+        self.show_tab(self.tabs.indexOf(view))
+        if self.tabs_dock.height() < (roomy := self.height() * 48 // 100):
+            self.resizeDocks([self.tabs_dock], [roomy], Qt.Orientation.Vertical)
 
     def show_tab(self, index: int) -> None:
         self.reveal(self.tabs_dock)

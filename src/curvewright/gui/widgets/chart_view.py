@@ -45,13 +45,15 @@ class ChartView(QWidget):
 
     clicked = Signal(int, float, float)
     """The panel's index, and the values under the pointer."""
+    zoomed = Signal(object)
+    """Carries the ``Frame`` that the user has moved a panel to."""
 
     def __init__(self, parent: QWidget, name: str) -> None:
         super().__init__(parent)
         self.chart: Chart | None = None
         self.plots: list[_Plot] = []
         self._name = name
-        self._columns = 0
+        self._columns = self._count = 0
         self._toast: Toast | None = None
         self._saver = Engine(self)
         self.setAccessibleName(name)
@@ -72,14 +74,21 @@ class ChartView(QWidget):
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.show_chart(None)
 
-    def show_chart(self, chart: Chart | None, *, keep_zoom: bool = False) -> None:
+    def show_chart(
+        self, chart: Chart | None, *, keep_zoom: bool = False, only: int | None = None
+    ) -> None:
+        """``only`` picks one panel for the screen. An export still has them all."""
         self.chart = chart
+        if chart and only is not None:
+            chart = Chart(chart.panels[only : only + 1])
         panels = chart.panels if chart else ()
+        self._count = len(panels)
         for action in self.actions():
             action.setEnabled(bool(panels))
         while len(self.plots) < len(panels):
             self.plots.append(_Plot(self))
             self.plots[-1].clicked.connect(partial(self.clicked.emit, len(self.plots) - 1))
+            self.plots[-1].zoomed.connect(self.zoomed)
         self._arrange(force=True)
         for plot, panel in zip(self.plots, panels, strict=False):
             plot.show_panel(panel, keep_zoom)
@@ -114,7 +123,7 @@ class ChartView(QWidget):
         self._arrange(force=False)
 
     def _arrange(self, *, force: bool) -> None:
-        count = len(self.chart.panels) if self.chart else 0
+        count = self._count
         rows = math.ceil(count / max(self.width() // _NARROWEST_PANEL, 1)) or 1
         if count > 2 and self.height() / (rows + 1) > 0.75 * self.width() * rows / count:
             rows += 1
@@ -150,6 +159,7 @@ class ChartView(QWidget):
 
 class _Plot(pg.PlotItem):  # type: ignore[misc]
     clicked = Signal(float, float)
+    zoomed = Signal(object)
 
     def __init__(self, owner: QWidget) -> None:
         super().__init__(viewBox=PaneView(lower=False), enableMenu=False)
@@ -213,6 +223,7 @@ class _Plot(pg.PlotItem):  # type: ignore[misc]
         sides = zip(self.frame, (across, up), (self.vb.width(), self.vb.height()), strict=True)
         moved = (s.part(ends[0] / size, ends[1] / size) if ends else s for s, ends, size in sides)
         self._show(Frame(*moved))
+        self.zoomed.emit(self.frame)
 
     def _reset(self) -> None:
         if self._panel is not None:

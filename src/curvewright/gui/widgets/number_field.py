@@ -30,6 +30,10 @@ def positive(value: float) -> str:
     return "" if value > 0 else "It must be above zero."
 
 
+def not_negative(value: float) -> str:
+    return "" if value >= 0 else "It cannot be negative."
+
+
 class NumberField(QLineEdit):
     """Shows a value rounded, and keeps it exact unless the user types another.
 

@@ -1,0 +1,137 @@
+"""The options for error models beyond a plain σ, and for a histogram of a raw column."""
+
+import argparse
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from curvewright.analysis.histogram import histogram
+from curvewright.cli import values
+from curvewright.data.reading import read_file
+from curvewright.data.table import Column, Role
+from curvewright.document import column_edits, edits, error_edits, error_inputs
+from curvewright.document.analysis_edits import histogram_dataset
+from curvewright.document.inputs import model_of
+from curvewright.document.state import Dataset, ErrorKind
+from curvewright.errors import InputError
+from curvewright.fitting.combinations import Option
+from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("other error models").add_argument
+    add("--sigma-x", metavar="COL|NUMBER|none", help="the errors of x; a ±X column by default")
+    add("--covariance", type=Path, metavar="FILE", help="a matrix with a row for each row of data")
+    add("--shared-offset", metavar="SIGMA", help="of a shift that all the points share")
+    add("--shared-scale", metavar="SHARE", help="of a factor that they share, as 0.02 or 2%%")
+    add("--noise", choices=["gaussian", "poisson", "binomial"], help="for counts or successes")
+    add("--trials", metavar="COL|NUMBER", help="what the successes are out of; 1 by default")
+    add("--loss", choices=ROBUST_LOSSES, help="discount stray points")
+    add(
+        "--constraint",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE+-SIGMA",
+        help="an outside measurement of a parameter",
+    )
+    add("--histogram", metavar="COL", help="count this raw column into bins, and fit the counts")
+    add("--bin-width", metavar="WIDTH")
+    add("--bin-range", metavar="LOW:HIGH")
+
+
+def with_error(text: str) -> tuple[str, str | None]:
+    """The two parts of ``9.81±0.02``, ``9.81+-0.02`` or ``9.81+/-0.02``."""
+    value, *error = re.split(r"\s*(?:±|\+/?-)\s*", text, maxsplit=1)
+    return value, error[0] if error else None
+
+
+def numeric_column(dataset: Dataset, text: str, option: str) -> Column:
+    column = dataset.table.columns[values.column(dataset.table, text, option)]
+    if not column.is_numeric:
+        raise InputError(f"{option}: “{column.name}” holds text.")
+    return column
+
+
+def binned(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    if options.histogram is None:
+        if options.bin_width or options.bin_range:
+            raise InputError("--bin-width and --bin-range go with --histogram.")
+        return dataset
+    column = numeric_column(dataset, options.histogram, "--histogram")
+    width = values.number(options.bin_width, "--bin-width") if options.bin_width else None
+    within = values.interval(options.bin_range, "--bin-range") if options.bin_range else None
+    return histogram_dataset(column, histogram(column.values, width, within))
+
+
+def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    """An option that was asked for and cannot be had is refused, where the window disables it."""
+    dataset = _with_sigma_x(_with_kind(dataset, options), options.sigma_x)
+    scale = options.shared_scale or "0"
+    percent = values.number(scale.removesuffix("%"), "--shared-scale") * (
+        1 if "%" in scale else 100
+    )
+    offset = values.number(options.shared_offset or "0", "--shared-offset")
+    changes = {"shared_offset": offset, "shared_percent": percent, "loss": options.loss}
+    dataset = edits.with_errors(dataset, **changes)
+    for option, asked in (
+        (Option.X_ERRORS, options.sigma_x is not None and dataset.errors.use_x),
+        (Option.ROBUST, options.loss),
+    ):
+        if asked and (reason := error_inputs.obstacle(dataset, option)):
+            raise InputError(reason)
+    return dataset
+
+
+def with_constraints(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    for name, text in values.assignments(options.constraint, "--constraint").items():
+        check_parameter_name(model_of(dataset), name)
+        value, error = with_error(text)
+        if error is None:
+            raise InputError(f"--constraint needs an error too, as in {name}={value}+-0.02.")
+        if dataset.model.parameter(name).fixed:
+            raise InputError(f"{name} is fixed, so an outside measurement of it can do nothing.")
+        measured = values.number(value, "--constraint"), values.number(error, "--constraint")
+        dataset = error_edits.with_measurement(dataset, name, measured)
+    return dataset
+
+
+def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    noise = options.noise or ("binomial" if options.trials else "gaussian")
+    if options.trials and noise != "binomial":
+        raise InputError("--trials goes with --noise binomial.")
+    sources = [options.sigma or options.tolerances, options.covariance, noise != "gaussian"]
+    if sum(map(bool, sources)) > 1:
+        raise InputError("--sigma, --covariance and --noise each set the errors of y. Give one.")
+    if options.covariance:
+        reading, rows = read_file(options.covariance), dataset.table.row_count
+        covariance = error_edits.covariance_from(reading, rows, options.covariance.name)
+        return error_edits.with_covariance(dataset, covariance)
+    if noise == "gaussian":
+        return dataset
+    dataset = edits.with_errors(dataset, kind=ErrorKind(noise))
+    if options.trials is None:
+        return dataset
+    if values.find_column(dataset.table, options.trials) is None and options.trials[0].isdigit():
+        return edits.with_errors(dataset, trials=values.number(options.trials, "--trials"))
+    name = numeric_column(dataset, options.trials, "--trials").name
+    if dataset.column(Role.Y) is numeric_column(dataset, name, "--trials"):
+        raise InputError(f"“{name}” was taken for Y. Name the column of successes with --y.")
+    return error_edits.with_trials_column(dataset, name)
+
+
+def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:
+    if text is None:
+        return dataset
+    if (index := values.find_column(dataset.table, text)) is None:
+        if text.casefold() == "none":
+            return edits.with_errors(dataset, use_x=False)
+        if not text[:1].isdigit() and text[:1] != ".":
+            values.column(dataset.table, text, "--sigma-x")
+        size = repr(values.number(text, "--sigma-x"))
+        index = len(dataset.table.columns)
+        dataset = column_edits.add_computed(dataset, size, carries_errors=False)
+    if dataset.roles[index] in (Role.X, Role.Y):
+        raise InputError(f"--sigma-x: “{text}” is one of the columns that are fitted.")
+    roles = [Role.NONE if role == Role.SIGMA_X else role for role in dataset.roles]
+    roles[index] = Role.SIGMA_X
+    return replace(dataset, roles=tuple(roles))

@@ -1,0 +1,96 @@
+"""The commands that open the analyses. Each is imported and built when it is first asked for."""
+
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from curvewright.gui.controllers.fit import FitController
+from curvewright.gui.store import Store
+from curvewright.gui.views.workspace import Workspace
+from curvewright.gui.widgets.actions import command
+
+if TYPE_CHECKING:
+    from curvewright.gui.controllers.analysis_tab import AnalysisTab
+    from curvewright.gui.views.histogram_dialog import HistogramDialog
+
+
+class _Entry(NamedTuple):
+    command: str
+    home: str
+    tip: str
+
+
+_TABS = {
+    "Intervals": _Entry(
+        "Asymmetric &Intervals (MINOS)",
+        "interval_tabs.MinosTab",
+        "Each parameter's own interval and profile, for when ± is not enough",
+    ),
+    "Contours": _Entry(
+        "C&ontours", "interval_tabs.ContourTab", "Where two parameters may lie together"
+    ),
+    "Landscape": _Entry(
+        "χ² &Landscape",
+        "interval_tabs.LandscapeTab",
+        "The cost over two parameters, with the solver's path. A click sets the guess.",
+    ),
+    "Bootstrap": _Entry(
+        "&Bootstrap",
+        "interval_tabs.BootstrapTab",
+        "Intervals from refitting many simulated repeats",
+    ),
+    "Pulls": _Entry(
+        "P&ulls",
+        "interval_tabs.PullsTab",
+        "Whether the residuals look like the noise they should be",
+    ),
+    "Calibration": _Entry(
+        "Predict and C&alibrate",
+        "quantity_tabs.CalibrationTab",
+        "The curve at any x, or x for any reading, with its error: one value or a whole column",
+    ),
+    "Derived": _Entry(
+        "&Derived Quantities",
+        "quantity_tabs.DerivedTab",
+        "Formulas of the parameters, such as a half-life, with their errors",
+    ),
+}
+
+
+class AnalysesController(QObject):
+    dataset_made = Signal(object)
+
+    def __init__(
+        self, store: Store, fit: FitController, workspace: Workspace, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self._store, self._fit, self._workspace = store, fit, workspace
+        self.tabs: dict[str, AnalysisTab] = {}
+        self.histogram_dialog: HistogramDialog | None = None
+        self.actions = [
+            command(self, entry.command, partial(self.open_tab, title), tip=entry.tip)
+            for title, entry in _TABS.items()
+        ]
+        tip = "Count raw values into bins, to fit their distribution"
+        self.histogram_action = command(
+            self, "&Histogram of a Column…", self._ask_for_bins, tip=tip
+        )
+
+    def open_tab(self, title: str) -> None:
+        if title not in self.tabs:
+            module, name = _TABS[title].home.split(".")
+            kind = getattr(import_module(f"curvewright.gui.controllers.{module}"), name)
+            self.tabs[title] = kind(self._store, self._fit, self._workspace, title)
+        tab = self.tabs[title]
+        self._workspace.open_tab(tab.view, title, _TABS[title].tip, tab.put_away)
+        tab.view.setFocus()
+
+    def _ask_for_bins(self) -> None:
+        if self.histogram_dialog is None:
+            from curvewright.gui.views.histogram_dialog import HistogramDialog
+
+            self.histogram_dialog = HistogramDialog(self._workspace)
+            self.histogram_dialog.made.connect(self.dataset_made)
+        self.histogram_dialog.open_for(self._store.dataset)

@@ -1,0 +1,120 @@
+"""What every analysis's tab does: it runs on an engine while it shows, and follows the fit."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from curvewright.analysis.study import Study
+from curvewright.document import inputs
+from curvewright.document.analysis_edits import with_analyses
+from curvewright.document.state import Dataset
+from curvewright.errors import InputError
+from curvewright.export.analysis_reports import Report
+from curvewright.fitting.result import FitResult
+from curvewright.gui.controllers.fit import FitController
+from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.store import Store
+from curvewright.gui.views.analysis_view import AnalysisView
+
+Analysis = Callable[[Dataset, Study], Any]
+
+_PATIENCE_MS = 200
+"""Until then the last report stays, so that a quick analysis does not flicker."""
+
+
+def run_analysis(analysis: Analysis, dataset: Dataset, result: FitResult, channel: Channel) -> Any:
+    study = Study(inputs.request_of(dataset), result, channel.report, channel.cancelled)
+    return analysis(dataset, study)
+
+
+class AnalysisTab(QObject):
+    def __init__(self, store: Store, fit: FitController, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self._store, self._fit = store, fit
+        self.view = view = AnalysisView(parent, title)
+        self._engine = Engine(self)
+        self._asked: object = None
+        self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._slow.timeout.connect(partial(view.show_nothing, ""))
+        self._engine.busy_changed.connect(self._on_busy_changed)
+        view.task_bar.cancel_requested.connect(self._stop)
+        view.again_button.clicked.connect(self._start_over)
+        view.shown.connect(self.refresh)
+        fit.changed.connect(self.refresh)
+        self.make_controls()
+
+    def make_controls(self) -> None:
+        """Called once."""
+
+    def show_settings(self, dataset: Dataset, result: FitResult) -> None:
+        """Brings the controls up to date."""
+
+    def settings(self, dataset: Dataset, result: FitResult) -> object:
+        """Whatever the report depends on, other than the fit."""
+        return None
+
+    def analysis(self) -> Analysis:
+        """It runs on the engine's thread, and returns a ``Report``."""
+        raise NotImplementedError
+
+    def show_report(self, report: Report) -> None:
+        self.view.show_report(report)
+
+    def set(self, label: str, **changes: Any) -> None:
+        self._store.edit(label, partial(with_analyses, **changes))
+
+    def put_away(self) -> None:
+        self._engine.drop()
+        self._asked = None
+
+    def refresh(self) -> None:
+        dataset, result, view = self._store.dataset, self._fit.result, self.view
+        if result is None:
+            self.put_away()
+            if self._fit.running and not self._fit.slow:
+                view.withhold()
+            elif dataset.record is None:
+                view.show_nothing("This will appear after a fit.")
+            else:
+                view.show_nothing("Out of date: fit again to see it.")
+            return
+        if not view.isVisible():
+            return
+        self.show_settings(dataset, result)
+        titles = [column.title for column in dataset.table.columns]
+        asked = (
+            result,
+            inputs.units_of(dataset, result.model),
+            titles,
+            self.settings(dataset, result),
+        )
+        if asked != self._asked:
+            self._asked = asked
+            view.withhold()
+            work = partial(run_analysis, self.analysis(), dataset, result)
+            progress = view.task_bar.set_progress
+            self._engine.submit(work, self.show_report, progress=progress, refused=self._refuse)
+
+    def _on_busy_changed(self, busy: bool) -> None:
+        if busy:
+            self._slow.start()
+            self.view.task_bar.begin("Working…")
+        else:
+            self._slow.stop()
+            self.view.task_bar.end()
+
+    def _stop(self) -> None:
+        if self._engine.busy:
+            self._engine.drop()
+            self.view.show_nothing("Stopped.")
+            self.view.again_button.show()
+
+    def _start_over(self) -> None:
+        self._asked = None
+        self.refresh()
+
+    def _refuse(self, error: InputError) -> None:
+        self.view.show_nothing(str(error))

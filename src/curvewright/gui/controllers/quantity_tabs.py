@@ -1,0 +1,240 @@
+"""The tabs that make use of a fit: calibration, and derived quantities."""
+
+import math
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+
+from curvewright.analysis.study import Study
+from curvewright.data.table import Column, Role
+from curvewright.document import analysis_edits
+from curvewright.document.state import Dataset
+from curvewright.errors import InputError
+from curvewright.export import analysis_reports as reports
+from curvewright.export.analysis_reports import Report
+from curvewright.fitting.result import FitResult
+from curvewright.gui.controllers.analysis_tab import Analysis, AnalysisTab, run_analysis
+from curvewright.gui.engine import Engine
+from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.widgets.number_field import NumberField, not_negative
+
+_LONGEST_NAME = 14
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+
+
+def _offer(box: QComboBox, choices: list[tuple[str, object]]) -> None:
+    """Keeps the choice, if it is still there."""
+    if choices != [(box.itemText(i), box.itemData(i)) for i in range(box.count())]:
+        chosen = box.currentData()
+        box.clear()
+        for title, key in choices:
+            box.addItem(title, key)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+
+
+def _calibration(dataset: Dataset, study: Study) -> Report:
+    setup, count = dataset.analyses, len(dataset.columns(Role.X))
+    if setup.inverse and count == 1:
+        readings = [] if setup.value is None else [setup.value]
+        return reports.inverse_report(dataset, study, readings, setup.value_error)
+    place = [each for each in (setup.value, *setup.other_values)[:count] if each is not None]
+    return reports.prediction_report(dataset, study, place, setup.value_error or 0.0)
+
+
+class CalibrationTab(AnalysisTab):
+    def make_controls(self) -> None:
+        view = self.view
+        self._adder = Engine(self)
+        self._adder.busy_changed.connect(self._on_adding)
+        view.task_bar.cancel_requested.connect(self._adder.drop)
+        self.direction, self.column, self.errors = (QComboBox(view) for _ in range(3))
+        for box, name in (
+            (self.direction, "Direction"),
+            (self.column, "Column to convert"),
+            (self.errors, "Errors of that column"),
+        ):
+            box.setAccessibleName(name)
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.value, self.low, self.high = map(self._field, ("Value", "Lowest x", "Highest x"))
+        self.error = self._field(
+            "Error of the value", NumberField(view, optional=True, check=not_negative)
+        )
+        self.others: list[NumberField] = []
+        self._others_row = QHBoxLayout(others := QWidget(view))
+        self._others_row.setContentsMargins(0, 0, 0, 0)
+        self.value.setPlaceholderText("value")
+        for field, text in ((self.low, "x from"), (self.high, "to")):
+            field.setPlaceholderText(text)
+            field.setToolTip("Where to look for x. By default, among the fitted points first.")
+        self.add_button = QPushButton("Add to the Table", view)
+        self.add_button.setToolTip("Convert every row, into new columns of values and errors")
+        self.add_button.clicked.connect(self._add_columns)
+        self.direction.activated.connect(self._turn)
+        view.add_controls(self.direction, self.value, others, "±", self.error, self.low, self.high)
+        self._column_row = view.add_controls(
+            "Or the whole column", self.column, "±", self.errors, self.add_button
+        )
+
+    def show_settings(self, dataset: Dataset, result: FitResult) -> None:
+        setup, xs, y = dataset.analyses, dataset.columns(Role.X), dataset.columns(Role.Y)[0]
+        x_name, y_name = _short(", ".join(each.name for each in xs)), _short(y.name)
+        ways = [(f"{x_name} → {y_name}", "forward"), (f"{y_name} → {x_name}", "inverse")]
+        _offer(self.direction, [*ways[: 2 if len(xs) == 1 else 1]])
+        inverse = setup.inverse and len(xs) == 1
+        self.direction.setCurrentIndex(int(inverse))
+        self.value.set_value(setup.value)
+        self.error.set_value(setup.value_error)
+        self.error.setEnabled(len(xs) == 1)
+        self.error.setPlaceholderText("as the data" if inverse else "exact")
+        self.error.setToolTip(
+            "The reading's own error. If empty, it is as noisy as the fitted points near it."
+            if inverse
+            else "The value's own error"
+        )
+        for field, end in zip(
+            (self.low, self.high), setup.root_range or (math.inf,) * 2, strict=True
+        ):
+            field.set_value(end if math.isfinite(end) else None)
+            field.setVisible(inverse)
+        while len(self.others) < len(xs) - 1:
+            self.others.append(self._field("Value of a further variable"))
+            self._others_row.addWidget(self.others[-1])
+        for index, field in enumerate(self.others):
+            field.setVisible(index < len(xs) - 1)
+            field.setPlaceholderText(xs[index + 1].name if index < len(xs) - 1 else "")
+            field.set_value(setup.other_values[index] if index < len(setup.other_values) else None)
+        names = [(_short(c.name), c.name) for c in dataset.table.columns if c.is_numeric]
+        _offer(self.column, [*names])
+        _offer(self.errors, [("as above", ""), *names])
+        self._column_row.setVisible(len(xs) == 1)
+
+    def settings(self, dataset: Dataset, result: FitResult) -> object:
+        setup = dataset.analyses
+        return setup.inverse, setup.value, setup.other_values, setup.value_error, setup.root_range
+
+    def analysis(self) -> Analysis:
+        return _calibration
+
+    def _field(self, name: str, field: NumberField | None = None) -> NumberField:
+        field = field or NumberField(self.view, optional=True, digits=12)
+        field.setAccessibleName(name)
+        field.setMaximumWidth(field.sizeHint().width())
+        field.committed.connect(self._commit)
+        return field
+
+    def _turn(self) -> None:
+        self.set("Turn the calibration round", inverse=self.direction.currentData() == "inverse")
+
+    def _commit(self) -> None:
+        low, high = self.low.value, self.high.value
+        ends = -math.inf if low is None else low, math.inf if high is None else high
+        self.set(
+            "Set the calibration",
+            value=self.value.value,
+            other_values=tuple(field.value for field in self.others),
+            value_error=self.error.value,
+            root_range=None if low is None and high is None else ends,
+        )
+
+    def _add_columns(self) -> None:
+        dataset, result, notice = self._store.dataset, self._fit.result, self.view.task_bar.notice
+        if result is None:
+            notice.show_message("A calibration needs a fit that is up to date.", Tone.WARNING)
+            return
+        columns = {column.name: column for column in dataset.table.columns}
+        convert = partial(
+            analysis_edits.calibrated_columns,
+            source=columns[self.column.currentData()],
+            errors=columns.get(self.errors.currentData()),
+        )
+
+        def done(outcome: tuple[list[Column], str]) -> None:
+            added, caveat = outcome
+            if self._store.dataset.table is not dataset.table:
+                notice.show_message("The table changed meanwhile. Try again.", Tone.WARNING)
+                return
+            edit = partial(analysis_edits.with_calibrated, columns=added)
+            self._store.edit("Add the calibrated columns", edit)
+            news = f"Added {len(added)} columns at the end of the table. {caveat}".strip()
+            notice.show_message(news, Tone.WARNING if caveat else Tone.GOOD)
+
+        self._adder.submit(
+            partial(run_analysis, convert, dataset, result),
+            done,
+            progress=self.view.task_bar.set_progress,
+            refused=lambda error: notice.show_message(str(error), Tone.BAD),
+        )
+
+    def _on_adding(self, busy: bool) -> None:
+        if busy:
+            self.view.task_bar.begin("Converting…")
+        else:
+            self.view.task_bar.end()
+
+
+class DerivedTab(AnalysisTab):
+    def make_controls(self) -> None:
+        view = self.view
+        self.formula, self.unit = QLineEdit(view), QLineEdit(view, maxLength=40)
+        self.formula.setAccessibleName("Formula of a derived quantity")
+        self.formula.setPlaceholderText("A formula of the parameters: half-life = tau*ln(2)")
+        self.unit.setAccessibleName("Unit of the quantity")
+        self.unit.setPlaceholderText("unit")
+        self.unit.setToolTip("Only a label. Leave it empty for the inferred unit")
+        self.unit.setMaximumWidth(10 * view.fontMetrics().averageCharWidth())
+        self.add_button, self.remove_button = QPushButton("Add", view), QPushButton("Remove", view)
+        self.remove_button.setEnabled(False)
+        for signal in (
+            self.formula.returnPressed,
+            self.unit.returnPressed,
+            self.add_button.clicked,
+        ):
+            signal.connect(self._add)
+        self.remove_button.clicked.connect(self._remove)
+        view.table.currentItemChanged.connect(self._select)
+        view.add_controls(self.formula, self.unit, self.add_button, self.remove_button, stretched=0)
+        view.setFocusProxy(self.formula)
+
+    def settings(self, dataset: Dataset, result: FitResult) -> object:
+        return dataset.analyses.derived
+
+    def analysis(self) -> Analysis:
+        return reports.derived_report
+
+    def show_report(self, report: Report) -> None:
+        super().show_report(report)
+        self.remove_button.setEnabled(False)
+
+    def _select(self) -> None:
+        own = {each.name: each for each in self._store.dataset.analyses.derived}
+        self.remove_button.setEnabled(self.view.selected_name in own)
+        if each := own.get(self.view.selected_name):
+            self.formula.setText(f"{each.name} = " * (each.name != each.formula) + each.formula)
+            self.unit.setText(each.unit)
+
+    def _add(self) -> None:
+        record, notice = self._store.dataset.record, self.view.task_bar.notice
+        if record is None or not self.formula.text().strip():
+            return
+        texts = self.formula.text(), self.unit.text()
+        try:
+            self._store.edit(
+                "Add a derived quantity",
+                lambda dataset: analysis_edits.with_derived(dataset, record.result, *texts),
+            )
+        except InputError as error:
+            notice.show_message(str(error), Tone.BAD)
+            return
+        self._clear()
+
+    def _remove(self) -> None:
+        edit = partial(analysis_edits.without_derived, name=self.view.selected_name)
+        self._store.edit("Remove a derived quantity", edit)
+        self._clear()
+
+    def _clear(self) -> None:
+        for part in (self.view.task_bar.notice, self.formula, self.unit):
+            part.clear()
