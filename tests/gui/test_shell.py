@@ -84,7 +84,14 @@ def test_tab_runs_down_the_model_panel(user):
     panel = user.panel
     panel.picker_button.setFocus()
     rows = [control for row in user.rows.values() for control in row.controls]
-    for expected in [panel.formula, *rows, panel.errors.kind, panel.solver, panel.fit_button]:
+    for expected in [
+        panel.suggest_button,
+        panel.formula,
+        *rows,
+        panel.errors.kind,
+        panel.solver,
+        panel.fit_button,
+    ]:
         user.press(Qt.Key.Key_Tab, Qt.KeyboardModifier.NoModifier)
         assert user.window.focusWidget() is expected
 

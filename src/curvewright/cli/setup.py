@@ -9,6 +9,7 @@ from curvewright.cli import regression, uncertainties, values
 from curvewright.data.cells import parse_number
 from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
+from curvewright.document.edits import with_tie
 from curvewright.document.inputs import model_of
 from curvewright.document.opening import dataset_from
 from curvewright.document.regression_edits import with_spare_as_x
@@ -24,6 +25,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--start", action="append", default=[], metavar="NAME=VALUE", help="a starting value")
     add("--fix", action="append", default=[], metavar="NAME=VALUE", help="hold a parameter")
     add("--limit", action="append", default=[], metavar="NAME=LOW:HIGH", help="either may be empty")
+    add("--tie", action="append", default=[], metavar="NAME=FORMULA", help="such as w2=w1")
     add("--solver", choices=SOLVERS, default="auto", metavar="S", help=", ".join(SOLVERS))
     add("--learning-rate", type=float, default=DEFAULT_LEARNING_RATE, metavar="RATE")
 
@@ -148,4 +150,9 @@ def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
                 value = values.number(text, f"--{option}")
                 parameters[name] = replace(old, value=value, fixed=option == "fix")
     dataset = replace(dataset, model=replace(setup, parameters=parameters))
+    for name, formula in values.assignments(options.tie, "--tie").items():
+        check_parameter_name(model, name)
+        if name in parameters:
+            raise InputError(f"{name} is tied, so it takes no --start, --fix or --limit.")
+        dataset = with_tie(dataset, name, formula)
     return uncertainties.with_constraints(dataset, options)

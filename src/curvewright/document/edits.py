@@ -1,6 +1,7 @@
 """Edits of a data set's model, errors and fits. One that changes nothing returns its argument."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from curvewright.data.table import Role
-from curvewright.document.inputs import fingerprint, first_x
+from curvewright.document.inputs import fingerprint, first_x, model_of, ties_of
 from curvewright.document.state import Dataset, FitRecord, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import families
 from curvewright.models.catalogue import Entry, polynomial
+from curvewright.models.ties import tied
 
 MOST_FITS = 40
 """The length of the list of past fits. Undo still reaches those that have left it."""
@@ -29,7 +31,29 @@ def _with_model(dataset: Dataset, **changes: Any) -> Dataset:
 def _with_parameters(dataset: Dataset, changed: Mapping[str, Parameter]) -> Dataset:
     if all(dataset.model.parameter(name) == each for name, each in changed.items()):
         return dataset
-    return _with_model(dataset, parameters={**dataset.model.parameters, **changed})
+    dataset = _with_model(dataset, parameters={**dataset.model.parameters, **changed})
+    return _following_ties(dataset)
+
+
+def _following_ties(dataset: Dataset) -> Dataset:
+    """Moves each tied slider to where its formula puts it, so that the guess obeys the ties."""
+    setup = dataset.model
+    if not any(each.tie for each in setup.parameters.values()):
+        return dataset
+    try:
+        model = model_of(dataset)
+        ties = ties_of(dataset, model)
+        values = np.array([setup.parameter(name).value for name in model.parameters], float)
+        with np.errstate(all="ignore"):
+            tied(model, ties).fill(values)
+    except InputError:
+        return dataset
+    moved = {
+        name: replace(setup.parameter(name), value=value)
+        for name, value in zip(model.parameters, values.tolist(), strict=True)
+        if name in ties and math.isfinite(value)
+    }
+    return _with_model(dataset, parameters={**setup.parameters, **moved})
 
 
 def with_formula(dataset: Dataset, formula: str) -> Dataset:
@@ -111,6 +135,20 @@ def with_limits(dataset: Dataset, name: str, low: float, high: float) -> Dataset
     if parameter.value is not None:
         parameter = _moved(parameter, parameter.value)
     return _with_parameters(dataset, {name: parameter})
+
+
+def with_tie(dataset: Dataset, name: str, formula: str) -> Dataset:
+    """An empty formula frees it. A tie replaces its lock, limits and outside measurement.
+
+    Raises ``InputError`` for a mistake, an unknown name or a circle of ties.
+    """
+    old = dataset.model.parameter(name)
+    formula = re.sub(rf"^\s*({re.escape(name)})?\s*=", "", formula).strip()
+    if not formula:
+        return _with_parameters(dataset, {name: replace(old, tie="")})
+    model = model_of(dataset)
+    tied(model, ties_of(dataset, model) | {name: formula})
+    return _with_parameters(dataset, {name: Parameter(old.value, unit=old.unit, tie=formula)})
 
 
 def with_unit(dataset: Dataset, name: str, unit: str | None) -> Dataset:

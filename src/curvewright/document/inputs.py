@@ -115,10 +115,16 @@ def _all_observations(dataset: Dataset) -> Observations:
     )
 
 
+def ties_of(dataset: Dataset, model: Model) -> dict[str, str]:
+    ties = {name: dataset.model.parameter(name).tie for name in model.parameters}
+    return {name: formula for name, formula in ties.items() if formula}
+
+
 def request_of(dataset: Dataset) -> FitRequest:
     """Raises ``InputError``, with a message for the user."""
     model, setup = model_of(dataset), dataset.model
-    parameters = {name: setup.parameter(name) for name in model.parameters}
+    ties = ties_of(dataset, model)
+    parameters = {name: setup.parameter(name) for name in model.parameters if name not in ties}
     values = {name: each.value for name, each in parameters.items() if each.value is not None}
     data, held_out = _seen_and_unseen(dataset)
     return FitRequest(
@@ -135,6 +141,7 @@ def request_of(dataset: Dataset) -> FitRequest:
             for name, each in parameters.items()
             if (each.low, each.high) != UNLIMITED
         },
+        ties=ties,
         solver=setup.solver,
         learning_rate=setup.learning_rate,
         rescale_errors=errors_in_effect(dataset).rescale,
@@ -172,7 +179,9 @@ def fingerprint(dataset: Dataset) -> str:
     parts += error_inputs.describing_parts(dataset)
     for name in model.parameters:
         each = dataset.model.parameter(name)
-        if each.fixed and each.value is not None:
+        if each.tie:
+            parts.append(f"{name} tied to {''.join(each.tie.split())}")
+        elif each.fixed and each.value is not None:
             parts.append(f"{name} = {float(each.value)}")
         elif math.isfinite(each.low) or math.isfinite(each.high):
             parts.append(f"{name} in {float(each.low)} {float(each.high)}")

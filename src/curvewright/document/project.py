@@ -258,7 +258,7 @@ def _check(dataset: Dataset) -> None:
         is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
         is_whole = is_square and not ((places < 0) | (places >= len(matrix))).any()
         _require(is_whole and places.shape == shape, "its covariance does not match its rows")
-    for fit in dataset.fits:
+    for fit in (*dataset.fits, *(pin.record for pin in dataset.pins)):
         _check_fit(fit)
 
 

@@ -67,7 +67,10 @@ def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str])
         setup,
         formula=with_names(setup.formula, names, [*used]),
         entry="" if moved else setup.entry,
-        parameters={moved.get(name, name): each for name, each in setup.parameters.items()},
+        parameters={
+            moved.get(name, name): replace(each, tie=with_names(each.tie, moved, ()))
+            for name, each in setup.parameters.items()
+        },
     )
 
 

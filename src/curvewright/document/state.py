@@ -27,6 +27,8 @@ class Parameter:
     """The user's own unit, in place of the one inferred from the formula."""
     measured: tuple[float, float] | None = None
     """An outside measurement of it: a value and its standard deviation."""
+    tie: str = ""
+    """A formula of other parameters, which it follows instead of being fitted."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,8 @@ class FigureSetup:
     residuals: bool = True
     band: bool = True
     prediction_band: bool = False
+    components: bool = True
+    """Whether each peak or other term of a sum is drawn too."""
     candidates: bool = True
     """Whether the screen shows the curves that a random or grid search tried."""
     view: str = ""
@@ -151,6 +155,16 @@ class FitRecord:
     hold_out: HoldOut = HoldOut()
     further: tuple[FitResult, ...] = ()
     """One for each further Y column, in the table's order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A fit that is kept on the plot, to be compared with others."""
+
+    title: str
+    record: FitRecord
+    look: int = 0
+    """Chooses its colour and dashes, which it keeps when others are unpinned."""
 
 
 @dataclass(frozen=True)
@@ -206,6 +220,7 @@ class Dataset:
     analyses: AnalysisSetup = field(default_factory=AnalysisSetup)
     hold_out: HoldOut = HoldOut()
     truth: Truth | None = None
+    pins: tuple[Pin, ...] = ()
     sharing: Sharing | None = None
 
     @property

@@ -17,19 +17,10 @@ from matplotlib.patches import Polygon
 
 from curvewright.export import chart_layout as layout
 from curvewright.export import lettering
-from curvewright.export.chart import Chart, Ink, Note, Panel, Shape
+from curvewright.export.chart import Chart, Note, Panel, Shape
 from curvewright.export.page import METADATA, SETTINGS
-from curvewright.export.pane_drawing import ALARM, FAINT, FIT, INK
+from curvewright.export.pane_drawing import COLOURS
 
-_COLOURS = {
-    Ink.DATA: INK,
-    Ink.FIT: FIT,
-    Ink.GUESS: "#b87400",
-    Ink.CANDIDATE: "#009e73",
-    Ink.SELECTION: "#c4479a",
-    Ink.BAD: ALARM,
-    Ink.MUTED: FAINT,
-}
 _MARKERS = {
     Shape.DOT: "o",
     Shape.RING: "o",
@@ -92,7 +83,7 @@ def _page(chart: Chart) -> Figure:
 def _draw_panel(axes: Axes, panel: Panel, width: float, height: float) -> None:
     frame = layout.frame_of(panel)
     for order, mark in enumerate(layout.marks_of(panel, frame)):
-        colour, depth = _COLOURS[mark.ink], 1 + order / 1000
+        colour, depth = COLOURS[mark.ink], 1 + order / 1000
         if isinstance(mark, layout.Raster):
             tint = np.zeros((*mark.opacity.shape, 4))
             tint[..., :3], tint[..., 3] = to_rgb(colour), mark.opacity
@@ -119,7 +110,7 @@ def _draw_panel(axes: Axes, panel: Panel, width: float, height: float) -> None:
 
 
 def _artist(mark: layout.Mark) -> Artist:
-    colour = _COLOURS[mark.ink]
+    colour = COLOURS[mark.ink]
     if isinstance(mark, layout.Stroke):
         dashes: Any = (0, mark.dashes) if mark.dashes else "-"
         return Line2D(mark.x, mark.y, color=colour, linewidth=mark.width * _PIXEL, linestyle=dashes)

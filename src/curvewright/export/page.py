@@ -34,6 +34,7 @@ from curvewright.export.scene.picture import Picture, Size, picture_of, represen
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import ticks
 from curvewright.export.summary_box import Summary, free_place
+from curvewright.export.thin_curve_drawing import draw_thin_curves, thin_style
 from curvewright.version import __version__
 
 # Lengths are in points.
@@ -127,6 +128,7 @@ class Page:
         for pane, area, title, letters in panes:
             axes = self.figure.add_axes(area)
             draw_pane(axes, pane, picture.fit_range, lower=bool(drawn))
+            draw_thin_curves(axes, pane.thin_curves)
             drawn.append(axes)
             gap = min(2.4 * _FONT / PIXEL, pane.frame.y.pixels / 6)
             set_ticks(axes.xaxis, x, across, labelled=len(drawn) == len(panes))
@@ -149,6 +151,9 @@ class Page:
             entries["1σ confidence band"] = Patch(**BAND)
         if picture.main.prediction_bands:
             entries["1σ prediction band"] = Patch(**PREDICTION)
+        for thin in picture.main.thin_curves:
+            if thin.name:
+                entries[lettering.plain(thin.name)] = Line2D([], [], **thin_style(thin))
         if len(entries) > 1:
             self.panes[0].legend(
                 list(entries.values()),

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from curvewright.arrays import Floats
+from curvewright.export.chart import Ink
 from curvewright.export.scene.content import DASHES, Style
 from curvewright.export.scene.labels import Label
 from curvewright.export.scene.picture import Line, Pane
@@ -19,6 +20,15 @@ PIXEL = 0.5
 
 INK, FAINT, CLOUD, FIT, ALARM = "#1a1a1a", "#808080", "#9a9a9a", "#0072b2", "#c03f00"
 _HELD_OUT, _TRUTH = "#c4479a", "#009e73"
+COLOURS = {
+    Ink.DATA: INK,
+    Ink.FIT: FIT,
+    Ink.GUESS: "#b87400",
+    Ink.CANDIDATE: "#009e73",
+    Ink.SELECTION: "#c4479a",
+    Ink.BAD: ALARM,
+    Ink.MUTED: FAINT,
+}
 BAND: dict[str, Any] = {"facecolor": FIT, "alpha": 0.22, "linewidth": 0}
 PREDICTION: dict[str, Any] = {
     "facecolor": f"{FIT}14",

@@ -12,6 +12,7 @@ from curvewright.document.analysis_edits import derived_of
 from curvewright.document.error_inputs import errors_in_effect, unused_x_errors
 from curvewright.document.inputs import error_kind, units_of
 from curvewright.document.state import Dataset, ErrorKind
+from curvewright.export.peak_text import peaks_as_data, peaks_as_lines
 from curvewright.export.rounding import (
     chi2_text,
     error_source_text,
@@ -71,6 +72,7 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
     lines.append("")
     for name, value in result.values.items():
         note = " (fixed)" if name in result.fixed else ""
+        note += f" (tied to {result.ties[name]})" if name in result.ties else ""
         lines.append(
             f"  {name:{width}} = {quantity(value, result.errors[name], units[name])}{note}"
         )
@@ -79,6 +81,7 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
             "",
             *(f"  {n} = {quantity(q.value, q.error, q.unit)}" for n, q in derived.items()),
         ]
+    lines += peaks_as_lines(dataset, result)
     p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
     skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
     lines += ["", f"{goodness_text(result)}{p_value}", f"{result.points:,} points{skipped}."]
@@ -115,7 +118,7 @@ def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
     """The keys are the result's attribute names. What is not a finite number becomes None."""
     names = (
         *("status", "message", "values", "errors", "chi2", "dof", "p_value", "error_source"),
-        *("covariance", "correlation", "fixed", "points", "skipped", "solver"),
+        *("covariance", "correlation", "fixed", "ties", "points", "skipped", "solver"),
         *("cost_name", "noise", "loss", "discounted", "errors_as_given", "errors_rescaled"),
     )
     data = {
@@ -134,6 +137,7 @@ def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
             name: {key: getattr(each, key) for key in ("formula", "value", "error", "unit")}
             for name, each in derived_of(dataset, result).items()
         },
+        "peaks": peaks_as_data(result),
         "x_errors_used": errors_in_effect(dataset).use_x,
     }
     return {name: plain(value) for name, value in data.items()}

@@ -20,6 +20,7 @@ from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import FormulaController
 from curvewright.gui.controllers.method import MethodController
+from curvewright.gui.controllers.model_tools import ModelTools
 from curvewright.gui.controllers.parameters import ParametersController
 from curvewright.gui.controllers.past_fits import PastFitsController
 from curvewright.gui.controllers.plot import PlotController
@@ -97,6 +98,7 @@ class MainWindow(QMainWindow):
         traces = (self.trace_view, panel.trace)
         self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
         self.analyses = AnalysesController(store, fit, self.workspace, self)
+        self.tools = ModelTools(store, fit, self.plot, self.workspace, self)
         self._typing = UnfinishedTyping(panel, self.data_panel)
         self.faults = FaultReporter(self.notice, self)
 
@@ -123,6 +125,7 @@ class MainWindow(QMainWindow):
         self._typing.finish_before([fit, *commands])
         self.data_panel.task_bar.notice.installEventFilter(self)
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
+        self.verdict.suggestions_wanted.connect(self.tools.suggest_action.trigger)
         self.verdict.formula_wanted.connect(self.formula.edit_action.trigger)
         self.formula.reveal_wanted.connect(self._reveal_model)
         self.catalogue.reveal_wanted.connect(self._reveal_model)

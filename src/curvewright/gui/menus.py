@@ -65,6 +65,8 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
     model = _fill(
         add("&Model"),
         [window.catalogue.choose_action, window.formula.edit_action, window.catalogue.save_action],
+        window.tools.choosing,
+        window.tools.building,
         [fit.fit_action, fit.stop_action],
         [fit.refit_action, window.parameters.estimate_action],
     )

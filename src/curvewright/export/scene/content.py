@@ -9,10 +9,11 @@ from curvewright.analysis.bands import SAMPLE, NoiseLevel
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document.inputs import current_result, model_of
-from curvewright.document.state import Dataset, ErrorKind, FigureSetup
+from curvewright.document.state import Dataset, ErrorKind, FigureSetup, Pin
 from curvewright.errors import InputError
 from curvewright.export.scene.points import Kind, Points, points_of
 from curvewright.export.scene.scales import Range
+from curvewright.export.scene.thin_curves import drawn_pins
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
@@ -88,6 +89,8 @@ class Content:
     """What simulated data were drawn from."""
     candidates: Trials = field(default_factory=Trials)
     """Of the model of ``fit``."""
+    pins: tuple[Pin, ...] = ()
+    editing_peaks: bool = False
     running: bool = False
     extrapolated: bool = True
     """Whether curves go on beyond the first and last point."""
@@ -149,6 +152,7 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
         y.unit if y else "",
         dataset.fit_range,
         truth=_truth(dataset),
+        pins=drawn_pins(dataset),
     )
     result = current_result(dataset)
     if result is None or not len(content.points):

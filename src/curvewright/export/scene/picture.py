@@ -1,17 +1,18 @@
 """Lays a plot's content out in pixels: the main pane, and the residuals under it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.export.scene import thinning
+from curvewright.export.scene import thin_curves, thinning
 from curvewright.export.scene.content import Content, Curve, Style
 from curvewright.export.scene.labels import Label, place_label
 from curvewright.export.scene.points import Points
 from curvewright.export.scene.sampling import heights, sample
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
+from curvewright.export.scene.thin_curves import Grip, ThinCurve
 from curvewright.export.scene.thinning import Marks
 
 _MARGIN = 0.05
@@ -59,6 +60,8 @@ class Pane:
     candidates: list[tuple[Floats, float]] = field(default_factory=list)
     """Each path with its merit, from 0 for the highest χ² to 1 for the lowest, worst first."""
     prediction_bands: list[Floats] = field(default_factory=list)
+    thin_curves: list[ThinCurve] = field(default_factory=list)
+    grips: list[Grip] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +127,7 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
         label = place_label(curve.label, path, frame, marks, taken)
         lines.append(Line(curve.style, label, path, _is_line(curve), sweep))
     main = Pane(frame, marks, lines, bands, _candidates(content, frame), outer)
+    main = _with_thin_curves(content, main)
 
     lower = None
     if (compared := content.compared) is not None:
@@ -140,6 +144,20 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
         start, end = np.clip(frame.x.to_pixels(content.fit_range), -20, size.width + 20).tolist()
         fit_range = start, end
     return Picture(main, lower, fit_range)
+
+
+def _with_thin_curves(content: Content, pane: Pane) -> Pane:
+    """The components are those of the curve that the residuals belong to."""
+    frame, span = pane.frame, _curve_span(content, pane.frame.x)
+    found, grips = thin_curves.pinned_curves(content.pins, frame, span), []
+    curve = content.fit if content.running else content.guess or content.fit
+    if curve is not None and curve.style != Style.STALE:
+        parts = thin_curves.parts_at(curve.model, curve.values)
+        if content.figure.components:
+            found += thin_curves.component_curves(parts, frame, span)
+        if content.editing_peaks and not content.running:
+            grips = thin_curves.grips_of(parts, frame)
+    return replace(pane, thin_curves=found, grips=grips)
 
 
 def _is_line(curve: Curve) -> bool:

@@ -110,6 +110,15 @@ class FitController(QObject):
         solver = "lm" if remedy.action == Action.USE_VALUES else None
         self._start(own_step=self._store.dataset is before, solver=solver)
 
+    def edit_and_polish(self, label: str, edit: Edit) -> None:
+        """An edit that sets a guess worth keeping to: its refit goes to the nearest minimum."""
+        self._change(partial(self._store.edit, label), lambda dataset, _: edit(dataset), None)
+        if self.refit_action.isChecked() and self._fingerprint:
+            self._start(own_step=False, solver="lm")
+        else:
+            self._scout.drop()
+            self._prepare(lambda: None)
+
     def accept_better(self) -> None:
         if (better := self.better) is not None:
             dataset = self._store.dataset

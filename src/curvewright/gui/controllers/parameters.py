@@ -108,6 +108,7 @@ class ParametersController(QObject):
         rows.lock_set.connect(self._set_lock)
         rows.limits_set.connect(self._set_limits)
         rows.unit_set.connect(self._set_unit)
+        rows.tie_set.connect(self._set_tie)
         rows.measurement_set.connect(self._set_measurement)
         store.changed.connect(self._follow)
         fit.progressed.connect(self._show_progress)
@@ -133,6 +134,14 @@ class ParametersController(QObject):
     def _set_measurement(self, name: str, measured: tuple[float, float] | None) -> None:
         edit = partial(error_edits.with_measurement, name=name, measured=measured)
         self._store.edit(f"Set the outside value of {name}", edit)
+
+    def _set_tie(self, name: str, formula: str) -> None:
+        label = f"Tie {name}" if formula.strip() else f"Free {name}"
+        try:
+            self._store.edit(label, partial(edits.with_tie, name=name, formula=formula))
+        except InputError as error:
+            if details := self._panel.parameters.rows[name].details:
+                details.tie.complain(str(error))
 
     def _estimate(self) -> None:
         self._store.edit("Estimate the guess", edits.without_guess)

@@ -27,6 +27,7 @@ _TOOL_HINTS = {
     Tool.SELECT: "Click a point or drag a box to select. Ctrl adds to the selection.",
     Tool.EXCLUDE: "Click a point or drag a box to exclude. Do it again to include.",
     Tool.RANGE: "Drag across the part to fit, or drag one of its edges.",
+    Tool.PEAKS: "Click to add a peak. Drag its top to move it, or a flank to widen it.",
 }
 _SWITCHES = {
     "log_x": ("Logarithmic &X Axis", "log x"),
@@ -34,6 +35,7 @@ _SWITCHES = {
     "residuals": ("&Residuals", ""),
     "band": ("Confidence &Band", ""),
     "prediction_band": ("&Prediction Band", ""),
+    "components": ("C&omponents of a Sum", ""),
     "candidates": ("Search &Candidates", ""),
 }
 _SYMBOLS = {
@@ -117,7 +119,7 @@ class PlotController(QObject):
     def _choose_tool(self, tool: Tool, _checked: bool = False) -> None:
         self._tool = tool
         self._panel.canvas.set_tool(tool)
-        self._show_notes()
+        self._redraw()
 
     def _flip(self, name: str, _checked: bool = False) -> None:
         self._keep_zoom()
@@ -146,6 +148,7 @@ class PlotController(QObject):
             self._points = points_of(dataset)
         self._plotted = dataset
         content = live_content(dataset, self._points, self._progress)
+        content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
         self.painter.show(replace(content, figure=self._figure()))
         self._panel.show_fit_range(dataset.fit_range)
         self._panel.toolbar.setEnabled(len(self._points) > 0)

@@ -25,6 +25,7 @@ _MOST_ALTERNATIVES = 2
 class VerdictController(QObject):
     model_wanted = Signal()
     formula_wanted = Signal()
+    suggestions_wanted = Signal()
 
     def __init__(
         self, store: Store, fit: FitController, banner: VerdictBanner, parent: QObject
@@ -54,7 +55,8 @@ class VerdictController(QObject):
             yield self._refusal(fit.refusal)
         elif not dataset.model.formula.strip():
             choose = Offer("Choose a model…", self.model_wanted.emit)
-            yield Line("Choose a model, or type a formula.", Tone.INFO, (choose,))
+            suggest = Offer("Suggest a model", self.suggestions_wanted.emit)
+            yield Line("Choose a model, or type a formula.", Tone.INFO, (suggest, choose))
         elif fit.result is not None:
             yield from self._verdict(fit.result)
         elif dataset.record is not None:

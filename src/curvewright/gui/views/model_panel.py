@@ -41,6 +41,8 @@ class ModelPanel(QWidget):
         self.picker_button.setAccessibleName("Choose a model")
         self.picker_button.setToolTip("Search the catalogue of models (Ctrl+M)")
         self.picker_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.suggest_button = QPushButton("Suggest", self)
+        self.suggest_button.setAccessibleName("Suggest a model")
         self.formula = FormulaField(self)
         self.formula.setAccessibleName("Formula")
         self.formula.setPlaceholderText("or type one: A exp(-x/tau) + c")
@@ -107,7 +109,11 @@ class ModelPanel(QWidget):
         rule.setForegroundRole(QPalette.ColorRole.Mid)
         column = QVBoxLayout(self)
         column.setContentsMargins(6, 4, 8, 6)
-        for widget in (self.picker_button, self.formula, self.mistake, self.typeset):
+        choosing = QHBoxLayout()
+        choosing.addWidget(self.picker_button, 1)
+        choosing.addWidget(self.suggest_button)
+        column.addLayout(choosing)
+        for widget in (self.formula, self.mistake, self.typeset):
             column.addWidget(widget)
         column.addWidget(self.parameters, 1)
         column.addWidget(rule)
@@ -116,5 +122,7 @@ class ModelPanel(QWidget):
         column.addWidget(self.trace)
         self.setMinimumWidth(22 * self.fontMetrics().horizontalAdvance("M") + 40)
         below = [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
-        for first, second in pairwise([self.picker_button, self.formula, *below]):
+        for first, second in pairwise(
+            [self.picker_button, self.suggest_button, self.formula, *below]
+        ):
             QWidget.setTabOrder(first, second)

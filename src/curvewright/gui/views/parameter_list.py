@@ -22,6 +22,7 @@ from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.measurement_fields import MeasurementFields
 from curvewright.gui.widgets.number_field import NumberField
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.tie_field import TieField
 from curvewright.gui.widgets.value_slider import ValueSlider
 
 
@@ -45,11 +46,13 @@ class _Details(QWidget):
         self.high = NumberField(self, optional=True, check=row.check_high)
         self.unit = QLineEdit(self, maxLength=40)
         self.measured = MeasurementFields(row.name, self)
+        self.tie = TieField(row.name, self)
         lines, line = QVBoxLayout(self), QHBoxLayout()
         lines.setContentsMargins(0, 2, 0, 4)
         lines.setSpacing(2)
         lines.addLayout(line)
         lines.addWidget(self.measured)
+        lines.addWidget(self.tie)
         line.setSpacing(4)
         for caption, field, name, tip in (
             ("From", self.low, "Lower limit", "Leave it empty for no limit"),
@@ -82,7 +85,7 @@ class ParameterRow(QWidget):
         self.field.setAccessibleName(f"Value of {name}")
         self.lock = self._button(f"Lock {name}", f"Hold {name} at this value during the fit")
         self.more = self._button(
-            f"Limits and unit of {name}", f"Limits, unit and outside measurement of {name}"
+            f"Limits and unit of {name}", f"Limits, unit, tie and outside measurement of {name}"
         )
 
         heading, controls = QHBoxLayout(), QHBoxLayout()
@@ -112,6 +115,7 @@ class ParameterRow(QWidget):
     def controls(self) -> list[QWidget]:
         extra = [self.details.low, self.details.high, self.details.unit] if self.details else []
         extra += self.details.measured.controls if self.details else []
+        extra += [self.details.tie.field] if self.details else []
         return [self.slider, self.field, self.lock, self.more, *extra]
 
     def show_parameter(self, display: ParameterDisplay) -> None:
@@ -120,19 +124,21 @@ class ParameterRow(QWidget):
         earlier, each = self._display.parameter, display.parameter
         self._limits_changed |= (earlier.low, earlier.high) != (each.low, each.high)
         self._display = display
-        self.meaning.setText(display.meaning)
+        self.meaning.setText(f"= {each.tie}" if each.tie else display.meaning)
         self.meaning.setToolTip(plain_tip(display.meaning))
         self.outcome.setText(display.outcome)
         self.field.set_digits(display.digits)
         self.field.set_value(each.value)
         if each.value is not None:
             self.slider.set_number(each.value)
-        self.slider.setEnabled(each.value is not None and not each.fixed)
+        self.slider.setEnabled(each.value is not None and not (each.fixed or each.tie))
+        self.field.setEnabled(not each.tie)
+        self.lock.setEnabled(not each.tie)
         self.lock.setChecked(each.fixed)
         self.lock.setIcon(icon("locked", "fit") if each.fixed else icon("unlocked", "muted"))
         limited = math.isfinite(each.low) or math.isfinite(each.high)
         limited |= each.measured is not None
-        self.more.setIcon(icon("limits", "fit" if limited else "muted"))
+        self.more.setIcon(icon("limits", "fit" if limited or each.tie else "muted"))
         if limited and self.details is None:
             self.more.setChecked(True)
         self._show_details()
@@ -171,6 +177,7 @@ class ParameterRow(QWidget):
             self.details.low.committed.connect(self._on_limits)
             self.details.high.committed.connect(self._on_limits)
             self.details.unit.editingFinished.connect(self._on_unit)
+            self.details.tie.committed.connect(self._on_tie)
             self.details.measured.committed.connect(self._on_measured)
             self._show_details()
             self._owner.order_tabs()
@@ -181,7 +188,10 @@ class ParameterRow(QWidget):
             each = self._display.parameter
             details.low.set_value(each.low if math.isfinite(each.low) else None)
             details.high.set_value(each.high if math.isfinite(each.high) else None)
-            details.measured.show_measurement(each.measured, locked=each.fixed)
+            details.measured.show_measurement(each.measured, locked=each.fixed or bool(each.tie))
+            details.tie.show_tie(each.tie)
+            details.low.setEnabled(not each.tie)
+            details.high.setEnabled(not each.tie)
             details.unit.setPlaceholderText(self._display.unit)
             if not details.unit.isModified():
                 details.unit.setText(each.unit or "")
@@ -204,6 +214,9 @@ class ParameterRow(QWidget):
     def _on_measured(self, measured: tuple[float, float] | None) -> None:
         self._owner.measurement_set.emit(self.name, measured)
 
+    def _on_tie(self, formula: str) -> None:
+        self._owner.tie_set.emit(self.name, formula)
+
     def _on_unit(self) -> None:
         assert self.details is not None
         if self.details.unit.isModified():
@@ -219,6 +232,7 @@ class ParameterList(QScrollArea):
     limits_set = Signal(str, float, float)
     unit_set = Signal(str, object)
     measurement_set = Signal(str, object)
+    tie_set = Signal(str, str)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

@@ -104,7 +104,9 @@ class Workspace(QMainWindow):
         view.setAutoFillBackground(True)
         self.tabs.setTabToolTip(self.tabs.addTab(view, title), tip)
 
-    def open_tab(self, view: QWidget, title: str, tip: str, closed: Callable[[], None]) -> None:
+    def open_tab(
+        self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int = 48
+    ) -> None:
         """A tab that the user can close again. The dock grows, to give its plot some room."""
         if self.tabs.indexOf(view) < 0:
             self.add_tab(view, title, tip)
@@ -117,7 +119,7 @@ class Workspace(QMainWindow):
             side = QTabBar.ButtonPosition.RightSide
             self.tabs.tabBar().setTabButton(self.tabs.indexOf(view), side, close)
         self.show_tab(self.tabs.indexOf(view))
-        if self.tabs_dock.height() < (roomy := self.height() * 48 // 100):
+        if self.tabs_dock.height() < (roomy := self.height() * percent // 100):
             self.resizeDocks([self.tabs_dock], [roomy], Qt.Orientation.Vertical)
 
     def show_tab(self, index: int) -> None:

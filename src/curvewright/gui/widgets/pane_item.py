@@ -19,6 +19,7 @@ from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thinning import Marks
 from curvewright.gui import theme
+from curvewright.gui.widgets.thin_curve_painting import paint_grips, paint_tags, paint_thin_curves
 
 _SMOOTH = QPainter.RenderHint.Antialiasing
 _SHAPES = {
@@ -47,6 +48,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         self.selected: Floats = np.empty((0, 2))
         self.hovered: Floats = np.empty((0, 2))
         self.grid: tuple[list[float], list[float]] = [], []
+        self.chosen_peak: int | None = None
         self._area = QRectF()
         self._sprites: dict[tuple[object, ...], QPixmap] = {}
         self._rectangles = PrimitiveArray(QRectF, 4)
@@ -87,6 +89,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         painter.setBrush(tinted(colours.band, 0.22))
         for polygon in pane.bands:
             painter.drawPath(self._path(polygon))
+        paint_thin_curves(painter, pane.thin_curves, self._path)
         for line in pane.lines:
             if not line.solid:
                 self._paint_line(painter, line)
@@ -98,6 +101,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         self._stamp(painter, self.selected, "halo", size, colours.selection)
         self._stamp(painter, self.hovered, "ring", size + 2, colours.text)
         self._paint_labels(painter, pane)
+        paint_tags(painter, pane.thin_curves, self._area.height())
+        paint_grips(painter, pane.grips, self.chosen_peak, self._area.height())
 
     def _paint_grid(self, painter: QPainter) -> None:
         lines = [(x, 0.0, x, self._area.height()) for x in self.grid[0]]

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 from curvewright.export.scene.content import Content
 from curvewright.export.scene.picture import Picture, Size
 from curvewright.export.scene.scales import Range, Scale, ticks
+from curvewright.export.scene.thin_curves import Grip
 from curvewright.gui import theme
 from curvewright.gui.widgets.pane_item import PaneItem, tinted
 
@@ -30,6 +31,10 @@ class Tool(Enum):
     SELECT = "Select"
     EXCLUDE = "Exclude"
     RANGE = "Range"
+    PEAKS = "Peaks"
+
+
+_PANNING = (Tool.PAN, Tool.PEAKS)
 
 
 class PaneView(pg.ViewBox):  # type: ignore[misc]
@@ -43,6 +48,10 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
     range_dragged = Signal(object, object)
     """The new pixel of each end. None leaves that end where it is."""
     reset = Signal()
+    peak_wanted = Signal(float, float)
+    grip_taken = Signal(object)
+    grip_dragged = Signal(float, float)
+    """How far, since it was taken."""
 
     def __init__(self, lower: bool) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
@@ -54,6 +63,7 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
         self._box.hide()
         self._held_edge: int | None = None
         self._other_edge = 0.0
+        self._held_grip: Grip | None = None
 
     def pixel(self, scene_position: QPointF) -> tuple[float, float]:
         local = self.mapFromScene(scene_position)
@@ -62,6 +72,17 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
     def edge_near(self, x: float) -> int | None:
         distances = [abs(x - edge) for edge in self.item.fit_range or ()]
         return distances.index(min(distances)) if min(distances, default=math.inf) < _GRIP else None
+
+    def grip_near(self, x: float, y: float) -> Grip | None:
+        grips = self.item.pane.grips if self.item.pane else []
+        nearest = min(grips, key=lambda grip: math.hypot(grip.x - x, grip.y - y), default=None)
+        return nearest if nearest and math.hypot(nearest.x - x, nearest.y - y) < 2 * _GRIP else None
+
+    def _click_for_peak(self, x: float, y: float) -> None:
+        if grip := self.grip_near(x, y):
+            self.grip_taken.emit(grip)
+        else:
+            self.peak_wanted.emit(x, y)
 
     def wheelEvent(self, event: Any, axis: int | None = None) -> None:
         event.accept()
@@ -75,6 +96,9 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
             event.accept()
             if event.double() and self.tool == Tool.PAN:
                 self.reset.emit()
+            elif self.tool == Tool.PEAKS and not self.lower:
+                if not event.double():
+                    self._click_for_peak(*self.pixel(event.scenePos()))
             else:
                 adding = bool(event.modifiers() & _ADDING)
                 self.clicked.emit(self.lower, *self.pixel(event.scenePos()), adding)
@@ -90,12 +114,17 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
             self._held_edge = self.edge_near(start[0]) if in_pane else None
             if self._held_edge is not None and self.item.fit_range:
                 self._other_edge = self.item.fit_range[1 - self._held_edge]
-        if self._held_edge is not None:
+            self._held_grip = self.grip_near(*start) if in_pane else None
+            if self._held_grip is not None:
+                self.grip_taken.emit(self._held_grip)
+        if self._held_grip is not None:
+            self.grip_dragged.emit(now[0] - start[0], now[1] - start[1])
+        elif self._held_edge is not None:
             ends = (now[0], None) if self._held_edge == 0 else (None, now[0])
             self._drag_range(_ordered(self._other_edge, now[0]), ends, event.isFinish())
         elif in_pane and self.tool == Tool.RANGE:
             self._drag_range(_ordered(start[0], now[0]), (start[0], now[0]), event.isFinish())
-        elif in_pane and (self.tool != Tool.PAN or adding or self._box.isVisible()):
+        elif in_pane and (self.tool not in _PANNING or adding or self._box.isVisible()):
             self._drag_box(start, now, adding, event.isFinish())
         elif not event.isFinish():
             last = self.pixel(event.lastScenePos())
@@ -116,7 +145,7 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
         corners = (QPointF(x, self.height() - y) for x, y in (start, now))
         self._box.setRect(QRectF(*corners).normalized())
         self._box.setVisible(not finished)
-        if finished and self.tool != Tool.PAN:
+        if finished and self.tool not in _PANNING:
             across = max(across[0], 0), min(across[1], self.width())
             self.boxed.emit(self.lower, across, (max(up[0], 0), min(up[1], self.height())), adding)
         elif finished and min(across[1] - across[0], up[1] - up[0]) > _GRIP:
@@ -241,7 +270,10 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             if view.isVisible() and view.sceneBoundingRect().contains(position):
                 x, y = view.pixel(position)
                 shape = Qt.CursorShape.ArrowCursor
-                if view.edge_near(x) is not None or view.tool == Tool.RANGE:
+                if grip := view.grip_near(x, y):
+                    shapes = Qt.CursorShape
+                    shape = shapes.SizeHorCursor if grip.side else shapes.SizeAllCursor
+                elif view.edge_near(x) is not None or view.tool == Tool.RANGE:
                     shape = Qt.CursorShape.SplitHCursor
                 elif view.tool != Tool.PAN:
                     shape = Qt.CursorShape.CrossCursor

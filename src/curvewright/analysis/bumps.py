@@ -1,0 +1,69 @@
+"""Looks along residuals, in order of x, for places where a peak might stand."""
+
+import math
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.observations import Noise, Observations
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.request import FitRequest
+from curvewright.models.peak_geometry import Outline
+
+_MOST_BUMPS = 40
+_WIDTH_STEP = 1.35
+
+
+def bumps(
+    x: Floats, pulls: Floats, weights: Floats, sign: float, least: float
+) -> list[tuple[float, Outline]]:
+    """Places apart from each other, each with about the χ² that a peak there would gain.
+
+    At every width, a stretch is compared with the one on either side. That is blind to an error
+    in the baseline's level or slope.
+    """
+    count = len(x)
+    sums, masses = (np.r_[0, np.cumsum(each)] for each in (sign * pulls * weights, weights**2))
+    noise = float(np.mean(np.diff(pulls) ** 2)) / 2 or 1.0
+    found = []
+    steps = np.arange(math.ceil(math.log(count / 4, _WIDTH_STEP)))
+    for width in np.unique(np.rint(2 * _WIDTH_STEP**steps).astype(int)).tolist():
+        start = np.arange(1, count - width, max(width // 6, 1))
+        edges = np.clip(start + width * np.arange(-1, 3)[:, None], 0, count)
+        mass = np.diff(masses[edges], axis=0)
+        left, middle, right = np.diff(sums[edges], axis=0) / mass
+        contrast = middle - (left + right) / 2
+        gain = np.maximum(contrast, 0) ** 2 / (np.array([0.25, 1, 0.25]) @ (1 / mass)) / noise
+        padded = np.r_[0, np.nan_to_num(gain), 0]
+        tops = np.flatnonzero((gain > least) & (gain >= padded[:-2]) & (gain > padded[2:]))
+        for at in tops[np.argsort(-gain[tops])[: 3 * _MOST_BUMPS]].tolist():
+            found.append((float(gain[at]), int(start[at]), width, float(contrast[at])))
+    taken, apart = np.zeros(count, bool), list[tuple[float, Outline]]()
+    for strength, first, width, height in sorted(found, reverse=True):
+        low, high = float(x[first - 1] + x[first]) / 2, float(x[first + width - 1 :][:2].mean())
+        if high > low and not taken[first : first + width].any() and len(apart) < _MOST_BUMPS:
+            taken[first : first + width] = True
+            outline = Outline((low + high) / 2, 1.4 * sign * height, 0.8 * (high - low))
+            apart.append((strength, outline))
+    return apart
+
+
+def correlation_penalty(pulls: Floats) -> float:
+    """How many neighbours it takes to make one independent point, as for AR(1) noise."""
+    correlation = min(float(pulls[1:] @ pulls[:-1]) / (float(pulls @ pulls) or 1.0), 0.9)
+    return max((1 + correlation) / (1 - correlation), 1.0)
+
+
+def binned(basis: FitRequest, count: int) -> Observations:
+    """The means of about ``count`` runs of neighbours, weighed against each other."""
+    data = basis.data
+    starts = np.arange(0, len(data), -(-len(data) // count))
+    weights = Problem.of(basis).cost.weights
+    # Weights that come from the counts themselves would pull each mean down.
+    is_even = weights is None or data.noise != Noise.GAUSSIAN
+    shares = np.ones(len(data)) if weights is None or is_even else weights**2
+    total = np.add.reduceat(shares, starts)
+    x, y = (np.add.reduceat(each * shares, starts) / total for each in (data.x[0], data.y))
+    variances = shares**2 if weights is None else (shares / weights) ** 2
+    sigma = np.sqrt(np.add.reduceat(variances, starts)) / total
+    return Observations((x,), y, sigma, relative=True)

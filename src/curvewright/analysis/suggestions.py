@@ -1,0 +1,231 @@
+"""Fits the whole catalogue to the data, and ranks what comes of it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.analysis.criteria import criteria, free_count, rounding_floor
+from curvewright.arrays import Floats
+from curvewright.errors import Cancelled, InputError
+from curvewright.fitting.monitor import CancelFlag
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import ErrorSource, FitError, FitResult, Status
+from curvewright.fitting.run import run_fit
+from curvewright.fitting.search.sample import Sample, interest_in
+from curvewright.models import catalogue
+from curvewright.models.catalogue import Entry
+from curvewright.models.model import parse_model
+from curvewright.models.structure import linear_parameters
+
+FEWEST_POINTS = 4
+_MANY_POINTS = 1000
+_STAND_IN_POINTS = 400
+_FEWEST_FINALISTS, _MOST_FINALISTS = 5, 12
+_HOPELESS = 40.0
+"""Of AICc on the stand-in. All the points would only widen such a gap."""
+_SAME_CURVE = 1e-3
+"""The χ² between two curves that count as one: they are a thirtieth of a σ apart."""
+_QUICK_STEPS, _THOROUGH_STEPS = 1000, 2500
+"""A limit on work, rather than on time, gives the same list on every computer."""
+_PROBES = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    entry: Entry
+    result: FitResult
+    aicc: float
+    delta: float = math.nan
+    """Its AICc above the best. Below 2 is as good, and above 10 has next to no support."""
+    equivalents: tuple[Entry, ...] = ()
+    """The other models whose fit is the same curve."""
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def is_ranked(self) -> bool:
+        """Not if it failed, nor if it found no more than a search through noise would. AICc takes
+        no account of that search.
+        """
+        return not self.result.failed and all(f.code != "no-signal" for f in self.result.findings)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    suggestions: tuple[Suggestion, ...]
+    """Those that are ranked, by AICc, and then the others."""
+    tried: int
+    total: int
+    provisional: bool = False
+    """Whether these are fits of a stand-in, and not yet of the points themselves."""
+
+
+def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[Ranking]:
+    """The ranking after each model. Of ``basis``, only the points, their errors and the names of
+    the variables count. Raises ``FitError`` and ``Cancelled``.
+    """
+    if len(basis.data) < FEWEST_POINTS:
+        raise FitError(f"It takes at least {FEWEST_POINTS} points to tell models apart.")
+    entries = _candidates(basis.model.variables)
+    real = _Contest(basis, cancelled)
+    if len(basis.data) <= _MANY_POINTS:
+        yield from real.run(entries)
+        return
+    stand_in = FitRequest(basis.model, _stand_in(real.basis))
+    screening, total = _Contest(stand_in, cancelled), len(entries) + _MOST_FINALISTS
+    for ranking in screening.run(entries):
+        yield replace(ranking, total=total, provisional=True)
+    finalists = [
+        each
+        for place, each in enumerate(screening.ranked()[:_MOST_FINALISTS])
+        if place < _FEWEST_FINALISTS or each.delta < _HOPELESS
+    ]
+    for place, each in enumerate(finalists, 1):
+        real.enter(each.entry, rounds=1, start=each.result.values, equivalents=each.equivalents)
+        if any(found.is_ranked for found in real.ranked()):
+            yield Ranking(real.ranked(), total - len(finalists) + place, total)
+    real.enter(entries[0], rounds=1)
+    yield Ranking(real.ranked(), total, total)
+
+
+def _candidates(variables: Sequence[str]) -> list[Entry]:
+    """The constant, which cannot fail, comes first, and then the quickest to fit."""
+
+    def searched(entry: Entry) -> int:
+        model = parse_model(entry.formula)
+        return len(model.parameters) - len(linear_parameters(model.expression, model.parameters))
+
+    entries = sorted((*catalogue.built_in(), *catalogue.saved()), key=searched)
+    if len(variables) > 1:
+        entries.insert(1, catalogue.linear(variables))
+    return entries
+
+
+def _stand_in(basis: FitRequest) -> Observations:
+    """A few hundred points of the same shape, made as the Automatic search makes its own."""
+    with fitting_numerics():
+        whole = Sample.of(basis.data, Problem.of(basis).cost.weights)
+        pooled = whole.pooled(_STAND_IN_POINTS)
+        interest = interest_in((pooled.y - np.median(pooled.y)) * pooled.weights)
+        sample = pooled.thinned(_STAND_IN_POINTS, interest, np.random.default_rng(0))
+        return Observations(sample.x, sample.y, 1 / sample.weights, relative=True)
+
+
+class _Contest:
+    """Fits of one set of points."""
+
+    def __init__(self, basis: FitRequest, cancelled: CancelFlag | None) -> None:
+        self.basis = FitRequest(
+            parse_model("0", basis.model.variables),
+            basis.data,
+            rescale_errors=basis.rescale_errors,
+            loss=basis.loss,
+        )
+        self._cancelled = cancelled or (lambda: False)
+        self._floor = rounding_floor(basis.data)
+        self._found: dict[str, Suggestion] = {}
+        self._curves: dict[str, Floats] = {}
+        self._probes = slice(0, None, 1 + len(basis.data) // _PROBES)
+        with fitting_numerics():
+            weights = Problem.of(self.basis).cost.weights
+        self._weights = 1.0 if weights is None else weights[self._probes]
+
+    def run(self, entries: Sequence[Entry]) -> Iterator[Ranking]:
+        """One round of search for each, and more for the intricate ones if none convinces."""
+        for tried, entry in enumerate(entries):
+            self.enter(entry, rounds=1, steps=_QUICK_STEPS)
+            yield Ranking(self.ranked(), tried, len(entries))
+        for entry in self._worth_more_search(entries):
+            self.enter(entry, rounds=3, steps=_THOROUGH_STEPS)
+            yield Ranking(self.ranked(), len(entries) - 1, len(entries))
+            if self._convinces():
+                break
+        yield Ranking(self.ranked(), len(entries), len(entries))
+
+    def enter(
+        self,
+        entry: Entry,
+        rounds: int,
+        steps: float = math.inf,
+        start: Mapping[str, float] | None = None,
+        equivalents: tuple[Entry, ...] = (),
+    ) -> None:
+        """A model that cannot be fitted to these points, or not within the steps, is left out."""
+        taken = 0
+
+        def is_over() -> bool:
+            nonlocal taken
+            taken += 1
+            return taken > steps or self._cancelled()
+
+        names = self.basis.model.variables
+        try:
+            model = parse_model(entry.for_columns(names).formula, names)
+            request = replace(self.basis, model=model, start=start or {}, search_rounds=rounds)
+            result = run_fit(request, cancelled=is_over)
+        except InputError:
+            return
+        if self._cancelled():
+            raise Cancelled
+        aicc = criteria(result, self._floor).aicc
+        if result.status == Status.CANCELLED or aicc == math.inf:
+            return
+        found = Suggestion(entry, result, aicc, equivalents=equivalents)
+        if (known := self._found.get(entry.name)) is None or _merit(found) < _merit(known):
+            x = [each[self._probes] for each in self.basis.data.x]
+            self._found[entry.name] = found
+            self._curves[entry.name] = model.evaluate(x, result.values) * self._weights
+
+    def ranked(self) -> tuple[Suggestion, ...]:
+        """Of the models that give one curve, the simplest stands for all, or else the first."""
+        kept: list[Suggestion] = []
+        found = self._found.values()
+        for each in sorted(found, key=lambda s: (not s.is_ranked, free_count(s.result))):
+            for index, other in enumerate(kept):
+                if self._coincide(other, each):
+                    if each.is_ranked:
+                        alike = (*other.equivalents, each.entry, *each.equivalents)
+                        kept[index] = replace(other, equivalents=alike)
+                    break
+            else:
+                kept.append(each)
+        kept.sort(key=_merit)
+        return tuple(replace(each, delta=each.aicc - kept[0].aicc) for each in kept)
+
+    def _coincide(self, one: Suggestion, other: Suggestion) -> bool:
+        result = one.result
+        margin = _SAME_CURVE * result.chi2 / max(result.dof, 1) + self._floor
+        if abs(result.chi2 - other.result.chi2) > 100 * margin:
+            return False
+        gap = self._curves[one.name] - self._curves[other.name]
+        return float(gap @ gap) * result.points / len(gap) <= margin
+
+    def _convinces(self) -> bool:
+        best = min(self._found.values(), key=_merit, default=None)
+        if best is None:
+            return False
+        doubts = {finding.code for finding in best.result.findings}
+        # Without σ, an oscillation that is sampled sparsely passes for noise about a constant.
+        is_flat = not best.result.model.tree.varies
+        if is_flat and best.result.error_source == ErrorSource.SCATTER:
+            return False
+        return doubts.isdisjoint({"poor-fit", "residual-pattern"})
+
+    def _worth_more_search(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Those that came closest, among the models with enough parameters to be missed."""
+        if self._convinces():
+            return []
+        intricate = [each for each in entries if len(parse_model(each.formula).parameters) > 4]
+        reached = {name: each.aicc for name, each in self._found.items()}
+        return sorted(intricate, key=lambda each: reached.get(each.name, math.inf))[:6]
+
+
+def _merit(suggestion: Suggestion) -> tuple[bool, float]:
+    return not suggestion.is_ranked, suggestion.aicc

@@ -1,0 +1,106 @@
+"""Fits that are kept to be drawn together and compared."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+
+from curvewright.data.table import Role
+from curvewright.document import edits, inputs
+from curvewright.document.renaming import model_for_columns
+from curvewright.document.state import Dataset, ModelSetup, Pin
+from curvewright.errors import InputError
+from curvewright.fitting.monitor import CancelFlag
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import FitResult
+from curvewright.fitting.run import run_fit
+from curvewright.models import catalogue
+from curvewright.models.catalogue import Entry
+
+MOST_PINS = 8
+_LONGEST_TITLE = 28
+
+
+def without_model(dataset: Dataset) -> Dataset:
+    """Its fingerprint and its request are those of the points and their errors alone."""
+    return replace(dataset, model=ModelSetup("0"))
+
+
+def basis_of(dataset: Dataset) -> FitRequest:
+    """Raises ``InputError``."""
+    return inputs.request_of(without_model(dataset))
+
+
+def with_suggestion(dataset: Dataset, entry: Entry, values: Mapping[str, float]) -> Dataset:
+    unpenalised = edits.with_penalty(dataset, None)
+    return edits.with_values(edits.with_entry(unpenalised, entry), values)
+
+
+def title_of(setup: ModelSetup, result: FitResult) -> str:
+    """Names the locks and ties too, which may be all that tells two fits apart."""
+    entry = catalogue.find(setup.entry) if setup.entry else None
+    held = [f"{name} = {result.values[name]:.4g}" for name in result.fixed]
+    held += [f"{name} = {formula}" for name, formula in result.ties.items()]
+    parts = [entry.title if entry else " ".join(result.model.text.split()), ", ".join(held)]
+    cut = (p if len(p) <= _LONGEST_TITLE else f"{p[: _LONGEST_TITLE - 1]}…" for p in parts if p)
+    return ", ".join(cut)
+
+
+def as_pinned(dataset: Dataset, pin: Pin) -> Dataset:
+    """The data set as it is now, with the pin's model and fitted values."""
+    result = pin.record.result
+    names = [column.name for column in dataset.columns(Role.X)]
+    pinned = replace(dataset, model=pin.record.model)
+    setup = (pinned if result.failed else edits.with_values(pinned, result.values)).model
+    return replace(dataset, model=model_for_columns(setup, result.model.variables, names))
+
+
+def is_current(dataset: Dataset, pin: Pin) -> bool:
+    """Whether it is a fit of the points and errors that the data set has now."""
+    return inputs.fingerprint(replace(dataset, model=pin.record.model)) == pin.record.fingerprint
+
+
+def place_of(dataset: Dataset, fingerprint: str) -> int | None:
+    prints = [pin.record.fingerprint for pin in dataset.pins]
+    return prints.index(fingerprint) if fingerprint in prints else None
+
+
+def with_pin(dataset: Dataset, setup: ModelSetup, result: FitResult) -> Dataset:
+    """``result`` is the fit of ``setup`` to the data set as it is. Raises ``InputError``."""
+    record = inputs.record_of(replace(dataset, model=setup), result)
+    if place_of(dataset, record.fingerprint) is not None:
+        return dataset
+    if setup.penalty:
+        raise InputError("A penalised fit has no count of parameters to compare it by.")
+    if len(dataset.pins) >= MOST_PINS:
+        raise InputError(f"{MOST_PINS} fits are pinned, which is the most. Unpin one first.")
+    look = next(n for n in count() if all(pin.look != n for pin in dataset.pins))
+    plain = title = title_of(setup, result)
+    for number in count(2):
+        if all(pin.title != title for pin in dataset.pins):
+            break
+        title = f"{plain} ({number})"
+    return replace(dataset, pins=(*dataset.pins, Pin(title, record, look)))
+
+
+def without_pin(dataset: Dataset, index: int) -> Dataset:
+    return replace(dataset, pins=dataset.pins[:index] + dataset.pins[index + 1 :])
+
+
+def refitted(dataset: Dataset, cancelled: CancelFlag | None = None) -> tuple[Pin, ...]:
+    """Each pin fitted to the points as they are now. One that cannot be stays out of date."""
+
+    def renewed(pin: Pin) -> Pin:
+        pinned = as_pinned(dataset, pin)
+        try:
+            result = run_fit(inputs.request_of(pinned), cancelled=cancelled)
+        except InputError:
+            return pin
+        return replace(pin, record=inputs.record_of(pinned, result))
+
+    return tuple(pin if is_current(dataset, pin) else renewed(pin) for pin in dataset.pins)
+
+
+def with_pin_in_use(dataset: Dataset, pin: Pin) -> Dataset:
+    """With its very fit, if that still holds. Another search might end at another minimum."""
+    pinned = as_pinned(dataset, pin)
+    return edits.with_fit(pinned, pin.record) if is_current(dataset, pin) else pinned

@@ -1,0 +1,50 @@
+"""The table of peaks, for reading, for a spreadsheet, and as data."""
+
+from dataclasses import asdict, astuple
+
+from curvewright.analysis.components import Peak, parts_of, peak_table
+from curvewright.data.table import Role
+from curvewright.document.state import Dataset
+from curvewright.export.rounding import quantity
+from curvewright.fitting.result import FitResult
+
+_NAMES = ("Centre", "Height", "FWHM", "Area")
+
+
+def headings(dataset: Dataset) -> list[str]:
+    x, y = (column.unit if (column := dataset.column(role)) else "" for role in (Role.X, Role.Y))
+    factors = [f"({unit})" if "/" in unit and x and y else unit for unit in (y, x) if unit]
+    units = (x, y, x, "·".join(factors))
+    return [f"{name} ({unit})" if unit else name for name, unit in zip(_NAMES, units, strict=True)]
+
+
+def cells(peak: Peak) -> list[str]:
+    return [quantity(*estimate) for estimate in astuple(peak)]
+
+
+def peaks_as_lines(dataset: Dataset, result: FitResult) -> list[str]:
+    """Empty unless the model has peaks, and is more than one peak on a constant."""
+    parts = parts_of(result.model, result.values)
+    if result.failed or not (parts.peaks and parts.is_composite):
+        return []
+    rows = [["Peak", *headings(dataset)]]
+    rows += [[str(number), *cells(peak)] for number, peak in enumerate(peak_table(result), 1)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["", *("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+
+
+def peaks_for_spreadsheet(dataset: Dataset, peaks: list[Peak]) -> str:
+    """With tabs, every digit, and each error in a column of its own."""
+    names = (" ".join(heading.split()) for heading in headings(dataset))
+    rows = [["Peak", *(text for name in names for text in (name, f"Error of {name}"))]]
+    for number, peak in enumerate(peaks, 1):
+        numbers = (each for estimate in astuple(peak) for each in estimate)
+        rows.append([str(number), *(f"{each:.10g}".replace("nan", "") for each in numbers)])
+    return "\n".join(map("\t".join, rows))
+
+
+def peaks_as_data(result: FitResult) -> list[dict[str, dict[str, float]]]:
+    return [
+        {name: estimate._asdict() for name, estimate in asdict(peak).items()}
+        for peak in peak_table(result)
+    ]

@@ -1,0 +1,210 @@
+"""The suggested models as a row of cards, best first."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QListWidget,
+    QProgressBar,
+    QPushButton,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from curvewright.arrays import Floats
+from curvewright.gui import theme
+from curvewright.gui.widgets.icons import paint_icon
+from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.widgets.pane_item import tinted
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
+
+_Index = QModelIndex | QPersistentModelIndex
+_PIN = 24
+_TALLEST = 150
+
+
+class Card(NamedTuple):
+    title: str
+    score: str
+    """Such as ``ΔAICc 3.1``."""
+    tone: Tone
+    tip: str
+    curve: Floats
+    """Rows of x and y, as shares of the thumbnail from its lower left corner."""
+    in_use: bool
+    pinned: bool | None
+    """None while it cannot be pinned."""
+
+
+def _pin_area(card: QRect) -> QRect:
+    return QRect(card.right() - _PIN - 5, card.bottom() - _PIN - 3, _PIN, _PIN)
+
+
+class _CardPainter(QStyledItemDelegate):
+    def __init__(self, strip: "CardStrip") -> None:
+        super().__init__(strip)
+        self._strip = strip
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        metrics, room = self._strip.fontMetrics(), self._strip.viewport().height()
+        height = min(max(room, 4 * metrics.height()), _TALLEST)
+        return QSize(24 * metrics.horizontalAdvance("n"), height)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        card, colours, state = self._strip.cards[index.row()], theme.current(), option.state
+        box, line = option.rect.adjusted(4, 4, -2, -2), self._strip.fontMetrics().height()
+        is_hot = state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        edge = colours.fit if card.in_use else colours.muted if is_hot else colours.grid
+        painter.setPen(QPen(QColor(edge), 2 if card.in_use else 1))
+        painter.setBrush(tinted(colours.fit, 0.08) if card.in_use else QColor(colours.background))
+        painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+        self._paint_thumbnail(painter, QRectF(box.adjusted(7, line + 6, -7, -line - 7)), card)
+        font = QFont(self._strip.font())
+        painter.setFont(font)
+        score = QRect(box.left() + line + 9, box.bottom() - line - 3, box.width(), line)
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(score, Qt.AlignmentFlag.AlignLeft, card.score)
+        mark = QRect(box.left() + 6, score.top() + 1, line - 1, line - 1)
+        paint_icon(painter, card.tone.icon_name, mark, card.tone.colour)
+        if card.pinned is not None:
+            name, colour = ("pinned", colours.fit) if card.pinned else ("pin", colours.muted)
+            paint_icon(painter, name, _pin_area(option.rect).adjusted(4, 4, -4, -4), colour)
+        heading = QRect(box.left() + 7, box.top() + 3, box.width() - 12, line)
+        title = painter.fontMetrics().elidedText(
+            card.title, Qt.TextElideMode.ElideRight, heading.width()
+        )
+        painter.setPen(QColor(colours.text))
+        painter.drawText(heading, Qt.AlignmentFlag.AlignLeft, title)
+        painter.restore()
+
+    def _paint_thumbnail(self, painter: QPainter, area: QRectF, card: Card) -> None:
+        def places(shares: Floats) -> list[QPointF]:
+            inside = shares[np.isfinite(shares).all(axis=1)].clip(-1, 2).tolist()
+            width, height = area.width(), area.height()
+            return [QPointF(area.left() + x * width, area.bottom() - y * height) for x, y in inside]
+
+        colours = theme.current()
+        painter.save()
+        painter.setClipRect(area.adjusted(-2, -2, 2, 2), Qt.ClipOperation.IntersectClip)
+        painter.setPen(QPen(QColor(colours.cloud), 2.4, c=Qt.PenCapStyle.RoundCap))
+        painter.drawPoints(places(self._strip.points))
+        painter.setPen(QPen(QColor(colours.bad if card.tone == Tone.BAD else colours.fit), 1.4))
+        painter.drawPolyline(places(card.curve))
+        painter.restore()
+
+    def editorEvent(
+        self, event: QEvent, model: QAbstractItemModel, option: QStyleOptionViewItem, index: _Index
+    ) -> bool:
+        if not isinstance(event, QMouseEvent) or event.type() != QEvent.Type.MouseButtonRelease:
+            return False
+        if event.button() == Qt.MouseButton.LeftButton:
+            on_pin = _pin_area(option.rect).contains(event.position().toPoint())
+            (self._strip.pin_toggled if on_pin else self._strip.chosen).emit(index.row())
+        return True
+
+
+class CardStrip(QListWidget):
+    """Enter uses the model under the cursor, and Space pins it."""
+
+    chosen = Signal(int)
+    pin_toggled = Signal(int)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.cards: Sequence[Card] = ()
+        self.points: Floats = np.empty((0, 2))
+        self.setAccessibleName("Suggested models")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFlow(QListWidget.Flow.LeftToRight)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setMouseTracking(True)
+        self.setMinimumHeight(4 * self.fontMetrics().height())
+        self.setItemDelegate(_CardPainter(self))
+
+    def show_cards(self, cards: Sequence[Card], points: Floats) -> None:
+        while self.count() > len(cards):
+            self.takeItem(self.count() - 1)
+        self.cards, self.points = cards, points
+        self.addItems([""] * (len(cards) - self.count()))
+        for row, card in enumerate(cards):
+            self.item(row).setText(f"{card.title}, {card.score}")
+            self.item(row).setToolTip(plain_tip(card.tip))
+        self.viewport().update()
+
+    def pin_centre(self, row: int) -> QPointF:
+        return QRectF(_pin_area(self.visualItemRect(self.item(row)))).center()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.currentRow() >= 0 and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.chosen.emit(self.currentRow())
+        elif self.currentRow() >= 0 and event.key() == Qt.Key.Key_Space:
+            self.pin_toggled.emit(self.currentRow())
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        """One row in a low dock, and as many as there is room for in a tall one."""
+        if event.type() == QEvent.Type.Resize:
+            if (is_tall := self.height() > 1.6 * _TALLEST) != self.isWrapping():
+                self.setWrapping(is_tall)
+            policy = Qt.ScrollBarPolicy
+            self.setVerticalScrollBarPolicy(
+                policy.ScrollBarAsNeeded if is_tall else policy.ScrollBarAlwaysOff
+            )
+            self.scheduleDelayedItemsLayout()
+        return super().viewportEvent(event)
+
+
+class SuggestionsView(QWidget):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.strip = CardStrip(self)
+        self.status = ElidedLabel(self)
+        self.progress = QProgressBar(self, textVisible=False)
+        self.progress.setFixedSize(90, 8)
+        self.progress.setAccessibleName("Models tried")
+        self.run_button = QPushButton("Stop", self)
+        self.compare_button = QPushButton("Compare", self)
+        self.compare_button.setToolTip("Set the pinned fits side by side")
+        footer = QHBoxLayout()
+        footer.setContentsMargins(6, 0, 6, 3)
+        footer.addWidget(mute(self.status), 1)
+        for widget in (self.progress, self.run_button, self.compare_button):
+            footer.addWidget(widget)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(self.strip, 1)
+        column.addLayout(footer)
+
+    def show_status(self, text: str, share: float | None, *, can_resume: bool) -> None:
+        """``share`` is None unless models are being tried."""
+        self.status.setText(text)
+        self.status.setToolTip(plain_tip(text))
+        self.progress.setVisible(share is not None)
+        self.progress.setValue(round(100 * (share or 0)))
+        self.run_button.setText("Try again" if share is None else "Stop")
+        self.run_button.setVisible(share is not None or can_resume)

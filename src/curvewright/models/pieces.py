@@ -1,0 +1,99 @@
+"""What a sum is built from: the catalogue's peaks without their offsets, and baselines."""
+
+import math
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.errors import InputError
+from curvewright.models import catalogue, families, sums
+from curvewright.models.catalogue import Entry
+from curvewright.models.expression import Node, transformed, variable
+from curvewright.models.model import parse_model
+from curvewright.models.structure import is_linear, skeleton, terms
+
+GAUSSIAN, LORENTZIAN, PSEUDO_VOIGT = "gaussian", "lorentzian", "pseudo-voigt"
+TAILED = "tailed-gaussian"
+HIGHEST_DEGREE = 8
+POLYNOMIALS = ("constant", "line", "quadratic", "cubic")
+POLYNOMIALS += tuple(f"poly{n}" for n in range(len(POLYNOMIALS), HIGHEST_DEGREE + 1))
+"""By degree."""
+EXPONENTIALS = ("exponential", "exponential-offset")
+BASELINES = {
+    "none": "No baseline",
+    **dict(zip(POLYNOMIALS, ("Constant", "Straight line", "Quadratic", "Cubic"), strict=False)),
+    **{name: f"Degree {degree}" for degree, name in enumerate(POLYNOMIALS) if degree > 3},
+    **dict(zip(EXPONENTIALS, ("Exponential", "Exponential + constant"), strict=True)),
+}
+"""Each name with its title."""
+
+
+def without_offset(entry: Entry) -> Entry:
+    """A sum needs only one constant term."""
+    model = parse_model(entry.formula)
+    offsets = [index for index, term in enumerate(terms(model.tree)) if term.op == "parameter"]
+    return replace(entry, formula=sums.without_terms(model, offsets) or entry.formula)
+
+
+@cache
+def shapes() -> dict[str, Entry]:
+    """The catalogue's single peaks."""
+    peaks = (without_offset(each) for each in catalogue.built_in() if each.group == "Peaks")
+    return {
+        each.name: replace(each, title=each.title.replace(" peak", ""))
+        for each in peaks
+        if len(terms(parse_model(each.formula).tree)) == 1
+    }
+
+
+def shape(name: str) -> Entry:
+    if name not in shapes():
+        raise InputError(f"There is no peak shape “{name}”. Use one of {', '.join(shapes())}.")
+    return shapes()[name]
+
+
+def form_of(term: Node) -> Node:
+    """The same node for terms that differ only in their names."""
+    plain = transformed(term, lambda n: variable("x", 0) if n.op == "variable" else n)
+    return skeleton(plain, term.parameters)[0]
+
+
+def shape_of(term: Node) -> str | None:
+    """The shape that the term is, whatever its parameters are called."""
+    form = form_of(term)
+    known = shapes().items()
+    return next(
+        (name for name, each in known if form_of(parse_model(each.formula).tree) is form), None
+    )
+
+
+def baseline(name: str, x: Floats) -> str:
+    """The formula, written so that floats can hold it over these x."""
+    if name in POLYNOMIALS:
+        return families.polynomial_on(POLYNOMIALS.index(name), x)
+    if name in EXPONENTIALS:
+        x = x[np.isfinite(x)]
+        span = float(np.ptp(x)) if len(x) else 0.0
+        start = round(float(x.min()), 1 - math.floor(math.log10(span))) if span else 0.0
+        shifted = f"(x {'-' if start > 0 else '+'} {abs(start):.15g})" if start else "x"
+        return f"B*exp(-{shifted}/L)" + " + c0" * EXPONENTIALS.index(name)
+    if name != "none":
+        raise InputError(f"There is no baseline “{name}”. Use one of {', '.join(BASELINES)}.")
+    return ""
+
+
+def baseline_of(parts: list[Node]) -> str | None:
+    """The name of the baseline that these terms make up, if they make up one."""
+    if not parts:
+        return "none"
+    curved = [part for part in parts if not is_linear(part, part.parameters)]
+    if not curved:
+        degree = families.degree_of(sums.model_of_terms(parts))
+        return POLYNOMIALS[degree] if degree is not None and degree <= HIGHEST_DEGREE else None
+    rest = [part for part in parts if part is not curved[0]]
+    is_decay = curved[0].op == "mul" and curved[0].args[1].op == "exp"
+    if is_decay and len(curved[0].parameters) == 2 and [p.op for p in rest] in ([], ["parameter"]):
+        return EXPONENTIALS[len(rest)]
+    return None
