@@ -89,6 +89,7 @@ def test_tab_runs_down_the_model_panel(user):
         panel.formula,
         *rows,
         panel.errors.kind,
+        panel.errors.more,
         panel.solver,
         panel.fit_button,
     ]:

@@ -14,6 +14,7 @@ from curvewright.document.inputs import request_of
 from curvewright.document.state import Dataset, HoldOut
 from curvewright.errors import InputError
 from curvewright.export.rounding import quantity, rounded
+from curvewright.export.summary import matrix_of
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
 from curvewright.fitting.request import PENALTIES
 from curvewright.fitting.result import FitResult
@@ -91,10 +92,7 @@ def _scan_as_text(scan: DegreeScan) -> list[str]:
 
 def matrix_as_text(results: Mapping[str, FitResult]) -> list[str]:
     """One row for each Y column."""
-    rows = [["", *next(iter(results.values())).values]]
-    for output, result in results.items():
-        rows.append([output, *(quantity(v, result.errors[n]) for n, v in result.values.items())])
-    return _aligned(rows)
+    return _aligned(matrix_of(results))
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from curvewright.analysis.simulation import NoiseSetup
 from curvewright.data.reading import read_tables
 from curvewright.data.table import Role, Table
 from curvewright.document import edits
-from curvewright.document.state import Dataset, ErrorKind, ErrorSetup, FigureSetup
-from curvewright.models import catalogue
+from curvewright.document.state import Dataset, ErrorKind, ErrorSetup, FigureSetup, HoldOut, Truth
+from curvewright.models import catalogue, families
+from curvewright.models.model import parse_model
 from curvewright.resources import resource
 
 
@@ -24,18 +26,30 @@ class Example:
     solver: str = "auto"
     guess: Mapping[str, float] = field(default_factory=dict)
     figure: FigureSetup = field(default_factory=FigureSetup)
+    penalty: str | None = None
+    hold_out: HoldOut = field(default_factory=HoldOut)
+    truth: Mapping[str, float] = field(default_factory=dict)
+    """The coefficients of the polynomial that the data were simulated from, with unit noise."""
+    tab: str = ""
+    """The analysis that opens with it."""
+    simulated: bool = False
 
     def dataset(self) -> Dataset:
         """It has no source, since the program's own file is nothing to reload or save beside."""
         table = read_tables(resource("examples", self.file))[0]
         used = [column for column in table.columns if column.name in self.columns]
         dataset = Dataset(
-            self.title,
+            self.title + " (simulated)" * self.simulated,
             Table(tuple(replace(column, unit=self.columns[column.name][1]) for column in used)),
             tuple(self.columns[column.name][0] for column in used),
             errors=self.errors,
             figure=self.figure,
+            hold_out=self.hold_out,
         )
+        if self.truth:
+            curve = parse_model(families.powers(len(self.truth) - 1))
+            dataset = replace(dataset, truth=Truth(curve, self.truth, ("x", "y"), NoiseSetup(1.0)))
+        dataset = edits.with_penalty(dataset, self.penalty)
         if entry := catalogue.find(self.model):
             dataset = edits.with_entry(dataset, entry)
         else:
@@ -45,6 +59,8 @@ class Example:
 
 _TOSS = {"t": (Role.X, "s"), "y": (Role.Y, "m"), "sigma": (Role.SIGMA_Y, "m")}
 _PLAIN = {"x": (Role.X, ""), "y": (Role.Y, "")}
+_CONDITIONS = {"temperature": "°C", "pressure": "bar", "time": "min", "catalyst": "mg", "pH": ""}
+_CONDITIONS |= {"stirring": "rpm", "water": "ml", "volume": "ml", "humidity": "%", "age": "d"}
 
 EXAMPLES = (
     Example(
@@ -103,4 +119,25 @@ EXAMPLES = (
         "line",
     ),
     Example("Cubic", "A polynomial, solved exactly in one step.", "cubic.csv", _PLAIN, "cubic"),
+    Example(
+        "Overfitted polynomial",
+        "Degree 14 on 20 simulated points of a cubic. Lower the degree, or add a penalty.",
+        "overfit.csv",
+        _PLAIN,
+        "poly14",
+        hold_out=HoldOut(1 / 3),
+        truth={"c0": 0.0, "c1": -4.0, "c2": 1.0, "c3": 1.0},
+        tab="Overfitting",
+        simulated=True,
+    ),
+    Example(
+        "Many features",
+        "The lasso finds which 4 of 10 conditions set the yield of a simulated reaction.",
+        "features.csv",
+        {name: (Role.X, unit) for name, unit in _CONDITIONS.items()} | {"yield": (Role.Y, "%")},
+        "linear",
+        penalty="lasso",
+        tab="Coefficients",
+        simulated=True,
+    ),
 )

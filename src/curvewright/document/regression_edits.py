@@ -3,9 +3,15 @@
 from dataclasses import replace
 
 from curvewright.data.table import Role
-from curvewright.document import column_edits, edits
+from curvewright.document import column_edits, edits, error_inputs
+from curvewright.document.inputs import model_of
 from curvewright.document.state import Dataset, HoldOut
+from curvewright.errors import InputError
+from curvewright.fitting.combinations import Option, conflict
+from curvewright.fitting.request import UNLIMITED
+from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import catalogue, families
+from curvewright.models.structure import is_linear
 
 
 def with_member(dataset: Dataset, family: str, number: int) -> Dataset:
@@ -49,3 +55,37 @@ def with_spare_as_x(dataset: Dataset) -> Dataset:
 
 def with_hold_out(dataset: Dataset, hold_out: HoldOut) -> Dataset:
     return dataset if hold_out == dataset.hold_out else replace(dataset, hold_out=hold_out)
+
+
+def with_basis(dataset: Dataset, text: str) -> Dataset:
+    """Starts afresh, since the last model's ``c1``, and its lock, meant something else."""
+    return replace(dataset, model=replace(dataset.model, formula=text, entry="", parameters={}))
+
+
+def linear_term_count(dataset: Dataset) -> int:
+    """Zero unless the model is linear in all its parameters."""
+    try:
+        model = model_of(dataset)
+    except InputError:
+        return 0
+    return len(model.parameters) * is_linear(model.expression, model.parameters)
+
+
+def penalty_obstacle(dataset: Dataset) -> str | None:
+    """Why the present set-up could not take a penalty. It needs no pass over the rows."""
+    try:
+        parameters = [dataset.model.parameter(name) for name in model_of(dataset).parameters]
+    except InputError:
+        return "Choose a model first."
+    errors = error_inputs.errors_in_effect(dataset)
+    present = {
+        Option.NONLINEAR: not linear_term_count(dataset),
+        Option.HELD_PARAMETERS: any(p.fixed or (p.low, p.high) != UNLIMITED for p in parameters),
+        Option.CONSTRAINTS: any(each.measured for each in parameters),
+        Option.ITERATIVE_SOLVER: dataset.model.solver not in (AUTOMATIC, "linear"),
+        Option.X_ERRORS: errors.use_x,
+        Option.SHARED_ERRORS: bool(errors.shared_offset or errors.shared_percent),
+        Option.RESCALE: errors.rescale,
+    }
+    reason = conflict(Option.PENALTY, [option for option in present if present[option]])
+    return reason or error_inputs.obstacle(dataset, Option.PENALTY) or None

@@ -99,6 +99,14 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
     return "\n".join(lines)
 
 
+def matrix_of(results: Mapping[str, FitResult]) -> list[list[str]]:
+    """Headings, and then the values of each Y column in a row."""
+    rows = [["Y", *next(iter(results.values())).values]]
+    for output, result in results.items():
+        rows.append([output, *(quantity(v, result.errors[n]) for n, v in result.values.items())])
+    return rows
+
+
 def caption_of(dataset: Dataset, result: FitResult) -> str:
     """The values and the quality of the fit, as one paragraph."""
     units = units_of(dataset, result.model)

@@ -24,6 +24,7 @@ from curvewright.gui.controllers.model_tools import ModelTools
 from curvewright.gui.controllers.parameters import ParametersController
 from curvewright.gui.controllers.past_fits import PastFitsController
 from curvewright.gui.controllers.plot import PlotController
+from curvewright.gui.controllers.regression import RegressionController
 from curvewright.gui.controllers.results import ResultsController
 from curvewright.gui.controllers.table import TableController
 from curvewright.gui.controllers.undo import UndoController
@@ -93,6 +94,7 @@ class MainWindow(QMainWindow):
         self.formula = FormulaController(store, panel, self)
         self.parameters = ParametersController(store, fit, panel, self)
         self.method = MethodController(store, fit, panel, self)
+        self.regression = RegressionController(store, fit, self)
         self.verdict = VerdictController(store, fit, self.banner, self)
         self.results = ResultsController(store, fit, self.results_view, self.correlation_view, self)
         traces = (self.trace_view, panel.trace)
@@ -136,7 +138,10 @@ class MainWindow(QMainWindow):
         self.welcome.example_chosen.connect(self.open_example)
 
     def open_example(self, example: Example) -> None:
-        self.files.open_dataset(example.dataset())
+        dataset = example.dataset()
+        self.files.open_dataset(dataset)
+        if example.tab and self.store.dataset.table is dataset.table:
+            self.analyses.open_tab(example.tab)
 
     def shut_down(self) -> None:
         """Ends every thread. All are told first, so that they wind down together."""

@@ -62,11 +62,13 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
         window.plot.data_actions,
         [window.analyses.histogram_action],
     )
+    _fill(data, [window.regression.simulate_action])
     model = _fill(
         add("&Model"),
         [window.catalogue.choose_action, window.formula.edit_action, window.catalogue.save_action],
         window.tools.choosing,
         window.tools.building,
+        window.regression.model_actions,
         [fit.fit_action, fit.stop_action],
         [fit.refit_action, window.parameters.estimate_action],
     )

@@ -56,6 +56,21 @@ _TABS = {
         "quantity_tabs.DerivedTab",
         "Formulas of the parameters, such as a half-life, with their errors",
     ),
+    "Overfitting": _Entry(
+        "Over&fitting",
+        "overfitting.OverfittingTab",
+        "The error on points that the fit has not seen, and the best polynomial degree",
+    ),
+    "Coefficients": _Entry(
+        "Ran&ked Coefficients",
+        "regression_tabs.CoefficientsTab",
+        "Which terms of a linear model matter most, and how a penalty shrinks them",
+    ),
+    "Outputs": _Entry(
+        "Several &Y Columns",
+        "regression_tabs.OutputsTab",
+        "The coefficient matrix and the intercepts, when several columns are fitted",
+    ),
 }
 
 

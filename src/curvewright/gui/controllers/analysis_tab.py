@@ -60,6 +60,10 @@ class AnalysisTab(QObject):
         """It runs on the engine's thread, and returns a ``Report``."""
         raise NotImplementedError
 
+    def work(self, dataset: Dataset, result: FitResult) -> Callable[[Channel], Report]:
+        """For a tab that needs no ``Study``, this takes the place of ``analysis``."""
+        return partial(run_analysis, self.analysis(), dataset, result)
+
     def show_report(self, report: Report) -> None:
         self.view.show_report(report)
 
@@ -94,7 +98,7 @@ class AnalysisTab(QObject):
         if asked != self._asked:
             self._asked = asked
             view.withhold()
-            work = partial(run_analysis, self.analysis(), dataset, result)
+            work = self.work(dataset, result)
             progress = view.task_bar.set_progress
             self._engine.submit(work, self.show_report, progress=progress, refused=self._refuse)
 

@@ -96,6 +96,12 @@ class ColumnCommands(QObject):
             tip = "For a model of several variables"
             another = partial(self._set_role, index, Role.X, True)
             menu.addActions([separator(menu), command(menu, "&Another X", another, tip=tip)])
+        if is_numeric and own != Role.Y and Role.Y in dataset.roles:
+            tip = "Fit this column with the same model too"
+            further = partial(self._set_role, index, Role.FURTHER_Y, True)
+            menu.addAction(action := command(menu, "An&other Y", further, tip=tip))
+            action.setCheckable(True)
+            action.setChecked(own == Role.FURTHER_Y)
 
     def _set_role(self, index: int, role: Role, another: bool) -> None:
         edit = partial(column_edits.set_role, index=index, role=role, another=another)

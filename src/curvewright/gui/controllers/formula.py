@@ -13,7 +13,7 @@ from curvewright.document.state import Dataset
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.model_panel import ModelPanel
 from curvewright.gui.widgets.notice import Offer, Tone
-from curvewright.models import catalogue
+from curvewright.models import catalogue, families
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
 from curvewright.models.tokens import FormulaError
@@ -118,6 +118,9 @@ class FormulaController(QObject):
     def _on_finished(self, text: str) -> None:
         model = self._check(text, complain=True)
         is_name = model is not None and model.text != text
+        if model is not None and families.is_basis(text):
+            text, is_name = model.text, False
+            self._panel.formula.set_formula(text)
         self._commit(text, catalogue.find(text) if is_name else None)
         self._before_typing = None
         self._redraw()

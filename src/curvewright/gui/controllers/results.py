@@ -7,10 +7,17 @@ import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QGuiApplication
 
-from curvewright.document import inputs
+from curvewright.document import inputs, outputs
 from curvewright.document.analysis_edits import derived_of
 from curvewright.document.state import Dataset
-from curvewright.export.rounding import error_source_text, error_text, goodness_text, quantity
+from curvewright.export.rounding import (
+    error_source_text,
+    error_text,
+    goodness_text,
+    held_out_text,
+    quantity,
+)
+from curvewright.export.summary import matrix_of
 from curvewright.fitting.result import ErrorSource, FitResult, Status
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
@@ -36,6 +43,8 @@ def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]
             notes.insert(0, "locked")
         elif result.status == Status.UNDETERMINED and math.isnan(error):
             notes.insert(0, "not determined")
+        elif result.penalty == "lasso" and value == 0:
+            notes.insert(0, "dropped by the lasso")
         text = quantity(value, error, units.get(name, ""))
         rows.append(ResultRow(name, text, "; ".join(filter(None, notes)), others.get(name, "")))
     for name, each in derived_of(dataset, result).items() if current and not result.failed else ():
@@ -61,7 +70,8 @@ def _goodness(result: FitResult) -> str:
     points = f"{result.points:,} point{'s' * (result.points != 1)}"
     points += f", {result.skipped:,} skipped" * bool(result.skipped)
     chance = [] if result.p_value is None else [p_text(result.p_value)]
-    return "  ·  ".join([goodness_text(result), *chance, points])
+    tested = filter(None, [held_out_text(result)])
+    return "  ·  ".join([goodness_text(result), *chance, points, *tested])
 
 
 def _source(result: FitResult) -> str:
@@ -142,6 +152,9 @@ class ResultsController(QObject):
             findings = [each.message for each in result.findings[0 if result.failed else 1 :]]
             lines = [f"Model: {result.model.text}", *lines, _goodness(result), _source(result)]
             lines += [f"Verdict: {result.message}", *findings]
+            if len(each_y := outputs.results_of(self._store.dataset)) > 1:
+                lines += [f"| {' | '.join(row)} |" for row in matrix_of(each_y)]
+                lines += [f"Verdict on {y}: {each.message}" for y, each in each_y.items()]
         elif result.failed:
             lines.append(f"Verdict: {result.message}")
         QGuiApplication.clipboard().setText("\n".join(" ".join(line.split()) for line in lines))

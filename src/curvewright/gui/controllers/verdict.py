@@ -7,12 +7,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from curvewright.document import edits
+from curvewright.data.table import Role
+from curvewright.document import edits, outputs
 from curvewright.document.error_inputs import unused_x_errors
 from curvewright.errors import InputError
 from curvewright.export.rounding import chi2_text
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
 from curvewright.fitting.solvers import SOLVERS
+from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.store import Store
 from curvewright.gui.views.verdict_banner import Line, VerdictBanner, tone_of
@@ -58,12 +60,31 @@ class VerdictController(QObject):
             suggest = Offer("Suggest a model", self.suggestions_wanted.emit)
             yield Line("Choose a model, or type a formula.", Tone.INFO, (suggest, choose))
         elif fit.result is not None:
-            yield from self._verdict(fit.result)
+            yield from self._with_further(self._verdict(fit.result))
         elif dataset.record is not None:
             text = "Out of date: the data or the model have changed since the last fit."
             yield Line(text, Tone.WAITING, again)
         else:
             yield Line("Not fitted yet.", Tone.INFO, again)
+
+    def _with_further(self, lines: Iterator[Line]) -> list[Line]:
+        """With several Y columns, each verdict says whose it is, and the worst comes first."""
+        dataset, (first, *rest) = self._store.dataset, lines
+        if not (dataset.record and dataset.record.further):
+            return [first, *rest]
+        results, shown = outputs.results_of(dataset), dataset.columns(Role.Y)[0].name
+        verdicts, sound = [first._replace(text=f"{shown}: {first.text}")], []
+        for name, result in results.items():
+            if name != shown and (result.failed or result.findings):
+                edit = partial(outputs.with_output, name=name)
+                show = Offer("Show it", partial(self._store.edit, f"Show {name}", edit))
+                verdicts.append(Line(f"{name}: {result.message}", tone_of(result), (show,)))
+            elif name != shown:
+                sound.append(name)
+        verdicts.sort(key=lambda line: (line.tone != Tone.BAD, line.tone != Tone.WARNING))
+        if sound:
+            rest.append(Line(f"Also converged, with no doubts: {listed(sound)}.", Tone.GOOD))
+        return [*verdicts, *rest]
 
     def _refusal(self, error: InputError) -> Line:
         if isinstance(error, FormulaError):

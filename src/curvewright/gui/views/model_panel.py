@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.gui.views.error_chooser import ErrorChooser
 from curvewright.gui.views.parameter_list import ParameterDisplay, ParameterList
+from curvewright.gui.views.regression_controls import AlphaControl, DegreeSpinner, PenaltyChooser
 from curvewright.gui.views.trace_view import TraceView
 from curvewright.gui.widgets.formula_field import FormulaField
 from curvewright.gui.widgets.formula_view import FormulaView
@@ -43,6 +44,10 @@ class ModelPanel(QWidget):
         self.picker_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.suggest_button = QPushButton("Suggest", self)
         self.suggest_button.setAccessibleName("Suggest a model")
+        self.degree = DegreeSpinner(self)
+        self.linear_button = QPushButton("Linear in all X columns", self)
+        self.linear_button.setToolTip("An intercept, and a slope for each X")
+        self.penalty, self.alpha = PenaltyChooser(self), AlphaControl(self)
         self.formula = FormulaField(self)
         self.formula.setAccessibleName("Formula")
         self.formula.setPlaceholderText("or type one: A exp(-x/tau) + c")
@@ -79,6 +84,11 @@ class ModelPanel(QWidget):
         self.learning_rate.set_value(learning_rate)
         self._form.setRowVisible(self.learning_rate, name == "gradient-descent")
 
+    def show_penalty_rows(self, penalty: bool, alpha: bool) -> None:
+        self._form.setRowVisible(self.penalty, penalty)
+        self._form.setRowVisible(self.alpha, alpha)
+        self._share_room()
+
     def show_running(self, running: bool) -> None:
         self.fit_button.setText("Stop" if running else "Fit")
         self.fit_button.setIcon(icon("stop" if running else "fit"))
@@ -93,12 +103,15 @@ class ModelPanel(QWidget):
     def _share_room(self) -> None:
         """The small trace gives way to the parameters, since the Progress tab has it too."""
         lines = _OTHER_HEIGHT + _ROW_HEIGHT * len(self.parameters.rows)
+        lines += 2 * sum(map(self._form.isRowVisible, (self.penalty, self.alpha)))
         self.trace.setVisible(lines * self.fontMetrics().height() <= self.height())
 
     def _lay_out(self) -> None:
         self._form = QFormLayout()
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.setVerticalSpacing(4)
+        self._form.addRow("Penalty", self.penalty)
+        self._form.addRow("α", self.alpha)
         self._form.addRow("Errors", self.errors)
         self._form.addRow("Solver", self.solver)
         self._form.addRow("Rate", self.learning_rate)
@@ -111,9 +124,10 @@ class ModelPanel(QWidget):
         column.setContentsMargins(6, 4, 8, 6)
         choosing = QHBoxLayout()
         choosing.addWidget(self.picker_button, 1)
+        choosing.addWidget(self.degree)
         choosing.addWidget(self.suggest_button)
         column.addLayout(choosing)
-        for widget in (self.formula, self.mistake, self.typeset):
+        for widget in (self.linear_button, self.formula, self.mistake, self.typeset):
             column.addWidget(widget)
         column.addWidget(self.parameters, 1)
         column.addWidget(rule)
@@ -121,8 +135,13 @@ class ModelPanel(QWidget):
         column.addLayout(fitting)
         column.addWidget(self.trace)
         self.setMinimumWidth(22 * self.fontMetrics().horizontalAdvance("M") + 40)
-        below = [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
-        for first, second in pairwise(
-            [self.picker_button, self.suggest_button, self.formula, *below]
-        ):
+        above = [self.picker_button, self.degree, self.suggest_button, self.linear_button]
+        below: list[QWidget] = [
+            self.penalty.kind,
+            self.penalty.automatic,
+            self.alpha.slider,
+            self.alpha.field,
+        ]
+        below += [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
+        for first, second in pairwise([*above, self.formula, *below]):
             QWidget.setTabOrder(first, second)

@@ -70,10 +70,11 @@ class PlotPanel(QWidget):
         self.offer = QToolButton(self)
         self.offer.hide()
         self._footer = _Footer(self)
-        top = QHBoxLayout()
+        self._alternative: QWidget | None = None
+        self._top = top = QHBoxLayout()
         top.addWidget(self.toolbar, 1)
         top.addWidget(self.offer)
-        column = QVBoxLayout(self)
+        self._column = column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addLayout(top)
@@ -97,6 +98,18 @@ class PlotPanel(QWidget):
         if isinstance(button, QToolButton):
             button.setMenu(self.range_menu)
             button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+
+    def add_alternative(self, chooser: QWidget, plot: QWidget) -> None:
+        """Another plot that can take this one's place, and the control that decides it."""
+        self._top.insertWidget(0, chooser, alignment=Qt.AlignmentFlag.AlignLeft)
+        self._column.insertWidget(1, plot, 1)
+        self._alternative = plot
+
+    def show_alternative(self, shown: bool) -> None:
+        if self._alternative is not None and self._alternative.isVisibleTo(self) != shown:
+            self._alternative.setVisible(shown)
+        for part in (self.toolbar, self.canvas, self._footer):
+            part.setVisible(not shown)
 
     def show_offer(self, action: QAction | None) -> None:
         """A button for the obvious next step, such as excluding what is selected."""

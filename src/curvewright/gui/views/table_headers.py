@@ -66,7 +66,7 @@ class ColumnHeader(QHeaderView):
 
     def _paint_chip(self, painter: QPainter, chip: QRect, role: Role) -> None:
         colours = theme.current()
-        is_axis = role in (Role.X, Role.Y)
+        is_axis = role in (Role.X, Role.Y, Role.FURTHER_Y)
         colour = QColor(colours.muted if role in (Role.NONE, Role.LABEL) else colours.fit)
         ink = QColor(colours.background) if is_axis else colour
         painter.save()
