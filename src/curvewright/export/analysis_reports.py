@@ -84,7 +84,7 @@ def minos_report(dataset: Dataset, study: Study) -> Report:
         rows.append((name, text + limited, f"± {error_text(each.error)}"))
     panels = [charts.profile_panel(each, units[name], study.result) for name, each in found.items()]
     return Report(
-        note + " ± describes all of them well." * (not any(each.hint for each in found.values())),
+        note + " None differs much from its ±." * (not any(each.hint for each in found.values())),
         Chart(panels, note),
         {name: asdict(each) for name, each in found.items()},
         ("", "Interval", "Parabolic"),
@@ -113,7 +113,8 @@ def landscape_report(
 ) -> Report:
     result = study.result
     found = landscape(study, pair_of(dataset, result), ranges)
-    note = f"The {result.cost_name} over {' and '.join(found.names)}"
+    cost = "χ²" if result.cost_name == "χ²" else f"the {result.cost_name}"
+    note = f"The landscape of {cost} over {' and '.join(found.names)}"
     note += ", with the others held" * (len(study.best) > 2)
     note += ", from a sample of the points" * found.sampled + ". Stronger colour is lower."
     panel = charts.landscape_panel(found, units_of(dataset, result.model), result)
@@ -214,9 +215,9 @@ def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: Array
         note + _cut_short(len(value)),
         chart,
         {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
-        (", ".join(each.name for each in x_columns), y.name, "New point"),
+        (", ".join(each.name for each in x_columns), y.name, "More digits", "New point"),
         [
-            (label, quantity(v, e, y.unit), f"± {error_text(n)}")
+            (label, quantity(v, e, y.unit), quantity(v), f"± {error_text(n)}")
             for label, v, e, n in zip(labels, value, error, new, strict=False)
         ],
     )
@@ -244,11 +245,12 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
         note.strip() + _cut_short(len(met)),
         Chart([panel]),
         {"y": met, **vars(roots)},
-        (y_column.name, x_column.name, ""),
+        (y_column.name, x_column.name, "More digits", ""),
         [
             (
                 str(rounded(reading, digits=12)),
                 quantity(x, error, x_column.unit),
+                quantity(x),
                 "extrapolated" * bool(far),
             )
             for reading, x, error, far in shown

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QGuiApplication, QShowEvent
+from PySide6.QtGui import QGuiApplication, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
+    QHeaderView,
     QPushButton,
     QStackedWidget,
     QTreeWidgetItem,
@@ -21,7 +22,8 @@ from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
 from curvewright.gui.widgets.readout import placeholder, readout_list
 from curvewright.gui.widgets.task_bar import TaskBar
 
-_LEAST_TABLE, _MOST_TABLE = 120, 0.52
+_GAP = "  "
+_LEAST_TABLE, _MOST_TABLE = 120, 0.56
 
 
 class AnalysisView(QWidget):
@@ -63,6 +65,7 @@ class AnalysisView(QWidget):
         for button in (self.again_button, self.copy_button, self.export_button):
             footer.addWidget(button)
         self._controls = QVBoxLayout()
+        self._controls.setSpacing(0)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
@@ -75,8 +78,11 @@ class AnalysisView(QWidget):
     def add_controls(self, *parts: QWidget | str, stretched: int | None = None) -> QWidget:
         """A row of them, above the results. A string stands for a caption."""
         holder = QWidget(self)
+        # On the tab's own colour, an empty field cannot be seen in the dark theme.
+        holder.setBackgroundRole(QPalette.ColorRole.Window)
+        holder.setAutoFillBackground(True)
         row = QHBoxLayout(holder)
-        row.setContentsMargins(6, 3, 6, 0)
+        row.setContentsMargins(6, 2, 6, 2)
         for index, part in enumerate(parts):
             widget = plain_label(part, holder) if isinstance(part, str) else part
             row.addWidget(widget, int(index == stretched))
@@ -122,7 +128,7 @@ class AnalysisView(QWidget):
     @property
     def selected_name(self) -> str:
         item = self.table.currentItem()
-        return item.text(0) if item else ""
+        return item.text(0).removesuffix(_GAP) if item else ""
 
     def showEvent(self, event: QShowEvent) -> None:
         self.shown.emit()
@@ -130,17 +136,19 @@ class AnalysisView(QWidget):
     def _fill_table(self, report: Report, selected: str) -> None:
         self.table.blockSignals(True)
         self.table.clear()
+        self.table.setColumnCount(len(report.headings))
         self.table.setHeaderLabels(list(report.headings))
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setStretchLastSection(True)
         items = [
-            QTreeWidgetItem(self.table, [f"{c}  " if i else c for i, c in enumerate(row)])
-            for row in report.rows
+            QTreeWidgetItem(self.table, [f"{cell}{_GAP}" for cell in row]) for row in report.rows
         ]
         hinted = [(item, hint) for item, hint in zip(items, report.hints, strict=False) if hint]
         for item, hint in hinted:
             item.setIcon(0, icon(Tone.WARNING.icon_name, Tone.WARNING.colour_name))
             item.setToolTip(0, plain_tip(hint))
         if report.hints:
-            same = self.table.findItems(selected, Qt.MatchFlag.MatchCaseSensitive)
+            same = self.table.findItems(selected + _GAP, Qt.MatchFlag.MatchCaseSensitive)
             self.table.setCurrentItem([*same, *(item for item, _ in hinted), *items][0])
         self.table.blockSignals(False)
         self._size_table(report.headings, shares_room=report.chart is not None)
