@@ -110,12 +110,12 @@ def test_typed_data_is_asked_about_before_another_file_opens(window, open_text, 
     assert values(window.store.dataset, "U")[0] == 42
 
 
-def test_of_several_files_the_first_opens_and_the_user_is_told(window, open_text, settle):
+def test_several_files_become_several_data_sets(window, open_text, settle):
     paths = [open_text(name, LINE) for name in ("a.csv", "b.csv")]
     window.files.open_paths(paths)
     settle()
     assert window.store.dataset.name == "a.csv"
-    assert "of 2 only a.csv opened" in message(window)
+    assert [each.name for each in window.store.document.datasets] == ["a.csv", "b.csv"]
 
 
 def test_a_slow_file_shows_progress_and_can_be_cancelled(window, qtbot, tmp_path, monkeypatch):

@@ -1,5 +1,9 @@
 """Makes a data set of a table, in the same way for the window and the command line."""
 
+from dataclasses import replace
+from pathlib import Path
+
+from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.roles import guess_roles, is_tolerance
 from curvewright.data.table import Role, Table
 from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
@@ -11,3 +15,10 @@ def dataset_from(table: Table, name: str, source: str = "") -> Dataset:
     tolerances = any(role == Role.SIGMA_Y and is_tolerance(column) for column, role in pairs)
     errors = ErrorSetup(ErrorKind.TOLERANCES if tolerances else ErrorKind.COLUMN)
     return Dataset(name, table, roles, source, errors=errors)
+
+
+def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
+    """One of a file's tables, with what is needed to read it again."""
+    table = reading.tables[index]
+    dataset = dataset_from(table, table.name, str(path))
+    return replace(dataset, read_options=options, source_table=index)

@@ -103,13 +103,31 @@ def with_member(document: Document, index: int, is_member: bool) -> Document:
     return _regrouped(document, sharers[0], members, ticked(sharers[0]))
 
 
+def with_model_for_all(document: Document) -> Document:
+    """The active data set's model, locks and limits go to all that are like it and fitted alone."""
+    leader, datasets = document.dataset, list(document.datasets)
+    for index, each in _able(document).items():
+        if not each.unlike(leader) and not each.shared:
+            model = model_for_columns(leader.model, x_names(leader), x_names(each))
+            if inputs.fingerprint(moved := replace(each, model=model)) != inputs.fingerprint(each):
+                datasets[index] = replace(moved, sharing=None)
+    is_same = all(a is b for a, b in zip(datasets, document.datasets, strict=True))
+    return document if is_same else replace(document, datasets=tuple(datasets))
+
+
+def _able(document: Document) -> dict[int, Dataset]:
+    """The others that the active one's model could be fitted to."""
+    variables = len(x_names(document.dataset))
+    return {
+        index: each
+        for index, each in enumerate(document.datasets)
+        if index != document.active and len(x_names(each)) == variables and Role.Y in each.roles
+    }
+
+
 def _like_active(document: Document) -> set[int]:
     """Those that have its model or have not been fitted, or else all that could be."""
-    leader, able = document.dataset, {}
-    for index, each in enumerate(document.datasets):
-        is_alike = len(x_names(each)) == len(x_names(leader)) and Role.Y in each.roles
-        if each is not leader and is_alike:
-            able[index] = each
+    leader, able = document.dataset, _able(document)
     in_kind = {index for index, each in able.items() if not each.unlike(leader)} or set(able)
     same = {
         index

@@ -25,6 +25,7 @@ from curvewright.export.pane_drawing import (
     PREDICTION,
     draw_pane,
     line_style,
+    look_style,
     marker_style,
     set_ticks,
 )
@@ -79,6 +80,7 @@ def render(dataset: Dataset, content: Content, file_format: str, dpi: float) -> 
     texts = [content.x_title, content.y_title, dataset.model.formula]
     texts += [column.unit for column in dataset.table.columns]
     texts += [each.unit or "" for each in dataset.model.parameters.values()]
+    texts += [name for _, name, _ in content.overlay.key] if content.overlay else []
     with style.context(["default", SETTINGS]), warnings.catch_warnings():
         # With no font for it on this computer, a character is drawn as a box.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -111,9 +113,13 @@ class Page:
         floor = self._floor(self.panes[-1].xaxis) - _GAP
         if (result := current_result(dataset)) is not None:
             summary = Summary(dataset, result, self._measure, _SMALL_FONT, ALARM)
+            summary.title = lettering.plain(content.overlay.name) if content.overlay else ""
             self.box = self._place_box(summary, floor)
             floor = min(floor, self._floor(self.box) - _GAP)
-        if omissions := content.omissions():
+        if omissions := [
+            *content.omissions(),
+            *(content.overlay.omissions if content.overlay else ()),
+        ]:
             note = "\n".join(f"{each}." for each in omissions)
             self.figure.text(0, floor / _HEIGHT, note, va="top", size="small")
 
@@ -143,6 +149,13 @@ class Page:
     def _draw_key(self, content: Content, picture: Picture) -> None:
         """In a row above the plot, where it hides nothing."""
         entries: dict[str, Artist] = {"Data": Line2D([], [], **marker_style(Kind.USED, 7))}
+        if content.overlay is not None:
+            own = entries.pop("Data")
+            for index, name, look in content.overlay.key:
+                # The legend skips a label that starts with _, and two short names may be alike.
+                label = f"\u200b{lettering.plain(name)}"
+                label += f" ({index + 1})" * (label in entries)
+                entries[label] = Line2D([], [], linewidth=0, **look_style(look, 4)) if look else own
         for kind, name in content.kind_names().items():
             entries[name] = Line2D([], [], **marker_style(kind, 8))
         for curve, line in zip(content.curves, picture.main.lines, strict=True):
@@ -160,7 +173,7 @@ class Page:
                 list(entries),
                 loc="lower left",
                 bbox_to_anchor=(0, 1),
-                ncols=len(entries) if len("".join(entries)) < 66 else 3,
+                ncols=len(entries) if len("".join(entries)) + 6 * len(entries) < 90 else 3,
                 frameon=False,
                 borderaxespad=0.2,
                 borderpad=0.2,

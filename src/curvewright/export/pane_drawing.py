@@ -10,6 +10,7 @@ from curvewright.arrays import Floats
 from curvewright.export.chart import Ink
 from curvewright.export.scene.content import DASHES, Style
 from curvewright.export.scene.labels import Label
+from curvewright.export.scene.overlay import Look, Series
 from curvewright.export.scene.picture import Line, Pane
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range, Scale, Ticks
@@ -85,6 +86,8 @@ def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -
         for start, end in ((0, fit_range[0]), (fit_range[1], width)):
             if end > start:
                 axes.axvspan(start, end, color="#f0f0f0", linewidth=0, zorder=0)
+    for series in pane.others:
+        _draw_series(axes, series)
     for marks in pane.marks:
         _draw_marks(axes, marks)
     for polygon in pane.prediction_bands:
@@ -105,6 +108,25 @@ def set_ticks(axis: Axis, scale: Scale, found: Ticks, *, labelled: bool = True) 
     labels = found.labels if labelled else [""] * len(found.labels)
     axis.set_ticks(scale.to_pixels(found.values).clip(0, scale.pixels), labels)
     axis.set_ticks(scale.to_pixels(found.minor).clip(0, scale.pixels), minor=True)
+
+
+def look_style(look: Look, size: float) -> dict[str, Any]:
+    """``size`` is in points. matplotlib scales a marker to its furthest corner."""
+    corners = np.array([*look.corners, look.corners[0]])
+    return {
+        "marker": corners,
+        "markersize": size * float(np.abs(corners).max()),
+        "color": look.colour(),
+        "markerfacecolor": "white" if look.hollow else look.colour(),
+        "markeredgewidth": 0.7 if look.hollow else 0,
+    }
+
+
+def _draw_series(axes: Axes, series: Series) -> None:
+    colour, style = series.look.colour(), look_style(series.look, series.size * PIXEL)
+    _draw_segments(axes, series.bars, 1, f"{colour}80", "butt")
+    axes.plot(*_rounded(series.markers).T, linestyle="none", zorder=1.6, snap=False, **style)
+    axes.plot(*_rounded(series.path).T, color=colour, linewidth=1, zorder=1.7, gid="other")
 
 
 def _draw_marks(axes: Axes, marks: Marks) -> None:

@@ -4,7 +4,7 @@ import math
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
-from curvewright.fitting.result import ErrorSource, FitResult
+from curvewright.fitting.result import ErrorSource, FitResult, Joint
 
 _RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DECIMALS = Context(prec=60, rounding=ROUND_HALF_EVEN)
@@ -84,6 +84,10 @@ def chi2_text(chi2: float) -> str:
     if 10 <= chi2 < 1e5:
         return f"{chi2:.1f}"
     return f"{chi2:.0f}" if 10 <= chi2 < 1e9 else str(rounded(chi2, digits=3))
+
+
+def sharing_text(joint: Joint) -> str:
+    return f"Global fit of {joint.datasets:,} data sets, which share {', '.join(joint.shared)}."
 
 
 def goodness_text(result: FitResult) -> str:

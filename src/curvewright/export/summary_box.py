@@ -1,6 +1,7 @@
 """The box that holds the formula and the fitted values, and the search for a place for it."""
 
 import math
+import textwrap
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from curvewright.document.analysis_edits import derived_of
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset
 from curvewright.export import lettering
-from curvewright.export.rounding import goodness_text, held_out_text, quantity
+from curvewright.export.rounding import goodness_text, held_out_text, quantity, sharing_text
 from curvewright.export.scene.picture import Pane
 from curvewright.export.scene.scales import Frame
 from curvewright.fitting.result import ErrorSource, FitResult
@@ -38,6 +39,9 @@ _ERROR_NOTES = {
 
 
 class Summary:
+    title = ""
+    """Says which data set the values belong to, where the figure shows several."""
+
     def __init__(
         self, dataset: Dataset, result: FitResult, measure: Measure, size: float, alarm: str
     ) -> None:
@@ -59,7 +63,7 @@ class Summary:
     def box(self, width: float, *, columns: bool) -> VPacker:
         """Wrapped to ``width`` points where it can be. ``columns`` sets the values side by side."""
         result, letters = self._result, int(width / (_LETTER_WIDTH * self._size))
-        parts: list[Artist] = []
+        parts: list[Artist] = [lettering.words(self.title, weight="bold")] if self.title else []
         if result.failed:
             style = {"color": self._alarm, "weight": "bold"}
             parts.append(_stack(lettering.paragraph(result.message, int(letters * 0.9), **style)))
@@ -72,6 +76,8 @@ class Summary:
         if result.p_value is not None:
             p = result.p_value
             quality[0] += ",  p < 0.001" if p < 1e-3 else f",  p = {p:#.2g}"
+        if result.joint is not None:
+            quality += textwrap.wrap(sharing_text(result.joint), letters)
         if not result.failed and result.error_source in _ERROR_NOTES:
             quality.append(_ERROR_NOTES[result.error_source])
         quality += filter(None, [held_out_text(result)])
@@ -153,6 +159,12 @@ def _ink(pane: Pane) -> Mask:
     boxes = [np.empty((0, 4))]
     for marks in pane.marks:
         boxes += [marks.bars, np.column_stack([marks.x, marks.y] * 2)]
+    for each in pane.others:
+        boxes += [
+            each.bars,
+            np.hstack([each.markers] * 2),
+            np.hstack([each.path[:-1], each.path[1:]]),
+        ]
     for line in pane.lines:
         ends = (line.path[:-1], line.path[1:]) if line.joined else (line.path, line.path)
         boxes.append(np.hstack(ends))

@@ -15,6 +15,7 @@ from curvewright.gui import menus
 from curvewright.gui.appearance import Appearance
 from curvewright.gui.controllers.analyses import AnalysesController
 from curvewright.gui.controllers.catalogue import CatalogueController
+from curvewright.gui.controllers.datasets import DatasetsController
 from curvewright.gui.controllers.export import ExportController
 from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.controllers.fit import FitController
@@ -101,6 +102,7 @@ class MainWindow(QMainWindow):
         self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
         self.analyses = AnalysesController(store, fit, self.workspace, self)
         self.tools = ModelTools(store, fit, self.plot, self.workspace, self)
+        self.datasets = DatasetsController(store, self.files, self.workspace, self)
         self._typing = UnfinishedTyping(panel, self.data_panel)
         self.faults = FaultReporter(self.notice, self)
 
@@ -124,7 +126,8 @@ class MainWindow(QMainWindow):
         self.fit.progressed.connect(self.plot.show_progress)
         fit, undo = self.fit.fit_action, self.undo
         commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
-        self._typing.finish_before([fit, *commands])
+        self._typing.finish_before([fit, *commands, self.datasets.batch_action])
+        self.store.leaving.connect(self._typing.finish)
         self.data_panel.task_bar.notice.installEventFilter(self)
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
         self.verdict.suggestions_wanted.connect(self.tools.suggest_action.trigger)
@@ -176,7 +179,7 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         if paths := _local_files(event.mimeData()):
             event.acceptProposedAction()
-            self.files.open_paths(paths)
+            self.datasets.drop(paths)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """What the table has to say about a paste would be hidden behind the welcome page."""

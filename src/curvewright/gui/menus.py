@@ -58,6 +58,7 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
     )
     data = _fill(
         add("&Data"),
+        [window.datasets.menu.menuAction()],
         window.table.data_actions,
         window.plot.data_actions,
         [window.analyses.histogram_action],
@@ -73,7 +74,11 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
         [fit.refit_action, window.parameters.estimate_action],
     )
     analysis = _fill(
-        add("&Analysis"), _tabs(window), window.analyses.actions, [window.results.copy_action]
+        add("&Analysis"),
+        _tabs(window),
+        window.analyses.actions,
+        [window.datasets.batch_action],
+        [window.results.copy_action],
     )
     reset = QAction("Reset the La&yout", window)
     reset.triggered.connect(workspace.reset_arrangement)

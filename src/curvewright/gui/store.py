@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.arrays import Indices
+from curvewright.document import sharing
 from curvewright.document.history import History, Origin
 from curvewright.document.state import Dataset, Document
 from curvewright.gui.engine import Engine
@@ -21,7 +22,7 @@ class Cause(Enum):
     HISTORY = auto()
     """Undo or redo."""
     RESET = auto()
-    """Another document was opened."""
+    """Another document was opened, or another of its data sets is on show."""
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,16 @@ class Change:
     before: Dataset
     after: Dataset
     cause: Cause
+    switched: bool = False
+    """Whether ``after`` is another data set of the same project."""
 
 
 class Store(QObject):
     changed = Signal(object)
     """Carries a ``Change`` of the active data set."""
     selection_changed = Signal()
+    leaving = Signal()
+    """Another data set may be about to show, so whatever is being typed must be handed in."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -68,15 +73,37 @@ class Store(QObject):
             self.history.amend(self._with(after))
             self._announce(before, Cause.AMENDMENT)
 
+    def change(self, label: str | None, edit: Callable[[Document], Document]) -> None:
+        """An edit of the whole document. With no label, it is an amendment."""
+        if label is not None:
+            self.leaving.emit()
+        before = self.document
+        if (after := edit(before)) is before:
+            return
+        if label is None:
+            self.history.amend(after)
+        else:
+            self.history.record(after, label)
+        if self._has_switched(before):
+            self._announce(before.dataset, Cause.RESET, switched=True)
+        else:
+            self._announce(before.dataset, Cause.AMENDMENT if label is None else Cause.EDIT)
+
+    def switch(self, index: int) -> None:
+        """Looking at another data set is no undo step."""
+        if index != self.document.active:
+            self.leaving.emit()
+            self.change(None, lambda document: replace(document, active=index))
+
     def undo(self) -> None:
-        before = self.dataset
+        before = self.document
         self.history.undo()
-        self._announce(before, Cause.HISTORY)
+        self._announce(before.dataset, Cause.HISTORY, self._has_switched(before))
 
     def redo(self) -> None:
-        before = self.dataset
+        before = self.document
         self.history.redo()
-        self._announce(before, Cause.HISTORY)
+        self._announce(before.dataset, Cause.HISTORY, self._has_switched(before))
 
     def reset(self, document: Document) -> None:
         before = self.dataset
@@ -98,12 +125,14 @@ class Store(QObject):
             self.selection_changed.emit()
 
     def _with(self, dataset: Dataset) -> Document:
-        datasets = list(self.document.datasets)
-        datasets[self.document.active] = dataset
-        return replace(self.document, datasets=tuple(datasets))
+        return sharing.with_edited(self.document, dataset)
 
-    def _announce(self, before: Dataset, cause: Cause) -> None:
+    def _has_switched(self, before: Document) -> bool:
+        after = self.document
+        return (after.active, len(after.datasets)) != (before.active, len(before.datasets))
+
+    def _announce(self, before: Dataset, cause: Cause, switched: bool = False) -> None:
         after = self.dataset
-        if cause == Cause.RESET or after.table.row_count != before.table.row_count:
+        if cause == Cause.RESET or switched or after.table.row_count != before.table.row_count:
             self.select(np.empty(0, np.intp))
-        self.changed.emit(Change(before, after, cause))
+        self.changed.emit(Change(before, after, cause, switched))

@@ -11,6 +11,7 @@ from curvewright.data.table import Role
 from curvewright.document.inputs import current_result, model_of
 from curvewright.document.state import Dataset, ErrorKind, FigureSetup, Pin
 from curvewright.errors import InputError
+from curvewright.export.scene.overlay import Overlay
 from curvewright.export.scene.points import Kind, Points, points_of
 from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thin_curves import drawn_pins
@@ -94,6 +95,12 @@ class Content:
     running: bool = False
     extrapolated: bool = True
     """Whether curves go on beyond the first and last point."""
+    overlay: Overlay | None = None
+
+    def extent(self, axis: str, log: bool) -> Range | None:
+        """Of all that the axis makes room for."""
+        own = self.points.extent(axis, log).range
+        return self.overlay.widened(own, axis, log) if self.overlay else own
 
     @property
     def curves(self) -> list[Curve]:

@@ -9,6 +9,7 @@ from curvewright.arrays import Floats, Indices
 from curvewright.export.scene import thin_curves, thinning
 from curvewright.export.scene.content import Content, Curve, Style
 from curvewright.export.scene.labels import Label, place_label
+from curvewright.export.scene.overlay import Series
 from curvewright.export.scene.points import Points
 from curvewright.export.scene.sampling import heights, sample
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
@@ -62,6 +63,7 @@ class Pane:
     prediction_bands: list[Floats] = field(default_factory=list)
     thin_curves: list[ThinCurve] = field(default_factory=list)
     grips: list[Grip] = field(default_factory=list)
+    others: list[Series] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +78,10 @@ def main_frame(content: Content, size: Size) -> Frame:
     if figure.x_range and is_drawable(figure.x_range, figure.log_x):
         x = Scale(*figure.x_range, figure.log_x, size.width)
     else:
-        x = Scale.around(points.extent("x", figure.log_x).range, figure.log_x, size.width, _MARGIN)
+        x = Scale.around(content.extent("x", figure.log_x), figure.log_x, size.width, _MARGIN)
     if figure.y_range and is_drawable(figure.y_range, figure.log_y):
         return Frame(x, Scale(*figure.y_range, figure.log_y, size.height))
-    y = Scale.around(points.extent("y", figure.log_y).range, figure.log_y, size.height, 0)
+    y = Scale.around(content.extent("y", figure.log_y), figure.log_y, size.height, 0)
     low, high = 0.0, size.height
     fit, span = content.fit, points.extent("x", figure.log_x).range
     if fit and fit.style == Style.FIT and not content.running and span and _is_line(fit):
@@ -128,6 +130,8 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
         lines.append(Line(curve.style, label, path, _is_line(curve), sweep))
     main = Pane(frame, marks, lines, bands, _candidates(content, frame), outer)
     main = _with_thin_curves(content, main)
+    if content.overlay is not None:
+        main = replace(main, others=content.overlay.series(frame))
 
     lower = None
     if (compared := content.compared) is not None:

@@ -12,6 +12,7 @@ from curvewright.document.inputs import current_result
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.figure import FORMATS, figure_bytes, save_figure
+from curvewright.export.scene.overlay import Overlays
 from curvewright.gui.engine import Engine
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
@@ -42,11 +43,11 @@ class ExportController(QObject):
         self._enable_actions()
 
     def export_to(self, path: Path) -> None:
-        dataset = self._store.dataset
+        dataset, document = self._store.dataset, self._store.document
         self._folder, self._suffix = path.parent, path.suffix.lower().removeprefix(".")
         self.notice.show_message(f"Saving {path.name}…", Tone.WAITING)
         self._saver.submit(
-            lambda _: save_figure(dataset, path),
+            lambda _: save_figure(dataset, path, Overlays(live=False).of(document)),
             lambda _: self._confirm(f"Saved {path}.", dataset),
             refused=self._refuse_saving,
         )
@@ -86,14 +87,14 @@ class ExportController(QObject):
         self.export_to(path if names_a_format or completed.exists() else completed)
 
     def _copy(self) -> None:
-        dataset = self._store.dataset
+        dataset, document = self._store.dataset, self._store.document
 
         def deliver(png: bytes) -> None:
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
             self._confirm("Copied the figure.", dataset)
 
         self._copier.submit(
-            lambda _: figure_bytes(dataset, "png"),
+            lambda _: figure_bytes(dataset, "png", Overlays(live=False).of(document)),
             deliver,
             refused=lambda error: self.notice.show_message(str(error), Tone.BAD),
         )

@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.progress import Tick
 from curvewright.data.reading import read_file
-from curvewright.document import recent
+from curvewright.document import datasets, recent
 from curvewright.document.history import Origin
-from curvewright.document.opening import dataset_from
+from curvewright.document.opening import dataset_in
 from curvewright.document.project import is_project, open_project
 from curvewright.document.reloading import reloaded, with_model_of
 from curvewright.document.state import Dataset, Document
@@ -40,13 +40,11 @@ def _read(path: Path, options: ReadOptions, tick: Tick) -> Reading:
     return read_file(path, options, progress=tick)
 
 
-def _dataset(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
-    table = reading.tables[index]
-    dataset = dataset_from(table, table.name, str(path))
-    return replace(dataset, read_options=options, source_table=index)
-
-
 class FilesController(QObject):
+    several_wanted = Signal(object)
+    """Carries the paths of files that are to be opened together."""
+    other_tables_wanted = Signal()
+
     def __init__(self, store: Store, window: QWidget) -> None:
         super().__init__(window)
         self._store, self._window = store, window
@@ -95,23 +93,20 @@ class FilesController(QObject):
         return self._engine.busy or self.saving.engine.busy
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
-        """Opens the first, since the window shows one data set."""
-        if not paths:
+        """Several data files become several data sets."""
+        if len(paths) != 1:
+            if paths:
+                self.several_wanted.emit(paths)
             return
-        path, note = Path(paths[0]).absolute(), ""
-        if len(paths) > 1:
-            note = (
-                f"The window shows one file at a time, so of {len(paths)} only {path.name} opened."
-            )
-        if is_project(path):
-            self._load(path, partial(open_project, path), partial(self._take_project, path, note))
+        if is_project(path := Path(paths[0]).absolute()):
+            self.load(path.name, partial(open_project, path), partial(self._take_project, path))
         else:
             work = partial(_read, path, ReadOptions())
-            self._load(path, work, partial(self._take_reading, path, note), offer_options=True)
+            self.load(path.name, work, partial(self._take_reading, path), options_for=path)
 
     def open_dataset(self, dataset: Dataset) -> None:
         self._engine.drop()
-        self._replace(Document((dataset,)), dataset.name)
+        self.replace_with(Document((dataset,)), dataset.name)
 
     def may_close(self) -> bool:
         return self.saving.may_discard()
@@ -148,22 +143,23 @@ class FilesController(QObject):
         clear.setEnabled(bool(paths))
         menu.addActions([separator(menu), clear])
 
-    def _load(
+    def load(
         self,
-        path: Path,
+        name: str,
         work: Callable[[Tick], Outcome],
         done: Callable[[Outcome], None],
         *,
-        offer_options: bool = False,
+        options_for: Path | None = None,
     ) -> None:
         def refused(error: InputError) -> None:
-            offers = [Offer("Import Options…", partial(self._preview_new, path, None))]
-            can_help = offer_options and path.is_file()
-            self.notice_bar.notice.show_message(str(error), Tone.BAD, offers if can_help else ())
+            offers = []
+            if options_for is not None and options_for.is_file():
+                offers = [Offer("Import Options…", partial(self._preview_new, options_for, None))]
+            self.notice_bar.notice.show_message(str(error), Tone.BAD, offers)
 
         if self.preview.dialog is not None:
             self.preview.dialog.reject()
-        self.notice_bar.begin(f"Reading {path.name}…")
+        self.notice_bar.begin(f"Reading {name}…")
         self._engine.submit(
             lambda channel: work(tick_of(channel)),
             done,
@@ -171,14 +167,14 @@ class FilesController(QObject):
             refused=refused,
         )
 
-    def _replace(self, document: Document, name: str, origin: Origin | None = None) -> bool:
+    def replace_with(self, document: Document, name: str, origin: Origin | None = None) -> bool:
         """False if the user would rather keep what is open."""
         if not self.saving.may_replace():
             return False
         self._store.open(f"Open {name}", document, origin)
         return True
 
-    def _take_project(self, path: Path, note: str, document: Document) -> None:
+    def _take_project(self, path: Path, document: Document) -> None:
         # The file may be the open project, which the prompt's Save would make newer than this.
         history = self._store.history
         was_saved = history.origin.saved
@@ -187,24 +183,22 @@ class FilesController(QObject):
         if history.origin.project != path or history.origin.saved is was_saved:
             self._store.open(f"Open {path.name}", document, Origin(path))
         recent.remember(path)
-        self._tell(note)
 
-    def _take_reading(self, path: Path, note: str, reading: Reading) -> None:
+    def _take_reading(self, path: Path, reading: Reading) -> None:
         if reading.doubt:
             self._preview_new(path, reading)
-            self._tell(note)
-        elif self._open_table(_dataset(path, reading, 0, ReadOptions())):
-            self._tell(note, skipped_note(reading, 0))
+        elif self._open_table(dataset_in(path, reading, 0, ReadOptions())):
+            self._tell("", skipped_note(reading, 0), has_tables=len(reading.tables) > 1)
 
     def _preview_new(self, path: Path, reading: Reading | None) -> None:
         def take(reading: Reading, index: int) -> None:
-            self._open_table(_dataset(path, reading, index, reading.options))
+            self._open_table(dataset_in(path, reading, index, reading.options))
 
         self.preview.show(path.name, partial(_read, path), take, reading=reading)
 
     def _open_table(self, dataset: Dataset) -> bool:
         document = Document((with_model_of(dataset, self._store.dataset),))
-        if opened := self._replace(document, dataset.name):
+        if opened := self.replace_with(document, dataset.name):
             recent.remember(Path(dataset.source))
         return opened
 
@@ -218,23 +212,26 @@ class FilesController(QObject):
         path, old = self._source(), self._store.dataset
 
         def done(reading: Reading) -> None:
-            if self._store.dataset.source != old.source:
+            if not self._is_on_show(old):
                 return
             if reading.doubt or old.source_table >= len(reading.tables):
                 self._show_import_options(reading)
             else:
-                fresh = _dataset(path, reading, old.source_table, old.read_options)
+                fresh = dataset_in(path, reading, old.source_table, old.read_options)
                 self._take_again(fresh, skipped_note(reading, old.source_table))
 
-        self._load(path, partial(_read, path, old.read_options), done)
+        self.load(path.name, partial(_read, path, old.read_options), done)
 
     def _show_import_options(self, reading: Reading | None = None) -> None:
         path, old = self._source(), self._store.dataset
 
         def take(reading: Reading, index: int) -> None:
-            fresh = _dataset(path, reading, index, reading.options)
+            fresh = dataset_in(path, reading, index, reading.options)
             if index == old.source_table:
                 self._take_again(fresh)
+            elif len(self._store.document.datasets) > 1:
+                added = [with_model_of(fresh, old)]
+                self._store.change(f"Add {fresh.name}", partial(datasets.with_added, added=added))
             else:
                 self._open_table(fresh)
 
@@ -251,7 +248,7 @@ class FilesController(QObject):
         path, old, origin = Path(fresh.source), self._store.dataset, self._store.history.origin
 
         def done(outcome: tuple[Dataset, str]) -> None:
-            if self._store.history.origin is not origin:
+            if self._store.history.origin is not origin or not self._is_on_show(old):
                 return
             if self._store.dataset is not old:
                 self._take_again(fresh, skipped)
@@ -261,18 +258,24 @@ class FilesController(QObject):
             change = "" if rows == before else f", where there were {before:,}"
             if self._store.history.tables_modified:
                 note += " Undo brings back the table as it was."
-            self._store.edit("Reload", lambda _: dataset)
+            self._store.edit(
+                "Reload", lambda _: replace(dataset, name=old.name, sharing=old.sharing)
+            )
             self._tell(
                 f"{path.name} was read again: {rows:,} rows{change}. {note.strip()}", skipped
             )
 
-        self._load(path, lambda _: reloaded(old, fresh), done)
+        self.load(path.name, lambda _: reloaded(old, fresh), done)
 
-    def _tell(self, note: str, skipped: str = "") -> None:
+    def _is_on_show(self, old: Dataset) -> bool:
+        return (self._store.dataset.name, self._store.dataset.source) == (old.name, old.source)
+
+    def _tell(self, note: str, skipped: str = "", *, has_tables: bool = False) -> None:
         if text := f"{note.strip()} {skipped}".strip():
             offers = [
                 Offer("Import Options…", self._show_import_options, self.import_action.toolTip())
             ]
+            offers += [Offer("Add the Others", self.other_tables_wanted.emit)] * has_tables
             self.notice_bar.notice.show_message(text, Tone.INFO, offers if skipped else ())
 
     def _on_busy(self) -> None:

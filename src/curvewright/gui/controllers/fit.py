@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
-from curvewright.document import edits, inputs, outputs
+from curvewright.document import edits, inputs, outputs, sharing
 from curvewright.document.state import Dataset, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import run
@@ -127,7 +128,7 @@ class FitController(QObject):
             self._change(partial(self._store.edit, "Use the better fit"), edits.with_fit, record)
 
     def _change(
-        self, door: Callable[[Edit], None], edit: Callable[..., Dataset], argument: object
+        self, door: Callable[[Any], None], edit: Callable[..., object], argument: object
     ) -> None:
         """An edit of our own, which sets off no refit."""
         self._applying = True
@@ -155,7 +156,8 @@ class FitController(QObject):
 
     def _may_refit(self, change: Change) -> bool:
         """Undo and redo bring back exactly what was there, and so does opening a project."""
-        if change.cause == Cause.HISTORY or (change.cause == Cause.RESET and change.after.fits):
+        is_opened = change.cause == Cause.RESET and not change.switched
+        if change.cause == Cause.HISTORY or (is_opened and change.after.fits):
             return False
         return self.refit_action.isChecked() and bool(self._fingerprint)
 
@@ -187,12 +189,15 @@ class FitController(QObject):
 
     def _launch(self, solver: str, own_step: bool) -> None:
         self._scout.drop()
-        self._engine.submit(
-            partial(_fitted, self._store.dataset, solver),
-            partial(self._finish, own_step),
-            progress=partial(self._stream, own_step),
-            refused=self._refuse,
-        )
+        stream, document = partial(self._stream, own_step), self._store.document
+        submit = partial(self._engine.submit, progress=stream, refused=self._refuse)
+        if document.dataset.shared:
+            submit(
+                lambda channel: sharing.fitted(document, solver, channel.report, channel.cancelled),
+                partial(self._finish_global, own_step),
+            )
+        else:
+            submit(partial(_fitted, document.dataset, solver), partial(self._finish, own_step))
         self._begin()
 
     def _begin(self) -> None:
@@ -226,6 +231,10 @@ class FitController(QObject):
     def _refuse(self, error: InputError) -> None:
         self.refusal = error
         self.changed.emit()
+
+    def _finish_global(self, own_step: bool, records: list[FitRecord]) -> None:
+        door = partial(self._store.change, "Fit" if own_step else None)
+        self._change(door, sharing.with_fits, records)
 
     def _finish(self, own_step: bool, record: FitRecord) -> None:
         door = partial(self._store.edit, "Fit") if own_step else self._store.amend

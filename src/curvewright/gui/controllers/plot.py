@@ -12,6 +12,7 @@ from curvewright.data.table import Role
 from curvewright.document import plot_edits
 from curvewright.document.state import Dataset, FigureSetup
 from curvewright.export.scene.content import Style, live_content
+from curvewright.export.scene.overlay import Overlays
 from curvewright.export.scene.points import Kind, points_of, same_points
 from curvewright.export.scene.scales import Range
 from curvewright.fitting.result import Progress
@@ -55,6 +56,7 @@ class PlotController(QObject):
         self._progress: Progress | None = None
         self._plotted, self._points = store.dataset, points_of(store.dataset)
         self._tool = Tool.PAN
+        self._overlays = Overlays(live=True)
         self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
         # While the view moves, only the plot needs to know. The document learns where it ends up.
         self._zoom: FigureSetup | None = None
@@ -149,7 +151,9 @@ class PlotController(QObject):
         self._plotted = dataset
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
-        self.painter.show(replace(content, figure=self._figure()))
+        overlay = self._overlays.of(self._store.document)
+        self._panel.overlay_key.show_key(overlay.key if overlay else [])
+        self.painter.show(replace(content, figure=self._figure(), overlay=overlay))
         self._panel.show_fit_range(dataset.fit_range)
         self._panel.toolbar.setEnabled(len(self._points) > 0)
         self.clear_range_action.setEnabled(dataset.fit_range is not None)
@@ -167,6 +171,7 @@ class PlotController(QObject):
             notes.append("Dashed: where 68% of new points should fall.")
         if self.painter.picture.main.candidates:
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
+        notes += content.overlay.omissions if content.overlay else ()
         if self._tool != Tool.PAN:
             notes.append(_TOOL_HINTS[self._tool])
         if not len(content.points) and self._store.dataset.table.columns:

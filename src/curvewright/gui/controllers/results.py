@@ -43,6 +43,8 @@ def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]
             notes.insert(0, "locked")
         elif result.status == Status.UNDETERMINED and math.isnan(error):
             notes.insert(0, "not determined")
+        if result.joint and name in result.joint.shared:
+            notes.insert(0, "shared")
         elif result.penalty == "lasso" and value == 0:
             notes.insert(0, "dropped by the lasso")
         text = quantity(value, error, units.get(name, ""))
@@ -69,6 +71,7 @@ def _other_errors(result: FitResult) -> dict[str, str]:
 def _goodness(result: FitResult) -> str:
     points = f"{result.points:,} point{'s' * (result.points != 1)}"
     points += f", {result.skipped:,} skipped" * bool(result.skipped)
+    points += f" in {result.joint.datasets:,} data sets" if result.joint else ""
     chance = [] if result.p_value is None else [p_text(result.p_value)]
     tested = filter(None, [held_out_text(result)])
     return "  ·  ".join([goodness_text(result), *chance, points, *tested])

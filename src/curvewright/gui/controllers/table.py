@@ -1,5 +1,6 @@
 """Edits the table as a spreadsheet would, and shares its selection with the plot."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from curvewright.arrays import Indices
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.progress import Tick
 from curvewright.data.reading import read_text
-from curvewright.document import cell_edits, layout, plot_edits
+from curvewright.document import cell_edits, datasets, layout, plot_edits
 from curvewright.document.cell_edits import Area
 from curvewright.document.cell_text import ambiguity_note, block_text
 from curvewright.document.column_edits import empty_dataset
@@ -92,7 +93,7 @@ class TableController(QObject):
         before, after = change.before, change.after
         parts = ("table", "roles", "excluded", "computed", "name")
         if any(getattr(before, part) is not getattr(after, part) for part in parts):
-            self._panel.set_dataset(after, afresh=change.cause == Cause.RESET)
+            self._panel.set_dataset(after, afresh=change.cause == Cause.RESET or change.switched)
             if change.cause == Cause.EDIT and len(after.computed) > len(before.computed):
                 self._grid.reveal_column(layout.names_of(after).index([*after.computed][-1]))
             self._store.select(self._grid.selected_rows())
@@ -217,6 +218,11 @@ class TableController(QObject):
         self._editor.run("Paste", partial(read, ReadOptions()), finish, cells)
 
     def _take_pasted(self, reading: Reading, index: int) -> None:
-        dataset = dataset_from(reading.tables[index], _PASTED)
-        document = Document((with_model_of(dataset, self._store.dataset),))
-        self._store.open("Paste", document, Origin(saved=None))
+        old = self._store.dataset
+        dataset = with_model_of(dataset_from(reading.tables[index], _PASTED), old)
+        if len(self._store.document.datasets) == 1:
+            self._store.open("Paste", Document((dataset,)), Origin(saved=None))
+        elif old.table.row_count:  # Another data set came on show while the text was being read.
+            self._store.change("Paste", partial(datasets.with_added, added=[dataset]))
+        else:
+            self._store.edit("Paste", lambda _: replace(dataset, name=old.name))

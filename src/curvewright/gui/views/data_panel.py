@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QHeaderView,
     QPushButton,
-    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from curvewright.document.state import Dataset
 from curvewright.gui.views.table_grid import TableGrid
+from curvewright.gui.widgets.chooser_button import ChooserButton
 from curvewright.gui.widgets.plain import plain_label, plain_tip
 from curvewright.gui.widgets.task_bar import TaskBar
 
@@ -28,8 +28,8 @@ class DataPanel(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.title = plain_label("", self)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title = ChooserButton(self)
+        self.title.setAccessibleName("Data set")
         self.summary = plain_label("", self)
         self.summary.setForegroundRole(QPalette.ColorRole.PlaceholderText)
         self.grid = TableGrid(self)
@@ -102,7 +102,8 @@ class DataPanel(QWidget):
         self.grid.setVisible(has_table)
         self._invitation.setVisible(not has_table)
         self.title.setText(dataset.name)
-        self.title.setToolTip(plain_tip(dataset.source or dataset.name))
+        hint = "Click to add, choose or rename data sets, or to fit a batch"
+        self.title.setToolTip(plain_tip(f"{dataset.source or dataset.name}\n{hint}"))
         counts = [f"{rows:,} row{'s' * (rows != 1)}"]
         if dataset.excluded is not None:
             counts.append(f"{int(dataset.excluded.sum()):,} excluded")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
+    QCheckBox,
     QFrame,
     QHBoxLayout,
     QLineEdit,
@@ -74,6 +75,7 @@ class ParameterRow(QWidget):
         self._display = ParameterDisplay(name, Parameter(), "", "", "", 0)
         self._limits_changed = False
         self.details: _Details | None = None
+        self.shared: QCheckBox | None = None
         self.outcome, self.meaning, title = ElidedLabel(self), ElidedLabel(self), ElidedLabel(self)
         title.setText(name)
         font = title.font()
@@ -99,6 +101,7 @@ class ParameterRow(QWidget):
         controls.addSpacing(4)
         for widget in (self.field, self.lock, self.more):
             controls.addWidget(widget)
+        self._line = controls
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 2, 0)
         self._column.setSpacing(0)
@@ -116,7 +119,8 @@ class ParameterRow(QWidget):
         extra = [self.details.low, self.details.high, self.details.unit] if self.details else []
         extra += self.details.measured.controls if self.details else []
         extra += [self.details.tie.field] if self.details else []
-        return [self.slider, self.field, self.lock, self.more, *extra]
+        ticks = [self.shared] if self.shared else []
+        return [self.slider, self.field, self.lock, self.more, *ticks, *extra]
 
     def show_parameter(self, display: ParameterDisplay) -> None:
         if display == self._display:
@@ -142,6 +146,19 @@ class ParameterRow(QWidget):
         if limited and self.details is None:
             self.more.setChecked(True)
         self._show_details()
+
+    def show_shared(self, shared: bool | None) -> None:
+        """None while there is no other data set to share it with."""
+        if self.shared is None and shared is not None:
+            self.shared = QCheckBox("Shared", self)
+            self.shared.setAccessibleName(f"Share {self.name}")
+            self.shared.setToolTip(plain_tip(f"Fit the data sets together, with one {self.name}"))
+            self.shared.clicked.connect(self._on_shared)
+            self._line.addWidget(self.shared)
+            self._owner.order_tabs()
+        if self.shared is not None:
+            self.shared.setVisible(shared is not None)
+            self.shared.setChecked(bool(shared))
 
     def offer_span(self, low: float, high: float) -> None:
         self.slider.offer_span(low, high, insist=self._limits_changed)
@@ -205,6 +222,9 @@ class ParameterRow(QWidget):
     def _on_lock(self, locked: bool) -> None:
         self._owner.lock_set.emit(self.name, locked)
 
+    def _on_shared(self, shared: bool) -> None:
+        self._owner.shared_set.emit(self.name, shared)
+
     def _on_limits(self) -> None:
         assert self.details is not None
         low, high = self.details.low.value, self.details.high.value
@@ -229,6 +249,7 @@ class ParameterList(QScrollArea):
     """The name, the value, and the drag that it belongs to or None."""
     released = Signal()
     lock_set = Signal(str, bool)
+    shared_set = Signal(str, bool)
     limits_set = Signal(str, float, float)
     unit_set = Signal(str, object)
     measurement_set = Signal(str, object)

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 from curvewright.export.scene.scales import Range
 from curvewright.gui import theme
 from curvewright.gui.widgets.number_field import NumberField
+from curvewright.gui.widgets.overlay_key import OverlayKey
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.gui.widgets.plot_canvas import PlotCanvas
 
@@ -61,6 +62,7 @@ class PlotPanel(QWidget):
         self.setMinimumSize(360, 240)
         self.toolbar = QToolBar("Plot tools", self)
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self.overlay_key = OverlayKey(self)
         self.canvas = PlotCanvas(self)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(self._open_menu)
@@ -78,6 +80,7 @@ class PlotPanel(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addLayout(top)
+        column.addWidget(self.overlay_key)
         column.addWidget(self.canvas, 1)
         column.addWidget(self._footer)
 

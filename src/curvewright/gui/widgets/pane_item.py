@@ -14,11 +14,13 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap,
 
 from curvewright.arrays import Floats
 from curvewright.export.scene.content import DASHES, Style
+from curvewright.export.scene.overlay import Series
 from curvewright.export.scene.picture import Line, Pane
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thinning import Marks
 from curvewright.gui import theme
+from curvewright.gui.widgets.overlay_key import look_sprite
 from curvewright.gui.widgets.thin_curve_painting import paint_grips, paint_tags, paint_thin_curves
 
 _SMOOTH = QPainter.RenderHint.Antialiasing
@@ -75,6 +77,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         for path, merit in pane.candidates:
             painter.setPen(QPen(tinted(colours.candidate, 0.06 + 0.55 * merit**3), 0))
             painter.drawPath(self._path(path))
+        for series in pane.others:
+            self._paint_series(painter, series)
         for line in pane.lines:
             if line.solid:
                 self._paint_line(painter, line)
@@ -120,6 +124,19 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         for edge in (start, end):
             painter.fillRect(QRectF(edge, 0, 1, height), QColor(colours.muted))
             painter.fillRect(QRectF(edge - 2, 0, 5, 18), QColor(colours.muted))
+
+    def _paint_series(self, painter: QPainter, series: Series) -> None:
+        dark, ratio = theme.current().dark, painter.device().devicePixelRatioF()
+        colour = series.look.colour(dark)
+        self._fill(painter, series.bars, 1, tinted(colour, 0.45))
+        if len(series.markers):
+            sprite = look_sprite(series.look, round(series.size), dark, ratio)
+            self._stamp_sprite(painter, series.markers, sprite)
+        if len(series.path):
+            painter.setRenderHint(_SMOOTH)
+            painter.setPen(QPen(QColor(colour), 0))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawPath(self._path(series.path))
 
     def _paint_marks(self, painter: QPainter, marks: Marks) -> None:
         colour = _colour_of(marks) if marks.cloud is None else theme.current().cloud
@@ -181,13 +198,16 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         key = shape, round(size), colour, ratio
         if key not in self._sprites:
             self._sprites[key] = _sprite(*key)
-        side = self._sprites[key].width()
+        self._stamp_sprite(painter, places, self._sprites[key])
+
+    def _stamp_sprite(self, painter: QPainter, places: Floats, sprite: QPixmap) -> None:
+        side, ratio = sprite.width(), painter.device().devicePixelRatioF()
         self._fragments.resize(len(places))
         fragments = self._fragments.ndarray()
         fragments[:, :2] = np.floor(self._flipped(places)) + 0.5
         fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
         first, count = self._fragments.drawargs()
-        painter.drawPixmapFragments(first, count, self._sprites[key])
+        painter.drawPixmapFragments(first, count, sprite)
 
     def _paint_labels(self, painter: QPainter, pane: Pane) -> None:
         painter.setRenderHint(_SMOOTH)

@@ -1,0 +1,212 @@
+"""The chooser above the table, the Shared ticks, and the ways into everything about many runs.
+
+With one data set, only the chooser exists. The rest is built when it is first needed.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
+
+from curvewright.document import datasets, sharing
+from curvewright.document.column_edits import empty_dataset
+from curvewright.document.project import SUFFIX
+from curvewright.errors import InputError
+from curvewright.gui.controllers.files import FilesController
+from curvewright.gui.store import Store
+from curvewright.gui.views.workspace import Workspace
+from curvewright.gui.widgets.actions import command, separator
+from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.widgets.plain import plain_caption
+
+if TYPE_CHECKING:
+    from curvewright.gui.controllers.adding import Adding
+    from curvewright.gui.controllers.batch import BatchController
+    from curvewright.gui.controllers.datasets_tab import DatasetsTabController
+    from curvewright.gui.views.datasets_view import DatasetsView
+
+_MOST_IN_MENU = 14
+
+
+class DatasetsController(QObject):
+    def __init__(
+        self, store: Store, files: FilesController, workspace: Workspace, window: QWidget
+    ) -> None:
+        super().__init__(window)
+        self._store, self._files, self._workspace, self._window = store, files, workspace, window
+        self._rows = workspace.model_panel.parameters
+        self.view: DatasetsView | None = None
+        self._tab: DatasetsTabController | None = None
+        self._make_actions()
+        self.menu = QMenu("Data Se&ts", window)
+        self.menu.setToolTipsVisible(True)
+        self.menu.addActions(self.actions)
+        self._listed: list[QAction] = []
+        self.menu.aboutToShow.connect(self._list_datasets)
+        workspace.data_panel.title.setMenu(self.menu)
+        workspace.plot_panel.toolbar.addAction(self.overlay_action)
+        workspace.plot_panel.overlay_key.chosen.connect(store.switch)
+        self._rows.shared_set.connect(self._share)
+        files.several_wanted.connect(self._open_several)
+        files.other_tables_wanted.connect(self._tables_action.trigger)
+        store.changed.connect(self._follow)
+        self._follow()
+
+    def _make_actions(self) -> None:
+        def made(text: str, run: Callable[[], object], tip: str = "", keys: str = "") -> QAction:
+            return command(self, text, run, keys, tip)
+
+        add = made(
+            "&Add Files…",
+            lambda: self.adding.ask_for_files(),
+            "Keep several data sets in this project, to compare them or to fit them together",
+            "Ctrl+Shift+O",
+        )
+        self._tables_action = made(
+            "Add the File's &Other Tables", lambda: self.adding.add_other_tables()
+        )
+        empty = made("Add an &Empty Table", lambda: self.adding.add([empty_dataset()]))
+        split = made(
+            "&Split the Y Columns into Data Sets",
+            lambda: self.adding.split_columns(),
+            "One data set for each column, as a global fit needs",
+        )
+        rename = made("&Rename…", self._ask_for_name)
+        remove = made("Re&move", self._remove, "Take it out of the project. Its file is kept.")
+        self.overlay_action = made("O&verlay", self._flip_overlay, "Plot the other data sets too")
+        self.overlay_action.setCheckable(True)
+        self.batch_action = made(
+            "&Batch…",
+            lambda: self.batch.show(),
+            "Fit a folder, many files or many Y columns with the present set-up",
+            "Ctrl+B",
+        )
+        self._for_several = [
+            made("&Next", partial(self._step, 1), keys="Ctrl+PgDown"),
+            made("&Previous", partial(self._step, -1), keys="Ctrl+PgUp"),
+            made("&List All with Their Results", self._show_tab),
+            self.overlay_action,
+            remove,
+        ]
+        self.actions = [
+            *(*self._for_several[:-1], separator(self)),
+            *(add, self._tables_action, empty, split, separator(self)),
+            *(rename, remove, separator(self), self.batch_action),
+        ]
+
+    @cached_property
+    def adding(self) -> "Adding":
+        from curvewright.gui.controllers.adding import Adding
+
+        adding = Adding(self._store, self._files, self._window)
+        adding.added.connect(self._fit_added)
+        return adding
+
+    @cached_property
+    def batch(self) -> "BatchController":
+        from curvewright.gui.controllers.batch import BatchController
+
+        return BatchController(self._store, self._window)
+
+    def drop(self, paths: Sequence[str]) -> None:
+        """A project of several data sets takes more, where a lone one gives way."""
+        if len(self._store.document.datasets) > 1 and not paths[0].lower().endswith(SUFFIX):
+            self.adding.add_paths(paths)
+        else:
+            self._files.open_paths(paths)
+
+    def _open_several(self, paths: Sequence[str]) -> None:
+        self.adding.open_paths(paths)
+
+    def _fit_added(self, names: list[str]) -> None:
+        if self._tab is not None:
+            self._tab.fit_later(names)
+
+    def _list_datasets(self) -> None:
+        for action in self._listed:
+            self.menu.removeAction(action)
+            action.deleteLater()
+        document = self._store.document
+        count = len(document.datasets)
+        first = max(min(document.active - _MOST_IN_MENU // 2, count - _MOST_IN_MENU), 0)
+        self._listed = []
+        for index in range(first, min(first + _MOST_IN_MENU, count)) if count > 1 else ():
+            name = plain_caption(document.datasets[index].name[:80])
+            action = command(self, name, partial(self._store.switch, index))
+            action.setCheckable(True)
+            action.setChecked(index == document.active)
+            self._listed.append(action)
+        self._listed.append(separator(self))
+        self.menu.insertActions(self.actions[0], self._listed)
+
+    def _step(self, by: int) -> None:
+        document = self._store.document
+        self._store.switch((document.active + by) % len(document.datasets))
+
+    def _flip_overlay(self) -> None:
+        shown = not self._store.document.overlay
+        label = "Overlay the data sets" if shown else "Show one data set"
+        self._store.change(label, partial(datasets.with_overlay, overlay=shown))
+
+    def _remove(self) -> None:
+        self._store.change(f"Remove {self._store.dataset.name}", datasets.without_active)
+
+    def _ask_for_name(self) -> None:
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle("Rename the Data Set")
+        dialog.setLabelText("Name:")
+        dialog.setTextValue(self._store.dataset.name)
+        dialog.textValueSelected.connect(self._rename)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _rename(self, name: str) -> None:
+        try:
+            self._store.change("Rename the data set", partial(datasets.with_name, name=name))
+        except InputError as error:
+            self._warn(str(error))
+
+    def _warn(self, text: str) -> None:
+        self._workspace.data_panel.task_bar.notice.show_message(text, Tone.WARNING)
+
+    def _share(self, name: str, is_shared: bool) -> None:
+        was_global = bool(self._store.dataset.shared)
+        edit = partial(sharing.with_shared, name=name, is_shared=is_shared)
+        self._store.change(f"Share {name}" if is_shared else f"Stop sharing {name}", edit)
+        if is_shared and not was_global:
+            self._show_tab()
+        elif was_global and not self._store.dataset.shared:
+            self._fit_added([each.name for each in self._store.document.datasets if each.fits])
+
+    def _show_tab(self) -> None:
+        if self.view is not None:
+            self._workspace.show_tab(self._workspace.tabs.indexOf(self.view))
+
+    def _make_tab(self) -> None:
+        from curvewright.gui.controllers.datasets_tab import DatasetsTabController
+        from curvewright.gui.views.datasets_view import DatasetsView
+
+        self.view = DatasetsView(self._window)
+        self._tab = DatasetsTabController(self._store, self.view, self)
+        self._tab.refused.connect(self._warn)
+        self._workspace.add_tab(self.view, "Data sets", "Every data set's result, side by side")
+
+    def _follow(self) -> None:
+        document, tabs = self._store.document, self._workspace.tabs
+        count = len(document.datasets)
+        for action in self._for_several:
+            action.setVisible(count > 1)
+        self.overlay_action.setChecked(document.overlay)
+        self._tables_action.setEnabled(bool(document.dataset.source))
+        place = f"{document.active + 1:,} of {count:,}" if count > 1 else ""
+        self._workspace.data_panel.title.set_detail(place)
+        ticked = sharing.ticked(document.dataset)
+        for name, row in self._rows.rows.items():
+            row.show_shared(name in ticked if count > 1 else None)
+        if count > 1 and self.view is None:
+            self._make_tab()
+        if self.view is not None and tabs.isTabVisible(tabs.indexOf(self.view)) != (count > 1):
+            tabs.setTabVisible(tabs.indexOf(self.view), count > 1)
