@@ -249,6 +249,11 @@ def test_a_penalty_that_cannot_be_had_says_why(user):
     assert user.result.penalty == "ridge"
     user.menu("Analysis", "Bootstrap")
     assert "no ordinary errors" in user.window.analyses.tabs["Bootstrap"].view.placeholder.text()
+    user.menu("Analysis", "Predict and Calibrate")
+    predicting = user.window.analyses.tabs["Calibration"]
+    user.type(predicting.value, 1)
+    assert predicting.view.report.data["value"] == pytest.approx([-2], abs=1e-3)
+    assert "±" not in predicting.view.report.text
     user.formula("A*exp(k*x)")
     assert "linear in its parameters" in user.verdict
     user.accept("Remove the penalty")
@@ -269,6 +274,7 @@ def test_simulated_data_come_with_their_true_curve(user):
     user.click(dialog.ok_button)
     result, content = user.result, user.window.plot.painter.content
     assert (result.points, user.dataset.table.columns[1].title) == (200, "y (m)")
+    assert user.window.store.document.datasets[0].record.result.values == true
     assert content.truth.values == pytest.approx(list(true.values()))
     assert all(abs(result.values[n] - true[n]) < 4 * result.errors[n] for n in true)
     assert result.chi2 == pytest.approx(196, abs=60)

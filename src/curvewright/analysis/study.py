@@ -11,11 +11,11 @@ from curvewright.arrays import Floats, Indices
 from curvewright.errors import InputError
 from curvewright.fitting.costs.base import Cost, Extended
 from curvewright.fitting.linearisation import Linearisation
-from curvewright.fitting.monitor import CancelFlag
+from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import FitResult, Status
-from curvewright.fitting.run import problem_behind
+from curvewright.fitting.run import NO_ERRORS_WITH_PENALTY, problem_behind
 
 ONE_SIGMA = math.erf(math.sqrt(0.5))
 _MANY_POINTS = 5000
@@ -35,19 +35,27 @@ class Study:
     ) -> None:
         self.request = request
         self.result = result
-        self.problem = problem_behind(request, result, cancelled)
-        self.best = self.problem.point(result.values)
-        self._progress = progress
+        self._progress, self._cancelled = progress, cancelled
+        self._monitor = Monitor(cancelled=cancelled)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """A penalised fit has none to explore, but can still predict."""
+        return problem_behind(self.request, self.result, self._cancelled)
+
+    @cached_property
+    def best(self) -> Floats:
+        return self.problem.point(self.result.values)
 
     def advance(self, share: float) -> None:
-        self.problem.monitor.checkpoint()
+        self._monitor.checkpoint()
         if self._progress is not None:
             self._progress(share)
 
     def require_errors(self) -> None:
         require_minimum(self.result)
         if self.request.penalty is not None:
-            raise InputError("A penalty biases the parameters on purpose, so they have no errors.")
+            raise InputError(NO_ERRORS_WITH_PENALTY)
         if not len(self.best):
             raise InputError("Every parameter is locked, so none has an error.")
         floor = self.problem.cost.rounding(self.result.chi2)

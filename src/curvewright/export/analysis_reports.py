@@ -217,7 +217,7 @@ def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: Array
         {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
         (", ".join(each.name for each in x_columns), y.name, "More digits", "New point"),
         [
-            (label, quantity(v, e, y.unit), quantity(v), f"± {error_text(n)}")
+            (label, quantity(v, e, y.unit), quantity(v), f"± {error_text(n)}" * (not math.isnan(n)))
             for label, v, e, n in zip(labels, value, error, new, strict=False)
         ],
     )

@@ -26,6 +26,7 @@ _GRID = 81
 _LONGEST_NAME = 18
 _KINDS = {
     Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
+    Kind.DISCOUNTED: ("discounted", Shape.DIAMOND, Ink.MUTED),
     Kind.HELD_OUT: ("held out", Shape.SQUARE, Ink.SELECTION),
     Kind.EXCLUDED: ("excluded", Shape.CROSS, Ink.MUTED),
 }
@@ -83,6 +84,11 @@ class _Output:
         assert self.curve is not None
         return self.curve.at(*self.content.points.variables)
 
+    @cached_property
+    def pulls(self) -> Floats:
+        assert self.curve is not None
+        return self.curve.residuals(self.content.points).y
+
     def title(self, variable: int) -> str:
         return self.dataset.columns(Role.X)[variable].title
 
@@ -108,26 +114,24 @@ class _Output:
             across = self.content.points.x
             return Panel(Axis(self.title(0)), Axis(name), self.markers(across, measured))
         ends = [measured.min(), measured.max()]
-        label = self.curve.label or "Predicted = measured"
-        diagonal = chart.Line(ends, ends, width=1.5, label=label, ink=self.ink)
+        diagonal = chart.Line(ends, ends, width=1.5, label=self.curve.label, ink=self.ink)
         with np.errstate(all="ignore"):
             left = np.sum((measured - self.predicted)[used] ** 2)
             explained = 1 - left / np.sum((measured[used] - measured[used].sum() / used.sum()) ** 2)
-        digits = 3 if explained < 0.999 else 6
+        digits = 3 + sum(explained > edge for edge in (0.99, 0.999, 0.9999))
         title = f"R² = {rounded(explained, digits=digits)}" if np.isfinite(explained) else ""
         layers = [*self.markers(measured, self.predicted), diagonal]
         return Panel(Axis(f"Measured {name}"), Axis("Predicted"), layers, title)
 
-    def residuals(self, variable: int) -> Panel:
+    def residuals(self, variable: int, *, named: bool) -> Panel:
         """Until there is a curve, y itself, which shows what each feature has to offer."""
         points, across = self.content.points, Axis(self.title(variable))
         x = points.variables[variable]
         if self.curve is None:
             return Panel(across, Axis(self.content.y_title), self.markers(x, points.y))
-        with np.errstate(all="ignore"):
-            left = (points.y - self.predicted) / (1.0 if points.sigma is None else points.sigma)
-        layers = [*self.markers(x, left), Rule(y=0, dashes=chart.SOLID, ink=self.ink)]
-        return Panel(across, Axis(self.content.residual_title), layers)
+        layers = [*self.markers(x, self.pulls), Rule(y=0, dashes=chart.SOLID, ink=self.ink)]
+        owner = f"{_short(self.dataset.columns(Role.Y)[0].name)}: " * named
+        return Panel(across, Axis(owner + self.content.residual_title), layers)
 
     def surface(self) -> Panel:
         x, y = self.content.points.variables
@@ -185,8 +189,11 @@ def _relief(
     return layers, labels
 
 
-def overview_chart(dataset: Dataset, *, live: bool = False) -> Chart:
-    """The data set's chosen view. ``live`` is for the screen, which also shows a guess."""
+def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = False) -> Chart:
+    """The data set's chosen view. ``live`` is for the screen, which also shows a guess.
+
+    ``room`` is the number of panels that an overview may have.
+    """
     outputs, shown = [], None
     for alone in each_output(dataset).values():
         is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
@@ -205,28 +212,25 @@ def overview_chart(dataset: Dataset, *, live: bool = False) -> Chart:
     if kind == "predicted":
         panels = [output.agreement() for output in outputs[part]]
     elif kind == "residuals":
-        panels = [shown.residuals(index) for index in variables[part]]
+        panels = [shown.residuals(index, named=len(outputs) > 1) for index in variables[part]]
     elif kind == "map":
         panels = [shown.surface()]
     else:
-        panels = _overview(outputs, shown, _ON_A_PAGE if live else _IN_A_FILE)
+        panels = _overview(outputs, shown, room)
     return Chart(panels, "" if live else _caption(dataset))
 
 
 def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:
     """As many panels as there is room for, with the features that matter most."""
     count = len(shown.content.points.variables)
-    panels = [output.agreement() for output in outputs[: room // 2 + (count != 2)]]
-    if shown.curve is None and len(outputs) == 1:
-        panels = []
-    elif count == 2:
+    is_empty = shown.curve is None and len(outputs) == 1
+    panels = [] if is_empty else [each.agreement() for each in outputs[: max(room * 2 // 3, 3)]]
+    if count == 2 and not is_empty and len(panels) < room:
         panels.append(shown.surface())
     room -= len(panels)
-    variables = range(count) if count <= room else shown.by_influence()[:room]
-    residuals = [shown.residuals(index) for index in variables]
-    if len(outputs) > 1:
-        residuals = [Panel(p.x, p.y, p.layers, shown.content.y_title) for p in residuals]
-    return panels + residuals
+    for index in range(count) if count <= room else shown.by_influence()[:room]:
+        panels.append(shown.residuals(index, named=len(outputs) > 1))
+    return panels
 
 
 def _caption(dataset: Dataset) -> str:

@@ -106,7 +106,7 @@ def degree_chart(scan: DegreeScan, current: int | None = None) -> Chart:
     degrees = np.arange(len(scan.test))
     series = [
         ("Training", scan.training, Ink.DATA, chart.DASHED, Shape.DOT),
-        ("Cross-validated", scan.test, Ink.FIT, chart.SOLID, Shape.DOT),
+        ("Folds", scan.test, Ink.FIT, chart.SOLID, Shape.DOT),
         ("Held out", scan.held_out, Ink.SELECTION, chart.DOTTED, Shape.SQUARE),
     ]
     layers: list[Layer] = []

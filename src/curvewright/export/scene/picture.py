@@ -10,7 +10,7 @@ from curvewright.export.scene import thin_curves, thinning
 from curvewright.export.scene.content import Content, Curve, Style
 from curvewright.export.scene.labels import Label, place_label
 from curvewright.export.scene.overlay import Series
-from curvewright.export.scene.points import Points
+from curvewright.export.scene.points import Kind, Points
 from curvewright.export.scene.sampling import heights, sample
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
 from curvewright.export.scene.thin_curves import Grip, ThinCurve
@@ -180,9 +180,10 @@ def _curve_span(content: Content, x: Scale) -> Range:
 def _residual_frame(
     content: Content, residuals: Points, x: Scale, size: Size
 ) -> tuple[Frame, Indices]:
-    """Fits the fitted points in view, evenly about zero. Also gives the row that decides that."""
+    """Fits the fitted and held-out points in view, about zero. Also gives the deciding row."""
     sizes = np.abs(residuals.y)
-    counts = residuals.used & x.covers(residuals.across(x)) & (sizes < LARGEST)
+    counts = residuals.used | (residuals.kinds == Kind.HELD_OUT.value)
+    counts &= x.covers(residuals.across(x)) & (sizes < LARGEST)
     sizes = np.where(counts, sizes, 0.0)
     reach = float(sizes.max(initial=0.0))
     if content.points.sigma is not None:

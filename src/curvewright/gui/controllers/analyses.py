@@ -20,6 +20,8 @@ class _Entry(NamedTuple):
     command: str
     home: str
     tip: str
+    percent: int = 48
+    """Of the window's height, which the dock grows to."""
 
 
 _TABS = {
@@ -60,6 +62,7 @@ _TABS = {
         "Over&fitting",
         "overfitting.OverfittingTab",
         "The error on points that the fit has not seen, and the best polynomial degree",
+        38,
     ),
     "Coefficients": _Entry(
         "Ran&ked Coefficients",
@@ -70,6 +73,7 @@ _TABS = {
         "Several &Y Columns",
         "regression_tabs.OutputsTab",
         "The coefficient matrix and the intercepts, when several columns are fitted",
+        33,
     ),
 }
 
@@ -98,8 +102,8 @@ class AnalysesController(QObject):
             module, name = _TABS[title].home.split(".")
             kind = getattr(import_module(f"curvewright.gui.controllers.{module}"), name)
             self.tabs[title] = kind(self._store, self._fit, self._workspace, title)
-        tab = self.tabs[title]
-        self._workspace.open_tab(tab.view, title, _TABS[title].tip, tab.put_away)
+        tab, entry = self.tabs[title], _TABS[title]
+        self._workspace.open_tab(tab.view, title, entry.tip, tab.put_away, entry.percent)
         tab.view.setFocus()
 
     def _ask_for_bins(self) -> None:

@@ -17,7 +17,7 @@ from curvewright.fitting.result import FitResult, PenaltyPath
 from curvewright.gui.controllers.analysis_tab import AnalysisTab
 from curvewright.gui.engine import Channel
 
-_AROUND_THE_BARS = 7
+_AROUND_THE_BARS = 6
 """Lines of text: the key, the titles, the axis and the note."""
 
 

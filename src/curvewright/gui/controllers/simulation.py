@@ -1,4 +1,4 @@
-"""Data ▸ Simulate Data: proposes an experiment like the present one, and opens its outcome."""
+"""Data ▸ Simulate Data: proposes an experiment like the present one, and adds its outcome."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt
 from curvewright.analysis.simulation import NoiseSetup, spaced
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
-from curvewright.document import inputs
+from curvewright.document import datasets, inputs
 from curvewright.document.simulating import simulated_dataset
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
@@ -112,7 +112,7 @@ class SimulationController(QObject):
 
         def done(simulated: Dataset) -> None:
             dialog.accept()
-            self._window.files.open_dataset(simulated)
+            self._store.change("Simulate data", partial(datasets.with_added, added=[simulated]))
 
         self._engine.submit(
             lambda _: _carried_out(dataset, plan),
