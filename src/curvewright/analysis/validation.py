@@ -14,7 +14,7 @@ from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import CrossValidation, FitError, Status
-from curvewright.fitting.run import run_fit
+from curvewright.fitting.run import NOT_FOR_A_GLOBAL_FIT, run_fit
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.unseen import folds_of, mean_squared_error
 from curvewright.models import families
@@ -45,6 +45,8 @@ def cross_validation(
     cancelled: CancelFlag | None = None,
 ) -> CrossValidation:
     """Each fold is a whole fit of its own, with its own search and its own choice of α."""
+    if request.shared:
+        raise FitError(NOT_FOR_A_GLOBAL_FIT)
     return _validated(request, folds, seed, cancelled)[0]
 
 

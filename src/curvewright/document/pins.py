@@ -22,7 +22,7 @@ _LONGEST_TITLE = 28
 
 def without_model(dataset: Dataset) -> Dataset:
     """Its fingerprint and its request are those of the points and their errors alone."""
-    return replace(dataset, model=ModelSetup("0"))
+    return replace(dataset, model=ModelSetup("0"), sharing=None)
 
 
 def basis_of(dataset: Dataset) -> FitRequest:
@@ -56,7 +56,8 @@ def as_pinned(dataset: Dataset, pin: Pin) -> Dataset:
 
 def is_current(dataset: Dataset, pin: Pin) -> bool:
     """Whether it is a fit of the points and errors that the data set has now."""
-    return inputs.fingerprint(replace(dataset, model=pin.record.model)) == pin.record.fingerprint
+    alone = replace(dataset, model=pin.record.model, sharing=None)
+    return inputs.fingerprint(alone) == pin.record.fingerprint
 
 
 def place_of(dataset: Dataset, fingerprint: str) -> int | None:
@@ -66,7 +67,9 @@ def place_of(dataset: Dataset, fingerprint: str) -> int | None:
 
 def with_pin(dataset: Dataset, setup: ModelSetup, result: FitResult) -> Dataset:
     """``result`` is the fit of ``setup`` to the data set as it is. Raises ``InputError``."""
-    record = inputs.record_of(replace(dataset, model=setup), result)
+    if result.joint is not None:
+        raise InputError("A global fit has the χ² of all its data sets, so it cannot be compared.")
+    record = inputs.record_of(replace(dataset, model=setup, sharing=None), result)
     if place_of(dataset, record.fingerprint) is not None:
         return dataset
     if setup.penalty:
@@ -90,7 +93,7 @@ def refitted(dataset: Dataset, cancelled: CancelFlag | None = None) -> tuple[Pin
     """Each pin fitted to the points as they are now. One that cannot be stays out of date."""
 
     def renewed(pin: Pin) -> Pin:
-        pinned = as_pinned(dataset, pin)
+        pinned = replace(as_pinned(dataset, pin), sharing=None)
         try:
             result = run_fit(inputs.request_of(pinned), cancelled=cancelled)
         except InputError:

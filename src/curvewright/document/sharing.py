@@ -1,7 +1,7 @@
 """Keeps the data sets of a global fit in step, and fits them.
 
-They have one formula, one solver and one setting for each shared parameter. Each carries a stamp
-of them all, so that a change to any one puts every share of the result out of date.
+They have one formula, solver and set of ties, and one setting for each shared parameter. Each
+carries a stamp of them all, so that a change to any one puts every share out of date.
 """
 
 import hashlib
@@ -69,7 +69,8 @@ def _following(member: Dataset, leader: Dataset) -> Dataset:
     is_new = bool(model.entry) and model.entry != member.model.entry
     parameters = {} if is_new else dict(member.model.parameters)
     for name, setting in model.parameters.items():
-        if name in shared or (name not in parameters and setting.fixed):
+        is_tied = setting.tie or member.model.parameter(name).tie
+        if name in shared or is_tied or (name not in parameters and setting.fixed):
             parameters[name] = setting
         elif name not in parameters:
             parameters[name] = replace(setting, value=None, measured=None)
@@ -81,16 +82,21 @@ def _following(member: Dataset, leader: Dataset) -> Dataset:
 
 
 def with_shared(document: Document, name: str, is_shared: bool) -> Document:
-    """The first tick brings in the data sets that are like the active one."""
+    """The first tick brings in the data sets that are like the active one. Raises ``InputError``."""
     leader = document.dataset
+    if leader.sharing is None and (others := members_of(document)):
+        first = document.datasets[others[0]]
+        if not _has_model_of(leader, first):
+            raise InputError(
+                f"A project has one global fit, and {first.name} is in one with another model. "
+                "Untick Shared there, or tick this data set in the Data sets tab to join it."
+            )
+        document = with_member(document, document.active, True)
+        leader = document.dataset
     names = [each for each in ticked(leader) if each != name] + [name] * is_shared
     members = {index for index, each in enumerate(document.datasets) if each.sharing}
     if not members - {document.active}:
         members = _like_active(document)
-    elif not ticked(leader) and is_shared:
-        joining = next((names for each in document.datasets if (names := each.shared)), ())
-        known = inputs.model_of(leader).parameters
-        names = [*(each for each in joining if each in known and each != name), name]
     return _regrouped(document, leader, {*members, document.active}, names)
 
 
@@ -129,14 +135,27 @@ def _like_active(document: Document) -> set[int]:
     """Those that have its model or have not been fitted, or else all that could be."""
     leader, able = document.dataset, _able(document)
     in_kind = {index for index, each in able.items() if not each.unlike(leader)} or set(able)
-    same = {
-        index
-        for index in in_kind
-        if not able[index].fits
-        or able[index].model.formula
-        == model_for_columns(leader.model, x_names(leader), x_names(able[index])).formula
-    }
+    same = {i for i in in_kind if not able[i].fits or _has_model_of(able[i], leader)}
     return same or in_kind
+
+
+def _has_model_of(dataset: Dataset, other: Dataset) -> bool:
+    theirs = model_for_columns(other.model, x_names(other), x_names(dataset))
+    return "".join(dataset.model.formula.split()) == "".join(theirs.formula.split())
+
+
+def _check_units(members: Sequence[Dataset]) -> None:
+    """One number cannot be a time in seconds here and in milliseconds there."""
+    seen: dict[str, tuple[str, str]] = {}
+    for member in members:
+        units = inputs.units_of(member, inputs.model_of(member))
+        for name in filter(units.get, member.shared):
+            unit, where = seen.setdefault(name, (units[name], member.name))
+            if unit != units[name]:
+                raise FitError(
+                    f"{name} cannot be shared: it is in {unit} in {where}, and in {units[name]} "
+                    f"in {member.name}. Convert a column with a formula, so that the units agree."
+                )
 
 
 def _regrouped(
@@ -178,6 +197,7 @@ def fitted(
         if catalogue.depends_on_data(member.model.formula):
             request = replace(request, model=inputs.model_of(members[0]))
         requests[member.name] = replace(request, solver=solver or document.dataset.model.solver)
+    _check_units(members)
     whole = run_global(requests, progress, cancelled, places.index(document.active))
     return [inputs.record_of(member, whole.results[member.name]) for member in members]
 

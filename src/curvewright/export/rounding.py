@@ -87,7 +87,7 @@ def chi2_text(chi2: float) -> str:
 
 
 def sharing_text(joint: Joint) -> str:
-    return f"Global fit of {joint.datasets:,} data sets, which share {', '.join(joint.shared)}."
+    return f"Global fit of {joint.datasets:,} data sets. Shared: {', '.join(joint.shared)}"
 
 
 def goodness_text(result: FitResult) -> str:

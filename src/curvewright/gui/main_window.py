@@ -137,7 +137,7 @@ class MainWindow(QMainWindow):
         self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
         self.welcome.type_button.clicked.connect(self._start_typing)
         self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
-        self.analyses.dataset_made.connect(self.files.open_dataset)
+        self.analyses.dataset_made.connect(self.datasets.take)
         self.welcome.example_chosen.connect(self.open_example)
 
     def open_example(self, example: Example) -> None:

@@ -19,6 +19,13 @@ _NUMBER = re.compile(
 )
 _MINUS_WORD = re.compile(r"(?:minus|neg|m)$")
 _COUNTER = re.compile(r"(?i)|run|scan|file|data|sample|trial|rep|no|nr|n|v|ch|col|column|y")
+_SYMBOLS = {
+    **dict.fromkeys(("K", "mK", "°C", "degC"), "T"),
+    **dict.fromkeys(("T", "mT", "G", "Oe"), "B"),
+    **dict.fromkeys(("Hz", "kHz", "MHz", "GHz"), "f"),
+    **dict.fromkeys(("ms", "s", "min", "h"), "t"),
+}
+"""What to call a quantity that only its unit names."""
 
 
 class _Found(NamedTuple):
@@ -83,7 +90,7 @@ def _column(group: dict[int, _Found], count: int) -> Column:
         values[row] = -value if each.dash and dash_is_minus else value
     # Before a quantity, a long word is the sample's name and not the quantity's.
     is_name = label and 2 * uses > len(group) and (not unit or len(label) <= 4)
-    return Column(label if is_name else "x", values, unit)
+    return Column(label if is_name else _SYMBOLS.get(unit, "x"), values, unit)
 
 
 def _distinct(column: Column) -> int:

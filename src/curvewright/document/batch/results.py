@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,8 @@ def results_dataset(
         raise InputError("Nothing was fitted, so there are no results.")
     y = y or varying_parameters(rows)[0]
     x = x or numbers_in([row.name for row in rows])[0]
+    x = replace(x, values=x.values[[bool(row.values) for row in rows]])
+    rows = [row for row in rows if row.values]
     x_name, label, verdict = layout.free_names([x.name, "name", "verdict"], units)
     columns, roles, sigmas = [Column(x_name, x.values, x.unit)], [Role.X], {}
     for name in sorted(units, key=lambda name: name != y):

@@ -115,6 +115,7 @@ def on_its_own(dataset: Dataset) -> Dataset:
         shown_fit=None,
         sharing=None,
         truth=None,
+        pins=(),
         covariance=None,
     )
 

@@ -8,17 +8,20 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting import run
+from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.joint.cost import Block, JointProblem, Member, stacked
 from curvewright.fitting.joint.search import Minimum
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
-from curvewright.fitting.result import Alternative, Finding, FitResult, Joint, Status
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import Alternative, ErrorSource, Finding, FitResult, Joint, Status
 from curvewright.fitting.verdict import findings
 from curvewright.fitting.verdict.findings import Evidence
 from curvewright.fitting.verdict.status import Verdict, judge
 from curvewright.fitting.verdict.wording import figure
 
 _MOST_NAMED = 3
+_UNEQUAL = 1.5
 _GRAVITY = (Status.CONVERGED, Status.UNDETERMINED, Status.STALLED, Status.DIVERGED)
 
 
@@ -184,13 +187,29 @@ def _own_findings(
     problem, point = member.own_problem(block.point), block.point[~member.shared]
     evidence = Evidence(problem, point, verdict, None, scatter, (), count)
     found = list(findings.findings_for(evidence, findings.OF_THE_POINTS))
-    expected = problem.cost.expectation(problem.values(point), problem.free)
-    if expected and not found and not problem.request.rescale_errors:
-        ratio = math.sqrt(block.local.value / expected.mean)
-        if expected.p_value(block.local.value) * count < findings.POOR_P_VALUE / 4 and ratio > 1.01:
-            message = f"The scatter is {figure(ratio, 2)}× what its errors allow."
-            found.append(Finding("poor-share", message))
+    if not found and (message := _odd_scatter(problem, point, block.local.value, scatter, count)):
+        found.append(Finding("odd-scatter", message))
     return found
+
+
+def _odd_scatter(problem: Problem, point: Floats, chi2: float, scatter: float, count: int) -> str:
+    """One data set's χ² can hide among many. Without σ, the fit takes all to be equally noisy."""
+    request, alarm = problem.request, findings.POOR_P_VALUE / 4 / count
+    if request.error_source == ErrorSource.GIVEN:
+        expected = problem.cost.expectation(problem.values(point), problem.free)
+        ratio = math.sqrt(chi2 / expected.mean) if expected else 1.0
+        is_odd = expected is not None and ratio > 1.01 and expected.p_value(chi2) < alarm
+        return f"The scatter is {figure(ratio, 2)}× what its errors allow." if is_odd else ""
+    if request.loss or problem.dof < 3 or not scatter > 1e-12 * problem.cost.signal:
+        return ""
+    ratio = math.sqrt(chi2 / problem.dof) / scatter
+    chance = Expectation(problem.dof, 2 * problem.dof).p_value(chi2 / scatter**2)
+    if 1 / _UNEQUAL < ratio < _UNEQUAL or alarm < chance < 1 - alarm:
+        return ""
+    return (
+        f"The scatter is {figure(ratio, 2)}× that of the whole, so the errors mislead. "
+        "Give each data set errors of its own size."
+    )
 
 
 def _named(

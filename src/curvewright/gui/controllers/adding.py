@@ -122,9 +122,10 @@ class Adding(QObject):
 
         self._load(partial(_each_column, whole), take)
 
-    def add(self, found: Sequence[Dataset]) -> None:
+    def add(self, found: Sequence[Dataset], *, with_model: bool = True) -> None:
         label = f"Add {found[0].name}" if len(found) == 1 else f"Add {len(found):,} data sets"
-        self._store.change(label, partial(datasets.with_added, added=self._modelled(found)))
+        added = self._modelled(found) if with_model else found
+        self._store.change(label, partial(datasets.with_added, added=added))
         self._announce(len(found))
 
     def _open(self, found: Sequence[Dataset]) -> None:

@@ -106,7 +106,8 @@ class ComparisonController(QObject):
             return
         dataset, shown = self._store.dataset, self._shown()
         self._listed = list(dataset.pins)
-        if shown and not shown.model.penalty and pins.place_of(dataset, shown.fingerprint) is None:
+        is_comparable = shown and not shown.model.penalty and not shown.result.joint
+        if shown and is_comparable and pins.place_of(dataset, shown.fingerprint) is None:
             self._listed.append(Pin(pins.title_of(shown.model, shown.result), shown))
         records = [pin.record for pin in self._listed if pins.is_current(dataset, pin)]
         if records != self._records:
@@ -169,6 +170,8 @@ class ComparisonController(QObject):
         view.use_button.setEnabled(place is not None and not self._rows[place].on_show)
         if len(self._rows) > 1 or len(self._records) < len(self._rows):
             view.note.setText(self._rows[-1 if place is None else place].explanation)
+        elif self._store.dataset.shared:
+            view.note.setText("Only fits of this data set alone are compared, not the global fit.")
         elif is_pinned:
             view.note.setText("Now try another model, or lock a parameter, to compare the two.")
         else:

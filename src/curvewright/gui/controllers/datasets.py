@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 from curvewright.document import datasets, sharing
 from curvewright.document.column_edits import empty_dataset
 from curvewright.document.project import SUFFIX
+from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.store import Store
@@ -111,6 +112,13 @@ class DatasetsController(QObject):
 
         return BatchController(self._store, self._window)
 
+    def take(self, dataset: Dataset) -> None:
+        """For one that the window has made. It must not displace a project of several."""
+        if len(self._store.document.datasets) > 1:
+            self.adding.add([dataset], with_model=False)
+        else:
+            self._files.open_dataset(dataset)
+
     def drop(self, paths: Sequence[str]) -> None:
         """A project of several data sets takes more, where a lone one gives way."""
         if len(self._store.document.datasets) > 1 and not paths[0].lower().endswith(SUFFIX):
@@ -175,7 +183,12 @@ class DatasetsController(QObject):
     def _share(self, name: str, is_shared: bool) -> None:
         was_global = bool(self._store.dataset.shared)
         edit = partial(sharing.with_shared, name=name, is_shared=is_shared)
-        self._store.change(f"Share {name}" if is_shared else f"Stop sharing {name}", edit)
+        try:
+            self._store.change(f"Share {name}" if is_shared else f"Stop sharing {name}", edit)
+        except InputError as error:
+            self._warn(str(error))
+            self._follow()
+            return
         if is_shared and not was_global:
             self._show_tab()
         elif was_global and not self._store.dataset.shared:

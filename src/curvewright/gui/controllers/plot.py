@@ -152,7 +152,7 @@ class PlotController(QObject):
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
         overlay = self._overlays.of(self._store.document)
-        self._panel.overlay_key.show_key(overlay.key if overlay else [])
+        self._panel.overlay_key.show_key(overlay.key if overlay and overlay.others else [])
         self.painter.show(replace(content, figure=self._figure(), overlay=overlay))
         self._panel.show_fit_range(dataset.fit_range)
         self._panel.toolbar.setEnabled(len(self._points) > 0)

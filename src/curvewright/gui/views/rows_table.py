@@ -41,6 +41,10 @@ def _verdict(row: BatchRow) -> str:
     return "Doubtful" if is_doubtful else words.get(row.status, row.status.capitalize())
 
 
+def _remark(row: BatchRow) -> str:
+    return "" if tone_of_row(row) in (Tone.GOOD, Tone.WAITING) else row.message
+
+
 class _Rows(QAbstractTableModel):
     ticked = Signal(int, bool)
 
@@ -51,13 +55,15 @@ class _Rows(QAbstractTableModel):
         self.names: list[str] = []
         self.titles: list[str] = []
         self.ticks: Collection[int] | None = None
+        self.spanned, self.current = True, -1
 
     def titles_for(self, rows: Sequence[BatchRow], shared: Collection[str]) -> list[str]:
         values = [
             name + f" ({unit})" * bool(unit) + ", shared" * (name in shared)
             for name, unit in parameters_in(rows).items()
         ]
-        return [self._heading, "Verdict", *values, "χ²", "Remarks"]
+        remarks = ["Remarks"] * any(map(_remark, rows))
+        return [self._heading, "Verdict", *values, "χ²", *remarks]
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -85,10 +91,13 @@ class _Rows(QAbstractTableModel):
             return self._text(row, column)
         if role == _Role.DecorationRole and column == 1:
             tone = tone_of_row(row)
-            return icon(tone.icon_name, tone.colour_name)
+            return icon(
+                tone.icon_name, "background" if index.row() == self.current else tone.colour_name
+            )
         if role == _Role.CheckStateRole and column == 0 and self.ticks is not None:
             return Qt.CheckState.Checked if index.row() in self.ticks else Qt.CheckState.Unchecked
-        if role == _Role.TextAlignmentRole and _FIRST_VALUE <= column < len(self.titles) - 1:
+        is_number = row.status and 0 <= column - _FIRST_VALUE <= len(self.names)
+        if role == _Role.TextAlignmentRole and is_number:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.ToolTipRole:
             return plain_tip(f"{row.path or row.name}\n{row.message}")
@@ -97,11 +106,14 @@ class _Rows(QAbstractTableModel):
     def _text(self, row: BatchRow, column: int) -> str:
         if column < _FIRST_VALUE:
             return _verdict(row) if column else row.name
+        if not row.status:
+            # The reason spans the values' columns, but must not set the width of the first.
+            return row.message if column == _FIRST_VALUE and self.spanned else ""
         if column - _FIRST_VALUE < len(self.names):
             value, error = quotable(row, self.names[column - _FIRST_VALUE])
             return "" if math.isnan(value) else quantity(value, error)
-        if column == len(self.titles) - 1:
-            return "" if tone_of_row(row) in (Tone.GOOD, Tone.WAITING) else row.message
+        if column > _FIRST_VALUE + len(self.names):
+            return _remark(row)
         return chi2_text(row.chi2) if math.isfinite(row.chi2) else ""
 
 
@@ -147,10 +159,18 @@ class RowsTable(QTableView):
         cells.names = list(parameters_in(rows))
         if is_reshaped:
             cells.endResetModel()
-        for column in range(len(titles) - 1):
+            cells.current = -1
+        self.clearSpans()
+        cells.spanned = False
+        for column in range(len(titles)):
             wanted = max(self.sizeHintForColumn(column), self._title_width(column)) + 8
             kept = 0 if is_reshaped else self.columnWidth(column)
-            self.setColumnWidth(column, max(min(wanted, _WIDEST), kept))
+            self.setColumnWidth(
+                column, max(min(wanted, _WIDEST * (1 + 2 * (titles[column] == "Remarks"))), kept)
+            )
+        cells.spanned = True
+        for index in (index for index, row in enumerate(rows) if not row.status):
+            self.setSpan(index, _FIRST_VALUE, 1, len(titles) - _FIRST_VALUE)
         self.viewport().update()
 
     def mark(self, row: int) -> None:
@@ -164,5 +184,6 @@ class RowsTable(QTableView):
         return self.horizontalHeader().sectionSizeHint(column)
 
     def _on_current(self, index: QModelIndex) -> None:
+        self.cells.current = index.row()
         if index.isValid() and not self._quiet:
             self.picked.emit(index.row())

@@ -15,7 +15,7 @@ _ARROW_ROOM = 18
 
 
 class ChooserButton(QToolButton):
-    """Its text stays plain, and gives way in the middle, since names differ at their ends."""
+    """Its text stays plain, and gives way at its start, since names differ at their ends."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, autoRaise=True)
@@ -28,7 +28,7 @@ class ChooserButton(QToolButton):
         self.setShortcut(QKeySequence())
 
     def set_detail(self, detail: str) -> None:
-        """Muted, after the text."""
+        """Muted, after the text, if there is room."""
         self._detail = detail
         self.update()
 
@@ -39,9 +39,10 @@ class ChooserButton(QToolButton):
         option, metrics, palette = QStyleOptionToolButton(), self.fontMetrics(), self.palette()
         self.initStyleOption(option)
         option.text, option.features = "", QStyleOptionToolButton.ToolButtonFeature.None_
-        detail = f"  {self._detail}" if self._detail else ""
-        room = self.width() - _ARROW_ROOM - 4 - metrics.horizontalAdvance(detail)
-        text = metrics.elidedText(self.text(), Qt.TextElideMode.ElideMiddle, room)
+        detail, room = f"  {self._detail}", self.width() - _ARROW_ROOM - 4
+        if not self._detail or metrics.horizontalAdvance(self.text() + detail) > room:
+            detail = ""
+        text = metrics.elidedText(self.text(), Qt.TextElideMode.ElideLeft, room)
         level = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
         with QStylePainter(self) as painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ToolButton, option)

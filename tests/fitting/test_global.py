@@ -1,0 +1,252 @@
+"""A global fit against the same problem solved by SciPy as one stacked fit."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import least_squares
+
+import curvewright
+from curvewright import InputError
+from curvewright.fitting.joint.run import run_global
+from curvewright.fitting.observations import observe
+from curvewright.fitting.request import FitRequest
+from curvewright.models.catalogue import resolve
+
+DECAY = "A*exp(-x/tau) + c"
+
+
+def decay(x, A, tau, c):
+    return A * np.exp(-x / tau) + c
+
+
+def draw(function, truths, xs, noise, seed=0):
+    rng = np.random.default_rng(seed)
+    sigmas = [noise * rng.uniform(0.7, 1.4, len(x)) for x in xs]
+    return [
+        (x, function(x, **truth) + rng.normal(0, sigma), sigma)
+        for x, truth, sigma in zip(xs, truths, sigmas, strict=True)
+    ]
+
+
+def decays(count, seed=0, points=40):
+    truths = [{"A": 3 + index % 7, "tau": 2.5, "c": 0.2 * index} for index in range(count)]
+    return draw(decay, truths, [np.linspace(0, 10, points)] * count, 0.1, seed), truths
+
+
+def stacked(function, datasets, truths, shared, locked=(), bounds=None):
+    """Each data set's values, errors and covariance, and χ², starting from the truth."""
+    own = [name for name in truths[0] if name not in (*shared, *locked)]
+    start = [truths[0][n] for n in shared] + [truth[n] for truth in truths for n in own]
+    places = [
+        {n: i for i, n in enumerate(shared)}
+        | {n: len(shared) + k * len(own) + i for i, n in enumerate(own)}
+        for k in range(len(truths))
+    ]
+
+    def residuals(p):
+        return np.concatenate(
+            [
+                (y - function(x, **truth | {n: p[i] for n, i in at.items()})) / (sigma or [1])[0]
+                for (x, y, *sigma), truth, at in zip(datasets, truths, places, strict=True)
+            ]
+        )
+
+    names = [*shared, *own * len(truths)]
+    box = np.array([(bounds or {}).get(n, (-np.inf, np.inf)) for n in names]).T
+    tight = {"xtol": 1e-15, "ftol": 1e-15, "gtol": 1e-15, "x_scale": "jac"}
+    found = least_squares(residuals, np.clip(start, *box), "cs", box, **tight)
+    chi2, dof = 2 * found.cost, len(found.fun) - len(start)
+    root = np.linalg.inv(np.linalg.qr(found.jac, mode="r"))
+    covariance = root @ root.T * (1 if len(datasets[0]) == 3 else chi2 / dof)
+    return found.x, covariance, places, chi2, dof
+
+
+def assert_equal_to_stacked(result, *problem, **how):
+    values, covariance, places, chi2, dof = stacked(*problem, **how)
+    assert result.status == "converged", result.message
+    assert (result.chi2, result.dof) == (pytest.approx(chi2, rel=1e-8), dof)
+    for share, at in zip(result.results.values(), places, strict=True):
+        for name, index in at.items():
+            error = math.sqrt(covariance[index, index])
+            assert share.values[name] == pytest.approx(values[index], abs=1e-4 * error)
+            assert share.errors[name] == pytest.approx(error, rel=1e-4)
+        order = [share.model.parameters.index(name) for name in at]
+        expected = covariance[np.ix_([*at.values()], [*at.values()])]
+        scale = np.sqrt(np.outer(expected.diagonal(), expected.diagonal()))
+        found = share.covariance[np.ix_(order, order)]
+        assert found / scale == pytest.approx(expected / scale, abs=1e-3)
+
+
+@pytest.mark.parametrize("with_sigma", [True, False])
+@pytest.mark.parametrize("shared", [["tau"], ["A"], ["tau", "c"], ["A", "tau", "c"], []])
+def test_it_equals_the_stacked_fit(shared, with_sigma):
+    truths = [
+        {n: v * (1 if n in shared else 1 + 0.2 * k) for n, v in (("A", 5), ("tau", 2), ("c", 1))}
+        for k in range(9)
+    ]
+    datasets = draw(decay, truths, [np.linspace(0, 10, 20 + 3 * k) for k in range(9)], 0.1)
+    datasets = [each[: 2 + with_sigma] for each in datasets]
+    result = curvewright.fit_global(DECAY, datasets, shared)
+    assert_equal_to_stacked(result, decay, datasets, truths, shared)
+    assert (result.p_value is not None) == with_sigma
+    assert list(result.values) == shared
+
+
+def test_no_data_set_has_enough_points_alone():
+    def curve(x, A, tau, b):
+        return A * np.exp(-((x / tau) ** b))
+
+    rng = np.random.default_rng(3)
+    truths = [{"A": rng.uniform(5, 50), "tau": 3e-4, "b": 0.6} for _ in range(25)]
+    xs = [np.array([rng.uniform(1e-5, 1e-4), rng.uniform(1e-4, 1e-3)]) for _ in truths]
+    datasets = draw(curve, truths, xs, 0.05)
+    result = curvewright.fit_global("A*exp(-(x/tau)^b)", datasets, ["tau", "b"])
+    assert_equal_to_stacked(result, curve, datasets, truths, ["tau", "b"])
+
+
+def test_only_the_locked_temperatures_together_fix_an_activation_energy():
+    def curve(x, A, k0, E, T):
+        return A * np.exp(-k0 * np.exp(-E / T) * x)
+
+    truths = [{"A": 2 + T / 100, "k0": 3e7, "E": 6000.0, "T": T} for T in (290, 305, 320, 335)]
+    datasets = draw(curve, truths, [np.linspace(0, 30, 30)] * 4, 0.03)
+    given = [
+        {"x": x, "y": y, "sigma": sigma, "fixed": {"T": truth["T"]}}
+        for (x, y, sigma), truth in zip(datasets, truths, strict=True)
+    ]
+    formula = "A*exp(-k0*exp(-E/T)*x)"
+    assert curvewright.fit(formula, **given[0]).status != "converged"
+    result = curvewright.fit_global(formula, given, ["k0", "E"])
+    assert_equal_to_stacked(result, curve, datasets, truths, ["k0", "E"], locked=["T"])
+
+
+@pytest.mark.parametrize("shared", ["t1", "t2"])
+def test_either_of_two_like_terms_can_be_the_shared_one(shared):
+    def curve(x, A1, t1, A2, t2):
+        return A1 * np.exp(-x / t1) + A2 * np.exp(-x / t2)
+
+    own = "t2" if shared == "t1" else "t1"
+    truths = [{"A1": 5, "A2": 4, shared: 0.5, own: 4 + 2 * k} for k in range(4)]
+    datasets = draw(curve, truths, [np.linspace(0, 15, 80)] * 4, 0.03)
+    result = curvewright.fit_global("A1*exp(-x/t1) + A2*exp(-x/t2)", datasets, shared)
+    assert_equal_to_stacked(result, curve, datasets, truths, [shared])
+
+
+def test_own_frequencies_are_searched_for():
+    def curve(x, A, tau, w):
+        return A * np.exp(-x / tau) * np.cos(w * x)
+
+    truths = [{"A": 2, "tau": 6, "w": 1.5 + 1.7 * k} for k in range(8)]
+    datasets = draw(curve, truths, [np.linspace(0, 10, 120)] * 8, 0.1)
+    result = curvewright.fit_global("A*exp(-x/tau)*cos(w*x)", datasets, "tau")
+    assert_equal_to_stacked(result, curve, datasets, truths, ["tau"])
+
+
+def test_a_limit_holds_in_the_data_sets_that_reach_it():
+    datasets, truths = decays(4)
+    result = curvewright.fit_global(DECAY, datasets, "tau", limits={"c": (0.3, None)})
+    assert_equal_to_stacked(result, decay, datasets, truths, ["tau"], bounds={"c": (0.3, np.inf)})
+    assert "data set 1: c is held at its limit" in " ".join(f.message for f in result.findings)
+
+
+@pytest.mark.parametrize("solver", ["lm", "migrad", "bfgs", "simplex"])
+def test_other_solvers_reach_the_same_minimum(solver):
+    datasets, _ = decays(3)
+    best = curvewright.fit_global(DECAY, datasets, "tau")
+    result = curvewright.fit_global(DECAY, datasets, "tau", solver=solver, start={"tau": 1})
+    assert result.status == "converged"
+    assert result.values["tau"] == pytest.approx(best.values["tau"], abs=0.05 * best.errors["tau"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"noise": "poisson"},
+        {"sigma": 5.0, "sigma_x": 0.05},
+        {"sigma": 5.0, "constraints": {"tau": (2.4, 0.05)}},
+        {"constraints": {"tau": (2.4, 0.05)}},
+        {"sigma": 5.0, "rescale_errors": True},
+        {"sigma": 5.0, "ties": {"c": "A/10"}},
+        {"loss": "huber"},
+    ],
+)
+def test_with_everything_shared_it_is_the_fit_of_all_the_points(options):
+    rng, x = np.random.default_rng(1), np.linspace(0, 10, 120)
+    y = rng.poisson(decay(x, 100, 2.5, 10)).astype(float)
+    whole = curvewright.fit(DECAY, x, y, **options)
+    parts = [(x[k::3], y[k::3]) for k in range(3)]
+    result = curvewright.fit_global(DECAY, parts, ["A", "tau", "c"], **options)
+    close = 0.05 if "loss" in options else 1e-4
+    for name, error in whole.errors.items():
+        assert result.values[name] == pytest.approx(whole.values[name], abs=close * error)
+        assert result.errors[name] == pytest.approx(error, rel=close)
+    assert result.dof == whole.dof
+    assert result.p_value == pytest.approx(whole.p_value, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("formula", "shared", "open_ones"),
+    [("a*b*exp(-x/tau) + c", "a", "ab"), ("A*exp(-(x - u)/tau) + c", "u", "Au")],
+)
+def test_what_own_parameters_absorb_is_undetermined(formula, shared, open_ones):
+    result = curvewright.fit_global(formula, decays(3)[0], [shared, "tau"])
+    assert result.status == "undetermined"
+    for share in result.results.values():
+        assert {name for name, error in share.errors.items() if math.isnan(error)} == {*open_ones}
+
+
+def test_a_parameter_that_is_not_common_is_noticed():
+    truths = [{"A": 5, "tau": tau, "c": 0} for tau in (2, 2, 4)]
+    datasets = draw(decay, truths, [np.linspace(0, 10, 60)] * 3, 0.05)
+    for given in (datasets, [each[:2] for each in datasets]):
+        result = curvewright.fit_global(DECAY, given, "tau")
+        assert any("data set 3: The residuals" in each.message for each in result.findings)
+
+
+def test_many_sound_data_sets_raise_no_alarm_and_an_outlier_is_named():
+    datasets, _ = decays(60)
+    assert curvewright.fit_global(DECAY, datasets, "tau").findings == ()
+    datasets[41][1][7] += 1.5
+    result = curvewright.fit_global(DECAY, datasets, "tau")
+    assert "data set 42: Row 8 is an outlier" in " ".join(f.message for f in result.findings)
+    remedies = [
+        name
+        for name, share in result.results.items()
+        if any(each.remedy and each.remedy.rows for each in share.findings)
+    ]
+    assert remedies == ["data set 42"]
+
+
+def test_it_can_be_stopped_at_any_moment():
+    model = resolve(DECAY, ["x"])
+    requests = {
+        str(k): FitRequest(model, observe([x], y, sigma), shared=("tau",))
+        for k, (x, y, sigma) in enumerate(decays(3)[0])
+    }
+    for allowed in (0, 30, 150):
+        calls = iter(range(10**9))
+        result = run_global(requests, cancelled=lambda: next(calls) >= allowed)  # noqa: B023
+        assert result.status == "cancelled"
+
+
+def test_bad_input_is_refused_by_name():
+    (one, two, _), _ = decays(3)
+    for datasets, shared, words in (
+        ([one, two[:2]], "tau", "data set 1 has errors and data set 2 has none"),
+        ([one, two], "taus", "Did you mean tau"),
+        ({"a": one, "b": (two[0], two[1], 0 * two[2])}, "tau", "b: The uncertainty of y is zero"),
+        ([([1, 2], [3, 4])] * 2, "tau", "fewer points than"),
+        ([one, {"x": two[0], "y": two[1], "sigma": 1, "fixed": {"tau": 2}}], "tau", "locked"),
+        ([], "tau", "needs data sets"),
+    ):
+        with pytest.raises(InputError, match=words):
+            curvewright.fit_global(DECAY, datasets, shared)
+
+
+def test_without_errors_a_noisier_data_set_is_pointed_out():
+    datasets = [each[:2] for each in decays(6)[0]]
+    assert curvewright.fit_global(DECAY, datasets, "tau").findings == ()
+    datasets[2][1][:] += np.random.default_rng(0).normal(0, 0.4, 40)
+    result = curvewright.fit_global(DECAY, datasets, "tau")
+    assert "data set 3: The scatter is" in " ".join(each.message for each in result.findings)
