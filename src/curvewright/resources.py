@@ -6,3 +6,9 @@ from pathlib import Path
 
 def resource(*parts: str) -> Path:
     return Path(str(files("curvewright_resources"))).joinpath(*parts)
+
+
+def manual_folder() -> Path:
+    """The manual's one source is ``docs/``, which a build copies in beside the other files."""
+    shipped = resource("manual")
+    return shipped if shipped.is_dir() else resource().parents[1] / "docs"
