@@ -7,6 +7,7 @@ from curvewright.version import __version__
 
 if TYPE_CHECKING:
     from curvewright.analysis.analysed import Fit
+    from curvewright.analysis.components import peak_table
     from curvewright.analysis.histogram import histogram
     from curvewright.api import error_by_degree, fit, simulate
     from curvewright.data.reading import read_tables
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from curvewright.fitting.joint.shares import GlobalResult
     from curvewright.fitting.outputs import FitResults
     from curvewright.fitting.result import FitResult, Status
+    from curvewright.modelling import compare, find_peaks, suggest
 
 __all__ = [
     "Fit",
@@ -24,13 +26,17 @@ __all__ = [
     "InputError",
     "Status",
     "__version__",
+    "compare",
     "error_by_degree",
+    "find_peaks",
     "fit",
     "fit_files",
     "fit_global",
     "histogram",
+    "peak_table",
     "read_tables",
     "simulate",
+    "suggest",
 ]
 
 _HOMES = {
@@ -40,6 +46,10 @@ _HOMES = {
     "InputError": "errors",
     "Status": "fitting.result",
     "fit": "api",
+    "compare": "modelling",
+    "find_peaks": "modelling",
+    "suggest": "modelling",
+    "peak_table": "analysis.components",
     "fit_files": "experiments",
     "fit_global": "experiments",
     "GlobalResult": "fitting.joint.shares",

@@ -39,13 +39,14 @@ def bumps(
         for at in tops[np.argsort(-gain[tops])[: 3 * _MOST_BUMPS]].tolist():
             found.append((float(gain[at]), int(start[at]), width, float(contrast[at])))
     taken, apart = np.zeros(count, bool), list[tuple[float, Outline]]()
-    for strength, first, width, height in sorted(found, reverse=True):
+    # A wide stretch that holds several peaks must not go before them.
+    for strength, first, width, height in sorted(found, key=lambda f: -f[0] / math.sqrt(f[2])):
         low, high = float(x[first - 1] + x[first]) / 2, float(x[first + width - 1 :][:2].mean())
         if high > low and not taken[first : first + width].any() and len(apart) < _MOST_BUMPS:
             taken[first : first + width] = True
             outline = Outline((low + high) / 2, 1.4 * sign * height, 0.8 * (high - low))
             apart.append((strength, outline))
-    return apart
+    return sorted(apart, reverse=True)
 
 
 def correlation_penalty(pulls: Floats) -> float:

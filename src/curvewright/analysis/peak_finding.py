@@ -32,7 +32,8 @@ MOST_PEAKS = 40
 FEWEST_POINTS = 10
 _MOST_POINTS = 20_000
 _MOST_ROUNDS = 4
-_STEPS = 40
+_SPARE_PEAKS = 5
+_STEPS = 25
 _RESOLVED = 0.45
 """Of their mean FWHM. Two peaks of like width that are closer are one peak of another shape."""
 _PATTERN = 1.3
@@ -146,19 +147,25 @@ class _Finder:
         self._scatter = Problem.of(self._basis).scatter
         self._floor = rounding_floor(self._data) * 1e10
         self._shape, self._baseline, self._monitor = shape, baseline, monitor
+        self._most = MOST_PEAKS
+        self._price = 3 * math.log(len(self._x)) + EVIDENCE
+        """In χ², of a peak with three parameters."""
         self._baselines: dict[str, str] = {}
 
     def run(self) -> PeakModel:
         first = self._bare(self._baseline or "line")
         if first is None:
             raise FitError("The baseline cannot be fitted to these points.")
-        best = self._explore(first, 1.0)
-        found = [best]
-        if self._is_unsure(best):
-            found.append(self._explore(first, -1.0))
-            if self._baseline is None and (flexible := self._rebased(first)) is not first:
-                found += [self._explore(flexible, sign) for sign in (1.0, -1.0)]
-        layout = min(found, key=lambda trial: trial.bic).layout
+        flexible = self._rebased(first)
+        sign = math.copysign(1, np.sum((flexible.pulls / flexible.weights) ** 3))
+        best = self._explore(flexible, sign)
+        rivals = [(first, sign), (first, -sign), (flexible, -sign)]
+        for start, other_sign in rivals[2 * (flexible is first) :]:
+            if self._is_unsure(best):
+                # A rival that needs many more peaks is only tracing the curve with them.
+                self._most = min(len(best.layout.peaks) + _SPARE_PEAKS, MOST_PEAKS)
+                best = min(best, self._explore(start, other_sign), key=lambda each: each.bic)
+        layout = self._vetted(best).layout
         centres = [peak.centre if peak else 0.0 for peak in layout.geometries]
         layout = replace(layout, peaks=tuple(layout.peaks[i] for i in np.argsort(centres)))
         formula, values, ties, _ = self._written(layout)
@@ -168,8 +175,7 @@ class _Finder:
         """Whether dips, or another baseline, might explain the data as well."""
         if not trial.layout.peaks or correlation_penalty(trial.pulls) > _PATTERN:
             return True
-        covered = sum(peak.fwhm for peak in trial.layout.geometries if peak)
-        return bool(covered > 0.15 * np.ptp(self._x)) or trial.layout.baseline.startswith("poly")
+        return any(peak and peak.fwhm > np.ptp(self._x) / 12 for peak in trial.layout.geometries)
 
     def _explore(self, trial: _Trial, sign: float) -> _Trial:
         best = None
@@ -296,21 +302,22 @@ class _Finder:
         return trial
 
     def _grown(self, trial: _Trial, sign: float) -> _Trial:
-        while len(trial.layout.peaks) < MOST_PEAKS:
+        while len(trial.layout.peaks) < self._most:
             options = (self._sound(self._fitted(each)) for each in self._additions(trial, sign))
             if (grown := next((o for o in options if o and o.bic < trial.bic - 0.1), None)) is None:
                 break
-            trial = grown
+            # Peaks would otherwise be spent on the bends of a baseline that is too stiff.
+            trial = self._rebased(grown)
         return trial
 
     def _additions(self, trial: _Trial, sign: float) -> Iterator[_Layout]:
         """All the plain bumps in the residuals at once, the best few singly, and then splits."""
-        layout, price = trial.layout, 3 * math.log(len(self._x)) + EVIDENCE
+        layout, price = trial.layout, self._price
         form = {name: peak[name] for peak in layout.peaks[:1] for name in _form_names(layout.shape)}
 
         def with_new(base: _Layout, outlines: Sequence[Outline]) -> _Layout:
             new = (placed(layout.shape, outline, form) for outline in outlines)
-            return replace(base, peaks=(*base.peaks, *filter(None, new))[:MOST_PEAKS])
+            return replace(base, peaks=(*base.peaks, *filter(None, new))[: self._most])
 
         found = bumps(self._x, trial.pulls, trial.weights, sign, price / 4)
         plain = [outline for gain, outline in found if gain > max(price, found[0][0] / 30)]
@@ -359,15 +366,47 @@ class _Finder:
         slopes = problem.cost.weighted_jacobian(problem.values(trial.point), problem.free)
         peaks = np.nan_to_num(slopes[: len(slopes) - count].T)
         highest = min(pieces.HIGHEST_DEGREE, max((len(x) - peaks.shape[1]) // 4, 0))
-        waves = np.polynomial.chebyshev.chebvander(2 * (x - x[0]) / np.ptp(x) - 1, highest)
         target = trial.pulls.copy()
         if text := self._text_of(trial.layout.baseline):
             target += parse_model(text).evaluate([x], trial.layout.level) * trial.weights
-        columns = np.column_stack([peaks, waves * trial.weights[:, None], target])
+        columns = np.column_stack([peaks, self._waves(trial, highest), target])
         last = np.linalg.qr(columns, mode="r")[peaks.shape[1] + 1 :, -1]
         left = np.cumsum(last[::-1] ** 2)[::-1].tolist()
         scores = [self._misfit(chi2) + n * math.log(len(x)) for n, chi2 in enumerate(left)]
         return pieces.POLYNOMIALS[int(np.argmin(scores))]
+
+    def _vetted(self, trial: _Trial) -> _Trial:
+        """A baseline that needs a high degree may bend in ways that it still cannot follow. Each
+        peak on it must then stand even where the baseline is given twice that freedom.
+        """
+        layout, problem, x = trial.layout, trial.problem, self._x
+        degree = 2 * pieces.HIGHEST_DEGREE
+        spare = len(x) - len(trial.point) - degree
+        if self._baseline or not layout.baseline.startswith("poly") or spare < degree:
+            return trial
+        slopes = problem.cost.weighted_jacobian(problem.values(trial.point), problem.free)
+        columns = np.column_stack([slopes[: -len(layout.level)].T, self._waves(trial, degree)])
+        left, sizes, right = np.linalg.svd(
+            columns / (norms := np.linalg.norm(columns, axis=0)), False
+        )
+        root = right.T / sizes / norms[:, None]
+        explained = trial.pulls @ left
+        variance = (float(trial.pulls @ trial.pulls - explained @ explained) + self._floor) / spare
+        shifts, errors = root @ explained, np.linalg.norm(root, axis=1)
+        names, bends = self._written(layout)[3], []
+        for index, peak in enumerate(layout.geometries):
+            for name in peak.handles.amplitude if peak else ():
+                at = problem.names.index(names[index][name])
+                amplitude = max((trial.point[at] + shifts[at]) * np.sign(trial.point[at]), 0)
+                is_wide = peak is not None and peak.fwhm * 2 * degree > np.ptp(x)
+                if is_wide and (amplitude / errors[at]) ** 2 < self._price * variance:
+                    bends.append(index)
+        return (self._fitted(layout.without(bends)) if bends else None) or trial
+
+    def _waves(self, trial: _Trial, degree: int) -> Floats:
+        """Chebyshev's polynomials over the points, weighted, one in each column."""
+        reduced = 2 * (self._x - self._x[0]) / np.ptp(self._x) - 1
+        return np.polynomial.chebyshev.chebvander(reduced, degree) * trial.weights[:, None]
 
     def _reshaped(self, trial: _Trial) -> _Trial:
         layout, options = trial.layout, [trial]
@@ -400,7 +439,7 @@ class _Finder:
         that is correlated, or larger under the peak, inflates its gain.
         """
         variance = float(np.mean(trial.pulls**2)) + self._floor / len(self._x)
-        price, penalty = 3 * math.log(len(self._x)) + EVIDENCE, correlation_penalty(trial.pulls)
+        price, penalty = self._price, correlation_penalty(trial.pulls)
         problem = trial.problem
         root = problem.linearise(trial.point).spectrum().inverse_root
         errors = dict(zip(problem.names, np.linalg.norm(root, axis=1).tolist(), strict=True))

@@ -22,15 +22,20 @@ def cells(peak: Peak) -> list[str]:
     return [quantity(*estimate) for estimate in astuple(peak)]
 
 
-def peaks_as_lines(dataset: Dataset, result: FitResult) -> list[str]:
-    """Empty unless the model has peaks, and is more than one peak on a constant."""
+def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
+    """With the headings first. Empty unless the model is more than one peak on a constant."""
     parts = parts_of(result.model, result.values)
     if result.failed or not (parts.peaks and parts.is_composite):
         return []
-    rows = [["Peak", *headings(dataset)]]
-    rows += [[str(number), *cells(peak)] for number, peak in enumerate(peak_table(result), 1)]
+    rows = [[str(number), *cells(peak)] for number, peak in enumerate(peak_table(result), 1)]
+    return [["Peak", *headings(dataset)], *rows]
+
+
+def peaks_as_lines(dataset: Dataset, result: FitResult) -> list[str]:
+    rows = peak_rows(dataset, result)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["", *("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
+    lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["", *lines] if lines else []
 
 
 def peaks_for_spreadsheet(dataset: Dataset, peaks: list[Peak]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.offsetbox import HPacker, VPacker
+from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
 from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Role
@@ -14,6 +14,7 @@ from curvewright.document.analysis_edits import derived_of
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset
 from curvewright.export import lettering
+from curvewright.export.peak_text import peak_rows
 from curvewright.export.rounding import goodness_text, held_out_text, quantity, sharing_text
 from curvewright.export.scene.picture import Pane
 from curvewright.export.scene.scales import Frame
@@ -56,6 +57,7 @@ class Summary:
             for name, each in own
             if not each.mistake
         ]
+        self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
         y = dataset.column(Role.Y)
         short = y is not None and len(y.name) <= 5 and y.name.isidentifier()
         self._subject = y.name if y and short and lettering.has_letters_for(y.name) else "y"
@@ -72,6 +74,8 @@ class Summary:
             parts.append(self._values(width if columns else 0))
         if self._derived:
             parts.append(_stack([lettering.words(line) for line in self._derived]))
+        if self._peaks:
+            parts.append(self._peak_table())
         quality = [goodness_text(result)]
         if result.p_value is not None:
             p = result.p_value
@@ -121,11 +125,24 @@ class Summary:
         stacks = [_stack(lines[at : at + down]) for at in range(0, len(lines), down)]
         return HPacker(0, _COLUMN_GAP, children=list(stacks), align="top")
 
+    def _peak_table(self) -> Artist:
+        rows = [list(map(lettering.words, row)) for row in self._peaks[: _MOST_PARAMETERS + 1]]
+        own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
+        gaps = own.max(axis=0) - own + 0.7 * _COLUMN_GAP
+        lines: list[Artist] = []
+        for row, spaces in zip(rows, gaps.tolist(), strict=True):
+            spaced = [(cell, DrawingArea(gap, 0)) for cell, gap in zip(row, spaces, strict=True)]
+            children: list[Artist] = [part for pair in spaced for part in pair]
+            lines.append(HPacker(0, 0, children=children[:-1], align="baseline"))
+        return _stack(lines)
+
     def _row(self, name: str) -> tuple[Artist, Artist]:
         result = self._result
         text = quantity(result.values[name], result.errors[name], self._units.get(name, ""))
         if name in result.fixed:
             text += " (fixed)"
+        elif name in result.ties:
+            text += " (tied)"
         typeset = lettering.has_letters_for(name)
         label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
         return label, lettering.words(f"= {text}")

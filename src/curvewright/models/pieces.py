@@ -69,16 +69,23 @@ def shape_of(term: Node) -> str | None:
     )
 
 
+def _from(place: float, span: float) -> str:
+    """The distance of x from a round number near that place."""
+    origin = round(place, 1 - math.floor(math.log10(span))) if span else 0.0
+    return f"(x {'-' if origin > 0 else '+'} {abs(origin):.15g})" if origin else "x"
+
+
 def baseline(name: str, x: Floats) -> str:
-    """The formula, written so that floats can hold it over these x."""
+    """The formula, written so that its coefficients have modest sizes over these x."""
+    x = x[np.isfinite(x)]
+    start, span = (float(x.min()), float(np.ptp(x))) if len(x) else (0.0, 0.0)
     if name in POLYNOMIALS:
-        return families.polynomial_on(POLYNOMIALS.index(name), x)
+        degree = POLYNOMIALS.index(name)
+        if degree > 1 and 1e-12 < span < 1e12:
+            return families.powers(degree, _from(start + span / 2, span), "b")
+        return families.polynomial_on(degree, x)
     if name in EXPONENTIALS:
-        x = x[np.isfinite(x)]
-        span = float(np.ptp(x)) if len(x) else 0.0
-        start = round(float(x.min()), 1 - math.floor(math.log10(span))) if span else 0.0
-        shifted = f"(x {'-' if start > 0 else '+'} {abs(start):.15g})" if start else "x"
-        return f"B*exp(-{shifted}/L)" + " + c0" * EXPONENTIALS.index(name)
+        return f"B*exp(-{_from(start, span)}/L)" + " + c0" * EXPONENTIALS.index(name)
     if name != "none":
         raise InputError(f"There is no baseline “{name}”. Use one of {', '.join(BASELINES)}.")
     return ""

@@ -169,6 +169,8 @@ class PlotController(QObject):
             notes.append("◇ the fit at each point")
         if self.painter.picture.main.prediction_bands:
             notes.append("Dashed: where 68% of new points should fall.")
+        if content.pins:
+            notes.append("Dashed: pinned fits. Model ▸ Compare Fits has their key.")
         if self.painter.picture.main.candidates:
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
         notes += content.overlay.omissions if content.overlay else ()

@@ -41,6 +41,8 @@ def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]
         error, notes = result.errors[name], [entry.meanings.get(name, "") if entry else ""]
         if name in result.fixed:
             notes.insert(0, "locked")
+        elif name in result.ties:
+            notes.insert(0, f"tied to {result.ties[name]}")
         elif result.status == Status.UNDETERMINED and math.isnan(error):
             notes.insert(0, "not determined")
         if result.joint and name in result.joint.shared:

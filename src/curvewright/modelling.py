@@ -1,0 +1,107 @@
+"""``curvewright.suggest``, ``compare`` and ``find_peaks``: which model, and how many peaks."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from curvewright import api
+from curvewright.analysis import comparison, peak_finding, suggestions
+from curvewright.analysis.components import Peak, peak_table
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.run import run_fit
+from curvewright.models import catalogue
+from curvewright.models.model import parse_model
+
+_X = ArrayLike | Mapping[str, ArrayLike]
+_NO_SETTINGS: dict[str, Any] = dict.fromkeys(("start", "fixed", "limits", "ties", "constraints"))
+
+
+@dataclass(frozen=True, eq=False)
+class FoundPeaks:
+    peaks: list[Peak]
+    """From left to right. Empty if none stands clear of the noise."""
+    result: FitResult
+    """The ordinary fit of the formula that was built. Check its ``status`` and ``findings``."""
+    shape: str
+    baseline: str
+
+
+def suggest(
+    x: _X, y: ArrayLike, sigma: ArrayLike | None = None, **errors: Any
+) -> list[suggestions.Suggestion]:
+    """Fits the catalogue, and ranks its models by AICc.
+
+    Each has a ``name``, a ``result``, its ``delta`` above the first, and the ``equivalents`` that
+    give the same curve. ``errors`` are those options of ``fit`` that describe the errors, such as
+    ``noise``, ``sigma_x`` and ``loss``.
+    """
+    (last,) = deque(suggestions.suggest(_basis(x, y, sigma, **errors)), maxlen=1)
+    return list(last.suggestions)
+
+
+def compare(
+    models: Iterable[str | Mapping[str, Any]],
+    x: _X,
+    y: ArrayLike,
+    sigma: ArrayLike | None = None,
+    **errors: Any,
+) -> list[comparison.Standing]:
+    """Fits each model to the same points, and returns its criteria and its ``test``, in order.
+
+    A model is a formula, a catalogue name, or a mapping with the key ``model`` and any of
+    ``start``, ``fixed``, ``limits``, ``ties`` and ``constraints``. See ``suggest`` for ``errors``.
+    """
+    basis, fits = _basis(x, y, sigma, **errors), []
+    for given in [models] if isinstance(models, str) else models:
+        settings = {"model": given} if isinstance(given, str) else dict(given)
+        if "model" not in settings:
+            raise FitError("Each mapping needs the key “model”.")
+        model = catalogue.resolve(settings.pop("model"), basis.model.variables, basis.data.x[0])
+        request = replace(basis, model=model, **api.settings_from(**_NO_SETTINGS | settings))
+        fits.append((request, run_fit(request)))
+    return comparison.compare(fits)
+
+
+def find_peaks(
+    x: _X,
+    y: ArrayLike,
+    sigma: ArrayLike | None = None,
+    *,
+    shape: str | None = None,
+    baseline: str | None = None,
+    **errors: Any,
+) -> FoundPeaks:
+    """Finds the peaks or the dips, and their number, and fits them.
+
+    ``shape`` is one of the catalogue's peaks, such as ``"voigt"``. ``baseline`` is ``"none"``,
+    ``"constant"``, ``"line"``, ``"quadratic"``, ``"cubic"``, ``"poly4"`` to ``"poly8"``,
+    ``"exponential"`` or ``"exponential-offset"``. Either is chosen from the data if left out. See
+    ``suggest`` for ``errors``.
+    """
+    basis = _basis(x, y, sigma, **errors)
+    found = peak_finding.find_peaks(basis, shape, baseline)
+    model = parse_model(found.formula, basis.model.variables)
+    request = replace(basis, model=model, start=found.values, ties=found.ties, solver="lm")
+    result = run_fit(request)
+    return FoundPeaks(peak_table(result), result, found.shape, found.baseline)
+
+
+def _basis(
+    x: _X,
+    y: ArrayLike,
+    sigma: ArrayLike | None,
+    *,
+    loss: str | None = None,
+    rescale_errors: bool = False,
+    **errors: Any,
+) -> FitRequest:
+    measured = api.column_from("y", y)
+    if not (variables := api.columns_from("x", x, len(measured))):
+        raise FitError("x has no columns.")
+    data = api.points_from(variables, measured, sigma, **errors)
+    flat = parse_model("0", tuple(variables))
+    return FitRequest(flat, data, loss=loss, rescale_errors=rescale_errors)

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import curvewright
+from curvewright.analysis.suggestions import suggest
+from curvewright.errors import Cancelled
+from curvewright.fitting.observations import observe
+from curvewright.fitting.request import FitRequest
+from curvewright.models import catalogue
+from curvewright.models.model import parse_model
+
+
+def noisy(name, points=120, seed=0):
+    x, y = catalogue.find(name).thumbnail(points)
+    sigma = 0.02 * np.ptp(y)
+    return x, y + sigma * np.random.default_rng(seed).normal(size=points), sigma
+
+
+def names(suggestion):
+    return {suggestion.name, *(each.name for each in suggestion.equivalents)}
+
+
+@pytest.mark.parametrize("name", ["damped-sine", "fano", "broken-line"])
+def test_the_true_model_is_first_with_the_textbook_aicc(name):
+    x, y, sigma = noisy(name)
+    found = curvewright.suggest(x, y, sigma)
+    best, k = found[0], len(found[0].result.values)
+    assert name in names(best)
+    assert best.aicc == pytest.approx(best.result.chi2 + 2 * k * len(x) / (len(x) - k - 1))
+    order = [(not each.is_ranked, each.aicc) for each in found]
+    assert order == sorted(order)
+    assert not any(each.is_ranked and each.result.failed for each in found)
+
+
+def test_models_with_one_curve_appear_once_and_a_saved_one_joins_them():
+    catalogue.save("Cooling", parse_model("T0 + D*2^(-x/half)"), {}, (0, 10))
+    found = curvewright.suggest(*noisy("exponential-decay")[:2])
+    (group,) = (names(each) for each in found if "cooling" in names(each))
+    assert group == {"exponential-decay", "saturation", "cooling"}
+    listed = [name for each in found for name in names(each)]
+    assert len(listed) == len(set(listed))
+
+
+def test_noise_is_a_constant_and_exact_data_get_the_simplest_model():
+    x = np.linspace(1, 10, 60)
+    flat = curvewright.suggest(x, 5 + np.random.default_rng(1).normal(size=60))
+    assert len(flat[0].result.values) <= 2
+    assert curvewright.suggest(x, 2 * x + 1)[0].name == "line"
+
+
+def test_counts_are_ranked_by_their_own_likelihood():
+    x = np.linspace(0, 10, 80)
+    counts = np.random.default_rng(2).poisson(30 * np.exp(-x / 1.5))
+    best = curvewright.suggest(x, counts, noise="poisson")[0]
+    alone = curvewright.fit(best.name, x, counts, noise="poisson")
+    assert best.result.noise == "poisson"
+    assert best.result.chi2 == pytest.approx(alone.chi2)
+
+
+def test_many_points_are_screened_first_and_ranked_on_all_of_them():
+    x, y, _ = noisy("gaussian-on-slope", 30_000)
+    rankings = list(suggest(FitRequest(parse_model("0"), observe([x], y))))
+    assert rankings[0].provisional
+    assert all(not each.suggestions[0].result.failed for each in rankings)
+    last = rankings[-1]
+    assert (last.provisional, last.tried) == (False, last.total)
+    assert last.suggestions[0].name == "gaussian-on-slope"
+    assert {each.result.points for each in last.suggestions} == {30_000}
+
+
+def test_it_stops_on_request_and_refuses_too_few_points():
+    x, y, _ = noisy("line")
+    with pytest.raises(Cancelled):
+        list(suggest(FitRequest(parse_model("0"), observe([x], y)), lambda: True))
+    with pytest.raises(curvewright.InputError, match="at least 4 points"):
+        curvewright.suggest([1, 2, 3], [1, 2, 4])

@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from curvewright.document import plot_edits, project
+from curvewright.export.scene.content import finished_content
+from tests.gui.user import LEFT
+
+
+@pytest.fixture
+def decay(user, tmp_path):
+    t = np.linspace(0, 10, 80)
+    y = 2 * np.exp(-t / 2) + 0.3 + np.random.default_rng(0).normal(0, 0.02, 80)
+    user.drop_table(tmp_path, t=t, y=y, sigma=np.full(80, 0.02))
+    return user
+
+
+def click_card(user, name, *, pin=False):
+    suggestions = user.window.tools.suggestions
+    row = [each.name for each in suggestions.ranking.suggestions].index(name)
+    strip = suggestions.view.strip
+    strip.scrollToItem(strip.item(row))
+    place = (
+        strip.pin_centre(row).toPoint() if pin else strip.visualItemRect(strip.item(row)).center()
+    )
+    QTest.mouseClick(strip.viewport(), LEFT, pos=place)
+    user.wait()
+
+
+def cells(view):
+    items = map(view.table.topLevelItem, range(view.table.topLevelItemCount()))
+    return [[item.text(column).strip() for column in range(6)] for item in items]
+
+
+def drawn(user):
+    return [each.name for each in user.window.plot.painter.picture.main.thin_curves]
+
+
+def test_two_clicks_from_a_file_to_a_fitted_model(decay):
+    decay.accept("Suggest a model")
+    strip = decay.window.tools.suggestions.view.strip
+    assert strip.cards[0].title == "1. Exponential decay"
+    assert "same curve as Exponential approach" in strip.cards[0].tip
+    click_card(decay, "exponential-decay")
+    assert decay.result.values["tau"] == pytest.approx(2, abs=0.05)
+    assert strip.cards[0].in_use
+    decay.undo()
+    assert decay.dataset.model.formula == ""
+
+
+def test_the_list_follows_the_points_but_not_the_model(decay):
+    decay.click(decay.panel.suggest_button)
+    suggestions = decay.window.tools.suggestions
+    before = suggestions.ranking
+    decay.formula("a*x")
+    assert suggestions.ranking is before
+    decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 5.0)))
+    decay.wait()
+    assert {each.result.points for each in suggestions.ranking.suggestions} == {40}
+
+
+def test_it_can_be_stopped_and_says_why_it_cannot_start(user, tmp_path):
+    user.drop_table(tmp_path, x=[1, 2, 3], y=[2, 4, 7])
+    user.accept("Suggest a model")
+    view = user.window.tools.suggestions.view
+    assert "at least 4 points" in view.status.text()
+    user.window.store.reset(type(user.window.store.document)())
+    user.example("Straight line")
+    user.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (-1e9, 5.0)))
+    user.click(view.run_button)
+    assert view.status.text().startswith("Stopped")
+    user.click(view.run_button)
+    assert view.strip.cards
+
+
+def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
+    decay.accept("Suggest a model")
+    click_card(decay, "exponential-decay")
+    click_card(decay, "stretched-exponential", pin=True)
+    assert drawn(decay) == ["Stretched exponential"]
+    assert len(finished_content(decay.dataset).pins) == 1
+    decay.click(decay.window.tools.suggestions.view.compare_button)
+    view = decay.window.tools.comparison.view
+    stretched, plain = cells(view)
+    assert stretched[5].startswith("Against 2: p = 0.")
+    assert plain[3].endswith("★")
+
+    project.save_project(tmp_path / "pins.cwproj", decay.window.store.document)
+    decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 5.0)))
+    decay.wait()
+    assert cells(view)[0][3:] == ["", "", "Out of date"]
+    assert drawn(decay) == []
+    decay.click(view.refit_button)
+    assert cells(view)[0][2] == "36"
+
+    decay.window.store.reset(project.load_project(tmp_path / "pins.cwproj"))
+    decay.wait()
+    assert cells(view) == [stretched, plain]
+    QTest.mouseClick(
+        view.table.viewport(),
+        LEFT,
+        pos=view.table.visualItemRect(view.table.topLevelItem(0)).center(),
+    )
+    decay.click(view.use_button)
+    assert decay.result is decay.dataset.pins[0].record.result
+    decay.click(view.pin_button)
+    assert decay.dataset.pins == ()
+
+
+def test_a_locked_parameter_is_tested_against_the_free_one(decay):
+    decay.pick("exponential decay")
+    decay.menu("Model", "Pin This Fit")
+    decay.set_guess(c=0.25)
+    decay.click(decay.rows["c"].lock)
+    free, locked = cells(decay.window.tools.comparison.view)
+    assert locked[0] == "2. Exponential decay, c = 0.25"
+    assert free[5] == "Against 2: p < 0.001"
+
+
+def test_the_keys_choose_and_pin(decay):
+    decay.press(Qt.Key.Key_G)
+    strip = decay.window.tools.suggestions.view.strip
+    strip.setCurrentRow(0)
+    for key in (Qt.Key.Key_Space, Qt.Key.Key_Right, Qt.Key.Key_Return):
+        QTest.keyClick(strip, key)
+    decay.wait()
+    assert [(card.pinned, card.in_use) for card in strip.cards[:2]] == [
+        (True, False),
+        (False, True),
+    ]
