@@ -44,6 +44,11 @@ class Study:
         return problem_behind(self.request, self.result, self._cancelled)
 
     @cached_property
+    def cost(self) -> Cost:
+        """Of this data set's points. A share of a global fit has one too, but no ``problem``."""
+        return problem_behind(self.request, replace(self.result, joint=None), self._cancelled).cost
+
+    @cached_property
     def best(self) -> Floats:
         return self.problem.point(self.result.values)
 

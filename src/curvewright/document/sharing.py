@@ -82,7 +82,7 @@ def _following(member: Dataset, leader: Dataset) -> Dataset:
 
 
 def with_shared(document: Document, name: str, is_shared: bool) -> Document:
-    """The first tick brings in the data sets that are like the active one. Raises ``InputError``."""
+    """The first tick brings in those that are like the active one. Raises ``InputError``."""
     leader = document.dataset
     if leader.sharing is None and (others := members_of(document)):
         first = document.datasets[others[0]]

@@ -49,7 +49,7 @@ def _numbers_in(name: str) -> list[_Found]:
             label = ""
         is_apart = bool(gap) or match.start("sign") == 0 or stem[match.start("sign") - 1] in "/\\"
         is_minus = match["sign"] == "−" or (match["sign"] == "-" and is_apart)
-        dash = match["sign"] == "-" and not is_apart
+        dash = match["sign"] == "-" and (not is_apart or gap.endswith("-"))
         if not gap and not match["sign"] and (word := _MINUS_WORD.search(label)):
             is_word = word[0] != "m" or len(label) <= 2
             label, dash = (label[: word.start()], True) if is_word else (label, False)
@@ -87,7 +87,7 @@ def _column(group: dict[int, _Found], count: int) -> Column:
     values = np.full(count, math.nan)
     for row, each in group.items():
         value = float(f"{each.value * (conversion(each.unit, unit) or 1):.15g}")
-        values[row] = -value if each.dash and dash_is_minus else value
+        values[row] = -abs(value) if each.dash and dash_is_minus else value
     # Before a quantity, a long word is the sample's name and not the quantity's.
     is_name = label and 2 * uses > len(group) and (not unit or len(label) <= 4)
     return Column(label if is_name else _SYMBOLS.get(unit, "x"), values, unit)
