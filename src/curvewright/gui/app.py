@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from curvewright.export.mathtext import render_formula
+from curvewright.gui.application import Application
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.main_window import MainWindow
 from curvewright.version import __version__
@@ -47,13 +48,15 @@ def main(arguments: Sequence[str]) -> int:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     # Ctrl+C in the terminal ends the program, and is no fault to report.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    application = QApplication.instance() or QApplication(["curvewright"])
+    application = QApplication.instance() or Application()
     QApplication.setApplicationName("Curvewright")
     QApplication.setApplicationVersion(__version__)
     window = MainWindow()
     QApplication.setWindowIcon(window.windowIcon())
     sys.excepthook = window.faults.report
     _collect_on_this_thread(window)
+    if isinstance(application, Application):
+        application.files_opened.connect(window.files.open_paths)
     window.show()
 
     def settle_in() -> None:

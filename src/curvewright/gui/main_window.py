@@ -20,6 +20,7 @@ from curvewright.gui.controllers.export import ExportController
 from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import FormulaController
+from curvewright.gui.controllers.help import HelpController
 from curvewright.gui.controllers.method import MethodController
 from curvewright.gui.controllers.model_tools import ModelTools
 from curvewright.gui.controllers.parameters import ParametersController
@@ -103,6 +104,7 @@ class MainWindow(QMainWindow):
         self.analyses = AnalysesController(store, fit, self.workspace, self)
         self.tools = ModelTools(store, fit, self.plot, self.workspace, self)
         self.datasets = DatasetsController(store, self.files, self.workspace, self)
+        self.help = HelpController(self)
         self._typing = UnfinishedTyping(panel, self.data_panel)
         self.faults = FaultReporter(self.notice, self)
 
@@ -132,6 +134,7 @@ class MainWindow(QMainWindow):
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
         self.verdict.suggestions_wanted.connect(self.tools.suggest_action.trigger)
         self.verdict.formula_wanted.connect(self.formula.edit_action.trigger)
+        self.banner.help_button.clicked.connect(self.help.verdicts_action.trigger)
         self.formula.reveal_wanted.connect(self._reveal_model)
         self.catalogue.reveal_wanted.connect(self._reveal_model)
         self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
@@ -162,6 +165,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self._remember()
+        self.help.close()
         self.hide()
         self.shut_down()
 

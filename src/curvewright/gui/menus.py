@@ -16,11 +16,6 @@ if TYPE_CHECKING:
     from curvewright.gui.main_window import MainWindow
 
 _ABOUT = f"Curvewright {__version__}: curve fitting with no starting values, and a plain verdict."
-_FORMULAS = (
-    "Write a formula as on paper: A exp(-x/tau) + c, or y = a sin(2 pi f t + φ). The variable is "
-    "x, t or the X column's name, and every other name is a parameter. ^ is a power, and log and "
-    "ln are both natural. A model's name, such as gaussian or poly7, will do too."
-)
 
 
 def _fill(menu: QMenu, *sections: Sequence[QAction]) -> QMenu:
@@ -86,8 +81,8 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
     view = _fill(add("&View"), window.plot.view_actions, [*docks, reset])
     _fill(view.addMenu("&Appearance"), list(window.appearance.actions.values()))
     _fill(add("E&xamples"), _examples(window))
-    help_menu = add("&Help")
-    help_menu.addAction("Writing &Formulas", partial(window.notice.show_message, _FORMULAS))
+    help_menu = _fill(add("&Help"), window.help.actions)
+    help_menu.addSeparator()
     help_menu.addAction("&About Curvewright", partial(window.notice.show_message, _ABOUT))
     return [data, model, analysis]
 

@@ -46,7 +46,8 @@ class VerdictController(QObject):
             stop = Offer("Stop", fit.stop_action.trigger)
             self._banner.show_lines([Line(f"Fitting… (solver: {solver})", Tone.WAITING, (stop,))])
         elif not fit.running:
-            self._banner.show_lines(list(self._lines()))
+            in_doubt = fit.result is not None and bool(fit.result.failed or fit.result.findings)
+            self._banner.show_lines(list(self._lines()), in_doubt=in_doubt)
 
     def _lines(self) -> Iterator[Line]:
         dataset, fit = self._store.dataset, self._fit

@@ -8,6 +8,7 @@ from PySide6.QtGui import QFont, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from curvewright.fitting.result import FitResult, Status
+from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Notice, Offer, Tone, paint_card
 
 _UNFOLDED = 3
@@ -40,12 +41,17 @@ class VerdictBanner(QWidget):
         self.more_button.setCheckable(True)
         self.more_button.toggled.connect(self._redraw)
         self._column.addWidget(self.more_button, alignment=Qt.AlignmentFlag.AlignHCenter)
+        self.help_button = QToolButton(self, autoRaise=True, icon=icon("help", "muted"))
+        self.help_button.setToolTip("What each verdict means, and what to do about it")
+        self.help_button.setAccessibleName("Explain the verdict")
+        self.help_button.hide()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[Line], *, in_doubt: bool = False) -> None:
         """The first line is the verdict, and gives the banner its colour."""
         self.lines = lines
         self._redraw()
+        self.help_button.setVisible(in_doubt)
 
     def set_waiting(self, waiting: bool) -> None:
         for notice in self.notices:
@@ -80,5 +86,7 @@ class VerdictBanner(QWidget):
             # Room for two lines, so that the plot stays put from one verdict to the next.
             notice.label.setMinimumHeight(2 * notice.label.fontMetrics().lineSpacing())
             notice.set_padding(4, 4)
+            if (row := notice.layout()) is not None:
+                row.addWidget(self.help_button)
         self._column.insertWidget(len(self.notices), notice)
         self.notices.append(notice)
