@@ -5,6 +5,7 @@ Run as a module, it installs them where it may, and otherwise prints the command
 
 import ctypes
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -57,51 +58,71 @@ def _platform() -> str:
     return os.environ.get("QT_QPA_PLATFORM") or default
 
 
-def missing_libraries() -> list[Library]:
+def missing_libraries(platform: str | None = None) -> list[Library]:
+    """``platform`` is one of Qt's, by default the one that the window would use."""
     if sys.platform != "linux":
         return []
-    needed = _ALWAYS + _X11 if _platform().startswith("xcb") else _ALWAYS
+    needed = _ALWAYS + _X11 if (platform or _platform()).startswith("xcb") else _ALWAYS
     return [library for library in needed if not _loads(library)]
 
 
 def install_commands(missing: list[Library]) -> list[list[str]]:
-    """What to run as root. Empty where the package manager is not one that we know."""
+    """What to run as root. Empty where the package manager is not one that we know.
+
+    A system without these libraries may have no font either, and Qt would then draw no text.
+    """
     if shutil.which("apt-get"):
-        packages = [library.debian for library in missing]
-        return [["apt-get", "update"], ["apt-get", "install", "-y", *packages, "fonts-dejavu-core"]]
+        packages = [*(library.debian for library in missing), "fonts-dejavu-core"]
+        return [["apt-get", "update"], ["apt-get", "install", "-y", *packages]]
     for manager in ("dnf", "zypper"):
         if shutil.which(manager):
-            return [[manager, "install", "-y", *(f"{each.soname}()(64bit)" for each in missing)]]
+            wanted = [f"{library.soname}()(64bit)" for library in missing]
+            return [[manager, "install", "-y", *wanted, "font(dejavusans)"]]
     if shutil.which("pacman"):
-        packages = sorted({library.arch for library in missing})
+        packages = [*sorted({library.arch for library in missing}), "ttf-dejavu"]
         return [["pacman", "-S", "--needed", "--noconfirm", *packages]]
     return []
+
+
+def _advice(missing: list[Library]) -> str:
+    names = ", ".join(library.soname for library in missing)
+    prefix = [] if os.geteuid() == 0 else ["sudo"]
+    steps = " && ".join(shlex.join(prefix + command) for command in install_commands(missing))
+    remedy = f"with:\n\n    {steps}\n" if steps else "with your system's package manager."
+    return (
+        f"Curvewright's window needs system libraries that are missing: {names}.\n"
+        f"Install them {remedy}"
+    )
 
 
 def obstacle() -> str | None:
     """Why the window cannot open on this system and what to do about it, or None."""
     if missing := missing_libraries():
-        names = ", ".join(library.soname for library in missing)
-        steps = [
-            "sudo " + " ".join(f"'{word}'" if "(" in word else word for word in command)
-            for command in install_commands(missing)
-        ]
-        advice = f"Install them with:\n\n    {' && '.join(steps)}\n" if steps else ""
-        return f"Curvewright's window needs system libraries that are missing: {names}.\n{advice}"
+        return _advice(missing)
     if sys.platform == "linux" and _platform() == "xcb" and not os.environ.get("DISPLAY"):
         return "There is no display to open the window on. `curvewright fit` works without one."
     return None
 
 
+def provide(platform: str | None = None) -> str | None:
+    """Installs what is missing if that takes no password. Returns what is left for the user."""
+    if not (missing := missing_libraries(platform)):
+        return None
+    # `sudo -n` fails instead of asking, so nobody meets an unexplained password prompt.
+    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if not prefix or (shutil.which("sudo") and _succeeds([*prefix, "true"])):
+        environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+        for command in install_commands(missing):
+            subprocess.run(prefix + command, env=environment, stdout=sys.stderr, check=False)
+    return _advice(left) if (left := missing_libraries(platform)) else None
+
+
+def _succeeds(command: list[str]) -> bool:
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
 def main() -> int:
-    if missing := missing_libraries():
-        # `sudo -n` fails instead of asking, so nobody meets an unexplained password prompt.
-        prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
-        if not prefix or shutil.which("sudo"):
-            environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
-            for command in install_commands(missing):
-                subprocess.run(prefix + command, env=environment, stdout=sys.stderr, check=False)
-    if message := obstacle():
+    if message := provide() or obstacle():
         print(message, file=sys.stderr)
         return 1
     return 0
