@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -39,3 +39,28 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         kept = " The earlier file is unchanged." if target.is_file() else ""
         reason = error.strerror or str(error)
         raise InputError(f"{path} could not be written: {reason}.{kept}") from error
+
+
+def format_of(path: Path, formats: Collection[str]) -> str:
+    """The suffix, without its dot. Raises ``InputError`` unless it is one of the formats."""
+    if (suffix := path.suffix.lower().removeprefix(".")) not in formats:
+        *first, last = (f".{each}" for each in formats)
+        endings = f"{', '.join(first)} or {last}" if first else last
+        raise InputError(f"{path.name} was not saved: its name must end in {endings}.")
+    return suffix
+
+
+def check_target(path: Path, sources: Iterable[str | Path]) -> None:
+    """Raises ``InputError`` if writing there would destroy a source, under any of its names."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path raises on a name that is too long)
+        raise InputError(f"{path} is a folder. Name a file.")
+    for source in filter(None, sources):
+        if os.path.exists(path) and os.path.exists(source) and path.samefile(source):  # noqa: PTH110
+            raise InputError(f"{path} was not saved, as that would overwrite the data file.")
+
+
+def save_bytes(path: Path, content: bytes, sources: Iterable[str | Path]) -> None:
+    """Raises ``InputError``."""
+    check_target(path, sources)
+    with replacing(path) as file:
+        file.write(content)

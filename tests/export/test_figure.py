@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from curvewright.document import plot_edits
+from curvewright.document.pages import PageSetup
 from curvewright.document.state import Dataset, FigureSetup
 from curvewright.errors import InputError
+from curvewright.export import paper
 from curvewright.export.figure import figure_bytes, save_figure
 from curvewright.export.mathtext import render_formula
 from curvewright.export.page import Page
@@ -97,7 +99,8 @@ def test_an_svg_needs_no_font_for_its_brackets():
 @pytest.mark.parametrize("dataset", [line, diverged, *(lambda n=n: peaks(n, n) for n in (1, 2, 4))])
 def test_the_box_hides_nothing(dataset):
     dataset = dataset()
-    page = Page(dataset, finished_content(dataset))
+    with paper.drawing([], PageSetup()):
+        page = Page(dataset, finished_content(dataset), PageSetup())
     page.figure.draw_without_rendering()
     box = page.box.get_window_extent()
     for axes in page.panes:

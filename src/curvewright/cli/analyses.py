@@ -22,6 +22,7 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_reports as reports
 from curvewright.export.analysis_reports import Report
+from curvewright.files import check_target
 from curvewright.fitting.result import FitResult
 from curvewright.models.tokens import identifier
 
@@ -84,12 +85,14 @@ def run(
         else:
             data[key] = report.data or None
         if options.analysis_plots and report.chart:
-            from curvewright.export.chart_figure import save_chart
+            from curvewright.export.figure import save_chart
 
             number = f"-{len(data[key])}" if isinstance(data[key], list) and data[key][1:] else ""
             output = f"-{identifier(dataset.columns(Role.Y)[0].name)}" * (len(options.y) > 1)
             path = options.analysis_plots
-            save_chart(report.chart, path.with_stem(f"{path.stem}{output}-{key}{number}"))
+            path = path.with_stem(f"{path.stem}{output}-{key}{number}")
+            check_target(path, [options.file, options.covariance])
+            save_chart(replace(report.chart, alarm=result.message * result.failed), path, dataset)
     return lines, data
 
 

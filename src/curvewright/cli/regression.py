@@ -103,15 +103,15 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace) -> None:
     if not (options.degree_plot or options.coefficient_plot):
         return
-    from curvewright.export.chart_figure import save_chart
+    from curvewright.export.figure import save_chart
     from curvewright.export.regression_charts import coefficient_chart, degree_chart
 
     if dataset.columns(Role.FURTHER_Y):
         raise InputError("--degree-plot and --coefficient-plot are for one Y column at a time.")
     if options.degree_plot:
-        save_chart(degree_chart(_scan(dataset, options)), options.degree_plot)
+        save_chart(degree_chart(_scan(dataset, options)), options.degree_plot, dataset)
     if options.coefficient_plot:
         request, unit = request_of(dataset), dataset.columns(Role.Y)[0].unit
         path = result.path or (penalty_path(request) if result.penalty else None)
         chart = coefficient_chart(result, importance_of(request, result), path, unit)
-        save_chart(chart, options.coefficient_plot)
+        save_chart(chart, options.coefficient_plot, dataset)

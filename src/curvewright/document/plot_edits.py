@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.arrays import Indices, read_only
+from curvewright.document.pages import PageSetup, page_for
 from curvewright.document.state import Dataset, FigureSetup
 
 
@@ -33,3 +34,9 @@ def set_fit_range(dataset: Dataset, ends: tuple[float, float] | None) -> Dataset
 
 def set_figure(dataset: Dataset, figure: FigureSetup) -> Dataset:
     return dataset if figure == dataset.figure else replace(dataset, figure=figure)
+
+
+def set_page(dataset: Dataset, name: str, setup: PageSetup) -> Dataset:
+    if setup == page_for(dataset.pages, name):
+        return dataset
+    return replace(dataset, pages={**dataset.pages, name: setup})

@@ -11,6 +11,7 @@ from curvewright.analysis.simulation import NoiseSetup
 from curvewright.arrays import Floats, Mask
 from curvewright.data.options import ReadOptions
 from curvewright.data.table import Column, Role, Table
+from curvewright.document.pages import PageSetup
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE
 from curvewright.fitting.result import FitResult
 from curvewright.models.model import Model
@@ -222,6 +223,8 @@ class Dataset:
     truth: Truth | None = None
     pins: tuple[Pin, ...] = ()
     sharing: Sharing | None = None
+    pages: Mapping[str, PageSetup] = field(default_factory=dict)
+    """How each plot is exported, by its name: see ``pages.page_for``."""
 
     @property
     def shared(self) -> tuple[str, ...]:

@@ -142,6 +142,8 @@ class Chart:
     panels: Sequence[Panel]
     caption: str = ""
     """Set under an exported figure."""
+    alarm: str = ""
+    """The verdict on a failed fit behind it, which no export leaves out."""
 
     @property
     def key(self) -> dict[str, Layer]:

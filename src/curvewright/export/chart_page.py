@@ -1,25 +1,25 @@
-"""Draws a chart with matplotlib. Call it under ``mathtext.LOCK``."""
+"""Draws a chart with matplotlib. Call it within ``paper.drawing``."""
 
 import math
-import textwrap
 import warnings
-from io import BytesIO
 from typing import Any
 
 import numpy as np
-from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
+from matplotlib.transforms import Bbox, offset_copy
 
+from curvewright.document.pages import PageSetup, Part
+from curvewright.errors import InputError
 from curvewright.export import chart_layout as layout
-from curvewright.export import lettering
-from curvewright.export.chart import Chart, Note, Panel, Shape
-from curvewright.export.page import METADATA, SETTINGS
-from curvewright.export.pane_drawing import COLOURS
+from curvewright.export import lettering, paper
+from curvewright.export.chart import Chart, Panel, Shape
+from curvewright.export.pane_drawing import ALARM, COLOURS, INK
 
 _MARKERS = {
     Shape.DOT: "o",
@@ -29,58 +29,83 @@ _MARKERS = {
     Shape.DIAMOND: "D",
     Shape.SQUARE: "s",
 }
-# Lengths are in points.
+# Lengths are in points, for the usual size of lettering.
 _PIXEL = 0.62
-_LETTER = 4.6
+_MARGIN = 3.0
+_AXIS_ROOM = 45.0
+_NARROWEST_PANEL = 125.0
+_LOWEST_PANEL = 105.0
 
 
-def render(chart: Chart, file_format: str, dpi: float) -> bytes:
-    texts = [chart.caption, *chart.key]
-    for panel in chart.panels:
-        texts += [panel.title, panel.x.title, panel.y.title, *panel.x.names, *panel.y.names]
-        texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
-    with style.context(["default", SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        with style.context({"font.family": [*lettering.families_for(texts), "sans-serif"]}):
-            file = BytesIO()
-            _page(chart).savefig(
-                file,
-                format=file_format,
-                dpi=dpi,
-                bbox_inches="tight",
-                pad_inches=0.06,
-                metadata=METADATA[file_format],
-            )
-        return file.getvalue()
-
-
-def _page(chart: Chart) -> Figure:
-    count = max(len(chart.panels), 1)
-    columns = 2 if count == 4 else min(count, 3)
-    rows = math.ceil(count / columns)
-    width, height = (420.0, 290.0) if count == 1 else (500.0 / columns, 100 + 200.0 / columns)
-    figure = Figure(figsize=(columns * width / 72, rows * height / 72), layout="constrained")
+def sheet_of(chart: Chart, setup: PageSetup) -> paper.Sheet:
+    """The figure grows beyond its height if its panels could not be read at that."""
+    zoom, width, count = paper.zoom_of(setup), setup.width * paper.MM, max(len(chart.panels), 1)
+    if width < 0.8 * _NARROWEST_PANEL * zoom:
+        raise InputError(paper.TOO_SMALL)
+    most = max(int(width / (_NARROWEST_PANEL * zoom)), 1)
+    rows = math.ceil(count / min(most, 2 if count == 4 else 3 if count < 10 else 5))
+    columns = math.ceil(count / rows)
+    figure = Figure(figsize=(width / 72, 1), dpi=paper.MEASURING_DPI)
+    above, below = _words(figure, chart, setup)
+    across = width / columns
+    up = 0.68 * width if count == 1 else min(0.45 * across + 80 * zoom, 620 * zoom / rows)
+    up = (setup.height * paper.MM - above - below) / rows if setup.height else up
+    up = max(up, _LOWEST_PANEL * zoom)
+    figure.set_size_inches(width / 72, rows * up / 72)
     for index, panel in enumerate(chart.panels):
-        _draw_panel(figure.add_subplot(rows, columns, index + 1), panel, width - 45, height - 45)
-    letters = round(columns * width / _LETTER)
-    if key := chart.key:
-        names = [lettering.plain(label) for label in key]
-        fits = max(letters // (max(map(len, names)) + 6), 1)
-        figure.legend(
-            [_artist(layout.key_mark(layer)) for layer in key.values()],
-            names,
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=len(key) if sum(len(name) + 6 for name in names) < letters else fits,
-            frameon=False,
-            borderaxespad=0,
-        )
-    caption = textwrap.fill(lettering.plain(chart.caption), letters)
-    figure.text(0.01, -4 / (rows * height), caption, va="top")
-    return figure
+        room = across / zoom - _AXIS_ROOM, up / zoom - _AXIS_ROOM
+        _draw_panel(figure.add_subplot(rows, columns, index + 1), panel, setup, *room)
+    pad = _MARGIN * zoom / 72
+    for key in figure.legends:
+        key.set_in_layout(False)
+    with warnings.catch_warnings():
+        # Labels too long for their panel stay where they are.
+        warnings.filterwarnings("ignore", "constrained_layout not applied")
+        ConstrainedLayoutEngine(w_pad=pad, h_pad=pad).execute(figure)
+    paper.thicken(figure, zoom)
+    return paper.Sheet(figure, Bbox.from_extents(0, -below, width, rows * up + above))
 
 
-def _draw_panel(axes: Axes, panel: Panel, width: float, height: float) -> None:
+def _words(figure: Figure, chart: Chart, setup: PageSetup) -> tuple[float, float]:
+    """They hang off the figure's top and foot. Gives how far."""
+    zoom, ruler = paper.zoom_of(setup), paper.Ruler(figure)
+    margin = _MARGIN * zoom
+    width = setup.width * paper.MM - 2 * margin
+    reach = {True: 0.0, False: 0.0}
+    if chart.key and Part.KEY not in setup.hidden:
+        entries = {
+            lettering.plain(name): _artist(layout.key_mark(each))
+            for name, each in chart.key.items()
+        }
+        key = ruler.key(entries, width, loc="lower center", bbox_to_anchor=(0.5, 1))
+        reach[True] = ruler.extent(key).height + margin
+    caption = "" if Part.CAPTION in setup.hidden else chart.caption
+    for text, is_above, size, weight, colour in (
+        (setup.title, True, 10.5, "bold", INK),
+        (chart.alarm, False, 8, "bold", ALARM),
+        (caption, False, 8, "normal", INK),
+    ):
+        if text.strip():
+            shift = reach[True] if is_above else -reach[False] - margin / 2
+            words = figure.text(
+                0.5 * is_above,
+                is_above,
+                ruler.wrap(text, width, size * zoom, weight=weight, most=3 if is_above else 30),
+                size=size * zoom,
+                weight=weight,
+                color=colour,
+                ha="center" if is_above else "left",
+                va="bottom" if is_above else "top",
+                transform=offset_copy(
+                    figure.transFigure, figure, margin * (not is_above), shift, "points"
+                ),
+            )
+            reach[is_above] += ruler.extent(words).height + 1.5 * margin
+    return reach[True], reach[False]
+
+
+def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height: float) -> None:
+    """The two lengths are those that the panel would have with the usual size of lettering."""
     frame = layout.frame_of(panel)
     for order, mark in enumerate(layout.marks_of(panel, frame)):
         colour, depth = COLOURS[mark.ink], 1 + order / 1000
@@ -102,11 +127,14 @@ def _draw_panel(axes: Axes, panel: Panel, width: float, height: float) -> None:
     for side, axis, found, length in sides:
         side.set_ticks(found.values, [lettering.plain(label) for label in found.labels])
         side.set_ticks(found.minor, minor=True)
-        side.set_label_text(textwrap.fill(lettering.plain(axis.title), round(length / 5)))
+        side.set_label_text(
+            "\n".join(lettering.wrapped(setup.worded(axis.title), length + 10, 10, most=3))
+        )
     if sum(len(name) + 2 for name in panel.x.names) * 5.5 > width:
         axes.tick_params(axis="x", labelrotation=90)
     axes.set(xlim=(0, 1), ylim=(0, 1))
-    axes.set_title(textwrap.fill(lettering.plain(panel.title), round(width / 4.4)), size=9)
+    title = "\n".join(lettering.wrapped(panel.title, width + 10, 9, most=3))
+    axes.set_title(title, size=setup.font_size)
 
 
 def _artist(mark: layout.Mark) -> Artist:

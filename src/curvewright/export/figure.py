@@ -1,43 +1,103 @@
-"""The figure of a data set and its fit, as PNG, SVG or PDF."""
+"""The figure of a data set and its fit, or any chart, as PNG, SVG or PDF."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from curvewright.document.pages import PageSetup, Part, page_for
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
+from curvewright.export.chart import Chart, Note
 from curvewright.export.mathtext import LOCK
 from curvewright.export.scene.content import finished_content
 from curvewright.export.scene.overlay import Overlay
-from curvewright.files import replacing
+from curvewright.files import format_of, save_bytes
+
+if TYPE_CHECKING:
+    from curvewright.export.paper import Sheet
 
 FORMATS = {"pdf": "PDF document", "png": "PNG image", "svg": "SVG drawing"}
-DPI = 300
 
 
-def format_of(path: Path) -> str:
-    """Raises ``InputError``."""
-    if (suffix := path.suffix.lower().removeprefix(".")) not in FORMATS:
-        raise InputError(f"{path.name} was not saved: its name must end in .pdf, .png or .svg.")
-    return suffix
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """A plot that can be set on any page."""
+
+    sheet: Callable[[PageSetup], "Sheet"]
+    """Call it within ``paper.drawing``."""
+    texts: list[str]
+    """All that it needs fonts for."""
+    titles: list[str]
+    """Those of its axes, which the user may reword."""
+    parts: tuple[Part, ...]
+    is_chart: bool
+
+    def render(self, file_format: str, setup: PageSetup, dpi: float | None = None) -> bytes:
+        """Safe on any thread. Raises ``InputError``."""
+        setup.check()
+        with LOCK:
+            from curvewright.export import paper
+
+            with paper.drawing(self.texts, setup):
+                return paper.written(self.sheet(setup), file_format, dpi or setup.dpi)
+
+    def save(self, path: Path, setup: PageSetup, sources: Iterable[str | Path] = ()) -> None:
+        """The format follows the suffix. Raises ``InputError``."""
+        save_bytes(path, self.render(format_of(path, FORMATS), setup), sources)
 
 
-def figure_bytes(dataset: Dataset, file_format: str, overlay: Overlay | None = None) -> bytes:
-    """A fit that is out of date is left out. Safe on any thread. Raises ``InputError``."""
+def chart_drawing(chart: Chart) -> Drawing:
+    def sheet(setup: PageSetup) -> "Sheet":
+        from curvewright.export.chart_page import sheet_of
+
+        return sheet_of(chart, setup)
+
+    titles = [each for p in chart.panels for each in (p.x.title, p.y.title) if each]
+    texts = [chart.caption, chart.alarm, *chart.key, *titles]
+    for panel in chart.panels:
+        texts += [panel.title, *panel.x.names, *panel.y.names]
+        texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
+    parts = (Part.KEY,) * bool(chart.key) + (Part.CAPTION,) * bool(chart.caption)
+    return Drawing(sheet, texts, list(dict.fromkeys(titles)), parts, is_chart=True)
+
+
+def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
+    """A fit that is out of date is left out. Raises ``InputError``."""
+    from curvewright.export import overview
+
     content = replace(finished_content(dataset), overlay=overlay)
     if not len(content.points):
         raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
-    with LOCK:
-        from curvewright.export import chart_page, overview
-        from curvewright.export.page import render
+    if overview.view_of(dataset) != overview.POINTS:
+        return chart_drawing(overview.overview_chart(dataset))
 
-        if overview.view_of(dataset) != overview.POINTS:
-            return chart_page.render(overview.overview_chart(dataset), file_format, DPI)
+    def sheet(setup: PageSetup) -> "Sheet":
+        from curvewright.export.page import Page
 
-        return render(dataset, content, file_format, DPI)
+        return Page(dataset, content, setup).sheet
+
+    titles = [content.x_title, content.y_title]
+    titles += [content.residual_title] * (content.compared is not None)
+    texts = [*titles, dataset.model.formula, *(column.unit for column in dataset.table.columns)]
+    texts += [each.unit or "" for each in dataset.model.parameters.values()]
+    texts += [each.name + each.unit for each in dataset.analyses.derived]
+    texts += [pin.title for pin in dataset.pins]
+    texts += [name for _, name, _ in overlay.key] if overlay else []
+    texts += [dataset.record.result.message] if dataset.record else []
+    parts = (Part.KEY, Part.FORMULA, Part.VALUES, Part.QUALITY) if content.fit else (Part.KEY,)
+    return Drawing(sheet, texts, list(dict.fromkeys(titles)), parts, is_chart=False)
+
+
+def figure_bytes(dataset: Dataset, file_format: str, overlay: Overlay | None = None) -> bytes:
+    """As the data set's page is set up. Raises ``InputError``."""
+    return fit_drawing(dataset, overlay).render(file_format, page_for(dataset.pages))
 
 
 def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> None:
-    """The format follows the suffix. Raises ``InputError``."""
-    figure = figure_bytes(dataset, format_of(path), overlay)
-    with replacing(path) as file:
-        file.write(figure)
+    fit_drawing(dataset, overlay).save(path, page_for(dataset.pages), [dataset.source])
+
+
+def save_chart(chart: Chart, path: Path, dataset: Dataset) -> None:
+    """At the size of the data set's own figure."""
+    chart_drawing(chart).save(path, page_for(dataset.pages, path.stem), [dataset.source])

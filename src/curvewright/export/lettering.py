@@ -1,12 +1,12 @@
 """Text for a matplotlib figure: users' words stay words, in whatever script they are written."""
 
-import textwrap
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.offsetbox import TextArea
+from matplotlib.textpath import text_to_path
 
 FAMILY = "DejaVu Sans"
 """Ships with matplotlib, and covers Latin, Greek and Cyrillic."""
@@ -21,8 +21,42 @@ def words(text: str, **style: Any) -> TextArea:
     return TextArea(plain(text), textprops={"parse_math": False, **style})
 
 
-def paragraph(text: str, letters: int, **style: Any) -> list[TextArea]:
-    return [words(line, **style) for line in textwrap.wrap(text, letters)]
+def width_of(text: str, size: float, weight: str = "normal") -> float:
+    """In points, in the fonts that are in effect."""
+    return size * sum(_advance(each, weight, tuple(rcParams["font.family"])) for each in text)
+
+
+@cache
+def _advance(letter: str, weight: str, families: tuple[str, ...]) -> float:
+    """Of the font's size. Two bars give a space, which has no ink, something to lie between."""
+    font = font_manager.FontProperties(family=list(families), weight=weight, size=1)  # type: ignore[arg-type]
+    measure = text_to_path.get_text_width_height_descent
+    return measure(f"|{letter}|", font, False)[0] - measure("||", font, False)[0]
+
+
+def wrapped(
+    text: str, width: float, size: float, *, weight: str = "normal", most: int | None = None
+) -> list[str]:
+    """Broken at spaces, and within a word that is longer than a line."""
+    lines, line, used = [], "", 0.0
+    for letter in " ".join(plain(text).split()):
+        step = width_of(letter, size, weight)
+        if line and used + step > width and letter != " ":
+            done, space, rest = line.rpartition(" ")
+            lines.append(done if space else line)
+            line = rest if space else ""
+            used = width_of(line, size, weight)
+            if len(lines) == most:
+                return [*lines[:-1], f"{lines[-1][:-1]}…"]
+        line, used = line + letter, used + step
+    return [*lines, line]
+
+
+def paragraph(
+    text: str, width: float, size: float, most: int | None = None, **style: Any
+) -> list[TextArea]:
+    lines = wrapped(text, width, size, weight=style.get("weight", "normal"), most=most)
+    return [words(line, **style) for line in lines]
 
 
 def mathematics(latex: str) -> TextArea:
@@ -31,7 +65,7 @@ def mathematics(latex: str) -> TextArea:
 
 def has_letters_for(text: str) -> bool:
     """Whether the formula typesetter, which knows only the one family, can draw this."""
-    return not _missing(text, _main_font())
+    return not (_missing(text, _main_font()) or _missing(text, _main_font("oblique")))
 
 
 def families_for(texts: Iterable[str]) -> list[str]:
@@ -57,8 +91,8 @@ def families_for(texts: Iterable[str]) -> list[str]:
 
 
 @cache
-def _main_font() -> str:
-    return font_manager.findfont(font_manager.FontProperties(family=FAMILY))
+def _main_font(slant: Literal["normal", "oblique"] = "normal") -> str:
+    return font_manager.findfont(font_manager.FontProperties(family=FAMILY, style=slant))
 
 
 def _missing(text: str, font_path: str) -> set[str]:

@@ -23,5 +23,9 @@ def render_formula(latex: str, pixel_size: float) -> NDArray[np.uint8]:
         from matplotlib.font_manager import FontProperties
         from matplotlib.mathtext import MathTextParser
 
+        from curvewright.export.lettering import has_letters_for
+
+        if not has_letters_for(latex):
+            raise ValueError("The typesetter's font lacks a letter.")
         font = FontProperties(size=pixel_size, math_fontfamily=FONT_SET)
         return np.array(MathTextParser("agg").parse(f"${latex}$", 72, font).image, np.uint8)

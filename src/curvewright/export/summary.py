@@ -118,8 +118,7 @@ def caption_of(dataset: Dataset, result: FitResult) -> str:
     shown += [f"and {len(values) - len(shown)} more"] * (len(values) > len(shown))
     p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
     parts = [", ".join(shown), goodness_text(result) + p_value, held_out_text(result)]
-    verdict = f"{result.message} " * result.failed
-    return verdict + " ".join(f"{part}." for part in parts if part)
+    return " ".join(f"{part}." for part in parts if part)
 
 
 def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:

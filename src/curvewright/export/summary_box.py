@@ -1,8 +1,8 @@
 """The box that holds the formula and the fitted values, and the search for a place for it."""
 
 import math
-import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,6 +12,7 @@ from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Role
 from curvewright.document.analysis_edits import derived_of
 from curvewright.document.inputs import model_of, units_of
+from curvewright.document.pages import Part
 from curvewright.document.state import Dataset
 from curvewright.export import lettering
 from curvewright.export.peak_text import peak_rows
@@ -28,9 +29,8 @@ Measure = Callable[[Artist], tuple[float, float]]
 _MOST_PARAMETERS = 60
 _MOST_DERIVED = 12
 _MOST_FORMULA_LINES = 8
-_LETTER_WIDTH = 0.6
-"""Of the font's size, on average, with a little to spare."""
-_COLUMN_GAP = 14.0
+_COLUMN_GAP = 1.75
+"""This and the other gaps are in units of the font's size."""
 _CELL = 4.0
 _CLEARANCE = 8.0
 _ERROR_NOTES = {
@@ -44,9 +44,18 @@ class Summary:
     """Says which data set the values belong to, where the figure shows several."""
 
     def __init__(
-        self, dataset: Dataset, result: FitResult, measure: Measure, size: float, alarm: str
+        self,
+        dataset: Dataset,
+        result: FitResult,
+        measure: Measure,
+        size: float,
+        alarm: str,
+        hidden: Collection[Part],
+        widest: float,
     ) -> None:
         self._result, self._measure, self._size, self._alarm = result, measure, size, alarm
+        self._widest = widest
+        self._parts = {Part.FORMULA, Part.VALUES, Part.QUALITY}.difference(hidden)
         # The data set's own model has the columns' present names.
         self._model = model_of(dataset)
         self._units = units_of(dataset, self._model)
@@ -62,34 +71,52 @@ class Summary:
         short = y is not None and len(y.name) <= 5 and y.name.isidentifier()
         self._subject = y.name if y and short and lettering.has_letters_for(y.name) else "y"
 
+    @property
+    def has_content(self) -> bool:
+        return bool(self._parts) or self._result.failed
+
     def box(self, width: float, *, columns: bool) -> VPacker:
         """Wrapped to ``width`` points where it can be. ``columns`` sets the values side by side."""
-        result, letters = self._result, int(width / (_LETTER_WIDTH * self._size))
-        parts: list[Artist] = [lettering.words(self.title, weight="bold")] if self.title else []
+        result = self._result
+        parts = [self._paragraphs([self.title], width, weight="bold")] if self.title else []
         if result.failed:
-            style = {"color": self._alarm, "weight": "bold"}
-            parts.append(_stack(lettering.paragraph(result.message, int(letters * 0.9), **style)))
-        parts.append(_stack(self._formula(self._model, width, letters)))
-        if result.values:
+            parts.append(
+                self._paragraphs([result.message], width, color=self._alarm, weight="bold")
+            )
+        if Part.FORMULA in self._parts:
+            parts.append(self._stack(self._formula(self._model, width)))
+        if Part.VALUES in self._parts and result.values:
             parts.append(self._values(width if columns else 0))
-        if self._derived:
-            parts.append(_stack([lettering.words(line) for line in self._derived]))
-        if self._peaks:
+        if Part.VALUES in self._parts and self._derived and not result.failed:
+            parts.append(self._paragraphs(self._derived, max(width, 20 * self._size)))
+        if Part.VALUES in self._parts and self._peaks:
             parts.append(self._peak_table())
+        if Part.QUALITY in self._parts:
+            lines = self._quality()
+            if columns and lettering.width_of(joined := ". ".join(lines), self._size) < width:
+                lines = [joined]
+            parts.append(self._paragraphs(lines, max(width, 20 * self._size)))
+        return self._stack(parts, 0.62)
+
+    def _quality(self) -> list[str]:
+        result = self._result
         quality = [goodness_text(result)]
-        if result.p_value is not None:
-            p = result.p_value
-            quality[0] += ",  p < 0.001" if p < 1e-3 else f",  p = {p:#.2g}"
+        if (p := result.p_value) is not None:
+            quality[0] += ", p < 0.001" if p < 1e-3 else f", p = {p:#.2g}"
         if result.joint is not None:
-            quality += textwrap.wrap(sharing_text(result.joint), letters)
+            quality.append(sharing_text(result.joint).removesuffix("."))
         if not result.failed and result.error_source in _ERROR_NOTES:
             quality.append(_ERROR_NOTES[result.error_source])
-        quality += filter(None, [held_out_text(result)])
-        lines = [".  ".join(quality)] if columns else quality
-        parts.append(_stack([lettering.words(line) for line in lines]))
-        return _stack(parts, 5)
+        return [*quality, *filter(None, [held_out_text(result)])]
 
-    def _formula(self, model: Model, width: float, letters: int) -> Sequence[Artist]:
+    def _paragraphs(self, texts: Sequence[str], width: float, **style: Any) -> Artist:
+        each = (lettering.paragraph(text, width, self._size, **style) for text in texts)
+        return self._stack([line for lines in each for line in lines])
+
+    def _stack(self, parts: Sequence[Artist], gap: float = 0.31) -> VPacker:
+        return VPacker(0, gap * self._size, children=list(parts), align="left")
+
+    def _formula(self, model: Model, width: float) -> Sequence[Artist]:
         """Typeset and broken between terms, or as it was typed if that cannot be done."""
         terms = model_to_latex_terms(model, self._subject)
         if lettering.has_letters_for("".join(terms)) and len(terms) <= _MOST_PARAMETERS:
@@ -97,7 +124,7 @@ class Summary:
                 widths = [self._measure(lettering.mathematics(term))[0] for term in terms]
             except (ValueError, RecursionError):
                 widths = [math.inf]
-            if max(widths) <= max(width, 420):
+            if max(widths) <= max(width, self._widest):
                 lines, used = [terms[0]], widths[0]
                 for term, own in zip(terms[1:], widths[1:], strict=True):
                     if (used := used + own + self._size / 2) > width:
@@ -106,35 +133,42 @@ class Summary:
                     lines[-1] += f" {{}}{term}"
                 return [lettering.mathematics(line) for line in lines]
         typed = model.text if model.subject else f"{self._subject} = {model.text}"
-        longest = letters * _MOST_FORMULA_LINES
-        return lettering.paragraph(typed[:longest] + "…" * (len(typed) > longest), letters)
+        return lettering.paragraph(typed, width, self._size, _MOST_FORMULA_LINES)
 
     def _values(self, width: float) -> Artist:
         names = list(self._result.values)
         rows = [self._row(name) for name in names[:_MOST_PARAMETERS]]
         widths = [self._measure(label)[0] for label, _ in rows]
         lines: list[Artist] = [
-            HPacker(0, max(widths) - own + 3, children=list(row), align="baseline")
+            HPacker(0, max(widths) - own + 0.375 * self._size, children=list(row), align="baseline")
             for row, own in zip(rows, widths, strict=True)
         ]
         if len(names) > len(rows):
             lines.append(lettering.words(f"and {len(names) - len(rows)} more"))
         widest = max(self._measure(line)[0] for line in lines)
-        across = max(1, int((width + _COLUMN_GAP) / (widest + _COLUMN_GAP)))
+        gap = _COLUMN_GAP * self._size
+        across = max(1, int((width + gap) / (widest + gap)))
         down = math.ceil(len(lines) / across)
-        stacks = [_stack(lines[at : at + down]) for at in range(0, len(lines), down)]
-        return HPacker(0, _COLUMN_GAP, children=list(stacks), align="top")
+        stacks = [self._stack(lines[at : at + down]) for at in range(0, len(lines), down)]
+        return HPacker(0, gap, children=list(stacks), align="top")
 
     def _peak_table(self) -> Artist:
         rows = [list(map(lettering.words, row)) for row in self._peaks[: _MOST_PARAMETERS + 1]]
         own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
-        gaps = own.max(axis=0) - own + 0.7 * _COLUMN_GAP
+        if own.max(axis=0).sum() + 2 * own.shape[1] * self._size > self._widest:
+            (first, *titles), *peaks = self._peaks[: _MOST_PARAMETERS + 1]
+            named = (
+                f"{first} {number}: " + ", ".join(map(" ".join, zip(titles, cells, strict=True)))
+                for number, *cells in peaks
+            )
+            return self._paragraphs(list(named), self._widest)
+        gaps = own.max(axis=0) - own + 0.7 * _COLUMN_GAP * self._size
         lines: list[Artist] = []
         for row, spaces in zip(rows, gaps.tolist(), strict=True):
             spaced = [(cell, DrawingArea(gap, 0)) for cell, gap in zip(row, spaces, strict=True)]
             children: list[Artist] = [part for pair in spaced for part in pair]
             lines.append(HPacker(0, 0, children=children[:-1], align="baseline"))
-        return _stack(lines)
+        return self._stack(lines)
 
     def _row(self, name: str) -> tuple[Artist, Artist]:
         result = self._result
@@ -146,10 +180,6 @@ class Summary:
         typeset = lettering.has_letters_for(name)
         label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
         return label, lettering.words(f"= {text}")
-
-
-def _stack(parts: Sequence[Artist], gap: float = 2.5) -> VPacker:
-    return VPacker(0, gap, children=list(parts), align="left")
 
 
 def free_place(pane: Pane, width: float, height: float) -> tuple[float, float] | None:

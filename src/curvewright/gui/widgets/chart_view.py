@@ -23,10 +23,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
+from curvewright.document.pages import PageSetup
 from curvewright.export import chart_layout as layout
 from curvewright.export.chart import Chart, Panel, Shape
-from curvewright.export.chart_figure import chart_bytes, save_chart
-from curvewright.export.figure import FORMATS
+from curvewright.export.figure import FORMATS, chart_drawing
 from curvewright.export.scene.scales import Frame, Range
 from curvewright.gui import theme
 from curvewright.gui.engine import Engine
@@ -104,7 +104,7 @@ class ChartView(QWidget):
     def export_to(self, path: Path) -> None:
         if (chart := self.chart) is not None:
             self._saver.submit(
-                lambda _: save_chart(chart, path),
+                lambda _: chart_drawing(chart).save(path, PageSetup()),
                 lambda _: self._say(f"Saved {path}.", Tone.GOOD),
                 refused=lambda error: self._say(str(error), Tone.BAD),
             )
@@ -150,7 +150,7 @@ class ChartView(QWidget):
             self._say("Copied the plot.", Tone.GOOD)
 
         if (chart := self.chart) is not None:
-            self._saver.submit(lambda _: chart_bytes(chart, "png"), deliver)
+            self._saver.submit(lambda _: chart_drawing(chart).render("png", PageSetup()), deliver)
 
     def _say(self, news: str, tone: Tone) -> None:
         self._toast = self._toast or Toast(self.window())
