@@ -82,6 +82,8 @@ def test_typed_powers_of_years_are_mended_in_one_click(user, tmp_path):
     )
     step(user, user.panel.degree)
     assert "b9*(x - 2000)^9" in user.dataset.model.formula
+    give_role(user, 1, "X: what was varied")
+    assert (user.result.status, list(user.result.values)[-1]) == ("converged", "c9")
 
 
 def test_a_fourier_series_and_a_basis_of_ones_own(user):

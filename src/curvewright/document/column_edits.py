@@ -10,6 +10,7 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.document import computed, layout
 from curvewright.document.cell_text import decimal_mark, numbers_in, texts_of
 from curvewright.document.computed import SIGMA_ROLES
+from curvewright.document.edits import with_entry_suited
 from curvewright.document.renaming import model_for_columns, variables_in, with_names
 from curvewright.document.state import Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
@@ -110,7 +111,8 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     if Role.X in moved:
         dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
     model = model_for_columns(dataset.model, x_names(before), x_names(dataset))
-    return replace(dataset, model=model)
+    dataset = replace(dataset, model=model)
+    return with_entry_suited(dataset) if moved.get(Role.X) else dataset
 
 
 def sigma_column(dataset: Dataset, name: str) -> str | None:

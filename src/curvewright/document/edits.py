@@ -14,7 +14,7 @@ from curvewright.document.state import Dataset, FitRecord, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
-from curvewright.models import families
+from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, polynomial
 from curvewright.models.ties import tied
 
@@ -78,11 +78,16 @@ def with_solver(dataset: Dataset, solver: str) -> Dataset:
 def with_penalty(dataset: Dataset, penalty: str | None, alpha: float | None = None) -> Dataset:
     """The catalogue's polynomial is written anew, since its best form depends on the penalty."""
     changed = _with_model(dataset, penalty=penalty, alpha=alpha if penalty else None)
-    _, degree = families.member(dataset.model.entry) or ("", 0)
-    if dataset.model.entry == f"poly{degree}" and bool(penalty) != bool(dataset.model.penalty):
-        rewritten = with_entry(changed, polynomial(degree))
-        return changed if rewritten.model.formula == changed.model.formula else rewritten
-    return changed
+    return changed if bool(penalty) == bool(dataset.model.penalty) else with_entry_suited(changed)
+
+
+def with_entry_suited(dataset: Dataset) -> Dataset:
+    """Writes a catalogue polynomial or Fourier series anew, if the data now call for another."""
+    name = dataset.model.entry
+    if not catalogue.depends_on_data(name) or (entry := catalogue.find(name)) is None:
+        return dataset
+    rewritten = with_entry(dataset, entry)
+    return dataset if rewritten.model.formula == dataset.model.formula else rewritten
 
 
 def with_learning_rate(dataset: Dataset, rate: float) -> Dataset:

@@ -146,7 +146,7 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             yield Stroke(ink, np.arange(2.0), placed([], [level] * 2)[1], 1, layer.dashes)
         case chart.Markers():
             x, y = placed(layer.x, layer.y)
-            shown = _visible(x, y)
+            shown = visible(x, y)
             if layer.error is not None and len(shown) <= _MOST_MARKERS:
                 centre = _numbers(layer.y)
                 ends = centre + np.array([[-1], [1], [np.nan]]) * _numbers(layer.error)
@@ -177,11 +177,11 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             yield Raster(ink, edges_x, edges_y, 0.7 * np.nan_to_num(layer.shades).clip(0, 1))
         case chart.Note():
             x, y = placed(layer.x, layer.y)
-            if len(_visible(x, y)):
+            if len(visible(x, y)):
                 yield Words(ink, x, y, layer.text)
 
 
-def _visible(x: Floats, y: Floats) -> np.ndarray:
+def visible(x: Floats, y: Floats) -> np.ndarray:
     """Of a crowd, one for each small cell, so that a lone point is never lost."""
     shown = np.flatnonzero((np.abs(x - 0.5) <= 0.501) & (np.abs(y - 0.5) <= 0.501))
     if len(shown) <= _MOST_MARKERS:

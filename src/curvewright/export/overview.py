@@ -7,12 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.data.table import Role
 from curvewright.document.outputs import each_output, results_of
 from curvewright.document.state import Dataset
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
+from curvewright.export.chart_layout import frame_of, visible
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.content import Content, Curve, Style, finished_content, live_content
 from curvewright.export.scene.points import Kind, points_of
@@ -23,6 +24,7 @@ OVERVIEW, POINTS = "overview", "points"
 _ON_A_PAGE = 6
 _IN_A_FILE = 15
 _GRID = 81
+_ON_A_MAP, _CROWD, _SAMPLE = 300, 3000, 10_000
 _LONGEST_NAME = 18
 _KINDS = {
     Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
@@ -92,19 +94,21 @@ class _Output:
     def title(self, variable: int) -> str:
         return self.dataset.columns(Role.X)[variable].title
 
-    def markers(self, across: Floats, up: Floats, size: float | None = None) -> list[Layer]:
-        points = self.content.points
-        kinds = [kind for kind in _KINDS if points.counts[kind]]
-        plain = ~np.isin(points.kinds, kinds) if kinds else slice(None)
-        size = size or float(np.interp(len(points), [40, 200, 1000], [6, 4, 3]))
-        label = "Data" if kinds else ""
-        layers: list[Layer] = [
-            Markers(across[plain], up[plain], ink=Ink.DATA, size=size, label=label)
-        ]
-        for kind in kinds:
-            (label, shape, ink), own = _KINDS[kind], points.kinds == kind
-            look = {"shape": shape, "size": size + 1, "label": label, "ink": ink}
-            layers.append(Markers(across[own], up[own], **look))  # type: ignore[arg-type]
+    def markers(self, across: Floats, up: Floats, *, sparse: bool = False) -> list[Layer]:
+        """``sparse`` is for a map, which a crowd would bury."""
+        count, kinds = len(across), self.content.points.kinds
+        kept = slice(None, None, 1 + count // _ON_A_MAP) if sparse else _telling(across, up)
+        across, up, kinds = across[kept], up[kept], kinds[kept]
+        size = 3.0 if sparse else float(np.interp(count, [40, 200, 1000], [6, 4, 3]))
+        special = [kind for kind in _KINDS if self.content.points.counts[kind]]
+        plain, label = ~np.isin(kinds, special), "Data" * bool(special)
+        ink = Ink.MUTED if len(across) > _CROWD else Ink.DATA
+        layers: list[Layer] = [Markers(across[plain], up[plain], ink=ink, size=size, label=label)]
+        for kind in special:
+            (label, shape, ink), own = _KINDS[kind], kinds == kind
+            layers.append(
+                Markers(across[own], up[own], None, shape, size + 1, label=label, ink=ink)
+            )
         return layers
 
     def agreement(self) -> Panel:
@@ -135,7 +139,7 @@ class _Output:
 
     def surface(self) -> Panel:
         x, y = self.content.points.variables
-        layers, title = self.markers(x, y, 3), ""
+        layers, title = self.markers(x, y, sparse=True), ""
         if self.curve is not None and (placed := np.isfinite(x) & np.isfinite(y)).any():
             scales = [
                 Scale.around((v.min(), v.max()), False, 1, 0.04) for v in (x[placed], y[placed])
@@ -161,6 +165,15 @@ class _Output:
                 moved = [*sample[:index], np.roll(each, len(each) // 2), *sample[index + 1 :]]
                 swings.append(np.nansum(np.abs(self.curve.at(*moved) - here)))
         return sorted(range(len(variables)), key=lambda index: -swings[index])
+
+
+def _telling(across: Floats, up: Floats) -> Indices | slice:
+    """Of very many points, those that make the same picture, and a sample to zoom in on."""
+    if len(across) <= 2 * _SAMPLE:
+        return slice(None)
+    frame = frame_of(Panel(Axis(), Axis(), [Markers(across, up)]))
+    seen = visible(frame.x.to_pixels(across), frame.y.to_pixels(up))
+    return np.union1d(seen, np.arange(0, len(across), len(across) // _SAMPLE))
 
 
 def _relief(
@@ -217,16 +230,7 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
         panels = [shown.surface()]
     else:
         panels = _overview(outputs, shown, room)
-    return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
-
-
-def _alarm(dataset: Dataset) -> str:
-    results = results_of(dataset)
-    failed = [(name, each) for name, each in results.items() if each.failed]
-    named = (f"{name}: " * (len(results) > 1) + each.message for name, each in failed[:_ON_A_PAGE])
-    return " ".join(named) + f" So it is with {len(failed) - _ON_A_PAGE} more." * (
-        len(failed) > _ON_A_PAGE
-    )
+    return Chart(panels, "" if live else _caption(dataset))
 
 
 def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:

@@ -62,7 +62,7 @@ def _ranking(
         else:
             layers.append(Markers([0], [level], shape=Shape.RING, size=6, ink=Ink.MUTED))
     side = Axis(names=tuple(names[name] for name, _ in shown)[::-1], range=(-0.6, len(shown) - 0.4))
-    more = f"The largest {most} of {len(importance)}" * (len(importance) > most)
+    more = f"The largest {most} of {len(importance)}" if len(importance) > most else "Ranking"
     return Panel(Axis(title), side, layers, more)
 
 
@@ -123,6 +123,6 @@ def degree_chart(scan: DegreeScan, current: int | None = None) -> Chart:
     # The wild error of a high degree must not flatten the valley, nor must a perfect fit's zero.
     floor, flat = float(scan.test.min()), float(scan.test[0])
     reach = max(float(scan.training.min()), floor / 100) / 2, min(scan.test.max(), 1e3 * flat) * 2
-    side = Axis("Mean squared error", log=floor > 0, range=reach)
+    side = Axis("Mean sq. error", log=floor > 0, range=reach)
     caption = "The best degree is the lowest within one standard error of the smallest error."
     return Chart([Panel(Axis("Degree", whole=True), side, layers)], caption)

@@ -189,7 +189,8 @@ def find(name: str) -> Entry | None:
 
 
 def depends_on_data(text: str) -> bool:
-    return len(text) < 40 and families.member(_key(text)) is not None
+    member = len(text) < 40 and families.member(key := _key(text))
+    return bool(member) and key.startswith(("poly", "fourier"))
 
 
 def resolve(

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -116,8 +117,13 @@ def fourier_on(harmonics: int, x: Floats) -> str:
     return fourier(harmonics, f"{steps.mean() * len(x):.{digits}g}")
 
 
-def linear_terms(columns: Sequence[str]) -> dict[str, str]:
+def linear_terms(columns: Sequence[str]) -> Mapping[str, str]:
     """The coefficient's name for each column, after that of the intercept for the empty name."""
+    return _linear_terms(tuple(columns))
+
+
+@lru_cache(maxsize=8)
+def _linear_terms(columns: tuple[str, ...]) -> Mapping[str, str]:
     taken, terms = {identifier(column) for column in columns}, {}
     for index, column in enumerate(["", *columns]):
         name = f"b_{identifier(column).lstrip('_')}" if index else "intercept"

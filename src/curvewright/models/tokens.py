@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from curvewright.errors import InputError
@@ -53,6 +54,7 @@ def is_greek(letter: str) -> bool:
     return "α" <= letter <= "ω" or "Α" <= letter <= "Ω"
 
 
+@lru_cache(maxsize=4096)
 def identifier(column_name: str) -> str:
     """The name by which a formula refers to a column: ``Re(Z)`` is ``Re_Z``."""
     name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", column_name)).strip("_")

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QTreeWidgetItem
-
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs, outputs
 from curvewright.document.state import Dataset
@@ -13,7 +11,8 @@ from curvewright.export.analysis_reports import Report
 from curvewright.export.regression_charts import coefficient_chart
 from curvewright.export.summary import matrix_of
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
-from curvewright.fitting.result import FitResult, PenaltyPath
+from curvewright.fitting.result import ErrorSource, FitResult, PenaltyPath
+from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.controllers.analysis_tab import AnalysisTab
 from curvewright.gui.engine import Channel
 
@@ -69,15 +68,11 @@ class OutputsTab(AnalysisTab):
     def show_report(self, report: Report) -> None:
         super().show_report(report)
         table, shown = self.view.table, self._store.dataset.columns(Role.Y)[0].name
-        for column in range(table.columnCount()):
-            table.header().setSectionResizeMode(column, table.header().ResizeMode.ResizeToContents)
-        table.header().setStretchLastSection(True)
         table.setCurrentItem(table.topLevelItem([row[0] for row in report.rows].index(shown)))
 
-    def _show_output(self, item: QTreeWidgetItem) -> None:
-        if (name := item.text(0)) in [
-            each.name for each in self._store.dataset.columns(Role.FURTHER_Y)
-        ]:
+    def _show_output(self) -> None:
+        name, further = self.view.selected_name, self._store.dataset.columns(Role.FURTHER_Y)
+        if any(column.name == name for column in further):
             self._store.edit(f"Show {name}", partial(outputs.with_output, name=name))
 
 
@@ -88,9 +83,15 @@ def _matrix_report(dataset: Dataset) -> Report:
             "To fit several Y columns, give one the role “Another Y”, above the table."
         )
     headings, *rows = matrix_of(results)
+    note = "Click a row to see that column's residuals and results."
+    unweighted = [
+        name for name, each in results.items() if each.error_source == ErrorSource.SCATTER
+    ]
+    if 0 < len(unweighted) < len(results):
+        note += f" With no error column, the errors of {listed(unweighted)} are from the scatter."
     verdicts = (result.message for result in results.values())
     return Report(
-        "Each Y column has its own values. Click one to see its residuals and results.",
+        note,
         None,
         {},
         [*headings, "Verdict"],
