@@ -36,7 +36,7 @@ def endless(monkeypatch):
         user.example("Toss with drag")
         user.solver("lm")
         user.set_guess(y0=100, t0=0, mu=1, tf=5)
-        monkeypatch.setattr(run, "run_fit", held)
+        monkeypatch.setattr("curvewright.document.outputs.run_fit", held)
         user.fit(wait=False)
         user.wait_until(lambda: user.window.fit.slow and len(user.panel.trace.chi2) == 2)
         return release

@@ -67,6 +67,7 @@ def bootstrap(
     resampling: Resampling = Resampling.NOISE,
 ) -> Bootstrap:
     """The same seed gives the same result."""
+    study.require_single_fit()
     study.require_errors()
     if study.result.failed:
         raise InputError("This needs a fit in which every parameter is determined.")

@@ -38,6 +38,7 @@ def landscape(
     study: Study, names: Sequence[str], ranges: Sequence[Range] | None = None, size: int = _SIZE
 ) -> Landscape:
     """Also of a fit that failed. By default it takes in the solver's whole path."""
+    study.require_single_fit()
     indices = list(study.pair(names))
     if not np.isfinite(study.best).all():
         raise InputError("The fit ended with no values to draw a landscape around.")

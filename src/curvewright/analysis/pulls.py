@@ -42,7 +42,7 @@ def pulls(study: Study) -> Pulls:
     from scipy.special import betaincinv, ndtri
 
     data, result = study.request.data, study.result
-    cost, values = study.cost, result.model.vector(result.values)
+    cost, values = study.own_problem.cost, result.model.vector(result.values)
     with fitting_numerics():
         scores = cost.pulls(values) if result.loss else cost.normal_scores(values)
         meaning = "residual / σ"

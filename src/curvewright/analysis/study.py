@@ -32,7 +32,10 @@ class Study:
         result: FitResult,
         progress: Callable[[float], None] | None = None,
         cancelled: CancelFlag | None = None,
+        partners: Sequence[tuple[FitRequest, FitResult]] = (),
     ) -> None:
+        """``partners`` are the other data sets of a global fit."""
+        self._partners = partners
         self.request = request
         self.result = result
         self._progress, self._cancelled = progress, cancelled
@@ -41,12 +44,22 @@ class Study:
     @cached_property
     def problem(self) -> Problem:
         """A penalised fit has none to explore, but can still predict."""
+        if self._partners:
+            from curvewright.analysis.partners import with_partners
+
+            return with_partners(self.own_problem, self._partners)
         return problem_behind(self.request, self.result, self._cancelled)
 
     @cached_property
-    def cost(self) -> Cost:
-        """Of this data set's points. A share of a global fit has one too, but no ``problem``."""
-        return problem_behind(self.request, replace(self.result, joint=None), self._cancelled).cost
+    def own_problem(self) -> Problem:
+        """Of this fit's own points: without a penalty, or the other data sets of a global fit."""
+        scatter = self.result.scatter
+        is_weighed = self.request.needs_scatter and scatter > 0
+        return Problem.of(self.request, self._monitor, scatter if is_weighed else None)
+
+    def require_single_fit(self) -> None:
+        if self.result.joint is not None:
+            raise InputError("This takes one data set at a time, so it is not for a global fit.")
 
     @cached_property
     def best(self) -> Floats:

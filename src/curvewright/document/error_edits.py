@@ -17,7 +17,7 @@ from curvewright.fitting.covariance import check_shape, cholesky_factor
 def covariance_from(reading: Reading, rows: int, source: str) -> Covariance:
     """For a table of this many rows, in their present order. Raises ``InputError``.
 
-    The matrix may have labels, and one of its triangles may be empty.
+    The matrix may have labels, or a row and a column of numbering.
     """
     if reading.doubt:
         raise InputError(f"The matrix is ambiguous. {reading.doubt}")
@@ -25,8 +25,10 @@ def covariance_from(reading: Reading, rows: int, source: str) -> Covariance:
     if not columns:
         raise InputError("There are no numbers in it, so it is no covariance matrix.")
     matrix = _without_numbering(_without_numbering(np.array(columns), rows).T, rows)
+    if np.isnan(matrix).any():
+        raise InputError("The matrix has empty cells. Give all of it, with both of its triangles.")
     check_shape(matrix, rows)
-    matrix = np.ascontiguousarray(np.where(np.isnan(matrix), matrix.T, matrix))
+    matrix = np.ascontiguousarray(matrix)
     cholesky_factor(matrix, range(rows))
     return Covariance(read_only(matrix), read_only(np.arange(rows, dtype=float)), source)
 

@@ -105,7 +105,7 @@ EXAMPLES = (
     ),
     Example(
         "Decay counts (simulated)",
-        "Few counts and empty bins, fitted by Poisson likelihood.",
+        "Drawn with a half-life of 153 s, and fitted by Poisson likelihood.",
         "counts.csv",
         {"t": (Role.X, "s"), "counts": (Role.Y, "")},
         "exponential-decay",

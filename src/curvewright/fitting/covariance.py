@@ -44,8 +44,9 @@ def cholesky_factor(matrix: Floats, rows: Sequence[int]) -> Floats:
     if (difference := np.abs(correlation - correlation.T)).max() > _ASYMMETRY:
         where = pair(difference.argmax())
         raise FitError(f"The covariance matrix is not symmetric: it has two values for {where}.")
-    strongest = np.abs(correlation - np.eye(len(matrix))).argmax()
-    if abs(coefficient := correlation.flat[strongest]) >= 1 and len(matrix) > 1 and strongest:
+    below = np.tril(correlation, -1)
+    strongest = np.abs(below).argmax()
+    if abs(coefficient := below.flat[strongest]) >= 1:
         raise _not_positive(f"{pair(strongest)} would have a correlation of {coefficient:.3g}")
     factor, failed_at = lapack.dpotrf(correlation, lower=True)
     if not failed_at and factor.diagonal().min() < 1e-7:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.document.examples import EXAMPLES, Example
+from curvewright.document.state import Dataset
 from curvewright.files import user_folder
 from curvewright.gui import menus
 from curvewright.gui.appearance import Appearance
@@ -140,7 +141,7 @@ class MainWindow(QMainWindow):
         self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
         self.welcome.type_button.clicked.connect(self._start_typing)
         self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
-        self.analyses.dataset_made.connect(self.datasets.take)
+        self.analyses.dataset_made.connect(self._add_dataset)
         self.welcome.example_chosen.connect(self.open_example)
 
     def open_example(self, example: Example) -> None:
@@ -192,6 +193,10 @@ class MainWindow(QMainWindow):
             self.notice.show_message(watched.text, watched.tone)
             QTimer.singleShot(0, watched, watched.clear)
         return False
+
+    def _add_dataset(self, dataset: Dataset) -> None:
+        """Beside the one that it was made from, which the project then keeps too."""
+        self.datasets.adding.add([dataset], with_model=False)
 
     def _reveal_model(self) -> None:
         self.workspace.reveal(self.workspace.model_dock)

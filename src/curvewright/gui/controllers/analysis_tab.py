@@ -1,6 +1,6 @@
 """What every analysis's tab does: it runs on an engine while it shows, and follows the fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,8 +25,16 @@ _PATIENCE_MS = 200
 """Until then the last report stays, so that a quick analysis does not flicker."""
 
 
-def run_analysis(analysis: Analysis, dataset: Dataset, result: FitResult, channel: Channel) -> Any:
-    study = Study(inputs.request_of(dataset), result, channel.report, channel.cancelled)
+def run_analysis(
+    analysis: Analysis,
+    dataset: Dataset,
+    result: FitResult,
+    channel: Channel,
+    others: Sequence[Dataset] = (),
+) -> Any:
+    """``others`` are the rest of a global fit."""
+    partners = [(inputs.request_of(each), each.record.result) for each in others if each.record]
+    study = Study(inputs.request_of(dataset), result, channel.report, channel.cancelled, partners)
     return analysis(dataset, study)
 
 
@@ -62,7 +70,9 @@ class AnalysisTab(QObject):
 
     def work(self, dataset: Dataset, result: FitResult) -> Callable[[Channel], Report]:
         """For a tab that needs no ``Study``, this takes the place of ``analysis``."""
-        return partial(run_analysis, self.analysis(), dataset, result)
+        everything = self._store.document.datasets if dataset.shared else ()
+        others = [each for each in everything if each.shared and each is not dataset]
+        return partial(run_analysis, self.analysis(), dataset, result, others=others)
 
     def show_report(self, report: Report) -> None:
         self.view.show_report(report)

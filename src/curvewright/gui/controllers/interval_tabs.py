@@ -54,7 +54,8 @@ class _PairTab(AnalysisTab):
         for index, box in enumerate((self.across, self.up)):
             if names != [box.itemText(i) for i in range(box.count())]:
                 box.clear()
-                box.addItems(names)
+                for name in names:
+                    box.addItem(name, name)
             box.setEnabled(len(names) > 1)
             box.setCurrentIndex(names.index(self._pair[index]) if len(names) > 1 else -1)
 

@@ -56,7 +56,7 @@ class HistogramDialog(QDialog):
         self.make_button = buttons.addButton(
             "Fit the Counts", QDialogButtonBox.ButtonRole.AcceptRole
         )
-        self.make_button.setToolTip("Open the counts as a table, with Poisson errors")
+        self.make_button.setToolTip("Add the counts as a data set, with Poisson errors")
         buttons.accepted.connect(self._make)
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
