@@ -167,9 +167,11 @@ def fit(
         except FitError as error:
             raise about(name, error) from error
     results = run_fits(requests)
-    if folds is None:
-        return results
-    return FitResults.of({name: validated(requests[name], results[name]) for name in results})
+    if folds is not None:
+        results = FitResults.of(
+            {name: validated(requests[name], results[name]) for name in results}
+        )
+    return results.finished_by(lambda name, result: Fit.of(requests[name], result))
 
 
 def error_by_degree(

@@ -83,6 +83,7 @@ def test_the_scan_stops_where_the_points_do_and_rounding_does_not_choose():
         ({"hold_out": 25}, "from 0 to below 1"),
         ({"hold_out": 0.9}, "cannot fix 4 parameters"),
         ({"hold_out": 0.2, "seed": -1}, "whole number"),
+        ({"folds": 2.5}, "whole number"),
         ({"folds": 1}, "at least two"),
         ({"folds": 7}, "no more than there are points"),
         ({"folds": 2}, "too few points remain"),

@@ -1,8 +1,8 @@
 """Regression against scikit-learn, timed in the same run: python tests/benchmarks/regression.py"""
 
-import time
 import warnings
 from functools import partial
+from timeit import timeit
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -14,13 +14,9 @@ from threadpoolctl import threadpool_limits
 import curvewright
 
 
-def best_time(work, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def best_times(works, repeats):
+    """In turns, so that a busy moment slows them alike."""
+    return np.min([[timeit(work, number=1) for work in works] for _ in range(repeats)], axis=0)
 
 
 def table(points, features, outputs=1):
@@ -46,9 +42,9 @@ def speed():
             cases.append((name, size, options, make_pipeline(StandardScaler(), peer)))
     for name, size, options, peer in cases:
         x, y = table(*size)
-        repeats = 3 if options else 15
-        ours = best_time(partial(curvewright.fit, "linear", x, y, **options), repeats)
-        theirs = best_time(partial(peer.fit, x, y), repeats)
+        repeats = 5 if options else 30
+        works = partial(curvewright.fit, "linear", x, y, **options), partial(peer.fit, x, y)
+        ours, theirs = best_times(works, repeats)
         shape = " × ".join(f"{each:,}" for each in size)
         times = " | ".join(f"{1e3 * each:.1f} ms" for each in (ours, theirs))
         print(f"| {name} | {shape} | {times} | {ours / theirs:.2f} |")

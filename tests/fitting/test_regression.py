@@ -213,6 +213,7 @@ def test_outputs_take_their_own_sigma_and_are_safe_from_later_changes():
     results = curvewright.fit("linear", x, columns)
     columns["b"][:] = 0
     assert results["b"].chi2 == pytest.approx(results.chi2[1])
+    assert type(results["b"]) is type(curvewright.fit("linear", x, y[:, 1]))
 
 
 def test_a_failure_in_any_output_is_the_failure_of_all():

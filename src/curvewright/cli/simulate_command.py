@@ -30,7 +30,8 @@ def _noise(text: str, seed: int) -> NoiseSetup:
     if text.casefold() in ("counts", "poisson"):
         return NoiseSetup(counts=True, seed=seed)
     constant, _, percent = text[:-1].rpartition("+") if text.endswith("%") else (text, "", "0")
-    return NoiseSetup(*(values.number(n or "0", "--sigma") for n in (constant, percent)), seed=seed)
+    size, share = (values.number(part or "0", "--sigma") for part in (constant, percent))
+    return NoiseSetup(size, share, seed=seed)
 
 
 def _run(options: argparse.Namespace) -> int:

@@ -112,6 +112,14 @@ class FitResults(Mapping[str, FitResult]):
         values, errors = zip(*(result.predict(x) for result in self.values()), strict=True)
         return Prediction(np.stack(values, axis=-1), np.stack(errors, axis=-1))
 
+    def finished_by(self, finish: Callable[[str, FitResult], FitResult]) -> "FitResults":
+        """Each result passes through ``finish``, when it is first asked for."""
+
+        def finished(name: str) -> FitResult:
+            return finish(name, self[name])
+
+        return replace(self, _results={name: cache(partial(finished, name)) for name in self})
+
     def _of_intercept(self, matrix: Floats) -> Floats:
         return np.asarray(matrix[:, ~np.isin(self.model.parameters, self.terms)].sum(axis=1))
 

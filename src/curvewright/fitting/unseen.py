@@ -53,6 +53,8 @@ def split(data: Observations, held: Mask) -> tuple[Observations, Observations | 
 
 def folds_of(count: int, folds: int, seed: int) -> list[Indices]:
     """Shuffled, since measurements usually come in order of x."""
+    if not isinstance(folds, int | np.integer):
+        raise FitError(f"The number of folds must be a whole number, not {folds}.")
     if not 2 <= folds <= count:
         points = "1 point" if count == 1 else f"{count:,} points"
         raise FitError(

@@ -42,7 +42,7 @@ class Regression:
         if self._intercept is not None:
             height = model.jacobian([each[:1] for each in data.x], self._origin)[self._intercept, 0]
             self._origin[self._intercept] = data.y.mean() / height
-        folds = folds_of(len(data), min(FOLDS, len(data)), seed=0) if folded else []
+        folds = folds_of(len(data), max(min(FOLDS, len(data)), 2), seed=0) if folded else []
         parts = [problem.on_subset(fold) for fold in folds] or [problem]
         self._locals = [part.linearise(self._origin, exact=True) for part in parts]
         self._weights = [_total_weight(part) for part in parts]

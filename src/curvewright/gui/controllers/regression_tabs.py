@@ -68,7 +68,7 @@ class OutputsTab(AnalysisTab):
     def show_report(self, report: Report) -> None:
         super().show_report(report)
         table, shown = self.view.table, self._store.dataset.columns(Role.Y)[0].name
-        table.setCurrentItem(table.topLevelItem([row[0] for row in report.rows].index(shown)))
+        table.setCurrentIndex(table.model().index([row[0] for row in report.rows].index(shown), 0))
 
     def _show_output(self) -> None:
         name, further = self.view.selected_name, self._store.dataset.columns(Role.FURTHER_Y)

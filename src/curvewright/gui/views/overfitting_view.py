@@ -105,7 +105,7 @@ class OverfittingView(QWidget):
         grid = QGridLayout()
         grid.setHorizontalSpacing(8)
         grid.addWidget(mute(plain_label("Mean squared error", self)), 0, 0, 1, 2)
-        rows = [
+        rows: list[list[QWidget]] = [
             [mute(plain_label(title, self)) for title in ("Training", "Test")],
             [self.hold_out, self.percent, *self.held_errors],
             [plain_label("Validate in", self), self.folds, *self.fold_errors],

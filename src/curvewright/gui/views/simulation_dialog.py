@@ -115,7 +115,8 @@ class SimulationDialog(QDialog):
         rows = QFormLayout(listed)
         for name, field in self.values.items():
             rows.addRow(plain_label(name, listed), field)
-        scroller = QScrollArea(self, widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller = QScrollArea(self, widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setWidget(listed)
         scroller.setMinimumWidth(listed.sizeHint().width() + 24)
         truth, experiment = QGroupBox("True values", self), QGroupBox("Experiment", self)

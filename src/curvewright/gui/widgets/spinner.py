@@ -10,7 +10,8 @@ class Spinner(QSpinBox):
     """Half a typed number is no edit, and Undo is the whole document's."""
 
     def __init__(self, parent: QWidget, name: str = "", lowest: int = 0, highest: int = 99) -> None:
-        super().__init__(parent, keyboardTracking=False, minimum=lowest, maximum=highest)
+        super().__init__(parent, minimum=lowest, maximum=highest)
+        self.setKeyboardTracking(False)
         self.setAccessibleName(name)
 
     def event(self, event: QEvent) -> bool:
