@@ -109,9 +109,9 @@ def test_each_y_column_is_fitted_with_its_own_errors():
 
 
 def test_a_worker_that_dies_costs_only_its_own_item():
-    calls = [os.getpid, partial(os._exit, 3), os.getpid, os.getpid]
+    calls = [os.getpid, partial(os._exit, 3), *[os.getpid] * 8]
     outcomes = dict(pool.in_processes(call, calls, 2, lambda: False))
-    assert [outcomes[index] is None for index in range(4)] == [False, True, False, False]
+    assert [index for index in range(10) if outcomes[index] is None] == [1]
     assert not multiprocessing.active_children()
 
 

@@ -2,6 +2,8 @@
 
 import csv
 import multiprocessing
+import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,8 +14,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLabel, Q
 
 import curvewright
 from curvewright.data.table import Role
+from curvewright.document import edits
 from curvewright.document.inputs import current_result
 from curvewright.document.project import open_project
+from curvewright.document.sharing import restamped
 from tests.gui.user import LEFT
 from tests.runs import DECAY, columns_of, write_run
 
@@ -333,3 +337,38 @@ def test_it_is_all_saved_in_the_project(sharing, runs, tmp_path):
     sharing.drop(tmp_path / "all.cwproj")
     assert [(each.values, each.joint) for each in results(sharing)] == before
     assert sharing.rows["tau"].shared.isChecked()
+
+
+def test_random_use_never_shows_a_single_fit_as_a_global_one(user, tmp_path):
+    chance, store, view = random.Random(4), user.window.store, user.window.datasets
+    paths = [write_run(tmp_path, n, tau=2.5, points=(2, 15, 15)[n % 3]) for n in range(1, 5)]
+    drop_all(user, paths[:3])
+    user.formula(DECAY)
+
+    def press(name):
+        if user.rows and (box := getattr(chance.choice(list(user.rows.values())), name)):
+            box.click()
+
+    def retype():
+        formula = chance.choice([DECAY, "a + b*t", "A*exp(-t/tau)", "A*exp(", "poly2"])
+        store.edit("Edit the formula", partial(edits.with_formula, formula=formula))
+
+    steps = [
+        *[partial(press, "shared")] * 2,
+        *(partial(press, "lock"), retype, store.undo, store.redo, view.overlay_action.trigger),
+        lambda: store.switch(chance.randrange(len(names(user)))),
+        lambda: drop_all(user, chance.sample(paths, 2)),
+        lambda: len(names(user)) > 2 and choose(user, "Remove", wait=False),
+        view.view.all_button.click,
+    ]
+    for _ in range(70):
+        chance.choice(steps)()
+        if chance.random() < 0.6:
+            user.wait()
+        datasets = store.document.datasets
+        assert [e.sharing for e in restamped(store.document).datasets] == [
+            e.sharing for e in datasets
+        ]
+        for dataset, result in zip(datasets, results(user), strict=True):
+            assert result is None or bool(result.joint) == bool(dataset.shared)
+    user.wait()

@@ -6,6 +6,7 @@ The standard pools lose every waiting item when one process dies, and cannot sto
 import multiprocessing
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
@@ -44,15 +45,18 @@ class _Worker:
         self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
         self._process.start()
         theirs.close()
-        self.index: int | None = None
+        self.held: deque[int] = deque()
+        """The indices of its items. It is working on the first."""
+        self._is_new = True
 
     def give(self, work: object, index: int, item: object) -> None:
         # If it has died, the next reading says so.
         with suppress(OSError):
-            if self.index is None:
+            if self._is_new:
                 self.pipe.send(work)
             self.pipe.send(item)
-        self.index = index
+        self._is_new = False
+        self.held.append(index)
 
     def end(self) -> None:
         self._process.kill()
@@ -66,30 +70,30 @@ def in_processes(
 ) -> Generator[tuple[int, Outcome | None]]:
     """Yields each item's index and outcome as it arrives, with None if its process died of it.
 
-    Each process holds one item at a time. Closing the generator ends them all.
+    Items must be small. Closing the generator ends the processes.
     """
-    waiting = iter(enumerate(items))
+    waiting = deque(range(len(items)))
+    count = min(count, len(items), _MOST_PROCESSES)
     workers: list[_Worker] = []
     try:
-        workers.extend(_Worker() for _ in range(min(count, len(items), _MOST_PROCESSES)))
-        for worker in workers:
-            worker.give(work, *next(waiting))
-        while workers and not cancelled():
-            ready = wait([each.pipe for each in workers], _POLL_SECONDS)
+        while (waiting or any(each.held for each in workers)) and not cancelled():
+            while waiting and len(workers) < count:
+                workers.append(_Worker())
+            # A second item spares the wait for us, but at the end would leave others idle.
+            for depth in (1, 2):
+                for worker in workers:
+                    if len(worker.held) < depth and len(waiting) > (depth - 1) * count:
+                        worker.give(work, waiting[0], items[waiting.popleft()])
+            ready = wait([each.pipe for each in workers if each.held], _POLL_SECONDS)
             for worker in [each for each in workers if each.pipe in ready]:
-                index, following = worker.index, next(waiting, None)
-                assert index is not None
+                index = worker.held.popleft()
                 try:
                     outcome = worker.pipe.recv()
                 except (EOFError, OSError):
                     outcome = None
-                if outcome is None or following is None:
+                    waiting.extendleft(worker.held)
                     workers.remove(worker)
                     worker.end()
-                if following is not None:
-                    if outcome is None:
-                        workers.append(worker := _Worker())
-                    worker.give(work, *following)
                 yield index, outcome
     finally:
         for worker in workers:

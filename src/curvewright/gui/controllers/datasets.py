@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
 from curvewright.document import datasets, sharing
@@ -46,6 +46,7 @@ class DatasetsController(QObject):
         self.menu.setToolTipsVisible(True)
         self.menu.addActions(self.actions)
         self._listed: list[QAction] = []
+        self._group = QActionGroup(self)
         self.menu.aboutToShow.connect(self._list_datasets)
         workspace.data_panel.title.setMenu(self.menu)
         workspace.plot_panel.toolbar.addAction(self.overlay_action)
@@ -145,6 +146,7 @@ class DatasetsController(QObject):
             name = plain_caption(document.datasets[index].name[:80])
             action = command(self, name, partial(self._store.switch, index))
             action.setCheckable(True)
+            self._group.addAction(action)
             action.setChecked(index == document.active)
             self._listed.append(action)
         self._listed.append(separator(self))

@@ -62,8 +62,10 @@ class _Rows(QAbstractTableModel):
             name + f" ({unit})" * bool(unit) + ", shared" * (name in shared)
             for name, unit in parameters_in(rows).items()
         ]
+        # Without uncertainties, the number is a sum of squares with no scale of its own.
+        misfit = "χ²" if any(row.p_value is not None for row in rows) else "Misfit"
         remarks = ["Remarks"] * any(map(_remark, rows))
-        return [self._heading, "Verdict", *values, "χ²", *remarks]
+        return [self._heading, "Verdict", *values, misfit, *remarks]
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -72,8 +74,13 @@ class _Rows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.titles)
 
     def headerData(self, section: int, side: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        is_title = side == Qt.Orientation.Horizontal and role == _Role.DisplayRole
-        return self.titles[section] if is_title else None
+        if side != Qt.Orientation.Horizontal:
+            return None
+        if role == _Role.TextAlignmentRole:
+            is_number = 0 <= section - _FIRST_VALUE <= len(self.names)
+            across = Qt.AlignmentFlag.AlignRight if is_number else Qt.AlignmentFlag.AlignLeft
+            return across | Qt.AlignmentFlag.AlignVCenter
+        return self.titles[section] if role == _Role.DisplayRole else None
 
     def flags(self, index: _Index) -> Qt.ItemFlag:
         flags = super().flags(index)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyle,
     QStyleOptionToolButton,
-    QStylePainter,
     QToolButton,
     QWidget,
 )
@@ -44,8 +43,10 @@ class ChooserButton(QToolButton):
             detail = ""
         text = metrics.elidedText(self.text(), Qt.TextElideMode.ElideLeft, room)
         level = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ToolButton, option)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(
+                QStyle.ComplexControl.CC_ToolButton, option, painter, self
+            )
             left = 2
             for part, brush in ((text, palette.windowText()), (detail, palette.placeholderText())):
                 painter.setPen(brush.color())
