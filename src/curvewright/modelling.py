@@ -35,7 +35,7 @@ def suggest(
 ) -> list[suggestions.Suggestion]:
     """Fits the catalogue, and ranks its models by AICc.
 
-    Each has a ``name``, a ``result``, its ``delta`` above the first, and the ``equivalents`` that
+    Each has a ``name``, a ``result``, its ``delta`` above the lowest, and the ``equivalents`` that
     give the same curve. ``errors`` are those options of ``fit`` that describe the errors, such as
     ``noise``, ``sigma_x`` and ``loss``.
     """

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import curvewright
 from curvewright.analysis.components import parts_of
 from curvewright.analysis.derived import derive
-from curvewright.analysis.peak_finding import placed
+from curvewright.analysis.peak_trials import placed
 from curvewright.models import catalogue, pieces, sums
 from curvewright.models.model import parse_model
 from curvewright.models.peak_geometry import Outline, measure
@@ -48,12 +48,17 @@ def test_every_shape_takes_any_outline_in_any_units(name, decade, narrowness, ta
 @pytest.mark.parametrize(
     ("formula", "values", "peaks", "drawn"),
     [
-        ("a exp(-k (x-3)^2) - b/(1+(x-m-d)^2) + c", dict(a=1, k=9, b=2, m=4, d=3, c=0), 2, 2),
-        ("a exp(-x^2/s^2) + b x", dict(a=1, s=1e-6, b=2), 1, 1),
-        ("a exp(-x/p) + b exp(-x/q) + c", dict(a=1, p=1, b=2, q=4, c=0), 0, 2),
-        ("a sin(k x) + c", dict(a=1, k=2, c=0), 0, 0),
-        ("a/(x - p)^2 + b x + c", dict(a=1, p=2, b=1, c=0), 0, 0),
-        ("a + b x + c x^2", dict(a=1, b=2, c=3), 0, 0),
+        (
+            "a exp(-k (x-3)^2) - b/(1+(x-m-d)^2) + c",
+            {"a": 1, "k": 9, "b": 2, "m": 4, "d": 3, "c": 0},
+            2,
+            2,
+        ),
+        ("a exp(-x^2/s^2) + b x", {"a": 1, "s": 1e-6, "b": 2}, 1, 1),
+        ("a exp(-x/p) + b exp(-x/q) + c", {"a": 1, "p": 1, "b": 2, "q": 4, "c": 0}, 0, 2),
+        ("a sin(k x) + c", {"a": 1, "k": 2, "c": 0}, 0, 0),
+        ("a/(x - p)^2 + b x + c", {"a": 1, "p": 2, "b": 1, "c": 0}, 0, 0),
+        ("a + b x + c x^2", {"a": 1, "b": 2, "c": 3}, 0, 0),
     ],
 )
 def test_the_parts_of_a_typed_sum(formula, values, peaks, drawn):
@@ -64,7 +69,7 @@ def test_the_parts_of_a_typed_sum(formula, values, peaks, drawn):
 
 def test_tails_without_a_finite_area_get_none():
     model = parse_model("a/sqrt(1 + ((x - p)/w)^2)")
-    assert np.isnan(measure(model.tree, dict(a=1, p=2, w=3)).area[0])
+    assert np.isnan(measure(model.tree, {"a": 1, "p": 2, "w": 3}).area)
 
 
 def test_a_term_is_cut_from_the_text_as_typed():

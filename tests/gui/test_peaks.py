@@ -178,7 +178,7 @@ def test_a_typed_tie_rules_the_guess_the_fit_and_the_project(doublet, tmp_path):
     chi2 = run.chi2_at(request_of(doublet.dataset), doublet.guess)
     assert f"{chi2:.0f}"[:4] in doublet.panel.goodness.text()
     project.save_project(tmp_path / "tie.cwproj", doublet.window.store.document)
-    assert project.load_project(tmp_path / "tie.cwproj").dataset.model == doublet.dataset.model
+    assert project.open_project(tmp_path / "tie.cwproj").dataset.model == doublet.dataset.model
     doublet.type(row.details.tie.field, "")
     assert doublet.result.dof == 293
 

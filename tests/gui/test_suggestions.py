@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from curvewright.document import plot_edits, project
+from curvewright.document.examples import EXAMPLES
 from curvewright.export.scene.content import finished_content
 from tests.gui.user import LEFT
 
@@ -65,9 +66,7 @@ def test_it_can_be_stopped_and_says_why_it_cannot_start(user, tmp_path):
     user.accept("Suggest a model")
     view = user.window.tools.suggestions.view
     assert "at least 4 points" in view.status.text()
-    user.window.store.reset(type(user.window.store.document)())
-    user.example("Straight line")
-    user.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (-1e9, 5.0)))
+    user.window.open_example(EXAMPLES[0])
     user.click(view.run_button)
     assert view.status.text().startswith("Stopped")
     user.click(view.run_button)
@@ -94,7 +93,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     decay.click(view.refit_button)
     assert cells(view)[0][2] == "36"
 
-    decay.window.store.reset(project.load_project(tmp_path / "pins.cwproj"))
+    decay.window.store.reset(project.open_project(tmp_path / "pins.cwproj"))
     decay.wait()
     assert cells(view) == [stretched, plain]
     QTest.mouseClick(

@@ -24,7 +24,7 @@ class NestedTest:
     extra: int
     """How many parameters it has more."""
     name: str = ""
-    """``F`` where the errors come from the scatter, and ``likelihood ratio`` where they are given."""
+    """``F`` where the errors come from the scatter, and else ``likelihood ratio``."""
     statistic: float = math.nan
     p_value: float | None = None
     """The chance of so large a gain if the special case were true. None if no test is valid."""

@@ -88,7 +88,7 @@ def peak_table(result: FitResult) -> list[Peak]:
 
 
 def _row(peak: Geometry, result: FitResult) -> Peak:
-    area, area_slopes = peak.area
+    area, area_slopes = peak.area, peak.area_slopes
     rows = [result.model.parameters.index(name) for name in peak.values]
     slopes = np.nan_to_num(np.vstack([peak.slopes, area_slopes]))
     errors = np.linalg.norm(slopes @ result.covariance_root[rows], axis=1)

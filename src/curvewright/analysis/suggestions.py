@@ -23,6 +23,9 @@ from curvewright.models.model import parse_model
 from curvewright.models.structure import linear_parameters
 
 FEWEST_POINTS = 4
+HANDICAP = 6.0
+"""The lead in AICc that a shaky fit needs to go before a firm one."""
+_SHAKY = ("barely-determined", "rival-minimum", "pole")
 _MANY_POINTS = 1000
 _STAND_IN_POINTS = 400
 _FEWEST_FINALISTS, _MOST_FINALISTS = 5, 12
@@ -41,7 +44,7 @@ class Suggestion:
     result: FitResult
     aicc: float
     delta: float = math.nan
-    """Its AICc above the best. Below 2 is as good, and above 10 has next to no support."""
+    """Its AICc above the lowest. Below 2 is as good, and above 10 has next to no support."""
     equivalents: tuple[Entry, ...] = ()
     """The other models whose fit is the same curve."""
 
@@ -55,6 +58,11 @@ class Suggestion:
         no account of that search.
         """
         return not self.result.failed and all(f.code != "no-signal" for f in self.result.findings)
+
+    @property
+    def is_shaky(self) -> bool:
+        """AICc supposes one clear minimum and a smooth curve, and flatters a fit without them."""
+        return any(finding.code in _SHAKY for finding in self.result.findings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +205,8 @@ class _Contest:
             else:
                 kept.append(each)
         kept.sort(key=_merit)
-        return tuple(replace(each, delta=each.aicc - kept[0].aicc) for each in kept)
+        lowest = min((each.aicc for each in kept if each.is_ranked), default=math.nan)
+        return tuple(replace(each, delta=each.aicc - lowest) for each in kept)
 
     def _coincide(self, one: Suggestion, other: Suggestion) -> bool:
         result = one.result
@@ -228,4 +237,4 @@ class _Contest:
 
 
 def _merit(suggestion: Suggestion) -> tuple[bool, float]:
-    return not suggestion.is_ranked, suggestion.aicc
+    return not suggestion.is_ranked, suggestion.aicc + HANDICAP * suggestion.is_shaky

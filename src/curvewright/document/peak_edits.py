@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.analysis.components import Parts, parts_of
-from curvewright.analysis.peak_finding import PeakModel, placed
+from curvewright.analysis.peak_finding import PeakModel
+from curvewright.analysis.peak_trials import placed
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs

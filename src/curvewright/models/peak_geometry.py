@@ -71,22 +71,40 @@ class Geometry:
         return np.array([centre, by_parameter[:, 1], edges[:, 1] - edges[:, 0]])
 
     @cached_property
-    def area(self) -> tuple[float, Floats]:
-        """Over all x, and its derivatives. NaN if the tails hold an area without bound."""
-        model = model_of_terms([self.term])
+    def area(self) -> float:
+        """Over all x. NaN if the tails hold an area without bound."""
+        strips = self._strips(self.values)
+        area, far = float(strips.sum()), strips[:50].sum() + strips[-50:].sum()
+        return area if abs(far) < 1e-4 * abs(area) else math.nan
+
+    @cached_property
+    def area_slopes(self) -> Floats:
+        """By differences, since exact derivatives can lose every digit in the far tails."""
+        slopes = []
+        for (name, value), effect in zip(
+            self.values.items(), self._effects.max(axis=1), strict=True
+        ):
+            # One that leaves the outline alone, such as a Lorentzian share, is a pure number.
+            step = 1e-4 * (max(abs(value), 1.0) if name in self.handles.form else 1 / effect)
+            ahead, behind = (self._strips({**self.values, name: value + s}) for s in (step, -step))
+            slopes.append(float((ahead - behind).sum()) / (2 * step))
+        return np.array(slopes)
+
+    def _strips(self, values: Mapping[str, float]) -> Floats:
         x = self.centre + self.fwhm * np.sinh(_AREA_NODES)
-        weights = self.fwhm * np.cosh(_AREA_NODES) * _AREA_STEP
-        rows = np.vstack([model.evaluate([x], self.values), model.jacobian([x], self.values)])
-        parts = np.nan_to_num(rows, posinf=0, neginf=0) * weights
-        area, *slopes = parts.sum(axis=1).tolist()
-        is_bounded = abs(parts[0, :50].sum() + parts[0, -50:].sum()) < 1e-4 * abs(area)
-        return area if is_bounded else math.nan, np.array(slopes)
+        curve = np.nan_to_num(model_of_terms([self.term]).evaluate([x], values), posinf=0, neginf=0)
+        strips: Floats = curve * np.cosh(_AREA_NODES) * (self.fwhm * _AREA_STEP)
+        return strips
+
+    @cached_property
+    def _effects(self) -> Floats:
+        """For each value, the sizes of ``slopes`` as shares of the peak's own size."""
+        return np.nan_to_num(np.abs(self.slopes.T)) / np.abs([self.fwhm, self.height, self.fwhm])
 
     @cached_property
     def handles(self) -> Handles:
         roles: tuple[list[str], ...] = [], [], [], []
-        sizes = [self.fwhm, abs(self.height), self.fwhm]
-        effects = np.nan_to_num(np.abs(self.slopes.T)) / sizes
+        effects = self._effects
         for (name, value), (shift, lift, spread) in zip(self.values.items(), effects, strict=True):
             if is_linear(self.term, [name]) and max(shift, spread) < 1e-3 * lift:
                 roles[1].append(name)

@@ -17,6 +17,7 @@ from curvewright.export.scene.content import counted
 from curvewright.export.scene.thin_curves import pin_look
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
+from curvewright.gui.controllers.suggestions import gap_text
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Store
 from curvewright.gui.views.comparison_view import ComparisonRow, ComparisonView
@@ -35,11 +36,7 @@ def _compared(dataset: Dataset, records: Sequence[FitRecord], channel: Channel) 
 def _criterion(value: float, delta: float) -> str:
     if math.isnan(delta):
         return "–"
-    return (
-        f"+{chi2_text(delta) if delta >= 10 else f'{delta:.1f}'}"
-        if delta
-        else (f"{value:.1f}".replace("-", "−") + " ★")
-    )
+    return gap_text(delta) if delta else f"{value:.1f} ★".replace("-", "−")
 
 
 def _test_words(standing: Standing, names: Sequence[tuple[int, str]]) -> tuple[str, str]:

@@ -10,7 +10,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.components import Parts, Peak, peak_table
-from curvewright.analysis.peak_finding import EVIDENCE, MOST_PEAKS, PeakModel, find_peaks
+from curvewright.analysis.peak_finding import MOST_PEAKS, PeakModel, find_peaks
+from curvewright.analysis.peak_trials import EVIDENCE
 from curvewright.document import inputs, peak_edits, pins
 from curvewright.document.peak_edits import FORM, WIDTH
 from curvewright.document.state import Dataset
@@ -75,8 +76,8 @@ class PeaksController(QObject):
         )
         view.shape_chosen.connect(self._set_shape)
         view.baseline_chosen.connect(self._set_baseline)
-        view.same_width_action.triggered.connect(partial(self._share, WIDTH))
-        view.same_form_action.triggered.connect(partial(self._share, FORM))
+        view.same_width_action.triggered.connect(lambda on: self._share(WIDTH, on))
+        view.same_form_action.triggered.connect(lambda on: self._share(FORM, on))
         view.remove_action.triggered.connect(self._remove)
         view.copy_action.triggered.connect(self._copy)
         view.table.itemSelectionChanged.connect(self._show_choice)
@@ -149,8 +150,8 @@ class PeaksController(QObject):
 
     def _add(self, across: float, up: float) -> None:
         x, y = self._painter.picture.main.frame
-        place = {"x": float(x.from_pixels(across)), "y": float(y.from_pixels(up))}
-        edit = partial(peak_edits.with_peak_at, shape=self._shape, **place)
+        top = float(x.from_pixels(across)), float(y.from_pixels(up))
+        edit = partial(peak_edits.with_peak_at, shape=self._shape, x=top[0], y=top[1])
         self._change("Add a peak", edit, local=True)
 
     def _remove(self) -> None:
@@ -209,7 +210,7 @@ class PeaksController(QObject):
         self.peaks = peak_table(result) if result and is_fitted else []
         rows = [peak_text.cells(peak) for peak in self.peaks] or [
             [str(rounded(value, digits=4 + 2 * (not i))) for i, value in enumerate(numbers)]
-            for numbers in ((*peak.outline, peak.area[0]) for peak in parts.peaks.values())
+            for numbers in ((*peak.outline, peak.area) for peak in parts.peaks.values())
         ]
         view.show_peaks(peak_text.headings(dataset), rows)
         view.find_action.setText("Stop" if self._engine.busy else "Find peaks")

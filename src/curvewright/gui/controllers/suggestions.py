@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 
-from curvewright.analysis.suggestions import Ranking, Suggestion, suggest
+from curvewright.analysis.suggestions import HANDICAP, Ranking, Suggestion, suggest
 from curvewright.arrays import Floats
 from curvewright.document import inputs, pins
 from curvewright.document.state import Dataset
@@ -70,16 +70,21 @@ def _tip(suggestion: Suggestion, provisional: bool) -> str:
     if not provisional:
         size = counted(len(result.values), "parameter")
         lines += ["", result.message, f"{goodness_text(result)}, with {size}"]
+    if suggestion.is_ranked and suggestion.is_shaky:
+        lines.append(f"AICc flatters so loose a fit, so it is ranked as if {HANDICAP:g} higher.")
     if suggestion.equivalents:
         lines.append(f"The same curve as {listed([e.title for e in suggestion.equivalents])}.")
     return "\n".join(lines)
 
 
-def _score(suggestion: Suggestion, place: int) -> str:
+def gap_text(gap: float) -> str:
+    return f"+{gap:.1f}" if gap < 10 else f"+{chi2_text(gap)}"
+
+
+def _score(suggestion: Suggestion) -> str:
     if not suggestion.is_ranked:
         return suggestion.result.status.capitalize() if suggestion.result.failed else "May be noise"
-    gap = suggestion.delta
-    return f"AICc +{f'{gap:.1f}' if gap < 10 else chi2_text(gap)}" if place else "Lowest AICc"
+    return f"AICc {gap_text(suggestion.delta)}" if suggestion.delta else "Lowest AICc"
 
 
 class SuggestionsController(QObject):
@@ -152,7 +157,7 @@ class SuggestionsController(QObject):
         cards = [
             Card(
                 f"{place + 1}. {each.entry.title}" if each.is_ranked else each.entry.title,
-                _score(each, place),
+                _score(each),
                 tone_of(each.result),
                 _tip(each, ranking.provisional),
                 thumbnail.curve(each),

@@ -19,7 +19,7 @@ _HEADINGS = {
     "dof": "Points less free parameters",
     "AICc": "Favours the model that would predict best. The lowest, and how far others are above",
     "BIC": "Charges more for a parameter, and favours the simplest model that could be true",
-    "Test": "Whether its further parameters beat chance, against a fit that is a special case of it",
+    "Test": "Whether its further parameters beat chance, against a special case of it",
 }
 _SWATCH = QSize(26, 12)
 
