@@ -36,7 +36,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        kept = " The earlier file is unchanged." if target.is_file() else ""
+        kept = " The earlier file is unchanged." if is_there(target) else ""
         reason = error.strerror or str(error)
         raise InputError(f"{path} could not be written: {reason}.{kept}") from error
 
@@ -50,16 +50,22 @@ def format_of(path: Path, formats: Collection[str]) -> str:
     return suffix
 
 
-def check_target(path: Path, sources: Iterable[str | Path]) -> None:
+def is_there(path: str | Path) -> bool:
+    """Unlike ``Path.exists``, it does not raise on a name that no file can have."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def check_target(path: Path, sources: Iterable[str | Path | None]) -> None:
     """Raises ``InputError`` if writing there would destroy a source, under any of its names."""
-    if os.path.isdir(path):  # noqa: PTH112 (Path raises on a name that is too long)
+    if not is_there(path):
+        return
+    if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
-    for source in filter(None, sources):
-        if os.path.exists(path) and os.path.exists(source) and path.samefile(source):  # noqa: PTH110
-            raise InputError(f"{path} was not saved, as that would overwrite the data file.")
+    if any(each and is_there(each) and path.samefile(each) for each in sources):
+        raise InputError(f"{path} was not saved, as that would overwrite the data file.")
 
 
-def save_bytes(path: Path, content: bytes, sources: Iterable[str | Path]) -> None:
+def save_bytes(path: Path, content: bytes, sources: Iterable[str | Path] = ()) -> None:
     """Raises ``InputError``."""
     check_target(path, sources)
     with replacing(path) as file:

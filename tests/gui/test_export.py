@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication
 
 from curvewright.document import plot_edits
 from curvewright.document.state import Document
@@ -21,19 +21,6 @@ def outcome(export, qtbot):
     notice = export.notice
     qtbot.waitUntil(lambda: notice.isVisible() and notice.tone != Tone.WAITING, timeout=20_000)
     return notice.tone
-
-
-@pytest.mark.parametrize(
-    ("typed", "saved"), [("a.svg", "a.svg"), ("a", "a.pdf"), ("run 2.5V", "run 2.5V.pdf")]
-)
-def test_export_is_one_action_and_a_file_dialog(window, export, qtbot, tmp_path, typed, saved):
-    export.export_action.trigger()
-    dialog = window.findChild(QFileDialog)
-    assert dialog.selectedFiles()[0].endswith("run.pdf")
-    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / typed))
-    dialog.accept()
-    assert outcome(export, qtbot) == Tone.GOOD
-    assert [each.name for each in tmp_path.iterdir()] == [saved]
 
 
 def test_a_failure_appears_in_the_window(export, qtbot, tmp_path):

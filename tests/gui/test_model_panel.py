@@ -215,8 +215,8 @@ def test_results_are_copied_whole_or_by_row(user):
     view = user.window.results_view
     user.click(view.copy_button)
     lines = QGuiApplication.clipboard().text().splitlines()
-    assert "t0 = 2.976 ± 0.026 s" in lines
-    assert lines[-1].startswith("Verdict: Converged")
+    assert "  t0 = 2.976 ± 0.026 s" in lines
+    assert lines[2].startswith("Converged")
     place = view.table.visualItemRect(view.table.topLevelItem(0)).center()
     QTest.mouseClick(view.table.viewport(), LEFT, pos=place)
     user.press(Qt.Key.Key_C, CTRL)

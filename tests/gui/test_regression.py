@@ -154,7 +154,7 @@ def test_several_y_columns_give_the_matrix_and_are_saved(user, tmp_path):
     assert list(user.result.values.values()) == pytest.approx(expected.matrix[2])
     assert user.verdict.startswith("y3: ")
     user.window.results.copy_action.trigger()
-    assert "| y1 |" in QApplication.clipboard().text()
+    assert "[y1]" in QApplication.clipboard().text()
     save_project(tmp_path / "a.cwproj", user.window.store.document)
     reopened = open_project(tmp_path / "a.cwproj").dataset
     assert current_result(reopened).values == user.result.values

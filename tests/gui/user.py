@@ -163,7 +163,17 @@ class User:
 
     def export(self, path):
         self.click(self.window.toolbar.widgetForAction(self.window.export.export_action))
-        dialog = self.window.findChild(QFileDialog)
+        self.save_figure(path)
+
+    def save_figure(self, path):
+        """In the export dialog, which is open."""
+        dialog = self.window.export.figures.dialog
+        dialog.name.setText(str(path))
+        self.click(dialog.save_button)
+        self.window.activateWindow()
+
+    def choose_file(self, path):
+        dialog = next(each for each in self.window.findChildren(QFileDialog) if each.isVisible())
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
         self.wait()

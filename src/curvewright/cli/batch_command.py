@@ -18,7 +18,7 @@ from curvewright.document.batch.sources import Prepared, Source, file_sources
 from curvewright.document.state import BatchRow
 from curvewright.errors import InputError
 from curvewright.export.summary import roles_as_text
-from curvewright.files import replacing
+from curvewright.files import check_target, replacing
 from curvewright.fitting.result import Status
 from curvewright.models.tokens import FormulaError
 
@@ -102,7 +102,7 @@ def _run(options: argparse.Namespace) -> int:
     if options.jobs is not None and options.jobs < 1:
         raise InputError("--jobs must be 1 or more.")
     sources = file_sources(path for pattern in options.files for path in _expanded(pattern))
-    results.check_target(options.out, [each.path for each in sources])
+    check_target(options.out, [each.path for each in sources])
     _say_roles(options, sources)
     # Opening the draft first shows that it can be written before any time is spent.
     with replacing(options.out) as file:

@@ -1,7 +1,6 @@
 """The options of ``curvewright fit`` for regression, and what they add to its output."""
 
 import argparse
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,7 @@ from curvewright.data.table import Role
 from curvewright.document.inputs import request_of
 from curvewright.document.state import Dataset, HoldOut
 from curvewright.errors import InputError
-from curvewright.export.rounding import quantity, rounded
-from curvewright.export.summary import matrix_of
+from curvewright.export.rounding import aligned, quantity, rounded
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
 from curvewright.fitting.request import PENALTIES
 from curvewright.fitting.result import FitResult
@@ -87,17 +85,7 @@ def _scan_as_text(scan: DegreeScan) -> list[str]:
     for degree in range(len(scan.test)):
         cells = [str(rounded(each[degree], digits=3)) for each in errors.values()]
         rows.append([str(degree), *cells, "← best" * (degree == scan.best)])
-    return _aligned(rows)
-
-
-def matrix_as_text(results: Mapping[str, FitResult]) -> list[str]:
-    """One row for each Y column."""
-    return _aligned(matrix_of(results))
-
-
-def _aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return aligned(rows)
 
 
 def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
 from curvewright.document.edits import with_tie
 from curvewright.document.inputs import model_of
-from curvewright.document.opening import dataset_from
+from curvewright.document.opening import dataset_in
 from curvewright.document.regression_edits import with_spare_as_x
 from curvewright.document.state import Dataset, ErrorKind, Parameter
 from curvewright.errors import InputError
@@ -65,7 +65,9 @@ def dataset_for(path: Path, options: argparse.Namespace, tell: Callable[[str], N
         line, text = skipped.unread_lines[0]
         rows = f"{skipped.unread_count:,} of the rows"
         tell(f"A cell is not a number in {rows}, first in line {line}: {text[:60]!r}")
-    dataset = uncertainties.binned(dataset_from(tables[index], path.name, str(path)), options)
+    dataset = uncertainties.binned(
+        replace(dataset_in(path, reading, index, wishes), name=path.name), options
+    )
     dataset = _with_roles(dataset, options)
     if options.range:
         dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))

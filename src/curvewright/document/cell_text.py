@@ -45,11 +45,19 @@ def texts_of(values: NDArray[Any], decimal: str = ".") -> list[str]:
     return text.split("\n")[:-1]
 
 
-def _guarded(text: str) -> str:
+def spreadsheet_text(text: str) -> str:
     """A spreadsheet takes a leading apostrophe to mean text, where it would run a formula."""
-    if _STARTS_FORMULA.match(text):
-        text = f"'{text}"
-    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+    return f"'{text}" if _STARTS_FORMULA.match(text) else text
+
+
+def csv_cell(text: str, separator: str = ",") -> str:
+    text = spreadsheet_text(text)
+    is_bare = separator not in text and not _NEEDS_QUOTES.search(text)
+    return text if is_bare else '"{}"'.format(text.replace('"', '""'))
+
+
+def _guarded(text: str) -> str:
+    return csv_cell(text, "\t")
 
 
 def _unguarded(text: str) -> str:

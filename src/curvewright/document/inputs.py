@@ -74,12 +74,25 @@ def included_rows(dataset: Dataset) -> Mask:
     return keep
 
 
+def fitted_columns(dataset: Dataset) -> list[Column]:
+    """All that the fit of its Y rests on."""
+    errors = errors_in_effect(dataset)
+    roles = {
+        Role.X: True,
+        Role.Y: True,
+        Role.SIGMA_Y: errors.kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES),
+        Role.SIGMA_X: errors.use_x,
+        Role.TRIALS: errors.kind == ErrorKind.BINOMIAL,
+    }
+    return [column for role in roles if roles[role] for column in dataset.columns(role)]
+
+
 def held_out_rows(dataset: Dataset) -> Mask | None:
     """True for each row that is kept back to test the fit. None if there are none."""
     if not dataset.hold_out.share:
         return None
     usable = included_rows(dataset)
-    for column in (*dataset.columns(Role.X), *dataset.columns(Role.Y)):
+    for column in fitted_columns(dataset):
         usable &= column.is_numeric and ~np.isnan(column.values)
     return unseen.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
 

@@ -24,7 +24,8 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_charts as charts
 from curvewright.export.chart import Chart
-from curvewright.export.rounding import error_text, lopsided, quantity, rounded
+from curvewright.export.results import safe_lines
+from curvewright.export.rounding import aligned, error_text, lopsided, quantity, rounded
 from curvewright.fitting.result import FitResult
 
 _MOST_ROWS = 1000
@@ -50,11 +51,10 @@ class Report:
 
     @property
     def text(self) -> str:
-        """No line holds a tab or starts with the user's text, so a spreadsheet sees no formula."""
+        """Pasted in a spreadsheet, no line is a formula."""
         table = [self.headings, *self.rows] if self.rows else []
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-        return "\n".join([self.note, *lines, *filter(None, self.hints)])
+        lines = [f"  {line}" for line in aligned(table)]
+        return safe_lines([self.note, *lines, *filter(None, self.hints)])
 
 
 def free_names(result: FitResult) -> list[str]:

@@ -18,8 +18,9 @@ from curvewright.document.pages import PageSetup, Part
 from curvewright.errors import InputError
 from curvewright.export import chart_layout as layout
 from curvewright.export import lettering, paper
-from curvewright.export.chart import Chart, Panel, Shape
+from curvewright.export.chart import Axis, Chart, Panel, Shape
 from curvewright.export.pane_drawing import ALARM, COLOURS, INK
+from curvewright.export.scene.scales import Scale, Ticks
 
 _MARKERS = {
     Shape.DOT: "o",
@@ -33,8 +34,8 @@ _MARKERS = {
 _PIXEL = 0.62
 _MARGIN = 3.0
 _AXIS_ROOM = 45.0
-_NARROWEST_PANEL = 125.0
-_LOWEST_PANEL = 105.0
+_NARROWEST_PANEL = 120.0
+_LOWEST_PANEL = 92.0
 
 
 def sheet_of(chart: Chart, setup: PageSetup) -> paper.Sheet:
@@ -44,9 +45,12 @@ def sheet_of(chart: Chart, setup: PageSetup) -> paper.Sheet:
         raise InputError(paper.TOO_SMALL)
     most = max(int(width / (_NARROWEST_PANEL * zoom)), 1)
     rows = math.ceil(count / min(most, 2 if count == 4 else 3 if count < 10 else 5))
-    columns = math.ceil(count / rows)
     figure = Figure(figsize=(width / 72, 1), dpi=paper.MEASURING_DPI)
     above, below = _words(figure, chart, setup)
+    if setup.height:
+        fitting = int((setup.height * paper.MM - above - below) / (_LOWEST_PANEL * zoom))
+        rows = max(min(rows, fitting), math.ceil(count / most))
+    columns = math.ceil(count / rows)
     across = width / columns
     up = 0.68 * width if count == 1 else min(0.45 * across + 80 * zoom, 620 * zoom / rows)
     up = (setup.height * paper.MM - above - below) / rows if setup.height else up
@@ -121,8 +125,8 @@ def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height
         else:
             axes.add_artist(_artist(mark)).set_zorder(depth)
     sides = (
-        (axes.xaxis, panel.x, layout.ticks_of(panel.x, frame.x, width, 16, 6), width),
-        (axes.yaxis, panel.y, layout.ticks_of(panel.y, frame.y, height, 20), height),
+        (axes.xaxis, panel.x, _ticks(panel.x, frame.x, width, 16, 6), width),
+        (axes.yaxis, panel.y, _ticks(panel.y, frame.y, height, 20), height),
     )
     for side, axis, found, length in sides:
         side.set_ticks(found.values, [lettering.plain(label) for label in found.labels])
@@ -135,6 +139,12 @@ def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height
     axes.set(xlim=(0, 1), ylim=(0, 1))
     title = "\n".join(lettering.wrapped(panel.title, width + 10, 9, most=3))
     axes.set_title(title, size=setup.font_size)
+
+
+def _ticks(axis: Axis, scale: Scale, length: float, gap: float, letter: float = 0.0) -> Ticks:
+    """Closer than usual if need be, since one number gives no scale."""
+    found = layout.ticks_of(axis, scale, length, gap, letter)
+    return found if len(found.values) > 1 else layout.ticks_of(axis, scale, length, gap / 2, letter)
 
 
 def _artist(mark: layout.Mark) -> Artist:

@@ -12,6 +12,7 @@ from curvewright.export.chart import Chart, Note
 from curvewright.export.mathtext import LOCK
 from curvewright.export.scene.content import finished_content
 from curvewright.export.scene.overlay import Overlay
+from curvewright.export.scene.thin_curves import parts_at
 from curvewright.files import format_of, save_bytes
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ class Drawing:
     titles: list[str]
     """Those of its axes, which the user may reword."""
     parts: tuple[Part, ...]
-    is_chart: bool
+    switches: tuple[str, ...] = ()
+    """The fields of ``FigureSetup`` that change it."""
 
     def render(self, file_format: str, setup: PageSetup, dpi: float | None = None) -> bytes:
         """Safe on any thread. Raises ``InputError``."""
@@ -59,7 +61,7 @@ def chart_drawing(chart: Chart) -> Drawing:
         texts += [panel.title, *panel.x.names, *panel.y.names]
         texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
     parts = (Part.KEY,) * bool(chart.key) + (Part.CAPTION,) * bool(chart.caption)
-    return Drawing(sheet, texts, list(dict.fromkeys(titles)), parts, is_chart=True)
+    return Drawing(sheet, texts, list(dict.fromkeys(titles)), parts)
 
 
 def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
@@ -85,8 +87,13 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
     texts += [pin.title for pin in dataset.pins]
     texts += [name for _, name, _ in overlay.key] if overlay else []
     texts += [dataset.record.result.message] if dataset.record else []
-    parts = (Part.KEY, Part.FORMULA, Part.VALUES, Part.QUALITY) if content.fit else (Part.KEY,)
-    return Drawing(sheet, texts, list(dict.fromkeys(titles)), parts, is_chart=False)
+    parts, switches = [Part.KEY], []
+    if content.fit is not None:
+        found = parts_at(content.fit.model, content.fit.values)
+        parts += [Part.FORMULA, Part.VALUES, Part.QUALITY]
+        parts += [Part.PEAKS] * bool(found.peaks and found.is_composite)
+        switches = ["residuals", "band", "prediction_band", *["components"] * found.is_composite]
+    return Drawing(sheet, texts, list(dict.fromkeys(titles)), tuple(parts), tuple(switches))
 
 
 def figure_bytes(dataset: Dataset, file_format: str, overlay: Overlay | None = None) -> bytes:

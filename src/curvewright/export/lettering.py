@@ -1,5 +1,6 @@
 """Text for a matplotlib figure: users' words stay words, in whatever script they are written."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from matplotlib.textpath import text_to_path
 
 FAMILY = "DejaVu Sans"
 """Ships with matplotlib, and covers Latin, Greek and Cyrillic."""
+_UNBROKEN = re.compile(" ([±×=]) ")
 
 
 def plain(text: str) -> str:
@@ -39,7 +41,7 @@ def wrapped(
 ) -> list[str]:
     """Broken at spaces, and within a word that is longer than a line."""
     lines, line, used = [], "", 0.0
-    for letter in " ".join(plain(text).split()):
+    for letter in _UNBROKEN.sub("\xa0\\1\xa0", " ".join(plain(text).split())):
         step = width_of(letter, size, weight)
         if line and used + step > width and letter != " ":
             done, space, rest = line.rpartition(" ")
@@ -47,9 +49,10 @@ def wrapped(
             line = rest if space else ""
             used = width_of(line, size, weight)
             if len(lines) == most:
-                return [*lines[:-1], f"{lines[-1][:-1]}…"]
+                line = f"{lines.pop()[:-1]}…"
+                break
         line, used = line + letter, used + step
-    return [*lines, line]
+    return [plain(each) for each in (*lines, line)]
 
 
 def paragraph(

@@ -44,6 +44,9 @@ _USUAL_MARGINS = 48.0, 50.0
 _RESIDUAL_SHARE = 0.27
 _SHAPES = ((0.5, False), (0.33, False), (0.7, True), (0.92, True))
 """Of the box: its share of the plot's width, and whether its values stand side by side."""
+_SIDE_SHAPES = ((0.3, False, 1.0), (0.44, True, 0.85), (0.44, True, 0.68))
+"""The last is its lettering, which gives way before the plot does."""
+_LEAST_SHRUNK = 0.85
 _LANDSCAPE = 1.5
 _MOST_TITLE_LINES = 4
 
@@ -128,7 +131,14 @@ class Page:
             draw_thin_curves(axes, pane.thin_curves)
             gap = max(min(2.4 * _FONT / PIXEL, pane.frame.y.pixels / 6), 1.05 * _FONT / PIXEL)
             set_ticks(axes.xaxis, x, across, labelled=len(drawn) + 1 == len(panes))
-            set_ticks(axes.yaxis, pane.frame.y, ticks(pane.frame.y, gap))
+            set_ticks(
+                axes.yaxis,
+                pane.frame.y,
+                max(
+                    (ticks(pane.frame.y, each) for each in (gap, 0.75 * gap)),
+                    key=lambda found: len(found.values) > 1,
+                ),
+            )
             size = (_FONT - 1 if drawn and length < 62 * self._zoom else _FONT + 1) * self._zoom
             axes.set_ylabel(self._title(title, max(length, 6.3 * size), size), size=size)
             drawn.append(axes)
@@ -179,13 +189,19 @@ class Page:
                 return self._frame(box, "lower left", x, y)
         is_landscape = self._setup.height is not None and width / height > _LANDSCAPE
         if place == BoxPlace.BESIDE or (place == BoxPlace.AUTOMATIC and is_landscape):
-            for share, columns in ((0.3, False), (0.46, True)):
-                box = summary.box(share * width, columns=columns)
+            for share, columns, shrink in _SIDE_SHAPES:
+                box = summary.box(
+                    share * width,
+                    columns=columns,
+                    shrink=max(shrink, min(_LEAST_SHRUNK / self._zoom, 1)),
+                )
                 wide, tall = (side + padding for side in self._ruler.size(box))
                 ink = self._ink()
-                if wide < width / 2 and tall <= self._pane[1] - ink.y0:
+                if wide < width / 2 and tall <= ink.height:
                     self._draw_plot(width - wide - 1.5 * gap, height)
-                    return self._frame(box, "upper left", self._ink().x1 + 1.5 * gap, self._pane[1])
+                    ink = self._ink()
+                    top = max(self._pane[1], ink.y0 + tall)
+                    return self._frame(box, "upper left", ink.x1 + 1.5 * gap, top)
         box = summary.box(across - padding, columns=True)
         wide, tall = (side + padding for side in self._ruler.size(box))
         if wide > across or tall > height / 2:

@@ -5,17 +5,20 @@ from dataclasses import asdict, astuple
 from curvewright.analysis.components import Peak, parts_of, peak_table
 from curvewright.data.table import Role
 from curvewright.document.state import Dataset
-from curvewright.export.rounding import quantity
+from curvewright.export.rounding import aligned, quantity
 from curvewright.fitting.result import FitResult
 
 _NAMES = ("Centre", "Height", "FWHM", "Area")
 
 
-def headings(dataset: Dataset) -> list[str]:
+def units(dataset: Dataset) -> dict[str, str]:
     x, y = (column.unit if (column := dataset.column(role)) else "" for role in (Role.X, Role.Y))
     factors = [f"({unit})" if "/" in unit and x and y else unit for unit in (y, x) if unit]
-    units = (x, y, x, "·".join(factors))
-    return [f"{name} ({unit})" if unit else name for name, unit in zip(_NAMES, units, strict=True)]
+    return dict(zip(_NAMES, (x, y, x, "·".join(factors)), strict=True))
+
+
+def headings(dataset: Dataset) -> list[str]:
+    return [f"{name} ({unit})" if unit else name for name, unit in units(dataset).items()]
 
 
 def cells(peak: Peak) -> list[str]:
@@ -32,9 +35,7 @@ def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
 
 
 def peaks_as_lines(dataset: Dataset, result: FitResult) -> list[str]:
-    rows = peak_rows(dataset, result)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = [f"  {line}" for line in aligned(peak_rows(dataset, result))]
     return ["", *lines] if lines else []
 
 

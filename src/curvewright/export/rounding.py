@@ -1,6 +1,7 @@
 """Numbers as a physicist writes them."""
 
 import math
+from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
@@ -130,3 +131,9 @@ ERROR_SOURCES = {
     ErrorSource.SCATTER: "Errors are from the scatter of the points about the curve.",
     ErrorSource.NONE: "No errors are quoted, since a penalty biases the coefficients.",
 }
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table as lines of text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

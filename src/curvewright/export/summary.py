@@ -12,13 +12,14 @@ from curvewright.document.analysis_edits import derived_of
 from curvewright.document.error_inputs import errors_in_effect, unused_x_errors
 from curvewright.document.inputs import error_kind, units_of
 from curvewright.document.state import Dataset, ErrorKind
-from curvewright.export.peak_text import peaks_as_data, peaks_as_lines
+from curvewright.export.peak_text import peaks_as_data
 from curvewright.export.rounding import (
     chi2_text,
     error_source_text,
     goodness_text,
     held_out_text,
     quantity,
+    sharing_text,
 )
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.result import FitResult, Status
@@ -64,29 +65,39 @@ def roles_as_text(dataset: Dataset) -> str:
     return f"{roles}\n{unused_x_errors(dataset)}".strip()
 
 
-def result_as_text(dataset: Dataset, result: FitResult) -> str:
-    units = units_of(dataset, result.model)
-    width = max(map(len, result.values), default=0)
-    lines = [f"Model: {result.model.text}", "", result.message]
-    lines += [finding.message for finding in result.findings[not result.failed :]]
-    lines.append("")
-    for name, value in result.values.items():
-        note = " (fixed)" if name in result.fixed else ""
-        note += f" (tied to {result.ties[name]})" if name in result.ties else ""
-        lines.append(
-            f"  {name:{width}} = {quantity(value, result.errors[name], units[name])}{note}"
-        )
-    if derived := {n: q for n, q in derived_of(dataset, result).items() if not q.mistake}:
-        lines += [
-            "",
-            *(f"  {n} = {quantity(q.value, q.error, q.unit)}" for n, q in derived.items()),
-        ]
-    lines += peaks_as_lines(dataset, result)
-    p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
-    skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
-    lines += ["", f"{goodness_text(result)}{p_value}", f"{result.points:,} points{skipped}."]
+def error_model_text(dataset: Dataset) -> str:
+    """As a sentence can have it."""
+    kind, text = error_kind(dataset), errors_as_text(dataset)
+    return {
+        ErrorKind.NONE: "No uncertainties were given",
+        ErrorKind.COLUMN: f"Gaussian, with σ from the column {text}",
+        ErrorKind.TOLERANCES: f"From the column {text}",
+        ErrorKind.COVARIANCE: "Gaussian, with a covariance matrix",
+        ErrorKind.POISSON: text,
+        ErrorKind.BINOMIAL: f"Successes, {text}",
+    }.get(kind, f"Gaussian, with σ = {text}")
+
+
+def subject_of(dataset: Dataset) -> str:
+    """What stands left of the formula: Y's own name, if that is short."""
+    y = dataset.column(Role.Y)
+    return y.name if y and len(y.name) <= 5 and y.name.isidentifier() else "y"
+
+
+def source_text(result: FitResult) -> str:
+    """Where the errors come from, or why there are none."""
     if result.status in (Status.CONVERGED, Status.UNDETERMINED):
-        lines[-1] += f" {error_source_text(result)}"
+        return error_source_text(result)
+    return f"Not a result ({result.status}): these values are only where the solver ended."
+
+
+def quality_lines(result: FitResult) -> list[str]:
+    p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
+    points = f"{result.points:,} point{'s' * (result.points != 1)}"
+    points += f", {result.skipped:,} skipped for an empty cell" * bool(result.skipped)
+    lines = [f"{goodness_text(result)}{p_value}", f"{points}. {source_text(result)}"]
+    if result.joint is not None:
+        lines.append(f"{sharing_text(result.joint).removesuffix('.')}.")
     if result.held_out is not None:
         lines.append(f"{held_out_text(result)}, with {result.held_out.points:,} points held out.")
     if result.discounted:
@@ -96,7 +107,7 @@ def result_as_text(dataset: Dataset, result: FitResult) -> str:
         where = ", ".join(f"{name} = {quantity(value)}" for name, value in other.values.items())
         cost = f"{result.cost_name} = {chi2_text(other.chi2)}"
         lines.append(f"{origin} another minimum, with {cost}: {where}")
-    return "\n".join(lines)
+    return lines
 
 
 def matrix_of(results: Mapping[str, FitResult]) -> list[list[str]]:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
 from curvewright.arrays import Floats, Mask
-from curvewright.data.table import Role
 from curvewright.document.analysis_edits import derived_of
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.pages import Part
@@ -19,6 +19,7 @@ from curvewright.export.peak_text import peak_rows
 from curvewright.export.rounding import goodness_text, held_out_text, quantity, sharing_text
 from curvewright.export.scene.picture import Pane
 from curvewright.export.scene.scales import Frame
+from curvewright.export.summary import subject_of
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.model import Model
 from curvewright.models.typeset import model_to_latex_terms, name_to_latex
@@ -54,8 +55,8 @@ class Summary:
         widest: float,
     ) -> None:
         self._result, self._measure, self._size, self._alarm = result, measure, size, alarm
-        self._widest = widest
-        self._parts = {Part.FORMULA, Part.VALUES, Part.QUALITY}.difference(hidden)
+        self._full_size, self._widest = size, widest
+        self._parts = {Part.FORMULA, Part.VALUES, Part.PEAKS, Part.QUALITY}.difference(hidden)
         # The data set's own model has the columns' present names.
         self._model = model_of(dataset)
         self._units = units_of(dataset, self._model)
@@ -67,16 +68,21 @@ class Summary:
             if not each.mistake
         ]
         self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
-        y = dataset.column(Role.Y)
-        short = y is not None and len(y.name) <= 5 and y.name.isidentifier()
-        self._subject = y.name if y and short and lettering.has_letters_for(y.name) else "y"
+        self._parts -= set() if self._peaks else {Part.PEAKS}
+        subject = subject_of(dataset)
+        self._subject = subject if lettering.has_letters_for(subject) else "y"
 
     @property
     def has_content(self) -> bool:
         return bool(self._parts) or self._result.failed
 
-    def box(self, width: float, *, columns: bool) -> VPacker:
+    def box(self, width: float, *, columns: bool, shrink: float = 1.0) -> VPacker:
         """Wrapped to ``width`` points where it can be. ``columns`` sets the values side by side."""
+        self._size = self._full_size * shrink
+        with rc_context({"font.size": self._size}):
+            return self._box(width, columns)
+
+    def _box(self, width: float, columns: bool) -> VPacker:
         result = self._result
         parts = [self._paragraphs([self.title], width, weight="bold")] if self.title else []
         if result.failed:
@@ -89,8 +95,8 @@ class Summary:
             parts.append(self._values(width if columns else 0))
         if Part.VALUES in self._parts and self._derived and not result.failed:
             parts.append(self._paragraphs(self._derived, max(width, 20 * self._size)))
-        if Part.VALUES in self._parts and self._peaks:
-            parts.append(self._peak_table())
+        if Part.PEAKS in self._parts and self._peaks:
+            parts.append(self._peak_table(width))
         if Part.QUALITY in self._parts:
             lines = self._quality()
             if columns and lettering.width_of(joined := ". ".join(lines), self._size) < width:
@@ -152,17 +158,15 @@ class Summary:
         stacks = [self._stack(lines[at : at + down]) for at in range(0, len(lines), down)]
         return HPacker(0, gap, children=list(stacks), align="top")
 
-    def _peak_table(self) -> Artist:
-        rows = [list(map(lettering.words, row)) for row in self._peaks[: _MOST_PARAMETERS + 1]]
+    def _peak_table(self, width: float, columns: Sequence[int] = (1, 2, 3, 4)) -> Artist:
+        """Cut in two where it is too wide."""
+        shown = self._peaks[: _MOST_PARAMETERS + 1]
+        rows = [[lettering.words(row[at]) for at in (0, *columns)] for row in shown]
         own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
-        if own.max(axis=0).sum() + 2 * own.shape[1] * self._size > self._widest:
-            (first, *titles), *peaks = self._peaks[: _MOST_PARAMETERS + 1]
-            named = (
-                f"{first} {number}: " + ", ".join(map(" ".join, zip(titles, cells, strict=True)))
-                for number, *cells in peaks
-            )
-            return self._paragraphs(list(named), self._widest)
-        gaps = own.max(axis=0) - own + 0.7 * _COLUMN_GAP * self._size
+        gap = 0.7 * _COLUMN_GAP * self._size
+        if len(columns) > 2 and own.max(axis=0).sum() + len(columns) * gap > width:
+            return self._stack([self._peak_table(width, half) for half in ((1, 2), (3, 4))], 0.62)
+        gaps = own.max(axis=0) - own + gap
         lines: list[Artist] = []
         for row, spaces in zip(rows, gaps.tolist(), strict=True):
             spaced = [(cell, DrawingArea(gap, 0)) for cell, gap in zip(row, spaces, strict=True)]

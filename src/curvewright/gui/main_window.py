@@ -91,7 +91,7 @@ class MainWindow(QMainWindow):
         self.files = FilesController(store, self)
         self.table = TableController(store, self.data_panel, self)
         self.plot = PlotController(store, self.plot_panel, self)
-        self.export = ExportController(store, self)
+        self.export = ExportController(store, fit, self)
         self.undo = UndoController(store, self)
         self.catalogue = CatalogueController(store, panel, self)
         self.formula = FormulaController(store, panel, self)
@@ -129,6 +129,10 @@ class MainWindow(QMainWindow):
         self.fit.progressed.connect(self.plot.show_progress)
         fit, undo = self.fit.fit_action, self.undo
         commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
+        commands += self.export.output_actions.values()
+        self.results_view.add_choices(
+            self.results.copy_actions, self.export.output_actions.values()
+        )
         self._typing.finish_before([fit, *commands, self.datasets.batch_action])
         self.store.leaving.connect(self._typing.finish)
         self.data_panel.task_bar.notice.installEventFilter(self)

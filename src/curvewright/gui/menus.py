@@ -47,7 +47,12 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
     add, fit, workspace = window.menuBar().addMenu, window.fit, window.workspace
     leave = QAction("&Quit", window, shortcut=QKeySequence("Ctrl+Q"))
     leave.triggered.connect(window.close)
-    _fill(add("&File"), window.files.actions, window.export.actions, [leave])
+    _fill(
+        add("&File"),
+        window.files.actions,
+        [*window.export.actions, window.export.menu.menuAction()],
+        [leave],
+    )
     _fill(
         add("&Edit"), [window.undo.undo_action, window.undo.redo_action], window.table.edit_actions
     )

@@ -12,13 +12,13 @@ import numpy as np
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import layout
 from curvewright.document.batch.numbers import numbers_in
+from curvewright.document.cell_text import spreadsheet_text
 from curvewright.document.state import BatchRow, Dataset
 from curvewright.errors import InputError
-from curvewright.files import replacing
+from curvewright.files import check_target, replacing
 from curvewright.fitting.result import Status
 
 NOT_FITTED = "error"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def parameters_in(rows: Sequence[BatchRow]) -> dict[str, str]:
@@ -81,11 +81,6 @@ def verdict_of(row: BatchRow) -> str:
     return "doubtful" if is_doubtful else row.status or NOT_FITTED
 
 
-def _text(text: str) -> str:
-    """A spreadsheet would take some beginnings for a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
-
-
 def _number(value: float | None) -> str:
     return "" if value is None or not math.isfinite(value) else repr(float(value))
 
@@ -100,16 +95,6 @@ def _unique(wanted: Sequence[str], taken: set[str]) -> list[str]:
     return names
 
 
-def check_target(path: Path, inputs: Sequence[str]) -> None:
-    """Raises ``InputError`` if writing there would destroy one of the inputs."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file for the results.")
-    if path.exists() and any(
-        Path(each).exists() and path.samefile(each) for each in inputs if each
-    ):
-        raise InputError(f"{path} is one of the files to fit, so it will not be overwritten.")
-
-
 def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
     names, taken = list(parameters_in(rows)), {"file", "status"}
     numbers = numbers_in([row.name for row in rows])[:-1][:1]
@@ -122,14 +107,14 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     pairs = [title for pair in zip(titles, errors, strict=True) for title in pair]
-    writer.writerow(map(_text, ["file", "status", *pairs, *rest]))
+    writer.writerow(map(spreadsheet_text, ["file", "status", *pairs, *rest]))
     for index, row in enumerate(rows):
         values = [each for name in names for each in quotable(row, name)]
         values += [*(each.values[index] for each in numbers), row.chi2]
         dof = f"{row.dof:g}" if row.status and row.dof % 1 else int(row.dof) if row.status else ""
-        cells = [*map(_number, values), dof, _number(row.p_value), _text(row.message)]
-        cells += [_text(row.formula)] * has_models
-        writer.writerow([_text(row.name), row.status or NOT_FITTED, *cells])
+        cells = [*map(_number, values), dof, _number(row.p_value), spreadsheet_text(row.message)]
+        cells += [spreadsheet_text(row.formula)] * has_models
+        writer.writerow([spreadsheet_text(row.name), row.status or NOT_FITTED, *cells])
     return text.getvalue().encode()
 
 

@@ -150,12 +150,11 @@ def counted(count: int, noun: str = "point") -> str:
 def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     """The data and the current fit, with no work in progress: what an export shows."""
     x, y = dataset.column(Role.X), dataset.column(Role.Y)
-    shares = " / trials" * (dataset.errors.kind == ErrorKind.BINOMIAL and not _is_single(dataset))
     content = Content(
         points_of(dataset) if points is None else points,
         dataset.figure,
         x.title if x else "",
-        y.title + shares if y else "",
+        y_title_of(dataset),
         y.unit if y else "",
         dataset.fit_range,
         truth=_truth(dataset),
@@ -172,6 +171,11 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     if dataset.figure.prediction_band and not result.failed:
         fit = replace(fit, noise=_noise_level(result, content.points))
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
+
+
+def y_title_of(dataset: Dataset) -> str:
+    shares = " / trials" * (dataset.errors.kind == ErrorKind.BINOMIAL and not _is_single(dataset))
+    return y.title + shares if (y := dataset.column(Role.Y)) else ""
 
 
 def _is_single(dataset: Dataset) -> bool:

@@ -1,6 +1,7 @@
 """What every analysis's tab does: it runs on an engine while it shows, and follows the fit."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,6 +37,14 @@ def run_analysis(
     partners = [(inputs.request_of(each), each.record.result) for each in others if each.record]
     study = Study(inputs.request_of(dataset), result, channel.report, channel.cancelled, partners)
     return analysis(dataset, study)
+
+
+def _marked(work: Callable[[Channel], Report], result: FitResult, channel: Channel) -> Report:
+    """An exported plot has no verdict above it, so it carries its own."""
+    report = work(channel)
+    if result.failed and report.chart is not None:
+        return replace(report, chart=replace(report.chart, alarm=result.message))
+    return report
 
 
 class AnalysisTab(QObject):
@@ -110,7 +119,12 @@ class AnalysisTab(QObject):
             view.withhold()
             work = self.work(dataset, result)
             progress = view.task_bar.set_progress
-            self._engine.submit(work, self.show_report, progress=progress, refused=self._refuse)
+            self._engine.submit(
+                partial(_marked, work, result),
+                self.show_report,
+                progress=progress,
+                refused=self._refuse,
+            )
 
     def _on_busy_changed(self, busy: bool) -> None:
         if busy:

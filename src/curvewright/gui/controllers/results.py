@@ -2,62 +2,44 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QGuiApplication
 
-from curvewright.document import inputs, outputs
-from curvewright.document.analysis_edits import derived_of
 from curvewright.document.state import Dataset
+from curvewright.export.finished import Finished, finished_fits, parameters_of
+from curvewright.export.results import FORMATS, entry_line, safe_lines
 from curvewright.export.rounding import (
-    error_source_text,
     error_text,
     goodness_text,
     held_out_text,
-    quantity,
 )
-from curvewright.export.summary import matrix_of
-from curvewright.fitting.result import ErrorSource, FitResult, Status
+from curvewright.export.summary import source_text
+from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import entry_of
 from curvewright.gui.store import Store
 from curvewright.gui.views.correlation_view import CorrelationView
 from curvewright.gui.views.results_view import ResultRow, ResultsView
+from curvewright.gui.widgets.actions import command
 
 _OUT_OF_DATE = "Out of date: fit again to see the present"
 
 
-def _has_errors(result: FitResult) -> bool:
-    return result.status in (Status.CONVERGED, Status.UNDETERMINED)
-
-
 def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]:
-    units = inputs.units_of(dataset, result.model) if current else {}
+    fit = Finished("", dataset, result)
     entry = entry_of(dataset) if current else None
     rows, others = [], _other_errors(result)
-    for name, value in result.values.items():
-        error, notes = result.errors[name], [entry.meanings.get(name, "") if entry else ""]
-        if name in result.fixed:
-            notes.insert(0, "locked")
-        elif name in result.ties:
-            notes.insert(0, f"tied to {result.ties[name]}")
-        elif result.status == Status.UNDETERMINED and math.isnan(error):
-            notes.insert(0, "not determined")
-        if result.joint and name in result.joint.shared:
-            notes.insert(0, "shared")
-        elif result.penalty == "lasso" and value == 0:
-            notes.insert(0, "dropped by the lasso")
-        text = quantity(value, error, units.get(name, ""))
-        rows.append(ResultRow(name, text, "; ".join(filter(None, notes)), others.get(name, "")))
-    for name, each in derived_of(dataset, result).items() if current and not result.failed else ():
-        if not each.mistake:
-            text = quantity(each.value, each.error, each.unit)
-            rows.append(
-                ResultRow(name, text, f"= {each.formula}" * (name != each.formula), derived=True)
-            )
-    return rows
+    for each in fit.parameters if current else parameters_of(result, {}):
+        notes = [each.note.replace("fixed", "locked") if each.name in result.fixed else each.note]
+        notes += [entry.meanings.get(each.name, "")] if entry else []
+        note = "; ".join(filter(None, notes))
+        rows.append(ResultRow(each.name, each.quantity, note, others.get(each.name, "")))
+    derived = fit.derived if current else []
+    return rows + [ResultRow(e.name, e.quantity, e.note, derived=True) for e in derived]
 
 
 def _other_errors(result: FitResult) -> dict[str, str]:
@@ -79,12 +61,6 @@ def _goodness(result: FitResult) -> str:
     return "  ·  ".join([goodness_text(result), *chance, points, *tested])
 
 
-def _source(result: FitResult) -> str:
-    if _has_errors(result):
-        return error_source_text(result)
-    return f"Not a result ({result.status}): these values are only where the solver ended."
-
-
 class ResultsController(QObject):
     def __init__(
         self,
@@ -100,6 +76,11 @@ class ResultsController(QObject):
         self._shown: object = ()
         self.copy_action = QAction("&Copy the Results", self)
         self.copy_action.triggered.connect(lambda: self._copy(()))
+        self.copy_actions = [
+            command(self, f"Copy as {each.title}", partial(self._copy, (), suffix))
+            for suffix, each in FORMATS.items()
+            if suffix != "txt"
+        ]
         results.copy_wanted.connect(self._copy)
         fit.changed.connect(self._redraw)
         self._redraw()
@@ -128,7 +109,7 @@ class ResultsController(QObject):
         result, is_current = dataset.record.result, current is not None
         goodness = _goodness(result) if is_current else f"{_OUT_OF_DATE} values."
         rows = _rows(dataset, result, is_current)
-        self._results.show_result(rows, goodness, _source(result), current=is_current)
+        self._results.show_result(rows, goodness, source_text(result), current=is_current)
         self._show_correlations(current)
 
     def _show_correlations(self, result: FitResult | None) -> None:
@@ -143,23 +124,14 @@ class ResultsController(QObject):
         with np.errstate(over="ignore"):
             self._correlations.show_matrix(names, result.correlation[kept], result.covariance[kept])
 
-    def _copy(self, names: Sequence[str]) -> None:
-        """No line starts with the user's text or holds a tab, so a spreadsheet sees no formula."""
+    def _copy(self, names: Sequence[str], suffix: str = "txt") -> None:
+        """The whole result, unless some rows are named."""
         if (result := self._fit.result) is None:
             return
-        rows = _rows(self._store.dataset, result, current=True)
-        lines = [
-            f"{'Derived: ' * row.derived}{row.name} = {row.quantity}"
-            for row in rows
-            if not names or row.name in names
-        ]
-        if not names:
-            findings = [each.message for each in result.findings[0 if result.failed else 1 :]]
-            lines = [f"Model: {result.model.text}", *lines, _goodness(result), _source(result)]
-            lines += [f"Verdict: {result.message}", *findings]
-            if len(each_y := outputs.results_of(self._store.dataset)) > 1:
-                lines += [f"| {' | '.join(row)} |" for row in matrix_of(each_y)]
-                lines += [f"Verdict on {y}: {each.message}" for y, each in each_y.items()]
-        elif result.failed:
-            lines.append(f"Verdict: {result.message}")
-        QGuiApplication.clipboard().setText("\n".join(" ".join(line.split()) for line in lines))
+        if names:
+            fit = Finished("", self._store.dataset, result)
+            lines = [entry_line(e) for e in (*fit.parameters, *fit.derived) if e.name in names]
+            text = safe_lines(lines + [result.message] * result.failed)
+        else:
+            text = FORMATS[suffix].write(finished_fits(self._store.document))
+        QGuiApplication.clipboard().setText(text)

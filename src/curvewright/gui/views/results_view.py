@@ -1,12 +1,13 @@
 """The fitted values with their errors, and how good the fit is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QHBoxLayout,
+    QMenu,
     QPushButton,
     QStackedWidget,
     QTreeWidget,
@@ -51,6 +52,11 @@ class ResultsView(QStackedWidget):
         self.copy_button.setToolTip("Copy the model, the values and the verdict as text")
         self.copy_button.clicked.connect(lambda: self.copy_wanted.emit([]))
 
+        self.more_button = QPushButton(icon("export"), "More", page)
+        self.more_button.setToolTip(
+            "Copy as CSV, LaTeX or JSON, or save a report, data or a script"
+        )
+
         words = QVBoxLayout()
         words.setSpacing(0)
         words.addWidget(self.goodness)
@@ -59,6 +65,7 @@ class ResultsView(QStackedWidget):
         footer.setContentsMargins(6, 2, 6, 4)
         footer.addLayout(words, 1)
         footer.addWidget(self.copy_button)
+        footer.addWidget(self.more_button)
         column = QVBoxLayout(page)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
@@ -66,6 +73,13 @@ class ResultsView(QStackedWidget):
         column.addLayout(footer)
         self.addWidget(self.placeholder)
         self.addWidget(page)
+
+    def add_choices(self, *sections: Iterable[QAction]) -> None:
+        menu = QMenu(self.more_button, toolTipsVisible=True)
+        for section in sections:
+            menu.addSeparator()
+            menu.addActions(list(section))
+        self.more_button.setMenu(menu)
 
     def show_nothing(self, reason: str) -> None:
         self.table.clear()
@@ -93,6 +107,7 @@ class ResultsView(QStackedWidget):
         self.source.setToolTip(plain_tip(source))
         self.table.setEnabled(current)
         self.copy_button.setEnabled(current)
+        self.more_button.setEnabled(current)
         self.setCurrentIndex(1)
 
     def _copy_selected(self) -> None:

@@ -3,7 +3,6 @@
 import html
 import math
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from PySide6.QtGui import (
     QAction,
     QColor,
     QFontMetricsF,
-    QGuiApplication,
     QImage,
     QPainter,
     QPaintEvent,
@@ -21,23 +19,18 @@ from PySide6.QtGui import (
     QPolygonF,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from curvewright.document.pages import PageSetup
 from curvewright.export import chart_layout as layout
 from curvewright.export.chart import Chart, Panel, Shape
-from curvewright.export.figure import FORMATS, chart_drawing
 from curvewright.export.scene.scales import Frame, Range
 from curvewright.gui import theme
-from curvewright.gui.engine import Engine
 from curvewright.gui.widgets.actions import command
-from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.widgets.chart_requests import requests_for
 from curvewright.gui.widgets.pane_item import tinted
 from curvewright.gui.widgets.plot_canvas import PaneView
-from curvewright.gui.widgets.toast import Toast
 
 _NARROWEST_PANEL = 170
-_FILTERS = {f"{name} (*.{suffix})": suffix for suffix, name in FORMATS.items()}
 
 
 class ChartView(QWidget):
@@ -52,10 +45,8 @@ class ChartView(QWidget):
         super().__init__(parent)
         self.chart: Chart | None = None
         self.plots: list[_Plot] = []
-        self._name = name
+        self.name = name
         self._columns = self._count = 0
-        self._toast: Toast | None = None
-        self._saver = Engine(self)
         self.setAccessibleName(name)
         self.canvas = pg.GraphicsLayoutWidget(self)
         self.canvas.setMinimumSize(120, 90)
@@ -67,7 +58,7 @@ class ChartView(QWidget):
         column.addWidget(self._key)
         column.addWidget(self.canvas, 1)
         tip = "Save this plot as PDF, PNG or SVG"
-        self.export_action: QAction = command(self, "Export…", self._ask_for_path, tip=tip)
+        self.export_action: QAction = command(self, "Export…", self._export, tip=tip)
         self.copy_action = command(self, "Copy", self._copy, tip="Copy this plot as an image")
         self.addActions([self.export_action, self.copy_action])
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -94,20 +85,14 @@ class ChartView(QWidget):
             plot.show_panel(panel, keep_zoom)
         self._key.show_key(chart)
         self.refresh_theme()
+        if requests := requests_for(self):
+            requests.chart_changed.emit()
 
     def place_of(self, panel: int, x: float, y: float) -> QPoint:
         """Where these values are in ``canvas.viewport()``."""
         plot = self.plots[panel]
         along = QPointF(float(plot.frame.x.to_pixels(x)), float(plot.frame.y.to_pixels(y)))
         return QPoint(self.canvas.mapFromScene(plot.vb.mapViewToScene(along)))
-
-    def export_to(self, path: Path) -> None:
-        if (chart := self.chart) is not None:
-            self._saver.submit(
-                lambda _: chart_drawing(chart).save(path, PageSetup()),
-                lambda _: self._say(f"Saved {path}.", Tone.GOOD),
-                refused=lambda error: self._say(str(error), Tone.BAD),
-            )
 
     def refresh_theme(self) -> None:
         self.canvas.setBackground(theme.current().background)
@@ -134,27 +119,13 @@ class ChartView(QWidget):
             for index, plot in enumerate(self.plots[:count]):
                 self.canvas.addItem(plot, *divmod(index, columns))
 
-    def _ask_for_path(self) -> None:
-        dialog = QFileDialog(self, f"Export {self._name}", "", ";;".join(_FILTERS))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("pdf")
-        dialog.selectFile(f"{self._name.lower()}.pdf")
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_FILTERS[chosen]))
-        dialog.fileSelected.connect(lambda name: self.export_to(Path(name)))
-        dialog.open()
+    def _export(self) -> None:
+        if requests := requests_for(self):
+            requests.export_wanted.emit(self)
 
     def _copy(self) -> None:
-        def deliver(png: bytes) -> None:
-            QGuiApplication.clipboard().setImage(QImage.fromData(png))
-            self._say("Copied the plot.", Tone.GOOD)
-
-        if (chart := self.chart) is not None:
-            self._saver.submit(lambda _: chart_drawing(chart).render("png", PageSetup()), deliver)
-
-    def _say(self, news: str, tone: Tone) -> None:
-        self._toast = self._toast or Toast(self.window())
-        self._toast.show_message(news, tone)
+        if requests := requests_for(self):
+            requests.copy_wanted.emit(self)
 
 
 class _Plot(pg.PlotItem):  # type: ignore[misc]

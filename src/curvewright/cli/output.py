@@ -1,0 +1,100 @@
+"""The options of ``curvewright fit`` that save files, and set the figure up."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from curvewright.cli import values
+from curvewright.data.table import Role
+from curvewright.document.pages import MAIN, PRESETS, BoxPlace, Part
+from curvewright.document.state import Dataset, Document
+from curvewright.errors import InputError
+from curvewright.export import figure
+from curvewright.export.saving import OUTPUTS
+from curvewright.export.scene.content import y_title_of
+from curvewright.files import check_target, format_of
+
+_SWITCHES = ("residuals", "band", "components")
+_PLOTS = ("plot", "analysis_plots", "degree_plot", "coefficient_plot")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the output").add_argument
+    add("--json", action="store_true", help="print the result as one JSON object")
+    for option, purpose in (
+        ("--plot", "the figure, as .pdf, .svg or .png"),
+        ("--report", "a report, as .pdf or .html"),
+        ("--results", "the results, as .txt, .csv, .tex or .json"),
+        ("--data", "the table with the fit, residuals and band, as .csv"),
+        ("--script", "a Python script that repeats the fit"),
+    ):
+        add(option, type=Path, metavar="OUT", help=f"save {purpose}")
+
+    add = parser.add_argument_group("the figure").add_argument
+    add("--preset", choices=PRESETS, default="full", help="85 mm, 170 mm, or a 16:9 slide")
+    add("--width", metavar="MM")
+    add("--height", metavar="MM")
+    add("--font-size", metavar="PT")
+    add("--dpi", help="of a PNG; 300 by default")
+    for option in ("--title", "--x-title", "--y-title"):
+        add(option, metavar="TEXT")
+    add("--log", choices=["x", "y", "xy"], default="", help="the axes that are logarithmic")
+    add("--box", choices=list(map(str, BoxPlace)), default="automatic", help="where the values go")
+    parts = [*_SWITCHES, *map(str, Part)]
+    add(
+        "--without",
+        choices=parts,
+        action="append",
+        default=[],
+        metavar="PART",
+        help=", ".join(parts),
+    )
+
+
+def check_paths(options: argparse.Namespace) -> None:
+    """Before any time is spent on the fit."""
+    formats = dict.fromkeys(_PLOTS, figure.FORMATS) | {
+        n: dict(o.formats) for n, o in OUTPUTS.items()
+    }
+    taken: dict[Path, str] = {}
+    for name, allowed in formats.items():
+        if (path := getattr(options, name)) is not None:
+            option = f"--{name.replace('_', '-')}"
+            check_target(path, [options.file, options.covariance])
+            format_of(path, allowed)
+            if (
+                name != "analysis_plots"
+                and (other := taken.setdefault(path.resolve(), option)) != option
+            ):
+                raise InputError(f"{other} and {option} name the same file.")
+
+
+def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    sizes = {
+        name: values.number(text, f"--{name.replace('_', '-')}")
+        for name in ("width", "height", "font_size", "dpi")
+        if (text := getattr(options, name)) is not None
+    }
+    x = dataset.column(Role.X)
+    titles = {x.title if x else "": options.x_title, y_title_of(dataset): options.y_title}
+    setup = replace(
+        PRESETS[options.preset][1],
+        title=options.title or "",
+        wording={usual: own for usual, own in titles.items() if own is not None},
+        hidden=tuple(part for part in Part if part in options.without),
+        box=BoxPlace(options.box),
+        **sizes,  # type: ignore[arg-type]
+    )
+    setup.check()
+    switches = {name: name not in options.without for name in _SWITCHES}
+    switches |= {"log_x": "x" in options.log, "log_y": "y" in options.log}
+    shown = replace(dataset.figure, **switches)  # type: ignore[arg-type]
+    return replace(dataset, figure=shown, pages={MAIN: setup})
+
+
+def save(dataset: Dataset, options: argparse.Namespace) -> None:
+    if options.plot:
+        figure.save_figure(dataset, options.plot)
+    for name, output in OUTPUTS.items():
+        if path := getattr(options, name):
+            output.save(Document((dataset,)), path)

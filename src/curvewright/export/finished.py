@@ -1,0 +1,89 @@
+"""The current fits that an output speaks of, and the quantities that each of them has found."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from curvewright.document import inputs, outputs
+from curvewright.document.analysis_edits import derived_of
+from curvewright.document.state import Dataset, Document
+from curvewright.errors import InputError
+from curvewright.export.rounding import quantity
+from curvewright.fitting.result import FitResult, Status
+
+
+class Entry(NamedTuple):
+    name: str
+    value: float
+    error: float
+    unit: str
+    note: str
+
+    @property
+    def quantity(self) -> str:
+        return quantity(self.value, self.error, self.unit)
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    name: str
+    """That of its Y column or, in a global fit, of its data set."""
+    dataset: Dataset
+    """With that one Y."""
+    result: FitResult
+
+    @cached_property
+    def parameters(self) -> list[Entry]:
+        return parameters_of(self.result, inputs.units_of(self.dataset, self.result.model))
+
+    @cached_property
+    def derived(self) -> list[Entry]:
+        """None follow from a failed fit. The note holds the formula."""
+        found = {} if self.result.failed else derived_of(self.dataset, self.result)
+        return [
+            Entry(name, q.value, q.error, q.unit, f"= {q.formula}" * (name != q.formula))
+            for name, q in found.items()
+            if not q.mistake
+        ]
+
+    @property
+    def doubts(self) -> list[str]:
+        """The findings that the verdict does not already give."""
+        result = self.result
+        return [each.message for each in result.findings if each.message not in result.message]
+
+
+def parameters_of(result: FitResult, units: dict[str, str]) -> list[Entry]:
+    return [
+        Entry(name, value, result.errors[name], units.get(name, ""), _note(result, name))
+        for name, value in result.values.items()
+    ]
+
+
+def _note(result: FitResult, name: str) -> str:
+    notes = {
+        "shared": result.joint is not None and name in result.joint.shared,
+        "fixed": name in result.fixed,
+        f"tied to {result.ties.get(name)}": name in result.ties,
+        "not determined": result.status == Status.UNDETERMINED and math.isnan(result.errors[name]),
+        "dropped by the lasso": result.penalty == "lasso" and result.values[name] == 0,
+    }
+    return "; ".join(note for note, applies in notes.items() if applies)
+
+
+def finished_fits(document: Document) -> list[Finished]:
+    """One for each Y column, or for each data set of a global fit. Raises ``InputError``."""
+    active = document.dataset
+    if active.shared:
+        members = [each for each in document.datasets if each.shared]
+        found = [(each.name, each, inputs.current_result(each)) for each in members]
+    else:
+        each_y = outputs.each_output(active).items()
+        found = [(name, alone, inputs.current_result(alone)) for name, alone in each_y]
+    fits = [Finished(name, dataset, result) for name, dataset, result in found if result]
+    if active.record is None:
+        raise InputError("There is no fit yet.")
+    if not fits or len(fits) < len(found):
+        raise InputError("The fit is out of date. Fit again first.")
+    return fits

@@ -1,0 +1,79 @@
+"""What can be saved of a fit besides its figure, for the window and the command line alike."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from curvewright.document.state import Document
+from curvewright.files import check_target, format_of, replacing, save_bytes
+
+
+class Output(NamedTuple):
+    formats: Mapping[str, str]
+    """The title of each, by its suffix."""
+    write: Callable[[Document, Path, str], None]
+
+    def save(self, document: Document, path: Path, sources: Sequence[str | Path] = ()) -> None:
+        """The format follows the suffix. Safe on any thread. Raises ``InputError``."""
+        file_format = format_of(path, self.formats)
+        check_target(path, [*sources, *sources_of(document)])
+        self.write(document, path, file_format)
+
+
+def sources_of(document: Document) -> list[str]:
+    """The files that no output may replace."""
+    batch = document.batch
+    in_batch = [batch.setup.source, *(row.path for row in batch.rows)] if batch else []
+    return [*(each.source for each in document.datasets), *in_batch]
+
+
+def _write_results(document: Document, path: Path, file_format: str) -> None:
+    from curvewright.export.finished import finished_fits
+    from curvewright.export.fitted_data import encoded_for_spreadsheets
+    from curvewright.export.results import FORMATS
+
+    text = FORMATS[file_format].write(finished_fits(document))
+    text += "\n" * (not text.endswith("\n"))
+    save_bytes(path, encoded_for_spreadsheets(text) if file_format == "csv" else text.encode())
+
+
+def _write_data(document: Document, path: Path, _: str) -> None:
+    from curvewright.export.finished import finished_fits
+    from curvewright.export.fitted_data import columns_with_fit, write_csv
+
+    finished_fits(document)
+    with replacing(path) as file:
+        write_csv(columns_with_fit(document.dataset), file)
+
+
+def _write_report(document: Document, path: Path, file_format: str) -> None:
+    from curvewright.export.mathtext import LOCK
+    from curvewright.export.report import report_of
+    from curvewright.export.report_html import as_html
+
+    report = report_of(document)
+    with LOCK:
+        from curvewright.export.report_pdf import as_pdf
+    save_bytes(path, as_pdf(report) if file_format == "pdf" else as_html(report))
+
+
+def _write_script(document: Document, path: Path, _: str) -> None:
+    from curvewright.export.finished import finished_fits
+    from curvewright.export.script import script_of
+
+    fits, record = finished_fits(document), document.dataset.record
+    assert record is not None
+    script = script_of(fits, record, path)
+    for name, content in script.companions.items():
+        save_bytes(path.with_name(name), content)
+    save_bytes(path, script.text.encode())
+
+
+OUTPUTS = {
+    "report": Output({"pdf": "PDF document", "html": "Web page"}, _write_report),
+    "results": Output(
+        {"csv": "CSV table", "txt": "Text", "tex": "LaTeX", "json": "JSON"}, _write_results
+    ),
+    "data": Output({"csv": "CSV table"}, _write_data),
+    "script": Output({"py": "Python script"}, _write_script),
+}

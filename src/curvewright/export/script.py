@@ -1,0 +1,361 @@
+"""A short Python script that repeats a fit and prints its results."""
+
+import hashlib
+import io
+import math
+import sys
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from curvewright.data.table import Column, Role
+from curvewright.document import error_inputs, inputs
+from curvewright.document.analysis_edits import derived_of
+from curvewright.document.state import Dataset, ErrorKind, FitRecord
+from curvewright.errors import InputError
+from curvewright.export.finished import Finished
+from curvewright.export.provenance import names_in_file
+from curvewright.fitting.result import Status
+from curvewright.fitting.solvers import AUTOMATIC
+from curvewright.models.structure import is_linear
+from curvewright.version import __version__
+
+_WIDTH = 99
+_MOST_INLINE = 400
+"""Numbers. Beyond that they go into a file beside the script."""
+_MOST_LISTED_ROWS = 60
+_IMPORTED = {"curvewright", "numpy", "scipy", "iminuit", "sklearn", "chardet", "platformdirs"}
+
+
+class Script(NamedTuple):
+    text: str
+    companions: dict[str, bytes]
+    """Files that must lie beside it, by name."""
+
+
+class _Code(str):
+    """Goes into the script as it is. Every other string becomes a literal."""
+
+
+def literal(value: Any, indent: int = 0) -> str:
+    """Python for a value, broken over lines if it is long. Users' text is only ever a string."""
+    if isinstance(value, _Code):
+        return value
+    if isinstance(value, str):
+        text = repr(str(value))
+        return text if '"' in value or "'" in value else f'"{text[1:-1]}"'
+    if isinstance(value, float):
+        text = repr(float(value))
+        return (
+            text if math.isfinite(value) else text.replace("inf", "np.inf").replace("nan", "np.nan")
+        )
+    if isinstance(value, Mapping):
+        items = [f"{literal(key)}: {literal(each, indent + 4)}" for key, each in value.items()]
+        return _bracketed("{", items, "}", indent)
+    if isinstance(value, list | tuple):
+        opening, closing = "[]" if isinstance(value, list) else "()"
+        return _bracketed(opening, [literal(each) for each in value], closing, indent)
+    return repr(value)
+
+
+def _bracketed(opening: str, items: list[str], closing: str, indent: int) -> str:
+    line = f"{opening}{', '.join(items)}{closing}"
+    if len(line) + indent < _WIDTH - 22 and "\n" not in line:
+        return line
+    margin, lines = " " * (indent + 4), [""]
+    is_packed = len(items) > 8 and not opening.endswith("(")
+    for item in items:
+        if lines[-1] and (not is_packed or len(f"{margin}{lines[-1]} {item},") > _WIDTH):
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {item},".lstrip()
+    return "\n".join([opening, *(margin + each for each in lines), margin[4:] + closing])
+
+
+def _call(name: str, first: Sequence[Any], named: Mapping[str, Any], indent: int = 0) -> _Code:
+    items = [literal(each, indent + 4) for each in first]
+    items += [f"{key}={literal(each, indent + 4)}" for key, each in named.items()]
+    return _Code(_bracketed(f"{name}(", items, ")", indent))
+
+
+class _Stock:
+    """The arrays that are too long to be written out."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, Any] = {}
+
+    def keep(self, kind: str, array: np.ndarray) -> _Code:
+        name = f"{kind}{sum(each.startswith(kind) for each in self.arrays) + 1}"
+        self.arrays[name] = array
+        return _Code(f'saved["{name}"]')
+
+    def file(self, stem: str) -> dict[str, bytes]:
+        """Named after its content, so that it never replaces another script's numbers."""
+        if not self.arrays:
+            return {}
+        digest, file = hashlib.sha1(usedforsecurity=False), io.BytesIO()
+        for name, array in self.arrays.items():
+            digest.update(name.encode() + np.ascontiguousarray(array).tobytes())
+        np.savez(file, **self.arrays)
+        return {f"{stem}-data-{digest.hexdigest()[:8]}.npz": file.getvalue()}
+
+
+class _Table:
+    """The lines that set up one table, and the names by which the script knows its parts."""
+
+    def __init__(self, fits: Sequence[Finished], number: str, folder: Path, stock: _Stock) -> None:
+        self._dataset = dataset = fits[0].dataset
+        self._data, self._left_out, self._stock = f"data{number}", f"left_out{number}", stock
+        used = {
+            each.name: each
+            for fit in fits
+            for each in inputs.fitted_columns(fit.dataset)
+            if each.is_numeric
+        }
+        in_file = names_in_file(dataset, list(used.values()))
+        self._names = in_file or {name: name for name in used}
+        self.lines = self._reading(folder) if in_file else self._listing(list(used.values()))
+        self._selection = list(self._selecting())
+        self.lines += self._selection
+
+    def column(self, column: Column) -> _Code:
+        return _Code(f"{self._data}[{literal(self._names[column.name])}]")
+
+    def measured(self, column: Column) -> _Code:
+        """The fit skips an empty cell, and every row then keeps its number."""
+        blanked = _Code(f"np.where({self._left_out}, np.nan, {self.column(column)})")
+        return blanked if self._selection else self.column(column)
+
+    def _reading(self, folder: Path) -> list[str]:
+        dataset = self._dataset
+        source, folder = Path(dataset.source).resolve(), folder.resolve()
+        path: str = source.as_posix()
+        if source.is_relative_to(folder):
+            path = _Code(f"HERE / {literal(source.relative_to(folder).as_posix())}")
+        options = {key: each for key, each in asdict(dataset.read_options).items() if each}
+        return [
+            f"table = {_call('curvewright.read_tables', [path], options)}[{dataset.source_table}]",
+            f"{self._data} = {{column.name: column.values for column in table.columns}}",
+        ]
+
+    def _listing(self, columns: list[Column]) -> list[str]:
+        is_short = len(columns) * self._dataset.table.row_count <= _MOST_INLINE
+        lines = ["# The table as it was fitted, with any edits.", f"{self._data} = {{"]
+        for column in columns:
+            if (computed := self._dataset.computed.get(column.name)) and computed.formula:
+                lines.append(f"    # Computed as {literal(computed.formula)}")
+            if is_short:
+                values = f"np.array({literal(column.values.tolist(), 4)})"
+            else:
+                values = self._stock.keep("column", column.values)
+            lines.append(f"    {literal(column.name)}: {values},")
+        return [*lines, "}"]
+
+    def _selecting(self) -> Iterator[str]:
+        dataset, name = self._dataset, self._left_out
+        x, sign = self.column(dataset.columns(Role.X)[0]), "="
+        if dataset.excluded is not None:
+            rows = np.flatnonzero(dataset.excluded)
+            listed = (
+                rows.tolist() if len(rows) <= _MOST_LISTED_ROWS else self._stock.keep("rows", rows)
+            )
+            yield "# The excluded rows, counted from 0."
+            yield f"{name} = np.isin(np.arange(len({x})), {literal(listed)})"
+            sign = "|="
+        ends = zip("<>", dataset.fit_range or (), strict=False)
+        if tests := [
+            f"({x} {side} {literal(float(end))})" for side, end in ends if math.isfinite(end)
+        ]:
+            yield "# The rows outside the fit range."
+            yield f"{name} {sign} {' | '.join(tests)}"
+
+
+def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, Any]:
+    errors, options = error_inputs.errors_in_effect(dataset), dict[str, Any]()
+    y = table.column(dataset.columns(Role.Y)[0])
+    share = f"{literal(float(errors.percent))} / 100 * np.abs({y})"
+    match errors.kind:
+        case ErrorKind.COLUMN | ErrorKind.TOLERANCES:
+            options["sigma"] = table.column(dataset.columns(Role.SIGMA_Y)[0])
+            options["tolerances"] = errors.kind == ErrorKind.TOLERANCES
+        case ErrorKind.CONSTANT:
+            options["sigma"] = float(errors.constant)
+        case ErrorKind.PERCENT:
+            options["sigma"] = _Code(share)
+        case ErrorKind.CONSTANT_PLUS_PERCENT:
+            options["sigma"] = _Code(f"{literal(float(errors.constant))} + {share}")
+        case ErrorKind.COVARIANCE:
+            matrix = error_inputs.matrix_of(dataset, np.zeros(dataset.table.row_count, bool))
+            is_short = matrix.size <= _MOST_LISTED_ROWS
+            options["covariance"] = (
+                matrix.tolist() if is_short else stock.keep("covariance", matrix)
+            )
+        case ErrorKind.POISSON:
+            options["noise"] = "poisson"
+        case ErrorKind.BINOMIAL:
+            trials = dataset.column(Role.TRIALS)
+            options["noise"] = "binomial"
+            options["trials"] = (
+                table.column(trials) if trials and trials.is_numeric else errors.trials
+            )
+    return options | {
+        "sigma_x": errors.use_x and table.column(dataset.columns(Role.SIGMA_X)[0]),
+        "shared_offset": float(errors.shared_offset),
+        "shared_scale": errors.shared_percent / 100,
+        "loss": errors.loss,
+        "rescale_errors": errors.rescale,
+    }
+
+
+def _options(
+    fit: Finished, record: FitRecord, variables: Sequence[str], table: _Table, stock: _Stock
+) -> dict[str, Any]:
+    """Those of ``curvewright.fit``, without the ones that have their default."""
+    dataset, solver = fit.dataset, fit.result.solver
+    request = inputs.request_of(dataset)
+    guess = {name: record.model.parameter(name).value for name in request.free}
+    is_direct = (
+        solver in (AUTOMATIC, "linear")
+        and is_linear(request.model.expression, request.model.parameters)
+        and not (request.limits or request.ties or request.loss or fit.result.noise != "gaussian")
+    )
+    x = map(table.column, dataset.columns(Role.X))
+    options = {
+        "x": dict(zip(variables, x, strict=True)),
+        "y": table.measured(dataset.columns(Role.Y)[0]),
+        **_error_options(dataset, table, stock),
+        "fixed": request.fixed,
+        "limits": {
+            name: tuple(float(end) if math.isfinite(end) else None for end in ends)
+            for name, ends in request.limits.items()
+        },
+        "ties": request.ties,
+        "constraints": request.constraints,
+        "start": {name: at for name, at in guess.items() if at is not None and not is_direct},
+        "solver": solver != AUTOMATIC and solver,
+        "learning_rate": solver == "gradient-descent" and record.model.learning_rate,
+        "penalty": request.penalty,
+        "hold_out": dataset.hold_out.share,
+        "seed": dataset.hold_out.share and dataset.hold_out.seed,
+    }
+    alpha = {} if request.alpha is None else {"alpha": float(request.alpha)}
+    return {name: value for name, value in options.items() if value} | alpha
+
+
+def _printing(fit: Finished) -> list[str]:
+    """What to say of ``result``."""
+    result = fit.result
+    is_quoted = result.penalty is None
+    lines = [
+        'print(f"{result.status}: {result.message}")',
+        "for finding in result.findings:",
+        "    if finding.message not in result.message:",
+        "        print(finding.message)",
+        "for name, value in result.values.items():",
+        '    print(f"{name} = {value:.10g}' + " ± {result.errors[name]:.4g}" * is_quoted + '")',
+    ]
+    found = derived_of(fit.dataset, result).items() if not result.failed else ()
+    if formulas := {name: each.formula for name, each in found if not each.mistake}:
+        lines += [
+            f"derived = {literal(formulas)}",
+            "for name, quantity in derive(result, derived).items():",
+            '    print(f"{name} = {quantity.value:.10g}'
+            + " ± {quantity.error:.4g}" * is_quoted
+            + '")',
+        ]
+    cost = result.cost_name.replace("χ²", "chi2")
+    chance = ", p = {result.p_value:.4g}" * (result.p_value is not None)
+    lines.append(f'print(f"{cost} = {{result.chi2:.10g}}, dof = {{result.dof:g}}{chance}")')
+    if result.alpha is not None:
+        lines.append('print(f"alpha = {result.alpha:.10g}")')
+    if result.held_out is not None:
+        lines.append('print(f"mean squared error, held out = {result.held_out.test:.10g}")')
+    return lines
+
+
+def check_name(path: Path) -> None:
+    """Raises ``InputError`` if Python would take the script for a module that it needs."""
+    if path.stem in sys.stdlib_module_names | _IMPORTED:
+        advice = f"Call it {path.stem}-fit.py, say."
+        raise InputError(f"A script called {path.name} hides a module, and cannot run. {advice}")
+
+
+def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script:
+    """``record`` is the active data set's, and ``path`` is where the script will lie.
+
+    Raises ``InputError`` if the fit cannot be repeated.
+    """
+    check_name(path)
+    if any(fit.result.status == Status.CANCELLED for fit in fits):
+        raise InputError("The fit was stopped, so no script can repeat it. Fit again first.")
+    stock, joint, model = _Stock(), fits[0].result.joint, inputs.model_of(fits[0].dataset)
+    if joint and any(fit.dataset.hold_out.share for fit in fits):
+        raise InputError("A script cannot hold points out of a global fit. Hold none out first.")
+    if joint:
+        tables = [_Table([fit], str(n), path.parent, stock) for n, fit in enumerate(fits, 1)]
+    else:
+        tables = [_Table(fits, "", path.parent, stock)] * len(fits)
+    cases = {
+        fit.name: _options(
+            fit, (joint and fit.dataset.record) or record, model.variables, table, stock
+        )
+        for fit, table in zip(fits, tables, strict=True)
+    }
+    body = [line for table in dict.fromkeys(tables) for line in (*table.lines, "")]
+    body.append(f"model = {literal(model.text)}")
+    if len(fits) == 1:
+        body.append(f"result = {_call('curvewright.fit', [_Code('model')], cases[fits[0].name])}")
+        body += ["", *_printing(fits[0])]
+    else:
+        body += _several(cases, joint.shared if joint else None)
+        body += ["", "for title, result in results.items():", '    print(f"\\n[{title}]")']
+        body += textwrap.indent("\n".join(_printing(fits[0])), "    ").split("\n")
+    companions = stock.file(path.stem)
+    return Script("\n".join([*_opening(fits, body, companions), *body, ""]), companions)
+
+
+def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None) -> list[str]:
+    first, *others = cases.values()
+    common = {
+        key: value
+        for key, value in first.items()
+        if key not in ("x", "y") and all(key in each and each[key] == value for each in others)
+    }
+    own = {
+        name: _call("dict", [], {key: it for key, it in each.items() if key not in common}, 4)
+        for name, each in cases.items()
+    }
+    lines = [f"cases = {literal(own)}"]
+    if shared is not None:
+        call = _call(
+            "curvewright.fit_global", [_Code("model, cases")], {"shared": list(shared), **common}
+        )
+        return [*lines, f"results = {call}.results"]
+    call = _call("curvewright.fit", [_Code("model, **case")], common, 4)
+    return [
+        *lines,
+        "results = {}",
+        "for title, case in cases.items():",
+        f"    results[title] = {call}",
+    ]
+
+
+def _opening(
+    fits: Sequence[Finished], body: list[str], companions: Mapping[str, bytes]
+) -> list[str]:
+    code = "\n".join(body)
+    is_placed = bool(companions) or "HERE /" in code
+    statuses = ", ".join(sorted({fit.result.status for fit in fits if fit.result.failed}))
+    lines = [f'"""Repeats a fit that was made with Curvewright {__version__}."""', ""]
+    lines += [f"# That fit FAILED ({statuses}), so its values are not to be quoted.", ""] * bool(
+        statuses
+    )
+    lines += ["from pathlib import Path", ""] * is_placed
+    lines += ["import numpy as np", ""] * (bool(companions) or "np." in code)
+    lines += ["import curvewright"]
+    lines += ["from curvewright.analysis.derived import derive"] * ("derive(result" in code)
+    lines += ["", *["HERE = Path(__file__).parent"] * is_placed]
+    return [*lines, *(f"saved = np.load(HERE / {literal(name)})" for name in companions)]
