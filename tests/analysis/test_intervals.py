@@ -1,6 +1,7 @@
 """Profiles, contours, the landscape, the bootstrap and pulls, against independent references."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -77,6 +78,22 @@ def test_a_linear_model_has_intervals_equal_to_its_errors(errors):
     for name, each in result.minos().items():
         assert (each.minus, each.plus) == pytest.approx((result.errors[name],) * 2, rel=1e-3)
         assert not each.hint
+
+
+def test_a_tied_fit_can_be_analysed_in_another_process():
+    result = curvewright.fit(DECAY, X, Y, 0.6, ties={"c": "A/10"})
+    copied = pickle.loads(pickle.dumps(result))
+    assert list(copied.minos()) == ["A", "tau"]
+    spreads = copied.bootstrap(30).spreads
+    assert spreads["c"].samples == pytest.approx(spreads["A"].samples / 10)
+
+
+def test_a_penalised_fit_has_pulls_and_an_inverse_but_no_intervals():
+    result = curvewright.fit("poly2", X, Y, penalty="ridge", alpha=0.1)
+    assert len(result.pulls().values) == len(X)
+    assert result.predict(result.invert(5).x).value == pytest.approx([5])
+    with pytest.raises(InputError, match="penalty"):
+        result.minos()
 
 
 def test_an_interval_ends_at_a_limit(fitted):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from iminuit import Minuit
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QTabBar
+from PySide6.QtWidgets import QApplication, QTabBar
 
 from curvewright.data.table import Column, Table
 from curvewright.document import datasets, sharing
@@ -57,10 +57,7 @@ def test_each_plot_is_exported_and_goes_out_of_date(toss, tmp_path, title, suffi
     view = opened(toss, title).view
     assert toss.window.size().toTuple() == (1280, 720)
     toss.click(view.export_button)
-    dialog = view.findChild(QFileDialog)
-    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / f"plot.{suffix}"))
-    dialog.accept()
-    toss.wait()
+    toss.save_figure(tmp_path / f"plot.{suffix}")
     assert (tmp_path / f"plot.{suffix}").read_bytes().startswith(start)
     toss.window.fit.refit_action.setChecked(False)
     toss.formula("a*x^2 + b*x + c")
@@ -162,7 +159,7 @@ def test_the_voltmeter_is_calibrated_both_ways_and_by_the_column(user):
     user.type(tab.low, -1)
     assert [row[3] for row in cells(tab.view.table)] == ["", "extrapolated"]
     user.type(tab.high, 30)
-    user.choose(tab.column, "voltage")
+    assert tab.column.currentData() == "voltage"
     user.click(tab.add_button)
     *_, x, error = user.dataset.table.columns
     assert (x.name, error.name) == ("readout from voltage", "σ(readout from voltage)")

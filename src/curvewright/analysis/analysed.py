@@ -1,5 +1,6 @@
 """What ``curvewright.fit`` returns: a result that can also be asked for every analysis."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -88,12 +89,20 @@ class Fit(FitResult):
         """The usual quantities of a catalogue model, such as a peak's FWHM and area."""
         return derived.derive(self, derived.usual_formulas(self.model))
 
+    def __getstate__(self) -> dict[str, object]:
+        """Compiled ties cannot be pickled, and are made again when they are needed."""
+        request = copy.copy(self.request)
+        vars(request).pop("tied", None)
+        return vars(self) | {"request": request}
+
     def _study(self) -> Study:
         study = Study(self.request, self)
+        if self.failed or self.request.penalty is not None:
+            return study
         # The request shares the caller's arrays, since copying them would slow every fit.
         with fitting_numerics():
             now = study.problem.value(study.best)
             slack = 1e-5 * abs(self.chi2) + 1e3 * study.problem.cost.rounding(self.chi2)
-        if not self.failed and self.request.penalty is None and math.fabs(now - self.chi2) > slack:
+        if math.fabs(now - self.chi2) > slack:
             raise InputError("The arrays have changed since the fit. Fit them again.")
         return study

@@ -78,10 +78,10 @@ def bootstrap(
         )
     random, samples = np.random.default_rng(seed), []
     with fitting_numerics():
-        problem, centre, weight = _smallest_likeness(study)
+        problem, centre, shrink = _smallest_likeness(study)
         drawer = _points if resampling == Resampling.POINTS else _noise
         draw, method = drawer(study, problem, centre)
-        if weight > 1:
+        if problem is not study.problem:
             method += f", on {len(problem.cost.data):,} of the points and scaled to all of them"
         for done in range(repeats):
             study.advance(done / repeats)
@@ -89,7 +89,7 @@ def bootstrap(
             point, local = descend(repeat, centre, tolerance=1e-3, max_steps=200)
             left = local.spectrum(repeat.movable(point, local)).expected_gain
             if local.value < math.inf and left < 0.01 * repeat.unit(local.value):
-                samples.append(problem.values(study.best + (point - centre) / math.sqrt(weight)))
+                samples.append(problem.values(study.best + (point - centre) * shrink))
     if len(samples) < repeats / 2:
         raise InputError(
             f"Only {len(samples):,} of {repeats:,} repeats could be fitted, "
@@ -100,18 +100,19 @@ def bootstrap(
     return Bootstrap(spreads, method, repeats, repeats - len(samples), seed)
 
 
-def _smallest_likeness(study: Study) -> tuple[Problem, Floats, float]:
-    """A sample of the points that has the errors of the whole, scaled, and its own minimum."""
+def _smallest_likeness(study: Study) -> tuple[Problem, Floats, Floats]:
+    """A sample of the points that is like the whole, its own minimum, and the ratio of errors."""
     errors = study.problem.point(study.result.errors)
     count = _SAMPLE
     while (thinned := study.thinned(count))[1] > 1:
         problem, weight = thinned
         centre = descend(problem.silent(), study.best)[0]
-        own = np.hypot.reduce(study.error_root(problem, centre), axis=1) / math.sqrt(weight)
-        if np.allclose(own / errors, 1, atol=0.03) and study.is_parabolic(problem, centre, 0.1):
-            return problem, centre, weight
+        shrink = errors / np.hypot.reduce(study.error_root(problem, centre), axis=1)
+        is_typical = np.allclose(shrink * math.sqrt(weight), 1, atol=0.15)
+        if is_typical and study.is_parabolic(problem, centre, 0.1):
+            return problem, centre, shrink
         count *= 3
-    return study.problem, study.best, 1.0
+    return study.problem, study.best, np.ones_like(errors)
 
 
 def _with_outside_redrawn(

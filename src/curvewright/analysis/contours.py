@@ -64,7 +64,9 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
                 point = valley.point_at(place)
                 rest = study.surface.holding(held, point)
                 across = Valley(study, rest, point[~held], second - (second > first), floor)
-                ends = [across.crossing(rise, side, 1.0) for side in (-1, 1)]
+                # The first step lands where a paraboloid would have its edge.
+                stride = math.sqrt(min(max(rise - across.rise(0.0), 1e-4), rise))
+                ends = [across.crossing(rise, side, stride) for side in (-1, 1)]
                 closed &= all(end != End.OPEN for _, end in ends)
                 reach = (math.copysign(_WIDEST, at) if end == End.OPEN else at for at, end in ends)
                 cuts[valley.value_at(place)] = [across.value_at(at) for at in reach]

@@ -49,7 +49,7 @@ def profiles(study: Study, names: Sequence[str] | None = None) -> dict[str, Prof
     indices = [study.index_of(name) for name in names]
     if not names or not all(errors[name] > 0 for name in names):
         raise InputError("The data do not determine that parameter, so it has no interval.")
-    found = {}
+    found: dict[str, Profile] = {}
     with fitting_numerics():
         floor = study.surface.value(study.best)
         for name, index in zip(names, indices, strict=True):
@@ -101,7 +101,7 @@ def _minos(valley: Valley) -> list[Crossing]:
             found = [centre + ends.lower, centre + ends.upper]
     return [
         Crossing(at, End.RISE)
-        if abs(inner) <= side * at <= abs(outer.at) and not valley.miss(at, 1.0)
+        if abs(inner) <= side * at <= 1.01 * abs(outer.at) and not valley.miss(at, 1.0)
         else valley.crossing(1.0, side)
         for side, at, (inner, outer) in zip((-1, 1), found, brackets, strict=True)
     ]

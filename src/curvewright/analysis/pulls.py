@@ -78,6 +78,6 @@ def pulls(study: Study) -> Pulls:
         counts,
         ndtri((ranks + 0.625) / (count + 0.25)),
         np.sort(scores)[ranks],
-        low,
-        high,
+        np.asarray(low, float),
+        np.asarray(high, float),
     )

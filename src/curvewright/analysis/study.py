@@ -109,7 +109,9 @@ class Study:
 
     def error_root(self, problem: Problem, point: Floats) -> Floats:
         """F, such that F·Fᵀ is the covariance of the problem's free parameters at this point."""
-        return self._information(problem, point).spectrum().inverse_root * self.result.rise**0.5
+        return self._information(problem, point).spectrum().inverse_root * math.sqrt(
+            self.result.rise
+        )
 
     def is_parabolic(self, problem: Problem, point: Floats, tolerance: float) -> bool:
         """Tried along each principal axis and each valley, to this share of the error."""

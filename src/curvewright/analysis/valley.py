@@ -79,7 +79,7 @@ class Valley:
         inner, limit = 0.0, self.limits[side > 0]
         while abs(inner) < _FARTHEST:
             outer = side * min(max(abs(inner) + stride, 1.3 * abs(inner)), abs(limit))
-            if self.rise(outer) >= level:
+            if self.miss(outer, level) >= 0:
                 return inner, Crossing(outer, End.RISE)
             if outer == limit:
                 return inner, Crossing(outer, End.LIMIT)
@@ -99,7 +99,8 @@ class Valley:
 
     def miss(self, place: float, level: float) -> float:
         """By the root of the rise, which is nearly linear. Zero once it is close enough."""
-        miss = math.sqrt(min(max(self.rise(place), 0.0), 1e3)) - math.sqrt(level)
+        base = min(self.rise(0.0), level)
+        miss = math.sqrt(min(max(self.rise(place) - base, 0.0), 1e3)) - math.sqrt(level - base)
         return 0.0 if abs(miss) < _CLOSE else miss
 
     @property

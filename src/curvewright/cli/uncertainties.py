@@ -132,6 +132,6 @@ def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:
         dataset = column_edits.add_computed(dataset, size, carries_errors=False)
     if dataset.roles[index] in (Role.X, Role.Y):
         raise InputError(f"--sigma-x: “{text}” is one of the columns that are fitted.")
-    roles = [Role.NONE if role == Role.SIGMA_X else role for role in dataset.roles]
+    roles: list[Role] = [Role.NONE if role == Role.SIGMA_X else role for role in dataset.roles]
     roles[index] = Role.SIGMA_X
     return replace(dataset, roles=tuple(roles))

@@ -20,7 +20,8 @@ from curvewright.export.chart import Axis, Band, Bars, Ink, Line, Markers, Panel
 from curvewright.export.rounding import rounded
 from curvewright.fitting.result import FitResult
 
-_MOST_LEVELS = 6
+_LEVELS = (0.005, 0.025, 0.08, 0.2, 0.4, 0.65, 0.85)
+"""The share of a landscape that lies below each of its lines."""
 _MOST_BARS = 600
 
 
@@ -60,7 +61,7 @@ def contour_panel(found: Contours, units: Mapping[str, str], result: FitResult) 
         layers += [chart.Area(x, y), Line(x, y, dashes, 1.6, label=f"{region.level:.1%}")]
     if found.regions:
         places = [result.model.parameters.index(name) for name in found.names]
-        upper = np.linalg.qr(result.covariance_root[places].T, mode="r")
+        upper = np.asarray(np.linalg.qr(result.covariance_root[places].T, mode="r"))
         turn = np.linspace(0, 2 * math.pi, 91)
         circle = math.sqrt(found.regions[0].rise) * np.array([np.cos(turn), np.sin(turn)])
         x, y = upper.T @ circle[: len(upper)] + np.array(found.centre)[:, None]
@@ -72,7 +73,7 @@ def contour_panel(found: Contours, units: Mapping[str, str], result: FitResult) 
 
 
 def landscape_panel(found: Landscape, units: Mapping[str, str], result: FitResult) -> Panel:
-    """Shaded by the logarithm of the rise above the lowest place, which is darkest."""
+    """Shaded by rank, so that a wall where the cost explodes does not flatten the valley."""
     cost = np.where(np.isfinite(found.cost), found.cost, np.nan)
     ranges = [(float(each[0]), float(each[-1])) for each in (found.x, found.y)]
     layers: list[chart.Layer] = []
@@ -80,14 +81,15 @@ def landscape_panel(found: Landscape, units: Mapping[str, str], result: FitResul
         rise = cost - np.nanmin(cost)
         with np.errstate(all="ignore"):
             height = np.log1p(rise / np.quantile(rise[rise > 0], 0.004))
-            shades = 1 - height / np.quantile(height[height > 0], 0.97)
+        ordered = np.sort(cost[np.isfinite(cost)])
+        shades = 1 - (np.searchsorted(ordered, cost) / len(ordered)) ** 0.4
         layers += [chart.Image(ranges[0], ranges[1], shades), *_level_lines(found, cost, height)]
-    path = found.path.T
+    x, y = found.path.T
     if len(found.path) > 1:
         layers += [
-            Line(*path, width=1.5, label="Solver’s path", ink=Ink.BAD),
-            Markers(*path, size=4, ink=Ink.BAD),
-            Markers(*found.path[0], shape=Shape.RING, size=10, label="Start", ink=Ink.BAD),
+            Line(x, y, width=1.5, label="Solver’s path", ink=Ink.BAD),
+            Markers(x, y, size=4, ink=Ink.BAD),
+            Markers(x[0], y[0], shape=Shape.RING, size=10, label="Start", ink=Ink.BAD),
         ]
     shape, label = (Shape.CROSS, "Where it ended") if result.failed else (Shape.PLUS, "Fit")
     layers.append(Markers(*found.end, shape=shape, size=12, label=label, ink=Ink.DATA))
@@ -97,39 +99,43 @@ def landscape_panel(found: Landscape, units: Mapping[str, str], result: FitResul
 
 
 def _level_lines(found: Landscape, cost: Floats, height: Floats) -> list[chart.Layer]:
-    """At round values of the cost, evenly spread in shade, each with its value written on it."""
+    """At round values of the cost, each with its value written on it."""
     from contourpy import contour_generator
 
     known = np.isfinite(height)
     order = np.argsort(height[known])
     heights, costs = height[known][order], cost[known][order]
-    wanted = np.linspace(0, np.quantile(heights, 0.9), _MOST_LEVELS + 1)[1:]
     generator = contour_generator(found.x, found.y, np.ma.masked_invalid(height))
     sizes = np.array([np.ptp(found.x), np.ptp(found.y)])
     middle = np.array([found.x.mean(), found.y.mean()])
     layers: list[chart.Layer] = []
     taken = [(np.array(found.end) - middle) / sizes]
-    for level in np.interp(wanted, heights, costs).tolist():
+    for level in np.quantile(costs, _LEVELS).tolist():
         if not level > costs[0]:
             continue
         level = round(level, -math.floor(math.log10(level - costs[0]) - 0.3))
         pieces = generator.lines(float(np.interp(level, costs, heights)))
         if not pieces:
             continue
-        line = np.concatenate([np.vstack([piece, [np.nan, np.nan]]) for piece in pieces])
+        line = np.concatenate(
+            [np.vstack([np.asarray(piece), [np.nan, np.nan]]) for piece in pieces]
+        )
         layers.append(Line(line[:, 0], line[:, 1], width=0.8, ink=Ink.MUTED))
         places = (line - middle) / sizes
         gaps = [np.abs((places - other) * [0.4, 1]).max(axis=1) for other in taken]
         room = np.where((np.abs(places) < [0.4, 0.44]).all(axis=1), np.min(gaps, axis=0), 0)
         if room[best := int(room.argmax())] > 0.07:
             taken.append(places[best])
-            layers.append(chart.Note(*line[best], str(rounded(level, digits=9)), ink=Ink.DATA))
+            x, y = line[best]
+            layers.append(chart.Note(x, y, str(rounded(level, digits=9)), ink=Ink.DATA))
     return sorted(layers, key=lambda layer: isinstance(layer, chart.Note))
 
 
 def spread_panel(name: str, unit: str, spread: Spread) -> Panel:
     samples = spread.samples[np.isfinite(spread.samples)]
-    low, high = spread.interval(0.998)
+    # A few repeats that ran far away must not squash the rest into one bar.
+    (low, high), (first, last) = spread.interval(0.998), spread.interval()
+    low, high = max(low, first - 2.5 * (last - first)), min(high, last + 2.5 * (last - first))
     layers: list[chart.Layer] = []
     if high > low:
         bins = min(max(round(math.sqrt(len(samples))), 8), 60)

@@ -51,7 +51,7 @@ class ErrorsController(QObject):
         self._redraw()
 
     def _set_errors(self, field: str, value: object) -> None:
-        self._store.edit("Set the errors", partial(edits.with_errors, **{field: value}))
+        self._store.edit("Set the errors", lambda each: edits.with_errors(each, **{field: value}))
 
     def _set_trials_column(self, name: str) -> None:
         self._store.edit("Set the trials", partial(error_edits.with_trials_column, name=name))

@@ -116,7 +116,8 @@ class LandscapeTab(_PairTab):
         self._plain, place = report, [each for each in self._guess if each is not None]
         if report.chart and len(place) == 2 and tuple(place) != report.data["end"]:
             panel = report.chart.panels[0]
-            guess = Markers(*place[:2], shape=Shape.DIAMOND, size=13, label="Guess", ink=Ink.GUESS)
+            x, y = place
+            guess = Markers(x, y, shape=Shape.DIAMOND, size=13, label="Guess", ink=Ink.GUESS)
             panels = [replace(panel, layers=[*panel.layers, guess])]
             report = replace(report, chart=replace(report.chart, panels=panels))
         super().show_report(report)

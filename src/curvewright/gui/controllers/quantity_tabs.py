@@ -48,6 +48,7 @@ class CalibrationTab(AnalysisTab):
     def make_controls(self) -> None:
         view = self.view
         self._adder = Engine(self)
+        self._converting = ""
         self._adder.busy_changed.connect(self._on_adding)
         view.task_bar.cancel_requested.connect(self._adder.drop)
         self.direction, self.column, self.errors = (QComboBox(view) for _ in range(3))
@@ -108,6 +109,11 @@ class CalibrationTab(AnalysisTab):
             field.set_value(setup.other_values[index] if index < len(setup.other_values) else None)
         names = [(_short(c.name), c.name) for c in dataset.table.columns if c.is_numeric]
         _offer(self.column, [*names])
+        # A column with no role is the likeliest to hold new readings.
+        spare = [each for each in dataset.columns(Role.NONE) if each.is_numeric]
+        if (axis := (y if inverse else xs[0]).name) != self._converting:
+            self._converting = axis
+            self.column.setCurrentIndex(self.column.findData(spare[0].name if spare else axis))
         _offer(self.errors, [("as above", ""), *names])
         self._column_row.setVisible(len(xs) == 1)
 

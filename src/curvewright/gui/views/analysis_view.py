@@ -140,6 +140,7 @@ class AnalysisView(QWidget):
         self.table.setHeaderLabels(list(report.headings))
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setStretchLastSection(True)
+        self.table.header().setDefaultSectionSize(self.table.header().minimumSectionSize())
         items = [
             QTreeWidgetItem(self.table, [f"{cell}{_GAP}" for cell in row]) for row in report.rows
         ]
@@ -159,7 +160,7 @@ class AnalysisView(QWidget):
         needed = sum(
             max(self.table.sizeHintForColumn(i), header.sectionSizeHint(i)) for i in columns
         )
-        width = max(min(needed + 18, round(_MOST_TABLE * self.width())), _LEAST_TABLE)
+        width = max(min(needed + 26, round(_MOST_TABLE * self.width())), _LEAST_TABLE)
         self.table.setMaximumWidth(width if shares_room else self.maximumWidth())
 
     def _show_panel(self) -> None:
