@@ -12,8 +12,6 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
-from curvewright.fitting.monitor import CancelFlag
-
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -31,6 +29,8 @@ def cores() -> int:
 def _serve(pipe: Any) -> None:
     """Ends when the parent's end of the pipe closes, so that it never outlives the parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # NumPy arrives with the work. Its threads would only slow the start, and crowd the others.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with suppress(EOFError, OSError):
         work = pipe.recv()
         while True:
@@ -66,7 +66,10 @@ class _Worker:
 
 
 def in_processes(
-    work: Callable[[Item], Outcome], items: Sequence[Item], count: int, cancelled: CancelFlag
+    work: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    count: int,
+    cancelled: Callable[[], bool],
 ) -> Generator[tuple[int, Outcome | None]]:
     """Yields each item's index and outcome as it arrives, with None if its process died of it.
 
