@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 
 from curvewright.cli import batch_command, fit_command, simulate_command
@@ -11,6 +12,7 @@ from curvewright.version import __version__
 
 BAD_INPUT = 2
 _INTERRUPTED = 130
+_BROKEN_PIPE = 141
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -36,7 +38,13 @@ def main(arguments: list[str]) -> int:
             stream.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(_with_values_attached(arguments))
     try:
-        return int(options.run(options))
+        status = int(options.run(options))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Whoever reads the output has seen enough. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
     except InputError as error:
         print(f"curvewright: {error}", file=sys.stderr)
         if isinstance(error, FormulaError) and error.source and len(error.source) < 200:

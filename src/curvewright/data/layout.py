@@ -31,6 +31,9 @@ def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
     names = grid.cells(heading) if heading is not None else [""] * grid.width
     used = (filled > 0.1 * len(block.rows)) | (grid.kinds(block.rows[0]) > EMPTY)
     used |= [bool(name) for name in names]
+    for column in np.flatnonzero((values > 0) & (values == filled)):
+        # Numbers with no label, right beside the data, are data however few they are.
+        used[column] |= column > 0 and used[column - 1]
     if heading is None and grid.kinds(block.rows[0])[0] == TEXT:
         # Settings may stand right beside the first rows, with no empty column between.
         start = int(np.argmax(grid.kinds(block.rows[-1]) > EMPTY))

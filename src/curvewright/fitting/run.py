@@ -140,6 +140,7 @@ def _solved(problem: Problem) -> FitResult:
     if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
         problem, point = settle_scatter(problem, point)
         verdict = judge(problem, point)
+        problem.step(point, verdict.local.value)
         alternatives = tuple(
             replace(each, chi2=problem.value(problem.point(each.values))) for each in alternatives
         )
