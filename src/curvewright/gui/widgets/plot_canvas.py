@@ -79,7 +79,8 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
         return nearest if nearest and math.hypot(nearest.x - x, nearest.y - y) < 2 * _GRIP else None
 
     def _click_for_peak(self, x: float, y: float) -> None:
-        if grip := self.grip_near(x, y):
+        """A shoulder often stands just where its neighbour has the grip of a flank."""
+        if (grip := self.grip_near(x, y)) and not grip.side:
             self.grip_taken.emit(grip)
         else:
             self.peak_wanted.emit(x, y)
