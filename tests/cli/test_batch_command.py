@@ -77,7 +77,7 @@ def test_an_input_is_never_overwritten(runs, tmp_path, capsys):
         ([str(tmp_path)], tmp_path / ".." / tmp_path.name / first.name),
     ):
         assert main(["batch", *files, "--model", DECAY, "--out", str(out)]) == 2
-        assert "will not be overwritten" in capsys.readouterr().err
+        assert "would overwrite" in capsys.readouterr().err
     assert first.read_bytes() == before
 
 

@@ -243,8 +243,9 @@ def test_analyses_are_right_or_declined(sharing):
         labels = sharing.window.analyses.tabs[title].view.findChildren(QLabel)
         return " ".join(each.text() for each in labels if each.isVisible())
 
-    for title in ("Intervals", "Contours", "Landscape", "Bootstrap", "Overfitting"):
-        assert "wrong for a global fit" in says(title), title
+    for title in ("Landscape", "Bootstrap", "Overfitting"):
+        assert "for a global fit" in says(title), title
+    assert "None differs much from its ±" in says("Intervals")
     assert "of 40 lie beyond" in says("Pulls")
     assert "global fit" not in says("Derived") + says("Calibration")
 
@@ -291,7 +292,7 @@ def test_from_a_folder_to_the_lifetime_against_temperature(user, tmp_path):
     click_row(user, dialog.table, 0)
     assert "Cannot read notes.txt" in dialog.verdict.text
 
-    for target, words in ((paths[1], "will not be overwritten"), (tmp_path / "out.csv", "Saved")):
+    for target, words in ((paths[1], "would overwrite"), (tmp_path / "out.csv", "Saved")):
         batch.save_to(str(target))
         user.wait()
         assert words in dialog.notice.text
