@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import inputs
+from curvewright.document import edits, inputs, outputs
 from curvewright.document.state import Dataset, ModelSetup, Parameter
 from curvewright.fitting.run import run_fit
 
@@ -56,3 +56,8 @@ def crowd(count):
     y = 3 + 2 * x + 0.3 * generator.normal(size=count)
     x[7], y[7] = 2.0, 20.0
     return fitted(measured(x, y, 0.3), "a + b x", a=1, b=1)
+
+
+def refitted(dataset):
+    """With every Y column, as the window fits it."""
+    return edits.with_fit(dataset, outputs.fitted(dataset))

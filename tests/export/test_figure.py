@@ -9,15 +9,16 @@ import numpy as np
 import pytest
 
 from curvewright.document import plot_edits
-from curvewright.document.pages import PageSetup
-from curvewright.document.state import Dataset, FigureSetup
+from curvewright.document.pages import MAIN, PRESETS, PageSetup, Part
+from curvewright.document.state import Dataset, FigureSetup, ModelSetup
 from curvewright.errors import InputError
 from curvewright.export import paper
-from curvewright.export.figure import figure_bytes, save_figure
+from curvewright.export.figure import figure_bytes, fit_drawing, save_figure
 from curvewright.export.mathtext import render_formula
 from curvewright.export.page import Page
 from curvewright.export.scene.content import finished_content
-from tests.plot_cases import crowd, diverged, fitted, line, measured
+from tests.export.test_script import features
+from tests.plot_cases import crowd, diverged, fitted, line, measured, refitted
 
 
 def texts(dataset):
@@ -144,3 +145,48 @@ def test_neither_other_threads_nor_the_users_settings_change_a_figure():
 def test_matplotlib_is_loaded_only_to_draw():
     check = "import sys, curvewright.export.figure; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def size_in_mm(svg):
+    root = ElementTree.fromstring(svg)
+    return [float(root.get(side).removesuffix("pt")) * 25.4 / 72 for side in ("width", "height")]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("dataset", [line, lambda: peaks(3), lambda: refitted(features())])
+def test_a_figure_has_the_size_and_the_lettering_that_were_asked_for(dataset, preset):
+    setup = replace(PRESETS[preset][1], title="A title")
+    svg = fit_drawing(dataset()).render("svg", setup)
+    width, height = size_in_mm(svg)
+    assert width == pytest.approx(setup.width, abs=0.01)
+    assert height == pytest.approx(setup.height or height, abs=0.01)
+    assert f"font-size: {setup.font_size:g}px" in svg.decode()
+
+
+def test_a_png_has_the_chosen_resolution():
+    png = fit_drawing(line()).render("png", PageSetup(101.6, 76.2, dpi=150))
+    assert np.frombuffer(png[16:24], ">u4").tolist() == pytest.approx([600, 450], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("setup", "complaint"),
+    [
+        (PageSetup(width=float("nan")), "from 40 to 600 mm"),
+        (PageSetup(40, font_size=30), "no room"),
+        (PageSetup(600, 600, dpi=1200), "million pixels"),
+    ],
+)
+def test_an_impossible_page_is_refused(setup, complaint):
+    with pytest.raises(InputError, match=complaint):
+        fit_drawing(line()).render("png", setup)
+
+
+def test_parts_can_go_but_the_mark_of_a_failure_stays():
+    bare = {MAIN: PageSetup(hidden=tuple(Part), wording={"t (s)": "$Time$", "gone": "Old"})}
+    found = texts(replace(line(), pages=bare))
+    assert "$Time$" in found
+    assert not any(word in each for each in found for word in ("±", "χ²", "Data", "t (s)", "Old"))
+    assert any(each.startswith("Diverged") for each in texts(replace(diverged(), pages=bare)))
+    twins = replace(features(), model=ModelSetup("a T + b T + c p"), pages=bare)
+    twins = refitted(twins)
+    assert twins.record.result.message[:30] in " ".join(texts(twins))

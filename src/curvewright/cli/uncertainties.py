@@ -60,7 +60,8 @@ def binned(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     column = numeric_column(dataset, options.histogram, "--histogram")
     width = values.number(options.bin_width, "--bin-width") if options.bin_width else None
     within = values.interval(options.bin_range, "--bin-range") if options.bin_range else None
-    return histogram_dataset(column, histogram(column.values, width, within))
+    counted = histogram_dataset(column, histogram(column.values, width, within))
+    return replace(counted, source=dataset.source)
 
 
 def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:

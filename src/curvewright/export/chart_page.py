@@ -132,7 +132,7 @@ def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height
         side.set_ticks(found.values, [lettering.plain(label) for label in found.labels])
         side.set_ticks(found.minor, minor=True)
         side.set_label_text(
-            "\n".join(lettering.wrapped(setup.worded(axis.title), length + 10, 10, most=3))
+            "\n".join(lettering.wrapped(setup.worded(axis.title), length + 25, 10, most=3))
         )
     if sum(len(name) + 2 for name in panel.x.names) * 5.5 > width:
         axes.tick_params(axis="x", labelrotation=90)

@@ -101,5 +101,6 @@ def _tables(rows: list[list[str]]) -> Iterator[str]:
     lines = [f"  {' & '.join(row)} \\\\" for row in rows]
     for start in range(1, len(rows), _ROWS_IN_A_TABLE):
         opening = [r"\begin{center}", rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}", r"  \hline"]
+        opening[0] += r"\footnotesize" * (len(rows[0]) > 4)
         body = [lines[0], r"  \hline", *lines[start : start + _ROWS_IN_A_TABLE], r"  \hline"]
         yield "\n".join([*opening, *body, r"\end{tabular}", r"\end{center}"])

@@ -230,7 +230,15 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
         panels = [shown.surface()]
     else:
         panels = _overview(outputs, shown, room)
-    return Chart(panels, "" if live else _caption(dataset))
+    return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
+
+
+def _alarm(dataset: Dataset) -> str:
+    results = results_of(dataset)
+    failed = [(name, each) for name, each in results.items() if each.failed]
+    named = (f"{name}: " * (len(results) > 1) + each.message for name, each in failed[:_ON_A_PAGE])
+    more = len(failed) - _ON_A_PAGE
+    return " ".join(named) + f" So it is with {more} more." * (more > 0)
 
 
 def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:

@@ -14,7 +14,7 @@ from curvewright.data.table import Role
 from curvewright.document import inputs
 from curvewright.document.error_inputs import unused_x_errors
 from curvewright.document.pages import PageSetup, Part, page_for
-from curvewright.document.state import Dataset, Document
+from curvewright.document.state import Dataset, Document, ErrorKind
 from curvewright.export import summary
 from curvewright.export.figure import Drawing, fit_drawing
 from curvewright.export.finished import Entry, Finished, finished_fits
@@ -28,6 +28,7 @@ from curvewright.fitting.solvers import SOLVERS
 from curvewright.version import __version__
 
 _MOST_CORRELATED = 10
+_FIGURE_WIDTH = 152.0
 _MOST_RUNS = 200
 _LONGEST_TYPESET = 240
 
@@ -80,7 +81,7 @@ def report_of(document: Document) -> Report:
     own, joint = page_for(dataset.pages), fits[0].result.joint
     hidden = (Part.VALUES, Part.PEAKS, Part.QUALITY, Part.CAPTION)
     is_long = len(fits[0].result.model.text) > _LONGEST_TYPESET
-    setup = PageSetup(wording=own.wording, hidden=hidden + (Part.FORMULA,) * is_long)
+    setup = PageSetup(_FIGURE_WIDTH, wording=own.wording, hidden=hidden + (Part.FORMULA,) * is_long)
     overlay = Overlays(live=False).of(replace(document, overlay=document.overlay or bool(joint)))
     plot = Plot(fit_drawing(dataset, overlay), setup)
     blocks: list[Block] = [_verdict(fits[0]) if len(fits) == 1 else _tally(fits), plot]
@@ -152,11 +153,14 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     dataset, result = fit.dataset, fit.result
     request = inputs.request_of(dataset)
     yield "Formula", request.model.text
-    yield "Y", dataset.columns(Role.Y)[0].title
+    x = ", ".join(each.title for each in dataset.columns(Role.X))
+    yield "Columns", f"{dataset.columns(Role.Y)[0].title} against {x}"
     yield (
         "Error model",
         "; ".join([summary.error_model_text(dataset), *summary.error_options_as_text(dataset)]),
     )
+    if inputs.error_kind(dataset) == ErrorKind.COVARIANCE and dataset.covariance is not None:
+        yield "Matrix", dataset.covariance.source or "Pasted"
     if unused := unused_x_errors(dataset):
         yield "", unused
     if limits := request.limits.items():
@@ -177,7 +181,6 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
     yield from _source(fits)
     x = dataset.columns(Role.X)
     yield "Rows", f"{dataset.table.row_count:,}"
-    yield "X", ", ".join(each.title for each in x)
     for name, each in dataset.computed.items():
         yield "Computed", f"{name} = {each.formula or f'the propagated error of {each.sigma_of}'}"
     if dataset.fit_range is not None:
@@ -195,7 +198,7 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
 def _source(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
     dataset = fits[0].dataset
     if not dataset.source:
-        yield "Source file", f"None: {dataset.name or 'the table'} was made in Curvewright"
+        yield "Source file", "None: the table was not read from a file of its own"
         return
     path = Path(dataset.source)
     table = f", table {dataset.source_table + 1}" * bool(dataset.source_table)
@@ -206,7 +209,7 @@ def _source(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
     checked = [each for each in given if each.is_numeric] if is_computed else used
     if names_in_file(dataset, checked) is None:
         reason = (
-            "The table has been edited, or the file has changed."
+            "The table has been edited or binned, or the file has changed."
             if path.is_file()
             else "The file is no longer there."
         )

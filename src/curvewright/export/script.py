@@ -19,12 +19,12 @@ from curvewright.document.state import Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.export.finished import Finished
 from curvewright.export.provenance import names_in_file
+from curvewright.export.python_text import Code, call, literal
 from curvewright.fitting.result import Status
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models.structure import is_linear
 from curvewright.version import __version__
 
-_WIDTH = 99
 _MOST_INLINE = 400
 """Numbers. Beyond that they go into a file beside the script."""
 _MOST_LISTED_ROWS = 60
@@ -37,60 +37,18 @@ class Script(NamedTuple):
     """Files that must lie beside it, by name."""
 
 
-class _Code(str):
-    """Goes into the script as it is. Every other string becomes a literal."""
-
-
-def literal(value: Any, indent: int = 0) -> str:
-    """Python for a value, broken over lines if it is long. Users' text is only ever a string."""
-    if isinstance(value, _Code):
-        return value
-    if isinstance(value, str):
-        text = repr(str(value))
-        return text if '"' in value or "'" in value else f'"{text[1:-1]}"'
-    if isinstance(value, float):
-        text = repr(float(value))
-        return (
-            text if math.isfinite(value) else text.replace("inf", "np.inf").replace("nan", "np.nan")
-        )
-    if isinstance(value, Mapping):
-        items = [f"{literal(key)}: {literal(each, indent + 4)}" for key, each in value.items()]
-        return _bracketed("{", items, "}", indent)
-    if isinstance(value, list | tuple):
-        opening, closing = "[]" if isinstance(value, list) else "()"
-        return _bracketed(opening, [literal(each) for each in value], closing, indent)
-    return repr(value)
-
-
-def _bracketed(opening: str, items: list[str], closing: str, indent: int) -> str:
-    line = f"{opening}{', '.join(items)}{closing}"
-    if len(line) + indent < _WIDTH - 22 and "\n" not in line:
-        return line
-    margin, lines = " " * (indent + 4), [""]
-    is_packed = len(items) > 8 and not opening.endswith("(")
-    for item in items:
-        if lines[-1] and (not is_packed or len(f"{margin}{lines[-1]} {item},") > _WIDTH):
-            lines.append("")
-        lines[-1] = f"{lines[-1]} {item},".lstrip()
-    return "\n".join([opening, *(margin + each for each in lines), margin[4:] + closing])
-
-
-def _call(name: str, first: Sequence[Any], named: Mapping[str, Any], indent: int = 0) -> _Code:
-    items = [literal(each, indent + 4) for each in first]
-    items += [f"{key}={literal(each, indent + 4)}" for key, each in named.items()]
-    return _Code(_bracketed(f"{name}(", items, ")", indent))
-
-
 class _Stock:
     """The arrays that are too long to be written out."""
 
-    def __init__(self) -> None:
+    def __init__(self, tables: int) -> None:
         self.arrays: dict[str, Any] = {}
+        self.inline = _MOST_INLINE // tables
+        """How many numbers each table may write out."""
 
-    def keep(self, kind: str, array: np.ndarray) -> _Code:
+    def keep(self, kind: str, array: np.ndarray) -> Code:
         name = f"{kind}{sum(each.startswith(kind) for each in self.arrays) + 1}"
         self.arrays[name] = array
-        return _Code(f'saved["{name}"]')
+        return Code(f'saved["{name}"]')
 
     def file(self, stem: str) -> dict[str, bytes]:
         """Named after its content, so that it never replaces another script's numbers."""
@@ -121,12 +79,12 @@ class _Table:
         self._selection = list(self._selecting())
         self.lines += self._selection
 
-    def column(self, column: Column) -> _Code:
-        return _Code(f"{self._data}[{literal(self._names[column.name])}]")
+    def column(self, column: Column) -> Code:
+        return Code(f"{self._data}[{literal(self._names[column.name])}]")
 
-    def measured(self, column: Column) -> _Code:
+    def measured(self, column: Column) -> Code:
         """The fit skips an empty cell, and every row then keeps its number."""
-        blanked = _Code(f"np.where({self._left_out}, np.nan, {self.column(column)})")
+        blanked = Code(f"np.where({self._left_out}, np.nan, {self.column(column)})")
         return blanked if self._selection else self.column(column)
 
     def _reading(self, folder: Path) -> list[str]:
@@ -134,15 +92,15 @@ class _Table:
         source, folder = Path(dataset.source).resolve(), folder.resolve()
         path: str = source.as_posix()
         if source.is_relative_to(folder):
-            path = _Code(f"HERE / {literal(source.relative_to(folder).as_posix())}")
+            path = Code(f"HERE / {literal(source.relative_to(folder).as_posix())}")
         options = {key: each for key, each in asdict(dataset.read_options).items() if each}
         return [
-            f"table = {_call('curvewright.read_tables', [path], options)}[{dataset.source_table}]",
+            f"table = {call('curvewright.read_tables', [path], options)}[{dataset.source_table}]",
             f"{self._data} = {{column.name: column.values for column in table.columns}}",
         ]
 
     def _listing(self, columns: list[Column]) -> list[str]:
-        is_short = len(columns) * self._dataset.table.row_count <= _MOST_INLINE
+        is_short = len(columns) * self._dataset.table.row_count <= self._stock.inline
         lines = ["# The table as it was fitted, with any edits.", f"{self._data} = {{"]
         for column in columns:
             if (computed := self._dataset.computed.get(column.name)) and computed.formula:
@@ -184,9 +142,9 @@ def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, 
         case ErrorKind.CONSTANT:
             options["sigma"] = float(errors.constant)
         case ErrorKind.PERCENT:
-            options["sigma"] = _Code(share)
+            options["sigma"] = Code(share)
         case ErrorKind.CONSTANT_PLUS_PERCENT:
-            options["sigma"] = _Code(f"{literal(float(errors.constant))} + {share}")
+            options["sigma"] = Code(f"{literal(float(errors.constant))} + {share}")
         case ErrorKind.COVARIANCE:
             matrix = error_inputs.matrix_of(dataset, np.zeros(dataset.table.row_count, bool))
             is_short = matrix.size <= _MOST_LISTED_ROWS
@@ -245,8 +203,9 @@ def _options(
     return {name: value for name, value in options.items() if value} | alpha
 
 
-def _printing(fit: Finished) -> list[str]:
+def _printing(fits: Sequence[Finished], record: FitRecord) -> list[str]:
     """What to say of ``result``."""
+    fit = next(each for each in fits if each.result is record.result)
     result = fit.result
     is_quoted = result.penalty is None
     lines = [
@@ -267,11 +226,11 @@ def _printing(fit: Finished) -> list[str]:
             + '")',
         ]
     cost = result.cost_name.replace("χ²", "chi2")
-    chance = ", p = {result.p_value:.4g}" * (result.p_value is not None)
+    chance = ", p = {result.p_value:.4g}" * all(each.result.p_value is not None for each in fits)
     lines.append(f'print(f"{cost} = {{result.chi2:.10g}}, dof = {{result.dof:g}}{chance}")')
     if result.alpha is not None:
         lines.append('print(f"alpha = {result.alpha:.10g}")')
-    if result.held_out is not None:
+    if all(each.result.held_out for each in fits):
         lines.append('print(f"mean squared error, held out = {result.held_out.test:.10g}")')
     return lines
 
@@ -291,7 +250,8 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
     check_name(path)
     if any(fit.result.status == Status.CANCELLED for fit in fits):
         raise InputError("The fit was stopped, so no script can repeat it. Fit again first.")
-    stock, joint, model = _Stock(), fits[0].result.joint, inputs.model_of(fits[0].dataset)
+    joint, model = fits[0].result.joint, inputs.model_of(fits[0].dataset)
+    stock = _Stock(len(fits) if joint else 1)
     if joint and any(fit.dataset.hold_out.share for fit in fits):
         raise InputError("A script cannot hold points out of a global fit. Hold none out first.")
     if joint:
@@ -307,12 +267,12 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
     body = [line for table in dict.fromkeys(tables) for line in (*table.lines, "")]
     body.append(f"model = {literal(model.text)}")
     if len(fits) == 1:
-        body.append(f"result = {_call('curvewright.fit', [_Code('model')], cases[fits[0].name])}")
-        body += ["", *_printing(fits[0])]
+        body.append(f"result = {call('curvewright.fit', [Code('model')], cases[fits[0].name])}")
+        body += ["", *_printing(fits, record)]
     else:
         body += _several(cases, joint.shared if joint else None)
         body += ["", "for title, result in results.items():", '    print(f"\\n[{title}]")']
-        body += textwrap.indent("\n".join(_printing(fits[0])), "    ").split("\n")
+        body += textwrap.indent("\n".join(_printing(fits, record)), "    ").split("\n")
     companions = stock.file(path.stem)
     return Script("\n".join([*_opening(fits, body, companions), *body, ""]), companions)
 
@@ -325,21 +285,21 @@ def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None) -> 
         if key not in ("x", "y") and all(key in each and each[key] == value for each in others)
     }
     own = {
-        name: _call("dict", [], {key: it for key, it in each.items() if key not in common}, 4)
+        name: call("dict", [], {key: it for key, it in each.items() if key not in common}, 4)
         for name, each in cases.items()
     }
     lines = [f"cases = {literal(own)}"]
     if shared is not None:
-        call = _call(
-            "curvewright.fit_global", [_Code("model, cases")], {"shared": list(shared), **common}
+        fitting = call(
+            "curvewright.fit_global", [Code("model, cases")], {"shared": list(shared), **common}
         )
-        return [*lines, f"results = {call}.results"]
-    call = _call("curvewright.fit", [_Code("model, **case")], common, 4)
+        return [*lines, f"results = {fitting}.results"]
+    fitting = call("curvewright.fit", [Code("model, **case")], common, 4)
     return [
         *lines,
         "results = {}",
         "for title, case in cases.items():",
-        f"    results[title] = {call}",
+        f"    results[title] = {fitting}",
     ]
 
 
@@ -349,7 +309,10 @@ def _opening(
     code = "\n".join(body)
     is_placed = bool(companions) or "HERE /" in code
     statuses = ", ".join(sorted({fit.result.status for fit in fits if fit.result.failed}))
-    lines = [f'"""Repeats a fit that was made with Curvewright {__version__}."""', ""]
+    lines = [
+        f'"""Repeats a fit by Curvewright {__version__}. It needs the curvewright package."""',
+        "",
+    ]
     lines += [f"# That fit FAILED ({statuses}), so its values are not to be quoted.", ""] * bool(
         statuses
     )
@@ -358,4 +321,4 @@ def _opening(
     lines += ["import curvewright"]
     lines += ["from curvewright.analysis.derived import derive"] * ("derive(result" in code)
     lines += ["", *["HERE = Path(__file__).parent"] * is_placed]
-    return [*lines, *(f"saved = np.load(HERE / {literal(name)})" for name in companions)]
+    return [*lines, *(f"saved = np.load(HERE / {literal(name)})\n" for name in companions)]

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from curvewright.data.table import Role
 from curvewright.document import outputs
-from curvewright.document.inputs import current_result
 from curvewright.document.pages import MAIN, page_for
 from curvewright.errors import InputError
 from curvewright.export.chart import Chart
@@ -169,10 +168,11 @@ class ExportController(QObject):
 
     def _caveat(self) -> str:
         dataset = self._store.dataset
-        if current_result(dataset) is None:
-            return "The figure shows only the data, because the fit is out of date." * bool(
-                dataset.record
-            )
+        if self._fit.result is None:
+            if self._fit.running:
+                return "The figure shows only the data, because the fit is still running."
+            is_old = dataset.record is not None
+            return "The figure shows only the data, because the fit is out of date." * is_old
         has_failed = any(each.failed for each in outputs.results_of(dataset).values())
         return "The fit is marked as failed." * has_failed
 

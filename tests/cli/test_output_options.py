@@ -1,0 +1,61 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from curvewright.__main__ import main
+from curvewright.resources import resource
+from tests.export.test_figure import size_in_mm
+
+
+@pytest.fixture
+def fit(tmp_path, monkeypatch):
+    shutil.copy(resource("examples", "toss.csv"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return ["fit", "toss.csv", "--model", "toss-with-drag"]
+
+
+def test_every_output_is_saved_without_qt_and_the_script_agrees(fit, tmp_path):
+    outputs = ["--report=a.pdf", "--script=a.py", "--results=a.json", "--data=a.csv", "--json"]
+    program = (
+        "import sys; from curvewright.__main__ import main;"
+        f"sys.exit(main({[*fit, '--range=0.5:', *outputs]!r}) or 'PySide6' in sys.modules)"
+    )
+    printed, again = (
+        subprocess.run([sys.executable, "-X", "utf8", *words], check=True, capture_output=True)
+        for words in (["-c", program], ["a.py"])
+    )
+    result = json.loads(printed.stdout)
+    assert json.loads((tmp_path / "a.json").read_bytes()) == result
+    assert f"y0 = {result['values']['y0']:.10g} ± " in again.stdout.decode()
+    assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "a.csv").read_text().count("outside the range") == 3
+
+
+def test_the_figure_is_set_up_as_in_the_dialog(fit, tmp_path):
+    options = ["--preset=column", "--height=90", "--x-title", "$Time$", "--without=residuals"]
+    assert main([*fit, "--plot=a.svg", *options, "--pulls", "--analysis-plots=a.svg"]) == 0
+    svg = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert size_in_mm(svg) == pytest.approx([85, 90], abs=0.01)
+    assert "$Time$" in svg
+    assert "Residual" not in svg
+    assert size_in_mm((tmp_path / "a-pulls.svg").read_bytes())[0] == pytest.approx(85, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--data=./toss.csv"], "overwrite the data"),
+        (["--report=a.docx"], ".pdf or .html"),
+        (["--report=a.pdf", "--plot=a.pdf"], "the same file"),
+        (["--plot=a.pdf", "--width=5"], "from 40 to 600 mm"),
+        (["--script=."], "is a folder"),
+    ],
+)
+def test_a_bad_output_is_refused_before_the_fit(fit, tmp_path, capsys, options, complaint):
+    assert main([*fit, *options]) == 2
+    printed = capsys.readouterr()
+    assert (printed.out, complaint in printed.err) == ("", True)
+    assert [each.name for each in tmp_path.iterdir()] == ["toss.csv"]

@@ -1,0 +1,309 @@
+"""Results, data and reports: their numbers, their honesty, and users' text in them."""
+
+import ast
+import contextlib
+import csv
+import hashlib
+import io
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import curvewright
+from curvewright.analysis.settings import AnalysisSetup, Definition
+from curvewright.data.table import Column, Role, Table
+from curvewright.document import plot_edits, sharing
+from curvewright.document.pages import MAIN, PageSetup
+from curvewright.document.state import Dataset, Document, ModelSetup, Parameter
+from curvewright.errors import InputError
+from curvewright.export import latex
+from curvewright.export.figure import figure_bytes, save_figure
+from curvewright.export.finished import finished_fits
+from curvewright.export.fitted_data import write_csv
+from curvewright.export.mathtext import render_formula
+from curvewright.export.python_text import literal
+from curvewright.export.results import FORMATS
+from curvewright.export.saving import OUTPUTS
+from curvewright.models.typeset import name_to_latex
+from tests.export.test_script import decay, features, opened, repeated, successes, with_cell
+from tests.plot_cases import diverged, line, measured, refitted
+
+EVERY = [(kind, suffix) for kind, output in OUTPUTS.items() for suffix in output.formats]
+PIECES = [
+    *"$<>_%\\\"'\n\t=+-@&#{}[]^~,;`\x00",
+    "</td>",
+    "'''",
+    r"\input",
+    "é",
+    "漢",
+    "Ж",
+    "ש",
+    "a",
+    " ",
+]
+WORDS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join)
+
+
+def saved(dataset, folder, kind, suffix):
+    document = dataset if isinstance(dataset, Document) else Document((dataset,))
+    OUTPUTS[kind].save(document, path := folder / f"out-{kind}.{suffix}")
+    return path
+
+
+def rows_in(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def words_in(path):
+    if path.suffix == ".html":
+        return " ".join(" ".join(ElementTree.parse(path).find("body").itertext()).split())
+    if path.suffix != ".pdf":
+        return path.read_text(encoding="utf-8-sig")
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+    command = ["pdftotext", "-layout", "-enc", "UTF-8", str(path), "-"]
+    return " ".join(
+        subprocess.run(command, check=True, capture_output=True).stdout.decode().split()
+    )
+
+
+def test_results_hold_the_closed_form(tmp_path):
+    dataset = line()
+    x, y = (column.values for column in dataset.table.columns[:2])
+    (slope, _), covariance = np.polyfit(x, y, 1, cov="unscaled")
+    error = np.sqrt(covariance[0, 0])
+    row = next(r for r in rows_in(saved(dataset, tmp_path, "results", "csv")) if r["name"] == "b")
+    assert [float(row["value"]), float(row["error"])] == pytest.approx([slope, error], rel=1e-9)
+    assert (row["unit"], row["status"]) == ("mV/s", "converged")
+    assert json.loads(words_in(saved(dataset, tmp_path, "results", "json")))["values"][
+        "b"
+    ] == pytest.approx(slope)
+    assert f"b = {slope:.3f} ± {error:.3f} mV/s" in words_in(
+        saved(dataset, tmp_path, "results", "txt")
+    )
+    assert rf"$b$ & ${slope:.3f} \pm {error:.3f}$ & mV/s" in words_in(
+        saved(dataset, tmp_path, "results", "tex")
+    )
+
+
+def test_the_data_gain_the_curve_its_band_and_each_rows_use(tmp_path):
+    dataset = with_cell(replace(line(), fit_range=(2, 99)), 1, 5, np.nan)
+    dataset = refitted(
+        plot_edits.set_excluded(with_cell(dataset, 2, 7, np.nan), np.array([3]), True)
+    )
+    rows = rows_in(saved(dataset, tmp_path, "data", "csv"))
+    uses = [
+        "outside the range",
+        "fitted",
+        "fitted",
+        "excluded",
+        "fitted",
+        "skipped",
+        "fitted",
+        "skipped",
+    ]
+    assert [row.pop("use") for row in rows] == uses + ["fitted"] * 12
+    found = {name: np.array([float(row[name] or "nan") for row in rows]) for name in rows[0]}
+    x, y = (column.values for column in dataset.table.columns[:2])
+    kept = ~np.isin(np.arange(20), [0, 3, 5, 7])
+    values, covariance = np.polyfit(x[kept], y[kept], 1, cov="unscaled")
+    curve, design = np.polyval(values, x), np.vander(x, 2)
+    band = np.sqrt(np.einsum("ij,jk,ik->i", design, covariance, design))
+    assert np.array_equal(found["U (mV)"], y, equal_nan=True)
+    assert found["fit (mV)"] == pytest.approx(curve)
+    assert found["residual (mV)"] == pytest.approx(y - curve, nan_ok=True, abs=1e-7)
+    assert found["residual / sigma"][kept] == pytest.approx((y - curve)[kept], abs=1e-7)
+    assert found["band high (mV)"] - found["band low (mV)"] == pytest.approx(2 * band)
+
+
+def test_successes_are_compared_as_shares(tmp_path):
+    for row in rows_in(saved(refitted(successes(True)), tmp_path, "data", "csv")):
+        share = float(row["hits"]) / float(row["n"])
+        assert float(row["residual"]) == pytest.approx(share - float(row["fit"]))
+
+
+@given(st.lists(st.tuples(st.floats(), WORDS, st.floats()), min_size=1, max_size=9))
+def test_every_cell_reads_back_equal(rows):
+    first, texts, last = zip(*rows, strict=True)
+    write_csv(
+        [Column("a", first), Column("b", np.array(texts, object)), Column("c", last)],
+        file := io.BytesIO(),
+    )
+    _, *found = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
+    for (a, text, c), cells in zip(rows, found, strict=True):
+        numbers = [float(cell.replace("−", "-") or "nan") for cell in cells[::2]]
+        assert np.array_equal(numbers, [a, c], equal_nan=True)
+        assert cells[1] in (text, f"'{text}")
+        assert not re.match(r"\s*[=+@-]", cells[1])
+
+
+def test_saved_data_open_again(tmp_path):
+    dataset = refitted(with_cell(decay(), 0, 29, np.inf))
+    table = curvewright.read_tables(saved(dataset, tmp_path, "data", "csv"))[0]
+    assert np.array_equal(table.columns[0].values, dataset.table.columns[0].values)
+
+
+@pytest.mark.parametrize("suffix", ["html", "pdf"])
+def test_a_report_says_what_was_done(tmp_path, suffix):
+    dataset = replace(
+        opened(tmp_path),
+        fit_range=(0.2, 9),
+        analyses=AnalysisSetup((Definition("half", "tau ln(2)"),)),
+    )
+    dataset = refitted(plot_edits.set_excluded(dataset, np.array([3, 4, 5, 9]), True))
+    result, words = dataset.record.result, words_in(saved(dataset, tmp_path, "report", suffix))
+    for wanted in (
+        *(result.message, "A exp(-t/tau) + c", "σ from the column sigma", "4 rows: 4–6, 10"),
+        *("from 0.2 to 9, which leaves out 1 row", "run.csv, unedited", "Residual / σ"),
+        hashlib.sha256((tmp_path / "run.csv").read_bytes()).hexdigest(),
+        f"Curvewright {curvewright.__version__}",
+        f"half {result.values['tau'] * np.log(2):.2f} ±",
+    ):
+        assert wanted in words
+    edited = refitted(with_cell(dataset, 1, 12, 20.0))
+    assert "has been edited" in words_in(saved(edited, tmp_path, "report", suffix))
+
+
+def test_a_long_report_loses_no_row(tmp_path):
+    x = np.linspace(-1, 1, 300)
+    dataset = measured(x, np.random.default_rng(0).normal(size=300), 1.0)
+    dataset = refitted(replace(dataset, model=ModelSetup("fourier30")))
+    words = words_in(saved(dataset, tmp_path, "report", "pdf"))
+    assert words.count("Value ± error") > 1
+    assert all(
+        f"{e.name} {e.quantity}" in words for e in finished_fits(Document((dataset,)))[0].parameters
+    )
+
+
+@pytest.mark.parametrize(("kind", "suffix"), EVERY)
+def test_nothing_failed_or_old_passes_for_good(tmp_path, kind, suffix):
+    with pytest.raises(InputError, match="out of date"):
+        saved(with_cell(line(), 1, 0, 0.0), tmp_path, kind, suffix)
+    assert not list(tmp_path.iterdir())
+    words = words_in(saved(diverged(), tmp_path, kind, suffix))
+    assert "iverged" in words
+    assert not re.search(r"\d (±|\\pm) \d|band|onverged", words)
+
+
+@pytest.mark.parametrize(("kind", "suffix"), [each for each in EVERY if each[0] != "script"])
+def test_every_y_column_and_every_member_is_covered(tmp_path, kind, suffix):
+    dataset = features(further=True)
+    table = Table(
+        (
+            *dataset.table.columns[:3],
+            *(replace(c, name=f"yield{c.name}") for c in dataset.table.columns[3:]),
+        )
+    )
+    words = words_in(saved(refitted(replace(dataset, table=table)), tmp_path, kind, suffix))
+    assert {"yieldu", "yieldv"} <= set(re.findall(r"yield.", words))
+    if kind != "data":
+        members = tuple(replace(decay(seed=seed), name=f"run{seed}") for seed in range(2))
+        document = sharing.with_shared(Document(members), "tau", True)
+        words = words_in(
+            saved(sharing.with_fits(document, sharing.fitted(document)), tmp_path, kind, suffix)
+        )
+        assert all(each in words for each in ("run0", "run1", "shared"))
+
+
+@pytest.mark.parametrize(("kind", "suffix"), [*EVERY, ("figure", "svg")])
+def test_no_output_replaces_the_source_under_any_name(tmp_path, kind, suffix):
+    dataset = refitted(opened(tmp_path))
+    (link := tmp_path / f"other.{suffix}").hardlink_to(dataset.source)
+    before = link.read_bytes()
+    with pytest.raises(InputError, match="overwrite the data"):
+        save_figure(dataset, link) if kind == "figure" else OUTPUTS[kind].save(
+            Document((dataset,)), link
+        )
+    assert link.read_bytes() == before
+
+
+def named(words, parameter):
+    """With the words wherever a user can put them."""
+    x = np.arange(1.0, 9)
+    columns = (
+        Column(f"{words}x", x, words),
+        Column(f"{words}y", 2 * x + np.sin(x), words),
+        Column(f"{words}n", np.array([words] * 8, object)),
+    )
+    dataset = Dataset(
+        words,
+        Table(columns),
+        (Role.X, Role.Y, Role.LABEL),
+        model=ModelSetup(f"{parameter}*x + b", parameters={"b": Parameter(unit=words)}),
+        analyses=AnalysisSetup((Definition(f"{words}d", "2 b", words),)),
+        pages={MAIN: PageSetup(title=words)},
+    )
+    return refitted(dataset)
+
+
+@settings(max_examples=8)
+@given(WORDS, st.sampled_from(["a", "é_漢", "a_b_c", "_k", "ש", "Ж1", "ħ", "ա"]))
+def test_users_text_stays_text_everywhere(tmp_path_factory, words, parameter):
+    dataset, folder = named(words, parameter), tmp_path_factory.mktemp("words")
+    fits = finished_fits(Document((dataset,)))
+    shown = " ".join("".join(each if each.isprintable() else " " for each in f"{words}d").split())
+    text = FORMATS["txt"].write(fits)
+    assert not re.search(r"^\s*[=+@-]|\t", text, re.MULTILINE)
+    assert shown in " ".join(text.split())
+    assert json.loads(FORMATS["json"].write(fits))["derived"][f"{words}d"]["unit"] == words
+    for kind in ("results", "data"):
+        rows = rows_in(saved(dataset, folder, kind, "csv"))
+        cells = [cell for row in rows for cell in (*row, *row.values())]
+        assert not any(re.match(r"\s*[=+@]|\s*-(?!\d)", cell) for cell in cells)
+        assert {words, f"'{words}"} & set(cells)
+    assert shown in words_in(saved(dataset, folder, "report", "html"))
+    assert saved(dataset, folder, "report", "pdf").stat().st_size > 1000
+    assert shown in " ".join(
+        " ".join(ElementTree.fromstring(figure_bytes(dataset, "svg")).itertext()).split()
+    )
+    tree = ast.parse(saved(dataset, folder, "script", "py").read_bytes())
+    assert f"{words}d" in {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+
+
+def test_a_script_with_awkward_names_runs(tmp_path, capsys):
+    repeated(named('="""\\ $é_漢{x}\' #', "é_漢"), tmp_path, capsys)
+
+
+@given(WORDS | st.text())
+def test_a_literal_is_its_text_and_latex_runs_no_command_of_the_users(words):
+    assert ast.literal_eval(literal(words)) == words
+    ours = r"\\text\w+\{\}|\\texttt\{\\char34\}|\\ensuremath\{[^$%&#]*?\}+|\\dots\{\}|\\[#$%&_{}]"
+    assert not re.search(
+        r"[\\$%&#_^~\n]",
+        re.sub(ours, "", latex.escaped(words).replace("{}^", "").replace("{}_", "")),
+    )
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_latex_compiles_without_a_package(tmp_path):
+    words = "".join(PIECES).translate(dict.fromkeys(map(ord, "漢Жש"))) + "µΩ°²"
+    for number, dataset in enumerate([named(words, "é_max"), named("[*", "τ"), diverged()]):
+        saved(dataset, tmp_path, "results", "tex").rename(tmp_path / f"part{number}.tex")
+    parts = r"\input{part0}\input{part1}\input{part2}"
+    body = r"\documentclass{article}\begin{document}" + parts + r"\end{document}"
+    (tmp_path / "all.tex").write_text(body)
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "-no-shell-escape", "all.tex"],
+        cwd=tmp_path,
+        check=True,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+    )
+    assert r"\input" in words_in(tmp_path / "all.pdf")
+
+
+@pytest.mark.parametrize("name", ["é_漢", "ש", "ա"])
+def test_a_letter_that_the_typesetter_lacks_is_never_a_dummy(name, caplog):
+    figure_bytes(named("a", name), "pdf")
+    with contextlib.suppress(ValueError):
+        render_formula(name_to_latex(name), 20)
+    assert not caplog.records
