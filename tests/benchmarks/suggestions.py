@@ -42,7 +42,8 @@ def timed_ranking(request):
 
 def models(seeds):
     places, firsts, totals = [], [], []
-    for seed in range(seeds):
+    # The ranking's one constant was chosen on lower seeds.
+    for seed in range(10, 10 + seeds):
         for index, entry in enumerate(catalogue.built_in()):
             x, y, sigma = simulated(entry, 200, np.random.default_rng([seed, index]))
             ranking, first, total = timed_ranking(
@@ -79,7 +80,7 @@ def sizes(_):
 def peaks(seeds):
     for count, points in ((10, 5000), (3, 300), (0, 1000)):
         right, times = 0, []
-        for seed in range(seeds * 2 * len(BASELINES)):
+        for seed in range(200, 200 + seeds * 2 * len(BASELINES)):
             name = list(BASELINES)[seed % len(BASELINES)]
             x, y, sigma, _ = spectrum(count, points, name, seed, lorentzian=seed % 3 == 1)
             start = time.process_time()

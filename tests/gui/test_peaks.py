@@ -112,7 +112,7 @@ def test_ten_peaks_are_found_drawn_exported_and_copied(user, tmp_path):
     drawing = (tmp_path / "peaks.svg").read_text()
     assert drawing.count('id="component') == 11
     assert "FWHM" in drawing
-    user.undo()
+    user.menu("Edit", user.window.undo.undo_action.text().replace("&", ""))
     assert user.dataset.model.formula == ""
 
 

@@ -20,12 +20,14 @@ from curvewright.fitting.search.sample import Sample, interest_in
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import parse_model
-from curvewright.models.structure import linear_parameters
+from curvewright.models.structure import is_linear, linear_parameters
 
 FEWEST_POINTS = 4
 HANDICAP = 6.0
 """The lead in AICc that a shaky fit needs to go before a firm one."""
 _SHAKY = ("barely-determined", "rival-minimum", "pole")
+_SIGNAL = 10.0
+"""How far a nonlinear model must bring the BIC below that of a constant."""
 _MANY_POINTS = 1000
 _STAND_IN_POINTS = 400
 _FEWEST_FINALISTS, _MOST_FINALISTS = 5, 12
@@ -47,6 +49,8 @@ class Suggestion:
     """Its AICc above the lowest. Below 2 is as good, and above 10 has next to no support."""
     equivalents: tuple[Entry, ...] = ()
     """The other models whose fit is the same curve."""
+    may_be_noise: bool = False
+    """Whether it found no more than a search through noise would, which AICc cannot know."""
 
     @property
     def name(self) -> str:
@@ -54,10 +58,7 @@ class Suggestion:
 
     @property
     def is_ranked(self) -> bool:
-        """Not if it failed, nor if it found no more than a search through noise would. AICc takes
-        no account of that search.
-        """
-        return not self.result.failed and all(f.code != "no-signal" for f in self.result.findings)
+        return not (self.result.failed or self.may_be_noise)
 
     @property
     def is_shaky(self) -> bool:
@@ -95,11 +96,10 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
         for place, each in enumerate(screening.ranked()[:_MOST_FINALISTS])
         if place < _FEWEST_FINALISTS or each.delta < _HOPELESS
     ]
+    real.enter(entries[0], rounds=1)
     for place, each in enumerate(finalists, 1):
         real.enter(each.entry, rounds=1, start=each.result.values, equivalents=each.equivalents)
-        if any(found.is_ranked for found in real.ranked()):
-            yield Ranking(real.ranked(), total - len(finalists) + place, total)
-    real.enter(entries[0], rounds=1)
+        yield Ranking(real.ranked(), total - len(finalists) + place - 1, total)
     yield Ranking(real.ranked(), total, total)
 
 
@@ -138,6 +138,7 @@ class _Contest:
         )
         self._cancelled = cancelled or (lambda: False)
         self._floor = rounding_floor(basis.data)
+        self._flat_bic = math.inf
         self._found: dict[str, Suggestion] = {}
         self._curves: dict[str, Floats] = {}
         self._probes = slice(0, None, 1 + len(basis.data) // _PROBES)
@@ -182,10 +183,14 @@ class _Contest:
             return
         if self._cancelled():
             raise Cancelled
-        aicc = criteria(result, self._floor).aicc
+        aicc, bic = criteria(result, self._floor)
         if result.status == Status.CANCELLED or aicc == math.inf:
             return
-        found = Suggestion(entry, result, aicc, equivalents=equivalents)
+        if not model.tree.varies:
+            self._flat_bic = min(self._flat_bic, bic)
+        is_searched = not is_linear(model.expression, model.parameters)
+        may_be_noise = is_searched and bic > self._flat_bic - _SIGNAL
+        found = Suggestion(entry, result, aicc, math.nan, equivalents, may_be_noise)
         if (known := self._found.get(entry.name)) is None or _merit(found) < _merit(known):
             x = [each[self._probes] for each in self.basis.data.x]
             self._found[entry.name] = found

@@ -85,12 +85,15 @@ def with_peak_at(dataset: Dataset, shape: str, x: float, y: float) -> Dataset:
         level = float(np.quantile(up, 0.15 if y >= np.median(up) else 0.85))
         curve = np.full(len(across) + 1, level)
     else:
-        values = guessed_parts(dataset).values
-        curve = np.nan_to_num(inputs.model_of(dataset).evaluate([np.r_[across, x]], values))
-    height = y - float(curve[-1]) or float(np.ptp(up)) or 1.0
+        parts = guessed_parts(dataset)
+        curve = np.nan_to_num(inputs.model_of(dataset).evaluate([np.r_[across, x]], parts.values))
+        level = float(np.nan_to_num(parts.level_at(np.array([x]))[0] if parts.peaks else curve[-1]))
+    # On the flank of a neighbour that has spread to cover it, it still starts as a real peak.
+    above = y - level or float(np.ptp(up)) or 1.0
+    height = above * max((y - float(curve[-1])) / above, 0.3)
     width = _width_at(across, (up - curve[:-1]) / height, x)
     dataset = with_peak(dataset, shape, Outline(x, height, width))
-    return _with_piece(dataset, "c0", {"c0": float(curve[-1])}, None) if is_first else dataset
+    return _with_piece(dataset, "c0", {"c0": level}, None) if is_first else dataset
 
 
 def _width_at(x: Floats, shares: Floats, centre: float) -> float:

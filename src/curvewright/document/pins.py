@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
+from curvewright.analysis.components import parts_of
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs
 from curvewright.document.renaming import model_for_columns
@@ -13,11 +14,11 @@ from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.run import run_fit
-from curvewright.models import catalogue
+from curvewright.models import catalogue, pieces
 from curvewright.models.catalogue import Entry
 
 MOST_PINS = 8
-_LONGEST_TITLE = 28
+_LONGEST_TITLE = 36
 
 
 def without_model(dataset: Dataset) -> Dataset:
@@ -35,12 +36,24 @@ def with_suggestion(dataset: Dataset, entry: Entry, values: Mapping[str, float])
     return edits.with_values(edits.with_entry(unpenalised, entry), values)
 
 
+def _description(result: FitResult) -> str:
+    """Formulas of peaks are long, and all begin alike."""
+    parts = parts_of(result.model, result.values)
+    if len(parts.peaks) < 2:
+        return " ".join(result.model.text.split())
+    shapes = {pieces.shape_of(peak.term) for peak in parts.peaks.values()}
+    shape = shapes.pop() if len(shapes) == 1 else None
+    baseline = pieces.BASELINES.get(pieces.baseline_of(parts.baseline) or "", "own baseline")
+    kind = f"{pieces.shape(shape).title} " if shape else ""
+    return f"{len(parts.peaks)} {kind}peaks, {baseline.lower()}"
+
+
 def title_of(setup: ModelSetup, result: FitResult) -> str:
     """Names the locks and ties too, which may be all that tells two fits apart."""
     entry = catalogue.find(setup.entry) if setup.entry else None
     held = [f"{name} = {result.values[name]:.4g}" for name in result.fixed]
     held += [f"{name} = {formula}" for name, formula in result.ties.items()]
-    parts = [entry.title if entry else " ".join(result.model.text.split()), ", ".join(held)]
+    parts = [entry.title if entry else _description(result), ", ".join(held)]
     cut = (p if len(p) <= _LONGEST_TITLE else f"{p[: _LONGEST_TITLE - 1]}…" for p in parts if p)
     return ", ".join(cut)
 
@@ -60,6 +73,10 @@ def is_current(dataset: Dataset, pin: Pin) -> bool:
     return inputs.fingerprint(alone) == pin.record.fingerprint
 
 
+def is_comparable(result: FitResult) -> bool:
+    return result.penalty is None and result.joint is None
+
+
 def place_of(dataset: Dataset, fingerprint: str) -> int | None:
     prints = [pin.record.fingerprint for pin in dataset.pins]
     return prints.index(fingerprint) if fingerprint in prints else None
@@ -72,8 +89,8 @@ def with_pin(dataset: Dataset, setup: ModelSetup, result: FitResult) -> Dataset:
     record = inputs.record_of(replace(dataset, model=setup, sharing=None), result)
     if place_of(dataset, record.fingerprint) is not None:
         return dataset
-    if setup.penalty:
-        raise InputError("A penalised fit has no count of parameters to compare it by.")
+    if not is_comparable(result):
+        raise InputError("A penalised or global fit has no count of parameters to compare it by.")
     if len(dataset.pins) >= MOST_PINS:
         raise InputError(f"{MOST_PINS} fits are pinned, which is the most. Unpin one first.")
     look = next(n for n in count() if all(pin.look != n for pin in dataset.pins))

@@ -16,6 +16,7 @@ from curvewright.models.expression import Node, walk
 from curvewright.models.structure import is_linear
 from curvewright.models.sums import model_of_terms
 
+_MOST_PARAMETERS = 16
 _LADDER = 2.0 ** np.arange(-52, 24)
 _ZOOM = np.linspace(0, 1, 65)
 _AREA_STEP = 0.04
@@ -119,7 +120,11 @@ class Geometry:
 
 def measure(term: Node, values: Mapping[str, float]) -> Geometry | None:
     """None unless the term is one hump or dip that dies away on both sides."""
-    if not term.varies or is_linear(term, term.parameters):
+    if (
+        not term.varies
+        or len(term.parameters) > _MOST_PARAMETERS
+        or is_linear(term, term.parameters)
+    ):
         return None
     return _measured(
         term, tuple((name, values[name]) for name in model_of_terms([term]).parameters)

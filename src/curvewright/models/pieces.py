@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -54,12 +54,14 @@ def shape(name: str) -> Entry:
     return shapes()[name]
 
 
+@lru_cache(maxsize=512)
 def form_of(term: Node) -> Node:
     """The same node for terms that differ only in their names."""
     plain = transformed(term, lambda n: variable("x", 0) if n.op == "variable" else n)
     return skeleton(plain, term.parameters)[0]
 
 
+@lru_cache(maxsize=512)
 def shape_of(term: Node) -> str | None:
     """The shape that the term is, whatever its parameters are called."""
     form = form_of(term)

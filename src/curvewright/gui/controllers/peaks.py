@@ -204,6 +204,7 @@ class PeaksController(QObject):
         if self._engine.busy and _basis(dataset) != self._searching:
             self._engine.drop()
         if not view.isVisible() and not self._painter.content.editing_peaks:
+            view.select(None)
             return
         self._parts = parts = self._guessed()
         is_fitted = result is not None and not result.failed and result.values == parts.values
