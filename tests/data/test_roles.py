@@ -12,7 +12,14 @@ from curvewright.data.units import split_title
 RISING = np.array([1.0, 2.5, 3.0, 4.5, 7.0, 8.0])
 MEASURED = np.array([20.0, 35, 31, 48, 62, 55])
 SMALL = np.array([0.1, 0.2, 0.1, 0.3, 0.2, 0.4])
-LETTERS = dict(zip(Role, "-xysdl", strict=True))
+LETTERS = {
+    Role.NONE: "-",
+    Role.X: "x",
+    Role.Y: "y",
+    Role.SIGMA_Y: "s",
+    Role.SIGMA_X: "d",
+    Role.LABEL: "l",
+}
 
 
 def roles(titles, *values):

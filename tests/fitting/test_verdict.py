@@ -112,3 +112,9 @@ def test_findings_stay_quiet_on_good_fits(with_sigma):
             result = curvewright.fit(family["formula"], x, y, sigma if with_sigma else None)
             quiet.append(not result.failed and not result.findings)
     assert np.mean(quiet) >= 0.93
+
+
+def test_too_few_distinct_x_values_are_not_a_runaway():
+    x = np.repeat([1.0, 3.0], 30)
+    result = curvewright.fit("A*exp(-(x/tau)^b)", x, np.exp(-x / 2) + 0.01 * NOISE)
+    assert result.status == "undetermined"

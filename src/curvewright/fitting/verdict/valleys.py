@@ -91,18 +91,18 @@ def runaway_parameter(
     expression, names = problem.cost.model.expression, problem.names
     redundant = local.spectrum().unfixed
     ordered = sorted(suspects, key=lambda index: is_linear(expression, [names[index]]))
-    # A coefficient that is about as large as the data has merely traded with another parameter.
-    far_out = [
-        index
-        for index in ordered
-        if abs(point[index]) * local.norms[index] > 30 * problem.cost.signal
-        or (point[index] != 0 and not is_linear(expression, [names[index]]))
-    ]
+    effects = np.abs(point) * local.norms / problem.cost.signal
+
+    def may_have_run(index: int) -> bool:
+        """One with an ordinary effect, that is linear or redundant, has only traded with others."""
+        if is_linear(expression, [names[index]]):
+            return bool(effects[index] > 30)
+        return point[index] != 0 and not (redundant[index] and 1e-4 < effects[index] < 30)
+
+    far_out = list(filter(may_have_run, ordered))
     for index in far_out[:_MOST_FOLLOWED]:
         # Where it cancels against others to the last digit, rounding spoils the outward test.
-        if not (
-            redundant[index] and abs(point[index]) * local.norms[index] > 1e3 * problem.cost.signal
-        ):
+        if not (redundant[index] and effects[index] > 1e3):
             outward = _profiled(problem, point, local, index, 4.0)
             if outward is None or outward[1] > local.value + 0.05 * unit:
                 continue
