@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 from curvewright.document import plot_edits
 from curvewright.document.pages import MAIN, PRESETS, PageSetup, Part
@@ -190,3 +192,11 @@ def test_parts_can_go_but_the_mark_of_a_failure_stays():
     twins = replace(features(), model=ModelSetup("a T + b T + c p"), pages=bare)
     twins = refitted(twins)
     assert twins.record.result.message[:30] in " ".join(texts(twins))
+
+
+@pytest.mark.parametrize("dpi", [72, 130])
+def test_a_long_box_stays_on_the_page_at_any_resolution(dpi):
+    png = fit_drawing(peaks(4)).render("png", PRESETS["column"][1], dpi)
+    pixels = imread(io.BytesIO(png))
+    assert (pixels[[0, -1]] == 1).all()
+    assert (pixels[:, [0, -1]] == 1).all()

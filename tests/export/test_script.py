@@ -12,7 +12,7 @@ import pytest
 from curvewright.data.options import ReadOptions
 from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import column_edits, layout, plot_edits, sharing
+from curvewright.document import column_edits, inputs, layout, plot_edits, sharing
 from curvewright.document.analysis_edits import with_derived
 from curvewright.document.opening import dataset_in
 from curvewright.document.state import (
@@ -27,6 +27,7 @@ from curvewright.document.state import (
 )
 from curvewright.errors import InputError
 from curvewright.export.finished import finished_fits
+from curvewright.export.latex import as_latex
 from curvewright.export.saving import OUTPUTS
 from curvewright.fitting.result import Status
 from tests.plot_cases import crowd, diverged, line, measured, refitted
@@ -231,3 +232,17 @@ def test_what_cannot_be_repeated_is_declined(tmp_path):
         with pytest.raises(InputError, match=reason):
             OUTPUTS["script"].save(Document((each,)), tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_global_polynomial_keeps_its_one_basis(tmp_path, capsys):
+    ranges = {"a": (0, 6), "b": (3, 9)}
+    members = tuple(
+        decay(formula="poly9", name=name, fit_range=ends) for name, ends in ranges.items()
+    )
+    document = Document(members)
+    document = sharing.with_shared(document, inputs.model_of(members[0]).parameters[1], True)
+    document = sharing.with_fits(document, sharing.fitted(document))
+    repeated(document, tmp_path, capsys)
+    equations = re.findall(r"\\\[.*?\\\]", as_latex(finished_fits(document)), re.DOTALL)
+    assert len(equations) == 2
+    assert equations[0] == equations[1]

@@ -83,8 +83,8 @@ def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         wording={usual: own for usual, own in titles.items() if own is not None},
         hidden=tuple(part for part in Part if part in options.without),
         box=BoxPlace(options.box),
-        **sizes,  # type: ignore[arg-type]
     )
+    setup = replace(setup, **sizes)  # type: ignore[arg-type]
     setup.check()
     switches = {name: name not in options.without for name in _SWITCHES}
     switches |= {"log_x": "x" in options.log, "log_y": "y" in options.log}

@@ -4,11 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from curvewright.document.inputs import model_of
 from curvewright.export.finished import Entry, Finished
 from curvewright.export.peak_text import peak_rows
 from curvewright.export.rounding import rounded
-from curvewright.export.summary import quality_lines, subject_of
+from curvewright.export.summary import model_shown, quality_lines, subject_of
 from curvewright.models.names import GREEK_NAMES
 from curvewright.models.typeset import model_to_latex_terms, name_to_latex
 
@@ -79,7 +78,7 @@ def _parts(fit: Finished, *, named: bool) -> Iterator[str]:
 
 def _equation(fit: Finished) -> str:
     lines, used = [""], 0
-    for term in model_to_latex_terms(model_of(fit.dataset), subject_of(fit.dataset)):
+    for term in model_to_latex_terms(model_shown(fit.dataset, fit.result), subject_of(fit.dataset)):
         length = len(re.sub(r"\\(left|right|math..|d?frac|,)|(?<=\\)[A-Za-z]+|[{}^_ ]", "", term))
         if used and used + length > _LINE_LENGTH:
             lines, used = [*lines, r"\quad{}"], 0

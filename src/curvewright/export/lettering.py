@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
 
+import numpy as np
 from matplotlib import font_manager, rcParams
+from matplotlib.backend_bases import RendererBase
 from matplotlib.offsetbox import TextArea
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Bbox
 
 FAMILY = "DejaVu Sans"
 """Ships with matplotlib, and covers Latin, Greek and Cyrillic."""
@@ -19,8 +22,23 @@ def plain(text: str) -> str:
     return "".join(each if each.isprintable() else " " for each in text)
 
 
+class _Steady(TextArea):
+    """Keeps the size that was first measured.
+
+    Each format rounds a line's height in its own way, by enough to push a long box off the page.
+    """
+
+    _points: Bbox | None = None
+
+    def get_bbox(self, renderer: RendererBase) -> Bbox:
+        scale = float(np.asarray(renderer.points_to_pixels(1.0)))
+        if self._points is None:
+            self._points = Bbox(super().get_bbox(renderer).get_points() / scale)
+        return Bbox(self._points.get_points() * scale)
+
+
 def words(text: str, **style: Any) -> TextArea:
-    return TextArea(plain(text), textprops={"parse_math": False, **style})
+    return _Steady(plain(text), textprops={"parse_math": False, **style})
 
 
 def width_of(text: str, size: float, weight: str = "normal") -> float:
@@ -31,7 +49,7 @@ def width_of(text: str, size: float, weight: str = "normal") -> float:
 @cache
 def _advance(letter: str, weight: str, families: tuple[str, ...]) -> float:
     """Of the font's size. Two bars give a space, which has no ink, something to lie between."""
-    font = font_manager.FontProperties(family=list(families), weight=weight, size=1)  # type: ignore[arg-type]
+    font = font_manager.FontProperties(family=list(families), weight=weight, size=1)
     measure = text_to_path.get_text_width_height_descent
     return measure(f"|{letter}|", font, False)[0] - measure("||", font, False)[0]
 
@@ -63,7 +81,7 @@ def paragraph(
 
 
 def mathematics(latex: str) -> TextArea:
-    return TextArea(f"${latex}$", textprops={"parse_math": True})
+    return _Steady(f"${latex}$", textprops={"parse_math": True})
 
 
 def has_letters_for(text: str) -> bool:

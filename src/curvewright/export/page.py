@@ -41,6 +41,8 @@ _FONT = 9.0
 _SMALL_FONT = 8.0
 _LEAST_PANE = 45.0
 _USUAL_MARGINS = 48.0, 50.0
+_MOST_PASSES = 3
+_MOST_SQUEEZE = 0.1
 _RESIDUAL_SHARE = 0.27
 _SHAPES = ((0.5, False), (0.33, False), (0.7, True), (0.92, True))
 """Of the box: its share of the plot's width, and whether its values stand side by side."""
@@ -60,6 +62,7 @@ class Page:
     def __init__(self, dataset: Dataset, content: Content, setup: PageSetup) -> None:
         self._content, self._setup = content, setup
         self._zoom = zoom = paper.zoom_of(setup)
+        self._margins = _USUAL_MARGINS
         self.figure = Figure(dpi=paper.MEASURING_DPI)
         self._ruler = paper.Ruler(self.figure)
         width = setup.width * paper.MM
@@ -89,8 +92,8 @@ class Page:
         return self._ruler.extent(*figure.axes, *figure.legends, *figure.texts, *figure.artists)
 
     def _size(self, width: float, height: float) -> Size:
-        """Of the panes, in the picture's pixels, if their lettering takes the usual room."""
-        across, up = width / self._zoom - _USUAL_MARGINS[0], height / self._zoom - _USUAL_MARGINS[1]
+        """Of the panes, in the picture's pixels, if their lettering takes the room assumed."""
+        across, up = width / self._zoom - self._margins[0], height / self._zoom - self._margins[1]
         if min(across, up) < _LEAST_PANE:
             raise InputError(paper.TOO_SMALL)
         if self._content.compared is not None:
@@ -98,16 +101,24 @@ class Page:
         return Size(across / PIXEL, up / PIXEL, _RESIDUAL_SHARE * up / PIXEL)
 
     def _draw_plot(self, width: float, height: float) -> None:
-        self.figure.clear()
-        size, zoom = self._size(width, height), self._zoom
-        self.figure.set_size_inches(size.width * PIXEL * zoom / 72, size.height * PIXEL * zoom / 72)
-        self.picture = picture_of(self._content, size, self._shown)
-        self.panes = self._draw_panes(self.picture)
-        self._draw_words(self.picture)
-        ink, (across, up) = self._ink(), self._pane
+        """Drawn again if long titles or a long key leave the panes far less than was assumed."""
+        zoom = self._zoom
+        for _ in range(_MOST_PASSES):
+            self.figure.clear()
+            size = self._size(width, height)
+            across, up = size.width * PIXEL * zoom, size.height * PIXEL * zoom
+            self.figure.set_size_inches(across / 72, up / 72)
+            self.picture = picture_of(self._content, size, self._shown)
+            self.panes = self._draw_panes(self.picture)
+            self._draw_words(self.picture)
+            ink = self._ink()
+            spare = width - ink.width, height - ink.height if self._setup.height else 0.0
+            if min(spare[0] / across, spare[1] / up) > -_MOST_SQUEEZE:
+                break
+            self._margins = self._margins[0] - spare[0] / zoom, self._margins[1] - spare[1] / zoom
         panes = 1 - self.panes[-1].get_position().y0
-        across, up = across + width - ink.width, up + (height - ink.height) / panes
-        if across < _LEAST_PANE * zoom or up < _LEAST_PANE * zoom / 2:
+        across, up = across + spare[0], up + spare[1] / panes
+        if min(across, 2 * up) < _LEAST_PANE * zoom:
             raise InputError(paper.TOO_SMALL)
         self.figure.set_size_inches(across / 72, up / 72)
 
@@ -116,6 +127,7 @@ class Page:
 
     def _draw_panes(self, picture: Picture) -> list[Axes]:
         content, (width, height) = self._content, self._pane
+        width *= 1 - _MOST_SQUEEZE
         panes = [(picture.main, (0.0, 0.0, 1.0, 1.0), content.y_title, height)]
         if picture.residuals is not None:
             below = (0, -_GAP * self._zoom / height - _RESIDUAL_SHARE, 1, _RESIDUAL_SHARE)
@@ -161,7 +173,9 @@ class Page:
             top = ruler.extent(key).y1 - height
         if self._setup.title.strip():
             size = (_FONT + 1.5) * zoom
-            title = ruler.wrap(self._setup.title, width, size, most=3, weight="bold")
+            title = ruler.wrap(
+                self._setup.title, (1 - _MOST_SQUEEZE) * width, size, most=3, weight="bold"
+            )
             place = self._shifted(main, y=top + 4 * zoom)
             self.figure.text(0, 1, title, va="bottom", size=size, weight="bold", transform=place)
         if omissions := [
@@ -221,7 +235,6 @@ class Page:
             pad=_PADDING / _SMALL_FONT,
             borderpad=0,
             child=box,
-            prop={"size": _SMALL_FONT * self._zoom},
             bbox_to_anchor=(x / width, y / height),
             bbox_transform=self.panes[0].transAxes,
         )

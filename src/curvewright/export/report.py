@@ -24,11 +24,13 @@ from curvewright.export.provenance import names_in_file
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.content import counted
 from curvewright.export.scene.overlay import Overlays
+from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.version import __version__
 
 _MOST_CORRELATED = 10
 _FIGURE_WIDTH = 152.0
+_MOST_SIDE_BY_SIDE = 5
 _MOST_RUNS = 200
 _LONGEST_TYPESET = 240
 
@@ -85,9 +87,12 @@ def report_of(document: Document) -> Report:
     overlay = Overlays(live=False).of(replace(document, overlay=document.overlay or bool(joint)))
     plot = Plot(fit_drawing(dataset, overlay), setup)
     blocks: list[Block] = [_verdict(fits[0]) if len(fits) == 1 else _tally(fits), plot]
+    if len(fits) > 1 and len(fits[0].parameters) <= _MOST_SIDE_BY_SIDE:
+        blocks += [Heading("At a glance"), _glance(fits)]
     for fit in fits:
         if len(fits) > 1:
-            blocks += [Heading(fit.name, 1), _verdict(fit)]
+            is_repeated = joint and _verdict(fit) == blocks[0]
+            blocks += [Heading(fit.name, 1), *[_verdict(fit)] * (not is_repeated)]
         blocks += _results(fit)
         blocks += [Heading("Model and method"), Grid(list(_method(fit)), headed=False)]
         if joint or len(fits) == 1:
@@ -114,15 +119,25 @@ def _tally(fits: Sequence[Finished]) -> Verdict:
         return worst
     names = ", ".join(name for name, each in verdicts.items() if each.mood == worst.mood)
     texts = {
-        Mood.GOOD: f"The fits of all {len(fits):,} Y columns converged.",
+        Mood.GOOD: "The fit of every Y column converged.",
         Mood.DOUBTFUL: f"Every fit converged, but there is reason to doubt that of {names}.",
         Mood.FAILED: f"The fit failed for {names}.",
     }
     return Verdict(worst.mood, texts[worst.mood])
 
 
-def _entries(kind: str, entries: Sequence[Entry], failed: bool) -> Grid:
-    value = "Where the solver ended" if failed else "Value ± error"
+def _glance(fits: Sequence[Finished]) -> Grid:
+    headings, *rows = summary.matrix_of({fit.name: fit.result for fit in fits})
+    marked = [
+        [*row, f"{fit.result.status}" * fit.result.failed]
+        for row, fit in zip(rows, fits, strict=True)
+    ]
+    return Grid([["", *headings[1:], ""], *marked])
+
+
+def _entries(kind: str, entries: Sequence[Entry], result: FitResult) -> Grid:
+    value = "Value" if result.penalty else "Value ± error"
+    value = "Where the solver ended" if result.failed else value
     rows = [[kind, value, ""], *([each.name, each.quantity, each.note] for each in entries)]
     return Grid(rows if any(each.note for each in entries) else [row[:2] for row in rows])
 
@@ -131,10 +146,10 @@ def _results(fit: Finished) -> Iterator[Block]:
     result = fit.result
     yield Heading("Results")
     if fit.parameters:
-        yield _entries("Parameter", fit.parameters, result.failed)
+        yield _entries("Parameter", fit.parameters, result)
     yield from map(Paragraph, summary.quality_lines(result))
     if fit.derived:
-        yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, False))
+        yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, result))
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), Grid(peaks))
     names, matrix = correlations_of(result)
@@ -152,7 +167,7 @@ def _exact(value: float) -> str:
 def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     dataset, result = fit.dataset, fit.result
     request = inputs.request_of(dataset)
-    yield "Formula", request.model.text
+    yield "Formula", result.model.text
     x = ", ".join(each.title for each in dataset.columns(Role.X))
     yield "Columns", f"{dataset.columns(Role.Y)[0].title} against {x}"
     yield (

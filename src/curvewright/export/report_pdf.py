@@ -94,7 +94,7 @@ class _Setter:
         match block:
             case Heading(text, level):
                 self._y += 16 if level == 1 else 9
-                self._room(85 if level == 1 else 62)
+                self._room(170 if level == 1 else 62)
                 self.text(text, 13 if level == 1 else 11, "bold")
                 if level == 1:
                     self._rule()

@@ -106,10 +106,10 @@ def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
         for number, peak in enumerate(peak_table(result), 1):
             for (name, unit), (value, error) in zip(units.items(), astuple(peak), strict=True):
                 yield "peak", Entry(f"{name} {number}", float(value), float(error), unit, "")
-    p_value = nan if result.p_value is None else float(result.p_value)
     yield "statistic", Entry("chi2", float(result.chi2), nan, "", result.cost_name)
-    for name, number in (("dof", result.dof), ("p_value", p_value), ("points", result.points)):
-        yield "statistic", Entry(name, summary.plain(number) or number, nan, "", "")
+    for name in ("dof", "p_value", "points"):
+        number = summary.plain(getattr(result, name))
+        yield "statistic", Entry(name, nan if number is None else number, nan, "", "")
     notes = [("model", result.model.text), ("verdict", result.message)]
     notes += [("finding", each) for each in fit.doubts]
     for name, note in [*notes, ("errors", summary.source_text(result))]:

@@ -282,7 +282,7 @@ def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None) -> 
     common = {
         key: value
         for key, value in first.items()
-        if key not in ("x", "y") and all(key in each and each[key] == value for each in others)
+        if key != "y" and all(key in each and each[key] == value for each in others)
     }
     own = {
         name: call("dict", [], {key: it for key, it in each.items() if key not in common}, 4)

@@ -10,7 +10,7 @@ import numpy as np
 from curvewright.data.table import Role
 from curvewright.document.analysis_edits import derived_of
 from curvewright.document.error_inputs import errors_in_effect, unused_x_errors
-from curvewright.document.inputs import error_kind, units_of
+from curvewright.document.inputs import error_kind, model_of, units_of
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.export.peak_text import peaks_as_data
 from curvewright.export.rounding import (
@@ -24,6 +24,7 @@ from curvewright.export.rounding import (
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.verdict.wording import p_text
+from curvewright.models.model import Model
 
 _MOST_IN_A_CAPTION = 24
 
@@ -76,6 +77,11 @@ def error_model_text(dataset: Dataset) -> str:
         ErrorKind.POISSON: text,
         ErrorKind.BINOMIAL: f"Successes, {text}",
     }.get(kind, f"Gaussian, with σ = {text}")
+
+
+def model_shown(dataset: Dataset, result: FitResult) -> Model:
+    """With the columns' present names. A global fit has one polynomial for all its members."""
+    return result.model if result.joint else model_of(dataset)
 
 
 def subject_of(dataset: Dataset) -> str:

@@ -11,7 +11,7 @@ from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
 from curvewright.arrays import Floats, Mask
 from curvewright.document.analysis_edits import derived_of
-from curvewright.document.inputs import model_of, units_of
+from curvewright.document.inputs import units_of
 from curvewright.document.pages import Part
 from curvewright.document.state import Dataset
 from curvewright.export import lettering
@@ -19,7 +19,7 @@ from curvewright.export.peak_text import peak_rows
 from curvewright.export.rounding import goodness_text, held_out_text, quantity, sharing_text
 from curvewright.export.scene.picture import Pane
 from curvewright.export.scene.scales import Frame
-from curvewright.export.summary import subject_of
+from curvewright.export.summary import model_shown, subject_of
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.model import Model
 from curvewright.models.typeset import model_to_latex_terms, name_to_latex
@@ -28,6 +28,7 @@ Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
 
 _MOST_PARAMETERS = 60
+_MOST_TERMS = 12
 _MOST_DERIVED = 12
 _MOST_FORMULA_LINES = 8
 _COLUMN_GAP = 1.75
@@ -57,8 +58,7 @@ class Summary:
         self._result, self._measure, self._size, self._alarm = result, measure, size, alarm
         self._full_size, self._widest = size, widest
         self._parts = {Part.FORMULA, Part.VALUES, Part.PEAKS, Part.QUALITY}.difference(hidden)
-        # The data set's own model has the columns' present names.
-        self._model = model_of(dataset)
+        self._model = model_shown(dataset, result)
         self._units = units_of(dataset, self._model)
         found = derived_of(dataset, result) if dataset.analyses.derived else {}
         own = [(each.name, found[each.name]) for each in dataset.analyses.derived[:_MOST_DERIVED]]
@@ -125,7 +125,9 @@ class Summary:
     def _formula(self, model: Model, width: float) -> Sequence[Artist]:
         """Typeset and broken between terms, or as it was typed if that cannot be done."""
         terms = model_to_latex_terms(model, self._subject)
-        if lettering.has_letters_for("".join(terms)) and len(terms) <= _MOST_PARAMETERS:
+        if len(terms) > _MOST_TERMS:
+            terms = [*terms[:4], r"+ \cdots", terms[-1]]
+        if lettering.has_letters_for("".join(terms)):
             try:
                 widths = [self._measure(lettering.mathematics(term))[0] for term in terms]
             except (ValueError, RecursionError):

@@ -162,7 +162,7 @@ class ExportController(QObject):
     def _of_result(self, name: str, chart_of: Callable[[FitResult], Chart]) -> Subject:
         def work() -> Callable[[], Drawing]:
             result = self._fit.result
-            return lambda: _drawn(result and chart_of(result))
+            return lambda: _drawn(chart_of(result) if result else None)
 
         return Subject(name, name, work)
 

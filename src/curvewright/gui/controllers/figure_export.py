@@ -122,7 +122,7 @@ class FigureExport(QObject):
     def _show(self, setup: PageSetup, dpi: float, png: bytes) -> None:
         image = QImage.fromData(png)
         self.dialog.preview.show_image(image)
-        width, height = (side / dpi for side in image.size().toTuple())  # type: ignore[attr-defined]
+        width, height = (side / dpi for side in image.size().toTuple())
         text = f"{width * _MM_PER_INCH:.0f} × {height * _MM_PER_INCH:.0f} mm"
         if setup.height and height * _MM_PER_INCH > setup.height + 1:
             text += ", as its contents need more height"
