@@ -118,3 +118,44 @@ def test_too_few_distinct_x_values_are_not_a_runaway():
     x = np.repeat([1.0, 3.0], 30)
     result = curvewright.fit("A*exp(-(x/tau)^b)", x, np.exp(-x / 2) + 0.01 * NOISE)
     assert result.status == "undetermined"
+
+
+@pytest.mark.parametrize("count", [8, 10, 150, 151, 3000])
+@pytest.mark.parametrize("wrong", [5.0, 1e3, 9.9e37])
+@pytest.mark.parametrize("sigma", [None, 0.1])
+def test_a_gross_outlier_is_named_however_far_it_drags_the_curve(count, wrong, sigma):
+    x = np.linspace(0, 9, count)
+    y = np.random.default_rng(count).normal(2 * x + 1, 0.1)
+    y[5] += wrong
+    assert curvewright.fit("line", x, y, sigma).remedy.rows == (5,)
+
+
+def test_outliers_do_not_hide_one_another():
+    y = 2 * X + 0.1 * NOISE + 3 * np.isin(np.arange(60), [7, 8, 40])
+    assert curvewright.fit("line", X, y).remedy.rows == (7, 8, 40)
+
+
+@pytest.mark.parametrize("origin", [30, 200, 390, 420, 600, 800, 5000, 1.7e9, -3000])
+def test_a_decay_far_from_zero_is_right_or_says_what_it_needs(origin):
+    near = curvewright.fit("exponential-decay", X, np.exp(-X / 2) + 0.01 * NOISE)
+    far = curvewright.fit("exponential-decay", X + origin, np.exp(-X / 2) + 0.01 * NOISE)
+    if far.status == "stalled":
+        assert abs(origin) > 400
+        assert (far.remedy.action, far.remedy.values) == ("shift-x", {"origin": origin})
+    else:
+        assert far.status == "converged"
+        assert far.values["tau"] == pytest.approx(near.values["tau"], rel=1e-5)
+        assert far.errors["tau"] == pytest.approx(near.errors["tau"], rel=1e-3)
+
+
+def test_a_name_with_the_variable_glued_on_is_pointed_out():
+    assert "Did you mean b*x by bx?" in curvewright.fit("a*x^2 + bx + c", X, X**2 + NOISE).message
+
+
+@pytest.mark.parametrize("background", [0, 0.01, 0.05])
+def test_counts_with_next_to_no_background_raise_no_alarm(background):
+    t, generator = np.arange(60.0), np.random.default_rng(0)
+    counts = generator.poisson(30 * np.exp(-t / 6) + background, (60, 60))
+    results = [curvewright.fit("exponential-decay", t, each, noise="poisson") for each in counts]
+    assert np.mean([not each.failed and not each.findings for each in results]) >= 0.9
+    assert np.mean([each.p_value for each in results]) == pytest.approx(0.5, abs=0.12)

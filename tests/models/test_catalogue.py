@@ -5,7 +5,11 @@ from matplotlib.mathtext import MathTextParser
 import curvewright
 from curvewright.models import catalogue
 from curvewright.models.model import parse_model
-from curvewright.models.typeset import model_to_latex
+from curvewright.models.typeset import model_to_latex_terms
+
+
+def model_to_latex(model):
+    return " ".join(model_to_latex_terms(model))
 
 
 def test_there_are_at_least_fifty_models():

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from curvewright.models.model import parse_model
 from curvewright.models.parser import MAX_NESTING
 from curvewright.models.tokens import MAX_LENGTH, FormulaError
+from curvewright.models.typeset import model_to_text
 from tests.helpers import by_python
 
 X = np.array([0.3, 0.9, 1.7])
@@ -33,6 +34,8 @@ X = np.array([0.3, 0.9, 1.7])
         ("exp(-x²/2σ²)", "exp(-x**2/(2*σ**2))"),
         ("1/2 m x^2 + 1/2x", "m*x**2/2 + x/2"),
         ("a/2pi x", "a/(2*pi)*x"),
+        ("a/(2pi)x + a/(1+b)(x-1)", "a/(2*pi)*x + a/(1+b)*(x-1)"),
+        ("A e^-0.5x + e^x/(1 + e^x)", "A*exp(-0.5*x) + exp(x)/(1 + exp(x))"),
         ("a/2sin(x)", "a/2*sin(x)"),
         ("1/sqrt(2pi)exp(-a x)", "exp(-a*x)/sqrt(2*pi)"),
         ("a sin 2x cos x", "a*sin(2*x)*cos(x)"),
@@ -49,6 +52,8 @@ def test_a_formula_means_what_it_would_on_paper(typed, python):
     model = parse_model(typed)
     values = {name: 0.7 + 0.4 * index for index, name in enumerate(model.parameters)}
     np.testing.assert_allclose(model.evaluate([X], values), by_python(python, values | {"x": X}))
+    spelled_out = parse_model(model_to_text(model), ("u",))
+    np.testing.assert_allclose(spelled_out.evaluate([X], values), model.evaluate([X], values))
 
 
 @pytest.mark.parametrize(
@@ -75,6 +80,8 @@ def test_variables_are_the_x_columns(formula, columns, parameters):
         ("Aexp(-x)", "Aexp", "A*exp"),
         ("a*In(x)", "In", "ln"),
         ("ax + b", "ax", "a*x"),
+        ("a*lnx + b", "lnx", "ln(x)"),
+        ("A e^-t/tau", "-t/tau", "(-t/tau)"),
         ("a*(x + b", "(", None),
         ("a*x + b)", ")", ""),
         ("a*x +", "+", None),

@@ -15,7 +15,8 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import catalogue
-from curvewright.models.catalogue import Entry, polynomial
+from curvewright.models.catalogue import Entry, polynomial, rename_in_formula
+from curvewright.models.expression import walk
 from curvewright.models.ties import tied
 
 MOST_FITS = 40
@@ -214,6 +215,20 @@ def with_fit_restored(dataset: Dataset, index: int) -> Dataset:
     return move(restored, record.result.values)
 
 
+def _with_origin(dataset: Dataset, origin: float) -> Dataset:
+    model = model_of(dataset)
+    shift = f"{'-' if origin > 0 else '+'} {abs(origin):.15g}"
+    names = {node.name for node in walk(model.tree) if node.op == "variable"}
+    left, equals, right = model.text.partition("=") if model.subject else ("", "", model.text)
+    shifted = rename_in_formula(right, {name: f"({name} {shift})" for name in names})
+    parameters = {
+        name: each if each.fixed else replace(each, value=None)
+        for name, each in dataset.model.parameters.items()
+    }
+    setup = replace(dataset.model, formula=left + equals + shifted, entry="", parameters=parameters)
+    return replace(dataset, model=setup)
+
+
 def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
     """The change of set-up that a remedy asks for. The caller fits again."""
     match remedy.action:
@@ -242,5 +257,7 @@ def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
             return with_penalty(dataset, None)
         case Action.REWRITE_POLYNOMIAL:
             return with_entry(dataset, polynomial(int(remedy.values["degree"])))
+        case Action.SHIFT_X:
+            return _with_origin(dataset, remedy.values["origin"])
         case Action.LOWER_LEARNING_RATE:
             return with_learning_rate(dataset, dataset.model.learning_rate / _LEARNING_RATE_CUT)

@@ -7,7 +7,7 @@ import numpy as np
 
 from curvewright.fitting.observations import Observations
 from curvewright.models.model import Model
-from curvewright.models.roles import is_position, phase_period
+from curvewright.models.parameter_kinds import is_position, phase_period
 from curvewright.models.structure import is_linear
 
 _SAMPLE = 400

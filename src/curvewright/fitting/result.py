@@ -61,6 +61,8 @@ class Action(StrEnum):
     REMOVE_PENALTY = "remove-penalty"
     REWRITE_POLYNOMIAL = "rewrite-polynomial"
     """Use the catalogue's polynomial of ``Remedy.values["degree"]``, which suits itself to x."""
+    SHIFT_X = "shift-x"
+    """Count x from ``Remedy.values["origin"]``, in the formula."""
 
 
 @dataclass(frozen=True)

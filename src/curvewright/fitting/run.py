@@ -28,6 +28,7 @@ from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.solvers.coarse_to_fine import LARGE
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.unseen import tested
+from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
 from curvewright.fitting.verdict.powers import with_powers_blamed
 from curvewright.fitting.verdict.status import Verdict, judge
@@ -123,7 +124,8 @@ def _solved(problem: Problem) -> FitResult:
         point = linear.solve(problem, origin)
     elif request.solver == AUTOMATIC:
         outcome = search.best_fit(problem)
-        point, verdict, alternatives = outcome.point, outcome.verdict, outcome.alternatives
+        point, alternatives = outcome.point, outcome.alternatives
+        verdict = with_origin_blamed(problem, outcome.verdict)
     else:
         start = completed_guess(problem)
         remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")

@@ -59,14 +59,23 @@ def check_name_before_bracket(token: Token, variables: Mapping[str, int]) -> Non
     raise token.error(f"There is no function “{name}”. To multiply, write {name}*(…).", f"{name}*")
 
 
+def unglued(name: str, variables: Collection[str]) -> str | None:
+    """What a name like ``ax`` or ``lnx`` was probably meant to be."""
+    for variable in variables:
+        head = name.removesuffix(variable)
+        if head != name and head.lower() in SPELLINGS:
+            return f"{head}({variable})"
+        if head != name and re.fullmatch(r"[^\W\d]\d*", head):
+            return f"{head}*{variable}"
+    return None
+
+
 def check_for_glued_variable(names: Sequence[Token], variables: Collection[str]) -> None:
     """A formula with no variable is a constant, unless it has a name like ``ax``."""
     for token in names:
-        for variable in variables:
-            if re.fullmatch(rf"[^\W\d]\d*{re.escape(variable)}", token.text):
-                product = f"{token.text.removesuffix(variable)}*{variable}"
-                raise token.error(
-                    f"“{token.text}” is read as one name, so the formula has no variable. "
-                    f"Did you mean {product}?",
-                    product,
-                )
+        if token.text.lower() not in SPELLINGS and (meant := unglued(token.text, variables)):
+            raise token.error(
+                f"“{token.text}” is read as one name, so the formula has no variable. "
+                f"Did you mean {meant}?",
+                meant,
+            )

@@ -133,14 +133,18 @@ class _Parser:
         is_fraction = kinds[-3:] == ["number", "/", "number"] and kinds[0] != "^"
         if self._function_at(start) or (is_fraction and not self._pi_next()):
             return result
-        while (
+        while self._factor_touches():
+            result = self._build("mul", result, self._signed())
+        return result
+
+    def _factor_touches(self) -> bool:
+        return (
             self._next.start == self._last.end
+            and self._last.kind not in _CLOSERS.values()
             and self._factor_follows()
             and self._function_at(self._position) in (None, "sqrt")
             and self._next.text != "e"
-        ):
-            result = self._build("mul", result, self._signed())
-        return result
+        )
 
     def _pi_next(self) -> bool:
         return self._next.text.lower() in ("pi", "π")
@@ -168,10 +172,28 @@ class _Parser:
         base = self._atom()
         if not self._take("^"):
             return base
+        first = self._next
         exponent = self._signed()
-        if base.op == "parameter" and base.name == "e" and exponent.varies:
-            return self._build("exp", exponent)
+        if base.op == "parameter" and base.name == "e":
+            while not exponent.varies and self._factor_touches():
+                exponent = self._build("mul", exponent, self._signed())
+            if exponent.varies:
+                self._check_end_of_exponent(first)
+                return self._build("exp", exponent)
         return self._build("pow", base, exponent)
+
+    def _check_end_of_exponent(self, first: Token) -> None:
+        """People mean ``e^-t/tau`` one way, and every programming language reads it the other."""
+        if first.kind != "-" or self._last.kind in _CLOSERS.values() or self._next.kind != "/":
+            return
+        below = self._tokens[self._position + 1]
+        if below.kind in ("name", "number") and self._last.end == self._next.start:
+            pieces = (
+                token.text for token in self._tokens if first.start <= token.start < below.end
+            )
+            meant = f"({''.join(pieces)})"
+            message = f"It is unclear where the exponent ends. Did you mean e^{meant}?"
+            raise FormulaError(message, first.start, below.end, meant)
 
     def _atom(self) -> Node:
         token = self._next

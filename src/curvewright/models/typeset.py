@@ -1,4 +1,4 @@
-"""Writes a tree as the LaTeX subset that matplotlib's mathtext draws."""
+"""Writes a tree for people: as the LaTeX subset that mathtext draws, or as plain text."""
 
 import re
 from collections.abc import Mapping
@@ -46,11 +46,6 @@ def number_to_latex(value: float) -> str:
         return mantissa
     ten = f"10^{{{int(exponent)}}}"
     return ten if mantissa == "1" else rf"{mantissa}\times {ten}"
-
-
-def model_to_latex(model: Model, subject: str = "y", *, inline: bool = False) -> str:
-    """The whole equation, with no dollar signs. ``inline`` keeps fractions small."""
-    return " ".join(model_to_latex_terms(model, subject, inline=inline))
 
 
 def model_to_latex_terms(model: Model, subject: str = "y", *, inline: bool = False) -> list[str]:
@@ -165,3 +160,39 @@ def _function_name(op: str) -> str:
 
 def _bracketed(text: str) -> str:
     return rf"\left({text}\right)"
+
+
+def model_to_text(model: Model) -> str:
+    """With every product and bracket spelled out, to show how the formula was read."""
+    return _plain(model.tree)[0]
+
+
+def _plain_at_least(node: Node, level: int) -> str:
+    text, own_level = _plain(node)
+    return text if own_level >= level else f"({text})"
+
+
+def _plain(node: Node) -> tuple[str, int]:
+    args = node.args
+    if not args:
+        return node.name or repr(node.value).removesuffix(".0"), _ATOM
+    if node.op == "add":
+        rest = (
+            f" - {_plain_at_least(term.args[0], _PRODUCT)}"
+            if term.op == "neg"
+            else f" + {_plain_at_least(term, _PRODUCT)}"
+            for term in args[1:]
+        )
+        return _plain_at_least(args[0], _SUM) + "".join(rest), _SUM
+    if node.op == "neg":
+        return f"-{_plain_at_least(args[0], _PRODUCT)}", _PRODUCT
+    if node.op in ("mul", "div"):
+        sign = "*" if node.op == "mul" else "/"
+        return _plain_at_least(args[0], _PRODUCT) + sign + _plain_at_least(
+            args[1], _POWER
+        ), _PRODUCT
+    if node.op == "pow":
+        return f"{_plain_at_least(args[0], _ATOM)}^{_plain_at_least(args[1], _ATOM)}", _POWER
+    if node.op in _RELATIONS:
+        return f" {node.op} ".join(_plain_at_least(arg, _SUM) for arg in args), _RELATION
+    return f"{node.op}({', '.join(_plain(arg)[0] for arg in args)})", _ATOM

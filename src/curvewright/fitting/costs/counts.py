@@ -116,7 +116,9 @@ class _Counts(BlockwiseCost):
             slopes = self.rows(values, block, free)[1][:-1]
             leverage = np.sum((spectrum.inverse_root.T @ slopes) ** 2, axis=0)
             with_square, skew = moments[3:, block]
-            mean -= leverage @ (with_square - skew * (spectrum.newton_step @ slopes)) / 2
+            # The expansion fails for a bin whose mean the fit has pressed to zero.
+            loss = (with_square - skew * (spectrum.newton_step @ slopes)) / 2
+            mean -= leverage @ loss.clip(-1, 2)
         left = (variance - spectrum.expected_gain) * (1 - len(free) / len(self.data))
         return Expectation(mean, left) if mean > 0 and left > 0.02 * variance else None
 

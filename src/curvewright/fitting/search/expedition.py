@@ -11,7 +11,7 @@ from curvewright.fitting.search.refine import Box, Minima, promising, refine
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.separable import Part
 from curvewright.fitting.search.space import Space
-from curvewright.models.roles import wave_envelopes
+from curvewright.models.parameter_kinds import wave_envelopes
 
 _SAMPLE_POINTS = 200
 _POINTS_FOR_EACH_PARAMETER = 30

@@ -23,7 +23,7 @@ from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import RIVAL_MARGIN
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict, judge
-from curvewright.models.roles import edge_parameters
+from curvewright.models.parameter_kinds import edge_parameters
 
 _MOST_ROUNDS = 10
 _MOST_FINALISTS = 3

@@ -15,7 +15,7 @@ from curvewright.fitting.search.refine import Box, refine
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
-from curvewright.models.roles import phase_period
+from curvewright.models.parameter_kinds import phase_period
 from curvewright.models.units import dimensions
 
 _MOST_SIGNS = 5

@@ -24,8 +24,8 @@ from curvewright.models.expression import (
     walk,
 )
 from curvewright.models.model import Model
+from curvewright.models.parameter_kinds import WAVES, phase_rate
 from curvewright.models.program import Program, factored, lowered
-from curvewright.models.roles import WAVES, phase_rate
 from curvewright.models.structure import is_linear, linear_parameters, skeleton
 
 

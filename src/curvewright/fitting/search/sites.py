@@ -30,8 +30,8 @@ from curvewright.models.expression import (
     rebuilt,
 )
 from curvewright.models.functions import FUNCTIONS
+from curvewright.models.parameter_kinds import WAVES
 from curvewright.models.program import Program, factored
-from curvewright.models.roles import WAVES
 
 
 class Kind(Enum):

@@ -16,7 +16,7 @@ from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.models.model import BLOCK, blocks
-from curvewright.models.roles import places_and_phases
+from curvewright.models.parameter_kinds import places_and_phases
 from curvewright.models.structure import is_linear, linear_parameters
 
 _FIRST_SUBSET = 1200

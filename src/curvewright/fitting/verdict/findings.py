@@ -13,6 +13,7 @@ from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
 from curvewright.fitting.verdict import patterns
+from curvewright.fitting.verdict.outliers import Strays, find_strays
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict
 from curvewright.fitting.verdict.wording import figure, listed, p_text
@@ -51,6 +52,24 @@ class Evidence:
     @cached_property
     def pulls(self) -> Floats:
         return self.problem.cost.normal_scores(self.values)
+
+    @cached_property
+    def strays(self) -> Strays | None:
+        """Each pull is judged against the scatter of the others, and against the given σ too."""
+        problem, cost = self.problem, self.problem.cost
+        if not self.has_scatter or problem.request.loss is not None:
+            return None
+        pulls, least = self.pulls, float(cost.data.has_uncertainties)
+        tangents = None
+        if len(pulls) > _FEW_POINTS:
+            # Nearly every good fit of many points is cleared by its largest pull alone.
+            typical = max(least, 0.9 * math.sqrt(pulls @ pulls / len(pulls)) * (not least))
+            if max(pulls.max(), -pulls.min()) < typical * math.sqrt(2 * math.log(len(pulls)) + 6):
+                return None
+        elif isinstance(cost, BlockwiseCost) and cost.data.noise == Noise.GAUSSIAN:
+            slopes = cost.weighted_jacobian(self.values, problem.free)
+            tangents = self.verdict.spectrum.inverse_root.T @ slopes
+        return find_strays(pulls, tangents, problem.dof, least, _FALSE_ALARM / self.examined)
 
     @property
     def has_scatter(self) -> bool:
@@ -99,49 +118,16 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _outlier(evidence: Evidence) -> Iterator[Finding]:
-    """Each pull is judged against the scatter of the others, and against the given σ too."""
-    from scipy.special import stdtrit
-
-    if not evidence.has_scatter or evidence.problem.request.loss is not None:
+    if (strays := evidence.strays) is None:
         return
-    problem, pulls = evidence.problem, evidence.pulls
-    largest, dof = float(max(pulls.max(), -pulls.min())), problem.dof
-    reach = -float(stdtrit(dof - 1, _FALSE_ALARM / 2 / len(pulls) / evidence.examined))
-    is_many, is_absolute = len(pulls) > _FEW_POINTS, problem.cost.data.has_uncertainties
-    if is_many and is_absolute and largest <= reach:
-        return
-    sizes = np.abs(pulls)
-    if len(pulls) <= _FEW_POINTS and isinstance(problem.cost, BlockwiseCost):
-        # With few points, one of them can drag the curve towards itself and so hide.
-        slopes = problem.cost.weighted_jacobian(evidence.values, problem.free)
-        leverage = np.sum((evidence.verdict.spectrum.inverse_root.T @ slopes) ** 2, axis=0)
-        sizes = np.where(leverage < 0.99, sizes / np.sqrt(1 - leverage), 0)
-        largest = float(sizes.max())
-    scatter = math.sqrt(max(float(pulls @ pulls) - largest**2, 1e-12 * largest**2) / (dof - 1))
-    if len(pulls) > 20 and not problem.cost.data.has_uncertainties and largest > 3 * scatter:
-        scatter = min(scatter, max(_typical_size(sizes), scatter / 2))
-    if problem.cost.data.has_uncertainties:
-        scatter = max(min(scatter, _typical_size(sizes)) if largest > 3.5 else scatter, 1.0)
-    threshold = scatter * reach
-    if largest <= threshold:
-        return
-    rows = problem.cost.data.table_rows(np.flatnonzero(sizes > threshold))
-    if len(rows) > max(3, len(pulls) // 20):
-        return
+    rows = evidence.problem.cost.data.table_rows(np.sort(strays.positions))
     place = name_rows(rows).capitalize()
-    distance = f"{figure(largest / scatter, 2)}× the scatter from the curve"
+    distance = f"{figure(strays.distance, 2)}× the scatter from the curve"
     if len(rows) == 1:
         message, label = f"{place} is an outlier, {distance}.", "Exclude it"
     else:
         message, label = f"{place} are outliers, up to {distance}.", "Exclude them"
     yield Finding("outlier", message, Remedy(Action.EXCLUDE_ROWS, label, rows=rows))
-
-
-def _typical_size(sizes: Floats) -> float:
-    """The standard deviation, by a quantile that a few outliers cannot inflate."""
-    some = sizes[:: 1 + len(sizes) // 20_000]
-    rank = round(0.8 * (len(some) - 1))
-    return float(np.partition(some, rank)[rank]) / 1.2816 * 1.15
 
 
 def _limit(evidence: Evidence) -> Iterator[Finding]:
@@ -217,14 +203,19 @@ def findings_for(
     """Causes before their symptoms, and the gravest first."""
     found = [finding for check in checks for finding in check(evidence)]
     codes = {finding.code for finding in found}
-    if "residual-pattern" in codes:
+    share = evidence.strays.share if "outlier" in codes and evidence.strays else 0.0
+    if share > 0.9:
+        # They drag the curve away from the other points, which then seem to show all sorts.
+        found = [each for each in found if each.code not in ("residual-pattern", "no-signal")]
+        found.sort(key=lambda finding: finding.code != "outlier")
+    elif "residual-pattern" in codes:
         # Larger errors would only hide a wrong model.
         found = [
             replace(finding, remedy=None) if finding.code == "poor-fit" else finding
             for finding in found
             if finding.code != "no-signal"
         ]
-    elif "outlier" in codes and float(np.abs(evidence.pulls).max()) ** 2 > evidence.chi2 / 4:
+    elif share > 0.25:
         found.sort(key=lambda finding: finding.code != "outlier")
     return tuple(found)
 

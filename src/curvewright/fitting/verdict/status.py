@@ -13,6 +13,8 @@ from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
+from curvewright.models.expression import walk
+from curvewright.models.names import unglued
 
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""
@@ -77,6 +79,10 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
         message = f"Undetermined: {unfixed_names[0]} fits equally well from {low} to {high}."
     else:
         message = f"Undetermined: the data cannot fix {listed(unfixed_names)}."
+    spellings = {node.name for node in walk(problem.cost.model.tree) if node.op == "variable"}
+    for name in unfixed_names:
+        if meant := unglued(name, spellings):
+            message += f" Did you mean {meant} by {name}?"
     if combination or is_linear or problem.request.solver == AUTOMATIC:
         remedy = _lock_remedy(problem, point, spectrum, flat)
     else:

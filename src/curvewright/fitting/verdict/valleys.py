@@ -11,7 +11,7 @@ from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.wording import listed
-from curvewright.models.roles import edge_parameters, places_and_phases
+from curvewright.models.parameter_kinds import edge_parameters, places_and_phases
 from curvewright.models.structure import is_linear
 
 _PROBE = 0.8

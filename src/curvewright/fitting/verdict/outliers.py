@@ -1,0 +1,71 @@
+"""Finds stray points by Rosner's method: the worst is set aside and judged against the rest, and
+so on, since a few of them can hide one another."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats
+
+_MOST = 25
+
+
+class Strays(NamedTuple):
+    positions: list[int]
+    distance: float
+    """Of the worst, in units of the scatter of the points that remain."""
+    share: float
+    """Of the sum of squares that is theirs."""
+
+
+def find_strays(
+    pulls: Floats, tangents: Floats | None, dof: int, least_scatter: float, false_alarm: float
+) -> Strays | None:
+    """``tangents`` has orthonormal rows that span what the parameters can do to the pulls.
+
+    With few points it is needed, because one of them can drag the curve towards itself and so
+    hide. ``least_scatter`` is 1 where σ is given, so that no point within its σ is a stray.
+    """
+    from scipy.special import stdtrit
+
+    total = float(pulls @ pulls)
+    most = max(1, min(max(3, len(pulls) // 20), (dof - 3) // 3, _MOST))
+    removals = _largest(pulls, most) if tangents is None else _refitted(pulls, tangents, most)
+    found, positions, worst = None, [], 0.0
+    for count, (position, size, rest) in enumerate(removals, 1):
+        positions.append(position)
+        worst = max(worst, size)
+        scatter = max(math.sqrt(max(rest, 1e-24 * total) / (dof - count)), least_scatter)
+        chance = false_alarm / 2 / len(pulls) / (1 if count == 1 else 8)
+        if size > -scatter * float(stdtrit(dof - count, chance)):
+            found = Strays(positions.copy(), worst / scatter, 1 - rest / total)
+        if rest < 1e-22 * total:
+            break
+    return found
+
+
+def _largest(pulls: Floats, most: int) -> Iterator[tuple[int, float, float]]:
+    """Each point's position and size, and the sum of squares that is left without it."""
+    squares = pulls**2
+    far = np.argpartition(squares, -most)[-most:]
+    far = far[np.argsort(-squares[far])]
+    squares[far] = 0
+    rests = squares.sum() + np.cumsum(pulls[far[::-1]] ** 2)[::-1] - pulls[far] ** 2
+    yield from zip(far.tolist(), np.abs(pulls[far]).tolist(), rests.tolist(), strict=True)
+
+
+def _refitted(pulls: Floats, tangents: Floats, most: int) -> Iterator[tuple[int, float, float]]:
+    """As ``_largest``, with the linearised fit redone after each point goes."""
+    leftover = np.eye(len(pulls)) - tangents.T @ tangents
+    for _ in range(most):
+        freedom = leftover.diagonal()
+        sizes = np.where(freedom > 0.01, np.abs(pulls) / np.sqrt(freedom), 0)
+        position = int(sizes.argmax())
+        if not sizes[position] > 0:
+            return
+        column = leftover[position] / freedom[position]
+        pulls = pulls - column * pulls[position]
+        leftover = leftover - np.outer(column, leftover[position])
+        yield position, float(sizes[position]), float(pulls @ pulls)
