@@ -26,7 +26,7 @@ class Constrained(Extended):
         super().__init__(inner.model, inner)
         self.is_quadratic = inner.is_quadratic
         self._indices = np.array([inner.model.parameters.index(name) for name in measured])
-        self._centres, sigmas = np.array(list(measured.values()), float).T
+        self._centres, sigmas = np.array(list(measured.values()), float).reshape(-1, 2).T
         self._weights = weight / sigmas
 
     @property
