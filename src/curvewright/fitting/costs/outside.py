@@ -26,7 +26,7 @@ class Constrained(Extended):
         super().__init__(inner.model, inner)
         self.is_quadratic = inner.is_quadratic
         self._indices = np.array([inner.model.parameters.index(name) for name in measured])
-        self._centres, sigmas = np.array(list(measured.values()), float).reshape(-1, 2).T
+        self._centres, sigmas = np.array(list(measured.values()), float).T
         self._weights = weight / sigmas
 
     @property
@@ -67,7 +67,8 @@ class SharedErrors(Extended):
             tree = mul(tree, add(ONE, mul(number(data.shared_scale), parameter("#scale"))))
         if data.shared_offset:
             tree = add(tree, mul(number(data.shared_offset), parameter("#offset")))
-        extra = sorted(tree.parameters - model.tree.parameters)
+        # Not read from the tree, which drops a factor of a model that is zero.
+        extra = ["#offset"] * bool(data.shared_offset) + ["#scale"] * bool(data.shared_scale)
         widened = Model(model.text, model.variables, tree, "", (*model.parameters, *extra))
         self._nuisances = np.arange(len(model.parameters), len(widened.parameters))
         unit_normals = dict.fromkeys(extra, (0.0, 1.0))
