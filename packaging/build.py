@@ -18,6 +18,8 @@ from curvewright.version import __version__
 HERE = Path(__file__).resolve().parent
 _SYSTEM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
 NAME = f"curvewright-{__version__}-{_SYSTEM}-{platform.machine().lower()}"
+_WITH_SYMBOLS = ("libpython*", "python3*/**/*.so", "fontTools/**/*.so", "kiwisolver/*.so")
+"""Stripping everything would damage the libraries whose search paths a wheel has patched."""
 
 
 def freeze(out: Path, work: Path) -> None:
@@ -34,6 +36,9 @@ def add_desktop_files(folder: Path) -> None:
 
 
 def for_linux(out: Path, work: Path) -> Path:
+    libraries = out / "curvewright" / "_internal"
+    found = [path for pattern in _WITH_SYMBOLS for path in libraries.glob(pattern)]
+    subprocess.run(["strip", "--strip-debug", *found], check=True)
     add_desktop_files(out / "curvewright")
     return Path(shutil.make_archive(str(out / NAME), "gztar", out, "curvewright"))
 

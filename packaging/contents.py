@@ -16,7 +16,7 @@ UNUSED_MODULES = [
     *("tkinter", "readline", "curses", "sqlite3", "pydoc_data"),
     *("PySide6.QtNetwork", "PySide6.QtDBus", "pyqtgraph.examples", "pyqtgraph.opengl"),
     *("PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk"),
-    *("sklearn.datasets", "scipy.io", "scipy.datasets", "numpy.f2py.f2py2e"),
+    *("sklearn.datasets", "scipy.io", "scipy.datasets"),
 ]
 _UNUSED_FILES = re.compile(
     r"""

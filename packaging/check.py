@@ -1,0 +1,202 @@
+"""Tries a built application as a user would, in an empty folder and with no Python on PATH.
+
+    xvfb-run -a python packaging/check.py dist/curvewright/curvewright
+
+On X11 it works the window through xdotool, under openbox if no window manager is running. Elsewhere
+it only sees that the window opens a file and stays up. It needs nothing but the standard library.
+"""
+
+import argparse
+import csv
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "resources" / "curvewright_resources" / "examples"
+TOSS = ("toss.csv", "--model", "toss-with-drag")
+_PATIENCE = 90
+_QUIET = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+_SIGNATURES = {".pdf": b"%PDF", ".png": b"\x89PNG", ".svg": b"<svg", ".html": b"<html"}
+_HINTS_OF_PYTHON = ("PYTHON", "VIRTUAL_ENV", "CONDA", "LD_LIBRARY_PATH", "QT_")
+
+
+def require(condition: object, failure: str) -> None:
+    if not condition:
+        raise SystemExit(f"FAILED: {failure}")
+
+
+def wait_for(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + _PATIENCE
+    while not condition():
+        require(time.monotonic() < deadline, f"waited in vain for {what}")
+        time.sleep(0.1)
+
+
+@contextmanager
+def running(*command: str | Path, **how: object) -> Iterator[subprocess.Popen]:
+    with subprocess.Popen(command, **how) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+class Trial:
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.program, self.folder = program, folder
+        shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(_HINTS_OF_PYTHON)}
+        own = {"PATH": str(folder / "nothing"), "CURVEWRIGHT_HOME": str(folder / "home")}
+        self.how = {"cwd": folder, "env": kept | own}
+
+    def run(self, *words: str) -> bytes:
+        done = subprocess.run([self.program, *words], capture_output=True, check=False, **self.how)
+        require(done.returncode == 0, f"{' '.join(words)}\n{done.stderr.decode(errors='replace')}")
+        return done.stdout
+
+    def fit(self, *words: str) -> dict:
+        return json.loads(self.run("fit", *words, "--json"))
+
+    def require_file(self, name: str) -> None:
+        content = (self.folder / name).read_bytes()
+        signature = _SIGNATURES.get(Path(name).suffix, b"")
+        require(
+            len(content) > 200 and signature in content[:1000], f"{name} is not what it should be"
+        )
+
+    def fits(self) -> None:
+        for solver in ("auto", "migrad", "bfgs"):
+            chi2 = self.fit(*TOSS, "--solver", solver)["chi2"]
+            require(math.isclose(chi2, 37.881, abs_tol=0.01), f"{solver} gave chi2 = {chi2}")
+
+    def files(self) -> None:
+        """Each kind is read by a library that is loaded only then."""
+        rows = [("t", "U (µV)"), (1, 2.0), (2, 4.1), (3, 5.9), (4, 8.0)]
+        (self.folder / "old.csv").write_text("".join(f"{a};{b}\n" for a, b in rows), "cp1252")
+        cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+        sheet = "".join(
+            f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+            for row in rows[1:]
+        )
+        with zipfile.ZipFile(self.folder / "sheet.ods", "w") as book:
+            book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            book.writestr("META-INF/manifest.xml", "<manifest/>")
+            book.writestr("content.xml", f'<table:table table:name="a">{sheet}</table:table>')
+        for name in ("old.csv", "sheet.ods"):
+            slope = self.fit(name, "--model", "line")["values"]["a"]
+            require(math.isclose(slope, 1.98), f"{name} gave a slope of {slope}")
+
+    def analyses(self) -> None:
+        wanted = ("--minos", "--contour", "y0,mu", "--bootstrap", "50")
+        found = self.fit(*TOSS, *wanted, "--analysis-plots", "more.png")
+        require({"minos", "contour", "bootstrap"} <= set(found), "an analysis is missing")
+        self.require_file("more-contour.png")
+
+    def lasso(self) -> None:
+        options = ("--model", "linear", "--y", "yield", "--all-x", "--penalty", "lasso")
+        values = self.fit("features.csv", *options, "--alpha", "0.5")["values"].values()
+        require(0 < sum(value == 0 for value in values) < len(values) - 1, f"lasso gave {values}")
+
+    def exports(self) -> None:
+        for options in (
+            {"--plot": "a.pdf", "--report": "a.html", "--script": "a.py", "--data": "a.csv"},
+            {"--plot": "a.svg", "--report": "report.pdf", "--results": "a.tex"},
+            {"--plot": "a.png"},
+        ):
+            self.run("fit", *TOSS, *(word for pair in options.items() for word in pair))
+            for name in options.values():
+                self.require_file(name)
+
+    def batch(self) -> None:
+        (runs := self.folder / "runs").mkdir()
+        lifetimes = range(1, 9)
+        for tau in lifetimes:
+            rows = (f"{x},{math.exp(-x / tau) + 1e-4 * math.sin(x * x)}\n" for x in range(30))
+            (runs / f"{tau}.csv").write_text("x,y\n" + "".join(rows))
+        words = ("batch", "runs", "--model", "A*exp(-x/tau)", "--jobs", "3", "--out", "all.csv")
+        most = 0
+        with running(self.program, *words, stdout=subprocess.DEVNULL, **self.how) as process:
+            while process.poll() is None:
+                most = max(most, _workers_of(process.pid))
+                time.sleep(0.02)
+        require(process.returncode == 0, "the batch failed")
+        require(most == 3 or sys.platform != "linux", f"the batch had {most} workers")
+        with (self.folder / "all.csv").open(encoding="utf-8-sig") as table:
+            found = [round(float(row["tau"]), 1) for row in csv.DictReader(table)]
+        require(found == list(lifetimes), f"the batch gave {found}")
+
+    def window(self) -> None:
+        with ExitStack() as stack:
+            if sys.platform == "linux" and _xdotool("get_num_desktops") is None:
+                stack.enter_context(running("openbox", **_QUIET))
+                wait_for(lambda: _xdotool("get_num_desktops"), "the window manager")
+            process = stack.enter_context(running(self.program, "toss.csv", **self.how))
+            if sys.platform == "linux":
+                self._work_the_window()
+            else:
+                time.sleep(15)
+            require(process.poll() is None, "the window has gone")
+        require("toss.csv" in (self.folder / "home" / "recent.json").read_text(), "no file opened")
+        require(not (self.folder / "home" / "curvewright.log").exists(), "a fault was logged")
+
+    def _work_the_window(self) -> None:
+        def press(keys: str, until_title: str = "") -> None:
+            _xdotool("key", keys)
+            await_title(until_title)
+
+        def await_title(words: str) -> None:
+            wait_for(lambda: words in (_xdotool("getactivewindow", "getwindowname") or ""), words)
+            time.sleep(1)
+
+        await_title("toss.csv")
+        press("ctrl+l")
+        _xdotool("type", "y0 - ln(cosh((t-t0)/tf))/mu\n")
+        time.sleep(5)
+        press("ctrl+e", "Export")
+        press("Return", "toss.csv")
+        wait_for((self.folder / "toss.pdf").exists, "the exported figure")
+        self.require_file("toss.pdf")
+        if shutil.which("pdftotext"):
+            text = subprocess.check_output(["pdftotext", self.folder / "toss.pdf", "-"])
+            require(b"37.9" in text, "the exported figure lacks the fit")
+        press("F1", "manual")
+        press("Escape", "toss.csv")
+
+
+def _xdotool(*words: str) -> str | None:
+    done = subprocess.run(["xdotool", *words], capture_output=True, text=True, check=False)
+    return None if done.returncode else done.stdout
+
+
+def _workers_of(parent: int) -> int:
+    count = 0
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"PPid:\t{parent}\n" in (process / "status").read_text():
+                count += b"--multiprocessing-fork" in (process / "cmdline").read_bytes()
+    return count
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    program = parser.parse_args().program.resolve()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        it = Trial(program, Path(folder))
+        for step in (it.fits, it.files, it.analyses, it.lasso, it.exports, it.batch, it.window):
+            started = time.monotonic()
+            step()
+            print(f"{step.__name__}: passed in {time.monotonic() - started:.1f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
