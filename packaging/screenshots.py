@@ -1,49 +1,146 @@
-"""Makes the pictures in docs/images from the real window.
+"""Makes the pictures in docs/images, by working the real window.
 
-Run ``python packaging/screenshots.py``, under ``xvfb-run`` where there is no display.
+Run ``python packaging/screenshots.py``, under ``xvfb-run -a`` where there is no display.
 """
 
 import os
+import re
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from curvewright.document.examples import EXAMPLES
+from curvewright.gui import manual_pages
 from curvewright.gui.engine import Engine
 from curvewright.gui.main_window import MainWindow
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-PICTURES = {"window.png": "Toss with drag", "failed-fit.png": "A fit gone astray"}
+Pictures = Iterator[tuple[str, QWidget]]
+"""Each is a name, and what to take it of before the next step."""
+_DECAY = "A*exp(-t/tau) + c"
 
 
 def settle(window: MainWindow) -> None:
-    """Waits until the window has been idle for two pauses in a row."""
+    """Waits until the window has been idle for three pauses in a row."""
     idle = 0
-    while idle < 2:
+    while idle < 3:
         loop = QEventLoop()
         QTimer.singleShot(200, loop.quit)
         loop.exec()
         idle = 0 if any(engine.busy for engine in window.findChildren(Engine)) else idle + 1
 
 
-def main(folder: Path = IMAGES) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["CURVEWRIGHT_HOME"] = home
-        application = QApplication([])
+def _click(window: MainWindow, widget: QWidget) -> None:
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
+    settle(window)
+
+
+def _enter(window: MainWindow, field: QWidget, text: str) -> None:
+    field.setFocus()
+    QTest.keyClick(field, Qt.Key.Key_End)
+    QTest.keyClicks(field, text)
+    QTest.keyClick(field, Qt.Key.Key_Return)
+    settle(window)
+
+
+def examples(window: MainWindow, folder: Path) -> Pictures:
+    for name, title in (("window", "Toss with drag"), ("failed-fit", "A fit gone astray")):
+        window.open_example(next(each for each in EXAMPLES if each.title == title))
+        settle(window)
+        yield name, window
+
+
+def tutorial(window: MainWindow, folder: Path) -> Pictures:
+    """Does what the page says, with the readings that it has."""
+    (readings,) = re.findall(r"```csv.*?\n(.*?)```", manual_pages.text_of("tutorial.md"), re.DOTALL)
+    QApplication.clipboard().setText(readings)
+    _click(window, window.welcome.paste_button)
+    yield "tutorial-data", window
+    _click(window, window.model_panel.picker_button)
+    _enter(window, window.catalogue.picker.search, "to zero")
+    yield "tutorial-poor", window
+    _enter(window, window.model_panel.formula, " + T_room")
+    yield "tutorial-outlier", window
+    buttons = window.banner.findChildren(QPushButton)
+    _click(window, next(each for each in buttons if each.text().startswith("Exclude")))
+    yield "tutorial-good", window
+    _click(window, window.toolbar.widgetForAction(window.export.export_action))
+    dialog = window.export.figures.dialog
+    dialog.show_path(Path("Documents", "tea.pdf"))
+    settle(window)
+    yield "tutorial-export", dialog
+
+
+def _decays(folder: Path, lifetimes: dict[float, float]) -> list[Path]:
+    generator, t, paths = np.random.default_rng(1), np.linspace(0, 12, 40), []
+    for kelvin, tau in lifetimes.items():
+        signal = generator.normal((3 + kelvin / 40) * np.exp(-t / tau) + 0.5, 0.05)
+        paths.append(folder / f"decay_{kelvin:g}K.csv")
+        table, header = np.c_[t, signal, np.full_like(t, 0.05)], "t (ms),signal (V),sigma (V)"
+        np.savetxt(paths[-1], table, "%.4g", ",", header=header, comments="")
+    return paths
+
+
+def global_fit(window: MainWindow, folder: Path) -> Pictures:
+    window.files.open_paths(
+        _decays(folder, dict.fromkeys((4.2, 20, 50, 77, 120, 160, 220, 300), 2.5))
+    )
+    settle(window)
+    _enter(window, window.model_panel.formula, _DECAY)
+    window.model_panel.parameters.rows["tau"].shared.click()
+    settle(window)
+    if not window.datasets.overlay_action.isChecked():
+        window.datasets.overlay_action.trigger()
+        settle(window)
+    yield "global-fit", window
+
+
+def batch(window: MainWindow, folder: Path) -> Pictures:
+    paths = _decays(
+        folder, {each: 2 + each / 50 for each in (4.2, 10, 35, 77, *range(100, 301, 20))}
+    )
+    paths[2].write_text(paths[2].read_text().replace("(ms)", "(s)"))
+    paths[6].write_text(paths[6].read_text() + "12.3,2.5,0.05\n")
+    window.files.open_paths(paths[:1])
+    settle(window)
+    _enter(window, window.model_panel.formula, _DECAY)
+    window.datasets.batch_action.trigger()
+    window.datasets.batch.fit_files([str(folder)])
+    settle(window)
+    window.datasets.batch.dialog.table.selectRow(3)
+    settle(window)
+    yield "batch", window.datasets.batch.dialog
+
+
+def _take(scene: Callable[[MainWindow, Path], Pictures], into: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["CURVEWRIGHT_HOME"] = str(Path(scratch, ".settings"))
         window = MainWindow()
         window.appearance.actions["light"].trigger()
         window.showNormal()
         window.resize(1280, 800)
-        for name, title in PICTURES.items():
-            window.open_example(next(each for each in EXAMPLES if each.title == title))
-            settle(window)
-            if not window.grab().save(str(folder / name)):
-                raise SystemExit(f"{folder / name} could not be written.")
-        window.close()
-        application.shutdown()
+        for name, widget in scene(window, Path(scratch)):
+            if not widget.grab().save(str(path := into / f"{name}.png")):
+                raise SystemExit(f"{path} could not be written.")
+            with Image.open(path) as picture:
+                picture.convert("RGB").save(path, optimize=True)
+        window.shut_down()
+        for each in QApplication.topLevelWidgets():
+            each.hide()
+
+
+def main(folder: Path = IMAGES) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    application = QApplication([])
+    for scene in (examples, tutorial, global_fit, batch):
+        _take(scene, folder)
+    application.shutdown()
 
 
 if __name__ == "__main__":

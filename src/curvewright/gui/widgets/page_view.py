@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QColor,
     QFontDatabase,
     QImage,
+    QPainter,
     QResizeEvent,
     QTextBlock,
     QTextBlockFormat,
@@ -80,13 +81,13 @@ class PageView(QTextBrowser):
     def mark(self, words: Sequence[str]) -> None:
         colour = QColor(theme.DARK.guess)
         colour.setAlphaF(0.4)
-        marks = []
+        style, marks = QTextCharFormat(), []
+        style.setBackground(colour)
         for word in (word for word in words if len(word) > 1 or not word.isascii()):
             found = self.document().find(word)
             while not found.isNull():
                 mark = QTextEdit.ExtraSelection()
-                mark.cursor = found
-                mark.format.setBackground(colour)
+                mark.cursor, mark.format = found, style
                 marks.append(mark)
                 found = self.document().find(word, found)
         self.setExtraSelections(marks)
@@ -115,9 +116,12 @@ class PageView(QTextBrowser):
             cursor.setPosition(start + run.length, QTextCursor.MoveMode.KeepAnchor)
             if run.format.isImageFormat():
                 picture = QImage(str(self._folder / run.format.toImageFormat().name()))
+                picture.convertTo(QImage.Format.Format_ARGB32_Premultiplied)
                 self._pictures += [(cursor, picture)] * (not picture.isNull())
             if run.format.isAnchor():
                 style.setForeground(QColor(theme.current().fit))
+            if run.format.fontFixedPitch() and not is_code:
+                style.setBackground(_shade())
             if is_code or run.format.fontFixedPitch():
                 style.setFontFamilies([fixed])
                 style.setFontPointSize(0.92 * self.font().pointSizeF())
@@ -133,6 +137,9 @@ class PageView(QTextBrowser):
             style, width = cursor.charFormat().toImageFormat(), min(room, picture.width())
             smooth = Qt.TransformationMode.SmoothTransformation
             scaled = picture.scaledToWidth(round(width * ratio), smooth)
+            with QPainter(scaled) as painter:
+                painter.setPen(QColor(theme.current().cloud))
+                painter.drawRect(scaled.rect().adjusted(0, 0, -1, -1))
             kind = QTextDocument.ResourceType.ImageResource
             self.document().addResource(kind, QUrl(style.name()), scaled)
             style.setWidth(width)
@@ -159,6 +166,7 @@ def _style_block(block: QTextBlock) -> None:
         above, below = 10 * (not _is_code(block.previous())), 12 * (not _is_code(block.next()))
         style.setBackground(_shade())
         style.setNonBreakableLines(False)
+        style.setTextIndent(10)
     elif cursor.currentTable():
         above = below = 0
     else:
@@ -178,10 +186,14 @@ def _style_table(table: QTextTable) -> None:
     style.setCellPadding(6)
     style.setTopMargin(6)
     style.setBottomMargin(10)
-    style.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+    # At 100%, its border would stick out by a pixel and bring a scroll bar.
+    style.setWidth(QTextLength(QTextLength.Type.PercentageLength, 99.5))
     table.setFormat(style)
-    for column in range(table.columns()):
-        cell = table.cellAt(0, column)
+    cells = [table.cellAt(0, column) for column in range(table.columns())]
+    if not any(cell.firstCursorPosition().block().text() for cell in cells):
+        table.removeRows(0, 1)
+        return
+    for cell in cells:
         heading = cell.format()
         heading.setBackground(_shade())
         cell.setFormat(heading)

@@ -1,0 +1,76 @@
+"""Writes docs/catalogue.md from the catalogue. Run ``python packaging/catalogue_page.py``."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from curvewright.gui.manual_pages import anchors
+from curvewright.models import catalogue, families
+from curvewright.models.catalogue import Entry
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "catalogue.md"
+_FAMILIES = "Models of any size"
+_INTRODUCTION = """\
+# The catalogue
+
+Press **Choose a model…** to search these {count} models by name, field or shape. The name in code
+type also works in the formula field, after `--model`, and in `curvewright.fit`. Each model is an
+ordinary [formula](formulas.md), which you can edit once you have chosen it. None needs starting values.
+
+A parameter that has the name of an X column is renamed, so that it stays a parameter. The derived
+quantities are reported with their errors.
+"""
+_COLOPHON = (
+    "`python packaging/catalogue_page.py` writes this page from the catalogue. "
+    "[Architecture](architecture.md#adding-a-model) shows how to add a model."
+)
+
+
+def _code(text: str) -> str:
+    return f"`{' '.join(text.split())}`"
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+    return "\n".join([line(head), "|---" * len(head) + "|", *map(line, rows)])
+
+
+def _model(entry: Entry) -> Iterator[str]:
+    yield f"### {entry.title}"
+    yield f"{_code(entry.name)} is {_code(entry.formula)}"
+    rows = [(_code(name), meaning) for name, meaning in entry.meanings.items()]
+    rows += [(label, f"derived as {_code(formula)}") for label, formula in entry.derived.items()]
+    yield _table(("Quantity", "Meaning"), rows)
+
+
+def _families() -> str:
+    most = families.MOST_OF
+    rows = [
+        ("`polyN`", f"A polynomial of degree N, up to {most['poly']}"),
+        ("`fourierN`", f"N harmonics, up to {most['fourier']}, with a period set by the data"),
+        ("`harmonicsN`", f"N harmonics, up to {most['harmonics']}, with a fitted period P"),
+        (_code(families.LINEAR), "An intercept, and a slope for each X column"),
+    ]
+    return f"[Regression](regression.md) has the details.\n\n{_table(('Name', 'Model'), rows)}"
+
+
+def page() -> str:
+    groups: dict[str, list[Entry]] = {}
+    for entry in catalogue.built_in():
+        groups.setdefault(entry.group, []).append(entry)
+    names = {group: [each.name for each in entries] for group, entries in groups.items()}
+    names[_FAMILIES] = [*(f"{family}N" for family in families.MOST_OF), families.LINEAR]
+    overview = [
+        (f"[{group}](#{anchor})", ", ".join(map(_code, names[group])))
+        for group, anchor in zip(names, anchors(names), strict=True)
+    ]
+    parts = [_INTRODUCTION.format(count=len(catalogue.built_in())).strip()]
+    parts.append(_table(("Group", "Models"), overview))
+    for group, entries in groups.items():
+        parts += [f"## {group}", *(part for entry in entries for part in _model(entry))]
+    return "\n\n".join([*parts, f"## {_FAMILIES}", _families(), _COLOPHON]) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")
