@@ -74,3 +74,11 @@ def test_it_stops_on_request_and_refuses_too_few_points():
         list(suggest(FitRequest(parse_model("0"), observe([x], y)), lambda: True))
     with pytest.raises(curvewright.InputError, match="at least 4 points"):
         curvewright.suggest([1, 2, 3], [1, 2, 4])
+
+
+def test_a_shared_scale_error_is_no_obstacle():
+    x, y, sigma = noisy("gaussian", 60)
+    assert len(curvewright.find_peaks(x, y, sigma, shared_scale=0.02, baseline="none").peaks) >= 1
+    assert "gaussian" in {
+        each.name for each in curvewright.suggest(x, y, sigma, shared_scale=0.02)[:3]
+    }

@@ -100,7 +100,8 @@ class Geometry:
     @cached_property
     def _effects(self) -> Floats:
         """For each value, the sizes of ``slopes`` as shares of the peak's own size."""
-        return np.nan_to_num(np.abs(self.slopes.T)) / np.abs([self.fwhm, self.height, self.fwhm])
+        sizes = np.abs([self.fwhm, self.height, self.fwhm])
+        return np.asarray(np.nan_to_num(np.abs(self.slopes.T)) / sizes)
 
     @cached_property
     def handles(self) -> Handles:

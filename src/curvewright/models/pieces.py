@@ -17,7 +17,7 @@ from curvewright.models.structure import is_linear, skeleton, terms
 GAUSSIAN, LORENTZIAN, PSEUDO_VOIGT = "gaussian", "lorentzian", "pseudo-voigt"
 TAILED = "tailed-gaussian"
 HIGHEST_DEGREE = 8
-POLYNOMIALS = ("constant", "line", "quadratic", "cubic")
+POLYNOMIALS: tuple[str, ...] = ("constant", "line", "quadratic", "cubic")
 POLYNOMIALS += tuple(f"poly{n}" for n in range(len(POLYNOMIALS), HIGHEST_DEGREE + 1))
 """By degree."""
 EXPONENTIALS = ("exponential", "exponential-offset")

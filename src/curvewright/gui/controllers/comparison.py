@@ -103,7 +103,7 @@ class ComparisonController(QObject):
             return
         dataset, shown = self._store.dataset, self._shown()
         self._listed = list(dataset.pins)
-        is_comparable = shown and pins.is_comparable(shown.result) and not shown.result.joint
+        is_comparable = shown and pins.is_comparable(shown.result)
         if shown and is_comparable and pins.place_of(dataset, shown.fingerprint) is None:
             self._listed.append(Pin(pins.title_of(shown.model, shown.result), shown))
         records = [pin.record for pin in self._listed if pins.is_current(dataset, pin)]

@@ -47,8 +47,8 @@ class ComparisonView(QWidget):
         super().__init__(parent)
         self.table = readout_list("Fits compared", list(_HEADINGS), 0, self)
         self.table.setIconSize(_SWATCH)
-        for column, tip in enumerate(_HEADINGS.values()):
-            self.table.headerItem().setToolTip(column, tip)
+        for index, tip in enumerate(_HEADINGS.values()):
+            self.table.headerItem().setToolTip(index, tip)
         self.note = mute(plain_label("", self, wrap=True))
         self.note.setMinimumWidth(120)
         self.refit_button = QPushButton("Fit again", self)
