@@ -14,7 +14,7 @@ _INTRODUCTION = """\
 
 Press **Choose a model…** to search these {count} models by name, field or shape. The name in code
 type also works in the formula field, after `--model`, and in `curvewright.fit`. Each model is an
-ordinary [formula](formulas.md), which you can edit once you have chosen it. None needs starting values.
+ordinary [formula](formulas.md), which you can edit once you have chosen it.
 
 A parameter that has the name of an X column is renamed, so that it stays a parameter. The derived
 quantities are reported with their errors.
