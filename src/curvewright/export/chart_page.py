@@ -74,7 +74,8 @@ def _words(figure: Figure, chart: Chart, setup: PageSetup) -> tuple[float, float
     """They hang off the figure's top and foot. Gives how far."""
     zoom, ruler = paper.zoom_of(setup), paper.Ruler(figure)
     margin = _MARGIN * zoom
-    width = setup.width * paper.MM - 2 * margin
+    # A viewer of SVG may set the same text a little wider.
+    width = 0.97 * setup.width * paper.MM - 2 * margin
     reach = {True: 0.0, False: 0.0}
     if chart.key and Part.KEY not in setup.hidden:
         entries = {

@@ -84,7 +84,11 @@ def _uses(dataset: Dataset, rows: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     is_fitted = np.zeros(len(codes), bool)
     is_fitted[slice(None) if seen is None else seen] = True
     codes[is_fitted & (codes != Kind.DISCOUNTED.value)] = -1
-    return np.asarray(words[codes])
+    uses = np.empty(len(codes), words.dtype)
+    # In one piece, this would keep the window's thread waiting.
+    for block in blocks(len(codes)):
+        uses[block] = words[codes[block]]
+    return uses
 
 
 def write_csv(columns: Sequence[Column], file: BinaryIO) -> None:
