@@ -24,9 +24,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 
 import curvewright
@@ -152,6 +154,15 @@ def test_the_catalogue_page_is_current(monkeypatch):
     import catalogue_page
 
     assert text_of(catalogue_page.PAGE) == catalogue_page.page(), catalogue_page.__doc__
+
+
+def test_the_model_that_the_architecture_page_adds_is_found_unaided():
+    ((_, text),) = blocks(DOCS / "architecture.md", "toml")
+    (entry,) = tomllib.loads(text).values()
+    truth = {name: value for name, (value, _) in entry["parameters"].items()}
+    x = np.linspace(*entry["x"], 100)
+    y = curvewright.simulate(entry["formula"], x, truth, 0.01).y
+    assert curvewright.fit(entry["formula"], x, y, 0.01).values == pytest.approx(truth, rel=0.03)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

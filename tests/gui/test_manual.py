@@ -140,3 +140,17 @@ def test_the_tutorial_goes_as_it_says(user, tmp_path, monkeypatch):
     assert f"{user.result.chi2:.1f}/{user.result.dof}" in page
     user.save_figure(tmp_path / "tea.pdf")
     assert (tmp_path / "tea.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_tutorials_readings_can_be_copied_from_the_page(manual, user):
+    manual.open("tutorial.md")
+    cursor = manual.view.document().find("t (min)")
+    cursor.setPosition(cursor.selectionStart())
+    cursor.setPosition(
+        manual.view.document().find("60,24.9,0.3").position(), cursor.MoveMode.KeepAnchor
+    )
+    manual.view.setTextCursor(cursor)
+    QTest.keyClick(manual.view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    user.click(user.window.welcome.paste_button)
+    QGuiApplication.clipboard().clear()
+    assert (user.dataset.table.row_count, user.dataset.roles) == (16, ("x", "y", "sigma-y"))

@@ -34,6 +34,7 @@ class PageView(QTextBrowser):
         self._folder, self._markdown = folder, ""
         self._pictures: list[tuple[QTextCursor, QImage]] = []
         self._picture_room = 0
+        self._marked: Sequence[str] = ()
         self.setOpenLinks(False)
         self.setSearchPaths([str(folder)])
         self.setFrameShape(QTextBrowser.Shape.NoFrame)
@@ -79,6 +80,7 @@ class PageView(QTextBrowser):
         self.verticalScrollBar().setValue(top)
 
     def mark(self, words: Sequence[str]) -> None:
+        self._marked = words
         colour = QColor(theme.DARK.guess)
         colour.setAlphaF(0.4)
         style, marks = QTextCharFormat(), []
@@ -105,11 +107,12 @@ class PageView(QTextBrowser):
         if event.type() == QEvent.Type.PaletteChange and self._markdown:
             top = self.verticalScrollBar().value()
             self.show_markdown(self._markdown)
+            self.mark(self._marked)
             self.scroll_to(top)
 
     def _style_text(self, block: QTextBlock) -> None:
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-        is_code = block.blockFormat().hasProperty(_Property.BlockCodeFence)
+        is_code = _language(block) is not None
         for run in block.textFormats():
             cursor, style = QTextCursor(block), QTextCharFormat()
             cursor.setPosition(start := block.position() + run.start)
@@ -154,19 +157,21 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
         block = block.next()
 
 
-def _is_code(block: QTextBlock) -> bool:
-    return block.isValid() and block.blockFormat().hasProperty(_Property.BlockCodeFence)
+def _language(block: QTextBlock) -> str | None:
+    """None for what is not code."""
+    style = block.blockFormat()
+    is_code = block.isValid() and style.hasProperty(_Property.BlockCodeFence)
+    return style.stringProperty(_Property.BlockCodeLanguage) if is_code else None
 
 
 def _style_block(block: QTextBlock) -> None:
     cursor, style = QTextCursor(block), QTextBlockFormat()
     if level := block.blockFormat().headingLevel():
         above, below = 26 * (level > 1), 8
-    elif _is_code(block):
-        above, below = 10 * (not _is_code(block.previous())), 12 * (not _is_code(block.next()))
+    elif (language := _language(block)) is not None:
+        above, below = (10 * (_language(by) != language) for by in (block.previous(), block.next()))
         style.setBackground(_shade())
         style.setNonBreakableLines(False)
-        style.setTextIndent(10)
     elif cursor.currentTable():
         above = below = 0
     else:
