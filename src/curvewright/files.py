@@ -70,3 +70,16 @@ def save_bytes(path: Path, content: bytes, sources: Iterable[str | Path] = ()) -
     check_target(path, sources)
     with replacing(path) as file:
         file.write(content)
+
+
+@contextmanager
+def explaining_failure(verb: str, path: Path) -> Iterator[None]:
+    """Turns what the system can refuse while a file is read into an ``InputError``."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise InputError(f"Cannot {verb} {path}. There is no such file.") from error
+    except OSError as error:
+        raise InputError(f"Cannot {verb} {path}. {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot {verb} {path.name}. There is not enough memory.") from error

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from curvewright.data.reading import read_tables
-from curvewright.data.roles import guess_roles, is_tolerance
+from curvewright.data.roles import guess_roles, guess_sigmas
 from curvewright.data.table import Column, Role, Table
+from curvewright.data.uncertainties import is_tolerance, scale_of
 from curvewright.data.units import split_title
 
 RISING = np.array([1.0, 2.5, 3.0, 4.5, 7.0, 8.0])
@@ -92,8 +93,7 @@ def test_names_for_the_uncertainty_of_x(name):
         ("t;T;ΔT", MEASURED - 19),
         ("t;y;dy", SMALL - 0.25),
         ("T (K);rho (Ohm m);sigma (S/m)", SMALL),
-        ("t;U (V);dU (mV)", SMALL),
-        ("t;y;error (%)", SMALL),
+        ("t;U (V);dU (mA)", SMALL),
         ("t;y;relative error", SMALL),
         ("t;y;signal", SMALL),
         ("t;y;dose", SMALL),
@@ -158,3 +158,65 @@ def test_reference_cases(shared):
         assert table.row_count == len(path.read_text().splitlines()) - 1, path
         found = [LETTERS[role] for role in guess_roles(table)]
         assert found == [wanted.get(column.name, "x") for column in table.columns], path
+
+
+@pytest.mark.parametrize(
+    ("titles", "second", "expected"),
+    [
+        ("Column 1;Column 2;Column 3", RISING, "xy-"),
+        ("Column 1;Column 2;Column 3", 0.5 * np.arange(6), "-xy"),
+        ("Column 1;Column 2;Column 3", 10.0 ** np.arange(6), "-xy"),
+        ("Column 1;V;I", RISING, "-xy"),
+        ("I;V;T", RISING, "xy-"),
+        ("i;x;y", RISING, "-xy"),
+        ("plates;counts;time (s)", MEASURED, "xy-"),
+        ("mass;time (s);length", RISING, "xy-"),
+        ("fringe number;r;T", RISING, "xy-"),
+        ("line (mm);r;T", RISING, "xy-"),
+        ("Sample no.;r;T", RISING, "-xy"),
+        ("Logger 7;time (s);T", 60.0 * np.arange(6), "-xy"),
+    ],
+)
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_column_that_counts_is_x_unless_it_only_numbers_the_rows(titles, second, expected, start):
+    assert roles(titles, start + np.arange(6), second, SMALL) == expected
+
+
+@pytest.mark.parametrize(
+    ("measured", "sigma", "expected"),
+    [
+        ("U (V)", "dU (mV)", 0.05),
+        ("U (mV)", "dU (V)", 50_000),
+        ("U (V)", "dU (%)", 4),
+        ("U (V)", "% error", 4),
+        ("U (V)", "rel. error", 400),
+        ("T (%)", "error (%)", 50),
+        ("T (%)", "relative error (%)", 4),
+        ("T (°C)", "dT (mK)", 0.05),
+        ("R (kOhm)", "dR (Ω)", 0.05),
+        ("v (m/s)", "dv (mm/s)", 0.05),
+        ("v (m/s)", "dv (m/ms)", 50_000),
+        ("A (m²)", "dA (cm^2)", 0.005),
+        ("V (L)", "dV (ml)", 0.05),
+        ("n (mol)", "dn (mmol)", 0.05),
+        ("U (V)", "dU", 50),
+        ("U (V)", "dU (mA)", None),
+        ("t (s)", "dt (min)", None),
+        ("A (m²)", "dA (cm)", None),
+    ],
+)
+def test_an_uncertainty_converts_to_its_columns_unit(measured, sigma, expected):
+    (name, unit), (own_name, own_unit) = split_title(measured), split_title(sigma)
+    y, errors = Column(name, [-8.0], unit), Column(own_name, [50.0], own_unit)
+    scale = scale_of(errors, y)
+    assert (scale and scale.applied(errors.values, y.values)[0]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("title", ["dU (mV)", "error (mV)", "error (%)"])
+def test_an_uncertainty_in_another_unit_gets_its_role(title):
+    assert roles(f"t;U (V);{title}", RISING, MEASURED / 100, 100 * SMALL) == "xys"
+
+
+def test_every_column_knows_its_uncertainty_wherever_that_stands():
+    named = {"t": RISING, "U": MEASURED, "I": MEASURED, "I_err": SMALL, "U_err": SMALL}
+    assert guess_sigmas(Table(tuple(Column(*each) for each in named.items()))) == {1: 4, 2: 3}

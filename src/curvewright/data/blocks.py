@@ -6,7 +6,7 @@ what is left above, between and below them.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from curvewright.data.grid import Grid, Rows, row_range
 from curvewright.data.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME
 from curvewright.data.progress import Tick
 from curvewright.data.shapes import shapes_of
+from curvewright.data.units import units_in
 from curvewright.errors import InputError
 
 SECTION_MARK = re.compile(r"\s*(?:[$<>*@]{2}|\$\w|\[[^\]]*\][\s,;]*$|<[^>]*>\s*$|.*[:=][\s,;]*$)")
@@ -25,6 +26,7 @@ _SEARCHES = 300
 _INTERRUPTIONS_JUDGED = 1000
 _ODD_ROWS_AT_AN_END = 5
 _NEARBY = 12
+_HEADER_LINES = 2
 _TOO_MANY_TABLES = f"It holds more than {limits.TABLES} tables. Split the file."
 
 
@@ -182,6 +184,8 @@ class _Search:
             return bool(same_width or self.same_fields[self.pattern_of[after]].any())
         own = [row for row in self._above(start) if self.is_heading[self.pattern_of[row]]]
         headings = filled[self.is_heading[patterns]]
+        if self._changes_units(start, filled):
+            return False
         only_comments = self.is_comment[patterns].all()
         if only_comments and (len(gap) == 1 or not own or not len(headings)):
             return bool(carries_on or (same_width and (self.width > 1 or len(before) > 2)))
@@ -199,6 +203,18 @@ class _Search:
             return True
         is_section = any(SECTION_MARK.match(self.grid.line(row)) for row in filled[:_NEARBY])
         return bool((established or own) and same_width and not is_section)
+
+    def _changes_units(self, start: int, interruption: Rows) -> bool:
+        """Whether the block's header comes again with other units."""
+
+        def units(rows: Iterable[int]) -> list[str]:
+            could_head = self.is_heading | self.is_comment
+            lines = (self.grid.line(row) for row in rows if could_head[self.pattern_of[row]])
+            return next(filter(any, (units_in(line, self.grid.separator) for line in lines)), [])
+
+        new = units(interruption[::-1][:_HEADER_LINES].tolist())
+        own = units(self._above(start)[::-1][:_HEADER_LINES]) if new else []
+        return len(own) == len(new) and own != new
 
     def _recurs(self, row: int, later: int) -> bool:
         """Whether the same message interrupts the rows again."""

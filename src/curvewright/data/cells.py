@@ -27,6 +27,8 @@ def parse_number(text: str, decimal: str | None = None) -> float | None:
     for mark in ",." if (decimal == "," or (decimal is None and "," in text)) else ".,":
         if found := _number_pattern(mark).fullmatch(text):
             sign, whole, fraction, exponent = found.group("sign", "whole", "fraction", "exponent")
+            if found["group"] in (".", ",") and exponent and fraction is None:
+                continue  # Nobody groups the thousands of 1.234e5.
             if found["group"]:
                 whole = whole.replace(found["group"], "")
             return float(f"{sign}{whole or 0}.{fraction or 0}e{exponent or 0}")

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from curvewright.arrays import Mask
 from curvewright.data.blocks import Block
 from curvewright.data.grid import Grid, Rows, as_slice
 from curvewright.data.headers import Header
 from curvewright.data.kinds import COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, TIME
+from curvewright.data.marks import settled
 from curvewright.data.progress import Tick
 from curvewright.data.quantities import Quantities
-from curvewright.data.table import Column
+from curvewright.data.table import Column, first_free
 from curvewright.data.times import Times
 from curvewright.data.units import conversion, is_unit, split_title
 
@@ -31,6 +34,8 @@ class Contents:
     """The rows in which something that is not a number stands among numbers."""
     date_order: str | None = None
     doubt: str | None = None
+    mark_doubt: str | None = None
+    """One that choosing the decimal mark settles."""
 
 
 class _Labels:
@@ -99,11 +104,13 @@ def read_columns(
         if isinstance(source, _Labels):
             columns = [Column(names[at], source.values(), units[at])]
         elif isinstance(source, Quantities):
-            columns = source.columns(names[at], units[at])
+            pairs = zip(source.columns(names[at], units[at]), source.grouped, strict=True)
+            columns = [_with_marks_settled(*pair, grid, rows, at, contents) for pair in pairs]
         elif isinstance(source, Times):
             columns = [_elapsed(source, names[at], units[at], date_order, rows, contents)]
         elif census[NUMBER, at]:
-            columns = [Column(names[at], grid.numbers(rows, at), units[at])]
+            read = Column(names[at], grid.numbers(rows, at), units[at])
+            columns = [_with_marks_settled(read, grid.grouped(rows, at), grid, rows, at, contents)]
             ranges = readers.get(at + 1)
             if isinstance(ranges, _Labels) and (scaled := _in_one_unit(columns[0], ranges)):
                 columns = [scaled]
@@ -129,6 +136,10 @@ def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> t
     stand_ins = dict(zip(map(id, measured), defaults, strict=False))
     written = [column.name for column in columns]
     named: dict[str, Column] = {}
+
+    def is_taken(own: str, name: str) -> bool:
+        return name in named or (name != own and name in written)
+
     name = ""
     for at, (column, group) in enumerate(zip(columns, groups, strict=True)):
         if column.name == "±":
@@ -139,12 +150,25 @@ def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> t
             base = f"{column.name} {group}"
         else:
             base = column.name
-        name, number = base, 1
-        while name in named or (name != column.name and name in written):
-            number += 1
-            name = f"{base} {number}"
+        name = first_free(base, partial(is_taken, column.name))
         named[name] = replace(column, name=name)
     return tuple(named.values())
+
+
+def _with_marks_settled(
+    column: Column, grouped: Mask | None, grid: Grid, rows: Rows, at: int, contents: Contents
+) -> Column:
+    if grouped is None or not grouped.any():
+        return column
+    values, unclear = settled(column.values, grouped)
+    if unclear is not None:
+        row = int(rows[unclear])
+        contents.mark_doubt = (
+            f"Line {row + 1}: the mark in “{grid.cells(row)[at]}” could group thousands, or be a "
+            "decimal mark. Correct the file, or choose the decimal mark of its other numbers to "
+            "read thousands."
+        )
+    return replace(column, values=values)
 
 
 def _reader(

@@ -29,6 +29,7 @@ class Wishes:
     has_sigma: bool = False
     """The file's format says that a third column holds uncertainties."""
     separator_is_sure: bool = True
+    decimal_is_sure: bool = True
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     doubt = contents.doubt or (
         None if wishes.separator_is_sure else _split_number(grid, block, header)
     )
+    doubt = doubt or (None if wishes.decimal_is_sure else contents.mark_doubt)
     skipped = _skipped(grid, block, header, contents)
     whole = Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubt)
 
@@ -231,9 +233,18 @@ def _skipped(grid: Grid, block: Block, header: Header, contents: Contents) -> Sk
         return tuple((row + 1, grid.line(row)[: limits.SKIPPED_LINE_LENGTH]) for row in rows)
 
     kept = limits.SKIPPED_LINES_KEPT
+    # From just under the header to just past the last row.
+    start = max(header.rows, default=int(block.rows[0]) - 2) + 1
+    among = slice(max(start, 0), int(block.rows[-1]) + 2)
+    kinds = grid.patterns[:, block.columns]
+    model = kinds[grid.pattern_of[block.rows[0]]]
+    is_rowlike = (kinds >= NUMBER).any(axis=1) & (kinds[:, 0] != COMMENT)
+    is_rowlike &= (kinds != ABSENT).sum(axis=1) == (model != ABSENT).sum()
+    near = among.start + np.flatnonzero(left_out[among] & is_rowlike[grid.pattern_of[among]])
     return Skipped(
         int(np.count_nonzero(left_out)),
         quote(np.flatnonzero(left_out)[:kept].tolist()),
         len(contents.unread),
         quote(contents.unread[:kept].tolist()),
+        quote(near[:kept].tolist()),
     )

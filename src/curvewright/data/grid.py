@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Floats, Indices
+from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data import limits
 from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells, with_decimal_points
+from curvewright.data.marks import read_as_thousands
 from curvewright.data.pieces import count_lines
 from curvewright.data.progress import Tick
 from curvewright.data.splitting import Split, split_piece
@@ -42,6 +43,7 @@ class Grid:
             raise InputError(f"It has {self.height:,} lines, and the limit is {limits.LINES:,}.")
         self.pattern_of: NDArray[np.unsignedinteger[Any]] = np.empty(self.height, np.uint8)
         self._numbers: dict[int, Floats] = {}
+        self._grouped: dict[int, Mask] = {}
         self._known: dict[bytes, int] = {}
         self._last_split: tuple[int, Split] | None = None
         self._last_lines: tuple[int, list[str]] | None = None
@@ -85,6 +87,9 @@ class Grid:
                 kinds[:, column], numbers = read_cells(cells, self.decimal)
                 if numbers is not None:
                     self._store(column, rows, numbers)
+                    self._note_thousands(
+                        column, rows, read_as_thousands(cells, numbers, self.decimal)
+                    )
         if widths is not None:
             kinds[np.arange(len(columns)) >= np.array(widths)[:, None]] = ABSENT
         changes = np.flatnonzero(np.r_[True, (kinds[1:] != kinds[:-1]).any(axis=1)])
@@ -103,6 +108,16 @@ class Grid:
             # Left unfilled, so that a wide preamble above a long table takes no memory.
             self._numbers[column] = np.empty(self.height)
         self._numbers[column][rows] = numbers
+
+    def _note_thousands(self, column: int, rows: slice, grouped: Mask) -> None:
+        if grouped.any():
+            if column not in self._grouped:
+                self._grouped[column] = np.zeros(self.height, bool)
+            self._grouped[column][rows] = grouped
+
+    def grouped(self, rows: Rows, column: int) -> Mask | None:
+        """The cells such as ``1,234`` that were read as thousands. None if there are none."""
+        return self._grouped[column][as_slice(rows)] if column in self._grouped else None
 
     def kinds(self, row: int) -> Kinds:
         kinds: Kinds = self.patterns[self.pattern_of[row]]

@@ -27,7 +27,7 @@ _NO_VALUE = re.compile(
 )
 _TEN = re.compile(r"([×x*·⋅] ?|^[-+−]?)11")
 _NOT_GROUPED = {
-    mark: re.compile(rf"[{mark}](?:(?!\d{{3}}(?!\d))|(?<!\d.)|(?<=\d{{4}}.)|(?<=(?<!\d)0.))")
+    mark: re.compile(rf"[{mark}](?:(?!\d{{3}}(?![\deED]))|(?<!\d.)|(?<=\d{{4}}.)|(?<=(?<!\d)0.))")
     for mark in ".,"
 }
 
@@ -52,11 +52,11 @@ def kind_of(shape: str) -> int:
 
 def read_cells(cells: Sequence[str], decimal: str | None) -> tuple[Kinds, Floats | None]:
     """The kind of each cell, and the numbers (NaN for other kinds) if there are any."""
-    if (numbers := _plain_numbers(cells, decimal)) is not None:
+    if (numbers := plain_numbers(cells, decimal)) is not None:
         return np.full(len(cells), NUMBER, np.uint8), numbers
     if not all(cells):
         written = np.frombuffer(bytes(map(bool, cells)), bool)
-        if (plain := _plain_numbers(list(filter(None, cells)), decimal)) is not None:
+        if (plain := plain_numbers(list(filter(None, cells)), decimal)) is not None:
             numbers = np.full(len(cells), np.nan)
             numbers[written] = plain
             return np.where(written, np.uint8(NUMBER), np.uint8(EMPTY)), numbers
@@ -71,9 +71,9 @@ def read_cells(cells: Sequence[str], decimal: str | None) -> tuple[Kinds, Floats
     is_number = kinds == NUMBER
     chosen = list(compress(cells, is_number.tolist()))
     numbers = np.full(len(cells), np.nan)
-    plain = _plain_numbers(chosen, decimal)
+    plain = plain_numbers(chosen, decimal)
     if plain is None:
-        plain = _plain_numbers(_simplify(chosen, decimal), decimal)
+        plain = plain_numbers(_simplify(chosen, decimal), decimal)
     if plain is None:
         parsed = [_cell_number(cell.strip(), decimal) for cell in chosen]
         kinds[is_number] = [TEXT if number is None else NUMBER for number in parsed]
@@ -90,15 +90,18 @@ def with_decimal_points(text: str, decimal: str | None) -> str | None:
     return text if decimal == "." else text.replace(",", ".")
 
 
-def _plain_numbers(cells: Sequence[str], decimal: str | None) -> Floats | None:
+def plain_numbers(cells: Sequence[str], decimal: str | None) -> Floats | None:
+    """The quick way. None unless ``float`` reads every cell as a person would."""
     text = "\n".join(cells)
     plain = with_decimal_points(text, decimal)
     if plain is None:
         return None
+    respelled = cells if plain is text else plain.split("\n")
     try:
-        return np.fromiter(map(float, cells if plain is text else plain.split("\n")), np.float64)
+        numbers = np.fromiter(map(float, respelled), np.float64)
     except ValueError:
         return None
+    return numbers if len(numbers) == len(cells) else None
 
 
 def _simplify(numbers: list[str], decimal: str | None) -> list[str]:

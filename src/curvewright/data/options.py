@@ -17,6 +17,7 @@ ENCODINGS = {
     "gb18030": "Chinese",
     "mac-roman": "Mac Roman",
 }
+_LINES_QUOTED = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,23 @@ class Skipped:
     unread_count: int = 0
     unread_lines: tuple[tuple[int, str], ...] = ()
     """Rows that were kept, but with a cell left empty because it is not a number."""
+    near_misses: tuple[tuple[int, str], ...] = ()
+    """Those of the skipped lines that stand among the rows and have a value, up to a limit."""
+
+    def warnings(self) -> list[str]:
+        """About what may have been meant as data."""
+        found = []
+        if self.near_misses:
+            found.append(f"Left out, as not a row of numbers: {_quoted(self.near_misses)}.")
+        if self.unread_count:
+            rows = f"{self.unread_count:,} of the rows"
+            found.append(f"A cell is not a number in {rows}: {_quoted(self.unread_lines)}.")
+        return found
+
+
+def _quoted(lines: tuple[tuple[int, str], ...]) -> str:
+    shown = [f"line {number} {text[:60]!r}" for number, text in lines[:_LINES_QUOTED]]
+    return ", ".join(shown) + " and more" * (len(lines) > _LINES_QUOTED)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,17 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.data.kinds import NUMBER, kind_of, read_cells
+from curvewright.data.marks import read_as_thousands
 from curvewright.data.shapes import group_by_shape, shapes_of
 from curvewright.data.slots import Slot, find_slots
 from curvewright.data.table import Column
-from curvewright.data.units import MULTIPLES, conversion, is_multiplier
+from curvewright.data.units import (
+    MULTIPLES,
+    conversion,
+    could_be_prefix,
+    is_multiplier,
+    prefix_conversion,
+)
 
 
 class Quantities:
@@ -25,14 +32,24 @@ class Quantities:
         """``unit`` is that of the column's bare numbers, or None if the cells are to tell."""
         pairs = zip(sample, map(find_slots, shapes_of(sample)), strict=True)
         forms = Counter(_form(cell, slots) for cell, slots in pairs if slots)
+        prefixed = [form for form in forms if len(form) == 1 and is_multiplier(form[0][1])]
+        # A bare prefix, as in 5k, stands for that multiple of the unit that other cells spell out.
+        spelled = [
+            form
+            for form in forms
+            if len(form) > 1 or (unit != "" and not could_be_prefix(form[0][1]))
+        ]
+        leaders = spelled if prefixed and spelled else list(forms)
         # The fullest form leads, so that a column keeps uncertainties that only some cells have.
-        self._form = max(forms, key=lambda form: (len(form), any(form[-1]), forms[form]))
+        self._form = max(leaders, key=lambda form: (len(form), any(form[-1]), forms[form]))
         own = self._form[0][1]
-        if len(self._form) == 1 and any(is_multiplier(form[0][1]) for form in forms):
+        if prefixed and not spelled:
             self._form = ((self._form[0][0], MULTIPLES, False),)
         elif unit is not None and (not unit or conversion(own, unit)):
             self._form = tuple((k, unit if u == own else u, e) for k, u, e in self._form)
         self._values = np.full((len(self._form), size), np.nan)
+        self.grouped = np.zeros(self._values.shape, bool)
+        """For each slot, the cells such as ``1,234`` that were read as thousands."""
         self._decimal = decimal
         self._filled = 0
 
@@ -41,7 +58,7 @@ class Quantities:
             where = self._filled + np.array(rows)
             alike = [cells[row] for row in rows]
             if kind_of(shape) == NUMBER:
-                self._values[0, where] = self._numbers(alike)
+                self._values[0, where] = self._numbers(alike, 0, where)
             elif slots := find_slots(shape):
                 self._add_alike(slots, alike, where)
         self._filled += len(cells)
@@ -57,17 +74,21 @@ class Quantities:
             return
         for at, factor in enumerate(_factors(_form(model, slots), self._form)):
             slot = slots[at]
-            values = factor * self._numbers(list(map(itemgetter(slot.number), cells)))
+            values = factor * self._numbers(list(map(itemgetter(slot.number), cells)), at, where)
             if slot.error == "(" and model[slot.number].isdigit():
                 decimals = re.search(r"[.,](\d*)", model[slots[at - 1].number])
                 values /= 10.0 ** len(decimals[1]) if decimals else 1
             elif slot.error and model[slot.unit] == "%" and model[slots[at - 1].unit] != "%":
                 values *= np.abs(self._values[at - 1, where]) / factor / 100
+                self.grouped[at, where] = self.grouped[at - 1, where]
             self._values[at, where] = values
 
-    def _numbers(self, cells: list[str]) -> Floats:
+    def _numbers(self, cells: list[str], slot: int, where: Indices) -> Floats:
         numbers = read_cells(cells, self._decimal)[1]
-        return np.full(len(cells), np.nan) if numbers is None else numbers
+        if numbers is None:
+            return np.full(len(cells), np.nan)
+        self.grouped[slot, where[read_as_thousands(cells, numbers, self._decimal)]] = True
+        return numbers
 
     def columns(self, name: str, unit: str) -> list[Column]:
         columns: list[Column] = []
@@ -104,6 +125,7 @@ def _factors(form: Form, leading: Form) -> tuple[float, ...]:
     """What converts each slot to its column's unit: NaN if it is another quantity."""
     factors = []
     for at, ((key, unit, is_error), wanted) in enumerate(zip(form, leading, strict=False)):
-        factor = conversion(unit, leading[at - is_error][1]) if unit else 1.0
+        to = leading[at - is_error][1]
+        factor = (conversion(unit, to) or prefix_conversion(unit, to)) if unit else 1.0
         factors.append(factor if factor and (key, is_error) == wanted[::2] else np.nan)
     return tuple(factors)

@@ -20,6 +20,7 @@ from curvewright.data.splitting import find_ruler
 from curvewright.data.table import Column, Table
 from curvewright.data.workbooks import is_workbook, read_sheets
 from curvewright.errors import InputError
+from curvewright.files import explaining_failure
 
 __all__ = ["ReadOptions", "Reading", "Skipped", "read_file", "read_tables", "read_text"]
 
@@ -55,16 +56,11 @@ def read_file(
     """Read a text file or a spreadsheet. Raises ``Cancelled`` once ``cancelled()`` is true."""
     path = Path(path)
     tick = ticker(progress, cancelled)
-    try:
-        reading = _read_path(path, options, tick)
-    except InputError as error:
-        raise InputError(f"Cannot read {path.name or path}. {error}") from error
-    except FileNotFoundError as error:
-        raise InputError(f"Cannot read {path}. There is no such file.") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {path}. {error.strerror or error}.") from error
-    except MemoryError as error:
-        raise InputError(f"Cannot read {path.name}. There is not enough memory.") from error
+    with explaining_failure("read", path):
+        try:
+            reading = _read_path(path, options, tick)
+        except InputError as error:
+            raise InputError(f"Cannot read {path.name or path}. {error}") from error
     tick(1)
     return replace(reading, tables=_named(list(map(_with_an_axis, reading.tables)), path.name))
 
@@ -112,7 +108,7 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
     decimal = Choice(options.decimal) if options.decimal else find_decimal(sample, mark)
     ruler = find_ruler([line for _, line in sample]) if mark == " " else ""
     grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75), ruler)
-    wishes = Wishes(options.date_order, has_sigma, separator_is_sure=bool(options.separator))
+    wishes = Wishes(options.date_order, has_sigma, bool(options.separator), bool(options.decimal))
     return _reading(
         find_tables(grid, wishes, part(tick, 0.75, 1)),
         replace(options, separator=mark, decimal=decimal.mark or "."),

@@ -15,6 +15,7 @@ _BETWEEN = re.compile(
     rf"\s*(?P<unit>[^\s,;(]*?)(?:\s*(?P<error>±|\+/?-|\()\s*|[,;]\s*|(?:^|[\s,;]+)\"?{_KEY})"
 )
 _CLOSING = re.compile(r"\)?\s*(?P<unit>.*?)[\]}),;]?(?:\s+#.*)?\s*")
+_ONE_MEASUREMENT = re.compile(r"\s*[-+−]?[1.,]+[^1,;]*(?:±|\+/?-) *[1.,]+[^1,;]*")
 LONGEST_CELL = 400
 
 
@@ -36,6 +37,7 @@ def find_slots(shape: str) -> tuple[Slot, ...]:
     is_list = ("." in shape and "," in shape and not re.search(r"1,111\.|1\.111,", shape)) or (
         shape.startswith("(") and "±" not in shape
     )
+    is_list = is_list and not _ONE_MEASUREMENT.fullmatch(shape)
     numbers = list((_NUMBER_IN_A_LIST if is_list else _NUMBER).finditer(shape))
     lead = _OPENING.fullmatch(shape[: numbers[0].start()]) if numbers else None
     slots = []

@@ -69,6 +69,7 @@ def find_separator(sample: list[Line], decimal: str | None) -> Choice:
 def find_decimal(sample: list[Line], separator: str) -> Choice:
     """The decimal mark, or None where the numbers use both marks or neither."""
     proven: set[str] = set()
+    beside_groups: set[str] = set()
     unclear: list[tuple[int, int, str]] = []
     hundreds = set()
     for row in _table_rows(_split(sample, separator)):
@@ -79,9 +80,11 @@ def find_decimal(sample: list[Line], separator: str) -> Choice:
             elif marks:
                 repeated = marks.count(marks[-1]) > 1
                 proven.add({".": ",", ",": "."}[marks[-1]] if repeated else marks[-1])
+                beside_groups.update(marks[-1:] if len(set(marks)) > 1 else ())
             elif len(number.lstrip("+-−")) == 3:
                 hundreds.add(column)
     if proven or not unclear:
+        proven = beside_groups or proven
         return Choice(proven.pop() if len(proven) == 1 else None)
 
     line, column, number = next((item for item in unclear if "," in item[2]), unclear[0])

@@ -1,9 +1,11 @@
 """Immutable columns and tables."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -66,3 +68,9 @@ class Table:
     @property
     def row_count(self) -> int:
         return len(self.columns[0].values) if self.columns else 0
+
+
+def first_free(wanted: str, is_taken: Callable[[str], bool], style: str = "{} {}") -> str:
+    """The wanted name, with a number from 2 on if it is taken."""
+    candidates = (wanted if number == 1 else style.format(wanted, number) for number in count(1))
+    return next(name for name in candidates if not is_taken(name))

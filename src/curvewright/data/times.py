@@ -7,10 +7,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Mask
 from curvewright.data.shapes import group_by_shape
 
-_DAY = 86400.0
+_HOUR = 3600.0
+_DAY = 24 * _HOUR
 _MONTHS = "jan feb mar|mär|mrz apr may|mai jun jul aug sep oct|okt nov dec|dez".split()  # noqa: SIM905
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-zä]{{0,6}}\.?"
 _DATES = (
@@ -54,9 +55,12 @@ class Times:
     first_unclear: tuple[int, str] | None = None
     """The row and text of the first date whose day and month could be swapped."""
     _filled: int = 0
+    _is_short: Mask = field(init=False)
+    """The cells such as 12:30, which are held as hours and minutes until the others are known."""
 
     def __post_init__(self) -> None:
         self.seconds = np.full(self.size, np.nan)
+        self._is_short = np.zeros(self.size, bool)
 
     def add(self, cells: Sequence[str]) -> None:
         for shape, rows in group_by_shape(cells).items():
@@ -88,6 +92,8 @@ class Times:
         zone = 3600 * number("zone") + 60 * number("zone_minute")
         seconds += zone if given.get("side") == "-" else -zone
         self.seconds[where] = -seconds if "minus" in given else seconds
+        if "hour" in given and given.keys().isdisjoint(("second", "fraction", "half", "days")):
+            self._is_short[where] = True
         self.has_clock |= "hour" in given
         self.has_seconds |= "second" in given or "fraction" in given
         self.is_time_of_day |= "half" in given
@@ -117,6 +123,7 @@ class Times:
     def take_clock(self, clock: "Times") -> None:
         """Complete a column of dates with the column of clock times beside it."""
         self.seconds, self.has_clock = clock.seconds, True
+        self.is_time_of_day = clock.is_time_of_day
 
     def likeliest_order(self) -> tuple[str, bool]:
         """The order of day and month, and whether it is safe to assume."""
@@ -135,19 +142,32 @@ class Times:
     def elapsed(self, order: str, stated_unit: str) -> tuple[Floats, str]:
         """Values and unit. Durations keep their zero; other times count from the first."""
         if self.days:
+            if not self.is_time_of_day:
+                _add_afternoons(self.seconds, self.days[order])
             return self._since(order), "s"
-        seconds = self.seconds
-        known = np.flatnonzero(np.isfinite(seconds))
-        within_a_day = seconds[known].max() < _DAY
-        if within_a_day:
-            midnights = np.diff(seconds[known]) < -0.75 * _DAY
-            seconds[known[1:]] += _DAY * np.cumsum(midnights)
-        if not (self.has_seconds or self.is_time_of_day or stated_unit.startswith("h")):
+        known = np.isfinite(self.seconds)
+        seconds, is_short = self.seconds[known], self._is_short[known]
+        is_stopwatch = _are_minutes(seconds, is_short)
+        if is_stopwatch:
+            seconds[is_short] /= 60
+        within_a_day = seconds.max() < _DAY
+        is_clock = self.is_time_of_day
+        if not is_clock and _unwrap_noon(seconds):
+            is_clock = True
+        elif within_a_day and seconds.max() >= _HOUR:
+            seconds[1:] += _DAY * np.cumsum(np.diff(seconds) < -0.75 * _DAY)
+        elif not is_clock:
+            _unwrap_hours(seconds, 60 * _HOUR if is_short.all() else _HOUR)
+        unit = "s"
+        if not (self.has_seconds or is_clock or stated_unit.startswith("h")):
             # 12:30 is 750 minutes or 750 seconds: the number is sure, even where the unit is not.
-            return seconds / 60, "s" if stated_unit.startswith("m") or not within_a_day else ""
-        if self.is_time_of_day or (within_a_day and seconds[known[0]] >= 3600):
-            seconds = np.round(seconds - seconds[known[0]], 9)
-        return seconds, "s"
+            seconds /= 60
+            unit = "s" if stated_unit.startswith("m") or not within_a_day else ""
+        elif is_clock or (within_a_day and seconds[0] >= _HOUR and not is_stopwatch):
+            seconds -= seconds[0]
+            np.round(seconds, 9, out=seconds)
+        self.seconds[known] = seconds
+        return self.seconds, unit
 
     def _since(self, order: str) -> Floats:
         days = self.days[order]
@@ -157,6 +177,61 @@ class Times:
         elapsed += self.seconds
         np.round(elapsed, 9, out=elapsed)
         return elapsed
+
+
+def _are_minutes(seconds: Floats, is_short: Mask) -> bool:
+    """Whether 59:30 beside 1:00:00 is minutes and seconds: the smaller jump between them wins."""
+    borders = np.flatnonzero(is_short[1:] != is_short[:-1])
+    short, full = seconds[borders + is_short[borders + 1]], seconds[borders + is_short[borders]]
+    as_hours = np.abs(full - short)
+    as_hours = np.where(short < _DAY, np.minimum(as_hours, np.abs(_DAY - as_hours)), as_hours)
+    return bool(np.abs(full - short / 60).sum() < as_hours.sum())
+
+
+def _wraps(seconds: Floats, period: float) -> Mask | None:
+    """The steps back, if each is a usual step forward on a dial, and no return to the start."""
+    steps = np.diff(seconds)
+    back = steps < 0
+    if not back.any() or seconds[1:][back][0] == seconds[0]:
+        return None
+    return back if (steps[back] + period <= 3 * steps.max()).all() else None
+
+
+def _fits_a_dial(seconds: Floats) -> bool:
+    return bool(np.fmin.reduce(seconds) >= _HOUR and np.fmax.reduce(seconds) < 13 * _HOUR)
+
+
+def _unwrap_noon(seconds: Floats) -> bool:
+    """Lets a 12-hour clock go on from 12:50 to 1:20. Says whether it is one."""
+    back = _wraps(seconds, _DAY / 2) if _fits_a_dial(seconds) else None
+    if back is None or (seconds[:-1][back] < 11 * _HOUR).any():
+        return False
+    seconds[1:] += _DAY / 2 * np.cumsum(back)
+    return True
+
+
+def _unwrap_hours(seconds: Floats, period: float) -> None:
+    """Lets minutes and seconds that are shown without their hours go on from 59:50 to 00:00."""
+    back = _wraps(seconds, period) if seconds.max() < period else None
+    if back is not None and (np.diff(seconds)[back] < -0.75 * period).all():
+        seconds[1:] += period * np.cumsum(back)
+
+
+def _add_afternoons(seconds: Floats, days: Floats) -> None:
+    """Where a 12-hour clock goes back within a date, that date's afternoon has begun."""
+    if not _fits_a_dial(seconds):
+        return
+    steps = np.diff(seconds)[np.diff(days) == 0]
+    back = steps[steps < 0]
+    if not len(back) or back.max() > -_DAY / 4 or 2 * len(back) > len(steps):
+        return
+    known = np.flatnonzero(np.isfinite(seconds + days))
+    dates = np.split(known, np.flatnonzero(np.diff(days[known])) + 1)
+    for rows in dates:
+        dial = seconds[rows] % (_DAY / 2)
+        is_late = np.r_[False, np.cumsum(np.diff(dial) < 0) > 0]
+        # A first date with no noon in it is the evening before the others.
+        seconds[rows] = dial + _DAY / 2 * (is_late | (rows is dates[0] and not is_late.any()))
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:

@@ -33,6 +33,16 @@ _UNIT = re.compile(
     rf"(?:1 ?/ ?|/|10\^?-?\d+ ?|% ?|° )?{_FACTOR}(?:(?: ?[/*·⋅.] ?| |-)\(?{_FACTOR}\)?){{0,5}}"
     rf"{_QUALIFIER}|h{{1,2}}:mm?(?::ss?)?|m(?:m|in)?:s(?:s|ec)?"
 )
+_OFTEN_MEGA = ("Hz", "Ω", "\u2126", "Ohm", "ohm")
+_SYNONYMS = {
+    "Ω": "[Oo]hms?|\u2126",
+    "K": "[°º] ?[CK]|℃|deg ?C",
+    "°": "deg(?:rees?)?|º",
+    "s": "sec(?:ond)?s?",
+    "V": "[Vv]olts?",
+    "L": "(?<![a-z]{2})l",
+}
+_SYNONYM = re.compile("|".join(rf"({spellings})(?![a-z])" for spellings in _SYNONYMS.values()))
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|\{([^{}]*)\}")
 _FUNCTION = re.compile(r"(?i:(?:^|[^a-z])(?:re|im|ln|lg|log\d*|exp|sqrt|sin|cos|tan)) ?$|^[uσΔδ]$")
 _BEFORE_A_UNIT = re.compile(r" ?/ ?| in |, ")
@@ -53,16 +63,56 @@ def is_multiplier(text: str) -> bool:
     return text in tuple("pnuµμk")
 
 
+def could_be_prefix(text: str) -> bool:
+    """Beside 4.7k, the letters in 1M and 10K are prefixes too."""
+    return text in _PREFIXES or text == "K"
+
+
+def prefix_conversion(prefix: str, to: str) -> float | None:
+    """The factor for a prefix that was written without its unit, as in 5k among Hz and kHz."""
+    target = re.fullmatch(_PREFIXED, to)
+    if target and (is_multiplier(prefix) or (prefix == "M" and target[2] in _OFTEN_MEGA)):
+        return conversion(prefix + target[2], to)
+    return None
+
+
 def conversion(unit: str, to: str) -> float | None:
     """The factor between units that differ at most by an SI prefix, such as 1000 for V to mV."""
     if unit == to:
         return 1.0
     if to == MULTIPLES:
-        return 10.0 ** _PREFIXES[unit] if unit in _PREFIXES else None
+        return 10.0 ** _PREFIXES[unit.replace("K", "k")] if could_be_prefix(unit) else None
     source, target = (re.fullmatch(f"{_PREFIXED}({_QUALIFIER})", text) for text in (unit, to))
     if source and target and source.group(2, 3) == target.group(2, 3):
         return 10.0 ** (_PREFIXES[source[1]] - _PREFIXES[target[1]])
     return None
+
+
+def difference_conversion(unit: str, to: str) -> float | None:
+    """Like ``conversion``, for differences: K is as good as °C. Also for mm/s and cm²."""
+    plain = [_SYNONYM.sub(_as_symbol, text.lstrip("± ")) for text in (unit, to)]
+    source, target = (re.split(r" ?([/*·⋅]) ?", text) for text in plain)
+    if len(source) != len(target) or source[1::2] != target[1::2]:
+        return None
+    total = 1.0
+    for sign, *pair in zip(["", *source[1::2]], source[::2], target[::2], strict=True):
+        (own, power), (wanted, wanted_power) = map(_base_and_power, pair)
+        is_one_word = len(own) > 3 and own.lower() == wanted.lower()
+        factor = conversion(own, wanted) or (1.0 if is_one_word else None)
+        if factor is None or power != wanted_power:
+            return None
+        total *= factor ** (-power if sign == "/" else power)
+    return total
+
+
+def _as_symbol(found: re.Match[str]) -> str:
+    return list(_SYNONYMS)[(found.lastindex or 1) - 1]
+
+
+def _base_and_power(factor: str) -> tuple[str, int]:
+    plain = unicodedata.normalize("NFKC", factor).replace("−", "-")
+    found = re.fullmatch(r"([^\W\d]+)\^?(-?\d)", plain)
+    return (found[1], int(found[2])) if found else (factor, 1)
 
 
 def split_title(title: str) -> tuple[str, str]:
@@ -82,3 +132,17 @@ def split_title(title: str) -> tuple[str, str]:
         if is_unit(unit) and any(map(str.isalpha, name)) and name.count("(") == name.count(")"):
             return name, unit
     return title, ""
+
+
+def units_in(line: str, separator: str) -> list[str]:
+    """The unit of each title in a line, or the cells themselves if all are units."""
+    text = line[:2000].lstrip("#%/! ").replace('"', "")
+    if separator == " ":
+        text, separator = re.sub(r"(?<![)\] ]) +(?=[(\[])", "", text), r"\s+"
+    else:
+        separator = re.escape(separator)
+    cells = [cell.strip() for cell in re.split(separator, text.strip())]
+    bare = [unwrap(cell) for cell in cells]
+    if all(is_unit(unit) or not unit.strip("-") for unit in bare):
+        return bare
+    return [split_title(cell)[1] for cell in cells]

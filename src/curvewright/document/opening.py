@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from curvewright.data.options import Reading, ReadOptions
-from curvewright.data.roles import guess_roles, is_tolerance
+from curvewright.data.roles import guess_roles
 from curvewright.data.table import Role, Table
+from curvewright.data.uncertainties import is_tolerance
 from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
 
 

@@ -1,0 +1,198 @@
+"""Which columns hold uncertainties, whose they are, and how they convert to their column's unit."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.table import Column, Table
+from curvewright.data.units import difference_conversion
+from curvewright.errors import InputError
+
+_SIGMA_WORDS = (
+    r"sigma|sig|σ|±|\+/?-|(?:std?|standard)[ ._]*(?:dev(?:iation)?|err(?:or)?)|std|s\.?d|s\.?e\.?m?"
+    r"|e\.?s\.?d|s\.?u|err(?:ors?|s|eur|ore)?(?:[ _]?bars?)?|unc(?:ert(?:aint(?:y|ies))?)?"
+    r"|tol(?:[eé]ran(?:ces?|z))?|(?:mess|standard)?(?:fehler|unsicherheit)|standardabweichung"
+    r"|stabw|incert(?:itude|ezza|idumbre|eza)|[eé]cart.type|onzekerheid|fout|niepewność|погрешность"
+)
+_SIGMA_FIRST = re.compile(rf"({_SIGMA_WORDS})(.*)", re.IGNORECASE)
+_SIGMA_LAST = re.compile(rf"(.*?)({_SIGMA_WORDS})\.?(?: \d+)?", re.IGNORECASE)
+# These letters mean an uncertainty only in front of another column's name, as in dy and u(y).
+_SIGMA_LETTER = re.compile(r"((?i:delta)|[dDΔ∆δsSuUe])(.+)")
+_FILLER = re.compile(r"(?i)\b(?:of|the|in|on|von|de|abs|absolute|total|stat|statistical|1)\b")
+_PER_CENT = re.compile(r"(?i)%|(?<![a-z])(?:pct|per ?cent(?:age)?|prozent)(?![a-z])")
+_RELATIVE = re.compile(rf"(?i)(?<![a-z])rel(?:ativer?)?[ ._]*(?:{_SIGMA_WORDS})|_rel$|^rsd$")
+SAMPLE_SIZE = 2000
+
+
+class Scale(NamedTuple):
+    """What turns a column of uncertainties into the unit of the column that they belong to."""
+
+    factor: float = 1.0
+    is_relative: bool = False
+
+    def applied(self, sigma: Floats, measured: Floats) -> Floats:
+        if self.is_relative:
+            return self.factor * sigma * np.abs(measured)
+        return sigma if self.factor == 1 else self.factor * sigma
+
+
+def scale_of(sigma: Column, measured: Column) -> Scale | None:
+    """None if the units are of different kinds. A column with no unit has that of the other."""
+    # The name of a computed column may be a formula, which says nothing of its result.
+    name = "" if sigma.unit not in ("", "%") or re.search("[*·]", sigma.name) else sigma.name
+    is_relative = bool(_RELATIVE.search(name)) and not _RELATIVE.search(measured.name)
+    if _PER_CENT.fullmatch(sigma.unit) or _PER_CENT.search(name):
+        is_alike = _PER_CENT.search(measured.title) and not is_relative
+        return Scale() if is_alike else Scale(0.01, True)
+    if not sigma.unit or not measured.unit:
+        return Scale(1.0, is_relative)
+    factor = difference_conversion(sigma.unit, measured.unit)
+    return None if factor is None else Scale(factor)
+
+
+def checked_scale(sigma: Column, measured: Column) -> Scale:
+    if (scale := scale_of(sigma, measured)) is None:
+        raise InputError(
+            f"“{sigma.name}” is in {sigma.unit}, so it cannot be the uncertainty of "
+            f"“{measured.name}”, which is in {measured.unit}. Give both in one unit, or choose "
+            "another column."
+        )
+    return scale
+
+
+def sigma_in_unit(sigma: Column, measured: Column) -> Floats:
+    """Raises ``InputError``."""
+    return checked_scale(sigma, measured).applied(sigma.values, measured.values)
+
+
+def is_tolerance(column: Column) -> bool:
+    """Whether a column of uncertainties gives limits, rather than standard deviations."""
+    return bool(re.search(r"(?i)tol[eé]ran|(?<![a-z])tol(?![a-z])", column.name))
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A numeric column with something in it."""
+
+    index: int
+    column: Column
+    sample: Floats
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+
+def numeric_columns(table: Table) -> list[Numbers]:
+    return [
+        Numbers(index, column, _sample(column.values))
+        for index, column in enumerate(table.columns)
+        if column.is_numeric
+    ]
+
+
+def _sample(values: Floats) -> Floats:
+    sample = values[:: 1 + len(values) // SAMPLE_SIZE]
+    if not np.isfinite(sample).any():
+        sample = values
+    return sample[np.isfinite(sample)][:SAMPLE_SIZE]
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)
+
+
+Owner = tuple[Numbers | str, bool]
+"""The column (or the axis, "x" or "y") that a σ belongs to, and whether its name says so."""
+
+
+def find_owners(columns: list[Numbers]) -> dict[Numbers, Owner]:
+    """For each of the columns that holds uncertainties, from left to right."""
+    sigmas: dict[Numbers, Owner] = {}
+    by_name = {_key(item.name).lower(): item for item in columns}
+    by_name |= {_key(item.name): item for item in columns}
+    previous = None
+    for item in columns:
+        if (owner := _owner(item, by_name, previous)) is None:
+            previous = item
+        else:
+            sigmas[item] = owner
+    return sigmas
+
+
+def _owner(item: Numbers, by_name: dict[str, Numbers], previous: Numbers | None) -> Owner | None:
+    """What the column is the uncertainty of, or None if it is a measurement itself."""
+    values = item.sample
+    # A few bad values are the user's to correct; many mean a residual or an error code.
+    if np.count_nonzero(values > 0) < max(1, 0.6 * len(values)):
+        return None
+
+    def named(text: str) -> Numbers | str | None:
+        key = _key(text)
+        other = by_name.get(key) or by_name.get(key.lower())
+        if key and other and other is not item:
+            return other
+        return key.lower() if key.lower() in ("x", "y") else None
+
+    if re.match(r"E\b", item.name) and previous and previous.name == "Y" and "x" in by_name:
+        return previous, True  # X, Y, E is the convention of diffraction programs.
+    first, last = _SIGMA_FIRST.fullmatch(item.name), _SIGMA_LAST.fullmatch(item.name)
+    if last and last[1][-1:].islower() and last[2].islower() and len(last[2]) < 3:
+        last = None  # "dose" is not the standard error of "do".
+    for rest in [*([last[1]] if last else []), *([first[2]] if first else [])]:
+        rest = rest if named(rest) else _FILLER.sub("", rest.replace("_", " "))
+        if owner := named(rest):
+            return owner, True
+        stem = _key(rest).lower()
+        is_apart = not re.search(rf"(?i)[a-z]{re.escape(stem)}|{re.escape(stem)}[a-z]", item.name)
+        shortens = previous and is_apart and stem in _abbreviations(previous.name)
+        if not stem or shortens:
+            if previous is None:
+                return "y", False
+            return (previous, False) if _is_comparable(item, previous) else None
+    if (letter := _SIGMA_LETTER.fullmatch(item.name)) and (owner := named(letter[2])):
+        measured = previous if isinstance(owner, str) else owner
+        if (values >= 0).all() and (measured is None or _is_small(item, measured)):
+            return owner, True
+    return None
+
+
+def _abbreviations(name: str) -> set[str]:
+    words = re.findall(r"[^\W_]+", name.lower())
+    return {word[:length] for word in words for length in range(1, len(word) + 1)}
+
+
+def _typical(sigma: Numbers, measured: Numbers) -> float:
+    """The middle uncertainty, in the unit of the measurements."""
+    scale = scale_of(sigma.column, measured.column) or Scale()
+    size = np.median(np.abs(measured.sample)) if scale.is_relative else 1.0
+    return float(scale.factor * size * np.median(sigma.sample))
+
+
+def _is_comparable(sigma: Numbers, measured: Numbers) -> bool:
+    """A conductivity or a stress is also called σ, but has a unit and a size of its own."""
+    if not len(measured.sample):
+        return True
+    unit, own = measured.column.unit, sigma.column.unit
+    if not scale_of(sigma.column, measured.column) or (own not in ("", "%") and not unit):
+        return False
+    largest = np.abs(measured.sample).max()
+    with np.errstate(all="ignore"):
+        return bool(not largest or _typical(sigma, measured) / 20 <= largest)
+
+
+def _is_small(sigma: Numbers, measured: Numbers) -> bool:
+    """ΔT or dx can be a measured change instead: as large as T's range, or the steps of x."""
+    values, own = measured.column.values[:200], sigma.column.values[:200]
+    scale = scale_of(sigma.column, measured.column) or Scale()
+    with np.errstate(all="ignore"):
+        own = scale.applied(own, values)
+        steps = np.abs(np.diff(values))
+        is_step = len(steps) > 1 and (np.allclose(own[1:], steps) or np.allclose(own[:-1], steps))
+        is_shifted = len(own) > 2 and np.ptp(own) > 0 and np.allclose(np.abs(np.diff(own)), steps)
+        size = max(np.ptp(measured.sample), np.median(np.abs(measured.sample)))
+        typical = _typical(sigma, measured)
+        return bool(not is_step and not is_shifted and typical <= 0.5 * size)
