@@ -1,6 +1,5 @@
-"""``curvewright.fit``: checks a program's arguments and makes a request of them."""
+"""``curvewright.fit``, ``error_by_degree`` and ``simulate``."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,15 +10,25 @@ from numpy.typing import ArrayLike
 from curvewright.analysis import validation
 from curvewright.analysis.analysed import Fit
 from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
+from curvewright.arguments import (
+    column_from,
+    columns_from,
+    for_each_point,
+    formula_from,
+    is_table,
+    number_from,
+    points_from,
+    settings_from,
+    sigma_of_each,
+)
 from curvewright.arrays import Floats
 from curvewright.fitting import unseen
-from curvewright.fitting.observations import Noise, Observations, observe
+from curvewright.fitting.observations import Observations, observe
 from curvewright.fitting.outputs import FitResults, about, run_fits
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
-from curvewright.models.model import MAX_PARAMETERS
 
 
 def fit(
@@ -58,7 +67,7 @@ def fit(
         A formula such as ``"A*exp(-t/tau) + c"``, or a catalogue name such as ``"gaussian"``.
     x
         The values of the variable, or a mapping of variable names to values. The columns of a
-        2-D array are the variables ``x1``, ``x2`` and so on.
+        2-D array are the variables ``x1``, ``x2`` and so on. Durations are taken in seconds.
     y
         The measurements. Points with a NaN anywhere are skipped, and counted in ``skipped``.
         A mapping or a 2-D array holds several columns, which are each fitted with the model. The
@@ -121,7 +130,9 @@ def fit(
     count = len(next(iter(outputs.values())))
     variables = columns_from("x", x, count) or {"x": np.zeros(count)}
     first = next(iter(variables.values()))
-    resolved = catalogue.resolve(model, list(variables), first, penalised=penalty is not None)
+    resolved = catalogue.resolve(
+        formula_from(model), list(variables), first, penalised=penalty is not None
+    )
 
     def request_for(measured: Floats, own_sigma: Any) -> FitRequest:
         data = points_from(
@@ -136,15 +147,15 @@ def fit(
             shared_offset=shared_offset,
             shared_scale=shared_scale,
         )
-        data, held_out = _split(data, count, hold_out, seed)
+        data, held_out = _split(data, count, number_from("hold_out", hold_out), seed)
         return FitRequest(
             resolved,
             data,
             solver=solver,
             penalty=penalty,
-            alpha=None if alpha is None else float(alpha),
+            alpha=None if alpha is None else number_from("alpha", alpha),
             held_out=held_out,
-            learning_rate=learning_rate,
+            learning_rate=number_from("learning_rate", learning_rate),
             rescale_errors=rescale_errors,
             loss=loss,
             **settings_from(start, fixed, limits, ties, constraints),
@@ -155,13 +166,13 @@ def fit(
             return result
         return replace(result, cross_validation=validation.cross_validation(request, folds, seed))
 
-    if not _is_table(y):
+    if not is_table(y):
         request = request_for(outputs["y"], sigma)
         return Fit.of(request, validated(request, run_fit(request)))
     # The verdicts are worked out on demand, by when the caller's arrays may hold something else.
     variables = {name: column.copy() for name, column in variables.items()}
     requests = {}
-    for name, own_sigma in _sigma_of_each(sigma, list(outputs)).items():
+    for name, own_sigma in sigma_of_each(sigma, list(outputs)).items():
         try:
             requests[name] = request_for(outputs[name].copy(), own_sigma)
         except FitError as error:
@@ -189,7 +200,7 @@ def error_by_degree(
     """The training and cross-validated error of each polynomial, and the ``best`` degree."""
     measured = column_from("y", y)
     count = len(measured)
-    data = observe([column_from("x", x, count)], measured, _for_each_point("sigma", sigma, count))
+    data = observe([column_from("x", x, count)], measured, for_each_point("sigma", sigma, count))
     data, held_out = _split(data, count, hold_out, seed)
     flat = catalogue.resolve("constant", ["x"])
     request = FitRequest(flat, data, penalty=penalty, alpha=alpha, held_out=held_out)
@@ -215,58 +226,11 @@ def simulate(
         raise FitError("x has no columns.")
     if counts and (sigma or percent):
         raise FitError("Counts bring their own noise, so they take no σ.")
-    resolved = catalogue.resolve(model, list(variables), next(iter(variables.values())))
+    resolved = catalogue.resolve(
+        formula_from(model), list(variables), next(iter(variables.values()))
+    )
     noise = NoiseSetup(sigma, percent, counts, seed)
     return simulated(resolved, values, list(variables.values()), noise)
-
-
-def points_from(
-    variables: Mapping[str, Floats],
-    y: Floats,
-    sigma: ArrayLike | None,
-    *,
-    tolerances: bool = False,
-    sigma_x: ArrayLike | None = None,
-    covariance: ArrayLike | None = None,
-    noise: str = "gaussian",
-    trials: ArrayLike | None = None,
-    shared_offset: float = 0.0,
-    shared_scale: float = 0.0,
-) -> Observations:
-    if noise not in tuple(Noise):
-        raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
-    return observe(
-        list(variables.values()),
-        y,
-        _for_each_point("sigma", sigma, len(y)),
-        relative=tolerances,
-        sigma_x=_for_each_point("sigma_x", sigma_x, len(y)),
-        covariance=None if covariance is None else _numbers("covariance", covariance),
-        noise=Noise(noise),
-        trials=_for_each_point("trials", trials, len(y)),
-        shared_offset=shared_offset,
-        shared_scale=shared_scale,
-    )
-
-
-def settings_from(
-    start: Mapping[str, float] | None,
-    fixed: Mapping[str, float] | None,
-    limits: Mapping[str, tuple[float | None, float | None]] | None,
-    ties: Mapping[str, str] | None,
-    constraints: Mapping[str, tuple[float, float]] | None,
-) -> dict[str, Any]:
-    """As a request takes them."""
-    return {
-        "start": {name: float(value) for name, value in (start or {}).items()},
-        "fixed": {name: float(value) for name, value in (fixed or {}).items()},
-        "limits": {
-            name: (-math.inf if low is None else low, math.inf if high is None else high)
-            for name, (low, high) in (limits or {}).items()
-        },
-        "ties": dict(ties or {}),
-        "constraints": dict(constraints or {}),
-    }
 
 
 def _split(
@@ -277,73 +241,3 @@ def _split(
     usable = np.zeros(rows, bool)
     usable[slice(None) if data.rows is None else data.rows] = True
     return unseen.split(data, unseen.drawn_from(usable, share, seed))
-
-
-def _is_mapping(given: Any) -> bool:
-    """A data frame is one in all but name."""
-    return isinstance(given, Mapping) or hasattr(given, "columns")
-
-
-def _is_table(given: Any) -> bool:
-    return _is_mapping(given) or _numbers("y", given).ndim == 2
-
-
-def columns_from(name: str, given: Any, count: int | None = None) -> dict[str, Floats]:
-    """A mapping's columns by their keys, an array's by number, or a lone column by ``name``."""
-    if _is_mapping(given):
-        named = {str(key): column for key, column in given.items()}
-    elif (array := _numbers(name, given)).ndim == 2:
-        if count is not None and len(array) != count:
-            raise FitError(f"{name} has {len(array)} rows, but y has {count}.")
-        if array.shape[1] > MAX_PARAMETERS:
-            raise FitError(f"{name} has the shape {array.shape}, but needs a row for each point.")
-        named = {f"{name}{index + 1}": column for index, column in enumerate(array.T)}
-    else:
-        named = {name: array}
-    columns: dict[str, Floats] = {}
-    for key, column in named.items():
-        columns[key] = column_from(key, column, count)
-        count = len(columns[key])
-    return columns
-
-
-def _sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:
-    if sigma is None:
-        return dict.fromkeys(names)
-    if _is_mapping(sigma):
-        if missing := [name for name in names if name not in sigma]:
-            raise FitError(f"sigma has no column “{missing[0]}”.")
-        return {name: _numbers("sigma", sigma[name]).copy() for name in names}
-    sizes = _numbers("sigma", sigma).copy()
-    if sizes.ndim != 2:
-        return dict.fromkeys(names, sizes)
-    if sizes.shape[1] != len(names):
-        raise FitError(f"sigma has {sizes.shape[1]} columns, but y has {len(names)}.")
-    return dict(zip(names, sizes.T, strict=True))
-
-
-def _numbers(name: str, given: Any) -> Floats:
-    if np.iscomplexobj(given):
-        raise FitError(f"{name} is complex. Fit its real part, imaginary part or modulus.")
-    try:
-        if isinstance(given, np.ma.MaskedArray):
-            given = np.ma.filled(given.astype(float), np.nan)
-        return np.asarray(given, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise FitError(f"{name} must hold numbers: {error}.") from error
-
-
-def column_from(name: str, given: ArrayLike, count: int | None = None) -> Floats:
-    values = _numbers(name, given)
-    if values.ndim != 1:
-        raise FitError(f"{name} must be a list of numbers, but has the shape {values.shape}.")
-    if count is not None and len(values) != count:
-        raise FitError(f"{name} has {len(values)} values, but y has {count}.")
-    return np.ascontiguousarray(values)
-
-
-def _for_each_point(name: str, given: ArrayLike | None, count: int) -> Floats | None:
-    if given is None:
-        return None
-    values = _numbers(name, given)
-    return np.broadcast_to(values, count) if values.ndim == 0 else column_from(name, values, count)

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvewright import api
+from curvewright import arguments
 from curvewright.cli import batch_command
 from curvewright.document.batch import sources
 from curvewright.document.batch.running import fit_each
@@ -44,6 +44,7 @@ def fit_global(
     options
         Those of ``fit``, for every data set, other than penalties, held-out points and folds.
     """
+    model = arguments.formula_from(model)
     numbered = ((f"data set {number}", each) for number, each in enumerate(datasets, 1))
     names = (shared,) if isinstance(shared, str) else tuple(shared)
     requests: dict[str, FitRequest] = {}
@@ -66,21 +67,21 @@ def _merged(options: Mapping[str, Any], given: Any) -> dict[str, Any]:
     known = {"x", "y", "sigma", *_OF_POINTS, *_OF_PARAMETERS, *_OF_METHOD}
     if unknown := sorted(set(merged) - known):
         raise FitError(f"A global fit has no option “{unknown[0]}”.")
-    for key in _OF_PARAMETERS:
-        merged[key] = {**(options.get(key) or {}), **(given.get(key) or {})}
-    return merged
+    common, own = (
+        arguments.settings_from(*map(each.get, _OF_PARAMETERS)) for each in (options, given)
+    )
+    return merged | {key: common[key] | own[key] for key in _OF_PARAMETERS}
 
 
 def _request(model: str, shared: tuple[str, ...], given: Mapping[str, Any]) -> FitRequest:
     def chosen(*keys: str) -> dict[str, Any]:
         return {key: given[key] for key in keys if key in given}
 
-    y = api.column_from("y", given["y"])
-    variables = api.columns_from("x", given["x"], len(y))
-    data = api.points_from(variables, y, given.get("sigma"), **chosen(*_OF_POINTS))
+    y = arguments.column_from("y", given["y"])
+    variables = arguments.columns_from("x", given["x"], len(y))
+    data = arguments.points_from(variables, y, given.get("sigma"), **chosen(*_OF_POINTS))
     resolved = catalogue.resolve(model, list(variables), data.x[0])
-    settings = api.settings_from(**chosen(*_OF_PARAMETERS))
-    return FitRequest(resolved, data, shared=shared, **settings, **chosen(*_OF_METHOD))
+    return FitRequest(resolved, data, shared=shared, **chosen(*_OF_PARAMETERS, *_OF_METHOD))
 
 
 def fit_files(
@@ -111,13 +112,14 @@ def fit_files(
     def interval(ends: tuple[float | None, float | None]) -> str:
         return ":".join("" if end is None else repr(float(end)) for end in ends)
 
-    words = [f"--model={model}", f"--solver={solver}"]
+    settings = arguments.settings_from(start, fixed, limits)
+    words = [f"--model={arguments.formula_from(model)}", f"--solver={solver}"]
     words += [f"--x={name}" for name in ([x] if isinstance(x, str) else x)]
     words += [f"--{key}={it}" for key, it in (("y", y), ("sigma", sigma)) if it is not None]
     words += [f"--range={interval(fit_range)}"] if fit_range else []
-    for key, values in (("start", start), ("fix", fixed)):
-        words += [f"--{key}={name}={float(value)!r}" for name, value in (values or {}).items()]
-    words += [f"--limit={name}={interval(ends)}" for name, ends in (limits or {}).items()]
+    for key, values in (("start", settings["start"]), ("fix", settings["fixed"])):
+        words += [f"--{key}={name}={value!r}" for name, value in values.items()]
+    words += [f"--limit={name}={interval(ends)}" for name, ends in settings["limits"].items()]
     found = sources.file_sources(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
     rows = dict(fit_each(batch_command.preparer(words), found, workers))
     return [rows[index] for index in sorted(rows)]

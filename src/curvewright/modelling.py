@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from curvewright import api
+from curvewright import arguments
 from curvewright.analysis import comparison, peak_finding, suggestions
 from curvewright.analysis.components import Peak, peak_table
 from curvewright.fitting.request import FitRequest
@@ -17,7 +17,7 @@ from curvewright.models import catalogue
 from curvewright.models.model import parse_model
 
 _X = ArrayLike | Mapping[str, ArrayLike]
-_NO_SETTINGS: dict[str, Any] = dict.fromkeys(("start", "fixed", "limits", "ties", "constraints"))
+_SETTINGS = {"model", "start", "fixed", "limits", "ties", "constraints"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +57,14 @@ def compare(
     """
     basis, fits = _basis(x, y, sigma, **errors), []
     for given in [models] if isinstance(models, str) else models:
-        settings = {"model": given} if isinstance(given, str) else dict(given)
+        settings = dict(given) if isinstance(given, Mapping) else {"model": given}
         if "model" not in settings:
             raise FitError("Each mapping needs the key “model”.")
-        model = catalogue.resolve(settings.pop("model"), basis.model.variables, basis.data.x[0])
-        request = replace(basis, model=model, **api.settings_from(**_NO_SETTINGS | settings))
+        if unknown := set(settings) - _SETTINGS:
+            raise FitError(f"A model to compare has no setting “{unknown.pop()}”.")
+        formula = arguments.formula_from(settings.pop("model"))
+        model = catalogue.resolve(formula, basis.model.variables, basis.data.x[0])
+        request = replace(basis, model=model, **arguments.settings_from(**settings))
         fits.append((request, run_fit(request)))
     return comparison.compare(fits)
 
@@ -99,9 +102,9 @@ def _basis(
     rescale_errors: bool = False,
     **errors: Any,
 ) -> FitRequest:
-    measured = api.column_from("y", y)
-    if not (variables := api.columns_from("x", x, len(measured))):
+    measured = arguments.column_from("y", y)
+    if not (variables := arguments.columns_from("x", x, len(measured))):
         raise FitError("x has no columns.")
-    data = api.points_from(variables, measured, sigma, **errors)
+    data = arguments.points_from(variables, measured, sigma, **errors)
     flat = parse_model("0", tuple(variables))
     return FitRequest(flat, data, loss=loss, rescale_errors=rescale_errors)

@@ -59,7 +59,7 @@ def test_each_error_model(fit, options, arguments):
     [
         ("--sigma-x wobble", "y needs standard deviations"),
         ("--y hits --noise poisson --loss cauchy", "not for counts"),
-        ("--covariance matrix.txt --sigma 1", "Give one"),
+        ("--covariance matrix.txt --noise poisson", "Give one"),
         ("--covariance data.csv", "12 × 12"),
         ("--constraint a=2", "needs an error"),
         ("--contour a,z", "no parameter “z”"),

@@ -80,14 +80,14 @@ class Fit(FitResult):
     def derive(self, formula: str) -> Quantity:
         """The ``value`` and ``error`` of a formula of the parameters, such as ``tau*ln(2)``."""
         formulas = derived.usual_formulas(self.model) | {"": formula}
-        if (found := derived.derive(self, formulas)[""]).mistake:
+        if (found := derived.derive(self, formulas, x=self.request.data.x)[""]).mistake:
             raise InputError(found.mistake)
         return found
 
     @property
     def derived(self) -> dict[str, Quantity]:
         """The usual quantities of a catalogue model, such as a peak's FWHM and area."""
-        return derived.derive(self, derived.usual_formulas(self.model))
+        return derived.derive(self, derived.usual_formulas(self.model), x=self.request.data.x)
 
     def __getstate__(self) -> dict[str, object]:
         """Compiled ties cannot be pickled, and are made again when they are needed."""

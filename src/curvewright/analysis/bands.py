@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
+from curvewright.data.given import as_numbers
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import ErrorSource, FitResult
 
@@ -71,9 +72,7 @@ class NoiseLevel:
         model = self.result.model
         value, error = self.result.predict(x)
         given = [x[name] for name in model.variables] if isinstance(x, Mapping) else [x]
-        places = [
-            np.broadcast_to(np.asarray(each, float), np.shape(value)).ravel() for each in given
-        ]
+        places = [np.broadcast_to(as_numbers("x", each), np.shape(value)).ravel() for each in given]
         with np.errstate(all="ignore"):
             own = self.of_y(places[0], np.ravel(value))
             if self.sigma_x is not None:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from curvewright.analysis.bands import NoiseLevel
 from curvewright.analysis.study import Study, require_minimum
 from curvewright.arrays import Floats, Indices, Mask
+from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.result import FitResult, Prediction
@@ -121,7 +122,8 @@ def _one_variable(study: Study) -> FitResult:
 
 
 def _with_errors(values: ArrayLike, sigma: ArrayLike) -> tuple[Floats, Floats]:
-    numbers, errors = np.ravel(np.asarray(values, float)), np.ravel(np.asarray(sigma, float))
+    numbers = np.ravel(as_numbers("The list of values", values))
+    errors = np.ravel(as_numbers("sigma", sigma))
     if len(errors) not in (1, len(numbers)):
         raise InputError(f"There are {len(numbers):,} values, but {len(errors):,} errors.")
     if (errors < 0).any():

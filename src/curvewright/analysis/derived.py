@@ -1,11 +1,12 @@
 """Quantities that follow from the parameters by a formula, with their errors and units."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from curvewright.analysis.redundancy import is_determined
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.request import check_parameter_name
@@ -58,9 +59,15 @@ def split_definition(text: str) -> tuple[str, str]:
 
 
 def derive(
-    result: FitResult, formulas: Mapping[str, str], units: Mapping[str, str] | None = None
+    result: FitResult,
+    formulas: Mapping[str, str],
+    units: Mapping[str, str] | None = None,
+    x: Sequence[Floats] = (),
 ) -> dict[str, Quantity]:
-    """A formula may use those before it by name. A wrong one has a ``mistake``."""
+    """A formula may use those before it by name. A wrong one has a ``mistake``.
+
+    With the fitted ``x``, a determined combination gets an error though its parts have none.
+    """
     found: dict[str, Quantity] = {}
     trees: dict[str, Node] = {}
     for name, formula in formulas.items():
@@ -69,7 +76,7 @@ def derive(
         except InputError as error:
             found[name] = Quantity(formula, mistake=str(error))
             continue
-        found[name] = _quantity(result, formula, tree, units or {})
+        found[name] = _quantity(result, formula, tree, units or {}, x)
         if identifier(name) not in result.model.parameters:
             trees[identifier(name)] = tree
     return found
@@ -84,13 +91,16 @@ def _tree(model: Model, formula: str, earlier: Mapping[str, Node]) -> Node:
     return tree
 
 
-def _quantity(result: FitResult, formula: str, tree: Node, units: Mapping[str, str]) -> Quantity:
+def _quantity(
+    result: FitResult, formula: str, tree: Node, units: Mapping[str, str], x: Sequence[Floats]
+) -> Quantity:
     names = result.model.parameters
     own = Model(formula, (), tree, "", names)
     anywhere = [np.zeros(1)]
     value = float(own.evaluate(anywhere, result.values)[0])
     slopes = own.jacobian(anywhere, result.values)[:, 0]
-    known = all(result.errors[name] >= 0 for name in tree.parameters) and math.isfinite(value)
+    known = all(result.errors[name] >= 0 for name in tree.parameters)
+    known = math.isfinite(value) and (known or is_determined(own, result, x))
     with np.errstate(all="ignore"):
         error = float(np.hypot.reduce(slopes @ result.covariance_root, initial=0.0))
     in_variables = substituted(tree, {name: variable(name, i) for i, name in enumerate(names)})

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
+from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
 
 MOST_BINS = 1_000_000
@@ -37,7 +38,7 @@ def histogram(
     Values on a lattice, such as whole numbers or readings to 0.1, get bins that hold equally many
     lattice points, since others would make a comb. Such a width is rounded to suit.
     """
-    numbers = np.ravel(np.asarray(values, float))
+    numbers = np.ravel(as_numbers("The list of values", values))
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):
         raise InputError("There are no numbers to count.")

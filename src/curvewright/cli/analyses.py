@@ -16,6 +16,7 @@ from curvewright.cli import values
 from curvewright.cli.uncertainties import numeric_column, with_error
 from curvewright.data.cells import parse_number
 from curvewright.data.table import Role
+from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.document.analysis_edits import derived_of, with_analyses
 from curvewright.document.inputs import request_of
 from curvewright.document.state import Dataset
@@ -135,4 +136,10 @@ def _readings(dataset: Dataset, text: str, option: str) -> tuple[ArrayLike, Arra
         return numeric_column(dataset, part, option).values
 
     value, error = with_error(text)
+    if error and all(
+        values.find_column(dataset.table, part) is not None and parse_number(part) is None
+        for part in (value, error)
+    ):
+        measured, sigma = (numeric_column(dataset, part, option) for part in (value, error))
+        return measured.values, sigma_in_unit(sigma, measured)
     return numbers(value), None if error is None else numbers(error)

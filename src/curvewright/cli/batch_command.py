@@ -6,6 +6,7 @@ import shutil
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -60,10 +61,12 @@ class _ProgressBar:
             print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
 
 
-def _prepared(options: argparse.Namespace, source: Source) -> Prepared:
+def _prepared(
+    options: argparse.Namespace, source: Source, remark: Callable[[str], None] = lambda _: None
+) -> Prepared:
     """Exactly what ``curvewright fit`` would make of the file."""
     notes: list[str] = []
-    dataset = setup.dataset_for(Path(source.path), options, notes.append)
+    dataset = setup.dataset_for(Path(source.path), options, notes.append, remark)
     if Role.FURTHER_Y in dataset.roles:
         raise InputError("A batch fits one Y column of each file. Name it with one --y.")
     return Prepared(dataset, " ".join(notes))
@@ -89,10 +92,12 @@ def _say_roles(options: argparse.Namespace, sources: list[Source]) -> None:
     mistakes = []
     for source in sources[:3]:
         try:
-            print(roles_as_text(_prepared(options, source).dataset))
+            remarks: list[str] = []
+            print(roles_as_text(_prepared(options, source, remarks.append).dataset))
         except InputError as error:
             mistakes += [error] * isinstance(error, FormulaError)
         else:
+            sys.stderr.writelines(f"{each}\n" for each in remarks)
             return
     if len(mistakes) == len(sources[:3]):
         raise mistakes[0]

@@ -26,7 +26,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 
 def _run(options: argparse.Namespace) -> int:
     output.check_paths(options)
-    dataset = setup.dataset_for(options.file, options, partial(print, file=sys.stderr))
+    tell = partial(print, file=sys.stderr)
+    dataset = setup.dataset_for(options.file, options, tell, tell)
     dataset = output.with_figure(analyses.with_settings(dataset, options), options)
     print(roles_as_text(dataset), file=sys.stderr if options.json else sys.stdout)
     record = outputs.fitted(dataset)

@@ -1,7 +1,7 @@
 """The options that set a fit up, and the data set that they describe."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from curvewright.cli import regression, uncertainties, values
 from curvewright.data.cells import parse_number
 from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
+from curvewright.document.column_edits import with_sigmas_followed
 from curvewright.document.edits import with_tie
 from curvewright.document.inputs import model_of
 from curvewright.document.opening import dataset_in
@@ -17,6 +18,9 @@ from curvewright.document.state import Dataset, ErrorKind, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
+from curvewright.models.typeset import model_to_text
+
+_FITTED = (Role.X, Role.Y, Role.FURTHER_Y)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +39,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--range", metavar="LOW:HIGH", help="fit only this range of x")
 
     add = parser.add_argument_group("the uncertainties").add_argument
-    add("--sigma", help="of y: a column's name, a number, 5%%, 0.1+5%%, or none")
+    add("--sigma", help="of y: a column's name, col:3, a number, 5%%, 0.1+5%%, or none")
     add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
 
@@ -50,8 +54,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--date-order", metavar="dmy|mdy")
 
 
-def dataset_for(path: Path, options: argparse.Namespace, tell: Callable[[str], None]) -> Dataset:
-    """``tell`` gets whatever the user should know about how the file was read."""
+def dataset_for(
+    path: Path,
+    options: argparse.Namespace,
+    tell: Callable[[str], None],
+    remark: Callable[[str], None] = lambda _: None,
+) -> Dataset:
+    """``tell`` gets what may be wrong with this file, and ``remark`` what is usual in any."""
     wishes = ReadOptions(options.separator, options.decimal, options.encoding, options.date_order)
     reading = read_file(path, wishes)
     if reading.doubt:
@@ -61,19 +70,45 @@ def dataset_for(path: Path, options: argparse.Namespace, tell: Callable[[str], N
         raise InputError(f"--table must be from 1 to {len(tables)} for {path.name}.")
     if len(tables) > 1:
         tell(f"This is table {options.table} of {len(tables)}. Choose another with --table.")
-    if (skipped := reading.skipped[index]).unread_count:
-        line, text = skipped.unread_lines[0]
-        rows = f"{skipped.unread_count:,} of the rows"
-        tell(f"A cell is not a number in {rows}, first in line {line}: {text[:60]!r}")
+    skipped = reading.skipped[index]
+    for warning in skipped.warnings():
+        tell(warning)
+    if others := skipped.count - len(skipped.near_misses):
+        number, text = next(
+            (each for each in skipped.lines if each not in skipped.near_misses), skipped.lines[0]
+        )
+        more = f" and {others - 1:,} more" * (others > 1)
+        remark(f"Left out, as not part of the table: line {number} {text[:60]!r}{more}.")
     dataset = uncertainties.binned(
         replace(dataset_in(path, reading, index, wishes), name=path.name), options
     )
     dataset = _with_roles(dataset, options)
+    for note in _constants_that_could_be_columns(dataset, options):
+        remark(note)
     if options.range:
         dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))
     dataset = uncertainties.with_error_model(_with_errors(dataset, options), options)
     dataset = with_spare_as_x(dataset) if options.all_x else dataset
-    return _with_model(regression.with_regression(dataset, options), options)
+    dataset = _with_model(regression.with_regression(dataset, options), options)
+    model = model_of(dataset)
+    typed, read = ("".join(text.split()) for text in (options.model, model_to_text(model)))
+    # A catalogue name has no other reading, and its formula is printed with the result.
+    if typed == "".join(model.text.split()) and typed.rpartition("=")[2] != read:
+        remark(f"The formula was read as {model_to_text(model)}")
+    return dataset
+
+
+def _constants_that_could_be_columns(
+    dataset: Dataset, options: argparse.Namespace
+) -> Iterator[str]:
+    given = {"--sigma": options.sigma, "--sigma-x": options.sigma_x, "--trials": options.trials}
+    for option, text in given.items():
+        index = values.column_passed_over(dataset.table, text or "")
+        if index is not None and dataset.roles[index] not in _FITTED:
+            yield (
+                f"{option} {text} is the number {text} for every point. For column {text}, "
+                f"“{dataset.table.columns[index].name}”, write {option} col:{text}."
+            )
 
 
 def _given(dataset: Dataset, role: Role, indices: list[int]) -> Dataset:
@@ -96,12 +131,7 @@ def _with_roles(dataset: Dataset, options: argparse.Namespace) -> Dataset:
             dataset = _given(dataset, role, chosen)
             if other not in dataset.roles and freed:
                 dataset = _given(dataset, other, freed[:1])
-    dataset = _given(dataset, Role.FURTHER_Y, y[1:])
-    # The errors that were found beside one column are not those of another.
-    for role, sigma_role in ((Role.X, Role.SIGMA_X), (Role.Y, Role.SIGMA_Y)):
-        if dataset.column(role) is not guessed.column(role):
-            dataset = _given(dataset, sigma_role, [])
-    return dataset
+    return with_sigmas_followed(guessed, _given(dataset, Role.FURTHER_Y, y[1:]))
 
 
 def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
@@ -110,6 +140,12 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     if text is None:
         pass
     elif (index := values.find_column(dataset.table, text)) is not None:
+        if dataset.roles[index] in _FITTED:
+            axis = "X" if dataset.roles[index] == Role.X else "Y"
+            raise InputError(
+                f"--sigma: “{dataset.table.columns[index].name}” is the {axis} column. Name "
+                f"another column, or choose another {axis} with --{axis.lower()}."
+            )
         if dataset.roles[index] != Role.SIGMA_Y:
             errors = replace(errors, kind=ErrorKind.COLUMN)
         dataset = _given(dataset, Role.SIGMA_Y, [index])

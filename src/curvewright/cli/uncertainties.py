@@ -5,14 +5,17 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from curvewright.analysis.histogram import histogram
+from curvewright.arrays import read_only
 from curvewright.cli import values
 from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role
 from curvewright.document import column_edits, edits, error_edits, error_inputs
 from curvewright.document.analysis_edits import histogram_dataset
-from curvewright.document.inputs import model_of
-from curvewright.document.state import Dataset, ErrorKind
+from curvewright.document.inputs import model_of, sigma_of
+from curvewright.document.state import Covariance, Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
@@ -21,7 +24,12 @@ from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("other error models").add_argument
     add("--sigma-x", metavar="COL|NUMBER|none", help="the errors of x; a ±X column by default")
-    add("--covariance", type=Path, metavar="FILE", help="a matrix with a row for each row of data")
+    add(
+        "--covariance",
+        type=Path,
+        metavar="FILE",
+        help="a row for each row of data; adds to --sigma",
+    )
     add("--shared-offset", metavar="SIGMA", help="of a shift that all the points share")
     add("--shared-scale", metavar="SHARE", help="of a factor that they share, as 0.02 or 2%%")
     add("--noise", choices=["gaussian", "poisson", "binomial"], help="for counts or successes")
@@ -100,12 +108,16 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     noise = options.noise or ("binomial" if options.trials else "gaussian")
     if options.trials and noise != "binomial":
         raise InputError("--trials goes with --noise binomial.")
-    sources = [options.sigma or options.tolerances, options.covariance, noise != "gaussian"]
-    if sum(map(bool, sources)) > 1:
-        raise InputError("--sigma, --covariance and --noise each set the errors of y. Give one.")
+    has_sigma = options.sigma is not None and options.sigma.casefold() != "none"
+    if noise != "gaussian" and (options.sigma or options.tolerances or options.covariance):
+        raise InputError("--noise sets the errors of y, as --sigma and --covariance do. Give one.")
+    if options.covariance and options.tolerances:
+        raise InputError("--tolerances and --covariance each set the errors of y. Give one.")
     if options.covariance:
         reading, rows = read_file(options.covariance), dataset.table.row_count
         covariance = error_edits.covariance_from(reading, rows, options.covariance.name)
+        if has_sigma:
+            return _with_sigma_added(dataset, covariance)
         return error_edits.with_covariance(dataset, covariance)
     if noise == "gaussian":
         return dataset
@@ -118,6 +130,20 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     if dataset.column(Role.Y) is numeric_column(dataset, name, "--trials"):
         raise InputError(f"“{name}” was taken for Y. Name the column of successes with --y.")
     return error_edits.with_trials_column(dataset, name)
+
+
+def _with_sigma_added(dataset: Dataset, covariance: Covariance) -> Dataset:
+    """As in ``curvewright.fit``, σ² goes on the diagonal, and a row with no σ is left out."""
+    sigma = sigma_of(dataset)
+    assert sigma is not None
+    if (sigma < 0).any() or np.isinf(sigma).any():
+        raise InputError("--sigma must be finite, and zero or more, to be added to --covariance.")
+    matrix = read_only(covariance.matrix + np.diag(np.nan_to_num(sigma) ** 2))
+    dataset = replace(
+        dataset, excluded=read_only(np.isnan(sigma)) if np.isnan(sigma).any() else None
+    )
+    added = Covariance(matrix, covariance.places, f"{covariance.source}, with σ² added")
+    return error_edits.with_covariance(dataset, added)
 
 
 def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:

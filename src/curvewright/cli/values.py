@@ -1,6 +1,7 @@
 """Reads the values of options. Each raises ``InputError`` with the option's name."""
 
 import math
+import re
 
 from curvewright.data.cells import parse_number
 from curvewright.data.table import Table
@@ -35,7 +36,12 @@ def assignments(texts: list[str], option: str) -> dict[str, str]:
 
 
 def find_column(table: Table, text: str) -> int | None:
-    """By name, with or without its unit, and in any letter case if that is unambiguous."""
+    """By name, with or without its unit, and in any letter case if that is unambiguous.
+
+    ``col:3`` is the third, for options that take a bare number as a value.
+    """
+    if (position := re.fullmatch(r"col:(\d{1,9})", text)) and _is_position(table, position[1]):
+        return int(position[1]) - 1
     for fold in (str, str.casefold):
         matches = [
             index
@@ -51,7 +57,16 @@ def column(table: Table, text: str, option: str) -> int:
     """By name, or by position counted from 1."""
     if (found := find_column(table, text)) is not None:
         return found
-    if text.isdecimal() and 1 <= int(text) <= len(table.columns):
+    if _is_position(table, text):
         return int(text) - 1
     names = ", ".join(f"“{each.name}”" for each in table.columns[:20])
     raise InputError(f"{option}: there is no column “{text}”. The columns are {names}.")
+
+
+def _is_position(table: Table, text: str) -> bool:
+    return text.isdecimal() and 1 <= float(text) <= len(table.columns)
+
+
+def column_passed_over(table: Table, text: str) -> int | None:
+    """The column that a number would have named, had it been given to ``--x``."""
+    return int(text) - 1 if find_column(table, text) is None and _is_position(table, text) else None

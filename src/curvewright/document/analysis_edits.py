@@ -1,5 +1,6 @@
 """Edits that come of the analyses: their settings, calibrated columns, and histograms."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,14 @@ from curvewright.analysis import calibration, derived
 from curvewright.analysis.histogram import Histogram
 from curvewright.analysis.settings import Definition
 from curvewright.analysis.study import Study
+from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role, Table
+from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.document import layout
-from curvewright.document.inputs import units_of
+from curvewright.document.inputs import current_result, observations_of, units_of
 from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
 from curvewright.errors import InputError
-from curvewright.fitting.result import FitResult
+from curvewright.fitting.result import FitResult, Status
 
 MOST_DERIVED = 100
 _MOST_ROOT_COLUMNS = 4
@@ -32,7 +35,10 @@ def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantit
     formulas = derived.usual_formulas(result.model) | {each.name: each.formula for each in own}
     if not formulas:
         return {}
-    found = derived.derive(result, formulas, units_of(dataset, result.model))
+    x: Sequence[Floats] = ()
+    if result.status == Status.UNDETERMINED and current_result(dataset) is result:
+        x = observations_of(dataset).x
+    found = derived.derive(result, formulas, units_of(dataset, result.model), x)
     return found | {
         each.name: replace(found[each.name], unit=each.unit) for each in own if each.unit
     }
@@ -63,7 +69,7 @@ def calibrated_columns(
 ) -> tuple[list[Column], str]:
     """Pairs of values and errors, and what the user should know about them."""
     setup = dataset.analyses
-    sigma = setup.value_error if errors is None else errors.values
+    sigma = setup.value_error if errors is None else sigma_in_unit(errors, source)
     target = dataset.columns(Role.X if setup.inverse else Role.Y)[0]
     if setup.inverse:
         roots = calibration.invert(study, source.values, sigma, setup.root_range)

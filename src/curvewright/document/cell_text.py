@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data import limits
 from curvewright.data.cells import parse_number
+from curvewright.data.kinds import plain_numbers
+from curvewright.data.marks import read_as_thousands, settled
 from curvewright.data.progress import Tick
 from curvewright.data.table import Column
 from curvewright.errors import InputError
@@ -159,21 +161,16 @@ def ambiguity_note(cells: Sequence[str], local: str) -> str:
 def numbers_in(texts: Texts, decimal: str, tick: Tick = no_tick) -> tuple[Floats, Mask]:
     """The numbers, with NaN for an empty cell, and a mask of the cells that are neither."""
     values, unread = np.empty(len(texts)), np.zeros(len(texts), bool)
+    grouped = np.zeros(len(texts), bool)
     for block in blocks(len(texts), _CELLS_AT_A_TIME):
         tick(block.start / len(texts))
         cells = texts[block].tolist()
-        try:
-            values[block] = _plain_numbers(cells, decimal)
-        except ValueError:
-            known = {c: parse_number(c, decimal) if c.strip() else np.nan for c in set(cells)}
-            found = [known[cell] for cell in cells]
-            values[block] = [np.nan if number is None else number for number in found]
-            unread[block] = [number is None for number in found]
-    return values, unread
-
-
-def _plain_numbers(cells: list[str], decimal: str) -> list[float]:
-    text = "\t".join(cells)
-    if "_" in text or (decimal == "," and "." in text) or text.count("\t") >= len(cells):
-        raise ValueError("Python reads these otherwise than people do")
-    return [float(cell or "nan") for cell in text.replace(decimal, ".").split("\t")]
+        if (plain := plain_numbers([cell or "nan" for cell in cells], decimal)) is not None:
+            values[block] = plain
+            continue
+        known = {c: parse_number(c, decimal) if c.strip() else np.nan for c in set(cells)}
+        found = [known[cell] for cell in cells]
+        values[block] = [np.nan if number is None else number for number in found]
+        unread[block] = [number is None for number in found]
+        grouped[block] = read_as_thousands(cells, values[block], decimal)
+    return settled(values, grouped)[0] if grouped.any() else values, unread

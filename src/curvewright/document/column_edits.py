@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.data.roles import guess_roles
+from curvewright.data.roles import guess_sigmas
 from curvewright.data.table import Column, Role, Table
+from curvewright.data.uncertainties import is_tolerance
 from curvewright.document import computed, layout
 from curvewright.document.cell_text import decimal_mark, numbers_in, texts_of
 from curvewright.document.computed import SIGMA_ROLES
@@ -16,6 +17,7 @@ from curvewright.document.state import Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.models.tokens import identifier
 
+_FROM_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
 
 
@@ -88,14 +90,18 @@ def _with_typed_errors_as_column(dataset: Dataset, new_y: str) -> Dataset:
     )
 
 
-def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
-    """Where an axis has another column, what belonged to the old one goes: errors and ranges."""
-    moved = {
+def _moved_axes(before: Dataset, dataset: Dataset) -> dict[Role, str | None]:
+    return {
         axis: new.name if new else None
         for axis in SIGMA_ROLES
         for old, new in [(before.column(axis), dataset.column(axis))]
         if (old and old.name) != (new and new.name)
     }
+
+
+def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
+    """Where an axis has another column, it has that column's errors, or none."""
+    moved = _moved_axes(before, dataset)
     stale = [SIGMA_ROLES[axis] for axis in moved if before.column(axis)]
     names = layout.names_of(dataset)
     roles = [Role.NONE if role in stale else role for role in dataset.roles]
@@ -104,6 +110,18 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
         if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
             roles[names.index(sigma)] = SIGMA_ROLES[axis]
     dataset = replace(dataset, roles=tuple(roles))
+    old, new = before.column(Role.SIGMA_Y), dataset.column(Role.SIGMA_Y)
+    # An error that is propagated from tolerances is still only a tolerance.
+    is_own = new and new.name not in dataset.computed and dataset.errors.kind in _FROM_COLUMN
+    if Role.Y in moved and new and is_own and is_tolerance(new) != bool(old and is_tolerance(old)):
+        kind = ErrorKind.TOLERANCES if is_tolerance(new) else ErrorKind.COLUMN
+        dataset = replace(dataset, errors=replace(dataset.errors, kind=kind))
+    return dataset
+
+
+def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
+    """Where an axis has another column, what belonged to the old one goes: errors and ranges."""
+    moved, dataset = _moved_axes(before, dataset), with_sigmas_followed(before, dataset)
     if moved:
         dataset = replace(dataset, figure=replace(dataset.figure, y_range=None))
     if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
@@ -122,14 +140,11 @@ def sigma_column(dataset: Dataset, name: str) -> str | None:
 
 
 def _sigma_by_header(dataset: Dataset, name: str) -> str | None:
-    """The next column, if its header says that it holds this one's errors."""
-    index = layout.names_of(dataset).index(name)
-    pair = dataset.table.columns[index : index + 2]
-    if len(pair) < 2 or pair[1].name in (*dataset.computed, *dataset.sigmas.values()):
+    names = layout.names_of(dataset)
+    index = guess_sigmas(dataset.table).get(names.index(name))
+    if index is None or name in dataset.computed:
         return None
-    axis = Column("time", np.arange(dataset.table.row_count))
-    is_sigma = guess_roles(Table((axis, *pair)))[1:] == (Role.Y, Role.SIGMA_Y)
-    return pair[1].name if is_sigma and name not in dataset.computed else None
+    return None if names[index] in (*dataset.computed, *dataset.sigmas.values()) else names[index]
 
 
 def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
@@ -171,6 +186,11 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
     if (name, unit) == (column.name, column.unit):
         return dataset
     after = layout.with_column(dataset, index, replace(column, name=name, unit=unit))
+    # A new unit converts nothing, so errors that shared the old one must go on matching.
+    if own := computed.given_sigmas(dataset).get(column.name) or sigma_column(dataset, column.name):
+        at = layout.names_of(dataset).index(own)
+        if (errors := dataset.table.columns[at]).unit == column.unit != "":
+            after = layout.with_column(after, at, replace(errors, unit=unit))
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
         after = _with_name_followed(dataset, after, column.name, name)

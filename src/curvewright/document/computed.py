@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
+from curvewright.data.uncertainties import checked_scale
 from curvewright.document import layout
 from curvewright.document.renaming import variables_in
 from curvewright.document.state import Computed, Dataset
@@ -167,6 +168,7 @@ class _Evaluation:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._given = given_sigmas(dataset)
+        self._columns = {column.name: column for column in dataset.table.columns}
         self._values = {
             column.name: column.values
             for column in dataset.table.columns
@@ -218,7 +220,9 @@ class _Evaluation:
         Going back to the measurements counts an error once, however many ways it comes in by.
         """
         if name in self._given:
-            return {name: self.values(self._given[name])}
+            sigma = self._given[name]
+            scale = checked_scale(self._columns[sigma], self._columns[name])
+            return {name: scale.applied(self.values(sigma), self.values(name))}
         how = self._dataset.computed.get(name)
         if how is None or how.sigma_of:
             return {}

@@ -1,17 +1,12 @@
 """Edits of the list of data sets. Each keeps a name of its own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
+from curvewright.data.table import first_free
 from curvewright.document.sharing import restamped
 from curvewright.document.state import Dataset, Document
 from curvewright.errors import InputError
-
-
-def _free_name(wanted: str, taken: Collection[str]) -> str:
-    candidates = (wanted if n == 1 else f"{wanted} ({n})" for n in count(1))
-    return next(name for name in candidates if name not in taken)
 
 
 def with_added(document: Document, added: Sequence[Dataset]) -> Document:
@@ -19,7 +14,7 @@ def with_added(document: Document, added: Sequence[Dataset]) -> Document:
     datasets = [each for each in document.datasets if each.table.columns]
     first, taken = len(datasets), {each.name for each in datasets}
     for dataset in added:
-        name = _free_name(dataset.name or "Untitled", taken)
+        name = first_free(dataset.name or "Untitled", taken.__contains__, "{} ({})")
         taken.add(name)
         datasets.append(replace(dataset, name=name, sharing=None))
     return replace(document, datasets=tuple(datasets), active=first) if added else document

@@ -7,7 +7,9 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Column, Role
+from curvewright.data.uncertainties import Scale, checked_scale, scale_of
 from curvewright.document import error_inputs
+from curvewright.document.computed import SIGMA_ROLES
 from curvewright.document.error_inputs import NOISES, errors_in_effect
 from curvewright.document.error_inputs import error_kind as error_kind
 from curvewright.document.state import Dataset, ErrorKind, FitRecord
@@ -48,6 +50,21 @@ def _required(dataset: Dataset, role: Role) -> list[Floats]:
     return [_numbers(column, role) for column in columns]
 
 
+def column_sigma(dataset: Dataset, axis: Role) -> Floats:
+    """The ±X or ±Y column, in the unit of its axis. Raises ``FitError``."""
+    sigma, measured = (_required(dataset, role)[0] for role in (SIGMA_ROLES[axis], axis))
+    return sigma_scale(dataset, axis).applied(sigma, measured)
+
+
+def sigma_scale(dataset: Dataset, axis: Role) -> Scale:
+    """Raises ``FitError`` if the units of the axis and its errors do not go together."""
+    sigma, measured = dataset.column(SIGMA_ROLES[axis]), dataset.column(axis)
+    try:
+        return checked_scale(sigma, measured) if sigma and measured else Scale()
+    except InputError as error:
+        raise FitError(str(error)) from error
+
+
 def sigma_of(dataset: Dataset) -> Floats | None:
     """The error bar of y in every row of the table, unless y is a count. Raises ``FitError``."""
     kind, errors = error_kind(dataset), dataset.errors
@@ -56,7 +73,7 @@ def sigma_of(dataset: Dataset) -> Floats | None:
     if kind == ErrorKind.COVARIANCE:
         return np.sqrt(error_inputs.variances_of(dataset))
     if kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
-        return _required(dataset, Role.SIGMA_Y)[0]
+        return column_sigma(dataset, Role.Y)
     y = _required(dataset, Role.Y)[0]
     if kind == ErrorKind.CONSTANT:
         return np.broadcast_to(np.float64(errors.constant), y.shape)
@@ -118,7 +135,7 @@ def _all_observations(dataset: Dataset) -> Observations:
         y,
         sigma_of(dataset) if matrix is None else None,
         relative=errors.kind == ErrorKind.TOLERANCES,
-        sigma_x=_required(dataset, Role.SIGMA_X)[0] if errors.use_x else None,
+        sigma_x=column_sigma(dataset, Role.X) if errors.use_x else None,
         covariance=matrix,
         noise=NOISES.get(errors.kind, Noise.GAUSSIAN),
         trials=error_inputs.trials_of(dataset),
@@ -169,8 +186,8 @@ def request_of(dataset: Dataset) -> FitRequest:
 
 def fingerprint(dataset: Dataset) -> str:
     """Changes when the best fit may change: with the data, the errors, the formula, a lock or a
-    limit, but not with a name, a unit, the guess or the solver. Project files hold it, so what
-    goes into it for a given set-up must stay as it is.
+    limit, but not with the guess, the solver, or a name or unit that leaves σ as it is. Project
+    files hold it, so what goes into it for a given set-up must stay as it is.
     """
     try:
         model = model_of(dataset)
@@ -189,7 +206,7 @@ def fingerprint(dataset: Dataset) -> str:
         parts.append(f"percent {float(errors.percent)}")
     if errors.rescale:
         parts.append("rescaled")
-    parts += error_inputs.describing_parts(dataset)
+    parts += error_inputs.describing_parts(dataset) + _scale_parts(dataset)
     for name in model.parameters:
         each = dataset.model.parameter(name)
         if each.tie:
@@ -205,6 +222,15 @@ def fingerprint(dataset: Dataset) -> str:
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)
     return digest.hexdigest()
+
+
+def _scale_parts(dataset: Dataset) -> list[str]:
+    parts, used = [], fitted_columns(dataset)
+    for axis, role in SIGMA_ROLES.items():
+        sigma, measured = dataset.column(role), dataset.column(axis)
+        if sigma and measured and sigma in used and (scale := scale_of(sigma, measured)) != Scale():
+            parts.append(f"{role.value} scaled {scale and tuple(scale)}")
+    return parts
 
 
 def _regression_parts(dataset: Dataset) -> list[str]:

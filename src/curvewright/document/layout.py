@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Mask, read_only
-from curvewright.data.table import Column, Role
+from curvewright.data.table import Column, Role, first_free
 from curvewright.document.state import Dataset
 from curvewright.models.tokens import identifier
 
@@ -25,8 +24,7 @@ def free_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
     spellings = {_spelling(name) for name in taken}
     names = []
     for stem in wanted:
-        candidates = (stem if n == 1 else f"{stem} {n}" for n in count(1))
-        names.append(next(name for name in candidates if _spelling(name) not in spellings))
+        names.append(first_free(stem, lambda name: _spelling(name) in spellings))
         spellings.add(_spelling(names[-1]))
     return names
 

@@ -21,7 +21,7 @@ from curvewright.document.cell_text import no_tick
 from curvewright.document.codec import MismatchError
 from curvewright.document.state import Dataset, Document, FitRecord
 from curvewright.errors import InputError
-from curvewright.files import replacing
+from curvewright.files import explaining_failure, replacing
 from curvewright.models.model import blocks
 from curvewright.version import __version__
 
@@ -120,25 +120,20 @@ def _write_array(member: IO[bytes], array: NDArray[Any], advance: Callable[[int]
 
 def open_project(path: Path, tick: Tick = no_tick) -> Document:
     """Raises ``InputError``. Nothing in the file is run or evaluated."""
-    try:
-        if path.exists() and not path.is_file():
-            raise _RefusalError("It is not an ordinary file.")
-        with zipfile.ZipFile(path) as archive:
-            return _read(archive, path.stat().st_size, tick)
-    except _RefusalError as error:
-        raise InputError(f"Cannot open {path.name}. {error}") from error
-    except MismatchError as error:
-        raise InputError(f"Cannot open {path.name}. It is damaged: {error}.") from error
-    except FileNotFoundError as error:
-        raise InputError(f"Cannot open {path}. There is no such file.") from error
-    except OSError as error:
-        raise InputError(f"Cannot open {path}. {error.strerror or error}.") from error
-    except MemoryError as error:
-        raise InputError(f"Cannot open {path.name}. There is not enough memory.") from error
-    except _DAMAGE as error:
-        raise InputError(
-            f"Cannot open {path.name}. It is cut short or damaged, or it is not a project."
-        ) from error
+    with explaining_failure("open", path):
+        try:
+            if path.exists() and not path.is_file():
+                raise _RefusalError("It is not an ordinary file.")
+            with zipfile.ZipFile(path) as archive:
+                return _read(archive, path.stat().st_size, tick)
+        except _RefusalError as error:
+            raise InputError(f"Cannot open {path.name}. {error}") from error
+        except MismatchError as error:
+            raise InputError(f"Cannot open {path.name}. It is damaged: {error}.") from error
+        except _DAMAGE as error:
+            raise InputError(
+                f"Cannot open {path.name}. It is cut short or damaged, or it is not a project."
+            ) from error
 
 
 class _RefusalError(Exception):

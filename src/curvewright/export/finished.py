@@ -50,8 +50,10 @@ class Finished:
     @property
     def doubts(self) -> list[str]:
         """The findings that the verdict does not already give."""
-        result = self.result
-        return [each.message for each in result.findings if each.message not in result.message]
+        said = self.result.message.casefold()
+        return [
+            each.message for each in self.result.findings if each.message.casefold() not in said
+        ]
 
 
 def parameters_of(result: FitResult, units: dict[str, str]) -> list[Entry]:

@@ -15,6 +15,7 @@ import numpy as np
 from curvewright.data.table import Column, Role
 from curvewright.document import error_inputs, inputs
 from curvewright.document.analysis_edits import derived_of
+from curvewright.document.computed import SIGMA_ROLES
 from curvewright.document.state import Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.export.finished import Finished
@@ -131,13 +132,22 @@ class _Table:
             yield f"{name} {sign} {' | '.join(tests)}"
 
 
+def _sigma(dataset: Dataset, table: _Table, axis: Role) -> Code:
+    """The column of errors, in the unit of its axis."""
+    scale = inputs.sigma_scale(dataset, axis)
+    factors = [literal(scale.factor)] * (scale.factor != 1)
+    factors.append(table.column(dataset.columns(SIGMA_ROLES[axis])[0]))
+    factors += [f"np.abs({table.column(dataset.columns(axis)[0])})"] * scale.is_relative
+    return Code(" * ".join(factors))
+
+
 def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, Any]:
     errors, options = error_inputs.errors_in_effect(dataset), dict[str, Any]()
     y = table.column(dataset.columns(Role.Y)[0])
     share = f"{literal(float(errors.percent))} / 100 * np.abs({y})"
     match errors.kind:
         case ErrorKind.COLUMN | ErrorKind.TOLERANCES:
-            options["sigma"] = table.column(dataset.columns(Role.SIGMA_Y)[0])
+            options["sigma"] = _sigma(dataset, table, Role.Y)
             options["tolerances"] = errors.kind == ErrorKind.TOLERANCES
         case ErrorKind.CONSTANT:
             options["sigma"] = float(errors.constant)
@@ -160,7 +170,7 @@ def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, 
                 table.column(trials) if trials and trials.is_numeric else errors.trials
             )
     return options | {
-        "sigma_x": errors.use_x and table.column(dataset.columns(Role.SIGMA_X)[0]),
+        "sigma_x": errors.use_x and _sigma(dataset, table, Role.X),
         "shared_offset": float(errors.shared_offset),
         "shared_scale": errors.shared_percent / 100,
         "loss": errors.loss,

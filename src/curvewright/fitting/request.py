@@ -69,6 +69,12 @@ class FitRequest:
         own = [name for name in self.free if name not in self.shared]
         if len(self.data) + len(self.constraints) < len(own) and self.penalty is None:
             points = "1 point" if len(self.data) == 1 else f"{len(self.data)} points"
+            if skipped := self.data.skipped:
+                rows = "1 more row has" if skipped == 1 else f"{skipped:,} more rows have"
+                raise FitError(
+                    f"{points} cannot fix {len(own)} parameters: {rows} an empty cell in X, Y or "
+                    "the errors. Fill those in, or give one constant σ for all the points."
+                )
             raise FitError(
                 f"{points} cannot fix {len(own)} parameters. "
                 "Add points, lock a parameter, or choose a simpler model."

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
+from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
 from curvewright.models.model import Model, blocks
 
@@ -295,7 +296,7 @@ class FitResult:
         if isinstance(x, Mapping) and (missing := [name for name in names if name not in x]):
             raise InputError(f"A value for {missing[0]} is missing.")
         given = [x[name] for name in names] if isinstance(x, Mapping) else [x]
-        arrays = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in given))
+        arrays = np.broadcast_arrays(*(as_numbers("x", each) for each in given))
         flat = [each.ravel() for each in arrays]
         value = self.model.evaluate(flat, self.values)
         error = np.full_like(value, np.nan)

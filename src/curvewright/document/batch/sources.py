@@ -194,8 +194,7 @@ def _on_table(
         else:
             found = ", ".join(f"“{each}”" for each in names[:8])
             raise InputError(f"It has no column “{name}”. Its columns are {found}.")
-    if reading.skipped and (unread := reading.skipped[index].unread_count):
-        notes.append(f"A cell is not a number in {unread:,} of its rows.")
+    notes += reading.skipped[index].warnings() if reading.skipped else []
     fresh = Dataset(source.name, Table(tuple(columns)), source=source.path)
     dataset, _ = reloaded(setup, replace(fresh, read_options=setup.read_options))
     return Prepared(replace(dataset, name=source.name, source_table=index), " ".join(notes))

@@ -9,9 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, Indices, Mask
-from curvewright.data.table import Column, Role
+from curvewright.data.table import Role
 from curvewright.document.error_inputs import NOISES, errors_in_effect, trials_of
-from curvewright.document.inputs import current_result, held_out_rows, included_rows, sigma_of
+from curvewright.document.inputs import (
+    column_sigma,
+    current_result,
+    held_out_rows,
+    included_rows,
+    sigma_of,
+)
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale
@@ -170,6 +176,10 @@ def points_of(dataset: Dataset) -> Points:
         sigma = sigma_of(dataset)
     except InputError:
         sigma = None
+    try:
+        sigma_x = column_sigma(dataset, Role.X)
+    except InputError:
+        sigma_x = None
     middle, trials = None, trials_of(dataset)
     if dataset.errors.kind in NOISES:
         y, middle, sigma = _count_bars(y, trials)
@@ -178,7 +188,7 @@ def points_of(dataset: Dataset) -> Points:
         tuple(column.values for column in x_columns),
         y,
         _bar_lengths(sigma),
-        _bar_lengths(_numbers(dataset.column(Role.SIGMA_X))),
+        _bar_lengths(sigma_x),
         kinds,
         middle,
         trials,
@@ -217,10 +227,6 @@ def _count_bars(counts: Floats, trials: Floats | None) -> tuple[Floats, Floats, 
         half = np.sqrt(counts * (1 - counts / trials) + 0.25) / (trials + 1)
         # Every single outcome has the same bar, which would only hide the curve.
         return counts / trials, (counts + 0.5) / (trials + 1), np.where(trials > 1, half, np.nan)
-
-
-def _numbers(column: Column | None) -> Floats | None:
-    return column.values if column is not None and column.is_numeric else None
 
 
 def _bar_lengths(errors: Floats | None) -> Floats | None:
