@@ -70,7 +70,15 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
 def _with_typed_errors_as_column(dataset: Dataset, new_y: str) -> Dataset:
     """5% of I is not 5% of ln(I), so such errors are written out before they are propagated."""
     y, errors = dataset.column(Role.Y), dataset.errors
-    if not y or errors.kind not in _TYPED_IN or y.name not in computed.ancestors_of(dataset, new_y):
+    if not y or y.name not in computed.ancestors_of(dataset, new_y):
+        return dataset
+    if errors.kind == ErrorKind.COVARIANCE or errors.shared_offset or errors.shared_percent:
+        what = "covariance matrix" if errors.kind == ErrorKind.COVARIANCE else "shared error"
+        raise InputError(
+            f"The {what} of “{y.name}” cannot be carried through a formula. "
+            f"Take it away under Errors, and give that of “{new_y}” once it is Y."
+        )
+    if errors.kind not in _TYPED_IN:
         return dataset
     terms = [repr(float(errors.constant))] * (errors.kind != ErrorKind.PERCENT)
     terms += [f"{errors.percent / 100!r}*abs({identifier(y.name)})"] * (

@@ -9,6 +9,7 @@ from dataclasses import replace
 from curvewright.data.table import Role
 from curvewright.document import column_edits, inputs, layout
 from curvewright.document.state import Dataset, FitRecord
+from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.outputs import about, run_fits
 from curvewright.fitting.request import FitRequest
@@ -40,10 +41,16 @@ def fitted(
     first = request_for(dataset)
     if not _further(dataset):
         return inputs.record_of(dataset, run_fit(first, progress, cancelled))
+    if first.data.covariance is not None:
+        raise FitError(
+            "A covariance matrix belongs to one Y column. Fit one at a time, or choose other errors."
+        )
     requests = {dataset.columns(Role.Y)[0].name: first}
     for name in _further(dataset):
         try:
             requests[name] = request_for(with_output(dataset, name))
+            if first.data.sigma_x is not None and requests[name].data.sigma is None:
+                raise FitError(conflict(Option.X_ERRORS, [Option.NO_ERRORS]) or "")
         except FitError as error:
             raise about(name, error) from error
     result, *further = run_fits(requests, progress, cancelled).values()

@@ -123,4 +123,6 @@ def refitted(dataset: Dataset, cancelled: CancelFlag | None = None) -> tuple[Pin
 def with_pin_in_use(dataset: Dataset, pin: Pin) -> Dataset:
     """With its very fit, if that still holds. Another search might end at another minimum."""
     pinned = as_pinned(dataset, pin)
-    return edits.with_fit(pinned, pin.record) if is_current(dataset, pin) else pinned
+    # A pin holds the fit of one Y, so further ones are still to be fitted.
+    is_whole = is_current(dataset, pin) and Role.FURTHER_Y not in dataset.roles
+    return edits.with_fit(pinned, pin.record) if is_whole else pinned

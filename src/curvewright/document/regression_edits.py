@@ -80,7 +80,9 @@ def penalty_obstacle(dataset: Dataset) -> str | None:
     errors = error_inputs.errors_in_effect(dataset)
     present = {
         Option.NONLINEAR: not linear_term_count(dataset),
-        Option.HELD_PARAMETERS: any(p.fixed or (p.low, p.high) != UNLIMITED for p in parameters),
+        Option.HELD_PARAMETERS: any(
+            each.fixed or each.tie or (each.low, each.high) != UNLIMITED for each in parameters
+        ),
         Option.CONSTRAINTS: any(each.measured for each in parameters),
         Option.ITERATIVE_SOLVER: dataset.model.solver not in (AUTOMATIC, "linear"),
         Option.X_ERRORS: errors.use_x,

@@ -59,7 +59,24 @@ def with_edited(document: Document, edited: Dataset) -> Document:
         )
         document = replace(document, datasets=datasets)
     is_same = inputs.fingerprint(edited) == inputs.fingerprint(before)
-    return document if is_same else restamped(document)
+    document = document if is_same else restamped(document)
+    return document if edited.record is before.record else _showing_one_fit(document)
+
+
+def _showing_one_fit(document: Document) -> Document:
+    """Going back to a past global fit in one member goes back to it in them all."""
+    whole = inputs.current_result(document.dataset)
+    if whole is None or whole.joint is None:
+        return document
+    datasets = list(document.datasets)
+    for index in set(members_of(document)) - {document.active}:
+        member = datasets[index]
+        wanted = (inputs.fingerprint(member), repr(whole.chi2))
+        for place, each in enumerate(member.fits):
+            if (each.fingerprint, repr(each.result.chi2)) == wanted:
+                move = edits.with_missing_values if whole.failed else edits.with_values
+                datasets[index] = move(replace(member, shown_fit=place), each.result.values)
+    return replace(document, datasets=tuple(datasets))
 
 
 def _following(member: Dataset, leader: Dataset) -> Dataset:
