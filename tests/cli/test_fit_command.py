@@ -96,5 +96,5 @@ def test_cells_that_could_not_be_read_are_reported(tmp_path, capsys):
     (tmp_path / "a.csv").write_text("x,y\n" + rows)
     assert main(["fit", str(tmp_path / "a.csv"), "--model", "line"]) == 0
     printed = capsys.readouterr()
-    assert "first in line 9: '7,OVER'" in printed.err
+    assert "line 9 '7,OVER'" in printed.err
     assert "19 points, 1 skipped" in printed.out

@@ -200,6 +200,7 @@ def test_a_column_that_counts_is_x_unless_it_only_numbers_the_rows(titles, secon
         ("V (L)", "dV (ml)", 0.05),
         ("n (mol)", "dn (mmol)", 0.05),
         ("U (V)", "dU", 50),
+        ("N (counts)", "sqrt(N) [counts^(1/2)]", 50),
         ("U (V)", "dU (mA)", None),
         ("t (s)", "dt (min)", None),
         ("A (m²)", "dA (cm)", None),

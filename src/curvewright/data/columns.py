@@ -186,7 +186,8 @@ def _reader(
     # Where most cells are bare numbers, the unit of a few cannot be taken for the column's.
     are_bare = census[NUMBER] > census[QUANTITY] and grid.kinds(rows[0])[column] == NUMBER
     sample = _sample(grid, rows, column, QUANTITY)
-    return Quantities(len(rows), sample, grid.decimal, unit or ("" if are_bare else None))
+    bare_unit = unit or ("" if are_bare else None)
+    return Quantities(len(rows), sample, grid.decimal, bare_unit, has_bare=census[NUMBER] > 0)
 
 
 def _sample(grid: Grid, rows: Rows, column: int, kind: int) -> list[str]:

@@ -20,6 +20,7 @@ from curvewright.data.units import (
     could_be_prefix,
     is_multiplier,
     prefix_conversion,
+    without_prefix,
 )
 
 
@@ -27,7 +28,12 @@ class Quantities:
     """A column that is read piece by piece, into one column for each slot."""
 
     def __init__(
-        self, size: int, sample: Sequence[str], decimal: str | None, unit: str | None
+        self,
+        size: int,
+        sample: Sequence[str],
+        decimal: str | None,
+        unit: str | None,
+        has_bare: bool,
     ) -> None:
         """``unit`` is that of the column's bare numbers, or None if the cells are to tell."""
         pairs = zip(sample, map(find_slots, shapes_of(sample)), strict=True)
@@ -43,6 +49,8 @@ class Quantities:
         # The fullest form leads, so that a column keeps uncertainties that only some cells have.
         self._form = max(leaders, key=lambda form: (len(form), any(form[-1]), forms[form]))
         own = self._form[0][1]
+        if prefixed and has_bare and unit is None:
+            unit = without_prefix(own)  # 500 before 1k is no 500 kHz.
         if prefixed and not spelled:
             self._form = ((self._form[0][0], MULTIPLES, False),)
         elif unit is not None and (not unit or conversion(own, unit)):

@@ -51,6 +51,7 @@ class Times:
     """Days since 1970, for each order of day and month. Empty if the cells have no dates."""
     has_clock: bool = False
     has_seconds: bool = False
+    has_three_parts: bool = False
     is_time_of_day: bool = False
     first_unclear: tuple[int, str] | None = None
     """The row and text of the first date whose day and month could be swapped."""
@@ -95,6 +96,7 @@ class Times:
         if "hour" in given and given.keys().isdisjoint(("second", "fraction", "half", "days")):
             self._is_short[where] = True
         self.has_clock |= "hour" in given
+        self.has_three_parts |= "second" in given
         self.has_seconds |= "second" in given or "fraction" in given
         self.is_time_of_day |= "half" in given
         if "year" not in given:
@@ -156,7 +158,7 @@ class Times:
             is_clock = True
         elif within_a_day and seconds.max() >= _HOUR:
             seconds[1:] += _DAY * np.cumsum(np.diff(seconds) < -0.75 * _DAY)
-        elif not is_clock:
+        elif not (is_clock or self.has_three_parts):
             _unwrap_hours(seconds, 60 * _HOUR if is_short.all() else _HOUR)
         unit = "s"
         if not (self.has_seconds or is_clock or stated_unit.startswith("h")):

@@ -49,6 +49,8 @@ def scale_of(sigma: Column, measured: Column) -> Scale | None:
         return Scale() if is_alike else Scale(0.01, True)
     if not sigma.unit or not measured.unit:
         return Scale(1.0, is_relative)
+    if sigma.unit == f"{measured.unit}^(1/2)":
+        return Scale()  # Such as the computed column sqrt(N), beside counts.
     factor = difference_conversion(sigma.unit, measured.unit)
     return None if factor is None else Scale(factor)
 

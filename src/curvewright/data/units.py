@@ -68,6 +68,11 @@ def could_be_prefix(text: str) -> bool:
     return text in _PREFIXES or text == "K"
 
 
+def without_prefix(unit: str) -> str:
+    found = re.fullmatch(_PREFIXED, unit)
+    return found[2] if found else unit
+
+
 def prefix_conversion(prefix: str, to: str) -> float | None:
     """The factor for a prefix that was written without its unit, as in 5k among Hz and kHz."""
     target = re.fullmatch(_PREFIXED, to)
