@@ -17,3 +17,15 @@ def read_only(array: _Array) -> _Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def stable_order(keys: Floats) -> Indices:
+    """What a stable ``argsort`` gives, by way of NumPy's unstable sorts, which are far quicker."""
+    order = np.argsort(keys)
+    ranked = keys[order]
+    rises = (ranked[1:] != ranked[:-1]) & ~np.isnan(ranked[:-1])
+    if rises.all():
+        return order
+    groups = np.r_[0, rises.cumsum()] * len(keys)
+    ties_in_order: Indices = np.sort(groups + order) - groups
+    return ties_in_order

@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curvewright.data.table import Column, Role
-from curvewright.document import cell_text, layout, plot_edits
+from curvewright.data.table import Column, Role, Table
+from curvewright.document import cell_edits, cell_text, layout, plot_edits
 from curvewright.document.cell_edits import Area, NotANumberError, paste, sort_rows, type_cell
 from curvewright.document.cell_text import block_text, decimal_mark, numbers_in, split_block
 from curvewright.document.column_edits import add_computed, empty_dataset, insert_column
+from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from tests.document.tables import arrhenius, fitted, roles, values
 
@@ -133,3 +134,12 @@ def test_a_block_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(cell_text, "MAX_CELLS", 1000)
     with pytest.raises(InputError, match="at most"):
         split_block("1\n" * 500 + "\t" * 500)
+
+
+def test_many_labels_sort_as_a_few_do():
+    numbers = np.random.default_rng(0).integers(0, 6000, 10_000)
+    labels = Column("label", np.array([f"run {number}" if number else "" for number in numbers]))
+    table = Table((labels, Column("row", np.arange(len(numbers)))))
+    after = cell_edits.sort_rows(Dataset("", table, (Role.LABEL, Role.NONE)), 0)
+    expected = np.argsort(np.where(numbers, numbers, np.inf), kind="stable")
+    assert np.array_equal(after.table.columns[1].values, expected)

@@ -182,7 +182,7 @@ def _noise(study: Study, problem: Problem, centre: Floats) -> tuple[_Draw, str]:
 
     def measurements(random: np.random.Generator) -> Observations:
         if data.covariance is not None:
-            noise = data.covariance_root @ errors(random)
+            noise = data.covariance_root() @ errors(random)
         else:
             noise = errors(random) * (1.0 if data.sigma is None else data.sigma)
         x = None if data.sigma_x is None else data.x[0] + errors(random) * data.sigma_x

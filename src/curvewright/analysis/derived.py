@@ -43,7 +43,10 @@ def usual_formulas(model: Model) -> dict[str, str]:
     """Those of the catalogue entry that the model is, if it is one."""
     names = {identifier(name) for name in model.variables}
     for entry in catalogue.built_in():
-        if entry.derived and (len(names) > 1 or names.intersection(entry.meanings)):
+        # Rewriting an entry for the columns is slow, so one that is too short is passed over.
+        if not entry.derived or len(model.parameters) > len(entry.formula):
+            continue
+        if len(names) > 1 or names.intersection(entry.meanings):
             entry = entry.for_columns(model.variables)
         if entry.formula == model.text:
             return dict(entry.derived)

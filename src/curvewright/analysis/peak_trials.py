@@ -9,7 +9,7 @@ import numpy as np
 
 from curvewright.analysis.bumps import binned
 from curvewright.analysis.criteria import rounding_floor
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, stable_order
 from curvewright.errors import InputError
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.observations import Observations
@@ -98,7 +98,7 @@ class Bench:
     def __init__(
         self, basis: FitRequest, chooses_baseline: bool, cancelled: CancelFlag | None
     ) -> None:
-        order = np.argsort(basis.data.x[0], kind="stable")
+        order = stable_order(basis.data.x[0])
         order = order[np.isfinite(basis.data.x[0][order])]
         if len(order) < FEWEST_POINTS or not np.ptp(basis.data.x[0][order]):
             raise FitError(f"It takes at least {FEWEST_POINTS} points along x to find peaks.")

@@ -1,5 +1,6 @@
 """Edits of cells and rows: typing, pasting, clearing, inserting, deleting and sorting."""
 
+import heapq
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Indices
+from curvewright.arrays import Floats, Indices, stable_order
 from curvewright.data.cells import parse_number
 from curvewright.data.progress import Tick, part
 from curvewright.data.reading import read_text
@@ -26,8 +27,10 @@ from curvewright.document.cell_text import (
 )
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
+from curvewright.models.model import blocks
 
 _SAMPLE = 2000
+_RUN = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +69,40 @@ def delete_rows(dataset: Dataset, rows: Indices) -> Dataset:
     return layout.with_rows(dataset, lambda old: old[keep])
 
 
-def sort_rows(dataset: Dataset, index: int, descending: bool = False) -> Dataset:
+def sort_rows(
+    dataset: Dataset, index: int, descending: bool = False, tick: Tick = no_tick
+) -> Dataset:
     """Equal rows keep their order, empty cells come last, and “run 2” precedes “run 10”."""
     keys = dataset.table.columns[index].values
     if keys.dtype.kind != "f":
-        texts = keys.tolist()
-        ranks = {text: rank for rank, text in enumerate(sorted(set(texts), key=_natural))}
-        keys = np.array([ranks[text] if text else np.nan for text in texts], float)
-    order = np.argsort(-keys if descending else keys, kind="stable")
+        keys = _ranks(keys, tick)
+    order = stable_order(-keys if descending else keys)
+    tick(1)
     if (order[1:] > order[:-1]).all():
         return dataset
     return layout.with_rows(dataset, lambda old: old[order])
+
+
+def _ranks(texts: Texts, tick: Tick) -> Floats:
+    """Sorts in short runs and merges them, since one long sort would hold up every other thread."""
+    codes, runs = np.empty(len(texts), np.intp), []
+    known: dict[str, int] = {}
+    for block in blocks(len(texts), _RUN):
+        tick(0.7 * block.start / len(texts))
+        cells = texts[block].tolist()
+        new = {text: code for code, text in enumerate(set(cells).difference(known), len(known))}
+        runs.append(sorted((_natural(text), code) for text, code in new.items() if text))
+        known |= new
+        codes[block] = [known[text] for text in cells]
+    ranks = np.full(len(known), np.nan)
+    for rank, (_, code) in enumerate(heapq.merge(*runs)):
+        ranks[code] = rank
+        if rank % _RUN == 0:
+            tick(0.7 + 0.3 * rank / len(known))
+    while runs:  # Freeing them takes a while too.
+        runs.pop()
+        tick(1)
+    return ranks[codes]
 
 
 def _natural(text: str) -> str:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -98,14 +98,12 @@ def split_block(text: str, tick: Tick = no_tick) -> list[Texts]:
 
 
 def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
-    source = io.StringIO(text, newline="")
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    lines = csv.reader(source, delimiter="\t", quoting=quoting, strict=True)  # type: ignore[arg-type]
+    lines = csv.reader(_lines(text, tick), delimiter="\t", quoting=quoting, strict=True)  # type: ignore[arg-type]
     kind, is_guarded = np.dtypes.StringDType(), "'" in text
     columns: list[list[Texts]] = [[]]
     count = 0
     while rows := list(islice(lines, 1 + _CELLS_AT_A_TIME // max(len(columns), 3))):
-        tick(source.tell() / len(text))
         width = max(len(columns), *map(len, rows))
         _check_size(count + len(rows), width)
         columns += [[np.zeros(count, kind)] for _ in range(width - len(columns))]
@@ -115,6 +113,16 @@ def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
             parts.append(np.array([*map(_unguarded, cells)] if is_guarded else cells, kind))
         count += len(rows)
     return [_joined(parts, count) for parts in columns] if count else []
+
+
+def _lines(text: str, tick: Tick) -> Iterator[str]:
+    """Piece by piece, as a ``StringIO`` makes a copy of four bytes for each character."""
+    start = 0
+    while start < len(text):
+        tick(start / len(text))
+        stop = text.find("\n", start + 10 * _CELLS_AT_A_TIME) + 1 or len(text)
+        yield from io.StringIO(text[start:stop], newline="")
+        start = stop
 
 
 def _joined(parts: list[Texts], count: int) -> Texts:

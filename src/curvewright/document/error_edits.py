@@ -30,7 +30,9 @@ def covariance_from(reading: Reading, rows: int, source: str) -> Covariance:
     check_shape(matrix, rows)
     matrix = np.ascontiguousarray(matrix)
     cholesky_factor(matrix, range(rows))
-    return Covariance(read_only(matrix), read_only(np.arange(rows, dtype=float)), source)
+    covariance = Covariance(read_only(matrix), read_only(np.arange(rows, dtype=float)), source)
+    _ = covariance.digest  # Here, rather than later on the window's thread.
+    return covariance
 
 
 def _without_numbering(lines: Floats, size: int) -> Floats:

@@ -96,6 +96,8 @@ def matrix_of(dataset: Dataset, fitted: Mask) -> Floats:
     if len(covariance.places) > MAX_POINTS:
         raise FitError(f"With a covariance matrix, the table may have {MAX_POINTS:,} rows at most.")
     places = np.nan_to_num(covariance.places).astype(np.intp)
+    if np.array_equal(places, np.arange(len(covariance.matrix))):
+        return covariance.matrix
     return covariance.matrix[np.ix_(places, places)]
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from curvewright.document import error_inputs
 from curvewright.document.computed import SIGMA_ROLES
 from curvewright.document.error_inputs import NOISES, errors_in_effect
 from curvewright.document.error_inputs import error_kind as error_kind
-from curvewright.document.state import Dataset, ErrorKind, FitRecord
+from curvewright.document.state import Covariance, Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import unseen
 from curvewright.fitting.observations import Noise, Observations, observe
@@ -23,6 +25,10 @@ from curvewright.models.model import Model
 from curvewright.models.units import parameter_units
 
 _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
+
+_Split = tuple[Observations, Observations | None]
+_correlated: WeakKeyDictionary[Covariance, tuple[object, _Split]] = WeakKeyDictionary()
+"""The points that each matrix was last used with, since it can take seconds to factor."""
 
 
 def model_of(dataset: Dataset) -> Model:
@@ -119,7 +125,17 @@ def observations_of(dataset: Dataset) -> Observations:
     return _seen_and_unseen(dataset)[0]
 
 
-def _seen_and_unseen(dataset: Dataset) -> tuple[Observations, Observations | None]:
+def _seen_and_unseen(dataset: Dataset) -> _Split:
+    if dataset.covariance is None or error_kind(dataset) != ErrorKind.COVARIANCE:
+        return _split(dataset)
+    key = fitted_columns(dataset), dataset.roles, dataset.errors, dataset.hold_out
+    wanted, known = (key, included_rows(dataset).tobytes()), _correlated.get(dataset.covariance)
+    if known is None or known[0] != wanted:
+        known = _correlated[dataset.covariance] = wanted, _split(dataset)
+    return known[1]
+
+
+def _split(dataset: Dataset) -> _Split:
     data, held = _all_observations(dataset), held_out_rows(dataset)
     return (data, None) if held is None else unseen.split(data, held)
 
@@ -222,6 +238,13 @@ def fingerprint(dataset: Dataset) -> str:
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)
     return digest.hexdigest()
+
+
+def prepare_fingerprint(columns: Iterable[Column]) -> None:
+    """Does its slow part ahead, on a thread that has time for it."""
+    for column in columns:
+        if column.is_numeric:
+            _ = column.digest
 
 
 def _scale_parts(dataset: Dataset) -> list[str]:

@@ -17,6 +17,7 @@ from curvewright.analysis.study import Study
 from curvewright.arrays import Floats
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Band, Bars, Ink, Line, Markers, Panel, Rule, Shape
+from curvewright.export.chart_layout import telling
 from curvewright.export.rounding import rounded
 from curvewright.fitting.result import FitResult
 
@@ -152,7 +153,7 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
     z = np.linspace(found.edges[0], found.edges[-1], 121)
     bell = len(found.values) * width * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     ends = found.expected[[0, -1]]
-    normal = "Standard normal"
+    normal, kept = "Standard normal", telling(found.x, found.values)
     return [
         Panel(
             Axis(x_title),
@@ -160,7 +161,7 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
             [
                 Rule(y=0, ink=Ink.GUESS, dashes=chart.SOLID),
                 *(Rule(y=level, ink=Ink.MUTED, dashes=chart.DOTTED) for level in (-2, 2)),
-                Markers(found.x, found.values, size=_dot(found), ink=Ink.DATA),
+                Markers(found.x[kept], found.values[kept], size=_dot(found), ink=Ink.DATA),
             ],
         ),
         Panel(

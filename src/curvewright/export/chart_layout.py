@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Ink, Layer, Panel, Shape
 from curvewright.export.scene.scales import LARGEST, Frame, Scale, Ticks, is_drawable, ticks
@@ -18,6 +18,7 @@ _MARGIN = 0.05
 _FAR = 30.0
 _MOST_MARKERS = 3000
 _CELLS = 160
+_SAMPLE = 10_000
 _KEY_FRAME = Frame(Scale(0, 1, False, 1), Scale(0, 1, False, 1))
 
 
@@ -179,6 +180,15 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             x, y = placed(layer.x, layer.y)
             if len(visible(x, y)):
                 yield Words(ink, x, y, layer.text)
+
+
+def telling(across: Floats, up: Floats) -> Indices | slice:
+    """Of very many points, those that make the same picture, and a sample to zoom in on."""
+    if len(across) <= 2 * _SAMPLE:
+        return slice(None)
+    frame = frame_of(Panel(Axis(), Axis(), [chart.Markers(across, up)]))
+    seen = visible(frame.x.to_pixels(across), frame.y.to_pixels(up))
+    return np.union1d(seen, np.arange(0, len(across), len(across) // _SAMPLE))
 
 
 def visible(x: Floats, y: Floats) -> np.ndarray:

@@ -7,24 +7,25 @@ from functools import cached_property
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices
+from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document.outputs import each_output, results_of
 from curvewright.document.state import Dataset
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
-from curvewright.export.chart_layout import frame_of, visible
+from curvewright.export.chart_layout import telling
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.content import Content, Curve, Style, finished_content, live_content
 from curvewright.export.scene.points import Kind, points_of
 from curvewright.export.scene.scales import Scale, ticks
 from curvewright.export.summary import caption_of
+from curvewright.pacing import let_others_run
 
 OVERVIEW, POINTS = "overview", "points"
 _ON_A_PAGE = 6
 _IN_A_FILE = 15
 _GRID = 81
-_ON_A_MAP, _CROWD, _SAMPLE = 300, 3000, 10_000
+_ON_A_MAP, _CROWD = 300, 3000
 _LONGEST_NAME = 18
 _KINDS = {
     Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
@@ -97,7 +98,7 @@ class _Output:
     def markers(self, across: Floats, up: Floats, *, sparse: bool = False) -> list[Layer]:
         """``sparse`` is for a map, which a crowd would bury."""
         count, kinds = len(across), self.content.points.kinds
-        kept = slice(None, None, 1 + count // _ON_A_MAP) if sparse else _telling(across, up)
+        kept = slice(None, None, 1 + count // _ON_A_MAP) if sparse else telling(across, up)
         across, up, kinds = across[kept], up[kept], kinds[kept]
         size = 3.0 if sparse else float(np.interp(count, [40, 200, 1000], [6, 4, 3]))
         special = [kind for kind in _KINDS if self.content.points.counts[kind]]
@@ -162,18 +163,10 @@ class _Output:
         with np.errstate(all="ignore"):
             here, swings = self.curve.at(*sample), []
             for index, each in enumerate(sample):
+                let_others_run()
                 moved = [*sample[:index], np.roll(each, len(each) // 2), *sample[index + 1 :]]
                 swings.append(np.nansum(np.abs(self.curve.at(*moved) - here)))
         return sorted(range(len(variables)), key=lambda index: -swings[index])
-
-
-def _telling(across: Floats, up: Floats) -> Indices | slice:
-    """Of very many points, those that make the same picture, and a sample to zoom in on."""
-    if len(across) <= 2 * _SAMPLE:
-        return slice(None)
-    frame = frame_of(Panel(Axis(), Axis(), [Markers(across, up)]))
-    seen = visible(frame.x.to_pixels(across), frame.y.to_pixels(up))
-    return np.union1d(seen, np.arange(0, len(across), len(across) // _SAMPLE))
 
 
 def _relief(

@@ -1,13 +1,17 @@
 """Checks a covariance matrix, and says in a lab user's words what is wrong with one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.result import FitError
+from curvewright.models.model import blocks
+from curvewright.pacing import let_others_run
 
 MAX_POINTS = 5000
+_PANEL = 64
+"""Columns that are factored at a time, which keeps the largest matrix quick to stop."""
 _ASYMMETRY = 1e-4
 """Of a correlation coefficient. A matrix that was typed or printed is rounded."""
 
@@ -25,37 +29,59 @@ def check_shape(matrix: Floats, points: int) -> None:
         )
 
 
-def cholesky_factor(matrix: Floats, rows: Sequence[int]) -> Floats:
+def cholesky_factor(
+    matrix: Floats, rows: Sequence[int], checkpoint: Callable[[], None] = let_others_run
+) -> Floats:
     """``rows`` gives the table row of each of the matrix's rows, for the messages."""
     from scipy.linalg import lapack
 
-    def pair(flat_index: int | np.intp) -> str:
-        first, second = sorted(divmod(int(flat_index), len(matrix)))
+    sigma = _checked_sigma(matrix, rows, checkpoint)
+    factor = np.zeros(matrix.shape)
+    for block in blocks(len(matrix), _PANEL):
+        checkpoint()
+        start, stop = block.start, block.stop
+        panel = matrix[start:, block] - factor[start:, :start] @ factor[block, :start].T
+        panel /= sigma[block]
+        corner, failed_at = lapack.dpotrf(panel[: stop - start] / sigma[block, None], lower=True)
+        if not failed_at and corner.diagonal().min() < 1e-7:
+            failed_at = int(np.argmax(corner.diagonal() < 1e-7)) + 1
+        if failed_at:
+            row = rows[start + failed_at - 1] + 1
+            raise _not_positive(f"the rows before row {row} leave it no variance of its own")
+        factor[block, block] = corner * sigma[block, None]
+        factor[stop:, block] = np.linalg.solve(corner, panel[stop - start :].T).T
+    return factor
+
+
+def _checked_sigma(matrix: Floats, rows: Sequence[int], checkpoint: Callable[[], None]) -> Floats:
+    def pair(block: slice, flat_index: int | np.intp) -> str:
+        first, second = sorted(divmod(int(flat_index) + block.start * len(matrix), len(matrix)))
         return f"rows {rows[first] + 1} and {rows[second] + 1}"
 
-    if not np.isfinite(matrix).all():
-        where = pair(np.argmin(np.isfinite(matrix)))
-        raise FitError(f"The covariance matrix has no number for {where}.")
+    for block in blocks(len(matrix), _PANEL):
+        checkpoint()
+        if not (finite := np.isfinite(matrix[block])).all():
+            where = pair(block, finite.argmin())
+            raise FitError(f"The covariance matrix has no number for {where}.")
     if (variances := matrix.diagonal()).min() <= 0:
         row = rows[int(variances.argmin())] + 1
         raise _not_positive(f"the variance of row {row} is {variances.min():g}")
-    sigma = np.sqrt(variances)
-    correlation = matrix / sigma / sigma[:, None]
-    if (difference := np.abs(correlation - correlation.T)).max() > _ASYMMETRY:
-        where = pair(difference.argmax())
-        raise FitError(f"The covariance matrix is not symmetric: it has two values for {where}.")
-    below = np.tril(correlation, -1)
-    strongest = np.abs(below).argmax()
-    if abs(coefficient := below.flat[strongest]) >= 1:
-        raise _not_positive(f"{pair(strongest)} would have a correlation of {coefficient:.3g}")
-    factor, failed_at = lapack.dpotrf(correlation, lower=True)
-    if not failed_at and factor.diagonal().min() < 1e-7:
-        failed_at = int(np.argmax(factor.diagonal() < 1e-7)) + 1
-    if failed_at:
-        raise _not_positive(
-            f"the rows before row {rows[failed_at - 1] + 1} leave it no variance of its own"
-        )
-    return np.asarray(factor * sigma[:, None])
+    sigma: Floats = np.sqrt(variances)
+    for block in blocks(len(matrix), _PANEL):
+        checkpoint()
+        correlation = matrix[block] / sigma / sigma[block, None]
+        difference = np.abs(correlation - matrix[:, block].T / sigma / sigma[block, None])
+        if difference.max() > _ASYMMETRY:
+            where = pair(block, difference.argmax())
+            raise FitError(
+                f"The covariance matrix is not symmetric: it has two values for {where}."
+            )
+        below = np.tril(correlation, block.start - 1)
+        strongest = np.abs(below).argmax()
+        if abs(coefficient := below.flat[strongest]) >= 1:
+            where = pair(block, strongest)
+            raise _not_positive(f"{where} would have a correlation of {coefficient:.3g}")
+    return sigma
 
 
 def _not_positive(reason: str) -> FitError:

@@ -1,7 +1,6 @@
 """Records a fit's path, streams it, and stops the fit on request."""
 
 import math
-import threading
 import time
 from collections.abc import Callable
 
@@ -10,21 +9,14 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting.result import Progress, Trials
+from curvewright.pacing import let_others_run
 
 ProgressCallback = Callable[[Progress], None]
 CancelFlag = Callable[[], bool]
 
 _REPORT_INTERVAL = 0.02
-_PAUSE_INTERVAL = 0.004
 _LONGEST_TRACE = 400
 _MOST_CANDIDATES = 120
-
-
-class _Pace(threading.local):
-    next_pause = 0.0
-
-
-_pace = _Pace()
 
 
 class _EvenSample:
@@ -86,10 +78,7 @@ class Monitor:
             return
         if self._cancelled():
             raise Cancelled
-        # Short NumPy calls drop the GIL and retake it at once, which starves a window's thread.
-        if (now := time.monotonic()) > _pace.next_pause:
-            _pace.next_pause = now + _PAUSE_INTERVAL
-            time.sleep(1e-5)
+        let_others_run()
 
     def step(self, values: Floats, chi2: float, is_estimate: bool = False) -> None:
         """The solver has moved to these values of all the parameters."""

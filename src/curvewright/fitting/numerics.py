@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -35,6 +35,8 @@ class _SingleThreadedBlas:
         with self._lock:
             if not self._users:
                 self._limit = _blas().limit(limits=1)
+                # Otherwise threadpoolctl silently ignores every other thread from now on.
+                OpenBLASController.clear_controlling_thread()
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -42,6 +44,7 @@ class _SingleThreadedBlas:
             self._users -= 1
             if not self._users:
                 self._limit.restore_original_limits()
+                OpenBLASController.clear_controlling_thread()
 
 
 _single_threaded_blas = _SingleThreadedBlas()

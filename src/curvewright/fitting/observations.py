@@ -1,7 +1,7 @@
 """The points that a fit uses, checked once so that nothing later has to."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.covariance import check_shape, cholesky_factor
 from curvewright.fitting.result import Action, FitError, Remedy
+from curvewright.pacing import let_others_run
 
 
 class Noise(StrEnum):
@@ -42,6 +43,8 @@ class Observations:
     rows: Indices | None = None
     """The table row of each point, where that is not simply its position."""
     skipped: int = 0
+    _factored: list[Floats] = field(default_factory=list, repr=False)
+    """A matrix and its root. Copies with other y, such as a bootstrap's, share the list."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -50,11 +53,15 @@ class Observations:
     def has_uncertainties(self) -> bool:
         return self.noise != Noise.GAUSSIAN or (self.sigma is not None and not self.relative)
 
-    @cached_property
-    def covariance_root(self) -> Floats:
+    def covariance_root(self, checkpoint: Callable[[], None] = let_others_run) -> Floats:
         """The lower Cholesky factor. Raises ``FitError`` with the reason if there is none."""
         assert self.covariance is not None
-        return cholesky_factor(self.covariance, self.table_rows(np.arange(len(self))))
+        known = self._factored[:]
+        if not known or known[0] is not self.covariance:
+            rows = self.table_rows(np.arange(len(self)))
+            known = [self.covariance, cholesky_factor(self.covariance, rows, checkpoint)]
+            self._factored[:] = known
+        return known[1]
 
     @cached_property
     def is_ordered(self) -> bool:
@@ -78,6 +85,7 @@ class Observations:
             trials=taken(self.trials),
             covariance=None if matrix is None else matrix[np.ix_(positions, positions)],
             rows=positions if self.rows is None else self.rows[positions],
+            _factored=[],
         )
 
     def refusal(self, at_fault: Mask, problem: str, advice: str = "") -> FitError:
@@ -151,7 +159,7 @@ def observe(
     if data.sigma_x is not None and not data.sigma_x.any():
         data = replace(data, sigma_x=None)
     if data.covariance is not None:
-        matrix = data.covariance + (0 if data.sigma is None else np.diag(data.sigma**2))
+        matrix = data.covariance if data.sigma is None else data.covariance + np.diag(data.sigma**2)
         data = replace(data, covariance=matrix, sigma=np.sqrt(np.abs(matrix.diagonal())))
     return _as_counts(data) if noise != Noise.GAUSSIAN else data
 

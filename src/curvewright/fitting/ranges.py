@@ -34,8 +34,9 @@ def slider_range(
                 return low - (high - low) / 10, high + (high - low) / 10
         if value and not is_linear(model.expression, [name]):
             return min(0.0, 3 * value), max(0.0, 3 * value)
-        response = model.jacobian(sample.x, values)[model.parameters.index(name)]
-        misfit = sample.y - model.evaluate(sample.x, values)
+        own = np.array([model.parameters.index(name)])
+        response, curve = model.expansion(sample.x, model.vector(values), own)
+        misfit = sample.y - curve
         distance = np.ptp(sample.y) + 2 * np.median(np.abs(np.nan_to_num(misfit)))
         half = float(distance / np.abs(response[np.isfinite(response)]).max(initial=0.0))
     if not 1e-12 * abs(value) < half < math.inf:

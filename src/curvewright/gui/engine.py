@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QThread, Signal
 
 from curvewright.errors import Cancelled, InputError
+from curvewright.pacing import let_others_run
 
 Outcome = TypeVar("Outcome")
 
@@ -27,7 +28,12 @@ class Channel:
         self._latest: list[Any] = []
 
     def cancelled(self) -> bool:
+        let_others_run()
         return self._stop.is_set()
+
+    def checkpoint(self) -> None:
+        if self.cancelled():
+            raise Cancelled
 
     def report(self, progress: Any) -> None:
         """Only the latest report is kept, so a slow window never builds up a backlog."""

@@ -26,7 +26,8 @@ _LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 def _combined(a: Mapping[Hashable, Fraction], b: _Form, power: Fraction | int = 1) -> _Form:
     total = dict(a)
     for key, exponent in b.items():
-        total[key] = total.get(key, 0) + power * exponent
+        term = exponent if power == 1 else power * exponent
+        total[key] = total[key] + term if key in total else term
     return {key: exponent for key, exponent in total.items() if exponent}
 
 
@@ -102,6 +103,7 @@ class _Equations:
         forms = [self.of(term) for term in terms if not is_constant(term)]
         first, *rest = forms or [self.unknown()]
         for form in rest:
+            first = self.resolved(first)  # Or each term would retrace the chain of all before it.
             self.equate(first, form)
         for a, b in pairwise(term for term in terms if term.op == "pow" and not is_constant(term)):
             if a.args[1] is b.args[1]:

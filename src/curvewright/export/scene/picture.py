@@ -1,5 +1,6 @@
 """Lays a plot's content out in pixels: the main pane, and the residuals under it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,11 +11,13 @@ from curvewright.export.scene import thin_curves, thinning
 from curvewright.export.scene.content import Content, Curve, Style
 from curvewright.export.scene.labels import Label, place_label
 from curvewright.export.scene.overlay import Series
-from curvewright.export.scene.points import Kind, Points
+from curvewright.export.scene.points import CHUNK, Kind, Points
 from curvewright.export.scene.sampling import heights, sample
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
 from curvewright.export.scene.thin_curves import Grip, ThinCurve
 from curvewright.export.scene.thinning import Marks
+from curvewright.models.model import blocks
+from curvewright.pacing import let_others_run
 
 _MARGIN = 0.05
 _HEADROOM = 0.3
@@ -94,14 +97,23 @@ def main_frame(content: Content, size: Size) -> Frame:
     return Frame(x, y.part(low - spare, high + spare))
 
 
-def representative_rows(content: Content, size: Size) -> Indices:
+def representative_rows(
+    content: Content, size: Size, checkpoint: Callable[[], None] = let_others_run
+) -> Indices:
     """Goes through every point, for the few that make the same picture at this size."""
     frame, points = main_frame(content, size), content.points
-    found = [thinning.representatives(points, frame)]
+    found = [thinning.representatives(points, frame, checkpoint)]
     if content.compared is not None:
-        residuals = content.compared.residuals(points)
-        lower, extreme = _residual_frame(content, residuals, frame.x, size)
-        found += [thinning.representatives(residuals, lower), extreme]
+        residuals = points.with_heights(np.empty(len(points)))
+        extremes = [points.rows[:0]]
+        for block in blocks(len(points), CHUNK):
+            checkpoint()
+            some = content.compared.residuals(points.subset(block))
+            residuals.y[block] = some.y
+            extremes.append(_residual_frame(content, some, frame.x, size)[1])
+        deciding = residuals.at_rows(np.concatenate(extremes))
+        lower, extreme = _residual_frame(content, deciding, frame.x, size)
+        found += [thinning.representatives(residuals, lower, checkpoint), extreme]
     return thinning.united(*found)
 
 

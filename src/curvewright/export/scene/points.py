@@ -1,5 +1,6 @@
 """A data set's rows as points: where they are, and whether the fit uses them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -21,10 +22,11 @@ from curvewright.document.inputs import (
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale
+from curvewright.models.model import blocks
 
 _EDGE_INSET = 7.0
 """How far inside the frame a point at infinite x is drawn, in pixels."""
-_CHUNK = 65_536
+CHUNK = 65_536
 
 
 class Kind(IntEnum):
@@ -101,7 +103,7 @@ class Points:
 
     def chunks(self) -> Iterator["Points"]:
         """Pieces small enough to stay in the cache, and to let other threads run between them."""
-        return (self.subset(slice(at, at + _CHUNK)) for at in range(0, len(self), _CHUNK))
+        return map(self.subset, blocks(len(self), CHUNK))
 
     def at_rows(self, rows: Indices) -> "Points":
         """Those of the table's rows that are points."""
@@ -135,24 +137,32 @@ class Points:
 
 
 def _extent(values: Floats, middle: Floats, errors: Floats | None, log: bool) -> Extent:
-    shown = np.abs(values) < LARGEST
-    hidden = int(np.count_nonzero(shown & (values <= 0))) if log else 0
-    if hidden:
-        shown &= values > 0
-    if not shown.all():
-        values, errors = values[shown], None if errors is None else errors[shown]
-        middle = middle[shown]
-    if not len(values):
+    """It runs on the window's thread, so it goes through the points once, within the cache."""
+    low = lowest = math.inf
+    high = highest = -math.inf
+    hidden = 0
+    for block in blocks(len(values), CHUNK):
+        some = values[block]
+        shown: slice | Indices = slice(None)
+        least, most = some.min(), some.max()
+        if not (most < LARGEST and least > (0 if log else -LARGEST)):
+            finite = np.abs(some) < LARGEST
+            shown = np.flatnonzero(finite & (some > 0) if log else finite)
+            hidden += int(np.count_nonzero(finite)) - len(shown)
+            least, most = some[shown].min(initial=low), some[shown].max(initial=high)
+        low, high = min(low, float(least)), max(high, float(most))
+        if errors is not None:
+            centre, error = middle[block][shown], errors[block][shown]
+            with np.errstate(all="ignore"):
+                lowest = float(np.fmin.reduce(centre - error, initial=lowest))
+                highest = float(np.fmax.reduce(centre + error, initial=highest))
+    if low > high:
         return Extent(None, hidden)
-    low, high = float(values.min()), float(values.max())
-    if errors is not None:
-        # One huge bar, or one that reaches zero on a log axis, must not squash the points.
-        reach = high - low or abs(high) or LARGEST
-        floor, ceiling = (low / 3, high * 3) if log else (low - reach, high + reach)
-        with np.errstate(all="ignore"):
-            low = max(float(np.fmin.reduce(middle - errors, initial=low)), floor, -LARGEST)
-            high = min(float(np.fmax.reduce(middle + errors, initial=high)), ceiling, LARGEST)
-    return Extent((low, high), hidden)
+    # One huge bar, or one that reaches zero on a log axis, must not squash the points.
+    reach = high - low or abs(high) or LARGEST
+    floor, ceiling = (low / 3, high * 3) if log else (low - reach, high + reach)
+    ends = max(min(low, lowest), floor, -LARGEST), min(max(high, highest), ceiling, LARGEST)
+    return Extent(ends, hidden)
 
 
 def points_of(dataset: Dataset) -> Points:
@@ -223,7 +233,8 @@ def _count_bars(counts: Floats, trials: Floats | None) -> tuple[Floats, Floats, 
     """
     with np.errstate(all="ignore"):
         if trials is None:
-            return counts, counts + 0.5, np.sqrt(counts + 0.25)
+            variance = counts + 0.25
+            return counts, counts + 0.5, np.sqrt(variance, out=variance)
         half = np.sqrt(counts * (1 - counts / trials) + 0.25) / (trials + 1)
         # Every single outcome has the same bar, which would only hide the curve.
         return counts / trials, (counts + 0.5) / (trials + 1), np.where(trials > 1, half, np.nan)
@@ -233,5 +244,6 @@ def _bar_lengths(errors: Floats | None) -> Floats | None:
     """NaN, which draws no bar, where the value cannot be an uncertainty."""
     if errors is None:
         return None
-    possible = (errors > 0) & (errors < np.inf)
-    return errors if possible.all() else np.where(possible, errors, np.nan)
+    if errors.min(initial=1) > 0 and errors.max(initial=1) < np.inf:
+        return errors
+    return np.where((errors > 0) & (errors < np.inf), errors, np.nan)

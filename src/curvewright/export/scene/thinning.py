@@ -4,6 +4,7 @@ The frame is cut into small cells, and every cell that holds a point shows one. 
 is never lost, whatever the order of the rows.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.export.scene.points import Kind, Points
 from curvewright.export.scene.scales import Frame, Scale
+from curvewright.pacing import let_others_run
 
 CELL = 2.0
 MOST_MARKERS = 3000
@@ -52,7 +54,9 @@ class Marks:
         return places[alone]
 
 
-def representatives(points: Points, frame: Frame) -> Indices:
+def representatives(
+    points: Points, frame: Frame, checkpoint: Callable[[], None] = let_others_run
+) -> Indices:
     """Rows that make the same picture as all of them: in each cell one of each kind, and in each
     column and row of cells the error bars that reach furthest.
     """
@@ -62,6 +66,7 @@ def representatives(points: Points, frame: Frame) -> Indices:
     few: list[Indices] = [np.empty(0, np.intp)]
     seen = 0
     for chunk in points.chunks():
+        checkpoint()
         chunk, x, y = _in_view(chunk, frame)
         if (seen := seen + len(chunk)) <= MOST_MARKERS:
             few.append(chunk.rows)

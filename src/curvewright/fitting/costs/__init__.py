@@ -1,5 +1,7 @@
 """What a fit minimises. Solvers and analyses see only the interface in ``base``."""
 
+import numpy as np
+
 from curvewright.fitting.costs.base import Checkpoint, Cost
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.costs.counts import Binomial, Poisson
@@ -12,6 +14,8 @@ from curvewright.fitting.request import FitRequest
 from curvewright.models.model import Model
 
 __all__ = ["Cost", "cost_for", "first_scatter"]
+
+_ENOUGH_FOR_SCATTER = 30_000
 
 
 def _noise_cost(data: Observations) -> type[BlockwiseCost]:
@@ -44,5 +48,7 @@ def first_scatter(request: FitRequest) -> float:
     data = request.data
     if not request.needs_scatter or (data.has_uncertainties and request.loss is None):
         return 1.0
+    if len(data) >= 2 * _ENOUGH_FOR_SCATTER:
+        data = data.subset(np.arange(0, len(data), len(data) // _ENOUGH_FOR_SCATTER))
     pulls = rough_pulls(data)
     return typical_size(pulls) or float(abs(pulls).mean()) or 1.0

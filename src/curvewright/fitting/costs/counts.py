@@ -39,7 +39,7 @@ class _Counts(BlockwiseCost):
         """For the rarer cell: its mean, and the chance and deviance of each of ``_OUTCOMES``."""
 
     @abstractmethod
-    def _below(self, counts: Floats, curve: Floats) -> Floats:
+    def _below(self, counts: Floats, curve: Floats, block: slice) -> Floats:
         """The chance of this many counts or fewer."""
 
     @property
@@ -80,7 +80,8 @@ class _Counts(BlockwiseCost):
         return found
 
     def weights_at(self, values: Floats) -> Floats:
-        return self._terms(self.model.evaluate(self.data.x, values), slice(None), 0.3)[1]
+        curves = ((self.model.curve(self.x_in(block), values), block) for block in self.blocks())
+        return np.concatenate([self._terms(curve, block, 0.3)[1] for curve, block in curves])
 
     def unit(self, value: float, dof: int) -> float:
         return max(1.0, value / max(dof, 1))
@@ -92,10 +93,11 @@ class _Counts(BlockwiseCost):
         """Quantile residuals (Dunn and Smyth, 1996), with the same dither every time."""
         from scipy.special import ndtri
 
-        curve, counts = self.model.evaluate(self.data.x, values), self._counts
-        low = np.where(counts > 0, self._below(np.maximum(counts - 1, 0), curve), 0)
-        share = low + np.random.default_rng(0).random(len(low)) * (self._below(counts, curve) - low)
-        scores = ndtri(share)
+        scores = np.random.default_rng(0).random(len(self.data))
+        for block in self.blocks():
+            curve, counts = self.model.curve(self.x_in(block), values), self._counts[block]
+            low = np.where(counts > 0, self._below(np.maximum(counts - 1, 0), curve, block), 0)
+            scores[block] = ndtri(low + scores[block] * (self._below(counts, curve, block) - low))
         return np.where(np.abs(scores) < 8, scores, np.sign(scores) * 8)
 
     def expectation(self, values: Floats, free: Indices) -> Expectation | None:
@@ -151,7 +153,7 @@ class Poisson(_Counts):
     def _cells(self, curve: Floats, block: slice) -> list[tuple[Floats, Floats, Floats | float]]:
         return [(self.data.y[block], curve, 1.0)]
 
-    def _below(self, counts: Floats, curve: Floats) -> Floats:
+    def _below(self, counts: Floats, curve: Floats, block: slice) -> Floats:
         from scipy.special import pdtr
 
         return np.asarray(pdtr(counts, np.maximum(curve, _EDGE)))
@@ -182,10 +184,10 @@ class Binomial(_Counts):
         trials, counts = self._trials[block], self._counts[block]
         return [(counts, trials * curve, trials), (trials - counts, trials * (1 - curve), -trials)]
 
-    def _below(self, counts: Floats, curve: Floats) -> Floats:
+    def _below(self, counts: Floats, curve: Floats, block: slice) -> Floats:
         from scipy.special import betainc
 
-        failures = self._trials - counts
+        failures = self._trials[block] - counts
         chance = betainc(np.maximum(failures, 1), counts + 1, (1 - curve).clip(_EDGE, 1 - _EDGE))
         return np.where(failures > 0, chance, 1.0)
 

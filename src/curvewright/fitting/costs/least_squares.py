@@ -103,5 +103,5 @@ class GeneralisedLeastSquares(_Gaussian):
     def _whitened(self, rows: Floats, block: slice) -> Floats:
         from scipy.linalg import solve_triangular
 
-        root = self.data.covariance_root
+        root = self.data.covariance_root(self.checkpoint)
         return np.asarray(solve_triangular(root, rows.T, lower=True, check_finite=False).T)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from curvewright.arrays import Floats, Indices, Mask
+from curvewright.arrays import Floats, Indices, Mask, stable_order
 from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.observations import Observations
+from curvewright.models.model import blocks
+from curvewright.pacing import let_others_run
 
 _MAD_TO_SIGMA = 1.4826
 _DISCOUNTED = 3.5
@@ -42,15 +44,17 @@ LOSSES = {
 }
 
 
-def rough_pulls(data: Observations) -> Floats:
+def rough_pulls(data: Observations, checkpoint: Callable[[], None] = let_others_run) -> Floats:
     """Residuals from a running median, which needs no model and ignores stray points."""
-    order = np.argsort(data.x[0], kind="stable")
+    order = stable_order(data.x[0])
     y = data.y[order]
     half = min(3, (len(y) - 1) // 2)
     windows = sliding_window_view(np.pad(y, half, "reflect"), 2 * half + 1)
-    neighbours = np.delete(windows, half, axis=1) if half else windows
     pulls = np.empty(len(y))
-    pulls[order] = y - np.median(neighbours, axis=1)
+    for block in blocks(len(y)):
+        checkpoint()
+        neighbours = np.delete(windows[block], half, axis=1) if half else windows[block]
+        pulls[order[block]] = y[block] - np.median(neighbours, axis=1)
     return pulls if data.sigma is None else pulls / data.sigma
 
 
@@ -94,7 +98,7 @@ class Robust(BlockwiseCost):
 
     @cached_property
     def weights(self) -> Floats:
-        return self._weighted(self._inner.weights, rough_pulls(self.data))
+        return self._weighted(self._inner.weights, rough_pulls(self.data, self.checkpoint))
 
     def weights_at(self, values: Floats) -> Floats:
         return self._weighted(self._inner.weights_at(values), self.pulls(values))

@@ -123,8 +123,12 @@ class ColumnCommands(QObject):
         self._editor.apply("Delete Columns", edit)
 
     def _sort(self, descending: bool) -> None:
-        edit = partial(cell_edits.sort_rows, index=self._current(), descending=descending)
-        self._editor.apply("Sort", edit)
+        index, table = self._current(), self._store.dataset.table
+        self._editor.apply_noted(
+            "Sort",
+            lambda dataset, tick: (cell_edits.sort_rows(dataset, index, descending, tick), ""),
+            table.row_count * len(table.columns),
+        )
 
     def _switch_kind(self) -> None:
         index = self._current()

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.progress import Tick
 from curvewright.data.reading import read_file
-from curvewright.document import datasets, recent
+from curvewright.document import datasets, inputs, recent
 from curvewright.document.history import Origin
 from curvewright.document.opening import dataset_in
 from curvewright.document.project import is_project, open_project
@@ -37,7 +37,16 @@ _KEYS = QKeySequence.StandardKey
 
 
 def _read(path: Path, options: ReadOptions, tick: Tick) -> Reading:
-    return read_file(path, options, progress=tick)
+    reading = read_file(path, options, progress=tick)
+    inputs.prepare_fingerprint(column for table in reading.tables[:1] for column in table.columns)
+    return reading
+
+
+def _open(path: Path, tick: Tick) -> Document:
+    document = open_project(path, tick)
+    inputs.prepare_fingerprint(inputs.fitted_columns(document.dataset))
+    inputs.fingerprint(document.dataset)
+    return document
 
 
 class FilesController(QObject):
@@ -99,7 +108,7 @@ class FilesController(QObject):
                 self.several_wanted.emit(paths)
             return
         if is_project(path := Path(paths[0]).absolute()):
-            self.load(path.name, partial(open_project, path), partial(self._take_project, path))
+            self.load(path.name, partial(_open, path), partial(self._take_project, path))
         else:
             work = partial(_read, path, ReadOptions())
             self.load(path.name, work, partial(self._take_reading, path), options_for=path)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction
 from curvewright.document import edits, error_edits, inputs
 from curvewright.document.error_inputs import cost_name_of
 from curvewright.document.state import Dataset, Parameter
-from curvewright.errors import Cancelled, InputError
+from curvewright.errors import InputError
 from curvewright.export.rounding import chi2_text, goodness_text, quantity
 from curvewright.fitting import run
 from curvewright.fitting.ranges import slider_range
@@ -58,8 +58,7 @@ def _surveyed(dataset: Dataset, with_spans: bool, channel: Channel) -> _Survey |
         return None
     spans = {}
     for name in model.parameters if with_spans else ():
-        if channel.cancelled():
-            raise Cancelled
+        channel.checkpoint()
         low, high = slider_range(model, data, values, name)
         limits = dataset.model.parameter(name)
         spans[name] = max(low, limits.low), min(high, limits.high)

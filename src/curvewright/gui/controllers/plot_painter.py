@@ -111,7 +111,9 @@ class PlotPainter(QObject):
             return
 
         self._engine.submit(
-            lambda _: content.points.at_rows(representative_rows(content, size)),
+            lambda channel: content.points.at_rows(
+                representative_rows(content, size, channel.checkpoint)
+            ),
             lambda shown: self._refined(content, size, shown),
         )
 

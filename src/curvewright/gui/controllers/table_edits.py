@@ -6,7 +6,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject
 
 from curvewright.data.progress import Tick
-from curvewright.document import column_edits
+from curvewright.document import column_edits, inputs
 from curvewright.document.cell_edits import NotANumberError
 from curvewright.document.cell_text import no_tick
 from curvewright.document.state import Dataset
@@ -50,7 +50,12 @@ class TableEditor(QObject):
                 if outcome[1]:
                     self.tell(outcome[1])
 
-        self.run(label, lambda tick: edit(before, tick), finish, cells)
+        def work(tick: Tick) -> tuple[Dataset, str]:
+            after, note = edit(before, tick)
+            inputs.prepare_fingerprint(inputs.fitted_columns(after))
+            return after, note
+
+        self.run(label, work, finish, cells)
 
     def run(
         self,

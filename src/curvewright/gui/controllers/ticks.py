@@ -1,14 +1,12 @@
 """Joins a job's progress and cancelling to the engine's."""
 
 from curvewright.data.progress import Tick
-from curvewright.errors import Cancelled
 from curvewright.gui.engine import Channel
 
 
 def tick_of(channel: Channel) -> Tick:
     def tick(fraction: float) -> None:
-        if channel.cancelled():
-            raise Cancelled
+        channel.checkpoint()
         channel.report(fraction)
 
     return tick
