@@ -138,12 +138,21 @@ def test_sliders_and_fit_follow_the_units(user, tmp_path, scale):
 
 
 def test_every_example_opens_and_is_fitted(user):
-    expected = [37.881128, 380.605508, None, 3.5684135, 58.340786, 3.7090335, 0]
-    for example, chi2 in zip(EXAMPLES, expected, strict=True):
+    known = {
+        "Toss with drag": 37.881128,
+        "Toss without drag": 380.605508,
+        "Voltmeter": 3.5684135,
+        "Bode’s law": 58.340786,
+        "Straight line": 3.7090335,
+        "Cubic": 0,
+    }
+    assert set(known) < {example.title for example in EXAMPLES}
+    for example in EXAMPLES:
         user.example(example.title)
-        if chi2 is None:
+        if example.title == "A fit gone astray":
             assert user.result.failed
             assert "Use the better fit" in user.offers()
         else:
             assert user.result.status == Status.CONVERGED
+        if (chi2 := known.get(example.title)) is not None:
             assert user.result.chi2 == pytest.approx(chi2, abs=1e-5)
