@@ -1,0 +1,218 @@
+"""Seeded random actions in the whole window: ``python -m tests.benchmarks.random_actions 1 5000``.
+
+Most follow each other without a wait, and so fall in the middle of a fit or an analysis. A seed
+repeats the choices, but not how far a thread had come. Each fault is printed with the last actions.
+"""
+
+import argparse
+import faulthandler
+import gc
+import math
+import os
+import random
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter, deque
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QThread, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from curvewright.document import edits, inputs, outputs, sharing
+from curvewright.errors import InputError
+from curvewright.fitting.result import Status
+from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.main_window import MainWindow
+from tests.gui.wanderer import Wanderer, write_runs
+
+PATIENCE_SECONDS = 60
+_WORTH_A_MENTION = 5
+
+
+def process_events():
+    QApplication.processEvents()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def fresh_result(document):
+    """Of a fit from the values on show, which stays there if they are this document's minimum."""
+
+    def from_result(dataset):
+        result = inputs.current_result(dataset)
+        return edits.with_values(dataset, result.values) if result else dataset
+
+    document = replace(document, datasets=tuple(map(from_result, document.datasets)))
+    if document.dataset.shared:
+        place = sharing.members_of(document).index(document.active)
+        return sharing.fitted(document, "lm")[place].result
+    return outputs.fitted(document.dataset, None if document.dataset.model.penalty else "lm").result
+
+
+class Walk:
+    def __init__(self, seed, folder, closing):
+        self.random, self.folder, self.closing = random.Random(seed), folder, closing
+        self.recent, self.counts, self.faults = deque(maxlen=25), Counter(), {}
+        self.window = self.user = None
+        self._since = {}
+        write_runs(folder)
+
+    def report(self, kind, error, trace):
+        """Suits ``sys.excepthook``, where the application shows an ``InputError`` as a notice."""
+        if not isinstance(error, InputError):
+            place = traceback.extract_tb(trace)[-1][:2] if trace else kind
+            told = "".join(traceback.format_exception(kind, error, trace))
+            self.faults.setdefault(place, "\n".join([*self.recent, told]))
+            self.counts["faults"] += 1
+
+    def step(self):
+        if self.window is None:
+            self._open()
+        self.counts["actions"] += 1
+        self.counts["while busy"] += self._is_busy()
+        if self.random.random() < self.closing and not QApplication.activeModalWidget():
+            self.recent.append("fit and close")
+            self.window.fit.fit_action.trigger()
+            if self.window.close():
+                self.counts["closings"] += 1
+                self.end()
+            return
+        self.user.act()
+        process_events()
+        if self.random.random() < 0.3 and self._settles():
+            self._check()
+
+    def end(self):
+        if (window := self.window) is not None:
+            self.window = self.user = None
+            window.shut_down()
+            running = [each for each in window.findChildren(QThread) if each.isRunning()]
+            for each in running:
+                each.wait()
+            window.hide()
+            window.deleteLater()
+            process_events()
+            assert not running, "a thread outlived the window"
+
+    def _open(self):
+        self.window = window = MainWindow()
+        window.showNormal()
+        window.resize(1280, 720)
+        window.activateWindow()
+        window.files.offer_recovery()
+        self.user = Wanderer(window, self.random, self.folder, self.recent.append)
+        process_events()
+
+    def _is_busy(self):
+        return any(engine.busy for engine in self.window.findChildren(Engine))
+
+    def _settles(self):
+        """A user seldom waits for long work, but no one job may go on for ever."""
+        deadline, quiet = time.monotonic() + (10 if self.random.random() < 0.03 else 0.7), 0
+        while quiet < 2 and time.monotonic() < deadline:
+            time.sleep(0.004 * (not quiet))
+            process_events()
+            quiet = 0 if self._is_busy() else quiet + 1
+        jobs = [each._running for each in self.window.findChildren(Engine) if each._running]
+        self._since = {job: self._since.get(job, time.monotonic()) for job in jobs}
+        if time.monotonic() - min(self._since.values(), default=math.inf) > PATIENCE_SECONDS:
+            self._since = {}
+            stacks = map(traceback.format_stack, sys._current_frames().values())
+            raise TimeoutError("\n".join("".join(stack) for stack in stacks))
+        if quiet < 2:
+            busy = [each.parent() for each in self.window.findChildren(Engine) if each.busy]
+            self.recent.append(f"go on while {[type(each).__name__ for each in busy]} work")
+        return quiet == 2
+
+    def _check(self):
+        window, document = self.window, self.window.store.document
+        dataset, result = document.dataset, inputs.current_result(document.dataset)
+        self.counts["checks"] += 1
+        assert window.fit.result is result
+        assert not window.fit.running
+        assert window.results.copy_action.isEnabled() == (result is not None)
+        verdict = " ".join(each.text for each in window.banner.notices if each.isVisible())
+        assert result is not None or not verdict.startswith("Converged"), verdict
+        for tab in window.analyses.tabs.values():
+            if tab.view.isVisible() and getattr(tab.view, "report", None) is not None:
+                assert result is not None, "an analysis outlived its fit"
+                again = tab.work(dataset, result)(Channel(lambda: None))
+                assert repr(again.rows) == repr(tab.view.report.rows), "an analysis is stale"
+                self.counts["analyses repeated"] += 1
+        if result is not None and result.status == Status.CONVERGED:
+            try:
+                fresh = fresh_result(document)
+            except InputError as error:
+                if window.fit.refusal or dataset.model.penalty:
+                    return
+                raise AssertionError("the fit on show cannot be repeated") from error
+            self.counts["fresh fits"] += 1
+            self.counts["fresh global fits"] += bool(dataset.shared)
+            for name in ("points", "error_source", "loss", "noise", "penalty", "fixed", "ties"):
+                assert getattr(fresh, name) == getattr(result, name), name
+            rounding = 1e-12 * np.abs(inputs.observations_of(dataset).y).max() ** 2
+            assert np.isclose(fresh.chi2, result.chi2, 1e-2, rounding), (fresh.chi2, result.chi2)
+
+
+def footprint(walk):
+    import resource
+
+    gc.collect()
+    parts = len(walk.window.findChildren(QObject)) if walk.window else 0
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return f"{megabytes:.0f} MB at most, {len(gc.get_objects()):,} objects, {parts:,} in the window"
+
+
+def pass_on(_kind, _context, message):
+    if not message.startswith("This plugin does not support"):
+        print(f"Qt: {message}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seed", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--closing", type=float, default=0.004, help="the share of such actions")
+    arguments = parser.parse_args()
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    faulthandler.enable()
+    qInstallMessageHandler(pass_on)
+    gc.disable()
+    sys.setswitchinterval(0.001)
+    _application, home = QApplication([]), Path.cwd()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CURVEWRIGHT_HOME"] = str(Path(folder, "settings"))
+        os.environ.update(HOME=folder, USERPROFILE=folder)
+        os.chdir(folder)
+        walk, told = Walk(arguments.seed, Path(folder), arguments.closing), 0
+        sys.excepthook = walk.report
+        for done in range(1, arguments.count + 1):
+            faulthandler.dump_traceback_later(2 * PATIENCE_SECONDS, exit=True)
+            started = time.monotonic()
+            try:
+                walk.step()
+            except Exception:
+                walk.report(*sys.exc_info())
+            if (taken := time.monotonic() - started) > _WORTH_A_MENTION:
+                print(
+                    f"{done:,}: {taken:.0f} s after", *list(walk.recent)[-3:], sep=" | ", flush=True
+                )
+            for fault in list(walk.faults.values())[told:]:
+                print(f"\nFault at action {done}:\n{fault}", flush=True)
+            told = len(walk.faults)
+            if done % 25 == 0:
+                gc.collect(1)
+            if done % 250 == 0:
+                print(f"{done:,}: {footprint(walk)}, {dict(walk.counts)}", flush=True)
+        walk.end()
+        os.chdir(home)
+    print(f"In all: {dict(walk.counts)}")
+    return bool(walk.faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

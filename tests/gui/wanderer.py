@@ -1,0 +1,278 @@
+"""A user who presses whatever is on the screen. It needs no list of the features.
+
+It reads and writes only in its own folder, and leaves the Help menu alone, whose links lead out.
+"""
+
+import numpy as np
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QGraphicsView,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from curvewright.gui.views.export_dialog import ExportDialog
+
+LEFT, PLAIN, KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
+CONTROLS = (
+    *(QAbstractButton, QComboBox, QLineEdit, QAbstractSpinBox),
+    *(QSlider, QTabBar, QAbstractItemView, QGraphicsView),
+)
+FORMULAS = [
+    *("A exp(-x/tau) + c", "A exp(-x/tau) + c", "A exp(-x/tau)", "a x + b", "a x^2 + b x + c"),
+    *("gaussian", "poly4", "linear", "fourier2", "a b x", "a/(x - b)", "a sin(", "", "2"),
+]
+NUMBERS = ["0", "1", "2", "3", "5", "20", "0.1", "0.5", "-3", "1e-9", "1e12", "", "two"]
+PHRASES = [
+    "2*tau",
+    "A/2",
+    "b",
+    "a + b",
+    "tau*ln(2)",
+    "ln(y)",
+    "y/2",
+    "t^2",
+    "gauss",
+    "decay",
+    "<b>",
+]
+KEYS = [KEY.Key_Delete, KEY.Key_Down, KEY.Key_Right, KEY.Key_Return, KEY.Key_Escape, KEY.Key_Tab]
+
+
+def write_runs(folder):
+    """Decays of counts with errors in both directions, a wide table, a spectrum and a matrix."""
+    generator, t = np.random.default_rng(0), np.linspace(0, 9, 30)
+    (runs := folder / "runs").mkdir()
+
+    def write(path, header, *columns):
+        np.savetxt(path, np.column_stack(columns), "%.6g", ",", header=header, comments="")
+
+    counts = [generator.poisson(size * np.exp(-t / 2.5) + 12) for size in (60, 100, 200)]
+    for index, y in enumerate(counts):
+        write(runs / f"run{index}.csv", "t,y,y_err,t_err", t, y, np.sqrt(y), 0.03 + 0 * t)
+    write(folder / "wide.csv", "t,y,u,v", t, *counts)
+    x = np.linspace(0, 10, 120)
+    lines = sum(90 * np.exp(-2 * (x - centre) ** 2) for centre in (3, 6))
+    write(folder / "spectrum.csv", "x,y", x, generator.poisson(10 + lines))
+    write(folder / "matrix.csv", "", *(20 * 0.5 ** np.abs(np.subtract.outer(t, t))))
+
+
+def commands_in(menu):
+    menu.aboutToShow.emit()
+    found = []
+    for action in menu.actions():
+        if action.isEnabled() and action.isVisible() and not action.isSeparator():
+            found += commands_in(action.menu()) if action.menu() else [action]
+    return found
+
+
+class Wanderer:
+    def __init__(self, window, random, folder, note):
+        self.window, self.random, self.folder, self.note = window, random, folder, note
+        # A question that waits for its answer has an event loop of its own.
+        self._answering = QTimer(window, interval=20)
+        self._answering.timeout.connect(self.answer)
+        self._answering.start()
+
+    def act(self):
+        if self.answer():
+            return
+        window, roll = self.window, self.random.random()
+        front = QApplication.activePopupWidget() or QApplication.activeModalWidget()
+        dialogs = [each for each in window.findChildren(QDialog) if each.isVisible()]
+        if front is None and dialogs and self.random.random() < 0.6:
+            front = self.random.choice(dialogs)
+        if front is not None:
+            if roll < 0.15:
+                self.note(f"close {type(front).__name__}")
+                front.close()
+            else:
+                self.use_something_in(front)
+            return
+        if not window.store.dataset.table.columns and roll < 0.7:
+            self.drop()
+            return
+        weights = {
+            self.drop: 3,
+            self.command: 26,
+            self.type_formula: 4,
+            self.step_in_history: 8,
+            self.switch: 3,
+            self.fit: 4,
+            lambda: self.use_something_in(window.model_panel): 22,
+            lambda: self.use_something_in(window.workspace.tabs): 10,
+            lambda: self.use_something_in(window): 20,
+        }
+        self.random.choices(list(weights), list(weights.values()))[0]()
+
+    def answer(self):
+        """Whether there was a file dialog, a question or an open menu."""
+        front = QApplication.activePopupWidget() or QApplication.activeModalWidget()
+        if isinstance(front, QFileDialog):
+            self._choose_file(front)
+        elif isinstance(front, QMessageBox):
+            button = self.random.choice(front.buttons())
+            self.note(f"answer {button.text()}")
+            button.click()
+        elif isinstance(front, QMenu):
+            self._trigger(commands_in(front), before=front.close)
+        else:
+            return False
+        return True
+
+    def _choose_file(self, dialog):
+        if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            path = self.folder / f"saved-{self.random.getrandbits(48)}"
+        elif dialog.fileMode() == QFileDialog.FileMode.Directory:
+            path = self.folder / "runs"
+        else:
+            path = self.random.choice(self._files())
+        self.note(f"choose {path.name} in {dialog.windowTitle()}")
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        if dialog.isVisible():
+            dialog.reject()
+
+    def _files(self):
+        own = [self.folder / f"{name}.csv" for name in ("wide", "spectrum", "matrix")]
+        projects = sorted(self.folder.glob("*.cwproj"))[:3]
+        return [*own, *sorted(self.folder.glob("runs/run?.csv")), *projects]
+
+    def drop(self):
+        runs = sorted(self.folder.glob("runs/run?.csv"))
+        paths = runs if self.random.random() < 0.5 else [self.random.choice(self._files())]
+        self.note(f"drop {[path.name for path in paths]}")
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        how = (QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+        QApplication.sendEvent(self.window, QDragEnterEvent(*how))
+        QApplication.sendEvent(self.window, QDropEvent(*how))
+
+    def command(self):
+        weights = {"File": 2, "Edit": 2, "Data": 5, "Model": 6, "Analysis": 6, "View": 1}
+        title = self.random.choices([*weights, "Examples"], [*weights.values(), 1.5])[0]
+        bar = self.window.menuBar().actions()
+        menu = next(each for each in bar if each.text().replace("&", "") == title).menu()
+        commands = commands_in(menu) if menu.isEnabled() else []
+        self._trigger([each for each in commands if each.text() != "&Quit"])
+
+    def _trigger(self, commands, before=lambda: None):
+        before()
+        if commands := [each for each in commands if each not in self.window.help.actions]:
+            action = self.random.choice(commands)
+            self.note(f"command {action.text()}")
+            action.trigger()
+
+    def type_formula(self):
+        if self.window.model_panel.formula.isVisible():
+            self._type(self.window.model_panel.formula, self.random.choice(FORMULAS))
+
+    def step_in_history(self):
+        undo = self.window.undo
+        self._trigger([undo.undo_action, undo.undo_action, undo.redo_action])
+
+    def switch(self):
+        commands = commands_in(self.window.datasets.menu)
+        self._trigger([each for each in commands if "Pg" in each.shortcut().toString()])
+
+    def fit(self):
+        self._trigger([self.window.fit.fit_action] * 3 + [self.window.fit.stop_action])
+
+    def use_something_in(self, parent):
+        controls = [
+            each
+            for each in parent.findChildren(QWidget)
+            if isinstance(each, CONTROLS)
+            and each.isVisible()
+            and each.isEnabled()
+            and each.window() is parent.window()
+            and not isinstance(each.parent(), QAbstractSpinBox)
+            and not each.objectName().startswith("qt_dockwidget")
+            and each is not self.window.banner.help_button
+        ]
+        if controls:
+            self._use(self.random.choice(controls))
+
+    def _use(self, widget):
+        random = self.random
+        name = widget.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text())
+        self.note(f"use {type(widget).__name__} {name or ''} in {type(widget.parent()).__name__}")
+        if isinstance(dialog := widget.window(), ExportDialog):
+            dialog.name.setText(str(self.folder / f"figure-{random.getrandbits(48)}.png"))
+            if widget is dialog.name:
+                widget = dialog.save_button
+        if isinstance(widget, QAbstractButton):
+            if menu := getattr(widget, "menu", lambda: None)():
+                self._trigger(commands_in(menu))
+            else:
+                widget.click()
+        elif isinstance(widget, QComboBox):
+            self._choose(widget)
+        elif isinstance(widget, QAbstractSpinBox):
+            QTest.keyClick(widget, random.choice([KEY.Key_Up, KEY.Key_Down, KEY.Key_PageUp]))
+        elif isinstance(widget, QLineEdit):
+            texts = FORMULAS if widget is self.window.model_panel.formula else NUMBERS + PHRASES
+            self._type(widget, random.choice(texts))
+        else:
+            self._point_at(widget)
+
+    def _choose(self, box):
+        items = [box.model().index(row, 0) for row in range(box.count())]
+        if items := [each for each in items if each.flags() & Qt.ItemFlag.ItemIsEnabled]:
+            row = self.random.choice(items).row()
+            self.note(f"  choose {box.itemText(row)}")
+            box.setCurrentIndex(row)
+            box.activated.emit(row)
+
+    def _type(self, field, text):
+        self.note(f"  type {text!r}")
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClick(field, KEY.Key_Delete)
+        QTest.keyClicks(field, text)
+        if self.random.random() < 0.85:
+            QTest.keyClick(field, KEY.Key_Return)
+
+    def _point_at(self, widget):
+        random, target = self.random, getattr(widget, "viewport", lambda: widget)()
+        start, end = (
+            QPoint(int(random.random() * target.width()), int(random.random() * target.height()))
+            for _ in range(2)
+        )
+        gesture = random.choice(["click", "click", "drag", "drag", "double", "wheel", "menu"])
+        self.note(f"  {gesture} at {start.toTuple()}")
+        if gesture == "drag" and not isinstance(widget, QTabBar):
+            QTest.mousePress(target, LEFT, pos=start)
+            for place in ((start + end) / 2, end):
+                QTest.mouseMove(target, place)
+            QTest.mouseRelease(target, LEFT, pos=end)
+        elif gesture == "double":
+            QTest.mouseDClick(target, LEFT, pos=start)
+        elif gesture == "wheel":
+            turn, still = QPoint(0, random.choice([-240, 240])), Qt.ScrollPhase.NoScrollPhase
+            places = (QPointF(start), QPointF(target.mapToGlobal(start)), QPoint(), turn)
+            event = QWheelEvent(*places, Qt.MouseButton.NoButton, PLAIN, still, False)
+            QApplication.sendEvent(target, event)
+        elif gesture == "menu":
+            reason = QContextMenuEvent.Reason.Mouse
+            event = QContextMenuEvent(reason, start, target.mapToGlobal(start))
+            QApplication.sendEvent(target, event)
+        else:
+            QTest.mouseClick(target, LEFT, pos=start)
+            if isinstance(widget, QAbstractItemView) and random.random() < 0.6:
+                key = random.choice([*KEYS, KEY.Key_7, KEY.Key_7, KEY.Key_Space])
+                self.note(f"  press {key.name}")
+                QTest.keyClick(widget, key)
