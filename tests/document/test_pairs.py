@@ -14,6 +14,7 @@ import pytest
 
 from curvewright.analysis import bootstrap, calibration, contours, landscape, profiles
 from curvewright.analysis.bands import NoiseLevel
+from curvewright.analysis.comparison import compare
 from curvewright.analysis.peak_finding import find_peaks
 from curvewright.analysis.study import Study
 from curvewright.analysis.suggestions import suggest
@@ -37,6 +38,10 @@ from curvewright.errors import InputError
 from curvewright.export.finished import finished_fits
 from curvewright.export.saving import OUTPUTS
 from curvewright.fitting.combinations import Option
+from curvewright.fitting.observations import observe
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.run import run_fit
+from curvewright.models.model import parse_model
 from tests.document.by_hand import FEATURES, KINDS, SIGMA_X, Case, T, slopes
 
 approx = pytest.approx
@@ -346,3 +351,16 @@ def test_a_past_global_fit_comes_back_in_every_member(tmp_path):
     document = sharing.with_edited(document, edits.with_fit_restored(document.dataset, 0))
     wanted = [each.result for each in finished_fits(first)]
     assert [each.result for each in finished_fits(document)] == wanted
+
+
+@pytest.mark.parametrize("loss", [None, "huber"])
+def test_an_outside_value_ranks_alike_in_any_units(loss):
+    y = Case().measured(0)[0]
+
+    def gap(unit):
+        request = FitRequest(parse_model("A*exp(-k*x) + c"), observe([T], unit * y), loss=loss)
+        requests = [request, replace(request, constraints={"k": (0.8, 0.05)})]
+        plain, measured = compare([(each, run_fit(each)) for each in requests])
+        return measured.aicc - plain.aicc, measured.bic - plain.bic
+
+    assert gap(1e-6) == approx(gap(1e6), abs=1e-3)

@@ -3,6 +3,8 @@
 It reads and writes only in its own folder, and leaves the Help menu alone, whose links lead out.
 """
 
+import time
+
 import numpy as np
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QWheelEvent
@@ -12,6 +14,7 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QAbstractSpinBox,
     QApplication,
+    QCheckBox,
     QComboBox,
     QDialog,
     QFileDialog,
@@ -24,6 +27,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from curvewright.gui.engine import Engine
 from curvewright.gui.views.export_dialog import ExportDialog
 
 LEFT, PLAIN, KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
@@ -102,11 +106,13 @@ class Wanderer:
             else:
                 self.use_something_in(front)
             return
-        if not window.store.dataset.table.columns and roll < 0.7:
-            self.drop()
+        if window.fit.result is None and not window.fit.running and roll < 0.15:
+            self.start_afresh()
             return
         weights = {
-            self.drop: 3,
+            self.drop: 2,
+            self.share: 4,
+            lambda: self._trigger(window.analyses.actions): 5,
             self.command: 26,
             self.type_formula: 4,
             self.step_in_history: 8,
@@ -151,9 +157,28 @@ class Wanderer:
         projects = sorted(self.folder.glob("*.cwproj"))[:3]
         return [*own, *sorted(self.folder.glob("runs/run?.csv")), *projects]
 
-    def drop(self):
+    def start_afresh(self):
+        """Chance alone would seldom get as far as a global fit."""
+        self.drop(share_of_runs=0.8)
+        for step in (lambda: self.type_formula(FORMULAS[:1]), self.share):
+            for _ in range(100):
+                if any(each.busy for each in self.window.findChildren(Engine)):
+                    time.sleep(0.005)
+                    QApplication.processEvents()
+            if not QApplication.activeModalWidget():
+                step()
+
+    def share(self):
+        boxes = self.window.model_panel.findChildren(QCheckBox)
+        boxes = [box for box in boxes if box.isVisible() and "Share" in box.accessibleName()]
+        if boxes:
+            self._use(self.random.choice(boxes))
+
+    def drop(self, share_of_runs=0.3):
         runs = sorted(self.folder.glob("runs/run?.csv"))
-        paths = runs if self.random.random() < 0.5 else [self.random.choice(self._files())]
+        paths = (
+            runs if self.random.random() < share_of_runs else [self.random.choice(self._files())]
+        )
         self.note(f"drop {[path.name for path in paths]}")
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
@@ -176,9 +201,9 @@ class Wanderer:
             self.note(f"command {action.text()}")
             action.trigger()
 
-    def type_formula(self):
+    def type_formula(self, formulas=FORMULAS):
         if self.window.model_panel.formula.isVisible():
-            self._type(self.window.model_panel.formula, self.random.choice(FORMULAS))
+            self._type(self.window.model_panel.formula, self.random.choice(formulas))
 
     def step_in_history(self):
         undo = self.window.undo

@@ -34,13 +34,16 @@ def criteria(result: FitResult, floor: float = 1e-300) -> Criteria:
     """A scatter that comes from the fit is one more parameter."""
     count = free_count(result)
     points = result.dof + count
+    # An outside value counts as a point, but has a σ of its own and none of the units of y.
+    outside = points - result.points
     if result.error_source == ErrorSource.GIVEN:
         misfit = result.chi2
     elif result.loss is not None:
         variance = max(result.scatter**2, floor / points)
-        misfit, count = result.chi2 / variance + points * math.log(variance), count + 1
+        misfit, count = result.chi2 / variance + result.points * math.log(variance), count + 1
     else:
-        misfit, count = points * math.log(max(result.chi2, floor) / points), count + 1
+        variance = max(result.chi2, floor) / points
+        misfit, count = outside + result.points * math.log(variance), count + 1
     if not math.isfinite(misfit):
         return Criteria(math.inf, math.inf)
     spare = points - count - 1

@@ -43,7 +43,7 @@ def fitted(
         return inputs.record_of(dataset, run_fit(first, progress, cancelled))
     if first.data.covariance is not None:
         raise FitError(
-            "A covariance matrix belongs to one Y column. Fit one at a time, or choose other errors."
+            "A covariance matrix belongs to one Y column. Fit one at a time, or change the errors."
         )
     requests = {dataset.columns(Role.Y)[0].name: first}
     for name in _further(dataset):
