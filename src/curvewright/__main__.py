@@ -1,5 +1,6 @@
 """``curvewright [FILE...]`` opens the window, and anything else is the command line's."""
 
+import gc
 import sys
 
 _COMMANDS = ("fit", "batch", "simulate")
@@ -17,6 +18,7 @@ def main(arguments: list[str] | None = None) -> int:
 
         return run_command(arguments)
 
+    gc.disable()  # The window collects for itself, and its imports leave nothing to collect.
     from curvewright.gui.system_libraries import obstacle
 
     if message := obstacle():

@@ -1,11 +1,17 @@
 """Finds the files that ship with the program, in a checkout and an install alike."""
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 
+@cache
+def _folder() -> Path:
+    return Path(str(files("curvewright_resources")))
+
+
 def resource(*parts: str) -> Path:
-    return Path(str(files("curvewright_resources"))).joinpath(*parts)
+    return _folder().joinpath(*parts)
 
 
 def manual_folder() -> Path:

@@ -49,6 +49,7 @@ class User:
         engines = self.window.findChildren(Engine)
         QApplication.processEvents()
         self.wait_until(lambda: not any(engine.busy for engine in engines))
+        self.wait_until(lambda: self.panel.parameters.is_complete)
         QApplication.processEvents()
 
     def drop(self, path):

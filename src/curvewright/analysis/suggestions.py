@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.analysis.criteria import criteria, free_count, rounding_floor
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled, InputError
-from curvewright.fitting.monitor import CancelFlag
+from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
@@ -87,7 +87,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     if len(basis.data) <= _MANY_POINTS:
         yield from real.run(entries)
         return
-    stand_in = FitRequest(basis.model, _stand_in(real.basis))
+    stand_in = FitRequest(basis.model, _stand_in(real.basis, cancelled))
     screening, total = _Contest(stand_in, cancelled), len(entries) + _MOST_FINALISTS
     for ranking in screening.run(entries):
         yield replace(ranking, total=total, provisional=True)
@@ -116,10 +116,11 @@ def _candidates(variables: Sequence[str]) -> list[Entry]:
     return entries
 
 
-def _stand_in(basis: FitRequest) -> Observations:
+def _stand_in(basis: FitRequest, cancelled: CancelFlag | None) -> Observations:
     """A few hundred points of the same shape, made as the Automatic search makes its own."""
     with fitting_numerics():
-        whole = Sample.of(basis.data, Problem.of(basis).cost.weights)
+        cost = Problem.of(basis, Monitor(cancelled=cancelled)).cost
+        whole = Sample.of(cost, cost.weights)
         pooled = whole.pooled(_STAND_IN_POINTS)
         interest = interest_in((pooled.y - np.median(pooled.y)) * pooled.weights)
         sample = pooled.thinned(_STAND_IN_POINTS, interest, np.random.default_rng(0))

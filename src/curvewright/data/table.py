@@ -39,8 +39,11 @@ class Column:
 
     def __post_init__(self) -> None:
         values = np.asarray(self.values)
-        kind = np.float64 if values.dtype.kind in "fiub" else np.dtypes.StringDType()
-        object.__setattr__(self, "values", read_only(values.astype(kind, copy=False)))
+        if values.dtype.kind in "fiub":
+            values = values.astype(np.float64, copy=False)
+        elif values.dtype != np.dtypes.StringDType():  # Casting text always copies it.
+            values = values.astype(np.dtypes.StringDType())
+        object.__setattr__(self, "values", read_only(values))
 
     @property
     def is_numeric(self) -> bool:

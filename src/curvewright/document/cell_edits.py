@@ -77,10 +77,18 @@ def sort_rows(
     if keys.dtype.kind != "f":
         keys = _ranks(keys, tick)
     order = stable_order(-keys if descending else keys)
-    tick(1)
     if (order[1:] > order[:-1]).all():
         return dataset
-    return layout.with_rows(dataset, lambda old: old[order])
+    return layout.with_rows(dataset, lambda old: _in_order(old, order, tick))
+
+
+def _in_order(cells: NDArray[Any], order: Indices, tick: Tick) -> NDArray[Any]:
+    """In blocks, since NumPy keeps other threads waiting while it moves text."""
+    moved = np.empty_like(cells)
+    for block in blocks(len(order)):
+        tick(1)
+        moved[block] = cells[order[block]]
+    return moved
 
 
 def _ranks(texts: Texts, tick: Tick) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.result import FitError
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
@@ -33,9 +34,16 @@ def cholesky_factor(
     matrix: Floats, rows: Sequence[int], checkpoint: Callable[[], None] = let_others_run
 ) -> Floats:
     """``rows`` gives the table row of each of the matrix's rows, for the messages."""
+    sigma = _checked_sigma(matrix, rows, checkpoint)
+    with fitting_numerics():
+        return _factor(matrix, sigma, rows, checkpoint)
+
+
+def _factor(
+    matrix: Floats, sigma: Floats, rows: Sequence[int], checkpoint: Callable[[], None]
+) -> Floats:
     from scipy.linalg import lapack
 
-    sigma = _checked_sigma(matrix, rows, checkpoint)
     factor = np.zeros(matrix.shape)
     for block in blocks(len(matrix), _PANEL):
         checkpoint()

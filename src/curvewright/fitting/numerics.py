@@ -1,5 +1,6 @@
 """The conditions under which all fitting arithmetic runs."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,7 +20,8 @@ _RUNS = 2
 
 
 @cache
-def _blas() -> Any:
+def _blas(with_scipy: bool) -> Any:
+    """SciPy brings a BLAS of its own, which can be found only once it is loaded."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -29,12 +31,13 @@ class _SingleThreadedBlas:
     def __init__(self) -> None:
         self._lock = Lock()
         self._users = 0
-        self._limit: Any = None
+        self._limits: dict[bool, Any] = {}
 
     def __enter__(self) -> None:
+        with_scipy = "scipy.linalg.lapack" in sys.modules
         with self._lock:
-            if not self._users:
-                self._limit = _blas().limit(limits=1)
+            if with_scipy not in self._limits:
+                self._limits[with_scipy] = _blas(with_scipy).limit(limits=1)
                 # Otherwise threadpoolctl silently ignores every other thread from now on.
                 OpenBLASController.clear_controlling_thread()
             self._users += 1
@@ -42,8 +45,8 @@ class _SingleThreadedBlas:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
-            if not self._users:
-                self._limit.restore_original_limits()
+            while self._limits and not self._users:
+                self._limits.popitem()[1].restore_original_limits()
                 OpenBLASController.clear_controlling_thread()
 
 

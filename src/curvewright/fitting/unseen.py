@@ -17,7 +17,7 @@ _OVERFIT_RATIO = 3.0
 _FALSE_ALARM = 0.004
 
 
-def generator_for(seed: int) -> np.random.Generator:
+def generator_for(seed: int) -> "np.random.Generator":
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise FitError(f"A seed must be a whole number of zero or more, not {seed}.")
     return np.random.default_rng(seed)

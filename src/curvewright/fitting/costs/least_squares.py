@@ -8,7 +8,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.linearisation import Linearisation
-from curvewright.fitting.numerics import on_all_cores
+from curvewright.fitting.numerics import fitting_numerics, on_all_cores
 from curvewright.models.model import BLOCK, blocks
 
 _FOR_EACH_CORE = 150_000
@@ -104,4 +104,5 @@ class GeneralisedLeastSquares(_Gaussian):
         from scipy.linalg import solve_triangular
 
         root = self.data.covariance_root(self.checkpoint)
-        return np.asarray(solve_triangular(root, rows.T, lower=True, check_finite=False).T)
+        with fitting_numerics():  # Again, for the BLAS that the import may just have loaded.
+            return np.asarray(solve_triangular(root, rows.T, lower=True, check_finite=False).T)

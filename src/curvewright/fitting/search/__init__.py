@@ -5,16 +5,22 @@ values for the others, ``projection`` and ``refine`` try them in batches on a ``
 ``expedition`` is one round of that, and ``hunt`` decides when to stop.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.search.hunt import Hunt, Outcome
 from curvewright.fitting.solvers import linear
 
+if TYPE_CHECKING:
+    from curvewright.fitting.search.hunt import Outcome
 
-def best_fit(problem: Problem) -> Outcome:
+
+def best_fit(problem: Problem) -> "Outcome":
     """For a model that is not linear in all its free parameters."""
+    from curvewright.fitting.search.hunt import Hunt  # The window shows sooner without it.
+
     return Hunt(problem).run()
 
 

@@ -68,7 +68,7 @@ class Hunt:
         self._problem = problem
         self._improving = replace(problem, monitor=problem.monitor.improvements_only())
         self._space = Space(problem)
-        self._whole = Sample.of(problem.cost.data, problem.cost.weights)
+        self._whole = Sample.of(problem.cost, problem.cost.weights)
         self._finalists: list[_Finalist] = []
 
     def run(self) -> Outcome:
@@ -108,7 +108,7 @@ class Hunt:
         """The search sees Gaussian noise, whose best likeness to the cost depends on the curve."""
         cost = self._problem.cost
         if (weights := cost.weights_at(values)) is not cost.weights:
-            self._whole = Sample.of(cost.data, weights)
+            self._whole = Sample.of(cost, weights)
 
     def _margin(self, finalist: _Finalist, units: float) -> float:
         return units * self._problem.unit(finalist.value)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.fitting.observations import Observations
+from curvewright.fitting.costs.base import Cost
 from curvewright.models.model import BLOCK, blocks
 
 _BLUR = 0.04
@@ -44,11 +44,19 @@ class Sample:
         return len(self.y)
 
     @staticmethod
-    def of(data: Observations, weights: Floats | None) -> "Sample":
+    def of(cost: Cost, weights: Floats | None) -> "Sample":
+        data = cost.data
+        cost.checkpoint()
         weights = np.ones(len(data)) if weights is None else weights
         whole = Sample(tuple(map(_off_zero, data.x)), data.y, weights)
         first = whole.x[0]
-        return whole if (first[1:] >= first[:-1]).all() else whole.taken(np.argsort(first))
+        if (first[1:] >= first[:-1]).all():
+            return whole
+        order = np.argsort(first)
+        cost.checkpoint()
+        ordered = whole.taken(order)
+        cost.checkpoint()
+        return ordered
 
     def taken(self, positions: Indices, boost: Floats | float = 1.0) -> "Sample":
         x = tuple(each[positions] for each in self.x)

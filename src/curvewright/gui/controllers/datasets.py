@@ -218,9 +218,7 @@ class DatasetsController(QObject):
         self._tables_action.setEnabled(bool(document.dataset.source))
         place = f"{document.active + 1:,} of {count:,}" if count > 1 else ""
         self._workspace.data_panel.title.set_detail(place)
-        ticked = sharing.ticked(document.dataset)
-        for name, row in self._rows.rows.items():
-            row.show_shared(name in ticked if count > 1 else None)
+        self._rows.show_shared(sharing.ticked(document.dataset) if count > 1 else None)
         if count > 1 and self.view is None:
             self._make_tab()
         if self.view is not None and tabs.isTabVisible(tabs.indexOf(self.view)) != (count > 1):

@@ -193,8 +193,7 @@ class ParametersController(QObject):
         if self._outdated:
             self._request_survey()
         elif survey is not None:
-            for name, span in survey.spans.items():
-                self._panel.parameters.rows[name].offer_span(*span)
+            self._panel.parameters.offer_spans(survey.spans)
 
     def _show_goodness(self) -> None:
         dataset, result, survey = self._store.dataset, self._fit.result, self._survey

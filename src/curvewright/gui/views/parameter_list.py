@@ -1,11 +1,11 @@
 """A row for each parameter: its result, a slider, an exact entry, a lock, limits and a unit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFrame,
@@ -25,6 +25,9 @@ from curvewright.gui.widgets.number_field import NumberField
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
 from curvewright.gui.widgets.tie_field import TieField
 from curvewright.gui.widgets.value_slider import ValueSlider
+
+_ROWS_AT_A_TIME = 12
+"""More than the panel can show. The rest are made between the window's other work."""
 
 
 class ParameterDisplay(NamedTuple):
@@ -155,7 +158,7 @@ class ParameterRow(QWidget):
             self.shared.setToolTip(plain_tip(f"Fit the data sets together, with one {self.name}"))
             self.shared.clicked.connect(self._on_shared)
             self._line.addWidget(self.shared)
-            self._owner.order_tabs()
+            QWidget.setTabOrder(self.more, self.shared)
         if self.shared is not None:
             self.shared.setVisible(shared is not None)
             self.shared.setChecked(bool(shared))
@@ -258,6 +261,11 @@ class ParameterList(QScrollArea):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.rows: dict[str, ParameterRow] = {}
+        self._displays: dict[str, ParameterDisplay] = {}
+        self._waiting_spans: dict[str, tuple[float, float]] = {}
+        self._shared: Collection[str] | None = None
+        self._go_on = QTimer(self, singleShot=True, interval=1)
+        self._go_on.timeout.connect(self._arrange)
         self.setAccessibleName("Parameters")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -272,23 +280,57 @@ class ParameterList(QScrollArea):
         self.follows: QWidget | None = None
         """The control that comes before the first row in the tab order."""
 
+    @property
+    def is_complete(self) -> bool:
+        return len(self.rows) == len(self._displays)
+
     def show_parameters(self, displays: Sequence[ParameterDisplay]) -> None:
-        names = [display.name for display in displays]
-        if names != list(self.rows):
-            self._arrange(names)
-        for display in displays:
-            self.rows[display.name].show_parameter(display)
+        self._displays = {display.name: display for display in displays}
+        if list(self._displays) != list(self.rows):
+            self._arrange()
+        for name, row in self.rows.items():
+            row.show_parameter(self._displays[name])
+
+    def offer_spans(self, spans: Mapping[str, tuple[float, float]]) -> None:
+        for name, span in spans.items():
+            if name in self.rows:
+                self.rows[name].offer_span(*span)
+            else:
+                self._waiting_spans[name] = span
+
+    def show_shared(self, names: Collection[str] | None) -> None:
+        """None while there is no other data set to share them with."""
+        self._shared = names
+        for name, row in self.rows.items():
+            row.show_shared(None if names is None else name in names)
 
     def order_tabs(self) -> None:
         controls = [control for row in self.rows.values() for control in row.controls]
         for first, second in pairwise([self.follows or self, *controls]):
             QWidget.setTabOrder(first, second)
 
-    def _arrange(self, names: Sequence[str]) -> None:
-        for name in self.rows.keys() - names:
-            self.rows[name].hide()
-            self.rows[name].deleteLater()
-        self.rows = {name: self.rows.get(name) or ParameterRow(name, self) for name in names}
+    def _arrange(self) -> None:
+        rows = self.rows
+        for name in rows.keys() - self._displays.keys():
+            rows[name].hide()
+            rows[name].deleteLater()
+        missing = [name for name in self._displays if name not in rows]
+        rows = rows | {name: self._new_row(name) for name in missing[:_ROWS_AT_A_TIME]}
+        self.rows = {name: rows[name] for name in self._displays if name in rows}
         for index, row in enumerate(self.rows.values()):
-            self._column.insertWidget(index, row)
+            if self._column.indexOf(row) != index:
+                self._column.insertWidget(index, row)
+        self.show_shared(self._shared)
         self.order_tabs()
+        if self.is_complete:
+            self._waiting_spans.clear()
+            self._go_on.stop()
+        else:
+            self._go_on.start()
+
+    def _new_row(self, name: str) -> ParameterRow:
+        row = ParameterRow(name, self)
+        row.show_parameter(self._displays[name])
+        if span := self._waiting_spans.pop(name, None):
+            row.offer_span(*span)
+        return row

@@ -29,8 +29,10 @@ from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.chart_requests import requests_for
 from curvewright.gui.widgets.pane_item import tinted
 from curvewright.gui.widgets.plot_canvas import PaneView
+from curvewright.gui.widgets.stamper import Stamper
 
 _NARROWEST_PANEL = 170
+_CROWD = 200
 
 
 class ChartView(QWidget):
@@ -73,18 +75,19 @@ class ChartView(QWidget):
         if chart and only is not None:
             chart = Chart(chart.panels[only : only + 1])
         panels = chart.panels if chart else ()
-        self._count = len(panels)
+        self._count, is_new_grid = len(panels), len(panels) != self._count
         for action in self.actions():
             action.setEnabled(bool(panels))
         while len(self.plots) < len(panels):
             self.plots.append(_Plot(self))
             self.plots[-1].clicked.connect(partial(self.clicked.emit, len(self.plots) - 1))
             self.plots[-1].zoomed.connect(self.zoomed)
-        self._arrange(force=True)
+        self._arrange(force=is_new_grid)
         for plot, panel in zip(self.plots, panels, strict=False):
             plot.show_panel(panel, keep_zoom)
         self._key.show_key(chart)
-        self.refresh_theme()
+        self._key.update()
+        self.canvas.setBackground(theme.current().background)
         if requests := requests_for(self):
             requests.chart_changed.emit()
 
@@ -294,6 +297,9 @@ def _paint(painter: QPainter, mark: layout.Mark, area: QRectF) -> None:
             painter.drawPath(pg.arrayToQPath(x, y, connect="finite"))
         case layout.Fill():
             painter.fillPath(pg.arrayToQPath(x, y), tinted(colour, mark.opacity))
+        case layout.Stamp(shape=Shape.DOT) if len(x) > _CROWD:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            Stamper().stamp(painter, np.column_stack([x, y]), "dot", mark.size, colour)
         case layout.Stamp():
             _stamp(painter, mark, x.tolist(), y.tolist(), QColor(colour))
         case layout.Raster():

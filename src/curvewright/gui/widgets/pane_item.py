@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from curvewright.arrays import Floats
 from curvewright.export.scene.content import DASHES, Style
@@ -21,6 +21,7 @@ from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thinning import Marks
 from curvewright.gui import theme
 from curvewright.gui.widgets.overlay_key import look_sprite
+from curvewright.gui.widgets.stamper import Stamper
 from curvewright.gui.widgets.thin_curve_painting import paint_grips, paint_tags, paint_thin_curves
 
 _SMOOTH = QPainter.RenderHint.Antialiasing
@@ -52,9 +53,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         self.grid: tuple[list[float], list[float]] = [], []
         self.chosen_peak: int | None = None
         self._area = QRectF()
-        self._sprites: dict[tuple[object, ...], QPixmap] = {}
         self._rectangles = PrimitiveArray(QRectF, 4)
-        self._fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
+        self._stamper = Stamper()
 
     def show_pane(self, pane: Pane | None, fit_range: Range | None) -> None:
         self.prepareGeometryChange()
@@ -131,7 +131,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         self._fill(painter, series.bars, 1, tinted(colour, 0.45))
         if len(series.markers):
             sprite = look_sprite(series.look, round(series.size), dark, ratio)
-            self._stamp_sprite(painter, series.markers, sprite)
+            self._stamper.repeat(painter, self._flipped(series.markers), sprite)
         if len(series.path):
             painter.setRenderHint(_SMOOTH)
             painter.setPen(QPen(QColor(colour), 0))
@@ -192,22 +192,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
     def _stamp(
         self, painter: QPainter, places: Floats, shape: str, size: float, colour: str
     ) -> None:
-        if not len(places):
-            return
-        ratio = painter.device().devicePixelRatioF()
-        key = shape, round(size), colour, ratio
-        if key not in self._sprites:
-            self._sprites[key] = _sprite(*key)
-        self._stamp_sprite(painter, places, self._sprites[key])
-
-    def _stamp_sprite(self, painter: QPainter, places: Floats, sprite: QPixmap) -> None:
-        side, ratio = sprite.width(), painter.device().devicePixelRatioF()
-        self._fragments.resize(len(places))
-        fragments = self._fragments.ndarray()
-        fragments[:, :2] = np.floor(self._flipped(places)) + 0.5
-        fragments[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
-        first, count = self._fragments.drawargs()
-        painter.drawPixmapFragments(first, count, sprite)
+        self._stamper.stamp(painter, self._flipped(places), shape, size, colour)
 
     def _paint_labels(self, painter: QPainter, pane: Pane) -> None:
         painter.setRenderHint(_SMOOTH)
@@ -252,32 +237,3 @@ def _line_colour(style: Style) -> str:
         Style.GUESS: colours.guess,
         Style.TRUTH: colours.candidate,
     }[style]
-
-
-def _sprite(shape: str, size: int, colour: str, ratio: float) -> QPixmap:
-    side = round(((size + 4) | 1) * ratio)
-    sprite = QPixmap(side, side)
-    sprite.fill(Qt.GlobalColor.transparent)
-    r = size / 2
-    with QPainter(sprite) as painter:
-        painter.setRenderHint(_SMOOTH)
-        painter.translate(side / 2, side / 2)
-        painter.scale(ratio, ratio)
-        painter.setPen(QPen(QColor(colour), 2 if shape == "halo" else 1.4))
-        if shape in ("dot", "left", "right"):
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colour))
-        if shape in ("dot", "ring", "halo"):
-            painter.drawEllipse(QPointF(), r, r)
-        elif shape == "cross":
-            r -= 1
-            painter.drawLines([QLineF(-r, -r, r, r), QLineF(-r, r, r, -r)])
-        else:
-            corners = {
-                "left": [(-r, 0), (r, r), (r, -r)],
-                "right": [(r, 0), (-r, r), (-r, -r)],
-                "diamond": [(-r, 0), (0, r), (r, 0), (0, -r)],
-                "square": [(-r, -r), (-r, r), (r, r), (r, -r)],
-            }[shape]
-            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
-    return sprite
