@@ -1,6 +1,6 @@
-"""A global fit of 20 data sets against 200, and a batch on one core against two.
+"""A batch on one core against two, and its memory.
 
-python tests/benchmarks/experiments.py [global | batch] [FILES]
+python tests/benchmarks/experiments.py [FILES]
 """
 
 import os
@@ -16,39 +16,17 @@ import curvewright
 
 POINTS = 200
 X = np.linspace(0, 10, POINTS)
-MODELS = {
-    "A*exp(-x/tau) + c": lambda rng: rng.uniform(2, 9) * np.exp(-X / 2.5) + rng.uniform(0, 1),
-    "A*exp(-x/tau)*cos(w*x + phi)": lambda rng: (
-        3 * np.exp(-X / 6) * np.cos(rng.uniform(2, 9) * X + rng.uniform(-3, 3))
-    ),
-}
+FORMULA = "A*exp(-x/tau) + c"
 
 
-def best_time(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        outcome = work()
-        times.append(time.perf_counter() - started)
-    return min(times), outcome
-
-
-def global_fits():
-    for formula, curve in MODELS.items():
-        rng, times = np.random.default_rng(0), []
-        datasets = [(X, curve(rng) + rng.normal(0, 0.1, POINTS), 0.1) for _ in range(200)]
-        for some in (datasets[:20], datasets):
-            seconds, result = best_time(lambda: curvewright.fit_global(formula, some, "tau"))  # noqa: B023
-            assert result.status == "converged", result.message
-            times.append(seconds)
-        print(f"{formula}: 20 in {times[0]:.2f} s, 200 in {times[1]:.2f} s", end="")
-        print(f", which is {times[1] / times[0]:.1f}× (at most 15×)")
+def curve(rng):
+    return rng.uniform(2, 9) * np.exp(-X / 2.5) + rng.uniform(0, 1)
 
 
 def run_batch(folder, out, jobs):
     """Seconds with start-up, and the peak memory of the largest process in MB (not on Windows)."""
     command = [sys.executable, "-m", "curvewright", "batch", str(folder), "--out", str(out)]
-    command += ["--model", next(iter(MODELS)), "--jobs", str(jobs)]
+    command += ["--model", FORMULA, "--jobs", str(jobs)]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
@@ -59,7 +37,7 @@ def run_batch(folder, out, jobs):
 
 
 def batches(count):
-    rng, (formula, curve) = np.random.default_rng(0), next(iter(MODELS.items()))
+    rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
         few, many = Path(scratch, "few"), Path(scratch, "many")
         for folder, files in ((few, count // 10), (many, count)):
@@ -79,13 +57,9 @@ def batches(count):
         found = {each.name: each.values for each in curvewright.read_tables(outs[2])[0].columns}
         for name, tau in zip(found["file"].tolist(), found["tau"], strict=True):
             x, y = np.loadtxt(many / name, delimiter=",", skiprows=1).T
-            assert tau == curvewright.fit(formula, x, y).values["tau"]
+            assert tau == curvewright.fit(FORMULA, x, y).values["tau"]
         print("Every row equals the fit of its file alone, to the last digit.")
 
 
 if __name__ == "__main__":
-    which = sys.argv[1] if len(sys.argv) > 1 else ""
-    if which != "batch":
-        global_fits()
-    if which != "global":
-        batches(int(sys.argv[2]) if len(sys.argv) > 2 else 1000)
+    batches(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)

@@ -230,3 +230,15 @@ def test_correlations_are_those_of_the_closed_form(user):
     assert cells.index(0, 1).data() == f"−{x.mean() / np.sqrt(np.mean(x**2)):.2f}"
     user.click(user.rows["a"].lock)
     assert view.placeholder.isVisible()
+
+
+def test_rows_that_are_made_later_are_in_order_and_ready_to_drag(user, tmp_path):
+    x = np.linspace(-1, 1, 200)
+    user.drop_table(tmp_path, x=x, y=np.random.default_rng(0).normal(np.sin(3 * x), 0.1))
+    user.formula(" + ".join(f"a{k}*cos({k}*pi*(x + 1)/2)" for k in range(1, 41)))
+    assert list(user.rows) == list(user.result.values)
+    tops = [row.y() for row in user.rows.values()]
+    assert tops == sorted(set(tops))
+    for name, row in user.rows.items():
+        assert row.field.value == pytest.approx(user.result.values[name])
+        assert row.slider.span[0] < user.result.values[name] < row.slider.span[1]
