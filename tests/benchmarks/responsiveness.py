@@ -158,9 +158,11 @@ def fits(bench):
             yield f"Fit by `{solver}`, {size}", bench.watch(fit, patience=1)
     for kind in ("x errors", "counts", "robust"):
         bench.show(ringing(MILLION, kind))
-        yield f"Fit, {kind}, 10⁶ points", bench.watch(fit)
+        yield f"Fit, {kind}, 10⁶ points", bench.watch(fit, patience=1.5)
+    bench.show(edits.without_guess(ringing(MILLION, noise=2000)))
+    yield "Fit, a wave far below the noise, 10⁶ points", bench.watch(fit, patience=2.5)
     bench.show(edits.with_values(correlated(5000), TRUTH))
-    yield "Fit, covariance matrix, 5,000 points", bench.watch(fit)
+    yield "Fit, covariance matrix, 5,000 points", bench.watch(fit, patience=1)
     bench.show(ringing(MILLION), fitted=True)
     for title in ("Intervals", "Contours", "Landscape", "Bootstrap", "Pulls", "Overfitting"):
         yield f"{title}, 10⁶ points", bench.watch(partial(window.analyses.open_tab, title), 1)
@@ -196,7 +198,7 @@ def commands(bench, folder):
     grid.go_to(0, 0)
     yield "Sort, 10⁶ different labels", bench.watch(table_command(window, "Sort A"))
     project = folder / "large.cwproj"
-    save_project(Document((ringing(10 * MILLION),)), project)
+    save_project(project, Document((ringing(10 * MILLION),)))
     yield "Open a project, 10⁷ points", bench.watch(partial(window.files.open_paths, [project]))
     bench.show(many_features(150))
     window.fit.refit_action.setChecked(True)

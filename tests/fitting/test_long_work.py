@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 from curvewright.arrays import stable_order
 from curvewright.errors import Cancelled
 from curvewright.fitting.covariance import cholesky_factor
-from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.observations import observe
 from curvewright.fitting.result import FitError
 
@@ -81,3 +81,13 @@ def test_factoring_can_be_stopped_and_is_done_once_for_each_matrix():
     assert replace(data, covariance=4 * data.covariance).covariance_root() == pytest.approx(
         2 * root
     )
+
+
+def test_stop_does_not_wait_for_a_step_that_cannot_be_cut_short():
+    step_ends = threading.Event()
+    with pytest.raises(Cancelled):
+        promptly_stoppable(step_ends.wait, lambda: True)
+    step_ends.set()
+    assert promptly_stoppable(lambda: np.float64(1) / 0, lambda: False) == np.inf
+    with pytest.raises(FitError, match="not positive"):
+        promptly_stoppable(lambda: cholesky_factor(-np.eye(2), range(2)), lambda: False)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
@@ -12,11 +12,15 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from curvewright.errors import Cancelled
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _RUNS = 2
 """Threads take turns at the GIL between NumPy's calls, which leaves no gain for a third."""
+_PATIENCE = 0.015
+"""Seconds."""
 
 
 @cache
@@ -71,3 +75,17 @@ def on_all_cores(work: Callable[[Sequence[Item]], Outcome], items: Sequence[Item
     with ThreadPoolExecutor(_RUNS - 1) as pool:
         others = [pool.submit(copy_context().run, work, run) for run in rest]
         return [work(first), *(other.result() for other in others)]
+
+
+def promptly_stoppable(work: Callable[[], Outcome], cancelled: Callable[[], bool]) -> Outcome:
+    """Raises ``Cancelled`` without waiting for a long sort, transform or import to end.
+
+    The work runs on a thread of its own, and must itself stop when it next looks at the flag.
+    """
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(fitting_numerics()(work))
+    pool.shutdown(wait=False)
+    while not wait([future], _PATIENCE).done:
+        if cancelled() and not wait([future], _PATIENCE).done:
+            raise Cancelled
+    return future.result()

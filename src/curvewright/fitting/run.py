@@ -10,7 +10,7 @@ from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting import search
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
-from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.penalised.fit import penalised_result
 from curvewright.fitting.problem import Problem
@@ -51,8 +51,13 @@ def run_fit(
         raise FitError(f"There is no solver “{request.solver}”. Use one of {', '.join(SOLVERS)}.")
     with fitting_numerics():
         problem = Problem.of(request, Monitor(progress, cancelled))
-        try:
+
+        def solve() -> FitResult:
             return _tested(request, _penalised(problem) if request.penalty else _solved(problem))
+
+        try:
+            # Whoever watches a fit is waiting at its Stop button.
+            return promptly_stoppable(solve, cancelled) if progress and cancelled else solve()
         except Cancelled:
             return _cancelled(problem)
 

@@ -6,12 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QThread, Signal
+from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from curvewright.errors import Cancelled, InputError
 from curvewright.pacing import let_others_run
 
 Outcome = TypeVar("Outcome")
+
+_REST_MS = 15
+"""Between reports of progress, so that the window draws one before it gets the next."""
 
 
 def _ignore(*_: object) -> None:
@@ -39,7 +42,7 @@ class Channel:
         """Only the latest report is kept, so a slow window never builds up a backlog."""
         with self._lock:
             waiting, self._latest = self._latest, [progress]
-        if not waiting:
+        if not (waiting or self._stop.is_set()):
             self._notify()
 
     def _take(self) -> list[Any]:
@@ -74,6 +77,8 @@ class Engine(QThread):
         self._running: _Job | None = None
         self._wanted: _Job | None = None
         self._closed = False
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._deliver_progress)
         self._reported.connect(self._deliver_progress)
         self.finished.connect(self._deliver_outcome)
 
@@ -133,9 +138,10 @@ class Engine(QThread):
             self.start()
 
     def _deliver_progress(self) -> None:
-        if (job := self._wanted) is not None:
+        if (job := self._wanted) is not None and not self._rest.isActive():
             for progress in job.channel._take():
                 job.progress(progress)
+                self._rest.start()
 
     def _deliver_outcome(self) -> None:
         self.wait()
