@@ -25,6 +25,8 @@ from curvewright.models.structure import is_linear, linear_parameters
 FEWEST_POINTS = 4
 HANDICAP = 6.0
 """The lead in AICc that a shaky fit needs to go before a firm one."""
+AS_GOOD = 2.0
+"""A gap in AICc that is no reason to prefer the model with more parameters."""
 _SHAKY = ("barely-determined", "rival-minimum", "pole")
 _SIGNAL = 10.0
 """How far a nonlinear model must bring the BIC below that of a constant."""
@@ -210,7 +212,7 @@ class _Contest:
                     break
             else:
                 kept.append(each)
-        kept.sort(key=_merit)
+        kept = _simplest_first(sorted(kept, key=_merit))
         lowest = min((each.aicc for each in kept if each.is_ranked), default=math.nan)
         return tuple(replace(each, delta=each.aicc - lowest) for each in kept)
 
@@ -240,6 +242,17 @@ class _Contest:
         intricate = [each for each in entries if len(parse_model(each.formula).parameters) > 4]
         reached = {name: each.aicc for name, each in self._found.items()}
         return sorted(intricate, key=lambda each: reached.get(each.name, math.inf))[:6]
+
+
+def _simplest_first(ordered: list[Suggestion]) -> list[Suggestion]:
+    """Of those that are as good as the best, the one with the fewest parameters leads."""
+    close = [
+        each
+        for each in ordered
+        if each.is_ranked and _merit(each)[1] < _merit(ordered[0])[1] + AS_GOOD
+    ]
+    leader = min(close, key=lambda each: free_count(each.result), default=None)
+    return sorted(ordered, key=lambda each: each is not leader)
 
 
 def _merit(suggestion: Suggestion) -> tuple[bool, float]:

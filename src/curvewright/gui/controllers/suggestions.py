@@ -194,7 +194,9 @@ class SuggestionsController(QObject):
         doubts = {finding.code for best in self._shown[:1] for finding in best.result.findings}
         if not self._shown or "residual-pattern" in doubts:
             return "Even the best leaves a pattern. Try Peaks, or a formula of your own."
-        return "Click a model to use it, or its pin to compare. Within 2 of the lowest is as good."
+        return (
+            "Click a model to use it, or its pin to compare. Of those within 2, the simplest leads."
+        )
 
     def _use(self, place: int) -> None:
         each = self._shown[place]

@@ -40,6 +40,8 @@ from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
 _Index = QModelIndex | QPersistentModelIndex
 _PIN = 24
 _TALLEST = 150
+_FEW_POINTS = 25
+"""So few are drawn larger, or the curve would hide them all."""
 
 
 class Card(NamedTuple):
@@ -107,7 +109,8 @@ class _CardPainter(QStyledItemDelegate):
         colours = theme.current()
         painter.save()
         painter.setClipRect(area.adjusted(-2, -2, 2, 2), Qt.ClipOperation.IntersectClip)
-        painter.setPen(QPen(QColor(colours.cloud), 2.4, c=Qt.PenCapStyle.RoundCap))
+        size = 5 if len(self._strip.points) <= _FEW_POINTS else 2.4
+        painter.setPen(QPen(QColor(colours.cloud), size, c=Qt.PenCapStyle.RoundCap))
         painter.drawPoints(places(self._strip.points))
         painter.setPen(QPen(QColor(colours.bad if card.tone == Tone.BAD else colours.fit), 1.4))
         painter.drawPolyline(places(card.curve))
