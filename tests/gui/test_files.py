@@ -68,7 +68,8 @@ def message(window):
 
 def test_an_ordinary_file_just_opens(window, tmp_path, monkeypatch, settle):
     (tmp_path / "a&b.csv").write_text(LINE)
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "a&b.csv"), ""))
+    chosen = [str(tmp_path / "a&b.csv")]
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (chosen, ""))
     window.files.open_action.trigger()
     settle()
     assert window.windowHandle().title() == "a&b.csv — Curvewright"

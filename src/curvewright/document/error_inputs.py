@@ -1,5 +1,6 @@
 """Which parts of a data set's error set-up are in effect, and why the others are not."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,8 @@ _OPTIONS = {
     ErrorKind.POISSON: Option.COUNTS,
     ErrorKind.BINOMIAL: Option.COUNTS,
 }
+_COUNTED = re.compile(r"(?i)(?<![a-z])(counts?|cts|events|decays|hits|clicks)(?![a-z])")
+_NOT_RAW = re.compile(r"(?i)/|rate|\bper\b|adc|norm")
 
 
 def error_kind(dataset: Dataset) -> ErrorKind:
@@ -27,6 +30,16 @@ def error_kind(dataset: Dataset) -> ErrorKind:
     kind = dataset.errors.kind
     needs_column = kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
     return ErrorKind.NONE if needs_column and Role.SIGMA_Y not in dataset.roles else kind
+
+
+def looks_counted(dataset: Dataset) -> bool:
+    """Whether Y is titled as raw counts and could hold them, while no errors have been chosen."""
+    y, errors = dataset.column(Role.Y), dataset.errors
+    if y is None or errors.kind != ErrorKind.COLUMN or Role.SIGMA_Y in dataset.roles:
+        return False
+    if not (y.is_numeric and _COUNTED.search(y.title)) or _NOT_RAW.search(y.title):
+        return False
+    return not ((y.values < 0) | (y.values > np.floor(y.values))).any()
 
 
 def obstacle(dataset: Dataset, option: Option) -> str:
@@ -53,7 +66,10 @@ def errors_in_effect(dataset: Dataset) -> ErrorSetup:
 
 
 def cost_name_of(dataset: Dataset) -> str:
+    """As the fit's goodness names it: without σ, the sum of squares is no χ²."""
     errors = errors_in_effect(dataset)
+    if errors.kind in (ErrorKind.NONE, ErrorKind.TOLERANCES) and not errors.loss:
+        return "Σ residuals²"
     return cost_name(NOISES.get(errors.kind, Noise.GAUSSIAN), errors.loss)
 
 

@@ -189,7 +189,7 @@ def _dot(found: Pulls) -> float:
 
 
 def calibration_panel(study: Study, titles: tuple[str, str], x: Floats, y: Floats) -> Panel:
-    """The curve, with lines from each of these points to the axes."""
+    """The data and the curve, with lines from each of these points to the axes."""
     x, y = x[np.isfinite(x + y)], y[np.isfinite(x + y)]
     reach = np.r_[fitted_range(study), x]
     across = np.linspace(reach.min(), reach.max(), 600)
@@ -199,7 +199,11 @@ def calibration_panel(study: Study, titles: tuple[str, str], x: Floats, y: Float
     ]
     with np.errstate(all="ignore"):
         band = Band(across, value - spread, value + spread, label="1σ prediction", framed=False)
-    layers = [band, Line(across, value, label="Fit"), *rules, Markers(x, y, ink=Ink.DATA)]
+    data = study.request.data
+    points = Markers(data.x[0], data.y, ink=Ink.DATA, label="Data")
+    layers = [band, points, Line(across, value, label="Fit"), *rules]
+    if len(x):
+        layers.append(Markers(x, y, shape=Shape.DIAMOND, ink=Ink.GUESS, label="Converted"))
     return Panel(Axis(titles[0]), Axis(titles[1]), layers)
 
 

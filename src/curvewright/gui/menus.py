@@ -80,7 +80,7 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
         [window.datasets.batch_action],
         [window.results.copy_action],
     )
-    reset = QAction("Reset the La&yout", window)
+    reset = QAction("Reset the &Layout", window)
     reset.triggered.connect(workspace.reset_arrangement)
     docks = [dock.toggleViewAction() for dock in workspace.docks]
     view = _fill(add("&View"), window.plot.view_actions, [*docks, reset])

@@ -104,7 +104,7 @@ class AnalysesController(QObject):
             self.tabs[title] = kind(self._store, self._fit, self._workspace, title)
         tab, entry = self.tabs[title], _TABS[title]
         self._workspace.open_tab(tab.view, title, entry.tip, tab.put_away, entry.percent)
-        tab.view.setFocus()
+        tab.first_field.setFocus()
 
     def _ask_for_bins(self) -> None:
         if self.histogram_dialog is None:

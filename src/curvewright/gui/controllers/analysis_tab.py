@@ -52,6 +52,8 @@ class AnalysisTab(QObject):
         super().__init__(parent)
         self._store, self._fit = store, fit
         self.view = view = AnalysisView(parent, title)
+        self.first_field: QWidget = view
+        """Takes the keys when the tab opens. As a focus proxy, it would send Tab in circles."""
         self._engine = Engine(self)
         self._asked: object = None
         self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)

@@ -46,7 +46,7 @@ class ColumnCommands(QObject):
             tip="Add a column from a formula, such as 1/T or ln(I), with its errors",
         )
         self.compute.setIconText("ƒ Formula")
-        self._kind = command(self, "Treat as &Text", self._switch_kind)
+        self._kind = command(self, "Treat as Te&xt", self._switch_kind)
         self._of_one = [
             self.role_menu.menuAction(),
             command(self, "&Name, Unit and Formula…", lambda: self.edit_column(self._current())),
@@ -56,14 +56,14 @@ class ColumnCommands(QObject):
             command(self, "Sort &Descending", partial(self._sort, descending=True)),
             separator(self),
             command(self, "Insert Column to the &Left", self._insert),
-            command(self, "Delete Colu&mns", self._delete),
+            command(self, "Delete C&olumns", self._delete),
         ]
         self.actions: list[QAction] = [*self._of_one, self.add, self.compute]
         self.role_menu.aboutToShow.connect(lambda: self._fill(self.role_menu, self._current()))
         self.chip_menu = QMenu(panel)
         self.chip_menu.setToolTipsVisible(True)
         panel.grid.header.role_clicked.connect(self._offer_roles)
-        panel.grid.header.sectionDoubleClicked.connect(self.edit_column)
+        panel.grid.header.sectionDoubleClicked.connect(self._edit_by_header)
 
     def update(self) -> None:
         columns, chosen = self._store.dataset.table.columns, self._panel.grid.selected_columns()
@@ -72,7 +72,7 @@ class ColumnCommands(QObject):
         self.add.setEnabled(bool(columns))
         self.compute.setEnabled(bool(columns))
         holds_text = bool(chosen) and not columns[self._current()].is_numeric
-        self._kind.setText("Treat as N&umbers" if holds_text else "Treat as &Text")
+        self._kind.setText("Treat as Num&bers" if holds_text else "Treat as Te&xt")
 
     def _current(self) -> int:
         chosen, cursor = self._panel.grid.selected_columns(), self._panel.grid.currentIndex()
@@ -136,6 +136,12 @@ class ColumnCommands(QObject):
             self._editor.apply("Treat as Text", partial(column_edits.as_text, index=index))
         else:
             self._editor.apply("Treat as Numbers", partial(column_edits.as_numbers, index=index))
+
+    def _edit_by_header(self, index: int) -> None:
+        """The first of the two clicks has selected every point, which nobody meant."""
+        self._panel.grid.clearSelection()
+        self._store.select(np.empty(0, np.intp))
+        self.edit_column(index)
 
     def edit_column(self, index: int | None) -> None:
         """Opens the dialog for a column, or with None for a new computed one."""

@@ -81,7 +81,7 @@ class DatasetsController(QObject):
         self.overlay_action = made("O&verlay", self._flip_overlay, "Plot the other data sets too")
         self.overlay_action.setCheckable(True)
         self.batch_action = made(
-            "&Batch…",
+            "Batc&h…",
             lambda: self.batch.show(),
             "Fit a folder, many files or many Y columns with the present set-up",
             "Ctrl+B",

@@ -71,7 +71,7 @@ class FilesController(QObject):
     def _make_actions(self) -> None:
         self.new_action = command(self, "&New", self._start_afresh, _KEYS.New)
         self.open_action = command(
-            self, "&Open…", self._choose_file, _KEYS.Open, "Open a data file or a project"
+            self, "&Open…", self._choose_file, _KEYS.Open, "Open data files or a project"
         )
         self.open_action.setIcon(icon("open"))
         self.recent_menu = QMenu("Open &Recent", self._window)
@@ -136,8 +136,7 @@ class FilesController(QObject):
             self._store.reset(Document())
 
     def _choose_file(self) -> None:
-        if path := file_prompts.ask_what_to_open(self._window, usual_folder()):
-            self.open_paths([path])
+        self.open_paths(file_prompts.ask_what_to_open(self._window, usual_folder()))
 
     def _list_recent(self) -> None:
         menu, paths = self.recent_menu, recent.recent_files()

@@ -49,6 +49,7 @@ class OverfittingTab(QObject):
         super().__init__(parent)
         self._store, self._fit = store, fit
         self.view = view = OverfittingView(parent)
+        self.first_field = view
         self.scan: DegreeScan | None = None
         self._validator, self._scanner = Engine(self), Engine(self)
         self._validation_key: object = None

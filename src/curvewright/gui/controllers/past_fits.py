@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 
 from curvewright.document import edits
 from curvewright.document.error_inputs import cost_name_of
-from curvewright.fitting.result import Progress, Trials
+from curvewright.fitting.result import ErrorSource, Progress, Trials
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.store import Change, Store
 from curvewright.gui.views.past_fits_view import PastFitsView
@@ -45,7 +45,9 @@ class PastFitsController(QObject):
                 view.cost_name = cost_name_of(self._store.dataset)
                 view.show_trace(progress.trace, None)
             elif record is not None:
-                view.cost_name = record.result.cost_name
-                view.show_trace(record.result.trace, record.result.status)
+                result = record.result
+                is_unscaled = result.error_source == ErrorSource.SCATTER and not result.loss
+                view.cost_name = "Σ residuals²" if is_unscaled else result.cost_name
+                view.show_trace(result.trace, result.status)
             else:
                 view.show_trace(Trials(), None)

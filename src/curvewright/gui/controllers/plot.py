@@ -35,7 +35,7 @@ _SWITCHES = {
     "log_y": ("Logarithmic &Y Axis", "log y"),
     "residuals": ("&Residuals", ""),
     "band": ("Confidence &Band", ""),
-    "prediction_band": ("&Prediction Band", ""),
+    "prediction_band": ("Pre&diction Band", ""),
     "components": ("C&omponents of a Sum", ""),
     "candidates": ("Search &Candidates", ""),
 }

@@ -32,15 +32,15 @@ class PlotPointer(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._panel, self._painter = store, panel, painter
-        self.exclude_action = QAction("E&xclude Selected Points", self)
+        self.exclude_action = QAction("&Exclude Selected Points", self)
         self.exclude_action.setShortcut(QKeySequence("Ctrl+K"))
         self.exclude_action.setToolTip("Leave the selected points out of the fit")
         self.exclude_action.triggered.connect(lambda: self._exclude(store.selection, True))
-        self.include_action = QAction("I&nclude Selected Points", self)
+        self.include_action = QAction("Incl&ude Selected Points", self)
         self.include_action.setShortcut(QKeySequence("Ctrl+Shift+K"))
         self.include_action.setToolTip("Take the selected points back into the fit")
         self.include_action.triggered.connect(lambda: self._exclude(store.selection, False))
-        self.include_all_action = QAction("Include &All Points", self)
+        self.include_all_action = QAction("Include All &Points", self)
         self.include_all_action.triggered.connect(
             lambda: store.edit("Include all points", plot_edits.include_all)
         )

@@ -78,6 +78,7 @@ class CalibrationTab(AnalysisTab):
         self._column_row = view.add_controls(
             "Or the whole column", self.column, "±", self.errors, self.add_button
         )
+        self.first_field = self.value
 
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
         setup, xs, y = dataset.analyses, dataset.columns(Role.X), dataset.columns(Role.Y)[0]
@@ -202,7 +203,7 @@ class DerivedTab(AnalysisTab):
         self.remove_button.clicked.connect(self._remove)
         view.table.currentItemChanged.connect(self._select)
         view.add_controls(self.formula, self.unit, self.add_button, self.remove_button, stretched=0)
-        view.setFocusProxy(self.formula)
+        self.first_field = self.formula
 
     def settings(self, dataset: Dataset, result: FitResult) -> object:
         return dataset.analyses.derived

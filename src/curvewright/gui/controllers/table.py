@@ -71,7 +71,7 @@ class TableController(QObject):
         self._select_all = command(self, "Select &All Cells", self._grid.selectAll)
         self._insert = command(self, "&Insert Rows Above", self._insert_rows, "Ctrl++")
         delete = command(self, "Delete Ro&ws", self._delete_rows, "Ctrl+-")
-        self._exclude = command(self, "E&xclude Rows from the Fit", self._switch_exclusion)
+        self._exclude = command(self, "&Exclude Rows from the Fit", self._switch_exclusion)
         self._of_rows = [cut, copy, titled, clear, self._insert, delete, self._exclude]
         # Elsewhere in the window, these keys belong to whatever has the focus.
         for action in self._of_rows:
@@ -119,9 +119,9 @@ class TableController(QObject):
             action.setEnabled(len(rows) > 0)
         self._select_all.setEnabled(dataset.table.row_count > 0)
         if len(rows) and plot_edits.all_excluded(dataset, rows):
-            self._exclude.setText("I&nclude Rows in the Fit")
+            self._exclude.setText("Incl&ude Rows in the Fit")
         else:
-            self._exclude.setText("E&xclude Rows from the Fit")
+            self._exclude.setText("&Exclude Rows from the Fit")
         self.columns.update()
 
     def _type(self, row: int, index: int, text: str) -> None:

@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from curvewright.data.table import Role
 from curvewright.document import edits, outputs
-from curvewright.document.error_inputs import unused_x_errors
+from curvewright.document.error_inputs import looks_counted, unused_x_errors
+from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.export.rounding import chi2_text
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
@@ -22,6 +23,14 @@ from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models.tokens import FormulaError
 
 _MOST_ALTERNATIVES = 2
+
+
+def _awaits_first_point(dataset: Dataset) -> bool:
+    """In a table that is being typed, half a row is no mistake."""
+    x, y = dataset.column(Role.X), dataset.column(Role.Y)
+    if dataset.source or not (x and y and x.is_numeric and y.is_numeric):
+        return False
+    return bool((np.isnan(x.values) | np.isnan(y.values)).all())
 
 
 class VerdictController(QObject):
@@ -54,6 +63,8 @@ class VerdictController(QObject):
         again = (Offer("Fit", fit.fit_action.trigger),)
         if not dataset.table.row_count:
             yield Line("Type or paste your measurements into the table.", Tone.INFO)
+        elif fit.refusal is not None and _awaits_first_point(dataset):
+            yield Line("Go on typing: a point needs both an X and a Y.", Tone.INFO)
         elif fit.refusal is not None:
             yield self._refusal(fit.refusal)
         elif not dataset.model.formula.strip():
@@ -120,6 +131,10 @@ class VerdictController(QObject):
             remedy = None if finding.remedy == result.remedy else finding.remedy
             yield Line(finding.message, Tone.WARNING, self._offers(remedy))
         yield from self._alternatives(result)
+        if not result.failed and looks_counted(self._store.dataset):
+            text = "If these are raw counts, their errors are known."
+            tip = "Weigh each point as a count. Choose Unknown under Errors to decline."
+            yield Line(text, Tone.INFO, (Offer("Use Poisson errors", self._use_counts, tip),))
         if result.skipped:
             rows = "1 row was" if result.skipped == 1 else f"{result.skipped:,} rows were"
             yield Line(f"{rows} skipped because of an empty cell.", Tone.INFO)
@@ -141,6 +156,9 @@ class VerdictController(QObject):
             self._store.select(np.array(rows, np.intp))
 
         return Offer("Show", select, "Select them in the table and on the plot")
+
+    def _use_counts(self) -> None:
+        self._store.edit("Set the errors", partial(edits.with_errors, kind=ErrorKind.POISSON))
 
     def _adopt(self, result: FitResult) -> None:
         self._store.edit("Use the best values", partial(edits.with_values, values=result.values))

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.data.table import Role
+from curvewright.data.units import split_title
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import plain_caption
@@ -48,6 +49,7 @@ class ColumnDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("New Computed Column" if is_new else "Column")
         self.setMinimumWidth(460)
+        self._original = form
         self.name = QLineEdit(form.name, self, maxLength=200)
         self.unit = QLineEdit(form.unit, self, maxLength=60)
         self.formula = QLineEdit(form.formula, self)
@@ -110,12 +112,22 @@ class ColumnDialog(QDialog):
     @property
     def form(self) -> ColumnForm:
         return ColumnForm(
-            self.name.text(),
-            self.unit.text(),
+            *self._name_and_unit(),
             self.formula.text().strip(),
             self.carries_errors.isChecked(),
             _USES[self.use.currentText()],
         )
+
+    def _name_and_unit(self) -> tuple[str, str]:
+        """A name such as ``T (s)`` is read as a file's header would be."""
+        title, unit = self.name.text().strip(), self.unit.text().strip()
+        name, stated = split_title(title)
+        # Beside a formula, a name such as L/g is a ratio.
+        is_ratio = self.formula.text().strip() and not title.endswith((")", "]"))
+        is_free = unit in ("", stated, self._original.unit)
+        if stated and is_free and title != self._original.name and not is_ratio:
+            return name, stated
+        return title, unit
 
     def set_suggestions(self, name: str, unit: str) -> None:
         self.name.setPlaceholderText(name)

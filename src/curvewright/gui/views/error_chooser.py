@@ -118,7 +118,6 @@ class ErrorChooser(QWidget):
         for part in (top, self._sizes, self._matrix, self._trials, self.summary, self.rescale):
             column.addWidget(part)
         column.addWidget(self.complaint)
-        self.setFocusProxy(self.kind)
         self.controls = [
             *(self.kind, self.more, self.constant, self.percent, self.load, self.paste),
             *(self.trials_column, self.trials, self.rescale),

@@ -35,11 +35,11 @@ def ask_to_save(parent: QWidget, name: str) -> Answer:
     return {_BUTTON.Save: Answer.SAVE, _BUTTON.Discard: Answer.DISCARD}.get(pressed, Answer.CANCEL)
 
 
-def ask_what_to_open(parent: QWidget, folder: Path) -> Path | None:
+def ask_what_to_open(parent: QWidget, folder: Path) -> list[str]:
     # Instruments give their files any suffix, so none is hidden at first.
     kinds = f"All files (*);;{_DATA};;{_PROJECTS}"
-    chosen, _ = QFileDialog.getOpenFileName(parent, "Open Data or a Project", str(folder), kinds)
-    return Path(chosen) if chosen else None
+    chosen, _ = QFileDialog.getOpenFileNames(parent, "Open Data or a Project", str(folder), kinds)
+    return chosen
 
 
 def ask_where_to_save(parent: QWidget, suggestion: Path) -> Path | None:

@@ -61,6 +61,7 @@ class ImportDialog(QDialog):
         self.choosers = {field: self._chooser(field, options) for field in _CHOICES}
         self.grid = TableGrid(self, editable=False)
         self.skipped = QPlainTextEdit(self, readOnly=True)
+        self.skipped.setAccessibleName("Skipped lines")
         self.skipped.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.skipped.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.tabs = QTabWidget(self)

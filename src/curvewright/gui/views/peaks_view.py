@@ -18,7 +18,7 @@ from curvewright.export.chart import SOLID
 from curvewright.export.scene.thin_curves import component_ink
 from curvewright.gui.views.comparison_view import swatch
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
 from curvewright.gui.widgets.readout import readout_list
 
 _FIND_TIP = (
@@ -119,6 +119,8 @@ class PeaksView(QWidget):
         row.setSpacing(4)
         row.addWidget(self.find_button)
         row.addWidget(self.shape, 1)
+        row.addSpacing(4)
+        row.addWidget(plain_label("Baseline", self))
         row.addWidget(self.baseline, 1)
         for button in (self.tie_button, self.add_button, self.remove_button, self.copy_button):
             row.addWidget(button)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QRectF, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QDockWidget,
     QHBoxLayout,
     QMainWindow,
@@ -22,6 +23,7 @@ from curvewright.gui.views.plot_panel import PlotPanel
 from curvewright.gui.views.verdict_banner import VerdictBanner
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.plain import mute, plain_label
+from curvewright.gui.widgets.tab_order import order_as_laid_out
 
 _Area = Qt.DockWidgetArea
 
@@ -73,6 +75,8 @@ class Workspace(QMainWindow):
         self._on_show = False
         self._put_away = QByteArray()
         """The docks' arrangement, while the welcome page stands in the workspace's place."""
+        self._usual_height = self._grown_height = 0
+        """Of the tabs' dock, before and after it made room for an analysis."""
         self.data_panel = DataPanel(self)
         centre = QWidget(self)
         self.banner, self.plot_panel = VerdictBanner(centre), PlotPanel(centre)
@@ -103,24 +107,41 @@ class Workspace(QMainWindow):
         view.setBackgroundRole(QPalette.ColorRole.Base)
         view.setAutoFillBackground(True)
         self.tabs.setTabToolTip(self.tabs.addTab(view, title), tip)
+        order_as_laid_out(view, after=self.tabs.tabBar())
 
     def open_tab(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int = 48
     ) -> None:
         """A tab that the user can close again. The dock grows, to give its plot some room."""
+        height = self.tabs_dock.height()
         if self.tabs.indexOf(view) < 0:
             self.add_tab(view, title, tip)
             close = QToolButton(self.tabs.tabBar(), autoRaise=True)
             close.setIcon(icon("close", "muted"))
             close.setFixedSize(16, 16)
             close.setAccessibleName(f"Close {title}")
-            close.clicked.connect(lambda: self.tabs.removeTab(self.tabs.indexOf(view)))
+            close.clicked.connect(lambda: self._close_tab(view))
             close.clicked.connect(lambda: closed())
             side = QTabBar.ButtonPosition.RightSide
             self.tabs.tabBar().setTabButton(self.tabs.indexOf(view), side, close)
+            self.setTabOrder(self.tabs.tabBar(), close)
         self.show_tab(self.tabs.indexOf(view))
         if self.tabs_dock.height() < (roomy := self.height() * percent // 100):
+            if height != self._grown_height:
+                self._usual_height = height
+            self._grown_height = roomy
             self.resizeDocks([self.tabs_dock], [roomy], Qt.Orientation.Vertical)
+
+    def _close_tab(self, view: QWidget) -> None:
+        """With the last one, the plot gets its room back, unless the user has sized the dock."""
+        self.tabs.removeTab(self.tabs.indexOf(view))
+        bar, side = self.tabs.tabBar(), QTabBar.ButtonPosition.RightSide
+        if not any(bar.tabButton(index, side) for index in range(bar.count())):
+            self.tabs.setCurrentIndex(0)
+            if self.tabs_dock.height() == self._grown_height:
+                # The closed tab's least height binds the dock until the layouts have heard of it.
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+                self.resizeDocks([self.tabs_dock], [self._usual_height], Qt.Orientation.Vertical)
 
     def show_tab(self, index: int) -> None:
         self.reveal(self.tabs_dock)

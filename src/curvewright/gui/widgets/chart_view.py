@@ -51,6 +51,7 @@ class ChartView(QWidget):
         self._columns = self._count = 0
         self.setAccessibleName(name)
         self.canvas = pg.GraphicsLayoutWidget(self)
+        self.canvas.setAccessibleName(f"{name}: plot")
         self.canvas.setMinimumSize(120, 90)
         self.canvas.ci.setContentsMargins(2, 4, 10, 0)
         self._key = _Key(self)

@@ -50,6 +50,7 @@ class FormulaField(QTextEdit):
             self.blockSignals(True)
             self.setPlainText(text)
             self.moveCursor(QTextCursor.MoveOperation.End)
+            self.verticalScrollBar().setValue(0)
             self.blockSignals(False)
 
     def mark(self, mistake: tuple[int, int] | None) -> None:

@@ -84,6 +84,9 @@ class NumberField(QLineEdit):
             self._show_value()
         else:
             super().keyPressEvent(event)
+        # The next number that is typed must replace this one, and not join it.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.complaint:
+            self.selectAll()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
@@ -99,8 +102,11 @@ class NumberField(QLineEdit):
 
     def _show_value(self) -> None:
         self.complaint = ""
+        was_selected = self.hasFocus() and self.hasSelectedText()
         self.setText("" if self.value is None else f"{self.value:.{self._digits}g}")
         self.setCursorPosition(0)
+        if was_selected:
+            self.selectAll()
 
     def _commit(self) -> None:
         if not self.isModified():

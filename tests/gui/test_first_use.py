@@ -1,0 +1,149 @@
+"""What a student meets in the first ordinary jobs: typing a table, counts, a calibration."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QTabBar
+
+from curvewright.data.table import Role
+from curvewright.document.state import ErrorKind
+from curvewright.gui.widgets.notice import Tone
+from tests.gui.user import LEFT
+
+PENDULUM = {"x": [0.2, 0.4, 0.6, 0.8, 1.0], "y": [0.902, 1.262, 1.561, 1.789, 2.011]}
+TIMES = np.arange(0, 600, 10)
+COUNTS = np.random.default_rng(4).poisson(420 * 2 ** (-TIMES / 153) + 12)
+
+
+def key_in(user, text, end=Qt.Key.Key_Return):
+    """Into whatever has the focus."""
+    user.wait_until(user.window.isActiveWindow)
+    for key in (*text, end):
+        QTest.keyClick(QApplication.focusWidget(), key)
+    user.wait()
+
+
+def rename(user, index, name):
+    header = user.window.data_panel.grid.header
+    place = QPoint(header.sectionViewportPosition(index) + header.sectionSize(index) // 2, 8)
+    QTest.mouseClick(header.viewport(), LEFT, pos=place)
+    QTest.mouseDClick(header.viewport(), LEFT, pos=place)
+    QTest.mouseRelease(header.viewport(), LEFT, pos=place)
+    user.type(user.window.table.columns.dialog.name, name)
+    user.window.activateWindow()
+
+
+def close_tab(user):
+    bar = user.window.workspace.tabs.tabBar()
+    user.click(bar.tabButton(bar.count() - 1, QTabBar.ButtonPosition.RightSide))
+
+
+def test_half_a_row_is_no_error(user):
+    user.click(user.window.welcome.type_button)
+    key_in(user, "0.2", Qt.Key.Key_Tab)
+    assert user.window.banner.lines[0].tone == Tone.INFO
+    assert user.verdict.startswith("Go on typing")
+    key_in(user, "0.9")
+    assert user.verdict.startswith("Choose a model")
+
+
+def test_a_unit_typed_with_the_name_reaches_the_result(user, tmp_path):
+    user.drop_table(tmp_path, **PENDULUM)
+    rename(user, 0, "L / m")
+    rename(user, 1, "T (s)")
+    assert not len(user.window.store.selection)
+    user.formula("2 pi sqrt(L/g)")
+    assert [(c.name, c.unit) for c in user.dataset.table.columns] == [("L", "m"), ("T", "s")]
+    assert any(each.text().endswith(" m/s²") for each in user.rows["g"].findChildren(QLabel))
+    rename(user, 1, "Re(Z)")
+    assert user.dataset.column(Role.Y).title == "Re(Z) (s)"
+
+
+def test_the_trace_names_the_cost_as_the_goodness_does(user, tmp_path):
+    user.drop_table(tmp_path, **PENDULUM)
+    user.formula("a x^b")
+    assert user.panel.goodness.text().startswith("Σ residuals²")
+    assert user.panel.trace.caption.startswith("Σ residuals²")
+    user.choose(user.panel.errors.kind, "constant")
+    assert user.panel.trace.caption.startswith("χ²")
+
+
+def test_counts_are_offered_poisson_errors(user, tmp_path):
+    user.drop_table(tmp_path, t=TIMES, Counts=COUNTS)
+    user.pick("exponential decay")
+    user.accept("Use Poisson errors")
+    assert user.dataset.errors.kind == ErrorKind.POISSON
+    assert user.result.p_value > 0.05
+    user.choose(user.panel.errors.kind, ErrorKind.NONE.value)
+    assert "raw counts" not in user.verdict
+
+
+@pytest.mark.parametrize(
+    ("title", "shift"), [("Counts", 0.5), ("Counts", -100), ("Count rate", 0), ("Discount", 0)]
+)
+def test_what_cannot_be_raw_counts_gets_no_such_offer(user, tmp_path, title, shift):
+    user.drop_table(tmp_path, t=TIMES, **{title: COUNTS + shift})
+    user.pick("exponential decay")
+    assert user.verdict.startswith("Converged")
+    assert "raw counts" not in user.verdict
+
+
+def test_a_decay_is_suggested_before_a_peak_that_is_no_better(user, tmp_path):
+    user.drop_table(tmp_path, t=TIMES, Counts=COUNTS)
+    user.click(user.panel.suggest_button)
+    cards = user.window.workspace.tabs.currentWidget().strip.cards
+    assert cards[0].title == "1. Exponential decay"
+    assert cards[1].score == "Lowest AICc"
+
+
+def test_one_reading_after_another_is_converted_by_typing_alone(user, tmp_path):
+    user.drop_table(tmp_path, **PENDULUM)
+    user.formula("a x + b")
+    user.menu("Analysis", "Predict and Calibrate")
+    for text in ("1", "2", "0.5"):
+        key_in(user, text)
+        assert user.dataset.analyses.value == float(text)
+    (panel,) = user.window.analyses.tabs["Calibration"].view.report.chart.panels
+    layers = {each.label: each for each in panel.layers}
+    assert list(layers["Data"].y) == PENDULUM["y"]
+    assert list(layers["Converted"].x) == [0.5]
+
+
+def test_a_second_guess_replaces_the_first(user):
+    user.example("Straight line")
+    name, row = next(iter(user.rows.items()))
+    user.type(row.field, 1)
+    key_in(user, "2")
+    assert user.guess[name] == 2
+
+
+def test_the_plot_gets_its_room_back_when_the_last_analysis_closes(user):
+    user.example("Straight line")
+    space = user.window.workspace
+    usual = space.tabs_dock.height()
+    user.menu("Analysis", "Overfitting")
+    user.menu("Analysis", "Pulls")
+    close_tab(user)
+    assert space.tabs_dock.height() > 1.5 * usual
+    close_tab(user)
+    assert space.tabs_dock.height() == usual
+    assert space.tabs.currentWidget() is user.window.results_view
+
+
+def test_open_takes_several_files(user, tmp_path, monkeypatch):
+    paths = [tmp_path / f"{kelvin}K.csv" for kelvin in (280, 290)]
+    for path in paths:
+        path.write_text("t,U\n0,2\n1,1.2\n2,0.7\n")
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, paths)), ""))
+    user.click(user.window.welcome.open_button)
+    assert [each.name for each in user.window.store.document.datasets] == ["280K.csv", "290K.csv"]
+
+
+def test_a_long_formula_shows_its_beginning(user):
+    user.example("Straight line")
+    user.formula(" + ".join(f"a{k}*exp(-(x - {k})^2/2)" for k in range(8)))
+    user.undo()
+    user.redo()
+    bar = user.panel.formula.verticalScrollBar()
+    assert bar.value() == 0 < bar.maximum()
