@@ -127,7 +127,12 @@ def peers(count):
 def row(name, sizes, times):
     """The exponent is 1 where time is in proportion to size."""
     exponent = math.log(times[-1] / times[-2]) / math.log(sizes[-1] / sizes[-2])
-    return [name, " / ".join(f"{s:,}" for s in sizes), *map(duration, times), f"{exponent:.1f}"]
+    return [
+        name,
+        " / ".join(f"{s:,}" for s in sizes),
+        *map(duration, times),
+        f"{round(exponent, 1) + 0:.1f}",
+    ]
 
 
 def rows(bench, folder):

@@ -3,6 +3,10 @@
     xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.benchmarks.responsiveness [PART...]
 
 The parts are start, frames, loop and growth. The window is the real one, at 1280×720.
+
+Within this process, a span counts by the clock, but as no more than the process computed in it,
+which takes out most of other programs' load. “Stop, at worst” is the longest that the work went
+without a look at Stop, or took to end after one. Fits that take seconds are stopped on the way.
 """
 
 import os
@@ -18,7 +22,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import edits, regression_edits
+from curvewright.document import edits, regression_edits, sharing
 from curvewright.document.project import save_project
 from curvewright.document.state import Dataset, Document
 from tests.benchmarks import growth
@@ -33,6 +37,7 @@ from tests.benchmarks.watching import (
     ringing,
     table_command,
 )
+from tests.runs import DECAY, write_run
 
 MILLION, FRAMES, OUTLIER = 1_000_000, 30, 333_337
 _UNTIL_PAINTED = """
@@ -163,6 +168,9 @@ def fits(bench):
     yield "Fit, a wave far below the noise, 10⁶ points", bench.watch(fit, patience=2.5)
     bench.show(edits.with_values(correlated(5000), TRUTH))
     yield "Fit, covariance matrix, 5,000 points", bench.watch(fit, patience=1)
+    bench.show(*(ringing(MILLION // 2, seed=seed) for seed in range(2)))
+    bench.store.change("Share", partial(sharing.with_shared, name="tau", is_shared=True))
+    yield "Global fit, 2 × 500,000 points", bench.watch(fit, patience=0.5)
     bench.show(ringing(MILLION), fitted=True)
     for title in ("Intervals", "Contours", "Landscape", "Bootstrap", "Pulls", "Overfitting"):
         yield f"{title}, 10⁶ points", bench.watch(partial(window.analyses.open_tab, title), 1)
@@ -204,6 +212,12 @@ def commands(bench, folder):
     window.fit.refit_action.setChecked(True)
     choose = partial(store.edit, "Model", regression_edits.linear_in_all)
     yield "Choose and fit a model of 150 features", bench.watch(choose)
+    paths = [str(write_run(folder, temperature)) for temperature in range(200)]
+    bench.watch(partial(window.files.open_paths, paths[:1]))
+    bench.watch(partial(store.edit, "Model", partial(edits.with_formula, formula=DECAY)))
+    bench.watch(window.datasets.batch_action.trigger)
+    yield "Batch, 200 files", bench.watch(partial(window.datasets.batch.fit_files, paths))
+    window.datasets.batch.dialog.close()
 
 
 def loop(bench, folder):

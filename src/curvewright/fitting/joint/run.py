@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from curvewright.fitting.joint.cost import FINE, JointProblem, Member
 from curvewright.fitting.joint.search import JointSearch, Minimum, about_member
 from curvewright.fitting.joint.shares import GlobalResult, results_at, stopped_results
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
-from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import FitError, Status
@@ -40,7 +41,8 @@ def run_global(
     with fitting_numerics():
         members = _members(requests, monitor)
         try:
-            return _solved(members, monitor, watched)
+            solve = partial(_solved, members, monitor, watched)
+            return promptly_stoppable(solve, cancelled) if progress and cancelled else solve()
         except Cancelled:
             return stopped_results(members, monitor, watched)
 
