@@ -41,11 +41,11 @@ MODELS = {
 
 
 class Case:
-    def __init__(self, formula, true, size):
+    def __init__(self, formula, true, size, unsorted=False):
         random = np.random.default_rng(size)
         self.formula, self.names = formula, list(true)
         self.function = eval(f"lambda x, {', '.join(true)}: {formula}", dict(FUNCTIONS))  # noqa: S307
-        self.x = np.linspace(0.01, 10, size)
+        self.x = (random.uniform if unsorted else np.linspace)(0.01, 10, size)
         self.sigma = random.uniform(0.04, 0.08, size)
         self.y = random.normal(self.function(self.x, **true), self.sigma)
         # A good guess: places and frequencies within 3%, and the rest within 20%.
@@ -108,12 +108,12 @@ def race(fitters, case):
     return best
 
 
-def speeds(sizes, peers, verbose):
+def speeds(sizes, peers, unsorted, verbose):
     print(f"| Points | `lm`, ms | {' | '.join(peers)} | Automatic, ms | {peers[0]} ÷ Automatic |")
     print("|---" * (len(peers) + 4) + "|")
     fitters = {"lm": with_lm, "Automatic": with_automatic} | {name: PEERS[name] for name in peers}
     for size in sizes:
-        races = [race(fitters, Case(*model, size)) for model in MODELS.values()]
+        races = [race(fitters, Case(*model, size, unsorted)) for model in MODELS.values()]
         times = {name: np.array([each[name] for each in races]) for name in fitters}
 
         def ratio(peer, own, times=times):
@@ -145,11 +145,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="*", type=float, default=[1e2, 1e3, 1e4, 1e5, 1e6])
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--unsorted", action="store_true", help="draw x at random")
     parser.add_argument("--memory", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="show each model's times")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    speeds([int(size) for size in options.sizes], options.peers, options.verbose)
+    speeds([int(size) for size in options.sizes], options.peers, options.unsorted, options.verbose)
     if options.memory:
         memory()
 
