@@ -69,6 +69,7 @@ def derive(
 ) -> dict[str, Quantity]:
     """A formula may use those before it by name. A wrong one has a ``mistake``.
 
+    A quantity has no unit if it rests on a parameter that ``units`` lacks.
     With the fitted ``x``, a determined combination gets an error though its parts have none.
     """
     found: dict[str, Quantity] = {}
@@ -111,6 +112,6 @@ def _quantity(
     ratio = Model(formula, names, call("div", in_variables, parameter(_UNKNOWN)), "")
     unit = ""
     if in_variables.varies:
-        unit = parameter_units(ratio, [units.get(name, "") for name in names], "")[_UNKNOWN]
+        unit = parameter_units(ratio, [units.get(name) for name in names], "")[_UNKNOWN]
     function = Model(formula, names, in_variables, "")
     return Quantity(formula, value, error if known else math.nan, unit, "", function)

@@ -14,7 +14,7 @@ from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role, Table
 from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.document import layout
-from curvewright.document.inputs import current_result, observations_of, units_of
+from curvewright.document.inputs import current_result, known_units_of, observations_of
 from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult, Status
@@ -38,7 +38,7 @@ def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantit
     x: Sequence[Floats] = ()
     if result.status == Status.UNDETERMINED and current_result(dataset) is result:
         x = observations_of(dataset).x
-    found = derived.derive(result, formulas, units_of(dataset, result.model), x)
+    found = derived.derive(result, formulas, known_units_of(dataset, result.model), x)
     return found | {
         each.name: replace(found[each.name], unit=each.unit) for each in own if each.unit
     }

@@ -90,7 +90,9 @@ def implied_unit(dataset: Dataset, text: str) -> str:
         return ""
     units = {column.name: column.unit for column in dataset.table.columns}
     probe = parse_model(f"({text.rpartition('=')[2]})/unit_", model.variables, aliases=False)
-    return parameter_units(probe, [units[name] for name in model.variables], "").get("unit_", "")
+    return parameter_units(probe, [units[name] or None for name in model.variables], "").get(
+        "unit_", ""
+    )
 
 
 def _has_constant(node: Node) -> bool:

@@ -22,7 +22,7 @@ from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.models import catalogue
 from curvewright.models.model import Model
-from curvewright.models.units import parameter_units
+from curvewright.models.units import known_units
 
 _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
 
@@ -287,11 +287,20 @@ def current_result(dataset: Dataset) -> FitResult | None:
     return record.result if record and record.fingerprint == fingerprint(dataset) else None
 
 
-def units_of(dataset: Dataset, model: Model) -> dict[str, str]:
-    """Each parameter's unit: the user's own, or else the one that the formula implies."""
-    x_units = [column.unit for column in dataset.columns(Role.X)]
-    x_units += [""] * (len(model.variables) - len(x_units))
+def known_units_of(dataset: Dataset, model: Model, missing: str | None = None) -> dict[str, str]:
+    """Without the parameters whose unit cannot be told. A pure number's is empty.
+
+    ``missing`` stands for the unit of a column that has none, unless that is a count.
+    """
+    x_units = [column.unit or missing for column in dataset.columns(Role.X)]
+    x_units += [missing] * (len(model.variables) - len(x_units))
     y = dataset.column(Role.Y)
-    inferred = parameter_units(model, x_units, y.unit if y else "")
-    own = {name: dataset.model.parameter(name).unit for name in inferred}
-    return {name: inferred[name] if unit is None else unit for name, unit in own.items()}
+    y_unit = (y and y.unit) or ("" if error_kind(dataset) in NOISES else missing)
+    own = {name: dataset.model.parameter(name).unit for name in model.parameters}
+    typed = {name: unit for name, unit in own.items() if unit is not None}
+    return known_units(model, x_units, y_unit) | typed
+
+
+def units_of(dataset: Dataset, model: Model) -> dict[str, str]:
+    """Each parameter's unit: the user's own, or else the one that the formula implies, if any."""
+    return dict.fromkeys(model.parameters, "") | known_units_of(dataset, model)

@@ -165,7 +165,8 @@ def _check_units(members: Sequence[Dataset]) -> None:
     """One number cannot be a time in seconds here and in milliseconds there."""
     seen: dict[str, tuple[str, str]] = {}
     for member in members:
-        units = inputs.units_of(member, inputs.model_of(member))
+        # Per second and per millisecond differ, even if Y has no unit.
+        units = inputs.known_units_of(member, inputs.model_of(member), missing="")
         for name in filter(units.get, member.shared):
             unit, where = seen.setdefault(name, (units[name], member.name))
             if unit != units[name]:

@@ -140,13 +140,22 @@ def dimensions(model: Model) -> dict[str, Dimension | None]:
     return found
 
 
-def parameter_units(model: Model, x_units: Sequence[str], y_unit: str) -> dict[str, str]:
-    """Such as ``{"tau": "ms", "w": "1/ms"}``. Empty where there is none or it cannot be told."""
-    base = dict(enumerate(x_units)) | {Y: y_unit}
+def known_units(model: Model, x_units: Sequence[str | None], y_unit: str | None) -> dict[str, str]:
+    """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's."""
+    given = dict(enumerate(x_units)) | {Y: y_unit}
+    base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
     return {
-        name: product_of_units([(base[key], power) for key, power in (dimension or {}).items()])
+        name: product_of_units([(base[key], power) for key, power in dimension.items()])
         for name, dimension in dimensions(model).items()
+        if dimension is not None and dimension.keys() <= base.keys()
     }
+
+
+def parameter_units(
+    model: Model, x_units: Sequence[str | None], y_unit: str | None
+) -> dict[str, str]:
+    """Such as ``{"tau": "ms", "w": "1/ms"}``. Empty where there is none or it cannot be told."""
+    return dict.fromkeys(model.parameters, "") | known_units(model, x_units, y_unit)
 
 
 def product_of_units(factors: Sequence[tuple[str, Fraction]]) -> str:
