@@ -200,3 +200,7 @@ def test_a_long_box_stays_on_the_page_at_any_resolution(dpi):
     pixels = imread(io.BytesIO(png))
     assert (pixels[[0, -1]] == 1).all()
     assert (pixels[:, [0, -1]] == 1).all()
+
+
+def test_the_formula_is_of_the_column_that_the_window_names():
+    assert any("".join(each.split()).startswith("Counts=") for each in texts(line(y_name="Counts")))

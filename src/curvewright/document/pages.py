@@ -21,6 +21,7 @@ class Part(StrEnum):
     KEY = "key"
     FORMULA = "formula"
     VALUES = "values"
+    DERIVED = "derived"
     PEAKS = "peaks"
     QUALITY = "quality"
     CAPTION = "caption"

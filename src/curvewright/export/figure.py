@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from curvewright.analysis.derived import usual_formulas
 from curvewright.document.pages import PageSetup, Part, page_for
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
@@ -91,6 +92,8 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
     if content.fit is not None:
         found = parts_at(content.fit.model, content.fit.values)
         parts += [Part.FORMULA, Part.VALUES, Part.QUALITY]
+        has_derived = dataset.analyses.derived or usual_formulas(content.fit.model)
+        parts += [Part.DERIVED] * bool(has_derived)
         parts += [Part.PEAKS] * bool(found.peaks and found.is_composite)
         switches = ["residuals", "band", "prediction_band", *["components"] * found.is_composite]
     return Drawing(sheet, texts, list(dict.fromkeys(titles)), tuple(parts), tuple(switches))

@@ -27,6 +27,7 @@ from curvewright.fitting.verdict.wording import p_text
 from curvewright.models.model import Model
 
 _MOST_IN_A_CAPTION = 24
+_LONGEST_SUBJECT = 8
 
 
 def errors_as_text(dataset: Dataset) -> str:
@@ -87,7 +88,9 @@ def model_shown(dataset: Dataset, result: FitResult) -> Model:
 def subject_of(dataset: Dataset) -> str:
     """What stands left of the formula: Y's own name, if that is short."""
     y = dataset.column(Role.Y)
-    return y.name if y and len(y.name) <= 5 and y.name.isidentifier() else "y"
+    name = y.name if y else ""
+    is_word = name.isalnum() or name.isidentifier()
+    return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
 
 
 def source_text(result: FitResult) -> str:

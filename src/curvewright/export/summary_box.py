@@ -27,6 +27,7 @@ from curvewright.models.typeset import model_to_latex_terms, name_to_latex
 Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
 
+_PARTS = (Part.FORMULA, Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY)
 _MOST_PARAMETERS = 60
 _MOST_TERMS = 12
 _MOST_DERIVED = 12
@@ -39,6 +40,19 @@ _ERROR_NOTES = {
     ErrorSource.RESCALED: "Errors rescaled to the scatter",
     ErrorSource.SCATTER: "Errors from the scatter",
 }
+
+
+def _derived_lines(dataset: Dataset, result: FitResult) -> list[str]:
+    """The user's own come first, since a long list is cut short."""
+    found = derived_of(dataset, result)
+    own = {each.name for each in dataset.analyses.derived}
+    lines = [
+        f"{name[:40]} = {quantity(each.value, each.error, each.unit)}"
+        for name, each in sorted(found.items(), key=lambda pair: pair[0] not in own)
+        if not each.mistake
+    ]
+    left = len(lines) - _MOST_DERIVED
+    return lines[:_MOST_DERIVED] + [f"and {left} more"] * (left > 0)
 
 
 class Summary:
@@ -57,16 +71,11 @@ class Summary:
     ) -> None:
         self._result, self._measure, self._size, self._alarm = result, measure, size, alarm
         self._full_size, self._widest = size, widest
-        self._parts = {Part.FORMULA, Part.VALUES, Part.PEAKS, Part.QUALITY}.difference(hidden)
+        self._parts = set(_PARTS).difference(hidden)
         self._model = model_shown(dataset, result)
         self._units = units_of(dataset, self._model)
-        found = derived_of(dataset, result) if dataset.analyses.derived else {}
-        own = [(each.name, found[each.name]) for each in dataset.analyses.derived[:_MOST_DERIVED]]
-        self._derived = [
-            f"{name[:40]} = {quantity(each.value, each.error, each.unit)}"
-            for name, each in own
-            if not each.mistake
-        ]
+        self._derived = [] if result.failed else _derived_lines(dataset, result)
+        self._parts -= set() if self._derived else {Part.DERIVED}
         self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
         self._parts -= set() if self._peaks else {Part.PEAKS}
         subject = subject_of(dataset)
@@ -93,7 +102,7 @@ class Summary:
             parts.append(self._stack(self._formula(self._model, width)))
         if Part.VALUES in self._parts and result.values:
             parts.append(self._values(width if columns else 0))
-        if Part.VALUES in self._parts and self._derived and not result.failed:
+        if Part.DERIVED in self._parts:
             parts.append(self._paragraphs(self._derived, max(width, 20 * self._size)))
         if Part.PEAKS in self._parts and self._peaks:
             parts.append(self._peak_table(width))

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs
 from curvewright.document.state import Dataset
+from curvewright.export.summary import subject_of
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.model_panel import ModelPanel
 from curvewright.gui.widgets.notice import Offer, Tone
@@ -18,8 +19,6 @@ from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
 from curvewright.models.tokens import FormulaError
 from curvewright.models.typeset import model_to_latex_terms
-
-_LONGEST_SUBJECT = 8
 
 
 def entry_of(dataset: Dataset) -> Entry | None:
@@ -90,8 +89,7 @@ class FormulaController(QObject):
         panel.formula.mark(None)
         panel.mistake.clear()
         panel.typeset.show()
-        y = dataset.column(Role.Y)
-        subject = y.name if y and y.name.isalnum() and len(y.name) <= _LONGEST_SUBJECT else "y"
+        subject = subject_of(dataset)
         panel.typeset.set_terms(model_to_latex_terms(model, subject) if model else [])
         return model
 

@@ -1,4 +1,4 @@
-"""A notice that floats over the foot of a window, for news that has no panel of its own."""
+"""A notice that floats beside the menus and tools, for news that has no panel of its own."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from curvewright.gui.widgets.notice import Notice, Offer, Tone
 
 _GOOD_NEWS_MS = 5000
 _WIDEST = 560
-_LIFT = 36
+_MARGIN = 6
 
 
 class Toast(Notice):
@@ -39,5 +39,4 @@ class Toast(Notice):
         window = self.window()
         width = min(_WIDEST, window.width() - 20)
         height = max(self.heightForWidth(width), self.minimumSizeHint().height())
-        left, top = (window.width() - width) // 2, window.height() - height - _LIFT
-        self.setGeometry(left, top, width, height)
+        self.setGeometry(window.width() - width - _MARGIN, _MARGIN, width, height)
