@@ -25,3 +25,25 @@ def test_the_figure_quotes_the_half_life_unless_it_is_switched_off(decay, tmp_pa
     decay.window.export.figures.dialog.parts[Part.DERIVED].click()
     decay.save_figure(tmp_path / "b.svg")
     assert "half-life" not in (tmp_path / "b.svg").read_text(encoding="utf-8")
+
+
+def test_a_constant_error_starts_at_the_scatter_and_counts_once_it_is_typed(decay):
+    chooser = decay.panel.errors
+    decay.choose(chooser.kind, "constant")
+    assert (chooser.constant.value, decay.result.p_value) == (0.02, None)
+    assert chooser.suggested.isVisible()
+    decay.type(chooser.constant, 0.02)
+    assert decay.result.p_value is not None
+    assert not chooser.suggested.isVisible()
+    decay.type(chooser.constant, 1)
+    decay.choose(chooser.kind, "none")
+    decay.choose(chooser.kind, "constant")
+    assert (chooser.constant.value, chooser.suggested.isVisible()) == (1, False)
+
+
+def test_the_scatter_is_found_before_there_is_a_model(user, tmp_path):
+    generator = np.random.default_rng(0)
+    x = generator.uniform(0, 10, 400)
+    user.drop_table(tmp_path, x=x, y=5000 * np.sin(x) + generator.normal(0, 300, 400))
+    user.choose(user.panel.errors.kind, "constant")
+    assert user.panel.errors.constant.value == 300

@@ -26,7 +26,12 @@ _NOT_RAW = re.compile(r"(?i)/|rate|\bper\b|adc|norm")
 
 
 def error_kind(dataset: Dataset) -> ErrorKind:
-    """The kind in effect: a kind that needs a ±Y column is ``NONE`` while there is none."""
+    """The kind in effect: a kind that needs a ±Y column is ``NONE`` while there is none.
+
+    So is a σ that was only suggested: taken from the scatter, it would pass any test against it.
+    """
+    if dataset.errors.awaits_constant:
+        return ErrorKind.NONE
     kind = dataset.errors.kind
     needs_column = kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
     return ErrorKind.NONE if needs_column and Role.SIGMA_Y not in dataset.roles else kind

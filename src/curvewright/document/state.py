@@ -82,6 +82,13 @@ class ErrorSetup:
     """A robust loss. It waits while it does not go with the kind."""
     trials: float = 1.0
     """For binomial noise, while no column has that role."""
+    constant_typed: bool | None = None
+    """False while ``constant`` is only suggested by the scatter, and True once it has been typed."""
+
+    @property
+    def awaits_constant(self) -> bool:
+        has_constant = self.kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT)
+        return has_constant and self.constant_typed is False
 
 
 @dataclass(frozen=True, eq=False)

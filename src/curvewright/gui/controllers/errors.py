@@ -1,8 +1,10 @@
 """The error chooser: its edits, and the loading of a covariance matrix."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
@@ -10,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from curvewright.data.reading import Reading, read_file, read_text
 from curvewright.data.table import Role
-from curvewright.document import edits, error_edits, error_inputs
+from curvewright.document import edits, error_edits, error_inputs, suggested_sigma
 from curvewright.document.state import Covariance, Dataset
 from curvewright.errors import InputError
 from curvewright.export.summary import error_options_as_text
@@ -25,8 +27,9 @@ def _display(dataset: Dataset) -> ErrorDisplay:
     y, trials, covariance = dataset.column(Role.Y), dataset.column(Role.TRIALS), dataset.covariance
     size = len(covariance.matrix) if covariance else 0
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
+    setup = error_inputs.errors_in_effect(dataset)
     return ErrorDisplay(
-        error_inputs.errors_in_effect(dataset),
+        replace(setup, kind=dataset.errors.kind) if dataset.errors.awaits_constant else setup,
         Role.SIGMA_Y in dataset.roles,
         y.unit if y else "",
         {option: error_inputs.obstacle(dataset, option) for option in Option},
@@ -50,8 +53,15 @@ class ErrorsController(QObject):
         store.changed.connect(self._redraw)
         self._redraw()
 
-    def _set_errors(self, field: str, value: object) -> None:
-        self._store.edit("Set the errors", lambda each: edits.with_errors(each, **{field: value}))
+    def _set_errors(self, field: str, value: Any) -> None:
+        def edit(dataset: Dataset) -> Dataset:
+            if field == "kind":
+                return suggested_sigma.with_kind(dataset, value)
+            if field == "constant":
+                return suggested_sigma.with_constant(dataset, value)
+            return edits.with_errors(dataset, **{field: value})
+
+        self._store.edit("Set the errors", edit)
 
     def _set_trials_column(self, name: str) -> None:
         self._store.edit("Set the trials", partial(error_edits.with_trials_column, name=name))

@@ -50,6 +50,7 @@ _KINDS = {
 }
 _NEED_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
 _RESCALING = "Multiply the parameters' errors by √(χ²/dof), if you trust the model more than your σ"
+_SUGGESTED = "This is only the scatter of the points. Type your own σ to use it and get a p-value."
 _NO_COLUMN = "First give a column the role ±Y, above the table."
 
 
@@ -110,12 +111,16 @@ class ErrorChooser(QWidget):
         sizes.addStretch()
         for field in (self.constant, self.percent):
             field.setMaximumWidth(field.sizeHint().width())
+        self.suggested = mute(plain_label(_SUGGESTED, self))
+        self.suggested.setWordWrap(True)
         self._make_rarer_parts()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(4)
         top = _line(self, self.kind, self.more, stretched=0)
-        for part in (top, self._sizes, self._matrix, self._trials, self.summary, self.rescale):
+        for part in (top, self._sizes, self.suggested):
+            column.addWidget(part)
+        for part in (self._matrix, self._trials, self.summary, self.rescale):
             column.addWidget(part)
         column.addWidget(self.complaint)
         self.controls = [
@@ -208,14 +213,16 @@ class ErrorChooser(QWidget):
         self.percent.set_value(setup.percent)
         self._unit.setText(unit)
         self.rescale.setChecked(setup.rescale)
+        is_given = not (kind in (ErrorKind.NONE, ErrorKind.TOLERANCES) or setup.awaits_constant)
         for widget, shown in (
             (self._sizes, constant or percent),
             (self.constant, constant),
             (self._unit, constant and bool(unit)),
+            (self.suggested, setup.awaits_constant),
             (self._plus, both),
             (self.percent, percent),
             (self._sign, percent),
-            (self.rescale, kind not in (ErrorKind.NONE, ErrorKind.TOLERANCES)),
+            (self.rescale, is_given),
         ):
             widget.setVisible(shown)
 
