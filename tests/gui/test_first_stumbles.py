@@ -47,3 +47,13 @@ def test_the_scatter_is_found_before_there_is_a_model(user, tmp_path):
     user.drop_table(tmp_path, x=x, y=5000 * np.sin(x) + generator.normal(0, 300, 400))
     user.choose(user.panel.errors.kind, "constant")
     assert user.panel.errors.constant.value == 300
+
+
+def test_a_pendulum_gives_g(user, tmp_path):
+    length = np.linspace(0.2, 1.2, 8)
+    period = 2 * np.pi * np.sqrt(length / 9.81) + np.random.default_rng(0).normal(0, 0.005, 8)
+    user.drop_table(tmp_path, **{"L (m)": length, "T (s)": period})
+    user.pick("pendulum period")
+    user.wait()
+    slope = period @ np.sqrt(length) / length.sum()
+    assert user.result.values == pytest.approx({"g": (2 * np.pi / slope) ** 2})
