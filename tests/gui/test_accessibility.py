@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 _CONTROLS = (QAbstractButton, QAbstractSlider, QAbstractItemView, QComboBox, QLineEdit)
 _DIALOGS = [
     ("File", "Import Options…"),
+    ("File", "Export Figure…"),
     ("Data", "Add Computed Column…"),
     ("Data", "Histogram of a Column…"),
     ("Data", "Simulate Data…"),

@@ -159,6 +159,7 @@ class ExportDialog(QDialog):
         self.other_axes.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
+        self.other_axes.setAccessibleName("Axis to give a title")
         self.other_axes.setToolTip("Which title the field under this one replaces")
         self._form.insertRow(self._form.rowCount() - 1, "", self.other_axes)
 
