@@ -150,6 +150,7 @@ def test_a_diagonal_matrix_is_a_column_of_errors(line):
 def test_shared_errors_and_an_outside_measurement(line, tmp_path):
     user = line
     user.choose(user.panel.errors.kind, "constant")
+    user.type(user.panel.errors.constant, 1)
     panel = options(user)
     user.type(panel.offset, 0.5)
     user.type(panel.scale, 2)

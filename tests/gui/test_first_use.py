@@ -66,6 +66,7 @@ def test_the_trace_names_the_cost_as_the_goodness_does(user, tmp_path):
     assert user.panel.goodness.text().startswith("Σ residuals²")
     assert user.panel.trace.caption.startswith("Σ residuals²")
     user.choose(user.panel.errors.kind, "constant")
+    user.type(user.panel.errors.constant, 0.01)
     assert user.panel.trace.caption.startswith("χ²")
 
 

@@ -78,7 +78,7 @@ def _with_typed_errors_as_column(dataset: Dataset, new_y: str) -> Dataset:
             f"The {what} of “{y.name}” cannot be carried through a formula. "
             f"Take it away under Errors, and give that of “{new_y}” once it is Y."
         )
-    if errors.kind not in _TYPED_IN:
+    if errors.kind not in _TYPED_IN or errors.awaits_constant:
         return dataset
     terms = [repr(float(errors.constant))] * (errors.kind != ErrorKind.PERCENT)
     terms += [f"{errors.percent / 100!r}*abs({identifier(y.name)})"] * (

@@ -83,7 +83,7 @@ class ErrorSetup:
     trials: float = 1.0
     """For binomial noise, while no column has that role."""
     constant_typed: bool | None = None
-    """False while ``constant`` is only suggested by the scatter, and True once it has been typed."""
+    """False while ``constant`` is only suggested by the scatter, and True once it is typed."""
 
     @property
     def awaits_constant(self) -> bool:
