@@ -108,3 +108,20 @@ def test_lines_that_nearly_are_rows_are_told_from_a_preamble():
     text = "Gain,5\n\nx,y\nl,0.11\n2,0.21\n3,0.31\n4,0.4\n5,0.5\n6,0.6\nblank,0.01\n"
     (skipped,) = read_text(text).skipped
     assert (skipped.count, skipped.near_misses) == (3, ((4, "l,0.11"), (10, "blank,0.01")))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "unclear"),
+    [
+        ("f", "100 / 500 / 1 kHz / 5 kHz", "Line 2: “100”"),
+        ("U", "500 mV / 800 mV / 1.2 / 2.5", "Line 4: “1.2”"),
+        ("f (Hz)", "100 / 500 / 1 kHz / 5 kHz", None),
+        ("f", "100 / 500 / 1 Hz / 5 Hz", None),
+        ("d", "0 / 5 mm / 10 mm / 15 / 20 mm", None),
+        ("d", "1 mm / 5 / 20 / 100", None),
+    ],
+)
+def test_a_bare_number_may_not_share_the_prefix_of_the_others(header, cells, unclear):
+    rows = (f"{cell}\t{row + 3}" for row, cell in enumerate(cells.split(" / ")))
+    doubt = read_text("\n".join([f"{header}\ty", *rows])).doubt
+    assert (doubt and doubt.partition(" has no unit")[0]) == unclear

@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from curvewright.document import edits
 from curvewright.document.pages import Part
+from curvewright.document.state import Document
+from tests.plot_cases import measured
 
 
 @pytest.fixture
@@ -57,3 +60,30 @@ def test_a_pendulum_gives_g(user, tmp_path):
     user.wait()
     slope = period @ np.sqrt(length) / length.sum()
     assert user.result.values == pytest.approx({"g": (2 * np.pi / slope) ** 2})
+
+
+def test_the_calibration_names_the_new_columns_before_they_are_fitted(decay, tmp_path):
+    decay.menu("Analysis", "Predict and Calibrate")
+    decay.window.fit.refit_action.setChecked(False)
+    decay.window.store.reset(Document((measured([1, 2, 3], [2, 4, 7], x_name="c", y_name="Abs"),)))
+    decay.wait()
+    tab = decay.window.analyses.tabs["Calibration"]
+    assert decay.result is None
+    assert (tab.direction.currentText(), tab.column.currentText()) == ("c → Abs", "c")
+
+
+@pytest.mark.parametrize(("first", "is_told"), [("# Run 4, by Ann", False), ("Run 4", True)])
+def test_comments_are_left_out_without_a_word(user, tmp_path, first, is_told):
+    (tmp_path / "a.csv").write_text(f"{first}\n#\n# dry\n\nx,y\n1,2\n2,4\n# pause\n3,7\n4,8\n")
+    user.drop(tmp_path / "a.csv")
+    assert user.dataset.table.row_count == 4
+    assert user.window.files.notice_bar.notice.isVisible() == is_told
+
+
+def test_a_formula_that_cannot_be_typeset_is_shown_as_typed(decay):
+    decay.window.store.edit("Formula", lambda each: edits.with_formula(each, "斜率*x + b"))
+    decay.wait()
+    assert decay.panel.typeset.plain == "Signal = 斜率*x + b"
+    decay.formula("a*x + b")
+    assert decay.panel.typeset.lines
+    assert not decay.panel.typeset.plain

@@ -106,6 +106,13 @@ def read_columns(
         elif isinstance(source, Quantities):
             pairs = zip(source.columns(names[at], units[at]), source.grouped, strict=True)
             columns = [_with_marks_settled(*pair, grid, rows, at, contents) for pair in pairs]
+            if (unclear := source.first_unclear()) is not None:
+                row, unit = int(rows[unclear]), columns[0].unit
+                contents.doubt = (
+                    f"Line {row + 1}: “{grid.cells(row)[at].strip()}” has no unit, and may or may "
+                    f"not be in {unit} like others in its column. Write its unit beside it, or in "
+                    "the column's header."
+                )
         elif isinstance(source, Times):
             columns = [_elapsed(source, names[at], units[at], date_order, rows, contents)]
         elif census[NUMBER, at]:

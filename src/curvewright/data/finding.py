@@ -247,4 +247,5 @@ def _skipped(grid: Grid, block: Block, header: Header, contents: Contents) -> Sk
         len(contents.unread),
         quote(contents.unread[:kept].tolist()),
         quote(near[:kept].tolist()),
+        int(np.count_nonzero(left_out & (grid.patterns[:, 0] == COMMENT)[grid.pattern_of])),
     )

@@ -42,6 +42,8 @@ class Skipped:
     """Rows that were kept, but with a cell left empty because it is not a number."""
     near_misses: tuple[tuple[int, str], ...] = ()
     """Those of the skipped lines that stand among the rows and have a value, up to a limit."""
+    comment_count: int = 0
+    """How many of the skipped lines are marked as comments."""
 
     def warnings(self) -> list[str]:
         """About what may have been meant as data."""

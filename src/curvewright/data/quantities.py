@@ -23,6 +23,9 @@ from curvewright.data.units import (
     without_prefix,
 )
 
+_ALIKE = 3
+"""Numbers within this factor are of about one size."""
+
 
 class Quantities:
     """A column that is read piece by piece, into one column for each slot."""
@@ -55,6 +58,9 @@ class Quantities:
             self._form = ((self._form[0][0], MULTIPLES, False),)
         elif unit is not None and (not unit or conversion(own, unit)):
             self._form = tuple((k, unit if u == own else u, e) for k, u, e in self._form)
+        has_prefix = any(without_prefix(form[0][1]) != form[0][1] for form in forms)
+        self._guesses_prefix = unit is None and has_prefix and not prefixed
+        self._is_bare = np.zeros(size, bool)
         self._values = np.full((len(self._form), size), np.nan)
         self.grouped = np.zeros(self._values.shape, bool)
         """For each slot, the cells such as ``1,234`` that were read as thousands."""
@@ -67,6 +73,7 @@ class Quantities:
             alike = [cells[row] for row in rows]
             if kind_of(shape) == NUMBER:
                 self._values[0, where] = self._numbers(alike, 0, where)
+                self._is_bare[where] = True
             elif slots := find_slots(shape):
                 self._add_alike(slots, alike, where)
         self._filled += len(cells)
@@ -97,6 +104,21 @@ class Quantities:
             return np.full(len(cells), np.nan)
         self.grouped[slot, where[read_as_thousands(cells, numbers, self._decimal)]] = True
         return numbers
+
+    def first_unclear(self) -> int | None:
+        """A bare number that may or may not share the prefix of the others, as 500 beside 1 kHz.
+
+        One of about their size does, and so do all under a first cell that alone has a unit.
+        """
+        if not self._guesses_prefix or self._is_bare[1:].all():
+            return None
+        sizes = np.abs(self._values[0])
+        spelled = sizes[~self._is_bare & (sizes > 0)]
+        if not len(spelled):
+            return None
+        is_apart = (sizes < spelled.min() / _ALIKE) | (sizes > spelled.max() * _ALIKE)
+        unclear = np.flatnonzero(self._is_bare & is_apart & (sizes > 0))
+        return int(unclear[0]) if len(unclear) else None
 
     def columns(self, name: str, unit: str) -> list[Column]:
         columns: list[Column] = []

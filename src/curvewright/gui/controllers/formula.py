@@ -18,7 +18,6 @@ from curvewright.models import catalogue, families
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
 from curvewright.models.tokens import FormulaError
-from curvewright.models.typeset import model_to_latex_terms
 
 
 def entry_of(dataset: Dataset) -> Entry | None:
@@ -90,7 +89,7 @@ class FormulaController(QObject):
         panel.mistake.clear()
         panel.typeset.show()
         subject = subject_of(dataset)
-        panel.typeset.set_terms(model_to_latex_terms(model, subject) if model else [])
+        panel.typeset.set_model(model, subject)
         return model
 
     def _fixes(self, text: str, error: FormulaError) -> list[Offer]:

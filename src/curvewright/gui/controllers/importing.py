@@ -24,11 +24,11 @@ def _skipped(reading: Reading, index: int) -> Skipped:
 
 
 def skipped_note(reading: Reading, index: int) -> str:
-    """What of the file is not in this table, or nothing if all of it is."""
+    """What of the file is not in this table, or nothing if that is only comments."""
     skipped, notes = _skipped(reading, index), []
     if len(reading.tables) > 1:
         notes.append(f"This is one of {len(reading.tables)} tables.")
-    elif skipped.count:
+    elif skipped.count > skipped.comment_count:
         lines = "1 line was" if skipped.count == 1 else f"{skipped.count:,} lines were"
         notes.append(f"{lines} not part of the table.")
     if skipped.unread_count:

@@ -80,7 +80,21 @@ class CalibrationTab(AnalysisTab):
         )
         self.first_field = self.value
 
+    def refresh(self) -> None:
+        """The controls follow the table even while there is no fit."""
+        super().refresh()
+        dataset = self._store.dataset
+        if self._fit.result is None and self.view.isVisible():
+            if dataset.column(Role.X) and dataset.column(Role.Y):
+                self._show_controls(dataset)
+            else:
+                self.direction.clear()
+                self._column_row.hide()
+
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
+        self._show_controls(dataset)
+
+    def _show_controls(self, dataset: Dataset) -> None:
         setup, xs, y = dataset.analyses, dataset.columns(Role.X), dataset.columns(Role.Y)[0]
         x_name, y_name = _short(", ".join(each.name for each in xs)), _short(y.name)
         ways = [(f"{x_name} → {y_name}", "forward"), (f"{y_name} → {x_name}", "inverse")]

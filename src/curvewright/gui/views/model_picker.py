@@ -38,7 +38,6 @@ from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import plain_label
 from curvewright.models.catalogue import OWN_GROUP, Entry
 from curvewright.models.model import parse_model
-from curvewright.models.typeset import model_to_latex_terms
 
 _THUMBNAIL, _PREVIEW = QSize(52, 30), QSize(300, 110)
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -198,12 +197,12 @@ class ModelPicker(QFrame):
         if entry is None:
             self.title.setText("No model matches")
             self._shape.clear()
-            self.formula.set_terms([])
+            self.formula.set_model(None)
             self.meanings.setText("Try fewer words, or type your own formula in the panel.")
             return
         self.title.setText(entry.title)
         self._shape.setPixmap(_thumbnail(entry, _PREVIEW, self.devicePixelRatioF()))
-        self.formula.set_terms(model_to_latex_terms(parse_model(entry.formula)))
+        self.formula.set_model(parse_model(entry.formula))
         rows = [
             f"<tr><td><b>{html.escape(name)}</b>&nbsp;&nbsp;</td><td>{html.escape(text)}</td></tr>"
             for name, text in entry.meanings.items()

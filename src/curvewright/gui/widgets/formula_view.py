@@ -5,13 +5,15 @@ from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, QSize, QSizeF, QTimer
+from PySide6.QtCore import QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from curvewright.errors import Cancelled
 from curvewright.export.mathtext import render_formula
 from curvewright.gui.engine import Channel, Engine
+from curvewright.models.model import Model
+from curvewright.models.typeset import model_to_latex_terms
 
 Ink = NDArray[np.uint8]
 
@@ -54,6 +56,9 @@ class FormulaView(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.lines: list[Ink] = []
+        self.plain = ""
+        """Stands in for the lines, if the formula cannot be typeset."""
+        self._typed = ""
         self._terms: Sequence[str] = ()
         self._faded = False
         self._engine = Engine(self)
@@ -61,11 +66,13 @@ class FormulaView(QWidget):
         self._rewrap.timeout.connect(self._request)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def set_terms(self, terms: Sequence[str]) -> None:
-        """From ``typeset.model_to_latex_terms``."""
+    def set_model(self, model: Model | None, subject: str = "y") -> None:
         self.set_faded(False)
+        terms = model_to_latex_terms(model, subject) if model else []
         if terms != self._terms:
             self._terms = terms
+            if model is not None:
+                self._typed = model.text if model.subject else f"{subject} = {model.text}"
             self._request()
 
     def set_faded(self, faded: bool) -> None:
@@ -88,6 +95,11 @@ class FormulaView(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.setOpacity(0.3 if self._faded else 1.0)
+            if self.plain:
+                room = 2 * self.width()  # Two lines' worth, so that it wraps to three at most.
+                text = self.fontMetrics().elidedText(self.plain, Qt.TextElideMode.ElideRight, room)
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect(), flags, text)
             for ink, size in zip(self.lines, sizes, strict=True):
                 pixels = ink.astype(np.uint32) << 24 | np.uint32(colour.rgb() & 0xFFFFFF)
                 image = QImage(pixels.data, ink.shape[1], ink.shape[0], QImage.Format.Format_ARGB32)
@@ -112,5 +124,6 @@ class FormulaView(QWidget):
 
     def _show(self, lines: list[Ink]) -> None:
         self.lines = lines
+        self.plain = " ".join(self._typed.split()) if self._terms and not lines else ""
         self.updateGeometry()
         self.update()
