@@ -6,7 +6,9 @@ import numpy as np
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import edits, inputs, outputs
+from curvewright.document.pages import page_for
 from curvewright.document.state import Dataset, ModelSetup, Parameter
+from curvewright.export.figure import fit_drawing
 from curvewright.fitting.run import run_fit
 
 
@@ -61,3 +63,12 @@ def crowd(count):
 def refitted(dataset):
     """With every Y column, as the window fits it."""
     return edits.with_fit(dataset, outputs.fitted(dataset))
+
+
+def figure_bytes(dataset, file_format):
+    return fit_drawing(dataset).render(file_format, page_for(dataset.pages))
+
+
+def export_to(export, path):
+    """Has the window save its main plot, without the dialog."""
+    export.save_figure(export.main_plot, path, export.notice)

@@ -23,6 +23,7 @@ from tests.benchmarks.watching import (
     ringing,
     table_command,
 )
+from tests.plot_cases import export_to
 from tests.runs import DECAY, write_run
 
 POINTS = 1000, 30_000, 1_000_000
@@ -102,7 +103,7 @@ def window_times(bench, folder, count):
 
     bench.show(ringing(count), fitted=True)
     jobs = {
-        "Export a figure": partial(export.export_to, folder / "figure.pdf"),
+        "Export a figure": partial(export_to, export, folder / "figure.pdf"),
         "Export a report": partial(export.save_output, "report", folder / "report.pdf"),
         "Export the data with the fit": partial(export.save_output, "data", data.with_stem("out")),
         "Save": partial(window.files.saving.save_to, project),

@@ -37,6 +37,7 @@ from tests.benchmarks.watching import (
     ringing,
     table_command,
 )
+from tests.plot_cases import export_to
 from tests.runs import DECAY, write_run
 
 MILLION, FRAMES, OUTLIER = 1_000_000, 30, 333_337
@@ -190,7 +191,7 @@ def commands(bench, folder):
     window, store, grid = bench.window, bench.store, bench.window.data_panel.grid
     export, dataset = window.export, ringing(MILLION)
     bench.show(dataset, fitted=True)
-    yield "Export a figure, 10⁶ points", bench.watch(partial(export.export_to, folder / "a.pdf"))
+    yield "Export a figure, 10⁶ points", bench.watch(partial(export_to, export, folder / "a.pdf"))
     for kind, name in (("report", "report.pdf"), ("data", "data.csv")):
         save = partial(export.save_output, kind, folder / name)
         yield f"Export the {kind}, 10⁶ points", bench.watch(save)

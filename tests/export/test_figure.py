@@ -15,12 +15,12 @@ from curvewright.document.pages import MAIN, PRESETS, PageSetup, Part
 from curvewright.document.state import Dataset, FigureSetup, ModelSetup
 from curvewright.errors import InputError
 from curvewright.export import paper
-from curvewright.export.figure import figure_bytes, fit_drawing, save_figure
+from curvewright.export.figure import fit_drawing, save_figure
 from curvewright.export.mathtext import render_formula
 from curvewright.export.page import Page
 from curvewright.export.scene.content import finished_content
 from tests.export.test_script import features
-from tests.plot_cases import crowd, diverged, fitted, line, measured, refitted
+from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured, refitted
 
 
 def texts(dataset):

@@ -25,7 +25,7 @@ from curvewright.document.pages import MAIN, PageSetup
 from curvewright.document.state import Dataset, Document, ModelSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.export import latex
-from curvewright.export.figure import figure_bytes, save_figure
+from curvewright.export.figure import save_figure
 from curvewright.export.finished import finished_fits
 from curvewright.export.fitted_data import write_csv
 from curvewright.export.mathtext import render_formula
@@ -34,7 +34,7 @@ from curvewright.export.results import FORMATS
 from curvewright.export.saving import OUTPUTS
 from curvewright.models.typeset import name_to_latex
 from tests.export.test_script import decay, features, opened, repeated, successes, with_cell
-from tests.plot_cases import diverged, line, measured, refitted
+from tests.plot_cases import diverged, figure_bytes, line, measured, refitted
 
 EVERY = [(kind, suffix) for kind, output in OUTPUTS.items() for suffix in output.formats]
 PIECES = [

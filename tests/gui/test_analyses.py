@@ -10,8 +10,8 @@ from curvewright.data.table import Column, Table
 from curvewright.document import datasets, sharing
 from curvewright.document.opening import dataset_from
 from curvewright.document.project import open_project, save_project
-from curvewright.export.figure import figure_bytes
 from tests.gui.user import LEFT
+from tests.plot_cases import figure_bytes
 
 COMMANDS = {
     "Intervals": "Asymmetric Intervals (MINOS)",

@@ -8,9 +8,9 @@ import curvewright
 from curvewright.data.table import Role
 from curvewright.document import cell_edits, inputs, plot_edits
 from curvewright.document.project import open_project, save_project
-from curvewright.export.figure import figure_bytes
 from curvewright.export.scene.points import Kind
 from tests.gui.user import reference
+from tests.plot_cases import figure_bytes
 
 X = np.arange(1.0, 13)
 Y = np.random.default_rng(2).normal(2 * X + 1, 0.3).round(3)

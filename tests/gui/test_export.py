@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 from curvewright.document import plot_edits
 from curvewright.document.state import Document
 from curvewright.gui.widgets.notice import Tone
-from tests.plot_cases import line
+from tests.plot_cases import export_to, line
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def outcome(export, qtbot):
 
 
 def test_a_failure_appears_in_the_window(export, qtbot, tmp_path):
-    export.export_to(tmp_path / "gone" / "a.png")
+    export_to(export, tmp_path / "gone" / "a.png")
     assert outcome(export, qtbot) == Tone.BAD
     assert "could not be written" in export.notice.text
     assert QApplication.activeModalWidget() is None
@@ -33,7 +33,7 @@ def test_a_failure_appears_in_the_window(export, qtbot, tmp_path):
 
 def test_the_user_learns_that_an_old_fit_was_left_out(window, export, qtbot, tmp_path):
     window.store.edit("Exclude", lambda each: plot_edits.set_excluded(each, np.array([1]), True))
-    export.export_to(tmp_path / "a.svg")
+    export_to(export, tmp_path / "a.svg")
     assert outcome(export, qtbot) == Tone.WARNING
     assert "out of date" in export.notice.text
     assert "χ²" not in (tmp_path / "a.svg").read_text(encoding="utf-8")
@@ -50,6 +50,6 @@ def test_a_shortcut_copies_the_figure(window, export, qtbot):
 
 
 def test_closing_lets_the_file_reach_the_disk(window, export, tmp_path):
-    export.export_to(tmp_path / "a.pdf")
+    export_to(export, tmp_path / "a.pdf")
     window.shut_down()
     assert (tmp_path / "a.pdf").read_bytes().rstrip().endswith(b"%%EOF")

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from curvewright.document import plot_edits, project
 from curvewright.document.examples import EXAMPLES
 from curvewright.export.scene.content import finished_content
+from curvewright.gui.views.suggestions_view import pin_area
 from tests.gui.user import LEFT
 
 
@@ -22,9 +23,8 @@ def click_card(user, name, *, pin=False):
     row = [each.name for each in suggestions.ranking.suggestions].index(name)
     strip = suggestions.view.strip
     strip.scrollToItem(strip.item(row))
-    place = (
-        strip.pin_centre(row).toPoint() if pin else strip.visualItemRect(strip.item(row)).center()
-    )
+    card = strip.visualItemRect(strip.item(row))
+    place = (pin_area(card) if pin else card).center()
     QTest.mouseClick(strip.viewport(), LEFT, pos=place)
     user.wait()
 

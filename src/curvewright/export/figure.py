@@ -99,11 +99,6 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
     return Drawing(sheet, texts, list(dict.fromkeys(titles)), tuple(parts), tuple(switches))
 
 
-def figure_bytes(dataset: Dataset, file_format: str, overlay: Overlay | None = None) -> bytes:
-    """As the data set's page is set up. Raises ``InputError``."""
-    return fit_drawing(dataset, overlay).render(file_format, page_for(dataset.pages))
-
-
 def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> None:
     fit_drawing(dataset, overlay).save(path, page_for(dataset.pages), [dataset.source])
 

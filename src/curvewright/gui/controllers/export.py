@@ -64,11 +64,11 @@ class ExportController(QObject):
         self._folder: Path | None = None
         self._suffixes: dict[str, str] = {}
         self.figures: FigureExport | None = None
-        self._main = Subject(MAIN, "Data and fit", self._main_work, self._caveat)
+        self.main_plot = Subject(MAIN, "Data and fit", self._main_work, self._caveat)
         tip = "Save the plot and its results as PDF, PNG or SVG"
         self.export_action = command(self, "&Export Figure…", self._open_dialog, "Ctrl+E", tip)
         tip = "Copy the plot and its results, to paste into a document"
-        copy = partial(self.copy, self._main)
+        copy = partial(self.copy, self.main_plot)
         self.copy_action = command(self, "Copy Fi&gure", copy, "Ctrl+Shift+C", tip)
         self.menu = QMenu("Export &More", window, toolTipsVisible=True)
         self.output_actions = {
@@ -83,9 +83,6 @@ class ExportController(QObject):
         requests.chart_changed.connect(lambda: self.figures and self.figures.refresh())
         fit.changed.connect(self._enable_actions)
         self._enable_actions()
-
-    def export_to(self, path: Path) -> None:
-        self.save_figure(self._main, path, self.notice)
 
     def save_figure(
         self, subject: Subject, path: Path, notice: Notice, done: Callable[[], object] = str
@@ -148,7 +145,7 @@ class ExportController(QObject):
         from curvewright.gui.controllers.figure_export import FigureExport
 
         subjects = [_shown_in(view)] if view else []
-        subjects += [self._main] * self.copy_action.isEnabled()
+        subjects += [self.main_plot] * self.copy_action.isEnabled()
         if self._fit.result is not None:
             subjects.append(self._of_result("Correlations", correlation_chart))
             subjects.append(self._of_result("Progress", trace_chart))

@@ -57,7 +57,7 @@ class Card(NamedTuple):
     """None while it cannot be pinned."""
 
 
-def _pin_area(card: QRect) -> QRect:
+def pin_area(card: QRect) -> QRect:
     return QRect(card.right() - _PIN - 5, card.bottom() - _PIN - 3, _PIN, _PIN)
 
 
@@ -91,7 +91,7 @@ class _CardPainter(QStyledItemDelegate):
         paint_icon(painter, card.tone.icon_name, mark, card.tone.colour)
         if card.pinned is not None:
             name, colour = ("pinned", colours.fit) if card.pinned else ("pin", colours.muted)
-            paint_icon(painter, name, _pin_area(option.rect).adjusted(4, 4, -4, -4), colour)
+            paint_icon(painter, name, pin_area(option.rect).adjusted(4, 4, -4, -4), colour)
         heading = QRect(box.left() + 7, box.top() + 3, box.width() - 12, line)
         title = painter.fontMetrics().elidedText(
             card.title, Qt.TextElideMode.ElideRight, heading.width()
@@ -122,7 +122,7 @@ class _CardPainter(QStyledItemDelegate):
         if not isinstance(event, QMouseEvent) or event.type() != QEvent.Type.MouseButtonRelease:
             return False
         if event.button() == Qt.MouseButton.LeftButton:
-            on_pin = _pin_area(option.rect).contains(event.position().toPoint())
+            on_pin = pin_area(option.rect).contains(event.position().toPoint())
             (self._strip.pin_toggled if on_pin else self._strip.chosen).emit(index.row())
         return True
 
@@ -156,9 +156,6 @@ class CardStrip(QListWidget):
             self.item(row).setText(f"{card.title}, {card.score}")
             self.item(row).setToolTip(plain_tip(card.tip))
         self.viewport().update()
-
-    def pin_centre(self, row: int) -> QPointF:
-        return QRectF(_pin_area(self.visualItemRect(self.item(row)))).center()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.currentRow() >= 0 and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
