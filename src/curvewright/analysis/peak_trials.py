@@ -99,6 +99,7 @@ class Bench:
         self, basis: FitRequest, chooses_baseline: bool, cancelled: CancelFlag | None
     ) -> None:
         order = stable_order(basis.data.x[0])
+        Monitor(cancelled=cancelled).checkpoint()
         order = order[np.isfinite(basis.data.x[0][order])]
         if len(order) < FEWEST_POINTS or not np.ptp(basis.data.x[0][order]):
             raise FitError(f"It takes at least {FEWEST_POINTS} points along x to find peaks.")

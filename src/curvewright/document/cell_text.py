@@ -112,7 +112,7 @@ def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
             cells = cells or empty
             parts.append(np.array([*map(_unguarded, cells)] if is_guarded else cells, kind))
         count += len(rows)
-    return [_joined(parts, count) for parts in columns] if count else []
+    return [_joined(parts, count, tick) for parts in columns] if count else []
 
 
 def _lines(text: str, tick: Tick) -> Iterator[str]:
@@ -125,9 +125,10 @@ def _lines(text: str, tick: Tick) -> Iterator[str]:
         start = stop
 
 
-def _joined(parts: list[Texts], count: int) -> Texts:
+def _joined(parts: list[Texts], count: int, tick: Tick) -> Texts:
     whole, start = np.empty(count, parts[0].dtype), 0
     for each in parts:
+        tick(1)
         whole[start : start + len(each)] = each
         start += len(each)
     return whole

@@ -103,8 +103,8 @@ class _Equations:
         forms = [self.of(term) for term in terms if not is_constant(term)]
         first, *rest = forms or [self.unknown()]
         for form in rest:
-            first = self.resolved(first)  # Or each term would retrace the chain of all before it.
-            self.equate(first, form)
+            # In this order each term is solved for by the first, and no long chain forms.
+            self.equate(form, first)
         for a, b in pairwise(term for term in terms if term.op == "pow" and not is_constant(term)):
             if a.args[1] is b.args[1]:
                 self.equate(self.of(a.args[0]), self.of(b.args[0]))
