@@ -77,7 +77,8 @@ class Bench:
     def idle(self):
         window, figures = self.window, self.window.export.figures
         working = any(each.busy or each.isRunning() for each in window.findChildren(Engine))
-        return window.plot.painter.settled and not working and not (figures and figures.busy)
+        is_drawn = window.plot.painter.settled and window.model_panel.parameters.is_complete
+        return is_drawn and not working and not (figures and figures.busy)
 
     def watch(self, action=lambda: None, patience=60):
         """Until the window has nothing left to do. Work that outlasts the patience is stopped."""
