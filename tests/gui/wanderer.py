@@ -170,8 +170,7 @@ class Wanderer:
 
     def share(self):
         boxes = self.window.model_panel.findChildren(QCheckBox)
-        boxes = [box for box in boxes if box.isVisible() and "Share" in box.accessibleName()]
-        if boxes:
+        if boxes := [box for box in boxes if box.isVisible() and "Share" in box.accessibleName()]:
             self._use(self.random.choice(boxes))
 
     def drop(self, share_of_runs=0.3):

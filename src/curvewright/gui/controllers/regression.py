@@ -53,6 +53,7 @@ class RegressionController(QObject):
             tip="Draw new data from the model, to plan an experiment or to teach",
         )
         self.penalty_menu = QMenu("&Penalty", window)
+        self._penalty_group = QActionGroup(self)
         self.penalty_menu.setToolTipsVisible(True)
         self.penalty_menu.aboutToShow.connect(self._fill_penalties)
         self.model_actions = [self.linear_action, self.basis_action, self.penalty_menu.menuAction()]
@@ -114,7 +115,6 @@ class RegressionController(QObject):
         dataset, menu = self._store.dataset, self.penalty_menu
         obstacle = regression_edits.penalty_obstacle(dataset)
         menu.clear()
-        group = QActionGroup(menu)
         for name, (title, tip) in PENALTIES.items():
             blocked = obstacle if name else None
             action = command(
@@ -123,7 +123,7 @@ class RegressionController(QObject):
             action.setCheckable(True)
             action.setChecked(name == (dataset.model.penalty or ""))
             action.setEnabled(blocked is None)
-            menu.addAction(group.addAction(action))
+            menu.addAction(self._penalty_group.addAction(action))
 
     def _follow(self, change: Change) -> None:
         is_new = change.cause == Cause.RESET or Role.FURTHER_Y not in change.before.roles
