@@ -203,4 +203,5 @@ def test_a_long_box_stays_on_the_page_at_any_resolution(dpi):
 
 
 def test_the_formula_is_of_the_column_that_the_window_names():
-    assert any("".join(each.split()).startswith("Counts=") for each in texts(line(y_name="Counts")))
+    formula = next(each for each in texts(line(y_name="Counts")) if "+" in each)
+    assert sorted("".join(formula.split())) == sorted("Counts=a+bt")  # SVG groups them by font.
