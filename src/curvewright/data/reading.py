@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from curvewright.data import limits
-from curvewright.data.finding import Found, Wishes, find_tables
 from curvewright.data.grid import Grid
 from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions, Skipped
 from curvewright.data.packed import unpack
@@ -21,6 +21,9 @@ from curvewright.data.table import Column, Table
 from curvewright.data.workbooks import is_workbook, read_sheets
 from curvewright.errors import InputError
 from curvewright.files import explaining_failure
+
+if TYPE_CHECKING:
+    from curvewright.data.finding import Found
 
 __all__ = ["ReadOptions", "Reading", "Skipped", "read_file", "read_tables", "read_text"]
 
@@ -96,6 +99,8 @@ def _read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
 
 
 def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick: Tick) -> Reading:
+    from curvewright.data.finding import Wishes, find_tables  # The window shows sooner without.
+
     _check(options)
     if not any(piece.strip() for piece in pieces):
         raise InputError("It is empty.")
@@ -128,6 +133,8 @@ def _check(options: ReadOptions) -> None:
 
 
 def _read_workbook(sheets: list[tuple[str, list[str]]], order: str | None, tick: Tick) -> Reading:
+    from curvewright.data.finding import Wishes, find_tables  # The window shows sooner without.
+
     by_sheet = []
     for number, (sheet, pieces) in enumerate(sheets):
         share = part(tick, number / len(sheets), (number + 1) / len(sheets))
@@ -148,7 +155,7 @@ def _read_workbook(sheets: list[tuple[str, list[str]]], order: str | None, tick:
     return _reading([table for found in by_sheet for table in found], _FIND_ALL, None)
 
 
-def _reading(found: list[Found], options: ReadOptions, doubt: str | None) -> Reading:
+def _reading(found: list["Found"], options: ReadOptions, doubt: str | None) -> Reading:
     if not found:
         raise InputError("It has no rows of numbers.")
     order = next((table.date_order for table in found if table.date_order), options.date_order)
