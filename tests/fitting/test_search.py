@@ -1,7 +1,16 @@
+import itertools
+
 import numpy as np
 import pytest
 
 import curvewright
+from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import observe
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.search.edges import hop
+from curvewright.models.model import parse_model
 from tests.helpers import chi2_near_truth, families, simulate
 
 FAMILIES = families("families.toml", "more_families.toml")
@@ -110,3 +119,14 @@ def test_thinning_large_data_loses_nothing(model, curve, sigma, name, true):
     order = np.random.default_rng(2).permutation(len(LARGE))
     result = curvewright.fit(model, LARGE[order], curve[order] + noise(sigma, len(LARGE)), sigma)
     assert abs(result.values[name] - true) < 4 * result.errors[name] < 1e-3 * true
+
+
+def test_hopping_down_a_long_slope_comes_to_an_end():
+    steps = itertools.count()
+    request = FitRequest(parse_model("floor(x + a)"), observe([X], X + 1e6))
+    problem = Problem.of(request, Monitor(cancelled=lambda: next(steps) > 5000))
+    # A tolerance far below the cost makes every hop count as a gain.
+    problem.cost.unit = lambda value, dof: 1.0
+    with fitting_numerics():
+        (end,) = hop(problem, np.array([0.0]), [0], np.array([10.0]))
+    assert 0 < end < 100

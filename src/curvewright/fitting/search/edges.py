@@ -7,6 +7,8 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 _SHRINK = 0.55
+_MOST_REPEATS = 5
+"""Of one size of hop. On a long slope, every hop would gain a little, without end."""
 
 
 def hop(problem: Problem, point: Floats, edges: Sequence[int], sizes: Floats) -> Floats:
@@ -15,7 +17,7 @@ def hop(problem: Problem, point: Floats, edges: Sequence[int], sizes: Floats) ->
     χ² has a local minimum between any two points that such an edge can lie between.
     """
     value = problem.value(point)
-    share = 0.1
+    share, repeats = 0.1, 0
     while share > 0.2 / len(problem.cost.data):
         before = value
         for index in edges:
@@ -25,6 +27,7 @@ def hop(problem: Problem, point: Floats, edges: Sequence[int], sizes: Floats) ->
                 trial, local = descend(problem, problem.clipped(trial), tolerance=0.03, max_steps=4)
                 if local.value < value - 1e-3 * problem.unit(value):
                     point, value = trial, local.value
-        if value > before - 0.1 * problem.unit(value):
-            share *= _SHRINK
+        repeats += 1
+        if value > before - 0.1 * problem.unit(value) or repeats == _MOST_REPEATS:
+            share, repeats = share * _SHRINK, 0
     return point
