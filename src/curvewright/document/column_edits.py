@@ -12,7 +12,7 @@ from curvewright.document import computed, layout
 from curvewright.document.cell_text import decimal_mark, numbers_in, texts_of
 from curvewright.document.computed import SIGMA_ROLES
 from curvewright.document.edits import with_entry_suited
-from curvewright.document.renaming import model_for_columns, variables_in, with_names
+from curvewright.document.renaming import model_for_columns, with_names
 from curvewright.document.state import Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.models.tokens import identifier
@@ -227,7 +227,7 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
         if how.formula and old in computed.inputs_of(before, name):
             if not identifier(new):
                 raise InputError(f"“{name}” uses this column, so its name needs a letter.")
-            used = variables_in(computed.formula_of(before, how.formula))
+            used = computed.formula_of(before, how.formula).spellings
             text = with_names(how.formula, {identifier(old): identifier(new)}, [*used])
             how = replace(how, formula=text)
         recipes[moved(name)] = replace(how, sigma_of=moved(how.sigma_of))

@@ -11,7 +11,6 @@ from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import checked_scale
 from curvewright.document import layout
-from curvewright.document.renaming import variables_in
 from curvewright.document.state import Computed, Dataset
 from curvewright.errors import InputError
 from curvewright.models.expression import Node
@@ -33,7 +32,7 @@ def formula_of(dataset: Dataset, text: str) -> Model:
     names = tuple(column.name for column in columns)
     spellings = [identifier(name) for name in names]
     model = parse_model(text, names, aliases=False)
-    used = variables_in(model)
+    used = model.spellings
     for token in tokenize(text, spellings):
         if token.text in model.parameters:
             alike = next((s for s in spellings if s.casefold() == token.text.casefold()), None)

@@ -16,7 +16,6 @@ from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, polynomial, rename_in_formula
-from curvewright.models.expression import walk
 from curvewright.models.ties import tied
 
 MOST_FITS = 40
@@ -218,9 +217,8 @@ def with_fit_restored(dataset: Dataset, index: int) -> Dataset:
 def _with_origin(dataset: Dataset, origin: float) -> Dataset:
     model = model_of(dataset)
     shift = f"{'-' if origin > 0 else '+'} {abs(origin):.15g}"
-    names = {node.name for node in walk(model.tree) if node.op == "variable"}
     left, equals, right = model.text.partition("=") if model.subject else ("", "", model.text)
-    shifted = rename_in_formula(right, {name: f"({name} {shift})" for name in names})
+    shifted = rename_in_formula(right, {name: f"({name} {shift})" for name in model.spellings})
     parameters = {
         name: each if each.fixed else replace(each, value=None)
         for name, each in dataset.model.parameters.items()

@@ -1,27 +1,14 @@
 """Keeps formulas working when the columns that they speak of get other names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
 from curvewright.document.state import ModelSetup
 from curvewright.errors import InputError
 from curvewright.models import families
-from curvewright.models.expression import Node
 from curvewright.models.model import Model, parse_model
 from curvewright.models.tokens import identifier, tokenize
-
-
-def variables_in(model: Model) -> dict[str, int]:
-    """Each name that the formula uses for a column, with that column's index."""
-    return {node.name: int(node.value) for node in _leaves(model.tree) if node.op == "variable"}
-
-
-def _leaves(node: Node) -> Iterator[Node]:
-    if not node.args:
-        yield node
-    for argument in node.args:
-        yield from _leaves(argument)
 
 
 def with_names(formula: str, names: Mapping[str, str], variables: Sequence[str]) -> str:
@@ -49,10 +36,10 @@ def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str])
     if before is None or len(old) != len(new):
         return setup
     after = _parsed(setup.formula, new)
-    used = variables_in(before)
+    used = before.spellings
     # A t that was the column's own name would still work, but would now name the wrong column.
     outdated = {identifier(was) for was, now in zip(old, new, strict=True) if was != now} - {"x"}
-    is_same = after and (after.parameters, variables_in(after)) == (before.parameters, used)
+    is_same = after and (after.parameters, after.spellings) == (before.parameters, used)
     if is_same and outdated.isdisjoint(used):
         return setup
     wanted = [identifier(name) or "x" for name in new]

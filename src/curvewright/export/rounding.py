@@ -6,8 +6,8 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
 from curvewright.fitting.result import ErrorSource, FitResult, Joint
+from curvewright.models.units import superscript
 
-_RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DECIMALS = Context(prec=60, rounding=ROUND_HALF_EVEN)
 _SIGNIFICANT = 15
 
@@ -22,7 +22,7 @@ class Rounded(NamedTuple):
     def __str__(self) -> str:
         text = f"{self.value} ± {self.error}" if self.error else self.value
         if self.exponent:
-            power = str(self.exponent).translate(_RAISE)
+            power = superscript(self.exponent)
             text = f"({text}) × 10{power}" if self.error else f"{text} × 10{power}"
         return text.replace("-", "−")
 

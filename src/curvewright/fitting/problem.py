@@ -49,6 +49,11 @@ class Problem:
         return [parameters[index] for index in self.free.tolist()]
 
     @property
+    def guess(self) -> Floats:
+        """The user's starting point, with NaN for each parameter that it leaves out."""
+        return np.array([self.request.start.get(name, np.nan) for name in self.names], float)
+
+    @property
     def is_limited(self) -> bool:
         return bool(self.request.limits)
 

@@ -31,7 +31,7 @@ from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
 from curvewright.fitting.verdict.powers import with_powers_blamed
-from curvewright.fitting.verdict.status import Verdict, judge
+from curvewright.fitting.verdict.status import USE_AUTOMATIC, Verdict, judge
 
 NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
 NOT_FOR_A_GLOBAL_FIT = (
@@ -133,15 +133,14 @@ def _solved(problem: Problem) -> FitResult:
         verdict = with_origin_blamed(problem, outcome.verdict)
     else:
         start = completed_guess(problem)
-        remedy = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
         complaint = "At the starting values, the model is not finite"
         # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
         is_spared = request.solver == "lm" and len(request.data) >= LARGE
         if not is_spared:
-            start_value = require_finite(problem, start, complaint, remedy)
+            start_value = require_finite(problem, start, complaint, USE_AUTOMATIC)
         point = SOLVERS[request.solver].solve(problem, start) if len(start) else start
         if is_spared and problem.linearise(point).value == math.inf:
-            require_finite(problem, start, complaint, remedy)
+            require_finite(problem, start, complaint, USE_AUTOMATIC)
         point = _with_signs_of(start, problem, point)
     verdict = verdict or judge(problem, point, start_value)
     if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
@@ -183,8 +182,7 @@ def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
 
 
 def completed_guess(problem: Problem) -> Floats:
-    guess = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
-    guess = problem.clipped(guess)
+    guess = problem.clipped(problem.guess)
     given = ~np.isnan(guess)
     if not given.all():
         guess[~given] = search.estimate(problem.holding(given, guess))
@@ -237,8 +235,7 @@ def bare_result(
 def _cancelled(problem: Problem) -> FitResult:
     best = problem.monitor.best
     if best is None:
-        guess = [problem.request.start.get(name, math.nan) for name in problem.names]
-        point, message = np.array(guess, float), "Stopped before the first step."
+        point, message = problem.guess, "Stopped before the first step."
     else:
         point, message = best[problem.free], "Stopped. These are the best values so far."
     return bare_result(problem, point, problem.monitor.best_chi2, Status.CANCELLED, message)

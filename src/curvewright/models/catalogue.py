@@ -15,7 +15,6 @@ from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
 from curvewright.models import families
-from curvewright.models.expression import walk
 from curvewright.models.model import Model, parse_model
 from curvewright.models.tokens import FormulaError, identifier, tokenize
 from curvewright.resources import resource
@@ -262,8 +261,7 @@ def save(
         raise InputError(f"The catalogue already has a model called “{title}”.")
     if len(model.variables) > 1:
         raise InputError("Only a model of one variable can be saved to the catalogue.")
-    spellings = {node.name for node in walk(model.tree) if node.op == "variable"}
-    formula = rename_in_formula(model.text, dict.fromkeys(spellings, "x"))
+    formula = rename_in_formula(model.text, dict.fromkeys(model.spellings, "x"))
     entry = Entry(_key(title), title, OWN_GROUP, formula, example=dict(example), x_range=x_range)
     _write_saved([*(each for each in _read_saved() if each.name != entry.name), entry])
     return entry

@@ -9,7 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.models.derivatives import derivative, stable_form
-from curvewright.models.expression import Node, parameter_names
+from curvewright.models.expression import Node, parameter_names, walk
 from curvewright.models.parser import parse
 from curvewright.models.program import Program, factored, lowered
 from curvewright.models.tokens import FormulaError
@@ -116,6 +116,11 @@ class Model:
                 )
                 _mend(slope, ahead, here, behind, step)
         return slope
+
+    @property
+    def spellings(self) -> dict[str, int]:
+        """Each name that the formula uses for a column, with that column's index."""
+        return {node.name: int(node.value) for node in walk(self.tree) if node.op == "variable"}
 
     @cached_property
     def value_program(self) -> Program:

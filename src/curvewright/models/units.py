@@ -186,8 +186,12 @@ def _symbols(unit: str) -> _Form:
     return form
 
 
+def superscript(power: int) -> str:
+    return str(power).translate(_RAISE)
+
+
 def _raised(symbol: str, power: Fraction) -> str:
     if power == 1:
         return symbol
     symbol = f"({symbol})" if " " in symbol and symbol[0] != "(" else symbol
-    return symbol + (str(power).translate(_RAISE) if power.denominator == 1 else f"^({power})")
+    return symbol + (superscript(int(power)) if power.denominator == 1 else f"^({power})")

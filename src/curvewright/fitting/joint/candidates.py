@@ -31,7 +31,7 @@ def estimated(problem: Problem) -> Floats | None:
 
 def from_guess(member: Member) -> Iterator[Floats]:
     problem = member.problem
-    guess = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
+    guess = problem.guess
     if np.isfinite(guess[member.shared]).all():
         yield problem.clipped(guess)[member.shared]
 

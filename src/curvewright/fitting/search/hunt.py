@@ -115,7 +115,7 @@ class Hunt:
 
     def _follow_guess(self) -> Floats | None:
         problem = self._problem
-        start = np.array([problem.request.start.get(name, np.nan) for name in problem.names], float)
+        start = problem.guess
         if np.isnan(start).all():
             return None
         start = problem.clipped(start)

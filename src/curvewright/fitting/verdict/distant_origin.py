@@ -54,7 +54,7 @@ def with_origin_blamed(problem: Problem, verdict: Verdict) -> Verdict:
     is_better = gain > 0.1 or (gain > -0.1 and verdict.status != Status.CONVERGED)
     if best.verdict.status != Status.CONVERGED or reached < _LARGEST_EXPONENT or not is_better:
         return verdict
-    name = next(node.name for node in walk(model.tree) if node.op == "variable")
+    name = next(iter(model.spellings))
     message = (
         f"Stalled: so far from {name} = 0, the exponential needs a factor too large for any "
         f"number. Write ({name} {'−' if origin > 0 else '+'} {figure(abs(origin), 15)}) for {name}."

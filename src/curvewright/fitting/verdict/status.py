@@ -13,13 +13,12 @@ from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
-from curvewright.models.expression import walk
 from curvewright.models.names import unglued
 
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""
 _AT_THE_EDGE = "Diverged: the fit ran into values where the model is not finite."
-_USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
+USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +78,14 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
         message = f"Undetermined: {unfixed_names[0]} fits equally well from {low} to {high}."
     else:
         message = f"Undetermined: the data cannot fix {listed(unfixed_names)}."
-    spellings = {node.name for node in walk(problem.cost.model.tree) if node.op == "variable"}
+    spellings = problem.cost.model.spellings
     for name in unfixed_names:
         if meant := unglued(name, spellings):
             message += f" Did you mean {meant} by {name}?"
     if combination or is_linear or problem.request.solver == AUTOMATIC:
         remedy = _lock_remedy(problem, point, spectrum, flat)
     else:
-        remedy = _USE_AUTOMATIC
+        remedy = USE_AUTOMATIC
     return Verdict(Status.UNDETERMINED, message, local, spectrum, remedy, unfixed_names)
 
 
@@ -131,7 +130,7 @@ def _borders_on_undefined(
 def _remedy_for(problem: Problem, status: Status) -> Remedy | None:
     if problem.request.solver == "gradient-descent" and status == Status.DIVERGED:
         return Remedy(Action.LOWER_LEARNING_RATE, "Lower the learning rate")
-    return None if problem.request.solver == AUTOMATIC else _USE_AUTOMATIC
+    return None if problem.request.solver == AUTOMATIC else USE_AUTOMATIC
 
 
 def _lock_remedy(problem: Problem, point: Floats, spectrum: Spectrum, flat: list[int]) -> Remedy:

@@ -13,6 +13,7 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.wording import listed
 from curvewright.models.parameter_kinds import edge_parameters, places_and_phases
 from curvewright.models.structure import is_linear
+from curvewright.models.units import superscript
 
 _PROBE = 0.8
 """Standard deviations by which to step away, to see whether the cost rises as a parabola."""
@@ -20,7 +21,6 @@ _LARGE_ERROR = 0.35
 _FLAT = 1e-3
 _MOST_FOLLOWED = 4
 _DECADES = 18
-_RAISE = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def loose_parameters(
@@ -186,7 +186,7 @@ def _whole_ratios(numbers: Floats) -> list[int]:
 def _product(names: list[str], powers: list[int]) -> str:
     def side(sign: int) -> list[str]:
         return [
-            name + (str(abs(power)).translate(_RAISE) if abs(power) > 1 else "")
+            name + (superscript(abs(power)) if abs(power) > 1 else "")
             for name, power in zip(names, powers, strict=True)
             if power * sign > 0
         ]
