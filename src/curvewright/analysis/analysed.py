@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 
@@ -29,8 +29,7 @@ class Fit(FitResult):
 
     @staticmethod
     def of(request: FitRequest, result: FitResult) -> "Fit":
-        parts = {each.name: getattr(result, each.name) for each in fields(FitResult)}
-        return Fit(**parts, request=request)
+        return Fit(**vars(result), request=request)
 
     def minos(self, *names: str) -> dict[str, profiles.Profile]:
         """Asymmetric 68.3% intervals, each with ``minus``, ``plus``, a ``hint`` and its curve."""

@@ -1,10 +1,10 @@
 """Which options of a fit go together. The window and the core read the same table."""
 
 from collections.abc import Collection
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 
-class Option(Enum):
+class Option(IntEnum):
     NO_ERRORS = auto()
     TOLERANCES = auto()
     COVARIANCE = auto()

@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
-from curvewright.fitting.result import Progress, Trials
+from curvewright.fitting.result import NO_TRIALS, Progress, Trials
 from curvewright.pacing import let_others_run
 
 ProgressCallback = Callable[[Progress], None]
@@ -39,7 +39,7 @@ class _EvenSample:
 
     def trials(self) -> Trials:
         if not self._items:
-            return Trials()
+            return NO_TRIALS
         values, chi2 = zip(*self._items, strict=True)
         return Trials(np.array(values), np.array(chi2))
 

@@ -1,12 +1,12 @@
 """The conditions under which all fitting arithmetic runs."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from threading import Lock
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,9 +24,17 @@ _PATIENCE = 0.015
 
 
 @cache
-def _blas(with_scipy: bool) -> Any:
-    """SciPy brings a BLAS of its own, which can be found only once it is loaded."""
-    return ThreadpoolController().select(user_api="blas")
+def lapack() -> ModuleType:
+    """On a small matrix, NumPy's wrappers take ten times as long as LAPACK itself."""
+    import scipy.linalg.lapack  # The window shows sooner without it.
+
+    return scipy.linalg.lapack
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    lapack()  # SciPy brings a BLAS of its own, which can be found only once it is loaded.
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 class _SingleThreadedBlas:
@@ -35,36 +43,40 @@ class _SingleThreadedBlas:
     def __init__(self) -> None:
         self._lock = Lock()
         self._users = 0
-        self._limits: dict[bool, Any] = {}
+        self._usual: list[int] = []
 
     def __enter__(self) -> None:
-        with_scipy = "scipy.linalg.lapack" in sys.modules
+        libraries = _blas_libraries()
         with self._lock:
-            if with_scipy not in self._limits:
-                self._limits[with_scipy] = _blas(with_scipy).limit(limits=1)
-                # Otherwise threadpoolctl silently ignores every other thread from now on.
-                OpenBLASController.clear_controlling_thread()
+            if not self._users:
+                self._usual = [each.num_threads for each in libraries]
+                self._set([1] * len(libraries))
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
-            while self._limits and not self._users:
-                self._limits.popitem()[1].restore_original_limits()
-                OpenBLASController.clear_controlling_thread()
+            if not self._users:
+                self._set(self._usual)
+
+    def _set(self, counts: list[int]) -> None:
+        for library, count in zip(_blas_libraries(), counts, strict=True):
+            library.set_num_threads(count)
+        # Otherwise threadpoolctl silently ignores every other thread from now on.
+        OpenBLASController.clear_controlling_thread()
 
 
 _single_threaded_blas = _SingleThreadedBlas()
 
 
 @contextmanager
-def fitting_numerics() -> Iterator[None]:
+def fitting_numerics(is_small: bool = False) -> Iterator[None]:
     """Silences overflow, which trial values cause all the time, and keeps BLAS on one thread.
 
     Our matrices are too small to gain from its threads, and on a busy machine waiting for them
-    makes a search several times slower.
+    makes a search several times slower. It starts no threads for a job that ``is_small``.
     """
-    with np.errstate(all="ignore"), _single_threaded_blas:
+    with np.errstate(all="ignore"), nullcontext() if is_small else _single_threaded_blas:
         yield
 
 

@@ -1,5 +1,6 @@
 """The points that a fit uses, checked once so that nothing later has to."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -98,7 +99,11 @@ class Observations:
 
 
 def is_monotonic(x: Floats) -> bool:
-    return bool((x[1:] >= x[:-1]).all() if x[-1] >= x[0] else (x[1:] <= x[:-1]).all())
+    early, late = (x[:-1], x[1:]) if x[-1] >= x[0] else (x[1:], x[:-1])
+    # Points in random order show it at once, which spares a pass over the rest.
+    if len(x) > 10_000 and np.count_nonzero(late[:100] < early[:100]):
+        return False
+    return not np.count_nonzero(late < early)
 
 
 def name_rows(rows: Sequence[int]) -> str:
@@ -151,11 +156,13 @@ def observe(
     )
     if keep is not None and not keep.all():
         data = data.subset(np.flatnonzero(keep))
-    data = _without_empty_cells(data)
-    if not len(data):
-        reason = "every row has an empty cell" if data.skipped else "all of them are left out"
-        raise FitError(f"There are no points to fit: {reason}." if len(y) else "There is no data.")
-    _refuse_impossible_values(data)
+    if not _is_clean(data):
+        data = _without_empty_cells(data)
+        if not len(data):
+            reason = "every row has an empty cell" if data.skipped else "all of them are left out"
+            message = f"There are no points to fit: {reason}." if len(y) else "There is no data."
+            raise FitError(message)
+        _refuse_impossible_values(data)
     if data.sigma_x is not None and not data.sigma_x.any():
         data = replace(data, sigma_x=None)
     if data.covariance is not None:
@@ -164,25 +171,36 @@ def observe(
     return _as_counts(data) if noise != Noise.GAUSSIAN else data
 
 
+def _is_clean(data: Observations) -> bool:
+    """Clears most data with no mask: the least value is NaN if any value is."""
+    if not len(data) or data.sigma_x is not None or data.trials is not None:
+        return False
+    least, most = np.minimum.reduce, np.maximum.reduce
+    if data.sigma is not None and not 0 < least(data.sigma) <= most(data.sigma) < math.inf:
+        return False
+    is_finite = -math.inf < least(data.y) <= most(data.y) < math.inf
+    return is_finite and not any(math.isnan(least(each)) for each in data.x)
+
+
 def _without_empty_cells(data: Observations) -> Observations:
-    columns = (*data.x, data.y, data.sigma, data.sigma_x, data.trials)
-    # The smallest value is NaN if any is, and is much quicker to find than a mask.
-    gappy = [each for each in columns if each is not None and np.isnan(each.min(initial=0))]
-    if not gappy:
+    empty = np.zeros(len(data), bool)
+    for column in (*data.x, data.y, data.sigma, data.sigma_x, data.trials):
+        if column is not None:
+            empty |= np.isnan(column)
+    if not empty.any():
         return data
-    empty = np.logical_or.reduce([np.isnan(column) for column in gappy])
     return replace(data.subset(np.flatnonzero(~empty)), skipped=int(empty.sum()))
 
 
 def _refuse_impossible_values(data: Observations) -> None:
-    if data.y.max() == np.inf or data.y.min() == -np.inf:
-        raise data.refusal(np.isinf(data.y), "y is infinite")
+    if (bad := np.isinf(data.y)).any():
+        raise data.refusal(bad, "y is infinite")
     if data.sigma is not None:
-        if data.sigma.min() <= 0:
+        if (bad := data.sigma <= 0).any():
             advice = "An uncertainty must be above zero."
-            raise data.refusal(data.sigma <= 0, "The uncertainty of y is zero or negative", advice)
-        if data.sigma.max() == np.inf:
-            raise data.refusal(np.isinf(data.sigma), "The uncertainty of y is infinite")
+            raise data.refusal(bad, "The uncertainty of y is zero or negative", advice)
+        if (bad := np.isinf(data.sigma)).any():
+            raise data.refusal(bad, "The uncertainty of y is infinite")
     if data.sigma_x is not None and (bad := (data.sigma_x < 0) | np.isinf(data.sigma_x)).any():
         raise data.refusal(bad, "The uncertainty of x is negative or infinite")
 

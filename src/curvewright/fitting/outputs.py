@@ -28,8 +28,8 @@ from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.models.model import Model, blocks
 from curvewright.models.structure import intercept_of
 
-_DELICATE = 1e-5
-"""Below this singular value, a fit of its own wins back digits that one factorisation loses."""
+_DELICATE = 1e5
+"""Above this ``inflation``, a fit of its own wins back digits that one factorisation loses."""
 _BLOCK = 4096
 
 
@@ -177,14 +177,14 @@ def _solved_together(
         return None
     root, targets = triangle[:size, :size], triangle[:size, size:]
     spectrum = Linearisation(0.0, root, targets[:, 0]).spectrum()
-    if len(spectrum.singular) < size or spectrum.singular[-1] < _DELICATE:
+    if len(spectrum.null_directions) or spectrum.inflation > _DELICATE:
         return None
     points = np.linalg.solve(root, targets).T
     chi2 = np.sum(triangle[size:, size:] ** 2, axis=0)
     is_given = each[0].error_source == ErrorSource.GIVEN
     scatter = np.ones(len(each)) if is_given else np.sqrt(chi2 / problem.dof)
     errors = np.zeros((len(each), len(problem.template)))
-    errors[:, problem.free] = np.outer(scatter, np.hypot.reduce(spectrum.inverse_root, axis=1))
+    errors[:, problem.free] = np.outer(scatter, spectrum.errors)
     results = {
         name: cache(partial(result_at, request, point))
         for (name, request), point in zip(requests.items(), points, strict=True)

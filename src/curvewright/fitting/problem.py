@@ -1,13 +1,15 @@
 """A cost as a solver sees it: a function of the free parameters, inside a box."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.costs import Cost, cost_for, first_scatter
-from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.request import UNLIMITED, FitRequest
@@ -36,11 +38,15 @@ class Problem:
         monitor = monitor or Monitor()
         scatter = first_scatter(request) if scatter is None else scatter
         cost = cost_for(request, request.data, scatter, monitor.checkpoint)
-        names, varied = request.model.parameters, set(request.free)
-        free = np.array([i for i, name in enumerate(names) if name in varied], np.intp)
-        box = np.array([request.limits.get(name, UNLIMITED) for name in request.free], float)
-        template = np.array([request.fixed.get(name, np.nan) for name in names], float)
-        lower, upper = box.reshape(-1, 2).T
+        names, varied = request.model.parameters, request.free
+        held = request.fixed.keys() | request.ties.keys()
+        free = np.array([i for i, name in enumerate(names) if name not in held], np.intp)
+        template = np.array([request.fixed.get(name, math.nan) for name in names], float)
+        box = [request.limits.get(name, UNLIMITED) for name in varied]
+        lower, upper = (
+            np.array([low for low, _ in box], float),
+            np.array([high for _, high in box], float),
+        )
         return Problem(request, cost, monitor, free, template, lower, upper, scatter)
 
     @property
@@ -77,6 +83,8 @@ class Problem:
         return np.array([values[name] for name in self.names], float)
 
     def clipped(self, point: Floats) -> Floats:
+        if not self.is_limited:
+            return point.copy()
         return np.minimum(np.maximum(point, self.lower), self.upper)
 
     def value(self, point: Floats) -> float:
@@ -102,6 +110,21 @@ class Problem:
         """
         return self.cost.unit(value, self.dof) + 100 * self.cost.rounding(value)
 
+    def rises(
+        self, point: Floats, local: Linearisation, spectrum: Spectrum, index: int, distance: float
+    ) -> Iterator[float]:
+        """The rise in cost over a parabola's, to either side of a minimum.
+
+        One parameter moves by ``distance`` standard deviations, and the others follow it.
+        """
+        root, unit = spectrum.inverse_root, self.unit(local.value)
+        step = distance * math.sqrt(unit) * root @ (root[index] / spectrum.errors[index])
+        for side in (1, -1):
+            yield (self.value(point + side * step) - local.value) / (distance**2 * unit)
+
+    def is_pressed(self, point: Floats, local: Linearisation) -> bool:
+        return self.is_limited and not self.movable(point, local).all()
+
     def silent(self) -> "Problem":
         return replace(self, monitor=self.monitor.silent())
 
@@ -123,6 +146,6 @@ class Problem:
     def on_subset(self, positions: Indices) -> "Problem":
         return self.on_data(self.cost.data.subset(positions))
 
-    def with_scatter(self, scatter: float) -> "Problem":
+    def with_scatter(self, scatter: float) -> Self:
         cost = cost_for(self.request, self.cost.data, scatter, self.cost.checkpoint)
         return replace(self, cost=cost, scatter=scatter)

@@ -65,8 +65,9 @@ class FitRequest:
             raise FitError("The learning rate must be above zero.")
         self._check_penalty()
         self._check_error_model()
-        self._check_ties()
-        own = [name for name in self.free if name not in self.shared]
+        if self.ties:
+            self._check_ties()
+        own = set(self.free).difference(self.shared)
         if len(self.data) + len(self.constraints) < len(own) and self.penalty is None:
             points = "1 point" if len(self.data) == 1 else f"{len(self.data)} points"
             if skipped := self.data.skipped:
@@ -82,7 +83,8 @@ class FitRequest:
 
     @property
     def free(self) -> tuple[str, ...]:
-        held = {*self.fixed, *self.ties}
+        if not (held := {*self.fixed, *self.ties}):
+            return self.model.parameters
         return tuple(name for name in self.model.parameters if name not in held)
 
     @cached_property
@@ -138,7 +140,7 @@ class FitRequest:
             Option.RESCALE: self.rescale_errors,
         }
         chosen = [option for option, is_present in present.items() if is_present]
-        return conflict(Option.PENALTY, [*chosen, *sorted(self.options, key=lambda o: o.value)])
+        return conflict(Option.PENALTY, [*chosen, *sorted(self.options)])
 
     def _check_penalty(self) -> None:
         if self.penalty is None:
@@ -168,7 +170,7 @@ class FitRequest:
             if name in self.fixed:
                 raise FitError(f"{name} is fixed, so an outside measurement of it can do nothing.")
         options = self.options
-        for option in sorted(options, key=lambda each: each.value):
+        for option in sorted(options)[:-1]:
             if reason := conflict(option, options):
                 raise FitError(reason)
 

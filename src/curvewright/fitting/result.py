@@ -113,6 +113,9 @@ class Trials:
     chi2: Floats = field(default_factory=lambda: np.empty(0))
 
 
+NO_TRIALS = Trials()
+
+
 @dataclass(frozen=True, eq=False)
 class Progress:
     """A fit in flight. The last row of ``trace`` is where it stands."""

@@ -77,14 +77,14 @@ class Model:
         curve: Floats = self.value_program.run(vector, x)[0]
         if not self.expression.varies:
             return np.full(len(x[0]), curve)
-        return self._with_limits(curve, x, vector) if math.isnan(curve @ curve) else curve
+        return self._with_limits(curve, x, vector) if math.isnan(curve.dot(curve)) else curve
 
     def expansion(self, x: Sequence[Floats], vector: Floats, free: Indices) -> Floats:
         """The derivatives by the parameters at these indices, and the curve as a last row."""
         rows = np.empty((len(free) + 1, len(x[0])), vector.dtype)
-        rows[-1], *parts = self.jacobian_program.run(vector, x)
-        for row, index in zip(rows, free.tolist(), strict=False):
-            np.multiply(parts[2 * index], parts[2 * index + 1], out=row)
+        *parts, rows[-1] = self.jacobian_program(tuple(free.tolist())).run(vector, x)
+        for index in range(len(free)):
+            np.multiply(parts[index], parts[len(free) + index], rows[index])
         flat = rows.reshape(-1)
         if not math.isfinite(flat @ flat):
             self._mend_expansion(rows, x, vector, free)
@@ -126,12 +126,9 @@ class Model:
     def value_program(self) -> Program:
         return Program([lowered(self.expression)], self.parameters)
 
-    @cached_property
-    def jacobian_program(self) -> Program:
-        """Gives the curve, then a scale and a shape for each derivative (see ``factored``)."""
-        parts = (factored(derivative(self.expression, name)) for name in self.parameters)
-        outputs = [lowered(self.expression), *(node for pair in parts for node in pair)]
-        return Program(outputs, self.parameters)
+    def jacobian_program(self, free: tuple[int, ...]) -> Program:
+        """Gives the derivatives' scales (see ``factored``), then their shapes, then the curve."""
+        return _jacobian_program(self.expression, self.parameters, free)
 
     @cached_property
     def _slope_programs(self) -> list[Program]:
@@ -150,6 +147,14 @@ class Model:
         mended = curve.copy()
         mended[holes] = np.where(settled, near - (far - near) / 15, np.nan)
         return mended
+
+
+@lru_cache(maxsize=256)
+def _jacobian_program(root: Node, names: tuple[str, ...], free: tuple[int, ...]) -> Program:
+    parts = [factored(derivative(root, names[index])) for index in free]
+    return Program(
+        [*(part[0] for part in parts), *(part[1] for part in parts), lowered(root)], names
+    )
 
 
 def _spacing(x: Floats) -> float:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.observations import Observations
@@ -29,6 +31,11 @@ class Expectation(NamedTuple):
         return float(chdtrc(self.mean * stretch, value * stretch))
 
 
+def spread_about_mean(weighted: Floats, weights: Floats) -> float:
+    centred = weighted - weights * (weighted.dot(weights) / weights.dot(weights))
+    return float(centred.dot(centred))
+
+
 class Cost(ABC):
     """−2 ln(likelihood) up to a constant, so that a rise of 1 marks one standard deviation.
 
@@ -44,6 +51,8 @@ class Cost(ABC):
         self.model = model
         self.data = data
         self.checkpoint = checkpoint
+        self.count = len(data.y)
+        """The number of independent measurements."""
 
     @abstractmethod
     def value(self, values: Floats) -> float:
@@ -60,11 +69,6 @@ class Cost(ABC):
     @abstractmethod
     def weighted_jacobian(self, values: Floats, free: Indices) -> Floats:
         """How the pulls respond: one row for each free parameter, one column for each point."""
-
-    @property
-    def count(self) -> int:
-        """The number of independent measurements."""
-        return len(self.data)
 
     @cached_property
     def weights(self) -> Floats | None:
@@ -113,10 +117,22 @@ class Cost(ABC):
     @cached_property
     def signal(self) -> float:
         """The length of the weighted y, which sets the size of rounding errors."""
-        some = slice(0, len(self.data), 1 + len(self.data) // BLOCK)
+        y, _, share = self._some_points
+        return math.sqrt(y.dot(y) / share)
+
+    @cached_property
+    def flat_value(self) -> float:
+        """The χ² of the best flat line. For more than ``BLOCK`` points, it is an estimate."""
+        y, weights, share = self._some_points
+        return spread_about_mean(y, weights) / share
+
+    @cached_property
+    def _some_points(self) -> tuple[Floats, Floats, float]:
+        """Their weighted y, their weights, and their share of all the points."""
+        some = slice(0, None, -(-len(self.data.y) // BLOCK))
         y, weights = self.data.y[some], self.weights_in(some)
-        weighted = y if weights is None else y * weights
-        return math.sqrt(float(weighted @ weighted) * len(self.data) / len(y))
+        weights = np.ones(len(y)) if weights is None else weights
+        return y * weights, weights, len(y) / len(self.data.y)
 
     def rounding(self, value: float) -> float:
         """A change in the cost that is too small to mean anything."""

@@ -11,14 +11,12 @@ from curvewright.fitting.costs.base import Cost
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.models.model import BLOCK, blocks
 
-_WELL_CONDITIONED = 1e-3
-"""Above this ratio of pivot to column norm, the normal equations keep ten digits."""
-
 
 def products(rows: Floats) -> Floats:
     """At least the lower triangle of rows·rowsᵀ. BLAS does a few long rows faster one by one."""
     if rows.shape[1] < 2000 or len(rows) > 15:
-        return rows @ rows.T
+        gram: Floats = rows.dot(rows.T)
+        return gram
     gram = np.zeros((len(rows), len(rows)))
     for index, row in enumerate(rows):
         np.dot(rows[: index + 1], row, out=gram[index, : index + 1])
@@ -85,21 +83,11 @@ class BlockwiseCost(Cost):
     def _by_normal_equations(self, values: Floats, free: Indices) -> Linearisation | None:
         total, gram = self.normal_equations(values, free)
         if not total < math.inf:
-            return Linearisation.undefined(len(free))
-        # The last pivot is not needed, and would vanish for a perfect fit.
-        gram[-1, -1] = 2 * gram[-1, -1] + 1e-300
-        try:
-            lower: Floats = np.asarray(np.linalg.cholesky(gram))
-        except np.linalg.LinAlgError:
-            return None
-        norms = np.sqrt(gram.diagonal())
-        if not (lower.diagonal() / norms).min() > _WELL_CONDITIONED:
-            return None
-        return Linearisation(total, lower[:-1, :-1].T, lower[-1, :-1], norms[:-1])
+            return Linearisation.flat(len(free), math.inf)
+        return Linearisation.of_products(total, gram)
 
     def _by_qr(self, values: Floats, free: Indices) -> Linearisation:
-        size = len(free)
-        found = Linearisation(0.0, np.zeros((size, size)), np.zeros(size))
-        for block in self.blocks(size):
+        found = Linearisation.flat(len(free))
+        for block in self.blocks(len(free)):
             found = found.joined(*self.rows(values, block, free))
         return found

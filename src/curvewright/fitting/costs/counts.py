@@ -74,7 +74,7 @@ class _Counts(BlockwiseCost):
         return 0.25 / len(self.data)
 
     def information(self, values: Floats, free: Indices, local: Linearisation) -> Linearisation:
-        found = Linearisation(0.0, 0 * local.root, 0 * local.target)
+        found = Linearisation.flat(len(free))
         for block in self.blocks(len(free)):
             found = found.joined(*self.rows(values, block, free, self._floor))
         return found
@@ -106,7 +106,7 @@ class _Counts(BlockwiseCost):
         The part of the deviance that the fitted parameters already fix is taken out.
         """
         moments = np.empty((5, len(self.data)))
-        fitted = Linearisation(0.0, np.zeros((len(free), len(free))), np.zeros(len(free)))
+        fitted = Linearisation.flat(len(free))
         for block in self.blocks(len(_OUTCOMES)):
             moments[:, block] = self._moments(values, block)
             rows = self.rows(values, block, free)[1]

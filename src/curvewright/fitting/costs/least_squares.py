@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.linearisation import Linearisation
-from curvewright.fitting.numerics import fitting_numerics, on_all_cores
+from curvewright.fitting.numerics import on_all_cores
 from curvewright.models.model import BLOCK, blocks
 
 _FOR_EACH_CORE = 150_000
@@ -56,43 +57,56 @@ class LeastSquares(_Gaussian):
             self._pulls = values.tobytes(), self._pulls[1]
 
     def normal_equations(self, values: Floats, free: Indices) -> tuple[float, Floats]:
-        """The hot loop of a large fit.
-
-        It weighs each derivative's shape as it copies it, leaves the scales until the end, and
-        keeps the pulls, so that the verdict needs no pass of its own.
-        """
+        """The hot loop of a fit. It keeps the pulls, which spares the verdict a pass."""
         self._pulls = None
-        count, positions = len(self.data), (2 * free).tolist()
-        pulls = np.empty(count)
-
-        def sum_over(some: Sequence[slice]) -> Floats:
-            gram: Floats | float = 0.0
-            buffer = np.empty((len(positions) + 1, some[0].stop - some[0].start))
-            for block in some:
-                self.checkpoint()
-                curve, *parts = self.model.jacobian_program.run(values, self.x_in(block))
-                rows, weights = buffer[:, : block.stop - block.start], self.weights_in(block)
-                np.subtract(self.data.y[block], curve, out=rows[-1])
-                for row, position in zip(rows, positions, strict=False):
-                    if weights is None:
-                        row[:] = parts[position + 1]
-                    else:
-                        np.multiply(parts[position + 1], weights, out=row)
-                if weights is not None:
-                    rows[-1] *= weights
-                pulls[block] = rows[-1]
-                gram = gram + products(rows)
-            scales = np.array([*(parts[position] for position in positions), 1.0])
-            return np.asarray(gram * scales * scales[:, None])
-
-        if count < 2 * _FOR_EACH_CORE:
-            gram = sum_over(list(blocks(count, BLOCK // (1 + len(free) // 16))))
+        data, program = self.data, self.model.jacobian_program(tuple(free.tolist()))
+        count, size = len(data.y), len(free) + 1
+        step = BLOCK // (1 + size // 16)
+        if count <= step:
+            self.checkpoint()
+            rows = np.empty((size, count))
+            scales = _fill(rows, program.run(values, data.x), data.y, self.weights)
+            gram, pulls = products(rows), rows[-1]
         else:
-            gram = np.sum(on_all_cores(sum_over, list(blocks(count, _THREAD_BLOCK))), axis=0)
-        if not math.isfinite(gram.trace()):
+            pulls = np.empty(count)
+
+            def sum_over(some: Sequence[slice]) -> tuple[Floats, Floats]:
+                gram, buffer = np.zeros((size, size)), np.empty((size, step))
+                for block in some:
+                    self.checkpoint()
+                    parts = program.run(values, self.x_in(block))
+                    rows = buffer[:, : block.stop - block.start]
+                    scales = _fill(rows, parts, data.y[block], self.weights_in(block))
+                    pulls[block] = rows[-1]
+                    gram += products(rows)
+                return gram, scales
+
+            if count < 2 * _FOR_EACH_CORE:
+                gram, scales = sum_over(list(blocks(count, step)))
+            else:
+                step = _THREAD_BLOCK
+                (gram, scales), *others = on_all_cores(sum_over, list(blocks(count, step)))
+                gram += sum(other for other, _ in others)
+        gram *= scales[:, None].dot(scales[None])
+        diagonal = gram.diagonal().tolist()
+        if not math.isfinite(sum(diagonal)):
             return super().normal_equations(values, free)
         self._pulls = values.tobytes(), pulls
-        return float(gram[-1, -1]), gram
+        return diagonal[-1], gram
+
+
+def _fill(rows: Floats, parts: list[Any], y: Floats, weights: Floats | None) -> Floats:
+    """Weighs each derivative's shape as it copies it, and returns the scales that the rows lack."""
+    size = len(rows) - 1
+    pulls = np.subtract(y, parts[-1], rows[size])
+    if weights is None:
+        for index in range(size):
+            rows[index] = parts[size + index]
+    else:
+        pulls *= weights
+        for index in range(size):
+            np.multiply(parts[size + index], weights, rows[index])
+    return np.array([*parts[:size], 1.0])
 
 
 class GeneralisedLeastSquares(_Gaussian):
@@ -104,5 +118,4 @@ class GeneralisedLeastSquares(_Gaussian):
         from scipy.linalg import solve_triangular
 
         root = self.data.covariance_root(self.checkpoint)
-        with fitting_numerics():  # Again, for the BLAS that the import may just have loaded.
-            return np.asarray(solve_triangular(root, rows.T, lower=True, check_finite=False).T)
+        return np.asarray(solve_triangular(root, rows.T, lower=True, check_finite=False).T)

@@ -25,13 +25,10 @@ class Constrained(Extended):
     ) -> None:
         super().__init__(inner.model, inner)
         self.is_quadratic = inner.is_quadratic
+        self.count = inner.count + len(measured)
         self._indices = np.array([inner.model.parameters.index(name) for name in measured])
         self._centres, sigmas = np.array(list(measured.values()), float).T
         self._weights = weight / sigmas
-
-    @property
-    def count(self) -> int:
-        return self.inner.count + len(self._indices)
 
     def _pulls(self, values: Floats) -> Floats:
         return np.asarray((self._centres - values[self._indices]) * self._weights)
@@ -75,10 +72,6 @@ class SharedErrors(Extended):
         super().__init__(model, Constrained(cost_of(widened), unit_normals, weight))
         self.is_quadratic = self.inner.is_quadratic and not data.shared_scale
         self._latest: tuple[bytes, Floats] | None = None
-
-    @property
-    def count(self) -> int:
-        return len(self.data)
 
     def inner_values(self, values: Floats) -> Floats:
         """The values, followed by the best nuisance parameters for them."""

@@ -91,8 +91,7 @@ class Member:
 def stacked(members: Sequence[Member], blocks: Sequence[Block]) -> Linearisation:
     size = blocks[0].response.shape[1]
     value = math.fsum(block.local.value for block in blocks)
-    nothing = Linearisation(0.0, np.zeros((size, size)), np.zeros(size))
-    local = nothing.joined(value, np.vstack([block.rows for block in blocks]).T)
+    local = Linearisation.flat(size).joined(value, np.vstack([block.rows for block in blocks]).T)
     if local.value == math.inf or not size:
         return local
     pairs = zip(members, blocks, strict=True)
@@ -116,6 +115,7 @@ class JointCost(Cost):
         first = members[0].problem
         super().__init__(first.cost.model, first.cost.data, first.cost.checkpoint)
         self.members = members
+        self.count = sum(each.dof for each in members)
         self.indices = first.free[members[0].shared]
         self.is_quadratic = all(linear.applies(each.problem) for each in members)
         self._tolerance = tolerance / 10
@@ -154,9 +154,8 @@ class JointCost(Cost):
     def _chosen(self, local: Linearisation, free: Indices) -> Linearisation:
         if len(free) == len(self.indices):
             return local
-        nothing = Linearisation(0.0, np.zeros((len(free), len(free))), np.zeros(len(free)))
         columns = local.root.T[np.searchsorted(self.indices, free)]
-        return nothing.joined(local.value, np.vstack([columns, local.target]))
+        return Linearisation.flat(len(free)).joined(local.value, np.vstack([columns, local.target]))
 
     def value(self, values: Floats) -> float:
         return _total(self.blocks_at(values))
@@ -190,10 +189,6 @@ class JointCost(Cost):
                 block.response.T[chosen] @ cost.weighted_jacobian(own, member.problem.free)
             )
         return np.hstack(found)
-
-    @property
-    def count(self) -> int:
-        return sum(each.dof for each in self.members)
 
     @cached_property
     def signal(self) -> float:

@@ -9,8 +9,8 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
-from curvewright.fitting import run
 from curvewright.fitting.costs import first_scatter
+from curvewright.fitting.guesses import NOT_FINITE_AT_START, completed_guess, require_finite
 from curvewright.fitting.joint.cost import FINE, JointProblem, Member
 from curvewright.fitting.joint.search import JointSearch, Minimum, about_member
 from curvewright.fitting.joint.shares import GlobalResult, results_at, stopped_results
@@ -19,6 +19,7 @@ from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import FitError, Status
+from curvewright.fitting.scatter import settle_scatter
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.status import judge
@@ -135,9 +136,8 @@ def _solved(members: list[Member], monitor: Monitor, watched: int) -> GlobalResu
     verdict = judge(problem, point, start_value)
     needs_scatter = any(each.problem.request.needs_scatter for each in members)
     if needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
-        settled, point = run.settle_scatter(problem, point)
-        assert isinstance(settled, JointProblem)
-        problem, verdict, rivals = settled, judge(settled, point), ()
+        problem, point = settle_scatter(problem, point)
+        verdict, rivals = judge(problem, point), ()
     return results_at(problem, point, verdict, rivals)
 
 
@@ -156,9 +156,9 @@ def _guesses(members: Sequence[Member], watched: int) -> list[Floats]:
 
 def _guess(member: Member, problem: Problem, is_watched: bool) -> Floats:
     try:
-        guess = run.completed_guess(problem)
+        guess = completed_guess(problem)
         if problem is not member.problem and problem.value(guess) == math.inf:
-            run.require_finite(problem, guess, "At the starting values, the model is not finite")
+            require_finite(problem, guess, NOT_FINITE_AT_START)
     except FitError as error:
         raise about_member(member.name, error, is_watched) from error
     return guess

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting import run
 from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.joint.cost import Block, JointProblem, Member, stacked
 from curvewright.fitting.joint.search import Minimum
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reporting import bare_result, discounted_rows, spread_of
 from curvewright.fitting.result import Alternative, ErrorSource, Finding, FitResult, Joint, Status
+from curvewright.fitting.scatter import calibration
 from curvewright.fitting.verdict import findings
 from curvewright.fitting.verdict.findings import Evidence
 from curvewright.fitting.verdict.status import Verdict, judge
@@ -76,7 +77,7 @@ def _bare_shares(
     count = sum(len(each.data) for each in requests)
     for index, (member, point) in enumerate(zip(members, points, strict=True)):
         problem = replace(member.problem, monitor=monitor) if index == watched else member.problem
-        bare = run.bare_result(problem, point, chi2, Status.CANCELLED, "")
+        bare = bare_result(problem, point, chi2, Status.CANCELLED, "")
         joint = Joint(requests[0].shared, len(members), bare.points)
         yield replace(bare, dof=dof, points=count, joint=joint)
 
@@ -123,7 +124,7 @@ def results_at(
     if gravest.status in (Status.DIVERGED, Status.STALLED):
         return _gathered(members, shares, watched)
 
-    scatter, p_value, rise = run.calibration(problem, values, chi2)
+    scatter, p_value, rise = calibration(problem, values, chi2)
     informed = problem.cost.informed_blocks(values)
     spectrum = stacked(members, informed).spectrum()
     first = members[0].problem
@@ -163,8 +164,7 @@ def _with_errors(
     """An own parameter's error is its error with the shared ones held, and its response to them."""
     problem, values = member.problem, member.problem.values(block.point)
     carried = block.response @ shared.inverse_root
-    root = np.zeros((len(values), carried.shape[1] + block.own_root.shape[1]))
-    root[problem.free] = np.hstack([carried, block.own_root]) * math.sqrt(rise)
+    free_root = np.hstack([carried, block.own_root]) * math.sqrt(rise)
     drifts = np.abs(block.response @ (shared.null_directions / shared.scale).T).T
     drifts *= block.local.norms
     is_open = (drifts > 1e-5 * drifts.max(axis=1, keepdims=True, initial=0.0)).any(axis=0)
@@ -174,9 +174,8 @@ def _with_errors(
             sizes > 10 * np.linalg.norm(block.own_root, axis=1)
         )
     unfixed = [name for name, it in zip(problem.names, is_open & ~member.shared, strict=True) if it]
-    errors = run.errors_from(problem.request, values, root, [*verdict.undetermined, *unfixed])
-    discounted = problem.cost.discounted(values)
-    rows = () if discounted is None else problem.cost.data.table_rows(np.flatnonzero(discounted))
+    root, errors = spread_of(problem, values, free_root, [*verdict.undetermined, *unfixed])
+    rows = discounted_rows(problem, values)
     return replace(share, errors=errors, covariance_root=root, rise=rise, discounted=rows)
 
 

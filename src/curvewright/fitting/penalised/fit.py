@@ -150,8 +150,7 @@ def _findings(
     pulls, limit = cost.pulls(point), _PLAIN_DRIFT + 0.3 * math.log(len(cost.data.x))
     for name, x in zip(cost.model.variables, cost.data.x, strict=True):
         problem.monitor.checkpoint()
-        ordered = patterns.in_order_of(x, pulls)
-        if patterns.drift_score(ordered) > limit:
+        if patterns.drifts(x, pulls, limit):
             along = f" along {name}" if len(cost.data.x) > 1 else ""
             message = f"The residuals show a pattern{along}, so the fit misses something.{advice}"
             yield Finding("residual-pattern", message)

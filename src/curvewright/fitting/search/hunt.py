@@ -216,7 +216,7 @@ class Hunt:
         if is_absolute and best.value > dof + 3.5 * math.sqrt(2 * dof) + 3:
             return True
         pulls = problem.cost.normal_scores(best.values)
-        if any(patterns.drift_score(patterns.in_order_of(x, pulls)) > 2.5 for x in data.x):
+        if any(patterns.drifts(x, pulls, 2.5) for x in data.x):
             return True
         # An oscillation that is sampled sparsely looks like noise until it is transformed.
         waves = self._waves

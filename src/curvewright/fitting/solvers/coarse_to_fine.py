@@ -36,10 +36,7 @@ def _levelled(problem: Problem, start: Floats) -> Floats:
     While the curve is at the wrong height, the other parameters would be bent to make up for that.
     """
     local, cost = problem.linearise(start), problem.cost
-    some = slice(0, None, 1 + len(cost.data) // 200)
-    y, weights = cost.data.y[some], cost.weights_in(some)
-    spread = (y - y.sum() / len(y)) * (1 if weights is None else weights)
-    if not math.inf > local.value > float(spread @ spread) * len(cost.data) / len(y):
+    if not math.inf > local.value > cost.flat_value:
         return start
     linear = linear_parameters(cost.model.expression, problem.names)
     moving = np.array([name in linear for name in problem.names], bool)
@@ -72,18 +69,14 @@ def _is_decisive(problem: Problem, point: Floats) -> bool:
     """Whether the cost is a clean bowl. On a subset that misses a weak feature, it is not."""
     local = problem.linearise(point)
     spectrum = local.spectrum()
-    if spectrum.unfixed.any():
+    if len(spectrum.null_directions):
         return False
-    unit = problem.unit(local.value)
-    root = spectrum.inverse_root * math.sqrt(unit)
-    errors = np.hypot.reduce(root, axis=1)
-    for index in np.flatnonzero(errors > 0.12 * np.abs(point)):
+    errors = spectrum.errors * math.sqrt(problem.unit(local.value))
+    for index in (errors > 0.12 * np.abs(point)).nonzero()[0].tolist():
         name, model = problem.names[index], problem.cost.model
         if not (is_linear(model.expression, [name]) or name in places_and_phases(model)):
             return False
-        step = 3 * root @ (root[index] / errors[index])
-        rise = (problem.value(point + step) + problem.value(point - step)) / 2 - local.value
-        if not 0.5 < rise / (9 * unit) < 4:
+        if not 0.5 < sum(problem.rises(point, local, spectrum, index, 3)) / 2 < 4:
             return False
     return True
 
@@ -108,7 +101,7 @@ def by_averages(problem: Problem, start: Floats) -> Floats:
         coarse.linearise(start).value
     ):
         return start
-    if coarse.linearise(start).spectrum().unfixed.any():
+    if len(coarse.linearise(start).spectrum().null_directions):
         return start
     point = descend(coarse, start, tolerance=2e-3, max_steps=6)[0]
     return point if _is_decisive(coarse, point) else start

@@ -6,6 +6,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
+from curvewright.fitting.numerics import lapack
 from curvewright.fitting.problem import Problem
 from curvewright.models.model import BLOCK
 
@@ -34,7 +35,7 @@ def descend(
     if local.value == math.inf or not len(point):
         return point, local
     limited = problem.is_limited
-    scale = np.zeros_like(point)
+    scale = local.norms
     radius = math.inf
     milestone, crawled = local.value, 0
     region, before = None, 0.0
@@ -57,10 +58,10 @@ def descend(
                 break
         step, length, damped = region.step(radius)
         trial = problem.clipped(point + step) if limited else point + step
-        if (trial == point).all():
+        if trial.tolist() == point.tolist():
             break
-        moved = local.root @ (trial - point)
-        expected = float(moved @ (2 * local.target - moved))
+        moved = local.root.dot(trial - point)
+        expected = 2 * float(moved.dot(local.target)) - float(moved.dot(moved))
         ahead = problem.linearise(trial)
         gain = local.value - ahead.value
         noise = cost.rounding(local.value)
@@ -94,7 +95,7 @@ def _last_step(
     local, end = region.local, point + region.step(math.inf)[0]
     if local.regular_norms is None or (problem.is_limited and (problem.clipped(end) != end).any()):
         return None
-    left = local.target - local.root @ (end - point)
+    left = local.target - local.root.dot(end - point)
     arrived = Linearisation(local.value - region.newton_gain, local.root, left, local.regular_norms)
     problem.cost.assume(problem.values(end), problem.free, arrived)
     problem.step(end, arrived.value)
@@ -110,7 +111,7 @@ class _Region:
         self._moving = moving
         self._is_plain = local.regular_norms is not None and (moving is None or moving.all())
         if self._is_plain:
-            self.newton_gain = float(local.target @ local.target)
+            self.newton_gain = float(local.target.dot(local.target))
         else:
             self._decompose()
 
@@ -129,7 +130,7 @@ class _Region:
     def step(self, radius: float) -> tuple[Floats, float, bool]:
         """The step, its scaled length, and whether the radius held it back."""
         if self._is_plain:
-            newton: Floats = np.asarray(np.linalg.solve(self.local.root, self.local.target))
+            newton: Floats = lapack().dtrtrs(self.local.root, self.local.target)[0]
             length = math.hypot(*(newton * self._scale).tolist())
             if length <= 1.1 * radius:
                 return newton, length, False

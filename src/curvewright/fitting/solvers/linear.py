@@ -12,7 +12,7 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear, linear_parameters
 
-_DELICATE = 1e-2
+_DELICATE = 1e2
 
 
 def applies(problem: Problem) -> bool:
@@ -31,7 +31,7 @@ def solve(problem: Problem, start: Floats) -> Floats:
         )
     origin = np.zeros_like(start)
     spectrum = problem.linearise(origin).spectrum()
-    is_delicate = len(spectrum.singular) > 0 and spectrum.singular[-1] < _DELICATE
+    is_delicate = spectrum.inflation > _DELICATE
     if is_delicate:
         spectrum = problem.linearise(origin, exact=True).spectrum()
     point = spectrum.newton_step

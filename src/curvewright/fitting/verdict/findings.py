@@ -8,7 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.costs.base import spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
+from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
@@ -17,6 +19,7 @@ from curvewright.fitting.verdict.outliers import Strays, find_strays
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict
 from curvewright.fitting.verdict.wording import figure, listed, p_text
+from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear
 
 POOR_P_VALUE = 0.01
@@ -63,15 +66,17 @@ class Evidence:
         tangents = None
         if len(pulls) > _FEW_POINTS:
             # Nearly every good fit of many points is cleared by its largest pull alone.
-            typical = max(least, 0.9 * math.sqrt(pulls @ pulls / len(pulls)) * (not least))
-            if max(pulls.max(), -pulls.min()) < typical * math.sqrt(2 * math.log(len(pulls)) + 6):
+            typical = least or 0.9 * math.sqrt(pulls.dot(pulls) / len(pulls))
+            if max(pulls[pulls.argmax()], -pulls[pulls.argmin()]) < typical * math.sqrt(
+                2 * math.log(len(pulls)) + 6
+            ):
                 return None
         elif isinstance(cost, BlockwiseCost) and cost.data.noise == Noise.GAUSSIAN:
             slopes = cost.weighted_jacobian(self.values, problem.free)
             tangents = self.verdict.spectrum.inverse_root.T @ slopes
         return find_strays(pulls, tangents, problem.dof, least, _FALSE_ALARM / self.examined)
 
-    @property
+    @cached_property
     def has_scatter(self) -> bool:
         """False where the residuals are mere rounding, whose patterns mean nothing."""
         return self.problem.dof > 2 and self.chi2 > (1e-12 * self.problem.cost.signal) ** 2
@@ -105,8 +110,7 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     tests = len(cost.data.x) * evidence.examined
     alarm = _FALSE_ALARM / tests
     for name, x in zip(cost.model.variables, cost.data.x, strict=True):
-        score = patterns.drift_score(patterns.in_order_of(x, pulls))
-        found = score > _DRIFT_SCORE + 0.3 * math.log(tests)
+        found = patterns.drifts(x, pulls, _DRIFT_SCORE + 0.3 * math.log(tests))
         if not found and len(pulls) <= _FEW_POINTS:
             slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
             found = patterns.bend_p_value(x, pulls, slopes) < alarm
@@ -157,9 +161,8 @@ def _pole(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _rival(evidence: Evidence) -> Iterator[Finding]:
-    unit = evidence.problem.unit(evidence.chi2)
     for rival in evidence.alternatives:
-        if rival.chi2 - evidence.chi2 < RIVAL_MARGIN * unit:
+        if rival.chi2 - evidence.chi2 < RIVAL_MARGIN * evidence.problem.unit(evidence.chi2):
             name = evidence.problem.request.cost_name
             costs = f"{name} = {figure(rival.chi2, 4)} against {figure(evidence.chi2, 4)}"
             remedy = Remedy(Action.USE_VALUES, "Show the other fit", rival.values)
@@ -174,13 +177,17 @@ def _no_signal(evidence: Evidence) -> Iterator[Finding]:
     if count < 20 or not evidence.has_scatter or is_linear(cost.model.expression, problem.names):
         return
     by_chance = (len(problem.free) + 2 * math.log(count) + 4) * problem.unit(evidence.chi2)
+    # The curve varies at least as much as the points do, less their distance from it.
+    is_plain = type(cost) is LeastSquares and count <= BLOCK
+    if is_plain and math.sqrt(cost.flat_value) - math.sqrt(evidence.chi2) > math.sqrt(by_chance):
+        return
     # A few points settle the matter for nearly every fit.
     for stride in dict.fromkeys((1 + count // 200, 1)):
         some = slice(0, count, stride)
-        curve = cost.model.curve([x[some] for x in cost.data.x], evidence.values)
+        curve = cost.model.evaluate([x[some] for x in cost.data.x], evidence.values)
         weights = cost.weights_in(some)
-        squares = np.ones(len(curve)) if weights is None else weights**2
-        if (curve - curve @ squares / squares.sum()) ** 2 @ squares > by_chance:
+        weights = np.ones(len(curve)) if weights is None else weights
+        if spread_about_mean(curve * weights, weights) > by_chance:
             return
     yield Finding("no-signal", "The curve fits hardly better than a flat line, so it may be noise.")
 
@@ -202,6 +209,8 @@ def findings_for(
 ) -> tuple[Finding, ...]:
     """Causes before their symptoms, and the gravest first."""
     found = [finding for check in checks for finding in check(evidence)]
+    if not found:
+        return ()
     codes = {finding.code for finding in found}
     share = evidence.strays.share if "outlier" in codes and evidence.strays else 0.0
     if share > 0.9:

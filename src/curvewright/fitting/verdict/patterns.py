@@ -13,7 +13,7 @@ _BINS = 4096
 _FOUR_ONES = np.ones(4)
 
 
-def in_order_of(x: Floats, pulls: Floats) -> Floats:
+def _in_order_of(x: Floats, pulls: Floats) -> Floats:
     """The pulls along x. Very many unsorted ones are pooled in bins, which is faster."""
     if is_monotonic(x):
         return pulls
@@ -29,23 +29,22 @@ def in_order_of(x: Floats, pulls: Floats) -> Floats:
     return pooled
 
 
-def drift_score(pulls: Floats) -> float:
-    """How strongly neighbours agree, at the most telling scale, in standard normal units.
+def drifts(x: Floats, pulls: Floats, limit: float) -> bool:
+    """Whether neighbours agree, at any scale, by more than ``limit`` standard normal units.
 
-    At each scale it is the correlation of neighbouring sums of 1, 4, 16… points. A fit takes
-    out some slow variation, so for pure noise the score is a little below that of a normal.
+    At each scale the score is the correlation of neighbouring sums of 1, 4, 16… points. A fit
+    takes out some slow variation, so for pure noise it is a little below that of a normal.
     """
-    strongest = -math.inf
-    while len(pulls) >= 8 and 1e-150 < (power := float(pulls @ pulls)) < 1e150:
-        # Judged against its own terms, the sum is not misled by noise that varies along x.
-        stride = 1 + len(pulls) // _BINS
-        terms = pulls[1::stride] * pulls[:-1:stride]
-        spread = max(
-            float(terms @ terms) * stride, power**2 / len(pulls) / (2 if stride == 1 else 1)
-        )
-        strongest = max(strongest, float(pulls[1:] @ pulls[:-1]) / math.sqrt(spread))
-        pulls = pulls[: len(pulls) // 4 * 4].reshape(-1, 4) @ _FOUR_ONES
-    return strongest
+    pulls = _in_order_of(x, pulls)
+    while (count := len(pulls)) >= 8 and 1e-150 < (power := float(pulls.dot(pulls))) < 1e150:
+        agreement, stride = float(pulls[1:].dot(pulls[:-1])), 1 + count // _BINS
+        if agreement > limit * power / math.sqrt(count * (2 if stride == 1 else 1)):
+            # Judged against its own terms, the sum is not misled by noise that varies along x.
+            terms = pulls[1::stride] * pulls[:-1:stride]
+            if agreement > limit * math.sqrt(terms.dot(terms) * stride):
+                return True
+        pulls = pulls[: count // 4 * 4].reshape(-1, 4).dot(_FOUR_ONES)
+    return False
 
 
 def bend_p_value(x: Floats, pulls: Floats, jacobian: Floats) -> float:

@@ -35,10 +35,9 @@ class Verdict:
 
 
 def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Verdict:
-    problem = problem.silent()
     local = problem.linearise(point)
     spectrum = local.spectrum()
-    if len(spectrum.singular) and spectrum.singular[-1] < 1e-4:
+    if spectrum.inflation > 1e4:
         local = problem.linearise(point, exact=True)
         spectrum = local.spectrum()
     failure = _not_a_minimum(problem, point, local, spectrum, start_value)
@@ -53,7 +52,7 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
         remedy = _remedy_for(problem, Status.DIVERGED)
         return Verdict(Status.DIVERGED, _AT_THE_EDGE, local, spectrum, remedy)
     flat = [i for i in loose if not in_null_space[i] and valleys.is_flat(problem, point, local, i)]
-    unfixed = sorted({*np.flatnonzero(in_null_space).tolist(), *flat})
+    unfixed = sorted({*in_null_space.nonzero()[0].tolist(), *flat})
     if not unfixed:
         return Verdict(Status.CONVERGED, "", local, spectrum, loose=tuple(names[i] for i in loose))
 
@@ -94,25 +93,29 @@ def _not_a_minimum(
 ) -> tuple[Status, str] | None:
     if local.value == math.inf:
         return Status.DIVERGED, "Diverged: the model stopped being finite."
-    cost = "χ²" if problem.request.cost_name == "χ²" else f"the {problem.request.cost_name}"
-    if local.value > start_value + problem.unit(start_value):
+    if local.value > start_value and local.value > start_value + problem.unit(start_value):
         rise = f"from {figure(start_value)} to {figure(local.value)}"
-        return Status.DIVERGED, f"Diverged: {cost} ran away, {rise}."
-    movable = problem.movable(point, local)
-    reachable = spectrum if movable.all() else local.spectrum(movable)
+        return Status.DIVERGED, f"Diverged: {_cost_name(problem)} ran away, {rise}."
+    is_pressed = problem.is_pressed(point, local)
+    reachable = local.spectrum(problem.movable(point, local)) if is_pressed else spectrum
     if reachable.expected_gain <= _CLOSE_ENOUGH * problem.unit(local.value):
         return None
     # A slope alone proves nothing at a kink, so see whether going on really gains anything.
-    further = descend(problem, point, tolerance=1e-2, max_steps=60)[1].value
+    further = descend(problem.silent(), point, tolerance=1e-2, max_steps=60)[1].value
     if local.value - further > 5 * _CLOSE_ENOUGH * problem.unit(local.value):
         now, later = distinct_figures(local.value, further)
-        message = f"Stalled short of a minimum: {cost} is {now}, "
+        message = f"Stalled short of a minimum: {_cost_name(problem)} is {now}, "
         message += f"and can still fall to {later} or less."
         return Status.STALLED, message
     nudged = problem.clipped(point + 1e-6 * reachable.newton_step)
     if problem.value(nudged) == math.inf:
         return Status.DIVERGED, _AT_THE_EDGE
     return None
+
+
+def _cost_name(problem: Problem) -> str:
+    name = problem.request.cost_name
+    return name if name == "χ²" else f"the {name}"
 
 
 def _borders_on_undefined(

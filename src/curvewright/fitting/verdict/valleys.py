@@ -28,23 +28,22 @@ def loose_parameters(
 ) -> list[int]:
     """Those with a large relative error, where the cost is far from a parabola too."""
     unit = problem.unit(local.value)
-    root = spectrum.inverse_root * math.sqrt(unit)
-    errors = np.hypot.reduce(root, axis=1) if root.size else np.zeros_like(point)
-    if problem.dof == 0 or not problem.movable(point, local).all():
+    errors = spectrum.errors * math.sqrt(unit)
+    if problem.dof == 0 or problem.is_pressed(point, local):
         errors = np.where(errors > 1e3 * np.abs(point), errors, 0) * (point != 0)
     loose = []
-    for index in np.flatnonzero(errors > _LARGE_ERROR * np.abs(point)).tolist():
+    for index in (errors > _LARGE_ERROR * np.abs(point)).nonzero()[0].tolist():
         name, model = problem.names[index], problem.cost.model
         is_coefficient = is_linear(model.expression, [name])
         if is_coefficient and problem.cost.data.noise != Noise.GAUSSIAN:
             continue  # A background of no counts is at the edge of the possible, not loose.
-        step = _PROBE * root @ (root[index] / errors[index])
-        rises = (problem.value(point + side * step) - local.value for side in (1, -1))
         # An offset may be near zero by chance, but a width or a rate that is so is suspect.
         is_offset = is_coefficient or name in places_and_phases(model)
         is_suspect = errors[index] > (1e3 if is_offset else 0.5) * abs(point[index])
         low, high = (0.8, 1.25) if is_suspect else (0.35, 60)
-        if not all(low < rise / (_PROBE**2 * unit) < high for rise in rises):
+        if not all(
+            low < rise < high for rise in problem.rises(point, local, spectrum, index, _PROBE)
+        ):
             loose.append(index)
     return loose
 

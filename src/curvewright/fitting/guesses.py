@@ -1,0 +1,59 @@
+"""Fits from the user's starting values, with the solver that they chose."""
+
+import math
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting import search
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import FitError, Remedy
+from curvewright.fitting.solvers import SOLVERS, linear
+from curvewright.fitting.solvers.coarse_to_fine import LARGE
+from curvewright.fitting.verdict.status import USE_AUTOMATIC
+
+NOT_FINITE_AT_START = "At the starting values, the model is not finite"
+
+
+def from_guess(problem: Problem) -> tuple[Floats, float]:
+    """Where the solver ends, and the cost at its start if it could have gone uphill from there."""
+    start, solver = completed_guess(problem), problem.request.solver
+    # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
+    is_spared = solver == "lm" and len(problem.request.data) >= LARGE
+    start_value = math.inf
+    if not is_spared:
+        start_value = require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)
+    point = SOLVERS[solver].solve(problem, start) if len(start) else start
+    if is_spared and problem.linearise(point).value == math.inf:
+        require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)
+    return _with_signs_of(start, problem, point), start_value
+
+
+def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
+    """Turns back a parameter that crossed zero if its sign means nothing, as a width's does."""
+    for index in (start * point < 0).nonzero()[0].tolist():
+        turned = problem.clipped(np.where(np.arange(len(point)) == index, -point, point))
+        if not linear.applies(problem) and problem.value(turned) == problem.value(point):
+            point = turned
+    return point
+
+
+def completed_guess(problem: Problem) -> Floats:
+    guess = problem.clipped(problem.guess)
+    if math.isnan(guess.dot(guess)):
+        given = ~np.isnan(guess)
+        guess[~given] = search.estimate(problem.holding(given, guess))
+    return guess
+
+
+def require_finite(
+    problem: Problem, point: Floats, complaint: str, remedy: Remedy | None = None
+) -> float:
+    value = problem.linearise(point).value
+    if value == math.inf:
+        undefined = ~np.isfinite(problem.cost.pulls(problem.values(point)))
+        if not undefined.any():
+            raise FitError(f"{complaint}: its values or slopes are too large.", remedy)
+        error = problem.cost.data.refusal(undefined, complaint)
+        raise FitError(str(error), remedy or error.remedy, error.rows)
+    return value

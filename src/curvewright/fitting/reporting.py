@@ -1,0 +1,106 @@
+"""Turns a point and the verdict on it into a result, with its errors and findings."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import Alternative, FitResult, Status
+from curvewright.fitting.scatter import calibration
+from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
+from curvewright.fitting.verdict.powers import with_powers_blamed
+from curvewright.fitting.verdict.status import Verdict
+
+
+def judged_result(
+    problem: Problem, point: Floats, verdict: Verdict, alternatives: tuple[Alternative, ...] = ()
+) -> FitResult:
+    verdict = with_powers_blamed(problem, verdict)
+    chi2 = max(verdict.local.value, 0.0)
+    if verdict.status in (Status.DIVERGED, Status.STALLED):
+        bare = bare_result(problem, point, chi2, verdict.status, verdict.message)
+        return replace(bare, remedy=verdict.remedy, alternatives=alternatives)
+
+    values = problem.values(point)
+    scatter, p_value, rise = calibration(problem, values, chi2)
+    information = problem.cost.information(values, problem.free, verdict.local)
+    spectrum = verdict.spectrum if information is verdict.local else information.spectrum()
+    root, errors = spread_of(
+        problem, values, spectrum.inverse_root * math.sqrt(rise), verdict.undetermined
+    )
+    findings = findings_for(Evidence(problem, point, verdict, p_value, scatter, alternatives))
+    return FitResult(
+        **_description(problem, point),
+        status=verdict.status,
+        message=verdict.message or summary(findings, p_value),
+        errors=errors,
+        chi2=chi2,
+        p_value=p_value,
+        covariance_root=root,
+        scatter=scatter,
+        rise=rise,
+        discounted=discounted_rows(problem, values),
+        findings=findings,
+        remedy=verdict.remedy or (findings[0].remedy if findings else None),
+        alternatives=alternatives,
+    )
+
+
+def bare_result(
+    problem: Problem, point: Floats, chi2: float, status: Status, message: str
+) -> FitResult:
+    """A result with no errors to quote."""
+    names, fixed = problem.request.model.parameters, problem.request.fixed
+    return FitResult(
+        **_description(problem, point),
+        status=status,
+        message=message,
+        errors={name: 0.0 if name in fixed else math.nan for name in names},
+        chi2=chi2,
+        p_value=None,
+        covariance_root=np.zeros((len(names), 0)),
+    )
+
+
+def _description(problem: Problem, point: Floats) -> dict[str, Any]:
+    """The fields of a result that hold whatever the verdict."""
+    request, path = problem.request, problem.monitor.snapshot()
+    return {
+        "model": request.model,
+        "values": problem.named(point),
+        "dof": problem.dof,
+        "error_source": request.error_source,
+        "solver": request.solver,
+        "points": len(request.data),
+        "skipped": request.data.skipped,
+        "fixed": tuple(request.fixed),
+        "trace": path.trace,
+        "candidates": path.candidates,
+        "noise": str(request.data.noise),
+        "loss": request.loss,
+        "ties": dict(request.ties),
+    }
+
+
+def spread_of(
+    problem: Problem, values: Floats, free_root: Floats, undetermined: Sequence[str]
+) -> tuple[Floats, dict[str, float]]:
+    """The covariance's root and the errors of every parameter, from the root for the free ones."""
+    names, tied = problem.request.model.parameters, problem.request.tied
+    root = np.zeros((len(values), free_root.shape[1]))
+    root[problem.free] = free_root
+    if tied is not None:
+        tied.propagate(values, root)
+        followers = tied.users_of(values, [names.index(name) for name in undetermined])
+        undetermined = [*undetermined, *(names[index] for index in followers)]
+    errors = dict(zip(names, np.hypot.reduce(root, axis=1, initial=0.0).tolist(), strict=True))
+    return root, errors | dict.fromkeys(undetermined, math.nan)
+
+
+def discounted_rows(problem: Problem, values: Floats) -> tuple[int, ...]:
+    discounted = problem.cost.discounted(values)
+    return () if discounted is None else problem.cost.data.table_rows(np.flatnonzero(discounted))
