@@ -144,7 +144,7 @@ def linear_in(columns: Sequence[str]) -> str:
 
 
 def is_basis(text: str) -> bool:
-    return re.fullmatch(r"\s*basis\s*\(.*\)\s*", text, re.IGNORECASE | re.DOTALL) is not None
+    return re.fullmatch(r"(?is)\s*basis\s*\(.*\)\s*", text) is not None
 
 
 def from_basis(text: str, columns: Sequence[str]) -> str:
