@@ -15,6 +15,7 @@ from curvewright.fitting.result import FitError
 from curvewright.models.model import MAX_PARAMETERS
 
 _Setting = TypeVar("_Setting")
+_NOISES = tuple(Noise)
 
 
 def formula_from(model: Any) -> str:
@@ -93,7 +94,7 @@ def points_from(
     shared_offset: float = 0.0,
     shared_scale: float = 0.0,
 ) -> Observations:
-    if noise not in tuple(Noise):
+    if noise not in _NOISES:
         raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
     return observe(
         list(variables.values()),

@@ -29,7 +29,9 @@ class Fit(FitResult):
 
     @staticmethod
     def of(request: FitRequest, result: FitResult) -> "Fit":
-        return Fit(**vars(result), request=request)
+        fit = object.__new__(Fit)  # A frozen class sets its many fields slowly, one by one.
+        vars(fit).update(vars(result), request=request)
+        return fit
 
     def minos(self, *names: str) -> dict[str, profiles.Profile]:
         """Asymmetric 68.3% intervals, each with ``minus``, ``plus``, a ``hint`` and its curve."""

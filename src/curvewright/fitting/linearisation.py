@@ -14,6 +14,11 @@ _WELL_CONDITIONED = 1e-3
 """Above this ratio of pivot to column norm, the normal equations keep ten digits."""
 
 
+def lengths_of(rows: Floats) -> Floats:
+    """With no overflow or underflow in the squares."""
+    return np.array([math.hypot(*row) for row in rows.tolist()])
+
+
 class Linearisation(NamedTuple):
     """cost(p + δ) ≈ value + |target − root·δ|² − |target|².
 
@@ -70,29 +75,27 @@ class Linearisation(NamedTuple):
         scale = self.norms
         if self.regular_norms is not None and moving is None and len(scale):
             inverse = lapack().dtrtri(self.root)[0]
-            return Spectrum(inverse, self.target, inverse[:0], scale)
+            return Spectrum(inverse, lengths_of(inverse), self.target, inverse[:0], scale)
         alive = scale > 1e-150
         scale = np.where(alive, scale, 1.0)
         root = self.root * ((alive if moving is None else alive & moving) / scale)
         left, singular, right = np.linalg.svd(root, full_matrices=False)
         rank = int(np.count_nonzero(singular > RANK_TOLERANCE * singular[:1]))
         inverse = (right[:rank] / singular[:rank, None] / scale).T
-        return Spectrum(inverse, (self.target @ left)[:rank], right[rank:], scale)
+        return Spectrum(
+            inverse, lengths_of(inverse), (self.target @ left)[:rank], right[rank:], scale
+        )
 
 
 class Spectrum(NamedTuple):
     inverse_root: Floats
     """F such that F·Fᵀ is the covariance, with the null directions left out."""
+    errors: Floats
+    """The standard deviations, were a rise of 1 to mark them."""
     target: Floats
     null_directions: Floats
     """One row for each, in scaled parameters."""
     scale: Floats
-
-    @property
-    def errors(self) -> Floats:
-        """The standard deviations, were a rise of 1 to mark them."""
-        errors: Floats = np.hypot.reduce(self.inverse_root, axis=1, initial=0.0)
-        return errors
 
     @property
     def inflation(self) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from threading import Lock
@@ -70,13 +70,13 @@ _single_threaded_blas = _SingleThreadedBlas()
 
 
 @contextmanager
-def fitting_numerics(is_small: bool = False) -> Iterator[None]:
+def fitting_numerics() -> Iterator[None]:
     """Silences overflow, which trial values cause all the time, and keeps BLAS on one thread.
 
     Our matrices are too small to gain from its threads, and on a busy machine waiting for them
-    makes a search several times slower. It starts no threads for a job that ``is_small``.
+    makes a search several times slower.
     """
-    with np.errstate(all="ignore"), nullcontext() if is_small else _single_threaded_blas:
+    with np.errstate(all="ignore"), _single_threaded_blas:
         yield
 
 

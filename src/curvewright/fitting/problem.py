@@ -52,6 +52,8 @@ class Problem:
     @property
     def names(self) -> list[str]:
         parameters = self.cost.model.parameters
+        if len(self.free) == len(parameters):
+            return list(parameters)
         return [parameters[index] for index in self.free.tolist()]
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Alternative, FitResult, Status
 from curvewright.fitting.scatter import calibration
@@ -91,13 +92,15 @@ def spread_of(
 ) -> tuple[Floats, dict[str, float]]:
     """The covariance's root and the errors of every parameter, from the root for the free ones."""
     names, tied = problem.request.model.parameters, problem.request.tied
-    root = np.zeros((len(values), free_root.shape[1]))
-    root[problem.free] = free_root
+    root = free_root
+    if len(root) < len(names):
+        root = np.zeros((len(names), free_root.shape[1]))
+        root[problem.free] = free_root
     if tied is not None:
         tied.propagate(values, root)
         followers = tied.users_of(values, [names.index(name) for name in undetermined])
         undetermined = [*undetermined, *(names[index] for index in followers)]
-    errors = dict(zip(names, np.hypot.reduce(root, axis=1, initial=0.0).tolist(), strict=True))
+    errors = dict(zip(names, lengths_of(root).tolist(), strict=True))
     return root, errors | dict.fromkeys(undetermined, math.nan)
 
 

@@ -46,7 +46,7 @@ def run_fit(
     """Raises ``FitError`` if the fit cannot start. A fit that goes wrong is a result."""
     if request.solver not in SOLVERS:
         raise FitError(f"There is no solver “{request.solver}”. Use one of {', '.join(SOLVERS)}.")
-    with fitting_numerics(_is_small(request)):
+    with np.errstate(all="ignore") if _is_small(request) else fitting_numerics():
         problem = Problem.of(request, Monitor(progress, cancelled))
 
         def solve() -> FitResult:

@@ -13,11 +13,13 @@ from curvewright.models.model import BLOCK, blocks
 
 
 def products(rows: Floats) -> Floats:
-    """At least the lower triangle of rows·rowsᵀ. BLAS does a few long rows faster one by one."""
-    if rows.shape[1] < 2000 or len(rows) > 15:
-        gram: Floats = rows.dot(rows.T)
-        return gram
-    gram = np.zeros((len(rows), len(rows)))
+    """At least the lower triangle of rows·rowsᵀ, by whichever call BLAS does fastest."""
+    size, count = rows.shape
+    if size > 15 or (size > 8 and count < 2000):
+        return np.asarray(rows.dot(rows.T))
+    if count < 2000:
+        return np.asarray(np.vecdot(rows[:, None], rows))
+    gram = np.zeros((size, size))
     for index, row in enumerate(rows):
         np.dot(rows[: index + 1], row, out=gram[index, : index + 1])
     return gram

@@ -42,7 +42,7 @@ def descend(
     for _ in range(max_steps):
         if region is None:
             # A scale that only fades slowly keeps a parameter from leaping once its effect dies.
-            scale = np.maximum(0.7 * scale, local.norms)
+            scale = np.maximum(scale * 0.7, local.norms)
             moving = problem.movable(point, local) if limited else None
             region = _Region(local, scale, moving)
             unit = cost.unit(local.value, dof)
@@ -60,8 +60,10 @@ def descend(
         trial = problem.clipped(point + step) if limited else point + step
         if trial.tolist() == point.tolist():
             break
-        moved = local.root.dot(trial - point)
-        expected = 2 * float(moved.dot(local.target)) - float(moved.dot(moved))
+        expected = region.newton_gain
+        if damped or limited:
+            moved = local.root @ (trial - point)
+            expected = float(moved @ (2 * local.target - moved))
         ahead = problem.linearise(trial)
         gain = local.value - ahead.value
         noise = cost.rounding(local.value)

@@ -60,4 +60,4 @@ def with_origin_blamed(problem: Problem, verdict: Verdict) -> Verdict:
         f"number. Write ({name} {'−' if origin > 0 else '+'} {figure(abs(origin), 15)}) for {name}."
     )
     remedy = Remedy(Action.SHIFT_X, f"Count {name} from its start", {"origin": origin})
-    return replace(verdict, status=Status.STALLED, message=message, remedy=remedy)
+    return verdict._replace(status=Status.STALLED, message=message, remedy=remedy)

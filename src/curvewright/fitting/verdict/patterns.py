@@ -17,15 +17,19 @@ def _in_order_of(x: Floats, pulls: Floats) -> Floats:
     """The pulls along x. Very many unsorted ones are pooled in bins, which is faster."""
     if is_monotonic(x):
         return pulls
-    span = float(np.ptp(x))
-    if len(x) <= _SORT_LIMIT or not span < math.inf:
+    low, high = (float(x.min()), float(x.max())) if len(x) > _SORT_LIMIT else (0, math.inf)
+    if not high - low < math.inf:
         return pulls[np.argsort(x, kind="stable")]
-    low, sums, counts = x.min(), np.zeros(_BINS + 1), np.zeros(_BINS + 1)
-    for block in blocks(len(x), 8 * BLOCK):
-        bins = ((x[block] - low) * (_BINS / span)).astype(np.intp)
+    sums, counts = np.zeros(_BINS + 1), np.ones(_BINS + 1)
+    # The counts only even the bins out, so a sample of them will do.
+    stride = 1 + len(x) // (32 * _BINS)
+    for block in blocks(len(x), 4 * BLOCK):
+        places = x[block] - low
+        places *= _BINS / (high - low)
+        bins = places.astype(np.intp)
         sums += np.bincount(bins, pulls[block], _BINS + 1)
-        counts += np.bincount(bins, minlength=_BINS + 1)
-    pooled: Floats = sums[counts > 0] / np.sqrt(counts[counts > 0])
+        counts += np.bincount(bins[::stride], minlength=_BINS + 1)
+    pooled: Floats = (sums / np.sqrt(counts))[sums != 0]
     return pooled
 
 

@@ -1,5 +1,6 @@
 """Finds a place inside the data where the fitted curve shoots off to infinity."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -20,8 +21,20 @@ def _factors(node: Node) -> Iterator[Node]:
             yield from _factors(arg)
     elif node.op in ("neg", "abs", "sqrt", "pow", "div"):
         yield from _factors(node.args[0])
-    elif node.varies and node.op not in ("exp", "cosh"):
+    elif node.varies and not _keeps_its_sign(node):
         yield node
+
+
+def _keeps_its_sign(node: Node) -> bool:
+    """Whether it is never negative, as 1 + exp(u) and 1 + u² are."""
+    if node.op in ("add", "mul", "div"):
+        return all(map(_keeps_its_sign, node.args))
+    if node.op == "pow":
+        exponent = node.args[1]
+        return (exponent.op == "number" and exponent.value % 2 == 0) or _keeps_its_sign(
+            node.args[0]
+        )
+    return node.op in ("exp", "cosh", "abs", "sqrt") or (node.op == "number" and node.value >= 0)
 
 
 @lru_cache(maxsize=256)
@@ -42,13 +55,14 @@ def find_pole(model: Model, x: tuple[Floats, ...], y: Floats, values: Floats) ->
     program = _denominators(model)
     if program is None or len(x) != 1:
         return None
-    finite = x[0] if np.isfinite(x[0].sum()) else x[0][np.isfinite(x[0])]
-    if not len(finite):
-        return None
-    low, high = finite.min(), finite.max()
+    low, high = x[0].min(), x[0].max()
+    if not math.isfinite(high - low):
+        if not len(finite := x[0][np.isfinite(x[0])]):
+            return None
+        low, high = finite.min(), finite.max()
     grid = low + (high - low) * _GRID
     for which, curve in enumerate(program.run(values, [grid])):
-        for index in np.flatnonzero(curve[1:] * curve[:-1] < 0)[:4]:
+        for index in (curve[1:] * curve[:-1] < 0).nonzero()[0][:4].tolist():
             bracket = grid[index : index + 2]
             for _ in range(4):
                 finer = bracket[0] + (bracket[1] - bracket[0]) * _GRID

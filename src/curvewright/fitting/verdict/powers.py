@@ -1,7 +1,5 @@
 """Tells a polynomial that the data cannot fix from one that floats cannot hold as it is written."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from curvewright.fitting.problem import Problem
@@ -32,6 +30,6 @@ def with_powers_blamed(problem: Problem, verdict: Verdict) -> Verdict:
     )
     remedy = Remedy(Action.REWRITE_POLYNOMIAL, "Rewrite it about the middle", {"degree": degree})
     names = tuple(problem.names)
-    return replace(
-        verdict, status=Status.UNDETERMINED, message=message, remedy=remedy, undetermined=names
+    return verdict._replace(
+        status=Status.UNDETERMINED, message=message, remedy=remedy, undetermined=names
     )

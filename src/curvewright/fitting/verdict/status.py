@@ -1,7 +1,7 @@
 """Decides among the statuses by examining the cost itself. No solver's flag is consulted."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ _AT_THE_EDGE = "Diverged: the fit ran into values where the model is not finite.
 USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
 
 
-@dataclass(frozen=True, eq=False)
-class Verdict:
+class Verdict(NamedTuple):
     status: Status
     message: str
     """Empty for a fit that converged, whose sentence depends on the findings."""
@@ -44,10 +43,18 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
     if failure is not None:
         return Verdict(failure[0], failure[1], local, spectrum, _remedy_for(problem, failure[0]))
 
-    names = problem.names
-    in_null_space = spectrum.unfixed
     is_linear = linear.applies(problem)
     loose = [] if is_linear else valleys.loose_parameters(problem, point, local, spectrum)
+    if not loose and not len(spectrum.null_directions):
+        return Verdict(Status.CONVERGED, "", local, spectrum)
+    return _along_valleys(problem, point, local, spectrum, loose)
+
+
+def _along_valleys(
+    problem: Problem, point: Floats, local: Linearisation, spectrum: Spectrum, loose: list[int]
+) -> Verdict:
+    """For a minimum where some parameters are ``loose``, or the slopes leave some open."""
+    names, in_null_space, is_linear = problem.names, spectrum.unfixed, linear.applies(problem)
     if any(_borders_on_undefined(problem, point, local, index) for index in loose):
         remedy = _remedy_for(problem, Status.DIVERGED)
         return Verdict(Status.DIVERGED, _AT_THE_EDGE, local, spectrum, remedy)
