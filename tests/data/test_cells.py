@@ -81,6 +81,8 @@ def test_a_column_converts_as_its_cells_do_one_by_one(cells, decimal):
         ("Re(Z)/Ohm", "Re(Z)", "Ohm"), ("Time (s) Run 2", "Time Run 2", "s"),
         ("c (J/(kg K))", "c", "J/(kg K)"), ("k (cm⁻¹)", "k", "cm⁻¹"), ("1/T (1/K)", "1/T", "1/K"),
         ("t（s）", "t", "s"), ("u(T) [K]", "u(T)", "K"), ("I (a.u.)", "I", "a.u."),
+        ("Flow ml/min", "Flow", "ml/min"), ("Global (GHI) W/m2", "Global (GHI)", "W/m2"),
+        ("Mass m/g", "Mass m", "g"), ("v in km/h", "v", "km/h"), ("c, mg/L", "c", "mg/L"),
     ],
 )  # fmt: skip
 def test_units_in_names(title, name, unit):

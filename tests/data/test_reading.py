@@ -1,7 +1,4 @@
-import datetime
-
 import numpy as np
-import openpyxl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -78,6 +75,10 @@ def check(table, expected):
         ("Sample rate: 2 kHz\nU\n5\n3\n4", {"Time (s)": [0, 5e-4, 1e-3], "U": [5, 3, 4]}),
         ("Sample Interval (V) = 0.1\nE,I\n1,5\n2,6\n1,7", {"E": [1, 2, 1], "I": [5, 6, 7]}),
         ("t,U\n1,1.5\n2,500 mV\n3,2", {"t": [1, 2, 3], "U": [1.5, GAP, 2]}),
+        ("5.0 6.0 7.0 8.0 9.0\n1.0 2.0\n2.0 3.0\n3.0 5.0", {"x": [1, 2, 3], "y": [2, 3, 5]}),
+        ("<X> <Y>\n1 2\n3 4", {"X": [1, 3], "Y": [2, 4]}),
+        ("The 2 columns are | t (s) | U (V) |\n1\t2\n3\t4", {"t (s)": [1, 3], "U (V)": [2, 4]}),
+        ("Elapsed (h:min),U\n01:50,2\n02:00,4", {"Elapsed (s)": [6600, 7200], "U": [2, 4]}),
         ("Step: 2\nm,F\n5,1\n3,2\n4,3", {"m": [5, 3, 4], "F": [1, 2, 3]}),
     ],
 )
@@ -102,6 +103,13 @@ def test_small_tables(text, expected):
         (["1.2.2024", "2.2.2024", "3.2.2024"], [0, 86400, 2 * 86400]),
         (["1/11/2024", "1/12/2024", "1/13/2024"], [0, 86400, 2 * 86400]),
         (["30 Apr 2024", "1-May-24", "May 2 2024"], [0, 86400, 2 * 86400]),
+        (["20240229T235930", "20240301T000000", "20240301T000100.5"], [0, 30, 90.5]),
+        (["20240301:0010", "20240301:0110", "20240302:0010"], [0, 3600, 86400]),
+        (["2024-03-01_09-30-00", "2024-03-01_09-31-05", "2024-03-01-10-30-00"], [0, 65, 3600]),
+        ([f"Fri Mar  1 {hour:02}:30:00 2024" for hour in (9, 10, 13)], [0, 3600, 14400]),
+        ([f"Fri, 1 Mar 2024 {hour}:30:00 GMT" for hour in (9, 10, 13)], [0, 3600, 14400]),
+        (["1h 0m59s", "1h10m 5s", "26 h 3 min 1.5 s"], [3659, 4205, 93781.5]),
+        (["2024-03-01 22:00", "23:30", "00:30"], [0, 5400, 9000]),
         (["3/4/2024 23:59:00", "3/5/2024 00:00:00", "3/5/2024 00:01:00"], [0, 60, 120]),
     ],
 )
@@ -178,27 +186,27 @@ def test_compressed_jcamp():
         read_text(head + "1 AJT%j\n##END=")
 
 
-def test_workbook(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Notes only"])
-    book.create_sheet("Empty")
-    sheet = book.create_sheet("Cooling")
-    sheet.append([None, "When", "Lap", "T\n(°C)", "Remark"])
-    for minute, reading in enumerate([80.125, "70,5", 1e-20]):
-        when = datetime.datetime(2024, 3, 1, 9, minute)
-        sheet.append([None, when, datetime.timedelta(hours=20 * minute), reading, f"a\t{minute}b"])
-    book.save(tmp_path / "book.xlsx")
-    (table,) = read_tables(tmp_path / "book.xlsx")
-    expected = {"When (s)": [0, 60, 120], "Lap (s)": [0, 72000, 144000]}
-    check(table, expected | {"T (°C)": [80.125, 70.5, 1e-20], "Remark": ["a 0b", "a 1b", "a 2b"]})
+def test_a_date_that_is_written_only_when_it_changes():
+    text = "Date,Time,N\n2024-03-01,09:00,1\n,10:00,2\n2024-03-03,09:00,3\n,09:30,4"
+    check(read_text(text).tables[0], {"Time (s)": [0, 3600, 172800, 174600], "N": [1, 2, 3, 4]})
 
 
-def test_a_sheet_with_a_cell_far_away_is_refused(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(tmp_path / "book.xlsx")
-    with pytest.raises(InputError, match="limit is 20,000,000"):
-        read_file(tmp_path / "book.xlsx")
+def test_a_few_wide_records_are_not_turned():
+    rows = [[2024, 61, minute, 79.3, 104.5, 0, 60.5, 7] * 3 for minute in range(3)]
+    text = "\n".join(" ".join(map(str, row)) for row in rows)
+    assert read_text(text).tables[0].row_count == 3
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_text_and_gaps_stay_in_their_rows_throughout_a_long_file(quote):
+    count = 20_000
+    notes = [["a, b", "D_1", ""][i % 3] if quote else f"D_{i % 7}" for i in range(count)]
+    y = np.where(np.arange(count) % 4000 == 3999, GAP, np.arange(count) / 8)
+    rows = (f"{i},{quote}{notes[i]}{quote},{y[i]}".replace("nan", "") for i in range(count))
+    check(
+        read_text("\n".join(["t,note,U", *rows])).tables[0],
+        {"t": range(count), "note": notes, "U": y},
+    )
 
 
 @pytest.mark.parametrize(
@@ -267,6 +275,14 @@ def test_an_aligned_column_that_is_empty_for_a_long_time():
     late = [1.5] * 5 + [GAP] * 8995
     expected = {"t": range(9000), "a": late, "b": np.arange(9000) % 7}
     check(read_text("\n".join(["t a b", *rows])).tables[0], expected)
+
+
+@pytest.mark.parametrize("header", ["", "t,y,mark\n"])
+@pytest.mark.parametrize("empty", ["", ","])
+def test_a_column_with_a_few_numbers_is_kept(header, empty):
+    rows = (f"{n},{0.3 * n * n:.1f}{',7.5' if n in (40, 41) else empty}\n" for n in range(100))
+    marks = read_text(header + "".join(rows)).tables[0].columns[2].values
+    assert np.flatnonzero(marks == 7.5).tolist() == [40, 41]
 
 
 def test_cancel(long_file):

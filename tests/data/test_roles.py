@@ -221,3 +221,10 @@ def test_an_uncertainty_in_another_unit_gets_its_role(title):
 def test_every_column_knows_its_uncertainty_wherever_that_stands():
     named = {"t": RISING, "U": MEASURED, "I": MEASURED, "I_err": SMALL, "U_err": SMALL}
     assert guess_sigmas(Table(tuple(Column(*each) for each in named.items()))) == {1: 4, 2: 3}
+
+
+def test_a_sweep_there_and_back_is_x_and_its_restarted_row_numbers_are_not():
+    swept, time = np.r_[1:9, 8:0:-1] / 10, np.arange(16.0) ** 1.5
+    counter, uptake = np.r_[1:9, 1:9], np.sqrt(swept) + time / 500
+    assert roles("No.;p;V", counter, swept, uptake) == "-xy"
+    assert roles("p;V;Time;T", swept, uptake, time, 77 + uptake) == "xy--"

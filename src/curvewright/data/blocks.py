@@ -156,7 +156,7 @@ class _Search:
             # Interruptions this common are part of the format, as in a double-spaced file. Only
             # the unusually long ones, and the outermost, can still be the ends of tables.
             lengths = starts[1:] - stops[:-1]
-            judged = lengths > np.partition(lengths, -_INTERRUPTIONS_JUDGED)[-_INTERRUPTIONS_JUDGED]
+            judged = lengths > np.sort(lengths)[-_INTERRUPTIONS_JUDGED]
             judged[:_NEARBY] = judged[-_NEARBY:] = True
             starts, stops = starts[np.r_[True, judged]], stops[np.r_[judged, True]]
         return zip(starts.tolist(), stops.tolist(), strict=True)

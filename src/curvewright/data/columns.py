@@ -291,5 +291,6 @@ def _elapsed(
             )
     if times.first_unclear:
         contents.date_order = order
-    values, unit = times.elapsed(order, "h" if re.search("uhrzeit|clock", hint) else unit.lower())
+    unit = "h" if re.search("uhrzeit|clock", hint) else unit.lower()
+    values, unit = times.elapsed(order, unit, bool(re.search("elapsed|duration|dauer", hint)))
     return Column(name or "Time", values, unit)

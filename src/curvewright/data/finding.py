@@ -39,6 +39,8 @@ class Found:
     merit: float
     date_order: str | None = None
     doubt: str | None = None
+    is_scrap: bool = False
+    """It may be only a list of settings, and is offered for want of anything better."""
 
 
 def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
@@ -57,7 +59,7 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
         (headed if _is_substantial(grid, block, header, longest) else scraps).append(
             (header, block)
         )
-    headed = headed or scraps
+    is_scrap, headed = not headed, headed or scraps
     total = sum(len(block.rows) for _, block in headed)
     done = 0
     families = []
@@ -69,7 +71,7 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
         done += len(block.rows)
     best = max((family[0].merit for family in families), default=0)
     families.sort(key=lambda family: -min(family[0].merit, _NEARLY_AS_LIKELY * best))
-    return [found for family in families for found in family]
+    return [replace(found, is_scrap=is_scrap) for family in families for found in family]
 
 
 def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> bool:
@@ -81,9 +83,12 @@ def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> b
     if leading[COMMENT] == rows and not header.rows:
         return False
     if leading[TEXT:NUMBER].any() or leading[QUANTITY]:
+        keys = [grid.cells(row)[0] for row in block.rows[:9]]
+        if measured <= 1 and all(key.endswith(":") for key in keys) and len(set(keys)) > 1:
+            return False
         if measured == 1 and not header.rows:
             # Names with one value each are settings, unless one name is on every line.
-            return rows > 2 and len({grid.cells(row)[0] for row in block.rows[:9]}) == 1
+            return rows > 2 and len(set(keys)) == 1
         if rows < longest and not (header.rows and measured > 1 and rows > 2):
             return rows > 20 or (rows > 1 and measured > 4 and rows > longest / 10)
     if header.rows:
@@ -148,6 +153,8 @@ def _transposed(grid: Grid, block: Block, wishes: Wishes) -> list[Found]:
         return []
     if rows[0] > block.top and (grid.kinds(rows[0] - 1)[block.columns] > EMPTY).sum() > length / 2:
         return []
+    if not are_named and _are_records(grid, block):
+        return []
     series = [grid.cells(row)[block.columns.start : block.columns.stop] for row in rows]
     text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))
     turned = find_tables(Grid(cut(text), "\t", grid.decimal, _ignore), wishes, _ignore)
@@ -159,6 +166,14 @@ def _is_an_axis(grid: Grid, row: int, columns: range) -> bool:
     cells = grid.cells(row)[columns.start + 1 : columns.stop]
     numbers = read_cells(cells, grid.decimal)[1]
     return numbers is not None and is_monotonic(numbers)
+
+
+def _are_records(grid: Grid, block: Block) -> bool:
+    """Whether numbers are far more like those below them than those beside them."""
+    numbers = np.array([grid.numbers(block.rows, column) for column in block.columns[:200]])
+    with np.errstate(all="ignore"):
+        along, down = np.abs(np.diff(numbers, axis=0))[:, 1:], np.abs(np.diff(numbers))[1:]
+        return bool((down < along / 2).mean(axis=0).min() > 0.5)
 
 
 def _ignore(fraction: float) -> None:

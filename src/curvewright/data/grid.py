@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data import limits
 from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells, with_decimal_points
 from curvewright.data.marks import read_as_thousands
-from curvewright.data.pieces import count_lines
+from curvewright.data.pieces import first_lines
 from curvewright.data.progress import Tick
 from curvewright.data.splitting import Split, split_piece
 from curvewright.errors import InputError
@@ -24,7 +23,7 @@ _TALLIED_AT_ONCE = 1 << 17
 
 
 class Grid:
-    """Numbers are converted at once; text is split again when it is asked for.
+    """Numbers are converted at once, and their text is split off again if it is asked for.
 
     A row's *pattern* is the kinds of its cells. Even a huge file has few patterns, so tables are
     found by judging each pattern once.
@@ -37,7 +36,7 @@ class Grid:
         self.separator = separator
         self.decimal = decimal
         self._pieces = pieces
-        self._starts = [0, *accumulate(map(count_lines, pieces))]
+        self._starts = first_lines(pieces, tick)
         self.height = self._starts[-1]
         if self.height > limits.LINES:
             raise InputError(f"It has {self.height:,} lines, and the limit is {limits.LINES:,}.")
@@ -45,13 +44,19 @@ class Grid:
         self._numbers: dict[int, Floats] = {}
         self._grouped: dict[int, Mask] = {}
         self._known: dict[bytes, int] = {}
+        self._words: dict[tuple[int, int], str] = {}
+        """For a piece and a column with no number in it, the cells as lines."""
+        self._is_plain: list[bool] = []
+        """For each column, whether the piece before had nothing but numbers in it."""
         self._last_split: tuple[int, Split] | None = None
         self._last_lines: tuple[int, list[str]] | None = None
         for index, piece in enumerate(pieces):
             tick(index / len(pieces))
             rows = slice(self._starts[index], self._starts[index + 1])
-            if not self._read_plain(piece, rows):
-                self._read_mixed(piece, rows)
+            if columns := self._load_like_the_last(piece, rows):
+                self._read_columns(index, rows, columns, None)
+            elif not self._read_plain(piece, rows):
+                self._read_columns(index, rows, *split_piece(piece, separator, ruler))
         self.width = max(map(len, self._known), default=0)
         padded = b"".join(pattern.ljust(self.width, b"\0") for pattern in self._known)
         self.patterns = np.frombuffer(padded, np.uint8).reshape(len(self._known), self.width)
@@ -63,9 +68,12 @@ class Grid:
             return False
         delimiter = None if self.separator == " " else self.separator
         lines = text.split("\n")
+        quote = '"' if delimiter and '"' in text else None
         try:
-            numbers = np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2)
+            numbers = np.loadtxt(lines, float, None, delimiter, ndmin=2, quotechar=quote)
         except ValueError:
+            return False
+        if quote and len(numbers) < len(lines):
             return False
         if not len(self._ruler.split()) <= numbers.shape[1] <= limits.COLUMNS:
             return False
@@ -73,27 +81,60 @@ class Grid:
         where: slice | Indices = rows
         if len(numbers) < len(lines):
             self.pattern_of[rows] = blank
-            where = rows.start + np.flatnonzero(list(map(bool, map(str.strip, lines))))
+            where = rows.start + np.flatnonzero(bytearray(map(bool, map(str.strip, lines))))
         self.pattern_of[where] = full
         for column, values in enumerate(numbers.T):
             self._store(column, where, values)
+        self._is_plain = []
         return True
 
-    def _read_mixed(self, piece: str, rows: slice) -> None:
-        columns, widths = split_piece(piece, self.separator, self._ruler)
-        kinds = np.full((rows.stop - rows.start, len(columns)), EMPTY, np.uint8)
+    def _load_like_the_last(self, piece: str, rows: slice) -> list[Floats | Sequence[str]]:
+        """The next quickest way, for a rectangle with plain numbers in the same columns as before.
+
+        Gives the numbers or the cells of each column, or nothing if the piece is another kind.
+        """
+        if len(set(self._is_plain)) < 2 or self.separator == " " or self.decimal == ",":
+            return []
+        if ' "' in piece or not piece.strip():
+            return []
+        fields = np.dtype([("", float if is_plain else object) for is_plain in self._is_plain])
+        try:
+            table = np.loadtxt(
+                piece.split("\n"), fields, None, self.separator, ndmin=1, quotechar='"'
+            )
+        except ValueError:
+            return []
+        columns = [table[name] for name in fields.names or ()]
+        is_whole = len(table) == rows.stop - rows.start
+        return [c if c.dtype == float else c.tolist() for c in columns] if is_whole else []
+
+    def _read_columns(
+        self,
+        index: int,
+        rows: slice,
+        columns: Sequence[Floats | Sequence[str]],
+        widths: list[int] | None,
+    ) -> None:
+        kinds = np.full((rows.stop - rows.start, len(columns)), EMPTY, np.uint8, order="F")
         for column, cells in enumerate(columns):
-            if any(cells):
+            if isinstance(cells, np.ndarray):
+                kinds[:, column] = NUMBER
+                self._store(column, rows, cells)
+            elif any(cells):
                 kinds[:, column], numbers = read_cells(cells, self.decimal)
-                if numbers is not None:
+                if numbers is None:
+                    self._words[index, column] = "\n".join(cells)
+                else:
                     self._store(column, rows, numbers)
-                    self._note_thousands(
-                        column, rows, read_as_thousands(cells, numbers, self.decimal)
-                    )
+                    grouped = read_as_thousands(cells, numbers, self.decimal)
+                    self._note_thousands(column, rows, grouped)
+        is_ragged = widths is not None and min(widths) < len(columns)
+        self._is_plain = [] if is_ragged else (kinds == NUMBER).all(axis=0).tolist()
         if widths is not None:
             kinds[np.arange(len(columns)) >= np.array(widths)[:, None]] = ABSENT
         changes = np.flatnonzero(np.r_[True, (kinds[1:] != kinds[:-1]).any(axis=1)])
-        found = self._number_patterns(kinds[changes].view(f"S{len(columns)}").ravel().tolist())
+        patterns = np.ascontiguousarray(kinds[changes]).view(f"S{len(columns)}")
+        found = self._number_patterns(patterns.ravel().tolist())
         self.pattern_of[rows] = np.repeat(found, np.diff(changes, append=len(kinds)))
 
     def _number_patterns(self, patterns: list[bytes]) -> list[int]:
@@ -164,8 +205,13 @@ class Grid:
         bounds = np.searchsorted(rows, np.array(self._starts, rows.dtype))
         for index in np.flatnonzero(np.diff(bounds)).tolist():
             local = rows[bounds[index] : bounds[index + 1]] - self._starts[index]
-            split = self._split(index).columns
-            yield [_pick(split[c], local) if c < len(split) else [""] * len(local) for c in columns]
+            yield [_pick(self._column(index, column), local) for column in columns]
+
+    def _column(self, index: int, column: int) -> Sequence[str]:
+        if (words := self._words.get((index, column))) is not None:
+            return words.split("\n")
+        split = self._split(index).columns
+        return split[column] if column < len(split) else [""] * len(split[0])
 
     def _split(self, index: int) -> Split:
         if self._last_split is None or self._last_split[0] != index:

@@ -15,8 +15,10 @@ from curvewright.data.units import is_unit, split_title, unwrap
 _LINES_SEARCHED = 10
 _LONGEST_NAME = 150
 _INTRODUCTION = re.compile(
-    r"^\s*(?:#L |[#%/;! ]*(?i:(?:data|columns?|fields|variables|labels) ?[:=])?)"
+    r"^\s*(?:#L |[#%/;! ]*"
+    r"(?i:(?:data|columns?|fields|variables|labels) ?[:=]|(?:the )?(?:\w+ )?columns are:?)?)"
 )
+_SPACED_NAMES = re.compile(r"(?!.*:).*(?:  | \| )")
 _RULE = re.compile(r"[-=_*#+|:~\s,;]*|\s*```\w*")
 _SETTING = re.compile(
     r"title|date|operator|user|owner|comments?|notes?|instrument|model|.*(?:units?|name|type|mode)"
@@ -198,7 +200,9 @@ class _Reader:
             if not (is_padded and sum(map(bool, cells)) == len(self.used)):
                 return cells
             line = "\t".join(cells)
-        elif grid.separator != " " and not mark and (":" in line or "  " not in line.strip()):
+        elif grid.separator != " " and not mark and not _SPACED_NAMES.match(line.strip()):
+            return cells
+        elif set(grid.kinds(row)) <= {ABSENT, NUMBER}:
             return cells
         blank = [""] * grid.width
         if len(line) > _LONGEST_NAME * (len(self.used) + 2):

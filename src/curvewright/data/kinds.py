@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Floats
 from curvewright.data.cells import parse_number
-from curvewright.data.shapes import shapes_of
+from curvewright.data.shapes import common_shape, shapes_of
 from curvewright.data.slots import LONGEST_CELL, find_slots
 from curvewright.data.times import match_time
 
@@ -52,9 +52,12 @@ def kind_of(shape: str) -> int:
 
 def read_cells(cells: Sequence[str], decimal: str | None) -> tuple[Kinds, Floats | None]:
     """The kind of each cell, and the numbers (NaN for other kinds) if there are any."""
-    if (numbers := plain_numbers(cells, decimal)) is not None:
-        return np.full(len(cells), NUMBER, np.uint8), numbers
-    if not all(cells):
+    if all(cells):
+        if (numbers := plain_numbers(cells, decimal)) is not None:
+            return np.full(len(cells), NUMBER, np.uint8), numbers
+        if (shape := common_shape(cells)) is not None and kind_of(shape) != NUMBER:
+            return np.full(len(cells), kind_of(shape), np.uint8), None
+    else:
         written = np.frombuffer(bytes(map(bool, cells)), bool)
         if (plain := plain_numbers(list(filter(None, cells)), decimal)) is not None:
             numbers = np.full(len(cells), np.nan)

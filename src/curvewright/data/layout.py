@@ -99,10 +99,9 @@ def find_runs(rows: Rows, x: Floats) -> list[slice]:
     """The runs of a table: x starts again after an interruption. Empty if there is but one."""
     if rows[-1] - rows[0] + 1 == len(rows):
         return []
-    resumed = np.flatnonzero(np.diff(rows) > 1) + 1
-    with np.errstate(all="ignore"):
-        backwards = (x[resumed] - x[resumed - 1]) * (x[1] - x[0]) < 0
-    bounds = [0, *resumed[backwards].tolist(), len(rows)]
+    backwards = x[1:] < x[:-1] if x[1] > x[0] else (x[1:] > x[:-1]) & (x[1] < x[0])
+    backwards &= np.diff(rows) > 1
+    bounds = [0, *(np.flatnonzero(backwards)[: limits.TABLES] + 1).tolist(), len(rows)]
     if not 2 < len(bounds) <= limits.TABLES:
         return []
     runs = [slice(start, stop) for start, stop in pairwise(bounds)]

@@ -56,6 +56,15 @@ def cut(text: str) -> list[str]:
     return _whole_lines(text[at : at + PIECE_LENGTH] for at in range(0, len(text), PIECE_LENGTH))
 
 
+def first_lines(pieces: list[str], tick: Tick) -> list[int]:
+    """The number of lines before each piece, and then that of all."""
+    starts = [0]
+    for piece in pieces:
+        tick(0)
+        starts.append(starts[-1] + count_lines(piece))
+    return starts
+
+
 def count_lines(piece: str) -> int:
     # Several times quicker than str.count.
     return 1 + int(np.count_nonzero(np.frombuffer(piece.encode(errors="replace"), np.uint8) == 10))

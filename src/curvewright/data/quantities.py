@@ -68,9 +68,8 @@ class Quantities:
         self._filled = 0
 
     def add(self, cells: Sequence[str]) -> None:
-        for shape, rows in group_by_shape(cells).items():
-            where = self._filled + np.array(rows)
-            alike = [cells[row] for row in rows]
+        for shape, rows, alike in group_by_shape(cells):
+            where = self._filled + rows
             if kind_of(shape) == NUMBER:
                 self._values[0, where] = self._numbers(alike, 0, where)
                 self._is_bare[where] = True
@@ -78,7 +77,7 @@ class Quantities:
                 self._add_alike(slots, alike, where)
         self._filled += len(cells)
 
-    def _add_alike(self, slots: tuple[Slot, ...], cells: list[str], where: Indices) -> None:
+    def _add_alike(self, slots: tuple[Slot, ...], cells: Sequence[str], where: Indices) -> None:
         """Cells of one shape have their numbers in the same places, so they convert together."""
         model = cells[0]
         numbered = [slot.key for slot in slots if any(map(str.isdigit, model[slot.key]))]
@@ -98,7 +97,7 @@ class Quantities:
                 self.grouped[at, where] = self.grouped[at - 1, where]
             self._values[at, where] = values
 
-    def _numbers(self, cells: list[str], slot: int, where: Indices) -> Floats:
+    def _numbers(self, cells: Sequence[str], slot: int, where: Indices) -> Floats:
         numbers = read_cells(cells, self._decimal)[1]
         if numbers is None:
             return np.full(len(cells), np.nan)

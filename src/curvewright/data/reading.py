@@ -17,8 +17,8 @@ from curvewright.data.pieces import cut, decode
 from curvewright.data.progress import Tick, part, ticker
 from curvewright.data.spelling import Choice, find_decimal, find_separator, sample_lines
 from curvewright.data.splitting import find_ruler
-from curvewright.data.table import Column, Table
-from curvewright.data.workbooks import is_workbook, read_sheets
+from curvewright.data.table import Column, Table, first_free
+from curvewright.data.workbooks import Sheet, is_workbook, read_sheets
 from curvewright.errors import InputError
 from curvewright.files import explaining_failure
 
@@ -57,6 +57,7 @@ def read_file(
     cancelled: Callable[[], bool] | None = None,
 ) -> Reading:
     """Read a text file or a spreadsheet. Raises ``Cancelled`` once ``cancelled()`` is true."""
+    _check(options)
     path = Path(path)
     tick = ticker(progress, cancelled)
     with explaining_failure("read", path):
@@ -70,6 +71,7 @@ def read_file(
 
 def read_text(text: str, options: ReadOptions = _FIND_ALL) -> Reading:
     """Read pasted text."""
+    _check(options)
     _check_size(len(text))
     reading = _read_pieces(cut(text), options, False, ticker(None, None))
     return replace(reading, tables=_named(list(reading.tables), "Pasted data"))
@@ -91,8 +93,8 @@ def _read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
     _check_size(status.st_size)
     with path.open("rb") as file:
         if is_workbook(file.peek(8)):
-            sheets = read_sheets(file, status.st_size, part(tick, 0, 0.6))
-            return _read_workbook(sheets, options.date_order, part(tick, 0.6, 1))
+            sheets = read_sheets(file, status.st_size, options.decimal, part(tick, 0, 0.6))
+            return _read_workbook(sheets, options, part(tick, 0.6, 1))
         pieces, encoding = decode(file, status.st_size, options.encoding, part(tick, 0, 0.1))
     has_sigma = path.suffix.lower() in _FORMATS_WITH_SIGMA
     return _read_pieces(pieces, replace(options, encoding=encoding), has_sigma, part(tick, 0.1, 1))
@@ -101,11 +103,10 @@ def _read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
 def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick: Tick) -> Reading:
     from curvewright.data.finding import Wishes, find_tables  # The window shows sooner without.
 
-    _check(options)
     if not any(piece.strip() for piece in pieces):
         raise InputError("It is empty.")
     pieces = unpack(pieces, part(tick, 0, 0))
-    sample = sample_lines(pieces)
+    sample = sample_lines(pieces, part(tick, 0, 0))
     separator = (
         Choice(options.separator) if options.separator else find_separator(sample, options.decimal)
     )
@@ -132,14 +133,16 @@ def _check(options: ReadOptions) -> None:
         raise InputError(f"The order of dates must be “dmy” or “mdy”, not {options.date_order!r}.")
 
 
-def _read_workbook(sheets: list[tuple[str, list[str]]], order: str | None, tick: Tick) -> Reading:
+def _read_workbook(sheets: list[Sheet], options: ReadOptions, tick: Tick) -> Reading:
     from curvewright.data.finding import Wishes, find_tables  # The window shows sooner without.
 
     by_sheet = []
-    for number, (sheet, pieces) in enumerate(sheets):
+    wishes = Wishes(options.date_order, decimal_is_sure=bool(options.decimal))
+    for number, (sheet, pieces, decimal) in enumerate(sheets):
         share = part(tick, number / len(sheets), (number + 1) / len(sheets))
         grid = Grid(pieces, "\t", ".", part(share, 0, 0.75))
-        found = find_tables(grid, Wishes(order), part(share, 0.75, 1))
+        found = find_tables(grid, wishes, part(share, 0.75, 1))
+        found = [replace(f, doubt=decimal.doubt or f.doubt) for f in found]
         if len(sheets) > 1:
             titles = [
                 f"{sheet}, {f.table.name}" if f.table.name and found[1:] else sheet for f in found
@@ -149,10 +152,15 @@ def _read_workbook(sheets: list[tuple[str, list[str]]], order: str | None, tick:
                 for f, title in zip(found, titles, strict=True)
             ]
         by_sheet += [found] if found else []
+    by_sheet = [found for found in by_sheet if not found[0].is_scrap] or by_sheet
     # Sheets keep their order, except that a cover sheet gives way to the measurements.
     best = max((found[0].merit for found in by_sheet), default=0)
     by_sheet.sort(key=lambda found: found[0].merit < best / 3)
-    return _reading([table for found in by_sheet for table in found], _FIND_ALL, None)
+    tables = [table for found in by_sheet for table in found]
+    mark = next((sheet.decimal.mark for sheet in sheets if sheet.decimal.mark), None)
+    if mark is None and any(table.doubt for table in tables):
+        mark = "."
+    return _reading(tables, ReadOptions(decimal=mark), None)
 
 
 def _reading(found: list["Found"], options: ReadOptions, doubt: str | None) -> Reading:
@@ -171,8 +179,7 @@ def _with_an_axis(table: Table) -> Table:
     """A lone column of readings, such as a spectrum's counts, is plotted against its position."""
     if sum(column.is_numeric for column in table.columns) != 1:
         return table
-    taken = {column.name for column in table.columns}
-    name = next(name for n in range(len(taken) + 1) if (name := "Index" + "′" * n) not in taken)
+    name = first_free("Index", {column.name for column in table.columns}.__contains__)
     return replace(table, columns=(Column(name, np.arange(table.row_count)), *table.columns))
 
 

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from curvewright.arrays import Floats
 from curvewright.data.layout import is_monotonic
 from curvewright.data.table import Column, Role, Table
 from curvewright.data.uncertainties import (
@@ -26,6 +27,7 @@ _ROW = (
 _NUMBER = r"#|n[or]\.?|n°|num(?:ber|mer)?|ind(?:ex|ice)|idx|id"
 _NUMBERED = rf"{_ROW}|measurement|reading|obs(?:ervation)?|test|data|serial|s[lr]?|lfd"
 _COUNTER = re.compile(rf"(?i){_ROW}|{_NUMBER}|unnamed.*|(?:{_NUMBERED})[ ._-]*(?:{_NUMBER})")
+_SHORTEST_LOOP = 10
 _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
     r"t|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
@@ -106,9 +108,11 @@ def _is_counter(item: Numbers, following: Numbers) -> bool:
     if unit not in ("#", "Sequence") and is_unit(unit):
         return False
     with np.errstate(all="ignore"):
-        counts = len(values) > 1 and bool((np.diff(values) == 1).all())
+        counted = np.count_nonzero(np.diff(values) == 1)
     if unit == "Sequence" or _COUNTER.fullmatch(item.name):
-        return counts or is_monotonic(item.sample)
+        # It may start again for each part of a run.
+        return counted > 0.75 * (len(values) - 1) or is_monotonic(item.sample)
+    counts = 0 < counted == len(values) - 1
     if not counts or values[0] not in (0, 1) or item.name.lower() in ("x", "y"):
         return False
     if re.fullmatch(r"(?i)reading|measurement|obs(?:ervation)?", item.name):
@@ -130,6 +134,12 @@ def _is_swept(item: Numbers, tolerance: float) -> bool:
     with np.errstate(all="ignore"):
         ways = np.diff(values), np.diff(np.log(values))
         return any(len(steps) > 1 and np.ptp(steps) < tolerance * abs(steps[0]) for steps in ways)
+
+
+def _turns_once(values: Floats) -> bool:
+    """Whether it is a sweep there and back, as for a hysteresis loop."""
+    turns = (np.argmax(values), np.argmin(values)) if len(values) > _SHORTEST_LOOP else ()
+    return any(is_monotonic(values[: at + 1]) and is_monotonic(values[at:]) for at in turns)
 
 
 def _spread(item: Numbers) -> float:
@@ -183,7 +193,7 @@ def _choose_x(columns: list[Numbers], called_x: Numbers | None) -> Numbers:
         return called_x
     if first.name.lower() == "y":
         return columns[1]
-    if is_monotonic(first.sample):
+    if is_monotonic(first.sample) or (len(columns) > 3 and _turns_once(first.sample)):
         return first
     times = (item for item in columns if _TIME.fullmatch(item.name) and is_monotonic(item.sample))
     return next(times, first)

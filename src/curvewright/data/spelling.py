@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from curvewright.data.kinds import EMPTY, NUMBER, QUANTITY, TEXT, kind_of
-from curvewright.data.pieces import count_lines
+from curvewright.data.pieces import first_lines
+from curvewright.data.progress import Tick
 from curvewright.data.shapes import shapes_of
 from curvewright.data.slots import find_slots
 from curvewright.data.splitting import split_piece
@@ -36,21 +37,18 @@ class _Row(NamedTuple):
     kinds: list[int]
 
 
-def sample_lines(pieces: list[str]) -> list[Line]:
+def sample_lines(pieces: list[str], tick: Tick) -> list[Line]:
     """Numbered lines from the start, the end and places between."""
-    last = len(pieces) - 1
+    last, starts = len(pieces) - 1, first_lines(pieces, tick)
     chosen = {round(last * place / _PLACES_SAMPLED) for place in range(_PLACES_SAMPLED + 1)}
     sample: list[Line] = []
-    first = 1
-    for index, piece in enumerate(pieces):
-        if index in chosen:
-            lines = list(enumerate(piece.split("\n"), first))
-            wanted = min(_SAMPLED_LINES, 3 + len(lines) * _SAMPLE_LENGTH // (len(piece) + 1))
-            if index:
-                sample += lines[:wanted]
-            else:
-                sample += lines[: 4 * wanted] + lines[4 * wanted :: 1 + len(lines) // wanted]
-        first += count_lines(piece)
+    for index in sorted(chosen):
+        lines = list(enumerate(pieces[index].split("\n"), starts[index] + 1))
+        wanted = min(_SAMPLED_LINES, 3 + len(lines) * _SAMPLE_LENGTH // (len(pieces[index]) + 1))
+        if index:
+            sample += lines[:wanted]
+        else:
+            sample += lines[: 4 * wanted] + lines[4 * wanted :: 1 + len(lines) // wanted]
     return sample
 
 

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from operator import add, eq
 from typing import NamedTuple
 
@@ -85,7 +85,7 @@ def _split_even(piece: str, separator: str) -> list[list[str]] | None:
 
 def _split_ragged(piece: str, separator: str) -> Split:
     lines = piece.split("\n")
-    widths = [line.count(separator) + 1 for line in lines]
+    widths = [count + 1 for count in map(str.count, lines, repeat(separator))]
     width = max(widths)
     _check_width(width)
     padding = {own: separator * (width - own + 1) for own in set(widths)}

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from curvewright.arrays import Floats, Mask
+from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.shapes import group_by_shape
 
 _HOUR = 3600.0
@@ -19,7 +19,7 @@ _DATES = (
     r"(?P<year>\d{4})-(?P<month>\d\d)",
     r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4}|\d\d)",
     r"(?P<either>\d\d?)[-/](?P<other>\d\d?)[-/](?P<year>\d{4}|\d\d)",
-    rf"(?P<day>\d\d?)\.?[- /]?{_MONTH}[- /]?(?P<year>\d{{4}}|\d\d)",
+    rf"(?:[a-z]{{3}},? )?(?P<day>\d\d?)\.?[- /]?{_MONTH}[- /]?(?P<year>\d{{4}}|\d\d)",
     rf"(?:[a-z]{{3}},? )?{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})",
 )
 _CLOCK = (
@@ -27,13 +27,26 @@ _CLOCK = (
     r"(?:[.,:](?P<fraction>\d{1,15})\d*)? ?(?P<half>[ap]\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:(?P<side>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
+_OTHER_TIMES = (
+    # 20240301T093000, 20240301:0930 and 2024-03-01_09-30-00, as in the names of files
+    r"(?P<year>\d{4})-?(?P<month>\d\d)-?(?P<day>\d\d)[T_:-](?P<hour>\d\d)[-_]?(?P<minute>\d\d)"
+    r"(?:[-_]?(?P<second>\d\d)(?:\.(?P<fraction>\d{1,15}))?)?z?",
+    # Fri Mar  1 09:30:00 2024, as C prints it
+    rf"[a-z]{{3}} {_MONTH} +(?P<day>\d\d?) {_CLOCK} (?P<year>\d{{4}})",
+    # 1h 2m 3s and 2 min 3.5 s
+    r"(?:(?P<days>\d+) ?d *)?(?:(?P<hour>\d+) ?h *)?(?P<minute>\d+) ?(?P<spelled>m(?:in)?) *"
+    r"(?P<second>\d\d?)(?:[.,](?P<fraction>\d{1,15}))? ?s",
+)
 _PATTERNS = [
     re.compile(rf"\s*\[?{pattern}\]?\s*", re.IGNORECASE | re.ASCII)
     for pattern in (
         rf"(?P<minus>-)?(?:(?P<days>\d+) days?,? )?{_CLOCK}",
         *(rf"{date}(?:(?:T|,? +|_){_CLOCK})?" for date in _DATES),
+        *_OTHER_TIMES,
     )
 ]
+_SPREADSHEET_EPOCHS = (-25568, -24107)
+"""In days since 1970: 31 December 1899, and 1 January 1904."""
 
 
 @lru_cache(maxsize=4096)
@@ -53,32 +66,40 @@ class Times:
     has_seconds: bool = False
     has_three_parts: bool = False
     is_time_of_day: bool = False
+    is_duration: bool = False
     first_unclear: tuple[int, str] | None = None
     """The row and text of the first date whose day and month could be swapped."""
     _filled: int = 0
     _is_short: Mask = field(init=False)
     """The cells such as 12:30, which are held as hours and minutes until the others are known."""
+    _is_undated: Mask = field(init=False)
+    """The cells that are blank, or have only a clock time."""
 
     def __post_init__(self) -> None:
         self.seconds = np.full(self.size, np.nan)
         self._is_short = np.zeros(self.size, bool)
+        self._is_undated = np.zeros(self.size, bool)
 
     def add(self, cells: Sequence[str]) -> None:
-        for shape, rows in group_by_shape(cells).items():
+        for shape, rows, alike in group_by_shape(cells):
             if found := match_time(shape):
-                self._add_alike(found, rows, [cells[row] for row in rows])
+                self._add_alike(found, self._filled + rows, alike)
+            elif not shape.strip():
+                self._is_undated[self._filled + rows] = True
         self._filled += len(cells)
 
-    def _add_alike(self, found: re.Match[str], rows: list[int], cells: list[str]) -> None:
+    def _add_alike(self, found: re.Match[str], where: Indices, cells: Sequence[str]) -> None:
         """Cells of one shape have their digits in the same places, so they convert together."""
         text = np.frombuffer("".join(cells).encode("ascii", "replace"), np.uint8)
         digits = text.reshape(len(cells), -1)
         given = {name: value for name, value in found.groupdict().items() if value}
-        where = self._filled + np.array(rows)
 
         def number(name: str) -> Floats:
             start, stop = found.span(name) if name in given else (0, 0)
-            return (digits[:, start:stop] - 48.0) @ 10.0 ** np.arange(stop - start)[::-1]
+            value = np.zeros(len(cells))
+            for place in range(start, stop):
+                value = 10 * value + (digits[:, place] - 48)
+            return value
 
         hour, minute = number("hour"), number("minute")
         fraction = number("fraction") / 10.0 ** len(given.get("fraction", ""))
@@ -99,7 +120,9 @@ class Times:
         self.has_three_parts |= "second" in given
         self.has_seconds |= "second" in given or "fraction" in given
         self.is_time_of_day |= "half" in given
+        self.is_duration |= "spelled" in given
         if "year" not in given:
+            self._is_undated[where] = True
             return
 
         year = number("year")
@@ -141,8 +164,12 @@ class Times:
         # A log that runs through midnight has not paused for exactly a month instead.
         return order, bool(pause[order] < 0.75 * _DAY)
 
-    def elapsed(self, order: str, stated_unit: str) -> tuple[Floats, str]:
+    def elapsed(self, order: str, stated_unit: str, keeps_zero: bool) -> tuple[Floats, str]:
         """Values and unit. Durations keep their zero; other times count from the first."""
+        if self.days and self._is_undated.any():
+            self._date_the_rest(self.days[order])
+        if self.is_duration:
+            return self.seconds, "s"
         if self.days:
             if not self.is_time_of_day:
                 _add_afternoons(self.seconds, self.days[order])
@@ -165,11 +192,26 @@ class Times:
             # 12:30 is 750 minutes or 750 seconds: the number is sure, even where the unit is not.
             seconds /= 60
             unit = "s" if stated_unit.startswith("m") or not within_a_day else ""
-        elif is_clock or (within_a_day and seconds[0] >= _HOUR and not is_stopwatch):
+        elif is_clock or (
+            within_a_day and seconds[0] >= _HOUR and not (is_stopwatch or keeps_zero)
+        ):
             seconds -= seconds[0]
             np.round(seconds, 9, out=seconds)
         self.seconds[known] = seconds
         return self.seconds, unit
+
+    def _date_the_rest(self, days: Floats) -> None:
+        """A log may give the date only when it changes."""
+        first, last = np.fmin.reduce(days), np.fmax.reduce(days)
+        for epoch in _SPREADSHEET_EPOCHS if self.has_clock else ():
+            if epoch <= first and last < epoch + 366:
+                # A spreadsheet turns a time of 24 hours or more into a date in its first year.
+                self.seconds += _DAY * np.where(self._is_undated, 0, days.astype(float) - epoch)
+                self.is_duration = True
+                return
+        dated = np.maximum.accumulate(np.where(self._is_undated, 0, np.arange(self.size)))
+        midnights = np.cumsum(np.diff(self.seconds, prepend=0) < -0.75 * _DAY)
+        days[:] = days[dated] + (midnights - midnights[dated])
 
     def _since(self, order: str) -> Floats:
         days = self.days[order]

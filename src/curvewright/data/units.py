@@ -22,7 +22,7 @@ _WORDS = (
     "a.u. a.u au arb arb. unit od rfu rlu mau emu px pixel bit byte lux rh ntu psu amu pc kpc mpc "
     "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang"
 )
-_QUALIFIER = r"(?:[ _]?(?:DC|AC|dc|ac|rms|RMS)| vs\.? .+)?"
+_QUALIFIER = r"(?:[ _]?(?:DC|AC|dc|ac|rms|RMS|STP)| vs\.? .+)?"
 _PREFIXED = rf"([{''.join(_PREFIXES)}]?)({'|'.join(_SYMBOLS.split())})"
 _FACTOR = (
     rf"(?:[{''.join(_PREFIXES)}]?(?:{'|'.join(_SYMBOLS.split())})"
@@ -31,7 +31,7 @@ _FACTOR = (
 )
 _UNIT = re.compile(
     rf"(?:1 ?/ ?|/|10\^?-?\d+ ?|% ?|° )?{_FACTOR}(?:(?: ?[/*·⋅.] ?| |-)\(?{_FACTOR}\)?){{0,5}}"
-    rf"{_QUALIFIER}|h{{1,2}}:mm?(?::ss?)?|m(?:m|in)?:s(?:s|ec)?"
+    rf"{_QUALIFIER}|h{{1,2}}:m(?:m|in)?(?::ss?)?|m(?:m|in)?:s(?:s|ec)?"
 )
 _OFTEN_MEGA = ("Hz", "Ω", "\u2126", "Ohm", "ohm")
 _SYNONYMS = {
@@ -45,6 +45,11 @@ _SYNONYMS = {
 _SYNONYM = re.compile("|".join(rf"({spellings})(?![a-z])" for spellings in _SYNONYMS.values()))
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|\{([^{}]*)\}")
 _FUNCTION = re.compile(r"(?i:(?:^|[^a-z])(?:re|im|ln|lg|log\d*|exp|sqrt|sin|cos|tan)) ?$|^[uσΔδ]$")
+# After a word, these are units, where ``Time t/s`` is a symbol and its unit.
+_RATIO_AT_THE_END = re.compile(
+    r"(?<=\S) ((?:[kcmµu]?m/(?:s|h|min)|[kmµu]?W/c?m|[kmµu]?g/(?:[md]?[Ll]|c?m|mol|kg)"
+    r"|s?[mµu]?[Ll]n?/(?:min|h|s)|[mµu]?mol/(?:m?[Ll]|k?g)|k?J/(?:mol|k?g))\^?[23²³]?)$"
+)
 _BEFORE_A_UNIT = re.compile(r" ?/ ?| in |, ")
 
 
@@ -123,7 +128,9 @@ def _base_and_power(factor: str) -> tuple[str, int]:
 def split_title(title: str) -> tuple[str, str]:
     """A column's name and unit: ``t (ms)`` and ``U/V`` have a unit, ``Re(Z)`` and ``1/T`` none."""
     title = re.sub("[（）［］]", lambda found: unicodedata.normalize("NFKC", found[0]), title)
-    title = " ".join(title.split())
+    title = re.sub(r"^<(\w+)>$", r"\1", " ".join(title.split()))
+    if found := _RATIO_AT_THE_END.search(title):
+        return re.sub(r"(?: ?[/,]| in)$", "", title[: found.start()]), found[1]
     for found in reversed(list(_BRACKETED.finditer(title))):
         before, unit, after = title[: found.start()], unwrap(found[0]), title[found.end() :]
         name = f"{before.rstrip(' /_,')} {after.strip()}".strip()
