@@ -98,6 +98,16 @@ def test_only_edits_count_as_modified_and_undo_takes_them_back():
     assert (steps.document.dataset.name, steps.undo_label) == ("zoomed", None)
 
 
+def test_only_so_many_steps_are_kept(monkeypatch):
+    monkeypatch.setattr(history, "MOST_STEPS", 3)
+    steps = History(Document())
+    for name in "abcdef":
+        steps.record(Document((replace(steps.document.dataset, name=name),)), "Rename")
+    while steps.undo_label:
+        steps.undo()
+    assert steps.document.dataset.name == "c"
+
+
 def test_past_the_memory_limit_the_oldest_steps_go(monkeypatch):
     monkeypatch.setattr(history, "MEMORY_LIMIT", 100_000)
     steps = History(Document((FITTED[1200],)))

@@ -8,6 +8,8 @@ from curvewright.document.state import Document
 
 MEMORY_LIMIT = 2_000_000_000
 """Bytes of table that the undo steps may hold. Past it, the oldest steps are forgotten."""
+MOST_STEPS = 1000
+"""Each also holds its fits, which that limit does not count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,7 @@ class History:
         self._past.append((self._step, PatchedDocument(self._document, document)))
         self._document, self._step = document, step
         excess = sum(patched.nbytes for _, patched in self._past) - MEMORY_LIMIT
-        while excess > 0 and len(self._past) > 1:
+        while len(self._past) > (1 if excess > 0 else MOST_STEPS):
             excess -= self._past.pop(0)[1].nbytes
 
     def _move(

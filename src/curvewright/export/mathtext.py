@@ -1,11 +1,44 @@
 """Typesets formulas with matplotlib, on any thread."""
 
+import sys
 import threading
+from contextlib import suppress
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-LOCK = threading.RLock()
+_USES_OF_A_FONT = 30
+
+
+def _empty_cache(module: str, function: str) -> None:
+    """matplotlib has no public way. The caches are only missed if a later version moves them."""
+    with suppress(KeyError, AttributeError):
+        attrgetter(function)(sys.modules[f"matplotlib.{module}"]).cache_clear()
+
+
+class _TidyLock:
+    """Left alone, matplotlib keeps the open font files of every formula that has a bracket, and
+    each font keeps every glyph that a formula has taken from it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._uses = 0
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._uses += 1
+        _empty_cache("_mathtext", "StixFonts.get_sized_alternatives_for_symbol")
+        _empty_cache("mathtext", "MathTextParser._parse_cached")
+        if self._uses % _USES_OF_A_FONT == 0:
+            _empty_cache("font_manager", "_get_font")
+        self._lock.release()
+
+
+LOCK = _TidyLock()
 """Held for every use of matplotlib, whose parser, fonts and settings are shared by all threads.
 
 An export holds it for about a second, so the GUI thread should never wait for it.
