@@ -13,8 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from curvewright.data.table import Role
-from curvewright.document import codec, column_edits, plot_edits, project
+from curvewright.document import column_edits, plot_edits, project
 from curvewright.document.state import Document, FigureSetup, ModelSetup, Parameter
+from tests.document.schema import schema
 from tests.document.tables import arrhenius, fitted
 
 FOLDER = Path(__file__).parent / "fixtures"
@@ -30,7 +31,7 @@ def sample_document():
 
 
 if __name__ == "__main__":
-    (FOLDER / "schema.txt").write_text("\n".join([*codec.schema(Document), ""]), encoding="utf-8")
+    (FOLDER / "schema.txt").write_text("\n".join([*schema(Document), ""]), encoding="utf-8")
     if "--project" in sys.argv:
         path = FOLDER / f"version-{project.VERSION}{project.SUFFIX}"
         project.save_project(path, sample_document())

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import cell_edits, column_edits, plot_edits
+from curvewright.document import cell_edits, column_edits, edits, outputs, plot_edits
 from curvewright.document.cell_edits import Area
 from curvewright.document.inputs import record_of, request_of
 from curvewright.document.state import Dataset, ModelSetup
@@ -108,3 +108,13 @@ edit_sequences = st.lists(
     min_size=4,
     max_size=25,
 )
+
+
+def two_outputs():
+    """Fitted. The errors of the further Y are its own by their header alone."""
+    x = np.arange(1.0, 9)
+    given = {"x": x, "u": 2 * x + np.sin(x), "du": 0.5 + 0 * x, "v": x + np.cos(x), "dv": x / 4}
+    table = Table(tuple(Column(name, each, "V" * (name != "x")) for name, each in given.items()))
+    roles = (Role.X, Role.Y, Role.SIGMA_Y, Role.FURTHER_Y, Role.NONE)
+    dataset = Dataset("pair", table, roles, model=ModelSetup("a*x"))
+    return edits.with_fit(dataset, outputs.fitted(dataset))

@@ -23,6 +23,7 @@ from curvewright.document.opening import dataset_from
 from curvewright.document.state import BatchRow, ErrorKind
 from curvewright.errors import InputError
 from curvewright.fitting.run import run_fit
+from tests.document.tables import two_outputs
 from tests.runs import DECAY, columns_of, write_run
 
 
@@ -106,6 +107,11 @@ def test_each_y_column_is_fitted_with_its_own_errors():
     for index, row in fit_each(prepare, found):
         y, sigma = (each.values for each in columns[1 + 2 * index :][:2])
         assert row.errors == curvewright.fit(DECAY, {"t": t}, y, sigma).errors
+
+
+def test_a_batch_of_files_does_not_pass_over_further_y_columns():
+    with pytest.raises(InputError, match="one Y column of each file, and “v”"):
+        sources.setup_of(two_outputs(), for_files=True)
 
 
 def test_a_worker_that_dies_costs_only_its_own_item():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import cell_edits, computed, layout, plot_edits
+from curvewright.document import cell_edits, computed, layout, outputs, plot_edits
 from curvewright.document.column_edits import (
     add_computed,
     as_numbers,
@@ -19,7 +19,7 @@ from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import reloaded, with_model_of
 from curvewright.document.state import ErrorKind, ErrorSetup, ModelSetup, Parameter
 from curvewright.errors import InputError
-from tests.document.tables import arrhenius, fitted, roles, values
+from tests.document.tables import arrhenius, fitted, roles, two_outputs, values
 
 
 def linearised(dataset):
@@ -168,3 +168,22 @@ def test_another_file_gets_the_formula_but_not_the_guesses():
     old = replace(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
     other = replace(rename_column(arrhenius(), 0, "temp", "K"), model=ModelSetup())
     assert with_model_of(other, old).model == ModelSetup("A*exp(-E/temp)")
+
+
+@pytest.mark.parametrize(
+    ("index", "name", "unit", "is_current"),
+    [(3, "w", "V", True), (4, "noise", "V", True), (4, "dv", "mV", False), (4, "dv", "%", False)],
+)
+def test_the_fit_of_a_further_y_is_current_only_with_the_errors_it_had(
+    index, name, unit, is_current
+):
+    before = two_outputs()
+    after = rename_column(before, index, name, unit)
+    old, new = (each.further[0].errors["a"] for each in (before.record, outputs.fitted(after)))
+    assert (current_result(after) is not None) == is_current == (new == pytest.approx(old))
+
+
+def test_no_edit_makes_a_table_too_wide_to_open_again(monkeypatch):
+    monkeypatch.setattr(layout.limits, "COLUMNS", 5)
+    with pytest.raises(InputError, match="5 columns at most"):
+        cell_edits.paste(arrhenius(), "1\t2\t3\n", cell_edits.Area(np.arange(1), [3]))

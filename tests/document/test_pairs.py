@@ -46,6 +46,7 @@ from tests.document.by_hand import FEATURES, KINDS, SIGMA_X, Case, T, slopes
 
 approx = pytest.approx
 DECLINED = {
+    "several y": {"batch": "one Y column of each file"},
     "penalty": {
         **dict.fromkeys(("covariance", "shared errors"), "independent errors"),
         **dict.fromkeys(("poisson", "binomial"), "not for counts"),

@@ -13,13 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import codec
+from curvewright.document import codec, pins
 from curvewright.document.inputs import current_result
 from curvewright.document.project import is_project, open_project, save_project
-from curvewright.document.state import Dataset, Document, ModelSetup, Parameter
+from curvewright.document.state import Dataset, Document, ModelSetup, Parameter, Pin
 from curvewright.errors import InputError
 from tests.document.make_fixtures import FOLDER, sample_document
-from tests.document.tables import edit_sequences, plain, random_edit, roles, values
+from tests.document.schema import schema
+from tests.document.tables import edit_sequences, plain, random_edit, roles, two_outputs, values
 
 SAMPLE = sample_document()
 MANIFEST = "curvewright.json"
@@ -77,9 +78,20 @@ def test_the_version_1_project_opens_with_its_result_current():
     assert (len(dataset.fits), dataset.figure.log_x) == (2, True)
 
 
+def test_a_released_fit_of_several_y_columns_opens_current(scratch):
+    """The fingerprint is the one that version 0.1.0 gave it."""
+    dataset = two_outputs()
+    released = replace(dataset.record, fingerprint="c5def1a036a6b040dbc5136cfdbe61ddca90d302")
+    pinned = replace(dataset, fits=(released,), pins=(Pin("a", released),))
+    save_project(scratch, Document((pinned,)))
+    opened = open_project(scratch).dataset
+    assert current_result(opened) is not None
+    assert pins.is_current(opened, opened.pins[0])
+
+
 def test_the_saved_schema_has_not_changed_unnoticed():
     recorded = (FOLDER / "schema.txt").read_text(encoding="utf-8").splitlines()
-    assert codec.schema(Document) == recorded, (
+    assert schema(Document) == recorded, (
         "What a project holds has changed. Follow “Changing the format” in docs/projects.md."
     )
 
@@ -172,7 +184,7 @@ def test_the_source_file_is_never_written_to(tmp_path):
     source = tmp_path / "data.csv"
     source.write_text("1,2\n")
     (tmp_path / "link.cwproj").symlink_to(source)
-    with pytest.raises(InputError, match="not overwritten"):
+    with pytest.raises(InputError, match="overwrite the data"):
         save_project(
             tmp_path / "link.cwproj", Document((replace(SAMPLE.dataset, source=str(source)),))
         )

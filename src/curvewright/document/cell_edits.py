@@ -20,10 +20,11 @@ from curvewright.document.cell_text import (
     Texts,
     ambiguity_note,
     decimal_mark,
+    natural_order,
     no_tick,
     numbers_in,
     split_block,
-    texts_of,
+    text_column,
 )
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
@@ -93,28 +94,24 @@ def _in_order(cells: NDArray[Any], order: Indices, tick: Tick) -> NDArray[Any]:
 
 def _ranks(texts: Texts, tick: Tick) -> Floats:
     """Sorts in short runs and merges them, since one long sort would hold up every other thread."""
-    codes, runs = np.empty(len(texts), np.intp), []
-    known: dict[str, int] = {}
+    codes, runs, count = np.empty(len(texts), np.intp), [], 0
     for block in blocks(len(texts), _RUN):
-        tick(0.7 * block.start / len(texts))
+        tick(0.6 * block.start / len(texts))
         cells = texts[block].tolist()
-        new = {text: code for code, text in enumerate(set(cells).difference(known), len(known))}
-        runs.append(sorted((_natural(text), code) for text, code in new.items() if text))
-        known |= new
+        known = {text: code for code, text in enumerate(set(cells), count)}
+        runs.append(sorted((natural_order(text), code) for text, code in known.items() if text))
         codes[block] = [known[text] for text in cells]
-    ranks = np.full(len(known), np.nan)
-    for rank, (_, code) in enumerate(heapq.merge(*runs)):
+        count += len(known)
+    ranks, rank, last = np.full(count, np.nan), 0, ""
+    for done, (key, code) in enumerate(heapq.merge(*runs)):
+        rank, last = rank + (key != last), key
         ranks[code] = rank
-        if rank % _RUN == 0:
-            tick(0.7 + 0.3 * rank / len(known))
+        if done % _RUN == 0:
+            tick(0.6 + 0.4 * done / count)
     while runs:  # Freeing them takes a while too.
         runs.pop()
         tick(1)
     return ranks[codes]
-
-
-def _natural(text: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()) + "\0" + text
 
 
 def clear_cells(dataset: Dataset, areas: Sequence[Area]) -> Dataset:
@@ -177,10 +174,8 @@ def _pasted_cells(text: str, tick: Tick) -> list[Texts]:
             "Some pasted lines are not rows of numbers. Paste into a new window to see them."
         )
     has_titles = bool(lines[0].strip()) and not is_row[0]
-    return [
-        np.array([column.title] * has_titles + texts_of(column.values), np.dtypes.StringDType())
-        for column in reading.tables[0].columns
-    ]
+    columns = reading.tables[0].columns
+    return [text_column(each.values, tick, each.title if has_titles else None) for each in columns]
 
 
 def _is_row_of_numbers(line: str) -> bool:
@@ -233,8 +228,8 @@ def _put(
             names = layout.names_of(dataset)
         index = names.index(name)
         column, values = dataset.table.columns[index], texts
+        share = part(tick, done / len(cells), (done + 1) / len(cells))
         if column.is_numeric:
-            share = part(tick, done / len(cells), (done + 1) / len(cells))
             values, unread = numbers_in(texts, decimal, share)
             if unread.sum() > np.count_nonzero(~np.isnan(values)):
                 dataset = _opened_to_text(dataset, index, texts[int(unread.argmax())])
@@ -245,7 +240,7 @@ def _put(
                 first = int(unread.argmax())
                 example = example or f"“{texts[first][:40]}” in row {rows[first] + 1:,}"
                 unread_count += int(unread.sum())
-        dataset = _written(dataset, index, rows, values)
+        dataset = _written(dataset, index, rows, values, share)
     note = ""
     if unread_count == 1:
         note = f"{example} is not a number, so its cell is empty."
@@ -274,13 +269,18 @@ def _check_typed(dataset: Dataset, index: int) -> None:
         )
 
 
-def _written(dataset: Dataset, index: int, rows: Indices, values: NDArray[Any]) -> Dataset:
+def _written(
+    dataset: Dataset, index: int, rows: Indices, values: NDArray[Any], tick: Tick = no_tick
+) -> Dataset:
     column = dataset.table.columns[index]
-    old = column.values[rows]
-    if ((old == values) | (layout.is_blank(old) & layout.is_blank(values))).all():
+    new, values, is_same = column.values.copy(), np.broadcast_to(values, len(rows)), True
+    for block in blocks(len(rows)):
+        tick(1)
+        old, given = new[rows[block]], values[block]
+        if not ((old == given) | (layout.is_blank(old) & layout.is_blank(given))).all():
+            new[rows[block]], is_same = given, False
+    if is_same:
         return dataset
-    new = column.values.copy()
-    new[rows] = values
     return layout.with_column(dataset, index, replace(column, values=new))
 
 

@@ -19,32 +19,52 @@ from curvewright.data.progress import Tick
 from curvewright.data.table import Column
 from curvewright.errors import InputError
 from curvewright.models.model import blocks
+from curvewright.pacing import let_others_run
 
 Texts = NDArray[Any]
 
 MAX_CELLS = 50_000_000
 """In one copy or paste."""
-_CELLS_AT_A_TIME = 6000
+CELLS_AT_A_TIME = 6000
 """NumPy and ``csv`` keep other threads waiting for as long as one call takes."""
 _STARTS_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+_DIGITS = re.compile(r"\d+")
 _NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def no_tick(_: float) -> None:
     """For a job that nobody watches."""
+    let_others_run()
 
 
 def texts_of(values: NDArray[Any], decimal: str = ".") -> list[str]:
     """Each cell with every digit that it needs to read back equal."""
-    if values.dtype.kind != "f":
+    if values.dtype.kind != "f" or not len(values):
         return list(values.tolist())
-    if not len(values):
-        return []
-    text = ("\n".join(map(repr, values.tolist())) + "\n").replace(".0\n", "\n")
-    # To a spreadsheet, -inf with a hyphen is a formula.
-    text = text.replace("nan", "").replace("-inf", "−inf").replace(".", decimal)
-    return text.split("\n")[:-1]
+    import orjson  # It finds the shortest digits ten times as fast as ``repr``.
+
+    listed = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    text = f"{listed[1:-1].decode()},".replace(".0,", ",").replace("null", "")
+    texts = text.replace(",", "\n").replace(".", decimal).split("\n")[:-1]
+    for row in np.flatnonzero(np.isinf(values)):
+        # To a spreadsheet, -inf with a hyphen is a formula.
+        texts[row] = "inf" if values[row] > 0 else "−inf"
+    return texts
+
+
+def text_column(values: NDArray[Any], tick: Tick = no_tick, title: str | None = None) -> Texts:
+    """``texts_of`` any number of cells, under the title if there is one."""
+    parts = [np.array([] if title is None else [title], np.dtypes.StringDType())]
+    for block in blocks(len(values), CELLS_AT_A_TIME):
+        tick(block.start / len(values))
+        parts.append(np.array(texts_of(values[block]), parts[0].dtype))
+    return _joined(parts, tick)
+
+
+def natural_order(text: str) -> str:
+    """A key that puts “run 2” before “run 10”."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold()) + "\0" + text
 
 
 def spreadsheet_text(text: str) -> str:
@@ -52,14 +72,31 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if _STARTS_FORMULA.match(text) else text
 
 
-def csv_cell(text: str, separator: str = ",") -> str:
+def _cell(text: str, separator: str) -> str:
     text = spreadsheet_text(text)
     is_bare = separator not in text and not _NEEDS_QUOTES.search(text)
     return text if is_bare else '"{}"'.format(text.replace('"', '""'))
 
 
-def _guarded(text: str) -> str:
-    return csv_cell(text, "\t")
+def line_of(texts: Iterable[str], separator: str) -> str:
+    """No cell of it is a formula."""
+    return separator.join(_cell(text, separator) for text in texts)
+
+
+def lines_of(cells: Sequence[NDArray[Any]], separator: str, decimal: str = ".") -> Iterator[str]:
+    """A line for each row of these columns. No cell is a formula."""
+    columns = []
+    for values in cells:
+        texts = texts_of(values, decimal)
+        if values.dtype.kind != "f":
+            known = {text: _cell(text, separator) for text in set(texts)}
+            texts = [known[text] for text in texts]
+        columns.append(texts)
+    return map(separator.join, zip(*columns, strict=True))
+
+
+def row_blocks(rows: int, columns: int) -> Iterator[slice]:
+    return blocks(rows, 1 + CELLS_AT_A_TIME // columns)
 
 
 def _unguarded(text: str) -> str:
@@ -75,14 +112,11 @@ def block_text(
     tick: Tick = no_tick,
 ) -> str:
     _check_size(len(rows), len(columns))
-    parts = ["\t".join(_guarded(column.title) for column in columns)] if titles else []
-    for block in blocks(len(rows), 1 + _CELLS_AT_A_TIME // len(columns)):
+    parts = [line_of((column.title for column in columns), "\t")] if titles else []
+    for block in row_blocks(len(rows), len(columns)):
         tick(block.start / len(rows))
-        cells: list[Iterable[str]] = []
-        for column in columns:
-            texts = texts_of(column.values[rows[block]], decimal)
-            cells.append(texts if column.is_numeric else map(_guarded, texts))
-        parts.append("\n".join(map("\t".join, zip(*cells, strict=True))))
+        cells = [column.values[rows[block]] for column in columns]
+        parts.append("\n".join(lines_of(cells, "\t", decimal)))
     return "\n".join([*parts, ""])
 
 
@@ -103,7 +137,7 @@ def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
     kind, is_guarded = np.dtypes.StringDType(), "'" in text
     columns: list[list[Texts]] = [[]]
     count = 0
-    while rows := list(islice(lines, 1 + _CELLS_AT_A_TIME // max(len(columns), 3))):
+    while rows := list(islice(lines, 1 + CELLS_AT_A_TIME // max(len(columns), 3))):
         width = max(len(columns), *map(len, rows))
         _check_size(count + len(rows), width)
         columns += [[np.zeros(count, kind)] for _ in range(width - len(columns))]
@@ -112,7 +146,7 @@ def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
             cells = cells or empty
             parts.append(np.array([*map(_unguarded, cells)] if is_guarded else cells, kind))
         count += len(rows)
-    return [_joined(parts, count, tick) for parts in columns] if count else []
+    return [_joined(parts, tick) for parts in columns] if count else []
 
 
 def _lines(text: str, tick: Tick) -> Iterator[str]:
@@ -120,13 +154,13 @@ def _lines(text: str, tick: Tick) -> Iterator[str]:
     start = 0
     while start < len(text):
         tick(start / len(text))
-        stop = text.find("\n", start + 10 * _CELLS_AT_A_TIME) + 1 or len(text)
+        stop = text.find("\n", start + 10 * CELLS_AT_A_TIME) + 1 or len(text)
         yield from io.StringIO(text[start:stop], newline="")
         start = stop
 
 
-def _joined(parts: list[Texts], count: int, tick: Tick) -> Texts:
-    whole, start = np.empty(count, parts[0].dtype), 0
+def _joined(parts: list[Texts], tick: Tick) -> Texts:
+    whole, start = np.empty(sum(map(len, parts)), parts[0].dtype), 0
     for each in parts:
         tick(1)
         whole[start : start + len(each)] = each
@@ -171,7 +205,7 @@ def numbers_in(texts: Texts, decimal: str, tick: Tick = no_tick) -> tuple[Floats
     """The numbers, with NaN for an empty cell, and a mask of the cells that are neither."""
     values, unread = np.empty(len(texts)), np.zeros(len(texts), bool)
     grouped = np.zeros(len(texts), bool)
-    for block in blocks(len(texts), _CELLS_AT_A_TIME):
+    for block in blocks(len(texts), CELLS_AT_A_TIME):
         tick(block.start / len(texts))
         cells = texts[block].tolist()
         if (plain := plain_numbers([cell or "nan" for cell in cells], decimal)) is not None:

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.data.roles import guess_sigmas
 from curvewright.data.table import Column, Role, Table
 from curvewright.data.uncertainties import is_tolerance
 from curvewright.document import computed, layout
-from curvewright.document.cell_text import decimal_mark, numbers_in, texts_of
-from curvewright.document.computed import SIGMA_ROLES
+from curvewright.document.cell_text import decimal_mark, numbers_in, text_column
+from curvewright.document.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
 from curvewright.document.edits import with_entry_suited
 from curvewright.document.renaming import model_for_columns, with_names
 from curvewright.document.state import Computed, Dataset, ErrorKind
@@ -114,7 +113,7 @@ def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
     names = layout.names_of(dataset)
     roles = [Role.NONE if role in stale else role for role in dataset.roles]
     for axis, name in moved.items():
-        sigma = name and sigma_column(dataset, name)
+        sigma = name and sigma_columns(dataset).get(name)
         if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
             roles[names.index(sigma)] = SIGMA_ROLES[axis]
     dataset = replace(dataset, roles=tuple(roles))
@@ -141,25 +140,11 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     return with_entry_suited(dataset) if moved.get(Role.X) else dataset
 
 
-def sigma_column(dataset: Dataset, name: str) -> str | None:
-    """The column that holds this one's errors, whether or not the two have a role."""
-    known = computed.propagated_sigmas(dataset) | dict(dataset.sigmas)
-    return known.get(name) or _sigma_by_header(dataset, name)
-
-
-def _sigma_by_header(dataset: Dataset, name: str) -> str | None:
-    names = layout.names_of(dataset)
-    index = guess_sigmas(dataset.table).get(names.index(name))
-    if index is None or name in dataset.computed:
-        return None
-    return None if names[index] in (*dataset.computed, *dataset.sigmas.values()) else names[index]
-
-
 def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
     """A column that has just got its first numbers takes a role that the fit still lacks."""
     index, y = layout.names_of(dataset).index(name), dataset.column(Role.Y)
     vacant = [role for role in (Role.X, Role.Y) if role not in dataset.roles]
-    if y and Role.SIGMA_Y not in dataset.roles and _sigma_by_header(dataset, y.name) == name:
+    if y and Role.SIGMA_Y not in dataset.roles and sigmas_by_header(dataset).get(y.name) == name:
         vacant = [Role.SIGMA_Y]
     if not vacant or dataset.roles[index] != Role.NONE:
         return dataset
@@ -195,7 +180,7 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
         return dataset
     after = layout.with_column(dataset, index, replace(column, name=name, unit=unit))
     # A new unit converts nothing, so errors that shared the old one must go on matching.
-    if own := computed.given_sigmas(dataset).get(column.name) or sigma_column(dataset, column.name):
+    if own := (sigma_columns(dataset) | computed.given_sigmas(dataset)).get(column.name):
         at = layout.names_of(dataset).index(own)
         if (errors := dataset.table.columns[at]).unit == column.unit != "":
             after = layout.with_column(after, at, replace(errors, unit=unit))
@@ -236,10 +221,14 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
         xs = x_names(replace(before, roles=fit.roles))
         fits.append(replace(fit, model=model_for_columns(fit.model, xs, [*map(moved, xs)])))
     in_source = {old: old, **before.names_in_source}
+    # A further Y may have its errors by their header alone, which must not part them.
+    further = {each.name for each in before.columns(Role.FURTHER_Y)}
+    sigmas = {name: sigma for name, sigma in sigmas_by_header(before).items() if name in further}
+    sigmas |= before.sigmas
     return replace(
         after,
         computed=recipes,
-        sigmas={moved(name): moved(sigma) for name, sigma in before.sigmas.items()},
+        sigmas={moved(name): moved(sigma) for name, sigma in sigmas.items()},
         names_in_source={moved(name): was for name, was in in_source.items()},
         model=model_for_columns(before.model, x_names(before), x_names(after)),
         fits=tuple(fits),
@@ -266,7 +255,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
     if name in ancestors:
         raise InputError(f"“{name}” would be computed from itself.")
     for source in sorted(ancestors - set(computed.given_sigmas(dataset))):
-        sigma = _sigma_by_header(dataset, source)
+        sigma = sigmas_by_header(dataset).get(source)
         if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
             dataset = replace(dataset, sigmas={**dataset.sigmas, source: sigma})
     return computed.refreshed(dataset)
@@ -298,7 +287,7 @@ def as_text(dataset: Dataset, index: int) -> Dataset:
             raise InputError(f"The formula of “{name}” needs “{column.name}” to hold numbers.")
     is_label = dataset.roles[index] == Role.LABEL or Role.LABEL not in dataset.roles
     dataset = set_role(dataset, index, Role.LABEL if is_label else Role.NONE)
-    text = replace(column, values=np.array(texts_of(column.values), np.dtypes.StringDType()))
+    text = replace(column, values=text_column(column.values))
     index = layout.names_of(dataset).index(column.name)
     return computed.refreshed(layout.with_column(dataset, index, text))
 

@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data.roles import guess_sigmas
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import checked_scale
 from curvewright.document import layout
@@ -80,6 +81,19 @@ def given_sigmas(dataset: Dataset) -> dict[str, str]:
 
 def propagated_sigmas(dataset: Dataset) -> dict[str, str]:
     return {how.sigma_of: name for name, how in dataset.computed.items() if how.sigma_of}
+
+
+def sigma_columns(dataset: Dataset) -> dict[str, str]:
+    """The column that holds each column's errors, whether or not the two have a role."""
+    return sigmas_by_header(dataset) | propagated_sigmas(dataset) | dict(dataset.sigmas)
+
+
+def sigmas_by_header(dataset: Dataset) -> dict[str, str]:
+    names, taken = layout.names_of(dataset), {*dataset.computed, *dataset.sigmas.values()}
+    pairs = ((names[own], names[sigma]) for own, sigma in guess_sigmas(dataset.table).items())
+    return {
+        own: sigma for own, sigma in pairs if own not in dataset.computed and sigma not in taken
+    }
 
 
 def implied_unit(dataset: Dataset, text: str) -> str:

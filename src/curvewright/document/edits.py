@@ -10,6 +10,7 @@ import numpy as np
 
 from curvewright.data.table import Role
 from curvewright.document.inputs import fingerprint, first_x, model_of, ties_of
+from curvewright.document.plot_edits import set_excluded
 from curvewright.document.state import Dataset, FitRecord, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy
@@ -219,12 +220,7 @@ def _with_origin(dataset: Dataset, origin: float) -> Dataset:
     shift = f"{'-' if origin > 0 else '+'} {abs(origin):.15g}"
     left, equals, right = model.text.partition("=") if model.subject else ("", "", model.text)
     shifted = rename_in_formula(right, {name: f"({name} {shift})" for name in model.spellings})
-    parameters = {
-        name: each if each.fixed else replace(each, value=None)
-        for name, each in dataset.model.parameters.items()
-    }
-    setup = replace(dataset.model, formula=left + equals + shifted, entry="", parameters=parameters)
-    return replace(dataset, model=setup)
+    return without_guess(with_formula(dataset, left + equals + shifted))
 
 
 def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
@@ -244,11 +240,7 @@ def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
                 dataset = with_limits(dataset, name, -math.inf, math.inf)
             return dataset
         case Action.EXCLUDE_ROWS:
-            excluded = np.zeros(dataset.table.row_count, bool)
-            excluded[list(remedy.rows)] = True
-            if dataset.excluded is not None:
-                excluded |= dataset.excluded
-            return replace(dataset, excluded=excluded)
+            return set_excluded(dataset, np.array(remedy.rows, np.intp), True)
         case Action.RESCALE_ERRORS:
             return with_errors(dataset, rescale=True)
         case Action.REMOVE_PENALTY:

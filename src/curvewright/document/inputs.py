@@ -9,9 +9,9 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Column, Role
-from curvewright.data.uncertainties import Scale, checked_scale, scale_of
+from curvewright.data.uncertainties import Scale, checked_scale, is_tolerance, scale_of
 from curvewright.document import error_inputs
-from curvewright.document.computed import SIGMA_ROLES
+from curvewright.document.computed import SIGMA_ROLES, sigma_columns
 from curvewright.document.error_inputs import NOISES, errors_in_effect
 from curvewright.document.error_inputs import error_kind as error_kind
 from curvewright.document.state import Covariance, Dataset, ErrorKind, FitRecord
@@ -237,7 +237,19 @@ def fingerprint(dataset: Dataset) -> str:
     parts += [dataset.sharing.stamp] if dataset.sharing and dataset.shared else []
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)
-    return digest.hexdigest()
+    return digest.hexdigest() + further_errors(dataset)
+
+
+def further_errors(dataset: Dataset) -> str:
+    """The end of the fingerprint: which column holds each further Y's errors, and in what unit."""
+    if not (further := dataset.columns(Role.FURTHER_Y)):
+        return ""
+    columns = {column.name: column for column in dataset.table.columns if column.is_numeric}
+    sigmas, parts = sigma_columns(dataset), []
+    for y in further:
+        sigma = columns.get(sigmas.get(y.name, ""))
+        parts.append(sigma and (sigma.digest, tuple(scale_of(sigma, y) or ()), is_tolerance(sigma)))
+    return "+" + hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()
 
 
 def prepare_fingerprint(columns: Iterable[Column]) -> None:

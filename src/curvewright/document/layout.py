@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Mask, read_only
+from curvewright.data import limits
 from curvewright.data.table import Column, Role, first_free
 from curvewright.document.state import Dataset
+from curvewright.errors import InputError
 from curvewright.models.tokens import identifier
 
 Rearrangement = Callable[[NDArray[Any]], NDArray[Any]]
@@ -77,6 +79,8 @@ def with_columns(dataset: Dataset, columns: Sequence[Column]) -> Dataset:
 
 def with_empty_columns(dataset: Dataset, index: int, titles: Sequence[tuple[str, str]]) -> Dataset:
     """Each title is a name, which may be empty or taken, and a unit."""
+    if len(dataset.table.columns) + len(titles) > limits.COLUMNS:
+        raise InputError(f"A table may have {limits.COLUMNS:,} columns at most.")
     columns, empty = list(dataset.table.columns), np.full(dataset.table.row_count, np.nan)
     wanted = [name or f"Column {n}" for n, (name, _) in enumerate(titles, len(columns) + 1)]
     names = free_names(wanted, names_of(dataset))

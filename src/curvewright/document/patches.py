@@ -14,6 +14,7 @@ _WORTH_PATCHING = 1000
 """Rows. Smaller tables are kept as they are."""
 _MOST_GAPS = 2000
 _WINDOW = 4096
+_SAMPLED, _STRIDE = 100_000, 997
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +55,19 @@ def _patch(target: NDArray[Any], base: NDArray[Any] | None) -> _Patch | None:
         return None
     # Bits, since NaN is not equal to itself and -0.0 is equal to 0.0.
     new, old = (each.view(np.int64) if each.dtype.kind == "f" else each for each in (target, base))
+    most = target.nbytes / 16
+    if abs(len(new) - len(old)) > most:
+        return None
     if len(new) == len(old):
+        # After a sort, a sample already shows that it is not worth comparing the rest.
+        if len(new) > _SAMPLED and (new[::_STRIDE] != old[::_STRIDE]).mean() > 0.9:
+            return None
         rows = dropped = np.flatnonzero(new != old)
     elif len(new) > len(old):
         rows, dropped = _unmatched(new, old)
     else:
         dropped, rows = _unmatched(old, new)
-    if 8 * (len(dropped) + len(rows)) > target.nbytes / 2:
+    if len(dropped) + len(rows) > most:
         return None
     return _Patch(dropped, rows, target[rows])
 

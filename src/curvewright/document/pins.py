@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import count
 
 from curvewright.analysis.components import parts_of
-from curvewright.data.table import Role
+from curvewright.data.table import Role, first_free
 from curvewright.document import edits, inputs
+from curvewright.document.column_edits import x_names
 from curvewright.document.renaming import model_for_columns
 from curvewright.document.state import Dataset, ModelSetup, Pin
 from curvewright.errors import InputError
@@ -61,10 +62,11 @@ def title_of(setup: ModelSetup, result: FitResult) -> str:
 def as_pinned(dataset: Dataset, pin: Pin) -> Dataset:
     """The data set as it is now, with the pin's model and fitted values."""
     result = pin.record.result
-    names = [column.name for column in dataset.columns(Role.X)]
     pinned = replace(dataset, model=pin.record.model)
     setup = (pinned if result.failed else edits.with_values(pinned, result.values)).model
-    return replace(dataset, model=model_for_columns(setup, result.model.variables, names))
+    return replace(
+        dataset, model=model_for_columns(setup, result.model.variables, x_names(dataset))
+    )
 
 
 def is_current(dataset: Dataset, pin: Pin) -> bool:
@@ -94,11 +96,8 @@ def with_pin(dataset: Dataset, setup: ModelSetup, result: FitResult) -> Dataset:
     if len(dataset.pins) >= MOST_PINS:
         raise InputError(f"{MOST_PINS} fits are pinned, which is the most. Unpin one first.")
     look = next(n for n in count() if all(pin.look != n for pin in dataset.pins))
-    plain = title = title_of(setup, result)
-    for number in count(2):
-        if all(pin.title != title for pin in dataset.pins):
-            break
-        title = f"{plain} ({number})"
+    taken = {pin.title for pin in dataset.pins}
+    title = first_free(title_of(setup, result), taken.__contains__, "{} ({})")
     return replace(dataset, pins=(*dataset.pins, Pin(title, record, look)))
 
 

@@ -6,6 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,12 +17,13 @@ from numpy.typing import NDArray
 from curvewright.arrays import read_only
 from curvewright.data import limits
 from curvewright.data.progress import Tick
-from curvewright.document import codec, computed, layout
+from curvewright.data.table import Role
+from curvewright.document import codec, computed, inputs, layout
 from curvewright.document.cell_text import no_tick
 from curvewright.document.codec import MismatchError
 from curvewright.document.state import Dataset, Document, FitRecord
 from curvewright.errors import InputError
-from curvewright.files import explaining_failure, replacing
+from curvewright.files import check_target, explaining_failure, replacing
 from curvewright.models.model import blocks
 from curvewright.version import __version__
 
@@ -59,8 +61,7 @@ def is_project(path: Path) -> bool:
 
 def save_project(path: Path, document: Document, tick: Tick = no_tick) -> None:
     """Either the whole project is on the disk afterwards, or the earlier file is."""
-    if any(_same_file(path, dataset.source) for dataset in document.datasets):
-        raise InputError(f"{path.name} is where the data came from, so it is not overwritten.")
+    check_target(path, (dataset.source for dataset in document.datasets))
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
 
     def store(array: NDArray[Any]) -> str:
@@ -83,13 +84,6 @@ def save_project(path: Path, document: Document, tick: Tick = no_tick) -> None:
         for name, array in arrays.values():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                 _write_array(member, array, advance)
-
-
-def _same_file(path: Path, source: str) -> bool:
-    try:
-        return bool(source) and path.samefile(source)
-    except (OSError, ValueError):
-        return False
 
 
 def _meter(total: int, tick: Tick) -> Callable[[int], None]:
@@ -177,7 +171,26 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
         _check(dataset)
     names = [each.name for each in document.datasets if each.sharing]
     _require(len(set(names)) == len(names), "two data sets of a global fit have one name")
-    return document
+    # The slow part of a fingerprint, which the window would otherwise wait for.
+    for column in (column for each in document.datasets for column in inputs.fitted_columns(each)):
+        advance(0)
+        inputs.prepare_fingerprint([column])
+    return replace(document, datasets=tuple(map(_with_fingerprints_completed, document.datasets)))
+
+
+def _with_fingerprints_completed(dataset: Dataset) -> Dataset:
+    """Those of version 0.1.0 lack the part for the errors of further Y columns."""
+
+    def completed(fit: FitRecord, roles: tuple[Role, ...]) -> FitRecord:
+        if "+" in fit.fingerprint or len(roles) != len(dataset.roles):
+            return fit
+        rest = inputs.further_errors(replace(dataset, roles=roles))
+        return replace(fit, fingerprint=fit.fingerprint + rest)
+
+    pins = tuple(replace(pin, record=completed(pin.record, dataset.roles)) for pin in dataset.pins)
+    return replace(
+        dataset, fits=tuple(completed(fit, fit.roles) for fit in dataset.fits), pins=pins
+    )
 
 
 def _check_version(content: Any) -> None:
@@ -212,9 +225,7 @@ def _read_numbers(member: IO[bytes], size: int, advance: Callable[[int], None]) 
     array = np.empty(shape, dtype)
     flat = array.reshape(-1)
     for block in blocks(len(flat), _BYTES_AT_A_TIME // 8):
-        flat[block] = np.frombuffer(member.read(flat[block].nbytes), dtype).reshape(
-            len(flat[block])
-        )
+        flat[block] = np.frombuffer(member.read(flat[block].nbytes), dtype, len(flat[block]))
         advance(flat[block].nbytes)
     return array
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from curvewright.data.table import Role
-from curvewright.document import column_edits, edits, error_inputs
+from curvewright.document import column_edits, computed, edits, error_inputs, layout
 from curvewright.document.inputs import model_of
 from curvewright.document.state import Dataset, HoldOut
 from curvewright.errors import InputError
@@ -21,16 +21,13 @@ def with_member(dataset: Dataset, family: str, number: int) -> Dataset:
     changed = edits.with_entry(dataset, entry)
     if not dataset.model.entry.startswith((family, "cubic")):
         return changed
-    kept = {
-        name: each if each.fixed else replace(each, value=None)
-        for name, each in dataset.model.parameters.items()
-    }
-    return replace(changed, model=replace(changed.model, parameters=kept))
+    kept = replace(changed.model, parameters=dataset.model.parameters)
+    return edits.without_guess(replace(changed, model=kept))
 
 
 def spare_columns(dataset: Dataset) -> list[int]:
     """Those that hold numbers and have no use yet, not even as another column's errors."""
-    errors = {column_edits.sigma_column(dataset, each.name) for each in dataset.table.columns}
+    errors = set(computed.sigma_columns(dataset).values())
     return [
         index
         for index, column in enumerate(dataset.table.columns)
@@ -48,7 +45,7 @@ def linear_in_all(dataset: Dataset, *, spare: bool = False) -> Dataset:
 def with_spare_as_x(dataset: Dataset) -> Dataset:
     names = [dataset.table.columns[index].name for index in spare_columns(dataset)]
     for name in names:
-        index = [column.name for column in dataset.table.columns].index(name)
+        index = layout.names_of(dataset).index(name)
         dataset = column_edits.set_role(dataset, index, Role.X, another=True)
     return dataset
 

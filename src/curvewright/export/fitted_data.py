@@ -1,7 +1,6 @@
 """The table as CSV, with the curve, the residuals and the band beside each row."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import BinaryIO
 
 import numpy as np
@@ -9,14 +8,14 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
 from curvewright.document import layout, outputs
-from curvewright.document.cell_text import csv_cell, texts_of
+from curvewright.document.cell_text import line_of, lines_of, row_blocks
 from curvewright.document.inputs import observations_of
 from curvewright.document.state import Dataset
 from curvewright.export.scene.content import finished_content
 from curvewright.export.scene.points import Kind
 from curvewright.models.model import blocks
+from curvewright.pacing import let_others_run
 
-_CELLS_AT_A_TIME = 60_000
 _USES = {
     Kind.OUTSIDE: "outside the range",
     Kind.DISCOUNTED: "discounted",
@@ -93,35 +92,16 @@ def _uses(dataset: Dataset, rows: np.ndarray, kinds: np.ndarray) -> np.ndarray:
 
 def write_csv(columns: Sequence[Column], file: BinaryIO) -> None:
     """Every number reads back equal."""
-    file.write(
-        encoded_for_spreadsheets(",".join(csv_cell(each.title) for each in columns) + "\r\n")
-    )
-    runs = [(is_numeric, list(run)) for is_numeric, run in groupby(columns, lambda c: c.is_numeric)]
-    for block in blocks(len(columns[0].values), 1 + _CELLS_AT_A_TIME // len(columns)):
-        parts: list[list[bytes]] = []
-        for is_numeric, run in runs:
-            cells = [each.values[block] for each in run]
-            parts += [_numbers(np.column_stack(cells))] if is_numeric else map(_texts, cells)
-        file.write(b"\r\n".join([*map(b",".join, zip(*parts, strict=True)), b""]))
+    header, count = line_of((each.title for each in columns), ","), len(columns[0].values)
+    texts = (c.values[at] for c in columns if not c.is_numeric for at in blocks(count))
+    is_ascii = header.isascii() and all("".join(each.tolist()).isascii() for each in texts)
+    file.write(f"{header}\r\n".encode(spreadsheet_encoding(is_ascii)))
+    for block in row_blocks(count, len(columns)):
+        let_others_run()
+        lines = lines_of([each.values[block] for each in columns], ",")
+        file.write("\r\n".join([*lines, ""]).encode())
 
 
-def encoded_for_spreadsheets(text: str) -> bytes:
+def spreadsheet_encoding(is_ascii: bool) -> str:
     """Without a byte order mark, Excel takes µ and ° for two letters each."""
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
-
-
-def _numbers(rows: Floats) -> list[bytes]:
-    """orjson writes the shortest exact digits ten times as fast as ``repr``."""
-    import orjson
-
-    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
-    lines = text.replace(b"null", b"").split(b"],[")
-    for index in np.flatnonzero(np.isinf(rows).any(axis=1)):
-        lines[index] = ",".join(texts_of(rows[index])).encode()
-    return lines
-
-
-def _texts(cells: np.ndarray) -> list[bytes]:
-    texts = cells.tolist()
-    known = {each: csv_cell(each).encode() for each in set(texts)}
-    return [known[each] for each in texts]
+    return "ascii" if is_ascii else "utf-8-sig"

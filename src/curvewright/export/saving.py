@@ -29,12 +29,13 @@ def sources_of(document: Document) -> list[str]:
 
 def _write_results(document: Document, path: Path, file_format: str) -> None:
     from curvewright.export.finished import finished_fits
-    from curvewright.export.fitted_data import encoded_for_spreadsheets
+    from curvewright.export.fitted_data import spreadsheet_encoding
     from curvewright.export.results import FORMATS
 
     text = FORMATS[file_format].write(finished_fits(document))
     text += "\n" * (not text.endswith("\n"))
-    save_bytes(path, encoded_for_spreadsheets(text) if file_format == "csv" else text.encode())
+    encoding = spreadsheet_encoding(text.isascii()) if file_format == "csv" else "utf-8"
+    save_bytes(path, text.encode(encoding))
 
 
 def _write_data(document: Document, path: Path, _: str) -> None:

@@ -1,6 +1,5 @@
 """The things that a batch fits, and how the set-up of one data set carries over to each."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -11,6 +10,7 @@ from curvewright.data.options import Reading
 from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import column_edits, computed, inputs, layout
+from curvewright.document.cell_text import natural_order
 from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import reloaded
 from curvewright.document.state import Dataset, ErrorKind
@@ -32,13 +32,7 @@ class Prepared(NamedTuple):
     """What the user should know about how it was read."""
 
 
-def natural_order(name: str) -> list[str | int]:
-    """Puts run2 before run10."""
-    parts = re.split(r"(\d{1,50})", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     """Without hidden files, figures, projects and the results of an earlier batch."""
     try:
         found = [path for path in folder.iterdir() if path.is_file() and _may_be_data(path)]
@@ -69,7 +63,7 @@ def file_sources(paths: Iterable[str | Path]) -> list[Source]:
     files = [
         file
         for path in map(Path.absolute, map(Path, paths))
-        for file in (files_in(path) if path.is_dir() else [path])
+        for file in (_files_in(path) if path.is_dir() else [path])
     ]
     levels = zip(*(file.parent.parts for file in files), strict=False)
     depth = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
@@ -82,7 +76,7 @@ def column_sources(dataset: Dataset) -> list[Source]:
     if Role.FURTHER_Y in dataset.roles:
         return [Source(each.name) for each, role in pairs if role in (Role.Y, Role.FURTHER_Y)]
     free = [each.name for each, role in pairs if role in (Role.Y, Role.NONE) and each.is_numeric]
-    sigmas = {column_edits.sigma_column(dataset, name) for name in free}
+    sigmas = {sigma for name, sigma in computed.sigma_columns(dataset).items() if name in free}
     used = {name for each in _used(dataset) for name in computed.ancestors_of(dataset, each)}
     return [Source(name) for name in free if name not in sigmas | used]
 
@@ -100,6 +94,11 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
     setup = on_its_own(dataset)
     if not for_files:
         return setup
+    if further := dataset.columns(Role.FURTHER_Y):
+        raise InputError(
+            f"A batch fits one Y column of each file, and “{further[0].name}” is a Y too. Leave "
+            "the role to one column, and run a batch for each."
+        )
     if typed := [name for name in _needed(setup) if setup.names_in_source.get(name) == ""]:
         raise InputError(f"“{typed[0]}” was typed into this table, so the files do not have it.")
     return layout.with_rows(setup, lambda values: values[:0].copy())
@@ -143,12 +142,10 @@ def for_column(setup: Dataset, name: str) -> Dataset:
     """Only the columns that this one's fit needs are kept."""
     if name not in layout.names_of(setup):
         raise InputError(f"There is no column “{name}”.")
-    sigma = column_edits.sigma_column(setup, name)
-    kept = {name, sigma, *_used(setup)}
+    sigmas = computed.sigma_columns(setup)
+    kept = {name, sigmas.get(name), *_used(setup)}
     kept.update(*(computed.ancestors_of(setup, each) for each in kept if each))
-    kept.update(
-        [column_edits.sigma_column(setup, each) for each in kept if each and setup.computed]
-    )
+    kept.update([sigmas.get(each) for each in kept if each and setup.computed])
     narrow = layout.with_columns(setup, [each for each in setup.table.columns if each.name in kept])
     dataset = column_edits.set_role(narrow, layout.names_of(narrow).index(name), Role.Y)
     return replace(dataset, name=name, source="")
