@@ -14,10 +14,10 @@ from curvewright.document import plot_edits
 from curvewright.document.pages import MAIN, PRESETS, PageSetup, Part
 from curvewright.document.state import Dataset, FigureSetup, ModelSetup
 from curvewright.errors import InputError
-from curvewright.export import paper
+from curvewright.export.drawing import paper
+from curvewright.export.drawing.page import Page
 from curvewright.export.figure import fit_drawing, save_figure
 from curvewright.export.mathtext import render_formula
-from curvewright.export.page import Page
 from curvewright.export.scene.content import finished_content
 from tests.export.test_script import features
 from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured, refitted

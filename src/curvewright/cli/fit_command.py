@@ -11,7 +11,8 @@ from curvewright.cli import analyses, output, regression, setup
 from curvewright.document import outputs
 from curvewright.document.state import Document
 from curvewright.export.finished import finished_fits
-from curvewright.export.results import as_json, as_text
+from curvewright.export.results import as_text
+from curvewright.export.results_json import as_json
 from curvewright.export.summary import roles_as_text
 
 

@@ -12,7 +12,8 @@ from curvewright.data.table import Role
 from curvewright.document.inputs import request_of
 from curvewright.document.state import Dataset, HoldOut
 from curvewright.errors import InputError
-from curvewright.export.rounding import aligned, quantity, rounded
+from curvewright.export.rounding import quantity, rounded
+from curvewright.export.text import aligned
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
 from curvewright.fitting.request import PENALTIES
 from curvewright.fitting.result import FitResult

@@ -12,8 +12,7 @@ from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import Scale, checked_scale, is_tolerance, scale_of
 from curvewright.document import error_inputs
 from curvewright.document.computed import SIGMA_ROLES, sigma_columns
-from curvewright.document.error_inputs import NOISES, errors_in_effect
-from curvewright.document.error_inputs import error_kind as error_kind
+from curvewright.document.error_inputs import NOISES, error_kind, errors_in_effect
 from curvewright.document.state import Covariance, Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import unseen

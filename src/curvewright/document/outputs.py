@@ -4,6 +4,7 @@ One column has the role Y, and everything that shows a single fit shows that one
 is fitted exactly as if it had that role, and its result is kept in the same record.
 """
 
+import math
 from dataclasses import replace
 
 from curvewright.data.table import Role
@@ -13,8 +14,13 @@ from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.outputs import about, run_fits
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.result import FitError, FitResult, Status
 from curvewright.fitting.run import run_fit
+
+
+def is_quotable(status: str, error: float) -> bool:
+    """Where a failed fit ended is no measurement, but what an undetermined one did fix is."""
+    return status == Status.CONVERGED or (status == Status.UNDETERMINED and not math.isnan(error))
 
 
 def with_output(dataset: Dataset, name: str) -> Dataset:

@@ -19,15 +19,12 @@ from curvewright.export import chart
 from curvewright.export.chart import Axis, Band, Bars, Ink, Line, Markers, Panel, Rule, Shape
 from curvewright.export.chart_layout import telling
 from curvewright.export.rounding import rounded
+from curvewright.export.text import titled
 from curvewright.fitting.result import FitResult
 
 _LEVELS = (0.005, 0.025, 0.08, 0.2, 0.4, 0.65, 0.85)
 """The share of a landscape that lies below each of its lines."""
 _MOST_BARS = 600
-
-
-def titled(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
 
 
 def rise_title(result: FitResult) -> str:

@@ -1,19 +1,20 @@
 """Runs an analysis of a data set's fit, and says what it found: as a table, a plot and data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.analysis import calibration
 from curvewright.analysis.bands import NoiseLevel
-from curvewright.analysis.bootstrap import Spread, bootstrap
+from curvewright.analysis.bootstrap import Bootstrap, Spread, bootstrap
 from curvewright.analysis.contours import contours
 from curvewright.analysis.landscape import Range, landscape
-from curvewright.analysis.profiles import profiles
+from curvewright.analysis.profiles import Profile, profiles
 from curvewright.analysis.pulls import pulls
 from curvewright.analysis.study import Study, require_minimum
 from curvewright.analysis.valley import End
@@ -24,12 +25,16 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_charts as charts
 from curvewright.export.chart import Chart
-from curvewright.export.results import safe_lines
-from curvewright.export.rounding import aligned, error_text, lopsided, quantity, rounded
+from curvewright.export.rounding import error_text, lopsided, quantity, rounded
+from curvewright.export.scene.content import y_title_of
+from curvewright.export.text import aligned, safe_lines
 from curvewright.fitting.result import FitResult
 
 _MOST_ROWS = 1000
 _MOST_HINTS = 3
+_profiles: WeakKeyDictionary[FitResult, Mapping[str, Profile]] = WeakKeyDictionary()
+_bootstraps: WeakKeyDictionary[FitResult, Bootstrap] = WeakKeyDictionary()
+"""What was last found for each fit. It goes with the fit, and so can never be out of date."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +79,30 @@ def pair_of(dataset: Dataset, result: FitResult) -> tuple[str, ...]:
     return free[first], free[second]
 
 
+def intervals_found(dataset: Dataset, result: FitResult) -> dict[str, Report]:
+    """Those that the user has had worked out for this very fit, by their titles."""
+    found = {}
+    if result in _profiles:
+        found["Asymmetric intervals"] = _of_profiles(dataset, result, _profiles[result])
+    if result in _bootstraps:
+        found["Bootstrap"] = _of_bootstrap(dataset, result, _bootstraps[result])
+    return found
+
+
 def minos_report(dataset: Dataset, study: Study) -> Report:
-    found, units = profiles(study), units_of(dataset, study.result.model)
+    found = _profiles[study.result] = profiles(study)
+    return _of_profiles(dataset, study.result, found)
+
+
+def _of_profiles(dataset: Dataset, result: FitResult, found: Mapping[str, Profile]) -> Report:
+    units = units_of(dataset, result.model)
     note = "MINOS intervals (68.3%): each parameter is moved, and the others are refitted."
     rows = []
     for name, each in found.items():
         text = lopsided(each.value, each.minus, each.plus, units[name])
         limited = " (to the limit)" * (End.LIMIT in each.ends)
         rows.append((name, text + limited, f"± {error_text(each.error)}"))
-    panels = [charts.profile_panel(each, units[name], study.result) for name, each in found.items()]
+    panels = [charts.profile_panel(each, units[name], result) for name, each in found.items()]
     return Report(
         note + " None differs much from its ±." * (not any(each.hint for each in found.values())),
         Chart(panels, note),
@@ -123,7 +143,11 @@ def landscape_report(
 
 def bootstrap_report(dataset: Dataset, study: Study) -> Report:
     setup, result = dataset.analyses, study.result
-    found = bootstrap(study, setup.repeats, setup.seed, setup.resampling)
+    found = _bootstraps[result] = bootstrap(study, setup.repeats, setup.seed, setup.resampling)
+    return _of_bootstrap(dataset, result, found)
+
+
+def _of_bootstrap(dataset: Dataset, result: FitResult, found: Bootstrap) -> Report:
     units, errors = units_of(dataset, result.model), dict(result.errors)
     spreads = {name: each for name, each in found.spreads.items() if name not in result.fixed}
     samples = {name: each.samples for name, each in found.spreads.items()}
@@ -131,7 +155,8 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
         if each.error > 0 and name not in spreads:
             spreads[name] = Spread(each.value, each.over(samples))
             units[name], errors[name] = each.unit, each.error
-    note = f"Bootstrap intervals (68.3%) from {found.repeats:,} refits, with {found.method}."
+    note = f"Bootstrap intervals (68.3%) from {found.repeats:,} refits, with {found.method}"
+    note += f" (seed {found.seed})." if found.seed else "."
     note += f" {found.failed:,} reached no minimum, and are left out." * bool(found.failed)
     intervals = {
         name: {"value": each.value, "minus": each.minus, "plus": each.plus}
@@ -207,7 +232,11 @@ def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: Array
         beyond = (places < low) | (places > high)
         labels = [str(rounded(at, digits=12)) for at in places[:_MOST_ROWS]]
         chart = Chart(
-            [charts.calibration_panel(study, (x_columns[0].title, y.title), places, value)]
+            [
+                charts.calibration_panel(
+                    study, (x_columns[0].title, y_title_of(dataset)), places, value
+                )
+            ]
         )
     note = "The curve with its error, and the spread of one new measurement."
     note += " Beyond the fitted points, this rests on the model alone." * bool(beyond.any())
@@ -240,7 +269,7 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
     elif len(readings) == 1 < len(met):
         note = f"The curve meets this reading {len(met):,} times. {note}"
     shown = zip(met[:_MOST_ROWS], roots.x, roots.error, roots.extrapolated, strict=False)
-    panel = charts.calibration_panel(study, (x_column.title, y_column.title), roots.x, met)
+    panel = charts.calibration_panel(study, (x_column.title, y_title_of(dataset)), roots.x, met)
     return Report(
         note.strip() + _cut_short(len(met)),
         Chart([panel]),

@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 from curvewright.arrays import Floats, Indices
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Ink, Layer, Panel, Shape
+from curvewright.export.scene.sampling import band_polygons
 from curvewright.export.scene.scales import LARGEST, Frame, Scale, Ticks, is_drawable, ticks
+from curvewright.export.scene.thinning import MOST_MARKERS, marker_size
 
 _MARGIN = 0.05
 _FAR = 30.0
-_MOST_MARKERS = 3000
 _CELLS = 160
 _SAMPLE = 10_000
 _KEY_FRAME = Frame(Scale(0, 1, False, 1), Scale(0, 1, False, 1))
@@ -147,12 +148,12 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             yield Stroke(ink, np.arange(2.0), placed([], [level] * 2)[1], 1, layer.dashes)
         case chart.Markers():
             x, y = placed(layer.x, layer.y)
-            shown = visible(x, y)
-            if layer.error is not None and len(shown) <= _MOST_MARKERS:
+            shown = _visible(x, y)
+            if layer.error is not None and len(shown) <= MOST_MARKERS:
                 centre = _numbers(layer.y)
                 ends = centre + np.array([[-1], [1], [np.nan]]) * _numbers(layer.error)
                 yield Stroke(ink, np.repeat(x[shown], 3), placed([], ends.T[shown])[1], 1)
-            size = layer.size or float(np.interp(len(shown), [40, 200, 1000], [7, 5, 3]))
+            size = layer.size or marker_size(len(shown))
             yield Stamp(ink, x[shown], y[shown], layer.shape, size)
         case chart.Bars():
             sides = _numbers(layer.x) + np.array([[-0.5], [-0.5], [0.5], [0.5]]) * layer.width
@@ -162,11 +163,8 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             yield Stroke(ink, *outline, 1)
         case chart.Band():
             x, low = placed(layer.x, layer.low)
-            high = placed([], layer.high)[1]
-            edges = np.diff(np.isfinite(x + low + high), prepend=False, append=False)
-            for a, b in np.flatnonzero(edges).reshape(-1, 2):
-                around = np.r_[x[a:b], x[a:b][::-1]], np.r_[low[a:b], high[a:b][::-1]]
-                yield Fill(ink, *around, 0.22)
+            for corners in band_polygons(x, low, placed([], layer.high)[1]):
+                yield Fill(ink, corners[:, 0], corners[:, 1], 0.22)
         case chart.Area():
             x, y = placed(layer.x, layer.y)
             yield Fill(ink, x[np.isfinite(x + y)], y[np.isfinite(x + y)], 0.2)
@@ -178,7 +176,7 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             yield Raster(ink, edges_x, edges_y, 0.7 * np.nan_to_num(layer.shades).clip(0, 1))
         case chart.Note():
             x, y = placed(layer.x, layer.y)
-            if len(visible(x, y)):
+            if len(_visible(x, y)):
                 yield Words(ink, x, y, layer.text)
 
 
@@ -187,14 +185,14 @@ def telling(across: Floats, up: Floats) -> Indices | slice:
     if len(across) <= 2 * _SAMPLE:
         return slice(None)
     frame = frame_of(Panel(Axis(), Axis(), [chart.Markers(across, up)]))
-    seen = visible(frame.x.to_pixels(across), frame.y.to_pixels(up))
+    seen = _visible(frame.x.to_pixels(across), frame.y.to_pixels(up))
     return np.union1d(seen, np.arange(0, len(across), len(across) // _SAMPLE))
 
 
-def visible(x: Floats, y: Floats) -> np.ndarray:
+def _visible(x: Floats, y: Floats) -> np.ndarray:
     """Of a crowd, one for each small cell, so that a lone point is never lost."""
     shown = np.flatnonzero((np.abs(x - 0.5) <= 0.501) & (np.abs(y - 0.5) <= 0.501))
-    if len(shown) <= _MOST_MARKERS:
+    if len(shown) <= MOST_MARKERS:
         return shown
     owners = np.full((_CELLS + 1, _CELLS + 1), -1)
     owners[(x[shown] * _CELLS).astype(np.intp), (y[shown] * _CELLS).astype(np.intp)] = shown

@@ -17,7 +17,7 @@ from curvewright.export.scene.thin_curves import parts_at
 from curvewright.files import format_of, save_bytes
 
 if TYPE_CHECKING:
-    from curvewright.export.paper import Sheet
+    from curvewright.export.drawing.paper import Sheet
 
 FORMATS = {"pdf": "PDF document", "png": "PNG image", "svg": "SVG drawing"}
 
@@ -40,7 +40,7 @@ class Drawing:
         """Safe on any thread. Raises ``InputError``."""
         setup.check()
         with LOCK:
-            from curvewright.export import paper
+            from curvewright.export.drawing import paper
 
             with paper.drawing(self.texts, setup):
                 return paper.written(self.sheet(setup), file_format, dpi or setup.dpi)
@@ -52,7 +52,7 @@ class Drawing:
 
 def chart_drawing(chart: Chart) -> Drawing:
     def sheet(setup: PageSetup) -> "Sheet":
-        from curvewright.export.chart_page import sheet_of
+        from curvewright.export.drawing.chart_page import sheet_of
 
         return sheet_of(chart, setup)
 
@@ -76,7 +76,7 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
         return chart_drawing(overview.overview_chart(dataset))
 
     def sheet(setup: PageSetup) -> "Sheet":
-        from curvewright.export.page import Page
+        from curvewright.export.drawing.page import Page
 
         return Page(dataset, content, setup).sheet
 

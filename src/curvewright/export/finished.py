@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from curvewright.analysis.derived import Quantity
 from curvewright.document import inputs, outputs
 from curvewright.document.analysis_edits import derived_of
 from curvewright.document.state import Dataset, Document
@@ -38,13 +39,22 @@ class Finished:
         return parameters_of(self.result, inputs.units_of(self.dataset, self.result.model))
 
     @cached_property
+    def quantities(self) -> dict[str, Quantity]:
+        """Of a failed fit, only those that the user has asked for and the data do determine."""
+        result, own = self.result, {each.name for each in self.dataset.analyses.derived}
+        return {
+            name: each
+            for name, each in derived_of(self.dataset, result).items()
+            if not each.mistake
+            if not result.failed or (name in own and outputs.is_quotable(result.status, each.error))
+        }
+
+    @property
     def derived(self) -> list[Entry]:
-        """None follow from a failed fit. The note holds the formula."""
-        found = {} if self.result.failed else derived_of(self.dataset, self.result)
+        """The note holds the formula."""
         return [
             Entry(name, q.value, q.error, q.unit, f"= {q.formula}" * (name != q.formula))
-            for name, q in found.items()
-            if not q.mistake
+            for name, q in self.quantities.items()
         ]
 
     @property

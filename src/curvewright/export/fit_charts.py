@@ -7,6 +7,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.export.chart import Axis, Chart, Image, Ink, Layer, Line, Markers, Note, Panel
+from curvewright.export.rounding import correlation_text
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
 
@@ -19,10 +20,6 @@ def correlations_of(result: FitResult) -> tuple[list[str], Floats]:
     """Of the parameters that have errors."""
     names = [name for name in result.model.parameters if 0 < result.errors[name] < math.inf]
     return names, result.correlation[np.ix_(*[np.isin(result.model.parameters, names)] * 2)]
-
-
-def correlation_text(value: float) -> str:
-    return f"{round(value, 2) + 0:+.2f}".replace("-", "−")
 
 
 def correlation_chart(result: FitResult) -> Chart:

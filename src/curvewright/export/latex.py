@@ -8,6 +8,7 @@ from curvewright.export.finished import Entry, Finished
 from curvewright.export.peak_text import peak_rows
 from curvewright.export.rounding import rounded
 from curvewright.export.summary import model_shown, quality_lines, subject_of
+from curvewright.export.text import one_line
 from curvewright.models.names import GREEK_NAMES
 from curvewright.models.typeset import model_to_latex_terms, name_to_latex
 
@@ -35,9 +36,7 @@ def escaped(text: str) -> str:
         if found[1] or found[2]:
             digits = unicodedata.normalize("NFKC", found[0]).replace("−", "-")
             return rf"\ensuremath{{{{}}{'^' if found[1] else '_'}{{{digits}}}}}"
-        return (
-            "-{}" if found[3] else _WORDS.get(found[0], found[0] if found[0].isprintable() else " ")
-        )
+        return "-{}" if found[3] else _WORDS.get(found[0], one_line(found[0]))
 
     return _SCRIPTS.sub(piece, text)
 

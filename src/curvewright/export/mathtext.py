@@ -56,7 +56,7 @@ def render_formula(latex: str, pixel_size: float) -> NDArray[np.uint8]:
         from matplotlib.font_manager import FontProperties
         from matplotlib.mathtext import MathTextParser
 
-        from curvewright.export.lettering import has_letters_for
+        from curvewright.export.drawing.lettering import has_letters_for
 
         if not has_letters_for(latex):
             raise ValueError("The typesetter's font lacks a letter.")

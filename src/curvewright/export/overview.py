@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,16 +16,22 @@ from curvewright.export.chart import Axis, Chart, Ink, Layer, Markers, Panel, Ru
 from curvewright.export.chart_layout import telling
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.content import Content, Curve, Style, finished_content, live_content
+from curvewright.export.scene.picture import Size, main_frame
 from curvewright.export.scene.points import Kind, points_of
+from curvewright.export.scene.sampling import sample
 from curvewright.export.scene.scales import Scale, ticks
+from curvewright.export.scene.thinning import MOST_MARKERS, marker_size
 from curvewright.export.summary import caption_of
+from curvewright.export.text import shortened
 from curvewright.pacing import let_others_run
 
 OVERVIEW, POINTS = "overview", "points"
 _ON_A_PAGE = 6
 _IN_A_FILE = 15
 _GRID = 81
-_ON_A_MAP, _CROWD = 300, 3000
+_ON_A_MAP = 300
+_MOST_BARS = 200
+_FINENESS = Size(600, 400, 0)
 _LONGEST_NAME = 18
 _KINDS = {
     Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
@@ -60,7 +66,7 @@ def view_of(dataset: Dataset) -> str:
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return shortened(name, _LONGEST_NAME)
 
 
 def _pages(names: Sequence[str]) -> Iterator[str]:
@@ -95,22 +101,48 @@ class _Output:
     def title(self, variable: int) -> str:
         return self.dataset.columns(Role.X)[variable].title
 
-    def markers(self, across: Floats, up: Floats, *, sparse: bool = False) -> list[Layer]:
+    def markers(
+        self, across: Floats, up: Floats, bars: Floats | None = None, *, sparse: bool = False
+    ) -> list[Layer]:
         """``sparse`` is for a map, which a crowd would bury."""
         count, kinds = len(across), self.content.points.kinds
         kept = slice(None, None, 1 + count // _ON_A_MAP) if sparse else telling(across, up)
         across, up, kinds = across[kept], up[kept], kinds[kept]
-        size = 3.0 if sparse else float(np.interp(count, [40, 200, 1000], [6, 4, 3]))
+        size = 3.0 if sparse else max(marker_size(count) - 1, 3.0)
         special = [kind for kind in _KINDS if self.content.points.counts[kind]]
         plain, label = ~np.isin(kinds, special), "Data" * bool(special)
-        ink = Ink.MUTED if len(across) > _CROWD else Ink.DATA
-        layers: list[Layer] = [Markers(across[plain], up[plain], ink=ink, size=size, label=label)]
+        ink = Ink.MUTED if len(across) > MOST_MARKERS else Ink.DATA
+        bars = None if bars is None or count > _MOST_BARS else bars[plain]
+        layers: list[Layer] = [
+            Markers(across[plain], up[plain], bars, ink=ink, size=size, label=label)
+        ]
         for kind in special:
             (label, shape, ink), own = _KINDS[kind], kinds == kind
             layers.append(
                 Markers(across[own], up[own], None, shape, size + 1, label=label, ink=ink)
             )
         return layers
+
+    def against_x(self) -> Panel:
+        """For a single variable: the points with the curve through them."""
+        content, points = self.content, self.content.points
+        # The bars of counts are lopsided, which a chart cannot show.
+        layers = self.markers(points.x, points.y, points.sigma if points.middle is None else None)
+        unzoomed = replace(content.figure, x_range=None, y_range=None)
+        x, y = frame = main_frame(replace(content, figure=unzoomed), _FINENESS)
+        extent = points.extent("x", x.log).range
+        if self.curve is not None and extent is not None:
+            start, end = x.to_pixels(extent).tolist()
+            across, up = sample(
+                self.curve.at, frame, self.curve.values, (start, max(end, start + 1))
+            )
+            label = self.curve.label
+            layers.append(
+                chart.Line(x.from_pixels(across), up, width=1.8, label=label, ink=self.ink)
+            )
+        return Panel(
+            Axis(self.title(0), x.log, x.range), Axis(content.y_title, y.log, y.range), layers
+        )
 
     def agreement(self) -> Panel:
         measured, used = self.content.points.y, self.content.points.used
@@ -130,7 +162,9 @@ class _Output:
 
     def residuals(self, variable: int, *, named: bool) -> Panel:
         """Until there is a curve, y itself, which shows what each feature has to offer."""
-        points, across = self.content.points, Axis(self.title(variable))
+        points = self.content.points
+        is_log = self.content.figure.log_x and len(points.variables) == 1
+        across = Axis(self.title(variable), is_log)
         x = points.variables[variable]
         if self.curve is None:
             return Panel(across, Axis(self.content.y_title), self.markers(x, points.y))
@@ -159,12 +193,12 @@ class _Output:
         variables = self.content.points.variables
         if self.curve is None:
             return list(range(len(variables)))
-        sample = [each[:: 1 + len(each) // 500] for each in variables]
+        few = [each[:: 1 + len(each) // 500] for each in variables]
         with np.errstate(all="ignore"):
-            here, swings = self.curve.at(*sample), []
-            for index, each in enumerate(sample):
+            here, swings = self.curve.at(*few), []
+            for index, each in enumerate(few):
                 let_others_run()
-                moved = [*sample[:index], np.roll(each, len(each) // 2), *sample[index + 1 :]]
+                moved = [*few[:index], np.roll(each, len(each) // 2), *few[index + 1 :]]
                 swings.append(np.nansum(np.abs(self.curve.at(*moved) - here)))
         return sorted(range(len(variables)), key=lambda index: -swings[index])
 
@@ -237,6 +271,12 @@ def _alarm(dataset: Dataset) -> str:
 def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:
     """As many panels as there is room for, with the features that matter most."""
     count = len(shown.content.points.variables)
+    if count == 1:
+        if shown.curve is None or len(outputs) >= room:
+            return [each.against_x() for each in outputs[:room]]
+        compared = outputs if 2 * len(outputs) <= room else [shown]
+        below = [each.residuals(0, named=True) for each in compared if each.curve is not None]
+        return [*(each.against_x() for each in outputs), *below]
     is_empty = shown.curve is None and len(outputs) == 1
     panels = [] if is_empty else [each.agreement() for each in outputs[: max(room * 2 // 3, 3)]]
     if count == 2 and not is_empty and len(panels) < room:
@@ -255,4 +295,5 @@ def _caption(dataset: Dataset) -> str:
     parts = [f"Model: {formula}."]
     for name, alone in list(each_output(dataset).items())[:_ON_A_PAGE]:
         parts.append(f"{name}: " * (len(results) > 1) + caption_of(alone, results[name]))
-    return " ".join(parts)
+    more = len(results) - _ON_A_PAGE
+    return " ".join(parts) + f" The values of {more} more are not listed." * (more > 0)

@@ -1,11 +1,12 @@
-"""The table of peaks, for reading, for a spreadsheet, and as data."""
+"""The table of peaks, for reading and for a spreadsheet."""
 
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 
 from curvewright.analysis.components import Peak, parts_of, peak_table
 from curvewright.data.table import Role
 from curvewright.document.state import Dataset
-from curvewright.export.rounding import aligned, quantity
+from curvewright.export.rounding import quantity
+from curvewright.export.text import titled
 from curvewright.fitting.result import FitResult
 
 _NAMES = ("Centre", "Height", "FWHM", "Area")
@@ -18,7 +19,7 @@ def units(dataset: Dataset) -> dict[str, str]:
 
 
 def headings(dataset: Dataset) -> list[str]:
-    return [f"{name} ({unit})" if unit else name for name, unit in units(dataset).items()]
+    return [titled(name, unit) for name, unit in units(dataset).items()]
 
 
 def cells(peak: Peak) -> list[str]:
@@ -34,23 +35,11 @@ def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
     return [["Peak", *headings(dataset)], *rows]
 
 
-def peaks_as_lines(dataset: Dataset, result: FitResult) -> list[str]:
-    lines = [f"  {line}" for line in aligned(peak_rows(dataset, result))]
-    return ["", *lines] if lines else []
-
-
 def peaks_for_spreadsheet(dataset: Dataset, peaks: list[Peak]) -> str:
-    """With tabs, every digit, and each error in a column of its own."""
+    """With tabs, ten digits, and each error in a column of its own."""
     names = (" ".join(heading.split()) for heading in headings(dataset))
     rows = [["Peak", *(text for name in names for text in (name, f"Error of {name}"))]]
     for number, peak in enumerate(peaks, 1):
         numbers = (each for estimate in astuple(peak) for each in estimate)
         rows.append([str(number), *(f"{each:.10g}".replace("nan", "") for each in numbers)])
     return "\n".join(map("\t".join, rows))
-
-
-def peaks_as_data(result: FitResult) -> list[dict[str, dict[str, float]]]:
-    return [
-        {name: estimate._asdict() for name, estimate in asdict(peak).items()}
-        for peak in peak_table(result)
-    ]

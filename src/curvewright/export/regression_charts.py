@@ -7,6 +7,7 @@ import numpy as np
 from curvewright.analysis.validation import DegreeScan
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Chart, Ink, Layer, Line, Markers, Panel, Rule, Shape
+from curvewright.export.text import shortened, titled
 from curvewright.fitting.result import FitResult, PenaltyPath
 from curvewright.fitting.verdict.wording import figure
 from curvewright.models import families
@@ -18,10 +19,7 @@ _MOST_PATHS = 60
 def _term_names(result: FitResult) -> dict[str, str]:
     """A coefficient of the model that is linear in all X columns goes by its column's name."""
     columns = {name: c for c, name in families.linear_terms(result.model.variables).items() if c}
-    names = {name: columns.get(name, name) for name in result.values}
-    return {
-        k: v if len(v) <= _LONGEST_NAME else v[: _LONGEST_NAME - 1] + "…" for k, v in names.items()
-    }
+    return {name: shortened(columns.get(name, name), _LONGEST_NAME) for name in result.values}
 
 
 def coefficient_chart(
@@ -32,7 +30,7 @@ def coefficient_chart(
     most_bars: int = 25,
 ) -> Chart:
     """``importance`` is ranked. A penalised fit has a path, and is marked on it."""
-    names, title = _term_names(result), "Standardised coefficient" + f" ({unit})" * bool(unit)
+    names, title = _term_names(result), titled("Standardised coefficient", unit)
     panels = [_ranking(importance, names, title, most_bars)]
     caption = (
         "A standardised coefficient is the change in y for one standard deviation of its term."

@@ -12,18 +12,21 @@ import numpy as np
 
 from curvewright.data.table import Role
 from curvewright.document import inputs
-from curvewright.document.error_inputs import unused_x_errors
+from curvewright.document.error_inputs import error_kind, unused_x_errors
 from curvewright.document.pages import PageSetup, Part, page_for
 from curvewright.document.state import Dataset, Document, ErrorKind
 from curvewright.export import summary
+from curvewright.export.analysis_reports import intervals_found
+from curvewright.export.colours import ALARM
 from curvewright.export.figure import Drawing, fit_drawing
 from curvewright.export.finished import Entry, Finished, finished_fits
-from curvewright.export.fit_charts import correlation_text, correlations_of
+from curvewright.export.fit_charts import correlations_of
 from curvewright.export.peak_text import peak_rows
 from curvewright.export.provenance import names_in_file
-from curvewright.export.rounding import rounded
-from curvewright.export.scene.content import counted
+from curvewright.export.rounding import correlation_text, rounded
 from curvewright.export.scene.overlay import Overlays
+from curvewright.export.scene.sampling import stretches
+from curvewright.export.text import counted
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.version import __version__
@@ -39,6 +42,14 @@ class Mood(StrEnum):
     GOOD = "good"
     DOUBTFUL = "doubtful"
     FAILED = "failed"
+
+
+MOOD_COLOURS = {
+    Mood.GOOD: ("#007a59", "#e9f6f1"),
+    Mood.DOUBTFUL: ("#b87400", "#fdf4e0"),
+    Mood.FAILED: (ALARM, "#fdebe3"),
+}
+"""Of a verdict's edge and its ground."""
 
 
 class Heading(NamedTuple):
@@ -71,17 +82,17 @@ Block = Heading | Paragraph | Verdict | Grid | Plot
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class Contents:
     title: str
     byline: str
     blocks: list[Block]
 
 
-def report_of(document: Document) -> Report:
+def contents_of(document: Document) -> Contents:
     """Raises ``InputError`` unless the fit is current."""
     fits, dataset = finished_fits(document), document.dataset
     own, joint = page_for(dataset.pages), fits[0].result.joint
-    hidden = (Part.VALUES, Part.PEAKS, Part.QUALITY, Part.CAPTION)
+    hidden = (Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION)
     is_long = len(fits[0].result.model.text) > _LONGEST_TYPESET
     setup = PageSetup(_FIGURE_WIDTH, wording=own.wording, hidden=hidden + (Part.FORMULA,) * is_long)
     overlay = Overlays(live=False).of(replace(document, overlay=document.overlay or bool(joint)))
@@ -103,7 +114,7 @@ def report_of(document: Document) -> Report:
         f"Global fit of {len(fits):,} data sets" if joint else f"Fit of {dataset.name or 'a table'}"
     )
     byline = f"Curvewright {__version__}, {datetime.date.today().isoformat()}"
-    return Report(own.title.strip() or subject, byline, blocks)
+    return Contents(own.title.strip() or subject, byline, blocks)
 
 
 def _verdict(fit: Finished) -> Verdict:
@@ -127,12 +138,12 @@ def _tally(fits: Sequence[Finished]) -> Verdict:
 
 
 def _glance(fits: Sequence[Finished]) -> Grid:
-    headings, *rows = summary.matrix_of({fit.name: fit.result for fit in fits})
+    headings, *rows = summary.matrix_of({fit.name: fit.result for fit in fits}, "")
     marked = [
         [*row, f"{fit.result.status}" * fit.result.failed]
         for row, fit in zip(rows, fits, strict=True)
     ]
-    return Grid([["", *headings[1:], ""], *marked])
+    return Grid([[*headings, ""], *marked])
 
 
 def _entries(kind: str, entries: Sequence[Entry], result: FitResult) -> Grid:
@@ -152,6 +163,9 @@ def _results(fit: Finished) -> Iterator[Block]:
         yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, result))
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), Grid(peaks))
+    for title, found in intervals_found(fit.dataset, result).items():
+        yield from (Heading(title), Grid([found.headings, *found.rows]), Paragraph(found.note))
+        yield from map(Paragraph, filter(None, found.hints))
     names, matrix = correlations_of(result)
     if 1 < len(names) <= _MOST_CORRELATED:
         rows = [
@@ -174,7 +188,7 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
         "Error model",
         "; ".join([summary.error_model_text(dataset), *summary.error_options_as_text(dataset)]),
     )
-    if inputs.error_kind(dataset) == ErrorKind.COVARIANCE and dataset.covariance is not None:
+    if error_kind(dataset) == ErrorKind.COVARIANCE and dataset.covariance is not None:
         yield "Matrix", dataset.covariance.source or "Pasted"
     if unused := unused_x_errors(dataset):
         yield "", unused
@@ -238,7 +252,7 @@ def _source(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
 def _excluded(dataset: Dataset) -> str:
     if dataset.excluded is None:
         return "None"
-    edges = np.flatnonzero(np.diff(dataset.excluded, prepend=False, append=False)).reshape(-1, 2)
+    edges = stretches(dataset.excluded)
     runs = [f"{a + 1}" if b == a + 1 else f"{a + 1}–{b}" for a, b in edges[:_MOST_RUNS]]
     more = f" and {np.diff(edges[_MOST_RUNS:]).sum():,} more" * (len(edges) > _MOST_RUNS)
     return f"{counted(int(dataset.excluded.sum()), 'row')}: {', '.join(runs)}{more}"

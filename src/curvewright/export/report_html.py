@@ -3,7 +3,17 @@
 import html
 from collections.abc import Sequence
 
-from curvewright.export.report import Block, Grid, Heading, Paragraph, Plot, Report, Verdict
+from curvewright.export.report import (
+    MOOD_COLOURS,
+    Block,
+    Contents,
+    Grid,
+    Heading,
+    Paragraph,
+    Plot,
+    Verdict,
+)
+from curvewright.export.text import one_line
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff;
@@ -15,9 +25,6 @@ h2, h3 { break-after: avoid; }
 p { margin: 0.3em 0; }
 .byline, th[scope=row] { color: #5c5c5c; }
 .verdict { border-left: 5px solid; padding: 0.4em 0.9em; margin: 1em 0; }
-.good { border-color: #007a59; background: #e9f6f1; }
-.doubtful { border-color: #b87400; background: #fdf4e0; }
-.failed { border-color: #c03f00; background: #fdebe3; }
 figure { margin: 1em 0; break-inside: avoid; }
 svg { width: 100%; height: auto; }
 table { border-collapse: collapse; margin-bottom: 0.7em; font-variant-numeric: tabular-nums; }
@@ -25,11 +32,14 @@ th, td { text-align: left; vertical-align: top; padding: 0.15em 1.4em 0.15em 0; 
 th[scope=col] { border-bottom: 1px solid #b8b8b8; }
 th[scope=row] { font-weight: normal; white-space: nowrap; }
 th[scope=row] + td { overflow-wrap: anywhere; }
-"""
+""" + "".join(
+    f".{mood} {{ border-color: {edge}; background: {ground}; }}\n"
+    for mood, (edge, ground) in MOOD_COLOURS.items()
+)
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def as_html(report: Report) -> bytes:
+def as_html(report: Contents) -> bytes:
     head = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8"/>',
         '<meta name="viewport" content="width=device-width, initial-scale=1"/>',
@@ -42,8 +52,7 @@ def as_html(report: Report) -> bytes:
 
 
 def _tag(name: str, text: str, attributes: str = "") -> str:
-    printable = "".join(each if each.isprintable() else " " for each in text)
-    return f"<{name}{attributes}>{html.escape(printable)}</{name}>"
+    return f"<{name}{attributes}>{html.escape(one_line(text))}</{name}>"
 
 
 def _block(block: Block) -> str:

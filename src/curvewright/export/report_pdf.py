@@ -12,10 +12,20 @@ from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
 
 from curvewright.document.pages import PageSetup
-from curvewright.export import lettering, paper
+from curvewright.export.colours import INK, MUTED_TEXT, RULE
+from curvewright.export.drawing import lettering, paper
 from curvewright.export.mathtext import LOCK
-from curvewright.export.pane_drawing import ALARM, INK
-from curvewright.export.report import Block, Grid, Heading, Mood, Paragraph, Plot, Report, Verdict
+from curvewright.export.report import (
+    MOOD_COLOURS,
+    Block,
+    Contents,
+    Grid,
+    Heading,
+    Paragraph,
+    Plot,
+    Verdict,
+)
+from curvewright.export.text import one_line
 
 # Lengths are in points, from the page's top left corner.
 _PAGE = 210 * paper.MM, 297 * paper.MM
@@ -25,12 +35,6 @@ _FOOT = _PAGE[1] - _MARGIN
 _SIZE = 9.0
 _LEADING = 1.45
 _COLUMN_GAP = 14.0
-_MUTED, _RULE = "#5c5c5c", "#b8b8b8"
-_MOODS = {
-    Mood.GOOD: ("#007a59", "#e9f6f1"),
-    Mood.DOUBTFUL: ("#b87400", "#fdf4e0"),
-    Mood.FAILED: (ALARM, "#fdebe3"),
-}
 
 
 @dataclass
@@ -74,7 +78,7 @@ class _Setter:
             )
 
     def _rule(self, width: float = _WIDTH) -> None:
-        self.pages[-1].areas.append((_MARGIN, self._y, width, 0.5, _RULE))
+        self.pages[-1].areas.append((_MARGIN, self._y, width, 0.5, RULE))
         self._y += 3
 
     def text(
@@ -111,7 +115,7 @@ class _Setter:
                 self._y += sheet.bounds.height
 
     def _verdict(self, verdict: Verdict) -> None:
-        edge, tint = _MOODS[verdict.mood]
+        edge, tint = MOOD_COLOURS[verdict.mood]
         parts = [(verdict.text, "bold"), *((each, "normal") for each in verdict.details)]
         lines = [
             (line, weight)
@@ -149,7 +153,7 @@ class _Setter:
                 if self._room(_LEADING * size) and grid.headed and weight == "normal":
                     put_row(*rows[0])
                 for column, lines in enumerate(cells):
-                    colour = INK if column or grid.headed else _MUTED
+                    colour = INK if column or grid.headed else MUTED_TEXT
                     self._put(
                         lefts[column],
                         "".join(lines[index : index + 1]),
@@ -187,19 +191,19 @@ def _texts(block: Block) -> Iterator[str]:
             yield block.text
 
 
-def as_pdf(report: Report) -> bytes:
+def as_pdf(report: Contents) -> bytes:
     texts = [report.title, *(text for block in report.blocks for text in _texts(block))]
     file, setter = BytesIO(), _Setter()
-    about = {**paper.METADATA["pdf"], "Title": lettering.plain(report.title)}
+    about = {**paper.METADATA["pdf"], "Title": one_line(report.title)}
     with LOCK, paper.drawing(texts, PageSetup()), PdfPages(file, metadata=about) as pdf:
         setter.text(report.title, 16, "bold")
-        setter.text(report.byline, colour=_MUTED)
+        setter.text(report.byline, colour=MUTED_TEXT)
         for block, following in zip(report.blocks, [*report.blocks[1:], None], strict=True):
             if isinstance(block, Heading) and isinstance(following, Grid):
                 setter.keep_together(following)
             setter.add(block)
         for number, page in enumerate(setter.pages, 1):
-            look = {"size": 8, "color": _MUTED, "ha": "center"}
+            look = {"size": 8, "color": MUTED_TEXT, "ha": "center"}
             page.words.append(
                 (_PAGE[0] / 2, _FOOT + 28, f"Page {number} of {len(setter.pages)}", look)
             )

@@ -2,23 +2,19 @@
 
 import csv
 import io
-import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import astuple
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from curvewright.analysis.components import peak_table
 from curvewright.document.cell_text import spreadsheet_text
+from curvewright.document.outputs import is_quotable
 from curvewright.export import peak_text, summary
 from curvewright.export.finished import Entry, Finished
 from curvewright.export.latex import as_latex
-from curvewright.export.rounding import aligned
-from curvewright.fitting.outputs import FitResults
-from curvewright.fitting.result import Status
-
-_OF_ALL_Y = ("terms", "coefficients", "coefficient_errors", "intercepts", "intercept_errors")
-_OF_GLOBAL_FIT = ("message", "chi2", "dof", "p_value")
+from curvewright.export.results_json import as_json
+from curvewright.export.text import aligned, safe_lines
 
 
 def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None = None) -> str:
@@ -30,14 +26,8 @@ def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None =
         lines += [line for text in (more or {}).get(fit.name, ()) for line in text.split("\n")]
     if len(fits) > 1:
         heading = "Data set" if fits[0].result.joint else "Y"
-        rows = summary.matrix_of({fit.name: fit.result for fit in fits})
-        lines += ["", *aligned([[heading, *rows[0][1:]], *rows[1:]])]
+        lines += ["", *aligned(summary.matrix_of({fit.name: fit.result for fit in fits}, heading))]
     return safe_lines(lines)
-
-
-def safe_lines(lines: Sequence[str]) -> str:
-    single = ("".join(each if each.isprintable() else " " for each in line) for line in lines)
-    return "\n".join(map(spreadsheet_text, single))
 
 
 def entry_line(entry: Entry, width: int = 0) -> str:
@@ -53,30 +43,9 @@ def _lines(fit: Finished) -> list[str]:
     lines += [f"  {entry_line(each, width)}" for each in fit.parameters]
     if fit.derived:
         lines += ["", *(f"  {entry_line(each)}" for each in fit.derived)]
-    lines += peak_text.peaks_as_lines(fit.dataset, result)
+    if peaks := peak_text.peak_rows(fit.dataset, result):
+        lines += ["", *(f"  {line}" for line in aligned(peaks))]
     return [*lines, "", *summary.quality_lines(result)]
-
-
-def as_data(
-    fits: Sequence[Finished], more: Mapping[str, dict[str, Any]] | None = None
-) -> dict[str, Any]:
-    """``more`` has further keys for each fit."""
-    each = {
-        fit.name: summary.result_as_data(fit.dataset, fit.result) | (more or {}).get(fit.name, {})
-        for fit in fits
-    }
-    first = fits[0].result
-    if first.joint is not None:
-        data = {name: getattr(first, name) for name in ("status", *_OF_GLOBAL_FIT)}
-        return data | {"shared": first.joint.shared, "datasets": each}
-    if len(fits) == 1:
-        return each[fits[0].name]
-    results = FitResults.of({fit.name: fit.result for fit in fits})
-    return {name: getattr(results, name) for name in ("status", *_OF_ALL_Y)} | {"outputs": each}
-
-
-def as_json(fits: Sequence[Finished], more: Mapping[str, dict[str, Any]] | None = None) -> str:
-    return json.dumps(summary.plain(as_data(fits, more)), indent=1, allow_nan=False)
 
 
 def as_csv(fits: Sequence[Finished]) -> str:
@@ -86,7 +55,7 @@ def as_csv(fits: Sequence[Finished]) -> str:
     writer.writerow(["fit", "status", "kind", *Entry._fields])
     for fit in fits:
         for kind, (name, value, error, unit, note) in _records(fit):
-            numbers = [repr(each) if math.isfinite(each) else "" for each in (value, error)]
+            numbers = [str(each) if math.isfinite(each) else "" for each in (value, error)]
             cells = map(spreadsheet_text, (fit.name, fit.result.status, kind, name))
             writer.writerow([*cells, *numbers, *map(spreadsheet_text, (unit, note))])
     return text.getvalue()
@@ -95,9 +64,7 @@ def as_csv(fits: Sequence[Finished]) -> str:
 def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
     result, nan = fit.result, math.nan
     for each in fit.parameters:
-        # Where a failed fit ended is no measurement.
-        is_known = result.status == Status.UNDETERMINED and not math.isnan(each.error)
-        value = float(each.value) if is_known or not result.failed else nan
+        value = float(each.value) if is_quotable(result.status, each.error) else nan
         yield "parameter", each._replace(value=value, error=float(each.error))
     for each in fit.derived:
         yield "derived", each._replace(note=each.note.removeprefix("= "))
@@ -108,7 +75,7 @@ def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
                 yield "peak", Entry(f"{name} {number}", float(value), float(error), unit, "")
     yield "statistic", Entry("chi2", float(result.chi2), nan, "", result.cost_name)
     for name in ("dof", "p_value", "points"):
-        number = summary.plain(getattr(result, name))
+        number = getattr(result, name)
         yield "statistic", Entry(name, nan if number is None else number, nan, "", "")
     notes = [("model", result.model.text), ("verdict", result.message)]
     notes += [("finding", each) for each in fit.doubts]

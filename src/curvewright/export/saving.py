@@ -49,10 +49,10 @@ def _write_data(document: Document, path: Path, _: str) -> None:
 
 def _write_report(document: Document, path: Path, file_format: str) -> None:
     from curvewright.export.mathtext import LOCK
-    from curvewright.export.report import report_of
+    from curvewright.export.report import contents_of
     from curvewright.export.report_html import as_html
 
-    report = report_of(document)
+    report = contents_of(document)
     with LOCK:
         from curvewright.export.report_pdf import as_pdf
     save_bytes(path, as_pdf(report) if file_format == "pdf" else as_html(report))

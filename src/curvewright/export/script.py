@@ -14,7 +14,6 @@ import numpy as np
 
 from curvewright.data.table import Column, Role
 from curvewright.document import error_inputs, inputs
-from curvewright.document.analysis_edits import derived_of
 from curvewright.document.computed import SIGMA_ROLES
 from curvewright.document.state import Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
@@ -226,8 +225,8 @@ def _printing(fits: Sequence[Finished], record: FitRecord) -> list[str]:
         "for name, value in result.values.items():",
         '    print(f"{name} = {value:.10g}' + " ± {result.errors[name]:.4g}" * is_quoted + '")',
     ]
-    found = derived_of(fit.dataset, result).items() if not result.failed else ()
-    if formulas := {name: each.formula for name, each in found if not each.mistake}:
+    formulas = {name: each.formula for name, each in fit.quantities.items()}
+    if formulas and not result.failed:
         lines += [
             f"derived = {literal(formulas)}",
             "for name, quantity in derive(result, derived).items():",
@@ -245,7 +244,7 @@ def _printing(fits: Sequence[Finished], record: FitRecord) -> list[str]:
     return lines
 
 
-def check_name(path: Path) -> None:
+def _check_name(path: Path) -> None:
     """Raises ``InputError`` if Python would take the script for a module that it needs."""
     if path.stem in sys.stdlib_module_names | _IMPORTED:
         advice = f"Call it {path.stem}-fit.py, say."
@@ -257,7 +256,7 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
 
     Raises ``InputError`` if the fit cannot be repeated.
     """
-    check_name(path)
+    _check_name(path)
     if any(fit.result.status == Status.CANCELLED for fit in fits):
         raise InputError("The fit was stopped, so no script can repeat it. Fit again first.")
     joint, model = fits[0].result.joint, inputs.model_of(fits[0].dataset)

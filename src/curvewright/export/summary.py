@@ -1,33 +1,27 @@
-"""A result as plain text, and as data that JSON can hold."""
+"""A fit, its quality and its set-up, in words."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
-
-import numpy as np
 
 from curvewright.data.table import Role
-from curvewright.document.analysis_edits import derived_of
-from curvewright.document.error_inputs import errors_in_effect, unused_x_errors
-from curvewright.document.inputs import error_kind, model_of, units_of
+from curvewright.document.error_inputs import error_kind, errors_in_effect, unused_x_errors
+from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset, ErrorKind
-from curvewright.export.peak_text import peaks_as_data
-from curvewright.export.rounding import (
-    chi2_text,
-    error_source_text,
-    goodness_text,
-    held_out_text,
-    quantity,
-    sharing_text,
-)
+from curvewright.export.rounding import chi2_text, quantity, rounded
+from curvewright.export.text import counted
 from curvewright.fitting.observations import name_rows
-from curvewright.fitting.result import FitResult, Status
+from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.models.model import Model
 
 _MOST_IN_A_CAPTION = 24
 _LONGEST_SUBJECT = 8
+_ERROR_SOURCES = {
+    ErrorSource.GIVEN: "Errors are from the given uncertainties, taken as true.",
+    ErrorSource.RESCALED: "Errors are from the given uncertainties, rescaled by √(χ²/dof).",
+    ErrorSource.SCATTER: "Errors are from the scatter of the points about the curve.",
+    ErrorSource.NONE: "No errors are quoted, since a penalty biases the coefficients.",
+}
 
 
 def errors_as_text(dataset: Dataset) -> str:
@@ -93,20 +87,56 @@ def subject_of(dataset: Dataset) -> str:
     return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
 
 
+def sharing_text(joint: Joint) -> str:
+    return f"Global fit of {joint.datasets:,} data sets. Shared: {', '.join(joint.shared)}"
+
+
+def goodness_text(result: FitResult) -> str:
+    """Such as ``χ²/dof = 37.9/46 = 0.82``, or the scatter where χ² has no scale of its own."""
+    if not math.isfinite(result.chi2):
+        return f"{result.cost_name} is not finite"
+    if result.loss:
+        return f"{result.loss.capitalize()} loss = {chi2_text(result.chi2)}, {result.dof} dof"
+    if result.penalty is not None and result.alpha is not None:
+        alpha = rounded(result.alpha, digits=3)
+        return f"χ² = {chi2_text(result.chi2)}, {result.penalty} α = {alpha}"
+    if result.error_source != ErrorSource.SCATTER:
+        text = f"{result.cost_name}/dof = {chi2_text(result.chi2)}/{result.dof}"
+        if not result.dof:
+            return text
+        ratio = result.chi2 / result.dof
+        return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
+    return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
+
+
+def held_out_text(result: FitResult) -> str:
+    """Empty if no points were held out."""
+    if (errors := result.held_out) is None:
+        return ""
+    training, test = (rounded(each, digits=3) for each in (errors.training, errors.test))
+    return f"Mean squared error: {training} training, {test} test"
+
+
+def goodness_with_p(result: FitResult) -> str:
+    return goodness_text(result) + ("" if result.p_value is None else f", {p_text(result.p_value)}")
+
+
 def source_text(result: FitResult) -> str:
     """Where the errors come from, or why there are none."""
-    if result.status in (Status.CONVERGED, Status.UNDETERMINED):
-        return error_source_text(result)
-    return f"Not a result ({result.status}): these values are only where the solver ended."
+    if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
+        return f"Not a result ({result.status}): these values are only where the solver ended."
+    if result.noise == "gaussian":
+        return _ERROR_SOURCES[result.error_source]
+    rescaled = ", rescaled to the scatter" * (result.error_source == ErrorSource.RESCALED)
+    kind = "Poisson" if result.noise == "poisson" else "binomial"
+    return f"Errors are from {kind} statistics{rescaled}."
 
 
 def quality_lines(result: FitResult) -> list[str]:
-    p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
-    points = f"{result.points:,} point{'s' * (result.points != 1)}"
-    points += f", {result.skipped:,} skipped for an empty cell" * bool(result.skipped)
-    lines = [f"{goodness_text(result)}{p_value}", f"{points}. {source_text(result)}"]
+    skipped = f", {result.skipped:,} skipped for an empty cell" * bool(result.skipped)
+    lines = [goodness_with_p(result), f"{counted(result.points)}{skipped}. {source_text(result)}"]
     if result.joint is not None:
-        lines.append(f"{sharing_text(result.joint).removesuffix('.')}.")
+        lines.append(f"{sharing_text(result.joint)}.")
     if result.held_out is not None:
         lines.append(f"{held_out_text(result)}, with {result.held_out.points:,} points held out.")
     if result.discounted:
@@ -119,9 +149,9 @@ def quality_lines(result: FitResult) -> list[str]:
     return lines
 
 
-def matrix_of(results: Mapping[str, FitResult]) -> list[list[str]]:
+def matrix_of(results: Mapping[str, FitResult], heading: str = "Y") -> list[list[str]]:
     """Headings, and then the values of each Y column in a row."""
-    rows = [["Y", *next(iter(results.values())).values]]
+    rows = [[heading, *next(iter(results.values())).values]]
     for output, result in results.items():
         rows.append([output, *(quantity(v, result.errors[n]) for n, v in result.values.items())])
     return rows
@@ -136,47 +166,5 @@ def caption_of(dataset: Dataset, result: FitResult) -> str:
     ]
     shown = values[:_MOST_IN_A_CAPTION]
     shown += [f"and {len(values) - len(shown)} more"] * (len(values) > len(shown))
-    p_value = "" if result.p_value is None else f", {p_text(result.p_value)}"
-    parts = [", ".join(shown), goodness_text(result) + p_value, held_out_text(result)]
+    parts = [", ".join(shown), goodness_with_p(result), held_out_text(result)]
     return " ".join(f"{part}." for part in parts if part)
-
-
-def result_as_data(dataset: Dataset, result: FitResult) -> dict[str, Any]:
-    """The keys are the result's attribute names. What is not a finite number becomes None."""
-    names = (
-        *("status", "message", "values", "errors", "chi2", "dof", "p_value", "error_source"),
-        *("covariance", "correlation", "fixed", "ties", "points", "skipped", "solver"),
-        *("cost_name", "noise", "loss", "discounted", "errors_as_given", "errors_rescaled"),
-    )
-    data = {
-        "model": result.model.text,
-        **{name: getattr(result, name) for name in names},
-        "findings": [{"code": each.code, "message": each.message} for each in result.findings],
-        "alternatives": [asdict(each) for each in result.alternatives],
-        **{name: getattr(result, name) for name in ("penalty", "alpha", "importance")},
-        "held_out": result.held_out and asdict(result.held_out),
-        "units": units_of(dataset, result.model),
-        "columns": {
-            role.value: [column.name for column in dataset.columns(role)]
-            for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X)
-        },
-        "derived": {
-            name: {key: getattr(each, key) for key in ("formula", "value", "error", "unit")}
-            for name, each in derived_of(dataset, result).items()
-        },
-        "peaks": peaks_as_data(result),
-        "x_errors_used": errors_in_effect(dataset).use_x,
-    }
-    return {name: plain(value) for name, value in data.items()}
-
-
-def plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [plain(each) for each in value]
-    if isinstance(value, np.integer | np.bool_):
-        return value.item()
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value

@@ -13,9 +13,10 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.document import layout
 from curvewright.document.batch.numbers import numbers_in
 from curvewright.document.cell_text import spreadsheet_text
+from curvewright.document.outputs import is_quotable
 from curvewright.document.state import BatchRow, Dataset
 from curvewright.errors import InputError
-from curvewright.files import check_target, replacing
+from curvewright.files import save_bytes
 from curvewright.fitting.result import Status
 
 NOT_FITTED = "error"
@@ -27,12 +28,9 @@ def parameters_in(rows: Sequence[BatchRow]) -> dict[str, str]:
 
 
 def quotable(row: BatchRow, name: str) -> tuple[float, float]:
-    """The value and its error. Where a failed fit ended is no measurement, and so is NaN."""
+    """The value and its error, or NaN for both."""
     value, error = row.values.get(name, math.nan), row.errors.get(name, math.nan)
-    is_known = row.status == Status.CONVERGED or (
-        row.status == Status.UNDETERMINED and not math.isnan(error)
-    )
-    return (value, error) if is_known else (math.nan, math.nan)
+    return (value, error) if is_quotable(row.status, error) else (math.nan, math.nan)
 
 
 def varying_parameters(rows: Sequence[BatchRow]) -> list[str]:
@@ -120,6 +118,4 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
 
 def save_csv(rows: Sequence[BatchRow], path: Path, protected: Sequence[str] = ()) -> None:
     """Raises ``InputError``."""
-    check_target(path, [*protected, *(row.path for row in rows)])
-    with replacing(path) as file:
-        file.write(csv_bytes(rows))
+    save_bytes(path, csv_bytes(rows), [*protected, *(row.path for row in rows)])

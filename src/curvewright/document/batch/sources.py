@@ -11,6 +11,7 @@ from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import column_edits, computed, inputs, layout
 from curvewright.document.cell_text import natural_order
+from curvewright.document.error_inputs import error_kind
 from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import reloaded
 from curvewright.document.state import Dataset, ErrorKind
@@ -87,7 +88,7 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
         raise InputError("First choose a model. The batch then fits it to each one.")
     # The name of a polynomial would suit itself to each x, and its results be incomparable.
     dataset = replace(dataset, model=replace(dataset.model, formula=inputs.model_of(dataset).text))
-    if inputs.error_kind(dataset) == ErrorKind.COVARIANCE:
+    if error_kind(dataset) == ErrorKind.COVARIANCE:
         raise InputError("A covariance matrix belongs to one column. Choose other errors.")
     if not {Role.X, Role.Y} <= set(dataset.roles):
         raise InputError("First give columns the roles X and Y, above the table.")
@@ -159,7 +160,7 @@ def _used(dataset: Dataset) -> list[str]:
 def _needed(setup: Dataset) -> list[str]:
     """The columns that a file must bring."""
     idle = {each.name for each in setup.columns(Role.LABEL)}
-    if inputs.error_kind(setup) not in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
+    if error_kind(setup) not in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
         idle.update(each.name for each in setup.columns(Role.SIGMA_Y))
     names = set(_used(setup)) - idle
     names.update(*(computed.ancestors_of(setup, name) for name in names))

@@ -11,10 +11,12 @@ from curvewright.data.table import Role
 from curvewright.document.inputs import current_result, model_of
 from curvewright.document.state import Dataset, ErrorKind, FigureSetup, Pin
 from curvewright.errors import InputError
+from curvewright.export.chart import DASH_DOT, DASHED, DOTTED, SOLID
 from curvewright.export.scene.overlay import Overlay
 from curvewright.export.scene.points import Kind, Points, points_of
 from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thin_curves import drawn_pins
+from curvewright.export.text import counted, titled
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
@@ -37,10 +39,10 @@ class Style(Enum):
 
 
 DASHES: dict[Style, tuple[float, ...]] = {
-    Style.FIT: (),
-    Style.FAILED: (6, 2, 1, 2),
-    Style.STALE: (1, 2),
-    Style.GUESS: (4, 2.5),
+    Style.FIT: SOLID,
+    Style.FAILED: DASH_DOT,
+    Style.STALE: DOTTED,
+    Style.GUESS: DASHED,
     Style.TRUTH: (2, 1.5),
 }
 """In widths of the line, so that the styles differ in more than colour."""
@@ -117,7 +119,7 @@ class Content:
     def residual_title(self) -> str:
         if self.points.sigma is not None:
             return "Residual / σ"
-        return f"Residual ({self.y_unit})" if self.y_unit else "Residual"
+        return titled("Residual", self.y_unit)
 
     def kind_names(self) -> dict[Kind, str]:
         """A key to the markers in use, other than the ordinary one."""
@@ -141,10 +143,6 @@ class Content:
             for axis, count in counts.items()
             if count
         ]
-
-
-def counted(count: int, noun: str = "point") -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def finished_content(dataset: Dataset, points: Points | None = None) -> Content:

@@ -12,7 +12,7 @@ from curvewright.document.inputs import current_result
 from curvewright.document.state import Dataset, Document
 from curvewright.export.scene import thinning
 from curvewright.export.scene.points import Kind, Points, points_of, same_points
-from curvewright.export.scene.sampling import heights, sample
+from curvewright.export.scene.sampling import path_of
 from curvewright.export.scene.scales import Frame, Range, Scale, is_drawable
 from curvewright.fitting.result import FitResult
 
@@ -108,11 +108,7 @@ class Other:
         start, end = np.clip(ends, 0, frame.x.pixels).tolist()
         if not end - start > 1:
             return np.empty((0, 2))
-        values = result.model.vector(result.values)
-        across, curve = sample(
-            lambda x: result.model.evaluate([x], values), frame, values, (start, end)
-        )
-        return np.column_stack([across, heights(curve, frame)])
+        return path_of(result.model, result.model.vector(result.values), frame, (start, end))
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from curvewright.export.scene.content import Content, Curve, Style
 from curvewright.export.scene.labels import Label, place_label
 from curvewright.export.scene.overlay import Series
 from curvewright.export.scene.points import CHUNK, Kind, Points
-from curvewright.export.scene.sampling import heights, sample
+from curvewright.export.scene.sampling import band_polygons, heights, sample
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
 from curvewright.export.scene.thin_curves import Grip, ThinCurve
 from curvewright.export.scene.thinning import Marks
@@ -205,17 +205,10 @@ def _residual_frame(
 
 
 def _band(value: Floats, error: Floats, across: Floats, frame: Frame) -> list[Floats]:
-    """One polygon for each stretch where the curve and its error are finite."""
+    """Nothing, if the line would hide it."""
     with np.errstate(all="ignore"):
         low, high = heights(value - error, frame), heights(value + error, frame)
-    width = high - low
-    if not (width > 0.5).any():
-        return []
-    stretches = np.flatnonzero(np.diff(np.isfinite(width), prepend=False, append=False))
-    return [
-        np.column_stack([np.r_[across[a:b], across[a:b][::-1]], np.r_[low[a:b], high[a:b][::-1]]])
-        for a, b in stretches.reshape(-1, 2)
-    ]
+    return band_polygons(across, low, high) if (high - low > 0.5).any() else []
 
 
 def _candidates(content: Content, frame: Frame) -> list[tuple[Floats, float]]:

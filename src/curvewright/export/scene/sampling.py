@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices
+from curvewright.arrays import Floats, Indices, Mask
 from curvewright.export.scene.scales import Frame, Range
+from curvewright.models.model import Model
 
 Function = Callable[[Floats], Floats]
 
@@ -54,6 +55,25 @@ def sample(
         x, y = _broken_at_poles(at, x[distinct], y[distinct], frame)
     kept = _outline(x, y)
     return x[kept], y[kept]
+
+
+def path_of(model: Model, values: Floats, frame: Frame, span: Range) -> Floats:
+    """Rows of x, y in pixels."""
+    across, curve = sample(lambda x: model.evaluate([x], values), frame, values, span)
+    return np.column_stack([across, heights(curve, frame)])
+
+
+def stretches(mask: Mask) -> Indices:
+    """Rows of start and stop, one for each unbroken run."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def band_polygons(x: Floats, low: Floats, high: Floats) -> list[Floats]:
+    """One for each stretch where all three are finite."""
+    return [
+        np.column_stack([np.r_[x[a:b], x[a:b][::-1]], np.r_[low[a:b], high[a:b][::-1]]])
+        for a, b in stretches(np.isfinite(x + low + high))
+    ]
 
 
 def heights(values: Floats, frame: Frame) -> Floats:

@@ -11,7 +11,7 @@ from curvewright.arrays import Floats
 from curvewright.document import pins
 from curvewright.document.state import Dataset, Pin
 from curvewright.export.chart import DASH_DOT, DASHED, DOTTED, SOLID, Ink
-from curvewright.export.scene.sampling import heights, sample
+from curvewright.export.scene.sampling import heights, path_of
 from curvewright.export.scene.scales import Frame, Range
 from curvewright.models.model import Model
 from curvewright.models.peak_geometry import Geometry
@@ -69,16 +69,11 @@ def drawn_pins(dataset: Dataset) -> tuple[Pin, ...]:
     )
 
 
-def _path(model: Model, values: Floats, frame: Frame, span: Range) -> Floats:
-    across, curve = sample(lambda x: model.evaluate([x], values), frame, values, span)
-    return np.column_stack([across, heights(curve, frame)])
-
-
 def pinned_curves(drawn: Sequence[Pin], frame: Frame, span: Range) -> list[ThinCurve]:
     found = []
     for pin in drawn:
         result = pin.record.result
-        path = _path(result.model, result.model.vector(result.values), frame, span)
+        path = path_of(result.model, result.model.vector(result.values), frame, span)
         name = f"{pin.title} ({result.status})" if result.failed else pin.title
         found.append(ThinCurve(path, *pin_look(pin), name, is_pinned=True))
     return found
@@ -95,13 +90,13 @@ def component_curves(parts: Parts, frame: Frame, span: Range) -> list[ThinCurve]
     found = []
     if parts.baseline:
         model = model_of_terms(parts.baseline)
-        path = _path(model, model.vector(parts.values), frame, span)
+        path = path_of(model, model.vector(parts.values), frame, span)
         found.append(ThinCurve(path, Ink.MUTED, DOTTED, "Baseline"))
     for place, peak in enumerate(parts.peaks.values()):
         found += _peak_curve(place, peak, parts, frame, span)
     for place, term in enumerate([] if parts.peaks else parts.components):
         model = model_of_terms([term, *parts.baseline])
-        path = _path(model, model.vector(parts.values), frame, span)
+        path = path_of(model, model.vector(parts.values), frame, span)
         found.append(ThinCurve(path, component_ink(place), name=f"Term {place + 1}"))
     return found
 

@@ -104,10 +104,14 @@ class _Reach:
             self.rows[side][lane[furthest]] = rows[furthest]
 
 
+def marker_size(count: int) -> float:
+    return float(np.interp(count, [40, 200, 1000], [7, 5, 3]))
+
+
 def marks_of(points: Points, frame: Frame) -> list[Marks]:
     """One for each kind in view."""
     points, x, y = _in_view(points, frame)
-    size = float(np.interp(len(points), [40, 200, 1000], [7, 5, 3]))
+    size = marker_size(len(points))
     found = []
     for kind, count in points.counts.items():
         if count == len(points) > 0:
@@ -218,10 +222,10 @@ def _upright_bars(x: Floats, centre: Floats, error: Floats, frame: Frame, merged
     return _runs(opened.cumsum().reshape(shape) > 0)
 
 
-def _caps(bars: Floats, marker_size: float) -> Floats:
+def _caps(bars: Floats, size: float) -> Floats:
     """Across both ends of each bar that sticks out of its marker."""
     along = bars[:, 2:] - bars[:, :2]
-    long_enough = along.sum(axis=1) > marker_size + 2
+    long_enough = along.sum(axis=1) > size + 2
     across = _CAP * np.sign(along[long_enough, ::-1])
     ends = bars[long_enough, :2], bars[long_enough, 2:]
     return np.concatenate([np.hstack([end - across, end + across]) for end in ends])

@@ -13,8 +13,8 @@ from curvewright.document.state import Dataset, FitRecord, Pin
 from curvewright.errors import InputError
 from curvewright.export.chart import SOLID, Ink
 from curvewright.export.rounding import chi2_text, rounded
-from curvewright.export.scene.content import counted
 from curvewright.export.scene.thin_curves import pin_look
+from curvewright.export.text import counted
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.suggestions import gap_text

@@ -12,7 +12,8 @@ from curvewright.document import edits, error_edits, inputs
 from curvewright.document.error_inputs import cost_name_of
 from curvewright.document.state import Dataset, Parameter
 from curvewright.errors import InputError
-from curvewright.export.rounding import chi2_text, goodness_text, quantity
+from curvewright.export.rounding import chi2_text, quantity
+from curvewright.export.summary import goodness_text
 from curvewright.fitting import run
 from curvewright.fitting.ranges import slider_range
 from curvewright.fitting.result import FitResult, Progress, Status

@@ -18,8 +18,8 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import peak_text
 from curvewright.export.rounding import rounded
-from curvewright.export.scene.content import counted
 from curvewright.export.scene.thin_curves import Grip
+from curvewright.export.text import counted
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.plot_painter import PlotPainter
 from curvewright.gui.engine import Channel, Engine

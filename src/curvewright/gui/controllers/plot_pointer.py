@@ -8,9 +8,9 @@ from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
 from curvewright.document import plot_edits
 from curvewright.export.rounding import rounded
-from curvewright.export.scene.content import counted
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range
+from curvewright.export.text import counted
 from curvewright.gui.controllers.plot_painter import PlotPainter
 from curvewright.gui.store import Store
 from curvewright.gui.views.plot_panel import PlotPanel

@@ -10,13 +10,10 @@ from PySide6.QtGui import QAction, QGuiApplication
 
 from curvewright.document.state import Dataset
 from curvewright.export.finished import Finished, finished_fits, parameters_of
-from curvewright.export.results import FORMATS, entry_line, safe_lines
-from curvewright.export.rounding import (
-    error_text,
-    goodness_text,
-    held_out_text,
-)
-from curvewright.export.summary import source_text
+from curvewright.export.results import FORMATS, entry_line
+from curvewright.export.rounding import error_text
+from curvewright.export.summary import goodness_text, held_out_text, source_text
+from curvewright.export.text import safe_lines
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController

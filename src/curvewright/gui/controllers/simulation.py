@@ -11,6 +11,7 @@ from curvewright.analysis.simulation import NoiseSetup, spaced
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
 from curvewright.document import datasets, inputs
+from curvewright.document.error_inputs import error_kind
 from curvewright.document.simulating import simulated_dataset
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
@@ -56,7 +57,7 @@ def _noise_like(
     dataset: Dataset, model: Model, values: Floats, ends: tuple[float, float]
 ) -> NoiseSetup:
     """The present errors, or else the scatter, or else a twentieth of the curve's height."""
-    kind, errors = inputs.error_kind(dataset), dataset.errors
+    kind, errors = error_kind(dataset), dataset.errors
     if kind == ErrorKind.POISSON:
         return NoiseSetup(counts=True, seed=1)
     if kind in (ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT):

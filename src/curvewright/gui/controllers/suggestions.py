@@ -11,9 +11,10 @@ from curvewright.arrays import Floats
 from curvewright.document import inputs, pins
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.export.rounding import chi2_text, goodness_text
-from curvewright.export.scene.content import counted
+from curvewright.export.rounding import chi2_text
 from curvewright.export.scene.scales import Frame, Scale
+from curvewright.export.summary import goodness_text
+from curvewright.export.text import counted
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.engine import Channel, Engine

@@ -7,7 +7,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 
-from curvewright.export.lettering import FAMILY
+from curvewright.export.drawing.lettering import FAMILY
 
 _TEXT = re.compile(r"<text>.*?</text>", re.DOTALL)
 _SYMBOL = re.compile(

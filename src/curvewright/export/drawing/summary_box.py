@@ -1,4 +1,4 @@
-"""The box that holds the formula and the fitted values, and the search for a place for it."""
+"""The box that holds the formula and the fitted values."""
 
 import math
 from collections.abc import Callable, Collection, Sequence
@@ -9,18 +9,20 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
-from curvewright.arrays import Floats, Mask
-from curvewright.document.analysis_edits import derived_of
-from curvewright.document.inputs import units_of
 from curvewright.document.pages import Part
-from curvewright.document.state import Dataset
-from curvewright.export import lettering
+from curvewright.export.colours import ALARM
+from curvewright.export.drawing import lettering
+from curvewright.export.finished import Entry, Finished
 from curvewright.export.peak_text import peak_rows
-from curvewright.export.rounding import goodness_text, held_out_text, quantity, sharing_text
-from curvewright.export.scene.picture import Pane
-from curvewright.export.scene.scales import Frame
-from curvewright.export.summary import model_shown, subject_of
-from curvewright.fitting.result import ErrorSource, FitResult
+from curvewright.export.summary import (
+    goodness_with_p,
+    held_out_text,
+    model_shown,
+    sharing_text,
+    subject_of,
+)
+from curvewright.export.text import shortened
+from curvewright.fitting.result import ErrorSource
 from curvewright.models.model import Model
 from curvewright.models.typeset import model_to_latex_terms, name_to_latex
 
@@ -34,47 +36,33 @@ _MOST_DERIVED = 12
 _MOST_FORMULA_LINES = 8
 _COLUMN_GAP = 1.75
 """This and the other gaps are in units of the font's size."""
-_CELL = 4.0
-_CLEARANCE = 8.0
 _ERROR_NOTES = {
     ErrorSource.RESCALED: "Errors rescaled to the scatter",
     ErrorSource.SCATTER: "Errors from the scatter",
 }
 
 
-def _derived_lines(dataset: Dataset, result: FitResult) -> list[str]:
+def _derived_lines(fit: Finished) -> list[str]:
     """The user's own come first, since a long list is cut short."""
-    found = derived_of(dataset, result)
-    own = {each.name for each in dataset.analyses.derived}
-    lines = [
-        f"{name[:40]} = {quantity(each.value, each.error, each.unit)}"
-        for name, each in sorted(found.items(), key=lambda pair: pair[0] not in own)
-        if not each.mistake
-    ]
-    left = len(lines) - _MOST_DERIVED
-    return lines[:_MOST_DERIVED] + [f"and {left} more"] * (left > 0)
+    own = {each.name for each in fit.dataset.analyses.derived}
+    entries = sorted(fit.derived, key=lambda each: each.name not in own)
+    lines = [f"{shortened(each.name, 40)} = {each.quantity}" for each in entries[:_MOST_DERIVED]]
+    return lines + [f"and {len(entries) - len(lines)} more"] * (len(entries) > len(lines))
 
 
 class Summary:
-    title = ""
-    """Says which data set the values belong to, where the figure shows several."""
+    """The fit's name, if it has one, says whose values they are, where a figure shows several."""
 
     def __init__(
-        self,
-        dataset: Dataset,
-        result: FitResult,
-        measure: Measure,
-        size: float,
-        alarm: str,
-        hidden: Collection[Part],
-        widest: float,
+        self, fit: Finished, measure: Measure, size: float, hidden: Collection[Part], widest: float
     ) -> None:
-        self._result, self._measure, self._size, self._alarm = result, measure, size, alarm
-        self._full_size, self._widest = size, widest
+        dataset, result = fit.dataset, fit.result
+        self._fit, self._result, self._measure = fit, result, measure
+        self._size = self._full_size = size
+        self._widest = widest
         self._parts = set(_PARTS).difference(hidden)
         self._model = model_shown(dataset, result)
-        self._units = units_of(dataset, self._model)
-        self._derived = [] if result.failed else _derived_lines(dataset, result)
+        self._derived = _derived_lines(fit)
         self._parts -= set() if self._derived else {Part.DERIVED}
         self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
         self._parts -= set() if self._peaks else {Part.PEAKS}
@@ -93,18 +81,16 @@ class Summary:
 
     def _box(self, width: float, columns: bool) -> VPacker:
         result = self._result
-        parts = [self._paragraphs([self.title], width, weight="bold")] if self.title else []
+        parts = [self._paragraphs([self._fit.name], width, weight="bold")] if self._fit.name else []
         if result.failed:
-            parts.append(
-                self._paragraphs([result.message], width, color=self._alarm, weight="bold")
-            )
+            parts.append(self._paragraphs([result.message], width, color=ALARM, weight="bold"))
         if Part.FORMULA in self._parts:
             parts.append(self._stack(self._formula(self._model, width)))
         if Part.VALUES in self._parts and result.values:
             parts.append(self._values(width if columns else 0))
         if Part.DERIVED in self._parts:
             parts.append(self._paragraphs(self._derived, max(width, 20 * self._size)))
-        if Part.PEAKS in self._parts and self._peaks:
+        if Part.PEAKS in self._parts:
             parts.append(self._peak_table(width))
         if Part.QUALITY in self._parts:
             lines = self._quality()
@@ -115,11 +101,9 @@ class Summary:
 
     def _quality(self) -> list[str]:
         result = self._result
-        quality = [goodness_text(result)]
-        if (p := result.p_value) is not None:
-            quality[0] += ", p < 0.001" if p < 1e-3 else f", p = {p:#.2g}"
+        quality = [goodness_with_p(result)]
         if result.joint is not None:
-            quality.append(sharing_text(result.joint).removesuffix("."))
+            quality.append(sharing_text(result.joint))
         if not result.failed and result.error_source in _ERROR_NOTES:
             quality.append(_ERROR_NOTES[result.error_source])
         return [*quality, *filter(None, [held_out_text(result)])]
@@ -153,15 +137,15 @@ class Summary:
         return lettering.paragraph(typed, width, self._size, _MOST_FORMULA_LINES)
 
     def _values(self, width: float) -> Artist:
-        names = list(self._result.values)
-        rows = [self._row(name) for name in names[:_MOST_PARAMETERS]]
+        entries = self._fit.parameters
+        rows = [self._row(each) for each in entries[:_MOST_PARAMETERS]]
         widths = [self._measure(label)[0] for label, _ in rows]
         lines: list[Artist] = [
             HPacker(0, max(widths) - own + 0.375 * self._size, children=list(row), align="baseline")
             for row, own in zip(rows, widths, strict=True)
         ]
-        if len(names) > len(rows):
-            lines.append(lettering.words(f"and {len(names) - len(rows)} more"))
+        if len(entries) > len(rows):
+            lines.append(lettering.words(f"and {len(entries) - len(rows)} more"))
         widest = max(self._measure(line)[0] for line in lines)
         gap = _COLUMN_GAP * self._size
         across = max(1, int((width + gap) / (widest + gap)))
@@ -185,9 +169,8 @@ class Summary:
             lines.append(HPacker(0, 0, children=children[:-1], align="baseline"))
         return self._stack(lines)
 
-    def _row(self, name: str) -> tuple[Artist, Artist]:
-        result = self._result
-        text = quantity(result.values[name], result.errors[name], self._units.get(name, ""))
+    def _row(self, entry: Entry) -> tuple[Artist, Artist]:
+        result, name, text = self._result, entry.name, entry.quantity
         if name in result.fixed:
             text += " (fixed)"
         elif name in result.ties:
@@ -195,56 +178,3 @@ class Summary:
         typeset = lettering.has_letters_for(name)
         label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
         return label, lettering.words(f"= {text}")
-
-
-def free_place(pane: Pane, width: float, height: float) -> tuple[float, float] | None:
-    """The lower left pixel of an empty area of this size, as near a corner as can be.
-
-    None if every place would hide a point, a bar or a curve.
-    """
-    ink = _ink(pane)
-    across, up = (math.ceil((side + 2 * _CLEARANCE) / _CELL) for side in (width, height))
-    if across > ink.shape[0] or up > ink.shape[1]:
-        return None
-    sums = np.pad(ink.cumsum(0).cumsum(1), [(1, 0), (1, 0)])
-    covered = sums[across:, up:] - sums[:-across, up:] - sums[across:, :-up] + sums[:-across, :-up]
-    x, y = np.nonzero(covered == 0)
-    if not len(x):
-        return None
-    right, top = covered.shape[0] - 1 - x, covered.shape[1] - 1 - y
-    best = (np.minimum(x + 0.5, right) + np.minimum(y + 1, top)).argmin()
-    return float(x[best] * _CELL + _CLEARANCE), float(y[best] * _CELL + _CLEARANCE)
-
-
-def _ink(pane: Pane) -> Mask:
-    """Which cells of the pane have anything drawn in them."""
-    boxes = [np.empty((0, 4))]
-    for marks in pane.marks:
-        boxes += [marks.bars, np.column_stack([marks.x, marks.y] * 2)]
-    for each in pane.others:
-        boxes += [
-            each.bars,
-            np.hstack([each.markers] * 2),
-            np.hstack([each.path[:-1], each.path[1:]]),
-        ]
-    for line in pane.lines:
-        ends = (line.path[:-1], line.path[1:]) if line.joined else (line.path, line.path)
-        boxes.append(np.hstack(ends))
-        if line.label:
-            boxes.append(np.array([line.label.corners]))
-    for polygon in (*pane.bands, *pane.prediction_bands):
-        boxes.append(np.hstack([polygon, polygon[::-1]]))
-    return _covered(np.concatenate(boxes), pane.frame)
-
-
-def _covered(boxes: Floats, frame: Frame) -> Mask:
-    """Rows of two opposite corners, painted into a grid by summing marks at their corners."""
-    shape = np.array([int(scale.pixels / _CELL) for scale in frame])
-    boxes = boxes[np.isfinite(boxes).all(axis=1)] / _CELL
-    first = np.floor(np.minimum(boxes[:, :2], boxes[:, 2:])).clip(0, shape).astype(int)
-    last = (np.floor(np.maximum(boxes[:, :2], boxes[:, 2:])) + 1).clip(0, shape).astype(int)
-    corners = np.zeros(shape + 1, int)
-    for x, y, sign in ((first, first, 1), (first, last, -1), (last, first, -1), (last, last, 1)):
-        np.add.at(corners, (x[:, 0], y[:, 1]), sign)
-    covered: Mask = corners.cumsum(0).cumsum(1)[:-1, :-1] > 0
-    return covered

@@ -1,5 +1,6 @@
 """Text for a matplotlib figure: users' words stay words, in whatever script they are written."""
 
+import logging
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -12,14 +13,14 @@ from matplotlib.offsetbox import TextArea
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
+from curvewright.export.text import one_line
+
+# It would complain that a fallback font has no bold, though the regular one then serves.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
 FAMILY = "DejaVu Sans"
 """Ships with matplotlib, and covers Latin, Greek and Cyrillic."""
 _UNBROKEN = re.compile(" ([±×=]) ")
-
-
-def plain(text: str) -> str:
-    """Without line breaks or control characters, which an SVG file may not hold."""
-    return "".join(each if each.isprintable() else " " for each in text)
 
 
 class _Steady(TextArea):
@@ -38,7 +39,7 @@ class _Steady(TextArea):
 
 
 def words(text: str, **style: Any) -> TextArea:
-    return _Steady(plain(text), textprops={"parse_math": False, **style})
+    return _Steady(one_line(text), textprops={"parse_math": False, **style})
 
 
 def width_of(text: str, size: float, weight: str = "normal") -> float:
@@ -59,7 +60,7 @@ def wrapped(
 ) -> list[str]:
     """Broken at spaces, and within a word that is longer than a line."""
     lines, line, used = [], "", 0.0
-    for letter in _UNBROKEN.sub("\xa0\\1\xa0", " ".join(plain(text).split())):
+    for letter in _UNBROKEN.sub("\xa0\\1\xa0", " ".join(one_line(text).split())):
         step = width_of(letter, size, weight)
         if line and used + step > width and letter != " ":
             done, space, rest = line.rpartition(" ")
@@ -70,7 +71,7 @@ def wrapped(
                 line = f"{lines.pop()[:-1]}…"
                 break
         line, used = line + letter, used + step
-    return [plain(each) for each in (*lines, line)]
+    return [one_line(each) for each in (*lines, line)]
 
 
 def paragraph(
@@ -91,7 +92,7 @@ def has_letters_for(text: str) -> bool:
 
 def families_for(texts: Iterable[str]) -> list[str]:
     """Our family, then installed ones for the characters that it lacks."""
-    missing = _missing(plain("".join(texts)), _main_font())
+    missing = _missing(one_line("".join(texts)), _main_font())
     families = [FAMILY]
     upright = (
         font

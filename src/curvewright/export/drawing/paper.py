@@ -1,7 +1,4 @@
-"""What every exported drawing shares: its style, its exact size, and how it becomes a file.
-
-Call it under ``mathtext.LOCK``.
-"""
+"""What every exported drawing shares: its style, its exact size, and how it becomes a file."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,9 +17,10 @@ from matplotlib.transforms import Bbox
 
 from curvewright.document.pages import PageSetup
 from curvewright.errors import InputError
-from curvewright.export import lettering, mathtext
-from curvewright.export.pane_drawing import INK
-from curvewright.export.portable_svg import portable
+from curvewright.export import mathtext
+from curvewright.export.colours import INK
+from curvewright.export.drawing import lettering
+from curvewright.export.drawing.portable_svg import portable
 from curvewright.version import __version__
 
 MM = 72 / 25.4

@@ -17,10 +17,11 @@ from matplotlib.transforms import Bbox, offset_copy
 from curvewright.document.pages import PageSetup, Part
 from curvewright.errors import InputError
 from curvewright.export import chart_layout as layout
-from curvewright.export import lettering, paper
 from curvewright.export.chart import Axis, Chart, Panel, Shape
-from curvewright.export.pane_drawing import ALARM, COLOURS, INK
+from curvewright.export.colours import ALARM, COLOURS, INK
+from curvewright.export.drawing import lettering, paper
 from curvewright.export.scene.scales import Scale, Ticks
+from curvewright.export.text import one_line
 
 _MARKERS = {
     Shape.DOT: "o",
@@ -79,8 +80,7 @@ def _words(figure: Figure, chart: Chart, setup: PageSetup) -> tuple[float, float
     reach = {True: 0.0, False: 0.0}
     if chart.key and Part.KEY not in setup.hidden:
         entries = {
-            lettering.plain(name): _artist(layout.key_mark(each))
-            for name, each in chart.key.items()
+            one_line(name): _artist(layout.key_mark(each)) for name, each in chart.key.items()
         }
         key = ruler.key(entries, width, loc="lower center", bbox_to_anchor=(0.5, 1))
         reach[True] = ruler.extent(key).height + margin
@@ -122,7 +122,7 @@ def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height
         elif isinstance(mark, layout.Words):
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
             place: dict[str, Any] = {"ha": "center", "va": "center", "bbox": box}
-            axes.text(mark.x[0], mark.y[0], lettering.plain(mark.text), color=colour, **place)
+            axes.text(mark.x[0], mark.y[0], one_line(mark.text), color=colour, **place)
         else:
             axes.add_artist(_artist(mark)).set_zorder(depth)
     sides = (
@@ -130,7 +130,7 @@ def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height
         (axes.yaxis, panel.y, _ticks(panel.y, frame.y, height, 20), height),
     )
     for side, axis, found, length in sides:
-        side.set_ticks(found.values, [lettering.plain(label) for label in found.labels])
+        side.set_ticks(found.values, [one_line(label) for label in found.labels])
         side.set_ticks(found.minor, minor=True)
         side.set_label_text(
             "\n".join(lettering.wrapped(setup.worded(axis.title), length + 25, 10, most=3))

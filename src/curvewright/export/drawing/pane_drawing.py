@@ -8,28 +8,20 @@ from matplotlib.axis import Axis
 
 from curvewright.arrays import Floats
 from curvewright.export.chart import Ink
+from curvewright.export.colours import ALARM, COLOURS, FAINT, FIT, INK
 from curvewright.export.scene.content import DASHES, Style
 from curvewright.export.scene.labels import Label
 from curvewright.export.scene.overlay import Look, Series
 from curvewright.export.scene.picture import Line, Pane
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range, Scale, Ticks
+from curvewright.export.scene.thin_curves import ThinCurve
 from curvewright.export.scene.thinning import Marks
 
 PIXEL = 0.5
 """The size of a picture's pixel on paper, in points."""
 
-INK, FAINT, CLOUD, FIT, ALARM = "#1a1a1a", "#808080", "#9a9a9a", "#0072b2", "#c03f00"
-_HELD_OUT, _TRUTH = "#c4479a", "#009e73"
-COLOURS = {
-    Ink.DATA: INK,
-    Ink.FIT: FIT,
-    Ink.GUESS: "#b87400",
-    Ink.CANDIDATE: "#009e73",
-    Ink.SELECTION: "#c4479a",
-    Ink.BAD: ALARM,
-    Ink.MUTED: FAINT,
-}
+_CLOUD = "#9a9a9a"
 BAND: dict[str, Any] = {"facecolor": FIT, "alpha": 0.22, "linewidth": 0}
 PREDICTION: dict[str, Any] = {
     "facecolor": f"{FIT}14",
@@ -50,7 +42,7 @@ _MARKERS = {
 
 def marker_style(kind: Kind, size: float) -> dict[str, Any]:
     left_out = kind in (Kind.OUTSIDE, Kind.EXCLUDED, Kind.HELD_OUT)
-    faint = _HELD_OUT if kind == Kind.HELD_OUT else FAINT
+    faint = COLOURS[Ink.SELECTION] if kind == Kind.HELD_OUT else FAINT
     if kind == Kind.DISCOUNTED:
         left_out, faint, size = True, ALARM, 0.8 * size
     return {
@@ -64,7 +56,7 @@ def marker_style(kind: Kind, size: float) -> dict[str, Any]:
 
 
 def line_style(line: Line) -> dict[str, Any]:
-    colour = {Style.FAILED: ALARM, Style.TRUTH: _TRUTH}.get(line.style, FIT)
+    colour = {Style.FAILED: ALARM, Style.TRUTH: COLOURS[Ink.CANDIDATE]}.get(line.style, FIT)
     if not line.joined:
         shape = "s" if line.style == Style.FAILED else "D"
         hollow = {"markerfacecolor": "none", "markeredgewidth": 0.8, "markersize": 4}
@@ -76,6 +68,14 @@ def line_style(line: Line) -> dict[str, Any]:
         "color": colour,
         "linewidth": 0.8 if line.busy else 1.3,
         "linestyle": (0, dashes) if dashes else "-",
+    }
+
+
+def thin_style(thin: ThinCurve) -> dict[str, Any]:
+    return {
+        "color": COLOURS[thin.ink],
+        "linewidth": 1.1 if thin.is_pinned else 0.7,
+        "linestyle": (0, thin.dashes) if thin.dashes else "-",
     }
 
 
@@ -102,6 +102,8 @@ def draw_pane(axes: Axes, pane: Pane, fit_range: Range | None, *, lower: bool) -
         axes.plot(*_rounded(line.path).T, zorder=order, gid="zero" if lower else "fit", **style)
         if line.label:
             _draw_label(axes, line.label, style["color"])
+    for thin in pane.thin_curves:
+        _draw_thin_curve(axes, thin)
 
 
 def set_ticks(axis: Axis, scale: Scale, found: Ticks, *, labelled: bool = True) -> None:
@@ -122,6 +124,17 @@ def look_style(look: Look, size: float) -> dict[str, Any]:
     }
 
 
+def _draw_thin_curve(axes: Axes, thin: ThinCurve) -> None:
+    style, gid = thin_style(thin), "pinned" if thin.is_pinned else "component"
+    if thin.area is not None:
+        tint = {"facecolor": style["color"], "alpha": 0.16, "linewidth": 0}
+        axes.fill(*_rounded(thin.area).T, zorder=0.8, **tint)
+    axes.plot(*_rounded(thin.path).T, zorder=2.15, gid=gid, **style)
+    if thin.tag:
+        text, x, y = thin.tag
+        axes.text(x, y, text, size="small", ha="center", va="center", zorder=2.5)
+
+
 def _draw_series(axes: Axes, series: Series) -> None:
     colour, style = series.look.colour(), look_style(series.look, series.size * PIXEL)
     _draw_segments(axes, series.bars, 1, f"{colour}80", "butt")
@@ -135,7 +148,7 @@ def _draw_marks(axes: Axes, marks: Marks) -> None:
         # Opaque and a little wide, or a viewer shows seams between the strokes.
         _draw_segments(axes, marks.bars, marks.bar_width * 1.4, "#d9d9d9", "projecting")
         # A stroke of no length has no direction, and some viewers drop it.
-        _draw_segments(axes, marks.cloud + np.array([0, -0.1, 0, 0.1]), 3.2, CLOUD, "round")
+        _draw_segments(axes, marks.cloud + np.array([0, -0.1, 0, 0.1]), 3.2, _CLOUD, "round")
     else:
         colour = style["color"] if marks.size > 5 else "#b0b0b0"
         _draw_segments(axes, marks.bars, 1.3 if marks.size > 5 else 1, colour, "butt")

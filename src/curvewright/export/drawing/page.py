@@ -14,9 +14,9 @@ from curvewright.document.inputs import current_result
 from curvewright.document.pages import BoxPlace, PageSetup, Part
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.export import lettering, paper
-from curvewright.export.pane_drawing import (
-    ALARM,
+from curvewright.export.colours import RULE
+from curvewright.export.drawing import paper
+from curvewright.export.drawing.pane_drawing import (
     BAND,
     PIXEL,
     PREDICTION,
@@ -25,13 +25,16 @@ from curvewright.export.pane_drawing import (
     look_style,
     marker_style,
     set_ticks,
+    thin_style,
 )
+from curvewright.export.drawing.summary_box import Summary
+from curvewright.export.finished import Finished
 from curvewright.export.scene.content import Content
 from curvewright.export.scene.picture import Picture, Size, picture_of, representative_rows
 from curvewright.export.scene.points import Kind
+from curvewright.export.scene.room import free_place
 from curvewright.export.scene.scales import ticks
-from curvewright.export.summary_box import Summary, free_place
-from curvewright.export.thin_curve_drawing import draw_thin_curves, thin_style
+from curvewright.export.text import one_line
 
 # Lengths are in points, for the usual size of lettering.
 _GAP = 6.0
@@ -73,8 +76,8 @@ class Page:
         self.box: AnchoredOffsetbox | None = None
         if (result := current_result(dataset)) is not None:
             size, widest = _SMALL_FONT * zoom, room[0] - 2 * _PADDING * zoom
-            summary = Summary(dataset, result, self._ruler.size, size, ALARM, setup.hidden, widest)
-            summary.title = lettering.plain(content.overlay.name) if content.overlay else ""
+            fit = Finished(content.overlay.name if content.overlay else "", dataset, result)
+            summary = Summary(fit, self._ruler.size, size, setup.hidden, widest)
             self.box = self._place_box(summary, *room) if summary.has_content else None
         paper.thicken(self.figure, zoom)
         exact = height if setup.height else None
@@ -140,7 +143,6 @@ class Page:
         for pane, area, title, length in panes:
             axes = self.figure.add_axes(area)
             draw_pane(axes, pane, picture.fit_range, lower=bool(drawn))
-            draw_thin_curves(axes, pane.thin_curves)
             gap = max(min(2.4 * _FONT / PIXEL, pane.frame.y.pixels / 6), 1.05 * _FONT / PIXEL)
             set_ticks(axes.xaxis, x, across, labelled=len(drawn) + 1 == len(panes))
             set_ticks(
@@ -238,7 +240,7 @@ class Page:
             bbox_to_anchor=(x / width, y / height),
             bbox_transform=self.panes[0].transAxes,
         )
-        framed.patch.set(edgecolor="#b8b8b8", linewidth=0.6)
+        framed.patch.set(edgecolor=RULE, linewidth=0.6)
         self.figure.add_artist(framed)
         return framed
 
@@ -249,7 +251,7 @@ def _key(content: Content, picture: Picture) -> dict[str, Artist]:
         own = entries.pop("Data")
         for index, name, look in content.overlay.key:
             # A name may be like another, or like one of our own words.
-            label = f"\u200b{lettering.plain(name)}"
+            label = f"\u200b{one_line(name)}"
             label += f" ({index + 1})" * (label in entries)
             entries[label] = Line2D([], [], linewidth=0, **look_style(look, 4)) if look else own
     for kind, name in content.kind_names().items():
@@ -262,5 +264,5 @@ def _key(content: Content, picture: Picture) -> dict[str, Artist]:
         entries["1σ prediction band"] = Patch(**PREDICTION)
     for thin in picture.main.thin_curves:
         if thin.name:
-            entries[lettering.plain(thin.name)] = Line2D([], [], **thin_style(thin))
+            entries[one_line(thin.name)] = Line2D([], [], **thin_style(thin))
     return entries

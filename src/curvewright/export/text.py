@@ -1,0 +1,33 @@
+"""Small pieces of wording and layout that every output shares."""
+
+from collections.abc import Sequence
+
+from curvewright.document.cell_text import spreadsheet_text
+
+
+def one_line(text: str) -> str:
+    """Without line breaks or control characters, which would end a cell or spoil an SVG file."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def safe_lines(lines: Sequence[str]) -> str:
+    """Pasted in a spreadsheet, no line is a formula."""
+    return "\n".join(spreadsheet_text(one_line(line)) for line in lines)
+
+
+def shortened(name: str, most: int) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
+def titled(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def counted(count: int, noun: str = "point") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table as lines of text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
