@@ -19,6 +19,8 @@ from curvewright.export.drawing.page import Page
 from curvewright.export.figure import fit_drawing, save_figure
 from curvewright.export.mathtext import render_formula
 from curvewright.export.scene.content import finished_content
+from curvewright.models import catalogue
+from curvewright.models.typeset import model_to_latex_terms
 from tests.export.test_script import features
 from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured, refitted
 
@@ -205,3 +207,8 @@ def test_a_long_box_stays_on_the_page_at_any_resolution(dpi):
 def test_the_formula_is_of_the_column_that_the_window_names():
     formula = next(each for each in texts(line(y_name="Counts")) if "+" in each)
     assert sorted("".join(formula.split())) == sorted("Counts=a+bt")  # SVG groups them by font.
+
+
+@pytest.mark.parametrize(("subject", "shown"), [("k", r"R\,T"), ("R", r"8.314462618\,T")])
+def test_the_gas_constant_keeps_its_letter_unless_that_is_taken(subject, shown):
+    assert shown in "".join(model_to_latex_terms(catalogue.resolve("arrhenius", ["T"]), subject))

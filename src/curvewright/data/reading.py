@@ -69,11 +69,13 @@ def read_file(
     return replace(reading, tables=_named(list(map(_with_an_axis, reading.tables)), path.name))
 
 
-def read_text(text: str, options: ReadOptions = _FIND_ALL) -> Reading:
+def read_text(
+    text: str, options: ReadOptions = _FIND_ALL, progress: Callable[[float], None] | None = None
+) -> Reading:
     """Read pasted text."""
     _check(options)
     _check_size(len(text))
-    reading = _read_pieces(cut(text), options, False, ticker(None, None))
+    reading = _read_pieces(cut(text), options, False, ticker(progress, None))
     return replace(reading, tables=_named(list(reading.tables), "Pasted data"))
 
 

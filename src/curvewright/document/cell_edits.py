@@ -166,7 +166,7 @@ def _pasted_cells(text: str, tick: Tick) -> list[Texts]:
     is_row = [_is_row_of_numbers(line) for line in lines]
     if "\t" in text or not any(is_row):
         return split_block(text, tick)
-    reading = read_text(text)
+    reading = read_text(text, progress=part(tick, 0, 0.7))
     if reading.doubt:
         raise InputError(f"The pasted text is ambiguous. {reading.doubt}")
     if any(skipped.count or skipped.unread_count for skipped in reading.skipped):
@@ -174,8 +174,8 @@ def _pasted_cells(text: str, tick: Tick) -> list[Texts]:
             "Some pasted lines are not rows of numbers. Paste into a new window to see them."
         )
     has_titles = bool(lines[0].strip()) and not is_row[0]
-    columns = reading.tables[0].columns
-    return [text_column(each.values, tick, each.title if has_titles else None) for each in columns]
+    columns, rest = reading.tables[0].columns, part(tick, 0.7, 1)
+    return [text_column(each.values, rest, each.title if has_titles else None) for each in columns]
 
 
 def _is_row_of_numbers(line: str) -> bool:

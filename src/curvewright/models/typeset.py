@@ -19,6 +19,8 @@ _FUNCTION_NAMES = {
     "lgamma": r"\ln\Gamma",
 }
 _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
+_CONSTANTS = {8.314462618: "R"}
+"""Those in the catalogue's formulas, which keep their letter unless something else has it."""
 
 
 def name_to_latex(name: str) -> str:
@@ -50,18 +52,22 @@ def number_to_latex(value: float) -> str:
 
 def model_to_latex_terms(model: Model, subject: str = "y", *, inline: bool = False) -> list[str]:
     """The equation in pieces, between which a line may break."""
-    writer = _Writer(model.variables, inline)
+    taken = {*model.parameters, *model.variables, model.subject or subject}
+    constants = {value: name for value, name in _CONSTANTS.items() if name not in taken}
+    writer = _Writer(model.variables, constants, inline)
     first, *rest = writer.terms(model.tree)
     return [f"{name_to_latex(model.subject or subject)} = {first}", *rest]
 
 
 class _Writer:
-    def __init__(self, variables: tuple[str, ...], inline: bool) -> None:
+    def __init__(
+        self, variables: tuple[str, ...], constants: Mapping[float, str], inline: bool
+    ) -> None:
         # A long column name would swamp the formula, so it stays as the user's x or t.
         self._variables: Mapping[float, str] = {
             index: name for index, name in enumerate(variables) if 0 < len(identifier(name)) <= 5
         }
-        self._small = inline
+        self._constants, self._small = constants, inline
 
     def terms(self, node: Node) -> list[str]:
         if node.op != "add":
@@ -88,6 +94,8 @@ class _Writer:
     def _write(self, node: Node) -> tuple[str, int]:
         args = node.args
         match node.op:
+            case "number" if node.value in self._constants:
+                return self._constants[node.value], _ATOM
             case "number":
                 text = r"\pi " if node.name else number_to_latex(node.value)
                 return text, _PRODUCT if "^" in text else _ATOM
