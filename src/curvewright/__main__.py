@@ -3,7 +3,7 @@
 import gc
 import sys
 
-_COMMANDS = ("fit", "batch", "simulate")
+from curvewright.cli import COMMANDS
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -12,11 +12,18 @@ def main(arguments: list[str] | None = None) -> int:
         import multiprocessing
 
         multiprocessing.freeze_support()
+    is_whole_process = arguments is None
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments and (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
+    if arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-")):
         from curvewright.cli.main import main as run_command
 
-        return run_command(arguments)
+        if not is_whole_process:
+            return run_command(arguments)
+        # Most of a small fit's time goes to imports, which leave nothing to collect, even at exit.
+        gc.set_threshold(100_000)
+        status = run_command(arguments)
+        gc.freeze()
+        return status
 
     gc.disable()  # The window collects for itself, and its imports leave nothing to collect.
     from curvewright.gui.system_libraries import obstacle

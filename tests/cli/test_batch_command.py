@@ -32,6 +32,13 @@ def test_each_row_is_what_the_fit_command_gives(runs, tmp_path, capsys):
         assert float(row["tau_error"]) == alone["errors"]["tau"]
 
 
+def test_a_pattern_that_takes_in_the_last_table_can_be_run_again(runs, tmp_path):
+    out = tmp_path / "results.csv"
+    words = ["batch", str(tmp_path / "*.csv"), "--model", DECAY, "--out", str(out), "--jobs", "1"]
+    assert [main(words), main(words)] == [0, 0]
+    assert len(table(out)) == len(runs)
+
+
 def test_the_results_can_be_fitted_in_turn(runs, tmp_path, capsys):
     out = str(tmp_path / "results.csv")
     main(["batch", *runs, "--model", DECAY, "--out", out, "--jobs", "1"])

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -59,3 +60,12 @@ def test_a_bad_output_is_refused_before_the_fit(fit, tmp_path, capsys, options, 
     printed = capsys.readouterr()
     assert (printed.out, complaint in printed.err) == ("", True)
     assert [each.name for each in tmp_path.iterdir()] == ["toss.csv"]
+
+
+def test_a_plain_fit_loads_nothing_that_draws(fit):
+    program = (
+        f"import sys; from curvewright.__main__ import main; main({fit!r}); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True).stdout
+    assert b"curvewright.fitting.run" in loaded
+    assert not re.search(rb"matplotlib|multiprocessing|export\.(scene|chart)", loaded)

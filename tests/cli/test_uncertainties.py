@@ -61,6 +61,7 @@ def test_each_error_model(fit, options, arguments):
         ("--y hits --noise poisson --loss cauchy", "not for counts"),
         ("--covariance matrix.txt --noise poisson", "Give one"),
         ("--covariance data.csv", "12 × 12"),
+        ("--y y --sigma 5% --tolerances", "needs a column"),
         ("--constraint a=2", "needs an error"),
         ("--contour a,z", "no parameter “z”"),
         ("--derive 2*q", "no parameter “q”"),
@@ -105,3 +106,25 @@ def test_the_voltmeter_in_text(capsys):
     printed = capsys.readouterr().out
     assert "9.50186" in printed
     assert "10.5528" in printed
+
+
+def test_a_matrix_that_is_singular_alone_goes_with_a_sigma(fit):
+    np.savetxt("offset.txt", np.full((12, 12), 0.25))
+    wanted = np.polyfit(X, Y, 1, w=np.full(12, 1 / 0.3), cov="unscaled")[1]
+    errors = fit("--y y --sigma 0.3 --covariance offset.txt")["errors"]
+    assert list(errors.values()) == pytest.approx(np.sqrt(wanted.diagonal() + np.array([0, 0.25])))
+
+
+def test_a_product_that_is_determined_is_given_where_its_factors_are_not(fit, tmp_path):
+    found = fit("--y y --derive p=a*b --derive q=2*a --results out.txt", model="a*b*x+c")
+    assert found["derived"]["p"]["value"] == pytest.approx(np.polyfit(X, Y, 1)[0])
+    text = (tmp_path / "out.txt").read_text("utf-8")
+    assert ("  p = " in text, "  q = " in text) == (True, False)
+
+
+def test_saved_results_and_the_report_hold_the_analyses(fit, tmp_path):
+    found = fit("--y y --minos --bootstrap 50 --results out.json --report out.html")
+    assert json.loads((tmp_path / "out.json").read_bytes()) == found
+    report = (tmp_path / "out.html").read_text("utf-8")
+    assert "MINOS intervals" in report
+    assert "from 50 refits" in report

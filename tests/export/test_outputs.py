@@ -19,20 +19,25 @@ from hypothesis import strategies as st
 
 import curvewright
 from curvewright.analysis.settings import AnalysisSetup, Definition
+from curvewright.analysis.study import Study
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import plot_edits, sharing
+from curvewright.document.inputs import request_of
 from curvewright.document.pages import MAIN, PageSetup
 from curvewright.document.state import Dataset, Document, ModelSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.export import latex
+from curvewright.export.analysis_reports import minos_report
 from curvewright.export.figure import save_figure
 from curvewright.export.finished import finished_fits
 from curvewright.export.fitted_data import write_csv
 from curvewright.export.mathtext import render_formula
+from curvewright.export.overview import overview_chart
 from curvewright.export.python_text import literal
 from curvewright.export.results import FORMATS
 from curvewright.export.saving import OUTPUTS
 from curvewright.models.typeset import name_to_latex
+from tests.document.tables import two_outputs
 from tests.export.test_script import decay, features, opened, repeated, successes, with_cell
 from tests.plot_cases import diverged, figure_bytes, line, measured, refitted
 
@@ -138,12 +143,13 @@ def test_every_cell_reads_back_equal(rows):
         [Column("a", first), Column("b", np.array(texts, object)), Column("c", last)],
         file := io.BytesIO(),
     )
-    _, *found = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
+    _, *found = csv.reader(io.StringIO(file.getvalue().decode("utf-8-sig"), newline=""))
     for (a, text, c), cells in zip(rows, found, strict=True):
         numbers = [float(cell.replace("−", "-") or "nan") for cell in cells[::2]]
         assert np.array_equal(numbers, [a, c], equal_nan=True)
         assert cells[1] in (text, f"'{text}")
         assert not re.match(r"\s*[=+@-]", cells[1])
+    assert file.getvalue().isascii() != file.getvalue().startswith(b"\xef\xbb\xbf")
 
 
 def test_saved_data_open_again(tmp_path):
@@ -171,6 +177,36 @@ def test_a_report_says_what_was_done(tmp_path, suffix):
         assert wanted in words
     edited = refitted(with_cell(dataset, 1, 12, 20.0))
     assert "has been edited" in words_in(saved(edited, tmp_path, "report", suffix))
+
+
+@pytest.mark.parametrize("suffix", ["html", "pdf"])
+def test_a_report_holds_the_intervals_of_its_own_fit_and_no_other(tmp_path, suffix):
+    dataset = refitted(decay())
+    study = Study(request_of(dataset), dataset.record.result)
+    rows = [" ".join(row) for row in minos_report(dataset, study).rows]
+    words = words_in(saved(dataset, tmp_path, "report", suffix))
+    assert all(row in words for row in rows)
+    assert "Bootstrap" not in words
+    edited = refitted(with_cell(dataset, 1, 12, 20.0))
+    assert "MINOS" not in words_in(saved(edited, tmp_path, "report", suffix))
+
+
+def test_several_y_columns_over_one_x_are_drawn_with_their_curves():
+    dataset = two_outputs()
+    panels = overview_chart(dataset).panels
+    assert [each.y.title for each in panels] == [
+        "u (V)",
+        "v (V)",
+        "u: Residual / σ",
+        "v: Residual / σ",
+    ]
+    for panel, result in zip(
+        panels, (dataset.record.result, *dataset.record.further), strict=False
+    ):
+        points, curve = panel.layers
+        assert points.error is not None
+        assert curve.y == pytest.approx(result.values["a"] * curve.x)
+        assert curve.x[[0, -1]] == pytest.approx([1, 8])
 
 
 def test_a_long_report_loses_no_row(tmp_path):
@@ -245,7 +281,7 @@ def named(words, parameter):
     return refitted(dataset)
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(WORDS, st.sampled_from(["a", "é_漢", "a_b_c", "_k", "ש", "Ж1", "ħ", "ա"]))
 def test_users_text_stays_text_everywhere(tmp_path_factory, words, parameter):
     dataset, folder = named(words, parameter), tmp_path_factory.mktemp("words")

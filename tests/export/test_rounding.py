@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curvewright.export.rounding import quantity, rounded
+from curvewright.export.rounding import correlation_text, lopsided, quantity, rounded
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,21 @@ def test_rounding_moves_nothing_by_more_than_a_twentieth_of_the_error(value, err
     shown = rounded(value, error)
     assert abs(float(f"{shown.value}e{shown.exponent}") - value) <= 0.051 * error
     assert abs(float(f"{shown.error}e{shown.exponent}") - error) <= 0.051 * error
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((1.6012, 0.1012, 0.1234), "1.60 +0.12 −0.10"),
+        ((50756.0, 481.6, 493.2), "50760 +490 −480"),
+        ((3.0, 0.5, math.inf), "3.00 +∞ −0.50"),
+        ((1.34e8, 2.2e7, 2.7e7), "(1.34 +0.27 −0.22) × 10⁸"),
+    ],
+)
+def test_a_value_and_both_of_its_errors_end_at_one_place(numbers, text):
+    assert lopsided(*numbers) == text
+
+
+def test_only_a_perfect_correlation_reads_as_one():
+    texts = [correlation_text(each) for each in (1 - 1e-15, -0.9984, 0.5, -0.001)]
+    assert texts == ["+1.00", "−0.998", "+0.50", "+0.00"]

@@ -15,11 +15,12 @@ from curvewright.cli import setup
 from curvewright.data.table import Role
 from curvewright.document.batch import results
 from curvewright.document.batch.running import Prepare, fit_each
-from curvewright.document.batch.sources import Prepared, Source, file_sources
+from curvewright.document.batch.sources import Prepared, Source, file_sources, holds_results
 from curvewright.document.state import BatchRow
 from curvewright.errors import InputError
 from curvewright.export.summary import roles_as_text
-from curvewright.files import check_target, replacing
+from curvewright.export.text import counted
+from curvewright.files import check_target, is_there, replacing
 from curvewright.fitting.result import Status
 from curvewright.models.tokens import FormulaError
 
@@ -107,6 +108,10 @@ def _run(options: argparse.Namespace) -> int:
     if options.jobs is not None and options.jobs < 1:
         raise InputError("--jobs must be 1 or more.")
     sources = file_sources(path for pattern in options.files for path in _expanded(pattern))
+    # Run again, *.csv takes in the last run's own table.
+    if is_there(options.out) and options.out.is_file() and holds_results(options.out):
+        own = options.out.resolve()
+        sources = [each for each in sources if Path(each.path).resolve() != own] or sources
     check_target(options.out, [each.path for each in sources])
     _say_roles(options, sources)
     # Opening the draft first shows that it can be written before any time is spent.
@@ -120,7 +125,7 @@ def _run(options: argparse.Namespace) -> int:
         print(f"{row.name}: {row.message}", file=sys.stderr)
     counts = Counter(map(results.verdict_of, rows)).most_common()
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts)
-    print(f"{len(rows):,} file{'s' * (len(rows) != 1)}: {tally}. Wrote {options.out}.")
+    print(f"{counted(len(rows), 'file')}: {tally}. Wrote {options.out}.")
     return int(bool(failed))
 
 

@@ -40,7 +40,8 @@ def _run(options: argparse.Namespace) -> int:
         checked, checks = regression.checks(fit.dataset, fit.result, options)
         analysed, findings = analyses.run(fit.dataset, fit.result, options)
         lines[fit.name], data[fit.name] = checked + analysed, checks | findings
-    print(as_json(fits, data) if options.json else as_text(fits, lines))
-    output.save(dataset, options)
+    printed = {"txt": partial(as_text, fits, lines), "json": partial(as_json, fits, data)}
+    print(printed["json" if options.json else "txt"]())
+    output.save(dataset, options, printed)
     regression.save_plots(dataset, record.result, options)
     return int(any(fit.result.failed for fit in fits))

@@ -4,8 +4,9 @@ import argparse
 import io
 import os
 import sys
+from importlib import import_module
 
-from curvewright.cli import batch_command, fit_command, simulate_command
+from curvewright.cli import COMMANDS
 from curvewright.errors import InputError
 from curvewright.models.tokens import FormulaError
 from curvewright.version import __version__
@@ -15,7 +16,8 @@ _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(command: str) -> argparse.ArgumentParser:
+    """Only the command that is wanted is loaded."""
     parser = argparse.ArgumentParser(
         prog="curvewright",
         usage="curvewright [FILE...]\n       curvewright COMMAND ...",
@@ -24,10 +26,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"Curvewright {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", prog="curvewright")
-    fit_command.add_to(commands.add_parser("fit", help="fit one file", allow_abbrev=False))
-    batch_command.add_to(commands.add_parser("batch", help="fit many files", allow_abbrev=False))
-    drawing = commands.add_parser("simulate", help="draw data from a model", allow_abbrev=False)
-    simulate_command.add_to(drawing)
+    for name, purpose in COMMANDS.items():
+        own = commands.add_parser(name, help=purpose, allow_abbrev=False)
+        if name == command:
+            import_module(f"curvewright.cli.{name}_command").add_to(own)
     return parser
 
 
@@ -36,7 +38,7 @@ def main(arguments: list[str]) -> int:
         # A pipe on Windows may not be able to carry χ².
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(_with_values_attached(arguments))
+    options = _parser("".join(arguments[:1])).parse_args(_with_values_attached(arguments))
     try:
         status = int(options.run(options))
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """The options of ``curvewright fit`` that save files, and set the figure up."""
 
 import argparse
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +10,9 @@ from curvewright.data.table import Role
 from curvewright.document.pages import MAIN, PRESETS, BoxPlace, Part
 from curvewright.document.state import Dataset, Document
 from curvewright.errors import InputError
-from curvewright.export import figure
-from curvewright.export.saving import OUTPUTS
-from curvewright.export.scene.content import y_title_of
-from curvewright.files import check_target, format_of
+from curvewright.export.saving import FIGURE_FORMATS, OUTPUTS
+from curvewright.export.summary import y_title_of
+from curvewright.files import check_target, format_of, save_bytes
 
 _SWITCHES = ("residuals", "band", "components")
 _PLOTS = ("plot", "analysis_plots", "degree_plot", "coefficient_plot")
@@ -53,20 +53,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def check_paths(options: argparse.Namespace) -> None:
     """Before any time is spent on the fit."""
-    formats = dict.fromkeys(_PLOTS, figure.FORMATS) | {
-        n: dict(o.formats) for n, o in OUTPUTS.items()
-    }
+    formats = dict.fromkeys(_PLOTS, FIGURE_FORMATS) | {n: o.formats for n, o in OUTPUTS.items()}
     taken: dict[Path, str] = {}
     for name, allowed in formats.items():
-        if (path := getattr(options, name)) is not None:
-            option = f"--{name.replace('_', '-')}"
-            check_target(path, [options.file, options.covariance])
-            format_of(path, allowed)
-            if (
-                name != "analysis_plots"
-                and (other := taken.setdefault(path.resolve(), option)) != option
-            ):
-                raise InputError(f"{other} and {option} name the same file.")
+        if (path := getattr(options, name)) is None:
+            continue
+        check_target(path, [options.file, options.covariance])
+        format_of(path, allowed)
+        option = f"--{name.replace('_', '-')}"
+        # That of the analyses' plots is only the start of their names.
+        if name != "analysis_plots" and taken.setdefault(path.resolve(), option) != option:
+            raise InputError(f"{taken[path.resolve()]} and {option} name the same file.")
 
 
 def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
@@ -92,9 +89,18 @@ def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     return replace(dataset, figure=shown, pages={MAIN: setup})
 
 
-def save(dataset: Dataset, options: argparse.Namespace) -> None:
+def save(
+    dataset: Dataset, options: argparse.Namespace, printed: Mapping[str, Callable[[], str]]
+) -> None:
+    """``printed`` gives the results with their analyses, in the formats that can hold those."""
     if options.plot:
-        figure.save_figure(dataset, options.plot)
+        from curvewright.export.figure import save_figure
+
+        save_figure(dataset, options.plot)
     for name, output in OUTPUTS.items():
-        if path := getattr(options, name):
+        if (path := getattr(options, name)) is None:
+            continue
+        if name == "results" and (text := printed.get(format_of(path, output.formats))):
+            save_bytes(path, f"{text()}\n".encode())
+        else:
             output.save(Document((dataset,)), path)

@@ -38,8 +38,7 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def with_regression(dataset: Dataset, options: argparse.Namespace) -> Dataset:
-    text = options.hold_out or "0"
-    share = values.number(text.removesuffix("%"), "--hold-out") / (100 if "%" in text else 1)
+    share = values.share(options.hold_out or "0", "--hold-out")
     check_share(share)
     alpha = None if options.alpha is None else values.number(options.alpha, "--alpha")
     model = replace(dataset.model, penalty=options.penalty, alpha=alpha)

@@ -11,10 +11,11 @@ from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
 from curvewright.document.column_edits import with_sigmas_followed
 from curvewright.document.edits import with_tie
+from curvewright.document.error_inputs import error_kind
 from curvewright.document.inputs import model_of
 from curvewright.document.opening import dataset_in
 from curvewright.document.regression_edits import with_spare_as_x
-from curvewright.document.state import Dataset, ErrorKind, Parameter
+from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind, ErrorSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
@@ -151,21 +152,24 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         dataset = _given(dataset, Role.SIGMA_Y, [index])
     elif text.casefold() == "none":
         errors = replace(errors, kind=ErrorKind.NONE)
-    elif text.endswith("%"):
-        constant, plus, percent = text[:-1].rpartition("+")
-        errors = replace(errors, kind=ErrorKind.PERCENT, percent=values.number(percent, "--sigma"))
-        if plus:
-            size = values.number(constant, "--sigma")
-            errors = replace(errors, kind=ErrorKind.CONSTANT_PLUS_PERCENT, constant=size)
-    elif parse_number(text) is not None:
-        errors = replace(errors, kind=ErrorKind.CONSTANT, constant=values.number(text, "--sigma"))
+    elif text.endswith("%") or parse_number(text) is not None:
+        errors = _typed_in(errors, *values.constant_and_percent(text, "--sigma"))
     else:
         values.column(dataset.table, text, "--sigma")
     if options.tolerances:
-        if Role.SIGMA_Y not in dataset.roles:
+        if error_kind(replace(dataset, errors=errors)) not in FROM_COLUMN:
             raise InputError("--tolerances needs a column of them: name it with --sigma.")
         errors = replace(errors, kind=ErrorKind.TOLERANCES)
     return replace(dataset, errors=errors)
+
+
+def _typed_in(errors: ErrorSetup, constant: float | None, percent: float | None) -> ErrorSetup:
+    if percent is not None:
+        kind = ErrorKind.PERCENT if constant is None else ErrorKind.CONSTANT_PLUS_PERCENT
+        errors = replace(errors, kind=kind, percent=percent)
+    else:
+        errors = replace(errors, kind=ErrorKind.CONSTANT)
+    return errors if constant is None else replace(errors, constant=constant)
 
 
 def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:

@@ -29,9 +29,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 def _noise(text: str, seed: int) -> NoiseSetup:
     if text.casefold() in ("counts", "poisson"):
         return NoiseSetup(counts=True, seed=seed)
-    constant, _, percent = text[:-1].rpartition("+") if text.endswith("%") else (text, "", "0")
-    size, share = (values.number(part or "0", "--sigma") for part in (constant, percent))
-    return NoiseSetup(size, share, seed=seed)
+    constant, percent = values.constant_and_percent(text, "--sigma")
+    return NoiseSetup(constant or 0.0, percent or 0.0, seed=seed)
 
 
 def _run(options: argparse.Namespace) -> int:

@@ -1,21 +1,21 @@
 """The options for error models beyond a plain σ, and for a histogram of a raw column."""
 
 import argparse
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from curvewright.analysis.histogram import histogram
-from curvewright.arrays import read_only
+from curvewright.arrays import Floats
 from curvewright.cli import values
 from curvewright.data.reading import read_file
-from curvewright.data.table import Column, Role
+from curvewright.data.table import Role
 from curvewright.document import column_edits, edits, error_edits, error_inputs
 from curvewright.document.analysis_edits import histogram_dataset
 from curvewright.document.inputs import model_of, sigma_of
-from curvewright.document.state import Covariance, Dataset, ErrorKind
+from curvewright.document.plot_edits import set_excluded
+from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
@@ -47,25 +47,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--bin-range", metavar="LOW:HIGH")
 
 
-def with_error(text: str) -> tuple[str, str | None]:
-    """The two parts of ``9.81±0.02``, ``9.81+-0.02`` or ``9.81+/-0.02``."""
-    value, *error = re.split(r"\s*(?:±|\+/?-)\s*", text, maxsplit=1)
-    return value, error[0] if error else None
-
-
-def numeric_column(dataset: Dataset, text: str, option: str) -> Column:
-    column = dataset.table.columns[values.column(dataset.table, text, option)]
-    if not column.is_numeric:
-        raise InputError(f"{option}: “{column.name}” holds text.")
-    return column
-
-
 def binned(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     if options.histogram is None:
         if options.bin_width or options.bin_range:
             raise InputError("--bin-width and --bin-range go with --histogram.")
         return dataset
-    column = numeric_column(dataset, options.histogram, "--histogram")
+    column = values.numeric_column(dataset.table, options.histogram, "--histogram")
     width = values.number(options.bin_width, "--bin-width") if options.bin_width else None
     within = values.interval(options.bin_range, "--bin-range") if options.bin_range else None
     counted = histogram_dataset(column, histogram(column.values, width, within))
@@ -75,10 +62,7 @@ def binned(dataset: Dataset, options: argparse.Namespace) -> Dataset:
 def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     """An option that was asked for and cannot be had is refused, where the window disables it."""
     dataset = _with_sigma_x(_with_kind(dataset, options), options.sigma_x)
-    scale = options.shared_scale or "0"
-    percent = values.number(scale.removesuffix("%"), "--shared-scale") * (
-        1 if "%" in scale else 100
-    )
+    percent = 100 * values.share(options.shared_scale or "0", "--shared-scale")
     offset = values.number(options.shared_offset or "0", "--shared-offset")
     changes = {"shared_offset": offset, "shared_percent": percent, "loss": options.loss}
     dataset = edits.with_errors(dataset, **changes)
@@ -94,7 +78,7 @@ def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
 def with_constraints(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     for name, text in values.assignments(options.constraint, "--constraint").items():
         check_parameter_name(model_of(dataset), name)
-        value, error = with_error(text)
+        value, error = values.with_error(text)
         if error is None:
             raise InputError(f"--constraint needs an error too, as in {name}={value}+-0.02.")
         if dataset.model.parameter(name).fixed:
@@ -114,11 +98,7 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     if options.covariance and options.tolerances:
         raise InputError("--tolerances and --covariance each set the errors of y. Give one.")
     if options.covariance:
-        reading, rows = read_file(options.covariance), dataset.table.row_count
-        covariance = error_edits.covariance_from(reading, rows, options.covariance.name)
-        if has_sigma:
-            return _with_sigma_added(dataset, covariance)
-        return error_edits.with_covariance(dataset, covariance)
+        return _with_matrix(dataset, options.covariance, sigma_of(dataset) if has_sigma else None)
     if noise == "gaussian":
         return dataset
     dataset = edits.with_errors(dataset, kind=ErrorKind(noise))
@@ -126,24 +106,24 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         return dataset
     if values.find_column(dataset.table, options.trials) is None and options.trials[0].isdigit():
         return edits.with_errors(dataset, trials=values.number(options.trials, "--trials"))
-    name = numeric_column(dataset, options.trials, "--trials").name
-    if dataset.column(Role.Y) is numeric_column(dataset, name, "--trials"):
+    name = values.numeric_column(dataset.table, options.trials, "--trials").name
+    if dataset.column(Role.Y) is values.numeric_column(dataset.table, name, "--trials"):
         raise InputError(f"“{name}” was taken for Y. Name the column of successes with --y.")
     return error_edits.with_trials_column(dataset, name)
 
 
-def _with_sigma_added(dataset: Dataset, covariance: Covariance) -> Dataset:
+def _with_matrix(dataset: Dataset, path: Path, sigma: Floats | None) -> Dataset:
     """As in ``curvewright.fit``, σ² goes on the diagonal, and a row with no σ is left out."""
-    sigma = sigma_of(dataset)
-    assert sigma is not None
-    if (sigma < 0).any() or np.isinf(sigma).any():
-        raise InputError("--sigma must be finite, and zero or more, to be added to --covariance.")
-    matrix = read_only(covariance.matrix + np.diag(np.nan_to_num(sigma) ** 2))
-    dataset = replace(
-        dataset, excluded=read_only(np.isnan(sigma)) if np.isnan(sigma).any() else None
+    source, variances = path.name, None
+    if sigma is not None:
+        if (sigma < 0).any() or np.isinf(sigma).any():
+            raise InputError("--sigma must be finite, and zero or more, to add to --covariance.")
+        dataset = set_excluded(dataset, np.flatnonzero(np.isnan(sigma)), True)
+        source, variances = f"{source}, with σ² added", np.nan_to_num(sigma) ** 2
+    matrix = error_edits.covariance_from(
+        read_file(path), dataset.table.row_count, source, variances
     )
-    added = Covariance(matrix, covariance.places, f"{covariance.source}, with σ² added")
-    return error_edits.with_covariance(dataset, added)
+    return error_edits.with_covariance(dataset, matrix)
 
 
 def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:

@@ -4,7 +4,7 @@ import math
 import re
 
 from curvewright.data.cells import parse_number
-from curvewright.data.table import Table
+from curvewright.data.table import Column, Table
 from curvewright.errors import InputError
 from curvewright.models.tokens import identifier
 
@@ -14,6 +14,25 @@ def number(text: str, option: str) -> float:
     if value is None or math.isnan(value):
         raise InputError(f"{option} needs a number, not “{text}”.")
     return value
+
+
+def share(text: str, option: str) -> float:
+    """``0.02`` or ``2%``."""
+    return number(text.removesuffix("%"), option) / (100 if text.endswith("%") else 1)
+
+
+def constant_and_percent(text: str, option: str) -> tuple[float | None, float | None]:
+    """Of ``0.1``, ``5%`` or ``0.1+5%``."""
+    if not text.endswith("%"):
+        return number(text, option), None
+    *constant, percent = re.split(r"(?<=[^eE])\+", text[:-1], maxsplit=1)
+    return number(constant[0], option) if constant else None, number(percent, option)
+
+
+def with_error(text: str) -> tuple[str, str | None]:
+    """The two parts of ``9.81±0.02``, ``9.81+-0.02`` or ``9.81+/-0.02``."""
+    value, *error = re.split(r"\s*(?:±|\+/?-)\s*", text, maxsplit=1)
+    return value, error[0] if error else None
 
 
 def interval(text: str, option: str) -> tuple[float, float]:
@@ -61,6 +80,13 @@ def column(table: Table, text: str, option: str) -> int:
         return int(text) - 1
     names = ", ".join(f"“{each.name}”" for each in table.columns[:20])
     raise InputError(f"{option}: there is no column “{text}”. The columns are {names}.")
+
+
+def numeric_column(table: Table, text: str, option: str) -> Column:
+    found = table.columns[column(table, text, option)]
+    if not found.is_numeric:
+        raise InputError(f"{option}: “{found.name}” holds text.")
+    return found
 
 
 def _is_position(table: Table, text: str) -> bool:

@@ -12,11 +12,10 @@ from curvewright.document.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.document.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
 from curvewright.document.edits import with_entry_suited
 from curvewright.document.renaming import model_for_columns, with_names
-from curvewright.document.state import Computed, Dataset, ErrorKind
+from curvewright.document.state import FROM_COLUMN, Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.models.tokens import identifier
 
-_FROM_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
 
 
@@ -119,7 +118,7 @@ def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
     dataset = replace(dataset, roles=tuple(roles))
     old, new = before.column(Role.SIGMA_Y), dataset.column(Role.SIGMA_Y)
     # An error that is propagated from tolerances is still only a tolerance.
-    is_own = new and new.name not in dataset.computed and dataset.errors.kind in _FROM_COLUMN
+    is_own = new and new.name not in dataset.computed and dataset.errors.kind in FROM_COLUMN
     if Role.Y in moved and new and is_own and is_tolerance(new) != bool(old and is_tolerance(old)):
         kind = ErrorKind.TOLERANCES if is_tolerance(new) else ErrorKind.COLUMN
         dataset = replace(dataset, errors=replace(dataset.errors, kind=kind))

@@ -14,10 +14,12 @@ from curvewright.errors import InputError
 from curvewright.fitting.covariance import check_shape, cholesky_factor
 
 
-def covariance_from(reading: Reading, rows: int, source: str) -> Covariance:
+def covariance_from(
+    reading: Reading, rows: int, source: str, variances: Floats | None = None
+) -> Covariance:
     """For a table of this many rows, in their present order. Raises ``InputError``.
 
-    The matrix may have labels, or a row and a column of numbering.
+    The matrix may have labels, or a row and a column of numbering. ``variances`` add to it.
     """
     if reading.doubt:
         raise InputError(f"The matrix is ambiguous. {reading.doubt}")
@@ -28,7 +30,7 @@ def covariance_from(reading: Reading, rows: int, source: str) -> Covariance:
     if np.isnan(matrix).any():
         raise InputError("The matrix has empty cells. Give all of it, with both of its triangles.")
     check_shape(matrix, rows)
-    matrix = np.ascontiguousarray(matrix)
+    matrix = np.ascontiguousarray(matrix if variances is None else matrix + np.diag(variances))
     cholesky_factor(matrix, range(rows))
     covariance = Covariance(read_only(matrix), read_only(np.arange(rows, dtype=float)), source)
     _ = covariance.digest  # Here, rather than later on the window's thread.

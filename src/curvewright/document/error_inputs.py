@@ -7,7 +7,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.data.table import Role
-from curvewright.document.state import Covariance, Dataset, ErrorKind, ErrorSetup
+from curvewright.document.state import FROM_COLUMN, Covariance, Dataset, ErrorKind, ErrorSetup
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.covariance import MAX_POINTS
 from curvewright.fitting.observations import Noise, Observations
@@ -33,7 +33,7 @@ def error_kind(dataset: Dataset) -> ErrorKind:
     if dataset.errors.awaits_constant:
         return ErrorKind.NONE
     kind = dataset.errors.kind
-    needs_column = kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
+    needs_column = kind in FROM_COLUMN
     return ErrorKind.NONE if needs_column and Role.SIGMA_Y not in dataset.roles else kind
 
 

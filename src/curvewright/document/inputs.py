@@ -13,7 +13,7 @@ from curvewright.data.uncertainties import Scale, checked_scale, is_tolerance, s
 from curvewright.document import error_inputs
 from curvewright.document.computed import SIGMA_ROLES, sigma_columns
 from curvewright.document.error_inputs import NOISES, error_kind, errors_in_effect
-from curvewright.document.state import Covariance, Dataset, ErrorKind, FitRecord
+from curvewright.document.state import FROM_COLUMN, Covariance, Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import unseen
 from curvewright.fitting.observations import Noise, Observations, observe
@@ -77,7 +77,7 @@ def sigma_of(dataset: Dataset) -> Floats | None:
         return None
     if kind == ErrorKind.COVARIANCE:
         return np.sqrt(error_inputs.variances_of(dataset))
-    if kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
+    if kind in FROM_COLUMN:
         return column_sigma(dataset, Role.Y)
     y = _required(dataset, Role.Y)[0]
     if kind == ErrorKind.CONSTANT:
@@ -102,7 +102,7 @@ def fitted_columns(dataset: Dataset) -> list[Column]:
     roles = {
         Role.X: True,
         Role.Y: True,
-        Role.SIGMA_Y: errors.kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES),
+        Role.SIGMA_Y: errors.kind in FROM_COLUMN,
         Role.SIGMA_X: errors.use_x,
         Role.TRIALS: errors.kind == ErrorKind.BINOMIAL,
     }
@@ -210,7 +210,7 @@ def fingerprint(dataset: Dataset) -> str:
         return ""
     kind, errors = error_kind(dataset), dataset.errors
     roles = [Role.X, Role.Y]
-    if kind in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
+    if kind in FROM_COLUMN:
         roles.append(Role.SIGMA_Y)
     columns = [column for role in roles for column in dataset.columns(role)]
     parts: list[object] = ["".join(model.text.split()), *model.parameters, kind.value]

@@ -66,6 +66,10 @@ class ErrorKind(StrEnum):
     BINOMIAL = "binomial"
 
 
+FROM_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
+"""The kinds that need a ±Y column."""
+
+
 @dataclass(frozen=True)
 class ErrorSetup:
     kind: ErrorKind = ErrorKind.COLUMN

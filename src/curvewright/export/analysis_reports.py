@@ -26,7 +26,7 @@ from curvewright.errors import InputError
 from curvewright.export import analysis_charts as charts
 from curvewright.export.chart import Chart
 from curvewright.export.rounding import error_text, lopsided, quantity, rounded
-from curvewright.export.scene.content import y_title_of
+from curvewright.export.summary import y_title_of
 from curvewright.export.text import aligned, safe_lines
 from curvewright.fitting.result import FitResult
 

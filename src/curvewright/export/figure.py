@@ -11,6 +11,7 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.chart import Chart, Note
 from curvewright.export.mathtext import LOCK
+from curvewright.export.saving import FIGURE_FORMATS
 from curvewright.export.scene.content import finished_content
 from curvewright.export.scene.overlay import Overlay
 from curvewright.export.scene.thin_curves import parts_at
@@ -19,7 +20,7 @@ from curvewright.files import format_of, save_bytes
 if TYPE_CHECKING:
     from curvewright.export.drawing.paper import Sheet
 
-FORMATS = {"pdf": "PDF document", "png": "PNG image", "svg": "SVG drawing"}
+FORMATS = FIGURE_FORMATS
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from curvewright.analysis.components import peak_table
 from curvewright.data.table import Role
+from curvewright.document.analysis_edits import derived_of
 from curvewright.document.error_inputs import errors_in_effect
 from curvewright.document.inputs import units_of
 from curvewright.export.finished import Finished
@@ -58,7 +59,7 @@ def _of_one(fit: Finished) -> dict[str, Any]:
         },
         "derived": {
             name: {key: getattr(each, key) for key in ("formula", "value", "error", "unit")}
-            for name, each in fit.quantities.items()
+            for name, each in derived_of(dataset, result).items()
         },
         "peaks": [
             {name: estimate._asdict() for name, estimate in asdict(peak).items()}

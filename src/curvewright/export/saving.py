@@ -1,4 +1,4 @@
-"""What can be saved of a fit besides its figure, for the window and the command line alike."""
+"""What can be saved of a fit, for the window and the command line alike."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -6,6 +6,12 @@ from typing import NamedTuple
 
 from curvewright.document.state import Document
 from curvewright.files import check_target, format_of, replacing, save_bytes
+
+FIGURE_FORMATS: Mapping[str, str] = {
+    "pdf": "PDF document",
+    "png": "PNG image",
+    "svg": "SVG drawing",
+}
 
 
 class Output(NamedTuple):

@@ -79,6 +79,13 @@ def model_shown(dataset: Dataset, result: FitResult) -> Model:
     return result.model if result.joint else model_of(dataset)
 
 
+def y_title_of(dataset: Dataset) -> str:
+    """Successes are plotted as a share of the trials."""
+    errors, y = dataset.errors, dataset.column(Role.Y)
+    has_trials = errors.trials != 1 or Role.TRIALS in dataset.roles
+    return y.title + " / trials" * (errors.kind == ErrorKind.BINOMIAL and has_trials) if y else ""
+
+
 def subject_of(dataset: Dataset) -> str:
     """What stands left of the formula: Y's own name, if that is short."""
     y = dataset.column(Role.Y)

@@ -14,7 +14,7 @@ from curvewright.document.cell_text import natural_order
 from curvewright.document.error_inputs import error_kind
 from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import reloaded
-from curvewright.document.state import Dataset, ErrorKind
+from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind
 from curvewright.errors import InputError
 
 _NOT_DATA = {".cwproj", ".pdf", ".png", ".svg", ".jpg", ".jpeg", ".html", ".py", ".ini", ".db"}
@@ -45,13 +45,17 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _may_be_data(path: Path) -> bool:
-    if path.name.startswith((".", "~$")) or path.suffix.lower() in _NOT_DATA:
-        return False
+    is_other = path.name.startswith((".", "~$")) or path.suffix.lower() in _NOT_DATA
+    return not (is_other or holds_results(path))
+
+
+def holds_results(path: Path) -> bool:
+    """Whether it is the table of an earlier batch."""
     try:
         with path.open("rb") as file:
-            return file.read(len(_RESULTS_HEADER)) != _RESULTS_HEADER
+            return file.read(len(_RESULTS_HEADER)) == _RESULTS_HEADER
     except OSError:
-        return True  # It gets a row, with the reason.
+        return False
 
 
 def printable(name: str) -> str:
@@ -160,7 +164,7 @@ def _used(dataset: Dataset) -> list[str]:
 def _needed(setup: Dataset) -> list[str]:
     """The columns that a file must bring."""
     idle = {each.name for each in setup.columns(Role.LABEL)}
-    if error_kind(setup) not in (ErrorKind.COLUMN, ErrorKind.TOLERANCES):
+    if error_kind(setup) not in FROM_COLUMN:
         idle.update(each.name for each in setup.columns(Role.SIGMA_Y))
     names = set(_used(setup)) - idle
     names.update(*(computed.ancestors_of(setup, name) for name in names))

@@ -9,13 +9,14 @@ from curvewright.analysis.bands import SAMPLE, NoiseLevel
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document.inputs import current_result, model_of
-from curvewright.document.state import Dataset, ErrorKind, FigureSetup, Pin
+from curvewright.document.state import Dataset, FigureSetup, Pin
 from curvewright.errors import InputError
 from curvewright.export.chart import DASH_DOT, DASHED, DOTTED, SOLID
 from curvewright.export.scene.overlay import Overlay
 from curvewright.export.scene.points import Kind, Points, points_of
 from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thin_curves import drawn_pins
+from curvewright.export.summary import y_title_of
 from curvewright.export.text import counted, titled
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
@@ -169,15 +170,6 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     if dataset.figure.prediction_band and not result.failed:
         fit = replace(fit, noise=_noise_level(result, content.points))
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
-
-
-def y_title_of(dataset: Dataset) -> str:
-    shares = " / trials" * (dataset.errors.kind == ErrorKind.BINOMIAL and not _is_single(dataset))
-    return y.title + shares if (y := dataset.column(Role.Y)) else ""
-
-
-def _is_single(dataset: Dataset) -> bool:
-    return dataset.errors.trials == 1 and Role.TRIALS not in dataset.roles
 
 
 def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:
