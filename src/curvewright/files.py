@@ -23,6 +23,10 @@ def user_folder() -> Path:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the path's place only once it is whole and on the disk."""
     target = path.resolve()
+    # A rename would replace a write-protected file, or a pipe, like any other.
+    if is_there(target) and not (target.is_file() and os.access(target, os.W_OK)):
+        kind = "write-protected" if target.is_file() else "not an ordinary file"
+        raise InputError(f"{path} could not be written: it is {kind}.")
     draft = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.part")
     try:
         try:

@@ -187,3 +187,9 @@ def test_no_edit_makes_a_table_too_wide_to_open_again(monkeypatch):
     monkeypatch.setattr(layout.limits, "COLUMNS", 5)
     with pytest.raises(InputError, match="5 columns at most"):
         cell_edits.paste(arrhenius(), "1\t2\t3\n", cell_edits.Area(np.arange(1), [3]))
+
+
+@pytest.mark.parametrize(("local", "number"), [(".", 1234), (",", 1.234)])
+def test_text_becomes_numbers_as_it_would_if_it_were_typed(local, number):
+    dataset = dataset_from(Table((Column("n", np.array(["1,234", "2,500"])),)), "text")
+    assert values(as_numbers(dataset, 0, local), "n")[0] == number

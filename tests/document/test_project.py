@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -224,3 +225,21 @@ def test_a_full_disk_loses_nothing_and_says_so(saved):
     assert "earlier file is unchanged" in message
     assert plain(open_project(saved)) == plain(SAMPLE)
     assert list(Path(saved).parent.iterdir()) == [saved]
+
+
+def test_a_write_protected_file_is_not_replaced(saved, monkeypatch):
+    before = saved.read_bytes()
+    saved.chmod(0o444)
+    if os.access(saved, os.W_OK):  # Nothing is protected from root.
+        monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(InputError, match="write-protected"):
+        save_project(saved, Document())
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="This system has no named pipes")
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.cwproj")
+    with pytest.raises(InputError, match="not an ordinary file"):
+        save_project(pipe, Document())
+    assert pipe.is_fifo()

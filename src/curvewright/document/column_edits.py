@@ -291,12 +291,15 @@ def as_text(dataset: Dataset, index: int) -> Dataset:
     return computed.refreshed(layout.with_column(dataset, index, text))
 
 
-def as_numbers(dataset: Dataset, index: int) -> Dataset:
-    """Refused while any cell is not a number, since that cell would be lost."""
+def as_numbers(dataset: Dataset, index: int, local: str = ".") -> Dataset:
+    """Refused while any cell is not a number, since that cell would be lost.
+
+    ``local`` is the user's own decimal mark, which decides how 1,234 is read.
+    """
     column = dataset.table.columns[index]
     if column.is_numeric:
         return dataset
-    values, unread = numbers_in(column.values, decimal_mark(column.values[:5000].tolist(), ","))
+    values, unread = numbers_in(column.values, decimal_mark(column.values[:5000].tolist(), local))
     if unread.any():
         row, others = int(unread.argmax()), int(unread.sum()) - 1
         more = f", nor are {others:,} more" if others else ""

@@ -2,8 +2,11 @@
 
 from dataclasses import astuple
 
+import numpy as np
+
 from curvewright.analysis.components import Peak, parts_of, peak_table
-from curvewright.data.table import Role
+from curvewright.data.table import Column, Role
+from curvewright.document.cell_text import block_text
 from curvewright.document.state import Dataset
 from curvewright.export.rounding import quantity
 from curvewright.export.text import titled
@@ -35,11 +38,10 @@ def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
     return [["Peak", *headings(dataset)], *rows]
 
 
-def peaks_for_spreadsheet(dataset: Dataset, peaks: list[Peak]) -> str:
-    """With tabs, ten digits, and each error in a column of its own."""
-    names = (" ".join(heading.split()) for heading in headings(dataset))
-    rows = [["Peak", *(text for name in names for text in (name, f"Error of {name}"))]]
-    for number, peak in enumerate(peaks, 1):
-        numbers = (each for estimate in astuple(peak) for each in estimate)
-        rows.append([str(number), *(f"{each:.10g}".replace("nan", "") for each in numbers)])
-    return "\n".join(map("\t".join, rows))
+def peaks_for_spreadsheet(dataset: Dataset, peaks: list[Peak], decimal: str) -> str:
+    """With tabs, every digit, and each error in a column of its own."""
+    titles = [text for name in headings(dataset) for text in (name, f"Error of {name}")]
+    numbers = np.reshape([astuple(peak) for peak in peaks], (len(peaks), len(titles)))
+    rows = np.arange(len(peaks))
+    columns = [Column("Peak", rows + 1), *map(Column, titles, numbers.T)]
+    return block_text(columns, rows, titles=True, decimal=decimal)

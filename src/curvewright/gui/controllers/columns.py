@@ -12,7 +12,7 @@ from curvewright.document import cell_edits, column_edits, computed, layout
 from curvewright.document.state import Computed, Dataset
 from curvewright.errors import InputError
 from curvewright.export.rounding import quantity
-from curvewright.gui.controllers.table_edits import TableEditor
+from curvewright.gui.controllers.table_edits import TableEditor, local_decimal
 from curvewright.gui.store import Store
 from curvewright.gui.views.column_dialog import ColumnDialog, ColumnForm
 from curvewright.gui.views.data_panel import DataPanel
@@ -135,7 +135,8 @@ class ColumnCommands(QObject):
         if self._store.dataset.table.columns[index].is_numeric:
             self._editor.apply("Treat as Text", partial(column_edits.as_text, index=index))
         else:
-            self._editor.apply("Treat as Numbers", partial(column_edits.as_numbers, index=index))
+            edit = partial(column_edits.as_numbers, index=index, local=local_decimal())
+            self._editor.apply("Treat as Numbers", edit)
 
     def _edit_by_header(self, index: int) -> None:
         """The first of the two clicks has selected every point, which nobody meant."""

@@ -22,6 +22,7 @@ from curvewright.export.scene.thin_curves import Grip
 from curvewright.export.text import counted
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.plot_painter import PlotPainter
+from curvewright.gui.controllers.table_edits import local_decimal
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Edit, Store
 from curvewright.gui.views.peaks_view import PeaksView
@@ -190,7 +191,7 @@ class PeaksController(QObject):
             self.view.select(list(self._parts.peaks).index(grip.term))
 
     def _copy(self) -> None:
-        text = peak_text.peaks_for_spreadsheet(self._store.dataset, self.peaks)
+        text = peak_text.peaks_for_spreadsheet(self._store.dataset, self.peaks, local_decimal())
         QGuiApplication.clipboard().setText(text)
 
     def _guessed(self) -> Parts:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QLocale, QObject, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu
 
@@ -22,7 +22,7 @@ from curvewright.document.reloading import with_model_of
 from curvewright.document.state import Document
 from curvewright.gui.controllers.columns import ColumnCommands
 from curvewright.gui.controllers.importing import ImportPreview, skipped_note
-from curvewright.gui.controllers.table_edits import TableEditor
+from curvewright.gui.controllers.table_edits import TableEditor, local_decimal
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.data_panel import DataPanel
 from curvewright.gui.widgets.actions import command, separator
@@ -31,11 +31,6 @@ from curvewright.gui.widgets.notice import Offer
 _KEYS = QKeySequence.StandardKey
 _PASTED = "Pasted data"
 _CHARACTERS_PER_CELL = 8
-
-
-def _local_decimal() -> str:
-    """What the user's spreadsheet writes and expects."""
-    return "," if QLocale().decimalPoint() == "," else "."
 
 
 class TableController(QObject):
@@ -125,14 +120,12 @@ class TableController(QObject):
         self.columns.update()
 
     def _type(self, row: int, index: int, text: str) -> None:
-        edit = partial(
-            cell_edits.type_cell, row=row, index=index, text=text, local=_local_decimal()
-        )
+        edit = partial(cell_edits.type_cell, row=row, index=index, text=text, local=local_decimal())
         table = self._store.dataset.table
         self._editor.apply("Type in Cell", edit, at_once=True)
         after = self._store.dataset.table
         is_number = after is not table and after.columns[index].is_numeric
-        if is_number and (note := ambiguity_note([text], _local_decimal())):
+        if is_number and (note := ambiguity_note([text], local_decimal())):
             self._editor.tell(note)
 
     def _clear(self) -> None:
@@ -158,7 +151,7 @@ class TableController(QObject):
     def _copy(self, *, titles: bool = False, cut: bool = False) -> None:
         table, rows, areas = self._store.dataset.table, self._store.selection, self._grid.areas()
         columns = [table.columns[index] for index in self._grid.selected_columns()]
-        decimal = _local_decimal()
+        decimal = local_decimal()
 
         def finish(text: str) -> None:
             QGuiApplication.clipboard().setText(text)
@@ -179,7 +172,7 @@ class TableController(QObject):
         elif not dataset.table.columns or self._starts_table(text):
             self._paste_table(text)
         else:
-            area, local = self._paste_area(), _local_decimal()
+            area, local = self._paste_area(), local_decimal()
             self._editor.apply_noted(
                 "Paste",
                 lambda dataset, tick: cell_edits.paste(dataset, text, area, local, tick),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QLocale, QObject
 
 from curvewright.data.progress import Tick
 from curvewright.document import column_edits, inputs
@@ -21,6 +21,11 @@ NotedEdit = Callable[[Dataset, Tick], tuple[Dataset, str]]
 """Returns the data set and a note for the user, which may be empty."""
 
 _QUICK_CELLS = 30_000
+
+
+def local_decimal() -> str:
+    """What the user's spreadsheet writes and expects."""
+    return "," if QLocale().decimalPoint() == "," else "."
 
 
 class TableEditor(QObject):
