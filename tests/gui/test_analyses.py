@@ -200,3 +200,14 @@ def test_a_raw_column_becomes_counts_with_poisson_errors(user, tmp_path):
     assert user.result.noise == "poisson"
     assert user.window.store.document.datasets[0].table.row_count == 3000
     assert user.result.values["m"] == pytest.approx(values.mean(), abs=0.1)
+
+
+def test_the_report_holds_the_intervals_that_the_tabs_have_shown(toss, tmp_path):
+    rows = [
+        row for title in ("Intervals", "Bootstrap") for row in opened(toss, title).view.report.rows
+    ]
+    toss.window.export.save_output("report", tmp_path / "report.html")
+    toss.wait()
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert len(rows) >= 8
+    assert all(f"<td>{name}</td><td>{interval}</td>" in report for name, interval, _ in rows)
