@@ -1,5 +1,7 @@
 """Each cost against an independent reference."""
 
+import re
+
 import numpy as np
 import odrpack
 import pytest
@@ -251,3 +253,15 @@ def test_a_combination_that_makes_no_sense_is_declined(options, reason):
 def test_rates_are_not_counts():
     with pytest.raises(curvewright.InputError, match=r"row 2.*raw counts"):
         curvewright.fit("line", [1, 2, 3], [1, 2.5, 3], noise="poisson")
+
+
+def test_the_bias_from_errors_in_x_is_named_and_is_the_real_one():
+    x, found, told = np.linspace(0, 10, 600), [], []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        points = random.normal(x, 0.1), random.normal(10 * np.sin(2 * x), 0.3)
+        result = curvewright.fit("A*sin(w*x)", *points, 0.3, sigma_x=0.1)
+        (message,) = (each.message for each in result.findings if each.code == "x-error-bias")
+        told.append(float(re.search(r"makes A about (\S+) too high", message)[1]))
+        found.append(result.values["A"] - 10)
+    assert np.mean(told) == pytest.approx(np.mean(found), rel=0.3)

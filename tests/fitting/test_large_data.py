@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import curvewright
+from curvewright.fitting.stand_ins import averaged
 from tests.helpers import by_python, codes
 
 CASES = {
@@ -63,3 +64,44 @@ def test_a_start_that_is_undefined_at_one_of_many_points_is_refused():
     x[777] = -1
     with pytest.raises(curvewright.InputError, match="not finite in row 778"):
         curvewright.fit("a*x^b", x, x**2, start={"a": 1, "b": 1.5}, solver="lm")
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+@pytest.mark.parametrize(
+    ("formula", "true"),
+    [
+        ("A*exp(-x/tau) + c", {"A": 3, "tau": 2, "c": 0.5}),
+        ("A*exp(-((x - m)/s)**2) + c", {"A": 3, "m": 6.1, "s": 2e-3, "c": 0.5}),
+        ("A*sin(w*x + p)", {"A": 0.02, "w": 30, "p": 1}),
+        # Averages of its neighbours are flat.
+        ("A*sin(w*x + p)", {"A": 3, "w": 2 * np.pi * 1000, "p": 1}),
+    ],
+)
+def test_the_search_copes_with_more_points_than_it_can_hold(monkeypatch, formula, true, in_order):
+    monkeypatch.setattr("curvewright.fitting.search.sample._LARGEST", 10_000)
+    random = np.random.default_rng(2)
+    x = np.linspace(0, 10, 50_003)
+    x = x if in_order else random.permutation(x)
+    y = random.normal(by_python(formula, true | {"x": x}), 0.1)
+    result = curvewright.fit(formula, x, y, 0.1)
+    assert result.status == "converged"
+    for name, value in true.items():
+        assert result.values[name] == pytest.approx(value, abs=4 * result.errors[name])
+
+
+@pytest.mark.parametrize("width", [2, 7])
+@pytest.mark.parametrize("weighted", [True, False])
+def test_averages_keep_the_weighted_sums(width, weighted):
+    x, y, weights = np.random.default_rng(width).uniform(1, 2, (3, 70_003))
+    weights = weights if weighted else np.ones(len(x))
+
+    def points_in(block):
+        return x[block], y[block], weights[block] if weighted else None
+
+    mean_x, mean_y, pooled = averaged(points_in, len(x), width)
+    assert len(pooled) == len(x) // width + len(x) % width
+    assert mean_y[1] == pytest.approx(
+        np.average(y[width:][:width], 0, weights[width:][:width] ** 2)
+    )
+    for means, each in ((mean_x, x), (mean_y, y), (1, 1)):
+        assert np.sum(means * pooled**2) == pytest.approx(np.sum(each * weights**2))

@@ -75,7 +75,7 @@ class Cost(ABC):
         """1/σ of the Gaussian noise that is most like this cost's, or None if all are equal."""
         return None if self.data.sigma is None else 1 / self.data.sigma
 
-    def weights_in(self, block: slice) -> Floats | None:
+    def weights_in(self, block: slice | Indices) -> Floats | None:
         return None if self.weights is None else self.weights[block]
 
     def assume(self, values: Floats, free: Indices, local: Linearisation) -> None:  # noqa: B027

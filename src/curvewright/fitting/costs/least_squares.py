@@ -41,7 +41,7 @@ class _Gaussian(BlockwiseCost):
 class LeastSquares(_Gaussian):
     _pulls: tuple[bytes, Floats] | None = None
 
-    def weights_in(self, block: slice) -> Floats | None:
+    def weights_in(self, block: slice | Indices) -> Floats | None:
         sigma = self.data.sigma
         if sigma is None or len(sigma) <= BLOCK:
             return super().weights_in(block)

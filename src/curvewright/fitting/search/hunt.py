@@ -17,8 +17,9 @@ from curvewright.fitting.search.natural import natural, oddness, wrapped
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
-from curvewright.fitting.solvers.coarse_to_fine import by_averages
+from curvewright.fitting.solvers.coarse_to_fine import by_subsets, nearer
 from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.fitting.stand_ins import spread_out
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import RIVAL_MARGIN
 from curvewright.fitting.verdict.poles import find_pole
@@ -68,7 +69,7 @@ class Hunt:
         self._problem = problem
         self._improving = replace(problem, monitor=problem.monitor.improvements_only())
         self._space = Space(problem)
-        self._whole = Sample.of(problem.cost, problem.cost.weights)
+        self._whole = Sample.of(problem.cost)
         self._finalists: list[_Finalist] = []
 
     def run(self) -> Outcome:
@@ -107,8 +108,8 @@ class Hunt:
     def _reweigh(self, values: Floats) -> None:
         """The search sees Gaussian noise, whose best likeness to the cost depends on the curve."""
         cost = self._problem.cost
-        if (weights := cost.weights_at(values)) is not cost.weights:
-            self._whole = Sample.of(cost, weights)
+        if not cost.is_quadratic:
+            self._whole = Sample.of(cost, cost.weights_at(values))
 
     def _margin(self, finalist: _Finalist, units: float) -> float:
         return units * self._problem.unit(finalist.value)
@@ -120,17 +121,13 @@ class Hunt:
             return None
         start = problem.clipped(start)
         if not np.isnan(start).any():
-            point = start
-            if len(self._whole) > _LARGE:
-                some = self._space.generator.integers(0, len(self._whole), _LARGE // 4)
-                point = descend(problem.on_subset(some), start, tolerance=0.01, max_steps=200)[0]
-                point = min((start, point), key=problem.value)
-            self._polish(point, from_guess=True)
+            near = by_subsets(problem.silent(), start)
+            self._polish(start if near is None else near, from_guess=True)
         return problem.values(start)
 
     def _polish(self, start: Floats, from_guess: bool = False) -> _Finalist | None:
         steps = 25 if len(self._whole) > _LARGE else 200
-        start = by_averages(self._problem, start)
+        start = nearer(self._problem, start)
         point, local = descend(self._improving, start, tolerance=3e-3, max_steps=steps)
         if local.value == math.inf:
             return None
@@ -219,24 +216,27 @@ class Hunt:
         if any(patterns.drifts(x, pulls, 2.5) for x in data.x):
             return True
         # An oscillation that is sampled sparsely looks like noise until it is transformed.
-        waves = self._waves
-        whole = self._whole
-        if not waves or (len(whole) > _LARGE and best.value < 0.5 * self._total):
+        if not self._waves:
             return False
-        if self._total - best.value < self._margin(best, 4 * math.log(len(whole)) + 20):
+        whole = self._whole
+        if len(whole) > _LARGE:
+            residuals, total = self._left_over(best, whole.taken(spread_out(len(whole), _LARGE)))
+            if residuals @ residuals < 0.5 * total:
+                return False
+        residuals, total = self._left_over(best, whole)
+        if total - residuals @ residuals < self._margin(best, 4 * math.log(len(data)) + 20):
             return True
-        residuals = (whole.y - problem.cost.model.evaluate(whole.x, best.values)) * whole.weights
-        spectrum = Clues(whole, residuals, 1).spectrum(waves[0], best.values)
+        spectrum = Clues(whole, residuals, 1).spectrum(self._waves[0], best.values)
         return spectrum is not None and spectrum.contrast > 2.2
+
+    def _left_over(self, finalist: _Finalist, sample: Sample) -> tuple[Floats, float]:
+        """Its weighted residuals, and the χ² of the baseline alone."""
+        curve = self._problem.cost.model.evaluate(sample.x, finalist.values)
+        return (sample.y - curve) * sample.weights, self._space.projection(sample, []).total
 
     @cached_property
     def _waves(self) -> list[Site]:
         return [site for site in self._space.all_sites() if site.kind == Kind.FREQUENCY]
-
-    @cached_property
-    def _total(self) -> float:
-        """The χ² of the baseline alone."""
-        return self._space.projection(self._whole, []).total
 
     def _outcome(self, expedition: Expedition) -> Outcome:
         best = self._best()

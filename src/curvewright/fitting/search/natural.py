@@ -27,7 +27,7 @@ def natural(space: Space, projection: Projection, whole: Sample, values: Floats)
     sites = {site.index: site for site in space.all_sites()}
     for site in sites.values():
         if site.kind == Kind.FREQUENCY:
-            values = _lowest_alias(space, whole, site, values)
+            values = _lowest_alias(space, whole.unpooled, site, values)
     offset = space.separable.offset
     for part in (*space.parts, *([offset] if offset else [])):
         variants = _variants(space, values, part.shapes, sites)

@@ -68,5 +68,6 @@ def periodogram(coordinate: Floats, amounts: Floats, reach: float = 2.0) -> Peri
     grid = np.bincount(np.rint((coordinate - coordinate.min()) / cell).astype(np.intp), amounts)
     size = 1 << math.ceil(math.log2(len(grid) * (3 if is_small else 1.5)))
     step = 2 * math.pi / (size * cell)
-    spectrum = np.fft.rfft(grid / (np.abs(grid).max() or 1), size)[: int(highest / step) + 2]
-    return Periodogram(step, spectrum.real**2 + spectrum.imag**2, 2 * math.pi / span)
+    grid = grid / (max(grid.max(), -grid.min()) or 1)
+    power = np.abs(np.fft.rfft(grid, size)[: int(highest / step) + 2])
+    return Periodogram(step, np.square(power, out=power), 2 * math.pi / span)

@@ -1,20 +1,22 @@
 """Small stand-ins for the data, on which thousands of trial curves are cheap."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost
+from curvewright.fitting.stand_ins import Points, averaged, spread_out
 from curvewright.models.model import BLOCK, blocks
 
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
-
-
+_LARGEST = 2_000_000
+"""Points. The search needs several times their memory, so more are averaged or thinned first."""
 _MOST_POINTS = 16_000
 _FAR_OUT = 10
 
@@ -39,28 +41,49 @@ class Sample:
     x: tuple[Floats, ...]
     y: Floats
     weights: Floats
+    _thin: Callable[[], "Sample"] | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     @staticmethod
-    def of(cost: Cost, weights: Floats | None) -> "Sample":
+    def of(cost: Cost, weights: Floats | None = None) -> "Sample":
+        """With the cost's own weights, unless it is given better ones."""
         data = cost.data
         cost.checkpoint()
-        weights = np.ones(len(data)) if weights is None else weights
-        whole = Sample(tuple(map(_off_zero, data.x)), data.y, weights)
-        first = whole.x[0]
-        if (first[1:] >= first[:-1]).all():
-            return whole
-        order = np.argsort(first)
-        cost.checkpoint()
-        ordered = whole.taken(order)
-        cost.checkpoint()
-        return ordered
+        columns = tuple(map(_off_zero, data.x))
+        first = columns[0]
+        order = None if data.is_ordered and first[0] <= first[-1] else np.argsort(first)
 
-    def taken(self, positions: Indices, boost: Floats | float = 1.0) -> "Sample":
+        def in_order(positions: Indices | slice) -> Sample:
+            cost.checkpoint()
+            some = positions if order is None else order[positions]
+            y, own = data.y[some], cost.weights_in(some) if weights is None else weights[some]
+            return Sample(
+                tuple(x[some] for x in columns), y, np.ones(len(y)) if own is None else own
+            )
+
+        if len(data) <= _LARGEST:
+            return in_order(slice(None))
+        thin = cache(lambda: in_order(spread_out(len(data), _LARGEST)))
+        if not _has_neighbours(columns):
+            return thin()
+        width = -(-len(data) // _LARGEST)
+        x, y, pooled = averaged(lambda block: in_order(block)._points, len(data), width)
+        return Sample((x,), y, pooled, thin)
+
+    @property
+    def unpooled(self) -> "Sample":
+        """Measured points rather than averages, though of very many it is only some."""
+        return self if self._thin is None else self._thin()
+
+    @property
+    def _points(self) -> Points:
+        return self.x[0], self.y, self.weights
+
+    def taken(self, positions: Indices | slice) -> "Sample":
         x = tuple(each[positions] for each in self.x)
-        return Sample(x, self.y[positions], self.weights[positions] * boost)
+        return Sample(x, self.y[positions], self.weights[positions])
 
     @cached_property
     def span(self) -> tuple[float, ...]:
@@ -73,7 +96,7 @@ class Sample:
         This keeps a weak signal that thinning would lose in the noise. It stops early for a fast
         oscillation or a narrow peak, which it would flatten.
         """
-        if len(self.x) > 1 or len(self) < 2 * fewest or not np.isfinite(self.x[0].sum()):
+        if len(self) < 2 * fewest or not _has_neighbours(self.x):
             return self
         sample = self
         while len(sample) >= 2 * fewest and sample._is_smooth():
@@ -81,15 +104,7 @@ class Sample:
         return sample
 
     def _in_pairs(self) -> "Sample":
-        x, y, weights = pooled = np.empty((3, len(self) // 2))
-        for block in blocks(pooled.shape[1]):
-            first, second = (slice(2 * block.start + k, 2 * block.stop, 2) for k in (0, 1))
-            right = self.weights[second] ** 2
-            total = self.weights[first] ** 2 + right
-            share = right / total
-            for mean, each in ((x, self.x[0]), (y, self.y)):
-                mean[block] = each[first] + share * (each[second] - each[first])
-            weights[block] = np.sqrt(total)
+        x, y, weights = averaged(lambda block: self.taken(block)._points, len(self) // 2 * 2, 2)
         return Sample((x,), y, weights)
 
     @cached_property
@@ -146,7 +161,12 @@ class Sample:
         edges = np.cumsum(chances)
         marks = np.arange(int(edges[-1])) + generator.random(int(edges[-1]))
         positions = np.union1d(np.searchsorted(edges, marks), np.flatnonzero(chances >= 1))
-        return self.taken(positions, np.minimum(chances[positions] / chances.min(), 4) ** -0.5)
+        some, boost = self.taken(positions), np.minimum(chances[positions] / chances.min(), 4)
+        return Sample(some.x, some.y, some.weights * boost**-0.5)
+
+
+def _has_neighbours(x: tuple[Floats, ...]) -> bool:
+    return len(x) == 1 and bool(np.isfinite(x[0].sum()))
 
 
 def _off_zero(x: Floats) -> Floats:

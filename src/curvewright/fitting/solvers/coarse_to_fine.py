@@ -1,8 +1,9 @@
 """Levenberg–Marquardt for any number of points: most of its steps are taken on stand-ins.
 
 A few thousand of the points lead close to the minimum. Averages of neighbouring points, which keep
-all that the data know, then lead to within a small part of a standard deviation. That leaves one
-or two passes over all the data, which alone decide the result.
+all that the data know, then lead to within a small part of a standard deviation. Where there
+are no such averages, a larger subset helps. That leaves one or two passes over all the data, which
+alone decide the result.
 """
 
 import math
@@ -15,19 +16,20 @@ from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.models.model import BLOCK, blocks
+from curvewright.fitting.stand_ins import averaged, spread_out
 from curvewright.models.parameter_kinds import places_and_phases
 from curvewright.models.structure import is_linear, linear_parameters
 
 _FIRST_SUBSET = 1200
 _AVERAGES = 4000
+_THINNING = 24
 LARGE = 8 * _FIRST_SUBSET
 
 
 def solve(problem: Problem, start: Floats) -> Floats:
-    near = _by_subsets(problem, start)
+    near = by_subsets(problem, start)
     start = _levelled(problem, start) if near is None else near
-    return descend(problem, by_averages(problem, start))[0]
+    return descend(problem, nearer(problem, start))[0]
 
 
 def _levelled(problem: Problem, start: Floats) -> Floats:
@@ -49,20 +51,23 @@ def _levelled(problem: Problem, start: Floats) -> Floats:
     return start
 
 
-def _by_subsets(problem: Problem, start: Floats) -> Floats | None:
+def by_subsets(problem: Problem, start: Floats) -> Floats | None:
+    """Near the minimum, if the points are many and a few of them can tell where it is."""
     count, size = len(problem.cost.data), _FIRST_SUBSET
     while 8 * size <= count:
-        # One point from each stretch, at a place that never repeats, so that nothing is aliased.
-        stretches = np.arange(size)
-        places = (stretches + stretches**2 * (math.sqrt(5) - 1) / 2 % 1) * (count / size)
-        subset = problem.on_subset(places.astype(np.intp))
-        subset = replace(subset, monitor=problem.monitor.scaled(count / size))
+        subset = _subset(problem, size)
         if subset.linearise(start).norms.all():
             point = descend(subset, _levelled(subset, start), tolerance=0.1, max_steps=300)[0]
             if _is_decisive(subset, point):
                 return point
         size *= 12
     return None
+
+
+def _subset(problem: Problem, size: int) -> Problem:
+    count = len(problem.cost.data)
+    subset = problem.on_subset(spread_out(count, size))
+    return replace(subset, monitor=problem.monitor.scaled(count / size))
 
 
 def _is_decisive(problem: Problem, point: Floats) -> bool:
@@ -81,51 +86,38 @@ def _is_decisive(problem: Problem, point: Floats) -> bool:
     return True
 
 
-def by_averages(problem: Problem, start: Floats) -> Floats:
-    """From near the minimum to nearer still, where the points are many and in order."""
-    cost, data = problem.cost, problem.cost.data
-    is_plain = type(cost) is LeastSquares and len(data.x) == 1
-    if not is_plain or len(data) < LARGE or not data.is_ordered:
+def nearer(problem: Problem, start: Floats) -> Floats:
+    """From near the minimum to nearer still, where the points are many."""
+    data = problem.cost.data
+    if len(data) < LARGE:
         return start
-    width = max(len(data) // _AVERAGES, 8)
-    averages = _averaged(data, width)
-    # An average lies off the curve by what the curve bends within its group.
-    x, values = averages.x[0], problem.values(start)
-    curve = cost.model.curve([x], values)
-    share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
-    sag = np.nan_to_num(curve[:-2] + share * (curve[2:] - curve[:-2]) - curve[1:-1]) / 12
-    assert averages.sigma is not None
-    averages.y[1:-1] -= sag
-    coarse = problem.on_data(averages)
-    if not np.abs(sag / averages.sigma[1:-1]).max() ** 2 < coarse.unit(
-        coarse.linearise(start).value
-    ):
+    if type(problem.cost) is LeastSquares and len(data.x) == 1 and data.is_ordered:
+        coarse, tolerance = _on_averages(problem, start), 2e-3
+    elif len(data) >= 4 * _THINNING * _FIRST_SUBSET:
+        # A subset's own minimum is about this far off, so a start that is nearer stays.
+        tolerance = math.sqrt(2 * len(start) + 6)
+        coarse = _subset(problem, len(data) // _THINNING).silent()
+    else:
         return start
-    if len(coarse.linearise(start).spectrum().null_directions):
+    if coarse is None or len(coarse.linearise(start).spectrum().null_directions):
         return start
-    point = descend(coarse, start, tolerance=2e-3, max_steps=6)[0]
+    point = descend(coarse, start, tolerance=tolerance, max_steps=6)[0]
     return point if _is_decisive(coarse, point) else start
 
 
-def _averaged(data: Observations, width: int) -> Observations:
-    """Weighted means of each ``width`` points in a row. The few left over stay as they are."""
-    groups = len(data) // width
-    total, x, y = np.empty((3, groups))
-    ones = np.ones(width)
-    for some in blocks(groups, 1 + 4 * BLOCK // width):
-        block = slice(some.start * width, some.stop * width)
-        xs, ys = data.x[0][block].reshape(-1, width), data.y[block].reshape(-1, width)
-        if data.sigma is None:
-            total[some], x[some], y[some] = width, xs @ ones, ys @ ones
-        else:
-            squares = np.square(data.sigma[block]).reshape(-1, width)
-            np.reciprocal(squares, out=squares)
-            total[some] = squares @ ones
-            x[some], y[some] = np.vecdot(squares, xs), np.vecdot(squares, ys)
-    rest = slice(groups * width, None)
-    sigma = np.ones(len(data.y[rest])) if data.sigma is None else data.sigma[rest]
-    return Observations(
-        (np.concatenate([x / total, data.x[0][rest]]),),
-        np.concatenate([y / total, data.y[rest]]),
-        np.concatenate([total**-0.5, sigma]),
+def _on_averages(problem: Problem, start: Floats) -> Problem | None:
+    """None where the curve bends too much within a group."""
+    cost, data = problem.cost, problem.cost.data
+    x, y, weights = averaged(
+        lambda block: (data.x[0][block], data.y[block], cost.weights_in(block)),
+        len(data),
+        max(len(data) // _AVERAGES, 8),
     )
+    # An average lies off the curve by what the curve bends within its group.
+    curve = cost.model.curve([x], problem.values(start))
+    share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
+    sag = np.nan_to_num(curve[:-2] + share * (curve[2:] - curve[:-2]) - curve[1:-1]) / 12
+    y[1:-1] -= sag
+    coarse = problem.on_data(Observations((x,), y, 1 / weights))
+    is_slight = np.abs(sag * weights[1:-1]).max() ** 2 < coarse.unit(coarse.linearise(start).value)
+    return coarse if is_slight else None

@@ -1,25 +1,26 @@
 """Reasons to doubt a minimum. Each has a false-alarm rate of about half a percent or less."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.costs.base import spread_about_mean
+from curvewright.fitting.costs.base import Cost, spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
 from curvewright.fitting.verdict import patterns
+from curvewright.fitting.verdict.bending import bias_from_bending
 from curvewright.fitting.verdict.outliers import Strays, find_strays
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import Verdict
 from curvewright.fitting.verdict.wording import figure, listed, p_text
-from curvewright.models.model import BLOCK
+from curvewright.models.model import BLOCK, blocks
 from curvewright.models.structure import is_linear
 
 POOR_P_VALUE = 0.01
@@ -29,6 +30,8 @@ _NEGLIGIBLE = 0.01
 _FALSE_ALARM = 0.004
 _DRIFT_SCORE = 3.0
 _FEW_POINTS = 150
+_TELLING_BIAS = 1.5
+"""Standard deviations."""
 RIVAL_MARGIN = 4.0
 """Another minimum within this much χ², two standard deviations, cannot be ruled out."""
 
@@ -160,6 +163,26 @@ def _pole(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pole", f"The curve goes to infinity inside the data, at {where}.")
 
 
+def _bending(evidence: Evidence) -> Iterator[Finding]:
+    problem, scatter = evidence.problem, evidence.scatter
+    if (
+        problem.cost.data.sigma_x is None
+        or not evidence.has_scatter
+        or evidence.verdict.undetermined
+    ):
+        return
+    bias = bias_from_bending(problem, evidence.point, min(scatter, 1))
+    sizes = np.abs(bias) / (evidence.verdict.spectrum.errors * scatter)
+    if sizes.max(initial=0) > _TELLING_BIAS:
+        worst = int(sizes.argmax())
+        how = f"{figure(abs(bias[worst]), 2)} too {'high' if bias[worst] > 0 else 'low'}"
+        message = (
+            f"The curve bends within the errors in x, which makes {problem.names[worst]} about "
+            f"{how}: {figure(sizes[worst], 2)}× its error."
+        )
+        yield Finding("x-error-bias", message)
+
+
 def _rival(evidence: Evidence) -> Iterator[Finding]:
     for rival in evidence.alternatives:
         if rival.chi2 - evidence.chi2 < RIVAL_MARGIN * evidence.problem.unit(evidence.chi2):
@@ -182,14 +205,23 @@ def _no_signal(evidence: Evidence) -> Iterator[Finding]:
     if is_plain and math.sqrt(cost.flat_value) - math.sqrt(evidence.chi2) > math.sqrt(by_chance):
         return
     # A few points settle the matter for nearly every fit.
-    for stride in dict.fromkeys((1 + count // 200, 1)):
-        some = slice(0, count, stride)
-        curve = cost.model.evaluate([x[some] for x in cost.data.x], evidence.values)
-        weights = cost.weights_in(some)
-        weights = np.ones(len(curve)) if weights is None else weights
-        if spread_about_mean(curve * weights, weights) > by_chance:
+    for pieces in ([slice(0, count, 1 + count // 200)], blocks(count, 8 * BLOCK)):
+        if _variation(cost, evidence.values, pieces) > by_chance:
             return
     yield Finding("no-signal", "The curve fits hardly better than a flat line, so it may be noise.")
+
+
+def _variation(cost: Cost, values: Floats, pieces: Iterable[slice]) -> float:
+    """The χ² by which the curve differs from a flat line: within the pieces, and between them."""
+    within, levels, sizes = 0.0, [], []
+    for piece in pieces:
+        curve = cost.model.curve([x[piece] for x in cost.data.x], values)
+        weights = cost.weights_in(piece)
+        weights = np.ones(len(curve)) if weights is None else weights
+        within += spread_about_mean(curve * weights, weights)
+        sizes.append(math.sqrt(weights @ weights))
+        levels.append((curve * weights) @ weights / sizes[-1])
+    return within + spread_about_mean(np.array(levels), np.array(sizes))
 
 
 def _looseness(evidence: Evidence) -> Iterator[Finding]:
@@ -198,7 +230,18 @@ def _looseness(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("barely-determined", message)
 
 
-_CHECKS = (_pole, _limit, _tension, _chi2, _no_signal, _pattern, _outlier, _rival, _looseness)
+_CHECKS = (
+    _pole,
+    _limit,
+    _tension,
+    _chi2,
+    _no_signal,
+    _bending,
+    _pattern,
+    _outlier,
+    _rival,
+    _looseness,
+)
 OF_THE_MINIMUM = (_limit, _chi2, _rival, _looseness)
 OF_THE_POINTS = (_pole, _limit, _tension, _pattern, _outlier, _looseness)
 """A global fit puts the first to all its data sets together, and the second to each."""
@@ -217,6 +260,9 @@ def findings_for(
         # They drag the curve away from the other points, which then seem to show all sorts.
         found = [each for each in found if each.code not in ("residual-pattern", "no-signal")]
         found.sort(key=lambda finding: finding.code != "outlier")
+    elif "x-error-bias" in codes and "poor-fit" not in codes:
+        # The points then lie outside every bend, whatever the model.
+        found = [each for each in found if each.code != "residual-pattern"]
     elif "residual-pattern" in codes:
         # Larger errors would only hide a wrong model.
         found = [
