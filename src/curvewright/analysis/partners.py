@@ -31,10 +31,7 @@ class _Together(Extended):
     def __init__(self, own: Cost, others: JointCost) -> None:
         super().__init__(own.model, own)
         self._others = others
-
-    @property
-    def count(self) -> int:
-        return self.inner.count + self._others.count
+        self.count = own.count + others.count
 
     def value(self, values: Floats) -> float:
         return self.inner.value(values) + self._others.value(values)
