@@ -24,7 +24,7 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.document import plot_edits, sharing
 from curvewright.document.inputs import request_of
 from curvewright.document.pages import MAIN, PageSetup
-from curvewright.document.state import Dataset, Document, ModelSetup, Parameter
+from curvewright.document.state import Dataset, Document, FigureSetup, ModelSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.export import latex
 from curvewright.export.analysis_reports import minos_report
@@ -343,3 +343,12 @@ def test_a_letter_that_the_typesetter_lacks_is_never_a_dummy(name, caplog):
     with contextlib.suppress(ValueError):
         render_formula(name_to_latex(name), 20)
     assert not caplog.records
+
+
+def test_a_log_axis_of_an_overview_hides_no_point():
+    dataset = replace(with_cell(two_outputs(), 3, 0, -1.0), figure=FigureSetup(log_y=True))
+    assert [panel.y.log for panel in overview_chart(dataset).panels] == [True, False]
+
+
+def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):
+    assert r"\[ y = " in words_in(saved(refitted(successes(True)), tmp_path, "results", "tex"))

@@ -217,6 +217,7 @@ def _put(
 ) -> tuple[Dataset, str]:
     before, count = dataset, dataset.table.row_count
     dataset = _with_blank_rows(dataset, count, int(rows[-1]) + 1 - count)
+    tick(0)
     unread_count, example, begun = 0, "", []
     names = layout.names_of(dataset)
     pairs = zip([names[index] for index in indices], cells, strict=True)

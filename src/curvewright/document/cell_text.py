@@ -25,8 +25,9 @@ Texts = NDArray[Any]
 
 MAX_CELLS = 50_000_000
 """In one copy or paste."""
-CELLS_AT_A_TIME = 6000
+_CELLS_AT_A_TIME = 6000
 """NumPy and ``csv`` keep other threads waiting for as long as one call takes."""
+_CELLS_WRITTEN_AT_A_TIME = 20_000
 _STARTS_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _DIGITS = re.compile(r"\d+")
 _NEEDS_QUOTES = re.compile(r'[\t\r\n"]')
@@ -56,7 +57,7 @@ def texts_of(values: NDArray[Any], decimal: str = ".") -> list[str]:
 def text_column(values: NDArray[Any], tick: Tick = no_tick, title: str | None = None) -> Texts:
     """``texts_of`` any number of cells, under the title if there is one."""
     parts = [np.array([] if title is None else [title], np.dtypes.StringDType())]
-    for block in blocks(len(values), CELLS_AT_A_TIME):
+    for block in blocks(len(values), _CELLS_AT_A_TIME):
         tick(block.start / len(values))
         parts.append(np.array(texts_of(values[block]), parts[0].dtype))
     return _joined(parts, tick)
@@ -96,7 +97,7 @@ def lines_of(cells: Sequence[NDArray[Any]], separator: str, decimal: str = ".") 
 
 
 def row_blocks(rows: int, columns: int) -> Iterator[slice]:
-    return blocks(rows, 1 + CELLS_AT_A_TIME // columns)
+    return blocks(rows, 1 + _CELLS_WRITTEN_AT_A_TIME // columns)
 
 
 def _unguarded(text: str) -> str:
@@ -137,7 +138,7 @@ def _split(text: str, quoted: bool, tick: Tick) -> list[Texts]:
     kind, is_guarded = np.dtypes.StringDType(), "'" in text
     columns: list[list[Texts]] = [[]]
     count = 0
-    while rows := list(islice(lines, 1 + CELLS_AT_A_TIME // max(len(columns), 3))):
+    while rows := list(islice(lines, 1 + _CELLS_AT_A_TIME // max(len(columns), 3))):
         width = max(len(columns), *map(len, rows))
         _check_size(count + len(rows), width)
         columns += [[np.zeros(count, kind)] for _ in range(width - len(columns))]
@@ -154,7 +155,7 @@ def _lines(text: str, tick: Tick) -> Iterator[str]:
     start = 0
     while start < len(text):
         tick(start / len(text))
-        stop = text.find("\n", start + 10 * CELLS_AT_A_TIME) + 1 or len(text)
+        stop = text.find("\n", start + 10 * _CELLS_AT_A_TIME) + 1 or len(text)
         yield from io.StringIO(text[start:stop], newline="")
         start = stop
 
@@ -205,7 +206,7 @@ def numbers_in(texts: Texts, decimal: str, tick: Tick = no_tick) -> tuple[Floats
     """The numbers, with NaN for an empty cell, and a mask of the cells that are neither."""
     values, unread = np.empty(len(texts)), np.zeros(len(texts), bool)
     grouped = np.zeros(len(texts), bool)
-    for block in blocks(len(texts), CELLS_AT_A_TIME):
+    for block in blocks(len(texts), _CELLS_AT_A_TIME):
         tick(block.start / len(texts))
         cells = texts[block].tolist()
         if (plain := plain_numbers([cell or "nan" for cell in cells], decimal)) is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document.outputs import each_output, results_of
-from curvewright.document.state import Dataset
+from curvewright.document.state import Dataset, FigureSetup
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
 from curvewright.export.chart_layout import telling
@@ -101,6 +101,12 @@ class _Output:
     def title(self, variable: int) -> str:
         return self.dataset.columns(Role.X)[variable].title
 
+    def _is_log(self, axis: str) -> bool:
+        """As on the ordinary plot, unless that would hide a point: a panel has no note for it."""
+        figure, points = self.content.figure, self.content.points
+        is_wanted = (figure.log_x if axis == "x" else figure.log_y) and len(points.variables) == 1
+        return is_wanted and not points.extent(axis, True).hidden
+
     def markers(
         self, across: Floats, up: Floats, bars: Floats | None = None, *, sparse: bool = False
     ) -> list[Layer]:
@@ -128,7 +134,7 @@ class _Output:
         content, points = self.content, self.content.points
         # The bars of counts are lopsided, which a chart cannot show.
         layers = self.markers(points.x, points.y, points.sigma if points.middle is None else None)
-        unzoomed = replace(content.figure, x_range=None, y_range=None)
+        unzoomed = FigureSetup(self._is_log("x"), self._is_log("y"))
         x, y = frame = main_frame(replace(content, figure=unzoomed), _FINENESS)
         extent = points.extent("x", x.log).range
         if self.curve is not None and extent is not None:
@@ -162,9 +168,7 @@ class _Output:
 
     def residuals(self, variable: int, *, named: bool) -> Panel:
         """Until there is a curve, y itself, which shows what each feature has to offer."""
-        points = self.content.points
-        is_log = self.content.figure.log_x and len(points.variables) == 1
-        across = Axis(self.title(variable), is_log)
+        points, across = self.content.points, Axis(self.title(variable), self._is_log("x"))
         x = points.variables[variable]
         if self.curve is None:
             return Panel(across, Axis(self.content.y_title), self.markers(x, points.y))

@@ -20,7 +20,7 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 FAMILY = "DejaVu Sans"
 """Ships with matplotlib, and covers Latin, Greek and Cyrillic."""
-_UNBROKEN = re.compile(" ([±×=]) ")
+_UNBROKEN = re.compile(" ([±×=<>]) ")
 
 
 class _Steady(TextArea):
