@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import groupby, islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -43,15 +43,25 @@ def texts_of(values: NDArray[Any], decimal: str = ".") -> list[str]:
     """Each cell with every digit that it needs to read back equal."""
     if values.dtype.kind != "f" or not len(values):
         return list(values.tolist())
+    return _number_lines(values[:, None], "\t", decimal)
+
+
+def _number_lines(rows: Floats, separator: str, decimal: str) -> list[str]:
     import orjson  # It finds the shortest digits ten times as fast as ``repr``.
 
-    listed = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    text = f"{listed[1:-1].decode()},".replace(".0,", ",").replace("null", "")
-    texts = text.replace(",", "\n").replace(".", decimal).split("\n")[:-1]
-    for row in np.flatnonzero(np.isinf(values)):
+    text = orjson.dumps(np.ascontiguousarray(rows), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    if (rows == np.trunc(rows)).any():
+        text = text.replace(".0,", ",").replace(".0]", "]")
+    if not np.isfinite(rows).all():
+        text = text.replace("null", "")
+    text = text[2:-2].replace(",", separator).replace(".", decimal)
+    lines = text.split(f"]{separator}[")
+    for row, column in np.argwhere(np.isinf(rows)):
+        cells = lines[row].split(separator)
         # To a spreadsheet, -inf with a hyphen is a formula.
-        texts[row] = "inf" if values[row] > 0 else "−inf"
-    return texts
+        cells[column] = "inf" if rows[row, column] > 0 else "−inf"
+        lines[row] = separator.join(cells)
+    return lines
 
 
 def text_column(values: NDArray[Any], tick: Tick = no_tick, title: str | None = None) -> Texts:
@@ -86,14 +96,15 @@ def line_of(texts: Iterable[str], separator: str) -> str:
 
 def lines_of(cells: Sequence[NDArray[Any]], separator: str, decimal: str = ".") -> Iterator[str]:
     """A line for each row of these columns. No cell is a formula."""
-    columns = []
-    for values in cells:
-        texts = texts_of(values, decimal)
-        if values.dtype.kind != "f":
+    parts = []
+    for are_numbers, run in groupby(cells, lambda values: values.dtype.kind == "f"):
+        if are_numbers:
+            parts.append(_number_lines(np.column_stack([*run]), separator, decimal))
+            continue
+        for texts in map(texts_of, run):
             known = {text: _cell(text, separator) for text in set(texts)}
-            texts = [known[text] for text in texts]
-        columns.append(texts)
-    return map(separator.join, zip(*columns, strict=True))
+            parts.append([known[text] for text in texts])
+    return map(separator.join, zip(*parts, strict=True))
 
 
 def row_blocks(rows: int, columns: int) -> Iterator[slice]:
