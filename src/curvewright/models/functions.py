@@ -33,6 +33,8 @@ class Function:
     arity: int = 1
     inverse: Numeric | None = None
     """Lets the search work back from a measured value to the argument."""
+    part_of: str | None = None
+    """Another function of the same arguments, whose value ``evaluate`` takes in their place."""
 
 
 def _special(name: str) -> Numeric:
@@ -89,10 +91,6 @@ def _chebyshev_slope(order: Any, u: Any) -> Any:
 def _chebyshev_slopes(_: Node, order: Node, u: Node) -> tuple[Node, Node]:
     """The order is a whole number, which no fit can vary."""
     return ZERO, call("chebyshev_slope", order, u)
-
-
-def _voigt_part(part: Numeric) -> Numeric:
-    return lambda u, a: part(_faddeeva(u + 1j * a))
 
 
 def _voigt_slopes(real: Node, u: Node, a: Node) -> tuple[Node, Node]:
@@ -190,8 +188,9 @@ FUNCTIONS: dict[str, Function] = {
     "expm1": Function(np.expm1, lambda f, u: call("exp", u), inverse=np.log1p),
     "log_cosh": Function(_log_cosh, lambda f, u: call("tanh", u)),
     "softplus": Function(lambda u: np.logaddexp(0.0, u), lambda f, u: call("exp", sub(u, f))),
-    "faddeeva_real": Function(_voigt_part(np.real), _voigt_slopes, 2),
-    "faddeeva_imag": Function(_voigt_part(np.imag), None, 2),
+    "faddeeva": Function(lambda u, a: _faddeeva(u + 1j * a), None, 2),
+    "faddeeva_real": Function(np.real, _voigt_slopes, 2, part_of="faddeeva"),
+    "faddeeva_imag": Function(np.imag, None, 2, part_of="faddeeva"),
     "sinc_slope": Function(_sinc_slope, None),
     "jinc_slope": Function(_jinc_slope, None),
     "chebyshev_slope": Function(_chebyshev_slope, None, 2),
@@ -199,7 +198,7 @@ FUNCTIONS: dict[str, Function] = {
 }
 
 _INTERNAL = {
-    *("expm1", "log_cosh", "softplus", "faddeeva_real", "faddeeva_imag"),
+    *("expm1", "log_cosh", "softplus", "faddeeva", "faddeeva_real", "faddeeva_imag"),
     *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma"),
 }
 

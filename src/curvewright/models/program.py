@@ -129,6 +129,8 @@ class Program:
             return total
         if node.op == "pow" and node.args[1] is TWO:
             return self._emit("mul", *[self._slot(node.args[0])] * 2)
+        if node.op in FUNCTIONS and (whole := FUNCTIONS[node.op].part_of):
+            return self._emit(node.op, self._slot(call(whole, *node.args)))
         return self._emit(node.op, *map(self._slot, node.args))
 
     def _register(self, content: Any) -> int:
@@ -138,7 +140,7 @@ class Program:
     def _emit(self, op: str, *sources: int) -> int:
         constants = [self._registers[source] for source in sources]
         if all(constant is not None for constant in constants):
-            return self._register(np.float64(self._operations[op](*constants)))
+            return self._register(np.asarray(self._operations[op](*constants))[()])
         self._steps.append((self._operations[op], self._register(None), sources))
         return self._steps[-1][1]
 
