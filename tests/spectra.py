@@ -1,6 +1,7 @@
 """Simulated spectra with known peaks."""
 
 import numpy as np
+from scipy.special import erf, voigt_profile
 
 BASELINES = {
     "flat": lambda u: 2 + 0 * u,
@@ -25,3 +26,48 @@ def spectrum(count, points, baseline, seed, lorentzian=False):
     y = BASELINES[baseline]((x - 400) / 500) + shapes @ heights
     truth = np.column_stack([centres, heights, widths])
     return x, y + sigma * generator.normal(size=points), sigma, truth
+
+
+def _lopsided(u, ratio):
+    return u * (1 + np.where(u < 0, ratio, 1 / ratio)) / 2
+
+
+SHAPES = {
+    "Gaussian": lambda u: 2.0 ** -(u**2),
+    "Voigt": lambda u: voigt_profile(u, 0.55, 0.6) / voigt_profile(0, 0.55, 0.6),
+    "Pearson": lambda u: (1 + 0.32 * u**2) ** -2.5,
+    "sech": lambda u: 1 / np.cosh(np.clip(1.32 * u, -50, 50)),
+    "split Gaussian": lambda u: 2.0 ** -(_lopsided(u, 1.6) ** 2),
+    "split Lorentzian": lambda u: 1 / (1 + _lopsided(u, 0.7) ** 2),
+    "Gumbel": lambda u: np.exp(1 + 1.2 * u - np.exp(np.minimum(1.2 * u, 50))),
+    "Moyal": lambda u: np.exp((1 - 1.8 * u - np.exp(np.minimum(-1.8 * u, 50))) / 2),
+    "flat top": lambda u: 2.0 ** -(np.abs(u) ** 3),
+    "triangle": lambda u: np.maximum(1 - np.abs(u) / 2, 0),
+    "log-normal": lambda u: 2.0 ** -((np.log(np.maximum(1 + 0.3 * u, 1e-9)) / 0.3) ** 2),
+    "gamma": lambda u: np.maximum(1 + 0.54 * u, 0) ** 5 * np.exp(-2.7 * np.maximum(u, -2)),
+    "cosine": lambda u: np.cos(np.pi / 4 * np.clip(u, -2, 2)) ** 2,
+    "blurred slit": lambda u: (erf(1.6 * (u + 1)) - erf(1.6 * (u - 1))) / 2,
+    "Crystal Ball": lambda u: np.where(
+        u > -1, np.exp(-0.7 * u**2), np.exp(-0.7) / (1 + 0.35 * np.abs(u + 1)) ** 4
+    ),
+    "Rayleigh": lambda u: np.maximum(1 + 0.8 * u, 0) * np.exp(0.5 - (1 + 0.8 * u) ** 2 / 2),
+}
+"""Each is about 1 high and 2 wide."""
+
+
+def strong_peaks(shape, count, seed, shoulder=False):
+    """x, y and σ, with peaks of 50 to 1,000 σ on a flat or sloping baseline.
+
+    With ``shoulder``, the first has a further peak on its flank.
+    """
+    generator = np.random.default_rng(seed)
+    x = np.linspace(400, 900, 800)
+    centres = 450 + 400 / count * (np.arange(count) + generator.uniform(0.35, 0.65, count))
+    heights = 10 ** generator.uniform(1.7, 3) * generator.uniform(0.5, 1, count)
+    halves = generator.uniform(4, 10, count)
+    if shoulder:
+        apart = generator.choice([-2, 2]) * generator.uniform(0.9, 1.4) * halves[0]
+        centres, halves = np.r_[centres, centres[0] + apart], np.r_[halves, halves[0]]
+        heights = np.r_[heights, generator.uniform(0.2, 0.7) * heights[0]]
+    y = 20 + seed % 2 * (x - 400) / 50 + SHAPES[shape]((x[:, None] - centres) / halves) @ heights
+    return x, y + generator.normal(size=len(x)), 1.0

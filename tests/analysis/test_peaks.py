@@ -10,7 +10,7 @@ from curvewright.analysis.peak_trials import placed
 from curvewright.models import catalogue, pieces, sums
 from curvewright.models.model import parse_model
 from curvewright.models.peak_geometry import Outline, measure
-from tests.spectra import BASELINES, spectrum
+from tests.spectra import BASELINES, spectrum, strong_peaks
 
 
 @pytest.mark.parametrize("name", list(pieces.shapes()))
@@ -94,6 +94,29 @@ def test_ten_peaks_in_5000_points_are_found_unaided(baseline, lorentzian):
 @pytest.mark.parametrize("baseline", list(BASELINES))
 def test_no_peak_is_invented_on_a_curved_baseline(baseline):
     assert curvewright.find_peaks(*spectrum(0, 400, baseline, 101)[:3]).peaks == []
+
+
+@pytest.mark.parametrize("shape", ["Voigt", "sech", "split Gaussian", "Gumbel", "Moyal"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_strong_peak_of_an_unusual_shape_is_one_peak(shape, count):
+    assert len(curvewright.find_peaks(*strong_peaks(shape, count, 11)).peaks) == count
+
+
+@pytest.mark.parametrize(
+    "others", [[(0.6, 0.7)], [(1.3, 0.03)], [(0.8, 0.7), (-0.8, 0.5)], [(0.7, 0.8), (1.5, 0.4)]]
+)
+def test_lines_that_overlap_stay_apart(others):
+    x = np.linspace(-8, 8, 600)
+    y = sum(300 * height * 16.0 ** -((x - at) ** 2) for at, height in [(0, 1), *others])
+    found = curvewright.find_peaks(x, y + np.random.default_rng(6).normal(size=600), 1.0)
+    centres = sorted([0, *(at for at, _ in others)])
+    assert [peak.centre.value for peak in found.peaks] == pytest.approx(centres, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_gentle_slope_is_a_line_and_no_exponential(seed):
+    x, y, sigma, _ = spectrum(2, 300, "flat", seed)
+    assert curvewright.find_peaks(x, y + 20 - x / 500, sigma).baseline == "line"
 
 
 def test_nor_in_smoothed_noise_sparse_counts_or_a_lone_outlier():

@@ -1,6 +1,6 @@
 """How often the true model is suggested, how often the peaks are counted right, and how fast.
 
-python -m tests.benchmarks.suggestions [models] [sizes] [peaks] [--seeds N]
+python -m tests.benchmarks.suggestions [models] [sizes] [peaks] [shapes] [--seeds N]
 """
 
 import argparse
@@ -15,7 +15,7 @@ from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest
 from curvewright.models import catalogue
 from curvewright.models.model import parse_model
-from tests.spectra import BASELINES, spectrum
+from tests.spectra import BASELINES, SHAPES, spectrum, strong_peaks
 
 
 def basis(x, y, sigma=None):
@@ -67,7 +67,7 @@ def models(seeds):
 def sizes(_):
     entry = catalogue.find("gaussian-on-slope")
     model = parse_model(entry.formula)
-    for points in (200, 10_000, 1_000_000):
+    for points in (200, 1000, 10_000, 1_000_000):
         x, y, sigma = simulated(entry, points, np.random.default_rng(1))
         ranking, _, total = timed_ranking(basis(x, y, sigma))
         start = time.process_time()
@@ -93,10 +93,24 @@ def peaks(seeds):
         print(f"in {np.median(times):.2f} s (median), {max(times):.2f} s (longest)", flush=True)
 
 
+def shapes(seeds):
+    for title, count, shoulder in (("1 peak", 1, 0), ("3 peaks", 3, 0), ("A shoulder", 1, 1)):
+        wrong, times = [], []
+        for index, shape in enumerate(SHAPES):
+            for seed in 7000 + 100 * index + np.arange(seeds):
+                x, y, sigma = strong_peaks(shape, count, seed, shoulder)
+                start = time.process_time()
+                found = find_peaks(basis(x, y, sigma if seed % 4 < 2 else None))
+                times.append(time.process_time() - start)
+                wrong += [f"{shape} {found.count}"] * (found.count != count + shoulder)
+        print(f"{title}: {len(times) - len(wrong)} of {len(times)} right,", end=" ")
+        print(f"in {np.median(times):.2f} s (median), {max(times):.2f} s (longest). {wrong}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["models", "sizes", "peaks"])
+    parser.add_argument("parts", nargs="*", default=["models", "sizes", "peaks", "shapes"])
     parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args()
     for part in options.parts:
-        {"models": models, "sizes": sizes, "peaks": peaks}[part](options.seeds)
+        {"models": models, "sizes": sizes, "peaks": peaks, "shapes": shapes}[part](options.seeds)

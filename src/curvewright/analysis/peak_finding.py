@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvewright.analysis.bumps import bumps, correlation_penalty
-from curvewright.analysis.peak_trials import EVIDENCE, Bench, Layout, Trial, form_names, placed
+from curvewright.analysis.peak_merging import has_hidden_peaks, merged
+from curvewright.analysis.peak_trials import Bench, Layout, Trial, form_names, placed
 from curvewright.arrays import Floats
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError
 from curvewright.models import pieces
-from curvewright.models.model import parse_model
 from curvewright.models.peak_geometry import Geometry, Outline
 
 MOST_PEAKS = 40
@@ -25,6 +25,9 @@ _MOST_ROUNDS = 4
 _SPARE_PEAKS = 5
 _MOST_TESTED = 8
 _PATTERN = 1.3
+_BEYOND_DOUBT = 4
+"""What brings χ² down by this factor is real, whatever pattern it leaves."""
+_USUAL_SHAPES = (pieces.GAUSSIAN, pieces.LORENTZIAN, pieces.PSEUDO_VOIGT)
 _MOST_WORK = 1_500_000
 """After this, no more peaks are tried. A spectrum takes far less, and a random walk any amount."""
 
@@ -68,8 +71,6 @@ class _Finder:
         self._bench = Bench(basis, baseline is None, cancelled)
         self._x, self._shape, self._baseline = self._bench.x, shape, baseline
         self._most = MOST_PEAKS
-        self._price = 3 * math.log(len(self._x)) + EVIDENCE
-        """In χ², of a peak with three parameters."""
 
     def run(self) -> PeakModel:
         first = self._bare(self._baseline or "line")
@@ -84,7 +85,7 @@ class _Finder:
                 # A rival that needs many more peaks is only tracing the curve with them.
                 self._most = min(len(best.layout.peaks) + _SPARE_PEAKS, MOST_PEAKS)
                 best = min(best, self._explore(start, other_sign), key=lambda each: each.bic)
-        layout = self._vetted(best).layout
+        layout = self._vetted(self._simplified(best)).layout
         centres = [peak.centre if peak else 0.0 for peak in layout.geometries]
         layout = replace(layout, peaks=tuple(layout.peaks[i] for i in np.argsort(centres)))
         formula, values, ties, _ = self._bench.written(layout)
@@ -123,7 +124,7 @@ class _Finder:
 
     def _additions(self, trial: Trial, sign: float) -> Iterator[Layout]:
         """All the plain bumps in the residuals at once, the best few singly, and then splits."""
-        layout, price = trial.layout, self._price
+        layout, price = trial.layout, self._bench.price
         form = {name: peak[name] for peak in layout.peaks[:1] for name in form_names(layout.shape)}
 
         def with_new(base: Layout, outlines: Sequence[Outline]) -> Layout:
@@ -160,9 +161,7 @@ class _Finder:
         """On the best polynomial, or on one of the others if that is better still."""
         if self._baseline is not None:
             return trial
-        layout, level = trial.layout, np.zeros(len(self._x))
-        if text := self._bench.text_of(layout.baseline):
-            level = parse_model(text).evaluate([self._x], layout.level)
+        layout, level = trial.layout, self._bench.level_of(trial.layout)
         if layout.peaks:
             names = [self._best_polynomial(trial)]
         else:
@@ -180,9 +179,7 @@ class _Finder:
         slopes = problem.cost.weighted_jacobian(problem.values(trial.point), problem.free)
         peaks = np.nan_to_num(slopes[: len(slopes) - count].T)
         highest = min(pieces.HIGHEST_DEGREE, max((len(x) - peaks.shape[1]) // 4, 0))
-        target = trial.pulls.copy()
-        if text := self._bench.text_of(trial.layout.baseline):
-            target += parse_model(text).evaluate([x], trial.layout.level) * trial.weights
+        target = trial.pulls + self._bench.level_of(trial.layout) * trial.weights
         columns = np.column_stack([peaks, self._waves(trial, highest), target])
         last = np.asarray(np.linalg.qr(columns, mode="r"))[peaks.shape[1] + 1 :, -1]
         left = np.cumsum(last[::-1] ** 2)[::-1].tolist()
@@ -215,7 +212,7 @@ class _Finder:
                 at = problem.names.index(names[index][name])
                 amplitude = max((trial.point[at] + shifts[at]) * np.sign(trial.point[at]), 0)
                 is_wide = peak is not None and peak.fwhm * 2 * degree > np.ptp(x)
-                if is_wide and (amplitude / errors[at]) ** 2 < self._price * variance:
+                if is_wide and (amplitude / errors[at]) ** 2 < self._bench.price * variance:
                     bends.append(index)
         return (self._bench.fitted(layout.without(bends)) if bends else None) or trial
 
@@ -225,16 +222,35 @@ class _Finder:
         return np.polynomial.chebyshev.chebvander(reduced, degree) * trial.weights[:, None]
 
     def _reshaped(self, trial: Trial) -> Trial:
-        layout, options = trial.layout, [trial]
+        layout = trial.layout
         if self._shape is not None or not layout.peaks:
             return trial
-        tailed = [pieces.TAILED] * (correlation_penalty(trial.pulls) > _PATTERN)
-        for shape in (pieces.GAUSSIAN, pieces.LORENTZIAN, pieces.PSEUDO_VOIGT, *tailed):
-            if shape != layout.shape:
-                peaks = (placed(shape, each.outline) for each in layout.geometries if each)
-                changed = replace(layout, shape=shape, peaks=tuple(filter(None, peaks)))
-                options += filter(None, [self._bench.sound(self._bench.fitted(changed, steps=6))])
-        return min(options, key=lambda each: each.bic)
+        shapes = [shape for shape in _USUAL_SHAPES if shape != layout.shape]
+        outlines = [peak.outline for peak in layout.geometries if peak]
+        other = self._bench.best_shaped(layout, outlines, shapes, steps=6)
+        return other if other and other.bic < trial.bic else trial
+
+    def _simplified(self, trial: Trial) -> Trial:
+        """Flaws in the shape of a strong peak are traced by further peaks, and by the baseline."""
+        strains = [self._strain(trial, peak) for peak in trial.layout.geometries if peak]
+        if not strains or not (max(strains) > self._bench.price / 2 or has_hidden_peaks(trial)):
+            return trial
+        shapes = [self._shape] if self._shape else [*_USUAL_SHAPES, *pieces.RARER_SHAPES]
+        fewer = merged(self._bench, trial, shapes, self._straightened)
+        return self._straightened(self._pruned(fewer)) if fewer.bic < trial.bic else fewer
+
+    def _straightened(self, trial: Trial) -> Trial:
+        """On the plainest baseline that no other leads, once the pattern that is left counts."""
+        if self._baseline is not None:
+            return trial
+        best = self._rebased(trial)
+        level = self._bench.level_of(best.layout)
+        plainer_count = len(best.layout.level) - (best.layout.baseline in pieces.POLYNOMIALS)
+        for name in pieces.POLYNOMIALS[:plainer_count]:
+            plainer = self._bench.sound(self._bench.on(best.layout, name, level))
+            if plainer and not _keeps_lead(best, plainer, correlation_penalty(best.pulls)):
+                return plainer
+        return best
 
     def _pruned(self, trial: Trial) -> Trial:
         """Takes out each peak that does not earn its place against the noise where it stands."""
@@ -255,7 +271,7 @@ class _Finder:
         that is correlated, or larger under the peak, inflates its gain.
         """
         variance = float(np.mean(trial.pulls**2)) + self._bench.floor / len(self._x)
-        price, penalty = self._price, correlation_penalty(trial.pulls)
+        price, penalty = self._bench.price, correlation_penalty(trial.pulls)
         problem = trial.problem
         root = problem.linearise(trial.point).spectrum().inverse_root
         errors = dict(zip(problem.names, np.linalg.norm(root, axis=1).tolist(), strict=True))
@@ -280,4 +296,6 @@ def _gains(larger: Trial, smaller: Trial) -> bool:
 def _keeps_lead(larger: Trial, smaller: Trial, doubt: float) -> bool:
     """Whether it has the lower BIC once its gain in likelihood is divided by ``doubt``."""
     gain = smaller.misfit - larger.misfit
+    if gain > len(larger.pulls) * math.log(_BEYOND_DOUBT):
+        return True
     return larger.bic + max(gain, 0) * (1 - 1 / doubt) < smaller.bic - 0.1

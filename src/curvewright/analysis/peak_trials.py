@@ -23,7 +23,7 @@ from curvewright.models.peak_geometry import Geometry, Outline, measure, reshape
 from curvewright.models.tokens import identifier
 
 EVIDENCE = 6.0
-"""How far a peak must lower the BIC."""
+"""How far a peak, an exponential baseline or a rarer shape must lower the BIC."""
 FEWEST_POINTS = 10
 _MOST_POINTS = 20_000
 _STEPS = 25
@@ -80,7 +80,14 @@ class Trial:
     @property
     def bic(self) -> float:
         size = len(self.point) * math.log(len(self.problem.cost.data))
-        return self.misfit + size + EVIDENCE * len(self.layout.peaks)
+        # An exponential can pass for a line, with no more parameters.
+        claims = len(self.layout.peaks) + (self.layout.baseline in pieces.EXPONENTIALS)
+        return self.misfit + size + EVIDENCE * (claims + (self.layout.shape in pieces.RARER_SHAPES))
+
+    @cached_property
+    def curve(self) -> Floats:
+        cost = self.problem.cost
+        return cost.model.evaluate(cost.data.x, self.problem.values(self.point))
 
     @cached_property
     def pulls(self) -> Floats:
@@ -113,6 +120,8 @@ class Bench:
         self.x = self.data.x[0]
         self._scatter = Problem.of(self._basis).scatter
         self.floor = rounding_floor(self.data) * 1e10
+        self.price = 3 * math.log(len(self.x)) + EVIDENCE
+        """In χ², of a peak with three parameters."""
         self._chooses_baseline, self._cancelled = chooses_baseline, cancelled
         self._baselines: dict[str, str] = {}
         self.work = 0
@@ -143,6 +152,10 @@ class Bench:
             self._baselines[baseline] = pieces.baseline(baseline, self.x)
         return self._baselines[baseline]
 
+    def level_of(self, layout: Layout) -> Floats:
+        """The baseline at the points."""
+        return parse_model(self.text_of(layout.baseline) or "0").evaluate([self.x], layout.level)
+
     def fitted(self, layout: Layout, steps: int = _STEPS) -> Trial | None:
         formula, values, ties, names = self.written(layout)
         # Left free, the share of a pseudo-Voigt would grow wings to stand in for the baseline.
@@ -168,6 +181,22 @@ class Bench:
         *peaks, level = ({old: found[new] for old, new in each.items()} for each in names)
         layout = replace(layout, peaks=tuple(peaks), level=level)
         return Trial(layout, problem, point, self.misfit(local.value))
+
+    def best_shaped(
+        self,
+        layout: Layout,
+        outlines: Sequence[Outline],
+        shapes: Sequence[str],
+        steps: int = _STEPS,
+    ) -> Trial | None:
+        """Peaks with these outlines on the layout's baseline, in the shape that does best."""
+        options = []
+        for shape in shapes:
+            peaks = tuple(filter(None, (placed(shape, each) for each in outlines)))
+            options.append(
+                self.sound(self.fitted(replace(layout, shape=shape, peaks=peaks), steps))
+            )
+        return min(filter(None, options), key=lambda each: each.bic, default=None)
 
     def misfit(self, chi2: float) -> float:
         """A scatter above the given σ counts as noise, or every flaw would become a peak."""

@@ -64,11 +64,15 @@ class Geometry:
     def slopes(self) -> Floats:
         """Of centre, height and FWHM (rows) by each of ``values``, as implicit functions."""
         model, step = model_of_terms([self.term]), 1e-3 * self.fwhm
-        x = np.array([self.centre - step, self.centre, self.centre + step, self.left, self.right])
+        flanks = (self.centre + self.left) / 2, (self.centre + self.right) / 2
+        x = np.r_[self.centre + step * np.arange(-1, 2), self.left, self.right, flanks]
         by_parameter, by_x = model.jacobian([x], self.values), model.slope([x], self.values)
         with np.errstate(all="ignore"):
             centre = -(by_parameter[:, 2] - by_parameter[:, 0]) / (by_x[2] - by_x[0])
-            edges = (by_parameter[:, 1:2] / 2 - by_parameter[:, 3:]) / by_x[3:]
+            edges = (by_parameter[:, 1:2] / 2 - by_parameter[:, 3:5]) / by_x[3:5]
+        # A top that is more curved on one side seems to move a little with every parameter.
+        grip = np.abs(by_parameter).max(axis=1) * self.fwhm / abs(self.height)
+        centre[np.abs(centre) < 0.02 * grip] = 0
         return np.array([centre, by_parameter[:, 1], edges[:, 1] - edges[:, 0]])
 
     @cached_property

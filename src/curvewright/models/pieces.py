@@ -15,7 +15,7 @@ from curvewright.models.model import parse_model
 from curvewright.models.structure import is_linear, skeleton, terms
 
 GAUSSIAN, LORENTZIAN, PSEUDO_VOIGT = "gaussian", "lorentzian", "pseudo-voigt"
-TAILED = "tailed-gaussian"
+RARER_SHAPES = ("pearson-vii", "voigt", "tailed-gaussian", "split-pseudo-voigt", "super-gaussian")
 HIGHEST_DEGREE = 8
 POLYNOMIALS: tuple[str, ...] = ("constant", "line", "quadratic", "cubic")
 POLYNOMIALS += tuple(f"poly{n}" for n in range(len(POLYNOMIALS), HIGHEST_DEGREE + 1))
@@ -71,7 +71,7 @@ def shape_of(term: Node) -> str | None:
     )
 
 
-def _from(place: float, span: float) -> str:
+def distance_from(place: float, span: float) -> str:
     """The distance of x from a round number near that place."""
     origin = round(place, 1 - math.floor(math.log10(span))) if span else 0.0
     return f"(x {'-' if origin > 0 else '+'} {abs(origin):.15g})" if origin else "x"
@@ -84,10 +84,10 @@ def baseline(name: str, x: Floats) -> str:
     if name in POLYNOMIALS:
         degree = POLYNOMIALS.index(name)
         if degree > 1 and 1e-12 < span < 1e12:
-            return families.powers(degree, _from(start + span / 2, span), "b")
+            return families.powers(degree, distance_from(start + span / 2, span), "b")
         return families.polynomial_on(degree, x)
     if name in EXPONENTIALS:
-        return f"B*exp(-{_from(start, span)}/L)" + " + c0" * EXPONENTIALS.index(name)
+        return f"B*exp(-{distance_from(start, span)}/L)" + " + c0" * EXPONENTIALS.index(name)
     if name != "none":
         raise InputError(f"There is no baseline “{name}”. Use one of {', '.join(BASELINES)}.")
     return ""
