@@ -48,6 +48,24 @@ def test_noise_is_a_constant_and_exact_data_get_the_simplest_model():
     assert curvewright.suggest(x, 2 * x + 1)[0].name == "line"
 
 
+@pytest.mark.parametrize("seed", [0, 3, 5])
+def test_a_wave_or_peak_in_the_noise_about_a_line_gets_no_rank(seed):
+    x = np.linspace(0, 10, 200)
+    found = curvewright.suggest(x, 1 + x / 10 + np.random.default_rng(seed).normal(0, 0.02, 200))
+    assert found[0].name == "line"
+
+
+@pytest.mark.parametrize(("start", "span"), [(1.7e9, 3600), (290, 10)])
+@pytest.mark.parametrize("name", ["cubic", "exponential-decay", "gaussian"])
+def test_x_far_from_zero_hides_no_model(name, start, span):
+    x, y, sigma = noisy(name)
+    x = start + span * (x - x[0]) / np.ptp(x)
+    (found,) = (each for each in curvewright.suggest(x, y, sigma)[:3] if name in names(each))
+    assert found.result.p_value > 0.01
+    again = curvewright.fit(found.entry.formula, x, y, sigma)
+    assert again.chi2 == pytest.approx(found.result.chi2)
+
+
 def test_counts_are_ranked_by_their_own_likelihood():
     x = np.linspace(0, 10, 80)
     counts = np.random.default_rng(2).poisson(30 * np.exp(-x / 1.5))

@@ -17,10 +17,13 @@ from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import ErrorSource, FitError, FitResult, Status
 from curvewright.fitting.run import run_fit
 from curvewright.fitting.search.sample import Sample, interest_in
-from curvewright.models import catalogue
+from curvewright.models import catalogue, pieces
 from curvewright.models.catalogue import Entry
-from curvewright.models.model import parse_model
-from curvewright.models.structure import is_linear, linear_parameters
+from curvewright.models.derivatives import derivative
+from curvewright.models.expression import walk
+from curvewright.models.model import Model, parse_model
+from curvewright.models.parameter_kinds import is_position
+from curvewright.models.structure import is_linear, linear_parameters, terms
 
 FEWEST_POINTS = 4
 HANDICAP = 6.0
@@ -29,7 +32,8 @@ AS_GOOD = 2.0
 """A gap in AICc that is no reason to prefer the model with more parameters."""
 _SHAKY = ("barely-determined", "rival-minimum", "pole")
 _SIGNAL = 10.0
-"""How far a nonlinear model must bring the BIC below that of a constant."""
+"""How far a nonlinear model must bring the BIC below that of the baseline that it stands on."""
+_BASELINES = ("constant", "line")
 _MANY_POINTS = 1000
 _STAND_IN_POINTS = 400
 _FEWEST_FINALISTS, _MOST_FINALISTS = 5, 12
@@ -37,9 +41,12 @@ _HOPELESS = 40.0
 """Of AICc on the stand-in. All the points would only widen such a gap."""
 _SAME_CURVE = 1e-3
 """The χ² between two curves that count as one: they are a thirtieth of a σ apart."""
-_QUICK_STEPS, _THOROUGH_STEPS = 1000, 2500
+_FIRST_STEPS, _FULL_STEPS, _THOROUGH_STEPS = 60, 1000, 2500
 """A limit on work, rather than on time, gives the same list on every computer."""
+_MOST_RESUMED = 6
 _PROBES = 500
+_FAR_FROM_ZERO, _FAR_FOR_A_DECAY = 50, 10
+"""In widths of the range of x."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +91,10 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     """
     if len(basis.data) < FEWEST_POINTS:
         raise FitError(f"It takes at least {FEWEST_POINTS} points to tell models apart.")
-    entries = _candidates(basis.model.variables)
+    entries, x = _candidates(basis.model.variables), basis.data.x[0]
+    if len(basis.data.x) == 1:
+        start, end = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
+        entries = [_near_the_points(each, start, end - start) for each in entries]
     real = _Contest(basis, cancelled)
     if len(basis.data) <= _MANY_POINTS:
         yield from real.run(entries)
@@ -98,7 +108,9 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
         for place, each in enumerate(screening.ranked()[:_MOST_FINALISTS])
         if place < _FEWEST_FINALISTS or each.delta < _HOPELESS
     ]
-    real.enter(entries[0], rounds=1)
+    for entry in entries:
+        if entry.name in _BASELINES:
+            real.enter(entry, rounds=1)
     for place, each in enumerate(finalists, 1):
         real.enter(each.entry, rounds=1, start=each.result.values, equivalents=each.equivalents)
         yield Ranking(real.ranked(), total - len(finalists) + place - 1, total)
@@ -116,6 +128,21 @@ def _candidates(variables: Sequence[str]) -> list[Entry]:
     if len(variables) > 1:
         entries.insert(1, catalogue.linear(variables))
     return entries
+
+
+def _near_the_points(entry: Entry, start: float, span: float) -> Entry:
+    """Far from zero, as in Unix time, x counts from its start unless the model marks a place.
+
+    No float could otherwise hold the coefficients of a cubic, or the amplitude of a decay.
+    """
+    model = parse_model(entry.formula)
+    exponents = (node.args[0] for node in walk(model.tree) if node.op == "exp" and node.varies)
+    decays = any(not derivative(exponent, 0).varies for exponent in exponents)
+    far = (_FAR_FOR_A_DECAY if decays else _FAR_FROM_ZERO) * span
+    if not 0 < far < abs(start) or any(is_position(model, name) == 0 for name in model.parameters):
+        return entry
+    shifted = pieces.distance_from(start, span)
+    return replace(entry, formula=catalogue.rename_in_formula(entry.formula, {"x": shifted}))
 
 
 def _stand_in(basis: FitRequest, cancelled: CancelFlag | None) -> Observations:
@@ -141,8 +168,10 @@ class _Contest:
         )
         self._cancelled = cancelled or (lambda: False)
         self._floor = rounding_floor(basis.data)
-        self._flat_bic = math.inf
+        self._baseline_bics: dict[str, float] = {}
         self._found: dict[str, Suggestion] = {}
+        self._unfinished: dict[str, float] = {}
+        """The AICc that each had reached when its steps ran out."""
         self._curves: dict[str, Floats] = {}
         self._probes = slice(0, None, 1 + len(basis.data) // _PROBES)
         with fitting_numerics():
@@ -150,10 +179,17 @@ class _Contest:
         self._weights = 1.0 if weights is None else weights[self._probes]
 
     def run(self, entries: Sequence[Entry]) -> Iterator[Ranking]:
-        """One round of search for each, and more for the intricate ones if none convinces."""
+        """One round of search for each, and more for the intricate ones if none convinces.
+
+        A model that suits the points needs few steps, and one that does not could take any
+        number. So all get few, and only the promising among the unfinished get more.
+        """
         for tried, entry in enumerate(entries):
-            self.enter(entry, rounds=1, steps=_QUICK_STEPS)
+            self.enter(entry, rounds=1, steps=_FIRST_STEPS)
             yield Ranking(self.ranked(), tried, len(entries))
+        for entry in self._worth_resuming(entries):
+            self.enter(entry, rounds=1, steps=_FULL_STEPS)
+            yield Ranking(self.ranked(), len(entries) - 1, len(entries))
         for entry in self._worth_more_search(entries):
             self.enter(entry, rounds=3, steps=_THOROUGH_STEPS)
             yield Ranking(self.ranked(), len(entries) - 1, len(entries))
@@ -187,12 +223,16 @@ class _Contest:
         if self._cancelled():
             raise Cancelled
         aicc, bic = criteria(result, self._floor)
-        if result.status == Status.CANCELLED or aicc == math.inf:
+        if aicc == math.inf:
             return
-        if not model.tree.varies:
-            self._flat_bic = min(self._flat_bic, bic)
+        if result.status == Status.CANCELLED:
+            self._unfinished[entry.name] = aicc
+            return
+        if entry.name in _BASELINES:
+            self._baseline_bics[entry.name] = bic
         is_searched = not is_linear(model.expression, model.parameters)
-        may_be_noise = is_searched and bic > self._flat_bic - _SIGNAL
+        bare = min(self._baseline_bics.get(name, math.inf) for name in _baselines_under(model))
+        may_be_noise = is_searched and bic > bare - _SIGNAL
         found = Suggestion(entry, result, aicc, math.nan, equivalents, may_be_noise)
         if (known := self._found.get(entry.name)) is None or _merit(found) < _merit(known):
             x = [each[self._probes] for each in self.basis.data.x]
@@ -235,13 +275,27 @@ class _Contest:
             return False
         return doubts.isdisjoint({"poor-fit", "residual-pattern"})
 
+    def _worth_resuming(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        reached = self._unfinished
+        unfinished = [each for each in entries if each.name in reached]
+        for entry in sorted(unfinished, key=lambda each: reached[each.name])[:_MOST_RESUMED]:
+            best = min((s.aicc for s in self._found.values() if s.is_ranked), default=math.inf)
+            if reached[entry.name] < best + (HANDICAP if self._convinces() else _HOPELESS):
+                yield entry
+
     def _worth_more_search(self, entries: Sequence[Entry]) -> list[Entry]:
         """Those that came closest, among the models with enough parameters to be missed."""
         if self._convinces():
             return []
         intricate = [each for each in entries if len(parse_model(each.formula).parameters) > 4]
-        reached = {name: each.aicc for name, each in self._found.items()}
+        reached = self._unfinished | {name: each.aicc for name, each in self._found.items()}
         return sorted(intricate, key=lambda each: reached.get(each.name, math.inf))[:6]
+
+
+def _baselines_under(model: Model) -> Sequence[str]:
+    """Any model can be flat, and one that adds something to a line can be that line."""
+    plain = [term for term in terms(model.tree) if is_linear(term, term.parameters)]
+    return _BASELINES if pieces.baseline_of(plain) == "line" else _BASELINES[:1]
 
 
 def _simplest_first(ordered: list[Suggestion]) -> list[Suggestion]:
