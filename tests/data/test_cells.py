@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curvewright.data.cells import parse_number
-from curvewright.data.kinds import NUMBER, read_cells
+from curvewright.data.scanning.kinds import NUMBER, read_cells
 from curvewright.data.units import split_title
 
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from curvewright.data import pieces
 from curvewright.data.reading import read_file, read_text
 from curvewright.data.roles import guess_roles
+from curvewright.data.scanning import pieces
 from curvewright.errors import InputError
 
 NAMES = [("Time", "s"), ("Drop", "µm"), ("Heat", "°C"), ("Re(Z)", "Ohm"), ("Load", "kN")]

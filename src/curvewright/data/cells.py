@@ -1,7 +1,12 @@
 """The one place where a typed, pasted or stored cell becomes a number."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
+
+import numpy as np
+
+from curvewright.arrays import Floats
 
 _PLAIN = str.maketrans(
     "−–‐‑﹣－＋．０１２３４５６７８９\u00a0\u202f\u2009’",
@@ -51,3 +56,25 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
         rf"(?:[{decimal}](?P<fraction>\d*))?(?:[eEdD](?P<exponent>[+-]?\d+))?",
         re.ASCII,
     )
+
+
+def with_decimal_points(text: str, decimal: str | None) -> str | None:
+    """Text in which ``float`` finds the right numbers or none, or None if it could be misled."""
+    if "_" in text or (decimal == "," and "." in text):
+        return None
+    text = text.replace("D", "e")
+    return text if decimal == "." else text.replace(",", ".")
+
+
+def plain_numbers(cells: Sequence[str], decimal: str | None) -> Floats | None:
+    """The quick way. None unless ``float`` reads every cell as a person would."""
+    text = "\n".join(cells)
+    plain = with_decimal_points(text, decimal)
+    if plain is None:
+        return None
+    respelled = cells if plain is text else plain.split("\n")
+    try:
+        numbers = np.fromiter(map(float, respelled), np.float64)
+    except ValueError:
+        return None
+    return numbers if len(numbers) == len(cells) else None

@@ -8,8 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.data.layout import is_monotonic
-from curvewright.data.table import Column, Role, Table
+from curvewright.data.table import Column, Role, Table, is_monotonic
 from curvewright.data.uncertainties import (
     SAMPLE_SIZE,
     Numbers,
@@ -111,7 +110,7 @@ def _is_counter(item: Numbers, following: Numbers) -> bool:
         counted = np.count_nonzero(np.diff(values) == 1)
     if unit == "Sequence" or _COUNTER.fullmatch(item.name):
         # It may start again for each part of a run.
-        return counted > 0.75 * (len(values) - 1) or is_monotonic(item.sample)
+        return bool(counted > 0.75 * (len(values) - 1)) or is_monotonic(item.sample)
     counts = 0 < counted == len(values) - 1
     if not counts or values[0] not in (0, 1) or item.name.lower() in ("x", "y"):
         return False

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import read_only
+from curvewright.arrays import Floats, read_only
 
 
 class Role(StrEnum):
@@ -77,3 +77,12 @@ def first_free(wanted: str, is_taken: Callable[[str], bool], style: str = "{} {}
     """The wanted name, with a number from 2 on if it is taken."""
     candidates = (wanted if number == 1 else style.format(wanted, number) for number in count(1))
     return next(name for name in candidates if not is_taken(name))
+
+
+def is_monotonic(values: Floats) -> bool:
+    """Judged on a sample, and allowing gaps and repeats."""
+    sample = values[:: 1 + len(values) // 2000]
+    sample = sample[np.isfinite(sample)]
+    if len(sample) < 2 or sample[0] == sample[-1]:
+        return False
+    return bool((sample[1:] >= sample[:-1]).all() or (sample[1:] <= sample[:-1]).all())

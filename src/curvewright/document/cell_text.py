@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data import limits
-from curvewright.data.cells import parse_number
-from curvewright.data.kinds import plain_numbers
-from curvewright.data.marks import read_as_thousands, settled
+from curvewright.data.cells import parse_number, plain_numbers
 from curvewright.data.progress import Tick
 from curvewright.data.table import Column
+from curvewright.data.thousands import read_as_thousands, settled
 from curvewright.errors import InputError
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run

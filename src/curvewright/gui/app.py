@@ -37,7 +37,7 @@ def _collect_on_this_thread(parent: QObject) -> None:
 
 def _warm_up(channel: Channel) -> None:
     """Loads what the first fit and the first formula will need."""
-    for name in ("curvewright.data.finding", "curvewright.fitting.search.hunt", "scipy.special"):
+    for name in ("curvewright.data.finding.sources", "curvewright.fitting.search.hunt", "scipy.special"):
         importlib.import_module(name)
     if not channel.cancelled():
         render_formula("x", 12)

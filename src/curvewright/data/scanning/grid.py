@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data import limits
-from curvewright.data.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells, with_decimal_points
-from curvewright.data.marks import read_as_thousands
-from curvewright.data.pieces import first_lines
+from curvewright.data.cells import with_decimal_points
 from curvewright.data.progress import Tick
-from curvewright.data.splitting import Split, split_piece
+from curvewright.data.scanning.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells
+from curvewright.data.scanning.pieces import first_lines
+from curvewright.data.scanning.splitting import Split, split_piece
+from curvewright.data.thousands import read_as_thousands
 from curvewright.errors import InputError
 
 Rows = NDArray[np.int32]

@@ -11,10 +11,10 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeVar
 
 from curvewright.data import limits
-from curvewright.data.kinds import NUMBER, QUANTITY, kind_of
 from curvewright.data.progress import Tick, part
-from curvewright.data.shapes import shapes_of
-from curvewright.data.spelling import Choice, find_decimal
+from curvewright.data.scanning.kinds import NUMBER, QUANTITY, kind_of
+from curvewright.data.scanning.shapes import shapes_of
+from curvewright.data.scanning.spelling import Choice, find_decimal
 from curvewright.errors import InputError
 
 if TYPE_CHECKING:

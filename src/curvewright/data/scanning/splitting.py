@@ -10,8 +10,8 @@ from operator import add, eq
 from typing import NamedTuple
 
 from curvewright.data import limits
-from curvewright.data.pieces import count_lines
-from curvewright.data.shapes import shapes_of
+from curvewright.data.scanning.pieces import count_lines
+from curvewright.data.scanning.shapes import shapes_of
 from curvewright.errors import InputError
 
 Span = tuple[int, int]

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Mask
 from curvewright.data import limits
-from curvewright.data.grid import Grid, Rows, row_range
-from curvewright.data.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME
 from curvewright.data.progress import Tick
-from curvewright.data.shapes import shapes_of
+from curvewright.data.scanning.grid import Grid, Rows, row_range
+from curvewright.data.scanning.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME
+from curvewright.data.scanning.shapes import shapes_of
 from curvewright.data.units import units_in
 from curvewright.errors import InputError
 

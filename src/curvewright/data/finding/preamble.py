@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.data.blocks import Block
 from curvewright.data.cells import parse_number
-from curvewright.data.grid import Grid
-from curvewright.data.headers import Header
-from curvewright.data.kinds import NUMBER
-from curvewright.data.layout import is_monotonic
-from curvewright.data.table import Column
+from curvewright.data.finding.blocks import Block
+from curvewright.data.finding.headers import Header
+from curvewright.data.scanning.grid import Grid
+from curvewright.data.scanning.kinds import NUMBER
+from curvewright.data.table import Column, is_monotonic
 from curvewright.data.units import conversion, is_unit, split_title
 
 _LINES_SEARCHED = 120
@@ -32,7 +31,7 @@ _RATE = r"(?:sampl(?:e|ing)|acquisition)(?:rate|freq(?:uency)?)|fs"
 _X_NAME = re.compile(r"(?i:.*(?:time|zeit|freq|wave).*)|[xt]|X_Value")
 
 
-class Settings:
+class Preamble:
     """``key, value...``, ``key: value`` and ``key = value``. The nearest to the table counts."""
 
     def __init__(self, grid: Grid, block: Block, header: Header) -> None:

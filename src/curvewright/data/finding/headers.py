@@ -6,10 +6,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from curvewright.data.blocks import SECTION_MARK, Block
-from curvewright.data.grid import Grid
-from curvewright.data.kinds import ABSENT, COMMENT_MARK, EMPTY, NUMBER, QUANTITY, TEXT, TIME
-from curvewright.data.splitting import token_spans
+from curvewright.data.finding.blocks import SECTION_MARK, Block
+from curvewright.data.scanning.grid import Grid
+from curvewright.data.scanning.kinds import (
+    ABSENT,
+    COMMENT_MARK,
+    EMPTY,
+    NUMBER,
+    QUANTITY,
+    TEXT,
+    TIME,
+)
+from curvewright.data.scanning.splitting import token_spans
 from curvewright.data.units import is_unit, split_title, unwrap
 
 _LINES_SEARCHED = 10
@@ -200,9 +208,9 @@ class _Reader:
             if not (is_padded and sum(map(bool, cells)) == len(self.used)):
                 return cells
             line = "\t".join(cells)
-        elif grid.separator != " " and not mark and not _SPACED_NAMES.match(line.strip()):
-            return cells
-        elif set(grid.kinds(row)) <= {ABSENT, NUMBER}:
+        elif set(grid.kinds(row)) <= {ABSENT, NUMBER} or (
+            grid.separator != " " and not mark and not _SPACED_NAMES.match(line.strip())
+        ):
             return cells
         blank = [""] * grid.width
         if len(line) > _LONGEST_NAME * (len(self.used) + 2):

@@ -9,11 +9,11 @@ from operator import itemgetter
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.data.kinds import NUMBER, kind_of, read_cells
-from curvewright.data.marks import read_as_thousands
-from curvewright.data.shapes import group_by_shape, shapes_of
-from curvewright.data.slots import Slot, find_slots
+from curvewright.data.scanning.kinds import NUMBER, kind_of, read_cells
+from curvewright.data.scanning.shapes import group_by_shape, shapes_of
+from curvewright.data.scanning.slots import Slot, find_slots
 from curvewright.data.table import Column
+from curvewright.data.thousands import read_as_thousands
 from curvewright.data.units import (
     MULTIPLES,
     conversion,

@@ -8,10 +8,11 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data import limits
-from curvewright.data.blocks import Block, find_blocks
-from curvewright.data.grid import Grid, Rows
-from curvewright.data.kinds import EMPTY, NUMBER, TEXT
+from curvewright.data.finding.blocks import Block, find_blocks
 from curvewright.data.progress import Tick
+from curvewright.data.scanning.grid import Grid, Rows
+from curvewright.data.scanning.kinds import EMPTY, NUMBER, TEXT
+from curvewright.data.table import is_monotonic
 
 _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittel(?:wert)?|moyenne"
@@ -110,12 +111,3 @@ def find_runs(rows: Rows, x: Floats) -> list[slice]:
         x[run.start] == x[0] or (run.stop - run.start > 5 and is_monotonic(x[run])) for run in runs
     ) and is_monotonic(x[: bounds[1]][:5])
     return runs if restart and all(run.stop - run.start > 2 for run in runs) else []
-
-
-def is_monotonic(values: Floats) -> bool:
-    """Judged on a sample, and allowing gaps and repeats."""
-    sample = values[:: 1 + len(values) // 2000]
-    sample = sample[np.isfinite(sample)]
-    if len(sample) < 2 or sample[0] == sample[-1]:
-        return False
-    return bool((sample[1:] >= sample[:-1]).all() or (sample[1:] <= sample[:-1]).all())

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Floats
-from curvewright.data.cells import parse_number
-from curvewright.data.shapes import common_shape, shapes_of
-from curvewright.data.slots import LONGEST_CELL, find_slots
-from curvewright.data.times import match_time
+from curvewright.data.cells import parse_number, plain_numbers
+from curvewright.data.scanning.shapes import common_shape, shapes_of
+from curvewright.data.scanning.slots import LONGEST_CELL, find_slots
+from curvewright.data.scanning.stamps import match_time
 
 Kinds = NDArray[np.uint8]
 
@@ -83,28 +83,6 @@ def read_cells(cells: Sequence[str], decimal: str | None) -> tuple[Kinds, Floats
         plain = np.array(parsed, np.float64)
     numbers[is_number] = plain
     return kinds, numbers
-
-
-def with_decimal_points(text: str, decimal: str | None) -> str | None:
-    """Text in which ``float`` finds the right numbers or none, or None if it could be misled."""
-    if "_" in text or (decimal == "," and "." in text):
-        return None
-    text = text.replace("D", "e")
-    return text if decimal == "." else text.replace(",", ".")
-
-
-def plain_numbers(cells: Sequence[str], decimal: str | None) -> Floats | None:
-    """The quick way. None unless ``float`` reads every cell as a person would."""
-    text = "\n".join(cells)
-    plain = with_decimal_points(text, decimal)
-    if plain is None:
-        return None
-    respelled = cells if plain is text else plain.split("\n")
-    try:
-        numbers = np.fromiter(map(float, respelled), np.float64)
-    except ValueError:
-        return None
-    return numbers if len(numbers) == len(cells) else None
 
 
 def _simplify(numbers: list[str], decimal: str | None) -> list[str]:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from curvewright.data.kinds import EMPTY, NUMBER, QUANTITY, TEXT, kind_of
-from curvewright.data.pieces import first_lines
 from curvewright.data.progress import Tick
-from curvewright.data.shapes import shapes_of
-from curvewright.data.slots import find_slots
-from curvewright.data.splitting import split_piece
+from curvewright.data.scanning.kinds import EMPTY, NUMBER, QUANTITY, TEXT, kind_of
+from curvewright.data.scanning.pieces import first_lines
+from curvewright.data.scanning.shapes import shapes_of
+from curvewright.data.scanning.slots import find_slots
+from curvewright.data.scanning.splitting import split_piece
 from curvewright.errors import InputError
 
 # A separator that never occurs inside numbers or names wins a close contest.

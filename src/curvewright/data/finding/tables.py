@@ -6,17 +6,25 @@ from itertools import pairwise
 import numpy as np
 
 from curvewright.data import limits
-from curvewright.data.blocks import Block, find_blocks
-from curvewright.data.columns import Contents, name_columns, read_columns
-from curvewright.data.grid import Grid, Rows, as_slice
-from curvewright.data.headers import Header, read_header
-from curvewright.data.kinds import ABSENT, COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, read_cells
-from curvewright.data.layout import find_runs, is_monotonic, split_sideways, without_summary
+from curvewright.data.finding.blocks import Block, find_blocks
+from curvewright.data.finding.columns import Contents, name_columns, read_columns
+from curvewright.data.finding.headers import Header, read_header
+from curvewright.data.finding.layout import find_runs, split_sideways, without_summary
+from curvewright.data.finding.preamble import Preamble
 from curvewright.data.options import Skipped
-from curvewright.data.pieces import cut
 from curvewright.data.progress import Tick, part
-from curvewright.data.settings import Settings
-from curvewright.data.table import Column, Table
+from curvewright.data.scanning.grid import Grid, Rows, as_slice
+from curvewright.data.scanning.kinds import (
+    ABSENT,
+    COMMENT,
+    EMPTY,
+    NUMBER,
+    QUANTITY,
+    TEXT,
+    read_cells,
+)
+from curvewright.data.scanning.pieces import cut
+from curvewright.data.table import Column, Table, is_monotonic
 
 _NEARLY_AS_LIKELY = 0.9
 _FEW_SERIES = 6
@@ -99,7 +107,7 @@ def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> b
 def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
     """A block's table, and its runs if it has any."""
     contents = read_columns(grid, block, header, wishes.date_order, tick)
-    columns = Settings(grid, block, header).complete(list(contents.columns))
+    columns = Preamble(grid, block, header).complete(list(contents.columns))
     groups = ([""] * (len(columns) - len(contents.groups)) + contents.groups)[: len(columns)]
     title = groups[0] if len(set(groups)) == 1 and len(block.columns) < grid.width else ""
     table = Table(

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Mask
-from curvewright.data.blocks import Block
-from curvewright.data.grid import Grid, Rows, as_slice
-from curvewright.data.headers import Header
-from curvewright.data.kinds import COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, TIME
-from curvewright.data.marks import settled
+from curvewright.data.finding.blocks import Block
+from curvewright.data.finding.headers import Header
+from curvewright.data.finding.quantities import Quantities
+from curvewright.data.finding.times import Times
 from curvewright.data.progress import Tick
-from curvewright.data.quantities import Quantities
+from curvewright.data.scanning.grid import Grid, Rows, as_slice
+from curvewright.data.scanning.kinds import COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, TIME
 from curvewright.data.table import Column, first_free
-from curvewright.data.times import Times
+from curvewright.data.thousands import settled
 from curvewright.data.units import conversion, is_unit, split_title
 
 _SAMPLED_CELLS = 100

@@ -1,0 +1,1 @@
+"""From a grid of cells to the tables in it, with their names, units and values."""

@@ -1,0 +1,107 @@
+"""Takes a text file, a workbook or pasted text through every step to its tables."""
+
+import stat
+from dataclasses import replace
+from pathlib import Path
+
+from curvewright.data import limits
+from curvewright.data.finding.tables import Found, Wishes, find_tables
+from curvewright.data.options import Reading, ReadOptions
+from curvewright.data.progress import Tick, part
+from curvewright.data.scanning.grid import Grid
+from curvewright.data.scanning.pieces import cut, decode
+from curvewright.data.scanning.rewriting import as_plain_rows
+from curvewright.data.scanning.spelling import Choice, find_decimal, find_separator, sample_lines
+from curvewright.data.scanning.splitting import find_ruler
+from curvewright.data.scanning.workbooks import Sheet, is_workbook, read_sheets
+from curvewright.errors import InputError
+
+_FORMATS_WITH_SIGMA = (".xye", ".xys", ".qye")
+
+
+def _check_size(size: int) -> None:
+    if size > limits.TEXT_BYTES:
+        raise InputError(
+            f"It has {size / 1e9:.1f} GB, and the limit is {limits.TEXT_BYTES / 1e9:g} GB."
+        )
+
+
+def read_pasted(text: str, options: ReadOptions, tick: Tick) -> Reading:
+    _check_size(len(text))
+    return _read_pieces(cut(text), options, False, tick)
+
+
+def read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
+    if not status.st_size:
+        raise InputError("It is empty.")
+    _check_size(status.st_size)
+    with path.open("rb") as file:
+        if is_workbook(file.peek(8)):
+            sheets = read_sheets(file, status.st_size, options.decimal, part(tick, 0, 0.6))
+            return _read_workbook(sheets, options, part(tick, 0.6, 1))
+        pieces, encoding = decode(file, status.st_size, options.encoding, part(tick, 0, 0.1))
+    has_sigma = path.suffix.lower() in _FORMATS_WITH_SIGMA
+    return _read_pieces(pieces, replace(options, encoding=encoding), has_sigma, part(tick, 0.1, 1))
+
+
+def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick: Tick) -> Reading:
+    if not any(piece.strip() for piece in pieces):
+        raise InputError("It is empty.")
+    pieces = as_plain_rows(pieces, part(tick, 0, 0))
+    sample = sample_lines(pieces, part(tick, 0, 0))
+    separator = (
+        Choice(options.separator) if options.separator else find_separator(sample, options.decimal)
+    )
+    mark = separator.mark or " "
+    decimal = Choice(options.decimal) if options.decimal else find_decimal(sample, mark)
+    ruler = find_ruler([line for _, line in sample]) if mark == " " else ""
+    grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75), ruler)
+    wishes = Wishes(options.date_order, has_sigma, bool(options.separator), bool(options.decimal))
+    return _reading(
+        find_tables(grid, wishes, part(tick, 0.75, 1)),
+        replace(options, separator=mark, decimal=decimal.mark or "."),
+        separator.doubt or decimal.doubt,
+    )
+
+
+def _read_workbook(sheets: list[Sheet], options: ReadOptions, tick: Tick) -> Reading:
+    by_sheet = []
+    wishes = Wishes(options.date_order, decimal_is_sure=bool(options.decimal))
+    for number, (sheet, pieces, decimal) in enumerate(sheets):
+        share = part(tick, number / len(sheets), (number + 1) / len(sheets))
+        grid = Grid(pieces, "\t", ".", part(share, 0, 0.75))
+        found = find_tables(grid, wishes, part(share, 0.75, 1))
+        found = [replace(f, doubt=decimal.doubt or f.doubt) for f in found]
+        if len(sheets) > 1:
+            titles = [
+                f"{sheet}, {f.table.name}" if f.table.name and found[1:] else sheet for f in found
+            ]
+            found = [
+                replace(f, table=replace(f.table, name=title))
+                for f, title in zip(found, titles, strict=True)
+            ]
+        by_sheet += [found] if found else []
+    by_sheet = [found for found in by_sheet if not found[0].is_scrap] or by_sheet
+    # Sheets keep their order, except that a cover sheet gives way to the measurements.
+    best = max((found[0].merit for found in by_sheet), default=0)
+    by_sheet.sort(key=lambda found: found[0].merit < best / 3)
+    tables = [table for found in by_sheet for table in found]
+    mark = next((sheet.decimal.mark for sheet in sheets if sheet.decimal.mark), None)
+    if mark is None and any(table.doubt for table in tables):
+        mark = "."
+    return _reading(tables, ReadOptions(decimal=mark), None)
+
+
+def _reading(found: list[Found], options: ReadOptions, doubt: str | None) -> Reading:
+    if not found:
+        raise InputError("It has no rows of numbers.")
+    order = next((table.date_order for table in found if table.date_order), options.date_order)
+    return Reading(
+        tuple(table.table for table in found),
+        replace(options, date_order=order),
+        doubt or next((table.doubt for table in found if table.doubt), None),
+        tuple(table.skipped for table in found),
+    )
