@@ -105,3 +105,25 @@ def test_averages_keep_the_weighted_sums(width, weighted):
     )
     for means, each in ((mean_x, x), (mean_y, y), (1, 1)):
         assert np.sum(means * pooled**2) == pytest.approx(np.sum(each * weights**2))
+
+
+@pytest.mark.parametrize("in_order", [True, False])
+@pytest.mark.parametrize(
+    ("formula", "curve"),
+    [
+        ("exponential-decay", "3*x"),
+        ("michaelis-menten", "x + 0.001*x**2"),
+        ("double-decay", "exp(-x/2)"),
+        ("a*b*exp(-x/tau)", "exp(-x/2)"),
+        ("exponential-decay", "3*x + sin(2*x)"),
+    ],
+)
+def test_a_valley_gets_the_same_verdict_on_averages(monkeypatch, formula, curve, in_order):
+    random = np.random.default_rng(3)
+    x = np.linspace(0, 10, 10_000) if in_order else random.uniform(0, 10, 10_000)
+    y = random.normal(by_python(curve, {"x": x}), 0.1)
+    quick = curvewright.fit(formula, x, y, 0.1)
+    monkeypatch.setattr("curvewright.fitting.averages.LARGE", 10**9)
+    thorough = curvewright.fit(formula, x, y, 0.1)
+    assert (quick.status, codes(quick)[-1:]) == (thorough.status, codes(thorough)[-1:])
+    assert quick.chi2 == pytest.approx(thorough.chi2, rel=1e-5)

@@ -159,3 +159,15 @@ def test_counts_with_next_to_no_background_raise_no_alarm(background):
     results = [curvewright.fit("exponential-decay", t, each, noise="poisson") for each in counts]
     assert np.mean([not each.failed and not each.findings for each in results]) >= 0.9
     assert np.mean([each.p_value for each in results]) == pytest.approx(0.5, abs=0.12)
+
+
+def test_a_width_that_the_data_do_not_need_is_said_to_be_zero():
+    x = np.linspace(0, 10, 300)
+    # Its wings are weaker than a Gaussian's, and a Lorentzian part could only add to them.
+    y = np.random.default_rng(0).normal(np.exp(-(np.abs(x - 5) ** 2.1)), 0.01)
+    result = curvewright.fit("voigt", x, y)
+    assert "gamma fits best at zero" in result.message
+    assert result.remedy.values == {"gamma": 0}
+    locked = curvewright.fit("voigt", x, y, fixed=result.remedy.values)
+    assert locked.status == "converged"
+    assert locked.chi2 == pytest.approx(curvewright.fit("gaussian", x, y).chi2)

@@ -6,10 +6,10 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting import search
+from curvewright.fitting.averages import LARGE
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import FitError, Remedy
 from curvewright.fitting.solvers import SOLVERS, linear
-from curvewright.fitting.solvers.coarse_to_fine import LARGE
 from curvewright.fitting.verdict.status import USE_AUTOMATIC
 
 NOT_FINITE_AT_START = "At the starting values, the model is not finite"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import on_all_cores
+from curvewright.fitting.stand_ins import Points, averaged
 from curvewright.models.model import BLOCK, blocks
 
+_AVERAGES = 4000
 _FOR_EACH_CORE = 150_000
 """Points. With fewer, a second thread costs more than it saves."""
 _THREAD_BLOCK = 4 * BLOCK
@@ -46,6 +49,19 @@ class LeastSquares(_Gaussian):
         if sigma is None or len(sigma) <= BLOCK:
             return super().weights_in(block)
         return 1 / sigma[block]
+
+    @cached_property
+    def averages(self) -> tuple[Floats, Floats, Floats]:
+        """The x, y and weight of a few thousand groups of neighbouring points."""
+        data = self.data
+        order = None if data.is_ordered else np.argsort(data.x[0])
+
+        def points_in(block: slice) -> Points:
+            self.checkpoint()
+            some = block if order is None else order[block]
+            return data.x[0][some], data.y[some], self.weights_in(some)
+
+        return averaged(points_in, len(data), max(len(data) // _AVERAGES, 8))
 
     def pulls(self, values: Floats) -> Floats:
         known = self._pulls

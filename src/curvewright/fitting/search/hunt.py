@@ -17,7 +17,7 @@ from curvewright.fitting.search.natural import natural, oddness, wrapped
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
-from curvewright.fitting.solvers.coarse_to_fine import by_subsets, nearer
+from curvewright.fitting.solvers.coarse_to_fine import by_subsets, from_near
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.stand_ins import spread_out
 from curvewright.fitting.verdict import patterns
@@ -28,6 +28,7 @@ from curvewright.models.parameter_kinds import edge_parameters
 
 _MOST_ROUNDS = 10
 _MOST_FINALISTS = 3
+_MANY = 3000
 _LARGE = 20_000
 _POLE_PENALTY = 9.0
 """A curve with a pole among the points must beat one without by three standard deviations."""
@@ -90,7 +91,11 @@ class Hunt:
                 self._hop_edges(expedition)
             best = self._best()
             stood = before is not None and best.value > before.value - self._margin(best, 0.05)
-            in_vain = in_vain + 1 if stood else 0
+            # One bump in the noise is no better than another, and finding each takes long.
+            is_noise = (
+                effort > 0 and not stood and len(self._whole) > _MANY and self._may_be_noise(best)
+            )
+            in_vain = in_vain + 1 if stood or is_noise else 0
             if in_vain >= self._patience(best, agreeing):
                 break
         if not self._finalists:
@@ -127,8 +132,7 @@ class Hunt:
 
     def _polish(self, start: Floats, from_guess: bool = False) -> _Finalist | None:
         steps = 25 if len(self._whole) > _LARGE else 200
-        start = nearer(self._problem, start)
-        point, local = descend(self._improving, start, tolerance=3e-3, max_steps=steps)
+        point, local = from_near(self._improving, start, tolerance=3e-3, max_steps=steps)
         if local.value == math.inf:
             return None
         found = _Finalist(self._problem.silent(), point, local.value, from_guess, not from_guess)
@@ -218,16 +222,26 @@ class Hunt:
         # An oscillation that is sampled sparsely looks like noise until it is transformed.
         if not self._waves:
             return False
-        whole = self._whole
-        if len(whole) > _LARGE:
-            residuals, total = self._left_over(best, whole.taken(spread_out(len(whole), _LARGE)))
-            if residuals @ residuals < 0.5 * total:
-                return False
-        residuals, total = self._left_over(best, whole)
-        if total - residuals @ residuals < self._margin(best, 4 * math.log(len(data)) + 20):
+        if self._explains_most(best):
+            return False
+        if self._may_be_noise(best):
             return True
-        spectrum = Clues(whole, residuals, 1).spectrum(self._waves[0], best.values)
+        clues = Clues(self._whole, self._left_over(best, self._whole)[0], 1)
+        spectrum = clues.spectrum(self._waves[0], best.values)
         return spectrum is not None and spectrum.contrast > 2.2
+
+    def _explains_most(self, finalist: _Finalist) -> bool:
+        """Spares many points a closer look, by looking at some of them."""
+        if len(self._whole) <= _LARGE:
+            return False
+        some = self._whole.taken(spread_out(len(self._whole), _LARGE))
+        residuals, total = self._left_over(finalist, some)
+        return bool(residuals @ residuals < 0.5 * total)
+
+    def _may_be_noise(self, finalist: _Finalist) -> bool:
+        residuals, total = self._left_over(finalist, self._whole)
+        by_chance = self._margin(finalist, 4 * math.log(len(self._problem.cost.data)) + 20)
+        return bool(total - residuals @ residuals < by_chance)
 
     def _left_over(self, finalist: _Finalist, sample: Sample) -> tuple[Floats, float]:
         """Its weighted residuals, and the χ² of the baseline alone."""
@@ -241,23 +255,27 @@ class Hunt:
     def _outcome(self, expedition: Expedition) -> Outcome:
         best = self._best()
         point = self._finished(best, expedition)
-        verdict = judge(self._problem, point)
+        is_judged = np.array_equal(point, best.point)
+        verdict = best.verdict if is_judged else judge(self._problem, point)
         self._problem.step(point, verdict.local.value)
         return Outcome(point, verdict, tuple(self._alternatives(best)))
 
     def _finished(self, finalist: _Finalist, expedition: Expedition) -> Floats:
         """To the last digit, and in its natural form, which polishing may have left."""
         space, problem = self._space, self._problem.silent()
-        start = finalist.point
+        point = finalist.point
         plain = natural(space, expedition.projection, self._whole, finalist.values)
         is_negative = any(
-            problem.named(start)[wave.amplitude] < 0 for wave in space.separable.waves
+            problem.named(point)[wave.amplitude] < 0 for wave in space.separable.waves
         )
         if is_negative or (plain != finalist.values).any():
-            point, local = descend(problem, space.point(plain, expedition.projection))
+            turned, local = from_near(problem, space.point(plain, expedition.projection))
             if local.value <= finalist.value + self._margin(finalist, 1e-3):
-                start = point
-        return wrapped(space, descend(problem, start)[0])
+                point = turned
+        # With many points, polishing has already gone as far as a descent would.
+        if len(self._whole) <= _LARGE or finalist.verdict.status == Status.STALLED:
+            point = descend(problem, point)[0]
+        return wrapped(space, point)
 
     def _alternatives(self, best: _Finalist) -> Iterator[Alternative]:
         ceiling = best.value + self._margin(best, RIVAL_MARGIN)

@@ -12,24 +12,25 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.costs.least_squares import LeastSquares
-from curvewright.fitting.observations import Observations
+from curvewright.fitting.averages import LARGE, can_average, is_faithful, on_averages
+from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.stand_ins import averaged, spread_out
+from curvewright.fitting.solvers.levenberg_marquardt import MAX_STEPS, descend
+from curvewright.fitting.stand_ins import spread_out
 from curvewright.models.parameter_kinds import places_and_phases
 from curvewright.models.structure import is_linear, linear_parameters
 
 _FIRST_SUBSET = 1200
-_AVERAGES = 4000
 _THINNING = 24
-LARGE = 8 * _FIRST_SUBSET
+_CLOSE = 2e-3
+_STEPS_ON_A_FLOOR = 4
+"""Along a valley, a descent would crawl on over all the points for next to no gain."""
 
 
 def solve(problem: Problem, start: Floats) -> Floats:
     near = by_subsets(problem, start)
     start = _levelled(problem, start) if near is None else near
-    return descend(problem, nearer(problem, start))[0]
+    return from_near(problem, start)[0]
 
 
 def _levelled(problem: Problem, start: Floats) -> Floats:
@@ -86,38 +87,27 @@ def _is_decisive(problem: Problem, point: Floats) -> bool:
     return True
 
 
-def nearer(problem: Problem, start: Floats) -> Floats:
-    """From near the minimum to nearer still, where the points are many."""
-    data = problem.cost.data
-    if len(data) < LARGE:
-        return start
-    if type(problem.cost) is LeastSquares and len(data.x) == 1 and data.is_ordered:
-        coarse, tolerance = _on_averages(problem, start), 2e-3
-    elif len(data) >= 4 * _THINNING * _FIRST_SUBSET:
+def from_near(
+    problem: Problem, start: Floats, *, tolerance: float | None = None, max_steps: int = MAX_STEPS
+) -> tuple[Floats, Linearisation]:
+    """``descend``, with stand-ins for most of the way if the points are many."""
+    data, point = problem.cost.data, None
+    if len(data) >= LARGE and not (can_average(problem) and data.is_ordered):
+        subset = _subset(problem, max(len(data) // _THINNING, _FIRST_SUBSET)).silent()
         # A subset's own minimum is about this far off, so a start that is nearer stays.
-        tolerance = math.sqrt(2 * len(start) + 6)
-        coarse = _subset(problem, len(data) // _THINNING).silent()
-    else:
-        return start
-    if coarse is None or len(coarse.linearise(start).spectrum().null_directions):
-        return start
+        point = _in_a_bowl(subset, start, math.sqrt(2 * len(start) + 6))
+    if point is None and can_average(problem) and (coarse := on_averages(problem, start)):
+        point = _in_a_bowl(coarse, start, _CLOSE)
+        if point is None and is_faithful(coarse, start):
+            floor = descend(coarse, start, tolerance=_CLOSE / 10, max_steps=max(max_steps, 300))[0]
+            if is_faithful(coarse, floor):
+                point, max_steps = floor, _STEPS_ON_A_FLOOR
+    start = start if point is None else point
+    return descend(problem, start, tolerance=tolerance, max_steps=max_steps)
+
+
+def _in_a_bowl(coarse: Problem, start: Floats, tolerance: float) -> Floats | None:
+    if len(coarse.linearise(start).spectrum().null_directions):
+        return None
     point = descend(coarse, start, tolerance=tolerance, max_steps=6)[0]
-    return point if _is_decisive(coarse, point) else start
-
-
-def _on_averages(problem: Problem, start: Floats) -> Problem | None:
-    """None where the curve bends too much within a group."""
-    cost, data = problem.cost, problem.cost.data
-    x, y, weights = averaged(
-        lambda block: (data.x[0][block], data.y[block], cost.weights_in(block)),
-        len(data),
-        max(len(data) // _AVERAGES, 8),
-    )
-    # An average lies off the curve by what the curve bends within its group.
-    curve = cost.model.curve([x], problem.values(start))
-    share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
-    sag = np.nan_to_num(curve[:-2] + share * (curve[2:] - curve[:-2]) - curve[1:-1]) / 12
-    y[1:-1] -= sag
-    coarse = problem.on_data(Observations((x,), y, 1 / weights))
-    is_slight = np.abs(sag * weights[1:-1]).max() ** 2 < coarse.unit(coarse.linearise(start).value)
-    return coarse if is_slight else None
+    return point if _is_decisive(coarse, point) else None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.averages import to_explore
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Remedy, Status
@@ -58,13 +59,15 @@ def _along_valleys(
     if any(_borders_on_undefined(problem, point, local, index) for index in loose):
         remedy = _remedy_for(problem, Status.DIVERGED)
         return Verdict(Status.DIVERGED, _AT_THE_EDGE, local, spectrum, remedy)
-    flat = [i for i in loose if not in_null_space[i] and valleys.is_flat(problem, point, local, i)]
+    valley = to_explore(problem, point, local.value)
+    here = local if valley.cost is problem.cost else valley.linearise(point, exact=True)
+    flat = [i for i in loose if not in_null_space[i] and valleys.is_flat(valley, point, here, i)]
     unfixed = sorted({*in_null_space.nonzero()[0].tolist(), *flat})
     if not unfixed:
         return Verdict(Status.CONVERGED, "", local, spectrum, loose=tuple(names[i] for i in loose))
 
     unfixed_names = tuple(names[index] for index in unfixed)
-    runaway = None if is_linear else valleys.runaway_parameter(problem, point, local, unfixed)
+    runaway = None if is_linear else valleys.runaway_parameter(valley, point, here, unfixed)
     if runaway is not None:
         name = names[runaway]
         message = (
@@ -76,23 +79,37 @@ def _along_valleys(
         remedy = _remedy_for(problem, Status.DIVERGED)
         return Verdict(Status.DIVERGED, message, local, spectrum, remedy, unfixed_names)
 
-    combination = valleys.determined_combination(problem, point, local, spectrum, unfixed)
-    if combination:
-        message = f"Undetermined: only {combination} is determined, not each on its own."
-    elif len(unfixed) == 1 and (ends := valleys.plateau(problem, point, local, unfixed[0])):
-        low, high = distinct_figures(*ends)
-        message = f"Undetermined: {unfixed_names[0]} fits equally well from {low} to {high}."
-    else:
-        message = f"Undetermined: the data cannot fix {listed(unfixed_names)}."
+    message, remedy = _what_is_open(problem, point, local, spectrum, unfixed, flat)
     spellings = problem.cost.model.spellings
     for name in unfixed_names:
         if meant := unglued(name, spellings):
             message += f" Did you mean {meant} by {name}?"
-    if combination or is_linear or problem.request.solver == AUTOMATIC:
-        remedy = _lock_remedy(problem, point, spectrum, flat)
-    else:
-        remedy = USE_AUTOMATIC
+    message = f"Undetermined: {message}"
     return Verdict(Status.UNDETERMINED, message, local, spectrum, remedy, unfixed_names)
+
+
+def _what_is_open(
+    problem: Problem,
+    point: Floats,
+    local: Linearisation,
+    spectrum: Spectrum,
+    unfixed: list[int],
+    flat: list[int],
+) -> tuple[str, Remedy]:
+    lock, names = _lock_remedy(problem, point, spectrum, flat), [problem.names[i] for i in unfixed]
+    if combination := valleys.determined_combination(problem, point, local, spectrum, unfixed):
+        return f"only {combination} is determined, not each on its own.", lock
+    is_best = linear.applies(problem) or problem.request.solver == AUTOMATIC
+    remedy = lock if is_best else USE_AUTOMATIC
+    if len(unfixed) == 1 and (ends := valleys.plateau(problem, point, local, unfixed[0])):
+        low, high = distinct_figures(*ends)
+        return f"{names[0]} fits equally well from {low} to {high}.", remedy
+    if len(unfixed) == 1 and valleys.vanishes(problem, point, local, unfixed[0]):
+        at_zero = np.where(np.arange(len(point)) == unfixed[0], 0.0, point)
+        if is_best and problem.value(at_zero) < math.inf:
+            remedy = Remedy(Action.FIX_PARAMETERS, f"Lock {names[0]} at 0", {names[0]: 0.0})
+        return f"{names[0]} fits best at zero, where no error can be quoted for it.", remedy
+    return f"the data cannot fix {listed(names)}.", remedy
 
 
 def _not_a_minimum(
@@ -108,9 +125,11 @@ def _not_a_minimum(
     if reachable.expected_gain <= _CLOSE_ENOUGH * problem.unit(local.value):
         return None
     # A slope alone proves nothing at a kink, so see whether going on really gains anything.
-    further = descend(problem.silent(), point, tolerance=1e-2, max_steps=60)[1].value
-    if local.value - further > 5 * _CLOSE_ENOUGH * problem.unit(local.value):
-        now, later = distinct_figures(local.value, further)
+    valley = to_explore(problem, point, local.value)
+    gain = valley.linearise(point).value
+    gain -= descend(valley, point, tolerance=1e-2, max_steps=valleys.most_steps(valley))[1].value
+    if gain > 5 * _CLOSE_ENOUGH * problem.unit(local.value):
+        now, later = distinct_figures(local.value, local.value - gain)
         message = f"Stalled short of a minimum: {_cost_name(problem)} is {now}, "
         message += f"and can still fall to {later} or less."
         return Status.STALLED, message

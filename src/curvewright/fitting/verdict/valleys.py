@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.averages import LARGE
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
@@ -48,6 +49,11 @@ def loose_parameters(
     return loose
 
 
+def most_steps(problem: Problem) -> int:
+    """Of one descent along a valley. Where many points have no stand-in, each step is costly."""
+    return 60 if len(problem.cost.data) < 2 * LARGE else 12
+
+
 def _profiled(
     problem: Problem, point: Floats, local: Linearisation, index: int, factor: float
 ) -> tuple[Floats, float] | None:
@@ -65,7 +71,7 @@ def _profiled(
     ]
     moved = min(guesses, key=problem.value)
     moved[~held], end = descend(
-        problem.holding(held, moved), moved[~held], tolerance=1e-3, max_steps=60
+        problem.holding(held, moved), moved[~held], tolerance=1e-3, max_steps=most_steps(problem)
     )
     return moved, end.value
 
@@ -116,6 +122,19 @@ def runaway_parameter(
             if inward[1] > local.value + unit and not is_redundant:
                 return index
     return None
+
+
+def vanishes(problem: Problem, point: Floats, local: Linearisation, index: int) -> bool:
+    """Whether it is pressed to zero, as the Lorentzian width of a Gaussian peak is."""
+    if is_linear(problem.cost.model.expression, [problem.names[index]]):
+        return False
+
+    def rise(factor: float) -> float:
+        scaled = problem.clipped(np.where(np.arange(len(point)) == index, point * factor, point))
+        return (problem.value(scaled) - local.value) / problem.unit(local.value)
+
+    is_free_to_shrink = problem.lower[index] <= 0 <= problem.upper[index] and rise(1e-3) < 0.01
+    return is_free_to_shrink and any(1 < rise(1e3**power) < math.inf for power in range(1, 6))
 
 
 def plateau(
