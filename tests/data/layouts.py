@@ -683,5 +683,18 @@ LAYOUTS = {
         "e",
         "n",
     ),
+    "powder CIF": Layout(
+        "data_a\n_cell_length_a 5.43\n\nloop_\n_pd_meas_2theta_scan\n_pd_meas_counts_total\nROWS\n",
+        "{x} {y}",
+        "pd_meas_2theta_scan",
+        "pd_meas_counts_total",
+    ),
+    "a column for each part of the date": Layout(
+        "Year,Month,Day,Hour,Minute,T (°C)\nROWS\n",
+        "2024,2,{n},{i},30,{y}",
+        "Time (s)",
+        "T (°C)",
+        x=25 * 3600 * STEPS,
+    ),
     "Arduino, one reading a line": Layout("ROWS\n", "Time: {x}\nLevel: {y}", "Time", "Level"),
 }

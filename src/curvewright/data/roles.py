@@ -27,6 +27,7 @@ _NUMBER = r"#|n[or]\.?|n°|num(?:ber|mer)?|ind(?:ex|ice)|idx|id"
 _NUMBERED = rf"{_ROW}|measurement|reading|obs(?:ervation)?|test|data|serial|s[lr]?|lfd"
 _COUNTER = re.compile(rf"(?i){_ROW}|{_NUMBER}|unnamed.*|(?:{_NUMBERED})[ ._-]*(?:{_NUMBER})")
 _SHORTEST_LOOP = 10
+_CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
     r"t|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
@@ -175,7 +176,8 @@ def _choose_axes(
 
     def is_housekeeping(item: Numbers) -> bool:
         is_steady = _spread(item) < 0.01 and len(set(item.sample.tolist())) <= len(item.sample) / 20
-        is_second_clock = _TIME.fullmatch(item.name) and _TIME.fullmatch(x.name)
+        is_clock = _TIME.fullmatch(item.name) or item.name.lower() in _CALENDAR
+        is_second_clock = is_clock and _TIME.fullmatch(x.name)
         return bool(is_steady or is_second_clock)
 
     return [x], with_sigma or next((item for item in later if not is_housekeeping(item)), later[0])

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from curvewright.data.units import conversion, is_unit, split_title
 _LINES_SEARCHED = 120
 _LONGEST_LINE = 300
 _NUMBERED_COLUMN = re.compile(r"# *(\d+)[.:)]? +([^\W\d]\S*)[^\[]*(\[.*\])?\s*")
+_TAG = re.compile(r"\s*_\S+\s*")
 # MATLAB prints a matrix with a factor above it: 1.0e+03 *
 _COMMON_FACTOR = re.compile(r"\s*(1\.0e[-+]\d{2,3}) \*\s*")
 # Keys, in lower case and without spaces or punctuation.
@@ -54,6 +56,12 @@ class Preamble:
             elif not any(cells[1:]):
                 cells = re.split("[:=]", cells[0])
             self._add(cells[0], cells[1:])
+        # A CIF loop lists its columns, one on each line.
+        above = map(grid.line, range(first - 1, max(first - _LINES_SEARCHED, 0) - 1, -1))
+        tags = list(takewhile(_TAG.fullmatch, above))[::-1]
+        if len(tags) == np.count_nonzero(grid.kinds(first)):
+            for number, tag in enumerate(tags, 1):
+                self._add(f"column {number}", [tag.strip("_ \t")])
         # A setting may also stand in the header, with its value where a unit would be.
         measured = grid.kinds(first) >= NUMBER
         self._in_header = set()

@@ -11,6 +11,7 @@ from curvewright.data.finding.columns import Contents, name_columns, read_column
 from curvewright.data.finding.headers import Header, read_header
 from curvewright.data.finding.layout import find_runs, split_sideways, without_summary
 from curvewright.data.finding.preamble import Preamble
+from curvewright.data.finding.times import from_calendar
 from curvewright.data.options import Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid, Rows, as_slice
@@ -74,7 +75,8 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
     for header, block in headed:
         share = part(tick, done / total, (done + len(block.rows)) / total)
         families.append(
-            _transposed(grid, block, wishes) or _read(grid, block, header, wishes, share)
+            _transposed(grid, block, wishes, part(share, 0, 0))
+            or _read(grid, block, header, wishes, share)
         )
         done += len(block.rows)
     best = max((family[0].merit for family in families), default=0)
@@ -108,6 +110,8 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     """A block's table, and its runs if it has any."""
     contents = read_columns(grid, block, header, wishes.date_order, tick)
     columns = Preamble(grid, block, header).complete(list(contents.columns))
+    if time := from_calendar(columns):
+        columns.insert(0, time)
     groups = ([""] * (len(columns) - len(contents.groups)) + contents.groups)[: len(columns)]
     title = groups[0] if len(set(groups)) == 1 and len(block.columns) < grid.width else ""
     table = Table(
@@ -146,7 +150,7 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     return [*parts, whole] if are_variations else [whole, *parts]
 
 
-def _transposed(grid: Grid, block: Block, wishes: Wishes) -> list[Found]:
+def _transposed(grid: Grid, block: Block, wishes: Wishes, tick: Tick) -> list[Found]:
     """A few long rows, each perhaps starting with its name, are series written across the page."""
     rows = block.rows
     if not 2 <= len(rows) <= _MANY_SERIES:
@@ -165,7 +169,7 @@ def _transposed(grid: Grid, block: Block, wishes: Wishes) -> list[Found]:
         return []
     series = [grid.cells(row)[block.columns.start : block.columns.stop] for row in rows]
     text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))
-    turned = find_tables(Grid(cut(text), "\t", grid.decimal, _ignore), wishes, _ignore)
+    turned = find_tables(Grid(cut(text), "\t", grid.decimal, tick), wishes, tick)
     skipped = _skipped(grid, block, Header([], [], []), Contents())
     return [replace(found, skipped=skipped) for found in turned]
 
@@ -182,10 +186,6 @@ def _are_records(grid: Grid, block: Block) -> bool:
     with np.errstate(all="ignore"):
         along, down = np.abs(np.diff(numbers, axis=0))[:, 1:], np.abs(np.diff(numbers))[1:]
         return bool((down < along / 2).mean(axis=0).min() > 0.5)
-
-
-def _ignore(fraction: float) -> None:
-    """The tick of a job too short to report on."""
 
 
 def _varies(column: Column) -> bool:

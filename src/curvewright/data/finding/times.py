@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.scanning.shapes import group_by_shape
 from curvewright.data.scanning.stamps import MONTHS, match_time
+from curvewright.data.table import Column
 
 _HOUR = 3600.0
 _DAY = 24 * _HOUR
@@ -183,6 +184,19 @@ class Times:
         elapsed += self.seconds
         np.round(elapsed, 9, out=elapsed)
         return elapsed
+
+
+def from_calendar(columns: Sequence[Column]) -> Column | None:
+    """The time, where the year, the month, the day and perhaps more have a column each."""
+    parts = {column.name.lower(): column.values for column in columns if column.is_numeric}
+    if not parts.keys() >= {"year", "month", "day"} or "time" in parts:
+        return None
+    with np.errstate(invalid="ignore"):
+        seconds = _DAY * _days(parts["year"], parts["month"], parts["day"])
+    for name, length in (("hour", _HOUR), ("minute", 60), ("second", 1)):
+        seconds += length * parts.get(name, 0)
+    known = seconds[np.isfinite(seconds)]
+    return Column("Time", seconds - known[0], "s") if len(known) else None
 
 
 def _are_minutes(seconds: Floats, is_short: Mask) -> bool:
