@@ -1,7 +1,6 @@
 """What ``curvewright.fit`` returns: a result that can also be asked for every analysis."""
 
 import copy
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -104,6 +103,6 @@ class Fit(FitResult):
         with fitting_numerics():
             now = study.problem.value(study.best)
             slack = 1e-5 * abs(self.chi2) + 1e3 * study.problem.cost.rounding(self.chi2)
-        if math.fabs(now - self.chi2) > slack:
+        if abs(now - self.chi2) > slack:
             raise InputError("The arrays have changed since the fit. Fit them again.")
         return study

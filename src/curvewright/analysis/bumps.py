@@ -5,9 +5,6 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.observations import Noise, Observations
-from curvewright.fitting.problem import Problem
-from curvewright.fitting.request import FitRequest
 from curvewright.models.peak_geometry import Outline
 
 _MOST_BUMPS = 40
@@ -53,18 +50,3 @@ def correlation_penalty(pulls: Floats) -> float:
     """How many neighbours it takes to make one independent point, as for AR(1) noise."""
     correlation = min(float(pulls[1:] @ pulls[:-1]) / (float(pulls @ pulls) or 1.0), 0.9)
     return max((1 + correlation) / (1 - correlation), 1.0)
-
-
-def binned(basis: FitRequest, count: int) -> Observations:
-    """The means of about ``count`` runs of neighbours, weighed against each other."""
-    data = basis.data
-    starts = np.arange(0, len(data), -(-len(data) // count))
-    weights = Problem.of(basis).cost.weights
-    # Weights that come from the counts themselves would pull each mean down.
-    is_even = weights is None or data.noise != Noise.GAUSSIAN
-    shares = np.ones(len(data)) if weights is None or is_even else weights**2
-    total = np.add.reduceat(shares, starts)
-    x, y = (np.add.reduceat(each * shares, starts) / total for each in (data.x[0], data.y))
-    variances = shares**2 if weights is None else (shares / weights) ** 2
-    sigma = np.sqrt(np.add.reduceat(variances, starts)) / total
-    return Observations((x,), y, sigma, relative=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from curvewright.analysis.criteria import criteria, free_count, rounding_floor
-from curvewright.analysis.nesting import Fit, Nesting, nesting
+from curvewright.analysis.nesting import Fitted, Nesting, nesting
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import ErrorSource, FitError, FitResult
@@ -48,7 +48,7 @@ class Standing:
     """Against the largest of the other fits that is a special case of it, if any is."""
 
 
-def compare(fits: Sequence[Fit], cancelled: CancelFlag | None = None) -> list[Standing]:
+def compare(fits: Sequence[Fitted], cancelled: CancelFlag | None = None) -> list[Standing]:
     """In the order given. Raises ``FitError`` unless all have the same points and errors."""
     if not fits:
         return []
@@ -80,7 +80,7 @@ def _same_basis(one: FitRequest, other: FitRequest) -> bool:
 
 
 def _closest_test(
-    larger: Fit, fits: Sequence[Fit], floor: float, cancelled: CancelFlag | None
+    larger: Fitted, fits: Sequence[Fitted], floor: float, cancelled: CancelFlag | None
 ) -> NestedTest | None:
     """A test that is valid goes before a closer one that is not."""
     invalid = None
@@ -96,7 +96,7 @@ def _closest_test(
     return invalid
 
 
-def _test(index: int, smaller: Fit, larger: Fit, kind: Nesting, floor: float) -> NestedTest:
+def _test(index: int, smaller: Fitted, larger: Fitted, kind: Nesting, floor: float) -> NestedTest:
     from scipy.special import chdtrc, fdtrc
 
     small, large = smaller[1], larger[1]
@@ -116,7 +116,7 @@ def _test(index: int, smaller: Fit, larger: Fit, kind: Nesting, floor: float) ->
     return NestedTest(index, extra, "F", ratio, float(fdtrc(extra, large.dof, ratio)), caveat)
 
 
-def _why_invalid(smaller: Fit, larger: Fit, kind: Nesting, gain: float) -> str:
+def _why_invalid(smaller: Fitted, larger: Fitted, kind: Nesting, gain: float) -> str:
     result = larger[1]
     if kind == Nesting.DEGENERATE:
         return "In that special case a parameter has no effect, so no test holds. Go by BIC."

@@ -21,7 +21,7 @@ from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.run import run_fit
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
-Fit = tuple[FitRequest, FitResult]
+Fitted = tuple[FitRequest, FitResult]
 
 _MOST_POINTS = 1500
 _EXACT = 1e-8
@@ -39,7 +39,7 @@ class Nesting(Enum):
     """At the smaller model, a parameter of the larger has no effect or is infinite."""
 
 
-def nesting(smaller: Fit, larger: Fit, cancelled: CancelFlag | None = None) -> Nesting:
+def nesting(smaller: Fitted, larger: Fitted, cancelled: CancelFlag | None = None) -> Nesting:
     """Both are fits of the same points. Locks, limits and ties count as part of a model."""
     (small, small_fit), (large, large_fit) = smaller, larger
     if len(small.free) >= len(large.free):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices
+from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.costs.base import Cost, Extended
 from curvewright.fitting.joint.cost import FINE, JointCost, Member
 from curvewright.fitting.linearisation import Linearisation
@@ -47,7 +47,7 @@ class _Together(Extended):
         return self._joined(own, self._others.information(values, free[shared], local), shared)
 
     @staticmethod
-    def _joined(own: Linearisation, theirs: Linearisation, shared: np.ndarray) -> Linearisation:
+    def _joined(own: Linearisation, theirs: Linearisation, shared: Mask) -> Linearisation:
         slopes = np.zeros((len(shared), len(theirs.target)))
         slopes[shared] = theirs.root.T
         return own.joined(theirs.value, np.vstack([slopes, theirs.target]))

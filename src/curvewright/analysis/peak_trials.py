@@ -7,12 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from curvewright.analysis.bumps import binned
 from curvewright.analysis.criteria import rounding_floor
 from curvewright.arrays import Floats, stable_order
 from curvewright.errors import InputError
 from curvewright.fitting.monitor import CancelFlag, Monitor
-from curvewright.fitting.observations import Observations
+from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import ErrorSource, FitError
@@ -115,7 +114,7 @@ class Bench:
             flat, basis.data.subset(order), rescale_errors=basis.rescale_errors, loss=basis.loss
         )
         if len(order) > _MOST_POINTS:
-            self._basis = FitRequest(flat, binned(self._basis, _MOST_POINTS // 2))
+            self._basis = FitRequest(flat, _binned(self._basis, _MOST_POINTS // 2))
         self.data: Observations = self._basis.data
         self.x = self.data.x[0]
         self._scatter = Problem.of(self._basis).scatter
@@ -274,3 +273,18 @@ def _is_within(peak: Geometry, start: float, end: float) -> bool:
 def _merges(one: Geometry, other: Geometry) -> bool:
     narrow, wide = sorted((one.fwhm, other.fwhm))
     return wide < 4 * narrow and abs(one.centre - other.centre) < _RESOLVED * (narrow + wide) / 2
+
+
+def _binned(basis: FitRequest, count: int) -> Observations:
+    """The means of about ``count`` runs of neighbours, weighed against each other."""
+    data = basis.data
+    starts = np.arange(0, len(data), -(-len(data) // count))
+    weights = Problem.of(basis).cost.weights
+    # Weights that come from the counts themselves would pull each mean down.
+    is_even = weights is None or data.noise != Noise.GAUSSIAN
+    shares = np.ones(len(data)) if weights is None or is_even else weights**2
+    total = np.add.reduceat(shares, starts)
+    x, y = (np.add.reduceat(each * shares, starts) / total for each in (data.x[0], data.y))
+    variances = shares**2 if weights is None else (shares / weights) ** 2
+    sigma = np.sqrt(np.add.reduceat(variances, starts)) / total
+    return Observations((x,), y, sigma, relative=True)

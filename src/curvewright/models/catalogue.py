@@ -72,16 +72,12 @@ class Entry:
     def renamed(self, renames: Mapping[str, str]) -> "Entry":
         if not renames:
             return self
-        return Entry(
-            self.name,
-            self.title,
-            self.group,
-            rename_in_formula(self.formula, renames),
-            {renames.get(name, name): text for name, text in self.meanings.items()},
-            {renames.get(name, name): value for name, value in self.example.items()},
-            self.x_range,
-            self.keywords,
-            {label: rename_in_formula(text, renames) for label, text in self.derived.items()},
+        return replace(
+            self,
+            formula=rename_in_formula(self.formula, renames),
+            meanings={renames.get(name, name): text for name, text in self.meanings.items()},
+            example={renames.get(name, name): value for name, value in self.example.items()},
+            derived={key: rename_in_formula(text, renames) for key, text in self.derived.items()},
         )
 
 

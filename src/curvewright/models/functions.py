@@ -23,6 +23,7 @@ from curvewright.models.expression import (
 )
 
 Numeric = Callable[..., Any]
+COMPARISONS = ("<", ">", "≤", "≥")
 
 
 @dataclass(frozen=True)

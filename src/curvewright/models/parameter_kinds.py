@@ -14,12 +14,13 @@ from curvewright.models.expression import (
     substituted,
     walk,
 )
+from curvewright.models.functions import COMPARISONS
 from curvewright.models.model import Model
 from curvewright.models.program import Program
 from curvewright.models.structure import is_linear
 
 WAVES = ("sin", "cos")
-_ABRUPT = ("abs", "sign", "step", "floor", "mod", "min", "max", "<", ">", "≤", "≥")
+_ABRUPT = ("abs", "sign", "step", "floor", "mod", "min", "max", *COMPARISONS)
 
 
 @lru_cache(maxsize=256)

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from curvewright.models import names
 from curvewright.models.expression import Node, call, number, parameter, variable
-from curvewright.models.functions import FUNCTIONS, SPELLINGS
+from curvewright.models.functions import COMPARISONS, FUNCTIONS, SPELLINGS
 from curvewright.models.tokens import FormulaError, Token, identifier, tokenize
 
 MAX_NESTING = 60
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_COMPARISONS = ("<", ">", "≤", "≥")
 # These need no brackets (`sin 2x`). Any other function's name is a parameter without them,
 # so that `min + (max - min)/(1 + x/K)` means what it says.
 _ELEMENTARY = {
@@ -100,7 +99,7 @@ class _Parser:
     def _comparison(self) -> Node:
         left = self._sum()
         result = None
-        while self._take(*_COMPARISONS):
+        while self._take(*COMPARISONS):
             sign, right = self._last.kind, self._sum()
             holds = self._build(sign, left, right)
             result = holds if result is None else self._build("mul", result, holds)
@@ -242,7 +241,7 @@ class _Parser:
                 arguments = [self._build("mul", arguments[0], self._signed())]
         else:
             raise token.error(f"{token.text} needs an argument, as in {token.text}(x).")
-        if function == "if" and arguments[0].op not in (*_COMPARISONS, "mul"):
+        if function == "if" and arguments[0].op not in (*COMPARISONS, "mul"):
             raise token.error("if needs a comparison first, as in if(x < x0, a, b).")
         result = self._build(function, *arguments)
         return result if exponent is None else self._build("pow", result, exponent)

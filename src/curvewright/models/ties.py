@@ -33,13 +33,15 @@ class Ties:
 
     def propagate(self, values: Floats, covariance_root: Floats) -> None:
         """Fills in the rows of the tied parameters."""
-        slopes = np.array(self._slopes.run(values)).reshape(len(self._indices), -1)
-        covariance_root[self._indices] = slopes @ covariance_root
+        covariance_root[self._indices] = self._jacobian(values) @ covariance_root
 
     def users_of(self, values: Floats, indices: list[int]) -> list[int]:
         """The tied parameters that depend on any of these."""
-        slopes = np.array(self._slopes.run(values)).reshape(len(self._indices), -1)
-        return [own for own, row in zip(self._indices, slopes, strict=True) if row[indices].any()]
+        rows = zip(self._indices, self._jacobian(values), strict=True)
+        return [own for own, row in rows if row[indices].any()]
+
+    def _jacobian(self, values: Floats) -> Floats:
+        return np.array(self._slopes.run(values)).reshape(len(self._indices), -1)
 
 
 def tied(model: Model, formulas: Mapping[str, str]) -> Ties:

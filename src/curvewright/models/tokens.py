@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from curvewright.errors import InputError
-from curvewright.models.functions import SPELLINGS
 
 MAX_LENGTH = 10_000
 
@@ -50,7 +49,7 @@ _SIGNS = {"**": "^", "<=": "≤", ">=": "≥", ";": ","} | {
 }
 
 
-def is_greek(letter: str) -> bool:
+def _is_greek(letter: str) -> bool:
     return "α" <= letter <= "ω" or "Α" <= letter <= "Ω"
 
 
@@ -69,8 +68,8 @@ def _split_greek(name: str, variables: Collection[str]) -> list[str]:
         head, rest = name[:cut], name[cut:]
         if not rest[0].isalpha() or head == "Δ" or head.endswith("_"):
             continue
-        after_greek = is_greek(head[0]) and (cut == 1 or head[1:].isdigit())
-        ends_name = is_greek(rest[0]) or rest in variables or rest in ("sin", "cos", "exp")
+        after_greek = _is_greek(head[0]) and (cut == 1 or head[1:].isdigit())
+        ends_name = _is_greek(rest[0]) or rest in variables or rest in ("sin", "cos", "exp")
         if head == "π" or rest[0] == "π" or (after_greek and ends_name):
             return [head, *_split_greek(rest, variables)]
     return [name]
@@ -107,7 +106,7 @@ def tokenize(text: str, variables: Collection[str] = ()) -> list[Token]:
         elif kind == "sign":
             sign = _SIGNS.get(match[0], match[0])
             if sign == "√":
-                tokens.append(Token("name", SPELLINGS["sqrt"], start, position))
+                tokens.append(Token("name", "sqrt", start, position))
             else:
                 tokens.append(Token(sign, match[0], start, position))
     return [*tokens, Token("end", "", len(text), len(text))]

@@ -196,9 +196,8 @@ def _plain(node: Node) -> tuple[str, int]:
         return f"-{_plain_at_least(args[0], _PRODUCT)}", _PRODUCT
     if node.op in ("mul", "div"):
         sign = "*" if node.op == "mul" else "/"
-        return _plain_at_least(args[0], _PRODUCT) + sign + _plain_at_least(
-            args[1], _POWER
-        ), _PRODUCT
+        left, right = _plain_at_least(args[0], _PRODUCT), _plain_at_least(args[1], _POWER)
+        return left + sign + right, _PRODUCT
     if node.op == "pow":
         return f"{_plain_at_least(args[0], _ATOM)}^{_plain_at_least(args[1], _ATOM)}", _POWER
     if node.op in _RELATIONS:
