@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -72,7 +73,7 @@ class Standardised:
         """The effective number of parameters, without the intercept."""
         used = float(np.count_nonzero(solution))
         if penalty == "ridge" and used:
-            squares = self._decomposed()[1] ** 2
+            squares = self._decomposed[1] ** 2
             used = float(np.sum(squares / (squares + alpha)))
         return used
 
@@ -81,13 +82,14 @@ class Standardised:
         """The α from which on every coefficient is zero."""
         return float(np.abs(self.target @ self.features).max(initial=0.0)) / self.weight
 
+    @cached_property
     def _decomposed(self) -> tuple[Floats, Floats, Floats]:
         left, singular, right = np.linalg.svd(self.features, full_matrices=False)
         kept = singular > RANK_TOLERANCE * singular[0]
         return left[:, kept], singular[kept], right[kept]
 
     def _ridge(self, alphas: Floats) -> Floats:
-        left, singular, right = self._decomposed()
+        left, singular, right = self._decomposed
         return (singular / (singular**2 + alphas[:, None]) * (self.target @ left)) @ right
 
     def _for_scikit_learn(self) -> tuple[Floats, Floats, float]:

@@ -15,10 +15,11 @@ from curvewright.arrays import Floats
 from curvewright.fitting.averages import LARGE, can_average, is_faithful, on_averages
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.solvers.levelling import levelled
 from curvewright.fitting.solvers.levenberg_marquardt import MAX_STEPS, descend
 from curvewright.fitting.stand_ins import spread_out
 from curvewright.models.parameter_kinds import places_and_phases
-from curvewright.models.structure import is_linear, linear_parameters
+from curvewright.models.structure import is_linear
 
 _FIRST_SUBSET = 1200
 _THINNING = 24
@@ -29,27 +30,8 @@ _STEPS_ON_A_FLOOR = 4
 
 def solve(problem: Problem, start: Floats) -> Floats:
     near = by_subsets(problem, start)
-    start = _levelled(problem, start) if near is None else near
+    start = levelled(problem, start) if near is None else near
     return from_near(problem, start)[0]
-
-
-def _levelled(problem: Problem, start: Floats) -> Floats:
-    """Where the guess is worse than a flat line, its amplitudes and offsets move first.
-
-    While the curve is at the wrong height, the other parameters would be bent to make up for that.
-    """
-    local, cost = problem.linearise(start), problem.cost
-    if not math.inf > local.value > cost.flat_value:
-        return start
-    linear = linear_parameters(cost.model.expression, problem.names)
-    moving = np.array([name in linear for name in problem.names], bool)
-    # An amplitude would shrink to nothing wherever the shape is misplaced, and take it along.
-    levelled = problem.clipped(start + local.spectrum(moving).newton_step)
-    kept = problem.linearise(levelled)
-    if kept.value < local.value and (kept.norms > 1e-3 * local.norms).all():
-        problem.step(start, local.value)
-        return levelled
-    return start
 
 
 def by_subsets(problem: Problem, start: Floats) -> Floats | None:
@@ -58,7 +40,7 @@ def by_subsets(problem: Problem, start: Floats) -> Floats | None:
     while 8 * size <= count:
         subset = _subset(problem, size)
         if subset.linearise(start).norms.all():
-            point = descend(subset, _levelled(subset, start), tolerance=0.1, max_steps=300)[0]
+            point = descend(subset, levelled(subset, start), tolerance=0.1, max_steps=300)[0]
             if _is_decisive(subset, point):
                 return point
         size *= 12

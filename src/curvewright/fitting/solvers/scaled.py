@@ -6,13 +6,12 @@ scatter, as a function of parameters that are measured in their own standard dev
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
-from curvewright.models.structure import linear_parameters
+from curvewright.fitting.solvers.levelling import levelled
 
 _ROUNDS = 12
 
@@ -59,21 +58,9 @@ class Scaled:
 
 
 def in_rounds(problem: Problem, start: Floats, minimise: Callable[[Scaled], object]) -> Floats:
-    """Rescales and restarts for as long as a round gains something.
-
-    Amplitudes and offsets go first, on their own: while the curve is at the wrong height, the
-    other parameters would be bent to make up for that.
-    """
-    problem.step(start, problem.value(start))
-    point = start.copy()
-    linear = linear_parameters(problem.cost.model.expression, problem.names)
-    held = np.array([name not in linear for name in problem.names])
-    if held.any() and linear:
-        scaled = Scaled(
-            replace(problem.holding(held, start), monitor=problem.monitor), start[~held]
-        )
-        minimise(scaled)
-        point[~held] = scaled.best
+    """Rescales and restarts for as long as a round gains something."""
+    point = levelled(problem, start)
+    problem.step(point, problem.value(point))
     value = problem.value(point)
     for _ in range(_ROUNDS):
         scaled = Scaled(problem, point)

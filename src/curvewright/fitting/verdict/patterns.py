@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, stable_order
 from curvewright.fitting.observations import is_monotonic
 from curvewright.models.model import BLOCK, blocks
 
@@ -19,7 +19,7 @@ def _in_order_of(x: Floats, pulls: Floats) -> Floats:
         return pulls
     low, high = (float(x.min()), float(x.max())) if len(x) > _SORT_LIMIT else (0, math.inf)
     if not high - low < math.inf:
-        return pulls[np.argsort(x, kind="stable")]
+        return pulls[stable_order(x)]
     sums, counts = np.zeros(_BINS + 1), np.ones(_BINS + 1)
     # The counts only even the bins out, so a sample of them will do.
     stride = 1 + len(x) // (32 * _BINS)
