@@ -113,7 +113,7 @@ def test_averages_keep_the_weighted_sums(width, weighted):
     [
         ("exponential-decay", "3*x"),
         ("michaelis-menten", "x + 0.001*x**2"),
-        ("double-decay", "exp(-x/2)"),
+        ("logistic", "exp(x/5)"),
         ("a*b*exp(-x/tau)", "exp(-x/2)"),
         ("exponential-decay", "3*x + sin(2*x)"),
     ],
@@ -125,5 +125,5 @@ def test_a_valley_gets_the_same_verdict_on_averages(monkeypatch, formula, curve,
     quick = curvewright.fit(formula, x, y, 0.1)
     monkeypatch.setattr("curvewright.fitting.averages.LARGE", 10**9)
     thorough = curvewright.fit(formula, x, y, 0.1)
-    assert (quick.status, codes(quick)[-1:]) == (thorough.status, codes(thorough)[-1:])
+    assert (quick.status, codes(quick)) == (thorough.status, codes(thorough))
     assert quick.chi2 == pytest.approx(thorough.chi2, rel=1e-5)

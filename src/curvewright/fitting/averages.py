@@ -11,6 +11,7 @@ from curvewright.fitting.problem import Problem
 
 LARGE = 9600
 """Points. With fewer, a stand-in for them saves nothing."""
+_FEWEST = 256
 _SMOOTH = 2e-3
 """Averaging then loses a twelfth of this share of what the points know about a parameter."""
 
@@ -34,6 +35,8 @@ def on_averages(problem: Problem, point: Floats, unit: float | None = None) -> P
     cost = problem.cost
     assert isinstance(cost, LeastSquares)
     x, y, weights = cost.averages
+    if len(x) < _FEWEST:
+        return None
     # An average lies off the curve by what the curve bends within its group.
     curve = cost.model.curve([x], problem.values(point))
     share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])

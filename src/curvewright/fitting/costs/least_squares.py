@@ -11,10 +11,9 @@ from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import on_all_cores
-from curvewright.fitting.stand_ins import Points, averaged
+from curvewright.fitting.stand_ins import BINS, Points, averaged, averaged_in_bins
 from curvewright.models.model import BLOCK, blocks
 
-_AVERAGES = 4000
 _FOR_EACH_CORE = 150_000
 """Points. With fewer, a second thread costs more than it saves."""
 _THREAD_BLOCK = 4 * BLOCK
@@ -54,14 +53,14 @@ class LeastSquares(_Gaussian):
     def averages(self) -> tuple[Floats, Floats, Floats]:
         """The x, y and weight of a few thousand groups of neighbouring points."""
         data = self.data
-        order = None if data.is_ordered else np.argsort(data.x[0])
 
         def points_in(block: slice) -> Points:
             self.checkpoint()
-            some = block if order is None else order[block]
-            return data.x[0][some], data.y[some], self.weights_in(some)
+            return data.x[0][block], data.y[block], self.weights_in(block)
 
-        return averaged(points_in, len(data), max(len(data) // _AVERAGES, 8))
+        if not data.is_ordered:
+            return averaged_in_bins(points_in, data.x[0])
+        return averaged(points_in, len(data), max(len(data) // BINS, 8))
 
     def pulls(self, values: Floats) -> Floats:
         known = self._pulls

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.averages import LARGE, can_average, is_faithful, on_averages
+from curvewright.fitting.averages import can_average, is_faithful, on_averages
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levelling import levelled
@@ -73,17 +73,17 @@ def from_near(
     problem: Problem, start: Floats, *, tolerance: float | None = None, max_steps: int = MAX_STEPS
 ) -> tuple[Floats, Linearisation]:
     """``descend``, with stand-ins for most of the way if the points are many."""
-    data, point = problem.cost.data, None
-    if len(data) >= LARGE and not (can_average(problem) and data.is_ordered):
-        subset = _subset(problem, max(len(data) // _THINNING, _FIRST_SUBSET)).silent()
-        # A subset's own minimum is about this far off, so a start that is nearer stays.
-        point = _in_a_bowl(subset, start, math.sqrt(2 * len(start) + 6))
-    if point is None and can_average(problem) and (coarse := on_averages(problem, start)):
+    count, point = len(problem.cost.data), None
+    if can_average(problem) and (coarse := on_averages(problem, start)):
         point = _in_a_bowl(coarse, start, _CLOSE)
         if point is None and is_faithful(coarse, start):
             floor = descend(coarse, start, tolerance=_CLOSE / 10, max_steps=max(max_steps, 300))[0]
             if is_faithful(coarse, floor):
                 point, max_steps = floor, _STEPS_ON_A_FLOOR
+    elif count >= 2 * _THINNING * _FIRST_SUBSET:
+        # A subset's own minimum is about this far off, so a start that is nearer stays.
+        tolerance_there = math.sqrt(2 * len(start) + 6)
+        point = _in_a_bowl(_subset(problem, count // _THINNING).silent(), start, tolerance_there)
     start = start if point is None else point
     return descend(problem, start, tolerance=tolerance, max_steps=max_steps)
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from curvewright.arrays import Floats, stable_order
 from curvewright.fitting.observations import is_monotonic
-from curvewright.models.model import BLOCK, blocks
+from curvewright.fitting.stand_ins import BINS, binned
 
 _SORT_LIMIT = 20_000
-_BINS = 4096
+_FEWEST_BINS = 256
+"""Fewer are filled where x spans many decades, or has a stray value."""
 _FOUR_ONES = np.ones(4)
 
 
@@ -17,20 +18,16 @@ def _in_order_of(x: Floats, pulls: Floats) -> Floats:
     """The pulls along x. Very many unsorted ones are pooled in bins, which is faster."""
     if is_monotonic(x):
         return pulls
-    low, high = (float(x.min()), float(x.max())) if len(x) > _SORT_LIMIT else (0, math.inf)
-    if not high - low < math.inf:
+    if len(x) <= _SORT_LIMIT:
         return pulls[stable_order(x)]
-    sums, counts = np.zeros(_BINS + 1), np.ones(_BINS + 1)
+    sums, counts = np.zeros(BINS), np.ones(BINS)
     # The counts only even the bins out, so a sample of them will do.
-    stride = 1 + len(x) // (32 * _BINS)
-    for block in blocks(len(x), 4 * BLOCK):
-        places = x[block] - low
-        places *= _BINS / (high - low)
-        bins = places.astype(np.intp)
-        sums += np.bincount(bins, pulls[block], _BINS + 1)
-        counts += np.bincount(bins[::stride], minlength=_BINS + 1)
+    stride = 1 + len(x) // (32 * BINS)
+    for block, bins in binned(x):
+        np.add.at(sums, bins, pulls[block])
+        np.add.at(counts, bins[::stride], 1.0)
     pooled: Floats = (sums / np.sqrt(counts))[sums != 0]
-    return pooled
+    return pooled if len(pooled) >= _FEWEST_BINS else pulls[stable_order(x)]
 
 
 def drifts(x: Floats, pulls: Floats, limit: float) -> bool:
@@ -41,7 +38,7 @@ def drifts(x: Floats, pulls: Floats, limit: float) -> bool:
     """
     pulls = _in_order_of(x, pulls)
     while (count := len(pulls)) >= 8 and 1e-150 < (power := float(pulls.dot(pulls))) < 1e150:
-        agreement, stride = float(pulls[1:].dot(pulls[:-1])), 1 + count // _BINS
+        agreement, stride = float(pulls[1:].dot(pulls[:-1])), 1 + count // BINS
         if agreement > limit * power / math.sqrt(count * (2 if stride == 1 else 1)):
             # Judged against its own terms, the sum is not misled by noise that varies along x.
             terms = pulls[1::stride] * pulls[:-1:stride]
