@@ -102,7 +102,7 @@ class Walk:
         window.showNormal()
         window.resize(1280, 720)
         window.activateWindow()
-        window.files.offer_recovery()
+        window.files.saving.offer_recovery()
         self.user = Wanderer(window, self.random, self.folder, self.recent.append)
         process_events()
 

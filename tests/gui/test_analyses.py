@@ -79,7 +79,7 @@ def test_the_intervals_warn_where_plus_minus_misleads(user, tmp_path):
         LEFT,
         pos=view.table.visualItemRect(view.table.topLevelItem(2)).center(),
     )
-    assert view.chart.plots[0].getAxis("bottom").labelText == "c"
+    assert view.chart.plots[0].item.getAxis("bottom").labelText == "c"
     user.click(view.copy_button)
     assert cells(view.table)[1][1] in QApplication.clipboard().text()
 
@@ -191,7 +191,7 @@ def test_a_raw_column_becomes_counts_with_poisson_errors(user, tmp_path):
     values = np.random.default_rng(1).poisson(40, 3000)
     user.drop_table(tmp_path, clicks=values)
     user.menu("Data", "Histogram of a Column…")
-    dialog = user.window.analyses.histogram_dialog
+    dialog = user.window.making.histogram.dialog
     user.type(dialog.bin_width, 2)
     assert "3,000 values" in dialog.note.text()
     user.click(dialog.make_button)

@@ -185,7 +185,7 @@ def test_the_overlay_has_a_shape_for_each_on_screen_and_in_the_export(user, runs
     drawing = (tmp_path / "all.svg").read_text(encoding="utf-8")
     assert all(path.name in drawing for path in runs)
     key = window.plot_panel.overlay_key
-    QTest.mouseClick(key, LEFT, pos=key.places()[2].center())
+    QTest.mouseClick(key, LEFT, pos=key.places[2].center())
     assert user.dataset.name == runs[2].name
 
 
@@ -293,7 +293,7 @@ def test_from_a_folder_to_the_lifetime_against_temperature(user, tmp_path):
     assert "Cannot read notes.txt" in dialog.verdict.text
 
     for target, words in ((paths[1], "would overwrite"), (tmp_path / "out.csv", "Saved")):
-        batch.save_to(str(target))
+        batch.save_to(target)
         user.wait()
         assert words in dialog.notice.text
     with (tmp_path / "out.csv").open(encoding="utf-8") as file:

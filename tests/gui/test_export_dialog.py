@@ -150,7 +150,7 @@ def test_the_correlations_and_the_progress_are_plots_too(toss, tmp_path, plot, w
 def test_an_old_fit_is_announced_and_gives_no_other_output(toss):
     toss.window.fit.refit_action.setChecked(False)
     toss.formula("a*x + b")
-    assert not any(each.isEnabled() for each in toss.window.export.menu.actions())
+    assert not any(each.isEnabled() for each in toss.window.export.output_actions.values())
     assert not toss.window.results_view.more_button.isEnabled()
     dialog = opened(toss)
     assert "out of date" in dialog.notice.text

@@ -15,15 +15,18 @@ from curvewright.document.inputs import current_result
 from curvewright.document.project import open_project
 from curvewright.document.state import FigureSetup, ModelSetup, Parameter
 from curvewright.gui.controllers import autosave, files
+from curvewright.gui.engine import Engine
+from curvewright.gui.views import file_prompts
 from tests.document.tables import arrhenius, plain, values
+from tests.gui.user import choose_file
 
 BUTTON = QMessageBox.StandardButton
 LINE = "time (s),U (V)\n0,1.0\n1,3.1\n2,4.9\n3,7.0\n"
 
 
 @pytest.fixture
-def settle(window, qtbot):
-    return lambda: qtbot.waitUntil(lambda: not window.files.busy and not window.store.engine.busy)
+def settle(user):
+    return user.wait
 
 
 @pytest.fixture
@@ -54,8 +57,18 @@ def answers(window):
     assert not waiting, "a question was not asked"
 
 
-def save_to(monkeypatch, path):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+def save_to(window, path):
+    """The answer to the file dialog to come."""
+
+    def answer():
+        if isinstance(dialog := QApplication.activeModalWidget(), QFileDialog):
+            timer.stop()
+            dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+            choose_file(window, path)
+
+    timer = QTimer(window, interval=5)
+    timer.timeout.connect(answer)
+    timer.start()
 
 
 def type_something(window):
@@ -66,11 +79,10 @@ def message(window):
     return window.files.notice_bar.notice.text
 
 
-def test_an_ordinary_file_just_opens(window, tmp_path, monkeypatch, settle):
+def test_an_ordinary_file_just_opens(window, tmp_path, settle):
     (tmp_path / "a&b.csv").write_text(LINE)
-    chosen = [str(tmp_path / "a&b.csv")]
-    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (chosen, ""))
     window.files.open_action.trigger()
+    choose_file(window, tmp_path / "a&b.csv")
     settle()
     assert window.windowHandle().title() == "a&b.csv — Curvewright"
     assert (window.files.preview.dialog, message(window)) == (None, "")
@@ -130,7 +142,7 @@ def test_a_slow_file_shows_progress_and_can_be_cancelled(window, qtbot, tmp_path
     bar = window.files.notice_bar
     qtbot.waitUntil(bar.progress_row.isVisible)
     bar.cancel_button.click()
-    assert not window.files.busy
+    assert not any(engine.busy for engine in window.files.findChildren(Engine))
     assert not bar.progress_row.isVisible()
 
 
@@ -146,7 +158,7 @@ def test_an_ambiguous_file_comes_up_in_the_preview(window, open_text, settle):
     assert not window.store.dataset.table.columns
     pick(dialog.choosers["decimal"], ".")
     settle()
-    assert dialog.points.getData()[1].tolist() == [1234, 2345, 987]
+    assert dialog.plot.chart.panels[0].layers[0].y.tolist() == [1234, 2345, 987]
     dialog.ok_button.click()
     window.files.reload_action.trigger()
     settle()
@@ -182,12 +194,10 @@ def test_reloading_keeps_the_model_and_the_exclusions(window, open_text, settle)
     assert "5 rows, where there were 4" in message(window)
 
 
-def test_a_saved_project_reopens_with_its_result_current(
-    window, qtbot, tmp_path, monkeypatch, settle
-):
+def test_a_saved_project_reopens_with_its_result_current(window, qtbot, tmp_path, settle):
     window.files.open_dataset(arrhenius())
     qtbot.waitUntil(lambda: window.store.dataset.record is not None)
-    save_to(monkeypatch, tmp_path / "oven")
+    save_to(window, tmp_path / "oven")
     window.files.save_action.trigger()
     before = window.store.dataset
     settle()
@@ -199,12 +209,10 @@ def test_a_saved_project_reopens_with_its_result_current(
     assert window.windowHandle().title() == "oven.cwproj — Curvewright"
 
 
-def test_save_never_puts_other_data_into_the_last_project(
-    window, tmp_path, monkeypatch, open_text, settle
-):
+def test_save_never_puts_other_data_into_the_last_project(window, tmp_path, open_text, settle):
     for name in ("first", "second"):
         source = open_text(f"{name}.csv", LINE)
-        save_to(monkeypatch, source)
+        save_to(window, source)
         window.files.save_action.trigger()
         settle()
         assert source.read_text() == LINE
@@ -214,15 +222,15 @@ def test_save_never_puts_other_data_into_the_last_project(
 def test_closing_asks_only_about_real_work(window, answers, tmp_path, monkeypatch):
     window.files.open_dataset(arrhenius())
     window.store.amend(lambda dataset: replace(dataset, figure=FigureSetup(x_range=(0, 1))))
-    assert window.files.may_close()
+    assert window.files.saving.may_discard()
     type_something(window)
     answers += [BUTTON.Cancel, BUTTON.Save, BUTTON.Save]
-    assert not window.files.may_close()
-    save_to(monkeypatch, tmp_path / "no such folder" / "work.cwproj")
-    assert not window.files.may_close()
+    assert not window.files.saving.may_discard()
+    paths = [tmp_path / "no such folder" / "work.cwproj", tmp_path / "work.cwproj"]
+    monkeypatch.setattr(file_prompts, "ask_where_to_save", lambda *_: paths.pop(0))
+    assert not window.files.saving.may_discard()
     assert "could not be written" in message(window)
-    save_to(monkeypatch, tmp_path / "work.cwproj")
-    assert window.files.may_close()
+    assert window.files.saving.may_discard()
     assert values(open_project(tmp_path / "work.cwproj").dataset, "I")[0] == 42
 
 
@@ -232,7 +240,7 @@ def test_the_copy_goes_when_the_work_is_given_up(window, qtbot, answers, user_fo
     type_something(window)
     qtbot.waitUntil(lambda: any(user_folder.glob("recovery/*/*.cwproj")))
     answers.append(BUTTON.Discard)
-    assert window.files.may_close()
+    assert window.files.saving.may_discard()
     window.files.shut_down()
     assert not any(user_folder.glob("recovery/*"))
 
@@ -258,13 +266,13 @@ def test_work_is_recovered_after_a_crash_but_not_from_a_live_window(
     with subprocess.Popen([sys.executable, "-c", OTHER_WINDOW]) as other:
         try:
             qtbot.waitUntil(lambda: any(user_folder.glob("recovery/*/*.cwproj")), timeout=20_000)
-            window.files.offer_recovery()
+            window.files.saving.offer_recovery()
             assert not notice.isVisible()
         finally:
             other.kill()
-    window.files.offer_recovery()
+    window.files.saving.offer_recovery()
     notice.close_button.click()
-    window.files.offer_recovery()
+    window.files.saving.offer_recovery()
     assert "Untitled" in notice.text
     notice.buttons[0].click()
     settle()

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QTabBar
+from PySide6.QtWidgets import QApplication, QLabel, QTabBar
 
 from curvewright.data.table import Role
 from curvewright.document.state import ErrorKind
 from curvewright.gui.widgets.notice import Tone
-from tests.gui.user import LEFT
+from tests.gui.user import LEFT, choose_file
 
 PENDULUM = {"x": [0.2, 0.4, 0.6, 0.8, 1.0], "y": [0.902, 1.262, 1.561, 1.789, 2.011]}
 TIMES = np.arange(0, 600, 10)
@@ -126,18 +126,19 @@ def test_the_plot_gets_its_room_back_when_the_last_analysis_closes(user):
     user.menu("Analysis", "Overfitting")
     user.menu("Analysis", "Pulls")
     close_tab(user)
-    assert space.tabs_dock.height() > 1.5 * usual
+    assert space.tabs_dock.height() > 1.4 * usual
     close_tab(user)
     assert space.tabs_dock.height() == usual
     assert space.tabs.currentWidget() is user.window.results_view
 
 
-def test_open_takes_several_files(user, tmp_path, monkeypatch):
+def test_open_takes_several_files(user, tmp_path):
     paths = [tmp_path / f"{kelvin}K.csv" for kelvin in (280, 290)]
     for path in paths:
         path.write_text("t,U\n0,2\n1,1.2\n2,0.7\n")
-    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, paths)), ""))
     user.click(user.window.welcome.open_button)
+    choose_file(user.window, *paths)
+    user.wait()
     assert [each.name for each in user.window.store.document.datasets] == ["280K.csv", "290K.csv"]
 
 

@@ -125,7 +125,7 @@ def test_undo_during_a_fit_drops_it(user, endless):
 
 def test_closing_during_a_fit_ends_every_thread(user, endless, monkeypatch):
     endless(user)
-    monkeypatch.setattr(user.window.files, "may_close", lambda: True)
+    monkeypatch.setattr(user.window.files.saving, "may_discard", lambda: True)
     assert user.window.close()
     assert not any(engine.isRunning() for engine in user.window.findChildren(Engine))
 

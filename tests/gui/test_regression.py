@@ -266,7 +266,7 @@ def test_simulated_data_come_with_their_true_curve(user):
     user.example("Toss with drag")
     true = user.result.values
     user.menu("Data", "Simulate Data…")
-    dialog = user.window.regression.simulation.dialog
+    dialog = user.window.making.simulation.dialog
     user.choose(dialog.places, "even")
     user.type(dialog.count, 200, enter=False)
     user.type(dialog.constant, -1, enter=False)
@@ -281,6 +281,6 @@ def test_simulated_data_come_with_their_true_curve(user):
     assert all(abs(result.values[n] - true[n]) < 4 * result.errors[n] for n in true)
     assert result.chi2 == pytest.approx(196, abs=60)
     user.menu("Data", "Simulate Data…")
-    plan = user.window.regression.simulation.dialog.plan
+    plan = user.window.making.simulation.dialog.plan
     assert (plan.values, plan.noise.seed, plan.noise.constant) == (true, 2, 0.2)
-    user.window.regression.simulation.dialog.reject()
+    user.window.making.simulation.dialog.reject()

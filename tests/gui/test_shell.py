@@ -104,7 +104,7 @@ def test_layout_and_settings_are_remembered(user, monkeypatch):
     user.menu("View", "Data")
     user.menu("Model", "Refit Automatically")
     window.appearance.actions["dark"].trigger()
-    monkeypatch.setattr(window.files, "may_close", lambda: True)
+    monkeypatch.setattr(window.files.saving, "may_discard", lambda: True)
     window.close()
 
     again = MainWindow()

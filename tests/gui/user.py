@@ -17,6 +17,13 @@ def reference(folder, name):
     return next(c for c in json.loads((folder / "cases.json").read_text()) if c["name"] == name)
 
 
+def choose_file(window, *paths):
+    dialog = next(each for each in window.findChildren(QFileDialog) if each.isVisible())
+    names = " ".join(f'"{path}"' for path in paths) if paths[1:] else str(paths[0])
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(names)
+    dialog.accept()
+
+
 class User:
     def __init__(self, window, qtbot):
         self.window, self.qtbot, self.panel = window, qtbot, window.model_panel
@@ -174,7 +181,5 @@ class User:
         self.window.activateWindow()
 
     def choose_file(self, path):
-        dialog = next(each for each in self.window.findChildren(QFileDialog) if each.isVisible())
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-        dialog.accept()
+        choose_file(self.window, path)
         self.wait()

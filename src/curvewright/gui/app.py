@@ -6,33 +6,17 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from curvewright.export.mathtext import render_formula
 from curvewright.gui.application import Application
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
 from curvewright.version import __version__
 
-_SWITCH_INTERVAL = 0.001
-"""At Python's 5 ms, a busy fit keeps the window waiting for a tenth of a second at a time."""
-_COLLECTION_MS = 1000
 _WARM_UP_MS = 200
-
-
-def _collect_on_this_thread(parent: QObject) -> None:
-    """Left to itself, the cycle collector may free a widget on a fit's thread, which crashes."""
-
-    def collect() -> None:
-        counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
-        due = [age for age, (count, threshold) in enumerate(counts) if count > threshold]
-        if due:
-            gc.collect(max(due))
-
-    timer = QTimer(parent, interval=_COLLECTION_MS)
-    timer.timeout.connect(collect)
-    timer.start()
 
 
 def _warm_up(channel: Channel) -> None:
@@ -45,8 +29,6 @@ def _warm_up(channel: Channel) -> None:
 
 def main(arguments: Sequence[str]) -> int:
     """``arguments`` are files to open."""
-    gc.disable()
-    sys.setswitchinterval(_SWITCH_INTERVAL)
     # Ctrl+C in the terminal ends the program, and is no fault to report.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     application = QApplication.instance() or Application()
@@ -55,7 +37,7 @@ def main(arguments: Sequence[str]) -> int:
     window = MainWindow()
     QApplication.setWindowIcon(window.windowIcon())
     sys.excepthook = window.faults.report
-    _collect_on_this_thread(window)
+    Housekeeping(window)
     if isinstance(application, Application):
         application.files_opened.connect(window.files.open_paths)
     window.show()
@@ -65,7 +47,7 @@ def main(arguments: Sequence[str]) -> int:
         Engine(window).submit(_warm_up, lambda _: gc.freeze())
 
     QTimer.singleShot(_WARM_UP_MS, window, settle_in)
-    QTimer.singleShot(0, window, window.files.offer_recovery)
+    QTimer.singleShot(0, window, window.files.saving.offer_recovery)
     if arguments:
         QTimer.singleShot(0, window, lambda: window.files.open_paths(arguments))
     try:

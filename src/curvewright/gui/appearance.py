@@ -3,12 +3,18 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, Qt
-from PySide6.QtGui import QAction, QActionGroup, QColor, QPalette
+from PySide6.QtGui import QActionGroup, QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from curvewright.gui import theme
+from curvewright.gui.widgets.actions import command
 
 _CHOICES = {"system": "Follow the &System", "light": "&Light", "dark": "&Dark"}
+_SCHEMES = {
+    "system": Qt.ColorScheme.Unknown,
+    "light": Qt.ColorScheme.Light,
+    "dark": Qt.ColorScheme.Dark,
+}
 _Role = QPalette.ColorRole
 
 
@@ -29,6 +35,7 @@ def _palette(colours: theme.Theme) -> QPalette:
         _Role.Accent: accent,
         _Role.HighlightedText: "#ffffff",
         _Role.Mid: "#4c535b" if colours.dark else "#d0d4d9",
+        _Role.Light: window if colours.dark else "#ffffff",
         _Role.Link: colours.fit,
     }.items():
         palette.setColor(role, QColor(colour))
@@ -42,23 +49,33 @@ class Appearance(QObject):
         super().__init__(parent)
         self._settings = settings
         group = QActionGroup(self)
-        self.actions = {key: QAction(text, group, checkable=True) for key, text in _CHOICES.items()}
-        for key, action in self.actions.items():
-            action.triggered.connect(partial(self._choose, key))
+        self.actions = {
+            key: command(group, text, partial(self._choose, key), checked=False)
+            for key, text in _CHOICES.items()
+        }
         saved = str(settings.value("appearance", "system"))
         self.actions.get(saved, self.actions["system"]).setChecked(True)
         # The one style that draws every control from the palette, on every platform.
         if QApplication.style().name() != "fusion":
             QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
-        self._apply()
+        self._ask_for_scheme()
 
-    def _choose(self, key: str, _checked: bool = True) -> None:
+    def _choose(self, key: str) -> None:
         self._settings.setValue("appearance", key)
+        self._ask_for_scheme()
+
+    @property
+    def _chosen(self) -> Qt.ColorScheme:
+        return next(_SCHEMES[key] for key, action in self.actions.items() if action.isChecked())
+
+    def _ask_for_scheme(self) -> None:
+        """So that the title bar and the system's dialogs match, where the system allows it."""
+        QApplication.styleHints().setColorScheme(self._chosen)
         self._apply()
 
     def _apply(self) -> None:
-        system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        follow = self.actions["system"].isChecked()
-        dark = system_is_dark if follow else self.actions["dark"].isChecked()
-        QApplication.setPalette(_palette(theme.DARK if dark else theme.LIGHT))
+        follows = self._chosen == Qt.ColorScheme.Unknown
+        scheme = QApplication.styleHints().colorScheme() if follows else self._chosen
+        colours = theme.DARK if scheme == Qt.ColorScheme.Dark else theme.LIGHT
+        QApplication.setPalette(_palette(colours))

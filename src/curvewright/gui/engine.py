@@ -2,13 +2,16 @@
 
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QThread, QTimer, Signal
+from PySide6.QtCore import QObject, QThread, Signal
 
 from curvewright.errors import Cancelled, InputError
+from curvewright.gui.events import delay
 from curvewright.pacing import let_others_run
 
 Outcome = TypeVar("Outcome")
@@ -38,6 +41,10 @@ class Channel:
         if self.cancelled():
             raise Cancelled
 
+    def tick(self, fraction: float) -> None:
+        self.checkpoint()
+        self.report(fraction)
+
     def report(self, progress: Any) -> None:
         """Only the latest report is kept, so a slow window never builds up a backlog."""
         with self._lock:
@@ -58,8 +65,6 @@ class _Job:
     progress: Callable[[Any], None]
     refused: Callable[[InputError], None]
     channel: Channel
-    outcome: Any = None
-    error: BaseException | None = None
 
 
 class Engine(QThread):
@@ -76,9 +81,9 @@ class Engine(QThread):
         super().__init__(parent)
         self._running: _Job | None = None
         self._wanted: _Job | None = None
+        self._ending: Callable[[], object] = _ignore
         self._closed = False
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(self._deliver_progress)
+        self._rest = delay(self, _REST_MS, self._deliver_progress)
         self._reported.connect(self._deliver_progress)
         self.finished.connect(self._deliver_outcome)
 
@@ -121,9 +126,15 @@ class Engine(QThread):
         job = self._running
         assert job is not None
         try:
-            job.outcome = job.work(job.channel)
-        except BaseException as error:
-            job.error = error
+            self._ending = partial(job.done, job.work(job.channel))
+        except Cancelled:
+            pass
+        except InputError as error:
+            # A view may keep the refusal, and its traceback would keep all of the work's arrays.
+            traceback.clear_frames(error.__traceback__)
+            self._ending = partial(job.refused, error)
+        except BaseException:
+            self._ending = partial(sys.excepthook, *sys.exc_info())
 
     def _want(self, job: _Job | None) -> None:
         was_busy = self.busy
@@ -146,13 +157,9 @@ class Engine(QThread):
     def _deliver_outcome(self) -> None:
         self.wait()
         job, self._running = self._running, None
-        if job is None or job is not self._wanted:
+        ending, self._ending = self._ending, _ignore
+        if job is not None and job is self._wanted:
+            self._want(None)
+            ending()
+        else:
             self._start_next()
-            return
-        self._want(None)
-        if job.error is None:
-            job.done(job.outcome)
-        elif isinstance(job.error, InputError):
-            job.refused(job.error)
-        elif not isinstance(job.error, Cancelled):
-            sys.excepthook(type(job.error), job.error, job.error.__traceback__)

@@ -1,16 +1,15 @@
 """The window: it makes the views and the controllers, and introduces them to each other."""
 
-from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSettings, QSize, Qt, QTimer
+from functools import partial
+
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QMainWindow,
     QStackedWidget,
-    QVBoxLayout,
-    QWidget,
 )
 
 from curvewright.document.examples import EXAMPLES, Example
-from curvewright.document.state import Dataset
 from curvewright.files import user_folder
 from curvewright.gui import menus
 from curvewright.gui.appearance import Appearance
@@ -22,6 +21,7 @@ from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import FormulaController
 from curvewright.gui.controllers.help import HelpController
+from curvewright.gui.controllers.making import MakingCommands
 from curvewright.gui.controllers.method import MethodController
 from curvewright.gui.controllers.model_tools import ModelTools
 from curvewright.gui.controllers.parameters import ParametersController
@@ -33,6 +33,7 @@ from curvewright.gui.controllers.table import TableController
 from curvewright.gui.controllers.undo import UndoController
 from curvewright.gui.controllers.verdict import VerdictController
 from curvewright.gui.engine import Engine
+from curvewright.gui.events import on_event
 from curvewright.gui.faults import FaultReporter
 from curvewright.gui.store import Store
 from curvewright.gui.unfinished_typing import UnfinishedTyping
@@ -42,6 +43,8 @@ from curvewright.gui.views.results_view import ResultsView
 from curvewright.gui.views.trace_view import TraceView
 from curvewright.gui.views.welcome import Welcome
 from curvewright.gui.views.workspace import Workspace
+from curvewright.gui.widgets.actions import menu_of
+from curvewright.gui.widgets.layouts import holding, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.resources import resource
 
@@ -55,7 +58,6 @@ def _local_files(data: QMimeData) -> list[str]:
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self._built = False
         self._settings = QSettings(
             str(user_folder() / "window.ini"), QSettings.Format.IniFormat, self
         )
@@ -68,7 +70,6 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self._connect()
         self._recall()
-        self._built = True
         self._show_page()
 
     def _make_views(self) -> None:
@@ -97,7 +98,8 @@ class MainWindow(QMainWindow):
         self.formula = FormulaController(store, panel, self)
         self.parameters = ParametersController(store, fit, panel, self)
         self.method = MethodController(store, fit, panel, self)
-        self.regression = RegressionController(store, fit, self)
+        self.regression = RegressionController(store, fit, self.workspace, self.notice)
+        self.making = MakingCommands(store, self.notice, self)
         self.verdict = VerdictController(store, fit, self.banner, self)
         self.results = ResultsController(store, fit, self.results_view, self.correlation_view, self)
         traces = (self.trace_view, panel.trace)
@@ -106,21 +108,17 @@ class MainWindow(QMainWindow):
         self.tools = ModelTools(store, fit, self.plot, self.workspace, self)
         self.datasets = DatasetsController(store, self.files, self.workspace, self)
         self.help = HelpController(self)
-        self._typing = UnfinishedTyping(panel, self.data_panel)
+        self._typing = UnfinishedTyping(self.workspace)
         self.faults = FaultReporter(self.notice, self)
 
     def _lay_out(self) -> None:
         self._pages = QStackedWidget(self)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
-        centre = QWidget(self)
-        column = QVBoxLayout(centre)
-        column.setContentsMargins(4, 2, 4, 4)
-        column.setSpacing(4)
-        column.addWidget(self.notice)
-        column.addWidget(self.files.notice_bar)
-        column.addWidget(self._pages, 1)
-        self.setCentralWidget(centre)
+        parts = self.notice, self.files.notice_bar, self._pages
+        self.setCentralWidget(
+            holding(self, vbox(*parts, grow=[2], margins=(4, 2, 4, 4), spacing=4))
+        )
         self._table_menus = menus.add_menus(self)
         self.toolbar = menus.add_toolbar(self)
 
@@ -130,12 +128,11 @@ class MainWindow(QMainWindow):
         fit, undo = self.fit.fit_action, self.undo
         commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
         commands += self.export.output_actions.values()
-        self.results_view.add_choices(
-            self.results.copy_actions, self.export.output_actions.values()
-        )
+        more = menu_of(self, "", self.results.copy_actions, self.export.output_actions.values())
+        self.results_view.more_button.setMenu(more)
         self._typing.finish_before([fit, *commands, self.datasets.batch_action])
-        self.store.leaving.connect(self._typing.finish)
-        self.data_panel.task_bar.notice.installEventFilter(self)
+        self.store.typing_wanted.connect(self._typing.finish)
+        on_event(self.data_panel.task_bar.notice, self._pass_on_notice, QEvent.Type.ShowToParent)
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
         self.verdict.suggestions_wanted.connect(self.tools.suggest_action.trigger)
         self.verdict.formula_wanted.connect(self.formula.edit_action.trigger)
@@ -145,7 +142,8 @@ class MainWindow(QMainWindow):
         self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
         self.welcome.type_button.clicked.connect(self._start_typing)
         self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
-        self.analyses.dataset_made.connect(self._add_dataset)
+        self.making.counted.connect(self.datasets.add_made)
+        self.regression.outputs_wanted.connect(partial(self.analyses.open_tab, "Outputs"))
         self.welcome.example_chosen.connect(self.open_example)
 
     def open_example(self, example: Example) -> None:
@@ -156,8 +154,7 @@ class MainWindow(QMainWindow):
 
     def shut_down(self) -> None:
         """Ends every thread. All are told first, so that they wind down together."""
-        for controller in (self.files, self.plot, self.export):
-            controller.shut_down()
+        self.files.shut_down()
         engines = self.findChildren(Engine)
         for engine in engines:
             engine.close()
@@ -165,21 +162,13 @@ class MainWindow(QMainWindow):
             engine.shut_down()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._typing.finish()
-        if not self.files.may_close():
+        if not self.files.saving.may_discard():
             event.ignore()
             return
         self._remember()
         self.help.close()
         self.hide()
         self.shut_down()
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self._built:
-            self.plot.refresh_theme()
-            self.trace_view.refresh_theme()
-            self.model_panel.trace.refresh_theme()
-        super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_files(event.mimeData()):
@@ -190,17 +179,12 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
             self.datasets.drop(paths)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+    def _pass_on_notice(self) -> None:
         """What the table has to say about a paste would be hidden behind the welcome page."""
-        shown = event.type() == QEvent.Type.ShowToParent
-        if shown and isinstance(watched, Notice) and self.welcome.isVisible():
-            self.notice.show_message(watched.text, watched.tone)
-            QTimer.singleShot(0, watched, watched.clear)
-        return False
-
-    def _add_dataset(self, dataset: Dataset) -> None:
-        """Beside the one that it was made from, which the project then keeps too."""
-        self.datasets.adding.add([dataset], with_model=False)
+        if self.welcome.isVisible():
+            hidden = self.data_panel.task_bar.notice
+            self.notice.show_message(hidden.text, hidden.tone)
+            QTimer.singleShot(0, hidden, hidden.clear)
 
     def _reveal_model(self) -> None:
         self.workspace.reveal(self.workspace.model_dock)

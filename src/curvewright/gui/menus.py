@@ -5,10 +5,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
 from curvewright.document.examples import EXAMPLES
+from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.gui.widgets.icons import icon
 from curvewright.version import __version__
 
@@ -18,54 +19,46 @@ if TYPE_CHECKING:
 _ABOUT = f"Curvewright {__version__}: curve fitting with no starting values, and a plain verdict."
 
 
-def _fill(menu: QMenu, *sections: Sequence[QAction]) -> QMenu:
-    menu.setToolTipsVisible(True)
-    for section in sections:
-        menu.addSeparator()
-        menu.addActions(section)
-    return menu
-
-
 def _examples(window: "MainWindow") -> list[QAction]:
-    actions = [QAction(each.title, window, toolTip=each.description) for each in EXAMPLES]
-    for action, example in zip(actions, EXAMPLES, strict=True):
-        action.triggered.connect(lambda _=False, example=example: window.open_example(example))
-    return actions
+    return [
+        command(window, each.title, partial(window.open_example, each), tip=each.description)
+        for each in EXAMPLES
+    ]
 
 
 def _tabs(window: "MainWindow") -> list[QAction]:
-    tabs, actions = window.workspace.tabs, []
-    for index in range(tabs.count()):
-        action = QAction(tabs.tabText(index), window, toolTip=tabs.tabToolTip(index))
-        action.triggered.connect(lambda _=False, index=index: window.workspace.show_tab(index))
-        actions.append(action)
-    return actions
+    tabs, show = window.workspace.tabs, window.workspace.show_tab
+    return [
+        command(window, tabs.tabText(index), partial(show, index), tip=tabs.tabToolTip(index))
+        for index in range(tabs.count())
+    ]
 
 
 def add_menus(window: "MainWindow") -> list[QMenu]:
     """Returns the menus that mean nothing until there is a table."""
-    add, fit, workspace = window.menuBar().addMenu, window.fit, window.workspace
-    leave = QAction("&Quit", window, shortcut=QKeySequence("Ctrl+Q"))
-    leave.triggered.connect(window.close)
-    _fill(
-        add("&File"),
+    fit, workspace = window.fit, window.workspace
+
+    def add(title: str, *sections: Sequence[QAction]) -> QMenu:
+        window.menuBar().addMenu(menu := menu_of(window, title, *sections))
+        return menu
+
+    leave = command(window, "&Quit", window.close, "Ctrl+Q")
+    add(
+        "&File",
         window.files.actions,
         [*window.export.actions, window.export.menu.menuAction()],
         [leave],
     )
-    _fill(
-        add("&Edit"), [window.undo.undo_action, window.undo.redo_action], window.table.edit_actions
-    )
-    data = _fill(
-        add("&Data"),
+    add("&Edit", [window.undo.undo_action, window.undo.redo_action], window.table.edit_actions)
+    data = add(
+        "&Data",
         [window.datasets.menu.menuAction()],
         window.table.data_actions,
         window.plot.data_actions,
-        [window.analyses.histogram_action],
+        window.making.actions,
     )
-    _fill(data, [window.regression.simulate_action])
-    model = _fill(
-        add("&Model"),
+    model = add(
+        "&Model",
         [window.catalogue.choose_action, window.formula.edit_action, window.catalogue.save_action],
         window.tools.choosing,
         window.tools.building,
@@ -73,22 +66,20 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
         [fit.fit_action, fit.stop_action],
         [fit.refit_action, window.parameters.estimate_action],
     )
-    analysis = _fill(
-        add("&Analysis"),
+    analysis = add(
+        "&Analysis",
         _tabs(window),
         window.analyses.actions,
         [window.datasets.batch_action],
         [window.results.copy_action],
     )
-    reset = QAction("Reset the &Layout", window)
-    reset.triggered.connect(workspace.reset_arrangement)
     docks = [dock.toggleViewAction() for dock in workspace.docks]
-    view = _fill(add("&View"), window.plot.view_actions, [*docks, reset])
-    _fill(view.addMenu("&Appearance"), list(window.appearance.actions.values()))
-    _fill(add("E&xamples"), _examples(window))
-    help_menu = _fill(add("&Help"), window.help.actions)
-    help_menu.addSeparator()
-    help_menu.addAction("&About Curvewright", partial(window.notice.show_message, _ABOUT))
+    reset = command(window, "Reset the &Layout", workspace.reset_arrangement)
+    appearance = menu_of(window, "&Appearance", window.appearance.actions.values())
+    add("&View", window.plot.view_actions, [*docks, reset, appearance.menuAction()])
+    add("E&xamples", _examples(window))
+    about = command(window, "&About Curvewright", partial(window.notice.show_message, _ABOUT))
+    add("&Help", window.help.actions, [about])
     return [data, model, analysis]
 
 

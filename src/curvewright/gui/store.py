@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.arrays import Indices
-from curvewright.document import sharing
+from curvewright.document import datasets, sharing
 from curvewright.document.history import History, Origin
 from curvewright.document.state import Dataset, Document
 from curvewright.gui.engine import Engine
+from curvewright.gui.groundwork import Groundwork
 
 Edit = Callable[[Dataset], Dataset]
 
@@ -40,8 +42,7 @@ class Store(QObject):
     changed = Signal(object)
     """Carries a ``Change`` of the active data set."""
     selection_changed = Signal()
-    leaving = Signal()
-    """Another data set may be about to show, so whatever is being typed must be handed in."""
+    typing_wanted = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -50,6 +51,7 @@ class Store(QObject):
         """Rows of the table, in order. Selecting is not an edit."""
         self.engine = Engine(self)
         """Works out the edits that are too slow for the GUI thread."""
+        self.groundwork = Groundwork()
 
     @property
     def document(self) -> Document:
@@ -76,7 +78,7 @@ class Store(QObject):
     def change(self, label: str | None, edit: Callable[[Document], Document]) -> None:
         """An edit of the whole document. With no label, it is an amendment."""
         if label is not None:
-            self.leaving.emit()
+            self.finish_typing()
         before = self.document
         if (after := edit(before)) is before:
             return
@@ -89,10 +91,17 @@ class Store(QObject):
         else:
             self._announce(before.dataset, Cause.AMENDMENT if label is None else Cause.EDIT)
 
+    def add(self, *added: Dataset, label: str = "") -> None:
+        self.change(label or f"Add {added[0].name}", partial(datasets.with_added, added=added))
+
+    def finish_typing(self) -> None:
+        """Has whatever is being typed handed in, before a save or another data set shows."""
+        self.typing_wanted.emit()
+
     def switch(self, index: int) -> None:
         """Looking at another data set is no undo step."""
         if index != self.document.active:
-            self.leaving.emit()
+            self.finish_typing()
             self.change(None, lambda document: replace(document, active=index))
 
     def undo(self) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtGui import QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,12 @@ DARK = Theme(
     warning="#f0b429",
     bad="#ff7f4d",
 )
+
+
+def tinted(colour: str | QColor, opacity: float) -> QColor:
+    tint = QColor(colour)
+    tint.setAlphaF(opacity)
+    return tint
 
 
 def current() -> Theme:

@@ -4,24 +4,23 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolButton
+from PySide6.QtWidgets import QDockWidget, QLineEdit, QMenu, QToolButton
 
-from curvewright.gui.views.data_panel import DataPanel
-from curvewright.gui.views.model_panel import ModelPanel
+from curvewright.gui.events import on_event
+from curvewright.gui.views.workspace import Workspace
 
 
 class UnfinishedTyping(QObject):
     """A shortcut, a menu or a toolbar button leaves the focus, and so the text, in its field."""
 
-    def __init__(self, panel: ModelPanel, data_panel: DataPanel) -> None:
-        super().__init__(panel)
-        self._panel = panel
-        self._grid = data_panel.grid
-        panel.fit_button.pressed.connect(self.finish)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        workspace.model_panel.fit_button.pressed.connect(self.finish)
 
     def finish_before(self, actions: Iterable[QAction]) -> None:
         for action in actions:
-            action.installEventFilter(self)
+            on_event(action, self.finish, QEvent.Type.Shortcut)
             for place in action.associatedObjects():
                 if isinstance(place, QToolButton):
                     place.pressed.connect(self.finish)
@@ -29,13 +28,9 @@ class UnfinishedTyping(QObject):
                     place.aboutToShow.connect(self.finish)
 
     def finish(self) -> None:
-        self._grid.finish_typing()
-        self._panel.formula.finish()
-        field = QApplication.focusWidget()
-        if isinstance(field, QLineEdit) and self._panel.isAncestorOf(field):
-            field.editingFinished.emit()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Shortcut:
-            self.finish()
-        return False
+        self._workspace.data_panel.grid.finish_typing()
+        self._workspace.model_panel.formula.finish()
+        # A panel that floats is a window with a focus of its own.
+        for part in (self._workspace, *filter(QDockWidget.isFloating, self._workspace.docks)):
+            if isinstance(field := part.focusWidget(), QLineEdit):
+                field.editingFinished.emit()

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.progress import Tick, part
 from curvewright.data.reading import read_file
 from curvewright.document import datasets, recent
 from curvewright.document.batch import sources
+from curvewright.document.cell_text import natural_order
 from curvewright.document.opening import dataset_in
 from curvewright.document.project import is_project
 from curvewright.document.reloading import with_model_of
@@ -23,6 +24,7 @@ from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.controllers.importing import skipped_note
 from curvewright.gui.controllers.saving import usual_folder
 from curvewright.gui.store import Store
+from curvewright.gui.views.file_prompts import ask_what_to_open
 from curvewright.gui.widgets.notice import Offer, Tone
 
 _MOST_TOLD = 3
@@ -37,7 +39,7 @@ class _Haul(NamedTuple):
 
 def _read_all(paths: Sequence[Path], tick: Tick) -> _Haul:
     haul = _Haul([], [], [], [])
-    found = sorted(sources.file_sources(paths), key=lambda each: sources.natural_order(each.name))
+    found = sorted(sources.file_sources(paths), key=lambda each: natural_order(each.name))
     for index, (name, place) in enumerate(found):
         path = Path(place)
         try:
@@ -91,11 +93,7 @@ class Adding(QObject):
         self._store, self._files, self._window = store, files, window
 
     def ask_for_files(self) -> None:
-        dialog = QFileDialog(self._window, "Add Data Sets", str(usual_folder()))
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-        dialog.filesSelected.connect(self.add_paths)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        ask_what_to_open(self._window, "Add Data Sets", usual_folder(), self.add_paths)
 
     def add_paths(self, paths: Sequence[str | Path]) -> None:
         self._load(partial(_read_all, list(map(Path, paths))), self.add)
@@ -125,7 +123,7 @@ class Adding(QObject):
     def add(self, found: Sequence[Dataset], *, with_model: bool = True) -> None:
         label = f"Add {found[0].name}" if len(found) == 1 else f"Add {len(found):,} data sets"
         added = self._modelled(found) if with_model else found
-        self._store.change(label, partial(datasets.with_added, added=added))
+        self._store.add(*added, label=label)
         self._announce(len(found))
 
     def _open(self, found: Sequence[Dataset]) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.store import Store
@@ -13,15 +13,14 @@ from curvewright.gui.widgets.actions import command
 
 if TYPE_CHECKING:
     from curvewright.gui.controllers.analysis_tab import AnalysisTab
-    from curvewright.gui.views.histogram_dialog import HistogramDialog
 
 
 class _Entry(NamedTuple):
     command: str
     home: str
     tip: str
-    percent: int = 48
-    """Of the window's height, which the dock grows to."""
+    percent: int = 44
+    """Of the window's height, which the dock grows to. The main plot must stay the larger."""
 
 
 _TABS = {
@@ -79,23 +78,16 @@ _TABS = {
 
 
 class AnalysesController(QObject):
-    dataset_made = Signal(object)
-
     def __init__(
         self, store: Store, fit: FitController, workspace: Workspace, parent: QObject
     ) -> None:
         super().__init__(parent)
         self._store, self._fit, self._workspace = store, fit, workspace
         self.tabs: dict[str, AnalysisTab] = {}
-        self.histogram_dialog: HistogramDialog | None = None
         self.actions = [
             command(self, entry.command, partial(self.open_tab, title), tip=entry.tip)
             for title, entry in _TABS.items()
         ]
-        tip = "Count raw values into bins, to fit their distribution"
-        self.histogram_action = command(
-            self, "&Histogram of a Column…", self._ask_for_bins, tip=tip
-        )
 
     def open_tab(self, title: str) -> None:
         if title not in self.tabs:
@@ -105,11 +97,3 @@ class AnalysesController(QObject):
         tab, entry = self.tabs[title], _TABS[title]
         self._workspace.open_tab(tab.view, title, entry.tip, tab.put_away, entry.percent)
         tab.first_field.setFocus()
-
-    def _ask_for_bins(self) -> None:
-        if self.histogram_dialog is None:
-            from curvewright.gui.views.histogram_dialog import HistogramDialog
-
-            self.histogram_dialog = HistogramDialog(self._workspace)
-            self.histogram_dialog.made.connect(self.dataset_made)
-        self.histogram_dialog.open_for(self._store.dataset)

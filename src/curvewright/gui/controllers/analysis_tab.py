@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.study import Study
@@ -17,6 +17,7 @@ from curvewright.export.analysis_reports import Report
 from curvewright.fitting.result import FitResult
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import delay, on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.analysis_view import AnalysisView
 
@@ -56,12 +57,11 @@ class AnalysisTab(QObject):
         """Takes the keys when the tab opens. As a focus proxy, it would send Tab in circles."""
         self._engine = Engine(self)
         self._asked: object = None
-        self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._slow.timeout.connect(partial(view.show_nothing, ""))
+        self._slow = delay(self, _PATIENCE_MS, partial(view.show_nothing, ""))
         self._engine.busy_changed.connect(self._on_busy_changed)
         view.task_bar.cancel_requested.connect(self._stop)
         view.again_button.clicked.connect(self._start_over)
-        view.shown.connect(self.refresh)
+        on_event(view, self.refresh, QEvent.Type.Show)
         fit.changed.connect(self.refresh)
         self.make_controls()
 
@@ -119,22 +119,14 @@ class AnalysisTab(QObject):
         if asked != self._asked:
             self._asked = asked
             view.withhold()
-            work = self.work(dataset, result)
-            progress = view.task_bar.set_progress
-            self._engine.submit(
-                partial(_marked, work, result),
-                self.show_report,
-                progress=progress,
-                refused=self._refuse,
-            )
+            work = partial(_marked, self.work(dataset, result), result)
+            view.task_bar.run(self._engine, "Working…", work, self.show_report, self._refuse)
 
     def _on_busy_changed(self, busy: bool) -> None:
         if busy:
             self._slow.start()
-            self.view.task_bar.begin("Working…")
         else:
             self._slow.stop()
-            self.view.task_bar.end()
 
     def _stop(self) -> None:
         if self._engine.busy:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtCore import QLockFile, QObject, Signal
 
 from curvewright.data.progress import Tick
 from curvewright.document.cell_text import no_tick
@@ -19,8 +19,8 @@ from curvewright.document.project import SUFFIX, save_project
 from curvewright.document.state import Document
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
-from curvewright.gui.controllers.ticks import tick_of
 from curvewright.gui.engine import Engine
+from curvewright.gui.events import delay
 from curvewright.gui.store import Store
 
 DELAY_MS = 3000
@@ -111,8 +111,7 @@ class Autosave(QObject):
         self._slot = Slot(_root() / uuid.uuid4().hex)
         self._is_failing = False
         self._engine = Engine(self)
-        self.timer = QTimer(self, singleShot=True)
-        self.timer.timeout.connect(self._write)
+        self.timer = delay(self, DELAY_MS, self._write)
         store.changed.connect(self.follow)
 
     def follow(self) -> None:
@@ -157,7 +156,7 @@ class Autosave(QObject):
             self._fail(error)
             return
         self._engine.submit(
-            lambda channel: slot.write(document, project, tick_of(channel)),
+            lambda channel: slot.write(document, project, channel.tick),
             self._succeed,
             refused=self._fail,
         )

@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
 
 from curvewright.data.table import Column, Role
-from curvewright.document import datasets, edits, outputs
+from curvewright.document import edits, outputs
 from curvewright.document.batch import results, sources
 from curvewright.document.batch.numbers import numbers_in
 from curvewright.document.batch.running import fit_each, row_of
 from curvewright.document.batch.sources import Source
 from curvewright.document.state import Batch, BatchRow, Dataset
-from curvewright.errors import Cancelled, InputError
+from curvewright.errors import InputError
 from curvewright.export.scene.content import finished_content
 from curvewright.export.summary import errors_as_text
 from curvewright.gui.controllers.plot_painter import PlotPainter
@@ -25,6 +25,7 @@ from curvewright.gui.controllers.saving import usual_folder
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Store
 from curvewright.gui.views.batch_dialog import BatchDialog
+from curvewright.gui.views.file_prompts import Wanted, ask_what_to_open, ask_where_to_export
 from curvewright.gui.views.rows_table import WAITING, tone_of_row
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
@@ -49,8 +50,7 @@ def _refitted(setup: Dataset, source: Source, channel: Channel) -> tuple[Dataset
     """A batch keeps no points, so that its memory stays flat. The same fit is made again."""
     dataset, note = sources.prepared(setup, source)
     record = outputs.fitted(dataset, cancelled=channel.cancelled)
-    if channel.cancelled():
-        raise Cancelled
+    channel.checkpoint()
     return edits.with_fit(dataset, record), row_of(source, dataset, record.result, note)
 
 
@@ -72,8 +72,12 @@ class BatchController(QObject):
         self.painter = PlotPainter(dialog.canvas, finished_content(Dataset()), self)
         self._timer = QTimer(self, interval=_REDRAW_MS)
         self._timer.timeout.connect(self._show_rows)
-        dialog.folder_button.clicked.connect(self._ask_for_folder)
-        dialog.files_button.clicked.connect(self._ask_for_files)
+        dialog.folder_button.clicked.connect(
+            lambda: self._ask_for("Fit a Folder", Wanted.Directory)
+        )
+        dialog.files_button.clicked.connect(
+            lambda: self._ask_for("Fit Files", Wanted.ExistingFiles)
+        )
         dialog.columns_button.clicked.connect(self._fit_columns)
         dialog.stop_button.clicked.connect(self._engine.stop)
         dialog.finished.connect(self._engine.stop)
@@ -82,7 +86,6 @@ class BatchController(QObject):
         dialog.open_button.clicked.connect(self._open_previewed)
         dialog.results_button.clicked.connect(self._make_dataset)
         dialog.save_button.clicked.connect(self._ask_where_to_save)
-        dialog.installEventFilter(self)
         self._engine.busy_changed.connect(self._on_busy)
         store.changed.connect(self._follow)
         self._show_batch()
@@ -93,28 +96,13 @@ class BatchController(QObject):
         self.dialog.activateWindow()
         self._follow()
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.PaletteChange:
-            self.dialog.canvas.refresh_theme()
-            self.painter.show(self.painter.content)
-        return False
+    def _ask_for(self, title: str, wanted: Wanted) -> None:
+        ask_what_to_open(self.dialog, title, self._folder, self.fit_files, wanted)
 
-    def _file_dialog(
-        self, title: str, mode: QFileDialog.FileMode, take: Callable[[list[str]], None]
-    ) -> QFileDialog:
+    @property
+    def _folder(self) -> Path:
         source = self._store.dataset.source
-        folder = Path(source).parent if source else usual_folder()
-        dialog = QFileDialog(self.dialog, title, str(folder))
-        dialog.setFileMode(mode)
-        dialog.filesSelected.connect(take)
-        dialog.finished.connect(dialog.deleteLater)
-        return dialog
-
-    def _ask_for_folder(self) -> None:
-        self._file_dialog("Fit a Folder", QFileDialog.FileMode.Directory, self.fit_files).open()
-
-    def _ask_for_files(self) -> None:
-        self._file_dialog("Fit Files", QFileDialog.FileMode.ExistingFiles, self.fit_files).open()
+        return Path(source).parent if source else usual_folder()
 
     def fit_files(self, paths: Sequence[str]) -> None:
         self._start(partial(sources.file_sources, paths), for_files=True)
@@ -156,7 +144,7 @@ class BatchController(QObject):
             self._preview(place)
 
     def _refuse(self, error: InputError) -> None:
-        self.dialog.notice.show_message(str(error), Tone.BAD)
+        self.dialog.notice.show_error(error)
         self._show_rows()
 
     def _on_busy(self, busy: bool) -> None:
@@ -254,14 +242,14 @@ class BatchController(QObject):
         def refused(error: InputError) -> None:
             self.previewed = None
             dialog.shown_name.setText(row.name)
-            dialog.verdict.show_message(str(error), Tone.BAD)
+            dialog.verdict.show_error(error)
             dialog.show_hint("")
 
         work = partial(_refitted, self._setup, Source(row.name, row.path))
         self._previewer.submit(work, done, refused=refused)
 
     def _add(self, dataset: Dataset) -> None:
-        self._store.change(f"Add {dataset.name}", partial(datasets.with_added, added=[dataset]))
+        self._store.add(dataset)
         if not self._engine.busy:
             self.dialog.hide()
 
@@ -274,19 +262,14 @@ class BatchController(QObject):
         self._add(results.results_dataset(self._rows, self.dialog.y_box.currentText(), x))
 
     def _ask_where_to_save(self) -> None:
-        mode = QFileDialog.FileMode.AnyFile
-        dialog = self._file_dialog("Save the Results", mode, lambda paths: self.save_to(paths[0]))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilter("CSV tables (*.csv)")
-        dialog.setDefaultSuffix("csv")
-        dialog.selectFile("results.csv")
-        dialog.open()
+        path, formats = self._folder / "results.csv", {"csv": "CSV tables"}
+        ask_where_to_export(self.dialog, "Save the Results", path, formats, self.save_to)
 
-    def save_to(self, path: str) -> None:
+    def save_to(self, path: Path) -> None:
         rows = list(self._rows)
         opened = [each.source for each in (self._setup, *self._store.document.datasets)]
         self._saver.submit(
-            lambda _: results.save_csv(rows, Path(path), opened),
+            lambda _: results.save_csv(rows, path, opened),
             lambda _: self.dialog.notice.show_message(f"Saved {path}.", Tone.GOOD),
             refused=self._refuse,
         )

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QAction, QKeySequence
 
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs
@@ -13,11 +13,14 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.gui.store import Store
 from curvewright.gui.views.model_panel import ModelPanel
-from curvewright.gui.views.model_picker import ModelPicker
+from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model, parse_model
+
+if TYPE_CHECKING:
+    from curvewright.gui.views.model_picker import ModelPicker
 
 _Range = tuple[float, float]
 
@@ -51,18 +54,18 @@ class CatalogueController(QObject):
     def __init__(self, store: Store, panel: ModelPanel, parent: QObject) -> None:
         super().__init__(parent)
         self._store, self._panel = store, panel
-        self.choose_action = QAction("&Choose a Model…", self)
-        self.choose_action.setShortcut(QKeySequence("Ctrl+M"))
-        self.choose_action.triggered.connect(self.open)
-        self.save_action = QAction("Save to &My Models…", self, enabled=False)
-        self.save_action.setToolTip("Keep this formula in the catalogue, under a name of your own")
-        self.save_action.triggered.connect(self._open_to_save)
+        self.choose_action = command(self, "&Choose a Model…", self.open, "Ctrl+M")
+        tip = "Keep this formula in the catalogue, under a name of your own"
+        self.save_action = command(self, "Save to &My Models…", self._open_to_save, tip=tip)
+        self.save_action.setEnabled(False)
         panel.picker_button.clicked.connect(self.choose_action.trigger)
         store.changed.connect(self._follow)
 
     @cached_property
-    def picker(self) -> ModelPicker:
+    def picker(self) -> "ModelPicker":
         """Built on first use, so that the window shows sooner."""
+        from curvewright.gui.views.model_picker import ModelPicker
+
         picker = ModelPicker(self._panel)
         picker.searched.connect(self._list)
         picker.chosen.connect(self._choose)
@@ -110,7 +113,7 @@ class CatalogueController(QObject):
         try:
             entry = catalogue.save(title, model, example, x_range)
         except InputError as error:
-            self.picker.notice.show_message(str(error), Tone.BAD)
+            self.picker.notice.show_error(error)
             return
         self.picker.name.clear()
         self._list_around(entry.name)
@@ -123,7 +126,7 @@ class CatalogueController(QObject):
         try:
             catalogue.forget(entry.name)
         except InputError as error:
-            self.picker.notice.show_message(str(error), Tone.BAD)
+            self.picker.notice.show_error(error)
             return
         self._list(self.picker.search.text())
         self._offer_back(f"“{entry.title}” was removed.", entry)

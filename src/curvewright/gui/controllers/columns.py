@@ -1,22 +1,23 @@
 """The commands for whole columns: roles, names, formulas, kinds and sorting."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtCore import QObject, QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from curvewright.data.table import Role
-from curvewright.document import cell_edits, column_edits, computed, layout
-from curvewright.document.state import Computed, Dataset
-from curvewright.errors import InputError
-from curvewright.export.rounding import quantity
-from curvewright.gui.controllers.table_edits import TableEditor, local_decimal
+from curvewright.document import cell_edits, column_edits
+from curvewright.gui.clipboard import local_decimal
+from curvewright.gui.controllers.table_edits import TableEditor
 from curvewright.gui.store import Store
-from curvewright.gui.views.column_dialog import ColumnDialog, ColumnForm
 from curvewright.gui.views.data_panel import DataPanel
-from curvewright.gui.widgets.actions import command, separator
+from curvewright.gui.widgets.actions import command, menu_of, separator
+
+if TYPE_CHECKING:
+    from curvewright.gui.views.column_dialog import ColumnDialog
 
 _ROLES = {
     Role.X: "&X: what was varied",
@@ -27,7 +28,6 @@ _ROLES = {
     Role.LABEL: "&Label: names the points",
     Role.NONE: "&Unused",
 }
-_PREVIEW_ROWS = 2000
 
 
 class ColumnCommands(QObject):
@@ -35,8 +35,7 @@ class ColumnCommands(QObject):
         super().__init__(editor)
         self._store, self._panel, self._editor = store, panel, editor
         self.dialog: ColumnDialog | None = None
-        self.role_menu = QMenu("Column &Role", panel)
-        self.role_menu.setToolTipsVisible(True)
+        self.role_menu = menu_of(panel, "Column &Role")
         self.add = command(self, "&Add Column", self._add, tip="Add an empty column")
         self.add.setIconText("+ Column")
         self.compute = command(
@@ -60,8 +59,7 @@ class ColumnCommands(QObject):
         ]
         self.actions: list[QAction] = [*self._of_one, self.add, self.compute]
         self.role_menu.aboutToShow.connect(lambda: self._fill(self.role_menu, self._current()))
-        self.chip_menu = QMenu(panel)
-        self.chip_menu.setToolTipsVisible(True)
+        self.chip_menu = menu_of(panel)
         panel.grid.header.role_clicked.connect(self._offer_roles)
         panel.grid.header.sectionDoubleClicked.connect(self._edit_by_header)
 
@@ -87,9 +85,8 @@ class ColumnCommands(QObject):
         is_numeric, own = dataset.table.columns[index].is_numeric, dataset.roles[index]
         menu.clear()
         for role, text in _ROLES.items():
-            action = command(menu, text, partial(self._set_role, index, role, False))
-            action.setCheckable(True)
-            action.setChecked(role == own)
+            choose = partial(self._set_role, index, role, False)
+            action = command(menu, text, choose, checked=role == own)
             action.setEnabled(is_numeric or role in (Role.LABEL, Role.NONE))
             menu.addAction(action)
         if is_numeric and own != Role.X and Role.X in dataset.roles:
@@ -99,9 +96,9 @@ class ColumnCommands(QObject):
         if is_numeric and own != Role.Y and Role.Y in dataset.roles:
             tip = "Fit this column with the same model too"
             further = partial(self._set_role, index, Role.FURTHER_Y, True)
-            menu.addAction(action := command(menu, "An&other Y", further, tip=tip))
-            action.setCheckable(True)
-            action.setChecked(own == Role.FURTHER_Y)
+            menu.addAction(
+                command(menu, "An&other Y", further, tip=tip, checked=own == Role.FURTHER_Y)
+            )
 
     def _set_role(self, index: int, role: Role, another: bool) -> None:
         edit = partial(column_edits.set_role, index=index, role=role, another=another)
@@ -145,72 +142,6 @@ class ColumnCommands(QObject):
         self.edit_column(index)
 
     def edit_column(self, index: int | None) -> None:
-        """Opens the dialog for a column, or with None for a new computed one."""
-        dataset = self._store.dataset
-        usable: list[str] | None = [
-            column.name
-            for place, column in enumerate(dataset.table.columns)
-            if column.is_numeric and place != index
-        ]
-        form = ColumnForm()
-        if index is not None:
-            column = dataset.table.columns[index]
-            how = dataset.computed.get(column.name, Computed())
-            form = ColumnForm(column.name, column.unit, how.formula, how.carries_errors)
-            usable = usable if column.is_numeric and not how.sigma_of else None
-        dialog = self.dialog = ColumnDialog(self._panel, form, usable, is_new=index is None)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        sample = layout.with_rows(dataset, lambda values: values[:_PREVIEW_ROWS])
-        label = "Add Computed Column" if index is None else "Edit Column"
-        dialog.form_changed.connect(partial(_preview, dialog, sample, index))
-        dialog.accepted.connect(
-            lambda: self._editor.apply(label, partial(_filled_in, index=index, form=dialog.form))
-        )
-        _preview(dialog, sample, index)
-        dialog.open()
+        from curvewright.gui.controllers.column_form import open_column_dialog
 
-
-def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
-    if index is None:
-        unit = form.unit.strip() or computed.implied_unit(dataset, form.formula)
-        return column_edits.add_computed(
-            dataset, form.formula, form.name, unit, form.role, form.carries_errors
-        )
-    name = dataset.table.columns[index].name
-    if not dataset.computed.get(name, Computed()).sigma_of:
-        dataset = column_edits.set_formula(dataset, index, form.formula, form.carries_errors)
-    index = layout.names_of(dataset).index(name)
-    return column_edits.rename_column(dataset, index, form.name, form.unit)
-
-
-def _preview(dialog: ColumnDialog, sample: Dataset, index: int | None) -> None:
-    form = dialog.form
-    if index is None and not form.formula:
-        dialog.set_verdict("", acceptable=False)
-        return
-    try:
-        after = _filled_in(sample, index, form)
-    except InputError as error:
-        dialog.set_verdict(str(error), acceptable=False)
-        return
-    if not form.formula:
-        dialog.set_verdict("", acceptable=True)
-        return
-    new = [name for name, how in after.computed.items() if how.formula == form.formula]
-    name = " ".join(form.name.split()) or new[-1]
-    columns = {column.name: column for column in after.table.columns}
-    if index is None:
-        dialog.set_suggestions(name, columns[name].unit)
-    dialog.set_verdict(_first_values(after, name), acceptable=True)
-
-
-def _first_values(dataset: Dataset, name: str) -> str:
-    values = {column.name: column.values for column in dataset.table.columns}
-    sigma = computed.propagated_sigmas(dataset).get(name)
-    errors = values[sigma][:3].tolist() if sigma else [np.nan] * 3
-    pairs = zip(values[name][:3].tolist(), errors, strict=False)
-    cells = ["empty" if np.isnan(value) else quantity(value, error) for value, error in pairs]
-    text = ",   ".join([*cells, "…"] if len(values[name]) > 3 else cells)
-    if empty := int(np.isnan(values[name]).sum()):
-        text += f"\nIt has no value in {empty:,} of the first {len(values[name]):,} rows."
-    return text
+        self.dialog = open_column_dialog(self._panel, self._store.dataset, index, self._editor)

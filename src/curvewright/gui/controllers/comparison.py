@@ -19,6 +19,7 @@ from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.suggestions import gap_text
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.comparison_view import ComparisonRow, ComparisonView
 
@@ -78,14 +79,9 @@ class ComparisonController(QObject):
         view.use_button.clicked.connect(self._use)
         view.pin_button.clicked.connect(self._toggle_pin)
         view.refit_button.clicked.connect(self._refit)
-        view.installEventFilter(self)
+        on_event(view, self._follow, QEvent.Type.Show, QEvent.Type.PaletteChange)
         fit.changed.connect(self._follow)
         self._follow()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Show, QEvent.Type.PaletteChange):
-            self._follow()
-        return False
 
     def pin_shown(self) -> None:
         if (record := self._shown()) is not None:

@@ -3,13 +3,13 @@
 With one data set, only the chooser exists. The rest is built when it is first needed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from curvewright.document import datasets, sharing
 from curvewright.document.column_edits import empty_dataset
@@ -19,7 +19,8 @@ from curvewright.errors import InputError
 from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.store import Store
 from curvewright.gui.views.workspace import Workspace
-from curvewright.gui.widgets.actions import command, separator
+from curvewright.gui.widgets.actions import command, menu_of, separator
+from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_caption
 
@@ -42,9 +43,7 @@ class DatasetsController(QObject):
         self.view: DatasetsView | None = None
         self._tab: DatasetsTabController | None = None
         self._make_actions()
-        self.menu = QMenu("Data Se&ts", window)
-        self.menu.setToolTipsVisible(True)
-        self.menu.addActions(self.actions)
+        self.menu = menu_of(window, "Data Se&ts", self.actions)
         self._listed: list[QAction] = []
         self._group = QActionGroup(self)
         self.menu.aboutToShow.connect(self._list_datasets)
@@ -58,14 +57,13 @@ class DatasetsController(QObject):
         self._follow()
 
     def _make_actions(self) -> None:
-        def made(text: str, run: Callable[[], object], tip: str = "", keys: str = "") -> QAction:
-            return command(self, text, run, keys, tip)
+        made = partial(command, self)
 
         add = made(
             "&Add Files…",
             lambda: self.adding.ask_for_files(),
-            "Keep several data sets in this project, to compare them or to fit them together",
             "Ctrl+Shift+O",
+            "Keep several data sets in this project, to compare them or to fit them together",
         )
         self._tables_action = made(
             "Add the File's &Other Tables", lambda: self.adding.add_other_tables()
@@ -74,17 +72,18 @@ class DatasetsController(QObject):
         split = made(
             "&Split the Y Columns into Data Sets",
             lambda: self.adding.split_columns(),
-            "One data set for each column, as a global fit needs",
+            tip="One data set for each column, as a global fit needs",
         )
         rename = made("&Rename…", self._ask_for_name)
-        remove = made("Re&move", self._remove, "Take it out of the project. Its file is kept.")
-        self.overlay_action = made("O&verlay", self._flip_overlay, "Plot the other data sets too")
-        self.overlay_action.setCheckable(True)
+        remove = made("Re&move", self._remove, tip="Take it out of the project. Its file is kept.")
+        self.overlay_action = made(
+            "O&verlay", self._flip_overlay, tip="Plot the other data sets too", checked=False
+        )
         self.batch_action = made(
             "Batc&h…",
             lambda: self.batch.show(),
-            "Fit a folder, many files or many Y columns with the present set-up",
             "Ctrl+B",
+            "Fit a folder, many files or many Y columns with the present set-up",
         )
         self._for_several = [
             made("&Next", partial(self._step, 1), keys="Ctrl+PgDown"),
@@ -113,12 +112,9 @@ class DatasetsController(QObject):
 
         return BatchController(self._store, self._window)
 
-    def take(self, dataset: Dataset) -> None:
-        """For one that the window has made. It must not displace a project of several."""
-        if len(self._store.document.datasets) > 1:
-            self.adding.add([dataset], with_model=False)
-        else:
-            self._files.open_dataset(dataset)
+    def add_made(self, dataset: Dataset) -> None:
+        """Beside the one that it was made from, and without that one's model."""
+        self.adding.add([dataset], with_model=False)
 
     def drop(self, paths: Sequence[str]) -> None:
         """A project of several data sets takes more, where a lone one gives way."""
@@ -144,11 +140,9 @@ class DatasetsController(QObject):
         self._listed = []
         for index in range(first, min(first + _MOST_IN_MENU, count)) if count > 1 else ():
             name = plain_caption(document.datasets[index].name[:80])
-            action = command(self, name, partial(self._store.switch, index))
-            action.setCheckable(True)
-            self._group.addAction(action)
-            action.setChecked(index == document.active)
-            self._listed.append(action)
+            switch = partial(self._store.switch, index)
+            action = command(self, name, switch, checked=index == document.active)
+            self._listed.append(self._group.addAction(action))
         self._listed.append(separator(self))
         self.menu.insertActions(self.actions[0], self._listed)
 
@@ -170,8 +164,8 @@ class DatasetsController(QObject):
         dialog.setLabelText("Name:")
         dialog.setTextValue(self._store.dataset.name)
         dialog.textValueSelected.connect(self._rename)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        dialog.setOkButtonText("Rename")
+        open_once(dialog)
 
     def _rename(self, name: str) -> None:
         try:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Signal
 
-from curvewright.document import datasets, edits, inputs, outputs, sharing
+from curvewright.document import edits, inputs, outputs, sharing
 from curvewright.document.batch import results
 from curvewright.document.batch.running import row_of
 from curvewright.document.batch.sources import Source
@@ -14,6 +14,7 @@ from curvewright.document.state import BatchRow, Dataset, Document, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting.result import Status
 from curvewright.gui.engine import Engine
+from curvewright.gui.events import delay, on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.datasets_view import DatasetsView
 from curvewright.gui.views.rows_table import WAITING
@@ -57,13 +58,12 @@ class DatasetsTabController(QObject):
         self._known: dict[Dataset, BatchRow] = {}
         self._refusals: dict[str, tuple[str, str]] = {}
         """By name: the fingerprint that could not be fitted, and why."""
-        self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._timer.timeout.connect(self._redraw)
+        self._timer = delay(self, _PAUSE_MS, self._redraw)
         view.table.picked.connect(store.switch)
         view.table.cells.ticked.connect(self._set_member)
         view.all_button.clicked.connect(self._fit_all)
         view.results_button.clicked.connect(self._plot_values)
-        view.installEventFilter(self)
+        on_event(view, self._redraw, QEvent.Type.Show)
         store.changed.connect(self._follow)
 
     def fit_later(self, names: Iterable[str]) -> None:
@@ -72,11 +72,6 @@ class DatasetsTabController(QObject):
         self._waiting = list(dict.fromkeys([*self._waiting, *names]))
         if not self._engine.busy:
             self._fit_next()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Show:
-            self._redraw()
-        return False
 
     def _fit_next(self) -> None:
         document = self._store.document
@@ -129,8 +124,7 @@ class DatasetsTabController(QObject):
 
     def _plot_values(self) -> None:
         if len(rows := self._alike()) > 1:
-            added = [results.results_dataset(rows)]
-            self._store.change("Plot the values", partial(datasets.with_added, added=added))
+            self._store.add(results.results_dataset(rows), label="Plot the values")
 
     def _follow(self) -> None:
         if self._store.history.origin is not self._origin:
@@ -155,8 +149,7 @@ class DatasetsTabController(QObject):
         shared = next((each.shared for each in document.datasets if each.shared), ())
         view.table.show_rows(list(self._known.values()), members or None, shared)
         view.table.mark(document.active)
-        view.hint.setText(_TOGETHER if members else _APART)
-        view.hint.setToolTip(view.hint.text())
+        view.hint.show_with_tip(_TOGETHER if members else _APART)
         view.all_button.setVisible(not document.dataset.shared)
         view.all_button.setEnabled(bool(document.dataset.model.formula.strip()))
         view.results_button.setEnabled(len(self._alike()) > 1)

@@ -1,14 +1,12 @@
 """The error chooser: its edits, and the loading of a covariance matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QObject
 
 from curvewright.data.reading import Reading, read_file, read_text
 from curvewright.data.table import Role
@@ -17,9 +15,11 @@ from curvewright.document.state import Covariance, Dataset
 from curvewright.errors import InputError
 from curvewright.export.summary import error_options_as_text
 from curvewright.fitting.combinations import Option
+from curvewright.gui import clipboard
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Store
 from curvewright.gui.views.error_chooser import ErrorChooser, ErrorDisplay
+from curvewright.gui.views.file_prompts import Wanted, ask_what_to_open
 from curvewright.gui.widgets.notice import Offer, Tone
 
 
@@ -67,19 +67,18 @@ class ErrorsController(QObject):
         self._store.edit("Set the trials", partial(error_edits.with_trials_column, name=name))
 
     def _ask_for_matrix(self) -> None:
-        source = self._store.dataset.source
-        dialog = QFileDialog(self._chooser, "Load a Covariance Matrix", str(Path(source).parent))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(self._load_matrix)
-        dialog.open()
+        folder, title = Path(self._store.dataset.source).parent, "Load a Covariance Matrix"
+        ask_what_to_open(self._chooser, title, folder, self._load_matrix, Wanted.ExistingFile)
 
-    def _load_matrix(self, path: str) -> None:
-        self._take_matrix(lambda job: read_file(path, cancelled=job.cancelled), Path(path).name)
+    def _load_matrix(self, paths: Sequence[str]) -> None:
+        path = Path(paths[0])
+        self._take_matrix(lambda job: read_file(path, progress=job.tick), path.name)
 
     def _paste_matrix(self) -> None:
-        if (text := QGuiApplication.clipboard().text()).strip():
-            self._take_matrix(lambda _: read_text(text), "pasted")
+        if (data := clipboard.pasted()).size():
+            self._take_matrix(
+                lambda job: read_text(clipboard.decoded(data), progress=job.tick), "pasted"
+            )
         else:
             self._refuse(InputError("The clipboard holds no text."))
 
@@ -106,7 +105,7 @@ class ErrorsController(QObject):
         self._chooser.complaint.clear()
 
     def _refuse(self, error: InputError) -> None:
-        self._chooser.complaint.show_message(str(error), Tone.BAD)
+        self._chooser.complaint.show_error(error)
 
     def _redraw(self) -> None:
         if (display := _display(self._store.dataset)) != self._shown:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QGuiApplication, QImage
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow
 
 from curvewright.data.table import Role
 from curvewright.document import outputs
@@ -24,7 +24,7 @@ from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.engine import Engine
 from curvewright.gui.store import Store
 from curvewright.gui.views.file_prompts import ask_where_to_export
-from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.gui.widgets.chart_requests import ChartRequests
 from curvewright.gui.widgets.notice import Notice, Offer, Tone
 from curvewright.gui.widgets.toast import Toast
@@ -70,12 +70,11 @@ class ExportController(QObject):
         tip = "Copy the plot and its results, to paste into a document"
         copy = partial(self.copy, self.main_plot)
         self.copy_action = command(self, "Copy Fi&gure", copy, "Ctrl+Shift+C", tip)
-        self.menu = QMenu("Export &More", window, toolTipsVisible=True)
         self.output_actions = {
             kind: command(self, text, partial(self._ask_where, kind), tip=tip)
             for kind, (text, tip) in _OUTPUTS.items()
         }
-        self.menu.addActions(list(self.output_actions.values()))
+        self.menu = menu_of(window, "Export &More", self.output_actions.values())
         self.actions: list[QAction] = [self.export_action, self.copy_action]
         requests = ChartRequests(window)
         requests.export_wanted.connect(self._open_dialog)
@@ -113,7 +112,7 @@ class ExportController(QObject):
         self._copier.submit(
             lambda _: work().render("png", setup),
             deliver,
-            refused=lambda error: told.show_message(str(error), Tone.BAD),
+            refused=told.show_error,
         )
 
     def suggestion(self, kind: str, detail: str, formats: Collection[str]) -> Path:
@@ -125,11 +124,6 @@ class ExportController(QObject):
         words = [source.stem if source else dataset.name, _STEMS[kind] or detail.lower()]
         stem = re.sub(r'[\\/:*?"<>|\s]+', " ", "-".join(filter(None, words))).strip()[:120]
         return folder / f"{stem or kind}.{self._suffixes.get(kind, next(iter(formats)))}"
-
-    def shut_down(self) -> None:
-        """Lets a file that is being saved reach the disk."""
-        self._saver.shut_down()
-        self._copier.shut_down()
 
     def _enable_actions(self) -> None:
         dataset, is_free = self._store.dataset, not self._saver.busy
@@ -196,9 +190,7 @@ class ExportController(QObject):
 
         def refuse(error: InputError) -> None:
             offers = [Offer("Save As…", partial(self._ask_where, kind))] * (kind in OUTPUTS)
-            (notice if notice.isVisible() else self.notice).show_message(
-                str(error), Tone.BAD, offers
-            )
+            (notice if notice.isVisible() else self.notice).show_error(error, offers)
 
         if self._saver.busy:
             notice.show_message("Wait until the last file has been saved.", Tone.WARNING)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -16,6 +16,7 @@ from curvewright.errors import InputError
 from curvewright.export.figure import FORMATS, Drawing
 from curvewright.files import check_target, format_of, is_there
 from curvewright.gui.engine import Engine
+from curvewright.gui.events import delay
 from curvewright.gui.store import Store
 from curvewright.gui.views.export_dialog import ExportDialog
 from curvewright.gui.views.file_prompts import ask_where_to_export
@@ -37,8 +38,7 @@ class FigureExport(QObject):
         self._subjects: Sequence[Subject] = ()
         self._drawing: Drawing | None = None
         self._describer, self._painter = Engine(self), Engine(self)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._redraw)
+        self._pause = delay(self, _PAUSE_MS, self._redraw)
         store.changed.connect(self.refresh)
         dialog.preview.resized.connect(self._pause.start)
         dialog.plots.activated.connect(self._begin)
@@ -46,7 +46,7 @@ class FigureExport(QObject):
         dialog.page_edited.connect(lambda name, value: self._edit(name, **{name: value}))
         dialog.title_edited.connect(self._reword)
         dialog.part_switched.connect(self._switch)
-        dialog.preset_chosen.connect(self._use_preset)
+        dialog.preset.chosen.connect(self._use_preset)
         dialog.name.textEdited.connect(dialog.notice.clear)
         dialog.format.activated.connect(dialog.notice.clear)
         dialog.save_button.clicked.connect(self._save_unless_taken)
@@ -61,7 +61,7 @@ class FigureExport(QObject):
     def open(self, subjects: Sequence["Subject"]) -> None:
         """The first subject is on show."""
         self._subjects = subjects
-        self.dialog.show_plots([each.title for each in subjects], 0)
+        self.dialog.show_plots([each.title for each in subjects])
         self.dialog.open()
         self.dialog.save_button.setFocus()
         self._begin()
@@ -174,7 +174,7 @@ class FigureExport(QObject):
             check_target(path, self._export.sources)
             format_of(path, FORMATS)
         except InputError as error:
-            notice.show_message(str(error), Tone.BAD)
+            notice.show_error(error)
             return
         if is_there(path):
             replacing = Offer("Replace", partial(self._save, path))

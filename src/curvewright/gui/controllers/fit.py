@@ -1,12 +1,12 @@
 """Runs fits on the engine: when asked, and by itself after an edit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 
 from curvewright.document import edits, inputs, outputs, sharing
 from curvewright.document.state import Dataset, FitRecord
@@ -15,7 +15,9 @@ from curvewright.fitting import run
 from curvewright.fitting.result import Action, FitResult, Progress, Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import delay
 from curvewright.gui.store import Cause, Change, Edit, Store
+from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
 
 _NOTICEABLE_MS = 150
@@ -63,29 +65,24 @@ class FitController(QObject):
         """Whether a fit, or the estimate of its starting values, is under way."""
         self.slow = False
         """Whether it has run for long enough to be worth a mention."""
-        self._slow_timer = QTimer(self, singleShot=True, interval=_NOTICEABLE_MS)
-        self._slow_timer.timeout.connect(self._become_slow)
+        self._slow_timer = delay(self, _NOTICEABLE_MS, self._become_slow)
         self._make_actions()
         self._engine.busy_changed.connect(self._on_busy_changed)
         store.changed.connect(self._follow)
 
     def _make_actions(self) -> None:
-        self.fit_action = QAction(icon("fit"), "&Fit", self, enabled=False)
+        tip = "Fit the model to the data (Ctrl+Return)"
+        self.fit_action = command(self, "&Fit", self.fit, tip=tip)
         self.fit_action.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
-        self.fit_action.setToolTip("Fit the model to the data (Ctrl+Return)")
-        self.fit_action.triggered.connect(self.fit)
-        self.stop_action = QAction(icon("stop"), "&Stop", self, enabled=False)
-        self.stop_action.setShortcut(QKeySequence("Esc"))
-        self.stop_action.setToolTip("Stop the fit, and keep its best values on offer (Esc)")
-        self.stop_action.triggered.connect(self._engine.stop)
-        self.refit_action = QAction("Refit &Automatically", self, checkable=True, checked=True)
-        self.refit_action.setToolTip("Fit again whenever the model or the data change")
-        self.refit_action.triggered.connect(self._catch_up)
-
-    @property
-    def busy(self) -> bool:
-        """Whether any work is left, the search for a better minimum included."""
-        return self._engine.busy or self._scout.busy
+        tip = "Stop the fit, and keep its best values on offer (Esc)"
+        self.stop_action = command(self, "&Stop", self._engine.stop, "Esc", tip)
+        for action, name in ((self.fit_action, "fit"), (self.stop_action, "stop")):
+            action.setIcon(icon(name))
+            action.setEnabled(False)
+        tip = "Fit again whenever the model or the data change"
+        self.refit_action = command(
+            self, "Refit &Automatically", self._catch_up, tip=tip, checked=True
+        )
 
     @property
     def result(self) -> FitResult | None:
@@ -107,13 +104,15 @@ class FitController(QObject):
     def apply(self, remedy: Remedy) -> None:
         """The remedy and the fit that follows it are one undo step."""
         before = self._store.dataset
-        self._change(partial(self._store.edit, remedy.label), edits.with_remedy, remedy)
+        with self._without_refit():
+            self._store.edit(remedy.label, lambda dataset: edits.with_remedy(dataset, remedy))
         solver = "lm" if remedy.action == Action.USE_VALUES else None
         self._start(own_step=self._store.dataset is before, solver=solver)
 
     def edit_and_polish(self, label: str, edit: Edit) -> None:
         """An edit that sets a guess worth keeping to: its refit goes to the nearest minimum."""
-        self._change(partial(self._store.edit, label), lambda dataset, _: edit(dataset), None)
+        with self._without_refit():
+            self._store.edit(label, edit)
         if self.refit_action.isChecked() and self._fingerprint:
             self._start(own_step=False, solver="lm")
         else:
@@ -125,15 +124,15 @@ class FitController(QObject):
             dataset = self._store.dataset
             further = dataset.record.further if dataset.record else ()
             record = replace(inputs.record_of(dataset, better), further=further)
-            self._change(partial(self._store.edit, "Use the better fit"), edits.with_fit, record)
+            with self._without_refit():
+                self._store.edit("Use the better fit", lambda now: edits.with_fit(now, record))
 
-    def _change(
-        self, door: Callable[[Any], None], edit: Callable[..., object], argument: object
-    ) -> None:
-        """An edit of our own, which sets off no refit."""
+    @contextmanager
+    def _without_refit(self) -> Iterator[None]:
+        """For edits of our own."""
         self._applying = True
         try:
-            door(lambda dataset: edit(dataset, argument))
+            yield
         finally:
             self._applying = False
 
@@ -161,8 +160,8 @@ class FitController(QObject):
             return False
         return self.refit_action.isChecked() and bool(self._fingerprint)
 
-    def _catch_up(self, automatic: bool) -> None:
-        if automatic and self._fingerprint and self.result is None:
+    def _catch_up(self) -> None:
+        if self.refit_action.isChecked() and self._fingerprint and self.result is None:
             self.fit()
 
     def _start(self, *, own_step: bool, solver: str | None = None) -> None:
@@ -178,7 +177,8 @@ class FitController(QObject):
 
         def done(values: dict[str, float]) -> None:
             self.refusal = None
-            self._change(self._store.amend, edits.with_missing_values, values)
+            with self._without_refit():
+                self._store.amend(lambda now: edits.with_missing_values(now, values))
             then()
             self.changed.emit()
 
@@ -233,12 +233,14 @@ class FitController(QObject):
         self.changed.emit()
 
     def _finish_global(self, own_step: bool, records: list[FitRecord]) -> None:
-        door = partial(self._store.change, "Fit" if own_step else None)
-        self._change(door, sharing.with_fits, records)
+        with self._without_refit():
+            label = "Fit" if own_step else None
+            self._store.change(label, lambda document: sharing.with_fits(document, records))
 
     def _finish(self, own_step: bool, record: FitRecord) -> None:
         door = partial(self._store.edit, "Fit") if own_step else self._store.amend
-        self._change(door, edits.with_fit, record)
+        with self._without_refit():
+            door(lambda dataset: edits.with_fit(dataset, record))
         result, dataset = record.result, self._store.dataset
         if result.solver in _GLOBAL_SOLVERS or result.status == Status.CANCELLED:
             return

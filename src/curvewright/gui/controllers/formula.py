@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QAction, QKeySequence
 
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs
@@ -13,7 +12,8 @@ from curvewright.document.state import Dataset
 from curvewright.export.summary import subject_of
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.model_panel import ModelPanel
-from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.notice import Offer
 from curvewright.models import catalogue, families
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
@@ -42,9 +42,7 @@ class FormulaController(QObject):
         self._before_typing: Dataset | None = None
         self._gesture = object()
         self._committing = False
-        self.edit_action = QAction("&Edit the Formula", self)
-        self.edit_action.setShortcut(QKeySequence("Ctrl+L"))
-        self.edit_action.triggered.connect(self._focus)
+        self.edit_action = command(self, "&Edit the Formula", self._focus, "Ctrl+L")
         panel.formula.typed.connect(self._on_typed)
         panel.formula.paused.connect(self._on_paused)
         panel.formula.finished.connect(self._on_finished)
@@ -81,7 +79,7 @@ class FormulaController(QObject):
             panel.typeset.set_faded(True)
             panel.formula.mark((error.start, error.end) if complain else None)
             if complain:
-                panel.mistake.show_message(str(error), Tone.BAD, self._fixes(text, error))
+                panel.mistake.show_error(error, self._fixes(text, error))
                 panel.typeset.hide()
             panel.mistake.setEnabled(complain)
             return None

@@ -1,8 +1,9 @@
 """The import preview: reads a file again whenever the user chooses another spelling."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from curvewright.data.options import Reading, ReadOptions, Skipped
@@ -10,10 +11,12 @@ from curvewright.data.progress import Tick
 from curvewright.document.opening import dataset_from
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.gui.controllers.ticks import tick_of
 from curvewright.gui.engine import Engine
-from curvewright.gui.views.import_dialog import ImportDialog
+from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
+
+if TYPE_CHECKING:
+    from curvewright.gui.views.import_dialog import ImportDialog
 
 Read = Callable[[ReadOptions, Tick], Reading]
 _AUTOMATIC = ReadOptions()
@@ -56,20 +59,21 @@ class ImportPreview(QObject):
         reading: Reading | None = None,
     ) -> None:
         """``take`` gets the reading and the chosen table's index, if the user accepts them."""
+        from curvewright.gui.views.import_dialog import ImportDialog
+
         if self.dialog is not None:
             self.dialog.reject()
         dialog = self.dialog = ImportDialog(self._parent, name, options)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._index = index
 
         def read_with(options: ReadOptions) -> None:
             dialog.ok_button.setEnabled(False)
-            dialog.task_bar.begin("Reading…")
-            self._engine.submit(
-                lambda channel: read(options, tick_of(channel)),
+            dialog.task_bar.run(
+                self._engine,
+                "Reading…",
+                lambda channel: read(options, channel.tick),
                 self._show_reading,
-                progress=dialog.task_bar.set_progress,
-                refused=self._show_refusal,
+                self._show_refusal,
             )
 
         def finish(accepted: int) -> None:
@@ -85,13 +89,12 @@ class ImportPreview(QObject):
             read_with(options)
         else:
             self._show_reading(reading)
-        dialog.open()
+        open_once(dialog)
 
     def _show_reading(self, reading: Reading) -> None:
         assert self.dialog is not None
         self._reading = reading
         index = self._index if self._index < len(reading.tables) else 0
-        self.dialog.task_bar.end()
         if reading.doubt:
             self.dialog.task_bar.notice.show_message(reading.doubt, Tone.WARNING)
         self.dialog.set_found(reading.tables, reading.options, index)
@@ -106,7 +109,6 @@ class ImportPreview(QObject):
     def _show_refusal(self, error: InputError) -> None:
         assert self.dialog is not None
         self._reading = None
-        self.dialog.task_bar.end()
-        self.dialog.task_bar.notice.show_message(str(error), Tone.BAD)
+        self.dialog.task_bar.notice.show_error(error)
         self.dialog.set_found((), _AUTOMATIC, 0)
         self.dialog.set_table(Dataset(), Skipped())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from curvewright.analysis.bootstrap import FEWEST_REPEATS, MOST_REPEATS
 from curvewright.analysis.landscape import Range
@@ -16,7 +16,8 @@ from curvewright.export.chart import Ink, Markers, Shape
 from curvewright.export.scene.scales import Frame
 from curvewright.fitting.result import FitResult
 from curvewright.gui.controllers.analysis_tab import Analysis, AnalysisTab
-from curvewright.gui.widgets.number_field import NumberField
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.number_field import NumberField, whole
 from curvewright.gui.widgets.plain import ElidedLabel, mute
 
 _NEAR = 5.0
@@ -39,30 +40,25 @@ class PullsTab(AnalysisTab):
 
 class _PairTab(AnalysisTab):
     def make_controls(self, *more: QWidget) -> None:
-        self.across, self.up = QComboBox(self.view), QComboBox(self.view)
-        for index, (box, side) in enumerate(((self.across, "across"), (self.up, "up"))):
-            box.setAccessibleName(f"Parameter {side}")
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-            box.activated.connect(partial(self._choose, index))
+        """The first of ``more`` takes the room that is left."""
+        self.across = Chooser(self.view, "Parameter across")
+        self.up = Chooser(self.view, "Parameter up")
+        for index, box in enumerate((self.across, self.up)):
+            box.chosen.connect(partial(self._choose, index))
         self._pair: tuple[str, ...] = ()
-        self.view.add_controls(
-            self.up, "against", self.across, *more, stretched=3 if more else None
-        )
+        self.view.add_controls(self.up, "against", self.across, *more, grow=[3] if more else ())
 
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
         self._pair, names = pair_of(dataset, result), free_names(result)
         for index, box in enumerate((self.across, self.up)):
-            if names != [box.itemText(i) for i in range(box.count())]:
-                box.clear()
-                for name in names:
-                    box.addItem(name, name)
+            box.offer({name: name for name in names})
             box.setEnabled(len(names) > 1)
-            box.setCurrentIndex(names.index(self._pair[index]) if len(names) > 1 else -1)
+            box.show_choice(self._pair[index] if len(names) > 1 else "")
 
     def settings(self, dataset: Dataset, result: FitResult) -> object:
         return self._pair
 
-    def _choose(self, side: int, _index: int) -> None:
+    def _choose(self, side: int, _name: str) -> None:
         """Taking the other axis's parameter swaps the two."""
         pair = [self.across.currentText(), self.up.currentText()]
         if pair[0] == pair[1]:
@@ -81,8 +77,7 @@ class LandscapeTab(_PairTab):
         self._ranges_of: object = None
         self._plain: Report | None = None
         self._guess: tuple[float | None, ...] = ()
-        hint = mute(ElidedLabel(self.view))
-        hint.setText("  Click to set the guess. Scroll to zoom.")
+        hint = mute(ElidedLabel(self.view, "  Click to set the guess. Scroll to zoom."))
         self.near_button = QPushButton("Near the Fit", self.view)
         self.near_button.setToolTip(f"Show {_NEAR:g} standard deviations each way")
         self.near_button.clicked.connect(self._go_near)
@@ -142,34 +137,25 @@ class LandscapeTab(_PairTab):
             self._store.edit("Set the guess", partial(edits.with_values, values=values))
 
 
-def _whole_between(low: int, high: int, value: float) -> str:
-    fits = low <= value <= high and value == round(value)
-    return "" if fits else f"It must be a whole number from {low:,} to {high:,}."
-
-
 class BootstrapTab(AnalysisTab):
     def make_controls(self) -> None:
-        checks = (FEWEST_REPEATS, MOST_REPEATS), (0, 999_999)
-        self.repeats, self.seed = (
-            NumberField(self.view, check=partial(_whole_between, *ends)) for ends in checks
-        )
+        check = partial(whole, FEWEST_REPEATS, MOST_REPEATS)
+        self.repeats = NumberField(self.view, "Repeats", check=check)
+        self.seed = NumberField(self.view, "Seed", check=partial(whole, 0, 999_999))
         for field, name in ((self.repeats, "repeats"), (self.seed, "seed")):
-            field.setAccessibleName(name.capitalize())
             field.setMaximumWidth(field.sizeHint().width() * 2 // 3)
             field.committed.connect(partial(self._set_number, name))
         self.seed.setToolTip("The same seed gives the same intervals")
-        self.resampling = QComboBox(self.view)
-        self.resampling.setAccessibleName("What is drawn again")
-        for kind, title in _RESAMPLINGS.items():
-            self.resampling.addItem(title, kind.value)
-        self.resampling.activated.connect(self._set_resampling)
+        kinds = {kind.value: title for kind, title in _RESAMPLINGS.items()}
+        self.resampling = Chooser(self.view, "What is drawn again", kinds)
+        self.resampling.chosen.connect(self._set_resampling)
         self.view.add_controls(self.repeats, "repeats, with", self.resampling, "  Seed", self.seed)
 
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
         setup = dataset.analyses
         self.repeats.set_value(setup.repeats)
         self.seed.set_value(setup.seed)
-        self.resampling.setCurrentIndex(self.resampling.findData(setup.resampling.value))
+        self.resampling.show_choice(setup.resampling.value)
 
     def settings(self, dataset: Dataset, result: FitResult) -> object:
         setup = dataset.analyses
@@ -181,5 +167,5 @@ class BootstrapTab(AnalysisTab):
     def _set_number(self, name: str, value: float) -> None:
         self.set(f"Set the bootstrap's {name}", **{name: int(value)})
 
-    def _set_resampling(self) -> None:
-        self.set("Set the bootstrap's method", resampling=Resampling(self.resampling.currentData()))
+    def _set_resampling(self, kind: str) -> None:
+        self.set("Set the bootstrap's method", resampling=Resampling(kind))

@@ -18,7 +18,7 @@ class MethodController(QObject):
         super().__init__(parent)
         self._store, self._fit, self._panel = store, fit, panel
         self.errors = ErrorsController(store, panel.errors, self)
-        panel.solver_chosen.connect(self._set_solver)
+        panel.solver.chosen.connect(self._set_solver)
         panel.learning_rate.committed.connect(self._set_learning_rate)
         panel.fit_button.clicked.connect(self._fit_or_stop)
         fit.changed.connect(self._redraw)

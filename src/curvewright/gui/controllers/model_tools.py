@@ -12,7 +12,7 @@ from curvewright.gui.controllers.plot import PlotController
 from curvewright.gui.store import Store
 from curvewright.gui.views.workspace import Workspace
 from curvewright.gui.widgets.actions import command
-from curvewright.gui.widgets.plot_canvas import Tool
+from curvewright.gui.widgets.pane_view import Tool
 
 if TYPE_CHECKING:
     from curvewright.gui.controllers.comparison import ComparisonController

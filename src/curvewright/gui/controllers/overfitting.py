@@ -16,6 +16,7 @@ from curvewright.export.rounding import quantity, rounded
 from curvewright.fitting.result import CrossValidation
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.overfitting_view import OverfittingView
 from curvewright.models import families
@@ -60,15 +61,10 @@ class OverfittingTab(QObject):
         view.stop_button.clicked.connect(self._stop_or_resume)
         view.use_button.clicked.connect(lambda: self.scan and self._use_degree(self.scan.best))
         view.chart_view.clicked.connect(lambda _, x, __: self._use_degree(round(x)))
-        view.installEventFilter(self)
+        on_event(view, self._refresh, QEvent.Type.Show)
         for engine in (self._validator, self._scanner):
             engine.busy_changed.connect(self._show_buttons)
         fit.changed.connect(self._refresh)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Show:
-            self._refresh()
-        return False
 
     def _set_up(self, setup: HoldOut) -> None:
         edit = partial(regression_edits.with_hold_out, hold_out=setup)
@@ -115,7 +111,7 @@ class OverfittingTab(QObject):
         self._validator.drop()
         self._validation_key = None if self._stopped else key
         view.show_errors(view.fold_errors)
-        view.show_note("")
+        view.note.show_with_tip("")
         if self._fit.result is not None and not self._stopped:
             view.show_errors(view.fold_errors, "…", "…")
             work = partial(_validated, dataset)
@@ -127,11 +123,11 @@ class OverfittingTab(QObject):
         test = quantity(found.test, found.test_error) if is_sharp else f"about {_short(found.test)}"
         self.view.show_errors(self.view.fold_errors, _short(found.training), test)
         if found.failed_folds:
-            self.view.show_note(f"The fit failed in {found.failed_folds} of the folds.")
+            self.view.note.show_with_tip(f"The fit failed in {found.failed_folds} of the folds.")
 
     def _refuse_validation(self, error: InputError) -> None:
         self.view.show_errors(self.view.fold_errors)
-        self.view.show_note(str(error))
+        self.view.note.show_with_tip(str(error))
 
     def _scan(self, dataset: Dataset) -> None:
         """It depends on the points and the penalty, but not on the model in use."""

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QComboBox
 
 from curvewright.document import plot_edits
 from curvewright.document.state import Dataset
@@ -12,9 +11,11 @@ from curvewright.export import overview
 from curvewright.export.chart import Chart
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.engine import Engine
+from curvewright.gui.events import on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.plot_panel import PlotPanel
 from curvewright.gui.widgets.chart_view import ChartView
+from curvewright.gui.widgets.chooser import Chooser
 
 
 class OverviewController(QObject):
@@ -22,26 +23,20 @@ class OverviewController(QObject):
         super().__init__(parent)
         self._store, self._fit, self._panel = store, fit, panel
         self._engine = Engine(self)
-        self._views: dict[str, str] = {}
         self._drawn: tuple[Dataset, int] | None = None
         self.chart_view = ChartView(panel, "Overview")
         # The window's own commands export it, with the results under it.
         self.chart_view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.chooser = QComboBox(panel)
-        self.chooser.setAccessibleName("Plot to show")
-        self.chooser.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.chooser.activated.connect(self._choose)
+        self.chooser = Chooser(panel, "Plot to show", narrow=True)
+        self.chooser.chosen.connect(self._choose)
         panel.add_alternative(self.chooser, self.chart_view)
-        self.chart_view.installEventFilter(self)
+        on_event(self.chart_view, self._follow_size, QEvent.Type.Resize)
         fit.changed.connect(self._redraw)
         self._redraw()
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self._drawn and self._drawn[1] != self._room:
+    def _follow_size(self) -> None:
+        if self._drawn and self._drawn[1] != self._room:
             self._redraw()
-        return False
 
     @property
     def _room(self) -> int:
@@ -50,19 +45,15 @@ class OverviewController(QObject):
         across, down = view.width() // (12 * line), view.height() // (9 * line)
         return min(max(across, 2), 4) * min(max(down, 1), 3)
 
-    def _choose(self) -> None:
-        figure = replace(self._store.dataset.figure, view=self.chooser.currentData())
+    def _choose(self, view: str) -> None:
+        figure = replace(self._store.dataset.figure, view=view)
         self._store.edit("Choose the plot", partial(plot_edits.set_figure, figure=figure))
 
     def _redraw(self) -> None:
         dataset = self._store.dataset
         views, view = overview.views_of(dataset), overview.view_of(dataset)
-        if views != self._views:
-            self._views = views
-            self.chooser.clear()
-            for name, title in views.items():
-                self.chooser.addItem(title, name)
-        self.chooser.setCurrentIndex(self.chooser.findData(view))
+        self.chooser.offer(views)
+        self.chooser.show_choice(view)
         self.chooser.setVisible(bool(views))
         # Beside the ordinary plot's tools, there is little room.
         self.chooser.setMinimumContentsLength(10 if view == overview.POINTS else 32)

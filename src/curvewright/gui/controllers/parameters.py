@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction
 
 from curvewright.document import edits, error_edits, inputs
 from curvewright.document.error_inputs import cost_name_of
@@ -23,6 +22,7 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Change, Store
 from curvewright.gui.views.model_panel import ModelPanel
 from curvewright.gui.views.parameter_list import ParameterDisplay
+from curvewright.gui.widgets.actions import command
 from curvewright.models.model import Model
 
 _DIGITS, _MOST_DIGITS = 6, 15
@@ -99,9 +99,8 @@ class ParametersController(QObject):
         self._survey: _Survey | None = None
         self._outdated = False
         self._meanings: Mapping[str, str] = {}
-        self.estimate_action = QAction("Estimate the &Guess Again", self)
-        self.estimate_action.setToolTip("Set the sliders that are not locked from the data")
-        self.estimate_action.triggered.connect(self._estimate)
+        tip = "Set the sliders that are not locked from the data"
+        self.estimate_action = command(self, "Estimate the &Guess Again", self._estimate, tip=tip)
         rows = panel.parameters
         rows.value_set.connect(self._set_value)
         rows.released.connect(self._request_survey)
@@ -112,10 +111,6 @@ class ParametersController(QObject):
         rows.measurement_set.connect(self._set_measurement)
         store.changed.connect(self._follow)
         fit.progressed.connect(self._show_progress)
-
-    @property
-    def busy(self) -> bool:
-        return self._engine.busy
 
     def _set_value(self, name: str, value: float, drag: object) -> None:
         self._store.edit(f"Set {name}", partial(edits.with_values, values={name: value}), drag)

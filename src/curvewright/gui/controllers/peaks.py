@@ -6,7 +6,6 @@ from itertools import groupby
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.components import Parts, Peak, peak_table
@@ -20,13 +19,15 @@ from curvewright.export import peak_text
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.thin_curves import Grip
 from curvewright.export.text import counted
+from curvewright.gui.clipboard import copy_text, local_decimal
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.plot_painter import PlotPainter
-from curvewright.gui.controllers.table_edits import local_decimal
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import on_event
 from curvewright.gui.store import Edit, Store
 from curvewright.gui.views.peaks_view import PeaksView
 from curvewright.gui.views.plot_panel import PlotPanel
+from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.plain import plain_caption
 from curvewright.models import catalogue, pieces
 from curvewright.models.peak_geometry import Outline
@@ -75,14 +76,14 @@ class PeaksController(QObject):
         view.find_as_set_action.triggered.connect(
             lambda: self.search(view.shape.currentData(), view.baseline.currentData())
         )
-        view.shape_chosen.connect(self._set_shape)
-        view.baseline_chosen.connect(self._set_baseline)
+        view.shape.chosen.connect(self._set_shape)
+        view.baseline.chosen.connect(self._set_baseline)
         view.same_width_action.triggered.connect(lambda on: self._share(WIDTH, on))
         view.same_form_action.triggered.connect(lambda on: self._share(FORM, on))
         view.remove_action.triggered.connect(self._remove)
         view.copy_action.triggered.connect(self._copy)
         view.table.itemSelectionChanged.connect(self._show_choice)
-        view.installEventFilter(self)
+        on_event(view, self._redraw, QEvent.Type.Show, QEvent.Type.PaletteChange)
         panel.canvas.addAction(view.remove_action)
         panel.menu.insertAction(panel.menu.actions()[0], view.remove_action)
         self._pane.peak_wanted.connect(self._add)
@@ -91,11 +92,6 @@ class PeaksController(QObject):
         self._offer_pieces()
         fit.changed.connect(self._redraw)
         self._redraw()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Show, QEvent.Type.PaletteChange):
-            self._redraw()
-        return False
 
     def search(self, shape: str | None = None, baseline: str | None = None) -> None:
         """While a search runs, this stops it."""
@@ -134,9 +130,7 @@ class PeaksController(QObject):
             for entry in entries:
                 edit = partial(peak_edits.with_piece, entry=entry)
                 add = partial(self._change, f"Add {entry.title}", edit)
-                menu.addAction(plain_caption(entry.title)).triggered.connect(
-                    lambda _=False, add=add: add()
-                )
+                menu.addAction(command(menu, plain_caption(entry.title), add))
 
     def _set_shape(self, shape: str) -> None:
         self._shape = shape
@@ -191,8 +185,7 @@ class PeaksController(QObject):
             self.view.select(list(self._parts.peaks).index(grip.term))
 
     def _copy(self) -> None:
-        text = peak_text.peaks_for_spreadsheet(self._store.dataset, self.peaks, local_decimal())
-        QGuiApplication.clipboard().setText(text)
+        copy_text(peak_text.peaks_for_spreadsheet(self._store.dataset, self.peaks, local_decimal()))
 
     def _guessed(self) -> Parts:
         try:
@@ -236,9 +229,9 @@ class PeaksController(QObject):
         shapes = {pieces.shape_of(peak.term) for peak in parts.peaks.values()} or {self._shape}
         shape = shapes.pop() if len(shapes) == 1 else None
         self._shape = shape or self._shape
-        view.shape.setCurrentIndex(view.shape.findData(shape) if shape else -1)
+        view.shape.show_choice(shape)
         baseline = pieces.baseline_of(list(parts.others.values())) if parts.values else "constant"
-        view.baseline.setCurrentIndex(view.baseline.findData(baseline) if baseline else -1)
+        view.baseline.show_choice(baseline)
         for role, action in ((WIDTH, view.same_width_action), (FORM, view.same_form_action)):
             action.setEnabled(bool(peak_edits.sharing(parts, role)))
             action.setChecked(action.isEnabled() and peak_edits.is_shared(dataset, role))

@@ -1,26 +1,27 @@
 """Keeps the plot in step with the document, and turns its gestures into edits."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QAction, QActionGroup
 
 from curvewright.data.table import Role
 from curvewright.document import plot_edits
 from curvewright.document.state import Dataset, FigureSetup
 from curvewright.export.scene.content import Style, live_content
 from curvewright.export.scene.overlay import Overlays
-from curvewright.export.scene.points import Kind, points_of, same_points
+from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range
 from curvewright.fitting.result import Progress
 from curvewright.gui.controllers.plot_painter import PlotPainter
 from curvewright.gui.controllers.plot_pointer import PlotPointer
+from curvewright.gui.events import delay, on_event
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.plot_panel import PlotPanel
-from curvewright.gui.widgets.plot_canvas import Tool
+from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.pane_view import Tool
 
 _ZOOM_PAUSE_MS = 120
 _TOOL_HINTS = {
@@ -54,25 +55,23 @@ class PlotController(QObject):
         super().__init__(parent)
         self._store, self._panel = store, panel
         self._progress: Progress | None = None
-        self._plotted, self._points = store.dataset, points_of(store.dataset)
+        self._points = store.groundwork.points_of(store.dataset)
         self._tool = Tool.PAN
         self._overlays = Overlays(live=True)
         self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
         # While the view moves, only the plot needs to know. The document learns where it ends up.
         self._zoom: FigureSetup | None = None
-        self._zoom_timer = QTimer(self, singleShot=True, interval=_ZOOM_PAUSE_MS)
-        self._zoom_timer.timeout.connect(self._keep_zoom)
+        self._zoom_timer = delay(self, _ZOOM_PAUSE_MS, self._keep_zoom)
         store.changed.connect(self._follow)
         self.pointer = PlotPointer(store, panel, self.painter, self)
 
         self.tool_actions = self._make_tools()
         self.switches = {name: self._make_switch(name, *texts) for name, texts in _SWITCHES.items()}
-        self.reset_action = QAction("Reset &View", self, iconText="Reset")
-        self.reset_action.setShortcut(QKeySequence("Ctrl+0"))
-        self.reset_action.setToolTip("Show all of the data")
-        self.reset_action.triggered.connect(self._reset_view)
-        self.clear_range_action = QAction("Clear Fit Ran&ge", self)
-        self.clear_range_action.triggered.connect(lambda: self._set_fit_range(None))
+        tip = "Show all of the data"
+        self.reset_action = command(self, "Reset &View", self._reset_view, "Ctrl+0", tip)
+        self.reset_action.setIconText("Reset")
+        clear = partial(self._set_fit_range, None)
+        self.clear_range_action = command(self, "Clear Fit Ran&ge", clear)
         self.view_actions = [self.reset_action, *self.switches.values()]
         self.data_actions = [*self.pointer.actions, self.clear_range_action]
 
@@ -82,7 +81,8 @@ class PlotController(QObject):
         panel.menu.addActions(self.data_actions)
         panel.menu.addSeparator()
         panel.menu.addActions(self.view_actions)
-        panel.range_typed.connect(self._type_range)
+        panel.range_typed.connect(self._set_fit_range)
+        on_event(panel.canvas, self._show_notes, QEvent.Type.Resize)
         for view in panel.canvas.views:
             view.moved.connect(self._move_view)
             view.reset.connect(self._reset_view)
@@ -95,35 +95,31 @@ class PlotController(QObject):
             self._progress = progress
             self._redraw()
 
-    def refresh_theme(self) -> None:
-        self._panel.refresh_theme()
-        self._redraw()
-
-    def shut_down(self) -> None:
-        self._zoom_timer.stop()
-        self.painter.shut_down()
-
     def _make_tools(self) -> dict[Tool, QAction]:
         group = QActionGroup(self)
-        actions = {tool: QAction(tool.value, group, checkable=True) for tool in Tool}
-        for tool, action in actions.items():
-            action.setToolTip(_TOOL_HINTS[tool])
-            action.triggered.connect(partial(self._choose_tool, tool))
-        actions[Tool.PAN].setChecked(True)
-        return actions
+        return {
+            tool: command(
+                group,
+                tool.value,
+                partial(self._choose_tool, tool),
+                tip=hint,
+                checked=tool == self._tool,
+            )
+            for tool, hint in _TOOL_HINTS.items()
+        }
 
     def _make_switch(self, name: str, text: str, short: str) -> QAction:
-        action = QAction(text, self, checkable=True, iconText=short)
-        action.setToolTip(text.replace("&", ""))
-        action.triggered.connect(partial(self._flip, name))
+        tip = text.replace("&", "")
+        action = command(self, text, partial(self._flip, name), tip=tip, checked=False)
+        action.setIconText(short)
         return action
 
-    def _choose_tool(self, tool: Tool, _checked: bool = False) -> None:
+    def _choose_tool(self, tool: Tool) -> None:
         self._tool = tool
         self._panel.canvas.set_tool(tool)
         self._redraw()
 
-    def _flip(self, name: str, _checked: bool = False) -> None:
+    def _flip(self, name: str) -> None:
         self._keep_zoom()
         figure = self._store.dataset.figure
         changes: dict[str, Any] = {name: not getattr(figure, name)}
@@ -145,10 +141,7 @@ class PlotController(QObject):
 
     def _redraw(self) -> None:
         dataset = self._store.dataset
-        # A fit's progress can arrive after a change, but before the news of it.
-        if not same_points(self._plotted, dataset):
-            self._points = points_of(dataset)
-        self._plotted = dataset
+        self._points = self._store.groundwork.points_of(dataset)
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
         overlay = self._overlays.of(self._store.document)
@@ -173,6 +166,8 @@ class PlotController(QObject):
             notes.append("Dashed: pinned fits. Model ▸ Compare Fits has their key.")
         if self.painter.picture.main.candidates:
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
+        if content.compared is not None and not self._panel.canvas.has_room_for_residuals:
+            notes.append("The residuals are hidden while the plot is this low.")
         notes += content.overlay.omissions if content.overlay else ()
         if self._tool != Tool.PAN:
             notes.append(_TOOL_HINTS[self._tool])
@@ -212,10 +207,6 @@ class PlotController(QObject):
             for pixel, kept in zip((start, end), before or scale.range, strict=True)
         )
         self._set_fit_range((low, high) if low != high else before)
-
-    def _type_range(self, start: float | None, end: float | None) -> None:
-        ends = -math.inf if start is None else start, math.inf if end is None else end
-        self._set_fit_range(None if start is None and end is None else ends)
 
     def _set_fit_range(self, ends: Range | None) -> None:
         label = "Clear the fit range" if ends is None else "Set the fit range"

@@ -5,7 +5,7 @@ one. A thread meanwhile goes through all of the points for the present view.
 """
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from curvewright.arrays import Indices
 from curvewright.export.scene import thinning
@@ -14,6 +14,7 @@ from curvewright.export.scene.picture import Picture, Size, picture_of, represen
 from curvewright.export.scene.points import Points
 from curvewright.export.scene.scales import Frame
 from curvewright.gui.engine import Engine
+from curvewright.gui.events import delay
 from curvewright.gui.widgets.plot_canvas import PlotCanvas
 
 _FEW = 20_000
@@ -26,7 +27,6 @@ class PlotPainter(QObject):
     def __init__(self, canvas: PlotCanvas, content: Content, parent: QObject) -> None:
         super().__init__(parent)
         self._canvas = canvas
-        self._active = True
         self.content = content
         self.shown = content.points
         self._size = canvas.arrange(content)
@@ -35,10 +35,8 @@ class PlotPainter(QObject):
         self._overview = self._detail = _NO_ROWS
         self._draft: Points | None = None
         self._engine = Engine(self)
-        self._refine_soon = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._refine_soon.timeout.connect(self._refine)
-        self._resize_soon = QTimer(self, singleShot=True, interval=0)
-        self._resize_soon.timeout.connect(self._follow_size)
+        self._refine_soon = delay(self, _PAUSE_MS, self._refine)
+        self._resize_soon = delay(self, 0, self._follow_size)
         canvas.resized.connect(self._resize_soon.start)
 
     @property
@@ -89,12 +87,6 @@ class PlotPainter(QObject):
             return compared.residuals(points), residuals.frame
         return points, self.picture.main.frame
 
-    def shut_down(self) -> None:
-        self._active = False
-        self._refine_soon.stop()
-        self._resize_soon.stop()
-        self._engine.shut_down()
-
     def _draw(self, shown: Points) -> None:
         self.shown, self._size = shown, self._canvas.arrange(self.content)
         self.picture = picture_of(self.content, self._size, shown)
@@ -107,7 +99,7 @@ class PlotPainter(QObject):
 
     def _refine(self) -> None:
         content, size = self.content, self._size
-        if len(content.points) <= _FEW or not self._active:
+        if len(content.points) <= _FEW:
             return
 
         self._engine.submit(

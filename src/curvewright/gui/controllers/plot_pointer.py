@@ -1,8 +1,9 @@
 """What the pointer does to the points: read them, select them, and leave them out of the fit."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
 
 from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
@@ -14,7 +15,8 @@ from curvewright.export.text import counted
 from curvewright.gui.controllers.plot_painter import PlotPainter
 from curvewright.gui.store import Store
 from curvewright.gui.views.plot_panel import PlotPanel
-from curvewright.gui.widgets.plot_canvas import Tool
+from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.pane_view import Tool
 
 _REACH = 12
 """How near a point the pointer must be, in pixels."""
@@ -32,18 +34,22 @@ class PlotPointer(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._panel, self._painter = store, panel, painter
-        self.exclude_action = QAction("&Exclude Selected Points", self)
-        self.exclude_action.setShortcut(QKeySequence("Ctrl+K"))
-        self.exclude_action.setToolTip("Leave the selected points out of the fit")
-        self.exclude_action.triggered.connect(lambda: self._exclude(store.selection, True))
-        self.include_action = QAction("Incl&ude Selected Points", self)
-        self.include_action.setShortcut(QKeySequence("Ctrl+Shift+K"))
-        self.include_action.setToolTip("Take the selected points back into the fit")
-        self.include_action.triggered.connect(lambda: self._exclude(store.selection, False))
-        self.include_all_action = QAction("Include All &Points", self)
-        self.include_all_action.triggered.connect(
-            lambda: store.edit("Include all points", plot_edits.include_all)
+        self.exclude_action = command(
+            self,
+            "&Exclude Selected Points",
+            lambda: self._exclude(store.selection, True),
+            "Ctrl+K",
+            "Leave the selected points out of the fit",
         )
+        self.include_action = command(
+            self,
+            "Incl&ude Selected Points",
+            lambda: self._exclude(store.selection, False),
+            "Ctrl+Shift+K",
+            "Take the selected points back into the fit",
+        )
+        include_all = partial(store.edit, "Include all points", plot_edits.include_all)
+        self.include_all_action = command(self, "Include All &Points", include_all)
         self.actions = [self.exclude_action, self.include_action, self.include_all_action]
         panel.canvas.hovered.connect(self._read_out)
         for view in panel.canvas.views:

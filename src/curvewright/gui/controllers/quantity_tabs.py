@@ -1,9 +1,9 @@
 """The tabs that make use of a fit: calibration, and derived quantities."""
 
-import math
 from functools import partial
+from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton
 
 from curvewright.analysis.study import Study
 from curvewright.data.table import Column, Role
@@ -12,27 +12,26 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_reports as reports
 from curvewright.export.analysis_reports import Report
+from curvewright.export.text import shortened
 from curvewright.fitting.result import FitResult
 from curvewright.gui.controllers.analysis_tab import Analysis, AnalysisTab, run_analysis
 from curvewright.gui.engine import Engine
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.layouts import hbox, holding
 from curvewright.gui.widgets.notice import Tone
-from curvewright.gui.widgets.number_field import NumberField, not_negative
+from curvewright.gui.widgets.number_field import (
+    OPEN_ENDS,
+    NumberField,
+    ends_in,
+    not_negative,
+    show_ends,
+)
 
 _LONGEST_NAME = 14
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
-
-
-def _offer(box: QComboBox, choices: list[tuple[str, object]]) -> None:
-    """Keeps the choice, if it is still there."""
-    if choices != [(box.itemText(i), box.itemData(i)) for i in range(box.count())]:
-        chosen = box.currentData()
-        box.clear()
-        for title, key in choices:
-            box.addItem(title, key)
-        box.setCurrentIndex(max(box.findData(chosen), 0))
+    return shortened(name, _LONGEST_NAME)
 
 
 def _calibration(dataset: Dataset, study: Study) -> Report:
@@ -49,23 +48,15 @@ class CalibrationTab(AnalysisTab):
         view = self.view
         self._adder = Engine(self)
         self._converting = ""
-        self._adder.busy_changed.connect(self._on_adding)
         view.task_bar.cancel_requested.connect(self._adder.drop)
-        self.direction, self.column, self.errors = (QComboBox(view) for _ in range(3))
-        for box, name in (
-            (self.direction, "Direction"),
-            (self.column, "Column to convert"),
-            (self.errors, "Errors of that column"),
-        ):
-            box.setAccessibleName(name)
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.direction = Chooser(view, "Direction")
+        self.column = Chooser(view, "Column to convert")
+        self.errors = Chooser(view, "Errors of that column")
         self.value, self.low, self.high = map(self._field, ("Value", "Lowest x", "Highest x"))
-        self.error = self._field(
-            "Error of the value", NumberField(view, optional=True, check=not_negative)
-        )
+        self.error = self._field("Error of the value", check=not_negative)
         self.others: list[NumberField] = []
-        self._others_row = QHBoxLayout(others := QWidget(view))
-        self._others_row.setContentsMargins(0, 0, 0, 0)
+        self._others_row = hbox(margins=0)
+        others = holding(view, self._others_row)
         self.value.setPlaceholderText("value")
         for field, text in ((self.low, "x from"), (self.high, "to")):
             field.setPlaceholderText(text)
@@ -88,7 +79,7 @@ class CalibrationTab(AnalysisTab):
             if dataset.column(Role.X) and dataset.column(Role.Y):
                 self._show_controls(dataset)
             else:
-                self.direction.clear()
+                self.direction.offer({})
                 self._column_row.hide()
 
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
@@ -97,8 +88,8 @@ class CalibrationTab(AnalysisTab):
     def _show_controls(self, dataset: Dataset) -> None:
         setup, xs, y = dataset.analyses, dataset.columns(Role.X), dataset.columns(Role.Y)[0]
         x_name, y_name = _short(", ".join(each.name for each in xs)), _short(y.name)
-        ways = [(f"{x_name} → {y_name}", "forward"), (f"{y_name} → {x_name}", "inverse")]
-        _offer(self.direction, [*ways[: 2 if len(xs) == 1 else 1]])
+        ways = {"forward": f"{x_name} → {y_name}"}
+        self.direction.offer(ways | {"inverse": f"{y_name} → {x_name}"} if len(xs) == 1 else ways)
         inverse = setup.inverse and len(xs) == 1
         self.direction.setCurrentIndex(int(inverse))
         self.value.set_value(setup.value)
@@ -110,10 +101,8 @@ class CalibrationTab(AnalysisTab):
             if inverse
             else "The value's own error"
         )
-        for field, end in zip(
-            (self.low, self.high), setup.root_range or (math.inf,) * 2, strict=True
-        ):
-            field.set_value(end if math.isfinite(end) else None)
+        show_ends(self.low, self.high, setup.root_range)
+        for field in (self.low, self.high):
             field.setVisible(inverse)
         while len(self.others) < len(xs) - 1:
             self.others.append(self._field("Value of a further variable"))
@@ -122,14 +111,14 @@ class CalibrationTab(AnalysisTab):
             field.setVisible(index < len(xs) - 1)
             field.setPlaceholderText(xs[index + 1].name if index < len(xs) - 1 else "")
             field.set_value(setup.other_values[index] if index < len(setup.other_values) else None)
-        names = [(_short(c.name), c.name) for c in dataset.table.columns if c.is_numeric]
-        _offer(self.column, [*names])
+        names = {c.name: _short(c.name) for c in dataset.table.columns if c.is_numeric}
+        self.column.offer(names)
         # A column with no role is the likeliest to hold new readings.
         spare = [each for each in dataset.columns(Role.NONE) if each.is_numeric]
         if (axis := (y if inverse else xs[0]).name) != self._converting:
             self._converting = axis
-            self.column.setCurrentIndex(self.column.findData(spare[0].name if spare else axis))
-        _offer(self.errors, [("as above", ""), *names])
+            self.column.show_choice(spare[0].name if spare else axis)
+        self.errors.offer({"": "as above"} | names)
         self._column_row.setVisible(len(xs) == 1)
 
     def settings(self, dataset: Dataset, result: FitResult) -> object:
@@ -139,9 +128,8 @@ class CalibrationTab(AnalysisTab):
     def analysis(self) -> Analysis:
         return _calibration
 
-    def _field(self, name: str, field: NumberField | None = None) -> NumberField:
-        field = field or NumberField(self.view, optional=True, digits=12)
-        field.setAccessibleName(name)
+    def _field(self, name: str, **how: Any) -> NumberField:
+        field = NumberField(self.view, name, optional=True, digits=12, **how)
         field.setMaximumWidth(field.sizeHint().width())
         field.committed.connect(self._commit)
         return field
@@ -150,14 +138,13 @@ class CalibrationTab(AnalysisTab):
         self.set("Turn the calibration round", inverse=self.direction.currentData() == "inverse")
 
     def _commit(self) -> None:
-        low, high = self.low.value, self.high.value
-        ends = -math.inf if low is None else low, math.inf if high is None else high
+        ends = ends_in(self.low, self.high)
         self.set(
             "Set the calibration",
             value=self.value.value,
             other_values=tuple(field.value for field in self.others),
             value_error=self.error.value,
-            root_range=None if low is None and high is None else ends,
+            root_range=None if ends == OPEN_ENDS else ends,
         )
 
     def _add_columns(self) -> None:
@@ -182,18 +169,8 @@ class CalibrationTab(AnalysisTab):
             news = f"Added {len(added)} columns at the end of the table. {caveat}".strip()
             notice.show_message(news, Tone.WARNING if caveat else Tone.GOOD)
 
-        self._adder.submit(
-            partial(run_analysis, convert, dataset, result),
-            done,
-            progress=self.view.task_bar.set_progress,
-            refused=lambda error: notice.show_message(str(error), Tone.BAD),
-        )
-
-    def _on_adding(self, busy: bool) -> None:
-        if busy:
-            self.view.task_bar.begin("Converting…")
-        else:
-            self.view.task_bar.end()
+        work = partial(run_analysis, convert, dataset, result)
+        self.view.task_bar.run(self._adder, "Converting…", work, done)
 
 
 class DerivedTab(AnalysisTab):
@@ -216,7 +193,7 @@ class DerivedTab(AnalysisTab):
             signal.connect(self._add)
         self.remove_button.clicked.connect(self._remove)
         view.table.currentItemChanged.connect(self._select)
-        view.add_controls(self.formula, self.unit, self.add_button, self.remove_button, stretched=0)
+        view.add_controls(self.formula, self.unit, self.add_button, self.remove_button, grow=[0])
         self.first_field = self.formula
 
     def settings(self, dataset: Dataset, result: FitResult) -> object:
@@ -247,7 +224,7 @@ class DerivedTab(AnalysisTab):
                 lambda dataset: analysis_edits.with_derived(dataset, record.result, *texts),
             )
         except InputError as error:
-            notice.show_message(str(error), Tone.BAD)
+            notice.show_error(error)
             return
         self._clear()
 

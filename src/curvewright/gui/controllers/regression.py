@@ -1,11 +1,10 @@
 """Regression in the window: the degree, the penalty, and the commands that lead further."""
 
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu
 
 from curvewright.data.table import Role
 from curvewright.document import edits, regression_edits
@@ -13,14 +12,14 @@ from curvewright.errors import InputError
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.store import Cause, Change, Edit, Store
 from curvewright.gui.views.regression_controls import PENALTIES
-from curvewright.gui.widgets.actions import command
-from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.views.workspace import Workspace
+from curvewright.gui.widgets.actions import command, menu_of
+from curvewright.gui.widgets.dialogs import open_once
+from curvewright.gui.widgets.notice import Notice
 from curvewright.models import families
 
 if TYPE_CHECKING:
     from curvewright.gui.controllers.overview import OverviewController
-    from curvewright.gui.controllers.simulation import SimulationController
-    from curvewright.gui.main_window import MainWindow
     from curvewright.gui.views.basis_dialog import BasisDialog
 
 _MANY_TERMS = 5
@@ -28,10 +27,15 @@ _MANY_TERMS = 5
 
 
 class RegressionController(QObject):
-    def __init__(self, store: Store, fit: FitController, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._store, self._fit, self._window = store, fit, window
-        self._panel = panel = window.model_panel
+    outputs_wanted = Signal()
+    """A second Y column has come."""
+
+    def __init__(
+        self, store: Store, fit: FitController, workspace: Workspace, notice: Notice
+    ) -> None:
+        super().__init__(workspace)
+        self._store, self._fit, self._workspace, self._notice = store, fit, workspace, notice
+        self._panel = panel = workspace.model_panel
         self.overview: OverviewController | None = None
         self.basis_dialog: BasisDialog | None = None
         self.linear_action = command(
@@ -46,31 +50,18 @@ class RegressionController(QObject):
             self._ask_for_basis,
             tip="Fit a sum of functions that you list, such as 1, x and sin(x)",
         )
-        self.simulate_action = command(
-            self,
-            "Si&mulate Data…",
-            lambda: self.simulation.open(),
-            tip="Draw new data from the model, to plan an experiment or to teach",
-        )
-        self.penalty_menu = QMenu("&Penalty", window)
+        self.penalty_menu = menu_of(workspace, "&Penalty")
         self._penalty_group = QActionGroup(self)
-        self.penalty_menu.setToolTipsVisible(True)
         self.penalty_menu.aboutToShow.connect(self._fill_penalties)
         self.model_actions = [self.linear_action, self.basis_action, self.penalty_menu.menuAction()]
         panel.degree.valueChanged.connect(self._set_degree)
         panel.linear_button.clicked.connect(lambda: self._make_linear(spare=False))
-        panel.penalty.chosen.connect(self._set_penalty)
-        panel.penalty.automatic_set.connect(self._set_automatic)
+        panel.penalty.kind.chosen.connect(self._set_penalty)
+        panel.penalty.automatic.clicked.connect(self._set_automatic)
         panel.alpha.moved.connect(self.set_alpha)
         store.changed.connect(self._follow)
         fit.changed.connect(self._redraw)
         self._redraw()
-
-    @cached_property
-    def simulation(self) -> "SimulationController":
-        from curvewright.gui.controllers.simulation import SimulationController
-
-        return SimulationController(self._store, self._window)
 
     def set_alpha(self, alpha: float | None, drag: object = None) -> None:
         penalty = self._store.dataset.model.penalty
@@ -79,8 +70,8 @@ class RegressionController(QObject):
     def _set_automatic(self, automatic: bool) -> None:
         self.set_alpha(None if automatic else self._panel.alpha.field.value or 1.0)
 
-    def _set_penalty(self, penalty: str | None) -> None:
-        if penalty != self._store.dataset.model.penalty:
+    def _set_penalty(self, name: str) -> None:
+        if (penalty := name or None) != self._store.dataset.model.penalty:
             label = f"Use {penalty}" if penalty else "Remove the penalty"
             self._store.edit(label, partial(edits.with_penalty, penalty=penalty))
 
@@ -96,20 +87,19 @@ class RegressionController(QObject):
         try:
             self._store.edit(label, edit)
         except InputError as error:
-            self._window.notice.show_message(str(error), Tone.BAD)
+            self._notice.show_error(error)
 
     def _ask_for_basis(self) -> None:
         from curvewright.gui.views.basis_dialog import BasisDialog
 
         names = [column.name for column in self._store.dataset.columns(Role.X)] or ["x"]
-        dialog = self.basis_dialog = BasisDialog(self._window, names)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog = self.basis_dialog = BasisDialog(self._workspace, names)
         dialog.accepted.connect(
             lambda: self._try(
                 "Use a basis", partial(regression_edits.with_basis, text=dialog.formula)
             )
         )
-        dialog.open()
+        open_once(dialog)
 
     def _fill_penalties(self) -> None:
         dataset, menu = self._store.dataset, self.penalty_menu
@@ -117,18 +107,15 @@ class RegressionController(QObject):
         menu.clear()
         for name, (title, tip) in PENALTIES.items():
             blocked = obstacle if name else None
-            action = command(
-                menu, title, partial(self._set_penalty, name or None), tip=blocked or tip
-            )
-            action.setCheckable(True)
-            action.setChecked(name == (dataset.model.penalty or ""))
+            choose, is_set = partial(self._set_penalty, name), name == (dataset.model.penalty or "")
+            action = command(menu, title, choose, tip=blocked or tip, checked=is_set)
             action.setEnabled(blocked is None)
             menu.addAction(self._penalty_group.addAction(action))
 
     def _follow(self, change: Change) -> None:
         is_new = change.cause == Cause.RESET or Role.FURTHER_Y not in change.before.roles
         if is_new and Role.FURTHER_Y in change.after.roles:
-            self._window.analyses.open_tab("Outputs")
+            self.outputs_wanted.emit()
 
     def _redraw(self) -> None:
         dataset, panel = self._store.dataset, self._panel
@@ -140,13 +127,12 @@ class RegressionController(QObject):
             noun = "Degree" if family == "poly" else "Number of harmonics"
             panel.degree.show_number(noun, number, family != "poly", families.MOST_OF[family])
         panel.linear_button.setVisible(variables > 1 and setup.entry != families.LINEAR)
-        self.simulate_action.setEnabled(bool(setup.formula.strip()))
         self._show_penalty()
         if self.overview is None and (variables > 1 or Role.FURTHER_Y in dataset.roles):
             from curvewright.gui.controllers.overview import OverviewController
 
             self.overview = OverviewController(
-                self._store, self._fit, self._window.plot_panel, self
+                self._store, self._fit, self._workspace.plot_panel, self
             )
 
     def _show_penalty(self) -> None:

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QGuiApplication
 
 from curvewright.document.state import Dataset
 from curvewright.export.finished import Finished, finished_fits, parameters_of
 from curvewright.export.results import FORMATS, entry_line
 from curvewright.export.rounding import error_text
 from curvewright.export.summary import goodness_text, held_out_text, source_text
-from curvewright.export.text import safe_lines
+from curvewright.export.text import counted, safe_lines
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.fitting.verdict.wording import p_text
+from curvewright.gui.clipboard import copy_text
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import entry_of
 from curvewright.gui.store import Store
@@ -50,7 +50,7 @@ def _other_errors(result: FitResult) -> dict[str, str]:
 
 
 def _goodness(result: FitResult) -> str:
-    points = f"{result.points:,} point{'s' * (result.points != 1)}"
+    points = counted(result.points)
     points += f", {result.skipped:,} skipped" * bool(result.skipped)
     points += f" in {result.joint.datasets:,} data sets" if result.joint else ""
     chance = [] if result.p_value is None else [p_text(result.p_value)]
@@ -71,8 +71,7 @@ class ResultsController(QObject):
         self._store, self._fit = store, fit
         self._results, self._correlations = results, correlations
         self._shown: object = ()
-        self.copy_action = QAction("&Copy the Results", self)
-        self.copy_action.triggered.connect(lambda: self._copy(()))
+        self.copy_action = command(self, "&Copy the Results", partial(self._copy, ()))
         self.copy_actions = [
             command(self, f"Copy as {each.title}", partial(self._copy, (), suffix))
             for suffix, each in FORMATS.items()
@@ -131,4 +130,4 @@ class ResultsController(QObject):
             text = safe_lines(lines + [result.message] * result.failed)
         else:
             text = FORMATS[suffix].write(finished_fits(self._store.document))
-        QGuiApplication.clipboard().setText(text)
+        copy_text(text)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, QObject
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from curvewright.document import recent
 from curvewright.document.history import Origin, Revision
@@ -11,8 +11,7 @@ from curvewright.document.project import SUFFIX, open_project, save_project
 from curvewright.document.state import Document
 from curvewright.errors import InputError
 from curvewright.gui.controllers.autosave import Autosave, Description, Slot, claim_orphan
-from curvewright.gui.controllers.ticks import tick_of
-from curvewright.gui.engine import Engine
+from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Store
 from curvewright.gui.views import file_prompts
 from curvewright.gui.views.file_prompts import Answer
@@ -55,11 +54,6 @@ class Saving(QObject):
         self._window.setWindowTitle(f"{name}[*] — Curvewright" if has_table else "Curvewright")
         self._window.setWindowModified(self._has_unsaved_work)
 
-    def _commit_typing(self) -> None:
-        """A field hands in its text when it loses the focus."""
-        if isinstance(field := self._window.focusWidget(), QLineEdit):
-            field.clearFocus()
-
     def save(self) -> None:
         if project := self._store.history.origin.project:
             self.save_to(project)
@@ -74,7 +68,7 @@ class Saving(QObject):
             self.save_to(path)
 
     def save_to(self, path: Path) -> None:
-        self._commit_typing()
+        self._store.finish_typing()
         self._finish()
         history, path = self._store.history, path.absolute()
         document, origin, revision = history.document, history.origin, history.revision
@@ -86,16 +80,12 @@ class Saving(QObject):
             self._show_title()
 
         def refused(error: InputError) -> None:
-            offers = [Offer("Save Elsewhere…", self.save_as)]
-            self._bar.notice.show_message(str(error), Tone.BAD, offers)
+            self._bar.notice.show_error(error, [Offer("Save Elsewhere…", self.save_as)])
 
-        self._bar.begin(f"Saving {path.name}…")
-        self.engine.submit(
-            lambda channel: save_project(path, document, tick_of(channel)),
-            done,
-            progress=self._bar.set_progress,
-            refused=refused,
-        )
+        def work(channel: Channel) -> None:
+            save_project(path, document, channel.tick)
+
+        self._bar.run(self.engine, f"Saving {path.name}…", work, done, refused)
 
     def _finish(self) -> None:
         """Returns once a save that is under way has ended, one way or the other."""
@@ -105,18 +95,18 @@ class Saving(QObject):
 
     def may_discard(self) -> bool:
         """Asks, if there is unsaved work."""
-        self._commit_typing()
+        self._store.finish_typing()
         self._finish()
         if not self._has_unsaved_work:
             return True
         answer = file_prompts.ask_to_save(self._window, self._name)
-        if answer == Answer.SAVE:
+        if answer == Answer.Save:
             self.save()
             self._finish()
             return not self._has_unsaved_work
-        if answer == Answer.DISCARD:
+        if answer == Answer.Discard:
             self._given_up = self._store.history.revision
-        return answer == Answer.DISCARD
+        return answer == Answer.Discard
 
     def may_replace(self) -> bool:
         """Undo brings back a fit of a file. Typed data and an edited project are asked about."""
@@ -149,12 +139,11 @@ class Saving(QObject):
 
         self._finish()
         if self.may_replace():
-            self._bar.begin("Recovering…")
-            self.engine.submit(
-                lambda channel: open_project(slot.path, tick_of(channel)),
+            self._bar.run(
+                self.engine,
+                "Recovering…",
+                lambda channel: open_project(slot.path, channel.tick),
                 done,
-                progress=self._bar.set_progress,
-                refused=lambda error: self._bar.notice.show_message(str(error), Tone.BAD),
             )
 
     def _give_up(self, slot: Slot) -> None:

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.simulation import NoiseSetup, spaced
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
-from curvewright.document import datasets, inputs
+from curvewright.document import inputs
 from curvewright.document.error_inputs import error_kind
 from curvewright.document.simulating import simulated_dataset
 from curvewright.document.state import Dataset, ErrorKind
@@ -19,12 +19,10 @@ from curvewright.gui.controllers.formula import entry_of
 from curvewright.gui.engine import Engine
 from curvewright.gui.store import Store
 from curvewright.gui.views.simulation_dialog import LARGEST_SEED, Plan, SimulationDialog
+from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
-
-if TYPE_CHECKING:
-    from curvewright.gui.main_window import MainWindow
 
 _POINTS = 50
 
@@ -83,27 +81,26 @@ def _carried_out(dataset: Dataset, plan: Plan) -> Dataset:
 
 
 class SimulationController(QObject):
-    def __init__(self, store: Store, window: "MainWindow") -> None:
+    def __init__(self, store: Store, window: QWidget) -> None:
         super().__init__(window)
         self._store, self._window = store, window
         self._engine = Engine(self)
         self.dialog: SimulationDialog | None = None
 
     def open(self) -> None:
+        """Raises ``InputError``."""
         dataset = self._store.dataset
         try:
             model = inputs.model_of(dataset)
             plan = _proposal(dataset, model)
         except InputError as error:
-            self._window.notice.show_message(f"Nothing can be simulated yet. {error}", Tone.BAD)
-            return
+            raise InputError(f"Nothing can be simulated yet. {error}") from error
         one_x = len(model.variables) == 1
         dialog = SimulationDialog(self._window, plan, has_x=plan.own_x or not one_x, one_x=one_x)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.wanted.connect(partial(self._simulate, dialog, dataset))
         dialog.rejected.connect(self._engine.drop)
         self.dialog = dialog
-        dialog.open()
+        open_once(dialog)
 
     def _simulate(self, dialog: SimulationDialog, dataset: Dataset) -> None:
         if dialog.complaint:
@@ -113,10 +110,10 @@ class SimulationController(QObject):
 
         def done(simulated: Dataset) -> None:
             dialog.accept()
-            self._store.change("Simulate data", partial(datasets.with_added, added=[simulated]))
+            self._store.add(simulated, label="Simulate data")
 
         self._engine.submit(
             lambda _: _carried_out(dataset, plan),
             done,
-            refused=lambda error: dialog.notice.show_message(str(error), Tone.BAD),
+            refused=dialog.notice.show_error,
         )

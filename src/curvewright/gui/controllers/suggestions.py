@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Signal
 
 from curvewright.analysis.suggestions import HANDICAP, Ranking, Suggestion, suggest
 from curvewright.arrays import Floats
@@ -18,6 +18,7 @@ from curvewright.export.text import counted
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import delay, on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.suggestions_view import Card, SuggestionsView
 from curvewright.gui.views.verdict_banner import tone_of
@@ -100,20 +101,14 @@ class SuggestionsController(QObject):
         self._complaint = ""
         self.ranking = Ranking((), 0, 1)
         self._shown: tuple[Suggestion, ...] = ()
-        self._redraw_soon = QTimer(self, singleShot=True, interval=_REDRAW_MS)
-        self._redraw_soon.timeout.connect(self._redraw)
+        self._redraw_soon = delay(self, _REDRAW_MS, self._redraw)
         view.strip.chosen.connect(self._use)
         view.strip.pin_toggled.connect(self._toggle_pin)
         view.run_button.clicked.connect(self._stop_or_start)
         view.compare_button.clicked.connect(self.comparison_wanted)
-        view.installEventFilter(self)
+        on_event(view, self._follow, QEvent.Type.Show)
         store.changed.connect(self._follow)
         self._follow()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Show:
-            self._follow()
-        return False
 
     def _follow(self) -> None:
         if not self.view.isVisible() and not self._engine.busy:

@@ -4,15 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QByteArray, QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
 
 from curvewright.arrays import Indices
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.progress import Tick
 from curvewright.data.reading import read_text
-from curvewright.document import cell_edits, datasets, layout, plot_edits
+from curvewright.document import cell_edits, layout, plot_edits
 from curvewright.document.cell_edits import Area
 from curvewright.document.cell_text import ambiguity_note, block_text
 from curvewright.document.column_edits import empty_dataset
@@ -20,17 +19,21 @@ from curvewright.document.history import Origin
 from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import with_model_of
 from curvewright.document.state import Document
+from curvewright.gui import clipboard
+from curvewright.gui.clipboard import local_decimal
 from curvewright.gui.controllers.columns import ColumnCommands
 from curvewright.gui.controllers.importing import ImportPreview, skipped_note
-from curvewright.gui.controllers.table_edits import TableEditor, local_decimal
+from curvewright.gui.controllers.table_edits import TableEditor
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.views.data_panel import DataPanel
-from curvewright.gui.widgets.actions import command, separator
+from curvewright.gui.widgets.actions import command, menu_of, separator
 from curvewright.gui.widgets.notice import Offer
 
 _KEYS = QKeySequence.StandardKey
 _PASTED = "Pasted data"
 _CHARACTERS_PER_CELL = 8
+_HEAD = 10_000
+"""Bytes of a paste that tell what it is."""
 
 
 class TableController(QObject):
@@ -41,13 +44,11 @@ class TableController(QObject):
         self.columns = ColumnCommands(store, panel, self._editor)
         self.preview = ImportPreview(store.engine, panel)
         self._make_actions()
-        self.cell_menu, self.column_menu = QMenu(panel), QMenu(panel)
-        self.cell_menu.addActions([*self.edit_actions, separator(self), *self._row_actions])
-        self.column_menu.addActions(self.columns.actions)
+        self.cell_menu = menu_of(panel, "", self.edit_actions, self._row_actions)
+        self.column_menu = menu_of(panel, "", self.columns.actions)
         panel.set_buttons([self.columns.add, self.columns.compute])
         panel.cell_menu_requested.connect(self.cell_menu.popup)
         panel.column_menu_requested.connect(self.column_menu.popup)
-        panel.start_requested.connect(self.start_empty_table)
         self._grid.cells.typed.connect(self._type)
         self._grid.rows_picked.connect(self._pick)
         store.selection_changed.connect(self._show_selection)
@@ -153,35 +154,37 @@ class TableController(QObject):
         columns = [table.columns[index] for index in self._grid.selected_columns()]
         decimal = local_decimal()
 
-        def finish(text: str) -> None:
-            QGuiApplication.clipboard().setText(text)
+        def work(tick: Tick) -> QByteArray:
+            text = block_text(columns, rows, titles=titles, decimal=decimal, tick=tick)
+            return clipboard.encoded(text, tick)
+
+        def finish(data: QByteArray) -> None:
+            clipboard.copy_text(data)
             if cut and self._store.dataset.table is table:
                 self._editor.apply("Cut", partial(cell_edits.clear_cells, areas=areas))
 
-        self._editor.run(
-            "Copy",
-            lambda tick: block_text(columns, rows, titles=titles, decimal=decimal, tick=tick),
-            finish,
-            len(rows) * len(columns),
-        )
+        self._editor.run("Copy", work, finish, len(rows) * len(columns))
 
     def _paste(self) -> None:
-        text, dataset = QGuiApplication.clipboard().text(), self._store.dataset
-        if not text.strip():
+        data, dataset = clipboard.pasted(), self._store.dataset
+        head = clipboard.decoded(data.left(_HEAD)).strip()
+        if not head and data.size() <= _HEAD:
             self._editor.tell("The clipboard holds no text.")
-        elif not dataset.table.columns or self._starts_table(text):
-            self._paste_table(text)
+        elif not dataset.table.columns or self._starts_table(head):
+            self._paste_table(data)
         else:
             area, local = self._paste_area(), local_decimal()
             self._editor.apply_noted(
                 "Paste",
-                lambda dataset, tick: cell_edits.paste(dataset, text, area, local, tick),
-                max(len(text) // _CHARACTERS_PER_CELL, len(area.rows), dataset.table.row_count),
+                lambda dataset, tick: cell_edits.paste(
+                    dataset, clipboard.decoded(data), area, local, tick
+                ),
+                max(data.size() // _CHARACTERS_PER_CELL, len(area.rows), dataset.table.row_count),
             )
 
-    def _starts_table(self, text: str) -> bool:
+    def _starts_table(self, head: str) -> bool:
         """Whether several columns are going into a table that nobody has touched."""
-        dataset, lines = self._store.dataset, text[:10_000].strip().splitlines()
+        dataset, lines = self._store.dataset, head.splitlines()
         is_untouched = layout.names_of(dataset) == layout.names_of(empty_dataset())
         is_wide = len(lines) > 1 and any(mark in lines[1].strip() for mark in "\t; ")
         at_start = self._grid.currentIndex().column() <= 0
@@ -194,9 +197,9 @@ class TableController(QObject):
             rows if len(rows) else np.array([self._store.dataset.table.row_count]), columns or [0]
         )
 
-    def _paste_table(self, text: str) -> None:
-        def read(options: ReadOptions, _: Tick) -> Reading:
-            return read_text(text, options)
+    def _paste_table(self, data: QByteArray) -> None:
+        def read(options: ReadOptions, tick: Tick) -> Reading:
+            return read_text(clipboard.decoded(data), options, progress=tick)
 
         def finish(reading: Reading) -> None:
             preview = partial(self.preview.show, _PASTED, read, self._take_pasted, reading=reading)
@@ -207,7 +210,7 @@ class TableController(QObject):
             if note := skipped_note(reading, 0):
                 self._editor.tell(note, Offer("Import Options…", preview))
 
-        cells = len(text) // _CHARACTERS_PER_CELL
+        cells = data.size() // _CHARACTERS_PER_CELL
         self._editor.run("Paste", partial(read, ReadOptions()), finish, cells)
 
     def _take_pasted(self, reading: Reading, index: int) -> None:
@@ -216,6 +219,6 @@ class TableController(QObject):
         if len(self._store.document.datasets) == 1:
             self._store.open("Paste", Document((dataset,)), Origin(saved=None))
         elif old.table.row_count:  # Another data set came on show while the text was being read.
-            self._store.change("Paste", partial(datasets.with_added, added=[dataset]))
+            self._store.add(dataset, label="Paste")
         else:
             self._store.edit("Paste", lambda _: replace(dataset, name=old.name))

@@ -1,31 +1,24 @@
 """Carries out the table's edits: at once if they are small, and otherwise in the background."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
-from PySide6.QtCore import QLocale, QObject
+from PySide6.QtCore import QObject
 
 from curvewright.data.progress import Tick
-from curvewright.document import column_edits, inputs
+from curvewright.document import column_edits
 from curvewright.document.cell_edits import NotANumberError
 from curvewright.document.cell_text import no_tick
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.gui.controllers.ticks import tick_of
+from curvewright.gui.engine import Outcome
 from curvewright.gui.store import Cause, Change, Edit, Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.gui.widgets.task_bar import TaskBar
 
-Outcome = TypeVar("Outcome")
 NotedEdit = Callable[[Dataset, Tick], tuple[Dataset, str]]
 """Returns the data set and a note for the user, which may be empty."""
 
 _QUICK_CELLS = 30_000
-
-
-def local_decimal() -> str:
-    """What the user's spreadsheet writes and expects."""
-    return "," if QLocale().decimalPoint() == "," else "."
 
 
 class TableEditor(QObject):
@@ -33,7 +26,6 @@ class TableEditor(QObject):
         super().__init__(parent)
         self._store, self._bar = store, bar
         bar.cancel_requested.connect(store.engine.drop)
-        store.engine.busy_changed.connect(self._on_busy)
         store.changed.connect(self._on_change)
 
     def apply(self, label: str, edit: Edit, *, at_once: bool = False) -> None:
@@ -57,7 +49,8 @@ class TableEditor(QObject):
 
         def work(tick: Tick) -> tuple[Dataset, str]:
             after, note = edit(before, tick)
-            inputs.prepare_fingerprint(inputs.fitted_columns(after))
+            if cells > _QUICK_CELLS:
+                self._store.groundwork.lay(after)
             return after, note
 
         self.run(label, work, finish, cells)
@@ -81,13 +74,7 @@ class TableEditor(QObject):
         elif engine.busy:
             self.tell(f"{label} has to wait until the last command has finished.")
         else:
-            self._bar.begin(f"{label}…")
-            engine.submit(
-                lambda channel: work(tick_of(channel)),
-                done,
-                progress=self._bar.set_progress,
-                refused=self._refuse,
-            )
+            self._bar.run(engine, f"{label}…", lambda job: work(job.tick), done, self._refuse)
 
     def tell(self, note: str, *offers: Offer) -> None:
         self._bar.notice.show_message(note, Tone.INFO, offers)
@@ -104,10 +91,6 @@ class TableEditor(QObject):
                 )
             )
         self._bar.notice.show_message(str(error), Tone.WARNING, offers)
-
-    def _on_busy(self, busy: bool) -> None:
-        if not busy:
-            self._bar.end()
 
     def _on_change(self, change: Change) -> None:
         if change.cause in (Cause.HISTORY, Cause.RESET):

@@ -1,22 +1,22 @@
 """The frame of an analysis's tab: its controls, a table beside a plot, and what it means."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QGuiApplication, QPalette, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QHeaderView,
     QPushButton,
     QStackedWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.export.analysis_reports import Report
+from curvewright.gui.clipboard import copy_text
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import Part, hbox, holding, over_footer, vbox
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
 from curvewright.gui.widgets.readout import placeholder, readout_list
@@ -28,8 +28,6 @@ _LEAST_TABLE, _MOST_TABLE = 120, 0.56
 
 class AnalysisView(QWidget):
     """Where each row has a panel of its own, the plot shows the selected one, and exports all."""
-
-    shown = Signal()
 
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
@@ -52,42 +50,23 @@ class AnalysisView(QWidget):
         self.export_button.setToolTip(self.chart.export_action.toolTip())
         self.export_button.clicked.connect(self.chart.export_action.trigger)
 
-        beside = QHBoxLayout(page)
-        beside.setContentsMargins(0, 0, 0, 0)
-        beside.addWidget(self.table, 2)
-        beside.addWidget(self.chart, 1)
+        page.setLayout(beside := hbox(self.table, self.chart, grow=[1], margins=0))
+        beside.setStretch(0, 2)
         self._pages = QStackedWidget(self)
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(page)
-        footer = QHBoxLayout()
-        footer.setContentsMargins(6, 0, 6, 4)
-        footer.addWidget(self.note, 1)
-        for button in (self.again_button, self.copy_button, self.export_button):
-            footer.addWidget(button)
-        self._controls = QVBoxLayout()
-        self._controls.setSpacing(0)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(self._controls)
-        column.addWidget(self._pages, 1)
-        column.addWidget(self.warning)
-        column.addWidget(self.task_bar)
-        column.addLayout(footer)
+        self._controls = vbox(spacing=0)
+        parts = self._controls, self._pages, self.warning, self.task_bar
+        body = holding(self, vbox(*parts, grow=[1], margins=0, spacing=2))
+        buttons = self.again_button, self.copy_button, self.export_button
+        self.setLayout(over_footer(body, self.note, *buttons))
 
-    def add_controls(self, *parts: QWidget | str, stretched: int | None = None) -> QWidget:
-        """A row of them, above the results. A string stands for a caption."""
-        holder = QWidget(self)
+    def add_controls(self, *parts: Part, grow: Collection[int] = ()) -> QWidget:
+        """A row of them, above the results."""
+        holder = holding(self, hbox(*parts, None, grow=grow, margins=(6, 2, 6, 2)))
         # On the tab's own colour, an empty field cannot be seen in the dark theme.
         holder.setBackgroundRole(QPalette.ColorRole.Window)
         holder.setAutoFillBackground(True)
-        row = QHBoxLayout(holder)
-        row.setContentsMargins(6, 2, 6, 2)
-        for index, part in enumerate(parts):
-            widget = plain_label(part, holder) if isinstance(part, str) else part
-            row.addWidget(widget, int(index == stretched))
-        if stretched is None:
-            row.addStretch()
         self._controls.addWidget(holder)
         return holder
 
@@ -130,9 +109,6 @@ class AnalysisView(QWidget):
         item = self.table.currentItem()
         return item.text(0).removesuffix(_GAP) if item else ""
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self.shown.emit()
-
     def _fill_table(self, report: Report, selected: str) -> None:
         self.table.blockSignals(True)
         self.table.clear()
@@ -170,4 +146,4 @@ class AnalysisView(QWidget):
 
     def _copy(self) -> None:
         if self.report is not None:
-            QGuiApplication.clipboard().setText(self.report.text)
+            copy_text(self.report.text)

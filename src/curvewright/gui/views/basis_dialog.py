@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
+from curvewright.export.text import shortened
+from curvewright.gui.widgets.dialogs import DialogButtons
+from curvewright.gui.widgets.layouts import vbox
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import plain_label
 from curvewright.models import catalogue
@@ -25,17 +28,11 @@ class BasisDialog(QDialog):
         self.functions.setAccessibleName("Functions")
         self.functions.selectAll()
         self.preview = Notice(self)
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, self)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.ok_button = buttons.button(kinds.Ok)
+        buttons = DialogButtons(self)
+        self.ok_button = buttons.ok_button
         advice = "List the functions, with commas between them. Each gets a coefficient to fit."
-        column = QVBoxLayout(self)
-        for widget in (plain_label(advice, self, wrap=True), self.functions, self.preview):
-            column.addWidget(widget)
-        column.addStretch()
-        column.addWidget(buttons)
+        parts = plain_label(advice, self, wrap=True), self.functions, self.preview
+        self.setLayout(vbox(*parts, None, buttons))
         self.functions.textChanged.connect(self._check)
         self._check()
 
@@ -45,9 +42,7 @@ class BasisDialog(QDialog):
             self.formula = catalogue.resolve(f"basis({text})", self._columns).text
         except FormulaError as error:
             self.formula = ""
-            self.preview.show_message(str(error), Tone.BAD)
+            self.preview.show_error(error)
         else:
-            self.preview.show_message(
-                self.formula[:300] + "…" * (len(self.formula) > 300), Tone.GOOD
-            )
+            self.preview.show_message(shortened(self.formula, 300), Tone.GOOD)
         self.ok_button.setEnabled(bool(self.formula))

@@ -5,34 +5,21 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
-    QHBoxLayout,
     QProgressBar,
     QPushButton,
-    QSizePolicy,
     QSplitter,
     QStackedWidget,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.gui.views.rows_table import RowsTable
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label
+from curvewright.gui.widgets.plain import ElidedLabel, mute
 from curvewright.gui.widgets.plot_canvas import PlotCanvas
 from curvewright.gui.widgets.readout import placeholder
-
-
-def _row(*parts: QWidget | None, stretched: QWidget | None = None) -> QHBoxLayout:
-    """None is a gap that takes the room left over."""
-    row = QHBoxLayout()
-    for part in parts:
-        if part is None:
-            row.addStretch(1)
-        else:
-            row.addWidget(part, int(part is stretched))
-    return row
 
 
 class BatchDialog(QDialog):
@@ -40,7 +27,7 @@ class BatchDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Batch — Curvewright")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        self.setup, self.tally = self._line(), mute(self._line())
+        self.setup, self.tally = ElidedLabel(self, meek=True), mute(ElidedLabel(self, meek=True))
         self.folder_button = self._button("A Folder…", "Fit every data file in a folder")
         self.files_button = self._button("Files…", "Choose the files to fit")
         self.columns_button = self._button("Y Columns", "")
@@ -52,11 +39,10 @@ class BatchDialog(QDialog):
         self.problems_box = QCheckBox("Only problems", self)
         self.problems_box.setToolTip("Hide the fits that converged with no reason for doubt")
         self.table = RowsTable("Name", self)
-        self.y_box, self.x_box = QComboBox(self), QComboBox(self)
-        for box, name in ((self.y_box, "The parameter to plot"), (self.x_box, "From the names")):
-            box.setAccessibleName(name)
-            box.setToolTip(name)
-            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.y_box = Chooser(self, "The parameter to plot")
+        self.x_box = Chooser(self, "From the names")
+        for box in (self.y_box, self.x_box):
+            box.setToolTip(box.accessibleName())
         self.results_button = self._button(
             "Make a Data Set", "Put the values and their errors in a table, to fit them in turn"
         )
@@ -70,16 +56,12 @@ class BatchDialog(QDialog):
         sides.addWidget(self.table)
         sides.addWidget(self._preview())
         sides.setSizes([600, 440])
-        sources = (self.folder_button, self.files_button, self.columns_button)
-        state = (self.tally, self.progress, self.stop_button, self.problems_box)
-        choice = (plain_label("Plot", self), self.y_box, plain_label("against", self), self.x_box)
-        column = QVBoxLayout(self)
-        opening = plain_label("Fit each of:", self)
-        column.addLayout(_row(opening, *sources, self.setup, stretched=self.setup))
-        column.addWidget(self.notice)
-        column.addLayout(_row(*state, stretched=self.tally))
-        column.addWidget(sides, 1)
-        column.addLayout(_row(*choice, self.results_button, None, self.save_button))
+        sources = self.folder_button, self.files_button, self.columns_button
+        opening = hbox("Fit each of:", *sources, self.setup, grow=[4])
+        state = hbox(self.tally, self.progress, self.stop_button, self.problems_box, grow=[0])
+        choice = "Plot", self.y_box, "against", self.x_box, self.results_button
+        closing = hbox(*choice, None, self.save_button)
+        self.setLayout(vbox(opening, self.notice, state, sides, closing, grow=[3]))
         self.progress.setMinimumWidth(300)
 
     def _preview(self) -> QWidget:
@@ -93,12 +75,9 @@ class BatchDialog(QDialog):
         self.open_button = self._button(
             "Open It", "Add this one to the project as a data set, to look closer or to export it"
         )
-        self.shown_name = self._line()
-        column = QVBoxLayout(side)
-        column.setContentsMargins(4, 0, 0, 0)
-        column.addLayout(_row(self.shown_name, self.open_button, stretched=self.shown_name))
-        column.addWidget(self.verdict)
-        column.addWidget(self.pages, 1)
+        self.shown_name = ElidedLabel(self, meek=True)
+        heading = hbox(self.shown_name, self.open_button, grow=[0])
+        side.setLayout(vbox(heading, self.verdict, self.pages, grow=[2], margins=(4, 0, 0, 0)))
         return side
 
     def show_hint(self, text: str) -> None:
@@ -109,15 +88,9 @@ class BatchDialog(QDialog):
 
     def show_choices(self, parameters: Sequence[str], numbers: Sequence[str]) -> None:
         for box, texts in ((self.y_box, parameters), (self.x_box, numbers)):
-            box.clear()
-            box.addItems(texts)
+            box.offer(dict(enumerate(texts)))
             box.setEnabled(bool(parameters))
         self.results_button.setEnabled(bool(parameters))
-
-    def _line(self) -> ElidedLabel:
-        label = ElidedLabel(self)
-        label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        return label
 
     def _button(self, text: str, tip: str) -> QPushButton:
         button = QPushButton(text, self, autoDefault=False)

@@ -7,27 +7,31 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
-    QDialogButtonBox,
     QFormLayout,
-    QHBoxLayout,
     QLineEdit,
     QMenu,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.data.table import Role
 from curvewright.data.units import split_title
 from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.dialogs import DialogButtons
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import plain_caption
+from curvewright.gui.widgets.tab_order import set_tab_order
 from curvewright.models.tokens import identifier
 
-_USES = {"Just a column": Role.NONE, "X, in the plot and the fit": Role.X}
-_USES |= {"Y, in the plot and the fit": Role.Y, "±Y, the errors of Y": Role.SIGMA_Y}
+_USES = {
+    Role.NONE: "Just a column",
+    Role.X: "X, in the plot and the fit",
+    Role.Y: "Y, in the plot and the fit",
+    Role.SIGMA_Y: "±Y, the errors of Y",
+}
 
 
 @dataclass(frozen=True)
@@ -57,18 +61,12 @@ class ColumnDialog(QDialog):
         self.formula.setPlaceholderText("such as 1/T or ln(I)" if is_new else "none: typed values")
         self.carries_errors = QCheckBox("Carry the &errors along, in a column of their own", self)
         self.carries_errors.setChecked(form.carries_errors)
-        self.use = QComboBox(self)
-        self.use.addItems(list(_USES))
+        self.use = Chooser(self, "Use as", {role.value: title for role, title in _USES.items()})
         self.preview = Notice(self)
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, self)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.ok_button = buttons.button(kinds.Ok)
+        buttons = DialogButtons(self)
+        self.ok_button = buttons.ok_button
 
-        formula_row = QHBoxLayout()
-        formula_row.addWidget(self.formula, 1)
-        formula_row.addWidget(columns := self._columns_button(usable or ()))
+        formula_row = hbox(self.formula, columns := self._columns_button(usable or ()), grow=[0])
         rows = QFormLayout()
         rows.addRow("&Name", self.name)
         rows.addRow("&Unit", self.unit)
@@ -78,16 +76,11 @@ class ColumnDialog(QDialog):
         rows.setRowVisible(self.use, is_new)
         rows.setRowVisible(formula_row, usable is not None)
         rows.setRowVisible(self.carries_errors, usable is not None)
-        column = QVBoxLayout(self)
-        column.addLayout(rows)
-        column.addWidget(self.preview)
-        column.addStretch()
-        column.addWidget(buttons)
+        self.setLayout(vbox(rows, self.preview, None, buttons))
 
         texts = [self.name, self.unit]
         order = [self.formula, columns, *texts] if is_new else [*texts, self.formula, columns]
-        for first, second in zip(order, [*order[1:], self.use], strict=True):
-            self.setTabOrder(first, second)
+        set_tab_order([*order, self.use])
         order[0].setFocus()
         self.name.selectAll()
         for field in (self.name, self.unit, self.formula):
@@ -115,7 +108,7 @@ class ColumnDialog(QDialog):
             *self._name_and_unit(),
             self.formula.text().strip(),
             self.carries_errors.isChecked(),
-            _USES[self.use.currentText()],
+            Role(self.use.currentData()),
         )
 
     def _name_and_unit(self) -> tuple[str, str]:

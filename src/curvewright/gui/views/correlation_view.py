@@ -4,22 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
-    QComboBox,
     QFrame,
-    QHBoxLayout,
     QPushButton,
     QStackedWidget,
     QTableView,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.arrays import Floats
-from curvewright.export.rounding import rounded
+from curvewright.document.cell_text import texts_of
+from curvewright.export.rounding import correlation_text, rounded
 from curvewright.gui import theme
+from curvewright.gui.clipboard import copy_text, local_decimal
+from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.plain import mute, plain_label
 from curvewright.gui.widgets.readout import placeholder
 
@@ -27,13 +29,6 @@ _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _STRONG = 0.9
-
-
-def _coefficient(value: float) -> str:
-    """With enough digits to tell 0.999 from 1."""
-    if abs(value) < 0.005:
-        return "0.00"
-    return f"{value:+.{3 if abs(value) >= 0.99 else 2}f}".replace("-", "−")
 
 
 class _Matrix(QAbstractTableModel):
@@ -65,15 +60,13 @@ class _Matrix(QAbstractTableModel):
             case _Role.DisplayRole if self._covariance is not None:
                 return str(rounded(float(self._covariance[index.row(), index.column()]), digits=3))
             case _Role.DisplayRole:
-                return "1" if diagonal else _coefficient(value)
+                return "1" if diagonal else correlation_text(value)
             case _Role.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignCenter
             case _Role.ForegroundRole if diagonal and self._covariance is None:
                 return QColor(colours.excluded)
             case _Role.BackgroundRole if not diagonal:
-                colour = QColor(colours.fit if value > 0 else colours.bad)
-                colour.setAlphaF(0.5 * abs(value) ** 1.5)
-                return colour
+                return tinted(colours.fit if value > 0 else colours.bad, 0.5 * abs(value) ** 1.5)
         return None
 
 
@@ -90,10 +83,8 @@ class CorrelationView(QStackedWidget):
         self.table.setTabKeyNavigation(False)
         metrics = self.fontMetrics()
         self._shown: tuple[Sequence[str], Floats, Floats] = (), np.empty(0), np.empty(0)
-        self.kind = QComboBox(page)
-        self.kind.setAccessibleName("Correlation or covariance")
-        for kind in ("Correlation", "Covariance"):
-            self.kind.addItem(kind, kind)
+        kinds = {kind: kind for kind in ("Correlation", "Covariance")}
+        self.kind = Chooser(page, "Correlation or covariance", kinds)
         self.kind.activated.connect(self._show_cells)
         self.copy_button = QPushButton(icon("copy"), "Copy", page)
         self.copy_button.setToolTip("Copy this matrix with all of its digits")
@@ -104,16 +95,8 @@ class CorrelationView(QStackedWidget):
         self.summary.setFixedWidth(metrics.averageCharWidth() * 32)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.summary.setMargin(4)
-        row = QHBoxLayout(page)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.table, 1)
-        side, choices = QVBoxLayout(), QHBoxLayout()
-        choices.setContentsMargins(0, 3, 4, 0)
-        choices.addWidget(self.kind, 1)
-        choices.addWidget(self.copy_button)
-        side.addLayout(choices)
-        side.addWidget(self.summary, 1)
-        row.addLayout(side)
+        choices = hbox(self.kind, self.copy_button, grow=[0], margins=(0, 3, 4, 0))
+        page.setLayout(hbox(self.table, vbox(choices, self.summary, grow=[1]), grow=[0], margins=0))
         self.addWidget(self.placeholder)
         self.addWidget(page)
 
@@ -127,7 +110,7 @@ class CorrelationView(QStackedWidget):
         self._show_cells()
         row, column = divmod(int(np.argmax(np.abs(matrix) - 2 * np.eye(len(names)))), len(names))
         value = float(matrix[row, column])
-        text = f"Strongest: {names[row]} and {names[column]}, {_coefficient(value)}."
+        text = f"Strongest: {names[row]} and {names[column]}, {correlation_text(value)}."
         if abs(value) >= _STRONG:
             text += " One can make up for the other, so their errors are not independent."
         self.summary.setText(text)
@@ -137,11 +120,11 @@ class CorrelationView(QStackedWidget):
         names, correlation, covariance = self._shown
         wanted = self.kind.currentIndex() == 1
         self._matrix.replace(names, correlation, covariance if wanted else None)
-        width = self.fontMetrics().horizontalAdvance("−0.00 × 10⁻⁰⁰" if wanted else "−0.999")
-        self.table.horizontalHeader().setDefaultSectionSize(width + (10 if wanted else 18))
+        width = self.fontMetrics().horizontalAdvance("−0.00 × 10⁻⁰⁰" if wanted else "−0.9999")
+        self.table.horizontalHeader().setDefaultSectionSize(width + 12)
 
     def _copy(self) -> None:
         names, *matrices = self._shown
-        rows = zip(names, matrices[self.kind.currentIndex()].tolist(), strict=True)
-        lines = [["", *names], *([name, *map(repr, row)] for name, row in rows)]
-        QGuiApplication.clipboard().setText("\n".join(map("\t".join, lines)))
+        matrix, decimal = matrices[self.kind.currentIndex()], local_decimal()
+        rows = ([name, *texts_of(row, decimal)] for name, row in zip(names, matrix, strict=True))
+        copy_text("\n".join(map("\t".join, [["", *names], *rows])))

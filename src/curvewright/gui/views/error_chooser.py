@@ -1,26 +1,27 @@
 """What is known about the errors."""
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
-    QHBoxLayout,
     QPushButton,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.document.state import ErrorKind, ErrorSetup
 from curvewright.fitting.combinations import Option
 from curvewright.gui.views.error_options import ErrorOptions
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.notice import Notice
-from curvewright.gui.widgets.number_field import NumberField, positive
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.number_field import NumberField, positive, whole
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label
 
 _KINDS = {
     ErrorKind.NONE: ("Unknown", "All points weigh the same, and errors come from their scatter."),
@@ -67,20 +68,6 @@ class ErrorDisplay(NamedTuple):
     trials_column: str
 
 
-def _whole(value: float) -> str:
-    return "" if value >= 1 and value == round(value) else "It must be a whole number above zero."
-
-
-def _line(parent: QWidget, *widgets: QWidget, stretched: int = -1) -> QWidget:
-    holder = QWidget(parent)
-    row = QHBoxLayout(holder)
-    row.setContentsMargins(0, 0, 0, 0)
-    row.setSpacing(4)
-    for index, widget in enumerate(widgets):
-        row.addWidget(widget, int(index == stretched))
-    return holder
-
-
 class ErrorChooser(QWidget):
     trials_column_chosen = Signal(str)
     chosen = Signal(str, object)
@@ -88,78 +75,58 @@ class ErrorChooser(QWidget):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.kind = QComboBox(self)
-        self.kind.setAccessibleName("Errors of y")
-        self.kind.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        for kind, (title, _) in _KINDS.items():
-            self.kind.addItem(title, kind.value)
-        self.constant = NumberField(self, check=positive)
-        self.constant.setAccessibleName("Constant error")
-        self.percent = NumberField(self, check=positive)
-        self.percent.setAccessibleName("Percentage error")
-        self._unit = ElidedLabel(self)
-        self._plus, self._sign = plain_label("+", self), plain_label("%", self)
-        self.rescale = QCheckBox("Scale to the scatter", self)
-        self._sizes = QWidget(self)
-        sizes = QHBoxLayout(self._sizes)
-        sizes.setContentsMargins(0, 0, 0, 0)
-        sizes.addWidget(plain_label("σ =", self))
-        for widget in (self.constant, self._unit, self._plus, self.percent, self._sign):
-            sizes.addWidget(widget)
-        sizes.addStretch()
-        for field in (self.constant, self.percent):
-            field.setMaximumWidth(field.sizeHint().width())
-        self.suggested = mute(plain_label(_SUGGESTED, self))
-        self.suggested.setWordWrap(True)
-        self._make_rarer_parts()
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(4)
-        top = _line(self, self.kind, self.more, stretched=0)
-        for part in (top, self._sizes, self.suggested):
-            column.addWidget(part)
-        for part in (self._matrix, self._trials, self.summary, self.rescale):
-            column.addWidget(part)
-        column.addWidget(self.complaint)
-        self.controls = [
-            *(self.kind, self.more, self.constant, self.percent, self.load, self.paste),
-            *(self.trials_column, self.trials, self.rescale),
-        ]
-
-        self.kind.activated.connect(self._on_kind)
-        self.constant.committed.connect(lambda value: self.chosen.emit("constant", value))
-        self.percent.committed.connect(lambda value: self.chosen.emit("percent", value))
-        self.rescale.clicked.connect(lambda checked: self.chosen.emit("rescale", checked))
-
-    def _make_rarer_parts(self) -> None:
         self._display: ErrorDisplay | None = None
         self.options: ErrorOptions | None = None
+        kinds = {kind.value: title for kind, (title, _) in _KINDS.items()}
+        self.kind = Chooser(self, "Errors of y", kinds, narrow=True)
         self.more = QToolButton(self)
         self.more.setText("More")
         self.more.setAccessibleName("More about the errors")
         self.more.setToolTip("Errors in x, a shared offset or scale, and stray points")
-        self.more.clicked.connect(self._open_options)
+        self._sizes, self._matrix = self._size_row(), self._matrix_row()
+        self._trials = self._trials_row()
+        self.suggested = mute(plain_label(_SUGGESTED, self, wrap=True))
         self.summary = mute(ElidedLabel(self))
+        self.rescale = QCheckBox("Scale to the scatter", self)
+        self.complaint = Notice(self, closable=True, narrow=True)
+        parts = hbox(self.kind, self.more, grow=[0]), self._sizes, self.suggested
+        rarer = self._matrix, self._trials, self.summary, self.rescale, self.complaint
+        self.setLayout(vbox(*parts, *rarer, margins=0, spacing=4))
+        self.controls = [
+            *(self.kind, self.more, self.constant, self.percent, self.load, self.paste),
+            *(self.trials, self.trials_column, self.rescale),
+        ]
+
+        self.kind.chosen.connect(self._on_kind)
+        self.more.clicked.connect(self._open_options)
+        self.trials_column.chosen.connect(self.trials_column_chosen.emit)
+        for name in ("constant", "percent", "trials"):
+            getattr(self, name).committed.connect(partial(self.chosen.emit, name))
+        self.rescale.clicked.connect(lambda checked: self.chosen.emit("rescale", checked))
+
+    def _size_row(self) -> QWidget:
+        self.constant = NumberField(self, "Constant error", check=positive)
+        self.percent = NumberField(self, "Percentage error", check=positive)
+        for field in (self.constant, self.percent):
+            field.setMaximumWidth(field.sizeHint().width())
+        self._unit = ElidedLabel(self)
+        self._plus, self._sign = plain_label("+", self), plain_label("%", self)
+        parts = "σ =", self.constant, self._unit, self._plus, self.percent, self._sign
+        return holding(self, hbox(*parts, None, margins=0))
+
+    def _matrix_row(self) -> QWidget:
         self.load, self.paste = QPushButton("Load…", self), QPushButton("Paste", self)
         for button, place in ((self.load, "a file"), (self.paste, "the clipboard")):
             button.setToolTip(f"Take the matrix from {place}: a row and a column for each point")
-        self._matrix = _line(self, self.load, self.paste)
-        self.complaint = Notice(self, closable=True, narrow=True)
-        self.trials_column = QComboBox(self)
-        self.trials_column.setSizeAdjustPolicy(self.kind.sizeAdjustPolicy())
-        self.trials_column.setAccessibleName("Column of the trials")
-        self.trials_column.activated.connect(
-            lambda: self.trials_column_chosen.emit(self.trials_column.currentData())
-        )
-        self.trials = NumberField(self, check=_whole, digits=12)
-        self.trials.setAccessibleName("Trials")
+        return holding(self, hbox(self.load, self.paste, margins=0, spacing=4))
+
+    def _trials_row(self) -> QWidget:
+        self.trials = NumberField(self, "Trials", check=partial(whole, 1, math.inf), digits=12)
         self.trials.setToolTip("The number of trials in every row: 1 for outcomes of 0 and 1")
         self.trials.setMaximumWidth(self.trials.sizeHint().width() * 2 // 3)
-        self.trials.committed.connect(lambda value: self.chosen.emit("trials", value))
-        caption = plain_label("out of", self)
-        self._trials = _line(self, caption, self.trials, self.trials_column, stretched=2)
+        self.trials_column = Chooser(self, "Column of the trials", narrow=True)
+        parts = "out of", self.trials, self.trials_column
+        return holding(self, hbox(*parts, grow=[2], margins=0, spacing=4))
 
     def _open_options(self) -> None:
         if self.options is None:
@@ -175,19 +142,16 @@ class ErrorChooser(QWidget):
             self.options.show_options(setup, display.obstacles, display.unit)
         is_matrix = setup.kind == ErrorKind.COVARIANCE
         summary = "; ".join(filter(None, [display.matrix * is_matrix, *display.options]))
-        self.summary.setText(summary)
-        self.summary.setToolTip(plain_tip(summary))
+        self.summary.show_with_tip(summary)
         self.summary.setVisible(bool(summary))
         self._matrix.setVisible(is_matrix)
         if not is_matrix:
             self.complaint.clear()
         self._trials.setVisible(setup.kind == ErrorKind.BINOMIAL)
         if setup.kind == ErrorKind.BINOMIAL:
-            self.trials_column.clear()
-            self.trials_column.addItem("trials in each row", "")
-            for name in display.trials_columns:
-                self.trials_column.addItem(f"the column {name}", name)
-            self.trials_column.setCurrentIndex(self.trials_column.findData(display.trials_column))
+            columns = {name: f"the column {name}" for name in display.trials_columns}
+            self.trials_column.offer({"": "trials in each row"} | columns)
+            self.trials_column.show_choice(display.trials_column)
             self.trials.set_value(setup.trials)
             self.trials.setVisible(not display.trials_column)
         self.rescale.setEnabled(not display.obstacles[Option.RESCALE])
@@ -205,7 +169,7 @@ class ErrorChooser(QWidget):
             self.kind.setItemData(
                 index, tip if possible else _NO_COLUMN, Qt.ItemDataRole.ToolTipRole
             )
-        self.kind.setCurrentIndex(self.kind.findData(kind.value))
+        self.kind.show_choice(kind.value)
         self.kind.setToolTip(_KINDS[kind][1])
         both = kind == ErrorKind.CONSTANT_PLUS_PERCENT
         constant, percent = both or kind == ErrorKind.CONSTANT, both or kind == ErrorKind.PERCENT
@@ -226,8 +190,8 @@ class ErrorChooser(QWidget):
         ):
             widget.setVisible(shown)
 
-    def _on_kind(self, index: int) -> None:
-        self.chosen.emit("kind", ErrorKind(self.kind.itemData(index)))
+    def _on_kind(self, kind: str) -> None:
+        self.chosen.emit("kind", ErrorKind(kind))
         if field := next(
             (each for each in (self.constant, self.percent) if each.isVisible()), None
         ):

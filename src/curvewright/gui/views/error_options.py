@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLabel, QWidget
 
 from curvewright.document.state import ErrorSetup
 from curvewright.fitting.combinations import Option
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, not_negative
 from curvewright.gui.widgets.plain import mute, plain_label
 
@@ -33,11 +34,9 @@ class ErrorOptions(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setAccessibleName("More about the errors")
         self.use_x = QCheckBox("Use the ±X column", self)
-        self.offset = NumberField(self, optional=True, check=not_negative)
-        self.scale = NumberField(self, optional=True, check=_percentage)
-        self.loss = QComboBox(self)
-        for key, title in _LOSSES.items():
-            self.loss.addItem(title, key)
+        self.offset = NumberField(self, "Shared offset", optional=True, check=not_negative)
+        self.scale = NumberField(self, "Shared scale", optional=True, check=_percentage)
+        self.loss = Chooser(self, "Stray points", _LOSSES)
         self.x_note, shared_note, self.loss_note = (self._note() for _ in range(3))
         shared_note.setText(_ABOUT_SHARED)
         self._unit = plain_label("", self)
@@ -49,7 +48,6 @@ class ErrorOptions(QFrame):
             (3, "Shared scale ±", self.scale, plain_label("%", self)),
             (5, "Stray points", self.loss, None),
         ):
-            control.setAccessibleName(caption.removesuffix(" ±"))
             grid.addWidget(plain_label(caption, self), row, 0)
             grid.addWidget(control, row, 1, 1, 1 if after else 2)
             if after:
@@ -61,15 +59,13 @@ class ErrorOptions(QFrame):
             field.setPlaceholderText("none")
             field.committed.connect(lambda value, name=name: self.chosen.emit(name, value or 0.0))
         self.use_x.clicked.connect(lambda checked: self.chosen.emit("use_x", checked))
-        self.loss.activated.connect(
-            lambda: self.chosen.emit("loss", self.loss.currentData() or None)
-        )
+        self.loss.chosen.connect(lambda loss: self.chosen.emit("loss", loss or None))
 
     def show_options(self, setup: ErrorSetup, obstacles: Mapping[Option, str], unit: str) -> None:
         self.use_x.setChecked(setup.use_x)
         self.offset.set_value(setup.shared_offset or None)
         self.scale.set_value(setup.shared_percent or None)
-        self.loss.setCurrentIndex(self.loss.findData(setup.loss or ""))
+        self.loss.show_choice(setup.loss or "")
         self._unit.setText(unit[:20])
         for control, note, obstacle, about in (
             (self.use_x, self.x_note, obstacles[Option.X_ERRORS], _ABOUT_X),

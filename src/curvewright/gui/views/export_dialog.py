@@ -8,21 +8,21 @@ from PySide6.QtCore import QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
     QFormLayout,
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.document.pages import PRESETS, BoxPlace, PageSetup, Part, complaint
 from curvewright.export.figure import FORMATS
 from curvewright.gui.views.file_prompts import completed
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.number_field import NumberField
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
@@ -45,7 +45,6 @@ _PLACES = {
     BoxPlace.BENEATH: "Beneath the plot",
     BoxPlace.BESIDE: "Beside the plot",
 }
-_CUSTOM = "custom"
 _BORDER = 10
 
 
@@ -89,7 +88,6 @@ class ExportDialog(QDialog):
     title_edited = Signal(str, str)
     """An axis's usual title, and the user's own."""
     part_switched = Signal(str, bool)
-    preset_chosen = Signal(str)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -98,9 +96,6 @@ class ExportDialog(QDialog):
         self._titles: list[str] = []
         self.preview, self.measure = Preview(self), mute(ElidedLabel(self))
         self.notice = Notice(self)
-        left = QVBoxLayout()
-        left.addWidget(self.preview, 1)
-        left.addWidget(self.measure)
         settings = QWidget(self)
         settings.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 42)
         self._form = QFormLayout(settings)
@@ -108,21 +103,15 @@ class ExportDialog(QDialog):
         self._add_sizes()
         self._add_words()
         self._add_parts()
-        top = QHBoxLayout()
-        top.addLayout(left, 1)
-        top.addWidget(settings)
-        column = QVBoxLayout(self)
-        column.addLayout(top, 1)
-        column.addWidget(self.notice)
-        column.addLayout(self._file_row())
+        top = hbox(vbox(self.preview, self.measure, grow=[0]), settings, grow=[0])
+        self.setLayout(vbox(top, self.notice, self._file_row(), grow=[0]))
         self.resize(parent.screen().availableSize().boundedTo(parent.window().size()) * 0.85)
 
     def _add_sizes(self) -> None:
-        self.plots, self.preset = QComboBox(self), QComboBox(self)
-        for key, (title, _) in PRESETS.items():
-            self.preset.addItem(title, key)
+        self.plots = Chooser(self, "Plot", narrow=True)
+        presets = {key: title for key, (title, _) in PRESETS.items()}
+        self.preset = Chooser(self, "Preset", presets, narrow=True)
         self.preset.setPlaceholderText("Your own size")
-        self.preset.activated.connect(lambda: self.preset_chosen.emit(self.preset.currentData()))
         self._form.addRow("P&lot", self.plots)
         self._form.addRow("&Preset", self.preset)
         self.numbers: dict[str, NumberField] = {}
@@ -132,16 +121,14 @@ class ExportDialog(QDialog):
             ("font_size", "Lettering", "pt", "Lines and markers keep their proportion to it"),
             ("dpi", "Resolution", "dpi", "Of a PNG or a copy. PDF and SVG are sharp at any size"),
         ):
-            field = NumberField(self, optional=name == "height", check=partial(complaint, name))
+            check = partial(complaint, name)
+            field = NumberField(self, f"{label} in {unit}", optional=name == "height", check=check)
             field.setToolTip(tip)
-            field.setAccessibleName(f"{label} in {unit}")
             field.committed.connect(partial(self.page_edited.emit, name))
             self.numbers[name] = field
-            row, after = QHBoxLayout(), plain_label(unit, self)
+            after = plain_label(unit, self)
             after.setMinimumWidth(self.fontMetrics().horizontalAdvance("mm "))
-            row.addWidget(field, 1)
-            row.addWidget(after)
-            self._form.addRow(label, row)
+            self._form.addRow(label, hbox(field, after, grow=[0]))
         self.numbers["height"].setPlaceholderText("automatic")
 
     def _add_words(self) -> None:
@@ -155,11 +142,7 @@ class ExportDialog(QDialog):
             )
             self._form.addRow("" if index else "Axes", field)
         # A plot of many panels has more titles than there is room for.
-        self.other_axes = QComboBox(self)
-        self.other_axes.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.other_axes.setAccessibleName("Axis to give a title")
+        self.other_axes = Chooser(self, "Axis to give a title", narrow=True)
         self.other_axes.setToolTip("Which title the field under this one replaces")
         self._form.insertRow(self._form.rowCount() - 1, "", self.other_axes)
 
@@ -171,22 +154,17 @@ class ExportDialog(QDialog):
             box.setToolTip(tip if isinstance(name, Part) else f"{tip}. The screen follows this too")
             box.clicked.connect(partial(self._switch, name))
         self._form.addRow(self._grid)
-        self.place = QComboBox(self)
-        for place, title in _PLACES.items():
-            self.place.addItem(title, place.value)
+        places = {place.value: title for place, title in _PLACES.items()}
+        self.place = Chooser(self, "Box", places, narrow=True)
         self.place.setToolTip("Where the box with the formula and the values goes")
-        self.place.activated.connect(
-            lambda: self.page_edited.emit("box", BoxPlace(self.place.currentData()))
-        )
+        self.place.chosen.connect(lambda place: self.page_edited.emit("box", BoxPlace(place)))
         self._form.addRow("&Box", self.place)
 
     def _file_row(self) -> QHBoxLayout:
-        self.name, self.format = QLineEdit(self), QComboBox(self)
+        self.name = QLineEdit(self)
         self.name.setAccessibleName("Name of the file")
         self.name.textEdited.connect(self._follow_name)
-        self.format.setAccessibleName("Format")
-        for suffix in FORMATS:
-            self.format.addItem(suffix.upper(), suffix)
+        self.format = Chooser(self, "Format", {suffix: suffix.upper() for suffix in FORMATS})
         self.format.activated.connect(lambda: self.name.setText(self._renamed()))
         self._where = mute(ElidedLabel(self))
         self.browse_button = QPushButton("Elsewhere…", self, autoDefault=False)
@@ -197,14 +175,8 @@ class ExportDialog(QDialog):
         self.close_button.setToolTip("The settings stay with the project")
         self.close_button.clicked.connect(self.reject)
         self.save_button = QPushButton("Save", self, default=True)
-        row = QHBoxLayout()
-        row.addWidget(plain_label("Save as", self))
-        row.addWidget(self.name, 2)
-        row.addWidget(self.format)
-        row.addWidget(self._where, 3)
-        for button in (self.browse_button, self.copy_button, self.close_button, self.save_button):
-            row.addWidget(button)
-        return row
+        buttons = self.browse_button, self.copy_button, self.close_button, self.save_button
+        return hbox("Save as", self.name, self.format, self._where, *buttons, grow=(1, 3))
 
     @property
     def path(self) -> Path:
@@ -219,24 +191,21 @@ class ExportDialog(QDialog):
         self._where.setToolTip(plain_tip(str(path.parent)))
         self._follow_name()
 
-    def show_plots(self, titles: Sequence[str], chosen: int) -> None:
-        self.plots.clear()
-        self.plots.addItems(titles)
-        self.plots.setCurrentIndex(chosen)
+    def show_plots(self, titles: Sequence[str]) -> None:
+        self.plots.offer(dict(enumerate(titles)))
+        self.plots.show_choice(0)
 
     def show_setup(
         self, setup: PageSetup, titles: Sequence[str], parts: Mapping[str, bool]
     ) -> None:
         """``parts`` says of each one that the plot has whether it is on."""
         alike = [key for key, (_, each) in PRESETS.items() if setup.sized_like(each) == setup]
-        self.preset.setCurrentIndex(self.preset.findData(alike[0] if alike else _CUSTOM))
+        self.preset.show_choice(alike[0] if alike else "")
         for name, number in self.numbers.items():
             number.set_value(getattr(setup, name))
         _show_text(self.title, setup.title)
-        if list(titles) != self._titles:
-            self._titles = list(titles)
-            self.other_axes.clear()
-            self.other_axes.addItems(titles[len(self.axis_titles) - 1 :])
+        self._titles = list(titles)
+        self.other_axes.offer(dict(enumerate(titles[len(self.axis_titles) - 1 :])))
         self._form.setRowVisible(self.other_axes, len(titles) > len(self.axis_titles))
         for index, field in enumerate(self.axis_titles):
             self._form.setRowVisible(field, index < len(titles))
@@ -252,7 +221,7 @@ class ExportDialog(QDialog):
         for name, box in self.parts.items():
             box.setVisible(name in parts)
         self._form.setRowVisible(self.place, Part.VALUES in parts)
-        self.place.setCurrentIndex(self.place.findData(setup.box.value))
+        self.place.show_choice(setup.box.value)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter in a setting only hands it in."""
@@ -273,7 +242,7 @@ class ExportDialog(QDialog):
     def _follow_name(self) -> None:
         suffix = Path(self.name.text().strip()).suffix.lower().removeprefix(".")
         if suffix in FORMATS:
-            self.format.setCurrentIndex(self.format.findData(suffix))
+            self.format.show_choice(suffix)
 
     def _renamed(self) -> str:
         name = self.name.text().strip()

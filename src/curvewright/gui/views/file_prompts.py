@@ -2,49 +2,72 @@
 
 import re
 from collections.abc import Callable, Mapping
-from enum import Enum, auto
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolButton, QWidget
 
 from curvewright.document.project import SUFFIX
 from curvewright.files import is_there
+from curvewright.gui.widgets.dialogs import open_once, remove_stock_icons
+from curvewright.gui.widgets.icons import icon
 
 _PROJECTS = f"Curvewright projects (*{SUFFIX})"
 _DATA = "Data (*.csv *.tsv *.txt *.dat *.asc *.xy *.xye *.xlsx *.xls *.ods)"
-_BUTTON = QMessageBox.StandardButton
+# Instruments give their files any suffix, so none is hidden at first.
+_ANY_KIND = f"All files (*);;{_DATA};;{_PROJECTS}"
+_NAVIGATION = {"backButton": "back", "forwardButton": "forward"}
 
-
-class Answer(Enum):
-    SAVE = auto()
-    DISCARD = auto()
-    CANCEL = auto()
+Answer = QMessageBox.StandardButton
+Wanted = QFileDialog.FileMode
 
 
 def ask_to_save(parent: QWidget, name: str) -> Answer:
-    box = QMessageBox(QMessageBox.Icon.Question, "Unsaved Work", "", parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
+    """Save, Discard or Cancel."""
+    box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle("Unsaved Work")
+    box.setIconPixmap(icon("help", "fit").pixmap(QSize(40, 40), parent.devicePixelRatioF()))
     box.setText(
         f"Save your work on {name}?\n\nA project keeps the data, the model and the results."
     )
-    box.setStandardButtons(_BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel)
-    box.setDefaultButton(_BUTTON.Save)
-    pressed = _BUTTON(box.exec())
+    box.setStandardButtons(Answer.Save | Answer.Discard | Answer.Cancel)
+    box.setDefaultButton(Answer.Save)
+    remove_stock_icons(box)
+    box.exec()
     box.deleteLater()
-    return {_BUTTON.Save: Answer.SAVE, _BUTTON.Discard: Answer.DISCARD}.get(pressed, Answer.CANCEL)
+    return box.standardButton(box.clickedButton())
 
 
-def ask_what_to_open(parent: QWidget, folder: Path) -> list[str]:
-    # Instruments give their files any suffix, so none is hidden at first.
-    kinds = f"All files (*);;{_DATA};;{_PROJECTS}"
-    chosen, _ = QFileDialog.getOpenFileNames(parent, "Open Data or a Project", str(folder), kinds)
-    return chosen
+def _file_dialog(parent: QWidget, title: str, folder: Path, kinds: str) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(folder), kinds)
+    # Where the system has no such dialog, Qt's own has arrows that are black on dark.
+    for button in dialog.findChildren(QToolButton):
+        if name := _NAVIGATION.get(button.objectName()):
+            button.setIcon(icon(name))
+    return dialog
+
+
+def ask_what_to_open(
+    parent: QWidget,
+    title: str,
+    folder: Path,
+    take: Callable[[list[str]], object],
+    wanted: Wanted = Wanted.ExistingFiles,
+) -> None:
+    dialog = _file_dialog(parent, title, folder, _ANY_KIND)
+    dialog.setFileMode(wanted)
+    dialog.filesSelected.connect(take)
+    open_once(dialog)
 
 
 def ask_where_to_save(parent: QWidget, suggestion: Path) -> Path | None:
     """The name always ends in the project's suffix, so that no data file is ever overwritten."""
-    chosen, _ = QFileDialog.getSaveFileName(parent, "Save Project", str(suggestion), _PROJECTS)
+    dialog = _file_dialog(parent, "Save Project", suggestion.parent, _PROJECTS)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectFile(suggestion.name)
+    remove_stock_icons(dialog)
+    chosen = dialog.selectedFiles()[0] if dialog.exec() else ""
+    dialog.deleteLater()
     if not chosen or chosen.lower().endswith(SUFFIX):
         return Path(chosen) if chosen else None
     path = Path(chosen + SUFFIX)
@@ -69,8 +92,7 @@ def ask_where_to_export(
     filters = {f"{name} (*.{suffix})": suffix for suffix, name in formats.items()}
     own = suggestion.suffix.lower().removeprefix(".")
     chosen = next((text for text in filters if filters[text] == own), next(iter(filters)))
-    dialog = QFileDialog(parent, title, str(suggestion.parent), ";;".join(filters))
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog = _file_dialog(parent, title, suggestion.parent, ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.selectNameFilter(chosen)
     dialog.setDefaultSuffix(filters[chosen])
@@ -86,4 +108,4 @@ def ask_where_to_export(
             save(path)
 
     dialog.fileSelected.connect(accept)
-    dialog.open()
+    open_once(dialog)

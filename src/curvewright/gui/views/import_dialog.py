@@ -3,19 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
-    QComboBox,
     QDialog,
-    QDialogButtonBox,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QPlainTextEdit,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -29,12 +24,15 @@ from curvewright.data.options import (
 )
 from curvewright.data.table import Column, Role, Table
 from curvewright.document.state import Dataset
-from curvewright.gui import theme
+from curvewright.export.chart import Axis, Chart, Ink, Markers, Panel
 from curvewright.gui.views.table_grid import TableGrid
-from curvewright.gui.widgets.plain import plain_tip
+from curvewright.gui.widgets.chart_view import ChartView
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.dialogs import DialogButtons
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.task_bar import TaskBar
 
-_PLOTTED = 3000
+_PLOTTED = 20_000
 _CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
     "separator": ("&Separator", SEPARATORS),
     "decimal": ("&Decimal mark", DECIMALS),
@@ -53,10 +51,7 @@ class ImportDialog(QDialog):
         self.resize(880, 560)
         self.task_bar = TaskBar(self)
         self.task_bar.cancel_button.hide()
-        self.tables = QComboBox(self)
-        self.tables.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.tables = Chooser(self, "Table", narrow=True)
         self.tables.activated.connect(self.table_chosen)
         self.choosers = {field: self._chooser(field, options) for field in _CHOICES}
         self.grid = TableGrid(self, editable=False)
@@ -67,13 +62,10 @@ class ImportDialog(QDialog):
         self.tabs = QTabWidget(self)
         self.tabs.addTab(self.grid, "")
         self.tabs.addTab(self.skipped, "")
-        self._build_plot()
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, self)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.ok_button = buttons.button(kinds.Ok)
-        self.ok_button.setText("Import")
+        self.plot = ChartView(self, "The table as it is read")
+        self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        buttons = DialogButtons(self, "Import")
+        self.ok_button = buttons.ok_button
 
         choices = QGridLayout()
         named = [("&Table", self.tables), *((_CHOICES[f][0], b) for f, b in self.choosers.items())]
@@ -83,22 +75,13 @@ class ImportDialog(QDialog):
             row, column, span = (0, 0, len(_CHOICES)) if box is self.tables else (2, place - 1, 1)
             choices.addWidget(label, row, column)
             choices.addWidget(box, row + 1, column, 1, span)
-        views = QHBoxLayout()
-        views.addWidget(self.tabs, 1)
-        views.addWidget(self._plot, 1)
-        body = QVBoxLayout(self)
-        body.addLayout(choices)
-        body.addWidget(self.task_bar)
-        body.addLayout(views, 1)
-        body.addWidget(buttons)
+        views = hbox(self.tabs, self.plot, grow=(0, 1))
+        self.setLayout(vbox(choices, self.task_bar, views, buttons, grow=[2]))
         self.set_table(Dataset(), Skipped())
 
-    def _chooser(self, field: str, options: ReadOptions) -> QComboBox:
-        box = QComboBox(self)
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        box.addItem("Automatic", None)
-        for value, text in _CHOICES[field][1].items():
-            box.addItem(text, value)
+    def _chooser(self, field: str, options: ReadOptions) -> Chooser:
+        caption, titles = _CHOICES[field]
+        box = Chooser(self, caption.replace("&", ""), {None: "Automatic", **titles})
         box.setCurrentIndex(max(box.findData(getattr(options, field)), 0))
         box.activated.connect(self._choose)
         return box
@@ -107,28 +90,11 @@ class ImportDialog(QDialog):
         chosen = {field: box.currentData() for field, box in self.choosers.items()}
         self.options_chosen.emit(ReadOptions(**chosen))
 
-    def _build_plot(self) -> None:
-        colours = theme.current()
-        self._plot = pg.PlotWidget(self, background=colours.background, enableMenu=False)
-        self._plot.setAccessibleName("Plot of the table as it is read")
-        self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._plot.setMouseEnabled(x=False, y=False)
-        self._plot.hideButtons()
-        self._plot.getPlotItem().setContentsMargins(4, 10, 14, 4)
-        for side in ("left", "bottom"):
-            axis = self._plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setPen(colours.muted)
-            axis.setTextPen(colours.text)
-        self.points = pg.ScatterPlotItem(size=5, pen=None, brush=colours.data)
-        self._plot.addItem(self.points)
-
     def set_found(self, tables: Sequence[Table], found: ReadOptions, index: int) -> None:
         """What the reader made of the file."""
-        self.tables.clear()
-        for table in tables:
-            self.tables.addItem(f"{table.name}  ({table.row_count:,} × {len(table.columns)})")
-        self.tables.setCurrentIndex(index)
+        titles = (f"{each.name}  ({each.row_count:,} × {len(each.columns)})" for each in tables)
+        self.tables.offer(dict(enumerate(titles)))
+        self.tables.show_choice(index)
         self.tables.setEnabled(len(tables) > 1)
         for field, box in self.choosers.items():
             value = getattr(found, field)
@@ -143,20 +109,18 @@ class ImportDialog(QDialog):
         self.tabs.setTabText(0, f"Rows ({dataset.table.row_count:,})")
         self.tabs.setTabText(1, f"Skipped lines ({skipped.count + skipped.unread_count:,})")
         self.skipped.setPlainText(_listing(skipped))
-        self._draw(dataset.column(Role.X), dataset.column(Role.Y))
+        x, y = dataset.column(Role.X), dataset.column(Role.Y)
+        self.plot.show_chart(_chart(x, y) if x and y else None)
 
-    def _draw(self, x: Column | None, y: Column | None) -> None:
-        for side, column in (("bottom", x), ("left", y)):
-            self._plot.setLabel(side, plain_tip(column.title) if column else "")
-        if x is None or y is None:
-            self.points.clear()
-            return
-        finite = np.flatnonzero(np.isfinite(x.values) & np.isfinite(y.values))
-        rows = finite[:: 1 + len(finite) // _PLOTTED]
-        if len(rows) < len(finite):  # A misread number is most likely among the extremes.
-            ends = [f(each.values[finite]) for each in (x, y) for f in (np.argmin, np.argmax)]
-            rows = np.union1d(rows, finite[ends])
-        self.points.setData(x.values[rows], y.values[rows])
+
+def _chart(x: Column, y: Column) -> Chart:
+    finite = np.flatnonzero(np.isfinite(x.values) & np.isfinite(y.values))
+    rows = finite[:: 1 + len(finite) // _PLOTTED]
+    if len(rows) < len(finite):  # A misread number is most likely among the extremes.
+        ends = [f(each.values[finite]) for each in (x, y) for f in (np.argmin, np.argmax)]
+        rows = np.union1d(rows, finite[ends])
+    points = Markers(x.values[rows], y.values[rows], ink=Ink.DATA)
+    return Chart([Panel(Axis(x.title), Axis(y.title), [points])])
 
 
 def _listing(skipped: Skipped) -> str:

@@ -5,20 +5,20 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QKeySequence, QPalette
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.gui import manual_pages
 from curvewright.gui.manual_pages import INDEX, sections_of
-from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.actions import action_button, command
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.page_view import PageView
+from curvewright.gui.widgets.plain import bold
 from curvewright.resources import manual_folder
 
 _PREFERRED_SIZE = QSize(1120, 800)
@@ -75,30 +75,17 @@ class ManualWindow(QWidget):
         self._update()
 
     def _lay_out(self) -> None:
-        top = QHBoxLayout()
-        top.setSpacing(2)
-        top.addWidget(self._button(self.back_action, "back"))
-        top.addWidget(self._button(self.forward_action, "forward"))
-        top.addWidget(self.search)
-        side = QWidget(self)
+        back, forward = self._button(self.back_action), self._button(self.forward_action)
+        side = holding(self, vbox(hbox(back, forward, self.search, spacing=2), self.listing))
         side.setFixedWidth(34 * self.fontMetrics().averageCharWidth() + 24)
-        column = QVBoxLayout(side)
-        column.addLayout(top)
-        column.addWidget(self.listing)
         self.view.setAutoFillBackground(True)
         self.view.setBackgroundRole(QPalette.ColorRole.Base)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.addWidget(side)
-        row.addWidget(self.view, 1)
+        self.setLayout(hbox(side, self.view, grow=[1], margins=0, spacing=0))
         self.view.setFocus()
 
-    def _button(self, action: QAction, icon_name: str) -> QToolButton:
-        action.setIcon(icon(icon_name))
-        button = QToolButton(self, autoRaise=True)
-        button.setDefaultAction(action)
-        return button
+    def _button(self, action: QAction) -> QToolButton:
+        action.setIcon(icon(action.text().lower()))
+        return action_button(self, action, flat=True)
 
     def _list(self) -> None:
         self.listing.blockSignals(True)
@@ -123,9 +110,7 @@ class ManualWindow(QWidget):
         item = QListWidgetItem(label, self.listing)
         item.setData(_LINK, link)
         if not link:
-            font = item.font()
-            font.setBold(True)
-            item.setFont(font)
+            item.setFont(bold(item.font()))
             item.setFlags(Qt.ItemFlag.NoItemFlags)
             item.setSizeHint(QSize(0, 2 * self.fontMetrics().lineSpacing()))
             item.setTextAlignment(Qt.AlignmentFlag.AlignBottom)

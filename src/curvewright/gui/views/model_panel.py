@@ -1,18 +1,14 @@
 """The model, its parameters, the errors, the solver and the Fit button, from top to bottom."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import (
-    QComboBox,
     QFormLayout,
     QFrame,
-    QHBoxLayout,
     QPushButton,
     QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,12 +17,15 @@ from curvewright.gui.views.error_chooser import ErrorChooser
 from curvewright.gui.views.parameter_list import ParameterDisplay, ParameterList
 from curvewright.gui.views.regression_controls import AlphaControl, DegreeSpinner, PenaltyChooser
 from curvewright.gui.views.trace_view import TraceView
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.formula_field import FormulaField
 from curvewright.gui.widgets.formula_view import FormulaView
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.plain import ElidedLabel, plain_caption
+from curvewright.gui.widgets.tab_order import set_tab_order
 
 _TRACE_HEIGHT = 60
 _ROW_HEIGHT, _OTHER_HEIGHT = 3, 19
@@ -34,8 +33,6 @@ _ROW_HEIGHT, _OTHER_HEIGHT = 3, 19
 
 
 class ModelPanel(QWidget):
-    solver_chosen = Signal(str)
-
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.picker_button = QPushButton(icon("search"), "", self)
@@ -57,15 +54,10 @@ class ModelPanel(QWidget):
         self.parameters = ParameterList(self)
         self.parameters.follows = self.formula
         self.errors = ErrorChooser(self)
-        self.solver = QComboBox(self)
-        self.solver.setAccessibleName("Solver")
-        self.solver.setMaxVisibleItems(len(SOLVERS))
-        for index, (name, solver) in enumerate(SOLVERS.items()):
-            self.solver.addItem(solver.title, name)
+        self.solver = Chooser(self, "Solver", {name: each.title for name, each in SOLVERS.items()})
+        for index, solver in enumerate(SOLVERS.values()):
             self.solver.setItemData(index, solver.description, Qt.ItemDataRole.ToolTipRole)
-        self.solver.activated.connect(lambda: self.solver_chosen.emit(self.solver.currentData()))
-        self.learning_rate = NumberField(self, check=positive)
-        self.learning_rate.setAccessibleName("Learning rate")
+        self.learning_rate = NumberField(self, "Learning rate", check=positive)
         self.learning_rate.setToolTip("The size of each step. Too large a rate diverges.")
         self.fit_button = QPushButton(self)
         self.goodness = ElidedLabel(self)
@@ -79,7 +71,7 @@ class ModelPanel(QWidget):
         self.picker_button.setText(" " + plain_caption(title))
 
     def show_solver(self, name: str, learning_rate: float) -> None:
-        self.solver.setCurrentIndex(self.solver.findData(name))
+        self.solver.show_choice(name)
         self.solver.setToolTip(self.solver.currentData(Qt.ItemDataRole.ToolTipRole))
         self.learning_rate.set_value(learning_rate)
         self._form.setRowVisible(self.learning_rate, name == "gradient-descent")
@@ -115,33 +107,16 @@ class ModelPanel(QWidget):
         self._form.addRow("Errors", self.errors)
         self._form.addRow("Solver", self.solver)
         self._form.addRow("Rate", self.learning_rate)
-        fitting = QHBoxLayout()
-        fitting.addWidget(self.fit_button)
-        fitting.addWidget(self.goodness, 1)
         rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Plain)
         rule.setForegroundRole(QPalette.ColorRole.Mid)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 4, 8, 6)
-        choosing = QHBoxLayout()
-        choosing.addWidget(self.picker_button, 1)
-        choosing.addWidget(self.degree)
-        choosing.addWidget(self.suggest_button)
-        column.addLayout(choosing)
-        for widget in (self.linear_button, self.formula, self.mistake, self.typeset):
-            column.addWidget(widget)
-        column.addWidget(self.parameters, 1)
-        column.addWidget(rule)
-        column.addLayout(self._form)
-        column.addLayout(fitting)
-        column.addWidget(self.trace)
+        choosing = hbox(self.picker_button, self.degree, self.suggest_button, grow=[0])
+        model = choosing, self.linear_button, self.formula, self.mistake, self.typeset
+        method = rule, self._form, hbox(self.fit_button, self.goodness, grow=[1]), self.trace
+        self.setLayout(
+            vbox(*model, self.parameters, *method, grow=[len(model)], margins=(6, 4, 8, 6))
+        )
         self.setMinimumWidth(22 * self.fontMetrics().horizontalAdvance("M") + 40)
         above = [self.picker_button, self.degree, self.suggest_button, self.linear_button]
-        below: list[QWidget] = [
-            self.penalty.kind,
-            self.penalty.automatic,
-            self.alpha.slider,
-            self.alpha.field,
-        ]
-        below += [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
-        for first, second in pairwise([*above, self.formula, *below]):
-            QWidget.setTabOrder(first, second)
+        penalty = self.penalty.kind, self.penalty.automatic, self.alpha.slider, self.alpha.field
+        below = [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
+        set_tab_order([*above, self.formula, *penalty, *below])

@@ -21,21 +21,20 @@ from PySide6.QtWidgets import (
     QApplication,
     QFrame,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.gui import theme
 from curvewright.gui.widgets.formula_view import FormulaView
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
-from curvewright.gui.widgets.plain import plain_label
+from curvewright.gui.widgets.plain import bold, plain_label
 from curvewright.models.catalogue import OWN_GROUP, Entry
 from curvewright.models.model import parse_model
 
@@ -90,9 +89,7 @@ class ModelPicker(QFrame):
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.title = plain_label("", self, wrap=True)
-        font = self.title.font()
-        font.setBold(True)
-        self.title.setFont(font)
+        self.title.setFont(bold(self.font()))
         self._shape, self.formula = QLabel(self), FormulaView(self)
         self.meanings = QLabel(self, textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.remove_button = QPushButton("Remove from my models", self)
@@ -211,19 +208,13 @@ class ModelPicker(QFrame):
         self.meanings.setText(f"<table cellspacing=2>{''.join(rows)}</table>")
 
     def _lay_out(self) -> None:
-        preview = QVBoxLayout()
-        for widget in (self.title, self._shape, self.formula, self.meanings):
+        shown = self.title, self._shape, self.formula, self.meanings
+        for widget in shown:
             widget.setFixedWidth(_PREVIEW.width())
-            preview.addWidget(widget)
-        preview.addStretch()
-        preview.addWidget(self.remove_button)
-        saving = QHBoxLayout()
-        saving.addWidget(self.name)
-        saving.addWidget(self.save_button)
+        preview = vbox(*shown, None, self.remove_button, spacing=6)
+        saving = hbox(self.name, self.save_button, spacing=6)
         grid = QGridLayout(self)
         grid.setHorizontalSpacing(14)
-        for box in (preview, saving):
-            box.setSpacing(6)
         grid.addWidget(self.search, 0, 0, 1, 2)
         grid.addWidget(self.list, 1, 0)
         grid.addLayout(preview, 1, 1)

@@ -6,20 +6,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QPushButton,
-    QSizePolicy,
     QStackedWidget,
-    QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.document.state import HoldOut
 from curvewright.export.chart import Chart
+from curvewright.gui.widgets.actions import action_button
 from curvewright.gui.widgets.chart_view import ChartView
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label
 from curvewright.gui.widgets.readout import placeholder
 from curvewright.gui.widgets.spinner import Spinner
 
@@ -47,7 +45,7 @@ class OverfittingView(QWidget):
         self.seed.setPrefix("Seed ")
         self.seed.setToolTip("Another seed draws other points, and other folds")
         self.held_errors, self.fold_errors = self._cells("Held out"), self._cells("Folds")
-        self.note = mute(ElidedLabel(self))
+        self.note = mute(ElidedLabel(self, meek=True))
         self.stop_button = QPushButton("Stop", self)
         self.use_button = QPushButton(self)
         self.chart_view, self.placeholder = (
@@ -77,10 +75,6 @@ class OverfittingView(QWidget):
     def show_errors(self, cells: Sequence[QLabel], training: str = "–", test: str = "–") -> None:
         for cell, text in zip(cells, (training, test), strict=True):
             cell.setText(text)
-
-    def show_note(self, text: str) -> None:
-        self.note.setText(text)
-        self.note.setToolTip(plain_tip(text))
 
     def show_scan(self, chart: Chart | None, absence: str = "") -> None:
         self.chart_view.show_chart(chart)
@@ -114,21 +108,7 @@ class OverfittingView(QWidget):
             for column, widget in enumerate(widgets, 4 - len(widgets)):
                 grid.addWidget(widget, row, column)
         grid.setColumnMinimumWidth(3, self.fontMetrics().horizontalAdvance("0.000 ± 0.000"))
-        export = QToolButton(self)
-        export.setDefaultAction(self.chart_view.export_action)
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.seed)
-        buttons.addStretch()
-        for button in (self.stop_button, self.use_button, export):
-            buttons.addWidget(button)
-        left = QVBoxLayout()
-        left.setContentsMargins(6, 4, 0, 4)
-        left.addLayout(grid)
-        left.addWidget(self.note)
-        left.addStretch()
-        left.addLayout(buttons)
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        whole = QHBoxLayout(self)
-        whole.setContentsMargins(0, 0, 0, 0)
-        whole.addLayout(left)
-        whole.addWidget(self._pages, 1)
+        export = action_button(self, self.chart_view.export_action)
+        buttons = hbox(self.seed, None, self.stop_button, self.use_button, export)
+        left = vbox(grid, self.note, None, buttons, margins=(6, 4, 0, 4))
+        self.setLayout(hbox(left, self._pages, grow=[1], margins=0))

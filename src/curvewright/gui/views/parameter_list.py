@@ -2,32 +2,34 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from itertools import pairwise
+from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QCheckBox,
     QFrame,
-    QHBoxLayout,
     QLineEdit,
     QScrollArea,
-    QSizePolicy,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.document.state import Parameter
+from curvewright.gui.events import delay
+from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.measurement_fields import MeasurementFields
-from curvewright.gui.widgets.number_field import NumberField
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.number_field import NumberField, ends_in, show_ends
+from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label, plain_tip
+from curvewright.gui.widgets.tab_order import set_tab_order
 from curvewright.gui.widgets.tie_field import TieField
 from curvewright.gui.widgets.value_slider import ValueSlider
 
-_ROWS_AT_A_TIME = 12
-"""More than the panel can show. The rest are made between the window's other work."""
+_ROWS_AT_ONCE, _ROWS_AT_A_TIME = 12, 3
+"""More than the panel can show, and then the rest, between the window's other work."""
 
 
 class ParameterDisplay(NamedTuple):
@@ -46,29 +48,21 @@ class _Details(QWidget):
 
     def __init__(self, row: "ParameterRow") -> None:
         super().__init__(row)
-        self.low = NumberField(self, optional=True, check=row.check_low)
-        self.high = NumberField(self, optional=True, check=row.check_high)
+        name = row.name
+        self.low = NumberField(self, f"Lower limit of {name}", optional=True, check=row.check_low)
+        self.high = NumberField(self, f"Upper limit of {name}", optional=True, check=row.check_high)
+        for field, no_limit in ((self.low, "−∞"), (self.high, "∞")):
+            field.setPlaceholderText(no_limit)
+            field.setToolTip("Leave it empty for no limit")
         self.unit = QLineEdit(self, maxLength=40)
-        self.measured = MeasurementFields(row.name, self)
-        self.tie = TieField(row.name, self)
-        lines, line = QVBoxLayout(self), QHBoxLayout()
-        lines.setContentsMargins(0, 2, 0, 4)
-        lines.setSpacing(2)
-        lines.addLayout(line)
-        lines.addWidget(self.measured)
-        lines.addWidget(self.tie)
-        line.setSpacing(4)
-        for caption, field, name, tip in (
-            ("From", self.low, "Lower limit", "Leave it empty for no limit"),
-            ("to", self.high, "Upper limit", "Leave it empty for no limit"),
-            ("Unit", self.unit, "Unit", "Only a label. Leave it empty for the inferred unit"),
-        ):
-            field.setAccessibleName(f"{name} of {row.name}")
-            field.setToolTip(tip)
-            line.addWidget(mute(plain_label(caption, self)))
-            line.addWidget(field, 1)
-        self.low.setPlaceholderText("−∞")
-        self.high.setPlaceholderText("∞")
+        self.unit.setAccessibleName(f"Unit of {name}")
+        self.unit.setToolTip("Only a label. Leave it empty for the inferred unit")
+        self.measured, self.tie = MeasurementFields(name, self), TieField(name, self)
+        start, to, unit = (mute(plain_label(text, self)) for text in ("From", "to", "Unit"))
+        line = hbox(start, self.low, to, self.high, unit, self.unit, grow=(1, 3, 5), spacing=4)
+        self.setLayout(vbox(line, self.measured, self.tie, margins=(0, 2, 0, 4), spacing=2))
+        known = self.measured.value, self.measured.error
+        self.controls = [self.low, self.high, self.unit, *known, self.tie.field]
 
 
 class ParameterRow(QWidget):
@@ -79,49 +73,32 @@ class ParameterRow(QWidget):
         self._limits_changed = False
         self.details: _Details | None = None
         self.shared: QCheckBox | None = None
-        self.outcome, self.meaning, title = ElidedLabel(self), ElidedLabel(self), ElidedLabel(self)
-        title.setText(name)
-        font = title.font()
-        font.setBold(True)
-        title.setFont(font)
+        title, self.outcome = ElidedLabel(self, name), ElidedLabel(self)
+        title.setFont(bold(title.font()))
+        self.meaning = mute(ElidedLabel(self, meek=True))
         self.slider = ValueSlider(self)
         self.slider.setAccessibleName(f"Slider of {name}")
-        self.field = NumberField(self, check=self._check_value)
-        self.field.setAccessibleName(f"Value of {name}")
+        self.field = NumberField(self, f"Value of {name}", check=self._check_value)
         self.lock = self._button(f"Lock {name}", f"Hold {name} at this value during the fit")
         self.more = self._button(
             f"Limits and unit of {name}", f"Limits, unit, tie and outside measurement of {name}"
         )
 
-        heading, controls = QHBoxLayout(), QHBoxLayout()
-        heading.setSpacing(8)
-        heading.addWidget(title)
-        heading.addWidget(mute(self.meaning), 1)
-        heading.addWidget(self.outcome)
-        self.meaning.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        controls.setSpacing(2)
-        controls.addWidget(self.slider, 1)
-        controls.addSpacing(4)
-        for widget in (self.field, self.lock, self.more):
-            controls.addWidget(widget)
-        self._line = controls
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 0, 2, 0)
-        self._column.setSpacing(0)
-        self._column.addLayout(heading)
-        self._column.addLayout(controls)
+        self._line = hbox(self.slider, self.field, self.lock, self.more, grow=[0], spacing=2)
+        self._line.insertSpacing(1, 4)
+        heading = hbox(title, self.meaning, self.outcome, grow=[1], spacing=8)
+        self._column = vbox(heading, self._line, margins=(0, 0, 2, 0), spacing=0)
+        self.setLayout(self._column)
 
-        self.slider.slid.connect(self._on_slid)
+        self.slider.slid.connect(partial(owner.value_set.emit, name))
         self.slider.sliderReleased.connect(owner.released)
-        self.field.committed.connect(self._on_typed)
-        self.lock.clicked.connect(self._on_lock)
+        self.field.committed.connect(lambda value: owner.value_set.emit(name, value, None))
+        self.lock.clicked.connect(lambda locked: owner.lock_set.emit(name, locked))
         self.more.toggled.connect(self._unfold)
 
     @property
     def controls(self) -> list[QWidget]:
-        extra = [self.details.low, self.details.high, self.details.unit] if self.details else []
-        extra += self.details.measured.controls if self.details else []
-        extra += [self.details.tie.field] if self.details else []
+        extra = self.details.controls if self.details else []
         ticks = [self.shared] if self.shared else []
         return [self.slider, self.field, self.lock, self.more, *ticks, *extra]
 
@@ -156,7 +133,7 @@ class ParameterRow(QWidget):
             self.shared = QCheckBox("Shared", self)
             self.shared.setAccessibleName(f"Share {self.name}")
             self.shared.setToolTip(plain_tip(f"Fit the data sets together, with one {self.name}"))
-            self.shared.clicked.connect(self._on_shared)
+            self.shared.clicked.connect(lambda on: self._owner.shared_set.emit(self.name, on))
             self._line.addWidget(self.shared)
             QWidget.setTabOrder(self.more, self.shared)
         if self.shared is not None:
@@ -184,10 +161,8 @@ class ParameterRow(QWidget):
         return f"{self.name} is limited to the range from {each.low:g} to {each.high:g}."
 
     def _button(self, name: str, tip: str) -> QToolButton:
-        button = QToolButton(self, autoRaise=True)
+        button = icon_button(self, QIcon(), name, plain_tip(tip))
         button.setCheckable(True)
-        button.setAccessibleName(name)
-        button.setToolTip(plain_tip(tip))
         return button
 
     def _unfold(self, shown: bool) -> None:
@@ -197,8 +172,10 @@ class ParameterRow(QWidget):
             self.details.low.committed.connect(self._on_limits)
             self.details.high.committed.connect(self._on_limits)
             self.details.unit.editingFinished.connect(self._on_unit)
-            self.details.tie.committed.connect(self._on_tie)
-            self.details.measured.committed.connect(self._on_measured)
+            self.details.tie.committed.connect(partial(self._owner.tie_set.emit, self.name))
+            self.details.measured.committed.connect(
+                partial(self._owner.measurement_set.emit, self.name)
+            )
             self._show_details()
             self._owner.order_tabs()
         self.details.setVisible(shown)
@@ -206,8 +183,7 @@ class ParameterRow(QWidget):
     def _show_details(self) -> None:
         if (details := self.details) is not None:
             each = self._display.parameter
-            details.low.set_value(each.low if math.isfinite(each.low) else None)
-            details.high.set_value(each.high if math.isfinite(each.high) else None)
+            show_ends(details.low, details.high, (each.low, each.high))
             details.measured.show_measurement(each.measured, locked=each.fixed or bool(each.tie))
             details.tie.show_tie(each.tie)
             details.low.setEnabled(not each.tie)
@@ -216,29 +192,9 @@ class ParameterRow(QWidget):
             if not details.unit.isModified():
                 details.unit.setText(each.unit or "")
 
-    def _on_slid(self, value: float, gesture: object) -> None:
-        self._owner.value_set.emit(self.name, value, gesture)
-
-    def _on_typed(self, value: float) -> None:
-        self._owner.value_set.emit(self.name, value, None)
-
-    def _on_lock(self, locked: bool) -> None:
-        self._owner.lock_set.emit(self.name, locked)
-
-    def _on_shared(self, shared: bool) -> None:
-        self._owner.shared_set.emit(self.name, shared)
-
     def _on_limits(self) -> None:
         assert self.details is not None
-        low, high = self.details.low.value, self.details.high.value
-        limits = (-math.inf if low is None else low, math.inf if high is None else high)
-        self._owner.limits_set.emit(self.name, *limits)
-
-    def _on_measured(self, measured: tuple[float, float] | None) -> None:
-        self._owner.measurement_set.emit(self.name, measured)
-
-    def _on_tie(self, formula: str) -> None:
-        self._owner.tie_set.emit(self.name, formula)
+        self._owner.limits_set.emit(self.name, *ends_in(self.details.low, self.details.high))
 
     def _on_unit(self) -> None:
         assert self.details is not None
@@ -264,19 +220,14 @@ class ParameterList(QScrollArea):
         self._displays: dict[str, ParameterDisplay] = {}
         self._waiting_spans: dict[str, tuple[float, float]] = {}
         self._shared: Collection[str] | None = None
-        self._go_on = QTimer(self, singleShot=True, interval=1)
-        self._go_on.timeout.connect(self._arrange)
+        self._go_on = delay(self, 1, partial(self._arrange, _ROWS_AT_A_TIME))
         self.setAccessibleName("Parameters")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        content = QWidget(self)
-        self.setWidget(content)
-        self._column = QVBoxLayout(content)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(6)
-        self._column.addStretch()
+        self._column = vbox(None, margins=0, spacing=6)
+        self.setWidget(holding(self, self._column))
         self.follows: QWidget | None = None
         """The control that comes before the first row in the tab order."""
 
@@ -287,7 +238,7 @@ class ParameterList(QScrollArea):
     def show_parameters(self, displays: Sequence[ParameterDisplay]) -> None:
         self._displays = {display.name: display for display in displays}
         if list(self._displays) != list(self.rows):
-            self._arrange()
+            self._arrange(_ROWS_AT_ONCE)
         for name, row in self.rows.items():
             row.show_parameter(self._displays[name])
 
@@ -306,23 +257,21 @@ class ParameterList(QScrollArea):
 
     def order_tabs(self) -> None:
         controls = [control for row in self.rows.values() for control in row.controls]
-        for first, second in pairwise([self.follows or self, *controls]):
-            QWidget.setTabOrder(first, second)
+        set_tab_order([self.follows or self, *controls])
 
-    def _arrange(self) -> None:
+    def _arrange(self, most_new: int) -> None:
         rows = self.rows
         for name in rows.keys() - self._displays.keys():
             rows[name].hide()
             rows[name].deleteLater()
         missing = [name for name in self._displays if name not in rows]
-        rows = rows | {name: self._new_row(name) for name in missing[:_ROWS_AT_A_TIME]}
+        rows = rows | {name: self._new_row(name) for name in missing[:most_new]}
         self.rows = {name: rows[name] for name in self._displays if name in rows}
         for index, row in enumerate(self.rows.values()):
             if self._column.indexOf(row) != index:
                 self._column.insertWidget(index, row)
-        self.show_shared(self._shared)
-        self.order_tabs()
         if self.is_complete:
+            self.order_tabs()
             self._waiting_spans.clear()
             self._go_on.stop()
         else:
@@ -331,6 +280,7 @@ class ParameterList(QScrollArea):
     def _new_row(self, name: str) -> ParameterRow:
         row = ParameterRow(name, self)
         row.show_parameter(self._displays[name])
+        row.show_shared(None if self._shared is None else name in self._shared)
         if span := self._waiting_spans.pop(name, None):
             row.offer_span(*span)
         return row

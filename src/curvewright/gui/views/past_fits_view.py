@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
 from curvewright.export.rounding import chi2_text, quantity
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.gui.views.verdict_banner import tone_of
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
+from curvewright.gui.widgets.layouts import over_footer
+from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_tip
 from curvewright.gui.widgets.readout import readout_list
 
 _HEADINGS = ("Verdict", "Model", "Solver", "χ²", "dof")
@@ -54,17 +55,8 @@ class PastFitsView(QWidget):
         self.restore_button = QPushButton(icon("undo"), "Restore", self)
         self.restore_button.setToolTip("Go back to this fit, with its model, errors and exclusions")
         self.restore_button.setEnabled(False)
-        hint = ElidedLabel(self)
-        hint.setText("Newest first. The fit on show is in bold.")
-        footer = QHBoxLayout()
-        footer.setContentsMargins(6, 2, 6, 4)
-        footer.addWidget(mute(hint), 1)
-        footer.addWidget(self.restore_button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.list, 1)
-        column.addLayout(footer)
+        hint = mute(ElidedLabel(self, "Newest first. The fit on show is in bold."))
+        self.setLayout(over_footer(self.list, hint, self.restore_button))
         self.list.itemSelectionChanged.connect(self._on_selection)
         self.list.itemActivated.connect(self._restore)
         self.restore_button.clicked.connect(self._restore)
@@ -76,8 +68,7 @@ class PastFitsView(QWidget):
             self._items = {each: earlier.get(each) or _item(each) for each in results}
             self.list.addTopLevelItems(list(reversed(self._items.values())))
         for index, item in enumerate(self._items.values()):
-            font = self.font()
-            font.setBold(index == shown)
+            font = bold(self.font(), index == shown)
             for column in range(len(_HEADINGS)):
                 item.setFont(column, font)
         self._on_selection()

@@ -2,24 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
-    QComboBox,
-    QHBoxLayout,
-    QMenu,
     QToolButton,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.export.chart import SOLID
 from curvewright.export.scene.thin_curves import component_ink
-from curvewright.gui.views.comparison_view import swatch
+from curvewright.gui.widgets.actions import action_button, menu_of
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
-from curvewright.gui.widgets.readout import readout_list
+from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.plain import ElidedLabel, mute
+from curvewright.gui.widgets.readout import readout_list, selected_row
+from curvewright.gui.widgets.thin_curve_painting import swatch
 
 _FIND_TIP = (
     "Find the peaks, their shape and the baseline. A peak is kept if it lowers the BIC by 6 or more"
@@ -27,25 +26,17 @@ _FIND_TIP = (
 
 
 class PeaksView(QWidget):
-    shape_chosen = Signal(str)
-    baseline_chosen = Signal(str)
-
     def __init__(
         self, shapes: Mapping[str, str], baselines: Mapping[str, str], parent: QWidget | None = None
     ) -> None:
         super().__init__(parent)
         self.find_action = QAction("Find peaks", self, toolTip=_FIND_TIP)
         self.find_as_set_action = QAction("Find, Keeping This Shape and Baseline", self)
-        self.find_button = self._button(self.find_action)
+        self.find_button = action_button(self, self.find_action)
         self.find_button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
-        self.find_button.setMenu(QMenu(self))
-        self.find_button.menu().addAction(self.find_as_set_action)
+        self.find_button.setMenu(menu_of(self, "", [self.find_as_set_action]))
         self.shape = self._chooser("Shape of the peaks", shapes, "Mixed shapes")
-        self.shape.activated.connect(lambda: self.shape_chosen.emit(self.shape.currentData()))
         self.baseline = self._chooser("Baseline", baselines, "Own baseline")
-        self.baseline.activated.connect(
-            lambda: self.baseline_chosen.emit(self.baseline.currentData())
-        )
         self.tie_button = self._menu_button("Tie", "Give all the peaks the same width or form")
         self.same_width_action = QAction("Same Width", self, checkable=True)
         self.same_form_action = QAction("Same Form", self, checkable=True)
@@ -56,17 +47,17 @@ class PeaksView(QWidget):
         self.remove_action.setToolTip("Remove the selected peak (Delete)")
         self.remove_action.setShortcut(QKeySequence.StandardKey.Delete)
         self.remove_action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self.remove_button = self._button(self.remove_action)
+        self.remove_button = action_button(self, self.remove_action)
         self.copy_action = QAction(icon("copy"), "Copy the table, for a spreadsheet", self)
-        self.copy_button = self._button(self.copy_action)
+        self.copy_button = action_button(self, self.copy_action)
         self.table = readout_list("Peaks", [""] * 5, 4, self)
         self.table.addAction(self.remove_action)
-        self.note = ElidedLabel(self)
+        self.note = mute(ElidedLabel(self))
         self._lay_out()
 
     @property
     def selected(self) -> int | None:
-        return next(map(self.table.indexOfTopLevelItem, self.table.selectedItems()), None)
+        return selected_row(self.table)
 
     def select(self, place: int | None) -> None:
         if place is not None and (item := self.table.topLevelItem(place)):
@@ -75,8 +66,7 @@ class PeaksView(QWidget):
             self.table.clearSelection()
 
     def show_note(self, text: str) -> None:
-        self.note.setText(text)
-        self.note.setToolTip(plain_tip(text))
+        self.note.show_with_tip(text)
         self.note.setVisible(bool(text))
 
     def show_peaks(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -89,47 +79,25 @@ class PeaksView(QWidget):
             for column, text in enumerate(cells, 1):
                 item.setText(column, f"{text}   ")
 
-    def _button(self, action: QAction) -> QToolButton:
-        button = QToolButton(self)
-        button.setDefaultAction(action)
-        return button
-
     def _menu_button(self, text: str, tip: str) -> QToolButton:
         button = QToolButton(self)
         button.setText(f"{text}  ")
         button.setToolTip(tip)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        button.setMenu(QMenu(self, toolTipsVisible=True))
+        button.setMenu(menu_of(self))
         return button
 
-    def _chooser(self, name: str, titles: Mapping[str, str], unknown: str) -> QComboBox:
-        box = QComboBox(self, placeholderText=unknown, maxVisibleItems=len(titles))
-        box.setAccessibleName(name)
+    def _chooser(self, name: str, titles: Mapping[str, str], unknown: str) -> Chooser:
+        box = Chooser(self, name, titles, narrow=True)
+        box.setPlaceholderText(unknown)
         box.setToolTip(name)
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.setMinimumContentsLength(6)
-        for key, title in titles.items():
-            box.addItem(title, key)
         box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
         return box
 
     def _lay_out(self) -> None:
-        row = QHBoxLayout()
-        row.setContentsMargins(4, 3, 4, 0)
-        row.setSpacing(4)
-        row.addWidget(self.find_button)
-        row.addWidget(self.shape, 1)
-        row.addSpacing(4)
-        row.addWidget(plain_label("Baseline", self))
-        row.addWidget(self.baseline, 1)
-        for button in (self.tie_button, self.add_button, self.remove_button, self.copy_button):
-            row.addWidget(button)
-        footer = QHBoxLayout()
-        footer.setContentsMargins(6, 0, 6, 2)
-        footer.addWidget(mute(self.note))
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(row)
-        column.addWidget(self.table, 1)
-        column.addLayout(footer)
+        choices = self.find_button, self.shape, " Baseline", self.baseline
+        buttons = self.tie_button, self.add_button, self.remove_button, self.copy_button
+        top = hbox(*choices, *buttons, grow=(1, 3), margins=(4, 3, 4, 0), spacing=4)
+        footer = hbox(self.note, margins=(6, 0, 6, 2))
+        self.setLayout(vbox(top, self.table, footer, grow=[1], margins=0, spacing=2))

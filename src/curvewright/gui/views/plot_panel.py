@@ -1,25 +1,23 @@
 """The plot, with its tools above and its notes and readout below."""
 
-import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QFormLayout,
-    QHBoxLayout,
     QMenu,
     QSizePolicy,
     QToolBar,
     QToolButton,
-    QVBoxLayout,
     QWidget,
     QWidgetAction,
 )
 
 from curvewright.export.scene.scales import Range
 from curvewright.gui import theme
-from curvewright.gui.widgets.number_field import NumberField
+from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.number_field import OPEN_ENDS, NumberField, ends_in, show_ends
 from curvewright.gui.widgets.overlay_key import OverlayKey
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.gui.widgets.plot_canvas import PlotCanvas
@@ -54,8 +52,8 @@ class _Footer(QWidget):
 
 
 class PlotPanel(QWidget):
-    range_typed = Signal(object, object)
-    """The two ends of the fit range. None is an empty field."""
+    range_typed = Signal(object)
+    """Carries the fit range, or None for none."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -73,16 +71,10 @@ class PlotPanel(QWidget):
         self.offer.hide()
         self._footer = _Footer(self)
         self._alternative: QWidget | None = None
-        self._top = top = QHBoxLayout()
-        top.addWidget(self.toolbar, 1)
-        top.addWidget(self.offer)
-        self._column = column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addLayout(top)
-        column.addWidget(self.overlay_key)
-        column.addWidget(self.canvas, 1)
-        column.addWidget(self._footer)
+        self._top = hbox(self.toolbar, self.offer, grow=[0])
+        parts = self._top, self.overlay_key, self.canvas, self._footer
+        self._column = vbox(*parts, grow=[2], margins=0, spacing=0)
+        self.setLayout(self._column)
 
     @property
     def notes(self) -> str:
@@ -133,29 +125,27 @@ class PlotPanel(QWidget):
         self._footer.update()
 
     def show_fit_range(self, ends: Range | None) -> None:
-        for field, end in zip(self.range_fields, ends or (math.inf, math.inf), strict=True):
-            field.set_value(end if math.isfinite(end) else None)
+        show_ends(*self.range_fields, ends)
 
-    def refresh_theme(self) -> None:
-        self.canvas.refresh_theme()
-        self._footer.update()
-
-    def _add_range_fields(self) -> list[NumberField]:
+    def _add_range_fields(self) -> tuple[NumberField, NumberField]:
         form = QWidget(self.range_menu)
         rows = QFormLayout(form)
-        fields = [NumberField(form, optional=True, digits=10) for _ in range(2)]
-        for field, name, hint in zip(fields, ("Fit from", "to"), ("start", "end"), strict=True):
-            field.setPlaceholderText(f"the {hint}")
-            field.setAccessibleName(f"The {hint} of the fit range")
+        start, end = (
+            NumberField(form, f"The {side} of the fit range", optional=True, digits=10)
+            for side in ("start", "end")
+        )
+        for field, caption, hint in ((start, "Fit from", "the start"), (end, "to", "the end")):
+            field.setPlaceholderText(hint)
             field.committed.connect(self._report_range)
-            rows.addRow(name, field)
+            rows.addRow(caption, field)
         holder = QWidgetAction(self.range_menu)
         holder.setDefaultWidget(form)
         self.range_menu.addAction(holder)
-        return fields
+        return start, end
 
     def _report_range(self) -> None:
-        self.range_typed.emit(*(field.value for field in self.range_fields))
+        ends = ends_in(*self.range_fields)
+        self.range_typed.emit(None if ends == OPEN_ENDS else ends)
 
     def _open_menu(self, position: QPoint) -> None:
         self.menu.popup(self.canvas.mapToGlobal(position))

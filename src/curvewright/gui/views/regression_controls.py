@@ -3,8 +3,10 @@
 import math
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.layouts import hbox
 from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.spinner import Spinner
 from curvewright.gui.widgets.value_slider import ValueSlider
@@ -32,27 +34,16 @@ class DegreeSpinner(Spinner):
 
 
 class PenaltyChooser(QWidget):
-    chosen = Signal(object)
-    automatic_set = Signal(bool)
-
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.kind = QComboBox(self)
-        self.kind.setAccessibleName("Penalty")
-        for name, (title, _) in PENALTIES.items():
-            self.kind.addItem(title, name)
-        self.kind.activated.connect(lambda: self.chosen.emit(self.kind.currentData() or None))
+        self.kind = Chooser(self, "Penalty", {name: each[0] for name, each in PENALTIES.items()})
         self.automatic = QCheckBox("Best α", self)
         self.automatic.setToolTip("Let cross-validation choose the penalty's strength")
-        self.automatic.clicked.connect(self.automatic_set)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.kind, 1)
-        row.addWidget(self.automatic)
+        self.setLayout(hbox(self.kind, self.automatic, grow=[0], margins=0))
 
     def show_penalty(self, penalty: str | None, automatic: bool, obstacle: str | None) -> None:
         """With an ``obstacle``, a penalty can be taken off but not put on."""
-        self.kind.setCurrentIndex(self.kind.findData(penalty or ""))
+        self.kind.show_choice(penalty or "")
         self.kind.setEnabled(penalty is not None or obstacle is None)
         tip = (
             PENALTIES[penalty][1] if penalty in PENALTIES else "Ridge or lasso, against overfitting"
@@ -70,20 +61,18 @@ class AlphaControl(QWidget):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.slider, self.field = ValueSlider(self), NumberField(self, check=positive, digits=3)
+        self.slider, self.field = (
+            ValueSlider(self),
+            NumberField(self, "α", check=positive, digits=3),
+        )
         self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.000000") + 14)
         self.slider.setAccessibleName("Strength of the penalty")
-        self.field.setAccessibleName("α")
         self.setToolTip("The strength of the penalty. The fit follows the slider.")
         self.slider.slid.connect(
             lambda power, drag: self.moved.emit(float(f"{10**power:.3g}"), drag)
         )
         self.field.committed.connect(lambda alpha: self.moved.emit(alpha, None))
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(2)
-        row.addWidget(self.slider, 1)
-        row.addWidget(self.field)
+        self.setLayout(hbox(self.slider, self.field, grow=[0], margins=0, spacing=2))
 
     def show_alpha(self, alpha: float | None, span: tuple[float, float] | None) -> None:
         self.field.set_value(alpha)

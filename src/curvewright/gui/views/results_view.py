@@ -1,23 +1,22 @@
 """The fitted values with their errors, and how good the fit is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QMenu,
     QPushButton,
     QStackedWidget,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
+from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
+from curvewright.gui.widgets.layouts import over_footer, vbox
+from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label
 from curvewright.gui.widgets.readout import placeholder, readout_list
 
 
@@ -40,11 +39,9 @@ class ResultsView(QStackedWidget):
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.table.setHeaderHidden(True)
-        self._copy_rows = QAction("Copy", self.table)
-        self._copy_rows.setShortcut(QKeySequence.StandardKey.Copy)
-        self._copy_rows.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        self._copy_rows.triggered.connect(self._copy_selected)
-        self.table.addAction(self._copy_rows)
+        copy_rows = command(self, "Copy", self._copy_selected, QKeySequence.StandardKey.Copy)
+        copy_rows.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.table.addAction(copy_rows)
         self.goodness = plain_label("", page, wrap=True)
         self.goodness.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.source = ElidedLabel(page)
@@ -57,29 +54,10 @@ class ResultsView(QStackedWidget):
             "Copy as CSV, LaTeX or JSON, or save a report, data or a script"
         )
 
-        words = QVBoxLayout()
-        words.setSpacing(0)
-        words.addWidget(self.goodness)
-        words.addWidget(mute(self.source))
-        footer = QHBoxLayout()
-        footer.setContentsMargins(6, 2, 6, 4)
-        footer.addLayout(words, 1)
-        footer.addWidget(self.copy_button)
-        footer.addWidget(self.more_button)
-        column = QVBoxLayout(page)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.table, 1)
-        column.addLayout(footer)
+        words = vbox(self.goodness, mute(self.source), spacing=0)
+        page.setLayout(over_footer(self.table, words, self.copy_button, self.more_button))
         self.addWidget(self.placeholder)
         self.addWidget(page)
-
-    def add_choices(self, *sections: Iterable[QAction]) -> None:
-        menu = QMenu(self.more_button, toolTipsVisible=True)
-        for section in sections:
-            menu.addSeparator()
-            menu.addActions(list(section))
-        self.more_button.setMenu(menu)
 
     def show_nothing(self, reason: str) -> None:
         self.table.clear()
@@ -92,19 +70,16 @@ class ResultsView(QStackedWidget):
         """A result that is not ``current`` is greyed, and cannot be copied."""
         scrolled = self.table.verticalScrollBar().value()
         self.table.clear()
-        bold = self.font()
-        bold.setBold(True)
         for row in rows:
             other = row.other_error and f"({row.other_error})    "
             item = QTreeWidgetItem(
                 self.table, [f" {row.name}   ", f"{row.quantity}     ", other, row.note]
             )
-            item.setFont(0, self.font() if row.derived else bold)
+            item.setFont(0, bold(self.font(), not row.derived))
             item.setForeground(2, self.palette().placeholderText())
         self.table.verticalScrollBar().setValue(scrolled)
         self.goodness.setText(goodness)
-        self.source.setText(source)
-        self.source.setToolTip(plain_tip(source))
+        self.source.show_with_tip(source)
         self.table.setEnabled(current)
         self.copy_button.setEnabled(current)
         self.more_button.setEnabled(current)

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
     QFrame,
     QGroupBox,
-    QHBoxLayout,
     QScrollArea,
     QSpinBox,
     QVBoxLayout,
@@ -20,6 +18,9 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.analysis.simulation import MOST_POINTS, NoiseSetup
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.dialogs import DialogButtons
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.number_field import NumberField
 from curvewright.gui.widgets.plain import plain_label
@@ -45,13 +46,11 @@ class SimulationDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Simulate Data")
         self.values = {name: self._number(name, value) for name, value in plan.values.items()}
-        self.places = QComboBox(self)
-        for name, title in (("even", "Even steps"), ("log", "Logarithmic steps"))[: 2 * one_x]:
-            self.places.addItem(title, name)
-        if has_x:
-            self.places.addItem("At the x of this table", "own")
-        chosen = "own" if plan.own_x else "log" if plan.log else "even"
-        self.places.setCurrentIndex(max(self.places.findData(chosen), 0))
+        places = {"even": "Even steps", "log": "Logarithmic steps"} if one_x else {}
+        places |= {"own": "At the x of this table"} if has_x else {}
+        self.places = Chooser(self, "Points", places)
+        if one_x:
+            self.places.show_choice("own" if plan.own_x else "log" if plan.log else "even")
         self.count = QSpinBox(self, minimum=2, maximum=MOST_POINTS)
         self.count.setValue(plan.count)
         self.start, self.end = self._number("From", plan.ends[0]), self._number("To", plan.ends[1])
@@ -63,10 +62,8 @@ class SimulationDialog(QDialog):
         self.seed.setValue(plan.noise.seed)
         self.seed.setToolTip("The same seed gives the same data")
         self.notice = Notice(self)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, self)
-        self.ok_button = buttons.addButton("Simulate", QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.accepted.connect(self._ask)
-        buttons.rejected.connect(self.reject)
+        buttons = DialogButtons(self, "Simulate", instead=self._ask)
+        self.ok_button = buttons.ok_button
         self._lay_out(buttons)
         self.places.currentIndexChanged.connect(self._enable)
         self.counts.toggled.connect(self._enable)
@@ -99,8 +96,7 @@ class SimulationDialog(QDialog):
         self.wanted.emit()
 
     def _number(self, name: str, value: float) -> NumberField:
-        field = NumberField(self)
-        field.setAccessibleName(name)
+        field = NumberField(self, name)
         field.set_value(value)
         return field
 
@@ -124,19 +120,8 @@ class SimulationDialog(QDialog):
         rows = QFormLayout(experiment)
         rows.addRow("&Points", self.places)
         rows.addRow("&Number", self.count)
-        rows.addRow("From", _in_a_row(self.start, plain_label("to", self), self.end))
-        plus, sign = plain_label("+", self), plain_label("%", self)
-        rows.addRow("Noise σ", _in_a_row(self.constant, plus, self.percent, sign))
+        rows.addRow("From", hbox(self.start, "to", self.end))
+        rows.addRow("Noise σ", hbox(self.constant, "+", self.percent, "%"))
         rows.addRow("", self.counts)
         rows.addRow("&Seed", self.seed)
-        column = QVBoxLayout(self)
-        column.addLayout(_in_a_row(truth, experiment), 1)
-        column.addWidget(self.notice)
-        column.addWidget(buttons)
-
-
-def _in_a_row(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget)
-    return row
+        self.setLayout(vbox(hbox(truth, experiment), self.notice, buttons, grow=[0]))

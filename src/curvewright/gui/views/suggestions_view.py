@@ -16,25 +16,24 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import (
     QFrame,
-    QHBoxLayout,
     QListWidget,
     QProgressBar,
     QPushButton,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from curvewright.arrays import Floats
 from curvewright.gui import theme
+from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.icons import paint_icon
+from curvewright.gui.widgets.layouts import over_footer
 from curvewright.gui.widgets.notice import Tone
-from curvewright.gui.widgets.pane_item import tinted
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -82,8 +81,7 @@ class _CardPainter(QStyledItemDelegate):
         painter.setBrush(tinted(colours.fit, 0.08) if card.in_use else QColor(colours.background))
         painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         self._paint_thumbnail(painter, QRectF(box.adjusted(7, line + 6, -7, -line - 7)), card)
-        font = QFont(self._strip.font())
-        painter.setFont(font)
+        painter.setFont(self._strip.font())
         score = QRect(box.left() + line + 9, box.bottom() - line - 3, box.width(), line)
         painter.setPen(QColor(colours.muted))
         painter.drawText(score, Qt.AlignmentFlag.AlignLeft, card.score)
@@ -182,28 +180,19 @@ class SuggestionsView(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.strip = CardStrip(self)
-        self.status = ElidedLabel(self)
+        self.status = mute(ElidedLabel(self))
         self.progress = QProgressBar(self, textVisible=False)
         self.progress.setFixedSize(90, 8)
         self.progress.setAccessibleName("Models tried")
         self.run_button = QPushButton("Stop", self)
         self.compare_button = QPushButton("Compare", self)
         self.compare_button.setToolTip("Set the pinned fits side by side")
-        footer = QHBoxLayout()
-        footer.setContentsMargins(6, 0, 6, 3)
-        footer.addWidget(mute(self.status), 1)
-        for widget in (self.progress, self.run_button, self.compare_button):
-            footer.addWidget(widget)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.strip, 1)
-        column.addLayout(footer)
+        buttons = self.progress, self.run_button, self.compare_button
+        self.setLayout(over_footer(self.strip, self.status, *buttons))
 
     def show_status(self, text: str, share: float | None, *, can_resume: bool) -> None:
         """``share`` is None unless models are being tried."""
-        self.status.setText(text)
-        self.status.setToolTip(plain_tip(text))
+        self.status.show_with_tip(text)
         self.progress.setVisible(share is not None)
         self.progress.setValue(round(100 * (share or 0)))
         self.run_button.setText("Try again" if share is None else "Stop")

@@ -5,12 +5,14 @@ seconds at a million rows.
 """
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from curvewright.data.table import Role
 from curvewright.gui import theme
+from curvewright.gui.theme import tinted
 from curvewright.gui.views.table_model import ROLE_CHIPS, TableModel
+from curvewright.gui.widgets.plain import bold
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _ARROW = 10
@@ -18,9 +20,7 @@ _ARROW = 10
 
 def _paint_ground(header: QHeaderView, painter: QPainter, rect: QRect) -> None:
     painter.fillRect(rect, header.palette().window())
-    edge = QColor(theme.current().muted)
-    edge.setAlphaF(0.3)
-    painter.setPen(edge)
+    painter.setPen(tinted(theme.current().muted, 0.3))
     painter.drawLine(rect.topRight(), rect.bottomRight())
     painter.drawLine(rect.bottomLeft(), rect.bottomRight())
 
@@ -75,8 +75,7 @@ class ColumnHeader(QHeaderView):
             painter.setPen(colour)
             painter.setBrush(colour if is_axis else QColor(colours.background))
             painter.drawRoundedRect(QRectF(chip).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-        font = QFont(self.font())
-        font.setBold(is_axis)
+        font = bold(self.font(), is_axis)
         painter.setFont(font)
         painter.setPen(QPen(ink, 1.3))
         text = QFontMetrics(font).elidedText(

@@ -12,7 +12,8 @@ from curvewright.export.scene.content import DASHES, FAILURES, Style
 from curvewright.export.scene.scales import LARGEST, Scale, ticks
 from curvewright.fitting.result import Status, Trials
 from curvewright.gui import theme
-from curvewright.gui.widgets.pane_item import tinted
+from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.plain import bold
 
 _MOST_DOTS = 40
 
@@ -48,9 +49,6 @@ class TraceView(QWidget):
         self.setAccessibleDescription(self.caption)
         self.update()
 
-    def refresh_theme(self) -> None:
-        self.update()
-
     def sizeHint(self) -> QSize:
         return QSize(240, 80)
 
@@ -66,9 +64,7 @@ class TraceView(QWidget):
             area = border.adjusted(8, self.fontMetrics().height() + 8, -10, -7)
             if len(self.chi2):
                 self._paint_trace(painter, area, colours.bad if failed else colours.fit)
-            font = self.font()
-            font.setBold(failed)
-            painter.setFont(font)
+            painter.setFont(bold(self.font(), failed))
             painter.setPen(colours.bad if failed else colours.muted)
             heading = self.rect().adjusted(7, 3, -5, 0)
             elide = Qt.TextElideMode.ElideRight

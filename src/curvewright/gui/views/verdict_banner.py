@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from curvewright.fitting.result import FitResult, Status
+from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.layouts import vbox
 from curvewright.gui.widgets.notice import Notice, Offer, Tone, paint_card
 
 _UNFOLDED = 3
@@ -34,17 +36,14 @@ class VerdictBanner(QWidget):
         self.setAccessibleName("Verdict")
         self.lines: Sequence[Line] = ()
         self.notices: list[Notice] = []
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(0)
+        self._column = vbox(margins=0, spacing=0)
+        self.setLayout(self._column)
         self.more_button = QToolButton(self, autoRaise=True)
         self.more_button.setCheckable(True)
         self.more_button.toggled.connect(self._redraw)
         self._column.addWidget(self.more_button, alignment=Qt.AlignmentFlag.AlignHCenter)
-        self.help_button = QToolButton(self, autoRaise=True)
-        self.help_button.setIcon(icon("help", "muted"))
-        self.help_button.setToolTip("What each verdict means, and what to do about it")
-        self.help_button.setAccessibleName("Explain the verdict")
+        tip = "What each verdict means, and what to do about it"
+        self.help_button = icon_button(self, icon("help", "muted"), "Explain the verdict", tip)
         self.help_button.hide()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 

@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import (
     QAbstractButton,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QPushButton,
     QVBoxLayout,
@@ -18,7 +17,8 @@ from PySide6.QtWidgets import (
 from curvewright.document.examples import Example
 from curvewright.gui import theme
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.plain import mute, plain_label
+from curvewright.gui.widgets.layouts import hbox
+from curvewright.gui.widgets.plain import bold, mute, plain_label
 from curvewright.resources import resource
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -40,8 +40,7 @@ class _ExampleCard(QAbstractButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = theme.current(), self.fontMetrics().lineSpacing()
         lit = self.underMouse() or self.hasFocus()
-        inside, bold = self.rect().adjusted(12, 10, -12, -8), self.font()
-        bold.setBold(True)
+        inside = self.rect().adjusted(12, 10, -12, -8)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.fit if lit else colours.grid))
@@ -50,7 +49,7 @@ class _ExampleCard(QAbstractButton):
             painter.setPen(QColor(colours.muted))
             below = inside.adjusted(0, line + 4, 0, 0)
             painter.drawText(below, Qt.TextFlag.TextWordWrap, self.accessibleDescription())
-            painter.setFont(bold)
+            painter.setFont(bold(self.font()))
             painter.setPen(QColor(colours.fit if lit else colours.text))
             painter.drawText(QRect(inside), Qt.AlignmentFlag.AlignTop, self.text())
 
@@ -84,10 +83,7 @@ class Welcome(QWidget):
         column.addWidget(mute(plain_label("Or start from an example", self)))
         column.addLayout(grid)
         column.addStretch(3)
-        row = QHBoxLayout(self)
-        row.addStretch()
-        row.addLayout(column)
-        row.addStretch()
+        self.setLayout(hbox(None, column, None))
 
     def _make_zone(self) -> QWidget:
         zone = _DropZone(self)
@@ -101,19 +97,16 @@ class Welcome(QWidget):
         self.open_button = QPushButton(icon("open"), " Open a file…", zone)
         self.paste_button = QPushButton(icon("copy"), " Paste a table", zone)
         self.type_button = QPushButton(icon("table"), " Type the data", zone)
-        buttons = QHBoxLayout()
-        buttons.addStretch()
-        for button in (self.open_button, self.paste_button, self.type_button):
+        buttons = self.open_button, self.paste_button, self.type_button
+        for button in buttons:
             button.setMinimumSize(button.sizeHint() + QSize(24, 10))
-            buttons.addWidget(button)
-        buttons.addStretch()
         column = QVBoxLayout(zone)
         column.setContentsMargins(24, 36, 24, 36)
         column.setSpacing(10)
         for label in (logo, title, mute(plain_label(kinds, zone))):
             column.addWidget(label, alignment=_CENTRE)
         column.addSpacing(10)
-        column.addLayout(buttons)
+        column.addLayout(hbox(None, *buttons, None))
         return zone
 
     def _choose(self, example: Example, _checked: bool = False) -> None:

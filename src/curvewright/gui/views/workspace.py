@@ -7,12 +7,9 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, Q
 from PySide6.QtWidgets import (
     QApplication,
     QDockWidget,
-    QHBoxLayout,
     QMainWindow,
     QTabBar,
     QTabWidget,
-    QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,8 +18,10 @@ from curvewright.gui.views.data_panel import DataPanel
 from curvewright.gui.views.model_panel import ModelPanel
 from curvewright.gui.views.plot_panel import PlotPanel
 from curvewright.gui.views.verdict_banner import VerdictBanner
+from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.plain import mute, plain_label
+from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.plain import bold, mute, plain_label
 from curvewright.gui.widgets.tab_order import order_as_laid_out
 
 _Area = Qt.DockWidgetArea
@@ -52,20 +51,13 @@ class _TitleBar(QWidget):
     def __init__(self, dock: QDockWidget) -> None:
         super().__init__(dock)
         title = mute(plain_label(dock.windowTitle(), self))
-        font = title.font()
-        font.setBold(True)
-        title.setFont(font)
-        close = QToolButton(self, autoRaise=True)
-        close.setIcon(icon("close", "muted"))
+        title.setFont(bold(title.font()))
+        name, tip = f"Hide the {dock.windowTitle()} panel", "Hide it. The View menu brings it back."
+        close = icon_button(self, icon("close", "muted"), name, tip)
         close.setFixedSize(20, 20)
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        close.setAccessibleName(f"Hide the {dock.windowTitle()} panel")
-        close.setToolTip("Hide it. The View menu brings it back.")
         close.clicked.connect(dock.close)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(7, 1, 4, 0)
-        row.addWidget(title, 1)
-        row.addWidget(close)
+        self.setLayout(hbox(title, close, grow=[0], margins=(7, 1, 4, 0)))
 
 
 class Workspace(QMainWindow):
@@ -80,11 +72,8 @@ class Workspace(QMainWindow):
         self.data_panel = DataPanel(self)
         centre = QWidget(self)
         self.banner, self.plot_panel = VerdictBanner(centre), PlotPanel(centre)
-        column = QVBoxLayout(centre)
-        column.setContentsMargins(0, 2, 0, 0)
-        column.setSpacing(4)
-        column.addWidget(self.banner)
-        column.addWidget(self.plot_panel, 1)
+        parts = self.banner, self.plot_panel
+        centre.setLayout(vbox(*parts, grow=[1], margins=(0, 2, 0, 0), spacing=4))
         self.setCentralWidget(centre)
         self.model_panel, self.tabs = ModelPanel(self), QTabWidget(self)
         self.tabs.setAccessibleName("Results and analyses")
@@ -110,16 +99,14 @@ class Workspace(QMainWindow):
         order_as_laid_out(view, after=self.tabs.tabBar())
 
     def open_tab(
-        self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int = 48
+        self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int
     ) -> None:
-        """A tab that the user can close again. The dock grows, to give its plot some room."""
+        """A tab that the user can close again. The dock grows to this share of the height."""
         height = self.tabs_dock.height()
         if self.tabs.indexOf(view) < 0:
             self.add_tab(view, title, tip)
-            close = QToolButton(self.tabs.tabBar(), autoRaise=True)
-            close.setIcon(icon("close", "muted"))
+            close = icon_button(self.tabs.tabBar(), icon("close", "muted"), f"Close {title}")
             close.setFixedSize(16, 16)
-            close.setAccessibleName(f"Close {title}")
             close.clicked.connect(lambda: self._close_tab(view))
             close.clicked.connect(lambda: closed())
             side = QTabBar.ButtonPosition.RightSide

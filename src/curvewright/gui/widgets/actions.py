@@ -1,20 +1,27 @@
-"""Makes menu commands."""
+"""Makes commands, and the menus and buttons that offer them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QIcon, QKeySequence
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 Keys = QKeySequence.StandardKey | str
 
 
 def command(
-    parent: QObject, text: str, run: Callable[[], object], keys: Keys = "", tip: str = ""
+    parent: QObject,
+    text: str,
+    run: Callable[[], object],
+    keys: Keys = "",
+    tip: str = "",
+    *,
+    checked: bool | None = None,
 ) -> QAction:
-    action = QAction(text, parent)
+    """With ``checked``, it has a tick."""
+    action = QAction(text, parent, toolTip=tip, checkable=checked is not None)
+    action.setChecked(bool(checked))
     action.setShortcut(QKeySequence(keys))
-    action.setToolTip(tip)
-    action.setStatusTip(tip)
     action.triggered.connect(lambda: run())
     return action
 
@@ -23,3 +30,26 @@ def separator(parent: QObject) -> QAction:
     action = QAction(parent)
     action.setSeparator(True)
     return action
+
+
+def menu_of(parent: QWidget, title: str = "", *sections: Iterable[QAction]) -> QMenu:
+    menu = QMenu(title, parent, toolTipsVisible=True)
+    for section in sections:
+        menu.addSeparator()
+        menu.addActions(list(section))
+    return menu
+
+
+def action_button(parent: QWidget, action: QAction, *, flat: bool = False) -> QToolButton:
+    button = QToolButton(parent, autoRaise=flat)
+    button.setDefaultAction(action)
+    return button
+
+
+def icon_button(parent: QWidget, picture: QIcon, name: str, tip: str = "") -> QToolButton:
+    """``name`` is for a screen reader."""
+    button = QToolButton(parent, autoRaise=True)
+    button.setIcon(picture)
+    button.setAccessibleName(name)
+    button.setToolTip(tip)
+    return button

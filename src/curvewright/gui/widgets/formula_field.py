@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QEvent, QMimeData, QSizeF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMimeData, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
@@ -14,6 +14,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextEdit, QWidget
 
 from curvewright.gui import theme
+from curvewright.gui.events import delay
+from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.number_field import is_undo_shortcut
 
 _PAUSE_MS = 450
@@ -37,8 +39,7 @@ class FormulaField(QTextEdit):
         self.setTabChangesFocus(True)
         self.setUndoRedoEnabled(False)
         self.setAcceptDrops(False)
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(lambda: self.paused.emit(self.toPlainText()))
+        self._pause = delay(self, _PAUSE_MS, lambda: self.paused.emit(self.toPlainText()))
         self.textChanged.connect(self._on_typed)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_height)
         self._fit_height(QSizeF())
@@ -69,8 +70,7 @@ class FormulaField(QTextEdit):
             style, colour = QTextCharFormat(), QColor(theme.current().bad)
             style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
             style.setUnderlineColor(colour)
-            colour.setAlphaF(0.22)
-            style.setBackground(colour)
+            style.setBackground(tinted(colour, 0.22))
             marks.append(QTextEdit.ExtraSelection())
             marks[0].cursor, marks[0].format = cursor, style
         self.setExtraSelections(marks)

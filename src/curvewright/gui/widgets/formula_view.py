@@ -5,13 +5,13 @@ from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, QSize, QSizeF, Qt, QTimer
+from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from curvewright.errors import Cancelled
 from curvewright.export.mathtext import render_formula
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import delay
 from curvewright.models.model import Model
 from curvewright.models.typeset import model_to_latex_terms
 
@@ -34,8 +34,7 @@ def _typeset(terms: Sequence[str], size: float, width: float, channel: Channel) 
     used = 0.0
     try:
         for index, term in enumerate(terms, 1):
-            if channel.cancelled():
-                raise Cancelled
+            channel.checkpoint()
             if len(term) > _LONGEST_TERM:
                 return []
             extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
@@ -62,8 +61,7 @@ class FormulaView(QWidget):
         self._terms: Sequence[str] = ()
         self._faded = False
         self._engine = Engine(self)
-        self._rewrap = QTimer(self, singleShot=True, interval=100)
-        self._rewrap.timeout.connect(self._request)
+        self._rewrap = delay(self, 100, self._request)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def set_model(self, model: Model | None, subject: str = "y") -> None:

@@ -1,8 +1,9 @@
 """An outside measurement of a parameter, as a value and its error."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
+from curvewright.gui.widgets.layouts import hbox
 from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.plain import mute, plain_label
 
@@ -19,21 +20,14 @@ class MeasurementFields(QWidget):
     def __init__(self, name: str, parent: QWidget) -> None:
         super().__init__(parent)
         self._shown: tuple[float, float] | None = None
-        self.value = NumberField(self, optional=True, digits=12)
-        self.error = NumberField(self, optional=True, check=positive)
-        self.controls: list[QLineEdit] = [self.value, self.error]
-        line = QHBoxLayout(self)
-        line.setContentsMargins(0, 0, 0, 0)
-        line.setSpacing(4)
-        for caption, field, what in (
-            ("Known to be", self.value, "value"),
-            ("±", self.error, "error"),
-        ):
-            field.setAccessibleName(f"Outside {what} of {name}")
+        self.value = NumberField(self, f"Outside value of {name}", optional=True, digits=12)
+        self.error = NumberField(self, f"Outside error of {name}", optional=True, check=positive)
+        for field, what in ((self.value, "value"), (self.error, "error")):
             field.setPlaceholderText(what)
             field.committed.connect(self._commit)
-            line.addWidget(mute(plain_label(caption, self)))
-            line.addWidget(field, 1)
+        caption, sign = (mute(plain_label(text, self)) for text in ("Known to be", "±"))
+        parts = caption, self.value, sign, self.error
+        self.setLayout(hbox(*parts, grow=(1, 3), margins=0, spacing=4))
 
     def show_measurement(self, measured: tuple[float, float] | None, *, locked: bool) -> None:
         """Leaves alone one that is half typed."""

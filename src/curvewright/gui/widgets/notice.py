@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QPushButton, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QPushButton, QWidget
 
+from curvewright.errors import InputError
 from curvewright.gui import theme
+from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.icons import icon, paint_icon
 from curvewright.gui.widgets.plain import plain_caption, plain_label, plain_tip
 
@@ -42,9 +45,8 @@ class Offer(NamedTuple):
 
 def paint_card(widget: QWidget, tone: Tone) -> None:
     # The dark theme's colours are the vivid ones: a thin wash of the light theme's looks muddy.
-    tint, edge = QColor(getattr(theme.DARK, tone.colour_name)), QColor(tone.colour)
-    tint.setAlphaF(0.2 if tone == Tone.BAD else 0.13)
-    edge.setAlphaF(0.9 if tone == Tone.BAD else 0.3)
+    tint = tinted(getattr(theme.DARK, tone.colour_name), 0.2 if tone == Tone.BAD else 0.13)
+    edge = tinted(tone.colour, 0.9 if tone == Tone.BAD else 0.3)
     with QPainter(widget) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for pen, brush in ((Qt.GlobalColor.transparent, theme.current().background), (edge, tint)):
@@ -84,11 +86,7 @@ class Notice(QWidget):
         row = QHBoxLayout(self)
         self.set_padding(6, 6)
         row.addLayout(body, 1)
-        self.close_button = QToolButton(self)
-        self.close_button.setIcon(icon("close"))
-        self.close_button.setAutoRaise(True)
-        self.close_button.setAccessibleName("Dismiss the message")
-        self.close_button.setToolTip("Dismiss")
+        self.close_button = icon_button(self, icon("close"), "Dismiss the message", "Dismiss")
         self.close_button.setVisible(closable)
         self.close_button.clicked.connect(self._dismiss)
         row.addWidget(self.close_button)
@@ -106,6 +104,9 @@ class Notice(QWidget):
         self._set_offers(offers)
         self.show()
         self.update()
+
+    def show_error(self, error: InputError, offers: Sequence[Offer] = ()) -> None:
+        self.show_message(str(error), Tone.BAD, offers)
 
     def clear(self) -> None:
         self.label.clear()

@@ -8,8 +8,12 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
 
 from curvewright.data.cells import parse_number
+from curvewright.document.cell_text import decimal_mark
 from curvewright.gui import theme
+from curvewright.gui.clipboard import local_decimal
 from curvewright.gui.widgets.plain import plain_tip
+
+OPEN_ENDS = -math.inf, math.inf
 
 
 def _anything(_: float) -> str:
@@ -34,18 +38,25 @@ def not_negative(value: float) -> str:
     return "" if value >= 0 else "It cannot be negative."
 
 
+def whole(low: int, high: float, value: float) -> str:
+    if low <= value <= high and value == round(value):
+        return ""
+    return f"It must be a whole number from {low}" + (f" to {high}." if high < math.inf else " up.")
+
+
 class NumberField(QLineEdit):
     """Shows a value rounded, and keeps it exact unless the user types another.
 
     ``check`` returns what is wrong with a number, or an empty string. An ``optional`` field may
-    be emptied, which commits None.
+    be emptied, which commits None. ``name`` is for a screen reader.
     """
 
     committed = Signal(object)
 
     def __init__(
         self,
-        parent: QWidget | None = None,
+        parent: QWidget,
+        name: str,
         *,
         optional: bool = False,
         check: Callable[[float], str] = _anything,
@@ -55,6 +66,7 @@ class NumberField(QLineEdit):
         self.value: float | None = None
         self.complaint = ""
         self._optional, self._check, self._digits = optional, check, digits
+        self.setAccessibleName(name)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         # A file that is dropped on it is for the window to open.
         self.setAcceptDrops(False)
@@ -112,7 +124,7 @@ class NumberField(QLineEdit):
         if not self.isModified():
             return
         text = self.text().strip()
-        value = parse_number(text)
+        value = parse_number(text, decimal_mark([text], local_decimal()))
         if value is not None and math.isfinite(value):
             self.complaint = self._check(value)
         elif self._optional and (not text or (value is not None and math.isinf(value))):
@@ -128,3 +140,16 @@ class NumberField(QLineEdit):
         self.value = value
         self._show_value()
         self.committed.emit(value)
+
+
+def ends_in(low: NumberField, high: NumberField) -> tuple[float, float]:
+    """An empty field is an open end."""
+    return (
+        -math.inf if low.value is None else low.value,
+        math.inf if high.value is None else high.value,
+    )
+
+
+def show_ends(low: NumberField, high: NumberField, ends: tuple[float, float] | None) -> None:
+    for field, end in zip((low, high), ends or OPEN_ENDS, strict=True):
+        field.set_value(end if math.isfinite(end) else None)

@@ -23,6 +23,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextBrowser, QTextEdit, QWidget
 
 from curvewright.gui import manual_pages, theme
+from curvewright.gui.theme import tinted
 
 _MARGIN, _WIDEST = 24, 920
 _Property = QTextFormat.Property
@@ -81,10 +82,8 @@ class PageView(QTextBrowser):
 
     def mark(self, words: Sequence[str]) -> None:
         self._marked = words
-        colour = QColor(theme.DARK.guess)
-        colour.setAlphaF(0.4)
         style, marks = QTextCharFormat(), []
-        style.setBackground(colour)
+        style.setBackground(tinted(theme.DARK.guess, 0.4))
         for word in (word for word in words if len(word) > 1 or not word.isascii()):
             found = self.document().find(word)
             while not found.isNull():
@@ -205,6 +204,4 @@ def _style_table(table: QTextTable) -> None:
 
 
 def _shade() -> QColor:
-    colour = QColor(theme.current().grid)
-    colour.setAlphaF(0.55)
-    return colour
+    return tinted(theme.current().grid, 0.55)

@@ -10,7 +10,7 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from curvewright.arrays import Floats
 from curvewright.export.scene.content import DASHES, Style
@@ -20,9 +20,15 @@ from curvewright.export.scene.points import Kind
 from curvewright.export.scene.scales import Range
 from curvewright.export.scene.thinning import Marks
 from curvewright.gui import theme
-from curvewright.gui.widgets.overlay_key import look_sprite
-from curvewright.gui.widgets.stamper import Stamper
-from curvewright.gui.widgets.thin_curve_painting import paint_grips, paint_tags, paint_thin_curves
+from curvewright.gui.theme import tinted
+from curvewright.gui.widgets import stamper
+from curvewright.gui.widgets.plain import bold
+from curvewright.gui.widgets.thin_curve_painting import (
+    dashed_pen,
+    paint_grips,
+    paint_tags,
+    paint_thin_curves,
+)
 
 _SMOOTH = QPainter.RenderHint.Antialiasing
 _SHAPES = {
@@ -34,12 +40,6 @@ _SHAPES = {
     Kind.FAR_LEFT: "left",
     Kind.FAR_RIGHT: "right",
 }
-
-
-def tinted(colour: str, opacity: float) -> QColor:
-    tint = QColor(colour)
-    tint.setAlphaF(opacity)
-    return tint
 
 
 class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
@@ -54,7 +54,6 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         self.chosen_peak: int | None = None
         self._area = QRectF()
         self._rectangles = PrimitiveArray(QRectF, 4)
-        self._stamper = Stamper()
 
     def show_pane(self, pane: Pane | None, fit_range: Range | None) -> None:
         self.prepareGeometryChange()
@@ -130,8 +129,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         colour = series.look.colour(dark)
         self._fill(painter, series.bars, 1, tinted(colour, 0.45))
         if len(series.markers):
-            sprite = look_sprite(series.look, round(series.size), dark, ratio)
-            self._stamper.repeat(painter, self._flipped(series.markers), sprite)
+            sprite = stamper.look_sprite(series.look, round(series.size), dark, ratio)
+            stamper.repeat(painter, self._flipped(series.markers), sprite)
         if len(series.path):
             painter.setRenderHint(_SMOOTH)
             painter.setPen(QPen(QColor(colour), 0))
@@ -160,11 +159,9 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         # On a long line, Qt is many times as slow with a wide pen.
         painter.setRenderHint(_SMOOTH, not line.solid)
         width = 0 if line.busy else 1.2 if len(line.path) == 2 else 2
-        pen = QPen(tinted(colour, 0.55 if line.solid else 1), width)
-        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        if DASHES[line.style]:
-            pen.setDashPattern(DASHES[line.style])
-        painter.setPen(pen)
+        painter.setPen(
+            dashed_pen(tinted(colour, 0.55 if line.solid else 1), DASHES[line.style], width)
+        )
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPath(self._path(line.path))
 
@@ -192,7 +189,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
     def _stamp(
         self, painter: QPainter, places: Floats, shape: str, size: float, colour: str
     ) -> None:
-        self._stamper.stamp(painter, self._flipped(places), shape, size, colour)
+        stamper.stamp(painter, self._flipped(places), shape, size, colour)
 
     def _paint_labels(self, painter: QPainter, pane: Pane) -> None:
         painter.setRenderHint(_SMOOTH)
@@ -201,8 +198,7 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
             if (label := line.label) is None:
                 continue
             failed = line.style == Style.FAILED
-            font = QFont(self.getViewWidget().font())
-            font.setBold(failed)
+            font = bold(self.getViewWidget().font(), failed)
             text = f"✕ {label.text}" if failed else label.text
             box = QFontMetricsF(font).boundingRect(text).adjusted(-6, -2, 6, 2)
             box.moveCenter(QPointF(label.x, self._area.height() - label.y))

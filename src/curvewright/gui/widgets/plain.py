@@ -1,13 +1,16 @@
 """Keeps users' text as text, where Qt would otherwise read markup in it."""
 
 import html
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+Label = TypeVar("Label", bound=QLabel)
 
 
-def plain_label(text: str, parent: QWidget, *, wrap: bool = False) -> QLabel:
+def plain_label(text: str, parent: QWidget | None = None, *, wrap: bool = False) -> QLabel:
     label = QLabel(parent)
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setWordWrap(wrap)
@@ -25,18 +28,34 @@ def plain_caption(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def mute(label: QLabel) -> QLabel:
+def mute(label: Label) -> Label:
     """For text that is there to be consulted rather than read."""
     label.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return label
 
 
-class ElidedLabel(QLabel):
-    """One line that gives way to its neighbours, and ends in … where it is cut."""
+def bold(font: QFont, is_bold: bool = True) -> QFont:
+    font = QFont(font)
+    font.setBold(is_bold)
+    return font
 
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setTextFormat(Qt.TextFormat.PlainText)
+
+class ElidedLabel(QLabel):
+    """One line that gives way to its neighbours, and ends in … where it is cut.
+
+    A ``meek`` one takes only the room that they leave.
+    """
+
+    def __init__(self, parent: QWidget, text: str = "", *, meek: bool = False) -> None:
+        super().__init__(parent, textFormat=Qt.TextFormat.PlainText)
+        self.setText(text)
+        if meek:
+            self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_with_tip(self, text: str) -> None:
+        """The tooltip has all of it."""
+        self.setText(text)
+        self.setToolTip(plain_tip(text))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())

@@ -1,165 +1,22 @@
-"""The two pyqtgraph plots, and the mouse gestures on them.
+"""The main plot above its residuals. It shows whichever picture it is given."""
 
-The canvas keeps no ranges of its own. It reports each gesture in pixels from a pane's lower left
-corner, and shows whichever picture comes back.
-"""
-
-import html
 import math
-from enum import Enum
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QPen
-from PySide6.QtWidgets import QGraphicsRectItem, QWidget
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QFontMetricsF
+from PySide6.QtWidgets import QWidget
 
 from curvewright.export.scene.content import Content
 from curvewright.export.scene.picture import Picture, Size
-from curvewright.export.scene.scales import Range, Scale, ticks
-from curvewright.export.scene.thin_curves import Grip
+from curvewright.export.scene.scales import Scale, ticks
 from curvewright.gui import theme
-from curvewright.gui.widgets.pane_item import PaneItem, tinted
+from curvewright.gui.events import on_event
+from curvewright.gui.widgets.pane_view import PaneView, Tool, plot_around, title_axis
 
-_GRIP = 6
-_ZOOM_PER_NOTCH = 1.25
-_ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
-
-
-class Tool(Enum):
-    PAN = "Pan"
-    SELECT = "Select"
-    EXCLUDE = "Exclude"
-    RANGE = "Range"
-    PEAKS = "Peaks"
-
-
-_PANNING = (Tool.PAN, Tool.PEAKS)
-
-
-class PaneView(pg.ViewBox):  # type: ignore[misc]
-    """One pane. ``lower`` tells the residuals from the main pane."""
-
-    moved = Signal(object, object)
-    """The pixels across and up that should fill the pane. None leaves an axis alone."""
-    clicked = Signal(bool, float, float, bool)
-    boxed = Signal(bool, object, object, bool)
-    """These two carry ``lower``, the place, and whether to add to the selection."""
-    range_dragged = Signal(object, object)
-    """The new pixel of each end. None leaves that end where it is."""
-    reset = Signal()
-    peak_wanted = Signal(float, float)
-    grip_taken = Signal(object)
-    grip_dragged = Signal(float, float)
-    """How far, since it was taken."""
-
-    def __init__(self, lower: bool) -> None:
-        super().__init__(enableMenu=False, defaultPadding=0)
-        self.setRange(xRange=(0, 1), yRange=(0, 1))
-        self.lower = lower
-        self.tool = Tool.PAN
-        self.item = PaneItem(self)
-        self._box = QGraphicsRectItem(self)
-        self._box.hide()
-        self._held_edge: int | None = None
-        self._other_edge = 0.0
-        self._held_grip: Grip | None = None
-
-    def pixel(self, scene_position: QPointF) -> tuple[float, float]:
-        local = self.mapFromScene(scene_position)
-        return local.x(), self.height() - local.y()
-
-    def edge_near(self, x: float) -> int | None:
-        distances = [abs(x - edge) for edge in self.item.fit_range or ()]
-        return distances.index(min(distances)) if min(distances, default=math.inf) < _GRIP else None
-
-    def grip_near(self, x: float, y: float) -> Grip | None:
-        grips = self.item.pane.grips if self.item.pane else []
-        nearest = min(grips, key=lambda grip: math.hypot(grip.x - x, grip.y - y), default=None)
-        return nearest if nearest and math.hypot(nearest.x - x, nearest.y - y) < 2 * _GRIP else None
-
-    def _click_for_peak(self, x: float, y: float) -> None:
-        """A shoulder often stands just where its neighbour has the grip of a flank."""
-        if (grip := self.grip_near(x, y)) and not grip.side:
-            self.grip_taken.emit(grip)
-        else:
-            self.peak_wanted.emit(x, y)
-
-    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
-        event.accept()
-        factor = _ZOOM_PER_NOTCH ** (-event.delta() / 120)
-        x, y = self.pixel(event.scenePos())
-        across = x - x * factor, x + (self.width() - x) * factor
-        self._move(across, (y - y * factor, y + (self.height() - y) * factor), axis)
-
-    def mouseClickEvent(self, event: Any) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            event.accept()
-            if event.double() and self.tool == Tool.PAN:
-                self.reset.emit()
-            elif self.tool == Tool.PEAKS and not self.lower:
-                if not event.double():
-                    self._click_for_peak(*self.pixel(event.scenePos()))
-            else:
-                adding = bool(event.modifiers() & _ADDING)
-                self.clicked.emit(self.lower, *self.pixel(event.scenePos()), adding)
-
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        if event.button() == Qt.MouseButton.RightButton:
-            return
-        event.accept()
-        start, now = self.pixel(event.buttonDownScenePos()), self.pixel(event.scenePos())
-        in_pane = axis is None and event.button() == Qt.MouseButton.LeftButton
-        adding = bool(event.modifiers() & _ADDING)
-        if event.isStart():
-            self._held_edge = self.edge_near(start[0]) if in_pane else None
-            if self._held_edge is not None and self.item.fit_range:
-                self._other_edge = self.item.fit_range[1 - self._held_edge]
-            self._held_grip = self.grip_near(*start) if in_pane else None
-            if self._held_grip is not None:
-                self.grip_taken.emit(self._held_grip)
-        if self._held_grip is not None:
-            self.grip_dragged.emit(now[0] - start[0], now[1] - start[1])
-        elif self._held_edge is not None:
-            ends = (now[0], None) if self._held_edge == 0 else (None, now[0])
-            self._drag_range(_ordered(self._other_edge, now[0]), ends, event.isFinish())
-        elif in_pane and self.tool == Tool.RANGE:
-            self._drag_range(_ordered(start[0], now[0]), (start[0], now[0]), event.isFinish())
-        elif in_pane and (self.tool not in _PANNING or adding or self._box.isVisible()):
-            self._drag_box(start, now, adding, event.isFinish())
-        elif not event.isFinish():
-            last = self.pixel(event.lastScenePos())
-            dx, dy = last[0] - now[0], last[1] - now[1]
-            self._move((dx, self.width() + dx), (dy, self.height() + dy), axis)
-
-    def _drag_range(self, shown: Range, ends: tuple[float | None, ...], finished: bool) -> None:
-        self.item.fit_range = shown
-        self.item.update()
-        if finished:
-            self.range_dragged.emit(*ends)
-
-    def _drag_box(self, start: Range, now: Range, adding: bool, finished: bool) -> None:
-        across, up = _ordered(start[0], now[0]), _ordered(start[1], now[1])
-        colour = theme.current().selection
-        self._box.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DashLine))
-        self._box.setBrush(tinted(colour, 0.12))
-        corners = (QPointF(x, self.height() - y) for x, y in (start, now))
-        self._box.setRect(QRectF(*corners).normalized())
-        self._box.setVisible(not finished)
-        if finished and self.tool not in _PANNING:
-            across = max(across[0], 0), min(across[1], self.width())
-            self.boxed.emit(self.lower, across, (max(up[0], 0), min(up[1], self.height())), adding)
-        elif finished and min(across[1] - across[0], up[1] - up[0]) > _GRIP:
-            self._move(across, up, None)
-
-    def _move(self, across: Range, up: Range, axis: int | None) -> None:
-        """On an axis, only that one moves. The residuals always choose their own height."""
-        upright = axis != 0 and not self.lower
-        self.moved.emit(None if axis == 1 else across, up if upright else None)
-
-
-def _ordered(one: float, other: float) -> Range:
-    return min(one, other), max(one, other)
+_LINES_FOR_RESIDUALS = 16
+"""Of text. A lower canvas is left to the main plot."""
 
 
 class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -172,31 +29,21 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         super().__init__(parent)
         self.setAccessibleName("Plot")
         self.views = (PaneView(lower=False), PaneView(lower=True))
-        self.plots = [pg.PlotItem(viewBox=view, enableMenu=False) for view in self.views]
+        self.plots = [plot_around(view, self.font()) for view in self.views]
         self._titles: dict[tuple[int, str], str] = {}
         self._has_residuals = True
         self.ci.setContentsMargins(4, 6, 10, 2)
         self.ci.setSpacing(6)
         for row, plot in enumerate(self.plots):
             self.addItem(plot, row, 0)
-            plot.hideButtons()
             plot.vb.sigResized.connect(self.resized)
-            for side in ("left", "bottom"):
-                axis = plot.getAxis(side)
-                axis.enableAutoSIPrefix(False)
-                axis.setStyle(tickLength=4, tickTextOffset=4, hideOverlappingLabels=False)
-                axis.setStyle(textFillLimits=[(0, 10)], tickFont=self.font(), tickAlpha=255)
         self.scene().sigMouseMoved.connect(self._follow_pointer)
-        self.refresh_theme()
+        self._follow_theme()
+        on_event(self, self._follow_theme, QEvent.Type.PaletteChange)
 
-    def refresh_theme(self) -> None:
-        colours = theme.current()
-        self.setBackground(colours.background)
-        self._titles.clear()
-        for plot in self.plots:
-            for side in ("left", "bottom"):
-                plot.getAxis(side).setPen(colours.muted)
-                plot.getAxis(side).setTextPen(colours.text)
+    @property
+    def has_room_for_residuals(self) -> bool:
+        return bool(self.height() >= _LINES_FOR_RESIDUALS * self.fontMetrics().height())
 
     def set_tool(self, tool: Tool) -> None:
         for view in self.views:
@@ -204,7 +51,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def arrange(self, content: Content) -> Size:
         """Makes room for the titles and the residuals. Returns what is left for the panes."""
-        residuals = content.compared is not None
+        residuals = content.compared is not None and self.has_room_for_residuals
         if residuals != self._has_residuals:
             self._has_residuals = residuals
             if residuals:
@@ -258,13 +105,15 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         if self.views:
             self.resized.emit()
 
+    def _follow_theme(self) -> None:
+        self.setBackground(theme.current().background)
+        for (index, side), title in self._titles.items():
+            title_axis(self.plots[index].getAxis(side), title, self.font())
+
     def _set_title(self, index: int, side: str, title: str) -> None:
         if self._titles.get((index, side)) != title:
             self._titles[index, side] = title
-            axis = self.plots[index].getAxis(side)
-            axis.setLabel(html.escape(title), color=theme.current().text)
-            axis.label.setFont(self.font())
-            axis.showLabel(bool(title))
+            title_axis(self.plots[index].getAxis(side), title, self.font())
 
     def _follow_pointer(self, position: QPointF) -> None:
         for view in self.views:

@@ -32,3 +32,7 @@ def placeholder(parent: QWidget) -> QLabel:
     label = mute(plain_label("", parent, wrap=True))
     label.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return label
+
+
+def selected_row(tree: QTreeWidget) -> int | None:
+    return next(map(tree.indexOfTopLevelItem, tree.selectedItems()), None)

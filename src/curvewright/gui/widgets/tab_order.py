@@ -1,6 +1,6 @@
 """Makes Tab follow what the eye sees, whatever order the controls were made in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
@@ -19,6 +19,10 @@ def _controls(layout: QLayout | None) -> Iterator[QWidget]:
             yield from _controls(widget.layout())
 
 
-def order_as_laid_out(view: QWidget, after: QWidget) -> None:
-    for first, second in pairwise([after, *_controls(view.layout())]):
+def set_tab_order(controls: Iterable[QWidget]) -> None:
+    for first, second in pairwise(controls):
         QWidget.setTabOrder(first, second)
+
+
+def order_as_laid_out(view: QWidget, after: QWidget) -> None:
+    set_tab_order([after, *_controls(view.layout())])

@@ -1,8 +1,14 @@
 """The progress of a slow job, and then what there is to say about it."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from collections.abc import Callable
 
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWidget
+
+from curvewright.errors import InputError
+from curvewright.gui.engine import Channel, Engine, Outcome
+from curvewright.gui.events import delay
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import plain_label
 
@@ -25,18 +31,12 @@ class TaskBar(QWidget):
         self._bar.setAccessibleName("Progress")
         self.cancel_button = QPushButton("Cancel", self.progress_row)
         self.cancel_button.clicked.connect(self.cancel_requested)
-        row = QHBoxLayout(self.progress_row)
-        row.setContentsMargins(6, 4, 0, 4)
-        row.addWidget(self._label, 1)
-        row.addWidget(self._bar, 1)
-        row.addWidget(self.cancel_button)
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(0, 0, 0, 0)
-        self._column.setSpacing(4)
-        self._column.addWidget(self.notice)
-        self._column.addWidget(self.progress_row)
-        self._delay = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._delay.timeout.connect(self.progress_row.show)
+        row = hbox(self._label, self._bar, self.cancel_button, grow=(0, 1), margins=(6, 4, 0, 4))
+        self.progress_row.setLayout(row)
+        self._column = vbox(self.notice, self.progress_row, margins=0, spacing=4)
+        self.setLayout(self._column)
+        self._delay = delay(self, _PATIENCE_MS, self.progress_row.show)
+        self._engines: list[Engine] = []
 
     def add_notice(self) -> Notice:
         """One more, for a message that the others must not replace."""
@@ -44,15 +44,30 @@ class TaskBar(QWidget):
         self._column.insertWidget(0, notice)
         return notice
 
-    def begin(self, text: str) -> None:
+    def run(
+        self,
+        engine: Engine,
+        text: str,
+        work: Callable[[Channel], Outcome],
+        done: Callable[[Outcome], None],
+        refused: Callable[[InputError], None] | None = None,
+    ) -> None:
+        """The work reports the fraction that is done. By default, a refusal goes in the notice."""
+        if engine not in self._engines:
+            self._engines.append(engine)
+            engine.busy_changed.connect(self._end_if_idle)
         self.notice.clear()
         self._label.setText(text)
         self._bar.setValue(0)
         self._delay.start()
+        engine.submit(
+            work,
+            done,
+            progress=lambda fraction: self._bar.setValue(round(100 * fraction)),
+            refused=refused or self.notice.show_error,
+        )
 
-    def set_progress(self, fraction: float) -> None:
-        self._bar.setValue(round(100 * fraction))
-
-    def end(self) -> None:
-        self._delay.stop()
-        self.progress_row.hide()
+    def _end_if_idle(self) -> None:
+        if not any(engine.busy for engine in self._engines):
+            self._delay.stop()
+            self.progress_row.hide()

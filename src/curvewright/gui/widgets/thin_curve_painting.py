@@ -2,23 +2,39 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPen, QPixmap
 
 from curvewright.arrays import Floats
 from curvewright.export.chart import Ink
 from curvewright.export.scene.thin_curves import Grip, ThinCurve
 from curvewright.gui import theme
+from curvewright.gui.theme import tinted
 
 _GRIP_RADIUS = 4.5
+SWATCH = QSize(26, 12)
 
 
-def ink_pen(ink: Ink, dashes: Sequence[float], width: float) -> QPen:
-    pen = QPen(QColor(getattr(theme.current(), ink)), width)
+def dashed_pen(colour: QColor, dashes: Sequence[float], width: float) -> QPen:
+    pen = QPen(colour, width)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     if dashes:
         pen.setDashPattern(list(dashes))
     return pen
+
+
+def ink_pen(ink: Ink, dashes: Sequence[float], width: float) -> QPen:
+    return dashed_pen(QColor(getattr(theme.current(), ink)), dashes, width)
+
+
+def swatch(ink: Ink, dashes: Sequence[float], ratio: float) -> QIcon:
+    pixmap = QPixmap(SWATCH * ratio)
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setPen(ink_pen(ink, dashes, 2))
+        painter.drawLine(0, SWATCH.height() // 2, SWATCH.width(), SWATCH.height() // 2)
+    return QIcon(pixmap)
 
 
 def paint_thin_curves(
@@ -27,9 +43,7 @@ def paint_thin_curves(
     for thin in thin_curves:
         pen = ink_pen(thin.ink, thin.dashes, 1.7 if thin.is_pinned else 1)
         if thin.area is not None:
-            tint = pen.color()
-            tint.setAlphaF(0.16)
-            painter.fillPath(path_of(thin.area), tint)
+            painter.fillPath(path_of(thin.area), tinted(pen.color(), 0.16))
         painter.strokePath(path_of(thin.path), pen)
 
 

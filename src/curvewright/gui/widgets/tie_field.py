@@ -1,8 +1,9 @@
 """The formula by which a parameter follows others."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import mute, plain_label
 
@@ -19,15 +20,8 @@ class TieField(QWidget):
         self.field.setToolTip("Such as w1, or x1 + 2.5. It then follows them, and is not fitted.")
         self.field.editingFinished.connect(self._commit)
         self.mistake = Notice(self, narrow=True)
-        line = QHBoxLayout()
-        line.setSpacing(4)
-        line.addWidget(mute(plain_label("Tied to", self)))
-        line.addWidget(self.field, 1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(line)
-        column.addWidget(self.mistake)
+        line = hbox(mute(plain_label("Tied to", self)), self.field, grow=[1], spacing=4)
+        self.setLayout(vbox(line, self.mistake, margins=0, spacing=2))
 
     def show_tie(self, formula: str) -> None:
         """Leaves alone one that is half typed."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QWidget
 
+from curvewright.gui.events import delay, on_event
 from curvewright.gui.widgets.notice import Notice, Offer, Tone
 
 _GOOD_NEWS_MS = 5000
@@ -18,9 +19,8 @@ class Toast(Notice):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window, closable=True)
         self.setAutoFillBackground(True)
-        self._expiry = QTimer(self, singleShot=True, interval=_GOOD_NEWS_MS)
-        self._expiry.timeout.connect(self.clear)
-        window.installEventFilter(self)
+        self._expiry = delay(self, _GOOD_NEWS_MS, self.clear)
+        on_event(window, self._place, QEvent.Type.Resize)
 
     def show_message(self, text: str, tone: Tone = Tone.INFO, offers: Sequence[Offer] = ()) -> None:
         super().show_message(text, tone, offers)
@@ -29,11 +29,6 @@ class Toast(Notice):
             self._expiry.start()
         self._place()
         self.raise_()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self.isVisible():
-            self._place()
-        return False
 
     def _place(self) -> None:
         window = self.window()

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 _ARROW_ROOM = 18
 
 
-class ChooserButton(QToolButton):
+class TitleButton(QToolButton):
     """Its text stays plain, and gives way at its start, since names differ at their ends."""
 
     def __init__(self, parent: QWidget) -> None:

@@ -1,0 +1,89 @@
+"""Runs the dialog that names a column and gives it a formula, with a preview of its values."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from curvewright.document import column_edits, computed, layout
+from curvewright.document.state import Computed, Dataset
+from curvewright.errors import InputError
+from curvewright.export.rounding import quantity
+from curvewright.gui.controllers.table_edits import TableEditor
+from curvewright.gui.views.column_dialog import ColumnDialog, ColumnForm
+from curvewright.gui.widgets.dialogs import open_once
+
+_PREVIEW_ROWS = 2000
+
+
+def open_column_dialog(
+    parent: QWidget, dataset: Dataset, index: int | None, editor: TableEditor
+) -> ColumnDialog:
+    """For a column, or with None for a new computed one."""
+    usable: list[str] | None = [
+        column.name
+        for place, column in enumerate(dataset.table.columns)
+        if column.is_numeric and place != index
+    ]
+    form = ColumnForm()
+    if index is not None:
+        column = dataset.table.columns[index]
+        how = dataset.computed.get(column.name, Computed())
+        form = ColumnForm(column.name, column.unit, how.formula, how.carries_errors)
+        usable = usable if column.is_numeric and not how.sigma_of else None
+    dialog = ColumnDialog(parent, form, usable, is_new=index is None)
+    sample = layout.with_rows(dataset, lambda values: values[:_PREVIEW_ROWS])
+    label = "Add Computed Column" if index is None else "Edit Column"
+    dialog.form_changed.connect(partial(_preview, dialog, sample, index))
+    dialog.accepted.connect(
+        lambda: editor.apply(label, partial(_filled_in, index=index, form=dialog.form))
+    )
+    _preview(dialog, sample, index)
+    open_once(dialog)
+    return dialog
+
+
+def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
+    if index is None:
+        unit = form.unit.strip() or computed.implied_unit(dataset, form.formula)
+        return column_edits.add_computed(
+            dataset, form.formula, form.name, unit, form.role, form.carries_errors
+        )
+    name = dataset.table.columns[index].name
+    if not dataset.computed.get(name, Computed()).sigma_of:
+        dataset = column_edits.set_formula(dataset, index, form.formula, form.carries_errors)
+    index = layout.names_of(dataset).index(name)
+    return column_edits.rename_column(dataset, index, form.name, form.unit)
+
+
+def _preview(dialog: ColumnDialog, sample: Dataset, index: int | None) -> None:
+    form = dialog.form
+    if index is None and not form.formula:
+        dialog.set_verdict("", acceptable=False)
+        return
+    try:
+        after = _filled_in(sample, index, form)
+    except InputError as error:
+        dialog.set_verdict(str(error), acceptable=False)
+        return
+    if not form.formula:
+        dialog.set_verdict("", acceptable=True)
+        return
+    new = [name for name, how in after.computed.items() if how.formula == form.formula]
+    name = " ".join(form.name.split()) or new[-1]
+    columns = {column.name: column for column in after.table.columns}
+    if index is None:
+        dialog.set_suggestions(name, columns[name].unit)
+    dialog.set_verdict(_first_values(after, name), acceptable=True)
+
+
+def _first_values(dataset: Dataset, name: str) -> str:
+    values = {column.name: column.values for column in dataset.table.columns}
+    sigma = computed.propagated_sigmas(dataset).get(name)
+    errors = values[sigma][:3].tolist() if sigma else [np.nan] * 3
+    pairs = zip(values[name][:3].tolist(), errors, strict=False)
+    cells = ["empty" if np.isnan(value) else quantity(value, error) for value, error in pairs]
+    text = ",   ".join([*cells, "…"] if len(values[name]) > 3 else cells)
+    if empty := int(np.isnan(values[name]).sum()):
+        text += f"\nIt has no value in {empty:,} of the first {len(values[name]):,} rows."
+    return text
