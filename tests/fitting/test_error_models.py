@@ -265,3 +265,14 @@ def test_the_bias_from_errors_in_x_is_named_and_is_the_real_one():
         told.append(float(re.search(r"makes A about (\S+) too high", message)[1]))
         found.append(result.values["A"] - 10)
     assert np.mean(told) == pytest.approx(np.mean(found), rel=0.3)
+
+
+def test_a_large_covariance_matrix_gives_the_textbook_solution():
+    x = np.linspace(0, 1, 700)
+    covariance = np.exp(-30 * abs(x - x[:, None])) + 0.1 * np.eye(len(x))
+    y = np.random.default_rng(0).multivariate_normal(2 * x + 1, covariance)
+    design = np.column_stack([x, np.ones(len(x))])
+    weighed = np.linalg.solve(covariance, design).T
+    result = curvewright.fit("a*x + b", x, y, covariance=covariance)
+    expected = np.linalg.solve(weighed @ design, weighed @ y)
+    np.testing.assert_allclose([result.values["a"], result.values["b"]], expected, rtol=1e-9)

@@ -1,4 +1,4 @@
-"""Checks a covariance matrix, and says in a lab user's words what is wrong with one."""
+"""Factors a covariance matrix, and says in a lab user's words what is wrong with one."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,6 +13,8 @@ from curvewright.pacing import let_others_run
 MAX_POINTS = 5000
 _PANEL = 64
 """Columns that are factored at a time, which keeps the largest matrix quick to stop."""
+_WHITENED_AT_A_TIME = 256
+"""SciPy holds the interpreter throughout a solve, where a product of NumPy's lets it go."""
 _ASYMMETRY = 1e-4
 """Of a correlation coefficient. A matrix that was typed or printed is rounded."""
 
@@ -37,6 +39,19 @@ def cholesky_factor(
     sigma = _checked_sigma(matrix, rows, checkpoint)
     with fitting_numerics():
         return _factor(matrix, sigma, rows, checkpoint)
+
+
+def whitened(factor: Floats, rows: Floats, checkpoint: Callable[[], None]) -> Floats:
+    """Each row with the correlations taken out, by forward substitution."""
+    from scipy.linalg import solve_triangular
+
+    solved = np.empty(rows.shape)
+    for block in blocks(len(factor), _WHITENED_AT_A_TIME):
+        checkpoint()
+        rest = rows[..., block] - solved[..., : block.start] @ factor[block, : block.start].T
+        corner = factor[block, block]
+        solved[..., block] = solve_triangular(corner, rest.T, lower=True, check_finite=False).T
+    return solved
 
 
 def _factor(

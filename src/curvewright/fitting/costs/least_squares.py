@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.blockwise import BlockwiseCost, products
+from curvewright.fitting.covariance import whitened
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import on_all_cores
 from curvewright.fitting.stand_ins import BINS, Points, averaged, averaged_in_bins
@@ -130,7 +131,4 @@ class GeneralisedLeastSquares(_Gaussian):
         yield slice(0, len(self.data))
 
     def _whitened(self, rows: Floats, block: slice) -> Floats:
-        from scipy.linalg import solve_triangular
-
-        root = self.data.covariance_root(self.checkpoint)
-        return np.asarray(solve_triangular(root, rows.T, lower=True, check_finite=False).T)
+        return whitened(self.data.covariance_root(self.checkpoint), rows, self.checkpoint)
