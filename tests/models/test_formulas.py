@@ -17,6 +17,8 @@ X = np.array([0.3, 0.9, 1.7])
     [
         ("a*x^2 + b", "a*x**2 + b"),
         ("y = 2x + a", "2*x + a"),
+        ("0,5x + a exp(-x/1,5e1) + x^0,125", "0.5*x + a*exp(-x/15) + x**0.125"),
+        ("a max(1,5) + max(x, (0,5))", "a*5 + (x + 0.5 + abs(x - 0.5))/2"),
         ("f(t) = a sin(2 pi f t)", "a*sin(2*pi*f*x)"),
         ("g(u) = a u", "a*x"),
         ("A*EXP(-X/T)", "A*exp(-x/T)"),
@@ -86,7 +88,7 @@ def test_variables_are_the_x_columns(formula, columns, parameters):
         ("a*x + b)", ")", ""),
         ("a*x +", "+", None),
         ("a * * x", "*", None),
-        ("0,5*x", ",", "."),
+        ("1,500*x", ",", "."),
         ("2 3 x", "3", None),
         ("a*sin", "sin", None),
         ("atan2(x)", "atan2", None),

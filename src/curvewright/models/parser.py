@@ -1,6 +1,7 @@
 """Reads a formula into a tree. Only the constructs here exist: no text is ever executed."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from curvewright.models.tokens import FormulaError, Token, identifier, tokenize
 
 MAX_NESTING = 60
 
+_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+([eE][-+]?\d+)?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # These need no brackets (`sin 2x`). Any other function's name is a parameter without them,
 # so that `min + (max - min)/(1 + x/K)` means what it says.
@@ -70,6 +72,24 @@ class _Parser:
         self._position = 0
         self._nesting = 0
         self._inside_bars = False
+        self._join_decimal_commas()
+
+    def _join_decimal_commas(self) -> None:
+        """Not between a function's arguments, and not in 1,000, which may be a thousand."""
+        tokens, in_list = self._tokens, [False]
+        for place, token in enumerate(tokens):
+            if token.kind in _CLOSERS:
+                function = self._function_at(place - 1) if place else None
+                in_list.append(bool(function and FUNCTIONS[function].arity > 1))
+            elif token.kind in _CLOSERS.values() and len(in_list) > 1:
+                in_list.pop()
+            elif token.kind == "number" and not in_list[-1]:
+                three = tokens[place : place + 3]
+                text, end = "".join(each.text for each in three), three[-1].end
+                if len(text) == end - token.start and _DECIMAL_COMMA.fullmatch(text):
+                    tokens[place : place + 3] = [
+                        token._replace(text=text.replace(",", "."), end=end)
+                    ]
 
     def formula(self) -> Node:
         tree = self._comparison()
