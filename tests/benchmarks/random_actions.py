@@ -2,11 +2,15 @@
 
 Most follow each other without a wait, and so fall in the middle of a fit or an analysis. A seed
 repeats the choices, but not how far a thread had come. Each fault is printed with the last actions.
+
+Where the C library is glibc, memory is measured every 500 actions: as the window stands, and again
+with its document, history and bounded caches put away. Only a leak makes the second figure grow.
+``--closing 0`` keeps one window throughout, so that nothing that it holds can escape notice.
 """
 
 import argparse
 import faulthandler
-import gc
+import importlib
 import math
 import os
 import random
@@ -20,17 +24,29 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QThread, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from curvewright.document import edits, inputs, outputs, sharing
+from curvewright.document.state import Document
 from curvewright.errors import InputError
 from curvewright.fitting.result import Status
 from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
+from tests.gui.footprint import CAN_MEASURE, empty_bounded_caches, footprint
 from tests.gui.wanderer import Wanderer, write_runs
 
 PATIENCE_SECONDS = 60
 _WORTH_A_MENTION = 5
+_BETWEEN_MEASUREMENTS = 500
+_LEAK_KB, _LEAK_OBJECTS = 4, 10
+"""For each action, over the second half of a run that has at least ten measurements."""
+_LOADED_LATER = (
+    "iminuit",
+    "scipy.optimize",
+    "sklearn.linear_model",
+    "matplotlib.backends.backend_pdf",
+)
 
 
 def process_events():
@@ -97,6 +113,17 @@ class Walk:
             process_events()
             assert not running, "a thread outlived the window"
 
+    def put_the_work_away(self):
+        if self.window is None:
+            self._open()
+        for dialog in self.window.findChildren(QDialog):
+            dialog.reject()
+        self.window.store.reset(Document())
+        QApplication.clipboard().clear()
+        while not self._settles():
+            pass
+        empty_bounded_caches()
+
     def _open(self):
         self.window = window = MainWindow()
         window.showNormal()
@@ -157,14 +184,24 @@ class Walk:
             assert np.isclose(fresh.chi2, result.chi2, 1e-2, rounding), (fresh.chi2, result.chi2)
 
 
-def footprint(walk):
-    import resource
+def measure(walk, done):
+    working = footprint()
+    walk.put_the_work_away()
+    idle, parts = footprint(), len(walk.window.findChildren(QObject))
+    print(
+        f"{done:,}: {working.resident:.0f} MB resident, {working.heap:.0f} MB of heap."
+        f" Put away: {idle.heap:.1f} MB of heap, {idle.objects:,} objects,"
+        f" {parts:,} in the window, {idle.files} open files",
+        flush=True,
+    )
+    return done, 1000 * idle.heap, idle.objects
 
-    gc.collect()
-    parts = len(walk.window.findChildren(QObject)) if walk.window else 0
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"{megabytes:.0f} MB at most, {len(gc.get_objects()):,} objects, {parts:,} in the window"
+
+def leaks(measurements):
+    done, *amounts = np.transpose(measurements[len(measurements) // 2 - 1 :])
+    kilobytes, objects = (np.polyfit(done, each, 1)[0] for each in amounts)
+    print(f"Left by each action of the second half: {kilobytes:.1f} KB and {objects:.1f} objects")
+    return kilobytes > _LEAK_KB or objects > _LEAK_OBJECTS
 
 
 def pass_on(_kind, _context, message):
@@ -181,9 +218,10 @@ def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     faulthandler.enable()
     qInstallMessageHandler(pass_on)
-    gc.disable()
-    sys.setswitchinterval(0.001)
-    _application, home = QApplication([]), Path.cwd()
+    application, home, measurements = QApplication([]), Path.cwd(), []
+    Housekeeping(application)
+    for name in _LOADED_LATER:
+        importlib.import_module(name)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CURVEWRIGHT_HOME"] = str(Path(folder, "settings"))
         os.environ.update(HOME=folder, USERPROFILE=folder)
@@ -204,14 +242,13 @@ def main():
             for fault in list(walk.faults.values())[told:]:
                 print(f"\nFault at action {done}:\n{fault}", flush=True)
             told = len(walk.faults)
-            if done % 25 == 0:
-                gc.collect(1)
-            if done % 250 == 0:
-                print(f"{done:,}: {footprint(walk)}, {dict(walk.counts)}", flush=True)
+            if CAN_MEASURE and done % _BETWEEN_MEASUREMENTS == 0:
+                measurements.append(measure(walk, done))
         walk.end()
+        application.findChild(Engine).shut_down()
         os.chdir(home)
     print(f"In all: {dict(walk.counts)}")
-    return bool(walk.faults)
+    return (len(measurements) >= 10 and bool(leaks(measurements))) or bool(walk.faults)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Works the real window, and measures how long its event loop is kept waiting."""
 
 import gc
-import sys
 import time
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.document import edits, error_edits
 from curvewright.document.state import Covariance, Dataset, Document, ErrorKind
 from curvewright.gui.engine import Engine
+from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
 
 RINGING = "A exp(-t/tau) cos(w t) + c"
@@ -139,9 +139,8 @@ class Bench:
 @contextmanager
 def bench():
     """With the interpreter set up as the application does it."""
-    gc.disable()
-    sys.setswitchinterval(0.001)
     made = Bench()
+    Housekeeping(made.window)
     try:
         with mock.patch.object(Engine, "submit", made.noting_looks(Engine.submit)):
             yield made

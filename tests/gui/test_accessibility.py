@@ -11,9 +11,7 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QAbstractSlider,
     QAbstractSpinBox,
-    QApplication,
     QComboBox,
-    QDialog,
     QHeaderView,
     QLabel,
     QLineEdit,
@@ -24,16 +22,6 @@ from PySide6.QtWidgets import (
 )
 
 _CONTROLS = (QAbstractButton, QAbstractSlider, QAbstractItemView, QComboBox, QLineEdit)
-_DIALOGS = [
-    ("File", "Import Options…"),
-    ("File", "Export Figure…"),
-    ("Data", "Add Computed Column…"),
-    ("Data", "Histogram of a Column…"),
-    ("Data", "Simulate Data…"),
-    ("Model", "Choose a Model…"),
-    ("Model", "Your Own Basis…"),
-    ("Analysis", "Batch…"),
-]
 
 
 def is_part_of_a_control(widget):
@@ -71,15 +59,7 @@ def open_everything(user):
         action.trigger()
     user.click(user.panel.errors.more)
     user.panel.errors.options.close()
-    found = []
-    for menu, text in _DIALOGS:
-        user.menu(menu, text)
-        shown = QApplication.activePopupWidget() or next(
-            each for each in window.findChildren(QDialog) if each.isVisible()
-        )
-        found += faults_in(shown)
-        shown.close()
-    return found
+    return [fault for dialog in user.dialogs() for fault in faults_in(dialog)]
 
 
 def faults_in(top):

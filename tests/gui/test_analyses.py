@@ -10,7 +10,7 @@ from curvewright.data.table import Column, Table
 from curvewright.document import datasets, sharing
 from curvewright.document.opening import dataset_from
 from curvewright.document.project import open_project, save_project
-from tests.gui.user import LEFT
+from tests.gui.user import LEFT, place_in
 from tests.plot_cases import figure_bytes
 
 COMMANDS = {
@@ -119,7 +119,7 @@ def test_a_click_in_the_landscape_sets_the_guess(toss):
     toss.solver("lm")
     tab = opened(toss, "Landscape")
     chart = tab.view.chart
-    QTest.mouseMove(chart.canvas.viewport(), place := chart.place_of(0, 4.0, 0.1))
+    QTest.mouseMove(chart.canvas.viewport(), place := place_in(chart, 0, 4.0, 0.1))
     QTest.mouseClick(chart.canvas.viewport(), LEFT, pos=place)
     toss.wait()
     guess = [toss.guess["tf"], toss.guess["mu"]]

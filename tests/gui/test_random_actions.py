@@ -2,10 +2,7 @@
 
 import sys
 
-from PySide6.QtCore import QObject
-
-from tests.benchmarks.random_actions import Walk, process_events
-from tests.gui.wanderer import commands_in
+from tests.benchmarks.random_actions import Walk
 
 
 def test_random_actions_all_over_the_window(tmp_path, monkeypatch):
@@ -20,14 +17,3 @@ def test_random_actions_all_over_the_window(tmp_path, monkeypatch):
     finally:
         walk.end()
     assert not walk.faults, "\n".join(walk.faults.values())
-
-
-def test_opening_the_menus_again_leaves_nothing_behind(user):
-    def parts_after_opening():
-        for title in user.window.menuBar().actions():
-            commands_in(title.menu())
-        process_events()
-        return len(user.window.findChildren(QObject))
-
-    user.example("Overfitted polynomial")
-    assert parts_after_opening() == parts_after_opening()

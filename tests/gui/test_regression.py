@@ -12,7 +12,7 @@ from curvewright.document.project import open_project, save_project
 from curvewright.export.chart import Image, Markers
 from curvewright.export.scene.content import Style
 from curvewright.export.scene.points import Kind
-from tests.gui.user import LEFT
+from tests.gui.user import LEFT, place_in
 from tests.helpers import codes
 
 
@@ -229,7 +229,7 @@ def test_alpha_follows_its_slider_in_one_undo_step(user, tmp_path):
     assert (len(user.dataset.fits), user.panel.penalty.automatic.isChecked()) == (2, False)
     user.undo()
     assert user.result is chosen
-    QTest.mouseClick(view.chart.canvas.viewport(), LEFT, pos=view.chart.place_of(1, 1.0, 1.0))
+    QTest.mouseClick(view.chart.canvas.viewport(), LEFT, pos=place_in(view.chart, 1, 1.0, 1.0))
     user.wait()
     assert user.result.alpha == pytest.approx(1, rel=0.15)
     save_project(tmp_path / "a.cwproj", user.window.store.document)

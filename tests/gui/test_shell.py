@@ -1,19 +1,15 @@
 import os
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QAbstractButton,
-    QAbstractSlider,
     QComboBox,
-    QLineEdit,
-    QScrollBar,
-    QTextEdit,
-    QWidget,
+    QDialogButtonBox,
+    QFileDialog,
 )
 
 from curvewright.document.examples import EXAMPLES
@@ -61,22 +57,54 @@ def test_the_plot_is_largest_and_nothing_is_clipped_at_1280_by_720(user):
             assert window.rect().contains(QRect(widget.mapTo(window, QPoint()), widget.size()))
 
 
-def test_no_two_commands_share_a_shortcut(window):
-    actions = window.findChildren(QAction)
-    wide = [each for each in actions if each.shortcutContext() != Qt.ShortcutContext.WidgetShortcut]
-    keys = Counter(key.toString() for action in wide for key in action.shortcuts())
-    assert [key for key, count in keys.items() if key and count > 1] == []
-
-
-def test_every_control_of_the_model_panel_has_a_name(user):
+def test_the_plot_stays_the_largest_beside_any_analysis(user):
+    space, canvas = user.window.workspace, user.window.plot_panel.canvas
     user.example("Toss with drag")
-    user.click(user.rows["mu"].more)
-    kinds = (QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QTextEdit)
-    controls = [each for each in user.panel.findChildren(QWidget) if isinstance(each, kinds)]
-    for control in controls:
-        if control.isVisible() and not isinstance(control, QScrollBar):
-            is_button = isinstance(control, QAbstractButton)
-            assert control.accessibleName() or (is_button and control.text()), control
+    usual = space.tabs_dock.height()
+    for action in user.window.analyses.actions:
+        action.trigger()
+        user.wait()
+        assert space.plot_panel.height() > space.tabs_dock.height() > usual
+        assert canvas.views[0].height() > 160
+        assert canvas.views[1].isVisible() != ("residuals are hidden" in space.plot_panel.notes)
+    user.menu("Analysis", "Results")
+    assert space.tabs_dock.height() == usual
+    assert canvas.views[1].isVisible()
+    title = canvas.plots[1].getAxis("bottom").label
+    assert canvas.sceneRect().contains(title.sceneBoundingRect().center())
+
+
+def test_no_dialog_has_qts_stock_icons(user):
+    def pictured(dialog):
+        buttons = [each for box in dialog.findChildren(QDialogButtonBox) for each in box.buttons()]
+        return [each.text() for each in buttons if not each.icon().isNull()]
+
+    user.drop_textbook("toss")
+    user.pick("parabola")
+    assert not any(map(pictured, user.dialogs()))
+    user.menu("File", "Open…")
+    dialog = user.window.findChild(QFileDialog)
+    assert not pictured(dialog)
+    dialog.reject()
+
+
+def test_the_window_follows_the_system_until_the_user_chooses(user, monkeypatch):
+    hints, actions = QGuiApplication.styleHints(), user.window.appearance.actions
+
+    def system_turns(scheme):
+        monkeypatch.setattr(hints, "colorScheme", lambda: scheme)
+        hints.colorSchemeChanged.emit(scheme)
+        user.wait()
+        return user.window.plot_panel.canvas.backgroundBrush().color().lightness() < 128
+
+    user.example("Straight line")
+    assert system_turns(Qt.ColorScheme.Dark)
+    assert not system_turns(Qt.ColorScheme.Light)
+    actions["light"].trigger()
+    assert not system_turns(Qt.ColorScheme.Dark)
+    actions["system"].trigger()
+    assert theme.current().dark
+    assert not system_turns(Qt.ColorScheme.Unknown)
 
 
 def test_tab_runs_down_the_model_panel(user):

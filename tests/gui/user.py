@@ -5,12 +5,24 @@ import json
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QPushButton
 
 from curvewright.gui.engine import Engine
 from curvewright.resources import resource
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+
+
+_DIALOGS = [
+    ("File", "Import Options…"),
+    ("File", "Export Figure…"),
+    ("Data", "Add Computed Column…"),
+    ("Data", "Histogram of a Column…"),
+    ("Data", "Simulate Data…"),
+    ("Model", "Choose a Model…"),
+    ("Model", "Your Own Basis…"),
+    ("Analysis", "Batch…"),
+]
 
 
 def reference(folder, name):
@@ -22,6 +34,13 @@ def choose_file(window, *paths):
     names = " ".join(f'"{path}"' for path in paths) if paths[1:] else str(paths[0])
     dialog.findChild(QLineEdit, "fileNameEdit").setText(names)
     dialog.accept()
+
+
+def place_in(chart, panel, x, y):
+    """Where these values are in the viewport of a ``ChartView``."""
+    plot = chart.plots[panel]
+    along = QPointF(float(plot.frame.x.to_pixels(x)), float(plot.frame.y.to_pixels(y)))
+    return chart.canvas.mapFromScene(plot.vb.mapViewToScene(along))
 
 
 class User:
@@ -148,6 +167,16 @@ class User:
         assert action.isEnabled()
         action.trigger()
         self.wait()
+
+    def dialogs(self):
+        """Yields each while it is open."""
+        for menu, text in _DIALOGS:
+            self.menu(menu, text)
+            shown = QApplication.activePopupWidget() or next(
+                each for each in self.window.findChildren(QDialog) if each.isVisible()
+            )
+            yield shown
+            shown.close()
 
     def example(self, title):
         self.menu("Examples", title)

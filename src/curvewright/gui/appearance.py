@@ -78,4 +78,7 @@ class Appearance(QObject):
         follows = self._chosen == Qt.ColorScheme.Unknown
         scheme = QApplication.styleHints().colorScheme() if follows else self._chosen
         colours = theme.DARK if scheme == Qt.ColorScheme.Dark else theme.LIGHT
-        QApplication.setPalette(_palette(colours))
+        QApplication.setPalette(palette := _palette(colours))
+        if colours.dark:  # The style outlines a box in a darker shade of this.
+            palette.setColor(_Role.Window, QColor(colours.muted))
+        QApplication.setPalette(palette, "QCheckBox")

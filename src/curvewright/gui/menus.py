@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QPaintEvent
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
 from curvewright.document.examples import EXAMPLES
@@ -83,8 +83,13 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
     return [data, model, analysis]
 
 
+class _Toolbar(QToolBar):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Leaves out the style's rules above and below, which glare in the dark."""
+
+
 def add_toolbar(window: "MainWindow") -> QToolBar:
-    toolbar = window.addToolBar("Toolbar")
+    window.addToolBar(toolbar := _Toolbar("Toolbar", window))
     toolbar.setObjectName("Toolbar")
     toolbar.setMovable(False)
     toolbar.toggleViewAction().setVisible(False)

@@ -49,10 +49,12 @@ def _marked(work: Callable[[Channel], Report], result: FitResult, channel: Chann
 
 
 class AnalysisTab(QObject):
+    controls_aside = False
+
     def __init__(self, store: Store, fit: FitController, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self._store, self._fit = store, fit
-        self.view = view = AnalysisView(parent, title)
+        self.view = view = AnalysisView(parent, title, aside=self.controls_aside)
         self.first_field: QWidget = view
         """Takes the keys when the tab opens. As a focus proxy, it would send Tab in circles."""
         self._engine = Engine(self)

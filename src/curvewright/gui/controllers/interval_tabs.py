@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton
 
 from curvewright.analysis.bootstrap import FEWEST_REPEATS, MOST_REPEATS
 from curvewright.analysis.landscape import Range
@@ -18,10 +18,10 @@ from curvewright.fitting.result import FitResult
 from curvewright.gui.controllers.analysis_tab import Analysis, AnalysisTab
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, whole
-from curvewright.gui.widgets.plain import ElidedLabel, mute
 
 _NEAR = 5.0
 """In standard deviations."""
+_GESTURES = "Click to set the guess. Scroll to zoom."
 _RESAMPLINGS = {
     Resampling.NOISE: "new noise, as the fit assumes it",
     Resampling.POINTS: "the points, drawn again",
@@ -39,14 +39,15 @@ class PullsTab(AnalysisTab):
 
 
 class _PairTab(AnalysisTab):
-    def make_controls(self, *more: QWidget) -> None:
-        """The first of ``more`` takes the room that is left."""
-        self.across = Chooser(self.view, "Parameter across")
-        self.up = Chooser(self.view, "Parameter up")
+    controls_aside = True
+
+    def make_controls(self) -> None:
+        self.across = Chooser(self.view, "Parameter across", narrow=True)
+        self.up = Chooser(self.view, "Parameter up", narrow=True)
         for index, box in enumerate((self.across, self.up)):
             box.chosen.connect(partial(self._choose, index))
         self._pair: tuple[str, ...] = ()
-        self.view.add_controls(self.up, "against", self.across, *more, grow=[3] if more else ())
+        self.view.add_controls(self.up, "against", self.across, grow=(0, 2))
 
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
         self._pair, names = pair_of(dataset, result), free_names(result)
@@ -72,19 +73,19 @@ class ContourTab(_PairTab):
 
 
 class LandscapeTab(_PairTab):
-    def make_controls(self, *more: QWidget) -> None:
+    def make_controls(self) -> None:
+        super().make_controls()
         self._ranges: list[Range] | None = None
         self._ranges_of: object = None
         self._plain: Report | None = None
         self._guess: tuple[float | None, ...] = ()
-        hint = mute(ElidedLabel(self.view, "  Click to set the guess. Scroll to zoom."))
         self.near_button = QPushButton("Near the Fit", self.view)
         self.near_button.setToolTip(f"Show {_NEAR:g} standard deviations each way")
         self.near_button.clicked.connect(self._go_near)
         self.wide_button = QPushButton("Wide", self.view)
         self.wide_button.setToolTip("Show a wide range, with all of the solver's path")
         self.wide_button.clicked.connect(lambda: self._go_to(None))
-        super().make_controls(hint, self.near_button, self.wide_button)
+        self.view.add_controls(self.near_button, self.wide_button, grow=(0, 1))
         self.view.chart.clicked.connect(self._set_guess)
         self.view.chart.zoomed.connect(self._follow_zoom)
 
@@ -115,7 +116,7 @@ class LandscapeTab(_PairTab):
             guess = Markers(x, y, shape=Shape.DIAMOND, size=13, label="Guess", ink=Ink.GUESS)
             panels = [replace(panel, layers=[*panel.layers, guess])]
             report = replace(report, chart=replace(report.chart, panels=panels))
-        super().show_report(report)
+        super().show_report(replace(report, note=f"{report.note} {_GESTURES}"))
 
     def _go_to(self, ranges: list[Range] | None) -> None:
         self._ranges = ranges

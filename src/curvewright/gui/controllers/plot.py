@@ -167,7 +167,7 @@ class PlotController(QObject):
         if self.painter.picture.main.candidates:
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
         if content.compared is not None and not self._panel.canvas.has_room_for_residuals:
-            notes.append("The residuals are hidden while the plot is this low.")
+            notes.append("The residuals are hidden for lack of room.")
         notes += content.overlay.omissions if content.overlay else ()
         if self._tool != Tool.PAN:
             notes.append(_TOOL_HINTS[self._tool])

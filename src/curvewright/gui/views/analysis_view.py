@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QHeaderView,
     QPushButton,
+    QSizePolicy,
     QStackedWidget,
     QTreeWidgetItem,
     QWidget,
@@ -16,7 +16,7 @@ from curvewright.export.analysis_reports import Report
 from curvewright.gui.clipboard import copy_text
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.icons import icon
-from curvewright.gui.widgets.layouts import Part, hbox, holding, over_footer, vbox
+from curvewright.gui.widgets.layouts import Part, as_a_panel, hbox, holding, over_footer, vbox
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
 from curvewright.gui.widgets.readout import placeholder, readout_list
@@ -29,7 +29,8 @@ _LEAST_TABLE, _MOST_TABLE = 120, 0.56
 class AnalysisView(QWidget):
     """Where each row has a panel of its own, the plot shows the selected one, and exports all."""
 
-    def __init__(self, parent: QWidget, title: str) -> None:
+    def __init__(self, parent: QWidget, title: str, *, aside: bool = False) -> None:
+        """``aside`` puts the controls and the note beside the plot, to give it the height."""
         super().__init__(parent)
         self.report: Report | None = None
         self.placeholder, page = placeholder(self), QWidget(self)
@@ -56,17 +57,26 @@ class AnalysisView(QWidget):
         self._pages.addWidget(self.placeholder)
         self._pages.addWidget(page)
         self._controls = vbox(spacing=0)
-        parts = self._controls, self._pages, self.warning, self.task_bar
-        body = holding(self, vbox(*parts, grow=[1], margins=0, spacing=2))
         buttons = self.again_button, self.copy_button, self.export_button
-        self.setLayout(over_footer(body, self.note, *buttons))
+        results = vbox(self._pages, self.warning, self.task_bar, grow=[0], margins=0, spacing=2)
+        if aside:
+            self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self.note.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            words = vbox(self.note, hbox(*buttons, None), grow=[0], margins=(6, 4, 6, 4), spacing=6)
+            side = as_a_panel(
+                holding(self, vbox(self._controls, words, grow=[1], margins=0, spacing=0))
+            )
+            side.setFixedWidth(34 * self.fontMetrics().averageCharWidth())
+            self.setLayout(hbox(side, results, grow=[1], margins=0, spacing=0))
+        else:
+            body = holding(self, vbox(self._controls, results, grow=[1], margins=0, spacing=2))
+            self.setLayout(over_footer(body, self.note, *buttons))
 
     def add_controls(self, *parts: Part, grow: Collection[int] = ()) -> QWidget:
         """A row of them, above the results."""
-        holder = holding(self, hbox(*parts, None, grow=grow, margins=(6, 2, 6, 2)))
-        # On the tab's own colour, an empty field cannot be seen in the dark theme.
-        holder.setBackgroundRole(QPalette.ColorRole.Window)
-        holder.setAutoFillBackground(True)
+        holder = as_a_panel(
+            holding(self, hbox(*parts, None, grow=grow, margins=(6, 2, 6, 2), spacing=6))
+        )
         self._controls.addWidget(holder)
         return holder
 

@@ -16,7 +16,11 @@ _PROJECTS = f"Curvewright projects (*{SUFFIX})"
 _DATA = "Data (*.csv *.tsv *.txt *.dat *.asc *.xy *.xye *.xlsx *.xls *.ods)"
 # Instruments give their files any suffix, so none is hidden at first.
 _ANY_KIND = f"All files (*);;{_DATA};;{_PROJECTS}"
-_NAVIGATION = {"backButton": "back", "forwardButton": "forward"}
+_ARROWS = {
+    "backButton": Qt.ArrowType.LeftArrow,
+    "forwardButton": Qt.ArrowType.RightArrow,
+    "toParentButton": Qt.ArrowType.UpArrow,
+}
 
 Answer = QMessageBox.StandardButton
 Wanted = QFileDialog.FileMode
@@ -42,8 +46,7 @@ def _file_dialog(parent: QWidget, title: str, folder: Path, kinds: str) -> QFile
     dialog = QFileDialog(parent, title, str(folder), kinds)
     # Where the system has no such dialog, Qt's own has arrows that are black on dark.
     for button in dialog.findChildren(QToolButton):
-        if name := _NAVIGATION.get(button.objectName()):
-            button.setIcon(icon(name))
+        button.setArrowType(_ARROWS.get(button.objectName(), Qt.ArrowType.NoArrow))
     return dialog
 
 

@@ -16,7 +16,7 @@ from curvewright.document.state import HoldOut
 from curvewright.export.chart import Chart
 from curvewright.gui.widgets.actions import action_button
 from curvewright.gui.widgets.chart_view import ChartView
-from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.layouts import as_a_panel, hbox, holding, vbox
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label
 from curvewright.gui.widgets.readout import placeholder
 from curvewright.gui.widgets.spinner import Spinner
@@ -110,5 +110,6 @@ class OverfittingView(QWidget):
         grid.setColumnMinimumWidth(3, self.fontMetrics().horizontalAdvance("0.000 ± 0.000"))
         export = action_button(self, self.chart_view.export_action)
         buttons = hbox(self.seed, None, self.stop_button, self.use_button, export)
-        left = vbox(grid, self.note, None, buttons, margins=(6, 4, 0, 4))
-        self.setLayout(hbox(left, self._pages, grow=[1], margins=0))
+        left = vbox(grid, self.note, None, buttons, margins=(6, 4, 6, 4))
+        panel = as_a_panel(holding(self, left))
+        self.setLayout(hbox(panel, self._pages, grow=[1], margins=0, spacing=0))

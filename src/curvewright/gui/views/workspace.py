@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QApplication,
     QDockWidget,
     QMainWindow,
+    QSizePolicy,
     QTabBar,
     QTabWidget,
     QWidget,
@@ -67,8 +68,9 @@ class Workspace(QMainWindow):
         self._on_show = False
         self._put_away = QByteArray()
         """The docks' arrangement, while the welcome page stands in the workspace's place."""
-        self._usual_height = self._grown_height = 0
-        """Of the tabs' dock, before and after it made room for an analysis."""
+        self._percents: dict[QWidget, int] = {}
+        """Of the height, for the tabs that need more room than the dock usually has."""
+        self._usual_height = self._given_height = 0
         self.data_panel = DataPanel(self)
         centre = QWidget(self)
         self.banner, self.plot_panel = VerdictBanner(centre), PlotPanel(centre)
@@ -77,6 +79,7 @@ class Workspace(QMainWindow):
         self.setCentralWidget(centre)
         self.model_panel, self.tabs = ModelPanel(self), QTabWidget(self)
         self.tabs.setAccessibleName("Results and analyses")
+        self.tabs.currentChanged.connect(self._suit_the_tab)
         self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         self._homes: dict[QDockWidget, Qt.DockWidgetArea] = {}
@@ -101,9 +104,11 @@ class Workspace(QMainWindow):
     def open_tab(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int
     ) -> None:
-        """A tab that the user can close again. The dock grows to this share of the height."""
-        height = self.tabs_dock.height()
+        """A tab that can be closed again. While it shows, the dock has this share of the height."""
         if self.tabs.indexOf(view) < 0:
+            self._percents[view] = percent
+            # Its least height would bind the dock even while another tab shows.
+            view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
             self.add_tab(view, title, tip)
             close = icon_button(self.tabs.tabBar(), icon("close", "muted"), f"Close {title}")
             close.setFixedSize(16, 16)
@@ -113,22 +118,26 @@ class Workspace(QMainWindow):
             self.tabs.tabBar().setTabButton(self.tabs.indexOf(view), side, close)
             self.setTabOrder(self.tabs.tabBar(), close)
         self.show_tab(self.tabs.indexOf(view))
-        if self.tabs_dock.height() < (roomy := self.height() * percent // 100):
-            if height != self._grown_height:
-                self._usual_height = height
-            self._grown_height = roomy
-            self.resizeDocks([self.tabs_dock], [roomy], Qt.Orientation.Vertical)
+        self._suit_the_tab()
 
     def _close_tab(self, view: QWidget) -> None:
-        """With the last one, the plot gets its room back, unless the user has sized the dock."""
-        self.tabs.removeTab(self.tabs.indexOf(view))
-        bar, side = self.tabs.tabBar(), QTabBar.ButtonPosition.RightSide
-        if not any(bar.tabButton(index, side) for index in range(bar.count())):
+        if len(self._percents) == 1:
             self.tabs.setCurrentIndex(0)
-            if self.tabs_dock.height() == self._grown_height:
-                # The closed tab's least height binds the dock until the layouts have heard of it.
-                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-                self.resizeDocks([self.tabs_dock], [self._usual_height], Qt.Orientation.Vertical)
+        self.tabs.removeTab(self.tabs.indexOf(view))
+        del self._percents[view]
+
+    def _suit_the_tab(self) -> None:
+        """The plot has all the room that the tab on show can spare, but the user may give less."""
+        if not self._percents or not self.isVisible():
+            return
+        if (height := self.tabs_dock.height()) != self._given_height:
+            self._usual_height = height
+        needed = self.height() * self._percents.get(self.tabs.currentWidget(), 0) // 100
+        self.resizeDocks(
+            [self.tabs_dock], [max(needed, self._usual_height)], Qt.Orientation.Vertical
+        )
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self._given_height = self.tabs_dock.height()
 
     def show_tab(self, index: int) -> None:
         self.reveal(self.tabs_dock)
@@ -139,6 +148,8 @@ class Workspace(QMainWindow):
         dock.raise_()
 
     def arrangement(self) -> QByteArray:
+        """With the tabs' dock at its usual height."""
+        self.tabs.setCurrentIndex(0)
         return self.saveState() if self._on_show else self._put_away
 
     def arrange(self, arrangement: QByteArray) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QLineF, QObject, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QColor,
@@ -80,12 +80,6 @@ class ChartView(QWidget):
         self._key.show_key(chart.key if chart else {})
         if requests := requests_for(self):
             requests.chart_changed.emit()
-
-    def place_of(self, panel: int, x: float, y: float) -> QPoint:
-        """Where these values are in ``canvas.viewport()``."""
-        plot = self.plots[panel]
-        along = QPointF(float(plot.frame.x.to_pixels(x)), float(plot.frame.y.to_pixels(y)))
-        return QPoint(self.canvas.mapFromScene(plot.vb.mapViewToScene(along)))
 
     def _follow_theme(self) -> None:
         self.canvas.setBackground(theme.current().background)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import TypeVar
 
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
 from curvewright.gui.widgets.plain import plain_label
@@ -30,6 +31,13 @@ def holding(parent: QWidget, layout: QLayout) -> QWidget:
     """So that all of its parts can be hidden together."""
     holder = QWidget(parent)
     holder.setLayout(layout)
+    return holder
+
+
+def as_a_panel(holder: QWidget) -> QWidget:
+    """For controls in a tab, on whose own colour an empty field cannot be seen in the dark."""
+    holder.setBackgroundRole(QPalette.ColorRole.Window)
+    holder.setAutoFillBackground(True)
     return holder
 
 
