@@ -20,7 +20,7 @@ def names(suggestion):
     return {suggestion.name, *(each.name for each in suggestion.equivalents)}
 
 
-@pytest.mark.parametrize("name", ["damped-sine", "fano", "broken-line"])
+@pytest.mark.parametrize("name", ["damped-sine", "fano", "broken-line", "two-gaussians"])
 def test_the_true_model_is_in_the_top_three_with_the_textbook_aicc(name):
     x, y, sigma = noisy(name)
     found = curvewright.suggest(x, y, sigma)

@@ -223,10 +223,10 @@ class _Contest:
         if self._cancelled():
             raise Cancelled
         aicc, bic = criteria(result, self._floor)
-        if aicc == math.inf:
-            return
         if result.status == Status.CANCELLED:
-            self._unfinished[entry.name] = aicc
+            # One whose search has yet to end could still be the best of all.
+            self._unfinished[entry.name] = aicc if result.chi2 < math.inf else -math.inf
+        if result.status == Status.CANCELLED or aicc == math.inf:
             return
         if entry.name in _BASELINES:
             self._baseline_bics[entry.name] = bic
