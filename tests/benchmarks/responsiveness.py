@@ -239,7 +239,6 @@ def main(parts, folder):
     if "start" in parts:
         start(folder)
     with bench() as made:
-        # What the application loads just after its window has shown.
         made.show(ringing(100), fitted=True)
         if "frames" in parts:
             frames(made)

@@ -12,7 +12,8 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import edits, error_edits
 from curvewright.document.state import Covariance, Dataset, Document, ErrorKind
-from curvewright.gui.engine import Engine
+from curvewright.gui.app import warm_up
+from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
 
@@ -141,6 +142,8 @@ def bench():
     """With the interpreter set up as the application does it."""
     made = Bench()
     Housekeeping(made.window)
+    warm_up(Channel(lambda: None))
+    gc.freeze()
     try:
         with mock.patch.object(Engine, "submit", made.noting_looks(Engine.submit)):
             yield made

@@ -19,9 +19,13 @@ from curvewright.version import __version__
 _WARM_UP_MS = 200
 
 
-def _warm_up(channel: Channel) -> None:
+def warm_up(channel: Channel) -> None:
     """Loads what the first fit and the first formula will need."""
-    for name in ("curvewright.data.finding.sources", "curvewright.fitting.search.hunt", "scipy.special"):
+    for name in (
+        "curvewright.data.finding.sources",
+        "curvewright.fitting.search.hunt",
+        "scipy.special",
+    ):
         importlib.import_module(name)
     if not channel.cancelled():
         render_formula("x", 12)
@@ -44,7 +48,7 @@ def main(arguments: Sequence[str]) -> int:
 
     def settle_in() -> None:
         # What exists by now lives to the end, so no later collection need walk through it.
-        Engine(window).submit(_warm_up, lambda _: gc.freeze())
+        Engine(window).submit(warm_up, lambda _: gc.freeze())
 
     QTimer.singleShot(_WARM_UP_MS, window, settle_in)
     QTimer.singleShot(0, window, window.files.saving.offer_recovery)

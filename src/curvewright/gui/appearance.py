@@ -81,4 +81,4 @@ class Appearance(QObject):
         QApplication.setPalette(palette := _palette(colours))
         if colours.dark:  # The style outlines a box in a darker shade of this.
             palette.setColor(_Role.Window, QColor(colours.muted))
-        QApplication.setPalette(palette, "QCheckBox")
+        QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]

@@ -72,13 +72,17 @@ class Engine(QThread):
 
     The work must not touch Qt. If it raises ``Cancelled``, no callback runs. Any exception other
     than an ``InputError`` goes to ``sys.excepthook``.
+
+    A job starts once the present event has been dealt with, so that the redraws which come with it
+    need not share the interpreter. One that saves a file starts ``at_once``, and so is never lost.
     """
 
     busy_changed = Signal(bool)
     _reported = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, at_once: bool = False) -> None:
         super().__init__(parent)
+        self._launch = self._start_next if at_once else delay(self, 0, self._start_next).start
         self._running: _Job | None = None
         self._wanted: _Job | None = None
         self._ending: Callable[[], object] = _ignore
@@ -101,7 +105,7 @@ class Engine(QThread):
     ) -> None:
         if not self._closed:
             self._want(_Job(work, done, progress, refused, Channel(self._reported.emit)))
-            self._start_next()
+            self._launch()
 
     def stop(self) -> None:
         """Asks the job to stop. What it returns then is still delivered."""

@@ -58,7 +58,8 @@ class BatchController(QObject):
     def __init__(self, store: Store, window: QWidget) -> None:
         super().__init__(window)
         self._store = store
-        self._engine, self._previewer, self._saver = Engine(self), Engine(self), Engine(self)
+        self._engine, self._previewer = Engine(self), Engine(self)
+        self._saver = Engine(self, at_once=True)
         self._origin = store.history.origin
         self._batch: Batch | None = None
         self._setup = Dataset()

@@ -59,7 +59,7 @@ class ExportController(QObject):
         self.notice = Toast(window)
         self.sources: set[str] = set()
         """Every data file that has been open, as a histogram or a result may outlast its table."""
-        self._saver, self._copier = Engine(self), Engine(self)
+        self._saver, self._copier = Engine(self, at_once=True), Engine(self)
         self._saver.busy_changed.connect(self._enable_actions)
         self._folder: Path | None = None
         self._suffixes: dict[str, str] = {}

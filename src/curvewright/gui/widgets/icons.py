@@ -1,8 +1,8 @@
 """The program's line icons, which take their colour from the theme whenever they are drawn."""
 
-from functools import cache
+from functools import cache, lru_cache
 
-from PySide6.QtCore import QByteArray, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QByteArray, QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
@@ -10,14 +10,19 @@ from curvewright.gui import theme
 from curvewright.resources import resource
 
 
-@cache
-def _source(name: str) -> str:
-    return resource("icons", f"{name}.svg").read_text(encoding="utf-8")
+@lru_cache(maxsize=256)
+def _drawn(name: str, colour: str, width: int, height: int) -> QPixmap:
+    source = resource("icons", f"{name}.svg").read_text(encoding="utf-8")
+    pixmap = QPixmap(width, height)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(QByteArray(source.replace("currentColor", colour).encode())).render(painter)
+    return pixmap
 
 
 def paint_icon(painter: QPainter, name: str, area: QRect, colour: str) -> None:
-    drawing = QByteArray(_source(name).replace("currentColor", colour).encode())
-    QSvgRenderer(drawing).render(painter, QRectF(area))
+    size = area.size() * painter.device().devicePixelRatioF()
+    painter.drawPixmap(area, _drawn(name, colour, size.width(), size.height()))
 
 
 class _ThemedIcon(QIconEngine):
@@ -29,15 +34,14 @@ class _ThemedIcon(QIconEngine):
         return _ThemedIcon(self._name, self._colour)
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
-        colour = "excluded" if mode == QIcon.Mode.Disabled else self._colour
-        paint_icon(painter, self._name, rect, getattr(theme.current(), colour))
+        paint_icon(painter, self._name, rect, self._colour_in(mode))
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        pixmap = QPixmap(size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            self.paint(painter, QRect(QPoint(), size), mode, state)
-        return pixmap
+        return QPixmap(_drawn(self._name, self._colour_in(mode), size.width(), size.height()))
+
+    def _colour_in(self, mode: QIcon.Mode) -> str:
+        name = "excluded" if mode == QIcon.Mode.Disabled else self._colour
+        return str(getattr(theme.current(), name))
 
 
 @cache

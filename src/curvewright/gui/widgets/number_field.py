@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
 
@@ -27,6 +27,13 @@ def is_undo_shortcut(event: QEvent) -> bool:
         and isinstance(event, QKeyEvent)
         and any(map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)))
     )
+
+
+class _UndoFilter(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return (
+            isinstance(watched, QLineEdit) and is_undo_shortcut(event) and not watched.isModified()
+        )
 
 
 def positive(value: float) -> str:
@@ -71,6 +78,7 @@ class NumberField(QLineEdit):
         # A file that is dropped on it is for the window to open.
         self.setAcceptDrops(False)
         self.editingFinished.connect(self._commit)
+        self._undo_filter = _UndoFilter(self)
 
     def set_value(self, value: float | None) -> None:
         """Leaves alone what the user is in the middle of typing."""
@@ -86,10 +94,10 @@ class NumberField(QLineEdit):
         width = self.fontMetrics().horizontalAdvance("-0.00000e-00") + 10
         return QSize(width, super().sizeHint().height())
 
-    def event(self, event: QEvent) -> bool:
-        if is_undo_shortcut(event) and not self.isModified():
-            return False
-        return super().event(event)
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Overriding ``event`` would send every event of hundreds of fields through Python."""
+        super().focusInEvent(event)
+        self.installEventFilter(self._undo_filter)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and (self.isModified() or self.complaint):
@@ -102,6 +110,7 @@ class NumberField(QLineEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
+        self.removeEventFilter(self._undo_filter)
         if self.complaint:
             self._show_value()
 
