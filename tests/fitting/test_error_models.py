@@ -276,3 +276,18 @@ def test_a_large_covariance_matrix_gives_the_textbook_solution():
     result = curvewright.fit("a*x + b", x, y, covariance=covariance)
     expected = np.linalg.solve(weighed @ design, weighed @ y)
     np.testing.assert_allclose([result.values["a"], result.values["b"]], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("formula", "count"), [("a + b*x", 5000), ("a + b*x + c*x^2", 60_000)])
+def test_many_points_with_errors_in_x_raise_no_false_alarm(formula, count):
+    random, x = np.random.default_rng(0), np.linspace(0, 10, count)
+    points = random.normal(x, 0.8), random.normal(1 + 2 * x, 1)
+    assert curvewright.fit(formula, *points, 1, sigma_x=0.8).findings == ()
+
+
+def test_spikes_to_one_side_are_no_pattern_for_a_robust_loss():
+    random, x = np.random.default_rng(0), np.linspace(0, 10, 5000)
+    y = random.normal(1 + 2 * x, 1) + 40 * (random.random(len(x)) < 0.05)
+    assert curvewright.fit("line", x, y, loss="cauchy").findings == ()
+    bent = curvewright.fit("line", x, y + 0.1 * x**2, loss="cauchy")
+    assert [each.code for each in bent.findings] == ["residual-pattern"]

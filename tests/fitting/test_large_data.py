@@ -78,7 +78,7 @@ def test_a_start_that_is_undefined_at_one_of_many_points_is_refused():
     ],
 )
 def test_the_search_copes_with_more_points_than_it_can_hold(monkeypatch, formula, true, in_order):
-    monkeypatch.setattr("curvewright.fitting.search.sample._LARGEST", 10_000)
+    monkeypatch.setattr("curvewright.fitting.search.sample._CAPACITY", 10_000)
     random = np.random.default_rng(2)
     x = np.linspace(0, 10, 50_003)
     x = x if in_order else random.permutation(x)
@@ -123,7 +123,49 @@ def test_a_valley_gets_the_same_verdict_on_averages(monkeypatch, formula, curve,
     x = np.linspace(0, 10, 10_000) if in_order else random.uniform(0, 10, 10_000)
     y = random.normal(by_python(curve, {"x": x}), 0.1)
     quick = curvewright.fit(formula, x, y, 0.1)
-    monkeypatch.setattr("curvewright.fitting.averages.LARGE", 10**9)
+    monkeypatch.setattr("curvewright.fitting.averages.WORTH_A_STAND_IN", 10**9)
     thorough = curvewright.fit(formula, x, y, 0.1)
     assert (quick.status, codes(quick)) == (thorough.status, codes(thorough))
     assert quick.chi2 == pytest.approx(thorough.chi2, rel=1e-5)
+
+
+@pytest.mark.parametrize("solver", ["lm", "auto"])
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.geomspace(1e-6, 10, 30_000),
+        np.repeat(np.arange(1.0, 31), 1000),
+        np.linspace(1, 9, 30_000),
+    ],
+    ids=["decades", "repeated", "even"],
+)
+@pytest.mark.parametrize("ripple", [0, 0.03])
+def test_the_order_of_the_rows_changes_nothing(x, ripple, solver):
+    random = np.random.default_rng(0)
+    y = random.normal(x**0.05 + 1 + ripple * np.sin(3 * np.log(x)), 0.2)
+    start = {"a": 1, "n": 0.05, "c": 1} if solver == "lm" else None
+    ordered, shuffled = (
+        curvewright.fit("a*x^n + c", x[rows], y[rows], 0.2, solver=solver, start=start)
+        for rows in (slice(None), random.permutation(len(x)))
+    )
+    assert (shuffled.status, codes(shuffled)) == (ordered.status, codes(ordered))
+    assert shuffled.chi2 == pytest.approx(ordered.chi2, abs=0.01)
+
+
+@pytest.mark.parametrize("capacity", [60_000, 10**6])
+@pytest.mark.parametrize("turns_for_each_point", [0.031, 0.47])
+def test_a_wave_that_only_all_the_points_show_is_found(monkeypatch, capacity, turns_for_each_point):
+    monkeypatch.setattr("curvewright.fitting.search.sample._CAPACITY", capacity)
+    x = np.arange(100_000.0)
+    wave = 0.06 * np.sin(2 * np.pi * turns_for_each_point * x + 1)
+    y = np.random.default_rng(1).normal(wave, 1)
+    assert curvewright.fit("A*sin(w*x + p) + c", x, y, 1).chi2 < np.sum((y - wave) ** 2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_values_have_the_reported_chi2_however_loose_they_are(seed):
+    x = np.linspace(0.01, 10, 3000)
+    y = np.random.default_rng(seed).normal(3 * np.exp(-x) + 2 * np.exp(-x / 1.2) + 1, 0.05)
+    result = curvewright.fit("double-decay", x, y, 0.05)
+    chi2 = np.sum(((y - result.predict(x).value) / 0.05) ** 2)
+    assert result.chi2 == pytest.approx(chi2, abs=0.01)

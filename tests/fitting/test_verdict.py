@@ -171,3 +171,11 @@ def test_a_width_that_the_data_do_not_need_is_said_to_be_zero():
     locked = curvewright.fit("voigt", x, y, fixed=result.remedy.values)
     assert locked.status == "converged"
     assert locked.chi2 == pytest.approx(curvewright.fit("gaussian", x, y).chi2)
+
+
+def test_a_width_that_is_stuck_near_zero_is_not_said_to_belong_there():
+    x = np.linspace(1, 10, 50)
+    y = np.random.default_rng(0).normal(3 * np.exp(-x / 2) + 1, 0.02)
+    result = curvewright.fit("3*exp(-x/tau) + c", x, y, solver="lm", start={"tau": 1e-3, "c": 1})
+    assert result.message == "Undetermined: the data cannot fix tau."
+    assert result.remedy.action == "use-automatic"

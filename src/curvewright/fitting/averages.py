@@ -8,10 +8,8 @@ from curvewright.arrays import Floats
 from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 
-LARGE = 9600
-"""Points. With fewer, a stand-in for them saves nothing."""
-_FEWEST = 256
 _SMOOTH = 2e-3
 """Averaging then loses a twelfth of this share of what the points know about a parameter."""
 
@@ -27,7 +25,7 @@ class _Averages(LeastSquares):
 
 def can_average(problem: Problem) -> bool:
     cost = problem.cost
-    return type(cost) is LeastSquares and len(cost.data.x) == 1 and cost.count >= LARGE
+    return cost.is_plain and len(cost.data.x) == 1 and cost.count >= WORTH_A_STAND_IN
 
 
 def on_averages(problem: Problem, point: Floats, unit: float | None = None) -> Problem | None:
@@ -35,8 +33,6 @@ def on_averages(problem: Problem, point: Floats, unit: float | None = None) -> P
     cost = problem.cost
     assert isinstance(cost, LeastSquares)
     x, y, weights = cost.averages
-    if len(x) < _FEWEST:
-        return None
     # An average lies off the curve by what the curve bends within its group.
     curve = cost.model.curve([x], problem.values(point))
     share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])

@@ -6,10 +6,10 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting import search
-from curvewright.fitting.averages import LARGE
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import FitError, Remedy
 from curvewright.fitting.solvers import SOLVERS, linear
+from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 from curvewright.fitting.verdict.status import USE_AUTOMATIC
 
 NOT_FINITE_AT_START = "At the starting values, the model is not finite"
@@ -19,7 +19,7 @@ def from_guess(problem: Problem) -> tuple[Floats, float]:
     """Where the solver ends, and the cost at its start if it could have gone uphill from there."""
     start, solver = completed_guess(problem), problem.request.solver
     # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
-    is_spared = solver == "lm" and len(problem.request.data) >= LARGE
+    is_spared = solver == "lm" and len(problem.request.data) >= WORTH_A_STAND_IN
     start_value = math.inf
     if not is_spared:
         start_value = require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)
@@ -32,9 +32,12 @@ def from_guess(problem: Problem) -> tuple[Floats, float]:
 def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
     """Turns back a parameter that crossed zero if its sign means nothing, as a width's does."""
     for index in (start * point < 0).nonzero()[0].tolist():
-        turned = problem.clipped(np.where(np.arange(len(point)) == index, -point, point))
-        if not linear.applies(problem) and problem.value(turned) == problem.value(point):
-            point = turned
+        if linear.applies(problem):
+            continue
+        turned = problem.value_with(point, index, -point[index])
+        if turned == problem.value(point):
+            point = point.copy()
+            point[index] *= -1
     return point
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
-from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.numerics import fitting_numerics
@@ -151,7 +150,7 @@ def _shares_design(problem: Problem, requests: Sequence[FitRequest]) -> bool:
     is_plain = not (first.penalty or first.limits or first.ties or problem.dof < 1)
     if not (is_plain and first.free and first.solver in (AUTOMATIC, "linear")):
         return False
-    if type(problem.cost) is not LeastSquares or not linear.applies(problem):
+    if not problem.cost.is_plain or not linear.applies(problem):
         return False
     own = (*first.data.x, first.data.sigma)
     return all(

@@ -13,6 +13,8 @@ from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.request import UNLIMITED, FitRequest
+from curvewright.models.parameter_kinds import places_and_phases
+from curvewright.models.structure import is_linear
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +125,17 @@ class Problem:
         step = distance * math.sqrt(unit) * root @ (root[index] / spectrum.errors[index])
         for side in (1, -1):
             yield (self.value(point + side * step) - local.value) / (distance**2 * unit)
+
+    def is_offset(self, index: int) -> bool:
+        """Whether its size means nothing, since a coefficient, place or phase may well be zero."""
+        name, model = self.names[index], self.cost.model
+        return is_linear(model.expression, [name]) or name in places_and_phases(model)
+
+    def value_with(self, point: Floats, index: int, entry: float) -> float:
+        """The cost with one parameter changed. Infinite beyond its limits."""
+        changed = point.copy()
+        changed[index] = entry
+        return self.value(changed) if self.lower[index] <= entry <= self.upper[index] else math.inf
 
     def is_pressed(self, point: Floats, local: Linearisation) -> bool:
         return self.is_limited and not self.movable(point, local).all()

@@ -8,7 +8,10 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.models.model import BLOCK, blocks
 
+WORTH_A_STAND_IN = 9600
+"""Points. With fewer, a stand-in for them saves nothing."""
 BINS = 4096
+_CROWDED = 20 / BINS
 
 Points = tuple[Floats, Floats, Floats | None]
 """x, y, and 1/σ unless all are equal."""
@@ -50,24 +53,33 @@ def averaged(
     return x, y, total
 
 
-def binned(x: Floats) -> Iterator[tuple[slice, Indices]]:
+def binned(x: Floats) -> Iterator[tuple[slice, Indices]] | None:
     """Each block of points, with their places among ``BINS`` equal ranges of x.
 
-    It finds neighbours far sooner than a sort does, but gives nothing unless x has a finite span.
+    This finds neighbours far sooner than a sort does. None where a range would be crowded, as the
+    first is when x spans many decades.
     """
     low, high = float(x.min()), float(x.max())
-    for block in blocks(len(x), 4 * BLOCK) if 1e-300 < high - low < math.inf else ():
-        places = x[block] - low
+
+    def bins_of(some: Floats) -> Indices:
+        places = some - low
         places *= (BINS - 0.5) / (high - low)
-        yield block, places.astype(np.intp)
+        return np.asarray(places, np.intp)
+
+    if not 1e-300 < high - low < math.inf:
+        return None
+    counts = np.bincount(bins_of(x[:: 1 + len(x) // (2 * BINS)]))
+    if counts.max() > _CROWDED * counts.sum():
+        return None
+    return ((block, bins_of(x[block])) for block in blocks(len(x), 4 * BLOCK))
 
 
 def averaged_in_bins(
-    points_in: Callable[[slice], Points], x: Floats
+    points_in: Callable[[slice], Points], places: Iterator[tuple[slice, Indices]]
 ) -> tuple[Floats, Floats, Floats]:
-    """As ``averaged``, for points in any order."""
+    """As ``averaged``, for points in any order that have been ``binned``."""
     sums = np.zeros((3, BINS))
-    for block, bins in binned(x):
+    for block, bins in places:
         xs, ys, weights = points_in(block)
         squares = 1.0 if weights is None else np.square(weights)
         for total, amounts in zip(sums, (xs * squares, ys * squares, squares), strict=True):

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,6 +46,8 @@ class Cost(ABC):
 
     is_quadratic = False
     """Whether the cost of a linear model is an exact paraboloid."""
+    is_plain = False
+    """Whether it is χ² with independent errors in y, and nothing more."""
 
     def __init__(self, model: Model, data: Observations, checkpoint: Checkpoint) -> None:
         self.model = model
@@ -88,6 +90,10 @@ class Cost(ABC):
     def normal_scores(self, values: Floats) -> Floats:
         """The pulls, in a form that is independent standard normal noise if the fit is right."""
         return self.pulls(values)
+
+    def places(self, values: Floats) -> Sequence[Floats]:
+        """Where the points lie along each variable, in a way that is independent of their pulls."""
+        return self.data.x
 
     def discounted(self, values: Floats) -> Mask | None:
         """The points that the cost has all but ignored, if it ever does that."""
@@ -165,6 +171,9 @@ class Extended(Cost):
 
     def normal_scores(self, values: Floats) -> Floats:
         return self.inner.normal_scores(self.inner_values(values))
+
+    def places(self, values: Floats) -> Sequence[Floats]:
+        return self.inner.places(self.inner_values(values))
 
     def discounted(self, values: Floats) -> Mask | None:
         return self.inner.discounted(self.inner_values(values))

@@ -12,7 +12,7 @@ from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.covariance import whitened
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import on_all_cores
-from curvewright.fitting.stand_ins import BINS, Points, averaged, averaged_in_bins
+from curvewright.fitting.stand_ins import BINS, Points, averaged, averaged_in_bins, binned
 from curvewright.models.model import BLOCK, blocks
 
 _FOR_EACH_CORE = 150_000
@@ -42,6 +42,7 @@ class _Gaussian(BlockwiseCost):
 
 
 class LeastSquares(_Gaussian):
+    is_plain = True
     _pulls: tuple[bytes, Floats] | None = None
 
     def weights_in(self, block: slice | Indices) -> Floats | None:
@@ -54,13 +55,16 @@ class LeastSquares(_Gaussian):
     def averages(self) -> tuple[Floats, Floats, Floats]:
         """The x, y and weight of a few thousand groups of neighbouring points."""
         data = self.data
+        places = None if data.is_ordered else binned(data.x[0])
+        order = None if data.is_ordered or places else np.argsort(data.x[0])
 
         def points_in(block: slice) -> Points:
             self.checkpoint()
-            return data.x[0][block], data.y[block], self.weights_in(block)
+            some = block if order is None else order[block]
+            return data.x[0][some], data.y[some], self.weights_in(some)
 
-        if not data.is_ordered:
-            return averaged_in_bins(points_in, data.x[0])
+        if places:
+            return averaged_in_bins(points_in, places)
         return averaged(points_in, len(data), max(len(data) // BINS, 8))
 
     def pulls(self, values: Floats) -> Floats:

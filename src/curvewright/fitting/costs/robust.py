@@ -1,7 +1,7 @@
 """A loss that grows more slowly than the square, so that stray points lose their pull."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -108,7 +108,12 @@ class Robust(BlockwiseCost):
         return self._inner.signal
 
     def normal_scores(self, values: Floats) -> Floats:
-        return self.pulls(values).clip(-2.5 * self._scatter, 2.5 * self._scatter)
+        scores = self.pulls(values).clip(-2.5 * self._scatter, 2.5 * self._scatter)
+        # Spikes to one side raise the mean, which would pass for agreement between neighbours.
+        return np.asarray(scores - scores.mean())
+
+    def places(self, values: Floats) -> Sequence[Floats]:
+        return self._inner.places(values)
 
     def discounted(self, values: Floats) -> Mask:
         return np.abs(self.pulls(values)) > _DISCOUNTED * self._scatter

@@ -1,6 +1,7 @@
 """χ² with errors in x too. Each point's true x is a nuisance parameter, which is profiled out."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,6 +40,11 @@ class XErrors(BlockwiseCost):
 
     def weights_at(self, values: Floats) -> Floats:
         return np.concatenate([self._nearest(values, block).weight for block in self.blocks()])
+
+    def places(self, values: Floats) -> Sequence[Floats]:
+        """A measured x beyond the last true one goes with a residual of one sign."""
+        nearest = np.concatenate([self._nearest(values, block).x[0] for block in self.blocks()])
+        return [nearest, *self.data.x[1:]]
 
     def rounding(self, value: float) -> float:
         return super().rounding(value) + 1e-13 * value

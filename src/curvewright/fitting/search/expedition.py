@@ -26,7 +26,7 @@ class Expedition:
         size = max(_SAMPLE_POINTS, _POINTS_FOR_EACH_PARAMETER * len(space.problem.free))
         size *= 2 ** min(effort, 3)
         # Pooling can hide an oscillation that looks like noise, so some rounds go without.
-        self._wide = whole.unpooled if effort % 3 == 2 else whole.pooled(size * 2 // 3)
+        self._wide = whole if effort % 3 == 2 else whole.pooled(size * 2 // 3)
         if len(self._wide) > size:
             size = max(size, self._wide.points_needed)
         self._fresh_clues = self._clues([], space.origin)

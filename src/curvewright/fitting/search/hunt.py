@@ -14,6 +14,7 @@ from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.expedition import Expedition
 from curvewright.fitting.search.natural import natural, oddness, wrapped
+from curvewright.fitting.search.periodogram import Periodogram
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
@@ -28,8 +29,8 @@ from curvewright.models.parameter_kinds import edge_parameters
 
 _MOST_ROUNDS = 10
 _MOST_FINALISTS = 3
-_MANY = 3000
-_LARGE = 20_000
+_COSTLY = 20_000
+"""Points. With more, each look at all of them counts."""
 _POLE_PENALTY = 9.0
 """A curve with a pole among the points must beat one without by three standard deviations."""
 
@@ -70,7 +71,7 @@ class Hunt:
         self._problem = problem
         self._improving = replace(problem, monitor=problem.monitor.improvements_only())
         self._space = Space(problem)
-        self._whole = Sample.of(problem.cost)
+        self._sample = Sample.of(problem.cost)
         self._finalists: list[_Finalist] = []
 
     def run(self) -> Outcome:
@@ -81,7 +82,10 @@ class Hunt:
             incumbent = None if before is None else before.values
             if incumbent is not None and effort < 3:
                 self._reweigh(incumbent)
-            expedition = Expedition(self._space, self._whole, effort, incumbent)
+            # Averages can hide or alias an oscillation, and a thinned sample a weak signal.
+            is_unpooled = effort % 3 == 2 or (effort % 3 == 0 and self._waves)
+            sample = self._sample.unpooled if is_unpooled else self._sample
+            expedition = Expedition(self._space, sample, effort, incumbent)
             expedition.explore(incumbent, guess if effort == 0 else None)
             self._show_the_way(expedition)
             agreeing = self._admit(expedition)
@@ -89,13 +93,10 @@ class Hunt:
                 continue
             if self._best() is not before:
                 self._hop_edges(expedition)
+                self._tune(expedition)
             best = self._best()
             stood = before is not None and best.value > before.value - self._margin(best, 0.05)
-            # One bump in the noise is no better than another, and finding each takes long.
-            is_noise = (
-                effort > 0 and not stood and len(self._whole) > _MANY and self._may_be_noise(best)
-            )
-            in_vain = in_vain + 1 if stood or is_noise else 0
+            in_vain = in_vain + 1 if stood else 0
             if in_vain >= self._patience(best, agreeing):
                 break
         if not self._finalists:
@@ -105,7 +106,7 @@ class Hunt:
     def _show_the_way(self, expedition: Expedition) -> None:
         """Starts the trace with the trial curves that the search came down from."""
         monitor = self._problem.monitor
-        if monitor.is_watched and not self._finalists and len(self._whole) <= _LARGE:
+        if monitor.is_watched and not self._finalists and len(self._sample) <= _COSTLY:
             for values in expedition.milestones:
                 point = self._space.point(values, expedition.projection)
                 self._improving.step(point, self._problem.value(point))
@@ -114,7 +115,7 @@ class Hunt:
         """The search sees Gaussian noise, whose best likeness to the cost depends on the curve."""
         cost = self._problem.cost
         if not cost.is_quadratic:
-            self._whole = Sample.of(cost, cost.weights_at(values))
+            self._sample = Sample.of(cost, cost.weights_at(values))
 
     def _margin(self, finalist: _Finalist, units: float) -> float:
         return units * self._problem.unit(finalist.value)
@@ -131,7 +132,7 @@ class Hunt:
         return problem.values(start)
 
     def _polish(self, start: Floats, from_guess: bool = False) -> _Finalist | None:
-        steps = 25 if len(self._whole) > _LARGE else 200
+        steps = 25 if len(self._sample) > _COSTLY else 200
         point, local = from_near(self._improving, start, tolerance=3e-3, max_steps=steps)
         if local.value == math.inf:
             return None
@@ -159,7 +160,7 @@ class Hunt:
         dof = max(len(projection.sample) - len(self._problem.free), 1)
         unit = chi2[order[0]] / dof + 1e-12 * projection.total
         # A thinned sample ranks close finds less surely than all the points do.
-        reach = _POLE_PENALTY if len(projection.sample) == len(self._whole) else 2 * _POLE_PENALTY
+        reach = _POLE_PENALTY if len(projection.sample) == len(self._sample) else 2 * _POLE_PENALTY
         last, admitted, tried = -math.inf, 0, 0
         for index in order:
             out_of_reach = admitted and chi2[index] > chi2[order[0]] + reach * unit
@@ -169,7 +170,7 @@ class Hunt:
                 last = chi2[index]
                 tied = values[(chi2 >= last) & (chi2 <= last + 0.05 * unit)]
                 scores = oddness(self._space, projection, tied, projection.solve(tied)[1])
-                plain = natural(self._space, projection, self._whole, tied[np.argmin(scores)])
+                plain = natural(self._space, projection, self._sample, tied[np.argmin(scores)])
                 admitted += self._polish(self._space.point(plain, projection)) is not None
                 tried += 1
         return int(np.count_nonzero(chi2 < chi2[order[0]] + 0.5 * unit))
@@ -180,6 +181,24 @@ class Hunt:
         if edges := [index for index, name in enumerate(problem.names) if name in abrupt][:6]:
             point, stride = self._best().point, expedition.box.stride[problem.free]
             self._polish(hop(problem, point, edges, np.where(stride > 0, stride, np.abs(point))))
+
+    def _tune(self, expedition: Expedition) -> None:
+        """Tries the frequency that is left over, since a weak wave is lost on a small sample."""
+        space, best, small = self._space, self._best(), expedition.projection
+        if not self._waves or len(small.sample) == len(self._sample) or self._explains_most(best):
+            return
+        sample = self._sample.unpooled
+        if (spectrum := self._leftover_wave(best, sample)) is None:
+            return
+        wave, projection = self._waves[0], space.projection(sample, space.parts)
+        frequency = spectrum.peaks()[0] / wave.harmonic
+        # If the wave was missed, the other shapes have been fitted to noise.
+        clues = Clues(small.sample, small.target, 0)
+        drawn = space.draw(space.shapes, space.parts, space.origin, 5, clues)
+        tuned = np.array([wave.tuned(each, sample.x, frequency) for each in (best.values, *drawn)])
+        chi2 = projection.score(tuned)
+        if chi2.min() < math.inf:
+            self._polish(self._space.point(tuned[chi2.argmin()], projection))
 
     def _best(self) -> _Finalist:
         """The lowest, unless one that is nearly as low makes more sense."""
@@ -217,31 +236,30 @@ class Hunt:
         if is_absolute and best.value > dof + 3.5 * math.sqrt(2 * dof) + 3:
             return True
         pulls = problem.cost.normal_scores(best.values)
-        if any(patterns.drifts(x, pulls, 2.5) for x in data.x):
+        if any(patterns.drifts(x, pulls, 2.5) for x in problem.cost.places(best.values)):
             return True
         # An oscillation that is sampled sparsely looks like noise until it is transformed.
-        if not self._waves:
+        if not self._waves or self._explains_most(best):
             return False
-        if self._explains_most(best):
-            return False
-        if self._may_be_noise(best):
+        residuals, total = self._left_over(best, self._sample)
+        if total - residuals @ residuals < self._margin(best, 4 * math.log(len(data)) + 20):
             return True
-        clues = Clues(self._whole, self._left_over(best, self._whole)[0], 1)
-        spectrum = clues.spectrum(self._waves[0], best.values)
-        return spectrum is not None and spectrum.contrast > 2.2
+        views = dict.fromkeys((self._sample, self._sample.unpooled))
+        return any(self._leftover_wave(best, view) for view in views)
 
     def _explains_most(self, finalist: _Finalist) -> bool:
         """Spares many points a closer look, by looking at some of them."""
-        if len(self._whole) <= _LARGE:
+        if len(self._sample) <= _COSTLY:
             return False
-        some = self._whole.taken(spread_out(len(self._whole), _LARGE))
+        some = self._sample.taken(spread_out(len(self._sample), _COSTLY))
         residuals, total = self._left_over(finalist, some)
         return bool(residuals @ residuals < 0.5 * total)
 
-    def _may_be_noise(self, finalist: _Finalist) -> bool:
-        residuals, total = self._left_over(finalist, self._whole)
-        by_chance = self._margin(finalist, 4 * math.log(len(self._problem.cost.data)) + 20)
-        return bool(total - residuals @ residuals < by_chance)
+    def _leftover_wave(self, finalist: _Finalist, sample: Sample) -> Periodogram | None:
+        """The spectrum of the residuals, if a peak stands out in it."""
+        clues = Clues(sample, self._left_over(finalist, sample)[0], 1)
+        spectrum = clues.spectrum(self._waves[0], finalist.values)
+        return spectrum if spectrum and spectrum.contrast > 2.2 else None
 
     def _left_over(self, finalist: _Finalist, sample: Sample) -> tuple[Floats, float]:
         """Its weighted residuals, and the χ² of the baseline alone."""
@@ -264,7 +282,7 @@ class Hunt:
         """To the last digit, and in its natural form, which polishing may have left."""
         space, problem = self._space, self._problem.silent()
         point = finalist.point
-        plain = natural(space, expedition.projection, self._whole, finalist.values)
+        plain = natural(space, expedition.projection, self._sample, finalist.values)
         is_negative = any(
             problem.named(point)[wave.amplitude] < 0 for wave in space.separable.waves
         )
@@ -273,7 +291,7 @@ class Hunt:
             if local.value <= finalist.value + self._margin(finalist, 1e-3):
                 point = turned
         # With many points, polishing has already gone as far as a descent would.
-        if len(self._whole) <= _LARGE or finalist.verdict.status == Status.STALLED:
+        if len(self._sample) <= _COSTLY or finalist.verdict.status == Status.STALLED:
             point = descend(problem, point)[0]
         return wrapped(space, point)
 
@@ -297,7 +315,7 @@ class Hunt:
     def _nowhere_finite(self) -> FitError:
         """Blames the rows at which no candidate was finite, if there are such rows."""
         space, cost = self._space, self._problem.cost
-        clues = Clues(self._whole, self._whole.y, 1)
+        clues = Clues(self._sample, self._sample.y, 1)
         undefined = np.ones(len(cost.data), bool)
         for values in space.draw(space.shapes, space.parts, space.origin, 30, clues):
             undefined &= ~np.isfinite(cost.pulls(values))

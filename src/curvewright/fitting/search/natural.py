@@ -124,15 +124,12 @@ def oddness(space: Space, projection: Projection, variants: Floats, coefficients
 
 
 def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Floats:
-    scale, coordinate, power, scalar = site.factors.run(values, [x[:2000] for x in whole.x])
+    coordinate = site.factors.run(values, [x[:2000] for x in whole.x])[1]
     gap, regular = lattice_step(coordinate[np.isfinite(coordinate)])
-    frequency, band = abs(scale * abs(scalar) ** power), 2 * math.pi / gap / site.harmonic
+    frequency, band = site.frequency(values, whole.x), 2 * math.pi / gap / site.harmonic
     if not regular or not band / 2 < frequency < math.inf:
         return values
-    folded = abs(frequency - band * round(frequency / band))
-    _, *others = site.operands.run(values, [x[:1] for x in whole.x])
-    alias = values.copy()
-    alias[site.index] = site.solve(np.sign(scalar) * (folded / abs(scale)) ** (1 / power), others)
+    alias = site.tuned(values, whole.x, abs(frequency - band * round(frequency / band)))
     # Pooled points lie between the lattice's, where aliases differ.
     raw = space.projection(whole.taken(np.arange(min(len(whole), 2000))), space.parts)
     # On a lattice that is slightly bent, aliases differ a little, and the highest may win by luck.

@@ -15,7 +15,7 @@ from curvewright.models.model import BLOCK, blocks
 
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
-_LARGEST = 2_000_000
+_CAPACITY = 2_000_000
 """Points. The search needs several times their memory, so more are averaged or thinned first."""
 _MOST_POINTS = 16_000
 _FAR_OUT = 10
@@ -63,12 +63,12 @@ class Sample:
                 tuple(x[some] for x in columns), y, np.ones(len(y)) if own is None else own
             )
 
-        if len(data) <= _LARGEST:
+        if len(data) <= _CAPACITY:
             return in_order(slice(None))
-        thin = cache(lambda: in_order(spread_out(len(data), _LARGEST)))
+        thin = cache(lambda: in_order(spread_out(len(data), _CAPACITY)))
         if not _has_neighbours(columns):
             return thin()
-        width = -(-len(data) // _LARGEST)
+        width = -(-len(data) // _CAPACITY)
         x, y, pooled = averaged(lambda block: in_order(block)._points, len(data), width)
         return Sample((x,), y, pooled, thin)
 

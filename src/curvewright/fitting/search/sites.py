@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from curvewright.arrays import Floats
 from curvewright.models.expression import (
     ONE,
     TWO,
@@ -99,6 +100,20 @@ class Site:
     def operands(self) -> Program:
         """The power, then the other operand of each step."""
         return Program([self.power, *(other for _, _, other in self.steps)], self.inputs)
+
+    def frequency(self, values: Floats, x: Sequence[Floats]) -> float:
+        """Of a wave, in radians for each unit of the reference's shape."""
+        scale, _, power, scalar = self.factors.run(values, [each[:1] for each in x])
+        return float(abs(scale * abs(scalar) ** power))
+
+    def tuned(self, values: Floats, x: Sequence[Floats], frequency: float) -> Floats:
+        """The values, with this parameter such that its wave has that ``frequency``."""
+        first = [each[:1] for each in x]
+        scale, _, power, scalar = self.factors.run(values, first)
+        scalar = np.sign(scalar) * (frequency / abs(scale)) ** (1 / power)
+        tuned = values.copy()
+        tuned[self.index] = self.solve(scalar, self.operands.run(values, first)[1:])
+        return tuned
 
     def solve(self, scalar: Any, others: Sequence[Any]) -> Any:
         """The parameter that gives the scalar this value. NaN if there is none."""

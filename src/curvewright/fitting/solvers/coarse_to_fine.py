@@ -18,8 +18,6 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levelling import levelled
 from curvewright.fitting.solvers.levenberg_marquardt import MAX_STEPS, descend
 from curvewright.fitting.stand_ins import spread_out
-from curvewright.models.parameter_kinds import places_and_phases
-from curvewright.models.structure import is_linear
 
 _FIRST_SUBSET = 1200
 _THINNING = 24
@@ -61,8 +59,7 @@ def _is_decisive(problem: Problem, point: Floats) -> bool:
         return False
     errors = spectrum.errors * math.sqrt(problem.unit(local.value))
     for index in (errors > 0.12 * np.abs(point)).nonzero()[0].tolist():
-        name, model = problem.names[index], problem.cost.model
-        if not (is_linear(model.expression, [name]) or name in places_and_phases(model)):
+        if not problem.is_offset(index):
             return False
         if not 0.5 < sum(problem.rises(point, local, spectrum, index, 3)) / 2 < 4:
             return False
@@ -73,19 +70,40 @@ def from_near(
     problem: Problem, start: Floats, *, tolerance: float | None = None, max_steps: int = MAX_STEPS
 ) -> tuple[Floats, Linearisation]:
     """``descend``, with stand-ins for most of the way if the points are many."""
-    count, point = len(problem.cost.data), None
+    point, is_on_floor = _by_stand_in(problem, start, max_steps)
+    if point is None or _has_misled(problem, start, point):
+        return descend(problem, start, tolerance=tolerance, max_steps=max_steps)
+    if is_on_floor:
+        before = problem.linearise(point).value
+        point, local = descend(problem, point, tolerance=tolerance, max_steps=_STEPS_ON_A_FLOOR)
+        if before - local.value < 1e-4 * problem.unit(before):
+            return point, local
+    return descend(problem, point, tolerance=tolerance, max_steps=max_steps)
+
+
+def _by_stand_in(problem: Problem, start: Floats, max_steps: int) -> tuple[Floats | None, bool]:
+    """Where a stand-in leads, and whether that is the floor of a valley rather than a bowl."""
+    count = len(problem.cost.data)
     if can_average(problem) and (coarse := on_averages(problem, start)):
         point = _in_a_bowl(coarse, start, _CLOSE)
-        if point is None and is_faithful(coarse, start):
-            floor = descend(coarse, start, tolerance=_CLOSE / 10, max_steps=max(max_steps, 300))[0]
-            if is_faithful(coarse, floor):
-                point, max_steps = floor, _STEPS_ON_A_FLOOR
-    elif count >= 2 * _THINNING * _FIRST_SUBSET:
-        # A subset's own minimum is about this far off, so a start that is nearer stays.
-        tolerance_there = math.sqrt(2 * len(start) + 6)
-        point = _in_a_bowl(_subset(problem, count // _THINNING).silent(), start, tolerance_there)
-    start = start if point is None else point
-    return descend(problem, start, tolerance=tolerance, max_steps=max_steps)
+        if point is not None or not is_faithful(coarse, start):
+            return point, False
+        floor = descend(coarse, start, tolerance=_CLOSE / 10, max_steps=max(max_steps, 300))[0]
+        return floor if is_faithful(coarse, floor) else None, True
+    if count < 2 * _THINNING * _FIRST_SUBSET:
+        return None, False
+    # A subset's own minimum is about this far off, so a start that is nearer stays.
+    tolerance = math.sqrt(2 * len(start) + 6)
+    return _in_a_bowl(_subset(problem, count // _THINNING).silent(), start, tolerance), False
+
+
+def _has_misled(problem: Problem, start: Floats, point: Floats) -> bool:
+    """All the points have the last word, unless they show a clean minimum right there."""
+    local = problem.linearise(point)
+    is_near = local.regular_norms is not None and local.target @ local.target < problem.unit(
+        local.value
+    )
+    return point is not start and not is_near and problem.value(start) < local.value
 
 
 def _in_a_bowl(coarse: Problem, start: Floats, tolerance: float) -> Floats | None:

@@ -16,6 +16,7 @@ _PATIENCE = 40
 _CHEAP_POINTS = 500
 _NEGLIGIBLE_STEP = 0.1
 """Standard deviations. Over such a step the slopes, and so the errors, stay as they are."""
+_NEGLIGIBLE_SHARE = 3e-4
 
 
 def descend(
@@ -97,6 +98,10 @@ def _last_step(
     local, end = region.local, point + region.step(math.inf)[0]
     if local.regular_norms is None or (problem.is_limited and (problem.clipped(end) != end).any()):
         return None
+    # For a loose parameter, a small part of a standard deviation is a long way.
+    for index, (old, new) in enumerate(zip(point.tolist(), end.tolist(), strict=True)):
+        if abs(new - old) > _NEGLIGIBLE_SHARE * abs(old) and not problem.is_offset(index):
+            return None
     left = local.target - local.root.dot(end - point)
     arrived = Linearisation(local.value - region.newton_gain, local.root, left, local.regular_norms)
     problem.cost.assume(problem.values(end), problem.free, arrived)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, FitError, Remedy
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -39,7 +38,7 @@ def solve(problem: Problem, start: Floats) -> Floats:
         null, _ = np.linalg.qr((spectrum.null_directions / spectrum.scale).T)
         point -= null @ (point @ null)
     is_inside = (problem.clipped(point) == point).all()
-    if not (is_inside and is_delicate and type(problem.cost) is LeastSquares):
+    if not (is_inside and is_delicate and problem.cost.is_plain):
         return descend(problem, problem.clipped(point))[0]
     if not len(spectrum.null_directions) and len(problem.cost.data) <= BLOCK:
         point = _refined(problem, point, spectrum.inverse_root)

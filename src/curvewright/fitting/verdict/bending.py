@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.stand_ins import spread_out
@@ -20,7 +21,7 @@ _PAIRS_FOR_EACH_POINT = 8
 
 
 def bias_from_bending(problem: Problem, point: Floats, scatter: float) -> Floats:
-    """How far each free parameter is expected to lie above its true value."""
+    """How far each free parameter is expected to lie above its true value, or 0 if unclear."""
     model, count = problem.cost.model, len(problem.cost.data)
     if not derivative(model.expression, 0).varies:
         return np.zeros(len(point))
@@ -38,4 +39,9 @@ def bias_from_bending(problem: Problem, point: Floats, scatter: float) -> Floats
         return np.zeros(len(point))
     refit = problem.on_data(drawn.subset(np.flatnonzero(np.tile(is_defined, 2))))
     tolerance = 0.2 * math.sqrt(len(drawn) / count)
-    return descend(refit, point, tolerance=tolerance, max_steps=10)[0] - point
+    end, local = descend(refit, point, tolerance=tolerance, max_steps=10)
+    # Very many points have errors smaller than those of this simulation.
+    root, there = local.spectrum().inverse_root, refit.values(end)
+    pushes = root.T @ (refit.cost.weighted_jacobian(there, refit.free) * refit.cost.pulls(there))
+    by_pair = (root @ pushes).reshape(len(point), 2, -1).sum(axis=1)
+    return np.where(np.abs(end - point) > 3.5 * lengths_of(by_pair), end - point, 0.0)

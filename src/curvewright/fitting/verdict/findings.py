@@ -10,7 +10,6 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Cost, spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
-from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
@@ -112,7 +111,7 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     cost, pulls = evidence.problem.cost, evidence.pulls
     tests = len(cost.data.x) * evidence.examined
     alarm = _FALSE_ALARM / tests
-    for name, x in zip(cost.model.variables, cost.data.x, strict=True):
+    for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=True):
         found = patterns.drifts(x, pulls, _DRIFT_SCORE + 0.3 * math.log(tests))
         if not found and len(pulls) <= _FEW_POINTS:
             slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
@@ -201,7 +200,7 @@ def _no_signal(evidence: Evidence) -> Iterator[Finding]:
         return
     by_chance = (len(problem.free) + 2 * math.log(count) + 4) * problem.unit(evidence.chi2)
     # The curve varies at least as much as the points do, less their distance from it.
-    is_plain = type(cost) is LeastSquares and count <= BLOCK
+    is_plain = cost.is_plain and count <= BLOCK
     if is_plain and math.sqrt(cost.flat_value) - math.sqrt(evidence.chi2) > math.sqrt(by_chance):
         return
     # A few points settle the matter for nearly every fit.

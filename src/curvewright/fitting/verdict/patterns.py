@@ -9,8 +9,6 @@ from curvewright.fitting.observations import is_monotonic
 from curvewright.fitting.stand_ins import BINS, binned
 
 _SORT_LIMIT = 20_000
-_FEWEST_BINS = 256
-"""Fewer are filled where x spans many decades, or has a stray value."""
 _FOUR_ONES = np.ones(4)
 
 
@@ -20,14 +18,16 @@ def _in_order_of(x: Floats, pulls: Floats) -> Floats:
         return pulls
     if len(x) <= _SORT_LIMIT:
         return pulls[stable_order(x)]
+    if (places := binned(x)) is None:
+        return pulls[np.argsort(x)]
     sums, counts = np.zeros(BINS), np.ones(BINS)
     # The counts only even the bins out, so a sample of them will do.
     stride = 1 + len(x) // (32 * BINS)
-    for block, bins in binned(x):
+    for block, bins in places:
         np.add.at(sums, bins, pulls[block])
         np.add.at(counts, bins[::stride], 1.0)
     pooled: Floats = (sums / np.sqrt(counts))[sums != 0]
-    return pooled if len(pooled) >= _FEWEST_BINS else pulls[stable_order(x)]
+    return pooled
 
 
 def drifts(x: Floats, pulls: Floats, limit: float) -> bool:

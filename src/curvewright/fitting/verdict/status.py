@@ -104,9 +104,8 @@ def _what_is_open(
     if len(unfixed) == 1 and (ends := valleys.plateau(problem, point, local, unfixed[0])):
         low, high = distinct_figures(*ends)
         return f"{names[0]} fits equally well from {low} to {high}.", remedy
-    if len(unfixed) == 1 and valleys.vanishes(problem, point, local, unfixed[0]):
-        at_zero = np.where(np.arange(len(point)) == unfixed[0], 0.0, point)
-        if is_best and problem.value(at_zero) < math.inf:
+    if len(unfixed) == 1 and is_best and valleys.vanishes(problem, point, local, unfixed[0]):
+        if problem.value_with(point, unfixed[0], 0.0) < math.inf:
             remedy = Remedy(Action.FIX_PARAMETERS, f"Lock {names[0]} at 0", {names[0]: 0.0})
         return f"{names[0]} fits best at zero, where no error can be quoted for it.", remedy
     return f"the data cannot fix {listed(names)}.", remedy

@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.averages import LARGE
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 from curvewright.fitting.verdict.wording import listed
-from curvewright.models.parameter_kinds import edge_parameters, places_and_phases
+from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.models.structure import is_linear
 from curvewright.models.units import superscript
 
@@ -34,13 +34,11 @@ def loose_parameters(
         errors = np.where(errors > 1e3 * np.abs(point), errors, 0) * (point != 0)
     loose = []
     for index in (errors > _LARGE_ERROR * np.abs(point)).nonzero()[0].tolist():
-        name, model = problem.names[index], problem.cost.model
-        is_coefficient = is_linear(model.expression, [name])
+        is_coefficient = is_linear(problem.cost.model.expression, [problem.names[index]])
         if is_coefficient and problem.cost.data.noise != Noise.GAUSSIAN:
             continue  # A background of no counts is at the edge of the possible, not loose.
         # An offset may be near zero by chance, but a width or a rate that is so is suspect.
-        is_offset = is_coefficient or name in places_and_phases(model)
-        is_suspect = errors[index] > (1e3 if is_offset else 0.5) * abs(point[index])
+        is_suspect = errors[index] > (1e3 if problem.is_offset(index) else 0.5) * abs(point[index])
         low, high = (0.8, 1.25) if is_suspect else (0.35, 60)
         if not all(
             low < rise < high for rise in problem.rises(point, local, spectrum, index, _PROBE)
@@ -51,7 +49,7 @@ def loose_parameters(
 
 def most_steps(problem: Problem) -> int:
     """Of one descent along a valley. Where many points have no stand-in, each step is costly."""
-    return 60 if len(problem.cost.data) < 2 * LARGE else 12
+    return 60 if len(problem.cost.data) < WORTH_A_STAND_IN else 12
 
 
 def _profiled(
@@ -126,15 +124,14 @@ def runaway_parameter(
 
 def vanishes(problem: Problem, point: Floats, local: Linearisation, index: int) -> bool:
     """Whether it is pressed to zero, as the Lorentzian width of a Gaussian peak is."""
-    if is_linear(problem.cost.model.expression, [problem.names[index]]):
+    if problem.is_offset(index):
         return False
-
-    def rise(factor: float) -> float:
-        scaled = problem.clipped(np.where(np.arange(len(point)) == index, point * factor, point))
-        return (problem.value(scaled) - local.value) / problem.unit(local.value)
-
-    is_free_to_shrink = problem.lower[index] <= 0 <= problem.upper[index] and rise(1e-3) < 0.01
-    return is_free_to_shrink and any(1 < rise(1e3**power) < math.inf for power in range(1, 6))
+    shrunk, *grown = (
+        (problem.value_with(point, index, point[index] * factor) - local.value)
+        / problem.unit(local.value)
+        for factor in (1e-3, 10, 1e2, 1e3, 1e6, 1e9, 1e12, 1e15)
+    )
+    return shrunk < 0.01 and min(grown) > -0.01 and any(1 < rise < math.inf for rise in grown)
 
 
 def plateau(
@@ -144,7 +141,7 @@ def plateau(
     ceiling = local.value + 1e-9 * problem.unit(local.value)
 
     def is_level(value: float) -> bool:
-        return problem.value(np.where(np.arange(len(point)) == index, value, point)) <= ceiling
+        return problem.value_with(point, index, value) <= ceiling
 
     if problem.names[index] not in edge_parameters(problem.cost.model):
         return None
