@@ -163,6 +163,9 @@ class Walk:
         assert window.results.copy_action.isEnabled() == (result is not None)
         verdict = " ".join(each.text for each in window.banner.notices if each.isVisible())
         assert result is not None or not verdict.startswith("Converged"), verdict
+        assert window.model_panel.solver.currentData() == dataset.model.solver
+        if result is not None and not result.failed and window.fit.refusal is None:
+            assert result.message in " ".join(line.text for line in window.banner.lines), verdict
         for tab in window.analyses.tabs.values():
             if tab.view.isVisible() and getattr(tab.view, "report", None) is not None:
                 assert result is not None, "an analysis outlived its fit"

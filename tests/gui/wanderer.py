@@ -39,7 +39,23 @@ FORMULAS = [
     *("A exp(-x/tau) + c", "A exp(-x/tau) + c", "A exp(-x/tau)", "a x + b", "a x^2 + b x + c"),
     *("gaussian", "poly4", "linear", "fourier2", "a b x", "a/(x - b)", "a sin(", "", "2"),
 ]
-NUMBERS = ["0", "1", "2", "3", "5", "20", "0.1", "0.5", "-3", "1e-9", "1e12", "", "two"]
+NUMBERS = [
+    "0",
+    "1",
+    "2",
+    "3",
+    "5",
+    "20",
+    "0.1",
+    "0.5",
+    "-3",
+    "1e-9",
+    "1e12",
+    "1e300",
+    "2,5",
+    "",
+    "two",
+]
 PHRASES = [
     "2*tau",
     "A/2",
@@ -86,9 +102,10 @@ def commands_in(menu):
 class Wanderer:
     def __init__(self, window, random, folder, note):
         self.window, self.random, self.folder, self.note = window, random, folder, note
-        # A question that waits for its answer has an event loop of its own.
+        # A question that waits for its answer has an event loop of its own. An answer may raise
+        # another, and a timer is silent until its last call has returned.
         self._answering = QTimer(window, interval=20)
-        self._answering.timeout.connect(self.answer)
+        self._answering.timeout.connect(lambda: QTimer.singleShot(0, window, self.answer))
         self._answering.start()
 
     def act(self):

@@ -1,5 +1,6 @@
 """The passes over a whole table that showing it takes, done ahead by the thread that made it."""
 
+from curvewright.data.progress import Tick
 from curvewright.document import inputs
 from curvewright.document.state import Dataset
 from curvewright.export.scene.points import Points, points_of, same_points
@@ -10,12 +11,17 @@ class Groundwork:
         self._shown = Dataset(), points_of(Dataset())
         self._laid: tuple[Dataset, Points] | None = None
 
-    def lay(self, dataset: Dataset) -> None:
+    def lay(self, dataset: Dataset, tick: Tick) -> None:
         """On any thread, for a data set that is about to show."""
-        inputs.prepare_fingerprint(inputs.fitted_columns(dataset))
-        inputs.fingerprint(dataset)
+        for column in inputs.fitted_columns(dataset):
+            tick(1)
+            inputs.prepare_fingerprint([column])
+        tick(1)
         points, figure = points_of(dataset), dataset.figure
-        _ = points.counts, points.extent("x", figure.log_x), points.extent("y", figure.log_y)
+        for axis, log in (("x", figure.log_x), ("y", figure.log_y)):
+            tick(1)
+            points.extent(axis, log)
+        _ = points.counts, inputs.fingerprint(dataset)
         self._laid = dataset, points
 
     def points_of(self, dataset: Dataset) -> Points:

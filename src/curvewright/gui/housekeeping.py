@@ -11,15 +11,19 @@ from curvewright.gui.engine import Engine
 _SWITCH_INTERVAL = 0.001
 """At Python's 5 ms, a busy fit keeps the window waiting for a tenth of a second at a time."""
 _ROUND_MS = 1000
-_ROUNDS_TO_A_RELEASE = 10
+_MOST_BUSY_ROUNDS = 60
+_M_ARENA_MAX = -8
+
+
+def _tell_glibc(function: str, *arguments: int) -> None:
+    """Other systems' allocators need no such help."""
+    if sys.platform == "linux" and (call := getattr(ctypes.CDLL(None), function, None)):
+        call(*arguments)
 
 
 def release_free_memory() -> None:
-    """glibc keeps what each thread has freed for that thread, so the process would stay as large
-    as all of its jobs together have ever been.
-    """
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """Otherwise the process stays as large as its largest job has made it."""
+    _tell_glibc("malloc_trim", 0)
 
 
 class Housekeeping(QObject):
@@ -28,6 +32,8 @@ class Housekeeping(QObject):
         # Left to itself, the cycle collector may free a widget on a fit's thread, which crashes.
         gc.disable()
         sys.setswitchinterval(_SWITCH_INTERVAL)
+        # With a heap for each thread, what one job has freed would be of no use to the next.
+        _tell_glibc("mallopt", _M_ARENA_MAX, 1)
         self._rounds = 0
         self._releaser = Engine(self)
         timer = QTimer(self, interval=_ROUND_MS)
@@ -35,12 +41,12 @@ class Housekeeping(QObject):
         timer.start()
 
     def _tidy(self) -> None:
-        counts = zip(gc.get_count(), gc.get_threshold(), strict=True)
-        if due := [age for age, (count, threshold) in enumerate(counts) if count > threshold]:
-            gc.collect(max(due))
+        """A full collection takes several frames, so it waits for the window to come to rest."""
+        (young, middle, old), limits = gc.get_count(), gc.get_threshold()
+        if young > limits[0] and self._rounds < _MOST_BUSY_ROUNDS:
             self._rounds += 1
-        elif self._rounds:  # The window has come to rest.
-            self._rounds = _ROUNDS_TO_A_RELEASE
-        if self._rounds == _ROUNDS_TO_A_RELEASE:
+            gc.collect(int(middle > limits[1]))
+        elif self._rounds:
             self._rounds = 0
+            gc.collect(2 if old else 0)
             self._releaser.submit(lambda _: release_free_memory(), lambda _: None)

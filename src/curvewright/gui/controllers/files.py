@@ -170,12 +170,12 @@ class FilesController(QObject):
 
     def _read_project(self, path: Path, tick: Tick) -> Document:
         document = open_project(path, tick)
-        self._store.groundwork.lay(document.dataset)
+        self._store.groundwork.lay(document.dataset, tick)
         return document
 
     def _read_table(self, path: Path, tick: Tick) -> Reading:
         reading = read_ahead(path, ReadOptions(), tick)
-        self._store.groundwork.lay(dataset_in(path, reading, 0, ReadOptions()))
+        self._store.groundwork.lay(dataset_in(path, reading, 0, ReadOptions()), tick)
         return reading
 
     def _take_project(self, path: Path, document: Document) -> None:

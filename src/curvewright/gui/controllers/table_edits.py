@@ -50,7 +50,7 @@ class TableEditor(QObject):
         def work(tick: Tick) -> tuple[Dataset, str]:
             after, note = edit(before, tick)
             if cells > _QUICK_CELLS:
-                self._store.groundwork.lay(after)
+                self._store.groundwork.lay(after, tick)
             return after, note
 
         self.run(label, work, finish, cells)

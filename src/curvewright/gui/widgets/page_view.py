@@ -76,9 +76,11 @@ class PageView(QTextBrowser):
         self.scroll_to(round(top))
 
     def scroll_to(self, top: int) -> None:
-        # A long page is laid out bit by bit, unless something asks for its size.
-        self.document().documentLayout().documentSize()
-        self.verticalScrollBar().setValue(top)
+        # A long page is laid out bit by bit, and the scroll bar hears of its length later still.
+        document, bar = self.document(), self.verticalScrollBar()
+        end = document.documentLayout().blockBoundingRect(document.lastBlock()).bottom()
+        bar.setMaximum(max(bar.maximum(), round(end) - self.viewport().height()))
+        bar.setValue(top)
 
     def mark(self, words: Sequence[str]) -> None:
         self._marked = words
