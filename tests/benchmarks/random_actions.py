@@ -236,6 +236,8 @@ def main():
             started = time.monotonic()
             try:
                 walk.step()
+                if CAN_MEASURE and done % _BETWEEN_MEASUREMENTS == 0:
+                    measurements.append(measure(walk, done))
             except Exception:
                 walk.report(*sys.exc_info())
             if (taken := time.monotonic() - started) > _WORTH_A_MENTION:
@@ -245,8 +247,6 @@ def main():
             for fault in list(walk.faults.values())[told:]:
                 print(f"\nFault at action {done}:\n{fault}", flush=True)
             told = len(walk.faults)
-            if CAN_MEASURE and done % _BETWEEN_MEASUREMENTS == 0:
-                measurements.append(measure(walk, done))
         walk.end()
         application.findChild(Engine).shut_down()
         os.chdir(home)

@@ -373,3 +373,10 @@ def test_random_use_never_shows_a_single_fit_as_a_global_one(user, tmp_path):
         for dataset, result in zip(datasets, results(user), strict=True):
             assert result is None or bool(result.joint) == bool(dataset.shared)
     user.wait()
+
+
+def test_a_data_set_that_has_gone_cannot_be_clicked(user, runs):
+    drop_all(user, runs)
+    table = user.tab(user.window.datasets.view).table
+    choose(user, "Remove", wait=False)
+    assert table.cells.rowCount() == len(runs) - 1

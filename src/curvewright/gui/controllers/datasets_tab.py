@@ -132,6 +132,8 @@ class DatasetsTabController(QObject):
             self._engine.drop()
         if not self._view.isVisible():
             self._known = {}
+        elif len(self._store.document.datasets) != self._view.table.cells.rowCount():
+            self._redraw()  # At once, or a click could fall on a data set that has gone.
         elif not self._timer.isActive():
             self._timer.start()
 
