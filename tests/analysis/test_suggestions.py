@@ -100,3 +100,11 @@ def test_a_shared_scale_error_is_no_obstacle():
     assert "gaussian" in {
         each.name for each in curvewright.suggest(x, y, sigma, shared_scale=0.02)[:3]
     }
+
+
+@pytest.mark.parametrize(
+    "errors", [{"loss": "cauchy"}, {"sigma_x": 0.02}, {"shared_scale": 0.02, "shared_offset": 0.1}]
+)
+def test_errors_that_take_more_steps_to_fit_get_them(errors):
+    found = curvewright.suggest(*noisy("logistic", points=60), **errors)
+    assert any("logistic" in names(each) for each in found[:3])

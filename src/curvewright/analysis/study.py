@@ -14,9 +14,13 @@ from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
-from curvewright.fitting.result import FitResult, Status
-from curvewright.fitting.run import NO_ERRORS_WITH_PENALTY, problem_behind
+from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
 
+NOT_FOR_A_GLOBAL_FIT = (
+    "This refits one data set alone, so it would be wrong for a global fit, whose shared "
+    "parameters rest on all of them."
+)
+_NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
 ONE_SIGMA = math.erf(math.sqrt(0.5))
 _MANY_POINTS = 5000
 _PROBE = 3.0
@@ -48,7 +52,10 @@ class Study:
             from curvewright.analysis.partners import with_partners
 
             return with_partners(self.own_problem, self._partners)
-        return problem_behind(self.request, self.result, self._cancelled)
+        if self.result.joint is not None:
+            raise FitError(NOT_FOR_A_GLOBAL_FIT)
+        self._refuse_a_penalty()
+        return self.own_problem
 
     @cached_property
     def own_problem(self) -> Problem:
@@ -70,10 +77,14 @@ class Study:
         if self._progress is not None:
             self._progress(share)
 
+    def _refuse_a_penalty(self) -> None:
+        if self.request.penalty is not None:
+            remedy = Remedy(Action.REMOVE_PENALTY, "Remove the penalty")
+            raise FitError(_NO_ERRORS_WITH_PENALTY, remedy)
+
     def require_errors(self) -> None:
         require_minimum(self.result)
-        if self.request.penalty is not None:
-            raise InputError(NO_ERRORS_WITH_PENALTY)
+        self._refuse_a_penalty()
         if not len(self.best):
             raise InputError("Every parameter is locked, so none has an error.")
         floor = self.problem.cost.rounding(self.result.chi2)

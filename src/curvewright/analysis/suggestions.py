@@ -43,6 +43,8 @@ _SAME_CURVE = 1e-3
 """The χ² between two curves that count as one: they are a thirtieth of a σ apart."""
 _FIRST_STEPS, _FULL_STEPS, _THOROUGH_STEPS = 60, 1000, 2500
 """A limit on work, rather than on time, gives the same list on every computer."""
+_REFITS_FOR_THE_SCATTER = 6
+"""A robust fit is repeated until the scatter settles, which takes this many times the steps."""
 _MOST_RESUMED = 6
 _PROBES = 500
 _FAR_FROM_ZERO, _FAR_FOR_A_DECAY = 50, 10
@@ -149,7 +151,7 @@ def _stand_in(basis: FitRequest, cancelled: CancelFlag | None) -> Observations:
     """A few hundred points of the same shape, made as the Automatic search makes its own."""
     with fitting_numerics():
         cost = Problem.of(basis, Monitor(cancelled=cancelled)).cost
-        whole = Sample.of(cost, cost.weights)
+        whole = Sample.of(cost)
         pooled = whole.pooled(_STAND_IN_POINTS)
         interest = interest_in((pooled.y - np.median(pooled.y)) * pooled.weights)
         sample = pooled.thinned(_STAND_IN_POINTS, interest, np.random.default_rng(0))
@@ -207,6 +209,7 @@ class _Contest:
     ) -> None:
         """A model that cannot be fitted to these points, or not within the steps, is left out."""
         taken = 0
+        steps *= _REFITS_FOR_THE_SCATTER if self.basis.needs_scatter else 1
 
         def is_over() -> bool:
             nonlocal taken

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from curvewright.analysis.study import NOT_FOR_A_GLOBAL_FIT
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting.monitor import CancelFlag, Monitor
@@ -14,7 +15,7 @@ from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import CrossValidation, FitError, Status
-from curvewright.fitting.run import NOT_FOR_A_GLOBAL_FIT, run_fit
+from curvewright.fitting.run import run_fit
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.unseen import folds_of, mean_squared_error
 from curvewright.models import families

@@ -16,11 +16,9 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.reporting import bare_result, judged_result
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import (
-    Action,
     Alternative,
     FitError,
     FitResult,
-    Remedy,
     Status,
 )
 from curvewright.fitting.scatter import settle_scatter
@@ -29,11 +27,6 @@ from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.status import judge
 
-NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
-NOT_FOR_A_GLOBAL_FIT = (
-    "This refits one data set alone, so it would be wrong for a global fit, whose shared "
-    "parameters rest on all of them."
-)
 _SMALL_PRODUCT = 200_000
 """Multiplications in one product of matrices, below which OpenBLAS keeps to one thread."""
 
@@ -111,18 +104,6 @@ def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
     """The cost of a guess. Infinite where the model is not finite."""
     with fitting_numerics():
         return Problem.of(request).cost.value(request.model.vector(values))
-
-
-def problem_behind(
-    request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
-) -> Problem:
-    """The very cost that the result minimises, for an analysis to explore."""
-    if result.joint is not None:
-        raise FitError(NOT_FOR_A_GLOBAL_FIT)
-    if request.penalty is not None:
-        raise FitError(NO_ERRORS_WITH_PENALTY, Remedy(Action.REMOVE_PENALTY, "Remove the penalty"))
-    scatter = result.scatter if request.needs_scatter and result.scatter > 0 else None
-    return Problem.of(request, Monitor(cancelled=cancelled), scatter)
 
 
 def _solved(problem: Problem) -> FitResult:

@@ -2,7 +2,8 @@
 
 ``separable`` sets aside the parameters that can be solved for. ``sites`` and ``draws`` propose
 values for the others, ``projection`` and ``refine`` try them in batches on a ``sample``, an
-``expedition`` is one round of that, and ``hunt`` decides when to stop.
+``expedition`` is one round of that, ``waves`` looks for a frequency that it missed, and ``hunt``
+decides when to stop.
 """
 
 from typing import TYPE_CHECKING

@@ -14,13 +14,11 @@ from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.expedition import Expedition
 from curvewright.fitting.search.natural import natural, oddness, wrapped
-from curvewright.fitting.search.periodogram import Periodogram
-from curvewright.fitting.search.sample import Sample
-from curvewright.fitting.search.sites import Kind, Site
+from curvewright.fitting.search.sample import COSTLY, Sample
 from curvewright.fitting.search.space import Space
+from curvewright.fitting.search.waves import Waves
 from curvewright.fitting.solvers.coarse_to_fine import by_subsets, from_near
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.stand_ins import spread_out
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import RIVAL_MARGIN
 from curvewright.fitting.verdict.poles import find_pole
@@ -29,8 +27,6 @@ from curvewright.models.parameter_kinds import edge_parameters
 
 _MOST_ROUNDS = 10
 _MOST_FINALISTS = 3
-_COSTLY = 20_000
-"""Points. With more, each look at all of them counts."""
 _POLE_PENALTY = 9.0
 """A curve with a pole among the points must beat one without by three standard deviations."""
 
@@ -72,6 +68,7 @@ class Hunt:
         self._improving = replace(problem, monitor=problem.monitor.improvements_only())
         self._space = Space(problem)
         self._sample = Sample.of(problem.cost)
+        self._waves = Waves(self._space)
         self._finalists: list[_Finalist] = []
 
     def run(self) -> Outcome:
@@ -83,7 +80,7 @@ class Hunt:
             if incumbent is not None and effort < 3:
                 self._reweigh(incumbent)
             # Averages can hide or alias an oscillation, and a thinned sample a weak signal.
-            is_unpooled = effort % 3 == 2 or (effort % 3 == 0 and self._waves)
+            is_unpooled = effort % 3 == 2 or (effort % 3 == 0 and self._waves.sites)
             sample = self._sample.unpooled if is_unpooled else self._sample
             expedition = Expedition(self._space, sample, effort, incumbent)
             expedition.explore(incumbent, guess if effort == 0 else None)
@@ -93,7 +90,7 @@ class Hunt:
                 continue
             if self._best() is not before:
                 self._hop_edges(expedition)
-                self._tune(expedition)
+                self._retune(expedition)
             best = self._best()
             stood = before is not None and best.value > before.value - self._margin(best, 0.05)
             in_vain = in_vain + 1 if stood else 0
@@ -106,7 +103,7 @@ class Hunt:
     def _show_the_way(self, expedition: Expedition) -> None:
         """Starts the trace with the trial curves that the search came down from."""
         monitor = self._problem.monitor
-        if monitor.is_watched and not self._finalists and len(self._sample) <= _COSTLY:
+        if monitor.is_watched and not self._finalists and len(self._sample) <= COSTLY:
             for values in expedition.milestones:
                 point = self._space.point(values, expedition.projection)
                 self._improving.step(point, self._problem.value(point))
@@ -132,7 +129,7 @@ class Hunt:
         return problem.values(start)
 
     def _polish(self, start: Floats, from_guess: bool = False) -> _Finalist | None:
-        steps = 25 if len(self._sample) > _COSTLY else 200
+        steps = 25 if len(self._sample) > COSTLY else 200
         point, local = from_near(self._improving, start, tolerance=3e-3, max_steps=steps)
         if local.value == math.inf:
             return None
@@ -182,23 +179,10 @@ class Hunt:
             point, stride = self._best().point, expedition.box.stride[problem.free]
             self._polish(hop(problem, point, edges, np.where(stride > 0, stride, np.abs(point))))
 
-    def _tune(self, expedition: Expedition) -> None:
-        """Tries the frequency that is left over, since a weak wave is lost on a small sample."""
-        space, best, small = self._space, self._best(), expedition.projection
-        if not self._waves or len(small.sample) == len(self._sample) or self._explains_most(best):
-            return
-        sample = self._sample.unpooled
-        if (spectrum := self._leftover_wave(best, sample)) is None:
-            return
-        wave, projection = self._waves[0], space.projection(sample, space.parts)
-        frequency = spectrum.peaks()[0] / wave.harmonic
-        # If the wave was missed, the other shapes have been fitted to noise.
-        clues = Clues(small.sample, small.target, 0)
-        drawn = space.draw(space.shapes, space.parts, space.origin, 5, clues)
-        tuned = np.array([wave.tuned(each, sample.x, frequency) for each in (best.values, *drawn)])
-        chi2 = projection.score(tuned)
-        if chi2.min() < math.inf:
-            self._polish(self._space.point(tuned[chi2.argmin()], projection))
+    def _retune(self, expedition: Expedition) -> None:
+        start = self._waves.retuned(self._best().values, self._sample, expedition.projection)
+        if start is not None:
+            self._polish(start)
 
     def _best(self) -> _Finalist:
         """The lowest, unless one that is nearly as low makes more sense."""
@@ -222,7 +206,7 @@ class Hunt:
             return 0
         if self._leaves_structure(best):
             # Many starts can agree on one wrong beat between two waves.
-            return 2 if agreeing >= 6 and len(self._waves) < 2 else 4
+            return 2 if agreeing >= 6 and len(self._waves.sites) < 2 else 4
         if best.verdict.status != Status.CONVERGED or best.verdict.loose or best.has_pole:
             return 2
         in_pieces = sum(bool(part.shapes) for part in self._space.parts) > 1
@@ -238,37 +222,7 @@ class Hunt:
         pulls = problem.cost.normal_scores(best.values)
         if any(patterns.drifts(x, pulls, 2.5) for x in problem.cost.places(best.values)):
             return True
-        # An oscillation that is sampled sparsely looks like noise until it is transformed.
-        if not self._waves or self._explains_most(best):
-            return False
-        residuals, total = self._left_over(best, self._sample)
-        if total - residuals @ residuals < self._margin(best, 4 * math.log(len(data)) + 20):
-            return True
-        views = dict.fromkeys((self._sample, self._sample.unpooled))
-        return any(self._leftover_wave(best, view) for view in views)
-
-    def _explains_most(self, finalist: _Finalist) -> bool:
-        """Spares many points a closer look, by looking at some of them."""
-        if len(self._sample) <= _COSTLY:
-            return False
-        some = self._sample.taken(spread_out(len(self._sample), _COSTLY))
-        residuals, total = self._left_over(finalist, some)
-        return bool(residuals @ residuals < 0.5 * total)
-
-    def _leftover_wave(self, finalist: _Finalist, sample: Sample) -> Periodogram | None:
-        """The spectrum of the residuals, if a peak stands out in it."""
-        clues = Clues(sample, self._left_over(finalist, sample)[0], 1)
-        spectrum = clues.spectrum(self._waves[0], finalist.values)
-        return spectrum if spectrum and spectrum.contrast > 2.2 else None
-
-    def _left_over(self, finalist: _Finalist, sample: Sample) -> tuple[Floats, float]:
-        """Its weighted residuals, and the χ² of the baseline alone."""
-        curve = self._problem.cost.model.evaluate(sample.x, finalist.values)
-        return (sample.y - curve) * sample.weights, self._space.projection(sample, []).total
-
-    @cached_property
-    def _waves(self) -> list[Site]:
-        return [site for site in self._space.all_sites() if site.kind == Kind.FREQUENCY]
+        return self._waves.may_be_missed(best.values, self._sample, problem.unit(best.value))
 
     def _outcome(self, expedition: Expedition) -> Outcome:
         best = self._best()
@@ -291,7 +245,7 @@ class Hunt:
             if local.value <= finalist.value + self._margin(finalist, 1e-3):
                 point = turned
         # With many points, polishing has already gone as far as a descent would.
-        if len(self._sample) <= _COSTLY or finalist.verdict.status == Status.STALLED:
+        if len(self._sample) <= COSTLY or finalist.verdict.status == Status.STALLED:
             point = descend(problem, point)[0]
         return wrapped(space, point)
 

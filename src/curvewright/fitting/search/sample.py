@@ -13,6 +13,8 @@ from curvewright.fitting.costs.base import Cost
 from curvewright.fitting.stand_ins import Points, averaged, spread_out
 from curvewright.models.model import BLOCK, blocks
 
+COSTLY = 20_000
+"""Points. With more, each look at all of them counts."""
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
 _CAPACITY = 2_000_000
