@@ -106,5 +106,5 @@ def test_a_shared_scale_error_is_no_obstacle():
     "errors", [{"loss": "cauchy"}, {"sigma_x": 0.02}, {"shared_scale": 0.02, "shared_offset": 0.1}]
 )
 def test_errors_that_take_more_steps_to_fit_get_them(errors):
-    found = curvewright.suggest(*noisy("logistic", points=60), **errors)
-    assert any("logistic" in names(each) for each in found[:3])
+    found = curvewright.suggest(*noisy("damped-sine", points=60), **errors)
+    assert "damped-sine" in names(found[0])
