@@ -5,6 +5,7 @@ import gc
 import sys
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
 
 from curvewright.gui.engine import Engine
 
@@ -26,6 +27,12 @@ def release_free_memory() -> None:
     _tell_glibc("malloc_trim", 0)
 
 
+def _is_working() -> bool:
+    return any(
+        each.busy for top in QApplication.topLevelWidgets() for each in top.findChildren(Engine)
+    )
+
+
 class Housekeeping(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -43,7 +50,7 @@ class Housekeeping(QObject):
     def _tidy(self) -> None:
         """A full collection takes several frames, so it waits for the window to come to rest."""
         (young, middle, old), limits = gc.get_count(), gc.get_threshold()
-        if young > limits[0] and self._rounds < _MOST_BUSY_ROUNDS:
+        if (young > limits[0] or _is_working()) and self._rounds < _MOST_BUSY_ROUNDS:
             self._rounds += 1
             gc.collect(int(middle > limits[1]))
         elif self._rounds:
