@@ -13,6 +13,7 @@ _SWITCH_INTERVAL = 0.001
 """At Python's 5 ms, a busy fit keeps the window waiting for a tenth of a second at a time."""
 _ROUND_MS = 1000
 _MOST_BUSY_ROUNDS = 60
+_CROWD = 50_000
 _M_ARENA_MAX = -8
 
 
@@ -50,9 +51,13 @@ class Housekeeping(QObject):
     def _tidy(self) -> None:
         """A full collection takes several frames, so it waits for the window to come to rest."""
         (young, middle, old), limits = gc.get_count(), gc.get_threshold()
-        if (young > limits[0] or _is_working()) and self._rounds < _MOST_BUSY_ROUNDS:
+        if self._rounds < _MOST_BUSY_ROUNDS and (
+            (is_working := _is_working()) or young > limits[0]
+        ):
             self._rounds += 1
-            gc.collect(int(middle > limits[1]))
+            # A job's lists may have millions of items, each of which a collection would visit.
+            if not is_working or young > _CROWD:
+                gc.collect(int(middle > limits[1]))
         elif self._rounds:
             self._rounds = 0
             gc.collect(2 if old else 0)
