@@ -118,7 +118,7 @@ def speeds(sizes, peers, unsorted, verbose):
 
         def ratio(peer, own, times=times):
             ratios = times[peer] / times[own]
-            return f"{np.exp(np.log(ratios).mean()):.1f}× (least {ratios.min():.1f}×)"
+            return f"{np.exp(np.log(ratios).mean()):#.3g}× (least {ratios.min():.2g}×)"
 
         own, automatic = (1e3 * np.exp(np.log(times[name]).mean()) for name in ("lm", "Automatic"))
         cells = [f"{own:.3g}", *(ratio(peer, "lm") for peer in peers), f"{automatic:.3g}"]
@@ -127,18 +127,22 @@ def speeds(sizes, peers, unsorted, verbose):
             print(f"    {name}: " + ", ".join(f"{k} {1e3 * v:.3g}" for k, v in each.items()))
 
 
-def memory(size=10**7):
+def memory(unsorted, size=10**7):
     print(f"\nPeak memory at {size:,} points, the data included, over the size of the data:")
-    for name in ("decay", "damped sine", "three peaks"):
-        case = Case(*MODELS[name], size)
-        for fitter in (with_lm, with_automatic):
+    models = {name: MODELS[name] for name in ("decay", "damped sine", "three peaks")}
+    hard = {
+        "a fast wave": ("A*sin(w*x + p) + c", {"A": 3, "w": size / 20, "p": 0.7, "c": 0.5}),
+        "a weak wave": ("A*sin(w*x + p) + c", {"A": 0.002, "w": 300, "p": 0.7, "c": 0.5}),
+        "a narrow peak": (MODELS["Gaussian"][0], {"A": 3, "m": 4.5, "s": 30 / size, "c": 0.5}),
+    }
+    for name, model in (models | hard).items():
+        case = Case(*model, size, unsorted)
+        for fitter in (with_automatic,) if name in hard else (with_lm, with_automatic):
             tracemalloc.start()
             fitter(case)
-            peak = tracemalloc.get_traced_memory()[1]
+            ratio = 1 + tracemalloc.get_traced_memory()[1] / (24 * size)
             tracemalloc.stop()
-            print(
-                f"  {name}, {fitter.__name__.removeprefix('with_')}: {1 + peak / (24 * size):.1f}×"
-            )
+            print(f"  {name}, {fitter.__name__.removeprefix('with_')}: {ratio:.1f}×", flush=True)
 
 
 def main():
@@ -152,7 +156,7 @@ def main():
     warnings.simplefilter("ignore")
     speeds([int(size) for size in options.sizes], options.peers, options.unsorted, options.verbose)
     if options.memory:
-        memory()
+        memory(options.unsorted)
 
 
 if __name__ == "__main__":
