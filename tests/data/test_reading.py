@@ -290,3 +290,46 @@ def test_cancel(long_file):
     with pytest.raises(Cancelled):
         read_file(long_file, progress=fractions.append, cancelled=lambda: len(fractions) > 3)
     assert fractions[-1] < 0.5
+
+
+@pytest.mark.parametrize("stem", ["20240301-00", "2024-03-01_00", "74829301-0001", "45120078-12"])
+def test_serial_numbers_that_look_like_times_stay_labels(stem):
+    text = "Sample,c,A\n" + "".join(f"{stem}{n:02},{n},{n * n}\n" for n in range(3))
+    labels = [f"{stem}{n:02}" for n in range(3)]
+    check(read_text(text).tables[0], {"Sample": labels, "c": [0, 1, 2], "A": [0, 1, 4]})
+
+
+def test_such_numbers_are_times_under_that_name():
+    text = "Timestamp,N\n20240301_093000,1\n20240301_093130,2"
+    check(read_text(text).tables[0], {"Timestamp (s)": [0, 90], "N": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "place", "seconds"),
+    [
+        ("Year,Month,Day,Hr,Min,Sec,T", "2020,3,5,3,0,0,7 2020,3,5,3,10,5,8", 0, [0, 605]),
+        ("Year,Month,Day,Min,Max", "2020,3,5,3,7 2020,3,6,4,8", 0, [0, 86400]),
+        ("Year,Month,Day,T", "99,12,31,7 0,1,1,8", 0, [0, 86400]),
+        ("L,m,Year,Month,Day", "1,5,2020,3,5 2,7,2020,3,4", 2, [0, -86400]),
+        ("Year,Month,Day,Hour,T", "2020,3,5,0,7 2020,3,5,1430,8 2020,3,6,0,9", None, None),
+        ("Year,Month,Day,T", "2020,1,8,7 2020,1,20,8 2020,2,40,9", None, None),
+        ("Year,Month,Day,z,T", "2020,3,5,1,7 2020,3,5,2,8", None, None),
+    ],
+)
+def test_calendar_columns_give_the_true_time_or_none(header, rows, place, seconds):
+    columns = read_text("\n".join([header, *rows.split()])).tables[0].columns
+    times = [(at, each.values.tolist()) for at, each in enumerate(columns) if each.name == "Time"]
+    assert times == [(place, seconds)] * (place is not None)
+
+
+def test_a_date_missing_from_a_daily_log_is_a_gap():
+    rows = (f"{f'2024-03-0{n + 1}' * (n != 4)},09:00:00,{n}" for n in range(9))
+    days = np.where(np.arange(9) == 4, GAP, np.arange(9))
+    table = read_text("\n".join(["Date,Time,N", *rows])).tables[0]
+    check(table, {"Time (s)": 86400 * days, "N": range(9)})
+
+
+def test_two_rows_are_turned_although_y_is_close_to_x():
+    x = 10.0 * np.arange(12)
+    text = "\n".join(" ".join(map(str, row)) for row in (x, x + 0.5))
+    check(read_text(text).tables[0], {"x": x, "y": x + 0.5})

@@ -38,7 +38,7 @@ def test_the_table_is_found_among_the_sheets(tmp_path):
         when = datetime.datetime(2024, 3, 1, 9, minute)
         sheet.append([None, when, datetime.timedelta(hours=20 * minute), reading, f"a\t{minute}b"])
     book.save(tmp_path / "book.xlsx")
-    (table,) = read_tables(tmp_path / "book.xlsx")
+    table, _ = read_tables(tmp_path / "book.xlsx")
     expected = {"When (s)": [0, 60, 120], "Lap (s)": [0, 72000, 144000]}
     check(table, expected | {"T (°C)": [80.125, 70.5, 1e-20], "Remark": ["a 0b", "a 1b", "a 2b"]})
 
@@ -101,3 +101,15 @@ def test_a_sheet_with_a_cell_far_away_is_refused(tmp_path):
     book.save(tmp_path / "book.xlsx")
     with pytest.raises(InputError, match="limit is 20,000,000"):
         read_file(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize("rows", [[[1, 2.1], [2, 4.2]], [[f"S{n}", 1.5 * n] for n in range(30)]])
+def test_a_small_table_on_a_sheet_of_its_own_is_still_offered(tmp_path, rows):
+    book = openpyxl.Workbook()
+    run = book.create_sheet("Run")
+    for row in [["t", "y"], *([n, n * n] for n in range(500))]:
+        run.append(row)
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert [table.row_count for table in read_tables(tmp_path / "book.xlsx")] == [500, len(rows)]

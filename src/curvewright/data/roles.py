@@ -1,14 +1,14 @@
 """Default roles for a table's columns, from their names, units and values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.data.table import Column, Role, Table, is_monotonic
+from curvewright.data.table import Column, Role, Table, calendar_in, is_monotonic
 from curvewright.data.uncertainties import (
     SAMPLE_SIZE,
     Numbers,
@@ -27,7 +27,6 @@ _NUMBER = r"#|n[or]\.?|n°|num(?:ber|mer)?|ind(?:ex|ice)|idx|id"
 _NUMBERED = rf"{_ROW}|measurement|reading|obs(?:ervation)?|test|data|serial|s[lr]?|lfd"
 _COUNTER = re.compile(rf"(?i){_ROW}|{_NUMBER}|unnamed.*|(?:{_NUMBERED})[ ._-]*(?:{_NUMBER})")
 _SHORTEST_LOOP = 10
-_CALENDAR = ("year", "month", "day", "hour", "minute", "second")
 _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
     r"t|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
@@ -77,7 +76,8 @@ def _guess(table: Table) -> _Guess:
     owners = find_owners(filled)
     # Whatever they are called, two columns are needed as X and Y.
     spare = dict(list(owners.items())[: max(len(filled) - 2, 0)])
-    xs, y = _choose_axes([item for item in filled if item not in spare], spare)
+    calendar = calendar_in(table.columns).values()
+    xs, y = _choose_axes([item for item in filled if item not in spare], spare, calendar)
     sigmas: dict[int, int] = {}
     for sigma, (owner, is_named) in owners.items():
         measured = owner if isinstance(owner, Numbers) else None
@@ -149,7 +149,7 @@ def _spread(item: Numbers) -> float:
 
 
 def _choose_axes(
-    columns: list[Numbers], sigmas: dict[Numbers, Owner]
+    columns: list[Numbers], sigmas: dict[Numbers, Owner], calendar: Collection[int]
 ) -> tuple[list[Numbers], Numbers | None]:
     if len(columns) < 2:
         return [], columns[0] if columns else None
@@ -176,7 +176,7 @@ def _choose_axes(
 
     def is_housekeeping(item: Numbers) -> bool:
         is_steady = _spread(item) < 0.01 and len(set(item.sample.tolist())) <= len(item.sample) / 20
-        is_clock = _TIME.fullmatch(item.name) or item.name.lower() in _CALENDAR
+        is_clock = _TIME.fullmatch(item.name) or item.index in calendar
         is_second_clock = is_clock and _TIME.fullmatch(x.name)
         return bool(is_steady or is_second_clock)
 

@@ -1,7 +1,7 @@
 """Immutable columns and tables."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -12,6 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, read_only
+
+_CALENDAR = (
+    ("year",),
+    ("month",),
+    ("day",),
+    ("hour", "hr"),
+    ("minute", "min"),
+    ("second", "sec"),
+)
 
 
 class Role(StrEnum):
@@ -86,3 +95,15 @@ def is_monotonic(values: Floats) -> bool:
     if len(sample) < 2 or sample[0] == sample[-1]:
         return False
     return bool((sample[1:] >= sample[:-1]).all() or (sample[1:] <= sample[:-1]).all())
+
+
+def calendar_in(columns: Sequence[Column]) -> dict[str, int]:
+    """Where the year, the month, the day and any finer parts of a date stand. Empty if nowhere."""
+    named = {column.name.lower(): at for at, column in enumerate(columns) if column.is_numeric}
+    places = {}
+    # Each part needs the one before it, so that Min beside Max is no minute.
+    for spellings in _CALENDAR:
+        if (name := next(filter(named.__contains__, spellings), None)) is None:
+            break
+        places[spellings[0]] = named[name]
+    return places if "day" in places else {}

@@ -23,6 +23,9 @@ from curvewright.data.units import conversion, is_unit, split_title
 
 _SAMPLED_CELLS = 100
 _FEW_WORDS = 8
+_SERIAL_NUMBER = re.compile(r"\s*\d{4}-?\d\d-?\d\d[-_]\d\d[-_]?\d\d(?:\d\d)?\s*")
+"""Such as 20240301-0012, which is a time only under a name that says so."""
+_NAMES_A_TIME = re.compile(r"(?i)time|date|stamp|zeit|datum|utc|^t$")
 
 
 @dataclass
@@ -80,7 +83,7 @@ def read_columns(
     rows = block.rows
     census = grid.census(rows)
     present = [c for c in block.columns if census[TEXT:, c].any() or header.names[c]]
-    chosen = {c: _reader(grid, rows, c, census[:, c], header.units[c]) for c in present}
+    chosen = {c: _reader(grid, rows, c, census[:, c], header) for c in present}
     readers = {c: reader for c, reader in chosen.items() if reader}
     done = 0
     for piece in grid.texts(rows, list(readers)) if readers else ():
@@ -179,13 +182,15 @@ def _with_marks_settled(
 
 
 def _reader(
-    grid: Grid, rows: Rows, column: int, census: NDArray[np.int64], unit: str
+    grid: Grid, rows: Rows, column: int, census: NDArray[np.int64], header: Header
 ) -> _Reader | None:
     """What reads the column's text, or None for plain numbers, which the grid already has."""
     numbers = census[NUMBER] + census[QUANTITY]
     words = census[TEXT] + census[COMMENT]
     if census[TIME] > numbers and census[TIME] >= words:
-        return Times(len(rows))
+        are_serial = all(map(_SERIAL_NUMBER.fullmatch, _sample(grid, rows, column, TIME)))
+        is_label = are_serial and not _NAMES_A_TIME.search(header.names[column])
+        return _Labels(len(rows)) if is_label else Times(len(rows))
     if words > 3 * numbers or (words >= numbers > 0 and not _has_few_words(grid, rows, column)):
         return _Labels(len(rows))
     if not census[QUANTITY]:
@@ -193,7 +198,7 @@ def _reader(
     # Where most cells are bare numbers, the unit of a few cannot be taken for the column's.
     are_bare = census[NUMBER] > census[QUANTITY] and grid.kinds(rows[0])[column] == NUMBER
     sample = _sample(grid, rows, column, QUANTITY)
-    bare_unit = unit or ("" if are_bare else None)
+    bare_unit = header.units[column] or ("" if are_bare else None)
     return Quantities(len(rows), sample, grid.decimal, bare_unit, has_bare=census[NUMBER] > 0)
 
 

@@ -84,7 +84,6 @@ def _read_workbook(sheets: list[Sheet], options: ReadOptions, tick: Tick) -> Rea
                 for f, title in zip(found, titles, strict=True)
             ]
         by_sheet += [found] if found else []
-    by_sheet = [found for found in by_sheet if not found[0].is_scrap] or by_sheet
     # Sheets keep their order, except that a cover sheet gives way to the measurements.
     best = max((found[0].merit for found in by_sheet), default=0)
     by_sheet.sort(key=lambda found: found[0].merit < best / 3)

@@ -48,8 +48,6 @@ class Found:
     merit: float
     date_order: str | None = None
     doubt: str | None = None
-    is_scrap: bool = False
-    """It may be only a list of settings, and is offered for want of anything better."""
 
 
 def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
@@ -68,7 +66,7 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
         (headed if _is_substantial(grid, block, header, longest) else scraps).append(
             (header, block)
         )
-    is_scrap, headed = not headed, headed or scraps
+    headed = headed or scraps
     total = sum(len(block.rows) for _, block in headed)
     done = 0
     families = []
@@ -81,7 +79,7 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
         done += len(block.rows)
     best = max((family[0].merit for family in families), default=0)
     families.sort(key=lambda family: -min(family[0].merit, _NEARLY_AS_LIKELY * best))
-    return [replace(found, is_scrap=is_scrap) for family in families for found in family]
+    return [found for family in families for found in family]
 
 
 def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> bool:
@@ -110,9 +108,10 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     """A block's table, and its runs if it has any."""
     contents = read_columns(grid, block, header, wishes.date_order, tick)
     columns = Preamble(grid, block, header).complete(list(contents.columns))
-    if time := from_calendar(columns):
-        columns.insert(0, time)
     groups = ([""] * (len(columns) - len(contents.groups)) + contents.groups)[: len(columns)]
+    if dated := from_calendar(columns):
+        columns.insert(*dated)
+        groups.insert(dated[0], groups[dated[0]])
     title = groups[0] if len(set(groups)) == 1 and len(block.columns) < grid.width else ""
     table = Table(
         name_columns(columns, groups, wishes.has_sigma), title or _title(grid, block, header)
@@ -165,7 +164,7 @@ def _transposed(grid: Grid, block: Block, wishes: Wishes, tick: Tick) -> list[Fo
         return []
     if rows[0] > block.top and (grid.kinds(rows[0] - 1)[block.columns] > EMPTY).sum() > length / 2:
         return []
-    if not are_named and _are_records(grid, block):
+    if not (are_named or _is_an_axis(grid, rows[0], block.columns)) and _are_records(grid, block):
         return []
     series = [grid.cells(row)[block.columns.start : block.columns.stop] for row in rows]
     text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))

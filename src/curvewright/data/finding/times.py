@@ -9,10 +9,11 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.scanning.shapes import group_by_shape
 from curvewright.data.scanning.stamps import MONTHS, match_time
-from curvewright.data.table import Column
+from curvewright.data.table import Column, calendar_in
 
 _HOUR = 3600.0
 _DAY = 24 * _HOUR
+_MOSTLY_VALID = 0.95
 _SPREADSHEET_EPOCHS = (-25568, -24107)
 """In days since 1970: 31 December 1899, and 1 January 1904."""
 
@@ -90,7 +91,7 @@ class Times:
 
         year = number("year")
         if len(given["year"]) == 2:
-            year += np.where(year < 70, 2000, 1900)
+            year = _with_century(year)
         if "either" in given:
             either, other = number("either"), number("other")
             days = {"dmy": _days(year, other, either), "mdy": _days(year, either, other)}
@@ -174,7 +175,13 @@ class Times:
                 return
         dated = np.maximum.accumulate(np.where(self._is_undated, 0, np.arange(self.size)))
         midnights = np.cumsum(np.diff(self.seconds, prepend=0) < -0.75 * _DAY)
-        days[:] = days[dated] + (midnights - midnights[dated])
+        carried = days[dated] + (midnights - midnights[dated])
+        if self._is_undated.mean() < 0.25:
+            # Where nearly every row has its date, a blank is a gap, unless no day is left for it.
+            following = np.where(self._is_undated, self.size - 1, np.arange(self.size))
+            following = np.minimum.accumulate(following[::-1])[::-1]
+            carried[~(np.abs(days[following] - days[dated]) <= 1)] = np.nan
+        days[:] = carried
 
     def _since(self, order: str) -> Floats:
         days = self.days[order]
@@ -186,17 +193,32 @@ class Times:
         return elapsed
 
 
-def from_calendar(columns: Sequence[Column]) -> Column | None:
-    """The time, where the year, the month, the day and perhaps more have a column each."""
-    parts = {column.name.lower(): column.values for column in columns if column.is_numeric}
-    if not parts.keys() >= {"year", "month", "day"} or "time" in parts:
+def from_calendar(columns: Sequence[Column]) -> tuple[int, Column] | None:
+    """The time and its place, where year, month, day and perhaps more have a column each.
+
+    None if they hold anything else, such as days of the year or 1430 for the hour.
+    """
+    places = calendar_in(columns)
+    parts = {part: columns[at].values for part, at in places.items()}
+    if len(parts) < 3 or any(column.name.lower() == "time" for column in columns):
         return None
+    year = parts["year"]
+    if np.fmax.reduce(year) < 100:
+        year = _with_century(year)
     with np.errstate(invalid="ignore"):
-        seconds = _DAY * _days(parts["year"], parts["month"], parts["day"])
-    for name, length in (("hour", _HOUR), ("minute", 60), ("second", 1)):
-        seconds += length * parts.get(name, 0)
-    known = seconds[np.isfinite(seconds)]
-    return Column("Time", seconds - known[0], "s") if len(known) else None
+        seconds = _DAY * _days(year, parts["month"], parts["day"])
+        for part, length, most in (("hour", _HOUR, 24), ("minute", 60, 60), ("second", 1, 61)):
+            count = parts.get(part, 0)
+            seconds += length * np.where((count >= 0) & (count <= most), count, np.nan)
+        known = seconds[np.isfinite(seconds)]
+        complete = np.count_nonzero(np.isfinite(sum(parts.values())))
+    if not len(known) or len(known) < _MOSTLY_VALID * complete or not np.ptp(known):
+        return None
+    return min(places.values()), Column("Time", seconds - known[0], "s")
+
+
+def _with_century(year: Floats) -> Floats:
+    return year + np.where(year < 70, 2000, 1900)
 
 
 def _are_minutes(seconds: Floats, is_short: Mask) -> bool:
