@@ -89,6 +89,7 @@ def test_variables_are_the_x_columns(formula, columns, parameters):
         ("a*x +", "+", None),
         ("a * * x", "*", None),
         ("1,500*x", ",", "."),
+        ("a*LOG(x+1,10)", ",", "."),
         ("2 3 x", "3", None),
         ("a*sin", "sin", None),
         ("atan2(x)", "atan2", None),

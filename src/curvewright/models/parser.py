@@ -80,7 +80,9 @@ class _Parser:
         for place, token in enumerate(tokens):
             if token.kind in _CLOSERS:
                 function = self._function_at(place - 1) if place else None
-                in_list.append(bool(function and FUNCTIONS[function].arity > 1))
+                # In a spreadsheet, the 10 of log(x + 1,10) is the base.
+                has_base = function and tokens[place - 1].text.lower() == "log"
+                in_list.append(bool(has_base or (function and FUNCTIONS[function].arity > 1)))
             elif token.kind in _CLOSERS.values() and len(in_list) > 1:
                 in_list.pop()
             elif token.kind == "number" and not in_list[-1]:
