@@ -147,3 +147,11 @@ def test_a_chosen_shape_and_baseline_are_kept_and_unknown_ones_refused():
     for wrong in ({"shape": "sine"}, {"baseline": "wobbly"}):
         with pytest.raises(curvewright.InputError, match="Use one of"):
             curvewright.find_peaks(x, y, **wrong)
+
+
+def test_weak_lines_of_the_same_width_are_not_taken_for_a_strong_one_s_shape():
+    x, centres = np.linspace(0, 100, 500), [43.7, 46.8, 49.3, 52.7, 56.1]
+    lines = zip([24, 24, 1000, 257, 50], centres, strict=True)
+    curve = 10 + sum(height / (1 + ((x - at) / 1.8) ** 2) for height, at in lines)
+    found = curvewright.find_peaks(x, np.random.default_rng(0).normal(curve, 0.3), 0.3)
+    assert [peak.centre.value for peak in found.peaks] == pytest.approx(centres, abs=0.2)

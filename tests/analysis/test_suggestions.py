@@ -66,6 +66,17 @@ def test_x_far_from_zero_hides_no_model(name, start, span):
     assert again.chi2 == pytest.approx(found.result.chi2)
 
 
+@pytest.mark.parametrize(
+    ("name", "law"), [("arrhenius", lambda x: 1e14 * np.exp(-1e4 / x)), ("proportional", np.copy)]
+)
+def test_a_law_in_which_zero_has_a_meaning_is_found_far_from_it(name, law):
+    x = np.linspace(300, 305, 40)
+    sigma = np.ptp(law(x)) / 3000
+    best = curvewright.suggest(x, np.random.default_rng(0).normal(law(x), sigma), sigma)[0]
+    assert name in names(best)
+    assert "300" not in best.entry.formula
+
+
 def test_counts_are_ranked_by_their_own_likelihood():
     x = np.linspace(0, 10, 80)
     counts = np.random.default_rng(2).poisson(30 * np.exp(-x / 1.5))

@@ -19,6 +19,8 @@ _RIPPLE = 0.03
 """Of its height: a bump as low on a peak's tail may be a part of it."""
 _MOST_LINES = 4
 """That are believed to lie under one top, each with a shoulder."""
+_LIKE_WIDTHS = 1.15
+"""Peaks whose widths come out alike within this factor are real lines, and trace nothing."""
 _MOST_PASSES = 3
 _PLACES = np.linspace(-2, 2, 81)
 """In FWHM from a centre."""
@@ -60,6 +62,8 @@ def merged(
     groups, hills = _groups(trial), _groups(trial, with_shoulders=False)
     # Two peaks under one top are a doublet if they fit best. More are tracing its shape.
     is_traced = _most_in_a_tall_one(groups) > 2 or _most_in_a_tall_one(hills) > _MOST_LINES
+    widths = [peak.fwhm for group in groups for peak in group.peaks]
+    is_traced &= max(widths) > _LIKE_WIDTHS * min(widths)
     for attempt in [hills] * (is_traced and len(hills) < len(groups)) + [groups]:
         if fewer := _fewest(bench, trial, attempt, _FLAW * is_traced, shapes, rebased):
             return fewer

@@ -96,7 +96,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     entries, x = _candidates(basis.model.variables), basis.data.x[0]
     if len(basis.data.x) == 1:
         start, end = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
-        entries = [_near_the_points(each, start, end - start) for each in entries]
+        entries = [form for each in entries for form in _forms_of(each, start, end - start)]
     real = _Contest(basis, cancelled)
     if len(basis.data) <= _MANY_POINTS:
         yield from real.run(entries)
@@ -132,19 +132,20 @@ def _candidates(variables: Sequence[str]) -> list[Entry]:
     return entries
 
 
-def _near_the_points(entry: Entry, start: float, span: float) -> Entry:
+def _forms_of(entry: Entry, start: float, span: float) -> list[Entry]:
     """Far from zero, as in Unix time, x counts from its start unless the model marks a place.
 
-    No float could otherwise hold the coefficients of a cubic, or the amplitude of a decay.
+    No float could otherwise hold the coefficients of a cubic, or the amplitude of a decay. The
+    simplest laws are also tried as written, since zero may mean something, as it does in kelvin.
     """
     model = parse_model(entry.formula)
     exponents = (node.args[0] for node in walk(model.tree) if node.op == "exp" and node.varies)
     decays = any(not derivative(exponent, 0).varies for exponent in exponents)
     far = (_FAR_FOR_A_DECAY if decays else _FAR_FROM_ZERO) * span
     if not 0 < far < abs(start) or any(is_position(model, name) == 0 for name in model.parameters):
-        return entry
-    shifted = pieces.distance_from(start, span)
-    return replace(entry, formula=catalogue.rename_in_formula(entry.formula, {"x": shifted}))
+        return [entry]
+    shifted = catalogue.rename_in_formula(entry.formula, {"x": pieces.distance_from(start, span)})
+    return [replace(entry, formula=shifted), *[entry] * (len(model.parameters) <= 2)]
 
 
 def _stand_in(basis: FitRequest, cancelled: CancelFlag | None) -> Observations:
@@ -237,7 +238,9 @@ class _Contest:
         bare = min(self._baseline_bics.get(name, math.inf) for name in _baselines_under(model))
         may_be_noise = is_searched and bic > bare - _SIGNAL
         found = Suggestion(entry, result, aicc, math.nan, equivalents, may_be_noise)
-        if (known := self._found.get(entry.name)) is None or _merit(found) < _merit(known):
+        known = self._found.get(entry.name)
+        lead = AS_GOOD if known and known.entry.formula != entry.formula else 0.0
+        if known is None or _merit(found, lead) < _merit(known):
             x = [each[self._probes] for each in self.basis.data.x]
             self._found[entry.name] = found
             self._curves[entry.name] = model.evaluate(x, result.values) * self._weights
@@ -312,5 +315,5 @@ def _simplest_first(ordered: list[Suggestion]) -> list[Suggestion]:
     return sorted(ordered, key=lambda each: each is not leader)
 
 
-def _merit(suggestion: Suggestion) -> tuple[bool, float]:
-    return not suggestion.is_ranked, suggestion.aicc + HANDICAP * suggestion.is_shaky
+def _merit(suggestion: Suggestion, lead: float = 0.0) -> tuple[bool, float]:
+    return not suggestion.is_ranked, suggestion.aicc + HANDICAP * suggestion.is_shaky + lead
