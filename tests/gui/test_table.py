@@ -208,3 +208,12 @@ def test_a_slow_edit_never_lands_on_other_columns(window, qtbot):
 )
 def test_a_narrow_cell_rounds_and_never_cuts(value, text):
     assert number_text(value, 8) == text
+
+
+def test_a_column_dialog_leaves_alone_a_table_that_came_meanwhile(user, tmp_path):
+    user.drop_textbook("toss")
+    user.window.table.columns.edit_column(1)
+    user.drop_table(tmp_path, t=[1, 2, 3], U=[2, 4, 7])
+    user.type(user.window.table.columns.dialog.name, "height")
+    assert [each.name for each in user.dataset.table.columns] == ["t", "U"]
+    assert "changed meanwhile" in user.window.data_panel.task_bar.notice.text

@@ -34,10 +34,14 @@ def open_column_dialog(
     dialog = ColumnDialog(parent, form, usable, is_new=index is None)
     sample = layout.with_rows(dataset, lambda values: values[:_PREVIEW_ROWS])
     label = "Add Computed Column" if index is None else "Edit Column"
+
+    def edit(form: ColumnForm, now: Dataset) -> Dataset:
+        if layout.names_of(now) != layout.names_of(dataset):  # A file has finished loading, say.
+            raise InputError("The table's columns changed meanwhile, so nothing was done.")
+        return _filled_in(now, index, form)
+
     dialog.form_changed.connect(partial(_preview, dialog, sample, index))
-    dialog.accepted.connect(
-        lambda: editor.apply(label, partial(_filled_in, index=index, form=dialog.form))
-    )
+    dialog.accepted.connect(lambda: editor.apply(label, partial(edit, dialog.form)))
     _preview(dialog, sample, index)
     open_once(dialog)
     return dialog
