@@ -179,3 +179,23 @@ def test_a_width_that_is_stuck_near_zero_is_not_said_to_belong_there():
     result = curvewright.fit("3*exp(-x/tau) + c", x, y, solver="lm", start={"tau": 1e-3, "c": 1})
     assert result.message == "Undetermined: the data cannot fix tau."
     assert result.remedy.action == "use-automatic"
+
+
+@pytest.mark.parametrize("width", [2, 8])
+@pytest.mark.parametrize("spikes", [(), (100,), (100, 101), tuple(range(100, 108))])
+def test_only_spikes_are_offered_for_exclusion_and_never_a_missed_peak(width, spikes):
+    x = np.arange(1000.0)
+    y = np.random.default_rng(0).normal(50 * np.exp(-(((x - 600) / width) ** 2) / 2), 1)
+    y[list(spikes)] += 80
+    result = curvewright.fit("line", x, y, 1)
+    offered = [each.remedy.rows for each in result.findings if each.code == "outlier"]
+    assert offered == ([spikes] if spikes else [])
+    assert spikes or "residual-pattern" in codes(result)
+
+
+@pytest.mark.parametrize("formula", ["T = 2π sqrt(L/g)", "2π sqrt(L/981)"])
+def test_a_formula_with_no_x_is_told_so(formula):
+    length = np.linspace(20, 120, 12)
+    result = curvewright.fit(formula, {"Length": length}, 0.2 * length**0.5, 0.01)
+    assert "the formula has no x" in result.message
+    assert result.remedy is None

@@ -15,9 +15,9 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.bending import bias_from_bending
-from curvewright.fitting.verdict.outliers import Strays, find_strays
+from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
-from curvewright.fitting.verdict.status import Verdict
+from curvewright.fitting.verdict.status import NO_VARIABLE, Verdict
 from curvewright.fitting.verdict.wording import figure, listed, p_text
 from curvewright.models.model import BLOCK, blocks
 from curvewright.models.structure import is_linear
@@ -29,6 +29,7 @@ _NEGLIGIBLE = 0.01
 _FALSE_ALARM = 0.004
 _DRIFT_SCORE = 3.0
 _FEW_POINTS = 150
+_ENOUGH_FOR_A_FEATURE = 40
 _TELLING_BIAS = 1.5
 """Standard deviations."""
 RIVAL_MARGIN = 4.0
@@ -60,6 +61,19 @@ class Evidence:
 
     @cached_property
     def strays(self) -> Strays | None:
+        found, x = self._far_out, self.problem.cost.data.x
+        has_neighbours = len(x) == 1 and len(x[0]) >= _ENOUGH_FOR_A_FEATURE
+        return standing_alone(found, x[0], self.pulls) if found and has_neighbours else found
+
+    @property
+    def has_feature(self) -> bool:
+        """Whether some points are far out that are no strays."""
+        if (found := self._far_out) is None:
+            return False
+        return self.strays is None or len(self.strays.positions) < len(found.positions)
+
+    @cached_property
+    def _far_out(self) -> Strays | None:
         """Each pull is judged against the scatter of the others, and against the given σ too."""
         problem, cost = self.problem, self.problem.cost
         if not self.has_scatter or problem.request.loss is not None:
@@ -112,7 +126,9 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     tests = len(cost.data.x) * evidence.examined
     alarm = _FALSE_ALARM / tests
     for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=True):
-        found = patterns.drifts(x, pulls, _DRIFT_SCORE + 0.3 * math.log(tests))
+        found = evidence.has_feature or patterns.drifts(
+            x, pulls, _DRIFT_SCORE + 0.3 * math.log(tests)
+        )
         if not found and len(pulls) <= _FEW_POINTS:
             slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
             found = patterns.bend_p_value(x, pulls, slopes) < alarm
@@ -153,6 +169,12 @@ def _tension(evidence: Evidence) -> Iterator[Finding]:
         if (distance := abs(problem.named(evidence.point)[name] - value) / sigma) > 3:
             pulled = f"The data pull {name} {figure(distance, 2)}σ away from its outside value."
             yield Finding("constraint-tension", pulled)
+
+
+def _flatness(evidence: Evidence) -> Iterator[Finding]:
+    tree = evidence.problem.request.model.tree
+    if not tree.varies and tree.args:
+        yield Finding("no-variable", f"The {NO_VARIABLE}")
 
 
 def _pole(evidence: Evidence) -> Iterator[Finding]:
@@ -230,6 +252,7 @@ def _looseness(evidence: Evidence) -> Iterator[Finding]:
 
 
 _CHECKS = (
+    _flatness,
     _pole,
     _limit,
     _tension,
@@ -255,7 +278,7 @@ def findings_for(
         return ()
     codes = {finding.code for finding in found}
     share = evidence.strays.share if "outlier" in codes and evidence.strays else 0.0
-    if share > 0.9:
+    if share > 0.9 and not evidence.has_feature:
         # They drag the curve away from the other points, which then seem to show all sorts.
         found = [each for each in found if each.code not in ("residual-pattern", "no-signal")]
         found.sort(key=lambda finding: finding.code != "outlier")

@@ -10,6 +10,7 @@ import numpy as np
 from curvewright.arrays import Floats
 
 _MOST = 25
+_WIDEST_SPIKE = 3
 
 
 class Strays(NamedTuple):
@@ -44,6 +45,27 @@ def find_strays(
         if rest < 1e-22 * total:
             break
     return found
+
+
+def standing_alone(strays: Strays, x: Floats, pulls: Floats) -> Strays | None:
+    """Without those that their neighbours lead up to, which are a feature that the model lacks."""
+    order = np.argsort(x)
+    ranks = np.flatnonzero(np.isin(order, strays.positions))
+    ordinary = 2.5 * float(np.abs(pulls[strays.positions]).max()) / strays.distance
+    kept: list[int] = []
+    for run in np.split(ranks, np.flatnonzero(np.diff(ranks) > 1) + 1):
+        own = pulls[order[run]]
+        least, most = np.abs(own).min(), np.abs(own).max()
+        beside = order[[rank for rank in (run[0] - 1, run[-1] + 1) if 0 <= rank < len(x)]]
+        is_abrupt = (pulls[beside] * np.sign(own.sum()) < max(least / 3, ordinary)).any()
+        is_one_sided = (own > 0).all() or (own < 0).all()
+        if not is_one_sided or (is_abrupt and (len(run) <= _WIDEST_SPIKE or least > most / 2)):
+            kept += order[run].tolist()
+    if not kept:
+        return None
+    sizes, before = np.abs(pulls[kept]), np.abs(pulls[strays.positions])
+    share = strays.share * float(sizes @ sizes / (before @ before))
+    return Strays(kept, strays.distance * float(sizes.max() / before.max()), share)
 
 
 def _largest(pulls: Floats, most: int) -> Iterator[tuple[int, float, float]]:

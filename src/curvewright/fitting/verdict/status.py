@@ -19,6 +19,7 @@ from curvewright.models.names import unglued
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""
 _AT_THE_EDGE = "Diverged: the fit ran into values where the model is not finite."
+NO_VARIABLE = "formula has no x, so it is a flat line. Write x for the quantity that you varied."
 USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
 
 
@@ -95,7 +96,9 @@ def _what_is_open(
     spectrum: Spectrum,
     unfixed: list[int],
     flat: list[int],
-) -> tuple[str, Remedy]:
+) -> tuple[str, Remedy | None]:
+    if not problem.request.model.tree.varies:
+        return f"the {NO_VARIABLE}", None
     lock, names = _lock_remedy(problem, point, spectrum, flat), [problem.names[i] for i in unfixed]
     if combination := valleys.determined_combination(problem, point, local, spectrum, unfixed):
         return f"only {combination} is determined, not each on its own.", lock
