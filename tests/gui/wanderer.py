@@ -104,9 +104,9 @@ class Wanderer:
         self.window, self.random, self.folder, self.note = window, random, folder, note
         # A question that waits for its answer has an event loop of its own. An answer may raise
         # another, and a timer is silent until its last call has returned.
-        self._answering = QTimer(window, interval=20)
-        self._answering.timeout.connect(lambda: QTimer.singleShot(0, window, self.answer))
-        self._answering.start()
+        for _ in range(2):
+            (timer := QTimer(window, interval=40)).timeout.connect(self.answer)
+            timer.start()
 
     def act(self):
         if self.answer():

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeySequence
 
 from curvewright.document import edits, inputs, outputs, sharing
@@ -66,6 +66,7 @@ class FitController(QObject):
         self.slow = False
         """Whether it has run for long enough to be worth a mention."""
         self._slow_timer = delay(self, _NOTICEABLE_MS, self._become_slow)
+        self._announce_soon = delay(self, 0, self.changed.emit)
         self._make_actions()
         self._engine.busy_changed.connect(self._on_busy_changed)
         store.changed.connect(self._follow)
@@ -226,7 +227,7 @@ class FitController(QObject):
             self._streamed = False
             self.progressed.emit(None)
         # The outcome, if there is one, is delivered first, so no view sees the moment in between.
-        QTimer.singleShot(0, self, self.changed.emit)
+        self._announce_soon.start()
 
     def _refuse(self, error: InputError) -> None:
         self.refusal = error
