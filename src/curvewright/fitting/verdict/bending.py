@@ -23,7 +23,7 @@ _PAIRS_FOR_EACH_POINT = 8
 def bias_from_bending(problem: Problem, point: Floats, scatter: float) -> Floats:
     """How far each free parameter is expected to lie above its true value, or 0 if unclear."""
     model, count = problem.cost.model, len(problem.cost.data)
-    if not derivative(model.expression, 0).varies:
+    if not len(point) or not derivative(model.expression, 0).varies:
         return np.zeros(len(point))
     pairs, values = min(_PAIRS, _PAIRS_FOR_EACH_POINT * count), problem.values(point)
     data = problem.cost.data.subset(np.tile(spread_out(count, pairs), 2))
