@@ -43,6 +43,7 @@ def analysed(
         lines += ["", report.text]
         if key in ("predict", "invert"):
             data.setdefault(key, []).append(report.data or None)
+            reports.asked_readings.setdefault(result, []).append(report)
         else:
             data[key] = report.data or None
         if options.analysis_plots and report.chart:

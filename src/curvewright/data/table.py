@@ -71,6 +71,14 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Elapsed(Column):
+    """Seconds that were read from dates or clock times."""
+
+    start: str = ""
+    """When they are zero. Empty for durations, which keep their own zero."""
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Columns of equal length, with distinct names."""
 

@@ -13,7 +13,7 @@ from curvewright.analysis.study import Study
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role, Table
 from curvewright.data.uncertainties import sigma_in_unit
-from curvewright.document import layout
+from curvewright.document import computed, layout
 from curvewright.document.inputs import current_result, known_units_of, observations_of
 from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
 from curvewright.errors import InputError
@@ -97,15 +97,22 @@ def calibrated_columns(
 
 
 def with_calibrated(dataset: Dataset, columns: list[Column]) -> Dataset:
-    """They hold plain numbers, which a later fit leaves as they are."""
-    first = len(dataset.table.columns)
-    dataset = layout.with_empty_columns(dataset, first, [(c.name, c.unit) for c in columns])
-    for index, column in enumerate(columns, first):
-        named = replace(column, name=dataset.table.columns[index].name)
-        dataset = layout.with_column(dataset, index, named)
-    names = layout.names_of(dataset)[first:]
+    """They hold plain numbers, which a later fit leaves as they are. Earlier ones give way."""
+    names = []
+    for column in columns:
+        if (index := added_column(dataset, column.name)) is None:
+            index = len(dataset.table.columns)
+            dataset = layout.with_empty_columns(dataset, index, [(column.name, column.unit)])
+        names.append(dataset.table.columns[index].name)
+        dataset = layout.with_column(dataset, index, replace(column, name=names[-1]))
     pairs = dict(zip(names[::2], names[1::2], strict=True))
-    return replace(dataset, sigmas={**dataset.sigmas, **pairs})
+    return computed.refreshed(replace(dataset, sigmas={**dataset.sigmas, **pairs}))
+
+
+def added_column(dataset: Dataset, name: str) -> int | None:
+    """The place of the column of this name, unless it is the file's own or has a formula."""
+    is_added = dataset.names_in_source.get(name) == "" and name not in dataset.computed
+    return layout.names_of(dataset).index(name) if is_added else None
 
 
 def histogram_dataset(source: Column, bins: Histogram) -> Dataset:

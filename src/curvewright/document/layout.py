@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from curvewright.arrays import Mask, read_only
 from curvewright.data import limits
 from curvewright.data.table import Column, Role, first_free
+from curvewright.document.starts import start_of, with_start
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.models.tokens import identifier
@@ -51,7 +52,9 @@ def is_blank(values: NDArray[Any]) -> Mask:
 
 def with_column(dataset: Dataset, index: int, column: Column) -> Dataset:
     columns = list(dataset.table.columns)
-    columns[index] = column
+    old, columns[index] = columns[index], column
+    if old.name != column.name and old.unit == column.unit and (start := start_of(dataset, old)):
+        dataset = with_start(with_start(dataset, old, ""), column, start)
     return replace(dataset, table=replace(dataset.table, columns=tuple(columns)))
 
 

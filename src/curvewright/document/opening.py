@@ -7,6 +7,7 @@ from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.roles import guess_roles
 from curvewright.data.table import Role, Table
 from curvewright.data.uncertainties import is_tolerance
+from curvewright.document.starts import with_starts
 from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
 
 
@@ -15,7 +16,7 @@ def dataset_from(table: Table, name: str, source: str = "") -> Dataset:
     pairs = zip(table.columns, roles, strict=True)
     tolerances = any(role == Role.SIGMA_Y and is_tolerance(column) for column, role in pairs)
     errors = ErrorSetup(ErrorKind.TOLERANCES if tolerances else ErrorKind.COLUMN)
-    return Dataset(name, table, roles, source, errors=errors)
+    return with_starts(Dataset(name, table, roles, source, errors=errors), table.columns)
 
 
 def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:

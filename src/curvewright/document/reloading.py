@@ -10,6 +10,7 @@ from curvewright.data.table import Column, Role
 from curvewright.document import computed, layout
 from curvewright.document.column_edits import x_names
 from curvewright.document.renaming import model_for_columns
+from curvewright.document.starts import with_starts
 from curvewright.document.state import Dataset
 
 
@@ -34,7 +35,9 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
     for column in fresh.table.columns:
         was = by_source_name.get(column.name)
         if was and was.is_numeric == column.is_numeric:
-            column = matched[was.name] = Column(was.name, column.values, column.unit or was.unit)
+            column = matched[was.name] = replace(
+                column, name=was.name, unit=column.unit or was.unit
+            )
         elif not was:
             column = replace(column, name=layout.free_name(column.name, taken))
             taken.append(column.name)
@@ -49,6 +52,7 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
         note = "The columns have changed, so their roles were chosen afresh."
         return replace(fresh, model=model), note
     dataset, note = _on_columns(old, read, matched, own)
+    dataset = with_starts(dataset, read)
     return replace(dataset, read_options=fresh.read_options, source=fresh.source), note
 
 

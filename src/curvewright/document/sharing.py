@@ -129,13 +129,18 @@ def with_member(document: Document, index: int, is_member: bool) -> Document:
 def with_model_for_all(document: Document) -> Document:
     """The active data set's model, locks and limits go to all that are like it and fitted alone."""
     leader, datasets = document.dataset, list(document.datasets)
-    for index, each in _able(document).items():
-        if not each.unlike(leader) and not each.shared:
-            model = model_for_columns(leader.model, x_names(leader), x_names(each))
-            if inputs.fingerprint(moved := replace(each, model=model)) != inputs.fingerprint(each):
-                datasets[index] = replace(moved, sharing=None)
+    for index, each in open_to_model(document).items():
+        model = model_for_columns(leader.model, x_names(leader), x_names(each))
+        if inputs.fingerprint(moved := replace(each, model=model)) != inputs.fingerprint(each):
+            datasets[index] = replace(moved, sharing=None)
     is_same = all(a is b for a, b in zip(datasets, document.datasets, strict=True))
     return document if is_same else replace(document, datasets=tuple(datasets))
+
+
+def open_to_model(document: Document) -> dict[int, Dataset]:
+    """The others that are like the active one, and fitted alone."""
+    able = _able(document).items()
+    return {i: each for i, each in able if not each.unlike(document.dataset) and not each.shared}
 
 
 def _able(document: Document) -> dict[int, Dataset]:

@@ -62,6 +62,10 @@ class Report:
         return safe_lines([self.note, *lines, *filter(None, self.hints)])
 
 
+asked_readings: WeakKeyDictionary[FitResult, list[Report]] = WeakKeyDictionary()
+"""What the command line has read off each fit, for its report."""
+
+
 def free_names(result: FitResult) -> list[str]:
     return [name for name in result.values if name not in (*result.fixed, *result.ties)]
 
@@ -206,6 +210,16 @@ def derived_report(dataset: Dataset, study: Study) -> Report:
     if study.result.failed:
         note = f"Not to be quoted. {study.result.message}"
     return Report(note, None, {}, ("Quantity", "Value ± error", "Formula"), rows)
+
+
+def calibration_report(dataset: Dataset, study: Study) -> Report:
+    """Of the value that the user has typed, in the chosen direction."""
+    setup, count = dataset.analyses, len(dataset.columns(Role.X))
+    if setup.inverse and count == 1:
+        readings = [] if setup.value is None else [setup.value]
+        return inverse_report(dataset, study, readings, setup.value_error)
+    place = [each for each in (setup.value, *setup.other_values)[:count] if each is not None]
+    return prediction_report(dataset, study, place, setup.value_error or 0.0)
 
 
 def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:

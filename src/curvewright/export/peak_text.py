@@ -8,8 +8,8 @@ from curvewright.analysis.components import Peak, parts_of, peak_table
 from curvewright.data.table import Column, Role
 from curvewright.document.cell_text import block_text
 from curvewright.document.state import Dataset
-from curvewright.export.rounding import quantity
-from curvewright.export.text import titled
+from curvewright.export.rounding import alike, rounded
+from curvewright.export.text import titled, with_powers
 from curvewright.fitting.result import FitResult
 
 _NAMES = ("Centre", "Height", "FWHM", "Area")
@@ -22,11 +22,21 @@ def units(dataset: Dataset) -> dict[str, str]:
 
 
 def headings(dataset: Dataset) -> list[str]:
-    return [titled(name, unit) for name, unit in units(dataset).items()]
+    return [titled(name, with_powers(unit)) for name, unit in units(dataset).items()]
 
 
-def cells(peak: Peak) -> list[str]:
-    return [quantity(*estimate) for estimate in astuple(peak)]
+def cells(peaks: list[Peak]) -> list[list[str]]:
+    columns = zip(*map(astuple, peaks), strict=True)
+    numbers = (alike([rounded(*estimate) for estimate in column]) for column in columns)
+    return [list(map(str, row)) for row in zip(*numbers, strict=True)]
+
+
+def tabled_parameters(result: FitResult) -> set[str]:
+    """Those that the table of peaks only repeats: the three of a peak that has no more."""
+    parts = parts_of(result.model, result.values)
+    simple = [set(peak.values) for peak in parts.peaks.values() if len(peak.values) <= 3]
+    elsewhere = (term.parameters for term in parts.others.values())
+    return set().union(*simple).difference(*elsewhere, result.fixed, result.ties)
 
 
 def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
@@ -34,7 +44,7 @@ def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
     parts = parts_of(result.model, result.values)
     if result.failed or not (parts.peaks and parts.is_composite):
         return []
-    rows = [[str(number), *cells(peak)] for number, peak in enumerate(peak_table(result), 1)]
+    rows = [[str(number), *row] for number, row in enumerate(cells(peak_table(result)), 1)]
     return [["Peak", *headings(dataset)], *rows]
 
 

@@ -14,6 +14,7 @@ from curvewright.data.table import Role
 from curvewright.document import inputs
 from curvewright.document.error_inputs import error_kind, unused_x_errors
 from curvewright.document.pages import PageSetup, Part, page_for
+from curvewright.document.starts import dated_title
 from curvewright.document.state import Dataset, Document, ErrorKind
 from curvewright.export import summary
 from curvewright.export.analysis_reports import intervals_found
@@ -23,6 +24,7 @@ from curvewright.export.finished import Entry, Finished, finished_fits
 from curvewright.export.fit_charts import correlations_of
 from curvewright.export.peak_text import peak_rows
 from curvewright.export.provenance import names_in_file
+from curvewright.export.readings import readings_of
 from curvewright.export.rounding import correlation_text, rounded
 from curvewright.export.scene.overlay import Overlays
 from curvewright.export.scene.sampling import stretches
@@ -36,6 +38,10 @@ _FIGURE_WIDTH = 152.0
 _MOST_SIDE_BY_SIDE = 5
 _MOST_RUNS = 200
 _LONGEST_TYPESET = 240
+_ONLY_PARABOLIC = (
+    "Parabolic only. Asymmetric and bootstrap intervals are absent: none has been worked out "
+    "since this fit was made or opened."
+)
 
 
 class Mood(StrEnum):
@@ -163,6 +169,11 @@ def _results(fit: Finished) -> Iterator[Block]:
         yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, result))
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), Grid(peaks))
+    if readings := readings_of(fit.dataset, result):
+        yield Heading("Read off the curve")
+    for rows, note in readings:
+        yield from [Grid(rows)] * (len(rows) > 1)
+        yield Paragraph(note)
     for title, found in intervals_found(fit.dataset, result).items():
         yield from (Heading(title), Grid([found.headings, *found.rows]), Paragraph(found.note))
         yield from map(Paragraph, filter(None, found.hints))
@@ -182,7 +193,7 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     dataset, result = fit.dataset, fit.result
     request = inputs.request_of(dataset)
     yield "Formula", result.model.text
-    x = ", ".join(each.title for each in dataset.columns(Role.X))
+    x = ", ".join(dated_title(dataset, each) for each in dataset.columns(Role.X))
     yield "Columns", f"{dataset.columns(Role.Y)[0].title} against {x}"
     yield (
         "Error model",
@@ -203,6 +214,8 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
         chosen = ", chosen by cross-validation" * (request.alpha is None)
         yield "Penalty", f"{result.penalty.capitalize()}, α = {rounded(result.alpha)}{chosen}"
     yield "Solver", SOLVERS[result.solver].title
+    if not (result.failed or result.penalty or intervals_found(dataset, result)):
+        yield "Intervals", _ONLY_PARABOLIC
 
 
 def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:

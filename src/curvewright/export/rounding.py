@@ -1,6 +1,7 @@
 """Numbers as a physicist writes them."""
 
 import math
+from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from curvewright.models.units import superscript
 
 _DECIMALS = Context(prec=60, rounding=ROUND_HALF_EVEN)
 _SIGNIFICANT = 15
+_WIDEST_SHIFT = 7
 
 
 class Rounded(NamedTuple):
@@ -48,6 +50,22 @@ def rounded(value: float, error: float = math.nan, digits: int = 6) -> Rounded:
     size = max(spread, abs(centre)).adjusted()
     exponent = size if size < -3 or last_place > 1 or size > 9 else 0
     return Rounded(f"{centre.scaleb(-exponent):f}", f"{spread.scaleb(-exponent):f}", exponent)
+
+
+def alike(numbers: Sequence[Rounded]) -> list[Rounded]:
+    """For one column of a table: all in one notation, unless their sizes are far apart."""
+    powers = {each.exponent for each in numbers}
+    if len(powers) < 2 or max(powers) - min(powers) > _WIDEST_SHIFT:
+        return list(numbers)
+    power = 0 if 0 in powers else max(powers)
+
+    def moved(digits: str, places: int) -> str:
+        return f"{Decimal(digits).scaleb(places):f}" if digits[-1:].isdigit() else digits
+
+    return [
+        Rounded(moved(value, own - power), moved(error, own - power), power)
+        for value, error, own in numbers
+    ]
 
 
 def quantity(value: float, error: float = math.nan, unit: str = "") -> str:

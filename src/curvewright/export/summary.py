@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Mapping
+from fractions import Fraction
 
 from curvewright.data.table import Role
 from curvewright.document.error_inputs import error_kind, errors_in_effect, unused_x_errors
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.export.rounding import chi2_text, quantity, rounded
-from curvewright.export.text import counted
+from curvewright.export.text import counted, titled
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.models.model import Model
+from curvewright.models.units import product_of_units
 
 _MOST_IN_A_CAPTION = 24
 _LONGEST_SUBJECT = 8
@@ -114,6 +116,16 @@ def goodness_text(result: FitResult) -> str:
         ratio = result.chi2 / result.dof
         return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
     return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
+
+
+def cost_title(dataset: Dataset, result: FitResult) -> str:
+    """What ``result.chi2`` is, as a heading. A plain sum of squares has the unit of y, squared."""
+    if result.loss:
+        return f"{result.loss.capitalize()} loss"
+    if result.error_source != ErrorSource.SCATTER:
+        return result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
+    unit = dataset.columns(Role.Y)[0].unit * (error_kind(dataset) == ErrorKind.NONE)
+    return titled("Σ residuals²", unit and product_of_units([(unit, Fraction(2))]))
 
 
 def held_out_text(result: FitResult) -> str:

@@ -1,8 +1,13 @@
 """Small pieces of wording and layout that every output shares."""
 
+import re
 from collections.abc import Sequence
 
+from curvewright.data.units import is_unit
 from curvewright.document.cell_text import spreadsheet_text
+from curvewright.models.units import superscript
+
+_POWER = re.compile(r"(?:\^|\*\*|(?<=[ms])|(?<=[^\W\d])(?=[-−]))([-−]?\d)(?![\w.])")
 
 
 def one_line(text: str) -> str:
@@ -31,3 +36,11 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """A table as lines of text."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def with_powers(text: str) -> str:
+    """A unit, or a title that ends in one, with ``cm-1`` as cm⁻¹ and ``m/s^2`` as m/s²."""
+    head, bracket, unit = text.partition(" (") if text.endswith(")") else ("", "", text)
+    if not is_unit(unit.removesuffix(")" * bool(bracket))):
+        return text
+    return head + bracket + _POWER.sub(lambda n: superscript(int(n[1].replace("−", "-"))), unit)

@@ -17,7 +17,7 @@ from curvewright.data.finding.times import Times
 from curvewright.data.progress import Tick
 from curvewright.data.scanning.grid import Grid, Rows, as_slice
 from curvewright.data.scanning.kinds import COMMENT, EMPTY, NUMBER, QUANTITY, TEXT, TIME
-from curvewright.data.table import Column, first_free
+from curvewright.data.table import Column, Elapsed, first_free
 from curvewright.data.thousands import settled
 from curvewright.data.units import conversion, is_unit, split_title
 
@@ -298,4 +298,4 @@ def _elapsed(
         contents.date_order = order
     unit = "h" if re.search("uhrzeit|clock", hint) else unit.lower()
     values, unit = times.elapsed(order, unit, bool(re.search("elapsed|duration|dauer", hint)))
-    return Column(name or "Time", values, unit)
+    return Elapsed(name or "Time", values, unit, times.start)

@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.scanning.shapes import group_by_shape
 from curvewright.data.scanning.stamps import MONTHS, match_time
-from curvewright.data.table import Column, calendar_in
+from curvewright.data.table import Column, Elapsed, calendar_in
 
 _HOUR = 3600.0
 _DAY = 24 * _HOUR
@@ -33,6 +33,8 @@ class Times:
     is_duration: bool = False
     first_unclear: tuple[int, str] | None = None
     """The row and text of the first date whose day and month could be swapped."""
+    start: str = ""
+    """The date or time that ``elapsed`` has counted from, if it has moved the zero."""
     _filled: int = 0
     _is_short: Mask = field(init=False)
     """The cells such as 12:30, which are held as hours and minutes until the others are known."""
@@ -137,7 +139,11 @@ class Times:
         if self.days:
             if not self.is_time_of_day:
                 _add_afternoons(self.seconds, self.days[order])
-            return self._since(order), "s"
+            elapsed = self._since(order)
+            first = np.argmax(np.isfinite(elapsed))
+            self.start = _moment(float(self.days[order][first]) * _DAY + self.seconds[first])
+            self.start = self.start if self.has_clock else self.start.partition(" ")[0]
+            return elapsed, "s"
         known = np.isfinite(self.seconds)
         seconds, is_short = self.seconds[known], self._is_short[known]
         is_stopwatch = _are_minutes(seconds, is_short)
@@ -159,6 +165,7 @@ class Times:
         elif is_clock or (
             within_a_day and seconds[0] >= _HOUR and not (is_stopwatch or keeps_zero)
         ):
+            self.start = _moment(seconds[0]).partition(" ")[2]
             seconds -= seconds[0]
             np.round(seconds, 9, out=seconds)
         self.seconds[known] = seconds
@@ -214,7 +221,14 @@ def from_calendar(columns: Sequence[Column]) -> tuple[int, Column] | None:
         complete = np.count_nonzero(np.isfinite(sum(parts.values())))
     if not len(known) or len(known) < _MOSTLY_VALID * complete or not np.ptp(known):
         return None
-    return min(places.values()), Column("Time", seconds - known[0], "s")
+    return min(places.values()), Elapsed("Time", seconds - known[0], "s", _moment(known[0]))
+
+
+def _moment(seconds: float) -> str:
+    """Since 1970, as ``2026-03-12 23:10:00``."""
+    if not np.isfinite(seconds):
+        return ""
+    return str(np.datetime64(round(1000 * seconds), "ms")).replace("T", " ").removesuffix(".000")
 
 
 def _with_century(year: Floats) -> Floats:

@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +28,13 @@ _SYMBOLS = {
     **dict.fromkeys(("ms", "s", "min", "h"), "t"),
 }
 """What to call a quantity that only its unit names."""
+_SETTING = re.compile(
+    r'(?m)^[\ufeff#%!/;" \t]*(?P<label>[^\W\d_][\w ]{0,29}?)(?: ?[(\[][^)\]\n]{0,12}[)\]])?'
+    r'[" ]*[:=,;\t][" \t]*(?P<number>[-+]?[0-9]+(?:\.[0-9]+)?)'
+)
+"""A line of a file's header, such as ``# Temperature: 20 C``."""
+_HEADER_LETTERS = 4096
+_FILES_ASKED = 5
 
 
 class _Found(NamedTuple):
@@ -78,6 +87,25 @@ def numbers_in(names: Sequence[str]) -> list[Column]:
     varying = [each for each in columns if _distinct(each) > 1]
     varying.sort(key=lambda each: (not each.unit, _is_counter(each), -_distinct(each)))
     return [*varying, Column("position", np.arange(1, len(names) + 1))]
+
+
+def named_by_files(numbers: Column, paths: Sequence[str]) -> Column:
+    """With the label that the files' headers give these very numbers, if they agree on one."""
+    by_number = dict(zip(numbers.values.tolist(), paths, strict=True))
+    asked = [each for each in by_number.items() if not math.isnan(each[0])][:_FILES_ASKED]
+    labels = [_labels_of(number, Path(path)) for number, path in asked]
+    agreed = set.intersection(*labels) if len(labels) > 1 else set()
+    return replace(numbers, name=agreed.pop()) if len(agreed) == 1 else numbers
+
+
+def _labels_of(number: float, path: Path) -> set[str]:
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            header = file.read(_HEADER_LETTERS)
+    except OSError:
+        return set()
+    settings = _SETTING.finditer(header)
+    return {each["label"].strip() for each in settings if float(each["number"]) == number}
 
 
 def _column(group: dict[int, _Found], count: int) -> Column:

@@ -3,18 +3,20 @@
 import csv
 import io
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import layout
-from curvewright.document.batch.numbers import numbers_in
+from curvewright.document import computed, datasets, layout, sharing
+from curvewright.document.batch.numbers import named_by_files, numbers_in
 from curvewright.document.cell_text import spreadsheet_text
 from curvewright.document.outputs import is_quotable
-from curvewright.document.state import BatchRow, Dataset
+from curvewright.document.state import BatchRow, Dataset, Document
 from curvewright.errors import InputError
 from curvewright.files import save_bytes
 from curvewright.fitting.result import Status
@@ -22,56 +24,122 @@ from curvewright.fitting.result import Status
 NOT_FITTED = "error"
 
 
-def parameters_in(rows: Sequence[BatchRow]) -> dict[str, str]:
-    """With their units."""
-    return {name: row.units.get(name, "") for row in rows for name in row.values}
+class Heading(NamedTuple):
+    """Of a column of values, which holds one quantity in one unit."""
+
+    name: str
+    unit: str
+    formula: str = ""
+    """Empty where all the rows are of one model, as those of a batch are."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    def has(self, row: BatchRow) -> bool:
+        is_alike = row.units.get(self.name, "") == self.unit and self.formula in ("", row.formula)
+        return is_alike and self.name in row.values
+
+    def quotable(self, row: BatchRow) -> tuple[float, float]:
+        """The value and its error, or NaN for both."""
+        error = row.errors.get(self.name, math.nan)
+        is_known = self.has(row) and is_quotable(row.status, error)
+        return (row.values[self.name], error) if is_known else (math.nan, math.nan)
 
 
-def quotable(row: BatchRow, name: str) -> tuple[float, float]:
-    """The value and its error, or NaN for both."""
-    value, error = row.values.get(name, math.nan), row.errors.get(name, math.nan)
-    return (value, error) if is_quotable(row.status, error) else (math.nan, math.nan)
+def headings_in(rows: Sequence[BatchRow], *, by_model: bool = False) -> list[Heading]:
+    found = (
+        Heading(name, row.units.get(name, ""), row.formula * by_model)
+        for row in rows
+        for name in row.values
+    )
+    return list(dict.fromkeys(found))
+
+
+def _labelled(rows: Sequence[BatchRow]) -> dict[str, Heading]:
+    """By name, with the unit where the rows have that name in several."""
+    headings = headings_in(rows)
+    uses = Counter(each.name for each in headings)
+    return {each.title if uses[each.name] > 1 else each.name: each for each in headings}
 
 
 def varying_parameters(rows: Sequence[BatchRow]) -> list[str]:
     """Those worth plotting, the one that varies most against its errors first."""
+    headings = _labelled(rows)
 
-    def spread(name: str) -> float:
-        values, errors = np.array([quotable(row, name) for row in rows]).T
+    def spread(label: str) -> float:
+        values, errors = np.array([headings[label].quotable(row) for row in rows]).T
         known = np.isfinite(values)
         if not known.any() or not np.ptp(values[known]):
             return -1.0
         typical = float(np.median(errors[known]))
         return float(values[known].std()) / typical if typical > 0 else 0.0
 
-    return sorted(parameters_in(rows), key=spread, reverse=True)
+    return sorted(headings, key=spread, reverse=True)
 
 
 def results_dataset(
     rows: Sequence[BatchRow], y: str | None = None, x: Column | None = None
 ) -> Dataset:
     """Each parameter has a column of errors, which follows it when it is given the role Y."""
-    units = parameters_in(rows)
-    if not units:
+    headings = _labelled(rows)
+    if not headings:
         raise InputError("Nothing was fitted, so there are no results.")
     y = y or varying_parameters(rows)[0]
     x = x or numbers_in([row.name for row in rows])[0]
+    x = named_by_files(x, [row.path for row in rows])
     x = replace(x, values=x.values[[bool(row.values) for row in rows]])
     rows = [row for row in rows if row.values]
-    x_name, label, verdict = layout.free_names([x.name, "name", "verdict"], units)
+    labels = sorted(headings, key=lambda label: label != y)
+    *names, x_name, row_name, verdict = layout.free_names(
+        [*(headings[label].name for label in labels), x.name, "name", "verdict"], ()
+    )
     columns, roles, sigmas = [Column(x_name, x.values, x.unit)], [Role.X], {}
-    for name in sorted(units, key=lambda name: name != y):
-        values, errors = np.array([quotable(row, name) for row in rows]).T
-        columns.append(Column(name, values.copy(), units[name]))
-        roles.append(Role.Y if name == y else Role.NONE)
+    for label, name in zip(labels, names, strict=True):
+        heading = headings[label]
+        values, errors = np.array([heading.quotable(row) for row in rows]).T
+        columns.append(Column(name, values.copy(), heading.unit))
+        roles.append(Role.Y if label == y else Role.NONE)
         if (errors > 0).any():
-            sigmas[name] = layout.free_name(f"σ({name})", [*units, x_name])
-            columns.append(Column(sigmas[name], errors.copy(), units[name]))
-            roles.append(Role.SIGMA_Y if name == y else Role.NONE)
-    columns.append(Column(label, np.array([row.name for row in rows])))
+            sigmas[name] = layout.free_name(f"σ({name})", [*names, x_name])
+            columns.append(Column(sigmas[name], errors.copy(), heading.unit))
+            roles.append(Role.SIGMA_Y if label == y else Role.NONE)
+    columns.append(Column(row_name, np.array([row.name for row in rows])))
     columns.append(Column(verdict, np.array([verdict_of(row) for row in rows])))
     roles += [Role.LABEL, Role.NONE]
     return Dataset(f"{y} against {x_name}", Table(tuple(columns)), tuple(roles), sigmas=sigmas)
+
+
+def with_snapshot(document: Document, rows: Sequence[BatchRow]) -> Document:
+    """Shows a data set of the rows' values: the earlier one of the same rows, or else a new one."""
+    fresh = results_dataset(rows)
+    for index, each in enumerate(document.datasets):
+        if not each.source and (renewed := _renewed(each, fresh)):
+            return sharing.with_edited(replace(document, active=index), renewed)
+    return datasets.with_added(document, [replace(fresh, name=f"{fresh.name} (snapshot)")])
+
+
+def _renewed(earlier: Dataset, fresh: Dataset) -> Dataset | None:
+    """Its X, its own columns and its set-up stay. None unless it has the same rows and values."""
+    places = {
+        earlier.names_in_source.get(each.name, each.name): index
+        for index, each in enumerate(earlier.table.columns)
+        if each.name not in earlier.computed
+    }
+    label, copied = fresh.columns(Role.LABEL)[0], fresh.table.columns[1:]
+    if any(each.name not in places for each in copied):
+        return None
+    row_of = {name: row for row, name in enumerate(label.values.tolist())}
+    order = [row_of.get(name) for name in earlier.table.columns[places[label.name]].values.tolist()]
+    if set(order) != set(row_of.values()):
+        return None
+    for each in copied:
+        old = earlier.table.columns[places[each.name]]
+        if (old.unit, old.is_numeric) != (each.unit, each.is_numeric):
+            return None
+        new = replace(old, values=each.values[np.array(order)])
+        earlier = layout.with_column(earlier, places[each.name], new)
+    return computed.refreshed(earlier)
 
 
 def verdict_of(row: BatchRow) -> str:
@@ -94,9 +162,9 @@ def _unique(wanted: Sequence[str], taken: set[str]) -> list[str]:
 
 
 def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
-    names, taken = list(parameters_in(rows)), {"file", "status"}
+    headings, taken = _labelled(rows), {"file", "status"}
     numbers = numbers_in([row.name for row in rows])[:-1][:1]
-    titles = _unique(names, taken)
+    titles = _unique(list(headings), taken)
     errors = _unique([f"{name}_error" for name in titles], taken)
     rest = _unique([*(each.title for each in numbers), "chi2", "dof", "p_value", "message"], taken)
     # A polynomial suits itself to each file's x, and its coefficients mean nothing without it.
@@ -107,7 +175,7 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
     pairs = [title for pair in zip(titles, errors, strict=True) for title in pair]
     writer.writerow(map(spreadsheet_text, ["file", "status", *pairs, *rest]))
     for index, row in enumerate(rows):
-        values = [each for name in names for each in quotable(row, name)]
+        values = [each for heading in headings.values() for each in heading.quotable(row)]
         values += [*(each.values[index] for each in numbers), row.chi2]
         dof = f"{row.dof:g}" if row.status and row.dof % 1 else int(row.dof) if row.status else ""
         cells = [*map(_number, values), dof, _number(row.p_value), spreadsheet_text(row.message)]

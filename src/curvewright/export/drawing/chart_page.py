@@ -21,7 +21,7 @@ from curvewright.export.chart import Axis, Chart, Panel, Shape
 from curvewright.export.colours import ALARM, COLOURS, INK
 from curvewright.export.drawing import lettering, paper
 from curvewright.export.scene.scales import Scale, Ticks
-from curvewright.export.text import one_line
+from curvewright.export.text import one_line, with_powers
 
 _MARKERS = {
     Shape.DOT: "o",
@@ -133,7 +133,9 @@ def _draw_panel(axes: Axes, panel: Panel, setup: PageSetup, width: float, height
         side.set_ticks(found.values, [one_line(label) for label in found.labels])
         side.set_ticks(found.minor, minor=True)
         side.set_label_text(
-            "\n".join(lettering.wrapped(setup.worded(axis.title), length + 25, 10, most=3))
+            "\n".join(
+                lettering.wrapped(with_powers(setup.worded(axis.title)), length + 25, 10, most=3)
+            )
         )
     if sum(len(name) + 2 for name in panel.x.names) * 5.5 > width:
         axes.tick_params(axis="x", labelrotation=90)

@@ -1,5 +1,6 @@
 """Sets the plot, its key and its box of results on a page. Call it within ``paper.drawing``."""
 
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -10,8 +11,10 @@ from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox, offset_copy
 
+from curvewright.data.table import Role
 from curvewright.document.inputs import current_result
 from curvewright.document.pages import BoxPlace, PageSetup, Part
+from curvewright.document.starts import start_of
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export.colours import RULE
@@ -34,7 +37,7 @@ from curvewright.export.scene.picture import Picture, Size, picture_of, represen
 from curvewright.export.scene.points import Kind
 from curvewright.export.scene.room import free_place
 from curvewright.export.scene.scales import ticks
-from curvewright.export.text import one_line
+from curvewright.export.text import one_line, with_powers
 
 # Lengths are in points, for the usual size of lettering.
 _GAP = 6.0
@@ -63,6 +66,10 @@ class Page:
     """
 
     def __init__(self, dataset: Dataset, content: Content, setup: PageSetup) -> None:
+        if content.overlay and start_of(dataset, dataset.columns(Role.X)[0]):
+            # Each data set counts from a start of its own.
+            wording = {old: new for old, new in setup.wording.items() if old != content.x_title}
+            setup = replace(setup, wording=wording)
         self._content, self._setup = content, setup
         self._zoom = zoom = paper.zoom_of(setup)
         self._margins = _USUAL_MARGINS
@@ -77,7 +84,9 @@ class Page:
         if (result := current_result(dataset)) is not None:
             size, widest = _SMALL_FONT * zoom, room[0] - 2 * _PADDING * zoom
             fit = Finished(content.overlay.name if content.overlay else "", dataset, result)
-            summary = Summary(fit, self._ruler.size, size, setup.hidden, widest)
+            partners = content.overlay.partners if content.overlay else ()
+            fits = [(each.name, each.result) for each in partners if each.result]
+            summary = Summary(fit, self._ruler.size, size, setup.hidden, widest, fits)
             self.box = self._place_box(summary, *room) if summary.has_content else None
         paper.thicken(self.figure, zoom)
         exact = height if setup.height else None
@@ -164,7 +173,9 @@ class Page:
         return drawn
 
     def _title(self, title: str, length: float, size: float) -> str:
-        return self._ruler.wrap(self._setup.worded(title), length, size, most=_MOST_TITLE_LINES)
+        return self._ruler.wrap(
+            with_powers(self._setup.worded(title)), length, size, most=_MOST_TITLE_LINES
+        )
 
     def _draw_words(self, picture: Picture) -> None:
         """The key and the title above the plot, where they hide nothing, and any note below."""

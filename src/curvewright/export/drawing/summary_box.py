@@ -12,8 +12,8 @@ from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 from curvewright.document.pages import Part
 from curvewright.export.colours import ALARM
 from curvewright.export.drawing import lettering
-from curvewright.export.finished import Entry, Finished
-from curvewright.export.peak_text import peak_rows
+from curvewright.export.finished import Entry, Finished, parameters_of
+from curvewright.export.peak_text import peak_rows, tabled_parameters
 from curvewright.export.summary import (
     goodness_with_p,
     held_out_text,
@@ -21,9 +21,10 @@ from curvewright.export.summary import (
     sharing_text,
     subject_of,
 )
-from curvewright.export.text import shortened
-from curvewright.fitting.result import ErrorSource
+from curvewright.export.text import shortened, with_powers
+from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.model import Model
+from curvewright.models.names import GREEK_NAMES
 from curvewright.models.typeset import model_to_latex_terms, name_to_latex
 
 Measure = Callable[[Artist], tuple[float, float]]
@@ -33,6 +34,7 @@ _PARTS = (Part.FORMULA, Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY)
 _MOST_PARAMETERS = 60
 _MOST_TERMS = 12
 _MOST_DERIVED = 12
+_MOST_PARTNERS = 11
 _MOST_FORMULA_LINES = 8
 _COLUMN_GAP = 1.75
 """This and the other gaps are in units of the font's size."""
@@ -42,30 +44,45 @@ _ERROR_NOTES = {
 }
 
 
-def _derived_lines(fit: Finished) -> list[str]:
-    """The user's own come first, since a long list is cut short."""
-    own = {each.name for each in fit.dataset.analyses.derived}
-    entries = sorted(fit.derived, key=lambda each: each.name not in own)
-    lines = [f"{shortened(each.name, 40)} = {each.quantity}" for each in entries[:_MOST_DERIVED]]
-    return lines + [f"and {len(entries) - len(lines)} more"] * (len(entries) > len(lines))
+def _is_symbol(name: str) -> bool:
+    """Such as ``g_SI`` or ``tau2``, as against words such as ``half_life``."""
+    stem = name.partition("_")[0].rstrip("0123456789")
+    is_letter = len(GREEK_NAMES.get(stem, stem)) == 1
+    return is_letter and name.isidentifier() and lettering.has_letters_for(name)
+
+
+def _quantity(entry: Entry) -> str:
+    return entry._replace(unit=with_powers(entry.unit)).quantity
 
 
 class Summary:
     """The fit's name, if it has one, says whose values they are, where a figure shows several."""
 
     def __init__(
-        self, fit: Finished, measure: Measure, size: float, hidden: Collection[Part], widest: float
+        self,
+        fit: Finished,
+        measure: Measure,
+        size: float,
+        hidden: Collection[Part],
+        widest: float,
+        partners: Sequence[tuple[str, FitResult]] = (),
     ) -> None:
+        """``partners`` are the rest of a global fit, by name."""
+        self._partners = partners
         dataset, result = fit.dataset, fit.result
         self._fit, self._result, self._measure = fit, result, measure
         self._size = self._full_size = size
         self._widest = widest
         self._parts = set(_PARTS).difference(hidden)
         self._model = model_shown(dataset, result)
-        self._derived = _derived_lines(fit)
+        own = {each.name for each in dataset.analyses.derived}
+        # The user's own come first, since a long list is cut short.
+        self._derived = sorted(fit.derived, key=lambda each: each.name not in own)
         self._parts -= set() if self._derived else {Part.DERIVED}
         self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
         self._parts -= set() if self._peaks else {Part.PEAKS}
+        tabled = tabled_parameters(result) if Part.PEAKS in self._parts else set()
+        self._entries = [each for each in fit.parameters if each.name not in tabled]
         subject = subject_of(dataset)
         self._subject = subject if lettering.has_letters_for(subject) else "y"
 
@@ -86,18 +103,56 @@ class Summary:
             parts.append(self._paragraphs([result.message], width, color=ALARM, weight="bold"))
         if Part.FORMULA in self._parts:
             parts.append(self._stack(self._formula(self._model, width)))
-        if Part.VALUES in self._parts and result.values:
+        if Part.VALUES in self._parts and self._entries:
             parts.append(self._values(width if columns else 0))
         if Part.DERIVED in self._parts:
-            parts.append(self._paragraphs(self._derived, max(width, 20 * self._size)))
+            parts.append(self._derived_lines(max(width, 20 * self._size)))
         if Part.PEAKS in self._parts:
             parts.append(self._peak_table(width))
+        if Part.VALUES in self._parts and self._partners:
+            parts.append(self._partner_lines(max(width, 20 * self._size)))
         if Part.QUALITY in self._parts:
             lines = self._quality()
             if columns and lettering.width_of(joined := ". ".join(lines), self._size) < width:
                 lines = [joined]
             parts.append(self._paragraphs(lines, max(width, 20 * self._size)))
         return self._stack(parts, 0.62)
+
+    def _derived_lines(self, width: float) -> Artist:
+        lines: list[Artist] = []
+        for each in self._derived[:_MOST_DERIVED]:
+            if _is_symbol(each.name):
+                lines.append(self._in_line([each]))
+            else:
+                text = f"{shortened(each.name, 40)} = {_quantity(each)}"
+                lines += lettering.paragraph(text, width, self._size)
+        if more := len(self._derived[_MOST_DERIVED:]):
+            lines.append(lettering.words(f"and {more} more"))
+        return self._stack(lines)
+
+    def _partner_lines(self, width: float) -> Artist:
+        """The values that each has of its own. An overlay has only data sets in the same units."""
+        units = {each.name: each.unit for each in self._fit.parameters}
+        blocks: list[Artist] = []
+        for name, result in self._partners[:_MOST_PARTNERS]:
+            shared = result.joint.shared if result.joint else ()
+            own = [each for each in parameters_of(result, units) if each.name not in shared]
+            lines = [self._in_line(own)] if own else []
+            if lines and self._measure(lines[0])[0] > width:
+                lines = [self._in_line([each]) for each in own[:_MOST_DERIVED]]
+            if lines:
+                blocks.append(self._stack([self._paragraphs([name], width, weight="bold"), *lines]))
+        more = [f"and {len(self._partners) - _MOST_PARTNERS} more data sets"]
+        if len(self._partners) > _MOST_PARTNERS or not blocks:
+            blocks.append(self._paragraphs(more if blocks else ["All values are shared"], width))
+        return self._stack(blocks, 0.62)
+
+    def _in_line(self, entries: Sequence[Entry]) -> Artist:
+        rows: list[Artist] = [
+            HPacker(0, 0.375 * self._size, children=list(self._row(each)), align="baseline")
+            for each in entries
+        ]
+        return HPacker(0, _COLUMN_GAP * self._size, children=rows, align="baseline")
 
     def _quality(self) -> list[str]:
         result = self._result
@@ -137,7 +192,7 @@ class Summary:
         return lettering.paragraph(typed, width, self._size, _MOST_FORMULA_LINES)
 
     def _values(self, width: float) -> Artist:
-        entries = self._fit.parameters
+        entries = self._entries
         rows = [self._row(each) for each in entries[:_MOST_PARAMETERS]]
         widths = [self._measure(label)[0] for label, _ in rows]
         lines: list[Artist] = [
@@ -170,11 +225,9 @@ class Summary:
         return self._stack(lines)
 
     def _row(self, entry: Entry) -> tuple[Artist, Artist]:
-        result, name, text = self._result, entry.name, entry.quantity
-        if name in result.fixed:
-            text += " (fixed)"
-        elif name in result.ties:
-            text += " (tied)"
+        name, notes = entry.name, entry.note.split("; ")
+        text = _quantity(entry) + " (fixed)" * ("fixed" in notes)
+        text += " (tied)" * any(each.startswith("tied to") for each in notes)
         typeset = lettering.has_letters_for(name)
         label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
         return label, lettering.words(f"= {text}")

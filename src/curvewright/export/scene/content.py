@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import cached_property
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from curvewright.analysis.bands import SAMPLE, NoiseLevel
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document.inputs import current_result, model_of
+from curvewright.document.starts import dated_title
 from curvewright.document.state import Dataset, FigureSetup, Pin
 from curvewright.errors import InputError
 from curvewright.export.chart import DASH_DOT, DASHED, DOTTED, SOLID
-from curvewright.export.scene.overlay import Overlay
+from curvewright.export.scene.overlay import Other, Overlay
 from curvewright.export.scene.points import Kind, Points, points_of
-from curvewright.export.scene.scales import Range
+from curvewright.export.scene.scales import Range, Scale
 from curvewright.export.scene.thin_curves import drawn_pins
 from curvewright.export.summary import y_title_of
 from curvewright.export.text import counted, titled
@@ -23,6 +25,7 @@ from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
 
 _SMALLEST_VARIANCE = 1e-12
+_MOST_STRAYS = 500
 FAILURES = {
     Status.UNDETERMINED: "Fit undetermined",
     Status.DIVERGED: "Fit diverged",
@@ -102,8 +105,28 @@ class Content:
 
     def extent(self, axis: str, log: bool) -> Range | None:
         """Of all that the axis makes room for."""
-        own = self.points.extent(axis, log).range
+        own = self._height(log) if axis == "y" else self.points.extent(axis, log).range
         return self.overlay.widened(own, axis, log) if self.overlay else own
+
+    def _height(self, log: bool) -> Range | None:
+        """Excluded points far from the rest get room only as far as the curve goes their way."""
+        (own, strays), whole = self.points.without_strays(log), self.points.extent("y", log).range
+        fit = self.fit
+        if not (own and whole and len(strays) and fit) or fit.style == Style.FAILED:
+            return own
+        few = strays.subset(slice(None, None, 1 + len(strays) // _MOST_STRAYS))
+        curve = np.clip(fit.at(*few.variables), *whole)
+        return np.fmin.reduce(curve, initial=own[0]), np.fmax.reduce(curve, initial=own[1])
+
+    @property
+    def has_strays(self) -> bool:
+        """Whether the automatic range may leave excluded points out."""
+        strays = self.points.without_strays(self.figure.log_y)[1]
+        return self.figure.y_range is None and len(strays) > 0
+
+    def placed(self, points: Points, scale: Scale) -> Points:
+        """As the main pane has them, where an excluded point stays within reach."""
+        return points.held_within(scale) if self.has_strays else points
 
     @property
     def curves(self) -> list[Curve]:
@@ -116,6 +139,18 @@ class Content:
             return None
         return self.fit if self.running else self.guess or self.fit
 
+    @cached_property
+    def partners_residuals(self) -> list[Other]:
+        """Those of the rest of a global fit, each within its fit range."""
+        found = []
+        for each in self.overlay.partners if self.overlay else ():
+            assert each.result is not None
+            model, (low, high) = each.result.model, each.fit_range or (-np.inf, np.inf)
+            points = each.points.subset((each.points.x >= low) & (each.points.x <= high))
+            curve = Curve(model, model.vector(each.result.values), Style.FIT)
+            found.append(replace(each, points=curve.residuals(points), result=None))
+        return found
+
     @property
     def residual_title(self) -> str:
         if self.points.sigma is not None:
@@ -125,7 +160,7 @@ class Content:
     def kind_names(self) -> dict[Kind, str]:
         """A key to the markers in use, other than the ordinary one."""
         names = {
-            Kind.EXCLUDED: "excluded",
+            Kind.EXCLUDED: "excluded" + " (at the edge if off scale)" * self.has_strays,
             Kind.DISCOUNTED: "discounted",
             Kind.HELD_OUT: "held out",
             Kind.OUTSIDE: "outside the fit range",
@@ -186,6 +221,8 @@ def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:
 def live_content(dataset: Dataset, points: Points, progress: Progress | None = None) -> Content:
     """Adds the guess, a fit in flight or out of date, and the candidates of a search."""
     content = finished_content(dataset, points)
+    if (x := dataset.column(Role.X)) is not None:
+        content = replace(content, x_title=dated_title(dataset, x))
     if not len(points):
         return content
     try:

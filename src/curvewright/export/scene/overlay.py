@@ -117,6 +117,8 @@ class Overlay:
     name: str
     others: tuple[Other, ...]
     omissions: tuple[str, ...]
+    partners: tuple[Other, ...] = ()
+    """Those fitted together with the active one, whose values and residuals a file gives too."""
     _drawn: dict[Frame, list[Series]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -179,7 +181,10 @@ class Overlays:
         ]
         shown = sorted(sorted(alike, key=lambda i: abs(i - document.active))[:MOST_OTHERS])
         omissions = []
-        if unlike := len(datasets) - 1 - len(alike):
+        if not shown and not self._live:
+            return None
+        # The reader of a file knows nothing of the project's other data sets.
+        if self._live and (unlike := len(datasets) - 1 - len(alike)):
             omissions.append(f"Left out for having other units or variables: {unlike:,}")
         if len(shown) < len(alike):
             omissions.append(f"{len(shown) + 1} of {len(alike) + 1:,} data sets are shown")
@@ -187,7 +192,9 @@ class Overlays:
         others = tuple(other for _, other in self._known.values())
         parts, last = (document.active, _short(active.name), others, tuple(omissions)), self._last
         if last is None or parts != (last.active, last.name, last.others, last.omissions):
-            self._last = Overlay(*parts)
+            is_joint = bool(active.shared) and not self._live
+            partners = (each for each in others if is_joint and each.result and each.result.joint)
+            self._last = Overlay(*parts, tuple(partners))
         return self._last
 
     def _other(self, index: int, dataset: Dataset) -> Other:

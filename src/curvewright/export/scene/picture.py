@@ -102,7 +102,7 @@ def representative_rows(
 ) -> Indices:
     """Goes through every point, for the few that make the same picture at this size."""
     frame, points = main_frame(content, size), content.points
-    found = [thinning.representatives(points, frame, checkpoint)]
+    found = [thinning.representatives(content.placed(points, frame.y), frame, checkpoint)]
     if content.compared is not None:
         residuals = points.with_heights(np.empty(len(points)))
         extremes = [points.rows[:0]]
@@ -120,7 +120,7 @@ def representative_rows(
 def picture_of(content: Content, size: Size, shown: Points) -> Picture:
     """``shown`` is all of the content's points, or those at ``representative_rows``."""
     frame = main_frame(content, size)
-    marks = thinning.marks_of(shown, frame)
+    marks = thinning.marks_of(content.placed(shown, frame.y), frame)
     lines: list[Line] = []
     bands, outer = [], []
     for curve in content.curves:
@@ -153,7 +153,8 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
         zero = np.array([[0, middle], [size.width, middle]])
         marks = thinning.marks_of(residuals, lower_frame)
         label = place_label(compared.label if len(lines) > 1 else "", zero, lower_frame, marks, [])
-        lower = Pane(lower_frame, marks, [Line(compared.style, label, zero)])
+        others = [each.series(lower_frame) for each in content.partners_residuals]
+        lower = Pane(lower_frame, marks, [Line(compared.style, label, zero)], others=others)
 
     fit_range = None
     if content.fit_range is not None:
@@ -198,6 +199,9 @@ def _residual_frame(
     counts &= x.covers(residuals.across(x)) & (sizes < LARGEST)
     sizes = np.where(counts, sizes, 0.0)
     reach = float(sizes.max(initial=0.0))
+    for each in content.partners_residuals:
+        seen = np.abs(each.points.y[x.covers(each.points.across(x))])
+        reach = float(seen[seen < LARGEST].max(initial=reach))
     if content.points.sigma is not None:
         reach = max(reach, _SMALLEST_PULL_RANGE)
     y = Scale.around((-reach, reach), False, size.residual_height, 0.1)

@@ -21,11 +21,13 @@ from curvewright.document.inputs import (
 )
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale
+from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
 from curvewright.models.model import blocks
 
 _EDGE_INSET = 7.0
-"""How far inside the frame a point at infinite x is drawn, in pixels."""
+"""How far inside the frame a point beyond it is drawn, in pixels."""
+_FAR = 0.35
+"""How far an excluded point may lie beyond the others and still get room, in their heights."""
 CHUNK = 65_536
 
 
@@ -66,6 +68,9 @@ class Points:
     weighs_x: bool = False
     """Whether the fit uses ``sigma_x``."""
     _extents: dict[tuple[str, bool], Extent] = field(default_factory=dict, init=False, repr=False)
+    _strays: dict[bool, tuple[Range | None, "Points"]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -134,6 +139,35 @@ class Points:
             middle = self.x if axis == "x" else self.bar_middle
             self._extents[axis, log] = _extent(values, middle, errors, log)
         return self._extents[axis, log]
+
+    def without_strays(self, log: bool) -> tuple[Range | None, "Points"]:
+        """The extent in y of all but the excluded points that lie far outside it, and those."""
+        if log not in self._strays:
+            self._strays[log] = self._find_strays(log)
+        return self._strays[log]
+
+    def _find_strays(self, log: bool) -> tuple[Range | None, "Points"]:
+        def extent_without(left_out: Mask) -> Range | None:
+            y = np.where(left_out, np.nan, self.y)
+            return _extent(y, self.bar_middle, self.sigma, log).range
+
+        if self.counts[Kind.EXCLUDED]:
+            strays = self.kinds == Kind.EXCLUDED.value
+            if (kept := extent_without(strays)) and is_drawable(kept, log):
+                scale = Scale(*kept, log, 1.0)
+                strays[strays] = ~scale.covers(scale.to_pixels(self.y[strays]), _FAR)
+                if strays.any():
+                    return extent_without(strays), self.subset(strays)
+        return self.extent("y", log).range, self.subset(slice(0))
+
+    def held_within(self, scale: Scale) -> "Points":
+        """Excluded points that the y axis has no room for sit at its edge, without their bars."""
+        up = scale.to_pixels(self.y)
+        off = (self.kinds == Kind.EXCLUDED.value) & np.isfinite(up) & ~scale.covers(up)
+        low, high = scale.from_pixels([_EDGE_INSET, scale.pixels - _EDGE_INSET])
+        y = np.where(off, np.where(up < 0, low, high), self.y)
+        sigma = None if self.sigma is None else np.where(off, np.nan, self.sigma)
+        return replace(self, y=y, sigma=sigma)
 
 
 def _extent(values: Floats, middle: Floats, errors: Floats | None, log: bool) -> Extent:

@@ -200,7 +200,7 @@ class DatasetsController(QObject):
 
         self.view = DatasetsView(self._window)
         self._tab = DatasetsTabController(self._store, self.view, self)
-        self._tab.refused.connect(self._warn)
+        self._tab.told.connect(self._workspace.data_panel.task_bar.notice.show_message)
         self._workspace.add_tab(self.view, "Data sets", "Every data set's result, side by side")
 
     def _follow(self) -> None:

@@ -10,18 +10,33 @@ from curvewright.document import edits, inputs, outputs, sharing
 from curvewright.document.batch import results
 from curvewright.document.batch.running import row_of
 from curvewright.document.batch.sources import Source
+from curvewright.document.renaming import with_names
 from curvewright.document.state import BatchRow, Dataset, Document, FitRecord
 from curvewright.errors import InputError
+from curvewright.export.summary import cost_title
+from curvewright.export.text import counted
 from curvewright.fitting.result import Status
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import delay, on_event
 from curvewright.gui.store import Store
 from curvewright.gui.views.datasets_view import DatasetsView
 from curvewright.gui.views.rows_table import WAITING
+from curvewright.gui.widgets.notice import Tone
+from curvewright.models.model import Model
 
 _PAUSE_MS = 60
 _APART = "Tick Shared beside a parameter to fit them together."
 _TOGETHER = "The ticked data sets are fitted together."
+_SNAPSHOT = (
+    "These values are a snapshot, which later fits leave as it is. "
+    "Plot the Values again to renew it."
+)
+
+
+def _in_x(model: Model) -> str:
+    """The same text for the same model, whatever the X columns are called."""
+    names = {name: "x" + "′" * index for name, index in model.spellings.items()}
+    return "".join(with_names(model.text, names, [*names]).split())
 
 
 def _row(dataset: Dataset) -> BatchRow:
@@ -29,6 +44,7 @@ def _row(dataset: Dataset) -> BatchRow:
         why = "Out of date" if dataset.record else "Not fitted"
         return BatchRow(dataset.name, dataset.source, why, WAITING)
     row = row_of(Source(dataset.name, dataset.source), dataset, result)
+    row = replace(row, formula=_in_x(result.model))
     if (joint := result.joint) is None:
         return row
     message = joint.doubt or (result.message if result.failed else "")
@@ -47,7 +63,8 @@ def _with_record(document: Document, name: str, record: FitRecord) -> Document:
 
 
 class DatasetsTabController(QObject):
-    refused = Signal(str)
+    told = Signal(str, object)
+    """News for the user, and its ``Tone``."""
 
     def __init__(self, store: Store, view: DatasetsView, parent: QObject) -> None:
         super().__init__(parent)
@@ -104,7 +121,14 @@ class DatasetsTabController(QObject):
 
     def _fit_all(self) -> None:
         self._store.change("Use the model for all", sharing.with_model_for_all)
-        self.fit_later(each.name for each in self._store.document.datasets)
+        document = self._store.document
+        self.fit_later(each.name for each in document.datasets)
+        takers = len(sharing.open_to_model(document))
+        news = f"This model is now that of {counted(takers, 'other data set')}."
+        if left := len(document.datasets) - 1 - takers:
+            news = news if takers else "No other data set can take this model."
+            news += f" Left alone for other units or variables, or a global fit: {left:,}."
+        self.told.emit(news, Tone.INFO)
 
     def _set_member(self, index: int, is_member: bool) -> None:
         label = "Join the global fit" if is_member else "Leave the global fit"
@@ -113,18 +137,22 @@ class DatasetsTabController(QObject):
                 label, partial(sharing.with_member, index=index, is_member=is_member)
             )
         except InputError as error:
-            self.refused.emit(str(error))
+            self.told.emit(str(error), Tone.WARNING)
         self._redraw()
 
     def _alike(self) -> list[BatchRow]:
-        """The rows that have the active data set's parameters."""
+        """The rows that have the active data set's model and units."""
         rows = [self._row_of(each) for each in self._store.document.datasets]
-        names = list(rows[self._store.document.active].values)
-        return [row for row in rows if names and list(row.values) == names]
+        own = rows[self._store.document.active]
+        kind = list(own.values), own.units, own.formula
+        return [
+            row for row in rows if own.values and (list(row.values), row.units, row.formula) == kind
+        ]
 
     def _plot_values(self) -> None:
         if len(rows := self._alike()) > 1:
-            self._store.add(results.results_dataset(rows), label="Plot the values")
+            self._store.change("Plot the values", partial(results.with_snapshot, rows=rows))
+            self.told.emit(_SNAPSHOT, Tone.INFO)
 
     def _follow(self) -> None:
         if self._store.history.origin is not self._origin:
@@ -149,7 +177,11 @@ class DatasetsTabController(QObject):
         self._known = {each: self._row_of(each) for each in document.datasets}
         members = {index for index, each in enumerate(document.datasets) if sharing.ticked(each)}
         shared = next((each.shared for each in document.datasets if each.shared), ())
-        view.table.show_rows(list(self._known.values()), members or None, shared)
+        costs = [
+            cost_title(each, each.record.result) if each.record and row.values else ""
+            for each, row in self._known.items()
+        ]
+        view.table.show_rows(list(self._known.values()), members or None, shared, costs)
         view.table.mark(document.active)
         view.hint.show_with_tip(_TOGETHER if members else _APART)
         view.all_button.setVisible(not document.dataset.shared)

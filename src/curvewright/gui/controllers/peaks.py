@@ -203,7 +203,7 @@ class PeaksController(QObject):
         self._parts = parts = self._guessed()
         is_fitted = result is not None and not result.failed and result.values == parts.values
         self.peaks = peak_table(result) if result and is_fitted else []
-        rows = [peak_text.cells(peak) for peak in self.peaks] or [
+        rows = peak_text.cells(self.peaks) or [
             [str(rounded(value, digits=4 + 2 * (not i))) for i, value in enumerate(numbers)]
             for numbers in ((*peak.outline, peak.area) for peak in parts.peaks.values())
         ]

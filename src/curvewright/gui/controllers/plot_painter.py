@@ -85,7 +85,8 @@ class PlotPainter(QObject):
         compared, residuals = self.content.compared, self.picture.residuals
         if lower and compared is not None and residuals is not None:
             return compared.residuals(points), residuals.frame
-        return points, self.picture.main.frame
+        frame = self.picture.main.frame
+        return self.content.placed(points, frame.y), frame
 
     def _draw(self, shown: Points) -> None:
         self.shown, self._size = shown, self._canvas.arrange(self.content)

@@ -5,7 +5,6 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit, QPushButton
 
-from curvewright.analysis.study import Study
 from curvewright.data.table import Column, Role
 from curvewright.document import analysis_edits
 from curvewright.document.state import Dataset
@@ -28,19 +27,11 @@ from curvewright.gui.widgets.number_field import (
 )
 
 _LONGEST_NAME = 14
+_SNAPSHOT = "They are a snapshot: after another fit, add them again to renew them."
 
 
 def _short(name: str) -> str:
     return shortened(name, _LONGEST_NAME)
-
-
-def _calibration(dataset: Dataset, study: Study) -> Report:
-    setup, count = dataset.analyses, len(dataset.columns(Role.X))
-    if setup.inverse and count == 1:
-        readings = [] if setup.value is None else [setup.value]
-        return reports.inverse_report(dataset, study, readings, setup.value_error)
-    place = [each for each in (setup.value, *setup.other_values)[:count] if each is not None]
-    return reports.prediction_report(dataset, study, place, setup.value_error or 0.0)
 
 
 class CalibrationTab(AnalysisTab):
@@ -62,7 +53,9 @@ class CalibrationTab(AnalysisTab):
             field.setPlaceholderText(text)
             field.setToolTip("Where to look for x. By default, among the fitted points first.")
         self.add_button = QPushButton("Add to the Table", view)
-        self.add_button.setToolTip("Convert every row, into new columns of values and errors")
+        self.add_button.setToolTip(
+            "Convert every row with the present fit, into columns of values and errors"
+        )
         self.add_button.clicked.connect(self._add_columns)
         self.direction.activated.connect(self._turn)
         view.add_controls(self.direction, self.value, others, "±", self.error, self.low, self.high)
@@ -126,7 +119,7 @@ class CalibrationTab(AnalysisTab):
         return setup.inverse, setup.value, setup.other_values, setup.value_error, setup.root_range
 
     def analysis(self) -> Analysis:
-        return _calibration
+        return reports.calibration_report
 
     def _field(self, name: str, **how: Any) -> NumberField:
         field = NumberField(self.view, name, optional=True, digits=12, **how)
@@ -166,7 +159,9 @@ class CalibrationTab(AnalysisTab):
                 return
             edit = partial(analysis_edits.with_calibrated, columns=added)
             self._store.edit("Add the calibrated columns", edit)
-            news = f"Added {len(added)} columns at the end of the table. {caveat}".strip()
+            is_new = len(self._store.dataset.table.columns) > len(columns)
+            news = "Added {} columns at the end of the table." if is_new else "Renewed {} columns."
+            news = f"{news.format(len(added))} {_SNAPSHOT} {caveat}".strip()
             notice.show_message(news, Tone.WARNING if caveat else Tone.GOOD)
 
         work = partial(run_analysis, convert, dataset, result)

@@ -16,6 +16,6 @@ class DatasetsView(QWidget):
         self.all_button.setToolTip("Give the others this model, and fit each on its own")
         self.results_button = QPushButton("Plot the Values", self)
         self.results_button.setToolTip(
-            "Make a data set of the fitted values, against the number in each name"
+            "Make a snapshot of the fitted values against the number in each name, or renew it"
         )
         self.setLayout(over_footer(self.table, self.hint, self.all_button, self.results_button))

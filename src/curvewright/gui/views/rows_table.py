@@ -1,13 +1,14 @@
 """A row for each of many fits: its name, its verdict, and each value with its error."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
 
-from curvewright.document.batch.results import parameters_in, quotable
+from curvewright.document.batch.results import Heading, headings_in
 from curvewright.document.state import BatchRow
 from curvewright.export.rounding import chi2_text, quantity
 from curvewright.fitting.result import Status
@@ -45,27 +46,39 @@ def _remark(row: BatchRow) -> str:
     return "" if tone_of_row(row) in (Tone.GOOD, Tone.WAITING) else row.message
 
 
+def _cost(row: BatchRow) -> str:
+    """Without uncertainties, the number is a sum of squares with no scale of its own."""
+    return "" if not row.values else "Misfit" if row.p_value is None else "χ²"
+
+
+def _titles(headings: Sequence[Heading], shared: Collection[Heading]) -> list[str]:
+    """Models are numbered only where nothing else tells their columns apart."""
+    uses = Counter(each.title for each in headings)
+    models = list(dict.fromkeys(each.formula for each in headings))
+    return [
+        each.title
+        + (f", model {models.index(each.formula) + 1}" if uses[each.title] > 1 else "")
+        + ", shared" * (each in shared)
+        for each in headings
+    ]
+
+
 class _Rows(QAbstractTableModel):
     ticked = Signal(int, bool)
 
-    def __init__(self, heading: str, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._heading = heading
         self.rows: Sequence[BatchRow] = ()
-        self.names: list[str] = []
+        self.headings: list[Heading] = []
+        self.costs: Sequence[str] = ()
+        """For each row, what its misfit is called. Each such name has a column."""
+        self.cost_titles: list[str] = []
         self.titles: list[str] = []
         self.ticks: Collection[int] | None = None
         self.spanned, self.current = True, -1
 
-    def titles_for(self, rows: Sequence[BatchRow], shared: Collection[str]) -> list[str]:
-        values = [
-            name + f" ({unit})" * bool(unit) + ", shared" * (name in shared)
-            for name, unit in parameters_in(rows).items()
-        ]
-        # Without uncertainties, the number is a sum of squares with no scale of its own.
-        misfit = "χ²" if any(row.p_value is not None for row in rows) else "Misfit"
-        remarks = ["Remarks"] * any(map(_remark, rows))
-        return [self._heading, "Verdict", *values, misfit, *remarks]
+    def _is_number(self, column: int) -> bool:
+        return 0 <= column - _FIRST_VALUE < len(self.headings) + len(self.cost_titles)
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -77,9 +90,11 @@ class _Rows(QAbstractTableModel):
         if side != Qt.Orientation.Horizontal:
             return None
         if role == _Role.TextAlignmentRole:
-            is_number = 0 <= section - _FIRST_VALUE <= len(self.names)
+            is_number = self._is_number(section)
             across = Qt.AlignmentFlag.AlignRight if is_number else Qt.AlignmentFlag.AlignLeft
             return across | Qt.AlignmentFlag.AlignVCenter
+        if role == _Role.ToolTipRole and 0 <= section - _FIRST_VALUE < len(self.headings):
+            return plain_tip(self.headings[section - _FIRST_VALUE].formula)
         return self.titles[section] if role == _Role.DisplayRole else None
 
     def flags(self, index: _Index) -> Qt.ItemFlag:
@@ -95,7 +110,7 @@ class _Rows(QAbstractTableModel):
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         row, column = self.rows[index.row()], index.column()
         if role == _Role.DisplayRole:
-            return self._text(row, column)
+            return self._text(row, column, self.costs[index.row()])
         if role == _Role.DecorationRole and column == 1:
             tone = tone_of_row(row)
             return icon(
@@ -103,25 +118,25 @@ class _Rows(QAbstractTableModel):
             )
         if role == _Role.CheckStateRole and column == 0 and self.ticks is not None:
             return Qt.CheckState.Checked if index.row() in self.ticks else Qt.CheckState.Unchecked
-        is_number = row.status and 0 <= column - _FIRST_VALUE <= len(self.names)
-        if role == _Role.TextAlignmentRole and is_number:
+        if role == _Role.TextAlignmentRole and row.status and self._is_number(column):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.ToolTipRole:
             return plain_tip(f"{row.path or row.name}\n{row.message}")
         return None
 
-    def _text(self, row: BatchRow, column: int) -> str:
+    def _text(self, row: BatchRow, column: int, cost: str) -> str:
         if column < _FIRST_VALUE:
             return _verdict(row) if column else row.name
         if not row.status:
             # The reason spans the values' columns, but must not set the width of the first.
             return row.message if column == _FIRST_VALUE and self.spanned else ""
-        if column - _FIRST_VALUE < len(self.names):
-            value, error = quotable(row, self.names[column - _FIRST_VALUE])
-            return "" if math.isnan(value) else quantity(value, error)
-        if column > _FIRST_VALUE + len(self.names):
+        if not self._is_number(column):
             return _remark(row)
-        return chi2_text(row.chi2) if math.isfinite(row.chi2) else ""
+        if column - _FIRST_VALUE < len(self.headings):
+            value, error = self.headings[column - _FIRST_VALUE].quotable(row)
+            return "" if math.isnan(value) else quantity(value, error)
+        is_own = self.cost_titles[column - _FIRST_VALUE - len(self.headings)] == cost
+        return chi2_text(row.chi2) if is_own and math.isfinite(row.chi2) else ""
 
 
 class RowsTable(QTableView):
@@ -130,7 +145,7 @@ class RowsTable(QTableView):
 
     def __init__(self, heading: str, parent: QWidget) -> None:
         super().__init__(parent)
-        self.cells = _Rows(heading, self)
+        self.cells, self._heading = _Rows(self), heading
         self._quiet = False
         self.setModel(self.cells)
         self.setAccessibleName(f"A row for each {heading.lower()}")
@@ -156,14 +171,27 @@ class RowsTable(QTableView):
         rows: Sequence[BatchRow],
         ticks: Collection[int] | None = None,
         shared: Collection[str] = (),
+        costs: Sequence[str] | None = None,
     ) -> None:
-        """The current row and the scroll position stay while only the cells change."""
-        cells, titles = self.cells, self.cells.titles_for(rows, shared)
+        """The current row and the scroll position stay while only the cells change.
+
+        Rows that need not be of one model come with ``costs``, the title of each one's misfit.
+        """
+        cells, headings = self.cells, headings_in(rows, by_model=costs is not None)
+        costs = list(map(_cost, rows)) if costs is None else costs
+        cost_titles = list(dict.fromkeys(filter(None, costs))) or ["Misfit"]
+        in_common = [
+            each
+            for each in headings
+            if each.name in shared and any(each.has(rows[index]) for index in ticks or ())
+        ]
+        titles = [self._heading, "Verdict", *_titles(headings, in_common), *cost_titles]
+        titles += ["Remarks"] * any(map(_remark, rows))
         is_reshaped = titles != cells.titles or len(rows) != len(cells.rows)
         if is_reshaped:
             cells.beginResetModel()
         cells.rows, cells.titles, cells.ticks = rows, titles, ticks
-        cells.names = list(parameters_in(rows))
+        cells.headings, cells.costs, cells.cost_titles = headings, costs, cost_titles
         if is_reshaped:
             cells.endResetModel()
             cells.current = -1
