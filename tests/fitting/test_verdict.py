@@ -199,3 +199,9 @@ def test_a_formula_with_no_x_is_told_so(formula):
     result = curvewright.fit(formula, {"Length": length}, 0.2 * length**0.5, 0.01)
     assert "the formula has no x" in result.message
     assert result.remedy is None
+
+
+def test_the_top_of_a_wide_missed_band_is_no_dropout():
+    x = np.arange(1000.0)
+    y = np.random.default_rng(0).normal(20 * np.exp(-(((x - 600) / 15) ** 2)) * (x < 608), 1)
+    assert "outlier" not in codes(curvewright.fit("line", x, y))

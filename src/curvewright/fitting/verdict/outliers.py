@@ -53,13 +53,14 @@ def standing_alone(strays: Strays, x: Floats, pulls: Floats) -> Strays | None:
     ranks = np.flatnonzero(np.isin(order, strays.positions))
     ordinary = 2.5 * float(np.abs(pulls[strays.positions]).max()) / strays.distance
     kept: list[int] = []
-    for run in np.split(ranks, np.flatnonzero(np.diff(ranks) > 1) + 1):
+    breaks = (np.diff(ranks) > 1) | (np.diff(np.sign(pulls[order[ranks]])) != 0)
+    for run in np.split(ranks, np.flatnonzero(breaks) + 1):
         own = pulls[order[run]]
         least, most = np.abs(own).min(), np.abs(own).max()
         beside = order[[rank for rank in (run[0] - 1, run[-1] + 1) if 0 <= rank < len(x)]]
-        is_abrupt = (pulls[beside] * np.sign(own.sum()) < max(least / 3, ordinary)).any()
-        is_one_sided = (own > 0).all() or (own < 0).all()
-        if not is_one_sided or (is_abrupt and (len(run) <= _WIDEST_SPIKE or least > most / 2)):
+        drops = pulls[beside] * np.sign(own[0]) < max(least / 3, ordinary)
+        # A longer run is a dropout if it is level, and ends at once on both sides.
+        if drops.any() if len(run) <= _WIDEST_SPIKE else drops.all() and least > most / 2:
             kept += order[run].tolist()
     if not kept:
         return None
