@@ -228,3 +228,33 @@ def test_a_sweep_there_and_back_is_x_and_its_restarted_row_numbers_are_not():
     counter, uptake = np.r_[1:9, 1:9], np.sqrt(swept) + time / 500
     assert roles("No.;p;V", counter, swept, uptake) == "-xy"
     assert roles("p;V;Time;T", swept, uptake, time, 77 + uptake) == "xy--"
+
+
+@pytest.mark.parametrize(
+    "time", [np.arange(14) / 10, np.array([0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 24])]
+)
+def test_a_first_column_that_rises_and_falls_is_x_only_if_it_was_swept(time):
+    pulse, ramp = time * np.exp(-4 * time / time[-1]), np.r_[0:7, 7:0:-1] / 10
+    assert roles("c;T;pH;time", pulse, 20 + time, 7 - pulse, time) == "y--x"
+    assert roles("E;I;Q;time", ramp, pulse, 7 - pulse, time) == "xy--"
+
+
+@pytest.mark.parametrize("name", ["ΔT", "δT", "σ_T", "u(T)", "delta T", "ΔT1"])
+def test_a_symbols_uncertainty_belongs_to_the_quantity_in_words_before_it(name):
+    titles = f"Länge (cm);ΔL (mm);Periode (s);{name} (s)"
+    assert roles(titles, RISING, np.full(6, 3.0), MEASURED, SMALL) == "xdys"
+
+
+@pytest.mark.parametrize(
+    ("titles", "second", "third"),
+    [
+        ("Q (J);Start (°C);ΔT (K)", 21 + SMALL, 2 + SMALL),
+        ("m (g);Spring (cm);ΔL (cm)", 200 + RISING, RISING),
+        ("F (N);Rod (mm);ΔL (mm)", 100 * RISING, RISING / 9),
+        ("t (s);Mass (g);ΔT (K)", MEASURED, SMALL),
+        ("t;Mass;ΔQ", MEASURED, SMALL),
+        ("t (s);Supply (V);U2 (V)", MEASURED, SMALL),
+    ],
+)
+def test_a_measured_change_stays_a_measurement(titles, second, third):
+    assert roles(titles, RISING, second, third) == "xy-"

@@ -136,10 +136,19 @@ def _is_swept(item: Numbers, tolerance: float) -> bool:
         return any(len(steps) > 1 and np.ptp(steps) < tolerance * abs(steps[0]) for steps in ways)
 
 
-def _turns_once(values: Floats) -> bool:
-    """Whether it is a sweep there and back, as for a hysteresis loop."""
+def _is_loop(values: Floats, times: Floats) -> bool:
+    """Whether it was swept there and back, as for hysteresis, and did not just rise and fall.
+
+    A sweep goes in even steps, or else waits at each for as long as that takes.
+    """
     turns = (np.argmax(values), np.argmin(values)) if len(values) > _SHORTEST_LOOP else ()
-    return any(is_monotonic(values[: at + 1]) and is_monotonic(values[at:]) for at in turns)
+    if not any(is_monotonic(values[: at + 1]) and is_monotonic(values[at:]) for at in turns):
+        return False
+    with np.errstate(all="ignore"):
+        steps, waits = np.abs(np.diff(values)), np.abs(np.diff(times))
+        is_even = np.mean(np.abs(steps / np.median(steps) - 1) < 0.1) > 0.75
+        repeated = np.count_nonzero(np.abs(np.diff(waits)) <= 0.02 * waits[1:])
+    return bool(is_even or repeated < 0.4 * len(waits))
 
 
 def _spread(item: Numbers) -> float:
@@ -194,7 +203,7 @@ def _choose_x(columns: list[Numbers], called_x: Numbers | None) -> Numbers:
         return called_x
     if first.name.lower() == "y":
         return columns[1]
-    if is_monotonic(first.sample) or (len(columns) > 3 and _turns_once(first.sample)):
-        return first
     times = (item for item in columns if _TIME.fullmatch(item.name) and is_monotonic(item.sample))
-    return next(times, first)
+    if is_monotonic(first.sample) or (time := next(times, None)) is None:
+        return first
+    return first if len(columns) > 3 and _is_loop(first.sample, time.sample) else time

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.data.table import Column, Table
+from curvewright.data.table import Column, Table, is_monotonic
 from curvewright.data.units import difference_conversion
 from curvewright.errors import InputError
 
@@ -21,6 +21,7 @@ _SIGMA_FIRST = re.compile(rf"({_SIGMA_WORDS})(.*)", re.IGNORECASE)
 _SIGMA_LAST = re.compile(rf"(.*?)({_SIGMA_WORDS})\.?(?: \d+)?", re.IGNORECASE)
 # These letters mean an uncertainty only in front of another column's name, as in dy and u(y).
 _SIGMA_LETTER = re.compile(r"((?i:delta)|[dDΔ∆δsSuUe])(.+)")
+_SIGMA_OF_SYMBOL = re.compile(r"(?:(?i:delta)|[Δ∆δσ]|u(?=[_(A-Z]))[ _(]?[^\W\d_](?:_?\w)?\)?")
 _FILLER = re.compile(r"(?i)\b(?:of|the|in|on|von|de|abs|absolute|total|stat|statistical|1)\b")
 _PER_CENT = re.compile(r"(?i)%|(?<![a-z])(?:pct|per ?cent(?:age)?|prozent)(?![a-z])")
 _RELATIVE = re.compile(rf"(?i)(?<![a-z])rel(?:ativer?)?[ ._]*(?:{_SIGMA_WORDS})|_rel$|^rsd$")
@@ -155,11 +156,31 @@ def _owner(item: Numbers, by_name: dict[str, Numbers], previous: Numbers | None)
             if previous is None:
                 return "y", False
             return (previous, False) if _is_comparable(item, previous) else None
-    if (letter := _SIGMA_LETTER.fullmatch(item.name)) and (owner := named(letter[2])):
+    letter = _SIGMA_LETTER.fullmatch(item.name)
+    owner = named(letter[2]) if letter else None
+    is_spoken_for = isinstance(owner, Numbers) and scale_of(item.column, owner.column)
+    if previous and not is_spoken_for and _stands_for_error_of(item, previous):
+        return previous, True
+    if owner:
         measured = previous if isinstance(owner, str) else owner
         if (values >= 0).all() and (measured is None or _is_small(item, measured)):
             return owner, True
     return None
+
+
+def _stands_for_error_of(item: Numbers, measured: Numbers) -> bool:
+    """As ΔT does after Period. With no name to go by, it must be unlike a measured change, which
+    is large beside the spread of the column before it, or grows severalfold down the table.
+    """
+    values, unit = item.sample, measured.column.unit
+    if not _SIGMA_OF_SYMBOL.fullmatch(item.name) or item.index != measured.index + 1:
+        return False
+    if not (unit and len(measured.sample) and difference_conversion(item.column.unit, unit)):
+        return False
+    if values.min() <= 0 or (is_monotonic(values) and values.max() / 3 > values.min()):
+        return False
+    with np.errstate(all="ignore"):
+        return _is_small(item, measured) and _typical(item, measured) < np.ptp(measured.sample) / 5
 
 
 def _abbreviations(name: str) -> set[str]:
