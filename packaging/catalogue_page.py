@@ -12,12 +12,18 @@ _FAMILIES = "Models of any size"
 _INTRODUCTION = """\
 # The catalogue
 
-Press **Choose a model…** to search these {count} models by name, field or shape. The name in code
-type also works in the formula field, after `--model`, and in `curvewright.fit`. Each model is an
-ordinary [formula](formulas.md), which you can edit once you have chosen it.
+Press **Choose a model…** to search these {count} models by name, field, technique or derived
+quantity. The name in code type also works in the formula field, after `--model`, and in
+`curvewright.fit`. Each model is an ordinary [formula](formulas.md), which you can edit once you
+have chosen it.
 
 A parameter that has the name of an X column is renamed, so that it stays a parameter. The derived
-quantities are reported with their errors.
+quantities are reported with their errors. The [suggestions](models.md#how-they-are-ranked) favour
+the everyday laws.
+
+A model whose title names a unit for x is written for the X column's own when you choose it: in °C
+or °F for kelvin, in radians for degrees, and in µm, m or Å for nm. With any other unit, or none, x
+is taken to be as the title says.
 """
 _COLOPHON = (
     "`python packaging/catalogue_page.py` writes this page from the catalogue. "
@@ -38,7 +44,7 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _model(entry: Entry) -> Iterator[str]:
     yield f"### {entry.title}"
-    yield f"{_code(entry.name)} is {_code(entry.formula)}"
+    yield f"{_code(entry.name)} is {_code(entry.formula)}" + ", an everyday law" * entry.is_common
     rows = [(_code(name), meaning) for name, meaning in entry.meanings.items()]
     rows += [(label, f"derived as {_code(formula)}") for label, formula in entry.derived.items()]
     yield _table(("Quantity", "Meaning"), rows)

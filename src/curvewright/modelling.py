@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright import arguments
@@ -28,12 +29,14 @@ class FoundPeaks:
     """The ordinary fit of the formula that was built. Check its ``status`` and ``findings``."""
     shape: str
     baseline: str
+    spikes: tuple[int, ...] = ()
+    """The indices of the points that were left out as spikes, far narrower than the peaks."""
 
 
 def suggest(
     x: _X, y: ArrayLike, sigma: ArrayLike | None = None, **errors: Any
 ) -> list[suggestions.Suggestion]:
-    """Fits the catalogue, and ranks its models by AICc.
+    """Fits the catalogue, and ranks its models by AICc, with a lead for simple, common laws.
 
     Each has a ``name``, a ``result``, its ``delta`` above the lowest, and the ``equivalents`` that
     give the same curve. ``errors`` are those options of ``fit`` that describe the errors, such as
@@ -87,10 +90,13 @@ def find_peaks(
     """
     basis = _basis(x, y, sigma, **errors)
     found = peak_finding.find_peaks(basis, shape, baseline)
+    if found.spikes:
+        rows = basis.data.table_rows(np.arange(len(basis.data)))
+        basis = replace(basis, data=basis.data.subset(np.flatnonzero(~np.isin(rows, found.spikes))))
     model = parse_model(found.formula, basis.model.variables)
     request = replace(basis, model=model, start=found.values, ties=found.ties, solver="lm")
     result = run_fit(request)
-    return FoundPeaks(peak_table(result), result, found.shape, found.baseline)
+    return FoundPeaks(peak_table(result), result, found.shape, found.baseline, found.spikes)
 
 
 def _basis(

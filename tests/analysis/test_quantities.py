@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import curvewright
 from curvewright import InputError
-from curvewright.analysis.derived import derive, usual_formulas
+from curvewright.analysis.derived import derive, split_definition, usual_formulas
+from curvewright.analysis.settings import Definition
 from curvewright.export.rounding import lopsided
 from curvewright.models import catalogue
 from tests.helpers import by_python, example
@@ -143,3 +144,29 @@ def test_a_histogram_keeps_to_its_range_and_refuses_nonsense():
 )
 def test_a_lopsided_interval_is_written_to_one_place(numbers, text):
     assert lopsided(*numbers, "s") == text
+
+
+@pytest.mark.parametrize(
+    ("formula", "unit"),
+    [
+        *((f"a{factor}", "") for factor in ("/100", "*0.01", "*10", "/60", "/24", "/10^2")),
+        ("a*180/pi", ""),
+        ("b*9/5 + 32", ""),
+        ("b + 273.15", "K"),
+        ("(273 + b)/a", "K·s/cm"),
+        ("b - 20", "°C"),
+        *((f"a{factor}", "cm/s") for factor in ("*2", "/(2*pi)", "*ln(2)", "*ln(10)", "/sqrt(12)")),
+    ],
+)
+def test_a_conversion_does_not_keep_the_old_unit(formula, unit):
+    result = curvewright.fit("line", X, X + NOISE)
+    assert derive(result, {"q": formula}, {"a": "cm/s", "b": "°C"})["q"].unit == unit
+
+
+@pytest.mark.parametrize(
+    ("typed", "name", "unit"),
+    [("g2 (m/s²)", "g2", "m/s²"), ("g2[m/s^2]", "g2", "m/s^2")]
+    + [(name, name, "") for name in ("e/m", "f(m)", "area (left)")],
+)
+def test_a_quantitys_name_may_state_its_unit(typed, name, unit):
+    assert split_definition(f"{typed} = g/100") == Definition(name, "g/100", unit)

@@ -27,7 +27,7 @@ def test_the_true_model_is_in_the_top_three_with_the_textbook_aicc(name):
     best, k = found[0], len(found[0].result.values)
     assert any(name in names(each) for each in found[:3])
     assert best.aicc == pytest.approx(best.result.chi2 + 2 * k * len(x) / (len(x) - k - 1))
-    order = [(not each.is_ranked, each.aicc + 6 * each.is_shaky) for each in found]
+    order = [(not s.is_ranked, s.aicc + 6 * s.is_shaky + 5 * (not s.is_common)) for s in found[1:]]
     assert order == sorted(order)
     assert not any(each.is_ranked and each.result.failed for each in found)
 
@@ -119,3 +119,27 @@ def test_a_shared_scale_error_is_no_obstacle():
 def test_errors_that_take_more_steps_to_fit_get_them(errors):
     found = curvewright.suggest(*noisy("damped-sine", points=60), **errors)
     assert "damped-sine" in names(found[0])
+
+
+def test_an_everyday_law_leads_where_a_rarer_shape_wins_by_chance():
+    x, beaten = np.arange(0, 90, 3.0), 0
+    for seed in range(6):
+        y = np.random.default_rng(seed).normal(70 * np.exp(-x / 40) + 7, 0.8)
+        best = curvewright.suggest(x, y)[0]
+        assert "exponential-decay" in names(best)
+        beaten += best.delta > 0
+    assert beaten
+
+
+def test_a_rarer_law_leads_where_it_is_both_simpler_and_better():
+    x = np.linspace(0.2, 1.2, 12)
+    y = np.random.default_rng(0).normal(2 * np.pi * np.sqrt(x / 9.81), 0.01)
+    assert curvewright.suggest(x, y, 0.01)[0].name == "pendulum"
+
+
+def test_a_law_that_needs_kelvin_is_tried_in_the_unit_of_x():
+    x = np.linspace(10, 90, 12)
+    rate = 1e8 * np.exp(-5e4 / 8.314462618 / (x + 273.15))
+    basis = FitRequest(parse_model("0"), observe([x], rate, rate / 100))
+    *_, last = suggest(basis, x_unit="°C")
+    assert last.suggestions[0].result.values["Ea"] == pytest.approx(5e4)

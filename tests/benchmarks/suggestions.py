@@ -1,6 +1,6 @@
 """How often the true model is suggested, how often the peaks are counted right, and how fast.
 
-python -m tests.benchmarks.suggestions [models] [sizes] [peaks] [shapes] [--seeds N]
+python -m tests.benchmarks.suggestions [models] [few] [sizes] [peaks] [shapes] [--seeds N]
 """
 
 import argparse
@@ -40,28 +40,33 @@ def timed_ranking(request):
     return ranking, first, time.process_time() - start
 
 
-def models(seeds):
-    places, firsts, totals = [], [], []
-    # The ranking's one constant was chosen on lower seeds.
+def models(seeds, points=200):
+    places, common, firsts, totals = [], [], [], []
+    # The ranking's constants were chosen on lower seeds.
     for seed in range(10, 10 + seeds):
         for index, entry in enumerate(catalogue.built_in()):
-            x, y, sigma = simulated(entry, 200, np.random.default_rng([seed, index]))
+            x, y, sigma = simulated(entry, points, np.random.default_rng([seed, index]))
             ranking, first, total = timed_ranking(
                 basis(x, y, sigma if (seed + index) % 2 else None)
             )
             names = [{s.name, *(each.name for each in s.equivalents)} for s in ranking.suggestions]
             places.append(next((i for i, each in enumerate(names) if entry.name in each), 99))
+            common.append(entry.is_common)
             firsts.append(first)
             totals.append(total)
             if places[-1] >= 3:
                 leader = ranking.suggestions[0].name
                 print(f"  {entry.name} came {places[-1] + 1}, after {leader}", flush=True)
-    places = np.array(places)
-    print(
-        f"{len(places)} sets: first {np.mean(places < 1):.0%}, top three {np.mean(places < 3):.0%}"
-    )
+    for title, is_common in (("everyday laws", True), ("rarer models", False)):
+        own = np.array(places)[np.equal(common, is_common)]
+        print(f"{len(own)} sets of {title} in {points} points:", end=" ")
+        print(f"first {np.mean(own < 1):.0%}, top three {np.mean(own < 3):.0%}")
     print(f"First entry after {np.median(firsts) * 1e3:.0f} ms.", end=" ")
     print(f"Complete after {np.median(totals):.1f} s (median), {max(totals):.1f} s (longest).")
+
+
+def few(seeds):
+    models(seeds, points=30)
 
 
 def sizes(_):
@@ -109,8 +114,9 @@ def shapes(seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["models", "sizes", "peaks", "shapes"])
+    parts = {each.__name__: each for each in (models, few, sizes, peaks, shapes)}
+    parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--seeds", type=int, default=1)
     options = parser.parse_args()
     for part in options.parts:
-        {"models": models, "sizes": sizes, "peaks": peaks, "shapes": shapes}[part](options.seeds)
+        parts[part](options.seeds)

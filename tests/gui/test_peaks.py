@@ -190,3 +190,16 @@ def test_noise_gets_no_peaks_and_leaves_the_model_alone(user, tmp_path):
     user.menu("Model", "Find the Peaks")
     assert user.window.tools.peaks.view.note.text().startswith("No peak")
     assert user.dataset.model.formula == "a*x + b"
+
+
+def test_finding_the_peaks_excludes_a_cosmic_ray_and_says_so(user, tmp_path):
+    x = np.arange(300.0)
+    y = np.random.default_rng(0).normal(5 + 40 / (1 + ((x - 150) / 12) ** 2), 1)
+    y[140:142] += 300, 180
+    user.drop_table(tmp_path, x=x, y=y)
+    plot = Builder(user)
+    plot.view.find_action.trigger()
+    user.qtbot.waitUntil(lambda: bool(plot.peaks.peaks), timeout=20_000)
+    assert [peak.centre.value for peak in plot.peaks.peaks] == pytest.approx([150], abs=0.5)
+    assert np.flatnonzero(user.window.store.dataset.excluded).tolist() == [140, 141]
+    assert "excluded rows 141 and 142" in plot.view.note.text()

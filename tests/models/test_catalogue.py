@@ -68,3 +68,47 @@ def test_damaged_saved_models_are_not_overwritten(user_folder):
     with pytest.raises(curvewright.InputError, match="cannot be read"):
         catalogue.save("New", parse_model("a*x"), {}, (0, 1))
     assert (user_folder / "models.json").read_text() == '{"Old": {"formu'
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("half", "exponential-decay"),
+        ("Half life", "decay-to-zero"),
+        ("Raman", "lorentzian"),
+        ("XRD", "pseudo-voigt"),
+        ("NMR T1", "saturation"),
+        ("Beer–Lambert law", "proportional"),
+        ("calibration curve", "line"),
+        ("Newton's law of cooling", "exponential-decay"),
+        ("RC", "saturation"),
+        ("FWHM", "gaussian"),
+    ],
+)
+def test_the_search_knows_techniques_and_derived_quantities(query, name):
+    assert catalogue.find(name).matches(query)
+    assert not catalogue.find("arctan-step").matches(query)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "convert"),
+    [
+        ("arrhenius", "°C", lambda kelvin: kelvin - 273.15),
+        ("arrhenius", "C", lambda kelvin: kelvin - 273.15),
+        ("arrhenius", "degF", lambda kelvin: (kelvin - 273.15) * 9 / 5 + 32),
+        ("arrhenius", "K", np.copy),
+        ("malus", "rad", np.radians),
+        ("planck", "µm", lambda nm: nm / 1000),
+        ("planck", "m", lambda nm: nm / 1e9),
+        ("planck", "Å", lambda nm: nm * 10),
+    ],
+)
+def test_a_law_that_needs_one_unit_is_written_for_the_columns(name, unit, convert):
+    entry = catalogue.find(name)
+    x, curve = entry.thumbnail(60)
+    written = entry.for_unit(unit)
+    assert written.for_unit(unit) == written == entry.as_written(written.formula)
+    assert written.x_unit in written.title
+    result = curvewright.fit(written.formula, convert(x), curve)
+    assert result.values == pytest.approx(entry.example, rel=1e-5)
+    assert set(result.derived) == set(entry.derived)

@@ -15,10 +15,14 @@ from curvewright.models.units import parameter_units
         ("A/(1 + k*x)", "mol/L", "W", {"A": "W", "k": "L/mol"}),
         ("V*x^n/(K^n + x^n)", "µM", "1/s", {"V": "1/s", "n": "", "K": "µM"}),
         ("A*exp(-(x/tau)^beta)", "s", "", {"A": "", "tau": "s", "beta": ""}),
-        ("a*(x + 273.15)", "°C", "Pa", {"a": "Pa/°C"}),
+        ("a*(x + 273.15)", "°C", "Pa", {"a": "Pa/K"}),
+        ("A*exp(-T0/(x + 273.15))", "°C", "Pa", {"A": "Pa", "T0": "K"}),
+        ("A*exp(-((x - 273)/w)^2)", "nm", "V", {"A": "V", "w": "nm"}),
+        ("A*10^(-x/L)", "cm", "W", {"A": "W", "L": "cm"}),
         # The formula cannot tell these, and a wrong unit is worse than none.
         ("A*x^n", "kg", "g", {"A": "", "n": ""}),
         ("A*exp(-Ea/(8.314*x))", "K", "1/s", {"A": "1/s", "Ea": ""}),
+        ("2*pi*sqrt(x/100/g)", "cm", "s", {"g": ""}),
         ("a*b*x", "s", "m", {"a": "", "b": ""}),
     ],
 )

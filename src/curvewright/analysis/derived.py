@@ -1,13 +1,16 @@
 """Quantities that follow from the parameters by a formula, with their errors and units."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from curvewright.analysis.redundancy import is_determined
+from curvewright.analysis.settings import Definition
 from curvewright.arrays import Floats
+from curvewright.data.units import split_title
 from curvewright.errors import InputError
 from curvewright.fitting.request import check_parameter_name
 from curvewright.fitting.result import FitResult
@@ -42,7 +45,7 @@ class Quantity:
 def usual_formulas(model: Model) -> dict[str, str]:
     """Those of the catalogue entry that the model is, if it is one."""
     names = {identifier(name) for name in model.variables}
-    for entry in catalogue.built_in():
+    for entry in (form for each in catalogue.built_in() for form in each.in_every_unit()):
         # Rewriting an entry for the columns is slow, so one that is too short is passed over.
         if not entry.derived or len(model.parameters) > len(entry.formula):
             continue
@@ -53,12 +56,15 @@ def usual_formulas(model: Model) -> dict[str, str]:
     return {}
 
 
-def split_definition(text: str) -> tuple[str, str]:
-    """The name and formula of ``half-life = tau*ln(2)``. A bare formula is its own name."""
+def split_definition(text: str) -> Definition:
+    """Reads ``half-life = tau*ln(2)`` and ``g2 (m/s²) = g/100``. A bare formula is its own name."""
     name, equals, formula = text.partition("=")
     if not equals or name.endswith(("<", ">")) or not name.strip():
-        return (text.strip().removeprefix("=").strip(),) * 2
-    return name.strip(), formula.strip()
+        formula = text.strip().removeprefix("=").strip()
+        return Definition(formula, formula)
+    # In a quantity's name, the m of e/m and of f(m) is no unit.
+    name, unit = split_title(name) if re.search(r" \(|\[", name) else (name.strip(), "")
+    return Definition(name, formula.strip(), unit)
 
 
 def derive(

@@ -12,6 +12,7 @@ import numpy as np
 from curvewright.analysis.bumps import bumps, correlation_penalty
 from curvewright.analysis.peak_merging import has_hidden_peaks, merged
 from curvewright.analysis.peak_trials import Bench, Layout, Trial, form_names, placed
+from curvewright.analysis.spikes import find_spikes, unlike_peaks
 from curvewright.arrays import Floats
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.numerics import fitting_numerics
@@ -43,6 +44,8 @@ class PeakModel:
     count: int
     shape: str
     baseline: str
+    spikes: tuple[int, ...] = ()
+    """The table rows that were set aside. The fit of the formula must leave them out too."""
 
 
 def find_peaks(
@@ -57,7 +60,15 @@ def find_peaks(
     if len(basis.data.x) > 1:
         raise FitError("Peaks can be found along one X column only.")
     with fitting_numerics():
-        return _Finder(basis, shape, baseline, cancelled).run()
+        spikes = find_spikes(data := basis.data)
+        while True:
+            aside = np.sort(np.concatenate([np.empty(0, np.intp), *spikes]))
+            rest = data.subset(np.delete(np.arange(len(data)), aside)) if spikes else data
+            found, peaks = _Finder(replace(basis, data=rest), shape, baseline, cancelled).run()
+            confirmed = unlike_peaks(spikes, peaks, data.x[0])
+            if len(confirmed) == len(spikes):
+                return replace(found, spikes=data.table_rows(aside))
+            spikes = confirmed
 
 
 class _Finder:
@@ -72,7 +83,7 @@ class _Finder:
         self._x, self._shape, self._baseline = self._bench.x, shape, baseline
         self._most = MOST_PEAKS
 
-    def run(self) -> PeakModel:
+    def run(self) -> tuple[PeakModel, list[Geometry]]:
         first = self._bare(self._baseline or "line")
         if first is None:
             raise FitError("The baseline cannot be fitted to these points.")
@@ -89,7 +100,8 @@ class _Finder:
         centres = [peak.centre if peak else 0.0 for peak in layout.geometries]
         layout = replace(layout, peaks=tuple(layout.peaks[i] for i in np.argsort(centres)))
         formula, values, ties, _ = self._bench.written(layout)
-        return PeakModel(formula, values, ties, len(layout.peaks), layout.shape, layout.baseline)
+        found = PeakModel(formula, values, ties, len(layout.peaks), layout.shape, layout.baseline)
+        return found, [peak for peak in layout.geometries if peak]
 
     def _is_unsure(self, trial: Trial) -> bool:
         """Whether dips, or another baseline, might explain the data as well."""

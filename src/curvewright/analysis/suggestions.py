@@ -28,6 +28,8 @@ from curvewright.models.structure import is_linear, linear_parameters, terms
 FEWEST_POINTS = 4
 HANDICAP = 6.0
 """The lead in AICc that a shaky fit needs to go before a firm one."""
+RARITY = 5.0
+"""The lead that a rarer model needs over an everyday law: 2 ln of prior odds of 12 to 1."""
 AS_GOOD = 2.0
 """A gap in AICc that is no reason to prefer the model with more parameters."""
 _SHAKY = ("barely-determined", "rival-minimum", "pole")
@@ -76,24 +78,33 @@ class Suggestion:
         """AICc supposes one clear minimum and a smooth curve, and flatters a fit without them."""
         return any(finding.code in _SHAKY for finding in self.result.findings)
 
+    @property
+    def is_common(self) -> bool:
+        """Whether its curve is that of an everyday law, or of a model that the user has saved."""
+        entries = self.entry, *self.equivalents
+        return any(each.is_common or each.group == catalogue.OWN_GROUP for each in entries)
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     suggestions: tuple[Suggestion, ...]
-    """Those that are ranked, by AICc, and then the others."""
+    """Those that are ranked, from the best, and then the others."""
     tried: int
     total: int
     provisional: bool = False
     """Whether these are fits of a stand-in, and not yet of the points themselves."""
 
 
-def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[Ranking]:
+def suggest(
+    basis: FitRequest, cancelled: CancelFlag | None = None, x_unit: str = ""
+) -> Iterator[Ranking]:
     """The ranking after each model. Of ``basis``, only the points, their errors and the names of
     the variables count. Raises ``FitError`` and ``Cancelled``.
     """
     if len(basis.data) < FEWEST_POINTS:
         raise FitError(f"It takes at least {FEWEST_POINTS} points to tell models apart.")
-    entries, x = _candidates(basis.model.variables), basis.data.x[0]
+    entries = [each.for_unit(x_unit) for each in _candidates(basis.model.variables)]
+    x = basis.data.x[0]
     if len(basis.data.x) == 1:
         start, end = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
         entries = [form for each in entries for form in _forms_of(each, start, end - start)]
@@ -142,7 +153,9 @@ def _forms_of(entry: Entry, start: float, span: float) -> list[Entry]:
     exponents = (node.args[0] for node in walk(model.tree) if node.op == "exp" and node.varies)
     decays = any(not derivative(exponent, 0).varies for exponent in exponents)
     far = (_FAR_FOR_A_DECAY if decays else _FAR_FROM_ZERO) * span
-    if not 0 < far < abs(start) or any(is_position(model, name) == 0 for name in model.parameters):
+    if not 0 < far < abs(start) or entry.x_unit:
+        return [entry]
+    if any(is_position(model, name) == 0 for name in model.parameters):
         return [entry]
     shifted = catalogue.rename_in_formula(entry.formula, {"x": pieces.distance_from(start, span)})
     return [replace(entry, formula=shifted), *[entry] * (len(model.parameters) <= 2)]
@@ -258,7 +271,7 @@ class _Contest:
                     break
             else:
                 kept.append(each)
-        kept = _simplest_first(sorted(kept, key=_merit))
+        kept = _simplest_first(sorted(kept, key=_standing))
         lowest = min((each.aicc for each in kept if each.is_ranked), default=math.nan)
         return tuple(replace(each, delta=each.aicc - lowest) for each in kept)
 
@@ -305,14 +318,24 @@ def _baselines_under(model: Model) -> Sequence[str]:
 
 
 def _simplest_first(ordered: list[Suggestion]) -> list[Suggestion]:
-    """Of those that are as good as the best, the one with the fewest parameters leads."""
+    """Of those that are as good as the best, the one with the fewest parameters leads. A rare
+    model that is both simpler and better than that one needs no further lead.
+    """
     close = [
         each
         for each in ordered
-        if each.is_ranked and _merit(each)[1] < _merit(ordered[0])[1] + AS_GOOD
+        if each.is_ranked and _standing(each)[1] < _standing(ordered[0])[1] + AS_GOOD
     ]
-    leader = min(close, key=lambda each: free_count(each.result), default=None)
+    if not close:
+        return ordered
+    simplest = min(close, key=lambda each: free_count(each.result))
+    better = (each for each in ordered if _merit(each) < _merit(simplest))
+    leader = min([simplest, *better], key=lambda each: free_count(each.result))
     return sorted(ordered, key=lambda each: each is not leader)
+
+
+def _standing(suggestion: Suggestion) -> tuple[bool, float]:
+    return _merit(suggestion, 0.0 if suggestion.is_common else RARITY)
 
 
 def _merit(suggestion: Suggestion, lead: float = 0.0) -> tuple[bool, float]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curvewright.analysis.derived import split_definition
-from curvewright.analysis.settings import DEFAULT_REPEATS, Definition, Resampling
+from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
 from curvewright.cli import values
 from curvewright.document.analysis_edits import derived_of, with_analyses
 from curvewright.document.state import Dataset
@@ -39,7 +39,7 @@ def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     within = options.invert_range and values.interval(options.invert_range, "--invert-range")
     dataset = with_analyses(
         dataset,
-        derived=tuple(Definition(*split_definition(text)) for text in options.derive),
+        derived=tuple(map(split_definition, options.derive)),
         repeats=DEFAULT_REPEATS if options.bootstrap is None else options.bootstrap,
         seed=options.seed,
         resampling=Resampling(options.resample),

@@ -8,7 +8,6 @@ import numpy as np
 
 from curvewright.analysis import calibration, derived
 from curvewright.analysis.histogram import Histogram
-from curvewright.analysis.settings import Definition
 from curvewright.analysis.study import Study
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role, Table
@@ -46,11 +45,12 @@ def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantit
 
 def with_derived(dataset: Dataset, result: FitResult, text: str, unit: str = "") -> Dataset:
     """Adds or replaces ``name = formula``. Raises ``InputError`` if it cannot be worked out."""
-    name, formula = derived.split_definition(" ".join(text.split()))
-    if name != formula and name in result.model.parameters:
+    typed = derived.split_definition(" ".join(text.split()))
+    name = typed.name
+    if name != typed.formula and name in result.model.parameters:
         raise InputError(f"{name} is a parameter. Give the quantity another name.")
     own = {each.name: each for each in dataset.analyses.derived}
-    own[name] = Definition(name, formula, " ".join(unit.split()))
+    own[name] = replace(typed, unit=typed.unit or " ".join(unit.split()))
     if len(own) > MOST_DERIVED:
         raise InputError(f"There may be {MOST_DERIVED} derived quantities at most.")
     dataset = with_analyses(dataset, derived=tuple(own.values()))

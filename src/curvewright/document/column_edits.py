@@ -183,6 +183,8 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
         at = layout.names_of(dataset).index(own)
         if (errors := dataset.table.columns[at]).unit == column.unit != "":
             after = layout.with_column(after, at, replace(errors, unit=unit))
+    if unit != column.unit and column is dataset.column(Role.X):
+        after = with_entry_suited(after)
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
         after = _with_name_followed(dataset, after, column.name, name)

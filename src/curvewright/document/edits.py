@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.data.table import Role
-from curvewright.document.inputs import fingerprint, first_x, model_of, ties_of
+from curvewright.document.inputs import fingerprint, first_x, model_of, ties_of, x_unit_of
 from curvewright.document.plot_edits import set_excluded
 from curvewright.document.state import Dataset, FitRecord, Parameter
 from curvewright.errors import InputError
@@ -68,6 +68,7 @@ def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
     """Starts afresh: the last model's ``A`` or ``x0``, and its lock, meant something else."""
     if (x := first_x(dataset)) is not None:
         entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
+    entry = entry.for_unit(x_unit_of(dataset))
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
     return _with_model(dataset, formula=formula, entry=entry.name, parameters={})
 
@@ -83,9 +84,10 @@ def with_penalty(dataset: Dataset, penalty: str | None, alpha: float | None = No
 
 
 def with_entry_suited(dataset: Dataset) -> Dataset:
-    """Writes a catalogue polynomial or Fourier series anew, if the data now call for another."""
+    """Writes a catalogue model anew, if the values or the unit of x now call for another form."""
     name = dataset.model.entry
-    if not catalogue.depends_on_data(name) or (entry := catalogue.find(name)) is None:
+    entry = catalogue.find(name) if name else None
+    if entry is None or not (entry.x_unit or catalogue.depends_on_data(name)):
         return dataset
     rewritten = with_entry(dataset, entry)
     return dataset if rewritten.model.formula == dataset.model.formula else rewritten

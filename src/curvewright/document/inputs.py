@@ -34,7 +34,14 @@ def model_of(dataset: Dataset) -> Model:
     """Raises ``FormulaError``."""
     names, setup = [column.name for column in dataset.columns(Role.X)], dataset.model
     x = first_x(dataset) if catalogue.depends_on_data(setup.formula) else None
-    return catalogue.resolve(setup.formula, names or ["x"], x, penalised=bool(setup.penalty))
+    return catalogue.resolve(
+        setup.formula, names or ["x"], x, penalised=bool(setup.penalty), x_unit=x_unit_of(dataset)
+    )
+
+
+def x_unit_of(dataset: Dataset) -> str:
+    column = dataset.column(Role.X)
+    return column.unit if column else ""
 
 
 def first_x(dataset: Dataset) -> Floats | None:

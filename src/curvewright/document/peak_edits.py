@@ -11,6 +11,7 @@ from curvewright.analysis.peak_trials import placed
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.document import edits, inputs
+from curvewright.document.plot_edits import set_excluded
 from curvewright.document.state import Dataset, Parameter
 from curvewright.errors import InputError
 from curvewright.models import pieces, sums
@@ -196,6 +197,7 @@ def with_shared(dataset: Dataset, role: str, shared: bool) -> Dataset:
 
 
 def with_found(dataset: Dataset, found: PeakModel) -> Dataset:
+    dataset = set_excluded(dataset, np.array(found.spikes, np.intp), True)
     parameters = {n: Parameter(v, tie=found.ties.get(n, "")) for n, v in found.values.items()}
     setup = edits.with_penalty(dataset, None).model
     return replace(

@@ -52,6 +52,7 @@ def _description(result: FitResult) -> str:
 def title_of(setup: ModelSetup, result: FitResult) -> str:
     """Names the locks and ties too, which may be all that tells two fits apart."""
     entry = catalogue.find(setup.entry) if setup.entry else None
+    entry = entry and entry.as_written(setup.formula)
     held = [f"{name} = {result.values[name]:.4g}" for name in result.fixed]
     held += [f"{name} = {formula}" for name, formula in result.ties.items()]
     parts = [entry.title if entry else _description(result), ", ".join(held)]

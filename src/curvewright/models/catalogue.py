@@ -21,6 +21,20 @@ from curvewright.resources import resource
 
 OWN_GROUP = "My models"
 _REGRESSION = "Regression"
+_CONVERSIONS = {
+    "kelvin": (
+        ("°C", r"[°º]? ?C|℃|(?i:(?:deg(?:rees?|\.)?|grad)? ?(?:c|celsius))", "(x + 273.15)"),
+        ("°F", r"[°º]? ?F|℉|(?i:(?:deg(?:rees?|\.)?)? ?(?:f|fahrenheit))", "((x + 459.67)/1.8)"),
+    ),
+    "degrees": (("radians", r"(?i)rad(?:ians?)?", "(x*180/pi)"),),
+    "nm": (
+        ("µm", r"[µμu]m|microns?", "(1000*x)"),
+        ("m", "m", "(1e9*x)"),
+        ("Å", r"[Å\u212bA]|(?i:angstroms?)", "(x/10)"),
+    ),
+}
+"""For each unit that a law may need: the other units, their spellings, and what converts them."""
+_FILLERS = {"s", "of", "the", "law", "curve", "fit", "model", "equation", "function", "plot"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,10 @@ class Entry:
     keywords: str = ""
     derived: Mapping[str, str] = field(default_factory=dict)
     """Formulas of the parameters that people usually quote, such as the half-life."""
+    x_unit: str = ""
+    """The unit that x must have, if the formula holds in only one. The title names it too."""
+    is_common: bool = False
+    """Whether it is one of the everyday laws, which the suggestions favour."""
 
     def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
         model = parse_model(self.formula)
@@ -45,8 +63,27 @@ class Entry:
         return x, model.evaluate([x], [self.example.get(name, 1.0) for name in model.parameters])
 
     def matches(self, query: str) -> bool:
-        text = " ".join((self.name, self.title, self.group, self.keywords)).casefold()
-        return all(word in text for word in query.casefold().split())
+        """Each word must occur. A short one must begin a word, or RC would find the arctangent."""
+        about = " ".join((self.name, self.title, self.group, self.keywords, *self.derived))
+        text, words = " " + " ".join(_words(about)), _words(query)
+        telling = [word for word in words if word not in _FILLERS] or words
+        return all(" " * (len(word) < 4) + word in text for word in telling)
+
+    def for_unit(self, unit: str) -> "Entry":
+        """A law that needs kelvin, say, written for an X column in °C."""
+        for name, spellings, conversion in _CONVERSIONS.get(self.x_unit, ()):
+            if unit == name or re.fullmatch(spellings, unit):
+                formula = rename_in_formula(self.formula, {"x": conversion})
+                title = self.title.replace(self.x_unit, name)
+                return replace(self, formula=formula, title=title, x_unit=name)
+        return self
+
+    def as_written(self, formula: str) -> "Entry":
+        """The form, of those for each unit, that this formula was made from."""
+        return next((each for each in self.in_every_unit() if each.formula == formula), self)
+
+    def in_every_unit(self) -> list["Entry"]:
+        return [self, *(self.for_unit(name) for name, *_ in _CONVERSIONS.get(self.x_unit, ()))]
 
     def for_data(self, x: Floats, *, penalised: bool = False) -> "Entry":
         """A polynomial or a Fourier series, written to suit these values of the first X."""
@@ -81,6 +118,10 @@ class Entry:
         )
 
 
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
 def rename_in_formula(text: str, renames: Mapping[str, str]) -> str:
     for token in reversed(tokenize(text, renames)):
         if token.kind == "name" and token.text in renames:
@@ -103,6 +144,8 @@ def built_in() -> tuple[Entry, ...]:
             tuple(table.get("x", (0.0, 10.0))),
             table.get("keywords", ""),
             table.get("derived", {}),
+            table.get("x_unit", ""),
+            table.get("common", False),
         )
         for name, table in tables.items()
     )
@@ -151,6 +194,7 @@ def linear(columns: Sequence[str]) -> Entry:
             for c, name in terms.items()
         },
         keywords="multiple multivariate features plane ridge lasso",
+        is_common=True,
     )
 
 
@@ -189,18 +233,23 @@ def depends_on_data(text: str) -> bool:
 
 
 def resolve(
-    text: str, columns: Sequence[str], x: Floats | None = None, *, penalised: bool = False
+    text: str,
+    columns: Sequence[str],
+    x: Floats | None = None,
+    *,
+    penalised: bool = False,
+    x_unit: str = "",
 ) -> Model:
     """The model that a catalogue name or a formula stands for. Raises ``FormulaError``.
 
-    See ``Entry.for_data`` for ``x``.
+    See ``Entry.for_data`` for ``x``, and ``Entry.for_unit`` for ``x_unit``.
     """
     if families.is_basis(text):
         text = families.from_basis(text, columns)
     looks_like_name = re.fullmatch(r"\s*[^\W\d][\w -]{2,}", text) is not None
     if looks_like_name and (entry := find(text)):
         entry = entry if x is None else entry.for_data(x, penalised=penalised)
-        text = entry.for_columns(columns).formula
+        text = entry.for_unit(x_unit).for_columns(columns).formula
     model = parse_model(text, tuple(columns))
     if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):
         known = [entry.name for entry in entries()]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count, pairwise
@@ -13,12 +13,16 @@ from curvewright.models.program import constant_value
 
 Y = -1
 """In a dimension, the key of the measured quantity. A variable's key is its column's index."""
+_KELVIN, _CELSIUS = -2, -3
 
 Dimension = Mapping[int, Fraction]
 _Form = dict[Hashable, Fraction]
 """A product of powers. Integer keys are known dimensions, and any other key is an unknown."""
 
 _PURE_NUMBERS = {*range(13), 0.5, 0.25, 0.75, 1.5, 16, 24, 100, 180, 360, math.pi}
+_CONVERSIONS = {10, 12, 24, 100, 180, 360}
+"""Those of the pure numbers that, as a factor, may well turn one unit into another."""
+_TEMPERATURE = re.compile(r"[°º]? ?[CFK]|[℃℉]|(?i:deg\.? ?[CF]|kelvin|celsius|fahrenheit)")
 _RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 
@@ -32,9 +36,14 @@ def _combined(a: Mapping[Hashable, Fraction], b: _Form, power: Fraction | int = 
 
 
 class _Equations:
-    """Linear equations between dimensions, solved as they arrive."""
+    """Linear equations between dimensions, solved as they arrive.
 
-    def __init__(self) -> None:
+    With the ``units`` of the columns they are about units, which a conversion changes.
+    """
+
+    def __init__(self, units: Sequence[str] | None) -> None:
+        self._factors = _PURE_NUMBERS if units is None else _PURE_NUMBERS - _CONVERSIONS
+        self._has_temperature = any(map(_TEMPERATURE.fullmatch, units or ()))
         self._solved: dict[Hashable, _Form] = {}
         self._fresh = count()
         self._powers: dict[Node, _Form] = {}
@@ -67,8 +76,7 @@ class _Equations:
     def of(self, node: Node) -> _Form:
         if is_constant(node):
             # 8.314 or 647e-9 is a quantity in a unit that the formula does not tell.
-            pure = all(map(_is_pure, node.args or [node]))
-            return {} if pure else self.unknown()
+            return {} if _is_pure(node, self._factors) else self.unknown()
         if not node.args:
             return {node.name if node.op == "parameter" else int(node.value): Fraction(1)}
         args = node.args
@@ -83,7 +91,9 @@ class _Equations:
                 if node not in self._powers:
                     self._powers[node] = self._power(*args)
                 return self._powers[node]
-            case "add" | "min" | "max" | "mod":
+            case "add":
+                return self._on_new_scale(self._common(args), args)
+            case "min" | "max" | "mod":
                 return self._common(args)
             case "if":
                 self.of(args[0])
@@ -98,8 +108,15 @@ class _Equations:
                 self.make_dimensionless(self.of(args[0]))
         return {}
 
+    def _on_new_scale(self, form: _Form, terms: Sequence[Node]) -> _Form:
+        """The form of a sum that may take a temperature from one scale to another."""
+        shift = sum(map(constant_value, filter(is_constant, terms))) if self._has_temperature else 0
+        if 273 <= abs(shift) <= 273.2:
+            return {_KELVIN if shift > 0 else _CELSIUS: Fraction(1)}
+        return self.unknown() if abs(shift) in (32, 459.67) else form
+
     def _common(self, terms: Sequence[Node]) -> _Form:
-        """The dimension that the terms of a sum share. The 273 of ``x + 273`` takes it on."""
+        """The dimension that the terms of a sum share. The 5 of ``x + 5`` takes it on."""
         forms = [self.of(term) for term in terms if not is_constant(term)]
         first, *rest = forms or [self.unknown()]
         for form in rest:
@@ -122,14 +139,21 @@ class _Equations:
         return result
 
 
-def _is_pure(node: Node) -> bool:
-    return all(map(_is_pure, node.args)) if node.args else node.value in _PURE_NUMBERS
+def _is_pure(node: Node, numbers: Collection[float]) -> bool:
+    """No unit is converted by ``ln(10)`` or ``sqrt(12)``."""
+    if not node.args:
+        return node.value in numbers
+    inner = numbers if node.op in ("mul", "div", "neg", "pow") else _PURE_NUMBERS
+    return all(_is_pure(each, inner) for each in node.args)
 
 
 @lru_cache(maxsize=256)
-def dimensions(model: Model) -> dict[str, Dimension | None]:
-    """Each parameter as powers of the variables and of y. None where the formula cannot tell."""
-    equations = _Equations()
+def dimensions(model: Model, units: tuple[str, ...] | None = None) -> dict[str, Dimension | None]:
+    """Each parameter as powers of the variables and of y. None where the formula cannot tell.
+
+    Given the columns' ``units``, it cannot tell beyond a factor such as 100 either.
+    """
+    equations = _Equations(units)
     equations.equate(equations.of(model.tree), {Y: Fraction(1)})
     equations.apply_conventions()
     found: dict[str, Dimension | None] = {}
@@ -144,9 +168,11 @@ def known_units(model: Model, x_units: Sequence[str | None], y_unit: str | None)
     """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's."""
     given = dict(enumerate(x_units)) | {Y: y_unit}
     base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
+    found = dimensions(model, tuple(base.values()))
+    base |= {_KELVIN: "K", _CELSIUS: "°C"}
     return {
         name: product_of_units([(base[key], power) for key, power in dimension.items()])
-        for name, dimension in dimensions(model).items()
+        for name, dimension in found.items()
         if dimension is not None and dimension.keys() <= base.keys()
     }
 

@@ -24,6 +24,7 @@ def entry_of(dataset: Dataset) -> Entry | None:
     """The catalogue's entry for the model, in the parameter names that the formula has."""
     with suppress(FormulaError):
         if dataset.model.entry and (entry := catalogue.find(dataset.model.entry)):
+            entry = entry.as_written(dataset.model.formula)
             return entry.for_columns([column.name for column in dataset.columns(Role.X)])
     return None
 

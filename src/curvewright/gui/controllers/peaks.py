@@ -19,6 +19,7 @@ from curvewright.export import peak_text
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.thin_curves import Grip
 from curvewright.export.text import counted
+from curvewright.fitting.observations import name_rows
 from curvewright.gui.clipboard import copy_text, local_decimal
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.plot_painter import PlotPainter
@@ -110,6 +111,8 @@ class PeaksController(QObject):
         self._change("Find the peaks", partial(peak_edits.with_found, found=found), local=True)
         limit = " That is the most: set a fit range." * (found.count >= MOST_PEAKS)
         reason = f"each lowering the BIC by {EVIDENCE:g} or more"
+        if found.spikes:
+            reason = f"and excluded {name_rows(found.spikes)} as too narrow for a peak"
         self._tell(f"Found {counted(found.count, 'peak')}, {reason}.{limit}")
 
     def _tell(self, text: str) -> None:

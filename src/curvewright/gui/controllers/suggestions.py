@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Signal
 
-from curvewright.analysis.suggestions import HANDICAP, Ranking, Suggestion, suggest
+from curvewright.analysis.suggestions import HANDICAP, RARITY, Ranking, Suggestion, suggest
 from curvewright.arrays import Floats
 from curvewright.document import inputs, pins
 from curvewright.document.state import Dataset
@@ -61,7 +61,7 @@ class _Thumbnail:
 def _ranked(dataset: Dataset, channel: Channel) -> tuple[Ranking, _Thumbnail]:
     basis = pins.basis_of(dataset)
     thumbnail = _Thumbnail.of(basis.data, dataset)
-    for ranking in suggest(basis, channel.cancelled):
+    for ranking in suggest(basis, channel.cancelled, inputs.x_unit_of(dataset)):
         channel.report((ranking, thumbnail))
     return ranking, thumbnail
 
@@ -74,6 +74,8 @@ def _tip(suggestion: Suggestion, provisional: bool) -> str:
         lines += ["", result.message, f"{goodness_text(result)}, with {size}"]
     if suggestion.is_ranked and suggestion.is_shaky:
         lines.append(f"AICc flatters so loose a fit, so it is ranked as if {HANDICAP:g} higher.")
+    if suggestion.is_ranked and not suggestion.is_common:
+        lines.append(f"It is a rarer law, so it needs a lead of {RARITY:g} over an everyday one.")
     if suggestion.equivalents:
         lines.append(f"The same curve as {listed([e.title for e in suggestion.equivalents])}.")
     return "\n".join(lines)
@@ -113,7 +115,8 @@ class SuggestionsController(QObject):
     def _follow(self) -> None:
         if not self.view.isVisible() and not self._engine.busy:
             return
-        basis = inputs.fingerprint(pins.without_model(self._store.dataset))
+        dataset = self._store.dataset
+        basis = inputs.fingerprint(pins.without_model(dataset)) + inputs.x_unit_of(dataset)
         if basis != self._basis:
             self._engine.drop()
             self._basis, self.ranking = None, Ranking((), 0, 1)
@@ -191,7 +194,7 @@ class SuggestionsController(QObject):
         if not self._shown or "residual-pattern" in doubts:
             return "Even the best leaves a pattern. Try Peaks, or a formula of your own."
         return (
-            "Click a model to use it, or its pin to compare. Of those within 2, the simplest leads."
+            "Click a model to use it, or its pin to compare. Simple, common laws win close calls."
         )
 
     def _use(self, place: int) -> None:
