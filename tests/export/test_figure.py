@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+from curvewright.analysis.settings import AnalysisSetup, Definition
 from curvewright.document import plot_edits
 from curvewright.document.pages import MAIN, PRESETS, PageSetup, Part
 from curvewright.document.state import Dataset, FigureSetup, ModelSetup
@@ -19,6 +20,7 @@ from curvewright.export.drawing.page import Page
 from curvewright.export.figure import fit_drawing, save_figure
 from curvewright.export.mathtext import render_formula
 from curvewright.export.scene.content import finished_content
+from curvewright.export.text import with_powers
 from curvewright.models import catalogue
 from curvewright.models.typeset import model_to_latex_terms
 from tests.export.test_script import features
@@ -212,3 +214,19 @@ def test_the_formula_is_of_the_column_that_the_window_names():
 @pytest.mark.parametrize(("subject", "shown"), [("k", r"R\,T"), ("R", r"8.314462618\,T")])
 def test_the_gas_constant_keeps_its_letter_unless_that_is_taken(subject, shown):
     assert shown in "".join(model_to_latex_terms(catalogue.resolve("arrhenius", ["T"]), subject))
+
+
+def test_peaks_are_listed_once():
+    dataset = peaks(2)
+    without = replace(dataset, pages={MAIN: PageSetup(hidden=(Part.PEAKS,))})
+    assert [sum(t.startswith("= ") for t in texts(each)) for each in (dataset, without)] == [2, 8]
+
+
+def test_powers_and_subscripts_are_typeset():
+    derived = Definition("b_SI", "b"), Definition("half_way", "b/2")
+    dataset = replace(line(units=("cm-1", "m/s^2")), analyses=AnalysisSetup(derived))
+    found = " ".join(texts(dataset))
+    assert all(each in found for each in ("t (cm⁻¹)", "U (m/s²)", "half_way = "))
+    assert not any(each in found for each in ("cm-1", "^2", "b_SI"))
+    for text in ("Run (A-1b)", "sample-1", "CO2", "x (item 2)"):
+        assert with_powers(text) == text

@@ -20,10 +20,17 @@ from hypothesis import strategies as st
 import curvewright
 from curvewright.analysis.settings import AnalysisSetup, Definition
 from curvewright.analysis.study import Study
+from curvewright.cli.main import main
+from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Column, Role, Table
 from curvewright.document import plot_edits, sharing
+from curvewright.document.analysis_edits import calibrated_columns, with_calibrated
+from curvewright.document.column_edits import rename_column
 from curvewright.document.inputs import request_of
+from curvewright.document.opening import dataset_in
 from curvewright.document.pages import MAIN, PageSetup
+from curvewright.document.project import open_project, save_project
+from curvewright.document.reloading import reloaded
 from curvewright.document.state import Dataset, Document, FigureSetup, ModelSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.export import latex
@@ -36,10 +43,12 @@ from curvewright.export.overview import overview_chart
 from curvewright.export.python_text import literal
 from curvewright.export.results import FORMATS
 from curvewright.export.saving import OUTPUTS
+from curvewright.export.scene.content import live_content
+from curvewright.export.scene.points import points_of
 from curvewright.models.typeset import name_to_latex
 from tests.document.tables import two_outputs
 from tests.export.test_script import decay, features, opened, repeated, successes, with_cell
-from tests.plot_cases import diverged, figure_bytes, line, measured, refitted
+from tests.plot_cases import diverged, figure_bytes, fitted, line, measured, refitted
 
 EVERY = [(kind, suffix) for kind, output in OUTPUTS.items() for suffix in output.formats]
 PIECES = [
@@ -352,3 +361,59 @@ def test_a_log_axis_of_an_overview_hides_no_point():
 
 def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):
     assert r"\[ y = " in words_in(saved(refitted(successes(True)), tmp_path, "results", "tex"))
+
+
+def test_a_report_says_when_it_has_no_asymmetric_intervals(tmp_path):
+    dataset = line()
+    assert "intervals are absent" in words_in(saved(dataset, tmp_path, "report", "html"))
+    minos_report(dataset, Study(request_of(dataset), dataset.record.result))
+    assert "intervals are absent" not in words_in(saved(dataset, tmp_path, "report", "html"))
+
+
+def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):
+    def converted(dataset):
+        study = Study(request_of(dataset), dataset.record.result)
+        columns, _ = calibrated_columns(dataset, study, dataset.column(Role.Y), None)
+        return with_calibrated(dataset, columns)
+
+    x, y = np.array([0, 1, 2, 3, 4, np.nan]), np.array([0.1, 1.9, 4.1, 5.9, 9, 5])
+    dataset = replace(measured(x, y), analyses=AnalysisSetup(inverse=True, value=3.0))
+    dataset = converted(fitted(dataset, "a x + b", a=1, b=0))
+    dataset = refitted(plot_edits.set_excluded(dataset, np.array([4]), True))
+    slope, offset = np.polyfit(x[:4], y[:4], 1)
+    words = words_in(saved(dataset, tmp_path, "report", "html"))
+    assert f"3 {(3 - offset) / slope:.3f} ±" in words
+    assert f"Row U t 6 5 {(5 - offset) / slope:.3f} ±" in words
+    assert "columns differ" in words
+    dataset = converted(dataset)
+    assert len(dataset.table.columns) == 4
+    assert dataset.table.columns[2].values[5] == pytest.approx((5 - offset) / slope)
+    assert "columns differ" not in words_in(saved(dataset, tmp_path, "report", "html"))
+
+
+def test_the_command_line_reports_what_it_read_off(tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,y\n0,0.1\n1,1.9\n2,4.1\n3,5.9\n")
+    report = tmp_path / "a.html"
+    main(["fit", str(path), "--model", "a*x + b", "--invert", "3", "--report", str(report)])
+    assert "Read off the curve y x 3 1.500 ±" in words_in(report)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "start"),
+    [("2026-03-12 23:1{}:30", "2026-03-12 23:1{}:30"), ("9:1{}:30", "09:1{}:30")],
+)
+def test_a_time_axis_says_since_when(tmp_path, stamp, start):
+    def read(first):
+        rows = (f"{stamp.format(n)},{n * n}" for n in range(first, 9))
+        (path := tmp_path / "log.csv").write_text("\n".join(["Time,T (K)", *rows]))
+        return dataset_in(path, read_file(path), 0, ReadOptions())
+
+    dataset = refitted(replace(read(0), model=ModelSetup("a + b*x")))
+    save_project(tmp_path / "a.cwproj", Document((dataset,)))
+    dataset = open_project(tmp_path / "a.cwproj").dataset
+    title = f"Time (s since {start.format(0)})"
+    assert live_content(dataset, points_of(dataset)).x_title == title
+    assert title in figure_bytes(dataset, "svg").decode()
+    assert f"against {title}" in words_in(saved(dataset, tmp_path, "report", "html"))
+    dataset = reloaded(rename_column(dataset, 0, "t", "s"), read(2))[0]
+    assert live_content(dataset, points_of(dataset)).x_title == f"t (s since {start.format(2)})"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curvewright.export.rounding import correlation_text, lopsided, quantity, rounded
+from curvewright.export.rounding import alike, correlation_text, lopsided, quantity, rounded
 
 
 @pytest.mark.parametrize(
@@ -51,3 +51,12 @@ def test_a_value_and_both_of_its_errors_end_at_one_place(numbers, text):
 def test_only_a_perfect_correlation_reads_as_one():
     texts = [correlation_text(each) for each in (1 - 1e-15, -0.9984, 0.5, -0.001)]
     assert texts == ["+1.00", "−0.998", "+0.50", "+0.00"]
+
+
+def test_a_column_has_one_notation():
+    def column(*pairs):
+        return [str(each) for each in alike([rounded(*pair) for pair in pairs])]
+
+    assert column((139683, 970), (120712, 1100)) == ["139680 ± 970", "120700 ± 1100"]
+    assert column((2e-6, 1e-7), (3e-5, 1e-6)) == ["(0.200 ± 0.010) × 10⁻⁵", "(3.00 ± 0.10) × 10⁻⁵"]
+    assert column((1, 0.1), (2e30, 1e29)) == ["1.00 ± 0.10", "(2.00 ± 0.10) × 10³⁰"]

@@ -211,3 +211,23 @@ def test_any_numbers_give_a_picture_that_can_be_painted(rows, log_x, log_y, form
             assert (np.abs(marks.markers()) < 700).all()
             assert (np.abs(marks.bars) < 700).all()
         assert not any((np.abs(each.path) > 700).any() for each in pane.lines)
+
+
+@pytest.mark.parametrize("count", [50, 30_000])
+@pytest.mark.parametrize("log", [False, True])
+def test_an_excluded_spike_sits_at_the_edge_and_leaves_the_range_alone(count, log):
+    x = np.linspace(1, 2, count)
+    y = x + np.random.default_rng(0).normal(0, 0.01, count)
+    y[[7, 20]] = 90, 0.01
+    dataset = plot_edits.set_excluded(measured(x, y, 0.01), np.array([7, 20]), True)
+    main = picture(replace(fitted(dataset, "a x", a=1), figure=FigureSetup(log_y=log))).main
+    assert 0.8 < main.frame.y.low < main.frame.y.high < 2.2
+    crosses = next(each for each in main.marks if each.kind == Kind.EXCLUDED)
+    assert crosses.rows.tolist() == [7, 20]
+    assert crosses.y == pytest.approx([393, 7])
+
+
+def test_an_excluded_point_that_the_curve_reaches_keeps_its_place():
+    x = np.arange(8.0)
+    dataset = plot_edits.set_excluded(measured(x, 100 * np.exp(-x), 0.1), np.array([0]), True)
+    assert picture(fitted(dataset, "A exp(-k x)", A=90, k=1)).main.frame.y.high > 100

@@ -3,6 +3,7 @@
 import csv
 import multiprocessing
 import random
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,10 +15,16 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLabel, Q
 
 import curvewright
 from curvewright.data.table import Role
-from curvewright.document import edits
+from curvewright.document import column_edits, edits
 from curvewright.document.inputs import current_result
+from curvewright.document.pages import PageSetup
 from curvewright.document.project import open_project
 from curvewright.document.sharing import restamped
+from curvewright.export.figure import fit_drawing
+from curvewright.export.rounding import quantity
+from curvewright.export.scene.content import finished_content
+from curvewright.export.scene.overlay import Overlays
+from curvewright.export.scene.picture import Size, picture_of
 from tests.gui.user import LEFT
 from tests.runs import DECAY, columns_of, write_run
 
@@ -380,3 +387,76 @@ def test_a_data_set_that_has_gone_cannot_be_clicked(user, runs):
     table = user.tab(user.window.datasets.view).table
     choose(user, "Remove", wait=False)
     assert table.cells.rowCount() == len(runs) - 1
+
+
+def cells_by_title(view):
+    cells = view.table.cells
+    return {
+        title: [cells.data(cells.index(row, column)) for row in range(cells.rowCount())]
+        for column, title in enumerate(cells.titles)
+    }
+
+
+@pytest.fixture
+def plotted(user, tmp_path):
+    paths = []
+    for celsius in (20, 30, 45):
+        header = f"# Operator: 7\n# Temperature: {celsius} C\nt (min),signal (mV),sigma (mV)"
+        paths.append(write_run(tmp_path, celsius, header=header, name=f"kin_{celsius}C.csv"))
+        lines = paths[-1].read_text().splitlines()
+        paths[-1].write_text("\n".join(lines[:2] + [e.rpartition(",")[0] for e in lines[2:]]))
+    drop_all(user, paths)
+    user.formula(DECAY)
+    user.click(user.rows["c"].shared)
+    user.tab(user.window.datasets.view)
+    user.wait_until(user.window.datasets.view.results_button.isEnabled)
+    user.click(user.window.datasets.view.results_button)
+    return user
+
+
+def test_no_heading_holds_two_models_or_units(plotted):
+    user, view = plotted, plotted.window.datasets.view
+    assert user.dataset.column(Role.X).title == "Temperature (C)"
+    tau = [column.name for column in user.dataset.table.columns].index("tau")
+    user.window.store.edit("Y", partial(column_edits.set_role, index=tau, role=Role.Y))
+    user.formula("A*x + tau")
+    user.wait_until(lambda: "χ²" in view.table.cells.titles)
+    filled = {title: [*map(bool, cells)] for title, cells in cells_by_title(view).items()}
+    runs, snapshot = [True] * 3 + [False], [False] * 3 + [True]
+    for title in ("A (mV)", "tau (min), model 1", "c (mV), shared", "Σ residuals² (mV²)"):
+        assert filled[title] == runs
+    for title in ("A (min/C)", "tau (min), model 2", "χ²"):
+        assert filled[title] == snapshot
+    user.click(view.all_button)
+    assert "No other data set" in user.window.data_panel.task_bar.notice.text
+
+
+def test_plotted_values_are_a_snapshot_that_is_renewed_in_place(plotted):
+    user, view = plotted, plotted.window.datasets.view
+    assert user.dataset.name.endswith("(snapshot)")
+    assert "snapshot" in user.window.data_panel.task_bar.notice.text
+    user.formula("a + b*x")
+    before = user.result.values
+    click_row(user, view.table, 0)
+    user.click(user.rows["c"].shared)
+    user.wait_until(lambda: all(results(user)[:3]) and view.results_button.isEnabled())
+    user.click(view.results_button)
+    assert (len(names(user)), user.dataset.model.formula) == (4, "a + b*x")
+    column = next(each for each in user.dataset.table.columns if each.name == "c")
+    assert column.values.tolist() == [each.values["c"] for each in results(user)[:3]]
+    assert user.result.values != before
+
+
+def test_the_figure_of_a_global_fit_has_every_member(plotted):
+    document = replace(plotted.window.store.document, active=0, overlay=True)
+    overlay = Overlays(live=False).of(document)
+    svg = fit_drawing(document.dataset, overlay).render("svg", PageSetup()).decode()
+    assert "Left out" not in svg
+    for each in results(plotted)[:3]:
+        assert quantity(each.values["tau"], each.errors["tau"], "min") in svg
+    content = replace(finished_content(document.dataset), overlay=overlay)
+    lower = picture_of(content, Size(600, 400, 100), content.points).residuals
+    for dataset, series in zip(document.datasets[1:3], lower.others, strict=True):
+        t, y = (column.values for column in dataset.table.columns)
+        expected = y - current_result(dataset).predict(t).value
+        assert lower.frame.y.from_pixels(series.markers[:, 1]) == pytest.approx(expected)

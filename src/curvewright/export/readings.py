@@ -25,6 +25,7 @@ class Readings(NamedTuple):
     rows: list[list[str]]
     """With the headings first."""
     note: str
+    title: str = "Read off the curve"
 
 
 def readings_of(dataset: Dataset, result: FitResult) -> list[Readings]:
@@ -76,20 +77,21 @@ def _of_column(
     else:
         report = reports.prediction_report(dataset, study, source.values[rows], sigma or 0.0)
         owners, numbers = rows, report.data["value"]
-    (headings, *cells), note = _of_report(report)
+    (headings, *cells), note, title = _of_report(report)
     first = np.unique(owners, return_index=True)[1]
     columns = {each.name: each for each in dataset.table.columns if each.is_numeric}
     pairs = ((name, numbers), (f"σ({name})", report.data["error"]))
     is_same = all(
-        np.allclose(columns[title].values[owners[first]], now[first], 1e-6, 0, equal_nan=True)
-        for title, now in pairs
-        if title in columns
+        np.allclose(columns[each].values[owners[first]], now[first], 1e-6, 0, equal_nan=True)
+        for each, now in pairs
+        if each in columns
     )
     note += f" These are the first {len(rows):,} of {len(every):,} rows." * (len(every) > len(rows))
     label = dataset.column(Role.LABEL)
     named = [[_name(label, row), *each] for row, each in zip(owners, cells, strict=False)]
     heading = label.name if label else "Row"
-    return Readings([[heading, *headings], *named], note + f" {_DIFFERENT}" * (not is_same))
+    note += f" {_DIFFERENT}" * (not is_same)
+    return Readings([[heading, *headings], *named], note, f"{title}: the column {source.name}")
 
 
 def _name(label: Column | None, row: int) -> str:

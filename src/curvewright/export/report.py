@@ -169,11 +169,8 @@ def _results(fit: Finished) -> Iterator[Block]:
         yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, result))
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), Grid(peaks))
-    if readings := readings_of(fit.dataset, result):
-        yield Heading("Read off the curve")
-    for rows, note in readings:
-        yield from [Grid(rows)] * (len(rows) > 1)
-        yield Paragraph(note)
+    for cells, note, title in readings_of(fit.dataset, result):
+        yield from (Heading(title), *[Grid(cells)] * (len(cells) > 1), Paragraph(note))
     for title, found in intervals_found(fit.dataset, result).items():
         yield from (Heading(title), Grid([found.headings, *found.rows]), Paragraph(found.note))
         yield from map(Paragraph, filter(None, found.hints))

@@ -29,7 +29,7 @@ _APART = "Tick Shared beside a parameter to fit them together."
 _TOGETHER = "The ticked data sets are fitted together."
 _SNAPSHOT = (
     "These values are a snapshot, which later fits leave as it is. "
-    "Plot the Values again to renew it."
+    "To renew it, go back to a fitted data set and plot the values again."
 )
 
 
