@@ -166,6 +166,10 @@ def test_the_voltmeter_is_calibrated_both_ways_and_by_the_column(user):
     assert user.result.predict(x.values).value == pytest.approx(
         user.dataset.table.columns[1].values
     )
+    user.click(tab.add_button)
+    assert len(user.dataset.table.columns) == 5
+    assert "Renewed 2 columns. They are a snapshot" in tab.view.task_bar.notice.text
+    user.window.store.undo()
     user.window.store.undo()
     assert len(user.dataset.table.columns) == 3
 
@@ -177,7 +181,7 @@ def test_derived_quantities_are_shown_saved_and_exported(toss, tmp_path):
     toss.type(tab.formula, "g = 2*acceleration")
     assert cells(tab.view.table)[-1][:2] == ["g", "9.78 ± 0.52 m/s²"]
     assert cells(toss.window.results_view.table)[-1][:2] == ["g", "9.78 ± 0.52 m/s²"]
-    assert "g = 9.78 ± 0.52 m/s²" in figure_bytes(toss.dataset, "svg").decode()
+    assert ">= 9.78 ± 0.52 m/s²" in figure_bytes(toss.dataset, "svg").decode()
     save_project(tmp_path / "work.cwproj", toss.window.store.document)
     assert open_project(tmp_path / "work.cwproj").dataset.analyses == toss.dataset.analyses
     toss.formula("a*x + b")

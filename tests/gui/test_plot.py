@@ -139,6 +139,18 @@ def test_a_box_excludes_in_one_step_and_again_includes(plot):
     assert plot.store.history.undo_label is None
 
 
+def test_a_spike_that_is_excluded_can_be_taken_back_at_the_edge(plot):
+    x = np.arange(1.0, 21)
+    plot.open(measured(x, np.where(x == 10, 900, x)))
+    plot.use(Tool.EXCLUDE)
+    plot.click(plot.row(9))
+    top = plot.picture.main.frame.y.high
+    assert (plot.excluded, top < 25) == ([9], True)
+    assert "at the edge" in plot.panel.notes
+    plot.drag(plot.at(9.5, 15), plot.at(10.5, top - 0.1))
+    assert plot.excluded == []
+
+
 def test_a_box_in_the_residuals_selects_by_residual(plot):
     x, y = (column.values for column in plot.store.dataset.table.columns[:2])
     residuals = y - np.polyval(np.polyfit(x, y, 1), x)
