@@ -35,9 +35,10 @@ def _matches(query: str) -> tuple[list[Entry], Entry | None]:
         found.insert(0, named)
     words = query.strip().casefold()
 
-    def distance(entry: Entry) -> tuple[bool, bool]:
+    def distance(entry: Entry) -> tuple[bool, bool, int]:
         title = entry.title.casefold()
-        return not title.startswith(words), words not in title
+        missing = sum(word not in title for word in words.split())
+        return not title.startswith(words), words not in title, missing
 
     return found, named or min(found, key=distance, default=None)
 
