@@ -157,15 +157,15 @@ def test_weak_lines_of_the_same_width_are_not_taken_for_a_strong_one_s_shape():
     assert [peak.centre.value for peak in found.peaks] == pytest.approx(centres, abs=0.2)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_spikes_are_left_out_and_hide_no_peak(sign):
+@pytest.mark.parametrize(("sign", "errors"), [(1, {}), (-1, {}), (1, {"noise": "poisson"})])
+def test_spikes_are_left_out_and_hide_no_peak(sign, errors):
     x, bands = np.linspace(1800, 200, 900), [(520, 3000, 8), (960, 900, 20), (1585, 2000, 18)]
     curve = 600 + x / 3 + sum(a / (1 + ((x - at) / w) ** 2) for at, a, w in bands)
     y = np.random.default_rng(0).poisson(curve).astype(float)
     spikes = {70: 5000, 300: -700, 479: 4000, 480: 2500, 600: 900, 601: 3000, 602: 1500}
     y[list(spikes)] += list(spikes.values())
     y[5] = np.nan
-    found = curvewright.find_peaks(x, sign * y)
+    found = curvewright.find_peaks(x, sign * y, **errors)
     assert found.spikes == tuple(spikes)
     assert [p.centre.value for p in found.peaks] == pytest.approx([520, 960, 1585], abs=1)
     assert (found.baseline, found.result.points) == ("line", 892)
@@ -180,3 +180,11 @@ def test_real_lines_of_two_or_three_points_are_no_spikes(fwhm, height, hump):
     y += hump * 30 * np.exp(-(((x - 200) / 20) ** 2))
     found = curvewright.find_peaks(x, np.random.default_rng(1).normal(y + 5, 1))
     assert (len(found.peaks), found.spikes) == (4 + hump, ())
+
+
+def test_a_faint_narrow_peak_does_not_make_a_line_of_a_tall_spike():
+    x = np.arange(500.0)
+    y = 900 / (1 + ((x - 150) / 12) ** 2) + 30 * 2 ** -((2 * (x - 300) / 3) ** 2)
+    y[400:402] += 2000, 1200
+    found = curvewright.find_peaks(x, np.random.default_rng(0).normal(y, 1))
+    assert (len(found.peaks), found.spikes) == (2, (400, 401))

@@ -62,7 +62,7 @@ def find_peaks(
     with fitting_numerics():
         spikes = find_spikes(data := basis.data)
         while True:
-            aside = np.sort(np.concatenate([np.empty(0, np.intp), *spikes]))
+            aside = np.array(sorted(point for each in spikes for point in each.points), np.intp)
             rest = data.subset(np.delete(np.arange(len(data)), aside)) if spikes else data
             found, peaks = _Finder(replace(basis, data=rest), shape, baseline, cancelled).run()
             confirmed = unlike_peaks(spikes, peaks, data.x[0])

@@ -29,6 +29,7 @@ _STEPS = 25
 _RESOLVED = 0.45
 """Of their mean FWHM. Two peaks of like width that are closer are one peak of another shape."""
 _MIXING = "eta"
+_FAR = 6.0
 
 _Values = Mapping[str, float]
 
@@ -90,7 +91,12 @@ class Trial:
 
     @cached_property
     def pulls(self) -> Floats:
-        return self.problem.cost.normal_scores(self.problem.values(self.point))
+        cost, values = self.problem.cost, self.problem.values(self.point)
+        scores = cost.normal_scores(values)
+        if cost.data.noise == Noise.GAUSSIAN:
+            return scores
+        # The scores of counts level off, which would cut the top from every strong peak.
+        return np.where(np.abs(scores) < _FAR, scores, cost.pulls(values))
 
     @cached_property
     def weights(self) -> Floats:

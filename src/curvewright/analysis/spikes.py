@@ -1,6 +1,7 @@
 """Finds spikes, such as cosmic rays and dead pixels: a few points that nothing leads up to."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,11 +18,17 @@ _LEAST_HEIGHT, _NOISE = 8, 4
 _FEET = 0.03, 0.2
 """Of a spike's height, what its flanks may always stray by, and what they never may."""
 _NARROWER = 2.5
+_FAINT = 0.2
 _BLOCK = 40
 
 
-def find_spikes(data: Observations) -> list[Indices]:
-    """The positions of each spike's points. A real line of two points has feet, and is none."""
+class Spike(NamedTuple):
+    points: Indices
+    height: float
+
+
+def find_spikes(data: Observations) -> list[Spike]:
+    """A real line that is two points wide has feet, and so is none."""
     order = np.argsort(data.x[0], kind="stable")
     y = data.y[order]
     if len(y) < _BLOCK + 2:
@@ -37,18 +44,25 @@ def find_spikes(data: Observations) -> list[Indices]:
         height, feet = own.max(axis=1), np.abs(np.delete(excess, inside, axis=1)).max(axis=1)
         slack = np.clip(_NOISE * noise[at], _FEET[0] * height, _FEET[1] * height)
         stands_clear = (height > _LEAST_HEIGHT * noise[at]) & (own.min(axis=1) > slack)
-        spikes += [order[first : first + width] for first in at[stands_clear & (feet < slack)]]
+        found = np.flatnonzero(stands_clear & (feet < slack))
+        spikes += [Spike(order[at[i] : at[i] + width], float(height[i])) for i in found]
     return spikes
 
 
-def unlike_peaks(spikes: Sequence[Indices], peaks: Sequence[Geometry], x: Floats) -> list[Indices]:
+def unlike_peaks(spikes: Sequence[Spike], peaks: Sequence[Geometry], x: Floats) -> list[Spike]:
     """Those that are far narrower than every peak. The others may be lines themselves, and so may
     all of two or three points where there are more of them than peaks, as on a broad hump.
     """
-    narrowest = min((np.count_nonzero((x >= p.left) & (x <= p.right)) for p in peaks), default=0)
-    are_lines = sum(len(each) > 1 for each in spikes) > max(len(peaks), 2)
-    widest = min(narrowest / _NARROWER, 1 if are_lines else _WIDEST)
-    return [each for each in spikes if len(each) <= widest]
+    are_lines = sum(len(each.points) > 1 for each in spikes) > max(len(peaks), 2)
+    widths = np.array([np.count_nonzero((x >= p.left) & (x <= p.right)) for p in peaks])
+    heights = np.abs([peak.height for peak in peaks])
+
+    def is_unlike(spike: Spike) -> bool:
+        # A peak that is faint beside both the spike and the other peaks may only be noise.
+        narrowest = widths[heights >= _FAINT * min(spike.height, heights.max())].min()
+        return bool(len(spike.points) <= min(narrowest / _NARROWER, 1 if are_lines else _WIDEST))
+
+    return list(filter(is_unlike, spikes)) if peaks else []
 
 
 def _local_noise(y: Floats) -> Floats:
