@@ -15,7 +15,7 @@ from curvewright.document.state import Dataset
 def start_of(dataset: Dataset, column: Column) -> str:
     """Such as ``2026-03-12 23:10:00``. Empty for any other column."""
     worded = page_for(dataset.pages).worded(column.title)
-    found = re.fullmatch(rf"{re.escape(column.title[:-1])} since ([-\d:. ]+)\)", worded)
+    found = re.fullmatch(rf"{re.escape(column.title[:-1])} since ([-\d:. ]+(?:UTC)?)\)", worded)
     return found[1] if found else ""
 
 

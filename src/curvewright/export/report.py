@@ -170,7 +170,9 @@ def _results(fit: Finished) -> Iterator[Block]:
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), Grid(peaks))
     for cells, note, title in readings_of(fit.dataset, result):
-        yield from (Heading(title), *[Grid(cells)] * (len(cells) > 1), Paragraph(note))
+        yield Heading(title)
+        yield from [Grid(cells)] * (len(cells) > 1)
+        yield Paragraph(note)
     for title, found in intervals_found(fit.dataset, result).items():
         yield from (Heading(title), Grid([found.headings, *found.rows]), Paragraph(found.note))
         yield from map(Paragraph, filter(None, found.hints))

@@ -31,6 +31,8 @@ class Times:
     has_three_parts: bool = False
     is_time_of_day: bool = False
     is_duration: bool = False
+    has_zone: bool = False
+    """Whether a cell gives an offset, so that ``seconds`` are in UTC."""
     first_unclear: tuple[int, str] | None = None
     """The row and text of the first date whose day and month could be swapped."""
     start: str = ""
@@ -83,6 +85,7 @@ class Times:
         if "hour" in given and given.keys().isdisjoint(("second", "fraction", "half", "days")):
             self._is_short[where] = True
         self.has_clock |= "hour" in given
+        self.has_zone |= "zone" in given
         self.has_three_parts |= "second" in given
         self.has_seconds |= "second" in given or "fraction" in given
         self.is_time_of_day |= "half" in given
@@ -114,7 +117,7 @@ class Times:
     def take_clock(self, clock: "Times") -> None:
         """Complete a column of dates with the column of clock times beside it."""
         self.seconds, self.has_clock = clock.seconds, True
-        self.is_time_of_day = clock.is_time_of_day
+        self.is_time_of_day, self.has_zone = clock.is_time_of_day, clock.has_zone
 
     def likeliest_order(self) -> tuple[str, bool]:
         """The order of day and month, and whether it is safe to assume."""
@@ -132,6 +135,7 @@ class Times:
 
     def elapsed(self, order: str, stated_unit: str, keeps_zero: bool) -> tuple[Floats, str]:
         """Values and unit. Durations keep their zero; other times count from the first."""
+        zone = " UTC" * self.has_zone
         if self.days and self._is_undated.any():
             self._date_the_rest(self.days[order])
         if self.is_duration:
@@ -141,8 +145,8 @@ class Times:
                 _add_afternoons(self.seconds, self.days[order])
             elapsed = self._since(order)
             first = np.argmax(np.isfinite(elapsed))
-            self.start = _moment(float(self.days[order][first]) * _DAY + self.seconds[first])
-            self.start = self.start if self.has_clock else self.start.partition(" ")[0]
+            start = _moment(float(self.days[order][first]) * _DAY + self.seconds[first])
+            self.start = start + zone if self.has_clock else start.partition(" ")[0]
             return elapsed, "s"
         known = np.isfinite(self.seconds)
         seconds, is_short = self.seconds[known], self._is_short[known]
@@ -165,7 +169,7 @@ class Times:
         elif is_clock or (
             within_a_day and seconds[0] >= _HOUR and not (is_stopwatch or keeps_zero)
         ):
-            self.start = _moment(seconds[0]).partition(" ")[2]
+            self.start = _moment(seconds[0]).partition(" ")[2] + zone
             seconds -= seconds[0]
             np.round(seconds, 9, out=seconds)
         self.seconds[known] = seconds
