@@ -400,7 +400,11 @@ def test_the_command_line_reports_what_it_read_off(tmp_path):
 
 @pytest.mark.parametrize(
     ("stamp", "start"),
-    [("2026-03-12 23:1{}:30", "2026-03-12 23:1{}:30"), ("9:1{}:30", "09:1{}:30")],
+    [
+        ("2026-03-12 23:1{}:30", "2026-03-12 23:1{}:30"),
+        ("9:1{}:30", "09:1{}:30"),
+        ("2026-03-12T23:1{}:30+01:00", "2026-03-12 22:1{}:30 UTC"),
+    ],
 )
 def test_a_time_axis_says_since_when(tmp_path, stamp, start):
     def read(first):
@@ -415,5 +419,8 @@ def test_a_time_axis_says_since_when(tmp_path, stamp, start):
     assert live_content(dataset, points_of(dataset)).x_title == title
     assert title in figure_bytes(dataset, "svg").decode()
     assert f"against {title}" in words_in(saved(dataset, tmp_path, "report", "html"))
+    report = tmp_path / "command.html"
+    main(["fit", str(tmp_path / "log.csv"), "--model", "a*x", "--report", str(report)])
+    assert f"against {title}" in words_in(report)
     dataset = reloaded(rename_column(dataset, 0, "t", "s"), read(2))[0]
     assert live_content(dataset, points_of(dataset)).x_title == f"t (s since {start.format(2)})"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from curvewright.cli import values
 from curvewright.data.table import Role
-from curvewright.document.pages import MAIN, PRESETS, BoxPlace, Part
+from curvewright.document.pages import MAIN, PRESETS, BoxPlace, Part, page_for
 from curvewright.document.state import Dataset, Document
 from curvewright.errors import InputError
 from curvewright.export.saving import FIGURE_FORMATS, OUTPUTS
@@ -74,10 +74,11 @@ def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     }
     x = dataset.column(Role.X)
     titles = {x.title if x else "": options.x_title, y_title_of(dataset): options.y_title}
+    worded = {usual: own for usual, own in titles.items() if own is not None}
     setup = replace(
         PRESETS[options.preset][1],
         title=options.title or "",
-        wording={usual: own for usual, own in titles.items() if own is not None},
+        wording={**page_for(dataset.pages).wording, **worded},
         hidden=tuple(part for part in Part if part in options.without),
         box=BoxPlace(options.box),
     )
