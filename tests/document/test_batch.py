@@ -198,17 +198,13 @@ def test_in_python(tmp_path):
         curvewright.fit_files(DECAY, paths, solver="magic")
 
 
-def test_values_in_different_units_never_share_a_column():
+def test_values_in_different_units_are_told_apart():
     rows = [
         BatchRow(name, "", "", "converged", False, {"A": value}, {"A": 0.1}, {"A": unit})
         for name, value, unit in (("a1", 1.0, "mV"), ("a2", 2.0, "mV"), ("a3", 9.0, "K"))
     ]
     written = list(csv.DictReader(results.csv_bytes(rows).decode().splitlines()))
-    assert [(row["A (mV)"], row["A (K)"]) for row in written] == [
-        ("1.0", ""),
-        ("2.0", ""),
-        ("", "9.0"),
-    ]
+    assert [f"{row['A']} {row['A_unit']}" for row in written] == ["1.0 mV", "2.0 mV", "9.0 K"]
     y = results.results_dataset(rows, "A (mV)").column(Role.Y)
     assert y.unit == "mV"
     assert np.array_equal(y.values, [1, 2, np.nan], equal_nan=True)

@@ -291,3 +291,10 @@ def test_spikes_to_one_side_are_no_pattern_for_a_robust_loss():
     assert curvewright.fit("line", x, y, loss="cauchy").findings == ()
     bent = curvewright.fit("line", x, y + 0.1 * x**2, loss="cauchy")
     assert [each.code for each in bent.findings] == ["residual-pattern"]
+
+
+def test_errors_in_x_allow_every_parameter_to_be_locked():
+    x = np.linspace(0, 3, 20)
+    y = np.random.default_rng(0).normal(np.exp(-x), 0.02)
+    result = curvewright.fit("exp(-k*x)", x, y, 0.02, sigma_x=0.01, fixed={"k": 1})
+    assert (result.status, result.dof) == ("converged", 20)

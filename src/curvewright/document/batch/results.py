@@ -162,24 +162,26 @@ def _unique(wanted: Sequence[str], taken: set[str]) -> list[str]:
 
 
 def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
-    headings, taken = _labelled(rows), {"file", "status"}
+    units_of, taken = Counter(each.name for each in headings_in(rows)), {"file", "status"}
     numbers = numbers_in([row.name for row in rows])[:-1][:1]
-    titles = _unique(list(headings), taken)
+    titles = _unique(list(units_of), taken)
     errors = _unique([f"{name}_error" for name in titles], taken)
     rest = _unique([*(each.title for each in numbers), "chi2", "dof", "p_value", "message"], taken)
     # A polynomial suits itself to each file's x, and its coefficients mean nothing without it.
     has_models = len({"".join(row.formula.split()) for row in rows if row.formula}) > 1
-    rest += _unique(["model"] * has_models, taken)
+    mixed = [name for name, count in units_of.items() if count > 1]
+    rest += _unique(["model"] * has_models + [f"{name}_unit" for name in mixed], taken)
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     pairs = [title for pair in zip(titles, errors, strict=True) for title in pair]
     writer.writerow(map(spreadsheet_text, ["file", "status", *pairs, *rest]))
     for index, row in enumerate(rows):
-        values = [each for heading in headings.values() for each in heading.quotable(row)]
+        own = (Heading(name, row.units.get(name, "")) for name in units_of)
+        values = [each for heading in own for each in heading.quotable(row)]
         values += [*(each.values[index] for each in numbers), row.chi2]
         dof = f"{row.dof:g}" if row.status and row.dof % 1 else int(row.dof) if row.status else ""
-        cells = [*map(_number, values), dof, _number(row.p_value), spreadsheet_text(row.message)]
-        cells += [spreadsheet_text(row.formula)] * has_models
+        words = [row.message, *[row.formula] * has_models, *(row.units.get(n, "") for n in mixed)]
+        cells = [*map(_number, values), dof, _number(row.p_value), *map(spreadsheet_text, words)]
         writer.writerow([spreadsheet_text(row.name), row.status or NOT_FITTED, *cells])
     return text.getvalue().encode()
 
