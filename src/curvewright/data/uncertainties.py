@@ -180,7 +180,8 @@ def _stands_for_error_of(item: Numbers, measured: Numbers) -> bool:
     if values.min() <= 0 or (is_monotonic(values) and values.max() / 3 > values.min()):
         return False
     with np.errstate(all="ignore"):
-        return _is_small(item, measured) and _typical(item, measured) < np.ptp(measured.sample) / 5
+        spread = float(np.ptp(measured.sample))
+        return _is_small(item, measured) and _typical(item, measured) < spread / 5
 
 
 def _abbreviations(name: str) -> set[str]:
