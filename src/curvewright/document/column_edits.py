@@ -14,6 +14,7 @@ from curvewright.document.edits import with_entry_suited
 from curvewright.document.renaming import model_for_columns, with_names
 from curvewright.document.state import FROM_COLUMN, Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
+from curvewright.models.catalogue import depends_on_data
 from curvewright.models.tokens import identifier
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
@@ -183,7 +184,8 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
         at = layout.names_of(dataset).index(own)
         if (errors := dataset.table.columns[at]).unit == column.unit != "":
             after = layout.with_column(after, at, replace(errors, unit=unit))
-    if unit != column.unit and column is dataset.column(Role.X):
+    has_new_x_unit = unit != column.unit and column is dataset.column(Role.X)
+    if has_new_x_unit and not depends_on_data(dataset.model.entry):
         after = with_entry_suited(after)
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
