@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.analysis import calibration, derived
 from curvewright.analysis.histogram import Histogram
 from curvewright.analysis.study import Study
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.data.table import Column, Role, Table
 from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.document import computed, layout
@@ -20,6 +20,7 @@ from curvewright.fitting.result import FitResult, Status
 
 MOST_DERIVED = 100
 _MOST_ROOT_COLUMNS = 4
+_OUTSIDE = "a value outside the calibrated range"
 
 
 def with_analyses(dataset: Dataset, **changes: Any) -> Dataset:
@@ -64,6 +65,15 @@ def without_derived(dataset: Dataset, name: str) -> Dataset:
     return with_analyses(dataset, derived=kept)
 
 
+def unknown_rows(dataset: Dataset) -> Indices:
+    """Those with a reading but no x, which is how a calibration's samples are listed."""
+    xs, y = dataset.columns(Role.X), dataset.column(Role.Y)
+    if len(xs) != 1 or y is None:
+        return np.empty(0, np.intp)
+    unknown = np.isnan(xs[0].values) & np.isfinite(y.values)
+    return np.flatnonzero(unknown if dataset.excluded is None else unknown & ~dataset.excluded)
+
+
 def calibrated_columns(
     dataset: Dataset, study: Study, source: Column, errors: Column | None
 ) -> tuple[list[Column], str]:
@@ -75,17 +85,21 @@ def calibrated_columns(
         roots = calibration.invert(study, source.values, sigma, setup.root_range)
         most = int(roots.counts.max(initial=0))
         found = [roots.nth(index) for index in range(min(max(most, 1), _MOST_ROOT_COLUMNS))]
+        outside = np.unique(roots.reading[roots.extrapolated])
+        if source is dataset.column(Role.Y):  # Scatter alone takes the end standards outside.
+            outside = outside[np.isnan(target.values[outside])]
+        missed = (roots.counts == 0) & ~np.isnan(source.values)
         counts = {
-            "no root": np.count_nonzero((roots.counts == 0) & ~np.isnan(source.values)),
-            "several roots": np.count_nonzero(roots.counts > 1),
-            f"more than the {len(found)} roots shown": np.count_nonzero(roots.counts > len(found)),
-            "a root beyond the fitted points": len(np.unique(roots.reading[roots.extrapolated])),
+            "a reading that the curve never reaches": np.count_nonzero(missed),
+            "several answers": np.count_nonzero(roots.counts > 1),
+            f"more than the {len(found)} shown": np.count_nonzero(roots.counts > len(found)),
+            _OUTSIDE: len(outside),
         }
     else:
         found = [calibration.convert(study, source.values, 0.0 if sigma is None else sigma)]
         low, high = calibration.fitted_range(study)
         beyond = np.count_nonzero((source.values < low) | (source.values > high))
-        counts = {"a value beyond the fitted points": beyond}
+        counts = {_OUTSIDE: beyond}
     columns = []
     for number, (values, spread) in enumerate(found, 1):
         name = f"{target.name}{f' {number}' * (len(found) > 1)} from {source.name}"

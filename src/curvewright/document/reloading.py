@@ -1,12 +1,14 @@
 """What carries over when a table is read again, or another takes its place."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import Mask
-from curvewright.data.table import Column, Role
+from curvewright.data.table import Column, Role, Table
 from curvewright.document import computed, layout
 from curvewright.document.column_edits import x_names
 from curvewright.document.renaming import model_for_columns
@@ -15,11 +17,54 @@ from curvewright.document.state import Dataset
 
 
 def with_model_of(dataset: Dataset, earlier: Dataset) -> Dataset:
-    """The earlier formula, without the guesses, locks and limits that suited the earlier data."""
-    if dataset.model.formula:
+    """Another run of the same measurement gets the formula, without guesses, locks and limits."""
+    both_filled = dataset.table.row_count and earlier.table.row_count
+    if dataset.model.formula or (both_filled and not _is_another_run(dataset, earlier)):
         return dataset
     model = replace(earlier.model, parameters={})
     return replace(dataset, model=model_for_columns(model, x_names(earlier), x_names(dataset)))
+
+
+def _is_another_run(dataset: Dataset, earlier: Dataset) -> bool:
+    """Whether its X and its Y each have the earlier one's name or unit."""
+
+    def is_alike(new: Column | None, old: Column | None) -> bool:
+        if new is None or old is None:
+            return False
+        names = old.name.casefold(), earlier.names_in_source.get(old.name, "").casefold()
+        return new.name.casefold() in names or new.unit == old.unit != ""
+
+    return all(is_alike(dataset.column(role), earlier.column(role)) for role in (Role.X, Role.Y))
+
+
+def same_table(old: Dataset, tables: Sequence[Table]) -> int | None:
+    """Which of a file's tables the data set came from, since their numbers may have changed.
+
+    None where that is in doubt.
+    """
+    named = {old.names_in_source.get(c.name, c.name): c for c in old.table.columns}
+    read = {name: c for name, c in named.items() if name and c.name not in old.computed}
+    has_title = bool(re.search(r": (?!table \d+$)", old.table.name))
+
+    def likeness(index: int) -> tuple[bool, int, bool, bool]:
+        table = tables[index]
+        pairs = [(c, read[c.name]) for c in table.columns if c.name in read]
+        starts = [(str(new.values[:3]), str(was.values[:3])) for new, was in pairs]
+        return (
+            has_title and table.name == old.table.name,
+            len(pairs),
+            all(new == was for new, was in starts),
+            index == old.source_table,
+        )
+
+    best = max(range(len(tables)), key=likeness)
+    same_title, shared, same_start, same_place = likeness(best)
+    if same_title or (len(tables) == 1 and ": " not in old.table.name):
+        return best
+    if shared == len(read) and same_start:
+        return best
+    rivals = sum(likeness(index)[1] == shared for index in range(len(tables))) - 1
+    return best if not has_title and 2 * shared > len(read) and (same_place or not rivals) else None
 
 
 def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:

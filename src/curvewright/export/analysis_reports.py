@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,7 +19,8 @@ from curvewright.analysis.pulls import pulls
 from curvewright.analysis.study import Study, require_minimum
 from curvewright.analysis.valley import End
 from curvewright.data.table import Role
-from curvewright.document.analysis_edits import derived_of
+from curvewright.document.analysis_edits import derived_of, unknown_rows
+from curvewright.document.cell_text import texts_of
 from curvewright.document.inputs import units_of
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
@@ -213,13 +214,28 @@ def derived_report(dataset: Dataset, study: Study) -> Report:
 
 
 def calibration_report(dataset: Dataset, study: Study) -> Report:
-    """Of the value that the user has typed, in the chosen direction."""
+    """Of the value that the user has typed, in the chosen direction, or else of the unknowns."""
     setup, count = dataset.analyses, len(dataset.columns(Role.X))
     if setup.inverse and count == 1:
-        readings = [] if setup.value is None else [setup.value]
-        return inverse_report(dataset, study, readings, setup.value_error)
+        if setup.value is None:
+            return _unknowns_report(dataset, study)
+        return inverse_report(dataset, study, [setup.value], setup.value_error)
     place = [each for each in (setup.value, *setup.other_values)[:count] if each is not None]
     return prediction_report(dataset, study, place, setup.value_error or 0.0)
+
+
+def _unknowns_report(dataset: Dataset, study: Study) -> Report:
+    rows, label = unknown_rows(dataset), dataset.column(Role.LABEL)
+    readings = dataset.columns(Role.Y)[0].values[rows]
+    report = inverse_report(dataset, study, readings, dataset.analyses.value_error)
+    if not len(rows):
+        return report
+    shown = rows[report.data["reading"][: len(report.rows)]]
+    names = texts_of(label.values[shown]) if label else [str(row + 1) for row in shown]
+    # The name takes the room of the further digits.
+    y, x, _, remark = report.headings
+    cells = [(name, *row[:2], row[3]) for name, row in zip(names, report.rows, strict=True)]
+    return replace(report, headings=(label.name if label else "Row", y, x, remark), rows=cells)
 
 
 def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:

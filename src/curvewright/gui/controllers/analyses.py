@@ -56,6 +56,7 @@ _TABS = {
         "&Derived Quantities",
         "quantity_tabs.DerivedTab",
         "Formulas of the parameters, such as a half-life, with their errors",
+        33,
     ),
     "Overfitting": _Entry(
         "Over&fitting",
@@ -95,5 +96,7 @@ class AnalysesController(QObject):
             kind = getattr(import_module(f"curvewright.gui.controllers.{module}"), name)
             self.tabs[title] = kind(self._store, self._fit, self._workspace, title)
         tab, entry = self.tabs[title], _TABS[title]
+        if self._workspace.tabs.indexOf(tab.view) < 0:
+            tab.prepare()
         self._workspace.open_tab(tab.view, title, entry.tip, tab.put_away, entry.percent)
         tab.first_field.setFocus()

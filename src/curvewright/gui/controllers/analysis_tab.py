@@ -70,6 +70,9 @@ class AnalysisTab(QObject):
     def make_controls(self) -> None:
         """Called once."""
 
+    def prepare(self) -> None:
+        """Called whenever the tab is about to open."""
+
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
         """Brings the controls up to date."""
 

@@ -104,6 +104,7 @@ class DatasetsController(QObject):
 
         adding = Adding(self._store, self._files, self._window)
         adding.added.connect(self._fit_added)
+        adding.added.connect(self._list_added)
         return adding
 
     @cached_property
@@ -129,6 +130,11 @@ class DatasetsController(QObject):
     def _fit_added(self, names: list[str]) -> None:
         if self._tab is not None:
             self._tab.fit_later(names)
+
+    def _list_added(self, names: list[str]) -> None:
+        """Only one of them is plotted, so the others need a sign."""
+        if len(names) > 1:
+            self._show_tab()
 
     def _list_datasets(self) -> None:
         for action in self._listed:

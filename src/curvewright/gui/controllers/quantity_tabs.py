@@ -48,7 +48,6 @@ class CalibrationTab(AnalysisTab):
         self.others: list[NumberField] = []
         self._others_row = hbox(margins=0)
         others = holding(view, self._others_row)
-        self.value.setPlaceholderText("value")
         for field, text in ((self.low, "x from"), (self.high, "to")):
             field.setPlaceholderText(text)
             field.setToolTip("Where to look for x. By default, among the fitted points first.")
@@ -63,6 +62,11 @@ class CalibrationTab(AnalysisTab):
             "Or the whole column", self.column, "±", self.errors, self.add_button
         )
         self.first_field = self.value
+
+    def prepare(self) -> None:
+        dataset = self._store.dataset
+        if dataset.analyses.value is None and len(analysis_edits.unknown_rows(dataset)):
+            self._store.amend(partial(analysis_edits.with_analyses, inverse=True))
 
     def refresh(self) -> None:
         """The controls follow the table even while there is no fit."""
@@ -85,6 +89,8 @@ class CalibrationTab(AnalysisTab):
         self.direction.offer(ways | {"inverse": f"{y_name} → {x_name}"} if len(xs) == 1 else ways)
         inverse = setup.inverse and len(xs) == 1
         self.direction.setCurrentIndex(int(inverse))
+        has_unknowns = inverse and len(analysis_edits.unknown_rows(dataset)) > 0
+        self.value.setPlaceholderText("unknowns" if has_unknowns else "value")
         self.value.set_value(setup.value)
         self.error.set_value(setup.value_error)
         self.error.setEnabled(len(xs) == 1)
@@ -107,7 +113,9 @@ class CalibrationTab(AnalysisTab):
         names = {c.name: _short(c.name) for c in dataset.table.columns if c.is_numeric}
         self.column.offer(names)
         # A column with no role is the likeliest to hold new readings.
-        spare = [each for each in dataset.columns(Role.NONE) if each.is_numeric]
+        spare = [
+            each for each in dataset.columns(Role.NONE) if each.is_numeric and not has_unknowns
+        ]
         if (axis := (y if inverse else xs[0]).name) != self._converting:
             self._converting = axis
             self.column.show_choice(spare[0].name if spare else axis)
@@ -116,7 +124,9 @@ class CalibrationTab(AnalysisTab):
 
     def settings(self, dataset: Dataset, result: FitResult) -> object:
         setup = dataset.analyses
-        return setup.inverse, setup.value, setup.other_values, setup.value_error, setup.root_range
+        typed = setup.value, setup.other_values, setup.value_error, setup.root_range
+        # The unknowns are no part of the fit, so the result may outlast a change to them.
+        return setup.inverse, typed, dataset.table, id(dataset.excluded)
 
     def analysis(self) -> Analysis:
         return reports.calibration_report

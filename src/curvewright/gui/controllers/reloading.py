@@ -6,7 +6,7 @@ from pathlib import Path
 
 from curvewright.data.reading import Reading
 from curvewright.document.opening import dataset_in
-from curvewright.document.reloading import reloaded, with_model_of
+from curvewright.document.reloading import reloaded, same_table, with_model_of
 from curvewright.document.state import Dataset
 from curvewright.gui.controllers.files import FilesController, read_ahead
 from curvewright.gui.controllers.importing import skipped_note
@@ -29,11 +29,11 @@ class Reloading:
         def done(reading: Reading) -> None:
             if not self._is_on_show(old):
                 return
-            if reading.doubt or old.source_table >= len(reading.tables):
+            if reading.doubt or (index := same_table(old, reading.tables)) is None:
                 self.show_options(reading)
             else:
-                fresh = dataset_in(path, reading, old.source_table, old.read_options)
-                self._take_again(fresh, skipped_note(reading, old.source_table))
+                fresh = dataset_in(path, reading, index, old.read_options)
+                self._take_again(fresh, skipped_note(reading, index))
 
         self._files.load(path.name, partial(read_ahead, path, old.read_options), done)
 
@@ -42,7 +42,7 @@ class Reloading:
 
         def take(reading: Reading, index: int) -> None:
             fresh = dataset_in(path, reading, index, reading.options)
-            if index == old.source_table:
+            if same_table(old, reading.tables) in (index, None):
                 self._take_again(fresh)
             elif len(self._store.document.datasets) > 1:
                 self._store.add(with_model_of(fresh, old))
@@ -72,6 +72,8 @@ class Reloading:
             change = "" if rows == before else f", where there were {before:,}"
             if self._store.history.tables_modified:
                 note += " Undo brings back the table as it was."
+            table = replace(dataset.table, name=fresh.table.name)
+            dataset = replace(dataset, table=table, source_table=fresh.source_table)
             self._store.edit(
                 "Reload", lambda _: replace(dataset, name=old.name, sharing=old.sharing)
             )
