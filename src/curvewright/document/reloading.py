@@ -44,9 +44,9 @@ def same_table(old: Dataset, tables: Sequence[Table]) -> int | None:
     """
     named = {old.names_in_source.get(c.name, c.name): c for c in old.table.columns}
     read = {name: c for name, c in named.items() if name and c.name not in old.computed}
-    has_title = bool(re.search(r": (?!table \d+$)", old.table.name))
+    has_title = bool(re.search(r": (?!(table|Run) \d+$)", old.table.name))
 
-    def likeness(index: int) -> tuple[bool, int, bool, bool]:
+    def likeness(index: int) -> tuple[bool, int, bool, bool, bool]:
         table = tables[index]
         pairs = [(c, read[c.name]) for c in table.columns if c.name in read]
         starts = [(str(new.values[:3]), str(was.values[:3])) for new, was in pairs]
@@ -54,17 +54,19 @@ def same_table(old: Dataset, tables: Sequence[Table]) -> int | None:
             has_title and table.name == old.table.name,
             len(pairs),
             all(new == was for new, was in starts),
+            table.name == old.table.name,
             index == old.source_table,
         )
 
     best = max(range(len(tables)), key=likeness)
-    same_title, shared, same_start, same_place = likeness(best)
+    same_title, shared, same_start, *same_place = likeness(best)
     if same_title or (len(tables) == 1 and ": " not in old.table.name):
         return best
     if shared == len(read) and same_start:
         return best
     rivals = sum(likeness(index)[1] == shared for index in range(len(tables))) - 1
-    return best if not has_title and 2 * shared > len(read) and (same_place or not rivals) else None
+    is_likely = not has_title and 2 * shared > len(read) and (any(same_place) or not rivals)
+    return best if is_likely else None
 
 
 def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
