@@ -80,6 +80,9 @@ class OverfittingTab(QObject):
         self.put_away()
         self._refresh()
 
+    def prepare(self) -> None:
+        """It needs nothing before it opens."""
+
     def put_away(self) -> None:
         if self._validator.busy:
             self._validation_key = None
