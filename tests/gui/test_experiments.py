@@ -182,7 +182,7 @@ def test_the_overlay_has_a_shape_for_each_on_screen_and_in_the_export(user, runs
     window = user.window
     drop_all(user, runs)
     user.formula(DECAY)
-    user.tab(window.datasets.view)
+    user.wait_until(window.datasets.view.all_button.isEnabled)
     user.click(window.datasets.view.all_button)
     user.click(window.plot_panel.toolbar.widgetForAction(window.datasets.overlay_action))
     others = window.plot.painter.picture.main.others

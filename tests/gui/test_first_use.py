@@ -211,7 +211,7 @@ def test_the_calibration_names_the_new_columns_before_they_are_fitted(decay, tmp
     decay.menu("Analysis", "Predict and Calibrate")
     decay.window.fit.refit_action.setChecked(False)
     decay.window.store.reset(Document((measured([1, 2, 3], [2, 4, 7], x_name="c", y_name="Abs"),)))
-    decay.wait()
+    decay.menu("Analysis", "Predict and Calibrate")
     tab = decay.window.analyses.tabs["Calibration"]
     assert decay.result is None
     assert (tab.direction.currentText(), tab.column.currentText()) == ("c → Abs", "c")

@@ -65,7 +65,7 @@ def test_the_plot_stays_the_largest_beside_any_analysis(user):
         action.trigger()
         user.wait()
         assert space.plot_panel.height() > space.tabs_dock.height() > usual
-        assert canvas.views[0].height() > 160
+        assert canvas.views[0].height() > 2 * canvas.views[1].height() > 80
         assert canvas.views[1].isVisible() != ("residuals are hidden" in space.plot_panel.notes)
     user.menu("Analysis", "Results")
     assert space.tabs_dock.height() == usual

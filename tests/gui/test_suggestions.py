@@ -67,6 +67,7 @@ def test_it_can_be_stopped_and_says_why_it_cannot_start(user, tmp_path):
     view = user.window.tools.suggestions.view
     assert "at least 4 points" in view.status.text()
     user.window.open_example(EXAMPLES[0])
+    user.click(user.panel.suggest_button, wait=False)
     user.click(view.run_button)
     assert view.status.text().startswith("Stopped")
     user.click(view.run_button)
@@ -94,7 +95,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     assert cells(view)[0][2] == "36"
 
     decay.window.store.reset(project.open_project(tmp_path / "pins.cwproj"))
-    decay.wait()
+    decay.menu("Model", "Compare Fits")
     assert cells(view) == [stretched, plain]
     QTest.mouseClick(
         view.table.viewport(),

@@ -35,6 +35,7 @@ from curvewright.gui.controllers.verdict import VerdictController
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import on_event
 from curvewright.gui.faults import FaultReporter
+from curvewright.gui.keys_before_fields import KeysBeforeFields
 from curvewright.gui.store import Store
 from curvewright.gui.unfinished_typing import UnfinishedTyping
 from curvewright.gui.views.correlation_view import CorrelationView
@@ -124,6 +125,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.store.changed.connect(self._show_page)
+        self.store.leaving.connect(self.workspace.close_tabs)
         self.fit.progressed.connect(self.plot.show_progress)
         fit, undo = self.fit.fit_action, self.undo
         commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
@@ -131,6 +133,7 @@ class MainWindow(QMainWindow):
         more = menu_of(self, "", self.results.copy_actions, self.export.output_actions.values())
         self.results_view.more_button.setMenu(more)
         self._typing.finish_before([fit, *commands, self.datasets.batch_action])
+        KeysBeforeFields(self, [self.export.export_action, self.plot.pointer.exclude_action])
         self.store.typing_wanted.connect(self._typing.finish)
         on_event(self.data_panel.task_bar.notice, self._pass_on_notice, QEvent.Type.ShowToParent)
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)

@@ -43,6 +43,8 @@ class Store(QObject):
     """Carries a ``Change`` of the active data set."""
     selection_changed = Signal()
     typing_wanted = Signal()
+    leaving = Signal()
+    """Another document is about to take this one's place."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -115,12 +117,14 @@ class Store(QObject):
         self._announce(before.dataset, Cause.HISTORY, self._has_switched(before))
 
     def reset(self, document: Document) -> None:
+        self.leaving.emit()
         before = self.dataset
         self.history = History(document)
         self._announce(before, Cause.RESET)
 
     def open(self, label: str, document: Document, origin: Origin | None = None) -> None:
         """Like ``reset``, but Undo leads back to the document that was open."""
+        self.leaving.emit()
         before = self.dataset
         if before.table.columns or self.history.undo_label:
             self.history.open(document, label, origin)

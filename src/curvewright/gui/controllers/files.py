@@ -215,8 +215,15 @@ class FilesController(QObject):
             self.notice_bar.notice.show_message(text, Tone.INFO, offers if skipped else ())
 
     def _on_change(self, change: Change) -> None:
-        if change.cause == Cause.RESET or change.before.source != change.after.source:
-            self.notice_bar.notice.clear()
+        notice = self.notice_bar.notice
+        # News of the reading has been seen once work begins, and the plot needs its row.
+        is_old_news = change.cause == Cause.EDIT and notice.tone == Tone.INFO
+        if (
+            is_old_news
+            or change.cause == Cause.RESET
+            or change.before.source != change.after.source
+        ):
+            notice.clear()
         self._update_actions()
 
     def _update_actions(self) -> None:

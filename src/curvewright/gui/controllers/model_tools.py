@@ -89,6 +89,7 @@ class ModelTools(QObject):
 
     def _suggest(self) -> None:
         self._open(self.suggestions.view, "Suggestions", _SUGGEST)
+        self.suggestions.view.strip.setFocus()
 
     def _compare(self) -> None:
         self._open(self.comparison.view, "Compare", _COMPARE)

@@ -66,6 +66,7 @@ class PlotController(QObject):
         self.pointer = PlotPointer(store, panel, self.painter, self)
 
         self.tool_actions = self._make_tools()
+        store.leaving.connect(self.tool_actions[Tool.PAN].trigger)
         self.switches = {name: self._make_switch(name, *texts) for name, texts in _SWITCHES.items()}
         tip = "Show all of the data"
         self.reset_action = command(self, "Reset &View", self._reset_view, "Ctrl+0", tip)

@@ -35,6 +35,8 @@ def ask_to_save(parent: QWidget, name: str) -> Answer:
         f"Save your work on {name}?\n\nA project keeps the data, the model and the results."
     )
     box.setStandardButtons(Answer.Save | Answer.Discard | Answer.Cancel)
+    for answer in (Answer.Save, Answer.Discard, Answer.Cancel):
+        box.button(answer).setText(f"&{answer.name}")  # Not every system gives them a key.
     box.setDefaultButton(Answer.Save)
     remove_stock_icons(box)
     box.exec()

@@ -77,7 +77,8 @@ class _CardPainter(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         edge = colours.fit if card.in_use else colours.muted if is_hot else colours.grid
-        painter.setPen(QPen(QColor(edge), 2 if card.in_use else 1))
+        has_keys = bool(state & QStyle.StateFlag.State_HasFocus)
+        painter.setPen(QPen(QColor(edge), 2 if card.in_use or has_keys else 1))
         painter.setBrush(tinted(colours.fit, 0.08) if card.in_use else QColor(colours.background))
         painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         self._paint_thumbnail(painter, QRectF(box.adjusted(7, line + 6, -7, -line - 7)), card)
@@ -153,6 +154,8 @@ class CardStrip(QListWidget):
         for row, card in enumerate(cards):
             self.item(row).setText(f"{card.title}, {card.score}")
             self.item(row).setToolTip(plain_tip(card.tip))
+        if cards and self.currentRow() < 0:
+            self.setCurrentRow(0)
         self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

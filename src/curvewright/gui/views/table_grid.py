@@ -10,7 +10,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QLineEdit,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.arrays import Indices
+from curvewright.data.table import Role
 from curvewright.document.cell_edits import Area
 from curvewright.document.state import Dataset
 from curvewright.gui.views.table_headers import ColumnHeader, RowHeader
@@ -29,16 +30,17 @@ from curvewright.gui.views.table_model import Index, TableModel, number_text
 
 _MOST_RANGES = 100
 """Qt searches its selection for every cell that it paints."""
-_PADDING = 10
+_PADDING, _MARGINS = 10, 6
+_UNFITTED = Role.NONE, Role.LABEL
 _SELECT = QItemSelectionModel.SelectionFlag
 _HINT = QAbstractItemDelegate.EndEditHint
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class _Cells(QStyledItemDelegate):
-    def __init__(self, model: TableModel, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._model = model
+    def __init__(self, model: TableModel, grid: QTableView) -> None:
+        super().__init__(grid)
+        self._model, self._grid = model, grid
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
@@ -46,7 +48,11 @@ class _Cells(QStyledItemDelegate):
             option.state |= QStyle.StateFlag.State_Selected
         if isinstance(cell := self._model.cell(index), float):
             digit = option.fontMetrics.horizontalAdvance("0")
-            option.text = number_text(cell, (option.rect.width() - _PADDING) // digit)
+            text = number_text(cell, (option.rect.width() - _PADDING) // digit)
+            # A number that the pane's edge cuts would read as another one.
+            option.rect.setRight(min(option.rect.right(), self._grid.viewport().width() - 1))
+            fits = option.fontMetrics.horizontalAdvance(text) <= option.rect.width() - _MARGINS
+            option.text = text if fits or not text else "…"
             option.textElideMode = Qt.TextElideMode.ElideNone
             option.displayAlignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -73,7 +79,8 @@ class TableGrid(QTableView):
         super().__init__(parent)
         self._quiet = False
         self._first_tabbed: int | None = None
-        self._widths: dict[str, int] = {}
+        self._widths: dict[str, tuple[int, int]] = {}
+        """By title, the least and the best. They are the same once the user has set one."""
         self.cells = TableModel(self, editable=editable)
         self.header = ColumnHeader(self.cells, self, editable=editable)
         self.setHorizontalHeader(self.header)
@@ -98,36 +105,61 @@ class TableGrid(QTableView):
         self.cells.set_dataset(dataset)
         for index, column in enumerate(dataset.table.columns):
             if column.title not in self._widths:
-                self._widths[column.title] = self._best_width(index)
-            self.setColumnWidth(index, self._widths[column.title])
+                self._widths[column.title] = self._widths_for(index)
         self.updateGeometries()
+        self._fit_columns()
         self.header.viewport().update()
         self.verticalHeader().viewport().update()
         self._quiet = False
 
+    def _fit_columns(self) -> None:
+        """Columns narrow, as far as their numbers allow, until those of the fit are in sight."""
+        dataset = self.cells.dataset
+        widths = [self._widths.get(column.title, (0, 0)) for column in dataset.table.columns]
+        fitted = (n for n, role in enumerate(dataset.roles, 1) if role not in _UNFITTED)
+        count = max(fitted, default=0)
+        excess = sum(best for _, best in widths[:count]) - self.viewport().width()
+        slack = sum(best - least for least, best in widths[:count])
+        share = min(max(excess, 0) / max(slack, 1), 1)
+        was_quiet, self._quiet = self._quiet, True
+        for index, (least, best) in enumerate(widths):
+            self.setColumnWidth(index, int(best - share * (best - least) * (index < count)))
+        self._quiet = was_quiet
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+        super().resizeEvent(event)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if dx:  # Another column is now the one that the edge cuts.
+            self.viewport().update()
+
     def _remember_width(self, index: int, _old: int, width: int) -> None:
         if not self._quiet:
-            self._widths[self.cells.dataset.table.columns[index].title] = width
+            self._widths[self.cells.dataset.table.columns[index].title] = width, width
 
-    def _best_width(self, index: int) -> int:
+    def _widths_for(self, index: int) -> tuple[int, int]:
         metrics, column = self.fontMetrics(), self.cells.dataset.table.columns[index]
         digit = metrics.horizontalAdvance("0")
         cells = column.values[:: 1 + len(column.values) // 12].tolist()
         if column.is_numeric:
             # Enough digits to tell neighbours apart, as in a time stamp.
             close = np.unique(column.values[:5]).tolist()
+            usual = max([6, *(len(number_text(value, 8)) for value in cells)])
             apart = (
-                n for n in range(8, 18) if len({number_text(v, n) for v in close}) == len(close)
+                n for n in range(usual, 18) if len({number_text(v, n) for v in close}) == len(close)
             )
-            needed = digit * next(apart, 8)
+            least = needed = digit * next(apart, 8)
         else:
             needed = min(max(map(metrics.horizontalAdvance, cells), default=0), 20 * digit)
+            least = 8 * digit
         title = min(metrics.horizontalAdvance(self.header.title(index)), 14 * digit)
-        return max(needed, title, 8 * digit) + _PADDING
+        return least + _PADDING, max(needed, title, 8 * digit) + _PADDING
 
     def sizeHintForColumn(self, column: int) -> int:
         """For a double-click on the header's edge: room for every digit."""
-        return max(self._best_width(column), 18 * self.fontMetrics().horizontalAdvance("0"))
+        return max(*self._widths_for(column), 18 * self.fontMetrics().horizontalAdvance("0"))
 
     def areas(self) -> list[Area]:
         """The selected cells. The spare row at the end is not among them."""

@@ -70,6 +70,7 @@ class Workspace(QMainWindow):
         """The docks' arrangement, while the welcome page stands in the workspace's place."""
         self._percents: dict[QWidget, int] = {}
         """Of the height, for the tabs that need more room than the dock usually has."""
+        self._when_closed: dict[QWidget, Callable[[], None]] = {}
         self._usual_height = self._given_height = 0
         self.data_panel = DataPanel(self)
         centre = QWidget(self)
@@ -106,25 +107,32 @@ class Workspace(QMainWindow):
     ) -> None:
         """A tab that can be closed again. While it shows, the dock has this share of the height."""
         if self.tabs.indexOf(view) < 0:
-            self._percents[view] = percent
+            self._percents[view], self._when_closed[view] = percent, closed
             # Its least height would bind the dock even while another tab shows.
             view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
             self.add_tab(view, title, tip)
             close = icon_button(self.tabs.tabBar(), icon("close", "muted"), f"Close {title}")
             close.setFixedSize(16, 16)
             close.clicked.connect(lambda: self._close_tab(view))
-            close.clicked.connect(lambda: closed())
             side = QTabBar.ButtonPosition.RightSide
             self.tabs.tabBar().setTabButton(self.tabs.indexOf(view), side, close)
             self.setTabOrder(self.tabs.tabBar(), close)
         self.show_tab(self.tabs.indexOf(view))
         self._suit_the_tab()
 
+    def close_tabs(self) -> None:
+        """All that can be closed."""
+        if self._percents:
+            self.tabs.setCurrentIndex(0)
+        for view in list(self._percents):
+            self._close_tab(view)
+
     def _close_tab(self, view: QWidget) -> None:
         if len(self._percents) == 1:
             self.tabs.setCurrentIndex(0)
         self.tabs.removeTab(self.tabs.indexOf(view))
         del self._percents[view]
+        self._when_closed.pop(view)()
 
     def _suit_the_tab(self) -> None:
         """The plot has all the room that the tab on show can spare, but the user may give less."""

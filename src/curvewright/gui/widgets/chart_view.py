@@ -28,6 +28,8 @@ from curvewright.gui.widgets.layouts import vbox
 from curvewright.gui.widgets.pane_view import PaneView, plot_around, title_axis
 
 _NARROWEST_PANEL = 170
+_LINES_FOR_LONG_KEY = 11
+"""Of text. In a lower chart, a key of several rows would leave little of the plot."""
 
 
 class ChartView(QWidget):
@@ -74,10 +76,10 @@ class ChartView(QWidget):
             self.plots.append(_Plot(self))
             self.plots[-1].clicked.connect(partial(self.clicked.emit, len(self.plots) - 1))
             self.plots[-1].zoomed.connect(self.zoomed)
+        self._key.show_key(chart.key if chart else {})
         self._arrange(force=is_new_grid)
         for plot, panel in zip(self.plots, panels, strict=False):
             plot.show_panel(panel)
-        self._key.show_key(chart.key if chart else {})
         if requests := requests_for(self):
             requests.chart_changed.emit()
 
@@ -90,6 +92,8 @@ class ChartView(QWidget):
         self._arrange(force=False)
 
     def _arrange(self, *, force: bool) -> None:
+        is_low = self.height() < _LINES_FOR_LONG_KEY * self.fontMetrics().height()
+        self._key.setVisible(not is_low or self._key.fits_one_row(self.width()))
         count = self._count
         rows = math.ceil(count / max(self.width() // _NARROWEST_PANEL, 1)) or 1
         if count > 2 and self.height() / (rows + 1) > 0.75 * self.width() * rows / count:
@@ -138,7 +142,8 @@ class _Plot(QObject):
         width, height = max(self.vb.width(), 10), max(self.vb.height(), 10)
         across = layout.ticks_of(panel.x, self.frame.x, width, 2.5 * letter, letter)
         up = layout.ticks_of(panel.y, self.frame.y, height, 1.5 * line)
-        for side, title, found in (("bottom", panel.x.title, across), ("left", panel.y.title, up)):
+        upright = metrics.elidedText(panel.y.title, Qt.TextElideMode.ElideMiddle, height + 8)
+        for side, title, found in (("bottom", panel.x.title, across), ("left", upright, up)):
             title_axis(axis := self.item.getAxis(side), title, self._font)
             major = list(zip(found.values, found.labels, strict=True))
             axis.setTicks([major, [(at, "") for at in found.minor]])

@@ -15,8 +15,9 @@ from curvewright.gui import theme
 from curvewright.gui.events import on_event
 from curvewright.gui.widgets.pane_view import PaneView, Tool, plot_around, title_axis
 
-_LINES_FOR_RESIDUALS = 16
+_LINES_FOR_RESIDUALS = 11
 """Of text. A lower canvas is left to the main plot."""
+_OVERHANG, _ELIDE = 12, Qt.TextElideMode.ElideMiddle
 
 
 class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -68,14 +69,15 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             if axis.fixedHeight != (height := 2 * line + 10 if lowest else 4):
                 axis.setHeight(height)
             self._set_title(index, "bottom", content.x_title if lowest else "")
-        self.plots[1].setMinimumHeight(height := max(0.2 * self.height(), 56) + 2 * line + 10)
+        self.plots[1].setMinimumHeight(
+            height := max(0.2 * self.height(), 2.5 * line) + 2 * line + 10
+        )
         self.plots[1].setMaximumHeight(height)
-        self._set_title(0, "left", content.y_title)
-        self._set_title(1, "left", content.residual_title)
         self.ci.layout.activate()
         for plot in self.plots:
             plot.layout.activate()
         main, lower = self.views
+        self._title_upright_axes(content)
         return Size(*(max(each, 10.0) for each in (main.width(), main.height(), lower.height())))
 
     def show_picture(self, picture: Picture) -> None:
@@ -109,6 +111,18 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.setBackground(theme.current().background)
         for (index, side), title in self._titles.items():
             title_axis(self.plots[index].getAxis(side), title, self.font())
+
+    def _title_upright_axes(self, content: Content) -> None:
+        """Where the two titles would meet, the residuals' loses the unit that the other has."""
+        metrics, (main, lower) = self.fontMetrics(), self.views
+        title, below, room = content.y_title, content.residual_title, main.height() + _OVERHANG
+        if self._has_residuals:
+            both = main.height() + lower.height()
+            if metrics.horizontalAdvance(title + below) > both - metrics.height():
+                below = below.partition(" (")[0]
+            room = min(room, both - metrics.horizontalAdvance(below))
+        self._set_title(0, "left", metrics.elidedText(title, _ELIDE, round(room)))
+        self._set_title(1, "left", below)
 
     def _set_title(self, index: int, side: str, title: str) -> None:
         if self._titles.get((index, side)) != title:

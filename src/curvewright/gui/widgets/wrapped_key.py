@@ -25,6 +25,9 @@ class WrappedKey(QWidget):
         self._wrap()
         self.update()
 
+    def fits_one_row(self, width: int) -> bool:
+        return sum(self._widths) + _INDENT // 2 <= width
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._wrap()
 
