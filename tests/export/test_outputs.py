@@ -391,6 +391,14 @@ def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):
     assert "columns differ" not in words_in(saved(dataset, tmp_path, "report", "html"))
 
 
+def test_unknowns_that_the_tab_lists_are_in_the_report(tmp_path):
+    x, y = np.array([0, 1, 2, 3, np.nan]), np.array([0.1, 1.9, 4.1, 5.9, 5])
+    dataset = replace(measured(x, y), analyses=AnalysisSetup(inverse=True))
+    slope, offset = np.polyfit(x[:4], y[:4], 1)
+    words = words_in(saved(fitted(dataset, "a x + b", a=1, b=0), tmp_path, "report", "html"))
+    assert f"5 5 {(5 - offset) / slope:.3f} ±" in words
+
+
 def test_the_command_line_reports_what_it_read_off(tmp_path):
     (path := tmp_path / "a.csv").write_text("x,y\n0,0.1\n1,1.9\n2,4.1\n3,5.9\n")
     report = tmp_path / "a.html"

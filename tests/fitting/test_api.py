@@ -6,7 +6,7 @@ import pytest
 
 import curvewright
 from curvewright.fitting.observations import observe
-from curvewright.fitting.ranges import slider_range
+from curvewright.fitting.ranges import slider_ranges
 from curvewright.models.model import parse_model
 from tests.helpers import example
 
@@ -76,7 +76,7 @@ def test_slider_ranges_follow_the_data_and_the_value(scale):
     model = parse_model("A*exp(-(x - x0)^2/w^2)*cos(k*x + p) + c")
     values = {"A": scale, "x0": 3 * scale, "w": scale, "k": 2 / scale, "p": 0.0, "c": 0.0}
     data = observe([X * scale], model.evaluate([X * scale], values))
-    ranges = {name: slider_range(model, data, values, name) for name in values}
+    ranges = slider_ranges(model, data, values)
     assert ranges["x0"] == pytest.approx((0.6 * scale, 5.4 * scale), rel=1e-9, abs=0)
     assert ranges["w"] == pytest.approx((0, 3 * scale), rel=1e-9, abs=0)
     assert ranges["p"] == pytest.approx((-np.pi, np.pi))

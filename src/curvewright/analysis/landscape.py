@@ -10,7 +10,7 @@ from curvewright.analysis.study import Study
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.ranges import slider_range
+from curvewright.fitting.ranges import slider_ranges
 from curvewright.fitting.solvers import AUTOMATIC
 
 Range = tuple[float, float]
@@ -70,7 +70,7 @@ def landscape(
 def _range(study: Study, name: str, steps: Floats) -> Range:
     request, result = study.request, study.result
     value, error = result.values[name], np.nan_to_num(result.errors[name])
-    low, high = slider_range(result.model, request.data, result.values, name)
+    low, high = slider_ranges(result.model, request.data, result.values)[name]
     places = [low, high, value - 4 * error, value + 4 * error]
     # The search leaps between trial values of any size, which would dwarf the valley.
     if request.solver != AUTOMATIC:

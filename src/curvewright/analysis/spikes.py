@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from curvewright.arrays import Floats, Indices
+from curvewright.arrays import Floats, Indices, stable_order
 from curvewright.fitting.observations import Observations
 from curvewright.models.peak_geometry import Geometry
 
@@ -29,7 +29,7 @@ class Spike(NamedTuple):
 
 def find_spikes(data: Observations) -> list[Spike]:
     """A real line that is two points wide has feet, and so is none."""
-    order = np.argsort(data.x[0], kind="stable")
+    order = stable_order(data.x[0])
     y = data.y[order]
     if len(y) < _BLOCK + 2:
         return []

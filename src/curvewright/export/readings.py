@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.analysis.study import Study
 from curvewright.data.table import Column, Role
 from curvewright.document import inputs
-from curvewright.document.analysis_edits import added_column
+from curvewright.document.analysis_edits import added_column, unknown_rows
 from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_reports as reports
@@ -29,15 +29,22 @@ class Readings(NamedTuple):
 
 
 def readings_of(dataset: Dataset, result: FitResult) -> list[Readings]:
-    """The value that is typed into the calibration, and each column that it has converted."""
+    """The typed value of the calibration or else its unknowns, and each converted column."""
     found: list[Readings] = []
     typed, columns = dataset.analyses.value is not None, list(_converted(dataset))
-    if typed or columns:
+    # The columns list the unknowns too, where there are any.
+    has_unknowns = dataset.analyses.inverse and len(unknown_rows(dataset)) and not columns
+    if typed or columns or has_unknowns:
         study = Study(inputs.request_of(dataset), result)
         # A failed fit, or a place that is typed only in part, has nothing to give.
         with suppress(InputError):
             if typed:
                 found.append(_of_report(reports.calibration_report(dataset, study)))
+            elif has_unknowns:
+                report = reports.calibration_report(dataset, study)
+                found.append(
+                    Readings([[*row] for row in (report.headings, *report.rows)], report.note)
+                )
         with suppress(InputError):
             found += [_of_column(dataset, study, *each) for each in columns]
     return found + [_of_report(each) for each in reports.asked_readings.get(result, ())]

@@ -67,6 +67,7 @@ def periodogram(coordinate: Floats, amounts: Floats, reach: float = 2.0) -> Peri
     cell = max(cell, span / min(_LARGEST_GRID, 64 * len(coordinate)))
     grid = np.bincount(np.rint((coordinate - coordinate.min()) / cell).astype(np.intp), amounts)
     size = 1 << math.ceil(math.log2(len(grid) * (3 if is_small else 1.5)))
+    size = min(size, _LARGEST_GRID * 3 // 2)
     step = 2 * math.pi / (size * cell)
     grid = grid / (max(grid.max(), -grid.min()) or 1)
     power = np.abs(np.fft.rfft(grid, size)[: int(highest / step) + 2])

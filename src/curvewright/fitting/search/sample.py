@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ COSTLY = 20_000
 """Points. With more, each look at all of them counts."""
 _BLUR = 0.04
 """The share of the signal's variance that averaging neighbours may remove."""
-_CAPACITY = 2_000_000
+_CAPACITY = 1_250_000
 """Points. The search needs several times their memory, so more are averaged or thinned first."""
 _MOST_POINTS = 16_000
 _FAR_OUT = 10
@@ -57,17 +57,20 @@ class Sample:
         first = columns[0]
         order = None if data.is_ordered and first[0] <= first[-1] else np.argsort(first)
 
-        def in_order(positions: Indices | slice) -> Sample:
+        def taken(some: Indices | slice) -> Sample:
             cost.checkpoint()
-            some = positions if order is None else order[positions]
             y, own = data.y[some], cost.weights_in(some) if weights is None else weights[some]
             return Sample(
                 tuple(x[some] for x in columns), y, np.ones(len(y)) if own is None else own
             )
 
+        def in_order(block: slice) -> Sample:
+            return taken(block if order is None else order[block])
+
         if len(data) <= _CAPACITY:
             return in_order(slice(None))
-        thin = cache(lambda: in_order(spread_out(len(data), _CAPACITY)))
+        spread = spread_out(len(data), _CAPACITY)
+        thin = cache(partial(taken, spread if order is None else order[spread]))
         if not _has_neighbours(columns):
             return thin()
         width = -(-len(data) // _CAPACITY)

@@ -7,7 +7,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.ranges import slider_range
+from curvewright.fitting.ranges import slider_ranges
 
 _MAX_TRIALS = 40_000
 _RANDOM_BATCH = 40
@@ -38,8 +38,8 @@ def _close_in(problem: Problem, start: Floats, offsets: Callable[[int], Floats])
     """``offsets`` gives a round's trials, in a box from −1 to 1 that starts as the sliders'."""
     best, best_value = start, problem.value(start)
     problem.step(best, best_value)
-    model, data, values = problem.cost.model, problem.cost.data, problem.named(start)
-    spans = np.array([np.ptp(slider_range(model, data, values, name)) for name in problem.names])
+    ranges = slider_ranges(problem.cost.model, problem.cost.data, problem.named(start))
+    spans = np.array([np.ptp(ranges[name]) for name in problem.names])
     half = np.minimum(spans, problem.upper - problem.lower) / 2
     tried = 0
     for turn in itertools.count():

@@ -14,7 +14,7 @@ from curvewright.errors import InputError
 from curvewright.export.rounding import chi2_text, quantity
 from curvewright.export.summary import goodness_text
 from curvewright.fitting import run
-from curvewright.fitting.ranges import slider_range
+from curvewright.fitting.ranges import slider_ranges
 from curvewright.fitting.result import FitResult, Progress, Status
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.controllers.formula import entry_of
@@ -58,9 +58,8 @@ def _surveyed(dataset: Dataset, with_spans: bool, channel: Channel) -> _Survey |
     if (values := _guess(dataset, model)) is None:
         return None
     spans = {}
-    for name in model.parameters if with_spans else ():
-        channel.checkpoint()
-        low, high = slider_range(model, data, values, name)
+    channel.checkpoint()
+    for name, (low, high) in slider_ranges(model, data, values).items() if with_spans else ():
         limits = dataset.model.parameter(name)
         spans[name] = max(low, limits.low), min(high, limits.high)
     cost = request.cost_name if data.has_uncertainties or request.loss else "Σ residuals²"

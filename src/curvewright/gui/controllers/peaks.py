@@ -19,6 +19,7 @@ from curvewright.export import peak_text
 from curvewright.export.rounding import rounded
 from curvewright.export.scene.thin_curves import Grip
 from curvewright.export.text import counted
+from curvewright.fitting.numerics import promptly_stoppable
 from curvewright.fitting.observations import name_rows
 from curvewright.gui.clipboard import copy_text, local_decimal
 from curvewright.gui.controllers.fit import FitController
@@ -45,7 +46,8 @@ def peaks_view(parent: QWidget) -> PeaksView:
 def _searched(
     dataset: Dataset, shape: str | None, baseline: str | None, channel: Channel
 ) -> PeakModel:
-    return find_peaks(pins.basis_of(dataset), shape, baseline, channel.cancelled)
+    search = partial(find_peaks, pins.basis_of(dataset), shape, baseline, channel.cancelled)
+    return promptly_stoppable(search, channel.cancelled)
 
 
 def _basis(dataset: Dataset) -> str:
