@@ -94,26 +94,27 @@ def with_iminuit(case):
 PEERS = {"curve_fit": with_curve_fit, "lmfit": with_lmfit, "iminuit": with_iminuit}
 
 
-def race(fitters, case):
-    """The best time of each, with the fitters taking turns so that a busy spell hits them all."""
+def race(fitters, case, in_a_row):
+    """The best time of each. Taking turns lets a busy spell hit them all, but cools the caches."""
     size = len(case.x)
+    repeats = 30 if size <= 10**4 else 4 if size <= 10**5 else 2 if size <= 10**6 else 1
+    turns = sorted([*fitters] * repeats) if in_a_row else [*fitters] * repeats
     best, chi2 = dict.fromkeys(fitters, np.inf), {}
-    for _ in range(30 if size <= 10**4 else 4 if size <= 10**5 else 2 if size <= 10**6 else 1):
-        for name, fitter in fitters.items():
-            began = time.perf_counter()
-            values = fitter(case)
-            best[name] = min(best[name], time.perf_counter() - began)
-            chi2[name] = case.chi2(values)
+    for name in turns:
+        began = time.perf_counter()
+        values = fitters[name](case)
+        best[name] = min(best[name], time.perf_counter() - began)
+        chi2[name] = case.chi2(values)
     assert max(chi2["lm"], chi2["Automatic"]) <= min(chi2.values()) + 1e-4, chi2
     return best
 
 
-def speeds(sizes, peers, unsorted, verbose):
+def speeds(sizes, peers, unsorted, verbose, in_a_row):
     print(f"| Points | `lm`, ms | {' | '.join(peers)} | Automatic, ms | {peers[0]} ÷ Automatic |")
     print("|---" * (len(peers) + 4) + "|")
     fitters = {"lm": with_lm, "Automatic": with_automatic} | {name: PEERS[name] for name in peers}
     for size in sizes:
-        races = [race(fitters, Case(*model, size, unsorted)) for model in MODELS.values()]
+        races = [race(fitters, Case(*model, size, unsorted), in_a_row) for model in MODELS.values()]
         times = {name: np.array([each[name] for each in races]) for name in fitters}
 
         def ratio(peer, own, times=times):
@@ -150,11 +151,13 @@ def main():
     parser.add_argument("--sizes", nargs="*", type=float, default=[1e2, 1e3, 1e4, 1e5, 1e6])
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--unsorted", action="store_true", help="draw x at random")
+    parser.add_argument("--in-a-row", action="store_true", help="repeat each fitter on its own")
     parser.add_argument("--memory", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="show each model's times")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    speeds([int(size) for size in options.sizes], options.peers, options.unsorted, options.verbose)
+    sizes = [int(size) for size in options.sizes]
+    speeds(sizes, options.peers, options.unsorted, options.verbose, options.in_a_row)
     if options.memory:
         memory(options.unsorted)
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from curvewright.gui.engine import Engine
 
-_SWITCH_INTERVAL = 0.001
+_SWITCH_INTERVAL = 0.0002
 """At Python's 5 ms, a busy fit keeps the window waiting for a tenth of a second at a time."""
 _ROUND_MS = 1000
 _MOST_BUSY_ROUNDS = 60
