@@ -154,8 +154,6 @@ def sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:
 
 
 def _numbers(name: str, given: Any) -> Floats:
-    if type(given) is np.ndarray and given.dtype == np.float64:
-        return given
     try:
         return as_numbers(name, given)
     except InputError as error:

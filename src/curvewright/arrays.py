@@ -1,4 +1,4 @@
-"""Names for the kinds of NumPy array that the package passes around."""
+"""The kinds of NumPy array that the package passes around, and what every layer does to them."""
 
 from typing import Any, TypeVar
 
@@ -29,3 +29,8 @@ def stable_order(keys: Floats) -> Indices:
     groups = np.r_[0, rises.cumsum()] * len(keys)
     ties_in_order: Indices = np.sort(groups + order) - groups
     return ties_in_order
+
+
+def stretches(mask: Mask) -> Indices:
+    """Rows of start and stop, one for each unbroken run."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

@@ -1,7 +1,12 @@
-"""Lets a window's thread have its turn while another thread computes."""
+"""Keeps a window and its Stop button answering while another thread computes."""
 
 import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+_Outcome = TypeVar("_Outcome")
 
 _SECONDS_BETWEEN_PAUSES = 0.004
 
@@ -22,3 +27,11 @@ def let_others_run() -> None:
     if (now := time.monotonic()) > _pace.next_pause:
         _pace.next_pause = now + _SECONDS_BETWEEN_PAUSES
         time.sleep(1e-5)
+
+
+def started(work: Callable[[], _Outcome]) -> Future[_Outcome]:
+    """Runs the work on a thread of its own, which whoever waits for it can leave behind."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from curvewright.analysis.peak_trials import Bench, Trial
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, stretches
 from curvewright.models.peak_geometry import Geometry, Outline
 from curvewright.models.sums import model_of_terms
 
@@ -117,9 +117,7 @@ def _groups(trial: Trial, with_shoulders: bool = True) -> list[_Group]:
     slope = sum(model_of_terms([peak.term]).slope([x], peak.values) for peak in peaks)
     rise = np.nan_to_num(slope) * peaks[0].height
     is_bowed = np.diff(rise if with_shoulders else np.sign(rise)) < 0
-    starts, stops = (
-        x[np.flatnonzero(np.diff(is_bowed, prepend=False, append=False))].reshape(-1, 2).T
-    )
+    starts, stops = x[stretches(is_bowed)].T
     members: dict[int, list[Geometry]] = {}
     for peak in sorted(peaks, key=lambda peak: -abs(peak.height)):
         nearest = int(np.argmin(np.maximum(starts - peak.centre, peak.centre - stops)))

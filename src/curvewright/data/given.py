@@ -11,6 +11,8 @@ from curvewright.errors import InputError
 
 def as_numbers(name: str, given: Any) -> Floats:
     """Durations become seconds, as in a file. A masked value or NaT becomes NaN."""
+    if type(given) is np.ndarray and given.dtype == np.float64:
+        return given
     try:
         values = np.asarray(given)
         first = values.flat[0] if values.dtype.kind == "O" and values.size else None

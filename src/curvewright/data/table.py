@@ -38,6 +38,10 @@ class Role(StrEnum):
     LABEL = "label"
 
 
+def titled(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """Numbers (float64, NaN for an empty cell) or text (NumPy's ``StringDType``)."""
@@ -61,7 +65,7 @@ class Column:
     @property
     def title(self) -> str:
         """The name with its unit, as an axis shows it."""
-        return f"{self.name} ({self.unit})" if self.unit else self.name
+        return titled(self.name, self.unit)
 
     @cached_property
     def digest(self) -> str:

@@ -15,11 +15,11 @@ from curvewright.analysis.profiles import CURVE_TOP, Profile
 from curvewright.analysis.pulls import Pulls
 from curvewright.analysis.study import Study
 from curvewright.arrays import Floats
+from curvewright.data.table import titled
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Band, Bars, Ink, Line, Markers, Panel, Rule, Shape
 from curvewright.export.chart_layout import telling
 from curvewright.export.rounding import rounded
-from curvewright.export.text import titled
 from curvewright.fitting.result import FitResult
 
 _LEVELS = (0.005, 0.025, 0.08, 0.2, 0.4, 0.65, 0.85)

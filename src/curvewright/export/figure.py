@@ -20,8 +20,6 @@ from curvewright.files import format_of, save_bytes
 if TYPE_CHECKING:
     from curvewright.export.drawing.paper import Sheet
 
-FORMATS = FIGURE_FORMATS
-
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
@@ -48,7 +46,7 @@ class Drawing:
 
     def save(self, path: Path, setup: PageSetup, sources: Iterable[str | Path] = ()) -> None:
         """The format follows the suffix. Raises ``InputError``."""
-        save_bytes(path, self.render(format_of(path, FORMATS), setup), sources)
+        save_bytes(path, self.render(format_of(path, FIGURE_FORMATS), setup), sources)
 
 
 def chart_drawing(chart: Chart) -> Drawing:

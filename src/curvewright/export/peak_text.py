@@ -5,11 +5,11 @@ from dataclasses import astuple
 import numpy as np
 
 from curvewright.analysis.components import Peak, parts_of, peak_table
-from curvewright.data.table import Column, Role
+from curvewright.data.table import Column, Role, titled
 from curvewright.document.cell_text import block_text
 from curvewright.document.state import Dataset
 from curvewright.export.rounding import alike, rounded
-from curvewright.export.text import titled, with_powers
+from curvewright.export.text import with_powers
 from curvewright.fitting.result import FitResult
 
 _NAMES = ("Centre", "Height", "FWHM", "Area")

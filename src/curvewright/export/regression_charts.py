@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from curvewright.analysis.validation import DegreeScan
+from curvewright.data.table import titled
 from curvewright.export import chart
 from curvewright.export.chart import Axis, Chart, Ink, Layer, Line, Markers, Panel, Rule, Shape
-from curvewright.export.text import shortened, titled
+from curvewright.export.text import shortened
 from curvewright.fitting.result import FitResult, PenaltyPath
 from curvewright.fitting.verdict.wording import figure
 from curvewright.models import families

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from curvewright.arrays import stretches
 from curvewright.data.table import Role
 from curvewright.document import inputs
 from curvewright.document.error_inputs import error_kind, unused_x_errors
@@ -27,7 +28,6 @@ from curvewright.export.provenance import names_in_file
 from curvewright.export.readings import readings_of
 from curvewright.export.rounding import correlation_text, rounded
 from curvewright.export.scene.overlay import Overlays
-from curvewright.export.scene.sampling import stretches
 from curvewright.export.text import counted
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS

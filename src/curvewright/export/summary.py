@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 
-from curvewright.data.table import Role
+from curvewright.data.table import Role, titled
 from curvewright.document.error_inputs import error_kind, errors_in_effect, unused_x_errors
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.export.rounding import chi2_text, quantity, rounded
-from curvewright.export.text import counted, titled
+from curvewright.export.text import counted
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
 from curvewright.fitting.verdict.wording import p_text

@@ -24,10 +24,6 @@ def shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most - 1]}…"
 
 
-def titled(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
-
-
 def counted(count: int, noun: str = "point") -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 

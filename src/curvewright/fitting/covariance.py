@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.numerics import fitting_numerics, lapack
 from curvewright.fitting.result import FitError
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
@@ -57,15 +57,13 @@ def whitened(factor: Floats, rows: Floats, checkpoint: Callable[[], None]) -> Fl
 def _factor(
     matrix: Floats, sigma: Floats, rows: Sequence[int], checkpoint: Callable[[], None]
 ) -> Floats:
-    from scipy.linalg import lapack
-
     factor = np.zeros(matrix.shape)
     for block in blocks(len(matrix), _PANEL):
         checkpoint()
         start, stop = block.start, block.stop
         panel = matrix[start:, block] - factor[start:, :start] @ factor[block, :start].T
         panel /= sigma[block]
-        corner, failed_at = lapack.dpotrf(panel[: stop - start] / sigma[block, None], lower=True)
+        corner, failed_at = lapack().dpotrf(panel[: stop - start] / sigma[block, None], lower=True)
         if not failed_at and corner.diagonal().min() < 1e-7:
             failed_at = int(np.argmax(corner.diagonal() < 1e-7)) + 1
         if failed_at:

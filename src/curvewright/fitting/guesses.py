@@ -31,9 +31,10 @@ def from_guess(problem: Problem) -> tuple[Floats, float]:
 
 def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
     """Turns back a parameter that crossed zero if its sign means nothing, as a width's does."""
-    for index in (start * point < 0).nonzero()[0].tolist():
-        if linear.applies(problem):
-            continue
+    crossed = (start * point < 0).nonzero()[0].tolist()
+    if not crossed or linear.applies(problem):
+        return point
+    for index in crossed:
         turned = problem.value_with(point, index, -point[index])
         if turned == problem.value(point):
             point = point.copy()

@@ -13,6 +13,7 @@ import numpy as np
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from curvewright.errors import Cancelled
+from curvewright.pacing import started
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -94,9 +95,7 @@ def promptly_stoppable(work: Callable[[], Outcome], cancelled: Callable[[], bool
 
     The work runs on a thread of its own, and must itself stop when it next looks at the flag.
     """
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(fitting_numerics()(work))
-    pool.shutdown(wait=False)
+    future = started(fitting_numerics()(work))
     while not wait([future], _PATIENCE).done:
         if cancelled() and not wait([future], _PATIENCE).done:
             raise Cancelled

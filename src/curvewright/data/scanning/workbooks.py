@@ -4,7 +4,7 @@ import datetime
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from functools import partial
 from io import BytesIO
 from itertools import islice, pairwise
@@ -16,6 +16,7 @@ from curvewright.data.scanning.kinds import NUMBER, QUANTITY, kind_of
 from curvewright.data.scanning.shapes import shapes_of
 from curvewright.data.scanning.spelling import Choice, find_decimal
 from curvewright.errors import InputError
+from curvewright.pacing import started
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -70,9 +71,7 @@ def read_sheets(file: BinaryIO, size: int, decimal: str | None, tick: Tick) -> l
 
 def _awaited(load: Callable[[], _Loaded], tick: Tick) -> _Loaded:
     """Loading cannot be interrupted, so it has a thread that Cancel can leave behind."""
-    pool = ThreadPoolExecutor(1)
-    loading = pool.submit(load)
-    pool.shutdown(wait=False)
+    loading = started(load)
     while not wait([loading], _SECONDS_BETWEEN_LOOKS).done:
         tick(0)
     return loading.result()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.data.table import Column, Role, Table
+from curvewright.data.table import Column, Role, Table, titled
 from curvewright.document import computed, datasets, layout, sharing
 from curvewright.document.batch.numbers import named_by_files, numbers_in
 from curvewright.document.cell_text import spreadsheet_text
@@ -34,7 +34,7 @@ class Heading(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit else self.name
+        return titled(self.name, self.unit)
 
     def has(self, row: BatchRow) -> bool:
         is_alike = row.units.get(self.name, "") == self.unit and self.formula in ("", row.formula)

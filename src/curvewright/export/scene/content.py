@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewright.analysis.bands import SAMPLE, NoiseLevel
 from curvewright.arrays import Floats
-from curvewright.data.table import Role
+from curvewright.data.table import Role, titled
 from curvewright.document.inputs import current_result, model_of
 from curvewright.document.starts import dated_title
 from curvewright.document.state import Dataset, FigureSetup, Pin
@@ -19,7 +19,7 @@ from curvewright.export.scene.points import Kind, Points, points_of
 from curvewright.export.scene.scales import Range, Scale
 from curvewright.export.scene.thin_curves import drawn_pins
 from curvewright.export.summary import y_title_of
-from curvewright.export.text import counted, titled
+from curvewright.export.text import counted
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices, Mask
+from curvewright.arrays import Floats, Indices, stretches
 from curvewright.export.scene.scales import Frame, Range
 from curvewright.models.model import Model
 
@@ -61,11 +61,6 @@ def path_of(model: Model, values: Floats, frame: Frame, span: Range) -> Floats:
     """Rows of x, y in pixels."""
     across, curve = sample(lambda x: model.evaluate([x], values), frame, values, span)
     return np.column_stack([across, heights(curve, frame)])
-
-
-def stretches(mask: Mask) -> Indices:
-    """Rows of start and stop, one for each unbroken run."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def band_polygons(x: Floats, low: Floats, high: Floats) -> list[Floats]:

@@ -91,7 +91,8 @@ class LeastSquares(_Gaussian):
             pulls = np.empty(count)
 
             def sum_over(some: Sequence[slice]) -> tuple[Floats, Floats]:
-                gram, buffer = np.zeros((size, size)), np.empty((size, step))
+                longest = some[0].stop - some[0].start
+                gram, buffer = np.zeros((size, size)), np.empty((size, longest))
                 for block in some:
                     self.checkpoint()
                     parts = program.run(values, self.x_in(block))
@@ -104,8 +105,7 @@ class LeastSquares(_Gaussian):
             if count < 2 * _FOR_EACH_CORE:
                 gram, scales = sum_over(list(blocks(count, step)))
             else:
-                step = _THREAD_BLOCK
-                (gram, scales), *others = on_all_cores(sum_over, list(blocks(count, step)))
+                (gram, scales), *others = on_all_cores(sum_over, list(blocks(count, _THREAD_BLOCK)))
                 gram += sum(other for other, _ in others)
         gram *= scales[:, None].dot(scales[None])
         diagonal = gram.diagonal().tolist()

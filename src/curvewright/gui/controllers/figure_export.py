@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QWidget
 from curvewright.document import plot_edits
 from curvewright.document.pages import PRESETS, PageSetup, Part, page_for
 from curvewright.errors import InputError
-from curvewright.export.figure import FORMATS, Drawing
+from curvewright.export.figure import Drawing
+from curvewright.export.saving import FIGURE_FORMATS
 from curvewright.files import check_target, format_of, is_there
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import delay
@@ -84,7 +85,7 @@ class FigureExport(QObject):
         self.dialog.notice.clear()
         self.dialog.measure.clear()
         self.dialog.preview.show_image(QImage(), "Drawing…")
-        self.dialog.show_path(self._export.suggestion("figure", self._subject.name, FORMATS))
+        self.dialog.show_path(self._export.suggestion("figure", self._subject.name, FIGURE_FORMATS))
         self._show_setup()
         self._redraw()
 
@@ -164,7 +165,9 @@ class FigureExport(QObject):
             self._store.edit("Set up the export", partial(plot_edits.set_figure, figure=figure))
 
     def _browse(self) -> None:
-        ask_where_to_export(self.dialog, "Save the Figure", self.dialog.path, FORMATS, self._save)
+        ask_where_to_export(
+            self.dialog, "Save the Figure", self.dialog.path, FIGURE_FORMATS, self._save
+        )
 
     def _save_unless_taken(self) -> None:
         path, notice = self.dialog.path, self.dialog.notice
@@ -172,7 +175,7 @@ class FigureExport(QObject):
             if not self.dialog.name.text().strip():
                 raise InputError("Give the file a name.")
             check_target(path, self._export.sources)
-            format_of(path, FORMATS)
+            format_of(path, FIGURE_FORMATS)
         except InputError as error:
             notice.show_error(error)
             return

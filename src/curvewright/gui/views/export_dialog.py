@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.document.pages import PRESETS, BoxPlace, PageSetup, Part, complaint
-from curvewright.export.figure import FORMATS
+from curvewright.export.saving import FIGURE_FORMATS
 from curvewright.gui.views.file_prompts import completed
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
@@ -164,7 +164,7 @@ class ExportDialog(QDialog):
         self.name = QLineEdit(self)
         self.name.setAccessibleName("Name of the file")
         self.name.textEdited.connect(self._follow_name)
-        self.format = Chooser(self, "Format", {suffix: suffix.upper() for suffix in FORMATS})
+        self.format = Chooser(self, "Format", {suffix: suffix.upper() for suffix in FIGURE_FORMATS})
         self.format.activated.connect(lambda: self.name.setText(self._renamed()))
         self._where = mute(ElidedLabel(self))
         self.browse_button = QPushButton("Elsewhere…", self, autoDefault=False)
@@ -241,13 +241,13 @@ class ExportDialog(QDialog):
 
     def _follow_name(self) -> None:
         suffix = Path(self.name.text().strip()).suffix.lower().removeprefix(".")
-        if suffix in FORMATS:
+        if suffix in FIGURE_FORMATS:
             self.format.show_choice(suffix)
 
     def _renamed(self) -> str:
         name = self.name.text().strip()
         stem, _, suffix = name.rpartition(".")
-        return f"{stem if suffix.lower() in FORMATS else name}.{self.format.currentData()}"
+        return f"{stem if suffix.lower() in FIGURE_FORMATS else name}.{self.format.currentData()}"
 
 
 def _show_text(field: QLineEdit, text: str) -> None:
