@@ -255,3 +255,10 @@ def test_the_list_of_past_fits_is_bounded(user, monkeypatch):
         user.press(Qt.Key.Key_Return)
     assert user.window.past_fits_view.list.topLevelItemCount() == 3
     assert user.dataset.shown_fit == 2
+
+
+def test_the_banner_says_once_that_a_formula_has_no_x(user, tmp_path):
+    user.drop_table(tmp_path, x=X, y=2 * X + NOISE)
+    user.formula("a*b + c")
+    assert user.result.failed
+    assert user.verdict.count("formula has no x") == 1

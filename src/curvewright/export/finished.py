@@ -59,11 +59,7 @@ class Finished:
 
     @property
     def doubts(self) -> list[str]:
-        """The findings that the verdict does not already give."""
-        said = self.result.message.casefold()
-        return [
-            each.message for each in self.result.findings if each.message.casefold() not in said
-        ]
+        return [each.message for each in self.result.further_findings]
 
 
 def parameters_of(result: FitResult, units: dict[str, str]) -> list[Entry]:

@@ -220,7 +220,7 @@ def _printing(fits: Sequence[Finished], record: FitRecord) -> list[str]:
     lines = [
         'print(f"{result.status}: {result.message}")',
         "for finding in result.findings:",
-        "    if finding.message not in result.message:",
+        "    if finding.message.casefold() not in result.message.casefold():",
         "        print(finding.message)",
         "for name, value in result.values.items():",
         '    print(f"{name} = {value:.10g}' + " ± {result.errors[name]:.4g}" * is_quoted + '")',

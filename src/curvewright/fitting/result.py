@@ -258,6 +258,12 @@ class FitResult:
         return self.status != Status.CONVERGED
 
     @property
+    def further_findings(self) -> list[Finding]:
+        """Those that the message does not already give."""
+        said = self.message.casefold()
+        return [each for each in self.findings if each.message.casefold() not in said]
+
+    @property
     def cost_name(self) -> str:
         return cost_name(self.noise, self.loss)
 

@@ -21,7 +21,7 @@ _DIED = "The process that was fitting it ended unexpectedly, perhaps for lack of
 
 
 def row_of(source: Source, dataset: Dataset, result: FitResult, note: str = "") -> BatchRow:
-    further = [each.message for each in result.findings[0 if result.failed else 1 :]]
+    further = [each.message for each in result.further_findings]
     return BatchRow(
         source.name,
         source.path,

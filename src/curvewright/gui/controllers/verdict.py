@@ -126,8 +126,7 @@ class VerdictController(QObject):
             return
         if unused := unused_x_errors(self._store.dataset):
             yield Line(unused, Tone.WARNING)
-        # The message of a converged fit is its first finding.
-        for finding in result.findings[0 if result.failed else 1 :]:
+        for finding in result.further_findings:
             remedy = None if finding.remedy == result.remedy else finding.remedy
             yield Line(finding.message, Tone.WARNING, self._offers(remedy))
         yield from self._alternatives(result)
