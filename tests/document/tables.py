@@ -65,6 +65,7 @@ def plain(value):
 _CELLS = ["1.5", "-0", "", "1e300", "inf", "2,5", "word", "=1+1", "7"]
 _NAMES = ["T", "I", "A", "x", "new name", "Re(Z)", "σ", "1/T", "?", "dI", "exp"]
 _FORMULAS = ["1/T", "ln(I)", "I*T", "2", "ln_I+I", "dI/I", "sqrt(x)", "σ_ln_I^2", "nonsense("]
+_FORMULAS += ["I/I[2]"]
 _BLOCKS = ["1\t2\n3\t4\n", "a\tb (s)\n1\t2\n", "5\n6\nx\n", "p\nq\n", "1\t2\t3\t4\t5\t6\t7\n", "8"]
 _KINDS = "type paste clear insert delete sort exclude role rename add drop compute formula kind"
 

@@ -193,3 +193,78 @@ def test_no_edit_makes_a_table_too_wide_to_open_again(monkeypatch):
 def test_text_becomes_numbers_as_it_would_if_it_were_typed(local, number):
     dataset = dataset_from(Table((Column("n", np.array(["1,234", "2,500"])),)), "text")
     assert values(as_numbers(dataset, 0, local), "n")[0] == number
+
+
+@pytest.mark.parametrize("formula", ["I/I[1]", "I / I [1]", "I/I(1)"])
+def test_a_cell_is_named_by_its_row(formula):
+    dataset = add_computed(arrhenius(), formula, "r")
+    current, error = values(dataset, "I"), values(dataset, "dI")
+    assert values(dataset, "r") == pytest.approx(current / current[0])
+    expected = current / current[0] * np.hypot(error / current, error[0] / current[0])
+    assert values(dataset, "σ(r)")[1:] == pytest.approx(expected[1:])
+    assert values(dataset, "σ(r)")[0] == 0
+
+
+def test_errors_of_cells_agree_with_the_full_jacobian():
+    def by_hand(current):
+        net = current - current[1]
+        return np.log(current / current[0]) + net**2 / net[4] + current[1]
+
+    dataset = add_computed(arrhenius(), "I - I[2]", "net")
+    dataset = add_computed(dataset, "ln(I/I[1]) + net^2/net[5] + I[2]", "r")
+    current, error = values(dataset, "I"), values(dataset, "dI")
+    shifts = [by_hand(current + 1e-20j * step).imag * 1e20 for step in np.diag(error)]
+    assert values(dataset, "r") == pytest.approx(by_hand(current))
+    assert values(dataset, "σ(r)") == pytest.approx(np.linalg.norm(shifts, axis=0))
+
+
+def test_a_cell_follows_edits_sorts_deletions_and_new_names():
+    dataset = add_computed(arrhenius(), "T/I[1]", "r")
+    dataset = rename_column(dataset, 1, "current", "mA")
+    assert dataset.computed["r"].formula == "T/current[1]"
+    for edit in (
+        lambda each: cell_edits.type_cell(each, 0, 1, "4"),
+        lambda each: cell_edits.sort_rows(each, 0, descending=True),
+        lambda each: cell_edits.delete_rows(each, np.array([0])),
+        lambda each: cell_edits.insert_rows(each, 1, 1),
+    ):
+        dataset = edit(dataset)
+        expected = values(dataset, "T") / values(dataset, "current")[0]
+        np.testing.assert_allclose(values(dataset, "r"), expected)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("I/I[9]", "needs row 9 of “I”, but the table ends at row 8"),
+        *((f"I/I[{row}]", "the first row is 1") for row in (0, -1, 1.5)),
+        ("I/J[1]", "no column “J"),
+        ("I/run[1]", "holds text"),
+    ],
+)
+def test_a_cell_that_is_not_there_is_explained(formula, message):
+    with pytest.raises(InputError, match=message):
+        add_computed(arrhenius(), formula)
+
+
+def test_a_cell_has_the_unit_of_its_column():
+    units = [computed.implied_unit(arrhenius(), each) for each in ("I/I[1]", "I - I[1]", "T/I[1]")]
+    assert units == ["", "mA", "K/mA"]
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4], [4, 3, 2, 1, 0], [0, 1, 3, 4, 2]])
+def test_a_chain_is_limited_in_whatever_order_it_is_made(order, monkeypatch):
+    monkeypatch.setattr(computed, "MAX_CHAIN", 4)
+    dataset = arrhenius()
+    for link in range(5):
+        dataset = add_computed(dataset, "I", f"c{link}")
+
+    def linked(dataset, link):
+        index = layout.names_of(dataset).index(f"c{link}")
+        return set_formula(dataset, index, f"c{link - 1} + 1")
+
+    *allowed, last = [link for link in order if link]
+    for link in allowed:
+        dataset = linked(dataset, link)
+    with pytest.raises(InputError, match="At most 4"):
+        linked(dataset, last)

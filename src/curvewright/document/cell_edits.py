@@ -67,7 +67,7 @@ def delete_rows(dataset: Dataset, rows: Indices) -> Dataset:
         return dataset
     keep = np.ones(dataset.table.row_count, bool)
     keep[rows] = False
-    return layout.with_rows(dataset, lambda old: old[keep])
+    return computed.with_rows_moved(layout.with_rows(dataset, lambda old: old[keep]))
 
 
 def sort_rows(
@@ -80,7 +80,8 @@ def sort_rows(
     order = stable_order(-keys if descending else keys)
     if (order[1:] > order[:-1]).all():
         return dataset
-    return layout.with_rows(dataset, lambda old: _in_order(old, order, tick))
+    dataset = layout.with_rows(dataset, lambda old: _in_order(old, order, tick))
+    return computed.with_rows_moved(dataset)
 
 
 def _in_order(cells: NDArray[Any], order: Indices, tick: Tick) -> NDArray[Any]:

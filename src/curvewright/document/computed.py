@@ -1,9 +1,10 @@
 """Columns that follow from others by a formula, and the errors that they inherit."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -14,27 +15,37 @@ from curvewright.data.uncertainties import checked_scale
 from curvewright.document import layout
 from curvewright.document.state import Computed, Dataset
 from curvewright.errors import InputError
-from curvewright.models.expression import Node
+from curvewright.models.expression import Node, call, parameter, transformed, variable
 from curvewright.models.model import Model, blocks, parse_model
-from curvewright.models.tokens import FormulaError, identifier, tokenize
+from curvewright.models.names import row_of
+from curvewright.models.parser import parsed
+from curvewright.models.tokens import FormulaError, identifier
 from curvewright.models.units import parameter_units
 
 SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
 MAX_FORMULAS = 200
 MAX_CHAIN = 50
 """Computed columns in a row, each using the one before."""
+_ROUNDING = 1e-12
+"""What is left of two shifts that cancel, as a share of either."""
+
+_Source = tuple[str, int | None]
+"""A measured column, and the row of one cell in it. None stands for each value's own row."""
 
 
 def formula_of(dataset: Dataset, text: str) -> Model:
-    """A model whose variables are the columns that the text uses. Raises ``FormulaError``."""
+    """A model whose variables are the columns that the text uses. Raises ``FormulaError``.
+
+    A cell such as ``I[1]`` is a variable of its own, so a column may be listed more than once.
+    """
     if not text.strip():
         raise FormulaError("Type a formula, such as 1/T or ln(I).", 0, len(text))
     columns = dataset.table.columns
     names = tuple(column.name for column in columns)
     spellings = [identifier(name) for name in names]
     model = parse_model(text, names, aliases=False)
-    used = model.spellings
-    for token in tokenize(text, spellings):
+    used = {spellings[index]: index for index in model.spellings.values()}
+    for token in parsed(text, names, False).names:
         if token.text in model.parameters:
             alike = next((s for s in spellings if s.casefold() == token.text.casefold()), None)
             hint = f"Did you mean {alike}?" if alike else f"There are {', '.join(spellings[:12])}."
@@ -43,7 +54,30 @@ def formula_of(dataset: Dataset, text: str) -> Model:
             raise token.error(f"“{token.text}” holds text, so a formula cannot use it.")
         if token.text in used and spellings.count(token.text) > 1:
             raise token.error(f"Two columns answer to “{token.text}”. Rename one of them.")
-    return parse_model(text, tuple(names[index] for index in used.values()), aliases=False)
+    return _with_used_variables(model)
+
+
+@lru_cache(maxsize=256)
+def _with_used_variables(model: Model) -> Model:
+    places = {name: variable(name, place) for place, name in enumerate(model.spellings)}
+    tree = transformed(
+        model.tree, lambda node: places[node.name] if node.op == "variable" else node
+    )
+    columns = tuple(model.variables[index] for index in model.spellings.values())
+    return Model(model.text, columns, tree, model.subject)
+
+
+def _rows_of(model: Model) -> list[int | None]:
+    """For each variable, the row of its cell, or None for the whole column."""
+    rows = {place: row_of(name) for name, place in model.spellings.items()}
+    return [rows.get(place) for place in range(len(model.variables))]
+
+
+def rows_needed(dataset: Dataset, formulas: Iterable[str] = ()) -> int:
+    """The last row that the table's formulas, or these, name a cell of. 0 if they name none."""
+    texts = [*formulas, *(how.formula for how in dataset.computed.values() if how.formula)]
+    rows = (row for text in texts for row in _rows_of(formula_of(dataset, text)))
+    return max((row + 1 for row in rows if row is not None), default=0)
 
 
 def inputs_of(dataset: Dataset, name: str) -> tuple[str, ...]:
@@ -102,7 +136,7 @@ def implied_unit(dataset: Dataset, text: str) -> str:
     if not model.variables or _has_constant(model.tree):
         return ""
     units = {column.name: column.unit for column in dataset.table.columns}
-    probe = parse_model(f"({text.rpartition('=')[2]})/unit_", model.variables, aliases=False)
+    probe = Model(text, model.variables, call("div", model.tree, parameter("unit_")), "")
     return parameter_units(probe, [units[name] or None for name in model.variables], "").get(
         "unit_", ""
     )
@@ -141,6 +175,7 @@ def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Datas
         used = {each for name in dataset.computed for each in inputs_of(dataset, name)}
         if used.union(given_sigmas(dataset).values()).isdisjoint(changed):
             return dataset
+    _check_chains(dataset)
     dataset = _with_sigma_columns(dataset)
     evaluation = _Evaluation(dataset)
     units = {column.name: column.unit for column in dataset.table.columns}
@@ -151,6 +186,28 @@ def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Datas
             if not same or unit != column.unit:
                 dataset = layout.with_column(dataset, index, Column(column.name, values, unit))
     return dataset
+
+
+def with_rows_moved(dataset: Dataset) -> Dataset:
+    """After a sort or a deletion, which only a formula that names a cell can notice."""
+    return refreshed(dataset) if rows_needed(dataset) else dataset
+
+
+def _check_chains(dataset: Dataset) -> None:
+    inputs = {name: inputs_of(dataset, name) for name in dataset.computed}
+    try:
+        order = [name for name in TopologicalSorter(inputs).static_order() if name in inputs]
+    except CycleError as error:
+        raise InputError(f"“{error.args[1][0]}” would be computed from itself.") from error
+    lengths: dict[str, int] = {}
+    for name in order:
+        before = max((lengths.get(each, 0) for each in inputs[name]), default=0)
+        lengths[name] = before + 1 if dataset.computed[name].formula else before
+        if lengths[name] > MAX_CHAIN:
+            raise InputError(
+                f"At most {MAX_CHAIN} computed columns can build on one another, "
+                f"and “{name}” would be one more."
+            )
 
 
 def _with_sigma_columns(dataset: Dataset) -> Dataset:
@@ -189,7 +246,7 @@ class _Evaluation:
             for column in dataset.table.columns
             if column.name not in dataset.computed
         }
-        self._shifts: dict[str, dict[str, Floats]] = {}
+        self._shifts: dict[str, dict[_Source, Floats]] = {}
         self._pending: list[str] = []
 
     def values(self, name: str) -> Floats:
@@ -204,8 +261,6 @@ class _Evaluation:
     def _working_on(self, name: str) -> Iterator[None]:
         if name in self._pending:
             raise InputError(f"“{name}” would be computed from itself.")
-        if len(self._pending) > MAX_CHAIN:
-            raise InputError(f"At most {MAX_CHAIN} computed columns can build on one another.")
         self._pending.append(name)
         with np.errstate(all="ignore"):
             yield
@@ -214,7 +269,7 @@ class _Evaluation:
     def _evaluate(self, formula: str) -> Floats:
         """Empty where an input is, and where the formula has no value, as ln(0) has none."""
         model = formula_of(self._dataset, formula)
-        inputs = [self.values(name) for name in model.variables]
+        inputs = self._inputs(model)
         values = np.empty(self._dataset.table.row_count)
         # Not ``Model.evaluate``, whose limits at 0/0 would make a row depend on the other rows.
         for block in blocks(len(values)):
@@ -222,14 +277,25 @@ class _Evaluation:
         values[reduce(np.logical_or, map(np.isnan, inputs), ~np.isfinite(values))] = np.nan
         return values
 
+    def _inputs(self, model: Model) -> list[Floats]:
+        count, inputs = self._dataset.table.row_count, []
+        for name, row in zip(model.variables, _rows_of(model), strict=True):
+            if row is not None and row >= count:
+                raise InputError(
+                    f"{model.text.strip()} needs row {row + 1:,} of “{name}”, "
+                    f"but the table ends at row {count:,}."
+                )
+            inputs.append(_at_row(self.values(name), row))
+        return inputs
+
     def _sigma(self, name: str) -> Floats:
         values = self.values(name)
-        shifts = self._shifts_of(name).values()
+        shifts = _independent(self._shifts_of(name))
         sigma = reduce(np.hypot, shifts, np.zeros(len(values)))
         sigma[np.isnan(values)] = np.nan
         return sigma
 
-    def _shifts_of(self, name: str) -> dict[str, Floats]:
+    def _shifts_of(self, name: str) -> dict[_Source, Floats]:
         """How far the column moves when each measured column moves by its σ.
 
         Going back to the measurements counts an error once, however many ways it comes in by.
@@ -237,18 +303,35 @@ class _Evaluation:
         if name in self._given:
             sigma = self._given[name]
             scale = checked_scale(self._columns[sigma], self._columns[name])
-            return {name: scale.applied(self.values(sigma), self.values(name))}
+            return {(name, None): scale.applied(self.values(sigma), self.values(name))}
         how = self._dataset.computed.get(name)
         if how is None or how.sigma_of:
             return {}
         if name not in self._shifts:
             model = formula_of(self._dataset, how.formula)
-            inputs = [self.values(each) for each in model.variables]
-            total: dict[str, Floats] = {}
-            for index, each in enumerate(model.variables):
+            inputs = self._inputs(model)
+            total: dict[_Source, Floats] = {}
+            for index, (each, row) in enumerate(zip(model.variables, _rows_of(model), strict=True)):
                 if shifts := self._shifts_of(each):
                     slope = model.slope(inputs, (), index)
-                    for source, shift in shifts.items():
-                        total[source] = slope * shift + total.get(source, 0.0)
+                    for (column, cell), shift in shifts.items():
+                        source = (column, row if cell is None else cell)
+                        total[source] = slope * _at_row(shift, row) + total.get(source, 0.0)
             self._shifts[name] = total
         return self._shifts[name]
+
+
+def _at_row(values: Floats, row: int | None) -> Floats:
+    return values if row is None else np.broadcast_to(values[row], values.shape)
+
+
+def _independent(shifts: dict[_Source, Floats]) -> list[Floats]:
+    """In row 1, ``I`` and ``I[1]`` are one measurement, so their shifts add before squaring."""
+    merged = dict(shifts)
+    for column, row in shifts:
+        if row is not None and (column, None) in shifts:
+            own, cell = merged[column, None].copy(), shifts[column, row].copy()
+            both = own[row] + cell[row]
+            own[row], cell[row] = 0 if abs(both) < _ROUNDING * abs(cell[row]) else both, 0
+            merged[column, None], merged[column, row] = own, cell
+    return list(merged.values())

@@ -41,6 +41,11 @@ def bind_variables(
     return bound or ({"T": 0} if single and "T" in used else {})
 
 
+def row_of(variable: str) -> int | None:
+    """The index of the row, if the variable is one cell of its column, as ``I[1]`` is."""
+    return int(variable[variable.index("[") + 1 : -1]) - 1 if variable.endswith("]") else None
+
+
 def check_name_before_bracket(token: Token, variables: Mapping[str, int]) -> None:
     """``a(x+1)`` is a product, but ``sqr(x)`` or ``Aexp(x)`` must not silently become one."""
     name = token.text

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from curvewright.models import names
@@ -27,12 +28,20 @@ class Parsed(NamedTuple):
     tree: Node
     subject: str
     """The name left of ``=``, if there is one."""
+    names: tuple[Token, ...]
+    """Where the text speaks of each parameter and variable."""
 
 
-def parse(text: str, columns: Sequence[str] = (), *, aliases: bool = True) -> Parsed:
+def parse(text: str, columns: Sequence[str] = (), *, aliases: bool = True) -> tuple[Node, str]:
+    return parsed(text, tuple(columns), aliases)[:2]
+
+
+@lru_cache(maxsize=256)
+def parsed(text: str, columns: tuple[str, ...] = (), aliases: bool = True) -> Parsed:
     """The columns are the variables, and every other name is a parameter.
 
-    Without ``aliases``, a column answers to its exact name alone, never to ``x`` or ``t``.
+    Without ``aliases``, a column answers to its exact name alone, never to ``x`` or ``t``, and
+    ``I[1]`` is its first cell: a variable of that name, which ``names.row_of`` tells apart.
     """
     candidates = [*map(identifier, columns), *(("x", "t") if aliases and columns else ())]
     subject, declared, tokens = _split_left_side(tokenize(text, candidates))
@@ -40,10 +49,11 @@ def parse(text: str, columns: Sequence[str] = (), *, aliases: bool = True) -> Pa
         raise FormulaError("Type a formula, such as a*exp(-x/tau) + c.", len(text), len(text))
     used = [token for token in tokens if token.kind == "name"]
     variables = names.bind_variables({token.text for token in used}, columns, declared, aliases)
-    tree = _Parser(tokens, variables).formula()
+    parser = _Parser(tokens, variables, has_cells=not aliases)
+    tree = parser.formula()
     if aliases and not tree.varies:
         names.check_for_glued_variable(used, candidates)
-    return Parsed(tree, subject)
+    return Parsed(tree, subject, tuple(parser.names))
 
 
 def _split_left_side(tokens: list[Token]) -> tuple[str, list[str], list[Token]]:
@@ -66,7 +76,9 @@ def _split_left_side(tokens: list[Token]) -> tuple[str, list[str], list[Token]]:
 class _Parser:
     """Recursive descent, with one method for each level of precedence."""
 
-    def __init__(self, tokens: list[Token], variables: Mapping[str, int]) -> None:
+    def __init__(self, tokens: list[Token], variables: Mapping[str, int], has_cells: bool) -> None:
+        self.names: list[Token] = []
+        self._has_cells = has_cells
         self._tokens = tokens
         self._variables = variables
         self._position = 0
@@ -227,8 +239,9 @@ class _Parser:
         if self._take("name"):
             if self._next.kind == "(" and self._next.start == token.end:
                 names.check_name_before_bracket(token, self._variables)
+            self.names.append(token)
             if token.text in self._variables:
-                return variable(token.text, self._variables[token.text])
+                return variable(token.text + self._row(), self._variables[token.text])
             return _PI if token.text.lower() == "pi" or token.text == "π" else parameter(token.text)
         if token.kind == "|":
             return self._build("abs", *self._bracketed(1))
@@ -237,6 +250,18 @@ class _Parser:
         if token.kind == "end" or (self._position and token.kind in _CLOSERS.values()):
             raise self._last.error(f"Something is missing after “{self._last.text}”.")
         raise token.error(f"A number or a name is missing before “{token.text}”.")
+
+    def _row(self) -> str:
+        """The ``[1]`` of a cell."""
+        ahead = self._tokens[self._position : self._position + 4]
+        kinds = "".join(token.kind for token in ahead)
+        if not self._has_cells or not kinds.startswith(("[number]", "(number)", "[-number]")):
+            return ""
+        row = ahead[1]
+        if not row.text.isdecimal() or not 0 < float(row.text) < 1e12:
+            raise row.error("A cell is named by the number of its row, and the first row is 1.")
+        self._position += 3
+        return f"[{int(float(row.text))}]"
 
     def _function_at(self, position: int) -> str | None:
         token = self._tokens[position]

@@ -32,7 +32,6 @@ def open_column_dialog(
         form = ColumnForm(column.name, column.unit, how.formula, how.carries_errors)
         usable = usable if column.is_numeric and not how.sigma_of else None
     dialog = ColumnDialog(parent, form, usable, is_new=index is None)
-    sample = layout.with_rows(dataset, lambda values: values[:_PREVIEW_ROWS])
     label = "Add Computed Column" if index is None else "Edit Column"
 
     def edit(form: ColumnForm, now: Dataset) -> Dataset:
@@ -40,9 +39,9 @@ def open_column_dialog(
             raise InputError("The table's columns changed meanwhile, so nothing was done.")
         return _filled_in(now, index, form)
 
-    dialog.form_changed.connect(partial(_preview, dialog, sample, index))
+    dialog.form_changed.connect(partial(_preview, dialog, dataset, index))
     dialog.accepted.connect(lambda: editor.apply(label, partial(edit, dialog.form)))
-    _preview(dialog, sample, index)
+    _preview(dialog, dataset, index)
     open_once(dialog)
     return dialog
 
@@ -60,13 +59,15 @@ def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset
     return column_edits.rename_column(dataset, index, form.name, form.unit)
 
 
-def _preview(dialog: ColumnDialog, sample: Dataset, index: int | None) -> None:
+def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
     form = dialog.form
     if index is None and not form.formula:
         dialog.set_verdict("", acceptable=False)
         return
     try:
-        after = _filled_in(sample, index, form)
+        typed = [form.formula] if form.formula.strip() else []
+        count = max(_PREVIEW_ROWS, computed.rows_needed(dataset, typed))
+        after = _filled_in(layout.with_rows(dataset, lambda values: values[:count]), index, form)
     except InputError as error:
         dialog.set_verdict(str(error), acceptable=False)
         return
