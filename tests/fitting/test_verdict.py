@@ -177,7 +177,7 @@ def test_a_width_that_is_stuck_near_zero_is_not_said_to_belong_there():
     x = np.linspace(1, 10, 50)
     y = np.random.default_rng(0).normal(3 * np.exp(-x / 2) + 1, 0.02)
     result = curvewright.fit("3*exp(-x/tau) + c", x, y, solver="lm", start={"tau": 1e-3, "c": 1})
-    assert result.message == "Undetermined: the data cannot fix tau."
+    assert result.message.startswith("Stalled: the starting values led")
     assert result.remedy.action == "use-automatic"
 
 

@@ -1,6 +1,7 @@
 """Fits from the user's starting values, with the solver that they chose."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,15 +9,16 @@ from curvewright.arrays import Floats
 from curvewright.fitting import search
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import FitError, Remedy
-from curvewright.fitting.solvers import SOLVERS, linear
+from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
-from curvewright.fitting.verdict.status import USE_AUTOMATIC
+from curvewright.fitting.verdict.poor_start import with_start_blamed
+from curvewright.fitting.verdict.status import USE_AUTOMATIC, Verdict, judge
 
 NOT_FINITE_AT_START = "At the starting values, the model is not finite"
 
 
-def from_guess(problem: Problem) -> tuple[Floats, float]:
-    """Where the solver ends, and the cost at its start if it could have gone uphill from there."""
+def from_guess(problem: Problem) -> tuple[Floats, Verdict]:
+    """Where the solver ends, and the verdict on that."""
     start, solver = completed_guess(problem), problem.request.solver
     # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
     is_spared = solver == "lm" and len(problem.request.data) >= WORTH_A_STAND_IN
@@ -26,7 +28,14 @@ def from_guess(problem: Problem) -> tuple[Floats, float]:
     point = SOLVERS[solver].solve(problem, start) if len(start) else start
     if is_spared and problem.linearise(point).value == math.inf:
         require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)
-    return _with_signs_of(start, problem, point), start_value
+    point = _with_signs_of(start, problem, point)
+    verdict = judge(problem, point, start_value)
+    return point, with_start_blamed(problem, verdict, lambda: _searched(problem))
+
+
+def _searched(problem: Problem) -> Verdict:
+    request = replace(problem.request, solver=AUTOMATIC, start={})
+    return search.best_fit(replace(problem.silent(), request=request)).verdict
 
 
 def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:

@@ -25,6 +25,7 @@ from curvewright.fitting.scatter import settle_scatter
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
+from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER
 from curvewright.fitting.verdict.status import judge
 
 _SMALL_PRODUCT = 200_000
@@ -94,7 +95,7 @@ def better_minimum(
     found = run_fit(replace(request, solver=AUTOMATIC, start={}), cancelled=cancelled)
     if found.status == Status.CANCELLED:
         raise Cancelled
-    margin = 0.1 * Problem.of(request).unit(found.chi2)
+    margin = CLEARLY_LOWER * Problem.of(request).unit(found.chi2)
     lower = found.chi2 < result.chi2 - margin
     rescued = result.failed and not found.failed and found.chi2 < result.chi2 + margin
     return found if rescued or (lower and (result.failed or not found.failed)) else None
@@ -108,7 +109,6 @@ def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
 
 def _solved(problem: Problem) -> FitResult:
     request = problem.request
-    start_value = math.inf
     verdict, alternatives = None, tuple[Alternative, ...]()
     if request.solver == "linear" or (request.solver == AUTOMATIC and linear.applies(problem)):
         origin = np.zeros(len(problem.free))
@@ -120,8 +120,8 @@ def _solved(problem: Problem) -> FitResult:
         point, alternatives = outcome.point, outcome.alternatives
         verdict = with_origin_blamed(problem, outcome.verdict)
     else:
-        point, start_value = from_guess(problem)
-    verdict = verdict or judge(problem, point, start_value)
+        point, verdict = from_guess(problem)
+    verdict = verdict or judge(problem, point)
     if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
         problem, point = settle_scatter(problem, point)
         verdict = judge(problem, point)

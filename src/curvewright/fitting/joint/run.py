@@ -22,7 +22,8 @@ from curvewright.fitting.result import FitError, Status
 from curvewright.fitting.scatter import settle_scatter
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.verdict.status import judge
+from curvewright.fitting.verdict.poor_start import with_start_blamed
+from curvewright.fitting.verdict.status import Verdict, judge
 
 _MOST_STEPS = 300
 
@@ -133,12 +134,19 @@ def _solved(members: list[Member], monitor: Monitor, watched: int) -> GlobalResu
         point = descend(problem, point, tolerance=FINE, max_steps=_MOST_STEPS)[0]
     else:
         point = SOLVERS[solver].solve(problem, point)
-    verdict = judge(problem, point, start_value)
+    searched = partial(_searched, members, monitor.silent(), watched)
+    verdict = with_start_blamed(problem, judge(problem, point, start_value), searched)
     needs_scatter = any(each.problem.request.needs_scatter for each in members)
     if needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
         problem, point = settle_scatter(problem, point)
         verdict, rivals = judge(problem, point), ()
     return results_at(problem, point, verdict, rivals)
+
+
+def _searched(members: list[Member], monitor: Monitor, watched: int) -> Verdict:
+    best = JointSearch(members, monitor, watched).run()[0]
+    problem = JointProblem.starting_at(members, best.points, FINE, monitor, watched)
+    return judge(problem, descend(problem, problem.start, tolerance=FINE, max_steps=_MOST_STEPS)[0])
 
 
 def _guesses(members: Sequence[Member], watched: int) -> list[Floats]:
