@@ -156,3 +156,41 @@ def test_every_example_opens_and_is_fitted(user):
             assert user.result.status == Status.CONVERGED
         if (chi2 := known.get(example.title)) is not None:
             assert user.result.chi2 == pytest.approx(chi2, abs=1e-5)
+
+
+def residuals_drawn(user):
+    painter = user.window.plot.painter
+    pane = painter.picture.residuals
+    heights = pane.frame.y.from_pixels(pane.marks[0].y)
+    return heights[np.argsort(pane.marks[0].rows)], pane.lines[0].label.text
+
+
+def test_a_fit_gone_astray_blames_its_start_and_shows_its_own_residuals(user):
+    user.example("A fit gone astray")
+    assert "starting values" in user.verdict
+    assert "cannot fix" not in user.verdict
+    pulls, label = residuals_drawn(user)
+    assert (pulls @ pulls, label) == (
+        pytest.approx(user.result.chi2),
+        "Residuals of the failed fit",
+    )
+
+    user.set_guess(y0=50)
+    t, y, _ = (column.values for column in user.dataset.table.columns)
+    pulls, label = residuals_drawn(user)
+    assert pulls == pytest.approx(y - 50 + np.log(np.cosh((t - 100) / 100)) / 100)
+    assert label == "Residuals of the guess"
+
+
+@pytest.mark.parametrize("guess", [{}, {"a": 5, "b": 7}])
+def test_an_undetermined_fit_shows_its_own_residuals(user, guess):
+    user.drop_textbook("line")
+    user.formula("a*b*x + c")
+    user.set_guess(**guess)
+    user.fit()
+    assert user.result.status == Status.UNDETERMINED
+    pulls, label = residuals_drawn(user)
+    assert (pulls @ pulls, label) == (
+        pytest.approx(user.result.chi2),
+        "Residuals of the failed fit",
+    )

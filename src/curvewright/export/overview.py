@@ -82,7 +82,7 @@ class _Output:
 
     @property
     def curve(self) -> Curve | None:
-        return self.content.guess or self.content.fit
+        return self.content.latest
 
     @property
     def ink(self) -> Ink:

@@ -50,6 +50,12 @@ DASHES: dict[Style, tuple[float, ...]] = {
     Style.TRUTH: (2, 1.5),
 }
 """In widths of the line, so that the styles differ in more than colour."""
+_NAMES = {
+    Style.FIT: "fit",
+    Style.FAILED: "failed fit",
+    Style.STALE: "out-of-date fit",
+    Style.GUESS: "guess",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +98,8 @@ class Content:
     fit_range: Range | None
     fit: Curve | None = None
     guess: Curve | None = None
+    guess_failed: bool = False
+    """Whether the guess is still the one that a failed fit started from."""
     truth: Curve | None = None
     """What simulated data were drawn from."""
     candidates: Trials = field(default_factory=Trials)
@@ -133,11 +141,22 @@ class Content:
         return [curve for curve in (self.fit, self.guess, self.truth) if curve is not None]
 
     @property
+    def latest(self) -> Curve | None:
+        """The fit, unless a slider has moved since."""
+        return self.fit if self.running or self.guess_failed else self.guess or self.fit
+
+    @property
     def compared(self) -> Curve | None:
         """The curve whose residuals are drawn."""
-        if not self.figure.residuals:
-            return None
-        return self.fit if self.running else self.guess or self.fit
+        return self.latest if self.figure.residuals else None
+
+    @property
+    def residual_label(self) -> str:
+        """Says whose they are, unless a good fit is the only curve."""
+        curve = self.compared
+        if curve is None or (curve.style == Style.FIT and len(self.curves) + len(self.pins) == 1):
+            return ""
+        return f"Residuals of the {_NAMES[curve.style]}"
 
     @cached_property
     def partners_residuals(self) -> list[Other]:
@@ -244,7 +263,24 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
     if not dataset.figure.candidates:
         candidates = Trials()
     return replace(
-        content, fit=fit, guess=guess, candidates=candidates, running=running, extrapolated=True
+        content,
+        fit=fit,
+        guess=guess,
+        guess_failed=fit is not None and fit.style == Style.FAILED and _is_as_fitted(dataset),
+        candidates=candidates,
+        running=running,
+        extrapolated=True,
+    )
+
+
+def _is_as_fitted(dataset: Dataset) -> bool:
+    """Whether each slider is where the fit started, or ended if it had no value before."""
+    record = dataset.record
+    assert record is not None
+    started = {name: record.model.parameter(name).value for name in record.result.values}
+    return all(
+        dataset.model.parameter(name).value in (started[name], end)
+        for name, end in record.result.values.items()
     )
 
 

@@ -152,7 +152,7 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
         middle = size.residual_height / 2
         zero = np.array([[0, middle], [size.width, middle]])
         marks = thinning.marks_of(residuals, lower_frame)
-        label = place_label(compared.label if len(lines) > 1 else "", zero, lower_frame, marks, [])
+        label = place_label(content.residual_label, zero, lower_frame, marks, [])
         others = [each.series(lower_frame) for each in content.partners_residuals]
         lower = Pane(lower_frame, marks, [Line(compared.style, label, zero)], others=others)
 
@@ -164,15 +164,16 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
 
 
 def _with_thin_curves(content: Content, pane: Pane) -> Pane:
-    """The components are those of the curve that the residuals belong to."""
+    """The components go with the residuals, or with the sliders while peaks are being dragged."""
     frame, span = pane.frame, _curve_span(content, pane.frame.x)
     found, grips = thin_curves.pinned_curves(content.pins, frame, span), []
-    curve = content.fit if content.running else content.guess or content.fit
+    is_editing = content.editing_peaks and not content.running
+    curve = content.guess or content.fit if is_editing else content.latest
     if curve is not None and curve.style != Style.STALE:
         parts = thin_curves.parts_at(curve.model, curve.values)
         if content.figure.components:
             found += thin_curves.component_curves(parts, frame, span)
-        if content.editing_peaks and not content.running:
+        if is_editing:
             grips = thin_curves.grips_of(parts, frame)
     return replace(pane, thin_curves=found, grips=grips)
 
