@@ -1,6 +1,7 @@
 """Where the user's settings live, and how a file is written without risk to the old one."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Collection, Iterable, Iterator
@@ -12,11 +13,26 @@ import platformdirs
 
 from curvewright.errors import InputError
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 def user_folder() -> Path:
     """Holds saved models, the log and recovery files. It may not exist yet."""
     chosen = os.environ.get("CURVEWRIGHT_HOME")
     return Path(chosen) if chosen else platformdirs.user_data_path("Curvewright", appauthor=False)
+
+
+def readable(text: str | Path) -> str:
+    """A file's name, or a text with one in it, for people to read. It no longer opens the file.
+
+    Python keeps each byte that is not UTF-8 as a surrogate, which no font or encoding has. Such
+    names come from older Windows disks and archives, so the bytes are read as Western European.
+    """
+    return _SURROGATE.sub(lambda found: _western(ord(found[0]) - 0xDC00), str(text))
+
+
+def _western(byte: int) -> str:
+    return bytes([byte]).decode("cp1252", "replace") if 0x80 <= byte <= 0xFF else "\ufffd"
 
 
 @contextmanager

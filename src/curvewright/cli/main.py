@@ -1,12 +1,11 @@
 """Parses the command, runs it, and turns bad input into a message and exit status 2."""
 
 import argparse
-import io
-import os
 import sys
 from importlib import import_module
 
 from curvewright.cli import COMMANDS
+from curvewright.cli.streams import standard_streams
 from curvewright.errors import InputError
 from curvewright.models.tokens import FormulaError
 from curvewright.version import __version__
@@ -22,7 +21,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         prog="curvewright",
         usage="curvewright [FILE...]\n       curvewright COMMAND ...",
         description="Fits a model to measurements. With no command, opens the window.",
-        epilog="Exit status: 0 if the fit converged, 1 if it did not, 2 for bad input.",
+        epilog="Exit status: 0 if the fit converged, 1 if it did not, 2 for bad input or output.",
     )
     parser.add_argument("--version", action="version", version=f"Curvewright {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", prog="curvewright")
@@ -34,19 +33,27 @@ def _parser(command: str) -> argparse.ArgumentParser:
 
 
 def main(arguments: list[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        # A pipe on Windows may not be able to carry χ².
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    with standard_streams() as output:
+        try:
+            status = _run(arguments)
+        except SystemExit:  # After --help, say.
+            output.flush()
+            if output.failure is None:
+                raise
+        output.flush()
+        if output.failure is None:
+            return status
+        if isinstance(output.failure, BrokenPipeError):
+            return _BROKEN_PIPE  # Whoever reads the output has seen enough.
+        reason = output.failure.strerror
+        print(f"curvewright: standard output could not be written: {reason}.", file=sys.stderr)
+        return BAD_INPUT
+
+
+def _run(arguments: list[str]) -> int:
     options = _parser("".join(arguments[:1])).parse_args(_with_values_attached(arguments))
     try:
-        status = int(options.run(options))
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:
-        # Whoever reads the output has seen enough. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        return int(options.run(options))
     except InputError as error:
         print(f"curvewright: {error}", file=sys.stderr)
         if isinstance(error, FormulaError) and error.source and len(error.source) < 200:

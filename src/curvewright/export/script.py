@@ -218,29 +218,29 @@ def _printing(fits: Sequence[Finished], record: FitRecord) -> list[str]:
     result = fit.result
     is_quoted = result.penalty is None
     lines = [
-        'print(f"{result.status}: {result.message}")',
+        'show(f"{result.status}: {result.message}")',
         "for finding in result.findings:",
         "    if finding.message.casefold() not in result.message.casefold():",
-        "        print(finding.message)",
+        "        show(finding.message)",
         "for name, value in result.values.items():",
-        '    print(f"{name} = {value:.10g}' + " ± {result.errors[name]:.4g}" * is_quoted + '")',
+        '    show(f"{name} = {value:.10g}' + " ± {result.errors[name]:.4g}" * is_quoted + '")',
     ]
     formulas = {name: each.formula for name, each in fit.quantities.items()}
     if formulas and not result.failed:
         lines += [
             f"derived = {literal(formulas)}",
             "for name, quantity in derive(result, derived).items():",
-            '    print(f"{name} = {quantity.value:.10g}'
+            '    show(f"{name} = {quantity.value:.10g}'
             + " ± {quantity.error:.4g}" * is_quoted
             + '")',
         ]
     cost = result.cost_name.replace("χ²", "chi2")
     chance = ", p = {result.p_value:.4g}" * all(each.result.p_value is not None for each in fits)
-    lines.append(f'print(f"{cost} = {{result.chi2:.10g}}, dof = {{result.dof:g}}{chance}")')
+    lines.append(f'show(f"{cost} = {{result.chi2:.10g}}, dof = {{result.dof:g}}{chance}")')
     if result.alpha is not None:
-        lines.append('print(f"alpha = {result.alpha:.10g}")')
+        lines.append('show(f"alpha = {result.alpha:.10g}")')
     if all(each.result.held_out for each in fits):
-        lines.append('print(f"mean squared error, held out = {result.held_out.test:.10g}")')
+        lines.append('show(f"mean squared error, held out = {result.held_out.test:.10g}")')
     return lines
 
 
@@ -280,7 +280,7 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
         body += ["", *_printing(fits, record)]
     else:
         body += _several(cases, joint.shared if joint else None)
-        body += ["", "for title, result in results.items():", '    print(f"\\n[{title}]")']
+        body += ["", "for title, result in results.items():", '    show(f"\\n[{title}]")']
         body += textwrap.indent("\n".join(_printing(fits, record)), "    ").split("\n")
     companions = stock.file(path.stem)
     return Script("\n".join([*_opening(fits, body, companions), *body, ""]), companions)
@@ -329,5 +329,6 @@ def _opening(
     lines += ["import numpy as np", ""] * (bool(companions) or "np." in code)
     lines += ["import curvewright"]
     lines += ["from curvewright.analysis.derived import derive"] * ("derive(result" in code)
+    lines += ["from curvewright.export.console import show"]
     lines += ["", *["HERE = Path(__file__).parent"] * is_placed]
     return [*lines, *(f"saved = np.load(HERE / {literal(name)})\n" for name in companions)]
