@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from curvewright.data.scales import CELSIUS, DEGREES, FAHRENHEIT, KELVIN, SPELLINGS
+
 MULTIPLES = "1"
 """The unit of numbers that are written with bare SI prefixes."""
 
@@ -12,21 +14,23 @@ _SYMBOLS = (
     "m s g A K mol cd Hz N Pa J W C V F Ω \u2126 Ohm ohm S Wb T H lm lx Bq Gy Sv eV L l M bar rad "
     "sr Ah Wh VA Nm Vs As Da Oe G Torr cal Ci sec Vpp Vrms"
 )
-_OTHER_SYMBOLS = "% ‰ ° º °C ºC °F °K ℃ Å \u212b h d AU U R cP P # ″"
+_OTHER_SYMBOLS = "% ‰ ° º Å \u212b h d AU U R cP P # ″"
 _WORDS = (
     "min hr hour day week month year yr second minute secs sekunde millisecond microsecond usec "
-    "msec volt millivolt amp ampere milliamp watt joule newton kelvin celsius fahrenheit pascal "
+    "msec volt millivolt amp ampere milliamp watt joule newton pascal "
     "hertz ohm tesla gauss gram kilogram meter metre nanometer nanometre micrometer millimeter "
-    "centimeter angstrom micron liter litre inch ft mile lb lbf kgf psi atm mmhg mph rpm deg degc "
-    "degf degree grad radian db dbm dbv dbc dbi dba ppm ppb ppt percent pct count cts cps cpm "
+    "centimeter angstrom micron liter litre inch ft mile lb lbf kgf psi atm mmhg mph rpm deg "
+    "degree grad radian db dbm dbv dbc dbi dba ppm ppb ppt percent pct count cts cps cpm "
     "a.u. a.u au arb arb. unit od rfu rlu mau emu px pixel bit byte lux rh ntu psu amu pc kpc mpc "
     "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang"
 )
+_TEMPERATURES = "|".join(SPELLINGS[scale] for scale in (CELSIUS, FAHRENHEIT, KELVIN))
 _QUALIFIER = r"(?:[ _]?(?:DC|AC|dc|ac|rms|RMS|STP)| vs\.? .+)?"
 _PREFIXED = rf"([{''.join(_PREFIXES)}]?)({'|'.join(_SYMBOLS.split())})"
 _FACTOR = (
     rf"(?:[{''.join(_PREFIXES)}]?(?:{'|'.join(_SYMBOLS.split())})"
-    rf"|{'|'.join(_OTHER_SYMBOLS.split())}|(?i:(?:{'|'.join(map(re.escape, _WORDS.split()))})s?))"
+    rf"|{_TEMPERATURES}|{'|'.join(_OTHER_SYMBOLS.split())}"
+    rf"|(?i:(?:{'|'.join(map(re.escape, _WORDS.split()))})s?))"
     r"(?:(?:\^|\*\*)[({]?[-−]?[\d.]+[)}]?|[-−]?[1-4]|⁻?[¹²³⁴])?"
 )
 _UNIT = re.compile(
@@ -36,8 +40,9 @@ _UNIT = re.compile(
 _OFTEN_MEGA = ("Hz", "Ω", "\u2126", "Ohm", "ohm")
 _SYNONYMS = {
     "Ω": "[Oo]hms?|\u2126",
-    "K": "[°º] ?[CK]|℃|deg ?C",
-    "°": "deg(?:rees?)?|º",
+    "K": f"{SPELLINGS[CELSIUS]}|{SPELLINGS[KELVIN]}",
+    "°F": SPELLINGS[FAHRENHEIT],
+    "°": SPELLINGS[DEGREES],
     "s": "sec(?:ond)?s?",
     "V": "[Vv]olts?",
     "L": "(?<![a-z]{2})l",

@@ -14,6 +14,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
+from curvewright.models.conversions import NO_UNITS, Units
 from curvewright.models.model import Model, parse_model
 
 _SEQUENCES = (tuple, list, frozenset)
@@ -27,6 +28,7 @@ class MismatchError(ValueError):
 class _SavedModel:
     text: str
     variables: tuple[str, ...]
+    units: Units = NO_UNITS
 
 
 def _is_record(kind: Any) -> bool:
@@ -76,7 +78,7 @@ def encode(value: Any, hint: Any, store: Callable[[NDArray[Any]], str]) -> Any:
     if kind is np.ndarray:
         return store(value)
     if kind is Model:
-        return encode(_SavedModel(value.text, value.variables), _SavedModel, store)
+        return encode(_SavedModel(value.text, value.variables, value.units), _SavedModel, store)
     if kind is Mapping:
         return {key: encode(each, get_args(hint)[1], store) for key, each in value.items()}
     if kind in _SEQUENCES:
@@ -105,7 +107,7 @@ def decode(data: Any, hint: Any, fetch: Callable[[str], NDArray[Any]], where: st
             return array
     elif kind is Model:
         saved = decode(data, _SavedModel, fetch, where)
-        return parse_model(saved.text, saved.variables)
+        return parse_model(saved.text, saved.variables, units=saved.units)
     elif kind is Mapping and isinstance(data, dict):
         item = get_args(hint)[1]
         return {key: decode(each, item, fetch, f"{where}.{key}") for key, each in data.items()}

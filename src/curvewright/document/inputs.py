@@ -20,6 +20,8 @@ from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.models import catalogue
+from curvewright.models.conversions import Units
+from curvewright.models.expression import walk
 from curvewright.models.model import Model
 from curvewright.models.units import known_units
 
@@ -30,18 +32,24 @@ _correlated: WeakKeyDictionary[Covariance, tuple[object, _Split]] = WeakKeyDicti
 """The points that each matrix was last used with, since it can take seconds to factor."""
 
 
-def model_of(dataset: Dataset) -> Model:
-    """Raises ``FormulaError``."""
+def model_of(dataset: Dataset, y: Column | None = None) -> Model:
+    """For Y, or for the further Y that is given. Raises ``FormulaError``."""
     names, setup = [column.name for column in dataset.columns(Role.X)], dataset.model
     x = first_x(dataset) if catalogue.depends_on_data(setup.formula) else None
+    units = column_units(dataset, y)
     return catalogue.resolve(
-        setup.formula, names or ["x"], x, penalised=bool(setup.penalty), x_unit=x_unit_of(dataset)
+        setup.formula, names or ["x"], x, penalised=bool(setup.penalty), units=units
     )
 
 
+def column_units(dataset: Dataset, y: Column | None = None) -> Units:
+    """Those of the X columns, and of Y or of the column given in its place."""
+    x, y = [(each.name, each.unit) for each in dataset.columns(Role.X)], y or dataset.column(Role.Y)
+    return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
+
+
 def x_unit_of(dataset: Dataset) -> str:
-    column = dataset.column(Role.X)
-    return column.unit if column else ""
+    return column_units(dataset).of_variable(0)
 
 
 def first_x(dataset: Dataset) -> Floats | None:
@@ -208,7 +216,7 @@ def request_of(dataset: Dataset) -> FitRequest:
 
 def fingerprint(dataset: Dataset) -> str:
     """Changes when the best fit may change: with the data, the errors, the formula, a lock or a
-    limit, but not with the guess, the solver, or a name or unit that leaves σ as it is. Project
+    limit, but not with the guess, the solver, or a name or unit that converts nothing. Project
     files hold it, so what goes into it for a given set-up must stay as it is.
     """
     try:
@@ -239,7 +247,7 @@ def fingerprint(dataset: Dataset) -> str:
             parts.append(f"{name} in {float(each.low)} {float(each.high)}")
         if each.measured and not each.fixed:
             parts.append(f"{name} measured {float(each.measured[0])} {float(each.measured[1])}")
-    parts += _regression_parts(dataset)
+    parts += _regression_parts(dataset) + _meaning_parts(dataset, model)
     parts += [dataset.sharing.stamp] if dataset.sharing and dataset.shared else []
     digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
     digest.update(np.packbits(included_rows(dataset)).data)
@@ -272,6 +280,16 @@ def _scale_parts(dataset: Dataset) -> list[str]:
         if sigma and measured and sigma in used and (scale := scale_of(sigma, measured)) != Scale():
             parts.append(f"{role.value} scaled {scale and tuple(scale)}")
     return parts
+
+
+def _meaning_parts(dataset: Dataset, model: Model) -> list[str]:
+    """What the formula's text does not tell: the conversions that the units add to it."""
+    models = [model, *(model_of(dataset, y) for y in dataset.columns(Role.FURTHER_Y))]
+    return [
+        f"{place} converted {[(node.op, node.value) for node in walk(each.tree)]}"
+        for place, each in enumerate(models)
+        if each.tree is not each.written or each.text != model.text
+    ]
 
 
 def _regression_parts(dataset: Dataset) -> list[str]:

@@ -12,9 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data import scales
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
 from curvewright.models import families
+from curvewright.models.conversions import NO_UNITS, Units
 from curvewright.models.model import Model, parse_model
 from curvewright.models.tokens import FormulaError, identifier, tokenize
 from curvewright.resources import resource
@@ -23,12 +25,16 @@ OWN_GROUP = "My models"
 _REGRESSION = "Regression"
 _CONVERSIONS = {
     "kelvin": (
-        ("°C", r"[°º]? ?C|℃|(?i:(?:deg(?:rees?|\.)?|grad)? ?(?:c|celsius))", "(x + 273.15)"),
-        ("°F", r"[°º]? ?F|℉|(?i:(?:deg(?:rees?|\.)?)? ?(?:f|fahrenheit))", "((x + 459.67)/1.8)"),
+        ("°C", scales.CELSIUS, "(x + 273.15)"),
+        ("°F", scales.FAHRENHEIT, "((x + 459.67)/1.8)"),
+        ("mK", "mK", "(x/1000)"),
+        ("1/K", r"1? ?/ ?K|K(?:\^?[-−]1|⁻¹)", "(1/x)"),
     ),
-    "degrees": (("radians", r"(?i)rad(?:ians?)?", "(x*180/pi)"),),
+    "degrees": (("radians", scales.RADIANS, "(x*180/pi)"),),
     "nm": (
         ("µm", r"[µμu]m|microns?", "(1000*x)"),
+        ("mm", "mm", "(1e6*x)"),
+        ("cm", "cm", "(1e7*x)"),
         ("m", "m", "(1e9*x)"),
         ("Å", r"[Å\u212bA]|(?i:angstroms?)", "(x/10)"),
     ),
@@ -71,6 +77,8 @@ class Entry:
 
     def for_unit(self, unit: str) -> "Entry":
         """A law that needs kelvin, say, written for an X column in °C."""
+        scale = scales.temperature_scale(unit) if self.x_unit == "kelvin" else ""
+        unit = scale or scales.standard_spelling(unit)
         for name, spellings, conversion in _CONVERSIONS.get(self.x_unit, ()):
             if unit == name or re.fullmatch(spellings, unit):
                 formula = rename_in_formula(self.formula, {"x": conversion})
@@ -238,19 +246,19 @@ def resolve(
     x: Floats | None = None,
     *,
     penalised: bool = False,
-    x_unit: str = "",
+    units: Units = NO_UNITS,
 ) -> Model:
     """The model that a catalogue name or a formula stands for. Raises ``FormulaError``.
 
-    See ``Entry.for_data`` for ``x``, and ``Entry.for_unit`` for ``x_unit``.
+    See ``Entry.for_data`` for ``x``, and ``Entry.for_unit`` for ``units``.
     """
     if families.is_basis(text):
         text = families.from_basis(text, columns)
     looks_like_name = re.fullmatch(r"\s*[^\W\d][\w -]{2,}", text) is not None
     if looks_like_name and (entry := find(text)):
         entry = entry if x is None else entry.for_data(x, penalised=penalised)
-        text = entry.for_unit(x_unit).for_columns(columns).formula
-    model = parse_model(text, tuple(columns))
+        text = entry.for_unit(units.of_variable(0)).for_columns(columns).formula
+    model = parse_model(text, tuple(columns), units=units)
     if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):
         known = [entry.name for entry in entries()]
         if close := difflib.get_close_matches(_key(text), known, 1, 0.7):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
+from curvewright.models.conversions import NO_UNITS, Units, converted
 from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import Node, parameter_names, walk
 from curvewright.models.parser import parse
@@ -35,22 +36,26 @@ class Model:
         tree: Node,
         subject: str,
         parameters: tuple[str, ...] | None = None,
+        units: Units = NO_UNITS,
     ) -> None:
         self.text = text
         self.variables = variables
-        self.tree = tree
-        """As it was written, for typesetting."""
+        self.units = units
+        self.written = tree
+        self.conversion = converted(tree, variables, units)
+        self.tree = self.conversion.tree
+        """As it was written, but with any conversion of degrees or °C spelled out."""
         self.subject = subject
         """The name left of ``=``, or an empty string."""
         self.parameters = parameter_names(tree) if parameters is None else parameters
-        self.expression = stable_form(tree)
+        self.expression = stable_form(self.tree)
         """As it is computed."""
 
     def __repr__(self) -> str:
         return f"Model({self.text!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return parse_model, (self.text, self.variables)
+        return parse_model, (self.text, self.variables, True, self.units)
 
     def vector(self, values: Values) -> Floats:
         """The values in the order of ``parameters``."""
@@ -169,7 +174,9 @@ def _mend(slope: Floats, ahead: Floats, here: Floats, behind: Floats, step: floa
 
 
 @lru_cache(maxsize=256)
-def parse_model(text: str, variables: tuple[str, ...] = ("x",), aliases: bool = True) -> Model:
+def parse_model(
+    text: str, variables: tuple[str, ...] = ("x",), aliases: bool = True, units: Units = NO_UNITS
+) -> Model:
     """Raises ``FormulaError``. See ``parser.parse`` for the variables and their aliases."""
     try:
         tree, subject = parse(text, variables, aliases=aliases)
@@ -179,4 +186,4 @@ def parse_model(text: str, variables: tuple[str, ...] = ("x",), aliases: bool = 
     if len(tree.parameters) > MAX_PARAMETERS:
         message = f"A formula may have {MAX_PARAMETERS} parameters at most."
         raise FormulaError(message, 0, len(text))
-    return Model(text, variables, tree, subject)
+    return Model(text, variables, tree, subject, units=units)

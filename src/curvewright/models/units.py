@@ -7,13 +7,16 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import count, pairwise
 
+from curvewright.data.scales import DEGREES, standard_spelling, temperature_scale
+from curvewright.models.angles import IN_RADIANS, per_radian
 from curvewright.models.expression import Node, is_constant
+from curvewright.models.kelvin import is_ice_point
 from curvewright.models.model import Model
 from curvewright.models.program import constant_value
 
 Y = -1
 """In a dimension, the key of the measured quantity. A variable's key is its column's index."""
-_KELVIN, _CELSIUS = -2, -3
+_KELVIN, _CELSIUS, _DEGREES = -2, -3, -4
 
 Dimension = Mapping[int, Fraction]
 _Form = dict[Hashable, Fraction]
@@ -22,7 +25,6 @@ _Form = dict[Hashable, Fraction]
 _PURE_NUMBERS = {*range(13), 0.5, 0.25, 0.75, 1.5, 16, 24, 100, 180, 360, math.pi}
 _CONVERSIONS = {10, 12, 24, 100, 180, 360}
 """Those of the pure numbers that, as a factor, may well turn one unit into another."""
-_TEMPERATURE = re.compile(r"[°º]? ?[CFK]|[℃℉]|(?i:deg\.? ?[CF]|kelvin|celsius|fahrenheit)")
 _RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 
@@ -43,7 +45,8 @@ class _Equations:
 
     def __init__(self, units: Sequence[str] | None) -> None:
         self._factors = _PURE_NUMBERS if units is None else _PURE_NUMBERS - _CONVERSIONS
-        self._has_temperature = any(map(_TEMPERATURE.fullmatch, units or ()))
+        self._has_temperature = any(map(temperature_scale, units or ()))
+        self._has_units = units is not None
         self._solved: dict[Hashable, _Form] = {}
         self._fresh = count()
         self._powers: dict[Node, _Form] = {}
@@ -83,6 +86,11 @@ class _Equations:
         match node.op:
             case "neg" | "abs":
                 return self.of(args[0])
+            case "mul" if self._has_units and args[1] is IN_RADIANS[DEGREES]:
+                self.equate(self.of(args[0]), {_DEGREES: Fraction(1)})
+            case "mul" if self._has_units and args[1] is per_radian(DEGREES):
+                self.make_dimensionless(self.of(args[0]))
+                return {_DEGREES: Fraction(1)}
             case "mul" | "div":
                 return _combined(self.of(args[0]), self.of(args[1]), 1 if node.op == "mul" else -1)
             case "sqrt" | "cbrt":
@@ -111,7 +119,7 @@ class _Equations:
     def _on_new_scale(self, form: _Form, terms: Sequence[Node]) -> _Form:
         """The form of a sum that may take a temperature from one scale to another."""
         shift = sum(map(constant_value, filter(is_constant, terms))) if self._has_temperature else 0
-        if 273 <= abs(shift) <= 273.2:
+        if is_ice_point(shift):
             return {_KELVIN if shift > 0 else _CELSIUS: Fraction(1)}
         return self.unknown() if abs(shift) in (32, 459.67) else form
 
@@ -167,9 +175,13 @@ def dimensions(model: Model, units: tuple[str, ...] | None = None) -> dict[str, 
 def known_units(model: Model, x_units: Sequence[str | None], y_unit: str | None) -> dict[str, str]:
     """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's."""
     given = dict(enumerate(x_units)) | {Y: y_unit}
+    if model.tree is not model.written:  # The unit that was converted may be in a column's name.
+        meant = dict(enumerate(model.units.x)) | {Y: model.units.y}
+        given |= {key: unit for key, unit in meant.items() if unit and not given.get(key)}
     base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
     found = dimensions(model, tuple(base.values()))
-    base |= {_KELVIN: "K", _CELSIUS: "°C"}
+    degrees = next((unit for unit in base.values() if standard_spelling(unit) == DEGREES), DEGREES)
+    base |= {_KELVIN: "K", _CELSIUS: "°C", _DEGREES: degrees}
     return {
         name: product_of_units([(base[key], power) for key, power in dimension.items()])
         for name, dimension in found.items()

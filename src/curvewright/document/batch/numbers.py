@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from curvewright.data.scales import CELSIUS, FAHRENHEIT, standard_spelling
 from curvewright.data.table import Column
 from curvewright.data.units import conversion, is_unit
 
@@ -22,7 +23,7 @@ _NUMBER = re.compile(
 _MINUS_WORD = re.compile(r"(?:minus|neg|m)$")
 _COUNTER = re.compile(r"(?i)|run|scan|file|data|sample|trial|rep|no|nr|n|v|ch|col|column|y")
 _SYMBOLS = {
-    **dict.fromkeys(("K", "mK", "°C", "degC"), "T"),
+    **dict.fromkeys(("K", "mK", CELSIUS, FAHRENHEIT), "T"),
     **dict.fromkeys(("T", "mT", "G", "Oe"), "B"),
     **dict.fromkeys(("Hz", "kHz", "MHz", "GHz"), "f"),
     **dict.fromkeys(("ms", "s", "min", "h"), "t"),
@@ -118,7 +119,7 @@ def _column(group: dict[int, _Found], count: int) -> Column:
         values[row] = -abs(value) if each.dash and dash_is_minus else value
     # Before a quantity, a long word is the sample's name and not the quantity's.
     is_name = label and 2 * uses > len(group) and (not unit or len(label) <= 4)
-    return Column(label if is_name else _SYMBOLS.get(unit, "x"), values, unit)
+    return Column(label if is_name else _SYMBOLS.get(standard_spelling(unit), "x"), values, unit)
 
 
 def _distinct(column: Column) -> int:
