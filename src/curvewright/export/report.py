@@ -199,7 +199,7 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
         "; ".join([summary.error_model_text(dataset), *summary.error_options_as_text(dataset)]),
     )
     if error_kind(dataset) == ErrorKind.COVARIANCE and dataset.covariance is not None:
-        yield "Matrix", dataset.covariance.source or "Pasted"
+        yield "Matrix", Path(dataset.covariance.source).name or "Pasted"
     if unused := unused_x_errors(dataset):
         yield "", unused
     if limits := request.limits.items():

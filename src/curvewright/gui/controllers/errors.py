@@ -34,7 +34,7 @@ def _display(dataset: Dataset) -> ErrorDisplay:
         y.unit if y else "",
         {option: error_inputs.obstacle(dataset, option) for option in Option},
         error_options_as_text(dataset),
-        f"{size:,} × {size:,}, {covariance.source}" if covariance else "",
+        f"{size:,} × {size:,}, {Path(covariance.source).name}" if covariance else "",
         [each.name for each, role in pairs if each.is_numeric and role not in (Role.X, Role.Y)],
         trials.name if trials else "",
     )
@@ -72,7 +72,7 @@ class ErrorsController(QObject):
 
     def _load_matrix(self, paths: Sequence[str]) -> None:
         path = Path(paths[0])
-        self._take_matrix(lambda job: read_file(path, progress=job.tick), path.name)
+        self._take_matrix(lambda job: read_file(path, progress=job.tick), str(path))
 
     def _paste_matrix(self) -> None:
         if (data := clipboard.pasted()).size():
