@@ -38,9 +38,9 @@ def _western(byte: int) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the path's place only once it is whole and on the disk."""
-    target = path.resolve()
+    target = real_path(path)
     # A rename would replace a write-protected file, or a pipe, like any other.
-    if is_there(target) and not (target.is_file() and os.access(target, os.W_OK)):
+    if os.path.lexists(target) and not (target.is_file() and os.access(target, os.W_OK)):
         kind = "write-protected" if target.is_file() else "not an ordinary file"
         raise InputError(f"{path} could not be written: it is {kind}.")
     draft = target.with_name(f".{target.name[:100]}.{uuid.uuid4().hex[:8]}.part")
@@ -75,13 +75,24 @@ def is_there(path: str | Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
+def real_path(path: str | Path) -> Path:
+    """Unlike ``Path.resolve``, it does not raise on links that go in a circle."""
+    return Path(os.path.realpath(path))
+
+
+def is_same_file(one: str | Path, other: str | Path) -> bool:
+    """Under any spelling or link, and whether or not the file exists yet."""
+    one, other = real_path(one), real_path(other)
+    return one.samefile(other) if is_there(one) and is_there(other) else one == other
+
+
 def check_target(path: Path, sources: Iterable[str | Path | None]) -> None:
     """Raises ``InputError`` if writing there would destroy a source, under any of its names."""
-    if not is_there(path):
+    if not is_there(target := real_path(path)):
         return
-    if path.is_dir():
+    if target.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
-    if any(each and is_there(each) and path.samefile(each) for each in sources):
+    if any(each and is_there(each) and target.samefile(each) for each in sources):
         raise InputError(f"{path} was not saved, as that would overwrite the data file.")
 
 

@@ -19,7 +19,6 @@ from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.export import analysis_reports as reports
 from curvewright.export.analysis_reports import Report
-from curvewright.files import check_target
 from curvewright.fitting.result import FitResult
 from curvewright.models.tokens import identifier
 
@@ -53,7 +52,8 @@ def analysed(
             output = f"-{identifier(dataset.columns(Role.Y)[0].name)}" * (len(options.y) > 1)
             path = options.analysis_plots
             path = path.with_stem(f"{path.stem}{output}-{key}{number}")
-            check_target(path, [options.file, options.covariance])
+            y = dataset.columns(Role.Y)[0].name
+            options.targets.claim(path, f"the plot of --{key}{number} for {y}")
             save_chart(replace(report.chart, alarm=result.message * result.failed), path, dataset)
     return lines, data
 

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from curvewright.cli import setup
+from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
 from curvewright.document.batch import results
 from curvewright.document.batch.running import Prepare, fit_each
@@ -20,7 +21,7 @@ from curvewright.document.state import BatchRow
 from curvewright.errors import InputError
 from curvewright.export.summary import roles_as_text
 from curvewright.export.text import counted
-from curvewright.files import check_target, is_there, replacing
+from curvewright.files import is_same_file, is_there, replacing
 from curvewright.fitting.result import Status
 from curvewright.models.tokens import FormulaError
 
@@ -110,9 +111,8 @@ def _run(options: argparse.Namespace) -> int:
     sources = file_sources(path for pattern in options.files for path in _expanded(pattern))
     # Run again, *.csv takes in the last run's own table.
     if is_there(options.out) and options.out.is_file() and holds_results(options.out):
-        own = options.out.resolve()
-        sources = [each for each in sources if Path(each.path).resolve() != own] or sources
-    check_target(options.out, [each.path for each in sources])
+        sources = [each for each in sources if not is_same_file(each.path, options.out)] or sources
+    Targets([options.covariance, *(each.path for each in sources)]).claim(options.out, "--out")
     _say_roles(options, sources)
     # Opening the draft first shows that it can be written before any time is spent.
     with replacing(options.out) as file:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from curvewright.cli import values
+from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
 from curvewright.document.pages import MAIN, PRESETS, BoxPlace, Part, page_for
 from curvewright.document.state import Dataset, Document
-from curvewright.errors import InputError
 from curvewright.export.saving import FIGURE_FORMATS, OUTPUTS
 from curvewright.export.summary import y_title_of
-from curvewright.files import check_target, format_of, save_bytes
+from curvewright.files import format_of, save_bytes
 
 _SWITCHES = ("residuals", "band", "components")
 _PLOTS = ("plot", "analysis_plots", "degree_plot", "coefficient_plot")
@@ -52,18 +52,22 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_paths(options: argparse.Namespace) -> None:
-    """Before any time is spent on the fit."""
+    """Before any time is spent on the fit. It adds ``targets`` to the options."""
+    options.targets = Targets([options.file, options.covariance])
     formats = dict.fromkeys(_PLOTS, FIGURE_FORMATS) | {n: o.formats for n, o in OUTPUTS.items()}
-    taken: dict[Path, str] = {}
     for name, allowed in formats.items():
         if (path := getattr(options, name)) is None:
             continue
-        check_target(path, [options.file, options.covariance])
-        format_of(path, allowed)
-        option = f"--{name.replace('_', '-')}"
         # That of the analyses' plots is only the start of their names.
-        if name != "analysis_plots" and taken.setdefault(path.resolve(), option) != option:
-            raise InputError(f"{taken[path.resolve()]} and {option} name the same file.")
+        if name != "analysis_plots":
+            target(options, name)
+        format_of(path, allowed)
+
+
+def target(options: argparse.Namespace, name: str) -> Path:
+    """The path that an option gives, if it is free to be written."""
+    targets: Targets = options.targets
+    return targets.claim(getattr(options, name), f"--{name.replace('_', '-')}")
 
 
 def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
@@ -97,11 +101,12 @@ def save(
     if options.plot:
         from curvewright.export.figure import save_figure
 
-        save_figure(dataset, options.plot)
+        save_figure(dataset, target(options, "plot"))
     for name, output in OUTPUTS.items():
-        if (path := getattr(options, name)) is None:
+        if getattr(options, name) is None:
             continue
+        path = target(options, name)
         if name == "results" and (text := printed.get(format_of(path, output.formats))):
             save_bytes(path, f"{text()}\n".encode())
         else:
-            output.save(Document((dataset,)), path)
+            output.save(Document((dataset,)), path, options.targets.inputs)

@@ -8,6 +8,7 @@ from typing import Any
 from curvewright.analysis import validation
 from curvewright.analysis.validation import DegreeScan
 from curvewright.cli import values
+from curvewright.cli.output import target
 from curvewright.data.table import Role
 from curvewright.document.inputs import request_of
 from curvewright.document.state import Dataset, HoldOut
@@ -97,9 +98,9 @@ def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace)
     if dataset.columns(Role.FURTHER_Y):
         raise InputError("--degree-plot and --coefficient-plot are for one Y column at a time.")
     if options.degree_plot:
-        save_chart(degree_chart(_scan(dataset, options)), options.degree_plot, dataset)
+        save_chart(degree_chart(_scan(dataset, options)), target(options, "degree_plot"), dataset)
     if options.coefficient_plot:
         request, unit = request_of(dataset), dataset.columns(Role.Y)[0].unit
         path = result.path or (penalty_path(request) if result.penalty else None)
         chart = coefficient_chart(result, importance_of(request, result), path, unit)
-        save_chart(chart, options.coefficient_plot, dataset)
+        save_chart(chart, target(options, "coefficient_plot"), dataset)
