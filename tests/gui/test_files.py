@@ -1,18 +1,22 @@
 """Opening, reloading, saving and recovering, in the real window."""
 
+import os
 import subprocess
 import sys
 import threading
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QListView, QMessageBox
 
 from curvewright.document import cell_edits, plot_edits
+from curvewright.document.cell_text import no_tick
 from curvewright.document.inputs import current_result
-from curvewright.document.project import open_project
+from curvewright.document.project import open_project, save_project
 from curvewright.document.state import FigureSetup, ModelSetup, Parameter
 from curvewright.gui.controllers import autosave, files
 from curvewright.gui.engine import Engine
@@ -64,6 +68,8 @@ def save_to(window, path):
         if isinstance(dialog := QApplication.activeModalWidget(), QFileDialog):
             timer.stop()
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+            for view in dialog.findChildren(QListView):
+                view.clearSelection()  # As typing would.
             choose_file(window, path)
 
     timer = QTimer(window, interval=5)
@@ -279,3 +285,184 @@ def test_work_is_recovered_after_a_crash_but_not_from_a_live_window(
     assert values(window.store.dataset, "y").tolist() == [42]
     assert window.isWindowModified()
     assert not notice.isVisible()
+
+
+def autosaved(user_folder):
+    found = map(open_project, user_folder.glob("recovery/*/*.cwproj"))
+    return sorted(each.dataset.name for each in found)
+
+
+@pytest.fixture
+def pinned(user, open_text, monkeypatch):
+    """Fits a new file, and pins the fit."""
+    monkeypatch.setattr(autosave, "DELAY_MS", 0)
+
+    def work_on(name):
+        open_text(name, LINE)
+        user.formula("a*x + b")
+        user.window.tools.pin_action.trigger()
+        user.wait()
+        assert user.dataset.pins
+
+    return work_on
+
+
+def test_replaced_work_keeps_its_copy_and_is_asked_about_on_closing(
+    user, window, pinned, answers, user_folder, tmp_path
+):
+    pinned("first.csv")
+    user.example("Cubic")
+    user.wait_until(lambda: autosaved(user_folder) == ["first.csv"])
+    answers.append(BUTTON.Cancel)
+    assert not window.close()
+    answers.append(BUTTON.Save)
+    save_to(window, tmp_path / "kept.cwproj")
+    assert window.close()
+    kept = open_project(tmp_path / "kept.cwproj").dataset
+    assert (kept.name, len(kept.pins), autosaved(user_folder)) == ("first.csv", 1, [])
+
+
+def test_each_piece_of_work_is_asked_about_and_cancel_gives_up_none(
+    window, pinned, answers, user_folder
+):
+    for name in ("a.csv", "b.csv", "c.csv"):
+        pinned(name)
+    answers += [BUTTON.Discard, BUTTON.Discard, BUTTON.Cancel]
+    window.files.new_action.trigger()
+    window.files.shut_down()
+    assert autosaved(user_folder) == ["a.csv", "b.csv", "c.csv"]
+
+
+def test_one_answer_discards_it_all(window, pinned, answers, user_folder):
+    for name in ("a.csv", "b.csv", "c.csv"):
+        pinned(name)
+    answers.append(BUTTON.NoToAll)
+    assert window.close()
+    assert not any(user_folder.glob("recovery/*"))
+
+
+def test_work_that_was_given_up_counts_again_once_it_is_back(user, window, open_text, answers):
+    open_text("first.csv", LINE)
+    type_something(window)
+    answers.append(BUTTON.Discard)
+    user.example("Cubic")
+    assert not window.store.history.unsaved
+    window.store.undo()
+    window.store.redo()
+    assert [each.name for each in window.store.history.unsaved] == ["first.csv"]
+
+
+def test_a_cell_that_is_still_being_typed_is_asked_about(user, window, open_text, answers):
+    open_text("first.csv", LINE)
+    grid = window.data_panel.grid
+    grid.setFocus()
+    grid.go_to(0, 1)
+    QTest.keyClicks(grid, "7")
+    answers.append(BUTTON.Cancel)
+    open_text("second.csv", LINE)
+    assert values(user.dataset, "U")[0] == 7
+
+
+@pytest.fixture
+def project(user, window, open_text, tmp_path):
+    open_text("first.csv", LINE)
+    window.files.saving.save_to(path := tmp_path / "shared.cwproj")
+    user.wait()
+    return path
+
+
+def change_elsewhere(path):
+    """Keeps the file's size and date, as a disk with a coarse clock might."""
+    before, document = path.stat(), open_project(path)
+    save_project(path, document.with_dataset(replace(document.dataset, name="other.csv")))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize("way", ["save", "save as", "link", "close"])
+def test_another_windows_save_is_not_overwritten_in_silence(user, window, project, answers, way):
+    change_elsewhere(project)
+    type_something(window)
+    if way == "close":
+        answers.append(BUTTON.Save)
+        assert not window.close()
+    elif way == "save":
+        user.menu("File", "Save Project")
+    else:
+        (link := project.with_name("link.cwproj")).symlink_to(project)
+        save_to(window, link if way == "link" else project)
+        user.menu("File", "Save Project As…")
+    assert "another window" in message(window)
+    assert open_project(project).dataset.name == "other.csv"
+    assert window.isWindowModified()
+
+    user.accept("Overwrite It", window.files.notice_bar)
+    assert values(open_project(project).dataset, "U")[0] == 42
+    assert not window.isWindowModified()
+    assert not any(project.parent.glob(".*"))
+
+
+def test_both_versions_can_be_kept(user, window, project):
+    change_elsewhere(project)
+    type_something(window)
+    user.menu("File", "Save Project")
+    save_to(window, mine := project.with_name("mine.cwproj"))
+    user.accept("Save Elsewhere…", window.files.notice_bar)
+    assert [open_project(each).dataset.name for each in (project, mine)] == [
+        "other.csv",
+        "first.csv",
+    ]
+
+
+def test_a_project_that_was_only_touched_or_reopened_saves_freely(user, window, project):
+    change_elsewhere(project)
+    user.drop(project)
+    for text in "12":
+        project.write_bytes(project.read_bytes())
+        window.store.edit("Type", partial(cell_edits.type_cell, row=0, index=1, text=text))
+        user.menu("File", "Save Project")
+        assert values(open_project(project).dataset, "U")[0] == int(text)
+
+
+def test_a_project_whose_file_has_gone_is_unsaved(window, project, answers):
+    project.unlink()
+    answers.append(BUTTON.Save)
+    assert window.close()
+    assert open_project(project).dataset.name == "first.csv"
+
+
+def test_recovered_work_is_neither_lost_by_undo_nor_saved_over_a_newer_project(
+    user, window, project, user_folder
+):
+    type_something(window)
+    crashed = autosave.Slot(user_folder / "recovery" / "crashed")
+    crashed.prepare()
+    crashed.write(window.store.history.work, no_tick)
+    crashed.release()
+    window.store.undo()
+    change_elsewhere(project)
+    window.files.saving.offer_recovery()
+    user.accept("Recover", window.files.notice_bar)
+    user.menu("File", "Save Project")
+    assert "another window" in message(window)
+    window.store.undo()
+    window.files.shut_down()
+    assert values(open_project(crashed.path).dataset, "U")[0] == 42
+
+
+def test_no_save_or_export_replaces_a_file_that_was_read(user, window, project, tmp_path):
+    np.savetxt(matrix := tmp_path / "cov.csv", np.eye(4), delimiter=",")
+    user.formula("a*x + b")
+    window.model_panel.errors.load.clicked.emit()
+    user.choose_file(matrix)
+    assert user.dataset.covariance is not None
+    for source in (matrix, tmp_path / "first.csv", project):
+        before = source.read_bytes()
+        for suffix in ("csv", "cwproj"):
+            (link := tmp_path / f"link to {source.stem}.{suffix}").symlink_to(source)
+            if suffix == "csv":
+                window.export.save_output("results", link)
+            elif source != project:
+                window.files.saving.save_to(link)
+            user.wait()
+        assert source.read_bytes() == before
+        assert "would overwrite" in window.export.notice.text

@@ -1,10 +1,11 @@
-"""Undo and redo, and whether the present document has been saved."""
+"""Undo and redo, and which work has not been saved."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from curvewright.document.patches import PatchedDocument
 from curvewright.document.state import Document
+from curvewright.files import readable
 
 MEMORY_LIMIT = 2_000_000_000
 """Bytes of table that the undo steps may hold. Past it, the oldest steps are forgotten."""
@@ -27,6 +28,38 @@ class Origin:
     project: Path | None = None
     saved: Revision | None = field(default_factory=Revision)
     """The revision that was last opened or saved. None for work that exists nowhere else."""
+    stamp: str = ""
+    """Of the project's file at that time: see ``project.stamp_of``."""
+    given_up: Revision | None = None
+    """The revision that the user has chosen not to save."""
+    recovered: bool = False
+    """Whether it came from a crash's copy, so that undoing its opening must not lose it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """A document as it stands, or as it stood when another took its place."""
+
+    document: Document
+    origin: Origin
+    revision: Revision
+
+    @property
+    def name(self) -> str:
+        project = self.origin.project
+        return readable(project.name if project else self.document.dataset.name)
+
+    @property
+    def has_table(self) -> bool:
+        return any(each.table.columns for each in self.document.datasets)
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self.revision is not self.origin.saved and self.has_table
+
+    @property
+    def is_given_up(self) -> bool:
+        return self.revision is self.origin.given_up
 
 
 @dataclass(frozen=True)
@@ -47,6 +80,8 @@ class History:
         self._step = _first_step(origin, "")
         self._past: list[tuple[_Step, PatchedDocument]] = []
         self._future: list[tuple[_Step, PatchedDocument]] = []
+        self._set_aside: dict[Origin, Work] = {}
+        """Kept whole, since the steps that lead back to it may be forgotten."""
 
     @property
     def document(self) -> Document:
@@ -77,6 +112,16 @@ class History:
     def tables_modified(self) -> bool:
         return self.origin.saved is None or self.revision.tables is not self.origin.saved.tables
 
+    @property
+    def work(self) -> Work:
+        return Work(self._document, self.origin, self.revision)
+
+    @property
+    def unsaved(self) -> list[Work]:
+        """The present work, and then any that another document has replaced, latest first."""
+        earlier = (each for each in reversed(self._set_aside.values()) if not each.is_given_up)
+        return [each for each in (self.work, *earlier) if each.is_unsaved]
+
     def record(self, document: Document, label: str, gesture: object = None) -> None:
         """Edits in a row with an equal ``gesture``, such as one slider drag, make one step."""
         tables = [[each.table for each in it.datasets] for it in (document, self._document)]
@@ -91,6 +136,7 @@ class History:
 
     def open(self, document: Document, label: str, origin: Origin | None = None) -> None:
         """A step to an unrelated document."""
+        self._put_aside(self.work)
         self._advance(document, replace(_first_step(origin, label), active=document.active))
 
     def amend(self, document: Document) -> None:
@@ -102,12 +148,22 @@ class History:
         self._document = document
 
     def undo(self) -> None:
+        left = self.work
         self._move(self._past, self._future)
+        if self.origin is not left.origin and left.origin.recovered:
+            self._put_aside(left)
 
     def redo(self) -> None:
         if self._future:
+            left = self.work
             self._move(self._future, self._past)
             self._document = replace(self._document, active=self._step.active)
+            if self.origin is not left.origin:
+                self._put_aside(left)
+
+    def _put_aside(self, work: Work) -> None:
+        if work.is_unsaved and not work.is_given_up:
+            self._set_aside[work.origin] = work
 
     def _advance(self, document: Document, step: _Step) -> None:
         self._future.clear()
@@ -127,6 +183,8 @@ class History:
             document = patched.on(self._document)
             target.append((self._step, PatchedDocument(self._document, document)))
             self._document, self._step = document, step
+            self._set_aside.pop(step.origin, None)
+            step.origin.given_up = None
 
 
 def _first_step(origin: Origin | None, label: str) -> _Step:

@@ -8,7 +8,7 @@ from curvewright.data.roles import guess_roles
 from curvewright.data.table import Role, Table
 from curvewright.data.uncertainties import is_tolerance
 from curvewright.document.starts import with_starts
-from curvewright.document.state import Dataset, ErrorKind, ErrorSetup
+from curvewright.document.state import Dataset, Document, ErrorKind, ErrorSetup
 
 
 def dataset_from(table: Table, name: str, source: str = "") -> Dataset:
@@ -24,3 +24,13 @@ def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -
     table = reading.tables[index]
     dataset = dataset_from(table, table.name, str(path))
     return replace(dataset, read_options=options, source_table=index)
+
+
+def sources_of(document: Document) -> set[str]:
+    """The files that it was read from, which no output may replace."""
+    batch = document.batch
+    datasets = [*document.datasets, batch.setup] if batch else document.datasets
+    found = {each.source for each in datasets}
+    found.update(each.covariance.source for each in datasets if each.covariance)
+    found.update(row.path for row in (batch.rows if batch else ()))
+    return found - {""}

@@ -1,5 +1,6 @@
 """The project file: a zip of JSON and plain arrays. docs/projects.md describes the format."""
 
+import hashlib
 import json
 import math
 import struct
@@ -21,6 +22,7 @@ from curvewright.data.table import Role
 from curvewright.document import codec, computed, inputs, layout
 from curvewright.document.cell_text import no_tick
 from curvewright.document.codec import MismatchError
+from curvewright.document.opening import sources_of
 from curvewright.document.state import Dataset, Document, FitRecord
 from curvewright.errors import InputError
 from curvewright.files import check_target, explaining_failure, replacing
@@ -59,9 +61,38 @@ def is_project(path: Path) -> bool:
         return False
 
 
-def save_project(path: Path, document: Document, tick: Tick = no_tick) -> None:
-    """Either the whole project is on the disk afterwards, or the earlier file is."""
-    check_target(path, (dataset.source for dataset in document.datasets))
+class ChangedError(InputError):
+    """The file is no longer the one that was opened or saved."""
+
+
+def stamp_of(path: Path) -> str:
+    """Tells one saved state from another, by the parts' checksums. Empty if there is no file.
+
+    A file's date would not do: copying changes it, and some disks keep it only to 2 s.
+    """
+    try:
+        if not path.is_file():
+            return ""
+        with zipfile.ZipFile(path) as archive:
+            return _stamp(archive)
+    except (OSError, *_DAMAGE):
+        return "unreadable"
+
+
+def _stamp(archive: zipfile.ZipFile) -> str:
+    parts = [(each.filename, each.file_size, each.CRC) for each in archive.infolist()]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def save_project(
+    path: Path, document: Document, tick: Tick = no_tick, *, expected: str | None = None
+) -> str:
+    """Either the whole project is on the disk afterwards, or the earlier file is.
+
+    Returns its stamp. Raises ``ChangedError`` rather than replace a file whose stamp is not the
+    ``expected`` one.
+    """
+    check_target(path, sources_of(document))
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
 
     def store(array: NDArray[Any]) -> str:
@@ -79,11 +110,18 @@ def save_project(path: Path, document: Document, tick: Tick = no_tick) -> None:
     if len(manifest) > MAX_MANIFEST_BYTES or size > MAX_BYTES:
         raise InputError(f"{path.name} was not saved: it would be too large to open again.")
     advance = _meter(size, tick)
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
-        for name, array in arrays.values():
-            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                _write_array(member, array, advance)
+    with replacing(path) as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
+            for name, array in arrays.values():
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                    _write_array(member, array, advance)
+        if expected is not None and stamp_of(path) not in (expected, ""):
+            raise ChangedError(
+                f"{path.name} was not saved: another window or program has changed it since you "
+                "opened or saved it here."
+            )
+    return _stamp(archive)
 
 
 def _meter(total: int, tick: Tick) -> Callable[[int], None]:

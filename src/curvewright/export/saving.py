@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from curvewright.document.opening import sources_of
 from curvewright.document.state import Document
 from curvewright.files import check_target, format_of, replacing, save_bytes
 
@@ -24,13 +25,6 @@ class Output(NamedTuple):
         file_format = format_of(path, self.formats)
         check_target(path, [*sources, *sources_of(document)])
         self.write(document, path, file_format)
-
-
-def sources_of(document: Document) -> list[str]:
-    """The files that no output may replace."""
-    batch = document.batch
-    in_batch = [batch.setup.source, *(row.path for row in batch.rows)] if batch else []
-    return [*(each.source for each in document.datasets), *in_batch]
 
 
 def _write_results(document: Document, path: Path, file_format: str) -> None:
@@ -72,7 +66,7 @@ def _write_script(document: Document, path: Path, _: str) -> None:
     assert record is not None
     script = script_of(fits, record, path)
     for name, content in script.companions.items():
-        save_bytes(path.with_name(name), content)
+        save_bytes(path.with_name(name), content, sources_of(document))
     save_bytes(path, script.text.encode())
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from curvewright.arrays import Indices
 from curvewright.document import datasets, sharing
 from curvewright.document.history import History, Origin
+from curvewright.document.opening import sources_of
 from curvewright.document.state import Dataset, Document
 from curvewright.gui.engine import Engine
 from curvewright.gui.groundwork import Groundwork
@@ -54,6 +56,8 @@ class Store(QObject):
         self.engine = Engine(self)
         """Works out the edits that are too slow for the GUI thread."""
         self.groundwork = Groundwork()
+        self.sources: set[str] = set()
+        """Every data file that has been open, as a histogram or a result may outlast its table."""
 
     @property
     def document(self) -> Document:
@@ -62,6 +66,12 @@ class Store(QObject):
     @property
     def dataset(self) -> Dataset:
         return self.document.dataset
+
+    @property
+    def protected(self) -> list[str | Path]:
+        """The files that no export may replace."""
+        project = self.history.origin.project
+        return [*self.sources, project] if project else [*self.sources]
 
     def edit(self, label: str, edit: Edit, gesture: object = None) -> None:
         """One undo step on the active data set. If the edit raises, nothing has changed."""
@@ -126,7 +136,7 @@ class Store(QObject):
         """Like ``reset``, but Undo leads back to the document that was open."""
         self.leaving.emit()
         before = self.dataset
-        if before.table.columns or self.history.undo_label:
+        if before.table.columns or self.history.undo_label or self.history.unsaved:
             self.history.open(document, label, origin)
         else:
             self.history = History(document, origin)
@@ -146,6 +156,7 @@ class Store(QObject):
 
     def _announce(self, before: Dataset, cause: Cause, switched: bool = False) -> None:
         after = self.dataset
+        self.sources |= sources_of(self.document)
         if cause == Cause.RESET or switched or after.table.row_count != before.table.row_count:
             self.select(np.empty(0, np.intp))
         self.changed.emit(Change(before, after, cause, switched))

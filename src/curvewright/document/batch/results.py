@@ -186,6 +186,6 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
     return text.getvalue().encode()
 
 
-def save_csv(rows: Sequence[BatchRow], path: Path, protected: Sequence[str] = ()) -> None:
+def save_csv(rows: Sequence[BatchRow], path: Path, protected: Sequence[str | Path] = ()) -> None:
     """Raises ``InputError``."""
     save_bytes(path, csv_bytes(rows), [*protected, *(row.path for row in rows)])

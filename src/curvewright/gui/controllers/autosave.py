@@ -1,11 +1,13 @@
 """Keeps a copy of unsaved work, and finds the copies that a crash left behind.
 
-Each window holds the lock of one folder. A folder whose lock can be taken has lost its window.
+A window locks one folder for each unsaved document. A folder whose lock can be taken has
+lost its window.
 """
 
 import json
 import shutil
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,11 +17,11 @@ from PySide6.QtCore import QLockFile, QObject, Signal
 
 from curvewright.data.progress import Tick
 from curvewright.document.cell_text import no_tick
+from curvewright.document.history import Origin, Revision, Work
 from curvewright.document.project import SUFFIX, save_project
-from curvewright.document.state import Document
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
-from curvewright.gui.engine import Engine
+from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
 from curvewright.gui.store import Store
 
@@ -32,14 +34,17 @@ class Description:
     name: str
     project: Path | None
     time: datetime
+    stamp: str = ""
 
 
 class Slot:
-    """One window's folder."""
+    """One document's folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.path = folder / f"work{SUFFIX}"
+        self.revision: Revision | None = None
+        """The one that was last written."""
         self._about = folder / "about.json"
         self._lock = QLockFile(f"{folder}.lock")
         self._lock.setStaleLockTime(0)  # Only the end of its process frees a lock, never its age.
@@ -47,11 +52,13 @@ class Slot:
     def claim(self) -> bool:
         return self._lock.isLocked() or self._lock.tryLock(0)
 
-    def write(self, document: Document, project: Path | None, tick: Tick) -> None:
+    def write(self, work: Work, tick: Tick) -> None:
+        project, stamp = work.origin.project, work.origin.stamp
         with replacing(self._about) as file:
-            about = {"name": document.dataset.name, "project": project and str(project)}
+            about = {"name": work.name, "project": project and str(project), "stamp": stamp}
             file.write(json.dumps(about).encode())
-        save_project(self.path, document, tick)
+        save_project(self.path, work.document, tick)
+        self.revision = work.revision
 
     def prepare(self) -> None:
         """Raises ``InputError``."""
@@ -71,7 +78,7 @@ class Slot:
         with suppress(OSError, ValueError, KeyError, TypeError):
             about = json.loads(self._about.read_bytes())
             project = Path(about["project"]) if about["project"] else None
-            return Description(project.name if project else str(about["name"]), project, time)
+            return Description(str(about["name"]), project, time, str(about.get("stamp", "")))
         return Description("", None, time)
 
     def release(self) -> None:
@@ -108,7 +115,7 @@ class Autosave(QObject):
     def __init__(self, store: Store, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
-        self._slot = Slot(_root() / uuid.uuid4().hex)
+        self._slots: dict[Origin, Slot] = {}
         self._is_failing = False
         self._engine = Engine(self)
         self.timer = delay(self, DELAY_MS, self._write)
@@ -116,50 +123,61 @@ class Autosave(QObject):
 
     def follow(self) -> None:
         """Call when the document has changed or has been saved."""
-        if not self._store.history.modified:
-            self._forget()
+        unsaved = self._store.history.unsaved
+        self._keep_only(unsaved)
+        if not unsaved:
+            self.timer.stop()
         elif not self.timer.isActive():
             tables = [dataset.table for dataset in self._store.document.datasets]
             self.timer.start(DELAY_MS + sum(t.row_count * len(t.columns) for t in tables) // 1000)
 
-    def adopt(self, slot: Slot) -> None:
+    def adopt(self, slot: Slot, origin: Origin) -> None:
         """Goes on in the folder that the work was recovered from, so that it is never uncopied."""
-        self._forget()
-        self._slot = slot
-        self.follow()
+        self._slots[origin] = slot
 
-    def shut_down(self, *, keep: bool) -> None:
+    def shut_down(self) -> None:
+        """Unsaved work that the user has not given up is kept for recovery."""
         self.timer.stop()
         self._engine.shut_down()
-        if not keep:
-            self._slot.discard()
-            return
-        with suppress(InputError):
-            self._slot.prepare()
-            self._slot.write(self._store.document, self._store.history.origin.project, no_tick)
-        self._slot.release()
+        kept = [each for each in self._store.history.unsaved if not each.is_given_up]
+        self._keep_only(kept)
+        for work in kept:
+            with suppress(InputError):
+                self._slot_for(work).write(work, no_tick)
+        while self._slots:
+            self._slots.popitem()[1].release()
 
-    def _forget(self) -> None:
-        self.timer.stop()
-        self._engine.shut_down()
-        self._slot.discard()
+    def _keep_only(self, works: Sequence[Work]) -> None:
+        for origin in self._slots.keys() - {each.origin for each in works}:
+            self._engine.shut_down()
+            self._slots.pop(origin).discard()
+
+    def _slot_for(self, work: Work) -> Slot:
+        """Raises ``InputError``."""
+        if work.origin not in self._slots:
+            self._slots[work.origin] = Slot(_root() / uuid.uuid4().hex)
+        self._slots[work.origin].prepare()
+        return self._slots[work.origin]
 
     def _write(self) -> None:
         if self._engine.busy:
             self.follow()
             return
-        slot, document = self._slot, self._store.document
-        project = self._store.history.origin.project
+        history = self._store.history
         try:
-            slot.prepare()
+            copies = [(self._slot_for(work), work) for work in history.unsaved]
         except InputError as error:
             self._fail(error)
             return
-        self._engine.submit(
-            lambda channel: slot.write(document, project, channel.tick),
-            self._succeed,
-            refused=self._fail,
-        )
+        present = history.origin
+
+        def write(channel: Channel) -> None:
+            for slot, work in copies:
+                # A refit changes the present document, but not its revision.
+                if work.origin is present or slot.revision is not work.revision:
+                    slot.write(work, channel.tick)
+
+        self._engine.submit(write, self._succeed, refused=self._fail)
 
     def _succeed(self, _: None) -> None:
         self._is_failing = False

@@ -268,7 +268,7 @@ class BatchController(QObject):
 
     def save_to(self, path: Path) -> None:
         rows = list(self._rows)
-        opened = [each.source for each in (self._setup, *self._store.document.datasets)]
+        opened = self._store.protected
         self._saver.submit(
             lambda _: results.save_csv(rows, path, opened),
             lambda _: self.dialog.notice.show_message(f"Saved {path}.", Tone.GOOD),

@@ -17,7 +17,7 @@ from curvewright.document.pages import MAIN, page_for
 from curvewright.errors import InputError
 from curvewright.export.chart import Chart
 from curvewright.export.figure import Drawing, chart_drawing, fit_drawing
-from curvewright.export.saving import OUTPUTS, sources_of
+from curvewright.export.saving import OUTPUTS
 from curvewright.export.scene.overlay import Overlays
 from curvewright.fitting.result import FitResult
 from curvewright.gui.controllers.fit import FitController
@@ -57,8 +57,6 @@ class ExportController(QObject):
         super().__init__(window)
         self._store, self._fit, self._window = store, fit, window
         self.notice = Toast(window)
-        self.sources: set[str] = set()
-        """Every data file that has been open, as a histogram or a result may outlast its table."""
         self._saver, self._copier = Engine(self, at_once=True), Engine(self)
         self._saver.busy_changed.connect(self._enable_actions)
         self._folder: Path | None = None
@@ -86,7 +84,7 @@ class ExportController(QObject):
     def save_figure(
         self, subject: Subject, path: Path, notice: Notice, done: Callable[[], object] = str
     ) -> None:
-        work, sources = subject.work(), list(self.sources)
+        work, sources = subject.work(), self._store.protected
         setup = page_for(self._store.dataset.pages, subject.name)
         self._save(
             "figure",
@@ -98,7 +96,7 @@ class ExportController(QObject):
         )
 
     def save_output(self, kind: str, path: Path) -> None:
-        work = partial(OUTPUTS[kind].save, self._store.document, path, list(self.sources))
+        work = partial(OUTPUTS[kind].save, self._store.document, path, self._store.protected)
         self._save(kind, path, work, self._caveat(), self.notice)
 
     def copy(self, subject: Subject, notice: Notice | None = None) -> None:
@@ -127,7 +125,6 @@ class ExportController(QObject):
 
     def _enable_actions(self) -> None:
         dataset, is_free = self._store.dataset, not self._saver.busy
-        self.sources.update(sources_of(self._store.document))
         drawable = dataset.table.row_count > 0 and {Role.X, Role.Y} <= set(dataset.roles)
         self.export_action.setEnabled(drawable and is_free)
         self.copy_action.setEnabled(drawable)

@@ -174,7 +174,7 @@ class FigureExport(QObject):
         try:
             if not self.dialog.name.text().strip():
                 raise InputError("Give the file a name.")
-            check_target(path, self._export.sources)
+            check_target(path, self._store.protected)
             format_of(path, FIGURE_FORMATS)
         except InputError as error:
             notice.show_error(error)

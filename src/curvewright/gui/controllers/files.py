@@ -15,10 +15,11 @@ from curvewright.data.reading import read_file
 from curvewright.document import inputs, recent
 from curvewright.document.history import Origin
 from curvewright.document.opening import dataset_in
-from curvewright.document.project import is_project, open_project
+from curvewright.document.project import is_project, open_project, stamp_of
 from curvewright.document.reloading import with_model_of
 from curvewright.document.state import Dataset, Document
 from curvewright.errors import InputError
+from curvewright.files import readable
 from curvewright.gui.controllers.importing import ImportPreview, skipped_note
 from curvewright.gui.controllers.saving import Saving, usual_folder
 from curvewright.gui.engine import Engine, Outcome
@@ -133,7 +134,7 @@ class FilesController(QObject):
         menu.clear()
         for path in paths:
             is_unique = sum(other.name == path.name for other in paths) == 1
-            text = plain_caption(path.name if is_unique else str(path))
+            text = plain_caption(readable(path.name if is_unique else path))
             action = command(menu, text, partial(self.open_paths, [path]))
             action.setToolTip(plain_tip(str(path)))
             menu.addAction(action)
@@ -158,34 +159,40 @@ class FilesController(QObject):
         if self.preview.dialog is not None:
             self.preview.dialog.reject()
         self.notice_bar.run(
-            self._engine, f"Reading {name}…", lambda channel: work(channel.tick), done, refused
+            self._engine,
+            f"Reading {readable(name)}…",
+            lambda channel: work(channel.tick),
+            done,
+            refused,
         )
 
-    def replace_with(self, document: Document, name: str, origin: Origin | None = None) -> bool:
+    def replace_with(self, document: Document, name: str) -> bool:
         """False if the user would rather keep what is open."""
         if not self.saving.may_replace():
             return False
-        self._store.open(f"Open {name}", document, origin)
+        self._store.open(f"Open {name}", document)
         return True
 
-    def _read_project(self, path: Path, tick: Tick) -> Document:
+    def _read_project(self, path: Path, tick: Tick) -> tuple[Document, Origin]:
+        # Stamped first, so that a save by another window meanwhile counts as a change.
+        origin = Origin(path, stamp=stamp_of(path))
         document = open_project(path, tick)
         self._store.groundwork.lay(document.dataset, tick)
-        return document
+        return document, origin
 
     def _read_table(self, path: Path, tick: Tick) -> Reading:
         reading = read_ahead(path, ReadOptions(), tick)
         self._store.groundwork.lay(dataset_in(path, reading, 0, ReadOptions()), tick)
         return reading
 
-    def _take_project(self, path: Path, document: Document) -> None:
-        # The file may be the open project, which the prompt's Save would make newer than this.
-        history = self._store.history
-        was_saved = history.origin.saved
+    def _take_project(self, path: Path, read: tuple[Document, Origin]) -> None:
         if not self.saving.may_replace():
             return
-        if history.origin.project != path or history.origin.saved is was_saved:
-            self._store.open(f"Open {path.name}", document, Origin(path))
+        document, origin = read
+        if stamp_of(path) != origin.stamp:  # As when the prompt's Save has gone to this file.
+            self.open_paths([path])
+            return
+        self._store.open(f"Open {readable(path.name)}", document, origin)
         recent.remember(path)
 
     def _take_reading(self, path: Path, reading: Reading) -> None:
@@ -231,4 +238,4 @@ class FilesController(QObject):
         for action in (self.reload_action, self.import_action):
             action.setEnabled(bool(dataset.source))
         for action in (self.save_action, self.save_as_action):
-            action.setEnabled(bool(dataset.table.columns))
+            action.setEnabled(self._store.history.work.has_table)

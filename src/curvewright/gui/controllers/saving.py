@@ -1,15 +1,19 @@
 """Saves the project, asks before work would be lost, and brings back work after a crash."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QEventLoop, QObject
+from PySide6.QtCore import QCoreApplication, QEventLoop, QLockFile, QObject
 from PySide6.QtWidgets import QWidget
 
 from curvewright.document import recent
-from curvewright.document.history import Origin, Revision
-from curvewright.document.project import SUFFIX, open_project, save_project
+from curvewright.document.history import Origin, Work
+from curvewright.document.project import SUFFIX, ChangedError, open_project, save_project
 from curvewright.document.state import Document
 from curvewright.errors import InputError
+from curvewright.files import check_target, is_same_file, is_there, readable, real_path
 from curvewright.gui.controllers.autosave import Autosave, Description, Slot, claim_orphan
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Store
@@ -23,11 +27,22 @@ def usual_folder() -> Path:
     return next((path.parent for path in recent.recent_files()), Path.cwd())
 
 
+@contextmanager
+def _in_turn(path: Path) -> Iterator[None]:
+    """Waits for any other window that is saving this file, so that its changes are seen."""
+    target = real_path(path)
+    lock = QLockFile(str(target.with_name(f".{target.name[:100]}.lock")))
+    lock.lock()  # Where no lock can be made, the save fails too, and says why.
+    try:
+        yield
+    finally:
+        lock.unlock()
+
+
 class Saving(QObject):
     def __init__(self, store: Store, window: QWidget, bar: TaskBar) -> None:
         super().__init__(window)
         self._store, self._window, self._bar = store, window, bar
-        self._given_up: Revision | None = None
         self._orphan: Slot | None = None
         self.engine = Engine(self)
         self.recovery_notice = bar.add_notice()
@@ -38,54 +53,72 @@ class Saving(QObject):
         store.changed.connect(self._show_title)
         self._show_title()
 
-    @property
-    def _name(self) -> str:
-        project = self._store.history.origin.project
-        return project.name if project else self._store.dataset.name
-
-    @property
-    def _has_unsaved_work(self) -> bool:
-        return self._store.history.modified and bool(self._store.dataset.table.columns)
-
     def _show_title(self) -> None:
-        name = self._name.replace("[*]", "[*][*]") or "Untitled"
-        has_table = bool(self._store.dataset.table.columns)
+        work = self._store.history.work
+        title = f"{work.name.replace('[*]', '[*][*]') or 'Untitled'}[*] — Curvewright"
         self._window.setWindowModified(False)
-        self._window.setWindowTitle(f"{name}[*] — Curvewright" if has_table else "Curvewright")
-        self._window.setWindowModified(self._has_unsaved_work)
+        self._window.setWindowTitle(title if work.has_table else "Curvewright")
+        self._window.setWindowModified(work.is_unsaved)
 
     def save(self) -> None:
-        if project := self._store.history.origin.project:
-            self.save_to(project)
-        else:
-            self.save_as()
+        self._save(self._store.history.origin)
 
     def save_as(self) -> None:
-        dataset = self._store.dataset
-        named_after = Path(dataset.source) if dataset.source else usual_folder() / "Untitled"
-        suggestion = self._store.history.origin.project or named_after.with_suffix(SUFFIX)
-        if path := file_prompts.ask_where_to_save(self._window, suggestion):
-            self.save_to(path)
+        self._save_as(self._store.history.origin)
 
     def save_to(self, path: Path) -> None:
+        self._write(self._store.history.origin, path)
+
+    def _work_from(self, origin: Origin) -> Work | None:
+        """As it stands once typing and any earlier save are over."""
         self._store.finish_typing()
         self._finish()
-        history, path = self._store.history, path.absolute()
-        document, origin, revision = history.document, history.origin, history.revision
+        history = self._store.history
+        return next((w for w in (history.work, *history.unsaved) if w.origin is origin), None)
 
-        def done(_: None) -> None:
-            origin.project, origin.saved = path, revision
+    def _save(self, origin: Origin) -> None:
+        self._finish()
+        if origin.project:
+            self._write(origin, origin.project)
+        else:
+            self._save_as(origin)
+
+    def _save_as(self, origin: Origin) -> None:
+        if (work := self._work_from(origin)) is None:
+            return
+        source = work.document.dataset.source
+        named_after = Path(source) if source else usual_folder() / "Untitled"
+        suggestion = origin.project or named_after.with_suffix(SUFFIX)
+        if path := file_prompts.ask_where_to_save(self._window, suggestion):
+            self._write(origin, path)
+
+    def _write(self, origin: Origin, path: Path, *, overwrite: bool = False) -> None:
+        if (work := self._work_from(origin)) is None:
+            return
+        path, sources = path.absolute(), list(self._store.sources)
+        # The file dialog has asked about replacing any other file.
+        is_own = origin.project is not None and is_same_file(path, origin.project)
+        expected = origin.stamp if is_own and not overwrite else None
+
+        def write(channel: Channel) -> str:
+            check_target(path, sources)
+            with _in_turn(path):
+                return save_project(path, work.document, channel.tick, expected=expected)
+
+        def done(stamp: str) -> None:
+            origin.project, origin.saved, origin.stamp = path, work.revision, stamp
             recent.remember(path)
             self.autosave.follow()
             self._show_title()
 
         def refused(error: InputError) -> None:
-            self._bar.notice.show_error(error, [Offer("Save Elsewhere…", self.save_as)])
+            offers = [Offer("Save Elsewhere…", partial(self._save_as, origin))]
+            if isinstance(error, ChangedError):
+                anyway = partial(self._write, origin, path, overwrite=True)
+                offers.append(Offer("Overwrite It", anyway, "The other changes will be lost"))
+            self._bar.notice.show_error(error, offers)
 
-        def work(channel: Channel) -> None:
-            save_project(path, document, channel.tick)
-
-        self._bar.run(self.engine, f"Saving {path.name}…", work, done, refused)
+        self._bar.run(self.engine, f"Saving {readable(path.name)}…", write, done, refused)
 
     def _finish(self) -> None:
         """Returns once a save that is under way has ended, one way or the other."""
@@ -94,25 +127,51 @@ class Saving(QObject):
             QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
 
     def may_discard(self) -> bool:
-        """Asks, if there is unsaved work."""
-        self._store.finish_typing()
-        self._finish()
-        if not self._has_unsaved_work:
-            return True
-        answer = file_prompts.ask_to_save(self._window, self._name)
-        if answer == Answer.Save:
-            self.save()
-            self._finish()
-            return not self._has_unsaved_work
-        if answer == Answer.Discard:
-            self._given_up = self._store.history.revision
-        return answer == Answer.Discard
+        """Before the undo steps go. Asks about all unsaved work, on show or replaced earlier."""
+        self._catch_up()
+        return self._settle(self._store.history.unsaved)
 
     def may_replace(self) -> bool:
-        """Undo brings back a fit of a file. Typed data and an edited project are asked about."""
+        """Asks about typed data and an edited project.
+
+        A fit of a file can wait, so that one run after another opens freely: Undo brings it back,
+        and ``may_discard`` asks about it.
+        """
+        self._catch_up()
         history = self._store.history
         is_precious = history.tables_modified or history.origin.project is not None
-        return self.may_discard() if is_precious else True
+        return self._settle([history.work]) if is_precious and history.work.is_unsaved else True
+
+    def _catch_up(self) -> None:
+        """With what is being typed or saved, and with a project's file that has gone."""
+        self._store.finish_typing()
+        self._finish()
+        origin = self._store.history.origin
+        if origin.project and not is_there(origin.project):
+            origin.saved = None
+            self.autosave.follow()
+            self._show_title()
+
+    def _settle(self, unsaved: Sequence[Work]) -> bool:
+        """Has each saved or given up. Nothing is given up unless all are settled."""
+        unwanted: list[Work] = []
+        for index, work in enumerate(unsaved):
+            is_earlier = work.origin is not self._store.history.origin
+            others = len(unsaved) - index - 1
+            answer = file_prompts.ask_to_save(self._window, work.name, is_earlier, others)
+            if answer == Answer.NoToAll:
+                unwanted += unsaved[index:]
+                break
+            if answer == Answer.Save:
+                self._save(work.origin)
+                self._finish()
+            if answer == Answer.Discard:
+                unwanted.append(work)
+            elif any(each.origin is work.origin for each in self._store.history.unsaved):
+                return False
+        for work in unwanted:
+            work.origin.given_up = work.revision
+        return True
 
     def offer_recovery(self) -> None:
         self._release_orphan()
@@ -133,8 +192,9 @@ class Saving(QObject):
     def _recover(self, slot: Slot, about: Description) -> None:
         def done(document: Document) -> None:
             self._orphan = None
-            self._store.open("Recover", document, Origin(about.project, saved=None))
-            self.autosave.adopt(slot)
+            origin = Origin(about.project, saved=None, stamp=about.stamp, recovered=True)
+            self._store.open("Recover", document, origin)
+            self.autosave.adopt(slot, origin)
             self.offer_recovery()
 
         self._finish()
@@ -158,9 +218,7 @@ class Saving(QObject):
             self._orphan = None
 
     def shut_down(self) -> None:
-        """Unsaved work that the user has not given up is kept for recovery."""
         self._finish()
         self.engine.shut_down()
         self._release_orphan()
-        is_given_up = self._given_up is self._store.history.revision
-        self.autosave.shut_down(keep=self._has_unsaved_work and not is_given_up)
+        self.autosave.shut_down()

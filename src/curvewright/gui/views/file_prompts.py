@@ -26,17 +26,22 @@ Answer = QMessageBox.StandardButton
 Wanted = QFileDialog.FileMode
 
 
-def ask_to_save(parent: QWidget, name: str) -> Answer:
-    """Save, Discard or Cancel."""
+def ask_to_save(parent: QWidget, name: str, is_earlier: bool, others: int) -> Answer:
+    """Save, Discard or Cancel. With ``others`` to be asked about, NoToAll discards them too."""
     box = QMessageBox(parent, textFormat=Qt.TextFormat.PlainText)
     box.setWindowTitle("Unsaved Work")
     box.setIconPixmap(icon("help", "fit").pixmap(QSize(40, 40), parent.devicePixelRatioF()))
-    box.setText(
-        f"Save your work on {name}?\n\nA project keeps the data, the model and the results."
-    )
-    box.setStandardButtons(Answer.Save | Answer.Discard | Answer.Cancel)
-    for answer in (Answer.Save, Answer.Discard, Answer.Cancel):
-        box.button(answer).setText(f"&{answer.name}")  # Not every system gives them a key.
+    which = ", which you had open earlier" if is_earlier else ""
+    text = f"Save your work on {name or 'the table'}{which}?\n\n"
+    text += "A project keeps the data, the model and the results."
+    captions = {Answer.Save: "&Save", Answer.Discard: "&Discard", Answer.Cancel: "&Cancel"}
+    if others:
+        text += f"\n\nThere is also unsaved work on {others:,} more that you had open."
+        captions[Answer.NoToAll] = "Discard &All"
+    box.setText(text)
+    for answer, caption in captions.items():
+        box.addButton(answer).setText(caption)  # Not every system gives them a key.
+    box.setEscapeButton(Answer.Cancel)
     box.setDefaultButton(Answer.Save)
     remove_stock_icons(box)
     box.exec()
