@@ -21,7 +21,8 @@ _OUTCOMES = np.arange(40.0)[:, None]
 
 def _deviance(counts: Floats, mean: Floats) -> Floats:
     kept = np.maximum(mean, _EDGE)
-    excess = (counts - kept) / kept
+    # Far above the counts it would round to −1, where the logarithm makes the cost −∞.
+    excess = np.maximum((counts - kept) / kept, np.nextafter(-1, 0))
     # log1p keeps the digits of large counts, where the two terms nearly cancel.
     inside = 2 * (counts * np.log1p(np.where(counts > 0, excess, 0)) - (counts - kept))
     return np.asarray(inside + (mean - kept) * ((mean - kept) / _EDGE - 2 * excess))
