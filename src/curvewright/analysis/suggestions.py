@@ -95,15 +95,13 @@ class Ranking:
     """Whether these are fits of a stand-in, and not yet of the points themselves."""
 
 
-def suggest(
-    basis: FitRequest, cancelled: CancelFlag | None = None, x_unit: str = ""
-) -> Iterator[Ranking]:
-    """The ranking after each model. Of ``basis``, only the points, their errors and the names of
-    the variables count. Raises ``FitError`` and ``Cancelled``.
+def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[Ranking]:
+    """The ranking after each model. Of ``basis``, only the points, their errors and the names and
+    units of the columns count. Raises ``FitError`` and ``Cancelled``.
     """
     if len(basis.data) < FEWEST_POINTS:
         raise FitError(f"It takes at least {FEWEST_POINTS} points to tell models apart.")
-    entries = [each.for_unit(x_unit) for each in _candidates(basis.model.variables)]
+    entries = [each.for_units(basis.model.units) for each in _candidates(basis.model.variables)]
     x = basis.data.x[0]
     if len(basis.data.x) == 1:
         start, end = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
@@ -177,7 +175,7 @@ class _Contest:
 
     def __init__(self, basis: FitRequest, cancelled: CancelFlag | None) -> None:
         self.basis = FitRequest(
-            parse_model("0", basis.model.variables),
+            parse_model("0", basis.model.variables, units=basis.model.units),
             basis.data,
             rescale_errors=basis.rescale_errors,
             loss=basis.loss,
@@ -232,7 +230,9 @@ class _Contest:
 
         names = self.basis.model.variables
         try:
-            model = parse_model(entry.for_columns(names).formula, names)
+            model = parse_model(
+                entry.for_columns(names).formula, names, units=self.basis.model.units
+            )
             request = replace(self.basis, model=model, start=start or {}, search_rounds=rounds)
             result = run_fit(request, cancelled=is_over)
         except InputError:

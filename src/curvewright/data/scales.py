@@ -23,6 +23,7 @@ _ANGLES = {
 }
 SPELLINGS = {unit: f"(?i:{ways})" for unit, ways in (_SCALES | _ANGLES).items()}
 """A pattern for each. A bare C or F is not among them, since it may be coulombs or farads."""
+_DECIBELS = r"(?i:db[a-zµμ]{0,2}|decibels?)"
 _LETTERS = {"C": CELSIUS, "F": FAHRENHEIT, "K": KELVIN}
 _STEPS = {CELSIUS: KELVIN, FAHRENHEIT: "°R"}
 """The absolute scale whose degree has the same size."""
@@ -35,7 +36,8 @@ _DIFFERENCE = re.compile(
     r"|(?:super|under|sub|over)(?:heat|cool).*|elevation|depression"
     r"|err(?:or)?|unc(?:ertainty)?|σ|sigma|sd|std|sem"
 )
-_OPERATION = re.compile(r"(?i)[-+*/^] *\d|[+*/^]|\b(?:per|inv|inverse|ln|log|sqrt|sin|cos|tan)\b")
+_ANGLE = re.compile(r"(?i).*(?:winkel|angle).*|alpha|beta|gamma|theta|phi|[αβγθφ]")
+_OPERATION = re.compile(r"(?i)- *\d|[+*/^(]| - |\b(?:per|inv|inverse|ln|log|sqrt|sin|cos|tan)\b")
 _TAIL = r"(.*?)(?:^|[\s_.,/(\[-]+|(?=[°º˚℃℉])|(?<=[a-z])(?-i:(?=[A-Z])))({})[)\]]?"
 _OMEGA = re.compile(r"(?i)(?:omega|(?-i:ω|w))(?![a-z]).*|ang(?:ular|\.)?[ _]?freq.*|kreisfreq.*")
 
@@ -73,13 +75,13 @@ def unit_meant(name: str, unit: str = "") -> str:
 def _unit_in_name(name: str) -> tuple[str, str]:
     if re.fullmatch(r"(?i)(?:2|two)[ _-]?(?:θ|theta)", name):
         return name, DEGREES
-    for spellings in ("|".join(SPELLINGS.values()), "[cfk]"):
+    for spellings in ("|".join((*SPELLINGS.values(), _DECIBELS)), "[cfk]"):
         found = re.fullmatch(_TAIL.format(spellings), name[-80:], re.IGNORECASE)
         if found and not _OPERATION.search(found[1].replace("_", " ")):
             stem, unit = found[1], found[2]
             # T_c is a critical temperature, and temp_grad a gradient.
             is_symbol = unit in ("c", "f", "k") and len(stem) < 3
-            is_gradient = unit.casefold() == "grad" and _TEMPERATURE.fullmatch(stem)
+            is_gradient = unit.casefold() == "grad" and not _ANGLE.fullmatch(stem)
             is_letter = unit.upper() in _LETTERS
             if is_letter and not any(map(_TEMPERATURE.fullmatch, _WORD.findall(stem))):
                 break
@@ -95,8 +97,5 @@ def is_angular_frequency(name: str, unit: str) -> bool:
     return _OMEGA.fullmatch(name) is not None and not re.search("(?i)hz|rpm", unit or name)
 
 
-def is_decibels(name: str, unit: str) -> bool:
-    return (
-        re.search(r"(?i)(?:^|[ _(\[/])(?:db[a-zµμ]{0,2}|decibels?)[)\]]?$", unit or name)
-        is not None
-    )
+def is_decibels(unit: str) -> bool:
+    return re.fullmatch(_DECIBELS, unit) is not None

@@ -10,11 +10,10 @@ from curvewright.data.uncertainties import is_tolerance
 from curvewright.document import computed, layout
 from curvewright.document.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.document.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
-from curvewright.document.edits import with_entry_suited
+from curvewright.document.edits import with_entry_in_units, with_entry_suited
 from curvewright.document.renaming import model_for_columns, with_names
 from curvewright.document.state import FROM_COLUMN, Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
-from curvewright.models.catalogue import depends_on_data
 from curvewright.models.tokens import identifier
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
@@ -137,7 +136,7 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
         dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
     model = model_for_columns(dataset.model, x_names(before), x_names(dataset))
     dataset = replace(dataset, model=model)
-    return with_entry_suited(dataset) if moved.get(Role.X) else dataset
+    return with_entry_suited(dataset) if moved.get(Role.X) else with_entry_in_units(before, dataset)
 
 
 def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
@@ -184,9 +183,7 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
         at = layout.names_of(dataset).index(own)
         if (errors := dataset.table.columns[at]).unit == column.unit != "":
             after = layout.with_column(after, at, replace(errors, unit=unit))
-    has_new_x_unit = unit != column.unit and column is dataset.column(Role.X)
-    if has_new_x_unit and not depends_on_data(dataset.model.entry):
-        after = with_entry_suited(after)
+    after = with_entry_in_units(dataset, after)
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
         after = _with_name_followed(dataset, after, column.name, name)

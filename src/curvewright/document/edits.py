@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.data.table import Role
-from curvewright.document.inputs import fingerprint, first_x, model_of, ties_of, x_unit_of
+from curvewright.document.inputs import column_units, fingerprint, first_x, model_of, ties_of
 from curvewright.document.plot_edits import set_excluded
 from curvewright.document.state import Dataset, FitRecord, Parameter
 from curvewright.errors import InputError
@@ -68,7 +68,7 @@ def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
     """Starts afresh: the last model's ``A`` or ``x0``, and its lock, meant something else."""
     if (x := first_x(dataset)) is not None:
         entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
-    entry = entry.for_unit(x_unit_of(dataset))
+    entry = entry.for_units(column_units(dataset))
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
     return _with_model(dataset, formula=formula, entry=entry.name, parameters={})
 
@@ -84,13 +84,20 @@ def with_penalty(dataset: Dataset, penalty: str | None, alpha: float | None = No
 
 
 def with_entry_suited(dataset: Dataset) -> Dataset:
-    """Writes a catalogue model anew, if the values or the unit of x now call for another form."""
+    """Writes a catalogue model anew, if the values of x or the units now call for another form."""
     name = dataset.model.entry
     entry = catalogue.find(name) if name else None
-    if entry is None or not (entry.x_unit or catalogue.depends_on_data(name)):
+    if entry is None or not (len(entry.in_every_unit()) > 1 or catalogue.depends_on_data(name)):
         return dataset
     rewritten = with_entry(dataset, entry)
     return dataset if rewritten.model.formula == dataset.model.formula else rewritten
+
+
+def with_entry_in_units(before: Dataset, dataset: Dataset) -> Dataset:
+    """Writes a catalogue model anew, if an edit has given its columns other units."""
+    is_same = column_units(before) == column_units(dataset)
+    is_unaffected = is_same or catalogue.depends_on_data(dataset.model.entry)
+    return dataset if is_unaffected else with_entry_suited(dataset)
 
 
 def with_learning_rate(dataset: Dataset, rate: float) -> Dataset:

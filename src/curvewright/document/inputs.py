@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
+from curvewright.data.scales import unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import Scale, checked_scale, is_tolerance, scale_of
 from curvewright.document import error_inputs
@@ -21,6 +22,7 @@ from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.models import catalogue
 from curvewright.models.conversions import Units
+from curvewright.models.equivalent_forms import rewritings_in
 from curvewright.models.expression import walk
 from curvewright.models.model import Model
 from curvewright.models.units import known_units
@@ -46,10 +48,6 @@ def column_units(dataset: Dataset, y: Column | None = None) -> Units:
     """Those of the X columns, and of Y or of the column given in its place."""
     x, y = [(each.name, each.unit) for each in dataset.columns(Role.X)], y or dataset.column(Role.Y)
     return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
-
-
-def x_unit_of(dataset: Dataset) -> str:
-    return column_units(dataset).of_variable(0)
 
 
 def first_x(dataset: Dataset) -> Floats | None:
@@ -283,9 +281,9 @@ def _scale_parts(dataset: Dataset) -> list[str]:
 
 
 def _meaning_parts(dataset: Dataset, model: Model) -> list[str]:
-    """What the formula's text does not tell: the conversions that the units add to it."""
+    """What the formula's text does not tell: the conversions that units add, and the form meant."""
     models = [model, *(model_of(dataset, y) for y in dataset.columns(Role.FURTHER_Y))]
-    return [
+    return [f"unless {rewriting.when}" for rewriting, _ in rewritings_in(model)] + [
         f"{place} converted {[(node.op, node.value) for node in walk(each.tree)]}"
         for place, each in enumerate(models)
         if each.tree is not each.written or each.text != model.text
@@ -328,10 +326,12 @@ def known_units_of(dataset: Dataset, model: Model, missing: str | None = None) -
 
     ``missing`` stands for the unit of a column that has none, unless that is a count.
     """
-    x_units = [column.unit or missing for column in dataset.columns(Role.X)]
+    x_units = [each.unit or unit_meant(each.name) or missing for each in dataset.columns(Role.X)]
     x_units += [missing] * (len(model.variables) - len(x_units))
     y = dataset.column(Role.Y)
-    y_unit = (y and y.unit) or ("" if error_kind(dataset) in NOISES else missing)
+    y_unit = (y and (y.unit or unit_meant(y.name))) or (
+        "" if error_kind(dataset) in NOISES else missing
+    )
     own = {name: dataset.model.parameter(name).unit for name in model.parameters}
     typed = {name: unit for name, unit in own.items() if unit is not None}
     return known_units(model, x_units, y_unit) | typed

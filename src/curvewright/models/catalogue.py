@@ -44,6 +44,15 @@ _FILLERS = {"s", "of", "the", "law", "curve", "fit", "model", "equation", "funct
 
 
 @dataclass(frozen=True)
+class Rewriting:
+    """Other values for the same curve, which are the ones meant ``when`` a comparison holds."""
+
+    when: str
+    values: Mapping[str, str]
+    """A formula of the present values, for each parameter that changes."""
+
+
+@dataclass(frozen=True)
 class Entry:
     """A formula in ``x``, with what a person needs in order to recognise and read it."""
 
@@ -62,6 +71,11 @@ class Entry:
     """The unit that x must have, if the formula holds in only one. The title names it too."""
     is_common: bool = False
     """Whether it is one of the everyday laws, which the suggestions favour."""
+    angular: Mapping[str, str] = field(default_factory=dict)
+    """The derived quantities that differ if x is an angular frequency."""
+    is_amplitude: bool = False
+    """Whether it gives an amplitude, and so has a form for a Y column in decibels."""
+    rewritings: tuple[Rewriting, ...] = ()
 
     def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
         model = parse_model(self.formula)
@@ -74,6 +88,18 @@ class Entry:
         text, words = " " + " ".join(_words(about)), _words(query)
         telling = [word for word in words if word not in _FILLERS] or words
         return all(" " * (len(word) < 4) + word in text for word in telling)
+
+    def for_units(self, units: Units) -> "Entry":
+        """Any formula converts °C and °F as it is fitted, so they need no form of their own."""
+        unit = units.of_variable(0)
+        entry = self if unit in (scales.CELSIUS, scales.FAHRENHEIT) else self.for_unit(unit)
+        return entry._in_decibels() if scales.is_decibels(units.y) else entry
+
+    def _in_decibels(self) -> "Entry":
+        if not self.is_amplitude:
+            return self
+        formula, title = f"20*log10({self.formula})", f"{self.title}, in dB"
+        return replace(self, formula=formula, title=title, is_amplitude=False)
 
     def for_unit(self, unit: str) -> "Entry":
         """A law that needs kelvin, say, written for an X column in °C."""
@@ -91,7 +117,8 @@ class Entry:
         return next((each for each in self.in_every_unit() if each.formula == formula), self)
 
     def in_every_unit(self) -> list["Entry"]:
-        return [self, *(self.for_unit(name) for name, *_ in _CONVERSIONS.get(self.x_unit, ()))]
+        others = [self.for_unit(name) for name, *_ in _CONVERSIONS.get(self.x_unit, ())]
+        return [self, *others, *([self._in_decibels()] if self.is_amplitude else [])]
 
     def for_data(self, x: Floats, *, penalised: bool = False) -> "Entry":
         """A polynomial or a Fourier series, written to suit these values of the first X."""
@@ -123,6 +150,7 @@ class Entry:
             meanings={renames.get(name, name): text for name, text in self.meanings.items()},
             example={renames.get(name, name): value for name, value in self.example.items()},
             derived={key: rename_in_formula(text, renames) for key, text in self.derived.items()},
+            angular={key: rename_in_formula(text, renames) for key, text in self.angular.items()},
         )
 
 
@@ -154,6 +182,9 @@ def built_in() -> tuple[Entry, ...]:
             table.get("derived", {}),
             table.get("x_unit", ""),
             table.get("common", False),
+            table.get("angular", {}),
+            table.get("amplitude", False),
+            tuple(Rewriting(each.pop("when"), each) for each in table.get("rewrite", ())),
         )
         for name, table in tables.items()
     )
@@ -250,14 +281,14 @@ def resolve(
 ) -> Model:
     """The model that a catalogue name or a formula stands for. Raises ``FormulaError``.
 
-    See ``Entry.for_data`` for ``x``, and ``Entry.for_unit`` for ``units``.
+    See ``Entry.for_data`` for ``x``, and ``Entry.for_units`` for ``units``.
     """
     if families.is_basis(text):
         text = families.from_basis(text, columns)
     looks_like_name = re.fullmatch(r"\s*[^\W\d][\w -]{2,}", text) is not None
     if looks_like_name and (entry := find(text)):
         entry = entry if x is None else entry.for_data(x, penalised=penalised)
-        text = entry.for_unit(units.of_variable(0)).for_columns(columns).formula
+        text = entry.for_units(units).for_columns(columns).formula
     model = parse_model(text, tuple(columns), units=units)
     if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):
         known = [entry.name for entry in entries()]

@@ -21,6 +21,8 @@ from curvewright.models.program import constant_value
 from curvewright.models.structure import terms
 
 ICE_POINT = 273.15
+COLDEST_REFERENCE = 220
+"""In kelvin. Beside a column in °C or °F, a smaller number is taken to be on the column's scale."""
 _NEED_A_TRUE_ZERO = ("ln", "log10", "log2", "sqrt", "cbrt")
 _HIGHEST_POWER = 64
 
@@ -55,7 +57,7 @@ def with_kelvin(tree: Node, units: Mapping[Node, str]) -> tuple[Node, dict[str, 
         for column, term, twin, reference in _references(node, scales):
             if reference.op == "parameter":
                 references[reference.name] = scales[column]
-            elif node.op != "div" and constant_value(reference) < 273:
+            elif node.op != "div" and constant_value(reference) < COLDEST_REFERENCE:
                 # The 25 of 1/T - 1/25 is on the column's scale, and the 298 of 1/T - 1/298 is not.
                 shifted = replaced(term, column, in_kelvin(reference, scales[column]))
                 args[twin] = neg(shifted) if node.op == "add" else shifted

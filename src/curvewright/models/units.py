@@ -25,6 +25,7 @@ _Form = dict[Hashable, Fraction]
 _PURE_NUMBERS = {*range(13), 0.5, 0.25, 0.75, 1.5, 16, 24, 100, 180, 360, math.pi}
 _CONVERSIONS = {10, 12, 24, 100, 180, 360}
 """Those of the pure numbers that, as a factor, may well turn one unit into another."""
+_PERIODS = {"m": "ks", "": "s", "k": "ms", "M": "µs", "G": "ns", "T": "ps"}
 _RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 
@@ -175,9 +176,6 @@ def dimensions(model: Model, units: tuple[str, ...] | None = None) -> dict[str, 
 def known_units(model: Model, x_units: Sequence[str | None], y_unit: str | None) -> dict[str, str]:
     """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's."""
     given = dict(enumerate(x_units)) | {Y: y_unit}
-    if model.tree is not model.written:  # The unit that was converted may be in a column's name.
-        meant = dict(enumerate(model.units.x)) | {Y: model.units.y}
-        given |= {key: unit for key, unit in meant.items() if unit and not given.get(key)}
     base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
     found = dimensions(model, tuple(base.values()))
     degrees = next((unit for unit in base.values() if standard_spelling(unit) == DEGREES), DEGREES)
@@ -222,6 +220,12 @@ def _symbols(unit: str) -> _Form:
                 return {f"({unit})": Fraction(1)}
             form = _combined(form, {match[1]: Fraction(int(match[2] or 1))}, sign)
     return form
+
+
+def as_time(unit: str) -> str:
+    """ms for 1/kHz, and s for s/rad. Any other unit stays as it is."""
+    found = re.fullmatch(r"1/([mkMGT]?)Hz|s/([kM]?)rad", unit)
+    return _PERIODS[found[1] or found[2] or ""] if found else unit
 
 
 def superscript(power: int) -> str:

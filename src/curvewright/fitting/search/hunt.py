@@ -13,7 +13,7 @@ from curvewright.fitting.result import Alternative, FitError, Status
 from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.expedition import Expedition
-from curvewright.fitting.search.natural import natural, oddness, wrapped
+from curvewright.fitting.search.natural import as_meant, natural, oddness
 from curvewright.fitting.search.sample import COSTLY, Sample
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.waves import Waves
@@ -247,7 +247,7 @@ class Hunt:
         # With many points, polishing has already gone as far as a descent would.
         if len(self._sample) <= COSTLY or finalist.verdict.status == Status.STALLED:
             point = descend(problem, point)[0]
-        return wrapped(space, point)
+        return as_meant(space, point)
 
     def _alternatives(self, best: _Finalist) -> Iterator[Alternative]:
         ceiling = best.value + self._margin(best, RIVAL_MARGIN)
@@ -259,7 +259,7 @@ class Hunt:
             ):
                 continue
             if abs(other.value - best.value) > self._margin(best, 0.02) or self._apart(best, other):
-                values = self._problem.named(wrapped(self._space, other.point))
+                values = self._problem.named(as_meant(self._space, other.point))
                 yield Alternative(values, other.value, other.from_guess)
 
     def _apart(self, a: _Finalist, b: _Finalist) -> bool:

@@ -15,6 +15,7 @@ from curvewright.fitting.search.refine import Box, refine
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
+from curvewright.models.equivalent_forms import changes_meant
 from curvewright.models.parameter_kinds import phase_period
 from curvewright.models.units import dimensions
 
@@ -39,7 +40,19 @@ def natural(space: Space, projection: Projection, whole: Sample, values: Floats)
     return values
 
 
-def wrapped(space: Space, point: Floats) -> Floats:
+def as_meant(space: Space, point: Floats) -> Floats:
+    """In the form that the catalogue states, if locks and limits allow, and with phases wrapped."""
+    problem = space.problem
+    for changes in changes_meant(space.model, problem.named(point)):
+        other = problem.point(problem.named(point) | changes)
+        cost = problem.value(point)
+        is_same = abs(problem.value(other) - cost) <= 1e-6 * problem.unit(cost) + 1e-9 * abs(cost)
+        if is_same and np.array_equal(other, problem.clipped(other)):
+            point = other
+    return _wrapped(space, point)
+
+
+def _wrapped(space: Space, point: Floats) -> Floats:
     """Each phase in (−π, π], or as near to that as its limits allow."""
     problem = space.problem
     point = point.copy()

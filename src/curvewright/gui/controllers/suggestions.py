@@ -61,7 +61,7 @@ class _Thumbnail:
 def _ranked(dataset: Dataset, channel: Channel) -> tuple[Ranking, _Thumbnail]:
     basis = pins.basis_of(dataset)
     thumbnail = _Thumbnail.of(basis.data, dataset)
-    for ranking in suggest(basis, channel.cancelled, inputs.x_unit_of(dataset)):
+    for ranking in suggest(basis, channel.cancelled):
         channel.report((ranking, thumbnail))
     return ranking, thumbnail
 
@@ -116,7 +116,7 @@ class SuggestionsController(QObject):
         if not self.view.isVisible() and not self._engine.busy:
             return
         dataset = self._store.dataset
-        basis = inputs.fingerprint(pins.without_model(dataset)) + inputs.x_unit_of(dataset)
+        basis = inputs.fingerprint(pins.without_model(dataset)) + repr(inputs.column_units(dataset))
         if basis != self._basis:
             self._engine.drop()
             self._basis, self.ranking = None, Ranking((), 0, 1)
