@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from curvewright.arguments import (
     points_from,
     settings_from,
     sigma_of_each,
+    units_from,
 )
 from curvewright.arrays import Floats
 from curvewright.fitting import unseen
@@ -37,6 +39,8 @@ def fit(
     y: ArrayLike | Mapping[str, ArrayLike],
     sigma: ArrayLike | Mapping[str, ArrayLike] | None = None,
     *,
+    x_unit: str | Mapping[str, str] = "",
+    y_unit: str = "",
     sigma_x: ArrayLike | None = None,
     covariance: ArrayLike | None = None,
     noise: str = "gaussian",
@@ -75,6 +79,9 @@ def fit(
     sigma
         The standard deviation of y: one number, or one for each point. It is taken as true.
         Without it, the parameters' errors come from the scatter, and there is no p-value.
+    x_unit, y_unit
+        Such as ``"deg"``, ``"°C"``, ``"rad/s"`` or ``"dB"``, so that the formula is read as it is
+        in the window. ``x_unit`` may be a mapping by variable. A name such as ``temp_C`` does too.
     sigma_x
         The standard deviation of x, or of the first variable. It needs ``sigma`` too.
     covariance
@@ -130,11 +137,10 @@ def fit(
     count = len(next(iter(outputs.values())))
     variables = columns_from("x", x, count) or {"x": np.zeros(count)}
     first = next(iter(variables.values()))
-    resolved = catalogue.resolve(
-        formula_from(model), list(variables), first, penalised=penalty is not None
-    )
+    text, names = formula_from(model), list(variables)
+    resolved = cache(partial(catalogue.resolve, text, names, first, penalised=penalty is not None))
 
-    def request_for(measured: Floats, own_sigma: Any) -> FitRequest:
+    def request_for(measured: Floats, own_sigma: Any, name: str = "") -> FitRequest:
         data = points_from(
             variables,
             measured,
@@ -149,7 +155,7 @@ def fit(
         )
         data, held_out = _split(data, count, number_from("hold_out", hold_out), seed)
         return FitRequest(
-            resolved,
+            resolved(units=units_from(names, x_unit, y_unit, name)),
             data,
             solver=solver,
             penalty=penalty,
@@ -174,7 +180,7 @@ def fit(
     requests = {}
     for name, own_sigma in sigma_of_each(sigma, list(outputs)).items():
         try:
-            requests[name] = request_for(outputs[name].copy(), own_sigma)
+            requests[name] = request_for(outputs[name].copy(), own_sigma, name)
         except FitError as error:
             raise about(name, error) from error
     results = run_fits(requests)
@@ -215,6 +221,8 @@ def simulate(
     *,
     percent: float = 0.0,
     counts: bool = False,
+    x_unit: str | Mapping[str, str] = "",
+    y_unit: str = "",
     seed: int = 0,
 ) -> Simulated:
     """Draws ``y`` about the model's curve, which is ``truth``.
@@ -226,9 +234,8 @@ def simulate(
         raise FitError("x has no columns.")
     if counts and (sigma or percent):
         raise FitError("Counts bring their own noise, so they take no σ.")
-    resolved = catalogue.resolve(
-        formula_from(model), list(variables), next(iter(variables.values()))
-    )
+    first, units = next(iter(variables.values())), units_from(variables, x_unit, y_unit)
+    resolved = catalogue.resolve(formula_from(model), list(variables), first, units=units)
     noise = NoiseSetup(sigma, percent, counts, seed)
     return simulated(resolved, values, list(variables.values()), noise)
 

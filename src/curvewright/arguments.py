@@ -1,7 +1,7 @@
 """Checks what a program passes to the public functions, and converts it for a request."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
 from curvewright.data.given import as_numbers
+from curvewright.data.units import split_title
 from curvewright.errors import InputError
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.result import FitError
+from curvewright.models.conversions import Units
 from curvewright.models.model import MAX_PARAMETERS
 
 _Setting = TypeVar("_Setting")
@@ -136,6 +138,21 @@ def columns_from(name: str, given: Any, count: int | None = None) -> dict[str, F
         columns[key] = column_from(key, column, count)
         count = len(columns[key])
     return columns
+
+
+def units_from(variables: Iterable[str], x_unit: Any, y_unit: Any, y_name: str = "") -> Units:
+    """A unit that is not given may be in the column's name, as in ``T (°C)`` or ``temp_C``."""
+    names = list(variables)
+    given = x_unit if isinstance(x_unit, Mapping) else dict.fromkeys(names[:1], x_unit)
+    if not all(isinstance(unit, str) for unit in (*given.values(), y_unit)):
+        raise FitError('A unit must be text, such as "°C" or "deg".')
+    if unknown := [name for name in given if name not in names]:
+        raise FitError(f"x_unit: x has no column “{unknown[0]}”. It has {', '.join(names)}.")
+
+    def column(name: str, unit: str) -> tuple[str, str]:
+        return (name, unit.strip()) if unit else split_title(name)
+
+    return Units.of([column(name, given.get(name, "")) for name in names], column(y_name, y_unit))
 
 
 def sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:

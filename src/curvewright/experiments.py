@@ -64,7 +64,7 @@ def _merged(options: Mapping[str, Any], given: Any) -> dict[str, Any]:
     if "more" in given or not {"x", "y"} <= set(given):
         raise FitError("Give it as (x, y), as (x, y, sigma), or as a mapping with x and y.")
     merged = {**options, **given}
-    known = {"x", "y", "sigma", *_OF_POINTS, *_OF_PARAMETERS, *_OF_METHOD}
+    known = {"x", "y", "sigma", "x_unit", "y_unit", *_OF_POINTS, *_OF_PARAMETERS, *_OF_METHOD}
     if unknown := sorted(set(merged) - known):
         raise FitError(f"A global fit has no option “{unknown[0]}”.")
     common, own = (
@@ -80,7 +80,8 @@ def _request(model: str, shared: tuple[str, ...], given: Mapping[str, Any]) -> F
     y = arguments.column_from("y", given["y"])
     variables = arguments.columns_from("x", given["x"], len(y))
     data = arguments.points_from(variables, y, given.get("sigma"), **chosen(*_OF_POINTS))
-    resolved = catalogue.resolve(model, list(variables), data.x[0])
+    units = arguments.units_from(variables, given.get("x_unit", ""), given.get("y_unit", ""))
+    resolved = catalogue.resolve(model, list(variables), data.x[0], units=units)
     return FitRequest(resolved, data, shared=shared, **chosen(*_OF_PARAMETERS, *_OF_METHOD))
 
 

@@ -40,7 +40,7 @@ def suggest(
 
     Each has a ``name``, a ``result``, its ``delta`` above the lowest, and the ``equivalents`` that
     give the same curve. ``errors`` are those options of ``fit`` that describe the errors, such as
-    ``noise``, ``sigma_x`` and ``loss``.
+    ``noise``, ``sigma_x`` and ``loss``, and the units.
     """
     (last,) = deque(suggestions.suggest(_basis(x, y, sigma, **errors)), maxlen=1)
     return list(last.suggestions)
@@ -66,7 +66,8 @@ def compare(
         if unknown := set(settings) - _SETTINGS:
             raise FitError(f"A model to compare has no setting “{unknown.pop()}”.")
         formula = arguments.formula_from(settings.pop("model"))
-        model = catalogue.resolve(formula, basis.model.variables, basis.data.x[0])
+        variables, units = basis.model.variables, basis.model.units
+        model = catalogue.resolve(formula, variables, basis.data.x[0], units=units)
         request = replace(basis, model=model, **arguments.settings_from(**settings))
         fits.append((request, run_fit(request)))
     return comparison.compare(fits)
@@ -104,6 +105,8 @@ def _basis(
     y: ArrayLike,
     sigma: ArrayLike | None,
     *,
+    x_unit: str | Mapping[str, str] = "",
+    y_unit: str = "",
     loss: str | None = None,
     rescale_errors: bool = False,
     **errors: Any,
@@ -112,5 +115,5 @@ def _basis(
     if not (variables := arguments.columns_from("x", x, len(measured))):
         raise FitError("x has no columns.")
     data = arguments.points_from(variables, measured, sigma, **errors)
-    flat = parse_model("0", tuple(variables))
+    flat = parse_model("0", tuple(variables), units=arguments.units_from(variables, x_unit, y_unit))
     return FitRequest(flat, data, loss=loss, rescale_errors=rescale_errors)

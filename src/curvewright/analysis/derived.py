@@ -10,16 +10,19 @@ import numpy as np
 from curvewright.analysis.redundancy import is_determined
 from curvewright.analysis.settings import Definition
 from curvewright.arrays import Floats
+from curvewright.data.scales import is_angular_frequency, standard_spelling
+from curvewright.data.table import Column
 from curvewright.data.units import split_title
 from curvewright.errors import InputError
 from curvewright.fitting.request import check_parameter_name
 from curvewright.fitting.result import FitResult
 from curvewright.models import catalogue
-from curvewright.models.expression import Node, call, parameter, substituted, variable
+from curvewright.models.angles import with_angles
+from curvewright.models.expression import Node, call, parameter, substituted, transformed, variable
 from curvewright.models.model import Model, parse_model
 from curvewright.models.parser import MAX_NESTING
 from curvewright.models.tokens import identifier
-from curvewright.models.units import parameter_units
+from curvewright.models.units import as_time, known_units, parameter_units
 
 _UNKNOWN = "#unit"
 
@@ -42,8 +45,12 @@ class Quantity:
         return self.function.evaluate([samples[name] for name in self.function.variables], [])
 
 
-def usual_formulas(model: Model) -> dict[str, str]:
-    """Those of the catalogue entry that the model is, if it is one."""
+def usual_formulas(model: Model, x: Column | None = None) -> dict[str, str]:
+    """Those of the catalogue entry that the model is, if it is one.
+
+    ``x`` is the X column as it is now, whose unit may have changed since the fit.
+    """
+    axis = (x.name, x.unit) if x else (model.variables[0], model.units.of_variable(0))
     names = {identifier(name) for name in model.variables}
     for entry in (form for each in catalogue.built_in() for form in each.in_every_unit()):
         # Rewriting an entry for the columns is slow, so one that is too short is passed over.
@@ -52,7 +59,7 @@ def usual_formulas(model: Model) -> dict[str, str]:
         if len(names) > 1 or names.intersection(entry.meanings):
             entry = entry.for_columns(model.variables)
         if entry.formula == model.text:
-            return dict(entry.derived)
+            return {**entry.derived, **(entry.angular if is_angular_frequency(*axis) else {})}
     return {}
 
 
@@ -75,9 +82,15 @@ def derive(
 ) -> dict[str, Quantity]:
     """A formula may use those before it by name. A wrong one has a ``mistake``.
 
-    A quantity has no unit if it rests on a parameter that ``units`` lacks.
+    A quantity has no unit if it rests on a parameter that ``units`` lacks. By default they follow
+    from the model's. The sine of a parameter in degrees works in degrees.
     With the fitted ``x``, a determined combination gets an error though its parts have none.
     """
+    if not formulas:
+        return {}
+    if units is None:
+        given = result.model.units
+        units = known_units(result.model, [each or None for each in given.x], given.y or None)
     found: dict[str, Quantity] = {}
     trees: dict[str, Node] = {}
     for name, formula in formulas.items():
@@ -86,7 +99,8 @@ def derive(
         except InputError as error:
             found[name] = Quantity(formula, mistake=str(error))
             continue
-        found[name] = _quantity(result, formula, tree, units or {}, x)
+        tree = _in_units(tree, units)
+        found[name] = _quantity(result, formula, tree, units, x)
         if identifier(name) not in result.model.parameters:
             trees[identifier(name)] = tree
     return found
@@ -99,6 +113,14 @@ def _tree(model: Model, formula: str, earlier: Mapping[str, Node]) -> Node:
     if tree.depth > MAX_NESTING:
         raise InputError("It goes through too long a chain of other quantities.")
     return tree
+
+
+def _in_units(tree: Node, units: Mapping[str, str]) -> Node:
+    """The parameters are to a quantity what the columns are to a model."""
+    columns = {name: variable(name, 0) for name in tree.parameters}
+    own = {column: standard_spelling(units.get(name, "")) for name, column in columns.items()}
+    converted = with_angles(substituted(tree, columns), own, "")[0]
+    return transformed(converted, lambda node: parameter(node.name) if node in own else node)
 
 
 def _quantity(
@@ -118,6 +140,6 @@ def _quantity(
     ratio = Model(formula, names, call("div", in_variables, parameter(_UNKNOWN)), "")
     unit = ""
     if in_variables.varies:
-        unit = parameter_units(ratio, [units.get(name) for name in names], "")[_UNKNOWN]
+        unit = as_time(parameter_units(ratio, [units.get(name) for name in names], "")[_UNKNOWN])
     function = Model(formula, names, in_variables, "")
     return Quantity(formula, value, error if known else math.nan, unit, "", function)

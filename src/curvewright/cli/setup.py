@@ -96,6 +96,8 @@ def dataset_for(
     # A catalogue name has no other reading, and its formula is printed with the result.
     if typed == "".join(model.text.split()) and typed.rpartition("=")[2] != read:
         remark(f"The formula was read as {model_to_text(model)}")
+    if model.conversion.note:
+        remark(model.conversion.note)
     return dataset
 
 

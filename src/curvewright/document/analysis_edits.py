@@ -32,7 +32,8 @@ def with_analyses(dataset: Dataset, **changes: Any) -> Dataset:
 def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantity]:
     """The model's usual quantities, then the user's own."""
     own = dataset.analyses.derived[:MOST_DERIVED]
-    formulas = derived.usual_formulas(result.model) | {each.name: each.formula for each in own}
+    formulas = derived.usual_formulas(result.model, dataset.column(Role.X))
+    formulas |= {each.name: each.formula for each in own}
     if not formulas:
         return {}
     x: Sequence[Floats] = ()

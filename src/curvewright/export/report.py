@@ -192,6 +192,8 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     dataset, result = fit.dataset, fit.result
     request = inputs.request_of(dataset)
     yield "Formula", result.model.text
+    if result.model.conversion.note:
+        yield "Units", result.model.conversion.note
     x = ", ".join(dated_title(dataset, each) for each in dataset.columns(Role.X))
     yield "Columns", f"{dataset.columns(Role.Y)[0].title} against {x}"
     yield (

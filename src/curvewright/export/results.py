@@ -39,7 +39,8 @@ def entry_line(entry: Entry, width: int = 0) -> str:
 def _lines(fit: Finished) -> list[str]:
     result = fit.result
     width = max(map(len, result.values), default=0)
-    lines = [f"Model: {result.model.text}", "", result.message, *fit.doubts, ""]
+    model = [f"Model: {result.model.text}", result.model.conversion.note]
+    lines = [*filter(None, model), "", result.message, *fit.doubts, ""]
     lines += [f"  {entry_line(each, width)}" for each in fit.parameters]
     if fit.derived:
         lines += ["", *(f"  {entry_line(each)}" for each in fit.derived)]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from curvewright.data.scales import SPELLINGS, unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.document import error_inputs, inputs
 from curvewright.document.computed import SIGMA_ROLES
@@ -22,6 +23,7 @@ from curvewright.export.provenance import names_in_file
 from curvewright.export.python_text import Code, call, literal
 from curvewright.fitting.result import Status
 from curvewright.fitting.solvers import AUTOMATIC
+from curvewright.models.model import Model
 from curvewright.models.structure import is_linear
 from curvewright.version import __version__
 
@@ -177,6 +179,15 @@ def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, 
     }
 
 
+def _unit_options(model: Model, variables: Sequence[str]) -> dict[str, Any]:
+    """The units, if an angle or a temperature is among them, or a name would pass for one."""
+    units = model.units
+    if SPELLINGS.keys().isdisjoint((*units.x, units.y, *map(unit_meant, variables))):
+        return {}
+    x = {name: unit for name, unit in zip(variables, units.x, strict=False) if unit}
+    return {"x_unit": x, "y_unit": units.y}
+
+
 def _options(
     fit: Finished, record: FitRecord, variables: Sequence[str], table: _Table, stock: _Stock
 ) -> dict[str, Any]:
@@ -193,6 +204,7 @@ def _options(
     options = {
         "x": dict(zip(variables, x, strict=True)),
         "y": table.measured(dataset.columns(Role.Y)[0]),
+        **_unit_options(request.model, variables),
         **_error_options(dataset, table, stock),
         "fixed": request.fixed,
         "limits": {

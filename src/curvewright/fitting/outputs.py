@@ -155,6 +155,7 @@ def _shares_design(problem: Problem, requests: Sequence[FitRequest]) -> bool:
     own = (*first.data.x, first.data.sigma)
     return all(
         other.options == first.options
+        and other.model.tree is first.model.tree
         and all(
             a is b or np.array_equal(a, b)  # type: ignore[arg-type]
             for a, b in zip(own, (*other.data.x, other.data.sigma), strict=True)

@@ -9,7 +9,10 @@ from functools import cached_property
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import Action, ErrorSource, FitError, Remedy, cost_name
+from curvewright.models.expression import number
+from curvewright.models.kelvin import COLDEST_REFERENCE, in_kelvin
 from curvewright.models.model import Model
+from curvewright.models.program import constant_value
 from curvewright.models.structure import is_linear
 from curvewright.models.ties import Ties, tied
 
@@ -56,6 +59,7 @@ class FitRequest:
         for name, value in (*self.start.items(), *self.fixed.items()):
             if not math.isfinite(value):
                 raise FitError(f"The value of {name} must be a finite number, not {value}.")
+        self._check_temperatures()
         for name, (low, high) in self.limits.items():
             if not low < high:
                 raise FitError(f"The lower limit of {name} must be below its upper limit.")
@@ -141,6 +145,17 @@ class FitRequest:
         }
         chosen = [option for option, is_present in present.items() if is_present]
         return conflict(Option.PENALTY, [*chosen, *sorted(self.options)])
+
+    def _check_temperatures(self) -> None:
+        """The T0 of 1/T - 1/T0 is in kelvin once T is, and a lock at 25 was not meant so."""
+        for name, scale in self.model.conversion.references.items():
+            if (value := self.fixed.get(name, math.inf)) < COLDEST_REFERENCE:
+                meant = constant_value(in_kelvin(number(value), scale))
+                raise FitError(
+                    f"The formula needs kelvin, and {name} is fixed at {value:g}. "
+                    f"If that is {value:g} {scale}, fix it at {meant:g} K.",
+                    Remedy(Action.FIX_PARAMETERS, f"Fix {name} at {meant:g} K", {name: meant}),
+                )
 
     def _check_penalty(self) -> None:
         if self.penalty is None:

@@ -31,7 +31,8 @@ def entry_of(dataset: Dataset) -> Entry | None:
 
 def _looks(dataset: Dataset) -> object:
     names = [column.name for column in dataset.table.columns]
-    return dataset.model.formula, dataset.model.entry, dataset.roles, names
+    units = inputs.column_units(dataset)
+    return dataset.model.formula, dataset.model.entry, dataset.roles, names, units
 
 
 class FormulaController(QObject):
@@ -82,6 +83,7 @@ class FormulaController(QObject):
             if complain:
                 panel.mistake.show_error(error, self._fixes(text, error))
                 panel.typeset.hide()
+                panel.show_conversion("")
             panel.mistake.setEnabled(complain)
             return None
         panel.formula.mark(None)
@@ -89,6 +91,7 @@ class FormulaController(QObject):
         panel.typeset.show()
         subject = subject_of(dataset)
         panel.typeset.set_model(model, subject)
+        panel.show_conversion(model.conversion.note if model else "")
         return model
 
     def _fixes(self, text: str, error: FormulaError) -> list[Offer]:

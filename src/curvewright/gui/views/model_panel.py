@@ -51,6 +51,7 @@ class ModelPanel(QWidget):
         self.formula.setToolTip("x is the X column, and every other name is a parameter to fit")
         self.mistake = Notice(self, narrow=True)
         self.typeset = FormulaView(self)
+        self.conversion = Notice(self, framed=False)
         self.parameters = ParameterList(self)
         self.parameters.follows = self.formula
         self.errors = ErrorChooser(self)
@@ -69,6 +70,12 @@ class ModelPanel(QWidget):
 
     def show_title(self, title: str) -> None:
         self.picker_button.setText(" " + plain_caption(title))
+
+    def show_conversion(self, note: str) -> None:
+        if note:
+            self.conversion.show_message(note)
+        else:
+            self.conversion.clear()
 
     def show_solver(self, name: str, learning_rate: float) -> None:
         self.solver.show_choice(name)
@@ -110,7 +117,8 @@ class ModelPanel(QWidget):
         rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Plain)
         rule.setForegroundRole(QPalette.ColorRole.Mid)
         choosing = hbox(self.picker_button, self.degree, self.suggest_button, grow=[0])
-        model = choosing, self.linear_button, self.formula, self.mistake, self.typeset
+        read = self.mistake, self.typeset, self.conversion
+        model = choosing, self.linear_button, self.formula, *read
         method = rule, self._form, hbox(self.fit_button, self.goodness, grow=[1]), self.trace
         self.setLayout(
             vbox(*model, self.parameters, *method, grow=[len(model)], margins=(6, 4, 8, 6))
