@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.analysis.criteria import criteria, free_count, rounding_floor
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled, InputError
+from curvewright.fitting.extremes import check_magnitudes
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
@@ -101,6 +102,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     """
     if len(basis.data) < FEWEST_POINTS:
         raise FitError(f"It takes at least {FEWEST_POINTS} points to tell models apart.")
+    check_magnitudes(basis.data)
     entries = [each.for_units(basis.model.units) for each in _candidates(basis.model.variables)]
     x = basis.data.x[0]
     if len(basis.data.x) == 1:

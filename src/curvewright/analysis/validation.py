@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.analysis.study import NOT_FOR_A_GLOBAL_FIT
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
+from curvewright.fitting.extremes import check_squares_of_y
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
@@ -56,6 +57,7 @@ def _validated(
 ) -> tuple[CrossValidation, dict[str, float]]:
     data, model = request.data, request.model
     unseen = folds_of(len(data), folds, seed)
+    check_squares_of_y(data)
     if _most_parameters(request, folds) < len(request.free):
         raise FitError(
             f"With one of {folds} folds left out, too few points remain for "
@@ -106,6 +108,10 @@ def degree_scan(
     if not 0 <= highest <= families.MOST_OF["poly"]:
         raise FitError(f"The highest degree must be from 0 to {families.MOST_OF['poly']}.")
     folds_of(len(request.data), folds, seed)
+    for data in filter(None, (request.data, request.held_out)):
+        check_squares_of_y(data)
+        if (infinite := np.isinf(data.x[0])).any():
+            raise data.refusal(infinite, "x is infinite", "A polynomial has no value there.")
     flat = parse_model("c0")
     bare = replace(request, start={}, fixed={}, limits={}, ties={}, constraints={}, model=flat)
     bare = bare if bare.penalty else _with_x_rescaled(bare)
@@ -130,8 +136,8 @@ def degree_scan(
 
 def _with_x_rescaled(request: FitRequest) -> FitRequest:
     """From −1 to 1, where the same curves lose the fewest digits."""
-    x = request.data.x[0][np.isfinite(request.data.x[0])]
-    if not len(x) or x.min() == x.max():
+    x = request.data.x[0]
+    if x.min() == x.max():
         return request
     middle, half = x.max() / 2 + x.min() / 2, x.max() / 2 - x.min() / 2
 

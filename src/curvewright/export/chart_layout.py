@@ -173,7 +173,8 @@ def _marks(layer: Layer, frame: Frame) -> Iterator[Mark]:
             outwards = np.array([-0.5, 0.5])
             rows, columns = (max(count - 1, 1) for count in layer.shades.shape)
             edges_x, edges_y = x + outwards * np.diff(x) / columns, y + outwards * np.diff(y) / rows
-            yield Raster(ink, edges_x, edges_y, 0.7 * np.nan_to_num(layer.shades).clip(0, 1))
+            if np.ptp(edges_x) > 0 and np.ptp(edges_y) > 0:
+                yield Raster(ink, edges_x, edges_y, 0.7 * np.nan_to_num(layer.shades).clip(0, 1))
         case chart.Note():
             x, y = placed(layer.x, layer.y)
             if len(_visible(x, y)):

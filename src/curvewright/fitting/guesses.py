@@ -7,8 +7,9 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting import search
+from curvewright.fitting.extremes import not_finite
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.result import FitError, Remedy
+from curvewright.fitting.result import Remedy
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 from curvewright.fitting.verdict.poor_start import with_start_blamed
@@ -65,8 +66,5 @@ def require_finite(
     value = problem.linearise(point).value
     if value == math.inf:
         undefined = ~np.isfinite(problem.cost.pulls(problem.values(point)))
-        if not undefined.any():
-            raise FitError(f"{complaint}: its values or slopes are too large.", remedy)
-        error = problem.cost.data.refusal(undefined, complaint)
-        raise FitError(str(error), remedy or error.remedy, error.rows)
+        raise not_finite(problem.cost.data, undefined, complaint, remedy)
     return value

@@ -174,8 +174,10 @@ class CrossValidation:
     @property
     def test_error(self) -> float:
         """The standard error of ``test``, from how much the folds differ."""
+        count = len(self.by_fold)
         with np.errstate(all="ignore"):
-            return float(self.by_fold.std(ddof=1)) / math.sqrt(len(self.by_fold))
+            # The errors are squares already, and may be too large to square again.
+            return math.hypot(*(self.by_fold - self.test)) / math.sqrt(count * (count - 1))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting import search
+from curvewright.fitting.extremes import check_doubtful
 from curvewright.fitting.guesses import completed_guess, from_guess, require_finite
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
@@ -44,7 +45,9 @@ def run_fit(
         problem = Problem.of(request, Monitor(progress, cancelled))
 
         def solve() -> FitResult:
-            return _tested(request, _penalised(problem) if request.penalty else _solved(problem))
+            result = _penalised(problem) if request.penalty else _solved(problem)
+            check_doubtful(problem, result)
+            return _tested(request, result)
 
         try:
             # Whoever watches a fit is waiting at its Stop button.

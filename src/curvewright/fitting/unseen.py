@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
+from curvewright.fitting.extremes import check_infinite_x, check_squares_of_y
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import Finding, FitError, FitResult, HeldOutError, Status
 from curvewright.fitting.verdict.findings import summary
@@ -79,6 +80,9 @@ def mean_squared_error(model: Model, values: Values, data: Observations) -> floa
 
 def tested(result: FitResult, training: Observations, test: Observations) -> FitResult:
     """The result with its error on both sets of points, and a finding if they are far apart."""
+    check_squares_of_y(training)
+    check_squares_of_y(test)
+    check_infinite_x(test, ~np.isfinite(result.model.evaluate(test.x, result.values)))
     errors = HeldOutError(
         mean_squared_error(result.model, result.values, training),
         mean_squared_error(result.model, result.values, test),

@@ -8,6 +8,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
+from curvewright.fitting.extremes import check_squares_of_y
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
@@ -35,6 +36,7 @@ class Regression:
     def __init__(self, problem: Problem, *, folded: bool) -> None:
         self.problem, self.penalty = problem, problem.request.penalty or "ridge"
         model, data = problem.cost.model, problem.cost.data
+        check_squares_of_y(data)
         name = intercept_of(model.expression, model.parameters)
         self._intercept = None if name is None else model.parameters.index(name)
         # About the mean of y, so that a large offset takes no digits from the scatter.

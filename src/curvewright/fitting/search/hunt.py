@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.extremes import check_magnitudes, not_finite
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Alternative, FitError, Status
 from curvewright.fitting.search.draws import Clues
@@ -274,5 +275,7 @@ class Hunt:
         for values in space.draw(space.shapes, space.parts, space.origin, 30, clues):
             undefined &= ~np.isfinite(cost.pulls(values))
         if undefined.any():
-            return cost.data.refusal(undefined, "Whatever its parameters, the model is not finite")
+            complaint = "Whatever its parameters, the model is not finite"
+            return not_finite(cost.data, undefined, complaint)
+        check_magnitudes(cost.data)
         return FitError("No values were found at which the model is finite for all the points.")
