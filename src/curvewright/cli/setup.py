@@ -17,6 +17,7 @@ from curvewright.document.opening import dataset_in
 from curvewright.document.regression_edits import with_spare_as_x
 from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind, ErrorSetup, Parameter
 from curvewright.errors import InputError
+from curvewright.files import readable
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.models.typeset import model_to_text
@@ -81,7 +82,7 @@ def dataset_for(
         more = f" and {others - 1:,} more" * (others > 1)
         remark(f"Left out, as not part of the table: line {number} {text[:60]!r}{more}.")
     dataset = uncertainties.binned(
-        replace(dataset_in(path, reading, index, wishes), name=path.name), options
+        replace(dataset_in(path, reading, index, wishes), name=readable(path.name)), options
     )
     dataset = _with_roles(dataset, options)
     for note in _constants_that_could_be_columns(dataset, options):

@@ -11,7 +11,7 @@ from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions
 from curvewright.data.progress import ticker
 from curvewright.data.table import Column, Table, first_free
 from curvewright.errors import InputError
-from curvewright.files import explaining_failure
+from curvewright.files import explaining_failure, readable
 
 __all__ = ["ReadOptions", "Reading", "Skipped", "read_file", "read_tables", "read_text"]
 
@@ -55,7 +55,9 @@ def read_file(
         except InputError as error:
             raise InputError(f"Cannot read {path.name or path}. {error}") from error
     tick(1)
-    return replace(reading, tables=_named(list(map(_with_an_axis, reading.tables)), path.name))
+    return replace(
+        reading, tables=_named(list(map(_with_an_axis, reading.tables)), readable(path.name))
+    )
 
 
 def read_text(

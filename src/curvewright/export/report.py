@@ -29,6 +29,7 @@ from curvewright.export.readings import readings_of
 from curvewright.export.rounding import correlation_text, rounded
 from curvewright.export.scene.overlay import Overlays
 from curvewright.export.text import counted
+from curvewright.files import readable
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.version import __version__
@@ -201,7 +202,7 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
         "; ".join([summary.error_model_text(dataset), *summary.error_options_as_text(dataset)]),
     )
     if error_kind(dataset) == ErrorKind.COVARIANCE and dataset.covariance is not None:
-        yield "Matrix", Path(dataset.covariance.source).name or "Pasted"
+        yield "Matrix", readable(Path(dataset.covariance.source).name) or "Pasted"
     if unused := unused_x_errors(dataset):
         yield "", unused
     if limits := request.limits.items():
@@ -256,10 +257,10 @@ def _source(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
             if path.is_file()
             else "The file is no longer there."
         )
-        yield "Source file", f"{path.name}{table}. {reason}"
+        yield "Source file", f"{readable(path.name)}{table}. {reason}"
         return
     with path.open("rb") as file:
-        yield "Source file", f"{path.name}{table}, unedited"
+        yield "Source file", f"{readable(path.name)}{table}, unedited"
         yield "SHA-256", hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from curvewright.data.units import is_unit
 from curvewright.document.cell_text import spreadsheet_text
+from curvewright.files import readable
 from curvewright.models.units import superscript
 
 _POWER = re.compile(r"(?:\^|\*\*|(?<=[ms])|(?<=[^\W\d])(?=[-−]))([-−]?\d)(?![\w.])")
@@ -12,7 +13,7 @@ _POWER = re.compile(r"(?:\^|\*\*|(?<=[ms])|(?<=[^\W\d])(?=[-−]))([-−]?\d)(?!
 
 def one_line(text: str) -> str:
     """Without line breaks or control characters, which would end a cell or spoil an SVG file."""
-    return "".join(each if each.isprintable() else " " for each in text)
+    return "".join(each if each.isprintable() else " " for each in readable(text))
 
 
 def safe_lines(lines: Sequence[str]) -> str:

@@ -1,8 +1,9 @@
 """The window: it makes the views and the controllers, and introduces them to each other."""
 
 from functools import partial
+from urllib.parse import unquote
 
-from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -53,7 +54,17 @@ _PREFERRED_SIZE = QSize(1440, 880)
 
 
 def _local_files(data: QMimeData) -> list[str]:
-    return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]
+    return [_path_of(url) for url in data.urls() if url.isLocalFile()]
+
+
+def _path_of(url: QUrl) -> str:
+    """Qt's own path loses the bytes of a name that is not UTF-8."""
+    path = url.toLocalFile()
+    if "\ufffd" in path:
+        path = unquote(
+            url.path(QUrl.ComponentFormattingOption.FullyEncoded), errors="surrogateescape"
+        )
+    return path
 
 
 class MainWindow(QMainWindow):

@@ -6,9 +6,10 @@ from functools import partial
 
 from curvewright.document import inputs
 from curvewright.document.batch import pool
-from curvewright.document.batch.sources import Prepared, Source, printable
+from curvewright.document.batch.sources import Prepared, Source
 from curvewright.document.state import BatchRow, Dataset
 from curvewright.errors import InputError
+from curvewright.files import readable
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.run import run_fit
@@ -25,7 +26,7 @@ def row_of(source: Source, dataset: Dataset, result: FitResult, note: str = "") 
     return BatchRow(
         source.name,
         source.path,
-        printable(" ".join(filter(None, [result.message, *further, note]))),
+        readable(" ".join(filter(None, [result.message, *further, note]))),
         result.status,
         bool(result.findings or note),
         result.values,
@@ -45,9 +46,9 @@ def _fitted(prepare: Prepare, source: Source, cancelled: CancelFlag | None = Non
         result = run_fit(inputs.request_of(dataset), cancelled=cancelled)
         return row_of(source, dataset, result, note)
     except InputError as error:
-        return BatchRow(*source, printable(str(error)))
+        return BatchRow(*source, readable(str(error)))
     except Exception as error:  # One file must not cost the user the other thousand.
-        return BatchRow(*source, printable(f"Curvewright met a fault of its own: {error!r}"))
+        return BatchRow(*source, readable(f"Curvewright met a fault of its own: {error!r}"))
 
 
 def fit_each(

@@ -16,6 +16,7 @@ from curvewright.document.opening import dataset_from
 from curvewright.document.reloading import reloaded
 from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind
 from curvewright.errors import InputError
+from curvewright.files import readable
 
 _NOT_DATA = {".cwproj", ".pdf", ".png", ".svg", ".jpg", ".jpeg", ".html", ".py", ".ini", ".db"}
 _RESULTS_HEADER = b"file,status,"
@@ -58,11 +59,6 @@ def holds_results(path: Path) -> bool:
         return False
 
 
-def printable(name: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return name.encode(errors="replace").decode()
-
-
 def file_sources(paths: Iterable[str | Path]) -> list[Source]:
     """A folder stands for its files. Names keep as much of their paths as tells them apart."""
     files = [
@@ -72,7 +68,7 @@ def file_sources(paths: Iterable[str | Path]) -> list[Source]:
     ]
     levels = zip(*(file.parent.parts for file in files), strict=False)
     depth = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
-    return [Source(printable(str(Path(*file.parts[depth:]))), str(file)) for file in files]
+    return [Source(readable(Path(*file.parts[depth:])), str(file)) for file in files]
 
 
 def column_sources(dataset: Dataset) -> list[Source]:

@@ -20,6 +20,7 @@ from curvewright.document.project import is_project
 from curvewright.document.reloading import with_model_of
 from curvewright.document.state import Dataset, Document
 from curvewright.errors import InputError
+from curvewright.files import readable
 from curvewright.gui.controllers.files import FilesController
 from curvewright.gui.controllers.importing import skipped_note
 from curvewright.gui.controllers.saving import usual_folder
@@ -55,7 +56,9 @@ def _read_all(paths: Sequence[Path], tick: Tick) -> _Haul:
             haul.ambiguous.append(path)
             continue
         dataset = dataset_in(path, reading, 0, ReadOptions())
-        haul.datasets.append(dataset if name == path.name else replace(dataset, name=name))
+        haul.datasets.append(
+            dataset if name == readable(path.name) else replace(dataset, name=name)
+        )
         if len(reading.tables) > 1 or (reading.skipped and reading.skipped[0].unread_count):
             haul.notes.append(f"{name}: {skipped_note(reading, 0)}")
     return haul

@@ -19,6 +19,7 @@ from curvewright.export.chart import Chart
 from curvewright.export.figure import Drawing, chart_drawing, fit_drawing
 from curvewright.export.saving import OUTPUTS
 from curvewright.export.scene.overlay import Overlays
+from curvewright.files import readable
 from curvewright.fitting.result import FitResult
 from curvewright.gui.controllers.fit import FitController
 from curvewright.gui.engine import Engine
@@ -119,7 +120,7 @@ class ExportController(QObject):
         source = Path(dataset.source) if dataset.source else None
         folders = [self._folder, source and source.parent]
         folder = next((each for each in folders if each and os.access(each, os.W_OK)), Path.home())
-        words = [source.stem if source else dataset.name, _STEMS[kind] or detail.lower()]
+        words = [readable(source.stem) if source else dataset.name, _STEMS[kind] or detail.lower()]
         stem = re.sub(r'[\\/:*?"<>|\s]+', " ", "-".join(filter(None, words))).strip()[:120]
         return folder / f"{stem or kind}.{self._suffixes.get(kind, next(iter(formats)))}"
 

@@ -8,7 +8,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QToolButton, QWidget
 
 from curvewright.document.project import SUFFIX
-from curvewright.files import is_there
+from curvewright.export.text import counted
+from curvewright.files import is_there, readable
 from curvewright.gui.widgets.dialogs import open_once, remove_stock_icons
 from curvewright.gui.widgets.icons import icon
 
@@ -36,7 +37,7 @@ def ask_to_save(parent: QWidget, name: str, is_earlier: bool, others: int) -> An
     text += "A project keeps the data, the model and the results."
     captions = {Answer.Save: "&Save", Answer.Discard: "&Discard", Answer.Cancel: "&Cancel"}
     if others:
-        text += f"\n\nThere is also unsaved work on {others:,} more that you had open."
+        text += f"\n\nThere is unsaved work on {counted(others, 'other table')} too."
         captions[Answer.NoToAll] = "Discard &All"
     box.setText(text)
     for answer, caption in captions.items():
@@ -74,7 +75,7 @@ def ask_where_to_save(parent: QWidget, suggestion: Path) -> Path | None:
     """The name always ends in the project's suffix, so that no data file is ever overwritten."""
     dialog = _file_dialog(parent, "Save Project", suggestion.parent, _PROJECTS)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectFile(suggestion.name)
+    dialog.selectFile(readable(suggestion.name))
     remove_stock_icons(dialog)
     chosen = dialog.selectedFiles()[0] if dialog.exec() else ""
     dialog.deleteLater()
@@ -106,7 +107,7 @@ def ask_where_to_export(
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.selectNameFilter(chosen)
     dialog.setDefaultSuffix(filters[chosen])
-    dialog.selectFile(suggestion.name)
+    dialog.selectFile(readable(suggestion.name))
     dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(filters[text]))
 
     def accept(name: str) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QPushButton, QWidget
 
 from curvewright.errors import InputError
+from curvewright.files import readable
 from curvewright.gui import theme
 from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.actions import icon_button
@@ -99,7 +100,7 @@ class Notice(QWidget):
 
     def show_message(self, text: str, tone: Tone = Tone.INFO, offers: Sequence[Offer] = ()) -> None:
         self.tone = tone
-        self.label.setText(text)
+        self.label.setText(readable(text))
         self.setAccessibleName(text)
         self._set_offers(offers)
         self.show()

@@ -7,6 +7,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from curvewright.files import readable
+
 Label = TypeVar("Label", bound=QLabel)
 
 
@@ -20,7 +22,7 @@ def plain_label(text: str, parent: QWidget | None = None, *, wrap: bool = False)
 
 def plain_tip(text: str) -> str:
     """For ``setToolTip``."""
-    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+    return "<qt>" + html.escape(readable(text)).replace("\n", "<br>") + "</qt>" if text else ""
 
 
 def plain_caption(text: str) -> str:
