@@ -19,8 +19,8 @@ from curvewright.fitting.result import FitResult
 from curvewright.models import catalogue
 from curvewright.models.angles import with_angles
 from curvewright.models.expression import Node, call, parameter, substituted, transformed, variable
+from curvewright.models.grammar import MAX_NESTING, MAX_SIZE
 from curvewright.models.model import Model, parse_model
-from curvewright.models.parser import MAX_NESTING
 from curvewright.models.tokens import identifier
 from curvewright.models.units import as_time, known_units, parameter_units
 
@@ -65,13 +65,16 @@ def usual_formulas(model: Model, x: Column | None = None) -> dict[str, str]:
 
 def split_definition(text: str) -> Definition:
     """Reads ``half-life = tau*ln(2)`` and ``g2 (m/s²) = g/100``. A bare formula is its own name."""
-    name, equals, formula = text.partition("=")
-    if not equals or name.endswith(("<", ">")) or not name.strip():
+    helpers = re.match(r"(?s)(.*[;\n](?![^(]*\))(?=\s*\S))?\s*", text)
+    assert helpers is not None
+    name, equals, formula = text[helpers.end() :].partition("=")
+    is_comparison = name.endswith(("<", ">", "!")) or formula.startswith("=")
+    if not equals or is_comparison or not name.strip():
         formula = text.strip().removeprefix("=").strip()
         return Definition(formula, formula)
     # In a quantity's name, the m of e/m and of f(m) is no unit.
     name, unit = split_title(name) if re.search(r" \(|\[", name) else (name.strip(), "")
-    return Definition(name, formula.strip(), unit)
+    return Definition(name, (helpers[0] + formula.strip()).strip(), unit)
 
 
 def derive(
@@ -110,7 +113,7 @@ def _tree(model: Model, formula: str, earlier: Mapping[str, Node]) -> Node:
     tree = substituted(parse_model(formula, (), aliases=False).tree, earlier)
     for name in sorted(tree.parameters):
         check_parameter_name(model, name)
-    if tree.depth > MAX_NESTING:
+    if tree.depth > MAX_NESTING or tree.size > MAX_SIZE:
         raise InputError("It goes through too long a chain of other quantities.")
     return tree
 

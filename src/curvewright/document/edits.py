@@ -16,7 +16,8 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import catalogue
-from curvewright.models.catalogue import Entry, polynomial, rename_in_formula
+from curvewright.models.catalogue import Entry, polynomial
+from curvewright.models.rewriting import shifted
 from curvewright.models.ties import tied
 
 MOST_FITS = 40
@@ -225,11 +226,8 @@ def with_fit_restored(dataset: Dataset, index: int) -> Dataset:
 
 
 def _with_origin(dataset: Dataset, origin: float) -> Dataset:
-    model = model_of(dataset)
     shift = f"{'-' if origin > 0 else '+'} {abs(origin):.15g}"
-    left, equals, right = model.text.partition("=") if model.subject else ("", "", model.text)
-    shifted = rename_in_formula(right, {name: f"({name} {shift})" for name in model.spellings})
-    return without_guess(with_formula(dataset, left + equals + shifted))
+    return without_guess(with_formula(dataset, shifted(model_of(dataset), shift)))
 
 
 def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:

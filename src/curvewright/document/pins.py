@@ -17,6 +17,7 @@ from curvewright.fitting.result import FitResult
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue, pieces
 from curvewright.models.catalogue import Entry
+from curvewright.models.rewriting import on_one_line
 
 MOST_PINS = 8
 _LONGEST_TITLE = 36
@@ -41,7 +42,7 @@ def _description(result: FitResult) -> str:
     """Formulas of peaks are long, and all begin alike."""
     parts = parts_of(result.model, result.values)
     if len(parts.peaks) < 2:
-        return " ".join(result.model.text.split())
+        return " ".join(on_one_line(result.model.text).split())
     shapes = {pieces.shape_of(peak.term) for peak in parts.peaks.values()}
     shape = shapes.pop() if len(shapes) == 1 else None
     baseline = pieces.BASELINES.get(pieces.baseline_of(parts.baseline) or "", "own baseline")

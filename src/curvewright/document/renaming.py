@@ -1,27 +1,16 @@
 """Keeps formulas working when the columns that they speak of get other names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 from curvewright.document.state import ModelSetup
 from curvewright.errors import InputError
 from curvewright.models import families
 from curvewright.models.model import Model, parse_model
-from curvewright.models.tokens import identifier, tokenize
+from curvewright.models.rewriting import free_name, renamed, with_names
+from curvewright.models.tokens import identifier
 
-
-def with_names(formula: str, names: Mapping[str, str], variables: Sequence[str]) -> str:
-    """The formula with some names replaced, and all else as it was typed."""
-    tokens = tokenize(formula, variables)
-    for token in reversed(tokens):
-        if token.kind == "name" and token.text in names:
-            head, tail = formula[: token.start], formula[token.end :]
-            # The t of ωt or 2t may become a name that would merge with its neighbour.
-            head += " " if head[-1:].isalnum() else ""
-            tail = f" {tail}" if tail[:1].isalpha() or tail[:1].isdecimal() else tail
-            formula = head + names[token.text] + tail
-    return formula
+__all__ = ["model_for_columns", "with_names"]
 
 
 def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str]) -> ModelSetup:
@@ -44,15 +33,11 @@ def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str])
         return setup
     wanted = [identifier(name) or "x" for name in new]
     taken = {*wanted, *before.parameters}
-    moved = {
-        name: next(free for n in count(1) if (free := f"{name}_{n}") not in taken)
-        for name in before.parameters
-        if name in wanted
-    }
+    moved = {name: free_name(name, taken) for name in before.parameters if name in wanted}
     names = {name: wanted[index] for name, index in used.items()} | moved
     return replace(
         setup,
-        formula=with_names(setup.formula, names, [*used]),
+        formula=renamed(before, names, new),
         entry="" if moved else setup.entry,
         parameters={
             moved.get(name, name): replace(each, tie=with_names(each.tie, moved, ()))

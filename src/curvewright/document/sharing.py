@@ -17,6 +17,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.result import FitError
 from curvewright.models import catalogue
+from curvewright.models.rewriting import on_one_line
 
 
 def members_of(document: Document) -> list[int]:
@@ -163,7 +164,9 @@ def _like_active(document: Document) -> set[int]:
 
 def _has_model_of(dataset: Dataset, other: Dataset) -> bool:
     theirs = model_for_columns(other.model, x_names(other), x_names(dataset))
-    return "".join(dataset.model.formula.split()) == "".join(theirs.formula.split())
+    return (
+        len({"".join(on_one_line(each.formula).split()) for each in (dataset.model, theirs)}) == 1
+    )
 
 
 def _check_units(members: Sequence[Dataset]) -> None:

@@ -10,7 +10,7 @@ from curvewright.export.rounding import rounded
 from curvewright.export.summary import model_shown, quality_lines, subject_of
 from curvewright.export.text import one_line
 from curvewright.models.names import GREEK_NAMES
-from curvewright.models.typeset import model_to_latex_terms, name_to_latex
+from curvewright.models.typeset import model_to_latex, name_to_latex
 
 _ROWS_IN_A_TABLE = 36
 _LINE_LENGTH = 42
@@ -75,13 +75,21 @@ def _parts(fit: Finished, *, named: bool) -> Iterator[str]:
     yield "\\noindent\n" + "\n".join(lines)
 
 
-def _equation(fit: Finished) -> str:
+def _lines(terms: Sequence[str]) -> list[str]:
     lines, used = [""], 0
-    for term in model_to_latex_terms(model_shown(fit.dataset, fit.result), subject_of(fit.dataset)):
+    for term in terms:
         length = len(re.sub(r"\\(left|right|math..|d?frac|,)|(?<=\\)[A-Za-z]+|[{}^_ ]", "", term))
         if used and used + length > _LINE_LENGTH:
             lines, used = [*lines, r"\quad{}"], 0
         lines[-1], used = f"{lines[-1]} {_maths(term)}".strip(), used + length
+    return lines
+
+
+def _equation(fit: Finished) -> str:
+    model = model_shown(fit.dataset, fit.result)
+    lines = [
+        line for each in model_to_latex(model, subject_of(fit.dataset)) for line in _lines(each)
+    ]
     if len(lines) == 1:
         return rf"\[ {lines[0]} \]"
     rows = " \\\\[1.5ex]\n".join(rf"  \displaystyle {line}" for line in lines)

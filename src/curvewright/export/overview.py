@@ -23,6 +23,7 @@ from curvewright.export.scene.scales import Scale, ticks
 from curvewright.export.scene.thinning import MOST_MARKERS, marker_size
 from curvewright.export.summary import caption_of
 from curvewright.export.text import shortened
+from curvewright.models.rewriting import on_one_line
 from curvewright.pacing import let_others_run
 
 OVERVIEW, POINTS = "overview", "points"
@@ -295,7 +296,9 @@ def _caption(dataset: Dataset) -> str:
     results = results_of(dataset)
     if not results:
         return ""
-    formula = textwrap.shorten(next(iter(results.values())).model.text, 240, placeholder=" …")
+    formula = textwrap.shorten(
+        on_one_line(next(iter(results.values())).model.text), 240, placeholder=" …"
+    )
     parts = [f"Model: {formula}."]
     for name, alone in list(each_output(dataset).items())[:_ON_A_PAGE]:
         parts.append(f"{name}: " * (len(results) > 1) + caption_of(alone, results[name]))

@@ -32,6 +32,7 @@ from curvewright.export.text import counted
 from curvewright.files import readable
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
+from curvewright.models.rewriting import on_one_line
 from curvewright.version import __version__
 
 _MOST_CORRELATED = 10
@@ -192,7 +193,7 @@ def _exact(value: float) -> str:
 def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     dataset, result = fit.dataset, fit.result
     request = inputs.request_of(dataset)
-    yield "Formula", result.model.text
+    yield "Formula", on_one_line(result.model.text)
     if result.model.conversion.note:
         yield "Units", result.model.conversion.note
     x = ", ".join(dated_title(dataset, each) for each in dataset.columns(Role.X))

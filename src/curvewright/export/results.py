@@ -15,6 +15,7 @@ from curvewright.export.finished import Entry, Finished
 from curvewright.export.latex import as_latex
 from curvewright.export.results_json import as_json
 from curvewright.export.text import aligned, safe_lines
+from curvewright.models.rewriting import on_one_line
 
 
 def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None = None) -> str:
@@ -39,7 +40,7 @@ def entry_line(entry: Entry, width: int = 0) -> str:
 def _lines(fit: Finished) -> list[str]:
     result = fit.result
     width = max(map(len, result.values), default=0)
-    model = [f"Model: {result.model.text}", result.model.conversion.note]
+    model = [f"Model: {on_one_line(result.model.text)}", result.model.conversion.note]
     lines = [*filter(None, model), "", result.message, *fit.doubts, ""]
     lines += [f"  {entry_line(each, width)}" for each in fit.parameters]
     if fit.derived:
@@ -78,7 +79,7 @@ def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
     for name in ("dof", "p_value", "points"):
         number = getattr(result, name)
         yield "statistic", Entry(name, nan if number is None else number, nan, "", "")
-    notes = [("model", result.model.text), ("verdict", result.message)]
+    notes = [("model", on_one_line(result.model.text)), ("verdict", result.message)]
     notes += [("finding", each) for each in fit.doubts]
     for name, note in [*notes, ("errors", summary.source_text(result))]:
         yield "note", Entry(name, nan, nan, "", note)

@@ -75,6 +75,8 @@ def _stabilise(node: Node) -> Node:
         return call("log_cosh", *args[0].args)
     if node.op == "ln" and (other := _added_to(args[0], ONE)) and other.op == "exp":
         return call("softplus", *other.args)
+    if node.op == "log1p" and args[0].op == "exp":
+        return call("softplus", *args[0].args)
     if (other := _added_to(node, neg(ONE))) and other.op == "exp":
         return call("expm1", *other.args)
     if other := _added_to(node, ONE):

@@ -14,7 +14,9 @@ class Node:
     index of its column. Build nodes with the functions below, and never change one.
     """
 
-    __slots__ = ("__weakref__", "args", "depth", "name", "op", "parameters", "value", "varies")
+    __slots__ = (
+        *("__weakref__", "args", "depth", "name", "op", "parameters", "size", "value", "varies"),
+    )
 
     def __init__(self, op: str, args: tuple["Node", ...], name: str, value: float) -> None:
         self.op = op
@@ -24,7 +26,10 @@ class Node:
         self.parameters: frozenset[str] = frozenset([name] if op == "parameter" else ())
         self.varies: bool = op == "variable"
         self.depth: int = 0
+        self.size: int = 1
+        """How many nodes it has when every shared one is written out."""
         for arg in args:
+            self.size += arg.size
             self.parameters |= arg.parameters
             self.varies |= arg.varies
             self.depth = max(self.depth, arg.depth + 1)

@@ -137,6 +137,8 @@ FUNCTIONS: dict[str, Function] = {
         np.log10, lambda f, u: div(number(1 / math.log(10)), u), inverse=lambda v: 10.0**v
     ),
     "log2": Function(np.log2, lambda f, u: div(number(1 / math.log(2)), u), inverse=np.exp2),
+    "expm1": Function(np.expm1, lambda f, u: call("exp", u), inverse=np.log1p),
+    "log1p": Function(np.log1p, lambda f, u: div(ONE, add(ONE, u)), inverse=np.expm1),
     "sqrt": Function(np.sqrt, lambda f, u: div(number(0.5), f), inverse=np.square),
     "cbrt": Function(np.cbrt, lambda f, u: div(number(1 / 3), _square(f)), inverse=lambda v: v**3),
     "sin": Function(np.sin, lambda f, u: call("cos", u)),
@@ -186,7 +188,6 @@ FUNCTIONS: dict[str, Function] = {
     # A formula calls voigt(x, σ, γ), which `stable_form` writes with faddeeva_real.
     "voigt": Function(_special("voigt_profile"), None, 3),
     # The rest appear only in stable forms and derivatives.
-    "expm1": Function(np.expm1, lambda f, u: call("exp", u), inverse=np.log1p),
     "log_cosh": Function(_log_cosh, lambda f, u: call("tanh", u)),
     "softplus": Function(lambda u: np.logaddexp(0.0, u), lambda f, u: call("exp", sub(u, f))),
     "faddeeva": Function(lambda u, a: _faddeeva(u + 1j * a), None, 2),
@@ -199,7 +200,7 @@ FUNCTIONS: dict[str, Function] = {
 }
 
 _INTERNAL = {
-    *("expm1", "log_cosh", "softplus", "faddeeva", "faddeeva_real", "faddeeva_imag"),
+    *("log_cosh", "softplus", "faddeeva", "faddeeva_real", "faddeeva_imag"),
     *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma"),
 }
 
@@ -220,6 +221,17 @@ SPELLINGS: dict[str, str] = {
     "arctanh": "artanh",
     "sgn": "sign",
     "heaviside": "step",
+    "unitstep": "step",
+    "heavisidetheta": "step",
+    "fabs": "abs",
+    "absolute": "abs",
+    **dict.fromkeys(("maximum", "fmax", "pmax"), "max"),
+    **dict.fromkeys(("minimum", "fmin", "pmin"), "min"),
+    **dict.fromkeys(("where", "ifelse"), "if"),
+    **dict.fromkeys(("gammaln", "lngamma", "loggamma"), "lgamma"),
+    "voigt_profile": "voigt",
+    "besj0": "j0",
+    "besj1": "j1",
     "besselj0": "j0",
     "besselj1": "j1",
 }

@@ -1,35 +1,56 @@
-"""Reads a formula into a tree. Only the constructs here exist: no text is ever executed."""
+"""Reads a formula, which is one or more statements, into the tree of its output."""
 
-import math
-import re
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import count
 from typing import NamedTuple
 
-from curvewright.models import names
-from curvewright.models.expression import Node, call, number, parameter, variable
-from curvewright.models.functions import COMPARISONS, FUNCTIONS, SPELLINGS
+from curvewright.models import indices, names
+from curvewright.models.dialects import dialect_of
+from curvewright.models.expression import (
+    ONE,
+    TWO,
+    ZERO,
+    Node,
+    add,
+    is_constant,
+    mul,
+    neg,
+    number,
+    parameter,
+    variable,
+    walk,
+)
+from curvewright.models.grammar import (
+    MAX_NESTING,
+    Context,
+    Definition,
+    Grammar,
+    Scope,
+    check_size,
+    is_function,
+    placeholder,
+)
+from curvewright.models.statements import Statement, statements_in, with_expressions
 from curvewright.models.tokens import FormulaError, Token, identifier, tokenize
 
-MAX_NESTING = 60
-
-_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+([eE][-+]?\d+)?")
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-# These need no brackets (`sin 2x`). Any other function's name is a parameter without them,
-# so that `min + (max - min)/(1 + x/K)` means what it says.
-_ELEMENTARY = {
-    *("exp", "ln", "log10", "log2", "sqrt", "sin", "cos", "tan", "cot"),
-    *("arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "erf", "erfc"),
-}
-_PI = number(math.pi, "pi")
+__all__ = ["MAX_NESTING", "Parsed", "parse", "parsed"]
 
 
 class Parsed(NamedTuple):
     tree: Node
+    """With every helper written out."""
     subject: str
-    """The name left of ``=``, if there is one."""
+    """The name left of the output's ``=``, if there is one."""
     names: tuple[Token, ...]
-    """Where the text speaks of each parameter and variable."""
+    """Where the expressions speak of each parameter and variable."""
+    helpers: Mapping[Node, str]
+    """The parts of the tree that a line of their own gives a name."""
+    statements: tuple[Statement, ...]
+    logarithms: tuple[Token, ...]
+    """Each ``log``, which is natural, though many who type it mean the base 10."""
+    is_translated: bool
+    """Whether it calls a function that is defined by a formula."""
 
 
 def parse(text: str, columns: Sequence[str] = (), *, aliases: bool = True) -> tuple[Node, str]:
@@ -38,296 +59,197 @@ def parse(text: str, columns: Sequence[str] = (), *, aliases: bool = True) -> tu
 
 @lru_cache(maxsize=256)
 def parsed(text: str, columns: tuple[str, ...] = (), aliases: bool = True) -> Parsed:
-    """The columns are the variables, and every other name is a parameter.
+    """The columns are the variables, and every other name is a helper or a parameter.
 
     Without ``aliases``, a column answers to its exact name alone, never to ``x`` or ``t``, and
     ``I[1]`` is its first cell: a variable of that name, which ``names.row_of`` tells apart.
     """
-    candidates = [*map(identifier, columns), *(("x", "t") if aliases and columns else ())]
-    subject, declared, tokens = _split_left_side(tokenize(text, candidates))
-    if tokens[0].kind == "end":
+    spellings = [*map(identifier, columns)]
+    candidates = [*spellings, *(("x", "t") if aliases and columns else ())]
+    written = statements_in(tokenize(text, candidates), candidates)
+    if not written or not written[-1].expression:
         raise FormulaError("Type a formula, such as a*exp(-x/tau) + c.", len(text), len(text))
-    used = [token for token in tokens if token.kind == "name"]
-    variables = names.bind_variables({token.text for token in used}, columns, declared, aliases)
-    parser = _Parser(tokens, variables, has_cells=not aliases)
-    tree = parser.formula()
+    context = Context(dialect_of(text), has_cells=not aliases)
+    *earlier, output = statements = _with_indexed_names(written, context, spellings)
+    used = list(_free_names(earlier, output, set(), is_output=True))
+    if aliases:
+        context.variables = names.bind_variables(used, columns, output, context.dialect)
+    else:
+        context.variables = {name: index for index, name in enumerate(spellings)}
+    # Outside a model, a name that is no parameter or column is refused in any case.
+    lists = [t.text for t in output.arguments or ()] if aliases else [t.stem[:-1] for t in used]
+    indices.check_indexed_names(used, context.variables, lists)
+    if aliases and columns:
+        first = (name for name, index in context.variables.items() if index == 0)
+        context.first_variable = variable(next(first, spellings[0] if columns[1:] else "x"), 0)
+    context.numbered = {token.text for token in used}
+    reader = _Reader(text, context, spellings)
+    tree = reader.output(earlier, output)
+    if output.sign == "~" and not tree.parameters:
+        tree = _linear_model(tree, context, output.expression[0])
     if aliases and not tree.varies:
         names.check_for_glued_variable(used, candidates)
-    return Parsed(tree, subject, tuple(parser.names))
-
-
-def _split_left_side(tokens: list[Token]) -> tuple[str, list[str], list[Token]]:
-    equals = next((i for i, token in enumerate(tokens) if token.kind == "="), None)
-    if equals is None:
-        return "", [], tokens
-    left, right = tokens[:equals], tokens[equals + 1 :]
-    kinds = [token.kind for token in left]
-    arguments = [token.text for token in left[2:-1:2]]
-    signature = ["name", "(", *["name", ","] * (len(arguments) - 1), "name", ")"]
-    if kinds in ([], ["name"]) or (kinds == signature and left[0].text.lower() not in SPELLINGS):
-        return left[0].text if left else "", arguments, right
-    raise FormulaError(
-        "Only a name such as “y” or “f(t)” may stand left of “=”. Solve the equation for y.",
-        left[0].start,
-        tokens[equals].end,
+    subject = output.name.text if output.name and output.sign in ("=", "~") else ""
+    return Parsed(
+        tree,
+        subject,
+        tuple(context.names),
+        reader.helpers,
+        tuple(statements),
+        tuple(context.logarithms),
+        context.is_translated,
     )
 
 
-class _Parser:
-    """Recursive descent, with one method for each level of precedence."""
+def _with_indexed_names(
+    statements: Sequence[Statement], context: Context, columns: Sequence[str]
+) -> list[Statement]:
+    own = {each.name.text for each in statements[:-1] if each.name and _is_function(each)}
+    edit = partial(
+        indices.with_indexed_names,
+        is_function=lambda token: token.text in own or is_function(token, context.dialect),
+        cells=columns if context.has_cells else (),
+    )
+    return [with_expressions(each, edit) for each in statements]
 
-    def __init__(self, tokens: list[Token], variables: Mapping[str, int], has_cells: bool) -> None:
-        self.names: list[Token] = []
-        self._has_cells = has_cells
-        self._tokens = tokens
-        self._variables = variables
-        self._position = 0
-        self._nesting = 0
-        self._inside_bars = False
-        self._join_decimal_commas()
 
-    def _join_decimal_commas(self) -> None:
-        """Not between a function's arguments, and not in 1,000, which may be a thousand."""
-        tokens, in_list = self._tokens, [False]
-        for place, token in enumerate(tokens):
-            if token.kind in _CLOSERS:
-                function = self._function_at(place - 1) if place else None
-                # In a spreadsheet, the 10 of log(x + 1,10) is the base.
-                has_base = function and tokens[place - 1].text.lower() == "log"
-                in_list.append(bool(has_base or (function and FUNCTIONS[function].arity > 1)))
-            elif token.kind in _CLOSERS.values() and len(in_list) > 1:
-                in_list.pop()
-            elif token.kind == "number" and not in_list[-1]:
-                three = tokens[place : place + 3]
-                text, end = "".join(each.text for each in three), three[-1].end
-                if len(text) == end - token.start and _DECIMAL_COMMA.fullmatch(text):
-                    tokens[place : place + 3] = [
-                        token._replace(text=text.replace(",", "."), end=end)
-                    ]
+def _is_function(statement: Statement) -> bool:
+    return statement.arguments is not None and statement.sign != ","
 
-    def formula(self) -> Node:
-        tree = self._comparison()
-        if self._next.kind != "end":
-            raise self._unexpected()
+
+def _is_declaration(statement: Statement) -> bool:
+    """``a, b = p`` and ``a = params["a"]`` only say what the parameters are called."""
+    texts = [token.text for token in statement.expression]
+    return statement.sign == "," or (statement.name is not None and texts == [statement.name.text])
+
+
+def _body(function: Statement) -> Statement:
+    return Statement(None, function.expression)
+
+
+def _free_names(
+    steps: Sequence[Statement], last: Statement, taken: set[str], *, is_output: bool = False
+) -> Iterator[Token]:
+    """Those that are neither helpers nor arguments of a helper."""
+    for step in steps:
+        if not _is_declaration(step):
+            yield from _free_names((), step, taken)
+            taken = taken | ({step.name.text} if step.name else set())
+    if last.arguments is None:
+        yield from (t for t in last.expression if t.kind == "name" and t.text not in taken)
+    else:
+        own = {token.text for token in last.arguments}
+        yield from _free_names(last.steps, _body(last), taken - own if is_output else taken | own)
+
+
+class _Reader:
+    """Gives each statement its meaning, from the top down."""
+
+    def __init__(self, text: str, context: Context, columns: Sequence[str]) -> None:
+        self._text, self._context, self._columns = text, context, columns
+        self.helpers: dict[Node, str] = {}
+
+    def output(self, steps: Sequence[Statement], output: Statement) -> Node:
+        tree = self._value(steps, output, {})
+        name = output.name if output.arguments is None else None
+        if name and name.text in tree.parameters:
+            raise self._used_too_early(name)
         return tree
 
-    @property
-    def _next(self) -> Token:
-        return self._tokens[self._position]
-
-    @property
-    def _last(self) -> Token:
-        return self._tokens[self._position - 1]
-
-    def _take(self, *kinds: str) -> bool:
-        found = self._next.kind in kinds
-        self._position += found
-        return found
-
-    def _build(self, op: str, *args: Node) -> Node:
-        node = call(op, *args)
-        if node.depth > MAX_NESTING:
-            raise self._too_deep()
-        return node
-
-    def _comparison(self) -> Node:
-        left = self._sum()
-        result = None
-        while self._take(*COMPARISONS):
-            sign, right = self._last.kind, self._sum()
-            holds = self._build(sign, left, right)
-            result = holds if result is None else self._build("mul", result, holds)
-            left = right
-        return result or left
-
-    def _sum(self) -> Node:
-        terms = [self._product()]
-        while self._take("+", "-"):
-            negative = self._last.kind == "-"
-            term = self._product()
-            terms.append(self._build("neg", term) if negative else term)
-        return self._build("add", *terms) if len(terms) > 1 else terms[0]
-
-    def _product(self) -> Node:
-        result = self._signed()
-        while True:
-            if self._take("/"):
-                result = self._build("div", result, self._denominator())
-            elif self._take("*") or self._factor_follows():
-                result = self._build("mul", result, self._signed())
-            else:
-                return result
-
-    def _denominator(self) -> Node:
-        """Factors that touch stay below the line, as in ``x²/2σ²``; but ``1/2x`` is half of x."""
-        start = self._position
-        result = self._signed()
-        kinds = [token.kind for token in self._tokens[max(start - 3, 0) : self._position]]
-        is_fraction = kinds[-3:] == ["number", "/", "number"] and kinds[0] != "^"
-        if self._function_at(start) or (is_fraction and not self._pi_next()):
-            return result
-        while self._factor_touches():
-            result = self._build("mul", result, self._signed())
-        return result
-
-    def _factor_touches(self) -> bool:
-        return (
-            self._next.start == self._last.end
-            and self._last.kind not in _CLOSERS.values()
-            and self._factor_follows()
-            and self._function_at(self._position) in (None, "sqrt")
-            and self._next.text != "e"
-        )
-
-    def _pi_next(self) -> bool:
-        return self._next.text.lower() in ("pi", "π")
-
-    def _factor_follows(self) -> bool:
-        token, last = self._next, self._last
-        if token.kind == "number" and (last.kind == "number" or last.end == token.start):
-            raise token.error(f"An operator such as + or * is missing before {token.text}.")
-        if token.kind == "|":
-            return not self._inside_bars
-        return token.kind in ("number", "name", *_CLOSERS)
-
-    def _signed(self) -> Node:
-        self._nesting += 1
-        if self._nesting > MAX_NESTING:
-            raise self._too_deep()
-        if self._take("-"):
-            result = self._build("neg", self._signed())
+    def _value(self, steps: Sequence[Statement], last: Statement, outer: Scope) -> Node:
+        context, scope = self._context, dict(outer)
+        defined: list[Token] = []
+        first_name = len(context.names)
+        for step in steps:
+            if _is_declaration(step):
+                continue
+            name = self._checked_name(step, defined)
+            scope[name.text] = self._meaning(step, name, scope)
+            if name.text in (token.text for token in context.names[first_name:]):
+                raise self._used_too_early(name)
+            context.helpers_used.discard(name.text)
+            defined.append(name)
+        if last.arguments is None:
+            tree = Grammar(last.expression, context, scope).formula()
         else:
-            result = self._signed() if self._take("+") else self._power()
-        self._nesting -= 1
-        return result
+            # The output's arguments are fitted, though a line above may give one a value.
+            own = {token.text for token in last.arguments}
+            visible = {name: meaning for name, meaning in scope.items() if name not in own}
+            tree = self._value(last.steps, _body(last), visible)
+        if last.name:
+            self._check_once(last.name, defined)
+        for name in defined:
+            meaning = scope[name.text]
+            is_number = isinstance(meaning, Node) and is_constant(meaning)
+            if name.text not in context.helpers_used and not is_number:
+                raise name.error(
+                    f"{name.text} is defined but never used. Only the last line is fitted."
+                )
+        return tree
 
-    def _power(self) -> Node:
-        base = self._atom()
-        if not self._take("^"):
-            return base
-        first = self._next
-        exponent = self._signed()
-        if base.op == "parameter" and base.name == "e":
-            while not exponent.varies and self._factor_touches():
-                exponent = self._build("mul", exponent, self._signed())
-            if exponent.varies:
-                self._check_end_of_exponent(first)
-                return self._build("exp", exponent)
-        return self._build("pow", base, exponent)
-
-    def _check_end_of_exponent(self, first: Token) -> None:
-        """People mean ``e^-t/tau`` one way, and every programming language reads it the other."""
-        if first.kind != "-" or self._last.kind in _CLOSERS.values() or self._next.kind != "/":
-            return
-        below = self._tokens[self._position + 1]
-        if below.kind in ("name", "number") and self._last.end == self._next.start:
-            pieces = (
-                token.text for token in self._tokens if first.start <= token.start < below.end
+    def _checked_name(self, step: Statement, defined: Sequence[Token]) -> Token:
+        if step.name is None:
+            raise FormulaError(
+                "Only the last line is fitted, so this one needs a name, as in u = x/tau. "
+                "To go on in the next line, end this one with an operator such as +.",
+                step.expression[0].start,
+                step.expression[-1].end,
             )
-            meant = f"({''.join(pieces)})"
-            message = f"It is unclear where the exponent ends. Did you mean e^{meant}?"
-            raise FormulaError(message, first.start, below.end, meant)
+        if step.name.text in self._columns or step.name.text in self._context.variables:
+            raise step.name.error(f"{step.name.text} is a column. Give this line another name.")
+        self._check_once(step.name, defined)
+        return step.name
 
-    def _atom(self) -> Node:
-        token = self._next
-        if function := self._function_at(self._position):
-            return self._call(function)
-        if self._take("number"):
-            if math.isinf(float(token.text)):
-                raise token.error(f"{token.text} is too large a number.")
-            return number(float(token.text))
-        if self._take("name"):
-            if self._next.kind == "(" and self._next.start == token.end:
-                names.check_name_before_bracket(token, self._variables)
-            self.names.append(token)
-            if token.text in self._variables:
-                return variable(token.text + self._row(), self._variables[token.text])
-            return _PI if token.text.lower() == "pi" or token.text == "π" else parameter(token.text)
-        if token.kind == "|":
-            return self._build("abs", *self._bracketed(1))
-        if token.kind in _CLOSERS:
-            return self._bracketed(1)[0]
-        if token.kind == "end" or (self._position and token.kind in _CLOSERS.values()):
-            raise self._last.error(f"Something is missing after “{self._last.text}”.")
-        raise token.error(f"A number or a name is missing before “{token.text}”.")
+    def _check_once(self, name: Token, defined: Sequence[Token]) -> None:
+        if any(each.text == name.text for each in defined):
+            raise name.error(f"{name.text} is defined twice. Give each line a name of its own.")
 
-    def _row(self) -> str:
-        """The ``[1]`` of a cell."""
-        ahead = self._tokens[self._position : self._position + 4]
-        kinds = "".join(token.kind for token in ahead)
-        if not self._has_cells or not kinds.startswith(("[number]", "(number)", "[-number]")):
-            return ""
-        row = ahead[1]
-        if not row.text.isdecimal() or not 0 < float(row.text) < 1e12:
-            raise row.error("A cell is named by the number of its row, and the first row is 1.")
-        self._position += 3
-        return f"[{int(float(row.text))}]"
+    def _meaning(self, step: Statement, name: Token, scope: Scope) -> Node | Definition:
+        if step.arguments is None:
+            tree = Grammar(step.expression, self._context, scope).formula()
+            if tree.op == "number" and not tree.name and tree not in (ZERO, ONE, TWO):
+                tree = number(tree.value, name.text)
+            if tree.args or tree.name == name.text:
+                self.helpers.setdefault(tree, name.text)
+            return tree
+        arguments = {each.text: placeholder(each.text, name.start) for each in step.arguments}
+        # Lines inside a function differ from call to call, so they are shown written out.
+        helpers = dict(self.helpers)
+        tree = self._value(step.steps, _body(step), {**scope, **arguments})
+        self.helpers, parts = helpers, set(walk(tree))
+        for each in step.arguments:
+            if arguments[each.text] not in parts:
+                raise each.error(f"{name.text} never uses {each.text} as a single number.")
+        return Definition(arguments, tree)
 
-    def _function_at(self, position: int) -> str | None:
-        token = self._tokens[position]
-        function = SPELLINGS.get(token.text.lower()) if token.kind == "name" else None
-        if function is None:
-            return None
-        bracket_follows = self._tokens[position + 1].kind in _CLOSERS
-        # `J0(x)` is Bessel's function, but `Lg` and a column named `log` are plain names.
-        bare = (function in _ELEMENTARY and len(token.text) > 2) or token.text in ("ln", "lg")
-        return function if bracket_follows or (bare and token.text not in self._variables) else None
+    def _used_too_early(self, name: Token) -> FormulaError:
+        use = next(token for token in self._context.names if token.text == name.text)
+        if use.start < name.start:
+            return use.error(
+                f"{name.text} is used above the line that defines it. Move that line up: "
+                "the last line is the one that is fitted."
+            )
+        message = (
+            f"{name.text} stands on both sides, and such an implicit equation cannot be fitted "
+            f"yet. Solve it for {name.text}, or give one of the two another name."
+        )
+        if "\n" in self._text[name.start : use.start]:
+            message += " A line that starts with + or − continues the one before."
+        return use.error(message)
 
-    def _call(self, function: str) -> Node:
-        token = self._next
-        self._position += 1
-        exponent = self._raised_number(token) if self._take("^") else None
-        arity = FUNCTIONS[function].arity
-        if self._next.kind in _CLOSERS:
-            arguments = self._bracketed(arity, token)
-        elif self._next.kind in ("number", "name", "|"):
-            arguments = [self._signed()]
-            while function != "sqrt" and self._next.kind == "name":
-                if self._function_at(self._position):
-                    break
-                arguments = [self._build("mul", arguments[0], self._signed())]
-        else:
-            raise token.error(f"{token.text} needs an argument, as in {token.text}(x).")
-        if function == "if" and arguments[0].op not in (*COMPARISONS, "mul"):
-            raise token.error("if needs a comparison first, as in if(x < x0, a, b).")
-        result = self._build(function, *arguments)
-        return result if exponent is None else self._build("pow", result, exponent)
 
-    def _raised_number(self, function: Token) -> Node:
-        """The 2 of ``sin²(x)``."""
-        if not self._take("number"):
-            name = function.text
-            raise function.error(f"Write the power after the bracket, {name}(x)^n, or use arc….")
-        return number(float(self._last.text))
-
-    def _bracketed(self, count: int, function: Token | None = None) -> list[Node]:
-        opener = self._next
-        self._position += 1
-        outer, self._inside_bars = self._inside_bars, opener.kind == "|"
-        items = [self._comparison()]
-        while function and (count > 1 or not self._decimal_comma_next()) and self._take(","):
-            items.append(self._comparison())
-        self._inside_bars = outer
-        if not self._take(_CLOSERS.get(opener.kind, "|")):
-            if self._next.kind in ("end", *_CLOSERS.values()):
-                raise opener.error(f"This “{opener.text}” is never closed.")
-            raise self._unexpected()
-        if function and len(items) != count:
-            wanted = "one argument" if count == 1 else f"{count} arguments"
-            raise function.error(f"{function.text} takes {wanted}, not {len(items)}.")
-        return items
-
-    def _decimal_comma_next(self) -> bool:
-        around = self._tokens[self._position - 1 : self._position + 2]
-        return [token.kind for token in around] == ["number", ",", "number"]
-
-    def _unexpected(self) -> FormulaError:
-        token = self._next
-        if self._decimal_comma_next():
-            return token.error("Write decimals with a point in a formula, as in 0.5.", ".")
-        if token.kind in _CLOSERS.values():
-            return token.error(f"This “{token.text}” closes nothing.", "")
-        return token.error(f"“{token.text}” does not belong here.")
-
-    def _too_deep(self) -> FormulaError:
-        return self._last.error(f"A formula may nest {MAX_NESTING} operations deep at most.")
+def _linear_model(tree: Node, context: Context, first: Token) -> Node:
+    """R's ``y ~ x + I(x^2)`` gives each term a coefficient, and has an intercept."""
+    is_sum = tree.op == "add" and tree not in context.shielded
+    terms = tree.args if is_sum else (tree,)
+    kept = [term for term in terms if term not in (ZERO, ONE, neg(ONE))]
+    if any(term.op != "variable" and term not in context.shielded for term in kept):
+        raise first.error(
+            "With no parameters, this is a linear model of R, in which ^, * and / are not "
+            "arithmetic. Put each such term in I(…), or write the parameters out."
+        )
+    stems = ("b" + "_" * length for length in count())
+    stem = next(s for s in stems if not any(name.startswith(s) for name in context.variables))
+    products = [mul(parameter(f"{stem}{n}"), term) for n, term in enumerate(kept, 1)]
+    has_intercept = ZERO not in terms and neg(ONE) not in terms
+    return check_size(add(parameter(f"{stem}0") if has_intercept else ZERO, *products), first)

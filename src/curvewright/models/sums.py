@@ -9,6 +9,7 @@ from curvewright.errors import InputError
 from curvewright.models.catalogue import rename_in_formula
 from curvewright.models.expression import Node, add
 from curvewright.models.model import Model, parse_model
+from curvewright.models.rewriting import as_one_expression
 from curvewright.models.structure import terms
 from curvewright.models.tokens import tokenize
 
@@ -41,6 +42,7 @@ def _signed_texts(model: Model) -> tuple[str, list[str]]:
 
 def without_terms(model: Model, indices: Collection[int]) -> str:
     """``indices`` count ``structure.terms``. Empty if nothing is left. Raises ``InputError``."""
+    model = parse_model(as_one_expression(model), model.variables)
     head, parts = _signed_texts(model)
     kept, first = [], 0
     for part in parts:
@@ -69,7 +71,8 @@ def numbered(
     They get the lowest number from ``first`` that is free for all of them: the ``A`` and ``x0`` of
     a second peak become ``A2`` and ``x2``. With None, they keep their names if they can.
     """
-    names = parse_model(piece).parameters
+    model = parse_model(piece)
+    piece, names = as_one_expression(model), model.parameters
 
     def choices() -> Iterator[dict[str, str]]:
         if first is None:

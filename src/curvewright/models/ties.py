@@ -10,8 +10,8 @@ from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import Node, substituted
+from curvewright.models.grammar import MAX_NESTING, MAX_SIZE
 from curvewright.models.model import Model, parse_model
-from curvewright.models.parser import MAX_NESTING
 from curvewright.models.program import Program
 
 
@@ -67,6 +67,6 @@ def _tied(model: Model, formulas: tuple[tuple[str, str], ...]) -> Ties:
     resolved: dict[str, Node] = {}
     for name in order:
         resolved[name] = substituted(trees[name], resolved)
-        if resolved[name].depth > MAX_NESTING:
+        if resolved[name].depth > MAX_NESTING or resolved[name].size > MAX_SIZE:
             raise InputError(f"{name} is tied through too long a chain. Tie it to the first link.")
     return Ties(model, resolved)

@@ -13,6 +13,7 @@ from curvewright.files import readable
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.run import run_fit
+from curvewright.models.rewriting import on_one_line
 
 Prepare = Callable[[Source], Prepared]
 """It goes to other processes, so it must be a module's function, or a partial of one."""
@@ -35,7 +36,7 @@ def row_of(source: Source, dataset: Dataset, result: FitResult, note: str = "") 
         result.chi2,
         result.dof,
         result.p_value,
-        result.model.text,
+        on_one_line(result.model.text),
         inputs.fingerprint(dataset),
     )
 

@@ -25,13 +25,14 @@ from curvewright.export.text import shortened, with_powers
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.model import Model
 from curvewright.models.names import GREEK_NAMES
-from curvewright.models.typeset import model_to_latex_terms, name_to_latex
+from curvewright.models.typeset import LONGEST_TERM, model_to_latex, model_to_text, name_to_latex
 
 Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
 
 _PARTS = (Part.FORMULA, Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY)
 _MOST_PARAMETERS = 60
+_MOST_EQUATIONS = 6
 _MOST_TERMS = 12
 _MOST_DERIVED = 12
 _MOST_PARTNERS = 11
@@ -171,25 +172,34 @@ class Summary:
         return VPacker(0, gap * self._size, children=list(parts), align="left")
 
     def _formula(self, model: Model, width: float) -> Sequence[Artist]:
-        """Typeset and broken between terms, or as it was typed if that cannot be done."""
-        terms = model_to_latex_terms(model, self._subject)
+        """Typeset and broken between terms, or as plain text if that cannot be done."""
+        equations = model_to_latex(model, self._subject)
+        if len(equations) <= _MOST_EQUATIONS:
+            broken = [self._equation(terms, width) for terms in equations]
+            if all(broken):
+                return [lettering.mathematics(line) for lines in broken for line in lines]
+        text = model_to_text(model, self._subject)
+        return lettering.paragraph(text, width, self._size, _MOST_FORMULA_LINES)
+
+    def _equation(self, terms: list[str], width: float) -> list[str]:
+        """Its lines, or none if it cannot be typeset."""
         if len(terms) > _MOST_TERMS:
             terms = [*terms[:4], r"+ \cdots", terms[-1]]
-        if lettering.has_letters_for("".join(terms)):
-            try:
-                widths = [self._measure(lettering.mathematics(term))[0] for term in terms]
-            except (ValueError, RecursionError):
-                widths = [math.inf]
-            if max(widths) <= max(width, self._widest):
-                lines, used = [terms[0]], widths[0]
-                for term, own in zip(terms[1:], widths[1:], strict=True):
-                    if (used := used + own + self._size / 2) > width:
-                        lines.append(r"\quad")
-                        used = own + 1.5 * self._size
-                    lines[-1] += f" {{}}{term}"
-                return [lettering.mathematics(line) for line in lines]
-        typed = model.text if model.subject else f"{self._subject} = {model.text}"
-        return lettering.paragraph(typed, width, self._size, _MOST_FORMULA_LINES)
+        if max(map(len, terms)) > LONGEST_TERM or not lettering.has_letters_for("".join(terms)):
+            return []
+        try:
+            widths = [self._measure(lettering.mathematics(term))[0] for term in terms]
+        except (ValueError, RecursionError):
+            return []
+        if max(widths) > max(width, self._widest):
+            return []
+        lines, used = [terms[0]], widths[0]
+        for term, own in zip(terms[1:], widths[1:], strict=True):
+            if (used := used + own + self._size / 2) > width:
+                lines.append(r"\quad")
+                used = own + 1.5 * self._size
+            lines[-1] += f" {{}}{term}"
+        return lines
 
     def _values(self, width: float) -> Artist:
         entries = self._entries

@@ -29,13 +29,19 @@ from curvewright.gui.views.file_prompts import Wanted, ask_what_to_open, ask_whe
 from curvewright.gui.views.rows_table import WAITING, tone_of_row
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
+from curvewright.models.rewriting import on_one_line
 
 _REDRAW_MS = 200
 
 
 def _described(dataset: Dataset) -> str:
     x, y = (", ".join(each.name for each in dataset.columns(role)) for role in (Role.X, Role.Y))
-    parts = [dataset.model.formula, f"X = {x}", f"Y = {y}", f"±Y = {errors_as_text(dataset)}"]
+    parts = [
+        on_one_line(dataset.model.formula),
+        f"X = {x}",
+        f"Y = {y}",
+        f"±Y = {errors_as_text(dataset)}",
+    ]
     if dataset.fit_range:
         parts.append(f"from {dataset.fit_range[0]:g} to {dataset.fit_range[1]:g}")
     return "  ·  ".join(parts) if dataset.model.formula.strip() else ""
@@ -216,7 +222,9 @@ class BatchController(QObject):
         tally = ", ".join(f"{n:,} {words.get(word, word)}" for word, n in counts.most_common())
         if not is_running and self._batch and self._batch.total > len(rows):
             tally = f"Stopped after {len(rows):,} of {self._batch.total:,}: {tally}"
-        dialog.tally.setText("  ·  ".join(filter(None, [tally, self._setup.model.formula])))
+        dialog.tally.setText(
+            "  ·  ".join(filter(None, [tally, on_one_line(self._setup.model.formula)]))
+        )
         dialog.progress.setRange(0, len(rows))
         dialog.progress.setValue(counts.total())
         dialog.progress.setVisible(is_running)

@@ -12,6 +12,7 @@ from curvewright.export.rounding import quantity
 from curvewright.gui.controllers.table_edits import TableEditor
 from curvewright.gui.views.column_dialog import ColumnDialog, ColumnForm
 from curvewright.gui.widgets.dialogs import open_once
+from curvewright.models.parser import parsed
 
 _PREVIEW_ROWS = 2000
 
@@ -61,6 +62,7 @@ def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset
 
 def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
     form = dialog.form
+    dialog.logarithm.clear()
     if index is None and not form.formula:
         dialog.set_verdict("", acceptable=False)
         return
@@ -74,6 +76,8 @@ def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
     if not form.formula:
         dialog.set_verdict("", acceptable=True)
         return
+    reading = parsed(form.formula, tuple(layout.names_of(dataset)), False)
+    dialog.logarithm.show_for(form.formula, reading.logarithms)
     new = [name for name, how in after.computed.items() if how.formula == form.formula]
     name = " ".join(form.name.split()) or new[-1]
     columns = {column.name: column for column in after.table.columns}

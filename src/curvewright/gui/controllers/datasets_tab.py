@@ -10,7 +10,6 @@ from curvewright.document import edits, inputs, outputs, sharing
 from curvewright.document.batch import results
 from curvewright.document.batch.running import row_of
 from curvewright.document.batch.sources import Source
-from curvewright.document.renaming import with_names
 from curvewright.document.state import BatchRow, Dataset, Document, FitRecord
 from curvewright.errors import InputError
 from curvewright.export.summary import cost_title
@@ -22,7 +21,7 @@ from curvewright.gui.store import Store
 from curvewright.gui.views.datasets_view import DatasetsView
 from curvewright.gui.views.rows_table import WAITING
 from curvewright.gui.widgets.notice import Tone
-from curvewright.models.model import Model
+from curvewright.models.rewriting import in_x
 
 _PAUSE_MS = 60
 _APART = "Tick Shared beside a parameter to fit them together."
@@ -33,18 +32,12 @@ _SNAPSHOT = (
 )
 
 
-def _in_x(model: Model) -> str:
-    """The same text for the same model, whatever the X columns are called."""
-    names = {name: "x" + "′" * index for name, index in model.spellings.items()}
-    return "".join(with_names(model.text, names, [*names]).split())
-
-
 def _row(dataset: Dataset) -> BatchRow:
     if (result := inputs.current_result(dataset)) is None:
         why = "Out of date" if dataset.record else "Not fitted"
         return BatchRow(dataset.name, dataset.source, why, WAITING)
     row = row_of(Source(dataset.name, dataset.source), dataset, result)
-    row = replace(row, formula=_in_x(result.model))
+    row = replace(row, formula=in_x(result.model))
     if (joint := result.joint) is None:
         return row
     message = joint.doubt or (result.message if result.failed else "")

@@ -17,6 +17,7 @@ from curvewright.gui.widgets.notice import Offer
 from curvewright.models import catalogue, families
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
+from curvewright.models.rewriting import reading_of
 from curvewright.models.tokens import FormulaError
 
 
@@ -48,6 +49,7 @@ class FormulaController(QObject):
         panel.formula.typed.connect(self._on_typed)
         panel.formula.paused.connect(self._on_paused)
         panel.formula.finished.connect(self._on_finished)
+        panel.logarithm.chosen.connect(self._mend)
         store.changed.connect(self._follow)
         self._redraw()
 
@@ -79,6 +81,7 @@ class FormulaController(QObject):
                 model = inputs.model_of(edits.with_formula(dataset, text))
         except FormulaError as error:
             panel.typeset.set_faded(True)
+            panel.logarithm.clear()
             panel.formula.mark((error.start, error.end) if complain else None)
             if complain:
                 panel.mistake.show_error(error, self._fixes(text, error))
@@ -89,6 +92,8 @@ class FormulaController(QObject):
         panel.formula.mark(None)
         panel.mistake.clear()
         panel.typeset.show()
+        is_typed = model is not None and model.text == text
+        panel.logarithm.show_for(text, reading_of(model).logarithms if model and is_typed else ())
         subject = subject_of(dataset)
         panel.typeset.set_model(model, subject)
         panel.show_conversion(model.conversion.note if model else "")

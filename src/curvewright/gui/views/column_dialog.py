@@ -21,6 +21,7 @@ from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.dialogs import DialogButtons
 from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.logarithm_notice import LogarithmNotice
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import plain_caption
 from curvewright.gui.widgets.tab_order import set_tab_order
@@ -63,6 +64,8 @@ class ColumnDialog(QDialog):
         self.carries_errors.setChecked(form.carries_errors)
         self.use = Chooser(self, "Use as", {role.value: title for role, title in _USES.items()})
         self.preview = Notice(self)
+        self.logarithm = LogarithmNotice(self)
+        self.logarithm.chosen.connect(self.formula.setText)
         buttons = DialogButtons(self)
         self.ok_button = buttons.ok_button
 
@@ -76,7 +79,7 @@ class ColumnDialog(QDialog):
         rows.setRowVisible(self.use, is_new)
         rows.setRowVisible(formula_row, usable is not None)
         rows.setRowVisible(self.carries_errors, usable is not None)
-        self.setLayout(vbox(rows, self.preview, None, buttons))
+        self.setLayout(vbox(rows, self.preview, self.logarithm, None, buttons))
 
         texts = [self.name, self.unit]
         order = [self.formula, columns, *texts] if is_new else [*texts, self.formula, columns]

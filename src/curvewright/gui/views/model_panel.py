@@ -22,6 +22,7 @@ from curvewright.gui.widgets.formula_field import FormulaField
 from curvewright.gui.widgets.formula_view import FormulaView
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.logarithm_notice import LogarithmNotice
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.plain import ElidedLabel, plain_caption
@@ -48,7 +49,11 @@ class ModelPanel(QWidget):
         self.formula = FormulaField(self)
         self.formula.setAccessibleName("Formula")
         self.formula.setPlaceholderText("or type one: A exp(-x/tau) + c")
-        self.formula.setToolTip("x is the X column, and every other name is a parameter to fit")
+        self.formula.setToolTip(
+            "x is the X column, and every other name is a parameter to fit.\n"
+            "Shift+Enter starts a new line, so that one like w = 2 pi f can come first."
+        )
+        self.logarithm = LogarithmNotice(self)
         self.mistake = Notice(self, narrow=True)
         self.typeset = FormulaView(self)
         self.conversion = Notice(self, framed=False)
@@ -117,7 +122,7 @@ class ModelPanel(QWidget):
         rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Plain)
         rule.setForegroundRole(QPalette.ColorRole.Mid)
         choosing = hbox(self.picker_button, self.degree, self.suggest_button, grow=[0])
-        read = self.mistake, self.typeset, self.conversion
+        read = self.mistake, self.typeset, self.conversion, self.logarithm
         model = choosing, self.linear_button, self.formula, *read
         method = rule, self._form, hbox(self.fit_button, self.goodness, grow=[1]), self.trace
         self.setLayout(

@@ -13,6 +13,7 @@ from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer
 from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_tip
 from curvewright.gui.widgets.readout import readout_list
+from curvewright.models.rewriting import on_one_line
 
 _HEADINGS = ("Verdict", "Model", "Solver", "χ²", "dof")
 _VALUES_IN_TIP = 12
@@ -28,7 +29,7 @@ def _verdict(result: FitResult) -> str:
 
 def _item(result: FitResult) -> QTreeWidgetItem:
     solver = SOLVERS[result.solver].title if result.solver in SOLVERS else result.solver
-    cells = [_verdict(result), result.model.text[:200], solver, chi2_text(result.chi2)]
+    cells = [_verdict(result), on_one_line(result.model.text)[:200], solver, chi2_text(result.chi2)]
     if result.cost_name != _HEADINGS[3]:
         cells[3] = f"{result.cost_name} {cells[3]}"
     item, tone = QTreeWidgetItem([*cells, str(result.dof)]), tone_of(result)

@@ -5,6 +5,7 @@ import math
 from PySide6.QtCore import QEvent, QMimeData, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QContextMenuEvent,
     QFocusEvent,
     QFontDatabase,
     QKeyEvent,
@@ -19,7 +20,8 @@ from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.number_field import is_undo_shortcut
 
 _PAUSE_MS = 450
-_MOST_LINES = 3
+_MOST_LINES, _MOST_TYPED_LINES = 3, 5
+"""One long line wraps to so many, and several lines may take more."""
 
 
 class FormulaField(QTextEdit):
@@ -37,6 +39,7 @@ class FormulaField(QTextEdit):
         font.setPointSizeF(self.font().pointSizeF())
         self.setFont(font)
         self.setTabChangesFocus(True)
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.setUndoRedoEnabled(False)
         self.setAcceptDrops(False)
         self._pause = delay(self, _PAUSE_MS, lambda: self.paused.emit(self.toPlainText()))
@@ -87,10 +90,21 @@ class FormulaField(QTextEdit):
         return False if is_undo_shortcut(event) else super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.finish()
-        else:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
+        elif event.modifiers() & (
+            Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier
+        ):
+            self._break_line()
+        else:
+            self.finish()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = self.createStandardContextMenu()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addSeparator()
+        menu.addAction("&New Line\tShift+Enter", self._break_line)
+        menu.popup(event.globalPos())
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
@@ -98,7 +112,12 @@ class FormulaField(QTextEdit):
             self.finish()
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        self.insertPlainText(" ".join(source.text().splitlines()))
+        self.insertPlainText("\n".join(source.text().splitlines()).strip("\n"))
+        self.ensureCursorVisible()
+
+    def _break_line(self) -> None:
+        self.insertPlainText("\n")
+        self.ensureCursorVisible()
 
     def _on_typed(self) -> None:
         self.modified = True
@@ -107,5 +126,6 @@ class FormulaField(QTextEdit):
 
     def _fit_height(self, size: QSizeF) -> None:
         line, margins = self.fontMetrics().lineSpacing() + 1, 2 * self.document().documentMargin()
-        height = min(max(size.height(), line + margins), _MOST_LINES * line + margins)
+        most = _MOST_TYPED_LINES if self.document().blockCount() > 1 else _MOST_LINES
+        height = min(max(size.height(), line + margins), most * line + margins)
         self.setFixedHeight(math.ceil(height) + 2 * self.frameWidth())

@@ -13,12 +13,12 @@ from curvewright.export.mathtext import render_formula
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
 from curvewright.models.model import Model
-from curvewright.models.typeset import model_to_latex_terms
+from curvewright.models.typeset import LONGEST_TERM, model_to_latex, model_to_text
 
 Ink = NDArray[np.uint8]
 
 _MOST_LINES = 3
-_LONGEST_TERM = 1500
+_MOST_EQUATIONS = 6
 _GAP = 4
 _TALLEST = 5.5
 """In lines of text. The parameters below need the room more."""
@@ -28,27 +28,36 @@ _SQUEEZE = 1.15
 _rendered = lru_cache(maxsize=128)(render_formula)
 
 
-def _typeset(terms: Sequence[str], size: float, width: float, channel: Channel) -> list[Ink]:
+def _typeset(
+    equations: Sequence[Sequence[str]], size: float, width: float, channel: Channel
+) -> list[Ink]:
     """Nothing if the formula cannot be typeset. It fits all the same."""
-    lines: list[list[str]] = [[]]
-    used = 0.0
+    if len(equations) > _MOST_EQUATIONS:
+        equations = [*equations[: _MOST_EQUATIONS - 2], [r"\cdots"], equations[-1]]
     try:
-        for index, term in enumerate(terms, 1):
-            channel.checkpoint()
-            if len(term) > _LONGEST_TERM:
-                return []
-            extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
-            if lines[-1] and used + extent > width * _SQUEEZE:
-                if len(lines) == _MOST_LINES:
-                    lines[-1].append(term if index == len(terms) else r"+ \cdots")
-                    break
-                lines.append([])
-                used = 0.0
-            lines[-1].append(term)
-            used += extent
+        lines = [line for terms in equations for line in _broken(terms, size, width, channel)]
         return [_rendered(" ".join(line), size) for line in lines]
     except (ValueError, RecursionError):
         return []
+
+
+def _broken(terms: Sequence[str], size: float, width: float, channel: Channel) -> list[list[str]]:
+    lines: list[list[str]] = [[]]
+    used = 0.0
+    for index, term in enumerate(terms, 1):
+        channel.checkpoint()
+        if len(term) > LONGEST_TERM:
+            raise ValueError("The term is too long to typeset.")
+        extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
+        if lines[-1] and used + extent > width * _SQUEEZE:
+            if len(lines) == _MOST_LINES:
+                lines[-1].append(term if index == len(terms) else r"+ \cdots")
+                break
+            lines.append([])
+            used = 0.0
+        lines[-1].append(term)
+        used += extent
+    return lines
 
 
 class FormulaView(QWidget):
@@ -58,7 +67,7 @@ class FormulaView(QWidget):
         self.plain = ""
         """Stands in for the lines, if the formula cannot be typeset."""
         self._typed = ""
-        self._terms: Sequence[str] = ()
+        self._terms: Sequence[Sequence[str]] = ()
         self._faded = False
         self._engine = Engine(self)
         self._rewrap = delay(self, 100, self._request)
@@ -66,11 +75,11 @@ class FormulaView(QWidget):
 
     def set_model(self, model: Model | None, subject: str = "y") -> None:
         self.set_faded(False)
-        terms = model_to_latex_terms(model, subject) if model else []
+        terms = model_to_latex(model, subject) if model else []
         if terms != self._terms:
             self._terms = terms
             if model is not None:
-                self._typed = model.text if model.subject else f"{subject} = {model.text}"
+                self._typed = model_to_text(model, subject)
             self._request()
 
     def set_faded(self, faded: bool) -> None:
@@ -108,7 +117,7 @@ class FormulaView(QWidget):
     def _scale(self) -> float:
         widest = max((ink.shape[1] for ink in self.lines), default=1)
         height = sum(ink.shape[0] for ink in self.lines) or 1
-        room = _TALLEST * self.fontMetrics().height()
+        room = (_TALLEST + min(len(self._terms) - 1, 3) * 2 / 3) * self.fontMetrics().height()
         return min(1 / self.devicePixelRatioF(), self.width() / widest, room / height)
 
     def _request(self) -> None:
@@ -122,6 +131,6 @@ class FormulaView(QWidget):
 
     def _show(self, lines: list[Ink]) -> None:
         self.lines = lines
-        self.plain = " ".join(self._typed.split()) if self._terms and not lines else ""
+        self.plain = self._typed if self._terms and not lines else ""
         self.updateGeometry()
         self.update()
