@@ -127,6 +127,7 @@ def test_a_long_sum_is_not_deep():
 
 
 _PIECES = [*"()[]{}|,=<>+-*/^²√. eπτ", "x", "a", "2", "sin", "if", "max", "ln", "0", "1e3"]
+_PIECES += [*"\n;#?:~@$'", "p[0]", "u =", "lambda x:", "def f(x):", "return ", "np.", "gaus"]
 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=9).map("".join) | st.text(max_size=12))
@@ -139,3 +140,8 @@ def test_any_text_is_a_model_or_a_located_mistake(text):
         place = (0, 0)
         assert model.jacobian([X], np.ones(len(model.parameters))).shape[1] == 3
     assert 0 <= place[0] <= place[1] <= len(text)
+
+
+def test_the_deepest_formula_is_read():
+    depth = MAX_NESTING - 2
+    assert parse_model("np.square(" * depth + "x" + ")" * depth).tree.depth == depth

@@ -20,7 +20,7 @@ from curvewright.errors import InputError
 from curvewright.export import analysis_reports as reports
 from curvewright.export.analysis_reports import Report
 from curvewright.fitting.result import FitResult
-from curvewright.models.tokens import identifier
+from curvewright.models.tokens import identifier, parameter_name
 
 _Analysis = Callable[[Dataset, Study], Report]
 
@@ -81,7 +81,7 @@ def _asked_for(dataset: Dataset, options: argparse.Namespace) -> Iterator[tuple[
 
 
 def _of_pair(analysis: _Analysis, text: str, dataset: Dataset, study: Study) -> Report:
-    names = tuple(identifier(name) for name in text.split(","))
+    names = tuple(parameter_name(name) for name in text.split(","))
     study.pair(names)
     return analysis(with_analyses(dataset, pair=names), study)
 

@@ -56,9 +56,8 @@ def _run(arguments: list[str]) -> int:
         return int(options.run(options))
     except InputError as error:
         print(f"curvewright: {error}", file=sys.stderr)
-        if isinstance(error, FormulaError) and error.source and len(error.source) < 200:
-            marks = " " * error.start + "^" * max(1, error.end - error.start)
-            print(f"    {error.source}\n    {marks}", file=sys.stderr)
+        if isinstance(error, FormulaError) and 0 < len((marked := error.marked_lines())[0]) < 200:
+            print(*(f"    {line}" for line in marked), sep="\n", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -95,7 +95,7 @@ def dataset_for(
     model = model_of(dataset)
     typed, read = ("".join(text.split()) for text in (options.model, model_to_text(model)))
     # A catalogue name has no other reading, and its formula is printed with the result.
-    if typed == "".join(model.text.split()) and typed.rpartition("=")[2] != read:
+    if typed == "".join(model.text.split()) and read not in (typed, typed.partition("=")[2]):
         remark(f"The formula was read as {model_to_text(model)}")
     if model.conversion.note:
         remark(model.conversion.note)

@@ -6,7 +6,7 @@ import re
 from curvewright.data.cells import parse_number
 from curvewright.data.table import Column, Table
 from curvewright.errors import InputError
-from curvewright.models.tokens import identifier
+from curvewright.models.tokens import identifier, parameter_name
 
 
 def number(text: str, option: str) -> float:
@@ -51,7 +51,7 @@ def assignments(texts: list[str], option: str) -> dict[str, str]:
     for name, equals, _ in pairs:
         if not equals:
             raise InputError(f"{option} needs NAME=VALUE, not “{name}”.")
-    return {identifier(name): value for name, _, value in pairs}
+    return {parameter_name(name): value for name, _, value in pairs}
 
 
 def find_column(table: Table, text: str) -> int | None:

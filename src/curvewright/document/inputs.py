@@ -25,6 +25,7 @@ from curvewright.models.conversions import Units
 from curvewright.models.equivalent_forms import rewritings_in
 from curvewright.models.expression import walk
 from curvewright.models.model import Model
+from curvewright.models.rewriting import compact
 from curvewright.models.units import known_units
 
 _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
@@ -226,7 +227,7 @@ def fingerprint(dataset: Dataset) -> str:
     if kind in FROM_COLUMN:
         roles.append(Role.SIGMA_Y)
     columns = [column for role in roles for column in dataset.columns(role)]
-    parts: list[object] = ["".join(model.text.split()), *model.parameters, kind.value]
+    parts: list[object] = [compact(model), *model.parameters, kind.value]
     parts += [column.digest if column.is_numeric else "text" for column in columns]
     if kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT):
         parts.append(f"constant {float(errors.constant)}")

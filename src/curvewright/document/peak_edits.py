@@ -18,6 +18,7 @@ from curvewright.models import pieces, sums
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model, parse_model
 from curvewright.models.peak_geometry import Geometry, Outline, measure, reshaped
+from curvewright.models.rewriting import extended
 from curvewright.models.structure import terms
 from curvewright.models.ties import tied
 from curvewright.models.tokens import identifier
@@ -50,7 +51,7 @@ def _with_piece(
     taken = {identifier(column.name) for column in dataset.columns(Role.X)}
     text, names = sums.numbered(piece, taken.union(model.parameters if model else ()), first)
     fresh = {new: Parameter(values.get(old)) for old, new in names.items()}
-    formula = sums.joined(model.text if model else "", text)
+    formula = extended(model, text) if model else text
     parameters = {**dataset.model.parameters, **fresh}
     setup = replace(dataset.model, formula=formula, entry="", parameters=parameters)
     return replace(dataset, model=setup)

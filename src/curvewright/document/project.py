@@ -19,7 +19,7 @@ from curvewright.arrays import read_only
 from curvewright.data import limits
 from curvewright.data.progress import Tick
 from curvewright.data.table import Role
-from curvewright.document import codec, computed, inputs, layout
+from curvewright.document import codec, computed, inputs, layout, older_formulas
 from curvewright.document.cell_text import no_tick
 from curvewright.document.codec import MismatchError
 from curvewright.document.opening import sources_of
@@ -201,12 +201,15 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
                 arrays[name] = read_only(read(member, members[name].file_size, advance))
         return arrays[name]
 
+    older_formulas.keep_saved_curves(content)
     document: Document = codec.decode(content.get("document"), Document, fetch, "document")
     _require(0 <= document.active < len(document.datasets), "it has no data set to show")
     cells = sum(len(each.roles) * _rows(each) for each in document.datasets)
     _require(cells <= min(MAX_CELLS, 100 * unpacked), "it claims more cells than it holds")
+    document = _with_each(older_formulas.with_readable_formulas, document)
     for dataset in (*document.datasets, *([document.batch.setup] if document.batch else [])):
         _check(dataset)
+    document = _with_each(older_formulas.with_columns_as_now_read, document)
     names = [each.name for each in document.datasets if each.sharing]
     _require(len(set(names)) == len(names), "two data sets of a global fit have one name")
     # The slow part of a fingerprint, which the window would otherwise wait for.
@@ -214,6 +217,11 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
         advance(0)
         inputs.prepare_fingerprint([column])
     return replace(document, datasets=tuple(map(_with_fingerprints_completed, document.datasets)))
+
+
+def _with_each(edit: Callable[[Dataset], Dataset], document: Document) -> Document:
+    batch = document.batch and replace(document.batch, setup=edit(document.batch.setup))
+    return replace(document, datasets=tuple(map(edit, document.datasets)), batch=batch)
 
 
 def _with_fingerprints_completed(dataset: Dataset) -> Dataset:

@@ -15,7 +15,7 @@ from curvewright.arrays import Floats
 from curvewright.data import scales
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
-from curvewright.models import families
+from curvewright.models import families, rewriting
 from curvewright.models.conversions import NO_UNITS, Units
 from curvewright.models.model import Model, parse_model
 from curvewright.models.tokens import FormulaError, identifier, tokenize
@@ -345,7 +345,7 @@ def save(
         raise InputError(f"The catalogue already has a model called “{title}”.")
     if len(model.variables) > 1:
         raise InputError("Only a model of one variable can be saved to the catalogue.")
-    formula = rename_in_formula(model.text, dict.fromkeys(model.spellings, "x"))
+    formula = rewriting.renamed(model, dict.fromkeys(model.spellings, "x"), ["x"])
     entry = Entry(_key(title), title, OWN_GROUP, formula, example=dict(example), x_range=x_range)
     _write_saved([*(each for each in _read_saved() if each.name != entry.name), entry])
     return entry

@@ -11,7 +11,7 @@ from curvewright.arrays import Floats, Indices
 from curvewright.models.conversions import NO_UNITS, Units, converted
 from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import Node, parameter_names, walk
-from curvewright.models.parser import parse
+from curvewright.models.parser import parsed
 from curvewright.models.program import Program, factored, lowered
 from curvewright.models.tokens import FormulaError
 
@@ -177,9 +177,9 @@ def _mend(slope: Floats, ahead: Floats, here: Floats, behind: Floats, step: floa
 def parse_model(
     text: str, variables: tuple[str, ...] = ("x",), aliases: bool = True, units: Units = NO_UNITS
 ) -> Model:
-    """Raises ``FormulaError``. See ``parser.parse`` for the variables and their aliases."""
+    """Raises ``FormulaError``. See ``parser.parsed`` for the variables and their aliases."""
     try:
-        tree, subject = parse(text, variables, aliases=aliases)
+        tree, subject, *_ = parsed(text, variables, aliases)
     except FormulaError as error:
         error.source = text
         raise

@@ -34,7 +34,7 @@ from curvewright.models.grammar import (
 from curvewright.models.statements import Statement, statements_in, with_expressions
 from curvewright.models.tokens import FormulaError, Token, identifier, tokenize
 
-__all__ = ["MAX_NESTING", "Parsed", "parse", "parsed"]
+__all__ = ["MAX_NESTING", "Parsed", "parsed"]
 
 
 class Parsed(NamedTuple):
@@ -51,10 +51,6 @@ class Parsed(NamedTuple):
     """Each ``log``, which is natural, though many who type it mean the base 10."""
     is_translated: bool
     """Whether it calls a function that is defined by a formula."""
-
-
-def parse(text: str, columns: Sequence[str] = (), *, aliases: bool = True) -> tuple[Node, str]:
-    return parsed(text, tuple(columns), aliases)[:2]
 
 
 @lru_cache(maxsize=256)

@@ -59,10 +59,6 @@ def without_terms(model: Model, indices: Collection[int]) -> str:
     return f"{head} {body}".strip() if body else ""
 
 
-def joined(formula: str, piece: str) -> str:
-    return f"{formula.rstrip()} + {piece}" if formula.strip() else piece
-
-
 def numbered(
     piece: str, taken: Collection[str], first: int | None = 1
 ) -> tuple[str, dict[str, str]]:
