@@ -128,6 +128,12 @@ def on_one_line(text: str) -> str:
     return "; ".join(_typed(text, line) for line in lines)
 
 
+def as_equation(model: Model, subject: str) -> str:
+    """As it was typed, on one line. A bare expression gets the subject on its left."""
+    text = on_one_line(model.text)
+    return text if reading_of(model).statements[0].sign else f"{subject} = {text}"
+
+
 def _typed(text: str, line: Sequence[Token]) -> str:
     gaps = ["", *(" " if a.end < b.start else "" for a, b in pairwise(line))]
     return "".join(gap + text[t.start : t.end] for gap, t in zip(gaps, line, strict=True))

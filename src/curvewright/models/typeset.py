@@ -201,15 +201,14 @@ def _bracketed(text: str) -> str:
     return rf"\left({text}\right)"
 
 
-def model_to_text(model: Model, subject: str = "") -> str:
+def model_to_text(model: Model) -> str:
     """With every product and bracket spelled out, to show how the formula was read."""
     named: dict[Node, str] = {}
     lines = []
     for tree, name in _helpers(model).items():
         lines.append(f"{name} = {_plain(tree, named)[0]}")
         named[tree] = name
-    output = _plain(model.tree, named)[0]
-    return "; ".join([*lines, f"{model.subject or subject} = {output}" if subject else output])
+    return "; ".join([*lines, _plain(model.tree, named)[0]])
 
 
 def written_out(tree: Node, names: Mapping[str, str]) -> str:

@@ -25,7 +25,8 @@ from curvewright.export.text import shortened, with_powers
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.model import Model
 from curvewright.models.names import GREEK_NAMES
-from curvewright.models.typeset import LONGEST_TERM, model_to_latex, model_to_text, name_to_latex
+from curvewright.models.rewriting import as_equation
+from curvewright.models.typeset import LONGEST_TERM, model_to_latex, name_to_latex
 
 Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
@@ -172,13 +173,13 @@ class Summary:
         return VPacker(0, gap * self._size, children=list(parts), align="left")
 
     def _formula(self, model: Model, width: float) -> Sequence[Artist]:
-        """Typeset and broken between terms, or as plain text if that cannot be done."""
+        """Typeset and broken between terms, or as it was typed if that cannot be done."""
         equations = model_to_latex(model, self._subject)
         if len(equations) <= _MOST_EQUATIONS:
             broken = [self._equation(terms, width) for terms in equations]
             if all(broken):
                 return [lettering.mathematics(line) for lines in broken for line in lines]
-        text = model_to_text(model, self._subject)
+        text = as_equation(model, self._subject)
         return lettering.paragraph(text, width, self._size, _MOST_FORMULA_LINES)
 
     def _equation(self, terms: list[str], width: float) -> list[str]:

@@ -13,7 +13,8 @@ from curvewright.export.mathtext import render_formula
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
 from curvewright.models.model import Model
-from curvewright.models.typeset import LONGEST_TERM, model_to_latex, model_to_text
+from curvewright.models.rewriting import as_equation
+from curvewright.models.typeset import LONGEST_TERM, model_to_latex
 
 Ink = NDArray[np.uint8]
 
@@ -79,7 +80,7 @@ class FormulaView(QWidget):
         if terms != self._terms:
             self._terms = terms
             if model is not None:
-                self._typed = model_to_text(model, subject)
+                self._typed = as_equation(model, subject)
             self._request()
 
     def set_faded(self, faded: bool) -> None:
