@@ -102,6 +102,7 @@ R = {
     "rate ~ Vm * x/(K + x)": lambda Vm, K: Vm * x / (K + x),
     "y ~ a + b*I(x^z)": lambda a, b, z: a + b * x**z,
     "y ~ b[1]*x^b[2]": lambda b_1, b_2: b_1 * x**b_2,
+    "y ~ r.max*x/(K + x)": lambda r_max, K: r_max * x / (K + x),
     "y ~ x + I(x^2)": lambda b0, b1, b2: b0 + b1 * x + b2 * x**2,
     "y ~ log(x) - 1": lambda b1: b1 * log(x),
     "y ~ ifelse(x < k, a, pmax(b*x, 1))": lambda k, a, b: where(x < k, a, np.maximum(b * x, 1)),
@@ -173,6 +174,9 @@ OTHERS = {
     "a*x^expo + power": lambda a, expo, power: a * x**expo + power,
     "a(x + 1) + 2[x + 1] + b(x/2)^2 + I0(1 - x)": lambda a, b, I0: (
         (a + 2) * (x + 1) + b * x**2 / 4 + I0 * (1 - x)
+    ),
+    "amp (x + 1) sin(2 pi f(x - t0))": lambda amp, f, t0: (
+        amp * (x + 1) * sin(2 * pi * f * (x - t0))
     ),
     "L/(1 + exp(-k(x - x0)))*2": lambda L, k, x0: 2 * L * special.expit(k * (x - x0)),
 }
@@ -274,6 +278,11 @@ def test_several_variables_are_told_apart(text):
         ("p[0][1]*x", "Only a name takes an index"),
         ("zeta(3)*x", "no function “zeta”"),
         ("x^k/gamma(k + 1)", "gamma function or a product"),
+        ("[0]*landau", "no function “landau”"),
+        ("a*f(x - x0)", "no function “f”"),
+        ("a*myfunc (x)", "no function “myfunc”"),
+        ("y ~ poly(x, 2)", "no function “poly”.$"),
+        ("A sin(w x), w = 2 pi f", "Define w on a line of its own"),
         ("a*LOG(x)", "base 10"),
         ("=B1*A2", "unclear which of A2, B1"),
         ("=a^x^2", "Programs differ"),

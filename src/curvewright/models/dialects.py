@@ -23,7 +23,9 @@ _SIGNS_OF: dict[Dialect, str] = {
 }
 
 MODULES: dict[str, Dialect] = {
-    **dict.fromkeys(("np", "numpy", "jnp", "unp", "math", "scipy", "sp"), "python"),
+    **dict.fromkeys(
+        ("np", "numpy", "jnp", "unp", "pylab", "torch", "math", "scipy", "sp"), "python"
+    ),
     **dict.fromkeys(("scipy.special", "sp.special", "special"), "python"),
     **dict.fromkeys(("norm", "stats.norm", "scipy.stats.norm", "sp.stats.norm"), "normal"),
     **dict.fromkeys(("tmath", "root.tmath"), "tmath"),

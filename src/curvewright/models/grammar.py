@@ -2,24 +2,30 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cache, reduce
 from itertools import count
 
-from curvewright.models.dialects import CONSTANTS, DOUBTS, MODULES, Dialect, definitions
+from curvewright.models.dialects import CONSTANTS, DOUBTS, definitions
 from curvewright.models.expression import (
     ONE,
     Node,
     call,
     number,
     parameter,
-    rebuilt,
     variable,
-    walk,
 )
 from curvewright.models.functions import COMPARISONS, FUNCTIONS, SPELLINGS
 from curvewright.models.products import check_product, no_function
+from curvewright.models.scopes import (
+    PI_NAMES,
+    ROOT_SHAPE,
+    Context,
+    Definition,
+    Scope,
+    placeholder,
+    unprefixed,
+)
 from curvewright.models.tokens import (
     CLOSERS,
     FormulaError,
@@ -41,69 +47,8 @@ _ELEMENTARY = {
     *("arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "erf", "erfc"),
 }
 _PI, _E = number(math.pi, "pi"), call("exp", ONE)
-_PI_NAMES = ("pi", "π", "m_pi")
 _TRUTHS = {"true": 1, "ktrue": 1, "false": 0, "kfalse": 0}
 _WORDS = {"and": "&", "or": "∨", "else": "¦", "not": "¬"}
-_ROOT_SHAPE = re.compile(r"gausn?|expo|pol(\d|1\d)")
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A function that is given by a formula, which takes the place of each call."""
-
-    arguments: Mapping[str, Node]
-    """By name, the variables that stand for them in the tree."""
-    tree: Node
-    defaults: Mapping[str, Node] = field(default_factory=dict)
-
-    def takes(self, given: int) -> bool:
-        return len(self.arguments) - len(self.defaults) <= given <= len(self.arguments)
-
-    def applied(self, given: Sequence[Node]) -> Node:
-        values = {**self.defaults, **dict(zip(self.arguments, given, strict=False))}
-        done = {node: values[name] for name, node in self.arguments.items()}
-        for node in walk(self.tree):
-            if node not in done:
-                done[node] = _decided(rebuilt(node, tuple(done[arg] for arg in node.args)))
-        return done[self.tree]
-
-
-def _decided(node: Node) -> Node:
-    """The branch that a switch such as the TRUE of ``NORM.DIST`` chooses."""
-    if node.op == "if" and (test := node.args[0]).op == ">":
-        a, b = test.args
-        if a.op == b.op == "number":
-            return node.args[1 if a.value > b.value else 2]
-    return node
-
-
-Scope = Mapping[str, Node | Definition]
-"""What the statements so far have given a name to."""
-
-
-@dataclass
-class Context:
-    """What the statements of one formula share, and what reading them finds out."""
-
-    dialect: Dialect = "paper"
-    variables: Mapping[str, int] = field(default_factory=dict)
-    has_cells: bool = False
-    first_variable: Node | None = None
-    """What ROOT's ``gaus`` and its kin are functions of."""
-    numbered: set[str] = field(default_factory=set)
-    """ROOT's parameters that are taken."""
-    names: list[Token] = field(default_factory=list)
-    helpers_used: set[str] = field(default_factory=set)
-    logarithms: list[Token] = field(default_factory=list)
-    shielded: set[Node] = field(default_factory=set)
-    """What calls have given, which R's linear models take as they are."""
-    is_translated: bool = False
-    expanded: int = 0
-
-
-def placeholder(name: str, function: object) -> Node:
-    """For an argument. It counts as varying, so that ``e^u`` is the exponential."""
-    return variable(f"{name} of {function}", -1)
 
 
 @cache
@@ -112,19 +57,6 @@ def _definition(arguments: str, meaning: str) -> Definition:
     nodes = {name: placeholder(name, meaning) for name, _, _ in pairs}
     tree = Grammar(tokenize(meaning)[:-1], Context(), nodes).formula()
     return Definition(nodes, tree, {name: number(float(at)) for name, _, at in pairs if at})
-
-
-def _unprefixed(token: Token, dialect: Dialect) -> tuple[str, str, Dialect | None]:
-    """The prefix and the name in lower case, and whose function it is."""
-    prefix, _, name = token.text.lower().replace("::", ".").rpartition(".")
-    return prefix, name, MODULES.get(prefix) if prefix else dialect
-
-
-def is_function(token: Token, dialect: Dialect) -> bool:
-    """Whether a bracket after the name would hold arguments."""
-    prefix, name, _ = _unprefixed(token, dialect)
-    is_known = name in (*SPELLINGS, *_PI_NAMES) or _ROOT_SHAPE.fullmatch(name)
-    return bool(prefix or is_known or (definitions(name, dialect) and token.text != "i"))
 
 
 def check_size(tree: Node, token: Token) -> Node:
@@ -322,7 +254,7 @@ class Grammar:
         )
 
     def _pi_next(self) -> bool:
-        return self._next.text.lower() in _PI_NAMES
+        return self._next.text.lower() in PI_NAMES
 
     def _factor_follows(self) -> bool:
         token, last = self._next, self._last
@@ -411,10 +343,10 @@ class Grammar:
 
     def _name(self, token: Token) -> Node:
         name, context = token.text, self._context
-        prefix, last, dialect = _unprefixed(token, context.dialect)
+        prefix, last, dialect = unprefixed(token, context.dialect)
         known = self._scope.get(name)
         is_variable = known is None and name in self._variables
-        if known is None and not is_variable and last in (CONSTANTS if prefix else _PI_NAMES):
+        if known is None and not is_variable and last in (CONSTANTS if prefix else PI_NAMES):
             self._position += 2 * (self._ahead(2) == "()")
             return _definition("", CONSTANTS[last]).tree if prefix else _PI
         if prefix:
@@ -448,7 +380,7 @@ class Grammar:
     def _root_shape_next(self) -> bool:
         """``gaus``, ``expo`` or ``pol2``, but not the parameter in ``x^expo`` or ``exp(expo)``."""
         name = self._next.text
-        if not self._context.first_variable or not _ROOT_SHAPE.fullmatch(name):
+        if not self._context.first_variable or not ROOT_SHAPE.fullmatch(name):
             return False
         if name in self._scope or name in self._variables:
             return False
@@ -462,6 +394,8 @@ class Grammar:
         """Its parameters are numbered from the one in brackets, or else from the first free one."""
         token, context = self._next, self._context
         assert context.first_variable is not None
+        if (found := ROOT_SHAPE.fullmatch(token.text)) and found["missing"]:
+            raise token.error(f"There is no function “{token.text}”.")
         if token.text.startswith("pol"):
             powers = range(int(token.text[3:]) + 1)
             arguments = ", ".join(["x", *(f"p{power}" for power in powers)])
@@ -483,7 +417,7 @@ class Grammar:
         if token.kind != "name" or token.stem:
             return None
         bracket = self._tokens[position + 1].kind
-        _, name, dialect = _unprefixed(token, self._context.dialect)
+        _, name, dialect = unprefixed(token, self._context.dialect)
         if (known := self._scope.get(token.text)) is not None:
             return token.text if isinstance(known, Definition) and bracket in CLOSERS else None
         if dialect is None:
@@ -499,7 +433,7 @@ class Grammar:
     def _definitions(self, token: Token) -> list[Definition]:
         if isinstance(known := self._scope.get(token.text), Definition):
             return [known]
-        _, name, dialect = _unprefixed(token, self._context.dialect)
+        _, name, dialect = unprefixed(token, self._context.dialect)
         is_column = dialect == "paper" and token.text in self._variables
         if dialect is None or is_column or token.text == "i":
             return []
@@ -531,7 +465,7 @@ class Grammar:
 
     def _applied(self, token: Token, name: str, arguments: list[Node]) -> Node:
         context, is_own = self._context, token.text in self._scope
-        prefix = _unprefixed(token, context.dialect)[0]
+        prefix = unprefixed(token, context.dialect)[0]
         if not is_own and (doubt := DOUBTS.get(f"{prefix or context.dialect}.{name}")):
             raise token.error(f"{token.text} {doubt}")
         known = self._definitions(token)

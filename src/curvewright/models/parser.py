@@ -21,16 +21,8 @@ from curvewright.models.expression import (
     variable,
     walk,
 )
-from curvewright.models.grammar import (
-    MAX_NESTING,
-    Context,
-    Definition,
-    Grammar,
-    Scope,
-    check_size,
-    is_function,
-    placeholder,
-)
+from curvewright.models.grammar import MAX_NESTING, Grammar, check_size
+from curvewright.models.scopes import Context, Definition, Scope, is_function, placeholder
 from curvewright.models.statements import Statement, statements_in, with_expressions
 from curvewright.models.tokens import FormulaError, Token, identifier, tokenize
 
@@ -222,8 +214,8 @@ class _Reader:
         use = next(token for token in self._context.names if token.text == name.text)
         if use.start < name.start:
             return use.error(
-                f"{name.text} is used above the line that defines it. Move that line up: "
-                "the last line is the one that is fitted."
+                f"{name.text} is used above the line that defines it. Move that line up, "
+                f"or delete it to make {name.text} a parameter."
             )
         message = (
             f"{name.text} stands on both sides, and such an implicit equation cannot be fitted "

@@ -32,13 +32,20 @@ def check_product(
     name = token.text
     if _FUNCTIONS_ELSEWHERE.fullmatch(name) and name not in ("mean", "sum"):
         raise no_function(token)
-    if opener.start != token.end or opener.kind == "{" or token.stem:
+    if opener.kind == "{" or token.stem:
         return
     inside, after = _bracket(tokens, place + 1)
     shape = shape_of(inside)
     is_sum = re.search(r"[^*/^][-+<>≤≥]", shape) is not None
     is_lone_variable = shape == "n" and inside[0].text in variables
     is_long = len(stem := re.split(r"[_\d]", name)[0]) > 2 and stem not in GREEK_NAMES
+    if "," in shape.replace("0,0", ""):
+        raise no_function(token, may_multiply=False)
+    if opener.start != token.end:
+        is_call = is_long and is_lone_variable and after != "^"
+        if is_call and opener.kind == "(" and not _stands_alone(name, tokens):
+            raise no_function(token)
+        return
     if re.fullmatch(r"-?0", shape) or (opener.kind == "[" and (shape == "n" or ":" in shape)):
         # Chemists write k[S].
         if is_lone_variable and inside[0].text not in ("x", "t"):
@@ -60,13 +67,17 @@ def check_product(
         is_call &= not _stands_alone(name, tokens)
     else:
         # A factor needs no brackets around it unless it is a sum, or is raised to a power.
-        is_needless = not is_sum and after != "^" and not _stands_alone(name, tokens)
-        is_call = is_needless and (name in "fghFG" or any(each.kind == "*" for each in tokens))
-    if is_call or "," in shape:
+        is_needless = not is_sum and after != "^"
+        if name in ("f", "g", "h", "F", "G"):
+            is_call = is_needless or tokens[place - 1].kind == "*"
+        else:
+            is_call = is_needless and any(each.kind == "*" for each in tokens)
+        is_call &= not _stands_alone(name, tokens)
+    if is_call:
         raise no_function(token)
 
 
-def no_function(token: Token) -> FormulaError:
+def no_function(token: Token, *, may_multiply: bool = True) -> FormulaError:
     """A hint only ever mends a slip of the fingers: ``erfi`` is no slip for ``erf``."""
     name, message = token.text, f"There is no function “{token.text}”."
     if name.lower() == "gamma" or name == "Γ":
@@ -82,6 +93,8 @@ def no_function(token: Token) -> FormulaError:
         return token.error(
             f"{message} Did you mean {glued[1]}*{glued[2]}?", "*".join(glued.groups())
         )
+    if not may_multiply:
+        return token.error(message)
     return token.error(f"{message} To multiply, write {name}*(…).", f"{name}*")
 
 

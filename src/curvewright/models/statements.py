@@ -154,6 +154,8 @@ def _statement(line: Line, variables: Collection[str]) -> Statement:
         # Mathematica writes f[x_].
         arguments = (each._replace(text=each.text.removesuffix("_")) for each in left[2::2])
         return Statement(left[0], right, sign, tuple(arguments))
+    if len(left) > 2 and left[-2].text in (",", "where", "with") and left[-1].kind == "name":
+        raise left[-1].error(f"Define {left[-1].text} on a line of its own, above the formula.")
     raise FormulaError(
         f"Only a name such as “y” or “f(t)” may stand left of “{sign}”. Solve the equation for y.",
         left[0].start,

@@ -64,6 +64,8 @@ _PATTERN = re.compile(
         |[-+*/^()\[\]{{}},;|=<>≤≥≠−–·⋅×∗÷∕√~?:&@%→⇌′])""",
     re.VERBOSE,
 )
+_DOTTED = re.compile(r"\w+(\.[^\W\d]\w*)+")
+"""A name of R, such as T.opt."""
 _WAYS = {
     **{"^": "** .^", "*": ".* · ⋅ × ∗", "/": "./ ÷ ∕", "-": "− –", "%": "%%", ",": ";"},
     **{"≤": "<=", "≥": ">=", "≡": "==", "≠": "!= ~= <>", "&": "&&"},
@@ -139,6 +141,9 @@ def tokenize(text: str, variables: Collection[str] = ()) -> list[Token]:
         elif kind in ("key", "member", "subscripted"):
             name = identifier(match[kind].replace("_{", "_")) or "_"
             tokens.append(Token("name", name, start, position))
+        elif kind == "name" and (dotted := _DOTTED.match(text, start)) and dialect_of(text) == "r":
+            position = dotted.end()
+            tokens.append(Token("name", identifier(dotted[0]), start, position))
         elif kind == "number":
             tokens.append(Token("number", plain, start, position))
         elif kind == "fraction":
