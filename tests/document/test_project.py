@@ -22,6 +22,7 @@ from curvewright.errors import InputError
 from tests.document.make_fixtures import FOLDER, sample_document
 from tests.document.schema import schema
 from tests.document.tables import edit_sequences, plain, random_edit, roles, two_outputs, values
+from tests.plot_cases import guessed, line, refitted
 
 SAMPLE = sample_document()
 MANIFEST = "curvewright.json"
@@ -243,3 +244,12 @@ def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
     with pytest.raises(InputError, match="not an ordinary file"):
         save_project(pipe, Document())
     assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("solver", ["auto", "lm"])
+def test_an_old_verdict_that_may_blame_the_data_reopens_out_of_date(solver, scratch, monkeypatch):
+    dataset = refitted(guessed(line(), "a b x + c", solver, a=1, b=1, c=0))
+    assert current_result(dataset).status == "undetermined"
+    monkeypatch.setattr("curvewright.document.project.VERSION", 1)
+    save_project(scratch, Document((dataset,)))
+    assert (current_result(open_project(scratch).dataset) is None) == (solver == "lm")

@@ -26,6 +26,8 @@ from curvewright.document.opening import sources_of
 from curvewright.document.state import Dataset, Document, FitRecord
 from curvewright.errors import InputError
 from curvewright.files import check_target, explaining_failure, replacing
+from curvewright.fitting.result import Status
+from curvewright.fitting.solvers import GLOBAL_SOLVERS
 from curvewright.models.model import blocks
 from curvewright.version import __version__
 
@@ -216,7 +218,9 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
     for column in (column for each in document.datasets for column in inputs.fitted_columns(each)):
         advance(0)
         inputs.prepare_fingerprint([column])
-    return replace(document, datasets=tuple(map(_with_fingerprints_completed, document.datasets)))
+    if content["version"] == 1:
+        return replace(document, datasets=tuple(map(_from_version_1, document.datasets)))
+    return document
 
 
 def _with_each(edit: Callable[[Dataset], Dataset], document: Document) -> Document:
@@ -224,10 +228,13 @@ def _with_each(edit: Callable[[Dataset], Dataset], document: Document) -> Docume
     return replace(document, datasets=tuple(map(edit, document.datasets)), batch=batch)
 
 
-def _with_fingerprints_completed(dataset: Dataset) -> Dataset:
-    """Those of version 0.1.0 lack the part for the errors of further Y columns."""
-
+def _from_version_1(dataset: Dataset) -> Dataset:
     def completed(fit: FitRecord, roles: tuple[Role, ...]) -> FitRecord:
+        # Its verdict may blame the data for a poor start, and quote errors that do not hold.
+        results = (fit.result, *fit.further)
+        if any(r.status == Status.UNDETERMINED and r.solver not in GLOBAL_SOLVERS for r in results):
+            return replace(fit, fingerprint="out of date")
+        # Fingerprints by 0.1.0 lack the part for the errors of further Y columns.
         if "+" in fit.fingerprint or len(roles) != len(dataset.roles):
             return fit
         rest = inputs.further_errors(replace(dataset, roles=roles))

@@ -19,6 +19,8 @@ from curvewright.fitting.solvers import (
 )
 
 AUTOMATIC = "auto"
+GLOBAL_SOLVERS = (AUTOMATIC, "linear")
+"""Those whose answer does not depend on the starting values."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from curvewright.document.state import Dataset, FitRecord
 from curvewright.errors import InputError
 from curvewright.fitting import run
 from curvewright.fitting.result import Action, FitResult, Progress, Remedy, Status
-from curvewright.fitting.solvers import AUTOMATIC
+from curvewright.fitting.solvers import AUTOMATIC, GLOBAL_SOLVERS
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
 from curvewright.gui.store import Cause, Change, Edit, Store
@@ -22,7 +22,6 @@ from curvewright.gui.widgets.icons import icon
 
 _NOTICEABLE_MS = 150
 """A fit that is over sooner is never announced, so that the window does not flicker."""
-_GLOBAL_SOLVERS = (AUTOMATIC, "linear")
 
 
 def _lacks_values(dataset: Dataset) -> bool:
@@ -243,7 +242,7 @@ class FitController(QObject):
         with self._without_refit():
             door(lambda dataset: edits.with_fit(dataset, record))
         result, dataset = record.result, self._store.dataset
-        if result.solver in _GLOBAL_SOLVERS or result.status == Status.CANCELLED:
+        if result.solver in GLOBAL_SOLVERS or result.status == Status.CANCELLED:
             return
 
         def search(channel: Channel) -> FitResult | None:
