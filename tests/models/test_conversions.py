@@ -28,7 +28,7 @@ def check(formula, meant, x_unit, y_unit="V"):
     assert model.evaluate([X], VALUES) == pytest.approx(wanted, rel=1e-9)
     assert bool(model.conversion.note) == bool(meant)
     assert model.parameters == parse_model(formula).parameters
-    assert pickle.loads(pickle.dumps(model)).tree is model.tree  # noqa: S301
+    assert pickle.loads(pickle.dumps(model)).tree is model.tree
 
 
 @pytest.mark.parametrize(
