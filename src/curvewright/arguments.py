@@ -150,7 +150,7 @@ def units_from(variables: Iterable[str], x_unit: Any, y_unit: Any, y_name: str =
         raise FitError(f"x_unit: x has no column “{unknown[0]}”. It has {', '.join(names)}.")
 
     def column(name: str, unit: str) -> tuple[str, str]:
-        return (name, unit.strip()) if unit else split_title(name)
+        return (name, unit.strip()) if unit or len(name) < 2 else split_title(name)
 
     return Units.of([column(name, given.get(name, "")) for name in names], column(y_name, y_unit))
 

@@ -96,7 +96,7 @@ def test_the_script_and_the_saved_project_agree_with_the_fit(make, name, true, t
     for result in outputs.results_of(dataset).values():
         assert result.values[name] == pytest.approx(true, rel=2e-3)
     repeated(dataset, tmp_path, capsys)
-    project.save_project(Document((dataset,)), tmp_path / "saved.cwproj")
+    project.save_project(tmp_path / "saved.cwproj", Document((dataset,)))
     again = inputs.current_result(project.open_project(tmp_path / "saved.cwproj").dataset)
     assert again.model.tree is dataset.record.result.model.tree
 

@@ -44,7 +44,7 @@ _OMEGA = re.compile(r"(?i)(?:omega|(?-i:ω|w))(?![a-z]).*|ang(?:ular|\.)?[ _]?fr
 
 def standard_spelling(unit: str) -> str:
     """°C for degC, ° for Grad, and so on. Any other unit stays as it is."""
-    return next((key for key, ways in SPELLINGS.items() if re.fullmatch(ways, unit)), unit)
+    return unit and next((key for key, ways in SPELLINGS.items() if re.fullmatch(ways, unit)), unit)
 
 
 def temperature_scale(unit: str) -> str:
@@ -59,8 +59,12 @@ def unit_meant(name: str, unit: str = "") -> str:
 
     A difference of temperatures has no offset, so one in °C is in K.
     """
-    if not unit:
+    if not unit and re.fullmatch(r"(?i)(?:2|two)[ _-]?(?:θ|theta)", name):
+        return DEGREES
+    if not unit and len(name) > 1:
         name, unit = _unit_in_name(name)
+    if not unit:
+        return ""
     words = _WORD.findall(unicodedata.normalize("NFKC", name).replace("∆", "Δ"))
     is_temperature = any(map(_TEMPERATURE.fullmatch, words))
     meant = standard_spelling(unit)
@@ -73,8 +77,6 @@ def unit_meant(name: str, unit: str = "") -> str:
 
 
 def _unit_in_name(name: str) -> tuple[str, str]:
-    if re.fullmatch(r"(?i)(?:2|two)[ _-]?(?:θ|theta)", name):
-        return name, DEGREES
     for spellings in ("|".join((*SPELLINGS.values(), _DECIBELS)), "[cfk]"):
         found = re.fullmatch(_TAIL.format(spellings), name[-80:], re.IGNORECASE)
         if found and not _OPERATION.search(found[1].replace("_", " ")):

@@ -33,7 +33,8 @@ _FACTOR = (
     rf"|(?i:(?:{'|'.join(map(re.escape, _WORDS.split()))})s?))"
     r"(?:(?:\^|\*\*)[({]?[-−]?[\d.]+[)}]?|[-−]?[1-4]|⁻?[¹²³⁴])?"
 )
-_UNIT = re.compile(
+# This takes long to compile, which is left to its first use.
+_UNIT = (
     rf"(?:1 ?/ ?|/|10\^?-?\d+ ?|% ?|° )?{_FACTOR}(?:(?: ?[/*·⋅.] ?| |-)\(?{_FACTOR}\)?){{0,5}}"
     rf"{_QUALIFIER}|h{{1,2}}:m(?:m|in)?(?::ss?)?|m(?:m|in)?:s(?:s|ec)?"
 )
@@ -47,7 +48,7 @@ _SYNONYMS = {
     "V": "[Vv]olts?",
     "L": "(?<![a-z]{2})l",
 }
-_SYNONYM = re.compile("|".join(rf"({spellings})(?![a-z])" for spellings in _SYNONYMS.values()))
+_SYNONYM = "|".join(rf"({spellings})(?![a-z])" for spellings in _SYNONYMS.values())
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|\{([^{}]*)\}")
 _FUNCTION = re.compile(r"(?i:(?:^|[^a-z])(?:re|im|ln|lg|log\d*|exp|sqrt|sin|cos|tan)) ?$|^[uσΔδ]$")
 # After a word, these are units, where ``Time t/s`` is a symbol and its unit.
@@ -59,7 +60,7 @@ _BEFORE_A_UNIT = re.compile(r" ?/ ?| in |, ")
 
 
 def is_unit(text: str) -> bool:
-    return len(text) < 40 and _UNIT.fullmatch(text) is not None
+    return len(text) < 40 and re.fullmatch(_UNIT, text) is not None
 
 
 def unwrap(text: str) -> str:
@@ -105,7 +106,7 @@ def conversion(unit: str, to: str) -> float | None:
 
 def difference_conversion(unit: str, to: str) -> float | None:
     """Like ``conversion``, for differences: K is as good as °C. Also for mm/s and cm²."""
-    plain = [_SYNONYM.sub(_as_symbol, text.lstrip("± ")) for text in (unit, to)]
+    plain = [re.sub(_SYNONYM, _as_symbol, text.lstrip("± ")) for text in (unit, to)]
     source, target = (re.split(r" ?([/*·⋅]) ?", text) for text in plain)
     if len(source) != len(target) or source[1::2] != target[1::2]:
         return None

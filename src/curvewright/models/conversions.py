@@ -44,22 +44,24 @@ def converted(tree: Node, variables: Sequence[str], units: Units) -> Conversion:
     columns = (node for node in walk(tree) if node.op == "variable")
     unit_of = {node: units.of_variable(int(node.value)) for node in columns}
 
-    def subject(unit: str) -> str:
-        names = [*{variables[int(n.value)]: None for n, own in unit_of.items() if own == unit}]
-        return f"{' and '.join(names)} {'are' if len(names) > 1 else 'is'}" if names else ""
+    def names_in(unit: str) -> list[str]:
+        return [*{variables[int(n.value)]: None for n, own in unit_of.items() if own == unit}]
 
     notes = []
     absolute, references = with_kelvin(tree, unit_of)
     if absolute is not tree:
-        scales = (scale for scale in (CELSIUS, FAHRENHEIT) if subject(scale))
-        notes += [f"{subject(scale)} converted from {scale} to kelvin." for scale in scales]
+        for scale in filter(names_in, (CELSIUS, FAHRENHEIT)):
+            notes.append(f"{_subject(names_in(scale))} converted from {scale} to kelvin.")
         if references:
-            verb = "are" if len(references) > 1 else "is"
-            notes.append(f"{' and '.join(references)} {verb} in kelvin too.")
+            notes.append(f"{_subject([*references])} in kelvin too.")
     result, unit, gives_angle = with_angles(absolute, unit_of, units.y)
     if result is not absolute:
-        word = "degrees" if unit == DEGREES else unit
-        is_cause = subject(unit) and not (gives_angle and units.y)
-        cause = subject(unit) if is_cause else "The result is"
-        notes.append(f"{cause} in {word}, so the trigonometry works in {word}.")
+        word, names = "degrees" if unit == DEGREES else unit, names_in(unit)
+        if gives_angle:
+            names.append("the result" if names else "The result")
+        notes.append(f"{_subject(names)} in {word}, so the trigonometry works in {word}.")
     return Conversion(result, " ".join(notes), references)
+
+
+def _subject(names: Sequence[str]) -> str:
+    return f"{' and '.join(names)} {'are' if len(names) > 1 else 'is'}"
