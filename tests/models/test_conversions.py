@@ -8,6 +8,7 @@ from curvewright.data.scales import unit_meant
 from curvewright.data.units import split_title
 from curvewright.models.conversions import Units
 from curvewright.models.model import parse_model
+from curvewright.models.typeset import model_to_text
 from curvewright.models.units import known_units
 from tests.helpers import by_python
 
@@ -172,10 +173,10 @@ def test_the_parameters_have_the_units_that_were_worked_in(formula, x, units):
 TITLES = {
     "°C": "temp_C|T/°C|T (degC)|T (oC)|T [℃]|T (ºC)|T (˚C)|T (Â°C)|T (° C)|Temperature (Celsius)"
     "|T (C)|T[C]|T_C|T1_C|tempC|TEMP_C|Temp.C|T °C|T in °C|Temp (deg. C)|celsius|T_degC|temp_deg_c"
-    "|Temperatur / Grad C|T (degrees Celsius)|SampleTemp_C|Temperature (deg)|ϑ (C)",
+    "|Temperatur / Grad C|T (degrees Celsius)|SampleTemp_C|Temperature (deg)|ϑ (C)|T (*C)",
     "°F": "temp_f|TempF|T (°F)|T (degF)|T (F)|Temperature (Fahrenheit)|T [℉]",
     "°": "angle_deg|theta [degrees]|a (º)|a/°|Winkel (Grad)|winkel_grad|angleDeg|alpha°|2theta"
-    "|2θ (°)|Angle in degrees|angle (deg.)|ángulo (grados)",
+    "|2θ (°)|Angle in degrees|angle (deg.)|ángulo (grados)|lat (°N)|Latitude",
     "K": "T (K)|temp_K|T (°K)|dT (°C)|ΔT (°C)|delta_T_C|T_err (°C)|Temperature rise (°C)",
     "rad": "theta_rad|a (radians)",
     "C": "Q (C)|charge (C)|x (C)",
@@ -241,3 +242,24 @@ def test_each_y_column_has_its_own_unit():
 def test_a_wrong_unit_argument_is_refused(unit):
     with pytest.raises(curvewright.InputError, match="unit"):
         curvewright.fit("a*x", [1, 2], [1, 2], x_unit=unit)
+
+
+def random_formula(generator, depth):
+    if not depth:
+        return str(generator.choice(["x", "x", "x", "a", "b", "2", "0", "pi", "57.3", "1e300"]))
+    a, b = (random_formula(generator, generator.integers(depth)) for _ in range(2))
+    calls = [f"{name}({a})" for name in ("sin", "cos", "asin", "atan", "ln", "abs", "-")]
+    pairs = [f"({a}){sign}({b})" for sign in "+-*/^"] + [f"max({a}, {b})", f"if({a} < 5, {b}, a)"]
+    return str(generator.choice(calls + pairs))
+
+
+@pytest.mark.parametrize("units", [Units(("°",), "°"), Units(("°",), "V"), Units(("°C",), "")])
+def test_a_formula_with_its_conversions_written_out_is_not_converted_again(units):
+    generator = np.random.default_rng(0)
+    for _ in range(400):
+        model = parse_model(random_formula(generator, 4), units=units)
+        assert set(model.tree.parameters) == set(model.parameters)
+        again = parse_model(model_to_text(model), units=units)
+        assert again.evaluate([X], VALUES) == pytest.approx(
+            model.evaluate([X], VALUES), rel=1e-6, abs=1e-6, nan_ok=True
+        ), model.text

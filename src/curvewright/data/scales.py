@@ -9,12 +9,14 @@ DEGREES, RADIANS = "°", "rad"
 
 _DEGREE = r"(?:â?[°º˚∘⁰]|\^?\\circ|(?:deg(?:rees?|r[ée]s?|s)?|grad(?:os?|i|en|us)?|graus?)\.?)"
 _SCALES = {
-    CELSIUS: rf"{_DEGREE}[ _-]?c|(?-i:oC)|℃|(?:{_DEGREE}[ _-]?)?(?:cel[sc]ius|centigrade)|c ?[°º]",
-    FAHRENHEIT: rf"{_DEGREE}[ _-]?f|(?-i:oF)|℉|(?:{_DEGREE}[ _-]?)?fah?renheit",
+    CELSIUS: rf"{_DEGREE}[ _-]?c|(?-i:[o*'\ufffd]C)|℃"
+    rf"|(?:{_DEGREE}[ _-]?)?(?:cel[sc]ius|centigrade)|c ?[°º]",
+    FAHRENHEIT: rf"{_DEGREE}[ _-]?f|(?-i:[o*'\ufffd]F)|℉|(?:{_DEGREE}[ _-]?)?fah?renheit",
     KELVIN: rf"{_DEGREE}[ _-]?k|(?:{_DEGREE}[ _-]?)?kelvins?",
 }
 _ANGLES = {
-    DEGREES: rf"{_DEGREE}(?: ?2[ -]?(?:θ|theta))?|2[ -]?(?:θ|theta) ?{_DEGREE}",
+    DEGREES: rf"{_DEGREE}(?: ?2[ -]?(?:θ|theta))?|2[ -]?(?:θ|theta) ?{_DEGREE}"
+    r"|(?:° ?|deg(?:rees?)?[ _])(?:[nsew]|north|south|east|west)",
     RADIANS: r"rad(?:ian[st]?)?",
     "mrad": r"mrad|milliradians?",
     "arcmin": r"arc[ _-]?min(?:ute)?s?|′",
@@ -25,7 +27,7 @@ SPELLINGS = {unit: f"(?i:{ways})" for unit, ways in (_SCALES | _ANGLES).items()}
 """A pattern for each. A bare C or F is not among them, since it may be coulombs or farads."""
 _DECIBELS = r"(?i:db[a-zµμ]{0,2}|decibels?)"
 _LETTERS = {"C": CELSIUS, "F": FAHRENHEIT, "K": KELVIN}
-_STEPS = {CELSIUS: KELVIN, FAHRENHEIT: "°R"}
+STEPS = {CELSIUS: KELVIN, FAHRENHEIT: "°R"}
 """The absolute scale whose degree has the same size."""
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]")
@@ -37,6 +39,7 @@ _DIFFERENCE = re.compile(
     r"|err(?:or)?|unc(?:ertainty)?|σ|sigma|sd|std|sem"
 )
 _ANGLE = re.compile(r"(?i).*(?:winkel|angle).*|alpha|beta|gamma|theta|phi|[αβγθφ]")
+_ALWAYS_IN_DEGREES = r"(?i)(?:2|two)[ _-]?(?:θ|theta)|latitude|longitude"
 _OPERATION = re.compile(r"(?i)- *\d|[+*/^(]| - |\b(?:per|inv|inverse|ln|log|sqrt|sin|cos|tan)\b")
 _TAIL = r"(.*?)(?:^|[\s_.,/(\[-]+|(?=[°º˚℃℉])|(?<=[a-z])(?-i:(?=[A-Z])))({})[)\]]?"
 _OMEGA = re.compile(r"(?i)(?:omega|(?-i:ω|w))(?![a-z]).*|ang(?:ular|\.)?[ _]?freq.*|kreisfreq.*")
@@ -59,7 +62,7 @@ def unit_meant(name: str, unit: str = "") -> str:
 
     A difference of temperatures has no offset, so one in °C is in K.
     """
-    if not unit and re.fullmatch(r"(?i)(?:2|two)[ _-]?(?:θ|theta)", name):
+    if not unit and re.fullmatch(_ALWAYS_IN_DEGREES, name):
         return DEGREES
     if not unit and len(name) > 1:
         name, unit = _unit_in_name(name)
@@ -73,7 +76,7 @@ def unit_meant(name: str, unit: str = "") -> str:
     if meant == DEGREES and any(word.casefold().startswith("temp") for word in words):
         meant = CELSIUS
     is_difference = any(map(_DIFFERENCE.fullmatch, words)) or re.match("[dD]_?T|dtemp", name)
-    return _STEPS.get(meant, meant) if is_difference else meant
+    return STEPS.get(meant, meant) if is_difference else meant
 
 
 def _unit_in_name(name: str) -> tuple[str, str]:

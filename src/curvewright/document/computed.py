@@ -10,11 +10,13 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.roles import guess_sigmas
+from curvewright.data.scales import DEGREES, STEPS, standard_spelling, unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import checked_scale
 from curvewright.document import layout
 from curvewright.document.state import Computed, Dataset
 from curvewright.errors import InputError
+from curvewright.models.conversions import Units
 from curvewright.models.expression import Node, call, parameter, transformed, variable
 from curvewright.models.model import Model, blocks, parse_model
 from curvewright.models.names import row_of
@@ -55,6 +57,24 @@ def formula_of(dataset: Dataset, text: str) -> Model:
         if token.text in used and spellings.count(token.text) > 1:
             raise token.error(f"Two columns answer to “{token.text}”. Rename one of them.")
     return _with_used_variables(model)
+
+
+def _in_units(dataset: Dataset, text: str, result: tuple[str, str]) -> Model:
+    """With any conversion that its columns call for. ``result`` is a name and a unit."""
+    used, columns = formula_of(dataset, text).variables, dataset.table.columns
+    units = Units.of([(c.name, c.unit) if c.name in used else ("", "") for c in columns], result)
+    return parse_model(text, tuple(column.name for column in columns), False, units)
+
+
+def _formula_for(dataset: Dataset, name: str) -> Model:
+    column = dataset.table.columns[layout.names_of(dataset).index(name)]
+    return _in_units(dataset, dataset.computed[name].formula, (name, column.unit))
+
+
+def conversion_note(dataset: Dataset, name: str) -> str:
+    """What a column's formula converts, such as degrees or °C. Empty if nothing."""
+    how = dataset.computed.get(name)
+    return _formula_for(dataset, name).conversion.note if how and how.formula else ""
 
 
 @lru_cache(maxsize=256)
@@ -130,16 +150,25 @@ def sigmas_by_header(dataset: Dataset) -> dict[str, str]:
     }
 
 
-def implied_unit(dataset: Dataset, text: str) -> str:
-    """Such as 1/K for ``1/T``. None is implied by ``T + 273.15``, which may be a conversion."""
-    model = formula_of(dataset, text)
-    if not model.variables or _has_constant(model.tree):
+def implied_unit(dataset: Dataset, text: str, name: str = "") -> str:
+    """Such as 1/K for ``1/T``. None is implied by ``T + 273.15``, which may be a conversion.
+
+    Angles and temperatures keep theirs where they can, since later formulas depend on it.
+    """
+    written = formula_of(dataset, text)
+    if not written.variables or unit_meant(name or written.subject):
         return ""
-    units = {column.name: column.unit for column in dataset.table.columns}
+    model = _with_used_variables(_in_units(dataset, text, ("", "")))
+    units = {each.name: each.unit or unit_meant(each.name) for each in dataset.table.columns}
     probe = Model(text, model.variables, call("div", model.tree, parameter("unit_")), "")
-    return parameter_units(probe, [units[name] or None for name in model.variables], "").get(
-        "unit_", ""
-    )
+    found = parameter_units(probe, [units[each] or None for each in model.variables], "")["unit_"]
+    scale = standard_spelling(found)
+    if scale in STEPS and len(model.variables) > 1:
+        # A mean of temperatures moves with them, and a difference does not.
+        at = [np.zeros(1)] * len(model.variables)
+        gain = sum(model.slope(at, (), index)[0] for index in range(len(at)))
+        return STEPS[scale] if abs(gain) < _ROUNDING else found if np.isclose(gain, 1) else ""
+    return found if scale == DEGREES or not _has_constant(written.tree) else ""
 
 
 def _has_constant(node: Node) -> bool:
@@ -210,6 +239,13 @@ def _check_chains(dataset: Dataset) -> None:
             )
 
 
+def with_conversions(dataset: Dataset) -> Dataset:
+    """A project of version 0.2.0 holds columns that were computed with no regard to units."""
+    if not any(conversion_note(dataset, name) for name in dataset.computed):
+        return dataset
+    return refreshed(dataset)
+
+
 def _with_sigma_columns(dataset: Dataset) -> Dataset:
     """Adds a column of errors to each computed column that inherits some, and drops the others."""
     given, present = given_sigmas(dataset), propagated_sigmas(dataset)
@@ -253,7 +289,7 @@ class _Evaluation:
         if name not in self._values:
             how = self._dataset.computed[name]
             with self._working_on(name):
-                found = self._sigma(how.sigma_of) if how.sigma_of else self._evaluate(how.formula)
+                found = self._sigma(how.sigma_of) if how.sigma_of else self._evaluate(name)
             self._values[name] = found
         return self._values[name]
 
@@ -266,9 +302,9 @@ class _Evaluation:
             yield
         self._pending.pop()
 
-    def _evaluate(self, formula: str) -> Floats:
+    def _evaluate(self, name: str) -> Floats:
         """Empty where an input is, and where the formula has no value, as ln(0) has none."""
-        model = formula_of(self._dataset, formula)
+        model = _with_used_variables(_formula_for(self._dataset, name))
         inputs = self._inputs(model)
         values = np.empty(self._dataset.table.row_count)
         # Not ``Model.evaluate``, whose limits at 0/0 would make a row depend on the other rows.
@@ -308,7 +344,7 @@ class _Evaluation:
         if how is None or how.sigma_of:
             return {}
         if name not in self._shifts:
-            model = formula_of(self._dataset, how.formula)
+            model = _with_used_variables(_formula_for(self._dataset, name))
             inputs = self._inputs(model)
             total: dict[_Source, Floats] = {}
             for index, (each, row) in enumerate(zip(model.variables, _rows_of(model), strict=True)):

@@ -22,7 +22,7 @@ from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.models import catalogue
 from curvewright.models.conversions import Units
-from curvewright.models.equivalent_forms import rewritings_in
+from curvewright.models.equivalent_forms import forms_in
 from curvewright.models.expression import walk
 from curvewright.models.model import Model
 from curvewright.models.rewriting import compact
@@ -284,7 +284,7 @@ def _scale_parts(dataset: Dataset) -> list[str]:
 def _meaning_parts(dataset: Dataset, model: Model) -> list[str]:
     """What the formula's text does not tell: the conversions that units add, and the form meant."""
     models = [model, *(model_of(dataset, y) for y in dataset.columns(Role.FURTHER_Y))]
-    return [f"unless {rewriting.when}" for rewriting, _ in rewritings_in(model)] + [
+    return [f"unless {form.when}" for form, _ in forms_in(model)] + [
         f"{place} converted {[(node.op, node.value) for node in walk(each.tree)]}"
         for place, each in enumerate(models)
         if each.tree is not each.written or each.text != model.text

@@ -241,9 +241,8 @@ def _from_version_1(dataset: Dataset) -> Dataset:
         return replace(fit, fingerprint=fit.fingerprint + rest)
 
     pins = tuple(replace(pin, record=completed(pin.record, dataset.roles)) for pin in dataset.pins)
-    return replace(
-        dataset, fits=tuple(completed(fit, fit.roles) for fit in dataset.fits), pins=pins
-    )
+    fits = tuple(completed(fit, fit.roles) for fit in dataset.fits)
+    return computed.with_conversions(replace(dataset, fits=fits, pins=pins))
 
 
 def _check_version(content: Any) -> None:

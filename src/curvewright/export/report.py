@@ -13,6 +13,7 @@ import numpy as np
 from curvewright.arrays import stretches
 from curvewright.data.table import Role
 from curvewright.document import inputs
+from curvewright.document.computed import conversion_note
 from curvewright.document.error_inputs import error_kind, unused_x_errors
 from curvewright.document.pages import PageSetup, Part, page_for
 from curvewright.document.starts import dated_title
@@ -228,6 +229,8 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
     yield "Rows", f"{dataset.table.row_count:,}"
     for name, each in dataset.computed.items():
         yield "Computed", f"{name} = {each.formula or f'the propagated error of {each.sigma_of}'}"
+        if note := conversion_note(dataset, name):
+            yield "", note
     if dataset.fit_range is not None:
         outside = np.count_nonzero(~inputs.included_rows(replace(dataset, excluded=None)))
         ends = " to ".join(map(_exact, dataset.fit_range))

@@ -22,7 +22,7 @@ IN_RADIANS = {
 }
 """The size of each unit of angle."""
 
-_TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinc")
+_TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sinc")
 _INVERSE = ("arcsin", "arccos", "arctan", "atan2")
 _ARITHMETIC = ("number", "parameter", "add", "neg", "mul", "div")
 _MULTIPLES = (1 / 4, 1 / 2, 1, 2, 3, 4, 6)

@@ -44,7 +44,7 @@ _FILLERS = {"s", "of", "the", "law", "curve", "fit", "model", "equation", "funct
 
 
 @dataclass(frozen=True)
-class Rewriting:
+class EquivalentForm:
     """Other values for the same curve, which are the ones meant ``when`` a comparison holds."""
 
     when: str
@@ -75,7 +75,7 @@ class Entry:
     """The derived quantities that differ if x is an angular frequency."""
     is_amplitude: bool = False
     """Whether it gives an amplitude, and so has a form for a Y column in decibels."""
-    rewritings: tuple[Rewriting, ...] = ()
+    equivalent_forms: tuple[EquivalentForm, ...] = ()
 
     def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
         model = parse_model(self.formula)
@@ -184,7 +184,7 @@ def built_in() -> tuple[Entry, ...]:
             table.get("common", False),
             table.get("angular", {}),
             table.get("amplitude", False),
-            tuple(Rewriting(each.pop("when"), each) for each in table.get("rewrite", ())),
+            tuple(EquivalentForm(each.pop("when"), each) for each in table.get("equivalent", ())),
         )
         for name, table in tables.items()
     )

@@ -6,18 +6,18 @@ from functools import lru_cache
 import numpy as np
 
 from curvewright.models import catalogue
-from curvewright.models.catalogue import Rewriting
+from curvewright.models.catalogue import EquivalentForm
 from curvewright.models.expression import Node
 from curvewright.models.model import Model, parse_model
 from curvewright.models.structure import intercept_of, terms
 
 
 @lru_cache(maxsize=256)
-def rewritings_in(model: Model) -> tuple[tuple[Rewriting, dict[str, str]], ...]:
+def forms_in(model: Model) -> tuple[tuple[EquivalentForm, dict[str, str]], ...]:
     """Each that suits a term of the model, with the model's name for each of its parameters."""
     found = []
     for entry in catalogue.built_in():
-        if not entry.rewritings:
+        if not entry.equivalent_forms:
             continue
         own = parse_model(entry.formula)
         shape = next(term for term in terms(own.tree) if term.varies)
@@ -26,7 +26,7 @@ def rewritings_in(model: Model) -> tuple[tuple[Rewriting, dict[str, str]], ...]:
             if _matches(shape, term, names):
                 ours, theirs = (intercept_of(each.tree, each.parameters) for each in (own, model))
                 names |= {ours: theirs} if ours and theirs else {}
-                found += [(rewriting, names) for rewriting in entry.rewritings]
+                found += [(form, names) for form in entry.equivalent_forms]
     return tuple(found)
 
 
@@ -47,11 +47,11 @@ def changes_meant(model: Model, values: Mapping[str, float]) -> Iterator[dict[st
 
     The caller checks that the curve stays, which a tie or a lock may prevent.
     """
-    for rewriting, names in rewritings_in(model):
+    for form, names in forms_in(model):
         own = {ours: values[theirs] for ours, theirs in names.items()}
-        if _value(rewriting.when, own) > 0:
-            changed = (name for name in rewriting.values if name in names)
-            yield {names[name]: _value(rewriting.values[name], own) for name in changed}
+        if _value(form.when, own) > 0:
+            changed = (name for name in form.values if name in names)
+            yield {names[name]: _value(form.values[name], own) for name in changed}
 
 
 def _value(formula: str, values: Mapping[str, float]) -> float:

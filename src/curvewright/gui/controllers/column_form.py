@@ -49,7 +49,7 @@ def open_column_dialog(
 
 def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
     if index is None:
-        unit = form.unit.strip() or computed.implied_unit(dataset, form.formula)
+        unit = form.unit.strip() or computed.implied_unit(dataset, form.formula, form.name)
         return column_edits.add_computed(
             dataset, form.formula, form.name, unit, form.role, form.carries_errors
         )
@@ -83,7 +83,8 @@ def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
     columns = {column.name: column for column in after.table.columns}
     if index is None:
         dialog.set_suggestions(name, columns[name].unit)
-    dialog.set_verdict(_first_values(after, name), acceptable=True)
+    lines = _first_values(after, name), computed.conversion_note(after, name)
+    dialog.set_verdict("\n".join(filter(None, lines)), acceptable=True)
 
 
 def _first_values(dataset: Dataset, name: str) -> str:
