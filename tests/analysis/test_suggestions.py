@@ -140,6 +140,6 @@ def test_a_rarer_law_leads_where_it_is_both_simpler_and_better():
 def test_a_law_that_needs_kelvin_is_tried_in_the_unit_of_x():
     x = np.linspace(10, 90, 12)
     rate = 1e8 * np.exp(-5e4 / 8.314462618 / (x + 273.15))
-    basis = FitRequest(parse_model("0"), observe([x], rate, rate / 100))
-    *_, last = suggest(basis, x_unit="°C")
-    assert last.suggestions[0].result.values["Ea"] == pytest.approx(5e4)
+    assert curvewright.suggest(x, rate, rate / 100, x_unit="°C")[0].result.values[
+        "Ea"
+    ] == pytest.approx(5e4)

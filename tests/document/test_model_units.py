@@ -68,6 +68,13 @@ def refraction():
     return measured("asin(sin(x)/n)", ("alpha", ANGLES, "°"), *ys)
 
 
+def bode():
+    gain = 1 / np.hypot(1, ANGLES / 20)
+    ys = ("level", 20 * np.log10(gain), "dB"), ("gain", gain, "")
+    dataset = measured("", ("omega", ANGLES, "rad/s"), *ys)
+    return edits.with_entry(dataset, catalogue.find("low-pass"))
+
+
 LAW = "A*exp(-Ea/(8.314462618*x))"
 CASES = {
     "two angles": (refraction, "n", 1.5),
@@ -77,15 +84,7 @@ CASES = {
         "Ea",
         5e4,
     ),
-    "decibels": (
-        lambda: measured(
-            "low-pass",
-            ("omega", ANGLES, "rad/s"),
-            ("gain", -10 * np.log10(1 + (ANGLES / 20) ** 2), "dB"),
-        ),
-        "fc",
-        20,
-    ),
+    "decibels": (bode, "fc", 20),
 }
 
 

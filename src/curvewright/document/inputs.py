@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
-from curvewright.data.scales import unit_meant
+from curvewright.data.scales import is_decibels, unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import Scale, checked_scale, is_tolerance, scale_of
 from curvewright.document import error_inputs
@@ -287,7 +287,7 @@ def _meaning_parts(dataset: Dataset, model: Model) -> list[str]:
     return [f"unless {form.when}" for form, _ in forms_in(model)] + [
         f"{place} converted {[(node.op, node.value) for node in walk(each.tree)]}"
         for place, each in enumerate(models)
-        if each.tree is not each.written or each.text != model.text
+        if each.tree is not each.written or is_decibels(each.units.y) != is_decibels(model.units.y)
     ]
 
 

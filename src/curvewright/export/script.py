@@ -285,6 +285,9 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
         )
         for fit, table in zip(fits, tables, strict=True)
     }
+    if not joint and len({fit.result.model.text for fit in fits}) > 1:
+        # A catalogue model has a form of its own for a Y column in decibels.
+        cases = {fit.name: {"model": fit.result.model.text, **cases[fit.name]} for fit in fits}
     body = [line for table in dict.fromkeys(tables) for line in (*table.lines, "")]
     body.append(f"model = {literal(model.text)}")
     if len(fits) == 1:
@@ -315,7 +318,9 @@ def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None) -> 
             "curvewright.fit_global", [Code("model, cases")], {"shared": list(shared), **common}
         )
         return [*lines, f"results = {fitting}.results"]
-    fitting = call("curvewright.fit", [Code("model, **case")], common, 4)
+    fitting = call(
+        "curvewright.fit", [Code("**case" if "model" in first else "model, **case")], common, 4
+    )
     return [
         *lines,
         "results = {}",
