@@ -26,7 +26,7 @@ from curvewright.fitting.scatter import settle_scatter
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
-from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER
+from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER, MOST_SEARCHED
 from curvewright.fitting.verdict.status import judge
 
 _SMALL_PRODUCT = 200_000
@@ -95,6 +95,8 @@ def better_minimum(
     request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
 ) -> FitResult | None:
     """The Automatic solver's fit, if it is clearly better than this one."""
+    if len(request.free) > MOST_SEARCHED:
+        return None
     found = run_fit(replace(request, solver=AUTOMATIC, start={}), cancelled=cancelled)
     if found.status == Status.CANCELLED:
         raise Cancelled

@@ -13,6 +13,8 @@ from curvewright.fitting.verdict.status import USE_AUTOMATIC, Verdict
 
 CLEARLY_LOWER = 0.1
 """The least fall in cost that counts as a better fit, as a share of ``Problem.unit``."""
+MOST_SEARCHED = 50
+"""Free parameters. With more, a search that nobody asked for would take minutes."""
 
 
 def with_start_blamed(problem: Problem, verdict: Verdict, search: Callable[[], Verdict]) -> Verdict:
@@ -21,6 +23,7 @@ def with_start_blamed(problem: Problem, verdict: Verdict, search: Callable[[], V
     if (
         verdict.status not in (Status.UNDETERMINED, Status.DIVERGED)
         or solver == AUTOMATIC
+        or len(problem.free) > MOST_SEARCHED
         or linear.applies(problem)
         or (remedy and remedy.action == Action.LOWER_LEARNING_RATE)
     ):
