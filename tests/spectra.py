@@ -1,6 +1,8 @@
 """Simulated spectra with known peaks."""
 
 import numpy as np
+from scipy.integrate import quad
+from scipy.optimize import brentq
 from scipy.special import erf, voigt_profile
 
 BASELINES = {
@@ -71,3 +73,66 @@ def strong_peaks(shape, count, seed, shoulder=False):
         heights = np.r_[heights, generator.uniform(0.2, 0.7) * heights[0]]
     y = 20 + seed % 2 * (x - 400) / 50 + SHAPES[shape]((x[:, None] - centres) / halves) @ heights
     return x, y + generator.normal(size=len(x)), 1.0
+
+
+def crowd(count, seed, lorentzian=False, baseline="flat", points=50, sigma=0.1):
+    """x, y and the centres of peaks of 20 to 100 σ, with so many points for each."""
+    generator = np.random.default_rng(seed)
+    x = np.linspace(0, count + 1, points * (count + 1))
+    centres = 1 + np.arange(count) + generator.uniform(-0.25, 0.25, count)
+    heights, widths = generator.uniform(2, 10, count), generator.uniform(0.1, 0.22, count)
+    reduced = (2 * (x[:, None] - centres) / widths) ** 2
+    shapes = 1 / (1 + reduced) if lorentzian else 2.0**-reduced
+    y = BASELINES[baseline](x / x[-1]) + shapes @ heights
+    return x, generator.normal(y, sigma), centres
+
+
+LINES = {
+    "Gaussian": lambda u: 2.0 ** -(u**2),
+    "Lorentzian": lambda u: 1 / (1 + u**2),
+    "Voigt": SHAPES["Voigt"],
+    "pseudo-Voigt": lambda u: 0.6 * 2.0 ** -(u**2) + 0.4 / (1 + u**2),
+}
+
+
+def known_lines(shapes, height, seed, bend=0.0):
+    """x, y, and the height, FWHM and area of each line. σ is 1. The baseline bows by ``bend``."""
+    generator = np.random.default_rng(seed)
+    x, count = np.linspace(0, 100, 400), len(shapes)
+    y, truth = 20 + bend * (1 - (x / 50 - 1) ** 2), []
+    for place, shape in enumerate(shapes):
+        line, half = LINES[shape], generator.uniform(2, 4) / np.sqrt(count)
+        centre = 10 + 80 / count * (place + generator.uniform(0.35, 0.65))
+        top = height * generator.uniform(0.7, 1.3)
+        y = y + top * line((x - centre) / half)
+        fwhm = 2 * half * brentq(lambda u, line=line: line(u) - 0.5, 0, 3)
+        truth.append((top, fwhm, top * half * quad(line, -np.inf, np.inf)[0]))
+    return x, generator.normal(y), np.array(truth)
+
+
+def _with_percent(generator, curve, percent, floor=0.0):
+    return generator.normal(curve, np.hypot(floor, curve * percent / 100))
+
+
+NOISES = {
+    "counts": ([10_000, 1500, 200, 30], lambda g, x, peaks: g.poisson(10 + peaks)),
+    "few counts": ([60, 25, 12, 8], lambda g, x, peaks: g.poisson(0.3 + peaks)),
+    "no background": ([300, 25, 12, 8], lambda g, x, peaks: g.poisson(peaks)),
+    "count rate": ([10_000, 1500, 200, 30], lambda g, x, peaks: g.poisson(10 + peaks) / 37.3 - 2),
+    "dips": ([-950, -600, -200, -100], lambda g, x, peaks: g.poisson(1000 + peaks)),
+    "5%": ([1000, 100, 10, 1], lambda g, x, peaks: _with_percent(g, 1 + peaks, 5)),
+    "floor and 3%": ([1000, 100, 10, 2], lambda g, x, peaks: _with_percent(g, peaks, 3, 0.2)),
+    "5% of a decay": ([], lambda g, x, _: _with_percent(g, 1 + 100 * np.exp(-x / 15), 5)),
+    "counts of a decay": ([], lambda g, x, _: g.poisson(0.2 + 300 * np.exp(-x / 10))),
+}
+"""The heights of the peaks, and how the measurements are drawn."""
+
+
+def unevenly_noisy(noise, seed):
+    """x, y, and the centre and area of each Gaussian peak."""
+    generator, x = np.random.default_rng(seed), np.linspace(0, 100, 600)
+    heights, drawn = NOISES[noise]
+    centres = (np.array([15, 38, 60, 83]) + generator.uniform(-4, 4, 4))[: len(heights)]
+    widths, heights = generator.uniform(1.5, 4, len(heights)), generator.permutation(heights)
+    peaks = 2.0 ** -((2 * (x[:, None] - centres) / widths) ** 2) @ heights
+    return x, drawn(generator, x, peaks), centres, heights * widths * np.sqrt(np.pi / np.log(16))

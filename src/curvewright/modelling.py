@@ -29,6 +29,9 @@ class FoundPeaks:
     """The ordinary fit of the formula that was built. Check its ``status`` and ``findings``."""
     shape: str
     baseline: str
+    """These two are the plainest that the data allow. Unless they were given, ``result`` leaves
+    more open, so that its errors include the doubt about them.
+    """
     spikes: tuple[int, ...] = ()
     """The indices of the points that were left out as spikes, far narrower than the peaks."""
 
@@ -86,8 +89,8 @@ def find_peaks(
 
     ``shape`` is one of the catalogue's peaks, such as ``"voigt"``. ``baseline`` is ``"none"``,
     ``"constant"``, ``"line"``, ``"quadratic"``, ``"cubic"``, ``"poly4"`` to ``"poly8"``,
-    ``"exponential"`` or ``"exponential-offset"``. Either is chosen from the data if left out. See
-    ``suggest`` for ``errors``.
+    ``"exponential"`` or ``"exponential-offset"``. Either is chosen from the data if left out, and
+    the peaks' errors then include the doubt about it. See ``suggest`` for ``errors``.
     """
     basis = _basis(x, y, sigma, **errors)
     found = peak_finding.find_peaks(basis, shape, baseline)

@@ -9,7 +9,7 @@ from curvewright.fitting import run
 from curvewright.gui.widgets.plot_canvas import Tool
 from tests.gui.test_plot import Plot
 from tests.gui.user import LEFT, reference
-from tests.spectra import spectrum
+from tests.spectra import crowd, spectrum
 
 
 class Builder(Plot):
@@ -141,6 +141,11 @@ def test_a_peak_stays_where_it_is_put_and_each_drag_is_one_step(doublet):
 def test_shapes_ties_pieces_and_removal_keep_an_ordinary_formula(doublet):
     plot = Builder(doublet)
     doublet.click(plot.view.find_button)
+    assert "plainest fit (Gaussian, constant)" in plot.view.note.toolTip()
+    open_area = plot.peaks.peaks[0].area
+    plot.choose(plot.view.baseline, "constant")
+    plot.choose(plot.view.shape, "gaussian")
+    assert plot.peaks.peaks[0].area.error < 0.6 * open_area.error
     plot.tie(plot.view.same_width_action)
     assert doublet.result.ties == {"sigma2": "sigma1"}
     plot.drag(plot.grip(1, 1), plot.at(15, 2))
@@ -203,3 +208,18 @@ def test_finding_the_peaks_excludes_a_cosmic_ray_and_says_so(user, tmp_path):
     assert [peak.centre.value for peak in plot.peaks.peaks] == pytest.approx([150], abs=0.5)
     assert np.flatnonzero(user.window.store.dataset.excluded).tolist() == [140, 141]
     assert "excluded rows 141 and 142" in plot.view.note.text()
+
+
+def test_fifty_peaks_are_all_found(user, tmp_path):
+    x, y, centres = crowd(50, 2, points=30)
+    user.drop_table(tmp_path, x=x, y=y)
+    plot = Builder(user)
+    plot.view.find_action.trigger()
+    user.qtbot.waitUntil(lambda: bool(plot.peaks.peaks), timeout=120_000)
+    assert [peak.centre.value for peak in plot.peaks.peaks] == pytest.approx(centres, abs=0.03)
+    assert plot.view.table.topLevelItemCount() == 50
+    assert plot.view.note.text().startswith("Found 50 peaks")
+    plot.settle()
+    numbers = [each.tag[1] for each in plot.picture.main.thin_curves if each.tag]
+    assert len(numbers) > 10
+    assert np.diff(numbers).min() > 12

@@ -7,14 +7,13 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.models.peak_geometry import Outline
 
-_MOST_BUMPS = 40
 _WIDTH_STEP = 1.35
 
 
 def bumps(
-    x: Floats, pulls: Floats, weights: Floats, sign: float, least: float
+    x: Floats, pulls: Floats, weights: Floats, sign: float, least: float, most: int
 ) -> list[tuple[float, Outline]]:
-    """Places apart from each other, each with about the χ² that a peak there would gain.
+    """Up to ``most`` places apart from each other, with about the χ² that a peak would gain there.
 
     At every width, a stretch is compared with the one on either side. That is blind to an error
     in the baseline's level or slope.
@@ -33,13 +32,13 @@ def bumps(
         gain = np.maximum(contrast, 0) ** 2 / (np.array([0.25, 1, 0.25]) @ (1 / mass)) / noise
         padded = np.r_[0, np.nan_to_num(gain), 0]
         tops = np.flatnonzero((gain > least) & (gain >= padded[:-2]) & (gain > padded[2:]))
-        for at in tops[np.argsort(-gain[tops])[: 3 * _MOST_BUMPS]].tolist():
+        for at in tops[np.argsort(-gain[tops])[: 3 * most]].tolist():
             found.append((float(gain[at]), int(start[at]), width, float(contrast[at])))
     taken, apart = np.zeros(count, bool), list[tuple[float, Outline]]()
     # A wide stretch that holds several peaks must not go before them.
     for strength, first, width, height in sorted(found, key=lambda f: -f[0] / math.sqrt(f[2])):
         low, high = float(x[first - 1] + x[first]) / 2, float(x[first + width - 1 :][:2].mean())
-        if high > low and not taken[first : first + width].any() and len(apart) < _MOST_BUMPS:
+        if high > low and not taken[first : first + width].any() and len(apart) < most:
             taken[first : first + width] = True
             outline = Outline((low + high) / 2, 1.4 * sign * height, 0.8 * (high - low))
             apart.append((strength, outline))

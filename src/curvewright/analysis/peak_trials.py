@@ -23,6 +23,8 @@ from curvewright.models.tokens import identifier
 
 EVIDENCE = 6.0
 """How far a peak, an exponential baseline or a rarer shape must lower the BIC."""
+MOST_PEAKS = 160
+"""With three parameters each, they leave room for any baseline in the longest formula."""
 FEWEST_POINTS = 10
 _MOST_POINTS = 20_000
 _STEPS = 25
@@ -59,11 +61,29 @@ class Layout:
     peaks: tuple[_Values, ...]
     baseline: str
     level: _Values
+    own_forms: frozenset[int] = frozenset()
+    """The places of the peaks that do not share the form of the rest."""
+    is_mixture: bool = True
+    """Whether the Lorentzian share of a pseudo-Voigt is kept between 0 and 1."""
 
     @cached_property
     def geometries(self) -> list[Geometry | None]:
         term = parse_model(pieces.shape(self.shape).formula).tree
         return [measure(term, values) for values in self.peaks]
+
+    @property
+    def outlines(self) -> list[Outline]:
+        return [peak.outline for peak in self.geometries if peak]
+
+    def shaped(self, shape: str, outlines: Sequence[Outline] | None = None) -> "Layout":
+        """With peaks of that shape, which have these outlines or else those of its own."""
+        peaks = (placed(shape, each) for each in (self.outlines if outlines is None else outlines))
+        return replace(self, shape=shape, peaks=tuple(filter(None, peaks)))
+
+    def from_the_left(self) -> "Layout":
+        order = np.argsort([peak.centre if peak else 0.0 for peak in self.geometries]).tolist()
+        own_forms = frozenset(map(order.index, self.own_forms))
+        return replace(self, peaks=tuple(self.peaks[i] for i in order), own_forms=own_forms)
 
     def without(self, indices: Sequence[int]) -> "Layout":
         return replace(self, peaks=tuple(p for i, p in enumerate(self.peaks) if i not in indices))
@@ -97,6 +117,18 @@ class Trial:
             return scores
         # The scores of counts level off, which would cut the top from every strong peak.
         return np.where(np.abs(scores) < _FAR, scores, cost.pulls(values))
+
+    @property
+    def scatter(self) -> float:
+        """Of the pulls."""
+        return math.sqrt(float(self.pulls @ self.pulls) / self.problem.dof)
+
+    @cached_property
+    def error_rows(self) -> dict[str, Floats]:
+        """Each parameter's row in the root of the covariance, were the pulls' variance 1."""
+        root = self.problem.linearise(self.point).spectrum().inverse_root
+        rows = dict(zip(self.problem.names, root, strict=True))
+        return rows | {name: rows[master] for name, master in self.problem.request.ties.items()}
 
     @cached_property
     def weights(self) -> Floats:
@@ -132,6 +164,9 @@ class Bench:
         self.work = 0
         """Passes over the points, each counted by the square of the number of parameters."""
 
+    def with_data(self, data: Observations) -> "Bench":
+        return Bench(replace(self._basis, data=data), self._chooses_baseline, self._cancelled)
+
     def written(
         self, layout: Layout
     ) -> tuple[str, dict[str, float], dict[str, str], list[dict[str, str]]]:
@@ -147,8 +182,9 @@ class Bench:
             texts.append(text)
             names.append(renames)
             values |= {new: own.get(old, 0.0) for old, new in renames.items()}
+        alike = [names[index] for index in range(len(parts)) if index not in layout.own_forms]
         for form in form_names(layout.shape):
-            ties |= {each[form]: names[0][form] for each in names[1 : len(parts)]}
+            ties |= {each[form]: alike[0][form] for each in alike[1:]}
         values |= {name: values[master] for name, master in ties.items()}
         return " + ".join(texts) or "0", values, ties, names if level else [*names, {}]
 
@@ -164,7 +200,8 @@ class Bench:
     def fitted(self, layout: Layout, steps: int = _STEPS) -> Trial | None:
         formula, values, ties, names = self.written(layout)
         # Left free, the share of a pseudo-Voigt would grow wings to stand in for the baseline.
-        limits = {names[0][_MIXING]: (0.0, 1.0)} if _MIXING in names[0] else {}
+        is_limited = layout.is_mixture and _MIXING in names[0]
+        limits = {names[0][_MIXING]: (0.0, 1.0)} if is_limited else {}
         if len(values) - len(ties) > len(self.x) - 3:
             return None
         try:
@@ -195,12 +232,7 @@ class Bench:
         steps: int = _STEPS,
     ) -> Trial | None:
         """Peaks with these outlines on the layout's baseline, in the shape that does best."""
-        options = []
-        for shape in shapes:
-            peaks = tuple(filter(None, (placed(shape, each) for each in outlines)))
-            options.append(
-                self.sound(self.fitted(replace(layout, shape=shape, peaks=peaks), steps))
-            )
+        options = (self.sound(self.fitted(layout.shaped(each, outlines), steps)) for each in shapes)
         return min(filter(None, options), key=lambda each: each.bic, default=None)
 
     def misfit(self, chi2: float) -> float:
@@ -223,14 +255,14 @@ class Bench:
             for start in starts:
                 vector = np.array([start.get(name, 1.0) for name in model.parameters])
                 columns = model.jacobian([x], vector)[linear].T
-                sizes = np.linalg.norm(columns, axis=0)
+                sizes = np.hypot.reduce(columns)
                 vector[linear] = np.linalg.lstsq(columns / sizes, y)[0] / sizes
                 options.append((float(np.sum((columns @ vector[linear] - y) ** 2)), vector))
             vector = min(options, key=lambda option: option[0])[1]
             values = dict(zip(model.parameters, vector.tolist(), strict=True))
         return self.fitted(replace(layout, baseline=baseline, level=values))
 
-    def _faults(self, layout: Layout) -> list[int]:
+    def faults(self, layout: Layout) -> list[int]:
         """The peaks that are none: cut off by the edge, as wide as the baseline's own bends, one
         point wide, upside down, or part of another.
         """
@@ -264,7 +296,7 @@ class Bench:
         return np.unique(self.x)
 
     def sound(self, trial: Trial | None) -> Trial | None:
-        while trial is not None and (faults := self._faults(trial.layout)):
+        while trial is not None and (faults := self.faults(trial.layout)):
             trial = self.fitted(trial.layout.without(faults))
         return trial
 

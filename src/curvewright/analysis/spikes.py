@@ -13,7 +13,7 @@ from curvewright.models.peak_geometry import Geometry
 _WIDEST = 3
 _FLANK = 4
 """The points on each side that must lie on a smooth curve."""
-_LEAST_HEIGHT, _NOISE = 8, 4
+_LEAST_HEIGHT, _ABOVE_OWN_NOISE, _NOISE = 8, 6, 4
 """In standard deviations."""
 _FEET = 0.03, 0.2
 """Of a spike's height, what its flanks may always stray by, and what they never may."""
@@ -47,6 +47,11 @@ def find_spikes(data: Observations) -> list[Spike]:
         found = np.flatnonzero(stands_clear & (feet < slack))
         spikes += [Spike(order[at[i] : at[i] + width], float(height[i])) for i in found]
     return spikes
+
+
+def unlike_noise(spikes: Sequence[Spike], noise: Floats) -> list[Spike]:
+    """On a narrow peak, each point's ``noise`` may be far above that of the stretch around it."""
+    return [each for each in spikes if each.height > _ABOVE_OWN_NOISE * noise[each.points].max()]
 
 
 def unlike_peaks(spikes: Sequence[Spike], peaks: Sequence[Geometry], x: Floats) -> list[Spike]:

@@ -22,6 +22,7 @@ _ZOOM = np.linspace(0, 1, 65)
 _AREA_STEP = 0.04
 _AREA_NODES = np.arange(-1000, 1001) * _AREA_STEP
 """Of t in x = centre + FWHM·sinh(t), which follows a tail that falls as a power."""
+_MOST_NARROWING = 1e-6
 _FLANKS = np.geomspace(1e-2, 1e4, 40)
 
 
@@ -207,9 +208,10 @@ def reshaped(peak: Geometry, wanted: Outline, held: Collection[str] = ()) -> dic
     position, amplitude, widths = (
         [name for name in names if name not in held] for names in peak.handles[:3]
     )
-    for _ in range(12):
+    for _ in range(20):
         values, names = dict(peak.values), list(peak.values)
-        ratio = wanted.fwhm / peak.fwhm if widths else 1.0
+        # The centre moves by a difference, whose rounding must stay far below the width.
+        ratio = max(wanted.fwhm / peak.fwhm, _MOST_NARROWING) if widths else 1.0
         miss = wanted.centre - peak.centre if position else 0.0
         gain = wanted.height / peak.height if amplitude else 1.0
         if max(abs(ratio - 1), abs(miss) / peak.fwhm, abs(gain - 1)) < 1e-7:

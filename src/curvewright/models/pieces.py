@@ -15,6 +15,7 @@ from curvewright.models.model import parse_model
 from curvewright.models.structure import is_linear, skeleton, terms
 
 GAUSSIAN, LORENTZIAN, PSEUDO_VOIGT = "gaussian", "lorentzian", "pseudo-voigt"
+USUAL_SHAPES = (GAUSSIAN, LORENTZIAN, PSEUDO_VOIGT)
 RARER_SHAPES = ("pearson-vii", "voigt", "tailed-gaussian", "split-pseudo-voigt", "super-gaussian")
 HIGHEST_DEGREE = 8
 POLYNOMIALS: tuple[str, ...] = ("constant", "line", "quadratic", "cubic")

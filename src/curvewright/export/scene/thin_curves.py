@@ -1,7 +1,7 @@
 """The thin curves beside the fit: the components of a sum, and the fits that are pinned."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from curvewright.models.sums import model_of_terms
 _INKS = (Ink.CANDIDATE, Ink.SELECTION, Ink.GUESS, Ink.BAD)
 _PIN_DASHES = (DASHED, DASH_DOT, (8.0, 2.0))
 _AROUND_A_PEAK = np.sinh(np.linspace(-3, 3, 81)) / 2
+_DIGIT = 8.0
+"""Its width in pixels."""
 _VISIBLE = 0.4
 """Pixels. A peak's tails end where they come this close to the baseline."""
 
@@ -98,7 +100,23 @@ def component_curves(parts: Parts, frame: Frame, span: Range) -> list[ThinCurve]
         model = model_of_terms([term, *parts.baseline])
         path = path_of(model, model.vector(parts.values), frame, span)
         found.append(ThinCurve(path, component_ink(place), name=f"Term {place + 1}"))
-    return found
+    return list(_with_legible_tags(found))
+
+
+def _with_legible_tags(curves: list[ThinCurve]) -> Iterator[ThinCurve]:
+    """A number that would run into the one on its left is left out. Zooming brings it back."""
+    taken = -np.inf
+    for curve in curves:
+        if curve.tag is None:
+            yield curve
+            continue
+        text, middle, _ = curve.tag
+        reach = _DIGIT * (len(text) + 0.6) / 2
+        if middle - reach < taken:
+            yield replace(curve, tag=None)
+        else:
+            taken = middle + reach
+            yield curve
 
 
 def _peak_curve(

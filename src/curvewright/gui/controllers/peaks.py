@@ -9,8 +9,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.components import Parts, Peak, peak_table
-from curvewright.analysis.peak_finding import MOST_PEAKS, PeakModel, find_peaks
-from curvewright.analysis.peak_trials import EVIDENCE
+from curvewright.analysis.peak_finding import PeakModel, find_peaks
 from curvewright.document import inputs, peak_edits, pins
 from curvewright.document.peak_edits import FORM, WIDTH
 from curvewright.document.state import Dataset
@@ -111,11 +110,15 @@ class PeaksController(QObject):
             self._tell("No peak stands clear of the noise and a smooth baseline. Click to add one.")
             return
         self._change("Find the peaks", partial(peak_edits.with_found, found=found), local=True)
-        limit = " That is the most: set a fit range." * (found.count >= MOST_PEAKS)
-        reason = f"each lowering the BIC by {EVIDENCE:g} or more"
+        text = f"Found {counted(found.count, 'peak')}"
         if found.spikes:
-            reason = f"and excluded {name_rows(found.spikes)} as too narrow for a peak"
-        self._tell(f"Found {counted(found.count, 'peak')}, {reason}.{limit}")
+            text += f", and excluded {name_rows(found.spikes)} as too narrow for a peak"
+        if found.is_freed:
+            shape, baseline = pieces.shape(found.shape).title, pieces.BASELINES[found.baseline]
+            text += (
+                f". The errors allow for more than the plainest fit ({shape}, {baseline.lower()})"
+            )
+        self._tell(f"{text}.")
 
     def _tell(self, text: str) -> None:
         self._news = text, inputs.fingerprint(self._store.dataset)
