@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from curvewright.analysis import validation
 from curvewright.analysis.analysed import Fit
+from curvewright.analysis.histogram import bin_width_of
 from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
 from curvewright.arguments import (
     column_from,
@@ -41,7 +42,15 @@ def fit(
     *,
     x_unit: str | Mapping[str, str] = "",
     y_unit: str = "",
+    percent: ArrayLike | None = None,
+    sigma_of_curve: bool = False,
+    sigma_minus: ArrayLike | None = None,
+    sd: ArrayLike | None = None,
+    replicates: ArrayLike | None = None,
+    weights: str | None = None,
     sigma_x: ArrayLike | None = None,
+    xy_correlation: ArrayLike | None = None,
+    bin_width: float | None = None,
     covariance: ArrayLike | None = None,
     noise: str = "gaussian",
     trials: ArrayLike | None = None,
@@ -82,8 +91,24 @@ def fit(
     x_unit, y_unit
         Such as ``"deg"``, ``"°C"``, ``"rad/s"`` or ``"dB"``, so that the formula is read as it is
         in the window. ``x_unit`` may be a mapping by variable. A name such as ``temp_C`` does too.
+    percent
+        σ as a percentage of the curve. A ``sigma`` of one number is added to it.
+    sigma_of_curve
+        Whether a ``sigma`` that was worked out from each measured y, as √y or 0.05·y is, should
+        be worked out from the curve instead, which leaves the fit unbiased.
+    sigma_minus
+        The lower side of each error bar, where ``sigma`` is the upper one.
+    sd, replicates
+        Where each y is a mean: the standard deviation and the number of its replicates.
+    weights
+        ``"fitted"`` weighs points that have no σ by the noise law that their scatter follows.
     sigma_x
         The standard deviation of x, or of the first variable. It needs ``sigma`` too.
+    xy_correlation
+        Between each point's errors in x and in y, as when y = U/I is fitted against I.
+    bin_width
+        Of a histogram, over whose bins the model is then averaged. The ``centres`` that
+        ``histogram`` returns bring their own.
     covariance
         The covariance matrix of y. A ``sigma`` given with it is added to its diagonal.
     noise
@@ -152,6 +177,13 @@ def fit(
             trials=trials,
             shared_offset=shared_offset,
             shared_scale=shared_scale,
+            percent=percent,
+            sigma_of_curve=sigma_of_curve,
+            sigma_minus=sigma_minus,
+            sd=sd,
+            replicates=replicates,
+            xy_correlation=xy_correlation,
+            bin_width=bin_width_of(x) if bin_width is None else bin_width,
         )
         data, held_out = _split(data, count, number_from("hold_out", hold_out), seed)
         return FitRequest(
@@ -164,6 +196,7 @@ def fit(
             learning_rate=number_from("learning_rate", learning_rate),
             rescale_errors=rescale_errors,
             loss=loss,
+            weights=weights,
             **settings_from(start, fixed, limits, ties, constraints),
         )
 

@@ -95,6 +95,13 @@ def points_from(
     trials: ArrayLike | None = None,
     shared_offset: float = 0.0,
     shared_scale: float = 0.0,
+    percent: ArrayLike | None = None,
+    sigma_of_curve: bool = False,
+    sigma_minus: ArrayLike | None = None,
+    sd: ArrayLike | None = None,
+    replicates: ArrayLike | None = None,
+    xy_correlation: ArrayLike | None = None,
+    bin_width: float = 0.0,
 ) -> Observations:
     if noise not in _NOISES:
         raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
@@ -109,6 +116,13 @@ def points_from(
         trials=for_each_point("trials", trials, len(y)),
         shared_offset=number_from("shared_offset", shared_offset),
         shared_scale=number_from("shared_scale", shared_scale),
+        percent=for_each_point("percent", percent, len(y)),
+        sigma_of_curve=sigma_of_curve,
+        sigma_minus=for_each_point("sigma_minus", sigma_minus, len(y)),
+        sd=for_each_point("sd", sd, len(y)),
+        replicates=for_each_point("replicates", replicates, len(y)),
+        xy_correlation=for_each_point("xy_correlation", xy_correlation, len(y)),
+        bin_width=number_from("bin_width", bin_width),
     )
 
 

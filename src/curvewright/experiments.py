@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curvewright import arguments
+from curvewright.analysis.histogram import bin_width_of
 from curvewright.cli import batch_command
 from curvewright.document.batch import sources
 from curvewright.document.batch.running import fit_each
@@ -20,10 +21,11 @@ from curvewright.models import catalogue
 
 _OF_POINTS = (
     *("sigma_x", "covariance", "noise", "trials", "tolerances"),
-    *("shared_offset", "shared_scale"),
+    *("shared_offset", "shared_scale", "percent", "sigma_of_curve", "sigma_minus"),
+    *("sd", "replicates", "xy_correlation", "bin_width"),
 )
 _OF_PARAMETERS = ("start", "fixed", "limits", "ties", "constraints")
-_OF_METHOD = ("solver", "learning_rate", "rescale_errors", "loss")
+_OF_METHOD = ("solver", "learning_rate", "rescale_errors", "loss", "weights")
 
 
 def fit_global(
@@ -79,7 +81,9 @@ def _request(model: str, shared: tuple[str, ...], given: Mapping[str, Any]) -> F
 
     y = arguments.column_from("y", given["y"])
     variables = arguments.columns_from("x", given["x"], len(y))
-    data = arguments.points_from(variables, y, given.get("sigma"), **chosen(*_OF_POINTS))
+    errors = chosen(*_OF_POINTS)
+    errors.setdefault("bin_width", bin_width_of(given["x"]))
+    data = arguments.points_from(variables, y, given.get("sigma"), **errors)
     units = arguments.units_from(variables, given.get("x_unit", ""), given.get("y_unit", ""))
     resolved = catalogue.resolve(model, list(variables), data.x[0], units=units)
     return FitRequest(resolved, data, shared=shared, **chosen(*_OF_PARAMETERS, *_OF_METHOD))

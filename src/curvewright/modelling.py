@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from curvewright import arguments
 from curvewright.analysis import comparison, peak_finding, suggestions
 from curvewright.analysis.components import Peak, peak_table
+from curvewright.analysis.histogram import bin_width_of
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit
@@ -112,11 +113,13 @@ def _basis(
     y_unit: str = "",
     loss: str | None = None,
     rescale_errors: bool = False,
+    weights: str | None = None,
     **errors: Any,
 ) -> FitRequest:
     measured = arguments.column_from("y", y)
     if not (variables := arguments.columns_from("x", x, len(measured))):
         raise FitError("x has no columns.")
+    errors.setdefault("bin_width", bin_width_of(x))
     data = arguments.points_from(variables, measured, sigma, **errors)
     flat = parse_model("0", tuple(variables), units=arguments.units_from(variables, x_unit, y_unit))
-    return FitRequest(flat, data, loss=loss, rescale_errors=rescale_errors)
+    return FitRequest(flat, data, loss=loss, rescale_errors=rescale_errors, weights=weights)

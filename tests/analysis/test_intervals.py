@@ -75,8 +75,9 @@ def test_no_analysis_depends_on_the_units(fitted, scale):
 )
 def test_a_linear_model_has_intervals_equal_to_its_errors(errors):
     result = curvewright.fit("poly5", X + 1, Y, **errors)
+    t = 1 if result.error_source == "given" else stats.t.ppf(stats.norm.cdf(1), result.dof)
     for name, each in result.minos().items():
-        assert (each.minus, each.plus) == pytest.approx((result.errors[name],) * 2, rel=1e-3)
+        assert (each.minus, each.plus) == pytest.approx((t * result.errors[name],) * 2, rel=1e-3)
         assert not each.hint
 
 

@@ -1,6 +1,8 @@
 """How often the 1σ intervals and bands cover the truth, for each kind of noise.
 
 usage: python -m tests.benchmarks.coverage [EXPERIMENTS]
+
+``defaults.py`` has the cases in which nobody describes the noise.
 """
 
 import sys
@@ -42,9 +44,7 @@ def sparse_counts(random):
 NOISES = {
     "None (from the scatter)": decay(lambda r: {"y": r.normal(CURVE, 0.5)}),
     "Constant, or a column": decay(lambda r: {"y": r.normal(CURVE, 0.5), "sigma": 0.5}),
-    "1% of the measured value": decay(
-        lambda r: {"y": (y := r.normal(CURVE, 0.01 * CURVE)), "sigma": 0.01 * y}
-    ),
+    "10% of the curve": decay(lambda r: {"y": r.normal(CURVE, 0.1 * CURVE), "percent": 10}),
     "Tolerances": decay(
         lambda r: {
             "y": r.normal(CURVE, 0.1 + X / 9),

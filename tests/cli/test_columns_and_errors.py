@@ -38,12 +38,14 @@ def fit(tmp_path, capsys):
     return run
 
 
-@pytest.mark.parametrize(("title", "sigma"), [("dU (mV)", 0.005), ("dU (%)", 0.05 * U)])
+@pytest.mark.parametrize(
+    ("title", "sigma"), [("dU (mV)", {"sigma": 0.005}), ("dU (%)", {"percent": 5})]
+)
 @pytest.mark.parametrize("options", [(), ("--sigma", "dU")])
 def test_sigma_is_converted_in_the_fit_and_its_script(fit, tmp_path, title, sigma, options):
     script = tmp_path / "again.py"
     result, _ = fit(table(f"t (s),U (V),{title}", 5), *options, "--script", script)
-    chi2 = curvewright.fit("line", T, U, sigma).chi2
+    chi2 = curvewright.fit("line", T, U, **sigma).chi2
     assert result["chi2"] == pytest.approx(chi2)
     assert runpy.run_path(str(script))["result"].chi2 == pytest.approx(chi2)
 

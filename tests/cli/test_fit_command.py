@@ -42,7 +42,8 @@ def test_a_failed_fit_exits_with_1_and_is_still_valid_json(fit):
 
 
 @pytest.mark.parametrize(
-    ("sigma", "chi2"), [("s", 2), ("0.5", 8), ("50%", 1.25), ("1+50%", 13 / 36), ("none", 2)]
+    ("sigma", "chi2"),
+    [("s", 2), ("0.5", 8), ("50%", 2 / 1.5**2), ("1+50%", 2 / 2.5**2), ("none", 2)],
 )
 def test_sigma_is_a_column_a_number_or_a_percentage(fit, tmp_path, sigma, chi2):
     (tmp_path / "a.csv").write_text("x,y,s\n1,2,1\n2,4,1\n")

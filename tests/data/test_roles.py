@@ -153,7 +153,8 @@ def test_there_is_always_one_x_and_one_y(names, values):
 def test_reference_cases(shared):
     wanted = {"y": "y", "sigma": "s", "sigma_x": "d", "planet": "l", "distance": "y"}
     wanted |= {"voltage": "y", "tolerance": "s"}
-    for path in (shared / "cases").glob("*/*.csv"):
+    folders = ("textbook", "nist-nls", "nist-lls", "york", "real")
+    for path in (path for name in folders for path in (shared / "cases" / name).glob("*.csv")):
         (table,) = read_tables(path)
         assert table.row_count == len(path.read_text().splitlines()) - 1, path
         found = [LETTERS[role] for role in guess_roles(table)]

@@ -60,6 +60,8 @@ class Solution:
 class Case:
     def __init__(self, *features):
         self.features = set(features)
+        self.curves = {}
+        """By run: the fitted curve, which a percentage is of."""
         self.per_count = 1 / TRIALS if "binomial" in self else 1.0
         self.names = ["A", "k", "c"] + ["x0"] * ("peak" in self) + ["g"] * ("several x" in self)
 
@@ -86,7 +88,7 @@ class Case:
     def measured(self, run):
         """y and its σ. The scatter is a little more than σ says, so that rescaling shows."""
         mean = self.curve(TRUE, T, U)
-        sigma = np.sqrt(mean).round(2)
+        sigma = np.full(COUNT, 9.0) if "no errors" in self else np.sqrt(mean).round(2)
         y = (mean + 1.3 * sigma * np.random.default_rng(run).normal(size=COUNT)).round()
         y[20] += 50 * ("robust" in self)
         return y, sigma
@@ -113,6 +115,8 @@ class Case:
         dataset = self._with_errors(dataset, run)
         if "computed" in self:
             dataset = column_edits.add_computed(dataset, "y/2", "half", role=Role.Y)
+        if "computed" in self and self.features & {"poisson", "binomial"}:
+            dataset = self._with_errors(dataset, run)  # It is the halves that are counts.
         if "exclusion" in self:
             dataset = plot_edits.set_excluded(dataset, np.array([2, 11]), True)
         if "range" in self:
@@ -176,6 +180,16 @@ class Case:
 
     def solved(self, runs, keep, scatter=1.0, held=None, start=TRUE):
         """``scatter`` weighs outside knowledge and sets a robust loss. ``held`` is of run 0."""
+        found = self._solved(runs, keep, scatter, held, start)
+        if "percent" in self and "penalty" not in self and held is None:
+            for _ in range(8):
+                self.curves |= {
+                    r: self.curve(p, T, U) for r, p in zip(runs, found.values, strict=True)
+                }
+                found = self._solved(runs, keep, scatter, held, found.values[0])
+        return found
+
+    def _solved(self, runs, keep, scatter, held, start):
         held = {(runs[0], name): value for name, value in (held or {}).items()}
         held = {self._key(*key): value for key, value in held.items()}
         starts = {self._key(run, name): start[name] for run in runs for name in self.free}
@@ -235,7 +249,9 @@ class Case:
 
     def sigma(self, run):
         y, sigma = self.measured(run)
-        return 0.12 * y if "percent" in self else np.ones(COUNT) if "no errors" in self else sigma
+        if "percent" in self:
+            return 0.12 * self.curves.get(run, y)
+        return np.ones(COUNT) if "no errors" in self else sigma
 
     def _residuals(self, p, run, keep, scatter, centre):
         """About a ``centre``, their slopes are the roots of the Fisher information."""

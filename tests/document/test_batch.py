@@ -48,7 +48,7 @@ def test_each_row_is_the_fit_of_its_file_alone_with_the_whole_set_up(tmp_path, w
     for path, row in zip(paths, batch(dataset, [tmp_path], workers), strict=True):
         t, y, _ = (each[4:30] for each in columns_of(path))
         alone = curvewright.fit(
-            DECAY, {"t": t}, y, 0.03 * abs(y), fixed={"c": 0.5}, limits={"tau": (0, 3.8)}
+            DECAY, {"t": t}, y, percent=3, fixed={"c": 0.5}, limits={"tau": (0, 3.8)}
         )
         assert (row.name, row.status, row.dof) == (path.name, alone.status, alone.dof)
         assert (row.values, row.errors) == (alone.values, alone.errors)

@@ -11,6 +11,7 @@ from itertools import combinations, islice
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from curvewright.analysis import bootstrap, calibration, contours, landscape, profiles
 from curvewright.analysis.bands import NoiseLevel
@@ -111,6 +112,8 @@ class Trial:
         result = result or self.result
         scatter = result.scatter if self.is_scaled else 1.0
         start = {name: 1.01 * value for name, value in result.values.items()}
+        if held and "percent" in self.case and not self.case.curves:
+            self.solved()
         return self.case.solved(runs or self.runs, self.keep, scatter, held, start)
 
     def rise_at(self, **held):
@@ -131,7 +134,8 @@ class Trial:
             slack = 0.35 if "robust" in case else 0.03 if self.is_scaled else 1e-3
             factor = found.cost / found.dof if self.is_scaled else 1.0
             errors = np.sqrt(factor * matrix.diagonal())
-            assert [result.errors[name] for name in case.names] == approx(errors, rel=slack)
+            quoted = result.errors_rescaled if "no errors" in case else result.errors
+            assert [quoted[name] for name in case.names] == approx(errors, rel=slack)
 
     def propagated(self, function):
         """The value and error of a function of the parameters."""
@@ -157,9 +161,10 @@ def fit(trial):
 
 def minos(trial):
     profile = profiles.profiles(trial.study, ["k"])["k"]
+    t = stats.t.ppf(stats.norm.cdf(1), trial.result.dof) if trial.is_scaled else 1
     for end in profile.interval:
         is_at_limit = "limit" in trial.case and end == approx(0.66)
-        assert is_at_limit or trial.rise_at(k=end) == approx(1, abs=0.02)
+        assert is_at_limit or trial.rise_at(k=end) == approx(t**2, abs=0.02)
 
 
 def contour(trial):
@@ -195,6 +200,8 @@ def bands(trial):
     own = np.interp(t, T[trial.keep], case.sigma(0)[trial.keep])
     if "several x" in case:
         own = np.sqrt(np.mean(case.sigma(0)[trial.keep] ** 2))
+    if "percent" in case:
+        own = 0.12 * value
     if case.features & {"poisson", "binomial"}:
         own = case.per_count * np.sqrt(case.variance(value / case.per_count))
     slope = (trial.curve_at(t + 1e-6)[0] - value) / 1e-6

@@ -70,8 +70,9 @@ def test_any_numbers_and_text_reopen_exactly(scratch, rows, text, number):
     assert plain(open_project(scratch)) == plain(document)
 
 
-def test_the_version_1_project_opens_with_its_result_current():
-    dataset = open_project(FOLDER / "version-1.cwproj").dataset
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_project_opens_with_its_result_current(version):
+    dataset = open_project(FOLDER / f"version-{version}.cwproj").dataset
     assert roles(dataset) == {"run": "label", "1/T": "x", "ln(I)": "y", "σ(ln(I))": "sigma-y"}
     kept = np.arange(8) != 2
     x, y, sigma = (values(dataset, name)[kept] for name in ("1/T", "ln(I)", "σ(ln(I))"))
@@ -80,8 +81,9 @@ def test_the_version_1_project_opens_with_its_result_current():
     assert (len(dataset.fits), dataset.figure.log_x) == (2, True)
 
 
-def test_a_released_fit_of_several_y_columns_opens_current(scratch):
+def test_a_released_fit_of_several_y_columns_opens_current(scratch, monkeypatch):
     """The fingerprint is the one that version 0.1.0 gave it."""
+    monkeypatch.setattr("curvewright.document.project.VERSION", 1)
     dataset = two_outputs()
     released = replace(dataset.record, fingerprint="c5def1a036a6b040dbc5136cfdbe61ddca90d302")
     pinned = replace(dataset, fits=(released,), pins=(Pin("a", released),))

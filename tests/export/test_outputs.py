@@ -177,7 +177,7 @@ def test_a_report_says_what_was_done(tmp_path, suffix):
     dataset = refitted(plot_edits.set_excluded(dataset, np.array([3, 4, 5, 9]), True))
     result, words = dataset.record.result, words_in(saved(dataset, tmp_path, "report", suffix))
     for wanted in (
-        *(result.message, "A exp(-t/tau) + c", "σ from the column sigma", "4 rows: 4–6, 10"),
+        *(result.message, "A exp(-t/tau) + c", "Poisson counts", "4 rows: 4–6, 10"),
         *("from 0.2 to 9, which leaves out 1 row", "run.csv, unedited", "Residual / σ"),
         hashlib.sha256((tmp_path / "run.csv").read_bytes()).hexdigest(),
         f"Curvewright {curvewright.__version__}",

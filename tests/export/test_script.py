@@ -40,7 +40,12 @@ def decay(count=30, seed=0, formula=DECAY, **changes):
     y = generator.poisson(60 * np.exp(-t / 2.5) + 8).astype(float)
     dataset = measured(t, y, np.sqrt(y), 0.02)
     return replace(
-        dataset, **{"model": ModelSetup(formula), "errors": ErrorSetup(use_x=False), **changes}
+        dataset,
+        **{
+            "model": ModelSetup(formula),
+            "errors": ErrorSetup(ErrorKind.COLUMN, use_x=False),
+            **changes,
+        },
     )
 
 

@@ -3,6 +3,7 @@
 import pytest
 from scipy import stats
 
+from tests.benchmarks import defaults
 from tests.benchmarks.coverage import NOISES, measure
 
 
@@ -12,3 +13,10 @@ def test_intervals_and_bands_cover_the_truth(noise):
     assert covered == pytest.approx(0.683, abs=0.15)
     assert not p_values or stats.kstest(p_values, "uniform").pvalue > 0.002
     assert quiet >= 0.9
+
+
+@pytest.mark.parametrize("case", defaults.CASES)
+def test_errors_hold_when_nobody_describes_the_noise(case):
+    covered, alarms = defaults.measure(case, 60, 100)
+    assert covered == pytest.approx(0.683, abs=0.13)
+    assert alarms <= 0.06

@@ -1,7 +1,5 @@
 """Each cost against an independent reference."""
 
-import re
-
 import numpy as np
 import odrpack
 import pytest
@@ -255,16 +253,21 @@ def test_rates_are_not_counts():
         curvewright.fit("line", [1, 2, 3], [1, 2.5, 3], noise="poisson")
 
 
-def test_the_bias_from_errors_in_x_is_named_and_is_the_real_one():
-    x, found, told = np.linspace(0, 10, 600), [], []
-    for seed in range(10):
+def test_the_bias_from_errors_in_x_is_taken_off():
+    x, fits = np.linspace(0, 10, 600), []
+    for seed in range(12):
         random = np.random.default_rng(seed)
         points = random.normal(x, 0.1), random.normal(10 * np.sin(2 * x), 0.3)
-        result = curvewright.fit("A*sin(w*x)", *points, 0.3, sigma_x=0.1)
-        (message,) = (each.message for each in result.findings if each.code == "x-error-bias")
-        told.append(float(re.search(r"makes A about (\S+) too high", message)[1]))
-        found.append(result.values["A"] - 10)
-    assert np.mean(told) == pytest.approx(np.mean(found), rel=0.3)
+        fits.append(curvewright.fit("A*sin(w*x)", *points, 0.3, sigma_x=0.1))
+    misses, biases = (
+        np.array([(f.values["A"] - 10, f.bias["A"]) for f in fits]).T / fits[0].errors["A"]
+    )
+    assert biases.min() > 1.5
+    assert abs(misses.mean()) < 0.7
+    assert not any(each.findings for each in fits[:3])
+    profile, spread = fits[0].minos()["A"], fits[0].bootstrap(60).spreads["A"]
+    sides = [profile.minus, profile.plus, spread.minus, spread.plus]
+    assert sides == pytest.approx([fits[0].errors["A"]] * 4, rel=0.35)
 
 
 def test_a_large_covariance_matrix_gives_the_textbook_solution():

@@ -22,7 +22,7 @@ def test_nist_nonlinear_to_nine_digits(shared, start):
         assert result.status == "converged", case["name"]
         assert digits(result.values, case["params"]) >= 9, case["name"]
         if case["chi2"] > 1e-20:
-            assert digits(result.errors, case["errors"]) >= 6, case["name"]
+            assert digits(result.errors_rescaled, case["errors"]) >= 6, case["name"]
 
 
 def test_nist_linear(shared):

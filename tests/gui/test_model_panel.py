@@ -203,9 +203,13 @@ def test_each_kind_of_error_reaches_the_fit(user):
     user.choose(chooser.kind, "constant-plus-percent")
     user.type(chooser.constant, 0.1)
     user.type(chooser.percent, 5)
-    values, covariance = np.polyfit(x, y, 1, w=1 / (0.1 + 0.05 * y), cov="unscaled")
-    assert list(user.result.values.values()) == pytest.approx(values)
-    assert list(user.result.errors.values()) == pytest.approx(np.sqrt(np.diag(covariance)))
+    curve = y
+    for _ in range(20):
+        values, covariance = np.polyfit(x, y, 1, w=1 / (0.1 + 0.05 * curve), cov="unscaled")
+        curve = np.polyval(values, x)
+    assert list(user.result.values.values()) == pytest.approx(values, rel=1e-5)
+    errors = np.sqrt(np.diag(covariance))
+    assert list(user.result.errors.values()) == pytest.approx(errors, rel=1e-5)
     user.type(chooser.constant, -1)
     assert user.dataset.errors.constant == 0.1
 

@@ -62,6 +62,7 @@ def doublet(user, tmp_path):
 def test_gamma_doublet_by_mouse_alone(user, shared):
     known = reference(shared / "cases" / "real", "gamma_doublet")
     user.drop(shared / "cases" / "real" / known["file"])
+    user.choose(user.panel.errors.kind, "column")  # The reference takes √N as σ.
     plot = Builder(user)
     plot.add(751, 270)
     plot.add(845, 205)
@@ -75,6 +76,7 @@ def test_gamma_doublet_by_mouse_alone(user, shared):
 def test_sic_zn_xrd_by_mouse_alone(user, shared):
     known = reference(shared / "cases" / "real", "sic_zn_xrd")
     user.drop(shared / "cases" / "real" / known["file"])
+    user.choose(user.panel.errors.kind, "column")  # The reference takes √N as σ.
     plot = Builder(user)
     plot.choose(plot.view.shape, "pseudo-voigt")
     for top in ((43.2, 920), (38.9, 240), (36.45, 300), (35.55, 160)):

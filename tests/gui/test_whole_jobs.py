@@ -90,9 +90,16 @@ def test_bodes_law_with_one_percent_errors_and_mercury_at_minus_infinity(user):
     user.choose(user.panel.errors.kind, "percent")
     user.type(user.panel.errors.percent, 1)
     user.formula("A + B*2**m")
-    assert (user.result.points, user.result.chi2) == (10, pytest.approx(58.34078599))
-    assert user.result.values == pytest.approx({"A": 0.39682618027, "B": 0.29498183014})
-    assert user.result.errors == pytest.approx({"A": 0.00328575215, "B": 0.00120707600})
+    x, y = (user.dataset.column(role).values for role in ("x", "y"))
+    curve = y
+    for _ in range(20):
+        (b, a), covariance = np.polyfit(2**x, y, 1, w=100 / curve, cov="unscaled")
+        curve = a + b * 2**x
+    chi2 = np.sum((100 * (y / curve - 1)) ** 2)
+    assert (user.result.points, user.result.chi2) == (10, pytest.approx(chi2, rel=1e-5))
+    assert user.result.values == pytest.approx({"A": a, "B": b})
+    errors = np.sqrt(covariance.diagonal())
+    assert user.result.errors == pytest.approx({"B": errors[0], "A": errors[1]}, rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +109,8 @@ def test_real_measurements_go_from_file_to_figure(user, shared, tmp_path, name, 
     case = reference(shared / "cases" / "real", name)
     user.drop(shared / "cases" / "real" / case["file"])
     user.formula(case["formula"])
+    if "Take it as true σ" in user.offers():
+        user.accept("Take it as true σ")  # The reference takes √N as σ.
     assert user.result.status == Status.CONVERGED
     assert (user.result.chi2, user.result.dof) == (pytest.approx(case["chi2"]), case["dof"])
     assert user.result.values == pytest.approx(case["params"], rel=1e-4)
@@ -142,7 +151,7 @@ def test_every_example_opens_and_is_fitted(user):
         "Toss with drag": 37.881128,
         "Toss without drag": 380.605508,
         "Voltmeter": 3.5684135,
-        "Bode’s law": 58.340786,
+        "Bode’s law": 58.516333,
         "Straight line": 3.7090335,
         "Cubic": 0,
     }

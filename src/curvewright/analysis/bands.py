@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
 from curvewright.data.given import as_numbers
+from curvewright.fitting.noise.law import NoiseLaw
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import ErrorSource, FitResult
 
@@ -33,6 +34,8 @@ class NoiseLevel:
     sigma: Floats | None
     sigma_x: Floats | None
     trials: Floats | None
+    law: NoiseLaw | None
+    """Where σ depends on the curve. ``sigma`` is then each place's multiple of it."""
 
     @staticmethod
     def of(result: FitResult, data: Observations) -> "NoiseLevel":
@@ -55,8 +58,11 @@ class NoiseLevel:
             return np.asarray(size * means ** (1 / power))
 
         knots = np.bincount(group, x[finite]) / np.bincount(group)
-        sigma, sigma_x = typical(data.sigma, 2), typical(data.sigma_x, 2)
-        return NoiseLevel(result, knots, sigma, sigma_x, typical(data.trials, -1))
+        sigma = typical(data.sigma if data.law is None else data.law_factor, 2)
+        law = result.uneven.law if result.uneven else data.law
+        return NoiseLevel(
+            result, knots, sigma, typical(data.sigma_x, 2), typical(data.trials, -1), law
+        )
 
     def of_y(self, x: Floats, curve: Floats) -> Floats:
         """At an exactly known x."""
@@ -66,6 +72,7 @@ class NoiseLevel:
             sigma = np.sqrt(np.maximum(curve * (1 - curve), 0) / np.interp(x, self.x, self.trials))
         else:
             sigma = np.ones_like(curve) if self.sigma is None else np.interp(x, self.x, self.sigma)
+            sigma = sigma if self.law is None else sigma * self.law.sigma(x, curve)
         return np.asarray(self._stretch * sigma)
 
     def bands(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Bands:
@@ -82,4 +89,6 @@ class NoiseLevel:
 
     @property
     def _stretch(self) -> float:
+        if self.result.uneven is not None:
+            return self.result.uneven.scatter
         return 1.0 if self.result.error_source == ErrorSource.GIVEN else self.result.scatter

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from curvewright.analysis.levels import ONE_SIGMA
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
-from curvewright.analysis.study import ONE_SIGMA, Study
+from curvewright.analysis.study import Study
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
+from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
@@ -19,6 +21,8 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 FEWEST_REPEATS, MOST_REPEATS = 20, 100_000
 _SAMPLE = 4000
+_ENOUGH_TO_DRAW_FROM = 15
+"""Residuals. Fewer say nothing of the noise's shape, and make a lumpy distribution."""
 
 _Draw = Callable[[np.random.Generator], Observations]
 
@@ -76,7 +80,7 @@ def bootstrap(
             f"A bootstrap takes {FEWEST_REPEATS} to {MOST_REPEATS:,} repeats, "
             "and a seed of zero or more."
         )
-    random, samples = np.random.default_rng(seed), []
+    random, steps = np.random.default_rng(seed), []
     with fitting_numerics():
         problem, centre, shrink = _smallest_likeness(study)
         drawer = _points if resampling == Resampling.POINTS else _noise
@@ -89,12 +93,19 @@ def bootstrap(
             point, local = descend(repeat, centre, tolerance=1e-3, max_steps=200)
             left = local.spectrum(repeat.movable(point, local)).expected_gain
             if local.value < math.inf and left < 0.01 * repeat.unit(local.value):
-                samples.append(problem.values(study.best + (point - centre) * shrink))
-    if len(samples) < repeats / 2:
+                steps.append((point - centre) * shrink)
+    if len(steps) < repeats / 2:
         raise InputError(
-            f"Only {len(samples):,} of {repeats:,} repeats could be fitted, "
+            f"Only {len(steps):,} of {repeats:,} repeats could be fitted, "
             "so the data barely determine this model."
         )
+    moves = np.array(steps)
+    if study.result.bias:
+        moves -= np.median(moves, axis=0)
+    if (dof := study.result.scatter_dof) < math.inf:
+        # The scatter that the repeats were drawn with is itself an estimate: Student's t.
+        moves *= np.sqrt(dof / random.chisquare(dof, (len(moves), 1)))
+    samples = [problem.values(problem.clipped(study.best + move)) for move in moves]
     pairs = zip(study.result.values.items(), np.array(samples).T, strict=True)
     spreads = {name: Spread(value, column) for (name, value), column in pairs}
     return Bootstrap(spreads, method, repeats, repeats - len(samples), seed)
@@ -102,7 +113,7 @@ def bootstrap(
 
 def _smallest_likeness(study: Study) -> tuple[Problem, Floats, Floats]:
     """A sample of the points that is like the whole, its own minimum, and the ratio of errors."""
-    errors = study.problem.point(study.result.errors)
+    errors = lengths_of(study.result.classical_root[study.problem.free])
     count = _SAMPLE
     while (thinned := study.thinned(count))[1] > 1:
         problem, weight = thinned
@@ -168,12 +179,19 @@ def _noise(study: Study, problem: Problem, centre: Floats) -> tuple[_Draw, str]:
             return _points(study, problem, centre)
         return counts, f"new {'Poisson' if data.trials is None else 'binomial'} counts"
 
-    pool = None
+    pool, sigma = None, data.sigma
     if result.error_source == ErrorSource.SCATTER:
-        pulls = problem.cost.pulls(values)
+        weighted, at, scatter = study.locally_weighted(problem)
+        pool, sigma = (
+            weighted.cost.pulls(at if result.has_sandwich else values),
+            weighted.cost.data.sigma,
+        )
+        pool = pool - (np.median(pool) if result.loss else pool.mean())
         # A fit leaves its residuals smaller than the noise was.
-        pool = pulls * math.sqrt(count / max(count - len(centre), 1))
-        pool -= np.median(pool) if result.loss else pool.mean()
+        shrunk = (
+            math.sqrt(max(count - len(centre), 1) / count) if result.loss else pool.std() / scatter
+        )
+        pool, stretch = pool / shrunk if count >= _ENOUGH_TO_DRAW_FROM and shrunk else None, scatter
 
     def errors(random: np.random.Generator) -> Floats:
         if pool is None:
@@ -184,11 +202,14 @@ def _noise(study: Study, problem: Problem, centre: Floats) -> tuple[_Draw, str]:
         if data.covariance is not None:
             noise = data.covariance_root() @ errors(random)
         else:
-            noise = errors(random) * (1.0 if data.sigma is None else data.sigma)
+            noise = errors(random) * (1.0 if sigma is None else sigma)
         x = None if data.sigma_x is None else data.x[0] + errors(random) * data.sigma_x
         return _measured(data, _shared(data, curve, random) + noise, x)
 
+    local = ", each scaled to the scatter around its point" if result.uneven else ""
     if pool is not None:
-        return measurements, "the residuals drawn with replacement"
+        return measurements, "the residuals drawn with replacement" + local
     kind = "correlated" if data.covariance is not None else "Gaussian"
-    return measurements, f"new {kind} noise" + ("" if data.sigma_x is None else " in x and y")
+    return measurements, f"new {kind} noise" + (
+        "" if data.sigma_x is None else " in x and y"
+    ) + local

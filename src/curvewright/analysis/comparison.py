@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from curvewright.analysis.criteria import criteria, free_count, rounding_floor
 from curvewright.analysis.nesting import Fitted, Nesting, nesting
+from curvewright.errors import Cancelled
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import ErrorSource, FitError, FitResult
+from curvewright.fitting.result import ErrorSource, FitError, FitResult, Status
+from curvewright.fitting.run import run_fit
 
 _POOR_FIT = 0.001
 
@@ -57,7 +59,8 @@ def compare(fits: Sequence[Fitted], cancelled: CancelFlag | None = None) -> list
         raise FitError("Fits can be compared only if they have the same points and errors.")
     if any(request.penalty for request, _ in fits):
         raise FitError("A penalised fit has no count of parameters. Compare by cross-validation.")
-    floor = rounding_floor(first.data)
+    results, fits = [result for _, result in fits], _on_common_weights(fits, cancelled)
+    floor = rounding_floor(fits[0][0].data)
     scores = np.array([criteria(result, floor) for _, result in fits])
     counts = ~np.array([[result.failed] for _, result in fits]) & np.isfinite(scores)
     best = scores.min(axis=0, where=counts, initial=math.inf)
@@ -66,10 +69,40 @@ def compare(fits: Sequence[Fitted], cancelled: CancelFlag | None = None) -> list
     weights = support / (np.nansum(support) or 1)
     rows = np.column_stack([scores, deltas, weights]).tolist()
     return [
-        Standing(fit[1], free_count(fit[1]), aicc, bic, by_aicc, by_bic, weight, test)
-        for fit, (aicc, bic, by_aicc, by_bic, weight) in zip(fits, rows, strict=True)
+        Standing(result, free_count(fit[1]), aicc, bic, by_aicc, by_bic, weight, test)
+        for result, fit, (aicc, bic, by_aicc, by_bic, weight) in zip(
+            results, fits, rows, strict=True
+        )
         for test in [_closest_test(fit, fits, floor, cancelled)]
     ]
+
+
+def _on_common_weights(fits: Sequence[Fitted], cancelled: CancelFlag | None) -> Sequence[Fitted]:
+    """Where σ depends on the curve, the criteria and tests need all the fits redone with one σ.
+
+    It is that of the largest model that misses nothing.
+    """
+
+    def trust(fit: Fitted) -> tuple[bool, bool, int]:
+        has_pattern = any(each.code == "residual-pattern" for each in fit[1].findings)
+        return not fit[1].failed, not has_pattern, free_count(fit[1])
+
+    request, lead = max(fits, key=trust)
+    if all(result.weighted_at is None for _, result in fits):
+        return fits
+    data = request.data.as_weighted_in(lead)
+    data = replace(data, law=None, sigma_minus=None, replicates=None, spread=None)
+    if data.sigma is None:
+        data = replace(data, sigma=np.ones(len(data)), relative=True)
+    refits = []
+    for request, result in fits:
+        start = {name: result.values[name] for name in request.free}
+        if not result.failed:
+            request = replace(request, data=data, start=start, solver="lm", weights=None)
+            if (result := run_fit(request, cancelled=cancelled)).status == Status.CANCELLED:
+                raise Cancelled
+        refits.append((request, result))
+    return refits
 
 
 def _same_basis(one: FitRequest, other: FitRequest) -> bool:

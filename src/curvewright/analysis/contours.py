@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvewright.analysis.study import ONE_SIGMA, Study
+from curvewright.analysis.levels import ONE_SIGMA, TWO_SIGMA, rise_at
+from curvewright.analysis.study import Study
 from curvewright.analysis.valley import End, Valley
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
 
-LEVELS = (ONE_SIGMA, math.erf(math.sqrt(2)))
+LEVELS = (ONE_SIGMA, TWO_SIGMA)
 _CUTS = 29
 _WIDEST = 25.0
 """In parabolic errors. A region is cut off there."""
@@ -47,11 +48,14 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
         raise InputError(f"The data do not determine {unknown[0]}, so it has no contour.")
     with fitting_numerics():
         floor = study.surface.value(study.best)
-        valley = Valley(study, study.surface, study.best, first, floor)
+        # Under uneven noise the region is traced at its true area, and then given its true shape.
+        stretch = study.stretch([first, second])
+        size = math.sqrt(abs(np.linalg.det(stretch)))
+        valley = Valley(study, study.surface, study.best, first, floor, size)
         held = np.arange(len(study.best)) == first
         regions: list[Contour] = []
         for level in levels:
-            rise = -2 * math.log1p(-level)
+            rise = rise_at(level, 2, study.result.scatter_dof)
             low, high = (valley.crossing(rise, side).at for side in (-1, 1))
             closed = max(-low, high) <= _WIDEST
             low, high = max(low, -_WIDEST), min(high, _WIDEST)
@@ -63,7 +67,7 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
                 study.advance((len(regions) + done / _CUTS) / len(levels))
                 point = valley.point_at(place)
                 rest = study.surface.holding(held, point)
-                across = Valley(study, rest, point[~held], second - (second > first), floor)
+                across = Valley(study, rest, point[~held], second - (second > first), floor, size)
                 # The first step lands where a paraboloid would have its edge.
                 stride = math.sqrt(min(max(rise - across.rise(0.0), 1e-4), rise))
                 ends = [across.crossing(rise, side, stride) for side in (-1, 1)]
@@ -72,6 +76,10 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
                 cuts[valley.value_at(place)] = [across.value_at(at) for at in reach]
             lower = [(x, cuts[x][0]) for x in sorted(cuts)]
             upper = [(x, cuts[x][1]) for x in sorted(cuts, reverse=True)]
-            regions.append(Contour(level, rise, np.array([*lower, *upper, lower[0]]), closed))
+            points, pair = np.array([*lower, *upper, lower[0]]), [first, second]
+            if study.result.has_sandwich:
+                points = study.best[pair] + (points - study.best[pair]) @ stretch.T / size
+                points = points.clip(study.problem.lower[pair], study.problem.upper[pair])
+            regions.append(Contour(level, rise, points, closed))
     centre = float(study.best[first]), float(study.best[second])
     return Contours((names[0], names[1]), centre, tuple(regions))

@@ -1,7 +1,9 @@
 """Counts a column of raw values into bins, for a Poisson fit."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +15,32 @@ from curvewright.errors import InputError
 MOST_BINS = 1_000_000
 _USUAL_MOST = 2000
 _SAMPLE = 100_000
+_CROWDED = 6
+"""Values within one bin's width of the last, which mark a threshold rather than a tail."""
+_STEEPEST = 4
+"""The most that the count may grow from the last bin inwards, if that is no tail."""
+_NEAR_AN_END = 5
+
+
+class _Centres(np.ndarray[tuple[int], np.dtype[np.float64]]):
+    """They tell ``fit`` how wide their bins are. A choice of them does too, but no arithmetic."""
+
+    averaged_width = 0.0
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        if isinstance(part, _Centres):
+            part.averaged_width = self.averaged_width
+        return part
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+
+def bin_width_of(x: Any) -> float:
+    """0 unless x, or the first variable in it, is the ``centres`` of a histogram."""
+    first = next(iter(x.values()), None) if isinstance(x, Mapping) else x
+    return first.averaged_width if isinstance(first, _Centres) else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,24 +79,76 @@ def histogram(
         raise InputError("The bins must start below where they end.")
     sample = numbers[:: len(numbers) // _SAMPLE + 1]
     step = _lattice_step(sample)
-    width = width or _round_width(sample, len(numbers), high - low)
+    is_chosen, width = width is not None, width or _round_width(sample, len(numbers), high - low)
+    if (high - low) / width > MOST_BINS:
+        raise InputError(f"That would be more than {MOST_BINS:,} bins. Make them wider.")
+    width = step * max(1, round(width / step)) if step else width
+    inside = numbers[(numbers >= low) & (numbers <= high)]
+    # No bin may reach beyond a threshold, where it would be too low. A tail has room for them.
+    low, is_low_cut = (low, True) if math.isfinite(given[0]) else _end(inside, -1, low, width, step)
+    high, is_high_cut = (
+        (high, True) if math.isfinite(given[1]) else _end(inside, 1, high, width, step)
+    )
     if step:
-        width = step * max(1, round(width / step))
         offset = sample[0] - step * round(sample[0] / step)
         low = offset + step * (math.ceil((low - offset) / step - 1e-6) - 0.5)
-    elif not math.isfinite(given[0]):
-        # A bin that is cut short by a threshold would be too low, but no value may be lost.
+        high = offset + step * (math.floor((high - offset) / step + 1e-6) + 0.5)
+    is_found = not all(map(math.isfinite, given))
+    if is_low_cut and is_high_cut and is_found and not is_chosen:
+        width = _dividing(high - low, width, step)
+    elif is_high_cut and not is_low_cut:
+        low = high - width * math.ceil((high - low) / width - 1e-9)
+    elif not (is_low_cut or step):
         low = width * math.floor(low / width)
     span = (high - low) / width
-    if span > MOST_BINS:
-        raise InputError(f"That would be more than {MOST_BINS:,} bins. Make them wider.")
-    reach = span + 1e-9 + (0.5 * step / width if math.isfinite(given[1]) else 1)
-    count = max(math.floor(reach), 1)
+    count = max(math.floor(span + 1e-9) if is_high_cut else math.ceil(span - 1e-9), 1)
     places = np.floor((numbers - low) / width + 1e-9)
-    inside = (places >= 0) & (places < count)
-    counts = np.bincount(places[inside].astype(np.intp), minlength=count).astype(float)
-    centres = np.round(low + width * (np.arange(count) + 0.5), 9 - math.floor(math.log10(width)))
-    return Histogram(centres, counts, width, len(numbers) - int(inside.sum()))
+    is_inside = (places >= 0) & (places < count)
+    counts = np.bincount(places[is_inside].astype(np.intp), minlength=count).astype(float)
+    digits = 9 - math.floor(math.log10(width))
+    centres = np.round(low + width * (np.arange(count) + 0.5), digits).view(_Centres)
+    # Whole numbers are no rounded readings, and the model is summed over those in a bin.
+    is_whole = step >= 1 and (sample == np.rint(sample)).all()
+    centres.averaged_width = width * math.sqrt(1 - (step / width) ** 2) if is_whole else width
+    return Histogram(centres, counts, width, len(numbers) - int(is_inside.sum()))
+
+
+def _end(values: Floats, side: int, last: float, width: float, step: float) -> tuple[float, bool]:
+    """Where the range of possible values ends on this side, and whether a threshold cuts it.
+
+    Empty bins beyond a tail are data too: without them, a peak comes out too wide.
+    """
+    depths = side * (last - values)
+    near = min(_NEAR_AN_END, len(values) - 1)
+    if near < _NEAR_AN_END:
+        return last + width * 1e-6 * (side > 0 and not step), False
+    gap = float(np.partition(depths, near)[near]) / near
+    outer, both = (np.count_nonzero(depths < bins * width - step / 2) for bins in (1, 2))
+    if outer >= _CROWDED and both - outer < _STEEPEST * outer:
+        if step:
+            return last, True
+        return _roundest(last + side * max(gap, 1e-5 * width) * np.array([1e-2, 2.0])), True
+    beyond = last + side * max(2 * gap, width * 1e-6)
+    # Values that are never negative may well be unable to be.
+    return (0.0, True) if side < 0 and beyond <= 0 <= last else (beyond, False)
+
+
+def _roundest(ends: Floats) -> float:
+    """The number with the fewest digits between the two, since thresholds are set by people."""
+    low, high = float(ends.min()), float(ends.max())
+    power = math.floor(math.log10(high - low or 1.0))
+    steps = (float(f"{digit}e{power + up}") for up in (3, 2, 1, 0) for digit in (5, 1))
+    found = (step * math.ceil(low / step) for step in steps)
+    return next((each for each in found if each <= high), high)
+
+
+def _dividing(span: float, width: float, step: float) -> float:
+    """A width near this one, of which a whole number fill the span."""
+    if not step:
+        return span / max(round(span / width), 1)
+    levels, usual = round(span / step), round(width / step)
+    choices = (each for each in range(-(-usual // 2), 2 * usual) if not levels % each)
+    return step * min(choices, key=lambda each: abs(each - usual), default=usual)
 
 
 def _lattice_step(sample: Floats) -> float:

@@ -20,7 +20,8 @@ def with_partners(own: Problem, partners: Sequence[tuple[FitRequest, FitResult]]
     for request, result in partners:
         # An outside measurement of a shared parameter was made once, and so counts once.
         outside = {n: each for n, each in request.constraints.items() if n not in request.shared}
-        problem = Problem.of(replace(request, constraints=outside), own.monitor, own.scatter)
+        request = replace(request.as_fitted(result), constraints=outside)
+        problem = Problem.of(request, own.monitor, own.scatter)
         members.append(Member("", problem, np.isin(problem.names, request.shared)))
         starts.append(problem.point(result.values))
     with fitting_numerics():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvewright.analysis.levels import ONE_SIGMA, TWO_SIGMA, rise_at
 from curvewright.analysis.study import Study
 from curvewright.analysis.valley import Crossing, End, Valley
 from curvewright.arrays import Floats
@@ -34,6 +35,8 @@ class Profile:
     grid: Floats
     rise: Floats
     """The least cost at each value of ``grid``, above the minimum, where 1 marks 1σ."""
+    level: float = 1.0
+    """The rise at the ends of the interval. It is t² where the scatter is estimated."""
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -54,14 +57,16 @@ def profiles(study: Study, names: Sequence[str] | None = None) -> dict[str, Prof
         floor = study.surface.value(study.best)
         for name, index in zip(names, indices, strict=True):
             study.advance(len(found) / len(names))
-            valley = Valley(study, study.surface, study.best, index, floor)
-            found[name] = _profile(valley, name, errors[name])
+            stretch = float(study.stretch([index])[0, 0])
+            valley = Valley(study, study.surface, study.best, index, floor, stretch)
+            found[name] = _profile(valley, name, errors[name], study.result.scatter_dof)
     return found
 
 
-def _profile(valley: Valley, name: str, error: float) -> Profile:
-    sides = _minos(valley)
-    wider = [valley.crossing(4.0, side) for side in (-1, 1)]
+def _profile(valley: Valley, name: str, error: float, dof: float) -> Profile:
+    level, wider_level = (rise_at(each, 1, dof) for each in (ONE_SIGMA, TWO_SIGMA))
+    sides = _minos(valley, level)
+    wider = [valley.crossing(wider_level, side) for side in (-1, 1)]
     outwards = [*_curve_places(valley, -1, sides[0]), *_curve_places(valley, 1, sides[1])]
     curve = sorted({place: valley.rise(place) for place in outwards}.items())
     minus, plus = (math.inf if end == End.OPEN else abs(at) * valley.step for at, end in sides)
@@ -75,23 +80,24 @@ def _profile(valley: Valley, name: str, error: float) -> Profile:
         _hint(name, valley, error, sides, wider),
         np.array([valley.value_at(place) for place, _ in curve]),
         np.array([rise for _, rise in curve]),
+        level,
     )
 
 
-def _minos(valley: Valley) -> list[Crossing]:
+def _minos(valley: Valley, level: float) -> list[Crossing]:
     """Minuit gets the profile itself, in parabolic errors: its own refits lose their way when
     parameters are tiny or strongly correlated. An end that it misses is found by bisection.
     """
     from iminuit import Minuit
 
-    brackets = [valley.bracket(1.0, side) for side in (-1, 1)]
+    brackets = [valley.bracket(level, side) for side in (-1, 1)]
     found = [math.nan, math.nan]
     if all(outer.end == End.RISE for _, outer in brackets):
         low, high = (outer.at for _, outer in brackets)
 
         def cost(place: float) -> float:
             within = min(max(place, 2 * low, valley.limits[0]), 2 * high, valley.limits[1])
-            return min(valley.rise(within), 1e3) + (place - within) ** 2
+            return min(valley.rise(within), 1e3) / level + (place - within) ** 2
 
         minuit = Minuit(cost, 0.0)
         minuit.errordef, minuit.errors, minuit.strategy = Minuit.LEAST_SQUARES, 1.0, 0
@@ -101,8 +107,8 @@ def _minos(valley: Valley) -> list[Crossing]:
             found = [centre + ends.lower, centre + ends.upper]
     return [
         Crossing(at, End.RISE)
-        if abs(inner) <= side * at <= 1.01 * abs(outer.at) and not valley.miss(at, 1.0)
-        else valley.crossing(1.0, side)
+        if abs(inner) <= side * at <= 1.01 * abs(outer.at) and not valley.miss(at, level)
+        else valley.crossing(level, side)
         for side, at, (inner, outer) in zip((-1, 1), found, brackets, strict=True)
     ]
 

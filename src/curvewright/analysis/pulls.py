@@ -42,15 +42,19 @@ def pulls(study: Study) -> Pulls:
     from scipy.special import betaincinv, ndtri
 
     data, result = study.request.data, study.result
-    cost, values = study.own_problem.cost, result.model.vector(result.values)
     with fitting_numerics():
+        problem, values, scatter = study.locally_weighted(study.own_problem)
+        cost = problem.cost
         scores = cost.pulls(values) if result.loss else cost.normal_scores(values)
         meaning = "residual / σ"
         if data.noise != Noise.GAUSSIAN:
             meaning = "quantile residual"
         elif result.error_source != ErrorSource.GIVEN:
-            scatter = result.scatter if result.scatter > 0 else np.sqrt(np.mean(scores**2))
-            scores, meaning = scores / scatter, "residual / scatter"
+            scatter = scatter if scatter > 0 else np.sqrt(np.mean(scores**2))
+            scores, meaning = (
+                scores / scatter,
+                "residual / local scatter" if result.uneven else "residual / scatter",
+            )
         if data.covariance is not None:
             meaning = "decorrelated residual"
     if not np.isfinite(scores).all():

@@ -10,18 +10,18 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.errors import InputError
 from curvewright.fitting.costs.base import Cost, Extended
-from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.linearisation import Linearisation, lengths_of
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
+from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 NOT_FOR_A_GLOBAL_FIT = (
     "This refits one data set alone, so it would be wrong for a global fit, whose shared "
     "parameters rest on all of them."
 )
 _NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
-ONE_SIGMA = math.erf(math.sqrt(0.5))
 _MANY_POINTS = 5000
 _PROBE = 3.0
 """In standard deviations: as far out as profiles and contours go."""
@@ -40,10 +40,14 @@ class Study:
     ) -> None:
         """``partners`` are the other data sets of a global fit."""
         self._partners = partners
-        self.request = request
+        self._request = request
         self.result = result
         self._progress, self._cancelled = progress, cancelled
         self._monitor = Monitor(cancelled=cancelled)
+
+    @cached_property
+    def request(self) -> FitRequest:
+        return self._request.as_fitted(self.result)
 
     @cached_property
     def problem(self) -> Problem:
@@ -62,7 +66,41 @@ class Study:
         """Of this fit's own points: without a penalty, or the other data sets of a global fit."""
         scatter = self.result.scatter
         is_weighed = self.request.needs_scatter and scatter > 0
-        return Problem.of(self.request, self._monitor, scatter if is_weighed else None)
+        problem = Problem.of(self.request, self._monitor, scatter if is_weighed else None)
+        bias = [self.result.bias.get(name, 0.0) for name in self.request.model.parameters]
+        return (
+            replace(problem, cost=_Shifted(problem.cost, np.array(bias))) if any(bias) else problem
+        )
+
+    def locally_weighted(self, problem: Problem) -> tuple[Problem, Floats, float]:
+        """The problem whose pulls are all of one size, its best values, and that size."""
+        result = self.result
+        if not result.has_sandwich:
+            return problem, result.model.vector(result.values), result.scatter
+        assert result.uneven is not None
+        assert result.weighted_at is not None
+        weighted = problem.on_data(problem.cost.data.as_weighted_in(result))
+        point = weighted.point(result.weighted_at)
+        if result.joint is None:
+            point = descend(weighted, point, tolerance=0.02, max_steps=30)[0]
+        return weighted, weighted.values(point), result.uneven.scatter
+
+    def stretch(self, indices: Sequence[int]) -> Floats:
+        """The matrix that takes steps in these free parameters from the errors that the cost's
+        curvature implies to those that hold. It is the identity unless the noise is uneven."""
+        result = self.result
+        if not result.has_sandwich:
+            return np.eye(len(indices))
+        rows = self.problem.free[list(indices)]
+        sizes = lengths_of(result.classical_root[rows])[:, None]
+        classical, true = (
+            each[rows] / sizes for each in (result.classical_root, result.covariance_root)
+        )
+        lower = np.asarray(np.linalg.qr(classical.T, mode="r")).T
+        axes, lengths, _ = np.linalg.svd(np.linalg.solve(lower, true), full_matrices=False)
+        return np.asarray(
+            sizes * (lower @ (axes * lengths) @ axes.T @ np.linalg.inv(lower)) / sizes.T
+        )
 
     def require_single_fit(self) -> None:
         if self.result.joint is not None:
@@ -166,6 +204,26 @@ class Study:
 def require_minimum(result: FitResult) -> None:
     if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
         raise InputError("This needs a fit that has converged.")
+
+
+class _Shifted(Extended):
+    """A cost with its minimum moved to the values from which a bias has been taken off."""
+
+    def __init__(self, inner: Cost, bias: Floats) -> None:
+        super().__init__(inner.model, inner)
+        self.count, self._bias = inner.count, bias
+
+    def inner_values(self, values: Floats) -> Floats:
+        return values + self._bias
+
+    def value(self, values: Floats) -> float:
+        return self.inner.value(values + self._bias)
+
+    def linearise(self, values: Floats, free: Indices, exact: bool = False) -> Linearisation:
+        return self.inner.linearise(values + self._bias, free, exact)
+
+    def information(self, values: Floats, free: Indices, local: Linearisation) -> Linearisation:
+        return self.inner.information(values + self._bias, free, local)
 
 
 class _Paraboloid(Extended):

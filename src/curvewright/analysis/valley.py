@@ -37,12 +37,19 @@ class Valley:
     """
 
     def __init__(
-        self, study: Study, problem: Problem, point: Floats, index: int, floor: float
+        self,
+        study: Study,
+        problem: Problem,
+        point: Floats,
+        index: int,
+        floor: float,
+        stretch: float,
     ) -> None:
+        """``stretch`` is the true error over the one that the cost's curvature implies."""
         self._problem, self._origin, self._index = problem, point, index
-        self._floor, self._unit = floor, study.result.rise
+        self._floor, self._unit = floor, study.result.rise * stretch**2
         self._held = np.arange(len(point)) == index
-        root = study.error_root(problem, point)
+        root = stretch * study.error_root(problem, point)
         error = float(np.hypot.reduce(root[index], initial=0.0))
         self.step = error if 0 < error < math.inf else abs(point[index]) or 1.0
         self._tangent = np.nan_to_num(root @ (root[index] / self.step))

@@ -18,7 +18,7 @@ from curvewright.document.regression_edits import with_spare_as_x
 from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind, ErrorSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.files import readable
-from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FITTED, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.models.typeset import model_to_text
 
@@ -43,6 +43,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the uncertainties").add_argument
     add("--sigma", help="of y: a column's name, col:3, a number, 5%%, 0.1+5%%, or none")
     add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
+    add("--replicates", nargs="?", const="", metavar="N", help="the σ column is their SD or SEM")
+    add("--sigma-of-curve", action="store_true", help="the σ column is a function of y, as √y is")
+    add("--weights", choices=[FITTED], help="with no σ: by the law that the scatter follows")
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
 
     uncertainties.add_options(parser)
@@ -150,8 +153,10 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
                 f"--sigma: “{dataset.table.columns[index].name}” is the {axis} column. Name "
                 f"another column, or choose another {axis} with --{axis.lower()}."
             )
-        if dataset.roles[index] != Role.SIGMA_Y:
-            errors = replace(errors, kind=ErrorKind.COLUMN)
+        is_limit = (
+            dataset.roles[index] == Role.SIGMA_Y and error_kind(dataset) == ErrorKind.TOLERANCES
+        )
+        errors = replace(errors, kind=ErrorKind.TOLERANCES if is_limit else ErrorKind.COLUMN)
         dataset = _given(dataset, Role.SIGMA_Y, [index])
     elif text.casefold() == "none":
         errors = replace(errors, kind=ErrorKind.NONE)
@@ -159,11 +164,24 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         errors = _typed_in(errors, *values.constant_and_percent(text, "--sigma"))
     else:
         values.column(dataset.table, text, "--sigma")
-    if options.tolerances:
-        if error_kind(replace(dataset, errors=errors)) not in FROM_COLUMN:
-            raise InputError("--tolerances needs a column of them: name it with --sigma.")
-        errors = replace(errors, kind=ErrorKind.TOLERANCES)
-    return replace(dataset, errors=errors)
+    readings = {
+        "--tolerances": (options.tolerances, ErrorKind.TOLERANCES),
+        "--replicates": (options.replicates is not None, ErrorKind.REPLICATES),
+        "--sigma-of-curve": (options.sigma_of_curve, ErrorKind.OF_CURVE),
+    }
+    asked = {option: kind for option, (is_asked, kind) in readings.items() if is_asked}
+    if len(asked) > 1:
+        raise InputError(f"{' and '.join(asked)} each say what the σ column holds. Give one.")
+    for option, kind in asked.items():
+        if (
+            errors.kind not in (ErrorKind.AUTOMATIC, *FROM_COLUMN)
+            or Role.SIGMA_Y not in dataset.roles
+        ):
+            raise InputError(f"{option} needs a column of them: name it with --sigma.")
+        errors = replace(errors, kind=kind)
+    if options.replicates:
+        errors = replace(errors, replicates=values.number(options.replicates, "--replicates"))
+    return replace(dataset, errors=replace(errors, weights=options.weights))
 
 
 def _typed_in(errors: ErrorSetup, constant: float | None, percent: float | None) -> ErrorSetup:

@@ -69,6 +69,7 @@ def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     for option, asked in (
         (Option.X_ERRORS, options.sigma_x is not None and dataset.errors.use_x),
         (Option.ROBUST, options.loss),
+        (Option.FITTED_WEIGHTS, options.weights),
     ):
         if asked and (reason := error_inputs.obstacle(dataset, option)):
             raise InputError(reason)
@@ -100,7 +101,9 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     if options.covariance:
         return _with_matrix(dataset, options.covariance, sigma_of(dataset) if has_sigma else None)
     if noise == "gaussian":
-        return dataset
+        is_declined = options.noise and error_inputs.error_kind(dataset) == ErrorKind.POISSON
+        kind = ErrorKind.COLUMN if Role.SIGMA_Y in dataset.roles else ErrorKind.NONE
+        return edits.with_errors(dataset, kind=kind) if is_declined else dataset
     dataset = edits.with_errors(dataset, kind=ErrorKind(noise))
     if options.trials is None:
         return dataset

@@ -14,6 +14,7 @@ from curvewright.data.uncertainties import (
     Numbers,
     Owner,
     find_owners,
+    is_total,
     numeric_columns,
     scale_of,
 )
@@ -87,8 +88,9 @@ def _guess(table: Table) -> _Guess:
                 measured = xs[0] if len(xs) == 1 else None
             elif owner == "y" or (owner in xs and not is_named and not stands_between):
                 measured = y
-        if measured and scale_of(sigma.column, measured.column):
-            sigmas.setdefault(measured.index, sigma.index)
+        is_wanted = measured and (measured.index not in sigmas or is_total(sigma.column))
+        if measured and is_wanted and scale_of(sigma.column, measured.column):
+            sigmas[measured.index] = sigma.index
     _guesses[table] = found = _Guess([x.index for x in xs], y.index if y else None, sigmas)
     return found
 

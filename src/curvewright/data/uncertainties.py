@@ -25,6 +25,25 @@ _SIGMA_OF_SYMBOL = re.compile(r"(?:(?i:delta)|[Δ∆δσ]|u(?=[_(A-Z]))[ _(]?[^\
 _FILLER = re.compile(r"(?i)\b(?:of|the|in|on|von|de|abs|absolute|total|stat|statistical|1)\b")
 _PER_CENT = re.compile(r"(?i)%|(?<![a-z])(?:pct|per ?cent(?:age)?|prozent)(?![a-z])")
 _RELATIVE = re.compile(rf"(?i)(?<![a-z])rel(?:ativer?)?[ ._]*(?:{_SIGMA_WORDS})|_rel$|^rsd$")
+_SPREAD = re.compile(
+    r"(?i)(?<![a-z])(?:(?:std?|standard)[ ._]*dev(?:iation)?|stdev|std(?![ ._]*err)|r?s\.?d"
+    r"|standardabweichung|stabw|[eé]cart.type)(?![a-z])|(?-i:(?<=[a-z])SD(?![a-z]))"
+)
+_OF_THE_MEAN = re.compile(
+    r"(?i)(?<![a-z])(?:s\.?e\.?m?|(?:std?|standard)[ ._]*(?:err(?:or)?|fehler))(?![a-z])"
+    r"|(?-i:(?<=[a-z])SEM?(?![a-z]))"
+)
+_NO_SPREAD = re.compile(r"(?i)(?<![a-z])e\.?s\.?d")
+_REPLICATES = re.compile(r"(?i)(?:.*[ _(])?(?:n|n[ _]?(?:reps?|obs)|reps|replicates|repeats)\)?")
+_TOTAL = re.compile(r"(?i)(?<![a-z])(?:tot(?:al)?|comb(?:ined)?|gesamt)(?![a-z])")
+_STATISTICAL = re.compile(r"(?i)(?<![a-z])stat(?:istical)?(?![a-z])")
+_SIDES = {
+    1: re.compile(r"(?i)^\+(?![/-])|\+\)?$|(?<![a-z])(?:plus|pos|up(?:per)?|hi(?:gh)?)(?![a-z])"),
+    -1: re.compile(
+        r"(?i)^[-−]|(?<![/+])[-−]\)?$|(?<![a-z])(?:minus|neg|down|lo(?:w|wer)?)(?![a-z])"
+    ),
+}
+_MOST_REPLICATES = 100_000
 SAMPLE_SIZE = 2000
 
 
@@ -76,6 +95,66 @@ def is_tolerance(column: Column) -> bool:
     return bool(re.search(r"(?i)tol[eé]ran|(?<![a-z])tol(?![a-z])", column.name))
 
 
+def is_spread(column: Column) -> bool:
+    """Whether it is titled as the SD or the SEM of replicates."""
+    name = column.name
+    return bool(_SPREAD.search(name) or _OF_THE_MEAN.search(name)) and not _NO_SPREAD.search(name)
+
+
+def is_of_the_mean(column: Column) -> bool:
+    """Whether a spread is a standard error, which has been divided by √n."""
+    return bool(_OF_THE_MEAN.search(column.name))
+
+
+def is_total(column: Column) -> bool:
+    return bool(_TOTAL.search(column.name))
+
+
+def replicates_of(table: Table, spread: Column) -> Column | None:
+    """The column that counts the replicates: the one just after the spread, or the only one."""
+    after = table.columns[table.columns.index(spread) + 1 :][:2]
+    named = [each for each in table.columns if each.is_numeric and _REPLICATES.fullmatch(each.name)]
+    found = next((each for each in after if each in named), named[0] if len(named) == 1 else None)
+    if found is None or found.unit or not len(counts := _sample(found.values)):
+        return None
+    return (
+        found
+        if ((counts == np.rint(counts)) & (counts >= 0) & (counts <= _MOST_REPLICATES)).all()
+        else None
+    )
+
+
+def _side_of(name: str) -> int:
+    """1 for the upper side of an error bar, −1 for the lower, and else 0."""
+    return sum(side for side, pattern in _SIDES.items() if pattern.search(name))
+
+
+def _unqualified(name: str) -> str:
+    """Without the words for a side, or for the statistical or the total error."""
+    for pattern in (*_SIDES.values(), _TOTAL, _STATISTICAL):
+        name = pattern.sub("", name)
+    return re.sub(r"\(\s*\)?$|\(\s*\)", "", name).strip(" _.,")
+
+
+def sides_of(table: Table, sigma: Column) -> tuple[Column, Column] | None:
+    """The lower and the upper errors, if this column is one of such a pair."""
+    if not (side := _side_of(sigma.name)):
+        return None
+    place, stem = table.columns.index(sigma), _unqualified(sigma.name).casefold()
+    for other in table.columns[place + 1 : place + 2] + table.columns[max(place - 1, 0) : place]:
+        is_twin = other.is_numeric and _unqualified(other.name).casefold() == stem
+        if is_twin and _side_of(other.name) == -side and other.unit == sigma.unit:
+            return (other, sigma) if side > 0 else (sigma, other)
+    return None
+
+
+def both_sides(table: Table, sigma: Column) -> Floats:
+    """The column's values, or the mean of the two sides if it is one of them."""
+    if (sides := sides_of(table, sigma)) is None:
+        return sigma.values
+    return np.asarray((np.abs(sides[0].values) + np.abs(sides[1].values)) / 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Numbers:
     """A numeric column with something in it."""
@@ -119,16 +198,21 @@ def find_owners(columns: list[Numbers]) -> dict[Numbers, Owner]:
     by_name |= {_key(item.name): item for item in columns}
     previous = None
     for item in columns:
-        if (owner := _owner(item, by_name, previous)) is None:
+        owner = _owner(item, item.name, by_name, previous)
+        if owner is None and (plain := _unqualified(item.name)) and plain != item.name:
+            owner = _owner(item, plain, by_name, previous)
+        if owner is None:
             previous = item
         else:
             sigmas[item] = owner
     return sigmas
 
 
-def _owner(item: Numbers, by_name: dict[str, Numbers], previous: Numbers | None) -> Owner | None:
+def _owner(
+    item: Numbers, name: str, by_name: dict[str, Numbers], previous: Numbers | None
+) -> Owner | None:
     """What the column is the uncertainty of, or None if it is a measurement itself."""
-    values = item.sample
+    values = np.abs(item.sample) if _side_of(item.name) < 0 else item.sample
     # A few bad values are the user's to correct; many mean a residual or an error code.
     if np.count_nonzero(values > 0) < max(1, 0.6 * len(values)):
         return None
@@ -142,7 +226,7 @@ def _owner(item: Numbers, by_name: dict[str, Numbers], previous: Numbers | None)
 
     if re.match(r"E\b", item.name) and previous and previous.name == "Y" and "x" in by_name:
         return previous, True  # X, Y, E is the convention of diffraction programs.
-    first, last = _SIGMA_FIRST.fullmatch(item.name), _SIGMA_LAST.fullmatch(item.name)
+    first, last = _SIGMA_FIRST.fullmatch(name), _SIGMA_LAST.fullmatch(name)
     if last and last[1][-1:].islower() and last[2].islower() and len(last[2]) < 3:
         last = None  # "dose" is not the standard error of "do".
     for rest in [*([last[1]] if last else []), *([first[2]] if first else [])]:
@@ -150,13 +234,13 @@ def _owner(item: Numbers, by_name: dict[str, Numbers], previous: Numbers | None)
         if owner := named(rest):
             return owner, True
         stem = _key(rest).lower()
-        is_apart = not re.search(rf"(?i)[a-z]{re.escape(stem)}|{re.escape(stem)}[a-z]", item.name)
+        is_apart = not re.search(rf"(?i)[a-z]{re.escape(stem)}|{re.escape(stem)}[a-z]", name)
         shortens = previous and is_apart and stem in _abbreviations(previous.name)
         if not stem or shortens:
             if previous is None:
                 return "y", False
             return (previous, False) if _is_comparable(item, previous) else None
-    letter = _SIGMA_LETTER.fullmatch(item.name)
+    letter = _SIGMA_LETTER.fullmatch(name)
     owner = named(letter[2]) if letter else None
     is_spoken_for = isinstance(owner, Numbers) and scale_of(item.column, owner.column)
     if previous and not is_spoken_for and _stands_for_error_of(item, previous):
@@ -193,7 +277,7 @@ def _typical(sigma: Numbers, measured: Numbers) -> float:
     """The middle uncertainty, in the unit of the measurements."""
     scale = scale_of(sigma.column, measured.column) or Scale()
     size = np.median(np.abs(measured.sample)) if scale.is_relative else 1.0
-    return float(scale.factor * size * np.median(sigma.sample))
+    return float(scale.factor * size * np.median(np.abs(sigma.sample)))
 
 
 def _is_comparable(sigma: Numbers, measured: Numbers) -> bool:

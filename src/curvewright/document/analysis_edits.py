@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.analysis import calibration, derived
-from curvewright.analysis.histogram import Histogram
+from curvewright.analysis.histogram import Histogram, bin_width_of
 from curvewright.analysis.study import Study
 from curvewright.arrays import Floats, Indices
 from curvewright.data.table import Column, Role, Table
@@ -137,5 +137,7 @@ def histogram_dataset(source: Column, bins: Histogram) -> Dataset:
         f"Histogram of {source.name}, bins of {per_bin}",
         Table((replace(source, values=bins.centres), counts)),
         (Role.X, Role.Y),
-        errors=ErrorSetup(ErrorKind.POISSON),
+        errors=ErrorSetup(
+            ErrorKind.POISSON, bin_width=bins.width, averaged_width=bin_width_of(bins.centres)
+        ),
     )

@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.data.uncertainties import is_tolerance
 from curvewright.document import computed, layout
 from curvewright.document.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.document.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
-from curvewright.document.edits import with_entry_in_units, with_entry_suited
+from curvewright.document.edits import with_entry_in_units, with_entry_suited, with_errors
+from curvewright.document.error_inputs import NOISES, is_titled_as_counts, kind_of_column
 from curvewright.document.renaming import model_for_columns, with_names
 from curvewright.document.state import FROM_COLUMN, Computed, Dataset, ErrorKind
 from curvewright.errors import InputError
+from curvewright.fitting.noise.law import are_counts
 from curvewright.models.tokens import identifier
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
@@ -39,14 +40,16 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
         raise InputError(f"“{column.name}” holds text, so it can only label the points.")
     before = dataset
     dataset = replace(dataset, sigmas=computed.given_sigmas(dataset))
-    if role == Role.Y:
-        dataset = _with_typed_errors_as_column(dataset, column.name)
+    axes = {dataset.roles[index], role}
+    is_swap = axes == {Role.X, Role.Y} and dataset.roles.count(Role.X) == 1 and not another
+    if role == Role.Y or is_swap:
+        new_y = column if role == Role.Y else dataset.columns(Role.X)[0]
+        dataset = _with_errors_left_behind(dataset, new_y, is_swap)
     names = layout.names_of(dataset)
     index, roles = names.index(column.name), list(dataset.roles)
     was = roles[index]
     if role not in (Role.NONE, Role.FURTHER_Y) and not another:
-        swaps = {was, role} == {Role.X, Role.Y} and roles.count(Role.X) == 1
-        swaps |= (was, role) == (Role.FURTHER_Y, Role.Y)
+        swaps = is_swap or (was, role) == (Role.FURTHER_Y, Role.Y)
         roles = [(was if swaps else Role.NONE) if each == role else each for each in roles]
     roles[index] = role
     if Role.Y not in roles and Role.FURTHER_Y in roles:
@@ -58,41 +61,69 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
             dataset = replace(dataset, sigmas=sigmas)
     dataset = _with_axes_followed(before, dataset)
     if role == Role.SIGMA_Y and dataset.errors.kind != ErrorKind.TOLERANCES:
-        dataset = replace(dataset, errors=replace(dataset.errors, kind=ErrorKind.COLUMN))
+        dataset = with_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.TRIALS in (role, was):
-        kind = ErrorKind.BINOMIAL if role == Role.TRIALS else ErrorKind.COLUMN
-        dataset = replace(dataset, errors=replace(dataset.errors, kind=kind))
+        kind = ErrorKind.BINOMIAL if role == Role.TRIALS else ErrorKind.AUTOMATIC
+        dataset = with_errors(dataset, kind=kind)
     return computed.refreshed(dataset)
 
 
-def _with_typed_errors_as_column(dataset: Dataset, new_y: str) -> Dataset:
-    """5% of I is not 5% of ln(I), so such errors are written out before they are propagated."""
+def _with_errors_left_behind(dataset: Dataset, new_y: Column, is_swap: bool) -> Dataset:
+    """Errors that were typed, or chosen as counts, belong to the column that is Y now.
+
+    They go on to another column of the same unit, such as the next channel. Otherwise they are
+    written out beside their own, from where they are propagated or serve as its ±X.
+    """
     y, errors = dataset.column(Role.Y), dataset.errors
-    if not y or y.name not in computed.ancestors_of(dataset, new_y):
+    if y is None or y is new_y:
         return dataset
-    if errors.kind == ErrorKind.COVARIANCE or errors.shared_offset or errors.shared_percent:
+    ancestors = computed.ancestors_of(dataset, new_y.name)
+    is_derived = y.name in ancestors
+    is_shared = errors.shared_offset or errors.shared_percent
+    if is_derived and (errors.kind == ErrorKind.COVARIANCE or is_shared):
         what = "covariance matrix" if errors.kind == ErrorKind.COVARIANCE else "shared error"
         raise InputError(
             f"The {what} of “{y.name}” cannot be carried through a formula. "
-            f"Take it away under Errors, and give that of “{new_y}” once it is Y."
+            f"Take it away under Errors, and give that of “{new_y.name}” once it is Y."
         )
-    if errors.kind not in _TYPED_IN or errors.awaits_constant:
+    is_alike = y.unit == new_y.unit or errors.kind == ErrorKind.PERCENT
+    if errors.kind in NOISES:
+        is_alike = are_counts(np.nan_to_num(new_y.values))
+    is_further = dataset.roles[dataset.table.columns.index(new_y)] == Role.FURTHER_Y
+    if not (is_derived or is_swap) and (is_alike or is_further):
         return dataset
-    terms = [repr(float(errors.constant))] * (errors.kind != ErrorKind.PERCENT)
-    terms += [f"{errors.percent / 100!r}*abs({identifier(y.name)})"] * (
-        errors.kind != ErrorKind.CONSTANT
+    dataset = with_errors(dataset, shared_offset=0.0, shared_percent=0.0)
+    if errors.kind not in (*_TYPED_IN, *NOISES):
+        return dataset
+    owners = [y]
+    if errors.kind == ErrorKind.POISSON:
+        # Such as the background that is taken off.
+        others = (each for each in dataset.table.columns if each.name in ancestors - {y.name})
+        owners += [c for c in others if is_titled_as_counts(c) and c.name not in dataset.sigmas]
+    if not (errors.awaits_constant or errors.kind == ErrorKind.BINOMIAL):
+        for owner in owners:
+            dataset = _with_sigma_written_out(dataset, owner)
+    dataset = replace(
+        dataset, roles=tuple(Role.NONE if r == Role.SIGMA_Y else r for r in dataset.roles)
     )
-    names = layout.names_of(dataset)
-    name = layout.free_name(f"σ({y.name})", names)
-    dataset = insert_column(dataset, names.index(y.name) + 1, name, y.unit)
-    return computed.refreshed(
-        replace(
-            dataset,
-            roles=tuple(Role.NONE if role == Role.SIGMA_Y else role for role in dataset.roles),
-            computed={**dataset.computed, name: Computed(" + ".join(terms), carries_errors=False)},
-            sigmas={**dataset.sigmas, y.name: name},
-            errors=replace(errors, kind=ErrorKind.COLUMN),
-        )
+    return computed.refreshed(with_errors(dataset, kind=ErrorKind.AUTOMATIC))
+
+
+def _with_sigma_written_out(dataset: Dataset, owner: Column) -> Dataset:
+    errors, names, value = dataset.errors, layout.names_of(dataset), identifier(owner.name)
+    constant, share = repr(float(errors.constant)), f"{errors.percent / 100!r}*abs({value})"
+    formula = {
+        ErrorKind.CONSTANT: constant,
+        ErrorKind.PERCENT: share,
+        ErrorKind.CONSTANT_PLUS_PERCENT: f"{constant} + {share}",
+        ErrorKind.POISSON: f"sqrt(max({value}, 1))",
+    }[errors.kind]
+    name = layout.free_name(f"σ({owner.name})", names)
+    dataset = insert_column(dataset, names.index(owner.name) + 1, name, owner.unit)
+    return replace(
+        dataset,
+        computed={**dataset.computed, name: Computed(formula, carries_errors=False)},
+        sigmas={**dataset.sigmas, owner.name: name},
     )
 
 
@@ -116,12 +147,10 @@ def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
         if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
             roles[names.index(sigma)] = SIGMA_ROLES[axis]
     dataset = replace(dataset, roles=tuple(roles))
-    old, new = before.column(Role.SIGMA_Y), dataset.column(Role.SIGMA_Y)
-    # An error that is propagated from tolerances is still only a tolerance.
-    is_own = new and new.name not in dataset.computed and dataset.errors.kind in FROM_COLUMN
-    if Role.Y in moved and new and is_own and is_tolerance(new) != bool(old and is_tolerance(old)):
-        kind = ErrorKind.TOLERANCES if is_tolerance(new) else ErrorKind.COLUMN
-        dataset = replace(dataset, errors=replace(dataset.errors, kind=kind))
+    # What the user chose for one column of errors holds only for another of its sort.
+    is_chosen = Role.Y in moved and dataset.errors.kind in FROM_COLUMN and Role.SIGMA_Y in roles
+    if is_chosen and kind_of_column(dataset) != kind_of_column(before):
+        return with_errors(dataset, kind=ErrorKind.AUTOMATIC)
     return dataset
 
 
@@ -131,7 +160,7 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     if moved:
         dataset = replace(dataset, figure=replace(dataset.figure, y_range=None))
     if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
-        dataset = replace(dataset, errors=replace(dataset.errors, kind=ErrorKind.COLUMN))
+        dataset = with_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.X in moved:
         dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
     model = model_for_columns(dataset.model, x_names(before), x_names(dataset))

@@ -12,7 +12,7 @@ from curvewright.arrays import Floats
 from curvewright.data.roles import guess_sigmas
 from curvewright.data.scales import DEGREES, STEPS, standard_spelling, unit_meant
 from curvewright.data.table import Column, Role
-from curvewright.data.uncertainties import checked_scale
+from curvewright.data.uncertainties import both_sides, checked_scale
 from curvewright.document import layout
 from curvewright.document.state import Computed, Dataset
 from curvewright.errors import InputError
@@ -222,6 +222,26 @@ def with_rows_moved(dataset: Dataset) -> Dataset:
     return refreshed(dataset) if rows_needed(dataset) else dataset
 
 
+def shared_sources(dataset: Dataset) -> set[str]:
+    """The measured columns whose errors are in both X and Y, as those of I are in U/I against I."""
+    x, y = dataset.column(Role.X), dataset.column(Role.Y)
+    if not (dataset.computed and x and y):
+        return set()
+    across, up = ({each.name, *ancestors_of(dataset, each.name)} for each in (x, y))
+    return across & up & set(given_sigmas(dataset))
+
+
+def xy_correlation(dataset: Dataset) -> Floats:
+    """Between the errors of X and of Y, in each row. Raises ``InputError``."""
+    evaluation = _Evaluation(dataset)
+    x, y = (dataset.columns(role)[0].name for role in (Role.X, Role.Y))
+    with np.errstate(all="ignore"):
+        across, up = evaluation.shifts_of(x), evaluation.shifts_of(y)
+        sigma_x, sigma_y = evaluation.sigma(x), evaluation.sigma(y)
+        shares = (across[each] / sigma_x * (up[each] / sigma_y) for each in across if each in up)
+        return np.nan_to_num(sum(shares, np.zeros(len(sigma_x)))).clip(-1, 1)
+
+
 def _check_chains(dataset: Dataset) -> None:
     inputs = {name: inputs_of(dataset, name) for name in dataset.computed}
     try:
@@ -289,7 +309,7 @@ class _Evaluation:
         if name not in self._values:
             how = self._dataset.computed[name]
             with self._working_on(name):
-                found = self._sigma(how.sigma_of) if how.sigma_of else self._evaluate(name)
+                found = self.sigma(how.sigma_of) if how.sigma_of else self._evaluate(name)
             self._values[name] = found
         return self._values[name]
 
@@ -324,14 +344,14 @@ class _Evaluation:
             inputs.append(_at_row(self.values(name), row))
         return inputs
 
-    def _sigma(self, name: str) -> Floats:
+    def sigma(self, name: str) -> Floats:
         values = self.values(name)
-        shifts = _independent(self._shifts_of(name))
+        shifts = _independent(self.shifts_of(name))
         sigma = reduce(np.hypot, shifts, np.zeros(len(values)))
         sigma[np.isnan(values)] = np.nan
         return sigma
 
-    def _shifts_of(self, name: str) -> dict[_Source, Floats]:
+    def shifts_of(self, name: str) -> dict[_Source, Floats]:
         """How far the column moves when each measured column moves by its σ.
 
         Going back to the measurements counts an error once, however many ways it comes in by.
@@ -339,7 +359,13 @@ class _Evaluation:
         if name in self._given:
             sigma = self._given[name]
             scale = checked_scale(self._columns[sigma], self._columns[name])
-            return {(name, None): scale.applied(self.values(sigma), self.values(name))}
+            is_typed = sigma not in self._dataset.computed
+            sizes = (
+                both_sides(self._dataset.table, self._columns[sigma])
+                if is_typed
+                else self.values(sigma)
+            )
+            return {(name, None): scale.applied(sizes, self.values(name))}
         how = self._dataset.computed.get(name)
         if how is None or how.sigma_of:
             return {}
@@ -348,7 +374,7 @@ class _Evaluation:
             inputs = self._inputs(model)
             total: dict[_Source, Floats] = {}
             for index, (each, row) in enumerate(zip(model.variables, _rows_of(model), strict=True)):
-                if shifts := self._shifts_of(each):
+                if shifts := self.shifts_of(each):
                     slope = model.slope(inputs, (), index)
                     for (column, cell), shift in shifts.items():
                         source = (column, row if cell is None else cell)

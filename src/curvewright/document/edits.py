@@ -11,8 +11,9 @@ import numpy as np
 from curvewright.data.table import Role
 from curvewright.document.inputs import column_units, fingerprint, first_x, model_of, ties_of
 from curvewright.document.plot_edits import set_excluded
-from curvewright.document.state import Dataset, FitRecord, Parameter
+from curvewright.document.state import Dataset, ErrorKind, FitRecord, Parameter
 from curvewright.errors import InputError
+from curvewright.fitting.request import FITTED
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import catalogue
@@ -250,6 +251,12 @@ def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
             return set_excluded(dataset, np.array(remedy.rows, np.intp), True)
         case Action.RESCALE_ERRORS:
             return with_errors(dataset, rescale=True)
+        case Action.WEIGHT_BY_SCATTER:
+            return with_errors(dataset, weights=FITTED)
+        case Action.USE_POISSON:
+            return with_errors(dataset, kind=ErrorKind.POISSON)
+        case Action.TAKE_SIGMA_FROM_CURVE:
+            return with_errors(dataset, kind=ErrorKind.OF_CURVE)
         case Action.REMOVE_PENALTY:
             return with_penalty(dataset, None)
         case Action.REWRITE_POLYNOMIAL:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,11 +11,32 @@ import numpy as np
 from curvewright.arrays import Floats, Mask
 from curvewright.data.scales import is_decibels, unit_meant
 from curvewright.data.table import Column, Role
-from curvewright.data.uncertainties import Scale, checked_scale, is_tolerance, scale_of
+from curvewright.data.uncertainties import (
+    Scale,
+    both_sides,
+    checked_scale,
+    is_of_the_mean,
+    is_spread,
+    is_tolerance,
+    scale_of,
+)
 from curvewright.document import error_inputs
-from curvewright.document.computed import SIGMA_ROLES, sigma_columns
+from curvewright.document.computed import (
+    SIGMA_ROLES,
+    rows_needed,
+    shared_sources,
+    sigma_columns,
+    xy_correlation,
+)
 from curvewright.document.error_inputs import NOISES, error_kind, errors_in_effect
-from curvewright.document.state import FROM_COLUMN, Covariance, Dataset, ErrorKind, FitRecord
+from curvewright.document.state import (
+    FROM_COLUMN,
+    WITH_PERCENT,
+    Covariance,
+    Dataset,
+    ErrorKind,
+    FitRecord,
+)
 from curvewright.errors import InputError
 from curvewright.fitting import unseen
 from curvewright.fitting.observations import Noise, Observations, observe
@@ -71,7 +93,8 @@ def _required(dataset: Dataset, role: Role) -> list[Floats]:
 
 def column_sigma(dataset: Dataset, axis: Role) -> Floats:
     """The ±X or ±Y column, in the unit of its axis. Raises ``FitError``."""
-    sigma, measured = (_required(dataset, role)[0] for role in (SIGMA_ROLES[axis], axis))
+    _, measured = (_required(dataset, role)[0] for role in (SIGMA_ROLES[axis], axis))
+    sigma = both_sides(dataset.table, dataset.columns(SIGMA_ROLES[axis])[0])
     return sigma_scale(dataset, axis).applied(sigma, measured)
 
 
@@ -120,7 +143,8 @@ def fitted_columns(dataset: Dataset) -> list[Column]:
         Role.SIGMA_X: errors.use_x,
         Role.TRIALS: errors.kind == ErrorKind.BINOMIAL,
     }
-    return [column for role in roles if roles[role] for column in dataset.columns(role)]
+    used = [column for role in roles if roles[role] for column in dataset.columns(role)]
+    return used + [column for column in error_inputs.companions(dataset) if column not in used]
 
 
 def held_out_rows(dataset: Dataset) -> Mask | None:
@@ -128,8 +152,10 @@ def held_out_rows(dataset: Dataset) -> Mask | None:
     if not dataset.hold_out.share:
         return None
     usable = included_rows(dataset)
+    may_lack_sigma = error_kind(dataset) == ErrorKind.REPLICATES
     for column in fitted_columns(dataset):
-        usable &= column.is_numeric and ~np.isnan(column.values)
+        if not (may_lack_sigma and column is dataset.column(Role.SIGMA_Y)):
+            usable &= column.is_numeric and ~np.isnan(column.values)
     return unseen.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
 
 
@@ -159,19 +185,55 @@ def _all_observations(dataset: Dataset) -> Observations:
     if errors.kind == ErrorKind.COVARIANCE:
         whole = ~np.isnan([*x, y]).any(axis=0)
         matrix = error_inputs.matrix_of(dataset, included_rows(dataset) & whole)
+    is_correlated = errors.use_x and shared_sources(dataset)
     return observe(
         x,
         y,
-        sigma_of(dataset) if matrix is None else None,
+        **y_errors_of(dataset),
         relative=errors.kind == ErrorKind.TOLERANCES,
         sigma_x=column_sigma(dataset, Role.X) if errors.use_x else None,
+        xy_correlation=xy_correlation(dataset) if is_correlated else None,
         covariance=matrix,
         noise=NOISES.get(errors.kind, Noise.GAUSSIAN),
         trials=error_inputs.trials_of(dataset),
         shared_offset=errors.shared_offset,
         shared_scale=errors.shared_percent / 100,
+        bin_width=errors.averaged_width,
         keep=included_rows(dataset),
     )
+
+
+def y_errors_of(dataset: Dataset) -> dict[str, Any]:
+    """The arguments of ``curvewright.fit`` that give the size of each point's error in y."""
+    kind, errors = error_kind(dataset), dataset.errors
+
+    def in_every_row(number: float) -> Floats:
+        return np.broadcast_to(np.float64(number), dataset.table.row_count)
+
+    if kind not in FROM_COLUMN:
+        has_constant = kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT)
+        typed = {"sigma": errors.constant} if has_constant else {}
+        typed |= {"percent": errors.percent} if kind in WITH_PERCENT else {}
+        return {name: in_every_row(number) for name, number in typed.items()}
+    sigma, scale = column_sigma(dataset, Role.Y), sigma_scale(dataset, Role.Y)
+    if kind == ErrorKind.REPLICATES:
+        column = error_inputs.replicates_column(dataset)
+        if column is None and errors.replicates is None:
+            return {"sd": sigma}
+        count = column.values if column else in_every_row(errors.replicates or 0)
+        with np.errstate(invalid="ignore"):
+            sd = sigma * np.sqrt(count) if error_inputs.holds_standard_errors(dataset) else sigma
+        return {"sd": sd, "replicates": count}
+    if sides := error_inputs.error_sides(dataset):
+        y = dataset.columns(Role.Y)[0].values
+        minus, plus = (scale.applied(np.abs(each.values), y) for each in sides)
+        return {"sigma": plus, "sigma_minus": minus}
+    if scale.is_relative:
+        return {"percent": 100 * scale.factor * dataset.columns(Role.SIGMA_Y)[0].values}
+    if rows_needed(dataset) and dataset.columns(Role.SIGMA_Y)[0].name in dataset.computed:
+        # The row that I/I[1] is normalised to is 1 by definition, and so no measurement.
+        sigma = np.where(sigma == 0, np.nan, sigma)
+    return {"sigma": sigma, "sigma_of_curve": kind == ErrorKind.OF_CURVE}
 
 
 def ties_of(dataset: Dataset, model: Model) -> dict[str, str]:
@@ -205,6 +267,7 @@ def request_of(dataset: Dataset) -> FitRequest:
         learning_rate=setup.learning_rate,
         rescale_errors=errors_in_effect(dataset).rescale,
         loss=errors_in_effect(dataset).loss,
+        weights=errors_in_effect(dataset).weights,
         constraints={
             name: each.measured
             for name, each in parameters.items()
@@ -231,8 +294,8 @@ def fingerprint(dataset: Dataset) -> str:
     parts += [column.digest if column.is_numeric else "text" for column in columns]
     if kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT):
         parts.append(f"constant {float(errors.constant)}")
-    if kind in (ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT):
-        parts.append(f"percent {float(errors.percent)}")
+    if kind in WITH_PERCENT:
+        parts.append(f"percent of the curve {float(errors.percent)}")
     if errors.rescale:
         parts.append("rescaled")
     parts += error_inputs.describing_parts(dataset) + _scale_parts(dataset)
@@ -258,10 +321,12 @@ def further_errors(dataset: Dataset) -> str:
     if not (further := dataset.columns(Role.FURTHER_Y)):
         return ""
     columns = {column.name: column for column in dataset.table.columns if column.is_numeric}
-    sigmas, parts = sigma_columns(dataset), []
+    sigmas, parts = sigma_columns(dataset), list[object]()
     for y in further:
         sigma = columns.get(sigmas.get(y.name, ""))
         parts.append(sigma and (sigma.digest, tuple(scale_of(sigma, y) or ()), is_tolerance(sigma)))
+        if sigma and is_spread(sigma) and dataset.errors.kind != ErrorKind.COLUMN:
+            parts.append(("spread", is_of_the_mean(sigma)))
     return "+" + hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()
 
 
@@ -277,7 +342,8 @@ def _scale_parts(dataset: Dataset) -> list[str]:
     for axis, role in SIGMA_ROLES.items():
         sigma, measured = dataset.column(role), dataset.column(axis)
         if sigma and measured and sigma in used and (scale := scale_of(sigma, measured)) != Scale():
-            parts.append(f"{role.value} scaled {scale and tuple(scale)}")
+            of_curve = " of the curve" if scale and scale.is_relative and axis == Role.Y else ""
+            parts.append(f"{role.value} scaled {scale and tuple(scale)}{of_curve}")
     return parts
 
 

@@ -5,18 +5,13 @@ from pathlib import Path
 
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.roles import guess_roles
-from curvewright.data.table import Role, Table
-from curvewright.data.uncertainties import is_tolerance
+from curvewright.data.table import Table
 from curvewright.document.starts import with_starts
-from curvewright.document.state import Dataset, Document, ErrorKind, ErrorSetup
+from curvewright.document.state import Dataset, Document
 
 
 def dataset_from(table: Table, name: str, source: str = "") -> Dataset:
-    roles = guess_roles(table)
-    pairs = zip(table.columns, roles, strict=True)
-    tolerances = any(role == Role.SIGMA_Y and is_tolerance(column) for column, role in pairs)
-    errors = ErrorSetup(ErrorKind.TOLERANCES if tolerances else ErrorKind.COLUMN)
-    return with_starts(Dataset(name, table, roles, source, errors=errors), table.columns)
+    return with_starts(Dataset(name, table, guess_roles(table), source), table.columns)
 
 
 def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:

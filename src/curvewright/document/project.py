@@ -32,7 +32,7 @@ from curvewright.models.model import blocks
 from curvewright.version import __version__
 
 SUFFIX = ".cwproj"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 16_000_000_000
 MAX_MANIFEST_BYTES = 64_000_000
 MAX_CELLS = MAX_BYTES // 8

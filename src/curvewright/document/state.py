@@ -51,11 +51,17 @@ class ModelSetup:
 
 
 class ErrorKind(StrEnum):
+    AUTOMATIC = "automatic"
+    """Whichever kind suits the ±Y column: see ``error_inputs.error_kind``."""
     NONE = "none"
     COLUMN = "column"
     """The ±Y column holds standard deviations. Without such a column, this is ``NONE``."""
     TOLERANCES = "tolerances"
     """The ±Y column weighs the points, but makes no claim about χ²."""
+    REPLICATES = "replicates"
+    """The ±Y column is the SD or SEM of replicates. It is drawn and pooled, but weighs nothing."""
+    OF_CURVE = "of-curve"
+    """The ±Y column was worked out from each measured y, and is taken from the curve instead."""
     CONSTANT = "constant"
     PERCENT = "percent"
     CONSTANT_PLUS_PERCENT = "constant-plus-percent"
@@ -66,13 +72,15 @@ class ErrorKind(StrEnum):
     BINOMIAL = "binomial"
 
 
-FROM_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
+FROM_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES, ErrorKind.REPLICATES, ErrorKind.OF_CURVE)
 """The kinds that need a ±Y column."""
+FROM_SCATTER = (ErrorKind.NONE, ErrorKind.TOLERANCES, ErrorKind.REPLICATES)
+WITH_PERCENT = (ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
 
 
 @dataclass(frozen=True)
 class ErrorSetup:
-    kind: ErrorKind = ErrorKind.COLUMN
+    kind: ErrorKind = ErrorKind.AUTOMATIC
     constant: float = 1.0
     percent: float = 1.0
     rescale: bool = False
@@ -88,6 +96,13 @@ class ErrorSetup:
     """For binomial noise, while no column has that role."""
     constant_typed: bool | None = None
     """False while ``constant`` is only suggested by the scatter, and True once it is typed."""
+    replicates: float | None = None
+    """How many each mean has, while no column says so."""
+    weights: str | None = None
+    """As in ``FitRequest``. They have no effect while the points have a σ."""
+    bin_width: float = 0.0
+    averaged_width: float = 0.0
+    """Of a histogram: the step of its X column, and how much of x the model is averaged over."""
 
     @property
     def awaits_constant(self) -> bool:

@@ -43,7 +43,7 @@ def profile_panel(profile: Profile, unit: str, result: FitResult) -> Panel:
         Axis(titled(profile.name, unit)),
         Axis(rise_title(result), range=(lowest - 0.3, CURVE_TOP)),
         [
-            Rule(y=1, ink=Ink.MUTED, dashes=chart.DOTTED),
+            Rule(y=profile.level, ink=Ink.MUTED, dashes=chart.DOTTED),
             Line(x, parabola**2, chart.DASHED, 1.2, label="As ± says", ink=Ink.GUESS, framed=False),
             Line(profile.grid, profile.rise, label="Profile"),
             Markers(ends, rises, label="68% interval", ink=Ink.DATA),

@@ -60,7 +60,7 @@ def _added(dataset: Dataset) -> Iterator[tuple[str, np.ndarray, str]]:
     with np.errstate(all="ignore"):
         yield f"{mark}fit", curve, unit
         yield f"{mark}residual", in_rows(points.y) - curve, unit
-        if points.sigma is not None:
+        if points.has_pulls:
             yield f"{mark}residual / sigma", in_rows(content.fit.residuals(points).y), ""
         if not result.failed and np.isfinite(error).any():
             yield "band low", curve - error, unit

@@ -44,6 +44,7 @@ def _of_one(fit: Finished) -> dict[str, Any]:
         *("status", "message", "values", "errors", "chi2", "dof", "p_value", "error_source"),
         *("covariance", "correlation", "fixed", "ties", "points", "skipped", "solver"),
         *("cost_name", "noise", "loss", "discounted", "errors_as_given", "errors_rescaled"),
+        "bias",
     )
     return {
         "model": result.model.text,
@@ -51,6 +52,7 @@ def _of_one(fit: Finished) -> dict[str, Any]:
         "findings": [{"code": each.code, "message": each.message} for each in result.findings],
         "alternatives": [asdict(each) for each in result.alternatives],
         **{name: getattr(result, name) for name in ("penalty", "alpha", "importance")},
+        "noise_law": result.uneven and asdict(result.uneven.absolute),
         "held_out": result.held_out and asdict(result.held_out),
         "units": units_of(dataset, result.model),
         "columns": {

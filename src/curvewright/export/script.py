@@ -14,9 +14,10 @@ import numpy as np
 
 from curvewright.data.scales import SPELLINGS, unit_meant
 from curvewright.data.table import Column, Role
+from curvewright.data.uncertainties import sides_of
 from curvewright.document import error_inputs, inputs
-from curvewright.document.computed import SIGMA_ROLES
-from curvewright.document.state import Dataset, ErrorKind, FitRecord
+from curvewright.document.computed import SIGMA_ROLES, rows_needed, shared_sources, xy_correlation
+from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind, FitRecord
 from curvewright.errors import InputError
 from curvewright.export.finished import Finished
 from curvewright.export.provenance import names_in_file
@@ -51,6 +52,10 @@ class _Stock:
         name = f"{kind}{sum(each.startswith(kind) for each in self.arrays) + 1}"
         self.arrays[name] = array
         return Code(f'saved["{name}"]')
+
+    def listed(self, kind: str, array: np.ndarray) -> Any:
+        """Written out if it is short."""
+        return array.tolist() if array.size <= _MOST_LISTED_ROWS else self.keep(kind, array)
 
     def file(self, stem: str) -> dict[str, bytes]:
         """Named after its content, so that it never replaces another script's numbers."""
@@ -119,9 +124,7 @@ class _Table:
         x, sign = self.column(dataset.columns(Role.X)[0]), "="
         if dataset.excluded is not None:
             rows = np.flatnonzero(dataset.excluded)
-            listed = (
-                rows.tolist() if len(rows) <= _MOST_LISTED_ROWS else self._stock.keep("rows", rows)
-            )
+            listed = self._stock.listed("rows", rows)
             yield "# The excluded rows, counted from 0."
             yield f"{name} = np.isin(np.arange(len({x})), {literal(listed)})"
             sign = "|="
@@ -133,35 +136,52 @@ class _Table:
             yield f"{name} {sign} {' | '.join(tests)}"
 
 
-def _sigma(dataset: Dataset, table: _Table, axis: Role) -> Code:
-    """The column of errors, in the unit of its axis."""
-    scale = inputs.sigma_scale(dataset, axis)
-    factors = [literal(scale.factor)] * (scale.factor != 1)
-    factors.append(table.column(dataset.columns(SIGMA_ROLES[axis])[0]))
-    factors += [f"np.abs({table.column(dataset.columns(axis)[0])})"] * scale.is_relative
-    return Code(" * ".join(factors))
+def _sigma(dataset: Dataset, table: _Table, axis: Role, column: Column | None = None) -> Code:
+    """The column of errors, or this side of them, in the unit of its axis."""
+    scale, own = inputs.sigma_scale(dataset, axis), dataset.columns(SIGMA_ROLES[axis])[0]
+    sides = [table.column(each) for each in sides_of(dataset.table, own) or ()]
+    if column is not None:
+        sizes = f"np.abs({table.column(column)})"
+    else:
+        sizes = f"(np.abs({sides[0]}) + np.abs({sides[1]})) / 2" if sides else table.column(own)
+    factors = [literal(scale.factor)] if scale.factor != 1 else []
+    measured = [f"np.abs({table.column(dataset.columns(axis)[0])})"] if scale.is_relative else []
+    return Code(" * ".join([*factors, sizes, *measured]))
+
+
+def _from_column(dataset: Dataset, table: _Table) -> dict[str, Any]:
+    """As ``inputs.y_errors_of`` has them."""
+    given, sigma = inputs.y_errors_of(dataset), _sigma(dataset, table, Role.Y)
+    if sides := error_inputs.error_sides(dataset):
+        minus, plus = (_sigma(dataset, table, Role.Y, each) for each in sides)
+        return {"sigma": plus, "sigma_minus": minus}
+    if "percent" in given:
+        factor, column = (
+            100 * inputs.sigma_scale(dataset, Role.Y).factor,
+            dataset.columns(Role.SIGMA_Y)[0],
+        )
+        return {"percent": Code(f"{literal(factor)} * {table.column(column)}")}
+    if "replicates" in given:
+        counts = error_inputs.replicates_column(dataset)
+        count = table.column(counts) if counts else dataset.errors.replicates
+        is_of_mean = error_inputs.holds_standard_errors(dataset)
+        sd = Code(f"{sigma} * np.sqrt({literal(count)})") if is_of_mean else sigma
+        return {"sd": sd, "replicates": count}
+    if "sigma" in given and rows_needed(dataset):
+        sigma = Code(f"np.where({sigma} == 0, np.nan, {sigma})")
+    return given | {"sd" if "sd" in given else "sigma": sigma}
 
 
 def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, Any]:
     errors, options = error_inputs.errors_in_effect(dataset), dict[str, Any]()
-    y = table.column(dataset.columns(Role.Y)[0])
-    share = f"{literal(float(errors.percent))} / 100 * np.abs({y})"
     match errors.kind:
-        case ErrorKind.COLUMN | ErrorKind.TOLERANCES:
-            options["sigma"] = _sigma(dataset, table, Role.Y)
-            options["tolerances"] = errors.kind == ErrorKind.TOLERANCES
-        case ErrorKind.CONSTANT:
-            options["sigma"] = float(errors.constant)
-        case ErrorKind.PERCENT:
-            options["sigma"] = Code(share)
-        case ErrorKind.CONSTANT_PLUS_PERCENT:
-            options["sigma"] = Code(f"{literal(float(errors.constant))} + {share}")
+        case kind if kind in FROM_COLUMN:
+            options = _from_column(dataset, table) | {"tolerances": kind == ErrorKind.TOLERANCES}
+        case ErrorKind.CONSTANT | ErrorKind.PERCENT | ErrorKind.CONSTANT_PLUS_PERCENT:
+            options = {name: float(each[0]) for name, each in inputs.y_errors_of(dataset).items()}
         case ErrorKind.COVARIANCE:
             matrix = error_inputs.matrix_of(dataset, np.zeros(dataset.table.row_count, bool))
-            is_short = matrix.size <= _MOST_LISTED_ROWS
-            options["covariance"] = (
-                matrix.tolist() if is_short else stock.keep("covariance", matrix)
-            )
+            options["covariance"] = stock.listed("covariance", matrix)
         case ErrorKind.POISSON:
             options["noise"] = "poisson"
         case ErrorKind.BINOMIAL:
@@ -170,8 +190,12 @@ def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, 
             options["trials"] = (
                 table.column(trials) if trials and trials.is_numeric else errors.trials
             )
+    if errors.use_x and shared_sources(dataset):
+        options["xy_correlation"] = stock.listed("correlation", xy_correlation(dataset))
     return options | {
         "sigma_x": errors.use_x and _sigma(dataset, table, Role.X),
+        "bin_width": float(errors.averaged_width),
+        "weights": errors.weights,
         "shared_offset": float(errors.shared_offset),
         "shared_scale": errors.shared_percent / 100,
         "loss": errors.loss,

@@ -5,14 +5,21 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from curvewright.data.table import Role, titled
-from curvewright.document.error_inputs import error_kind, errors_in_effect, unused_x_errors
+from curvewright.document.error_inputs import (
+    error_kind,
+    error_sides,
+    errors_in_effect,
+    replicates_column,
+    unused_x_errors,
+)
 from curvewright.document.inputs import model_of, units_of
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.export.rounding import chi2_text, quantity, rounded
 from curvewright.export.text import counted
+from curvewright.fitting.noise.wording import uneven_text
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
-from curvewright.fitting.verdict.wording import p_text
+from curvewright.fitting.verdict.wording import figure, p_text
 from curvewright.models.model import Model
 from curvewright.models.units import product_of_units
 
@@ -30,9 +37,19 @@ def errors_as_text(dataset: Dataset) -> str:
     """What is known about the errors of y, in a few words."""
     errors, column = dataset.errors, dataset.column(Role.SIGMA_Y)
     name, trials = column.title if column else "", dataset.column(Role.TRIALS)
+    if sides := error_sides(dataset):
+        name = f"{sides[1].title} and {sides[0].title}"
+    count = replicates_column(dataset)
+    number = (
+        f", n = {count.name if count else f'{errors.replicates:g}'}"
+        if count or errors.replicates
+        else ""
+    )
     return {
         ErrorKind.NONE: "none",
         ErrorKind.COLUMN: name,
+        ErrorKind.REPLICATES: f"{name} (spread of replicates{number})",
+        ErrorKind.OF_CURVE: f"{name} (worked out for the curve)",
         ErrorKind.TOLERANCES: f"{name} (tolerances, as weights)",
         ErrorKind.CONSTANT: f"{errors.constant:g}",
         ErrorKind.PERCENT: f"{errors.percent:g}%",
@@ -51,6 +68,7 @@ def error_options_as_text(dataset: Dataset) -> list[str]:
         f"shared offset ±{errors.shared_offset:g}": errors.shared_offset,
         f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
         f"{(errors.loss or '').capitalize()} loss": errors.loss,
+        "weighted by the scatter": errors.weights,
     }
     return [text for text, is_used in options.items() if is_used]
 
@@ -69,7 +87,9 @@ def error_model_text(dataset: Dataset) -> str:
     return {
         ErrorKind.NONE: "No uncertainties were given",
         ErrorKind.COLUMN: f"Gaussian, with σ from the column {text}",
+        ErrorKind.OF_CURVE: f"Gaussian, with σ from the column {text}",
         ErrorKind.TOLERANCES: f"From the column {text}",
+        ErrorKind.REPLICATES: f"Means, with the column {text}",
         ErrorKind.COVARIANCE: "Gaussian, with a covariance matrix",
         ErrorKind.POISSON: text,
         ErrorKind.BINOMIAL: f"Successes, {text}",
@@ -144,11 +164,26 @@ def source_text(result: FitResult) -> str:
     """Where the errors come from, or why there are none."""
     if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
         return f"Not a result ({result.status}): these values are only where the solver ended."
+    if result.uneven is not None:
+        return f"Errors are from the scatter, which {uneven_text(result.uneven)}."
+    if result.pooled_dof:
+        return "Errors are from the scatter of the means and their replicates, pooled."
     if result.noise == "gaussian":
         return _ERROR_SOURCES[result.error_source]
     rescaled = ", rescaled to the scatter" * (result.error_source == ErrorSource.RESCALED)
     kind = "Poisson" if result.noise == "poisson" else "binomial"
     return f"Errors are from {kind} statistics{rescaled}."
+
+
+def bias_text(result: FitResult) -> str:
+    """For a fit whose values are corrected for errors in x."""
+    sizes = {name: abs(bias) / result.errors[name] for name, bias in result.bias.items()}
+    name = max(sizes, key=sizes.__getitem__)
+    how = f"{figure(abs(result.bias[name]), 2)} too {'high' if result.bias[name] > 0 else 'low'}"
+    return (
+        f"The curve bends within the errors in x, which would make {name} {how}. "
+        "The values are corrected for that."
+    )
 
 
 def quality_lines(result: FitResult) -> list[str]:
@@ -158,6 +193,8 @@ def quality_lines(result: FitResult) -> list[str]:
         lines.append(f"{sharing_text(result.joint)}.")
     if result.held_out is not None:
         lines.append(f"{held_out_text(result)}, with {result.held_out.points:,} points held out.")
+    if result.bias:
+        lines.append(bias_text(result))
     if result.discounted:
         lines.append(f"The robust loss all but ignores {name_rows(result.discounted)}.")
     for other in result.alternatives:

@@ -21,6 +21,8 @@ class Option(IntEnum):
     HELD_PARAMETERS = auto()
     """Locked, limited or tied."""
     ITERATIVE_SOLVER = auto()
+    KNOWN_SIGMA = auto()
+    FITTED_WEIGHTS = auto()
 
 
 _X_NEEDS_Y = "Errors in x are weighed against errors in y, so y needs standard deviations too."
@@ -29,7 +31,14 @@ _PENALTY_NEEDS_INDEPENDENCE = (
     "Ridge and lasso need independent errors, since cross-validation separates the points."
 )
 
+_NEEDS_NO_SIGMA = "Weights are found from the scatter only for points that have no errors."
+
 _REASONS = {
+    (Option.FITTED_WEIGHTS, Option.KNOWN_SIGMA): _NEEDS_NO_SIGMA,
+    (Option.FITTED_WEIGHTS, Option.TOLERANCES): _NEEDS_NO_SIGMA,
+    (Option.FITTED_WEIGHTS, Option.COVARIANCE): _NEEDS_NO_SIGMA,
+    (Option.FITTED_WEIGHTS, Option.COUNTS): _NEEDS_NO_SIGMA,
+    (Option.FITTED_WEIGHTS, Option.PENALTY): "Ridge and lasso take the scatter to be even.",
     (Option.X_ERRORS, Option.NO_ERRORS): _X_NEEDS_Y,
     (Option.X_ERRORS, Option.TOLERANCES): _X_NEEDS_Y,
     (Option.X_ERRORS, Option.COVARIANCE): (

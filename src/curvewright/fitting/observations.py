@@ -1,7 +1,7 @@
 """The points that a fit uses, checked once so that nothing later has to."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -10,8 +10,17 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.covariance import check_shape, cholesky_factor
-from curvewright.fitting.result import Action, FitError, Remedy
+from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
+from curvewright.fitting.result import Action, FitError, FitResult, Remedy
+from curvewright.models.model import Model
 from curvewright.pacing import let_others_run
+
+_FOR_EACH_POINT = (
+    *("sigma", "sigma_x", "trials", "law_factor", "sigma_minus", "sigma_plus"),
+    *("spread", "replicates", "xy_correlation"),
+)
+_LEAST_OF_MEASURED = 1 / 30
+"""Of the σ that a law gives at the measured y. Else a curve through zero gets infinite weight."""
 
 
 class Noise(StrEnum):
@@ -44,6 +53,23 @@ class Observations:
     rows: Indices | None = None
     """The table row of each point, where that is not simply its position."""
     skipped: int = 0
+    law: NoiseLaw | None = None
+    """With it, σ depends on the curve. ``sigma`` is that of the measured y, until ``about``."""
+    law_factor: Floats | None = None
+    """Each point's own multiple of the law."""
+    sigma_minus: Floats | None = None
+    sigma_plus: Floats | None = None
+    """The two sides of an error bar. The one that points to the curve is the point's σ."""
+    weighted_at: Mapping[str, float] | None = None
+    """The parameters of the curve that ``sigma`` was taken from, if it was."""
+    spread: Floats | None = None
+    """The standard deviation of the replicates, where y is their mean. NaN if unknown."""
+    replicates: Floats | None = None
+    """Their number. ``sigma`` is then the relative 1/√n."""
+    xy_correlation: Floats | None = None
+    """Between the errors of x and y, where both come from the same readings."""
+    bin_width: float = 0.0
+    """Of a histogram. The model is averaged over this much of x."""
     _factored: list[Floats] = field(default_factory=list, repr=False)
     """A matrix and its root. Copies with other y, such as a bootstrap's, share the list."""
 
@@ -53,6 +79,50 @@ class Observations:
     @property
     def has_uncertainties(self) -> bool:
         return self.noise != Noise.GAUSSIAN or (self.sigma is not None and not self.relative)
+
+    @property
+    def has_no_errors(self) -> bool:
+        """Means may still be weighted by their number of replicates."""
+        return self.noise == Noise.GAUSSIAN and (self.sigma is None or self.replicates is not None)
+
+    @property
+    def follows_curve(self) -> bool:
+        return self.law is not None or self.sigma_minus is not None
+
+    def about(self, model: Model, values: Mapping[str, float]) -> "Observations":
+        """With the σ that this curve implies."""
+        if not self.follows_curve:
+            return self
+        curve = model.evaluate(self.x, values)
+        return replace(self, sigma=self._sigma_at(curve), weighted_at=values)
+
+    def under(self, law: NoiseLaw) -> "Observations":
+        """With relative weights by a law that was found from the scatter. ``about`` sets them."""
+        return replace(self, law=law, law_factor=self.sigma, relative=True)
+
+    def as_weighted_in(self, result: FitResult) -> "Observations":
+        """With the weights that the fit of these points ended with."""
+        if result.weighted_at is None:
+            return self
+        data = self if result.uneven is None else self.under(result.uneven.law)
+        return data.about(result.model, result.weighted_at)
+
+    def _sigma_at(self, curve: Floats) -> Floats:
+        if self.law is None:
+            assert self.sigma_plus is not None
+            assert self.sigma_minus is not None
+            return np.where(curve > self.y, self.sigma_plus, self.sigma_minus)
+        measured = self.law.sigma(self.x[0], self.y)
+        sigma = np.fmax(self.law.sigma(self.x[0], curve), _LEAST_OF_MEASURED * measured)
+        return sigma if self.law_factor is None else sigma * self.law_factor
+
+    def pure_error(self) -> tuple[float, float]:
+        """The χ² of the replicates about their own means, and its degrees of freedom."""
+        if self.spread is None or self.replicates is None or self.sigma is None:
+            return 0.0, 0.0
+        known = self.spread > 0
+        dof, spread = self.replicates[known] - 1, self.spread[known] / self.sigma[known]
+        return float(dof / (dof + 1) @ spread**2), float(dof.sum())
 
     def covariance_root(self, checkpoint: Callable[[], None] = let_others_run) -> Floats:
         """The lower Cholesky factor. Raises ``FitError`` with the reason if there is none."""
@@ -73,17 +143,12 @@ class Observations:
         return tuple((positions if self.rows is None else self.rows[positions]).tolist())
 
     def subset(self, positions: Indices) -> "Observations":
-        def taken(column: Floats | None) -> Floats | None:
-            return None if column is None else column[positions]
-
-        matrix = self.covariance
+        matrix, columns = self.covariance, ((n, getattr(self, n)) for n in _FOR_EACH_POINT)
         return replace(
             self,
             x=tuple(each[positions] for each in self.x),
             y=self.y[positions],
-            sigma=taken(self.sigma),
-            sigma_x=taken(self.sigma_x),
-            trials=taken(self.trials),
+            **{name: column[positions] for name, column in columns if column is not None},
             covariance=None if matrix is None else matrix[np.ix_(positions, positions)],
             rows=positions if self.rows is None else self.rows[positions],
             _factored=[],
@@ -126,15 +191,32 @@ def observe(
     trials: Floats | None = None,
     shared_offset: float = 0.0,
     shared_scale: float = 0.0,
+    percent: Floats | None = None,
+    sigma_of_curve: bool = False,
+    sigma_minus: Floats | None = None,
+    sd: Floats | None = None,
+    replicates: Floats | None = None,
+    xy_correlation: Floats | None = None,
+    bin_width: float = 0.0,
     keep: Mask | None = None,
 ) -> Observations:
     """Takes the rows in ``keep``, skips those with an empty cell, and refuses impossible values.
+
+    ``curvewright.fit`` describes the arguments.
 
     For binomial noise, y is the number of successes among the ``trials`` (1 by default). A σ that
     comes with a covariance matrix is added to it. An infinite x is allowed, since a model may be
     finite there: 2^m at m = −∞.
     """
-    if noise != Noise.GAUSSIAN and (sigma is not None or covariance is not None):
+    kinds = [each is not None for each in (percent, sigma_minus, covariance)]
+    kinds += [sigma_of_curve, sd is not None or replicates is not None]
+    if sum(kinds) > 1 or (kinds[-1] and sigma is not None):
+        raise FitError("The errors of y are described in two ways that do not go together.")
+    if sigma is None and (sigma_minus is not None or sigma_of_curve):
+        raise FitError("sigma_minus and sigma_of_curve go with a sigma.")
+    if not 0 <= bin_width < math.inf:
+        raise FitError("The width of a bin must be zero or more.")
+    if noise != Noise.GAUSSIAN and (sigma is not None or any(kinds)):
         raise FitError("Counts bring their own uncertainty, so they take no σ or covariance.")
     if trials is not None and noise != Noise.BINOMIAL:
         raise FitError("A number of trials goes with binomial noise only.")
@@ -153,7 +235,22 @@ def observe(
         trials,
         shared_offset,
         shared_scale,
+        xy_correlation=None if sigma_x is None else xy_correlation,
+        bin_width=bin_width,
     )
+    if percent is not None:
+        data = _with_percent(data, percent)
+    elif sigma is not None and sigma_of_curve and (law := law_behind(sigma, y)):
+        # To begin with, an empty bin has the σ of one count.
+        least = law.slope if law.form == Form.COUNTING else 0.0
+        data = replace(data, law=law, sigma=np.where(sigma < 0, sigma, np.maximum(sigma, least)))
+    elif sigma is not None and sigma_minus is not None:
+        middle = (sigma + np.abs(sigma_minus)) / 2
+        # A side of zero, as at a physical bound, would forbid the curve that side altogether.
+        minus, plus = (np.where(side == 0, middle, side) for side in (np.abs(sigma_minus), sigma))
+        data = replace(data, sigma=(minus + plus) / 2, sigma_minus=minus, sigma_plus=plus)
+    elif kinds[-1]:
+        data = _as_means(data, sd, replicates)
     if keep is not None and not keep.all():
         data = data.subset(np.flatnonzero(keep))
     if not _is_clean(data):
@@ -164,11 +261,38 @@ def observe(
             raise FitError(message)
         _refuse_impossible_values(data)
     if data.sigma_x is not None and not data.sigma_x.any():
-        data = replace(data, sigma_x=None)
+        data = replace(data, sigma_x=None, xy_correlation=None)
+    if data.xy_correlation is not None and (bad := ~(np.abs(data.xy_correlation) <= 1)).any():
+        raise data.refusal(bad, "The correlation of x and y is not between −1 and 1")
     if data.covariance is not None:
         matrix = data.covariance if data.sigma is None else data.covariance + np.diag(data.sigma**2)
         data = replace(data, covariance=matrix, sigma=np.sqrt(np.abs(matrix.diagonal())))
     return _as_counts(data) if noise != Noise.GAUSSIAN else data
+
+
+def _with_percent(data: Observations, percent: Floats) -> Observations:
+    """A σ that comes with a percentage is added to it, and must then be one number."""
+    if data.sigma is None:
+        law, factor = NoiseLaw(Form.ADDED, 0.0, 0.01), percent
+    elif len(percent) and not (np.ptp(data.sigma) or np.ptp(percent)):
+        law, factor = NoiseLaw(Form.ADDED, float(data.sigma[0]), float(percent[0]) / 100), None
+    else:
+        raise FitError("A σ and a percentage that are added must each be one number.")
+    if law.floor < 0 or law.slope < 0:
+        raise FitError("An uncertainty cannot be negative.")
+    sigma = law.sigma(data.x[0], data.y) * (1.0 if factor is None else factor)
+    return replace(data, sigma=sigma, law=law, law_factor=factor)
+
+
+def _as_means(data: Observations, sd: Floats | None, replicates: Floats | None) -> Observations:
+    """A few replicates give too rough a σ to weigh their mean by, so only their number does."""
+    data = replace(data, spread=None if sd is None else np.where(np.isfinite(sd), sd, np.nan))
+    if replicates is None:
+        return data
+    if (bad := np.isfinite(data.y) & ((replicates < 1) | np.isinf(replicates))).any():
+        raise data.refusal(bad, "The number of replicates is below 1")
+    with np.errstate(all="ignore"):
+        return replace(data, sigma=replicates**-0.5, relative=True, replicates=replicates)
 
 
 def _is_clean(data: Observations) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,6 @@ from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import (
-    ErrorSource,
     Finding,
     FitError,
     FitResult,
@@ -42,12 +41,11 @@ class FitResults(Mapping[str, FitResult]):
     model: Model
     matrix: Floats
     """The value of every parameter, in the order of ``model.parameters``."""
-    matrix_errors: Floats
     chi2: Floats
     status: Status
     """That of the first column whose fit has failed, if any has."""
     _results: Mapping[str, Callable[[], FitResult]]
-    """Looking for patterns takes longer than a linear fit, so it waits until it is asked for."""
+    """Examining the residuals takes longer than a linear fit, so it waits until asked for."""
 
     @staticmethod
     def of(results: Mapping[str, FitResult]) -> "FitResults":
@@ -56,7 +54,6 @@ class FitResults(Mapping[str, FitResult]):
         return FitResults(
             model,
             np.array([model.vector(each.values) for each in fits]),
-            np.array([model.vector(each.errors) for each in fits]),
             np.array([each.chi2 for each in fits]),
             next((each.status for each in fits if each.failed), Status.CONVERGED),
             {name: partial(results.__getitem__, name) for name in results},
@@ -74,6 +71,10 @@ class FitResults(Mapping[str, FitResult]):
     @property
     def failed(self) -> bool:
         return self.status != Status.CONVERGED
+
+    @cached_property
+    def matrix_errors(self) -> Floats:
+        return np.array([self.model.vector(each.errors) for each in self.values()])
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -156,6 +157,7 @@ def _shares_design(problem: Problem, requests: Sequence[FitRequest]) -> bool:
     return all(
         other.options == first.options
         and other.model.tree is first.model.tree
+        and not (other.weights or other.data.follows_curve)
         and all(
             a is b or np.array_equal(a, b)  # type: ignore[arg-type]
             for a, b in zip(own, (*other.data.x, other.data.sigma), strict=True)
@@ -181,16 +183,12 @@ def _solved_together(
         return None
     points = np.linalg.solve(root, targets).T
     chi2 = np.sum(triangle[size:, size:] ** 2, axis=0)
-    is_given = each[0].error_source == ErrorSource.GIVEN
-    scatter = np.ones(len(each)) if is_given else np.sqrt(chi2 / problem.dof)
-    errors = np.zeros((len(each), len(problem.template)))
-    errors[:, problem.free] = np.outer(scatter, spectrum.errors)
     results = {
         name: cache(partial(result_at, request, point))
         for (name, request), point in zip(requests.items(), points, strict=True)
     }
     matrix = np.array([problem.values(point) for point in points])
-    return FitResults(each[0].model, matrix, errors, chi2, Status.CONVERGED, results)
+    return FitResults(each[0].model, matrix, chi2, Status.CONVERGED, results)
 
 
 def _factorised(problem: Problem, outputs: Sequence[Floats]) -> Floats:

@@ -1,9 +1,9 @@
 """A cost as a solver sees it: a function of the free parameters, inside a box."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -140,7 +140,7 @@ class Problem:
     def is_pressed(self, point: Floats, local: Linearisation) -> bool:
         return self.is_limited and not self.movable(point, local).all()
 
-    def silent(self) -> "Problem":
+    def silent(self) -> Self:
         return replace(self, monitor=self.monitor.silent())
 
     def holding(self, held: Mask, point: Floats) -> "Problem":
@@ -161,6 +161,28 @@ class Problem:
     def on_subset(self, positions: Indices) -> "Problem":
         return self.on_data(self.cost.data.subset(positions))
 
-    def with_scatter(self, scatter: float) -> Self:
-        cost = cost_for(self.request, self.cost.data, scatter, self.cost.checkpoint)
+    def parts(self, point: Floats) -> list["Part"]:
+        """Each data set with all its free parameters. A global fit has several."""
+        return [Part(self, point)]
+
+    def reweighted(self, data: Sequence[Observations], scatter: float | None = None) -> Self:
+        """``data`` has the points of each of the ``parts``, with other weights."""
+        scatter = self.scatter if scatter is None else scatter
+        cost = cost_for(self.request, data[0], scatter, self.cost.checkpoint)
         return replace(self, cost=cost, scatter=scatter)
+
+
+class Part(NamedTuple):
+    problem: Problem
+    point: Floats
+
+    @property
+    def data(self) -> Observations:
+        return self.problem.cost.data
+
+    @property
+    def values(self) -> Floats:
+        return self.problem.values(self.point)
+
+    def about_own_curve(self, data: Observations) -> Observations:
+        return data.about(self.problem.request.model, self.problem.named(self.point))

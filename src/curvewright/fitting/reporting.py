@@ -9,10 +9,13 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import lengths_of
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.noise.settling import local_evidence, settled
+from curvewright.fitting.noise.uneven import noise_root
+from curvewright.fitting.noise.wording import weighting_remedy
+from curvewright.fitting.noise.x_bias import bias_from_bending
+from curvewright.fitting.problem import Part, Problem
 from curvewright.fitting.result import Alternative, FitResult, Status
-from curvewright.fitting.scatter import calibration
-from curvewright.fitting.verdict.findings import Evidence, findings_for, summary
+from curvewright.fitting.verdict.findings import TOO_GOOD_P_VALUE, Evidence, findings_for, summary
 from curvewright.fitting.verdict.powers import with_powers_blamed
 from curvewright.fitting.verdict.status import Verdict
 
@@ -20,24 +23,45 @@ from curvewright.fitting.verdict.status import Verdict
 def judged_result(
     problem: Problem, point: Floats, verdict: Verdict, alternatives: tuple[Alternative, ...] = ()
 ) -> FitResult:
-    verdict = with_powers_blamed(problem, verdict)
+    end = settled(problem, point, verdict)
+    if end.problem is not problem:
+        alternatives = tuple(
+            replace(each, chi2=end.problem.value(problem.point(each.values)))
+            for each in alternatives
+        )
+    problem, point, uneven = end.problem, end.point, end.uneven
+    verdict = with_powers_blamed(problem, end.verdict)
     chi2 = max(verdict.local.value, 0.0)
     if verdict.status in (Status.DIVERGED, Status.STALLED):
         bare = bare_result(problem, point, chi2, verdict.status, verdict.message)
         return replace(bare, remedy=verdict.remedy, alternatives=alternatives)
 
     values = problem.values(point)
-    scatter, p_value, rise = calibration(problem, values, chi2)
+    scatter, p_value, rise, pooled_dof = end.calibration(chi2)
     information = problem.cost.information(values, problem.free, verdict.local)
     spectrum = verdict.spectrum if information is verdict.local else information.spectrum()
-    root, errors = spread_of(
-        problem, values, spectrum.inverse_root * math.sqrt(rise), verdict.undetermined
+    root = spectrum.inverse_root * math.sqrt(rise)
+    noise, weighted, bias = uneven and uneven.noise, None, None
+    if uneven is not None:
+        weighted = local_evidence(uneven.problem, uneven.point, uneven.noise.is_counted)
+        if end.needs_sandwich:
+            noise = replace(uneven.noise, classical_root=spread_of(problem, values, root, ())[0])
+            middle = noise_root(Part(problem, point), uneven.problem.cost.data, noise.scatter)
+            root = spectrum.inverse_root @ (middle @ spectrum.inverse_root).T
+    elif problem.cost.data.sigma_x is not None and not verdict.undetermined and scatter > 0:
+        size = scatter if scatter < 1 and (p_value or 0) > TOO_GOOD_P_VALUE else math.sqrt(rise)
+        bias = bias_from_bending(problem, point, root, size)
+    evidence = Evidence(
+        problem, point, verdict, p_value, scatter, alternatives, 1, weighted, bool(bias)
     )
-    findings = findings_for(Evidence(problem, point, verdict, p_value, scatter, alternatives))
+    findings = findings_for(evidence)
+    if bias is not None:
+        point, root = point - bias.values, np.hstack([root, bias.root])
+    root, errors = spread_of(problem, values, root, verdict.undetermined)
     return FitResult(
         **_description(problem, point),
         status=verdict.status,
-        message=verdict.message or summary(findings, p_value),
+        message=verdict.message or summary(findings, p_value, noise),
         errors=errors,
         chi2=chi2,
         p_value=p_value,
@@ -46,8 +70,12 @@ def judged_result(
         rise=rise,
         discounted=discounted_rows(problem, values),
         findings=findings,
-        remedy=verdict.remedy or (findings[0].remedy if findings else None),
+        remedy=verdict.remedy or (findings[0].remedy if findings else weighting_remedy(noise)),
         alternatives=alternatives,
+        uneven=noise,
+        weighted_at=(uneven.problem if uneven else problem).cost.data.weighted_at,
+        pooled_dof=pooled_dof,
+        bias=dict(zip(problem.names, bias.values.tolist(), strict=True)) if bias else {},
     )
 
 

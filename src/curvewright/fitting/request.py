@@ -3,12 +3,12 @@
 import difflib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.observations import Noise, Observations
-from curvewright.fitting.result import Action, ErrorSource, FitError, Remedy, cost_name
+from curvewright.fitting.result import Action, ErrorSource, FitError, FitResult, Remedy, cost_name
 from curvewright.models.expression import number
 from curvewright.models.kelvin import COLDEST_REFERENCE, in_kelvin
 from curvewright.models.model import Model
@@ -19,6 +19,7 @@ from curvewright.models.ties import Ties, tied
 DEFAULT_LEARNING_RATE = 0.2
 ROBUST_LOSSES = ("cauchy", "huber")
 PENALTIES = ("ridge", "lasso")
+FITTED = "fitted"
 UNLIMITED = (-math.inf, math.inf)
 
 
@@ -52,6 +53,8 @@ class FitRequest:
     """Points that the fit does not see, and is then tested on."""
     shared: tuple[str, ...] = ()
     """For a global fit: the parameters that other data sets help to fix."""
+    weights: str | None = None
+    """``"fitted"`` weighs points that have no σ by the noise law that their scatter follows."""
 
     def __post_init__(self) -> None:
         for name in (*self.start, *self.fixed, *self.limits, *self.constraints, *self.ties):
@@ -99,8 +102,10 @@ class FitRequest:
     def options(self) -> set[Option]:
         data = self.data
         present = {
-            Option.NO_ERRORS: data.sigma is None and data.noise == Noise.GAUSSIAN,
-            Option.TOLERANCES: data.sigma is not None and data.relative,
+            Option.NO_ERRORS: data.has_no_errors,
+            Option.TOLERANCES: data.sigma is not None and data.relative and not data.has_no_errors,
+            Option.KNOWN_SIGMA: data.sigma is not None and not data.relative,
+            Option.FITTED_WEIGHTS: self.weights is not None,
             Option.COVARIANCE: data.covariance is not None,
             Option.COUNTS: data.noise != Noise.GAUSSIAN,
             Option.X_ERRORS: data.sigma_x is not None,
@@ -133,6 +138,25 @@ class FitRequest:
         data = self.data
         is_weighed = bool(self.constraints or data.shared_offset or data.shared_scale)
         return self.loss is not None or (is_weighed and self.error_source != ErrorSource.GIVEN)
+
+    @property
+    def finds_noise_law(self) -> bool:
+        """Tolerances, like σ, are the user's own word on how the noise varies."""
+        return self.data.has_no_errors and self.penalty is None
+
+    @property
+    def is_weighted_by_law(self) -> bool:
+        """Whether a noise law that is found moves the values too, and not just their errors.
+
+        A cost that rests on the scatter needs each point's own.
+        """
+        return self.weights == FITTED or self.needs_scatter
+
+    def as_fitted(self, result: FitResult) -> "FitRequest":
+        """With the weights that the fit ended with, so that its cost has the result's minimum."""
+        if result.weighted_at is None or result.has_sandwich:
+            return self
+        return replace(self, data=self.data.as_weighted_in(result), weights=None)
 
     @property
     def penalty_conflict(self) -> str | None:
@@ -177,6 +201,8 @@ class FitRequest:
         _ = self.tied
 
     def _check_error_model(self) -> None:
+        if self.weights is not None and self.weights != FITTED:
+            raise FitError(f"There are no weights “{self.weights}”. Use {FITTED}.")
         if self.loss is not None and self.loss not in ROBUST_LOSSES:
             raise FitError(f"There is no loss “{self.loss}”. Use {' or '.join(ROBUST_LOSSES)}.")
         for name, (value, sigma) in self.constraints.items():

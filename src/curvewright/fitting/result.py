@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from curvewright.arrays import Floats
 from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
+from curvewright.fitting.noise.law import NoiseLaw
 from curvewright.models.model import Model, blocks
 
 
@@ -58,6 +59,9 @@ class Action(StrEnum):
     """Remove the limits of each parameter in ``Remedy.values``."""
     EXCLUDE_ROWS = "exclude-rows"
     RESCALE_ERRORS = "rescale-errors"
+    WEIGHT_BY_SCATTER = "weight-by-scatter"
+    USE_POISSON = "use-poisson"
+    TAKE_SIGMA_FROM_CURVE = "take-sigma-from-curve"
     LOWER_LEARNING_RATE = "lower-learning-rate"
     REMOVE_PENALTY = "remove-penalty"
     REWRITE_POLYNOMIAL = "rewrite-polynomial"
@@ -193,6 +197,24 @@ class Joint:
     """What is wrong with this data set in particular, if anything."""
 
 
+@dataclass(frozen=True, eq=False)
+class UnevenNoise:
+    """Found from the residuals of a fit with no σ."""
+
+    law: NoiseLaw
+    """Relative: it is 1 for a typical point."""
+    scatter: float
+    """What turns the law into σ."""
+    is_counted: bool = False
+    """Whether y holds whole numbers that scatter as counts do."""
+    classical_root: Floats | None = None
+    """The ``covariance_root`` that even noise would give. None if the law weighted the fit."""
+
+    @property
+    def absolute(self) -> NoiseLaw:
+        return self.law.times(self.scatter)
+
+
 class Prediction(NamedTuple):
     value: Any
     error: Any
@@ -254,6 +276,30 @@ class FitResult:
     """Only if it was asked for, since it takes a fit for each fold."""
     joint: Joint | None = None
     """With it, the verdict, ``chi2``, ``dof`` and ``points`` are those of all the data sets."""
+    uneven: UnevenNoise | None = None
+    """With it, the errors are those that hold under its law."""
+    weighted_at: Mapping[str, float] | None = None
+    """Where σ depends on the curve: the parameters of the curve that it was taken from."""
+    pooled_dof: float = 0.0
+    """What replicates add to the degrees of freedom of the scatter."""
+    bias: Mapping[str, float] = field(default_factory=dict)
+    """From errors in x. It has been taken off ``values``, and ``chi2`` is of the minimum."""
+
+    @property
+    def scatter_dof(self) -> float:
+        """How well the size of the errors is known: Student's t and F have these to go by."""
+        return math.inf if self.error_source == ErrorSource.GIVEN else self.dof + self.pooled_dof
+
+    @property
+    def has_sandwich(self) -> bool:
+        """Whether the errors allow for uneven noise that the fit's weights did not."""
+        return self.uneven is not None and self.uneven.classical_root is not None
+
+    @property
+    def classical_root(self) -> Floats:
+        """``covariance_root`` as the curvature of ``chi2`` gives it, with noise taken as even."""
+        own = self.uneven.classical_root if self.uneven else None
+        return self.covariance_root if own is None else own
 
     @property
     def failed(self) -> bool:
@@ -278,7 +324,12 @@ class FitResult:
 
     @property
     def errors_rescaled(self) -> dict[str, float]:
-        """With the uncertainties of the data stretched to match its scatter."""
+        """With the uncertainties of the data stretched to match its scatter, all by one factor."""
+        if self.has_sandwich:
+            sizes = np.hypot.reduce(self.classical_root, axis=1) + 0 * self.model.vector(
+                self.errors
+            )
+            return dict(zip(self.model.parameters, sizes.tolist(), strict=True))
         factor = self.scatter if self.error_source == ErrorSource.GIVEN else 1.0
         return {name: error and error * factor for name, error in self.errors.items()}
 

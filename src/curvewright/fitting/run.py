@@ -22,7 +22,6 @@ from curvewright.fitting.result import (
     FitResult,
     Status,
 )
-from curvewright.fitting.scatter import settle_scatter
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
@@ -109,7 +108,8 @@ def better_minimum(
 def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
     """The cost of a guess. Infinite where the model is not finite."""
     with fitting_numerics():
-        return Problem.of(request).cost.value(request.model.vector(values))
+        problem = Problem.of(request).on_data(request.data.about(request.model, values))
+        return problem.cost.value(request.model.vector(values))
 
 
 def _solved(problem: Problem) -> FitResult:
@@ -126,15 +126,7 @@ def _solved(problem: Problem) -> FitResult:
         verdict = with_origin_blamed(problem, outcome.verdict)
     else:
         point, verdict = from_guess(problem)
-    verdict = verdict or judge(problem, point)
-    if request.needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
-        problem, point = settle_scatter(problem, point)
-        verdict = judge(problem, point)
-        problem.step(point, verdict.local.value)
-        alternatives = tuple(
-            replace(each, chi2=problem.value(problem.point(each.values))) for each in alternatives
-        )
-    return judged_result(problem, point, verdict, alternatives)
+    return judged_result(problem, point, verdict or judge(problem, point), alternatives)
 
 
 def _cancelled(problem: Problem) -> FitResult:

@@ -11,6 +11,9 @@ from curvewright.fitting.result import ErrorSource
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 _ROUNDS = 40
+_SETTLED = 1e-8
+"""Of a unit of cost: the last refit moved by less than 10⁻⁴ standard deviations."""
+_LACK_OF_FIT = 0.02
 _Problem = TypeVar("_Problem", bound=Problem)
 
 
@@ -20,23 +23,66 @@ class Calibration(NamedTuple):
     scatter: float
     p_value: float | None
     rise: float
+    pooled_dof: float
 
 
 def calibration(problem: Problem, values: Floats, chi2: float) -> Calibration:
     cost, request = problem.cost, problem.request
     expected = cost.expectation(values, problem.free)
+    pooled_dof = 0.0
     if request.needs_scatter:
         scatter = problem.scatter if problem.dof > 0 else math.nan
+    elif request.data.replicates is not None:
+        scatter, pooled_dof = pooled_scatter(problem, chi2, problem.dof)
     else:
         scatter = _implied(problem, chi2, expected)
     rise = cost.rise(values, problem.free)
     if rise is None:
         rise = 1.0 if request.error_source == ErrorSource.GIVEN else scatter**2
-    return Calibration(scatter, None if expected is None else expected.p_value(chi2), rise)
+    p_value = None if expected is None else expected.p_value(chi2)
+    return Calibration(scatter, p_value, rise, pooled_dof)
 
 
-def settle_scatter(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:
-    """Refits until the scatter that the cost assumes is the scatter about its own minimum."""
+def pooled_scatter(problem: Problem, chi2: float, dof: float) -> tuple[float, float]:
+    """Of the points and their replicates together, and the degrees of freedom that those add.
+
+    Replicates that do not scatter as their means do, as repeated readings of one sample do not,
+    are left out.
+    """
+    within, extra = problem.cost.pure_error()
+    if extra and dof > 0:
+        from scipy.special import fdtrc
+
+        if not _LACK_OF_FIT < fdtrc(dof, extra, chi2 / dof * extra / within) < 1 - _LACK_OF_FIT:
+            within = extra = 0.0
+    return math.sqrt((chi2 + within) / (dof + extra)) if dof + extra > 0 else math.nan, extra
+
+
+def settle(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:
+    """Refits until what the cost assumes of the noise agrees with its own minimum."""
+    parts = problem.parts(point)
+    if any(part.data.follows_curve for part in parts):
+        problem, point = _settle_weights(problem, point)
+    needs_scatter = any(part.problem.request.needs_scatter for part in parts)
+    return _settle_scatter(problem, point) if needs_scatter else (problem, point)
+
+
+def _settle_weights(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:
+    """Iteratively reweighted least squares. A curve far from the points may never settle, and
+    then keeps the weights that it began with."""
+    weighted, at = problem, point
+    for _ in range(_ROUNDS):
+        weighted = weighted.reweighted([p.about_own_curve(p.data) for p in weighted.parts(at)])
+        before = weighted.linearise(at)
+        at, local = descend(weighted.silent(), at, tolerance=1e-5)
+        if local.value == math.inf:
+            break
+        if before.value - local.value <= _SETTLED * weighted.unit(local.value):
+            return weighted, at
+    return problem, point
+
+
+def _settle_scatter(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:
     for _ in range(_ROUNDS):
         cost, values = problem.cost, problem.values(point)
         if problem.request.data.noise == Noise.GAUSSIAN:
@@ -45,7 +91,7 @@ def settle_scatter(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:
             scatter = _implied(problem, cost.value(values), cost.expectation(values, problem.free))
         if not scatter > 0 or abs(scatter / problem.scatter - 1) < 1e-6:
             break
-        problem = problem.with_scatter(scatter)
+        problem = problem.reweighted([part.data for part in problem.parts(point)], scatter)
         point = descend(problem.silent(), point, tolerance=1e-6)[0]
     return problem, point
 

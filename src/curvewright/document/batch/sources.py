@@ -1,6 +1,6 @@
 """The things that a batch fits, and how the set-up of one data set carries over to each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from curvewright.data.options import Reading
 from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
+from curvewright.data.uncertainties import is_spread, replicates_of, sides_of
 from curvewright.document import column_edits, computed, inputs, layout
 from curvewright.document.cell_text import natural_order
 from curvewright.document.error_inputs import error_kind
@@ -79,6 +80,7 @@ def column_sources(dataset: Dataset) -> list[Source]:
     free = [each.name for each, role in pairs if role in (Role.Y, Role.NONE) and each.is_numeric]
     sigmas = {sigma for name, sigma in computed.sigma_columns(dataset).items() if name in free}
     used = {name for each in _used(dataset) for name in computed.ancestors_of(dataset, each)}
+    used.update(_companions(dataset, sigmas))
     return [Source(name) for name in free if name not in sigmas | used]
 
 
@@ -147,9 +149,18 @@ def for_column(setup: Dataset, name: str) -> Dataset:
     kept = {name, sigmas.get(name), *_used(setup)}
     kept.update(*(computed.ancestors_of(setup, each) for each in kept if each))
     kept.update([sigmas.get(each) for each in kept if each and setup.computed])
+    kept.update(_companions(setup, kept))
     narrow = layout.with_columns(setup, [each for each in setup.table.columns if each.name in kept])
     dataset = column_edits.set_role(narrow, layout.names_of(narrow).index(name), Role.Y)
     return replace(dataset, name=name, source="")
+
+
+def _companions(dataset: Dataset, sigmas: Collection[str | None]) -> Iterator[str]:
+    """The other side of each of these columns of errors, and the number of its replicates."""
+    for sigma in (each for each in dataset.table.columns if each.name in sigmas):
+        yield from (each.name for each in sides_of(dataset.table, sigma) or ())
+        if is_spread(sigma) and (count := replicates_of(dataset.table, sigma)):
+            yield count.name
 
 
 def _used(dataset: Dataset) -> list[str]:
@@ -160,7 +171,7 @@ def _used(dataset: Dataset) -> list[str]:
 def _needed(setup: Dataset) -> list[str]:
     """The columns that a file must bring."""
     idle = {each.name for each in setup.columns(Role.LABEL)}
-    if error_kind(setup) not in FROM_COLUMN:
+    if setup.errors.kind not in (ErrorKind.AUTOMATIC, *FROM_COLUMN):
         idle.update(each.name for each in setup.columns(Role.SIGMA_Y))
     names = set(_used(setup)) - idle
     names.update(*(computed.ancestors_of(setup, name) for name in names))

@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.analysis.bands import SAMPLE, NoiseLevel
 from curvewright.arrays import Floats
 from curvewright.data.table import Role, titled
+from curvewright.document.error_inputs import NOISES
 from curvewright.document.inputs import current_result, model_of
 from curvewright.document.starts import dated_title
 from curvewright.document.state import Dataset, FigureSetup, Pin
@@ -20,11 +21,11 @@ from curvewright.export.scene.scales import Range, Scale
 from curvewright.export.scene.thin_curves import drawn_pins
 from curvewright.export.summary import y_title_of
 from curvewright.export.text import counted
+from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
 
-_SMALLEST_VARIANCE = 1e-12
 _MOST_STRAYS = 500
 FAILURES = {
     Status.UNDETERMINED: "Fit undetermined",
@@ -74,13 +75,13 @@ class Curve:
         return self.model.evaluate(variables, self.values)
 
     def residuals(self, points: Points) -> Points:
-        """Pulls, where the points have a σ. That of a count comes from the curve."""
+        """Pulls, where the points have a σ."""
         with np.errstate(all="ignore"):
-            curve, sigma = self.at(*points.variables), points.sigma
-            if points.middle is not None:
-                chance = 1 if points.trials is None else (1 - curve) / points.trials
-                sigma = np.sqrt(np.maximum(curve * chance, _SMALLEST_VARIANCE))
-            elif sigma is not None and points.sigma_x is not None and points.weighs_x:
+            curve = bin_averaged(self.model, points.bin_width).evaluate(
+                points.variables, self.values
+            )
+            sigma = points.sigma_about(curve)
+            if sigma is not None and points.sigma_x is not None and points.weighs_x:
                 sideways = np.nan_to_num(
                     points.sigma_x * self.model.slope(points.variables, self.values)
                 )
@@ -172,7 +173,7 @@ class Content:
 
     @property
     def residual_title(self) -> str:
-        if self.points.sigma is not None:
+        if self.points.has_pulls:
             return "Residual / σ"
         return titled("Residual", self.y_unit)
 
@@ -229,10 +230,14 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
 def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:
     """From a sample of the fitted points, so that no frame waits for all of them."""
     few = points.subset(slice(None, None, len(points) // SAMPLE + 1))
-    sigma = None if few.middle is not None else few.sigma
-    few = few.subset(few.used & (True if sigma is None else ~np.isnan(sigma)))
+    has_sigma = few.has_pulls and few.errors not in NOISES
+    few = few.subset(
+        few.used & ~np.isnan(few.sigma if has_sigma and few.sigma is not None else few.y)
+    )
     sigma_x = np.nan_to_num(few.sigma_x) if few.weighs_x and few.sigma_x is not None else None
-    sigma = None if sigma is None else few.sigma
+    sigma = (
+        few.sigma_about(result.model.evaluate(few.variables, result.values)) if has_sigma else None
+    )
     data = Observations(few.variables, few.y, sigma, sigma_x=sigma_x, trials=few.trials)
     return NoiseLevel.of(result, data) if len(data) else None
 

@@ -203,7 +203,7 @@ def _residual_frame(
     for each in content.partners_residuals:
         seen = np.abs(each.points.y[x.covers(each.points.across(x))])
         reach = float(seen[seen < LARGEST].max(initial=reach))
-    if content.points.sigma is not None:
+    if content.points.has_pulls:
         reach = max(reach, _SMALLEST_PULL_RANGE)
     y = Scale.around((-reach, reach), False, size.residual_height, 0.1)
     return Frame(x, y), residuals.rows[[sizes.argmax()] if len(sizes) else []]

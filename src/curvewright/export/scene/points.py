@@ -18,16 +18,19 @@ from curvewright.document.inputs import (
     held_out_rows,
     included_rows,
     sigma_of,
+    y_errors_of,
 )
-from curvewright.document.state import Dataset
+from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.export.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
+from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
 from curvewright.models.model import blocks
 
 _EDGE_INSET = 7.0
 """How far inside the frame a point beyond it is drawn, in pixels."""
 _FAR = 0.35
 """How far an excluded point may lie beyond the others and still get room, in their heights."""
+_SMALLEST_VARIANCE = 1e-12
 CHUNK = 65_536
 
 
@@ -67,6 +70,10 @@ class Points:
     trials: Floats | None = None
     weighs_x: bool = False
     """Whether the fit uses ``sigma_x``."""
+    errors: ErrorKind = ErrorKind.COLUMN
+    law: NoiseLaw | None = None
+    """Where the fit takes σ from the curve."""
+    bin_width: float = 0.0
     _extents: dict[tuple[str, bool], Extent] = field(default_factory=dict, init=False, repr=False)
     _strays: dict[bool, tuple[Range | None, "Points"]] = field(
         default_factory=dict, init=False, repr=False
@@ -89,6 +96,29 @@ class Points:
         used &= self.kinds != Kind.HELD_OUT.value
         return used
 
+    @property
+    def has_pulls(self) -> bool:
+        """The spread of a few replicates is drawn, but is no yardstick for a residual."""
+        return self.sigma is not None and self.errors != ErrorKind.REPLICATES
+
+    def sigma_about(self, curve: Floats) -> Floats | None:
+        """The σ in y that the fit gives each point, for this curve."""
+        if self.sigma is None or not self.has_pulls:
+            return None
+        if self.errors in NOISES:
+            chance = 1 if self.trials is None else (1 - curve) / self.trials
+            return np.sqrt(np.maximum(curve * chance, _SMALLEST_VARIANCE))
+        if self.middle is not None:
+            return self.sigma + np.sign(curve - self.y) * (self.middle - self.y)
+        if self.law is None:
+            return self.sigma
+        sigma = self.law.sigma(self.x, curve)
+        return (
+            sigma
+            if self.errors == ErrorKind.OF_CURVE
+            else sigma * self.sigma / self.law.sigma(self.x, self.y)
+        )
+
     @cached_property
     def counts(self) -> dict[Kind, int]:
         return {kind: int(np.count_nonzero(self.kinds == kind.value)) for kind in Kind}
@@ -104,6 +134,9 @@ class Points:
             None if self.middle is None else self.middle[positions],
             None if self.trials is None else self.trials[positions],
             self.weighs_x,
+            self.errors,
+            self.law,
+            self.bin_width,
         )
 
     def chunks(self) -> Iterator["Points"]:
@@ -117,7 +150,7 @@ class Points:
         return self.subset(positions[found][self.rows[positions[found]] == rows[found]])
 
     def with_heights(self, y: Floats, sigma: Floats | None = None) -> "Points":
-        return replace(self, y=y, sigma=sigma, sigma_x=None, middle=None)
+        return replace(self, y=y, sigma=sigma, sigma_x=None, middle=None, law=None)
 
     def across(self, scale: Scale) -> Floats:
         """The pixel of each x. An infinite x sits at the edge, as its model value can be finite."""
@@ -224,9 +257,19 @@ def points_of(dataset: Dataset) -> Points:
         sigma_x = column_sigma(dataset, Role.X)
     except InputError:
         sigma_x = None
-    middle, trials = None, trials_of(dataset)
-    if dataset.errors.kind in NOISES:
+    middle, law, trials, errors = None, None, trials_of(dataset), errors_in_effect(dataset)
+    if errors.kind in NOISES:
         y, middle, sigma = _count_bars(y, trials)
+    elif sigma is not None and errors.kind != ErrorKind.COVARIANCE:
+        given = y_errors_of(dataset)
+        if "sigma_minus" in given:
+            middle = y + (given["sigma"] - given["sigma_minus"]) / 2
+        elif "percent" in given:
+            law = NoiseLaw(
+                Form.ADDED, errors.constant if "sigma" in given else 0.0, errors.percent / 100
+            )
+        elif errors.kind == ErrorKind.OF_CURVE:
+            law = law_behind(sigma, y)
     points = Points(
         np.arange(len(y)),
         tuple(column.values for column in x_columns),
@@ -236,7 +279,10 @@ def points_of(dataset: Dataset) -> Points:
         kinds,
         middle,
         trials,
-        errors_in_effect(dataset).use_x,
+        errors.use_x,
+        errors.kind,
+        law,
+        errors.averaged_width,
     )
     placed = np.isfinite(y) & ~np.isnan(x)
     return points if placed.all() else points.subset(placed)
@@ -248,6 +294,7 @@ def same_points(one: Dataset, other: Dataset) -> bool:
         and one.excluded is other.excluded
         and one.covariance is other.covariance
         and _discounted(one) is _discounted(other)
+        and one.model.penalty == other.model.penalty
         and one.hold_out == other.hold_out
         and (one.roles, one.errors, one.fit_range) == (other.roles, other.errors, other.fit_range)
     )

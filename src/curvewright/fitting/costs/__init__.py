@@ -3,6 +3,7 @@
 import numpy as np
 
 from curvewright.fitting.costs.base import Checkpoint, Cost
+from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.costs.counts import Binomial, Poisson
 from curvewright.fitting.costs.least_squares import GeneralisedLeastSquares, LeastSquares
@@ -32,6 +33,7 @@ def cost_for(
     """``scatter`` is how many times its σ a typical point is off: see ``request.needs_scatter``."""
 
     def cost_of(model: Model) -> Cost:
+        model = bin_averaged(model, data.bin_width) if data.bin_width else model
         plain = _noise_cost(data)(model, data, checkpoint)
         return plain if request.loss is None else Robust(plain, LOSSES[request.loss], scatter)
 

@@ -112,6 +112,10 @@ class Cost(ABC):
         """How many times its σ a typical point is from the curve."""
         return math.sqrt(self.value(values) / dof) if dof > 0 else math.nan
 
+    def pure_error(self) -> tuple[float, float]:
+        """The χ² of replicates about their own means, and its degrees of freedom."""
+        return self.data.pure_error()
+
     def information(self, values: Floats, free: Indices, local: Linearisation) -> Linearisation:
         """What the errors come from, given the linearisation at the minimum."""
         return local

@@ -13,6 +13,7 @@ from curvewright.fitting.costs.blockwise import BlockwiseCost
 _MOST_STEPS = 40
 _CLOSE = 1e-9
 """Of σx. The cost is then right to the square of that."""
+_MOST_CORRELATION = 1 - 1e-8
 
 
 class _Nearest(NamedTuple):
@@ -31,6 +32,15 @@ class XErrors(BlockwiseCost):
         assert self.data.sigma_x is not None
         assert self.data.sigma is not None
         return self.data.sigma_x, self.data.sigma
+
+    def _errors_in(self, block: slice) -> tuple[Floats, Floats, Floats]:
+        """σx, the part of σy that is independent of it, and the rest over that part."""
+        sigma_x, sigma_y = (each[block] for each in self._sigmas)
+        if self.data.xy_correlation is None:
+            return sigma_x, sigma_y, np.broadcast_to(0.0, len(sigma_x))
+        shared = self.data.xy_correlation[block].clip(-_MOST_CORRELATION, _MOST_CORRELATION)
+        own = np.sqrt(1 - shared**2)
+        return sigma_x, sigma_y * own, shared / own
 
     @cached_property
     def weights(self) -> Floats:
@@ -63,13 +73,17 @@ class XErrors(BlockwiseCost):
         """Newton's method on every point at once. Each drops out when it has arrived."""
         measured, *others = self.x_in(block)
         y = self.data.y[block]
-        sigma_x, sigma_y = (each[block] for each in self._sigmas)
+        sigma_x, sigma_y, carried = self._errors_in(block)
 
         def miss_and_tilt(shift: Floats, at: Indices | slice) -> tuple[Floats, Floats]:
             x = [measured[at] + shift * sigma_x[at], *(each[at] for each in others)]
             miss = (y[at] - self.model.curve(x, values)) / sigma_y[at]
             tilt = self.model.slope(x, values) * (sigma_x[at] / sigma_y[at])
-            return miss, np.where(np.isfinite(tilt), tilt, 0.0)
+            tilt = np.where(np.isfinite(tilt), tilt, 0.0)
+            if self.data.xy_correlation is None:
+                return miss, tilt
+            # A point that slides along x takes the shared part of its y with it.
+            return miss + carried[at] * shift, tilt - carried[at]
 
         shift = np.zeros(len(y))
         miss, tilt = miss_and_tilt(shift, slice(None))

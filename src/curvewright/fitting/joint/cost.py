@@ -16,7 +16,8 @@ from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.costs.base import Cost, Expectation
 from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
 from curvewright.fitting.monitor import Monitor
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.problem import Part, Problem
 from curvewright.fitting.solvers import linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
@@ -214,6 +215,10 @@ class JointCost(Cost):
         squares = sum(m.dof * cost.scatter(own, m.dof) ** 2 for m, cost, own in each if m.dof)
         return math.sqrt(squares / dof) if dof > 0 else math.nan
 
+    def pure_error(self) -> tuple[float, float]:
+        parts = [each.problem.cost.pure_error() for each in self.members]
+        return sum(squares for squares, _ in parts), sum(dof for _, dof in parts)
+
     def rise(self, values: Floats, free: Indices) -> float | None:
         rises = [(m.dof, cost.rise(own, m.own)) for m, cost, own in self._each(values) if m.dof]
         known = [dof * rise for dof, rise in rises if rise is not None]
@@ -266,7 +271,14 @@ class JointProblem(Problem):
         member = self.cost.members[self.watched]
         self.monitor.step(member.problem.values(self.points_at(point)[self.watched]), value)
 
-    def with_scatter(self, scatter: float) -> "JointProblem":
-        members = [replace(m, problem=m.problem.with_scatter(scatter)) for m in self.cost.members]
+    def parts(self, point: Floats) -> list[Part]:
+        pairs = zip(self.cost.members, self.points_at(point), strict=True)
+        return [Part(member.problem, own) for member, own in pairs]
+
+    def reweighted(
+        self, data: Sequence[Observations], scatter: float | None = None
+    ) -> "JointProblem":
+        pairs = zip(self.cost.members, data, strict=True)
+        members = [replace(m, problem=m.problem.reweighted([own], scatter)) for m, own in pairs]
         starts = [block.point for block in self.cost.best]
         return JointProblem.starting_at(members, starts, FINE, self.monitor, self.watched)

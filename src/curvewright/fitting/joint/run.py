@@ -15,11 +15,11 @@ from curvewright.fitting.joint.cost import FINE, JointProblem, Member
 from curvewright.fitting.joint.search import JointSearch, Minimum, about_member
 from curvewright.fitting.joint.shares import GlobalResult, results_at, stopped_results
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
+from curvewright.fitting.noise.settling import settled
 from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
-from curvewright.fitting.result import FitError, Status
-from curvewright.fitting.scatter import settle_scatter
+from curvewright.fitting.result import FitError
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.poor_start import with_start_blamed
@@ -136,11 +136,8 @@ def _solved(members: list[Member], monitor: Monitor, watched: int) -> GlobalResu
         point = SOLVERS[solver].solve(problem, point)
     searched = partial(_searched, members, monitor.silent(), watched)
     verdict = with_start_blamed(problem, judge(problem, point, start_value), searched)
-    needs_scatter = any(each.problem.request.needs_scatter for each in members)
-    if needs_scatter and verdict.status in (Status.CONVERGED, Status.UNDETERMINED):
-        problem, point = settle_scatter(problem, point)
-        verdict, rivals = judge(problem, point), ()
-    return results_at(problem, point, verdict, rivals)
+    end = settled(problem, point, verdict)
+    return results_at(end, rivals if end.problem is problem else ())
 
 
 def _searched(members: list[Member], monitor: Monitor, watched: int) -> Verdict:

@@ -12,10 +12,20 @@ from curvewright.fitting.joint.cost import Block, JointProblem, Member, stacked
 from curvewright.fitting.joint.search import Minimum
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.noise.settling import Settled, local_evidence
+from curvewright.fitting.noise.uneven import noise_root
+from curvewright.fitting.noise.wording import weighting_remedy
+from curvewright.fitting.problem import Part, Problem
 from curvewright.fitting.reporting import bare_result, discounted_rows, spread_of
-from curvewright.fitting.result import Alternative, ErrorSource, Finding, FitResult, Joint, Status
-from curvewright.fitting.scatter import calibration
+from curvewright.fitting.result import (
+    Alternative,
+    ErrorSource,
+    Finding,
+    FitResult,
+    Joint,
+    Status,
+    UnevenNoise,
+)
 from curvewright.fitting.verdict import findings
 from curvewright.fitting.verdict.findings import Evidence
 from curvewright.fitting.verdict.status import Verdict, judge
@@ -95,9 +105,8 @@ def stopped_results(members: Sequence[Member], monitor: Monitor, watched: int) -
     return _gathered(members, [replace(each, message=message) for each in shares], watched)
 
 
-def results_at(
-    problem: JointProblem, point: Floats, verdict: Verdict, rivals: Sequence[Minimum]
-) -> GlobalResult:
+def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> GlobalResult:
+    problem, point, verdict, uneven = end
     members, watched = problem.cost.members, problem.watched
     values, chi2 = problem.values(point), max(verdict.local.value, 0.0)
     blocks = problem.cost.blocks_at(values)
@@ -124,20 +133,29 @@ def results_at(
     if gravest.status in (Status.DIVERGED, Status.STALLED):
         return _gathered(members, shares, watched)
 
-    scatter, p_value, rise = calibration(problem, values, chi2)
+    scatter, p_value, rise, pooled_dof = end.calibration(chi2)
     informed = problem.cost.informed_blocks(values)
     spectrum = stacked(members, informed).spectrum()
     first = members[0].problem
     others = [Alternative(first.named(each.points[0]), each.value) for each in rivals]
     evidence = Evidence(problem, point, verdict, p_value, scatter, others)
     common = findings.findings_for(evidence, findings.OF_THE_MINIMUM)
+    weighted = uneven.problem.parts(uneven.point) if uneven else problem.parts(point)
     doubts = [
-        _own_findings(member, block, its, scatter, len(members))
-        for member, block, its in zip(members, blocks, own, strict=True)
+        _own_findings(member, block, its, scatter, len(members), uneven and (part, uneven.noise))
+        for member, block, its, part in zip(members, blocks, own, weighted, strict=True)
     ]
+    roots = _sandwich_roots(end, informed, spectrum) if end.needs_sandwich else None
     doubted = [index for index, found in enumerate(doubts) if found]
     for index, member in enumerate(members):
         share = _with_errors(shares[index], member, informed[index], spectrum, rise, verdict)
+        noise = uneven and uneven.noise
+        if noise and roots:
+            noise = replace(noise, classical_root=share.covariance_root)
+            unfixed = [name for name, error in share.errors.items() if math.isnan(error)]
+            own_values = member.problem.values(points[index])
+            root, errors = spread_of(member.problem, own_values, roots[index], unfixed)
+            share = replace(share, errors=errors, covariance_root=root)
         found = [_for_member(each, member, index, rivals) for each in common]
         found += _named(members, doubts, doubted, index)
         if "residual-pattern" in {each.code for each in found}:
@@ -148,11 +166,16 @@ def results_at(
         shares[index] = replace(
             share,
             errors=share.errors | dict.fromkeys(own[index].undetermined, math.nan),
-            message=share.message if share.failed else opening + findings.summary(found, p_value),
+            message=share.message
+            if share.failed
+            else opening + findings.summary(found, p_value, noise),
             p_value=p_value,
             scatter=scatter,
             findings=tuple(found),
-            remedy=share.remedy or (found[0].remedy if found else None),
+            remedy=share.remedy or (found[0].remedy if found else weighting_remedy(noise)),
+            uneven=noise,
+            weighted_at=weighted[index].data.weighted_at,
+            pooled_dof=pooled_dof,
             joint=replace(share.joint, doubt=doubt),
         )
     return _gathered(members, shares, watched)
@@ -179,14 +202,47 @@ def _with_errors(
     return replace(share, errors=errors, covariance_root=root, rise=rise, discounted=rows)
 
 
+def _sandwich_roots(
+    end: Settled[JointProblem], blocks: Sequence[Block], shared: Spectrum
+) -> list[Floats]:
+    """For each data set, under uneven noise. Its own points move all its parameters, and the
+    others' points move them through the shared ones."""
+    assert end.uneven is not None
+    parts = zip(
+        end.problem.parts(end.point), end.uneven.problem.parts(end.uneven.point), strict=True
+    )
+    noises = [noise_root(own, weighted.data, end.uneven.noise.scatter) for own, weighted in parts]
+    covariance = shared.inverse_root @ shared.inverse_root.T
+    pushes = [covariance @ (noise @ b.response).T for noise, b in zip(noises, blocks, strict=True)]
+    total, roots = sum(push @ push.T for push in pushes), []
+    for block, noise, push in zip(blocks, noises, pushes, strict=True):
+        sizes = np.sqrt(np.diagonal(total)).clip(1e-300)
+        variances, axes = np.linalg.eigh((total - push @ push.T) / sizes / sizes[:, None])
+        others = sizes[:, None] * axes * np.sqrt(variances.clip(0))
+        own = block.own_root @ (noise @ block.own_root).T + block.response @ push
+        roots.append(np.hstack([own, block.response @ others]))
+    return roots
+
+
 def _own_findings(
-    member: Member, block: Block, verdict: Verdict, scatter: float, count: int
+    member: Member,
+    block: Block,
+    verdict: Verdict,
+    scatter: float,
+    count: int,
+    uneven: tuple[Part, UnevenNoise] | None,
 ) -> list[Finding]:
     """The data sets divide each rate of false alarms among them."""
     problem, point = member.own_problem(block.point), block.point[~member.shared]
-    evidence = Evidence(problem, point, verdict, None, scatter, (), count)
+    chi2, weighted = block.local.value, None
+    if uneven is not None:
+        (whole, at), noise = uneven
+        own, start = whole.holding(member.shared, at), at[~member.shared]
+        weighted = local_evidence(own, start, noise.is_counted, count)
+        chi2, scatter = own.value(start), noise.scatter
+    evidence = Evidence(problem, point, verdict, None, scatter, (), count, weighted)
     found = list(findings.findings_for(evidence, findings.OF_THE_POINTS))
-    if not found and (message := _odd_scatter(problem, point, block.local.value, scatter, count)):
+    if not found and (message := _odd_scatter(problem, point, chi2, scatter, count)):
         found.append(Finding("odd-scatter", message))
     return found
 

@@ -10,11 +10,12 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Cost, spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
+from curvewright.fitting.noise.law import is_root_of_counts, law_behind
+from curvewright.fitting.noise.wording import uneven_sentence
 from curvewright.fitting.observations import Noise, name_rows
-from curvewright.fitting.problem import Problem
-from curvewright.fitting.result import Action, Alternative, Finding, Remedy
+from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.result import Action, Alternative, Finding, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
-from curvewright.fitting.verdict.bending import bias_from_bending
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import NO_VARIABLE, Verdict
@@ -23,14 +24,13 @@ from curvewright.models.model import BLOCK, blocks
 from curvewright.models.structure import is_linear
 
 POOR_P_VALUE = 0.01
-_TOO_GOOD_P_VALUE = 0.999
+TOO_GOOD_P_VALUE = 0.999
 _NEGLIGIBLE = 0.01
 """With very many points, χ² can detect a mistake in σ that is too small to matter."""
 _FALSE_ALARM = 0.004
-_DRIFT_SCORE = 3.0
 _FEW_POINTS = 150
 _ENOUGH_FOR_A_FEATURE = 40
-_TELLING_BIAS = 1.5
+_TELLING_BIAS = 0.3
 """Standard deviations."""
 RIVAL_MARGIN = 4.0
 """Another minimum within this much χ², two standard deviations, cannot be ruled out."""
@@ -46,6 +46,15 @@ class Evidence:
     alternatives: Sequence[Alternative]
     examined: int = 1
     """How many data sets are put to the same tests, and so share their false alarms."""
+    weighted: "Evidence | None" = None
+    """Under uneven noise, the same fit with the weights of its law."""
+    is_bent: bool = False
+    """Whether the curve bends within the errors in x."""
+
+    @property
+    def local(self) -> "Evidence":
+        """The fit whose pulls are in units of the scatter around each point."""
+        return self.weighted or self
 
     @property
     def chi2(self) -> float:
@@ -103,7 +112,7 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
     if problem.dof == 0:
         message = "With as many parameters as points, nothing is left to test the model."
         yield Finding("no-spare-points", message)
-    if p_value is None or POOR_P_VALUE <= p_value <= _TOO_GOOD_P_VALUE:
+    if p_value is None or POOR_P_VALUE <= p_value <= TOO_GOOD_P_VALUE:
         return
     ratio = evidence.scatter
     if abs(ratio - 1) < _NEGLIGIBLE:
@@ -122,12 +131,13 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
 def _pattern(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.has_scatter:
         return
+    evidence = evidence.local
     cost, pulls = evidence.problem.cost, evidence.pulls
     tests = len(cost.data.x) * evidence.examined
     alarm = _FALSE_ALARM / tests
     for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=True):
         found = evidence.has_feature or patterns.drifts(
-            x, pulls, _DRIFT_SCORE + 0.3 * math.log(tests)
+            x, pulls, patterns.DRIFT_SCORE + 0.3 * math.log(tests)
         )
         if not found and len(pulls) <= _FEW_POINTS:
             slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
@@ -140,7 +150,7 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _outlier(evidence: Evidence) -> Iterator[Finding]:
-    if (strays := evidence.strays) is None:
+    if (strays := evidence.local.strays) is None:
         return
     rows = evidence.problem.cost.data.table_rows(np.sort(strays.positions))
     place = name_rows(rows).capitalize()
@@ -184,24 +194,25 @@ def _pole(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("pole", f"The curve goes to infinity inside the data, at {where}.")
 
 
-def _bending(evidence: Evidence) -> Iterator[Finding]:
-    problem, scatter = evidence.problem, evidence.scatter
-    if (
-        problem.cost.data.sigma_x is None
-        or not evidence.has_scatter
-        or evidence.verdict.undetermined
-    ):
+def _sigma_from_points(evidence: Evidence) -> Iterator[Finding]:
+    problem, data = evidence.problem, evidence.problem.cost.data
+    sigma = data.sigma
+    if sigma is None or sigma[0] == sigma[-1] == sigma[len(sigma) // 2] or data.follows_curve:
         return
-    bias = bias_from_bending(problem, evidence.point, min(scatter, 1))
-    sizes = np.abs(bias) / (evidence.verdict.spectrum.errors * scatter)
-    if sizes.max(initial=0) > _TELLING_BIAS:
-        worst = int(sizes.argmax())
-        how = f"{figure(abs(bias[worst]), 2)} too {'high' if bias[worst] > 0 else 'low'}"
+    if data.covariance is not None or (law := law_behind(sigma, data.y)) is None:
+        return
+    about_curve = Part(problem, evidence.point).about_own_curve(replace(data, law=law))
+    shift = problem.on_data(about_curve).linearise(evidence.point).spectrum().expected_gain
+    unit = max(problem.unit(evidence.chi2), float(not data.relative))
+    if shift > _TELLING_BIAS**2 * unit:
+        cause, remedy = "from", Remedy(Action.TAKE_SIGMA_FROM_CURVE, "Take σ from the curve")
+        if is_root_of_counts(sigma, data.y) and data.sigma_x is None:
+            cause, remedy = "as the root of", Remedy(Action.USE_POISSON, "Use Poisson errors")
         message = (
-            f"The curve bends within the errors in x, which makes {problem.names[worst]} about "
-            f"{how}: {figure(sizes[worst], 2)}× its error."
+            f"The σ was worked out {cause} each measured y, so low points weigh too much. "
+            f"That shifts the fit by {figure(math.sqrt(shift / unit), 2)}× its error."
         )
-        yield Finding("x-error-bias", message)
+        yield Finding("sigma-from-data", message, remedy)
 
 
 def _rival(evidence: Evidence) -> Iterator[Finding]:
@@ -258,14 +269,14 @@ _CHECKS = (
     _tension,
     _chi2,
     _no_signal,
-    _bending,
     _pattern,
     _outlier,
+    _sigma_from_points,
     _rival,
     _looseness,
 )
 OF_THE_MINIMUM = (_limit, _chi2, _rival, _looseness)
-OF_THE_POINTS = (_pole, _limit, _tension, _pattern, _outlier, _looseness)
+OF_THE_POINTS = (_pole, _limit, _tension, _sigma_from_points, _pattern, _outlier, _looseness)
 """A global fit puts the first to all its data sets together, and the second to each."""
 
 
@@ -277,12 +288,13 @@ def findings_for(
     if not found:
         return ()
     codes = {finding.code for finding in found}
-    share = evidence.strays.share if "outlier" in codes and evidence.strays else 0.0
-    if share > 0.9 and not evidence.has_feature:
+    local = evidence.local
+    share = local.strays.share if "outlier" in codes and local.strays else 0.0
+    if share > 0.9 and not local.has_feature:
         # They drag the curve away from the other points, which then seem to show all sorts.
         found = [each for each in found if each.code not in ("residual-pattern", "no-signal")]
         found.sort(key=lambda finding: finding.code != "outlier")
-    elif "x-error-bias" in codes and "poor-fit" not in codes:
+    elif evidence.is_bent and "poor-fit" not in codes:
         # The points then lie outside every bend, whatever the model.
         found = [each for each in found if each.code != "residual-pattern"]
     elif "residual-pattern" in codes:
@@ -297,15 +309,19 @@ def findings_for(
     return tuple(found)
 
 
-def summary(findings: Sequence[Finding], p_value: float | None) -> str:
+def summary(
+    findings: Sequence[Finding], p_value: float | None, uneven: UnevenNoise | None = None
+) -> str:
     """The sentence for a fit that has converged."""
     if findings:
         first = findings[0].message
         lowered = first[0].lower() + first[1:] if first.startswith(_PLAIN_OPENINGS) else first
         return f"Converged, but {lowered}"
+    if uneven is not None:
+        return f"Converged. {uneven_sentence(uneven)}"
     if p_value is None:
         return "Converged. The residuals show no pattern."
-    if not POOR_P_VALUE <= p_value <= _TOO_GOOD_P_VALUE:
+    if not POOR_P_VALUE <= p_value <= TOO_GOOD_P_VALUE:
         return f"Converged. The scatter matches your σ to within {_NEGLIGIBLE:.0%}."
     return f"Converged. The model describes the data ({p_text(p_value)})."
 

@@ -8,6 +8,7 @@ from curvewright.arrays import Floats, stable_order
 from curvewright.fitting.observations import is_monotonic
 from curvewright.fitting.stand_ins import BINS, binned
 
+DRIFT_SCORE = 3.0
 _SORT_LIMIT = 20_000
 _FOUR_ONES = np.ones(4)
 
@@ -59,11 +60,16 @@ def bend_p_value(x: Floats, pulls: Floats, jacobian: Floats) -> float:
     extra = min(2, (count - size) // 3, len(np.unique(x)) - size)
     if extra < 1:
         return 1.0
-    rank = np.searchsorted(np.sort(x), x) / count
-    waves = np.cos(np.pi * np.outer(rank, np.arange(size + extra)))
-    tangent = np.linalg.qr(jacobian.T)[0]
-    leftover = np.linalg.svd(waves - tangent @ (tangent.T @ waves), full_matrices=False)[0]
-    explained = float(np.sum((pulls @ leftover[:, :extra]) ** 2))
+    explained = float(np.sum((slow_bends(x, jacobian, extra) @ pulls) ** 2))
     rest = count - size - extra
     unexplained = max(float(pulls @ pulls) - explained, 1e-12 * explained, 1e-300)
     return float(fdtrc(extra, rest, explained / extra / (unexplained / rest)))
+
+
+def slow_bends(x: Floats, jacobian: Floats, count: int) -> Floats:
+    """Orthonormal rows: the slowest changes of the curve that its parameters cannot make."""
+    rank = np.searchsorted(np.sort(x), x) / len(x)
+    waves = np.cos(np.pi * np.outer(rank, np.arange(len(jacobian) + count)))
+    tangent = np.linalg.qr(jacobian.T)[0]
+    leftover = np.linalg.svd(waves - tangent @ (tangent.T @ waves), full_matrices=False)[0]
+    return np.asarray(leftover[:, :count].T)

@@ -27,7 +27,10 @@ def _display(dataset: Dataset) -> ErrorDisplay:
     y, trials, covariance = dataset.column(Role.Y), dataset.column(Role.TRIALS), dataset.covariance
     size = len(covariance.matrix) if covariance else 0
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
-    setup = error_inputs.errors_in_effect(dataset)
+    setup, replicates = (
+        error_inputs.errors_in_effect(dataset),
+        error_inputs.replicates_column(dataset),
+    )
     return ErrorDisplay(
         replace(setup, kind=dataset.errors.kind) if dataset.errors.awaits_constant else setup,
         Role.SIGMA_Y in dataset.roles,
@@ -37,6 +40,7 @@ def _display(dataset: Dataset) -> ErrorDisplay:
         f"{size:,} × {size:,}, {Path(covariance.source).name}" if covariance else "",
         [each.name for each, role in pairs if each.is_numeric and role not in (Role.X, Role.Y)],
         trials.name if trials else "",
+        replicates.name if replicates else "",
     )
 
 

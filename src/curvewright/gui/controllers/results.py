@@ -40,10 +40,12 @@ def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]
 
 
 def _other_errors(result: FitResult) -> dict[str, str]:
-    """What each error would be if "Scale to the scatter" were the other way."""
+    """What each error would be on the other usual assumption."""
     errors, label = result.errors_rescaled, "if scaled to the scatter"
     if result.error_source == ErrorSource.RESCALED:
         errors, label = result.errors_as_given or {}, "as given"
+    elif result.has_sandwich:
+        label = "if the noise were even"
     elif result.error_source != ErrorSource.GIVEN:
         return {}
     return {name: f"± {error_text(e)} {label}" for name, e in errors.items() if 0 < e < math.inf}

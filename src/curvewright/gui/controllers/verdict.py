@@ -9,10 +9,12 @@ from PySide6.QtCore import QObject, Signal
 
 from curvewright.data.table import Role
 from curvewright.document import edits, outputs
-from curvewright.document.error_inputs import looks_counted, unused_x_errors
+from curvewright.document.error_inputs import error_kind, looks_counted, unused_x_errors
 from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.export.rounding import chi2_text
+from curvewright.export.summary import bias_text
+from curvewright.fitting.noise.wording import uneven_sentence, weighting_remedy
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.fitting.verdict.wording import listed
@@ -23,6 +25,11 @@ from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models.tokens import FormulaError
 
 _MOST_ALTERNATIVES = 2
+_READINGS = {
+    ErrorKind.REPLICATES: "{} is a spread of replicates, too rough to weigh the means by.",
+    ErrorKind.POISSON: "{} is just √N, so the points are fitted as counts.",
+    ErrorKind.OF_CURVE: "{} follows from each measured y, so it is worked out for the curve.",
+}
 
 
 def _awaits_first_point(dataset: Dataset) -> bool:
@@ -130,13 +137,31 @@ class VerdictController(QObject):
             remedy = None if finding.remedy == result.remedy else finding.remedy
             yield Line(finding.message, Tone.WARNING, self._offers(remedy))
         yield from self._alternatives(result)
-        if not result.failed and looks_counted(self._store.dataset):
-            text = "If these are raw counts, their errors are known."
-            tip = "Weigh each point as a count. Choose Unknown under Errors to decline."
-            yield Line(text, Tone.INFO, (Offer("Use Poisson errors", self._use_counts, tip),))
+        if not result.failed:
+            yield from self._about_errors(result)
         if result.skipped:
             rows = "1 row was" if result.skipped == 1 else f"{result.skipped:,} rows were"
             yield Line(f"{rows} skipped because of an empty cell.", Tone.INFO)
+
+    def _about_errors(self, result: FitResult) -> Iterator[Line]:
+        """How the errors were taken, where the user may know better."""
+        dataset, weighting = self._store.dataset, weighting_remedy(result.uneven)
+        if result.uneven is not None and result.findings:
+            yield Line(uneven_sentence(result.uneven), Tone.INFO, self._offers(weighting))
+        if result.bias:
+            yield Line(bias_text(result), Tone.INFO)
+        if looks_counted(dataset) and not (weighting and weighting.action == Action.USE_POISSON):
+            text = "If these are raw counts, their errors are known."
+            tip = "Weigh each point as a count. Choose Unknown under Errors to decline."
+            use = partial(self._use_errors, ErrorKind.POISSON)
+            yield Line(text, Tone.INFO, (Offer("Use Poisson errors", use, tip),))
+        if dataset.errors.kind == ErrorKind.AUTOMATIC and (
+            text := _READINGS.get(error_kind(dataset), "")
+        ):
+            text = text.format(f"“{dataset.columns(Role.SIGMA_Y)[0].name}”")
+            tip = "Weigh each point by 1/σ², with the column's numbers as its true σ"
+            use = partial(self._use_errors, ErrorKind.COLUMN)
+            yield Line(text, Tone.INFO, (Offer("Take it as true σ", use, tip),))
 
     def _alternatives(self, result: FitResult) -> Iterator[Line]:
         offered = [finding.remedy.values for finding in result.findings if finding.remedy]
@@ -156,8 +181,8 @@ class VerdictController(QObject):
 
         return Offer("Show", select, "Select them in the table and on the plot")
 
-    def _use_counts(self) -> None:
-        self._store.edit("Set the errors", partial(edits.with_errors, kind=ErrorKind.POISSON))
+    def _use_errors(self, kind: ErrorKind) -> None:
+        self._store.edit("Set the errors", partial(edits.with_errors, kind=kind))
 
     def _adopt(self, result: FitResult) -> None:
         self._store.edit("Use the best values", partial(edits.with_values, values=result.values))

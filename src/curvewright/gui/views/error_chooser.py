@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from curvewright.document.state import ErrorKind, ErrorSetup
+from curvewright.document.state import FROM_COLUMN, FROM_SCATTER, ErrorKind, ErrorSetup
 from curvewright.fitting.combinations import Option
 from curvewright.gui.views.error_options import ErrorOptions
 from curvewright.gui.widgets.chooser import Chooser
@@ -24,14 +24,22 @@ from curvewright.gui.widgets.number_field import NumberField, positive, whole
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label
 
 _KINDS = {
-    ErrorKind.NONE: ("Unknown", "All points weigh the same, and errors come from their scatter."),
+    ErrorKind.NONE: ("Unknown", "Errors come from the scatter, which may be uneven."),
     ErrorKind.COLUMN: ("From the ±Y column", "The column holds standard deviations."),
     ErrorKind.TOLERANCES: (
         "±Y column as tolerances",
         "The column only weighs the points. Errors come from the scatter, with no p-value.",
     ),
+    ErrorKind.REPLICATES: (
+        "SD or SEM of replicates",
+        "The ±Y column is drawn. The means are fitted by their n, with one pooled scatter.",
+    ),
+    ErrorKind.OF_CURVE: (
+        "±Y column, for the curve",
+        "The column was worked out from each y, as 5% of it is. The curve is used instead.",
+    ),
     ErrorKind.CONSTANT: ("Constant", "The same standard deviation for every point."),
-    ErrorKind.PERCENT: ("Percentage of y", "A standard deviation in proportion to each value."),
+    ErrorKind.PERCENT: ("Percentage of y", "A standard deviation in proportion to the curve."),
     ErrorKind.CONSTANT_PLUS_PERCENT: (
         "Constant + percentage",
         "The two are added, as in a meter's data sheet.",
@@ -49,7 +57,6 @@ _KINDS = {
         "Y holds the successes among some trials, or 0 and 1. The model is their chance.",
     ),
 }
-_NEED_COLUMN = (ErrorKind.COLUMN, ErrorKind.TOLERANCES)
 _RESCALING = "Multiply the parameters' errors by √(χ²/dof), if you trust the model more than your σ"
 _SUGGESTED = "This is only the scatter of the points. Type your own σ to use it and get a p-value."
 _NO_COLUMN = "First give a column the role ±Y, above the table."
@@ -66,6 +73,7 @@ class ErrorDisplay(NamedTuple):
     matrix: str
     trials_columns: Sequence[str]
     trials_column: str
+    replicates_column: str
 
 
 class ErrorChooser(QWidget):
@@ -82,25 +90,32 @@ class ErrorChooser(QWidget):
         self.more = QToolButton(self)
         self.more.setText("More")
         self.more.setAccessibleName("More about the errors")
-        self.more.setToolTip("Errors in x, a shared offset or scale, and stray points")
+        self.more.setToolTip("Errors in x, shared errors, stray points and uneven scatter")
         self._sizes, self._matrix = self._size_row(), self._matrix_row()
-        self._trials = self._trials_row()
+        self._trials, self._replicates = self._trials_row(), self._replicates_row()
         self.suggested = mute(plain_label(_SUGGESTED, self, wrap=True))
         self.summary = mute(ElidedLabel(self))
         self.rescale = QCheckBox("Scale to the scatter", self)
         self.complaint = Notice(self, closable=True, narrow=True)
         parts = hbox(self.kind, self.more, grow=[0]), self._sizes, self.suggested
-        rarer = self._matrix, self._trials, self.summary, self.rescale, self.complaint
+        rarer = (
+            self._matrix,
+            self._trials,
+            self._replicates,
+            self.summary,
+            self.rescale,
+            self.complaint,
+        )
         self.setLayout(vbox(*parts, *rarer, margins=0, spacing=4))
         self.controls = [
             *(self.kind, self.more, self.constant, self.percent, self.load, self.paste),
-            *(self.trials, self.trials_column, self.rescale),
+            *(self.trials, self.trials_column, self.replicates, self.rescale),
         ]
 
         self.kind.chosen.connect(self._on_kind)
         self.more.clicked.connect(self._open_options)
         self.trials_column.chosen.connect(self.trials_column_chosen.emit)
-        for name in ("constant", "percent", "trials"):
+        for name in ("constant", "percent", "trials", "replicates"):
             getattr(self, name).committed.connect(partial(self.chosen.emit, name))
         self.rescale.clicked.connect(lambda checked: self.chosen.emit("rescale", checked))
 
@@ -128,6 +143,16 @@ class ErrorChooser(QWidget):
         parts = "out of", self.trials, self.trials_column
         return holding(self, hbox(*parts, grow=[2], margins=0, spacing=4))
 
+    def _replicates_row(self) -> QWidget:
+        check = partial(whole, 1, math.inf)
+        self.replicates = NumberField(self, "Replicates", optional=True, check=check, digits=12)
+        self.replicates.setToolTip(
+            "How many replicates each mean has. Their spread then counts too."
+        )
+        self.replicates.setPlaceholderText("?")
+        self.replicates.setMaximumWidth(self.replicates.sizeHint().width() * 2 // 3)
+        return holding(self, hbox("n =", self.replicates, None, margins=0, spacing=4))
+
     def _open_options(self) -> None:
         if self.options is None:
             self.options = ErrorOptions(self)
@@ -147,6 +172,9 @@ class ErrorChooser(QWidget):
         self._matrix.setVisible(is_matrix)
         if not is_matrix:
             self.complaint.clear()
+        has_replicates = setup.kind == ErrorKind.REPLICATES
+        self._replicates.setVisible(has_replicates and not display.replicates_column)
+        self.replicates.set_value(setup.replicates)
         self._trials.setVisible(setup.kind == ErrorKind.BINOMIAL)
         if setup.kind == ErrorKind.BINOMIAL:
             columns = {name: f"the column {name}" for name in display.trials_columns}
@@ -164,7 +192,7 @@ class ErrorChooser(QWidget):
         items = self.kind.model()
         assert isinstance(items, QStandardItemModel)
         for index, (each, (_, tip)) in enumerate(_KINDS.items()):
-            possible = has_column or each not in _NEED_COLUMN
+            possible = has_column or each not in FROM_COLUMN
             items.item(index).setEnabled(possible)
             self.kind.setItemData(
                 index, tip if possible else _NO_COLUMN, Qt.ItemDataRole.ToolTipRole
@@ -177,7 +205,7 @@ class ErrorChooser(QWidget):
         self.percent.set_value(setup.percent)
         self._unit.setText(unit)
         self.rescale.setChecked(setup.rescale)
-        is_given = not (kind in (ErrorKind.NONE, ErrorKind.TOLERANCES) or setup.awaits_constant)
+        is_given = not (kind in FROM_SCATTER or setup.awaits_constant)
         for widget, shown in (
             (self._sizes, constant or percent),
             (self.constant, constant),

@@ -45,7 +45,7 @@ class ColumnHeader(QHeaderView):
         return f"ƒ {column.title}" if column.name in dataset.computed else column.title
 
     def chip_rect(self, section: int) -> QRect:
-        text = ROLE_CHIPS[self._model.dataset.roles[section]]
+        text = self._model.chip(section)
         size, metrics = self.sectionSize(section), self.fontMetrics()
         width = min(max(metrics.horizontalAdvance(text), 16) + 14 + _ARROW, size - 4)
         left = self.sectionViewportPosition(section) + (size - width) // 2
@@ -56,15 +56,17 @@ class ColumnHeader(QHeaderView):
             return
         _paint_ground(self, painter, rect)
         role, colours = self._model.dataset.roles[section], theme.current()
+        chip = self._model.chip(section)
+        role = Role.SIGMA_Y if role == Role.NONE and chip != ROLE_CHIPS[role] else role
         painter.setPen(QColor(colours.muted if role == Role.NONE else colours.text))
         line = QRect(rect.left() + 3, 4, rect.width() - 6, self.fontMetrics().height())
         title = self.fontMetrics().elidedText(
             self.title(section), Qt.TextElideMode.ElideMiddle, line.width()
         )
         painter.drawText(line, _CENTRE, title)
-        self._paint_chip(painter, self.chip_rect(section), role)
+        self._paint_chip(painter, self.chip_rect(section), role, chip)
 
-    def _paint_chip(self, painter: QPainter, chip: QRect, role: Role) -> None:
+    def _paint_chip(self, painter: QPainter, chip: QRect, role: Role, text: str) -> None:
         colours = theme.current()
         is_axis = role in (Role.X, Role.Y, Role.FURTHER_Y)
         colour = QColor(colours.muted if role in (Role.NONE, Role.LABEL) else colours.fit)
@@ -79,7 +81,7 @@ class ColumnHeader(QHeaderView):
         painter.setFont(font)
         painter.setPen(QPen(ink, 1.3))
         text = QFontMetrics(font).elidedText(
-            ROLE_CHIPS[role], Qt.TextElideMode.ElideRight, chip.width() - _ARROW
+            text, Qt.TextElideMode.ElideRight, chip.width() - _ARROW
         )
         painter.drawText(chip.adjusted(0, 0, -_ARROW * self._editable, 0), _CENTRE, text)
         if self._editable:

@@ -9,8 +9,9 @@ from PySide6.QtGui import QColor, QFont, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from curvewright.arrays import Indices
-from curvewright.data.table import Role
+from curvewright.data.table import Column, Role
 from curvewright.document.cell_text import texts_of
+from curvewright.document.error_inputs import companions
 from curvewright.document.state import Dataset
 from curvewright.gui import theme
 from curvewright.gui.widgets.plain import plain_tip
@@ -56,14 +57,20 @@ class TableModel(QAbstractTableModel):
         self.marked: Indices = np.empty(0, np.intp)
         """Rows drawn as selected, where they are too scattered for Qt's own selection."""
         self._editable = editable
+        self._companions: dict[Column, str] = {}
         self._locked = False
         self._rows = self._columns = 0
         self._struck = QFont()
         self._struck.setStrikeOut(True)
 
+    def chip(self, section: int) -> str:
+        """The column's role. The other side of an error bar, or its n, has none but is in use."""
+        column, role = self.dataset.table.columns[section], self.dataset.roles[section]
+        return self._companions.get(column) or ROLE_CHIPS[role]
+
     def set_dataset(self, dataset: Dataset) -> None:
         """Resizes rather than resets, so that the cursor and the scroll position stay."""
-        self.dataset = dataset
+        self.dataset, self._companions = dataset, companions(dataset)
         columns = len(dataset.table.columns)
         rows = dataset.table.row_count + (self._editable and columns > 0)
         if rows < self._rows:
@@ -148,7 +155,7 @@ class TableModel(QAbstractTableModel):
         elif section < len(table.columns):
             column = table.columns[section]
             if role == _DATA.DisplayRole:
-                return f"{column.title}, {ROLE_CHIPS[self.dataset.roles[section]]}"
+                return f"{column.title}, {self.chip(section)}"
             if role == _DATA.ToolTipRole:
                 lines = [column.title]
                 if how := self.dataset.computed.get(column.name):

@@ -1,0 +1,36 @@
+"""A noise law in words."""
+
+from curvewright.fitting.noise.law import Form
+from curvewright.fitting.result import Action, Remedy, UnevenNoise
+from curvewright.fitting.verdict.wording import figure
+
+_NO_FLOOR = 1e-3
+"""Of a typical σ."""
+
+
+def uneven_text(noise: UnevenNoise) -> str:
+    """Such as ``is about 5% of y``. The scatter is its subject."""
+    law = noise.absolute
+    if noise.is_counted:
+        return "is that of counts"
+    if law.form in (Form.WITH_X, Form.WITH_Y):
+        trend = "grows" if law.slope > 0 else "falls"
+        return f"{trend} with {'x' if law.form == Form.WITH_X else 'y'}"
+    if law.form == Form.COUNTING:
+        return "grows as √y"
+    floor = f" plus {figure(law.floor, 1)}" if noise.law.floor > _NO_FLOOR else ""
+    return f"is about {figure(100 * law.slope, 2)}% of y{floor}"
+
+
+def uneven_sentence(noise: UnevenNoise) -> str:
+    allowing = "weights" if noise.classical_root is None else "errors"
+    return f"The scatter {uneven_text(noise)}, and the {allowing} allow for that."
+
+
+def weighting_remedy(noise: UnevenNoise | None) -> Remedy | None:
+    """None if the fit has no law, or is weighted by it already."""
+    if noise is None or noise.classical_root is None:
+        return None
+    if noise.is_counted:
+        return Remedy(Action.USE_POISSON, "Use Poisson errors")
+    return Remedy(Action.WEIGHT_BY_SCATTER, "Weight the points")
