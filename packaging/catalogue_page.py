@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from curvewright.gui.manual_pages import anchors
-from curvewright.models import catalogue, families
-from curvewright.models.catalogue import Entry
+from curvewright.gui.manual.manual_pages import anchors
+from curvewright.models import catalogue
+from curvewright.models.catalogue import Entry, families
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "catalogue.md"
 _FAMILIES = "Models of any size"

@@ -9,7 +9,7 @@ sys.path.insert(0, SPECPATH)
 import contents
 import icons
 
-from curvewright.document.project import SUFFIX
+from curvewright.project.storage.project_file import SUFFIX
 from curvewright.resources import manual_folder, resource
 from curvewright.version import __version__
 

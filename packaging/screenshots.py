@@ -15,10 +15,10 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
-from curvewright.document.examples import EXAMPLES
-from curvewright.gui import manual_pages
 from curvewright.gui.engine import Engine
 from curvewright.gui.main_window import MainWindow
+from curvewright.gui.manual import manual_pages
+from curvewright.project.examples import EXAMPLES
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 Pictures = Iterator[tuple[str, QWidget]]

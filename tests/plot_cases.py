@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import edits, inputs, outputs
-from curvewright.document.pages import page_for
-from curvewright.document.state import Dataset, ModelSetup, Parameter
-from curvewright.export.figure import fit_drawing
 from curvewright.fitting.run import run_fit
+from curvewright.plotting.figure import fit_drawing
+from curvewright.project import inputs, outputs
+from curvewright.project.edits import fit_edits
+from curvewright.project.pages import page_for
+from curvewright.project.state import Dataset, ModelSetup, Parameter
 
 
 def measured(x, y, sigma=None, sigma_x=None, x_name="t", y_name="U", units=("s", "mV")):
@@ -62,7 +63,7 @@ def crowd(count):
 
 def refitted(dataset):
     """With every Y column, as the window fits it."""
-    return edits.with_fit(dataset, outputs.fitted(dataset))
+    return fit_edits.with_fit(dataset, outputs.fitted(dataset))
 
 
 def figure_bytes(dataset, file_format):

@@ -33,7 +33,7 @@ import pytest
 
 import curvewright
 from curvewright.__main__ import main
-from curvewright.gui import manual_pages
+from curvewright.gui.manual import manual_pages
 from curvewright.resources import resource
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -94,7 +94,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
         *("sh", "python", "output", "csv", "text", "toml")
     }, "every fence names one of the languages above"
     shutil.copytree(resource("examples"), tmp_path, dirs_exist_ok=True)
-    for folder in ("resources/curvewright_resources/examples", "tests/document/fixtures"):
+    for folder in ("resources/curvewright_resources/examples", "tests/project/fixtures"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     for name, text in blocks(page, "csv"):

@@ -19,7 +19,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from curvewright.document.project import SUFFIX
+from curvewright.project.storage.project_file import SUFFIX
 from curvewright.resources import resource
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,7 +32,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 import curvewright
 from curvewright.__main__ import main
-from curvewright.document.examples import EXAMPLES
+from curvewright.project.examples import EXAMPLES
 from curvewright.gui.main_window import MainWindow
 from curvewright.resources import manual_folder, resource
 

@@ -7,16 +7,17 @@ from curvewright.version import __version__
 
 if TYPE_CHECKING:
     from curvewright.analysis.analysed import Fit
-    from curvewright.analysis.components import peak_table
     from curvewright.analysis.histogram import histogram
-    from curvewright.api import error_by_degree, fit, simulate
+    from curvewright.analysis.peaks.components import peak_table
+    from curvewright.api.fits import error_by_degree, fit, simulate
+    from curvewright.api.many_runs import fit_files, fit_global
+    from curvewright.api.modelling import compare, find_peaks, suggest
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
-    from curvewright.experiments import fit_files, fit_global
     from curvewright.fitting.joint.shares import GlobalResult
     from curvewright.fitting.outputs import FitResults
     from curvewright.fitting.result import FitResult, Status
-    from curvewright.modelling import compare, find_peaks, suggest
+    from curvewright.wording.console import show
 
 __all__ = [
     "Fit",
@@ -35,6 +36,7 @@ __all__ = [
     "histogram",
     "peak_table",
     "read_tables",
+    "show",
     "simulate",
     "suggest",
 ]
@@ -45,17 +47,18 @@ _HOMES = {
     "FitResult": "fitting.result",
     "InputError": "errors",
     "Status": "fitting.result",
-    "fit": "api",
-    "compare": "modelling",
-    "find_peaks": "modelling",
-    "suggest": "modelling",
-    "peak_table": "analysis.components",
-    "fit_files": "experiments",
-    "fit_global": "experiments",
+    "fit": "api.fits",
+    "compare": "api.modelling",
+    "find_peaks": "api.modelling",
+    "suggest": "api.modelling",
+    "peak_table": "analysis.peaks.components",
+    "fit_files": "api.many_runs",
+    "fit_global": "api.many_runs",
     "GlobalResult": "fitting.joint.shares",
     "FitResults": "fitting.outputs",
-    "error_by_degree": "api",
-    "simulate": "api",
+    "error_by_degree": "api.fits",
+    "simulate": "api.fits",
+    "show": "wording.console",
     "read_tables": "data.reading",
 }
 

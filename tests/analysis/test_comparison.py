@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import curvewright
-from curvewright.analysis.comparison import compare
+from curvewright.analysis.comparison.standings import compare
 from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.run import run_fit

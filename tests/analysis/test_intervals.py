@@ -10,7 +10,7 @@ from scipy import optimize, stats
 
 import curvewright
 from curvewright import InputError
-from curvewright.analysis import bootstrap, contours, landscape, profiles, study
+from curvewright.analysis.uncertainty import bootstrap, contours, landscape, profiles, study
 from curvewright.errors import Cancelled
 
 X = np.linspace(0, 4, 14)

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import curvewright
-from curvewright.analysis.components import parts_of
 from curvewright.analysis.derived import derive
-from curvewright.analysis.peak_trials import placed
-from curvewright.models import catalogue, pieces, sums
+from curvewright.analysis.peaks.components import parts_of
+from curvewright.analysis.peaks.peak_trials import placed
+from curvewright.models import catalogue
+from curvewright.models.catalogue import pieces
+from curvewright.models.language import sums
 from curvewright.models.model import parse_model
 from curvewright.models.peak_geometry import Outline, measure
 from tests.spectra import BASELINES, spectrum, strong_peaks

@@ -11,8 +11,8 @@ import curvewright
 from curvewright import InputError
 from curvewright.analysis.derived import derive, split_definition, usual_formulas
 from curvewright.analysis.settings import Definition
-from curvewright.export.rounding import lopsided
 from curvewright.models import catalogue
+from curvewright.wording.rounding import lopsided
 from tests.helpers import by_python, example
 
 X = np.linspace(0.5, 10, 60)

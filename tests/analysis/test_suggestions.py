@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import curvewright
-from curvewright.analysis.suggestions import suggest
+from curvewright.analysis.discovery.suggestions import suggest
 from curvewright.errors import Cancelled
 from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest

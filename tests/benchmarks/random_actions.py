@@ -26,13 +26,14 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, QThread, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QDialog
 
-from curvewright.document import edits, inputs, outputs, sharing
-from curvewright.document.state import Document
 from curvewright.errors import InputError
 from curvewright.fitting.result import Status
 from curvewright.gui.engine import Channel, Engine
-from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
+from curvewright.gui.shell.housekeeping import Housekeeping
+from curvewright.project import inputs, outputs, sharing
+from curvewright.project.edits import fit_edits
+from curvewright.project.state import Document
 from tests.gui.footprint import CAN_MEASURE, empty_bounded_caches, footprint
 from tests.gui.wanderer import Wanderer, write_runs
 
@@ -59,7 +60,7 @@ def fresh_result(document):
 
     def from_result(dataset):
         result = inputs.current_result(dataset)
-        return edits.with_values(dataset, result.values) if result else dataset
+        return fit_edits.with_values(dataset, result.values) if result else dataset
 
     document = replace(document, datasets=tuple(map(from_result, document.datasets)))
     if document.dataset.shared:

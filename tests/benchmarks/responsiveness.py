@@ -22,9 +22,10 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import edits, regression_edits, sharing
-from curvewright.document.project import save_project
-from curvewright.document.state import Dataset, Document
+from curvewright.project import sharing
+from curvewright.project.edits import fit_edits, regression_edits
+from curvewright.project.state import Dataset, Document
+from curvewright.project.storage.project_file import save_project
 from tests.benchmarks import growth
 from tests.benchmarks.watching import (
     TRUTH,
@@ -86,8 +87,8 @@ def scenes():
     yield "Poisson errors", [ringing(MILLION, "counts")]
     peaks = "".join(f" + h{i} exp(-(t - m{i})^2/(2 s{i}^2))" for i in range(3))
     values = {f"{n}{i}": v for i in range(3) for n, v in (("h", 9), ("m", 2 + 3 * i), ("s", 0.4))}
-    summed = edits.with_formula(band, band.model.formula + peaks)
-    yield "A sum, with its components", [edits.with_values(summed, values)]
+    summed = fit_edits.with_formula(band, band.model.formula + peaks)
+    yield "A sum, with its components", [fit_edits.with_values(summed, values)]
     yield "An overlay of another million", [band, ringing(MILLION, noise=6, seed=1)]
 
 
@@ -159,15 +160,15 @@ def fits(bench):
     window, fit = bench.window, bench.window.fit.fit_action.trigger
     for count, size in ((1000, "1,000 points"), (MILLION, "10⁶ points")):
         for solver in ("auto", "migrad", "simplex", "random-search"):
-            dataset = edits.with_solver(ringing(count), solver)
-            bench.show(edits.without_guess(dataset) if solver == "auto" else dataset)
+            dataset = fit_edits.with_solver(ringing(count), solver)
+            bench.show(fit_edits.without_guess(dataset) if solver == "auto" else dataset)
             yield f"Fit by `{solver}`, {size}", bench.watch(fit, patience=1)
     for kind in ("x errors", "counts", "robust"):
         bench.show(ringing(MILLION, kind))
         yield f"Fit, {kind}, 10⁶ points", bench.watch(fit, patience=1.5)
-    bench.show(edits.without_guess(ringing(MILLION, noise=2000)))
+    bench.show(fit_edits.without_guess(ringing(MILLION, noise=2000)))
     yield "Fit, a wave far below the noise, 10⁶ points", bench.watch(fit, patience=2.5)
-    bench.show(edits.with_values(correlated(5000), TRUTH))
+    bench.show(fit_edits.with_values(correlated(5000), TRUTH))
     yield "Fit, covariance matrix, 5,000 points", bench.watch(fit, patience=1)
     bench.show(*(ringing(MILLION // 2, seed=seed) for seed in range(2)))
     bench.store.change("Share", partial(sharing.with_shared, name="tau", is_shared=True))
@@ -215,7 +216,7 @@ def commands(bench, folder):
     yield "Choose and fit a model of 150 features", bench.watch(choose)
     paths = [str(write_run(folder, temperature)) for temperature in range(200)]
     bench.watch(partial(window.files.open_paths, paths[:1]))
-    bench.watch(partial(store.edit, "Model", partial(edits.with_formula, formula=DECAY)))
+    bench.watch(partial(store.edit, "Model", partial(fit_edits.with_formula, formula=DECAY)))
     bench.watch(window.datasets.batch_action.trigger)
     yield "Batch, 200 files", bench.watch(partial(window.datasets.batch.fit_files, paths))
     window.datasets.batch.dialog.close()

@@ -9,8 +9,8 @@ import time
 import numpy as np
 from scipy.optimize import curve_fit
 
-from curvewright.analysis.peak_finding import find_peaks
-from curvewright.analysis.suggestions import suggest
+from curvewright.analysis.discovery.suggestions import suggest
+from curvewright.analysis.peaks.peak_finding import find_peaks
 from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest
 from curvewright.models import catalogue

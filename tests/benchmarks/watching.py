@@ -10,12 +10,12 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import edits, error_edits
-from curvewright.document.state import Covariance, Dataset, Document, ErrorKind
 from curvewright.gui.app import warm_up
 from curvewright.gui.engine import Channel, Engine
-from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
+from curvewright.gui.shell.housekeeping import Housekeeping
+from curvewright.project.edits import error_edits, fit_edits
+from curvewright.project.state import Covariance, Dataset, Document, ErrorKind
 
 RINGING = "A exp(-t/tau) cos(w t) + c"
 TRUTH = {"A": 50, "tau": 4, "w": 3, "c": 60}
@@ -36,8 +36,8 @@ def ringing(count, kind="", noise=3.0, seed=0):
         columns[Role.SIGMA_X] = Column("dt", np.full(count, 0.01))
     dataset = Dataset(f"ringing {seed}", Table(tuple(columns.values())), tuple(columns))
     errors = {"counts": {"kind": ErrorKind.POISSON}, "robust": {"loss": "huber"}}.get(kind, {})
-    dataset = edits.with_formula(edits.with_errors(dataset, **errors), RINGING)
-    return edits.with_values(dataset, {name: 1.02 * value for name, value in TRUTH.items()})
+    dataset = fit_edits.with_formula(fit_edits.with_errors(dataset, **errors), RINGING)
+    return fit_edits.with_values(dataset, {name: 1.02 * value for name, value in TRUTH.items()})
 
 
 def clocks():

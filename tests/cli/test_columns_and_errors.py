@@ -11,9 +11,10 @@ import curvewright
 from curvewright.__main__ import main
 from curvewright.data.reading import read_text
 from curvewright.data.table import Role
-from curvewright.document import column_edits, inputs
-from curvewright.document.opening import dataset_from
-from curvewright.export.scene.points import points_of
+from curvewright.plotting.scene.points import points_of
+from curvewright.project import inputs
+from curvewright.project.edits import column_edits
+from curvewright.project.opening import dataset_from
 
 T, U = np.array([1.0, 2, 3, 4]), np.array([2.1, 4.1, 6.2, 8])
 

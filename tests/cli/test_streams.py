@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curvewright.export.console import printable
 from curvewright.resources import resource
+from curvewright.wording.console import printable
 
 FIT = ["fit", "toss.csv", "--model", "y0 + g*(t - τ)^2/2"]
 needs_full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -11,18 +11,18 @@ import pytest
 from matplotlib.image import imread
 
 from curvewright.analysis.settings import AnalysisSetup, Definition
-from curvewright.document import plot_edits
-from curvewright.document.pages import MAIN, PRESETS, PageSetup, Part
-from curvewright.document.state import Dataset, FigureSetup, ModelSetup
 from curvewright.errors import InputError
-from curvewright.export.drawing import paper
-from curvewright.export.drawing.page import Page
-from curvewright.export.figure import fit_drawing, save_figure
-from curvewright.export.mathtext import render_formula
-from curvewright.export.scene.content import finished_content
-from curvewright.export.text import with_powers
 from curvewright.models import catalogue
-from curvewright.models.typeset import model_to_latex_terms
+from curvewright.models.language.typeset import model_to_latex_terms
+from curvewright.plotting.drawing import paper
+from curvewright.plotting.drawing.page import Page
+from curvewright.plotting.figure import fit_drawing, save_figure
+from curvewright.plotting.mathtext import render_formula
+from curvewright.plotting.scene.content import finished_content
+from curvewright.project.edits import plot_edits
+from curvewright.project.pages import MAIN, PRESETS, PageSetup, Part
+from curvewright.project.state import Dataset, FigureSetup, ModelSetup
+from curvewright.wording.text import with_powers
 from tests.export.test_script import features
 from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured, refitted
 
@@ -149,7 +149,7 @@ def test_neither_other_threads_nor_the_users_settings_change_a_figure():
 
 
 def test_matplotlib_is_loaded_only_to_draw():
-    check = "import sys, curvewright.export.figure; sys.exit('matplotlib' in sys.modules)"
+    check = "import sys, curvewright.plotting.figure; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
 
 

@@ -19,36 +19,37 @@ from hypothesis import strategies as st
 
 import curvewright
 from curvewright.analysis.settings import AnalysisSetup, Definition
-from curvewright.analysis.study import Study
+from curvewright.analysis.uncertainty.study import Study
 from curvewright.cli.main import main
 from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import plot_edits, sharing
-from curvewright.document.analysis_edits import calibrated_columns, with_calibrated
-from curvewright.document.column_edits import rename_column
-from curvewright.document.inputs import request_of
-from curvewright.document.opening import dataset_in
-from curvewright.document.pages import MAIN, PageSetup
-from curvewright.document.project import open_project, save_project
-from curvewright.document.reloading import reloaded
-from curvewright.document.state import Dataset, Document, FigureSetup, ModelSetup, Parameter
 from curvewright.errors import InputError
-from curvewright.export import latex
-from curvewright.export.analysis_reports import minos_report
-from curvewright.export.figure import save_figure
-from curvewright.export.finished import finished_fits
-from curvewright.export.fitted_data import write_csv
-from curvewright.export.mathtext import render_formula
-from curvewright.export.overview import overview_chart
-from curvewright.export.python_text import literal
-from curvewright.export.results import FORMATS
-from curvewright.export.saving import OUTPUTS
-from curvewright.export.scene.content import live_content
-from curvewright.export.scene.points import points_of
-from curvewright.models.typeset import name_to_latex
-from tests.document.tables import two_outputs
+from curvewright.models.language.typeset import name_to_latex
+from curvewright.plotting.figure import save_figure
+from curvewright.plotting.mathtext import render_formula
+from curvewright.plotting.overview import overview_chart
+from curvewright.plotting.scene.content import live_content
+from curvewright.plotting.scene.points import points_of
+from curvewright.project import sharing
+from curvewright.project.edits import plot_edits
+from curvewright.project.edits.analysis_edits import calibrated_columns, with_calibrated
+from curvewright.project.edits.column_edits import rename_column
+from curvewright.project.inputs import request_of
+from curvewright.project.opening import dataset_in
+from curvewright.project.pages import MAIN, PageSetup
+from curvewright.project.state import Dataset, Document, FigureSetup, ModelSetup, Parameter
+from curvewright.project.storage.project_file import open_project, save_project
+from curvewright.project.table.reloading import reloaded
+from curvewright.reports import latex
+from curvewright.reports.analysis_reports import minos_report
+from curvewright.reports.fitted_data import write_csv
+from curvewright.reports.python_text import literal
+from curvewright.reports.results import FORMATS
+from curvewright.reports.saving import OUTPUTS
+from curvewright.wording.finished import finished_fits
 from tests.export.test_script import decay, features, opened, repeated, successes, with_cell
 from tests.plot_cases import diverged, figure_bytes, fitted, line, measured, refitted
+from tests.project.tables import two_outputs
 
 EVERY = [(kind, suffix) for kind, output in OUTPUTS.items() for suffix in output.formats]
 PIECES = [

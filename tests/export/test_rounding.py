@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curvewright.export.rounding import alike, correlation_text, lopsided, quantity, rounded
+from curvewright.wording.rounding import alike, correlation_text, lopsided, quantity, rounded
 
 
 @pytest.mark.parametrize(

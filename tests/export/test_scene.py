@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import plot_edits
-from curvewright.document.state import Dataset, FigureSetup
-from curvewright.export.scene.content import Style, finished_content, live_content
-from curvewright.export.scene.picture import Size, picture_of, representative_rows
-from curvewright.export.scene.points import Kind, points_of
-from curvewright.export.scene.sampling import sample
-from curvewright.export.scene.scales import Frame, Scale, ticks
 from curvewright.models.model import parse_model
+from curvewright.plotting.scene.content import Style, finished_content, live_content
+from curvewright.plotting.scene.picture import Size, picture_of, representative_rows
+from curvewright.plotting.scene.points import Kind, points_of
+from curvewright.plotting.scene.sampling import sample
+from curvewright.plotting.scene.scales import Frame, Scale, ticks
+from curvewright.project.edits import plot_edits
+from curvewright.project.state import Dataset, FigureSetup
 from tests.plot_cases import crowd, diverged, fitted, guessed, line, measured
 
 SIZE = Size(600, 400, 100)

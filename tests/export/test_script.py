@@ -12,10 +12,13 @@ import pytest
 from curvewright.data.options import ReadOptions
 from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import column_edits, inputs, layout, plot_edits, sharing
-from curvewright.document.analysis_edits import with_derived
-from curvewright.document.opening import dataset_in
-from curvewright.document.state import (
+from curvewright.errors import InputError
+from curvewright.fitting.result import Status
+from curvewright.project import inputs, sharing
+from curvewright.project.edits import column_edits, plot_edits
+from curvewright.project.edits.analysis_edits import with_derived
+from curvewright.project.opening import dataset_in
+from curvewright.project.state import (
     Covariance,
     Dataset,
     Document,
@@ -25,11 +28,10 @@ from curvewright.document.state import (
     ModelSetup,
     Parameter,
 )
-from curvewright.errors import InputError
-from curvewright.export.finished import finished_fits
-from curvewright.export.latex import as_latex
-from curvewright.export.saving import OUTPUTS
-from curvewright.fitting.result import Status
+from curvewright.project.table import layout
+from curvewright.reports.latex import as_latex
+from curvewright.reports.saving import OUTPUTS
+from curvewright.wording.finished import finished_fits
 from tests.plot_cases import crowd, diverged, line, measured, refitted
 
 DECAY = "A exp(-t/tau) + c"

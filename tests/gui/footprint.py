@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QPixmapCache
 
-from curvewright.gui.housekeeping import release_free_memory
+from curvewright.gui.shell.housekeeping import release_free_memory
 
 CAN_MEASURE = sys.platform == "linux" and hasattr(ctypes.CDLL(None), "mallinfo2")
 

@@ -7,9 +7,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTabBar
 
 from curvewright.data.table import Column, Table
-from curvewright.document import datasets, sharing
-from curvewright.document.opening import dataset_from
-from curvewright.document.project import open_project, save_project
+from curvewright.project import sharing
+from curvewright.project.edits import datasets
+from curvewright.project.opening import dataset_from
+from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import LEFT, place_in
 from tests.plot_cases import figure_bytes
 

@@ -8,10 +8,11 @@ import pytest
 
 import curvewright
 from curvewright.data.table import Role
-from curvewright.document import column_edits, layout
-from curvewright.document.state import Document, ErrorKind
-from curvewright.export.finished import finished_fits
-from curvewright.export.script import script_of
+from curvewright.project.edits import column_edits
+from curvewright.project.state import Document, ErrorKind
+from curvewright.project.table import layout
+from curvewright.reports.script import script_of
+from curvewright.wording.finished import finished_fits
 from tests.gui.test_error_models import options, survives_saving
 
 X = np.linspace(1, 10, 30).round(4)

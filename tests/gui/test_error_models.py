@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 import curvewright
 from curvewright.data.table import Role
-from curvewright.document import cell_edits, inputs, plot_edits
-from curvewright.document.project import open_project, save_project
-from curvewright.export.scene.points import Kind
+from curvewright.plotting.scene.points import Kind
+from curvewright.project import inputs
+from curvewright.project.edits import cell_edits, plot_edits
+from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import reference
 from tests.plot_cases import figure_bytes
 

@@ -15,16 +15,16 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLabel, Q
 
 import curvewright
 from curvewright.data.table import Role
-from curvewright.document import column_edits, edits
-from curvewright.document.inputs import current_result
-from curvewright.document.pages import PageSetup
-from curvewright.document.project import open_project
-from curvewright.document.sharing import restamped
-from curvewright.export.figure import fit_drawing
-from curvewright.export.rounding import quantity
-from curvewright.export.scene.content import finished_content
-from curvewright.export.scene.overlay import Overlays
-from curvewright.export.scene.picture import Size, picture_of
+from curvewright.plotting.figure import fit_drawing
+from curvewright.plotting.scene.content import finished_content
+from curvewright.plotting.scene.overlay import Overlays
+from curvewright.plotting.scene.picture import Size, picture_of
+from curvewright.project.edits import column_edits, fit_edits
+from curvewright.project.inputs import current_result
+from curvewright.project.pages import PageSetup
+from curvewright.project.sharing import restamped
+from curvewright.project.storage.project_file import open_project
+from curvewright.wording.rounding import quantity
 from tests.gui.user import LEFT
 from tests.runs import DECAY, columns_of, write_run
 
@@ -359,7 +359,7 @@ def test_random_use_never_shows_a_single_fit_as_a_global_one(user, tmp_path):
 
     def retype():
         formula = chance.choice([DECAY, "a + b*t", "A*exp(-t/tau)", "A*exp(", "poly2"])
-        store.edit("Edit the formula", partial(edits.with_formula, formula=formula))
+        store.edit("Edit the formula", partial(fit_edits.with_formula, formula=formula))
 
     steps = [
         *[partial(press, "shared")] * 2,

@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from curvewright.document import plot_edits
-from curvewright.document.state import Document
 from curvewright.gui.widgets.notice import Tone
+from curvewright.project.edits import plot_edits
+from curvewright.project.state import Document
 from tests.plot_cases import export_to, line
 
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from curvewright.document.pages import MAIN, PageSetup, Part
-from curvewright.document.project import open_project, save_project
-from curvewright.export.figure import Drawing
 from curvewright.gui.widgets.notice import Tone
+from curvewright.plotting.figure import Drawing
+from curvewright.project.pages import MAIN, PageSetup, Part
+from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.resources import resource
 from tests.export.test_figure import size_in_mm
 from tests.export.test_outputs import words_in

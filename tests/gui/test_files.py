@@ -13,16 +13,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QListView, QMessageBox
 
-from curvewright.document import cell_edits, plot_edits
-from curvewright.document.cell_text import no_tick
-from curvewright.document.inputs import current_result
-from curvewright.document.project import open_project, save_project
-from curvewright.document.state import FigureSetup, ModelSetup, Parameter
-from curvewright.gui.controllers import autosave, files
 from curvewright.gui.engine import Engine
-from curvewright.gui.views import file_prompts
-from tests.document.tables import arrhenius, plain, values
+from curvewright.gui.files import autosave, file_prompts
+from curvewright.project.edits import cell_edits, plot_edits
+from curvewright.project.inputs import current_result
+from curvewright.project.state import FigureSetup, ModelSetup, Parameter
+from curvewright.project.storage.project_file import open_project, save_project
+from curvewright.project.table.cell_text import no_tick
 from tests.gui.user import choose_file
+from tests.project.tables import arrhenius, plain, values
 
 BUTTON = QMessageBox.StandardButton
 LINE = "time (s),U (V)\n0,1.0\n1,3.1\n2,4.9\n3,7.0\n"
@@ -143,7 +142,7 @@ def test_a_slow_file_shows_progress_and_can_be_cancelled(window, qtbot, tmp_path
             progress(0.5)
             threading.Event().wait(0.005)
 
-    monkeypatch.setattr(files, "read_file", endless)
+    monkeypatch.setattr("curvewright.gui.files.opening.read_file", endless)
     window.files.open_paths([tmp_path / "huge.csv"])
     bar = window.files.notice_bar
     qtbot.waitUntil(bar.progress_row.isVisible)
@@ -253,13 +252,14 @@ def test_the_copy_goes_when_the_work_is_given_up(window, qtbot, answers, user_fo
 
 OTHER_WINDOW = """
 from PySide6.QtWidgets import QApplication, QWidget
-from curvewright.document import cell_edits, column_edits
-from curvewright.gui.controllers import autosave, files
+from curvewright.project.edits import cell_edits, column_edits
+from curvewright.gui.files import autosave
+from curvewright.gui.files import opening
 from curvewright.gui.store import Store
 autosave.DELAY_MS = 0
 app, window = QApplication([]), QWidget()
 store = Store(window)
-files.FilesController(store, window).open_dataset(column_edits.empty_dataset())
+opening.FilesController(store, window).open_dataset(column_edits.empty_dataset())
 store.edit("Type", lambda dataset: cell_edits.type_cell(dataset, 0, 1, "42"))
 app.exec()
 """

@@ -7,10 +7,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QTabBar
 
 from curvewright.data.table import Role
-from curvewright.document import edits
-from curvewright.document.pages import Part
-from curvewright.document.state import Document, ErrorKind
 from curvewright.gui.widgets.notice import Tone
+from curvewright.project.edits import fit_edits
+from curvewright.project.pages import Part
+from curvewright.project.state import Document, ErrorKind
 from tests.gui.user import LEFT, choose_file
 from tests.plot_cases import measured
 
@@ -226,7 +226,7 @@ def test_comments_are_left_out_without_a_word(user, tmp_path, first, is_told):
 
 
 def test_a_formula_that_cannot_be_typeset_is_shown_as_typed(decay):
-    decay.window.store.edit("Formula", lambda each: edits.with_formula(each, "斜率*x + b"))
+    decay.window.store.edit("Formula", lambda each: fit_edits.with_formula(each, "斜率*x + b"))
     decay.wait()
     assert decay.panel.typeset.plain == "Signal = 斜率*x + b"
     decay.formula("a*x + b")

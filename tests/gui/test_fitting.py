@@ -7,7 +7,6 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from curvewright.document import edits
 from curvewright.fitting import run
 from curvewright.fitting.result import ErrorSource, Status
 from curvewright.fitting.solvers import SOLVERS
@@ -36,7 +35,7 @@ def endless(monkeypatch):
         user.example("Toss with drag")
         user.solver("lm")
         user.set_guess(y0=100, t0=0, mu=1, tf=5)
-        monkeypatch.setattr("curvewright.document.outputs.run_fit", held)
+        monkeypatch.setattr("curvewright.project.outputs.run_fit", held)
         user.fit(wait=False)
         user.wait_until(lambda: user.window.fit.slow and len(user.panel.trace.chi2) == 2)
         return release
@@ -249,7 +248,7 @@ def test_a_past_fit_is_restored_with_its_set_up(user):
 
 
 def test_the_list_of_past_fits_is_bounded(user, monkeypatch):
-    monkeypatch.setattr(edits, "MOST_FITS", 3)
+    monkeypatch.setattr("curvewright.project.edits.fit_edits.MOST_FITS", 3)
     user.example("Straight line")
     for _ in range(4):
         user.press(Qt.Key.Key_Return)

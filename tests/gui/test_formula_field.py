@@ -5,7 +5,7 @@ from PySide6.QtGui import QContextMenuEvent, QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tests.document.tables import values
+from tests.project.tables import values
 
 X = np.linspace(1, 10, 30)
 WOBBLE = 1e-4 * np.sin(40 * X)

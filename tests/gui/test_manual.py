@@ -6,7 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QDesktopServices, QGuiApplication, QTextCursor, QTextTable
 from PySide6.QtTest import QTest
 
-from curvewright.gui import manual_pages, theme
+from curvewright.gui import theme
+from curvewright.gui.manual import manual_pages
 from curvewright.resources import manual_folder
 
 LEFT = Qt.MouseButton.LeftButton

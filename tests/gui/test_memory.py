@@ -8,9 +8,9 @@ import pytest
 from PySide6.QtCore import QObject
 
 from curvewright.errors import Cancelled, InputError
-from curvewright.export.mathtext import render_formula
-from curvewright.gui import housekeeping
 from curvewright.gui.engine import Engine
+from curvewright.gui.shell import housekeeping
+from curvewright.plotting.mathtext import render_formula
 from tests.benchmarks.random_actions import process_events
 from tests.gui.footprint import CAN_MEASURE, footprint
 from tests.gui.wanderer import commands_in

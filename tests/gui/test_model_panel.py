@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from curvewright.export.rounding import chi2_text
 from curvewright.models import catalogue
+from curvewright.wording.rounding import chi2_text
 from tests.gui.user import CTRL, LEFT
 
 

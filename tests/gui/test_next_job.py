@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
-from curvewright.gui.widgets.pane_view import Tool
+from curvewright.gui.plot.pane_view import Tool
 from tests.gui.test_analyses import cells, opened
 from tests.gui.test_experiments import drop_all
 

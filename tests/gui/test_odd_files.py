@@ -10,8 +10,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtWidgets import QLabel
 
 from curvewright.__main__ import main
-from curvewright.document.project import open_project
-from curvewright.export.saving import OUTPUTS
+from curvewright.project.storage.project_file import open_project
+from curvewright.reports.saving import OUTPUTS
 
 LATIN_1 = os.fsdecode("Größe".encode("latin-1")) if sys.platform == "linux" else ""
 X = np.linspace(1, 10, 20)

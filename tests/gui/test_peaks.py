@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from curvewright.document import project
-from curvewright.document.inputs import request_of
 from curvewright.fitting import run
-from curvewright.gui.widgets.plot_canvas import Tool
+from curvewright.gui.plot.plot_canvas import Tool
+from curvewright.project.inputs import request_of
+from curvewright.project.storage import project_file
 from tests.gui.test_plot import Plot
 from tests.gui.user import LEFT, reference
 from tests.spectra import crowd, spectrum
@@ -184,8 +184,8 @@ def test_a_typed_tie_rules_the_guess_the_fit_and_the_project(doublet, tmp_path):
     assert 11 in doublet.window.plot.painter.content.guess.values
     chi2 = run.chi2_at(request_of(doublet.dataset), doublet.guess)
     assert f"{chi2:.0f}"[:4] in doublet.panel.goodness.text()
-    project.save_project(tmp_path / "tie.cwproj", doublet.window.store.document)
-    assert project.open_project(tmp_path / "tie.cwproj").dataset.model == doublet.dataset.model
+    project_file.save_project(tmp_path / "tie.cwproj", doublet.window.store.document)
+    assert project_file.open_project(tmp_path / "tie.cwproj").dataset.model == doublet.dataset.model
     doublet.type(row.details.tie.field, "")
     assert doublet.result.dof == 293
 

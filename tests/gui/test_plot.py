@@ -8,14 +8,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.document import edits, inputs
-from curvewright.document.state import Document
-from curvewright.export.scene.content import Style
-from curvewright.export.scene.points import Kind
 from curvewright.fitting.result import Progress, Status, Trials
 from curvewright.gui import theme
-from curvewright.gui.views.trace_view import TraceView
-from curvewright.gui.widgets.plot_canvas import Tool
+from curvewright.gui.plot.plot_canvas import Tool
+from curvewright.gui.results.trace_view import TraceView
+from curvewright.plotting.scene.content import Style
+from curvewright.plotting.scene.points import Kind
+from curvewright.project import inputs
+from curvewright.project.edits import fit_edits
+from curvewright.project.state import Document
 from tests.plot_cases import crowd, diverged, line, measured
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
@@ -224,7 +225,7 @@ def test_the_readout_names_the_point_and_titles_stay_text(plot):
 
 def test_the_guess_follows_a_slider_at_once(plot):
     assert [each.style for each in plot.picture.main.lines] == [Style.FIT]
-    plot.store.edit("Set", lambda each: edits.with_values(each, {"a": 10, "b": 1}))
+    plot.store.edit("Set", lambda each: fit_edits.with_values(each, {"a": 10, "b": 1}))
     frame, guess = plot.picture.main.frame, plot.picture.main.lines[1]
     x, y = frame.x.from_pixels(guess.path[:, 0]), frame.y.from_pixels(guess.path[:, 1])
     assert guess.style == plot.picture.residuals.lines[0].style == Style.GUESS

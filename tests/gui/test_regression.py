@@ -7,11 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import curvewright
-from curvewright.document.inputs import current_result
-from curvewright.document.project import open_project, save_project
-from curvewright.export.chart import Image, Markers
-from curvewright.export.scene.content import Style
-from curvewright.export.scene.points import Kind
+from curvewright.plotting.chart import Image, Markers
+from curvewright.plotting.scene.content import Style
+from curvewright.plotting.scene.points import Kind
+from curvewright.project.inputs import current_result
+from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import LEFT, place_in
 from tests.helpers import codes
 

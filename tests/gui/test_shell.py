@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QFileDialog,
 )
 
-from curvewright.document.examples import EXAMPLES
 from curvewright.gui import theme
 from curvewright.gui.main_window import MainWindow
+from curvewright.project.examples import EXAMPLES
 from curvewright.resources import resource
 
 

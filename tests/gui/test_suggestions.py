@@ -3,10 +3,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from curvewright.document import plot_edits, project
-from curvewright.document.examples import EXAMPLES
-from curvewright.export.scene.content import finished_content
-from curvewright.gui.views.suggestions_view import pin_area
+from curvewright.gui.analyses.suggestions_view import pin_area
+from curvewright.plotting.scene.content import finished_content
+from curvewright.project.edits import plot_edits
+from curvewright.project.examples import EXAMPLES
+from curvewright.project.storage import project_file
 from tests.gui.user import LEFT
 
 
@@ -86,7 +87,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     assert stretched[5].startswith("Against 2: p = 0.")
     assert plain[3].endswith("★")
 
-    project.save_project(tmp_path / "pins.cwproj", decay.window.store.document)
+    project_file.save_project(tmp_path / "pins.cwproj", decay.window.store.document)
     decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 5.0)))
     decay.wait()
     assert cells(view)[0][3:] == ["", "", "Out of date"]
@@ -94,7 +95,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     decay.click(view.refit_button)
     assert cells(view)[0][2] == "36"
 
-    decay.window.store.reset(project.open_project(tmp_path / "pins.cwproj"))
+    decay.window.store.reset(project_file.open_project(tmp_path / "pins.cwproj"))
     decay.menu("Model", "Compare Fits")
     assert cells(view) == [stretched, plain]
     QTest.mouseClick(

@@ -8,9 +8,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from curvewright.data.table import Role
-from curvewright.document.inputs import sigma_of
-from curvewright.gui.views.table_model import number_text
-from tests.document.tables import arrhenius, roles, values
+from curvewright.gui.table.table_model import number_text
+from curvewright.project.inputs import sigma_of
+from tests.project.tables import arrhenius, roles, values
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 

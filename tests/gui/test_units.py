@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from curvewright.document import column_edits
+from curvewright.project.edits import column_edits
 
 ANGLES = np.arange(5, 85, 5.0)
 SINES = np.random.default_rng(0).normal(np.sin(np.radians(ANGLES)) / 1.5, 1e-3)

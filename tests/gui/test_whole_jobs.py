@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QImage
 
-from curvewright.document.examples import EXAMPLES
-from curvewright.export.scene.content import Style
 from curvewright.fitting.result import Status
 from curvewright.gui.widgets.notice import Tone
+from curvewright.plotting.scene.content import Style
+from curvewright.project.examples import EXAMPLES
 from curvewright.resources import resource
 from tests.gui.user import reference
 

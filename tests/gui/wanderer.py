@@ -28,7 +28,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui.engine import Engine
-from curvewright.gui.views.export_dialog import ExportDialog
+from curvewright.gui.figure.export_dialog import ExportDialog
 
 LEFT, PLAIN, KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
 CONTROLS = (

@@ -4,8 +4,8 @@ from matplotlib.mathtext import MathTextParser
 
 import curvewright
 from curvewright.models import catalogue
+from curvewright.models.language.typeset import model_to_latex_terms
 from curvewright.models.model import parse_model
-from curvewright.models.typeset import model_to_latex_terms
 
 
 def model_to_latex(model):

@@ -6,10 +6,10 @@ import pytest
 import curvewright
 from curvewright.data.scales import unit_meant
 from curvewright.data.units import split_title
-from curvewright.models.conversions import Units
+from curvewright.models.language.typeset import model_to_text
 from curvewright.models.model import parse_model
-from curvewright.models.typeset import model_to_text
-from curvewright.models.units import known_units
+from curvewright.models.units.conversions import Units
+from curvewright.models.units.inference import known_units
 from tests.helpers import by_python
 
 X = np.linspace(7, 71, 9)

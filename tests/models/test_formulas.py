@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from curvewright.models.language.parser import MAX_NESTING
+from curvewright.models.language.tokens import MAX_LENGTH, FormulaError
+from curvewright.models.language.typeset import model_to_text
 from curvewright.models.model import parse_model
-from curvewright.models.parser import MAX_NESTING
-from curvewright.models.tokens import MAX_LENGTH, FormulaError
-from curvewright.models.typeset import model_to_text
 from tests.helpers import by_python
 
 X = np.array([0.3, 0.9, 1.7])

@@ -7,12 +7,12 @@ import pytest
 from numpy import exp, log, log10, pi, sin, sqrt, where
 from scipy import special, stats
 
-from curvewright.models import rewriting
-from curvewright.models.dialects import _DEFINITIONS
-from curvewright.models.grammar import _definition
+from curvewright.models.language import rewriting
+from curvewright.models.language.dialects import _DEFINITIONS
+from curvewright.models.language.grammar import _definition
+from curvewright.models.language.tokens import FormulaError
+from curvewright.models.language.typeset import model_to_text
 from curvewright.models.model import parse_model
-from curvewright.models.tokens import FormulaError
-from curvewright.models.typeset import model_to_text
 
 x = np.array([0.2, 0.55, 1.0, 1.45, 2.3, 3.1])
 UNKNOWN = """erfi erfinv gammainc expi expn exp1 expint acot asec dexp sqr cospi log3 sigm round

@@ -1,7 +1,7 @@
 import pytest
 
 from curvewright.models.model import parse_model
-from curvewright.models.units import parameter_units
+from curvewright.models.units.inference import parameter_units
 
 
 @pytest.mark.parametrize(

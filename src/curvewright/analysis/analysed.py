@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 
-from curvewright.analysis import bootstrap, calibration, contours, derived, landscape, profiles
-from curvewright.analysis import pulls as residuals
-from curvewright.analysis.bands import Bands, NoiseLevel
-from curvewright.analysis.bootstrap import Bootstrap
+from curvewright.analysis import derived
 from curvewright.analysis.derived import Quantity
-from curvewright.analysis.landscape import Landscape, Range
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
-from curvewright.analysis.study import Study
+from curvewright.analysis.uncertainty import bootstrap, calibration, contours, landscape, profiles
+from curvewright.analysis.uncertainty import pulls as residuals
+from curvewright.analysis.uncertainty.bands import Bands, NoiseLevel
+from curvewright.analysis.uncertainty.bootstrap import Bootstrap
+from curvewright.analysis.uncertainty.landscape import Landscape, Range
+from curvewright.analysis.uncertainty.study import Study
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import FitRequest

@@ -17,12 +17,12 @@ from curvewright.errors import InputError
 from curvewright.fitting.request import check_parameter_name
 from curvewright.fitting.result import FitResult
 from curvewright.models import catalogue
-from curvewright.models.angles import with_angles
 from curvewright.models.expression import Node, call, parameter, substituted, transformed, variable
-from curvewright.models.grammar import MAX_NESTING, MAX_SIZE
+from curvewright.models.language.grammar import MAX_NESTING, MAX_SIZE
+from curvewright.models.language.tokens import identifier
 from curvewright.models.model import Model, parse_model
-from curvewright.models.tokens import identifier
-from curvewright.models.units import as_time, known_units, parameter_units
+from curvewright.models.units.angles import with_angles
+from curvewright.models.units.inference import as_time, known_units, parameter_units
 
 _UNKNOWN = "#unit"
 

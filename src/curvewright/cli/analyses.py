@@ -8,10 +8,10 @@ from typing import Any
 from curvewright.analysis.derived import split_definition
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
 from curvewright.cli import values
-from curvewright.document.analysis_edits import derived_of, with_analyses
-from curvewright.document.state import Dataset
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
+from curvewright.project.edits.analysis_edits import derived_of, with_analyses
+from curvewright.project.state import Dataset
 
 _ASKING = ("minos", "contour", "landscape", "pulls", "predict", "invert")
 

@@ -8,19 +8,19 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from curvewright.analysis.study import Study
+from curvewright.analysis.uncertainty.study import Study
 from curvewright.cli import values
 from curvewright.data.cells import parse_number
 from curvewright.data.table import Role
 from curvewright.data.uncertainties import sigma_in_unit
-from curvewright.document.analysis_edits import with_analyses
-from curvewright.document.inputs import request_of
-from curvewright.document.state import Dataset
 from curvewright.errors import InputError
-from curvewright.export import analysis_reports as reports
-from curvewright.export.analysis_reports import Report
 from curvewright.fitting.result import FitResult
-from curvewright.models.tokens import identifier, parameter_name
+from curvewright.models.language.tokens import identifier, parameter_name
+from curvewright.project.edits.analysis_edits import with_analyses
+from curvewright.project.inputs import request_of
+from curvewright.project.state import Dataset
+from curvewright.reports import analysis_reports as reports
+from curvewright.reports.analysis_reports import Report
 
 _Analysis = Callable[[Dataset, Study], Report]
 
@@ -46,7 +46,7 @@ def analysed(
         else:
             data[key] = report.data or None
         if options.analysis_plots and report.chart:
-            from curvewright.export.figure import save_chart
+            from curvewright.plotting.figure import save_chart
 
             number = f"-{len(data[key])}" if isinstance(data[key], list) and data[key][1:] else ""
             output = f"-{identifier(dataset.columns(Role.Y)[0].name)}" * (len(options.y) > 1)

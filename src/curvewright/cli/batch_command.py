@@ -14,16 +14,16 @@ from pathlib import Path
 from curvewright.cli import setup
 from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
-from curvewright.document.batch import results
-from curvewright.document.batch.running import Prepare, fit_each
-from curvewright.document.batch.sources import Prepared, Source, file_sources, holds_results
-from curvewright.document.state import BatchRow
 from curvewright.errors import InputError
-from curvewright.export.summary import roles_as_text
-from curvewright.export.text import counted
 from curvewright.files import is_same_file, is_there, replacing
 from curvewright.fitting.result import Status
-from curvewright.models.tokens import FormulaError
+from curvewright.models.language.tokens import FormulaError
+from curvewright.project.batch import results
+from curvewright.project.batch.running import Prepare, fit_each
+from curvewright.project.batch.sources import Prepared, Source, file_sources, holds_results
+from curvewright.project.state import BatchRow
+from curvewright.wording.summary import roles_as_text
+from curvewright.wording.text import counted
 
 _REDRAW_SECONDS = 0.1
 _MOST_LISTED = 10

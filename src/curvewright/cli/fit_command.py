@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from curvewright.cli import analyses, output, regression, setup
-from curvewright.document import outputs
-from curvewright.document.state import Document
-from curvewright.export.finished import finished_fits
-from curvewright.export.results import as_text
-from curvewright.export.results_json import as_json
-from curvewright.export.summary import roles_as_text
+from curvewright.project import outputs
+from curvewright.project.state import Document
+from curvewright.reports.results import as_text
+from curvewright.reports.results_json import as_json
+from curvewright.wording.finished import finished_fits
+from curvewright.wording.summary import roles_as_text
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:

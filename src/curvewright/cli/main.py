@@ -7,7 +7,7 @@ from importlib import import_module
 from curvewright.cli import COMMANDS
 from curvewright.cli.streams import standard_streams
 from curvewright.errors import InputError
-from curvewright.models.tokens import FormulaError
+from curvewright.models.language.tokens import FormulaError
 from curvewright.version import __version__
 
 BAD_INPUT = 2

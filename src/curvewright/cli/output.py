@@ -8,11 +8,11 @@ from pathlib import Path
 from curvewright.cli import values
 from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
-from curvewright.document.pages import MAIN, PRESETS, BoxPlace, Part, page_for
-from curvewright.document.state import Dataset, Document
-from curvewright.export.saving import FIGURE_FORMATS, OUTPUTS
-from curvewright.export.summary import y_title_of
 from curvewright.files import format_of, save_bytes
+from curvewright.project.pages import FIGURE_FORMATS, MAIN, PRESETS, BoxPlace, Part, page_for
+from curvewright.project.state import Dataset, Document
+from curvewright.reports.saving import OUTPUTS
+from curvewright.wording.summary import y_title_of
 
 _SWITCHES = ("residuals", "band", "components")
 _PLOTS = ("plot", "analysis_plots", "degree_plot", "coefficient_plot")
@@ -99,7 +99,7 @@ def save(
 ) -> None:
     """``printed`` gives the results with their analyses, in the formats that can hold those."""
     if options.plot:
-        from curvewright.export.figure import save_figure
+        from curvewright.plotting.figure import save_figure
 
         save_figure(dataset, target(options, "plot"))
     for name, output in OUTPUTS.items():

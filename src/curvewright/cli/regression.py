@@ -5,20 +5,20 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from curvewright.analysis import validation
-from curvewright.analysis.validation import DegreeScan
+from curvewright.analysis.regression import validation
+from curvewright.analysis.regression.validation import DegreeScan
 from curvewright.cli import values
 from curvewright.cli.output import target
 from curvewright.data.table import Role
-from curvewright.document.inputs import request_of
-from curvewright.document.state import Dataset, HoldOut
 from curvewright.errors import InputError
-from curvewright.export.rounding import quantity, rounded
-from curvewright.export.text import aligned
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
 from curvewright.fitting.request import PENALTIES
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.unseen import check_share
+from curvewright.project.inputs import request_of
+from curvewright.project.state import Dataset, HoldOut
+from curvewright.wording.rounding import quantity, rounded
+from curvewright.wording.text import aligned
 
 
 def add_setup_options(parser: argparse.ArgumentParser) -> None:
@@ -92,8 +92,8 @@ def _scan_as_text(scan: DegreeScan) -> list[str]:
 def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace) -> None:
     if not (options.degree_plot or options.coefficient_plot):
         return
-    from curvewright.export.figure import save_chart
-    from curvewright.export.regression_charts import coefficient_chart, degree_chart
+    from curvewright.plotting.figure import save_chart
+    from curvewright.plotting.regression_charts import coefficient_chart, degree_chart
 
     if dataset.columns(Role.FURTHER_Y):
         raise InputError("--degree-plot and --coefficient-plot are for one Y column at a time.")

@@ -9,18 +9,18 @@ from curvewright.cli import regression, uncertainties, values
 from curvewright.data.cells import parse_number
 from curvewright.data.reading import ReadOptions, read_file
 from curvewright.data.table import Role
-from curvewright.document.column_edits import with_sigmas_followed
-from curvewright.document.edits import with_tie
-from curvewright.document.error_inputs import error_kind
-from curvewright.document.inputs import model_of
-from curvewright.document.opening import dataset_in
-from curvewright.document.regression_edits import with_spare_as_x
-from curvewright.document.state import FROM_COLUMN, Dataset, ErrorKind, ErrorSetup, Parameter
 from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FITTED, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
-from curvewright.models.typeset import model_to_text
+from curvewright.models.language.typeset import model_to_text
+from curvewright.project.edits.column_edits import with_sigmas_followed
+from curvewright.project.edits.fit_edits import with_tie
+from curvewright.project.edits.regression_edits import with_spare_as_x
+from curvewright.project.error_inputs import error_kind
+from curvewright.project.inputs import model_of
+from curvewright.project.opening import dataset_in
+from curvewright.project.state import FROM_COLUMN, Dataset, ErrorKind, ErrorSetup, Parameter
 
 _FITTED = (Role.X, Role.Y, Role.FURTHER_Y)
 

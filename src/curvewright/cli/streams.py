@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import TextIO
 
-from curvewright.export.console import printable
+from curvewright.wording.console import printable
 
 
 class Stream(io.TextIOBase):

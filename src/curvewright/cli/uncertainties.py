@@ -11,14 +11,15 @@ from curvewright.arrays import Floats
 from curvewright.cli import values
 from curvewright.data.reading import read_file
 from curvewright.data.table import Role
-from curvewright.document import column_edits, edits, error_edits, error_inputs
-from curvewright.document.analysis_edits import histogram_dataset
-from curvewright.document.inputs import model_of, sigma_of
-from curvewright.document.plot_edits import set_excluded
-from curvewright.document.state import Dataset, ErrorKind
 from curvewright.errors import InputError
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
+from curvewright.project import error_inputs
+from curvewright.project.edits import column_edits, error_edits, fit_edits
+from curvewright.project.edits.analysis_edits import histogram_dataset
+from curvewright.project.edits.plot_edits import set_excluded
+from curvewright.project.inputs import model_of, sigma_of
+from curvewright.project.state import Dataset, ErrorKind
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +66,7 @@ def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     percent = 100 * values.share(options.shared_scale or "0", "--shared-scale")
     offset = values.number(options.shared_offset or "0", "--shared-offset")
     changes = {"shared_offset": offset, "shared_percent": percent, "loss": options.loss}
-    dataset = edits.with_errors(dataset, **changes)
+    dataset = fit_edits.with_errors(dataset, **changes)
     for option, asked in (
         (Option.X_ERRORS, options.sigma_x is not None and dataset.errors.use_x),
         (Option.ROBUST, options.loss),
@@ -103,12 +104,12 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     if noise == "gaussian":
         is_declined = options.noise and error_inputs.error_kind(dataset) == ErrorKind.POISSON
         kind = ErrorKind.COLUMN if Role.SIGMA_Y in dataset.roles else ErrorKind.NONE
-        return edits.with_errors(dataset, kind=kind) if is_declined else dataset
-    dataset = edits.with_errors(dataset, kind=ErrorKind(noise))
+        return fit_edits.with_errors(dataset, kind=kind) if is_declined else dataset
+    dataset = fit_edits.with_errors(dataset, kind=ErrorKind(noise))
     if options.trials is None:
         return dataset
     if values.find_column(dataset.table, options.trials) is None and options.trials[0].isdigit():
-        return edits.with_errors(dataset, trials=values.number(options.trials, "--trials"))
+        return fit_edits.with_errors(dataset, trials=values.number(options.trials, "--trials"))
     name = values.numeric_column(dataset.table, options.trials, "--trials").name
     if dataset.column(Role.Y) is values.numeric_column(dataset.table, name, "--trials"):
         raise InputError(f"“{name}” was taken for Y. Name the column of successes with --y.")
@@ -134,7 +135,7 @@ def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:
         return dataset
     if (index := values.find_column(dataset.table, text)) is None:
         if text.casefold() == "none":
-            return edits.with_errors(dataset, use_x=False)
+            return fit_edits.with_errors(dataset, use_x=False)
         if not text[:1].isdigit() and text[:1] != ".":
             values.column(dataset.table, text, "--sigma-x")
         size = repr(values.number(text, "--sigma-x"))

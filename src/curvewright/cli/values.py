@@ -6,7 +6,7 @@ import re
 from curvewright.data.cells import parse_number
 from curvewright.data.table import Column, Table
 from curvewright.errors import InputError
-from curvewright.models.tokens import identifier, parameter_name
+from curvewright.models.language.tokens import identifier, parameter_name
 
 
 def number(text: str, option: str) -> float:

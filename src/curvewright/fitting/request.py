@@ -10,11 +10,11 @@ from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import Action, ErrorSource, FitError, FitResult, Remedy, cost_name
 from curvewright.models.expression import number
-from curvewright.models.kelvin import COLDEST_REFERENCE, in_kelvin
 from curvewright.models.model import Model
 from curvewright.models.program import constant_value
 from curvewright.models.structure import is_linear
 from curvewright.models.ties import Ties, tied
+from curvewright.models.units.kelvin import COLDEST_REFERENCE, in_kelvin
 
 DEFAULT_LEARNING_RATE = 0.2
 ROBUST_LOSSES = ("cauchy", "huber")

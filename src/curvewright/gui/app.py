@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from curvewright.export.mathtext import render_formula
-from curvewright.gui.application import Application
 from curvewright.gui.engine import Channel, Engine
-from curvewright.gui.housekeeping import Housekeeping
 from curvewright.gui.main_window import MainWindow
+from curvewright.gui.shell.application import Application
+from curvewright.gui.shell.housekeeping import Housekeeping
+from curvewright.plotting.mathtext import render_formula
 from curvewright.version import __version__
 
 _WARM_UP_MS = 200

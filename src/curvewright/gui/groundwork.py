@@ -1,9 +1,9 @@
 """The passes over a whole table that showing it takes, done ahead by the thread that made it."""
 
 from curvewright.data.progress import Tick
-from curvewright.document import inputs
-from curvewright.document.state import Dataset
-from curvewright.export.scene.points import Points, points_of, same_points
+from curvewright.plotting.scene.points import Points, points_of, same_points
+from curvewright.project import inputs
+from curvewright.project.state import Dataset
 
 
 class Groundwork:

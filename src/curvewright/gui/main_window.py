@@ -10,44 +10,44 @@ from PySide6.QtWidgets import (
     QStackedWidget,
 )
 
-from curvewright.document.examples import EXAMPLES, Example
 from curvewright.files import user_folder
-from curvewright.gui import menus
-from curvewright.gui.appearance import Appearance
-from curvewright.gui.controllers.analyses import AnalysesController
-from curvewright.gui.controllers.catalogue import CatalogueController
-from curvewright.gui.controllers.datasets import DatasetsController
-from curvewright.gui.controllers.export import ExportController
-from curvewright.gui.controllers.files import FilesController
-from curvewright.gui.controllers.fit import FitController
-from curvewright.gui.controllers.formula import FormulaController
-from curvewright.gui.controllers.help import HelpController
-from curvewright.gui.controllers.making import MakingCommands
-from curvewright.gui.controllers.method import MethodController
-from curvewright.gui.controllers.model_tools import ModelTools
-from curvewright.gui.controllers.parameters import ParametersController
-from curvewright.gui.controllers.past_fits import PastFitsController
-from curvewright.gui.controllers.plot import PlotController
-from curvewright.gui.controllers.regression import RegressionController
-from curvewright.gui.controllers.results import ResultsController
-from curvewright.gui.controllers.table import TableController
-from curvewright.gui.controllers.undo import UndoController
-from curvewright.gui.controllers.verdict import VerdictController
+from curvewright.gui.analyses.commands import AnalysesController
+from curvewright.gui.analyses.model_tools import ModelTools
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import on_event
-from curvewright.gui.faults import FaultReporter
-from curvewright.gui.keys_before_fields import KeysBeforeFields
+from curvewright.gui.figure.export import ExportController
+from curvewright.gui.files.opening import FilesController
+from curvewright.gui.manual.help import HelpController
+from curvewright.gui.members.datasets import DatasetsController
+from curvewright.gui.model.catalogue import CatalogueController
+from curvewright.gui.model.fit import FitController
+from curvewright.gui.model.formula import FormulaController
+from curvewright.gui.model.method import MethodController
+from curvewright.gui.model.parameters import ParametersController
+from curvewright.gui.model.regression import RegressionController
+from curvewright.gui.plot.gestures import PlotController
+from curvewright.gui.results.correlation_view import CorrelationView
+from curvewright.gui.results.past_fits import PastFitsController
+from curvewright.gui.results.past_fits_view import PastFitsView
+from curvewright.gui.results.results_view import ResultsView
+from curvewright.gui.results.trace_view import TraceView
+from curvewright.gui.results.values import ResultsController
+from curvewright.gui.results.verdict import VerdictController
+from curvewright.gui.shell import menus
+from curvewright.gui.shell.appearance import Appearance
+from curvewright.gui.shell.faults import FaultReporter
+from curvewright.gui.shell.keys_before_fields import KeysBeforeFields
+from curvewright.gui.shell.undo import UndoController
+from curvewright.gui.shell.unfinished_typing import UnfinishedTyping
+from curvewright.gui.shell.welcome import Welcome
+from curvewright.gui.shell.workspace import Workspace
 from curvewright.gui.store import Store
-from curvewright.gui.unfinished_typing import UnfinishedTyping
-from curvewright.gui.views.correlation_view import CorrelationView
-from curvewright.gui.views.past_fits_view import PastFitsView
-from curvewright.gui.views.results_view import ResultsView
-from curvewright.gui.views.trace_view import TraceView
-from curvewright.gui.views.welcome import Welcome
-from curvewright.gui.views.workspace import Workspace
+from curvewright.gui.table.cells import TableController
+from curvewright.gui.table.making import MakingCommands
 from curvewright.gui.widgets.actions import menu_of
 from curvewright.gui.widgets.layouts import holding, vbox
 from curvewright.gui.widgets.notice import Notice
+from curvewright.project.examples import EXAMPLES, Example
 from curvewright.resources import resource
 
 _PREFERRED_SIZE = QSize(1440, 880)

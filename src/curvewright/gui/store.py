@@ -10,12 +10,13 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.arrays import Indices
-from curvewright.document import datasets, sharing
-from curvewright.document.history import History, Origin
-from curvewright.document.opening import sources_of
-from curvewright.document.state import Dataset, Document
 from curvewright.gui.engine import Engine
 from curvewright.gui.groundwork import Groundwork
+from curvewright.project import sharing
+from curvewright.project.edits import datasets
+from curvewright.project.history import History, Origin
+from curvewright.project.opening import sources_of
+from curvewright.project.state import Dataset, Document
 
 Edit = Callable[[Dataset], Dataset]
 

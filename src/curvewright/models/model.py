@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.models.conversions import NO_UNITS, Units, converted
 from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import Node, parameter_names, walk
-from curvewright.models.parser import parsed
+from curvewright.models.language.parser import parsed
+from curvewright.models.language.tokens import FormulaError
 from curvewright.models.program import Program, factored, lowered
-from curvewright.models.tokens import FormulaError
+from curvewright.models.units.conversions import NO_UNITS, Units, converted
 
 MAX_PARAMETERS = 500
 BLOCK = 8192

@@ -13,8 +13,8 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.models.expression import Node, walk
+from curvewright.models.language.sums import model_of_terms
 from curvewright.models.structure import is_linear
-from curvewright.models.sums import model_of_terms
 
 _MOST_PARAMETERS = 16
 _LADDER = 2.0 ** np.arange(-52, 24)

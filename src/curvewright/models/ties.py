@@ -10,7 +10,7 @@ from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import Node, substituted
-from curvewright.models.grammar import MAX_NESTING, MAX_SIZE
+from curvewright.models.language.grammar import MAX_NESTING, MAX_SIZE
 from curvewright.models.model import Model, parse_model
 from curvewright.models.program import Program
 

@@ -13,7 +13,7 @@ from curvewright.fitting.search.sites import Kind, Site
 from curvewright.models.expression import Node
 from curvewright.models.model import Model
 from curvewright.models.program import factored
-from curvewright.models.units import Y, dimensions
+from curvewright.models.units.inference import Y, dimensions
 
 
 class Clues:

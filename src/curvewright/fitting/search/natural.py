@@ -15,9 +15,9 @@ from curvewright.fitting.search.refine import Box, refine
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
-from curvewright.models.equivalent_forms import changes_meant
+from curvewright.models.catalogue.equivalent_forms import changes_meant
 from curvewright.models.parameter_kinds import phase_period
-from curvewright.models.units import dimensions
+from curvewright.models.units.inference import dimensions
 
 _MOST_SIGNS = 5
 _ALIAS_MARGIN = 4.0

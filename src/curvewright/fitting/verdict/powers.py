@@ -5,7 +5,7 @@ import numpy as np
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.verdict.status import Verdict
-from curvewright.models import families
+from curvewright.models.catalogue import families
 from curvewright.models.model import parse_model
 
 

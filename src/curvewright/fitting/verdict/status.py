@@ -14,7 +14,7 @@ from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
-from curvewright.models.names import unglued
+from curvewright.models.language.names import unglued
 
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""

@@ -14,7 +14,7 @@ from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 from curvewright.fitting.verdict.wording import listed
 from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.models.structure import is_linear
-from curvewright.models.units import superscript
+from curvewright.models.units.inference import superscript
 
 _PROBE = 0.8
 """Standard deviations by which to step away, to see whether the cost rises as a parabola."""

@@ -8,13 +8,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from curvewright.export import chart_layout as layout
-from curvewright.export.chart import Layer
 from curvewright.gui import theme
+from curvewright.gui.plot import stamper
+from curvewright.gui.plot.thin_curve_painting import ink_pen
 from curvewright.gui.theme import tinted
-from curvewright.gui.widgets import stamper
-from curvewright.gui.widgets.thin_curve_painting import ink_pen
 from curvewright.gui.widgets.wrapped_key import WrappedKey
+from curvewright.plotting import chart_layout as layout
+from curvewright.plotting.chart import Layer
 
 _SAMPLE = 22
 

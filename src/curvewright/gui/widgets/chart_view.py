@@ -16,16 +16,16 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from curvewright.export import chart_layout as layout
-from curvewright.export.chart import Chart, Panel
-from curvewright.export.scene.scales import Frame, Range
 from curvewright.gui import theme
 from curvewright.gui.events import on_event
+from curvewright.gui.plot.pane_view import PaneView, plot_around, title_axis
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.chart_painting import ChartKey, paint_mark
 from curvewright.gui.widgets.chart_requests import requests_for
 from curvewright.gui.widgets.layouts import vbox
-from curvewright.gui.widgets.pane_view import PaneView, plot_around, title_axis
+from curvewright.plotting import chart_layout as layout
+from curvewright.plotting.chart import Chart, Panel
+from curvewright.plotting.scene.scales import Frame, Range
 
 _NARROWEST_PANEL = 170
 _LINES_FOR_LONG_KEY = 11

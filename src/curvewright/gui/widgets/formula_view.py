@@ -9,12 +9,12 @@ from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from curvewright.export.mathtext import render_formula
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
+from curvewright.models.language.rewriting import as_equation
+from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex
 from curvewright.models.model import Model
-from curvewright.models.rewriting import as_equation
-from curvewright.models.typeset import LONGEST_TERM, model_to_latex
+from curvewright.plotting.mathtext import render_formula
 
 Ink = NDArray[np.uint8]
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from curvewright.gui.widgets.notice import Notice, Offer, Tone
-from curvewright.models.rewriting import spliced
-from curvewright.models.tokens import Token
+from curvewright.models.language.rewriting import spliced
+from curvewright.models.language.tokens import Token
 
 
 class LogarithmNotice(Notice):

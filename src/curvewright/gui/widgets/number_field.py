@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
 
 from curvewright.data.cells import parse_number
-from curvewright.document.cell_text import decimal_mark
 from curvewright.gui import theme
 from curvewright.gui.clipboard import local_decimal
 from curvewright.gui.widgets.plain import plain_tip
+from curvewright.project.table.cell_text import decimal_mark
 
 OPEN_ENDS = -math.inf, math.inf
 

@@ -1,0 +1,1 @@
+"""Finding peaks, and measuring them."""

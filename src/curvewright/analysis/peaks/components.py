@@ -1,0 +1,100 @@
+"""The parts of a model that is a sum, and the table of its peaks."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.result import FitResult
+from curvewright.models.expression import Node
+from curvewright.models.language.sums import model_of_terms
+from curvewright.models.model import Model
+from curvewright.models.peak_geometry import Geometry, measure
+from curvewright.models.structure import is_linear, linear_parameters, terms
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float
+    """To first order, with the parameters' correlations. NaN where none can be quoted."""
+
+
+@dataclass(frozen=True)
+class Peak:
+    centre: Estimate
+    """Of the maximum."""
+    height: Estimate
+    """Above the baseline."""
+    fwhm: Estimate
+    area: Estimate
+    """Over all x, so with the tails that lie beyond the data."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Each key is the place of a term among ``structure.terms``."""
+
+    values: Mapping[str, float]
+    peaks: dict[int, Geometry]
+    """From left to right."""
+    others: dict[int, Node]
+
+    @property
+    def components(self) -> list[Node]:
+        """The peaks, or else the terms with a shape of their own, as each of two decays has."""
+        if self.peaks:
+            return [peak.term for peak in self.peaks.values()]
+        every = list(self.others.values())
+        return [term for term in every if _has_own_shape(term, every)]
+
+    @property
+    def baseline(self) -> list[Node]:
+        components = self.components
+        return [term for term in self.others.values() if term not in components]
+
+    @property
+    def is_composite(self) -> bool:
+        """Whether drawing the parts would show anything that the whole curve does not."""
+        sloping = bool(self.peaks) and any(term.varies for term in self.baseline)
+        return len(self.components) + sloping > 1
+
+    def level_at(self, x: Floats) -> Floats:
+        """The baseline."""
+        return model_of_terms(self.baseline).evaluate([x], self.values)
+
+
+def _has_own_shape(term: Node, every: list[Node]) -> bool:
+    own = term.parameters.difference(*(other.parameters for other in every if other is not term))
+    linear = linear_parameters(term, sorted(own))
+    return term.varies and bool(linear) and not is_linear(term, own)
+
+
+def parts_of(model: Model, values: Mapping[str, float]) -> Parts:
+    """A model of several variables has no peaks."""
+    if len(model.variables) > 1:
+        return Parts(values, {}, {0: model.tree})
+    every = terms(model.tree)
+    found = [(index, peak) for index, t in enumerate(every) if (peak := measure(t, values))]
+    peaks = dict(sorted(found, key=lambda pair: pair[1].centre))
+    return Parts(values, peaks, {i: term for i, term in enumerate(every) if i not in peaks})
+
+
+def peak_table(result: FitResult) -> list[Peak]:
+    """Each term of the fitted formula that is a peak or a dip, from left to right."""
+    return [_row(peak, result) for peak in parts_of(result.model, result.values).peaks.values()]
+
+
+def _row(peak: Geometry, result: FitResult) -> Peak:
+    area, area_slopes = peak.area, peak.area_slopes
+    rows = [result.model.parameters.index(name) for name in peak.values]
+    slopes = np.nan_to_num(np.vstack([peak.slopes, area_slopes]))
+    errors = np.linalg.norm(slopes @ result.covariance_root[rows], axis=1)
+    if not all(result.errors[name] >= 0 for name in peak.values):
+        errors[:] = math.nan
+    # A quantity that only locked parameters decide is left with the noise of the measuring.
+    shares = errors / np.abs([peak.fwhm, peak.height, peak.fwhm, area])
+    errors[shares < 1e-5 * shares[:3].max()] = 0
+    return Peak(*map(Estimate, (*peak.outline, area), errors.tolist()))

@@ -1,0 +1,118 @@
+"""Finds the peaks in data, their number and shape, and the baseline under them.
+
+docs/models.md has the method.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.analysis.peaks.crowded_peaks import crowded
+from curvewright.analysis.peaks.peak_doubts import with_doubts
+from curvewright.analysis.peaks.peak_noise import with_noise_found
+from curvewright.analysis.peaks.peak_search import Search
+from curvewright.analysis.peaks.peak_trials import EVIDENCE, Bench, Layout, Trial
+from curvewright.analysis.peaks.spikes import find_spikes, unlike_noise, unlike_peaks
+from curvewright.fitting.combinations import Option
+from curvewright.fitting.monitor import CancelFlag
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import FitError
+
+_MOST_WEIGHINGS = 3
+_SETTLED = 0.5
+"""In ln σ: a smaller change in how the points weigh against each other changes no peak."""
+
+
+@dataclass(frozen=True, eq=False)
+class PeakModel:
+    """An ordinary formula, with values that are close to its best fit."""
+
+    formula: str
+    values: dict[str, float]
+    ties: dict[str, str]
+    """Peaks may share one form, such as the Lorentzian share of a pseudo-Voigt."""
+    count: int
+    shape: str
+    baseline: str
+    """These two are the plainest that the data allow."""
+    is_freed: bool
+    """Whether the formula leaves more open, so that its errors include the doubt about them."""
+    spikes: tuple[int, ...] = ()
+    """The table rows that were set aside. The fit of the formula must leave them out too."""
+
+
+def find_peaks(
+    basis: FitRequest,
+    shape: str | None = None,
+    baseline: str | None = None,
+    cancelled: CancelFlag | None = None,
+) -> PeakModel:
+    """Of ``basis``, only the points, their errors and the variable's name count. A shape or a
+    baseline that is None is chosen too. Raises ``InputError`` and ``Cancelled``.
+    """
+    if len(basis.data.x) > 1:
+        raise FitError("Peaks can be found along one X column only.")
+    with fitting_numerics():
+        _check_sizes(data := basis.data)
+        spikes = find_spikes(data)
+        while True:
+            aside = np.unique([point for each in spikes for point in each.points]).astype(np.intp)
+            rest = data.subset(np.delete(np.arange(len(data)), aside)) if spikes else data
+            bench, plain = _weighed(replace(basis, data=rest), shape, baseline, cancelled)
+            peaks = [peak for peak in plain.layout.geometries if peak]
+            noise = np.interp(data.x[0], bench.x, plain.scatter / plain.weights)
+            confirmed = unlike_peaks(unlike_noise(spikes, noise), peaks, data.x[0])
+            if len(confirmed) == len(spikes):
+                break
+            spikes = confirmed
+        free = with_doubts(bench, plain, shape is None, baseline is None)
+        formula, values, ties, _ = bench.written(free.layout.from_the_left())
+    chosen = plain.layout.shape, plain.layout.baseline, free is not plain
+    return PeakModel(formula, values, ties, len(peaks), *chosen, data.table_rows(aside))
+
+
+def _check_sizes(data: Observations) -> None:
+    x = data.x[0][np.isfinite(data.x[0])]
+    for name, column, decades in (("x", x, 30), ("y", data.y, 50), ("σ", data.sigma, 50)):
+        size = 0.0 if column is None else float(np.abs(column).max(initial=0))
+        if size and not 10.0**-decades <= size <= 10.0**decades:
+            raise FitError(
+                f"The largest {name} is {size:.3g}, too {'large' if size > 1 else 'small'} to find "
+                f"peaks with. Give {name} in a unit that puts it within 1e±{decades}."
+            )
+
+
+def _weighed(
+    basis: FitRequest, shape: str | None, baseline: str | None, cancelled: CancelFlag | None
+) -> tuple[Bench, Trial]:
+    """With no σ, the search is repeated under the noise that it reveals."""
+    bench = unweighted = Bench(basis, baseline is None, cancelled)
+    best = _plainest(bench, shape, baseline)
+    for _ in range(_MOST_WEIGHINGS if Option.NO_ERRORS in basis.options else 0):
+        data = with_noise_found(unweighted.data, best.curve)
+        if data is None or _weighs_alike(data, best):
+            break
+        bench = unweighted.with_data(data)
+        best = _plainest(bench, shape, baseline, best.layout)
+    return bench, best
+
+
+def _weighs_alike(data: Observations, trial: Trial) -> bool:
+    if data.noise != trial.problem.cost.data.noise:
+        return False
+    return data.sigma is None or bool(np.ptp(np.log(data.sigma * trial.weights)) < _SETTLED)
+
+
+def _plainest(
+    bench: Bench, shape: str | None, baseline: str | None, earlier: Layout | None = None
+) -> Trial:
+    search = Search(bench, shape, baseline)
+    if crowd := crowded(bench, search, shape):
+        return crowd
+    best = search.best()
+    resumed = bench.sound(bench.fitted(earlier)) if earlier else None
+    if resumed and resumed.layout.peaks and resumed.bic < best.bic - EVIDENCE:
+        return search.completed(resumed)
+    return best

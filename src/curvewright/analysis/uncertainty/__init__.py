@@ -1,0 +1,1 @@
+"""How well a fit is known: intervals, contours, resampling, bands and calibration."""

@@ -1,0 +1,215 @@
+"""Intervals from refitting many made-up repeats of the experiment."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
+from curvewright.analysis.uncertainty.levels import ONE_SIGMA
+from curvewright.analysis.uncertainty.study import Study
+from curvewright.arrays import Floats
+from curvewright.errors import InputError
+from curvewright.fitting.linearisation import lengths_of
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.observations import Noise, Observations
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import ErrorSource
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+
+FEWEST_REPEATS, MOST_REPEATS = 20, 100_000
+_SAMPLE = 4000
+_ENOUGH_TO_DRAW_FROM = 15
+"""Residuals. Fewer say nothing of the noise's shape, and make a lumpy distribution."""
+
+_Draw = Callable[[np.random.Generator], Observations]
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Of one quantity over the repeats."""
+
+    value: float
+    """From the fit itself."""
+    samples: Floats
+
+    def interval(self, level: float = ONE_SIGMA) -> tuple[float, float]:
+        """Between percentiles, with equal tails."""
+        finite = self.samples[np.isfinite(self.samples)]
+        if not len(finite):
+            return math.nan, math.nan
+        low, high = np.quantile(finite, [(1 - level) / 2, (1 + level) / 2])
+        return float(low), float(high)
+
+    @property
+    def minus(self) -> float:
+        return self.value - self.interval()[0]
+
+    @property
+    def plus(self) -> float:
+        return self.interval()[1] - self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    spreads: dict[str, Spread]
+    """Of every parameter, also the fixed and the tied."""
+    method: str
+    """In words."""
+    repeats: int
+    failed: int
+    """Repeats that reached no minimum, and are left out."""
+    seed: int
+
+
+def bootstrap(
+    study: Study,
+    repeats: int = DEFAULT_REPEATS,
+    seed: int = 0,
+    resampling: Resampling = Resampling.NOISE,
+) -> Bootstrap:
+    """The same seed gives the same result."""
+    study.require_single_fit()
+    study.require_errors()
+    if study.result.failed:
+        raise InputError("This needs a fit in which every parameter is determined.")
+    if not FEWEST_REPEATS <= repeats <= MOST_REPEATS or seed < 0:
+        raise InputError(
+            f"A bootstrap takes {FEWEST_REPEATS} to {MOST_REPEATS:,} repeats, "
+            "and a seed of zero or more."
+        )
+    random, steps = np.random.default_rng(seed), []
+    with fitting_numerics():
+        problem, centre, shrink = _smallest_likeness(study)
+        drawer = _points if resampling == Resampling.POINTS else _noise
+        draw, method = drawer(study, problem, centre)
+        if problem is not study.problem:
+            method += f", on {len(problem.cost.data):,} of the points and scaled to all of them"
+        for done in range(repeats):
+            study.advance(done / repeats)
+            repeat = _with_outside_redrawn(problem, centre, draw(random), random)
+            point, local = descend(repeat, centre, tolerance=1e-3, max_steps=200)
+            left = local.spectrum(repeat.movable(point, local)).expected_gain
+            if local.value < math.inf and left < 0.01 * repeat.unit(local.value):
+                steps.append((point - centre) * shrink)
+    if len(steps) < repeats / 2:
+        raise InputError(
+            f"Only {len(steps):,} of {repeats:,} repeats could be fitted, "
+            "so the data barely determine this model."
+        )
+    moves = np.array(steps)
+    if study.result.bias:
+        moves -= np.median(moves, axis=0)
+    if (dof := study.result.scatter_dof) < math.inf:
+        # The scatter that the repeats were drawn with is itself an estimate: Student's t.
+        moves *= np.sqrt(dof / random.chisquare(dof, (len(moves), 1)))
+    samples = [problem.values(problem.clipped(study.best + move)) for move in moves]
+    pairs = zip(study.result.values.items(), np.array(samples).T, strict=True)
+    spreads = {name: Spread(value, column) for (name, value), column in pairs}
+    return Bootstrap(spreads, method, repeats, repeats - len(samples), seed)
+
+
+def _smallest_likeness(study: Study) -> tuple[Problem, Floats, Floats]:
+    """A sample of the points that is like the whole, its own minimum, and the ratio of errors."""
+    errors = lengths_of(study.result.classical_root[study.problem.free])
+    count = _SAMPLE
+    while (thinned := study.thinned(count))[1] > 1:
+        problem, weight = thinned
+        centre = descend(problem.silent(), study.best)[0]
+        shrink = errors / np.hypot.reduce(study.error_root(problem, centre), axis=1)
+        is_typical = np.allclose(shrink * math.sqrt(weight), 1, atol=0.15)
+        if is_typical and study.is_parabolic(problem, centre, 0.1):
+            return problem, centre, shrink
+        count *= 3
+    return study.problem, study.best, np.ones_like(errors)
+
+
+def _with_outside_redrawn(
+    problem: Problem, centre: Floats, data: Observations, random: np.random.Generator
+) -> Problem:
+    request = problem.request
+    if request.constraints:
+        true = problem.named(centre)
+        outside = {n: (random.normal(true[n], s), s) for n, (_, s) in request.constraints.items()}
+        problem = replace(problem, request=replace(request, constraints=outside))
+    return problem.on_data(data)
+
+
+def _measured(data: Observations, y: Floats, x: Floats | None = None) -> Observations:
+    """A copy, which unlike ``replace`` keeps the factor of the covariance matrix."""
+    repeat = copy.copy(data)
+    vars(repeat).update(y=y, x=data.x if x is None else (x, *data.x[1:]))
+    return repeat
+
+
+def _shared(data: Observations, y: Floats, random: np.random.Generator) -> Floats:
+    if not (data.shared_scale or data.shared_offset):
+        return y
+    return y * random.normal(1, data.shared_scale) + random.normal(0, data.shared_offset)
+
+
+def _points(study: Study, problem: Problem, centre: Floats) -> tuple[_Draw, str]:
+    data = problem.cost.data
+    if data.covariance is not None or data.shared_offset or data.shared_scale:
+        raise InputError("Points with correlated errors cannot be drawn one by one. Use new noise.")
+    return (
+        lambda random: data.subset(random.integers(len(data), size=len(data))),
+        "the points drawn with replacement",
+    )
+
+
+def _noise(study: Study, problem: Problem, centre: Floats) -> tuple[_Draw, str]:
+    data, result, values = problem.cost.data, study.result, problem.values(centre)
+    curve, count = result.model.evaluate(data.x, values), len(data)
+    stretch = result.scatter if result.error_source == ErrorSource.RESCALED else 1.0
+    if data.noise != Noise.GAUSSIAN:
+
+        def counts(random: np.random.Generator) -> Observations:
+            mean = _shared(data, curve, random).clip(0, None if data.trials is None else 1)
+            if data.trials is None:
+                drawn = random.poisson(mean).astype(float)
+            else:
+                drawn = random.binomial(data.trials.astype(np.int64), mean) / data.trials
+            return _measured(data, drawn)
+
+        if stretch != 1:
+            # Counts whose errors are rescaled follow no distribution that could be drawn from.
+            return _points(study, problem, centre)
+        return counts, f"new {'Poisson' if data.trials is None else 'binomial'} counts"
+
+    pool, sigma = None, data.sigma
+    if result.error_source == ErrorSource.SCATTER:
+        weighted, at, scatter = study.locally_weighted(problem)
+        pool, sigma = (
+            weighted.cost.pulls(at if result.has_sandwich else values),
+            weighted.cost.data.sigma,
+        )
+        pool = pool - (np.median(pool) if result.loss else pool.mean())
+        # A fit leaves its residuals smaller than the noise was.
+        shrunk = (
+            math.sqrt(max(count - len(centre), 1) / count) if result.loss else pool.std() / scatter
+        )
+        pool, stretch = pool / shrunk if count >= _ENOUGH_TO_DRAW_FROM and shrunk else None, scatter
+
+    def errors(random: np.random.Generator) -> Floats:
+        if pool is None:
+            return stretch * random.standard_normal(count)
+        return pool[random.integers(count, size=count)]
+
+    def measurements(random: np.random.Generator) -> Observations:
+        if data.covariance is not None:
+            noise = data.covariance_root() @ errors(random)
+        else:
+            noise = errors(random) * (1.0 if sigma is None else sigma)
+        x = None if data.sigma_x is None else data.x[0] + errors(random) * data.sigma_x
+        return _measured(data, _shared(data, curve, random) + noise, x)
+
+    local = ", each scaled to the scatter around its point" if result.uneven else ""
+    if pool is not None:
+        return measurements, "the residuals drawn with replacement" + local
+    kind = "correlated" if data.covariance is not None else "Gaussian"
+    return measurements, f"new {kind} noise" + (
+        "" if data.sigma_x is None else " in x and y"
+    ) + local

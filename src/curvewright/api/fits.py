@@ -1,0 +1,283 @@
+"""``curvewright.fit``, ``error_by_degree`` and ``simulate``."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from curvewright.analysis.analysed import Fit
+from curvewright.analysis.histogram import bin_width_of
+from curvewright.analysis.regression import validation
+from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
+from curvewright.api.arguments import (
+    column_from,
+    columns_from,
+    for_each_point,
+    formula_from,
+    is_table,
+    number_from,
+    points_from,
+    settings_from,
+    sigma_of_each,
+    units_from,
+)
+from curvewright.arrays import Floats
+from curvewright.fitting import unseen
+from curvewright.fitting.observations import Observations, observe
+from curvewright.fitting.outputs import FitResults, about, run_fits
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
+from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.run import run_fit
+from curvewright.models import catalogue
+
+
+def fit(
+    model: str,
+    x: ArrayLike | Mapping[str, ArrayLike],
+    y: ArrayLike | Mapping[str, ArrayLike],
+    sigma: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    *,
+    x_unit: str | Mapping[str, str] = "",
+    y_unit: str = "",
+    percent: ArrayLike | None = None,
+    sigma_of_curve: bool = False,
+    sigma_minus: ArrayLike | None = None,
+    sd: ArrayLike | None = None,
+    replicates: ArrayLike | None = None,
+    weights: str | None = None,
+    sigma_x: ArrayLike | None = None,
+    xy_correlation: ArrayLike | None = None,
+    bin_width: float | None = None,
+    covariance: ArrayLike | None = None,
+    noise: str = "gaussian",
+    trials: ArrayLike | None = None,
+    shared_offset: float = 0.0,
+    shared_scale: float = 0.0,
+    loss: str | None = None,
+    constraints: Mapping[str, tuple[float, float]] | None = None,
+    start: Mapping[str, float] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    limits: Mapping[str, tuple[float | None, float | None]] | None = None,
+    ties: Mapping[str, str] | None = None,
+    solver: str = "auto",
+    learning_rate: float = DEFAULT_LEARNING_RATE,
+    tolerances: bool = False,
+    rescale_errors: bool = False,
+    penalty: str | None = None,
+    alpha: float | None = None,
+    hold_out: float = 0.0,
+    folds: int | None = None,
+    seed: int = 0,
+) -> Fit | FitResults:
+    """Fits a model to measurements. Check ``status`` and ``findings`` before quoting the result.
+
+    Parameters
+    ----------
+    model
+        A formula such as ``"A*exp(-t/tau) + c"``, or a catalogue name such as ``"gaussian"``.
+    x
+        The values of the variable, or a mapping of variable names to values. The columns of a
+        2-D array are the variables ``x1``, ``x2`` and so on. Durations are taken in seconds.
+    y
+        The measurements. Points with a NaN anywhere are skipped, and counted in ``skipped``.
+        A mapping or a 2-D array holds several columns, which are each fitted with the model. The
+        result is then a ``FitResults``, and ``sigma`` may have the same form as y.
+    sigma
+        The standard deviation of y: one number, or one for each point. It is taken as true.
+        Without it, the parameters' errors come from the scatter, and there is no p-value.
+    x_unit, y_unit
+        Such as ``"deg"``, ``"°C"``, ``"rad/s"`` or ``"dB"``, so that the formula is read as it is
+        in the window. ``x_unit`` may be a mapping by variable. A name such as ``temp_C`` does too.
+    percent
+        σ as a percentage of the curve. A ``sigma`` of one number is added to it.
+    sigma_of_curve
+        Whether a ``sigma`` that was worked out from each measured y, as √y or 0.05·y is, should
+        be worked out from the curve instead, which leaves the fit unbiased.
+    sigma_minus
+        The lower side of each error bar, where ``sigma`` is the upper one.
+    sd, replicates
+        Where each y is a mean: the standard deviation and the number of its replicates.
+    weights
+        ``"fitted"`` weighs points that have no σ by the noise law that their scatter follows.
+    sigma_x
+        The standard deviation of x, or of the first variable. It needs ``sigma`` too.
+    xy_correlation
+        Between each point's errors in x and in y, as when y = U/I is fitted against I.
+    bin_width
+        Of a histogram, over whose bins the model is then averaged. The ``centres`` that
+        ``histogram`` returns bring their own.
+    covariance
+        The covariance matrix of y. A ``sigma`` given with it is added to its diagonal.
+    noise
+        ``"poisson"`` for counts, whose mean is the model. ``"binomial"`` for successes among
+        ``trials`` (1 by default, for outcomes of 0 and 1), whose chance is the model.
+    shared_offset, shared_scale
+        The standard deviation of a shift that all the points share, and that of a shared factor
+        as a fraction.
+    loss
+        ``"cauchy"`` or ``"huber"``, to discount stray points.
+    constraints
+        ``(value, sigma)`` for any parameter that has been measured elsewhere.
+    start
+        Starting values. The Automatic solver needs none, and tries them as one candidate. The
+        others start from them, and estimate any that are left out.
+    fixed
+        Parameters to hold at a value.
+    limits
+        ``(low, high)`` for any parameter, with None for no limit on that side.
+    ties
+        A formula of other parameters for any parameter, as in ``{"w2": "w1"}``.
+    solver
+        A key of ``curvewright.fitting.solvers.SOLVERS``.
+    learning_rate
+        The step of ``"gradient-descent"``, as a share of each parameter's own best step.
+    tolerances
+        Whether ``sigma`` only weighs the points against each other, and claims no p-value.
+    rescale_errors
+        Whether to multiply the errors by √(χ²/dof), as if ``sigma`` had the wrong overall size.
+    penalty
+        ``"ridge"`` or ``"lasso"``, for a model that is linear in its parameters. The terms are
+        standardised, the intercept goes free, and no errors are quoted.
+    alpha
+        The penalty's strength, as scikit-learn's ``Ridge`` and ``Lasso`` define it. By default,
+        cross-validation chooses it.
+    hold_out
+        The share of the points to keep from the fit, and to test it on: see ``result.held_out``.
+    folds
+        Cross-validates the model in this many folds: see ``result.cross_validation``.
+    seed
+        Decides which points are held out, and which share a fold.
+
+    Raises
+    ------
+    InputError
+        If the formula or the data cannot be used. A fit that goes wrong does not raise.
+    """
+    outputs = columns_from("y", y)
+    if not outputs:
+        raise FitError("y has no columns.")
+    count = len(next(iter(outputs.values())))
+    variables = columns_from("x", x, count) or {"x": np.zeros(count)}
+    first = next(iter(variables.values()))
+    text, names = formula_from(model), list(variables)
+    resolved = cache(partial(catalogue.resolve, text, names, first, penalised=penalty is not None))
+
+    def request_for(measured: Floats, own_sigma: Any, name: str = "") -> FitRequest:
+        data = points_from(
+            variables,
+            measured,
+            own_sigma,
+            tolerances=tolerances,
+            sigma_x=sigma_x,
+            covariance=covariance,
+            noise=noise,
+            trials=trials,
+            shared_offset=shared_offset,
+            shared_scale=shared_scale,
+            percent=percent,
+            sigma_of_curve=sigma_of_curve,
+            sigma_minus=sigma_minus,
+            sd=sd,
+            replicates=replicates,
+            xy_correlation=xy_correlation,
+            bin_width=bin_width_of(x) if bin_width is None else bin_width,
+        )
+        data, held_out = _split(data, count, number_from("hold_out", hold_out), seed)
+        return FitRequest(
+            resolved(units=units_from(names, x_unit, y_unit, name)),
+            data,
+            solver=solver,
+            penalty=penalty,
+            alpha=None if alpha is None else number_from("alpha", alpha),
+            held_out=held_out,
+            learning_rate=number_from("learning_rate", learning_rate),
+            rescale_errors=rescale_errors,
+            loss=loss,
+            weights=weights,
+            **settings_from(start, fixed, limits, ties, constraints),
+        )
+
+    def validated(request: FitRequest, result: FitResult) -> FitResult:
+        if folds is None:
+            return result
+        return replace(result, cross_validation=validation.cross_validation(request, folds, seed))
+
+    if not is_table(y):
+        request = request_for(outputs["y"], sigma)
+        return Fit.of(request, validated(request, run_fit(request)))
+    # The verdicts are worked out on demand, by when the caller's arrays may hold something else.
+    variables = {name: column.copy() for name, column in variables.items()}
+    requests = {}
+    for name, own_sigma in sigma_of_each(sigma, list(outputs)).items():
+        try:
+            requests[name] = request_for(outputs[name].copy(), own_sigma, name)
+        except FitError as error:
+            raise about(name, error) from error
+    results = run_fits(requests)
+    if folds is not None:
+        results = FitResults.of(
+            {name: validated(requests[name], results[name]) for name in results}
+        )
+    return results.finished_by(lambda name, result: Fit.of(requests[name], result))
+
+
+def error_by_degree(
+    x: ArrayLike,
+    y: ArrayLike,
+    sigma: ArrayLike | None = None,
+    *,
+    highest: int = validation.DEFAULT_DEGREE,
+    folds: int = validation.DEFAULT_FOLDS,
+    hold_out: float = 0.0,
+    seed: int = 0,
+    penalty: str | None = None,
+    alpha: float | None = None,
+) -> validation.DegreeScan:
+    """The training and cross-validated error of each polynomial, and the ``best`` degree."""
+    measured = column_from("y", y)
+    count = len(measured)
+    data = observe([column_from("x", x, count)], measured, for_each_point("sigma", sigma, count))
+    data, held_out = _split(data, count, hold_out, seed)
+    flat = catalogue.resolve("constant", ["x"])
+    request = FitRequest(flat, data, penalty=penalty, alpha=alpha, held_out=held_out)
+    return validation.degree_scan(request, highest, folds, seed)
+
+
+def simulate(
+    model: str,
+    x: ArrayLike | Mapping[str, ArrayLike],
+    values: Mapping[str, float],
+    sigma: float = 0.0,
+    *,
+    percent: float = 0.0,
+    counts: bool = False,
+    x_unit: str | Mapping[str, str] = "",
+    y_unit: str = "",
+    seed: int = 0,
+) -> Simulated:
+    """Draws ``y`` about the model's curve, which is ``truth``.
+
+    The noise is Gaussian with σ = ``sigma`` + ``percent`` of the curve, or Poisson ``counts``.
+    """
+    variables = columns_from("x", x)
+    if not variables:
+        raise FitError("x has no columns.")
+    if counts and (sigma or percent):
+        raise FitError("Counts bring their own noise, so they take no σ.")
+    first, units = next(iter(variables.values())), units_from(variables, x_unit, y_unit)
+    resolved = catalogue.resolve(formula_from(model), list(variables), first, units=units)
+    noise = NoiseSetup(sigma, percent, counts, seed)
+    return simulated(resolved, values, list(variables.values()), noise)
+
+
+def _split(
+    data: Observations, rows: int, share: float, seed: int
+) -> tuple[Observations, Observations | None]:
+    if not share:
+        return data, None
+    usable = np.zeros(rows, bool)
+    usable[slice(None) if data.rows is None else data.rows] = True
+    return unseen.split(data, unseen.drawn_from(usable, share, seed))

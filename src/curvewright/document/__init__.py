@@ -1,1 +1,0 @@
-"""The user's work as immutable values, its edits, and the project file."""

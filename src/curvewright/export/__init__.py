@@ -1,1 +1,0 @@
-"""Figures and text made from a data set and its fit."""

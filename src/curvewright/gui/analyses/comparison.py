@@ -1,0 +1,193 @@
+"""Compares the pinned fits with each other, and with the fit on show."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject
+
+from curvewright.analysis.comparison.standings import Standing, compare
+from curvewright.errors import InputError
+from curvewright.fitting.verdict.wording import p_text
+from curvewright.gui.analyses.comparison_view import ComparisonRow, ComparisonView
+from curvewright.gui.analyses.suggestions import gap_text
+from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import on_event
+from curvewright.gui.model.fit import FitController
+from curvewright.gui.store import Store
+from curvewright.plotting.chart import SOLID, Ink
+from curvewright.plotting.scene.thin_curves import pin_look
+from curvewright.project import inputs, pins
+from curvewright.project.state import Dataset, FitRecord, Pin
+from curvewright.wording.rounding import chi2_text, rounded
+from curvewright.wording.text import counted
+
+_SIGNIFICANT = 0.05
+_INVITATION = "Pin this fit, then try another model or lock a parameter, to compare the two."
+_STALE = "It is a fit of other points or errors, so it is neither drawn nor compared."
+
+
+def _compared(dataset: Dataset, records: Sequence[FitRecord], channel: Channel) -> list[Standing]:
+    requests = (inputs.request_of(replace(dataset, model=each.model)) for each in records)
+    fits = [(request, each.result) for request, each in zip(requests, records, strict=True)]
+    return compare(fits, channel.cancelled)
+
+
+def _criterion(value: float, delta: float) -> str:
+    if math.isnan(delta):
+        return "–"
+    return gap_text(delta) if delta else f"{value:.1f} ★".replace("-", "−")
+
+
+def _test_words(standing: Standing, names: Sequence[tuple[int, str]]) -> tuple[str, str]:
+    """For its cell, and in full."""
+    test = standing.test
+    if standing.result.failed:
+        return f"Fit {standing.result.status}", standing.result.message
+    if test is None:
+        return "–", "No other fit here is a special case of it, so go by AICc or BIC."
+    number, title = names[test.against]
+    if test.p_value is None:
+        return f"None valid against {number}", f"“{title}” is a special case of it. {test.caveat}"
+    symbol = "F" if test.name == "F" else "Δχ²"
+    figures = f"{symbol} = {rounded(test.statistic, digits=3)}, {p_text(test.p_value)}"
+    verdict = "Better than" if test.p_value < _SIGNIFICANT else "No better than"
+    words = (
+        f"{verdict} “{title}”, given {counted(test.extra, 'more parameter')}"
+        f" ({test.name.replace(' ', '-')} test: {figures}). {test.caveat}"
+    )
+    return f"Against {number}: {p_text(test.p_value)}{' (?)' * bool(test.caveat)}", words.strip()
+
+
+class ComparisonController(QObject):
+    def __init__(
+        self, store: Store, fit: FitController, view: ComparisonView, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self._store, self._fit, self.view = store, fit, view
+        self._engine, self._refitter = Engine(self), Engine(self)
+        self._listed: list[Pin] = []
+        """The pins, and then the fit on show if it is none of them."""
+        self._records: list[FitRecord] = []
+        """Of those that fit the present points."""
+        self._rows: list[ComparisonRow] = []
+        self._complaint = ""
+        self.standings: dict[FitRecord, Standing] = {}
+        view.table.itemSelectionChanged.connect(self._show_choice)
+        view.table.itemActivated.connect(self._use)
+        view.use_button.clicked.connect(self._use)
+        view.pin_button.clicked.connect(self._toggle_pin)
+        view.refit_button.clicked.connect(self._refit)
+        on_event(view, self._follow, QEvent.Type.Show, QEvent.Type.PaletteChange)
+        fit.changed.connect(self._follow)
+        self._follow()
+
+    def pin_shown(self) -> None:
+        if (record := self._shown()) is not None:
+            edit = partial(pins.with_pin, setup=record.model, result=record.result)
+            try:
+                self._store.edit("Pin the fit", edit)
+            except InputError as error:
+                self.view.note.setText(str(error))
+
+    def _shown(self) -> FitRecord | None:
+        return self._store.dataset.record if self._fit.result else None
+
+    def _follow(self) -> None:
+        if not self.view.isVisible():
+            return
+        dataset, shown = self._store.dataset, self._shown()
+        self._listed = list(dataset.pins)
+        is_comparable = shown and pins.is_comparable(shown.result)
+        if shown and is_comparable and pins.place_of(dataset, shown.fingerprint) is None:
+            self._listed.append(Pin(pins.title_of(shown.model, shown.result), shown))
+        records = [pin.record for pin in self._listed if pins.is_current(dataset, pin)]
+        if records != self._records:
+            self._records, self.standings, self._complaint = records, {}, ""
+            work = partial(_compared, dataset, records)
+            self._engine.submit(work, self._finish, refused=self._refuse)
+        self._redraw()
+
+    def _finish(self, standings: list[Standing]) -> None:
+        self.standings = dict(zip(self._records, standings, strict=True))
+        self._redraw()
+
+    def _refuse(self, error: InputError) -> None:
+        self._complaint = str(error)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        numbered = enumerate(self._listed, 1)
+        names = [(number, pin.title) for number, pin in numbered if pin.record in self._records]
+        shown, self._rows = self._shown(), []
+        for number, pin in enumerate(self._listed, 1):
+            result, standing = pin.record.result, self.standings.get(pin.record)
+            scores, (test, words) = ["", ""], ("…", self._complaint)
+            if pin.record not in self._records:
+                test, words = "Out of date", _STALE
+            elif standing is not None:
+                test, words = _test_words(standing, names)
+                scores[0] = _criterion(standing.aicc, standing.delta_aicc)
+                scores[1] = _criterion(standing.bic, standing.delta_bic)
+            on_show = shown is not None and shown.fingerprint == pin.record.fingerprint
+            cells = (
+                f"{number}. {pin.title}",
+                chi2_text(result.chi2),
+                str(result.dof),
+                *scores,
+                test,
+            )
+            look = (Ink.FIT, SOLID) if on_show else pin_look(pin)
+            self._rows.append(ComparisonRow(cells, *look, on_show, words))
+        self.view.show_rows(self._rows)
+        self.view.refit_button.setVisible(len(self._records) < len(self._listed))
+        self._show_choice()
+
+    def _chosen(self) -> int | None:
+        """The selected row, or else that of the fit on show."""
+        selected = self.view.selected
+        shown = (place for place, row in enumerate(self._rows) if row.on_show)
+        return (
+            selected if selected is not None and selected < len(self._rows) else next(shown, None)
+        )
+
+    def _show_choice(self) -> None:
+        view, place = self.view, self._chosen()
+        is_pinned = place is not None and place < len(self._store.dataset.pins)
+        view.pin_button.setEnabled(place is not None)
+        view.pin_button.setText("Unpin" if is_pinned else "Pin")
+        view.pin_button.setToolTip(
+            "" if is_pinned else "Keep this fit on the plot and in this list"
+        )
+        view.use_button.setEnabled(place is not None and not self._rows[place].on_show)
+        if len(self._rows) > 1 or len(self._records) < len(self._rows):
+            view.note.setText(self._rows[-1 if place is None else place].explanation)
+        elif self._store.dataset.shared:
+            view.note.setText("Only fits of this data set alone are compared, not the global fit.")
+        elif is_pinned:
+            view.note.setText("Now try another model, or lock a parameter, to compare the two.")
+        else:
+            view.note.setText(
+                _INVITATION if self._rows else "Pin fits here, or among the suggestions."
+            )
+
+    def _toggle_pin(self) -> None:
+        if (place := self._chosen()) is not None and place < len(self._store.dataset.pins):
+            self._store.edit("Unpin the fit", partial(pins.without_pin, index=place))
+        else:
+            self.pin_shown()
+
+    def _use(self) -> None:
+        if (place := self._chosen()) is not None and not self._rows[place].on_show:
+            pin = self._listed[place]
+            self._store.edit(f"Use {pin.title}", partial(pins.with_pin_in_use, pin=pin))
+
+    def _refit(self) -> None:
+        before = self._store.dataset
+
+        def done(renewed: tuple[Pin, ...]) -> None:
+            if self._store.dataset.pins is before.pins:
+                self._store.edit("Fit the pinned models", lambda now: replace(now, pins=renewed))
+
+        self._refitter.submit(lambda channel: pins.refitted(before, channel.cancelled), done)

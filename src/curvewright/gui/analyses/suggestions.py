@@ -1,0 +1,225 @@
+"""Tries the catalogue in the background while its tab is on show, and offers what comes of it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Signal
+
+from curvewright.analysis.discovery.suggestions import (
+    HANDICAP,
+    RARITY,
+    Ranking,
+    Suggestion,
+    suggest,
+)
+from curvewright.arrays import Floats
+from curvewright.errors import InputError
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.verdict.wording import listed
+from curvewright.gui.analyses.suggestions_view import Card, SuggestionsView
+from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.events import delay, on_event
+from curvewright.gui.results.verdict_banner import tone_of
+from curvewright.gui.store import Store
+from curvewright.plotting.scene.scales import Frame, Scale
+from curvewright.project import inputs, pins
+from curvewright.project.state import Dataset
+from curvewright.wording.rounding import chi2_text
+from curvewright.wording.summary import goodness_text
+from curvewright.wording.text import counted
+
+_MOST_CARDS = 24
+_THUMBNAIL_POINTS, _CURVE_POINTS = 150, 240
+_REDRAW_MS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class _Thumbnail:
+    """The axes and the points that all the cards share."""
+
+    frame: Frame
+    x: list[Floats]
+    points: Floats
+
+    @staticmethod
+    def of(data: Observations, dataset: Dataset) -> "_Thumbnail":
+        some = np.random.default_rng(0).integers(0, len(data), 20 * _THUMBNAIL_POINTS)
+        some = np.union1d(some, [data.y.argmin(), data.y.argmax()])
+        some = some[np.argsort(data.x[0][some])]
+        scales = []
+        for values, log in ((data.x[0], dataset.figure.log_x), (data.y, dataset.figure.log_y)):
+            shown = values[some][np.isfinite(values[some]) & (values[some] > 0 if log else True)]
+            extent = (float(shown.min()), float(shown.max())) if len(shown) else None
+            scales.append(Scale.around(extent, log, 1.0, 0.02))
+        frame, some = Frame(*scales), some[:: 1 + len(some) // _THUMBNAIL_POINTS]
+        points = np.column_stack(
+            [frame.x.to_pixels(data.x[0][some]), frame.y.to_pixels(data.y[some])]
+        )
+        even = [frame.x.from_pixels(np.linspace(0.02, 0.98, _CURVE_POINTS))]
+        return _Thumbnail(frame, even if len(data.x) == 1 else [v[some] for v in data.x], points)
+
+    def curve(self, suggestion: Suggestion) -> Floats:
+        y = suggestion.result.model.evaluate(self.x, suggestion.result.values)
+        return np.column_stack([self.frame.x.to_pixels(self.x[0]), self.frame.y.to_pixels(y)])
+
+
+def _ranked(dataset: Dataset, channel: Channel) -> tuple[Ranking, _Thumbnail]:
+    basis = pins.basis_of(dataset)
+    thumbnail = _Thumbnail.of(basis.data, dataset)
+    for ranking in suggest(basis, channel.cancelled):
+        channel.report((ranking, thumbnail))
+    return ranking, thumbnail
+
+
+def _tip(suggestion: Suggestion, provisional: bool) -> str:
+    result = suggestion.result
+    lines = [suggestion.entry.title, result.model.text]
+    if not provisional:
+        size = counted(len(result.values), "parameter")
+        lines += ["", result.message, f"{goodness_text(result)}, with {size}"]
+    if suggestion.is_ranked and suggestion.is_shaky:
+        lines.append(f"AICc flatters so loose a fit, so it is ranked as if {HANDICAP:g} higher.")
+    if suggestion.is_ranked and not suggestion.is_common:
+        lines.append(f"It is a rarer law, so it needs a lead of {RARITY:g} over an everyday one.")
+    if suggestion.equivalents:
+        lines.append(f"The same curve as {listed([e.title for e in suggestion.equivalents])}.")
+    return "\n".join(lines)
+
+
+def gap_text(gap: float) -> str:
+    return f"+{gap:.1f}" if gap < 10 else f"+{chi2_text(gap)}"
+
+
+def _score(suggestion: Suggestion) -> str:
+    if not suggestion.is_ranked:
+        return suggestion.result.status.capitalize() if suggestion.result.failed else "May be noise"
+    return f"AICc {gap_text(suggestion.delta)}" if suggestion.delta else "Lowest AICc"
+
+
+class SuggestionsController(QObject):
+    comparison_wanted = Signal()
+
+    def __init__(self, store: Store, view: SuggestionsView, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store, self.view = store, view
+        self._engine = Engine(self)
+        self._basis: str | None = None
+        self._thumbnail: _Thumbnail | None = None
+        self._complaint = ""
+        self.ranking = Ranking((), 0, 1)
+        self._shown: tuple[Suggestion, ...] = ()
+        self._redraw_soon = delay(self, _REDRAW_MS, self._redraw)
+        view.strip.chosen.connect(self._use)
+        view.strip.pin_toggled.connect(self._toggle_pin)
+        view.run_button.clicked.connect(self._stop_or_start)
+        view.compare_button.clicked.connect(self.comparison_wanted)
+        on_event(view, self._follow, QEvent.Type.Show)
+        store.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        if not self.view.isVisible() and not self._engine.busy:
+            return
+        dataset = self._store.dataset
+        basis = inputs.fingerprint(pins.without_model(dataset)) + repr(inputs.column_units(dataset))
+        if basis != self._basis:
+            self._engine.drop()
+            self._basis, self.ranking = None, Ranking((), 0, 1)
+            if self.view.isVisible():
+                self._basis = basis
+                self._start()
+        self._redraw()
+
+    def _start(self) -> None:
+        self._complaint = ""
+        work = partial(_ranked, self._store.dataset)
+        self._engine.submit(work, self._finish, progress=self._arrive, refused=self._refuse)
+
+    def _stop_or_start(self) -> None:
+        (self._engine.drop if self._engine.busy else self._start)()
+        self._redraw()
+
+    def _arrive(self, news: tuple[Ranking, _Thumbnail]) -> None:
+        self.ranking, self._thumbnail = news
+        if not self._shown:
+            self._redraw()
+        elif not self._redraw_soon.isActive():
+            self._redraw_soon.start()
+
+    def _finish(self, news: tuple[Ranking, _Thumbnail]) -> None:
+        self.ranking, self._thumbnail = news
+        self._redraw()
+
+    def _refuse(self, error: InputError) -> None:
+        self._complaint = str(error)
+        self._redraw()
+
+    def _redraw(self) -> None:
+        ranking, dataset, thumbnail = self.ranking, self._store.dataset, self._thumbnail
+        self._shown = ranking.suggestions[:_MOST_CARDS]
+        pinned = self._pinned()
+        cards = [
+            Card(
+                f"{place + 1}. {each.entry.title}" if each.is_ranked else each.entry.title,
+                _score(each),
+                tone_of(each.result),
+                _tip(each, ranking.provisional),
+                thumbnail.curve(each),
+                dataset.model.entry in (each.name, *(e.name for e in each.equivalents)),
+                None if ranking.provisional else each.name in pinned,
+            )
+            for place, each in enumerate(self._shown)
+            if thumbnail
+        ]
+        self.view.strip.show_cards(cards, thumbnail.points if thumbnail else np.empty((0, 2)))
+        self.view.compare_button.setVisible(bool(dataset.pins))
+        share = ranking.tried / ranking.total if self._engine.busy else None
+        is_cut_short = ranking.tried < ranking.total and not self._complaint
+        self.view.show_status(self._status(), share, can_resume=is_cut_short)
+
+    def _pinned(self) -> dict[str, int]:
+        """The place of each catalogue model that is pinned just as it is suggested."""
+        dataset = self._store.dataset
+        return {
+            pin.record.model.entry: index
+            for index, pin in enumerate(dataset.pins)
+            if not (pin.record.result.fixed or pin.record.result.ties)
+            and pins.is_current(dataset, pin)
+        }
+
+    def _status(self) -> str:
+        ranking = self.ranking
+        if self._complaint:
+            return self._complaint
+        if self._engine.busy:
+            return "Trying the catalogue" + " on a sample of the points" * ranking.provisional + "…"
+        if ranking.tried < ranking.total:
+            return "Stopped before every model was tried."
+        doubts = {finding.code for best in self._shown[:1] for finding in best.result.findings}
+        if not self._shown or "residual-pattern" in doubts:
+            return "Even the best leaves a pattern. Try Peaks, or a formula of your own."
+        return (
+            "Click a model to use it, or its pin to compare. Simple, common laws win close calls."
+        )
+
+    def _use(self, place: int) -> None:
+        each = self._shown[place]
+        values = {} if each.result.failed else each.result.values
+        edit = partial(pins.with_suggestion, entry=each.entry, values=values)
+        self._store.edit(f"Choose {each.entry.title}", edit)
+
+    def _toggle_pin(self, place: int) -> None:
+        each, title = self._shown[place], self._shown[place].entry.title
+        if self.view.strip.cards[place].pinned is None:
+            return
+        if (index := self._pinned().get(each.name)) is not None:
+            self._store.edit(f"Unpin {title}", partial(pins.without_pin, index=index))
+            return
+        setup = pins.with_suggestion(self._store.dataset, each.entry, {}).model
+        try:
+            self._store.edit(
+                f"Pin {title}", partial(pins.with_pin, setup=setup, result=each.result)
+            )
+        except InputError as error:
+            self.view.status.setText(str(error))

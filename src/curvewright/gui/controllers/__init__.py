@@ -1,1 +1,0 @@
-"""Turn the views' intents into edits, and the document's changes into redraws."""

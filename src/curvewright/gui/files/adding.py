@@ -1,0 +1,181 @@
+"""Reads files, or a file's other tables, into further data sets."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from curvewright.data.options import Reading, ReadOptions
+from curvewright.data.progress import Tick, part
+from curvewright.data.reading import read_file
+from curvewright.errors import InputError
+from curvewright.files import readable
+from curvewright.gui.files.file_prompts import ask_what_to_open
+from curvewright.gui.files.importing import skipped_note
+from curvewright.gui.files.opening import FilesController
+from curvewright.gui.files.saving import usual_folder
+from curvewright.gui.store import Store
+from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.project.batch import sources
+from curvewright.project.edits import datasets
+from curvewright.project.opening import dataset_in
+from curvewright.project.state import Dataset, Document
+from curvewright.project.storage import recent
+from curvewright.project.storage.project_file import is_project
+from curvewright.project.table.cell_text import natural_order
+from curvewright.project.table.reloading import with_model_of
+
+_MOST_TOLD = 3
+
+
+class _Haul(NamedTuple):
+    datasets: list[Dataset]
+    refusals: list[str]
+    notes: list[str]
+    ambiguous: list[Path]
+
+
+def _read_all(paths: Sequence[Path], tick: Tick) -> _Haul:
+    haul = _Haul([], [], [], [])
+    found = sorted(sources.file_sources(paths), key=lambda each: natural_order(each.name))
+    for index, (name, place) in enumerate(found):
+        path = Path(place)
+        try:
+            if is_project(path):
+                raise InputError(f"{name} is a project, which opens on its own.")
+            reading = read_file(
+                path, progress=part(tick, index / len(found), (index + 1) / len(found))
+            )
+        except InputError as error:
+            haul.refusals.append(str(error))
+            continue
+        if reading.doubt:
+            haul.ambiguous.append(path)
+            continue
+        dataset = dataset_in(path, reading, 0, ReadOptions())
+        haul.datasets.append(
+            dataset if name == readable(path.name) else replace(dataset, name=name)
+        )
+        if len(reading.tables) > 1 or (reading.skipped and reading.skipped[0].unread_count):
+            haul.notes.append(f"{name}: {skipped_note(reading, 0)}")
+    return haul
+
+
+def _other_tables(document: Document, tick: Tick) -> _Haul:
+    active = document.dataset
+    path = Path(active.source)
+    reading = read_file(path, active.read_options, progress=tick)
+    present = {each.source_table for each in document.datasets if each.source == active.source}
+    missing = [index for index in range(len(reading.tables)) if index not in present]
+    if reading.doubt:
+        return _Haul([], [], [], [path])
+    found = [dataset_in(path, reading, index, active.read_options) for index in missing]
+    return _Haul(found, [], [] if found else [f"{path.name} has no other table."], [])
+
+
+def _each_column(dataset: Dataset, tick: Tick) -> _Haul:
+    names = [each.name for each in sources.column_sources(dataset)]
+    if len(names) < 2:
+        raise InputError(f"{dataset.name} has only one column that could be Y.")
+    alone, found = sources.on_its_own(dataset), []
+    for index, name in enumerate(names):
+        tick(index / len(names))
+        found.append(sources.for_column(alone, name))
+    return _Haul(found, [], [], [])
+
+
+class Adding(QObject):
+    added = Signal(object)
+    """Carries the names of the new data sets."""
+
+    def __init__(self, store: Store, files: FilesController, window: QWidget) -> None:
+        super().__init__(window)
+        self._store, self._files, self._window = store, files, window
+
+    def ask_for_files(self) -> None:
+        ask_what_to_open(self._window, "Add Data Sets", usual_folder(), self.add_paths)
+
+    def add_paths(self, paths: Sequence[str | Path]) -> None:
+        self._load(partial(_read_all, list(map(Path, paths))), self.add)
+
+    def open_paths(self, paths: Sequence[str | Path]) -> None:
+        """In place of what is open."""
+        self._load(partial(_read_all, list(map(Path, paths))), self._open)
+
+    def add_other_tables(self) -> None:
+        self._load(partial(_other_tables, self._store.document), self.add)
+
+    def split_columns(self) -> None:
+        """The columns take their table's place, unless it has been changed meanwhile."""
+        whole = self._store.dataset
+
+        def take(found: list[Dataset]) -> None:
+            def edit(document: Document) -> Document:
+                if document.dataset.table is whole.table:
+                    document = datasets.without_active(document)
+                return datasets.with_added(document, found)
+
+            self._store.change("Split the columns", edit)
+            self._announce(len(found))
+
+        self._load(partial(_each_column, whole), take)
+
+    def add(self, found: Sequence[Dataset], *, with_model: bool = True) -> None:
+        label = f"Add {found[0].name}" if len(found) == 1 else f"Add {len(found):,} data sets"
+        added = self._modelled(found) if with_model else found
+        self._store.add(*added, label=label)
+        self._announce(len(found))
+
+    def _open(self, found: Sequence[Dataset]) -> None:
+        document = datasets.with_added(Document(), self._modelled(found))
+        if self._files.replace_with(document, f"{len(found):,} data sets"):
+            self._announce(len(found))
+
+    def _modelled(self, found: Sequence[Dataset]) -> list[Dataset]:
+        return [with_model_of(each, self._store.dataset) for each in found]
+
+    def _announce(self, count: int) -> None:
+        added = self._store.document.datasets[-count:]
+        if added[0].source:
+            recent.remember(Path(added[0].source))
+        self.added.emit([each.name for each in added])
+
+    def _load(self, work: Callable[[Tick], _Haul], take: Callable[[list[Dataset]], None]) -> None:
+        def done(haul: _Haul) -> None:
+            if haul.datasets:
+                take(haul.datasets)
+            self._report(haul)
+
+        self._files.load("the data", work, done)
+
+    def _report(self, haul: _Haul) -> None:
+        notice, ambiguous = self._files.notice_bar.notice, haul.ambiguous
+        if len(ambiguous) == 1 and not haul.datasets and not haul.refusals:
+            self._preview(ambiguous)
+            return
+        problems = [*haul.refusals, *(f"{p.name} can be read in two ways." for p in ambiguous)]
+        lines = [*problems, *haul.notes]
+        if len(lines) > _MOST_TOLD:
+            lines[_MOST_TOLD:] = [f"There is more to say about {len(lines) - _MOST_TOLD:,} others."]
+        if problems:
+            lines.insert(0, f"{len(problems):,} could not be opened.")
+        offers = [Offer("Import Options…", partial(self._preview, ambiguous))] if ambiguous else []
+        if lines:
+            notice.show_message(" ".join(lines), Tone.WARNING if problems else Tone.INFO, offers)
+
+    def _preview(self, paths: Sequence[Path]) -> None:
+        """Each in turn, for as long as the user accepts them."""
+        path = paths[0]
+
+        def take(reading: Reading, index: int) -> None:
+            self.add([dataset_in(path, reading, index, reading.options)])
+            if paths[1:]:
+                self._preview(paths[1:])
+
+        self._files.preview.show(
+            path.name, lambda options, tick: read_file(path, options, progress=tick), take
+        )

@@ -1,0 +1,242 @@
+"""The File menu, and the opening of data files and projects."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from curvewright.data.options import Reading, ReadOptions
+from curvewright.data.progress import Tick
+from curvewright.data.reading import read_file
+from curvewright.errors import InputError
+from curvewright.files import readable
+from curvewright.gui.engine import Engine, Outcome
+from curvewright.gui.files.file_prompts import ask_what_to_open
+from curvewright.gui.files.importing import ImportPreview, skipped_note
+from curvewright.gui.files.saving import Saving, usual_folder
+from curvewright.gui.store import Cause, Change, Store
+from curvewright.gui.widgets.actions import command, menu_of, separator
+from curvewright.gui.widgets.icons import icon
+from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.gui.widgets.plain import plain_caption, plain_tip
+from curvewright.gui.widgets.task_bar import TaskBar
+from curvewright.project import inputs
+from curvewright.project.history import Origin
+from curvewright.project.opening import dataset_in
+from curvewright.project.state import Dataset, Document
+from curvewright.project.storage import recent
+from curvewright.project.storage.project_file import is_project, open_project, stamp_of
+from curvewright.project.table.reloading import with_model_of
+
+if TYPE_CHECKING:
+    from curvewright.gui.files.reloading import Reloading
+_KEYS = QKeySequence.StandardKey
+
+
+def read_ahead(path: Path, options: ReadOptions, tick: Tick) -> Reading:
+    """Also does the slow part of its fingerprint."""
+    reading = read_file(path, options, progress=tick)
+    inputs.prepare_fingerprint(column for table in reading.tables[:1] for column in table.columns)
+    return reading
+
+
+class FilesController(QObject):
+    several_wanted = Signal(object)
+    """Carries the paths of files that are to be opened together."""
+    other_tables_wanted = Signal()
+
+    def __init__(self, store: Store, window: QWidget) -> None:
+        super().__init__(window)
+        self._store, self._window = store, window
+        self._engine = Engine(self)
+        self.notice_bar = TaskBar(window)
+        self.saving = Saving(store, window, self.notice_bar)
+        self.preview = ImportPreview(self._engine, window)
+        self._make_actions()
+        self.notice_bar.cancel_requested.connect(self._engine.drop)
+        store.changed.connect(self._on_change)
+        self._update_actions()
+
+    def _make_actions(self) -> None:
+        self.new_action = command(self, "&New", self._start_afresh, _KEYS.New)
+        self.open_action = command(
+            self, "&Open…", self._choose_file, _KEYS.Open, "Open data files or a project"
+        )
+        self.open_action.setIcon(icon("open"))
+        self.recent_menu = menu_of(self._window, "Open &Recent")
+        self.recent_menu.aboutToShow.connect(self._list_recent)
+        self.reload_action = command(
+            self,
+            "Re&load from Disk",
+            lambda: self._reloading.reload(),
+            "F5",
+            "Read the file again, and keep the model",
+        )
+        self.import_action = command(
+            self,
+            "&Import Options…",
+            lambda: self._reloading.show_options(),
+            tip="Choose another table, separator, decimal mark or encoding, and see skipped lines",
+        )
+        self.save_action = command(self, "&Save Project", self.saving.save, _KEYS.Save)
+        self.save_as_action = command(
+            self, "Save Project &As…", self.saving.save_as, "Ctrl+Shift+S"
+        )
+        self.actions: list[QAction] = [
+            *(self.new_action, self.open_action, self.recent_menu.menuAction(), separator(self)),
+            *(self.reload_action, self.import_action, separator(self)),
+            *(self.save_action, self.save_as_action),
+        ]
+
+    @cached_property
+    def _reloading(self) -> "Reloading":
+        from curvewright.gui.files.reloading import Reloading
+
+        return Reloading(self._store, self)
+
+    def open_paths(self, paths: Sequence[str | Path]) -> None:
+        """Several data files become several data sets."""
+        if len(paths) != 1:
+            if paths:
+                self.several_wanted.emit(paths)
+            return
+        if is_project(path := Path(paths[0]).absolute()):
+            self.load(
+                path.name, partial(self._read_project, path), partial(self._take_project, path)
+            )
+        else:
+            work = partial(self._read_table, path)
+            self.load(path.name, work, partial(self._take_reading, path), options_for=path)
+
+    def open_dataset(self, dataset: Dataset) -> None:
+        self._engine.drop()
+        self.replace_with(Document((dataset,)), dataset.name)
+
+    def shut_down(self) -> None:
+        """Call before the window goes."""
+        self._engine.shut_down()
+        self._store.engine.shut_down()
+        self.saving.shut_down()
+
+    def _start_afresh(self) -> None:
+        if self.saving.may_discard():
+            self._engine.drop()
+            self._store.reset(Document())
+
+    def _choose_file(self) -> None:
+        ask_what_to_open(self._window, "Open Data or a Project", usual_folder(), self.open_paths)
+
+    def _list_recent(self) -> None:
+        menu, paths = self.recent_menu, recent.recent_files()
+        menu.clear()
+        for path in paths:
+            is_unique = sum(other.name == path.name for other in paths) == 1
+            text = plain_caption(readable(path.name if is_unique else path))
+            action = command(menu, text, partial(self.open_paths, [path]))
+            action.setToolTip(plain_tip(str(path)))
+            menu.addAction(action)
+        clear = command(menu, "Clear the List", partial(recent.set_recent_files, []))
+        clear.setEnabled(bool(paths))
+        menu.addActions([separator(menu), clear])
+
+    def load(
+        self,
+        name: str,
+        work: Callable[[Tick], Outcome],
+        done: Callable[[Outcome], None],
+        *,
+        options_for: Path | None = None,
+    ) -> None:
+        def refused(error: InputError) -> None:
+            offers = []
+            if options_for is not None and options_for.is_file():
+                offers = [Offer("Import Options…", partial(self._preview_new, options_for, None))]
+            self.notice_bar.notice.show_error(error, offers)
+
+        if self.preview.dialog is not None:
+            self.preview.dialog.reject()
+        self.notice_bar.run(
+            self._engine,
+            f"Reading {readable(name)}…",
+            lambda channel: work(channel.tick),
+            done,
+            refused,
+        )
+
+    def replace_with(self, document: Document, name: str) -> bool:
+        """False if the user would rather keep what is open."""
+        if not self.saving.may_replace():
+            return False
+        self._store.open(f"Open {name}", document)
+        return True
+
+    def _read_project(self, path: Path, tick: Tick) -> tuple[Document, Origin]:
+        # Stamped first, so that a save by another window meanwhile counts as a change.
+        origin = Origin(path, stamp=stamp_of(path))
+        document = open_project(path, tick)
+        self._store.groundwork.lay(document.dataset, tick)
+        return document, origin
+
+    def _read_table(self, path: Path, tick: Tick) -> Reading:
+        reading = read_ahead(path, ReadOptions(), tick)
+        self._store.groundwork.lay(dataset_in(path, reading, 0, ReadOptions()), tick)
+        return reading
+
+    def _take_project(self, path: Path, read: tuple[Document, Origin]) -> None:
+        if not self.saving.may_replace():
+            return
+        document, origin = read
+        if stamp_of(path) != origin.stamp:  # As when the prompt's Save has gone to this file.
+            self.open_paths([path])
+            return
+        self._store.open(f"Open {readable(path.name)}", document, origin)
+        recent.remember(path)
+
+    def _take_reading(self, path: Path, reading: Reading) -> None:
+        if reading.doubt:
+            self._preview_new(path, reading)
+        elif self.open_table(dataset_in(path, reading, 0, ReadOptions())):
+            self.tell("", skipped_note(reading, 0), has_tables=len(reading.tables) > 1)
+
+    def _preview_new(self, path: Path, reading: Reading | None) -> None:
+        def take(reading: Reading, index: int) -> None:
+            self.open_table(dataset_in(path, reading, index, reading.options))
+
+        self.preview.show(path.name, partial(read_ahead, path), take, reading=reading)
+
+    def open_table(self, dataset: Dataset) -> bool:
+        document = Document((with_model_of(dataset, self._store.dataset),))
+        if opened := self.replace_with(document, dataset.name):
+            recent.remember(Path(dataset.source))
+        return opened
+
+    def tell(self, note: str, skipped: str = "", *, has_tables: bool = False) -> None:
+        if text := f"{note.strip()} {skipped}".strip():
+            offers = [
+                Offer("Import Options…", self.import_action.trigger, self.import_action.toolTip())
+            ]
+            offers += [Offer("Add the Others", self.other_tables_wanted.emit)] * has_tables
+            self.notice_bar.notice.show_message(text, Tone.INFO, offers if skipped else ())
+
+    def _on_change(self, change: Change) -> None:
+        notice = self.notice_bar.notice
+        # News of the reading has been seen once work begins, and the plot needs its row.
+        is_old_news = change.cause == Cause.EDIT and notice.tone == Tone.INFO
+        if (
+            is_old_news
+            or change.cause == Cause.RESET
+            or change.before.source != change.after.source
+        ):
+            notice.clear()
+        self._update_actions()
+
+    def _update_actions(self) -> None:
+        dataset = self._store.dataset
+        for action in (self.reload_action, self.import_action):
+            action.setEnabled(bool(dataset.source))
+        for action in (self.save_action, self.save_as_action):
+            action.setEnabled(self._store.history.work.has_table)

@@ -1,0 +1,87 @@
+"""Reads the file of the data set on show again: as before, or with other options."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from curvewright.data.reading import Reading
+from curvewright.gui.files.importing import skipped_note
+from curvewright.gui.files.opening import FilesController, read_ahead
+from curvewright.gui.store import Store
+from curvewright.project.opening import dataset_in
+from curvewright.project.state import Dataset
+from curvewright.project.table.reloading import reloaded, same_table, with_model_of
+
+
+class Reloading:
+    def __init__(self, store: Store, files: FilesController) -> None:
+        self._store, self._files = store, files
+
+    def _source(self) -> Path:
+        """A project that was moved together with its data finds the file beside itself."""
+        source, project = Path(self._store.dataset.source), self._store.history.origin.project
+        beside = project.with_name(source.name) if project else source
+        return beside if beside.is_file() and not source.exists() else source
+
+    def reload(self) -> None:
+        path, old = self._source(), self._store.dataset
+
+        def done(reading: Reading) -> None:
+            if not self._is_on_show(old):
+                return
+            if reading.doubt or (index := same_table(old, reading.tables)) is None:
+                self.show_options(reading)
+            else:
+                fresh = dataset_in(path, reading, index, old.read_options)
+                self._take_again(fresh, skipped_note(reading, index))
+
+        self._files.load(path.name, partial(read_ahead, path, old.read_options), done)
+
+    def show_options(self, reading: Reading | None = None) -> None:
+        path, old = self._source(), self._store.dataset
+
+        def take(reading: Reading, index: int) -> None:
+            fresh = dataset_in(path, reading, index, reading.options)
+            if same_table(old, reading.tables) in (index, None):
+                self._take_again(fresh)
+            elif len(self._store.document.datasets) > 1:
+                self._store.add(with_model_of(fresh, old))
+            else:
+                self._files.open_table(fresh)
+
+        self._files.preview.show(
+            path.name,
+            partial(read_ahead, path),
+            take,
+            options=old.read_options,
+            index=old.source_table,
+            reading=reading,
+        )
+
+    def _take_again(self, fresh: Dataset, skipped: str = "") -> None:
+        path, old, origin = Path(fresh.source), self._store.dataset, self._store.history.origin
+
+        def done(outcome: tuple[Dataset, str]) -> None:
+            if self._store.history.origin is not origin or not self._is_on_show(old):
+                return
+            if self._store.dataset is not old:
+                self._take_again(fresh, skipped)
+                return
+            dataset, note = outcome
+            rows, before = dataset.table.row_count, old.table.row_count
+            change = "" if rows == before else f", where there were {before:,}"
+            if self._store.history.tables_modified:
+                note += " Undo brings back the table as it was."
+            table = replace(dataset.table, name=fresh.table.name)
+            dataset = replace(dataset, table=table, source_table=fresh.source_table)
+            self._store.edit(
+                "Reload", lambda _: replace(dataset, name=old.name, sharing=old.sharing)
+            )
+            self._files.tell(
+                f"{path.name} was read again: {rows:,} rows{change}. {note.strip()}", skipped
+            )
+
+        self._files.load(path.name, lambda _: reloaded(old, fresh), done)
+
+    def _is_on_show(self, old: Dataset) -> bool:
+        return (self._store.dataset.name, self._store.dataset.source) == (old.name, old.source)

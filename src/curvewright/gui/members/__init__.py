@@ -1,0 +1,1 @@
+"""Several data sets and fits: their list, global fits and batches."""

@@ -1,0 +1,285 @@
+"""Runs a batch in the background, and shows its rows. The finished batch is one undo step."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from curvewright.data.table import Column, Role
+from curvewright.errors import InputError
+from curvewright.gui.engine import Channel, Engine
+from curvewright.gui.files.file_prompts import Wanted, ask_what_to_open, ask_where_to_export
+from curvewright.gui.files.saving import usual_folder
+from curvewright.gui.members.batch_dialog import BatchDialog
+from curvewright.gui.members.rows_table import WAITING, tone_of_row
+from curvewright.gui.plot.plot_painter import PlotPainter
+from curvewright.gui.store import Store
+from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.widgets.plain import plain_tip
+from curvewright.models.language.rewriting import on_one_line
+from curvewright.plotting.scene.content import finished_content
+from curvewright.project import outputs
+from curvewright.project.batch import results, sources
+from curvewright.project.batch.numbers import numbers_in
+from curvewright.project.batch.running import fit_each, row_of
+from curvewright.project.batch.sources import Source
+from curvewright.project.edits import fit_edits
+from curvewright.project.state import Batch, BatchRow, Dataset
+from curvewright.wording.summary import errors_as_text
+
+_REDRAW_MS = 200
+
+
+def _described(dataset: Dataset) -> str:
+    x, y = (", ".join(each.name for each in dataset.columns(role)) for role in (Role.X, Role.Y))
+    parts = [
+        on_one_line(dataset.model.formula),
+        f"X = {x}",
+        f"Y = {y}",
+        f"±Y = {errors_as_text(dataset)}",
+    ]
+    if dataset.fit_range:
+        parts.append(f"from {dataset.fit_range[0]:g} to {dataset.fit_range[1]:g}")
+    return "  ·  ".join(parts) if dataset.model.formula.strip() else ""
+
+
+def _sample(column: Column) -> str:
+    first = ", ".join(f"{value:g}" for value in column.values[:3])
+    return f"{column.title}: {first}{'…' * (len(column.values) > 3)}"
+
+
+def _refitted(setup: Dataset, source: Source, channel: Channel) -> tuple[Dataset, BatchRow]:
+    """A batch keeps no points, so that its memory stays flat. The same fit is made again."""
+    dataset, note = sources.prepared(setup, source)
+    record = outputs.fitted(dataset, cancelled=channel.cancelled)
+    channel.checkpoint()
+    return fit_edits.with_fit(dataset, record), row_of(source, dataset, record.result, note)
+
+
+class BatchController(QObject):
+    def __init__(self, store: Store, window: QWidget) -> None:
+        super().__init__(window)
+        self._store = store
+        self._engine, self._previewer = Engine(self), Engine(self)
+        self._saver = Engine(self, at_once=True)
+        self._origin = store.history.origin
+        self._batch: Batch | None = None
+        self._setup = Dataset()
+        self._rows: list[BatchRow] = []
+        """While it runs, the engine's thread replaces these one by one."""
+        self._listed: list[int] = []
+        self._chosen: int | None = None
+        self._numbers: list[Column] = []
+        self.previewed: Dataset | None = None
+        self.dialog = dialog = BatchDialog(window)
+        self.painter = PlotPainter(dialog.canvas, finished_content(Dataset()), self)
+        self._timer = QTimer(self, interval=_REDRAW_MS)
+        self._timer.timeout.connect(self._show_rows)
+        dialog.folder_button.clicked.connect(
+            lambda: self._ask_for("Fit a Folder", Wanted.Directory)
+        )
+        dialog.files_button.clicked.connect(
+            lambda: self._ask_for("Fit Files", Wanted.ExistingFiles)
+        )
+        dialog.columns_button.clicked.connect(self._fit_columns)
+        dialog.stop_button.clicked.connect(self._engine.stop)
+        dialog.finished.connect(self._engine.stop)
+        dialog.problems_box.toggled.connect(self._show_rows)
+        dialog.table.picked.connect(self._preview)
+        dialog.open_button.clicked.connect(self._open_previewed)
+        dialog.results_button.clicked.connect(self._make_dataset)
+        dialog.save_button.clicked.connect(self._ask_where_to_save)
+        self._engine.busy_changed.connect(self._on_busy)
+        store.changed.connect(self._follow)
+        self._show_batch()
+
+    def show(self) -> None:
+        self.dialog.show()
+        self.dialog.raise_()
+        self.dialog.activateWindow()
+        self._follow()
+
+    def _ask_for(self, title: str, wanted: Wanted) -> None:
+        ask_what_to_open(self.dialog, title, self._folder, self.fit_files, wanted)
+
+    @property
+    def _folder(self) -> Path:
+        source = self._store.dataset.source
+        return Path(source).parent if source else usual_folder()
+
+    def fit_files(self, paths: Sequence[str]) -> None:
+        self._start(partial(sources.file_sources, paths), for_files=True)
+
+    def _fit_columns(self) -> None:
+        self._start(partial(sources.column_sources, self._store.dataset), for_files=False)
+
+    def _start(self, find: Callable[[], list[Source]], *, for_files: bool) -> None:
+        dataset = self._store.dataset
+        self.dialog.notice.clear()
+        self._origin = self._store.history.origin
+        self._engine.submit(
+            lambda _: (sources.setup_of(dataset, for_files=for_files), find()),
+            lambda found: self._run(*found),
+            refused=self._refuse,
+        )
+
+    def _run(self, setup: Dataset, found: list[Source]) -> None:
+        rows = [BatchRow(*source, "Waiting", WAITING) for source in found]
+
+        def work(channel: Channel) -> Batch:
+            prepare = partial(sources.prepared, setup)
+            with closing(fit_each(prepare, found, cancelled=channel.cancelled)) as arrivals:
+                for index, row in arrivals:
+                    rows[index] = row
+            return Batch(setup, tuple(row for row in rows if row.status != WAITING), len(rows))
+
+        self._engine.submit(work, self._finish)
+        self._take(setup, rows)
+
+    def _finish(self, batch: Batch) -> None:
+        chosen = None if self._chosen is None else self._rows[self._chosen]
+        if batch.rows:
+            self._store.change("Fit a batch", partial(replace, batch=batch))
+        self._show_batch()
+        if self._listed:
+            place = next((p for p, i in enumerate(self._listed) if self._rows[i] is chosen), 0)
+            self.dialog.table.mark(place)
+            self._preview(place)
+
+    def _refuse(self, error: InputError) -> None:
+        self.dialog.notice.show_error(error)
+        self._show_rows()
+
+    def _on_busy(self, busy: bool) -> None:
+        if busy:
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+    def _follow(self) -> None:
+        if self._store.history.origin is not self._origin:
+            self._origin = self._store.history.origin
+            self._engine.drop()
+            self._show_batch()
+        elif self._store.document.batch is not self._batch and not self._engine.busy:
+            self._show_batch()
+        if self.dialog.isVisible():
+            self._show_setup()
+
+    def _show_setup(self) -> None:
+        dataset, dialog = self._store.dataset, self.dialog
+        text = _described(dataset)
+        dialog.setup.setText(f"  with  {text}" if text else "  First choose a model.")
+        dialog.setup.setToolTip(
+            plain_tip(f"The set-up of {dataset.name}, with its locks and limits")
+        )
+        roles = (Role.Y, Role.FURTHER_Y, Role.NONE)
+        pairs = zip(dataset.table.columns, dataset.roles, strict=True)
+        has_more = sum(column.is_numeric and role in roles for column, role in pairs) > 1
+        dialog.columns_button.setToolTip(
+            "Fit each column of this table against X" if has_more else "This table has only one."
+        )
+        is_ready = bool(text) and not self._engine.busy
+        dialog.columns_button.setEnabled(is_ready and has_more)
+        dialog.folder_button.setEnabled(is_ready)
+        dialog.files_button.setEnabled(is_ready)
+
+    def _show_batch(self) -> None:
+        batch = self._batch = self._store.document.batch
+        self._take(batch.setup if batch else Dataset(), list(batch.rows) if batch else [])
+
+    def _take(self, setup: Dataset, rows: list[BatchRow]) -> None:
+        dialog, is_done = self.dialog, bool(rows) and not self._engine.busy
+        self._setup, self._rows, self._chosen, self.previewed = setup, rows, None, None
+        self._previewer.drop()
+        self._numbers = numbers_in([row.name for row in rows]) if is_done else []
+        parameters = results.varying_parameters(rows) if is_done else []
+        dialog.show_choices(parameters, [_sample(each) for each in self._numbers])
+        dialog.save_button.setEnabled(is_done)
+        dialog.shown_name.setText("")
+        dialog.verdict.clear()
+        dialog.show_hint(
+            "Click a row to see its plot."
+            if rows
+            else "Each file or column is fitted on its own, with the present model, errors, "
+            "range, locks and limits."
+        )
+        self._show_rows()
+
+    def _show_rows(self) -> None:
+        dialog, rows, is_running = self.dialog, list(self._rows), self._engine.busy
+        hidden = (Tone.GOOD, Tone.WAITING) if dialog.problems_box.isChecked() else ()
+        self._listed = [index for index, row in enumerate(rows) if tone_of_row(row) not in hidden]
+        dialog.table.show_rows([rows[index] for index in self._listed])
+        is_listed = self._chosen is not None and self._chosen in self._listed
+        dialog.table.mark(self._listed.index(self._chosen or 0) if is_listed else -1)
+        counts = Counter(results.verdict_of(row) for row in rows if row.status != WAITING)
+        words = {results.NOT_FITTED: "not fitted"}
+        tally = ", ".join(f"{n:,} {words.get(word, word)}" for word, n in counts.most_common())
+        if not is_running and self._batch and self._batch.total > len(rows):
+            tally = f"Stopped after {len(rows):,} of {self._batch.total:,}: {tally}"
+        dialog.tally.setText(
+            "  ·  ".join(filter(None, [tally, on_one_line(self._setup.model.formula)]))
+        )
+        dialog.progress.setRange(0, len(rows))
+        dialog.progress.setValue(counts.total())
+        dialog.progress.setVisible(is_running)
+        dialog.stop_button.setVisible(is_running)
+        dialog.problems_box.setEnabled(bool(rows))
+        self._show_setup()
+
+    def _preview(self, place: int) -> None:
+        self._chosen = self._listed[place]
+        row, dialog = self._rows[self._chosen], self.dialog
+
+        def done(outcome: tuple[Dataset, BatchRow]) -> None:
+            self.previewed, again = outcome
+            dialog.shown_name.setText(row.name)
+            if row.fingerprint and again.fingerprint != row.fingerprint:
+                changed = "The file has changed since the batch, and this is its fit now."
+                dialog.verdict.show_message(f"{changed} {again.message}", Tone.WARNING)
+            else:
+                dialog.verdict.show_message(again.message, tone_of_row(again))
+            dialog.pages.setCurrentWidget(dialog.canvas)
+            dialog.open_button.setEnabled(True)
+            self.painter.show(finished_content(self.previewed))
+
+        def refused(error: InputError) -> None:
+            self.previewed = None
+            dialog.shown_name.setText(row.name)
+            dialog.verdict.show_error(error)
+            dialog.show_hint("")
+
+        work = partial(_refitted, self._setup, Source(row.name, row.path))
+        self._previewer.submit(work, done, refused=refused)
+
+    def _add(self, dataset: Dataset) -> None:
+        self._store.add(dataset)
+        if not self._engine.busy:
+            self.dialog.hide()
+
+    def _open_previewed(self) -> None:
+        if self.previewed is not None:
+            self._add(self.previewed)
+
+    def _make_dataset(self) -> None:
+        x = self._numbers[self.dialog.x_box.currentIndex()]
+        self._add(results.results_dataset(self._rows, self.dialog.y_box.currentText(), x))
+
+    def _ask_where_to_save(self) -> None:
+        path, formats = self._folder / "results.csv", {"csv": "CSV tables"}
+        ask_where_to_export(self.dialog, "Save the Results", path, formats, self.save_to)
+
+    def save_to(self, path: Path) -> None:
+        rows = list(self._rows)
+        opened = self._store.protected
+        self._saver.submit(
+            lambda _: results.save_csv(rows, path, opened),
+            lambda _: self.dialog.notice.show_message(f"Saved {path}.", Tone.GOOD),
+            refused=self._refuse,
+        )

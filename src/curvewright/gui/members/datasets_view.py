@@ -1,0 +1,21 @@
+"""The tab that lists every data set with its result, and says which are fitted together."""
+
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from curvewright.gui.members.rows_table import RowsTable
+from curvewright.gui.widgets.layouts import over_footer
+from curvewright.gui.widgets.plain import ElidedLabel, mute
+
+
+class DatasetsView(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.table = RowsTable("Data set", self)
+        self.hint = mute(ElidedLabel(self, meek=True))
+        self.all_button = QPushButton("Fit All", self)
+        self.all_button.setToolTip("Give the others this model, and fit each on its own")
+        self.results_button = QPushButton("Plot the Values", self)
+        self.results_button.setToolTip(
+            "Make a snapshot of the fitted values against the number in each name, or renew it"
+        )
+        self.setLayout(over_footer(self.table, self.hint, self.all_button, self.results_button))

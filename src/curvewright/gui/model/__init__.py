@@ -1,0 +1,1 @@
+"""The model panel: the formula, the parameters, the errors and the fit."""

@@ -1,0 +1,139 @@
+"""Choosing a model from the catalogue, and keeping one's own models in it."""
+
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from curvewright.data.table import Role
+from curvewright.errors import InputError
+from curvewright.gui.model.model_panel import ModelPanel
+from curvewright.gui.store import Store
+from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.notice import Offer, Tone
+from curvewright.models import catalogue
+from curvewright.models.catalogue import Entry
+from curvewright.models.model import Model, parse_model
+from curvewright.project import inputs
+from curvewright.project.edits import fit_edits
+from curvewright.project.state import Dataset
+
+if TYPE_CHECKING:
+    from curvewright.gui.model.model_picker import ModelPicker
+
+_Range = tuple[float, float]
+
+
+def _matches(query: str) -> tuple[list[Entry], Entry | None]:
+    """The entries to list, in their groups, and the one that Enter should choose."""
+    found = [entry for entry in catalogue.entries() if entry.matches(query)]
+    named = None
+    with suppress(InputError):
+        named = catalogue.find(query)
+    if named is not None and named not in found:
+        found.insert(0, named)
+    words = query.strip().casefold()
+
+    def distance(entry: Entry) -> tuple[bool, bool, int]:
+        title = entry.title.casefold()
+        missing = sum(word not in title for word in words.split())
+        return not title.startswith(words), words not in title, missing
+
+    return found, named or min(found, key=distance, default=None)
+
+
+def _x_range(dataset: Dataset) -> _Range:
+    column = dataset.column(Role.X)
+    x = column.values[np.isfinite(column.values)] if column and column.is_numeric else np.empty(0)
+    return (float(x.min()), float(x.max())) if x.size else Entry.x_range
+
+
+class CatalogueController(QObject):
+    reveal_wanted = Signal()
+
+    def __init__(self, store: Store, panel: ModelPanel, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store, self._panel = store, panel
+        self.choose_action = command(self, "&Choose a Model…", self.open, "Ctrl+M")
+        tip = "Keep this formula in the catalogue, under a name of your own"
+        self.save_action = command(self, "Save to &My Models…", self._open_to_save, tip=tip)
+        self.save_action.setEnabled(False)
+        panel.picker_button.clicked.connect(self.choose_action.trigger)
+        store.changed.connect(self._follow)
+
+    @cached_property
+    def picker(self) -> "ModelPicker":
+        """Built on first use, so that the window shows sooner."""
+        from curvewright.gui.model.model_picker import ModelPicker
+
+        picker = ModelPicker(self._panel)
+        picker.searched.connect(self._list)
+        picker.chosen.connect(self._choose)
+        picker.save_wanted.connect(self._save)
+        picker.removal_wanted.connect(self._remove)
+        return picker
+
+    def open(self) -> None:
+        self.reveal_wanted.emit()
+        self.picker.open_under(self._panel.picker_button, self.save_action.isEnabled())
+        self._list_around(self._store.dataset.model.entry)
+
+    def _open_to_save(self) -> None:
+        self.open()
+        self.picker.name.setFocus()
+
+    def _follow(self) -> None:
+        self.save_action.setEnabled(bool(self._store.dataset.model.formula.strip()))
+
+    def _list(self, query: str) -> None:
+        self.picker.show_entries(*_matches(query))
+
+    def _list_around(self, name: str) -> None:
+        self.picker.search.clear()
+        entries = catalogue.entries()
+        self.picker.show_entries(entries, next((e for e in entries if e.name == name), entries[0]))
+
+    def _choose(self, entry: Entry) -> None:
+        self.picker.hide()
+        self._store.edit(f"Choose {entry.title}", partial(fit_edits.with_entry, entry=entry))
+
+    def _save(self, title: str) -> None:
+        dataset = self._store.dataset
+        try:
+            model = inputs.model_of(dataset)
+        except InputError as error:
+            self.picker.notice.show_message(f"Mend the formula first. {error}", Tone.BAD)
+            return
+        values = {name: dataset.model.parameter(name).value for name in model.parameters}
+        example = {name: value for name, value in values.items() if value is not None}
+        self._keep(title, model, example, _x_range(dataset))
+
+    def _keep(self, title: str, model: Model, example: dict[str, float], x_range: _Range) -> None:
+        earlier = catalogue.saved()
+        try:
+            entry = catalogue.save(title, model, example, x_range)
+        except InputError as error:
+            self.picker.notice.show_error(error)
+            return
+        self.picker.name.clear()
+        self._list_around(entry.name)
+        if replaced := next((each for each in earlier if each.name == entry.name), None):
+            self._offer_back(f"“{entry.title}” has replaced your model of that name.", replaced)
+        else:
+            self.picker.notice.show_message(f"“{entry.title}” is among your models.", Tone.GOOD)
+
+    def _remove(self, entry: Entry) -> None:
+        try:
+            catalogue.forget(entry.name)
+        except InputError as error:
+            self.picker.notice.show_error(error)
+            return
+        self._list(self.picker.search.text())
+        self._offer_back(f"“{entry.title}” was removed.", entry)
+
+    def _offer_back(self, text: str, lost: Entry) -> None:
+        model = parse_model(lost.formula)
+        undo = partial(self._keep, lost.title, model, dict(lost.example), lost.x_range)
+        self.picker.notice.show_message(text, Tone.INFO, [Offer("Undo", undo)])

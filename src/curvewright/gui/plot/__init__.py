@@ -1,0 +1,1 @@
+"""The plot on the screen, and what the pointer does to it."""

@@ -1,0 +1,221 @@
+"""Keeps the plot in step with the document, and turns its gestures into edits."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QAction, QActionGroup
+
+from curvewright.data.table import Role
+from curvewright.fitting.result import Progress
+from curvewright.gui.events import delay, on_event
+from curvewright.gui.plot.pane_view import Tool
+from curvewright.gui.plot.plot_painter import PlotPainter
+from curvewright.gui.plot.plot_panel import PlotPanel
+from curvewright.gui.plot.plot_pointer import PlotPointer
+from curvewright.gui.store import Cause, Change, Store
+from curvewright.gui.widgets.actions import command
+from curvewright.plotting.scene.content import Style, live_content
+from curvewright.plotting.scene.overlay import Overlays
+from curvewright.plotting.scene.points import Kind
+from curvewright.plotting.scene.scales import Range
+from curvewright.project.edits import plot_edits
+from curvewright.project.state import Dataset, FigureSetup
+
+_ZOOM_PAUSE_MS = 120
+_TOOL_HINTS = {
+    Tool.PAN: "Drag to pan, scroll to zoom, Shift-drag to zoom to a box, double-click to reset.",
+    Tool.SELECT: "Click a point or drag a box to select. Ctrl adds to the selection.",
+    Tool.EXCLUDE: "Click a point or drag a box to exclude. Do it again to include.",
+    Tool.RANGE: "Drag across the part to fit, or drag one of its edges.",
+    Tool.PEAKS: "Click to add a peak. Drag its top to move it, or a flank to widen it.",
+}
+_SWITCHES = {
+    "log_x": ("Logarithmic &X Axis", "log x"),
+    "log_y": ("Logarithmic &Y Axis", "log y"),
+    "residuals": ("&Residuals", ""),
+    "band": ("Confidence &Band", ""),
+    "prediction_band": ("Pre&diction Band", ""),
+    "components": ("C&omponents of a Sum", ""),
+    "candidates": ("Search &Candidates", ""),
+}
+_SYMBOLS = {
+    Kind.HELD_OUT: "□",
+    Kind.EXCLUDED: "×",
+    Kind.DISCOUNTED: "◇",
+    Kind.OUTSIDE: "○",
+    Kind.FAR_LEFT: "◀",
+    Kind.FAR_RIGHT: "▶",
+}
+
+
+class PlotController(QObject):
+    def __init__(self, store: Store, panel: PlotPanel, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store, self._panel = store, panel
+        self._progress: Progress | None = None
+        self._points = store.groundwork.points_of(store.dataset)
+        self._tool = Tool.PAN
+        self._overlays = Overlays(live=True)
+        self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
+        # While the view moves, only the plot needs to know. The document learns where it ends up.
+        self._zoom: FigureSetup | None = None
+        self._zoom_timer = delay(self, _ZOOM_PAUSE_MS, self._keep_zoom)
+        store.changed.connect(self._follow)
+        self.pointer = PlotPointer(store, panel, self.painter, self)
+
+        self.tool_actions = self._make_tools()
+        store.leaving.connect(self.tool_actions[Tool.PAN].trigger)
+        self.switches = {name: self._make_switch(name, *texts) for name, texts in _SWITCHES.items()}
+        tip = "Show all of the data"
+        self.reset_action = command(self, "Reset &View", self._reset_view, "Ctrl+0", tip)
+        self.reset_action.setIconText("Reset")
+        clear = partial(self._set_fit_range, None)
+        self.clear_range_action = command(self, "Clear Fit Ran&ge", clear)
+        self.view_actions = [self.reset_action, *self.switches.values()]
+        self.data_actions = [*self.pointer.actions, self.clear_range_action]
+
+        panel.add_tools(list(self.tool_actions.values()), self.tool_actions[Tool.RANGE])
+        panel.add_tools([self.switches["log_x"], self.switches["log_y"], self.reset_action])
+        panel.range_menu.addAction(self.clear_range_action)
+        panel.menu.addActions(self.data_actions)
+        panel.menu.addSeparator()
+        panel.menu.addActions(self.view_actions)
+        panel.range_typed.connect(self._set_fit_range)
+        on_event(panel.canvas, self._show_notes, QEvent.Type.Resize)
+        for view in panel.canvas.views:
+            view.moved.connect(self._move_view)
+            view.reset.connect(self._reset_view)
+            view.range_dragged.connect(self._drag_range)
+        self._redraw()
+
+    def show_progress(self, progress: Progress | None) -> None:
+        """None when the fit has ended."""
+        if progress is not self._progress:
+            self._progress = progress
+            self._redraw()
+
+    def _make_tools(self) -> dict[Tool, QAction]:
+        group = QActionGroup(self)
+        return {
+            tool: command(
+                group,
+                tool.value,
+                partial(self._choose_tool, tool),
+                tip=hint,
+                checked=tool == self._tool,
+            )
+            for tool, hint in _TOOL_HINTS.items()
+        }
+
+    def _make_switch(self, name: str, text: str, short: str) -> QAction:
+        tip = text.replace("&", "")
+        action = command(self, text, partial(self._flip, name), tip=tip, checked=False)
+        action.setIconText(short)
+        return action
+
+    def _choose_tool(self, tool: Tool) -> None:
+        self._tool = tool
+        self._panel.canvas.set_tool(tool)
+        self._redraw()
+
+    def _flip(self, name: str) -> None:
+        self._keep_zoom()
+        figure = self._store.dataset.figure
+        changes: dict[str, Any] = {name: not getattr(figure, name)}
+        if name.startswith("log_"):
+            axis = f"{name[-1]}_range"
+            if (ends := getattr(figure, axis)) and ends[0] <= 0:
+                changes[axis] = None
+        label = f"{'Show' if changes[name] else 'Hide'} {self.switches[name].toolTip().lower()}"
+        self._store.edit(label, partial(plot_edits.set_figure, figure=replace(figure, **changes)))
+
+    def _follow(self, change: Change) -> None:
+        before, after = change.before, change.after
+        if change.cause in (Cause.RESET, Cause.HISTORY):
+            self._zoom = None
+        if change.cause == Cause.EDIT and _axes_differ(before, after):
+            self._zoom = replace(after.figure, x_range=None, y_range=None)
+            self._zoom_timer.start()
+        self._redraw()
+
+    def _redraw(self) -> None:
+        dataset = self._store.dataset
+        self._points = self._store.groundwork.points_of(dataset)
+        content = live_content(dataset, self._points, self._progress)
+        content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
+        overlay = self._overlays.of(self._store.document)
+        self._panel.overlay_key.show_key(overlay.key if overlay and overlay.others else [])
+        self.painter.show(replace(content, figure=self._figure(), overlay=overlay))
+        self._panel.show_fit_range(dataset.fit_range)
+        self._panel.toolbar.setEnabled(len(self._points) > 0)
+        self.clear_range_action.setEnabled(dataset.fit_range is not None)
+        for name, action in self.switches.items():
+            action.setChecked(getattr(dataset.figure, name))
+        self._show_notes()
+
+    def _show_notes(self) -> None:
+        content = self.painter.content
+        omissions = content.omissions()
+        notes = omissions + [f"{_SYMBOLS[k]} {name}" for k, name in content.kind_names().items()]
+        if content.fit and content.fit.style == Style.FIT and len(content.points.variables) > 1:
+            notes.append("◇ the fit at each point")
+        if self.painter.picture.main.prediction_bands:
+            notes.append("Dashed: where 68% of new points should fall.")
+        if content.pins:
+            notes.append("Dashed: pinned fits. Model ▸ Compare Fits has their key.")
+        if self.painter.picture.main.candidates:
+            notes.append("Thin curves were tried: the stronger, the lower their χ².")
+        if content.compared is not None and not self._panel.canvas.has_room_for_residuals:
+            notes.append("The residuals are hidden for lack of room.")
+        notes += content.overlay.omissions if content.overlay else ()
+        if self._tool != Tool.PAN:
+            notes.append(_TOOL_HINTS[self._tool])
+        if not len(content.points) and self._store.dataset.table.columns:
+            notes = ["Points appear once rows have numbers in an X and a Y column."]
+        self._panel.show_notes(notes, warns=bool(omissions))
+
+    def _figure(self) -> FigureSetup:
+        figure, zoom = self._store.dataset.figure, self._zoom
+        return replace(figure, x_range=zoom.x_range, y_range=zoom.y_range) if zoom else figure
+
+    def _move_view(self, across: Range | None, up: Range | None) -> None:
+        if not len(self._points):
+            return
+        figure, (x, y) = self._figure(), self.painter.picture.main.frame
+        self._zoom = replace(
+            figure,
+            x_range=x.part(*across).range if across else figure.x_range,
+            y_range=y.part(*up).range if up else figure.y_range,
+        )
+        self.painter.show(replace(self.painter.content, figure=self._zoom))
+        self._zoom_timer.start()
+
+    def _reset_view(self) -> None:
+        self._zoom = replace(self._figure(), x_range=None, y_range=None)
+        self._keep_zoom()
+        self._redraw()
+
+    def _keep_zoom(self) -> None:
+        figure, self._zoom = self._figure(), None
+        self._store.amend(partial(plot_edits.set_figure, figure=figure))
+
+    def _drag_range(self, start: float | None, end: float | None) -> None:
+        scale, before = self.painter.picture.main.frame.x, self._store.dataset.fit_range
+        low, high = (
+            kept if pixel is None else scale.round_value_at(pixel)
+            for pixel, kept in zip((start, end), before or scale.range, strict=True)
+        )
+        self._set_fit_range((low, high) if low != high else before)
+
+    def _set_fit_range(self, ends: Range | None) -> None:
+        label = "Clear the fit range" if ends is None else "Set the fit range"
+        self._store.edit(label, partial(plot_edits.set_fit_range, ends=ends))
+        self._redraw()
+
+
+def _axes_differ(before: Dataset, after: Dataset) -> bool:
+    """Whether another column is plotted, so that a zoom on the old one has no meaning."""
+    pairs = ((before.column(role), after.column(role)) for role in (Role.X, Role.Y))
+    return before.roles != after.roles and any(old is not new for old, new in pairs)

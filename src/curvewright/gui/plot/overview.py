@@ -1,0 +1,75 @@
+"""Puts the plots for several X or Y columns in the place of the ordinary one."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt
+
+from curvewright.gui.engine import Engine
+from curvewright.gui.events import on_event
+from curvewright.gui.model.fit import FitController
+from curvewright.gui.plot.plot_panel import PlotPanel
+from curvewright.gui.store import Store
+from curvewright.gui.widgets.chart_view import ChartView
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.plotting import overview
+from curvewright.plotting.chart import Chart
+from curvewright.project.edits import plot_edits
+from curvewright.project.state import Dataset
+
+
+class OverviewController(QObject):
+    def __init__(self, store: Store, fit: FitController, panel: PlotPanel, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store, self._fit, self._panel = store, fit, panel
+        self._engine = Engine(self)
+        self._drawn: tuple[Dataset, int] | None = None
+        self.chart_view = ChartView(panel, "Overview")
+        # The window's own commands export it, with the results under it.
+        self.chart_view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.chooser = Chooser(panel, "Plot to show", narrow=True)
+        self.chooser.chosen.connect(self._choose)
+        panel.add_alternative(self.chooser, self.chart_view)
+        on_event(self.chart_view, self._follow_size, QEvent.Type.Resize)
+        fit.changed.connect(self._redraw)
+        self._redraw()
+
+    def _follow_size(self) -> None:
+        if self._drawn and self._drawn[1] != self._room:
+            self._redraw()
+
+    @property
+    def _room(self) -> int:
+        """The number of panels that are still large enough to read."""
+        line, view = self.chart_view.fontMetrics().height(), self.chart_view
+        across, down = view.width() // (12 * line), view.height() // (9 * line)
+        return min(max(across, 2), 4) * min(max(down, 1), 3)
+
+    def _choose(self, view: str) -> None:
+        figure = replace(self._store.dataset.figure, view=view)
+        self._store.edit("Choose the plot", partial(plot_edits.set_figure, figure=figure))
+
+    def _redraw(self) -> None:
+        dataset = self._store.dataset
+        views, view = overview.views_of(dataset), overview.view_of(dataset)
+        self.chooser.offer(views)
+        self.chooser.show_choice(view)
+        self.chooser.setVisible(bool(views))
+        # Beside the ordinary plot's tools, there is little room.
+        self.chooser.setMinimumContentsLength(10 if view == overview.POINTS else 32)
+        self._panel.show_alternative(view != overview.POINTS)
+        # A quick fit is waited for, so that its plots are not drawn twice.
+        is_imminent = self._fit.running and not self._fit.slow and self.chart_view.chart is not None
+        wanted = dataset, self._room
+        if view == overview.POINTS or wanted == self._drawn or is_imminent or self._engine.busy:
+            return
+        self._engine.submit(
+            lambda _: overview.overview_chart(*wanted, live=True),
+            partial(self._show, wanted),
+            refused=lambda _: self._show(wanted, Chart(())),
+        )
+
+    def _show(self, drawn: tuple[Dataset, int], chart: Chart) -> None:
+        self._drawn = drawn
+        self.chart_view.show_chart(chart)
+        self._redraw()

@@ -1,0 +1,122 @@
+"""Redraws the plot in the time of one frame, however many points there are.
+
+A frame of a large data set is drawn from the points that represented the whole view and the last
+one. A thread meanwhile goes through all of the points for the present view.
+"""
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from curvewright.arrays import Indices
+from curvewright.gui.engine import Engine
+from curvewright.gui.events import delay
+from curvewright.gui.plot.plot_canvas import PlotCanvas
+from curvewright.plotting.scene import thinning
+from curvewright.plotting.scene.content import Content
+from curvewright.plotting.scene.picture import Picture, Size, picture_of, representative_rows
+from curvewright.plotting.scene.points import Points
+from curvewright.plotting.scene.scales import Frame
+
+_FEW = 20_000
+"""Up to this many points are all gone through for every frame."""
+_PAUSE_MS = 80
+_NO_ROWS: Indices = np.empty(0, np.intp)
+
+
+class PlotPainter(QObject):
+    def __init__(self, canvas: PlotCanvas, content: Content, parent: QObject) -> None:
+        super().__init__(parent)
+        self._canvas = canvas
+        self.content = content
+        self.shown = content.points
+        self._size = canvas.arrange(content)
+        self.picture: Picture = picture_of(content, self._size, self.shown)
+        self._selection, self._is_selected = _NO_ROWS, np.zeros(1, bool)
+        self._overview = self._detail = _NO_ROWS
+        self._draft: Points | None = None
+        self._engine = Engine(self)
+        self._refine_soon = delay(self, _PAUSE_MS, self._refine)
+        self._resize_soon = delay(self, 0, self._follow_size)
+        canvas.resized.connect(self._resize_soon.start)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the picture stands for every point."""
+        waiting = self._refine_soon.isActive() or self._resize_soon.isActive()
+        return not (waiting or self._engine.busy)
+
+    def show(self, content: Content) -> None:
+        before, points = self.content.points, content.points
+        view_moved = content.figure != self.content.figure
+        self.content = content
+        if points is not before:
+            self._engine.drop()
+            self._draft = None
+            if len(points) != len(before) or not len(self._overview):
+                self._overview = points.rows[:: max(len(points) // _FEW, 1)]
+                self._detail = _NO_ROWS
+        if len(points) <= _FEW:
+            self._draw(points)
+            return
+        if self._draft is None:
+            self._draft = points.at_rows(thinning.united(self._overview, self._detail))
+        self._draw(self._draft)
+        # A moving view is filled in as it goes. A moving curve can wait until it rests.
+        if not self._engine.busy and not (view_moved and self._refine_soon.isActive()):
+            self._refine_soon.start()
+
+    def show_selection(self, rows: Indices) -> None:
+        self._selection = rows
+        self._is_selected = np.zeros(rows.max(initial=0) + 2, bool)
+        self._is_selected[rows] = True
+        self._ring_selection()
+
+    def _ring_selection(self) -> None:
+        if len(self._selection) > _FEW:
+            chosen = self.shown.subset(self._is_selected.take(self.shown.rows, mode="clip"))
+        else:
+            chosen = self.content.points.at_rows(self._selection)
+        for view in self._canvas.views[: 1 + (self.picture.residuals is not None)]:
+            view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
+            view.item.update()
+
+    def as_drawn(self, points: Points, lower: bool) -> tuple[Points, Frame]:
+        """The points as one of the panes has them, and that pane's frame."""
+        compared, residuals = self.content.compared, self.picture.residuals
+        if lower and compared is not None and residuals is not None:
+            return compared.residuals(points), residuals.frame
+        frame = self.picture.main.frame
+        return self.content.placed(points, frame.y), frame
+
+    def _draw(self, shown: Points) -> None:
+        self.shown, self._size = shown, self._canvas.arrange(self.content)
+        self.picture = picture_of(self.content, self._size, shown)
+        self._canvas.show_picture(self.picture)
+        self._ring_selection()
+
+    def _follow_size(self) -> None:
+        if self._canvas.arrange(self.content) != self._size:
+            self.show(self.content)
+
+    def _refine(self) -> None:
+        content, size = self.content, self._size
+        if len(content.points) <= _FEW:
+            return
+
+        self._engine.submit(
+            lambda channel: content.points.at_rows(
+                representative_rows(content, size, channel.checkpoint)
+            ),
+            lambda shown: self._refined(content, size, shown),
+        )
+
+    def _refined(self, content: Content, size: Size, shown: Points) -> None:
+        self._draft = None
+        if content.figure.x_range is None and content.figure.y_range is None:
+            self._overview, self._detail = shown.rows, _NO_ROWS
+        else:
+            self._detail = shown.rows
+        if content is self.content and size == self._size:
+            self._draw(shown)
+        else:
+            self._refine_soon.start()

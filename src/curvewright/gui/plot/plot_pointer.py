@@ -1,0 +1,150 @@
+"""What the pointer does to the points: read them, select them, and leave them out of the fit."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from curvewright.arrays import Indices
+from curvewright.data.table import Column, Role
+from curvewright.gui.plot.pane_view import Tool
+from curvewright.gui.plot.plot_painter import PlotPainter
+from curvewright.gui.plot.plot_panel import PlotPanel
+from curvewright.gui.store import Store
+from curvewright.gui.widgets.actions import command
+from curvewright.plotting.scene.points import Kind
+from curvewright.plotting.scene.scales import Range
+from curvewright.project.edits import plot_edits
+from curvewright.wording.rounding import rounded
+from curvewright.wording.text import counted
+
+_REACH = 12
+"""How near a point the pointer must be, in pixels."""
+_STATES = {
+    Kind.HELD_OUT: " (held out)",
+    Kind.EXCLUDED: " (excluded)",
+    Kind.DISCOUNTED: " (discounted by the robust loss)",
+    Kind.OUTSIDE: " (outside the fit range)",
+}
+
+
+class PlotPointer(QObject):
+    def __init__(
+        self, store: Store, panel: PlotPanel, painter: PlotPainter, parent: QObject
+    ) -> None:
+        super().__init__(parent)
+        self._store, self._panel, self._painter = store, panel, painter
+        self.exclude_action = command(
+            self,
+            "&Exclude Selected Points",
+            lambda: self._exclude(store.selection, True),
+            "Ctrl+K",
+            "Leave the selected points out of the fit",
+        )
+        self.include_action = command(
+            self,
+            "Incl&ude Selected Points",
+            lambda: self._exclude(store.selection, False),
+            "Ctrl+Shift+K",
+            "Take the selected points back into the fit",
+        )
+        include_all = partial(store.edit, "Include all points", plot_edits.include_all)
+        self.include_all_action = command(self, "Include All &Points", include_all)
+        self.actions = [self.exclude_action, self.include_action, self.include_all_action]
+        panel.canvas.hovered.connect(self._read_out)
+        for view in panel.canvas.views:
+            view.clicked.connect(self._click)
+            view.boxed.connect(self._box)
+        store.selection_changed.connect(self._follow_selection)
+        store.changed.connect(self._offer_actions)
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        self._painter.show_selection(self._store.selection)
+        self._offer_actions()
+
+    def _offer_actions(self) -> None:
+        dataset, rows = self._store.dataset, self._store.selection
+        left_out = 0 if dataset.excluded is None else int(np.count_nonzero(dataset.excluded[rows]))
+        self.include_all_action.setEnabled(dataset.excluded is not None)
+        offer = None
+        for action, verb, count in (
+            (self.include_action, "Include", left_out),
+            (self.exclude_action, "Exclude", len(rows) - left_out),
+        ):
+            action.setEnabled(count > 0)
+            action.setIconText(f"{verb} {counted(count)}")
+            offer = action if count else offer
+        self._panel.show_offer(offer if len(self._painter.content.points) else None)
+
+    def _exclude(self, rows: Indices, excluded: bool) -> None:
+        label = f"{'Exclude' if excluded else 'Include'} {counted(len(rows))}"
+        self._store.edit(label, lambda dataset: plot_edits.set_excluded(dataset, rows, excluded))
+
+    def _click(self, lower: bool, x: float, y: float, adding: bool) -> None:
+        nearest = self._nearest(lower, x, y)
+        rows = np.array([nearest[0]] if nearest else [], np.intp)
+        self._pick(rows, np.setxor1d(self._store.selection, rows) if adding else rows)
+
+    def _box(self, lower: bool, across: Range, up: Range, adding: bool) -> None:
+        points, frame = self._painter.as_drawn(self._painter.content.points, lower)
+        rows = points.rows_within(frame, across, up)
+        self._pick(rows, np.union1d(self._store.selection, rows) if adding else rows)
+
+    def _pick(self, rows: Indices, selection: Indices) -> None:
+        if self._panel.canvas.views[0].tool != Tool.EXCLUDE:
+            self._store.select(selection)
+        elif len(rows):
+            self._exclude(rows, not plot_edits.all_excluded(self._store.dataset, rows))
+
+    def _nearest(self, lower: bool, x: float, y: float) -> tuple[int, Kind, float, float] | None:
+        """The row, kind and pixel of the point under the pointer."""
+        picture = self._painter.picture
+        pane = picture.residuals if lower else picture.main
+        best, found = float(_REACH**2), None
+        for marks in pane.marks if pane else ():
+            distances = (marks.x - x) ** 2 + (marks.y - y) ** 2
+            if len(distances) and distances[at := distances.argmin()] <= best:
+                best = distances[at]
+                found = int(marks.rows[at]), marks.kind, float(marks.x[at]), float(marks.y[at])
+        return found
+
+    def _read_out(self, place: tuple[bool, float, float] | None) -> None:
+        nearest = self._nearest(*place) if place else None
+        for view in self._panel.canvas.views:
+            here = nearest and place and view.lower == place[0]
+            ring = np.array([nearest[2:]] if nearest and here else []).reshape(-1, 2)
+            if not np.array_equal(ring, view.item.hovered):
+                view.item.hovered = ring
+                view.item.update()
+        dataset = self._store.dataset
+        x_column, y_column = dataset.column(Role.X), dataset.column(Role.Y)
+        points = self._painter.content.points
+        if place is None or x_column is None or y_column is None or not len(points):
+            self._panel.show_readout("")
+            return
+        lower, x, y = place
+        point = points.at_rows(np.array([nearest[0]] if nearest else [], np.intp))
+        drawn, frame = self._painter.as_drawn(point, lower)
+        if nearest:
+            row, kind = nearest[:2]
+            name = _label(dataset.column(Role.LABEL), row)
+            error = np.nan if point.sigma is None or point.middle is not None else point.sigma[0]
+            heading = f"Row {row + 1:,}{name}{_STATES.get(kind, '')}:  "
+            across = str(rounded(point.x[0], digits=10))
+            up = str(rounded(drawn.y[0], digits=3) if lower else rounded(point.y[0], error, 8))
+        else:
+            heading, across, up = "", frame.x.text_at(x), frame.y.text_at(y)
+        height = f"{y_column.name} = {up} {y_column.unit}"
+        if lower:
+            height = f"{self._painter.content.residual_title} = {up}"
+        position = f"{x_column.name} = {across} {x_column.unit}"
+        self._panel.show_readout(f"{heading}{position.rstrip()},  {height.rstrip()}")
+
+
+def _label(column: Column | None, row: int) -> str:
+    if column is None:
+        return ""
+    value = column.values[row]
+    text = ("" if np.isnan(value) else f"{value:.15g}") if column.is_numeric else str(value)
+    return f", {text}" if text else ""

@@ -1,0 +1,1 @@
+"""The verdict, the fitted values and past fits."""

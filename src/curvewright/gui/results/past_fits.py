@@ -1,0 +1,53 @@
+"""The list of past fits, and the χ² trace of the one that is running or on show."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from curvewright.fitting.result import ErrorSource, Progress, Trials
+from curvewright.gui.model.fit import FitController
+from curvewright.gui.results.past_fits_view import PastFitsView
+from curvewright.gui.results.trace_view import TraceView
+from curvewright.gui.store import Change, Store
+from curvewright.project.edits import fit_edits
+from curvewright.project.error_inputs import cost_name_of
+
+
+class PastFitsController(QObject):
+    def __init__(
+        self,
+        store: Store,
+        fit: FitController,
+        view: PastFitsView,
+        traces: Sequence[TraceView],
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
+        self._store, self._view, self._traces = store, view, traces
+        view.restore_wanted.connect(self._restore)
+        store.changed.connect(self._follow)
+        fit.progressed.connect(self._show_trace)
+
+    def _restore(self, index: int) -> None:
+        self._store.edit("Restore a fit", partial(fit_edits.with_fit_restored, index=index))
+
+    def _follow(self, change: Change) -> None:
+        before, after = change.before, change.after
+        if after.fits is not before.fits or after.shown_fit != before.shown_fit:
+            self._view.show_fits([record.result for record in after.fits], after.shown_fit)
+            self._show_trace(None)
+
+    def _show_trace(self, progress: Progress | None) -> None:
+        record = self._store.dataset.record
+        for view in self._traces:
+            if progress is not None:
+                view.cost_name = cost_name_of(self._store.dataset)
+                view.show_trace(progress.trace, None)
+            elif record is not None:
+                result = record.result
+                is_unscaled = result.error_source == ErrorSource.SCATTER and not result.loss
+                view.cost_name = "Σ residuals²" if is_unscaled else result.cost_name
+                view.show_trace(result.trace, result.status)
+            else:
+                view.show_trace(Trials(), None)

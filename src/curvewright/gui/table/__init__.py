@@ -1,0 +1,1 @@
+"""The table, and the commands that change it or make another."""

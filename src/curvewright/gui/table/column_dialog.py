@@ -1,0 +1,139 @@
+"""Names a column, and gives it a unit and a formula."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QFormLayout,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QWidget,
+)
+
+from curvewright.data.table import Role
+from curvewright.data.units import split_title
+from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.dialogs import DialogButtons
+from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.logarithm_notice import LogarithmNotice
+from curvewright.gui.widgets.notice import Notice, Tone
+from curvewright.gui.widgets.plain import plain_caption
+from curvewright.gui.widgets.tab_order import set_tab_order
+from curvewright.models.language.tokens import identifier
+
+_USES = {
+    Role.NONE: "Just a column",
+    Role.X: "X, in the plot and the fit",
+    Role.Y: "Y, in the plot and the fit",
+    Role.SIGMA_Y: "±Y, the errors of Y",
+}
+
+
+@dataclass(frozen=True)
+class ColumnForm:
+    name: str = ""
+    unit: str = ""
+    formula: str = ""
+    carries_errors: bool = True
+    role: Role = Role.NONE
+
+
+class ColumnDialog(QDialog):
+    form_changed = Signal()
+
+    def __init__(
+        self, parent: QWidget, form: ColumnForm, usable: Sequence[str] | None, *, is_new: bool
+    ) -> None:
+        """``usable`` are the columns that a formula may use, or None if there can be none."""
+        super().__init__(parent)
+        self.setWindowTitle("New Computed Column" if is_new else "Column")
+        self.setMinimumWidth(460)
+        self._original = form
+        self.name = QLineEdit(form.name, self, maxLength=200)
+        self.unit = QLineEdit(form.unit, self, maxLength=60)
+        self.formula = QLineEdit(form.formula, self)
+        self.formula.setAccessibleName("Formula")
+        self.formula.setPlaceholderText("such as 1/T or ln(I)" if is_new else "none: typed values")
+        self.carries_errors = QCheckBox("Carry the &errors along, in a column of their own", self)
+        self.carries_errors.setChecked(form.carries_errors)
+        self.use = Chooser(self, "Use as", {role.value: title for role, title in _USES.items()})
+        self.preview = Notice(self)
+        self.logarithm = LogarithmNotice(self)
+        self.logarithm.chosen.connect(self.formula.setText)
+        buttons = DialogButtons(self)
+        self.ok_button = buttons.ok_button
+
+        formula_row = hbox(self.formula, columns := self._columns_button(usable or ()), grow=[0])
+        rows = QFormLayout()
+        rows.addRow("&Name", self.name)
+        rows.addRow("&Unit", self.unit)
+        rows.insertRow(0 if is_new else 2, "Formula", formula_row)
+        rows.addRow("Use &as", self.use)
+        rows.addRow("", self.carries_errors)
+        rows.setRowVisible(self.use, is_new)
+        rows.setRowVisible(formula_row, usable is not None)
+        rows.setRowVisible(self.carries_errors, usable is not None)
+        self.setLayout(vbox(rows, self.preview, self.logarithm, None, buttons))
+
+        texts = [self.name, self.unit]
+        order = [self.formula, columns, *texts] if is_new else [*texts, self.formula, columns]
+        set_tab_order([*order, self.use])
+        order[0].setFocus()
+        self.name.selectAll()
+        for field in (self.name, self.unit, self.formula):
+            field.textChanged.connect(self.form_changed)
+        self.carries_errors.toggled.connect(self.form_changed)
+        self.use.currentIndexChanged.connect(self.form_changed)
+
+    def _columns_button(self, names: Sequence[str]) -> QPushButton:
+        button = QPushButton("&Columns", self, autoDefault=False)
+        button.setToolTip("Put a column into the formula")
+        menu = QMenu(button)
+        for name in names:
+            insert = partial(self._insert, identifier(name))
+            menu.addAction(command(menu, plain_caption(name), insert))
+        button.setMenu(menu)
+        return button
+
+    def _insert(self, text: str) -> None:
+        self.formula.insert(text)
+        self.formula.setFocus()
+
+    @property
+    def form(self) -> ColumnForm:
+        return ColumnForm(
+            *self._name_and_unit(),
+            self.formula.text().strip(),
+            self.carries_errors.isChecked(),
+            Role(self.use.currentData()),
+        )
+
+    def _name_and_unit(self) -> tuple[str, str]:
+        """A name such as ``T (s)`` is read as a file's header would be."""
+        title, unit = self.name.text().strip(), self.unit.text().strip()
+        name, stated = split_title(title)
+        # Beside a formula, a name such as L/g is a ratio.
+        is_ratio = self.formula.text().strip() and not title.endswith((")", "]"))
+        is_free = unit in ("", stated, self._original.unit)
+        if stated and is_free and title != self._original.name and not is_ratio:
+            return name, stated
+        return title, unit
+
+    def set_suggestions(self, name: str, unit: str) -> None:
+        self.name.setPlaceholderText(name)
+        self.unit.setPlaceholderText(unit)
+
+    def set_verdict(self, text: str, *, acceptable: bool) -> None:
+        self.ok_button.setEnabled(acceptable)
+        self.carries_errors.setEnabled(bool(self.form.formula))
+        if text:
+            self.preview.show_message(text, Tone.INFO if acceptable else Tone.WARNING)
+        else:
+            self.preview.clear()
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))

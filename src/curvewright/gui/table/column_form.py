@@ -1,0 +1,100 @@
+"""Runs the dialog that names a column and gives it a formula, with a preview of its values."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from curvewright.errors import InputError
+from curvewright.gui.table.column_dialog import ColumnDialog, ColumnForm
+from curvewright.gui.table.table_edits import TableEditor
+from curvewright.gui.widgets.dialogs import open_once
+from curvewright.models.language.parser import parsed
+from curvewright.project.edits import column_edits
+from curvewright.project.state import Computed, Dataset
+from curvewright.project.table import computed, layout
+from curvewright.wording.rounding import quantity
+
+_PREVIEW_ROWS = 2000
+
+
+def open_column_dialog(
+    parent: QWidget, dataset: Dataset, index: int | None, editor: TableEditor
+) -> ColumnDialog:
+    """For a column, or with None for a new computed one."""
+    usable: list[str] | None = [
+        column.name
+        for place, column in enumerate(dataset.table.columns)
+        if column.is_numeric and place != index
+    ]
+    form = ColumnForm()
+    if index is not None:
+        column = dataset.table.columns[index]
+        how = dataset.computed.get(column.name, Computed())
+        form = ColumnForm(column.name, column.unit, how.formula, how.carries_errors)
+        usable = usable if column.is_numeric and not how.sigma_of else None
+    dialog = ColumnDialog(parent, form, usable, is_new=index is None)
+    label = "Add Computed Column" if index is None else "Edit Column"
+
+    def edit(form: ColumnForm, now: Dataset) -> Dataset:
+        if layout.names_of(now) != layout.names_of(dataset):  # A file has finished loading, say.
+            raise InputError("The table's columns changed meanwhile, so nothing was done.")
+        return _filled_in(now, index, form)
+
+    dialog.form_changed.connect(partial(_preview, dialog, dataset, index))
+    dialog.accepted.connect(lambda: editor.apply(label, partial(edit, dialog.form)))
+    _preview(dialog, dataset, index)
+    open_once(dialog)
+    return dialog
+
+
+def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
+    if index is None:
+        unit = form.unit.strip() or computed.implied_unit(dataset, form.formula, form.name)
+        return column_edits.add_computed(
+            dataset, form.formula, form.name, unit, form.role, form.carries_errors
+        )
+    name = dataset.table.columns[index].name
+    if not dataset.computed.get(name, Computed()).sigma_of:
+        dataset = column_edits.set_formula(dataset, index, form.formula, form.carries_errors)
+    index = layout.names_of(dataset).index(name)
+    return column_edits.rename_column(dataset, index, form.name, form.unit)
+
+
+def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
+    form = dialog.form
+    dialog.logarithm.clear()
+    if index is None and not form.formula:
+        dialog.set_verdict("", acceptable=False)
+        return
+    try:
+        typed = [form.formula] if form.formula.strip() else []
+        count = max(_PREVIEW_ROWS, computed.rows_needed(dataset, typed))
+        after = _filled_in(layout.with_rows(dataset, lambda values: values[:count]), index, form)
+    except InputError as error:
+        dialog.set_verdict(str(error), acceptable=False)
+        return
+    if not form.formula:
+        dialog.set_verdict("", acceptable=True)
+        return
+    reading = parsed(form.formula, tuple(layout.names_of(dataset)), False)
+    dialog.logarithm.show_for(form.formula, reading.logarithms)
+    new = [name for name, how in after.computed.items() if how.formula == form.formula]
+    name = " ".join(form.name.split()) or new[-1]
+    columns = {column.name: column for column in after.table.columns}
+    if index is None:
+        dialog.set_suggestions(name, columns[name].unit)
+    lines = _first_values(after, name), computed.conversion_note(after, name)
+    dialog.set_verdict("\n".join(filter(None, lines)), acceptable=True)
+
+
+def _first_values(dataset: Dataset, name: str) -> str:
+    values = {column.name: column.values for column in dataset.table.columns}
+    sigma = computed.propagated_sigmas(dataset).get(name)
+    errors = values[sigma][:3].tolist() if sigma else [np.nan] * 3
+    pairs = zip(values[name][:3].tolist(), errors, strict=False)
+    cells = ["empty" if np.isnan(value) else quantity(value, error) for value, error in pairs]
+    text = ",   ".join([*cells, "…"] if len(values[name]) > 3 else cells)
+    if empty := int(np.isnan(values[name]).sum()):
+        text += f"\nIt has no value in {empty:,} of the first {len(values[name]):,} rows."
+    return text

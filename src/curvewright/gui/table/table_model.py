@@ -1,0 +1,165 @@
+"""A data set as Qt's item views see it."""
+
+import math
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from curvewright.arrays import Indices
+from curvewright.data.table import Column, Role
+from curvewright.gui import theme
+from curvewright.gui.widgets.plain import plain_tip
+from curvewright.project.error_inputs import companions
+from curvewright.project.state import Dataset
+from curvewright.project.table.cell_text import texts_of
+
+Index = QModelIndex | QPersistentModelIndex
+
+ROLE_CHIPS = {
+    Role.X: "X",
+    Role.Y: "Y",
+    Role.FURTHER_Y: "also Y",
+    Role.SIGMA_Y: "±Y",
+    Role.SIGMA_X: "±X",
+    Role.TRIALS: "Trials",
+    Role.LABEL: "Label",
+    Role.NONE: "unused",
+}
+
+_ROOT = QModelIndex()
+_DATA = Qt.ItemDataRole
+_READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
+
+
+def number_text(value: float, room: int = 12) -> str:
+    """Rounded to fit so many characters, since a number with its end cut off would mislead."""
+    if math.isnan(value):
+        return ""
+    for digits in range(15, 0, -1):
+        text = f"{value:.{digits}g}".replace("e+0", "e").replace("e-0", "e-").replace("e+", "e")
+        if len(text) <= room:
+            break
+    return text.replace("-", "−")
+
+
+class TableModel(QAbstractTableModel):
+    """Holds no state of its own: typing is reported, and comes back as a new data set."""
+
+    typed = Signal(int, int, str)
+
+    def __init__(self, parent: QWidget, *, editable: bool) -> None:
+        super().__init__(parent)
+        self.dataset = Dataset()
+        self.marked: Indices = np.empty(0, np.intp)
+        """Rows drawn as selected, where they are too scattered for Qt's own selection."""
+        self._editable = editable
+        self._companions: dict[Column, str] = {}
+        self._locked = False
+        self._rows = self._columns = 0
+        self._struck = QFont()
+        self._struck.setStrikeOut(True)
+
+    def chip(self, section: int) -> str:
+        """The column's role. The other side of an error bar, or its n, has none but is in use."""
+        column, role = self.dataset.table.columns[section], self.dataset.roles[section]
+        return self._companions.get(column) or ROLE_CHIPS[role]
+
+    def set_dataset(self, dataset: Dataset) -> None:
+        """Resizes rather than resets, so that the cursor and the scroll position stay."""
+        self.dataset, self._companions = dataset, companions(dataset)
+        columns = len(dataset.table.columns)
+        rows = dataset.table.row_count + (self._editable and columns > 0)
+        if rows < self._rows:
+            self.beginRemoveRows(_ROOT, rows, self._rows - 1)
+            self._rows = rows
+            self.endRemoveRows()
+        if columns < self._columns:
+            self.beginRemoveColumns(_ROOT, columns, self._columns - 1)
+            self._columns = columns
+            self.endRemoveColumns()
+        if columns > self._columns:
+            self.beginInsertColumns(_ROOT, self._columns, columns - 1)
+            self._columns = columns
+            self.endInsertColumns()
+        if rows > self._rows:
+            self.beginInsertRows(_ROOT, self._rows, rows - 1)
+            self._rows = rows
+            self.endInsertRows()
+        if rows and columns:
+            self.dataChanged.emit(self.index(0, 0), self.index(rows - 1, columns - 1))
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._rows
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._columns
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _EDITABLE if self._editable and not self._locked else _READ_ONLY
+
+    def set_locked(self, locked: bool) -> None:
+        """While rows may be about to move, a cell that is being typed in could become another."""
+        self._locked = locked
+
+    def cell(self, index: Index) -> float | str:
+        table, row, column = self.dataset.table, index.row(), index.column()
+        if not (0 <= column < len(table.columns) and 0 <= row < table.row_count):
+            return ""
+        value: float | str = table.columns[column].values.item(row)
+        return value
+
+    def is_excluded(self, row: int) -> bool:
+        excluded = self.dataset.excluded
+        return excluded is not None and row < len(excluded) and bool(excluded[row])
+
+    def is_marked(self, row: int) -> bool:
+        place = int(self.marked.searchsorted(row))
+        return place < len(self.marked) and self.marked[place] == row
+
+    def data(self, index: Index, role: int = _DATA.DisplayRole) -> Any:
+        if role in (_DATA.DisplayRole, _DATA.EditRole):
+            cell = self.cell(index)
+            return cell if isinstance(cell, str) else texts_of(np.array([cell]))[0]
+        if role == _DATA.FontRole and self.is_excluded(index.row()):
+            return self._struck
+        if role == _DATA.ForegroundRole and self.is_excluded(index.row()):
+            return QColor(theme.current().excluded)
+        if role == _DATA.BackgroundRole and self._is_computed(index.column()):
+            return QGuiApplication.palette().alternateBase()
+        if role == _DATA.ToolTipRole and len(text := self.data(index)) > 8:
+            return plain_tip(text[:500])
+        return None
+
+    def _is_computed(self, index: int) -> bool:
+        columns = self.dataset.table.columns
+        return index < len(columns) and columns[index].name in self.dataset.computed
+
+    def setData(self, index: Index, value: Any, role: int = _DATA.EditRole) -> bool:
+        if value != self.data(index):
+            self.typed.emit(index.row(), index.column(), value)
+        return True
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _DATA.DisplayRole
+    ) -> Any:
+        table = self.dataset.table
+        if orientation == Qt.Orientation.Vertical:
+            if role == _DATA.DisplayRole:
+                return str(section + 1) if section < table.row_count else "+"
+            if role == _DATA.ToolTipRole and self.is_excluded(section):
+                return "Left out of the fit"
+        elif section < len(table.columns):
+            column = table.columns[section]
+            if role == _DATA.DisplayRole:
+                return f"{column.title}, {self.chip(section)}"
+            if role == _DATA.ToolTipRole:
+                lines = [column.title]
+                if how := self.dataset.computed.get(column.name):
+                    lines.append(f"= {how.formula}" if how.formula else "Propagated errors")
+                lines += ["Click the role to change it. Double-click to rename."] * self._editable
+                return plain_tip("\n".join(lines))
+        return None

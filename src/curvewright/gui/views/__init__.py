@@ -1,1 +1,0 @@
-"""Widgets that show the document. They emit intents and offer setters."""

@@ -1,0 +1,1 @@
+"""The formula language: reading it, rewriting it and typesetting it."""

@@ -1,0 +1,67 @@
+"""Suits a formula to the units of its columns, and says what that changed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from curvewright.data.scales import CELSIUS, DEGREES, FAHRENHEIT, unit_meant
+from curvewright.models.expression import Node, walk
+from curvewright.models.units.angles import with_angles
+from curvewright.models.units.kelvin import with_kelvin
+
+
+@dataclass(frozen=True)
+class Units:
+    """Of a formula's variables and of its result, in standard spelling. Empty where unknown."""
+
+    x: tuple[str, ...] = ()
+    y: str = ""
+
+    @staticmethod
+    def of(x: Sequence[tuple[str, str]], y: tuple[str, str] = ("", "")) -> "Units":
+        """From each column's name and unit."""
+        meant = tuple(unit_meant(*column) for column in x)
+        return Units(meant if any(meant) else (), unit_meant(*y))
+
+    def of_variable(self, index: int) -> str:
+        return self.x[index] if index < len(self.x) else ""
+
+
+NO_UNITS = Units()
+
+
+@dataclass(frozen=True)
+class Conversion:
+    tree: Node
+    note: str = ""
+    """What the user is told. Empty if the formula holds as it was written."""
+    references: Mapping[str, str] = field(default_factory=dict)
+    """The parameters that are now temperatures in kelvin, each with the scale of its column."""
+
+
+def converted(tree: Node, variables: Sequence[str], units: Units) -> Conversion:
+    if units == NO_UNITS:
+        return Conversion(tree)
+    columns = (node for node in walk(tree) if node.op == "variable")
+    unit_of = {node: units.of_variable(int(node.value)) for node in columns}
+
+    def names_in(unit: str) -> list[str]:
+        return [*{variables[int(n.value)]: None for n, own in unit_of.items() if own == unit}]
+
+    notes = []
+    absolute, references = with_kelvin(tree, unit_of)
+    if absolute is not tree:
+        for scale in filter(names_in, (CELSIUS, FAHRENHEIT)):
+            notes.append(f"{_subject(names_in(scale))} converted from {scale} to kelvin.")
+        if references:
+            notes.append(f"{_subject([*references])} in kelvin too.")
+    result, unit, gives_angle = with_angles(absolute, unit_of, units.y)
+    if result is not absolute:
+        word, names = "degrees" if unit == DEGREES else unit, names_in(unit)
+        if gives_angle:
+            names.append("the result" if names else "The result")
+        notes.append(f"{_subject(names)} in {word}, so the trigonometry works in {word}.")
+    return Conversion(result, " ".join(notes), references)
+
+
+def _subject(names: Sequence[str]) -> str:
+    return f"{' and '.join(names)} {'are' if len(names) > 1 else 'is'}"

@@ -1,0 +1,239 @@
+"""Infers each parameter's dimension from the formula, and from it the unit."""
+
+import math
+import re
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count, pairwise
+
+from curvewright.data.scales import DEGREES, standard_spelling, temperature_scale
+from curvewright.models.expression import Node, is_constant
+from curvewright.models.model import Model
+from curvewright.models.program import constant_value
+from curvewright.models.units.angles import IN_RADIANS, per_radian
+from curvewright.models.units.kelvin import is_ice_point
+
+Y = -1
+"""In a dimension, the key of the measured quantity. A variable's key is its column's index."""
+_KELVIN, _CELSIUS, _DEGREES = -2, -3, -4
+
+Dimension = Mapping[int, Fraction]
+_Form = dict[Hashable, Fraction]
+"""A product of powers. Integer keys are known dimensions, and any other key is an unknown."""
+
+_PURE_NUMBERS = {*range(13), 0.5, 0.25, 0.75, 1.5, 16, 24, 100, 180, 360, math.pi}
+_CONVERSIONS = {10, 12, 24, 100, 180, 360}
+"""Those of the pure numbers that, as a factor, may well turn one unit into another."""
+_PERIODS = {"m": "ks", "": "s", "k": "ms", "M": "µs", "G": "ns", "T": "ps"}
+_RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+
+
+def _combined(a: Mapping[Hashable, Fraction], b: _Form, power: Fraction | int = 1) -> _Form:
+    total = dict(a)
+    for key, exponent in b.items():
+        term = exponent if power == 1 else power * exponent
+        total[key] = total[key] + term if key in total else term
+    return {key: exponent for key, exponent in total.items() if exponent}
+
+
+class _Equations:
+    """Linear equations between dimensions, solved as they arrive.
+
+    With the ``units`` of the columns they are about units, which a conversion changes.
+    """
+
+    def __init__(self, units: Sequence[str] | None) -> None:
+        self._factors = _PURE_NUMBERS if units is None else _PURE_NUMBERS - _CONVERSIONS
+        self._has_temperature = any(map(temperature_scale, units or ()))
+        self._has_units = units is not None
+        self._solved: dict[Hashable, _Form] = {}
+        self._fresh = count()
+        self._powers: dict[Node, _Form] = {}
+        self.conventions: list[list[_Form]] = []
+        """Groups of forms that are dimensionless, unless the rest of the formula says otherwise."""
+
+    def unknown(self) -> _Form:
+        return {("unknown", next(self._fresh)): Fraction(1)}
+
+    def resolved(self, form: _Form) -> _Form:
+        while key := next((key for key in form if key in self._solved), None):
+            form = _combined(form, _combined(self._solved[key], {key: Fraction(-1)}), form[key])
+        return form
+
+    def make_dimensionless(self, form: _Form) -> bool:
+        """False, with nothing changed, if that contradicts an earlier equation."""
+        form = self.resolved(form)
+        key = next((key for key in form if not isinstance(key, int)), None)
+        if key is not None:
+            self._solved[key] = _combined({key: Fraction(1)}, form, -1 / form[key])
+        return key is not None or not form
+
+    def equate(self, a: _Form, b: _Form) -> None:
+        self.make_dimensionless(_combined(a, b, -1))
+
+    def apply_conventions(self) -> None:
+        for group in self.conventions:
+            all(map(self.make_dimensionless, group))
+
+    def of(self, node: Node) -> _Form:
+        if is_constant(node):
+            # 8.314 or 647e-9 is a quantity in a unit that the formula does not tell.
+            return {} if _is_pure(node, self._factors) else self.unknown()
+        if not node.args:
+            return {node.name if node.op == "parameter" else int(node.value): Fraction(1)}
+        args = node.args
+        match node.op:
+            case "neg" | "abs":
+                return self.of(args[0])
+            case "mul" if self._has_units and args[1] is IN_RADIANS[DEGREES]:
+                self.equate(self.of(args[0]), {_DEGREES: Fraction(1)})
+            case "mul" if self._has_units and args[1] is per_radian(DEGREES):
+                self.make_dimensionless(self.of(args[0]))
+                return {_DEGREES: Fraction(1)}
+            case "mul" | "div":
+                return _combined(self.of(args[0]), self.of(args[1]), 1 if node.op == "mul" else -1)
+            case "sqrt" | "cbrt":
+                return _combined({}, self.of(args[0]), Fraction(1, 2 if node.op == "sqrt" else 3))
+            case "pow":
+                if node not in self._powers:
+                    self._powers[node] = self._power(*args)
+                return self._powers[node]
+            case "add":
+                return self._on_new_scale(self._common(args), args)
+            case "min" | "max" | "mod":
+                return self._common(args)
+            case "if":
+                self.of(args[0])
+                return self._common(args[1:])
+            case "voigt":
+                return _combined({}, self._common(args), -1)
+            case "<" | ">" | "≤" | "≥" | "atan2":
+                self._common(args)
+            case "ln" | "log10" | "log2" | "sign" | "step":
+                self.conventions.append([self.of(args[0])])
+            case _:
+                self.make_dimensionless(self.of(args[0]))
+        return {}
+
+    def _on_new_scale(self, form: _Form, terms: Sequence[Node]) -> _Form:
+        """The form of a sum that may take a temperature from one scale to another."""
+        shift = sum(map(constant_value, filter(is_constant, terms))) if self._has_temperature else 0
+        if is_ice_point(shift):
+            return {_KELVIN if shift > 0 else _CELSIUS: Fraction(1)}
+        return self.unknown() if abs(shift) in (32, 459.67) else form
+
+    def _common(self, terms: Sequence[Node]) -> _Form:
+        """The dimension that the terms of a sum share. The 5 of ``x + 5`` takes it on."""
+        forms = [self.of(term) for term in terms if not is_constant(term)]
+        first, *rest = forms or [self.unknown()]
+        for form in rest:
+            # In this order each term is solved for by the first, and no long chain forms.
+            self.equate(form, first)
+        for a, b in pairwise(term for term in terms if term.op == "pow" and not is_constant(term)):
+            if a.args[1] is b.args[1]:
+                self.equate(self.of(a.args[0]), self.of(b.args[0]))
+        if any(is_constant(term) and abs(constant_value(term)) == 1 for term in terms):
+            self.conventions.append([first])
+        return first
+
+    def _power(self, base: Node, exponent: Node) -> _Form:
+        form = self.of(base)
+        if is_constant(exponent) and math.isfinite(value := constant_value(exponent)):
+            return _combined({}, form, Fraction(value).limit_denominator(1000))
+        self.make_dimensionless(self.of(exponent))
+        result = self.unknown()
+        self.conventions.append([form, result])
+        return result
+
+
+def _is_pure(node: Node, numbers: Collection[float]) -> bool:
+    """No unit is converted by ``ln(10)`` or ``sqrt(12)``."""
+    if not node.args:
+        return node.value in numbers
+    inner = numbers if node.op in ("mul", "div", "neg", "pow") else _PURE_NUMBERS
+    return all(_is_pure(each, inner) for each in node.args)
+
+
+@lru_cache(maxsize=256)
+def dimensions(model: Model, units: tuple[str, ...] | None = None) -> dict[str, Dimension | None]:
+    """Each parameter as powers of the variables and of y. None where the formula cannot tell.
+
+    Given the columns' ``units``, it cannot tell beyond a factor such as 100 either.
+    """
+    equations = _Equations(units)
+    equations.equate(equations.of(model.tree), {Y: Fraction(1)})
+    equations.apply_conventions()
+    found: dict[str, Dimension | None] = {}
+    for name in model.parameters:
+        form = equations.resolved({name: Fraction(1)})
+        known = {key: exponent for key, exponent in form.items() if isinstance(key, int)}
+        found[name] = known if len(known) == len(form) else None
+    return found
+
+
+def known_units(model: Model, x_units: Sequence[str | None], y_unit: str | None) -> dict[str, str]:
+    """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's."""
+    given = dict(enumerate(x_units)) | {Y: y_unit}
+    base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
+    found = dimensions(model, tuple(base.values()))
+    degrees = next((unit for unit in base.values() if standard_spelling(unit) == DEGREES), DEGREES)
+    base |= {_KELVIN: "K", _CELSIUS: "°C", _DEGREES: degrees}
+    return {
+        name: product_of_units([(base[key], power) for key, power in dimension.items()])
+        for name, dimension in found.items()
+        if dimension is not None and dimension.keys() <= base.keys()
+    }
+
+
+def parameter_units(
+    model: Model, x_units: Sequence[str | None], y_unit: str | None
+) -> dict[str, str]:
+    """Such as ``{"tau": "ms", "w": "1/ms"}``. Empty where there is none or it cannot be told."""
+    return dict.fromkeys(model.parameters, "") | known_units(model, x_units, y_unit)
+
+
+def product_of_units(factors: Sequence[tuple[str, Fraction]]) -> str:
+    """Multiplies and cancels by symbol alone: m/s over s is m/s², and ms stays ms."""
+    if len(factors) == 1 and factors[0][1] == 1:
+        return factors[0][0]
+    total: _Form = {}
+    for unit, exponent in sorted(factors, key=lambda factor: -factor[1]):
+        total = _combined(total, _symbols(unit), exponent)
+    above = [_raised(str(symbol), power) for symbol, power in total.items() if power > 0]
+    below = [_raised(str(symbol), -power) for symbol, power in total.items() if power < 0]
+    if not below:
+        return "·".join(above)
+    return f"{'·'.join(above) or 1}/" + (below[0] if len(below) == 1 else f"({'·'.join(below)})")
+
+
+def _symbols(unit: str) -> _Form:
+    above, _, below = unit.translate(_LOWER).partition("/")
+    form: _Form = {}
+    for side, sign in ((above, 1), (below.removeprefix("(").removesuffix(")"), -1)):
+        for word in filter(None, re.split(r"[·*/]|(?<=\d) ", side.replace("**", "^"))):
+            if word.strip() == "1":
+                continue
+            match = re.fullmatch(r"([^\d^()-]+)\^?(-?\d+)?", word.strip())
+            if match is None:
+                return {f"({unit})": Fraction(1)}
+            form = _combined(form, {match[1]: Fraction(int(match[2] or 1))}, sign)
+    return form
+
+
+def as_time(unit: str) -> str:
+    """ms for 1/kHz, and s for s/rad. Any other unit stays as it is."""
+    found = re.fullmatch(r"1/([mkMGT]?)Hz|s/([kM]?)rad", unit)
+    return _PERIODS[found[1] or found[2] or ""] if found else unit
+
+
+def superscript(power: int) -> str:
+    return str(power).translate(_RAISE)
+
+
+def _raised(symbol: str, power: Fraction) -> str:
+    if power == 1:
+        return symbol
+    symbol = f"({symbol})" if " " in symbol and symbol[0] != "(" else symbol
+    return symbol + (superscript(int(power)) if power.denominator == 1 else f"^({power})")

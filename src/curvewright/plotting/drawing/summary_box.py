@@ -1,0 +1,244 @@
+"""The box that holds the formula and the fitted values."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.artist import Artist
+from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
+
+from curvewright.fitting.result import ErrorSource, FitResult
+from curvewright.models.language.names import GREEK_NAMES
+from curvewright.models.language.rewriting import as_equation
+from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex, name_to_latex
+from curvewright.models.model import Model
+from curvewright.plotting.colours import ALARM
+from curvewright.plotting.drawing import lettering
+from curvewright.project.pages import Part
+from curvewright.wording.finished import Entry, Finished, parameters_of
+from curvewright.wording.peak_text import peak_rows, tabled_parameters
+from curvewright.wording.summary import (
+    goodness_with_p,
+    held_out_text,
+    model_shown,
+    sharing_text,
+    subject_of,
+)
+from curvewright.wording.text import shortened, with_powers
+
+Measure = Callable[[Artist], tuple[float, float]]
+"""Gives a width and a height, in points."""
+
+_PARTS = (Part.FORMULA, Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY)
+_MOST_PARAMETERS = 60
+_MOST_EQUATIONS = 6
+_MOST_TERMS = 12
+_MOST_DERIVED = 12
+_MOST_PARTNERS = 11
+_MOST_FORMULA_LINES = 8
+_COLUMN_GAP = 1.75
+"""This and the other gaps are in units of the font's size."""
+_ERROR_NOTES = {
+    ErrorSource.RESCALED: "Errors rescaled to the scatter",
+    ErrorSource.SCATTER: "Errors from the scatter",
+}
+
+
+def _is_symbol(name: str) -> bool:
+    """Such as ``g_SI`` or ``tau2``, as against words such as ``half_life``."""
+    stem = name.partition("_")[0].rstrip("0123456789")
+    is_letter = len(GREEK_NAMES.get(stem, stem)) == 1
+    return is_letter and name.isidentifier() and lettering.has_letters_for(name)
+
+
+def _quantity(entry: Entry) -> str:
+    return entry._replace(unit=with_powers(entry.unit)).quantity
+
+
+class Summary:
+    """The fit's name, if it has one, says whose values they are, where a figure shows several."""
+
+    def __init__(
+        self,
+        fit: Finished,
+        measure: Measure,
+        size: float,
+        hidden: Collection[Part],
+        widest: float,
+        partners: Sequence[tuple[str, FitResult]] = (),
+    ) -> None:
+        """``partners`` are the rest of a global fit, by name."""
+        self._partners = partners
+        dataset, result = fit.dataset, fit.result
+        self._fit, self._result, self._measure = fit, result, measure
+        self._size = self._full_size = size
+        self._widest = widest
+        self._parts = set(_PARTS).difference(hidden)
+        self._model = model_shown(dataset, result)
+        own = {each.name for each in dataset.analyses.derived}
+        # The user's own come first, since a long list is cut short.
+        self._derived = sorted(fit.derived, key=lambda each: each.name not in own)
+        self._parts -= set() if self._derived else {Part.DERIVED}
+        self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
+        self._parts -= set() if self._peaks else {Part.PEAKS}
+        tabled = tabled_parameters(result) if Part.PEAKS in self._parts else set()
+        self._entries = [each for each in fit.parameters if each.name not in tabled]
+        subject = subject_of(dataset)
+        self._subject = subject if lettering.has_letters_for(subject) else "y"
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self._parts) or self._result.failed
+
+    def box(self, width: float, *, columns: bool, shrink: float = 1.0) -> VPacker:
+        """Wrapped to ``width`` points where it can be. ``columns`` sets the values side by side."""
+        self._size = self._full_size * shrink
+        with rc_context({"font.size": self._size}):
+            return self._box(width, columns)
+
+    def _box(self, width: float, columns: bool) -> VPacker:
+        result = self._result
+        parts = [self._paragraphs([self._fit.name], width, weight="bold")] if self._fit.name else []
+        if result.failed:
+            parts.append(self._paragraphs([result.message], width, color=ALARM, weight="bold"))
+        if Part.FORMULA in self._parts:
+            parts.append(self._stack(self._formula(self._model, width)))
+        if Part.VALUES in self._parts and self._entries:
+            parts.append(self._values(width if columns else 0))
+        if Part.DERIVED in self._parts:
+            parts.append(self._derived_lines(max(width, 20 * self._size)))
+        if Part.PEAKS in self._parts:
+            parts.append(self._peak_table(width))
+        if Part.VALUES in self._parts and self._partners:
+            parts.append(self._partner_lines(max(width, 20 * self._size)))
+        if Part.QUALITY in self._parts:
+            lines = self._quality()
+            if columns and lettering.width_of(joined := ". ".join(lines), self._size) < width:
+                lines = [joined]
+            parts.append(self._paragraphs(lines, max(width, 20 * self._size)))
+        return self._stack(parts, 0.62)
+
+    def _derived_lines(self, width: float) -> Artist:
+        lines: list[Artist] = []
+        for each in self._derived[:_MOST_DERIVED]:
+            if _is_symbol(each.name):
+                lines.append(self._in_line([each]))
+            else:
+                text = f"{shortened(each.name, 40)} = {_quantity(each)}"
+                lines += lettering.paragraph(text, width, self._size)
+        if more := len(self._derived[_MOST_DERIVED:]):
+            lines.append(lettering.words(f"and {more} more"))
+        return self._stack(lines)
+
+    def _partner_lines(self, width: float) -> Artist:
+        """The values that each has of its own. An overlay has only data sets in the same units."""
+        units = {each.name: each.unit for each in self._fit.parameters}
+        blocks: list[Artist] = []
+        for name, result in self._partners[:_MOST_PARTNERS]:
+            shared = result.joint.shared if result.joint else ()
+            own = [each for each in parameters_of(result, units) if each.name not in shared]
+            lines = [self._in_line(own)] if own else []
+            if lines and self._measure(lines[0])[0] > width:
+                lines = [self._in_line([each]) for each in own[:_MOST_DERIVED]]
+            if lines:
+                blocks.append(self._stack([self._paragraphs([name], width, weight="bold"), *lines]))
+        more = [f"and {len(self._partners) - _MOST_PARTNERS} more data sets"]
+        if len(self._partners) > _MOST_PARTNERS or not blocks:
+            blocks.append(self._paragraphs(more if blocks else ["All values are shared"], width))
+        return self._stack(blocks, 0.62)
+
+    def _in_line(self, entries: Sequence[Entry]) -> Artist:
+        rows: list[Artist] = [
+            HPacker(0, 0.375 * self._size, children=list(self._row(each)), align="baseline")
+            for each in entries
+        ]
+        return HPacker(0, _COLUMN_GAP * self._size, children=rows, align="baseline")
+
+    def _quality(self) -> list[str]:
+        result = self._result
+        quality = [goodness_with_p(result)]
+        if result.joint is not None:
+            quality.append(sharing_text(result.joint))
+        if not result.failed and result.error_source in _ERROR_NOTES:
+            quality.append(_ERROR_NOTES[result.error_source])
+        return [*quality, *filter(None, [held_out_text(result)])]
+
+    def _paragraphs(self, texts: Sequence[str], width: float, **style: Any) -> Artist:
+        each = (lettering.paragraph(text, width, self._size, **style) for text in texts)
+        return self._stack([line for lines in each for line in lines])
+
+    def _stack(self, parts: Sequence[Artist], gap: float = 0.31) -> VPacker:
+        return VPacker(0, gap * self._size, children=list(parts), align="left")
+
+    def _formula(self, model: Model, width: float) -> Sequence[Artist]:
+        """Typeset and broken between terms, or as it was typed if that cannot be done."""
+        equations = model_to_latex(model, self._subject)
+        if len(equations) <= _MOST_EQUATIONS:
+            broken = [self._equation(terms, width) for terms in equations]
+            if all(broken):
+                return [lettering.mathematics(line) for lines in broken for line in lines]
+        text = as_equation(model, self._subject)
+        return lettering.paragraph(text, width, self._size, _MOST_FORMULA_LINES)
+
+    def _equation(self, terms: list[str], width: float) -> list[str]:
+        """Its lines, or none if it cannot be typeset."""
+        if len(terms) > _MOST_TERMS:
+            terms = [*terms[:4], r"+ \cdots", terms[-1]]
+        if max(map(len, terms)) > LONGEST_TERM or not lettering.has_letters_for("".join(terms)):
+            return []
+        try:
+            widths = [self._measure(lettering.mathematics(term))[0] for term in terms]
+        except (ValueError, RecursionError):
+            return []
+        if max(widths) > max(width, self._widest):
+            return []
+        lines, used = [terms[0]], widths[0]
+        for term, own in zip(terms[1:], widths[1:], strict=True):
+            if (used := used + own + self._size / 2) > width:
+                lines.append(r"\quad")
+                used = own + 1.5 * self._size
+            lines[-1] += f" {{}}{term}"
+        return lines
+
+    def _values(self, width: float) -> Artist:
+        entries = self._entries
+        rows = [self._row(each) for each in entries[:_MOST_PARAMETERS]]
+        widths = [self._measure(label)[0] for label, _ in rows]
+        lines: list[Artist] = [
+            HPacker(0, max(widths) - own + 0.375 * self._size, children=list(row), align="baseline")
+            for row, own in zip(rows, widths, strict=True)
+        ]
+        if len(entries) > len(rows):
+            lines.append(lettering.words(f"and {len(entries) - len(rows)} more"))
+        widest = max(self._measure(line)[0] for line in lines)
+        gap = _COLUMN_GAP * self._size
+        across = max(1, int((width + gap) / (widest + gap)))
+        down = math.ceil(len(lines) / across)
+        stacks = [self._stack(lines[at : at + down]) for at in range(0, len(lines), down)]
+        return HPacker(0, gap, children=list(stacks), align="top")
+
+    def _peak_table(self, width: float, columns: Sequence[int] = (1, 2, 3, 4)) -> Artist:
+        """Cut in two where it is too wide."""
+        shown = self._peaks[: _MOST_PARAMETERS + 1]
+        rows = [[lettering.words(row[at]) for at in (0, *columns)] for row in shown]
+        own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
+        gap = 0.7 * _COLUMN_GAP * self._size
+        if len(columns) > 2 and own.max(axis=0).sum() + len(columns) * gap > width:
+            return self._stack([self._peak_table(width, half) for half in ((1, 2), (3, 4))], 0.62)
+        gaps = own.max(axis=0) - own + gap
+        lines: list[Artist] = []
+        for row, spaces in zip(rows, gaps.tolist(), strict=True):
+            spaced = [(cell, DrawingArea(gap, 0)) for cell, gap in zip(row, spaces, strict=True)]
+            children: list[Artist] = [part for pair in spaced for part in pair]
+            lines.append(HPacker(0, 0, children=children[:-1], align="baseline"))
+        return self._stack(lines)
+
+    def _row(self, entry: Entry) -> tuple[Artist, Artist]:
+        name, notes = entry.name, entry.note.split("; ")
+        text = _quantity(entry) + " (fixed)" * ("fixed" in notes)
+        text += " (tied)" * any(each.startswith("tied to") for each in notes)
+        typeset = lettering.has_letters_for(name)
+        label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
+        return label, lettering.words(f"= {text}")

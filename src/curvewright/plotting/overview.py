@@ -1,0 +1,306 @@
+"""The plots for several X or Y columns, where one curve over one axis would not tell the story."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.table import Role
+from curvewright.models.language.rewriting import on_one_line
+from curvewright.pacing import let_others_run
+from curvewright.plotting import chart
+from curvewright.plotting.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
+from curvewright.plotting.chart_layout import telling
+from curvewright.plotting.scene.content import Content, Curve, Style, finished_content, live_content
+from curvewright.plotting.scene.picture import Size, main_frame
+from curvewright.plotting.scene.points import Kind, points_of
+from curvewright.plotting.scene.sampling import sample
+from curvewright.plotting.scene.scales import Scale, ticks
+from curvewright.plotting.scene.thinning import MOST_MARKERS, marker_size
+from curvewright.project.outputs import each_output, results_of
+from curvewright.project.state import Dataset, FigureSetup
+from curvewright.wording.rounding import rounded
+from curvewright.wording.summary import caption_of
+from curvewright.wording.text import shortened
+
+OVERVIEW, POINTS = "overview", "points"
+_ON_A_PAGE = 6
+_IN_A_FILE = 15
+_GRID = 81
+_ON_A_MAP = 300
+_MOST_BARS = 200
+_FINENESS = Size(600, 400, 0)
+_LONGEST_NAME = 18
+_KINDS = {
+    Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
+    Kind.DISCOUNTED: ("discounted", Shape.DIAMOND, Ink.MUTED),
+    Kind.HELD_OUT: ("held out", Shape.SQUARE, Ink.SELECTION),
+    Kind.EXCLUDED: ("excluded", Shape.CROSS, Ink.MUTED),
+}
+_CURVE_INKS = {Style.FAILED: Ink.BAD, Style.STALE: Ink.MUTED, Style.GUESS: Ink.GUESS}
+
+
+def views_of(dataset: Dataset) -> dict[str, str]:
+    """The title of each way to plot the data set, by its name. Empty for one X and one Y."""
+    x, further = dataset.columns(Role.X), dataset.columns(Role.FURTHER_Y)
+    y = dataset.column(Role.Y)
+    if y is None or not x or (len(x) == 1 and not further):
+        return {}
+    views = {OVERVIEW: "Overview"}
+    outputs = [c.name for c in dataset.table.columns if c is y or c in further]
+    for page, names in enumerate(_pages(outputs)):
+        views[f"predicted {page}"] = "Predicted against measured" + f": {names}" * bool(further)
+    for page, names in enumerate(_pages([column.name for column in x])):
+        views[f"residuals {page}"] = f"Residuals against {names}"
+    if len(x) == 2:
+        views["map"] = "Map of the fitted surface"
+    views[POINTS] = f"{_short(y.name)} against {_short(x[0].name)}, with tools"
+    return views
+
+
+def view_of(dataset: Dataset) -> str:
+    views = views_of(dataset)
+    return dataset.figure.view if dataset.figure.view in views else next(iter(views), POINTS)
+
+
+def _short(name: str) -> str:
+    return shortened(name, _LONGEST_NAME)
+
+
+def _pages(names: Sequence[str]) -> Iterator[str]:
+    for start in range(0, len(names), _ON_A_PAGE):
+        page = [_short(name) for name in names[start : start + _ON_A_PAGE]]
+        yield " and ".join(page) if len(page) < 3 else f"{page[0]} … {page[-1]}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Output:
+    dataset: Dataset
+    content: Content
+
+    @property
+    def curve(self) -> Curve | None:
+        return self.content.latest
+
+    @property
+    def ink(self) -> Ink:
+        return _CURVE_INKS.get(self.curve.style, Ink.FIT) if self.curve else Ink.FIT
+
+    @cached_property
+    def predicted(self) -> Floats:
+        assert self.curve is not None
+        return self.curve.at(*self.content.points.variables)
+
+    @cached_property
+    def pulls(self) -> Floats:
+        assert self.curve is not None
+        return self.curve.residuals(self.content.points).y
+
+    def title(self, variable: int) -> str:
+        return self.dataset.columns(Role.X)[variable].title
+
+    def _is_log(self, axis: str) -> bool:
+        """As on the ordinary plot, unless that would hide a point: a panel has no note for it."""
+        figure, points = self.content.figure, self.content.points
+        is_wanted = (figure.log_x if axis == "x" else figure.log_y) and len(points.variables) == 1
+        return is_wanted and not points.extent(axis, True).hidden
+
+    def markers(
+        self, across: Floats, up: Floats, bars: Floats | None = None, *, sparse: bool = False
+    ) -> list[Layer]:
+        """``sparse`` is for a map, which a crowd would bury."""
+        count, kinds = len(across), self.content.points.kinds
+        kept = slice(None, None, 1 + count // _ON_A_MAP) if sparse else telling(across, up)
+        across, up, kinds = across[kept], up[kept], kinds[kept]
+        size = 3.0 if sparse else max(marker_size(count) - 1, 3.0)
+        special = [kind for kind in _KINDS if self.content.points.counts[kind]]
+        plain, label = ~np.isin(kinds, special), "Data" * bool(special)
+        ink = Ink.MUTED if len(across) > MOST_MARKERS else Ink.DATA
+        bars = None if bars is None or count > _MOST_BARS else bars[plain]
+        layers: list[Layer] = [
+            Markers(across[plain], up[plain], bars, ink=ink, size=size, label=label)
+        ]
+        for kind in special:
+            (label, shape, ink), own = _KINDS[kind], kinds == kind
+            layers.append(
+                Markers(across[own], up[own], None, shape, size + 1, label=label, ink=ink)
+            )
+        return layers
+
+    def against_x(self) -> Panel:
+        """For a single variable: the points with the curve through them."""
+        content, points = self.content, self.content.points
+        # The bars of counts are lopsided, which a chart cannot show.
+        layers = self.markers(points.x, points.y, points.sigma if points.middle is None else None)
+        unzoomed = FigureSetup(self._is_log("x"), self._is_log("y"))
+        x, y = frame = main_frame(replace(content, figure=unzoomed), _FINENESS)
+        extent = points.extent("x", x.log).range
+        if self.curve is not None and extent is not None:
+            start, end = x.to_pixels(extent).tolist()
+            across, up = sample(
+                self.curve.at, frame, self.curve.values, (start, max(end, start + 1))
+            )
+            label = self.curve.label
+            layers.append(
+                chart.Line(x.from_pixels(across), up, width=1.8, label=label, ink=self.ink)
+            )
+        return Panel(
+            Axis(self.title(0), x.log, x.range), Axis(content.y_title, y.log, y.range), layers
+        )
+
+    def agreement(self) -> Panel:
+        measured, used = self.content.points.y, self.content.points.used
+        name = self.content.y_title
+        if self.curve is None:
+            across = self.content.points.x
+            return Panel(Axis(self.title(0)), Axis(name), self.markers(across, measured))
+        ends = [measured.min(), measured.max()]
+        diagonal = chart.Line(ends, ends, width=1.5, label=self.curve.label, ink=self.ink)
+        with np.errstate(all="ignore"):
+            left = np.sum((measured - self.predicted)[used] ** 2)
+            explained = 1 - left / np.sum((measured[used] - measured[used].sum() / used.sum()) ** 2)
+        digits = 3 + sum(explained > edge for edge in (0.99, 0.999, 0.9999))
+        title = f"R² = {rounded(explained, digits=digits)}" if np.isfinite(explained) else ""
+        layers = [*self.markers(measured, self.predicted), diagonal]
+        return Panel(Axis(f"Measured {name}"), Axis("Predicted"), layers, title)
+
+    def residuals(self, variable: int, *, named: bool) -> Panel:
+        """Until there is a curve, y itself, which shows what each feature has to offer."""
+        points, across = self.content.points, Axis(self.title(variable), self._is_log("x"))
+        x = points.variables[variable]
+        if self.curve is None:
+            return Panel(across, Axis(self.content.y_title), self.markers(x, points.y))
+        layers = [*self.markers(x, self.pulls), Rule(y=0, dashes=chart.SOLID, ink=self.ink)]
+        owner = f"{_short(self.dataset.columns(Role.Y)[0].name)}: " * named
+        return Panel(across, Axis(owner + self.content.residual_title), layers)
+
+    def surface(self) -> Panel:
+        x, y = self.content.points.variables
+        layers, title = self.markers(x, y, sparse=True), ""
+        if self.curve is not None and (placed := np.isfinite(x) & np.isfinite(y)).any():
+            scales = [
+                Scale.around((v.min(), v.max()), False, 1, 0.04) for v in (x[placed], y[placed])
+            ]
+            across, up = (np.linspace(*scale.range, _GRID) for scale in scales)
+            grid = [each.ravel() for each in np.meshgrid(across, up)]
+            heights = np.ma.masked_invalid(self.curve.at(*grid).reshape(_GRID, _GRID))
+            shading, labels = _relief(across, up, heights, self.ink)
+            sides = [Axis(self.title(index), range=scales[index].range) for index in (0, 1)]
+            title = f"Predicted {self.content.y_title}"
+            return Panel(sides[0], sides[1], [*shading, *layers, *labels], title)
+        return Panel(Axis(self.title(0)), Axis(self.title(1)), layers, title)
+
+    def by_influence(self) -> list[int]:
+        """The variables, from the one that moves the curve most."""
+        variables = self.content.points.variables
+        if self.curve is None:
+            return list(range(len(variables)))
+        few = [each[:: 1 + len(each) // 500] for each in variables]
+        with np.errstate(all="ignore"):
+            here, swings = self.curve.at(*few), []
+            for index, each in enumerate(few):
+                let_others_run()
+                moved = [*few[:index], np.roll(each, len(each) // 2), *few[index + 1 :]]
+                swings.append(np.nansum(np.abs(self.curve.at(*moved) - here)))
+        return sorted(range(len(variables)), key=lambda index: -swings[index])
+
+
+def _relief(
+    across: Floats, up: Floats, heights: np.ma.MaskedArray, ink: Ink
+) -> tuple[list[Layer], list[Layer]]:
+    """Shading with contours, and the contours' labels, which go over the points."""
+    from contourpy import contour_generator
+
+    if not heights.count():
+        return [], []
+    # A pole must not take all the contours for itself.
+    low, high = np.quantile(heights.compressed(), [0.005, 0.995]).tolist()
+    if not high - low > 1e-12 * abs(high):
+        return [], []
+    shades = (heights.filled(np.nan) - low) / (high - low) * 0.8
+    ends = (across[0], across[-1]), (up[0], up[-1])
+    layers: list[Layer] = [chart.Image(*ends, shades, ink=ink)]
+    labels: list[Layer] = []
+    tracer, levels = contour_generator(across, up, heights), ticks(Scale(low, high, False, 1), 0.14)
+    for level, text in zip(levels.values, levels.labels, strict=True):
+        paths = [np.asarray(path) for path in tracer.lines(level)]
+        layers += [chart.Line(path[:, 0], path[:, 1], width=1, ink=ink) for path in paths]
+        if paths and len(longest := max(paths, key=len)) > _GRID / 3:
+            x, y = longest[len(longest) // 2]
+            labels.append(chart.Note(x, y, text, ink=Ink.DATA))
+    return layers, labels
+
+
+def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = False) -> Chart:
+    """The data set's chosen view. ``live`` is for the screen, which also shows a guess.
+
+    ``room`` is the number of panels that an overview may have.
+    """
+    outputs, shown = [], None
+    for alone in each_output(dataset).values():
+        is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
+        if live and is_shown:
+            content = live_content(dataset, points_of(dataset))
+        else:
+            content = finished_content(alone)
+        if len(content.points):
+            outputs.append(_Output(alone, content))
+            shown = outputs[-1] if is_shown else shown
+    if shown is None:
+        return Chart(())
+    kind, _, page = view_of(dataset).partition(" ")
+    part = slice(int(page or 0) * _ON_A_PAGE, (int(page or 0) + 1) * _ON_A_PAGE)
+    variables = range(len(shown.content.points.variables))
+    if kind == "predicted":
+        panels = [output.agreement() for output in outputs[part]]
+    elif kind == "residuals":
+        panels = [shown.residuals(index, named=len(outputs) > 1) for index in variables[part]]
+    elif kind == "map":
+        panels = [shown.surface()]
+    else:
+        panels = _overview(outputs, shown, room)
+    return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
+
+
+def _alarm(dataset: Dataset) -> str:
+    results = results_of(dataset)
+    failed = [(name, each) for name, each in results.items() if each.failed]
+    named = (f"{name}: " * (len(results) > 1) + each.message for name, each in failed[:_ON_A_PAGE])
+    more = len(failed) - _ON_A_PAGE
+    return " ".join(named) + f" So it is with {more} more." * (more > 0)
+
+
+def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:
+    """As many panels as there is room for, with the features that matter most."""
+    count = len(shown.content.points.variables)
+    if count == 1:
+        if shown.curve is None or len(outputs) >= room:
+            return [each.against_x() for each in outputs[:room]]
+        compared = outputs if 2 * len(outputs) <= room else [shown]
+        below = [each.residuals(0, named=True) for each in compared if each.curve is not None]
+        return [*(each.against_x() for each in outputs), *below]
+    is_empty = shown.curve is None and len(outputs) == 1
+    panels = [] if is_empty else [each.agreement() for each in outputs[: max(room * 2 // 3, 3)]]
+    if count == 2 and not is_empty and len(panels) < room:
+        panels.append(shown.surface())
+    room -= len(panels)
+    for index in range(count) if count <= room else shown.by_influence()[:room]:
+        panels.append(shown.residuals(index, named=len(outputs) > 1))
+    return panels
+
+
+def _caption(dataset: Dataset) -> str:
+    results = results_of(dataset)
+    if not results:
+        return ""
+    formula = textwrap.shorten(
+        on_one_line(next(iter(results.values())).model.text), 240, placeholder=" …"
+    )
+    parts = [f"Model: {formula}."]
+    for name, alone in list(each_output(dataset).items())[:_ON_A_PAGE]:
+        parts.append(f"{name}: " * (len(results) > 1) + caption_of(alone, results[name]))
+    more = len(results) - _ON_A_PAGE
+    return " ".join(parts) + f" The values of {more} more are not listed." * (more > 0)

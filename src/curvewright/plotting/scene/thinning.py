@@ -1,0 +1,231 @@
+"""Draws any number of points at a cost that is bounded by the number of pixels.
+
+The frame is cut into small cells, and every cell that holds a point shows one. So a lone outlier
+is never lost, whatever the order of the rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices, Mask
+from curvewright.pacing import let_others_run
+from curvewright.plotting.scene.points import Kind, Points
+from curvewright.plotting.scene.scales import Frame, Scale
+
+CELL = 2.0
+MOST_MARKERS = 3000
+"""More points than this in view are drawn as a solid cloud."""
+_SHAPED_CELL = 9.0
+"""Leaves room to tell a cross from a ring."""
+_MOST_CAPPED = 120
+_CAP = 3.0
+_MARGIN = 4.0
+_NO_SEGMENTS = np.empty((0, 4))
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Points of one kind, in pixels. Segments are rows of x₀, y₀, x₁, y₁, upright or level."""
+
+    kind: Kind
+    rows: Indices
+    x: Floats
+    y: Floats
+    size: float
+    bars: Floats
+    bar_width: float = 1.0
+    cloud: Floats | None = None
+    """Upright strokes, ``size`` wide, that stand for the markers when those are too many."""
+
+    def markers(self) -> Floats:
+        """Rows of x, y. Of a cloud, only the points that stand alone get a marker."""
+        places = np.column_stack([self.x, self.y])
+        if self.cloud is None or not len(places):
+            return places
+        across, up = ((places + _MARGIN) / _SHAPED_CELL + 1).astype(np.intp).T
+        levels = up.max() + 2
+        cells = across * levels + up
+        counts = np.bincount(cells, minlength=(across.max() + 2) * levels)
+        few = np.flatnonzero(counts[cells] <= 2)
+        around = (np.arange(-1, 2)[:, None] * levels + np.arange(-1, 2)).ravel()
+        alone: Indices = few[counts[cells[few, None] + around].sum(axis=1) <= 2]
+        return places[alone]
+
+
+def representatives(
+    points: Points, frame: Frame, checkpoint: Callable[[], None] = let_others_run
+) -> Indices:
+    """Rows that make the same picture as all of them: in each cell one of each kind, and in each
+    column and row of cells the error bars that reach furthest.
+    """
+    columns, levels = _count(frame.x), _count(frame.y)
+    owners = np.full((len(Kind), columns * levels), -1, np.intp)
+    upright, level = _Reach(columns), _Reach(levels)
+    few: list[Indices] = [np.empty(0, np.intp)]
+    seen = 0
+    for chunk in points.chunks():
+        checkpoint()
+        chunk, x, y = _in_view(chunk, frame)
+        if (seen := seen + len(chunk)) <= MOST_MARKERS:
+            few.append(chunk.rows)
+        column, row = _cells(x, frame.x), _cells(y, frame.y)
+        inside = frame.y.covers(y, _MARGIN)
+        owners[chunk.kinds[inside], (column * levels + row)[inside]] = chunk.rows[inside]
+        if chunk.sigma is not None:
+            upright.add(column, chunk.bar_middle, chunk.sigma, chunk.rows)
+        if chunk.sigma_x is not None:
+            level.add(row, chunk.x, chunk.sigma_x, chunk.rows)
+    if seen <= MOST_MARKERS:
+        return np.concatenate(few)
+    rows = np.concatenate([owners.ravel(), upright.rows.ravel(), level.rows.ravel()])
+    return rows[rows >= 0]
+
+
+def united(*row_sets: Indices) -> Indices:
+    """In order, and each once."""
+    rows = np.sort(np.concatenate(row_sets))
+    return rows[np.diff(rows, prepend=-1) > 0]
+
+
+class _Reach:
+    """In each lane, the rows whose bars end highest and lowest."""
+
+    def __init__(self, lanes: int) -> None:
+        self._ends = np.full((2, lanes), -np.inf)
+        self.rows = np.full((2, lanes), -1, np.intp)
+
+    def add(self, lane: Indices, centre: Floats, error: Floats, rows: Indices) -> None:
+        for side, end in enumerate((error + centre, error - centre)):
+            further = np.flatnonzero(end > self._ends[side][lane])
+            np.maximum.at(self._ends[side], lane[further], end[further])
+            furthest = further[end[further] == self._ends[side][lane[further]]]
+            self.rows[side][lane[furthest]] = rows[furthest]
+
+
+def marker_size(count: int) -> float:
+    return float(np.interp(count, [40, 200, 1000], [7, 5, 3]))
+
+
+def marks_of(points: Points, frame: Frame) -> list[Marks]:
+    """One for each kind in view."""
+    points, x, y = _in_view(points, frame)
+    size = marker_size(len(points))
+    found = []
+    for kind, count in points.counts.items():
+        if count == len(points) > 0:
+            found.append(_marks(kind, points, x, y, frame, size, count))
+        elif count:
+            own = np.flatnonzero(points.kinds == kind.value)
+            found.append(_marks(kind, points.subset(own), x[own], y[own], frame, size, len(points)))
+    return found
+
+
+def spread_out(points: Points, frame: Frame) -> Floats:
+    """Rows of x, y in pixels, thinned if need be so that each marker's shape can be made out."""
+    x, y = points.across(frame.x), frame.y.to_pixels(points.y)
+    shown = _shaped(x, y, frame)
+    return np.column_stack([x[shown], y[shown]])
+
+
+def _marks(
+    kind: Kind, points: Points, x: Floats, y: Floats, frame: Frame, size: float, crowd: int
+) -> Marks:
+    if kind == Kind.USED and len(points) > MOST_MARKERS:
+        inside = frame.y.covers(y, _MARGIN)
+        occupied = np.zeros((_count(frame.x), _count(frame.y)), bool)
+        occupied[_cells(x[inside], frame.x), _cells(y[inside], frame.y)] = True
+        bars = _bars(points, x, y, frame, merged=True)
+        return Marks(
+            kind, points.rows[inside], x[inside], y[inside], size, bars, CELL, _runs(occupied)
+        )
+    if kind == Kind.USED:
+        shown = np.flatnonzero(frame.y.covers(y, _MARGIN))
+    else:
+        shown, size = (
+            _shaped(x, y, frame),
+            max(size, 5) + (kind not in (Kind.OUTSIDE, Kind.HELD_OUT)) * 2,
+        )
+    bars = _NO_SEGMENTS
+    if kind == Kind.USED or len(points) <= _MOST_CAPPED * 4:
+        bars = _bars(points, x, y, frame, merged=False)
+    if crowd <= _MOST_CAPPED:
+        bars = np.concatenate([bars, _caps(bars, size)])
+    return Marks(kind, points.rows[shown], x[shown], y[shown], size, bars)
+
+
+def _in_view(points: Points, frame: Frame) -> tuple[Points, Floats, Floats]:
+    """Those whose marker or upright error bar can be seen, and their pixels."""
+    x = points.across(frame.x)
+    if not (seen := frame.x.covers(x, _MARGIN)).all():
+        points, x = points.subset(np.flatnonzero(seen)), x[seen]
+    y = frame.y.to_pixels(points.y)
+    if not (seen := frame.y.covers(y, _MARGIN)).all():
+        if points.sigma is not None:
+            low, high = points.bar_middle - points.sigma, points.bar_middle + points.sigma
+            seen |= (low < frame.y.high) & (high > frame.y.low) & np.isfinite(y)
+        points, x, y = points.subset(np.flatnonzero(seen)), x[seen], y[seen]
+    return points, x, y
+
+
+def _count(scale: Scale, cell: float = CELL) -> int:
+    return int((scale.pixels + 2 * _MARGIN) / cell) + 1
+
+
+def _cells(pixels: Floats, scale: Scale, cell: float = CELL) -> Indices:
+    inside = np.clip(pixels, -_MARGIN, scale.pixels + _MARGIN)
+    return ((inside + _MARGIN) / cell).astype(np.intp)
+
+
+def _shaped(x: Floats, y: Floats, frame: Frame) -> Indices:
+    shown = np.flatnonzero(frame.x.covers(x, _MARGIN) & frame.y.covers(y, _MARGIN))
+    if len(shown) <= MOST_MARKERS / 3:
+        return shown
+    owners = np.full([_count(scale, _SHAPED_CELL) for scale in frame], -1, np.intp)
+    owners[_cells(x[shown], frame.x, _SHAPED_CELL), _cells(y[shown], frame.y, _SHAPED_CELL)] = shown
+    return owners[owners >= 0]
+
+
+def _runs(occupied: Mask) -> Floats:
+    """A segment along the second axis for each unbroken run of cells."""
+    padded = np.pad(occupied, [(0, 0), (1, 1)])
+    changes = np.flatnonzero(padded[:, 1:] != padded[:, :-1])
+    lane, place = np.divmod(changes, occupied.shape[1] + 1)
+    cells = np.column_stack([lane[::2], place[::2], lane[::2], place[1::2] - 1])
+    segments: Floats = (cells + 0.5) * CELL - _MARGIN
+    return segments
+
+
+def _bars(points: Points, x: Floats, y: Floats, frame: Frame, *, merged: bool) -> Floats:
+    found = [_NO_SEGMENTS]
+    if points.sigma is not None:
+        found.append(_upright_bars(x, points.bar_middle, points.sigma, frame, merged))
+    if points.sigma_x is not None:
+        errors = np.where(frame.y.covers(y) & np.isfinite(points.x), points.sigma_x, np.nan)
+        turned = _upright_bars(y, points.x, errors, Frame(frame.y, frame.x), merged)
+        found.append(turned[:, [1, 0, 3, 2]])
+    return np.concatenate(found)
+
+
+def _upright_bars(x: Floats, centre: Floats, error: Floats, frame: Frame, merged: bool) -> Floats:
+    if (missing := np.isnan(error)).any():
+        x, centre, error = x[~missing], centre[~missing], error[~missing]
+    low, high = frame.y.to_pixels(centre - error), frame.y.to_pixels(centre + error)
+    if not merged:
+        low, high = np.clip([low, high], -_MARGIN, frame.y.pixels + _MARGIN)
+        return np.column_stack([x, low, x, high])
+    shape = _count(frame.x), _count(frame.y) + 1
+    lane = _cells(x, frame.x) * shape[1]
+    opened = np.bincount(lane + _cells(low, frame.y), minlength=shape[0] * shape[1])
+    opened -= np.bincount(lane + _cells(high, frame.y) + 1, minlength=len(opened))
+    return _runs(opened.cumsum().reshape(shape) > 0)
+
+
+def _caps(bars: Floats, size: float) -> Floats:
+    """Across both ends of each bar that sticks out of its marker."""
+    along = bars[:, 2:] - bars[:, :2]
+    long_enough = along.sum(axis=1) > size + 2
+    across = _CAP * np.sign(along[long_enough, ::-1])
+    ends = bars[long_enough, :2], bars[long_enough, 2:]
+    return np.concatenate([np.hstack([end - across, end + across]) for end in ends])

@@ -1,0 +1,1 @@
+"""The user's work as immutable values: tables, fits and figures."""

@@ -1,0 +1,1 @@
+"""Each edit is a function from one state of the project to the next."""

@@ -1,0 +1,340 @@
+"""Edits of whole columns: roles, names, kinds and formulas."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from curvewright.data.table import Column, Role, Table
+from curvewright.errors import InputError
+from curvewright.fitting.noise.law import are_counts
+from curvewright.models.language.tokens import identifier
+from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
+from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
+from curvewright.project.state import FROM_COLUMN, Computed, Dataset, ErrorKind
+from curvewright.project.table import computed, layout
+from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
+from curvewright.project.table.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
+from curvewright.project.table.renaming import model_for_columns, with_names
+
+_TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
+
+
+def empty_dataset() -> Dataset:
+    """A table to type into. The third column becomes ±Y once it holds a number."""
+    names = ("x", "y", "σ")
+    table = Table(tuple(Column(name, np.empty(0)) for name in names))
+    return Dataset("Untitled", table, (Role.X, Role.Y, Role.NONE))
+
+
+def x_names(dataset: Dataset) -> list[str]:
+    return [column.name for column in dataset.columns(Role.X)]
+
+
+def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False) -> Dataset:
+    """The column takes the role over, unless it is ``another`` X. Errors follow their axis."""
+    column = dataset.table.columns[index]
+    if dataset.roles[index] == role and (role != Role.X or len(x_names(dataset)) == 1):
+        return dataset
+    if not column.is_numeric and role not in (Role.NONE, Role.LABEL):
+        raise InputError(f"“{column.name}” holds text, so it can only label the points.")
+    before = dataset
+    dataset = replace(dataset, sigmas=computed.given_sigmas(dataset))
+    axes = {dataset.roles[index], role}
+    is_swap = axes == {Role.X, Role.Y} and dataset.roles.count(Role.X) == 1 and not another
+    if role == Role.Y or is_swap:
+        new_y = column if role == Role.Y else dataset.columns(Role.X)[0]
+        dataset = _with_errors_left_behind(dataset, new_y, is_swap)
+    names = layout.names_of(dataset)
+    index, roles = names.index(column.name), list(dataset.roles)
+    was = roles[index]
+    if role not in (Role.NONE, Role.FURTHER_Y) and not another:
+        swaps = is_swap or (was, role) == (Role.FURTHER_Y, Role.Y)
+        roles = [(was if swaps else Role.NONE) if each == role else each for each in roles]
+    roles[index] = role
+    if Role.Y not in roles and Role.FURTHER_Y in roles:
+        roles[roles.index(Role.FURTHER_Y)] = Role.Y
+    dataset = replace(dataset, roles=tuple(roles))
+    for axis, sigma_role in SIGMA_ROLES.items():
+        if was == sigma_role and (owner := before.column(axis)):
+            sigmas = {name: sigma for name, sigma in dataset.sigmas.items() if name != owner.name}
+            dataset = replace(dataset, sigmas=sigmas)
+    dataset = _with_axes_followed(before, dataset)
+    if role == Role.SIGMA_Y and dataset.errors.kind != ErrorKind.TOLERANCES:
+        dataset = with_errors(dataset, kind=ErrorKind.AUTOMATIC)
+    if Role.TRIALS in (role, was):
+        kind = ErrorKind.BINOMIAL if role == Role.TRIALS else ErrorKind.AUTOMATIC
+        dataset = with_errors(dataset, kind=kind)
+    return computed.refreshed(dataset)
+
+
+def _with_errors_left_behind(dataset: Dataset, new_y: Column, is_swap: bool) -> Dataset:
+    """Errors that were typed, or chosen as counts, belong to the column that is Y now.
+
+    They go on to another column of the same unit, such as the next channel. Otherwise they are
+    written out beside their own, from where they are propagated or serve as its ±X.
+    """
+    y, errors = dataset.column(Role.Y), dataset.errors
+    if y is None or y is new_y:
+        return dataset
+    ancestors = computed.ancestors_of(dataset, new_y.name)
+    is_derived = y.name in ancestors
+    is_shared = errors.shared_offset or errors.shared_percent
+    if is_derived and (errors.kind == ErrorKind.COVARIANCE or is_shared):
+        what = "covariance matrix" if errors.kind == ErrorKind.COVARIANCE else "shared error"
+        raise InputError(
+            f"The {what} of “{y.name}” cannot be carried through a formula. "
+            f"Take it away under Errors, and give that of “{new_y.name}” once it is Y."
+        )
+    is_alike = y.unit == new_y.unit or errors.kind == ErrorKind.PERCENT
+    if errors.kind in NOISES:
+        is_alike = are_counts(np.nan_to_num(new_y.values))
+    is_further = dataset.roles[dataset.table.columns.index(new_y)] == Role.FURTHER_Y
+    if not (is_derived or is_swap) and (is_alike or is_further):
+        return dataset
+    dataset = with_errors(dataset, shared_offset=0.0, shared_percent=0.0)
+    if errors.kind not in (*_TYPED_IN, *NOISES):
+        return dataset
+    owners = [y]
+    if errors.kind == ErrorKind.POISSON:
+        # Such as the background that is taken off.
+        others = (each for each in dataset.table.columns if each.name in ancestors - {y.name})
+        owners += [c for c in others if is_titled_as_counts(c) and c.name not in dataset.sigmas]
+    if not (errors.awaits_constant or errors.kind == ErrorKind.BINOMIAL):
+        for owner in owners:
+            dataset = _with_sigma_written_out(dataset, owner)
+    dataset = replace(
+        dataset, roles=tuple(Role.NONE if r == Role.SIGMA_Y else r for r in dataset.roles)
+    )
+    return computed.refreshed(with_errors(dataset, kind=ErrorKind.AUTOMATIC))
+
+
+def _with_sigma_written_out(dataset: Dataset, owner: Column) -> Dataset:
+    errors, names, value = dataset.errors, layout.names_of(dataset), identifier(owner.name)
+    constant, share = repr(float(errors.constant)), f"{errors.percent / 100!r}*abs({value})"
+    formula = {
+        ErrorKind.CONSTANT: constant,
+        ErrorKind.PERCENT: share,
+        ErrorKind.CONSTANT_PLUS_PERCENT: f"{constant} + {share}",
+        ErrorKind.POISSON: f"sqrt(max({value}, 1))",
+    }[errors.kind]
+    name = layout.free_name(f"σ({owner.name})", names)
+    dataset = insert_column(dataset, names.index(owner.name) + 1, name, owner.unit)
+    return replace(
+        dataset,
+        computed={**dataset.computed, name: Computed(formula, carries_errors=False)},
+        sigmas={**dataset.sigmas, owner.name: name},
+    )
+
+
+def _moved_axes(before: Dataset, dataset: Dataset) -> dict[Role, str | None]:
+    return {
+        axis: new.name if new else None
+        for axis in SIGMA_ROLES
+        for old, new in [(before.column(axis), dataset.column(axis))]
+        if (old and old.name) != (new and new.name)
+    }
+
+
+def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
+    """Where an axis has another column, it has that column's errors, or none."""
+    moved = _moved_axes(before, dataset)
+    stale = [SIGMA_ROLES[axis] for axis in moved if before.column(axis)]
+    names = layout.names_of(dataset)
+    roles = [Role.NONE if role in stale else role for role in dataset.roles]
+    for axis, name in moved.items():
+        sigma = name and sigma_columns(dataset).get(name)
+        if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
+            roles[names.index(sigma)] = SIGMA_ROLES[axis]
+    dataset = replace(dataset, roles=tuple(roles))
+    # What the user chose for one column of errors holds only for another of its sort.
+    is_chosen = Role.Y in moved and dataset.errors.kind in FROM_COLUMN and Role.SIGMA_Y in roles
+    if is_chosen and kind_of_column(dataset) != kind_of_column(before):
+        return with_errors(dataset, kind=ErrorKind.AUTOMATIC)
+    return dataset
+
+
+def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
+    """Where an axis has another column, what belonged to the old one goes: errors and ranges."""
+    moved, dataset = _moved_axes(before, dataset), with_sigmas_followed(before, dataset)
+    if moved:
+        dataset = replace(dataset, figure=replace(dataset.figure, y_range=None))
+    if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
+        dataset = with_errors(dataset, kind=ErrorKind.AUTOMATIC)
+    if Role.X in moved:
+        dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
+    model = model_for_columns(dataset.model, x_names(before), x_names(dataset))
+    dataset = replace(dataset, model=model)
+    return with_entry_suited(dataset) if moved.get(Role.X) else with_entry_in_units(before, dataset)
+
+
+def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
+    """A column that has just got its first numbers takes a role that the fit still lacks."""
+    index, y = layout.names_of(dataset).index(name), dataset.column(Role.Y)
+    vacant = [role for role in (Role.X, Role.Y) if role not in dataset.roles]
+    if y and Role.SIGMA_Y not in dataset.roles and sigmas_by_header(dataset).get(y.name) == name:
+        vacant = [Role.SIGMA_Y]
+    if not vacant or dataset.roles[index] != Role.NONE:
+        return dataset
+    return set_role(dataset, index, vacant[0])
+
+
+def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") -> Dataset:
+    return layout.with_empty_columns(dataset, index, [(name, unit)])
+
+
+def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
+    names = {dataset.table.columns[index].name for index in indices}
+    recipes = dict(dataset.computed)
+    for owner, sigma in computed.propagated_sigmas(dataset).items():
+        if sigma in names:
+            recipes[owner] = replace(recipes[owner], carries_errors=False)
+    after = replace(dataset, computed=recipes, sigmas=computed.given_sigmas(dataset))
+    # Without the measured errors, the propagated ones can only stay as they are.
+    uncertain = {name for name, sigma in after.sigmas.items() if sigma in names}
+    heirs = [name for name in recipes if uncertain & computed.ancestors_of(after, name)]
+    after = computed.frozen(after, heirs) if uncertain & names else after
+    after = computed.without_columns(after, names)
+    if not after.table.columns:
+        return Dataset(model=dataset.model)
+    return computed.refreshed(_with_axes_followed(dataset, after))
+
+
+def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset:
+    """Formulas that use the column are rewritten, in computed columns and in models."""
+    column = dataset.table.columns[index]
+    name, unit = " ".join(name.split()), unit.strip()
+    if (name, unit) == (column.name, column.unit):
+        return dataset
+    after = layout.with_column(dataset, index, replace(column, name=name, unit=unit))
+    # A new unit converts nothing, so errors that shared the old one must go on matching.
+    if own := (sigma_columns(dataset) | computed.given_sigmas(dataset)).get(column.name):
+        at = layout.names_of(dataset).index(own)
+        if (errors := dataset.table.columns[at]).unit == column.unit != "":
+            after = layout.with_column(after, at, replace(errors, unit=unit))
+    after = with_entry_in_units(dataset, after)
+    if name != column.name:
+        _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
+        after = _with_name_followed(dataset, after, column.name, name)
+        sigma = computed.propagated_sigmas(after).get(name)
+        if sigma == f"σ({column.name})":
+            names = layout.names_of(after)
+            return rename_column(
+                after, names.index(sigma), layout.free_name(f"σ({name})", names), ""
+            )
+    return computed.refreshed(after)
+
+
+def _check_name(name: str, others: Collection[str]) -> None:
+    if not name:
+        raise InputError("A column needs a name.")
+    if layout.free_name(name, others) != name:
+        raise InputError(f"Another column is already called “{name}”, or reads alike in formulas.")
+
+
+def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> Dataset:
+    def moved(name: str) -> str:
+        return new if name == old else name
+
+    recipes = {}
+    for name, how in before.computed.items():
+        if how.formula and old in computed.inputs_of(before, name):
+            if not identifier(new):
+                raise InputError(f"“{name}” uses this column, so its name needs a letter.")
+            used = computed.formula_of(before, how.formula).spellings
+            text = with_names(how.formula, {identifier(old): identifier(new)}, [*used])
+            how = replace(how, formula=text)
+        recipes[moved(name)] = replace(how, sigma_of=moved(how.sigma_of))
+    fits = []
+    for fit in before.fits:
+        xs = x_names(replace(before, roles=fit.roles))
+        fits.append(replace(fit, model=model_for_columns(fit.model, xs, [*map(moved, xs)])))
+    in_source = {old: old, **before.names_in_source}
+    # A further Y may have its errors by their header alone, which must not part them.
+    further = {each.name for each in before.columns(Role.FURTHER_Y)}
+    sigmas = {name: sigma for name, sigma in sigmas_by_header(before).items() if name in further}
+    sigmas |= before.sigmas
+    return replace(
+        after,
+        computed=recipes,
+        sigmas={moved(name): moved(sigma) for name, sigma in sigmas.items()},
+        names_in_source={moved(name): was for name, was in in_source.items()},
+        model=model_for_columns(before.model, x_names(before), x_names(after)),
+        fits=tuple(fits),
+        truth=before.truth and replace(before.truth, columns=(*map(moved, before.truth.columns),)),
+    )
+
+
+def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool = True) -> Dataset:
+    """With no formula, the column keeps its values and can be typed into."""
+    name = dataset.table.columns[index].name
+    if not formula.strip():
+        if name not in dataset.computed:
+            return dataset
+        return computed.refreshed(computed.frozen(dataset, [name]))
+    if (how := Computed(formula, carries_errors)) == dataset.computed.get(name):
+        return dataset
+    if not dataset.table.columns[index].is_numeric:
+        raise InputError(f"“{name}” holds text, so it cannot have a formula.")
+    computed.formula_of(dataset, formula)
+    dataset = replace(dataset, computed={**dataset.computed, name: how})
+    if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
+        raise InputError(f"A table may have {computed.MAX_FORMULAS} formulas at most.")
+    ancestors = computed.ancestors_of(dataset, name)
+    if name in ancestors:
+        raise InputError(f"“{name}” would be computed from itself.")
+    for source in sorted(ancestors - set(computed.given_sigmas(dataset))):
+        sigma = sigmas_by_header(dataset).get(source)
+        if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
+            dataset = replace(dataset, sigmas={**dataset.sigmas, source: sigma})
+    return computed.refreshed(dataset)
+
+
+def add_computed(
+    dataset: Dataset,
+    formula: str,
+    name: str = "",
+    unit: str = "",
+    role: Role = Role.NONE,
+    carries_errors: bool = True,
+) -> Dataset:
+    """A new last column. Without a name, it is called by its formula."""
+    model, names = computed.formula_of(dataset, formula), layout.names_of(dataset)
+    if name := " ".join(name.split()):
+        _check_name(name, names)
+    dataset = insert_column(dataset, len(names), name or model.subject or formula.strip(), unit)
+    dataset = set_formula(dataset, len(names), formula, carries_errors)
+    return set_role(dataset, len(names), role)
+
+
+def as_text(dataset: Dataset, index: int) -> Dataset:
+    column = dataset.table.columns[index]
+    if not column.is_numeric:
+        return dataset
+    for name in dataset.computed:
+        if column.name in (name, *computed.inputs_of(dataset, name)):
+            raise InputError(f"The formula of “{name}” needs “{column.name}” to hold numbers.")
+    is_label = dataset.roles[index] == Role.LABEL or Role.LABEL not in dataset.roles
+    dataset = set_role(dataset, index, Role.LABEL if is_label else Role.NONE)
+    text = replace(column, values=text_column(column.values))
+    index = layout.names_of(dataset).index(column.name)
+    return computed.refreshed(layout.with_column(dataset, index, text))
+
+
+def as_numbers(dataset: Dataset, index: int, local: str = ".") -> Dataset:
+    """Refused while any cell is not a number, since that cell would be lost.
+
+    ``local`` is the user's own decimal mark, which decides how 1,234 is read.
+    """
+    column = dataset.table.columns[index]
+    if column.is_numeric:
+        return dataset
+    values, unread = numbers_in(column.values, decimal_mark(column.values[:5000].tolist(), local))
+    if unread.any():
+        row, others = int(unread.argmax()), int(unread.sum()) - 1
+        more = f", nor are {others:,} more" if others else ""
+        raise InputError(
+            f"“{column.values[row][:40]}” in row {row + 1} is not a number{more}. "
+            "Correct or clear such cells first."
+        )
+    return computed.refreshed(layout.with_column(dataset, index, replace(column, values=values)))

@@ -1,0 +1,144 @@
+"""The textbook cases of the Examples menu, each ready to fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from curvewright.analysis.simulation import NoiseSetup
+from curvewright.data.reading import read_tables
+from curvewright.data.table import Role, Table
+from curvewright.models import catalogue
+from curvewright.models.catalogue import families
+from curvewright.models.model import parse_model
+from curvewright.project.edits import fit_edits
+from curvewright.project.state import Dataset, ErrorKind, ErrorSetup, FigureSetup, HoldOut, Truth
+from curvewright.resources import resource
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    description: str
+    file: str
+    columns: Mapping[str, tuple[Role, str]]
+    """The role and the unit of each column that the example uses, by its name."""
+    model: str
+    """A formula, or the name of a catalogue entry."""
+    errors: ErrorSetup = field(default_factory=ErrorSetup)
+    solver: str = "auto"
+    guess: Mapping[str, float] = field(default_factory=dict)
+    figure: FigureSetup = field(default_factory=FigureSetup)
+    penalty: str | None = None
+    hold_out: HoldOut = field(default_factory=HoldOut)
+    truth: Mapping[str, float] = field(default_factory=dict)
+    """The coefficients of the polynomial that the data were simulated from, with unit noise."""
+    tab: str = ""
+    """The analysis that opens with it."""
+    simulated: bool = False
+
+    def dataset(self) -> Dataset:
+        """It has no source, since the program's own file is nothing to reload or save beside."""
+        table = read_tables(resource("examples", self.file))[0]
+        used = [column for column in table.columns if column.name in self.columns]
+        dataset = Dataset(
+            self.title + " (simulated)" * self.simulated,
+            Table(tuple(replace(column, unit=self.columns[column.name][1]) for column in used)),
+            tuple(self.columns[column.name][0] for column in used),
+            errors=self.errors,
+            figure=self.figure,
+            hold_out=self.hold_out,
+        )
+        if self.truth:
+            curve = parse_model(families.powers(len(self.truth) - 1))
+            dataset = replace(dataset, truth=Truth(curve, self.truth, ("x", "y"), NoiseSetup(1.0)))
+        dataset = fit_edits.with_penalty(dataset, self.penalty)
+        if entry := catalogue.find(self.model):
+            dataset = fit_edits.with_entry(dataset, entry)
+        else:
+            dataset = fit_edits.with_formula(dataset, self.model)
+        return fit_edits.with_values(fit_edits.with_solver(dataset, self.solver), self.guess)
+
+
+_TOSS = {"t": (Role.X, "s"), "y": (Role.Y, "m"), "sigma": (Role.SIGMA_Y, "m")}
+_PLAIN = {"x": (Role.X, ""), "y": (Role.Y, "")}
+_CONDITIONS = {"temperature": "°C", "pressure": "bar", "time": "min", "catalyst": "mg", "pH": ""}
+_CONDITIONS |= {"stirring": "rpm", "water": "ml", "volume": "ml", "humidity": "%", "age": "d"}
+
+EXAMPLES = (
+    Example(
+        "Toss with drag",
+        "Four parameters, found with no starting values.",
+        "toss.csv",
+        _TOSS,
+        "toss-with-drag",
+    ),
+    Example(
+        "Toss without drag",
+        "The wrong model converges, and is called a poor fit.",
+        "toss.csv",
+        _TOSS,
+        "toss",
+    ),
+    Example(
+        "A fit gone astray",
+        "Migrad from a wild guess, and the rescue in one click.",
+        "toss.csv",
+        _TOSS,
+        "toss-with-drag",
+        solver="migrad",
+        guess=dict.fromkeys(("y0", "t0", "tf", "mu"), 100.0),
+    ),
+    Example(
+        "Voltmeter",
+        "A calibration in which tolerances weigh the points.",
+        "voltmeter.csv",
+        {"readout": (Role.X, ""), "voltage": (Role.Y, "V"), "tolerance": (Role.SIGMA_Y, "V")},
+        "a*readout + b*readout^2",
+        ErrorSetup(ErrorKind.TOLERANCES),
+    ),
+    Example(
+        "Bode’s law",
+        "The planets’ distances to 1%, with Mercury at m = −∞.",
+        "bode.csv",
+        {"planet": (Role.LABEL, ""), "m": (Role.X, ""), "distance": (Role.Y, "AU")},
+        "A + B*2^m",
+        ErrorSetup(ErrorKind.PERCENT, percent=1.0),
+        figure=FigureSetup(log_y=True),
+    ),
+    Example(
+        "Decay counts (simulated)",
+        "Drawn with a half-life of 153 s, and fitted by Poisson likelihood.",
+        "counts.csv",
+        {"t": (Role.X, "s"), "counts": (Role.Y, "")},
+        "exponential-decay",
+        ErrorSetup(ErrorKind.POISSON),
+    ),
+    Example(
+        "Straight line",
+        "With no uncertainties, the errors come from the scatter.",
+        "line.csv",
+        _PLAIN,
+        "line",
+    ),
+    Example("Cubic", "A polynomial, solved exactly in one step.", "cubic.csv", _PLAIN, "cubic"),
+    Example(
+        "Overfitted polynomial",
+        "Degree 14 on 20 simulated points of a cubic. Lower the degree, or add a penalty.",
+        "overfit.csv",
+        _PLAIN,
+        "poly14",
+        hold_out=HoldOut(1 / 3),
+        truth={"c0": 0.0, "c1": -4.0, "c2": 1.0, "c3": 1.0},
+        tab="Overfitting",
+        simulated=True,
+    ),
+    Example(
+        "Many features",
+        "The lasso finds which 4 of 10 conditions set the yield of a simulated reaction.",
+        "features.csv",
+        {name: (Role.X, unit) for name, unit in _CONDITIONS.items()} | {"yield": (Role.Y, "%")},
+        "linear",
+        penalty="lasso",
+        tab="Coefficients",
+        simulated=True,
+    ),
+)

@@ -1,0 +1,409 @@
+"""What a data set means for a fit: its points, its model, and whether a result still matches."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from curvewright.arrays import Floats, Mask
+from curvewright.data.scales import is_decibels, unit_meant
+from curvewright.data.table import Column, Role
+from curvewright.data.uncertainties import (
+    Scale,
+    both_sides,
+    checked_scale,
+    is_of_the_mean,
+    is_spread,
+    is_tolerance,
+    scale_of,
+)
+from curvewright.errors import InputError
+from curvewright.fitting import unseen
+from curvewright.fitting.observations import Noise, Observations, observe
+from curvewright.fitting.request import UNLIMITED, FitRequest
+from curvewright.fitting.result import FitError, FitResult
+from curvewright.models import catalogue
+from curvewright.models.catalogue.equivalent_forms import forms_in
+from curvewright.models.expression import walk
+from curvewright.models.language.rewriting import compact
+from curvewright.models.model import Model
+from curvewright.models.units.conversions import Units
+from curvewright.models.units.inference import known_units
+from curvewright.project import error_inputs
+from curvewright.project.error_inputs import NOISES, error_kind, errors_in_effect
+from curvewright.project.state import (
+    FROM_COLUMN,
+    WITH_PERCENT,
+    Covariance,
+    Dataset,
+    ErrorKind,
+    FitRecord,
+)
+from curvewright.project.table.computed import (
+    SIGMA_ROLES,
+    rows_needed,
+    shared_sources,
+    sigma_columns,
+    xy_correlation,
+)
+
+_ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
+
+_Split = tuple[Observations, Observations | None]
+_correlated: WeakKeyDictionary[Covariance, tuple[object, _Split]] = WeakKeyDictionary()
+"""The points that each matrix was last used with, since it can take seconds to factor."""
+
+
+def model_of(dataset: Dataset, y: Column | None = None) -> Model:
+    """For Y, or for the further Y that is given. Raises ``FormulaError``."""
+    names, setup = [column.name for column in dataset.columns(Role.X)], dataset.model
+    x = first_x(dataset) if catalogue.depends_on_data(setup.formula) else None
+    units = column_units(dataset, y)
+    return catalogue.resolve(
+        setup.formula, names or ["x"], x, penalised=bool(setup.penalty), units=units
+    )
+
+
+def column_units(dataset: Dataset, y: Column | None = None) -> Units:
+    """Those of the X columns, and of Y or of the column given in its place."""
+    x, y = [(each.name, each.unit) for each in dataset.columns(Role.X)], y or dataset.column(Role.Y)
+    return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
+
+
+def first_x(dataset: Dataset) -> Floats | None:
+    """In the rows that are included."""
+    column = dataset.column(Role.X)
+    return column.values[included_rows(dataset)] if column and column.is_numeric else None
+
+
+def _numbers(column: Column, role: Role) -> Floats:
+    if not column.is_numeric:
+        raise FitError(f"“{column.name}” holds text, so it cannot be {_ROLE_NAMES[role]}.")
+    return column.values
+
+
+def _required(dataset: Dataset, role: Role) -> list[Floats]:
+    if not (columns := dataset.columns(role)):
+        raise FitError(f"Give a column the role {_ROLE_NAMES[role]}, above the table.")
+    return [_numbers(column, role) for column in columns]
+
+
+def column_sigma(dataset: Dataset, axis: Role) -> Floats:
+    """The ±X or ±Y column, in the unit of its axis. Raises ``FitError``."""
+    _, measured = (_required(dataset, role)[0] for role in (SIGMA_ROLES[axis], axis))
+    sigma = both_sides(dataset.table, dataset.columns(SIGMA_ROLES[axis])[0])
+    return sigma_scale(dataset, axis).applied(sigma, measured)
+
+
+def sigma_scale(dataset: Dataset, axis: Role) -> Scale:
+    """Raises ``FitError`` if the units of the axis and its errors do not go together."""
+    sigma, measured = dataset.column(SIGMA_ROLES[axis]), dataset.column(axis)
+    try:
+        return checked_scale(sigma, measured) if sigma and measured else Scale()
+    except InputError as error:
+        raise FitError(str(error)) from error
+
+
+def sigma_of(dataset: Dataset) -> Floats | None:
+    """The error bar of y in every row of the table, unless y is a count. Raises ``FitError``."""
+    kind, errors = error_kind(dataset), dataset.errors
+    if kind == ErrorKind.NONE or kind in NOISES:
+        return None
+    if kind == ErrorKind.COVARIANCE:
+        return np.sqrt(error_inputs.variances_of(dataset))
+    if kind in FROM_COLUMN:
+        return column_sigma(dataset, Role.Y)
+    y = _required(dataset, Role.Y)[0]
+    if kind == ErrorKind.CONSTANT:
+        return np.broadcast_to(np.float64(errors.constant), y.shape)
+    constant = errors.constant if kind == ErrorKind.CONSTANT_PLUS_PERCENT else 0.0
+    return constant + errors.percent / 100 * np.abs(y)
+
+
+def included_rows(dataset: Dataset) -> Mask:
+    """True for each row that is neither excluded nor outside the fit range."""
+    keep = np.ones(dataset.table.row_count, bool) if dataset.excluded is None else ~dataset.excluded
+    x = dataset.column(Role.X)
+    if dataset.fit_range is not None and x is not None and x.is_numeric:
+        low, high = dataset.fit_range
+        keep &= ~((x.values < low) | (x.values > high))
+    return keep
+
+
+def fitted_columns(dataset: Dataset) -> list[Column]:
+    """All that the fit of its Y rests on."""
+    errors = errors_in_effect(dataset)
+    roles = {
+        Role.X: True,
+        Role.Y: True,
+        Role.SIGMA_Y: errors.kind in FROM_COLUMN,
+        Role.SIGMA_X: errors.use_x,
+        Role.TRIALS: errors.kind == ErrorKind.BINOMIAL,
+    }
+    used = [column for role in roles if roles[role] for column in dataset.columns(role)]
+    return used + [column for column in error_inputs.companions(dataset) if column not in used]
+
+
+def held_out_rows(dataset: Dataset) -> Mask | None:
+    """True for each row that is kept back to test the fit. None if there are none."""
+    if not dataset.hold_out.share:
+        return None
+    usable = included_rows(dataset)
+    may_lack_sigma = error_kind(dataset) == ErrorKind.REPLICATES
+    for column in fitted_columns(dataset):
+        if not (may_lack_sigma and column is dataset.column(Role.SIGMA_Y)):
+            usable &= column.is_numeric and ~np.isnan(column.values)
+    return unseen.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
+
+
+def observations_of(dataset: Dataset) -> Observations:
+    """The points that the fit sees. Raises ``FitError``."""
+    return _seen_and_unseen(dataset)[0]
+
+
+def _seen_and_unseen(dataset: Dataset) -> _Split:
+    if dataset.covariance is None or error_kind(dataset) != ErrorKind.COVARIANCE:
+        return _split(dataset)
+    key = fitted_columns(dataset), dataset.roles, dataset.errors, dataset.hold_out
+    wanted, known = (key, included_rows(dataset).tobytes()), _correlated.get(dataset.covariance)
+    if known is None or known[0] != wanted:
+        known = _correlated[dataset.covariance] = wanted, _split(dataset)
+    return known[1]
+
+
+def _split(dataset: Dataset) -> _Split:
+    data, held = _all_observations(dataset), held_out_rows(dataset)
+    return (data, None) if held is None else unseen.split(data, held)
+
+
+def _all_observations(dataset: Dataset) -> Observations:
+    errors, matrix = errors_in_effect(dataset), None
+    x, y = _required(dataset, Role.X), _required(dataset, Role.Y)[0]
+    if errors.kind == ErrorKind.COVARIANCE:
+        whole = ~np.isnan([*x, y]).any(axis=0)
+        matrix = error_inputs.matrix_of(dataset, included_rows(dataset) & whole)
+    is_correlated = errors.use_x and shared_sources(dataset)
+    return observe(
+        x,
+        y,
+        **y_errors_of(dataset),
+        relative=errors.kind == ErrorKind.TOLERANCES,
+        sigma_x=column_sigma(dataset, Role.X) if errors.use_x else None,
+        xy_correlation=xy_correlation(dataset) if is_correlated else None,
+        covariance=matrix,
+        noise=NOISES.get(errors.kind, Noise.GAUSSIAN),
+        trials=error_inputs.trials_of(dataset),
+        shared_offset=errors.shared_offset,
+        shared_scale=errors.shared_percent / 100,
+        bin_width=errors.averaged_width,
+        keep=included_rows(dataset),
+    )
+
+
+def y_errors_of(dataset: Dataset) -> dict[str, Any]:
+    """The arguments of ``curvewright.fit`` that give the size of each point's error in y."""
+    kind, errors = error_kind(dataset), dataset.errors
+
+    def in_every_row(number: float) -> Floats:
+        return np.broadcast_to(np.float64(number), dataset.table.row_count)
+
+    if kind not in FROM_COLUMN:
+        has_constant = kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT)
+        typed = {"sigma": errors.constant} if has_constant else {}
+        typed |= {"percent": errors.percent} if kind in WITH_PERCENT else {}
+        return {name: in_every_row(number) for name, number in typed.items()}
+    sigma, scale = column_sigma(dataset, Role.Y), sigma_scale(dataset, Role.Y)
+    if kind == ErrorKind.REPLICATES:
+        column = error_inputs.replicates_column(dataset)
+        if column is None and errors.replicates is None:
+            return {"sd": sigma}
+        count = column.values if column else in_every_row(errors.replicates or 0)
+        with np.errstate(invalid="ignore"):
+            sd = sigma * np.sqrt(count) if error_inputs.holds_standard_errors(dataset) else sigma
+        return {"sd": sd, "replicates": count}
+    if sides := error_inputs.error_sides(dataset):
+        y = dataset.columns(Role.Y)[0].values
+        minus, plus = (scale.applied(np.abs(each.values), y) for each in sides)
+        return {"sigma": plus, "sigma_minus": minus}
+    if scale.is_relative:
+        return {"percent": 100 * scale.factor * dataset.columns(Role.SIGMA_Y)[0].values}
+    if rows_needed(dataset) and dataset.columns(Role.SIGMA_Y)[0].name in dataset.computed:
+        # The row that I/I[1] is normalised to is 1 by definition, and so no measurement.
+        sigma = np.where(sigma == 0, np.nan, sigma)
+    return {"sigma": sigma, "sigma_of_curve": kind == ErrorKind.OF_CURVE}
+
+
+def ties_of(dataset: Dataset, model: Model) -> dict[str, str]:
+    ties = {name: dataset.model.parameter(name).tie for name in model.parameters}
+    return {name: formula for name, formula in ties.items() if formula}
+
+
+def request_of(dataset: Dataset) -> FitRequest:
+    """Raises ``InputError``, with a message for the user."""
+    model, setup = model_of(dataset), dataset.model
+    ties = ties_of(dataset, model)
+    parameters = {name: setup.parameter(name) for name in model.parameters if name not in ties}
+    values = {name: each.value for name, each in parameters.items() if each.value is not None}
+    data, held_out = _seen_and_unseen(dataset)
+    return FitRequest(
+        model,
+        data,
+        held_out=held_out,
+        shared=dataset.shared,
+        penalty=setup.penalty,
+        alpha=setup.alpha,
+        start={name: value for name, value in values.items() if not parameters[name].fixed},
+        fixed={name: value for name, value in values.items() if parameters[name].fixed},
+        limits={
+            name: (each.low, each.high)
+            for name, each in parameters.items()
+            if (each.low, each.high) != UNLIMITED
+        },
+        ties=ties,
+        solver=setup.solver,
+        learning_rate=setup.learning_rate,
+        rescale_errors=errors_in_effect(dataset).rescale,
+        loss=errors_in_effect(dataset).loss,
+        weights=errors_in_effect(dataset).weights,
+        constraints={
+            name: each.measured
+            for name, each in parameters.items()
+            if each.measured and not each.fixed
+        },
+    )
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """Changes when the best fit may change: with the data, the errors, the formula, a lock or a
+    limit, but not with the guess, the solver, or a name or unit that converts nothing. Project
+    files hold it, so what goes into it for a given set-up must stay as it is.
+    """
+    try:
+        model = model_of(dataset)
+    except InputError:
+        return ""
+    kind, errors = error_kind(dataset), dataset.errors
+    roles = [Role.X, Role.Y]
+    if kind in FROM_COLUMN:
+        roles.append(Role.SIGMA_Y)
+    columns = [column for role in roles for column in dataset.columns(role)]
+    parts: list[object] = [compact(model), *model.parameters, kind.value]
+    parts += [column.digest if column.is_numeric else "text" for column in columns]
+    if kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT):
+        parts.append(f"constant {float(errors.constant)}")
+    if kind in WITH_PERCENT:
+        parts.append(f"percent of the curve {float(errors.percent)}")
+    if errors.rescale:
+        parts.append("rescaled")
+    parts += error_inputs.describing_parts(dataset) + _scale_parts(dataset)
+    for name in model.parameters:
+        each = dataset.model.parameter(name)
+        if each.tie:
+            parts.append(f"{name} tied to {''.join(each.tie.split())}")
+        elif each.fixed and each.value is not None:
+            parts.append(f"{name} = {float(each.value)}")
+        elif math.isfinite(each.low) or math.isfinite(each.high):
+            parts.append(f"{name} in {float(each.low)} {float(each.high)}")
+        if each.measured and not each.fixed:
+            parts.append(f"{name} measured {float(each.measured[0])} {float(each.measured[1])}")
+    parts += _regression_parts(dataset) + _meaning_parts(dataset, model)
+    parts += [dataset.sharing.stamp] if dataset.sharing and dataset.shared else []
+    digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
+    digest.update(np.packbits(included_rows(dataset)).data)
+    return digest.hexdigest() + further_errors(dataset)
+
+
+def further_errors(dataset: Dataset) -> str:
+    """The end of the fingerprint: which column holds each further Y's errors, and in what unit."""
+    if not (further := dataset.columns(Role.FURTHER_Y)):
+        return ""
+    columns = {column.name: column for column in dataset.table.columns if column.is_numeric}
+    sigmas, parts = sigma_columns(dataset), list[object]()
+    for y in further:
+        sigma = columns.get(sigmas.get(y.name, ""))
+        parts.append(sigma and (sigma.digest, tuple(scale_of(sigma, y) or ()), is_tolerance(sigma)))
+        if sigma and is_spread(sigma) and dataset.errors.kind != ErrorKind.COLUMN:
+            parts.append(("spread", is_of_the_mean(sigma)))
+    return "+" + hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()
+
+
+def prepare_fingerprint(columns: Iterable[Column]) -> None:
+    """Does its slow part ahead, on a thread that has time for it."""
+    for column in columns:
+        if column.is_numeric:
+            _ = column.digest
+
+
+def _scale_parts(dataset: Dataset) -> list[str]:
+    parts, used = [], fitted_columns(dataset)
+    for axis, role in SIGMA_ROLES.items():
+        sigma, measured = dataset.column(role), dataset.column(axis)
+        if sigma and measured and sigma in used and (scale := scale_of(sigma, measured)) != Scale():
+            of_curve = " of the curve" if scale and scale.is_relative and axis == Role.Y else ""
+            parts.append(f"{role.value} scaled {scale and tuple(scale)}{of_curve}")
+    return parts
+
+
+def _meaning_parts(dataset: Dataset, model: Model) -> list[str]:
+    """What the formula's text does not tell: the conversions that units add, and the form meant."""
+    models = [model, *(model_of(dataset, y) for y in dataset.columns(Role.FURTHER_Y))]
+    return [f"unless {form.when}" for form, _ in forms_in(model)] + [
+        f"{place} converted {[(node.op, node.value) for node in walk(each.tree)]}"
+        for place, each in enumerate(models)
+        if each.tree is not each.written or is_decibels(each.units.y) != is_decibels(model.units.y)
+    ]
+
+
+def _regression_parts(dataset: Dataset) -> list[str]:
+    setup, hold_out = dataset.model, dataset.hold_out
+    parts = [f"{setup.penalty} {setup.alpha and float(setup.alpha)}"] * (setup.penalty is not None)
+    parts += [f"hold out {float(hold_out.share)} {hold_out.seed}"] * bool(hold_out.share)
+    if further := dataset.columns(Role.FURTHER_Y):
+        # The errors of a further Y are in a column that has no role.
+        columns = (*further, *dataset.columns(Role.NONE))
+        parts += [str(len(further)), *(str(each.digest) for each in columns if each.is_numeric)]
+    return parts
+
+
+def record_of(dataset: Dataset, result: FitResult) -> FitRecord:
+    """The result, tied to the data set that it was requested from."""
+    return FitRecord(
+        result,
+        fingerprint(dataset),
+        dataset.model,
+        dataset.errors,
+        dataset.fit_range,
+        dataset.excluded,
+        dataset.roles,
+        dataset.hold_out,
+    )
+
+
+def current_result(dataset: Dataset) -> FitResult | None:
+    """The fit on show, unless it is out of date."""
+    record = dataset.record
+    return record.result if record and record.fingerprint == fingerprint(dataset) else None
+
+
+def known_units_of(dataset: Dataset, model: Model, missing: str | None = None) -> dict[str, str]:
+    """Without the parameters whose unit cannot be told. A pure number's is empty.
+
+    ``missing`` stands for the unit of a column that has none, unless that is a count.
+    """
+    x_units = [each.unit or unit_meant(each.name) or missing for each in dataset.columns(Role.X)]
+    x_units += [missing] * (len(model.variables) - len(x_units))
+    y = dataset.column(Role.Y)
+    y_unit = (y and (y.unit or unit_meant(y.name))) or (
+        "" if error_kind(dataset) in NOISES else missing
+    )
+    own = {name: dataset.model.parameter(name).unit for name in model.parameters}
+    typed = {name: unit for name, unit in own.items() if unit is not None}
+    return known_units(model, x_units, y_unit) | typed
+
+
+def units_of(dataset: Dataset, model: Model) -> dict[str, str]:
+    """Each parameter's unit: the user's own, or else the one that the formula implies, if any."""
+    return dict.fromkeys(model.parameters, "") | known_units_of(dataset, model)

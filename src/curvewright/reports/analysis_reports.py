@@ -1,0 +1,321 @@
+"""Runs an analysis of a data set's fit, and says what it found: as a table, a plot and data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from curvewright.analysis.uncertainty import calibration
+from curvewright.analysis.uncertainty.bands import NoiseLevel
+from curvewright.analysis.uncertainty.bootstrap import Bootstrap, Spread, bootstrap
+from curvewright.analysis.uncertainty.contours import contours
+from curvewright.analysis.uncertainty.landscape import Range, landscape
+from curvewright.analysis.uncertainty.profiles import Profile, profiles
+from curvewright.analysis.uncertainty.pulls import pulls
+from curvewright.analysis.uncertainty.study import Study, require_minimum
+from curvewright.analysis.uncertainty.valley import End
+from curvewright.data.table import Role
+from curvewright.errors import InputError
+from curvewright.fitting.result import FitResult
+from curvewright.plotting import analysis_charts as charts
+from curvewright.plotting.chart import Chart
+from curvewright.project.edits.analysis_edits import derived_of, unknown_rows
+from curvewright.project.inputs import units_of
+from curvewright.project.state import Dataset
+from curvewright.project.table.cell_text import texts_of
+from curvewright.wording.rounding import error_text, lopsided, quantity, rounded
+from curvewright.wording.summary import y_title_of
+from curvewright.wording.text import aligned, safe_lines
+
+_MOST_ROWS = 1000
+_MOST_HINTS = 3
+_profiles: WeakKeyDictionary[FitResult, Mapping[str, Profile]] = WeakKeyDictionary()
+_bootstraps: WeakKeyDictionary[FitResult, Bootstrap] = WeakKeyDictionary()
+"""What was last found for each fit. It goes with the fit, and so can never be out of date."""
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    note: str
+    chart: Chart | None
+    data: dict[str, Any]
+    """For JSON."""
+    headings: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    hints: Sequence[str] = ()
+    """One for each row, where each row has a panel of its own. Most are empty."""
+
+    @property
+    def warning(self) -> str:
+        hints = [hint for hint in self.hints if hint]
+        more = f" So it is with {len(hints) - _MOST_HINTS} more." * (len(hints) > _MOST_HINTS)
+        return " ".join(hints[:_MOST_HINTS]) + more
+
+    @property
+    def text(self) -> str:
+        """Pasted in a spreadsheet, no line is a formula."""
+        table = [self.headings, *self.rows] if self.rows else []
+        lines = [f"  {line}" for line in aligned(table)]
+        return safe_lines([self.note, *lines, *filter(None, self.hints)])
+
+
+asked_readings: WeakKeyDictionary[FitResult, list[Report]] = WeakKeyDictionary()
+"""What the command line has read off each fit, for its report."""
+
+
+def free_names(result: FitResult) -> list[str]:
+    return [name for name in result.values if name not in (*result.fixed, *result.ties)]
+
+
+def pair_of(dataset: Dataset, result: FitResult) -> tuple[str, ...]:
+    """The user's choice while the model has both, or else the two that are most correlated."""
+    names, free = result.model.parameters, free_names(result)
+    if len(pair := dataset.analyses.pair) == 2 and set(pair) <= set(free):
+        return pair
+    if len(free) <= 2:
+        return tuple(free)
+    kept = np.isin(names, free)
+    strength = np.nan_to_num(np.abs(result.correlation[np.ix_(kept, kept)]))
+    first, second = divmod(int(np.triu(strength + 1, 1).argmax()), len(free))
+    return free[first], free[second]
+
+
+def intervals_found(dataset: Dataset, result: FitResult) -> dict[str, Report]:
+    """Those that the user has had worked out for this very fit, by their titles."""
+    found = {}
+    if result in _profiles:
+        found["Asymmetric intervals"] = _of_profiles(dataset, result, _profiles[result])
+    if result in _bootstraps:
+        found["Bootstrap"] = _of_bootstrap(dataset, result, _bootstraps[result])
+    return found
+
+
+def minos_report(dataset: Dataset, study: Study) -> Report:
+    found = _profiles[study.result] = profiles(study)
+    return _of_profiles(dataset, study.result, found)
+
+
+def _of_profiles(dataset: Dataset, result: FitResult, found: Mapping[str, Profile]) -> Report:
+    units = units_of(dataset, result.model)
+    note = "MINOS intervals (68.3%): each parameter is moved, and the others are refitted."
+    rows = []
+    for name, each in found.items():
+        text = lopsided(each.value, each.minus, each.plus, units[name])
+        limited = " (to the limit)" * (End.LIMIT in each.ends)
+        rows.append((name, text + limited, f"± {error_text(each.error)}"))
+    panels = [charts.profile_panel(each, units[name], result) for name, each in found.items()]
+    return Report(
+        note + " None differs much from its ±." * (not any(each.hint for each in found.values())),
+        Chart(panels, note),
+        {name: asdict(each) for name, each in found.items()},
+        ("", "Interval", "Parabolic"),
+        rows,
+        [each.hint for each in found.values()],
+    )
+
+
+def contour_report(dataset: Dataset, study: Study) -> Report:
+    result = study.result
+    found = contours(study, pair_of(dataset, result))
+    levels = " and ".join(f"{each.level:.1%}" for each in found.regions)
+    rises = " and ".join(f"{each.rise:.2f}" for each in found.regions)
+    note = (
+        f"Regions that hold both {' and '.join(found.names)} with {levels} confidence "
+        f"({charts.rise_title(result)}: {rises})."
+    )
+    note += " The others are refitted." * (len(study.best) > 2)
+    note += " A region goes on beyond what is drawn." * (not all(r.closed for r in found.regions))
+    panel = charts.contour_panel(found, units_of(dataset, result.model), result)
+    return Report(note, Chart([panel], note), asdict(found))
+
+
+def landscape_report(
+    dataset: Dataset, study: Study, ranges: Sequence[Range] | None = None
+) -> Report:
+    result = study.result
+    found = landscape(study, pair_of(dataset, result), ranges)
+    cost = "χ²" if result.cost_name == "χ²" else f"the {result.cost_name}"
+    note = f"The landscape of {cost} over {' and '.join(found.names)}"
+    note += ", with the others held" * (len(study.best) > 2)
+    note += ", from a sample of the points" * found.sampled + ". Stronger colour is lower."
+    panel = charts.landscape_panel(found, units_of(dataset, result.model), result)
+    return Report(note, Chart([panel], note), asdict(found))
+
+
+def bootstrap_report(dataset: Dataset, study: Study) -> Report:
+    setup, result = dataset.analyses, study.result
+    found = _bootstraps[result] = bootstrap(study, setup.repeats, setup.seed, setup.resampling)
+    return _of_bootstrap(dataset, result, found)
+
+
+def _of_bootstrap(dataset: Dataset, result: FitResult, found: Bootstrap) -> Report:
+    units, errors = units_of(dataset, result.model), dict(result.errors)
+    spreads = {name: each for name, each in found.spreads.items() if name not in result.fixed}
+    samples = {name: each.samples for name, each in found.spreads.items()}
+    for name, each in derived_of(dataset, result).items():
+        if each.error > 0 and name not in spreads:
+            spreads[name] = Spread(each.value, each.over(samples))
+            units[name], errors[name] = each.unit, each.error
+    note = f"Bootstrap intervals (68.3%) from {found.repeats:,} refits, with {found.method}"
+    note += f" (seed {found.seed})." if found.seed else "."
+    note += f" {found.failed:,} reached no minimum, and are left out." * bool(found.failed)
+    intervals = {
+        name: {"value": each.value, "minus": each.minus, "plus": each.plus}
+        | {"interval_95": each.interval(0.95)}
+        for name, each in spreads.items()
+    }
+    about = {name: getattr(found, name) for name in ("method", "repeats", "failed", "seed")}
+    return Report(
+        note,
+        Chart(
+            [charts.spread_panel(name, units[name], each) for name, each in spreads.items()], note
+        ),
+        about | {"intervals": intervals},
+        ("", "Interval", "Parabolic"),
+        [
+            (
+                name,
+                lopsided(s.value, s.minus, s.plus, units[name]),
+                f"± {error_text(errors[name])}",
+            )
+            for name, s in spreads.items()
+        ],
+        [""] * len(spreads),
+    )
+
+
+def pulls_report(dataset: Dataset, study: Study) -> Report:
+    found = pulls(study)
+    beyond = np.count_nonzero(np.abs(found.values) > 2)
+    expected = len(found.values) * math.erfc(math.sqrt(2))
+    mean = f"{round(found.mean, 2) + 0:.2f}".replace("-", "−")
+    note = (
+        f"Pulls ({found.meaning}): mean {mean}, width {found.width:.2f}. "
+        f"{beyond:,} of {len(found.values):,} lie beyond ±2, where {expected:,.1f} are expected."
+    )
+    panels = charts.pull_panels(found, dataset.columns(Role.X)[0].title)
+    return Report(note, Chart(panels, note), dict(vars(found)))
+
+
+def derived_report(dataset: Dataset, study: Study) -> Report:
+    found = derived_of(dataset, study.result)
+    rows = [
+        (name, each.mistake or quantity(each.value, each.error, each.unit), each.formula)
+        for name, each in found.items()
+    ]
+    note = "Errors take in the parameters' correlations. A formula may use the names above it."
+    if study.result.failed:
+        note = f"Not to be quoted. {study.result.message}"
+    return Report(note, None, {}, ("Quantity", "Value ± error", "Formula"), rows)
+
+
+def calibration_report(dataset: Dataset, study: Study) -> Report:
+    """Of the value that the user has typed, in the chosen direction, or else of the unknowns."""
+    setup, count = dataset.analyses, len(dataset.columns(Role.X))
+    if setup.inverse and count == 1:
+        if setup.value is None:
+            return _unknowns_report(dataset, study)
+        return inverse_report(dataset, study, [setup.value], setup.value_error)
+    place = [each for each in (setup.value, *setup.other_values)[:count] if each is not None]
+    return prediction_report(dataset, study, place, setup.value_error or 0.0)
+
+
+def _unknowns_report(dataset: Dataset, study: Study) -> Report:
+    rows, label = unknown_rows(dataset), dataset.column(Role.LABEL)
+    readings = dataset.columns(Role.Y)[0].values[rows]
+    report = inverse_report(dataset, study, readings, dataset.analyses.value_error)
+    if not len(rows):
+        return report
+    shown = rows[report.data["reading"][: len(report.rows)]]
+    names = texts_of(label.values[shown]) if label else [str(row + 1) for row in shown]
+    # The name takes the room of the further digits.
+    y, x, _, remark = report.headings
+    cells = [(name, *row[:2], row[3]) for name, row in zip(names, report.rows, strict=True)]
+    return replace(report, headings=(label.name if label else "Row", y, x, remark), rows=cells)
+
+
+def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
+    """With several variables, ``x`` is one place, with a number for each."""
+    require_minimum(result := study.result)
+    x_columns, y = dataset.columns(Role.X), dataset.columns(Role.Y)[0]
+    places, noise = np.ravel(np.asarray(x, float)), NoiseLevel.of(result, study.request.data)
+    if len(x_columns) > 1:
+        if len(places) != len(x_columns):
+            raise InputError(f"Give a value for each of {', '.join(c.name for c in x_columns)}.")
+        value, error, new = noise.bands(
+            dict(zip(result.model.variables, places[:, None], strict=True))
+        )
+        ranges = [(each.min(), each.max()) for each in study.request.data.x]
+        beyond = np.array(
+            [any(not a <= at <= b for at, (a, b) in zip(places, ranges, strict=True))]
+        )
+        labels, chart = [", ".join(str(rounded(at, digits=12)) for at in places)], None
+    else:
+        value, error = calibration.convert(study, places, sigma)
+        _, curve, new = noise.bands(places)
+        new = np.hypot(new, np.sqrt(np.maximum(error - curve, 0)) * np.sqrt(error + curve))
+        low, high = calibration.fitted_range(study)
+        beyond = (places < low) | (places > high)
+        labels = [str(rounded(at, digits=12)) for at in places[:_MOST_ROWS]]
+        chart = Chart(
+            [
+                charts.calibration_panel(
+                    study, (x_columns[0].title, y_title_of(dataset)), places, value
+                )
+            ]
+        )
+    note = "The curve with its error, and the spread of one new measurement."
+    note += " Beyond the fitted points, this rests on the model alone." * bool(beyond.any())
+    return Report(
+        note + _cut_short(len(value)),
+        chart,
+        {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
+        (", ".join(each.name for each in x_columns), y.name, "More digits", "New point"),
+        [
+            (label, quantity(v, e, y.unit), quantity(v), f"± {error_text(n)}" * (not math.isnan(n)))
+            for label, v, e, n in zip(labels, value, error, new, strict=False)
+        ],
+    )
+
+
+def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLike | None) -> Report:
+    readings = np.ravel(np.asarray(y, float))
+    roots = calibration.invert(study, readings, sigma, dataset.analyses.root_range)
+    x_column, y_column = dataset.columns(Role.X)[0], dataset.columns(Role.Y)[0]
+    met = readings[roots.reading]
+    note = "Errors hold the curve's uncertainty and "
+    note += (
+        "the reading's, taken to be that of the points near it."
+        if sigma is None
+        else "the reading's."
+    )
+    if missed := int(np.count_nonzero((roots.counts == 0) & ~np.isnan(readings))):
+        which = "this reading" if len(readings) == 1 else f"{missed:,} of the readings"
+        note = f"The curve does not reach {which}. " + note * bool(len(met))
+    elif len(readings) == 1 < len(met):
+        note = f"The curve meets this reading {len(met):,} times. {note}"
+    shown = zip(met[:_MOST_ROWS], roots.x, roots.error, roots.extrapolated, strict=False)
+    panel = charts.calibration_panel(study, (x_column.title, y_title_of(dataset)), roots.x, met)
+    return Report(
+        note.strip() + _cut_short(len(met)),
+        Chart([panel]),
+        {"y": met, **vars(roots)},
+        (y_column.name, x_column.name, "More digits", ""),
+        [
+            (
+                str(rounded(reading, digits=12)),
+                quantity(x, error, x_column.unit),
+                quantity(x),
+                "extrapolated" * bool(far),
+            )
+            for reading, x, error, far in shown
+        ],
+    )
+
+
+def _cut_short(count: int) -> str:
+    return f" These are the first {_MOST_ROWS:,} of {count:,}." * (count > _MOST_ROWS)

@@ -1,0 +1,98 @@
+"""The results as text, CSV, LaTeX or JSON, for the clipboard, a file and the command line."""
+
+import csv
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+from curvewright.analysis.peaks.components import peak_table
+from curvewright.models.language.rewriting import on_one_line
+from curvewright.project.outputs import is_quotable
+from curvewright.project.table.cell_text import spreadsheet_text
+from curvewright.reports.latex import as_latex
+from curvewright.reports.results_json import as_json
+from curvewright.wording import peak_text, summary
+from curvewright.wording.finished import Entry, Finished
+from curvewright.wording.text import aligned, safe_lines
+
+
+def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None = None) -> str:
+    """``more`` has lines to follow each fit. Pasted in a spreadsheet, no line is a formula."""
+    lines: list[str] = []
+    for fit in fits:
+        lines += ["", f"[{fit.name}]"] * (len(fits) > 1)
+        lines += _lines(fit)
+        lines += [line for text in (more or {}).get(fit.name, ()) for line in text.split("\n")]
+    if len(fits) > 1:
+        heading = "Data set" if fits[0].result.joint else "Y"
+        lines += ["", *aligned(summary.matrix_of({fit.name: fit.result for fit in fits}, heading))]
+    return safe_lines(lines)
+
+
+def entry_line(entry: Entry, width: int = 0) -> str:
+    is_signed = spreadsheet_text(entry.name) != entry.name
+    note = f" ({entry.note})" * bool(entry.note and not entry.note.startswith("="))
+    return f"{f'({entry.name})' if is_signed else entry.name:{width}} = {entry.quantity}{note}"
+
+
+def _lines(fit: Finished) -> list[str]:
+    result = fit.result
+    width = max(map(len, result.values), default=0)
+    model = [f"Model: {on_one_line(result.model.text)}", result.model.conversion.note]
+    lines = [*filter(None, model), "", result.message, *fit.doubts, ""]
+    lines += [f"  {entry_line(each, width)}" for each in fit.parameters]
+    if fit.derived:
+        lines += ["", *(f"  {entry_line(each)}" for each in fit.derived)]
+    if peaks := peak_text.peak_rows(fit.dataset, result):
+        lines += ["", *(f"  {line}" for line in aligned(peaks))]
+    return [*lines, "", *summary.quality_lines(result)]
+
+
+def as_csv(fits: Sequence[Finished]) -> str:
+    """One row for each quantity, with every digit. Each row carries the fit's status."""
+    text = io.StringIO(newline="")
+    writer = csv.writer(text)
+    writer.writerow(["fit", "status", "kind", *Entry._fields])
+    for fit in fits:
+        for kind, (name, value, error, unit, note) in _records(fit):
+            numbers = [str(each) if math.isfinite(each) else "" for each in (value, error)]
+            cells = map(spreadsheet_text, (fit.name, fit.result.status, kind, name))
+            writer.writerow([*cells, *numbers, *map(spreadsheet_text, (unit, note))])
+    return text.getvalue()
+
+
+def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
+    result, nan = fit.result, math.nan
+    for each in fit.parameters:
+        value = float(each.value) if is_quotable(result.status, each.error) else nan
+        yield "parameter", each._replace(value=value, error=float(each.error))
+    for each in fit.derived:
+        yield "derived", each._replace(note=each.note.removeprefix("= "))
+    if peak_text.peak_rows(fit.dataset, result):
+        units = peak_text.units(fit.dataset)
+        for number, peak in enumerate(peak_table(result), 1):
+            for (name, unit), (value, error) in zip(units.items(), astuple(peak), strict=True):
+                yield "peak", Entry(f"{name} {number}", float(value), float(error), unit, "")
+    yield "statistic", Entry("chi2", float(result.chi2), nan, "", result.cost_name)
+    for name in ("dof", "p_value", "points"):
+        number = getattr(result, name)
+        yield "statistic", Entry(name, nan if number is None else number, nan, "", "")
+    notes = [("model", on_one_line(result.model.text)), ("verdict", result.message)]
+    notes += [("finding", each) for each in fit.doubts]
+    for name, note in [*notes, ("errors", summary.source_text(result))]:
+        yield "note", Entry(name, nan, nan, "", note)
+
+
+class Format(NamedTuple):
+    title: str
+    write: Callable[[Sequence[Finished]], str]
+
+
+FORMATS = {
+    "txt": Format("Text", as_text),
+    "csv": Format("CSV", as_csv),
+    "tex": Format("LaTeX", as_latex),
+    "json": Format("JSON", as_json),
+}

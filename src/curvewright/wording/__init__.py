@@ -1,0 +1,1 @@
+"""Numbers, fits and their set-ups in words, as every output has them."""

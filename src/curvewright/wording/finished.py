@@ -1,0 +1,97 @@
+"""The current fits that an output speaks of, and the quantities that each of them has found."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from curvewright.analysis.derived import Quantity
+from curvewright.errors import InputError
+from curvewright.fitting.result import FitResult, Status
+from curvewright.project import inputs, outputs
+from curvewright.project.edits.analysis_edits import derived_of
+from curvewright.project.state import Dataset, Document
+from curvewright.wording.rounding import quantity
+
+
+class Entry(NamedTuple):
+    name: str
+    value: float
+    error: float
+    unit: str
+    note: str
+
+    @property
+    def quantity(self) -> str:
+        return quantity(self.value, self.error, self.unit)
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    name: str
+    """That of its Y column or, in a global fit, of its data set."""
+    dataset: Dataset
+    """With that one Y."""
+    result: FitResult
+
+    @cached_property
+    def parameters(self) -> list[Entry]:
+        return parameters_of(self.result, inputs.units_of(self.dataset, self.result.model))
+
+    @cached_property
+    def quantities(self) -> dict[str, Quantity]:
+        """Of a failed fit, only those that the user has asked for and the data do determine."""
+        result, own = self.result, {each.name for each in self.dataset.analyses.derived}
+        return {
+            name: each
+            for name, each in derived_of(self.dataset, result).items()
+            if not each.mistake
+            if not result.failed or (name in own and outputs.is_quotable(result.status, each.error))
+        }
+
+    @property
+    def derived(self) -> list[Entry]:
+        """The note holds the formula."""
+        return [
+            Entry(name, q.value, q.error, q.unit, f"= {q.formula}" * (name != q.formula))
+            for name, q in self.quantities.items()
+        ]
+
+    @property
+    def doubts(self) -> list[str]:
+        return [each.message for each in self.result.further_findings]
+
+
+def parameters_of(result: FitResult, units: dict[str, str]) -> list[Entry]:
+    return [
+        Entry(name, value, result.errors[name], units.get(name, ""), _note(result, name))
+        for name, value in result.values.items()
+    ]
+
+
+def _note(result: FitResult, name: str) -> str:
+    notes = {
+        "shared": result.joint is not None and name in result.joint.shared,
+        "fixed": name in result.fixed,
+        f"tied to {result.ties.get(name)}": name in result.ties,
+        "not determined": result.status == Status.UNDETERMINED and math.isnan(result.errors[name]),
+        "dropped by the lasso": result.penalty == "lasso" and result.values[name] == 0,
+    }
+    return "; ".join(note for note, applies in notes.items() if applies)
+
+
+def finished_fits(document: Document) -> list[Finished]:
+    """One for each Y column, or for each data set of a global fit. Raises ``InputError``."""
+    active = document.dataset
+    if active.shared:
+        members = [each for each in document.datasets if each.shared]
+        found = [(each.name, each, inputs.current_result(each)) for each in members]
+    else:
+        each_y = outputs.each_output(active).items()
+        found = [(name, alone, inputs.current_result(alone)) for name, alone in each_y]
+    fits = [Finished(name, dataset, result) for name, dataset, result in found if result]
+    if active.record is None:
+        raise InputError("There is no fit yet.")
+    if not fits or len(fits) < len(found):
+        raise InputError("The fit is out of date. Fit again first.")
+    return fits

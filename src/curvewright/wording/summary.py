@@ -1,0 +1,226 @@
+"""A fit, its quality and its set-up, in words."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+
+from curvewright.data.table import Role, titled
+from curvewright.fitting.noise.wording import uneven_text
+from curvewright.fitting.observations import name_rows
+from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
+from curvewright.fitting.verdict.wording import figure, p_text
+from curvewright.models.model import Model
+from curvewright.models.units.inference import product_of_units
+from curvewright.project.error_inputs import (
+    error_kind,
+    error_sides,
+    errors_in_effect,
+    replicates_column,
+    unused_x_errors,
+)
+from curvewright.project.inputs import model_of, units_of
+from curvewright.project.state import Dataset, ErrorKind
+from curvewright.wording.rounding import chi2_text, quantity, rounded
+from curvewright.wording.text import counted
+
+_MOST_IN_A_CAPTION = 24
+_LONGEST_SUBJECT = 8
+_ERROR_SOURCES = {
+    ErrorSource.GIVEN: "Errors are from the given uncertainties, taken as true.",
+    ErrorSource.RESCALED: "Errors are from the given uncertainties, rescaled by √(χ²/dof).",
+    ErrorSource.SCATTER: "Errors are from the scatter of the points about the curve.",
+    ErrorSource.NONE: "No errors are quoted, since a penalty biases the coefficients.",
+}
+
+
+def errors_as_text(dataset: Dataset) -> str:
+    """What is known about the errors of y, in a few words."""
+    errors, column = dataset.errors, dataset.column(Role.SIGMA_Y)
+    name, trials = column.title if column else "", dataset.column(Role.TRIALS)
+    if sides := error_sides(dataset):
+        name = f"{sides[1].title} and {sides[0].title}"
+    count = replicates_column(dataset)
+    number = (
+        f", n = {count.name if count else f'{errors.replicates:g}'}"
+        if count or errors.replicates
+        else ""
+    )
+    return {
+        ErrorKind.NONE: "none",
+        ErrorKind.COLUMN: name,
+        ErrorKind.REPLICATES: f"{name} (spread of replicates{number})",
+        ErrorKind.OF_CURVE: f"{name} (worked out for the curve)",
+        ErrorKind.TOLERANCES: f"{name} (tolerances, as weights)",
+        ErrorKind.CONSTANT: f"{errors.constant:g}",
+        ErrorKind.PERCENT: f"{errors.percent:g}%",
+        ErrorKind.CONSTANT_PLUS_PERCENT: f"{errors.constant:g} + {errors.percent:g}%",
+        ErrorKind.COVARIANCE: "covariance matrix",
+        ErrorKind.POISSON: "Poisson counts",
+        ErrorKind.BINOMIAL: f"binomial, out of {trials.title if trials else f'{errors.trials:g}'}",
+    }[error_kind(dataset)]
+
+
+def error_options_as_text(dataset: Dataset) -> list[str]:
+    """Whatever else the fit knows about the errors."""
+    errors, sigma_x = errors_in_effect(dataset), dataset.column(Role.SIGMA_X)
+    options = {
+        f"±X = {sigma_x.title if sigma_x else ''}": errors.use_x,
+        f"shared offset ±{errors.shared_offset:g}": errors.shared_offset,
+        f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
+        f"{(errors.loss or '').capitalize()} loss": errors.loss,
+        "weighted by the scatter": errors.weights,
+    }
+    return [text for text, is_used in options.items() if is_used]
+
+
+def roles_as_text(dataset: Dataset) -> str:
+    axes = dataset.columns(Role.X), (*dataset.columns(Role.Y), *dataset.columns(Role.FURTHER_Y))
+    x, y = (", ".join(each.title for each in columns) for columns in axes)
+    errors = "; ".join([errors_as_text(dataset), *error_options_as_text(dataset)])
+    roles = f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors}"
+    return f"{roles}\n{unused_x_errors(dataset)}".strip()
+
+
+def error_model_text(dataset: Dataset) -> str:
+    """As a sentence can have it."""
+    kind, text = error_kind(dataset), errors_as_text(dataset)
+    return {
+        ErrorKind.NONE: "No uncertainties were given",
+        ErrorKind.COLUMN: f"Gaussian, with σ from the column {text}",
+        ErrorKind.OF_CURVE: f"Gaussian, with σ from the column {text}",
+        ErrorKind.TOLERANCES: f"From the column {text}",
+        ErrorKind.REPLICATES: f"Means, with the column {text}",
+        ErrorKind.COVARIANCE: "Gaussian, with a covariance matrix",
+        ErrorKind.POISSON: text,
+        ErrorKind.BINOMIAL: f"Successes, {text}",
+    }.get(kind, f"Gaussian, with σ = {text}")
+
+
+def model_shown(dataset: Dataset, result: FitResult) -> Model:
+    """With the columns' present names. A global fit has one polynomial for all its members."""
+    return result.model if result.joint else model_of(dataset)
+
+
+def y_title_of(dataset: Dataset) -> str:
+    """Successes are plotted as a share of the trials."""
+    errors, y = dataset.errors, dataset.column(Role.Y)
+    has_trials = errors.trials != 1 or Role.TRIALS in dataset.roles
+    return y.title + " / trials" * (errors.kind == ErrorKind.BINOMIAL and has_trials) if y else ""
+
+
+def subject_of(dataset: Dataset) -> str:
+    """What stands left of the formula: Y's own name, if that is short and is what is plotted."""
+    y = dataset.column(Role.Y)
+    name = y.name if y and y_title_of(dataset) == y.title else ""
+    is_word = name.isalnum() or name.isidentifier()
+    return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
+
+
+def sharing_text(joint: Joint) -> str:
+    return f"Global fit of {joint.datasets:,} data sets. Shared: {', '.join(joint.shared)}"
+
+
+def goodness_text(result: FitResult) -> str:
+    """Such as ``χ²/dof = 37.9/46 = 0.82``, or the scatter where χ² has no scale of its own."""
+    if not math.isfinite(result.chi2):
+        return f"{result.cost_name} is not finite"
+    if result.loss:
+        return f"{result.loss.capitalize()} loss = {chi2_text(result.chi2)}, {result.dof} dof"
+    if result.penalty is not None and result.alpha is not None:
+        alpha = rounded(result.alpha, digits=3)
+        return f"χ² = {chi2_text(result.chi2)}, {result.penalty} α = {alpha}"
+    if result.error_source != ErrorSource.SCATTER:
+        text = f"{result.cost_name}/dof = {chi2_text(result.chi2)}/{result.dof}"
+        if not result.dof:
+            return text
+        ratio = result.chi2 / result.dof
+        return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
+    return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
+
+
+def cost_title(dataset: Dataset, result: FitResult) -> str:
+    """What ``result.chi2`` is, as a heading. A plain sum of squares has the unit of y, squared."""
+    if result.loss:
+        return f"{result.loss.capitalize()} loss"
+    if result.error_source != ErrorSource.SCATTER:
+        return result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
+    unit = dataset.columns(Role.Y)[0].unit * (error_kind(dataset) == ErrorKind.NONE)
+    return titled("Σ residuals²", unit and product_of_units([(unit, Fraction(2))]))
+
+
+def held_out_text(result: FitResult) -> str:
+    """Empty if no points were held out."""
+    if (errors := result.held_out) is None:
+        return ""
+    training, test = (rounded(each, digits=3) for each in (errors.training, errors.test))
+    return f"Mean squared error: {training} training, {test} test"
+
+
+def goodness_with_p(result: FitResult) -> str:
+    return goodness_text(result) + ("" if result.p_value is None else f", {p_text(result.p_value)}")
+
+
+def source_text(result: FitResult) -> str:
+    """Where the errors come from, or why there are none."""
+    if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
+        return f"Not a result ({result.status}): these values are only where the solver ended."
+    if result.uneven is not None:
+        return f"Errors are from the scatter, which {uneven_text(result.uneven)}."
+    if result.pooled_dof:
+        return "Errors are from the scatter of the means and their replicates, pooled."
+    if result.noise == "gaussian":
+        return _ERROR_SOURCES[result.error_source]
+    rescaled = ", rescaled to the scatter" * (result.error_source == ErrorSource.RESCALED)
+    kind = "Poisson" if result.noise == "poisson" else "binomial"
+    return f"Errors are from {kind} statistics{rescaled}."
+
+
+def bias_text(result: FitResult) -> str:
+    """For a fit whose values are corrected for errors in x."""
+    sizes = {name: abs(bias) / result.errors[name] for name, bias in result.bias.items()}
+    name = max(sizes, key=sizes.__getitem__)
+    how = f"{figure(abs(result.bias[name]), 2)} too {'high' if result.bias[name] > 0 else 'low'}"
+    return (
+        f"The curve bends within the errors in x, which would make {name} {how}. "
+        "The values are corrected for that."
+    )
+
+
+def quality_lines(result: FitResult) -> list[str]:
+    skipped = f", {result.skipped:,} skipped for an empty cell" * bool(result.skipped)
+    lines = [goodness_with_p(result), f"{counted(result.points)}{skipped}. {source_text(result)}"]
+    if result.joint is not None:
+        lines.append(f"{sharing_text(result.joint)}.")
+    if result.held_out is not None:
+        lines.append(f"{held_out_text(result)}, with {result.held_out.points:,} points held out.")
+    if result.bias:
+        lines.append(bias_text(result))
+    if result.discounted:
+        lines.append(f"The robust loss all but ignores {name_rows(result.discounted)}.")
+    for other in result.alternatives:
+        origin = "Your starting values lead to" if other.from_guess else "There is"
+        where = ", ".join(f"{name} = {quantity(value)}" for name, value in other.values.items())
+        cost = f"{result.cost_name} = {chi2_text(other.chi2)}"
+        lines.append(f"{origin} another minimum, with {cost}: {where}")
+    return lines
+
+
+def matrix_of(results: Mapping[str, FitResult], heading: str = "Y") -> list[list[str]]:
+    """Headings, and then the values of each Y column in a row."""
+    rows = [[heading, *next(iter(results.values())).values]]
+    for output, result in results.items():
+        rows.append([output, *(quantity(v, result.errors[n]) for n, v in result.values.items())])
+    return rows
+
+
+def caption_of(dataset: Dataset, result: FitResult) -> str:
+    """The values and the quality of the fit, as one paragraph."""
+    units = units_of(dataset, result.model)
+    values = [
+        f"{name} = {quantity(value, result.errors[name], units[name])}"
+        for name, value in result.values.items()
+    ]
+    shown = values[:_MOST_IN_A_CAPTION]
+    shown += [f"and {len(values) - len(shown)} more"] * (len(values) > len(shown))
+    parts = [", ".join(shown), goodness_with_p(result), held_out_text(result)]
+    return " ".join(f"{part}." for part in parts if part)

@@ -1,0 +1,38 @@
+"""Writes the project and the schema that every later version is tested against.
+
+    python -m tests.project.make_fixtures            records the schema
+    python -m tests.project.make_fixtures --project  also saves this version's project
+
+A released version's project is never written again.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from curvewright.data.table import Role
+from curvewright.project.edits import column_edits, plot_edits
+from curvewright.project.state import Document, FigureSetup, ModelSetup, Parameter
+from curvewright.project.storage import project_file
+from tests.project.schema import schema
+from tests.project.tables import arrhenius, fitted
+
+FOLDER = Path(__file__).parent / "fixtures"
+
+
+def sample_document():
+    dataset = fitted(plot_edits.set_excluded(arrhenius(), np.array([2]), True))
+    dataset = column_edits.add_computed(dataset, "1/T", unit="1/K", role=Role.X)
+    dataset = column_edits.add_computed(dataset, "ln(I)", role=Role.Y)
+    model = ModelSetup("lnA - E*x", parameters={"E": Parameter(800.0, low=0.0, unit="K")})
+    dataset = replace(dataset, model=model, fit_range=(0.0, 1.0), figure=FigureSetup(log_x=True))
+    return Document((fitted(dataset),))
+
+
+if __name__ == "__main__":
+    (FOLDER / "schema.txt").write_text("\n".join([*schema(Document), ""]), encoding="utf-8")
+    if "--project" in sys.argv:
+        path = FOLDER / f"version-{project_file.VERSION}{project_file.SUFFIX}"
+        project_file.save_project(path, sample_document())
