@@ -6,7 +6,7 @@ from scipy import optimize, stats
 
 import curvewright
 from curvewright import InputError
-from curvewright.fitting.unseen import drawn_from, folds_of
+from curvewright.fitting.holdout import drawn_from, folds_of
 from tests.helpers import codes
 
 CUBIC = {"c0": 0, "c1": -4, "c2": 1, "c3": 1}

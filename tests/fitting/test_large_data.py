@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import curvewright
-from curvewright.fitting.stand_ins import averaged
+from curvewright.fitting.reduction import averaged
 from tests.helpers import by_python, codes
 
 CASES = {

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 import curvewright
 from curvewright import InputError
-from curvewright.fitting.unseen import folds_of
+from curvewright.fitting.holdout import folds_of
 from tests.helpers import codes
 
 

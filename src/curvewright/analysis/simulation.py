@@ -8,8 +8,8 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
+from curvewright.fitting.holdout import generator_for
 from curvewright.fitting.request import check_parameter_name
-from curvewright.fitting.unseen import generator_for
 from curvewright.fitting.verdict.wording import figure, listed
 from curvewright.models.model import Model
 

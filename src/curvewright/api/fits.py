@@ -25,7 +25,7 @@ from curvewright.api.arguments import (
     units_from,
 )
 from curvewright.arrays import Floats
-from curvewright.fitting import unseen
+from curvewright.fitting import holdout
 from curvewright.fitting.observations import Observations, observe
 from curvewright.fitting.outputs import FitResults, about, run_fits
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
@@ -280,4 +280,4 @@ def _split(
         return data, None
     usable = np.zeros(rows, bool)
     usable[slice(None) if data.rows is None else data.rows] = True
-    return unseen.split(data, unseen.drawn_from(usable, share, seed))
+    return holdout.split(data, holdout.drawn_from(usable, share, seed))

@@ -11,10 +11,10 @@ from curvewright.cli import values
 from curvewright.cli.output import target
 from curvewright.data.table import Role
 from curvewright.errors import InputError
+from curvewright.fitting.holdout import check_share
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
 from curvewright.fitting.request import PENALTIES
 from curvewright.fitting.result import FitResult
-from curvewright.fitting.unseen import check_share
 from curvewright.project.inputs import request_of
 from curvewright.project.state import Dataset, HoldOut
 from curvewright.wording.rounding import quantity, rounded

@@ -8,7 +8,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
+from curvewright.fitting.reduction import WORTH_A_STAND_IN
 
 _SMOOTH = 2e-3
 """Averaging then loses a twelfth of this share of what the points know about a parameter."""

@@ -9,9 +9,9 @@ from curvewright.arrays import Floats
 from curvewright.fitting import search
 from curvewright.fitting.extremes import not_finite
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction import WORTH_A_STAND_IN
 from curvewright.fitting.result import Remedy
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
-from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 from curvewright.fitting.verdict.poor_start import with_start_blamed
 from curvewright.fitting.verdict.status import USE_AUTOMATIC, Verdict, judge
 

@@ -10,6 +10,7 @@ from curvewright.errors import Cancelled
 from curvewright.fitting import search
 from curvewright.fitting.extremes import check_doubtful
 from curvewright.fitting.guesses import completed_guess, from_guess, require_finite
+from curvewright.fitting.holdout import tested
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.penalised.fit import penalised_result
@@ -23,7 +24,6 @@ from curvewright.fitting.result import (
     Status,
 )
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
-from curvewright.fitting.unseen import tested
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER, MOST_SEARCHED
 from curvewright.fitting.verdict.status import judge

@@ -23,7 +23,7 @@ def warm_up(channel: Channel) -> None:
     """Loads what the first fit and the first formula will need."""
     for name in (
         "curvewright.data.finding.sources",
-        "curvewright.fitting.search.hunt",
+        "curvewright.fitting.search.multistart",
         "scipy.special",
     ):
         importlib.import_module(name)

@@ -21,7 +21,7 @@ from curvewright.data.uncertainties import (
     scale_of,
 )
 from curvewright.errors import InputError
-from curvewright.fitting import unseen
+from curvewright.fitting import holdout
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
@@ -156,7 +156,7 @@ def held_out_rows(dataset: Dataset) -> Mask | None:
     for column in fitted_columns(dataset):
         if not (may_lack_sigma and column is dataset.column(Role.SIGMA_Y)):
             usable &= column.is_numeric and ~np.isnan(column.values)
-    return unseen.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
+    return holdout.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
 
 
 def observations_of(dataset: Dataset) -> Observations:
@@ -176,7 +176,7 @@ def _seen_and_unseen(dataset: Dataset) -> _Split:
 
 def _split(dataset: Dataset) -> _Split:
     data, held = _all_observations(dataset), held_out_rows(dataset)
-    return (data, None) if held is None else unseen.split(data, held)
+    return (data, None) if held is None else holdout.split(data, held)
 
 
 def _all_observations(dataset: Dataset) -> Observations:

@@ -10,6 +10,7 @@ from curvewright.analysis.uncertainty.study import NOT_FOR_A_GLOBAL_FIT
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting.extremes import check_squares_of_y
+from curvewright.fitting.holdout import folds_of, mean_squared_error
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
@@ -18,7 +19,6 @@ from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import CrossValidation, FitError, Status
 from curvewright.fitting.run import run_fit
 from curvewright.fitting.solvers import AUTOMATIC, linear
-from curvewright.fitting.unseen import folds_of, mean_squared_error
 from curvewright.models.catalogue import families
 from curvewright.models.model import parse_model
 

@@ -5,9 +5,9 @@ import numpy as np
 from curvewright.fitting.costs.base import Checkpoint, Cost
 from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.costs.blockwise import BlockwiseCost
+from curvewright.fitting.costs.constraints import Constrained, SharedErrors
 from curvewright.fitting.costs.counts import Binomial, Poisson
 from curvewright.fitting.costs.least_squares import GeneralisedLeastSquares, LeastSquares
-from curvewright.fitting.costs.outside import Constrained, SharedErrors
 from curvewright.fitting.costs.robust import LOSSES, Robust, rough_pulls, typical_size
 from curvewright.fitting.costs.x_errors import XErrors
 from curvewright.fitting.observations import Noise, Observations

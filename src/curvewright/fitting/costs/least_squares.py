@@ -12,7 +12,7 @@ from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.covariance import whitened
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import on_all_cores
-from curvewright.fitting.stand_ins import BINS, Points, averaged, averaged_in_bins, binned
+from curvewright.fitting.reduction import BINS, Points, averaged, averaged_in_bins, binned
 from curvewright.models.model import BLOCK, blocks
 
 _FOR_EACH_CORE = 150_000

@@ -17,10 +17,10 @@ from curvewright.fitting.noise.law import Form, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.reduction import spread_out
 from curvewright.fitting.result import UnevenNoise
 from curvewright.fitting.scatter import pooled_scatter
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.stand_ins import spread_out
 from curvewright.fitting.verdict import patterns
 
 _Problem = TypeVar("_Problem", bound=Problem)

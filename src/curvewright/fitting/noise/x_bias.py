@@ -13,8 +13,8 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction import spread_out
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.stand_ins import spread_out
 from curvewright.models.derivatives import derivative
 
 _PAIRS, _MOST_PAIRS = 2000, 40_000

@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.extremes import check_squares_of_y
+from curvewright.fitting.holdout import folds_of
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
@@ -17,7 +18,6 @@ from curvewright.fitting.penalised.shrinkage import Standardised
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import Finding, FitError, FitResult, PenaltyPath, Status
-from curvewright.fitting.unseen import folds_of
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import POOR_P_VALUE, summary
 from curvewright.fitting.verdict.wording import figure

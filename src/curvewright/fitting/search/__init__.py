@@ -15,12 +15,12 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers import linear
 
 if TYPE_CHECKING:
-    from curvewright.fitting.search.hunt import Outcome
+    from curvewright.fitting.search.multistart import Outcome
 
 
 def best_fit(problem: Problem) -> "Outcome":
     """For a model that is not linear in all its free parameters."""
-    from curvewright.fitting.search.hunt import Hunt  # The window shows sooner without it.
+    from curvewright.fitting.search.multistart import Hunt  # The window shows sooner without it.
 
     return Hunt(problem).run()
 

@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.search.periodogram import Periodogram, periodogram
 from curvewright.fitting.search.sample import Sample, interest_in
-from curvewright.fitting.search.sites import Kind, Site
+from curvewright.fitting.search.usages import Kind, Site
 from curvewright.models.expression import Node
 from curvewright.models.model import Model
 from curvewright.models.program import factored

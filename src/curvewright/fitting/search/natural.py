@@ -13,8 +13,8 @@ from curvewright.fitting.search.periodogram import lattice_step
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.refine import Box, refine
 from curvewright.fitting.search.sample import Sample
-from curvewright.fitting.search.sites import Kind, Site
 from curvewright.fitting.search.space import Space
+from curvewright.fitting.search.usages import Kind, Site
 from curvewright.models.catalogue.equivalent_forms import changes_meant
 from curvewright.models.parameter_kinds import phase_period
 from curvewright.models.units.inference import dimensions

@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost
-from curvewright.fitting.stand_ins import Points, averaged, spread_out
+from curvewright.fitting.reduction import Points, averaged, spread_out
 from curvewright.models.model import BLOCK, blocks
 
 COSTLY = 20_000

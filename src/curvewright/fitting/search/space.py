@@ -12,7 +12,7 @@ from curvewright.fitting.search.projection import Projection, orthonormal, part_
 from curvewright.fitting.search.refine import Box
 from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.separable import Part, separate
-from curvewright.fitting.search.sites import Kind, Site, plan
+from curvewright.fitting.search.usages import Kind, Site, plan
 
 _OUTSIDE_REACH = 5
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.reduction import spread_out
 from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.periodogram import Periodogram
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.sample import COSTLY, Sample
-from curvewright.fitting.search.sites import Kind
 from curvewright.fitting.search.space import Space
-from curvewright.fitting.stand_ins import spread_out
+from curvewright.fitting.search.usages import Kind
 
 _CONTRAST = 2.2
 _DRAWS = 5

@@ -15,9 +15,9 @@ from curvewright.arrays import Floats
 from curvewright.fitting.averages import can_average, is_faithful, on_averages
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction import spread_out
 from curvewright.fitting.solvers.levelling import levelled
 from curvewright.fitting.solvers.levenberg_marquardt import MAX_STEPS, descend
-from curvewright.fitting.stand_ins import spread_out
 
 _FIRST_SUBSET = 1200
 _THINNING = 24

@@ -9,8 +9,8 @@ from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction import WORTH_A_STAND_IN
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.stand_ins import WORTH_A_STAND_IN
 from curvewright.fitting.verdict.wording import listed
 from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.models.structure import is_linear

@@ -13,8 +13,8 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Alternative, FitError, Status
 from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.edges import hop
-from curvewright.fitting.search.expedition import Expedition
 from curvewright.fitting.search.natural import as_meant, natural, oddness
+from curvewright.fitting.search.rounds import Expedition
 from curvewright.fitting.search.sample import COSTLY, Sample
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.waves import Waves
