@@ -8,10 +8,12 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting import search
 from curvewright.fitting.extremes import not_finite
+from curvewright.fitting.noise.uneven import uneven_noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction import WORTH_A_STAND_IN
-from curvewright.fitting.result import Remedy
+from curvewright.fitting.result import Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
+from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.poor_start import with_start_blamed
 from curvewright.fitting.verdict.status import USE_AUTOMATIC, Verdict, judge
 
@@ -26,12 +28,26 @@ def from_guess(problem: Problem) -> tuple[Floats, Verdict]:
     start_value = math.inf
     if not is_spared:
         start_value = require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)
+    if solver == "lm" and problem.request.weights and (weighted := _weighted_from(problem, start)):
+        return weighted
     point = SOLVERS[solver].solve(problem, start) if len(start) else start
     if is_spared and problem.linearise(point).value == math.inf:
         require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)
     point = _with_signs_of(start, problem, point)
     verdict = judge(problem, point, start_value)
     return point, with_start_blamed(problem, verdict, lambda: _searched(problem))
+
+
+def _weighted_from(problem: Problem, start: Floats) -> tuple[Floats, Verdict] | None:
+    """Where the start shows the noise law already, a fit without weights could only lose the
+    weak parts of the curve to the noise of the strong ones.
+    """
+    if (uneven := uneven_noise(problem, start)) is None:
+        return None
+    point = descend(uneven.problem.silent(), uneven.point, tolerance=1e-5)[0]
+    verdict = judge(uneven.problem, point)
+    is_sound = verdict.status == Status.CONVERGED and uneven_noise(problem, point)
+    return (_with_signs_of(start, problem, point), verdict) if is_sound else None
 
 
 def _searched(problem: Problem) -> Verdict:
