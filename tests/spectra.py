@@ -118,7 +118,7 @@ NOISES = {
     "counts": ([10_000, 1500, 200, 30], lambda g, x, peaks: g.poisson(10 + peaks)),
     "few counts": ([60, 25, 12, 8], lambda g, x, peaks: g.poisson(0.3 + peaks)),
     "no background": ([300, 25, 12, 8], lambda g, x, peaks: g.poisson(peaks)),
-    "count rate": ([10_000, 1500, 200, 30], lambda g, x, peaks: g.poisson(10 + peaks) / 37.3 - 2),
+    "count rate": ([270, 40, 5, 0.8], lambda g, x, peaks: g.poisson(10 + 37 * peaks) / 37 - 2),
     "dips": ([-950, -600, -200, -100], lambda g, x, peaks: g.poisson(1000 + peaks)),
     "5%": ([1000, 100, 10, 1], lambda g, x, peaks: _with_percent(g, 1 + peaks, 5)),
     "floor and 3%": ([1000, 100, 10, 2], lambda g, x, peaks: _with_percent(g, peaks, 3, 0.2)),

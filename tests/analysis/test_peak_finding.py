@@ -71,13 +71,29 @@ def test_the_error_of_an_area_is_that_of_an_independent_fit_with_shape_and_basel
     assert known.peaks[0].area.error < 0.6 * found.peaks[0].area.error
 
 
-@pytest.mark.parametrize("seed", [0])
-@pytest.mark.parametrize("noise", sorted(NOISES.keys() - {"5%", "no background"}))
-def test_uneven_noise_with_no_sigma_neither_makes_nor_hides_a_peak(noise, seed):
-    x, y, centres, _ = unevenly_noisy(noise, seed)
+@pytest.mark.parametrize("noise", list(NOISES))
+def test_uneven_noise_with_no_sigma_neither_makes_nor_hides_a_peak(noise):
+    x, y, centres, areas = unevenly_noisy(noise, 0)
     found = curvewright.find_peaks(x, y)
     assert centres_of(found) == pytest.approx(centres, abs=0.6)
     assert (found.result.status, found.spikes) == ("converged", ())
+    for peak, area in zip(found.peaks, areas, strict=True):
+        assert peak.area.value == pytest.approx(area, abs=3 * peak.area.error)
+
+
+@pytest.mark.parametrize(
+    ("noise", "errors"),
+    [
+        ("no background", {"noise": "poisson"}),
+        ("dips", {"loss": "huber"}),
+        ("dips", {"weights": "fitted"}),
+    ],
+)
+def test_counts_go_with_each_option(noise, errors):
+    x, y, centres, _ = unevenly_noisy(noise, 4)
+    found = curvewright.find_peaks(x, y, **errors)
+    assert centres_of(found) == pytest.approx(centres, abs=0.6)
+    assert found.result.status == "converged"
 
 
 @pytest.mark.parametrize(("across", "up"), [(1e-30, 1e48), (1e27, 1e-49)])

@@ -9,7 +9,7 @@ from curvewright.project.inputs import request_of
 from curvewright.project.storage import project_file
 from tests.gui.test_plot import Plot
 from tests.gui.user import LEFT, reference
-from tests.spectra import crowd, spectrum
+from tests.spectra import crowd, spectrum, unevenly_noisy
 
 
 class Builder(Plot):
@@ -225,3 +225,14 @@ def test_fifty_peaks_are_all_found(user, tmp_path):
     numbers = [each.tag[1] for each in plot.picture.main.thin_curves if each.tag]
     assert len(numbers) > 10
     assert np.diff(numbers).min() > 12
+
+
+def test_a_weak_peak_is_kept_beside_the_noise_of_a_strong_one(user, tmp_path):
+    x, y, centres, _ = unevenly_noisy("5%", 4)
+    user.drop_table(tmp_path, x=x, y=y)
+    plot = Builder(user)
+    plot.view.find_action.trigger()
+    user.qtbot.waitUntil(lambda: bool(plot.peaks.peaks), timeout=60_000)
+    assert [peak.centre.value for peak in plot.peaks.peaks] == pytest.approx(centres, abs=0.3)
+    assert "weighted" in plot.view.note.toolTip()
+    assert user.dataset.errors.weights == "fitted"

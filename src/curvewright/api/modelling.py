@@ -14,7 +14,7 @@ from curvewright.analysis.histogram import bin_width_of
 from curvewright.analysis.peaks import peak_finding
 from curvewright.analysis.peaks.components import Peak, peak_table
 from curvewright.api import arguments
-from curvewright.fitting.request import FitRequest
+from curvewright.fitting.request import FITTED, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
@@ -100,6 +100,8 @@ def find_peaks(
     if found.spikes:
         rows = basis.data.table_rows(np.arange(len(basis.data)))
         basis = replace(basis, data=basis.data.subset(np.flatnonzero(~np.isin(rows, found.spikes))))
+    if found.is_weighted:
+        basis = replace(basis, weights=FITTED)
     model = parse_model(found.formula, basis.model.variables)
     request = replace(basis, model=model, start=found.values, ties=found.ties, solver="lm")
     result = run_fit(request)

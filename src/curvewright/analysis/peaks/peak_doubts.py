@@ -11,6 +11,8 @@ import numpy as np
 
 from curvewright.analysis.peaks.peak_trials import EVIDENCE, Bench, Trial
 from curvewright.arrays import Floats
+from curvewright.fitting.noise.selection import LEAST_COUNT
+from curvewright.fitting.observations import Noise
 from curvewright.models.catalogue import pieces
 
 _VOIGT = "voigt"
@@ -105,6 +107,9 @@ def _firm(bench: Bench, before: Trial, freed: Trial | None) -> Trial | None:
     if freed is None or len(freed.layout.peaks) < len(before.layout.peaks):
         return None
     if bench.faults(freed.layout):
+        return None
+    # Where no counts are expected, the fit is pressed against zero, and that leaves no doubt.
+    if bench.data.noise == Noise.POISSON and freed.curve.min() < LEAST_COUNT:
         return None
     allowed = np.maximum(_LOOSE, _LOOSER * _shares(bench, before))
     return freed if (_shares(bench, freed) < allowed).all() else None

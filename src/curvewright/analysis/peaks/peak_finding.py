@@ -13,7 +13,7 @@ from curvewright.analysis.peaks.peak_noise import with_noise_found
 from curvewright.analysis.peaks.peak_search import Search
 from curvewright.analysis.peaks.peak_trials import EVIDENCE, Bench, Layout, Trial
 from curvewright.analysis.peaks.spikes import find_spikes, unlike_noise, unlike_peaks
-from curvewright.fitting.combinations import Option
+from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
@@ -39,6 +39,10 @@ class PeakModel:
     """These two are the plainest that the data allow."""
     is_freed: bool
     """Whether the formula leaves more open, so that its errors include the doubt about them."""
+    is_weighted: bool
+    """Whether the noise proved uneven. The fit of the formula must then weigh the points by it,
+    or the noise of a strong peak would swamp the weak ones.
+    """
     spikes: tuple[int, ...] = ()
     """The table rows that were set aside. The fit of the formula must leave them out too."""
 
@@ -60,7 +64,9 @@ def find_peaks(
         while True:
             aside = np.unique([point for each in spikes for point in each.points]).astype(np.intp)
             rest = data.subset(np.delete(np.arange(len(data)), aside)) if spikes else data
-            bench, plain = _weighed(replace(basis, data=rest), shape, baseline, cancelled)
+            bench, plain, is_weighted = _weighed(
+                replace(basis, data=rest), shape, baseline, cancelled
+            )
             peaks = [peak for peak in plain.layout.geometries if peak]
             noise = np.interp(data.x[0], bench.x, plain.scatter / plain.weights)
             confirmed = unlike_peaks(unlike_noise(spikes, noise), peaks, data.x[0])
@@ -69,7 +75,7 @@ def find_peaks(
             spikes = confirmed
         free = with_doubts(bench, plain, shape is None, baseline is None)
         formula, values, ties, _ = bench.written(free.layout.from_the_left())
-    chosen = plain.layout.shape, plain.layout.baseline, free is not plain
+    chosen = plain.layout.shape, plain.layout.baseline, free is not plain, is_weighted
     return PeakModel(formula, values, ties, len(peaks), *chosen, data.table_rows(aside))
 
 
@@ -86,17 +92,19 @@ def _check_sizes(data: Observations) -> None:
 
 def _weighed(
     basis: FitRequest, shape: str | None, baseline: str | None, cancelled: CancelFlag | None
-) -> tuple[Bench, Trial]:
+) -> tuple[Bench, Trial, bool]:
     """With no σ, the search is repeated under the noise that it reveals."""
     bench = unweighted = Bench(basis, baseline is None, cancelled)
     best = _plainest(bench, shape, baseline)
+    others = basis.options - {Option.NO_ERRORS, Option.FITTED_WEIGHTS}
+    may_be_counts = not conflict(Option.COUNTS, others)
     for _ in range(_MOST_WEIGHINGS if Option.NO_ERRORS in basis.options else 0):
-        data = with_noise_found(unweighted.data, best.curve)
+        data = with_noise_found(unweighted.data, best.curve, may_be_counts)
         if data is None or _weighs_alike(data, best):
             break
         bench = unweighted.with_data(data)
         best = _plainest(bench, shape, baseline, best.layout)
-    return bench, best
+    return bench, best, bench is not unweighted
 
 
 def _weighs_alike(data: Observations, trial: Trial) -> bool:

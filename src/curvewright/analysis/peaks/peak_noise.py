@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.noise.law import are_counts
 from curvewright.fitting.observations import Noise, Observations
 
 _UNEVEN = 40.0
@@ -19,12 +20,12 @@ _AS_COUNTS = 0.6, 1.5
 """The least and the most variance of counts, over their mean."""
 
 
-def with_noise_found(data: Observations, curve: Floats) -> Observations | None:
+def with_noise_found(data: Observations, curve: Floats, may_be_counts: bool) -> Observations | None:
     """Points in order of x, as counts or with a σ that follows the curve. None for even noise."""
     squares = np.diff(data.y - curve, 2) ** 2 / 6
     if not squares.any():
         return None
-    if _scatter_as_counts(data.y, squares):
+    if may_be_counts and _scatter_as_counts(data.y, squares):
         return replace(data, noise=Noise.POISSON, sigma=None, relative=False)
     if not np.ptp(curve):
         return None
@@ -41,7 +42,7 @@ def with_noise_found(data: Observations, curve: Floats) -> Observations | None:
 
 def _scatter_as_counts(y: Floats, squares: Floats) -> bool:
     """Both among the low points and among the high ones."""
-    if y.min() < 0 or (y != np.rint(y)).any():
+    if not are_counts(y):
         return False
     level = (y[:-2] + y[1:-1] + y[2:]) / 3
     ratios = (squares / np.maximum(level, 0.1))[np.argsort(level)][np.count_nonzero(level == 0) :]

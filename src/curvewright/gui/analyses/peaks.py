@@ -113,6 +113,8 @@ class PeaksController(QObject):
             return
         self._change("Find the peaks", partial(peak_edits.with_found, found=found), local=True)
         text = f"Found {counted(found.count, 'peak')}"
+        if found.is_weighted:
+            text += ", with the points weighted by their noise"
         if found.spikes:
             text += f", and excluded {name_rows(found.spikes)} as too narrow for a peak"
         if found.is_freed:

@@ -11,6 +11,7 @@ from curvewright.analysis.peaks.peak_trials import placed
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.errors import InputError
+from curvewright.fitting.request import FITTED
 from curvewright.models.catalogue import Entry, pieces
 from curvewright.models.language import sums
 from curvewright.models.language.rewriting import extended
@@ -200,6 +201,7 @@ def with_shared(dataset: Dataset, role: str, shared: bool) -> Dataset:
 
 def with_found(dataset: Dataset, found: PeakModel) -> Dataset:
     dataset = set_excluded(dataset, np.array(found.spikes, np.intp), True)
+    dataset = fit_edits.with_errors(dataset, weights=FITTED) if found.is_weighted else dataset
     parameters = {n: Parameter(v, tie=found.ties.get(n, "")) for n, v in found.values.items()}
     setup = fit_edits.with_penalty(dataset, None).model
     return replace(
