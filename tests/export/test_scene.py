@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.models.model import parse_model
+from curvewright.plotting.layout.sampling import sample
+from curvewright.plotting.layout.scales import Frame, Scale, ticks
 from curvewright.plotting.scene.content import Style, finished_content, live_content
 from curvewright.plotting.scene.picture import Size, picture_of, representative_rows
 from curvewright.plotting.scene.points import Kind, points_of
-from curvewright.plotting.scene.sampling import sample
-from curvewright.plotting.scene.scales import Frame, Scale, ticks
 from curvewright.project.edits import plot_edits
 from curvewright.project.state import Dataset, FigureSetup
 from tests.plot_cases import crowd, diverged, fitted, guessed, line, measured

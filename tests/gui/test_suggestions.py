@@ -80,7 +80,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     click_card(decay, "exponential-decay")
     click_card(decay, "stretched-exponential", pin=True)
     assert drawn(decay) == ["Stretched exponential"]
-    assert len(finished_content(decay.dataset).pins) == 1
+    assert len(finished_content(decay.dataset).further_fits) == 1
     decay.click(decay.window.tools.suggestions.view.compare_button)
     view = decay.window.tools.comparison.view
     stretched, plain = cells(view)

@@ -7,20 +7,10 @@ from enum import StrEnum
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
-from curvewright.plotting.scene.scales import Range
-
-
-class Ink(StrEnum):
-    """Each is the name of one of the theme's colours."""
-
-    DATA = "data"
-    FIT = "fit"
-    GUESS = "guess"
-    CANDIDATE = "candidate"
-    SELECTION = "selection"
-    BAD = "bad"
-    MUTED = "muted"
-
+from curvewright.models.model import Model
+from curvewright.plotting.layout.scales import Range
+from curvewright.plotting.style import Ink as Ink
+from curvewright.plotting.style import Style
 
 SERIES_INKS = (Ink.FIT, Ink.GUESS, Ink.CANDIDATE, Ink.SELECTION, Ink.BAD, Ink.DATA)
 SOLID, DASHED, DOTTED, DASH_DOT = (), (4.0, 2.5), (1.0, 2.0), (6.0, 2.0, 1.0, 2.0)
@@ -66,6 +56,17 @@ class Markers(Layer):
     shape: Shape = Shape.DOT
     size: float | None = None
     """In pixels. By default it falls as the markers get more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Layer):
+    """A model at given values."""
+
+    model: Model
+    values: Floats
+    style: Style
+    x_range: Range | None = None
+    """Where it ends."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from curvewright.arrays import Floats, Indices
 from curvewright.plotting import chart
 from curvewright.plotting.chart import Axis, Ink, Layer, Panel, Shape
-from curvewright.plotting.scene.sampling import band_polygons
-from curvewright.plotting.scene.scales import LARGEST, Frame, Scale, Ticks, is_drawable, ticks
-from curvewright.plotting.scene.thinning import MOST_MARKERS, marker_size
+from curvewright.plotting.layout.sampling import band_polygons
+from curvewright.plotting.layout.scales import LARGEST, Frame, Scale, Ticks, is_drawable, ticks
+from curvewright.plotting.layout.thinning import MOST_MARKERS, marker_size
 
 _MARGIN = 0.05
 _FAR = 30.0

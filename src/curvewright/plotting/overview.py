@@ -14,12 +14,12 @@ from curvewright.pacing import let_others_run
 from curvewright.plotting import chart
 from curvewright.plotting.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
 from curvewright.plotting.chart_layout import telling
+from curvewright.plotting.layout.sampling import sample
+from curvewright.plotting.layout.scales import Scale, ticks
+from curvewright.plotting.layout.thinning import MOST_MARKERS, marker_size
 from curvewright.plotting.scene.content import Content, Curve, Style, finished_content, live_content
 from curvewright.plotting.scene.picture import Size, main_frame
 from curvewright.plotting.scene.points import Kind, points_of
-from curvewright.plotting.scene.sampling import sample
-from curvewright.plotting.scene.scales import Scale, ticks
-from curvewright.plotting.scene.thinning import MOST_MARKERS, marker_size
 from curvewright.project.outputs import each_output, results_of
 from curvewright.project.state import Dataset, FigureSetup
 from curvewright.wording.rounding import rounded

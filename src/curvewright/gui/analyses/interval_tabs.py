@@ -13,7 +13,7 @@ from curvewright.gui.analyses.analysis_tab import Analysis, AnalysisTab
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, whole
 from curvewright.plotting.chart import Ink, Markers, Shape
-from curvewright.plotting.scene.scales import Frame
+from curvewright.plotting.layout.scales import Frame
 from curvewright.project.edits import fit_edits
 from curvewright.project.state import Dataset
 from curvewright.reports import analysis_reports as reports

@@ -22,7 +22,7 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay, on_event
 from curvewright.gui.results.verdict_banner import tone_of
 from curvewright.gui.store import Store
-from curvewright.plotting.scene.scales import Frame, Scale
+from curvewright.plotting.layout.scales import Frame, Scale
 from curvewright.project import inputs, pins
 from curvewright.project.state import Dataset
 from curvewright.wording.rounding import chi2_text

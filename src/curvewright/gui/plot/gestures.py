@@ -16,10 +16,10 @@ from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.plot.plot_pointer import PlotPointer
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command
+from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.scene.content import Style, live_content
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.plotting.scene.points import Kind
-from curvewright.plotting.scene.scales import Range
 from curvewright.project.edits import plot_edits
 from curvewright.project.state import Dataset, FigureSetup
 
@@ -163,7 +163,7 @@ class PlotController(QObject):
             notes.append("◇ the fit at each point")
         if self.painter.picture.main.prediction_bands:
             notes.append("Dashed: where 68% of new points should fall.")
-        if content.pins:
+        if content.further_fits:
             notes.append("Dashed: pinned fits. Model ▸ Compare Fits has their key.")
         if self.painter.picture.main.candidates:
             notes.append("Thin curves were tried: the stronger, the lower their χ².")

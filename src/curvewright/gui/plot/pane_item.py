@@ -23,12 +23,12 @@ from curvewright.gui.plot.thin_curve_painting import (
 )
 from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.plain import bold
+from curvewright.plotting.layout.scales import Range
+from curvewright.plotting.layout.thinning import Marks
 from curvewright.plotting.scene.content import DASHES, Style
 from curvewright.plotting.scene.overlay import Series
 from curvewright.plotting.scene.picture import Line, Pane
 from curvewright.plotting.scene.points import Kind
-from curvewright.plotting.scene.scales import Range
-from curvewright.plotting.scene.thinning import Marks
 
 _SMOOTH = QPainter.RenderHint.Antialiasing
 _SHAPES = {

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QGraphicsRectItem
 from curvewright.gui import theme
 from curvewright.gui.plot.pane_item import PaneItem
 from curvewright.gui.theme import tinted
-from curvewright.plotting.scene.scales import Range
+from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.scene.thin_curves import Grip
 
 _GRIP = 6

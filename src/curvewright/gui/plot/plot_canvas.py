@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QWidget
 from curvewright.gui import theme
 from curvewright.gui.events import on_event
 from curvewright.gui.plot.pane_view import PaneView, Tool, plot_around, title_axis
+from curvewright.plotting.layout.scales import Scale, ticks
 from curvewright.plotting.scene.content import Content
 from curvewright.plotting.scene.picture import Picture, Size
-from curvewright.plotting.scene.scales import Scale, ticks
 
 _LINES_FOR_RESIDUALS = 11
 """Of text. A lower canvas is left to the main plot."""

@@ -11,11 +11,11 @@ from curvewright.arrays import Indices
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import delay
 from curvewright.gui.plot.plot_canvas import PlotCanvas
-from curvewright.plotting.scene import thinning
+from curvewright.plotting.layout import thinning
+from curvewright.plotting.layout.scales import Frame
 from curvewright.plotting.scene.content import Content
 from curvewright.plotting.scene.picture import Picture, Size, picture_of, representative_rows
 from curvewright.plotting.scene.points import Points
-from curvewright.plotting.scene.scales import Frame
 
 _FEW = 20_000
 """Up to this many points are all gone through for every frame."""

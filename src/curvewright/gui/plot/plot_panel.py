@@ -20,7 +20,7 @@ from curvewright.gui.plot.plot_canvas import PlotCanvas
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.number_field import OPEN_ENDS, NumberField, ends_in, show_ends
 from curvewright.gui.widgets.plain import plain_tip
-from curvewright.plotting.scene.scales import Range
+from curvewright.plotting.layout.scales import Range
 
 
 class _Footer(QWidget):

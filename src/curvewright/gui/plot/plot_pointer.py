@@ -12,8 +12,8 @@ from curvewright.gui.plot.plot_painter import PlotPainter
 from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
+from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.scene.points import Kind
-from curvewright.plotting.scene.scales import Range
 from curvewright.project.edits import plot_edits
 from curvewright.wording.rounding import rounded
 from curvewright.wording.text import counted

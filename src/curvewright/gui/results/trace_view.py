@@ -11,8 +11,8 @@ from curvewright.fitting.result import Status, Trials
 from curvewright.gui import theme
 from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.plain import bold
+from curvewright.plotting.layout.scales import LARGEST, Scale, ticks
 from curvewright.plotting.scene.content import DASHES, FAILURES, Style
-from curvewright.plotting.scene.scales import LARGEST, Scale, ticks
 from curvewright.wording.rounding import chi2_text
 
 _MOST_DOTS = 40

@@ -25,7 +25,7 @@ from curvewright.gui.widgets.chart_requests import requests_for
 from curvewright.gui.widgets.layouts import vbox
 from curvewright.plotting import chart_layout as layout
 from curvewright.plotting.chart import Chart, Panel
-from curvewright.plotting.scene.scales import Frame, Range
+from curvewright.plotting.layout.scales import Frame, Range
 
 _NARROWEST_PANEL = 170
 _LINES_FOR_LONG_KEY = 11

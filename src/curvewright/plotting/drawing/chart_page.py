@@ -19,7 +19,7 @@ from curvewright.plotting import chart_layout as layout
 from curvewright.plotting.chart import Axis, Chart, Panel, Shape
 from curvewright.plotting.colours import ALARM, COLOURS, INK
 from curvewright.plotting.drawing import lettering, paper
-from curvewright.plotting.scene.scales import Scale, Ticks
+from curvewright.plotting.layout.scales import Scale, Ticks
 from curvewright.project.pages import PageSetup, Part
 from curvewright.wording.text import one_line, with_powers
 

@@ -27,11 +27,11 @@ from curvewright.plotting.drawing.pane_drawing import (
     thin_style,
 )
 from curvewright.plotting.drawing.summary_box import Summary
+from curvewright.plotting.layout.room import free_place
+from curvewright.plotting.layout.scales import ticks
 from curvewright.plotting.scene.content import Content
 from curvewright.plotting.scene.picture import Picture, Size, picture_of, representative_rows
 from curvewright.plotting.scene.points import Kind
-from curvewright.plotting.scene.room import free_place
-from curvewright.plotting.scene.scales import ticks
 from curvewright.project.inputs import current_result
 from curvewright.project.pages import BoxPlace, PageSetup, Part
 from curvewright.project.state import Dataset

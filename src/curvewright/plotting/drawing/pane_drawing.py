@@ -9,14 +9,14 @@ from matplotlib.axis import Axis
 from curvewright.arrays import Floats
 from curvewright.plotting.chart import Ink
 from curvewright.plotting.colours import ALARM, COLOURS, FAINT, FIT, INK
+from curvewright.plotting.layout.labels import Label
+from curvewright.plotting.layout.scales import Range, Scale, Ticks
+from curvewright.plotting.layout.thinning import Marks
 from curvewright.plotting.scene.content import DASHES, Style
-from curvewright.plotting.scene.labels import Label
 from curvewright.plotting.scene.overlay import Look, Series
 from curvewright.plotting.scene.picture import Line, Pane
 from curvewright.plotting.scene.points import Kind
-from curvewright.plotting.scene.scales import Range, Scale, Ticks
 from curvewright.plotting.scene.thin_curves import ThinCurve
-from curvewright.plotting.scene.thinning import Marks
 
 PIXEL = 0.5
 """The size of a picture's pixel on paper, in points."""

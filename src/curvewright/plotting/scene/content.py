@@ -14,14 +14,16 @@ from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
+from curvewright.plotting import chart
 from curvewright.plotting.chart import DASH_DOT, DASHED, DOTTED, SOLID
+from curvewright.plotting.layout.scales import Range, Scale
 from curvewright.plotting.scene.overlay import Other, Overlay
 from curvewright.plotting.scene.points import Kind, Points, points_of
-from curvewright.plotting.scene.scales import Range, Scale
-from curvewright.plotting.scene.thin_curves import drawn_pins
+from curvewright.plotting.style import further_fit_style
+from curvewright.project import pins
 from curvewright.project.error_inputs import NOISES
 from curvewright.project.inputs import current_result, model_of
-from curvewright.project.state import Dataset, FigureSetup, Pin
+from curvewright.project.state import Dataset, FigureSetup
 from curvewright.project.table.starts import dated_title
 from curvewright.wording.summary import y_title_of
 from curvewright.wording.text import counted
@@ -105,7 +107,7 @@ class Content:
     """What simulated data were drawn from."""
     candidates: Trials = field(default_factory=Trials)
     """Of the model of ``fit``."""
-    pins: tuple[Pin, ...] = ()
+    further_fits: tuple[chart.Curve, ...] = ()
     editing_peaks: bool = False
     running: bool = False
     extrapolated: bool = True
@@ -155,7 +157,9 @@ class Content:
     def residual_label(self) -> str:
         """Says whose they are, unless a good fit is the only curve."""
         curve = self.compared
-        if curve is None or (curve.style == Style.FIT and len(self.curves) + len(self.pins) == 1):
+        if curve is None or (
+            curve.style == Style.FIT and len(self.curves) + len(self.further_fits) == 1
+        ):
             return ""
         return f"Residuals of the {_NAMES[curve.style]}"
 
@@ -212,7 +216,7 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
         y.unit if y else "",
         dataset.fit_range,
         truth=_truth(dataset),
-        pins=drawn_pins(dataset),
+        further_fits=further_fits(dataset),
     )
     result = current_result(dataset)
     if result is None or not len(content.points):
@@ -225,6 +229,19 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     if dataset.figure.prediction_band and not result.failed:
         fit = replace(fit, noise=_noise_level(result, content.points))
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
+
+
+def further_fits(dataset: Dataset) -> tuple[chart.Curve, ...]:
+    """The current fits of the same points, other than the one on show."""
+    shown, found = dataset.record.fingerprint if dataset.record else None, []
+    for pin in dataset.pins:
+        result, model = pin.record.result, pin.record.result.model
+        is_other = pin.record.fingerprint != shown and len(model.variables) == 1
+        if is_other and pins.is_current(dataset, pin):
+            label = f"{pin.title} ({result.status})" if result.failed else pin.title
+            values, style = model.vector(result.values), further_fit_style(pin.look)
+            found.append(chart.Curve(model, values, style, x_range=None, label=label))
+    return tuple(found)
 
 
 def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:

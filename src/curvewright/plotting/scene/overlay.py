@@ -9,10 +9,10 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.fitting.result import FitResult
-from curvewright.plotting.scene import thinning
+from curvewright.plotting.layout import thinning
+from curvewright.plotting.layout.sampling import path_of
+from curvewright.plotting.layout.scales import Frame, Range, Scale, is_drawable
 from curvewright.plotting.scene.points import Kind, Points, points_of, same_points
-from curvewright.plotting.scene.sampling import path_of
-from curvewright.plotting.scene.scales import Frame, Range, Scale, is_drawable
 from curvewright.project.inputs import current_result
 from curvewright.project.state import Dataset, Document
 

@@ -9,15 +9,16 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
-from curvewright.plotting.scene import thin_curves, thinning
+from curvewright.plotting.layout import thinning
+from curvewright.plotting.layout.labels import Label, place_label
+from curvewright.plotting.layout.sampling import band_polygons, heights, sample
+from curvewright.plotting.layout.scales import LARGEST, Frame, Range, Scale, is_drawable
+from curvewright.plotting.layout.thinning import Marks
+from curvewright.plotting.scene import thin_curves
 from curvewright.plotting.scene.content import Content, Curve, Style
-from curvewright.plotting.scene.labels import Label, place_label
 from curvewright.plotting.scene.overlay import Series
 from curvewright.plotting.scene.points import CHUNK, Kind, Points
-from curvewright.plotting.scene.sampling import band_polygons, heights, sample
-from curvewright.plotting.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
 from curvewright.plotting.scene.thin_curves import Grip, ThinCurve
-from curvewright.plotting.scene.thinning import Marks
 
 _MARGIN = 0.05
 _HEADROOM = 0.3
@@ -166,7 +167,7 @@ def picture_of(content: Content, size: Size, shown: Points) -> Picture:
 def _with_thin_curves(content: Content, pane: Pane) -> Pane:
     """The components go with the residuals, or with the sliders while peaks are being dragged."""
     frame, span = pane.frame, _curve_span(content, pane.frame.x)
-    found, grips = thin_curves.pinned_curves(content.pins, frame, span), []
+    found, grips = thin_curves.further_curves(content.further_fits, frame, span), []
     is_editing = content.editing_peaks and not content.running
     curve = content.guess or content.fit if is_editing else content.latest
     if curve is not None and curve.style != Style.STALE:

@@ -14,7 +14,7 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
 from curvewright.models.model import blocks
-from curvewright.plotting.scene.scales import LARGEST, Frame, Range, Scale, is_drawable
+from curvewright.plotting.layout.scales import LARGEST, Frame, Range, Scale, is_drawable
 from curvewright.project.error_inputs import NOISES, errors_in_effect, trials_of
 from curvewright.project.inputs import (
     column_sigma,

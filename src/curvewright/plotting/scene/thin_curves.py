@@ -11,11 +11,10 @@ from curvewright.arrays import Floats
 from curvewright.models.language.sums import model_of_terms
 from curvewright.models.model import Model
 from curvewright.models.peak_geometry import Geometry
-from curvewright.plotting.chart import DASH_DOT, DASHED, DOTTED, SOLID, Ink
-from curvewright.plotting.scene.sampling import heights, path_of
-from curvewright.plotting.scene.scales import Frame, Range
-from curvewright.project import pins
-from curvewright.project.state import Dataset, Pin
+from curvewright.plotting.chart import DASH_DOT, DASHED, DOTTED, SOLID, Curve, Ink
+from curvewright.plotting.layout.sampling import heights, path_of
+from curvewright.plotting.layout.scales import Frame, Range
+from curvewright.project.state import Pin
 
 _INKS = (Ink.CANDIDATE, Ink.SELECTION, Ink.GUESS, Ink.BAD)
 _PIN_DASHES = (DASHED, DASH_DOT, (8.0, 2.0))
@@ -60,24 +59,13 @@ def pin_look(pin: Pin) -> tuple[Ink, tuple[float, ...]]:
     return _INKS[pin.look % len(_INKS)], _PIN_DASHES[pin.look % len(_PIN_DASHES)]
 
 
-def drawn_pins(dataset: Dataset) -> tuple[Pin, ...]:
-    """Those that fit the present points, other than the fit on show."""
-    shown = dataset.record.fingerprint if dataset.record else None
-    others = (pin for pin in dataset.pins if pin.record.fingerprint != shown)
-    return tuple(
-        pin
-        for pin in others
-        if len(pin.record.result.model.variables) == 1 and pins.is_current(dataset, pin)
-    )
-
-
-def pinned_curves(drawn: Sequence[Pin], frame: Frame, span: Range) -> list[ThinCurve]:
+def further_curves(fits: Sequence[Curve], frame: Frame, span: Range) -> list[ThinCurve]:
     found = []
-    for pin in drawn:
-        result = pin.record.result
-        path = path_of(result.model, result.model.vector(result.values), frame, span)
-        name = f"{pin.title} ({result.status})" if result.failed else pin.title
-        found.append(ThinCurve(path, *pin_look(pin), name, is_pinned=True))
+    for fit in fits:
+        ends = np.clip(frame.x.to_pixels(fit.x_range), *span).tolist() if fit.x_range else span
+        if ends[1] > ends[0] and isinstance(ink := fit.style.colour, Ink):
+            path = path_of(fit.model, fit.values, frame, (ends[0], ends[1]))
+            found.append(ThinCurve(path, ink, fit.style.dashes, fit.label, is_pinned=True))
     return found
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.plotting.scene.scales import Frame
-from curvewright.plotting.scene.thinning import Marks
+from curvewright.plotting.layout.scales import Frame
+from curvewright.plotting.layout.thinning import Marks
 
 _LETTER_WIDTH = 8.5
 _HALF_HEIGHT = 14.0

@@ -11,8 +11,8 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.pacing import let_others_run
+from curvewright.plotting.layout.scales import Frame, Scale
 from curvewright.plotting.scene.points import Kind, Points
-from curvewright.plotting.scene.scales import Frame, Scale
 
 CELL = 2.0
 MOST_MARKERS = 3000

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
+from curvewright.plotting.layout.scales import Frame
 from curvewright.plotting.scene.picture import Pane
-from curvewright.plotting.scene.scales import Frame
 
 _CELL = 4.0
 _CLEARANCE = 8.0

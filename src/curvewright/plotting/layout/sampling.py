@@ -6,7 +6,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, stretches
 from curvewright.models.model import Model
-from curvewright.plotting.scene.scales import Frame, Range
+from curvewright.plotting.layout.scales import Frame, Range
 
 Function = Callable[[Floats], Floats]
 

@@ -1,0 +1,1 @@
+"""From a chart to marks in pixels, once for the screen and for every file."""
