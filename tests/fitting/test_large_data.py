@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import curvewright
-from curvewright.fitting.reduction import averaged
+from curvewright.fitting.reduction.points import averaged
 from tests.helpers import by_python, codes
 
 CASES = {
@@ -78,7 +78,7 @@ def test_a_start_that_is_undefined_at_one_of_many_points_is_refused():
     ],
 )
 def test_the_search_copes_with_more_points_than_it_can_hold(monkeypatch, formula, true, in_order):
-    monkeypatch.setattr("curvewright.fitting.search.sample._CAPACITY", 10_000)
+    monkeypatch.setattr("curvewright.fitting.reduction.sample._CAPACITY", 10_000)
     random = np.random.default_rng(2)
     x = np.linspace(0, 10, 50_003)
     x = x if in_order else random.permutation(x)
@@ -123,7 +123,7 @@ def test_a_valley_gets_the_same_verdict_on_averages(monkeypatch, formula, curve,
     x = np.linspace(0, 10, 10_000) if in_order else random.uniform(0, 10, 10_000)
     y = random.normal(by_python(curve, {"x": x}), 0.1)
     quick = curvewright.fit(formula, x, y, 0.1)
-    monkeypatch.setattr("curvewright.fitting.averages.WORTH_A_STAND_IN", 10**9)
+    monkeypatch.setattr("curvewright.fitting.reduction.problems.WORTH_REDUCING", 10**9)
     thorough = curvewright.fit(formula, x, y, 0.1)
     assert (quick.status, codes(quick)) == (thorough.status, codes(thorough))
     assert quick.chi2 == pytest.approx(thorough.chi2, rel=1e-5)
@@ -155,7 +155,7 @@ def test_the_order_of_the_rows_changes_nothing(x, ripple, solver):
 @pytest.mark.parametrize("capacity", [60_000, 10**6])
 @pytest.mark.parametrize("turns_for_each_point", [0.031, 0.47])
 def test_a_wave_that_only_all_the_points_show_is_found(monkeypatch, capacity, turns_for_each_point):
-    monkeypatch.setattr("curvewright.fitting.search.sample._CAPACITY", capacity)
+    monkeypatch.setattr("curvewright.fitting.reduction.sample._CAPACITY", capacity)
     x = np.arange(100_000.0)
     wave = 0.06 * np.sin(2 * np.pi * turns_for_each_point * x + 1)
     y = np.random.default_rng(1).normal(wave, 1)

@@ -1,11 +1,13 @@
 """Whether the data fix a combination of parameters that they do not fix one by one."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.fitting.result import FitResult, Status
 from curvewright.models.model import Model
 
@@ -20,15 +22,15 @@ def is_determined(quantity: Model, result: FitResult, x: Sequence[Floats]) -> bo
     """
     if result.status != Status.UNDETERMINED or not x:
         return False
-    sample = [each[:: 1 + len(each) // _SAMPLE] for each in x]
-    values = result.model.vector(result.values)
-    is_open = np.isnan(result.model.vector(result.errors))
+    model, some = result.model, strided(len(x[0]), _SAMPLE)
+    values = model.vector(result.values)
+    is_open = np.isnan(model.vector(result.errors))
     nudges = np.random.default_rng(0).uniform(0.02, 0.1, len(values)) * is_open
-    is_used = np.isin(result.model.parameters, list(quantity.tree.parameters))[is_open]
+    is_used = np.isin(model.parameters, list(quantity.tree.parameters))[is_open]
     for point in (values, values + nudges * np.where(values, values, 1)):
-        named = dict(zip(result.model.parameters, point.tolist(), strict=True))
+        named = dict(zip(model.parameters, point.tolist(), strict=True))
         with np.errstate(all="ignore"):
-            curve = result.model.jacobian(sample, named)[is_open]
+            curve = computed_at(model, x, some, partial(model.jacobian, values=named))[is_open]
             slopes = quantity.jacobian([np.zeros(1)], named)[is_open, 0]
         curve = curve[:, np.isfinite(curve).all(axis=0)]
         if not curve.size or not np.isfinite(slopes).all() or slopes[~curve.any(axis=1)].any():

@@ -10,7 +10,7 @@ from curvewright.fitting import search
 from curvewright.fitting.extremes import not_finite
 from curvewright.fitting.noise.uneven import uneven_noise
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.reduction import WORTH_A_STAND_IN
+from curvewright.fitting.reduction.points import WORTH_REDUCING
 from curvewright.fitting.result import Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -24,7 +24,7 @@ def from_guess(problem: Problem) -> tuple[Floats, Verdict]:
     """Where the solver ends, and the verdict on that."""
     start, solver = completed_guess(problem), problem.request.solver
     # Levenberg–Marquardt only goes downhill, and many points are worth sparing a pass.
-    is_spared = solver == "lm" and len(problem.request.data) >= WORTH_A_STAND_IN
+    is_spared = solver == "lm" and len(problem.request.data) >= WORTH_REDUCING
     start_value = math.inf
     if not is_spared:
         start_value = require_finite(problem, start, NOT_FINITE_AT_START, USE_AUTOMATIC)

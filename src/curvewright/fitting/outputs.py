@@ -23,7 +23,7 @@ from curvewright.fitting.result import (
 )
 from curvewright.fitting.run import result_at, run_fit
 from curvewright.fitting.solvers import AUTOMATIC, linear
-from curvewright.models.model import Model, blocks
+from curvewright.models.model import Model
 from curvewright.models.structure import intercept_of
 
 _DELICATE = 1e5
@@ -196,7 +196,7 @@ def _factorised(problem: Problem, outputs: Sequence[Floats]) -> Floats:
     cost, size = problem.cost, len(problem.free)
     origin, width = problem.values(np.zeros(size)), size + len(outputs)
     triangle = np.zeros((width, width))
-    for block in blocks(len(cost.data), _BLOCK):
+    for block in cost.model.blocks(len(cost.data), _BLOCK):
         problem.monitor.checkpoint()
         design = cost.model.expansion([x[block] for x in cost.data.x], origin, problem.free)
         stack = np.empty((width, design.shape[1] + width))

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from curvewright.fitting.observations import Observations
+from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.models.model import Model
 from curvewright.models.parameter_kinds import is_position, phase_period
 from curvewright.models.structure import is_linear
 
-_SAMPLE = 400
+_MOST_POINTS = 800
 
 
 def slider_ranges(
@@ -21,7 +22,7 @@ def slider_ranges(
     A phase gets one turn and a position the span of the data. An amplitude gets enough to move
     the curve across the data, and anything else runs from zero to a few times its value.
     """
-    sample = data.subset(np.arange(0, len(data), max(1, len(data) // _SAMPLE)))
+    some = strided(len(data), _MOST_POINTS)
 
     def range_of(name: str, reach: float) -> tuple[float, float]:
         value = values[name]
@@ -29,7 +30,8 @@ def slider_ranges(
             centre = period * round(value / period)
             return centre - period / 2, centre + period / 2
         if (variable := is_position(model, name)) is not None:
-            x = sample.x[variable][np.isfinite(sample.x[variable])]
+            x = data.x[variable][some]
+            x = x[np.isfinite(x)]
             low, high = float(x.min(initial=value)), float(x.max(initial=value))
             if high > low:
                 return low - (high - low) / 10, high + (high - low) / 10
@@ -39,9 +41,10 @@ def slider_ranges(
         return value - half, value + half
 
     with np.errstate(all="ignore"):
-        misfit = np.nan_to_num(sample.y - model.evaluate(sample.x, values))
-        distance = np.ptp(sample.y) + 2 * np.median(np.abs(misfit))
-        slopes = np.abs(model.jacobian(sample.x, values))
+        curve = computed_at(model, data.x, some, lambda x: model.evaluate(x, values))
+        misfit = np.nan_to_num(data.y[some] - curve)
+        distance = np.ptp(data.y[some]) + 2 * np.median(np.abs(misfit))
+        slopes = np.abs(computed_at(model, data.x, some, lambda x: model.jacobian(x, values)))
         reaches = distance / slopes.max(axis=1, initial=0.0, where=np.isfinite(slopes))
         pairs = zip(model.parameters, reaches.tolist(), strict=True)
         return {name: range_of(name, reach) for name, reach in pairs}

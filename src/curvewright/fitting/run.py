@@ -8,7 +8,6 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting import search
-from curvewright.fitting.extremes import check_doubtful
 from curvewright.fitting.guesses import completed_guess, from_guess, require_finite
 from curvewright.fitting.holdout import tested
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
@@ -25,6 +24,7 @@ from curvewright.fitting.result import (
 )
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
+from curvewright.fitting.verdict.extreme_data import check_doubtful
 from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER, MOST_SEARCHED
 from curvewright.fitting.verdict.status import judge
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,17 @@ Numeric = Callable[..., Any]
 COMPARISONS = ("<", ">", "≤", "≥")
 
 
+class Permits(NamedTuple):
+    """The short cuts that leave a curve's values as they are. A convolution permits none."""
+
+    thinning: bool = True
+    """Computing it at any choice of the points, in any order."""
+    averaging: bool = True
+    """Computing it at the means of neighbouring points."""
+    blocks: bool = True
+    """Computing it for one run of consecutive points at a time."""
+
+
 @dataclass(frozen=True)
 class Function:
     evaluate: Numeric
@@ -36,6 +47,7 @@ class Function:
     """Lets the search work back from a measured value to the argument."""
     part_of: str | None = None
     """Another function of the same arguments, whose value ``evaluate`` takes in their place."""
+    permits: Permits = Permits()  # noqa: RUF009
 
 
 def _special(name: str) -> Numeric:

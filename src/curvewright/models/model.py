@@ -10,6 +10,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import Node, parameter_names, walk
+from curvewright.models.functions import FUNCTIONS, Permits
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.program import Program, factored, lowered
@@ -63,12 +64,22 @@ class Model:
             values = [values[name] for name in self.parameters]
         return np.asarray(values, dtype=np.float64)
 
+    @cached_property
+    def permits(self) -> Permits:
+        """What every function in the formula permits. ``fitting.reduction`` keeps to it."""
+        each = (FUNCTIONS[node.op].permits for node in walk(self.tree) if node.op in FUNCTIONS)
+        return Permits(*map(all, zip(Permits(), *each, strict=True)))
+
+    def blocks(self, count: int, size: int = BLOCK) -> Iterator[slice]:
+        """The runs of points in which to compute the curve: one, if it cannot be cut."""
+        return blocks(count, size if count <= size or self.permits.blocks else count)
+
     def evaluate(self, x: Sequence[Floats], values: Values) -> Floats:
         """The curve at any number of points. It is NaN or infinite where the formula is."""
         vector = self.vector(values)
         curve = np.empty(len(x[0]))
         with np.errstate(all="ignore"):
-            for block in blocks(len(curve)):
+            for block in self.blocks(len(curve)):
                 curve[block] = self.curve([each[block] for each in x], vector)
         return curve
 

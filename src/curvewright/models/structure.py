@@ -4,7 +4,17 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from curvewright.models.derivatives import derivative
-from curvewright.models.expression import ZERO, Node, neg, parameter, parameter_names, substituted
+from curvewright.models.expression import (
+    ZERO,
+    Node,
+    call,
+    mul,
+    neg,
+    parameter,
+    parameter_names,
+    substituted,
+    walk,
+)
 
 _NONLINEAR = 2
 
@@ -65,3 +75,13 @@ def skeleton(root: Node, names: Collection[str]) -> tuple[Node, tuple[str, ...]]
     order = tuple(name for name in parameter_names(root) if name in names)
     blanks = {name: parameter(f"#{index}") for index, name in enumerate(order)}
     return substituted(root, blanks), order
+
+
+def linear_exponents(root: Node) -> list[Node]:
+    """The exponents, to base e, that are a straight line in the first variable."""
+    found = [
+        mul(node.args[1], call("ln", node.args[0])) if node.op == "pow" else node.args[0]
+        for node in walk(root)
+        if node.op in ("exp", "expm1", "pow")
+    ]
+    return [node for node in found if node.varies and not derivative(node, 0).varies]

@@ -45,7 +45,8 @@ def nesting(smaller: Fitted, larger: Fitted, cancelled: CancelFlag | None = None
     if len(small.free) >= len(large.free):
         return Nesting.NONE
     generator = np.random.default_rng(0)
-    x = _places(small.data, generator)
+    is_pointwise = small.model.permits.thinning and large.model.permits.thinning
+    x = _places(small.data, generator) if is_pointwise else list(small.data.x)
     with fitting_numerics():
         own = Problem.of(small)
         errors = np.nan_to_num(own.point(small_fit.errors))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,19 +13,17 @@ from curvewright.errors import Cancelled, InputError
 from curvewright.fitting.extremes import check_magnitudes
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.points import computed_at, strided
+from curvewright.fitting.reduction.sample import condensed
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import ErrorSource, FitError, FitResult, Status
 from curvewright.fitting.run import run_fit
-from curvewright.fitting.search.sample import Sample, interest_in
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, pieces
-from curvewright.models.derivatives import derivative
-from curvewright.models.expression import walk
 from curvewright.models.model import Model, parse_model
 from curvewright.models.parameter_kinds import is_position
-from curvewright.models.structure import is_linear, linear_parameters, terms
+from curvewright.models.structure import is_linear, linear_exponents, linear_parameters, terms
 
 FEWEST_POINTS = 4
 HANDICAP = 6.0
@@ -38,10 +37,10 @@ _SIGNAL = 10.0
 """How far a nonlinear model must bring the BIC below that of the baseline that it stands on."""
 _BASELINES = ("constant", "line")
 _MANY_POINTS = 1000
-_STAND_IN_POINTS = 400
+_SAMPLE_POINTS = 400
 _FEWEST_FINALISTS, _MOST_FINALISTS = 5, 12
 _HOPELESS = 40.0
-"""Of AICc on the stand-in. All the points would only widen such a gap."""
+"""Of AICc on the sample. All the points would only widen such a gap."""
 _SAME_CURVE = 1e-3
 """The χ² between two curves that count as one: they are a thirtieth of a σ apart."""
 _FIRST_STEPS, _FULL_STEPS, _THOROUGH_STEPS = 60, 1000, 2500
@@ -93,7 +92,7 @@ class Ranking:
     tried: int
     total: int
     provisional: bool = False
-    """Whether these are fits of a stand-in, and not yet of the points themselves."""
+    """Whether these are fits of a sample, and not yet of the points themselves."""
 
 
 def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[Ranking]:
@@ -112,9 +111,12 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     if len(basis.data) <= _MANY_POINTS:
         yield from real.run(entries)
         return
-    stand_in = FitRequest(basis.model, _stand_in(real.basis, cancelled))
-    screening, total = _Contest(stand_in, cancelled), len(entries) + _MOST_FINALISTS
-    for ranking in screening.run(entries):
+    with fitting_numerics():
+        cost = Problem.of(real.basis, Monitor(cancelled=cancelled)).cost
+        sample = FitRequest(basis.model, condensed(cost, _SAMPLE_POINTS))
+    screening, total = _Contest(sample, cancelled), len(entries) + _MOST_FINALISTS
+    screened = [each for each in entries if all(parse_model(each.formula).permits)]
+    for ranking in screening.run(screened):
         yield replace(ranking, total=total, provisional=True)
     finalists = [
         each
@@ -122,7 +124,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
         if place < _FEWEST_FINALISTS or each.delta < _HOPELESS
     ]
     for entry in entries:
-        if entry.name in _BASELINES:
+        if entry.name in _BASELINES or entry not in screened:
             real.enter(entry, rounds=1)
     for place, each in enumerate(finalists, 1):
         real.enter(each.entry, rounds=1, start=each.result.values, equivalents=each.equivalents)
@@ -150,26 +152,14 @@ def _forms_of(entry: Entry, start: float, span: float) -> list[Entry]:
     simplest laws are also tried as written, since zero may mean something, as it does in kelvin.
     """
     model = parse_model(entry.formula)
-    exponents = (node.args[0] for node in walk(model.tree) if node.op == "exp" and node.varies)
-    decays = any(not derivative(exponent, 0).varies for exponent in exponents)
-    far = (_FAR_FOR_A_DECAY if decays else _FAR_FROM_ZERO) * span
+    far = (_FAR_FOR_A_DECAY if linear_exponents(model.tree) else _FAR_FROM_ZERO) * span
     if not 0 < far < abs(start) or entry.x_unit:
         return [entry]
     if any(is_position(model, name) == 0 for name in model.parameters):
         return [entry]
     shifted = catalogue.rename_in_formula(entry.formula, {"x": pieces.distance_from(start, span)})
-    return [replace(entry, formula=shifted), *[entry] * (len(model.parameters) <= 2)]
-
-
-def _stand_in(basis: FitRequest, cancelled: CancelFlag | None) -> Observations:
-    """A few hundred points of the same shape, made as the Automatic search makes its own."""
-    with fitting_numerics():
-        cost = Problem.of(basis, Monitor(cancelled=cancelled)).cost
-        whole = Sample.of(cost)
-        pooled = whole.pooled(_STAND_IN_POINTS)
-        interest = interest_in((pooled.y - np.median(pooled.y)) * pooled.weights)
-        sample = pooled.thinned(_STAND_IN_POINTS, interest, np.random.default_rng(0))
-        return Observations(sample.x, sample.y, 1 / sample.weights, relative=True)
+    forms = [replace(entry, formula=shifted)]
+    return [*forms, entry] if len(model.parameters) <= 2 else forms
 
 
 class _Contest:
@@ -189,7 +179,7 @@ class _Contest:
         self._unfinished: dict[str, float] = {}
         """The AICc that each had reached when its steps ran out."""
         self._curves: dict[str, Floats] = {}
-        self._probes = slice(0, None, 1 + len(basis.data) // _PROBES)
+        self._probes = strided(len(basis.data), _PROBES)
         with fitting_numerics():
             weights = Problem.of(self.basis).cost.weights
         self._weights = 1.0 if weights is None else weights[self._probes]
@@ -256,9 +246,10 @@ class _Contest:
         known = self._found.get(entry.name)
         lead = AS_GOOD if known and known.entry.formula != entry.formula else 0.0
         if known is None or _merit(found, lead) < _merit(known):
-            x = [each[self._probes] for each in self.basis.data.x]
+            curve = partial(model.evaluate, values=result.values)
+            probed = computed_at(model, self.basis.data.x, self._probes, curve)
             self._found[entry.name] = found
-            self._curves[entry.name] = model.evaluate(x, result.values) * self._weights
+            self._curves[entry.name] = probed * self._weights
 
     def ranked(self) -> tuple[Suggestion, ...]:
         """Of the models that give one curve, the simplest stands for all, or else the first."""

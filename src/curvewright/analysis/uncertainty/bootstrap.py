@@ -16,6 +16,7 @@ from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.problems import on_random_sample
 from curvewright.fitting.result import ErrorSource
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
@@ -115,7 +116,7 @@ def _smallest_likeness(study: Study) -> tuple[Problem, Floats, Floats]:
     """A sample of the points that is like the whole, its own minimum, and the ratio of errors."""
     errors = lengths_of(study.result.classical_root[study.problem.free])
     count = _SAMPLE
-    while (thinned := study.thinned(count))[1] > 1:
+    while (thinned := on_random_sample(study.problem, count))[1] > 1:
         problem, weight = thinned
         centre = descend(problem.silent(), study.best)[0]
         shrink = errors / np.hypot.reduce(study.error_root(problem, centre), axis=1)

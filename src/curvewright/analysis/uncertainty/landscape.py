@@ -11,6 +11,7 @@ from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.ranges import slider_ranges
+from curvewright.fitting.reduction.problems import on_random_sample
 from curvewright.fitting.solvers import AUTOMATIC
 
 Range = tuple[float, float]
@@ -49,7 +50,7 @@ def landscape(
         if ranges is None:
             ranges = [_range(study, name, steps) for name, steps in zip(names, path.T, strict=True)]
         x, y = (np.linspace(low, high, size) for low, high in ranges)
-        problem, weight = study.thinned(_SAMPLE)
+        problem, weight = on_random_sample(study.problem, _SAMPLE)
         point, cost = study.best.copy(), np.empty((size, size))
         for row, column in np.ndindex(size, size):
             if not column:

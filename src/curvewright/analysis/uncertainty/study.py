@@ -177,25 +177,6 @@ class Study:
                 return False
         return True
 
-    def thinned(self, count: int) -> tuple[Problem, float]:
-        """The problem on a random sample of the points, and how many each of them stands for.
-
-        Outside knowledge is weakened as much as the data is, so that the balance stays.
-        """
-        request, data = self.request, self.request.data
-        if len(data) < 2 * count or data.covariance is not None:
-            return self.problem, 1.0
-        sample = np.sort(np.random.default_rng(0).choice(len(data), count, replace=False))
-        loosening = math.sqrt(len(data) / count)
-        fewer = replace(
-            data.subset(sample),
-            shared_offset=data.shared_offset * loosening,
-            shared_scale=data.shared_scale * loosening,
-        )
-        outside = {name: (at, s * loosening) for name, (at, s) in request.constraints.items()}
-        request = replace(request, data=fewer, constraints=outside)
-        return Problem.of(request, self.problem.monitor, self.problem.scatter), loosening**2
-
     def _information(self, problem: Problem, point: Floats) -> Linearisation:
         local = problem.linearise(point)
         return problem.cost.information(problem.values(point), problem.free, local)

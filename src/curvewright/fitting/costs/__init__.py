@@ -11,12 +11,13 @@ from curvewright.fitting.costs.least_squares import GeneralisedLeastSquares, Lea
 from curvewright.fitting.costs.robust import LOSSES, Robust, rough_pulls, typical_size
 from curvewright.fitting.costs.x_errors import XErrors
 from curvewright.fitting.observations import Noise, Observations
+from curvewright.fitting.reduction.points import strided
 from curvewright.fitting.request import FitRequest
 from curvewright.models.model import Model
 
 __all__ = ["Cost", "cost_for", "first_scatter"]
 
-_ENOUGH_FOR_SCATTER = 30_000
+_MOST_FOR_SCATTER = 60_000
 
 
 def _noise_cost(data: Observations) -> type[BlockwiseCost]:
@@ -50,7 +51,7 @@ def first_scatter(request: FitRequest) -> float:
     data = request.data
     if not request.needs_scatter or (data.has_uncertainties and request.loss is None):
         return 1.0
-    if len(data) >= 2 * _ENOUGH_FOR_SCATTER:
-        data = data.subset(np.arange(0, len(data), len(data) // _ENOUGH_FOR_SCATTER))
+    if len(data) >= _MOST_FOR_SCATTER:
+        data = data.subset(np.arange(len(data))[strided(len(data), _MOST_FOR_SCATTER)])
     pulls = rough_pulls(data)
     return typical_size(pulls) or float(abs(pulls).mean()) or 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost
 from curvewright.fitting.linearisation import Linearisation
-from curvewright.models.model import BLOCK, blocks
+from curvewright.models.model import BLOCK
 
 
 def products(rows: Floats) -> Floats:
@@ -44,7 +44,7 @@ class BlockwiseCost(Cost):
         return [each[block] for each in self.data.x]
 
     def blocks(self, rows: int = 0) -> Iterator[slice]:
-        for block in blocks(len(self.data), BLOCK // (1 + rows // 16)):
+        for block in self.model.blocks(len(self.data), BLOCK // (1 + rows // 16)):
             self.checkpoint()
             yield block
 

@@ -12,7 +12,7 @@ from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.covariance import whitened
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import on_all_cores
-from curvewright.fitting.reduction import BINS, Points, averaged, averaged_in_bins, binned
+from curvewright.fitting.reduction.points import Points, neighbour_averages
 from curvewright.models.model import BLOCK, blocks
 
 _FOR_EACH_CORE = 150_000
@@ -54,18 +54,12 @@ class LeastSquares(_Gaussian):
     @cached_property
     def averages(self) -> tuple[Floats, Floats, Floats]:
         """The x, y and weight of a few thousand groups of neighbouring points."""
-        data = self.data
-        places = None if data.is_ordered else binned(data.x[0])
-        order = None if data.is_ordered or places else np.argsort(data.x[0])
 
-        def points_in(block: slice) -> Points:
+        def points_in(some: Indices | slice) -> Points:
             self.checkpoint()
-            some = block if order is None else order[block]
-            return data.x[0][some], data.y[some], self.weights_in(some)
+            return self.data.x[0][some], self.data.y[some], self.weights_in(some)
 
-        if places:
-            return averaged_in_bins(points_in, places)
-        return averaged(points_in, len(data), max(len(data) // BINS, 8))
+        return neighbour_averages(self.data, points_in)
 
     def pulls(self, values: Floats) -> Floats:
         known = self._pulls
@@ -82,7 +76,7 @@ class LeastSquares(_Gaussian):
         data, program = self.data, self.model.jacobian_program(tuple(free.tolist()))
         count, size = len(data.y), len(free) + 1
         step = BLOCK // (1 + size // 16)
-        if count <= step:
+        if count <= step or not self.model.permits.blocks:
             self.checkpoint()
             rows = np.empty((size, count))
             scales = _fill(rows, program.run(values, data.x), data.y, self.weights)

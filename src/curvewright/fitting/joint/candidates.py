@@ -11,6 +11,7 @@ from curvewright.fitting import search
 from curvewright.fitting.joint.cost import Member
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.points import strided
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError
 from curvewright.models.expression import substituted, variable
@@ -65,7 +66,9 @@ def from_all(members: Sequence[Member]) -> Iterator[Floats]:
     """
     first = members[0].problem
     requests = [each.problem.request for each in members]
-    model, stride = first.cost.model, 1 + sum(len(r.data) for r in requests) // _POOLED_POINTS
+    model, some = first.cost.model, strided(sum(len(r.data) for r in requests), _POOLED_POINTS)
+    if not model.permits.thinning:
+        return
     locked = [name for name in first.request.fixed if all(name in r.fixed for r in requests)]
     common = {n: requests[0].fixed[n] for n in locked if len({r.fixed[n] for r in requests}) == 1}
     varied = [name for name in locked if name not in common]
@@ -74,7 +77,7 @@ def from_all(members: Sequence[Member]) -> Iterator[Floats]:
     pooled = Model(model.text, (*model.variables, *varied), tree, "")
 
     def joined(arrays: Iterator[Floats]) -> Floats:
-        return np.concatenate([each[::stride] for each in arrays])
+        return np.concatenate([each[some] for each in arrays])
 
     x = [joined(r.data.x[i] for r in requests) for i in range(len(model.variables))]
     x += [joined(np.full(len(r.data), r.fixed[name]) for r in requests) for name in varied]

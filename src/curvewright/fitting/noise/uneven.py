@@ -7,6 +7,7 @@ covariance (JᵀJ)⁻¹ JᵀVJ (JᵀJ)⁻¹ does, with the variances V taken fro
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,7 +18,8 @@ from curvewright.fitting.noise.law import Form, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Part, Problem
-from curvewright.fitting.reduction import spread_out
+from curvewright.fitting.reduction.points import computed_at, spread_out, thinned
+from curvewright.fitting.reduction.problems import on_thinned
 from curvewright.fitting.result import UnevenNoise
 from curvewright.fitting.scatter import pooled_scatter
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -108,11 +110,7 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
 
 def _has_own_weights(part: Part) -> bool:
     """Whether the σ that it was fitted with are nearly those of the curve that it ended on."""
-    data = (
-        part.data
-        if len(part.data) <= _SAMPLE
-        else part.data.subset(spread_out(len(part.data), _SAMPLE))
-    )
+    data = thinned(part.problem.cost.model, part.data, _SAMPLE)
     used, own = data.sigma, part.about_own_curve(data).sigma
     assert used is not None
     assert own is not None
@@ -162,7 +160,7 @@ def _screened(part: Part, count: int) -> tuple[Floats, Floats, Floats]:
     """The x, the curve and the size of the pull at about so many points."""
     data = part.data
     if len(data) > 2 * count:
-        part = Part(part.problem.on_subset(spread_out(len(data), count)), part.point)
+        part = Part(on_thinned(part.problem, count), part.point)
         data = part.data
     pulls = part.problem.cost.pulls(part.values)
     curve = data.y - (pulls if data.sigma is None else pulls * data.sigma)
@@ -171,9 +169,9 @@ def _screened(part: Part, count: int) -> tuple[Floats, Floats, Floats]:
 
 def _sample(part: Part, count: int) -> Indices:
     """Evenly spread points, and the highest of the curve, since a peak may have few."""
-    data = part.data
+    data, model = part.data, part.problem.cost.model
     pool = spread_out(len(data), _SCREENED) if len(data) > _SCREENED else np.arange(len(data))
-    heights = np.abs(part.problem.cost.model.evaluate([x[pool] for x in data.x], part.values))
+    heights = np.abs(computed_at(model, data.x, pool, lambda x: model.evaluate(x, part.values)))
     sizes, is_usable = np.abs(data.y[pool]), np.isfinite(data.x[0][pool])
     if (is_zero := sizes <= LEAST_SHARE / 10 * sizes.max()).any():
         # Empty bins and vanished tails have no noise that a law could describe.
@@ -194,10 +192,12 @@ def _residuals(parts: Sequence[Part], originals: Sequence[Part]) -> Residuals | 
     wanted = spread_out(len(parts), min(len(parts), max(_MOST_COLUMNS // size, 1))).tolist()
     pieces, slopes, are_whole = [], [], True
     for part, original in ((parts[index], originals[index]) for index in wanted):
-        data = original.data.subset(_sample(part, max(_SAMPLE // len(wanted), 6 * size)))
+        some = _sample(part, max(_SAMPLE // len(wanted), 6 * size))
+        data, model = original.data.subset(some), part.problem.cost.model
         if not len(data):
             continue
-        rows = part.problem.cost.model.expansion(data.x, part.values, part.problem.free)
+        expansion = partial(model.expansion, vector=part.values, free=part.problem.free)
+        rows = computed_at(model, part.data.x, some, expansion)
         weights = 1.0 if data.sigma is None else 1 / data.sigma
         spread = np.zeros(len(data)) if data.spread is None else np.nan_to_num(data.spread)
         dof = (_USUAL_REPLICATES if data.replicates is None else data.replicates) - 1

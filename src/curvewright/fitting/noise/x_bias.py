@@ -13,7 +13,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.reduction import spread_out
+from curvewright.fitting.reduction.points import spread_out
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.models.derivatives import derivative
 
@@ -34,7 +34,8 @@ class Bias(NamedTuple):
 
 def bias_from_bending(problem: Problem, point: Floats, root: Floats, scatter: float) -> Bias | None:
     """None if it is too small to matter. ``root`` is that of the fit's own covariance."""
-    if not len(point) or not derivative(problem.cost.model.expression, 0).varies:
+    model = problem.cost.model
+    if not (len(point) and model.permits.thinning and derivative(model.expression, 0).varies):
         return None
     errors, pairs = lengths_of(root), min(_PAIRS, _PAIRS_FOR_EACH_POINT * len(problem.cost.data))
     bias = _simulated(problem, point, scatter, pairs)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
+from curvewright.fitting.reduction.sample import Sample, interest_in
 from curvewright.fitting.search.periodogram import Periodogram, periodogram
-from curvewright.fitting.search.sample import Sample, interest_in
 from curvewright.fitting.search.usages import Kind, Site
 from curvewright.models.expression import Node
 from curvewright.models.model import Model

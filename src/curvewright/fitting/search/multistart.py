@@ -10,12 +10,12 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.extremes import check_magnitudes, not_finite
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.sample import COSTLY, Sample
 from curvewright.fitting.result import Alternative, FitError, Status
 from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.natural import as_meant, natural, oddness
 from curvewright.fitting.search.rounds import Expedition
-from curvewright.fitting.search.sample import COSTLY, Sample
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.waves import Waves
 from curvewright.fitting.solvers.coarse_to_fine import by_subsets, from_near

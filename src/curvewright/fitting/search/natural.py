@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.search.periodogram import lattice_step
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.refine import Box, refine
-from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.usages import Kind, Site
 from curvewright.models.catalogue.equivalent_forms import changes_meant
@@ -20,7 +20,10 @@ from curvewright.models.parameter_kinds import phase_period
 from curvewright.models.units.inference import dimensions
 
 _MOST_SIGNS = 5
+"""Parameters whose signs are tried in every combination, which doubles with each."""
 _ALIAS_MARGIN = 4.0
+"""The χ² by which the lowest alias may be worse and still be chosen: two standard deviations."""
+_LATTICE_POINTS = 2000
 
 
 def natural(space: Space, projection: Projection, whole: Sample, values: Floats) -> Floats:
@@ -137,14 +140,14 @@ def oddness(space: Space, projection: Projection, variants: Floats, coefficients
 
 
 def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Floats:
-    coordinate = site.factors.run(values, [x[:2000] for x in whole.x])[1]
+    coordinate = site.factors.run(values, [x[:_LATTICE_POINTS] for x in whole.x])[1]
     gap, regular = lattice_step(coordinate[np.isfinite(coordinate)])
     frequency, band = site.frequency(values, whole.x), 2 * math.pi / gap / site.harmonic
     if not regular or not band / 2 < frequency < math.inf:
         return values
     alias = site.tuned(values, whole.x, abs(frequency - band * round(frequency / band)))
     # Pooled points lie between the lattice's, where aliases differ.
-    raw = space.projection(whole.taken(np.arange(min(len(whole), 2000))), space.parts)
+    raw = space.projection(whole.first(_LATTICE_POINTS), space.parts)
     # On a lattice that is slightly bent, aliases differ a little, and the highest may win by luck.
     dof = max(len(raw.sample) - len(space.problem.free), 1)
     box = Box(space.lower, space.upper, np.zeros_like(values))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.reduction.points import strided
 
 _PEAKS = 6
 _LARGEST_GRID = 1 << 22
@@ -37,14 +38,14 @@ class Periodogram:
     @property
     def contrast(self) -> float:
         """The highest peak over the height that noise alone would reach."""
-        typical = float(np.median(self.power[:: 1 + len(self.power) // 2000])) / math.log(2)
+        typical = float(np.median(self.power[strided(len(self.power), 2000)])) / math.log(2)
         return float(self.power.max()) / (typical * math.log(len(self.power) + 2) + 1e-300)
 
 
 def lattice_step(coordinate: Floats) -> tuple[float, bool]:
     """The typical gap between the points, and whether they lie on a regular lattice."""
     gaps = np.diff(np.sort(coordinate))
-    gaps = gaps[:: 1 + len(gaps) // 5000]
+    gaps = gaps[strided(len(gaps), 5000)]
     gaps = gaps[gaps > 1e-4 * gaps.mean()] if len(gaps) else gaps
     if not len(gaps):
         return 1.0, False

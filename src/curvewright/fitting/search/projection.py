@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.search.sample import Sample
+from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.search.separable import Part
 
 _CHUNK = 24_000

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.refine import Box, Minima, promising, refine
-from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.separable import Part
 from curvewright.fitting.search.space import Space
 from curvewright.models.parameter_kinds import wave_envelopes

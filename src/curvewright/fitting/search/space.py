@@ -6,11 +6,11 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.request import UNLIMITED
 from curvewright.fitting.search.draws import Clues, Drawer
 from curvewright.fitting.search.projection import Projection, orthonormal, part_columns
 from curvewright.fitting.search.refine import Box
-from curvewright.fitting.search.sample import Sample
 from curvewright.fitting.search.separable import Part, separate
 from curvewright.fitting.search.usages import Kind, Site, plan
 

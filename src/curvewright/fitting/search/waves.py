@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.reduction import spread_out
+from curvewright.fitting.reduction.sample import COSTLY, Sample
 from curvewright.fitting.search.draws import Clues
 from curvewright.fitting.search.periodogram import Periodogram
 from curvewright.fitting.search.projection import Projection
-from curvewright.fitting.search.sample import COSTLY, Sample
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.usages import Kind
 
@@ -56,7 +55,7 @@ class Waves:
         """Spares many points a closer look, by looking at some of them."""
         if len(sample) <= COSTLY:
             return False
-        left, total = self._chi2(values, sample.taken(spread_out(len(sample), COSTLY)))
+        left, total = self._chi2(values, sample.spread(COSTLY))
         return left < total / 2
 
     def _left_over(self, values: Floats, sample: Sample) -> Periodogram | None:

@@ -12,34 +12,25 @@ import numpy as np
 from curvewright.fitting import search
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import Action, FitError, Remedy, Status
+from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER
 from curvewright.fitting.verdict.status import Verdict
 from curvewright.fitting.verdict.wording import figure
-from curvewright.models.derivatives import derivative
-from curvewright.models.expression import Node, call, mul, walk
 from curvewright.models.program import Program
+from curvewright.models.structure import linear_exponents
 
 _LARGEST_EXPONENT = 200.0
 """Floats end at 709, but the squares of slopes and errors must fit too."""
-
-
-def _exponents(problem: Problem) -> list[Node]:
-    """Those that are a straight line in x."""
-    found = [
-        mul(node.args[1], call("ln", node.args[0])) if node.op == "pow" else node.args[0]
-        for node in walk(problem.cost.model.expression)
-        if node.op in ("exp", "expm1", "pow")
-    ]
-    return [node for node in found if node.varies and not derivative(node, 0).varies]
 
 
 def with_origin_blamed(problem: Problem, verdict: Verdict) -> Verdict:
     """Fits again with x counted from its start, and fails the fit if that is what it needs."""
     data, model = problem.cost.data, problem.cost.model
     first, last = float(data.x[0][0]), float(data.x[0][-1])
-    if len(data.x) > 1 or not abs(first - last) < abs(first) / 2 or not _exponents(problem):
+    if len(data.x) > 1 or not abs(first - last) < abs(first) / 2:
         return verdict
+    exponents = linear_exponents(model.expression)
     low, span = float(data.x[0].min()), float(np.ptp(data.x[0]))
-    if not 0 < 2 * span < abs(low):
+    if not exponents or not 0 < 2 * span < abs(low):
         return verdict
     origin = round(low, 2 - math.floor(math.log10(span)))
     request = replace(problem.request, start={})
@@ -48,10 +39,10 @@ def with_origin_blamed(problem: Problem, verdict: Verdict) -> Verdict:
         best = search.best_fit(shifted)
     except FitError:
         return verdict
-    exponents = Program(_exponents(problem), model.parameters)
-    reached = np.abs(exponents.run(shifted.values(best.point), [np.float64(origin)])).max()
+    program = Program(exponents, model.parameters)
+    reached = np.abs(program.run(shifted.values(best.point), [np.float64(origin)])).max()
     gain = (verdict.local.value - best.verdict.local.value) / problem.unit(verdict.local.value)
-    is_better = gain > 0.1 or (gain > -0.1 and verdict.status != Status.CONVERGED)
+    is_better = gain > (CLEARLY_LOWER if verdict.status == Status.CONVERGED else -CLEARLY_LOWER)
     if best.verdict.status != Status.CONVERGED or reached < _LARGEST_EXPONENT or not is_better:
         return verdict
     name = next(iter(model.spellings))

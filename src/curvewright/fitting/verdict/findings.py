@@ -14,13 +14,14 @@ from curvewright.fitting.noise.law import is_root_of_counts, law_behind
 from curvewright.fitting.noise.wording import uneven_sentence
 from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.status import NO_VARIABLE, Verdict
 from curvewright.fitting.verdict.wording import figure, listed, p_text
-from curvewright.models.model import BLOCK, blocks
+from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear
 
 POOR_P_VALUE = 0.01
@@ -237,7 +238,7 @@ def _no_signal(evidence: Evidence) -> Iterator[Finding]:
     if is_plain and math.sqrt(cost.flat_value) - math.sqrt(evidence.chi2) > math.sqrt(by_chance):
         return
     # A few points settle the matter for nearly every fit.
-    for pieces in ([slice(0, count, 1 + count // 200)], blocks(count, 8 * BLOCK)):
+    for pieces in ([strided(count, 200)], cost.model.blocks(count, 8 * BLOCK)):
         if _variation(cost, evidence.values, pieces) > by_chance:
             return
     yield Finding("no-signal", "The curve fits hardly better than a flat line, so it may be noise.")
@@ -247,7 +248,7 @@ def _variation(cost: Cost, values: Floats, pieces: Iterable[slice]) -> float:
     """The χ² by which the curve differs from a flat line: within the pieces, and between them."""
     within, levels, sizes = 0.0, [], []
     for piece in pieces:
-        curve = cost.model.curve([x[piece] for x in cost.data.x], values)
+        curve = computed_at(cost.model, cost.data.x, piece, lambda x: cost.model.curve(x, values))
         weights = cost.weights_in(piece)
         weights = np.ones(len(curve)) if weights is None else weights
         within += spread_about_mean(curve * weights, weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, stable_order
 from curvewright.fitting.observations import is_monotonic
-from curvewright.fitting.reduction import BINS, binned
+from curvewright.fitting.reduction.points import BINS, binned
 
 DRIFT_SCORE = 3.0
 _SORT_LIMIT = 20_000

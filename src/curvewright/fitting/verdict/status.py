@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.averages import to_explore
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.problems import to_explore
 from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend

@@ -9,7 +9,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.reduction import WORTH_A_STAND_IN
+from curvewright.fitting.reduction.points import WORTH_REDUCING
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.wording import listed
 from curvewright.models.parameter_kinds import edge_parameters
@@ -48,8 +48,8 @@ def loose_parameters(
 
 
 def most_steps(problem: Problem) -> int:
-    """Of one descent along a valley. Where many points have no stand-in, each step is costly."""
-    return 60 if len(problem.cost.data) < WORTH_A_STAND_IN else 12
+    """Of one descent along a valley. Where many points cannot be averaged, each step is costly."""
+    return 60 if len(problem.cost.data) < WORTH_REDUCING else 12
 
 
 def _profiled(

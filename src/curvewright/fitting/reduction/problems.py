@@ -1,5 +1,6 @@
-"""A problem on averages of neighbouring points, which keep all they know of a smooth curve."""
+"""Smaller problems with nearly the same minimum: on a choice of the points, or their averages."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.costs.least_squares import LeastSquares
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.reduction import WORTH_A_STAND_IN
+from curvewright.fitting.reduction.points import WORTH_REDUCING, thinned
 
 _SMOOTH = 2e-3
 """Averaging then loses a twelfth of this share of what the points know about a parameter."""
@@ -23,9 +24,39 @@ class _Averages(LeastSquares):
         return self.known_unit or super().unit(value, dof)
 
 
+def on_thinned(problem: Problem, size: int) -> Problem:
+    """On ``size`` points spread over the data. The problem itself, if that saves nothing."""
+    data = problem.cost.data
+    fewer = thinned(problem.cost.model, data, size)
+    if fewer is data:
+        return problem
+    return replace(problem.on_data(fewer), monitor=problem.monitor.scaled(len(data) / size))
+
+
+def on_random_sample(problem: Problem, size: int) -> tuple[Problem, float]:
+    """The problem on a random sample of the points, and how many each of them stands for.
+
+    Constraints and shared errors are weakened as much as the data are, so the balance stays.
+    """
+    request, data = problem.request, problem.request.data
+    if len(data) < 2 * size or data.covariance is not None or not request.model.permits.thinning:
+        return problem, 1.0
+    sample = np.sort(np.random.default_rng(0).choice(len(data), size, replace=False))
+    loosening = math.sqrt(len(data) / size)
+    fewer = replace(
+        data.subset(sample),
+        shared_offset=data.shared_offset * loosening,
+        shared_scale=data.shared_scale * loosening,
+    )
+    looser = {name: (at, s * loosening) for name, (at, s) in request.constraints.items()}
+    request = replace(request, data=fewer, constraints=looser)
+    return Problem.of(request, problem.monitor, problem.scatter), loosening**2
+
+
 def can_average(problem: Problem) -> bool:
     cost = problem.cost
-    return cost.is_plain and len(cost.data.x) == 1 and cost.count >= WORTH_A_STAND_IN
+    is_worthwhile = cost.is_plain and len(cost.data.x) == 1 and cost.count >= WORTH_REDUCING
+    return is_worthwhile and cost.model.permits.averaging
 
 
 def on_averages(problem: Problem, point: Floats, unit: float | None = None) -> Problem | None:
@@ -53,6 +84,6 @@ def is_faithful(coarse: Problem, point: Floats) -> bool:
 
 
 def to_explore(problem: Problem, point: Floats, value: float) -> Problem:
-    """A valley takes hundreds of passes to follow, so faithful averages stand in where they can."""
+    """A valley takes hundreds of passes to follow, so it is followed on faithful averages."""
     coarse = on_averages(problem, point, problem.unit(value)) if can_average(problem) else None
     return coarse if coarse and is_faithful(coarse, point) else problem.silent()

@@ -1,17 +1,20 @@
-"""Two ways for few points to stand in for many: a choice of them, or their averages."""
+"""Thins and averages arrays of points."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.models.model import BLOCK, blocks
+from curvewright.fitting.observations import Observations
+from curvewright.models.model import BLOCK, Model, blocks
 
-WORTH_A_STAND_IN = 9600
-"""Points. With fewer, a stand-in for them saves nothing."""
+WORTH_REDUCING = 9600
+"""Points. With fewer, thinning or averaging them saves nothing."""
 BINS = 4096
 _CROWDED = 20 / BINS
+"""The share of the points in one bin beyond which its mean hides too much."""
+_NARROWEST_GROUP = 8
 
 Points = tuple[Floats, Floats, Floats | None]
 """x, y, and 1/σ unless all are equal."""
@@ -22,6 +25,25 @@ def spread_out(count: int, size: int) -> Indices:
     stretches = np.arange(size)
     places = (stretches + stretches**2 * (math.sqrt(5) - 1) / 2 % 1) * (count / size)
     return np.asarray(places, np.intp)
+
+
+def strided(count: int, most: int) -> slice:
+    """Every nth of ``count`` points, ``most`` at most. It copies nothing, but may alias a wave."""
+    return slice(0, count, 1 + count // most)
+
+
+def computed_at(
+    model: Model, x: Sequence[Floats], some: Indices | slice, compute: Callable[..., Floats]
+) -> Floats:
+    """``compute(x)`` at some of the points, though by way of them all if the model needs them."""
+    return compute([each[some] for each in x]) if model.permits.thinning else compute(x)[..., some]
+
+
+def thinned(model: Model, data: Observations, size: int) -> Observations:
+    """``size`` points spread over the data, or all of them if they are few or cannot be thinned."""
+    if len(data) <= size or not model.permits.thinning:
+        return data
+    return data.subset(spread_out(len(data), size))
 
 
 def averaged(
@@ -68,13 +90,13 @@ def binned(x: Floats) -> Iterator[tuple[slice, Indices]] | None:
 
     if not 1e-300 < high - low < math.inf:
         return None
-    counts = np.bincount(bins_of(x[:: 1 + len(x) // (2 * BINS)]))
+    counts = np.bincount(bins_of(x[strided(len(x), 2 * BINS)]))
     if counts.max() > _CROWDED * counts.sum():
         return None
     return ((block, bins_of(x[block])) for block in blocks(len(x), 4 * BLOCK))
 
 
-def averaged_in_bins(
+def _averaged_in_bins(
     points_in: Callable[[slice], Points], places: Iterator[tuple[slice, Indices]]
 ) -> tuple[Floats, Floats, Floats]:
     """As ``averaged``, for points in any order that have been ``binned``."""
@@ -86,3 +108,16 @@ def averaged_in_bins(
             np.add.at(total, bins, amounts)
     x_sums, y_sums, total = sums[:, sums[2] > 0]
     return x_sums / total, y_sums / total, np.sqrt(total)
+
+
+def neighbour_averages(
+    data: Observations, points_in: Callable[[Indices | slice], Points]
+) -> tuple[Floats, Floats, Floats]:
+    """The x, y and weight of a few thousand groups of neighbours, for rows in any order."""
+    width = max(len(data) // BINS, _NARROWEST_GROUP)
+    if data.is_ordered:
+        return averaged(points_in, len(data), width)
+    if places := binned(data.x[0]):
+        return _averaged_in_bins(points_in, places)
+    order = np.argsort(data.x[0])
+    return averaged(lambda block: points_in(order[block]), len(data), width)

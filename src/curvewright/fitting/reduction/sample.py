@@ -1,4 +1,4 @@
-"""Small stand-ins for the data, on which thousands of trial curves are cheap."""
+"""Small data sets with the shape of the whole, on which thousands of trial curves are cheap."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,9 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost
-from curvewright.fitting.reduction import Points, averaged, spread_out
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.reduction.points import Points, averaged, spread_out, strided
+from curvewright.models.functions import Permits
 from curvewright.models.model import BLOCK, blocks
 
 COSTLY = 20_000
@@ -20,7 +22,11 @@ _BLUR = 0.04
 _CAPACITY = 1_250_000
 """Points. The search needs several times their memory, so more are averaged or thinned first."""
 _MOST_POINTS = 16_000
+"""That a weak signal may ask for. Beyond it, averaging goes on even where no signal shows yet."""
 _FAR_OUT = 10
+"""Times the mean square, from which a jump between neighbours may be a sharp feature."""
+_SIGNAL_WANTED = 300
+"""The χ² by which the signal should stand above the noise in a thinned sample."""
 
 
 class _Texture(NamedTuple):
@@ -38,11 +44,15 @@ class _Texture(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Points in order of the first variable, each with a weight of 1/σ."""
+    """Points in order of the first variable, each with a weight of 1/σ.
+
+    For a model that permits no thinning, they are all the points, in the order of their rows.
+    """
 
     x: tuple[Floats, ...]
     y: Floats
     weights: Floats
+    permits: Permits
     _thin: Callable[[], "Sample"] | None = None
 
     def __len__(self) -> int:
@@ -51,31 +61,31 @@ class Sample:
     @staticmethod
     def of(cost: Cost, weights: Floats | None = None) -> "Sample":
         """With the cost's own weights, unless it is given better ones."""
-        data = cost.data
+        data, permits = cost.data, cost.model.permits
         cost.checkpoint()
         columns = tuple(map(_off_zero, data.x))
         first = columns[0]
-        order = None if data.is_ordered and first[0] <= first[-1] else np.argsort(first)
+        is_rising = data.is_ordered and first[0] <= first[-1]
+        order = None if is_rising or not permits.thinning else np.argsort(first)
 
         def taken(some: Indices | slice) -> Sample:
             cost.checkpoint()
             y, own = data.y[some], cost.weights_in(some) if weights is None else weights[some]
-            return Sample(
-                tuple(x[some] for x in columns), y, np.ones(len(y)) if own is None else own
-            )
+            own = np.ones(len(y)) if own is None else own
+            return Sample(tuple(x[some] for x in columns), y, own, permits)
 
         def in_order(block: slice) -> Sample:
             return taken(block if order is None else order[block])
 
-        if len(data) <= _CAPACITY:
+        if len(data) <= _CAPACITY or not permits.thinning:
             return in_order(slice(None))
         spread = spread_out(len(data), _CAPACITY)
         thin = cache(partial(taken, spread if order is None else order[spread]))
-        if not _has_neighbours(columns):
+        if not _can_average(columns, permits):
             return thin()
         width = -(-len(data) // _CAPACITY)
         x, y, pooled = averaged(lambda block: in_order(block)._points, len(data), width)
-        return Sample((x,), y, pooled, thin)
+        return Sample((x,), y, pooled, permits, thin)
 
     @property
     def unpooled(self) -> "Sample":
@@ -86,9 +96,16 @@ class Sample:
     def _points(self) -> Points:
         return self.x[0], self.y, self.weights
 
-    def taken(self, positions: Indices | slice) -> "Sample":
+    def _taken(self, positions: Indices | slice) -> "Sample":
         x = tuple(each[positions] for each in self.x)
-        return Sample(x, self.y[positions], self.weights[positions])
+        return Sample(x, self.y[positions], self.weights[positions], self.permits)
+
+    def first(self, count: int) -> "Sample":
+        """The first ``count`` points, whose spacing is that of the measurements."""
+        return self._taken(np.arange(min(len(self), count))) if self.permits.blocks else self
+
+    def spread(self, count: int) -> "Sample":
+        return self._taken(spread_out(len(self), count)) if self.permits.thinning else self
 
     @cached_property
     def span(self) -> tuple[float, ...]:
@@ -101,7 +118,7 @@ class Sample:
         This keeps a weak signal that thinning would lose in the noise. It stops early for a fast
         oscillation or a narrow peak, which it would flatten.
         """
-        if len(self) < 2 * fewest or not _has_neighbours(self.x):
+        if len(self) < 2 * fewest or not _can_average(self.x, self.permits):
             return self
         sample = self
         while len(sample) >= 2 * fewest and sample._is_smooth():
@@ -109,13 +126,13 @@ class Sample:
         return sample
 
     def _in_pairs(self) -> "Sample":
-        x, y, weights = averaged(lambda block: self.taken(block)._points, len(self) // 2 * 2, 2)
-        return Sample((x,), y, weights)
+        x, y, weights = averaged(lambda block: self._taken(block)._points, len(self) // 2 * 2, 2)
+        return Sample((x,), y, weights, self.permits)
 
     @cached_property
     def _texture(self) -> _Texture:
         """Compares the roughness of y at distances 1, 2 and 3. Noise is equally rough at all."""
-        count, level = len(self) - 3, float(self.y[:: 1 + len(self) // BLOCK].mean())
+        count, level = len(self) - 3, float(self.y[strided(len(self), BLOCK)].mean())
         sums = np.zeros(6)
         largest = []
         for block in blocks(count, 2 * BLOCK):
@@ -148,7 +165,7 @@ class Sample:
         if len(self.x) > 1 or len(self) < 8:
             return 0
         noise, signal, chance, _, sharp = self._texture
-        needed = 300 * noise / max(signal - chance, 1e-9 * noise, 1e-300)
+        needed = _SIGNAL_WANTED * noise / max(signal - chance, 1e-9 * noise, 1e-300)
         # A sharp feature is found by thinning with care, however few of the points it has.
         return int(min(_MOST_POINTS // (8 if sharp else 1), needed))
 
@@ -158,7 +175,7 @@ class Sample:
         They are drawn at random within strata, so that no oscillation is aliased. Weights make up
         for the uneven chances in part only, or the noise of the sparse points would swamp a peak.
         """
-        if len(self) <= 1.3 * count:
+        if len(self) <= 1.3 * count or not self.permits.thinning:
             return self
         chances = count * (0.5 / len(self) + 0.5 * interest)
         for _ in range(3):
@@ -166,12 +183,20 @@ class Sample:
         edges = np.cumsum(chances)
         marks = np.arange(int(edges[-1])) + generator.random(int(edges[-1]))
         positions = np.union1d(np.searchsorted(edges, marks), np.flatnonzero(chances >= 1))
-        some, boost = self.taken(positions), np.minimum(chances[positions] / chances.min(), 4)
-        return Sample(some.x, some.y, some.weights * boost**-0.5)
+        some, boost = self._taken(positions), np.minimum(chances[positions] / chances.min(), 4)
+        return Sample(some.x, some.y, some.weights * boost**-0.5, self.permits)
 
 
-def _has_neighbours(x: tuple[Floats, ...]) -> bool:
-    return len(x) == 1 and bool(np.isfinite(x[0].sum()))
+def condensed(cost: Cost, count: int) -> Observations:
+    """About ``count`` points of the same shape: averaged where that blurs nothing, then thinned."""
+    pooled = Sample.of(cost).pooled(count)
+    interest = interest_in((pooled.y - np.median(pooled.y)) * pooled.weights)
+    sample = pooled.thinned(count, interest, np.random.default_rng(0))
+    return Observations(sample.x, sample.y, 1 / sample.weights, relative=True)
+
+
+def _can_average(x: tuple[Floats, ...], permits: Permits) -> bool:
+    return permits.averaging and len(x) == 1 and bool(np.isfinite(x[0].sum()))
 
 
 def _off_zero(x: Floats) -> Floats:
@@ -187,7 +212,7 @@ def interest_in(residuals: Floats) -> Floats:
     width = min(5, 1 + len(residuals) // 40 * 2)
     smooth = np.convolve(residuals / (np.abs(residuals).max() or 1), np.ones(width), "same") ** 2
     # What noise alone would give is taken off, or it would outweigh one narrow peak.
-    excess = np.maximum(smooth - 4 * np.median(smooth[:: 1 + len(smooth) // 2000]), 0)
+    excess = np.maximum(smooth - 4 * np.median(smooth[strided(len(smooth), 2000)]), 0)
     interest = excess**1.5 + 1e-3 * smooth.mean() ** 0.5 * smooth
     total = interest.sum()
     return interest / total if 0 < total < math.inf else np.full(len(interest), 1 / len(interest))
