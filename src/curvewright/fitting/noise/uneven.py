@@ -209,7 +209,8 @@ def _residuals(parts: Sequence[Part], originals: Sequence[Part]) -> Residuals | 
         return None
     x, curve, values, spread, dof = np.hstack(pieces)
     points = Residuals(x, curve, values, _block_diagonal(slopes), spread, dof, are_whole)
-    is_usable = np.isfinite(points.slopes.sum() + values @ values) and curve.any() and values.any()
+    squares = values @ values
+    is_usable = np.isfinite(points.slopes.sum() + squares) and curve.any() and squares > 1e-300
     return points if is_usable else None
 
 
