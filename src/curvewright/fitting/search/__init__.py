@@ -1,9 +1,9 @@
 """Finds the best fit of any formula with no starting values, the same way every time.
 
-``separable`` sets aside the parameters that can be solved for. ``sites`` and ``draws`` propose
-values for the others, ``projection`` and ``refine`` try them in batches on a ``sample``, an
-``expedition`` is one round of that, ``waves`` looks for a frequency that it missed, and ``hunt``
-decides when to stop.
+``separable`` sets aside the parameters that can be solved for (variable projection). ``usages``
+and ``draws`` propose candidates for the others, which ``projection`` scores and ``refine`` improves
+in batches, on a sample of the points. ``rounds`` has one round of that, ``waves`` looks for a
+frequency that it missed, and ``multistart`` decides when to stop.
 """
 
 from typing import TYPE_CHECKING
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 def best_fit(problem: Problem) -> "Outcome":
     """For a model that is not linear in all its free parameters."""
-    from curvewright.fitting.search.multistart import Hunt  # The window shows sooner without it.
+    from curvewright.fitting.search.multistart import Multistart  # Slow to load.
 
-    return Hunt(problem).run()
+    return Multistart(problem).run()
 
 
 def estimate(problem: Problem) -> Floats:

@@ -1,4 +1,8 @@
-"""Draws candidate values for the searched parameters, from the data's own scales."""
+"""Draws candidate values for the searched parameters, from the data's own scales.
+
+The chances and the ranges of decades here make up the proposal distribution. They decide only how
+soon a minimum is found: every choice keeps some chance, and later rounds widen the ranges.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,14 +13,14 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.reduction.sample import Sample, interest_in
 from curvewright.fitting.search.periodogram import Periodogram, periodogram
-from curvewright.fitting.search.usages import Kind, Site
+from curvewright.fitting.search.usages import Usage, UsageKind
 from curvewright.models.expression import Node
 from curvewright.models.model import Model
 from curvewright.models.program import factored
 from curvewright.models.units.inference import Y, dimensions
 
 
-class Clues:
+class Unexplained:
     """What is left to explain: where the residuals are, and at which frequencies."""
 
     def __init__(self, sample: Sample, residuals: Floats, effort: int) -> None:
@@ -33,16 +37,16 @@ class Clues:
     def cumulative_chance(self) -> Floats:
         return np.cumsum(0.6 * self.interest + 0.4 / len(self.sample))
 
-    def spectrum(self, site: Site, values: Floats) -> Periodogram | None:
-        shape = factored(site.reference)[1]
+    def spectrum(self, usage: Usage, values: Floats) -> Periodogram | None:
+        shape = factored(usage.reference)[1]
         if shape not in self._spectra or shape.parameters:
-            coordinate = site.factors.run(values, self.sample.x)[1]
+            coordinate = usage.factors.run(values, self.sample.x)[1]
             amounts = self.residuals * self.sample.weights
             self._spectra[shape] = periodogram(coordinate, amounts, 2.0 + 2 * min(self.effort, 4))
         return self._spectra[shape]
 
 
-class Drawer:
+class Proposer:
     def __init__(
         self, model: Model, lower: Floats, upper: Floats, generator: np.random.Generator
     ) -> None:
@@ -50,17 +54,21 @@ class Drawer:
         self._lower, self._upper = lower, upper
         self._generator = generator
 
-    def draw(self, sites: Sequence[Site], base: Floats, count: int, clues: Clues) -> Floats:
-        """Rows of all the parameters: the base, with new values at these sites."""
-        batch = _Batch(self._model, self._generator, np.repeat(base[:, None], count, 1), clues)
-        for site in sites:
-            drawn = batch.values_at(site)
-            old = batch.values[site.index]
-            if site.kind == Kind.CLOSING:
+    def draw(
+        self, usages: Sequence[Usage], base: Floats, count: int, unexplained: Unexplained
+    ) -> Floats:
+        """Rows of all the parameters: the base, with new values by these usages."""
+        batch = _Batch(
+            self._model, self._generator, np.repeat(base[:, None], count, 1), unexplained
+        )
+        for usage in usages:
+            drawn = batch.values_at(usage)
+            old = batch.values[usage.index]
+            if usage.kind == UsageKind.CLOSING:
                 drawn = np.where(np.isfinite(drawn) & batch.chance(0.6), drawn, old)
             elif not (usable := np.isfinite(drawn)).all():
-                drawn = np.where(usable, drawn, batch.by_dimension(site))
-            batch.values[site.index] = self._within_limits(drawn, site.index)
+                drawn = np.where(usable, drawn, batch.by_dimension(usage))
+            batch.values[usage.index] = self._within_limits(drawn, usage.index)
         return batch.values.T
 
     def _within_limits(self, drawn: Floats, index: int) -> Floats:
@@ -82,15 +90,15 @@ class _Batch:
     """Many candidates in the making. Every array here has one entry for each candidate."""
 
     def __init__(
-        self, model: Model, generator: np.random.Generator, values: Floats, clues: Clues
+        self, model: Model, generator: np.random.Generator, values: Floats, unexplained: Unexplained
     ) -> None:
         self._model = model
         self._generator = generator
-        self._clues = clues
-        self._sample = clues.sample
+        self._unexplained = unexplained
+        self._sample = unexplained.sample
         self._count = values.shape[1]
         self._places: dict[str, Indices] = {}
-        self._wider = 1 + 0.25 * min(clues.effort, 4)
+        self._wider = 1 + 0.25 * min(unexplained.effort, 4)
         self.values = values
 
     def chance(self, probability: float) -> Any:
@@ -104,7 +112,9 @@ class _Batch:
         return np.where(self.chance(positive), 1.0, -1.0)
 
     def _points(self) -> Indices:
-        found = np.searchsorted(self._clues.cumulative_chance, self._generator.random(self._count))
+        found = np.searchsorted(
+            self._unexplained.cumulative_chance, self._generator.random(self._count)
+        )
         return found.clip(0, len(self._sample) - 1)
 
     def _neighbours(self, points: Indices) -> Indices:
@@ -119,82 +129,82 @@ class _Batch:
     def _x(self, points: Indices) -> list[Floats]:
         return [each[points] for each in self._sample.x]
 
-    def _reference(self, site: Site, points: Indices) -> Any:
-        return site.at_points.run(self.values, self._x(points))[0]
+    def _reference(self, usage: Usage, points: Indices) -> Any:
+        return usage.at_points.run(self.values, self._x(points))[0]
 
-    def _size(self, site: Site, by_change: float) -> Any:
+    def _size(self, usage: Usage, by_change: float) -> Any:
         """The reference's size at a point, or its change from one point to another."""
-        placed = [at for name, at in self._places.items() if name in site.reference.parameters]
+        placed = [at for name, at in self._places.items() if name in usage.reference.parameters]
         points = placed[0] if placed else self._points()
-        there = self._reference(site, self._neighbours(points))
-        change = np.abs(there - self._reference(site, points))
+        there = self._reference(usage, self._neighbours(points))
+        change = np.abs(there - self._reference(usage, points))
         return np.where(
             self.chance(by_change) & (change > 0) & (change < np.inf), change, abs(there)
         )
 
-    def values_at(self, site: Site) -> Any:
-        if site.kind == Kind.UNKNOWN:
-            return self.by_dimension(site)
+    def values_at(self, usage: Usage) -> Any:
+        if usage.kind == UsageKind.UNKNOWN:
+            return self.by_dimension(usage)
         points = self._points()
-        power, *others = site.operands.run(self.values, self._x(points))
+        power, *others = usage.operands.run(self.values, self._x(points))
         # The sign is settled for some candidates. The rest mostly take a positive parameter.
         settled: Any = False
-        match site.kind:
-            case Kind.PLACE | Kind.SHIFT:
-                scalar, settled = self._offset(site, points)
-            case Kind.SCALE:
-                scalar = (self._size(site, 0.6) * self._decades(-0.3, 0.6)) ** (-1 / power)
-            case Kind.BALANCE:
-                scalar, settled = self._balance(site, points, power)
-            case Kind.FREQUENCY:
-                scalar = self._frequency(site) ** (1 / power)
-            case Kind.BASE:
-                rate = self._signs(0.5) / (self._size(site, 0.8) * self._decades(-0.3, 0.6))
+        match usage.kind:
+            case UsageKind.PLACE | UsageKind.SHIFT:
+                scalar, settled = self._offset(usage, points)
+            case UsageKind.SCALE:
+                scalar = (self._size(usage, 0.6) * self._decades(-0.3, 0.6)) ** (-1 / power)
+            case UsageKind.BALANCE:
+                scalar, settled = self._balance(usage, points, power)
+            case UsageKind.FREQUENCY:
+                scalar = self._frequency(usage) ** (1 / power)
+            case UsageKind.BASE:
+                rate = self._signs(0.5) / (self._size(usage, 0.8) * self._decades(-0.3, 0.6))
                 scalar, settled = np.exp(rate), True
-            case Kind.EXPONENT:
+            case UsageKind.EXPONENT:
                 scalar = self._decades(-0.6, 0.7)
-            case Kind.PURE:
+            case UsageKind.PURE:
                 scalar = self._decades(-1.0, 0.5)
-            case Kind.LEVEL:
+            case UsageKind.LEVEL:
                 level = self._level(points) * self._decades(-0.3, 0.3)
-                scalar = np.abs(level / self._reference(site, points)) ** (1 / power)
+                scalar = np.abs(level / self._reference(usage, points)) ** (1 / power)
             case _:
                 scalar, settled = self._level(points), True
-        first, second = site.solve(scalar, others), site.solve(-scalar, others)
-        wants_positive = self.chance(0.9 if site.kind == Kind.FREQUENCY else 0.72)
+        first, second = usage.solve(scalar, others), usage.solve(-scalar, others)
+        wants_positive = self.chance(0.9 if usage.kind == UsageKind.FREQUENCY else 0.72)
         keep = np.where(
             (first > 0) == (second > 0), self.chance(0.5), (first > 0) == wants_positive
         )
         return np.where(np.isfinite(first) & (keep | settled) | ~np.isfinite(second), first, second)
 
-    def _offset(self, site: Site, points: Indices) -> tuple[Any, Any]:
-        self._places[site.name] = points
+    def _offset(self, usage: Usage, points: Indices) -> tuple[Any, Any]:
+        self._places[usage.name] = points
         last = len(self._sample) - 1
-        here = self._reference(site, points)
+        here = self._reference(usage, points)
         # Between two points, since a kink or a pole exactly on one has no derivative.
-        beside = self._reference(site, np.where(points < last, points + 1, points - 1))
+        beside = self._reference(usage, np.where(points < last, points + 1, points - 1))
         inside = here + (beside - here) * self._generator.uniform(-0.5, 0.5, self._count)
         ends = np.where(self.chance(0.5), 0, last)
-        end = self._reference(site, ends)
-        beyond = end + (end - self._reference(site, last - ends)) * self._decades(-1.7, 0.7)
-        is_place = site.kind == Kind.PLACE
+        end = self._reference(usage, ends)
+        beyond = end + (end - self._reference(usage, last - ends)) * self._decades(-1.7, 0.7)
+        is_place = usage.kind == UsageKind.PLACE
         is_inside = self.chance(0.85 if is_place else 0.1)
         by_size = ~is_inside & self.chance(0.4 if is_place else 0.65)
-        size = self._size(site, 0.3) * self._decades(-1.0, 1.2) * np.sign(here)
+        size = self._size(usage, 0.3) * self._decades(-1.0, 1.2) * np.sign(here)
         scalar = np.where(by_size, size, -np.where(is_inside, inside, beyond))
         return scalar, ~by_size | self.chance(0.6)
 
-    def _balance(self, site: Site, points: Indices, power: Any) -> tuple[Any, Any]:
-        here = self._reference(site, points)
+    def _balance(self, usage: Usage, points: Indices, power: Any) -> tuple[Any, Any]:
+        here = self._reference(usage, points)
         cancels = self.chance(0.3)
-        sized = (self._size(site, 0.3) * self._decades(-0.6, 1.0)) ** (-1 / power)
-        self._places.setdefault(site.name, points)
+        sized = (self._size(usage, 0.3) * self._decades(-0.6, 1.0)) ** (-1 / power)
+        self._places.setdefault(usage.name, points)
         return np.where(cancels, -np.sign(here) * np.abs(here) ** (-1 / power), sized), cancels
 
-    def _frequency(self, site: Site) -> Any:
-        spectrum = self._clues.spectrum(site, self.values[:, 0])
+    def _frequency(self, usage: Usage) -> Any:
+        spectrum = self._unexplained.spectrum(usage, self.values[:, 0])
         if spectrum is None:
-            return 1 / self._size(site, 1.0)
+            return 1 / self._size(usage, 1.0)
         generator, count = self._generator, self._count
         peaks = spectrum.peaks()
         ranked = peaks[(len(peaks) * generator.random(count) ** 2.5).astype(int)]
@@ -208,8 +218,8 @@ class _Batch:
         frequency = np.where(
             self.chance(0.55), ranked, np.where(self.chance(0.4), spread, anywhere)
         )
-        scale = site.factors.run(self.values, [each[:1] for each in self._sample.x])[0]
-        return np.maximum(frequency, slowest) / np.abs(scale * site.harmonic)
+        scale = usage.factors.run(self.values, [each[:1] for each in self._sample.x])[0]
+        return np.maximum(frequency, slowest) / np.abs(scale * usage.harmonic)
 
     def _level(self, points: Indices) -> Any:
         """The measured value, or its height over another, since there may be a baseline."""
@@ -217,10 +227,10 @@ class _Batch:
         height = y[points] - y[self._generator.integers(0, len(y), self._count)]
         return np.where(self.chance(0.3) & (height != 0), height, y[points])
 
-    def by_dimension(self, site: Site) -> Any:
-        """For a parameter that no site tells about: the data's scales, to the right powers."""
+    def by_dimension(self, usage: Usage) -> Any:
+        """For a parameter that no usage tells about: the data's scales, to the right powers."""
         scale = 1.0
-        for base, exponent in (dimensions(self._model)[site.name] or {}).items():
+        for base, exponent in (dimensions(self._model)[usage.name] or {}).items():
             size = np.abs(self._sample.y).max() if base == Y else self._sample.span[base]
             scale *= np.float64(size or 1) ** float(exponent)
         ordinary = np.where(

@@ -6,7 +6,12 @@ from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
-_SHRINK = 0.55
+_FIRST_HOP, _SHRINK = 0.1, 0.55
+"""Of the edge's scale, and from one size of hop to the next."""
+_LAST_HOP = 0.2
+"""Of the mean spacing of the points."""
+_BETTER, _WORTH_REPEATING = 1e-3, 0.1
+"""The gains in χ² for which a hop is kept, and for which its size is tried again."""
 _MOST_REPEATS = 5
 """Of one size of hop. On a long slope, every hop would gain a little, without end."""
 
@@ -17,17 +22,17 @@ def hop(problem: Problem, point: Floats, edges: Sequence[int], sizes: Floats) ->
     χ² has a local minimum between any two points that such an edge can lie between.
     """
     value = problem.value(point)
-    share, repeats = 0.1, 0
-    while share > 0.2 / len(problem.cost.data):
+    share, repeats = _FIRST_HOP, 0
+    while share > _LAST_HOP / len(problem.cost.data):
         before = value
         for index in edges:
             for direction in (1, -1):
                 trial = point.copy()
                 trial[index] += direction * share * sizes[index]
                 trial, local = descend(problem, problem.clipped(trial), tolerance=0.03, max_steps=4)
-                if local.value < value - 1e-3 * problem.unit(value):
+                if local.value < value - _BETTER * problem.unit(value):
                     point, value = trial, local.value
         repeats += 1
-        if value > before - 0.1 * problem.unit(value) or repeats == _MOST_REPEATS:
+        if value > before - _WORTH_REPEATING * problem.unit(value) or repeats == _MOST_REPEATS:
             share, repeats = share * _SHRINK, 0
     return point

@@ -14,7 +14,7 @@ from curvewright.fitting.search.periodogram import lattice_step
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.refine import Box, refine
 from curvewright.fitting.search.space import Space
-from curvewright.fitting.search.usages import Kind, Site
+from curvewright.fitting.search.usages import Usage, UsageKind
 from curvewright.models.catalogue.equivalent_forms import changes_meant
 from curvewright.models.parameter_kinds import phase_period
 from curvewright.models.units.inference import dimensions
@@ -24,20 +24,23 @@ _MOST_SIGNS = 5
 _ALIAS_MARGIN = 4.0
 """The χ² by which the lowest alias may be worse and still be chosen: two standard deviations."""
 _LATTICE_POINTS = 2000
+"""Enough consecutive points to show whether they are evenly spaced."""
+_NEGATIVE_SCALE, _NEGATIVE_NUMBER, _NEGATIVE_AMPLITUDE, _MOST_TURNS = 200, 100, 10, 5
+"""What each adds to ``oddness``. They are spaced so that each kind outweighs those after it."""
 
 
 def natural(space: Space, projection: Projection, whole: Sample, values: Floats) -> Floats:
-    """The lowest alias, positive widths, frequencies and amplitudes, and like parts in order."""
-    sites = {site.index: site for site in space.all_sites()}
-    for site in sites.values():
-        if site.kind == Kind.FREQUENCY:
-            values = _lowest_alias(space, whole.unpooled, site, values)
+    """The lowest alias, positive widths, frequencies and amplitudes, and like terms in order."""
+    usages = {usage.index: usage for usage in space.all_usages()}
+    for usage in usages.values():
+        if usage.kind == UsageKind.FREQUENCY:
+            values = _lowest_alias(space, whole.unpooled, usage, values)
     offset = space.separable.offset
-    for part in (*space.parts, *([offset] if offset else [])):
-        variants = _variants(space, values, part.shapes, sites)
+    for term in (*space.terms, *([offset] if offset else [])):
+        variants = _variants(space, values, term.shapes, usages)
         if len(variants) > 1:
             values = _plainest(space, projection, variants)
-    ordered = _in_order(space, values, sites)
+    ordered = _in_order(space, values, usages)
     if ordered is not values and _equivalent(space, projection, np.array([values, ordered]))[0][1]:
         return ordered
     return values
@@ -88,7 +91,7 @@ def _periods(space: Space, values: Floats) -> dict[int, float]:
 
 
 def _variants(
-    space: Space, values: Floats, shapes: tuple[int, ...], sites: dict[int, Site]
+    space: Space, values: Floats, shapes: tuple[int, ...], usages: dict[int, Usage]
 ) -> Floats:
     periods = _periods(space, values)
     phases = [index for index in shapes if index in periods][:2]
@@ -110,7 +113,7 @@ def _variants(
     # As the two time constants of a rise and a decay, which swap with the amplitude's sign.
     swaps = []
     for a, b in itertools.combinations(others[:_MOST_SIGNS], 2):
-        if sites[a].kind == sites[b].kind:
+        if usages[a].kind == usages[b].kind:
             swaps.append(values.copy())
             swaps[-1][[a, b]] = values[[b, a]]
     return np.array([*variants, *swaps])
@@ -127,27 +130,30 @@ def oddness(space: Space, projection: Projection, variants: Floats, coefficients
     """A negative width or frequency counts most, then a negative amplitude, then a large phase."""
     names, periods = space.model.parameters, _periods(space, variants[0])
     signed = [index for index in space.shapes if index not in periods]
-    weights = [200 if dimensions(space.model)[names[index]] else 100 for index in signed]
+    weights = [
+        _NEGATIVE_SCALE if dimensions(space.model)[names[index]] else _NEGATIVE_NUMBER
+        for index in signed
+    ]
     paired = {name for wave in space.separable.waves for name in (wave.amplitude, wave.phase)}
     amplitudes = [index for index, name in enumerate(projection.names) if name not in paired]
     turns = np.abs(variants[:, list(periods)]) @ (1 / np.array(list(periods.values())))
     scores: Floats = (
         (variants[:, signed] < 0) @ np.array(weights, float)
-        + 10 * np.count_nonzero(coefficients[:, amplitudes] < 0, axis=1)
-        + np.minimum(turns, 5)
+        + _NEGATIVE_AMPLITUDE * np.count_nonzero(coefficients[:, amplitudes] < 0, axis=1)
+        + np.minimum(turns, _MOST_TURNS)
     )
     return scores
 
 
-def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Floats:
-    coordinate = site.factors.run(values, [x[:_LATTICE_POINTS] for x in whole.x])[1]
+def _lowest_alias(space: Space, whole: Sample, usage: Usage, values: Floats) -> Floats:
+    coordinate = usage.factors.run(values, [x[:_LATTICE_POINTS] for x in whole.x])[1]
     gap, regular = lattice_step(coordinate[np.isfinite(coordinate)])
-    frequency, band = site.frequency(values, whole.x), 2 * math.pi / gap / site.harmonic
+    frequency, band = usage.frequency(values, whole.x), 2 * math.pi / gap / usage.harmonic
     if not regular or not band / 2 < frequency < math.inf:
         return values
-    alias = site.tuned(values, whole.x, abs(frequency - band * round(frequency / band)))
+    alias = usage.tuned(values, whole.x, abs(frequency - band * round(frequency / band)))
     # Pooled points lie between the lattice's, where aliases differ.
-    raw = space.projection(whole.first(_LATTICE_POINTS), space.parts)
+    raw = space.projection(whole.first(_LATTICE_POINTS), space.terms)
     # On a lattice that is slightly bent, aliases differ a little, and the highest may win by luck.
     dof = max(len(raw.sample) - len(space.problem.free), 1)
     box = Box(space.lower, space.upper, np.zeros_like(values))
@@ -156,16 +162,16 @@ def _lowest_alias(space: Space, whole: Sample, site: Site, values: Floats) -> Fl
     return lowest.values[0] if len(lowest.chi2) and lowest.chi2[0] <= ceiling else values
 
 
-def _in_order(space: Space, values: Floats, sites: dict[int, Site]) -> Floats:
-    """Like parts by position, or else by frequency, or else by their first parameter."""
+def _in_order(space: Space, values: Floats, usages: dict[int, Usage]) -> Floats:
+    """Like terms by position, or else by frequency, or else by their first parameter."""
     families: dict[object, list[tuple[int, ...]]] = {}
     for key, own in space.separable.likeness:
         if own:
             families.setdefault(key, []).append(own)
     ordered = values
-    precedence = {Kind.PLACE: 0, Kind.FREQUENCY: 1}
+    precedence = {UsageKind.PLACE: 0, UsageKind.FREQUENCY: 1}
     for family in families.values():
-        lead = int(np.argmin([precedence.get(sites[index].kind, 2) for index in family[0]]))
+        lead = int(np.argmin([precedence.get(usages[index].kind, 2) for index in family[0]]))
         ranked = sorted(family, key=lambda own: values[own[lead]])
         if ranked != family:
             ordered = ordered.copy()

@@ -10,6 +10,10 @@ from curvewright.fitting.reduction.points import strided
 
 _PEAKS = 6
 _LARGEST_GRID = 1 << 22
+_FINE_UP_TO = 20_000
+"""Points. More get a coarser grid, since their transform is costly and their peaks stand clear."""
+_OFF_LATTICE, _ON_LATTICE = 0.1, 0.85
+"""How far from a whole number of steps a gap may be, and the share that must be within that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +55,8 @@ def lattice_step(coordinate: Floats) -> tuple[float, bool]:
         return 1.0, False
     gap = float(np.median(gaps))
     multiples = gaps / gap
-    return gap, bool(np.mean(np.abs(multiples - np.rint(multiples).clip(1)) < 0.1) > 0.85)
+    misses = np.abs(multiples - np.rint(multiples).clip(1))
+    return gap, bool(np.mean(misses < _OFF_LATTICE) > _ON_LATTICE)
 
 
 def periodogram(coordinate: Floats, amounts: Floats, reach: float = 2.0) -> Periodogram | None:
@@ -63,7 +68,7 @@ def periodogram(coordinate: Floats, amounts: Floats, reach: float = 2.0) -> Peri
         return None
     gap, regular = lattice_step(coordinate)
     highest = math.pi / gap * (1 if regular else reach)
-    is_small = len(coordinate) < 20_000
+    is_small = len(coordinate) < _FINE_UP_TO
     cell = math.pi / highest / (3 if is_small else 1)
     cell = max(cell, span / min(_LARGEST_GRID, 64 * len(coordinate)))
     grid = np.bincount(np.rint((coordinate - coordinate.min()) / cell).astype(np.intp), amounts)

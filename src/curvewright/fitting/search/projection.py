@@ -7,14 +7,14 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.reduction.sample import Sample
-from curvewright.fitting.search.separable import Part
+from curvewright.fitting.search.separable import Term
 
 _CHUNK = 24_000
 """Candidates times points at a time, so that intermediate arrays stay in cache."""
 _RIDGE = 1e-13
 
 
-class Landscape(NamedTuple):
+class Quadratic(NamedTuple):
     """χ² and its Gauss–Newton model in the searched parameters, for each candidate."""
 
     chi2: Floats
@@ -22,10 +22,10 @@ class Landscape(NamedTuple):
     downhill: Floats
 
 
-def part_columns(part: Part, sample: Sample, values: Floats, slopes: bool = False) -> Floats:
-    """One weighted row for each tree of the part, and if asked for each derivative's shape."""
-    outputs = (part.expansion if slopes else part.values).run(values, sample.x)
-    count = len(part.trees)
+def term_columns(term: Term, sample: Sample, values: Floats, slopes: bool = False) -> Floats:
+    """One weighted row for each tree of the term, and if asked for each derivative's shape."""
+    outputs = (term.expansion if slopes else term.values).run(values, sample.x)
+    count = len(term.trees)
     rows = [each * sample.weights for each in (*outputs[:count], *outputs[count + 1 :: 2])]
     return np.array(rows).reshape(-1, len(sample))
 
@@ -42,7 +42,7 @@ def orthonormal(rows: Floats) -> Floats:
 
 
 class Projection:
-    """Scores the parts against a sample, once the span of ``settled`` has been taken out.
+    """Scores the terms against a sample, once the span of ``settled`` has been taken out.
 
     A candidate is a row of all the model's parameters, of which only the searched ones are read.
     """
@@ -50,18 +50,18 @@ class Projection:
     def __init__(
         self,
         sample: Sample,
-        parts: Sequence[Part],
-        offset: Part | None,
+        terms: Sequence[Term],
+        offset: Term | None,
         settled: Floats,
         limits: Callable[[str], tuple[float, float]],
         checkpoint: Callable[[], None],
     ) -> None:
         self.sample = sample
         self.settled = settled
-        self._parts = [*parts, *([offset] if offset else [])]
+        self._terms = [*terms, *([offset] if offset else [])]
         self._checkpoint = checkpoint
-        self.names = [name for part in parts for name in part.coefficients]
-        self.shapes = sorted({index for part in self._parts for index in part.shapes})
+        self.names = [name for term in terms for name in term.coefficients]
+        self.shapes = sorted({index for term in self._terms for index in term.shapes})
         box = np.array([limits(name) for name in self.names]).reshape(-1, 2)
         self._box = box.T if np.isfinite(box).any() else None
         self._has_offset = offset is not None
@@ -70,11 +70,11 @@ class Projection:
         self.total = float(self.target @ self.target)
 
         # Where each derivative belongs: its parameter, and its column (the last for the offset).
-        starts = np.cumsum([0, *(len(part.trees) for part in self._parts)])
+        starts = np.cumsum([0, *(len(term.trees) for term in self._terms)])
         owners = [
             (self.shapes.index(index), start + position)
-            for start, part in zip(starts, self._parts, strict=False)
-            for position, index, _ in part.slopes
+            for start, term in zip(starts, self._terms, strict=False)
+            for position, index, _ in term.slopes
         ]
         self._slope_parameter, self._slope_column = np.array(owners, int).reshape(-1, 2).T
 
@@ -89,7 +89,7 @@ class Projection:
         return chi2, solution[:, :, 0]
 
     def remainder(self, values: Floats, coefficients: Floats) -> Floats:
-        """The weighted measurements less the parts, which leaves the settled span in."""
+        """The weighted measurements less the terms, which leaves the settled span in."""
         rows, _ = self._rows(values[None], slopes=False)
         left: Floats = rows[0, -1] - coefficients @ rows[0, :-1]
         return left + (self.sample.y * self.sample.weights - self.target)
@@ -98,7 +98,7 @@ class Projection:
         left = self.remainder(values, self.solve(values[None])[1][0])
         return left - (self.settled @ left) @ self.settled
 
-    def landscape(self, candidates: Floats) -> Landscape:
+    def quadratic(self, candidates: Floats) -> Quadratic:
         """Kaufman's approximation: the derivatives with the columns' span taken out."""
         gram, norms, scales = self._grams(candidates, slopes=True)
         size = len(self.names)
@@ -110,19 +110,19 @@ class Projection:
             scales * coefficients[:, self._slope_column]
         )
         mixed = mixing @ reduced
-        return Landscape(chi2, mixed[:, :, 1:] @ mixing.mT, mixed[:, :, 0])
+        return Quadratic(chi2, mixed[:, :, 1:] @ mixing.mT, mixed[:, :, 0])
 
     def _rows(self, candidates: Floats, slopes: bool) -> tuple[Floats, Floats]:
         """For each candidate: the columns, what they are to fit, and the derivatives' shapes."""
         size, weights = len(self.names), self.sample.weights
-        extra = len(self._slope_column) * slopes
+        extra = len(self._slope_column) if slopes else 0
         rows = np.empty((size + 1 + extra, len(candidates), len(weights)))
         scales = np.empty((extra, len(candidates), 1))
         inputs = candidates.T[:, :, None]
         column, slope = 0, 0
-        for part in self._parts:
-            outputs = (part.expansion if slopes else part.values).run(inputs, self.sample.x)
-            count = len(part.trees)
+        for term in self._terms:
+            outputs = (term.expansion if slopes else term.values).run(inputs, self.sample.x)
+            count = len(term.trees)
             for output in outputs[:count]:
                 np.multiply(output, weights, out=rows[column])
                 column += 1

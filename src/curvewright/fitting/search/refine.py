@@ -7,6 +7,16 @@ import numpy as np
 from curvewright.arrays import Floats, Mask
 from curvewright.fitting.search.projection import Projection, solve_each
 
+_FIRST_DAMPING = 0.02
+_UNDAMPED, _OVERDAMPED = 1e-4, 1e3
+"""Below the one, a step is Gauss and Newton's. Above the other, no step has helped for long."""
+_GOOD_STEP = 0.6
+"""The share of its predicted gain that a step must bring for the damping to fall."""
+_TOLERANCE = 1e-3
+"""The predicted gain in χ² at which a candidate has arrived."""
+_OUT_OF_REACH = 12
+"""A candidate is dropped if even an optimistic forecast leaves it this far above the best χ²."""
+
 
 class Box(NamedTuple):
     """For every parameter of the model."""
@@ -44,8 +54,8 @@ def refine(projection: Projection, starts: Floats, box: Box, steps: int, dof: in
     if not len(values) or not shapes:
         chi2 = projection.score(values) if len(values) else np.empty(0)
         return _sorted(values, chi2, np.ones(len(values), bool))
-    chi2, curvature, downhill = projection.landscape(values)
-    damping = np.full(len(values), 0.02)
+    chi2, curvature, downhill = projection.quadratic(values)
+    damping = np.full(len(values), _FIRST_DAMPING)
     settled = np.zeros(len(values), bool)
     live = np.flatnonzero(chi2 < np.inf)
     floor = 1e-12 * projection.total
@@ -65,12 +75,12 @@ def refine(projection: Projection, starts: Floats, box: Box, steps: int, dof: in
         move = solve_each(damped, pull[:, :, None])[:, :, 0]
         gain = np.vecdot(move, pull)
 
-        tolerance = 1e-3 * level / dof + floor
+        tolerance = _TOLERANCE * level / dof + floor
         arrived = gain * (1 + damping[live]) < tolerance
         # Heavy damping can hide a long slope, so only a nearly undamped step is believed.
-        settled[live] = arrived & ((damping[live] < 1e-4) | (damping[live] > 1e3))
+        settled[live] = arrived & ((damping[live] < _UNDAMPED) | (damping[live] > _OVERDAMPED))
         best = chi2.min()
-        outlook = level - gain * max(2, 30 - 4 * step) > best * (1 + 12 / dof)
+        outlook = level - gain * max(2, 30 - 4 * step) > best * (1 + _OUT_OF_REACH / dof)
         hopeless = outlook & (step >= 3) | ~(np.abs(gain) < np.inf)
         going = ~(settled[live] | hopeless)
         if step >= 2 and len(live) > 2:
@@ -81,10 +91,10 @@ def refine(projection: Projection, starts: Floats, box: Box, steps: int, dof: in
         trial = values[live]
         moved = (here + move)[going]
         trial[:, shapes] = moved.clip(lower, upper) if limited else moved
-        ahead = projection.landscape(trial)
+        ahead = projection.quadratic(trial)
         quality = (level - ahead.chi2) / gain
         better = quality > 0
-        factor = np.where(quality > 0.6, 0.1, np.where(better, 1.0, 8.0))
+        factor = np.where(quality > _GOOD_STEP, 0.1, np.where(better, 1.0, 8.0))
         damping[live] = np.maximum(
             damping[live] * np.where(arrived[going] & better, 1e-3, factor), 1e-12
         )

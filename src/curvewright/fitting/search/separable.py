@@ -30,7 +30,7 @@ from curvewright.models.structure import is_linear, linear_parameters, skeleton
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Term:
     """Columns that depend on the same shape parameters, such as one peak or one oscillation."""
 
     inputs: tuple[str, ...]
@@ -38,7 +38,7 @@ class Part:
     shapes: tuple[int, ...]
     """The indices of the searched parameters that it depends on."""
     coefficients: tuple[str, ...]
-    """One for each tree. The part that no coefficient multiplies has none, and one tree."""
+    """One for each tree. The term that no coefficient multiplies has none, and one tree."""
     trees: tuple[Node, ...]
 
     @cached_property
@@ -73,11 +73,11 @@ class _Wave:
 @dataclass(frozen=True, eq=False)
 class Separable:
     model: Model
-    parts: tuple[Part, ...]
+    terms: tuple[Term, ...]
     """Those that depend on a searched parameter, or that have a coefficient with limits."""
-    baseline: Part
+    baseline: Term
     """The columns that never change."""
-    offset: Part | None
+    offset: Term | None
     """What no coefficient multiplies."""
     shapes: tuple[int, ...]
     reciprocals: tuple[str, ...]
@@ -99,14 +99,14 @@ class Separable:
 
     @cached_property
     def likeness(self) -> list[tuple[object, tuple[int, ...]]]:
-        """For each part, a key that like parts share, and its own parameters in matching order."""
-        everything = [*self.parts, *([self.offset] if self.offset else [])]
+        """For each term, a key that like terms share, and its own parameters in matching order."""
+        everything = [*self.terms, *([self.offset] if self.offset else [])]
         found: list[tuple[object, tuple[int, ...]]] = []
-        for part in self.parts:
-            others = {index for other in everything if other is not part for index in other.shapes}
-            own = [part.inputs[index] for index in part.shapes if index not in others]
-            key, order = skeleton(call("add", *part.trees), own)
-            found.append((key, tuple(map(part.inputs.index, order))))
+        for term in self.terms:
+            others = {index for other in everything if other is not term for index in other.shapes}
+            own = [term.inputs[index] for index in term.shapes if index not in others]
+            key, order = skeleton(call("add", *term.trees), own)
+            found.append((key, tuple(map(term.inputs.index, order))))
         return found
 
 
@@ -139,14 +139,14 @@ def separate(model: Model, free: tuple[str, ...], limited: frozenset[str]) -> Se
         column = derivative(tree, name)
         key = shapes_of(column) or (() if name in limited else None)
         groups.setdefault(key, {})[name] = column
-    baseline, *parts = (
-        Part(names, key or (), tuple(columns), tuple(columns.values()))
+    baseline, *terms = (
+        Term(names, key or (), tuple(columns), tuple(columns.values()))
         for key, columns in groups.items()
     )
     rest = substituted(tree, dict.fromkeys(linear, ZERO))
-    offset = None if rest is ZERO else Part(names, shapes_of(rest), (), (rest,))
+    offset = None if rest is ZERO else Term(names, shapes_of(rest), (), (rest,))
     return Separable(
-        model, tuple(parts), baseline, offset, tuple(searched), tuple(reciprocals), tuple(waves)
+        model, tuple(terms), baseline, offset, tuple(searched), tuple(reciprocals), tuple(waves)
     )
 
 

@@ -1,4 +1,4 @@
-"""Finds where each parameter meets the data in a formula, which tells what values it can take.
+"""Finds how a formula uses each parameter, which tells what values it can take.
 
 In ``exp(-(x - m)^2/(2 s^2))``, ``m`` is added to x, so it lies among the x values. Given ``m``,
 ``s`` scales the argument of ``exp``, which is of order 1 somewhere in the data. Statements of this
@@ -35,8 +35,8 @@ from curvewright.models.parameter_kinds import WAVES
 from curvewright.models.program import Program, factored
 
 
-class Kind(Enum):
-    """What is known of the scalar that holds the parameter. V is the site's ``reference``."""
+class UsageKind(Enum):
+    """What is known of the scalar that holds the parameter. V is the usage's ``reference``."""
 
     PLACE = auto()
     """scalar + V crosses zero, most likely inside the data."""
@@ -65,13 +65,16 @@ Path = tuple[tuple[Node, int], ...]
 
 _ROOTS = {"sqrt": 1 / 2, "cbrt": 1 / 3, "abs": 1.0}
 _COMPARING = ("min", "max", "<", ">", "≤", "≥")
-_MOST_PATHS = 8
+_MOST_PATHS, _MOST_COMPARED = 8, 12
+"""Occurrences of one parameter, and parameters at a time. They bound the work on a huge formula."""
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class Usage:
+    """One occurrence of a parameter, followed up the tree to where it meets the data."""
+
     name: str
-    kind: Kind
+    kind: UsageKind
     inputs: tuple[str, ...]
     steps: tuple[tuple[str, int, Node], ...] = ()
     """From the scalar down to the parameter: an operation, the path's side, the other operand."""
@@ -150,11 +153,11 @@ def _paths(node: Node, name: str) -> Iterator[Path]:
                 yield (*path, (node, side))
 
 
-class _Reader:
-    """Reads sites off paths, while the parameters in ``unknown`` have no values yet."""
+class _PathReader:
+    """Reads usages from paths, while the parameters in ``unknown`` have no values yet."""
 
     def __init__(self, name: str, inputs: tuple[str, ...], unknown: frozenset[str]) -> None:
-        self._site = Site(name, Kind.UNKNOWN, inputs)
+        self._usage = Usage(name, UsageKind.UNKNOWN, inputs)
         self._unknown = unknown
         self._guesses = 0
 
@@ -186,13 +189,13 @@ class _Reader:
         return tuple(steps)
 
     def _found(
-        self, kind: Kind, below: Path, reference: Node = ONE, power: Node = ONE
-    ) -> Site | None:
+        self, kind: UsageKind, below: Path, reference: Node = ONE, power: Node = ONE
+    ) -> Usage | None:
         steps = self._steps(below)
         if steps is None:
             return None
         return replace(
-            self._site,
+            self._usage,
             kind=kind,
             steps=steps,
             reference=reference,
@@ -200,38 +203,38 @@ class _Reader:
             guesses=self._guesses,
         )
 
-    def closing(self, path: Path) -> Site | None:
-        site = self._found(Kind.CLOSING, path)
-        return site if site is not None and not site.guesses else None
+    def closing(self, path: Path) -> Usage | None:
+        usage = self._found(UsageKind.CLOSING, path)
+        return usage if usage is not None and not usage.guesses else None
 
-    def site(self, path: Path, is_offset: bool) -> Site | None:
+    def usage(self, path: Path, is_offset: bool) -> Usage | None:
         for height, (node, side) in enumerate(path):
             below, above = path[:height], path[height:]
             if node.varies:
-                site = self._at_junction(below, above, is_offset)
-                return site and replace(site, scalar=node.args[side])
+                usage = self._at_junction(below, above, is_offset)
+                return usage and replace(usage, scalar=node.args[side])
             if node.op in FUNCTIONS and FUNCTIONS[node.op].inverse is None:
-                return self._found(Kind.PURE, below)
+                return self._found(UsageKind.PURE, below)
             if node.op == "pow" and side and height == 0 and node.args[0].op != "number":
-                return self._found(Kind.EXPONENT, below)
-        return self._found(Kind.LEVEL, path) if is_offset else None
+                return self._found(UsageKind.EXPONENT, below)
+        return self._found(UsageKind.LEVEL, path) if is_offset else None
 
-    def _at_junction(self, below: Path, above: Path, is_offset: bool) -> Site | None:
+    def _at_junction(self, below: Path, above: Path, is_offset: bool) -> Usage | None:
         """``above`` starts at the first operation that involves the data."""
         node, side = above[0]
         other = self._others(node, side)
         if node.op == "pow" and side:
-            return self._found(Kind.EXPONENT, below)
+            return self._found(UsageKind.EXPONENT, below)
         if node.op == "pow":
-            return None if other is None else self._found(Kind.BASE, below, other)
+            return None if other is None else self._found(UsageKind.BASE, below, other)
         if node.op in _COMPARING and other is not None:
-            return self._found(Kind.PLACE, below, neg(other))
+            return self._found(UsageKind.PLACE, below, neg(other))
         if node.op == "add" and other is not None and (above[1:] or not is_offset):
-            kind = Kind.SHIFT if _must_keep_sign(above[1:]) else Kind.PLACE
+            kind = UsageKind.SHIFT if _must_keep_sign(above[1:]) else UsageKind.PLACE
             return self._found(kind, below, other)
         return self._upward(below, above, is_offset)
 
-    def _upward(self, below: Path, above: Path, is_offset: bool) -> Site | None:
+    def _upward(self, below: Path, above: Path, is_offset: bool) -> Usage | None:
         """Follows products upward to something that has a natural size."""
         reference, power = ONE, ONE
         for height, (node, side) in enumerate(above):
@@ -240,7 +243,7 @@ class _Reader:
                 into_function = node.op == "add" and _feeds_function(above[height + 1 :])
                 is_top = is_offset and height == len(above) - 1 and node.op == "add"
                 if other is not None and other is not ZERO and not into_function and not is_top:
-                    return self._found(Kind.BALANCE, below, div(reference, other), power)
+                    return self._found(UsageKind.BALANCE, below, div(reference, other), power)
                 self._guesses += other is None
             elif node.op == "neg":
                 reference = neg(reference)
@@ -250,21 +253,25 @@ class _Reader:
                 reference = call(node.op, call("abs", reference))
                 power = mul(power, number(_ROOTS[node.op]))
             elif node.op in FUNCTIONS:
-                kind = Kind.FREQUENCY if node.op in WAVES and reference.varies else Kind.SCALE
-                site = self._found(kind, below, reference, power)
+                kind = (
+                    UsageKind.FREQUENCY
+                    if node.op in WAVES and reference.varies
+                    else UsageKind.SCALE
+                )
+                usage = self._found(kind, below, reference, power)
                 is_even = any(_is_even(parent) for parent, _ in above[height + 1 : height + 2])
-                return site and replace(site, harmonic=1 + is_even)
+                return usage and replace(usage, harmonic=2 if is_even else 1)
             elif other is None:
                 return None
             elif node.op == "pow" and side:
-                return self._found(Kind.SCALE, below, mul(reference, call("ln", other)), power)
+                return self._found(UsageKind.SCALE, below, mul(reference, call("ln", other)), power)
             elif node.op == "pow":
                 reference, power = call("pow", call("abs", reference), other), mul(power, other)
             elif node.op == "div" and side:
                 reference, power = div(other, reference), neg(power)
             else:
                 reference = (mul if node.op == "mul" else div)(reference, other)
-        return self._found(Kind.LEVEL, below, reference, power) if is_offset else None
+        return self._found(UsageKind.LEVEL, below, reference, power) if is_offset else None
 
 
 def _is_even(node: Node) -> bool:
@@ -295,7 +302,10 @@ def _feeds_function(above: Path) -> bool:
     return False
 
 
-_ORDER = {Kind.EXPONENT: 0, Kind.PLACE: 1, Kind.PURE: 1, Kind.LEVEL: 3}
+_ORDER = {UsageKind.EXPONENT: 0, UsageKind.PLACE: 1, UsageKind.PURE: 1, UsageKind.LEVEL: 3}
+"""The rank in which each kind is drawn, which is 2 for the rest. A scale needs its place first."""
+_RANKS_PER_GUESS, _RANKS_SHUFFLED = 1.5, 2.5
+"""How far a usage is put back for each term that it ignores, and at most by a variant's chance."""
 
 
 @lru_cache(maxsize=2048)
@@ -305,10 +315,10 @@ def plan(
     inputs: tuple[str, ...],
     drawn: tuple[int, ...],
     variant: int,
-) -> tuple[Site, ...]:
-    """An order in which to draw these parameters, each at a site that needs only earlier ones.
+) -> tuple[Usage, ...]:
+    """An order in which to draw these parameters, each by a usage that needs only earlier ones.
 
-    Variant 0 takes the surest sites first. Other variants choose differently, for diversity.
+    Variant 0 takes the surest usages first. Other variants choose differently, for diversity.
     """
     chance = random.Random(variant)
     roots = [(tree, False) for tree in trees] + ([(offset, True)] if offset else [])
@@ -322,33 +332,33 @@ def plan(
         for index in drawn
     }
     everything = dict(paths)
-    sites: list[Site] = []
+    usages: list[Usage] = []
     while paths:
         unknown = frozenset(paths)
         options = [
-            site
-            for name, own_paths in islice(paths.items(), 12)
+            usage
+            for name, own_paths in islice(paths.items(), _MOST_COMPARED)
             for path, is_offset in own_paths
-            if (site := _Reader(name, inputs, unknown).site(path, is_offset)) is not None
+            if (usage := _PathReader(name, inputs, unknown).usage(path, is_offset)) is not None
         ]
         chosen = min(
             options,
-            key=lambda site: (
-                _ORDER.get(site.kind, 2)
-                + 1.5 * min(site.guesses, 2)
-                + (chance.uniform(0, 2.5) if variant else 0)
+            key=lambda usage: (
+                _ORDER.get(usage.kind, 2)
+                + _RANKS_PER_GUESS * min(usage.guesses, 2)
+                + (chance.uniform(0, _RANKS_SHUFFLED) if variant else 0)
             ),
-            default=Site(chance.choice(list(paths)), Kind.UNKNOWN, inputs),
+            default=Usage(chance.choice(list(paths)), UsageKind.UNKNOWN, inputs),
         )
-        sites.append(chosen)
+        usages.append(chosen)
         del paths[chosen.name]
     closings = [
-        site
+        usage
         for name, own_paths in everything.items()
         for path, is_offset in own_paths
-        if is_offset and (site := _Reader(name, inputs, frozenset([name])).closing(path))
+        if is_offset and (usage := _PathReader(name, inputs, frozenset([name])).closing(path))
     ]
     if closings:
-        shallowest = min(closings, key=lambda site: len(site.steps))
-        sites.append(chance.choice(closings) if variant % 2 else shallowest)
-    return tuple(sites)
+        shallowest = min(closings, key=lambda usage: len(usage.steps))
+        usages.append(chance.choice(closings) if variant % 2 else shallowest)
+    return tuple(usages)

@@ -6,14 +6,16 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.reduction.sample import COSTLY, Sample
-from curvewright.fitting.search.draws import Clues
+from curvewright.fitting.search.draws import Unexplained
 from curvewright.fitting.search.periodogram import Periodogram
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.space import Space
-from curvewright.fitting.search.usages import Kind
+from curvewright.fitting.search.usages import UsageKind
 
 _CONTRAST = 2.2
+"""Times the highest peak that noise would give, from which a frequency counts as left over."""
 _DRAWS = 5
+"""Fresh sets of the other shapes that are tried with that frequency."""
 
 
 class Waves:
@@ -21,11 +23,14 @@ class Waves:
 
     def __init__(self, space: Space) -> None:
         self._space = space
-        self.sites = [site for site in space.all_sites() if site.kind == Kind.FREQUENCY]
+        self.frequencies = [
+            usage for usage in space.all_usages() if usage.kind == UsageKind.FREQUENCY
+        ]
 
     def may_be_missed(self, values: Floats, sample: Sample, unit: float) -> bool:
-        if not self.sites or self._explains_most(values, sample):
+        if not self.frequencies or self._explains_most(values, sample):
             return False
+        # A search over all frequencies gains about 2 ln(count) in pure noise. This is well above.
         by_chance = (4 * math.log(self._space.problem.cost.count) + 20) * unit
         left, total = self._chi2(values, sample)
         views = dict.fromkeys((sample, sample.unpooled))
@@ -34,20 +39,20 @@ class Waves:
     def retuned(self, values: Floats, sample: Sample, small: Projection) -> Floats | None:
         """A point with the leftover frequency, since a ``small`` sample loses a weak wave."""
         if (
-            not self.sites
+            not self.frequencies
             or len(small.sample) == len(sample)
             or self._explains_most(values, sample)
         ):
             return None
-        space, wave, sample = self._space, self.sites[0], sample.unpooled
+        space, wave, sample = self._space, self.frequencies[0], sample.unpooled
         if (spectrum := self._left_over(values, sample)) is None:
             return None
         frequency = spectrum.peaks()[0] / wave.harmonic
         # If the wave was missed, the other shapes have been fitted to noise.
-        clues = Clues(small.sample, small.target, 0)
-        drawn = space.draw(space.shapes, space.parts, space.origin, _DRAWS, clues)
+        unexplained = Unexplained(small.sample, small.target, 0)
+        drawn = space.draw(space.shapes, space.terms, space.origin, _DRAWS, unexplained)
         tuned = np.array([wave.tuned(each, sample.x, frequency) for each in (values, *drawn)])
-        projection = space.projection(sample, space.parts)
+        projection = space.projection(sample, space.terms)
         chi2 = projection.score(tuned)
         return space.point(tuned[chi2.argmin()], projection) if chi2.min() < math.inf else None
 
@@ -60,7 +65,9 @@ class Waves:
 
     def _left_over(self, values: Floats, sample: Sample) -> Periodogram | None:
         """The spectrum of the residuals, if a peak stands out in it."""
-        spectrum = Clues(sample, self._residuals(values, sample), 1).spectrum(self.sites[0], values)
+        spectrum = Unexplained(sample, self._residuals(values, sample), 1).spectrum(
+            self.frequencies[0], values
+        )
         return spectrum if spectrum and spectrum.contrast > _CONTRAST else None
 
     def _chi2(self, values: Floats, sample: Sample) -> tuple[float, float]:
