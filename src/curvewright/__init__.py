@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from curvewright.api.modelling import compare, find_peaks, suggest
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
-    from curvewright.fitting.joint.shares import GlobalResult
-    from curvewright.fitting.outputs import FitResults
+    from curvewright.fitting.member_results import FitResults, GlobalResult
     from curvewright.fitting.result import FitResult, Status
     from curvewright.wording.console import show
 
@@ -54,8 +53,8 @@ _HOMES = {
     "peak_table": "analysis.peaks.components",
     "fit_files": "api.many_runs",
     "fit_global": "api.many_runs",
-    "GlobalResult": "fitting.joint.shares",
-    "FitResults": "fitting.outputs",
+    "GlobalResult": "fitting.member_results",
+    "FitResults": "fitting.member_results",
     "error_by_degree": "api.fits",
     "simulate": "api.fits",
     "show": "wording.console",

@@ -8,9 +8,9 @@ from scipy.optimize import least_squares
 
 import curvewright
 from curvewright import InputError
-from curvewright.fitting.joint.run import run_global
 from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest
+from curvewright.fitting.run import run
 from curvewright.models.catalogue import resolve
 
 DECAY = "A*exp(-x/tau) + c"
@@ -36,23 +36,25 @@ def decays(count, seed=0, points=40):
 
 def stacked(function, datasets, truths, shared, locked=(), bounds=None):
     """Each data set's values, errors and covariance, and χ², starting from the truth."""
-    own = [name for name in truths[0] if name not in (*shared, *locked)]
-    start = [truths[0][n] for n in shared] + [truth[n] for truth in truths for n in own]
-    places = [
-        {n: i for i, n in enumerate(shared)}
-        | {n: len(shared) + k * len(own) + i for i, n in enumerate(own)}
-        for k in range(len(truths))
+    functions = function if isinstance(function, list) else [function] * len(truths)
+    keys = [
+        {n: (n, None if n in shared else k) for n in truth if n not in locked}
+        for k, truth in enumerate(truths)
     ]
+    start = {key: truths[k][n] for k, own in enumerate(keys) for n, key in own.items()}
+    places = [{n: list(start).index(key) for n, key in own.items()} for own in keys]
+    names, start = [name for name, _ in start], list(start.values())
 
     def residuals(p):
         return np.concatenate(
             [
-                (y - function(x, **truth | {n: p[i] for n, i in at.items()})) / (sigma or [1])[0]
-                for (x, y, *sigma), truth, at in zip(datasets, truths, places, strict=True)
+                (y - f(x, **truth | {n: p[i] for n, i in at.items()})) / (sigma or [1])[0]
+                for (x, y, *sigma), truth, at, f in zip(
+                    datasets, truths, places, functions, strict=True
+                )
             ]
         )
 
-    names = [*shared, *own * len(truths)]
     box = np.array([(bounds or {}).get(n, (-np.inf, np.inf)) for n in names]).T
     tight = {"xtol": 1e-15, "ftol": 1e-15, "gtol": 1e-15, "x_scale": "jac"}
     found = least_squares(residuals, np.clip(start, *box), "cs", box, **tight)
@@ -226,7 +228,7 @@ def test_it_can_be_stopped_at_any_moment():
     }
     for allowed in (0, 30, 150):
         calls = iter(range(10**9))
-        result = run_global(requests, cancelled=lambda: next(calls) >= allowed)  # noqa: B023
+        result = run(requests, cancelled=lambda: next(calls) >= allowed)  # noqa: B023
         assert result.status == "cancelled"
 
 
@@ -250,3 +252,84 @@ def test_without_errors_a_noisier_data_set_is_pointed_out():
     datasets[2][1][:] += np.random.default_rng(0).normal(0, 0.4, 40)
     result = curvewright.fit_global(DECAY, datasets, "tau")
     assert "data set 3: The scatter is" in " ".join(each.message for each in result.findings)
+
+
+UNLIKE = {
+    "V*(1 - exp(-x/tau))": (lambda x, V, tau: V * (1 - np.exp(-x / tau)), {"V": 5, "tau": 2}),
+    "c + exp(-x/tau)*A": (decay, {"c": 0.4, "tau": 2, "A": 3}),
+    "c + V*sin(w*x)": (lambda x, c, V, w: c + V * np.sin(w * x), {"c": 0.4, "V": 5, "w": 1.7}),
+    "A*x1 + x2*w": (lambda x, A, w: A * x[:, 0] + x[:, 1] * w, {"A": -1, "w": 1.7}),
+    "m*x": (lambda x, m: m * x, {"m": 0.3}),
+}
+AMONG_UNLIKE = ["w", "tau", "V", "c"]
+
+
+def unlike(order, with_sigma=True):
+    """Data sets with different formulas, none of which has all the shared parameters."""
+    rng, formulas = np.random.default_rng(4), [list(UNLIKE)[index] for index in order]
+    functions, truths = (list(each) for each in zip(*map(UNLIKE.get, formulas), strict=True))
+    xs = [rng.uniform(0, 10, (40, 2) if "x2" in each else 40) for each in formulas]
+    datasets = [
+        (x, f(x, **truth) + rng.normal(0, 0.1, 40), 0.1)[: 2 + with_sigma]
+        for x, f, truth in zip(xs, functions, truths, strict=True)
+    ]
+    given = [
+        dict(zip(("model", "x", "y", "sigma"), (formula, *each), strict=False))
+        for formula, each in zip(formulas, datasets, strict=True)
+    ]
+    return given, (functions, datasets, truths, AMONG_UNLIKE)
+
+
+@pytest.mark.parametrize("with_sigma", [True, False])
+@pytest.mark.parametrize(
+    "order", [(0, 1, 2, 3), (4, 3, 2, 1, 0), (0, 2, 0, 3, 1, 0, 0, 1, 1, 0, 0)]
+)
+def test_members_may_have_different_formulas(order, with_sigma):
+    given, problem = unlike(order, with_sigma)
+    result = curvewright.fit_global("0", given, AMONG_UNLIKE)
+    assert_equal_to_stacked(result, *problem)
+    assert list(result.values) == list(result.errors) == AMONG_UNLIKE
+    assert list(result.values()) == list(result.results.values())
+
+
+@pytest.mark.parametrize("solver", ["lm", "migrad", "bfgs", "simplex"])
+def test_different_formulas_suit_every_solver(solver):
+    given, _ = unlike((0, 1, 2, 3))
+    best = curvewright.fit_global("0", given, AMONG_UNLIKE)
+    result = curvewright.fit_global("0", given, AMONG_UNLIKE, solver=solver)
+    assert (result.status, result.chi2) == ("converged", pytest.approx(best.chi2, abs=0.01))
+
+
+def test_a_member_is_not_blamed_for_a_shared_parameter_that_it_lacks():
+    one, two, three = decays(3)[0]
+    plain = {"model": DECAY, "x": three[0], "y": three[1], "sigma": three[2]}
+    result = curvewright.fit_global("a*b*exp(-x/tau) + c", [one, two, plain], ["a", "tau"])
+    assert result.status == "undetermined"
+    last = result["data set 3"]
+    assert list(last.errors) == ["A", "tau", "c"]
+    assert np.isfinite(list(last.errors.values())).all()
+    assert last.remedy is None
+
+
+def test_different_formulas_have_one_noise_law():
+    rng, x = np.random.default_rng(2), np.linspace(0.2, 10, 150)
+    curves = {"V*x/(K + x)": 50 * x / (3 + x), "c + A*exp(-x/K)": 1 + 80 * np.exp(-x / 3)}
+    given = [{"model": m, "x": x, "y": y * rng.normal(1, 0.05, 150)} for m, y in curves.items()]
+    weighted = curvewright.fit_global("0", given, "K", weights="fitted")
+    told = curvewright.fit_global("0", given, "K", percent=5)
+    assert weighted.values["K"] == pytest.approx(told.values["K"], abs=0.3 * told.errors["K"])
+    assert weighted.errors["K"] == pytest.approx(told.errors["K"], rel=0.15)
+    assert curvewright.fit_global("0", given, "K").first.has_sandwich
+
+
+def test_members_that_share_nothing_are_fitted_apart():
+    x, y, sigma = decays(1)[0][0]
+    line, data = resolve("a*x + b", ["x"]), observe([x], y, sigma)
+    requests = {"free": FitRequest(line, data), "held": FitRequest(line, data, fixed={"b": 1})}
+    results = run(requests)
+    assert (results.is_global, results["held"].values["b"]) == (False, 1)
+    assert results.matrix[0] == pytest.approx(np.polyfit(x, y, 1, w=1 / sigma))
+    results = run(requests | {"decay": FitRequest(resolve(DECAY, ["x"]), data)})
+    assert results["decay"].values == curvewright.fit(DECAY, x, y, sigma).values
+    with pytest.raises(InputError, match="different parameters"):
+        _ = results.matrix

@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 import curvewright
 from curvewright import InputError
-from curvewright.fitting import outputs
+from curvewright.fitting import run
 from tests.helpers import example, reference_cases
 
 
@@ -162,7 +162,7 @@ def many_outputs(count, seed=0):
 
 
 def test_three_outputs_recover_their_matrix_in_one_factorisation(monkeypatch):
-    monkeypatch.delattr(outputs, "run_fit")
+    monkeypatch.delattr(run, "run_fit")
     x, y, matrix = many_outputs(100_000)
     results, peer = curvewright.fit("linear", x, y), LinearRegression().fit(x, y)
     assert (results.status, list(results), results.terms) == (
@@ -200,7 +200,7 @@ def test_each_output_is_what_it_would_be_alone(options, gap):
         assert results.matrix[row] == pytest.approx(values(alone))
         assert results.matrix_errors[row] == errors
         assert list(results[name].errors.values()) == errors
-        assert results.chi2[row] == pytest.approx(alone.chi2)
+        assert results[name].chi2 == pytest.approx(alone.chi2)
         assert results[name].message == alone.message
         assert (results[name].held_out is None) == (alone.held_out is None)
 
@@ -212,7 +212,7 @@ def test_outputs_take_their_own_sigma_and_are_safe_from_later_changes():
     columns = {"a": y[:, 0].copy(), "b": y[:, 1].copy()}
     results = curvewright.fit("linear", x, columns)
     columns["b"][:] = 0
-    assert results["b"].chi2 == pytest.approx(results.chi2[1])
+    assert results["b"].chi2 == pytest.approx(curvewright.fit("linear", x, y[:, 1]).chi2)
     assert type(results["b"]) is type(curvewright.fit("linear", x, y[:, 1]))
 
 

@@ -26,11 +26,11 @@ from curvewright.api.arguments import (
 )
 from curvewright.arrays import Floats
 from curvewright.fitting import holdout
+from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.observations import Observations, observe
-from curvewright.fitting.outputs import FitResults, about, run_fits
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
-from curvewright.fitting.run import run_fit
+from curvewright.fitting.run import run, run_fit
 from curvewright.models import catalogue
 
 
@@ -215,8 +215,8 @@ def fit(
         try:
             requests[name] = request_for(outputs[name].copy(), own_sigma, name)
         except FitError as error:
-            raise about(name, error) from error
-    results = run_fits(requests)
+            raise error.about(name) from error
+    results = run(requests)
     if folds is not None:
         results = FitResults.of(
             {name: validated(requests[name], results[name]) for name in results}

@@ -9,11 +9,10 @@ from curvewright.analysis.histogram import bin_width_of
 from curvewright.api import arguments
 from curvewright.cli import batch_command
 from curvewright.errors import InputError
-from curvewright.fitting.joint.run import run_global
-from curvewright.fitting.joint.shares import GlobalResult
-from curvewright.fitting.outputs import about
+from curvewright.fitting.member_results import GlobalResult
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError
+from curvewright.fitting.run import run
 from curvewright.models import catalogue
 from curvewright.project.batch import sources
 from curvewright.project.batch.running import fit_each
@@ -52,12 +51,14 @@ def fit_global(
     requests: dict[str, FitRequest] = {}
     for name, given in datasets.items() if isinstance(datasets, Mapping) else numbered:
         try:
-            requests[str(name)] = request = _request(model, names, _merged(options, given))
+            merged = _merged(options, given)
+            own = arguments.formula_from(merged.get("model", model))
+            requests[str(name)] = request = _request(own, names, merged)
         except FitError as error:
-            raise about(str(name), error) from error
-        if catalogue.depends_on_data(model):
+            raise error.about(str(name)) from error
+        if own == model and catalogue.depends_on_data(model):
             model = request.model.text  # Shared coefficients need one polynomial basis.
-    return run_global(requests)
+    return run(requests, together=True)
 
 
 def _merged(options: Mapping[str, Any], given: Any) -> dict[str, Any]:
@@ -66,7 +67,17 @@ def _merged(options: Mapping[str, Any], given: Any) -> dict[str, Any]:
     if "more" in given or not {"x", "y"} <= set(given):
         raise FitError("Give it as (x, y), as (x, y, sigma), or as a mapping with x and y.")
     merged = {**options, **given}
-    known = {"x", "y", "sigma", "x_unit", "y_unit", *_OF_POINTS, *_OF_PARAMETERS, *_OF_METHOD}
+    known = {
+        "model",
+        "x",
+        "y",
+        "sigma",
+        "x_unit",
+        "y_unit",
+        *_OF_POINTS,
+        *_OF_PARAMETERS,
+        *_OF_METHOD,
+    }
     if unknown := sorted(set(merged) - known):
         raise FitError(f"A global fit has no option “{unknown[0]}”.")
     common, own = (

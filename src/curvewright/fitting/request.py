@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -217,7 +217,10 @@ class FitRequest:
 
 
 def check_parameter_name(model: Model, name: str) -> None:
-    known = model.parameters
+    check_among(model.parameters, name)
+
+
+def check_among(known: Collection[str], name: str) -> None:
     if name not in known:
         close = difflib.get_close_matches(name, known, 1)
         hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(known) or 'none'}."

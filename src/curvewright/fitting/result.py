@@ -88,6 +88,14 @@ class FitError(InputError):
         super().__init__(message)
         self.remedy = remedy
         self.rows = rows
+        self.member: str | None = None
+        """Which of a fit's several members the rows and the remedy belong to."""
+
+    def about(self, member: str, is_watched: bool = True) -> "FitError":
+        """Rows and remedies mean something only in a member that is on show."""
+        named = FitError(f"{member}: {self}", *((self.remedy, self.rows) if is_watched else ()))
+        named.member = member
+        return named
 
 
 @dataclass(frozen=True)

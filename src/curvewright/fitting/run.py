@@ -1,15 +1,19 @@
-"""Runs a request. The window, the command line and Python all come through here."""
+"""Runs a fit. The window, the command line and Python all come through here."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
-from curvewright.fitting import search
+from curvewright.fitting import one_design, search
 from curvewright.fitting.guesses import completed_guess, from_guess, require_finite
 from curvewright.fitting.holdout import tested
+from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.penalised.fit import penalised_result
@@ -22,7 +26,7 @@ from curvewright.fitting.result import (
     FitResult,
     Status,
 )
-from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, linear
+from curvewright.fitting.solvers import AUTOMATIC, check_solver, linear
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.extreme_data import check_doubtful
 from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER, MOST_SEARCHED
@@ -32,14 +36,53 @@ _SMALL_PRODUCT = 200_000
 """Multiplications in one product of matrices, below which OpenBLAS keeps to one thread."""
 
 
+def run(
+    requests: Mapping[str, FitRequest],
+    progress: ProgressCallback | None = None,
+    cancelled: CancelFlag | None = None,
+    watched: int = 0,
+    *,
+    together: bool = False,
+) -> FitResults:
+    """Fits the members apart, or as one global fit if there are several and any has ``shared``.
+
+    ``progress`` follows the ``watched`` member. ``together`` makes it a global fit regardless, with
+    one χ² and one scatter. Raises ``FitError`` if the fit cannot start.
+    """
+    if not requests:
+        raise FitError(f"A {'global fit' if together else 'fit'} needs data sets.")
+    each = list(requests.values())
+    if together or (len(each) > 1 and any(request.shared for request in each)):
+        from curvewright.fitting.joint.run import run_global
+
+        return FitResults.of(run_global(requests, progress, cancelled, watched))
+    if len(each) > 1:
+        with fitting_numerics(), suppress(Cancelled, FitError):
+            problem = Problem.of(each[0], Monitor(cancelled=cancelled))
+            if (points := one_design.solutions(problem, each)) is not None:
+                pairs = zip(requests.items(), points, strict=True)
+                return FitResults(
+                    {name: cache(partial(result_at, it, point)) for (name, it), point in pairs},
+                    (each[0].model, np.array([problem.values(point) for point in points])),
+                )
+    results = {}
+    for index, (name, request) in enumerate(requests.items()):
+        try:
+            results[name] = run_fit(request, progress if index == watched else None, cancelled)
+        except FitError as error:
+            if len(each) == 1:
+                raise
+            raise error.about(name) from error
+    return FitResults.of(results)
+
+
 def run_fit(
     request: FitRequest,
     progress: ProgressCallback | None = None,
     cancelled: CancelFlag | None = None,
 ) -> FitResult:
-    """Raises ``FitError`` if the fit cannot start. A fit that goes wrong is a result."""
-    if request.solver not in SOLVERS:
-        raise FitError(f"There is no solver “{request.solver}”. Use one of {', '.join(SOLVERS)}.")
+    """One member, alone. A fit that cannot start raises, and one that goes wrong is a result."""
+    check_solver(request.solver)
     with np.errstate(all="ignore") if _is_small(request) else fitting_numerics():
         problem = Problem.of(request, Monitor(progress, cancelled))
 

@@ -10,10 +10,9 @@ from dataclasses import replace
 from curvewright.data.table import Role
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
-from curvewright.fitting.outputs import about, run_fits
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError, FitResult, Status
-from curvewright.fitting.run import run_fit
+from curvewright.fitting.run import run, run_fit
 from curvewright.project import inputs
 from curvewright.project.edits import column_edits
 from curvewright.project.state import Dataset, FitRecord
@@ -60,8 +59,8 @@ def fitted(
             if first.data.sigma_x is not None and requests[name].data.sigma is None:
                 raise FitError(conflict(Option.X_ERRORS, [Option.NO_ERRORS]) or "")
         except FitError as error:
-            raise about(name, error) from error
-    result, *further = run_fits(requests, progress, cancelled).values()
+            raise error.about(name) from error
+    result, *further = run(requests, progress, cancelled).values()
     return replace(inputs.record_of(dataset, result), further=tuple(further))
 
 

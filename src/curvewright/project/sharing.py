@@ -206,8 +206,7 @@ def fitted(
     cancelled: CancelFlag | None = None,
 ) -> list[FitRecord]:
     """One record for each member. The active data set must be one. Raises ``InputError``."""
-    from curvewright.fitting.joint.run import run_global
-    from curvewright.fitting.joint.search import about_member
+    from curvewright.fitting.run import run
 
     places = members_of(document)
     members, requests = [document.datasets[index] for index in places], {}
@@ -220,12 +219,12 @@ def fitted(
         try:
             request = inputs.request_of(member)
         except FitError as error:
-            raise about_member(member.name, error, member is document.dataset) from error
+            raise error.about(member.name, member is document.dataset) from error
         if catalogue.depends_on_data(member.model.formula):
             request = replace(request, model=inputs.model_of(members[0]))
         requests[member.name] = replace(request, solver=solver or document.dataset.model.solver)
     _check_units(members)
-    whole = run_global(requests, progress, cancelled, places.index(document.active))
+    whole = run(requests, progress, cancelled, places.index(document.active))
     return [inputs.record_of(member, whole.results[member.name]) for member in members]
 
 

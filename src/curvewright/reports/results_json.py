@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.analysis.peaks.components import peak_table
 from curvewright.data.table import Role
-from curvewright.fitting.outputs import FitResults
+from curvewright.fitting.member_results import FitResults
 from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.project.error_inputs import errors_in_effect
 from curvewright.project.inputs import units_of

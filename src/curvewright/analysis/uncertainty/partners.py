@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices, Mask
+from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost, Extended
-from curvewright.fitting.joint.cost import FINE, JointCost, Member
+from curvewright.fitting.joint.cost import FINE, JointProblem
+from curvewright.fitting.joint.members import members_of, problems_of, shared_names
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import Problem
@@ -16,39 +17,42 @@ from curvewright.fitting.result import FitResult
 
 
 def with_partners(own: Problem, partners: Sequence[tuple[FitRequest, FitResult]]) -> Problem:
-    members, starts = [], []
-    for request, result in partners:
-        # An outside measurement of a shared parameter was made once, and so counts once.
-        outside = {n: each for n, each in request.constraints.items() if n not in request.shared}
-        request = replace(request.as_fitted(result), constraints=outside)
-        problem = Problem.of(request, own.monitor, own.scatter)
-        members.append(Member("", problem, np.isin(problem.names, request.shared)))
-        starts.append(problem.point(result.values))
+    requests = [own.request, *(request.as_fitted(result) for request, result in partners)]
+    problems = problems_of({str(i): it for i, it in enumerate(requests)}, own.monitor, own.scatter)
+    del problems["0"]
+    shared = shared_names(requests)
+    pairs = zip(problems.values(), partners, strict=True)
+    starts = [problem.point(result.values) for problem, (_, result) in pairs]
     with fitting_numerics():
-        return replace(own, cost=_Together(own.cost, JointCost(members, starts, FINE)))
+        others = JointProblem.starting_at(members_of(problems, shared), starts, FINE)
+        if not set(others.names) <= set(own.names):
+            # What the others share among themselves alone goes to its best values too.
+            nested = members_of({"": others}, own.names)
+            others = JointProblem.starting_at(nested, [others.start], FINE)
+        return replace(own, cost=_Together(own.cost, others))
 
 
 class _Together(Extended):
-    def __init__(self, own: Cost, others: JointCost) -> None:
+    def __init__(self, own: Cost, others: JointProblem) -> None:
         super().__init__(own.model, own)
         self._others = others
-        self.count = own.count + others.count
+        self._shared = np.array([own.model.parameters.index(n) for n in others.names], np.intp)
+        self.count = own.count + others.cost.count
 
     def value(self, values: Floats) -> float:
-        return self.inner.value(values) + self._others.value(values)
+        return self.inner.value(values) + self._others.value(values[self._shared])
 
     def linearise(self, values: Floats, free: Indices, exact: bool = False) -> Linearisation:
-        shared = np.isin(free, self._others.indices)
-        theirs = self._others.linearise(values, free[shared])
-        return self._joined(self.inner.linearise(values, free, exact), theirs, shared)
+        theirs = self._others.linearise(values[self._shared])
+        return self._joined(self.inner.linearise(values, free, exact), theirs, free)
 
     def information(self, values: Floats, free: Indices, local: Linearisation) -> Linearisation:
-        shared = np.isin(free, self._others.indices)
+        others = self._others
         own = self.inner.information(values, free, self.inner.linearise(values, free))
-        return self._joined(own, self._others.information(values, free[shared], local), shared)
+        theirs = others.cost.information(others.values(values[self._shared]), others.free, local)
+        return self._joined(own, theirs, free)
 
-    @staticmethod
-    def _joined(own: Linearisation, theirs: Linearisation, shared: Mask) -> Linearisation:
-        slopes = np.zeros((len(shared), len(theirs.target)))
-        slopes[shared] = theirs.root.T
-        return own.joined(theirs.value, np.vstack([slopes, theirs.target]))
+    def _joined(self, own: Linearisation, theirs: Linearisation, free: Indices) -> Linearisation:
+        slopes = np.zeros((len(self.model.parameters), len(theirs.target)))
+        slopes[self._shared] = theirs.root.T
+        return own.joined(theirs.value, np.vstack([slopes[free], theirs.target]))

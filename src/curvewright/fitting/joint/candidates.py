@@ -1,4 +1,4 @@
-"""Values of the shared parameters that are worth trying."""
+"""Values of the shared parameters that are worth trying. NaN leaves one to be estimated."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting import search
-from curvewright.fitting.joint.cost import Member
+from curvewright.fitting.joint.members import Member, shared_in
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.points import strided
@@ -20,6 +20,7 @@ from curvewright.models.structure import skeleton, terms
 
 _POOLED_POINTS = 20_000
 _MOST_SWAPS = 6
+_MOST_POOLS = 3
 
 
 def estimated(problem: Problem) -> Floats | None:
@@ -34,16 +35,16 @@ def from_guess(member: Member) -> Iterator[Floats]:
     problem = member.problem
     guess = problem.guess
     if np.isfinite(guess[member.shared]).all():
-        yield problem.clipped(guess)[member.shared]
+        yield member.offer(problem.clipped(guess))
 
 
 def from_one(member: Member) -> Iterator[Floats]:
     """Its fit alone, and that fit with like terms swapped where only some of them is shared."""
     problem = member.problem
     if problem.dof >= 0 and (point := estimated(problem.silent())) is not None:
-        yield point[member.shared]
+        yield member.offer(point)
         for order in islice(_swaps(member), _MOST_SWAPS):
-            yield problem.clipped(point[order])[member.shared]
+            yield member.offer(problem.clipped(point[order]))
 
 
 def _swaps(member: Member) -> Iterator[list[int]]:
@@ -60,10 +61,18 @@ def _swaps(member: Member) -> Iterator[list[int]]:
 
 
 def from_all(members: Sequence[Member]) -> Iterator[Floats]:
-    """A fit of all the points as one data set, for what no single one can show.
+    """Fits of all the points that have one formula, for what no single data set can show."""
+    alike: dict[object, list[Member]] = {}
+    for member in members:
+        model = member.problem.request.model
+        alike.setdefault((model.tree, len(model.variables)), []).append(member)
+    for group in sorted(alike.values(), key=len, reverse=True)[:_MOST_POOLS]:
+        if len(group) > 1:
+            yield from _pooled(group)
 
-    A parameter locked at a different value in each, as a temperature is, becomes a variable.
-    """
+
+def _pooled(members: Sequence[Member]) -> Iterator[Floats]:
+    """A parameter locked at a different value in each, as a temperature is, becomes a variable."""
     first = members[0].problem
     requests = [each.problem.request for each in members]
     model, some = first.cost.model, strided(sum(len(r.data) for r in requests), _POOLED_POINTS)
@@ -93,15 +102,19 @@ def from_all(members: Sequence[Member]) -> Iterator[Floats]:
     limits = {name: ends for name, ends in first.request.limits.items() if name in known}
     problem = Problem.of(FitRequest(pooled, data, {}, fixed, limits), first.monitor.silent())
     if (point := estimated(problem)) is not None:
-        yield pooled.vector(problem.named(point))[[pooled.parameters.index(n) for n in shared]]
+        found = problem.named(point)
+        yield np.array([found.get(name, np.nan) for name in members[0].sharing.names])
 
 
 def around(members: Sequence[Member], points: Sequence[Floats], count: int) -> Iterator[Floats]:
     """For a best fit that does not convince: searches with the own parameters held, then leaps."""
     for member, point in islice(zip(members, points, strict=True), 3):
         if (found := estimated(member.problem.holding(~member.shared, point))) is not None:
-            yield found
-    first, generator = members[0], np.random.default_rng(0)
+            point = point.copy()
+            point[member.shared] = found
+            yield member.offer(point)
+    sharing, generator = members[0].sharing, np.random.default_rng(0)
+    shared = shared_in(members, points)
     for _ in range(count):
-        factors = np.exp(generator.normal(0, generator.choice([0.3, 1.5]), len(points[0])))
-        yield first.problem.clipped(points[0] * factors)[first.shared]
+        factors = np.exp(generator.normal(0, generator.choice([0.3, 1.5]), len(shared)))
+        yield np.clip(shared * factors, sharing.lower, sharing.upper)

@@ -8,85 +8,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices, Mask
+from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost, Expectation
-from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
+from curvewright.fitting.joint.members import Block, Member, shared_in
+from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Part, Problem
 from curvewright.fitting.solvers import linear
-from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 ROUGH, FINE = 1e-2, 1e-6
 """Tolerances, in standard deviations: to compare minima, and to quote one."""
-_OWN_STEPS = 60
 _ABSORBED = 1e-11
 """Less than this share of a shared parameter's effect, left after the elimination, is rounding."""
-
-
-class Block(NamedTuple):
-    """One data set at the best values of its own parameters."""
-
-    point: Floats
-    """All of its free parameters, the shared ones too."""
-    local: Linearisation
-    rows: Floats
-    """What its own parameters cannot absorb: a column for each shared one, then the target."""
-    response: Floats
-    """How the point follows each shared parameter."""
-    own_root: Floats
-    """F such that F·Fᵀ is the point's covariance while the shared parameters are held."""
-
-
-@dataclass(frozen=True, eq=False)
-class Member:
-    name: str
-    problem: Problem
-    shared: Mask
-    """Among the problem's free parameters."""
-
-    def own_problem(self, point: Floats) -> Problem:
-        return self.problem.holding(self.shared, point)
-
-    @cached_property
-    def own(self) -> Indices:
-        """Among the model's parameters."""
-        return self.problem.free[~self.shared]
-
-    @property
-    def dof(self) -> int:
-        """With the shared parameters held."""
-        return self.problem.cost.count - len(self.own)
-
-    def block(self, point: Floats, local: Linearisation, movable: Mask | bool = True) -> Block:
-        """A projection, since dropping rows of the triangle is wrong where it is singular."""
-        norms = local.norms
-        moving = np.flatnonzero(~self.shared & movable & (norms > 1e-150))
-        rows = np.column_stack([local.root[:, self.shared], local.target])
-        left, singular, right = np.linalg.svd(
-            local.root[:, moving] / norms[moving], full_matrices=False
-        )
-        rank = np.count_nonzero(singular > RANK_TOLERANCE * singular[:1])
-        absorbed = left[:, :rank].T @ rows
-        own_root = np.zeros((len(point), rank))
-        own_root[moving] = (right[:rank] / singular[:rank, None] / norms[moving]).T
-        response = -own_root @ absorbed[:, :-1]
-        response[self.shared] = np.eye(absorbed.shape[1] - 1)
-        return Block(point, local, rows - left[:, :rank] @ absorbed, response, own_root)
-
-    def profiled(self, starts: Sequence[Floats], tolerance: float) -> Block:
-        """From the best of the starts, which agree in the shared parameters."""
-        problem = self.problem
-        point = (min(starts, key=problem.value) if len(starts) > 1 else starts[0]).copy()
-        if len(self.own):
-            own, start = self.own_problem(point), point[~self.shared]
-            point[~self.shared] = descend(own, start, tolerance=tolerance, max_steps=_OWN_STEPS)[0]
-        local = problem.linearise(point)
-        return self.block(point, local, problem.movable(point, local))
 
 
 def stacked(members: Sequence[Member], blocks: Sequence[Block]) -> Linearisation:
@@ -95,8 +32,9 @@ def stacked(members: Sequence[Member], blocks: Sequence[Block]) -> Linearisation
     local = Linearisation.flat(size).joined(value, np.vstack([block.rows for block in blocks]).T)
     if local.value == math.inf or not size:
         return local
-    pairs = zip(members, blocks, strict=True)
-    whole = np.hypot.reduce([block.local.norms[each.shared] for each, block in pairs], axis=0)
+    whole = np.zeros(size)
+    for each, block in zip(members, blocks, strict=True):
+        whole[each.places] = np.hypot(whole[each.places], block.local.norms[each.shared])
     whole = np.where(whole > 0, whole, 1.0)
     left, singular, right = np.linalg.svd(local.root / whole)
     if singular[-1] > _ABSORBED:
@@ -108,16 +46,16 @@ def stacked(members: Sequence[Member], blocks: Sequence[Block]) -> Linearisation
 
 
 class JointCost(Cost):
-    """Of ``values``, only the shared parameters are read. ``data`` is the first member's."""
+    """Of ``values``, only the shared parameters are read."""
 
     def __init__(
         self, members: Sequence[Member], starts: Sequence[Floats], tolerance: float
     ) -> None:
-        first = members[0].problem
-        super().__init__(first.cost.model, first.cost.data, first.cost.checkpoint)
+        sharing = members[0].sharing
+        super().__init__(sharing.request.model, sharing.data, members[0].problem.cost.checkpoint)
         self.members = members
         self.count = sum(each.dof for each in members)
-        self.indices = first.free[members[0].shared]
+        self.indices = sharing.free
         self.is_quadratic = all(linear.applies(each.problem) for each in members)
         self._tolerance = tolerance / 10
         pairs = zip(members, starts, strict=True)
@@ -126,7 +64,7 @@ class JointCost(Cost):
         self._latest = self.best
 
     def _shared_in(self, blocks: Sequence[Block]) -> Floats:
-        return blocks[0].point[self.members[0].shared]
+        return shared_in(self.members, [block.point for block in blocks])
 
     def blocks_at(self, values: Floats) -> list[Block]:
         shared = values[self.indices]
@@ -141,7 +79,7 @@ class JointCost(Cost):
             starts = [member.problem.clipped(best.point + best.response @ step), best.point.copy()]
             starts += [latest.point.copy()] if is_nearer.any() else []
             for start in starts:
-                start[member.shared] = shared
+                start[member.shared] = shared[member.places]
             found.append(member.profiled(starts, self._tolerance))
         self._latest = found
         if _total(found) < _total(self.best):
@@ -247,15 +185,18 @@ class JointProblem(Problem):
         watched: int = 0,
     ) -> "JointProblem":
         """``starts`` has a point for each member. They agree in the shared parameters."""
-        first, shared = members[0].problem, members[0].shared
+        first, sharing = members[0].problem, members[0].sharing
+        named = first.named(starts[0])
+        template = np.array([named.get(name, 1.0) for name in sharing.request.model.parameters])
+        template[sharing.free] = shared_in(members, starts)
         return JointProblem(
-            first.request,
+            sharing.request,
             JointCost(members, starts, tolerance),
             monitor or first.monitor.silent(),
-            first.free[shared],
-            first.values(starts[0]),
-            first.lower[shared],
-            first.upper[shared],
+            sharing.free,
+            template,
+            sharing.lower,
+            sharing.upper,
             first.scatter,
             watched,
         )

@@ -1,8 +1,7 @@
-"""Runs a global fit. The window and Python both come through here."""
+"""Checks a global fit's members against each other, and finds their minimum."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,16 +10,17 @@ from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting.costs import first_scatter
 from curvewright.fitting.guesses import NOT_FINITE_AT_START, completed_guess, require_finite
-from curvewright.fitting.joint.cost import FINE, JointProblem, Member
-from curvewright.fitting.joint.search import JointSearch, Minimum, about_member
-from curvewright.fitting.joint.shares import GlobalResult, results_at, stopped_results
+from curvewright.fitting.joint.cost import FINE, JointProblem
+from curvewright.fitting.joint.members import Member, members_of, problems_of, shared_names
+from curvewright.fitting.joint.search import JointSearch, Minimum
+from curvewright.fitting.joint.shares import results_at, stopped_results
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
 from curvewright.fitting.noise.settling import settled
 from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.request import FitRequest, check_parameter_name
-from curvewright.fitting.result import FitError
-from curvewright.fitting.solvers import AUTOMATIC, SOLVERS
+from curvewright.fitting.request import FitRequest, check_among
+from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, check_solver
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.poor_start import with_start_blamed
 from curvewright.fitting.verdict.status import Verdict, judge
@@ -33,11 +33,8 @@ def run_global(
     progress: ProgressCallback | None = None,
     cancelled: CancelFlag | None = None,
     watched: int = 0,
-) -> GlobalResult:
-    """Each request names the ``shared`` parameters. ``progress`` follows the ``watched`` one.
-
-    Raises ``FitError`` if the fit cannot start.
-    """
+) -> dict[str, FitResult]:
+    """See ``fitting.run.run``. The solver is the first member's."""
     _check(requests)
     monitor = Monitor(progress, cancelled)
     with fitting_numerics():
@@ -50,22 +47,16 @@ def run_global(
 
 
 def _check(requests: Mapping[str, FitRequest]) -> None:
-    if not requests:
-        raise FitError("A global fit needs data sets.")
     (first_name, first), *_ = requests.items()
-    if first.solver not in SOLVERS:
-        raise FitError(f"There is no solver “{first.solver}”. Use one of {', '.join(SOLVERS)}.")
-    for name in first.shared:
-        check_parameter_name(first.model, name)
+    check_solver(first.solver)
+    shared = shared_names(requests.values())
+    known = dict.fromkeys(name for each in requests.values() for name in each.model.parameters)
+    for name in shared:
+        check_among(known, name)
+    holders: dict[str, str] = {}
     for name, request in requests.items():
         if request.penalty is not None or request.held_out is not None:
             raise FitError(f"{name}: a global fit takes no penalty and no held-out points.")
-        same_variables = len(request.model.variables) == len(first.model.variables)
-        if request.model.parameters != first.model.parameters or not same_variables:
-            raise FitError(
-                f"The formula has other parameters or variables in {name} than in {first_name}. "
-                "Give their X columns the same names."
-            )
         if (request.data.sigma is None) != (first.data.sigma is None) and not (
             request.data.has_uncertainties and first.data.has_uncertainties
         ):
@@ -76,13 +67,14 @@ def _check(requests: Mapping[str, FitRequest]) -> None:
             )
         if (request.error_source, request.loss) != (first.error_source, first.loss):
             raise FitError(f"{first_name} and {name} need the same kind of errors.")
-        for each in first.shared:
-            if _handling(request, each) != _handling(first, each):
+        for each in (each for each in shared if each in request.model.parameters):
+            holder = holders.setdefault(each, name)
+            if _handling(request, each) != _handling(requests[holder], each):
                 raise FitError(
                     f"{each} is shared, but is locked, limited or tied differently in "
-                    f"{first_name} and {name}."
+                    f"{holder} and {name}."
                 )
-    _check_ties(first)
+        _check_ties(request, shared)
 
 
 def _handling(request: FitRequest, name: str) -> tuple[object, ...]:
@@ -90,28 +82,20 @@ def _handling(request: FitRequest, name: str) -> tuple[object, ...]:
     return tuple(each.get(name) for each in settings)
 
 
-def _check_ties(request: FitRequest) -> None:
+def _check_ties(request: FitRequest, shared: Sequence[str]) -> None:
     if request.tied is None:
         return
     names = request.model.parameters
-    own = [names.index(name) for name in request.free if name not in request.shared]
+    own = [names.index(name) for name in request.free if name not in shared]
     for index in request.tied.users_of(np.linspace(0.6, 1.4, len(names)), own):
-        if names[index] in request.shared:
+        if names[index] in shared:
             raise FitError(f"{names[index]} is shared, but tied to a parameter that is not.")
 
 
 def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Member]:
-    shared = next(iter(requests.values())).shared
     scatter = float(np.median([first_scatter(each) for each in requests.values()]))
-    members: list[Member] = []
-    for name, request in requests.items():
-        if members:
-            # An outside measurement of a shared parameter was made once, and so counts once.
-            outside = {n: each for n, each in request.constraints.items() if n not in shared}
-            request = replace(request, constraints=outside)
-        problem = Problem.of(request, monitor.silent(), scatter)
-        members.append(Member(name, problem, np.isin(problem.names, shared)))
-    if (missing := int(members[0].shared.sum()) - sum(each.dof for each in members)) > 0:
+    members = members_of(problems_of(requests, monitor, scatter), shared_names(requests.values()))
+    if (missing := len(members[0].sharing.names) - sum(each.dof for each in members)) > 0:
         raise FitError(
             f"The data sets have {missing} fewer points than there are parameters. "
             "Add points, or lock or share more parameters."
@@ -119,7 +103,7 @@ def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Membe
     return members
 
 
-def _solved(members: list[Member], monitor: Monitor, watched: int) -> GlobalResult:
+def _solved(members: list[Member], monitor: Monitor, watched: int) -> dict[str, FitResult]:
     solver = members[0].problem.request.solver
     rivals: Sequence[Minimum] = ()
     if solver == AUTOMATIC:
@@ -149,12 +133,12 @@ def _searched(members: list[Member], monitor: Monitor, watched: int) -> Verdict:
 def _guesses(members: Sequence[Member], watched: int) -> list[Floats]:
     """The sliders, with estimates for those that are not set."""
     lead = members[watched]
-    shared = _guess(lead, lead.problem, True)[lead.shared]
-    points = []
+    shared, points = lead.offer(_guess(lead, lead.problem, True)), []
     for member in members:
-        point = np.zeros(len(member.shared))
-        point[member.shared] = shared
-        point[~member.shared] = _guess(member, member.own_problem(point), member is lead)
+        point = member.point_with(shared)
+        is_open = np.isnan(point)
+        point[is_open] = _guess(member, member.problem.holding(~is_open, point), member is lead)
+        shared[member.places] = point[member.shared]
         points.append(point)
     return points
 
@@ -165,5 +149,5 @@ def _guess(member: Member, problem: Problem, is_watched: bool) -> Floats:
         if problem is not member.problem and problem.value(guess) == math.inf:
             require_finite(problem, guess, NOT_FINITE_AT_START)
     except FitError as error:
-        raise about_member(member.name, error, is_watched) from error
+        raise error.about(member.name, is_watched) from error
     return guess

@@ -13,9 +13,9 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting import search
 from curvewright.fitting.joint import candidates
-from curvewright.fitting.joint.cost import ROUGH, JointProblem, Member
+from curvewright.fitting.joint.cost import ROUGH, JointProblem
+from curvewright.fitting.joint.members import Member
 from curvewright.fitting.monitor import Monitor
-from curvewright.fitting.outputs import about
 from curvewright.fitting.result import FitError
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
@@ -53,7 +53,7 @@ class JointSearch:
     def run(self) -> list[Minimum]:
         """The best minimum, and then its rivals. Raises ``FitError``."""
         members = self._members
-        if not members[0].shared.any():
+        if not members[0].sharing.names:
             return [self._descended(members, [self._alone(each) for each in members])]
         pooled = list(candidates.from_all(members))
         self._scout(pooled)
@@ -95,15 +95,17 @@ class JointSearch:
 
     def _try(self, starts: Iterable[Floats]) -> None:
         for shared in starts:
-            if not any(np.array_equal(shared, tried) for tried in self._tried):
+            if not any(np.array_equal(shared, tried, equal_nan=True) for tried in self._tried):
                 self._tried.append(shared)
                 _admit(self._found, self._from_shared(self._scouts, shared))
 
     def _from_shared(self, members: Sequence[Member], shared: Floats) -> Minimum | None:
-        points = []
+        """A shared value that is NaN comes from the first member that has the parameter."""
+        points, shared = [], shared.copy()
         for member in members:
             if (point := _completed(member, shared)) is None:
                 return None
+            shared[member.places] = point[member.shared]
             points.append(point)
         return self._descended(members, points)
 
@@ -136,9 +138,7 @@ class JointSearch:
         try:
             return search.estimate(member.problem) if len(member.own) else np.empty(0)
         except FitError as error:
-            raise about_member(
-                member.name, error, member is self._members[self._watched]
-            ) from error
+            raise error.about(member.name, member is self._members[self._watched]) from error
 
     def _nowhere_finite(self) -> FitError:
         for member in self._members:
@@ -147,29 +147,29 @@ class JointSearch:
         return FitError("No values were found at which the model is finite for all the data sets.")
 
 
-def about_member(name: str, error: FitError, is_watched: bool) -> FitError:
-    """Rows and remedies mean something only in the data set that is on show."""
-    return about(name, error if is_watched else FitError(str(error)))
-
-
 def _scouts(members: Sequence[Member]) -> Sequence[Member]:
     """Spread evenly, and enough of them to fix the shared parameters."""
-    count, needed = _SCOUTS, 4 * int(members[0].shared.sum()) + 10
+    count, needed = _SCOUTS, 4 * len(members[0].sharing.names) + 10
     while count < len(members):
         places = np.linspace(0, len(members) - 1, count).round().astype(int)
         chosen = [members[place] for place in places]
-        if sum(each.dof for each in chosen) >= needed:
+        known = {place for each in chosen for place in each.places}
+        for member in members:
+            if not known.issuperset(member.places):
+                chosen.append(member)
+                known.update(member.places)
+        if len(chosen) < len(members) and sum(each.dof for each in chosen) >= needed:
             return chosen
         count *= 2
     return members
 
 
 def _completed(member: Member, shared: Floats) -> Floats | None:
-    point = np.zeros(len(member.shared))
-    point[member.shared] = shared
-    if (own := candidates.estimated(member.own_problem(point))) is None:
+    point = member.point_with(shared)
+    is_open = np.isnan(point)
+    if (found := candidates.estimated(member.problem.holding(~is_open, point))) is None:
         return None
-    point[~member.shared] = own
+    point[is_open] = found
     return point
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
-from curvewright.fitting.joint.cost import Block, JointProblem, Member, stacked
+from curvewright.fitting.joint.cost import JointProblem, stacked
+from curvewright.fitting.joint.members import Block, Member, shared_names
 from curvewright.fitting.joint.search import Minimum
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
@@ -23,6 +24,7 @@ from curvewright.fitting.result import (
     Finding,
     FitResult,
     Joint,
+    Remedy,
     Status,
     UnevenNoise,
 )
@@ -36,43 +38,8 @@ _UNEQUAL = 1.5
 _GRAVITY = (Status.CONVERGED, Status.UNDETERMINED, Status.STALLED, Status.DIVERGED)
 
 
-@dataclass(frozen=True, eq=False)
-class GlobalResult:
-    """``results`` has a ``FitResult`` for each data set, by name and in order.
-
-    Each of those has its own values and errors, and the ``status``, ``chi2``, ``dof`` and
-    ``p_value`` of the whole fit.
-    """
-
-    results: dict[str, FitResult]
-    values: dict[str, float]
-    errors: dict[str, float]
-    """These two are of the shared parameters."""
-    status: Status
-    message: str
-    chi2: float
-    dof: int
-    p_value: float | None
-    findings: tuple[Finding, ...]
-
-    @property
-    def failed(self) -> bool:
-        return self.status != Status.CONVERGED
-
-
-def _gathered(members: Sequence[Member], shares: Sequence[FitResult], watched: int) -> GlobalResult:
-    lead, shared = shares[watched], members[0].problem.request.shared
-    return GlobalResult(
-        {member.name: share for member, share in zip(members, shares, strict=True)},
-        {name: lead.values[name] for name in shared},
-        {name: lead.errors[name] for name in shared},
-        lead.status,
-        lead.message,
-        lead.chi2,
-        lead.dof,
-        lead.p_value,
-        lead.findings,
-    )
+def _gathered(members: Sequence[Member], shares: Sequence[FitResult]) -> dict[str, FitResult]:
+    return {member.name: share for member, share in zip(members, shares, strict=True)}
 
 
 def _bare_shares(
@@ -83,16 +50,18 @@ def _bare_shares(
     watched: int,
 ) -> Iterator[FitResult]:
     requests = [each.problem.request for each in members]
-    dof = sum(each.dof for each in members) - int(members[0].shared.sum())
-    count = sum(len(each.data) for each in requests)
+    dof = sum(each.dof for each in members) - len(members[0].sharing.names)
+    count, shared = sum(len(each.data) for each in requests), shared_names(requests)
     for index, (member, point) in enumerate(zip(members, points, strict=True)):
         problem = replace(member.problem, monitor=monitor) if index == watched else member.problem
         bare = bare_result(problem, point, chi2, Status.CANCELLED, "")
-        joint = Joint(requests[0].shared, len(members), bare.points)
+        joint = Joint(shared, len(members), bare.points)
         yield replace(bare, dof=dof, points=count, joint=joint)
 
 
-def stopped_results(members: Sequence[Member], monitor: Monitor, watched: int) -> GlobalResult:
+def stopped_results(
+    members: Sequence[Member], monitor: Monitor, watched: int
+) -> dict[str, FitResult]:
     """Only the watched data set has values of its own to offer."""
     points = [np.full(len(each.shared), math.nan) for each in members]
     message = "The global fit was stopped before the first step."
@@ -100,12 +69,12 @@ def stopped_results(members: Sequence[Member], monitor: Monitor, watched: int) -
         lead, message = members[watched], "Stopped. These are the best values so far."
         points[watched] = monitor.best[lead.problem.free]
         for member, point in zip(members, points, strict=True):
-            point[member.shared] = points[watched][lead.shared]
+            point[member.shared] = lead.offer(points[watched])[member.places]
     shares = _bare_shares(members, points, monitor.best_chi2, monitor, watched)
-    return _gathered(members, [replace(each, message=message) for each in shares], watched)
+    return _gathered(members, [replace(each, message=message) for each in shares])
 
 
-def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> GlobalResult:
+def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[str, FitResult]:
     problem, point, verdict, uneven = end
     members, watched = problem.cost.members, problem.watched
     values, chi2 = problem.values(point), max(verdict.local.value, 0.0)
@@ -126,12 +95,12 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> GlobalR
                 share,
                 status=gravest.status,
                 message=opening + blamed + gravest.message,
-                remedy=gravest.remedy if gravest in (verdict, its) else None,
+                remedy=_if_its_own(gravest.remedy, share) if gravest in (verdict, its) else None,
                 joint=replace(share.joint, chi2=block.local.value, doubt=its.message),
             )
         )
     if gravest.status in (Status.DIVERGED, Status.STALLED):
-        return _gathered(members, shares, watched)
+        return _gathered(members, shares)
 
     scatter, p_value, rise, pooled_dof = end.calibration(chi2)
     informed = problem.cost.informed_blocks(values)
@@ -157,6 +126,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> GlobalR
             root, errors = spread_of(member.problem, own_values, roots[index], unfixed)
             share = replace(share, errors=errors, covariance_root=root)
         found = [_for_member(each, member, index, rivals) for each in common]
+        found = [replace(each, remedy=_if_its_own(each.remedy, share)) for each in found]
         found += _named(members, doubts, doubted, index)
         if "residual-pattern" in {each.code for each in found}:
             # Larger errors would only hide a wrong model, or a parameter that is not common.
@@ -178,7 +148,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> GlobalR
             pooled_dof=pooled_dof,
             joint=replace(share.joint, doubt=doubt),
         )
-    return _gathered(members, shares, watched)
+    return _gathered(members, shares)
 
 
 def _with_errors(
@@ -197,7 +167,8 @@ def _with_errors(
             sizes > 10 * np.linalg.norm(block.own_root, axis=1)
         )
     unfixed = [name for name, it in zip(problem.names, is_open & ~member.shared, strict=True) if it]
-    root, errors = spread_of(problem, values, free_root, [*verdict.undetermined, *unfixed])
+    unfixed += [name for name in verdict.undetermined if name in problem.names]
+    root, errors = spread_of(problem, values, free_root, unfixed)
     rows = discounted_rows(problem, values)
     return replace(share, errors=errors, covariance_root=root, rise=rise, discounted=rows)
 
@@ -279,6 +250,11 @@ def _named(
     if left := len(doubted) - len(others) - bool(doubts[shown]):
         found.append(Finding("more-data-sets", f"There is doubt about {left:,} more of them."))
     return found
+
+
+def _if_its_own(remedy: Remedy | None, share: FitResult) -> Remedy | None:
+    """One that names a shared parameter is of use only where the formula has it."""
+    return remedy if remedy and remedy.values.keys() <= share.values.keys() else None
 
 
 def _for_member(finding: Finding, member: Member, index: int, rivals: Sequence[Minimum]) -> Finding:

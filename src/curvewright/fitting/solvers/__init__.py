@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.result import FitError
 from curvewright.fitting.solvers import (
     bfgs,
     coarse_to_fine,
@@ -78,3 +79,8 @@ SOLVERS: dict[str, Solver] = {
         trial_and_error.grid_search,
     ),
 }
+
+
+def check_solver(name: str) -> None:
+    if name not in SOLVERS:
+        raise FitError(f"There is no solver “{name}”. Use one of {', '.join(SOLVERS)}.")
