@@ -16,7 +16,7 @@ UNUSED_MODULES = [
     *("tkinter", "readline", "curses", "sqlite3", "pydoc_data"),
     *("PySide6.QtNetwork", "PySide6.QtDBus", "pyqtgraph.examples", "pyqtgraph.opengl"),
     *("PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk"),
-    *("sklearn.datasets", "scipy.io", "scipy.datasets"),
+    *("sklearn", "scipy.io", "scipy.datasets"),
 ]
 _UNUSED_FILES = re.compile(
     r"""
@@ -27,7 +27,6 @@ _UNUSED_FILES = re.compile(
     | /plugins/.*(qgtk3|virtualkeyboard)
     | opengl32sw
     | mpl-data/(sample_data|images|plot_directive)/
-    | sklearn/datasets/
     | \.(pyx|pxd|pxi|pyi|tp|c|cpp|h|hpp|build)$
     """,
     re.VERBOSE,

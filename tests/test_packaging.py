@@ -131,7 +131,7 @@ sys.meta_path.insert(0, Absent)
 import curvewright
 for module in pkgutil.walk_packages(curvewright.__path__, "curvewright."):
     importlib.import_module(module.name)
-import iminuit, scipy.optimize, sklearn.linear_model
+import iminuit, scipy.optimize
 import matplotlib.backends.backend_pdf, matplotlib.backends.backend_svg, PIL.PngImagePlugin
 """
 
@@ -230,7 +230,7 @@ import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFileOpenEvent
 from curvewright.gui import app
-from curvewright.gui.application import Application
+from curvewright.gui.shell.application import Application
 
 application = Application()
 def steps():

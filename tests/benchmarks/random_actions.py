@@ -45,7 +45,6 @@ _LEAK_KB, _LEAK_OBJECTS = 4, 10
 _LOADED_LATER = (
     "iminuit",
     "scipy.optimize",
-    "sklearn.linear_model",
     "matplotlib.backends.backend_pdf",
 )
 

@@ -1,8 +1,5 @@
 """Ridge and lasso, against scikit-learn's own estimators on standardised features."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from sklearn.linear_model import Lasso, Ridge
@@ -11,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 import curvewright
 from curvewright import InputError
 from curvewright.fitting.holdout import folds_of
+from curvewright.fitting.penalised.lasso import lasso_path
 from tests.helpers import codes
 
 
@@ -170,10 +168,22 @@ def test_what_does_not_go_with_a_penalty_is_declined(model, options, reason):
         curvewright.fit(model, [1, 2, 3, 4], [1, 2, 3, 5], **{"penalty": "ridge", **options})
 
 
-def test_only_the_lasso_loads_scikit_learn():
-    script = (
-        "import sys, curvewright\n"
-        "curvewright.fit('line', [1, 2, 3], [1, 2, 4], penalty='ridge')\n"
-        "assert 'sklearn' not in sys.modules"
-    )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+@pytest.mark.parametrize("seed", range(40))
+def test_the_whole_lasso_path_meets_the_conditions_for_a_minimum(seed):
+    generator = np.random.default_rng(seed)
+    x = generator.normal(size=(generator.choice([6, 40]), generator.choice([3, 25])))
+    nearly_equal, tied, repeated = 1e-5 * x + x[:, :1], np.sign(x), np.c_[x, -x, x[:, 0] + x[:, 1]]
+    x = [x, nearly_equal, tied, repeated][seed % 4]
+    y = np.rint(generator.normal(x[:, :3] @ [3, -2, 1]))
+    penalties = np.abs(y @ x).max() * np.logspace(0.1, -6, 30)
+    for penalty, found in zip(penalties, lasso_path(x, y, penalties), strict=True):
+        pull, is_used = (y - x @ found) @ x / penalty, np.abs(found) > 1e-12
+        assert np.abs(pull).max() < 1 + 1e-5
+        assert pull[is_used] == pytest.approx(np.sign(found[is_used]), abs=1e-5)
+
+
+def test_of_features_that_repeat_each_other_the_lasso_uses_the_first():
+    x, y = features(3)
+    result = curvewright.fit("linear", np.c_[x, -3 * x], y, penalty="lasso", alpha=0.05)
+    expected = [*peer("lasso", 0.05, x, y), *np.zeros(8)]
+    assert list(result.values.values()) == pytest.approx(expected, rel=1e-6, abs=0)

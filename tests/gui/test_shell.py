@@ -186,7 +186,7 @@ from curvewright.gui import app
 application = QApplication([])
 def steps():
     window = next(w for w in application.topLevelWidgets() if isinstance(w, app.MainWindow))
-    print("heavy", sorted({"matplotlib", "scipy", "iminuit", "sklearn"} & set(sys.modules)))
+    print("heavy", sorted({"matplotlib", "scipy", "iminuit"} & set(sys.modules)))
     while not window.store.dataset.table.row_count:
         yield
     QTimer.singleShot(0, lambda: 1 / 0)

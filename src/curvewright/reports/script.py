@@ -36,7 +36,7 @@ from curvewright.wording.finished import Finished
 _MOST_INLINE = 400
 """Numbers. Beyond that they go into a file beside the script."""
 _MOST_LISTED_ROWS = 60
-_IMPORTED = {"curvewright", "numpy", "scipy", "iminuit", "sklearn", "chardet", "platformdirs"}
+_IMPORTED = {"curvewright", "numpy", "scipy", "iminuit", "chardet", "platformdirs"}
 
 
 class Script(NamedTuple):

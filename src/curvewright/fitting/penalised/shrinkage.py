@@ -1,6 +1,5 @@
 """The penalised solutions of a triangular system, which is small whatever the number of points."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,9 +7,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
-
-_LARS_SCALE = 1e4
-"""scikit-learn's LARS compares α to within 1e-7, so it gets a problem whose α is far above that."""
+from curvewright.fitting.penalised.lasso import lasso_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +56,16 @@ class Standardised:
         """One row of standardised coefficients for each α."""
         if not self._lasso_ceiling:
             return np.zeros((len(alphas), len(self.spreads)))
-        return self._ridge(alphas) if penalty == "ridge" or not alphas.any() else self._lars(alphas)
+        if penalty == "ridge" or not alphas.any():
+            return self._ridge(alphas)
+        found = lasso_path(self.features, self.target, alphas * self.weight)
+        # Where a coefficient joins or leaves the path, rounding leaves a crumb of it.
+        return np.where(np.abs(found) < 1e-13 * self._lasso_ceiling, 0.0, found)
 
     def solution(self, penalty: str, alpha: float) -> tuple[Floats, bool]:
         """Also says whether it is the minimum, as checked by the conditions that define one."""
         found = self.solutions(penalty, np.array([alpha]))[0]
-        if penalty == "ridge" or not alpha or self._is_lasso_minimum(found, alpha):
-            return found, True
-        found = self._descended(found, alpha)
-        return found, self._is_lasso_minimum(found, alpha)
+        return found, penalty == "ridge" or not alpha or self._is_lasso_minimum(found, alpha)
 
     def freedom(self, penalty: str, alpha: float, solution: Floats) -> float:
         """The effective number of parameters, without the intercept."""
@@ -91,49 +89,6 @@ class Standardised:
     def _ridge(self, alphas: Floats) -> Floats:
         left, singular, right = self._decomposed
         return (singular / (singular**2 + alphas[:, None]) * (self.target @ left)) @ right
-
-    def _for_scikit_learn(self) -> tuple[Floats, Floats, float]:
-        """Features and a target with the same lasso, and the factor on its α and coefficients."""
-        factor = _LARS_SCALE / self._lasso_ceiling
-        per_row = np.sqrt(len(self.target) / self.weight)
-        return self.features * per_row, self.target * (per_row * factor), factor
-
-    def _lars(self, alphas: Floats) -> Floats:
-        """The path is straight between its knots, so this is exact, and so are its zeros."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import lars_path
-
-        features, target, factor = self._for_scikit_learn()
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            knots, _, path = lars_path(
-                features,
-                target,
-                method="lasso",
-                alpha_min=alphas.min() * factor,
-                max_iter=500 + 20 * len(self.spreads),
-            )
-        found = np.array([np.interp(-alphas * factor, -knots, each) for each in path]).T / factor
-        # Where a coefficient leaves the path, rounding leaves a crumb of it behind.
-        found[np.abs(found) < 1e-13 * self._lasso_ceiling] = 0.0
-        return np.asarray(found)
-
-    def _descended(self, start: Floats, alpha: float) -> Floats:
-        """LARS can lose its way among features that repeat each other. This cannot, but is slow."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import lasso_path
-
-        features, target, factor = self._for_scikit_learn()
-        sweeps = 1000 + 200_000_000 // features.size
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            path = lasso_path(
-                features,
-                target,
-                alphas=[alpha * factor],
-                coef_init=start * factor,
-                tol=1e-12,
-                max_iter=min(sweeps, 500_000),
-            )[1]
-        return np.asarray(path[:, 0] / factor + 0.0)
 
     def _is_lasso_minimum(self, found: Floats, alpha: float) -> bool:
         pull = (self.target - self.features @ found) @ self.features / self.weight
