@@ -13,7 +13,7 @@ from matplotlib.image import imread
 from curvewright.analysis.settings import AnalysisSetup, Definition
 from curvewright.errors import InputError
 from curvewright.models import catalogue
-from curvewright.models.language.typeset import model_to_latex_terms
+from curvewright.models.language.typeset import model_to_latex
 from curvewright.plotting.drawing import paper
 from curvewright.plotting.drawing.page import Page
 from curvewright.plotting.figure import fit_drawing, save_figure
@@ -213,7 +213,7 @@ def test_the_formula_is_of_the_column_that_the_window_names():
 
 @pytest.mark.parametrize(("subject", "shown"), [("k", r"R\,T"), ("R", r"8.314462618\,T")])
 def test_the_gas_constant_keeps_its_letter_unless_that_is_taken(subject, shown):
-    assert shown in "".join(model_to_latex_terms(catalogue.resolve("arrhenius", ["T"]), subject))
+    assert shown in "".join(model_to_latex(catalogue.resolve("arrhenius", ["T"]), subject)[-1])
 
 
 def test_peaks_are_listed_once():

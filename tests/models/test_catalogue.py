@@ -4,12 +4,12 @@ from matplotlib.mathtext import MathTextParser
 
 import curvewright
 from curvewright.models import catalogue
-from curvewright.models.language.typeset import model_to_latex_terms
+from curvewright.models.language.typeset import model_to_latex
 from curvewright.models.model import parse_model
 
 
-def model_to_latex(model):
-    return " ".join(model_to_latex_terms(model))
+def latex_of(model):
+    return " ".join(model_to_latex(model)[-1])
 
 
 def test_there_are_at_least_fifty_models():
@@ -20,7 +20,7 @@ def test_there_are_at_least_fifty_models():
 def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
     model = parse_model(entry.formula)
     assert set(entry.meanings) == set(model.parameters)
-    assert MathTextParser("path").parse(f"${model_to_latex(model)}$").width > 0
+    assert MathTextParser("path").parse(f"${latex_of(model)}$").width > 0
     for formula in entry.derived.values():
         assert set(parse_model(formula, ()).parameters) <= set(model.parameters)
 
@@ -42,7 +42,7 @@ def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
     ],
 )
 def test_typesetting_keeps_the_meaning(formula, latex):
-    assert model_to_latex(parse_model(formula)) == latex
+    assert latex_of(parse_model(formula)) == latex
 
 
 def test_a_column_named_like_a_parameter_does_not_capture_it():

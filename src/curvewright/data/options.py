@@ -58,7 +58,7 @@ class Skipped:
 
 def _quoted(lines: tuple[tuple[int, str], ...]) -> str:
     shown = [f"line {number} {text[:60]!r}" for number, text in lines[:_LINES_QUOTED]]
-    return ", ".join(shown) + " and more" * (len(lines) > _LINES_QUOTED)
+    return ", ".join(shown) + (" and more" if len(lines) > _LINES_QUOTED else "")
 
 
 @dataclass(frozen=True)

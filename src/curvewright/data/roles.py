@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.data.table import Column, Role, Table, calendar_in, is_monotonic
+from curvewright.data.table import Column, Role, Table, calendar_in, looks_monotonic
 from curvewright.data.uncertainties import (
     SAMPLE_SIZE,
     Numbers,
@@ -113,7 +113,7 @@ def _is_counter(item: Numbers, following: Numbers) -> bool:
         counted = np.count_nonzero(np.diff(values) == 1)
     if unit == "Sequence" or _COUNTER.fullmatch(item.name):
         # It may start again for each part of a run.
-        return bool(counted > 0.75 * (len(values) - 1)) or is_monotonic(item.sample)
+        return bool(counted > 0.75 * (len(values) - 1)) or looks_monotonic(item.sample)
     counts = 0 < counted == len(values) - 1
     if not counts or values[0] not in (0, 1) or item.name.lower() in ("x", "y"):
         return False
@@ -144,7 +144,7 @@ def _is_loop(values: Floats, times: Floats) -> bool:
     A sweep goes in even steps, or else waits at each for as long as that takes.
     """
     turns = (np.argmax(values), np.argmin(values)) if len(values) > _SHORTEST_LOOP else ()
-    if not any(is_monotonic(values[: at + 1]) and is_monotonic(values[at:]) for at in turns):
+    if not any(looks_monotonic(values[: at + 1]) and looks_monotonic(values[at:]) for at in turns):
         return False
     with np.errstate(all="ignore"):
         steps, waits = np.abs(np.diff(values)), np.abs(np.diff(times))
@@ -198,14 +198,16 @@ def _choose_x(columns: list[Numbers], called_x: Numbers | None) -> Numbers:
     first = columns[0]
     if _TIME.fullmatch(first.name):
         second = columns[1]
-        is_sweep = re.match("(?i)freq", second.name) and is_monotonic(second.sample)
+        is_sweep = re.match("(?i)freq", second.name) and looks_monotonic(second.sample)
         is_stopwatch = first.name.lower().startswith("date") and _TIME.fullmatch(second.name)
         return second if (is_sweep or is_stopwatch) and len(columns) > 2 else first
     if called_x in columns and called_x is not None:
         return called_x
     if first.name.lower() == "y":
         return columns[1]
-    times = (item for item in columns if _TIME.fullmatch(item.name) and is_monotonic(item.sample))
-    if is_monotonic(first.sample) or (time := next(times, None)) is None:
+    times = (
+        item for item in columns if _TIME.fullmatch(item.name) and looks_monotonic(item.sample)
+    )
+    if looks_monotonic(first.sample) or (time := next(times, None)) is None:
         return first
     return first if len(columns) > 3 and _is_loop(first.sample, time.sample) else time

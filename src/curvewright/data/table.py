@@ -100,7 +100,7 @@ def first_free(wanted: str, is_taken: Callable[[str], bool], style: str = "{} {}
     return next(name for name in candidates if not is_taken(name))
 
 
-def is_monotonic(values: Floats) -> bool:
+def looks_monotonic(values: Floats) -> bool:
     """Judged on a sample, and allowing gaps and repeats."""
     sample = values[:: 1 + len(values) // 2000]
     sample = sample[np.isfinite(sample)]

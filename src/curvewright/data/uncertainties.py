@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.data.table import Column, Table, is_monotonic
+from curvewright.data.table import Column, Table, looks_monotonic
 from curvewright.data.units import difference_conversion
 from curvewright.errors import InputError
 
@@ -47,7 +47,7 @@ _MOST_REPLICATES = 100_000
 SAMPLE_SIZE = 2000
 
 
-class Scale(NamedTuple):
+class SigmaConversion(NamedTuple):
     """What turns a column of uncertainties into the unit of the column that they belong to."""
 
     factor: float = 1.0
@@ -59,23 +59,23 @@ class Scale(NamedTuple):
         return sigma if self.factor == 1 else self.factor * sigma
 
 
-def scale_of(sigma: Column, measured: Column) -> Scale | None:
+def scale_of(sigma: Column, measured: Column) -> SigmaConversion | None:
     """None if the units are of different kinds. A column with no unit has that of the other."""
     # The name of a computed column may be a formula, which says nothing of its result.
     name = "" if sigma.unit not in ("", "%") or re.search("[*·]", sigma.name) else sigma.name
     is_relative = bool(_RELATIVE.search(name)) and not _RELATIVE.search(measured.name)
     if _PER_CENT.fullmatch(sigma.unit) or _PER_CENT.search(name):
         is_alike = _PER_CENT.search(measured.title) and not is_relative
-        return Scale() if is_alike else Scale(0.01, True)
+        return SigmaConversion() if is_alike else SigmaConversion(0.01, True)
     if not sigma.unit or not measured.unit:
-        return Scale(1.0, is_relative)
+        return SigmaConversion(1.0, is_relative)
     if sigma.unit == f"{measured.unit}^(1/2)":
-        return Scale()  # Such as the computed column sqrt(N), beside counts.
+        return SigmaConversion()  # Such as the computed column sqrt(N), beside counts.
     factor = difference_conversion(sigma.unit, measured.unit)
-    return None if factor is None else Scale(factor)
+    return None if factor is None else SigmaConversion(factor)
 
 
-def checked_scale(sigma: Column, measured: Column) -> Scale:
+def checked_scale(sigma: Column, measured: Column) -> SigmaConversion:
     if (scale := scale_of(sigma, measured)) is None:
         raise InputError(
             f"“{sigma.name}” is in {sigma.unit}, so it cannot be the uncertainty of "
@@ -261,7 +261,7 @@ def _stands_for_error_of(item: Numbers, measured: Numbers) -> bool:
         return False
     if not (unit and len(measured.sample) and difference_conversion(item.column.unit, unit)):
         return False
-    if values.min() <= 0 or (is_monotonic(values) and values.max() / 3 > values.min()):
+    if values.min() <= 0 or (looks_monotonic(values) and values.max() / 3 > values.min()):
         return False
     with np.errstate(all="ignore"):
         spread = float(np.ptp(measured.sample))
@@ -275,7 +275,7 @@ def _abbreviations(name: str) -> set[str]:
 
 def _typical(sigma: Numbers, measured: Numbers) -> float:
     """The middle uncertainty, in the unit of the measurements."""
-    scale = scale_of(sigma.column, measured.column) or Scale()
+    scale = scale_of(sigma.column, measured.column) or SigmaConversion()
     size = np.median(np.abs(measured.sample)) if scale.is_relative else 1.0
     return float(scale.factor * size * np.median(np.abs(sigma.sample)))
 
@@ -295,7 +295,7 @@ def _is_comparable(sigma: Numbers, measured: Numbers) -> bool:
 def _is_small(sigma: Numbers, measured: Numbers) -> bool:
     """ΔT or dx can be a measured change instead: as large as T's range, or the steps of x."""
     values, own = measured.column.values[:200], sigma.column.values[:200]
-    scale = scale_of(sigma.column, measured.column) or Scale()
+    scale = scale_of(sigma.column, measured.column) or SigmaConversion()
     with np.errstate(all="ignore"):
         own = scale.applied(own, values)
         steps = np.abs(np.diff(values))

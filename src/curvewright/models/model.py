@@ -127,8 +127,8 @@ class Model:
             if not np.isfinite(slope.sum()):
                 step = 1e-3 * _spacing(x[variable])
                 ahead, here, behind = (
-                    self.evaluate([v + k * step * (i == variable) for i, v in enumerate(x)], vector)
-                    for k in (1, 0, -1)
+                    self.evaluate([*x[:variable], x[variable] + shift, *x[variable + 1 :]], vector)
+                    for shift in (step, 0, -step)
                 )
                 _mend(slope, ahead, here, behind, step)
         return slope

@@ -12,7 +12,7 @@ from curvewright.arrays import Floats, Mask
 from curvewright.data.scales import is_decibels, unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import (
-    Scale,
+    SigmaConversion,
     both_sides,
     checked_scale,
     is_of_the_mean,
@@ -98,11 +98,11 @@ def column_sigma(dataset: Dataset, axis: Role) -> Floats:
     return sigma_scale(dataset, axis).applied(sigma, measured)
 
 
-def sigma_scale(dataset: Dataset, axis: Role) -> Scale:
+def sigma_scale(dataset: Dataset, axis: Role) -> SigmaConversion:
     """Raises ``FitError`` if the units of the axis and its errors do not go together."""
     sigma, measured = dataset.column(SIGMA_ROLES[axis]), dataset.column(axis)
     try:
-        return checked_scale(sigma, measured) if sigma and measured else Scale()
+        return checked_scale(sigma, measured) if sigma and measured else SigmaConversion()
     except InputError as error:
         raise FitError(str(error)) from error
 
@@ -341,7 +341,12 @@ def _scale_parts(dataset: Dataset) -> list[str]:
     parts, used = [], fitted_columns(dataset)
     for axis, role in SIGMA_ROLES.items():
         sigma, measured = dataset.column(role), dataset.column(axis)
-        if sigma and measured and sigma in used and (scale := scale_of(sigma, measured)) != Scale():
+        if (
+            sigma
+            and measured
+            and sigma in used
+            and (scale := scale_of(sigma, measured)) != SigmaConversion()
+        ):
             of_curve = " of the curve" if scale and scale.is_relative and axis == Role.Y else ""
             parts.append(f"{role.value} scaled {scale and tuple(scale)}{of_curve}")
     return parts

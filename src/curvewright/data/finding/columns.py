@@ -29,7 +29,7 @@ _NAMES_A_TIME = re.compile(r"(?i)time|date|stamp|zeit|datum|utc|^t$")
 
 
 @dataclass
-class Contents:
+class BlockColumns:
     columns: list[Column] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     """For each column, what is written above its name."""
@@ -74,12 +74,12 @@ class _Labels:
         return np.broadcast_to(np.array(self._word.strip(), np.dtypes.StringDType()), self._size)
 
 
-_Reader = _Labels | Times | Quantities
+_HeaderReader = _Labels | Times | Quantities
 
 
 def read_columns(
     grid: Grid, block: Block, header: Header, date_order: str | None, tick: Tick
-) -> Contents:
+) -> BlockColumns:
     rows = block.rows
     census = grid.census(rows)
     present = [c for c in block.columns if census[TEXT:, c].any() or header.names[c]]
@@ -95,7 +95,7 @@ def read_columns(
     names, units = list(header.names), list(header.units)
     absorbed = _absorb_captions(present, readers, names, units)
     absorbed |= _join_times(grid, rows, present, readers, names)
-    contents = Contents()
+    contents = BlockColumns()
     unread = np.zeros(len(rows), bool)
     group = ""
     for at in present:
@@ -140,10 +140,8 @@ def read_columns(
 def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> tuple[Column, ...]:
     """Give every column a name of its own. ``has_sigma``: the format's third column is σ."""
     measured = [c for c in columns if c.is_numeric and c.name != "±"]
-    defaults = ["x", "y", "sigma"][: 2 + has_sigma]
-    if len(measured) not in (2, len(defaults)):
-        defaults = defaults * has_sigma
-    stand_ins = dict(zip(map(id, measured), defaults, strict=False))
+    defaults = ["x", "y", "sigma"] if has_sigma or len(measured) == 2 else []
+    default_names = dict(zip(map(id, measured), defaults, strict=False))
     written = [column.name for column in columns]
     named: dict[str, Column] = {}
 
@@ -155,7 +153,7 @@ def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> t
         if column.name == "±":
             base = f"± {name}"
         elif not column.name:
-            base = stand_ins.get(id(column), f"Column {at + 1}")
+            base = default_names.get(id(column), f"Column {at + 1}")
         elif group and written.count(column.name) > 1 and len(set(groups)) > 1:
             base = f"{column.name} {group}"
         else:
@@ -166,7 +164,7 @@ def name_columns(columns: list[Column], groups: list[str], has_sigma: bool) -> t
 
 
 def _with_marks_settled(
-    column: Column, grouped: Mask | None, grid: Grid, rows: Rows, at: int, contents: Contents
+    column: Column, grouped: Mask | None, grid: Grid, rows: Rows, at: int, contents: BlockColumns
 ) -> Column:
     if grouped is None or not grouped.any():
         return column
@@ -183,7 +181,7 @@ def _with_marks_settled(
 
 def _reader(
     grid: Grid, rows: Rows, column: int, census: NDArray[np.int64], header: Header
-) -> _Reader | None:
+) -> _HeaderReader | None:
     """What reads the column's text, or None for plain numbers, which the grid already has."""
     numbers = census[NUMBER] + census[QUANTITY]
     words = census[TEXT] + census[COMMENT]
@@ -214,7 +212,7 @@ def _has_few_words(grid: Grid, rows: Rows, column: int) -> bool:
 
 
 def _absorb_captions(
-    present: list[int], readers: dict[int, _Reader], names: list[str], units: list[str]
+    present: list[int], readers: dict[int, _HeaderReader], names: list[str], units: list[str]
 ) -> set[int]:
     """A word repeated on every line, as in ``T: 21.5 °C``, names a neighbour or gives its unit."""
     absorbed = set()
@@ -252,12 +250,12 @@ def _in_one_unit(column: Column, beside: _Labels) -> Column | None:
     return Column(column.name, values, unit)
 
 
-def _is_sign(reader: _Reader | None) -> bool:
+def _is_sign(reader: _HeaderReader | None) -> bool:
     return isinstance(reader, _Labels) and reader.constant in ("=", ":")
 
 
 def _join_times(
-    grid: Grid, rows: Rows, present: list[int], readers: dict[int, _Reader], names: list[str]
+    grid: Grid, rows: Rows, present: list[int], readers: dict[int, _HeaderReader], names: list[str]
 ) -> set[int]:
     """A date, a clock time and a fraction of a second in neighbouring columns are one time."""
     absorbed = set()
@@ -281,7 +279,7 @@ def _join_times(
 
 
 def _elapsed(
-    times: Times, name: str, unit: str, order: str | None, rows: Rows, contents: Contents
+    times: Times, name: str, unit: str, order: str | None, rows: Rows, contents: BlockColumns
 ) -> Column:
     hint = f"{name} {unit}".lower()
     if stated := re.search(r"\b(d)d?[-/.]mm?\b|\b(m)m?[-/.]dd?\b", hint):

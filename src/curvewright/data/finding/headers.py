@@ -53,7 +53,7 @@ class Header:
 
 def read_header(grid: Grid, block: Block) -> tuple[Header, Block]:
     """The header, and the block without its first row if that turns out to be the header."""
-    reader = _Reader(grid, block)
+    reader = _HeaderReader(grid, block)
     stack = reader.stack()
     if not stack and _starts_with_names(grid, block):
         stack = [(int(block.rows[0]), grid.cells(block.rows[0]))]
@@ -109,7 +109,7 @@ def _starts_with_names(grid: Grid, block: Block) -> bool:
     return counts and len(plain) > 2 and not any(cell.isdigit() for cell in below)
 
 
-class _Reader:
+class _HeaderReader:
     def __init__(self, grid: Grid, block: Block) -> None:
         self.grid, self.block = grid, block
         self.first = int(block.rows[0])

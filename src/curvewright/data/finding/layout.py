@@ -12,7 +12,7 @@ from curvewright.data.finding.blocks import Block, find_blocks
 from curvewright.data.progress import Tick
 from curvewright.data.scanning.grid import Grid, Rows
 from curvewright.data.scanning.kinds import EMPTY, NUMBER, TEXT
-from curvewright.data.table import is_monotonic
+from curvewright.data.table import looks_monotonic
 
 _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittel(?:wert)?|moyenne"
@@ -60,7 +60,7 @@ def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
             and (
                 (names[first] and names[first] in names[:first])
                 or values[band].max() != values[tables[-1]].max()
-                or is_monotonic(grid.numbers(block.rows, first))
+                or looks_monotonic(grid.numbers(block.rows, first))
             )
         )
 
@@ -108,6 +108,7 @@ def find_runs(rows: Rows, x: Floats) -> list[slice]:
     runs = [slice(start, stop) for start, stop in pairwise(bounds)]
     # Three rows can be in order by chance, so short runs must also start at the same x.
     restart = all(
-        x[run.start] == x[0] or (run.stop - run.start > 5 and is_monotonic(x[run])) for run in runs
-    ) and is_monotonic(x[: bounds[1]][:5])
+        x[run.start] == x[0] or (run.stop - run.start > 5 and looks_monotonic(x[run]))
+        for run in runs
+    ) and looks_monotonic(x[: bounds[1]][:5])
     return runs if restart and all(run.stop - run.start > 2 for run in runs) else []

@@ -12,7 +12,7 @@ from curvewright.data.finding.blocks import Block
 from curvewright.data.finding.headers import Header
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.kinds import NUMBER
-from curvewright.data.table import Column, is_monotonic
+from curvewright.data.table import Column, looks_monotonic
 from curvewright.data.units import conversion, is_unit, split_title
 
 _LINES_SEARCHED = 120
@@ -134,10 +134,10 @@ class Preamble:
             is_counter = head[0] in (0, 1) and np.array_equal(head, head[0] + count[:50])
             if is_counter and step != 1 and first.unit.lower() in ("", "sequence"):
                 count = first.values - first.values[0]
-            elif is_monotonic(first.values):
+            elif looks_monotonic(first.values):
                 return None
             named = filled[1:] if is_counter else filled
-            if any(_X_NAME.fullmatch(c.name) and is_monotonic(c.values) for c in named):
+            if any(_X_NAME.fullmatch(c.name) and looks_monotonic(c.values) for c in named):
                 return None
             if not (is_counter or is_time or first is not columns[0]):
                 return None

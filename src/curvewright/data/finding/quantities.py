@@ -11,7 +11,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.data.scanning.kinds import NUMBER, kind_of, read_cells
 from curvewright.data.scanning.shapes import group_by_shape, shapes_of
-from curvewright.data.scanning.slots import Slot, find_slots
+from curvewright.data.scanning.slots import NumberSlot, find_slots
 from curvewright.data.table import Column
 from curvewright.data.thousands import read_as_thousands
 from curvewright.data.units import (
@@ -77,7 +77,9 @@ class Quantities:
                 self._add_alike(slots, alike, where)
         self._filled += len(cells)
 
-    def _add_alike(self, slots: tuple[Slot, ...], cells: Sequence[str], where: Indices) -> None:
+    def _add_alike(
+        self, slots: tuple[NumberSlot, ...], cells: Sequence[str], where: Indices
+    ) -> None:
         """Cells of one shape have their numbers in the same places, so they convert together."""
         model = cells[0]
         numbered = [slot.key for slot in slots if any(map(str.isdigit, model[slot.key]))]
@@ -136,7 +138,7 @@ Form = tuple[tuple[str, str, bool], ...]
 """For each slot: its name, its unit, and whether it is an uncertainty."""
 
 
-def _form(cell: str, slots: tuple[Slot, ...]) -> Form:
+def _form(cell: str, slots: tuple[NumberSlot, ...]) -> Form:
     form: list[tuple[str, str, bool]] = []
     for slot in slots:
         unit = cell[slot.unit]
@@ -154,7 +156,7 @@ def _factors(form: Form, leading: Form) -> tuple[float, ...]:
     """What converts each slot to its column's unit: NaN if it is another quantity."""
     factors = []
     for at, ((key, unit, is_error), wanted) in enumerate(zip(form, leading, strict=False)):
-        to = leading[at - is_error][1]
+        to = leading[at - 1 if is_error else at][1]
         factor = (conversion(unit, to) or prefix_conversion(unit, to)) if unit else 1.0
         factors.append(factor if factor and (key, is_error) == wanted[::2] else np.nan)
     return tuple(factors)

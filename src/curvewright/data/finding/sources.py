@@ -11,9 +11,14 @@ from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.pieces import cut, decode
 from curvewright.data.scanning.rewriting import as_plain_rows
-from curvewright.data.scanning.spelling import Choice, find_decimal, find_separator, sample_lines
+from curvewright.data.scanning.spelling import (
+    DecimalMark,
+    find_decimal,
+    find_separator,
+    sample_lines,
+)
 from curvewright.data.scanning.splitting import find_ruler
-from curvewright.data.scanning.workbooks import Sheet, is_workbook, read_sheets
+from curvewright.data.scanning.workbooks import Worksheet, is_workbook, read_sheets
 from curvewright.errors import InputError
 
 _FORMATS_WITH_SIGMA = (".xye", ".xys", ".qye")
@@ -53,10 +58,12 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
     pieces = as_plain_rows(pieces, part(tick, 0, 0))
     sample = sample_lines(pieces, part(tick, 0, 0))
     separator = (
-        Choice(options.separator) if options.separator else find_separator(sample, options.decimal)
+        DecimalMark(options.separator)
+        if options.separator
+        else find_separator(sample, options.decimal)
     )
     mark = separator.mark or " "
-    decimal = Choice(options.decimal) if options.decimal else find_decimal(sample, mark)
+    decimal = DecimalMark(options.decimal) if options.decimal else find_decimal(sample, mark)
     ruler = find_ruler([line for _, line in sample]) if mark == " " else ""
     grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75), ruler)
     wishes = Wishes(options.date_order, has_sigma, bool(options.separator), bool(options.decimal))
@@ -67,7 +74,7 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
     )
 
 
-def _read_workbook(sheets: list[Sheet], options: ReadOptions, tick: Tick) -> Reading:
+def _read_workbook(sheets: list[Worksheet], options: ReadOptions, tick: Tick) -> Reading:
     by_sheet = []
     wishes = Wishes(options.date_order, decimal_is_sure=bool(options.decimal))
     for number, (sheet, pieces, decimal) in enumerate(sheets):

@@ -7,7 +7,7 @@ import numpy as np
 
 from curvewright.data import limits
 from curvewright.data.finding.blocks import Block, find_blocks
-from curvewright.data.finding.columns import Contents, name_columns, read_columns
+from curvewright.data.finding.columns import BlockColumns, name_columns, read_columns
 from curvewright.data.finding.headers import Header, read_header
 from curvewright.data.finding.layout import find_runs, split_sideways, without_summary
 from curvewright.data.finding.preamble import Preamble
@@ -25,7 +25,7 @@ from curvewright.data.scanning.kinds import (
     read_cells,
 )
 from curvewright.data.scanning.pieces import cut
-from curvewright.data.table import Column, Table, is_monotonic
+from curvewright.data.table import Column, Table, looks_monotonic
 
 _NEARLY_AS_LIKELY = 0.9
 _FEW_SERIES = 6
@@ -169,14 +169,14 @@ def _transposed(grid: Grid, block: Block, wishes: Wishes, tick: Tick) -> list[Fo
     series = [grid.cells(row)[block.columns.start : block.columns.stop] for row in rows]
     text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))
     turned = find_tables(Grid(cut(text), "\t", grid.decimal, tick), wishes, tick)
-    skipped = _skipped(grid, block, Header([], [], []), Contents())
+    skipped = _skipped(grid, block, Header([], [], []), BlockColumns())
     return [replace(found, skipped=skipped) for found in turned]
 
 
 def _is_an_axis(grid: Grid, row: int, columns: range) -> bool:
     cells = grid.cells(row)[columns.start + 1 : columns.stop]
     numbers = read_cells(cells, grid.decimal)[1]
-    return numbers is not None and is_monotonic(numbers)
+    return numbers is not None and looks_monotonic(numbers)
 
 
 def _are_records(grid: Grid, block: Block) -> bool:
@@ -245,7 +245,7 @@ def _split_number(grid: Grid, block: Block, header: Header) -> str | None:
     )
 
 
-def _skipped(grid: Grid, block: Block, header: Header, contents: Contents) -> Skipped:
+def _skipped(grid: Grid, block: Block, header: Header, contents: BlockColumns) -> Skipped:
     is_filled = np.count_nonzero(grid.patterns[:, block.columns] > EMPTY, axis=1) > 0
     left_out = is_filled[grid.pattern_of]
     left_out[as_slice(block.rows)] = False

@@ -72,7 +72,7 @@ class Times:
         hour, minute = number("hour"), number("minute")
         fraction = number("fraction") / 10.0 ** len(given.get("fraction", ""))
         if "half" in given:
-            hour = hour % 12 + 12 * (given["half"][0] in "pP")
+            hour = hour % 12 + (12 if given["half"][0] in "pP" else 0)
         if "fraction" in given and "second" not in given:
             seconds = 60 * hour + minute + fraction
         else:
@@ -135,7 +135,7 @@ class Times:
 
     def elapsed(self, order: str, stated_unit: str, keeps_zero: bool) -> tuple[Floats, str]:
         """Values and unit. Durations keep their zero; other times count from the first."""
-        zone = " UTC" * self.has_zone
+        zone = " UTC" if self.has_zone else ""
         if self.days and self._is_undated.any():
             self._date_the_rest(self.days[order])
         if self.is_duration:

@@ -19,7 +19,7 @@ _ONE_MEASUREMENT = re.compile(r"\s*[-+−]?[1.,]+[^1,;]*(?:±|\+/?-) *[1.,]+[^1,
 LONGEST_CELL = 400
 
 
-class Slot(NamedTuple):
+class NumberSlot(NamedTuple):
     """Where one number of a cell is, and where its name and unit are."""
 
     number: slice
@@ -30,7 +30,7 @@ class Slot(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def find_slots(shape: str) -> tuple[Slot, ...]:
+def find_slots(shape: str) -> tuple[NumberSlot, ...]:
     """The numbers in a cell, or none if it is text that merely has digits, like ``Sample 3``."""
     if len(shape) > LONGEST_CELL:
         return ()
@@ -50,7 +50,9 @@ def find_slots(shape: str) -> tuple[Slot, ...]:
             return ()
         key = _span(lead, "key", number.start() - len(lead.string))
         error = lead.groupdict().get("error") or ""
-        slots.append(Slot(slice(*number.span()), key, _span(trail, "unit", number.end()), error))
+        slots.append(
+            NumberSlot(slice(*number.span()), key, _span(trail, "unit", number.end()), error)
+        )
         lead = trail
     # (12.5) is negative to an accountant and doubtful to a physicist, so it is left unread.
     return () if len(slots) == 1 and shape.lstrip().startswith("(") else tuple(slots)

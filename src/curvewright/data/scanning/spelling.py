@@ -25,7 +25,7 @@ _LABEL = re.compile(r"[^\W\d][^1\t;,]*(?:1+[^1\t;,]*)?")
 Line = tuple[int, str]
 
 
-class Choice(NamedTuple):
+class DecimalMark(NamedTuple):
     mark: str | None
     doubt: str | None = None
 
@@ -52,7 +52,7 @@ def sample_lines(pieces: list[str], tick: Tick) -> list[Line]:
     return sample
 
 
-def find_separator(sample: list[Line], decimal: str | None) -> Choice:
+def find_separator(sample: list[Line], decimal: str | None) -> DecimalMark:
     """The separator that leaves most digits in cells that are values."""
     text = "\n".join(line for _, line in sample)
     scores = {
@@ -61,10 +61,10 @@ def find_separator(sample: list[Line], decimal: str | None) -> Choice:
         if separator == " " or separator in text
     }
     best = max(scores, key=scores.__getitem__)
-    return _check_comma(sample, decimal) if best == "," else Choice(best)
+    return _check_comma(sample, decimal) if best == "," else DecimalMark(best)
 
 
-def find_decimal(sample: list[Line], separator: str) -> Choice:
+def find_decimal(sample: list[Line], separator: str) -> DecimalMark:
     """The decimal mark, or None where the numbers use both marks or neither."""
     proven: set[str] = set()
     beside_groups: set[str] = set()
@@ -83,15 +83,15 @@ def find_decimal(sample: list[Line], separator: str) -> Choice:
                 hundreds.add(column)
     if proven or not unclear:
         proven = beside_groups or proven
-        return Choice(proven.pop() if len(proven) == 1 else None)
+        return DecimalMark(proven.pop() if len(proven) == 1 else None)
 
     line, column, number = next((item for item in unclear if "," in item[2]), unclear[0])
     mark, other = (",", ".") if "," in number else (".", ",")
     # Whole numbers below 1000 in the same column suggest that the mark only groups thousands.
     groups = separator == mark or (column in hundreds and separator != ",")
     if mark == "." and not groups and separator != ";":
-        return Choice(".")
-    return Choice(
+        return DecimalMark(".")
+    return DecimalMark(
         other if groups else mark,
         f"Line {line}: “{number}” could be {number.replace(mark, '.')} or "
         f"{number.replace(mark, '')}. Choose the decimal mark.",
@@ -159,7 +159,7 @@ def _numbers(row: _Row) -> Iterator[tuple[int, str]]:
             yield from ((column, cell[slot.number]) for slot in find_slots(shape))
 
 
-def _check_comma(sample: list[Line], decimal: str | None) -> Choice:
+def _check_comma(sample: list[Line], decimal: str | None) -> DecimalMark:
     """``1,5`` is two whole numbers, or one with a decimal comma."""
     rows = _split(sample, ",")
     table = _table_rows(rows)
@@ -167,19 +167,19 @@ def _check_comma(sample: list[Line], decimal: str | None) -> Choice:
     if decimal == "." or not all(
         re.fullmatch(r"\s*[-+−]?\d+(,\d+([eE][-+]?\d+)?)?\s*", lines[row.line]) for row in table
     ):
-        return Choice(",")
+        return DecimalMark(",")
     above = [row for row in rows if table and row.line < table[0].line and TEXT in row.kinds]
     pairs = [row for row in table if len(row.cells) == 2]
     if not pairs or (above and len(above[-1].cells) > 1 and decimal is None):
-        return Choice(",")
+        return DecimalMark(",")
     if decimal == "," or any(re.match(r"0\d", row.cells[1]) for row in pairs):
-        return Choice(" ")
+        return DecimalMark(" ")
     firsts = [float(row.cells[0].replace("−", "-")) for row in pairs]
     if len(pairs) == len(table) and all(a < b for a, b in pairwise(firsts)) and not above:
-        return Choice(",")
+        return DecimalMark(",")
     if above and len(above[-1].cells[0].split()) < 3 and not above[-1].cells[0].endswith("."):
-        return Choice(" ")
-    return Choice(
+        return DecimalMark(" ")
+    return DecimalMark(
         " " if len(pairs) < len(table) else ",",
         f"Line {pairs[0].line}: “{lines[pairs[0].line].strip()}” could be two numbers, or one "
         "with a decimal comma. Choose the separator or the decimal mark.",

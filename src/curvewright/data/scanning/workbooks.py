@@ -14,7 +14,7 @@ from curvewright.data import limits
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.kinds import NUMBER, QUANTITY, kind_of
 from curvewright.data.scanning.shapes import shapes_of
-from curvewright.data.scanning.spelling import Choice, find_decimal
+from curvewright.data.scanning.spelling import DecimalMark, find_decimal
 from curvewright.errors import InputError
 from curvewright.pacing import started
 
@@ -33,13 +33,13 @@ _Loaded = TypeVar("_Loaded")
 _Row = Sequence[object]
 
 
-class Sheet(NamedTuple):
+class Worksheet(NamedTuple):
     """A sheet, or a part of one that a divider sets off."""
 
     name: str
     pieces: list[str]
     """Tab-separated, with decimal points."""
-    decimal: Choice
+    decimal: DecimalMark
     """The mark that its numbers had, of those that were stored as text."""
 
 
@@ -48,10 +48,10 @@ def is_workbook(start: bytes) -> bool:
     return start.startswith(_SIGNATURES)
 
 
-def read_sheets(file: BinaryIO, size: int, decimal: str | None, tick: Tick) -> list[Sheet]:
+def read_sheets(file: BinaryIO, size: int, decimal: str | None, tick: Tick) -> list[Worksheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    sheets: list[Sheet] = []
+    sheets: list[Worksheet] = []
     try:
         _check_size(file, size)
         file.seek(0)
@@ -104,13 +104,13 @@ def _check_cells(count: int) -> None:
         )
 
 
-def _as_text(sheet: "CalamineSheet", decimal: str | None, tick: Tick) -> list[Sheet]:
+def _as_text(sheet: "CalamineSheet", decimal: str | None, tick: Tick) -> list[Worksheet]:
     rows: Iterator[_Row] = sheet.iter_rows()
     at_once = 1 + _CELLS_IN_A_PIECE // sheet.width
     batch = list(islice(rows, max(at_once, 2 * _DIVIDER_ROWS)))
-    choice = Choice(decimal) if decimal else _decimal_in_text(batch)
+    choice = DecimalMark(decimal) if decimal else _decimal_in_text(batch)
     swaps_marks = choice.mark == ","
-    panes = [(Sheet(sheet.name, [], choice), columns) for columns in _between_dividers(batch)]
+    panes = [(Worksheet(sheet.name, [], choice), columns) for columns in _between_dividers(batch)]
     done = 0
     while batch:
         done += len(batch)
@@ -135,7 +135,7 @@ def _between_dividers(rows: list[_Row]) -> list[slice]:
     return panes if all(pane.stop - pane.start > 1 for pane in panes) else [slice(None)]
 
 
-def _decimal_in_text(rows: list[_Row]) -> Choice:
+def _decimal_in_text(rows: list[_Row]) -> DecimalMark:
     """A spreadsheet leaves numbers as text where their marks are not its own."""
 
     def evidence(cell: object) -> str:

@@ -1,6 +1,6 @@
-"""Knowledge from outside the data: measured parameters, and errors that all the points share.
+"""Gaussian constraints: parameters measured elsewhere, and errors that all the points share.
 
-``weight`` is what one standard deviation of such knowledge counts for. It is 1 where the σ of the
+``weight`` is what one standard deviation of a constraint counts for. It is 1 where the σ of the
 points are true, and their scatter where the cost is in other units.
 """
 
@@ -18,7 +18,7 @@ from curvewright.models.model import Model
 
 
 class Constrained(Extended):
-    """Each outside measurement of a parameter counts as one more point."""
+    """Each constraint on a parameter counts as one more point."""
 
     def __init__(
         self, inner: Cost, measured: Mapping[str, tuple[float, float]], weight: float
@@ -65,7 +65,8 @@ class SharedErrors(Extended):
         if data.shared_offset:
             tree = add(tree, mul(number(data.shared_offset), parameter("#offset")))
         # Not read from the tree, which drops a factor of a model that is zero.
-        extra = ["#offset"] * bool(data.shared_offset) + ["#scale"] * bool(data.shared_scale)
+        sizes = {"#offset": data.shared_offset, "#scale": data.shared_scale}
+        extra = [name for name, size in sizes.items() if size]
         widened = Model(model.text, model.variables, tree, "", (*model.parameters, *extra))
         self._nuisances = np.arange(len(model.parameters), len(widened.parameters))
         unit_normals = dict.fromkeys(extra, (0.0, 1.0))

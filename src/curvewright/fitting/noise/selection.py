@@ -46,13 +46,13 @@ class Residuals(NamedTuple):
     """Whether the measurements could be counts."""
 
 
-class Choice(NamedTuple):
+class ChosenLaw(NamedTuple):
     law: NoiseLaw
     """Of any size."""
     is_counted: bool = False
 
 
-def likeliest_law(points: Residuals, most_outliers: int) -> Choice | None:
+def likeliest_law(points: Residuals, most_outliers: int) -> ChosenLaw | None:
     """None unless the noise is clearly uneven."""
     likelihood = _Likelihood(points, most_outliers)
     if likelihood.dof < 2:
@@ -61,8 +61,10 @@ def likeliest_law(points: Residuals, most_outliers: int) -> Choice | None:
     options = [(form, index) for form, grid in grids.items() for index in range(len(grid))]
     variances = [_variances(form, grid, points) for form, grid in grids.items() if len(grid)]
     even, *uneven = likelihood.of(np.vstack([np.ones(len(points.x)), *variances])).tolist()
-    even += _REBATE_FOR_FEW * (likelihood.dof <= _FEW_DOF)
-    scores = np.add(uneven, [_PRICES[form] + _PRICE_OF_A_FLOOR * (i > 0) for form, i in options])
+    if likelihood.dof <= _FEW_DOF:
+        even += _REBATE_FOR_FEW
+    prices = [_PRICES[form] + (_PRICE_OF_A_FLOOR if index else 0) for form, index in options]
+    scores = np.add(uneven, prices)
     counting = NoiseLaw(Form.COUNTING, math.sqrt(LEAST_COUNT), 1.0)
     as_counts = math.inf
     if points.are_whole:
@@ -70,7 +72,7 @@ def likeliest_law(points: Residuals, most_outliers: int) -> Choice | None:
         as_counts = float(likelihood.of(variance, is_absolute=True)[0]) + _PRICE_OF_COUNTS
     if not min(scores.min(), as_counts) < even:
         return None
-    choice = Choice(counting, True)
+    choice = ChosenLaw(counting, True)
     if scores.min() < as_counts:
         form, index = options[scores.argmin()]
         grid = grids[form]
@@ -78,7 +80,7 @@ def likeliest_law(points: Residuals, most_outliers: int) -> Choice | None:
         if index or form in (Form.WITH_X, Form.WITH_Y):
             finer = np.interp(index + _FINER, np.arange(len(grid)), grid)
             setting = finer[likelihood.of(_variances(form, finer, points)).argmin()]
-        choice = Choice(_law(form, float(setting), points))
+        choice = ChosenLaw(_law(form, float(setting), points))
     sigma = choice.law.sigma(points.x, points.curve)
     return choice if sigma.max() > _NOTICEABLE * sigma.min() else None
 

@@ -5,17 +5,16 @@ None of them says whether it succeeded: that is for ``verdict``.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import FitError
 from curvewright.fitting.solvers import (
-    bfgs,
     coarse_to_fine,
     gradient_descent,
     linear,
-    migrad,
-    simplex,
+    scaled,
     trial_and_error,
 )
 
@@ -51,17 +50,17 @@ SOLVERS: dict[str, Solver] = {
     "migrad": Solver(
         "Migrad (Minuit)",
         "The standard of particle physics. Starts from the sliders.",
-        migrad.solve,
+        partial(scaled.in_rounds, scaled.migrad),
     ),
     "bfgs": Solver(
         "BFGS",
         "Learns the curvature from successive gradients. Starts from the sliders.",
-        bfgs.solve,
+        partial(scaled.in_rounds, scaled.bfgs),
     ),
     "simplex": Solver(
         "Simplex (Nelder–Mead)",
         "Uses no derivatives, so it copes with steps and kinks. Starts from the sliders.",
-        simplex.solve,
+        partial(scaled.in_rounds, scaled.simplex),
     ),
     "gradient-descent": Solver(
         "Gradient descent",

@@ -13,7 +13,13 @@ from curvewright.models.model import BLOCK
 MAX_STEPS = 3000
 _PATIENCE = 40
 """Damped steps in a row that may together gain next to nothing, as in an endless valley."""
+_PROGRESS = 1e-3
+"""The gain in χ² that counts as more than that."""
 _CHEAP_POINTS = 500
+_TO_THE_LAST_DIGIT, _FINE, _COARSE = 2e-11, 1e-4, 5e-3
+"""Tolerances in standard deviations: for cheap points, for up to one block, and for more."""
+_POOR_STEP, _GOOD_STEP = 0.25, 0.75
+"""Shares of the predicted gain, for which the trust region shrinks or grows (Moré, 1978)."""
 _NEGLIGIBLE_STEP = 0.1
 """Standard deviations. Over such a step the slopes, and so the errors, stay as they are."""
 _NEGLIGIBLE_SHARE = 3e-4
@@ -30,7 +36,7 @@ def descend(
     cost, dof = problem.cost, problem.dof
     is_costly = cost.count > _CHEAP_POINTS
     if tolerance is None:
-        tolerance = (1e-4 if cost.count <= BLOCK else 5e-3) if is_costly else 2e-11
+        tolerance = (_FINE if cost.count <= BLOCK else _COARSE) if is_costly else _TO_THE_LAST_DIGIT
     point, local = start, problem.linearise(start)
     problem.step(point, local.value)
     if local.value == math.inf or not len(point):
@@ -38,7 +44,7 @@ def descend(
     limited = problem.is_limited
     scale = local.norms
     radius = math.inf
-    milestone, crawled = local.value, 0
+    last_progress, crawled = local.value, 0
     region, before = None, 0.0
     for _ in range(max_steps):
         if region is None:
@@ -76,17 +82,17 @@ def descend(
             point, local, region = trial, ahead, beyond
             continue
         quality = gain / expected if expected > 0 else -1.0
-        if quality < 0.25:
+        if quality < _POOR_STEP:
             radius = length * (0.5 if gain > 0 else 0.25 if gain > -local.value else 0.1)
-        elif quality > 0.75 or not damped:
+        elif quality > _GOOD_STEP or not damped:
             radius = 2.5 * length
         if gain > 0:
             before = 0.0 if damped else math.sqrt(region.newton_gain / (unit or 1))
             point, local, region = trial, ahead, None
             problem.step(point, local.value)
-        if milestone - local.value > 1e-3 * unit + 0.1 * noise:
-            milestone, crawled = local.value, 0
-        elif (crawled := crawled + damped) > _PATIENCE:
+        if last_progress - local.value > _PROGRESS * unit + 0.1 * noise:
+            last_progress, crawled = local.value, 0
+        elif damped and (crawled := crawled + 1) > _PATIENCE:
             break
     return point, local
 

@@ -12,6 +12,7 @@ from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear, linear_parameters
 
 _DELICATE = 1e2
+"""The ``Spectrum.inflation`` beyond which the normal equations lose digits that can be saved."""
 
 
 def applies(problem: Problem) -> bool:

@@ -1,4 +1,4 @@
-"""Runs a general-purpose minimiser in units that it can cope with.
+"""Migrad, BFGS and the simplex, from their libraries, in units that they can cope with.
 
 Such minimisers stop on absolute tolerances, so each round hands them a cost divided by its own
 scatter, as a function of parameters that are measured in their own standard deviations.
@@ -14,6 +14,8 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levelling import levelled
 
 _ROUNDS = 12
+_WORTH_A_ROUND = 1e-3
+"""The gain in χ² after which the minimiser is rescaled and run again."""
 
 
 class Scaled:
@@ -57,7 +59,7 @@ class Scaled:
         return value / self._unit if value < math.inf else self._wall
 
 
-def in_rounds(problem: Problem, start: Floats, minimise: Callable[[Scaled], object]) -> Floats:
+def in_rounds(minimise: Callable[[Scaled], None], problem: Problem, start: Floats) -> Floats:
     """Rescales and restarts for as long as a round gains something."""
     point = levelled(problem, start)
     problem.step(point, problem.value(point))
@@ -67,6 +69,55 @@ def in_rounds(problem: Problem, start: Floats, minimise: Callable[[Scaled], obje
         minimise(scaled)
         gain = value - scaled.best_value
         point, value = scaled.best, scaled.best_value
-        if not gain > 1e-3 * problem.unit(value):
+        if not gain > _WORTH_A_ROUND * problem.unit(value):
             break
     return point
+
+
+def migrad(scaled: Scaled) -> None:
+    """Minuit's variable-metric method."""
+    from iminuit import Minuit
+
+    minuit = Minuit(scaled.value, scaled.start, grad=lambda p: scaled.value_and_gradient(p)[1])
+    minuit.errordef = Minuit.LEAST_SQUARES
+    minuit.errors = 1.0
+    minuit.limits = list(zip(scaled.lower, scaled.upper, strict=True))
+    minuit.tol = 1e-5
+    minuit.migrad(iterate=1)
+
+
+def bfgs(scaled: Scaled) -> None:
+    """The quasi-Newton method of Broyden, Fletcher, Goldfarb and Shanno, with limits."""
+    from scipy.optimize import Bounds, minimize
+
+    minimize(
+        scaled.value_and_gradient,
+        scaled.start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(scaled.lower, scaled.upper),
+        options={"ftol": 1e-15, "gtol": 1e-7, "maxcor": 30, "maxiter": 500},
+    )
+
+
+def simplex(scaled: Scaled) -> None:
+    """The downhill simplex of Nelder and Mead, which uses no derivatives."""
+    from scipy.optimize import Bounds, minimize
+
+    # Each first step goes to the roomier side, or a limit would flatten the simplex.
+    steps = np.where(
+        scaled.upper >= -scaled.lower, np.minimum(scaled.upper, 1), np.maximum(scaled.lower, -1)
+    )
+    minimize(
+        scaled.value,
+        scaled.start,
+        method="Nelder-Mead",
+        bounds=Bounds(scaled.lower, scaled.upper),
+        options={
+            "initial_simplex": np.vstack([scaled.start, np.diag(steps)]),
+            "adaptive": len(steps) > 3,
+            "xatol": 1e-4,
+            "fatol": 1e-8,
+            "maxfev": 400 * len(steps),
+        },
+    )

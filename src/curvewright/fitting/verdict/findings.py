@@ -31,8 +31,10 @@ _NEGLIGIBLE = 0.01
 _FALSE_ALARM = 0.004
 _FEW_POINTS = 150
 _ENOUGH_FOR_A_FEATURE = 40
-_TELLING_BIAS = 0.3
+_TELLING_BIAS, _TENSION = 0.3, 3
 """Standard deviations."""
+_MAIN_CAUSE, _ONLY_CAUSE = 0.25, 0.9
+"""The outliers' share of the squared pulls from which they are named first, or alone."""
 RIVAL_MARGIN = 4.0
 """Another minimum within this much χ², two standard deviations, cannot be ruled out."""
 
@@ -88,7 +90,7 @@ class Evidence:
         problem, cost = self.problem, self.problem.cost
         if not self.has_scatter or problem.request.loss is not None:
             return None
-        pulls, least = self.pulls, float(cost.data.has_uncertainties)
+        pulls, least = self.pulls, 1.0 if cost.data.has_uncertainties else 0.0
         tangents = None
         if len(pulls) > _FEW_POINTS:
             # Nearly every good fit of many points is cleared by its largest pull alone.
@@ -177,7 +179,7 @@ def _limit(evidence: Evidence) -> Iterator[Finding]:
 def _tension(evidence: Evidence) -> Iterator[Finding]:
     problem = evidence.problem
     for name, (value, sigma) in problem.request.constraints.items():
-        if (distance := abs(problem.named(evidence.point)[name] - value) / sigma) > 3:
+        if (distance := abs(problem.named(evidence.point)[name] - value) / sigma) > _TENSION:
             pulled = f"The data pull {name} {figure(distance, 2)}σ away from its outside value."
             yield Finding("constraint-tension", pulled)
 
@@ -204,7 +206,7 @@ def _sigma_from_points(evidence: Evidence) -> Iterator[Finding]:
         return
     about_curve = Part(problem, evidence.point).about_own_curve(replace(data, law=law))
     shift = problem.on_data(about_curve).linearise(evidence.point).spectrum().expected_gain
-    unit = max(problem.unit(evidence.chi2), float(not data.relative))
+    unit = max(problem.unit(evidence.chi2), 0.0 if data.relative else 1.0)
     if shift > _TELLING_BIAS**2 * unit:
         cause, remedy = "from", Remedy(Action.TAKE_SIGMA_FROM_CURVE, "Take σ from the curve")
         if is_root_of_counts(sigma, data.y) and data.sigma_x is None:
@@ -291,7 +293,7 @@ def findings_for(
     codes = {finding.code for finding in found}
     local = evidence.local
     share = local.strays.share if "outlier" in codes and local.strays else 0.0
-    if share > 0.9 and not local.has_feature:
+    if share > _ONLY_CAUSE and not local.has_feature:
         # They drag the curve away from the other points, which then seem to show all sorts.
         found = [each for each in found if each.code not in ("residual-pattern", "no-signal")]
         found.sort(key=lambda finding: finding.code != "outlier")
@@ -305,7 +307,7 @@ def findings_for(
             for finding in found
             if finding.code != "no-signal"
         ]
-    elif share > 0.25:
+    elif share > _MAIN_CAUSE:
         found.sort(key=lambda finding: finding.code != "outlier")
     return tuple(found)
 

@@ -18,6 +18,8 @@ from curvewright.models.language.names import unglued
 
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""
+_ILL_CONDITIONED = 1e4
+"""The ``Spectrum.inflation`` from which the verdict needs a QR factorisation's digits."""
 _AT_THE_EDGE = "Diverged: the fit ran into values where the model is not finite."
 NO_VARIABLE = "formula has no x, so it is a flat line. Write x for the quantity that you varied."
 USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
@@ -38,7 +40,7 @@ class Verdict(NamedTuple):
 def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Verdict:
     local = problem.linearise(point)
     spectrum = local.spectrum()
-    if spectrum.inflation > 1e4:
+    if spectrum.inflation > _ILL_CONDITIONED:
         local = problem.linearise(point, exact=True)
         spectrum = local.spectrum()
     failure = _not_a_minimum(problem, point, local, spectrum, start_value)

@@ -19,9 +19,20 @@ from curvewright.models.units.inference import superscript
 _PROBE = 0.8
 """Standard deviations by which to step away, to see whether the cost rises as a parabola."""
 _LARGE_ERROR = 0.35
+"""The relative error from which the cost's shape is probed."""
+_SUSPECT_SCALE, _SUSPECT_OFFSET = 0.5, 1e3
+"""Relative errors. An offset may be near zero by chance, but hardly a width or a rate."""
+_STRICT, _LENIENT = (0.8, 1.25), (0.35, 60)
+"""The rise over a parabola's that is allowed for a suspect parameter, and for any other."""
 _FLAT = 1e-3
+"""A rise in χ² that is no rise."""
+_FAR = 4.0
+"""The factor by which a parameter is moved along its valley."""
+_SLIGHT_EFFECT, _HUGE_EFFECT, _CANCELLING = 1e-4, 30, 1e3
+"""A parameter's share of the curve. Far above 1, it must be cancelling against others."""
 _MOST_FOLLOWED = 4
 _DECADES = 18
+"""Through which a runaway is followed back: more than a float has digits."""
 
 
 def loose_parameters(
@@ -31,15 +42,15 @@ def loose_parameters(
     unit = problem.unit(local.value)
     errors = spectrum.errors * math.sqrt(unit)
     if problem.dof == 0 or problem.is_pressed(point, local):
-        errors = np.where(errors > 1e3 * np.abs(point), errors, 0) * (point != 0)
+        errors = np.where(errors > _SUSPECT_OFFSET * np.abs(point), errors, 0)
+        errors[point == 0] = 0
     loose = []
     for index in (errors > _LARGE_ERROR * np.abs(point)).nonzero()[0].tolist():
         is_coefficient = is_linear(problem.cost.model.expression, [problem.names[index]])
         if is_coefficient and problem.cost.data.noise != Noise.GAUSSIAN:
             continue  # A background of no counts is at the edge of the possible, not loose.
-        # An offset may be near zero by chance, but a width or a rate that is so is suspect.
-        is_suspect = errors[index] > (1e3 if problem.is_offset(index) else 0.5) * abs(point[index])
-        low, high = (0.8, 1.25) if is_suspect else (0.35, 60)
+        suspect = _SUSPECT_OFFSET if problem.is_offset(index) else _SUSPECT_SCALE
+        low, high = _STRICT if errors[index] > suspect * abs(point[index]) else _LENIENT
         if not all(
             low < rise < high for rise in problem.rises(point, local, spectrum, index, _PROBE)
         ):
@@ -77,11 +88,11 @@ def _profiled(
 def is_flat(problem: Problem, point: Floats, local: Linearisation, index: int) -> bool:
     """Whether the parameter can be made much larger or smaller at no cost."""
     ceiling = local.value + _FLAT * problem.unit(local.value)
-    factors = [4.0, 0.25]
+    factors = [_FAR, 1 / _FAR]
     if is_linear(problem.cost.model.expression, [problem.names[index]]):
         # Scaling a coefficient that is zero within its error costs nothing, and means nothing.
         noticeable = math.sqrt(problem.unit(local.value)) / local.norms[index] / abs(point[index])
-        factors = [min(max(4.0, noticeable), 1e30)]
+        factors = [min(max(_FAR, noticeable), 1e30)]
     ends = (_profiled(problem, point, local, index, factor) for factor in factors)
     return any(end is not None and end[1] <= ceiling for end in ends)
 
@@ -99,14 +110,15 @@ def runaway_parameter(
     def may_have_run(index: int) -> bool:
         """One with an ordinary effect, that is linear or redundant, has only traded with others."""
         if is_linear(expression, [names[index]]):
-            return bool(effects[index] > 30)
-        return point[index] != 0 and not (redundant[index] and 1e-4 < effects[index] < 30)
+            return bool(effects[index] > _HUGE_EFFECT)
+        is_ordinary = _SLIGHT_EFFECT < effects[index] < _HUGE_EFFECT
+        return point[index] != 0 and not (redundant[index] and is_ordinary)
 
     far_out = list(filter(may_have_run, ordered))
     for index in far_out[:_MOST_FOLLOWED]:
         # Where it cancels against others to the last digit, rounding spoils the outward test.
-        if not (redundant[index] and effects[index] > 1e3):
-            outward = _profiled(problem, point, local, index, 4.0)
+        if not (redundant[index] and effects[index] > _CANCELLING):
+            outward = _profiled(problem, point, local, index, _FAR)
             if outward is None or outward[1] > local.value + 0.05 * unit:
                 continue
         here, slopes = point, local

@@ -88,7 +88,7 @@ class Entry:
         about = " ".join((self.name, self.title, self.group, self.keywords, *self.derived))
         text, words = " " + " ".join(_words(about)), _words(query)
         telling = [word for word in words if word not in _FILLERS] or words
-        return all(" " * (len(word) < 4) + word in text for word in telling)
+        return all((f" {word}" if len(word) < 4 else word) in text for word in telling)
 
     def for_units(self, units: Units) -> "Entry":
         """Any formula converts °C and °F as it is fitted, so they need no form of their own."""
@@ -162,8 +162,8 @@ def _words(text: str) -> list[str]:
 def rename_in_formula(text: str, renames: Mapping[str, str]) -> str:
     for token in reversed(tokenize(text, renames)):
         if token.kind == "name" and token.text in renames:
-            touches = text[: token.start][-1:].isalpha()
-            text = text[: token.start] + " " * touches + renames[token.text] + text[token.end :]
+            gap = " " if text[: token.start][-1:].isalpha() else ""
+            text = text[: token.start] + gap + renames[token.text] + text[token.end :]
     return text
 
 
@@ -210,7 +210,7 @@ def fourier(harmonics: int, *, fitted_period: bool = False) -> Entry:
     for n in range(1, harmonics + 1):
         meanings |= {f"a{n}": f"cosine of harmonic {n}", f"b{n}": f"sine of harmonic {n}"}
         square_wave |= {f"a{n}": 0.0, f"b{n}": n % 2 / n}
-    count = f"{harmonics} harmonic{'s' * (harmonics != 1)}"
+    count = "1 harmonic" if harmonics == 1 else f"{harmonics} harmonics"
     return Entry(
         f"harmonics{harmonics}" if fitted_period else f"fourier{harmonics}",
         f"Periodic, with {count}" if fitted_period else f"Fourier series, {count}",

@@ -10,7 +10,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.models.derivatives import derivative
 from curvewright.models.expression import Node
-from curvewright.models.language.tokens import FormulaError, identifier, tokenize
+from curvewright.models.language.tokens import FormulaError, depth_change, identifier, tokenize
 from curvewright.models.model import Model, parse_model
 
 LINEAR = "linear"
@@ -92,7 +92,7 @@ def _degree(node: Node) -> float:
     if node.op == "mul" or (node.op == "div" and not inner[1]):
         return sum(inner)
     if node.op in ("pow", "chebyshev"):
-        order = node.args[node.op == "pow"]
+        order = node.args[1 if node.op == "pow" else 0]
         if order.op == "number" and order.value > 0 and order.value.is_integer():
             return max(inner) * order.value
     return math.inf
@@ -151,7 +151,7 @@ def from_basis(text: str, columns: Sequence[str]) -> str:
     """``basis(1, x, sin(x))`` as a sum of those functions, each with a coefficient."""
     spans, depth, start = [], 0, text.index("(") + 1
     for token in tokenize(text):
-        depth += (token.kind in "([{") - (token.kind in ")]}")
+        depth += depth_change(token)
         if (token.kind == "," and depth == 1) or (token.kind == ")" and depth == 0):
             spans.append((start, token.start))
             start = token.end

@@ -89,7 +89,8 @@ def baseline(name: str, x: Floats) -> str:
             return families.powers(degree, distance_from(start + span / 2, span), "b")
         return families.polynomial_on(degree, x)
     if name in EXPONENTIALS:
-        return f"B*exp(-{distance_from(start, span)}/L)" + " + c0" * EXPONENTIALS.index(name)
+        decay = f"B*exp(-{distance_from(start, span)}/L)"
+        return decay if name == EXPONENTIALS[0] else f"{decay} + c0"
     if name != "none":
         raise InputError(f"There is no baseline “{name}”. Use one of {', '.join(BASELINES)}.")
     return ""

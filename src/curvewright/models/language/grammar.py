@@ -21,7 +21,7 @@ from curvewright.models.language.scopes import (
     PI_NAMES,
     ROOT_SHAPE,
     Context,
-    Definition,
+    FormulaFunction,
     Scope,
     placeholder,
     unprefixed,
@@ -52,11 +52,11 @@ _WORDS = {"and": "&", "or": "∨", "else": "¦", "not": "¬"}
 
 
 @cache
-def _definition(arguments: str, meaning: str) -> Definition:
+def _definition(arguments: str, meaning: str) -> FormulaFunction:
     pairs = [each.partition("=") for each in arguments.split(", ") if each]
     nodes = {name: placeholder(name, meaning) for name, _, _ in pairs}
     tree = Grammar(tokenize(meaning)[:-1], Context(), nodes).formula()
-    return Definition(nodes, tree, {name: number(float(at)) for name, _, at in pairs if at})
+    return FormulaFunction(nodes, tree, {name: number(float(at)) for name, _, at in pairs if at})
 
 
 def check_size(tree: Node, token: Token) -> Node:
@@ -347,14 +347,15 @@ class Grammar:
         known = self._scope.get(name)
         is_variable = known is None and name in self._variables
         if known is None and not is_variable and last in (CONSTANTS if prefix else PI_NAMES):
-            self._position += 2 * (self._ahead(2) == "()")
+            if self._ahead(2) == "()":
+                self._position += 2
             return _definition("", CONSTANTS[last]).tree if prefix else _PI
         if prefix:
             has_function = dialect and (last in SPELLINGS or definitions(last, dialect))
             if has_function or self._next.kind in CLOSERS:
                 raise self._no_argument(token) if has_function else no_function(token)
             raise token.error(f"“{name}” is not known here. Type its value.")
-        if isinstance(known, Definition):
+        if isinstance(known, FormulaFunction):
             raise self._no_argument(token)
         is_number = is_variable or (known is not None and self._ahead(3) != "(n)")
         if self._next.kind in CLOSERS and not is_number:
@@ -419,7 +420,7 @@ class Grammar:
         bracket = self._tokens[position + 1].kind
         _, name, dialect = unprefixed(token, self._context.dialect)
         if (known := self._scope.get(token.text)) is not None:
-            return token.text if isinstance(known, Definition) and bracket in CLOSERS else None
+            return token.text if isinstance(known, FormulaFunction) and bracket in CLOSERS else None
         if dialect is None:
             return None
         if bracket in ("(", "[") and self._definitions(token):
@@ -430,8 +431,8 @@ class Grammar:
         bare = (function in _ELEMENTARY and len(token.text) > 2) or token.text in ("ln", "lg")
         return name if bracket in CLOSERS or (bare and token.text not in self._variables) else None
 
-    def _definitions(self, token: Token) -> list[Definition]:
-        if isinstance(known := self._scope.get(token.text), Definition):
+    def _definitions(self, token: Token) -> list[FormulaFunction]:
+        if isinstance(known := self._scope.get(token.text), FormulaFunction):
             return [known]
         _, name, dialect = unprefixed(token, self._context.dialect)
         is_column = dialect == "paper" and token.text in self._variables

@@ -22,7 +22,13 @@ from curvewright.models.expression import (
 from curvewright.models.language import indices, names
 from curvewright.models.language.dialects import dialect_of
 from curvewright.models.language.grammar import MAX_NESTING, Grammar, check_size
-from curvewright.models.language.scopes import Context, Definition, Scope, is_function, placeholder
+from curvewright.models.language.scopes import (
+    Context,
+    FormulaFunction,
+    Scope,
+    is_function,
+    placeholder,
+)
 from curvewright.models.language.statements import Statement, statements_in, with_expressions
 from curvewright.models.language.tokens import FormulaError, Token, identifier, tokenize
 
@@ -71,7 +77,7 @@ def parsed(text: str, columns: tuple[str, ...] = (), aliases: bool = True) -> Pa
         first = (name for name, index in context.variables.items() if index == 0)
         context.first_variable = variable(next(first, spellings[0] if columns[1:] else "x"), 0)
     context.numbered = {token.text for token in used}
-    reader = _Reader(text, context, spellings)
+    reader = _StatementReader(text, context, spellings)
     tree = reader.output(earlier, output)
     if output.sign == "~" and not tree.parameters:
         tree = _linear_model(tree, context, output.expression[0])
@@ -130,7 +136,7 @@ def _free_names(
         yield from _free_names(last.steps, _body(last), taken - own if is_output else taken | own)
 
 
-class _Reader:
+class _StatementReader:
     """Gives each statement its meaning, from the top down."""
 
     def __init__(self, text: str, context: Context, columns: Sequence[str]) -> None:
@@ -192,7 +198,7 @@ class _Reader:
         if any(each.text == name.text for each in defined):
             raise name.error(f"{name.text} is defined twice. Give each line a name of its own.")
 
-    def _meaning(self, step: Statement, name: Token, scope: Scope) -> Node | Definition:
+    def _meaning(self, step: Statement, name: Token, scope: Scope) -> Node | FormulaFunction:
         if step.arguments is None:
             tree = Grammar(step.expression, self._context, scope).formula()
             if tree.op == "number" and not tree.name and tree not in (ZERO, ONE, TWO):
@@ -208,7 +214,7 @@ class _Reader:
         for each in step.arguments:
             if arguments[each.text] not in parts:
                 raise each.error(f"{name.text} never uses {each.text} as a single number.")
-        return Definition(arguments, tree)
+        return FormulaFunction(arguments, tree)
 
     def _used_too_early(self, name: Token) -> FormulaError:
         use = next(token for token in self._context.names if token.text == name.text)

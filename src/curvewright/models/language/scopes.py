@@ -16,7 +16,7 @@ ROOT_SHAPE = re.compile(
 
 
 @dataclass(frozen=True)
-class Definition:
+class FormulaFunction:
     """A function that is given by a formula, which takes the place of each call."""
 
     arguments: Mapping[str, Node]
@@ -45,7 +45,7 @@ def _decided(node: Node) -> Node:
     return node
 
 
-Scope = Mapping[str, Node | Definition]
+Scope = Mapping[str, Node | FormulaFunction]
 """What the statements so far have given a name to."""
 
 

@@ -9,7 +9,7 @@ from curvewright.errors import InputError
 from curvewright.models.catalogue import rename_in_formula
 from curvewright.models.expression import Node, add
 from curvewright.models.language.rewriting import as_one_expression
-from curvewright.models.language.tokens import tokenize
+from curvewright.models.language.tokens import depth_change, tokenize
 from curvewright.models.model import Model, parse_model
 from curvewright.models.structure import terms
 
@@ -31,7 +31,7 @@ def _signed_texts(model: Model) -> tuple[str, list[str]]:
     tokens, text = tokenize(model.text, model.variables), model.text
     cuts, depth = [0], 0
     for before, token in pairwise(tokens):
-        depth += (before.kind in "([{") - (before.kind in ")]}")
+        depth += depth_change(before)
         if token.kind == "=" and not depth:
             cuts = [token.end]
         elif token.kind in "+-" and not depth and before.kind in _ENDS_AN_OPERAND:

@@ -78,11 +78,6 @@ def model_to_latex(model: Model, subject: str = "y", *, inline: bool = False) ->
     return equations
 
 
-def model_to_latex_terms(model: Model, subject: str = "y", *, inline: bool = False) -> list[str]:
-    """The output's equation alone."""
-    return model_to_latex(model, subject, inline=inline)[-1]
-
-
 class _Writer:
     def __init__(
         self, variables: tuple[str, ...], constants: Mapping[float, str], inline: bool
