@@ -332,4 +332,5 @@ def _standing(suggestion: Suggestion) -> tuple[bool, float]:
 
 
 def _merit(suggestion: Suggestion, lead: float = 0.0) -> tuple[bool, float]:
-    return not suggestion.is_ranked, suggestion.aicc + HANDICAP * suggestion.is_shaky + lead
+    handicap = HANDICAP if suggestion.is_shaky else 0.0
+    return not suggestion.is_ranked, suggestion.aicc + handicap + lead

@@ -59,7 +59,7 @@ class Parts:
     def is_composite(self) -> bool:
         """Whether drawing the parts would show anything that the whole curve does not."""
         sloping = bool(self.peaks) and any(term.varies for term in self.baseline)
-        return len(self.components) + sloping > 1
+        return len(self.components) > (0 if sloping else 1)
 
     def level_at(self, x: Floats) -> Floats:
         """The baseline."""

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from curvewright.analysis.peaks.bumps import bumps
-from curvewright.analysis.peaks.peak_search import Search
-from curvewright.analysis.peaks.peak_trials import FEWEST_POINTS, MOST_PEAKS, Bench, Trial
+from curvewright.analysis.peaks.peak_search import PeakSearch
+from curvewright.analysis.peaks.peak_trials import FEWEST_POINTS, MOST_PEAKS, Trial, TrialFitter
 from curvewright.arrays import Floats
 from curvewright.fitting.result import FitError
 from curvewright.models.catalogue import pieces
@@ -27,16 +27,16 @@ _TOO_MANY = (
 )
 
 
-def crowded(bench: Bench, search: Search, shape: str | None) -> Trial | None:
+def crowded(fitter: TrialFitter, search: PeakSearch, shape: str | None) -> Trial | None:
     """None unless there are many peaks. Raises ``FitError`` if there are too many."""
-    centres = _clear_bumps(bench, search)
+    centres = _clear_bumps(fitter, search)
     if len(centres) < _CROWD:
         return None
-    stretches = _stretches(bench.x, centres)
+    stretches = _stretches(fitter.x, centres)
     found, expected = list[Trial](), 0
     # Steps of the golden ratio spread the first few over the whole spectrum.
     for index in np.argsort(np.arange(len(stretches)) * _GOLDEN % 1).tolist():
-        part = bench.with_data(bench.data.subset(np.arange(*stretches[index])))
+        part = fitter.with_data(fitter.data.subset(np.arange(*stretches[index])))
         within = np.count_nonzero((centres >= part.x[0]) & (centres <= part.x[-1]))
         found.append(_best_in(part, int(within), shape))
         expected += int(within)
@@ -47,21 +47,21 @@ def crowded(bench: Bench, search: Search, shape: str | None) -> Trial | None:
             return None
         if count > MOST_PEAKS or count / expected * len(centres) > _SURELY_MORE * MOST_PEAKS:
             raise FitError(_TOO_MANY)
-    return _joined(bench, search, found, shape)
+    return _joined(fitter, search, found, shape)
 
 
-def _best_in(part: Bench, expected: int, shape: str | None) -> Trial:
+def _best_in(part: TrialFitter, expected: int, shape: str | None) -> Trial:
     """Over so short a stretch, a polynomial can follow a row of peaks and hide them."""
-    straight = Search(part.with_data(part.data), shape, "line").best()
+    straight = PeakSearch(part.with_data(part.data), shape, "line").best()
     if len(straight.layout.peaks) == expected:
         return straight
-    return min(straight, Search(part, shape, None).best(), key=lambda each: each.bic)
+    return min(straight, PeakSearch(part, shape, None).best(), key=lambda each: each.bic)
 
 
-def _clear_bumps(bench: Bench, search: Search) -> Floats:
+def _clear_bumps(fitter: TrialFitter, search: PeakSearch) -> Floats:
     """Their centres, in order. Those far weaker than the crowd may be ripples of the noise."""
     bare = search.bare
-    found = bumps(bench.x, bare.pulls, bare.weights, search.sign, bench.price, _MOST_BUMPS)
+    found = bumps(fitter.x, bare.pulls, bare.weights, search.sign, fitter.price, _MOST_BUMPS)
     least = found[_CROWD - 1][0] / 100 if len(found) >= _CROWD else 0.0
     return np.sort([outline.centre for gain, outline in found if gain > least])
 
@@ -79,7 +79,9 @@ def _stretches(x: Floats, centres: Floats) -> list[tuple[int, int]]:
     return list(pairwise([*cuts, len(x)]))
 
 
-def _joined(bench: Bench, search: Search, parts: list[Trial], shape: str | None) -> Trial | None:
+def _joined(
+    fitter: TrialFitter, search: PeakSearch, parts: list[Trial], shape: str | None
+) -> Trial | None:
     """All their peaks in one fit, with the shape and the sign that most of them have."""
     outlines = [outline for part in parts for outline in part.layout.outlines]
     sign = np.sign(np.median([each.height for each in outlines]))
@@ -89,7 +91,7 @@ def _joined(bench: Bench, search: Search, parts: list[Trial], shape: str | None)
     # A formula holds fewer peaks of a shape that has more parameters.
     for shapes in [[shape]] if shape else [[usual], [pieces.GAUSSIAN, pieces.LORENTZIAN]]:
         layout = search.bare.layout
-        if (trial := bench.best_shaped(layout, outlines, shapes)) and trial.layout.peaks:
+        if (trial := fitter.best_shaped(layout, outlines, shapes)) and trial.layout.peaks:
             return search.completed(trial)
     if shape:
         title = pieces.shape(shape).title

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.analysis.peaks.peak_trials import EVIDENCE, Bench, Trial
+from curvewright.analysis.peaks.peak_trials import EVIDENCE, Trial, TrialFitter
 from curvewright.arrays import Floats
 from curvewright.fitting.noise.selection import LEAST_COUNT
 from curvewright.fitting.observations import Noise
@@ -32,32 +32,34 @@ _CLEAR = 3.0
 """Standard deviations."""
 
 
-def with_doubts(bench: Bench, trial: Trial, frees_shape: bool, frees_baseline: bool) -> Trial:
+def with_doubts(
+    fitter: TrialFitter, trial: Trial, frees_shape: bool, frees_baseline: bool
+) -> Trial:
     """Whether a freedom is given depends on its effect on the errors, not on its gain in χ²:
     giving it only where it gains would bring back the bias of choosing.
     """
     if not trial.layout.peaks:
         return trial
     is_usual = trial.layout.shape in (*pieces.USUAL_SHAPES, _VOIGT)
-    mixed = _mixed(bench, trial) if frees_shape else None
+    mixed = _mixed(fitter, trial) if frees_shape else None
     if mixed and not is_usual and mixed.misfit > trial.misfit + EVIDENCE:
         mixed = None
     free = mixed or trial
     if frees_baseline:
-        free = _bent(bench, free) or free
+        free = _bent(fitter, free) or free
     if mixed:
-        free = _untied(bench, free) or free
-        free = _voigt(bench, free) or free
+        free = _untied(fitter, free) or free
+        free = _voigt(fitter, free) or free
     return free
 
 
-def _mixed(bench: Bench, trial: Trial) -> Trial | None:
+def _mixed(fitter: TrialFitter, trial: Trial) -> Trial | None:
     """As pseudo-Voigt peaks, whose share may pass 0 or 1: held there, it would have no error."""
     layout = replace(trial.layout, is_mixture=False)
-    return _firm(bench, trial, bench.fitted(layout.shaped(pieces.PSEUDO_VOIGT)))
+    return _firm(fitter, trial, fitter.fitted(layout.shaped(pieces.PSEUDO_VOIGT)))
 
 
-def _bent(bench: Bench, trial: Trial) -> Trial | None:
+def _bent(fitter: TrialFitter, trial: Trial) -> Trial | None:
     layout = trial.layout
     if layout.baseline in pieces.POLYNOMIALS:
         degree = pieces.POLYNOMIALS.index(layout.baseline)
@@ -65,65 +67,65 @@ def _bent(bench: Bench, trial: Trial) -> Trial | None:
     else:
         names = pieces.EXPONENTIALS[pieces.EXPONENTIALS.index(layout.baseline) + 1 :]
     for name in names:
-        if bent := _firm(bench, trial, bench.on(layout, name, bench.level_of(layout))):
-            widening = _area_errors(bench, bent) / _area_errors(bench, trial)
+        if bent := _firm(fitter, trial, fitter.on(layout, name, fitter.level_of(layout))):
+            widening = _area_errors(fitter, bent) / _area_errors(fitter, trial)
             return bent if widening.max() > _MATTERS else None
     return None
 
 
-def _untied(bench: Bench, trial: Trial) -> Trial | None:
+def _untied(fitter: TrialFitter, trial: Trial) -> Trial | None:
     """Each clear peak that stands apart gets a form of its own. Faint ones follow the clearest."""
     layout = trial.layout
     if len(layout.peaks) < 2:
         return None
-    errors = _shares(bench, trial)
+    errors = _shares(fitter, trial)
     centres, _, widths = np.transpose(layout.outlines)
     distances = np.abs(centres - centres[:, None]) / ((widths + widths[:, None]) / 2)
     is_clear = (errors < _LOOSE / 2) & (np.sort(distances)[:, 1] > _APART)
     own = frozenset(np.flatnonzero(is_clear).tolist())
     if (errors >= _LOOSE / 2).any():
         own -= {int(errors.argmin())}
-    return _firm(bench, trial, bench.fitted(replace(layout, own_forms=own))) if own else None
+    return _firm(fitter, trial, fitter.fitted(replace(layout, own_forms=own))) if own else None
 
 
-def _voigt(bench: Bench, mixed: Trial) -> Trial | None:
+def _voigt(fitter: TrialFitter, mixed: Trial) -> Trial | None:
     """If Voigt peaks fit better. A width near zero has no error, so it takes a clear lead."""
     if not _PURE < np.median([peak["eta"] for peak in mixed.layout.peaks]) < 1 - _PURE:
         return None
-    trial = _firm(bench, mixed, bench.fitted(mixed.layout.shaped(_VOIGT)))
+    trial = _firm(fitter, mixed, fitter.fitted(mixed.layout.shaped(_VOIGT)))
     if trial is None or trial.misfit > mixed.misfit:
         return None
     if trial.misfit < mixed.misfit - EVIDENCE:
         return trial
     scatter, values = trial.scatter, trial.problem.named(trial.point)
-    names = bench.written(trial.layout)[3][:-1]
+    names = fitter.written(trial.layout)[3][:-1]
     widths = [each[width] for each in names for width in ("sigma", "gamma")]
     errors = scatter * np.linalg.norm([trial.error_rows[name] for name in widths], axis=1)
     return trial if (np.abs([values[name] for name in widths]) > _CLEAR * errors).all() else None
 
 
-def _firm(bench: Bench, before: Trial, freed: Trial | None) -> Trial | None:
+def _firm(fitter: TrialFitter, before: Trial, freed: Trial | None) -> Trial | None:
     """None unless its peaks are all still peaks, and the freedom has made none of them loose."""
     if freed is None or len(freed.layout.peaks) < len(before.layout.peaks):
         return None
-    if bench.faults(freed.layout):
+    if fitter.faults(freed.layout):
         return None
     # Where no counts are expected, the fit is pressed against zero, and that leaves no doubt.
-    if bench.data.noise == Noise.POISSON and freed.curve.min() < LEAST_COUNT:
+    if fitter.data.noise == Noise.POISSON and freed.curve.min() < LEAST_COUNT:
         return None
-    allowed = np.maximum(_LOOSE, _LOOSER * _shares(bench, before))
-    return freed if (_shares(bench, freed) < allowed).all() else None
+    allowed = np.maximum(_LOOSE, _LOOSER * _shares(fitter, before))
+    return freed if (_shares(fitter, freed) < allowed).all() else None
 
 
-def _shares(bench: Bench, trial: Trial) -> Floats:
+def _shares(fitter: TrialFitter, trial: Trial) -> Floats:
     """The relative error of each area."""
     areas = np.abs([peak.area for peak in trial.layout.geometries if peak])
-    return _area_errors(bench, trial) * trial.scatter / areas
+    return _area_errors(fitter, trial) * trial.scatter / areas
 
 
-def _area_errors(bench: Bench, trial: Trial) -> Floats:
+def _area_errors(fitter: TrialFitter, trial: Trial) -> Floats:
     """Were the pulls' variance 1."""
-    peaks = zip(trial.layout.geometries, bench.written(trial.layout)[3], strict=False)
+    peaks = zip(trial.layout.geometries, fitter.written(trial.layout)[3], strict=False)
     rows = [
         peak.area_slopes @ np.array([trial.error_rows[names[name]] for name in peak.values])
         for peak, names in peaks

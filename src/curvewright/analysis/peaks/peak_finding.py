@@ -10,8 +10,8 @@ import numpy as np
 from curvewright.analysis.peaks.crowded_peaks import crowded
 from curvewright.analysis.peaks.peak_doubts import with_doubts
 from curvewright.analysis.peaks.peak_noise import with_noise_found
-from curvewright.analysis.peaks.peak_search import Search
-from curvewright.analysis.peaks.peak_trials import EVIDENCE, Bench, Layout, Trial
+from curvewright.analysis.peaks.peak_search import PeakSearch
+from curvewright.analysis.peaks.peak_trials import EVIDENCE, Layout, Trial, TrialFitter
 from curvewright.analysis.peaks.spikes import find_spikes, unlike_noise, unlike_peaks
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.monitor import CancelFlag
@@ -64,17 +64,17 @@ def find_peaks(
         while True:
             aside = np.unique([point for each in spikes for point in each.points]).astype(np.intp)
             rest = data.subset(np.delete(np.arange(len(data)), aside)) if spikes else data
-            bench, plain, is_weighted = _weighed(
+            fitter, plain, is_weighted = _weighed(
                 replace(basis, data=rest), shape, baseline, cancelled
             )
             peaks = [peak for peak in plain.layout.geometries if peak]
-            noise = np.interp(data.x[0], bench.x, plain.scatter / plain.weights)
+            noise = np.interp(data.x[0], fitter.x, plain.scatter / plain.weights)
             confirmed = unlike_peaks(unlike_noise(spikes, noise), peaks, data.x[0])
             if len(confirmed) == len(spikes):
                 break
             spikes = confirmed
-        free = with_doubts(bench, plain, shape is None, baseline is None)
-        formula, values, ties, _ = bench.written(free.layout.from_the_left())
+        free = with_doubts(fitter, plain, shape is None, baseline is None)
+        formula, values, ties, _ = fitter.written(free.layout.from_the_left())
     chosen = plain.layout.shape, plain.layout.baseline, free is not plain, is_weighted
     return PeakModel(formula, values, ties, len(peaks), *chosen, data.table_rows(aside))
 
@@ -92,19 +92,19 @@ def _check_sizes(data: Observations) -> None:
 
 def _weighed(
     basis: FitRequest, shape: str | None, baseline: str | None, cancelled: CancelFlag | None
-) -> tuple[Bench, Trial, bool]:
+) -> tuple[TrialFitter, Trial, bool]:
     """With no σ, the search is repeated under the noise that it reveals."""
-    bench = unweighted = Bench(basis, baseline is None, cancelled)
-    best = _plainest(bench, shape, baseline)
+    fitter = unweighted = TrialFitter(basis, baseline is None, cancelled)
+    best = _plainest(fitter, shape, baseline)
     others = basis.options - {Option.NO_ERRORS, Option.FITTED_WEIGHTS}
     may_be_counts = not conflict(Option.COUNTS, others)
     for _ in range(_MOST_WEIGHINGS if Option.NO_ERRORS in basis.options else 0):
         data = with_noise_found(unweighted.data, best.curve, may_be_counts)
         if data is None or _weighs_alike(data, best):
             break
-        bench = unweighted.with_data(data)
-        best = _plainest(bench, shape, baseline, best.layout)
-    return bench, best, bench is not unweighted
+        fitter = unweighted.with_data(data)
+        best = _plainest(fitter, shape, baseline, best.layout)
+    return fitter, best, fitter is not unweighted
 
 
 def _weighs_alike(data: Observations, trial: Trial) -> bool:
@@ -114,13 +114,13 @@ def _weighs_alike(data: Observations, trial: Trial) -> bool:
 
 
 def _plainest(
-    bench: Bench, shape: str | None, baseline: str | None, earlier: Layout | None = None
+    fitter: TrialFitter, shape: str | None, baseline: str | None, earlier: Layout | None = None
 ) -> Trial:
-    search = Search(bench, shape, baseline)
-    if crowd := crowded(bench, search, shape):
+    search = PeakSearch(fitter, shape, baseline)
+    if crowd := crowded(fitter, search, shape):
         return crowd
     best = search.best()
-    resumed = bench.sound(bench.fitted(earlier)) if earlier else None
+    resumed = fitter.sound(fitter.fitted(earlier)) if earlier else None
     if resumed and resumed.layout.peaks and resumed.bic < best.bic - EVIDENCE:
         return search.completed(resumed)
     return best

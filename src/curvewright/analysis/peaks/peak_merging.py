@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from curvewright.analysis.peaks.peak_trials import Bench, Trial
+from curvewright.analysis.peaks.peak_trials import Trial, TrialFitter
 from curvewright.arrays import Floats, stretches
 from curvewright.models.language.sums import model_of_terms
 from curvewright.models.peak_geometry import Geometry, Outline
@@ -56,7 +56,7 @@ def has_hidden_peaks(trial: Trial) -> bool:
 
 
 def merged(
-    bench: Bench, trial: Trial, shapes: Sequence[str], rebased: Callable[[Trial], Trial]
+    fitter: TrialFitter, trial: Trial, shapes: Sequence[str], rebased: Callable[[Trial], Trial]
 ) -> Trial:
     """The fewest peaks, in the best of the shapes, that leave no more than flaws of shape."""
     groups, hills = _groups(trial), _groups(trial, with_shoulders=False)
@@ -64,8 +64,8 @@ def merged(
     is_traced = _most_in_a_tall_one(groups) > 2 or _most_in_a_tall_one(hills) > _MOST_LINES
     widths = [peak.fwhm for group in groups for peak in group.peaks]
     is_traced &= max(widths) > _LIKE_WIDTHS * min(widths)
-    for attempt in [hills] * (is_traced and len(hills) < len(groups)) + [groups]:
-        if fewer := _fewest(bench, trial, attempt, _FLAW * is_traced, shapes, rebased):
+    for attempt in [hills, groups] if is_traced and len(hills) < len(groups) else [groups]:
+        if fewer := _fewest(fitter, trial, attempt, _FLAW if is_traced else 0.0, shapes, rebased):
             return fewer
     return trial
 
@@ -76,7 +76,7 @@ def _most_in_a_tall_one(groups: list[_Group]) -> int:
 
 
 def _fewest(
-    bench: Bench,
+    fitter: TrialFitter,
     trial: Trial,
     groups: list[_Group],
     flaw: float,
@@ -85,14 +85,14 @@ def _fewest(
 ) -> Trial | None:
     """One peak for each group, and more for those that need them."""
     # While many peaks are still settling into one outline, any further one seems to gain.
-    least = bench.price * np.mean(trial.pulls**2)
-    gains = [np.sum((_sum(group.peaks, bench.x) * trial.weights) ** 2) for group in groups]
+    least = fitter.price * np.mean(trial.pulls**2)
+    gains = [np.sum((_sum(group.peaks, fitter.x) * trial.weights) ** 2) for group in groups]
     groups = [group for group, gain in zip(groups, gains, strict=True) if gain > least] or groups
     counts = np.ones(len(groups), int)
     most = [len(group.peaks) for group in groups]
     for _ in range(_MOST_PASSES):
         outlines = [each for g, n in zip(groups, counts, strict=True) for each in g.outlines(n)]
-        fewer = bench.best_shaped(trial.layout, outlines, shapes)
+        fewer = fitter.best_shaped(trial.layout, outlines, shapes)
         if fewer is None:
             break
         fewer = rebased(fewer)

@@ -10,9 +10,9 @@ from curvewright.analysis.peaks.bumps import bumps, correlation_penalty
 from curvewright.analysis.peaks.peak_merging import has_hidden_peaks, merged
 from curvewright.analysis.peaks.peak_trials import (
     MOST_PEAKS,
-    Bench,
     Layout,
     Trial,
+    TrialFitter,
     form_names,
     placed,
 )
@@ -32,11 +32,11 @@ _MOST_WORK = 1_500_000
 """After this, no more peaks are tried. A spectrum takes far less, and a random walk any amount."""
 
 
-class Search:
+class PeakSearch:
     """A shape or a baseline that is None is chosen too."""
 
-    def __init__(self, bench: Bench, shape: str | None, baseline: str | None) -> None:
-        self._bench, self._x, self._shape, self._baseline = bench, bench.x, shape, baseline
+    def __init__(self, fitter: TrialFitter, shape: str | None, baseline: str | None) -> None:
+        self._fitter, self._x, self._shape, self._baseline = fitter, fitter.x, shape, baseline
         self._most = MOST_PEAKS
         if (first := self._bare(baseline or "line")) is None:
             raise FitError("The baseline cannot be fitted to these points.")
@@ -50,7 +50,7 @@ class Search:
         first, flexible, sign = self._first, self.bare, self.sign
         best = self._explore(flexible, sign)
         rivals = [(first, sign), (first, -sign), (flexible, -sign)]
-        for start, other_sign in rivals[2 * (flexible is first) :]:
+        for start, other_sign in rivals[2:] if flexible is first else rivals:
             if self._is_unsure(best):
                 # A rival that needs many more peaks is only tracing the curve with them.
                 self._most = min(len(best.layout.peaks) + _SPARE_PEAKS, MOST_PEAKS)
@@ -84,10 +84,10 @@ class Search:
 
     def _bare(self, baseline: str) -> Trial | None:
         shape = self._shape or pieces.PSEUDO_VOIGT
-        return self._bench.on(Layout(shape, (), "none", {}), baseline, self._bench.data.y)
+        return self._fitter.on(Layout(shape, (), "none", {}), baseline, self._fitter.data.y)
 
     def _grown(self, trial: Trial, sign: float) -> Trial:
-        while len(trial.layout.peaks) < self._most and self._bench.work < _MOST_WORK:
+        while len(trial.layout.peaks) < self._most and self._fitter.work < _MOST_WORK:
             if (grown := self._added_to(trial, sign)) is None:
                 break
             trial = grown
@@ -95,14 +95,14 @@ class Search:
 
     def _added_to(self, trial: Trial, sign: float) -> Trial | None:
         layouts = self._additions(trial, sign)
-        options = (self._bench.sound(self._bench.fitted(each)) for each in layouts)
+        options = (self._fitter.sound(self._fitter.fitted(each)) for each in layouts)
         grown = next((each for each in options if each and _gains(each, trial)), None)
         # Peaks would otherwise be spent on the bends of a baseline that is too stiff.
         return grown and self._rebased(grown, ())
 
     def _additions(self, trial: Trial, sign: float) -> Iterator[Layout]:
         """All the plain bumps in the residuals at once, the best few singly, and then splits."""
-        layout, price = trial.layout, self._bench.price
+        layout, price = trial.layout, self._fitter.price
         form = {name: peak[name] for peak in layout.peaks[:1] for name in form_names(layout.shape)}
 
         def with_new(base: Layout, outlines: Sequence[Outline]) -> Layout:
@@ -139,16 +139,18 @@ class Search:
         """On the best polynomial, or on one of the others if that is better still."""
         if self._baseline is not None:
             return trial
-        layout, level = trial.layout, self._bench.level_of(trial.layout)
+        layout, level = trial.layout, self._fitter.level_of(trial.layout)
         if layout.peaks:
             names = [self._best_polynomial(trial)]
         else:
-            level, names = self._bench.data.y, list(pieces.POLYNOMIALS[: len(self._x) // 4])
+            level, names = self._fitter.data.y, list(pieces.POLYNOMIALS[: len(self._x) // 4])
         if names != ["constant"]:
             names += others
-        options = (self._bench.on(layout, name, level) for name in names if name != layout.baseline)
+        options = (
+            self._fitter.on(layout, name, level) for name in names if name != layout.baseline
+        )
         return min(
-            [trial, *filter(None, map(self._bench.sound, options))], key=lambda each: each.bic
+            [trial, *filter(None, map(self._fitter.sound, options))], key=lambda each: each.bic
         )
 
     def _best_polynomial(self, trial: Trial) -> str:
@@ -157,11 +159,11 @@ class Search:
         slopes = problem.cost.weighted_jacobian(problem.values(trial.point), problem.free)
         peaks = np.nan_to_num(slopes[: len(slopes) - count].T)
         highest = min(pieces.HIGHEST_DEGREE, max((len(x) - peaks.shape[1]) // 4, 0))
-        target = trial.pulls + self._bench.level_of(trial.layout) * trial.weights
+        target = trial.pulls + self._fitter.level_of(trial.layout) * trial.weights
         columns = np.column_stack([peaks, self._waves(trial, highest), target])
         last = np.asarray(np.linalg.qr(columns, mode="r"))[peaks.shape[1] + 1 :, -1]
         left = np.cumsum(last[::-1] ** 2)[::-1].tolist()
-        scores = [self._bench.misfit(chi2) + n * math.log(len(x)) for n, chi2 in enumerate(left)]
+        scores = [self._fitter.misfit(chi2) + n * math.log(len(x)) for n, chi2 in enumerate(left)]
         return pieces.POLYNOMIALS[int(np.argmin(scores))]
 
     def _vetted(self, trial: Trial) -> Trial:
@@ -181,18 +183,18 @@ class Search:
         root = right.T / sizes / norms[:, None]
         explained = trial.pulls @ left
         variance = (
-            float(trial.pulls @ trial.pulls - explained @ explained) + self._bench.floor
+            float(trial.pulls @ trial.pulls - explained @ explained) + self._fitter.floor
         ) / spare
         shifts, errors = root @ explained, np.linalg.norm(root, axis=1)
-        names, bends = self._bench.written(layout)[3], []
+        names, bends = self._fitter.written(layout)[3], []
         for index, peak in enumerate(layout.geometries):
             for name in peak.handles.amplitude if peak else ():
                 at = problem.names.index(names[index][name])
                 amplitude = max((trial.point[at] + shifts[at]) * np.sign(trial.point[at]), 0)
                 is_wide = peak is not None and peak.fwhm * 2 * degree > np.ptp(x)
-                if is_wide and (amplitude / errors[at]) ** 2 < self._bench.price * variance:
+                if is_wide and (amplitude / errors[at]) ** 2 < self._fitter.price * variance:
                     bends.append(index)
-        return (self._bench.fitted(layout.without(bends)) if bends else None) or trial
+        return (self._fitter.fitted(layout.without(bends)) if bends else None) or trial
 
     def _waves(self, trial: Trial, degree: int) -> Floats:
         """Chebyshev's polynomials over the points, weighted, one in each column."""
@@ -204,16 +206,16 @@ class Search:
         if self._shape is not None or not layout.peaks:
             return trial
         shapes = [shape for shape in pieces.USUAL_SHAPES if shape != layout.shape]
-        other = self._bench.best_shaped(layout, layout.outlines, shapes, steps=6)
+        other = self._fitter.best_shaped(layout, layout.outlines, shapes, steps=6)
         return other if other and other.bic < trial.bic else trial
 
     def _simplified(self, trial: Trial) -> Trial:
         """Flaws in the shape of a strong peak are traced by further peaks, and by the baseline."""
         strains = [self._strain(trial, peak) for peak in trial.layout.geometries if peak]
-        if not strains or not (max(strains) > self._bench.price / 2 or has_hidden_peaks(trial)):
+        if not strains or not (max(strains) > self._fitter.price / 2 or has_hidden_peaks(trial)):
             return trial
         shapes = [self._shape] if self._shape else [*pieces.USUAL_SHAPES, *pieces.RARER_SHAPES]
-        fewer = merged(self._bench, trial, shapes, self._straightened)
+        fewer = merged(self._fitter, trial, shapes, self._straightened)
         return self._straightened(self._pruned(fewer)) if fewer.bic < trial.bic else fewer
 
     def _straightened(self, trial: Trial) -> Trial:
@@ -221,10 +223,12 @@ class Search:
         if self._baseline is not None:
             return trial
         best = self._rebased(trial)
-        level = self._bench.level_of(best.layout)
-        plainer_count = len(best.layout.level) - (best.layout.baseline in pieces.POLYNOMIALS)
+        level = self._fitter.level_of(best.layout)
+        plainer_count = len(best.layout.level)
+        if best.layout.baseline in pieces.POLYNOMIALS:
+            plainer_count -= 1
         for name in pieces.POLYNOMIALS[:plainer_count]:
-            plainer = self._bench.sound(self._bench.on(best.layout, name, level))
+            plainer = self._fitter.sound(self._fitter.on(best.layout, name, level))
             if plainer and not _keeps_lead(best, plainer, correlation_penalty(best.pulls)):
                 return plainer
         return best
@@ -233,10 +237,10 @@ class Search:
         """Takes out each peak that does not earn its place against the noise where it stands."""
         while True:
             doubtful = self._doubtful(trial)
-            groups = [doubtful[: len(doubtful) // 2]] * (len(doubtful) > 3)
+            groups = [doubtful[: len(doubtful) // 2]] if len(doubtful) > 3 else []
             for group in (*groups, *([each] for each in doubtful[:_MOST_TESTED])):
                 doubts, indices = zip(*group, strict=True)
-                without = self._bench.sound(self._bench.fitted(trial.layout.without(indices)))
+                without = self._fitter.sound(self._fitter.fitted(trial.layout.without(indices)))
                 if without is not None and not _keeps_lead(trial, without, min(doubts)):
                     trial = without
                     break
@@ -247,10 +251,10 @@ class Search:
         """The peaks worth a fit without them, weakest first, each with the factor by which noise
         that is correlated, or larger under the peak, inflates its gain.
         """
-        variance = float(np.mean(trial.pulls**2)) + self._bench.floor / len(self._x)
-        price, penalty = self._bench.price, correlation_penalty(trial.pulls)
+        variance = float(np.mean(trial.pulls**2)) + self._fitter.floor / len(self._x)
+        price, penalty = self._fitter.price, correlation_penalty(trial.pulls)
         errors = {name: float(np.linalg.norm(row)) for name, row in trial.error_rows.items()}
-        found, names = [], self._bench.written(trial.layout)[3]
+        found, names = [], self._fitter.written(trial.layout)[3]
         for index, peak in enumerate(trial.layout.geometries):
             if peak is None or not peak.handles.amplitude:
                 continue

@@ -13,6 +13,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.points import run_means, strided
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import ErrorSource, FitError
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -102,8 +103,8 @@ class Trial:
     def bic(self) -> float:
         size = len(self.point) * math.log(len(self.problem.cost.data))
         # An exponential can pass for a line, with no more parameters.
-        claims = len(self.layout.peaks) + (self.layout.baseline in pieces.EXPONENTIALS)
-        return self.misfit + size + EVIDENCE * (claims + (self.layout.shape in pieces.RARER_SHAPES))
+        rare = self.layout.baseline in pieces.EXPONENTIALS, self.layout.shape in pieces.RARER_SHAPES
+        return self.misfit + size + EVIDENCE * (len(self.layout.peaks) + rare.count(True))
 
     @cached_property
     def curve(self) -> Floats:
@@ -137,7 +138,7 @@ class Trial:
         return np.ones(len(self.pulls)) if weights is None else weights
 
 
-class Bench:
+class TrialFitter:
     """Holds the points in order of x. Raises ``FitError`` if they cannot show a peak."""
 
     def __init__(
@@ -153,7 +154,8 @@ class Bench:
             flat, basis.data.subset(order), rescale_errors=basis.rescale_errors, loss=basis.loss
         )
         if len(order) > _MOST_POINTS:
-            self._basis = FitRequest(flat, _binned(self._basis, _MOST_POINTS // 2))
+            weights = Problem.of(self._basis).cost.weights
+            self._basis = FitRequest(flat, run_means(self._basis.data, weights, _MOST_POINTS // 2))
         self.data: Observations = self._basis.data
         self.x = self.data.x[0]
         self._scatter = Problem.of(self._basis).scatter
@@ -165,8 +167,8 @@ class Bench:
         self.work = 0
         """Passes over the points, each counted by the square of the number of parameters."""
 
-    def with_data(self, data: Observations) -> "Bench":
-        return Bench(replace(self._basis, data=data), self._chooses_baseline, self._cancelled)
+    def with_data(self, data: Observations) -> "TrialFitter":
+        return TrialFitter(replace(self._basis, data=data), self._chooses_baseline, self._cancelled)
 
     def written(
         self, layout: Layout
@@ -200,7 +202,7 @@ class Bench:
 
     def fitted(self, layout: Layout, steps: int = _STEPS) -> Trial | None:
         formula, values, ties, names = self.written(layout)
-        # Left free, the share of a pseudo-Voigt would grow wings to stand in for the baseline.
+        # Left free, the share of a pseudo-Voigt would grow wings that take the baseline's place.
         is_limited = layout.is_mixture and _MIXING in names[0]
         limits = {names[0][_MIXING]: (0.0, 1.0)} if is_limited else {}
         if len(values) - len(ties) > len(self.x) - 3:
@@ -247,7 +249,7 @@ class Bench:
         """The same peaks on another baseline, which starts as close to ``level`` as it can."""
         values: _Values = {}
         if text := self.text_of(baseline):
-            model, some = parse_model(text), slice(0, None, 1 + len(level) // 300)
+            model, some = parse_model(text), strided(len(level), 300)
             x, y = self.x[some], level[some]
             lengths = np.ptp(x) * np.outer([1, -1], np.geomspace(0.02, 10, 15)).ravel()
             starts = [{"L": each} for each in lengths.tolist()] if "L" in model.parameters else [{}]
@@ -312,18 +314,3 @@ def _is_within(peak: Geometry, start: float, end: float) -> bool:
 def _merges(one: Geometry, other: Geometry) -> bool:
     narrow, wide = sorted((one.fwhm, other.fwhm))
     return wide < 4 * narrow and abs(one.centre - other.centre) < _RESOLVED * (narrow + wide) / 2
-
-
-def _binned(basis: FitRequest, count: int) -> Observations:
-    """The means of about ``count`` runs of neighbours, weighed against each other."""
-    data = basis.data
-    starts = np.arange(0, len(data), -(-len(data) // count))
-    weights = Problem.of(basis).cost.weights
-    # Weights that come from the counts themselves would pull each mean down.
-    is_even = weights is None or data.noise != Noise.GAUSSIAN
-    shares = np.ones(len(data)) if weights is None or is_even else weights**2
-    total = np.add.reduceat(shares, starts)
-    x, y = (np.add.reduceat(each * shares, starts) / total for each in (data.x[0], data.y))
-    variances = shares**2 if weights is None else (shares / weights) ** 2
-    sigma = np.sqrt(np.add.reduceat(variances, starts)) / total
-    return Observations((x,), y, sigma, relative=True)

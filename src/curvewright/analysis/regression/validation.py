@@ -1,4 +1,4 @@
-"""How well a model predicts points that it has not seen: k-fold, and against polynomial degree."""
+"""How well a model predicts points that it has not kept: k-fold, and against polynomial degree."""
 
 import math
 from collections.abc import Callable
@@ -56,7 +56,7 @@ def _validated(
     request: FitRequest, folds: int, seed: int, cancelled: CancelFlag | None
 ) -> tuple[CrossValidation, dict[str, float]]:
     data, model = request.data, request.model
-    unseen = folds_of(len(data), folds, seed)
+    test_folds = folds_of(len(data), folds, seed)
     check_squares_of_y(data)
     if _most_parameters(request, folds) < len(request.free):
         raise FitError(
@@ -65,10 +65,10 @@ def _validated(
         )
     whole = _fitted(replace(request, held_out=None), cancelled)[0]
     errors, failures = [], 0
-    for fold in unseen:
-        seen = np.ones(len(data), bool)
-        seen[fold] = False
-        part = replace(request, data=data.subset(np.flatnonzero(seen)), held_out=None)
+    for fold in test_folds:
+        kept = np.ones(len(data), bool)
+        kept[fold] = False
+        part = replace(request, data=data.subset(np.flatnonzero(kept)), held_out=None)
         values, failed = _fitted(part, cancelled)
         errors.append(mean_squared_error(model, values, data.subset(fold)))
         failures += failed
@@ -78,8 +78,8 @@ def _validated(
 
 def _most_parameters(request: FitRequest, folds: int) -> float:
     points = len(request.data)
-    seen = points - math.ceil(points / folds) + len(request.constraints)
-    return math.inf if request.penalty else seen
+    kept = points - math.ceil(points / folds) + len(request.constraints)
+    return math.inf if request.penalty else kept
 
 
 def _fitted(request: FitRequest, cancelled: CancelFlag | None) -> tuple[dict[str, float], bool]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.fitting.observations import Observations
+from curvewright.fitting.observations import Noise, Observations
 from curvewright.models.model import BLOCK, Model, blocks
 
 WORTH_REDUCING = 9600
@@ -121,3 +121,16 @@ def neighbour_averages(
         return _averaged_in_bins(points_in, places)
     order = np.argsort(data.x[0])
     return averaged(lambda block: points_in(order[block]), len(data), width)
+
+
+def run_means(data: Observations, weights: Floats | None, count: int) -> Observations:
+    """The means of about ``count`` runs of ordered points. Unlike ``averaged``, it suits counts."""
+    starts = np.arange(0, len(data), -(-len(data) // count))
+    # Weights that come from the counts themselves would pull each mean down.
+    is_even = weights is None or data.noise != Noise.GAUSSIAN
+    shares = np.ones(len(data)) if weights is None or is_even else weights**2
+    total = np.add.reduceat(shares, starts)
+    x, y = (np.add.reduceat(each * shares, starts) / total for each in (data.x[0], data.y))
+    variances = shares**2 if weights is None else (shares / weights) ** 2
+    sigma = np.sqrt(np.add.reduceat(variances, starts)) / total
+    return Observations((x,), y, sigma, relative=True)
