@@ -94,7 +94,11 @@ def test_names_for_the_uncertainty_of_x(name):
         ("t;y;dy", SMALL - 0.25),
         ("T (K);rho (Ohm m);sigma (S/m)", SMALL),
         ("t;U (V);dU (mA)", SMALL),
-        ("t;y;relative error", SMALL),
+        ("t;y;total", SMALL),
+        ("t;y;CI upper", MEASURED + 1),
+        ("t;y;syst err", SMALL),
+        ("T;Cp;Cv", SMALL),
+        ("CV;UV;conductivity", SMALL),
         ("t;y;signal", SMALL),
         ("t;y;dose", SMALL),
         ("t;pH;phase", SMALL),
@@ -191,6 +195,15 @@ def test_a_column_that_counts_is_x_unless_it_only_numbers_the_rows(titles, secon
         ("U (V)", "dU (%)", 4),
         ("U (V)", "% error", 4),
         ("U (V)", "rel. error", 400),
+        ("U (V)", "CV %", 4),
+        ("U (V)", "CV", 4),
+        ("U (V)", "err (2σ)", 25),
+        ("U (V)", "err [2σ]", 25),
+        ("U (V)", "2SD", 25),
+        ("U (V)", "uncertainty (k=2)", 25),
+        ("U (V)", "error (95% CI)", 50 / 1.959964),
+        ("U (V)", "CI95 (mV)", 0.05 / 1.959964),
+        ("U (V)", "Ch 2 SD", 50),
         ("T (%)", "error (%)", 50),
         ("T (%)", "relative error (%)", 4),
         ("T (°C)", "dT (mK)", 0.05),
@@ -259,3 +272,44 @@ def test_a_symbols_uncertainty_belongs_to_the_quantity_in_words_before_it(name):
 )
 def test_a_measured_change_stays_a_measurement(titles, second, third):
     assert roles(titles, RISING, second, third) == "xy-"
+
+
+@pytest.mark.parametrize("y", ["y", "Mean", "cross section"])
+@pytest.mark.parametrize(
+    ("titles", "expected"),
+    [
+        ("n;SD", "-s"),
+        ("N;Std. Error", "-s"),
+        ("syst err;stat err", "-s"),
+        ("CV %;SD", "-s"),
+        ("95% CI;SEM", "-s"),
+        ("CI lower;CI upper;SEM", "--s"),
+        ("Variance;SD", "-s"),
+        ("rel err;abs err", "-s"),
+        ("stat;syst", "s-"),
+        ("stat;syst;total", "--s"),
+        ("stat;syst;total err", "--s"),
+        ("stat. error;syst. error;total", "--s"),
+        ("err_stat;err_sys;err_tot", "--s"),
+        ("StatErr;SystErr;TotErr", "--s"),
+        ("Statistical error;Systematic error;Total error", "--s"),
+        ("sigma_stat;sigma_syst;sigma_tot", "--s"),
+        ("stat;syst;stat+syst", "--s"),
+        *(
+            (title, "s")
+            for title in ("SD (n=3)", "SEM, n = 3", "Mean SD", "SD of the mean", "CV %")
+        ),
+        *((title, "s") for title in ("%CV", "RSD (%)", "rel_err", "rel. error", "error (95% CI)")),
+        *((title, "s") for title in ("err (2σ)", "95% CI", "CI95", "2SD", "2σ", "err (rel)")),
+    ],
+)
+def test_the_best_error_is_found_and_no_statistic_is_y(y, titles, expected):
+    values = (3 + np.arange(6) % 2 if each in "nN" else SMALL for each in titles.split(";"))
+    assert roles(f"conc;{y};{titles}", RISING, MEASURED, *values) == f"xy{expected}"
+
+
+def test_counts_called_n_are_y_but_a_number_of_replicates_is_not():
+    assert roles("t;T;N;SD", RISING, SMALL, MEASURED, np.sqrt(MEASURED)) == "x-ys"
+    assert roles("t;N;T", RISING, MEASURED, SMALL) == "xy-"
+    assert roles("dose;n;mean", RISING, 3 + np.arange(6) % 2, MEASURED) == "x-y"
+    assert roles("dose;mean;median;SD", RISING, MEASURED, MEASURED, SMALL) == "xy-s"

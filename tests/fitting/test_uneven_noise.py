@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 import curvewright
-from curvewright.fitting.noise.law import Form, is_root_of_counts, law_behind
+from curvewright.fitting.noise.law import Form, gains_behind, is_root_of_counts, law_behind
 from curvewright.fitting.noise.selection import Residuals, _Likelihood
 from tests.helpers import codes
 
@@ -191,6 +191,10 @@ def test_a_sigma_is_traced_to_y_only_if_it_came_from_there(seed):
     y, counts = random.normal(CURVE, 0.1 * CURVE), random.poisson(COUNTS - 9).astype(float)
     assert law_behind(0.1 * CURVE, y) is law_behind(np.sqrt(COUNTS - 9), counts) is None
     assert law_behind(random.uniform(1, 2, len(y)), y) is None
+    one_digit = np.array([float(f"{0.2 * each:.1g}") for each in y])
+    assert law_behind(one_digit, y).slope == pytest.approx(0.2, rel=0.03)
+    for sigma in (one_digit, 0.1 * y, np.full(len(y), 0.1), random.uniform(1, 2, len(y)).round(1)):
+        assert gains_behind(sigma, y.round(1)) is None
     assert law_behind(0.02 + 0.1 * y, y).form == Form.ADDED
     assert law_behind(np.sqrt(counts), counts - 7).origin == pytest.approx(-7)
     assert is_root_of_counts(np.sqrt(counts).round(1), counts)

@@ -171,3 +171,53 @@ def test_a_ratio_against_its_denominator_shares_its_errors(user, tmp_path):
     direct = curvewright.fit("a*x + b*x^2", i, u, 0.05, sigma_x=0.05)
     assert user.result.errors == pytest.approx(direct.errors, rel=0.05)
     assert script_repeats(user, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("SD (n=4)", SPREAD),
+        ("SEM (n=4)", SPREAD / 2),
+        ("SD of mean (n=4)", SPREAD / 2),
+        ("CV % (n=4)", 100 * SPREAD / LINE),
+    ],
+)
+def test_the_number_of_replicates_comes_from_the_title(user, tmp_path, header, values):
+    user.drop_table(tmp_path, x=X, mean=LINE, **{header: values})
+    user.formula("a*x + b")
+    assert has_fit(user, LINE, sd=SPREAD, replicates=4)
+
+
+def test_a_mean_with_no_n_is_fitted_but_not_pooled(user, tmp_path):
+    user.drop_table(tmp_path, x=X, mean=LINE, n=np.r_[np.nan, np.full(29, 4)], SD=SPREAD)
+    user.formula("a*x + b")
+    assert has_fit(user, LINE, sd=np.r_[np.nan, SPREAD[1:]], replicates=4)
+
+
+@pytest.mark.parametrize("shift", [0, 9])
+def test_a_share_of_a_negative_signal_is_its_error(user, tmp_path, shift):
+    y = shift - LINE
+    user.drop_table(tmp_path, x=X, y=y, err=0.05 * y)
+    user.formula("a*x + b")
+    assert has_fit(user, y, percent=5, rel=1e-4)
+    assert script_repeats(user, tmp_path)
+
+
+def test_root_n_in_per_cent_opens_as_counts(user, tmp_path):
+    counts = 9 * COUNTS + 1
+    user.drop_table(tmp_path, x=X, N=counts, **{"error (%)": (100 / np.sqrt(counts)).round(1)})
+    user.formula(DECAY)
+    assert has_fit(user, counts, noise="poisson")
+
+
+@pytest.mark.parametrize("least", [0, 1])
+def test_rates_over_unequal_times_are_fitted_as_their_counts(user, tmp_path, least):
+    time = np.where(X < 5, 1.0, 3.0)
+    counts = np.random.default_rng(2).poisson(time * (200 * np.exp(-X) + 0.4))
+    assert not counts.all()
+    error = np.sqrt(counts.clip(least)) / time
+    user.drop_table(tmp_path, x=X, rate=(counts / time).round(4), err=error.round(4))
+    user.formula(DECAY)
+    wanted = curvewright.fit(f"T*({DECAY})", {"x": X, "T": time}, counts, noise="poisson")
+    assert user.result.values == pytest.approx(wanted.values, rel=3e-3)
+    assert user.result.errors == pytest.approx(wanted.errors, rel=3e-3)

@@ -14,8 +14,9 @@ from curvewright.data.uncertainties import (
     Numbers,
     Owner,
     find_owners,
-    is_total,
+    is_statistic,
     numeric_columns,
+    preference,
     scale_of,
 )
 from curvewright.data.units import is_unit
@@ -80,7 +81,8 @@ def _guess(table: Table) -> _Guess:
     calendar = calendar_in(table.columns).values()
     xs, y = _choose_axes([item for item in filled if item not in spare], spare, calendar)
     sigmas: dict[int, int] = {}
-    for sigma, (owner, is_named) in owners.items():
+    for sigma in sorted(owners, key=lambda item: preference(item.column)):
+        owner, is_named = owners[sigma]
         measured = owner if isinstance(owner, Numbers) else None
         if y and xs and sigma in spare:
             stands_between = xs[0].index < sigma.index < y.index
@@ -88,9 +90,8 @@ def _guess(table: Table) -> _Guess:
                 measured = xs[0] if len(xs) == 1 else None
             elif owner == "y" or (owner in xs and not is_named and not stands_between):
                 measured = y
-        is_wanted = measured and (measured.index not in sigmas or is_total(sigma.column))
-        if measured and is_wanted and scale_of(sigma.column, measured.column):
-            sigmas[measured.index] = sigma.index
+        if measured and scale_of(sigma.column, measured.column):
+            sigmas.setdefault(measured.index, sigma.index)
     _guesses[table] = found = _Guess([x.index for x in xs], y.index if y else None, sigmas)
     return found
 
@@ -189,7 +190,7 @@ def _choose_axes(
         is_steady = _spread(item) < 0.01 and len(set(item.sample.tolist())) <= len(item.sample) / 20
         is_clock = _TIME.fullmatch(item.name) or item.index in calendar
         is_second_clock = is_clock and _TIME.fullmatch(x.name)
-        return bool(is_steady or is_second_clock)
+        return bool(is_steady or is_second_clock) or is_statistic(item, [*columns, *sigmas])
 
     return [x], with_sigma or next((item for item in later if not is_housekeeping(item)), later[0])
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from curvewright.data.table import Column, Table, looks_monotonic
 from curvewright.data.units import difference_conversion
 from curvewright.errors import InputError
 
+_VARIATION = r"(?-i:C\.?V|cv)|rsd|coeff?(?:icient|\.)?[ _]of[ _]variation"
 _SIGMA_WORDS = (
+    rf"{_VARIATION}|"
     r"sigma|sig|σ|±|\+/?-|(?:std?|standard)[ ._]*(?:dev(?:iation)?|err(?:or)?)|std|s\.?d|s\.?e\.?m?"
     r"|e\.?s\.?d|s\.?u|err(?:ors?|s|eur|ore)?(?:[ _]?bars?)?|unc(?:ert(?:aint(?:y|ies))?)?"
     r"|tol(?:[eé]ran(?:ces?|z))?|(?:mess|standard)?(?:fehler|unsicherheit)|standardabweichung"
@@ -22,21 +25,46 @@ _SIGMA_LAST = re.compile(rf"(.*?)({_SIGMA_WORDS})\.?(?: \d+)?", re.IGNORECASE)
 # These letters mean an uncertainty only in front of another column's name, as in dy and u(y).
 _SIGMA_LETTER = re.compile(r"((?i:delta)|[dDΔ∆δsSuUe])(.+)")
 _SIGMA_OF_SYMBOL = re.compile(r"(?:(?i:delta)|[Δ∆δσ]|u(?=[_(A-Z]))[ _(]?[^\W\d_](?:_?\w)?\)?")
-_FILLER = re.compile(r"(?i)\b(?:of|the|in|on|von|de|abs|absolute|total|stat|statistical|1)\b")
+_FILLER = re.compile(r"(?i)\b(?:of|the|in|on|von|de|abs|absolute|mean|avg|average|1)\b")
+_SHARE = r"(?:rel(?:ativer?)?|frac(?:tional)?)"
 _PER_CENT = re.compile(r"(?i)%|(?<![a-z])(?:pct|per ?cent(?:age)?|prozent)(?![a-z])")
-_RELATIVE = re.compile(rf"(?i)(?<![a-z])rel(?:ativer?)?[ ._]*(?:{_SIGMA_WORDS})|_rel$|^rsd$")
+_RELATIVE = re.compile(
+    rf"(?i)(?<![a-z]){_SHARE}[ ._]*(?:{_SIGMA_WORDS})"
+    rf"|[_ (]rel(?:ative|\.)?\)?$|(?<![a-z])(?:{_VARIATION})(?![a-z])"
+)
 _SPREAD = re.compile(
     r"(?i)(?<![a-z])(?:(?:std?|standard)[ ._]*dev(?:iation)?|stdev|std(?![ ._]*err)|r?s\.?d"
-    r"|standardabweichung|stabw|[eé]cart.type)(?![a-z])|(?-i:(?<=[a-z])SD(?![a-z]))"
+    rf"|{_VARIATION}|standardabweichung|stabw|[eé]cart.type)(?![a-z])"
+    r"|(?-i:(?<=[a-z])SD(?![a-z]))"
 )
 _OF_THE_MEAN = re.compile(
     r"(?i)(?<![a-z])(?:s\.?e\.?m?|(?:std?|standard)[ ._]*(?:err(?:or)?|fehler))(?![a-z])"
-    r"|(?-i:(?<=[a-z])SEM?(?![a-z]))"
+    r"|(?-i:(?<=[a-z])SEM?(?![a-z]))|(?:s\.?d|std|dev(?:iation)?)[ ._]+of[ _](?:the[ _])?mean"
 )
 _NO_SPREAD = re.compile(r"(?i)(?<![a-z])e\.?s\.?d")
 _REPLICATES = re.compile(r"(?i)(?:.*[ _(])?(?:n|n[ _]?(?:reps?|obs)|reps|replicates|repeats)\)?")
-_TOTAL = re.compile(r"(?i)(?<![a-z])(?:tot(?:al)?|comb(?:ined)?|gesamt)(?![a-z])")
-_STATISTICAL = re.compile(r"(?i)(?<![a-z])stat(?:istical)?(?![a-z])")
+_N_IN_TITLE = re.compile(r"(?i)(?<![a-z])n ?= ?([1-9]\d{0,4})(?!\d|\.\d| ?[-–])")
+_LEVEL = re.compile(
+    r"(?i)(?<![a-z])(?:(?:ci|conf\w*(?: int\w*)?)[ _(]*)(?P<after>[689]\d(?:\.\d+)?) ?%?"
+    r"|(?<![\d.])(?P<before>[689]\d(?:\.\d+)?)"
+    r" ?(?:%?[ _]?(?:c\.?[il]\b\.?|conf\w*(?: int\w*| level)?)|%(?=\)$))"
+    r"|(?:^|(?<=[(±])|(?<=, )|(?<=error )|(?<=[ _])(?!\d ))"
+    r"(?P<times>[123]|1\.96)[ *×-]?(?:σ|sigma|(?=s\.?d\b|sem?\b))"
+    r"|(?<![a-z])k ?= ?(?P<coverage>[123](?:\.\d+)?)"
+)
+"""How wide an interval is: 95% CI, 2σ or k = 2."""
+_INTERVAL = re.compile(
+    r"(?i)(?<![a-z])(?:(?-i:C\.?I)|ci(?=[ _]?9)|confidence)(?![a-z])|^±?[23] ?(?:σ|sigma)$"
+)
+_WORD = r"(?i)(?:(?<![a-z])|(?<=err)|(?<=unc)|(?<=error)|(?<=sigma))(?:{})(?=err|unc|sig|[^a-z]|$)"
+_TOTAL = re.compile(_WORD.format(r"tot(?:al)?|comb(?:ined)?|gesamt|stat\.? ?[+⊕&] ?syst?"))
+_STATISTICAL = re.compile(_WORD.format("stat(?:istical)?"))
+_SYSTEMATIC = re.compile(_WORD.format("sys(?:t|tematic)?"))
+_STATISTIC = re.compile(
+    _WORD.format(rf"{_VARIATION}|err(?:or)?|unc(?:ertainty)?|variance|sem?|sd|stdev")
+)
+_MEAN = re.compile(_WORD.format("mean|avg|average|mittelwert"))
+_BESIDE_A_MEAN = re.compile(r"(?i)median|min(?:imum)?|max(?:imum)?|range|var|count|sum")
 _SIDES = {
     1: re.compile(r"(?i)^\+(?![/-])|\+\)?$|(?<![a-z])(?:plus|pos|up(?:per)?|hi(?:gh)?)(?![a-z])"),
     -1: re.compile(
@@ -56,23 +84,45 @@ class SigmaConversion(NamedTuple):
     def applied(self, sigma: Floats, measured: Floats) -> Floats:
         if self.is_relative:
             return self.factor * sigma * np.abs(measured)
+        sigma = _unsigned(sigma, measured)
         return sigma if self.factor == 1 else self.factor * sigma
+
+
+def _unsigned(sigma: Floats, measured: Floats) -> Floats:
+    """0.05·y has the sign of y in every row. Any other negative σ is a mistake, and stays."""
+    with np.errstate(all="ignore"):
+        return np.abs(sigma) if (sigma < 0).any() and not (sigma * measured < 0).any() else sigma
 
 
 def scale_of(sigma: Column, measured: Column) -> SigmaConversion | None:
     """None if the units are of different kinds. A column with no unit has that of the other."""
     # The name of a computed column may be a formula, which says nothing of its result.
-    name = "" if sigma.unit not in ("", "%") or re.search("[*·]", sigma.name) else sigma.name
+    title = "" if re.search("[*·]", sigma.name) else sigma.title
+    unit, width = _LEVEL.sub("", sigma.unit), _sigmas_in(title)
+    name = _LEVEL.sub("", sigma.name) if title and unit in ("", "%") else ""
     is_relative = bool(_RELATIVE.search(name)) and not _RELATIVE.search(measured.name)
-    if _PER_CENT.fullmatch(sigma.unit) or _PER_CENT.search(name):
+    # Nobody fits means whose CV is above 100%.
+    is_large = (
+        is_relative and is_spread(sigma) and np.mean(np.r_[0, _sample(sigma.values)] > 1) > 0.4
+    )
+    if _PER_CENT.fullmatch(unit) or _PER_CENT.search(name) or is_large:
         is_alike = _PER_CENT.search(measured.title) and not is_relative
-        return SigmaConversion() if is_alike else SigmaConversion(0.01, True)
-    if not sigma.unit or not measured.unit:
-        return SigmaConversion(1.0, is_relative)
-    if sigma.unit == f"{measured.unit}^(1/2)":
+        return SigmaConversion(1 / width) if is_alike else SigmaConversion(0.01 / width, True)
+    if not unit or not measured.unit:
+        return SigmaConversion(1 / width, is_relative)
+    if unit == f"{measured.unit}^(1/2)":
         return SigmaConversion()  # Such as the computed column sqrt(N), beside counts.
-    factor = difference_conversion(sigma.unit, measured.unit)
-    return None if factor is None else SigmaConversion(factor)
+    factor = difference_conversion(unit, measured.unit)
+    return None if factor is None else SigmaConversion(factor / width)
+
+
+def _sigmas_in(title: str) -> float:
+    """The standard deviations in the half-width of the interval that the title names."""
+    if not (level := _LEVEL.search(title)):
+        return 1.0
+    if percent := level["before"] or level["after"]:
+        return NormalDist().inv_cdf(0.5 + float(percent) / 200)
+    return float(level["times"] or level["coverage"])
 
 
 def checked_scale(sigma: Column, measured: Column) -> SigmaConversion:
@@ -106,8 +156,19 @@ def is_of_the_mean(column: Column) -> bool:
     return bool(_OF_THE_MEAN.search(column.name))
 
 
-def is_total(column: Column) -> bool:
-    return bool(_TOTAL.search(column.name))
+def preference(sigma: Column) -> tuple[bool, ...]:
+    """Least for the best of a column's errors: the total, and one that needs no scaling."""
+    scaled = (_LEVEL, _RELATIVE, _PER_CENT)
+    return (
+        not _TOTAL.search(sigma.name),
+        bool(_STATISTICAL.search(sigma.name)),
+        any(pattern.search(sigma.title) for pattern in scaled),
+    )
+
+
+def replicates_in_title(spread: Column) -> float | None:
+    """The 3 of ``SD (n=3)``."""
+    return float(found[1]) if (found := _N_IN_TITLE.search(spread.title)) else None
 
 
 def replicates_of(table: Table, spread: Column) -> Column | None:
@@ -115,13 +176,13 @@ def replicates_of(table: Table, spread: Column) -> Column | None:
     after = table.columns[table.columns.index(spread) + 1 :][:2]
     named = [each for each in table.columns if each.is_numeric and _REPLICATES.fullmatch(each.name)]
     found = next((each for each in after if each in named), named[0] if len(named) == 1 else None)
-    if found is None or found.unit or not len(counts := _sample(found.values)):
-        return None
-    return (
-        found
-        if ((counts == np.rint(counts)) & (counts >= 0) & (counts <= _MOST_REPLICATES)).all()
-        else None
-    )
+    return found if found and _could_count(found) else None
+
+
+def _could_count(column: Column) -> bool:
+    counts = _sample(column.values)
+    is_count = (counts == np.rint(counts)) & (counts >= 0) & (counts <= _MOST_REPLICATES)
+    return bool(len(counts) and is_count.all() and not column.unit)
 
 
 def _side_of(name: str) -> int:
@@ -130,10 +191,12 @@ def _side_of(name: str) -> int:
 
 
 def _unqualified(name: str) -> str:
-    """Without the words for a side, or for the statistical or the total error."""
-    for pattern in (*_SIDES.values(), _TOTAL, _STATISTICAL):
+    """Without the words for a side, a level, n, or the statistical or the total error."""
+    name = re.sub(r"(?i)(?<![a-z])n ?= ?\d+(?: ?[-–] ?\d+)?", "", _LEVEL.sub("", name))
+    for pattern in (*_SIDES.values(), _TOTAL, _STATISTICAL, _PER_CENT):
         name = pattern.sub("", name)
-    return re.sub(r"\(\s*\)?$|\(\s*\)", "", name).strip(" _.,")
+    name = re.sub(rf"(?i)(?<![a-z]){_SHARE}(?=err|unc|s|[^a-z]|$)", "", name)
+    return re.sub(r"\([\s.,]*(?:\)|$)", "", name).strip(" _.,")
 
 
 def sides_of(table: Table, sigma: Column) -> tuple[Column, Column] | None:
@@ -196,16 +259,42 @@ def find_owners(columns: list[Numbers]) -> dict[Numbers, Owner]:
     sigmas: dict[Numbers, Owner] = {}
     by_name = {_key(item.name).lower(): item for item in columns}
     by_name |= {_key(item.name): item for item in columns}
-    previous = None
+    previous, measured = None, 0
+    names = " ".join(item.name for item in columns)
+    has_parts = _STATISTICAL.search(names) and (_SYSTEMATIC.search(names) or _TOTAL.search(names))
     for item in columns:
         owner = _owner(item, item.name, by_name, previous)
-        if owner is None and (plain := _unqualified(item.name)) and plain != item.name:
-            owner = _owner(item, plain, by_name, previous)
-        if owner is None:
-            previous = item
-        else:
+        if owner is None and (plain := _unqualified(item.name)) != item.name:
+            # A bare “total” or “95% CI” needs no word for an error, but “CI upper” is a limit.
+            is_part = has_parts and (_TOTAL.search(item.name) or _STATISTICAL.search(item.name))
+            is_interval = _INTERVAL.search(item.name) and not _side_of(item.name)
+            for name in [plain, *([f"{plain} err".strip()] if is_part or is_interval else [])]:
+                owner = owner or (_owner(item, name, by_name, previous) if name else None)
+        if owner is not None:
             sigmas[item] = owner
+        elif measured < 2 or not is_statistic(item, columns):
+            previous, measured = item, measured + 1
     return sigmas
+
+
+def is_statistic(item: Numbers, columns: list[Numbers]) -> bool:
+    """Whether it only describes another column, as an n, a CV or a systematic error does."""
+
+    def has(pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(each.name) for each in columns)
+
+    if _REPLICATES.fullmatch(item.name) and _could_count(item.column):
+        # N may be the counts themselves, which their root then follows.
+        roots = (each.column.values[:200] for each in columns if each.index == item.index + 1)
+        root = np.sqrt(np.abs(item.column.values[:200]))
+        is_varied = len(set(item.sample.tolist())) > 3
+        if is_varied and any(np.allclose(each, root, 0.2, 1, equal_nan=True) for each in roots):
+            return False
+        return item.name != "N" or not is_varied or has(_SPREAD) or has(_OF_THE_MEAN)
+    if _BESIDE_A_MEAN.fullmatch(item.name):
+        return has(_MEAN)
+    is_part = _SYSTEMATIC.search(item.name) and has(_STATISTICAL)
+    return bool(is_part or _STATISTIC.search(item.name) or _INTERVAL.search(item.name))
 
 
 def _owner(
@@ -213,9 +302,13 @@ def _owner(
 ) -> Owner | None:
     """What the column is the uncertainty of, or None if it is a measurement itself."""
     values = np.abs(item.sample) if _side_of(item.name) < 0 else item.sample
+    if previous and (values < 0).any():
+        values = _sample(_unsigned(item.column.values, previous.column.values))
     # A few bad values are the user's to correct; many mean a residual or an error code.
     if np.count_nonzero(values > 0) < max(1, 0.6 * len(values)):
         return None
+    if item.index < 2 and re.match(_VARIATION, item.name):
+        return None  # A heat capacity, or column volumes.
 
     def named(text: str) -> Numbers | str | None:
         key = _key(text)
@@ -284,7 +377,7 @@ def _is_comparable(sigma: Numbers, measured: Numbers) -> bool:
     """A conductivity or a stress is also called σ, but has a unit and a size of its own."""
     if not len(measured.sample):
         return True
-    unit, own = measured.column.unit, sigma.column.unit
+    unit, own = measured.column.unit, _LEVEL.sub("", sigma.column.unit)
     if not scale_of(sigma.column, measured.column) or (own not in ("", "%") and not unit):
         return False
     largest = np.abs(measured.sample).max()

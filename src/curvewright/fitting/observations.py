@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.covariance import check_shape, cholesky_factor
-from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
+from curvewright.fitting.noise.law import Form, NoiseLaw, counting_law, gains_behind, law_behind
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy
 from curvewright.models.model import Model
 from curvewright.pacing import let_others_run
@@ -240,6 +240,10 @@ def observe(
     )
     if percent is not None:
         data = _with_percent(data, percent)
+    elif sigma is not None and sigma_of_curve and (gains := gains_behind(sigma, y)) is not None:
+        counting, factor = counting_law(gains)
+        sigma = np.where(sigma == 0, gains, sigma)
+        data = replace(data, law=counting, law_factor=factor, sigma=sigma)
     elif sigma is not None and sigma_of_curve and (law := law_behind(sigma, y)):
         # To begin with, an empty bin has the σ of one count.
         least = law.slope if law.form == Form.COUNTING else 0.0
@@ -287,10 +291,14 @@ def _with_percent(data: Observations, percent: Floats) -> Observations:
 def _as_means(data: Observations, sd: Floats | None, replicates: Floats | None) -> Observations:
     """A few replicates give too rough a σ to weigh their mean by, so only their number does."""
     data = replace(data, spread=None if sd is None else np.where(np.isfinite(sd), sd, np.nan))
-    if replicates is None:
+    if replicates is None or (unknown := np.isnan(replicates)).all():
         return data
     if (bad := np.isfinite(data.y) & ((replicates < 1) | np.isinf(replicates))).any():
         raise data.refusal(bad, "The number of replicates is below 1")
+    # A mean whose n is missing weighs as most do, and stays out of the pool.
+    replicates = np.where(unknown, np.median(replicates[~unknown]), replicates)
+    if data.spread is not None:
+        data = replace(data, spread=np.where(unknown, np.nan, data.spread))
     with np.errstate(all="ignore"):
         return replace(data, sigma=replicates**-0.5, relative=True, replicates=replicates)
 

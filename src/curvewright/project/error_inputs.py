@@ -12,13 +12,20 @@ from curvewright.data.uncertainties import (
     is_of_the_mean,
     is_spread,
     is_tolerance,
+    replicates_in_title,
     replicates_of,
     scale_of,
     sides_of,
 )
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.covariance import MAX_POINTS
-from curvewright.fitting.noise.law import are_counts, is_root_of_counts, law_behind
+from curvewright.fitting.noise.law import (
+    Form,
+    are_counts,
+    gains_behind,
+    is_root_of_counts,
+    law_behind,
+)
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import FitError, cost_name
 from curvewright.project.state import (
@@ -80,11 +87,17 @@ def kind_of_column(dataset: Dataset) -> ErrorKind:
 
 
 def _kind_by_values(sigma: Column, y: Column) -> ErrorKind:
-    if (scale := scale_of(sigma, y)) is None or scale.is_relative:
+    if (scale := scale_of(sigma, y)) is None:
         return ErrorKind.COLUMN
-    if is_root_of_counts(sigma.values, y.values):
+    with np.errstate(all="ignore"):
+        sizes = scale.applied(sigma.values, y.values)
+    if is_root_of_counts(sizes, y.values, sigma.values):
         return ErrorKind.POISSON
-    return ErrorKind.OF_CURVE if law_behind(sigma.values, y.values) else ErrorKind.COLUMN
+    law = law_behind(sizes, y.values)
+    # A column of percentages is of the curve already.
+    follows = law and (law.form == Form.COUNTING or not scale.is_relative)
+    is_rate = gains_behind(sizes, y.values) is not None
+    return ErrorKind.OF_CURVE if follows or is_rate else ErrorKind.COLUMN
 
 
 def _measured_sigmas(dataset: Dataset, sigma: Column) -> list[Column]:
@@ -104,6 +117,14 @@ def replicates_column(dataset: Dataset) -> Column | None:
     sources = _measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])
     found = replicates_of(dataset.table, sources[0]) if sources else None
     return None if found in (*dataset.columns(Role.X), dataset.column(Role.Y)) else found
+
+
+def _replicates(dataset: Dataset) -> float | None:
+    """As typed, or else as the spread's title has it."""
+    if dataset.errors.replicates is not None or error_kind(dataset) != ErrorKind.REPLICATES:
+        return dataset.errors.replicates
+    sources = _measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])
+    return replicates_in_title(sources[0]) if sources else None
 
 
 def holds_standard_errors(dataset: Dataset) -> bool:
@@ -170,6 +191,7 @@ def errors_in_effect(dataset: Dataset) -> ErrorSetup:
     return replace(
         errors,
         kind=error_kind(dataset),
+        replicates=_replicates(dataset),
         weights=None if obstacle(dataset, Option.FITTED_WEIGHTS) else errors.weights,
         averaged_width=averaged_width(dataset),
         use_x=errors.use_x and not obstacle(dataset, Option.X_ERRORS),

@@ -152,9 +152,10 @@ def held_out_rows(dataset: Dataset) -> Mask | None:
     if not dataset.hold_out.share:
         return None
     usable = included_rows(dataset)
-    may_lack_sigma = error_kind(dataset) == ErrorKind.REPLICATES
+    of_means = dataset.column(Role.SIGMA_Y), error_inputs.replicates_column(dataset)
+    may_be_empty = of_means if error_kind(dataset) == ErrorKind.REPLICATES else ()
     for column in fitted_columns(dataset):
-        if not (may_lack_sigma and column is dataset.column(Role.SIGMA_Y)):
+        if column not in may_be_empty:
             usable &= column.is_numeric and ~np.isnan(column.values)
     return holdout.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
 
@@ -205,7 +206,7 @@ def _all_observations(dataset: Dataset) -> Observations:
 
 def y_errors_of(dataset: Dataset) -> dict[str, Any]:
     """The arguments of ``curvewright.fit`` that give the size of each point's error in y."""
-    kind, errors = error_kind(dataset), dataset.errors
+    kind, errors = error_kind(dataset), errors_in_effect(dataset)
 
     def in_every_row(number: float) -> Floats:
         return np.broadcast_to(np.float64(number), dataset.table.row_count)
@@ -228,7 +229,7 @@ def y_errors_of(dataset: Dataset) -> dict[str, Any]:
         y = dataset.columns(Role.Y)[0].values
         minus, plus = (scale.applied(np.abs(each.values), y) for each in sides)
         return {"sigma": plus, "sigma_minus": minus}
-    if scale.is_relative:
+    if scale.is_relative and kind != ErrorKind.OF_CURVE:
         return {"percent": 100 * scale.factor * dataset.columns(Role.SIGMA_Y)[0].values}
     if rows_needed(dataset) and dataset.columns(Role.SIGMA_Y)[0].name in dataset.computed:
         # The row that I/I[1] is normalised to is 1 by definition, and so no measurement.

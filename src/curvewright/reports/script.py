@@ -149,6 +149,7 @@ def _sigma(dataset: Dataset, table: _Table, axis: Role, column: Column | None = 
         sizes = f"np.abs({table.column(column)})"
     else:
         sizes = f"(np.abs({sides[0]}) + np.abs({sides[1]})) / 2" if sides else table.column(own)
+        sizes = f"np.abs({sizes})" if (own.values < 0).any() else sizes
     factors = [literal(scale.factor)] if scale.factor != 1 else []
     measured = [f"np.abs({table.column(dataset.columns(axis)[0])})"] if scale.is_relative else []
     return Code(" * ".join([*factors, sizes, *measured]))
@@ -168,7 +169,9 @@ def _from_column(dataset: Dataset, table: _Table) -> dict[str, Any]:
         return {"percent": Code(f"{literal(factor)} * {table.column(column)}")}
     if "replicates" in given:
         counts = error_inputs.replicates_column(dataset)
-        count = table.column(counts) if counts else dataset.errors.replicates
+        count = (
+            table.column(counts) if counts else error_inputs.errors_in_effect(dataset).replicates
+        )
         is_of_mean = error_inputs.holds_standard_errors(dataset)
         sd = Code(f"{sigma} * np.sqrt({literal(count)})") if is_of_mean else sigma
         return {"sd": sd, "replicates": count}

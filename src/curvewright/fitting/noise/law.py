@@ -11,6 +11,7 @@ from curvewright.arrays import Floats
 _WIDEST_LOG_RATIO = 12.0
 _SAMPLE, _GLANCE = 200, 10
 _FEWEST_LEVELS = 5
+_LOWEST_COUNTS = 30
 _EXACT = 0.3
 """Of the misfit that σ would have if it had been worked out from the true y."""
 _VARIED = 0.05
@@ -58,25 +59,63 @@ def are_counts(y: Floats) -> bool:
     return all(((some >= 0) & (some == np.rint(some))).all() for some in (y[:_GLANCE], y))
 
 
-def is_root_of_counts(sigma: Floats, y: Floats) -> bool:
-    """Whether y holds whole numbers and σ is their root, as far as it was rounded.
+def is_root_of_counts(sigma: Floats, y: Floats, as_typed: Floats | None = None) -> bool:
+    """Whether y holds whole numbers and σ is their root, as far as it was rounded ``as_typed``,
+    which may be in per cent.
 
     An empty bin may have any σ up to 2, since people put 0, 1 or an upper limit there.
     """
     if not are_counts(np.nan_to_num(y[:_GLANCE])):
         return False
     known = np.isfinite(y) & np.isfinite(sigma)
-    sigma, y = sigma[known], y[known]
+    sigma, y, typed = sigma[known], y[known], (sigma if as_typed is None else as_typed)[known]
     if not are_counts(y) or len(np.unique(y[:: 1 + len(y) // _SAMPLE])) < _FEWEST_LEVELS - 1:
         return False
-    digits = next((d for d in range(4) if np.allclose(sigma, sigma.round(d), rtol=0)), 4)
-    slack = 0.51 * 10.0**-digits + 5e-3 * sigma
+    slack = _rounding(typed) * np.divide(sigma, typed, np.ones(len(y)), where=typed > 0)
+    slack += 5e-3 * sigma
     is_root = any(
         (np.abs(sigma - np.sqrt(y + extra)) <= slack)[y > 0].all() for extra in (0, 0.25, 1)
     )
     return (
         is_root and bool((sigma[y == 0] <= 2).all()) and len(np.unique(sigma[: _SAMPLE * 50])) > 3
     )
+
+
+def _rounding(values: Floats) -> Floats:
+    """How far each may be off, where all have few decimals or few significant digits."""
+    leading = 10 ** np.floor(np.log10(np.where(values > 0, values, 1.0)) + 1e-9)
+    slack, some = np.zeros(len(values)), values[:_SAMPLE]
+    for place in (*(np.full(1, 0.1**digits) for digits in range(5)), leading, leading / 10):
+        if np.allclose(np.rint(steps := some / place[:_SAMPLE]), steps, rtol=1e-9, atol=0):
+            slack = np.maximum(slack, 0.51 * place)
+    return slack
+
+
+def gains_behind(sigma: Floats, y: Floats) -> Floats | None:
+    """What one count adds to each y, if y is N/t and σ is √N/t with a t that varies.
+
+    (y/σ)² is then the whole number N.
+    """
+    with np.errstate(all="ignore"):
+        counts = (y / sigma)[:: 1 + len(y) // _SAMPLE] ** 2
+        # Squares come from round percentages, and rounding blurs the larger counts.
+        is_telling = (counts > 1.5) & (np.abs(np.sqrt(counts) - np.rint(np.sqrt(counts))) > 1e-3)
+        counts = np.unique(counts[is_telling].round(6))[:_LOWEST_COUNTS]
+        # By chance, each term is exponential with a mean of 1. One sum in a million passes.
+        evidence = -np.log(2 * np.abs(counts - np.rint(counts)).clip(1e-3)).sum()
+        if evidence < len(counts) + 5 * math.sqrt(len(counts)) + 6 or (y < 0).any():
+            return None
+        gains = np.where(y > 0, sigma * (sigma / y), sigma)
+    known = np.flatnonzero((gains > 0) & np.isfinite(gains))
+    if np.ptp(gains[known]) < _VARIED * gains[known].max() and law_behind(sigma, y):
+        return None
+    return np.interp(np.arange(len(y)), known, gains[known])
+
+
+def counting_law(gains: Floats) -> tuple[NoiseLaw, Floats]:
+    """With each point's multiple of it."""
+    usual = float(np.median(gains))
+    return NoiseLaw(Form.COUNTING, _EMPTY_BIN * usual, usual), np.sqrt(gains / usual)
 
 
 def law_behind(sigma: Floats, y: Floats) -> NoiseLaw | None:
@@ -99,7 +138,14 @@ def law_behind(sigma: Floats, y: Floats) -> NoiseLaw | None:
             return None
         misfits = {law: _misfit(law, sigma, y) for law in _laws_through(sigma, y)}
     best = min(misfits, key=misfits.__getitem__, default=None)
-    return best if best and misfits[best] < _EXACT else None
+    return best if best and misfits[best] < _EXACT else _rounded_share(sigma, y)
+
+
+def _rounded_share(sigma: Floats, y: Floats) -> NoiseLaw | None:
+    """The percentage of y that gives every σ when it is rounded, even to one digit."""
+    slack = _rounding(sigma)
+    least, most = ((sigma - slack) / np.abs(y)).max(), ((sigma + slack) / np.abs(y)).min()
+    return NoiseLaw(Form.ADDED, 0.0, float(least + most) / 2) if least < most else None
 
 
 def _may_follow(sigma: list[float], y: list[float]) -> bool:
