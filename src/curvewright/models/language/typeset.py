@@ -65,12 +65,12 @@ def _helpers(model: Model) -> dict[Node, str]:
     return {node: named[node] for node in parts if node in named and node is not model.tree}
 
 
-def model_to_latex(model: Model, subject: str = "y", *, inline: bool = False) -> list[list[str]]:
+def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
     """Each helper's equation and then the output's, in pieces between which a line may break."""
     helpers, subject = _helpers(model), model.subject or subject
     taken = {*model.parameters, *model.variables, *helpers.values(), subject}
     constants = {value: name for value, name in _CONSTANTS.items() if name not in taken}
-    writer, equations = _Writer(model.variables, constants, inline), []
+    writer, equations = _Writer(model.variables, constants), []
     for tree, name in (*helpers.items(), (model.tree, subject)):
         first, *rest = writer.terms(tree)
         equations.append([f"{name_to_latex(name)} = {first}", *rest])
@@ -79,16 +79,14 @@ def model_to_latex(model: Model, subject: str = "y", *, inline: bool = False) ->
 
 
 class _Writer:
-    def __init__(
-        self, variables: tuple[str, ...], constants: Mapping[float, str], inline: bool
-    ) -> None:
+    def __init__(self, variables: tuple[str, ...], constants: Mapping[float, str]) -> None:
         self.named: dict[Node, str] = {}
         """The helpers that have been written."""
         # A long column name would swamp the formula, so it stays as the user's x or t.
         self._variables: Mapping[float, str] = {
             index: name for index, name in enumerate(variables) if 0 < len(identifier(name)) <= 5
         }
-        self._constants, self._small = constants, inline
+        self._constants, self._small = constants, False
 
     def terms(self, node: Node) -> list[str]:
         if node.op != "add":
