@@ -57,3 +57,48 @@ def test_whole_numbers_are_not_smeared():
         "N*exp(x*ln(m) - m - lgamma(x + 1))", bins.centres, bins.counts, noise="poisson"
     )
     assert result.values["m"] == pytest.approx(values.mean(), rel=2e-3)
+
+
+def fitted(formula, values, **how):
+    bins = curvewright.histogram(values, **how)
+    return curvewright.fit(formula, bins.centres, bins.counts, noise="poisson").values
+
+
+@pytest.mark.parametrize("digits", [1, 2, 9])
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("strays", [1, 3, 12])
+def test_strays_beyond_a_threshold_are_left_out(strays, side, digits):
+    random = np.random.default_rng(strays)
+    times = random.exponential(2.2, 3000)
+    values = side * np.r_[random.uniform(0, 0.3, strays), 0.37 + times].round(digits)
+    assert side * fitted("A*exp(-x/t)", values)["t"] == pytest.approx(times.mean(), rel=0.015)
+    bins = curvewright.histogram(values)
+    assert bins.outside >= strays
+    assert "left out" in bins.note
+
+
+def test_a_given_range_is_kept_and_its_part_filled_bin_is_named():
+    values = 0.37 + np.random.default_rng(0).exponential(2.2, 3000)
+    bins = curvewright.histogram(values, 0.5, (0, 20))
+    assert bins.edges[0] == 0
+    assert "bin from 0 to 0.5" in bins.note
+    assert bins.note.endswith("start at 0.37.")
+    assert not any(curvewright.histogram(values, 0.5, (low, 20)).note for low in (0.37, 1))
+
+
+def test_rounded_readings_give_the_lifetime_and_the_width():
+    random = np.random.default_rng(0)
+    times, sizes = random.exponential(4, 3000), random.normal(50, 1.2, 3000)
+    assert fitted("A*exp(-x/t)", times.round())["t"] == pytest.approx(times.mean(), rel=0.015)
+    assert curvewright.histogram(np.floor(times)).outside == 0
+    assert fitted(GAUSS, sizes.round())["s"] == pytest.approx(sizes.std(), rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("size", [100, 3000])
+def test_tails_and_true_counts_lose_nothing(seed, size):
+    random = np.random.default_rng(seed)
+    peak = random.normal(5, 1, size)
+    counts = (random.poisson(mean, size) for mean in (0.5, 1, 3, 5))
+    for values in (peak, peak.round(), np.r_[peak, random.uniform(-20, 30, 9)], *counts):
+        assert curvewright.histogram(values).outside == 0

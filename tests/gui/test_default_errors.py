@@ -221,3 +221,16 @@ def test_rates_over_unequal_times_are_fitted_as_their_counts(user, tmp_path, lea
     wanted = curvewright.fit(f"T*({DECAY})", {"x": X, "T": time}, counts, noise="poisson")
     assert user.result.values == pytest.approx(wanted.values, rel=3e-3)
     assert user.result.errors == pytest.approx(wanted.errors, rel=3e-3)
+
+
+def test_the_histogram_says_what_a_threshold_means_for_its_bins(user, tmp_path):
+    times = np.r_[0.05, 0.1, 0.2, 0.37 + np.random.default_rng(0).exponential(2.2, 3000)]
+    user.drop_table(tmp_path, event=np.arange(len(times)), time=times)
+    user.menu("Data", "Histogram of a Column…")
+    dialog = user.window.making.histogram.dialog
+    dialog.column.show_choice(1)
+    user.type(dialog.bin_width, 0.5)
+    user.qtbot.waitUntil(lambda: "0.37. Beyond it, 3 values are left out" in dialog.note.text())
+    user.type(dialog.low, 0)
+    user.qtbot.waitUntil(lambda: "Let the bins start at 0.37" in dialog.note.text())
+    dialog.reject()

@@ -45,3 +45,22 @@ def test_the_column_dialog_says_what_it_converts(user, tmp_path):
     user.click(dialog.ok_button)
     column = user.dataset.table.columns[-1]
     assert (column.values, column.unit) == (pytest.approx(1 / (ANGLES + 273.15)), "1/K")
+
+
+@pytest.mark.parametrize(
+    ("title", "offset", "formula", "note"),
+    [
+        ("T (°C)", 0, "dH - T*dS", "T is used in °C, not in kelvin."),
+        ("T (°C)", 0, "dH - (T + 273.15)*dS", ""),
+        ("Temperature", 0, "A*exp(-E/x)", "Temperature is taken to be in kelvin."),
+        ("T", 0, "A*exp(-E/T)", "T is taken to be in kelvin."),
+        ("Temperature", 273, "A*exp(-E/x)", ""),
+        ("Temperature", 0, "a*x + b", ""),
+        ("T", 0, "a/T", ""),
+    ],
+)
+def test_the_scale_of_a_temperature_is_named(user, tmp_path, title, offset, formula, note):
+    user.drop_table(tmp_path, **{title: ANGLES + offset, "y": SINES})
+    user.formula(formula)
+    assert user.panel.conversion.isVisible() == bool(note)
+    assert note in user.panel.conversion.text

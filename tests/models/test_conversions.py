@@ -27,7 +27,7 @@ def check(formula, meant, x_unit, y_unit="V"):
     names = VALUES | {"x": X, "d": np.pi / 180, "K": kelvin}
     wanted = by_python((meant or formula).replace("^", "**"), names)
     assert model.evaluate([X], VALUES) == pytest.approx(wanted, rel=1e-9)
-    assert bool(model.conversion.note) == bool(meant)
+    assert bool(model.conversion.note.partition("x is used in")[0]) == bool(meant)
     assert model.parameters == parse_model(formula).parameters
     assert pickle.loads(pickle.dumps(model)).tree is model.tree
 
@@ -263,3 +263,16 @@ def test_a_formula_with_its_conversions_written_out_is_not_converted_again(units
         assert again.evaluate([X], VALUES) == pytest.approx(
             model.evaluate([X], VALUES), rel=1e-6, abs=1e-6, nan_ok=True
         ), model.text
+
+
+@pytest.mark.parametrize(
+    ("title", "unit"),
+    [
+        *((title, "°C") for title in ("T (°С)", "T, °С", "T (0C)", "Tbath (C)", "Температура (С)")),
+        *((title, "°") for title in ("theta (o)", "angle [o]", "2theta/o")),
+        *((title, "") for title in ("R (0C)", "V_o", "f(o)")),
+        ("Total (C)", "C"),
+    ],
+)
+def test_degrees_typed_with_what_the_keyboard_has(title, unit):
+    assert unit_meant(*split_title(title)) == unit

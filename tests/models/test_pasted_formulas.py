@@ -15,7 +15,7 @@ from curvewright.models.language.typeset import model_to_text
 from curvewright.models.model import parse_model
 
 x = np.array([0.2, 0.55, 1.0, 1.45, 2.3, 3.1])
-UNKNOWN = """erfi erfinv gammainc expi expn exp1 expint acot asec dexp sqr cospi log3 sigm round
+UNKNOWN = """erfi erfinv gammainc expi expn exp1 expint acot asec dexp log_3 cospi log3 sigm round
 landau jv iv k0 J2 Si Ei W H u f g Phi theta psi airy lambertw np.erfi TMath::Landau myfunc"""
 STEPS = (1e-6, -1e-6)
 
@@ -85,6 +85,17 @@ PYTHON = {
 }
 MATLAB = {
     "b(1).*exp(-x./b(2)) + b(3)": lambda b_1, b_2, b_3: b_1 * exp(-x / b_2) + b_3,
+    "b(1)*x + b(2) % a line, ~ 5%": lambda b_1, b_2: b_1 * x + b_2,
+    "% decay\na*exp(-x/b) // in µs": lambda a, b: a * exp(-x / b),
+    "np.polyval([a,2*b,c],x)": lambda a, b, c: np.polyval([a, 2 * b, c], x),
+    "polyval([a 2 c], x - b)": lambda a, b, c: np.polyval([a, 2, c], x - b),
+    "a*polyval([1,2,3],x)": lambda a: a * np.polyval([1, 2, 3], x),
+    "besselj(0,a*x) + besselj(1,2*x)": lambda a: special.j0(a * x) + special.j1(2 * x),
+    "a*besselJ(x, 1)": lambda a: a * special.j1(x),
+    "a*log_10(x) + log_2(x) + log₁₀(x)": lambda a: (a + 1) * log10(x) + np.log2(x),
+    "a*sin^-1(x/4) + tan⁻¹(x)": lambda a: a * np.arcsin(x / 4) + np.arctan(x),
+    "a*cos^(-1)(x/4) + sinh^{-1} x": lambda a: a * np.arccos(x / 4) + np.arcsinh(x),
+    "Y = a*sqr(X)": lambda a: a * x**2,
     "b(1)*x + b(2)": lambda b_1, b_2: b_1 * x + b_2,
     "modelfun = @(b,x) b(1) + b(2)*x(:,1).^b(3);": lambda b_1, b_2, b_3: b_1 + b_2 * x**b_3,
     "fun = @(x,xdata)x(1)*exp(x(2)*xdata);": lambda x_1, x_2: x_1 * exp(x_2 * x),
@@ -269,6 +280,12 @@ def test_several_variables_are_told_apart(text):
     ("text", "cause"),
     [
         ("a*exp(-(x - x[0])/b)", "one of its cells"),
+        ("a*x % 2", "remainder"),
+        ("x*R1 // R2", "missing"),
+        ("np.exp(x) // width", "missing"),
+        ("np.polyval(p, x)", "List the coefficients"),
+        ("besselj(2, x)", "orders 0 and 1"),
+        ("sin^-2(x)", "after the bracket"),
         ("x[0]*exp(x[1])", "there is one X column"),
         ("a*exp(-x[0]/t)", "unclear whether"),
         ("a(2)*x + a", "both alone and with an index"),

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis.thresholds import abrupt_end
 from curvewright.arrays import Floats
 from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
@@ -25,12 +26,12 @@ _NEAR_AN_END = 5
 class _Centres(np.ndarray[tuple[int], np.dtype[np.float64]]):
     """They tell ``fit`` how wide their bins are. A choice of them does too, but no arithmetic."""
 
-    averaged_width = 0.0
+    width = 0.0
 
     def __getitem__(self, key: Any) -> Any:
         part = super().__getitem__(key)
         if isinstance(part, _Centres):
-            part.averaged_width = self.averaged_width
+            part.width = self.width
         return part
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
@@ -40,7 +41,7 @@ class _Centres(np.ndarray[tuple[int], np.dtype[np.float64]]):
 def bin_width_of(x: Any) -> float:
     """0 unless x, or the first variable in it, is the ``centres`` of a histogram."""
     first = next(iter(x.values()), None) if isinstance(x, Mapping) else x
-    return first.averaged_width if isinstance(first, _Centres) else 0.0
+    return first.width if isinstance(first, _Centres) else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,8 @@ class Histogram:
     width: float
     outside: int
     """The number of values beyond the bins."""
+    note: str = ""
+    """About a threshold: the strays that were left out, or a bin that is only partly filled."""
 
     @property
     def edges(self) -> Floats:
@@ -73,12 +76,14 @@ def histogram(
     if width is not None and not 0 < width < math.inf:
         raise InputError("The width of a bin must be above zero.")
     given = within or (-math.inf, math.inf)
-    extent = float(numbers.min()), float(numbers.max())
+    sample = numbers[:: len(numbers) // _SAMPLE + 1]
+    step, numbers = _lattice_step(sample), np.sort(numbers)
+    ends = {side: abrupt_end(numbers, side, step) for side in (-1, 1)}
+    abrupt = {side: last for side, last in ends.items() if last is not None}
+    extent = abrupt.get(-1, numbers[0]), abrupt.get(1, numbers[-1])
     low, high = np.where(np.isfinite(given), given, extent).tolist()
     if not (low <= high and given[0] < given[1] and high - low < math.inf):
         raise InputError("The bins must start below where they end.")
-    sample = numbers[:: len(numbers) // _SAMPLE + 1]
-    step = _lattice_step(sample)
     is_chosen, width = width is not None, width or _round_width(sample, len(numbers), high - low)
     if (high - low) / width > MOST_BINS:
         raise InputError(f"That would be more than {MOST_BINS:,} bins. Make them wider.")
@@ -107,10 +112,33 @@ def histogram(
     counts = np.bincount(places[is_inside].astype(np.intp), minlength=count).astype(float)
     digits = 9 - math.floor(math.log10(width))
     centres = np.round(low + width * (np.arange(count) + 0.5), digits).view(_Centres)
-    # Whole numbers are no rounded readings, and the model is summed over those in a bin.
-    is_whole = step >= 1 and (sample == np.rint(sample)).all()
-    centres.averaged_width = width * math.sqrt(1 - (step / width) ** 2) if is_whole else width
-    return Histogram(centres, counts, width, len(numbers) - int(is_inside.sum()))
+    centres.width = width
+    bins = Histogram(centres, counts, width, len(numbers) - int(is_inside.sum()))
+    notes = (_note(bins, numbers, side, last, step) for side, last in abrupt.items())
+    return replace(bins, note=" ".join(filter(None, notes)))
+
+
+def _note(bins: Histogram, numbers: Floats, side: int, last: float, step: float) -> str:
+    """What was done about an abrupt end, or what should be, if a given range runs past it."""
+    edge, verb = (bins.edges[0], "start") if side < 0 else (bins.edges[-1], "end")
+    if not bins.edges[0] <= last <= bins.edges[-1]:
+        return ""
+    filled = numbers[side * numbers <= side * last]
+    threshold = _end(filled, side, last, bins.width, step)[0] + side * step / 2
+    # The values that the bins seem to lack, going by those just inside.
+    lacking = np.count_nonzero(side * (threshold - filled) < side * (edge - threshold))
+    if lacking > _CROWDED:
+        at = np.searchsorted(bins.edges[1:-1], threshold + side * 1e-6 * bins.width)
+        low, high = bins.edges[at : at + 2]
+        return (
+            f"The values {verb} abruptly at {threshold:.10g}, so the bin from {low:g} to {high:g} "
+            f"is not filled, which biases a fit. Let the bins {verb} at {threshold:.10g}."
+        )
+    beyond = np.count_nonzero(side * numbers > side * edge)
+    if not beyond:
+        return ""
+    left_out = "1 value is" if beyond == 1 else f"{beyond:,} values are"
+    return f"The bins {verb} at a threshold, {edge:g}. Beyond it, {left_out} left out."
 
 
 def _end(values: Floats, side: int, last: float, width: float, step: float) -> tuple[float, bool]:

@@ -85,7 +85,7 @@ def dataset_for(
         more = f" and {others - 1:,} more" * (others > 1)
         remark(f"Left out, as not part of the table: line {number} {text[:60]!r}{more}.")
     dataset = uncertainties.binned(
-        replace(dataset_in(path, reading, index, wishes), name=readable(path.name)), options
+        replace(dataset_in(path, reading, index, wishes), name=readable(path.name)), options, tell
     )
     dataset = _with_roles(dataset, options)
     for note in _constants_that_could_be_columns(dataset, options):

@@ -1,6 +1,7 @@
 """The options for error models beyond a plain σ, and for a histogram of a raw column."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--bin-range", metavar="LOW:HIGH")
 
 
-def binned(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+def binned(dataset: Dataset, options: argparse.Namespace, tell: Callable[[str], None]) -> Dataset:
     if options.histogram is None:
         if options.bin_width or options.bin_range:
             raise InputError("--bin-width and --bin-range go with --histogram.")
@@ -56,8 +57,10 @@ def binned(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     column = values.numeric_column(dataset.table, options.histogram, "--histogram")
     width = values.number(options.bin_width, "--bin-width") if options.bin_width else None
     within = values.interval(options.bin_range, "--bin-range") if options.bin_range else None
-    counted = histogram_dataset(column, histogram(column.values, width, within))
-    return replace(counted, source=dataset.source)
+    bins = histogram(column.values, width, within)
+    if bins.note:
+        tell(bins.note)
+    return replace(histogram_dataset(column, bins), source=dataset.source)
 
 
 def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:

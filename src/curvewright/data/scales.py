@@ -9,7 +9,7 @@ DEGREES, RADIANS = "°", "rad"
 
 _DEGREE = r"(?:â?[°º˚∘⁰]|\^?\\circ|(?:deg(?:rees?|r[ée]s?|s)?|grad(?:os?|i|en|us)?|graus?)\.?)"
 _SCALES = {
-    CELSIUS: rf"{_DEGREE}[ _-]?c|(?-i:[o*'\ufffd]C)|℃"
+    CELSIUS: rf"{_DEGREE}[ _-]?[cс]|(?-i:[o*'\ufffd][CС])|℃"
     rf"|(?:{_DEGREE}[ _-]?)?(?:cel[sc]ius|centigrade)|c ?[°º]",
     FAHRENHEIT: rf"{_DEGREE}[ _-]?f|(?-i:[o*'\ufffd]F)|℉|(?:{_DEGREE}[ _-]?)?fah?renheit",
     KELVIN: rf"{_DEGREE}[ _-]?k|(?:{_DEGREE}[ _-]?)?kelvins?",
@@ -26,12 +26,18 @@ _ANGLES = {
 SPELLINGS = {unit: f"(?i:{ways})" for unit, ways in (_SCALES | _ANGLES).items()}
 """A pattern for each. A bare C or F is not among them, since it may be coulombs or farads."""
 _DECIBELS = r"(?i:db[a-zµμ]{0,2}|decibels?)"
-_LETTERS = {"C": CELSIUS, "F": FAHRENHEIT, "K": KELVIN}
+_LETTERS = {"C": CELSIUS, "С": CELSIUS, "0C": CELSIUS, "F": FAHRENHEIT, "K": KELVIN}
 STEPS = {CELSIUS: KELVIN, FAHRENHEIT: "°R"}
 """The absolute scale whose degree has the same size."""
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]")
-_TEMPERATURE = re.compile(r"(?i)te?mp(?:$|er|[ée]r|s$).*|tm?|tamb|tair|tsample")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[А-Я]?[а-я]+|[^\W\d_]")
+_TEMPERATURE = re.compile(
+    r"(?i)te?mp(?:$|er|[ée]r|s$).*|темп.*|[tт]m?|t(?:amb(?:ient)?|air|sample|bath|room|water"
+    r"|wall|surf(?:ace)?|oven|cell|gas|oil|melt|env|obj|int?|out|ext|hot|cold|set|ref|max|min|avg"
+    r"|mean|[cfghisw])"
+)
+_TYPED_DEGREE = re.compile(r"(.+?) ?[(\[/] ?(o|0C|С)[)\]]?")
+"""With a letter or a zero for the degree sign, or a Cyrillic C."""
 _THETA = ("theta", "θ", "ϑ")
 _DIFFERENCE = re.compile(
     r"(?i)δ|dt|delta.*|.*diff(?:eren[ctz].*)?|rise|drop|change|increase|excess|anomaly"
@@ -64,19 +70,31 @@ def unit_meant(name: str, unit: str = "") -> str:
     """
     if not unit and re.fullmatch(_ALWAYS_IN_DEGREES, name):
         return DEGREES
+    if typed := None if unit else _TYPED_DEGREE.fullmatch(name):
+        name, unit = typed[1], typed[2]
     if not unit and len(name) > 1:
         name, unit = _unit_in_name(name)
     if not unit:
         return ""
-    words = _WORD.findall(unicodedata.normalize("NFKC", name).replace("∆", "Δ"))
-    is_temperature = any(map(_TEMPERATURE.fullmatch, words))
-    meant = standard_spelling(unit)
-    if is_temperature or name.casefold() in _THETA:
+    words = _words(name)
+    is_angle = unit == "o" and (not typed or any(map(_ANGLE.fullmatch, words)))
+    meant = DEGREES if is_angle else standard_spelling(unit)
+    if is_temperature(name) or name.casefold() in _THETA:
         meant = temperature_scale(unit) or meant
+    if typed and meant == unit:
+        return ""  # R (0C) is a resistance at 0 °C.
     if meant == DEGREES and any(word.casefold().startswith("temp") for word in words):
         meant = CELSIUS
     is_difference = any(map(_DIFFERENCE.fullmatch, words)) or re.match("[dD]_?T|dtemp", name)
     return STEPS.get(meant, meant) if is_difference else meant
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", name).replace("∆", "Δ"))
+
+
+def is_temperature(name: str) -> bool:
+    return any(map(_TEMPERATURE.fullmatch, _words(name)))
 
 
 def _unit_in_name(name: str) -> tuple[str, str]:
@@ -88,7 +106,7 @@ def _unit_in_name(name: str) -> tuple[str, str]:
             is_symbol = unit in ("c", "f", "k") and len(stem) < 3
             is_gradient = unit.casefold() == "grad" and not _ANGLE.fullmatch(stem)
             is_letter = unit.upper() in _LETTERS
-            if is_letter and not any(map(_TEMPERATURE.fullmatch, _WORD.findall(stem))):
+            if is_letter and not is_temperature(stem):
                 break
             if not (is_symbol or is_gradient):
                 return stem, unit

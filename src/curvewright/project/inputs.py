@@ -30,7 +30,7 @@ from curvewright.models.catalogue.equivalent_forms import forms_in
 from curvewright.models.expression import walk
 from curvewright.models.language.rewriting import compact
 from curvewright.models.model import Model
-from curvewright.models.units.conversions import Units
+from curvewright.models.units.conversions import Units, titled
 from curvewright.models.units.inference import known_units
 from curvewright.project import error_inputs
 from curvewright.project.error_inputs import NOISES, error_kind, errors_in_effect
@@ -69,7 +69,7 @@ def model_of(dataset: Dataset, y: Column | None = None) -> Model:
 
 def column_units(dataset: Dataset, y: Column | None = None) -> Units:
     """Those of the X columns, and of Y or of the column given in its place."""
-    x, y = [(each.name, each.unit) for each in dataset.columns(Role.X)], y or dataset.column(Role.Y)
+    x, y = [titled(each) for each in dataset.columns(Role.X)], y or dataset.column(Role.Y)
     return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
 
 

@@ -1,10 +1,11 @@
 """A model as a histogram sees it: averaged over each bin, not taken at its centre."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
-from curvewright.models.expression import Node, add, mul, number, transformed
+from curvewright.models.expression import Node, add, mul, number, transformed, walk
 from curvewright.models.model import Model
 from curvewright.models.program import Program
 
@@ -38,5 +39,12 @@ def _shifted(root: Node, by: float) -> Node:
 
 @lru_cache(maxsize=64)
 def bin_averaged(model: Model, width: float) -> Model:
-    """Over this width of its first variable."""
+    """Over this width of its first variable.
+
+    A gamma function of x marks a distribution of whole numbers, which is averaged over only those
+    in the bin. They have the variance of a bin of width √(w² − 1).
+    """
+    gammas = (node for node in walk(model.tree) if node.op in ("tgamma", "lgamma"))
+    if width >= 1 and width == round(width) and any(node.varies for node in gammas):
+        width = math.sqrt(width**2 - 1)
     return _BinAveraged(model, width) if width else model

@@ -48,7 +48,8 @@ class HistogramDialog(QDialog):
         for field, value in zip(self._fields, shown, strict=True):
             field.setPlaceholderText(f"{value:g}")
         text = f"{bins.counts.sum():,.0f} values in {len(bins.counts):,} bins of {bins.width:g}."
-        self.note.setText(text + f" {bins.outside:,} lie outside them." * bool(bins.outside))
+        outside = f"{bins.outside:,} lie outside them." if bins.outside else ""
+        self.note.setText(f"{text} {bins.note or outside}".strip())
         self.make_button.setEnabled(True)
 
     def show_refusal(self, error: InputError) -> None:

@@ -12,6 +12,11 @@ Dialect = Literal[
 REMARKS = r"""\#.*|\"{3}(?s:.*?)\"{3}|'{3}(?s:.*?)'{3}
     |(?:import|from[ ][\w.]+[ ]import)[ ][\w*].*"""
 """Comments, docstrings and imports, as a verbose pattern."""
+COMMENT = re.compile(
+    r"(?m)^[ \t]*(?:%|//).*|(?://|(?<![^\s;])%(?!%))"
+    r"(?![ \t]*(?:[(*/^)]|(?:[\d.]+|\w{1,2}|\w+\d) *(?:[-+*/^),]|$))).*"
+)
+"""After % or //, unless what follows reads as an operand, as in ``x % 2`` and ``R1 // R2``."""
 
 _SIGNS_OF: dict[Dialect, str] = {
     "python": r"\b(np|numpy|math|scipy|special)\.[a-z]|\bdef \w+ ?\(|\blambda [\w ,*=.]+:",
@@ -42,7 +47,7 @@ _CUMULATIVE = "erfc((mean - x)/(sd*sqrt(2)))/2"
 _DEFINITIONS: dict[Dialect, tuple[str, ...]] = {
     "paper": (
         "pow power float_power(a, b) = a^b",
-        "square sq(u) = u^2",
+        "square sq sqr(u) = u^2",
         "exp2(u) = 2^u",
         "exp10(u) = 10^u",
         "reciprocal(u) = 1/u",
@@ -50,6 +55,9 @@ _DEFINITIONS: dict[Dialect, tuple[str, ...]] = {
         "divide(a, b) = a/b",
         "hypot(a, b) = sqrt(a^2 + b^2)",
         "log(u, base) = ln(u)/ln(base)",
+        "log_10(u) = log10(u)",
+        "log_2(u) = log2(u)",
+        "log_e(u) = ln(u)",
         "logaddexp(a, b) = a + ln(1 + exp(b - a))",
         "expit plogis logisticsigmoid(u) = 1/(1 + exp(-u))",
         "logit qlogis(u) = ln(u/(1 - u))",
@@ -118,6 +126,8 @@ DOUBTS: dict[str, str] = {
 def dialect_of(text: str) -> Dialect:
     """The program that the formula was written for, where something in it tells."""
     code = re.sub(REMARKS, "", text, flags=re.VERBOSE)
+    if not re.search(_SIGNS_OF["python"], code):
+        code = COMMENT.sub("", code)
     return next((each for each, signs in _SIGNS_OF.items() if re.search(signs, code)), "paper")
 
 

@@ -46,6 +46,7 @@ _ELEMENTARY = {
     *("exp", "ln", "log10", "log2", "sqrt", "sin", "cos", "tan", "cot"),
     *("arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "erf", "erfc"),
 }
+_INVERTIBLE = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _PI, _E = number(math.pi, "pi"), call("exp", ONE)
 _TRUTHS = {"true": 1, "ktrue": 1, "false": 0, "kfalse": 0}
 _WORDS = {"and": "&", "or": "∨", "else": "¦", "not": "¬"}
@@ -111,8 +112,10 @@ class Grammar:
 
     def _has_list(self, place: int) -> bool:
         """Whether commas part the arguments of a call here. They do not where semicolons do."""
+        if self._is_call_of("polyval", place - 1) or self._is_call_of("polyval", place):
+            return True
         if not self._function_at(place):
-            return False
+            return self._is_call_of("besselj", place)
         depth = 0
         for token in self._tokens[place + 1 :]:
             depth += depth_change(token)
@@ -325,6 +328,10 @@ class Grammar:
         token = self._next
         if self._root_shape_next():
             return self._root_shape()
+        if self._is_call_of("polyval", self._position):
+            return self._polynomial()
+        if self._is_call_of("besselj", self._position):
+            return self._bessel()
         if function := self._function_at(self._position):
             return self._call(function)
         if self._take("number"):
@@ -412,6 +419,48 @@ class Grammar:
         context.is_translated = True
         return shape.applied([context.first_variable, *map(parameter, names)])
 
+    def _is_call_of(self, name: str, position: int) -> bool:
+        token = self._tokens[position]
+        _, own, dialect = unprefixed(token, self._context.dialect)
+        is_named = own == name and dialect is not None and token.text not in self._scope
+        return is_named and self._tokens[position + 1].kind in CLOSERS
+
+    def _polynomial(self) -> Node:
+        """``polyval([a, b, c], x)``, with the highest power first. MATLAB needs no commas."""
+        token = self._next
+        unclear = token.error(f"List the coefficients, as in {token.text}([a, b, c], x).")
+        self._position += 2
+        if self._next.kind != "[":
+            raise unclear
+        if spaced := re.match(r"\[([n0]+)\]", self._ahead(MAX_NESTING)):
+            self._position += 1
+            coefficients = [self._atom() for _ in spaced[1]]
+            self._position += 1
+        else:
+            coefficients = self._bracketed(token)
+        if len(coefficients) < 2 or not self._take(","):
+            raise unclear
+        at = self._choice()
+        if not self._take(")"):
+            raise unclear
+        self._context.is_translated = True
+        terms = [
+            self._build("mul", each, at if power == 1 else self._build("pow", at, number(power)))
+            for power, each in enumerate(coefficients[-2::-1], 1)
+        ]
+        return self._build("add", *terms[::-1], coefficients[-1])
+
+    def _bessel(self) -> Node:
+        """MATLAB and Mathematica put the order first, and R and Excel put it last."""
+        token = self._next
+        self._position += 1
+        arguments = self._bracketed(token)
+        for order, at in (arguments, arguments[::-1]) if len(arguments) == 2 else ():
+            if order.op == "number" and order.value in (0, 1) and at.op != "number":
+                self._context.is_translated = True
+                return self._build(f"j{order.value:.0f}", at)
+        raise token.error(f"Only the orders 0 and 1 exist here, as in {token.text}(0, x).")
+
     def _function_at(self, position: int) -> str | None:
         """The name of the function that is called here, in lower case and without its prefix."""
         token = self._tokens[position]
@@ -443,6 +492,10 @@ class Grammar:
     def _call(self, function: str) -> Node:
         token = self._next
         self._position += 1
+        inverse = function in _INVERTIBLE and re.match(r"\^(-0|[({]-0[)}])", self._ahead(5))
+        if inverse and self._tokens[self._position + inverse[0].index("0")].text == "1":
+            self._position += inverse.end()
+            function, self._context.is_translated = f"arc{function}", True
         exponent = self._raised_number(token) if self._take("^") else None
         if self._ahead(2) == "()":
             self._position += 2
@@ -500,7 +553,7 @@ class Grammar:
         """The 2 of ``sin²(x)``."""
         if not self._take("number"):
             name = function.text
-            raise function.error(f"Write the power after the bracket, {name}(x)^n, or use arc….")
+            raise function.error(f"Write the power after the bracket, as in {name}(x)^n.")
         return number(float(self._last.text))
 
     def _bracketed(self, function: Token | None = None) -> list[Node]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from curvewright.errors import InputError
-from curvewright.models.language.dialects import MODULES, REMARKS, dialect_of
+from curvewright.models.language.dialects import COMMENT, MODULES, REMARKS, dialect_of
 
 MAX_LENGTH = 10_000
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -115,6 +115,14 @@ def _split_greek(name: str, variables: Collection[str]) -> list[str]:
     return [name]
 
 
+def _is_comment(text: str, at: int) -> bool:
+    """Python has both % and // as operators."""
+    dialect = dialect_of(text)
+    if text.startswith({"matlab": "%", "root": "//"}.get(dialect, "#"), at):
+        return True
+    return dialect != "python" and COMMENT.match(text, at) is not None
+
+
 def tokenize(text: str, variables: Collection[str] = ()) -> list[Token]:
     if len(text) > MAX_LENGTH:
         message = f"A formula may have {MAX_LENGTH:,} characters, and this one has {len(text):,}."
@@ -131,7 +139,7 @@ def tokenize(text: str, variables: Collection[str] = ()) -> list[Token]:
         plain = unicodedata.normalize("NFKC", match[0]).replace("−", "-")
         if kind == "newline":
             tokens.append(Token("newline", match[0], start, position))
-        elif match[0] == "%" and dialect_of(text) == "matlab":
+        elif match[0][0] in "%/" and _is_comment(text, start):
             position += len(re.split(_LINE_BREAK, text[position:])[0])
         elif kind == "prefixed":
             tokens.append(Token("name", match[0], start, position))

@@ -1,12 +1,28 @@
 """Suits a formula to the units of its columns, and says what that changed."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from curvewright.data.scales import CELSIUS, DEGREES, FAHRENHEIT, unit_meant
+from curvewright.data.scales import CELSIUS, DEGREES, FAHRENHEIT, is_temperature, unit_meant
+from curvewright.data.table import Column
 from curvewright.models.expression import Node, walk
 from curvewright.models.units.angles import with_angles
-from curvewright.models.units.kelvin import with_kelvin
+from curvewright.models.units.kelvin import is_converted, needs_kelvin, with_kelvin
+
+_PERHAPS_KELVIN = "K?"
+_WARMEST_IN_DOUBT = 150
+
+
+def titled(column: Column) -> tuple[str, str]:
+    """Its name and unit for ``Units.of``. A low temperature with no unit may well be in °C."""
+    name = column.name
+    if column.unit or not column.is_numeric or not re.search(r"(?i:temp(?!s\b|o\b))|^T", name):
+        return name, column.unit
+    is_open = is_temperature(name) and not unit_meant(name)
+    return name, _PERHAPS_KELVIN if is_open and not (
+        column.values >= _WARMEST_IN_DOUBT
+    ).any() else ""
 
 
 @dataclass(frozen=True)
@@ -33,7 +49,7 @@ NO_UNITS = Units()
 class Conversion:
     tree: Node
     note: str = ""
-    """What the user is told. Empty if the formula holds as it was written."""
+    """What the user is told. Empty if there is nothing to say about units."""
     references: Mapping[str, str] = field(default_factory=dict)
     """The parameters that are now temperatures in kelvin, each with the scale of its column."""
 
@@ -54,6 +70,17 @@ def converted(tree: Node, variables: Sequence[str], units: Units) -> Conversion:
             notes.append(f"{_subject(names_in(scale))} converted from {scale} to kelvin.")
         if references:
             notes.append(f"{_subject([*references])} in kelvin too.")
+    elif not is_converted(tree, unit_of):
+        for scale in filter(names_in, (CELSIUS, FAHRENHEIT)):
+            notes.append(f"{_subject(names_in(scale))} used in {scale}, not in kelvin.")
+        in_doubt = {node: unit for node, unit in unit_of.items() if unit == _PERHAPS_KELVIN}
+        names = names_in(_PERHAPS_KELVIN)
+        # A bare T may be a period, unless the law is like that of Arrhenius.
+        is_thermal = "temp" in "".join(names).lower() or any(n.op == "exp" for n in walk(tree))
+        if in_doubt and is_thermal and needs_kelvin(tree, in_doubt):
+            notes.append(
+                f"{_subject(names)} taken to be in kelvin. If not, give the column its unit."
+            )
     result, unit, gives_angle = with_angles(absolute, unit_of, units.y)
     if result is not absolute:
         word, names = "degrees" if unit == DEGREES else unit, names_in(unit)

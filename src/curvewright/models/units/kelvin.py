@@ -43,7 +43,7 @@ def with_kelvin(tree: Node, units: Mapping[Node, str]) -> tuple[Node, dict[str, 
     unit of each variable.
     """
     scales = {column: unit for column, unit in units.items() if unit in (CELSIUS, FAHRENHEIT)}
-    if not scales or _is_converted(tree, scales) or not _needs_kelvin(tree, scales):
+    if not scales or is_converted(tree, scales) or not needs_kelvin(tree, scales):
         return tree, {}
     references: dict[str, str] = {}
 
@@ -66,7 +66,7 @@ def with_kelvin(tree: Node, units: Mapping[Node, str]) -> tuple[Node, dict[str, 
     return converted(tree), references
 
 
-def _is_converted(tree: Node, scales: Mapping[Node, str]) -> bool:
+def is_converted(tree: Node, scales: Mapping[Node, str]) -> bool:
     for node in walk(tree):
         if node.op == "add" and not scales.keys().isdisjoint(node.args):
             shift = sum(map(constant_value, filter(is_constant, terms(node))))
@@ -75,7 +75,7 @@ def _is_converted(tree: Node, scales: Mapping[Node, str]) -> bool:
     return False
 
 
-def _needs_kelvin(tree: Node, scales: Mapping[Node, str]) -> bool:
+def needs_kelvin(tree: Node, scales: Mapping[Node, str]) -> bool:
     @cache
     def is_multiple(node: Node) -> bool:
         """Of a temperature, with no offset. The mean of two is, and their difference is not."""

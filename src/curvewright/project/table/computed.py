@@ -19,7 +19,7 @@ from curvewright.models.language.names import row_of
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.tokens import FormulaError, identifier
 from curvewright.models.model import Model, blocks, parse_model
-from curvewright.models.units.conversions import Units
+from curvewright.models.units.conversions import Units, titled
 from curvewright.models.units.inference import parameter_units
 from curvewright.project.state import Computed, Dataset
 from curvewright.project.table import layout
@@ -62,7 +62,7 @@ def formula_of(dataset: Dataset, text: str) -> Model:
 def _in_units(dataset: Dataset, text: str, result: tuple[str, str]) -> Model:
     """With any conversion that its columns call for. ``result`` is a name and a unit."""
     used, columns = formula_of(dataset, text).variables, dataset.table.columns
-    units = Units.of([(c.name, c.unit) if c.name in used else ("", "") for c in columns], result)
+    units = Units.of([titled(c) if c.name in used else ("", "") for c in columns], result)
     return parse_model(text, tuple(column.name for column in columns), False, units)
 
 
