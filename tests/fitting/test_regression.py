@@ -123,7 +123,7 @@ def test_a_basis_of_ones_own_with_a_covariance():
         ("basis(1, sin(w*x))", "has the unknown w"),
         ("basis(1,, x)", "missing"),
         ("basis(1, x) + (x)", "one pair of brackets"),
-        ("basis(1, sqr(x))", "Did you mean sqrt"),
+        ("basis(1, sqtr(x))", "Did you mean sqrt"),
         ("fourier51", "50 harmonics at most"),
     ],
 )

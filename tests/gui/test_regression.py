@@ -158,7 +158,9 @@ def test_several_y_columns_give_the_matrix_and_are_saved(user, tmp_path):
     save_project(tmp_path / "a.cwproj", user.window.store.document)
     reopened = open_project(tmp_path / "a.cwproj").dataset
     assert current_result(reopened).values == user.result.values
-    assert [each.chi2 for each in reopened.record.further] == pytest.approx(expected.chi2[:2])
+    assert [each.chi2 for each in reopened.record.further] == pytest.approx(
+        [expected[name].chi2 for name in expected][:2]
+    )
 
 
 def test_a_poor_fit_of_a_further_y_leads_the_verdict(user, tmp_path):

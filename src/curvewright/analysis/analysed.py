@@ -1,6 +1,5 @@
 """What ``curvewright.fit`` returns: a result that can also be asked for every analysis."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,8 +13,9 @@ from curvewright.analysis.uncertainty import pulls as residuals
 from curvewright.analysis.uncertainty.bands import Bands, NoiseLevel
 from curvewright.analysis.uncertainty.bootstrap import Bootstrap
 from curvewright.analysis.uncertainty.landscape import Landscape, Range
-from curvewright.analysis.uncertainty.study import Study
+from curvewright.analysis.uncertainty.study import Fitted, Study
 from curvewright.errors import InputError
+from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitResult, Prediction
@@ -26,11 +26,13 @@ class Fit(FitResult):
     """Each analysis raises ``InputError`` with the reason if this fit does not allow it."""
 
     request: FitRequest = field(kw_only=True, repr=False)
+    members: Sequence[Fitted] = field(default=(), kw_only=True, repr=False)
+    """All those of a global fit, this one among them."""
 
     @staticmethod
-    def of(request: FitRequest, result: FitResult) -> "Fit":
+    def of(request: FitRequest, result: FitResult, members: Sequence[Fitted] = ()) -> "Fit":
         fit = object.__new__(Fit)  # A frozen class sets its many fields slowly, one by one.
-        vars(fit).update(vars(result), request=request)
+        vars(fit).update(vars(result), request=request, members=members)
         return fit
 
     def minos(self, *names: str) -> dict[str, profiles.Profile]:
@@ -90,15 +92,10 @@ class Fit(FitResult):
         """The usual quantities of a catalogue model, such as a peak's FWHM and area."""
         return derived.derive(self, derived.usual_formulas(self.model), x=self.request.data.x)
 
-    def __getstate__(self) -> dict[str, object]:
-        """Compiled ties cannot be pickled, and are made again when they are needed."""
-        request = copy.copy(self.request)
-        vars(request).pop("tied", None)
-        return vars(self) | {"request": request}
-
     def _study(self) -> Study:
-        study = Study(self.request, self)
-        if self.failed or self.request.penalty is not None:
+        partners = [each for each in self.members if each[0] is not self.request]
+        study = Study(self.request, self, partners=partners)
+        if self.failed or self.joint or not self.has_errors:
             return study
         # The request shares the caller's arrays, since copying them would slow every fit.
         with fitting_numerics():
@@ -107,3 +104,9 @@ class Fit(FitResult):
         if abs(now - self.chi2) > slack:
             raise InputError("The arrays have changed since the fit. Fit them again.")
         return study
+
+
+def analysable(requests: Mapping[str, FitRequest], results: FitResults) -> FitResults:
+    """With a ``Fit`` for each member."""
+    members = [(requests[name], results[name]) for name in results] if results.is_global else []
+    return results.finished_by(lambda name, result: Fit.of(requests[name], result, members))

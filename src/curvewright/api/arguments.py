@@ -1,23 +1,90 @@
-"""Checks what a program passes to the public functions, and converts it for a request."""
+"""Checks what a program passes to the public functions, and turns it into a spec."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
+from copy import deepcopy
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis.histogram import bin_width_of
 from curvewright.arrays import Floats
 from curvewright.data.given import as_numbers
 from curvewright.data.units import split_title
 from curvewright.errors import InputError
-from curvewright.fitting.observations import Noise, Observations, observe
+from curvewright.fitting.observations import Noise
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE, Penalty
 from curvewright.fitting.result import FitError
+from curvewright.fitting.spec import ErrorSpec, MemberSpec, Method, ParameterSpec
 from curvewright.models.model import MAX_PARAMETERS
 from curvewright.models.units.conversions import Units
 
 _Setting = TypeVar("_Setting")
 _NOISES = tuple(Noise)
+_FOR_EACH_POINT = {name for name, it in ErrorSpec._field_defaults.items() if it is None}
+_FOR_EACH_POINT -= {"covariance", "weights", "loss"}
+
+_OF_ERROR_SPEC = frozenset(ErrorSpec._fields)
+OF_ERRORS = _OF_ERROR_SPEC | {"x_unit", "y_unit"}
+OF_PARAMETERS = frozenset(ParameterSpec._fields)
+"""Groups of the options of ``curvewright.fit``."""
+
+
+def check_options(given: Iterable[str], known: Set[str], complaint: str) -> None:
+    if unknown := sorted(set(given) - known):
+        raise FitError(f"{complaint} “{unknown[0]}”.")
+
+
+def member_from(given: Mapping[str, Any], name: str = "", y_name: str = "") -> MemberSpec:
+    """``given`` holds arguments of ``curvewright.fit``, with one column as y. It shares arrays."""
+    y, get = column_from("y", given["y"]), given.get
+    variables = columns_from("x", given["x"], len(y)) or {"x": np.zeros(len(y))}
+    errors = {
+        key: _error_from(key, it, len(y))
+        for key, it in given.items()
+        if key in _OF_ERROR_SPEC and it is not None
+    }
+    if "bin_width" not in errors:
+        errors["bin_width"] = bin_width_of(given["x"])
+    return MemberSpec(
+        name,
+        formula_from(given["model"]),
+        variables,
+        y,
+        units_from(variables, get("x_unit", ""), get("y_unit", ""), y_name),
+        ErrorSpec(**errors),
+        ParameterSpec(**settings_from(*map(get, ParameterSpec._fields))),
+        hold_out=number_from("hold_out", get("hold_out", 0.0)),
+        seed=get("seed", 0),
+    )
+
+
+def _error_from(name: str, given: Any, count: int) -> Any:
+    if name in _FOR_EACH_POINT:
+        values = _numbers(name, given)
+        return column_from(name, values, count) if values.ndim else np.broadcast_to(values, count)
+    if name == "noise":
+        if given not in _NOISES:
+            raise FitError(f"There is no noise “{given}”. Use one of {', '.join(Noise)}.")
+        return Noise(given)
+    if isinstance(ErrorSpec._field_defaults[name], float):
+        return number_from(name, given)
+    return _numbers(name, given) if name == "covariance" else given
+
+
+def method_from(given: Mapping[str, Any]) -> Method:
+    alpha = given.get("alpha")
+    return Method(
+        given.get("solver", "auto"),
+        number_from("learning_rate", given.get("learning_rate", DEFAULT_LEARNING_RATE)),
+        Penalty.of(given.get("penalty"), None if alpha is None else number_from("alpha", alpha)),
+    )
+
+
+def detached(members: Iterable[MemberSpec]) -> tuple[MemberSpec, ...]:
+    """With copies of the arrays, which results go on reading after the call."""
+    return deepcopy(tuple(members))
 
 
 def formula_from(model: Any) -> str:
@@ -83,49 +150,6 @@ def _measurement(given: Any) -> tuple[float, float]:
     return float(value), float(sigma)
 
 
-def points_from(
-    variables: Mapping[str, Floats],
-    y: Floats,
-    sigma: ArrayLike | None,
-    *,
-    tolerances: bool = False,
-    sigma_x: ArrayLike | None = None,
-    covariance: ArrayLike | None = None,
-    noise: str = "gaussian",
-    trials: ArrayLike | None = None,
-    shared_offset: float = 0.0,
-    shared_scale: float = 0.0,
-    percent: ArrayLike | None = None,
-    sigma_of_curve: bool = False,
-    sigma_minus: ArrayLike | None = None,
-    sd: ArrayLike | None = None,
-    replicates: ArrayLike | None = None,
-    xy_correlation: ArrayLike | None = None,
-    bin_width: float = 0.0,
-) -> Observations:
-    if noise not in _NOISES:
-        raise FitError(f"There is no noise “{noise}”. Use one of {', '.join(Noise)}.")
-    return observe(
-        list(variables.values()),
-        y,
-        for_each_point("sigma", sigma, len(y)),
-        relative=tolerances,
-        sigma_x=for_each_point("sigma_x", sigma_x, len(y)),
-        covariance=None if covariance is None else _numbers("covariance", covariance),
-        noise=Noise(noise),
-        trials=for_each_point("trials", trials, len(y)),
-        shared_offset=number_from("shared_offset", shared_offset),
-        shared_scale=number_from("shared_scale", shared_scale),
-        percent=for_each_point("percent", percent, len(y)),
-        sigma_of_curve=sigma_of_curve,
-        sigma_minus=for_each_point("sigma_minus", sigma_minus, len(y)),
-        sd=for_each_point("sd", sd, len(y)),
-        replicates=for_each_point("replicates", replicates, len(y)),
-        xy_correlation=for_each_point("xy_correlation", xy_correlation, len(y)),
-        bin_width=number_from("bin_width", bin_width),
-    )
-
-
 def _is_mapping(given: Any) -> bool:
     """A data frame is one in all but name."""
     return isinstance(given, Mapping) or hasattr(given, "columns")
@@ -175,8 +199,8 @@ def sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:
     if _is_mapping(sigma):
         if missing := [name for name in names if name not in sigma]:
             raise FitError(f"sigma has no column “{missing[0]}”.")
-        return {name: _numbers("sigma", sigma[name]).copy() for name in names}
-    sizes = _numbers("sigma", sigma).copy()
+        return {name: sigma[name] for name in names}
+    sizes = _numbers("sigma", sigma)
     if sizes.ndim != 2:
         return dict.fromkeys(names, sizes)
     if sizes.shape[1] != len(names):
@@ -198,10 +222,3 @@ def column_from(name: str, given: ArrayLike, count: int | None = None) -> Floats
     if count is not None and len(values) != count:
         raise FitError(f"{name} has {len(values)} values, but y has {count}.")
     return np.ascontiguousarray(values)
-
-
-def for_each_point(name: str, given: ArrayLike | None, count: int) -> Floats | None:
-    if given is None:
-        return None
-    values = _numbers(name, given)
-    return np.broadcast_to(values, count) if values.ndim == 0 else column_from(name, values, count)

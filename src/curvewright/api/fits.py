@@ -2,35 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from curvewright.analysis.analysed import Fit
+from curvewright.analysis.analysed import Fit, analysable
 from curvewright.analysis.histogram import bin_width_of
 from curvewright.analysis.regression import validation
 from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
 from curvewright.api.arguments import (
     column_from,
     columns_from,
-    for_each_point,
+    detached,
     formula_from,
     is_table,
-    number_from,
-    points_from,
-    settings_from,
+    member_from,
+    method_from,
     sigma_of_each,
     units_from,
 )
-from curvewright.arrays import Floats
-from curvewright.fitting import holdout
 from curvewright.fitting.member_results import FitResults
-from curvewright.fitting.observations import Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run, run_fit
+from curvewright.fitting.spec import FitSpec, request_of, resolve
 from curvewright.models import catalogue
 
 
@@ -156,72 +151,38 @@ def fit(
     InputError
         If the formula or the data cannot be used. A fit that goes wrong does not raise.
     """
+    given = {name: it for name, it in locals().items() if it is not _DEFAULTS.get(name, ...)}
+    if not is_table(y):
+        request = request_of(member_from(given), (), method_from(given))
+        return Fit.of(request, _validated(request, run_fit(request), folds, seed))
     outputs = columns_from("y", y)
     if not outputs:
         raise FitError("y has no columns.")
-    count = len(next(iter(outputs.values())))
-    variables = columns_from("x", x, count) or {"x": np.zeros(count)}
-    first = next(iter(variables.values()))
-    text, names = formula_from(model), list(variables)
-    resolved = cache(partial(catalogue.resolve, text, names, first, penalised=penalty is not None))
-
-    def request_for(measured: Floats, own_sigma: Any, name: str = "") -> FitRequest:
-        data = points_from(
-            variables,
-            measured,
-            own_sigma,
-            tolerances=tolerances,
-            sigma_x=sigma_x,
-            covariance=covariance,
-            noise=noise,
-            trials=trials,
-            shared_offset=shared_offset,
-            shared_scale=shared_scale,
-            percent=percent,
-            sigma_of_curve=sigma_of_curve,
-            sigma_minus=sigma_minus,
-            sd=sd,
-            replicates=replicates,
-            xy_correlation=xy_correlation,
-            bin_width=bin_width_of(x) if bin_width is None else bin_width,
-        )
-        data, held_out = _split(data, count, number_from("hold_out", hold_out), seed)
-        return FitRequest(
-            resolved(units=units_from(names, x_unit, y_unit, name)),
-            data,
-            solver=solver,
-            penalty=penalty,
-            alpha=None if alpha is None else number_from("alpha", alpha),
-            held_out=held_out,
-            learning_rate=number_from("learning_rate", learning_rate),
-            rescale_errors=rescale_errors,
-            loss=loss,
-            weights=weights,
-            **settings_from(start, fixed, limits, ties, constraints),
-        )
-
-    def validated(request: FitRequest, result: FitResult) -> FitResult:
-        if folds is None:
-            return result
-        return replace(result, cross_validation=validation.cross_validation(request, folds, seed))
-
-    if not is_table(y):
-        request = request_for(outputs["y"], sigma)
-        return Fit.of(request, validated(request, run_fit(request)))
-    # The verdicts are worked out on demand, by when the caller's arrays may hold something else.
-    variables = {name: column.copy() for name, column in variables.items()}
-    requests = {}
-    for name, own_sigma in sigma_of_each(sigma, list(outputs)).items():
+    first, members = next(iter(outputs.values())), []
+    given |= {
+        "x": columns_from("x", x, len(first)),
+        "bin_width": given.get("bin_width", bin_width_of(x)),
+    }
+    for name, own in sigma_of_each(sigma, list(outputs)).items():
         try:
-            requests[name] = request_for(outputs[name].copy(), own_sigma, name)
+            members.append(member_from(given | {"y": outputs[name], "sigma": own}, name, name))
         except FitError as error:
             raise error.about(name) from error
+    requests = resolve(FitSpec(detached(members), (), method_from(given)))
     results = run(requests)
     if folds is not None:
-        results = FitResults.of(
-            {name: validated(requests[name], results[name]) for name in results}
-        )
-    return results.finished_by(lambda name, result: Fit.of(requests[name], result))
+        pairs = results.items()
+        results = FitResults.of({n: _validated(requests[n], it, folds, seed) for n, it in pairs})
+    return analysable(requests, results)
+
+
+_DEFAULTS: dict[str, Any] = fit.__kwdefaults__ or {}
+
+
+def _validated(request: FitRequest, result: FitResult, folds: int | None, seed: int) -> FitResult:
+    if folds is None:
+        return result
+    return replace(result, cross_validation=validation.cross_validation(request, folds, seed))
 
 
 def error_by_degree(
@@ -237,12 +198,8 @@ def error_by_degree(
     alpha: float | None = None,
 ) -> validation.DegreeScan:
     """The training and cross-validated error of each polynomial, and the ``best`` degree."""
-    measured = column_from("y", y)
-    count = len(measured)
-    data = observe([column_from("x", x, count)], measured, for_each_point("sigma", sigma, count))
-    data, held_out = _split(data, count, hold_out, seed)
-    flat = catalogue.resolve("constant", ["x"])
-    request = FitRequest(flat, data, penalty=penalty, alpha=alpha, held_out=held_out)
+    given = locals() | {"model": "constant", "x": column_from("x", x), "bin_width": 0.0}
+    request = request_of(member_from(given), (), method_from(given))
     return validation.degree_scan(request, highest, folds, seed)
 
 
@@ -271,13 +228,3 @@ def simulate(
     resolved = catalogue.resolve(formula_from(model), list(variables), first, units=units)
     noise = NoiseSetup(sigma, percent, counts, seed)
     return simulated(resolved, values, list(variables.values()), noise)
-
-
-def _split(
-    data: Observations, rows: int, share: float, seed: int
-) -> tuple[Observations, Observations | None]:
-    if not share:
-        return data, None
-    usable = np.zeros(rows, bool)
-    usable[slice(None) if data.rows is None else data.rows] = True
-    return holdout.split(data, holdout.drawn_from(usable, share, seed))

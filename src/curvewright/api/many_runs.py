@@ -5,26 +5,27 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from curvewright.analysis.histogram import bin_width_of
+from curvewright.analysis.analysed import analysable
 from curvewright.api import arguments
 from curvewright.cli import batch_command
 from curvewright.errors import InputError
 from curvewright.fitting.member_results import GlobalResult
-from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError
 from curvewright.fitting.run import run
-from curvewright.models import catalogue
+from curvewright.fitting.spec import FitSpec, resolve
 from curvewright.project.batch import sources
 from curvewright.project.batch.running import fit_each
 from curvewright.project.state import BatchRow
 
-_OF_POINTS = (
-    *("sigma_x", "covariance", "noise", "trials", "tolerances"),
-    *("shared_offset", "shared_scale", "percent", "sigma_of_curve", "sigma_minus"),
-    *("sd", "replicates", "xy_correlation", "bin_width"),
-)
-_OF_PARAMETERS = ("start", "fixed", "limits", "ties", "constraints")
-_OF_METHOD = ("solver", "learning_rate", "rescale_errors", "loss", "weights")
+_OPTIONS = {
+    "model",
+    "x",
+    "y",
+    "solver",
+    "learning_rate",
+    *arguments.OF_ERRORS,
+    *arguments.OF_PARAMETERS,
+}
 
 
 def fit_global(
@@ -33,32 +34,32 @@ def fit_global(
     shared: str | Sequence[str],
     **options: Any,
 ) -> GlobalResult:
-    """Fits one model to several data sets at once, with no starting values.
+    """Fits several data sets at once, with no starting values.
 
     Parameters
     ----------
     datasets
         A list, or a mapping by name. Each is ``(x, y)``, ``(x, y, sigma)``, or a mapping with the
-        keys ``x`` and ``y`` and any option that is its own, such as ``sigma`` or ``fixed``.
+        keys ``x`` and ``y`` and any option that is its own, such as ``sigma``, ``fixed``, or
+        another ``model``.
     shared
-        The parameters that have one value for all. Every other has one for each data set.
+        The parameters that have one value in all the models that name them. Every other has one
+        for each data set.
     options
         Those of ``fit``, for every data set, other than penalties, held-out points and folds.
     """
-    model = arguments.formula_from(model)
     numbered = ((f"data set {number}", each) for number, each in enumerate(datasets, 1))
-    names = (shared,) if isinstance(shared, str) else tuple(shared)
-    requests: dict[str, FitRequest] = {}
+    members, methods = [], []
     for name, given in datasets.items() if isinstance(datasets, Mapping) else numbered:
         try:
-            merged = _merged(options, given)
-            own = arguments.formula_from(merged.get("model", model))
-            requests[str(name)] = request = _request(own, names, merged)
+            merged = _merged({"model": model, **options}, given)
+            members.append(arguments.member_from(merged, str(name)))
+            methods.append(arguments.method_from(merged))
         except FitError as error:
             raise error.about(str(name)) from error
-        if own == model and catalogue.depends_on_data(model):
-            model = request.model.text  # Shared coefficients need one polynomial basis.
-    return run(requests, together=True)
+    names = (shared,) if isinstance(shared, str) else tuple(shared)
+    requests = resolve(FitSpec(arguments.detached(members), names, *methods[:1]))
+    return analysable(requests, run(requests, together=True))
 
 
 def _merged(options: Mapping[str, Any], given: Any) -> dict[str, Any]:
@@ -66,38 +67,12 @@ def _merged(options: Mapping[str, Any], given: Any) -> dict[str, Any]:
         given = dict(zip(("x", "y", "sigma", "more"), given, strict=False))
     if "more" in given or not {"x", "y"} <= set(given):
         raise FitError("Give it as (x, y), as (x, y, sigma), or as a mapping with x and y.")
-    merged = {**options, **given}
-    known = {
-        "model",
-        "x",
-        "y",
-        "sigma",
-        "x_unit",
-        "y_unit",
-        *_OF_POINTS,
-        *_OF_PARAMETERS,
-        *_OF_METHOD,
-    }
-    if unknown := sorted(set(merged) - known):
-        raise FitError(f"A global fit has no option “{unknown[0]}”.")
+    arguments.check_options([*options, *given], _OPTIONS, "A global fit has no option")
     common, own = (
-        arguments.settings_from(*map(each.get, _OF_PARAMETERS)) for each in (options, given)
+        arguments.settings_from(**{key: each.get(key) for key in arguments.OF_PARAMETERS})
+        for each in (options, given)
     )
-    return merged | {key: common[key] | own[key] for key in _OF_PARAMETERS}
-
-
-def _request(model: str, shared: tuple[str, ...], given: Mapping[str, Any]) -> FitRequest:
-    def chosen(*keys: str) -> dict[str, Any]:
-        return {key: given[key] for key in keys if key in given}
-
-    y = arguments.column_from("y", given["y"])
-    variables = arguments.columns_from("x", given["x"], len(y))
-    errors = chosen(*_OF_POINTS)
-    errors.setdefault("bin_width", bin_width_of(given["x"]))
-    data = arguments.points_from(variables, y, given.get("sigma"), **errors)
-    units = arguments.units_from(variables, given.get("x_unit", ""), given.get("y_unit", ""))
-    resolved = catalogue.resolve(model, list(variables), data.x[0], units=units)
-    return FitRequest(resolved, data, shared=shared, **chosen(*_OF_PARAMETERS, *_OF_METHOD))
+    return {**options, **given} | {key: common[key] | own[key] for key in common}
 
 
 def fit_files(

@@ -10,18 +10,16 @@ from numpy.typing import ArrayLike
 
 from curvewright.analysis.comparison import standings
 from curvewright.analysis.discovery import suggestions
-from curvewright.analysis.histogram import bin_width_of
 from curvewright.analysis.peaks import peak_finding
 from curvewright.analysis.peaks.components import Peak, peak_table
 from curvewright.api import arguments
-from curvewright.fitting.request import FITTED, FitRequest
+from curvewright.fitting.request import FITTED
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit
-from curvewright.models import catalogue
+from curvewright.fitting.spec import MemberSpec, Method, ParameterSpec, points_of, request_of
 from curvewright.models.model import parse_model
 
 _X = ArrayLike | Mapping[str, ArrayLike]
-_SETTINGS = {"model", "start", "fixed", "limits", "ties", "constraints"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,8 @@ def suggest(
     give the same curve. ``errors`` are those options of ``fit`` that describe the errors, such as
     ``noise``, ``sigma_x`` and ``loss``, and the units.
     """
-    (last,) = deque(suggestions.suggest(_basis(x, y, sigma, **errors)), maxlen=1)
+    basis = request_of(_member(x, y, sigma, errors), (), Method())
+    (last,) = deque(suggestions.suggest(basis), maxlen=1)
     return list(last.suggestions)
 
 
@@ -64,17 +63,20 @@ def compare(
     A model is a formula, a catalogue name, or a mapping with the key ``model`` and any of
     ``start``, ``fixed``, ``limits``, ``ties`` and ``constraints``. See ``suggest`` for ``errors``.
     """
-    basis, fits = _basis(x, y, sigma, **errors), []
+    basis, fits = _member(x, y, sigma, errors), []
+    points = points_of(basis)
     for given in [models] if isinstance(models, str) else models:
         settings = dict(given) if isinstance(given, Mapping) else {"model": given}
         if "model" not in settings:
             raise FitError("Each mapping needs the key “model”.")
-        if unknown := set(settings) - _SETTINGS:
-            raise FitError(f"A model to compare has no setting “{unknown.pop()}”.")
         formula = arguments.formula_from(settings.pop("model"))
-        variables, units = basis.model.variables, basis.model.units
-        model = catalogue.resolve(formula, variables, basis.data.x[0], units=units)
-        request = replace(basis, model=model, **arguments.settings_from(**settings))
+        arguments.check_options(
+            settings, arguments.OF_PARAMETERS, "A model to compare has no setting"
+        )
+        own = basis._replace(
+            formula=formula, parameters=ParameterSpec(**arguments.settings_from(**settings))
+        )
+        request = request_of(own, (), Method(), points)
         fits.append((request, run_fit(request)))
     return standings.compare(fits)
 
@@ -95,7 +97,7 @@ def find_peaks(
     ``"exponential"`` or ``"exponential-offset"``. Either is chosen from the data if left out, and
     the peaks' errors then include the doubt about it. See ``suggest`` for ``errors``.
     """
-    basis = _basis(x, y, sigma, **errors)
+    basis = request_of(_member(x, y, sigma, errors), (), Method())
     found = peak_finding.find_peaks(basis, shape, baseline)
     if found.spikes:
         rows = basis.data.table_rows(np.arange(len(basis.data)))
@@ -108,22 +110,9 @@ def find_peaks(
     return FoundPeaks(peak_table(result), result, found.shape, found.baseline, found.spikes)
 
 
-def _basis(
-    x: _X,
-    y: ArrayLike,
-    sigma: ArrayLike | None,
-    *,
-    x_unit: str | Mapping[str, str] = "",
-    y_unit: str = "",
-    loss: str | None = None,
-    rescale_errors: bool = False,
-    weights: str | None = None,
-    **errors: Any,
-) -> FitRequest:
-    measured = arguments.column_from("y", y)
-    if not (variables := arguments.columns_from("x", x, len(measured))):
+def _member(x: _X, y: ArrayLike, sigma: ArrayLike | None, errors: Mapping[str, Any]) -> MemberSpec:
+    """The points, with no model yet."""
+    arguments.check_options(errors, arguments.OF_ERRORS, "The errors have no option")
+    if not arguments.columns_from("x", x, len(arguments.column_from("y", y))):
         raise FitError("x has no columns.")
-    errors.setdefault("bin_width", bin_width_of(x))
-    data = arguments.points_from(variables, measured, sigma, **errors)
-    flat = parse_model("0", tuple(variables), units=arguments.units_from(variables, x_unit, y_unit))
-    return FitRequest(flat, data, loss=loss, rescale_errors=rescale_errors, weights=weights)
+    return arguments.member_from({"model": "0", "x": x, "y": y, "sigma": sigma, **errors})

@@ -21,6 +21,27 @@ ROBUST_LOSSES = ("cauchy", "huber")
 PENALTIES = ("ridge", "lasso")
 FITTED = "fitted"
 UNLIMITED = (-math.inf, math.inf)
+REMOVE_PENALTY = Remedy(Action.REMOVE_PENALTY, "Remove the penalty")
+
+
+@dataclass(frozen=True)
+class Penalty:
+    kind: str
+    """One of ``PENALTIES``."""
+    alpha: float | None = None
+    """Its strength. None leaves that to cross-validation."""
+
+    def __post_init__(self) -> None:
+        if self.kind not in PENALTIES:
+            raise FitError(f"There is no penalty “{self.kind}”. Use {' or '.join(PENALTIES)}.")
+        if self.alpha is not None and not 0 <= self.alpha < math.inf:
+            raise FitError(f"α must be a finite number of zero or more, not {self.alpha}.")
+
+    @staticmethod
+    def of(kind: str | None, alpha: float | None) -> "Penalty | None":
+        if kind is None and alpha is not None:
+            raise FitError(f"α needs a penalty to go with it: {' or '.join(PENALTIES)}.")
+        return None if kind is None else Penalty(kind, alpha)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +66,7 @@ class FitRequest:
     """Parameters that follow others, each by a formula."""
     search_rounds: int | None = None
     """Cuts the Automatic search short, where many models are tried and most will be wrong."""
-    penalty: str | None = None
-    """One of ``PENALTIES``."""
-    alpha: float | None = None
-    """The penalty's strength. None leaves it to cross-validation."""
+    penalty: Penalty | None = None
     held_out: Observations | None = None
     """Points that the fit does not see, and is then tested on."""
     shared: tuple[str, ...] = ()
@@ -70,7 +88,8 @@ class FitRequest:
                 raise FitError(f"{name} is fixed at {self.fixed[name]:g}, outside its limits.")
         if not 0 < self.learning_rate < math.inf:
             raise FitError("The learning rate must be above zero.")
-        self._check_penalty()
+        if self.penalty and (reason := self.penalty_conflict):
+            raise FitError(reason, REMOVE_PENALTY)
         self._check_error_model()
         if self.ties:
             self._check_ties()
@@ -87,6 +106,10 @@ class FitRequest:
                 f"{points} cannot fix {len(own)} parameters. "
                 "Add points, lock a parameter, or choose a simpler model."
             )
+
+    def __getstate__(self) -> dict[str, object]:
+        """Compiled ties cannot be pickled, and are made again when they are needed."""
+        return {name: part for name, part in vars(self).items() if name != "tied"}
 
     @property
     def free(self) -> tuple[str, ...]:
@@ -180,18 +203,6 @@ class FitRequest:
                     f"If that is {value:g} {scale}, fix it at {meant:g} K.",
                     Remedy(Action.FIX_PARAMETERS, f"Fix {name} at {meant:g} K", {name: meant}),
                 )
-
-    def _check_penalty(self) -> None:
-        if self.penalty is None:
-            if self.alpha is not None:
-                raise FitError(f"α needs a penalty to go with it: {' or '.join(PENALTIES)}.")
-            return
-        if self.penalty not in PENALTIES:
-            raise FitError(f"There is no penalty “{self.penalty}”. Use {' or '.join(PENALTIES)}.")
-        if self.alpha is not None and not 0 <= self.alpha < math.inf:
-            raise FitError(f"α must be a finite number of zero or more, not {self.alpha}.")
-        if reason := self.penalty_conflict:
-            raise FitError(reason, Remedy(Action.REMOVE_PENALTY, "Remove the penalty"))
 
     def _check_ties(self) -> None:
         others = {"fixed": self.fixed, "limited": self.limits, "measured outside": self.constraints}

@@ -154,6 +154,20 @@ class PenaltyPath:
         return float(self.alphas[self.errors.argmin()])
 
 
+@dataclass(frozen=True, eq=False)
+class Penalised:
+    """What ridge or lasso adds to a result."""
+
+    kind: str
+    alpha: float
+    alpha_range: tuple[float, float]
+    """From a penalty that hardly acts on these data to one that leaves nothing."""
+    importance: Mapping[str, float]
+    """Each penalised coefficient times the standard deviation of its term, largest first."""
+    path: PenaltyPath | None = None
+    """Where cross-validation chose α."""
+
+
 @dataclass(frozen=True)
 class HeldOutError:
     """Mean squared errors, in the units of y² and weighted by 1/σ²."""
@@ -270,15 +284,8 @@ class FitResult:
     """The typical residual: in units of σ where there is one, and else in those of y."""
     rise: float = 1.0
     """How much ``chi2`` rises when a parameter is one standard deviation off."""
-    penalty: str | None = None
-    """With ``ridge`` or ``lasso``, ``chi2`` leaves the penalty out, and ``dof`` is effective."""
-    alpha: float | None = None
-    alpha_range: tuple[float, float] | None = None
-    """From a penalty that hardly acts on these data to one that leaves nothing."""
-    importance: Mapping[str, float] = field(default_factory=dict)
-    """Each penalised coefficient times the standard deviation of its term, largest first."""
-    path: PenaltyPath | None = None
-    """Where cross-validation chose α."""
+    penalised: Penalised | None = None
+    """With it, ``chi2`` leaves the penalty out, and ``dof`` is effective."""
     held_out: HeldOutError | None = None
     cross_validation: CrossValidation | None = None
     """Only if it was asked for, since it takes a fit for each fold."""
@@ -292,6 +299,27 @@ class FitResult:
     """What replicates add to the degrees of freedom of the scatter."""
     bias: Mapping[str, float] = field(default_factory=dict)
     """From errors in x. It has been taken off ``values``, and ``chi2`` is of the minimum."""
+
+    @property
+    def penalty(self) -> str | None:
+        return None if self.penalised is None else self.penalised.kind
+
+    @property
+    def alpha(self) -> float | None:
+        return None if self.penalised is None else self.penalised.alpha
+
+    @property
+    def importance(self) -> Mapping[str, float]:
+        return {} if self.penalised is None else self.penalised.importance
+
+    @property
+    def path(self) -> PenaltyPath | None:
+        return None if self.penalised is None else self.penalised.path
+
+    @property
+    def has_errors(self) -> bool:
+        """Whether a fit of its kind quotes errors, and has a count of parameters to go by."""
+        return self.error_source != ErrorSource.NONE
 
     @property
     def scatter_dof(self) -> float:

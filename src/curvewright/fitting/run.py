@@ -1,6 +1,5 @@
 """Runs a fit. The window, the command line and Python all come through here."""
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -87,7 +86,8 @@ def run_fit(
         problem = Problem.of(request, Monitor(progress, cancelled))
 
         def solve() -> FitResult:
-            result = _penalised(problem) if request.penalty else _solved(problem)
+            penalty = request.penalty
+            result = penalised_result(problem, penalty) if penalty else _solved(problem)
             check_doubtful(problem, result)
             return _tested(request, result)
 
@@ -118,12 +118,6 @@ def result_at(request: FitRequest, point: Floats) -> FitResult:
 
 def _tested(request: FitRequest, result: FitResult) -> FitResult:
     return result if request.held_out is None else tested(result, request.data, request.held_out)
-
-
-def _penalised(problem: Problem) -> FitResult:
-    origin = np.zeros(len(problem.free))
-    require_finite(problem, origin, "The model is not finite")
-    return penalised_result(problem, bare_result(problem, origin, math.inf, Status.STALLED, ""))
 
 
 def estimate_start(request: FitRequest, cancelled: CancelFlag | None = None) -> dict[str, float]:

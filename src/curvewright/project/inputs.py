@@ -21,9 +21,9 @@ from curvewright.data.uncertainties import (
     scale_of,
 )
 from curvewright.errors import InputError
-from curvewright.fitting import holdout
-from curvewright.fitting.observations import Noise, Observations, observe
-from curvewright.fitting.request import UNLIMITED, FitRequest
+from curvewright.fitting import holdout, spec
+from curvewright.fitting.observations import Noise, Observations
+from curvewright.fitting.request import UNLIMITED, FitRequest, Penalty
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.models import catalogue
 from curvewright.models.catalogue.equivalent_forms import forms_in
@@ -52,8 +52,7 @@ from curvewright.project.table.computed import (
 
 _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
 
-_Split = tuple[Observations, Observations | None]
-_correlated: WeakKeyDictionary[Covariance, tuple[object, _Split]] = WeakKeyDictionary()
+_correlated: WeakKeyDictionary[Covariance, tuple[object, spec.Points]] = WeakKeyDictionary()
 """The points that each matrix was last used with, since it can take seconds to factor."""
 
 
@@ -165,7 +164,7 @@ def observations_of(dataset: Dataset) -> Observations:
     return _seen_and_unseen(dataset)[0]
 
 
-def _seen_and_unseen(dataset: Dataset) -> _Split:
+def _seen_and_unseen(dataset: Dataset) -> spec.Points:
     if dataset.covariance is None or error_kind(dataset) != ErrorKind.COVARIANCE:
         return _split(dataset)
     key = fitted_columns(dataset), dataset.roles, dataset.errors, dataset.hold_out
@@ -175,23 +174,21 @@ def _seen_and_unseen(dataset: Dataset) -> _Split:
     return known[1]
 
 
-def _split(dataset: Dataset) -> _Split:
-    data, held = _all_observations(dataset), held_out_rows(dataset)
+def _split(dataset: Dataset) -> spec.Points:
+    data, held = spec.points_of(_series(dataset)._replace(hold_out=0.0))[0], held_out_rows(dataset)
     return (data, None) if held is None else holdout.split(data, held)
 
 
-def _all_observations(dataset: Dataset) -> Observations:
-    errors, matrix = errors_in_effect(dataset), None
+def _series(dataset: Dataset) -> spec.MemberSpec:
+    """Without the settings of its parameters, which need a formula with no mistake."""
+    errors, keep, matrix = errors_in_effect(dataset), included_rows(dataset), None
     x, y = _required(dataset, Role.X), _required(dataset, Role.Y)[0]
     if errors.kind == ErrorKind.COVARIANCE:
-        whole = ~np.isnan([*x, y]).any(axis=0)
-        matrix = error_inputs.matrix_of(dataset, included_rows(dataset) & whole)
+        matrix = error_inputs.matrix_of(dataset, keep & ~np.isnan([*x, y]).any(axis=0))
     is_correlated = errors.use_x and shared_sources(dataset)
-    return observe(
-        x,
-        y,
+    described = spec.ErrorSpec(
         **y_errors_of(dataset),
-        relative=errors.kind == ErrorKind.TOLERANCES,
+        tolerances=errors.kind == ErrorKind.TOLERANCES,
         sigma_x=column_sigma(dataset, Role.X) if errors.use_x else None,
         xy_correlation=xy_correlation(dataset) if is_correlated else None,
         covariance=matrix,
@@ -200,7 +197,20 @@ def _all_observations(dataset: Dataset) -> Observations:
         shared_offset=errors.shared_offset,
         shared_scale=errors.shared_percent / 100,
         bin_width=errors.averaged_width,
-        keep=included_rows(dataset),
+        weights=errors.weights,
+        loss=errors.loss,
+        rescale_errors=errors.rescale,
+    )
+    return spec.MemberSpec(
+        dataset.name,
+        dataset.model.formula,
+        dict(zip((column.name for column in dataset.columns(Role.X)), x, strict=True)),
+        y,
+        column_units(dataset),
+        described,
+        keep=keep,
+        hold_out=dataset.hold_out.share,
+        seed=dataset.hold_out.seed,
     )
 
 
@@ -242,20 +252,13 @@ def ties_of(dataset: Dataset, model: Model) -> dict[str, str]:
     return {name: formula for name, formula in ties.items() if formula}
 
 
-def request_of(dataset: Dataset) -> FitRequest:
+def member_of(dataset: Dataset) -> spec.MemberSpec:
     """Raises ``InputError``, with a message for the user."""
     model, setup = model_of(dataset), dataset.model
     ties = ties_of(dataset, model)
     parameters = {name: setup.parameter(name) for name in model.parameters if name not in ties}
     values = {name: each.value for name, each in parameters.items() if each.value is not None}
-    data, held_out = _seen_and_unseen(dataset)
-    return FitRequest(
-        model,
-        data,
-        held_out=held_out,
-        shared=dataset.shared,
-        penalty=setup.penalty,
-        alpha=setup.alpha,
+    settings = spec.ParameterSpec(
         start={name: value for name, value in values.items() if not parameters[name].fixed},
         fixed={name: value for name, value in values.items() if parameters[name].fixed},
         limits={
@@ -264,17 +267,27 @@ def request_of(dataset: Dataset) -> FitRequest:
             if (each.low, each.high) != UNLIMITED
         },
         ties=ties,
-        solver=setup.solver,
-        learning_rate=setup.learning_rate,
-        rescale_errors=errors_in_effect(dataset).rescale,
-        loss=errors_in_effect(dataset).loss,
-        weights=errors_in_effect(dataset).weights,
         constraints={
             name: each.measured
             for name, each in parameters.items()
             if each.measured and not each.fixed
         },
     )
+    return _series(dataset)._replace(parameters=settings)
+
+
+def method_of(dataset: Dataset) -> spec.Method:
+    setup = dataset.model
+    return spec.Method(setup.solver, setup.learning_rate, Penalty.of(setup.penalty, setup.alpha))
+
+
+def request_of(dataset: Dataset) -> FitRequest:
+    """Raises ``InputError``, with a message for the user."""
+    member = member_of(dataset)
+    # A matrix keeps its factor, and the points held out are those that the plot marks.
+    is_special = member.hold_out or member.errors.covariance is not None
+    points = _seen_and_unseen(dataset) if is_special else None
+    return spec.request_of(member, dataset.shared, method_of(dataset), points)
 
 
 def fingerprint(dataset: Dataset) -> str:

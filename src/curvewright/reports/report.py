@@ -156,7 +156,7 @@ def _glance(fits: Sequence[Finished]) -> Grid:
 
 
 def _entries(kind: str, entries: Sequence[Entry], result: FitResult) -> Grid:
-    value = "Value" if result.penalty else "Value ± error"
+    value = "Value ± error" if result.has_errors else "Value"
     value = "Where the solver ended" if result.failed else value
     rows = [[kind, value, ""], *([each.name, each.quantity, each.note] for each in entries)]
     return Grid(rows if any(each.note for each in entries) else [row[:2] for row in rows])
@@ -214,11 +214,11 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
             "Outside values",
             ", ".join(f"{n} = {_exact(v)} ± {_exact(s)}" for n, (v, s) in outside),
         )
-    if result.penalty and result.alpha is not None:
-        chosen = ", chosen by cross-validation" * (request.alpha is None)
-        yield "Penalty", f"{result.penalty.capitalize()}, α = {rounded(result.alpha)}{chosen}"
+    if used := result.penalised:
+        chosen = ", chosen by cross-validation" if used.path else ""
+        yield "Penalty", f"{used.kind.capitalize()}, α = {rounded(used.alpha)}{chosen}"
     yield "Solver", SOLVERS[result.solver].title
-    if not (result.failed or result.penalty or intervals_found(dataset, result)):
+    if result.has_errors and not (result.failed or intervals_found(dataset, result)):
         yield "Intervals", _ONLY_PARABOLIC
 
 

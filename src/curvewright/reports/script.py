@@ -12,22 +12,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from curvewright.arrays import Floats
 from curvewright.data.scales import SPELLINGS, unit_meant
 from curvewright.data.table import Column, Role
-from curvewright.data.uncertainties import sides_of
 from curvewright.errors import InputError
+from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import Status
 from curvewright.fitting.solvers import AUTOMATIC
+from curvewright.fitting.spec import ErrorSpec, FitSpec, MemberSpec, Method, resolve
 from curvewright.models.model import Model
 from curvewright.models.structure import is_linear
-from curvewright.project import error_inputs, inputs
-from curvewright.project.state import FROM_COLUMN, Dataset, ErrorKind, FitRecord
-from curvewright.project.table.computed import (
-    SIGMA_ROLES,
-    rows_needed,
-    shared_sources,
-    xy_correlation,
-)
+from curvewright.project import inputs
+from curvewright.project.state import FitRecord
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.python_text import Code, call, literal
 from curvewright.version import __version__
@@ -85,19 +81,33 @@ class _Table:
             for each in inputs.fitted_columns(fit.dataset)
             if each.is_numeric
         }
-        in_file = names_in_file(dataset, list(used.values()))
+        self._columns = list(used.values())
+        in_file = names_in_file(dataset, self._columns)
         self._names = in_file or {name: name for name in used}
-        self.lines = self._reading(folder) if in_file else self._listing(list(used.values()))
+        self.lines = self._reading(folder) if in_file else self._listing(self._columns)
         self._selection = list(self._selecting())
         self.lines += self._selection
 
     def column(self, column: Column) -> Code:
         return Code(f"{self._data}[{literal(self._names[column.name])}]")
 
-    def measured(self, column: Column) -> Code:
+    def array(self, kind: str, array: Floats) -> Any:
+        """A column by its name, also in another unit. What else was worked out is written out."""
+        for column in self._columns:
+            if array is column.values:
+                return self.column(column)
+        if array.ndim == 1 and array.strides == (0,):
+            return float(array[0])
+        for column in self._columns:
+            if (factor := _factor(array, column.values)) is not None:
+                own = self.column(column)
+                return own if factor == 1 else Code(f"{literal(factor)} * {own}")
+        return self._stock.listed(kind, array)
+
+    def measured(self, y: Floats) -> Code:
         """The fit skips an empty cell, and every row then keeps its number."""
-        blanked = Code(f"np.where({self._left_out}, np.nan, {self.column(column)})")
-        return blanked if self._selection else self.column(column)
+        column: Code = self.array("y", y)
+        return Code(f"np.where({self._left_out}, np.nan, {column})") if self._selection else column
 
     def _reading(self, folder: Path) -> list[str]:
         dataset = self._dataset
@@ -141,74 +151,13 @@ class _Table:
             yield f"{name} {sign} {' | '.join(tests)}"
 
 
-def _sigma(dataset: Dataset, table: _Table, axis: Role, column: Column | None = None) -> Code:
-    """The column of errors, or this side of them, in the unit of its axis."""
-    scale, own = inputs.sigma_scale(dataset, axis), dataset.columns(SIGMA_ROLES[axis])[0]
-    sides = [table.column(each) for each in sides_of(dataset.table, own) or ()]
-    if column is not None:
-        sizes = f"np.abs({table.column(column)})"
-    else:
-        sizes = f"(np.abs({sides[0]}) + np.abs({sides[1]})) / 2" if sides else table.column(own)
-        sizes = f"np.abs({sizes})" if (own.values < 0).any() else sizes
-    factors = [literal(scale.factor)] if scale.factor != 1 else []
-    measured = [f"np.abs({table.column(dataset.columns(axis)[0])})"] if scale.is_relative else []
-    return Code(" * ".join([*factors, sizes, *measured]))
-
-
-def _from_column(dataset: Dataset, table: _Table) -> dict[str, Any]:
-    """As ``inputs.y_errors_of`` has them."""
-    given, sigma = inputs.y_errors_of(dataset), _sigma(dataset, table, Role.Y)
-    if sides := error_inputs.error_sides(dataset):
-        minus, plus = (_sigma(dataset, table, Role.Y, each) for each in sides)
-        return {"sigma": plus, "sigma_minus": minus}
-    if "percent" in given:
-        factor, column = (
-            100 * inputs.sigma_scale(dataset, Role.Y).factor,
-            dataset.columns(Role.SIGMA_Y)[0],
-        )
-        return {"percent": Code(f"{literal(factor)} * {table.column(column)}")}
-    if "replicates" in given:
-        counts = error_inputs.replicates_column(dataset)
-        count = (
-            table.column(counts) if counts else error_inputs.errors_in_effect(dataset).replicates
-        )
-        is_of_mean = error_inputs.holds_standard_errors(dataset)
-        sd = Code(f"{sigma} * np.sqrt({literal(count)})") if is_of_mean else sigma
-        return {"sd": sd, "replicates": count}
-    if "sigma" in given and rows_needed(dataset):
-        sigma = Code(f"np.where({sigma} == 0, np.nan, {sigma})")
-    return given | {"sd" if "sd" in given else "sigma": sigma}
-
-
-def _error_options(dataset: Dataset, table: _Table, stock: _Stock) -> dict[str, Any]:
-    errors, options = error_inputs.errors_in_effect(dataset), dict[str, Any]()
-    match errors.kind:
-        case kind if kind in FROM_COLUMN:
-            options = _from_column(dataset, table) | {"tolerances": kind == ErrorKind.TOLERANCES}
-        case ErrorKind.CONSTANT | ErrorKind.PERCENT | ErrorKind.CONSTANT_PLUS_PERCENT:
-            options = {name: float(each[0]) for name, each in inputs.y_errors_of(dataset).items()}
-        case ErrorKind.COVARIANCE:
-            matrix = error_inputs.matrix_of(dataset, np.zeros(dataset.table.row_count, bool))
-            options["covariance"] = stock.listed("covariance", matrix)
-        case ErrorKind.POISSON:
-            options["noise"] = "poisson"
-        case ErrorKind.BINOMIAL:
-            trials = dataset.column(Role.TRIALS)
-            options["noise"] = "binomial"
-            options["trials"] = (
-                table.column(trials) if trials and trials.is_numeric else errors.trials
-            )
-    if errors.use_x and shared_sources(dataset):
-        options["xy_correlation"] = stock.listed("correlation", xy_correlation(dataset))
-    return options | {
-        "sigma_x": errors.use_x and _sigma(dataset, table, Role.X),
-        "bin_width": float(errors.averaged_width),
-        "weights": errors.weights,
-        "shared_offset": float(errors.shared_offset),
-        "shared_scale": errors.shared_percent / 100,
-        "loss": errors.loss,
-        "rescale_errors": errors.rescale,
-    }
+def _factor(array: Floats, column: Floats) -> float | None:
+    """The short number that turns the column into the array, if there is one."""
+    rows = np.flatnonzero(np.isfinite(column) & (column != 0))
+    if array.shape != column.shape or not len(rows):
+        return None
+    factor = float(f"{array[rows[0]] / column[rows[0]]:.12g}")
+    return factor if np.allclose(factor * column, array, 1e-15, 0, equal_nan=True) else None
 
 
 def _unit_options(model: Model, variables: Sequence[str]) -> dict[str, Any]:
@@ -221,46 +170,64 @@ def _unit_options(model: Model, variables: Sequence[str]) -> dict[str, Any]:
 
 
 def _options(
-    fit: Finished, record: FitRecord, variables: Sequence[str], table: _Table, stock: _Stock
+    member: MemberSpec, method: Method, request: FitRequest, table: _Table
 ) -> dict[str, Any]:
     """Those of ``curvewright.fit``, without the ones that have their default."""
-    dataset, solver = fit.dataset, fit.result.solver
-    request = inputs.request_of(dataset)
-    guess = {name: record.model.parameter(name).value for name in request.free}
+    model, settings, penalty = request.model, member.parameters, method.penalty
     is_direct = (
-        solver in (AUTOMATIC, "linear")
-        and is_linear(request.model.expression, request.model.parameters)
-        and not (request.limits or request.ties or request.loss or fit.result.noise != "gaussian")
+        method.solver in (AUTOMATIC, "linear")
+        and is_linear(model.expression, model.parameters)
+        and not (request.limits or request.ties or request.loss or request.data.noise != "gaussian")
     )
-    x = map(table.column, dataset.columns(Role.X))
+    errors = {
+        name: table.array(name, it) if isinstance(it, np.ndarray) else it
+        for name, it in member.errors._asdict().items()
+        if it is not None and (isinstance(it, np.ndarray) or it != ErrorSpec._field_defaults[name])
+    }
+    x = (table.array("x", each) for each in member.variables.values())
     options = {
-        "x": dict(zip(variables, x, strict=True)),
-        "y": table.measured(dataset.columns(Role.Y)[0]),
-        **_unit_options(request.model, variables),
-        **_error_options(dataset, table, stock),
-        "fixed": request.fixed,
+        "model": model.text,
+        "x": dict(zip(model.variables, x, strict=True)),
+        "y": table.measured(member.y),
+        **_unit_options(model, model.variables),
+        **errors,
+        **settings._asdict(),
+        "start": not is_direct and settings.start,
         "limits": {
             name: tuple(float(end) if math.isfinite(end) else None for end in ends)
-            for name, ends in request.limits.items()
+            for name, ends in settings.limits.items()
         },
-        "ties": request.ties,
-        "constraints": request.constraints,
-        "start": {name: at for name, at in guess.items() if at is not None and not is_direct},
-        "solver": solver != AUTOMATIC and solver,
-        "learning_rate": solver == "gradient-descent" and record.model.learning_rate,
-        "penalty": request.penalty,
-        "hold_out": dataset.hold_out.share,
-        "seed": dataset.hold_out.share and dataset.hold_out.seed,
+        "solver": method.solver != AUTOMATIC and method.solver,
+        "learning_rate": method.solver == "gradient-descent" and method.learning_rate,
+        "penalty": penalty and penalty.kind,
+        "hold_out": member.hold_out,
+        "seed": member.hold_out and member.seed,
     }
-    alpha = {} if request.alpha is None else {"alpha": float(request.alpha)}
+    alpha = {} if penalty is None or penalty.alpha is None else {"alpha": float(penalty.alpha)}
     return {name: value for name, value in options.items() if value} | alpha
+
+
+def _spec_of(fits: Sequence[Finished], record: FitRecord) -> FitSpec:
+    """With the starting values and the solver that the fit had, wherever they are now."""
+    joint, members = fits[0].result.joint, []
+    for fit in fits:
+        member, then = inputs.member_of(fit.dataset), (joint and fit.dataset.record) or record
+        settings, names = member.parameters, inputs.model_of(fit.dataset).parameters
+        held = {*settings.fixed, *settings.ties}
+        guess = {name: then.model.parameter(name).value for name in names if name not in held}
+        start = {name: value for name, value in guess.items() if value is not None}
+        members.append(member._replace(name=fit.name, parameters=settings._replace(start=start)))
+    method = inputs.method_of(fits[0].dataset)._replace(
+        solver=fits[0].result.solver, learning_rate=record.model.learning_rate
+    )
+    return FitSpec(tuple(members), joint.shared if joint else (), method)
 
 
 def _printing(fits: Sequence[Finished], record: FitRecord) -> list[str]:
     """What to say of ``result``."""
     fit = next(each for each in fits if each.result is record.result)
     result = fit.result
-    is_quoted = result.penalty is None
+    is_quoted = result.has_errors
     lines = [
         'show(f"{result.status}: {result.message}")',
         "for finding in result.findings:",
@@ -303,34 +270,45 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
     _check_name(path)
     if any(fit.result.status == Status.CANCELLED for fit in fits):
         raise InputError("The fit was stopped, so no script can repeat it. Fit again first.")
-    joint, model = fits[0].result.joint, inputs.model_of(fits[0].dataset)
-    stock = _Stock(len(fits) if joint else 1)
-    if joint and any(fit.dataset.hold_out.share for fit in fits):
+    spec = _spec_of(fits, record)
+    if spec.shared and any(member.hold_out for member in spec.members):
         raise InputError("A script cannot hold points out of a global fit. Hold none out first.")
-    if joint:
-        tables = [_Table([fit], str(n), path.parent, stock) for n, fit in enumerate(fits, 1)]
-    else:
-        tables = [_Table(fits, "", path.parent, stock)] * len(fits)
+    stock, tables = _tables(fits, path.parent)
     cases = {
-        fit.name: _options(
-            fit, (joint and fit.dataset.record) or record, model.variables, table, stock
-        )
-        for fit, table in zip(fits, tables, strict=True)
+        member.name: _options(member, spec.method, request, tables[member.name])
+        for member, request in zip(spec.members, resolve(spec).values(), strict=True)
     }
-    if not joint and len({fit.result.model.text for fit in fits}) > 1:
-        # A catalogue model has a form of its own for a Y column in decibels.
-        cases = {fit.name: {"model": fit.result.model.text, **cases[fit.name]} for fit in fits}
-    body = [line for table in dict.fromkeys(tables) for line in (*table.lines, "")]
-    body.append(f"model = {literal(model.text)}")
+    body = [line for table in dict.fromkeys(tables.values()) for line in (*table.lines, "")]
+    formulas = [case["model"] for case in cases.values()]
+    body.append(f"model = {literal(formulas[0])}")
+    if len(set(formulas)) == 1:
+        for case in cases.values():
+            del case["model"]
     if len(fits) == 1:
         body.append(f"result = {call('curvewright.fit', [Code('model')], cases[fits[0].name])}")
         body += ["", *_printing(fits, record)]
     else:
-        body += _several(cases, joint.shared if joint else None)
+        body += _several(cases, spec.shared or None)
         body += ["", "for title, result in results.items():", '    show(f"\\n[{title}]")']
         body += textwrap.indent("\n".join(_printing(fits, record)), "    ").split("\n")
     companions = stock.file(path.stem)
     return Script("\n".join([*_opening(fits, body, companions), *body, ""]), companions)
+
+
+def _tables(fits: Sequence[Finished], folder: Path) -> tuple[_Stock, dict[str, _Table]]:
+    """By the name of each fit. Those that have the same rows of one table have it in common."""
+    groups: dict[object, list[Finished]] = {}
+    for fit in fits:
+        dataset = fit.dataset
+        x = dataset.columns(Role.X)[0]
+        groups.setdefault(
+            (id(dataset.table), x.name, id(dataset.excluded), dataset.fit_range), []
+        ).append(fit)
+    stock, tables = _Stock(len(groups)), dict[str, _Table]()
+    for number, group in enumerate(groups.values(), 1):
+        table = _Table(group, str(number) if len(groups) > 1 else "", folder, stock)
+        tables |= dict.fromkeys((fit.name for fit in group), table)
+    return stock, tables
 
 
 def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None) -> list[str]:

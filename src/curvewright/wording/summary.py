@@ -126,9 +126,8 @@ def goodness_text(result: FitResult) -> str:
         return f"{result.cost_name} is not finite"
     if result.loss:
         return f"{result.loss.capitalize()} loss = {chi2_text(result.chi2)}, {result.dof} dof"
-    if result.penalty is not None and result.alpha is not None:
-        alpha = rounded(result.alpha, digits=3)
-        return f"χ² = {chi2_text(result.chi2)}, {result.penalty} α = {alpha}"
+    if used := result.penalised:
+        return f"χ² = {chi2_text(result.chi2)}, {used.kind} α = {rounded(used.alpha, digits=3)}"
     if result.error_source != ErrorSource.SCATTER:
         text = f"{result.cost_name}/dof = {chi2_text(result.chi2)}/{result.dof}"
         if not result.dof:

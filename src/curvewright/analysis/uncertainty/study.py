@@ -17,6 +17,8 @@ from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
+Fitted = tuple[FitRequest, FitResult]
+
 NOT_FOR_A_GLOBAL_FIT = (
     "This refits one data set alone, so it would be wrong for a global fit, whose shared "
     "parameters rest on all of them."

@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.extremes import check_squares_of_y
+from curvewright.fitting.guesses import require_finite
 from curvewright.fitting.holdout import folds_of
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import CancelFlag, Monitor
@@ -16,8 +17,9 @@ from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.penalised.shrinkage import Standardised
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import Finding, FitError, FitResult, PenaltyPath, Status
+from curvewright.fitting.reporting import bare_result
+from curvewright.fitting.request import FitRequest, Penalty
+from curvewright.fitting.result import Finding, FitError, FitResult, Penalised, PenaltyPath, Status
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.findings import POOR_P_VALUE, summary
 from curvewright.fitting.verdict.wording import figure
@@ -34,7 +36,7 @@ class Regression:
     """One pass over the data, after which any α costs nothing that grows with the points."""
 
     def __init__(self, problem: Problem, *, folded: bool) -> None:
-        self.problem, self.penalty = problem, problem.request.penalty or "ridge"
+        self.problem, self.penalty = problem, (problem.request.penalty or Penalty("ridge")).kind
         model, data = problem.cost.model, problem.cost.data
         check_squares_of_y(data)
         name = intercept_of(model.expression, model.parameters)
@@ -91,9 +93,9 @@ def _total_weight(problem: Problem) -> float:
     return float(len(problem.cost.data) if weights is None else weights @ weights)
 
 
-def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
-    """Fills in a result that so far only describes the request."""
-    alpha, path = problem.request.alpha, None
+def penalised_result(problem: Problem, asked: Penalty) -> FitResult:
+    require_finite(problem, np.zeros(len(problem.free)), "The model is not finite")
+    alpha, path = asked.alpha, None
     regression = Regression(problem, folded=alpha is None)
     whole, penalty = regression.whole, regression.penalty
     if alpha is None:
@@ -104,7 +106,7 @@ def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
     chi2 = problem.value(point)
     freedom = whole.freedom(penalty, alpha, solution)
     dof = max(problem.cost.count - freedom - (whole.intercept is not None), 0.0)
-    findings = tuple(_findings(problem, point, solution, chi2, dof, freedom < _FLAT))
+    findings = tuple(_findings(problem, asked, point, solution, chi2, dof, freedom < _FLAT))
     origin = "chosen by cross-validation" if path else "as given"
     message = f"Converged. {penalty.capitalize()} with α = {figure(alpha)}, {origin}"
     if penalty == "lasso":
@@ -114,29 +116,29 @@ def penalised_result(problem: Problem, blank: FitResult) -> FitResult:
         message = "Stalled: the terms are too alike for so weak a lasso. Raise α, or use ridge."
     problem.step(point, chi2)
     ends = whole.alphas(penalty)
+    span = float(ends[-1]), float(ends[0])
     return replace(
-        blank,
-        status=Status.CONVERGED if is_minimum else Status.STALLED,
-        message=message,
-        values=problem.named(point),
-        chi2=chi2,
+        bare_result(
+            problem, point, chi2, Status.CONVERGED if is_minimum else Status.STALLED, message
+        ),
         dof=round(dof),
         covariance_root=np.full((len(point), 1), np.nan),
         findings=findings if is_minimum else (),
-        trace=problem.monitor.snapshot().trace,
         scatter=math.sqrt(chi2 / dof) if dof >= 1 else math.nan,
-        penalty=penalty,
-        alpha=alpha,
-        alpha_range=(float(ends[-1]), float(ends[0])),
-        importance=regression.ranked(solution),
-        path=path,
+        penalised=Penalised(penalty, alpha, span, regression.ranked(solution), path),
     )
 
 
 def _findings(
-    problem: Problem, point: Floats, solution: Floats, chi2: float, dof: float, is_flat: bool
+    problem: Problem,
+    asked: Penalty,
+    point: Floats,
+    solution: Floats,
+    chi2: float,
+    dof: float,
+    is_flat: bool,
 ) -> Iterator[Finding]:
-    cost, is_given = problem.cost, problem.request.alpha is not None
+    cost, is_given = problem.cost, asked.alpha is not None
     if len(solution) and is_flat:
         cause = "α is too large" if is_given else "no term helps to predict y"
         yield Finding("no-signal", f"The penalty leaves nothing of the model: {cause}.")
@@ -167,13 +169,13 @@ def penalty_path(request: FitRequest, cancelled: CancelFlag | None = None) -> Pe
 
 def importance_of(request: FitRequest, result: FitResult) -> dict[str, float]:
     """``FitResult.importance`` for any fit of a linear model, with or without a penalty."""
-    if result.penalty is not None:
-        return dict(result.importance)
+    if result.penalised:
+        return dict(result.penalised.importance)
     if not is_linear(request.model.expression, request.model.parameters):
         raise FitError("Coefficients can be ranked only in a model that is linear in them all.")
     data = Observations(request.data.x, request.data.y, request.data.sigma)
     with fitting_numerics():
-        plain = FitRequest(request.model, data, penalty="ridge")
+        plain = FitRequest(request.model, data, penalty=Penalty("ridge"))
         regression = Regression(Problem.of(plain), folded=False)
     values = np.array([result.values[name] for name in regression.names])
     return regression.ranked(values * regression.whole.spreads)

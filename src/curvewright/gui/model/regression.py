@@ -149,9 +149,9 @@ class RegressionController(QObject):
             obstacle = regression_edits.penalty_obstacle(dataset)
             panel.penalty.show_penalty(setup.penalty, setup.alpha is None, obstacle)
         last = dataset.record.result if dataset.record else None
-        if last is not None and last.penalty == setup.penalty:
+        if last and (used := last.penalised) and used.kind == setup.penalty:
             panel.alpha.show_alpha(
-                last.alpha if setup.alpha is None else setup.alpha, last.alpha_range
+                used.alpha if setup.alpha is None else setup.alpha, used.alpha_range
             )
         else:
             panel.alpha.show_alpha(setup.alpha, None)

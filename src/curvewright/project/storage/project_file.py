@@ -27,7 +27,7 @@ from curvewright.models.model import blocks
 from curvewright.project import inputs
 from curvewright.project.opening import sources_of
 from curvewright.project.state import Dataset, Document, FitRecord
-from curvewright.project.storage import codec, older_formulas
+from curvewright.project.storage import codec, older_formulas, older_results
 from curvewright.project.storage.codec import MismatchError
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import no_tick
@@ -206,6 +206,7 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
         return arrays[name]
 
     older_formulas.keep_saved_curves(content)
+    older_results.gather_penalties(content)
     document: Document = codec.decode(content.get("document"), Document, fetch, "document")
     _require(0 <= document.active < len(document.datasets), "it has no data set to show")
     cells = sum(len(each.roles) * _rows(each) for each in document.datasets)

@@ -1,0 +1,146 @@
+"""A fit as plain data. The window, the command line and Python each build one, and no more."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from curvewright.arrays import Floats, Mask
+from curvewright.fitting import holdout
+from curvewright.fitting.observations import Noise, Observations, observe
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
+from curvewright.fitting.result import FitError
+from curvewright.models import catalogue
+from curvewright.models.units.conversions import NO_UNITS, Units
+
+Points = tuple[Observations, Observations | None]
+"""Those that the fit sees, and those that are held out."""
+
+
+class ErrorSpec(NamedTuple):
+    """The arguments of ``curvewright.fit`` with these names. An array has a value for each row."""
+
+    sigma: Floats | None = None
+    percent: Floats | None = None
+    sigma_of_curve: bool = False
+    sigma_minus: Floats | None = None
+    sd: Floats | None = None
+    replicates: Floats | None = None
+    tolerances: bool = False
+    covariance: Floats | None = None
+    noise: Noise = Noise.GAUSSIAN
+    trials: Floats | None = None
+    sigma_x: Floats | None = None
+    xy_correlation: Floats | None = None
+    bin_width: float = 0.0
+    shared_offset: float = 0.0
+    shared_scale: float = 0.0
+    weights: str | None = None
+    loss: str | None = None
+    rescale_errors: bool = False
+
+
+class ParameterSpec(NamedTuple):
+    """Each by parameter, as in ``FitRequest``."""
+
+    start: Mapping[str, float] = {}
+    fixed: Mapping[str, float] = {}
+    limits: Mapping[str, tuple[float, float]] = {}
+    ties: Mapping[str, str] = {}
+    constraints: Mapping[str, tuple[float, float]] = {}
+
+
+class MemberSpec(NamedTuple):
+    """One series of data, and what describes it."""
+
+    name: str
+    formula: str
+    """Or a name from the catalogue."""
+    variables: Mapping[str, Floats]
+    y: Floats
+    units: Units = NO_UNITS
+    errors: ErrorSpec = ErrorSpec()
+    parameters: ParameterSpec = ParameterSpec()
+    keep: Mask | None = None
+    """The rows to fit, or None for all."""
+    hold_out: float = 0.0
+    """The share of those to test the fit on, which ``seed`` draws."""
+    seed: int = 0
+
+
+class Method(NamedTuple):
+    solver: str = "auto"
+    learning_rate: float = DEFAULT_LEARNING_RATE
+    penalty: Penalty | None = None
+
+
+class FitSpec(NamedTuple):
+    members: tuple[MemberSpec, ...]
+    """Each with a name of its own."""
+    shared: tuple[str, ...] = ()
+    """Parameters with one value in all the members that have them. With none, they are apart."""
+    method: Method = Method()
+
+
+def resolve(spec: FitSpec) -> dict[str, FitRequest]:
+    """What ``run`` takes. Raises ``InputError``, which names the member if there are several."""
+    requests: dict[str, FitRequest] = {}
+    bases: dict[str, str] = {}
+    for member in spec.members:
+        if member.name in requests:
+            raise FitError(f"Two data sets are called “{member.name}”. Rename one of them.")
+        if basis := bases.get(member.formula):
+            member = member._replace(formula=basis)
+        try:
+            requests[member.name] = request = request_of(member, spec.shared, spec.method)
+        except FitError as error:
+            if len(spec.members) == 1:
+                raise
+            raise error.about(member.name) from error
+        if spec.shared and catalogue.depends_on_data(member.formula):
+            # A polynomial suits itself to x, but shared coefficients need the same terms.
+            bases[member.formula] = request.model.text
+    return requests
+
+
+def request_of(
+    member: MemberSpec, shared: tuple[str, ...], method: Method, points: Points | None = None
+) -> FitRequest:
+    """``points`` are those of ``points_of``, where they are known already."""
+    data, held_out = points or points_of(member)
+    x, errors, settings = next(iter(member.variables.values())), member.errors, member.parameters
+    if member.keep is not None and catalogue.depends_on_data(member.formula):
+        x = x[member.keep]
+    is_penalised = method.penalty is not None
+    model = catalogue.resolve(
+        member.formula, tuple(member.variables), x, penalised=is_penalised, units=member.units
+    )
+    return FitRequest(
+        model,
+        data,
+        start=settings.start,
+        fixed=settings.fixed,
+        limits=settings.limits,
+        ties=settings.ties,
+        constraints=settings.constraints,
+        solver=method.solver,
+        learning_rate=method.learning_rate,
+        penalty=method.penalty,
+        rescale_errors=errors.rescale_errors,
+        loss=errors.loss,
+        weights=errors.weights,
+        held_out=held_out,
+        shared=shared,
+    )
+
+
+def points_of(member: MemberSpec) -> Points:
+    errors: dict[str, Any] = member.errors._asdict()
+    del errors["weights"], errors["loss"], errors["rescale_errors"]
+    errors["relative"] = errors.pop("tolerances")
+    data = observe(tuple(member.variables.values()), member.y, keep=member.keep, **errors)
+    if not member.hold_out:
+        return data, None
+    usable = np.zeros(len(member.y), bool)
+    usable[slice(None) if data.rows is None else data.rows] = True
+    return holdout.split(data, holdout.drawn_from(usable, member.hold_out, member.seed))
