@@ -1,9 +1,11 @@
 """A global fit against the same problem solved by SciPy as one stacked fit."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
+from iminuit import Minuit
 from scipy.optimize import least_squares
 
 import curvewright
@@ -333,3 +335,70 @@ def test_members_that_share_nothing_are_fitted_apart():
     assert results["decay"].values == curvewright.fit(DECAY, x, y, sigma).values
     with pytest.raises(InputError, match="different parameters"):
         _ = results.matrix
+
+
+def cost_by_hand(functions, datasets, values):
+    return sum(
+        np.sum(((y - f(x, **own)) / sigma) ** 2)
+        for f, (x, y, sigma), own in zip(functions, datasets, values, strict=True)
+    )
+
+
+@pytest.mark.parametrize(("place", "name"), [(0, "tau"), (1, "A"), (3, "w")])
+def test_a_member_has_the_intervals_of_the_stacked_fit(place, name):
+    given, (functions, datasets, truths, shared) = unlike((0, 1, 2, 3))
+    best, _, places, *_ = stacked(functions, datasets, truths, shared)
+
+    def cost(p):
+        return cost_by_hand(
+            functions, datasets, [{n: p[i] for n, i in at.items()} for at in places]
+        )
+
+    wanted = Minuit(cost, best).migrad(iterate=2).minos(places[place][name]).merrors[0]
+    results = pickle.loads(pickle.dumps(curvewright.fit_global("0", given, shared)))
+    found = results[f"data set {place + 1}"].minos(name)[name]
+    assert (-found.minus, found.plus) == pytest.approx((wanted.lower, wanted.upper), rel=1e-2)
+
+
+@pytest.mark.parametrize("names", [("tau", "c"), ("A", "tau")])
+def test_the_landscape_is_that_of_all_the_members(names):
+    given, (functions, datasets, _, shared) = unlike((1, 0, 2, 3, 4))
+    results = curvewright.fit_global("0", given, shared)
+    found = results.first.landscape(*names)
+    moved = {names[0]: found.x[20], names[1]: found.y[45]}
+    values = [
+        {n: moved.get(n, v) if n in shared or not k else v for n, v in each.values.items()}
+        for k, each in enumerate(results.values())
+    ]
+    assert found.cost[45, 20] == pytest.approx(cost_by_hand(functions, datasets, values))
+    assert not found.sampled
+
+
+def test_the_landscape_of_many_members_is_estimated_from_some():
+    datasets, _ = decays(42)
+    results = curvewright.fit_global(DECAY, datasets, "tau")
+    own = results.first.values
+    found = results.first.landscape("tau", "A", [(own["tau"], 3), (own["A"], 4)])
+    values = [each.values | {"tau": 3} for each in results.values()]
+    assert (found.sampled, found.cost[0, 0]) == (True, pytest.approx(results.chi2))
+    assert found.cost[0, -1] == pytest.approx(
+        cost_by_hand([decay] * 42, datasets, values), rel=0.25
+    )
+
+
+@pytest.mark.parametrize(("with_sigma", "resample"), [(1, "noise"), (0, "noise"), (1, "points")])
+def test_the_bootstrap_redraws_every_member(with_sigma, resample):
+    fit = curvewright.fit_global("0", unlike((1, 0, 2, 3), with_sigma)[0], AMONG_UNLIKE).first
+    found = fit.bootstrap(200, resample=resample)
+    assert (found.failed, "4 data sets" in found.method) == (0, True)
+    for name in ("tau", "c") if resample == "points" else fit.errors:
+        assert found.spreads[name].samples.std() == pytest.approx(fit.errors[name], rel=0.2)
+
+
+def test_a_member_is_safe_from_later_changes_to_the_arrays():
+    datasets, _ = decays(2)
+    fit = curvewright.fit_global(DECAY, datasets, "tau").first
+    x, y, sigma = datasets[0]
+    wanted = (y - decay(x, **fit.values)) / sigma
+    y[:] = 0
+    assert fit.pulls().values == pytest.approx(wanted)

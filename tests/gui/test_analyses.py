@@ -104,7 +104,10 @@ def test_the_intervals_of_a_global_fit_take_in_every_data_set(user, tmp_path):
         assert (each["minus"], each["plus"]) == pytest.approx(ends, rel=5e-3)
     assert opened(user, "Contours").view.report.data["regions"][1]["closed"]
     assert len(opened(user, "Pulls").view.report.data["values"]) == 12
-    assert "global fit" in opened(user, "Bootstrap").view.placeholder.text()
+    tau = opened(user, "Bootstrap").view.report.data["intervals"]["tau"]
+    assert (tau["minus"], tau["plus"]) == pytest.approx(
+        (-wanted["tau"].lower, wanted["tau"].upper), rel=0.2
+    )
 
 
 def test_any_pair_can_be_chosen(toss):

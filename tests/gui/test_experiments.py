@@ -250,8 +250,8 @@ def test_analyses_are_right_or_declined(sharing):
         labels = sharing.window.analyses.tabs[title].view.findChildren(QLabel)
         return " ".join(each.text() for each in labels if each.isVisible())
 
-    for title in ("Landscape", "Bootstrap", "Overfitting"):
-        assert "for a global fit" in says(title), title
+    assert "for a global fit" in says("Overfitting")
+    assert "The landscape of χ²" in says("Landscape")
     assert "None differs much from its ±" in says("Intervals")
     assert "of 40 lie beyond" in says("Pulls")
     assert "global fit" not in says("Derived") + says("Calibration")

@@ -58,7 +58,7 @@ DECLINED = {
     },
     "global": {
         **dict.fromkeys(("penalty", "hold-out"), "no penalty and no held-out"),
-        **dict.fromkeys(("landscape", "bootstrap", "pin"), "global fit"),
+        "pin": "global fit",
         "several y": "several Y columns",
     },
     "covariance": dict.fromkeys(("batch", "several y", "computed"), "covariance matrix"),
@@ -175,7 +175,12 @@ def landscape_of(trial):
     ranges = [(0.9 * values[name], values[name]) for name in (other, "k")]
     found = landscape.landscape(trial.study, (other, "k"), ranges, size=5)
     held = {name: values[name] for name in trial.case.free} | {other: found.x[0], "k": found.y[0]}
-    assert found.cost[0, 0] == approx(trial.solved(held=held).cost, rel=1e-4)
+    least = trial.solved(held=held).cost
+    if "global" in trial.case:  # By hand, the other data set's own parameters are refitted.
+        assert found.cost[0, 0] >= least
+        assert found.cost[-1, -1] == approx(trial.result.chi2, rel=1e-6)
+    else:
+        assert found.cost[0, 0] == approx(least, rel=1e-4)
 
 
 def resample(trial):

@@ -26,13 +26,13 @@ class Fit(FitResult):
     """Each analysis raises ``InputError`` with the reason if this fit does not allow it."""
 
     request: FitRequest = field(kw_only=True, repr=False)
-    members: Sequence[Fitted] = field(default=(), kw_only=True, repr=False)
+    _members: Sequence[Fitted] = field(default=(), kw_only=True, repr=False)
     """All those of a global fit, this one among them."""
 
     @staticmethod
     def of(request: FitRequest, result: FitResult, members: Sequence[Fitted] = ()) -> "Fit":
         fit = object.__new__(Fit)  # A frozen class sets its many fields slowly, one by one.
-        vars(fit).update(vars(result), request=request, members=members)
+        vars(fit).update(vars(result), request=request, _members=members)
         return fit
 
     def minos(self, *names: str) -> dict[str, profiles.Profile]:
@@ -93,7 +93,7 @@ class Fit(FitResult):
         return derived.derive(self, derived.usual_formulas(self.model), x=self.request.data.x)
 
     def _study(self) -> Study:
-        partners = [each for each in self.members if each[0] is not self.request]
+        partners = [each for each in self._members if each[0] is not self.request]
         study = Study(self.request, self, partners=partners)
         if self.failed or self.joint or not self.has_errors:
             return study

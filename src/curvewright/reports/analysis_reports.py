@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis.needs import require
 from curvewright.analysis.uncertainty import calibration
 from curvewright.analysis.uncertainty.bands import NoiseLevel
 from curvewright.analysis.uncertainty.bootstrap import Bootstrap, Spread, bootstrap
@@ -16,7 +17,7 @@ from curvewright.analysis.uncertainty.contours import contours
 from curvewright.analysis.uncertainty.landscape import Range, landscape
 from curvewright.analysis.uncertainty.profiles import Profile, profiles
 from curvewright.analysis.uncertainty.pulls import pulls
-from curvewright.analysis.uncertainty.study import Study, require_minimum
+from curvewright.analysis.uncertainty.study import Study
 from curvewright.analysis.uncertainty.valley import End
 from curvewright.data.table import Role
 from curvewright.errors import InputError
@@ -240,7 +241,7 @@ def _unknowns_report(dataset: Dataset, study: Study) -> Report:
 
 def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
     """With several variables, ``x`` is one place, with a number for each."""
-    require_minimum(result := study.result)
+    require("predict", result := study.result)
     x_columns, y = dataset.columns(Role.X), dataset.columns(Role.Y)[0]
     places, noise = np.ravel(np.asarray(x, float)), NoiseLevel.of(result, study.request.data)
     if len(x_columns) > 1:

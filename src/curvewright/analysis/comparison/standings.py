@@ -8,6 +8,7 @@ import numpy as np
 
 from curvewright.analysis.comparison.criteria import criteria, free_count, rounding_floor
 from curvewright.analysis.comparison.nesting import Fitted, Nesting, nesting
+from curvewright.analysis.needs import require
 from curvewright.errors import Cancelled
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.request import FitRequest
@@ -57,8 +58,8 @@ def compare(fits: Sequence[Fitted], cancelled: CancelFlag | None = None) -> list
     first = fits[0][0]
     if not all(_same_basis(first, request) for request, _ in fits[1:]):
         raise FitError("Fits can be compared only if they have the same points and errors.")
-    if any(request.penalty for request, _ in fits):
-        raise FitError("A penalised fit has no count of parameters. Compare by cross-validation.")
+    for _, result in fits:
+        require("compare", result)
     results, fits = [result for _, result in fits], _on_common_weights(fits, cancelled)
     floor = rounding_floor(fits[0][0].data)
     scores = np.array([criteria(result, floor) for _, result in fits])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from curvewright.analysis.uncertainty.study import NOT_FOR_A_GLOBAL_FIT
+from curvewright.analysis.needs import require_alone
 from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.fitting.extremes import check_squares_of_y
@@ -47,8 +47,7 @@ def cross_validation(
     cancelled: CancelFlag | None = None,
 ) -> CrossValidation:
     """Each fold is a whole fit of its own, with its own search and its own choice of α."""
-    if request.shared:
-        raise FitError(NOT_FOR_A_GLOBAL_FIT)
+    require_alone(request)
     return _validated(request, folds, seed, cancelled)[0]
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,10 +12,12 @@ from curvewright.analysis.uncertainty.levels import ONE_SIGMA
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
+from curvewright.fitting.joint.cost import ROUGH, JointProblem
+from curvewright.fitting.joint.members import members_of, shared_names
 from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Noise, Observations
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.problem import Part, Problem
 from curvewright.fitting.reduction.problems import on_random_sample
 from curvewright.fitting.result import ErrorSource
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -72,10 +74,7 @@ def bootstrap(
     resampling: Resampling = Resampling.NOISE,
 ) -> Bootstrap:
     """The same seed gives the same result."""
-    study.require_single_fit()
-    study.require_errors()
-    if study.result.failed:
-        raise InputError("This needs a fit in which every parameter is determined.")
+    study.require_errors("bootstrap")
     if not FEWEST_REPEATS <= repeats <= MOST_REPEATS or seed < 0:
         raise InputError(
             f"A bootstrap takes {FEWEST_REPEATS} to {MOST_REPEATS:,} repeats, "
@@ -83,17 +82,23 @@ def bootstrap(
         )
     random, steps = np.random.default_rng(seed), []
     with fitting_numerics():
-        problem, centre, shrink = _smallest_likeness(study)
+        parts, shrink = _smallest_likeness(study)
         drawer = _points if resampling == Resampling.POINTS else _noise
-        draw, method = drawer(study, problem, centre)
-        if problem is not study.problem:
+        draws, methods = zip(
+            *(drawer(it, *part) for it, part in zip(study.members, parts, strict=True)), strict=True
+        )
+        method, (problem, centre) = " or ".join(dict.fromkeys(methods)), parts[0]
+        if problem is not study.own_problem:
             method += f", on {len(problem.cost.data):,} of the points and scaled to all of them"
+        if len(parts) > 1:
+            method += f", in each of the {len(parts):,} data sets"
         for done in range(repeats):
             study.advance(done / repeats)
-            repeat = _with_outside_redrawn(problem, centre, draw(random), random)
-            point, local = descend(repeat, centre, tolerance=1e-3, max_steps=200)
-            left = local.spectrum(repeat.movable(point, local)).expected_gain
-            if local.value < math.inf and left < 0.01 * repeat.unit(local.value):
+            redrawn = [
+                Part(_with_outside_redrawn(*part, draw(random), random), part.point)
+                for part, draw in zip(parts, draws, strict=True)
+            ]
+            if (point := _refitted(redrawn)) is not None:
                 steps.append((point - centre) * shrink)
     if len(steps) < repeats / 2:
         raise InputError(
@@ -112,19 +117,36 @@ def bootstrap(
     return Bootstrap(spreads, method, repeats, repeats - len(samples), seed)
 
 
-def _smallest_likeness(study: Study) -> tuple[Problem, Floats, Floats]:
-    """A sample of the points that is like the whole, its own minimum, and the ratio of errors."""
-    errors = lengths_of(study.result.classical_root[study.problem.free])
+def _refitted(parts: Sequence[Part]) -> Floats | None:
+    """The first part's point at the minimum of them all, if one is reached."""
+    repeat, start = parts[0]
+    if len(parts) > 1:
+        problems = [each.problem for each in parts]
+        members = members_of(problems, shared_names(each.request for each in problems))
+        repeat = JointProblem.starting_at(members, [each.point for each in parts], ROUGH)
+        start = repeat.start
+    point, local = descend(repeat, start, tolerance=1e-3, max_steps=200)
+    left = local.spectrum(repeat.movable(point, local)).expected_gain
+    is_minimum = local.value < math.inf and left < 0.01 * repeat.unit(local.value)
+    return repeat.parts(point)[0].point if is_minimum else None
+
+
+def _smallest_likeness(study: Study) -> tuple[list[Part], Floats]:
+    """A sample of the points that is like the whole, at its own minimum, and the ratio of errors.
+
+    A global fit keeps all its points.
+    """
+    errors = lengths_of(study.result.classical_root[study.own_problem.free])
     count = _SAMPLE
-    while (thinned := on_random_sample(study.problem, count))[1] > 1:
+    while len(study.parts) == 1 and (thinned := on_random_sample(study.problem, count))[1] > 1:
         problem, weight = thinned
         centre = descend(problem.silent(), study.best)[0]
         shrink = errors / np.hypot.reduce(study.error_root(problem, centre), axis=1)
         is_typical = np.allclose(shrink * math.sqrt(weight), 1, atol=0.15)
         if is_typical and study.is_parabolic(problem, centre, 0.1):
-            return problem, centre, shrink
+            return [Part(problem, centre)], shrink
         count *= 3
-    return study.problem, study.best, np.ones_like(errors)
+    return study.parts, np.ones_like(errors)
 
 
 def _with_outside_redrawn(

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis.needs import require
 from curvewright.analysis.uncertainty.bands import NoiseLevel
-from curvewright.analysis.uncertainty.study import Study, require_minimum
+from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.result import FitResult, Prediction
+from curvewright.fitting.result import Prediction
 from curvewright.models.model import blocks
 
 MOST_ROOTS = 20_000_000
@@ -49,7 +50,7 @@ class Roots:
 
 def convert(study: Study, x: ArrayLike, sigma: ArrayLike = 0.0) -> Prediction:
     """The curve at each x, whose own error is ``sigma``."""
-    result = _one_variable(study)
+    require("calibrate", result := study.result)
     places, own = _with_errors(x, sigma)
     found = np.empty((2, len(places)))
     with fitting_numerics():
@@ -75,7 +76,7 @@ def invert(
     Without ``within``, roots are sought among the fitted points, and further out only for a
     reading that has none there.
     """
-    result = _one_variable(study)
+    require("calibrate", result := study.result)
     readings, own = _with_errors(y, 0.0 if sigma is None else sigma)
     low, high = fitted_range(study)
     ranges = [(low - k * (high - low), high + k * (high - low)) for k in (0, *_WIDENINGS)]
@@ -112,13 +113,6 @@ def fitted_range(study: Study) -> tuple[float, float]:
     x = study.request.data.x[0]
     x = x[np.isfinite(x)]
     return (float(x.min()), float(x.max())) if len(x) else (0.0, 0.0)
-
-
-def _one_variable(study: Study) -> FitResult:
-    require_minimum(study.result)
-    if len(study.result.model.variables) != 1:
-        raise InputError("A calibration needs a model of one variable.")
-    return study.result
 
 
 def _with_errors(values: ArrayLike, sigma: ArrayLike) -> tuple[Floats, Floats]:

@@ -40,7 +40,7 @@ class Contours:
 
 def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVELS) -> Contours:
     """Each region is cut into slices across the first parameter, which follows a bent one too."""
-    study.require_errors()
+    study.require_errors("contour")
     first, second = study.pair(names)
     if not all(0 < level < 1 for level in levels):
         raise InputError("A confidence level must be between 0 and 1, such as 0.683.")

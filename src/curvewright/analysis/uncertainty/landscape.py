@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvewright.analysis.needs import require
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.problem import Part
 from curvewright.fitting.ranges import slider_ranges
+from curvewright.fitting.reduction.points import spread_out
 from curvewright.fitting.reduction.problems import on_random_sample
 from curvewright.fitting.solvers import AUTOMATIC
 
@@ -18,6 +21,8 @@ Range = tuple[float, float]
 
 _SIZE = 64
 _SAMPLE = 2000
+_MOST_PARTNERS = 12
+"""Other data sets of a global fit that stand for the rest."""
 _FARTHEST = 1e100
 
 
@@ -39,8 +44,8 @@ def landscape(
     study: Study, names: Sequence[str], ranges: Sequence[Range] | None = None, size: int = _SIZE
 ) -> Landscape:
     """Also of a fit that failed. By default it takes in the solver's whole path."""
-    study.require_single_fit()
-    indices = list(study.pair(names))
+    require("landscape", study.result)
+    study.pair(names)
     if not np.isfinite(study.best).all():
         raise InputError("The fit ended with no values to draw a landscape around.")
     result = study.result
@@ -50,22 +55,53 @@ def landscape(
         if ranges is None:
             ranges = [_range(study, name, steps) for name, steps in zip(names, path.T, strict=True)]
         x, y = (np.linspace(low, high, size) for low, high in ranges)
-        problem, weight = on_random_sample(study.problem, _SAMPLE)
-        point, cost = study.best.copy(), np.empty((size, size))
-        for row, column in np.ndindex(size, size):
-            if not column:
-                study.advance(row / size)
-            point[indices] = x[column], y[row]
-            cost[row, column] = weight * problem.value(point)
-        if weight > 1 and math.isfinite(result.chi2):
-            # The sample's own minimum lies elsewhere, so it gets the height and slope of the whole.
-            own, whole = problem.linearise(study.best), study.problem.linearise(study.best)
-            tilt = 2 * (weight * own.downhill - whole.downhill)[indices]
-            cost += whole.value - weight * own.value
-            cost += tilt[0] * (x - study.best[indices[0]])
-            cost += tilt[1] * (y - study.best[indices[1]])[:, None]
+        cost, is_sampled = _costs(study, names, x, y)
     end = result.values[names[0]], result.values[names[1]]
-    return Landscape((names[0], names[1]), x, y, cost, end, path, weight > 1)
+    return Landscape((names[0], names[1]), x, y, cost, end, path, is_sampled)
+
+
+def _costs(study: Study, names: Sequence[str], x: Floats, y: Floats) -> tuple[Floats, bool]:
+    """The cost on the grid, and whether it is estimated from a sample."""
+    own, *partners = study.parts
+    shared = study.result.joint.shared if study.result.joint else ()
+    moved = [name if name in shared else "" for name in names]
+    following = [each for each in partners if not set(moved).isdisjoint(each.problem.names)]
+    count = min(len(following), _MOST_PARTNERS)
+    chosen: list[int] = spread_out(len(following), count).tolist() if count else []
+    terms = [
+        (own, names, 1.0),
+        *((following[i], moved, len(following) / len(chosen)) for i in chosen),
+    ]
+    cost, at_best, is_sampled = (
+        np.zeros((len(y), len(x))),
+        np.zeros(3),
+        len(chosen) < len(following),
+    )
+    for done, (part, varied, share) in enumerate(terms):
+        problem, weight = on_random_sample(part.problem, max(_SAMPLE // len(terms), 200))
+        first, second = (np.array([each == name for each in problem.names]) for name in varied)
+        point, is_sampled = part.point.copy(), is_sampled or weight > 1
+        grid = np.empty((len(y) if second.any() else 1, len(x) if first.any() else 1))
+        for row, column in np.ndindex(grid.shape):
+            if not column:
+                study.advance((done + row / len(grid)) / len(terms))
+            point[first], point[second] = x[column], y[row]
+            grid[row, column] = problem.value(point)
+        cost += share * weight * grid
+        at_best += share * weight * _height_and_slopes(Part(problem, part.point), varied)
+    if (is_sampled or partners) and math.isfinite(study.result.chi2):
+        # A sample's own minimum lies elsewhere, so it gets the height and slope of the whole.
+        whole = _height_and_slopes(own, names) + sum(_height_and_slopes(p, moved) for p in partners)
+        height, along_x, along_y = whole - at_best
+        centre = [study.result.values[name] for name in names]
+        cost += height + along_x * (x - centre[0]) + along_y * (y - centre[1])[:, None]
+    return cost, is_sampled
+
+
+def _height_and_slopes(part: Part, names: Sequence[str]) -> Floats:
+    local = part.problem.linearise(part.point)
+    slopes = dict(zip(part.problem.names, -2 * local.downhill, strict=True))
+    return np.array([local.value, *(slopes.get(name, 0.0) for name in names)])
 
 
 def _range(study: Study, name: str, steps: Floats) -> Range:

@@ -1,6 +1,5 @@
 """One data set's view of a global fit: its own cost, plus the least that the others can have."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,26 +7,20 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost, Extended
 from curvewright.fitting.joint.cost import FINE, JointProblem
-from curvewright.fitting.joint.members import members_of, problems_of, shared_names
+from curvewright.fitting.joint.members import members_of, shared_names
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.problem import Problem
-from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import FitResult
+from curvewright.fitting.problem import Part, Problem
 
 
-def with_partners(own: Problem, partners: Sequence[tuple[FitRequest, FitResult]]) -> Problem:
-    requests = [own.request, *(request.as_fitted(result) for request, result in partners)]
-    problems = problems_of({str(i): it for i, it in enumerate(requests)}, own.monitor, own.scatter)
-    del problems["0"]
-    shared = shared_names(requests)
-    pairs = zip(problems.values(), partners, strict=True)
-    starts = [problem.point(result.values) for problem, (_, result) in pairs]
+def with_partners(first: Part, *partners: Part) -> Problem:
+    own, problems = first.problem, [each.problem for each in partners]
+    members = members_of(problems, shared_names(each.request for each in (own, *problems)))
     with fitting_numerics():
-        others = JointProblem.starting_at(members_of(problems, shared), starts, FINE)
+        others = JointProblem.starting_at(members, [each.point for each in partners], FINE)
         if not set(others.names) <= set(own.names):
             # What the others share among themselves alone goes to its best values too.
-            nested = members_of({"": others}, own.names)
+            nested = members_of([others], own.names)
             others = JointProblem.starting_at(nested, [others.start], FINE)
         return replace(own, cost=_Together(own.cost, others))
 

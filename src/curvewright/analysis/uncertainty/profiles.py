@@ -45,7 +45,7 @@ class Profile:
 
 def profiles(study: Study, names: Sequence[str] | None = None) -> dict[str, Profile]:
     """By default, of every free parameter that the data determine."""
-    study.require_errors()
+    study.require_errors("minos")
     errors = study.result.errors
     if names is None:
         names = [name for name in study.request.free if errors[name] > 0]

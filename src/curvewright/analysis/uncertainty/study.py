@@ -7,23 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
+from curvewright.analysis import needs
 from curvewright.arrays import Floats, Indices
 from curvewright.errors import InputError
 from curvewright.fitting.costs.base import Cost, Extended
 from curvewright.fitting.linearisation import Linearisation, lengths_of
 from curvewright.fitting.monitor import CancelFlag, Monitor
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.problem import Part, Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
-from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
+from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 Fitted = tuple[FitRequest, FitResult]
 
-NOT_FOR_A_GLOBAL_FIT = (
-    "This refits one data set alone, so it would be wrong for a global fit, whose shared "
-    "parameters rest on all of them."
-)
-_NO_ERRORS_WITH_PENALTY = "A penalty biases the coefficients, so they have no ordinary errors."
 _MANY_POINTS = 5000
 _PROBE = 3.0
 """In standard deviations: as far out as profiles and contours go."""
@@ -38,7 +34,7 @@ class Study:
         result: FitResult,
         progress: Callable[[float], None] | None = None,
         cancelled: CancelFlag | None = None,
-        partners: Sequence[tuple[FitRequest, FitResult]] = (),
+        partners: Sequence[Fitted] = (),
     ) -> None:
         """``partners`` are the other data sets of a global fit."""
         self._partners = partners
@@ -53,15 +49,31 @@ class Study:
 
     @cached_property
     def problem(self) -> Problem:
-        """A penalised fit has none to explore, but can still predict."""
-        if self._partners:
-            from curvewright.analysis.uncertainty.partners import with_partners
+        """Of this fit's parameters. In a global fit, the others' own ones follow at their best."""
+        if len(self.parts) == 1:
+            return self.own_problem
+        from curvewright.analysis.uncertainty.partners import with_partners
 
-            return with_partners(self.own_problem, self._partners)
-        if self.result.joint is not None:
-            raise FitError(NOT_FOR_A_GLOBAL_FIT)
-        self._refuse_a_penalty()
-        return self.own_problem
+        return with_partners(*self.parts)
+
+    @cached_property
+    def members(self) -> list["Study"]:
+        """This one, and then the rest of a global fit."""
+        if self.result.joint is not None and len(self._partners) + 1 < self.result.joint.datasets:
+            needs.require_alone(self.request)
+        return [self, *(Study(*each, cancelled=self._cancelled) for each in self._partners)]
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Each of the ``members`` at its best values. Their costs add up to the fit's."""
+        problems = [self.own_problem]
+        if len(self.members) > 1:
+            from curvewright.fitting.joint.members import problems_of
+
+            requests = [each.request for each in self.members]
+            problems += problems_of(requests, self._monitor, self.own_problem.scatter)[1:]
+        pairs = zip(problems, self.members, strict=True)
+        return [Part(problem, problem.point(each.result.values)) for problem, each in pairs]
 
     @cached_property
     def own_problem(self) -> Problem:
@@ -104,30 +116,18 @@ class Study:
             sizes * (lower @ (axes * lengths) @ axes.T @ np.linalg.inv(lower)) / sizes.T
         )
 
-    def require_single_fit(self) -> None:
-        if self.result.joint is not None:
-            raise InputError("This takes one data set at a time, so it is not for a global fit.")
-
     @cached_property
     def best(self) -> Floats:
-        return self.problem.point(self.result.values)
+        return self.own_problem.point(self.result.values)
 
     def advance(self, share: float) -> None:
         self._monitor.checkpoint()
         if self._progress is not None:
             self._progress(share)
 
-    def _refuse_a_penalty(self) -> None:
-        if self.request.penalty is not None:
-            remedy = Remedy(Action.REMOVE_PENALTY, "Remove the penalty")
-            raise FitError(_NO_ERRORS_WITH_PENALTY, remedy)
-
-    def require_errors(self) -> None:
-        require_minimum(self.result)
-        self._refuse_a_penalty()
-        if not len(self.best):
-            raise InputError("Every parameter is locked, so none has an error.")
-        floor = self.problem.cost.rounding(self.result.chi2)
+    def require_errors(self, analysis: str) -> None:
+        needs.require(analysis, self.result)
+        floor = self.own_problem.cost.rounding(self.result.chi2)
         if not self.result.rise > 1e3 * floor:
             raise InputError(
                 "The curve goes through every point, so there is no scatter to take errors from."
@@ -182,11 +182,6 @@ class Study:
     def _information(self, problem: Problem, point: Floats) -> Linearisation:
         local = problem.linearise(point)
         return problem.cost.information(problem.values(point), problem.free, local)
-
-
-def require_minimum(result: FitResult) -> None:
-    if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
-        raise InputError("This needs a fit that has converged.")
 
 
 class _Shifted(Extended):

@@ -1,8 +1,9 @@
 """The members of a global fit, and where each one's parameters stand among the shared ones."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -149,9 +150,13 @@ class Member:
         return self.block(point, local, problem.movable(point, local))
 
 
-def members_of(problems: Mapping[str, Problem], shared: Collection[str]) -> list[Member]:
-    sharing = Sharing.of(list(problems.values()), shared)
-    return [Member(name, problem, sharing) for name, problem in problems.items()]
+def members_of(
+    problems: Sequence[Problem], shared: Collection[str], names: Iterable[str] | None = None
+) -> list[Member]:
+    sharing = Sharing.of(problems, shared)
+    return [
+        Member(name, it, sharing) for name, it in zip(names or repeat(""), problems, strict=False)
+    ]
 
 
 def shared_names(requests: Iterable[FitRequest]) -> tuple[str, ...]:
@@ -160,16 +165,16 @@ def shared_names(requests: Iterable[FitRequest]) -> tuple[str, ...]:
 
 
 def problems_of(
-    requests: Mapping[str, FitRequest], monitor: Monitor, scatter: float
-) -> dict[str, Problem]:
+    requests: Collection[FitRequest], monitor: Monitor, scatter: float
+) -> list[Problem]:
     """An outside measurement of a shared parameter was made once, so only the first keeps it."""
-    shared, counted, problems = shared_names(requests.values()), set[str](), {}
-    for name, request in requests.items():
+    shared, counted, problems = shared_names(requests), set[str](), []
+    for request in requests:
         if not counted.isdisjoint(request.constraints):
             outside = {n: each for n, each in request.constraints.items() if n not in counted}
             request = replace(request, constraints=outside)
         counted.update(each for each in request.constraints if each in shared)
-        problems[name] = Problem.of(request, monitor.silent(), scatter)
+        problems.append(Problem.of(request, monitor.silent(), scatter))
     return problems
 
 

@@ -94,7 +94,8 @@ def _check_ties(request: FitRequest, shared: Sequence[str]) -> None:
 
 def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Member]:
     scatter = float(np.median([first_scatter(each) for each in requests.values()]))
-    members = members_of(problems_of(requests, monitor, scatter), shared_names(requests.values()))
+    problems = problems_of(requests.values(), monitor, scatter)
+    members = members_of(problems, shared_names(requests.values()), requests)
     if (missing := len(members[0].sharing.names) - sum(each.dof for each in members)) > 0:
         raise FitError(
             f"The data sets have {missing} fewer points than there are parameters. "
