@@ -6,6 +6,7 @@ import numpy as np
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
+from curvewright.plotting.chart import Curve, Rule
 from curvewright.plotting.figure import fit_drawing
 from curvewright.project import inputs, outputs
 from curvewright.project.edits import fit_edits
@@ -64,6 +65,11 @@ def crowd(count):
 def refitted(dataset):
     """With every Y column, as the window fits it."""
     return fit_edits.with_fit(dataset, outputs.fitted(dataset))
+
+
+def lines_in(pane):
+    """The mark of each model's curve, or of the residuals' zero."""
+    return [marks[0] for layer, marks in pane.layers.items() if isinstance(layer, Curve | Rule)]
 
 
 def figure_bytes(dataset, file_format):

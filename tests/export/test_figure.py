@@ -18,7 +18,6 @@ from curvewright.plotting.drawing import paper
 from curvewright.plotting.drawing.page import Page
 from curvewright.plotting.figure import fit_drawing, save_figure
 from curvewright.plotting.mathtext import render_formula
-from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import plot_edits
 from curvewright.project.pages import MAIN, PRESETS, PageSetup, Part
 from curvewright.project.state import Dataset, FigureSetup, ModelSetup
@@ -107,16 +106,16 @@ def test_an_svg_needs_no_font_for_its_brackets():
 def test_the_box_hides_nothing(dataset):
     dataset = dataset()
     with paper.drawing([], PageSetup()):
-        page = Page(dataset, finished_content(dataset), PageSetup())
+        page = Page(fit_drawing(dataset).chart, PageSetup())
     page.figure.draw_without_rendering()
     box = page.box.get_window_extent()
-    for axes in page.panes:
+    for axes in page.axes:
         for drawn in axes.lines:
             places = drawn.get_transform().transform(drawn.get_xydata())
             seen = [axes.bbox.contains(*place) for place in places]
             assert not box.count_contains(places[seen])
         assert not box.overlaps(axes.xaxis.label.get_window_extent()) or not axes.get_xlabel()
-    assert box.width < 1.05 * page.panes[0].bbox.width
+    assert box.width < 1.05 * page.axes[0].bbox.width
 
 
 def test_ranges_and_log_axes_are_the_screens():

@@ -214,9 +214,9 @@ def test_several_y_columns_over_one_x_are_drawn_with_their_curves():
         panels, (dataset.record.result, *dataset.record.further), strict=False
     ):
         points, curve = panel.layers
-        assert points.error is not None
-        assert curve.y == pytest.approx(result.values["a"] * curve.x)
-        assert curve.x[[0, -1]] == pytest.approx([1, 8])
+        assert points.points.sigma is not None
+        assert curve.at(np.array([2.0])) == pytest.approx(2 * result.values["a"])
+        assert curve.x_range == (1, 8)
 
 
 def test_a_long_report_loses_no_row(tmp_path):

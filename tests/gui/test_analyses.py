@@ -80,7 +80,7 @@ def test_the_intervals_warn_where_plus_minus_misleads(user, tmp_path):
         LEFT,
         pos=view.table.visualItemRect(view.table.topLevelItem(2)).center(),
     )
-    assert view.chart.plots[0].item.getAxis("bottom").labelText == "c"
+    assert view.chart.canvas.plots[0].getAxis("bottom").labelText == "c"
     user.click(view.copy_button)
     assert cells(view.table)[1][1] in QApplication.clipboard().text()
 
@@ -128,7 +128,7 @@ def test_a_click_in_the_landscape_sets_the_guess(toss):
     toss.wait()
     guess = [toss.guess["tf"], toss.guess["mu"]]
     assert guess == pytest.approx([4.0, 0.1], rel=0.03)
-    assert "Guess" in chart.chart.key
+    assert "Guess" in chart.chart.labels
     toss.fit()
     assert tab.view.report.data["path"][0].tolist() == guess
     toss.click(tab.near_button)

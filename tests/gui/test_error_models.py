@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 import curvewright
 from curvewright.data.table import Role
-from curvewright.plotting.scene.points import Kind
+from curvewright.plotting.layout.curves import PREDICTION
+from curvewright.plotting.layout.marks import legend_of
+from curvewright.plotting.points import Kind
 from curvewright.project import inputs
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.storage.project_file import open_project, save_project
@@ -177,7 +179,7 @@ def test_a_robust_loss_marks_what_it_discounts(user, tmp_path):
     user.choose(panel.loss, "cauchy")
     panel.hide()
     assert same_fit(user, y=y, loss="cauchy")
-    marks = {each.kind: each for each in user.window.plot.painter.picture.main.marks}
+    marks = {each.kind: each for each in user.window.plot.painter.panes[0].points}
     assert marks[Kind.DISCOUNTED].rows.tolist() == [3]
     assert "Cauchy loss" in user.panel.goodness.text()
     assert b"1 discounted" in figure_bytes(user.dataset, "svg")
@@ -197,7 +199,7 @@ def test_counts_are_fitted_by_their_deviance(user):
     assert not options(user).loss.isEnabled()
     user.panel.errors.options.hide()
     user.menu("View", "Prediction Band")
-    assert user.window.plot.painter.picture.main.prediction_bands
+    assert PREDICTION in legend_of(user.window.plot.painter.panes)
     assert "1σ prediction band" in figure_bytes(user.dataset, "svg").decode()
 
 

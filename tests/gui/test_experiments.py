@@ -16,9 +16,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLabel, Q
 import curvewright
 from curvewright.data.table import Role
 from curvewright.plotting.figure import fit_drawing
+from curvewright.plotting.layout.axes import Size
+from curvewright.plotting.layout.marks import Stamps
+from curvewright.plotting.layout.panes import lay_out
 from curvewright.plotting.scene.content import finished_content
 from curvewright.plotting.scene.overlay import Overlays
-from curvewright.plotting.scene.picture import Size, picture_of
 from curvewright.project.edits import column_edits, fit_edits
 from curvewright.project.inputs import current_result
 from curvewright.project.pages import PageSetup
@@ -26,6 +28,7 @@ from curvewright.project.sharing import restamped
 from curvewright.project.storage.project_file import open_project
 from curvewright.wording.rounding import quantity
 from tests.gui.user import LEFT
+from tests.plot_cases import lines_in
 from tests.runs import DECAY, columns_of, write_run
 
 
@@ -185,9 +188,10 @@ def test_the_overlay_has_a_shape_for_each_on_screen_and_in_the_export(user, runs
     user.wait_until(window.datasets.view.all_button.isEnabled)
     user.click(window.datasets.view.all_button)
     user.click(window.plot_panel.toolbar.widgetForAction(window.datasets.overlay_action))
-    others = window.plot.painter.picture.main.others
-    assert [(len(each.markers), len(each.path) > 10) for each in others] == [(40, True)] * 2
-    assert len({each.look.corners for each in others}) == 2
+    pane = window.plot.painter.panes[0]
+    assert [len(each.places) for each in pane.find(Stamps) if len(each.places)] == [40] * 3
+    assert [len(each.path) > 10 for each in lines_in(pane)] == [True] * 3
+    assert len({each.style.shape for each in pane.find(Stamps)}) == 3
     user.export(tmp_path / "all.svg")
     drawing = (tmp_path / "all.svg").read_text(encoding="utf-8")
     assert all(path.name in drawing for path in runs)
@@ -455,8 +459,9 @@ def test_the_figure_of_a_global_fit_has_every_member(plotted):
     for each in results(plotted)[:3]:
         assert quantity(each.values["tau"], each.errors["tau"], "min") in svg
     content = replace(finished_content(document.dataset), overlay=overlay)
-    lower = picture_of(content, Size(600, 400, 100), content.points).residuals
-    for dataset, series in zip(document.datasets[1:3], lower.others, strict=True):
+    lower = lay_out(content.chart, [Size(600, 400), Size(600, 100)])[1]
+    others = [each for each in lower.find(Stamps) if len(each.places)][:-1]
+    for dataset, series in zip(document.datasets[1:3], others, strict=True):
         t, y = (column.values for column in dataset.table.columns)
         expected = y - current_result(dataset).predict(t).value
-        assert lower.frame.y.from_pixels(series.markers[:, 1]) == pytest.approx(expected)
+        assert lower.frame.y.from_pixels(series.places[:, 1]) == pytest.approx(expected)

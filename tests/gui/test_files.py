@@ -163,7 +163,7 @@ def test_an_ambiguous_file_comes_up_in_the_preview(window, open_text, settle):
     assert not window.store.dataset.table.columns
     pick(dialog.choosers["decimal"], ".")
     settle()
-    assert dialog.plot.chart.panels[0].layers[0].y.tolist() == [1234, 2345, 987]
+    assert dialog.plot.chart.panels[0].layers[0].points.y.tolist() == [1234, 2345, 987]
     dialog.ok_button.click()
     window.files.reload_action.trigger()
     settle()

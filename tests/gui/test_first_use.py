@@ -110,8 +110,8 @@ def test_one_reading_after_another_is_converted_by_typing_alone(user, tmp_path):
         assert user.dataset.analyses.value == float(text)
     (panel,) = user.window.analyses.tabs["Calibration"].view.report.chart.panels
     layers = {each.label: each for each in panel.layers}
-    assert list(layers["Data"].y) == PENDULUM["y"]
-    assert list(layers["Converted"].x) == [0.5]
+    assert list(layers["Data"].points.y) == PENDULUM["y"]
+    assert list(layers["Converted"].points.x) == [0.5]
 
 
 def test_a_second_guess_replaces_the_first(user):

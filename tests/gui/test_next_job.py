@@ -173,7 +173,7 @@ def test_a_calibration_starts_with_its_unknowns(user, drop):
     assert [(row[0], row[3]) for row in rows] == [("Pond", ""), ("Drain", "extrapolated")]
     slope, intercept = np.polyfit(*zip(*STANDARDS, strict=True), 1)
     assert float(rows[0][2].split()[0]) == pytest.approx((0.352 - intercept) / slope, abs=0.006)
-    assert tab.view.chart.plots[0].vb.height() > 80
+    assert tab.view.chart.canvas.views[0].height() > 80
     user.click(tab.add_button)
     assert "1 row has a value outside the calibrated range" in tab.view.task_bar.notice.text
     user.choose(tab.direction, "forward")

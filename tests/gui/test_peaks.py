@@ -5,6 +5,8 @@ from PySide6.QtTest import QTest
 
 from curvewright.fitting import run
 from curvewright.gui.plot.plot_canvas import Tool
+from curvewright.plotting.chart import Components
+from curvewright.plotting.layout.marks import Fill, Grip, Stroke, Text
 from curvewright.project.inputs import request_of
 from curvewright.project.storage import project_file
 from tests.gui.test_plot import Plot
@@ -29,7 +31,7 @@ class Builder(Plot):
 
     def grip(self, place, side):
         self.settle()
-        grip, frame = self.picture.main.grips[3 * place + side + 1], self.picture.main.frame
+        grip, frame = self.panes[0].find(Grip)[3 * place + side + 1], self.panes[0].frame
         return self.at(float(frame.x.from_pixels(grip.x)), float(frame.y.from_pixels(grip.y)))
 
     def choose(self, box, key):
@@ -106,13 +108,13 @@ def test_ten_peaks_are_found_drawn_exported_and_copied(user, tmp_path):
     plot = Builder(user)
     user.click(plot.view.find_button)
     assert "Found 10 peaks" in plot.view.note.text()
-    assert sum(each.area is not None for each in plot.picture.main.thin_curves) == 10
+    assert len(plot.panes[0].find(Fill, Components)) == 10
     user.click(plot.view.copy_button)
     rows = [line.split("\t") for line in QGuiApplication.clipboard().text().splitlines()]
     assert [float(row[1]) for row in rows[1:]] == pytest.approx(truth[:, 0], abs=0.3)
     user.export(tmp_path / "peaks.svg")
     drawing = (tmp_path / "peaks.svg").read_text()
-    assert drawing.count('id="component') == 11
+    assert drawing.count('id="components-stroke') == 11
     assert "FWHM" in drawing
     user.menu("Edit", user.window.undo.undo_action.text().replace("&", ""))
     assert user.dataset.model.formula == ""
@@ -167,7 +169,7 @@ def test_shapes_ties_pieces_and_removal_keep_an_ordinary_formula(doublet):
 
 def test_a_typed_tie_rules_the_guess_the_fit_and_the_project(doublet, tmp_path):
     doublet.pick("two gaussian")
-    assert len(doublet.window.plot.painter.picture.main.thin_curves) == 3
+    assert len(doublet.window.plot.painter.panes[0].find(Stroke, Components)) == 3
     row = doublet.rows["x2"]
     doublet.click(row.more)
     for mistake, words in (("x1 + d", "no parameter"), ("2 x2", "circle"), ("x1 +", "")):
@@ -222,7 +224,7 @@ def test_fifty_peaks_are_all_found(user, tmp_path):
     assert plot.view.table.topLevelItemCount() == 50
     assert plot.view.note.text().startswith("Found 50 peaks")
     plot.settle()
-    numbers = [each.tag[1] for each in plot.picture.main.thin_curves if each.tag]
+    numbers = [each.x for each in plot.panes[0].find(Text, Components)]
     assert len(numbers) > 10
     assert np.diff(numbers).min() > 12
 

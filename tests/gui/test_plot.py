@@ -12,12 +12,14 @@ from curvewright.fitting.result import Progress, Status, Trials
 from curvewright.gui import theme
 from curvewright.gui.plot.plot_canvas import Tool
 from curvewright.gui.results.trace_view import TraceView
-from curvewright.plotting.scene.content import Style
-from curvewright.plotting.scene.points import Kind
+from curvewright.plotting import style
+from curvewright.plotting.chart import Candidates
+from curvewright.plotting.layout.marks import Stroke, Text
+from curvewright.plotting.points import Kind
 from curvewright.project import inputs
 from curvewright.project.edits import fit_edits
 from curvewright.project.state import Document
-from tests.plot_cases import crowd, diverged, line, measured
+from tests.plot_cases import crowd, diverged, line, lines_in, measured
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 NO_KEY = Qt.KeyboardModifier.NoModifier
@@ -33,8 +35,8 @@ class Plot:
         window.fit.refit_action.setChecked(False)
 
     @property
-    def picture(self):
-        return self.controller.painter.picture
+    def panes(self):
+        return self.controller.painter.panes
 
     @property
     def excluded(self):
@@ -51,7 +53,7 @@ class Plot:
 
     def at(self, x, y, lower=False):
         view = self.panel.canvas.views[lower]
-        frame = (self.picture.residuals if lower else self.picture.main).frame
+        frame = self.panes[lower].frame
         local = QPointF(float(frame.x.to_pixels(x)), view.height() - float(frame.y.to_pixels(y)))
         return self.panel.canvas.mapFromScene(view.mapToScene(local))
 
@@ -100,7 +102,7 @@ def test_points_are_painted_where_the_axes_say(plot):
     plot.open(measured([1, 5, 9], [1, 7, 2]))
     assert plot.colour(plot.row(1)) == QColor(theme.current().data)
     assert plot.colour(plot.at(5.2, 3.3)) != QColor(theme.current().data)
-    assert plot.picture.residuals is None
+    assert len(plot.panes) == 1
 
 
 def test_clicks_select_and_the_offered_button_excludes(plot, qtbot):
@@ -110,7 +112,7 @@ def test_clicks_select_and_the_offered_button_excludes(plot, qtbot):
     assert plot.panel.offer.text() == "Exclude 2 points"
     qtbot.mouseClick(plot.panel.offer, LEFT)
     assert plot.excluded == [4, 9]
-    assert {marks.kind for marks in plot.picture.main.marks} == {Kind.USED, Kind.EXCLUDED}
+    assert {marks.kind for marks in plot.panes[0].points} == {Kind.USED, Kind.EXCLUDED}
     assert "2 excluded" in plot.panel.notes
     assert plot.panel.offer.text() == "Include 2 points"
     qtbot.mouseClick(plot.panel.offer, LEFT)
@@ -145,7 +147,7 @@ def test_a_spike_that_is_excluded_can_be_taken_back_at_the_edge(plot):
     plot.open(measured(x, np.where(x == 10, 900, x)))
     plot.use(Tool.EXCLUDE)
     plot.click(plot.row(9))
-    top = plot.picture.main.frame.y.high
+    top = plot.panes[0].frame.y.high
     assert (plot.excluded, top < 25) == ([9], True)
     assert "at the edge" in plot.panel.notes
     plot.drag(plot.at(9.5, 15), plot.at(10.5, top - 0.1))
@@ -179,33 +181,33 @@ def test_a_fit_range_is_dragged_adjusted_typed_and_cleared(plot, qtbot):
 
 
 def test_zoom_and_pan_reach_the_document_but_are_no_undo_step(plot, qtbot):
-    whole, place = plot.picture.main.frame, plot.at(5, 13)
+    whole, place = plot.panes[0].frame, plot.at(5, 13)
     plot.scroll(place, 3)
-    zoomed = plot.picture.main.frame
+    zoomed = plot.panes[0].frame
     assert np.ptp(zoomed.x.range) == pytest.approx(np.ptp(whole.x.range) / 1.25**3)
     plot.settle()
     assert (plot.at(5, 13) - place).manhattanLength() <= 4
     plot.drag(plot.at(8, 13), plot.at(6, 13))
-    assert plot.picture.main.frame.x.low == pytest.approx(zoomed.x.low + 2, abs=0.1)
-    assert plot.picture.residuals.frame.x == plot.picture.main.frame.x
-    qtbot.waitUntil(lambda: plot.store.dataset.figure.x_range == plot.picture.main.frame.x.range)
+    assert plot.panes[0].frame.x.low == pytest.approx(zoomed.x.low + 2, abs=0.1)
+    assert plot.panes[1].frame.x == plot.panes[0].frame.x
+    qtbot.waitUntil(lambda: plot.store.dataset.figure.x_range == plot.panes[0].frame.x.range)
     assert plot.store.history.undo_label is None
     plot.press(plot.controller.reset_action)
     assert plot.store.dataset.figure.x_range is None
-    assert plot.picture.main.frame.x.range == whole.x.range
+    assert plot.panes[0].frame.x.range == whole.x.range
 
 
 def test_plotting_another_column_forgets_the_zoom(plot):
     plot.scroll(plot.at(5, 13), 3)
     plot.store.edit("Swap", lambda each: replace(each, roles=(Role.Y, Role.X, Role.SIGMA_Y)))
-    assert plot.picture.main.frame.x.high > 40
+    assert plot.panes[0].frame.x.high > 40
 
 
 def test_a_log_axis_says_what_it_cannot_show(plot):
     plot.open(measured([1, 2, 3, 4], [-1, 0, 10, 1000]))
     plot.press(plot.controller.switches["log_y"])
     assert "2 points with y ≤ 0" in plot.panel.notes
-    assert plot.picture.main.marks[0].rows.tolist() == [2, 3]
+    assert plot.panes[0].points[0].rows.tolist() == [2, 3]
     plot.store.undo()
     assert not plot.controller.switches["log_y"].isChecked()
 
@@ -224,11 +226,12 @@ def test_the_readout_names_the_point_and_titles_stay_text(plot):
 
 
 def test_the_guess_follows_a_slider_at_once(plot):
-    assert [each.style for each in plot.picture.main.lines] == [Style.FIT]
+    assert [each.style for each in lines_in(plot.panes[0])] == [style.FIT]
     plot.store.edit("Set", lambda each: fit_edits.with_values(each, {"a": 10, "b": 1}))
-    frame, guess = plot.picture.main.frame, plot.picture.main.lines[1]
+    frame, guess = plot.panes[0].frame, lines_in(plot.panes[0])[1]
     x, y = frame.x.from_pixels(guess.path[:, 0]), frame.y.from_pixels(guess.path[:, 1])
-    assert guess.style == plot.picture.residuals.lines[0].style == Style.GUESS
+    assert guess.style == style.GUESS
+    assert lines_in(plot.panes[1])[0].style.colour == guess.style.colour
     assert y == pytest.approx(10 + x)
 
 
@@ -242,19 +245,19 @@ def test_a_failed_fit_has_a_solid_label(plot):
 def test_candidates_are_drawn_live_and_after_the_fit(plot):
     tried = Trials(np.array([[0.0, 1], [3, 2], [9, 9]]), np.array([50.0, 1, 900]))
     plot.controller.show_progress(Progress(tried, tried))
-    assert plot.picture.main.lines[0].label.text.startswith("Fitting")
-    best, merit = plot.picture.main.candidates[-1]
-    frame = plot.picture.main.frame
-    assert merit == 1
-    assert frame.y.from_pixels(best[50, 1]) == pytest.approx(
-        3 + 2 * frame.x.from_pixels(best[50, 0])
+    assert plot.panes[0].find(Text)[0].text.startswith("Fitting")
+    *_, second, best = plot.panes[0].find(Stroke, Candidates)
+    frame = plot.panes[0].frame
+    assert best.style.opacity > second.style.opacity
+    assert frame.y.from_pixels(best.path[50, 1]) == pytest.approx(
+        3 + 2 * frame.x.from_pixels(best.path[50, 0])
     )
     plot.controller.show_progress(None)
-    assert not plot.picture.main.candidates
+    assert not plot.panes[0].find(Stroke, Candidates)
     plot.open(line("random-search"))
-    assert len(plot.picture.main.candidates) > 30
+    assert len(plot.panes[0].find(Stroke, Candidates)) > 30
     plot.controller.switches["candidates"].trigger()
-    assert not plot.picture.main.candidates
+    assert not plot.panes[0].find(Stroke, Candidates)
 
 
 def test_a_new_x_column_during_a_fit_is_drawn_with_the_new_model(plot):
@@ -269,16 +272,16 @@ def test_in_a_crowd_an_outlier_stays_in_every_frame_and_zooming_brings_all_point
     plot.open(crowd(200_000))
     for _ in range(22):
         plot.scroll(plot.at(2, 20), 1)
-        assert any(7 in marks.rows for marks in plot.picture.main.marks)
+        assert any(7 in marks.rows for marks in plot.panes[0].points)
     plot.click(plot.at(2, 20))
     assert plot.store.selection.tolist() == [7]
     plot.press(plot.controller.reset_action)
     plot.scroll(plot.at(5, 13), 25)
     plot.settle()
     x, y = (column.values for column in plot.store.dataset.table.columns[:2])
-    frame = plot.picture.main.frame
+    frame = plot.panes[0].frame
     inside = frame.x.covers(frame.x.to_pixels(x)) & frame.y.covers(frame.y.to_pixels(y))
-    assert set(plot.picture.main.marks[0].rows) >= set(np.flatnonzero(inside)) != set()
+    assert set(plot.panes[0].points[0].rows) >= set(np.flatnonzero(inside)) != set()
 
 
 @pytest.mark.parametrize("size", [(120, 56), (600, 160)])

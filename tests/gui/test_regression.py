@@ -7,13 +7,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import curvewright
-from curvewright.plotting.chart import Image, Markers
-from curvewright.plotting.scene.content import Style
-from curvewright.plotting.scene.points import Kind
+from curvewright.plotting import style
+from curvewright.plotting.chart import Curve, Image, Scatter
+from curvewright.plotting.layout.marks import Fill
+from curvewright.plotting.points import Kind
 from curvewright.project.inputs import current_result
 from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import LEFT, place_in
 from tests.helpers import codes
+from tests.plot_cases import lines_in
 
 
 def step(user, spinner, key=Qt.Key.Key_Up):
@@ -109,11 +111,11 @@ def test_linear_in_all_x_is_one_click_and_brings_its_plots(user, tmp_path):
     assert user.result.values == pytest.approx({"intercept": 1, "b_u": 2, "b_v": -1}, abs=0.1)
     agreement, surface, *residuals = overview(user)
     predicted = user.result.predict(x).value
-    assert agreement.layers[0].x == pytest.approx(ys["y1"])
-    assert agreement.layers[0].y == pytest.approx(predicted)
+    assert agreement.layers[0].points.x == pytest.approx(ys["y1"])
+    assert agreement.layers[0].points.y == pytest.approx(predicted)
     assert isinstance(surface.layers[0], Image)
     assert [panel.x.title for panel in residuals] == ["u", "v"]
-    assert residuals[1].layers[0].y == pytest.approx(ys["y1"] - predicted)
+    assert residuals[1].layers[0].points.y == pytest.approx(ys["y1"] - predicted)
     user.export(tmp_path / "plane.svg")
     drawing = (tmp_path / "plane.svg").read_text()
     assert all(words in drawing for words in ("Measured y1", "Predicted y1", "b_u = "))
@@ -179,19 +181,19 @@ def test_the_overfitted_example_and_its_cures(user):
     assert "simulated" in user.dataset.name
     training, test = (float(cell.text()) for cell in tab.view.held_errors)
     assert test > 100 * training
-    picture = user.window.plot.painter.picture.main
-    assert {marks.kind: len(marks.x) for marks in picture.marks} == {
+    picture = user.window.plot.painter.panes[0]
+    assert {marks.kind: len(marks.x) for marks in picture.points} == {
         Kind.USED: 20,
         Kind.HELD_OUT: 10,
     }
-    assert Style.TRUTH in [line.style for line in picture.lines]
+    assert style.TRUTH in [line.style for line in lines_in(picture)]
     for penalty in ("ridge", "lasso"):
         user.choose(user.panel.penalty.kind, penalty)
         assert user.result.held_out.test < plain.held_out.test / 10
-        assert not user.window.plot.painter.picture.main.bands
+        assert not user.window.plot.painter.panes[0].find(Fill, Curve)
         assert "±" not in user.window.results_view.table.topLevelItem(1).text(1)
     user.choose(user.panel.penalty.kind, "")
-    assert "Best: 3" in tab.view.chart_view.chart.key
+    assert "Best: 3" in tab.view.chart_view.chart.labels
     user.click(tab.view.use_button)
     assert (user.panel.degree.value(), codes(user.result)) == (3, [])
     assert 0.3 < float(tab.view.fold_errors[0].text()) < 2
@@ -221,7 +223,7 @@ def test_alpha_follows_its_slider_in_one_undo_step(user, tmp_path):
     ranking, path, _ = view.report.chart.panels
     assert ranking.y.names[::-1][:4] == ("temperature", "catalyst", "water", "time")
     assert path.x.log
-    assert any(isinstance(layer, Markers) for layer in ranking.layers)
+    assert any(isinstance(layer, Scatter) for layer in ranking.layers)
     assert user.panel.penalty.automatic.isChecked()
     kept = []
     for _ in user.drag(user.panel.alpha.slider, [0.1, 0.7, 0.85, 0.99]):

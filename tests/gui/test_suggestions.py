@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from curvewright.gui.analyses.suggestions_view import pin_area
+from curvewright.plotting.chart import Curve
+from curvewright.plotting.layout.marks import Stroke
 from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import plot_edits
 from curvewright.project.examples import EXAMPLES
@@ -36,7 +38,8 @@ def cells(view):
 
 
 def drawn(user):
-    return [each.name for each in user.window.plot.painter.picture.main.thin_curves]
+    curves = user.window.plot.painter.panes[0].find(Stroke, Curve)
+    return [each.label for each in curves if each.label != "Fit"]
 
 
 def test_two_clicks_from_a_file_to_a_fitted_model(decay):

@@ -6,7 +6,8 @@ from PySide6.QtGui import QImage
 
 from curvewright.fitting.result import Status
 from curvewright.gui.widgets.notice import Tone
-from curvewright.plotting.scene.content import Style
+from curvewright.plotting import style
+from curvewright.plotting.layout.marks import Text
 from curvewright.project.examples import EXAMPLES
 from curvewright.resources import resource
 from tests.gui.user import reference
@@ -46,7 +47,7 @@ def test_migrad_astray_is_marked_everywhere_and_rescued_in_one_click(user):
     assert user.result.failed
     assert user.guess == WILD
     assert window.banner.lines[0][:2] == (user.result.message, Tone.BAD)
-    assert window.plot.painter.content.fit.style != Style.FIT
+    assert window.plot.painter.content.fit.style != style.FIT
     assert window.trace_view.status == user.panel.trace.status == user.result.status
     assert window.past_fits_view.list.topLevelItem(0).text(0).startswith("Failed")
     assert "±" not in results_shown(user)["mu"]
@@ -169,9 +170,9 @@ def test_every_example_opens_and_is_fitted(user):
 
 def residuals_drawn(user):
     painter = user.window.plot.painter
-    pane = painter.picture.residuals
-    heights = pane.frame.y.from_pixels(pane.marks[0].y)
-    return heights[np.argsort(pane.marks[0].rows)], pane.lines[0].label.text
+    pane = painter.panes[1]
+    heights = pane.frame.y.from_pixels(pane.points[0].y)
+    return heights[np.argsort(pane.points[0].rows)], pane.find(Text)[0].text
 
 
 def test_a_fit_gone_astray_blames_its_start_and_shows_its_own_residuals(user):

@@ -38,9 +38,9 @@ def choose_file(window, *paths):
 
 def place_in(chart, panel, x, y):
     """Where these values are in the viewport of a ``ChartView``."""
-    plot = chart.plots[panel]
-    along = QPointF(float(plot.frame.x.to_pixels(x)), float(plot.frame.y.to_pixels(y)))
-    return chart.canvas.mapFromScene(plot.vb.mapViewToScene(along))
+    view, frame = chart.canvas.views[panel], chart.panes[panel].frame
+    local = QPointF(float(frame.x.to_pixels(x)), view.height() - float(frame.y.to_pixels(y)))
+    return chart.canvas.mapFromScene(view.mapToScene(local))
 
 
 class User:

@@ -1,7 +1,8 @@
 """The passes over a whole table that showing it takes, done ahead by the thread that made it."""
 
 from curvewright.data.progress import Tick
-from curvewright.plotting.scene.points import Points, points_of, same_points
+from curvewright.plotting.points import Points
+from curvewright.plotting.scene.points import points_of, same_points
 from curvewright.project import inputs
 from curvewright.project.state import Dataset
 

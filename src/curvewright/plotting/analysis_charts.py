@@ -18,13 +18,16 @@ from curvewright.arrays import Floats
 from curvewright.data.table import titled
 from curvewright.fitting.result import FitResult
 from curvewright.plotting import chart
-from curvewright.plotting.chart import Axis, Band, Bars, Ink, Line, Markers, Panel, Rule, Shape
-from curvewright.plotting.chart_layout import telling
+from curvewright.plotting.chart import Axis, Band, Bars, Line, Panel, Rule, Scatter, markers
+from curvewright.plotting.layout.thinning import thinned
+from curvewright.plotting.points import Points
+from curvewright.plotting.style import DASHED, DOTTED, SERIES_DASHES, Ink, Shape, Style, marker
 from curvewright.wording.rounding import rounded
 
 _LEVELS = (0.005, 0.025, 0.08, 0.2, 0.4, 0.65, 0.85)
 """The share of a landscape that lies below each of its lines."""
 _MOST_BARS = 600
+_THRESHOLD = Style(Ink.MUTED, DOTTED, 1)
 
 
 def rise_title(result: FitResult) -> str:
@@ -43,10 +46,10 @@ def profile_panel(profile: Profile, unit: str, result: FitResult) -> Panel:
         Axis(titled(profile.name, unit)),
         Axis(rise_title(result), range=(lowest - 0.3, CURVE_TOP)),
         [
-            Rule(y=profile.level, ink=Ink.MUTED, dashes=chart.DOTTED),
-            Line(x, parabola**2, chart.DASHED, 1.2, label="As ± says", ink=Ink.GUESS, framed=False),
+            Rule(_THRESHOLD, y=profile.level),
+            Line(x, parabola**2, Style(Ink.GUESS, DASHED, 1.2), label="As ± says", framed=False),
             Line(profile.grid, profile.rise, label="Profile"),
-            Markers(ends, rises, label="68% interval", ink=Ink.DATA),
+            markers(ends, rises, label="68% interval"),
         ],
     )
 
@@ -54,9 +57,9 @@ def profile_panel(profile: Profile, unit: str, result: FitResult) -> Panel:
 def contour_panel(found: Contours, units: Mapping[str, str], result: FitResult) -> Panel:
     layers: list[chart.Layer] = []
     for index, region in enumerate(found.regions):
-        dashes = chart.SERIES_DASHES[index % len(chart.SERIES_DASHES)]
+        dashes = SERIES_DASHES[index % len(SERIES_DASHES)]
         x, y = region.points.T
-        layers += [chart.Area(x, y), Line(x, y, dashes, 1.6, label=f"{region.level:.1%}")]
+        layers.append(chart.Area(x, y, Style(Ink.FIT, dashes, 1.6), label=f"{region.level:.1%}"))
     if found.regions:
         places = [result.model.parameters.index(name) for name in found.names]
         upper = np.asarray(np.linalg.qr(result.covariance_root[places].T, mode="r"))
@@ -64,8 +67,8 @@ def contour_panel(found: Contours, units: Mapping[str, str], result: FitResult) 
         circle = math.sqrt(found.regions[0].rise) * np.array([np.cos(turn), np.sin(turn)])
         x, y = upper.T @ circle[: len(upper)] + np.array(found.centre)[:, None]
         label = f"{found.regions[0].level:.1%} as ± says"
-        layers.append(Line(x, y, chart.DOTTED, 1.5, label=label, ink=Ink.GUESS, framed=False))
-    layers.append(Markers(*found.centre, shape=Shape.PLUS, size=10, label="Fit", ink=Ink.DATA))
+        layers.append(Line(x, y, Style(Ink.GUESS, DOTTED, 1.5), label=label, framed=False))
+    layers.append(markers(*found.centre, marker(Ink.DATA, Shape.PLUS, 10), "Fit"))
     x_axis, y_axis = (Axis(titled(name, units[name])) for name in found.names)
     return Panel(x_axis, y_axis, layers)
 
@@ -85,12 +88,12 @@ def landscape_panel(found: Landscape, units: Mapping[str, str], result: FitResul
     x, y = found.path.T
     if len(found.path) > 1:
         layers += [
-            Line(x, y, width=1.5, label="Solver’s path", ink=Ink.BAD),
-            Markers(x, y, size=4, ink=Ink.BAD),
-            Markers(x[0], y[0], shape=Shape.RING, size=10, label="Start", ink=Ink.BAD),
+            Line(x, y, Style(Ink.BAD, width=1.5), label="Solver’s path"),
+            markers(x, y, Style(Ink.BAD, size=4)),
+            markers(x[0], y[0], marker(Ink.BAD, Shape.CIRCLE, 10), "Start"),
         ]
     shape, label = (Shape.CROSS, "Where it ended") if result.failed else (Shape.PLUS, "Fit")
-    layers.append(Markers(*found.end, shape=shape, size=12, label=label, ink=Ink.DATA))
+    layers.append(markers(*found.end, marker(Ink.DATA, shape, 12), label))
     pairs = zip(found.names, ranges, strict=True)
     x_axis, y_axis = (Axis(titled(name, units[name]), range=ends) for name, ends in pairs)
     return Panel(x_axis, y_axis, layers)
@@ -118,15 +121,15 @@ def _level_lines(found: Landscape, cost: Floats, height: Floats) -> list[chart.L
         line = np.concatenate(
             [np.vstack([np.asarray(piece), [np.nan, np.nan]]) for piece in pieces]
         )
-        layers.append(Line(line[:, 0], line[:, 1], width=0.8, ink=Ink.MUTED))
+        layers.append(Line(line[:, 0], line[:, 1], Style(Ink.MUTED, width=0.8)))
         places = (line - middle) / sizes
         gaps = [np.abs((places - other) * [0.4, 1]).max(axis=1) for other in taken]
         room = np.where((np.abs(places) < [0.4, 0.44]).all(axis=1), np.min(gaps, axis=0), 0)
         if room[best := int(room.argmax())] > 0.07:
             taken.append(places[best])
             x, y = line[best]
-            layers.append(chart.Note(x, y, str(rounded(level, digits=9)), ink=Ink.DATA))
-    return sorted(layers, key=lambda layer: isinstance(layer, chart.Note))
+            layers.append(chart.Note(x, y, str(rounded(level, digits=9))))
+    return layers
 
 
 def spread_panel(name: str, unit: str, spread: Spread) -> Panel:
@@ -140,8 +143,10 @@ def spread_panel(name: str, unit: str, spread: Spread) -> Panel:
         counts = np.histogram((samples - low) / (high - low), bins, (0, 1))[0]
         width = (high - low) / bins
         layers.append(Bars(low + width * (np.arange(bins) + 0.5), counts, width))
-    layers += [Rule(x=end, label="68% interval", ink=Ink.BAD) for end in spread.interval()]
-    layers.append(Rule(x=spread.value, dashes=chart.SOLID, label="Fit", ink=Ink.DATA))
+    layers += [
+        Rule(Style(Ink.BAD, DASHED, 1), x=end, label="68% interval") for end in (first, last)
+    ]
+    layers.append(Rule(Style(Ink.DATA, width=1), x=spread.value, label="Fit"))
     return Panel(Axis(titled(name, unit)), Axis("Repeats", whole=True), layers)
 
 
@@ -150,15 +155,15 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
     z = np.linspace(found.edges[0], found.edges[-1], 121)
     bell = len(found.values) * width * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     ends = found.expected[[0, -1]]
-    normal, kept = "Standard normal", telling(found.x, found.values)
+    normal, dots = "Standard normal", Style(Ink.DATA, size=5 if len(found.values) < 100 else 3)
     return [
         Panel(
             Axis(x_title),
             Axis("Pull"),
             [
-                Rule(y=0, ink=Ink.GUESS, dashes=chart.SOLID),
-                *(Rule(y=level, ink=Ink.MUTED, dashes=chart.DOTTED) for level in (-2, 2)),
-                Markers(found.x[kept], found.values[kept], size=_dot(found), ink=Ink.DATA),
+                Rule(Style(Ink.GUESS, width=1), y=0),
+                *(Rule(_THRESHOLD, y=level) for level in (-2, 2)),
+                Scatter(thinned(Points.of(found.x, found.values)), dots),
             ],
         ),
         Panel(
@@ -166,7 +171,7 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
             Axis("Points", whole=True),
             [
                 Bars(found.edges[:-1] + width / 2, found.counts, width),
-                Line(z, bell, label=normal, ink=Ink.GUESS),
+                Line(z, bell, Style(Ink.GUESS), label=normal),
             ],
         ),
         Panel(
@@ -174,15 +179,11 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
             Axis("Pull"),
             [
                 Band(found.expected, found.low, found.high, label="95% range of each point"),
-                Line(ends, ends, label=normal, ink=Ink.GUESS),
-                Markers(found.expected, found.observed, size=_dot(found), ink=Ink.DATA),
+                Line(ends, ends, Style(Ink.GUESS), label=normal),
+                markers(found.expected, found.observed, dots),
             ],
         ),
     ]
-
-
-def _dot(found: Pulls) -> float:
-    return 5 if len(found.values) < 100 else 3
 
 
 def calibration_panel(study: Study, titles: tuple[str, str], x: Floats, y: Floats) -> Panel:
@@ -191,21 +192,20 @@ def calibration_panel(study: Study, titles: tuple[str, str], x: Floats, y: Float
     reach = np.r_[fitted_range(study), x]
     across = np.linspace(reach.min(), reach.max(), 600)
     value, _, spread = NoiseLevel.of(study.result, study.request.data).bands(across)
-    rules = [Rule(x=at, ink=Ink.GUESS) for at in x[:20]] + [
-        Rule(y=at, ink=Ink.GUESS) for at in y[:1]
-    ]
+    guide = Style(Ink.GUESS, DASHED, 1)
+    rules = [*(Rule(guide, x=at) for at in x[:20]), *(Rule(guide, y=at) for at in y[:1])]
     with np.errstate(all="ignore"):
         band = Band(across, value - spread, value + spread, label="1σ prediction", framed=False)
     data = study.request.data
-    points = Markers(data.x[0], data.y, ink=Ink.DATA, label="Data")
+    points = Scatter(thinned(Points.of(data.x[0], data.y)), label="Data")
     layers = [band, points, Line(across, value, label="Fit"), *rules]
     if len(x):
-        layers.append(Markers(x, y, shape=Shape.DIAMOND, ink=Ink.GUESS, label="Converted"))
+        layers.append(markers(x, y, marker(Ink.GUESS, Shape.DIAMOND, 7), "Converted"))
     return Panel(Axis(titles[0]), Axis(titles[1]), layers)
 
 
 def histogram_panel(bins: Histogram, title: str) -> Panel:
     layer: chart.Layer = Bars(bins.centres, bins.counts, bins.width)
     if len(bins.counts) > _MOST_BARS:
-        layer = Markers(bins.centres, bins.counts)
+        layer = markers(bins.centres, bins.counts, Style())
     return Panel(Axis(title), Axis("Counts", whole=True), [layer])

@@ -1,61 +1,48 @@
-"""An analysis plot as plain data, which the window and the exported file both draw."""
+"""The description of a plot: panels with axes, and layers that each have a style.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+It is in the data's units and has no size. ``layout`` turns it into pixels for screen and file.
+"""
 
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+
+import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis.peaks.components import Parts
+from curvewright.analysis.uncertainty.bands import NoiseLevel
 from curvewright.arrays import Floats
+from curvewright.fitting.costs.bins import bin_averaged
+from curvewright.fitting.result import FitResult, Trials
 from curvewright.models.model import Model
 from curvewright.plotting.layout.scales import Range
-from curvewright.plotting.style import Ink as Ink
-from curvewright.plotting.style import Style
+from curvewright.plotting.points import Kind, Points
+from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
+from curvewright.wording.finished import Entry
 
-SERIES_INKS = (Ink.FIT, Ink.GUESS, Ink.CANDIDATE, Ink.SELECTION, Ink.BAD, Ink.DATA)
-SOLID, DASHED, DOTTED, DASH_DOT = (), (4.0, 2.5), (1.0, 2.0), (6.0, 2.0, 1.0, 2.0)
-SERIES_DASHES = (SOLID, DASHED, DOTTED, DASH_DOT)
-"""Cycle through these and ``SERIES_INKS`` together, so that colour is never the only signal."""
-
-
-class Shape(StrEnum):
-    DOT = "dot"
-    RING = "ring"
-    CROSS = "cross"
-    PLUS = "plus"
-    DIAMOND = "diamond"
-    SQUARE = "square"
+BACKGROUND = -10
+"""The depth of what lies behind the data, and cannot be picked with the pointer."""
+_PLAIN = Style()
+_KIND_STYLES = {
+    Kind.OUTSIDE: Style(Ink.EXCLUDED, face=Face.OPEN),
+    Kind.DISCOUNTED: Style(Ink.BAD, shape=Shape.DIAMOND, face=Face.OPEN, size=7),
+    Kind.EXCLUDED: Style(Ink.EXCLUDED, shape=Shape.CROSS, face=Face.CLEAR, size=6.5),
+    Kind.HELD_OUT: Style(Ink.SELECTION, shape=Shape.SQUARE, face=Face.OPEN),
+}
+_AT_INFINITY = {Kind.FAR_LEFT: Shape.LEFT, Kind.FAR_RIGHT: Shape.RIGHT}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Layer:
     label: str = ""
-    """For the key. Layers with the same label share one entry."""
-    ink: Ink = Ink.FIT
+    """For the legend. Layers with the same label share one entry."""
+    flag: str | None = None
+    """Written on its line, where that hides least. Even an empty one says so if the line is out
+    of view."""
     framed: bool = True
-    """Whether the axes make room for it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Line(Layer):
-    """A NaN breaks it, so one line can hold several contours."""
-
-    x: ArrayLike
-    y: ArrayLike
-    dashes: tuple[float, ...] = SOLID
-    width: float = 2.0
-
-
-@dataclass(frozen=True, eq=False)
-class Markers(Layer):
-    """Any number of them: those that would hide each other are left out."""
-
-    x: ArrayLike
-    y: ArrayLike
-    error: ArrayLike | None = None
-    shape: Shape = Shape.DOT
-    size: float | None = None
-    """In pixels. By default it falls as the markers get more."""
+    """Whether automatic axes make room for it."""
+    depth: int = 0
+    """Higher ones are drawn over lower ones, and at one depth later ones over earlier ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +51,107 @@ class Curve(Layer):
 
     model: Model
     values: Floats
-    style: Style
+    style: Style = FIT
     x_range: Range | None = None
-    """Where it ends."""
+    """Where it ends. By default it crosses the panel."""
+    _: KW_ONLY
+    points: Points | None = None
+    """Those that it describes. A model of several variables is marked at each of them."""
+    result: FitResult | None = None
+    """Gives it a confidence band."""
+    noise: NoiseLevel | None = None
+    """Gives it a prediction band."""
+
+    @property
+    def is_line(self) -> bool:
+        return len(self.model.variables) == 1
+
+    def at(self, *variables: Floats) -> Floats:
+        return self.model.evaluate(variables, self.values)
+
+    def residuals(self, points: Points) -> Points:
+        """Pulls, where the points have a σ."""
+        with np.errstate(all="ignore"):
+            curve = bin_averaged(self.model, points.bin_width).evaluate(
+                points.variables, self.values
+            )
+            sigma = points.sigma_about(curve)
+            if sigma is not None and points.sigma_x is not None and points.weighs_x:
+                sideways = np.nan_to_num(
+                    points.sigma_x * self.model.slope(points.variables, self.values)
+                )
+                sigma = np.hypot(sigma, sideways)
+            return points.with_heights((points.y - curve) / (1 if sigma is None else sigma))
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter(Layer):
+    """Any number of points, with their error bars. A crowd is drawn as a cloud."""
+
+    points: Points
+    style: Style = DATA
+    """Of the points that the fit uses. The other kinds have markers of their own."""
+    _: KW_ONLY
+    kind_labels: Mapping[Kind, str] = field(default_factory=dict)
+    fit: Curve | None = None
+    """An excluded point far from the rest gets room only as far as this curve goes its way."""
+    residuals_of: Curve | None = None
+    """Draws the points' residuals from this curve in their place."""
+
+    def style_of(self, kind: Kind) -> Style:
+        if kind in _AT_INFINITY:
+            return replace(self.style, shape=_AT_INFINITY[kind])
+        return _KIND_STYLES.get(kind, self.style)
+
+
+@dataclass(frozen=True, eq=False)
+class Components(Layer):
+    """The peaks or other terms of a sum, each on the baseline."""
+
+    parts: Parts
+    x_range: Range | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class PeakGrips(Layer):
+    """Where the pointer can take hold of each peak."""
+
+    parts: Parts
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates(Layer):
+    """The curves that a search tried."""
+
+    model: Model
+    trials: Trials
+    style: Style
+
+
+@dataclass(frozen=True, eq=False)
+class Line(Layer):
+    """A NaN breaks it, so one line can hold several contours."""
+
+    x: ArrayLike
+    y: ArrayLike
+    style: Style = _PLAIN
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Layer):
+    """A line right across the panel: upright at ``x``, or level at ``y``."""
+
+    style: Style
+    x: float | None = None
+    y: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Bars(Layer):
     x: ArrayLike
     heights: ArrayLike
-    width: ArrayLike = 0.8
+    width: float
+    style: Style = _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,23 +159,16 @@ class Band(Layer):
     x: ArrayLike
     low: ArrayLike
     high: ArrayLike
+    style: Style = _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
 class Area(Layer):
-    """A filled polygon."""
+    """A tinted polygon, with its outline."""
 
     x: ArrayLike
     y: ArrayLike
-
-
-@dataclass(frozen=True, eq=False)
-class Rule(Layer):
-    """A line right across the panel: upright at ``x``, or level at ``y``."""
-
-    x: float | None = None
-    y: float | None = None
-    dashes: tuple[float, ...] = DASHED
+    style: Style = _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +179,7 @@ class Image(Layer):
     y: Range
     """Of the centres of the first and last cell."""
     shades: Floats
+    style: Style = _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +187,11 @@ class Note(Layer):
     x: float
     y: float
     text: str
+    style: Style = DATA
+
+
+def markers(x: ArrayLike, y: ArrayLike, style: Style = DATA, label: str = "") -> Scatter:
+    return Scatter(Points.of(x, y), style, label=label)
 
 
 @dataclass(frozen=True)
@@ -127,6 +204,8 @@ class Axis:
     """Written at 0, 1, 2… in place of numbers."""
     whole: bool = False
     """Whether only whole numbers get a tick."""
+    about_zero: float | None = None
+    """For residuals: it follows the points in view, and reaches at least this far each way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +213,33 @@ class Panel:
     x: Axis
     y: Axis
     layers: Sequence[Layer]
-    """Later ones are drawn over earlier ones."""
+    """In the order of the legend."""
     title: str = ""
+    fit_range: Range | None = None
+    """What lies outside it is shaded."""
+    height: float = 1.0
+    """In a stack, as a share of the first panel's."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Summary:
+    """The formula and the fitted values, for a box in an exported figure."""
+
+    name: str
+    """Says whose values they are, where a figure shows several data sets."""
+    alarm: str
+    model: Model
+    subject: str
+    """What stands left of the formula's equals sign."""
+    parameters: Sequence[Entry]
+    derived: Sequence[Entry]
+    peaks: Sequence[Sequence[str]]
+    """A table, with its headings."""
+    peak_parameters: Collection[str]
+    """Those that the table makes needless."""
+    partners: Sequence[tuple[str, Sequence[Entry]]]
+    """The rest of a global fit, each by name with the values that it does not share."""
+    quality: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,12 +249,13 @@ class Chart:
     """Set under an exported figure."""
     alarm: str = ""
     """The verdict on a failed fit behind it, which no export leaves out."""
+    stacked: bool = False
+    """Whether the panels share the first one's x axis, in one column. If not, they fill a grid."""
+    notices: Sequence[str] = ()
+    """What it could not show."""
+    summary: Summary | None = None
 
     @property
-    def key(self) -> dict[str, Layer]:
-        found: dict[str, Layer] = {}
-        for panel in self.panels:
-            for layer in panel.layers:
-                if layer.label:
-                    found.setdefault(layer.label, layer)
-        return found
+    def labels(self) -> list[str]:
+        """Those that the layers give the legend."""
+        return [layer.label for panel in self.panels for layer in panel.layers if layer.label]

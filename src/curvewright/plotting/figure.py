@@ -1,20 +1,21 @@
 """The figure of a data set and its fit, or any chart, as PNG, SVG or PDF."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curvewright.analysis.derived import usual_formulas
+from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
 from curvewright.plotting.chart import Chart, Note
 from curvewright.plotting.mathtext import LOCK
-from curvewright.plotting.scene.content import finished_content
+from curvewright.plotting.scene.content import finished_content, parts_under
 from curvewright.plotting.scene.overlay import Overlay
-from curvewright.plotting.scene.thin_curves import parts_at
+from curvewright.project.inputs import current_result
 from curvewright.project.pages import FIGURE_FORMATS, PageSetup, Part, page_for
 from curvewright.project.state import Dataset
+from curvewright.project.table.starts import start_of
 
 if TYPE_CHECKING:
     from curvewright.plotting.drawing.paper import Sheet
@@ -22,17 +23,52 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """A plot that can be set on any page."""
+    """A chart, with what the user may choose when it is set on a page."""
 
-    sheet: Callable[[PageSetup], "Sheet"]
-    """Call it within ``paper.drawing``."""
-    texts: list[str]
-    """All that it needs fonts for."""
-    titles: list[str]
-    """Those of its axes, which the user may reword."""
-    parts: tuple[Part, ...]
+    chart: Chart
     switches: tuple[str, ...] = ()
     """The fields of ``FigureSetup`` that change it."""
+    fixed_titles: tuple[str, ...] = ()
+    """Those that no rewording applies to."""
+
+    @property
+    def titles(self) -> list[str]:
+        """Those of its axes, which the user may reword."""
+        titles = (axis.title for panel in self.chart.panels for axis in (panel.x, panel.y))
+        return list(dict.fromkeys(filter(None, titles)))
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """Those that the user may hide."""
+        chart, summary = self.chart, self.chart.summary
+        present = {
+            Part.KEY: chart.labels,
+            **dict.fromkeys((Part.FORMULA, Part.VALUES, Part.QUALITY), summary),
+            Part.DERIVED: summary and summary.derived,
+            Part.PEAKS: summary and summary.peaks,
+            Part.CAPTION: chart.caption,
+        }
+        return tuple(part for part, content in present.items() if content)
+
+    @property
+    def texts(self) -> list[str]:
+        """All that it needs fonts for."""
+        chart = self.chart
+        texts = [chart.caption, chart.alarm, *chart.labels, *self.titles]
+        for panel in chart.panels:
+            texts += [panel.title, *panel.x.names, *panel.y.names]
+            texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
+        if summary := chart.summary:
+            texts += [summary.alarm, summary.model.text, *(c for row in summary.peaks for c in row)]
+            texts += [each.name + each.unit for each in (*summary.parameters, *summary.derived)]
+        return texts
+
+    def sheet(self, setup: PageSetup) -> "Sheet":
+        """Call it within ``paper.drawing``."""
+        from curvewright.plotting.drawing.page import Page
+
+        wording = {old: new for old, new in setup.wording.items() if old not in self.fixed_titles}
+        return Page(self.chart, replace(setup, wording=wording)).sheet
 
     def render(self, file_format: str, setup: PageSetup, dpi: float | None = None) -> bytes:
         """Safe on any thread. Raises ``InputError``."""
@@ -48,53 +84,25 @@ class Drawing:
         save_bytes(path, self.render(format_of(path, FIGURE_FORMATS), setup), sources)
 
 
-def chart_drawing(chart: Chart) -> Drawing:
-    def sheet(setup: PageSetup) -> "Sheet":
-        from curvewright.plotting.drawing.chart_page import sheet_of
-
-        return sheet_of(chart, setup)
-
-    titles = [each for p in chart.panels for each in (p.x.title, p.y.title) if each]
-    texts = [chart.caption, chart.alarm, *chart.key, *titles]
-    for panel in chart.panels:
-        texts += [panel.title, *panel.x.names, *panel.y.names]
-        texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
-    parts = (Part.KEY,) * bool(chart.key) + (Part.CAPTION,) * bool(chart.caption)
-    return Drawing(sheet, texts, list(dict.fromkeys(titles)), parts)
-
-
 def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
     """A fit that is out of date is left out. Raises ``InputError``."""
     from curvewright.plotting import overview
+    from curvewright.plotting.scene.summary import summary_of
 
     content = replace(finished_content(dataset), overlay=overlay)
     if not len(content.points):
         raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
     if overview.view_of(dataset) != overview.POINTS:
-        return chart_drawing(overview.overview_chart(dataset))
-
-    def sheet(setup: PageSetup) -> "Sheet":
-        from curvewright.plotting.drawing.page import Page
-
-        return Page(dataset, content, setup).sheet
-
-    titles = [content.x_title, content.y_title]
-    titles += [content.residual_title] * (content.compared is not None)
-    texts = [*titles, dataset.model.formula, *(column.unit for column in dataset.table.columns)]
-    texts += [each.unit or "" for each in dataset.model.parameters.values()]
-    texts += [each.name + each.unit for each in dataset.analyses.derived]
-    texts += [pin.title for pin in dataset.pins]
-    texts += [name for _, name, _ in overlay.key] if overlay else []
-    texts += [dataset.record.result.message] if dataset.record else []
-    parts, switches = [Part.KEY], []
-    if content.fit is not None:
-        found = parts_at(content.fit.model, content.fit.values)
-        parts += [Part.FORMULA, Part.VALUES, Part.QUALITY]
-        has_derived = dataset.analyses.derived or usual_formulas(content.fit.model)
-        parts += [Part.DERIVED] * bool(has_derived)
-        parts += [Part.PEAKS] * bool(found.peaks and found.is_composite)
-        switches = ["residuals", "band", "prediction_band", *["components"] * found.is_composite]
-    return Drawing(sheet, texts, list(dict.fromkeys(titles)), tuple(parts), tuple(switches))
+        return Drawing(overview.overview_chart(dataset))
+    chart, switches = content.chart, list[str]()
+    if content.fit is not None and (result := current_result(dataset)) is not None:
+        chart = replace(chart, summary=summary_of(dataset, result, overlay))
+        switches = ["residuals", "band", "prediction_band"]
+        if parts_under(content.fit).is_composite:
+            switches.append("components")
+    # In an overlay, each data set counts from a start of its own.
+    is_dated = overlay and start_of(dataset, dataset.columns(Role.X)[0])
+    return Drawing(chart, tuple(switches), (content.x_title,) if is_dated else ())
 
 
 def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> None:
@@ -103,4 +111,4 @@ def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) ->
 
 def save_chart(chart: Chart, path: Path, dataset: Dataset) -> None:
     """At the size of the data set's own figure."""
-    chart_drawing(chart).save(path, page_for(dataset.pages, path.stem), [dataset.source])
+    Drawing(chart).save(path, page_for(dataset.pages, path.stem), [dataset.source])

@@ -8,7 +8,8 @@ from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
-from curvewright.plotting.chart import Axis, Chart, Image, Ink, Layer, Line, Markers, Note, Panel
+from curvewright.plotting.chart import Axis, Chart, Image, Layer, Line, Note, Panel, markers
+from curvewright.plotting.style import Ink, Style
 from curvewright.wording.rounding import correlation_text
 
 _MOST_NUMBERED = 12
@@ -32,12 +33,12 @@ def correlation_chart(result: FitResult) -> Chart:
     shades = np.kron(matrix[::-1], np.full((fine, fine), 0.8))
     ends = (0.5 / fine - 0.5, count - 0.5 - 0.5 / fine)
     layers: list[Layer] = [
-        Image(ends, ends, shades, ink=Ink.FIT, label="Positive"),
-        Image(ends, ends, -shades, ink=Ink.BAD, label="Negative"),
+        Image(ends, ends, shades, Style(Ink.FIT), label="Positive"),
+        Image(ends, ends, -shades, Style(Ink.BAD), label="Negative"),
     ]
     if count <= _MOST_NUMBERED:
         cells = np.ndenumerate(matrix[::-1])
-        layers += [Note(x, y, correlation_text(each), ink=Ink.DATA) for (y, x), each in cells]
+        layers += [Note(x, y, correlation_text(each)) for (y, x), each in cells]
     labels = tuple(names) if count <= _MOST_NAMED else ("",) * count
     x, y = (Axis(range=(-0.5, count - 0.5), names=each) for each in (labels, labels[::-1]))
     caption = "The correlations of the parameters."
@@ -49,9 +50,10 @@ def trace_chart(result: FitResult) -> Chart:
     cost = result.trace.chi2
     if len(cost) < 2:
         raise InputError("This fit took a single step, so it has no progress to show.")
-    steps, ink = np.arange(len(cost)), Ink.BAD if result.failed else Ink.FIT
-    layers: list[Layer] = [Line(steps, cost, ink=ink)]
-    layers += [Markers(steps, cost, ink=ink)] * (len(cost) <= 100)
+    steps, style = np.arange(len(cost)), Style(Ink.BAD if result.failed else Ink.FIT)
+    layers: list[Layer] = [Line(steps, cost, style)]
+    if len(cost) <= 100:
+        layers.append(markers(steps, cost, style))
     title = result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
     panel = Panel(Axis("Step", whole=True), Axis(title, log=bool((cost > 0).all())), layers)
     caption = f"The progress of the solver: {SOLVERS[result.solver].title}."

@@ -12,16 +12,21 @@ from curvewright.data.table import Role
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.pacing import let_others_run
 from curvewright.plotting import chart
-from curvewright.plotting.chart import Axis, Chart, Ink, Layer, Markers, Panel, Rule, Shape
-from curvewright.plotting.chart_layout import telling
-from curvewright.plotting.layout.sampling import sample
+from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Panel, Rule, Scatter
 from curvewright.plotting.layout.scales import Scale, ticks
-from curvewright.plotting.layout.thinning import MOST_MARKERS, marker_size
-from curvewright.plotting.scene.content import Content, Curve, Style, finished_content, live_content
-from curvewright.plotting.scene.picture import Size, main_frame
-from curvewright.plotting.scene.points import Kind, points_of
+from curvewright.plotting.layout.thinning import marker_size, thinned
+from curvewright.plotting.points import Kind, Points
+from curvewright.plotting.scene.content import (
+    AT_THE_EDGE,
+    KIND_NAMES,
+    Content,
+    finished_content,
+    live_content,
+)
+from curvewright.plotting.scene.points import points_of
+from curvewright.plotting.style import FIT, Ink, Style
 from curvewright.project.outputs import each_output, results_of
-from curvewright.project.state import Dataset, FigureSetup
+from curvewright.project.state import Dataset
 from curvewright.wording.rounding import rounded
 from curvewright.wording.summary import caption_of
 from curvewright.wording.text import shortened
@@ -32,15 +37,7 @@ _IN_A_FILE = 15
 _GRID = 81
 _ON_A_MAP = 300
 _MOST_BARS = 200
-_FINENESS = Size(600, 400, 0)
 _LONGEST_NAME = 18
-_KINDS = {
-    Kind.OUTSIDE: ("outside the fit range", Shape.RING, Ink.MUTED),
-    Kind.DISCOUNTED: ("discounted", Shape.DIAMOND, Ink.MUTED),
-    Kind.HELD_OUT: ("held out", Shape.SQUARE, Ink.SELECTION),
-    Kind.EXCLUDED: ("excluded", Shape.CROSS, Ink.MUTED),
-}
-_CURVE_INKS = {Style.FAILED: Ink.BAD, Style.STALE: Ink.MUTED, Style.GUESS: Ink.GUESS}
 
 
 def views_of(dataset: Dataset) -> dict[str, str]:
@@ -85,9 +82,8 @@ class _Output:
     def curve(self) -> Curve | None:
         return self.content.latest
 
-    @property
-    def ink(self) -> Ink:
-        return _CURVE_INKS.get(self.curve.style, Ink.FIT) if self.curve else Ink.FIT
+    def _line(self, width: float) -> Style:
+        return Style((self.curve.style if self.curve else FIT).colour, width=width)
 
     @cached_property
     def predicted(self) -> Floats:
@@ -108,63 +104,47 @@ class _Output:
         is_wanted = (figure.log_x if axis == "x" else figure.log_y) and len(points.variables) == 1
         return is_wanted and not points.extent(axis, True).hidden
 
-    def markers(
-        self, across: Floats, up: Floats, bars: Floats | None = None, *, sparse: bool = False
-    ) -> list[Layer]:
-        """``sparse`` is for a map, which a crowd would bury."""
-        count, kinds = len(across), self.content.points.kinds
-        kept = slice(None, None, 1 + count // _ON_A_MAP) if sparse else telling(across, up)
-        across, up, kinds = across[kept], up[kept], kinds[kept]
-        size = 3.0 if sparse else max(marker_size(count) - 1, 3.0)
-        special = [kind for kind in _KINDS if self.content.points.counts[kind]]
-        plain, label = ~np.isin(kinds, special), "Data" * bool(special)
-        ink = Ink.MUTED if len(across) > MOST_MARKERS else Ink.DATA
-        bars = None if bars is None or count > _MOST_BARS else bars[plain]
-        layers: list[Layer] = [
-            Markers(across[plain], up[plain], bars, ink=ink, size=size, label=label)
-        ]
-        for kind in special:
-            (label, shape, ink), own = _KINDS[kind], kinds == kind
-            layers.append(
-                Markers(across[own], up[own], None, shape, size + 1, label=label, ink=ink)
-            )
-        return layers
+    def _scatter(self, points: Points, size: float = 0.0) -> Scatter:
+        counts = self.content.points.counts
+        names = {kind: name for kind, name in KIND_NAMES.items() if counts[kind]}
+        if Kind.EXCLUDED in names:
+            names[Kind.EXCLUDED] += AT_THE_EDGE
+        style = Style(Ink.DATA, size=size or max(marker_size(len(points)) - 1, 3.0))
+        return Scatter(thinned(points), style, label="Data" if names else "", kind_labels=names)
+
+    def _pairs(self, across: Floats, up: Floats) -> Points:
+        """Other numbers for the same rows, which keep their kinds."""
+        points = replace(self.content.points.with_heights(up), variables=(across,))
+        return points.subset(np.isfinite(up) & ~np.isnan(across))
 
     def against_x(self) -> Panel:
         """For a single variable: the points with the curve through them."""
-        content, points = self.content, self.content.points
-        # The bars of counts are lopsided, which a chart cannot show.
-        layers = self.markers(points.x, points.y, points.sigma if points.middle is None else None)
-        unzoomed = FigureSetup(self._is_log("x"), self._is_log("y"))
-        x, y = frame = main_frame(replace(content, figure=unzoomed), _FINENESS)
-        extent = points.extent("x", x.log).range
-        if self.curve is not None and extent is not None:
-            start, end = x.to_pixels(extent).tolist()
-            across, up = sample(
-                self.curve.at, frame, self.curve.values, (start, max(end, start + 1))
-            )
-            label = self.curve.label
-            layers.append(
-                chart.Line(x.from_pixels(across), up, width=1.8, label=label, ink=self.ink)
-            )
-        return Panel(
-            Axis(self.title(0), x.log, x.range), Axis(content.y_title, y.log, y.range), layers
-        )
+        points, curve, is_log = self.content.points, self.curve, self._is_log("x")
+        bare = points if len(points) <= _MOST_BARS else points.with_heights(points.y)
+        layers: list[Layer] = [scatter := replace(self._scatter(bare), fit=curve)]
+        if curve is not None:
+            ends, line = points.extent("x", is_log).range, self._line(1.8)
+            own = Curve(curve.model, curve.values, line, ends, points=scatter.points)
+            layers.append(replace(own, label=curve.flag or "", framed=curve.style == FIT))
+        y = Axis(self.content.y_title, self._is_log("y"))
+        return Panel(Axis(self.title(0), is_log), y, layers)
 
     def agreement(self) -> Panel:
         measured, used = self.content.points.y, self.content.points.used
         name = self.content.y_title
         if self.curve is None:
             across = self.content.points.x
-            return Panel(Axis(self.title(0)), Axis(name), self.markers(across, measured))
+            return Panel(
+                Axis(self.title(0)), Axis(name), [self._scatter(self._pairs(across, measured))]
+            )
         ends = [measured.min(), measured.max()]
-        diagonal = chart.Line(ends, ends, width=1.5, label=self.curve.label, ink=self.ink)
+        diagonal = chart.Line(ends, ends, self._line(1.5), label=self.curve.flag or "")
         with np.errstate(all="ignore"):
             left = np.sum((measured - self.predicted)[used] ** 2)
             explained = 1 - left / np.sum((measured[used] - measured[used].sum() / used.sum()) ** 2)
         digits = 3 + sum(explained > edge for edge in (0.99, 0.999, 0.9999))
         title = f"R² = {rounded(explained, digits=digits)}" if np.isfinite(explained) else ""
-        layers = [*self.markers(measured, self.predicted), diagonal]
+        layers = [self._scatter(self._pairs(measured, self.predicted)), diagonal]
         return Panel(Axis(f"Measured {name}"), Axis("Predicted"), layers, title)
 
     def residuals(self, variable: int, *, named: bool) -> Panel:
@@ -172,14 +152,17 @@ class _Output:
         points, across = self.content.points, Axis(self.title(variable), self._is_log("x"))
         x = points.variables[variable]
         if self.curve is None:
-            return Panel(across, Axis(self.content.y_title), self.markers(x, points.y))
-        layers = [*self.markers(x, self.pulls), Rule(y=0, dashes=chart.SOLID, ink=self.ink)]
+            return Panel(
+                across, Axis(self.content.y_title), [self._scatter(self._pairs(x, points.y))]
+            )
+        layers = [self._scatter(self._pairs(x, self.pulls)), Rule(self._line(1), y=0)]
         owner = f"{_short(self.dataset.columns(Role.Y)[0].name)}: " * named
         return Panel(across, Axis(owner + self.content.residual_title), layers)
 
     def surface(self) -> Panel:
         x, y = self.content.points.variables
-        layers, title = self.markers(x, y, sparse=True), ""
+        # A crowd would bury the map.
+        few = self._scatter(self._pairs(x, y).subset(slice(None, None, 1 + len(x) // _ON_A_MAP)), 3)
         if self.curve is not None and (placed := np.isfinite(x) & np.isfinite(y)).any():
             scales = [
                 Scale.around((v.min(), v.max()), False, 1, 0.04) for v in (x[placed], y[placed])
@@ -187,11 +170,11 @@ class _Output:
             across, up = (np.linspace(*scale.range, _GRID) for scale in scales)
             grid = [each.ravel() for each in np.meshgrid(across, up)]
             heights = np.ma.masked_invalid(self.curve.at(*grid).reshape(_GRID, _GRID))
-            shading, labels = _relief(across, up, heights, self.ink)
+            relief = _relief(across, up, heights, self._line(1))
             sides = [Axis(self.title(index), range=scales[index].range) for index in (0, 1)]
             title = f"Predicted {self.content.y_title}"
-            return Panel(sides[0], sides[1], [*shading, *layers, *labels], title)
-        return Panel(Axis(self.title(0)), Axis(self.title(1)), layers, title)
+            return Panel(sides[0], sides[1], [*relief, few], title)
+        return Panel(Axis(self.title(0)), Axis(self.title(1)), [few])
 
     def by_influence(self) -> list[int]:
         """The variables, from the one that moves the curve most."""
@@ -208,30 +191,27 @@ class _Output:
         return sorted(range(len(variables)), key=lambda index: -swings[index])
 
 
-def _relief(
-    across: Floats, up: Floats, heights: np.ma.MaskedArray, ink: Ink
-) -> tuple[list[Layer], list[Layer]]:
-    """Shading with contours, and the contours' labels, which go over the points."""
+def _relief(across: Floats, up: Floats, heights: np.ma.MaskedArray, style: Style) -> list[Layer]:
+    """Shading, with contours and their labels."""
     from contourpy import contour_generator
 
     if not heights.count():
-        return [], []
+        return []
     # A pole must not take all the contours for itself.
     low, high = np.quantile(heights.compressed(), [0.005, 0.995]).tolist()
     if not high - low > 1e-12 * abs(high):
-        return [], []
+        return []
     shades = (heights.filled(np.nan) - low) / (high - low) * 0.8
     ends = (across[0], across[-1]), (up[0], up[-1])
-    layers: list[Layer] = [chart.Image(*ends, shades, ink=ink)]
-    labels: list[Layer] = []
+    layers: list[Layer] = [chart.Image(*ends, shades, style)]
     tracer, levels = contour_generator(across, up, heights), ticks(Scale(low, high, False, 1), 0.14)
     for level, text in zip(levels.values, levels.labels, strict=True):
         paths = [np.asarray(path) for path in tracer.lines(level)]
-        layers += [chart.Line(path[:, 0], path[:, 1], width=1, ink=ink) for path in paths]
+        layers += [chart.Line(path[:, 0], path[:, 1], style) for path in paths]
         if paths and len(longest := max(paths, key=len)) > _GRID / 3:
             x, y = longest[len(longest) // 2]
-            labels.append(chart.Note(x, y, text, ink=Ink.DATA))
-    return layers, labels
+            layers.append(chart.Note(x, y, text))
+    return layers
 
 
 def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = False) -> Chart:

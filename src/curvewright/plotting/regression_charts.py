@@ -9,8 +9,9 @@ from curvewright.data.table import titled
 from curvewright.fitting.result import FitResult, PenaltyPath
 from curvewright.fitting.verdict.wording import figure
 from curvewright.models.catalogue import families
-from curvewright.plotting import chart
-from curvewright.plotting.chart import Axis, Chart, Ink, Layer, Line, Markers, Panel, Rule, Shape
+from curvewright.plotting import chart, style
+from curvewright.plotting.chart import Axis, Chart, Layer, Line, Panel, Rule, markers
+from curvewright.plotting.style import Ink, Shape, Style, marker
 from curvewright.wording.text import shortened
 
 _LONGEST_NAME = 20
@@ -38,28 +39,29 @@ def coefficient_chart(
     )
     if path is not None and result.alpha is not None:
         label = f"α = {figure(result.alpha)}"
-        chosen = [Rule(x=result.alpha, ink=Ink.DATA, framed=False)] * (result.alpha > 0)
+        rule = Rule(Style(Ink.DATA, style.DASHED, 1), x=result.alpha, framed=False)
+        chosen = [rule] if result.alpha > 0 else []
         panels += [_paths(path, list(importance), names, chosen, label), _errors(path, chosen)]
         caption += f" {str(result.penalty).capitalize()} with {label}, at the dashed line."
     return Chart(panels, caption)
 
 
 def _ink(rank: int) -> Ink:
-    return chart.SERIES_INKS[rank] if rank < 4 else Ink.MUTED
+    return style.SERIES_INKS[rank] if rank < len(style.SERIES_INKS) else Ink.MUTED
 
 
 def _ranking(
     importance: Mapping[str, float], names: Mapping[str, str], title: str, most: int
 ) -> Panel:
     shown = list(importance.items())[:most]
-    layers: list[Layer] = [Rule(x=0, ink=Ink.MUTED, dashes=chart.SOLID)]
+    layers: list[Layer] = [Rule(Style(Ink.MUTED, width=1), x=0)]
     for rank, (_, size) in enumerate(shown):
         level = len(shown) - 1 - rank
         x, y = [0, size, size, 0], level + np.array([-0.36, -0.36, 0.36, 0.36])
         if size:
-            layers += [chart.Area(x, y, ink=_ink(rank)), Line(x, y, width=1.2, ink=_ink(rank))]
+            layers.append(chart.Area(x, y, Style(_ink(rank), width=1.2)))
         else:
-            layers.append(Markers([0], [level], shape=Shape.RING, size=6, ink=Ink.MUTED))
+            layers.append(markers(0, level, marker(Ink.MUTED, Shape.CIRCLE, 6)))
     side = Axis(names=tuple(names[name] for name, _ in shown)[::-1], range=(-0.6, len(shown) - 0.4))
     more = f"The largest {most} of {len(importance)}" if len(importance) > most else "Ranking"
     return Panel(Axis(title), side, layers, more)
@@ -77,8 +79,8 @@ def _paths(
     layers: list[Layer] = []
     for rank, name in enumerate(name for name in ranked[:_MOST_PATHS] if name in columns):
         leads = _ink(rank) != Ink.MUTED
-        dashes, label = (chart.SERIES_DASHES[rank], names[name]) if leads else (chart.SOLID, "")
-        line = Line(path.alphas, columns[name], dashes, 1 + leads, label=label, ink=_ink(rank))
+        dashes, label = (style.SERIES_DASHES[rank], names[name]) if leads else (style.SOLID, "")
+        line = Line(path.alphas, columns[name], Style(_ink(rank), dashes, 1 + leads), label=label)
         layers.insert(0, line)
     marked = [layer.x for layer in chosen if isinstance(layer, Rule) and layer.x]
     near = path.coefficients[path.alphas >= min([path.best_alpha / 100, *marked])]
@@ -93,9 +95,9 @@ def _errors(path: PenaltyPath, chosen: Sequence[Layer]) -> Panel:
     errors, spread, best = path.errors, path.spread, int(path.errors.argmin())
     low = np.maximum(errors - spread, errors / 3)
     layers = [
-        chart.Band(path.alphas, low, errors + spread, ink=Ink.MUTED),
-        Line(path.alphas, errors, ink=Ink.DATA, width=1.5),
-        Markers([path.alphas[best]], [errors[best]], shape=Shape.RING, size=10, ink=Ink.BAD),
+        chart.Band(path.alphas, low, errors + spread, Style(Ink.MUTED)),
+        Line(path.alphas, errors, Style(Ink.DATA, width=1.5)),
+        markers(path.alphas[best], errors[best], marker(Ink.BAD, Shape.CIRCLE, 10)),
     ]
     side = Axis(log=bool(errors.min() > 0))
     return Panel(Axis("α", log=True), side, [*layers, *chosen], "Cross-validated error")
@@ -104,21 +106,18 @@ def _errors(path: PenaltyPath, chosen: Sequence[Layer]) -> Panel:
 def degree_chart(scan: DegreeScan, current: int | None = None) -> Chart:
     degrees = np.arange(len(scan.test))
     series = [
-        ("Training", scan.training, Ink.DATA, chart.DASHED, Shape.DOT),
-        ("Folds", scan.test, Ink.FIT, chart.SOLID, Shape.DOT),
-        ("Held out", scan.held_out, Ink.SELECTION, chart.DOTTED, Shape.SQUARE),
+        ("Training", scan.training, Style(Ink.DATA, style.DASHED, 1.5, size=5)),
+        ("Folds", scan.test, Style(Ink.FIT, style.SOLID, 1.5, size=5)),
+        ("Held out", scan.held_out, Style(Ink.SELECTION, style.DOTTED, 1.5, Shape.SQUARE, size=5)),
     ]
     layers: list[Layer] = []
     if current is not None and current < len(degrees):
-        layers.append(Rule(x=current, ink=Ink.MUTED, dashes=chart.SOLID, label="In use"))
-    for label, errors, ink, dashes, shape in series:
+        layers.append(Rule(Style(Ink.MUTED, width=1), x=current, label="In use"))
+    for label, errors, look in series:
         if errors is not None:
-            layers.append(Line(degrees, errors, dashes, 1.5, label=label, ink=ink))
-            layers.append(Markers(degrees, errors, shape=shape, size=5, ink=ink))
-    best = [scan.best], [scan.test[scan.best]]
-    layers.append(
-        Markers(*best, shape=Shape.RING, size=14, ink=Ink.BAD, label=f"Best: {scan.best}")
-    )
+            layers += [Line(degrees, errors, look, label=label), markers(degrees, errors, look)]
+    ring = marker(Ink.BAD, Shape.CIRCLE, 14)
+    layers.append(markers(scan.best, scan.test[scan.best], ring, f"Best: {scan.best}"))
     # The wild error of a high degree must not flatten the valley, nor must a perfect fit's zero.
     floor, flat = float(scan.test.min()), float(scan.test[0])
     reach = max(float(scan.training.min()), floor / 100) / 2, min(scan.test.max(), 1e3 * flat) * 2

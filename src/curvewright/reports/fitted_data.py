@@ -9,8 +9,8 @@ from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
+from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import finished_content
-from curvewright.plotting.scene.points import Kind
 from curvewright.project import outputs
 from curvewright.project.inputs import observations_of
 from curvewright.project.state import Dataset

@@ -16,8 +16,7 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import on_event
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.store import Store
-from curvewright.plotting.chart import SOLID, Ink
-from curvewright.plotting.scene.thin_curves import pin_look
+from curvewright.plotting.style import FIT, further_fit_style
 from curvewright.project import inputs, pins
 from curvewright.project.state import Dataset, FitRecord, Pin
 from curvewright.wording.rounding import chi2_text, rounded
@@ -138,8 +137,8 @@ class ComparisonController(QObject):
                 *scores,
                 test,
             )
-            look = (Ink.FIT, SOLID) if on_show else pin_look(pin)
-            self._rows.append(ComparisonRow(cells, *look, on_show, words))
+            look = FIT if on_show else further_fit_style(pin.look)
+            self._rows.append(ComparisonRow(cells, look, on_show, words))
         self.view.show_rows(self._rows)
         self.view.refit_button.setVisible(len(self._records) < len(self._listed))
         self._show_choice()

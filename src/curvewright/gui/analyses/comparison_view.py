@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
+from curvewright.gui.plot.painting import SWATCH, swatch
 from curvewright.gui.plot.readout import readout_list, selected_row
-from curvewright.gui.plot.thin_curve_painting import SWATCH, swatch
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer
 from curvewright.gui.widgets.plain import bold, mute, plain_label, plain_tip
-from curvewright.plotting.chart import Ink
+from curvewright.plotting.style import Style
 
 _HEADINGS = {
     "Model": "With its line on the plot. The fit on show is in bold",
@@ -24,8 +24,7 @@ _HEADINGS = {
 
 class ComparisonRow(NamedTuple):
     cells: tuple[str, ...]
-    ink: Ink
-    dashes: tuple[float, ...]
+    style: Style
     on_show: bool
     explanation: str
 
@@ -60,7 +59,7 @@ class ComparisonView(QWidget):
             item = self.table.topLevelItem(place)
             assert item is not None
             item.setFont(0, bold(self.font(), row.on_show))
-            item.setIcon(0, swatch(row.ink, row.dashes, self.devicePixelRatioF()))
+            item.setIcon(0, swatch(row.style, self.devicePixelRatioF()))
             for column, text in enumerate(row.cells):
                 item.setText(column, f"{text}  ")
                 item.setToolTip(column, plain_tip(f"{row.cells[0]}\n{row.explanation}"))

@@ -12,8 +12,9 @@ from curvewright.fitting.result import FitResult
 from curvewright.gui.analyses.analysis_tab import Analysis, AnalysisTab
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, whole
-from curvewright.plotting.chart import Ink, Markers, Shape
+from curvewright.plotting.chart import markers
 from curvewright.plotting.layout.scales import Frame
+from curvewright.plotting.style import Ink, Shape, marker
 from curvewright.project.edits import fit_edits
 from curvewright.project.state import Dataset
 from curvewright.reports import analysis_reports as reports
@@ -113,7 +114,7 @@ class LandscapeTab(_PairTab):
         if report.chart and len(place) == 2 and tuple(place) != report.data["end"]:
             panel = report.chart.panels[0]
             x, y = place
-            guess = Markers(x, y, shape=Shape.DIAMOND, size=13, label="Guess", ink=Ink.GUESS)
+            guess = markers(x, y, marker(Ink.GUESS, Shape.DIAMOND, 11), "Guess")
             panels = [replace(panel, layers=[*panel.layers, guess])]
             report = replace(report, chart=replace(report.chart, panels=panels))
         super().show_report(replace(report, note=f"{report.note} {_GESTURES}"))

@@ -26,7 +26,7 @@ from curvewright.gui.widgets.plain import plain_caption
 from curvewright.models import catalogue
 from curvewright.models.catalogue import pieces
 from curvewright.models.peak_geometry import Outline
-from curvewright.plotting.scene.thin_curves import Grip
+from curvewright.plotting.layout.marks import Grip
 from curvewright.project import inputs, pins
 from curvewright.project.edits import peak_edits
 from curvewright.project.edits.peak_edits import FORM, WIDTH
@@ -156,7 +156,7 @@ class PeaksController(QObject):
         self._change(label, partial(peak_edits.with_shared, role=role, shared=shared))
 
     def _add(self, across: float, up: float) -> None:
-        x, y = self._painter.picture.main.frame
+        x, y = self._painter.panes[0].frame
         top = float(x.from_pixels(across)), float(y.from_pixels(up))
         edit = partial(peak_edits.with_peak_at, shape=self._shape, x=top[0], y=top[1])
         self._change("Add a peak", edit, local=True)
@@ -181,7 +181,7 @@ class PeaksController(QObject):
         """By so many pixels from where the grip was taken. The whole drag is one undo step."""
         if self._drag is None:
             return
-        (grip, outline), frame = self._drag, self._painter.picture.main.frame
+        (grip, outline), frame = self._drag, self._painter.panes[0].frame
         x = float(frame.x.from_pixels(grip.x + across))
         if grip.side:
             start, pixel = frame.x.from_pixels([grip.x, grip.x + 1]).tolist()

@@ -10,15 +10,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from curvewright.gui.plot.painting import swatch
 from curvewright.gui.plot.readout import readout_list, selected_row
-from curvewright.gui.plot.thin_curve_painting import swatch
 from curvewright.gui.widgets.actions import action_button, menu_of
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.plain import ElidedLabel, mute
-from curvewright.plotting.chart import SOLID
-from curvewright.plotting.scene.thin_curves import component_ink
+from curvewright.plotting.style import component_style
 
 _FIND_TIP = (
     "Find the peaks, their shape and the baseline. A peak is kept if it lowers the BIC by 6 or more"
@@ -75,7 +74,7 @@ class PeaksView(QWidget):
             self.table.takeTopLevelItem(len(rows))
         for place, cells in enumerate(rows):
             item = self.table.topLevelItem(place) or QTreeWidgetItem(self.table, [str(place + 1)])
-            item.setIcon(0, swatch(component_ink(place), SOLID, self.devicePixelRatioF()))
+            item.setIcon(0, swatch(component_style(place), self.devicePixelRatioF()))
             for column, text in enumerate(cells, 1):
                 item.setText(column, f"{text}   ")
 

@@ -24,7 +24,7 @@ from curvewright.gui.widgets.chart_requests import ChartRequests
 from curvewright.gui.widgets.notice import Notice, Offer, Tone
 from curvewright.gui.widgets.toast import Toast
 from curvewright.plotting.chart import Chart
-from curvewright.plotting.figure import Drawing, chart_drawing, fit_drawing
+from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.project import outputs
 from curvewright.project.pages import MAIN, page_for
@@ -204,7 +204,7 @@ def _confirm(notice: Notice, news: str, caveat: str) -> None:
 def _drawn(chart: Chart | None) -> Drawing:
     if chart is None or not chart.panels:
         raise InputError("This plot is out of date.")
-    return chart_drawing(chart)
+    return Drawing(chart)
 
 
 def _shown_in(view: "ChartView") -> Subject:

@@ -29,7 +29,7 @@ from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.dialogs import DialogButtons
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.task_bar import TaskBar
-from curvewright.plotting.chart import Axis, Chart, Ink, Markers, Panel
+from curvewright.plotting.chart import Axis, Chart, Panel, markers
 from curvewright.project.state import Dataset
 
 _PLOTTED = 20_000
@@ -119,7 +119,7 @@ def _chart(x: Column, y: Column) -> Chart:
     if len(rows) < len(finite):  # A misread number is most likely among the extremes.
         ends = [f(each.values[finite]) for each in (x, y) for f in (np.argmin, np.argmax)]
         rows = np.union1d(rows, finite[ends])
-    points = Markers(x.values[rows], y.values[rows], ink=Ink.DATA)
+    points = markers(x.values[rows], y.values[rows])
     return Chart([Panel(Axis(x.title), Axis(y.title), [points])])
 
 

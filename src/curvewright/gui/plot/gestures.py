@@ -16,10 +16,14 @@ from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.plot.plot_pointer import PlotPointer
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command
+from curvewright.plotting.chart import Candidates
+from curvewright.plotting.layout.curves import PREDICTION
+from curvewright.plotting.layout.marks import Stroke, legend_of
 from curvewright.plotting.layout.scales import Range
-from curvewright.plotting.scene.content import Style, live_content
+from curvewright.plotting.points import Kind
+from curvewright.plotting.scene.content import live_content
 from curvewright.plotting.scene.overlay import Overlays
-from curvewright.plotting.scene.points import Kind
+from curvewright.plotting.style import FIT
 from curvewright.project.edits import plot_edits
 from curvewright.project.state import Dataset, FigureSetup
 
@@ -146,7 +150,7 @@ class PlotController(QObject):
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
         overlay = self._overlays.of(self._store.document)
-        self._panel.overlay_key.show_key(overlay.key if overlay and overlay.others else [])
+        self._panel.overlay_key.show_overlay(overlay)
         self.painter.show(replace(content, figure=self._figure(), overlay=overlay))
         self._panel.show_fit_range(dataset.fit_range)
         self._panel.toolbar.setEnabled(len(self._points) > 0)
@@ -159,13 +163,13 @@ class PlotController(QObject):
         content = self.painter.content
         omissions = content.omissions()
         notes = omissions + [f"{_SYMBOLS[k]} {name}" for k, name in content.kind_names().items()]
-        if content.fit and content.fit.style == Style.FIT and len(content.points.variables) > 1:
+        if content.fit and content.fit.style == FIT and len(content.points.variables) > 1:
             notes.append("◇ the fit at each point")
-        if self.painter.picture.main.prediction_bands:
+        if PREDICTION in legend_of(self.painter.panes):
             notes.append("Dashed: where 68% of new points should fall.")
         if content.further_fits:
             notes.append("Dashed: pinned fits. Model ▸ Compare Fits has their key.")
-        if self.painter.picture.main.candidates:
+        if self.painter.panes[0].find(Stroke, Candidates):
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
         if content.compared is not None and not self._panel.canvas.has_room_for_residuals:
             notes.append("The residuals are hidden for lack of room.")
@@ -183,7 +187,7 @@ class PlotController(QObject):
     def _move_view(self, across: Range | None, up: Range | None) -> None:
         if not len(self._points):
             return
-        figure, (x, y) = self._figure(), self.painter.picture.main.frame
+        figure, (x, y) = self._figure(), self.painter.panes[0].frame
         self._zoom = replace(
             figure,
             x_range=x.part(*across).range if across else figure.x_range,
@@ -202,7 +206,7 @@ class PlotController(QObject):
         self._store.amend(partial(plot_edits.set_figure, figure=figure))
 
     def _drag_range(self, start: float | None, end: float | None) -> None:
-        scale, before = self.painter.picture.main.frame.x, self._store.dataset.fit_range
+        scale, before = self.painter.panes[0].frame.x, self._store.dataset.fit_range
         low, high = (
             kept if pixel is None else scale.round_value_at(pixel)
             for pixel, kept in zip((start, end), before or scale.range, strict=True)

@@ -3,21 +3,20 @@
 It keeps no ranges of its own, and reports each gesture in pixels from its lower left corner.
 """
 
-import html
 import math
 from enum import Enum
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QPen
+from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QGraphicsRectItem
 
 from curvewright.gui import theme
 from curvewright.gui.plot.pane_item import PaneItem
 from curvewright.gui.theme import tinted
+from curvewright.plotting.layout.marks import Grip
 from curvewright.plotting.layout.scales import Range
-from curvewright.plotting.scene.thin_curves import Grip
 
 _GRIP = 6
 _ZOOM_PER_NOTCH = 1.25
@@ -72,7 +71,7 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
         return distances.index(min(distances)) if min(distances, default=math.inf) < _GRIP else None
 
     def grip_near(self, x: float, y: float) -> Grip | None:
-        grips = self.item.pane.grips if self.item.pane else []
+        grips = self.item.pane.find(Grip) if self.item.pane else []
         nearest = min(grips, key=lambda grip: math.hypot(grip.x - x, grip.y - y), default=None)
         return nearest if nearest and math.hypot(nearest.x - x, nearest.y - y) < 2 * _GRIP else None
 
@@ -158,25 +157,3 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
 
 def _ordered(one: float, other: float) -> Range:
     return min(one, other), max(one, other)
-
-
-def plot_around(view: PaneView, font: QFont) -> Any:
-    """A pyqtgraph plot whose axes show just the ticks that they are given."""
-    plot = pg.PlotItem(viewBox=view, enableMenu=False)
-    plot.hideButtons()
-    for side in ("left", "bottom"):
-        axis = plot.getAxis(side)
-        axis.enableAutoSIPrefix(False)
-        axis.setStyle(tickLength=4, tickTextOffset=4, hideOverlappingLabels=False)
-        axis.setStyle(textFillLimits=[(0, 10)], tickFont=font, tickAlpha=255)
-    return plot
-
-
-def title_axis(axis: Any, title: str, font: QFont) -> None:
-    """Also gives it the theme's colours."""
-    colours = theme.current()
-    axis.setPen(colours.muted)
-    axis.setTextPen(colours.text)
-    axis.setLabel(html.escape(title), color=colours.text)
-    axis.label.setFont(font)
-    axis.showLabel(bool(title))

@@ -1,46 +1,56 @@
-"""The main plot above its residuals. It shows whichever picture it is given."""
+"""Gives each panel of a chart a place, axes and titles, and shows the panes laid out for them."""
 
+import html
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QFontMetricsF
+from PySide6.QtGui import QFontMetricsF, QPen
 from PySide6.QtWidgets import QWidget
 
 from curvewright.gui import theme
 from curvewright.gui.events import on_event
-from curvewright.gui.plot.pane_view import PaneView, Tool, plot_around, title_axis
-from curvewright.plotting.layout.scales import Scale, ticks
-from curvewright.plotting.scene.content import Content
-from curvewright.plotting.scene.picture import Picture, Size
+from curvewright.gui.plot.pane_view import PaneView, Tool
+from curvewright.plotting.chart import Chart, Panel
+from curvewright.plotting.layout.axes import Size, x_ticks, y_ticks
+from curvewright.plotting.layout.marks import Pane
+from curvewright.plotting.layout.scales import Scale, Ticks
 
 _LINES_FOR_RESIDUALS = 11
 """Of text. A lower canvas is left to the main plot."""
+_NARROWEST_PANEL = 170
 _OVERHANG, _ELIDE = 12, Qt.TextElideMode.ElideMiddle
 
 
 class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     resized = Signal()
+    view_added = Signal(object)
     hovered = Signal(object)
     """Carries (whether in the residuals, x, y), or None once the pointer has left."""
 
-    def __init__(self, parent: QWidget) -> None:
-        self.views: tuple[PaneView, ...] = ()
+    def __init__(self, parent: QWidget, *, stacked: bool = True) -> None:
+        """A stack has its two views from the start. A grid gets them as it needs them."""
+        self.plots: list[Any] = []
         super().__init__(parent)
         self.setAccessibleName("Plot")
-        self.views = (PaneView(lower=False), PaneView(lower=True))
-        self.plots = [plot_around(view, self.font()) for view in self.views]
-        self._titles: dict[tuple[int, str], str] = {}
-        self._has_residuals = True
-        self.ci.setContentsMargins(4, 6, 10, 2)
+        self._stacked = stacked
+        self._grid = 0, 0
+        """The numbers of panels and columns on show."""
+        self._titles: dict[Any, str] = {}
+        self._ticks: dict[Any, object] = {}
+        self.ci.setContentsMargins(*((4, 6, 10, 2) if stacked else (2, 4, 10, 0)))
         self.ci.setSpacing(6)
-        for row, plot in enumerate(self.plots):
-            self.addItem(plot, row, 0)
-            plot.vb.sigResized.connect(self.resized)
+        for lower in (False, True) if stacked else ():
+            self._add_plot(lower)
         self.scene().sigMouseMoved.connect(self._follow_pointer)
         self._follow_theme()
         on_event(self, self._follow_theme, QEvent.Type.PaletteChange)
+
+    @property
+    def views(self) -> list[PaneView]:
+        return [plot.vb for plot in self.plots]
 
     @property
     def has_room_for_residuals(self) -> bool:
@@ -50,51 +60,47 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for view in self.views:
             view.tool = tool
 
-    def arrange(self, content: Content) -> Size:
-        """Makes room for the titles and the residuals. Returns what is left for the panes."""
-        residuals = content.compared is not None and self.has_room_for_residuals
-        if residuals != self._has_residuals:
-            self._has_residuals = residuals
-            if residuals:
-                self.addItem(self.plots[1], 1, 0)
-            else:
-                self.removeItem(self.plots[1])
-            self.plots[1].setVisible(residuals)
-        line = self.fontMetrics().height()
-        for index, plot in enumerate(self.plots):
-            lowest = index == residuals
-            axis = plot.getAxis("bottom")
-            if axis.style["showValues"] != lowest:
-                axis.setStyle(showValues=lowest)
-            if axis.fixedHeight != (height := 2 * line + 10 if lowest else 4):
-                axis.setHeight(height)
-            self._set_title(index, "bottom", content.x_title if lowest else "")
-        self.plots[1].setMinimumHeight(
-            height := max(0.2 * self.height(), 2.5 * line) + 2 * line + 10
-        )
-        self.plots[1].setMaximumHeight(height)
+    def arrange(self, chart: Chart) -> list[Size]:
+        """Makes room for the panels and their titles. Returns what is left for the panes."""
+        panels, line = chart.panels, self.fontMetrics().height()
+        if self._stacked and not self.has_room_for_residuals:
+            panels = panels[:1]
+        self._place(len(panels))
+        for panel, plot in zip(panels, self.plots, strict=False):
+            has_numbers, axis = not self._stacked or panel is panels[-1], plot.getAxis("bottom")
+            if axis.style["showValues"] != has_numbers:
+                axis.setStyle(showValues=has_numbers)
+            _set_height(axis, line + 10 + line * bool(panel.x.title) if has_numbers else 4)
+            self._set_title(axis, panel.x.title if has_numbers else "")
+            plot.showAxis("top", bool(panel.title))
+            self._set_title(plot.getAxis("top"), panel.title)
+        if self._stacked:
+            height = max(0.2 * self.height(), 2.5 * line) + 2 * line + 10
+            self.plots[1].setMinimumHeight(height)
+            self.plots[1].setMaximumHeight(height)
         self.ci.layout.activate()
         for plot in self.plots:
             plot.layout.activate()
-        main, lower = self.views
-        self._title_upright_axes(content)
-        return Size(*(max(each, 10.0) for each in (main.width(), main.height(), lower.height())))
+        self._title_upright_axes(panels)
+        views = self.views[: len(chart.panels)]
+        return [Size(max(view.width(), 10.0), max(view.height(), 10.0)) for view in views]
 
-    def show_picture(self, picture: Picture) -> None:
+    def show_panes(self, panes: Sequence[Pane]) -> None:
         metrics = QFontMetricsF(self.font())
-        letter, line = metrics.horizontalAdvance("0"), metrics.height()
-        widest = 4 * letter
-        for plot, pane in zip(self.plots, (picture.main, picture.residuals), strict=True):
-            plot.vb.item.show_pane(pane, picture.fit_range)
-            if pane is not None:
-                x, y = pane.frame
-                plot.vb.item.grid = (
-                    _set_ticks(plot.getAxis("bottom"), x, 5 * letter, letter)[0],
-                    (upright := _set_ticks(plot.getAxis("left"), y, _gap(y, line), 0))[0],
-                )
-                widest = max([widest, *map(metrics.horizontalAdvance, upright[1])])
-        width = math.ceil(widest / letter) * letter + line + 14
-        for plot in self.plots:
+        letter, line, widths = metrics.horizontalAdvance("0"), metrics.height(), []
+        for plot, pane in zip(self.plots, panes, strict=False):
+            (x, y), panel = pane.frame, pane.panel
+            across, up = x_ticks(panel.x, x, letter), y_ticks(panel.y, y, line)
+            self._set_ticks(plot.getAxis("bottom"), across, x)
+            self._set_ticks(plot.getAxis("left"), up, y)
+            plot.vb.item.show_pane(pane, (across.values, up.values))
+            # Room to spare, so that a pane keeps its width while the user zooms.
+            least = "0000" if self._stacked else "00"
+            widest = max(map(metrics.horizontalAdvance, [least, *up.labels]))
+            widths.append(math.ceil(widest / letter) * letter + line * bool(panel.y.title) + 14)
+        if self._stacked:
+            widths = [max(widths)] * len(self.plots)
+        for plot, width in zip(self.plots, widths, strict=False):
             if plot.getAxis("left").fixedWidth != width:
                 plot.getAxis("left").setWidth(width)
 
@@ -104,30 +110,80 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
-        if self.views:
+        if self.plots:
             self.resized.emit()
+
+    def _add_plot(self, lower: bool) -> None:
+        """Its axes show just the ticks that they are given. The top one only holds a title."""
+        plot = pg.PlotItem(viewBox=PaneView(lower), enableMenu=False)
+        plot.hideButtons()
+        for axis in map(plot.getAxis, ("left", "bottom", "top")):
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickLength=4, tickTextOffset=4, hideOverlappingLabels=False)
+            axis.setStyle(textFillLimits=[(0, 10)], tickFont=self.font(), tickAlpha=255)
+        plot.getAxis("top").setTicks([])
+        plot.getAxis("top").setHeight(self.fontMetrics().height() + 4)
+        plot.vb.sigResized.connect(self.resized)
+        self.plots.append(plot)
+        self.view_added.emit(plot.vb)
+
+    def _place(self, count: int) -> None:
+        while len(self.plots) < count:
+            self._add_plot(lower=False)
+        rows = math.ceil(count / max(self.width() // _NARROWEST_PANEL, 1)) or 1
+        if count > 2 and self.height() / (rows + 1) > 0.75 * self.width() * rows / count:
+            rows += 1
+        if (grid := (count, 1 if self._stacked else math.ceil(count / rows))) != self._grid:
+            # In a stack, the first pane stays where it is, and keeps a drag that is under way.
+            kept = min(count, self._grid[0]) if self._stacked else 0
+            for plot in self.plots[kept : self._grid[0]]:
+                self.removeItem(plot)
+            for index, plot in enumerate(self.plots):
+                plot.setVisible(index < count)
+                if kept <= index < count:
+                    self.addItem(plot, *divmod(index, grid[1]))
+            self._grid = grid
 
     def _follow_theme(self) -> None:
         self.setBackground(theme.current().background)
-        for (index, side), title in self._titles.items():
-            title_axis(self.plots[index].getAxis(side), title, self.font())
+        titles, self._titles = self._titles, {}
+        for axis, title in titles.items():
+            self._set_title(axis, title)
 
-    def _title_upright_axes(self, content: Content) -> None:
-        """Where the two titles would meet, the residuals' loses the unit that the other has."""
-        metrics, (main, lower) = self.fontMetrics(), self.views
-        title, below, room = content.y_title, content.residual_title, main.height() + _OVERHANG
-        if self._has_residuals:
-            both = main.height() + lower.height()
-            if metrics.horizontalAdvance(title + below) > both - metrics.height():
-                below = below.partition(" (")[0]
-            room = min(room, both - metrics.horizontalAdvance(below))
-        self._set_title(0, "left", metrics.elidedText(title, _ELIDE, round(room)))
-        self._set_title(1, "left", below)
+    def _title_upright_axes(self, panels: Sequence[Panel]) -> None:
+        metrics, titles = self.fontMetrics(), [panel.y.title for panel in panels]
+        rooms = [view.height() + _OVERHANG for view in self.views]
+        if self._stacked and len(panels) > 1:
+            # Where the two titles would meet, the residuals' loses the unit that the other has.
+            both = sum(view.height() for view in self.views)
+            if metrics.horizontalAdvance("".join(titles)) > both - metrics.height():
+                titles[1] = titles[1].partition(" (")[0]
+            rooms = [min(rooms[0], both - metrics.horizontalAdvance(titles[1])), both]
+        for plot, title, room in zip(self.plots, titles, rooms, strict=False):
+            self._set_title(plot.getAxis("left"), metrics.elidedText(title, _ELIDE, round(room)))
 
-    def _set_title(self, index: int, side: str, title: str) -> None:
-        if self._titles.get((index, side)) != title:
-            self._titles[index, side] = title
-            title_axis(self.plots[index].getAxis(side), title, self.font())
+    def _set_title(self, axis: Any, title: str) -> None:
+        """Also gives the axis the theme's colours."""
+        if self._titles.get(axis) != title:
+            self._titles[axis], colours = title, theme.current()
+            axis.setPen(QPen(Qt.PenStyle.NoPen) if axis.orientation == "top" else colours.muted)
+            axis.setTextPen(colours.text)
+            axis.setLabel(html.escape(title), color=colours.text)
+            axis.label.setFont(self.font())
+            axis.showLabel(bool(title))
+
+    def _set_ticks(self, axis: Any, ticks: Ticks, scale: Scale) -> None:
+        levels = [
+            [
+                (at / scale.pixels, text)
+                for at, text in zip(ticks.values, ticks.labels, strict=True)
+            ],
+            [(at / scale.pixels, "") for at in ticks.minor if scale.log],
+        ]
+        # New ticks make pyqtgraph lay the axis out again, which is a fifth of a frame's work.
+        if levels != self._ticks.get(axis):
+            self._ticks[axis] = levels
+            axis.setTicks(levels)
 
     def _follow_pointer(self, position: QPointF) -> None:
         for view in self.views:
@@ -148,21 +204,6 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self.hovered.emit(None)
 
 
-def _gap(scale: Scale, line: float) -> float:
-    """A low pane needs its ticks closer, to have three of them."""
-    return min(1.8 * line, max(scale.pixels / 6, 0.8 * line))
-
-
-def _set_ticks(axis: Any, scale: Scale, gap: float, letter: float) -> tuple[list[float], list[str]]:
-    """Returns the pixel and the label of each major tick."""
-    found = ticks(scale, gap, letter)
-    major, minor = (scale.to_pixels(each).tolist() for each in (found.values, found.minor))
-    levels = [
-        [(at / scale.pixels, label) for at, label in zip(major, found.labels, strict=True)],
-        [(at / scale.pixels, "") for at in minor if scale.log],
-    ]
-    # New ticks make pyqtgraph lay the axis out again, which is a fifth of a frame's work.
-    if levels != getattr(axis, "shown_levels", None):
-        axis.shown_levels = levels
-        axis.setTicks(levels)
-    return major, found.labels
+def _set_height(axis: Any, height: int) -> None:
+    if axis.fixedHeight != height:
+        axis.setHeight(height)

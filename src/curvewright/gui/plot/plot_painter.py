@@ -11,11 +11,13 @@ from curvewright.arrays import Indices
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import delay
 from curvewright.gui.plot.plot_canvas import PlotCanvas
+from curvewright.plotting.chart import Scatter
 from curvewright.plotting.layout import thinning
+from curvewright.plotting.layout.axes import Size
+from curvewright.plotting.layout.panes import as_drawn, lay_out, representative_rows
 from curvewright.plotting.layout.scales import Frame
+from curvewright.plotting.points import Points
 from curvewright.plotting.scene.content import Content
-from curvewright.plotting.scene.picture import Picture, Size, picture_of, representative_rows
-from curvewright.plotting.scene.points import Points
 
 _FEW = 20_000
 """Up to this many points are all gone through for every frame."""
@@ -29,8 +31,8 @@ class PlotPainter(QObject):
         self._canvas = canvas
         self.content = content
         self.shown = content.points
-        self._size = canvas.arrange(content)
-        self.picture: Picture = picture_of(content, self._size, self.shown)
+        self._sizes = canvas.arrange(content.chart)
+        self.panes = lay_out(content.chart, self._sizes)
         self._selection, self._is_selected = _NO_ROWS, np.zeros(1, bool)
         self._overview = self._detail = _NO_ROWS
         self._draft: Points | None = None
@@ -76,47 +78,47 @@ class PlotPainter(QObject):
             chosen = self.shown.subset(self._is_selected.take(self.shown.rows, mode="clip"))
         else:
             chosen = self.content.points.at_rows(self._selection)
-        for view in self._canvas.views[: 1 + (self.picture.residuals is not None)]:
+        for view in self._canvas.views[: len(self.panes)]:
             view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
             view.item.update()
 
     def as_drawn(self, points: Points, lower: bool) -> tuple[Points, Frame]:
         """The points as one of the panes has them, and that pane's frame."""
-        compared, residuals = self.content.compared, self.picture.residuals
-        if lower and compared is not None and residuals is not None:
-            return compared.residuals(points), residuals.frame
-        frame = self.picture.main.frame
-        return self.content.placed(points, frame.y), frame
+        pane = self.panes[-1 if lower else 0]
+        layers = (each for each in pane.layers if isinstance(each, Scatter))
+        own = next(each for each in layers if each.points is self.content.points)
+        return as_drawn(pane, own, points), pane.frame
 
     def _draw(self, shown: Points) -> None:
-        self.shown, self._size = shown, self._canvas.arrange(self.content)
-        self.picture = picture_of(self.content, self._size, shown)
-        self._canvas.show_picture(self.picture)
+        chart = self.content.chart
+        self.shown, self._sizes = shown, self._canvas.arrange(chart)
+        self.panes = lay_out(chart, self._sizes, {self.content.points: shown})
+        self._canvas.show_panes(self.panes)
         self._ring_selection()
 
     def _follow_size(self) -> None:
-        if self._canvas.arrange(self.content) != self._size:
+        if self._canvas.arrange(self.content.chart) != self._sizes:
             self.show(self.content)
 
     def _refine(self) -> None:
-        content, size = self.content, self._size
+        content, sizes = self.content, self._sizes
         if len(content.points) <= _FEW:
             return
 
         self._engine.submit(
             lambda channel: content.points.at_rows(
-                representative_rows(content, size, channel.checkpoint)
+                representative_rows(content.chart, sizes, content.points, channel.checkpoint)
             ),
-            lambda shown: self._refined(content, size, shown),
+            lambda shown: self._refined(content, sizes, shown),
         )
 
-    def _refined(self, content: Content, size: Size, shown: Points) -> None:
+    def _refined(self, content: Content, sizes: list[Size], shown: Points) -> None:
         self._draft = None
         if content.figure.x_range is None and content.figure.y_range is None:
             self._overview, self._detail = shown.rows, _NO_ROWS
         else:
             self._detail = shown.rows
-        if content is self.content and size == self._size:
+        if content is self.content and sizes == self._sizes:
             self._draw(shown)
         else:
             self._refine_soon.start()

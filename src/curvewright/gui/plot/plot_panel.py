@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui import theme
-from curvewright.gui.plot.overlay_key import OverlayKey
+from curvewright.gui.plot.legend import OverlayLegend
 from curvewright.gui.plot.plot_canvas import PlotCanvas
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.number_field import OPEN_ENDS, NumberField, ends_in, show_ends
@@ -60,7 +60,7 @@ class PlotPanel(QWidget):
         self.setMinimumSize(360, 240)
         self.toolbar = QToolBar("Plot tools", self)
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        self.overlay_key = OverlayKey(self)
+        self.overlay_key = OverlayLegend(self)
         self.canvas = PlotCanvas(self)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(self._open_menu)

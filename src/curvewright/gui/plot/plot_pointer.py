@@ -13,7 +13,7 @@ from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
 from curvewright.plotting.layout.scales import Range
-from curvewright.plotting.scene.points import Kind
+from curvewright.plotting.points import Kind
 from curvewright.project.edits import plot_edits
 from curvewright.wording.rounding import rounded
 from curvewright.wording.text import counted
@@ -99,10 +99,8 @@ class PlotPointer(QObject):
 
     def _nearest(self, lower: bool, x: float, y: float) -> tuple[int, Kind, float, float] | None:
         """The row, kind and pixel of the point under the pointer."""
-        picture = self._painter.picture
-        pane = picture.residuals if lower else picture.main
         best, found = float(_REACH**2), None
-        for marks in pane.marks if pane else ():
+        for marks in self._painter.panes[-1 if lower else 0].points:
             distances = (marks.x - x) ** 2 + (marks.y - y) ** 2
             if len(distances) and distances[at := distances.argmin()] <= best:
                 best = distances[at]

@@ -12,7 +12,8 @@ from curvewright.gui import theme
 from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.plain import bold
 from curvewright.plotting.layout.scales import LARGEST, Scale, ticks
-from curvewright.plotting.scene.content import DASHES, FAILURES, Style
+from curvewright.plotting.scene.content import FAILURES
+from curvewright.plotting.style import FAILED_FIT
 from curvewright.wording.rounding import chi2_text
 
 _MOST_DOTS = 40
@@ -85,7 +86,7 @@ class TraceView(QWidget):
         y = area.bottom() - up
         pen = QPen(QColor(colour), 1.6)
         if failed := self.status in FAILURES:
-            pen.setDashPattern(DASHES[Style.FAILED])
+            pen.setDashPattern(FAILED_FIT.dashes)
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPath(pg.arrayToQPath(x, y))

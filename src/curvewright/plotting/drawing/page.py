@@ -1,42 +1,25 @@
-"""Sets the plot, its key and its box of results on a page. Call it within ``paper.drawing``."""
+"""Sets a chart's panels, legend and box of results on a page. Use it within ``paper.drawing``."""
 
-from dataclasses import replace
+import math
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.offsetbox import AnchoredOffsetbox
-from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox, offset_copy
 
-from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.plotting.colours import RULE
+from curvewright.plotting.chart import Chart, Scatter
+from curvewright.plotting.colours import ALARM, INK, RULE
 from curvewright.plotting.drawing import paper
-from curvewright.plotting.drawing.pane_drawing import (
-    BAND,
-    PIXEL,
-    PREDICTION,
-    draw_pane,
-    line_style,
-    look_style,
-    marker_style,
-    set_ticks,
-    thin_style,
-)
-from curvewright.plotting.drawing.summary_box import Summary
+from curvewright.plotting.drawing.pane_drawing import PIXEL, artist_of, draw_pane
+from curvewright.plotting.drawing.summary_box import SummaryBox
+from curvewright.plotting.layout.axes import Size, x_ticks, y_ticks
+from curvewright.plotting.layout.marks import Pane, legend_of, sample_of
+from curvewright.plotting.layout.panes import lay_out, representative_rows
 from curvewright.plotting.layout.room import free_place
-from curvewright.plotting.layout.scales import ticks
-from curvewright.plotting.scene.content import Content
-from curvewright.plotting.scene.picture import Picture, Size, picture_of, representative_rows
-from curvewright.plotting.scene.points import Kind
-from curvewright.project.inputs import current_result
+from curvewright.plotting.layout.thinning import MOST_MARKERS
 from curvewright.project.pages import BoxPlace, PageSetup, Part
-from curvewright.project.state import Dataset
-from curvewright.project.table.starts import start_of
-from curvewright.wording.finished import Finished
 from curvewright.wording.text import one_line, with_powers
 
 # Lengths are in points, for the usual size of lettering.
@@ -47,9 +30,10 @@ _FONT = 9.0
 _SMALL_FONT = 8.0
 _LEAST_PANE = 45.0
 _USUAL_MARGINS = 48.0, 50.0
+"""What a panel's ticks and titles take, across and up, until they have been measured."""
 _MOST_PASSES = 3
 _MOST_SQUEEZE = 0.1
-_RESIDUAL_SHARE = 0.27
+_NARROWEST_CELL, _LOWEST_CELL = 120.0, 92.0
 _SHAPES = ((0.5, False), (0.33, False), (0.7, True), (0.92, True))
 """Of the box: its share of the plot's width, and whether its values stand side by side."""
 _SIDE_SHAPES = ((0.3, False, 1.0), (0.44, True, 0.85), (0.44, True, 0.68))
@@ -60,160 +44,222 @@ _MOST_TITLE_LINES = 4
 
 
 class Page:
-    """The figure's own rectangle is the main pane, and the rest hangs off it.
+    """The figure's own rectangle just holds the panes, and the rest hangs off it.
 
-    The pane is stretched until the whole has the size that was asked for.
+    The panes are stretched until the whole has the size that was asked for. A grid grows beyond
+    that height if its panels could not be read at it.
     """
 
-    def __init__(self, dataset: Dataset, content: Content, setup: PageSetup) -> None:
-        if content.overlay and start_of(dataset, dataset.columns(Role.X)[0]):
-            # Each data set counts from a start of its own.
-            wording = {old: new for old, new in setup.wording.items() if old != content.x_title}
-            setup = replace(setup, wording=wording)
-        self._content, self._setup = content, setup
+    def __init__(self, chart: Chart, setup: PageSetup) -> None:
+        self._chart, self._setup = chart, setup
         self._zoom = zoom = paper.zoom_of(setup)
-        self._margins = _USUAL_MARGINS
         self.figure = Figure(dpi=paper.MEASURING_DPI)
         self._ruler = paper.Ruler(self.figure)
         width = setup.width * paper.MM
-        height = setup.height * paper.MM if setup.height else 0.52 * width + 100 * zoom
+        if chart.stacked:
+            self._columns, self._shares = 1, [panel.height for panel in chart.panels]
+            height = 0.52 * width + 100 * zoom
+            up = _USUAL_MARGINS[1] + _GAP * (len(chart.panels) - 1)
+        else:
+            self._columns, rows, height = self._grid(width)
+            self._shares, up = [1.0] * rows, _USUAL_MARGINS[1] * rows
+        self._margins = _USUAL_MARGINS[0] * self._columns * zoom, up * zoom
+        height = setup.height * paper.MM if setup.height else height
         room = width - 2 * _MARGIN * zoom, height - 2 * _MARGIN * zoom
-        self._shown = content.points.at_rows(representative_rows(content, self._size(*room)))
+        layers = (layer for panel in chart.panels for layer in panel.layers)
+        sets = {each.points for each in layers if isinstance(each, Scatter) and each.depth >= 0}
+        self._shown = {
+            points: points.at_rows(representative_rows(chart, self._sizes(*room), points))
+            for points in sets
+            if len(points) > MOST_MARKERS
+        }
         self._draw_plot(*room)
         self.box: AnchoredOffsetbox | None = None
-        if (result := current_result(dataset)) is not None:
+        if chart.summary is not None:
             size, widest = _SMALL_FONT * zoom, room[0] - 2 * _PADDING * zoom
-            fit = Finished(content.overlay.name if content.overlay else "", dataset, result)
-            partners = content.overlay.partners if content.overlay else ()
-            fits = [(each.name, each.result) for each in partners if each.result]
-            summary = Summary(fit, self._ruler.size, size, setup.hidden, widest, fits)
+            summary = SummaryBox(chart.summary, self._ruler.size, size, setup.hidden, widest)
             self.box = self._place_box(summary, *room) if summary.has_content else None
         paper.thicken(self.figure, zoom)
-        exact = height if setup.height else None
-        self.sheet = paper.Sheet(
-            self.figure, paper.padded(self._ink(), width, exact, _MARGIN * zoom)
-        )
+        bounds = paper.padded(self._ink(), width, height if setup.height else None, _MARGIN * zoom)
+        self.sheet = paper.Sheet(self.figure, bounds)
 
-    @property
-    def _pane(self) -> tuple[float, float]:
-        width, height = self.figure.get_size_inches() * 72
-        return float(width), float(height)
+    def _grid(self, width: float) -> tuple[int, int, float]:
+        """The numbers of columns and rows, and the height that suits them."""
+        zoom, count = self._zoom, max(len(self._chart.panels), 1)
+        if width < 0.8 * _NARROWEST_CELL * zoom:
+            raise InputError(paper.TOO_SMALL)
+        most = max(int(width / (_NARROWEST_CELL * zoom)), 1)
+        rows = math.ceil(count / min(most, 2 if count == 4 else 3 if count < 10 else 5))
+        if self._setup.height:
+            lines = sum(text.count("\n") + 1 for text, _ in self._footnotes(width))
+            lines += bool(self._chart.labels) + 2 * bool(self._setup.title)
+            left = self._setup.height * paper.MM / zoom - 1.3 * _SMALL_FONT * lines
+            rows = max(min(rows, int(left / _LOWEST_CELL)), math.ceil(count / most))
+        columns = math.ceil(count / rows)
+        rows = math.ceil(count / columns)
+        height = min(rows * (0.45 * width / columns + 95 * zoom), 620 * zoom)
+        return columns, rows, 0.68 * width + 15 * zoom if count == 1 else height
 
     def _ink(self) -> Bbox:
         figure = self.figure
         return self._ruler.extent(*figure.axes, *figure.legends, *figure.texts, *figure.artists)
 
-    def _size(self, width: float, height: float) -> Size:
-        """Of the panes, in the picture's pixels, if their lettering takes the room assumed."""
-        across, up = width / self._zoom - self._margins[0], height / self._zoom - self._margins[1]
-        if min(across, up) < _LEAST_PANE:
+    def _at(self, x: float, y: float, origin: Any = None) -> Any:
+        """The figure's coordinates, or others, shifted by these points."""
+        return offset_copy(origin or self.figure.transFigure, self.figure, x, y, "points")
+
+    def _first_pane(self, width: float, height: float) -> tuple[float, float]:
+        """Its size in points, if the lettering takes the room that is assumed."""
+        least, (beside, above) = _LEAST_PANE * self._zoom, self._margins
+        across, up = (width - beside) / self._columns, (height - above) / sum(self._shares)
+        if not self._chart.stacked:
+            return max(across, least / 2), max(up, least)
+        if min(across, 2 * up) < least:
             raise InputError(paper.TOO_SMALL)
-        if self._content.compared is not None:
-            up = (up - _GAP) / (1 + _RESIDUAL_SHARE)
-        return Size(across / PIXEL, up / PIXEL, _RESIDUAL_SHARE * up / PIXEL)
+        return across, up
+
+    def _sizes(self, width: float, height: float) -> list[Size]:
+        across, up = (side / self._zoom / PIXEL for side in self._first_pane(width, height))
+        rows = (index // self._columns for index in range(len(self._chart.panels)))
+        return [Size(across, up * self._shares[row]) for row in rows]
 
     def _draw_plot(self, width: float, height: float) -> None:
-        """Drawn again if long titles or a long key leave the panes far less than was assumed."""
-        zoom = self._zoom
+        """Drawn again if long titles or a long legend leave the panes far less than was assumed."""
         for _ in range(_MOST_PASSES):
             self.figure.clear()
-            size = self._size(width, height)
-            across, up = size.width * PIXEL * zoom, size.height * PIXEL * zoom
-            self.figure.set_size_inches(across / 72, up / 72)
-            self.picture = picture_of(self._content, size, self._shown)
-            self.panes = self._draw_panes(self.picture)
-            self._draw_words(self.picture)
-            ink = self._ink()
-            spare = width - ink.width, height - ink.height if self._setup.height else 0.0
-            if min(spare[0] / across, spare[1] / up) > -_MOST_SQUEEZE:
+            self.panes = lay_out(self._chart, self._sizes(width, height), self._shown)
+            self.axes = [self.figure.add_axes((0, 0, 1, 1)) for _ in self.panes]
+            self._gaps = 0.0, _GAP * self._zoom
+            across, up = self._arrange(width, height)
+            for axes, pane in zip(self.axes, self.panes, strict=True):
+                draw_pane(axes, pane)
+                self._draw_axes(axes, pane)
+            self._align_titles()
+            if not self._chart.stacked:
+                self._gaps = self._gaps_needed()
+                self._arrange(width, height)
+            self._margins = self._ink().width - self._columns * across, self._margins[1]
+            self._arrange(width, height)
+            self._draw_words(width)
+            if self._setup.height:
+                self._margins = self._margins[0], self._ink().height - sum(self._shares) * up
+            left = self._arrange(width, height)
+            if min(left[0] / across, left[1] / up) > 1 - _MOST_SQUEEZE:
                 break
-            self._margins = self._margins[0] - spare[0] / zoom, self._margins[1] - spare[1] / zoom
-        panes = 1 - self.panes[-1].get_position().y0
-        across, up = across + spare[0], up + spare[1] / panes
-        if min(across, 2 * up) < _LEAST_PANE * zoom:
-            raise InputError(paper.TOO_SMALL)
-        self.figure.set_size_inches(across / 72, up / 72)
 
-    def _shifted(self, axes: Axes, x: float = 0.0, y: float = 0.0) -> Any:
-        return offset_copy(axes.transAxes, self.figure, x, y, "points")
+    def _arrange(self, width: float, height: float) -> tuple[float, float]:
+        """Gives the size of the first pane."""
+        (across, up), (beside, below) = self._first_pane(width, height), self._gaps
+        wide = self._columns * (across + beside) - beside
+        tall = sum(share * up + below for share in self._shares) - below
+        self.figure.set_size_inches(wide / 72, tall / 72)
+        for index, axes in enumerate(self.axes):
+            row, column = divmod(index, self._columns)
+            foot = tall - sum(self._shares[: row + 1]) * up - row * below
+            left, own = column * (across + beside), self._shares[row] * up
+            axes.set_position((left / wide, foot / tall, across / wide, own / tall))
+        return across, up
 
-    def _draw_panes(self, picture: Picture) -> list[Axes]:
-        content, (width, height) = self._content, self._pane
-        width *= 1 - _MOST_SQUEEZE
-        panes = [(picture.main, (0.0, 0.0, 1.0, 1.0), content.y_title, height)]
-        if picture.residuals is not None:
-            below = (0, -_GAP * self._zoom / height - _RESIDUAL_SHARE, 1, _RESIDUAL_SHARE)
-            panes.append(
-                (picture.residuals, below, content.residual_title, 1.15 * below[3] * height)
-            )
-        drawn: list[Axes] = []
-        x = picture.main.frame.x
-        across = ticks(x, (1.5 if x.log else 3.0) * _FONT / PIXEL, 0.65 * _FONT / PIXEL)
-        for pane, area, title, length in panes:
-            axes = self.figure.add_axes(area)
-            draw_pane(axes, pane, picture.fit_range, lower=bool(drawn))
-            gap = max(min(2.4 * _FONT / PIXEL, pane.frame.y.pixels / 6), 1.05 * _FONT / PIXEL)
-            set_ticks(axes.xaxis, x, across, labelled=len(drawn) + 1 == len(panes))
-            set_ticks(
-                axes.yaxis,
-                pane.frame.y,
-                max(
-                    (ticks(pane.frame.y, each) for each in (gap, 0.75 * gap)),
-                    key=lambda found: len(found.values) > 1,
-                ),
-            )
-            size = (_FONT - 1 if drawn and length < 62 * self._zoom else _FONT + 1) * self._zoom
-            axes.set_ylabel(self._title(title, max(length, 6.3 * size), size), size=size)
-            drawn.append(axes)
-        drawn[-1].set_xlabel(self._title(content.x_title, width, (_FONT + 1) * self._zoom))
-        labels = [label for axes in drawn for label in axes.get_yticklabels()]
-        edge = (self._ruler.extent(*labels).x0 if labels else 0) - 4 * self._zoom
-        for axes in drawn:
-            axes.yaxis.set_label_coords(0, 0.5, self._shifted(axes, x=edge))
-        return drawn
+    def _gaps_needed(self) -> tuple[float, float]:
+        """Between the columns and the rows of a grid, for what reaches out from each pane."""
+        left = right = below = above = 0.0
+        for index, axes in enumerate(self.axes):
+            ink, pane = self._ruler.extent(axes), self._bounds(axes)
+            right, below = max(right, ink.x1 - pane.x1), max(below, pane.y0 - ink.y0)
+            left = max(left, pane.x0 - ink.x0) if index % self._columns else left
+            above = max(above, ink.y1 - pane.y1) if index >= self._columns else above
+        return left + right + _GAP * self._zoom, below + above + _GAP * self._zoom
+
+    def _bounds(self, axes: Axes) -> Bbox:
+        return Bbox(axes.bbox.get_points() * 72 / paper.MEASURING_DPI)
+
+    def _draw_axes(self, axes: Axes, pane: Pane) -> None:
+        panel, zoom, stacked = pane.panel, self._zoom, self._chart.stacked
+        across, up = (scale.pixels * PIXEL * zoom for scale in pane.frame)
+        is_labelled = not stacked or axes is self.axes[-1]
+        sides = (
+            (
+                axes.xaxis,
+                panel.x,
+                x_ticks(panel.x, pane.frame.x, 0.65 * _FONT / PIXEL),
+                is_labelled,
+            ),
+            (axes.yaxis, panel.y, y_ticks(panel.y, pane.frame.y, 1.33 * _FONT / PIXEL), True),
+        )
+        for side, axis, found, has_numbers in sides:
+            side.set_ticks(found.values, [one_line(t) if has_numbers else "" for t in found.labels])
+            side.set_ticks(found.minor if stacked or axis.log else [], minor=True)
+        if sum(len(name) + 2 for name in panel.x.names) * 5.5 * zoom > across:
+            axes.tick_params(axis="x", labelrotation=90)
+        # In a grid, a title may reach into the gap beside its pane.
+        size, spare = (_FONT + 1) * zoom, 0 if stacked else 25 * zoom
+        if is_labelled:
+            axes.set_xlabel(self._title(panel.x.title, (1 - _MOST_SQUEEZE) * across + spare, size))
+        if panel.height < 1 and (up := 1.15 * up) < 62 * zoom:
+            size = _SMALL_FONT * zoom
+        axes.set_ylabel(self._title(panel.y.title, max(up + spare, 6.3 * size), size), size=size)
+        title = self._ruler.wrap(panel.title, across + 10 * zoom, _FONT * zoom, most=3)
+        axes.set_title(title, size=_FONT * zoom, y=1)
 
     def _title(self, title: str, length: float, size: float) -> str:
-        return self._ruler.wrap(
-            with_powers(self._setup.worded(title)), length, size, most=_MOST_TITLE_LINES
-        )
+        worded = with_powers(self._setup.worded(title))
+        return self._ruler.wrap(worded, length, size, most=_MOST_TITLE_LINES)
 
-    def _draw_words(self, picture: Picture) -> None:
-        """The key and the title above the plot, where they hide nothing, and any note below."""
-        content, ruler, zoom = self._content, self._ruler, self._zoom
-        (width, height), main, top = self._pane, self.panes[0], 0.0
-        if Part.KEY not in self._setup.hidden and len(entries := _key(content, picture)) > 1:
-            key = ruler.key(entries, width, loc="lower left", bbox_to_anchor=(0, 1))
-            top = ruler.extent(key).y1 - height
+    def _align_titles(self) -> None:
+        """Those of the y axes, in each column."""
+        for column in filter(None, (self.axes[at :: self._columns] for at in range(self._columns))):
+            labels = [label for axes in column for label in axes.get_yticklabels()]
+            edge = self._ruler.extent(*labels).x0 - self._bounds(column[0]).x0 if labels else 0
+            for axes in column:
+                place = self._at(edge - 4 * self._zoom, 0, axes.transAxes)
+                axes.yaxis.set_label_coords(0, 0.5, place)
+
+    def _footnotes(self, width: float) -> list[tuple[str, dict[str, Any]]]:
+        chart, size = self._chart, _SMALL_FONT * self._zoom
+        caption = "" if Part.CAPTION in self._setup.hidden else chart.caption
+        notes = [(f"{each}.", 7 * self._zoom, "normal", INK) for each in chart.notices]
+        notes += [(chart.alarm, size, "bold", ALARM), (caption, size, "normal", INK)]
+        # A viewer of SVG may set the same text a little wider.
+        return [
+            (
+                self._ruler.wrap(text, 0.97 * width, size, weight=weight, most=30),
+                {"size": size, "weight": weight, "color": colour},
+            )
+            for text, size, weight, colour in notes
+            if text.strip()
+        ]
+
+    def _draw_words(self, width: float) -> None:
+        """The legend and the title above the panes, where they hide nothing, and notes below."""
+        ruler, zoom, ink = self._ruler, self._zoom, self._ink()
+        wide, tall = self.figure.get_size_inches() * 72
+        has_titles = any(panel.title for panel in self._chart.panels)
+        top, foot = ink.y1 - tall if has_titles else 0.0, ink.y0
+        marks = legend_of(self.panes)
+        if Part.KEY not in self._setup.hidden and list(marks) not in ([], ["Data"]):
+            entries = {one_line(name): artist_of(sample_of(m, 1, 1)) for name, m in marks.items()}
+            place = {"bbox_to_anchor": (0, 1), "bbox_transform": self._at(0, top)}
+            top = ruler.extent(ruler.legend(entries, wide, loc="lower left", **place)).y1 - tall
         if self._setup.title.strip():
-            size = (_FONT + 1.5) * zoom
-            title = ruler.wrap(
-                self._setup.title, (1 - _MOST_SQUEEZE) * width, size, most=3, weight="bold"
-            )
-            place = self._shifted(main, y=top + 4 * zoom)
-            self.figure.text(0, 1, title, va="bottom", size=size, weight="bold", transform=place)
-        if omissions := [
-            *content.omissions(),
-            *(content.overlay.omissions if content.overlay else ()),
-        ]:
-            size, lowest = 7 * zoom, self.panes[-1]
-            note = "\n".join(ruler.wrap(f"{each}.", width, size) for each in omissions)
-            depth = ruler.extent(lowest).y0 - lowest.get_position().y0 * height - 3 * zoom
-            self.figure.text(
-                0, 0, note, va="top", size=size, transform=self._shifted(lowest, y=depth)
-            )
+            size, above = (_FONT + 1.5) * zoom, self._at(0, top + 4 * zoom)
+            title = ruler.wrap(self._setup.title, 0.97 * wide, size, most=3, weight="bold")
+            self.figure.text(0, 1, title, va="bottom", size=size, weight="bold", transform=above)
+        for text, look in self._footnotes(width):
+            below = self._at(ink.x0, foot - 4 * zoom)
+            foot = ruler.extent(self.figure.text(0, 0, text, va="top", transform=below, **look)).y0
 
-    def _place_box(self, summary: Summary, width: float, height: float) -> AnchoredOffsetbox:
+    def _place_box(self, summary: SummaryBox, width: float, height: float) -> AnchoredOffsetbox:
         """Inside the plot if it has an empty place, in one shape or another. Else outside it."""
         place, gap, padding = self._setup.box, _GAP * self._zoom, 2 * _PADDING * self._zoom
-        across, up = self._pane
-        frame = self.picture.main.frame
+        first, frame = self._bounds(self.axes[0]), self.panes[0].frame
+        across, up = first.size
         for share, columns in _SHAPES if place == BoxPlace.AUTOMATIC else ():
             box = summary.box(share * across, columns=columns)
             wide, tall = (side + padding for side in self._ruler.size(box))
             pixels = wide / across * frame.x.pixels, tall / up * frame.y.pixels
-            if free := free_place(self.picture.main, *pixels):
+            if free := free_place(self.panes[0], *pixels):
                 x, y = free[0] / frame.x.pixels * across, free[1] / frame.y.pixels * up
-                return self._frame(box, "lower left", x, y)
+                return self._frame(box, "lower left", x, first.y0 + y)
         is_landscape = self._setup.height is not None and width / height > _LANDSCAPE
         if place == BoxPlace.BESIDE or (place == BoxPlace.AUTOMATIC and is_landscape):
             for share, columns, shrink in _SIDE_SHAPES:
@@ -227,7 +273,7 @@ class Page:
                 if wide < width / 2 and tall <= ink.height:
                     self._draw_plot(width - wide - 1.5 * gap, height)
                     ink = self._ink()
-                    top = max(self._pane[1], ink.y0 + tall)
+                    top = max(self._bounds(self.axes[0]).y1, ink.y0 + tall)
                     return self._frame(box, "upper left", ink.x1 + 1.5 * gap, top)
         box = summary.box(across - padding, columns=True)
         wide, tall = (side + padding for side in self._ruler.size(box))
@@ -242,38 +288,14 @@ class Page:
         return self._frame(box, "upper left", x, ink.y0 - gap)
 
     def _frame(self, box: Any, corner: str, x: float, y: float) -> AnchoredOffsetbox:
-        width, height = self._pane
         framed = AnchoredOffsetbox(
             corner,
             pad=_PADDING / _SMALL_FONT,
             borderpad=0,
             child=box,
-            bbox_to_anchor=(x / width, y / height),
-            bbox_transform=self.panes[0].transAxes,
+            bbox_to_anchor=(0, 0),
+            bbox_transform=self._at(x, y),
         )
         framed.patch.set(edgecolor=RULE, linewidth=0.6)
         self.figure.add_artist(framed)
         return framed
-
-
-def _key(content: Content, picture: Picture) -> dict[str, Artist]:
-    entries: dict[str, Artist] = {"Data": Line2D([], [], **marker_style(Kind.USED, 7))}
-    if content.overlay is not None:
-        own = entries.pop("Data")
-        for index, name, look in content.overlay.key:
-            # A name may be like another, or like one of our own words.
-            label = f"\u200b{one_line(name)}"
-            label += f" ({index + 1})" * (label in entries)
-            entries[label] = Line2D([], [], linewidth=0, **look_style(look, 4)) if look else own
-    for kind, name in content.kind_names().items():
-        entries[name] = Line2D([], [], **marker_style(kind, 8))
-    for curve, line in zip(content.curves, picture.main.lines, strict=True):
-        entries[curve.label or "Fit"] = Line2D([], [], **line_style(line))
-    if picture.main.bands:
-        entries["1σ confidence band"] = Patch(**BAND)
-    if picture.main.prediction_bands:
-        entries["1σ prediction band"] = Patch(**PREDICTION)
-    for thin in picture.main.thin_curves:
-        if thin.name:
-            entries[one_line(thin.name)] = Line2D([], [], **thin_style(thin))
-    return entries

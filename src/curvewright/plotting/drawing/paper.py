@@ -104,18 +104,20 @@ class Ruler:
     def wrap(self, text: str, width: float, size: float, **look: Any) -> str:
         return "\n".join(lettering.wrapped(text, width, size, **look))
 
-    def key(self, entries: Mapping[str, Artist], width: float, **place: Any) -> Legend:
+    def legend(self, entries: Mapping[str, Artist], width: float, **place: Any) -> Legend:
         """In as few rows as will fit the width."""
         tight = {"borderaxespad": 0.2, "borderpad": 0.2, "labelspacing": 0.3, "columnspacing": 1.2}
         look: dict[str, Any] = {"handlelength": 1.6, "handletextpad": 0.4, **tight, **place}
         # A legend skips a label that starts with _.
         names = [f"\u200b{name}" if name.startswith("_") else name for name in entries]
         for columns in sorted({-(-len(names) // rows) for rows in range(1, len(names) + 1)})[::-1]:
-            key = self._figure.legend(entries.values(), names, ncols=columns, frameon=False, **look)
-            if columns == 1 or self.extent(key).width <= width:
+            legend = self._figure.legend(
+                entries.values(), names, ncols=columns, frameon=False, **look
+            )
+            if columns == 1 or self.extent(legend).width <= width:
                 break
-            key.remove()
-        return key
+            legend.remove()
+        return legend
 
 
 def thicken(figure: Figure, zoom: float) -> None:

@@ -9,23 +9,15 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
-from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.rewriting import as_equation
 from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex, name_to_latex
 from curvewright.models.model import Model
+from curvewright.plotting.chart import Summary
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.drawing import lettering
 from curvewright.project.pages import Part
-from curvewright.wording.finished import Entry, Finished, parameters_of
-from curvewright.wording.peak_text import peak_rows, tabled_parameters
-from curvewright.wording.summary import (
-    goodness_with_p,
-    held_out_text,
-    model_shown,
-    sharing_text,
-    subject_of,
-)
+from curvewright.wording.finished import Entry
 from curvewright.wording.text import shortened, with_powers
 
 Measure = Callable[[Artist], tuple[float, float]]
@@ -40,10 +32,6 @@ _MOST_PARTNERS = 11
 _MOST_FORMULA_LINES = 8
 _COLUMN_GAP = 1.75
 """This and the other gaps are in units of the font's size."""
-_ERROR_NOTES = {
-    ErrorSource.RESCALED: "Errors rescaled to the scatter",
-    ErrorSource.SCATTER: "Errors from the scatter",
-}
 
 
 def _is_symbol(name: str) -> bool:
@@ -57,40 +45,29 @@ def _quantity(entry: Entry) -> str:
     return entry._replace(unit=with_powers(entry.unit)).quantity
 
 
-class Summary:
-    """The fit's name, if it has one, says whose values they are, where a figure shows several."""
+class SummaryBox:
+    """Sets a summary in any of several shapes. ``widest`` is the most that a formula may take."""
 
     def __init__(
         self,
-        fit: Finished,
+        summary: Summary,
         measure: Measure,
         size: float,
         hidden: Collection[Part],
         widest: float,
-        partners: Sequence[tuple[str, FitResult]] = (),
     ) -> None:
-        """``partners`` are the rest of a global fit, by name."""
-        self._partners = partners
-        dataset, result = fit.dataset, fit.result
-        self._fit, self._result, self._measure = fit, result, measure
+        self._summary, self._measure, self._widest = summary, measure, widest
         self._size = self._full_size = size
-        self._widest = widest
         self._parts = set(_PARTS).difference(hidden)
-        self._model = model_shown(dataset, result)
-        own = {each.name for each in dataset.analyses.derived}
-        # The user's own come first, since a long list is cut short.
-        self._derived = sorted(fit.derived, key=lambda each: each.name not in own)
-        self._parts -= set() if self._derived else {Part.DERIVED}
-        self._peaks = peak_rows(dataset, result) if dataset.figure.components else []
-        self._parts -= set() if self._peaks else {Part.PEAKS}
-        tabled = tabled_parameters(result) if Part.PEAKS in self._parts else set()
-        self._entries = [each for each in fit.parameters if each.name not in tabled]
-        subject = subject_of(dataset)
-        self._subject = subject if lettering.has_letters_for(subject) else "y"
+        self._parts -= set() if summary.derived else {Part.DERIVED}
+        self._parts -= set() if summary.peaks else {Part.PEAKS}
+        tabled = summary.peak_parameters if Part.PEAKS in self._parts else ()
+        self._entries = [each for each in summary.parameters if each.name not in tabled]
+        self._subject = summary.subject if lettering.has_letters_for(summary.subject) else "y"
 
     @property
     def has_content(self) -> bool:
-        return bool(self._parts) or self._result.failed
+        return bool(self._parts or self._summary.alarm)
 
     def box(self, width: float, *, columns: bool, shrink: float = 1.0) -> VPacker:
         """Wrapped to ``width`` points where it can be. ``columns`` sets the values side by side."""
@@ -99,22 +76,22 @@ class Summary:
             return self._box(width, columns)
 
     def _box(self, width: float, columns: bool) -> VPacker:
-        result = self._result
-        parts = [self._paragraphs([self._fit.name], width, weight="bold")] if self._fit.name else []
-        if result.failed:
-            parts.append(self._paragraphs([result.message], width, color=ALARM, weight="bold"))
+        summary = self._summary
+        parts = [self._paragraphs([summary.name], width, weight="bold")] if summary.name else []
+        if summary.alarm:
+            parts.append(self._paragraphs([summary.alarm], width, color=ALARM, weight="bold"))
         if Part.FORMULA in self._parts:
-            parts.append(self._stack(self._formula(self._model, width)))
+            parts.append(self._stack(self._formula(summary.model, width)))
         if Part.VALUES in self._parts and self._entries:
             parts.append(self._values(width if columns else 0))
         if Part.DERIVED in self._parts:
             parts.append(self._derived_lines(max(width, 20 * self._size)))
         if Part.PEAKS in self._parts:
             parts.append(self._peak_table(width))
-        if Part.VALUES in self._parts and self._partners:
+        if Part.VALUES in self._parts and summary.partners:
             parts.append(self._partner_lines(max(width, 20 * self._size)))
         if Part.QUALITY in self._parts:
-            lines = self._quality()
+            lines = summary.quality
             if columns and lettering.width_of(joined := ". ".join(lines), self._size) < width:
                 lines = [joined]
             parts.append(self._paragraphs(lines, max(width, 20 * self._size)))
@@ -122,30 +99,27 @@ class Summary:
 
     def _derived_lines(self, width: float) -> Artist:
         lines: list[Artist] = []
-        for each in self._derived[:_MOST_DERIVED]:
+        for each in self._summary.derived[:_MOST_DERIVED]:
             if _is_symbol(each.name):
                 lines.append(self._in_line([each]))
             else:
                 text = f"{shortened(each.name, 40)} = {_quantity(each)}"
                 lines += lettering.paragraph(text, width, self._size)
-        if more := len(self._derived[_MOST_DERIVED:]):
+        if more := len(self._summary.derived[_MOST_DERIVED:]):
             lines.append(lettering.words(f"and {more} more"))
         return self._stack(lines)
 
     def _partner_lines(self, width: float) -> Artist:
-        """The values that each has of its own. An overlay has only data sets in the same units."""
-        units = {each.name: each.unit for each in self._fit.parameters}
+        partners = self._summary.partners
         blocks: list[Artist] = []
-        for name, result in self._partners[:_MOST_PARTNERS]:
-            shared = result.joint.shared if result.joint else ()
-            own = [each for each in parameters_of(result, units) if each.name not in shared]
+        for name, own in partners[:_MOST_PARTNERS]:
             lines = [self._in_line(own)] if own else []
             if lines and self._measure(lines[0])[0] > width:
                 lines = [self._in_line([each]) for each in own[:_MOST_DERIVED]]
             if lines:
                 blocks.append(self._stack([self._paragraphs([name], width, weight="bold"), *lines]))
-        more = [f"and {len(self._partners) - _MOST_PARTNERS} more data sets"]
-        if len(self._partners) > _MOST_PARTNERS or not blocks:
+        more = [f"and {len(partners) - _MOST_PARTNERS} more data sets"]
+        if len(partners) > _MOST_PARTNERS or not blocks:
             blocks.append(self._paragraphs(more if blocks else ["All values are shared"], width))
         return self._stack(blocks, 0.62)
 
@@ -155,15 +129,6 @@ class Summary:
             for each in entries
         ]
         return HPacker(0, _COLUMN_GAP * self._size, children=rows, align="baseline")
-
-    def _quality(self) -> list[str]:
-        result = self._result
-        quality = [goodness_with_p(result)]
-        if result.joint is not None:
-            quality.append(sharing_text(result.joint))
-        if not result.failed and result.error_source in _ERROR_NOTES:
-            quality.append(_ERROR_NOTES[result.error_source])
-        return [*quality, *filter(None, [held_out_text(result)])]
 
     def _paragraphs(self, texts: Sequence[str], width: float, **style: Any) -> Artist:
         each = (lettering.paragraph(text, width, self._size, **style) for text in texts)
@@ -221,7 +186,7 @@ class Summary:
 
     def _peak_table(self, width: float, columns: Sequence[int] = (1, 2, 3, 4)) -> Artist:
         """Cut in two where it is too wide."""
-        shown = self._peaks[: _MOST_PARAMETERS + 1]
+        shown = self._summary.peaks[: _MOST_PARAMETERS + 1]
         rows = [[lettering.words(row[at]) for at in (0, *columns)] for row in shown]
         own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
         gap = 0.7 * _COLUMN_GAP * self._size

@@ -1,13 +1,13 @@
 """Finds the place along a curve where its label hides the fewest points."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.plotting.layout.marks import Backing, PlacedPoints, Text
 from curvewright.plotting.layout.scales import Frame
-from curvewright.plotting.layout.thinning import Marks
+from curvewright.plotting.style import Style
 
 _LETTER_WIDTH = 8.5
 _HALF_HEIGHT = 14.0
@@ -17,21 +17,14 @@ _FAVOURITE = 0.62
 """Of the frame's width."""
 
 
-class Label(NamedTuple):
-    text: str
-    x: float
-    y: float
-    """Of its centre."""
-
-    @property
-    def corners(self) -> tuple[float, float, float, float]:
-        half = _half_width(self.text)
-        return self.x - half, self.y - _HALF_HEIGHT, self.x + half, self.y + _HALF_HEIGHT
-
-
 def place_label(
-    text: str, path: Floats, frame: Frame, marks: Sequence[Marks], taken: Sequence[Label]
-) -> Label | None:
+    text: str,
+    style: Style,
+    path: Floats,
+    frame: Frame,
+    points: Sequence[PlacedPoints],
+    taken: Sequence[Text],
+) -> Text | None:
     """A curve that misses the frame is labelled as such, even if it needs no label otherwise."""
     width, height = frame.x.pixels, frame.y.pixels
     x, y = path.T
@@ -52,7 +45,7 @@ def place_label(
     across = np.clip(across + 0 * shifts, half, width - half)
     up = np.clip(up + shifts, _HALF_HEIGHT + 2, height - _HALF_HEIGHT - 2)
     cost = (np.abs(across / width - _FAVOURITE) + np.abs(shifts) / 60) / 2
-    for each in marks:
+    for each in points:
         step = len(each.x) // _MOST_OBSTACLES + 1
         beside = np.abs(each.x[::step] - across[..., None]) < half
         cost += (beside & (np.abs(each.y[::step] - up[..., None]) < _HALF_HEIGHT + 4)).sum(axis=-1)
@@ -60,7 +53,12 @@ def place_label(
         beside = np.abs(other.x - across) < half + _half_width(other.text)
         cost += 1e6 * (beside & (np.abs(other.y - up) < 2 * _HALF_HEIGHT))
     best = cost.argmin()
-    return Label(text, float(across.flat[best]), float(up.flat[best]))
+    return Text(style, text, float(across.flat[best]), float(up.flat[best]), Backing.FLAG)
+
+
+def corners_of(label: Text) -> tuple[float, float, float, float]:
+    half = _half_width(label.text)
+    return label.x - half, label.y - _HALF_HEIGHT, label.x + half, label.y + _HALF_HEIGHT
 
 
 def _half_width(text: str) -> float:

@@ -5,8 +5,17 @@ import math
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
+from curvewright.plotting.layout.labels import corners_of
+from curvewright.plotting.layout.marks import (
+    Fill,
+    Pane,
+    PlacedPoints,
+    Segments,
+    Stamps,
+    Stroke,
+    Text,
+)
 from curvewright.plotting.layout.scales import Frame
-from curvewright.plotting.scene.picture import Pane
 
 _CELL = 4.0
 _CLEARANCE = 8.0
@@ -34,22 +43,20 @@ def free_place(pane: Pane, width: float, height: float) -> tuple[float, float] |
 def _ink(pane: Pane) -> Mask:
     """Which cells of the pane have anything drawn in them."""
     boxes = [np.empty((0, 4))]
-    for marks in pane.marks:
-        boxes += [marks.bars, np.column_stack([marks.x, marks.y] * 2)]
-    for each in pane.others:
-        boxes += [
-            each.bars,
-            np.hstack([each.markers] * 2),
-            np.hstack([each.path[:-1], each.path[1:]]),
-        ]
-    boxes += [np.hstack([thin.path[:-1], thin.path[1:]]) for thin in pane.thin_curves]
-    for line in pane.lines:
-        ends = (line.path[:-1], line.path[1:]) if line.joined else (line.path, line.path)
-        boxes.append(np.hstack(ends))
-        if line.label:
-            boxes.append(np.array([line.label.corners]))
-    for polygon in (*pane.bands, *pane.prediction_bands):
-        boxes.append(np.hstack([polygon, polygon[::-1]]))
+    for mark in pane.marks:
+        match mark:
+            case PlacedPoints():
+                boxes.append(np.column_stack([mark.x, mark.y] * 2))
+            case Stamps():
+                boxes.append(np.hstack([mark.places] * 2))
+            case Segments():
+                boxes.append(mark.ends)
+            case Stroke():
+                boxes.append(np.hstack([mark.path[:-1], mark.path[1:]]))
+            case Fill():
+                boxes.append(np.hstack([mark.path, mark.path[::-1]]))
+            case Text():
+                boxes.append(np.array([corners_of(mark)]))
     return _covered(np.concatenate(boxes), pane.frame)
 
 

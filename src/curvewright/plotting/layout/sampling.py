@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, stretches
-from curvewright.models.model import Model
 from curvewright.plotting.layout.scales import Frame, Range
 
 Function = Callable[[Floats], Floats]
@@ -55,12 +54,6 @@ def sample(
         x, y = _broken_at_poles(at, x[distinct], y[distinct], frame)
     kept = _outline(x, y)
     return x[kept], y[kept]
-
-
-def path_of(model: Model, values: Floats, frame: Frame, span: Range) -> Floats:
-    """Rows of x, y in pixels."""
-    across, curve = sample(lambda x: model.evaluate([x], values), frame, values, span)
-    return np.column_stack([across, heights(curve, frame)])
 
 
 def band_polygons(x: Floats, low: Floats, high: Floats) -> list[Floats]:

@@ -4,54 +4,29 @@ The frame is cut into small cells, and every cell that holds a point shows one. 
 is never lost, whatever the order of the rows.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.pacing import let_others_run
+from curvewright.plotting.chart import Scatter
+from curvewright.plotting.layout.marks import Mark, PlacedPoints, Segments, Stamps
 from curvewright.plotting.layout.scales import Frame, Scale
-from curvewright.plotting.scene.points import Kind, Points
+from curvewright.plotting.points import Kind, Points
+from curvewright.plotting.style import Face, Ink, Shape, Style
 
 CELL = 2.0
 MOST_MARKERS = 3000
 """More points than this in view are drawn as a solid cloud."""
 _SHAPED_CELL = 9.0
 """Leaves room to tell a cross from a ring."""
+_SMALLEST_SHAPE = 4.5
 _MOST_CAPPED = 120
 _CAP = 3.0
 _MARGIN = 4.0
 _NO_SEGMENTS = np.empty((0, 4))
-
-
-@dataclass(frozen=True, eq=False)
-class Marks:
-    """Points of one kind, in pixels. Segments are rows of x₀, y₀, x₁, y₁, upright or level."""
-
-    kind: Kind
-    rows: Indices
-    x: Floats
-    y: Floats
-    size: float
-    bars: Floats
-    bar_width: float = 1.0
-    cloud: Floats | None = None
-    """Upright strokes, ``size`` wide, that stand for the markers when those are too many."""
-
-    def markers(self) -> Floats:
-        """Rows of x, y. Of a cloud, only the points that stand alone get a marker."""
-        places = np.column_stack([self.x, self.y])
-        if self.cloud is None or not len(places):
-            return places
-        across, up = ((places + _MARGIN) / _SHAPED_CELL + 1).astype(np.intp).T
-        levels = up.max() + 2
-        cells = across * levels + up
-        counts = np.bincount(cells, minlength=(across.max() + 2) * levels)
-        few = np.flatnonzero(counts[cells] <= 2)
-        around = (np.arange(-1, 2)[:, None] * levels + np.arange(-1, 2)).ravel()
-        alone: Indices = few[counts[cells[few, None] + around].sum(axis=1) <= 2]
-        return places[alone]
 
 
 def representatives(
@@ -97,7 +72,9 @@ class _Reach:
         self.rows = np.full((2, lanes), -1, np.intp)
 
     def add(self, lane: Indices, centre: Floats, error: Floats, rows: Indices) -> None:
-        for side, end in enumerate((error + centre, error - centre)):
+        with np.errstate(over="ignore"):
+            ends = error + centre, error - centre
+        for side, end in enumerate(ends):
             further = np.flatnonzero(end > self._ends[side][lane])
             np.maximum.at(self._ends[side], lane[further], end[further])
             furthest = further[end[further] == self._ends[side][lane[further]]]
@@ -108,18 +85,24 @@ def marker_size(count: int) -> float:
     return float(np.interp(count, [40, 200, 1000], [7, 5, 3]))
 
 
-def marks_of(points: Points, frame: Frame) -> list[Marks]:
-    """One for each kind in view."""
+def thinned(points: Points, most: int = 20_000) -> Points:
+    """An even sample to zoom in on, and every point that stands apart in a view of them all."""
+    if len(points) <= most:
+        return points
+    frame = Frame(*(Scale.around(points.extent(a, False).range, False, 300, 0.01) for a in "xy"))
+    even = points.rows[:: len(points) // most + 1]
+    return points.at_rows(united(even, representatives(points, frame)))
+
+
+def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
+    """The markers and error bars of each kind in view."""
     points, x, y = _in_view(points, frame)
-    size = marker_size(len(points))
-    found = []
     for kind, count in points.counts.items():
-        if count == len(points) > 0:
-            found.append(_marks(kind, points, x, y, frame, size, count))
-        elif count:
-            own = np.flatnonzero(points.kinds == kind.value)
-            found.append(_marks(kind, points.subset(own), x[own], y[own], frame, size, len(points)))
-    return found
+        if count:
+            own = (
+                slice(None) if count == len(points) else np.flatnonzero(points.kinds == kind.value)
+            )
+            yield from _marks(layer, kind, points.subset(own), x[own], y[own], frame, len(points))
 
 
 def spread_out(points: Points, frame: Frame) -> Floats:
@@ -130,29 +113,49 @@ def spread_out(points: Points, frame: Frame) -> Floats:
 
 
 def _marks(
-    kind: Kind, points: Points, x: Floats, y: Floats, frame: Frame, size: float, crowd: int
-) -> Marks:
-    if kind == Kind.USED and len(points) > MOST_MARKERS:
-        inside = frame.y.covers(y, _MARGIN)
+    layer: Scatter, kind: Kind, points: Points, x: Floats, y: Floats, frame: Frame, crowd: int
+) -> Iterator[Mark]:
+    """``crowd`` counts the points of every kind in view."""
+    style = layer.style_of(kind)
+    is_dot = style.shape == Shape.CIRCLE and style.face == Face.FILLED
+    size = style.size or max(marker_size(crowd), 0 if is_dot else _SMALLEST_SHAPE)
+    shown = np.flatnonzero(frame.y.covers(y, _MARGIN)) if is_dot else _shaped(x, y, frame)
+    placed = PlacedPoints(style, kind, points.rows[shown], x[shown], y[shown], size)
+    yield placed
+    places = np.column_stack([placed.x, placed.y])
+    if is_dot and len(points) > MOST_MARKERS:
         occupied = np.zeros((_count(frame.x), _count(frame.y)), bool)
-        occupied[_cells(x[inside], frame.x), _cells(y[inside], frame.y)] = True
-        bars = _bars(points, x, y, frame, merged=True)
-        return Marks(
-            kind, points.rows[inside], x[inside], y[inside], size, bars, CELL, _runs(occupied)
-        )
-    if kind == Kind.USED:
-        shown = np.flatnonzero(frame.y.covers(y, _MARGIN))
-    else:
-        shown, size = (
-            _shaped(x, y, frame),
-            max(size, 5) + (kind not in (Kind.OUTSIDE, Kind.HELD_OUT)) * 2,
-        )
-    bars = _NO_SEGMENTS
-    if kind == Kind.USED or len(points) <= _MOST_CAPPED * 4:
+        occupied[_cells(placed.x, frame.x), _cells(placed.y, frame.y)] = True
+        cloud = Style(Ink.CLOUD if style.colour == Ink.DATA else style.colour, (), CELL)
+        yield Segments(replace(cloud, opacity=0.4), _bars(points, x, y, frame, merged=True))
+        yield Segments(cloud, _runs(occupied))
+        yield Stamps(replace(style, size=size + 1), _isolated(places))
+        return
+    if style.colour == Ink.DATA and size <= 3.5 and not style.size:
+        style = replace(style, colour=Ink.MUTED)
+    if is_dot or len(points) <= _MOST_CAPPED * 4:
         bars = _bars(points, x, y, frame, merged=False)
-    if crowd <= _MOST_CAPPED:
-        bars = np.concatenate([bars, _caps(bars, size)])
-    return Marks(kind, points.rows[shown], x[shown], y[shown], size, bars)
+        if crowd <= _MOST_CAPPED:
+            bars = np.concatenate([bars, _caps(bars, size)])
+        opacity = 0.9 if size > 5 and layer.depth >= 0 else 0.4
+        yield Segments(replace(style, width=1, opacity=opacity), bars)
+    # A few points are each worth seeing, so they go over the curve. A crowd would bury it.
+    is_on_top = size > 5 or kind in (Kind.EXCLUDED, Kind.DISCOUNTED)
+    yield Stamps(replace(style, size=size), places, lift=2 if is_on_top else 0)
+
+
+def _isolated(places: Floats) -> Floats:
+    """The points of a cloud that stand alone, and so get a marker."""
+    if not len(places):
+        return places
+    across, up = ((places + _MARGIN) / _SHAPED_CELL + 1).astype(np.intp).T
+    levels = up.max() + 2
+    cells = across * levels + up
+    counts = np.bincount(cells, minlength=(across.max() + 2) * levels)
+    few = np.flatnonzero(counts[cells] <= 2)
+    around = (np.arange(-1, 2)[:, None] * levels + np.arange(-1, 2)).ravel()
+    alone: Indices = few[counts[cells[few, None] + around].sum(axis=1) <= 2]
+    return places[alone]
 
 
 def _in_view(points: Points, frame: Frame) -> tuple[Points, Floats, Floats]:
@@ -163,7 +166,8 @@ def _in_view(points: Points, frame: Frame) -> tuple[Points, Floats, Floats]:
     y = frame.y.to_pixels(points.y)
     if not (seen := frame.y.covers(y, _MARGIN)).all():
         if points.sigma is not None:
-            low, high = points.bar_middle - points.sigma, points.bar_middle + points.sigma
+            with np.errstate(over="ignore"):
+                low, high = points.bar_middle - points.sigma, points.bar_middle + points.sigma
             seen |= (low < frame.y.high) & (high > frame.y.low) & np.isfinite(y)
         points, x, y = points.subset(np.flatnonzero(seen)), x[seen], y[seen]
     return points, x, y
@@ -211,7 +215,8 @@ def _bars(points: Points, x: Floats, y: Floats, frame: Frame, *, merged: bool) -
 def _upright_bars(x: Floats, centre: Floats, error: Floats, frame: Frame, merged: bool) -> Floats:
     if (missing := np.isnan(error)).any():
         x, centre, error = x[~missing], centre[~missing], error[~missing]
-    low, high = frame.y.to_pixels(centre - error), frame.y.to_pixels(centre + error)
+    with np.errstate(over="ignore"):
+        low, high = frame.y.to_pixels(centre - error), frame.y.to_pixels(centre + error)
     if not merged:
         low, high = np.clip([low, high], -_MARGIN, frame.y.pixels + _MARGIN)
         return np.column_stack([x, low, x, high])

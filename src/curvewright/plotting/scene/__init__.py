@@ -1,5 +1,1 @@
-"""What a plot shows, worked out once for the screen and for every export.
-
-``content`` says what there is to draw, and ``picture`` lays it out in pixels from the lower left
-corner. A renderer only chooses pens.
-"""
+"""From a project to the description of its plot. Only here and in ``overview`` is one read."""

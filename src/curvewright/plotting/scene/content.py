@@ -1,98 +1,76 @@
 """What there is to draw for a data set: its points, its curves, and the words that go with them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
+from curvewright.analysis.peaks.components import Parts, parts_of
 from curvewright.analysis.uncertainty.bands import SAMPLE, NoiseLevel
-from curvewright.arrays import Floats
 from curvewright.data.table import Role, titled
 from curvewright.errors import InputError
-from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
-from curvewright.plotting import chart
-from curvewright.plotting.chart import DASH_DOT, DASHED, DOTTED, SOLID
-from curvewright.plotting.layout.scales import Range, Scale
-from curvewright.plotting.scene.overlay import Other, Overlay
-from curvewright.plotting.scene.points import Kind, Points, points_of
-from curvewright.plotting.style import further_fit_style
+from curvewright.plotting.chart import (
+    BACKGROUND,
+    Axis,
+    Candidates,
+    Chart,
+    Components,
+    Curve,
+    Layer,
+    Panel,
+    PeakGrips,
+    Rule,
+    Scatter,
+)
+from curvewright.plotting.layout.scales import Range, is_drawable
+from curvewright.plotting.points import ErrorBars, Kind, Points
+from curvewright.plotting.scene.overlay import Overlay
+from curvewright.plotting.scene.points import points_of
+from curvewright.plotting.style import (
+    FAILED_FIT,
+    FIT,
+    GUESS,
+    STALE_FIT,
+    TRUTH,
+    Ink,
+    Style,
+    further_fit_style,
+)
 from curvewright.project import pins
-from curvewright.project.error_inputs import NOISES
 from curvewright.project.inputs import current_result, model_of
 from curvewright.project.state import Dataset, FigureSetup
 from curvewright.project.table.starts import dated_title
 from curvewright.wording.summary import y_title_of
 from curvewright.wording.text import counted
 
-_MOST_STRAYS = 500
+_SMALLEST_PULL_RANGE = 2.5
+_RESIDUAL_HEIGHT = 0.27
 FAILURES = {
     Status.UNDETERMINED: "Fit undetermined",
     Status.DIVERGED: "Fit diverged",
     Status.STALLED: "Fit stalled",
     Status.CANCELLED: "Fit stopped early",
 }
-
-
-class Style(Enum):
-    FIT = auto()
-    FAILED = auto()
-    STALE = auto()
-    GUESS = auto()
-    TRUTH = auto()
-
-
-DASHES: dict[Style, tuple[float, ...]] = {
-    Style.FIT: SOLID,
-    Style.FAILED: DASH_DOT,
-    Style.STALE: DOTTED,
-    Style.GUESS: DASHED,
-    Style.TRUTH: (2, 1.5),
+_NAMES = {FIT: "fit", FAILED_FIT: "failed fit", STALE_FIT: "out-of-date fit", GUESS: "guess"}
+KIND_NAMES = {
+    Kind.EXCLUDED: "excluded",
+    Kind.DISCOUNTED: "discounted",
+    Kind.HELD_OUT: "held out",
+    Kind.OUTSIDE: "outside the fit range",
+    Kind.FAR_LEFT: "at −∞",
+    Kind.FAR_RIGHT: "at +∞",
 }
-"""In widths of the line, so that the styles differ in more than colour."""
-_NAMES = {
-    Style.FIT: "fit",
-    Style.FAILED: "failed fit",
-    Style.STALE: "out-of-date fit",
-    Style.GUESS: "guess",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    model: Model
-    values: Floats
-    style: Style
-    label: str = ""
-    """Written on the curve."""
-    result: FitResult | None = None
-    """Where it has a confidence band."""
-    noise: NoiseLevel | None = None
-    """Where it has a prediction band."""
-
-    def at(self, *variables: Floats) -> Floats:
-        return self.model.evaluate(variables, self.values)
-
-    def residuals(self, points: Points) -> Points:
-        """Pulls, where the points have a σ."""
-        with np.errstate(all="ignore"):
-            curve = bin_averaged(self.model, points.bin_width).evaluate(
-                points.variables, self.values
-            )
-            sigma = points.sigma_about(curve)
-            if sigma is not None and points.sigma_x is not None and points.weighs_x:
-                sideways = np.nan_to_num(
-                    points.sigma_x * self.model.slope(points.variables, self.values)
-                )
-                sigma = np.hypot(sigma, sideways)
-            return points.with_heights((points.y - curve) / (1 if sigma is None else sigma))
+AT_THE_EDGE = " (at the edge if off scale)"
 
 
 @dataclass(frozen=True, eq=False)
 class Content:
+    """What the main plot has been read from. ``chart`` describes it."""
+
     points: Points
     figure: FigureSetup
     x_title: str
@@ -107,37 +85,12 @@ class Content:
     """What simulated data were drawn from."""
     candidates: Trials = field(default_factory=Trials)
     """Of the model of ``fit``."""
-    further_fits: tuple[chart.Curve, ...] = ()
+    further_fits: tuple[Curve, ...] = ()
     editing_peaks: bool = False
     running: bool = False
     extrapolated: bool = True
     """Whether curves go on beyond the first and last point."""
     overlay: Overlay | None = None
-
-    def extent(self, axis: str, log: bool) -> Range | None:
-        """Of all that the axis makes room for."""
-        own = self._height(log) if axis == "y" else self.points.extent(axis, log).range
-        return self.overlay.widened(own, axis, log) if self.overlay else own
-
-    def _height(self, log: bool) -> Range | None:
-        """Excluded points far from the rest get room only as far as the curve goes their way."""
-        (own, strays), whole = self.points.without_strays(log), self.points.extent("y", log).range
-        fit = self.fit
-        if not (own and whole and len(strays) and fit) or fit.style == Style.FAILED:
-            return own
-        few = strays.subset(slice(None, None, 1 + len(strays) // _MOST_STRAYS))
-        curve = np.clip(fit.at(*few.variables), *whole)
-        return np.fmin.reduce(curve, initial=own[0]), np.fmax.reduce(curve, initial=own[1])
-
-    @property
-    def has_strays(self) -> bool:
-        """Whether the automatic range may leave excluded points out."""
-        strays = self.points.without_strays(self.figure.log_y)[1]
-        return self.figure.y_range is None and len(strays) > 0
-
-    def placed(self, points: Points, scale: Scale) -> Points:
-        """As the main pane has them, where an excluded point stays within reach."""
-        return points.held_within(scale) if self.has_strays else points
 
     @property
     def curves(self) -> list[Curve]:
@@ -154,28 +107,6 @@ class Content:
         return self.latest if self.figure.residuals else None
 
     @property
-    def residual_label(self) -> str:
-        """Says whose they are, unless a good fit is the only curve."""
-        curve = self.compared
-        if curve is None or (
-            curve.style == Style.FIT and len(self.curves) + len(self.further_fits) == 1
-        ):
-            return ""
-        return f"Residuals of the {_NAMES[curve.style]}"
-
-    @cached_property
-    def partners_residuals(self) -> list[Other]:
-        """Those of the rest of a global fit, each within its fit range."""
-        found = []
-        for each in self.overlay.partners if self.overlay else ():
-            assert each.result is not None
-            model, (low, high) = each.result.model, each.fit_range or (-np.inf, np.inf)
-            points = each.points.subset((each.points.x >= low) & (each.points.x <= high))
-            curve = Curve(model, model.vector(each.result.values), Style.FIT)
-            found.append(replace(each, points=curve.residuals(points), result=None))
-        return found
-
-    @property
     def residual_title(self) -> str:
         if self.points.has_pulls:
             return "Residual / σ"
@@ -183,16 +114,12 @@ class Content:
 
     def kind_names(self) -> dict[Kind, str]:
         """A key to the markers in use, other than the ordinary one."""
-        names = {
-            Kind.EXCLUDED: "excluded" + " (at the edge if off scale)" * self.has_strays,
-            Kind.DISCOUNTED: "discounted",
-            Kind.HELD_OUT: "held out",
-            Kind.OUTSIDE: "outside the fit range",
-            Kind.FAR_LEFT: "at −∞",
-            Kind.FAR_RIGHT: "at +∞",
-        }
+        outliers = self.points.without_outliers(self.figure.log_y)[1]
         counts = self.points.counts
-        return {kind: f"{counts[kind]:,} {name}" for kind, name in names.items() if counts[kind]}
+        names = {kind: f"{counts[kind]:,} {n}" for kind, n in KIND_NAMES.items() if counts[kind]}
+        if self.figure.y_range is None and len(outliers):
+            names[Kind.EXCLUDED] += AT_THE_EDGE
+        return names
 
     def omissions(self) -> list[str]:
         """Says which points a log axis cannot show."""
@@ -203,6 +130,70 @@ class Content:
             for axis, count in counts.items()
             if count
         ]
+
+    @cached_property
+    def chart(self) -> Chart:
+        """The points and curves, above the residuals."""
+        figure, overlay = self.figure, self.overlay
+        x = Axis(self.x_title, figure.log_x, figure.x_range)
+        y = Axis(self.y_title, figure.log_y, figure.y_range)
+        panels = [Panel(x, y, [*self._series(), *self._models()], fit_range=self.fit_range)]
+        if self.compared is not None:
+            panels.append(self._residual_panel(x, self.compared))
+        notices = [*self.omissions(), *(overlay.omissions if overlay else ())]
+        return Chart(panels, stacked=True, notices=notices)
+
+    def _series(self) -> list[Layer]:
+        """In the project's order."""
+        fit = self.fit if self.fit and self.fit.style != FAILED_FIT else None
+        label = self.overlay.labels[self.overlay.active] if self.overlay else "Data"
+        own = Scatter(self.points, label=label, kind_labels=self.kind_names(), fit=fit)
+        return self.overlay.around(own) if self.overlay else [own]
+
+    def _models(self) -> Iterator[Layer]:
+        # A polynomial goes wild just past the last point, which spoils a figure.
+        ends = None if self.extrapolated else self.points.extent("x", self.figure.log_x).range
+        ends = ends if ends and is_drawable(ends, self.figure.log_x) else None
+        for curve in self.curves:
+            is_good = curve.style == FIT and not self.running
+            label = curve.flag or "Fit"
+            yield replace(
+                curve, x_range=ends, points=self.points, label=label, framed=is_good, depth=1
+            )
+        for curve in self.further_fits:
+            low, high = curve.x_range or (-np.inf, np.inf)
+            yield replace(curve, x_range=(max(low, ends[0]), min(high, ends[1]))) if ends else curve
+        if self.fit and self.fit.is_line and len(self.candidates.chi2):
+            style = Style(Ink.CANDIDATE, width=1)
+            yield Candidates(self.fit.model, self.candidates, style, depth=2 * BACKGROUND)
+        # The components go with the residuals, or with the sliders while peaks are being dragged.
+        is_editing = self.editing_peaks and not self.running
+        split = self.guess or self.fit if is_editing else self.latest
+        if split is not None and split.style != STALE_FIT:
+            parts = parts_under(split)
+            if self.figure.components:
+                yield Components(parts, ends)
+            if is_editing:
+                yield PeakGrips(parts)
+
+    def _residual_panel(self, x: Axis, curve: Curve) -> Panel:
+        """It says whose they are, unless a good fit is the only curve."""
+        is_plain = curve.style == FIT and len(self.curves) + len(self.further_fits) == 1
+        flag = None if is_plain else f"Residuals of the {_NAMES[curve.style]}"
+        layers = [
+            *(each.residuals() for each in (self.overlay.partners if self.overlay else ())),
+            Scatter(self.points, residuals_of=curve),
+            Rule(replace(curve.style, width=1.2), y=0, flag=flag),
+        ]
+        y = Axis(
+            self.residual_title, about_zero=_SMALLEST_PULL_RANGE if self.points.has_pulls else 0
+        )
+        return Panel(x, y, layers, fit_range=self.fit_range, height=_RESIDUAL_HEIGHT)
+
+
+def parts_under(curve: Curve) -> Parts:
+    values = dict(zip(curve.model.parameters, curve.values.tolist(), strict=True))
+    return parts_of(curve.model, values)
 
 
 def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
@@ -221,17 +212,17 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     result = current_result(dataset)
     if result is None or not len(content.points):
         return content
-    style = Style.FAILED if result.failed else Style.FIT
+    style = FAILED_FIT if result.failed else FIT
     banded = result if dataset.figure.band and not result.failed else None
     values = result.model.vector(result.values)
     label = FAILURES.get(result.status, "")
-    fit = Curve(result.model, values, style, label, banded)
+    fit = Curve(result.model, values, style, flag=label, result=banded)
     if dataset.figure.prediction_band and not result.failed:
         fit = replace(fit, noise=_noise_level(result, content.points))
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
 
 
-def further_fits(dataset: Dataset) -> tuple[chart.Curve, ...]:
+def further_fits(dataset: Dataset) -> tuple[Curve, ...]:
     """The current fits of the same points, other than the one on show."""
     shown, found = dataset.record.fingerprint if dataset.record else None, []
     for pin in dataset.pins:
@@ -240,14 +231,14 @@ def further_fits(dataset: Dataset) -> tuple[chart.Curve, ...]:
         if is_other and pins.is_current(dataset, pin):
             label = f"{pin.title} ({result.status})" if result.failed else pin.title
             values, style = model.vector(result.values), further_fit_style(pin.look)
-            found.append(chart.Curve(model, values, style, x_range=None, label=label))
+            found.append(Curve(model, values, style, x_range=None, label=label))
     return tuple(found)
 
 
 def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:
     """From a sample of the fitted points, so that no frame waits for all of them."""
     few = points.subset(slice(None, None, len(points) // SAMPLE + 1))
-    has_sigma = few.has_pulls and few.errors not in NOISES
+    has_sigma = few.has_pulls and few.errors != ErrorBars.COUNTS
     few = few.subset(
         few.used & ~np.isnan(few.sigma if has_sigma and few.sigma is not None else few.y)
     )
@@ -273,14 +264,14 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
     fit, candidates = content.fit, Trials()
     running = False
     if progress and model and progress.trace.values[-1:].shape == (1, len(model.parameters)):
-        fit = Curve(model, progress.trace.values[-1], Style.FIT, "Fitting…")
+        fit = Curve(model, progress.trace.values[-1], FIT, flag="Fitting…")
         candidates, running = progress.candidates, True
     elif (record := dataset.record) is not None:
         old = record.result
         if fit is not None:
             candidates = old.candidates
         elif len(old.model.variables) == len(points.variables):
-            fit = Curve(old.model, old.model.vector(old.values), Style.STALE, "Out of date")
+            fit = Curve(old.model, old.model.vector(old.values), STALE_FIT, flag="Out of date")
     guess = None if model is None else _guess(dataset, model, None if running else fit)
     if not dataset.figure.candidates:
         candidates = Trials()
@@ -288,7 +279,7 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
         content,
         fit=fit,
         guess=guess,
-        guess_failed=fit is not None and fit.style == Style.FAILED and _is_as_fitted(dataset),
+        guess_failed=fit is not None and fit.style == FAILED_FIT and _is_as_fitted(dataset),
         candidates=candidates,
         running=running,
         extrapolated=True,
@@ -311,7 +302,7 @@ def _truth(dataset: Dataset) -> Curve | None:
     plotted = tuple(column.name for role in (Role.X, Role.Y) for column in dataset.columns(role))
     if (truth := dataset.truth) is None or truth.columns != plotted or not dataset.table.row_count:
         return None
-    return Curve(truth.model, truth.model.vector(truth.values), Style.TRUTH, "True curve")
+    return Curve(truth.model, truth.model.vector(truth.values), TRUTH, flag="True curve")
 
 
 def _guess(dataset: Dataset, model: Model, fit: Curve | None) -> Curve | None:
@@ -319,7 +310,7 @@ def _guess(dataset: Dataset, model: Model, fit: Curve | None) -> Curve | None:
     if None in given:
         return None
     values = np.array(given, float)
-    same_formula = fit is not None and (fit.style != Style.STALE or fit.model.text == model.text)
+    same_formula = fit is not None and (fit.style != STALE_FIT or fit.model.text == model.text)
     if fit is not None and same_formula and np.array_equal(values, fit.values):
         return None
-    return Curve(model, values, Style.GUESS, "Guess")
+    return Curve(model, values, GUESS, flag="Guess")

@@ -1,79 +1,23 @@
 """The other data sets of a project, drawn behind the active one."""
 
-import math
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from curvewright.arrays import Floats
 from curvewright.data.table import Role
 from curvewright.fitting.result import FitResult
-from curvewright.plotting.layout import thinning
-from curvewright.plotting.layout.sampling import path_of
-from curvewright.plotting.layout.scales import Frame, Range, Scale, is_drawable
-from curvewright.plotting.scene.points import Kind, Points, points_of, same_points
+from curvewright.plotting.chart import BACKGROUND, Curve, Layer, Scatter
+from curvewright.plotting.layout.scales import Range
+from curvewright.plotting.layout.thinning import thinned
+from curvewright.plotting.points import Kind, Points
+from curvewright.plotting.scene.points import points_of, same_points
+from curvewright.plotting.style import overlay_style
 from curvewright.project.inputs import current_result
 from curvewright.project.state import Dataset, Document
 
 MOST_OTHERS = 24
-_MOST_LIVE_POINTS = 20_000
-_MOST_WITH_BARS = 500
 _LONGEST_NAME = 28
-
-_Corners = tuple[tuple[float, float], ...]
-
-
-def _star(tips: int, outer: float, inner: float, turn: float = 0.0) -> _Corners:
-    angles = (math.pi * (step + turn) / tips for step in range(2 * tips))
-    radii = (outer, inner) * tips
-    return tuple((r * math.sin(a), r * math.cos(a)) for r, a in zip(radii, angles, strict=True))
-
-
-_SHAPES: tuple[_Corners, ...] = (
-    ((-0.85, -0.85), (-0.85, 0.85), (0.85, 0.85), (0.85, -0.85)),
-    ((-1.1, -0.8), (0, 1.2), (1.1, -0.8)),
-    ((-1.2, 0), (0, 1.2), (1.2, 0), (0, -1.2)),
-    ((-1.1, 0.8), (0, -1.2), (1.1, 0.8)),
-    _star(5, 1.4, 0.62),
-    _star(4, 1.45, 0.55, 1),
-)
-_COLOURS = (
-    ("#d98a00", "#f0b429"),
-    ("#009e73", "#2fc79b"),
-    ("#c4479a", "#f08fcb"),
-    ("#6a51c7", "#a99bf5"),
-    ("#c03f00", "#ff7f4d"),
-)
-"""On a light ground and on a dark one."""
-
-
-class Look(NamedTuple):
-    """Twelve shapes and five colours, so that no two data sets in view have the same pair."""
-
-    number: int
-
-    @property
-    def corners(self) -> _Corners:
-        """In units of the marker's radius, with y upwards."""
-        return _SHAPES[self.number % len(_SHAPES)]
-
-    @property
-    def hollow(self) -> bool:
-        return self.number // len(_SHAPES) % 2 == 1
-
-    def colour(self, dark: bool = False) -> str:
-        return _COLOURS[self.number % len(_COLOURS)][dark]
-
-
-class Series(NamedTuple):
-    """One of the others, in pixels."""
-
-    look: Look
-    markers: Floats
-    size: float
-    bars: Floats
-    path: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,30 +29,22 @@ class Other:
     """Only a current fit that has converged is drawn."""
     fit_range: Range | None
 
-    @property
-    def look(self) -> Look:
-        return Look(self.index)
+    @cached_property
+    def curve(self) -> Curve | None:
+        if self.result is None or (extent := self.points.extent("x", False).range) is None:
+            return None
+        model, (low, high) = self.result.model, np.clip(self.fit_range or extent, *extent).tolist()
+        values, style = model.vector(self.result.values), overlay_style(self.index)
+        return Curve(model, values, style, (low, high), depth=BACKGROUND)
 
-    def series(self, frame: Frame) -> Series:
-        points, bars = self.points, np.empty((0, 4))
-        if len(points) > thinning.MOST_MARKERS:
-            markers, size = thinning.spread_out(points, frame), 4.5
-        elif found := thinning.marks_of(points, frame):
-            markers, size = found[0].markers(), max(found[0].size, 4.5)
-            bars = found[0].bars if len(markers) <= _MOST_WITH_BARS else bars
-        else:
-            markers, size = np.empty((0, 2)), 0.0
-        return Series(self.look, markers, size, bars, self._path(frame))
+    def scatter(self, points: Points, label: str = "") -> Scatter:
+        return Scatter(points, overlay_style(self.index), label=label, depth=BACKGROUND)
 
-    def _path(self, frame: Frame) -> Floats:
-        result, extent = self.result, self.points.extent("x", frame.x.log).range
-        if result is None or extent is None or not is_drawable(extent, frame.x.log):
-            return np.empty((0, 2))
-        ends = frame.x.to_pixels(np.clip(self.fit_range or extent, *extent))
-        start, end = np.clip(ends, 0, frame.x.pixels).tolist()
-        if not end - start > 1:
-            return np.empty((0, 2))
-        return path_of(result.model, result.model.vector(result.values), frame, (start, end))
+    def residuals(self) -> Scatter:
+        """Within its fit range."""
+        low, high = self.fit_range or (-np.inf, np.inf)
+        points = self.points.subset((self.points.x >= low) & (self.points.x <= high))
+        return self.scatter(self.curve.residuals(points) if self.curve else points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,25 +55,33 @@ class Overlay:
     omissions: tuple[str, ...]
     partners: tuple[Other, ...] = ()
     """Those fitted together with the active one, whose values and residuals a file gives too."""
-    _drawn: dict[Frame, list[Series]] = field(default_factory=dict, init=False, repr=False)
 
-    @property
-    def key(self) -> list[tuple[int, str, Look | None]]:
-        """In the project's order. The active data set has no look of its own."""
-        entries = [(each.index, each.name, each.look) for each in self.others]
-        return sorted([*entries, (self.active, self.name, None)], key=lambda entry: entry[0])
-
-    def widened(self, own: Range | None, axis: str, log: bool) -> Range | None:
-        extents = [own, *(each.points.extent(axis, log).range for each in self.others)]
-        ends = [end for extent in extents if extent for end in extent]
-        return (min(ends), max(ends)) if ends else None
-
-    def series(self, frame: Frame) -> list[Series]:
-        """A slider's drag draws many pictures in one frame."""
-        if (found := self._drawn.get(frame)) is None:
-            self._drawn.clear()
-            found = self._drawn[frame] = [each.series(frame) for each in self.others]
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        """For the legend, by each data set's index, in the project's order."""
+        found: dict[int, str] = {}
+        for index, name in sorted(
+            [(self.active, self.name), *((o.index, o.name) for o in self.others)]
+        ):
+            # The invisible letter keeps a data set called "Fit" apart from the curve.
+            label = f"{name}\u200b" if name in ("", "Fit", "Baseline") else name
+            found[index] = f"{label} ({index + 1})" if label in found.values() else label
         return found
+
+    @cached_property
+    def _layers(self) -> dict[int, list[Layer]]:
+        """The same objects each time, so that the layout can keep their marks."""
+        return {
+            each.index: [
+                each.scatter(each.points, self.labels[each.index]),
+                *filter(None, [each.curve]),
+            ]
+            for each in self.others
+        }
+
+    def around(self, own: Scatter) -> list[Layer]:
+        """The layers of the others, with the active data set's in its place among them."""
+        return [layer for index in self.labels for layer in self._layers.get(index, [own])]
 
 
 def _short(name: str) -> str:
@@ -149,15 +93,6 @@ def _plain_points(dataset: Dataset) -> Points:
     points = points_of(dataset)
     points = points.subset((points.kinds != Kind.EXCLUDED.value) & np.isfinite(points.x))
     return replace(points, kinds=np.full(len(points), Kind.USED, np.int8))
-
-
-def _thinned(points: Points) -> Points:
-    """An even sample, and every point that stands apart in a view of them all."""
-    if len(points) <= _MOST_LIVE_POINTS:
-        return points
-    frame = Frame(*(Scale.around(points.extent(a, False).range, False, 300, 0.01) for a in "xy"))
-    even = points.rows[:: len(points) // _MOST_LIVE_POINTS + 1]
-    return points.at_rows(thinning.united(even, thinning.representatives(points, frame)))
 
 
 class Overlays:
@@ -204,7 +139,7 @@ class Overlays:
         if known and before and same_points(before, dataset):
             points = known.points
         else:
-            points = _thinned(_plain_points(dataset)) if self._live else _plain_points(dataset)
+            points = thinned(_plain_points(dataset)) if self._live else _plain_points(dataset)
         result = current_result(dataset)
         result = None if result is None or result.failed else result
         name = _short(dataset.name)

@@ -8,22 +8,30 @@ from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.models.model import parse_model
+from curvewright.plotting import style
+from curvewright.plotting.chart import Curve, Scatter
+from curvewright.plotting.layout.axes import Size
+from curvewright.plotting.layout.marks import Fill, Segments, Stamps, Text, legend_of
+from curvewright.plotting.layout.panes import lay_out, representative_rows
 from curvewright.plotting.layout.sampling import sample
 from curvewright.plotting.layout.scales import Frame, Scale, ticks
-from curvewright.plotting.scene.content import Style, finished_content, live_content
-from curvewright.plotting.scene.picture import Size, picture_of, representative_rows
-from curvewright.plotting.scene.points import Kind, points_of
+from curvewright.plotting.points import Kind
+from curvewright.plotting.scene.content import finished_content, live_content
+from curvewright.plotting.scene.points import points_of
 from curvewright.project.edits import plot_edits
 from curvewright.project.state import Dataset, FigureSetup
-from tests.plot_cases import crowd, diverged, fitted, guessed, line, measured
+from tests.plot_cases import crowd, diverged, fitted, guessed, line, lines_in, measured
 
-SIZE = Size(600, 400, 100)
+SIZES = Size(600, 400), Size(600, 100)
 RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 
 
-def picture(dataset):
+def laid_out(dataset):
     content = live_content(dataset, points_of(dataset))
-    return picture_of(content, SIZE, content.points.at_rows(representative_rows(content, SIZE)))
+    chart, points, sizes = content.chart, content.points, SIZES[: len(content.chart.panels)]
+    return lay_out(
+        chart, sizes, {points: points.at_rows(representative_rows(chart, sizes, points))}
+    )
 
 
 def sampled(formula, across, up, landmarks=(), log=False):
@@ -104,14 +112,14 @@ def test_band_and_pulls_match_the_textbook_line():
     dataset = line()
     x, y = (column.values for column in dataset.table.columns[:2])
     coefficients, covariance = np.polyfit(x, y, 1, cov="unscaled")
-    drawn = picture(dataset)
-    across, up = drawn.main.bands[0].T
-    at = drawn.main.frame.x.from_pixels(across)
+    drawn = laid_out(dataset)
+    across, up = drawn[0].find(Fill, Curve)[0].path.T
+    at = drawn[0].frame.x.from_pixels(across)
     error = np.sqrt(covariance[0, 0] * at**2 + 2 * covariance[0, 1] * at + covariance[1, 1])
-    distance = np.abs(drawn.main.frame.y.from_pixels(up) - np.polyval(coefficients, at))
-    inside = drawn.main.frame.y.covers(up)
+    distance = np.abs(drawn[0].frame.y.from_pixels(up) - np.polyval(coefficients, at))
+    inside = drawn[0].frame.y.covers(up)
     assert distance[inside] == pytest.approx(error[inside])
-    pulls = drawn.residuals.frame.y.from_pixels(drawn.residuals.marks[0].y)
+    pulls = drawn[1].frame.y.from_pixels(drawn[1].points[0].y)
     assert pulls == pytest.approx(y - np.polyval(coefficients, x), abs=1e-6)
 
 
@@ -119,18 +127,18 @@ def test_error_bars_follow_log_axes():
     dataset = replace(
         measured([1, 100], [10, 1000], [5, 500], [0.5, 50]), figure=FigureSetup(True, True)
     )
-    pane = picture(dataset).main
-    bars = pane.marks[0].bars
+    pane = laid_out(dataset)[0]
+    bars = pane.find(Segments)[0].ends
     assert pane.frame.y.from_pixels(bars[0, [1, 3]]) == pytest.approx([5, 15])
     assert pane.frame.x.from_pixels(bars[3, [0, 2]]) == pytest.approx([50, 150])
 
 
 def test_infinite_x_and_empty_cells_leave_the_ranges_alone():
     dataset = measured([-np.inf, 0, 1, np.nan, 2, 3], [1, 2, 3, 99, np.nan, 5])
-    pane = picture(dataset).main
+    pane = laid_out(dataset)[0]
     assert pane.frame.x.range == pytest.approx((-0.15, 3.15))
     assert pane.frame.y.range == pytest.approx((0.8, 5.2))
-    assert {marks.kind: marks.rows.tolist() for marks in pane.marks} == {
+    assert {marks.kind: marks.rows.tolist() for marks in pane.points} == {
         Kind.USED: [1, 2, 5],
         Kind.FAR_LEFT: [0],
     }
@@ -138,33 +146,32 @@ def test_infinite_x_and_empty_cells_leave_the_ranges_alone():
 
 def test_a_failed_fit_is_labelled_and_leaves_the_range_to_the_data():
     dataset = diverged()
-    pane = picture(dataset).main
-    assert pane.lines[0].style == Style.FAILED
-    assert pane.lines[0].label.text.startswith("Fit diverged")
-    assert pane.frame == picture(replace(dataset, shown_fit=None)).main.frame
-    assert not pane.bands
+    pane = laid_out(dataset)[0]
+    assert lines_in(pane)[0].style == style.FAILED_FIT
+    assert pane.find(Text)[0].text.startswith("Fit diverged")
+    assert pane.frame == laid_out(replace(dataset, shown_fit=None))[0].frame
+    assert not pane.find(Fill, Curve)
 
 
 def test_an_old_fit_is_stale_on_screen_and_absent_from_an_export():
     dataset = plot_edits.set_excluded(line(), np.array([3]), True)
-    assert [each.style for each in picture(dataset).main.lines] == [Style.STALE]
+    assert [each.style for each in lines_in(laid_out(dataset)[0])] == [style.STALE_FIT]
     assert not finished_content(dataset).curves
 
 
 @pytest.mark.parametrize(("x_range", "ends"), [(None, (1, 20)), ((-5.0, 30.0), (-5, 30))])
 def test_an_export_extrapolates_only_over_a_range_that_the_user_chose(x_range, ends):
     content = finished_content(replace(line(), figure=FigureSetup(x_range=x_range)))
-    pane = picture_of(content, SIZE, content.points).main
-    assert pane.frame.x.from_pixels(pane.lines[0].path[[0, -1], 0]) == pytest.approx(ends)
+    pane = lay_out(content.chart, SIZES)[0]
+    assert pane.frame.x.from_pixels(lines_in(pane)[0].path[[0, -1], 0]) == pytest.approx(ends)
 
 
 def test_several_variables_give_a_prediction_at_each_point():
     u, v = np.random.default_rng(0).uniform(0, 5, (2, 12))
     table = Table((Column("u", u), Column("v", v), Column("y", 2 * u - v)))
     dataset = fitted(Dataset("", table, (Role.X, Role.X, Role.Y)), "p u + q v", p=1, q=1)
-    pane = picture(dataset).main
-    assert not pane.lines[0].joined
-    assert pane.lines[0].path == pytest.approx(pane.marks[0].markers())
+    pane = laid_out(dataset)[0]
+    assert lines_in(pane)[0].places == pytest.approx(pane.find(Stamps, Scatter)[-1].places)
 
 
 @pytest.mark.parametrize("x_range", [None, (1.0, 3.0), (1.99, 2.01)])
@@ -172,23 +179,23 @@ def test_thinning_leaves_no_point_without_a_mark_beside_it(x_range):
     from scipy.spatial import KDTree
 
     dataset = replace(crowd(100_000), figure=FigureSetup(x_range=x_range))
-    drawn, points = picture(dataset), points_of(dataset)
-    marks, frame = drawn.main.marks[0], drawn.main.frame
+    drawn, points = laid_out(dataset), points_of(dataset)
+    marks, frame = drawn[0].points[0], drawn[0].frame
     every = np.column_stack([frame.x.to_pixels(points.x), frame.y.to_pixels(points.y)])
     every = every[frame.x.covers(every[:, 0])]
     assert KDTree(np.column_stack([marks.x, marks.y])).query(every)[0].max() < 3
     assert len(marks.rows) < 15_000
     assert 7 in marks.rows
-    assert 7 in drawn.residuals.marks[0].rows
+    assert 7 in drawn[1].points[0].rows
 
 
 def test_thinning_keeps_one_long_error_bar_and_one_excluded_point_inside_a_crowd():
     generator = np.random.default_rng(1)
     x, y, sigma = generator.random(100_000), generator.normal(size=100_000), np.full(100_000, 0.01)
     y[:2], sigma[0] = 0, 6
-    pane = picture(plot_edits.set_excluded(measured(x, y, sigma), np.array([1]), True)).main
-    used, excluded = pane.marks
-    assert pane.frame.y.from_pixels(used.bars[:, 3].max()) == pytest.approx(6, abs=0.1)
+    pane = laid_out(plot_edits.set_excluded(measured(x, y, sigma), np.array([1]), True))[0]
+    bars, excluded = pane.find(Segments)[0].ends, pane.points[1]
+    assert pane.frame.y.from_pixels(bars[:, 3].max()) == pytest.approx(6, abs=0.1)
     assert excluded.rows.tolist() == [1]
 
 
@@ -202,15 +209,14 @@ AWKWARD = st.sampled_from([0, 1, -1, 1e-320, 1e-12, 1e12, 1e299, -1e308, np.inf,
     st.sampled_from(["a/x", "exp(a x)", "ln(a x)", "a"]),
     st.sampled_from([0, -1, 1e300]),
 )
-def test_any_numbers_give_a_picture_that_can_be_painted(rows, log_x, log_y, formula, value):
+def test_any_numbers_give_marks_that_can_be_painted(rows, log_x, log_y, formula, value):
     dataset = guessed(measured(*np.array(rows, float).T), formula, a=value)
-    drawn = picture(replace(dataset, figure=FigureSetup(log_x, log_y), fit_range=(-1, np.inf)))
-    for pane in filter(None, (drawn.main, drawn.residuals)):
+    drawn = laid_out(replace(dataset, figure=FigureSetup(log_x, log_y), fit_range=(-1, np.inf)))
+    for pane in drawn:
         assert all(ticks(scale, 30).labels for scale in pane.frame)
-        for marks in pane.marks:
-            assert (np.abs(marks.markers()) < 700).all()
-            assert (np.abs(marks.bars) < 700).all()
-        assert not any((np.abs(each.path) > 700).any() for each in pane.lines)
+        assert all((np.abs(each.places) < 700).all() for each in pane.find(Stamps))
+        assert all((np.abs(each.ends) < 700).all() for each in pane.find(Segments))
+        assert not any((np.abs(each.path) > 700).any() for each in lines_in(pane))
 
 
 @pytest.mark.parametrize("count", [50, 30_000])
@@ -220,9 +226,9 @@ def test_an_excluded_spike_sits_at_the_edge_and_leaves_the_range_alone(count, lo
     y = x + np.random.default_rng(0).normal(0, 0.01, count)
     y[[7, 20]] = 90, 0.01
     dataset = plot_edits.set_excluded(measured(x, y, 0.01), np.array([7, 20]), True)
-    main = picture(replace(fitted(dataset, "a x", a=1), figure=FigureSetup(log_y=log))).main
+    main = laid_out(replace(fitted(dataset, "a x", a=1), figure=FigureSetup(log_y=log)))[0]
     assert 0.8 < main.frame.y.low < main.frame.y.high < 2.2
-    crosses = next(each for each in main.marks if each.kind == Kind.EXCLUDED)
+    crosses = next(each for each in main.points if each.kind == Kind.EXCLUDED)
     assert crosses.rows.tolist() == [7, 20]
     assert crosses.y == pytest.approx([393, 7])
 
@@ -230,4 +236,21 @@ def test_an_excluded_spike_sits_at_the_edge_and_leaves_the_range_alone(count, lo
 def test_an_excluded_point_that_the_curve_reaches_keeps_its_place():
     x = np.arange(8.0)
     dataset = plot_edits.set_excluded(measured(x, 100 * np.exp(-x), 0.1), np.array([0]), True)
-    assert picture(fitted(dataset, "A exp(-k x)", A=90, k=1)).main.frame.y.high > 100
+    assert laid_out(fitted(dataset, "A exp(-k x)", A=90, k=1))[0].frame.y.high > 100
+
+
+@pytest.mark.parametrize("extrapolated", [False, True])
+@pytest.mark.parametrize(("x_range", "ends"), [((4, 9), (4, 9)), ((-np.inf, 9), (None, 9))])
+def test_a_further_fit_ends_with_its_own_range(x_range, ends, extrapolated):
+    look = style.further_fit_style(0)
+    other = Curve(parse_model("c + x"), np.array([10.0]), look, x_range, label="Charging")
+    content = replace(finished_content(line()), further_fits=(other,), extrapolated=extrapolated)
+    pane = lay_out(content.chart, SIZES)[0]
+    mark = legend_of([pane])["Charging"]
+    x, y = (
+        scale.from_pixels(pixels) for scale, pixels in zip(pane.frame, mark.path.T, strict=True)
+    )
+    start = ends[0] or (pane.frame.x.low if extrapolated else 1)
+    assert x[[0, -1]] == pytest.approx([start, ends[1]])
+    assert y == pytest.approx(10 + x)
+    assert mark.style == look

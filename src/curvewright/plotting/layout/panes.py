@@ -1,0 +1,175 @@
+"""Lays a chart out: each panel becomes a pane of marks, at the size that a renderer has for it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from curvewright.arrays import Floats, Indices
+from curvewright.models.model import blocks
+from curvewright.pacing import let_others_run
+from curvewright.plotting import chart
+from curvewright.plotting.chart import Chart, Curve, Layer, Panel, Scatter
+from curvewright.plotting.layout import axes, curves, marks, thinning
+from curvewright.plotting.layout.axes import Size, numbers
+from curvewright.plotting.layout.labels import place_label
+from curvewright.plotting.layout.marks import Fill, Mark, Pane, Stamps, Stroke
+from curvewright.plotting.layout.sampling import band_polygons
+from curvewright.plotting.layout.scales import Frame, Scale
+from curvewright.plotting.points import CHUNK, Kind, Points
+
+_FAR = 30.0
+"""Painters choke on huge coordinates, so a line ends this many widths of the frame outside it."""
+_LONGEST_THICK_LINE = 2000
+_last_marks: WeakKeyDictionary[Layer, tuple[Frame, list[Mark]]] = WeakKeyDictionary()
+"""Of background layers, which stay as they are through the many frames of a slider's drag."""
+
+
+def lay_out(
+    plot: Chart, sizes: Sequence[Size], shown: Mapping[Points, Points] | None = None
+) -> list[Pane]:
+    """``shown`` gives, for a large set of points, the ones at its ``representative_rows``."""
+    scales = zip(plot.panels, _x_scales(plot, sizes), sizes, strict=True)
+    return [_pane(panel, x, size.height, shown or {}) for panel, x, size in scales]
+
+
+def representative_rows(
+    plot: Chart,
+    sizes: Sequence[Size],
+    points: Points,
+    checkpoint: Callable[[], None] = let_others_run,
+) -> Indices:
+    """Goes through every point, for the few that make the same picture at these sizes."""
+    found = [points.rows[:0]]
+    for panel, x, size in zip(plot.panels, _x_scales(plot, sizes), sizes, strict=True):
+        scatters = [each for each in panel.layers if isinstance(each, Scatter)]
+        others: dict[Layer, Points] = {s: s.points for s in scatters if s.points is not points}
+        for layer in (each for each in scatters if each.points is points):
+            drawn, extremes = points, [points.rows[:0]]
+            if layer.residuals_of is not None:
+                drawn = points.with_heights(np.empty(len(points)))
+                for block in blocks(len(points), CHUNK):
+                    checkpoint()
+                    some = layer.residuals_of.residuals(points.subset(block))
+                    drawn.y[block] = some.y
+                    extremes.append(some.rows[[axes.sizes_in_view(some, x).argmax()]])
+            deciding = drawn.at_rows(np.concatenate(extremes))
+            y = axes.y_scale(panel, x, size.height, {**others, layer: deciding})
+            placed = _within_reach(panel, layer, drawn, y)
+            found += [thinning.representatives(placed, Frame(x, y), checkpoint), deciding.rows]
+    return thinning.united(*found)
+
+
+def as_drawn(pane: Pane, layer: Scatter, points: Points) -> Points:
+    """Some of the layer's points, at the heights that they have in the pane."""
+    return _within_reach(pane.panel, layer, _heights(layer, points), pane.frame.y)
+
+
+def _x_scales(plot: Chart, sizes: Sequence[Size]) -> list[Scale]:
+    if plot.stacked:
+        return [axes.x_scale(plot.panels[0], sizes[0].width)] * len(sizes)
+    return [axes.x_scale(panel, size.width) for panel, size in zip(plot.panels, sizes, strict=True)]
+
+
+def _heights(layer: Scatter | Curve, points: Points) -> Points:
+    curve = layer.residuals_of if isinstance(layer, Scatter) else None
+    return points if curve is None else curve.residuals(points)
+
+
+def _within_reach(panel: Panel, layer: Scatter, points: Points, y: Scale) -> Points:
+    """Excluded points that an automatic axis has made no room for sit at its edge."""
+    is_automatic = panel.y.range is None and layer.residuals_of is None
+    has_outliers = is_automatic and len(layer.points.without_outliers(y.log)[1])
+    return points.held_within(y) if has_outliers else points
+
+
+def _pane(panel: Panel, x: Scale, height: float, shown: Mapping[Points, Points]) -> Pane:
+    drawn: dict[Layer, Points] = {
+        layer: _heights(layer, shown.get(layer.points, layer.points))
+        for layer in panel.layers
+        if isinstance(layer, Scatter | Curve) and layer.points is not None
+    }
+    frame, layers = Frame(x, axes.y_scale(panel, x, height, drawn)), {}
+    for layer in panel.layers:
+        last = _last_marks.get(layer)
+        if last is None or last[0] != frame:
+            last = frame, list(_marks(panel, layer, drawn.get(layer), frame))
+            if layer.depth < 0:
+                _last_marks[layer] = last
+        layers[layer] = last[1]
+    fit_range = None
+    if panel.fit_range is not None:
+        start, end = np.clip(x.to_pixels(panel.fit_range), -20, x.pixels + 20).tolist()
+        fit_range = start, end
+    pane, flags = Pane(panel, frame, layers, fit_range), list[marks.Text]()
+    for layer, own in layers.items():
+        if layer.flag is not None and own and isinstance(line := own[0], Stroke | Stamps):
+            path = line.path if isinstance(line, Stroke) else line.places
+            if flag := place_label(layer.flag, line.style, path, frame, pane.points, flags):
+                flags.append(flag)
+                layers[layer] = [*own, flag]
+    return pane
+
+
+def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> Iterator[Mark]:
+    def pixels(scale: Scale, values: ArrayLike) -> Floats:
+        return scale.to_pixels(numbers(values)).clip(-_FAR * scale.pixels, _FAR * scale.pixels)
+
+    def path(x: ArrayLike, y: ArrayLike) -> Floats:
+        return np.column_stack([pixels(frame.x, x), pixels(frame.y, y)])
+
+    label = layer.label
+    match layer:
+        case Scatter() if points is not None:
+            # The legend does not change as points go out of view.
+            for kind, name in {Kind.USED: label, **layer.kind_labels}.items():
+                yield Stamps(layer.style_of(kind), label=name)
+            placed = _within_reach(panel, layer, points, frame.y)
+            yield from thinning.point_marks(layer, placed, frame)
+        case Curve():
+            yield from curves.curve_marks(layer, points, frame)
+        case chart.Components():
+            yield from curves.component_marks(layer, frame)
+        case chart.PeakGrips():
+            yield from curves.grip_marks(layer.parts, frame)
+        case chart.Candidates():
+            yield from curves.candidate_marks(layer, frame)
+        case chart.Line():
+            line = path(layer.x, layer.y)
+            yield Stroke(layer.style, line, len(line) > _LONGEST_THICK_LINE, label=label)
+        case chart.Rule():
+            x = frame.x.range if layer.x is None else [layer.x] * 2
+            y = frame.y.range if layer.y is None else [layer.y] * 2
+            yield Stroke(layer.style, path(x, y), label=label)
+        case chart.Bars():
+            sides = np.add.outer(layer.x, np.array([-0.5, -0.5, 0.5, 0.5]) * layer.width)
+            outline = path(sides, np.outer(np.nan_to_num(numbers(layer.heights)), [0, 1, 1, 0]))
+            edge = replace(layer.style, width=1)
+            yield Fill(replace(layer.style, opacity=0.4), outline, edge, label=label)
+        case chart.Band():
+            across, low = path(layer.x, layer.low).T
+            for polygon in band_polygons(across, low, pixels(frame.y, layer.high)):
+                yield Fill(replace(layer.style, opacity=0.22), polygon, label=label)
+        case chart.Area():
+            outline = path(layer.x, layer.y)
+            yield Fill(replace(layer.style, opacity=0.2), outline[np.isfinite(outline).all(axis=1)])
+            yield Stroke(layer.style, outline, label=label)
+        case chart.Image():
+            yield from _raster(layer, frame)
+        case chart.Note():
+            across, up = path(layer.x, layer.y)[0]
+            if frame.x.covers(across, 0.5) and frame.y.covers(up, 0.5):
+                yield marks.Text(layer.style, layer.text, across, up, marks.Backing.BACKGROUND)
+
+
+def _raster(image: chart.Image, frame: Frame) -> Iterator[Mark]:
+    edges = []
+    for scale, centres, count in zip(frame, (image.x, image.y), image.shades.T.shape, strict=True):
+        first, last = scale.to_pixels(centres).tolist()
+        half = (last - first) / max(count - 1, 1) / 2
+        edges.append((first - half, last + half))
+    if all(abs(end - start) > 0 for start, end in edges):
+        opacity = 0.7 * np.nan_to_num(image.shades).clip(0, 1)
+        yield marks.Raster(image.style, edges[0], edges[1], opacity, label=image.label)
