@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Set
 from copy import deepcopy
+from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import numpy as np
@@ -45,7 +47,7 @@ def member_from(given: Mapping[str, Any], name: str = "", y_name: str = "") -> M
         for key, it in given.items()
         if key in _OF_ERROR_SPEC and it is not None
     }
-    if "bin_width" not in errors:
+    if "bin_width" not in errors and type(given["x"]) is not np.ndarray:
         errors["bin_width"] = bin_width_of(given["x"])
     return MemberSpec(
         name,
@@ -152,7 +154,9 @@ def _measurement(given: Any) -> tuple[float, float]:
 
 def _is_mapping(given: Any) -> bool:
     """A data frame is one in all but name."""
-    return isinstance(given, Mapping) or hasattr(given, "columns")
+    return type(given) is not np.ndarray and (
+        isinstance(given, Mapping) or hasattr(given, "columns")
+    )
 
 
 def is_table(given: Any) -> bool:
@@ -180,17 +184,24 @@ def columns_from(name: str, given: Any, count: int | None = None) -> dict[str, F
 
 def units_from(variables: Iterable[str], x_unit: Any, y_unit: Any, y_name: str = "") -> Units:
     """A unit that is not given may be in the column's name, as in ``T (°C)`` or ``temp_C``."""
-    names = list(variables)
+    names = tuple(variables)
+    if isinstance(x_unit, str) and isinstance(y_unit, str):
+        return _units(names, (x_unit,), y_unit, y_name)
     given = x_unit if isinstance(x_unit, Mapping) else dict.fromkeys(names[:1], x_unit)
     if not all(isinstance(unit, str) for unit in (*given.values(), y_unit)):
         raise FitError('A unit must be text, such as "°C" or "deg".')
     if unknown := [name for name in given if name not in names]:
         raise FitError(f"x_unit: x has no column “{unknown[0]}”. It has {', '.join(names)}.")
+    return _units(names, tuple(given.get(name, "") for name in names), y_unit, y_name)
 
+
+@lru_cache(maxsize=256)
+def _units(names: tuple[str, ...], x_units: tuple[str, ...], y_unit: str, y_name: str) -> Units:
     def column(name: str, unit: str) -> tuple[str, str]:
         return (name, unit.strip()) if unit or len(name) < 2 else split_title(name)
 
-    return Units.of([column(name, given.get(name, "")) for name in names], column(y_name, y_unit))
+    x = [column(*each) for each in zip_longest(names, x_units, fillvalue="")]
+    return Units.of(x, column(y_name, y_unit))
 
 
 def sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:

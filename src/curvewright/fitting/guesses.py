@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from operator import mul
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def _searched(problem: Problem) -> Verdict:
 
 def _with_signs_of(start: Floats, problem: Problem, point: Floats) -> Floats:
     """Turns back a parameter that crossed zero if its sign means nothing, as a width's does."""
-    crossed = (start * point < 0).nonzero()[0].tolist()
+    crossed = [index for index, it in enumerate(map(mul, start.tolist(), point.tolist())) if it < 0]
     if not crossed or linear.applies(problem):
         return point
     for index in crossed:

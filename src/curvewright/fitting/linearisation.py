@@ -1,6 +1,7 @@
 """The local quadratic picture of a cost, small whatever the number of points."""
 
 import math
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ class Spectrum(NamedTuple):
     @property
     def inflation(self) -> float:
         """How many times larger their correlations make the errors. It is near the condition."""
-        return math.hypot(*(self.errors * self.scale).tolist())
+        return math.hypot(*map(mul, self.errors.tolist(), self.scale.tolist()))
 
     @property
     def unfixed(self) -> Mask:

@@ -33,6 +33,13 @@ def lapack() -> ModuleType:
 
 
 @cache
+def special() -> ModuleType:
+    import scipy.special
+
+    return scipy.special
+
+
+@cache
 def _blas_libraries() -> list[Any]:
     lapack()  # SciPy brings a BLAS of its own, which can be found only once it is loaded.
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -86,6 +86,12 @@ class Observations:
         return self.noise == Noise.GAUSSIAN and (self.sigma is None or self.replicates is not None)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether any errors are independent, and in y alone."""
+        is_shared = self.shared_offset or self.shared_scale
+        return self.sigma_x is None and self.covariance is None and not is_shared
+
+    @property
     def follows_curve(self) -> bool:
         return self.law is not None or self.sigma_minus is not None
 

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices, Mask
+from curvewright.arrays import Floats, Indices, Mask, read_only
 from curvewright.fitting.costs import Cost, cost_for, first_scatter
 from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.monitor import Monitor
@@ -40,15 +41,9 @@ class Problem:
         monitor = monitor or Monitor()
         scatter = first_scatter(request) if scatter is None else scatter
         cost = cost_for(request, request.data, scatter, monitor.checkpoint)
-        names, varied = request.model.parameters, request.free
-        held = request.fixed.keys() | request.ties.keys()
-        free = np.array([i for i, name in enumerate(names) if name not in held], np.intp)
-        template = np.array([request.fixed.get(name, math.nan) for name in names], float)
-        box = [request.limits.get(name, UNLIMITED) for name in varied]
-        lower, upper = (
-            np.array([low for low, _ in box], float),
-            np.array([high for _, high in box], float),
-        )
+        names, fixed = request.model.parameters, request.fixed
+        template = np.array([fixed.get(name, math.nan) for name in names], float)
+        free, lower, upper = _box(names, request.free, tuple(request.limits.items()))
         return Problem(request, cost, monitor, free, template, lower, upper, scatter)
 
     @property
@@ -66,6 +61,11 @@ class Problem:
     @property
     def is_limited(self) -> bool:
         return bool(self.request.limits)
+
+    @property
+    def follows_curve(self) -> bool:
+        """Whether the σ of any of its points depends on the curve."""
+        return self.cost.data.follows_curve
 
     @property
     def dof(self) -> int:
@@ -95,7 +95,8 @@ class Problem:
         return self.cost.value(self.values(point))
 
     def linearise(self, point: Floats, exact: bool = False) -> Linearisation:
-        return self.cost.linearise(self.values(point), self.free, exact)
+        values = point if len(point) == len(self.template) else self.values(point)
+        return self.cost.linearise(values, self.free, exact)
 
     def step(self, point: Floats, value: float) -> None:
         self.monitor.step(self.values(point), value)
@@ -170,6 +171,18 @@ class Problem:
         scatter = self.scatter if scatter is None else scatter
         cost = cost_for(self.request, data[0], scatter, self.cost.checkpoint)
         return replace(self, cost=cost, scatter=scatter)
+
+
+@lru_cache(maxsize=64)
+def _box(
+    names: tuple[str, ...],
+    free: tuple[str, ...],
+    limits: tuple[tuple[str, tuple[float, float]], ...],
+) -> tuple[Indices, Floats, Floats]:
+    """The indices of the free parameters, and their lower and upper limits."""
+    ends = np.array([dict(limits).get(name, UNLIMITED) for name in free], float).reshape(-1, 2)
+    lower, upper = read_only(ends.T.copy())
+    return read_only(np.flatnonzero(np.isin(names, free))), lower, upper
 
 
 class Part(NamedTuple):

@@ -4,8 +4,8 @@ import difflib
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
+from curvewright.fitting.caching import cached_property
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import Action, ErrorSource, FitError, FitResult, Remedy, cost_name
@@ -221,6 +221,11 @@ class FitRequest:
                 raise FitError(f"The outside value of {name} needs an uncertainty above zero.")
             if name in self.fixed:
                 raise FitError(f"{name} is fixed, so an outside measurement of it can do nothing.")
+        if (
+            not (self.weights or self.loss or self.constraints or self.penalty)
+            and self.data.is_plain
+        ):
+            return
         options = self.options
         for option in sorted(options)[:-1]:
             if reason := conflict(option, options):

@@ -60,11 +60,9 @@ def pooled_scatter(problem: Problem, chi2: float, dof: float) -> tuple[float, fl
 
 def settle(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:
     """Refits until what the cost assumes of the noise agrees with its own minimum."""
-    parts = problem.parts(point)
-    if any(part.data.follows_curve for part in parts):
+    if problem.follows_curve:
         problem, point = _settle_weights(problem, point)
-    needs_scatter = any(part.problem.request.needs_scatter for part in parts)
-    return _settle_scatter(problem, point) if needs_scatter else (problem, point)
+    return _settle_scatter(problem, point) if problem.request.needs_scatter else (problem, point)
 
 
 def _settle_weights(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:

@@ -36,8 +36,16 @@ class ErrorSpec(NamedTuple):
     shared_offset: float = 0.0
     shared_scale: float = 0.0
     weights: str | None = None
+    """This one and the rest describe the cost, and not the points."""
     loss: str | None = None
     rescale_errors: bool = False
+
+
+_NO_ERRORS = ErrorSpec()
+_OF_OBSERVE = tuple(
+    "relative" if name == "tolerances" else name
+    for name in ErrorSpec._fields[: ErrorSpec._fields.index("weights")]
+)
 
 
 class ParameterSpec(NamedTuple):
@@ -59,7 +67,7 @@ class MemberSpec(NamedTuple):
     variables: Mapping[str, Floats]
     y: Floats
     units: Units = NO_UNITS
-    errors: ErrorSpec = ErrorSpec()
+    errors: ErrorSpec = _NO_ERRORS
     parameters: ParameterSpec = ParameterSpec()
     keep: Mask | None = None
     """The rows to fit, or None for all."""
@@ -135,9 +143,8 @@ def request_of(
 
 
 def points_of(member: MemberSpec) -> Points:
-    errors: dict[str, Any] = member.errors._asdict()
-    del errors["weights"], errors["loss"], errors["rescale_errors"]
-    errors["relative"] = errors.pop("tolerances")
+    given = zip(_OF_OBSERVE, member.errors, _NO_ERRORS, strict=False)
+    errors: dict[str, Any] = {name: it for name, it, default in given if it is not default}
     data = observe(tuple(member.variables.values()), member.y, keep=member.keep, **errors)
     if not member.hold_out:
         return data, None

@@ -3,15 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
+from curvewright.fitting.caching import cached_property
 from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.numerics import special
 from curvewright.fitting.observations import Observations
 from curvewright.models.model import BLOCK, Model
+
+_ONES = np.ones(BLOCK)
 
 Checkpoint = Callable[[], None]
 """Called often during long work. It raises to cancel."""
@@ -25,10 +28,8 @@ class Expectation(NamedTuple):
 
     def p_value(self, value: float) -> float:
         """By the χ² distribution with this mean and variance, which is exact for least squares."""
-        from scipy.special import chdtrc
-
         stretch = 2 * self.mean / self.variance
-        return float(chdtrc(self.mean * stretch, value * stretch))
+        return float(special().chdtrc(self.mean * stretch, value * stretch))
 
 
 def spread_about_mean(weighted: Floats, weights: Floats) -> float:
@@ -141,8 +142,8 @@ class Cost(ABC):
         """Their weighted y, their weights, and their share of all the points."""
         some = slice(0, None, -(-len(self.data.y) // BLOCK))
         y, weights = self.data.y[some], self.weights_in(some)
-        weights = np.ones(len(y)) if weights is None else weights
-        return y * weights, weights, len(y) / len(self.data.y)
+        share = len(y) / len(self.data.y)
+        return (y, _ONES[: len(y)], share) if weights is None else (y * weights, weights, share)
 
     def rounding(self, value: float) -> float:
         """A change in the cost that is too small to mean anything."""

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
+from curvewright.fitting.caching import cached_property
 from curvewright.fitting.costs.blockwise import BlockwiseCost, products
 from curvewright.fitting.covariance import whitened
 from curvewright.fitting.linearisation import Linearisation

@@ -205,6 +205,10 @@ class JointProblem(Problem):
     def start(self) -> Floats:
         return self.template[self.free]
 
+    @property
+    def follows_curve(self) -> bool:
+        return any(each.problem.follows_curve for each in self.cost.members)
+
     def points_at(self, point: Floats) -> list[Floats]:
         return [block.point for block in self.cost.blocks_at(self.values(point))]
 

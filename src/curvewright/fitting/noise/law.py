@@ -150,12 +150,14 @@ def _rounded_share(sigma: Floats, y: Floats) -> NoiseLaw | None:
 
 def _may_follow(sigma: list[float], y: list[float]) -> bool:
     """Clears most σ at a glance: under any law, it is in the order of y or of its size."""
-    pairs = [(height, size) for height, size in zip(y, sigma, strict=True) if height]
-    by_height, by_size = (
-        [size for _, size in sorted(pairs, key=key)] for key in (None, lambda pair: abs(pair[0]))
-    )
-    rising = sorted(by_height)
-    return math.isnan(sum(y) + sum(sigma)) or rising in (by_height, by_size, by_height[::-1])
+    pairs = sorted([pair for pair in zip(y, sigma, strict=True) if pair[0]])
+    sizes = [size for _, size in pairs]
+    rising = sorted(sizes)
+    if rising in (sizes, sizes[::-1]) or math.isnan(sum(y) + sum(sigma)):
+        return True
+    return pairs[0][0] < 0 and rising == [
+        size for _, size in sorted(pairs, key=lambda it: abs(it[0]))
+    ]
 
 
 def _laws_through(sigma: Floats, y: Floats) -> list[NoiseLaw]:

@@ -141,14 +141,15 @@ def _may_be_uneven(parts: Sequence[Part]) -> bool:
     columns = [_screened(part, _SCREENED // len(parts) + 1) for part in parts]
     x, curve, sizes = columns[0] if len(parts) == 1 else np.hstack(columns)
     count = len(sizes)
-    mean = float(sizes.sum()) / count
+    ones = np.ones(count)
+    mean = float(sizes.dot(ones)) / count
     if not mean > 1e-13 * parts[0].problem.cost.signal / math.sqrt(len(parts[0].data)):
         return False
     if count <= _FEW_POINTS or parts[0].data.spread is not None:
         return True
 
     def score(along: Floats) -> float:
-        centred = along - along.sum() / count
+        centred = along - float(along.dot(ones)) / count
         length = math.sqrt(centred.dot(centred))
         return float(sizes.dot(centred)) / (_SPREAD_OF_SIZES * mean * length) if length else 0.0
 

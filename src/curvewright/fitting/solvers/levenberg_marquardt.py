@@ -1,6 +1,7 @@
 """Levenberg–Marquardt as a trust-region method, with exact derivatives and limits."""
 
 import math
+from operator import mul
 
 import numpy as np
 
@@ -42,14 +43,14 @@ def descend(
     if local.value == math.inf or not len(point):
         return point, local
     limited = problem.is_limited
-    scale = local.norms
+    scale = local.norms.tolist()
     radius = math.inf
     last_progress, crawled = local.value, 0
     region, before = None, 0.0
     for _ in range(max_steps):
         if region is None:
             # A scale that only fades slowly keeps a parameter from leaping once its effect dies.
-            scale = np.maximum(scale * 0.7, local.norms)
+            scale = [*map(max, local.norms.tolist(), [0.7 * each for each in scale])]
             moving = problem.movable(point, local) if limited else None
             region = _Region(local, scale, moving)
             unit = cost.unit(local.value, dof)
@@ -118,7 +119,7 @@ def _last_step(
 class _Region:
     """The best step of any length from one point."""
 
-    def __init__(self, local: Linearisation, scale: Floats, moving: Mask | None) -> None:
+    def __init__(self, local: Linearisation, scale: list[float], moving: Mask | None) -> None:
         self.local = local
         self._scale = scale
         self._moving = moving
@@ -129,7 +130,7 @@ class _Region:
             self._decompose()
 
     def _decompose(self) -> None:
-        scale = self._scale
+        scale = np.array(self._scale)
         self._reach = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 1e-300)
         if self._moving is not None:
             self._reach *= self._moving
@@ -144,7 +145,7 @@ class _Region:
         """The step, its scaled length, and whether the radius held it back."""
         if self._is_plain:
             newton: Floats = lapack().dtrtrs(self.local.root, self.local.target)[0]
-            length = math.hypot(*(newton * self._scale).tolist())
+            length = math.hypot(*map(mul, newton.tolist(), self._scale))
             if length <= 1.1 * radius:
                 return newton, length, False
             self._decompose()

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.caching import cached_property
 from curvewright.fitting.costs.base import Cost, spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.noise.law import is_root_of_counts, law_behind
@@ -39,7 +39,7 @@ RIVAL_MARGIN = 4.0
 """Another minimum within this much χ², two standard deviations, cannot be ruled out."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Evidence:
     problem: Problem
     point: Floats

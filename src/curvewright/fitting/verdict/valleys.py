@@ -40,6 +40,10 @@ def loose_parameters(
 ) -> list[int]:
     """Those with a large relative error, where the cost is far from a parabola too."""
     unit = problem.unit(local.value)
+    size = math.sqrt(unit) / _LARGE_ERROR
+    pairs = zip(spectrum.errors.tolist(), point.tolist(), strict=True)
+    if not any(error * size > abs(value) for error, value in pairs):
+        return []
     errors = spectrum.errors * math.sqrt(unit)
     if problem.dof == 0 or problem.is_pressed(point, local):
         errors = np.where(errors > _SUSPECT_OFFSET * np.abs(point), errors, 0)
