@@ -1,41 +1,46 @@
 """Typesets formulas with matplotlib, on any thread."""
 
-import sys
 import threading
 from contextlib import suppress
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-_USES_OF_A_FONT = 30
-
-
-def _empty_cache(module: str, function: str) -> None:
-    """matplotlib has no public way. The caches are only missed if a later version moves them."""
-    with suppress(KeyError, AttributeError):
-        attrgetter(function)(sys.modules[f"matplotlib.{module}"]).cache_clear()
+_FORMULA_FONTS = (
+    *(("DejaVu Sans", style) for style in ("normal", "oblique")),
+    *((f"STIXSize{size}Sym", "normal") for size in ("One", "Two", "Three", "Four", "Five")),
+)
 
 
 class _TidyLock:
-    """Left alone, matplotlib keeps the open font files of every formula that has a bracket, and
-    each font keeps every glyph that a formula has taken from it.
-    """
+    """Frees what typesetting leaves behind in matplotlib."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._uses = 0
 
     def __enter__(self) -> None:
         self._lock.acquire()
 
     def __exit__(self, *_: object) -> None:
-        self._uses += 1
-        _empty_cache("_mathtext", "StixFonts.get_sized_alternatives_for_symbol")
-        _empty_cache("mathtext", "MathTextParser._parse_cached")
-        if self._uses % _USES_OF_A_FONT == 0:
-            _empty_cache("font_manager", "_get_font")
-        self._lock.release()
+        try:
+            _free_glyphs()
+        finally:
+            self._lock.release()
+
+
+def _free_glyphs() -> None:
+    from matplotlib.font_manager import get_font
+
+    from curvewright.plotting.drawing.lettering import font_file
+
+    for family, style in _FORMULA_FONTS:
+        get_font(font_file(family, style=style)).clear()
+    # This cache has no limit and no public handle, and holds the open font files of every formula
+    # that has a bracket. It is only missed if a later version moves it.
+    with suppress(ImportError, AttributeError):
+        from matplotlib._mathtext import StixFonts
+
+        StixFonts.get_sized_alternatives_for_symbol.cache_clear()
 
 
 LOCK = _TidyLock()

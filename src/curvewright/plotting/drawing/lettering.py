@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from matplotlib import font_manager, rcParams
@@ -87,12 +87,12 @@ def mathematics(latex: str) -> TextArea:
 
 def has_letters_for(text: str) -> bool:
     """Whether the formula typesetter, which knows only the one family, can draw this."""
-    return not (_missing(text, _main_font()) or _missing(text, _main_font("oblique")))
+    return not (_missing(text, font_file()) or _missing(text, font_file(style="oblique")))
 
 
 def families_for(texts: Iterable[str]) -> list[str]:
     """Our family, then installed ones for the characters that it lacks."""
-    missing = _missing(one_line("".join(texts)), _main_font())
+    missing = _missing(one_line("".join(texts)), font_file())
     families = [FAMILY]
     upright = (
         font
@@ -112,9 +112,19 @@ def families_for(texts: Iterable[str]) -> list[str]:
     return families
 
 
+def fallbacks_in_effect() -> list[str]:
+    return [each for each in rcParams["font.family"] if each not in (FAMILY, "sans-serif")]
+
+
+def without_font(text: str) -> set[str]:
+    """The letters that none of the fonts in effect has."""
+    missing = (_missing(text, font_file(each)) for each in (FAMILY, *fallbacks_in_effect()))
+    return set.intersection(*missing)
+
+
 @cache
-def _main_font(slant: Literal["normal", "oblique"] = "normal") -> str:
-    return font_manager.findfont(font_manager.FontProperties(family=FAMILY, style=slant))
+def font_file(family: str = FAMILY, **look: Any) -> str:
+    return font_manager.findfont(font_manager.FontProperties(family=[family], **look))
 
 
 def _missing(text: str, font_path: str) -> set[str]:
