@@ -44,6 +44,8 @@ from curvewright.reports import latex
 from curvewright.reports.analysis_reports import minos_report
 from curvewright.reports.fitted_data import write_csv
 from curvewright.reports.python_text import literal
+from curvewright.reports.report import Contents, Grid
+from curvewright.reports.report_pdf import as_pdf
 from curvewright.reports.results import FORMATS
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
@@ -433,3 +435,18 @@ def test_a_time_axis_says_since_when(tmp_path, stamp, start):
     assert f"against {title}" in words_in(report)
     dataset = reloaded(rename_column(dataset, 0, "t", "s"), read(2))[0]
     assert live_content(dataset, points_of(dataset)).x_title == f"t (s since {start.format(2)})"
+
+
+def test_a_pdf_report_keeps_users_words_in_its_text_and_its_figure(tmp_path):
+    name = "{nb} **b** <i> font-size: 9px Ж"
+    assert words_in(saved(line(x_name=name), tmp_path, "report", "pdf")).count(name) == 2
+    words = words_in(saved(line(x_name="זמן"), tmp_path, "report", "pdf"))
+    assert "זמן" in words
+    assert "Page 1 of 2" in words
+
+
+def test_a_pdf_report_breaks_a_row_that_is_taller_than_a_page(tmp_path):
+    numbers = [f"n{each}" for each in range(3000)]
+    grid = Grid([["Formula", " ".join(numbers)]], headed=False)
+    (path := tmp_path / "a.pdf").write_bytes(as_pdf(Contents("Long", "", [grid])))
+    assert re.findall(r"n\d+", words_in(path)) == numbers

@@ -74,6 +74,10 @@ class Style:
     """Of a marker. With 0, the markers get smaller as they get more."""
     opacity: float = 1.0
 
+    @property
+    def is_dot(self) -> bool:
+        return self.shape == Shape.CIRCLE and self.face == Face.FILLED
+
 
 DATA = Style(Ink.DATA)
 # The states of a curve differ in more than colour. The markers are for several variables.

@@ -1,16 +1,18 @@
 """A report as a PDF of A4 pages, with real text and the figure as vectors."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_pdf import PdfPages
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from matplotlib.transforms import Bbox
+from fpdf import FPDF, FontFace
+from fpdf.bidi import BidiParagraph
+from fpdf.enums import TableBordersLayout, TextDirection
+from matplotlib import rc_context
 
+from curvewright.arrays import Floats
 from curvewright.plotting.colours import INK, MUTED_TEXT, RULE
 from curvewright.plotting.drawing import lettering, paper
 from curvewright.plotting.mathtext import LOCK
@@ -27,150 +29,155 @@ from curvewright.reports.report import (
 )
 from curvewright.wording.text import one_line
 
-# Lengths are in points, from the page's top left corner.
-_PAGE = 210 * paper.MM, 297 * paper.MM
+# It would list each letter that no font has, and each part of an SVG file that it has no use for.
+logging.getLogger("fpdf").setLevel(logging.ERROR)
+
+# Lengths are in points.
 _MARGIN = 20 * paper.MM
-_WIDTH = _PAGE[0] - 2 * _MARGIN
-_FOOT = _PAGE[1] - _MARGIN
 _SIZE = 9.0
 _LEADING = 1.45
 _COLUMN_GAP = 14.0
+_MOST_KEPT_TOGETHER = 12
+"""Rows of a table, or lines of a row."""
+_PAGE_COUNT = "\u2007\u2007"
+"""Stands for the number of pages. It is not printable, so no text of the user's holds it."""
 
 
-@dataclass
-class _Page:
-    words: list[tuple[float, float, str, dict[str, Any]]] = field(default_factory=list)
-    areas: list[tuple[float, float, float, float, str]] = field(default_factory=list)
-    plot: tuple[paper.Sheet, float] | None = None
-    """With the place of its top."""
+class _Pages(FPDF):
+    """Use it within ``paper.drawing``, whose fonts it takes."""
 
-    def sheet(self) -> paper.Sheet:
-        """A plot's own figure becomes the page, which reaches out around it."""
-        figure, left, top = Figure(), 0.0, _PAGE[1]
-        if self.plot is not None:
-            (figure, bounds), place = self.plot
-            left, top = bounds.x0 - (_PAGE[0] - bounds.width) / 2, bounds.y1 + place
-        width, height = figure.get_size_inches() * 72
-        for x, y, wide, tall, colour in self.areas:
-            corner = (left + x) / width, (top - y - tall) / height
-            look: dict[str, Any] = {"facecolor": colour, "linewidth": 0, "zorder": -1}
-            figure.add_artist(Rectangle(corner, wide / width, tall / height, **look))
-        for x, y, text, look in self.words:
-            figure.text((left + x) / width, (top - y) / height, text, **look)
-        return paper.Sheet(figure, Bbox.from_bounds(left, top - _PAGE[1], *_PAGE))
-
-
-class _Setter:
     def __init__(self) -> None:
-        self.pages, self._y = [_Page()], _MARGIN
+        super().__init__(unit="pt", format="A4")
+        self.set_margin(_MARGIN)
+        self.c_margin = 0
+        self.alias_nb_pages(_PAGE_COUNT)
+        for style, look in {"": {}, "B": {"weight": "bold"}, "I": {"style": "oblique"}}.items():
+            self.add_font(lettering.FAMILY, style, lettering.font_file(lettering.FAMILY, **look))
+        for family in (fallbacks := lettering.fallbacks_in_effect()):
+            self.add_font(family, fname=lettering.font_file(family))
+        self.set_fallback_fonts(fallbacks, exact_match=False)
+        self.set_draw_color(RULE)
+        self.add_page()
 
-    def _room(self, height: float) -> bool:
-        """Whether it took a new page."""
-        if is_full := self._y + height > _FOOT and self._y > _MARGIN:
-            self.pages.append(_Page())
-            self._y = _MARGIN
-        return is_full
+    def footer(self) -> None:
+        self.set_y(20 - _MARGIN)
+        self._use(8, colour=MUTED_TEXT)
+        self.cell(0, text=f"Page {self.page_no()} of {_PAGE_COUNT}", align="C")
 
-    def _put(self, x: float, text: str, size: float = _SIZE, **look: Any) -> None:
-        if text:
-            self.pages[-1].words.append(
-                (_MARGIN + x, self._y + 1.05 * size, text, {"size": size, **look})
-            )
+    def _use(self, size: float, weight: str = "normal", colour: str = INK) -> None:
+        self.set_font(lettering.FAMILY, "B" if weight == "bold" else "", size)
+        self.set_text_color(colour)
 
-    def _rule(self, width: float = _WIDTH) -> None:
-        self.pages[-1].areas.append((_MARGIN, self._y, width, 0.5, RULE))
-        self._y += 3
-
-    def text(
+    def paragraph(
         self, text: str, size: float = _SIZE, weight: str = "normal", colour: str = INK
     ) -> None:
-        for line in lettering.wrapped(text, _WIDTH, size, weight=weight):
-            self._room(_LEADING * size)
-            self._put(0, line, size, weight=weight, color=colour)
-            self._y += _LEADING * size
+        self._use(size, weight, colour)
+        for line in _lines(text, self.epw, size, weight):
+            self.cell(0, _LEADING * size, line, new_x="LMARGIN", new_y="NEXT")
 
-    def keep_together(self, grid: Grid) -> None:
-        """A short table stays on one page, with its heading."""
-        if len(grid.rows) <= 12:
-            self._room((len(grid.rows) + 3) * _LEADING * _SIZE)
-
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, following: Block | None) -> None:
         match block:
             case Heading(text, level):
-                self._y += 16 if level == 1 else 9
-                self._room(170 if level == 1 else 62)
-                self.text(text, 13 if level == 1 else 11, "bold")
+                # It stays with the start of what follows, and with the whole of a short table.
+                rows = len(following.rows) if isinstance(following, Grid) else 0
+                lines = 12 if level == 1 else 3 + (rows if 0 < rows <= _MOST_KEPT_TOGETHER else 2)
+                self.ln(16 if level == 1 else 9)
+                if self.will_page_break(lines * _LEADING * _SIZE):
+                    self.add_page()
+                self.paragraph(text, 13 if level == 1 else 11, "bold")
                 if level == 1:
-                    self._rule()
+                    self.line(self.l_margin, self.y, self.l_margin + self.epw, self.y)
+                    self.ln(3)
             case Paragraph(text):
-                self.text(text)
+                self.paragraph(text)
             case Verdict():
                 self._verdict(block)
             case Grid():
                 self._grid(block)
-            case Plot(drawing, setup):
-                sheet = drawing.sheet(setup)
-                self._room(sheet.bounds.height)
-                self.pages[-1].plot = sheet, self._y
-                self._y += sheet.bounds.height
+            case Plot():
+                self._plot(block)
+
+    def _plot(self, plot: Plot) -> None:
+        """In a drawing, fpdf2 knows one font and one direction. Other scripts go as outlines."""
+        sheet, words = plot.drawing.sheet(plot.setup), one_line("".join(_texts(plot)))
+        is_plain = lettering.has_letters_for(words) and not _has_right_to_left(words)
+        with rc_context({"svg.fonttype": "none" if is_plain else "path"}):
+            svg = paper.written(sheet, "svg", plot.setup.dpi)
+        # It takes a font's px for ¾ pt, though the drawing's own unit is the point.
+        svg = re.sub(rb"(<[^<>]*font-size: [\d.]+)px", rb"\1pt", svg)
+        shrink = min(1, (self.eph - 1) / sheet.bounds.height)
+        width, height = (shrink * side for side in sheet.bounds.size)
+        self.image(BytesIO(svg), x=(self.w - width) / 2, w=width, h=height)
 
     def _verdict(self, verdict: Verdict) -> None:
         edge, tint = MOOD_COLOURS[verdict.mood]
         parts = [(verdict.text, "bold"), *((each, "normal") for each in verdict.details)]
         lines = [
-            (line, weight)
+            (line, weight, _LEADING * _SIZE)
             for text, weight in parts
-            for line in lettering.wrapped(text, _WIDTH - 20, _SIZE, weight=weight)
+            for line in _lines(text, self.epw - 20, _SIZE, weight)
         ]
-        self._y += 8
-        for line, weight in lines:
-            self._room(_LEADING * _SIZE)
-            area = _MARGIN, self._y - 4
-            tall = _LEADING * _SIZE + 8
-            self.pages[-1].areas += [(*area, _WIDTH, tall, tint), (*area, 3.5, tall, edge)]
-            self._put(12, line, weight=weight)
-            self._y += _LEADING * _SIZE
-        self._y += 12
+        self.ln(4)
+        for line, weight, height in [("", "", 4.0), *lines, ("", "", 4.0)]:
+            self._use(_SIZE, weight)
+            self.cell(12, height)
+            for colour, width in ((tint, self.epw), (edge, 3.5)):
+                # Each strip overlaps the next, or a viewer shows seams.
+                with self.local_context(fill_color=colour):
+                    self.rect(self.l_margin, self.y, width, height + 0.5, "F")
+            self.cell(0, height, line, new_x="LMARGIN", new_y="NEXT")
+        self.ln(8)
 
     def _grid(self, grid: Grid) -> None:
-        """Headings are repeated on each page."""
-        size = _SIZE if len(grid.rows[0]) < 8 else _SIZE - 1
-        weights = ["bold" if grid.headed else "normal"] + ["normal"] * (len(grid.rows) - 1)
+        count = len(grid.rows[0])
+        size, gap = _SIZE if count < 8 else _SIZE - 1, min(_COLUMN_GAP, 80 / count)
+        weights = ["bold" if grid.headed else "normal", *["normal"] * (len(grid.rows) - 1)]
         rows = list(zip(grid.rows, weights, strict=True))
-        needs = [
-            [lettering.width_of(each, size, weight) + 0.1 for each in row] for row, weight in rows
-        ]
-        gap = min(_COLUMN_GAP, 80 / len(grid.rows[0]))
-        widths = _shared(np.max(needs, axis=0), _WIDTH - gap * (len(grid.rows[0]) - 1))
-        lefts = np.cumsum([0, *(widths + gap)])
-
-        def put_row(row: Sequence[str], weight: str) -> None:
-            cells = [
-                lettering.wrapped(each, w, size, weight=weight)
-                for each, w in zip(row, widths, strict=True)
-            ]
-            for index in range(max(map(len, cells))):
-                if self._room(_LEADING * size) and grid.headed and weight == "normal":
-                    put_row(*rows[0])
-                for column, lines in enumerate(cells):
-                    colour = INK if column or grid.headed else MUTED_TEXT
-                    self._put(
-                        lefts[column],
-                        "".join(lines[index : index + 1]),
-                        size,
-                        weight=weight,
-                        color=colour,
-                    )
-                self._y += _LEADING * size
-            if weight == "bold":
-                self._rule(lefts[-1] - gap)
-
-        for row, weight in rows:
-            put_row(row, weight)
-        self._y += 5
+        needs = [[lettering.width_of(t, size, weight) + 0.1 for t in row] for row, weight in rows]
+        widths = _shared(np.max(needs, axis=0), self.epw - gap * count - 0.1)
+        label = None if grid.headed else FontFace(color=MUTED_TEXT)
+        self._use(size)
+        with self.table(
+            align="LEFT",
+            text_align="LEFT",
+            v_align="TOP",
+            col_widths=(widths + gap).tolist(),
+            width=float((widths + gap).sum()),
+            line_height=_LEADING * size,
+            first_row_as_headings=grid.headed,
+            borders_layout=TableBordersLayout.SINGLE_TOP_LINE,
+        ) as table:
+            for number, (row, weight) in enumerate(rows):
+                below_rule = (2, 0, 0, 0) if grid.headed and number == 1 else 0
+                cells = [_lines(t, w, size, weight) for t, w in zip(row, widths, strict=True)]
+                # fpdf2 breaks no row between pages, so a tall one is given to it in pieces.
+                for start in range(0, max(map(len, cells)), _MOST_KEPT_TOGETHER):
+                    piece = table.row()
+                    for column, lines in enumerate(cells):
+                        text = "\n".join(lines[start : start + _MOST_KEPT_TOGETHER])
+                        piece.cell(text, style=None if column else label, padding=below_rule)
+        self.ln(5)
 
 
-def _shared(needs: np.ndarray, room: float) -> np.ndarray:
+def _lines(text: str, width: float, size: float, weight: str) -> list[str]:
+    """Broken as in a figure, where a value stays with its error."""
+    # fpdf2 would leave no trace of a letter that no font has.
+    marked = text.translate(
+        dict.fromkeys(map(ord, lettering.without_font(one_line(text))), "\ufffd")
+    )
+    lines = lettering.wrapped(marked, width, size, weight=weight)
+    return [_in_visual_order(line) if _has_right_to_left(line) else line for line in lines]
+
+
+def _has_right_to_left(text: str) -> bool:
+    return any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text)
+
+
+def _in_visual_order(line: str) -> str:
+    return BidiParagraph(line, base_direction=TextDirection.LTR).get_reordered_string()
+
+
+def _shared(needs: Floats, room: float) -> Floats:
     """The narrow columns get what they need, and the wide ones share the rest."""
     widths = needs.copy()
     for done, index in enumerate(np.argsort(needs)):
@@ -193,20 +200,12 @@ def _texts(block: Block) -> Iterator[str]:
 
 def as_pdf(report: Contents) -> bytes:
     texts = [report.title, *(text for block in report.blocks for text in _texts(block))]
-    file, setter = BytesIO(), _Setter()
-    about = {**paper.METADATA["pdf"], "Title": one_line(report.title)}
-    with LOCK, paper.drawing(texts, PageSetup()), PdfPages(file, metadata=about) as pdf:
-        setter.text(report.title, 16, "bold")
-        setter.text(report.byline, colour=MUTED_TEXT)
+    with LOCK, paper.drawing(texts, PageSetup()):
+        pages = _Pages()
+        pages.set_title(one_line(report.title))
+        pages.set_creator(paper.CREATOR)
+        pages.paragraph(report.title, 16, "bold")
+        pages.paragraph(report.byline, colour=MUTED_TEXT)
         for block, following in zip(report.blocks, [*report.blocks[1:], None], strict=True):
-            if isinstance(block, Heading) and isinstance(following, Grid):
-                setter.keep_together(following)
-            setter.add(block)
-        for number, page in enumerate(setter.pages, 1):
-            look = {"size": 8, "color": MUTED_TEXT, "ha": "center"}
-            page.words.append(
-                (_PAGE[0] / 2, _FOOT + 28, f"Page {number} of {len(setter.pages)}", look)
-            )
-            sheet = page.sheet()
-            pdf.savefig(sheet.figure, bbox_inches=sheet.inches, dpi=300)
-    return file.getvalue()
+            pages.add(block, following)
+    return bytes(pages.output())

@@ -1,11 +1,11 @@
 """Draws the marks of a pane, on matplotlib axes whose data coordinates are its pixels."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.path import Path
@@ -29,6 +29,8 @@ PIXEL = 0.5
 """The size of a pane's pixel on paper, in points."""
 _LINE, _MARKER = 0.65, 0.54
 """The same for the width of a line and the size of a marker, which print needs a little bolder."""
+_MOST_SEPARATE_DOTS = 100
+"""More are drawn as the round ends of one broken line, which is quick to write and to read."""
 
 
 def draw_pane(axes: Axes, pane: Pane) -> None:
@@ -69,6 +71,8 @@ def artist_of(mark: Stroke | Fill | Stamps | Segments) -> Artist:
             if mark.edge:
                 edge = {"edgecolor": _tint(mark.edge), **_line_look(mark.edge)}
             return Polygon(np.transpose(_rounded(mark.path)), facecolor=_tint(style), **edge)
+        case Stamps() if style.is_dot and len(mark.places) > _MOST_SEPARATE_DOTS:
+            return _strokes(np.hstack([mark.places] * 2), colour, style.size * _MARKER, "round")
         case Stamps():
             corners = np.array(style.shape.value)
             faces = {Face.FILLED: colour, Face.OPEN: "white", Face.CLEAR: "none"}
@@ -83,20 +87,21 @@ def artist_of(mark: Stroke | Fill | Stamps | Segments) -> Artist:
                 markerfacecolor=faces[style.face],
                 snap=False,
             )
-    return _segments(mark)
-
-
-def _segments(mark: Segments) -> Artist:
-    """As one opaque line with breaks, which keeps a vector file small."""
-    style, ends = mark.style, mark.ends
-    colour = 1 - style.opacity * (1 - np.array(to_rgb(on_paper(style.colour))))
-    look: dict[str, Any] = {"linewidth": 0.6 * style.width, "solid_capstyle": "butt"}
+    # Opaque, so that bars which overlap get no darker.
+    faded = to_hex(tuple(1 - style.opacity * (1 - np.array(to_rgb(colour)))))
     if style.width > 1:
-        # A cloud's strokes overlap, or a viewer shows seams. Some viewers drop one of no length.
-        look = {"linewidth": 1.6 * style.width * PIXEL, "solid_capstyle": "round"}
+        # A cloud's strokes overlap, or a viewer shows seams.
+        return _strokes(mark.ends, faded, 1.6 * style.width * PIXEL, "round")
+    return _strokes(mark.ends, faded, 0.6 * style.width, "butt")
+
+
+def _strokes(ends: Floats, colour: str, width: float, cap: Literal["round", "butt"]) -> Artist:
+    """As one line with breaks, which keeps a vector file small."""
+    if cap == "round":
+        # A stroke of no length has no direction, and some viewers drop it.
         ends = ends + np.array([0, -0.1, 0, 0.1])
     path = np.pad(ends, [(0, 0), (0, 2)], constant_values=np.nan).reshape(-1, 2)
-    return Line2D(*_rounded(path), color=tuple(colour), snap=False, **look)
+    return Line2D(*_rounded(path), color=colour, linewidth=width, solid_capstyle=cap, snap=False)
 
 
 def _tint(style: Style) -> tuple[float, float, float, float]:

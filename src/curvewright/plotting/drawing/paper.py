@@ -46,11 +46,11 @@ _SETTINGS: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "curvewright",
 }
-_CREATOR = f"Curvewright {__version__}"
-METADATA: dict[str, dict[str, Any]] = {
-    "png": {"Software": _CREATOR},
-    "svg": {"Creator": _CREATOR, "Date": None},
-    "pdf": {"Creator": _CREATOR, "CreationDate": None},
+CREATOR = f"Curvewright {__version__}"
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": CREATOR},
+    "svg": {"Creator": CREATOR, "Date": None},
+    "pdf": {"Creator": CREATOR, "CreationDate": None},
 }
 
 
@@ -146,6 +146,6 @@ def written(sheet: Sheet, file_format: str, dpi: float) -> bytes:
             "Lower the resolution, or save it as PDF."
         )
     file = BytesIO()
-    how = {"dpi": dpi, "bbox_inches": sheet.inches, "metadata": METADATA[file_format]}
+    how = {"dpi": dpi, "bbox_inches": sheet.inches, "metadata": _METADATA[file_format]}
     sheet.figure.savefig(file, format=file_format, **how)  # type: ignore[arg-type]
     return portable(file.getvalue().decode()).encode() if file_format == "svg" else file.getvalue()

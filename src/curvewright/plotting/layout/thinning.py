@@ -15,7 +15,7 @@ from curvewright.plotting.chart import Scatter
 from curvewright.plotting.layout.marks import Mark, PlacedPoints, Segments, Stamps
 from curvewright.plotting.layout.scales import Frame, Scale
 from curvewright.plotting.points import Kind, Points
-from curvewright.plotting.style import Face, Ink, Shape, Style
+from curvewright.plotting.style import Ink, Style
 
 CELL = 2.0
 MOST_MARKERS = 3000
@@ -117,13 +117,12 @@ def _marks(
 ) -> Iterator[Mark]:
     """``crowd`` counts the points of every kind in view."""
     style = layer.style_of(kind)
-    is_dot = style.shape == Shape.CIRCLE and style.face == Face.FILLED
-    size = style.size or max(marker_size(crowd), 0 if is_dot else _SMALLEST_SHAPE)
-    shown = np.flatnonzero(frame.y.covers(y, _MARGIN)) if is_dot else _shaped(x, y, frame)
+    size = style.size or max(marker_size(crowd), 0 if style.is_dot else _SMALLEST_SHAPE)
+    shown = np.flatnonzero(frame.y.covers(y, _MARGIN)) if style.is_dot else _shaped(x, y, frame)
     placed = PlacedPoints(style, kind, points.rows[shown], x[shown], y[shown], size)
     yield placed
     places = np.column_stack([placed.x, placed.y])
-    if is_dot and len(points) > MOST_MARKERS:
+    if style.is_dot and len(points) > MOST_MARKERS:
         occupied = np.zeros((_count(frame.x), _count(frame.y)), bool)
         occupied[_cells(placed.x, frame.x), _cells(placed.y, frame.y)] = True
         cloud = Style(Ink.CLOUD if style.colour == Ink.DATA else style.colour, (), CELL)
@@ -133,7 +132,7 @@ def _marks(
         return
     if style.colour == Ink.DATA and size <= 3.5 and not style.size:
         style = replace(style, colour=Ink.MUTED)
-    if is_dot or len(points) <= _MOST_CAPPED * 4:
+    if style.is_dot or len(points) <= _MOST_CAPPED * 4:
         bars = _bars(points, x, y, frame, merged=False)
         if crowd <= _MOST_CAPPED:
             bars = np.concatenate([bars, _caps(bars, size)])
