@@ -8,10 +8,11 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
 from curvewright.plotting.chart import Curve, Rule
 from curvewright.plotting.figure import fit_drawing
-from curvewright.project import inputs, outputs
-from curvewright.project.edits import fit_edits
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.pages import page_for
-from curvewright.project.state import Dataset, ModelSetup, Parameter
+from curvewright.project.state import ModelSetup, Parameter
+from tests.building import changed, with_result
 
 
 def measured(x, y, sigma=None, sigma_x=None, x_name="t", y_name="U", units=("s", "mV")):
@@ -22,12 +23,12 @@ def measured(x, y, sigma=None, sigma_x=None, x_name="t", y_name="U", units=("s",
         for (role, values), (name, unit) in zip(given.items(), names, strict=True)
         if values is not None
     }
-    return Dataset("run", Table(tuple(columns.values())), tuple(columns))
+    return Dataset.of("run", Table(tuple(columns.values())), tuple(columns))
 
 
 def guessed(dataset, formula, solver="lm", **values):
     parameters = {name: Parameter(float(value)) for name, value in values.items()}
-    return replace(dataset, model=ModelSetup(formula, parameters=parameters, solver=solver))
+    return changed(dataset, model=ModelSetup(formula, parameters=parameters, solver=solver))
 
 
 def fitted(dataset, formula, solver="lm", **start):
@@ -35,7 +36,7 @@ def fitted(dataset, formula, solver="lm", **start):
     result = run_fit(inputs.request_of(dataset))
     if not result.failed:
         dataset = guessed(dataset, formula, solver, **result.values)
-    return replace(dataset, fits=(inputs.record_of(dataset, result),), shown_fit=0)
+    return with_result(dataset, result)
 
 
 def line(solver="lm", **names):
@@ -47,10 +48,10 @@ def line(solver="lm", **names):
 def diverged():
     """Gradient descent with far too large a learning rate."""
     dataset = guessed(line(), "a + b x", "gradient-descent", a=1, b=1)
-    dataset = replace(dataset, model=replace(dataset.model, learning_rate=5.0))
+    dataset = changed(dataset, model=replace(dataset.model, learning_rate=5.0))
     result = run_fit(inputs.request_of(dataset))
     assert result.status == "diverged"
-    return replace(dataset, fits=(inputs.record_of(dataset, result),))
+    return with_result(dataset, result)
 
 
 def crowd(count):
@@ -60,11 +61,6 @@ def crowd(count):
     y = 3 + 2 * x + 0.3 * generator.normal(size=count)
     x[7], y[7] = 2.0, 20.0
     return fitted(measured(x, y, 0.3), "a + b x", a=1, b=1)
-
-
-def refitted(dataset):
-    """With every Y column, as the window fits it."""
-    return fit_edits.with_fit(dataset, outputs.fitted(dataset))
 
 
 def lines_in(pane):

@@ -239,7 +239,7 @@ def steps():
         application.sendEvent(application, QFileOpenEvent(path))
     while not window.store.dataset.table.row_count:
         yield
-    print(*(each.table.row_count for each in window.store.document.datasets))
+    print(*(each.table.row_count for each in window.store.dataset.datasets))
     application.exit()
 
 script, timer = steps(), QTimer(interval=5)

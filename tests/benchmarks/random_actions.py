@@ -19,7 +19,6 @@ import tempfile
 import time
 import traceback
 from collections import Counter, deque
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +30,8 @@ from curvewright.fitting.result import Status
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.main_window import MainWindow
 from curvewright.gui.shell.housekeeping import Housekeeping
-from curvewright.project import inputs, outputs, sharing
-from curvewright.project.edits import fit_edits
-from curvewright.project.state import Document
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from tests.gui.footprint import CAN_MEASURE, empty_bounded_caches, footprint
 from tests.gui.wanderer import Wanderer, write_runs
 
@@ -54,18 +52,12 @@ def process_events():
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
-def fresh_result(document):
-    """Of a fit from the values on show, which stays there if they are this document's minimum."""
-
-    def from_result(dataset):
-        result = inputs.current_result(dataset)
-        return fit_edits.with_values(dataset, result.values) if result else dataset
-
-    document = replace(document, datasets=tuple(map(from_result, document.datasets)))
-    if document.dataset.shared:
-        place = sharing.members_of(document).index(document.active)
-        return sharing.fitted(document, "lm")[place].result
-    return outputs.fitted(document.dataset, None if document.dataset.model.penalty else "lm").result
+def fresh_result(dataset):
+    """Of a fit from the values on show, which stays there if they are its minimum."""
+    moved = runs.with_sliders_moved(dataset)
+    return (
+        runs.fitted(moved, None if dataset.model.penalty else "lm").outcomes[dataset.index].result
+    )
 
 
 class Walk:
@@ -118,7 +110,7 @@ class Walk:
             self._open()
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()
-        self.window.store.reset(Document())
+        self.window.store.reset(Dataset.of())
         QApplication.clipboard().clear()
         while not self._settles():
             pass
@@ -155,8 +147,8 @@ class Walk:
         return quiet == 2
 
     def _check(self):
-        window, document = self.window, self.window.store.document
-        dataset, result = document.dataset, inputs.current_result(document.dataset)
+        window, document = self.window, self.window.store.dataset
+        dataset, result = document, inputs.current_result(document)
         self.counts["checks"] += 1
         assert window.fit.result is result
         assert not window.fit.running
@@ -180,7 +172,7 @@ class Walk:
                     return
                 raise AssertionError("the fit on show cannot be repeated") from error
             self.counts["fresh fits"] += 1
-            self.counts["fresh global fits"] += bool(dataset.shared)
+            self.counts["fresh global fits"] += bool(dataset.setup.shared)
             for name in ("points", "error_source", "loss", "noise", "penalty", "fixed", "ties"):
                 assert getattr(fresh, name) == getattr(result, name), name
             rounding = 1e-12 * np.abs(inputs.observations_of(dataset).y).max() ** 2

@@ -22,9 +22,8 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QApplication
 
 from curvewright.data.table import Column, Role, Table
-from curvewright.project import sharing
-from curvewright.project.edits import fit_edits, regression_edits
-from curvewright.project.state import Dataset, Document
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import fit_edits, regression_edits, sharing_edits
 from curvewright.project.storage.project_file import save_project
 from tests.benchmarks import growth
 from tests.benchmarks.watching import (
@@ -38,6 +37,7 @@ from tests.benchmarks.watching import (
     ringing,
     table_command,
 )
+from tests.building import changed
 from tests.plot_cases import export_to
 from tests.runs import DECAY, write_run
 
@@ -76,7 +76,7 @@ def with_outlier(dataset):
     across, up = t.values.copy(), y.values.copy()
     across[OUTLIER], up[OUTLIER] = 5, 1.2 * up.max()
     columns = replace(t, values=across), replace(y, values=up), *rest
-    return replace(dataset, table=Table(columns))
+    return changed(dataset, table=Table(columns))
 
 
 def scenes():
@@ -171,7 +171,7 @@ def fits(bench):
     bench.show(fit_edits.with_values(correlated(5000), TRUTH))
     yield "Fit, covariance matrix, 5,000 points", bench.watch(fit, patience=1)
     bench.show(*(ringing(MILLION // 2, seed=seed) for seed in range(2)))
-    bench.store.change("Share", partial(sharing.with_shared, name="tau", is_shared=True))
+    bench.store.change("Share", partial(sharing_edits.with_shared, name="tau", is_shared=True))
     yield "Global fit, 2 × 500,000 points", bench.watch(fit, patience=0.5)
     bench.show(ringing(MILLION), fitted=True)
     for title in ("Intervals", "Contours", "Landscape", "Bootstrap", "Pulls", "Overfitting"):
@@ -185,7 +185,7 @@ def many_features(count):
     features = rng.normal(size=(count, 2000))
     y = rng.normal(rng.normal(size=count) @ features)
     columns = (*(Column(f"f{i}", each) for i, each in enumerate(features)), Column("y", y))
-    return Dataset("features", Table(columns), (*[Role.X] * count, Role.Y))
+    return Dataset.of("features", Table(columns), (*[Role.X] * count, Role.Y))
 
 
 def commands(bench, folder):
@@ -204,11 +204,11 @@ def commands(bench, folder):
     yield "Paste, 10⁶ rows", bench.watch(table_command(window, "Paste"))
     labels = [f"run {number}" for number in np.random.default_rng(0).permutation(MILLION)]
     table = Table((Column("label", np.array(labels)), *dataset.table.columns))
-    bench.show(replace(dataset, table=table, roles=(Role.LABEL, *dataset.roles)))
+    bench.show(changed(dataset, table=table, roles=(Role.LABEL, *dataset.roles)))
     grid.go_to(0, 0)
     yield "Sort, 10⁶ different labels", bench.watch(table_command(window, "Sort A"))
     project = folder / "large.cwproj"
-    save_project(project, Document((ringing(10 * MILLION),)))
+    save_project(project, ringing(10 * MILLION))
     yield "Open a project, 10⁷ points", bench.watch(partial(window.files.open_paths, [project]))
     bench.show(many_features(150))
     window.fit.refit_action.setChecked(True)

@@ -14,8 +14,10 @@ from curvewright.gui.app import warm_up
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.main_window import MainWindow
 from curvewright.gui.shell.housekeeping import Housekeeping
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import error_edits, fit_edits
-from curvewright.project.state import Covariance, Dataset, Document, ErrorKind
+from curvewright.project.state import Covariance, ErrorKind
+from tests.building import together
 
 RINGING = "A exp(-t/tau) cos(w t) + c"
 TRUTH = {"A": 50, "tau": 4, "w": 3, "c": 60}
@@ -34,7 +36,7 @@ def ringing(count, kind="", noise=3.0, seed=0):
     if kind == "x errors":
         columns[Role.X] = Column("t", rng.normal(t, 0.01))
         columns[Role.SIGMA_X] = Column("dt", np.full(count, 0.01))
-    dataset = Dataset(f"ringing {seed}", Table(tuple(columns.values())), tuple(columns))
+    dataset = Dataset.of(f"ringing {seed}", Table(tuple(columns.values())), tuple(columns))
     errors = {"counts": {"kind": ErrorKind.POISSON}, "robust": {"loss": "huber"}}.get(kind, {})
     dataset = fit_edits.with_formula(fit_edits.with_errors(dataset, **errors), RINGING)
     return fit_edits.with_values(dataset, {name: 1.02 * value for name, value in TRUTH.items()})
@@ -117,7 +119,7 @@ class Bench:
     def show(self, *datasets, fitted=False, **settings):
         self.window.fit.refit_action.setChecked(False)
         self.window.workspace.tabs.setCurrentIndex(0)
-        self.watch(lambda: self.store.reset(Document(datasets, **settings)))
+        self.watch(lambda: self.store.reset(together(*datasets, **settings)))
         if fitted:
             self.watch(self.window.fit.fit_action.trigger)
             assert self.window.fit.result.status == "converged", self.window.fit.result.message

@@ -15,6 +15,7 @@ from curvewright.plotting.scene.points import points_of
 from curvewright.project import inputs
 from curvewright.project.edits import column_edits
 from curvewright.project.opening import dataset_from
+from tests.building import changed
 
 T, U = np.array([1.0, 2, 3, 4]), np.array([2.1, 4.1, 6.2, 8])
 
@@ -67,7 +68,7 @@ def test_bars_and_computed_columns_take_converted_errors():
 
 def test_a_new_unit_outdates_a_fit_only_if_it_changes_sigma():
     dataset = opened(table("t,U (V),dU (V)", 0.1))
-    dataset = replace(dataset, model=replace(dataset.model, formula="a*t"))
+    dataset = changed(dataset, model=replace(dataset.model, formula="a*t"))
     relabelled = column_edits.rename_column(dataset, 1, "U", "mV")
     assert inputs.fingerprint(relabelled) == inputs.fingerprint(dataset)
     corrected = column_edits.rename_column(dataset, 2, "dU", "mV")

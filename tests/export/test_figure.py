@@ -18,12 +18,14 @@ from curvewright.plotting.drawing import paper
 from curvewright.plotting.drawing.page import Page
 from curvewright.plotting.figure import fit_drawing, save_figure
 from curvewright.plotting.mathtext import render_formula
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
 from curvewright.project.pages import MAIN, PRESETS, PageSetup, Part
-from curvewright.project.state import Dataset, FigureSetup, ModelSetup
+from curvewright.project.state import FigureSetup, ModelSetup
 from curvewright.wording.text import with_powers
+from tests.building import changed, refitted
 from tests.export.test_script import features
-from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured, refitted
+from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured
 
 
 def texts(dataset):
@@ -52,7 +54,7 @@ def test_the_suffix_chooses_the_format(tmp_path, name, start):
 
 @pytest.mark.parametrize(
     ("dataset", "name", "complaint"),
-    [(line, "a.jpg", r"\.pdf, \.png or \.svg"), (Dataset, "a.png", "nothing to draw")],
+    [(line, "a.jpg", r"\.pdf, \.png or \.svg"), (Dataset.of, "a.png", "nothing to draw")],
 )
 def test_a_refusal_leaves_the_old_file(tmp_path, dataset, name, complaint):
     (tmp_path / name).write_text("old")
@@ -120,7 +122,7 @@ def test_the_box_hides_nothing(dataset):
 
 def test_ranges_and_log_axes_are_the_screens():
     figure = FigureSetup(log_x=True, log_y=True, x_range=(1, 1000), y_range=(0.1, 100))
-    found = texts(replace(measured([-1, 2, 30], [1, 2, 3]), figure=figure))
+    found = texts(changed(measured([-1, 2, 30], [1, 2, 3]), figure=figure))
     assert {"1000", "0.1", "1 point with x ≤ 0 cannot be shown on a log axis."} <= set(found)
 
 
@@ -188,11 +190,11 @@ def test_an_impossible_page_is_refused(setup, complaint):
 
 def test_parts_can_go_but_the_mark_of_a_failure_stays():
     bare = {MAIN: PageSetup(hidden=tuple(Part), wording={"t (s)": "$Time$", "gone": "Old"})}
-    found = texts(replace(line(), pages=bare))
+    found = texts(changed(line(), pages=bare))
     assert "$Time$" in found
     assert not any(word in each for each in found for word in ("±", "χ²", "Data", "t (s)", "Old"))
-    assert any(each.startswith("Diverged") for each in texts(replace(diverged(), pages=bare)))
-    twins = replace(features(), model=ModelSetup("a T + b T + c p"), pages=bare)
+    assert any(each.startswith("Diverged") for each in texts(changed(diverged(), pages=bare)))
+    twins = changed(features(), model=ModelSetup("a T + b T + c p"), pages=bare)
     twins = refitted(twins)
     assert twins.record.result.message[:30] in " ".join(texts(twins))
 
@@ -217,13 +219,13 @@ def test_the_gas_constant_keeps_its_letter_unless_that_is_taken(subject, shown):
 
 def test_peaks_are_listed_once():
     dataset = peaks(2)
-    without = replace(dataset, pages={MAIN: PageSetup(hidden=(Part.PEAKS,))})
+    without = changed(dataset, pages={MAIN: PageSetup(hidden=(Part.PEAKS,))})
     assert [sum(t.startswith("= ") for t in texts(each)) for each in (dataset, without)] == [2, 8]
 
 
 def test_powers_and_subscripts_are_typeset():
     derived = Definition("b_SI", "b"), Definition("half_way", "b/2")
-    dataset = replace(line(units=("cm-1", "m/s^2")), analyses=AnalysisSetup(derived))
+    dataset = changed(line(units=("cm-1", "m/s^2")), analyses=AnalysisSetup(derived))
     found = " ".join(texts(dataset))
     assert all(each in found for each in ("t (cm⁻¹)", "U (m/s²)", "half_way = "))
     assert not any(each in found for each in ("cm-1", "^2", "b_SI"))

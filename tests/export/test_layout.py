@@ -18,8 +18,10 @@ from curvewright.plotting.layout.scales import Frame, Scale, ticks
 from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import finished_content, live_content
 from curvewright.plotting.scene.points import points_of
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
-from curvewright.project.state import Dataset, FigureSetup
+from curvewright.project.state import FigureSetup
+from tests.building import changed
 from tests.plot_cases import crowd, diverged, fitted, guessed, line, lines_in, measured
 
 SIZES = Size(600, 400), Size(600, 100)
@@ -124,7 +126,7 @@ def test_band_and_pulls_match_the_textbook_line():
 
 
 def test_error_bars_follow_log_axes():
-    dataset = replace(
+    dataset = changed(
         measured([1, 100], [10, 1000], [5, 500], [0.5, 50]), figure=FigureSetup(True, True)
     )
     pane = laid_out(dataset)[0]
@@ -149,7 +151,7 @@ def test_a_failed_fit_is_labelled_and_leaves_the_range_to_the_data():
     pane = laid_out(dataset)[0]
     assert lines_in(pane)[0].style == style.FAILED_FIT
     assert pane.find(Text)[0].text.startswith("Fit diverged")
-    assert pane.frame == laid_out(replace(dataset, shown_fit=None))[0].frame
+    assert pane.frame == laid_out(changed(dataset, shown=None))[0].frame
     assert not pane.find(Fill, Curve)
 
 
@@ -161,7 +163,7 @@ def test_an_old_fit_is_stale_on_screen_and_absent_from_an_export():
 
 @pytest.mark.parametrize(("x_range", "ends"), [(None, (1, 20)), ((-5.0, 30.0), (-5, 30))])
 def test_an_export_extrapolates_only_over_a_range_that_the_user_chose(x_range, ends):
-    content = finished_content(replace(line(), figure=FigureSetup(x_range=x_range)))
+    content = finished_content(changed(line(), figure=FigureSetup(x_range=x_range)))
     pane = lay_out(content.chart, SIZES)[0]
     assert pane.frame.x.from_pixels(lines_in(pane)[0].path[[0, -1], 0]) == pytest.approx(ends)
 
@@ -169,7 +171,7 @@ def test_an_export_extrapolates_only_over_a_range_that_the_user_chose(x_range, e
 def test_several_variables_give_a_prediction_at_each_point():
     u, v = np.random.default_rng(0).uniform(0, 5, (2, 12))
     table = Table((Column("u", u), Column("v", v), Column("y", 2 * u - v)))
-    dataset = fitted(Dataset("", table, (Role.X, Role.X, Role.Y)), "p u + q v", p=1, q=1)
+    dataset = fitted(Dataset.of("", table, (Role.X, Role.X, Role.Y)), "p u + q v", p=1, q=1)
     pane = laid_out(dataset)[0]
     assert lines_in(pane)[0].places == pytest.approx(pane.find(Stamps, Scatter)[-1].places)
 
@@ -178,7 +180,7 @@ def test_several_variables_give_a_prediction_at_each_point():
 def test_thinning_leaves_no_point_without_a_mark_beside_it(x_range):
     from scipy.spatial import KDTree
 
-    dataset = replace(crowd(100_000), figure=FigureSetup(x_range=x_range))
+    dataset = changed(crowd(100_000), figure=FigureSetup(x_range=x_range))
     drawn, points = laid_out(dataset), points_of(dataset)
     marks, frame = drawn[0].points[0], drawn[0].frame
     every = np.column_stack([frame.x.to_pixels(points.x), frame.y.to_pixels(points.y)])
@@ -211,7 +213,7 @@ AWKWARD = st.sampled_from([0, 1, -1, 1e-320, 1e-12, 1e12, 1e299, -1e308, np.inf,
 )
 def test_any_numbers_give_marks_that_can_be_painted(rows, log_x, log_y, formula, value):
     dataset = guessed(measured(*np.array(rows, float).T), formula, a=value)
-    drawn = laid_out(replace(dataset, figure=FigureSetup(log_x, log_y), fit_range=(-1, np.inf)))
+    drawn = laid_out(changed(dataset, figure=FigureSetup(log_x, log_y), fit_range=(-1, np.inf)))
     for pane in drawn:
         assert all(ticks(scale, 30).labels for scale in pane.frame)
         assert all((np.abs(each.places) < 700).all() for each in pane.find(Stamps))
@@ -226,7 +228,7 @@ def test_an_excluded_spike_sits_at_the_edge_and_leaves_the_range_alone(count, lo
     y = x + np.random.default_rng(0).normal(0, 0.01, count)
     y[[7, 20]] = 90, 0.01
     dataset = plot_edits.set_excluded(measured(x, y, 0.01), np.array([7, 20]), True)
-    main = laid_out(replace(fitted(dataset, "a x", a=1), figure=FigureSetup(log_y=log)))[0]
+    main = laid_out(changed(fitted(dataset, "a x", a=1), figure=FigureSetup(log_y=log)))[0]
     assert 0.8 < main.frame.y.low < main.frame.y.high < 2.2
     crosses = next(each for each in main.points if each.kind == Kind.EXCLUDED)
     assert crosses.rows.tolist() == [7, 20]

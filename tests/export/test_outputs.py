@@ -30,14 +30,13 @@ from curvewright.plotting.mathtext import render_formula
 from curvewright.plotting.overview import overview_chart
 from curvewright.plotting.scene.content import live_content
 from curvewright.plotting.scene.points import points_of
-from curvewright.project import sharing
-from curvewright.project.edits import plot_edits
+from curvewright.project.edits import plot_edits, sharing_edits
 from curvewright.project.edits.analysis_edits import calibrated_columns, with_calibrated
 from curvewright.project.edits.column_edits import rename_column
 from curvewright.project.inputs import request_of
 from curvewright.project.opening import dataset_in
 from curvewright.project.pages import MAIN, PageSetup
-from curvewright.project.state import Dataset, Document, FigureSetup, ModelSetup, Parameter
+from curvewright.project.state import FigureSetup, ModelSetup, Parameter
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table.reloading import reloaded
 from curvewright.reports import latex
@@ -49,8 +48,9 @@ from curvewright.reports.report_pdf import as_pdf
 from curvewright.reports.results import FORMATS
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
+from tests.building import changed, refitted, table_of, together
 from tests.export.test_script import decay, features, opened, repeated, successes, with_cell
-from tests.plot_cases import diverged, figure_bytes, fitted, line, measured, refitted
+from tests.plot_cases import diverged, figure_bytes, fitted, line, measured
 from tests.project.tables import two_outputs
 
 EVERY = [(kind, suffix) for kind, output in OUTPUTS.items() for suffix in output.formats]
@@ -70,7 +70,7 @@ WORDS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join)
 
 
 def saved(dataset, folder, kind, suffix):
-    document = dataset if isinstance(dataset, Document) else Document((dataset,))
+    document = dataset
     OUTPUTS[kind].save(document, path := folder / f"out-{kind}.{suffix}")
     return path
 
@@ -113,7 +113,7 @@ def test_results_hold_the_closed_form(tmp_path):
 
 
 def test_the_data_gain_the_curve_its_band_and_each_rows_use(tmp_path):
-    dataset = with_cell(replace(line(), fit_range=(2, 99)), 1, 5, np.nan)
+    dataset = with_cell(changed(line(), fit_range=(2, 99)), 1, 5, np.nan)
     dataset = refitted(
         plot_edits.set_excluded(with_cell(dataset, 2, 7, np.nan), np.array([3]), True)
     )
@@ -172,7 +172,7 @@ def test_saved_data_open_again(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["html", "pdf"])
 def test_a_report_says_what_was_done(tmp_path, suffix):
-    dataset = replace(
+    dataset = changed(
         opened(tmp_path),
         fit_range=(0.2, 9),
         analyses=AnalysisSetup((Definition("half", "tau ln(2)"),)),
@@ -213,7 +213,7 @@ def test_several_y_columns_over_one_x_are_drawn_with_their_curves():
         "v: Residual / σ",
     ]
     for panel, result in zip(
-        panels, (dataset.record.result, *dataset.record.further), strict=False
+        panels, (each.record.result for each in dataset.members), strict=False
     ):
         points, curve = panel.layers
         assert points.points.sigma is not None
@@ -224,12 +224,10 @@ def test_several_y_columns_over_one_x_are_drawn_with_their_curves():
 def test_a_long_report_loses_no_row(tmp_path):
     x = np.linspace(-1, 1, 300)
     dataset = measured(x, np.random.default_rng(0).normal(size=300), 1.0)
-    dataset = refitted(replace(dataset, model=ModelSetup("fourier30")))
+    dataset = refitted(changed(dataset, model=ModelSetup("fourier30")))
     words = words_in(saved(dataset, tmp_path, "report", "pdf"))
     assert words.count("Value ± error") > 1
-    assert all(
-        f"{e.name} {e.quantity}" in words for e in finished_fits(Document((dataset,)))[0].parameters
-    )
+    assert all(f"{e.name} {e.quantity}" in words for e in finished_fits(dataset)[0].parameters)
 
 
 @pytest.mark.parametrize(("kind", "suffix"), EVERY)
@@ -251,26 +249,22 @@ def test_every_y_column_and_every_member_is_covered(tmp_path, kind, suffix):
             *(replace(c, name=f"yield{c.name}") for c in dataset.table.columns[3:]),
         )
     )
-    words = words_in(saved(refitted(replace(dataset, table=table)), tmp_path, kind, suffix))
+    words = words_in(saved(refitted(changed(dataset, table=table)), tmp_path, kind, suffix))
     assert {"yieldu", "yieldv"} <= set(re.findall(r"yield.", words))
     if kind != "data":
-        members = tuple(replace(decay(seed=seed), name=f"run{seed}") for seed in range(2))
-        document = sharing.with_shared(Document(members), "tau", True)
-        words = words_in(
-            saved(sharing.with_fits(document, sharing.fitted(document)), tmp_path, kind, suffix)
-        )
+        members = tuple(changed(decay(seed=seed), name=f"run{seed}") for seed in range(2))
+        document = sharing_edits.with_shared(together(*members), "tau", True)
+        words = words_in(saved(refitted(document), tmp_path, kind, suffix))
         assert all(each in words for each in ("run0", "run1", "shared"))
 
 
 @pytest.mark.parametrize(("kind", "suffix"), [*EVERY, ("figure", "svg")])
 def test_no_output_replaces_the_source_under_any_name(tmp_path, kind, suffix):
     dataset = refitted(opened(tmp_path))
-    (link := tmp_path / f"other.{suffix}").hardlink_to(dataset.source)
+    (link := tmp_path / f"other.{suffix}").hardlink_to(dataset.source.path)
     before = link.read_bytes()
     with pytest.raises(InputError, match="overwrite the data"):
-        save_figure(dataset, link) if kind == "figure" else OUTPUTS[kind].save(
-            Document((dataset,)), link
-        )
+        save_figure(dataset, link) if kind == "figure" else OUTPUTS[kind].save(dataset, link)
     assert link.read_bytes() == before
 
 
@@ -282,7 +276,7 @@ def named(words, parameter):
         Column(f"{words}y", 2 * x + np.sin(x), words),
         Column(f"{words}n", np.array([words] * 8, object)),
     )
-    dataset = Dataset(
+    dataset = table_of(
         words,
         Table(columns),
         (Role.X, Role.Y, Role.LABEL),
@@ -297,7 +291,7 @@ def named(words, parameter):
 @given(WORDS, st.sampled_from(["a", "é_漢", "a_b_c", "_k", "ש", "Ж1", "ħ", "ա"]))
 def test_users_text_stays_text_everywhere(tmp_path_factory, words, parameter):
     dataset, folder = named(words, parameter), tmp_path_factory.mktemp("words")
-    fits = finished_fits(Document((dataset,)))
+    fits = finished_fits(dataset)
     shown = " ".join("".join(each if each.isprintable() else " " for each in f"{words}d").split())
     text = FORMATS["txt"].write(fits)
     assert not re.search(r"^\s*[=+@-]|\t", text, re.MULTILINE)
@@ -358,8 +352,8 @@ def test_a_letter_that_the_typesetter_lacks_is_never_a_dummy(name, caplog):
 
 
 def test_a_log_axis_of_an_overview_hides_no_point():
-    dataset = replace(with_cell(two_outputs(), 3, 0, -1.0), figure=FigureSetup(log_y=True))
-    assert [panel.y.log for panel in overview_chart(dataset).panels] == [True, False]
+    dataset = changed(with_cell(two_outputs(), 3, 0, -1.0), figure=FigureSetup(log_y=True))
+    assert [panel.y.log for panel in overview_chart(dataset).panels[:2]] == [True, False]
 
 
 def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):
@@ -380,7 +374,7 @@ def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):
         return with_calibrated(dataset, columns)
 
     x, y = np.array([0, 1, 2, 3, 4, np.nan]), np.array([0.1, 1.9, 4.1, 5.9, 9, 5])
-    dataset = replace(measured(x, y), analyses=AnalysisSetup(inverse=True, value=3.0))
+    dataset = changed(measured(x, y), analyses=AnalysisSetup(inverse=True, value=3.0))
     dataset = converted(fitted(dataset, "a x + b", a=1, b=0))
     dataset = refitted(plot_edits.set_excluded(dataset, np.array([4]), True))
     slope, offset = np.polyfit(x[:4], y[:4], 1)
@@ -396,7 +390,7 @@ def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):
 
 def test_unknowns_that_the_tab_lists_are_in_the_report(tmp_path):
     x, y = np.array([0, 1, 2, 3, np.nan]), np.array([0.1, 1.9, 4.1, 5.9, 5])
-    dataset = replace(measured(x, y), analyses=AnalysisSetup(inverse=True))
+    dataset = changed(measured(x, y), analyses=AnalysisSetup(inverse=True))
     slope, offset = np.polyfit(x[:4], y[:4], 1)
     words = words_in(saved(fitted(dataset, "a x + b", a=1, b=0), tmp_path, "report", "html"))
     assert f"5 5 {(5 - offset) / slope:.3f} ±" in words
@@ -423,9 +417,9 @@ def test_a_time_axis_says_since_when(tmp_path, stamp, start):
         (path := tmp_path / "log.csv").write_text("\n".join(["Time,T (K)", *rows]))
         return dataset_in(path, read_file(path), 0, ReadOptions())
 
-    dataset = refitted(replace(read(0), model=ModelSetup("a + b*x")))
-    save_project(tmp_path / "a.cwproj", Document((dataset,)))
-    dataset = open_project(tmp_path / "a.cwproj").dataset
+    dataset = refitted(changed(read(0), model=ModelSetup("a + b*x")))
+    save_project(tmp_path / "a.cwproj", dataset)
+    dataset = open_project(tmp_path / "a.cwproj")
     title = f"Time (s since {start.format(0)})"
     assert live_content(dataset, points_of(dataset)).x_title == title
     assert title in figure_bytes(dataset, "svg").decode()

@@ -14,14 +14,13 @@ from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.result import Status
-from curvewright.project import inputs, sharing
-from curvewright.project.edits import column_edits, plot_edits
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import column_edits, plot_edits, sharing_edits
 from curvewright.project.edits.analysis_edits import with_derived
 from curvewright.project.opening import dataset_in
 from curvewright.project.state import (
     Covariance,
-    Dataset,
-    Document,
     ErrorKind,
     ErrorSetup,
     HoldOut,
@@ -32,7 +31,8 @@ from curvewright.project.table import layout
 from curvewright.reports.latex import as_latex
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
-from tests.plot_cases import crowd, diverged, line, measured, refitted
+from tests.building import changed, refitted, table_of, together, with_result
+from tests.plot_cases import crowd, diverged, line, measured
 
 DECAY = "A exp(-t/tau) + c"
 
@@ -41,7 +41,7 @@ def decay(count=30, seed=0, formula=DECAY, **changes):
     generator, t = np.random.default_rng(seed), np.linspace(0, 9, count)
     y = generator.poisson(60 * np.exp(-t / 2.5) + 8).astype(float)
     dataset = measured(t, y, np.sqrt(y), 0.02)
-    return replace(
+    return changed(
         dataset,
         **{
             "model": ModelSetup(formula),
@@ -74,7 +74,7 @@ def successes(has_column):
     table = Table((Column("x", x), Column("hits", y), Column("n", 20 + np.arange(25) % 3)))
     roles = (Role.X, Role.Y, Role.TRIALS if has_column else Role.NONE)
     setup = ModelSetup("1/(1 + exp(-k (x - x0)))")
-    return Dataset(
+    return table_of(
         "dose", table, roles, errors=ErrorSetup(ErrorKind.BINOMIAL, trials=20), model=setup
     )
 
@@ -85,7 +85,7 @@ def features(further=False, **model):
     ys = [2 + x[0] - k * x[1] + 0.3 * generator.normal(size=40) for k in (1, 3)]
     columns = [*map(Column, ("flow rate", "T", "p", "u", "v"), (*x, *ys))]
     roles = (Role.X,) * 3 + (Role.Y, Role.FURTHER_Y if further else Role.NONE)
-    return Dataset("plant", Table(tuple(columns)), roles, model=ModelSetup("linear", **model))
+    return table_of("plant", Table(tuple(columns)), roles, model=ModelSetup("linear", **model))
 
 
 def with_cell(dataset, column, row, value):
@@ -102,13 +102,13 @@ def opened(folder, text=None, options=ReadOptions()):  # noqa: B008
         for t, y, s in zip(*(c.values.tolist() for c in source[:3]), strict=True)
     )
     (path := folder / "run.csv").write_text(text or "t,y,sigma\n" + rows)
-    return replace(dataset_in(path, read_file(path, options), 0, options), model=ModelSetup(DECAY))
+    return changed(dataset_in(path, read_file(path, options), 0, options), model=ModelSetup(DECAY))
 
 
 def repeated(document, folder, capsys):
     """Runs the script, checks it against the document's fits, and gives its text."""
     if isinstance(document, Dataset):
-        document = Document((document if document.record else refitted(document),))
+        document = document if document.record else refitted(document)
     OUTPUTS["script"].save(document, path := folder / "run-fit.py")
     names = runpy.run_path(str(path))
     printed, fits = capsys.readouterr().out, finished_fits(document)
@@ -149,7 +149,7 @@ CASES = {
         "a sin(w t) + c", "lm", a=Parameter(3), w=Parameter(4), c=Parameter(20)
     ),
     "polynomial": lambda: plot_edits.set_excluded(decay(formula="poly9"), np.array([0, 29]), True),
-    "range": lambda: replace(decay(), fit_range=(1.0, np.inf)),
+    "range": lambda: changed(decay(), fit_range=(1.0, np.inf)),
     "many exclusions": lambda: plot_edits.set_excluded(
         decay(200, fit_range=(0.5, 8)), np.arange(0, 200, 3), True
     ),
@@ -181,11 +181,11 @@ def test_derived_quantities_may_build_on_each_other(tmp_path, capsys):
 
 
 def test_a_global_fit_is_repeated_as_one(tmp_path, capsys):
-    members = [replace(decay(seed=seed), name=f"run {seed}") for seed in range(3)]
+    members = [changed(decay(seed=seed), name=f"run {seed}") for seed in range(3)]
     members[1] = plot_edits.set_excluded(members[1], np.array([3]), True)
-    members[2] = replace(members[2], errors=ErrorSetup(ErrorKind.CONSTANT, 4.0, use_x=False))
-    document = sharing.with_shared(Document(tuple(members), active=1), "tau", True)
-    document = sharing.with_fits(document, sharing.fitted(document))
+    members[2] = changed(members[2], errors=ErrorSetup(ErrorKind.CONSTANT, 4.0, use_x=False))
+    document = sharing_edits.with_shared(together(*members, shown=1), "tau", True)
+    document = refitted(document)
     assert "fit_global" in repeated(document, tmp_path, capsys)
 
 
@@ -200,7 +200,7 @@ def test_an_unchanged_file_is_read_from_any_working_folder(tmp_path, capsys):
 def test_the_files_spelling_and_a_new_name_are_followed(tmp_path, capsys):
     text = "t;y\n" + "".join(f"{n};{9 - n},{100 + 37 * n * n % 800}\n" for n in range(8))
     dataset = opened(tmp_path, text, ReadOptions(";", ","))
-    dataset = replace(
+    dataset = changed(
         column_edits.rename_column(dataset, 0, "time", "s"), model=ModelSetup("a time + b")
     )
     assert 'decimal=","' in repeated(dataset, tmp_path, capsys)
@@ -228,16 +228,14 @@ def test_large_typed_data_lie_beside_a_short_script(tmp_path, capsys):
 
 def test_what_cannot_be_repeated_is_declined(tmp_path):
     dataset = line()
-    stopped = replace(
-        dataset.record, result=replace(dataset.record.result, status=Status.CANCELLED)
-    )
+    stopped = replace(dataset.record.result, status=Status.CANCELLED)
     for each, name, reason in (
-        (replace(dataset, fits=(stopped,)), "a.py", "was stopped"),
+        (with_result(dataset, stopped), "a.py", "was stopped"),
         (with_cell(dataset, 1, 0, 0.0), "a.py", "out of date"),
         (dataset, "signal.py", "hides a module"),
     ):
         with pytest.raises(InputError, match=reason):
-            OUTPUTS["script"].save(Document((each,)), tmp_path / name)
+            OUTPUTS["script"].save(each, tmp_path / name)
     assert not list(tmp_path.iterdir())
 
 
@@ -246,9 +244,9 @@ def test_a_global_polynomial_keeps_its_one_basis(tmp_path, capsys):
     members = tuple(
         decay(formula="poly9", name=name, fit_range=ends) for name, ends in ranges.items()
     )
-    document = Document(members)
-    document = sharing.with_shared(document, inputs.model_of(members[0]).parameters[1], True)
-    document = sharing.with_fits(document, sharing.fitted(document))
+    document = together(*members)
+    document = sharing_edits.with_shared(document, inputs.model_of(members[0]).parameters[1], True)
+    document = refitted(document)
     repeated(document, tmp_path, capsys)
     equations = re.findall(r"\\\[.*?\\\]", as_latex(finished_fits(document)), re.DOTALL)
     assert len(equations) == 2

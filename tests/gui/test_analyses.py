@@ -7,8 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTabBar
 
 from curvewright.data.table import Column, Table
-from curvewright.project import sharing
-from curvewright.project.edits import datasets
+from curvewright.project.edits import project_edits, sharing_edits
 from curvewright.project.opening import dataset_from
 from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import LEFT, place_in
@@ -90,9 +89,11 @@ def test_the_intervals_of_a_global_fit_take_in_every_data_set(user, tmp_path):
     ys = [random.normal(size * np.exp(-x / 1.5), 0.7) for size in (4, 9)]
     tables = [Table((Column("x", x), Column("y", y), Column("sigma", 0.7 + 0 * x))) for y in ys]
     store = user.window.store
-    store.change("Add", lambda d: datasets.with_added(d, [dataset_from(t, "run") for t in tables]))
+    store.change(
+        "Add", lambda d: project_edits.with_added(d, [dataset_from(t, "run") for t in tables])
+    )
     user.formula("A*exp(-x/tau)")
-    store.change("Share", lambda document: sharing.with_shared(document, "tau", True))
+    store.change("Share", lambda document: sharing_edits.with_shared(document, "tau", True))
     user.wait()
 
     def chi2(A, B, tau):
@@ -186,8 +187,8 @@ def test_derived_quantities_are_shown_saved_and_exported(toss, tmp_path):
     assert cells(tab.view.table)[-1][:2] == ["g", "9.78 ± 0.52 m/s²"]
     assert cells(toss.window.results_view.table)[-1][:2] == ["g", "9.78 ± 0.52 m/s²"]
     assert ">= 9.78 ± 0.52 m/s²" in figure_bytes(toss.dataset, "svg").decode()
-    save_project(tmp_path / "work.cwproj", toss.window.store.document)
-    assert open_project(tmp_path / "work.cwproj").dataset.analyses == toss.dataset.analyses
+    save_project(tmp_path / "work.cwproj", toss.window.store.dataset)
+    assert open_project(tmp_path / "work.cwproj").analyses == toss.dataset.analyses
     toss.formula("a*x + b")
     assert "no parameter" in cells(tab.view.table)[-1][1]
     tab.view.table.setCurrentItem(tab.view.table.topLevelItem(len(cells(tab.view.table)) - 1))
@@ -206,7 +207,7 @@ def test_a_raw_column_becomes_counts_with_poisson_errors(user, tmp_path):
     user.window.activateWindow()
     user.formula("A*exp(-(x - m)^2/(2*s^2))")
     assert user.result.noise == "poisson"
-    assert user.window.store.document.datasets[0].table.row_count == 3000
+    assert user.window.store.dataset.datasets[0].table.row_count == 3000
     assert user.result.values["m"] == pytest.approx(values.mean(), abs=0.1)
 
 

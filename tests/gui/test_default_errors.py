@@ -9,7 +9,7 @@ import pytest
 import curvewright
 from curvewright.data.table import Role
 from curvewright.project.edits import column_edits
-from curvewright.project.state import Document, ErrorKind
+from curvewright.project.state import ErrorKind
 from curvewright.project.table import layout
 from curvewright.reports.script import script_of
 from curvewright.wording.finished import finished_fits
@@ -32,7 +32,7 @@ def has_fit(user, y, x=X, rel=1e-6, **errors):
 
 def script_repeats(user, folder):
     path = folder / "again.py"
-    script = script_of(finished_fits(Document((user.dataset,))), user.dataset.record, path)
+    script = script_of(finished_fits(user.dataset), user.dataset.record, path)
     path.write_text(script.text, encoding="utf-8")
     done = subprocess.run([sys.executable, path], capture_output=True, encoding="utf-8", check=True)
     return all(f"± {error:.4g}" in done.stdout for error in user.result.errors.values())

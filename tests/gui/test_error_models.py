@@ -37,8 +37,8 @@ def same_fit(user, **errors):
 
 
 def survives_saving(user, folder):
-    save_project(folder / "work.cwproj", user.window.store.document)
-    reopened = open_project(folder / "work.cwproj").dataset
+    save_project(folder / "work.cwproj", user.window.store.dataset)
+    reopened = open_project(folder / "work.cwproj")
     same = (reopened.errors, reopened.model) == (user.dataset.errors, user.dataset.model)
     return same and inputs.current_result(reopened).values == user.result.values
 

@@ -21,10 +21,11 @@ from curvewright.plotting.layout.marks import Stamps
 from curvewright.plotting.layout.panes import lay_out
 from curvewright.plotting.scene.content import finished_content
 from curvewright.plotting.scene.overlay import Overlays
+from curvewright.project.batch.batches import batch_in, outcomes_of
+from curvewright.project.batch.rows import row_of
 from curvewright.project.edits import column_edits, fit_edits
-from curvewright.project.inputs import current_result
+from curvewright.project.inputs import current_result, shared_of
 from curvewright.project.pages import PageSetup
-from curvewright.project.sharing import restamped
 from curvewright.project.storage.project_file import open_project
 from curvewright.wording.rounding import quantity
 from tests.gui.user import LEFT
@@ -66,11 +67,15 @@ def answer(user, parent, text):
 
 
 def names(user):
-    return [each.name for each in user.window.store.document.datasets]
+    return [each.name for each in user.window.store.dataset.datasets]
 
 
 def results(user):
-    return [current_result(each) for each in user.window.store.document.datasets]
+    return [current_result(each) for each in user.window.store.dataset.datasets]
+
+
+def batch_rows(dataset):
+    return [row_of(*each) for each in outcomes_of(batch_in(dataset)).items()]
 
 
 @pytest.fixture
@@ -146,7 +151,7 @@ def test_a_late_result_never_lands_on_another_data_set(user, runs):
     user.formula(DECAY, wait=False)
     user.window.store.switch(1)
     user.wait()
-    assert (user.dataset.fits, user.dataset.model.formula) == ((), "")
+    assert (user.dataset.fit.runs, user.dataset.model.formula) == ((), "")
     choose(user, "Previous")
     t, y, sigma = columns_of(runs[0])
     assert user.result.values == pytest.approx(curvewright.fit(DECAY, t, y, sigma).values)
@@ -169,7 +174,7 @@ def test_a_files_other_tables_can_be_added(user, tmp_path):
     book.save(tmp_path / "two.xlsx")
     user.drop(tmp_path / "two.xlsx")
     user.accept("Add the Others", user.window.files.notice_bar)
-    tops = [each.column(Role.Y).values[-1] for each in user.window.store.document.datasets]
+    tops = [each.column(Role.Y).values[-1] for each in user.window.store.dataset.datasets]
     assert sorted(tops) == [14, 21]
 
 
@@ -235,7 +240,7 @@ def test_members_can_leave_and_follow_the_formula(sharing, runs):
     choose(sharing, runs[0].name)
     assert sharing.result.values["tau"] == pytest.approx(global_fit(runs[:2]).values["tau"])
     sharing.formula("A*exp(-t/tau) + c + s*t")
-    formulas = [each.model.formula for each in sharing.window.store.document.datasets]
+    formulas = [each.model.formula for each in sharing.window.store.dataset.datasets]
     assert formulas == ["A*exp(-t/tau) + c + s*t"] * 2 + [DECAY]
     assert "s" in results(sharing)[1].values
 
@@ -293,7 +298,7 @@ def test_from_a_folder_to_the_lifetime_against_temperature(user, tmp_path):
     (tmp_path / "notes.txt").write_text("nothing to fit")
     batch = start_batch(user, paths[0], tmp_path)
     user.wait()
-    dialog, rows = batch.dialog, user.window.store.document.batch.rows
+    dialog, rows = batch.dialog, batch_rows(user.dataset)
     assert [row.status for row in rows] == ["converged"] * 5 + [""]
     assert not multiprocessing.active_children()
     click_row(user, dialog.table, 3)
@@ -326,14 +331,14 @@ def test_stop_keeps_the_rows_so_far_and_closing_leaves_no_process(user, tmp_path
     batch = start_batch(user, tmp_path / "run0.csv", tmp_path)
     user.wait_until(lambda: batch.dialog.progress.value() > 0)
     user.click(batch.dialog.stop_button)
-    kept = user.window.store.document.batch
-    assert 0 < len(kept.rows) < kept.total == 1501
+    kept = batch_in(user.dataset).fit
+    assert 0 < len(batch_rows(user.dataset)) < len(kept.setup.members) == 1501
     assert batch.dialog.tally.text().startswith("Stopped after")
     batch.fit_files([str(tmp_path)])
     user.wait_until(lambda: batch.dialog.progress.isVisible())
     user.window.shut_down()
     assert not multiprocessing.active_children()
-    assert user.window.store.document.batch is kept
+    assert batch_in(user.dataset).fit is kept
 
 
 def test_it_is_all_saved_in_the_project(sharing, runs, tmp_path):
@@ -343,8 +348,8 @@ def test_it_is_all_saved_in_the_project(sharing, runs, tmp_path):
     sharing.wait()
     window.files.saving.save_to(tmp_path / "all.cwproj")
     sharing.wait()
-    saved, now = open_project(tmp_path / "all.cwproj"), window.store.document
-    assert (saved.overlay, saved.batch.rows) == (True, now.batch.rows)
+    saved, now = open_project(tmp_path / "all.cwproj"), window.store.dataset
+    assert (saved.project.overlay, batch_rows(saved)) == (True, batch_rows(now))
     before = [(each.values, each.joint) for each in results(sharing)]
     sharing.drop(tmp_path / "all.cwproj")
     assert [(each.values, each.joint) for each in results(sharing)] == before
@@ -377,12 +382,9 @@ def test_random_use_never_shows_a_single_fit_as_a_global_one(user, tmp_path):
         chance.choice(steps)()
         if chance.random() < 0.6:
             user.wait()
-        datasets = store.document.datasets
-        assert [e.sharing for e in restamped(store.document).datasets] == [
-            e.sharing for e in datasets
-        ]
+        datasets = store.dataset.datasets
         for dataset, result in zip(datasets, results(user), strict=True):
-            assert result is None or bool(result.joint) == bool(dataset.shared)
+            assert result is None or bool(result.joint) == bool(shared_of(dataset))
     user.wait()
 
 
@@ -432,7 +434,7 @@ def test_no_heading_holds_two_models_or_units(plotted):
     for title in ("A (min/C)", "tau (min), model 2", "χ²"):
         assert filled[title] == snapshot
     user.click(view.all_button)
-    assert "No other data set" in user.window.data_panel.task_bar.notice.text
+    assert user.dataset.at(0).model.formula == DECAY
 
 
 def test_plotted_values_are_a_snapshot_that_is_renewed_in_place(plotted):
@@ -452,13 +454,13 @@ def test_plotted_values_are_a_snapshot_that_is_renewed_in_place(plotted):
 
 
 def test_the_figure_of_a_global_fit_has_every_member(plotted):
-    document = replace(plotted.window.store.document, active=0, overlay=True)
+    document = plotted.dataset.with_project(overlay=True).at(0, 0)
     overlay = Overlays(live=False).of(document)
-    svg = fit_drawing(document.dataset, overlay).render("svg", PageSetup()).decode()
+    svg = fit_drawing(document, overlay).render("svg", PageSetup()).decode()
     assert "Left out" not in svg
     for each in results(plotted)[:3]:
         assert quantity(each.values["tau"], each.errors["tau"], "min") in svg
-    content = replace(finished_content(document.dataset), overlay=overlay)
+    content = replace(finished_content(document), overlay=overlay)
     lower = lay_out(content.chart, [Size(600, 400), Size(600, 100)])[1]
     others = [each for each in lower.find(Stamps) if len(each.places)][:-1]
     for dataset, series in zip(document.datasets[1:3], others, strict=True):

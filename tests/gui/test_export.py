@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QApplication
 
 from curvewright.gui.widgets.notice import Tone
 from curvewright.project.edits import plot_edits
-from curvewright.project.state import Document
 from tests.plot_cases import export_to, line
 
 
@@ -13,7 +12,7 @@ from tests.plot_cases import export_to, line
 def export(window):
     assert not window.export.export_action.isEnabled()
     window.fit.refit_action.setChecked(False)
-    window.store.reset(Document((line(),)))
+    window.store.reset(line())
     return window.export
 
 

@@ -85,9 +85,9 @@ def test_settings_reach_the_preview_the_file_and_the_project(toss, tmp_path, mon
     assert not any(each in svg for each in ("χ²", "Residual"))
     assert threading.get_ident() not in threads
     assert toss.result is result
-    save_project(tmp_path / "a.cwproj", toss.window.store.document)
+    save_project(tmp_path / "a.cwproj", toss.window.store.dataset)
     wanted = PageSetup(200, 143, 13, 300, "A <b>$5</b> toss", {"y": "Height_1"}, (Part.QUALITY,))
-    assert open_project(tmp_path / "a.cwproj").dataset.pages == {MAIN: wanted}
+    assert open_project(tmp_path / "a.cwproj").pages == {MAIN: wanted}
     toss.window.activateWindow()
     for _ in range(6):
         toss.undo()

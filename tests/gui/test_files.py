@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import threading
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,10 +15,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QListView, QMessageBox
 from curvewright.gui.engine import Engine
 from curvewright.gui.files import autosave, file_prompts
 from curvewright.project.edits import cell_edits, plot_edits
+from curvewright.project.edits.pin_edits import pins_of
 from curvewright.project.inputs import current_result
 from curvewright.project.state import FigureSetup, ModelSetup, Parameter
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table.cell_text import no_tick
+from tests.building import changed
 from tests.gui.user import choose_file
 from tests.project.tables import arrhenius, plain, values
 
@@ -110,7 +111,7 @@ def test_an_unreadable_file_gets_a_message_and_the_work_stays(window, open_text,
 def test_another_file_keeps_the_formula_and_can_be_undone(window, open_text, answers):
     open_text("first.csv", LINE)
     model = ModelSetup("a*time + b", parameters={"a": Parameter(77.0, fixed=True)})
-    window.store.edit("Model", lambda dataset: replace(dataset, model=model))
+    window.store.edit("Model", lambda dataset: changed(dataset, model=model))
     open_text("second.csv", LINE.replace("time", "d"))
     assert window.store.dataset.model.formula == "a*d + b"
     assert not window.store.dataset.model.parameter("a").fixed
@@ -133,7 +134,7 @@ def test_several_files_become_several_data_sets(window, open_text, settle):
     window.files.open_paths(paths)
     settle()
     assert window.store.dataset.name == "a.csv"
-    assert [each.name for each in window.store.document.datasets] == ["a.csv", "b.csv"]
+    assert [each.name for each in window.store.dataset.datasets] == ["a.csv", "b.csv"]
 
 
 def test_a_slow_file_shows_progress_and_can_be_cancelled(window, qtbot, tmp_path, monkeypatch):
@@ -189,7 +190,7 @@ def test_another_table_and_the_skipped_lines_are_one_click_away(window, open_tex
 
 def test_reloading_keeps_the_model_and_the_exclusions(window, open_text, settle):
     path = open_text("growing.csv", LINE)
-    window.store.edit("Model", lambda dataset: replace(dataset, model=ModelSetup("a*x")))
+    window.store.edit("Model", lambda dataset: changed(dataset, model=ModelSetup("a*x")))
     window.store.edit("Exclude", lambda it: plot_edits.set_excluded(it, np.array([1]), True))
     path.write_text(LINE + "4,9\n")
     window.files.reload_action.trigger()
@@ -221,12 +222,12 @@ def test_save_never_puts_other_data_into_the_last_project(window, tmp_path, open
         window.files.save_action.trigger()
         settle()
         assert source.read_text() == LINE
-    assert open_project(tmp_path / "first.csv.cwproj").dataset.name == "first.csv"
+    assert open_project(tmp_path / "first.csv.cwproj").name == "first.csv"
 
 
 def test_closing_asks_only_about_real_work(window, answers, tmp_path, monkeypatch):
     window.files.open_dataset(arrhenius())
-    window.store.amend(lambda dataset: replace(dataset, figure=FigureSetup(x_range=(0, 1))))
+    window.store.amend(lambda dataset: changed(dataset, figure=FigureSetup(x_range=(0, 1))))
     assert window.files.saving.may_discard()
     type_something(window)
     answers += [BUTTON.Cancel, BUTTON.Save, BUTTON.Save]
@@ -236,7 +237,7 @@ def test_closing_asks_only_about_real_work(window, answers, tmp_path, monkeypatc
     assert not window.files.saving.may_discard()
     assert "could not be written" in message(window)
     assert window.files.saving.may_discard()
-    assert values(open_project(tmp_path / "work.cwproj").dataset, "I")[0] == 42
+    assert values(open_project(tmp_path / "work.cwproj"), "I")[0] == 42
 
 
 def test_the_copy_goes_when_the_work_is_given_up(window, qtbot, answers, user_folder, monkeypatch):
@@ -289,7 +290,7 @@ def test_work_is_recovered_after_a_crash_but_not_from_a_live_window(
 
 def autosaved(user_folder):
     found = map(open_project, user_folder.glob("recovery/*/*.cwproj"))
-    return sorted(each.dataset.name for each in found)
+    return sorted(each.name for each in found)
 
 
 @pytest.fixture
@@ -302,7 +303,7 @@ def pinned(user, open_text, monkeypatch):
         user.formula("a*x + b")
         user.window.tools.pin_action.trigger()
         user.wait()
-        assert user.dataset.pins
+        assert pins_of(user.dataset)
 
     return work_on
 
@@ -318,8 +319,8 @@ def test_replaced_work_keeps_its_copy_and_is_asked_about_on_closing(
     answers.append(BUTTON.Save)
     save_to(window, tmp_path / "kept.cwproj")
     assert window.close()
-    kept = open_project(tmp_path / "kept.cwproj").dataset
-    assert (kept.name, len(kept.pins), autosaved(user_folder)) == ("first.csv", 1, [])
+    kept = open_project(tmp_path / "kept.cwproj")
+    assert (kept.name, len(pins_of(kept)), autosaved(user_folder)) == ("first.csv", 1, [])
 
 
 def test_each_piece_of_work_is_asked_about_and_cancel_gives_up_none(
@@ -374,7 +375,7 @@ def project(user, window, open_text, tmp_path):
 def change_elsewhere(path):
     """Keeps the file's size and date, as a disk with a coarse clock might."""
     before, document = path.stat(), open_project(path)
-    save_project(path, document.with_dataset(replace(document.dataset, name="other.csv")))
+    save_project(path, changed(document, name="other.csv"))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
@@ -392,11 +393,11 @@ def test_another_windows_save_is_not_overwritten_in_silence(user, window, projec
         save_to(window, link if way == "link" else project)
         user.menu("File", "Save Project As…")
     assert "another window" in message(window)
-    assert open_project(project).dataset.name == "other.csv"
+    assert open_project(project).name == "other.csv"
     assert window.isWindowModified()
 
     user.accept("Overwrite It", window.files.notice_bar)
-    assert values(open_project(project).dataset, "U")[0] == 42
+    assert values(open_project(project), "U")[0] == 42
     assert not window.isWindowModified()
     assert not any(project.parent.glob(".*"))
 
@@ -407,7 +408,7 @@ def test_both_versions_can_be_kept(user, window, project):
     user.menu("File", "Save Project")
     save_to(window, mine := project.with_name("mine.cwproj"))
     user.accept("Save Elsewhere…", window.files.notice_bar)
-    assert [open_project(each).dataset.name for each in (project, mine)] == [
+    assert [open_project(each).name for each in (project, mine)] == [
         "other.csv",
         "first.csv",
     ]
@@ -420,14 +421,14 @@ def test_a_project_that_was_only_touched_or_reopened_saves_freely(user, window, 
         project.write_bytes(project.read_bytes())
         window.store.edit("Type", partial(cell_edits.type_cell, row=0, index=1, text=text))
         user.menu("File", "Save Project")
-        assert values(open_project(project).dataset, "U")[0] == int(text)
+        assert values(open_project(project), "U")[0] == int(text)
 
 
 def test_a_project_whose_file_has_gone_is_unsaved(window, project, answers):
     project.unlink()
     answers.append(BUTTON.Save)
     assert window.close()
-    assert open_project(project).dataset.name == "first.csv"
+    assert open_project(project).name == "first.csv"
 
 
 def test_recovered_work_is_neither_lost_by_undo_nor_saved_over_a_newer_project(
@@ -446,7 +447,7 @@ def test_recovered_work_is_neither_lost_by_undo_nor_saved_over_a_newer_project(
     assert "another window" in message(window)
     window.store.undo()
     window.files.shut_down()
-    assert values(open_project(crashed.path).dataset, "U")[0] == 42
+    assert values(open_project(crashed.path), "U")[0] == 42
 
 
 def test_no_save_or_export_replaces_a_file_that_was_read(user, window, project, tmp_path):

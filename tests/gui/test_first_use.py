@@ -10,7 +10,7 @@ from curvewright.data.table import Role
 from curvewright.gui.widgets.notice import Tone
 from curvewright.project.edits import fit_edits
 from curvewright.project.pages import Part
-from curvewright.project.state import Document, ErrorKind
+from curvewright.project.state import ErrorKind
 from tests.gui.user import LEFT, choose_file
 from tests.plot_cases import measured
 
@@ -142,7 +142,7 @@ def test_open_takes_several_files(user, tmp_path):
     user.click(user.window.welcome.open_button)
     choose_file(user.window, *paths)
     user.wait()
-    assert [each.name for each in user.window.store.document.datasets] == ["280K.csv", "290K.csv"]
+    assert [each.name for each in user.window.store.dataset.datasets] == ["280K.csv", "290K.csv"]
 
 
 def test_a_long_formula_shows_its_beginning(user):
@@ -210,7 +210,7 @@ def test_a_pendulum_gives_g(user, tmp_path):
 def test_the_calibration_names_the_new_columns_before_they_are_fitted(decay, tmp_path):
     decay.menu("Analysis", "Predict and Calibrate")
     decay.window.fit.refit_action.setChecked(False)
-    decay.window.store.reset(Document((measured([1, 2, 3], [2, 4, 7], x_name="c", y_name="Abs"),)))
+    decay.window.store.reset(measured([1, 2, 3], [2, 4, 7], x_name="c", y_name="Abs"))
     decay.menu("Analysis", "Predict and Calibrate")
     tab = decay.window.analyses.tabs["Calibration"]
     assert decay.result is None

@@ -35,7 +35,7 @@ def endless(monkeypatch):
         user.example("Toss with drag")
         user.solver("lm")
         user.set_guess(y0=100, t0=0, mu=1, tf=5)
-        monkeypatch.setattr("curvewright.project.outputs.run_fit", held)
+        monkeypatch.setattr("curvewright.fitting.run.run_fit", held)
         user.fit(wait=False)
         user.wait_until(lambda: user.window.fit.slow and len(user.panel.trace.chi2) == 2)
         return release
@@ -102,7 +102,7 @@ def test_a_superseded_fit_leaves_no_record(user, endless):
     user.formula("a + b x", wait=False)
     release.set()
     user.wait()
-    assert [record.result.solver for record in user.dataset.fits] == ["auto", "lm"]
+    assert [run.outcomes[0].result.solver for run in user.dataset.fit.runs] == ["auto", "lm"]
     assert user.result.model.text == "a + b x"
 
 
@@ -117,7 +117,7 @@ def test_a_guess_typed_during_a_fit_is_kept(user, endless):
 def test_undo_during_a_fit_drops_it(user, endless):
     endless(user)
     user.undo()
-    assert len(user.dataset.fits) == 1
+    assert len(user.dataset.fit.runs) == 1
     assert user.window.store.history.redo_label == "Set tf"
     assert user.verdict.startswith("Converged")
 
@@ -244,16 +244,16 @@ def test_a_past_fit_is_restored_with_its_set_up(user):
     assert user.guess == first.values
     assert user.panel.formula.toPlainText() == first.model.text
     assert user.panel.errors.kind.currentData() == "column"
-    assert len(user.dataset.fits) == 3
+    assert len(user.dataset.fit.runs) == 3
 
 
 def test_the_list_of_past_fits_is_bounded(user, monkeypatch):
-    monkeypatch.setattr("curvewright.project.edits.fit_edits.MOST_FITS", 3)
+    monkeypatch.setattr("curvewright.project.runs.MOST_RUNS", 3)
     user.example("Straight line")
     for _ in range(4):
         user.press(Qt.Key.Key_Return)
     assert user.window.past_fits_view.list.topLevelItemCount() == 3
-    assert user.dataset.shown_fit == 2
+    assert user.dataset.fit.shown == 2
 
 
 def test_the_banner_says_once_that_a_formula_has_no_x(user, tmp_path):

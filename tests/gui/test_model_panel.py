@@ -129,7 +129,7 @@ def test_typing_is_typeset_at_once_fitted_at_a_pause_and_undone_as_a_whole(user)
     user.wait_until(lambda: user.result and user.result.model.text == "p x")
     QTest.keyClicks(user.panel.formula, " + q")
     user.wait_until(lambda: user.result and user.result.model.text == "p x + q")
-    assert [record.result for record in user.dataset.fits] == [first, user.result]
+    assert [run.outcomes[0].result for run in user.dataset.fit.runs] == [first, user.result]
     user.undo()
     assert user.result is first
     assert user.panel.formula.toPlainText() == first.model.text

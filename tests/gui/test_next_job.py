@@ -98,7 +98,7 @@ def test_reload_follows_its_table_to_another_place(user, drop, header):
     for _ in range(2):
         user.menu("File", "Reload from Disk")
         assert user.dataset.table.columns[1].values[0] == 10
-        assert user.dataset.source_table > 0
+        assert user.dataset.source.index > 0
 
 
 def test_reload_follows_a_run_whose_number_has_changed(user, drop):

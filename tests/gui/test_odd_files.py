@@ -46,7 +46,7 @@ def test_a_latin_name_is_opened_shown_saved_and_exported(user, window, latin, mo
 
     window.files.saving.save_to(project := latin.with_suffix(".cwproj"))
     user.wait()
-    assert open_project(project).dataset.source == str(latin)
+    assert open_project(project).source.path == str(latin)
     user.menu("File", "New")
     window.files.recent_menu.aboutToShow.emit()
     recent = window.files.recent_menu.actions()

@@ -186,8 +186,8 @@ def test_a_typed_tie_rules_the_guess_the_fit_and_the_project(doublet, tmp_path):
     assert 11 in doublet.window.plot.painter.content.guess.values
     chi2 = run.chi2_at(request_of(doublet.dataset), doublet.guess)
     assert f"{chi2:.0f}"[:4] in doublet.panel.goodness.text()
-    project_file.save_project(tmp_path / "tie.cwproj", doublet.window.store.document)
-    assert project_file.open_project(tmp_path / "tie.cwproj").dataset.model == doublet.dataset.model
+    project_file.save_project(tmp_path / "tie.cwproj", doublet.window.store.dataset)
+    assert project_file.open_project(tmp_path / "tie.cwproj").model == doublet.dataset.model
     doublet.type(row.details.tie.field, "")
     assert doublet.result.dof == 293
 

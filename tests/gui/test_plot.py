@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -18,7 +16,7 @@ from curvewright.plotting.layout.marks import Stroke, Text
 from curvewright.plotting.points import Kind
 from curvewright.project import inputs
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Document
+from tests.building import changed
 from tests.plot_cases import crowd, diverged, line, lines_in, measured
 
 LEFT, CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
@@ -44,7 +42,7 @@ class Plot:
         return [] if mask is None else np.flatnonzero(mask).tolist()
 
     def open(self, dataset):
-        self.store.reset(Document((dataset,)))
+        self.store.reset(dataset)
         self.settle()
 
     def settle(self):
@@ -199,7 +197,7 @@ def test_zoom_and_pan_reach_the_document_but_are_no_undo_step(plot, qtbot):
 
 def test_plotting_another_column_forgets_the_zoom(plot):
     plot.scroll(plot.at(5, 13), 3)
-    plot.store.edit("Swap", lambda each: replace(each, roles=(Role.Y, Role.X, Role.SIGMA_Y)))
+    plot.store.edit("Swap", lambda each: changed(each, roles=(Role.Y, Role.X, Role.SIGMA_Y)))
     assert plot.panes[0].frame.x.high > 40
 
 
@@ -215,7 +213,7 @@ def test_a_log_axis_says_what_it_cannot_show(plot):
 def test_the_readout_names_the_point_and_titles_stay_text(plot):
     dataset = measured([1, 5, 9], [1, 7.25, 2], 0.5, x_name="<b>t</b>")
     table = Table((*dataset.table.columns, Column("name", np.array(["a", "<i>Mars", "c"]))))
-    plot.open(replace(dataset, table=table, roles=(*dataset.roles, Role.LABEL)))
+    plot.open(changed(dataset, table=table, roles=(*dataset.roles, Role.LABEL)))
     plot.hover(plot.row(1) + QPoint(3, 3))
     assert plot.panel.readout == "Row 2, <i>Mars:  <b>t</b> = 5 s,  U = 7.25 ± 0.50 mV"
     plot.hover(plot.at(3, 3))
@@ -263,7 +261,7 @@ def test_candidates_are_drawn_live_and_after_the_fit(plot):
 def test_a_new_x_column_during_a_fit_is_drawn_with_the_new_model(plot):
     tried = Trials(np.array([[3.0, 2]]), np.array([1.0]))
     plot.window.fit.progressed.emit(Progress(tried, tried))
-    plot.store.edit("Roles", lambda each: replace(each, roles=(Role.X, Role.Y, Role.X)))
+    plot.store.edit("Roles", lambda each: changed(each, roles=(Role.X, Role.Y, Role.X)))
     plot.window.fit.progressed.emit(None)
     assert len(plot.controller.painter.content.points.variables) == 2
 

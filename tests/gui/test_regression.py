@@ -157,10 +157,10 @@ def test_several_y_columns_give_the_matrix_and_are_saved(user, tmp_path):
     assert user.verdict.startswith("y3: ")
     user.window.results.copy_action.trigger()
     assert "[y1]" in QApplication.clipboard().text()
-    save_project(tmp_path / "a.cwproj", user.window.store.document)
-    reopened = open_project(tmp_path / "a.cwproj").dataset
+    save_project(tmp_path / "a.cwproj", user.window.store.dataset)
+    reopened = open_project(tmp_path / "a.cwproj")
     assert current_result(reopened).values == user.result.values
-    assert [each.chi2 for each in reopened.record.further] == pytest.approx(
+    assert [each.record.result.chi2 for each in reopened.further] == pytest.approx(
         [expected[name].chi2 for name in expected][:2]
     )
 
@@ -209,10 +209,8 @@ def test_any_model_can_be_tested_on_held_out_points(user, tmp_path):
     assert (first.points, first.held_out.points, codes(first)) == (38, 12, [])
     step(user, view.seed)
     assert user.result.values != first.values
-    save_project(tmp_path / "a.cwproj", user.window.store.document)
-    assert (
-        current_result(open_project(tmp_path / "a.cwproj").dataset).held_out == user.result.held_out
-    )
+    save_project(tmp_path / "a.cwproj", user.window.store.dataset)
+    assert current_result(open_project(tmp_path / "a.cwproj")).held_out == user.result.held_out
     user.undo()
     assert (user.result, view.seed.value()) == (first, 0)
 
@@ -230,16 +228,16 @@ def test_alpha_follows_its_slider_in_one_undo_step(user, tmp_path):
         assert user.result.alpha == user.panel.alpha.field.value
         kept.append(np.count_nonzero(list(user.result.importance.values())))
     assert kept == sorted(set(kept), reverse=True)
-    assert (len(user.dataset.fits), user.panel.penalty.automatic.isChecked()) == (2, False)
+    assert (len(user.dataset.fit.runs), user.panel.penalty.automatic.isChecked()) == (2, False)
     user.undo()
     assert user.result is chosen
     QTest.mouseClick(view.chart.canvas.viewport(), LEFT, pos=place_in(view.chart, 1, 1.0, 1.0))
     user.wait()
     assert user.result.alpha == pytest.approx(1, rel=0.15)
-    save_project(tmp_path / "a.cwproj", user.window.store.document)
-    reopened = open_project(tmp_path / "a.cwproj").dataset
+    save_project(tmp_path / "a.cwproj", user.window.store.dataset)
+    reopened = open_project(tmp_path / "a.cwproj")
     assert current_result(reopened).importance == user.result.importance
-    assert reopened.fits[0].result.path.errors == pytest.approx(chosen.path.errors)
+    assert reopened.fit.runs[0].outcomes[0].result.path.errors == pytest.approx(chosen.path.errors)
 
 
 def test_a_penalty_that_cannot_be_had_says_why(user):
@@ -280,7 +278,7 @@ def test_simulated_data_come_with_their_true_curve(user):
     user.click(dialog.ok_button)
     result, content = user.result, user.window.plot.painter.content
     assert (result.points, user.dataset.table.columns[1].title) == (200, "y (m)")
-    assert user.window.store.document.datasets[0].record.result.values == true
+    assert user.window.store.dataset.datasets[0].record.result.values == true
     assert content.truth.values == pytest.approx(list(true.values()))
     assert all(abs(result.values[n] - true[n]) < 4 * result.errors[n] for n in true)
     assert result.chi2 == pytest.approx(196, abs=60)

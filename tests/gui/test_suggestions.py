@@ -8,6 +8,7 @@ from curvewright.plotting.chart import Curve
 from curvewright.plotting.layout.marks import Stroke
 from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import plot_edits
+from curvewright.project.edits.pin_edits import pins_of
 from curvewright.project.examples import EXAMPLES
 from curvewright.project.storage import project_file
 from tests.gui.user import LEFT
@@ -90,9 +91,12 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     assert stretched[5].startswith("Against 2: p = 0.")
     assert plain[3].endswith("★")
 
-    project_file.save_project(tmp_path / "pins.cwproj", decay.window.store.document)
+    project_file.save_project(tmp_path / "pins.cwproj", decay.window.store.dataset)
+    decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 6.0)))
+    decay.wait_until(lambda: drawn(decay) == ["Stretched exponential"])
+    decay.menu("Model", "Refit Automatically")
     decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 5.0)))
-    decay.wait()
+    decay.fit()
     assert cells(view)[0][3:] == ["", "", "Out of date"]
     assert drawn(decay) == []
     decay.click(view.refit_button)
@@ -107,9 +111,9 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
         pos=view.table.visualItemRect(view.table.topLevelItem(0)).center(),
     )
     decay.click(view.use_button)
-    assert decay.result is decay.dataset.pins[0].record.result
+    assert decay.result is pins_of(decay.dataset)[0].record.result
     decay.click(view.pin_button)
-    assert decay.dataset.pins == ()
+    assert pins_of(decay.dataset) == []
 
 
 def test_a_locked_parameter_is_tested_against_the_free_one(decay):

@@ -182,7 +182,7 @@ def test_a_large_table_is_edited_in_the_background(window, qtbot):
     assert grid.selected_rows() is scattered
     choose(window.table.cell_menu, "Delete Rows")
     assert store.engine.busy
-    store.amend(lambda dataset: type(dataset)(**{**vars(dataset), "name": "meanwhile"}))
+    store.amend(lambda dataset: dataset.with_sheet(name="meanwhile"))
     qtbot.waitUntil(lambda: not store.engine.busy)
     assert np.array_equal(store.selection, grid.selected_rows())
     assert len(store.selection) <= 1

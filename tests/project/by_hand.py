@@ -12,17 +12,19 @@ from scipy.special import xlogy
 
 from curvewright.data.reading import read_tables
 from curvewright.data.table import Role
-from curvewright.project import inputs, outputs, sharing
+from curvewright.project import inputs, runs
 from curvewright.project.edits import (
     column_edits,
     error_edits,
     fit_edits,
     plot_edits,
     regression_edits,
+    sharing_edits,
 )
 from curvewright.project.opening import dataset_from
-from curvewright.project.state import Covariance, Document, ErrorKind, HoldOut
+from curvewright.project.state import Covariance, ErrorKind, HoldOut, Source
 from curvewright.project.table import layout
+from tests.building import refitted, together
 
 KINDS = {
     "no errors": ErrorKind.NONE,
@@ -101,7 +103,7 @@ class Case:
 
     def dataset(self, folder, run):
         path = self.write(folder, run)
-        dataset = dataset_from(read_tables(path)[0], path.name, str(path))
+        dataset = dataset_from(read_tables(path)[0], path.name, Source(str(path)))
 
         def with_role(name, role, **how):
             return column_edits.set_role(dataset, layout.names_of(dataset).index(name), role, **how)
@@ -157,10 +159,10 @@ class Case:
         """Raises ``InputError``."""
         if "global" not in self:
             dataset = self.dataset(folder, 0)
-            return Document((fit_edits.with_fit(dataset, outputs.fitted(dataset)),))
-        document = Document((self.dataset(folder, 0), self.dataset(folder, 1)))
-        document = sharing.with_shared(document, "k", True)
-        return sharing.with_fits(document, sharing.fitted(document))
+            return runs.with_run(dataset, runs.fitted(dataset))
+        document = together(self.dataset(folder, 0), self.dataset(folder, 1))
+        document = sharing_edits.with_shared(document, "k", True)
+        return refitted(document)
 
     @cached_property
     def included(self):

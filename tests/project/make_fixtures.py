@@ -7,15 +7,16 @@ A released version's project is never written again.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from curvewright.data.table import Role
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, plot_edits
-from curvewright.project.state import Document, FigureSetup, ModelSetup, Parameter
+from curvewright.project.state import FigureSetup, ModelSetup, Parameter
 from curvewright.project.storage import project_file
+from tests.building import changed
 from tests.project.schema import schema
 from tests.project.tables import arrhenius, fitted
 
@@ -27,12 +28,12 @@ def sample_document():
     dataset = column_edits.add_computed(dataset, "1/T", unit="1/K", role=Role.X)
     dataset = column_edits.add_computed(dataset, "ln(I)", role=Role.Y)
     model = ModelSetup("lnA - E*x", parameters={"E": Parameter(800.0, low=0.0, unit="K")})
-    dataset = replace(dataset, model=model, fit_range=(0.0, 1.0), figure=FigureSetup(log_x=True))
-    return Document((fitted(dataset),))
+    dataset = changed(dataset, model=model, fit_range=(0.0, 1.0), figure=FigureSetup(log_x=True))
+    return fitted(dataset)
 
 
 if __name__ == "__main__":
-    (FOLDER / "schema.txt").write_text("\n".join([*schema(Document), ""]), encoding="utf-8")
+    (FOLDER / "schema.txt").write_text("\n".join([*schema(Dataset), ""]), encoding="utf-8")
     if "--project" in sys.argv:
         path = FOLDER / f"version-{project_file.VERSION}{project_file.SUFFIX}"
         project_file.save_project(path, sample_document())

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from hypothesis import strategies as st
@@ -10,11 +9,12 @@ from hypothesis import strategies as st
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
 from curvewright.models.model import Model
-from curvewright.project import outputs
-from curvewright.project.edits import cell_edits, column_edits, fit_edits, plot_edits
+from curvewright.project import runs
+from curvewright.project.edits import cell_edits, column_edits, plot_edits
 from curvewright.project.edits.cell_edits import Area
-from curvewright.project.inputs import record_of, request_of
-from curvewright.project.state import Dataset, ModelSetup
+from curvewright.project.inputs import request_of
+from curvewright.project.state import ModelSetup
+from tests.building import table_of, with_result
 
 
 def arrhenius(rows=8):
@@ -29,12 +29,11 @@ def arrhenius(rows=8):
         Column("run", np.array([f"run {rows - n}" for n in range(rows)])),
     )
     roles = (Role.X, Role.Y, Role.SIGMA_Y, Role.LABEL)
-    return Dataset("oven", Table(columns), roles, model=ModelSetup("A*exp(-E/T)"))
+    return table_of("oven", Table(columns), roles, model=ModelSetup("A*exp(-E/T)"))
 
 
 def fitted(dataset):
-    record = record_of(dataset, run_fit(request_of(dataset)))
-    return replace(dataset, fits=(*dataset.fits, record), shown_fit=len(dataset.fits))
+    return with_result(dataset, run_fit(request_of(dataset)))
 
 
 def values(dataset, name):
@@ -118,5 +117,5 @@ def two_outputs():
     given = {"x": x, "u": 2 * x + np.sin(x), "du": 0.5 + 0 * x, "v": x + np.cos(x), "dv": x / 4}
     table = Table(tuple(Column(name, each, "V" * (name != "x")) for name, each in given.items()))
     roles = (Role.X, Role.Y, Role.SIGMA_Y, Role.FURTHER_Y, Role.NONE)
-    dataset = Dataset("pair", table, roles, model=ModelSetup("a*x"))
-    return fit_edits.with_fit(dataset, outputs.fitted(dataset))
+    dataset = table_of("pair", table, roles, model=ModelSetup("a*x"))
+    return runs.with_run(dataset, runs.fitted(dataset))

@@ -20,24 +20,27 @@ from curvewright.fitting.run import run_fit
 from curvewright.project import inputs
 from curvewright.project.batch import pool, results, sources
 from curvewright.project.batch.numbers import numbers_in
+from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each
 from curvewright.project.edits import column_edits, fit_edits
 from curvewright.project.opening import dataset_from
-from curvewright.project.state import BatchRow, ErrorKind
+from curvewright.project.state import ErrorKind, Source
 from curvewright.project.table import layout
+from tests.building import changed
 from tests.project.tables import two_outputs
 from tests.runs import DECAY, columns_of, write_run
 
 
 def opened(path, formula=DECAY):
-    dataset = dataset_from(curvewright.read_tables(path)[0], path.name, str(path))
+    dataset = dataset_from(curvewright.read_tables(path)[0], path.name, Source(str(path)))
     return fit_edits.with_formula(dataset, formula)
 
 
 def batch(dataset, paths, workers=1):
     prepare = partial(sources.prepared, sources.setup_of(dataset, for_files=True))
-    rows = dict(fit_each(prepare, sources.file_sources(paths), workers))
-    return [rows[index] for index in sorted(rows)]
+    found = sources.file_sources(paths)
+    outcomes = dict(fit_each(prepare, found, workers))
+    return [row_of(found[index], outcomes[index]) for index in sorted(outcomes)]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -46,7 +49,7 @@ def test_each_row_is_the_fit_of_its_file_alone_with_the_whole_set_up(tmp_path, w
     dataset = fit_edits.with_lock(fit_edits.with_values(opened(paths[0]), {"c": 0.5}), "c", True)
     dataset = fit_edits.with_errors(dataset, kind=ErrorKind.PERCENT, percent=3)
     dataset = fit_edits.with_limits(dataset, "tau", 0, 3.8)
-    dataset = replace(dataset, fit_range=(1, 9), excluded=np.arange(40) == 10)
+    dataset = changed(dataset, fit_range=(1, 9), excluded=np.arange(40) == 10)
     for path, row in zip(paths, batch(dataset, [tmp_path], workers), strict=True):
         t, y, _ = (each[4:30] for each in columns_of(path))
         alone = curvewright.fit(
@@ -108,7 +111,7 @@ def test_each_y_column_is_fitted_with_its_own_errors():
     prepare = partial(sources.prepared, sources.setup_of(dataset, for_files=False))
     for index, row in fit_each(prepare, found):
         y, sigma = (each.values for each in columns[1 + 2 * index :][:2])
-        assert row.errors == curvewright.fit(DECAY, {"t": t}, y, sigma).errors
+        assert row.result.errors == curvewright.fit(DECAY, {"t": t}, y, sigma).errors
 
 
 def test_a_batch_of_files_does_not_pass_over_further_y_columns():

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.cell_edits import Area, NotANumberError, paste, sort_rows, type_cell
 from curvewright.project.edits.column_edits import add_computed, empty_dataset, insert_column
-from curvewright.project.state import Dataset
 from curvewright.project.table import cell_text, layout
 from curvewright.project.table.cell_text import block_text, decimal_mark, numbers_in, split_block
 from tests.project.tables import arrhenius, fitted, roles, values
@@ -123,7 +123,7 @@ def test_sorting_keeps_rows_whole_with_their_exclusions():
     for name in layout.names_of(start):
         assert values(dataset, name).tolist() == values(start, name).tolist()[::-1]
     assert np.flatnonzero(dataset.excluded).tolist() == [10]
-    assert dataset.fits[0].excluded is dataset.excluded
+    assert dataset.fit.runs[0].setup.members[0].series is dataset.series
 
 
 @pytest.mark.parametrize("descending", [False, True])
@@ -141,6 +141,6 @@ def test_many_labels_sort_as_a_few_do():
     numbers = np.random.default_rng(0).integers(0, 6000, 10_000)
     labels = Column("label", np.array([f"run {number}" if number else "" for number in numbers]))
     table = Table((labels, Column("row", np.arange(len(numbers)))))
-    after = cell_edits.sort_rows(Dataset("", table, (Role.LABEL, Role.NONE)), 0)
+    after = cell_edits.sort_rows(Dataset.of("", table, (Role.LABEL, Role.NONE)), 0)
     expected = np.argsort(np.where(numbers, numbers, np.inf), kind="stable")
     assert np.array_equal(after.table.columns[1].values, expected)

@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
-from curvewright.project import outputs
+from curvewright.project import runs
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.column_edits import (
     add_computed,
@@ -21,12 +19,13 @@ from curvewright.project.opening import dataset_from
 from curvewright.project.state import ErrorKind, ErrorSetup, ModelSetup, Parameter
 from curvewright.project.table import computed, layout
 from curvewright.project.table.reloading import reloaded, with_model_of
+from tests.building import changed
 from tests.project.tables import arrhenius, fitted, roles, two_outputs, values
 
 
 def linearised(dataset):
     dataset = add_computed(add_computed(dataset, "1/T", role=Role.X), "ln(I)", role=Role.Y)
-    return replace(dataset, model=ModelSetup("a*x + b"))
+    return changed(dataset, model=ModelSetup("a*x + b"))
 
 
 def test_a_linearised_fit_uses_the_propagated_errors():
@@ -49,7 +48,7 @@ def test_errors_follow_their_column_back_and_stay_up_to_date():
 
 @pytest.mark.parametrize("kind", [ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT])
 def test_typed_in_errors_are_propagated_too(kind):
-    start = replace(arrhenius(), errors=ErrorSetup(kind, 0.01, 5))
+    start = changed(arrhenius(), errors=ErrorSetup(kind, 0.01, 5))
     assert sigma_of(linearised(start)) == pytest.approx(sigma_of(start) / values(start, "I"))
 
 
@@ -113,7 +112,7 @@ def test_renaming_keeps_every_formula_working():
 
 
 def test_a_parameter_gives_way_to_a_column_of_its_name():
-    start = replace(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
+    start = changed(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
     model = rename_column(start, 0, "E", "K").model
     assert (model.formula, model.parameter("E_1").value) == ("A*exp(-E_1/E)", 9.0)
 
@@ -167,8 +166,8 @@ def test_reloading_says_what_it_could_not_keep():
 
 
 def test_another_file_gets_the_formula_but_not_the_guesses():
-    old = replace(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
-    other = replace(rename_column(arrhenius(), 0, "temp", "K"), model=ModelSetup())
+    old = changed(arrhenius(), model=ModelSetup("A*exp(-E/T)", "", {"E": Parameter(9.0, True)}))
+    other = changed(rename_column(arrhenius(), 0, "temp", "K"), model=ModelSetup())
     assert with_model_of(other, old).model == ModelSetup("A*exp(-E/temp)")
 
 
@@ -181,8 +180,10 @@ def test_the_fit_of_a_further_y_is_current_only_with_the_errors_it_had(
 ):
     before = two_outputs()
     after = rename_column(before, index, name, unit)
-    old, new = (each.further[0].errors["a"] for each in (before.record, outputs.fitted(after)))
-    assert (current_result(after) is not None) == is_current == (new == pytest.approx(old))
+    old, new = (
+        each.outcomes[1].result.errors["a"] for each in (before.fit.run, runs.fitted(after))
+    )
+    assert bool(current_result(after.further[0])) == is_current == (new == pytest.approx(old))
 
 
 def test_no_edit_makes_a_table_too_wide_to_open_again(monkeypatch):

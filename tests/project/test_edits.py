@@ -11,9 +11,10 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
-from curvewright.project import inputs
+from curvewright.project import inputs, runs
 from curvewright.project.edits import fit_edits
 from curvewright.project.opening import dataset_from
+from tests.building import changed, refitted
 
 X = np.arange(8.0)
 Y = 2 * X + np.array([0.1, -0.2, 0.1, 0.0, 0.3, -0.1, 0.2, -0.3])
@@ -22,14 +23,6 @@ Y = 2 * X + np.array([0.1, -0.2, 0.1, 0.0, 0.3, -0.1, 0.2, -0.3])
 def line(x=X, y=Y, name="x"):
     table = Table((Column(name, x), Column("y", y)))
     return fit_edits.with_formula(dataset_from(table, "line"), "a*x + b")
-
-
-def record_of(dataset):
-    return inputs.record_of(dataset, run_fit(inputs.request_of(dataset)))
-
-
-def fitted(dataset):
-    return fit_edits.with_fit(dataset, record_of(dataset))
 
 
 def without_row(dataset, row):
@@ -81,25 +74,23 @@ def test_a_catalogue_model_drops_old_locks_and_avoids_the_column_name():
 @pytest.mark.parametrize("status", list(Status))
 def test_only_a_converged_fit_moves_the_guess(status):
     dataset = fit_edits.with_values(line(), {"a": 7.0})
-    record = record_of(dataset)
-    after = fit_edits.with_fit(
-        dataset, replace(record, result=replace(record.result, status=status))
-    )
+    result = replace(run_fit(inputs.request_of(dataset)), status=status)
+    after = runs.with_run(dataset, runs.run_of(dataset, result))
     slope = np.polyfit(X, Y, 1)[0] if status == Status.CONVERGED else 7
     assert after.model.parameter("a").value == pytest.approx(slope)
 
 
 def test_restoring_brings_back_exclusions():
-    dataset = fitted(without_row(fitted(without_row(line(), 1)), 5))
-    restored = fit_edits.with_fit_restored(dataset, 0)
+    dataset = refitted(without_row(refitted(without_row(line(), 1)), 5))
+    restored = runs.with_run_restored(dataset, 0)
     assert np.flatnonzero(restored.excluded).tolist() == [1]
-    assert inputs.current_result(restored) is dataset.fits[0].result
+    assert inputs.current_result(restored) is runs.past_results(dataset)[0]
 
 
 @pytest.mark.parametrize("rows", [slice(None, None, -1), slice(1, None)])
 def test_restoring_after_the_rows_have_moved_excludes_no_other_row(rows):
-    dataset = fitted(without_row(line(), 1))
-    dataset = replace(dataset, table=line(X[rows], Y[rows]).table, excluded=None)
-    restored = fit_edits.with_fit_restored(dataset, 0)
+    dataset = refitted(without_row(line(), 1))
+    dataset = changed(dataset, table=line(X[rows], Y[rows]).table, excluded=None)
+    restored = runs.with_run_restored(dataset, 0)
     assert restored.excluded is None
     assert inputs.current_result(restored) is None

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,11 +12,12 @@ from curvewright.models.model import parse_model
 from curvewright.project.edits import fit_edits, peak_edits
 from curvewright.project.edits.column_edits import rename_column
 from curvewright.project.inputs import current_result, fingerprint, model_of
-from curvewright.project.state import Document, ModelSetup
+from curvewright.project.state import ModelSetup
 from curvewright.project.storage import project_file
 from curvewright.reports.results import FORMATS
 from curvewright.reports.script import script_of
 from curvewright.wording.finished import finished_fits
+from tests.building import changed
 from tests.project.make_fixtures import FOLDER
 from tests.project.tables import arrhenius, fitted, values
 
@@ -25,7 +25,7 @@ LINES = "# Arrhenius\nu = p[1]/T  # reduced\nI = p[0]*np.exp(-u)"
 
 
 def with_lines(text=LINES):
-    return replace(arrhenius(), model=ModelSetup(text))
+    return changed(arrhenius(), model=ModelSetup(text))
 
 
 def test_a_column_may_take_the_name_of_a_helper():
@@ -49,7 +49,7 @@ def test_a_fit_is_out_of_date_when_the_meaning_changes(one, other, is_same):
 
 def test_every_output_has_all_the_lines(tmp_path):
     dataset = fitted(with_lines())
-    fits = finished_fits(Document((dataset,)))
+    fits = finished_fits(dataset)
     for kind in ("txt", "csv"):
         assert "u = p[1]/T; I = p[0]*np.exp(-u)" in FORMATS[kind].write(fits)
     latex = FORMATS["tex"].write(fits)

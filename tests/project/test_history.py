@@ -1,6 +1,5 @@
 import tracemalloc
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +8,11 @@ from hypothesis import strategies as st
 
 from curvewright.errors import InputError
 from curvewright.project import history
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import cell_edits, column_edits, plot_edits
 from curvewright.project.history import History
-from curvewright.project.state import Document
 from curvewright.project.table import computed
+from tests.building import changed
 from tests.project.tables import arrhenius, edit_sequences, fitted, plain, random_edit
 
 FITTED = {rows: fitted(arrhenius(rows)) for rows in (8, 1200)}
@@ -20,11 +20,11 @@ FITTED = {rows: fitted(arrhenius(rows)) for rows in (8, 1200)}
 
 @given(edit_sequences, st.sampled_from(list(FITTED)))
 def test_any_edits_undo_and_redo_exactly(edits, rows):
-    steps = History(Document((FITTED[rows],)))
-    seen = [plain(steps.document)]
+    steps = History(FITTED[rows])
+    seen = [plain(steps.dataset)]
     for kind, seed in edits:
         with suppress(InputError):
-            document = Document((random_edit(kind, seed, steps.document.dataset),))
+            document = random_edit(kind, seed, steps.dataset)
             if seed % 5:
                 steps.record(document, kind)
             else:
@@ -33,11 +33,11 @@ def test_any_edits_undo_and_redo_exactly(edits, rows):
             seen.append(plain(document))
     for expected in reversed(seen[:-1]):
         steps.undo()
-        assert plain(steps.document) == expected
+        assert plain(steps.dataset) == expected
     assert steps.undo_label is None
     for expected in seen[1:]:
         steps.redo()
-        assert plain(steps.document) == expected
+        assert plain(steps.dataset) == expected
 
 
 @given(edit_sequences)
@@ -47,7 +47,8 @@ def test_any_edits_leave_computed_columns_up_to_date(edits):
         with suppress(InputError):
             dataset = random_edit(kind, seed, dataset)
         assert plain(computed.refreshed(dataset)) == plain(dataset)
-        assert all(len(fit.roles) == len(dataset.table.columns) for fit in dataset.fits)
+        members = (each.series for each in dataset.setup.members)
+        assert all(series.roles.keys() <= dataset.table.places.keys() for series in members)
 
 
 def test_undo_memory_follows_the_edit_and_not_the_table():
@@ -57,14 +58,14 @@ def test_undo_memory_follows_the_edit_and_not_the_table():
         lambda it, n: cell_edits.delete_rows(it, np.array([n, 20_000, 40_000 + n])),
         lambda it, n: cell_edits.insert_rows(it, 1000 * n, 3),
         lambda it, n: plot_edits.set_excluded(it, np.array([7 * n]), True),
-        lambda it, n: replace(it, name=str(n)),
+        lambda it, n: changed(it, name=str(n)),
     ]
-    steps = History(Document((dataset,)))
+    steps = History(dataset)
     tracemalloc.start()
     held = []
     for n in range(6):
         for edit in edits:
-            steps.record(Document((edit(steps.document.dataset, n),)), "Edit")
+            steps.record(edit(steps.dataset, n), "Edit")
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[-1] - held[0] < dataset.table.columns[0].values.nbytes / 2
@@ -72,51 +73,49 @@ def test_undo_memory_follows_the_edit_and_not_the_table():
 
 @pytest.mark.parametrize("rows", [8, 1200])
 def test_what_an_undone_edit_left_alone_is_the_same_object(rows):
-    steps = History(Document((FITTED[rows],)))
-    steps.record(Document((cell_edits.type_cell(FITTED[rows], 0, 1, "1"),)), "Type")
-    table = steps.document.dataset.table
-    steps.record(Document((replace(steps.document.dataset, name="other"),)), "Rename")
+    steps = History(FITTED[rows])
+    steps.record(cell_edits.type_cell(FITTED[rows], 0, 1, "1"), "Type")
+    table = steps.dataset.table
+    steps.record(changed(steps.dataset, name="other"), "Rename")
     steps.undo()
-    assert steps.document.dataset.table is table
+    assert steps.dataset.table is table
     steps.undo()
-    assert steps.document.dataset.table.columns[0] is table.columns[0]
+    assert steps.dataset.table.columns[0] is table.columns[0]
 
 
 def test_only_edits_count_as_modified_and_undo_takes_them_back():
     start = FITTED[8]
-    steps = History(Document((start,)))
-    steps.amend(Document((replace(start, name="zoomed"),)))
+    steps = History(start)
+    steps.amend(changed(start, name="zoomed"))
     assert not steps.modified
-    steps.record(Document((replace(start, name="dragged"),)), "Drag", gesture=1)
+    steps.record(changed(start, name="dragged"), "Drag", gesture=1)
     steps.origin.saved = steps.revision
-    steps.record(Document((replace(start, name="further"),)), "Drag", gesture=1)
+    steps.record(changed(start, name="further"), "Drag", gesture=1)
     assert (steps.modified, steps.tables_modified) == (True, False)
     steps.origin.saved = steps.revision
-    steps.record(Document((cell_edits.insert_rows(start, 0, 1),)), "Insert")
+    steps.record(cell_edits.insert_rows(start, 0, 1), "Insert")
     assert steps.tables_modified
     steps.undo()
     assert not steps.modified
     steps.undo()
-    assert (steps.document.dataset.name, steps.undo_label) == ("zoomed", None)
+    assert (steps.dataset.name, steps.undo_label) == ("zoomed", None)
 
 
 def test_only_so_many_steps_are_kept(monkeypatch):
     monkeypatch.setattr(history, "MOST_STEPS", 3)
-    steps = History(Document())
+    steps = History(Dataset.of())
     for name in "abcdef":
-        steps.record(Document((replace(steps.document.dataset, name=name),)), "Rename")
+        steps.record(changed(steps.dataset, name=name), "Rename")
     while steps.undo_label:
         steps.undo()
-    assert steps.document.dataset.name == "c"
+    assert steps.dataset.name == "c"
 
 
 def test_past_the_memory_limit_the_oldest_steps_go(monkeypatch):
     monkeypatch.setattr(history, "MEMORY_LIMIT", 100_000)
-    steps = History(Document((FITTED[1200],)))
+    steps = History(FITTED[1200])
     for n in range(6):
-        steps.record(
-            Document((cell_edits.sort_rows(steps.document.dataset, 0, n % 2 == 0),)), "Sort"
-        )
+        steps.record(cell_edits.sort_rows(steps.dataset, 0, n % 2 == 0), "Sort")
     undone = 0
     while steps.undo_label:
         steps.undo()

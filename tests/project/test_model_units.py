@@ -8,13 +8,19 @@ from curvewright.data.roles import guess_roles
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
-from curvewright.project import inputs, outputs, pins, sharing
-from curvewright.project.edits import analysis_edits, column_edits, fit_edits
-from curvewright.project.state import Dataset, Document
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import (
+    analysis_edits,
+    column_edits,
+    fit_edits,
+    pin_edits,
+    sharing_edits,
+)
 from curvewright.project.storage import project_file
 from curvewright.project.table import computed
+from tests.building import refitted, table_of, together
 from tests.export.test_script import repeated
-from tests.plot_cases import refitted
 from tests.project.test_batch import batch, opened
 
 CELSIUS = np.linspace(10, 90, 9)
@@ -23,7 +29,7 @@ RATE = 1e8 * np.exp(-5e4 / 8.314462618 / (CELSIUS + 273.15))
 
 def rates(unit):
     table = Table((Column("T", CELSIUS, unit), Column("k", RATE, "1/s")))
-    return Dataset(table=table, roles=guess_roles(table))
+    return table_of(table=table, roles=guess_roles(table))
 
 
 def test_arrhenius_follows_the_unit_of_x_however_it_is_chosen():
@@ -56,7 +62,7 @@ def measured(formula, x, *ys):
     generator = np.random.default_rng(0)
     noisy = [Column(name, generator.normal(y, 1e-4 * np.abs(y)), unit) for name, y, unit in ys]
     roles = (Role.X, Role.Y, *[Role.FURTHER_Y] * (len(ys) - 1))
-    return fit_edits.with_formula(Dataset(x[0], Table((Column(*x), *noisy)), roles), formula)
+    return fit_edits.with_formula(table_of(x[0], Table((Column(*x), *noisy)), roles), formula)
 
 
 def refraction():
@@ -88,11 +94,11 @@ CASES = {
 def test_the_script_and_the_saved_project_agree_with_the_fit(make, name, true, tmp_path, capsys):
     dataset = refitted(make())
     dataset = analysis_edits.with_derived(dataset, dataset.record.result, f"twice = 2*{name}")
-    for result in outputs.results_of(dataset).values():
+    for result in runs.results_of(dataset).values():
         assert result.values[name] == pytest.approx(true, rel=2e-3)
     repeated(dataset, tmp_path, capsys)
-    project_file.save_project(tmp_path / "saved.cwproj", Document((dataset,)))
-    again = inputs.current_result(project_file.open_project(tmp_path / "saved.cwproj").dataset)
+    project_file.save_project(tmp_path / "saved.cwproj", dataset)
+    again = inputs.current_result(project_file.open_project(tmp_path / "saved.cwproj"))
     assert again.model.tree is dataset.record.result.model.tree
 
 
@@ -107,7 +113,7 @@ def test_a_new_unit_outdates_a_fit_only_if_it_changes_the_meaning():
         (2, "gamma", "°", False),
     ]:
         renamed = column_edits.rename_column(dataset, index, name, unit)
-        assert bool(inputs.current_result(renamed)) == is_current, (name, unit)
+        assert all(map(inputs.current_result, renamed.members)) == is_current, (name, unit)
 
 
 def test_a_time_constant_follows_the_unit_without_a_new_fit():
@@ -131,9 +137,9 @@ def test_a_global_fit_takes_each_member_in_its_own_unit(tmp_path, capsys):
         fit_edits.with_entry(measured("", x, ("k", RATE, "")), catalogue.find("arrhenius"))
         for x in [("T1", CELSIUS, "°C"), ("T2", CELSIUS + 273.15, "K")]
     ]
-    document = sharing.with_shared(Document(tuple(members)), "Ea", True)
-    document = sharing.with_fits(document, sharing.fitted(document))
-    assert document.dataset.record.result.values["Ea"] == pytest.approx(5e4, rel=2e-3)
+    document = sharing_edits.with_shared(together(*members), "Ea", True)
+    document = refitted(document)
+    assert document.record.result.values["Ea"] == pytest.approx(5e4, rel=2e-3)
     repeated(document, tmp_path, capsys)
 
 
@@ -147,10 +153,10 @@ def test_a_batch_converts_in_its_workers_too(tmp_path):
 
 def test_a_suggestion_is_what_choosing_it_gives():
     dataset = measured("", ("temp_C", CELSIUS, ""), ("P", 2e-8 * (CELSIUS + 273.15) ** 4, "W"))
-    *_, ranking = suggest(pins.basis_of(dataset))
+    *_, ranking = suggest(pin_edits.basis_of(dataset))
     assert ranking.suggestions[0].result.values["n"] == pytest.approx(4, rel=1e-3)
     for each in ranking.suggestions:
-        chosen = pins.with_suggestion(dataset, each.entry, each.result.values)
+        chosen = pin_edits.with_suggestion(dataset, each.entry, each.result.values)
         assert inputs.model_of(chosen).tree is each.result.model.tree
 
 
@@ -178,7 +184,7 @@ def test_a_suggestion_is_what_choosing_it_gives():
 )
 def test_computed_columns(formula, name, unit, wanted):
     columns = [("alpha", ANGLES, "°"), ("s", SINES), ("T", ANGLES, "°C"), ("temp_C", 2 * ANGLES)]
-    dataset = Dataset("", Table(tuple(Column(*each) for each in columns)), (Role.NONE,) * 4)
+    dataset = Dataset.of("", Table(tuple(Column(*each) for each in columns)), (Role.NONE,) * 4)
     assert computed.implied_unit(dataset, formula, name) == unit
     added = column_edits.add_computed(dataset, formula, name, unit)
     assert added.table.columns[-1].values == pytest.approx(wanted)
@@ -186,7 +192,7 @@ def test_computed_columns(formula, name, unit, wanted):
 
 def test_a_computed_column_and_its_errors_follow_the_unit():
     columns = Column("alpha", ANGLES), Column("da", np.full(len(ANGLES), 0.5))
-    dataset = Dataset("", Table(columns), (Role.X, Role.SIGMA_X))
+    dataset = Dataset.of("", Table(columns), (Role.X, Role.SIGMA_X))
     dataset = column_edits.add_computed(dataset, "sin(alpha)")
     *_, sine, error = column_edits.rename_column(dataset, 0, "alpha", "°").table.columns
     assert sine.values == pytest.approx(1.5 * SINES)

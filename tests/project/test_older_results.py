@@ -9,7 +9,7 @@ from tests.project.make_fixtures import FOLDER
 
 
 def test_a_released_penalised_fit_opens_whole_and_current():
-    dataset = open_project(FOLDER / "lasso.cwproj").dataset
+    dataset = open_project(FOLDER / "lasso.cwproj")
     saved, fresh = inputs.current_result(dataset), run_fit(inputs.request_of(dataset))
     assert (saved.penalty, saved.alpha) == ("lasso", pytest.approx(fresh.alpha))
     assert saved.importance == pytest.approx(fresh.importance)

@@ -25,7 +25,7 @@ from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.run import run_fit
 from curvewright.models.model import parse_model
-from curvewright.project import error_inputs, inputs, outputs, pins, sharing
+from curvewright.project import error_inputs, inputs, runs
 from curvewright.project.batch import sources
 from curvewright.project.batch.running import fit_each
 from curvewright.project.edits import (
@@ -33,12 +33,14 @@ from curvewright.project.edits import (
     column_edits,
     fit_edits,
     peak_edits,
+    pin_edits,
     regression_edits,
 )
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table import layout
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
+from tests.building import changed, refitted
 from tests.project.by_hand import FEATURES, KINDS, SIGMA_X, Case, T, slopes
 
 approx = pytest.approx
@@ -59,7 +61,6 @@ DECLINED = {
     "global": {
         **dict.fromkeys(("penalty", "hold-out"), "no penalty and no held-out"),
         "pin": "global fit",
-        "several y": "several Y columns",
     },
     "covariance": dict.fromkeys(("batch", "several y", "computed"), "covariance matrix"),
     "computed": {"shared errors": "shared"},
@@ -81,7 +82,7 @@ class Trial:
     def __init__(self, features, folder):
         self.folder, self.asked, self.case = folder, features, Case(*features)
         self.document = self.case.fitted(folder)
-        self.dataset = self.document.dataset
+        self.dataset = self.document
         self.result = inputs.current_result(self.dataset)
         for name, (option, rivals) in SET_ASIDE.items():
             if name in self.case and rivals & self.case.features:
@@ -98,6 +99,7 @@ class Trial:
     @property
     def study(self):
         others = [(inputs.request_of(d), d.record.result) for d in self.document.datasets[1:]]
+        others = others if self.dataset.setup.shared else []
         return Study(inputs.request_of(self.dataset), self.result, partners=others)
 
     @property
@@ -149,7 +151,7 @@ def fit(trial):
     results = [each.result for each in finished_fits(trial.document)]
     if "several y" in trial.case:
         assert len(results) == 2
-        for result, name in zip(results, outputs.results_of(trial.dataset), strict=True):
+        for result, name in zip(results, runs.results_of(trial.dataset), strict=True):
             trial.check([result], [int(name == "v")])
     else:
         trial.check(results, trial.runs)
@@ -226,23 +228,27 @@ def derive(trial):
     assert (found.value, found.error) == approx(wanted, rel=1e-5, nan_ok=True)
 
 
+def result_of(dataset, solver=None):
+    return runs.fitted(dataset, solver).outcomes[dataset.index].result
+
+
 def refitted_like(dataset, result):
-    again = outputs.fitted(dataset, "lm").result
+    again = result_of(dataset, "lm")
     assert (again.points, again.error_source) == (result.points, result.error_source)
     assert again.chi2 == approx(result.chi2, rel=1e-4)
 
 
 def suggestion(trial):
     """Taking one gives the fit that was on offer. The first few models stand for all."""
-    *_, ranking = islice(suggest(pins.basis_of(trial.dataset)), 3)
+    *_, ranking = islice(suggest(pin_edits.basis_of(trial.dataset)), 3)
     best, alone = ranking.suggestions[0], sources.on_its_own(trial.dataset)
-    alone = replace(alone, covariance=trial.dataset.covariance)
-    refitted_like(pins.with_suggestion(alone, best.entry, best.result.values), best.result)
+    alone = changed(alone, covariance=trial.dataset.covariance)
+    refitted_like(pin_edits.with_suggestion(alone, best.entry, best.result.values), best.result)
 
 
 def peak_search(trial):
     trial = Trial(trial.case.features - {"penalty"} | {"peak"}, trial.folder)
-    found = find_peaks(pins.basis_of(trial.dataset), "gaussian", "constant")
+    found = find_peaks(pin_edits.basis_of(trial.dataset), "gaussian", "constant")
     dataset = peak_edits.with_found(trial.dataset, found)
     (peak,) = peak_edits.guessed_parts(dataset).peaks.values()
     assert peak.outline[0] == approx(4, abs=0.15)
@@ -250,11 +256,13 @@ def peak_search(trial):
 
 def pin(trial):
     """Going back to a pinned fit, after another model, brings back all of it."""
-    dataset = pins.with_pin(trial.dataset, trial.dataset.model, trial.result)
-    dataset = pins.with_pin_in_use(fit_edits.with_formula(dataset, "m*t"), dataset.pins[0])
+    dataset = pin_edits.with_pin(trial.dataset, trial.dataset.model, trial.result)
+    dataset = pin_edits.with_pin_in_use(
+        fit_edits.with_formula(dataset, "m*t"), pin_edits.pins_of(dataset)[0]
+    )
     if inputs.current_result(dataset) is None:
-        dataset = fit_edits.with_fit(dataset, outputs.fitted(dataset))
-    trial.document = trial.document.with_dataset(dataset)
+        dataset = runs.with_run(dataset, runs.fitted(dataset))
+    trial.document = dataset
     fit(trial)
 
 
@@ -262,10 +270,10 @@ def batch(trial):
     """Each file is fitted alone, also from a global fit, and with all of its own rows."""
     paths = [trial.case.write(trial.folder, run) for run in (0, 4)]
     prepare = partial(sources.prepared, sources.setup_of(trial.dataset, for_files=True))
-    rows = dict(fit_each(prepare, sources.file_sources(paths), workers=1))
+    rows = {i: it.result for i, it in fit_each(prepare, sources.file_sources(paths), workers=1)}
     for index, run in enumerate((0, 4)):
         case = Case(*set(trial.asked) - {"exclusion"})
-        alone = outputs.fitted(case.dataset(trial.folder, run)).result
+        alone = result_of(case.dataset(trial.folder, run))
         assert (rows[index].status, rows[index].dof) == (alone.status, alone.dof), rows[index]
         assert rows[index].values == approx(alone.values, rel=1e-4)
         assert rows[index].errors == approx(alone.errors, rel=1e-3, nan_ok=True)
@@ -274,7 +282,7 @@ def batch(trial):
 def reopen(trial):
     save_project(path := trial.folder / "pair.cwproj", trial.document)
     trial.document = open_project(path)
-    trial.dataset = trial.document.dataset
+    trial.dataset = trial.document
     assert inputs.current_result(trial.dataset).values == trial.result.values
     fit(trial)
 
@@ -303,6 +311,7 @@ USES = {
     **{each.__name__: each for each in (pin, batch, reopen, export)},
 }
 PAIRS = [pair for pair in combinations(FEATURES, 2) if not set(pair) <= set(KINDS)]
+PAIRS.remove(("several y", "global"))  # It has four members: see test_several_fits.
 
 
 def attempt(features, use, folder):
@@ -345,7 +354,7 @@ def test_errors_in_x_are_not_dropped_for_a_further_y_that_has_none(tmp_path):
     dataset = Case("several y", "x errors").dataset(tmp_path, 0)
     dataset = column_edits.delete_columns(dataset, [layout.names_of(dataset).index("v_err")])
     with pytest.raises(InputError, match=r"^v: Errors in x are weighed"):
-        outputs.fitted(dataset)
+        runs.fitted(dataset)
 
 
 def test_a_penalty_is_greyed_out_beside_a_tie(tmp_path):
@@ -355,9 +364,7 @@ def test_a_penalty_is_greyed_out_beside_a_tie(tmp_path):
 
 def test_a_past_global_fit_comes_back_in_every_member(tmp_path):
     first = Case("global").fitted(tmp_path)
-    document = sharing.with_edited(first, fit_edits.with_formula(first.dataset, "B*exp(-k*t)"))
-    document = sharing.with_fits(document, sharing.fitted(document))
-    document = sharing.with_edited(document, fit_edits.with_fit_restored(document.dataset, 0))
+    document = runs.with_run_restored(refitted(fit_edits.with_formula(first, "B*exp(-k*t)")), 0)
     wanted = [each.result for each in finished_fits(first)]
     assert [each.result for each in finished_fits(document)] == wanted
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +15,15 @@ from hypothesis import strategies as st
 
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
-from curvewright.project import pins
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import current_result
-from curvewright.project.state import Dataset, Document, ModelSetup, Parameter, Pin
-from curvewright.project.storage import codec
+from curvewright.project.state import ModelSetup, Parameter
 from curvewright.project.storage.project_file import is_project, open_project, save_project
-from tests.plot_cases import guessed, line, refitted
+from curvewright.project.storage.schema import decode, encode
+from tests.building import changed, table_of, together
 from tests.project.make_fixtures import FOLDER, sample_document
 from tests.project.schema import schema
-from tests.project.tables import edit_sequences, plain, random_edit, roles, two_outputs, values
+from tests.project.tables import edit_sequences, plain, random_edit, roles, values
 
 SAMPLE = sample_document()
 MANIFEST = "curvewright.json"
@@ -52,11 +52,11 @@ def rewrite(path, change, compression=zipfile.ZIP_STORED):
 
 @given(edit_sequences)
 def test_any_edited_project_reopens_exactly(scratch, edits):
-    dataset = SAMPLE.dataset
+    dataset = SAMPLE
     for kind, seed in edits:
         with suppress(InputError):
             dataset = random_edit(kind, seed, dataset)
-    document = Document((SAMPLE.dataset, dataset), active=1)
+    document = together(SAMPLE, dataset, shown=1)
     save_project(scratch, document)
     assert plain(open_project(scratch)) == plain(document)
 
@@ -66,37 +66,25 @@ def test_any_numbers_and_text_reopen_exactly(scratch, rows, text, number):
     words = np.array([row[1] for row in rows], np.dtypes.StringDType())
     table = Table((Column(text, [row[0] for row in rows], text), Column(f"{text}'", words)))
     model = ModelSetup(text, parameters={text: Parameter(number, low=number)})
-    document = Document((Dataset(text, table, (Role.X, Role.LABEL), model=model),))
+    document = table_of(text, table, (Role.X, Role.LABEL), model=model)
     save_project(scratch, document)
     assert plain(open_project(scratch)) == plain(document)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", ["1", "2-document", "2"])
 def test_a_released_project_opens_with_its_result_current(version):
-    dataset = open_project(FOLDER / f"version-{version}.cwproj").dataset
+    dataset = open_project(FOLDER / f"version-{version}.cwproj")
     assert roles(dataset) == {"run": "label", "1/T": "x", "ln(I)": "y", "σ(ln(I))": "sigma-y"}
     kept = np.arange(8) != 2
     x, y, sigma = (values(dataset, name)[kept] for name in ("1/T", "ln(I)", "σ(ln(I))"))
     slope, _ = np.polyfit(x, y, 1, w=1 / sigma)
     assert current_result(dataset).values["E"] == pytest.approx(-slope, rel=1e-6)
-    assert (len(dataset.fits), dataset.figure.log_x) == (2, True)
-
-
-def test_a_released_fit_of_several_y_columns_opens_current(scratch, monkeypatch):
-    """The fingerprint is the one that version 0.1.0 gave it."""
-    monkeypatch.setattr("curvewright.project.storage.project_file.VERSION", 1)
-    dataset = two_outputs()
-    released = replace(dataset.record, fingerprint="c5def1a036a6b040dbc5136cfdbe61ddca90d302")
-    pinned = replace(dataset, fits=(released,), pins=(Pin("a", released),))
-    save_project(scratch, Document((pinned,)))
-    opened = open_project(scratch).dataset
-    assert current_result(opened) is not None
-    assert pins.is_current(opened, opened.pins[0])
+    assert (len(dataset.fit.runs), dataset.figure.log_x) == (2, True)
 
 
 def test_the_saved_schema_has_not_changed_unnoticed():
     recorded = (FOLDER / "schema.txt").read_text(encoding="utf-8").splitlines()
-    assert schema(Document) == recorded, (
+    assert schema(Dataset) == recorded, (
         "What a project holds has changed. Follow “Changing the format” in docs/projects.md."
     )
 
@@ -107,9 +95,9 @@ def test_a_field_that_an_older_file_lacks_takes_its_default():
         old: int
         new: dict[str, tuple[float, ...] | None] = field(default_factory=dict)
 
-    assert codec.decode({"old": 1}, Later, None) == Later(1)
+    assert decode({"old": 1}, Later, None) == Later(1)
     later = Later(1, {"a": None, "b": (1.0, -np.inf)})
-    assert codec.decode(codec.encode(later, Later, None), Later, None) == later
+    assert decode(encode(later, None), Later, None) == later
 
 
 def test_a_newer_version_is_refused_by_name(saved):
@@ -136,7 +124,7 @@ def test_any_wrong_value_in_the_settings_is_an_input_error(saved):
     strays = [None, [], {}, "arrays/0.npy", "arrays/3.jsonl", -1, 10**400, True, [[]], "x("]
 
     def spoil(content, _):
-        node = content["document"]["datasets"][0]
+        node = content["project"]
         while True:
             key = rng.choice(list(node)) if isinstance(node, dict) else rng.integers(len(node))
             if not (isinstance(node[key], dict | list) and node[key]) or rng.random() < 0.2:
@@ -190,9 +178,7 @@ def test_the_source_file_is_never_written_to(tmp_path):
     source.write_text("1,2\n")
     (tmp_path / "link.cwproj").symlink_to(source)
     with pytest.raises(InputError, match="overwrite the data"):
-        save_project(
-            tmp_path / "link.cwproj", Document((replace(SAMPLE.dataset, source=str(source)),))
-        )
+        save_project(tmp_path / "link.cwproj", changed(SAMPLE, source=str(source)))
     assert source.read_text() == "1,2\n"
 
 
@@ -200,15 +186,14 @@ def save_in_another_process(path, setup):
     program = f"""
 import os, resource, signal, sys
 from pathlib import Path
-from curvewright.project import state
 from curvewright.project.edits import cell_edits
 from curvewright.project.storage import project_file
 path = Path(sys.argv[1])
-longer = cell_edits.insert_rows(project_file.open_project(path).dataset, 0, 50_000)
+longer = cell_edits.insert_rows(project_file.open_project(path), 0, 50_000)
 tick = lambda done: None
 {setup}
 try:
-    project_file.save_project(path, state.Document((longer,)), tick)
+    project_file.save_project(path, longer, tick)
 except ValueError as error:
     print(error)
 """
@@ -239,7 +224,7 @@ def test_a_write_protected_file_is_not_replaced(saved, monkeypatch):
     if os.access(saved, os.W_OK):  # Nothing is protected from root.
         monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(InputError, match="write-protected"):
-        save_project(saved, Document())
+        save_project(saved, Dataset.of())
     assert saved.read_bytes() == before
 
 
@@ -247,14 +232,5 @@ def test_a_write_protected_file_is_not_replaced(saved, monkeypatch):
 def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe.cwproj")
     with pytest.raises(InputError, match="not an ordinary file"):
-        save_project(pipe, Document())
+        save_project(pipe, Dataset.of())
     assert pipe.is_fifo()
-
-
-@pytest.mark.parametrize("solver", ["auto", "lm"])
-def test_an_old_verdict_that_may_blame_the_data_reopens_out_of_date(solver, scratch, monkeypatch):
-    dataset = refitted(guessed(line(), "a b x + c", solver, a=1, b=1, c=0))
-    assert current_result(dataset).status == "undetermined"
-    monkeypatch.setattr("curvewright.project.storage.project_file.VERSION", 1)
-    save_project(scratch, Document((dataset,)))
-    assert (current_result(open_project(scratch).dataset) is None) == (solver == "lm")

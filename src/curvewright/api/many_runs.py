@@ -1,21 +1,28 @@
 """``curvewright.fit_global`` and ``curvewright.fit_files``: many data sets, together or apart."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from curvewright.analysis.analysed import analysable
 from curvewright.api import arguments
-from curvewright.cli import batch_command
+from curvewright.data.options import ReadOptions
 from curvewright.errors import InputError
 from curvewright.fitting.member_results import GlobalResult
+from curvewright.fitting.request import UNLIMITED, check_parameter_name
 from curvewright.fitting.result import FitError
 from curvewright.fitting.run import run
-from curvewright.fitting.spec import FitSpec, resolve
+from curvewright.fitting.solvers import check_solver
+from curvewright.fitting.spec import FitSpec, ParameterSpec, resolve
+from curvewright.project import by_name, inputs
 from curvewright.project.batch import sources
+from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each
-from curvewright.project.state import BatchRow
+from curvewright.project.opening import read_dataset
+from curvewright.project.state import ModelSetup, Parameter
 
 _OPTIONS = {
     "model",
@@ -99,18 +106,40 @@ def fit_files(
     """
     if workers is not None and workers < 1:
         raise InputError("workers must be 1 or more, or None for all cores.")
-
-    def interval(ends: tuple[float | None, float | None]) -> str:
-        return ":".join("" if end is None else repr(float(end)) for end in ends)
-
-    settings = arguments.settings_from(start, fixed, limits)
-    words = [f"--model={arguments.formula_from(model)}", f"--solver={solver}"]
-    words += [f"--x={name}" for name in ([x] if isinstance(x, str) else x)]
-    words += [f"--{key}={it}" for key, it in (("y", y), ("sigma", sigma)) if it is not None]
-    words += [f"--range={interval(fit_range)}"] if fit_range else []
-    for key, values in (("start", settings["start"]), ("fix", settings["fixed"])):
-        words += [f"--{key}={name}={value!r}" for name, value in values.items()]
-    words += [f"--limit={name}={interval(ends)}" for name, ends in settings["limits"].items()]
+    check_solver(solver)
+    settings = ParameterSpec(**arguments.settings_from(start, fixed, limits))
+    values, parameters = {**settings.start, **settings.fixed}, {}
+    for name in {*values, *settings.limits}:
+        ends = settings.limits.get(name, UNLIMITED)
+        parameters[name] = Parameter(values.get(name), name in settings.fixed, *ends)
+    low, high = fit_range or (None, None)
+    within = (-math.inf if low is None else float(low), math.inf if high is None else float(high))
+    prepare = partial(
+        _prepared,
+        ModelSetup(arguments.formula_from(model), parameters=parameters, solver=solver),
+        [x] if isinstance(x, str) else list(x),
+        [] if y is None else [y],
+        None if sigma is None else str(sigma),
+        within if fit_range else None,
+    )
     found = sources.file_sources(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
-    rows = dict(fit_each(batch_command.preparer(words), found, workers))
-    return [rows[index] for index in sorted(rows)]
+    rows = dict(fit_each(prepare, found, workers))
+    return [row_of(found[index], rows[index]) for index in sorted(rows)]
+
+
+def _prepared(
+    model: ModelSetup,
+    x: Sequence[str],
+    y: Sequence[str],
+    sigma: str | None,
+    fit_range: tuple[float, float] | None,
+    source: sources.Source,
+) -> sources.Prepared:
+    notes: list[str] = []
+    dataset = read_dataset(Path(source.path), ReadOptions(), 1, notes.append, lambda _: None)
+    dataset = by_name.with_columns(dataset, list(map(str, x)), list(map(str, y)))
+    dataset = dataset if sigma is None else by_name.with_sigma(dataset, sigma)
+    dataset = dataset.with_points(fit_range=fit_range).with_model(model)
+    for name in model.parameters:
+        check_parameter_name(inputs.model_of(dataset), name)
+    return sources.Prepared(dataset, " ".join(notes))

@@ -10,8 +10,8 @@ from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
 from curvewright.cli import values
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of, with_analyses
-from curvewright.project.state import Dataset
 
 _ASKING = ("minos", "contour", "landscape", "pulls", "predict", "invert")
 
@@ -45,7 +45,9 @@ def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         resampling=Resampling(options.resample),
         root_range=within or None,
     )
-    return replace(dataset, figure=replace(dataset.figure, prediction_band=options.prediction_band))
+    return dataset.with_figure(
+        setup=replace(dataset.figure, prediction_band=options.prediction_band)
+    )
 
 
 def run(

@@ -16,9 +16,10 @@ from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.models.language.tokens import identifier, parameter_name
+from curvewright.project import by_name
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import with_analyses
 from curvewright.project.inputs import request_of
-from curvewright.project.state import Dataset
 from curvewright.reports import analysis_reports as reports
 from curvewright.reports.analysis_reports import Report
 
@@ -91,18 +92,18 @@ def _readings(dataset: Dataset, text: str, option: str) -> tuple[ArrayLike, Arra
 
     def numbers(part: str) -> ArrayLike:
         if "," in part and len(dataset.columns(Role.X)) > 1:
-            return [values.number(each, option) for each in part.split(",")]
+            return [by_name.number(each, option) for each in part.split(",")]
         if parse_number(part) is not None:
-            return values.number(part, option)
-        return values.numeric_column(dataset.table, part, option).values
+            return by_name.number(part, option)
+        return by_name.numeric_column(dataset.table, part, option).values
 
     value, error = values.with_error(text)
     if error and all(
-        values.find_column(dataset.table, part) is not None and parse_number(part) is None
+        by_name.find_column(dataset.table, part) is not None and parse_number(part) is None
         for part in (value, error)
     ):
         measured, sigma = (
-            values.numeric_column(dataset.table, part, option) for part in (value, error)
+            by_name.numeric_column(dataset.table, part, option) for part in (value, error)
         )
         return measured.values, sigma_in_unit(sigma, measured)
     return numbers(value), None if error is None else numbers(error)

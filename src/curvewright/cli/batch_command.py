@@ -19,9 +19,9 @@ from curvewright.files import is_same_file, is_there, replacing
 from curvewright.fitting.result import Status
 from curvewright.models.language.tokens import FormulaError
 from curvewright.project.batch import results
-from curvewright.project.batch.running import Prepare, fit_each
+from curvewright.project.batch.rows import BatchRow, row_of
+from curvewright.project.batch.running import fit_each
 from curvewright.project.batch.sources import Prepared, Source, file_sources, holds_results
-from curvewright.project.state import BatchRow
 from curvewright.wording.summary import roles_as_text
 from curvewright.wording.text import counted
 
@@ -72,16 +72,6 @@ def _prepared(
     if Role.FURTHER_Y in dataset.roles:
         raise InputError("A batch fits one Y column of each file. Name it with one --y.")
     return Prepared(dataset, " ".join(notes))
-
-
-def preparer(words: list[str]) -> Prepare:
-    """From the options that set a fit up. Raises ``InputError``."""
-    parser = argparse.ArgumentParser(exit_on_error=False)
-    setup.add_options(parser)
-    try:
-        return partial(_prepared, parser.parse_args(words))
-    except argparse.ArgumentError as error:
-        raise InputError(str(error)) from error
 
 
 def _expanded(pattern: str) -> list[str]:
@@ -137,7 +127,7 @@ def _rows(options: argparse.Namespace, sources: list[Source]) -> list[BatchRow]:
         closing(fit_each(prepare, sources, options.jobs)) as arrivals,
     ):
         bar.show(0)
-        for index, row in arrivals:
-            found[index] = row
+        for index, outcome in arrivals:
+            found[index] = row_of(sources[index], outcome)
             bar.show(len(found))
     return [found[index] for index in sorted(found)]

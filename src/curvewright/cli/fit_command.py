@@ -2,14 +2,12 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from curvewright.cli import analyses, output, regression, setup
-from curvewright.project import outputs
-from curvewright.project.state import Document
+from curvewright.project import runs
 from curvewright.reports.results import as_text
 from curvewright.reports.results_json import as_json
 from curvewright.wording.finished import finished_fits
@@ -31,9 +29,8 @@ def _run(options: argparse.Namespace) -> int:
     dataset = setup.dataset_for(options.file, options, tell, tell)
     dataset = output.with_figure(analyses.with_settings(dataset, options), options)
     print(roles_as_text(dataset), file=sys.stderr if options.json else sys.stdout)
-    record = outputs.fitted(dataset)
-    dataset = replace(dataset, fits=(record,), shown_fit=0)
-    fits = finished_fits(Document((dataset,)))
+    dataset = dataset.with_fit(runs=(runs.fitted(dataset),), shown=0)
+    fits = finished_fits(dataset)
     lines: dict[str, list[str]] = {}
     data: dict[str, dict[str, Any]] = {}
     for fit in fits:
@@ -43,5 +40,5 @@ def _run(options: argparse.Namespace) -> int:
     printed = {"txt": partial(as_text, fits, lines), "json": partial(as_json, fits, data)}
     print(printed["json" if options.json else "txt"]())
     output.save(dataset, options, printed)
-    regression.save_plots(dataset, record.result, options)
+    regression.save_plots(dataset, next(it.result for it in fits if it.dataset is dataset), options)
     return int(any(fit.result.failed for fit in fits))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from curvewright.cli import values
 from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
 from curvewright.files import format_of, save_bytes
+from curvewright.project import by_name
+from curvewright.project.dataset import Dataset
 from curvewright.project.pages import FIGURE_FORMATS, MAIN, PRESETS, BoxPlace, Part, page_for
-from curvewright.project.state import Dataset, Document
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.summary import y_title_of
 
@@ -72,7 +72,7 @@ def target(options: argparse.Namespace, name: str) -> Path:
 
 def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     sizes = {
-        name: values.number(text, f"--{name.replace('_', '-')}")
+        name: by_name.number(text, f"--{name.replace('_', '-')}")
         for name in ("width", "height", "font_size", "dpi")
         if (text := getattr(options, name)) is not None
     }
@@ -91,7 +91,7 @@ def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     switches = {name: name not in options.without for name in _SWITCHES}
     switches |= {"log_x": "x" in options.log, "log_y": "y" in options.log}
     shown = replace(dataset.figure, **switches)  # type: ignore[arg-type]
-    return replace(dataset, figure=shown, pages={MAIN: setup})
+    return dataset.with_figure(setup=shown, pages={MAIN: setup})
 
 
 def save(
@@ -109,4 +109,4 @@ def save(
         if name == "results" and (text := printed.get(format_of(path, output.formats))):
             save_bytes(path, f"{text()}\n".encode())
         else:
-            output.save(Document((dataset,)), path, options.targets.inputs)
+            output.save(dataset, path, options.targets.inputs)

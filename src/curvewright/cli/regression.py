@@ -15,8 +15,10 @@ from curvewright.fitting.holdout import check_share
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
 from curvewright.fitting.request import PENALTIES
 from curvewright.fitting.result import FitResult
+from curvewright.project import by_name
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import request_of
-from curvewright.project.state import Dataset, HoldOut
+from curvewright.project.state import HoldOut
 from curvewright.wording.rounding import quantity, rounded
 from curvewright.wording.text import aligned
 
@@ -41,9 +43,9 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
 def with_regression(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     share = values.share(options.hold_out or "0", "--hold-out")
     check_share(share)
-    alpha = None if options.alpha is None else values.number(options.alpha, "--alpha")
+    alpha = None if options.alpha is None else by_name.number(options.alpha, "--alpha")
     model = replace(dataset.model, penalty=options.penalty, alpha=alpha)
-    return replace(dataset, model=model, hold_out=HoldOut(share, options.seed))
+    return dataset.with_model(model).with_setup(hold_out=HoldOut(share, options.seed))
 
 
 def checks(

@@ -6,23 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from curvewright.cli import regression, uncertainties, values
-from curvewright.data.cells import parse_number
-from curvewright.data.reading import ReadOptions, read_file
+from curvewright.data.reading import ReadOptions
 from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.files import readable
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FITTED, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.models.language.typeset import model_to_text
-from curvewright.project.edits.column_edits import with_sigmas_followed
-from curvewright.project.edits.fit_edits import with_tie
+from curvewright.project import by_name
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits.fit_edits import with_errors, with_tie
 from curvewright.project.edits.regression_edits import with_spare_as_x
-from curvewright.project.error_inputs import error_kind
 from curvewright.project.inputs import model_of
-from curvewright.project.opening import dataset_in
-from curvewright.project.state import FROM_COLUMN, Dataset, ErrorKind, ErrorSetup, Parameter
-
-_FITTED = (Role.X, Role.Y, Role.FURTHER_Y)
+from curvewright.project.opening import read_dataset
+from curvewright.project.state import FROM_COLUMN, ErrorKind, Parameter
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -65,33 +61,15 @@ def dataset_for(
     tell: Callable[[str], None],
     remark: Callable[[str], None] = lambda _: None,
 ) -> Dataset:
-    """``tell`` gets what may be wrong with this file, and ``remark`` what is usual in any."""
+    """``tell`` and ``remark`` are as for ``read_dataset``."""
     wishes = ReadOptions(options.separator, options.decimal, options.encoding, options.date_order)
-    reading = read_file(path, wishes)
-    if reading.doubt:
-        raise InputError(f"{path.name} is ambiguous. {reading.doubt} See --help for the options.")
-    tables, index = reading.tables, options.table - 1
-    if not 0 <= index < len(tables):
-        raise InputError(f"--table must be from 1 to {len(tables)} for {path.name}.")
-    if len(tables) > 1:
-        tell(f"This is table {options.table} of {len(tables)}. Choose another with --table.")
-    skipped = reading.skipped[index]
-    for warning in skipped.warnings():
-        tell(warning)
-    if others := skipped.count - len(skipped.near_misses):
-        number, text = next(
-            (each for each in skipped.lines if each not in skipped.near_misses), skipped.lines[0]
-        )
-        more = f" and {others - 1:,} more" * (others > 1)
-        remark(f"Left out, as not part of the table: line {number} {text[:60]!r}{more}.")
-    dataset = uncertainties.binned(
-        replace(dataset_in(path, reading, index, wishes), name=readable(path.name)), options, tell
-    )
-    dataset = _with_roles(dataset, options)
+    dataset = read_dataset(path, wishes, options.table, tell, remark)
+    dataset = uncertainties.binned(dataset, options, tell)
+    dataset = by_name.with_columns(dataset, options.x, options.y, "--")
     for note in _constants_that_could_be_columns(dataset, options):
         remark(note)
     if options.range:
-        dataset = replace(dataset, fit_range=values.interval(options.range, "--range"))
+        dataset = dataset.with_points(fit_range=values.interval(options.range, "--range"))
     dataset = uncertainties.with_error_model(_with_errors(dataset, options), options)
     dataset = with_spare_as_x(dataset) if options.all_x else dataset
     dataset = _with_model(regression.with_regression(dataset, options), options)
@@ -110,60 +88,18 @@ def _constants_that_could_be_columns(
 ) -> Iterator[str]:
     given = {"--sigma": options.sigma, "--sigma-x": options.sigma_x, "--trials": options.trials}
     for option, text in given.items():
-        index = values.column_passed_over(dataset.table, text or "")
-        if index is not None and dataset.roles[index] not in _FITTED:
+        index = by_name.column_passed_over(dataset.table, text or "")
+        if index is not None and dataset.roles[index] not in by_name.FITTED_ROLES:
             yield (
                 f"{option} {text} is the number {text} for every point. For column {text}, "
                 f"“{dataset.table.columns[index].name}”, write {option} col:{text}."
             )
 
 
-def _given(dataset: Dataset, role: Role, indices: list[int]) -> Dataset:
-    """The role belongs to these columns alone."""
-    roles = [Role.NONE if each == role else each for each in dataset.roles]
-    for index in indices:
-        roles[index] = role
-    return replace(dataset, roles=tuple(roles))
-
-
-def _with_roles(dataset: Dataset, options: argparse.Namespace) -> Dataset:
-    guessed = dataset
-    x = [values.column(dataset.table, text, "--x") for text in options.x]
-    y = list(dict.fromkeys(values.column(dataset.table, text, "--y") for text in options.y))
-    if set(x) & set(y):
-        raise InputError("--x and --y name the same column.")
-    for role, chosen, other in ((Role.X, x, Role.Y), (Role.Y, y, Role.X)):
-        if chosen:
-            freed = [i for i, each in enumerate(guessed.roles) if each == role and i not in x + y]
-            dataset = _given(dataset, role, chosen)
-            if other not in dataset.roles and freed:
-                dataset = _given(dataset, other, freed[:1])
-    return with_sigmas_followed(guessed, _given(dataset, Role.FURTHER_Y, y[1:]))
-
-
 def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
+    if options.sigma is not None:
+        dataset = by_name.with_sigma(dataset, options.sigma, "--")
     errors = replace(dataset.errors, rescale=options.rescale_errors)
-    text = options.sigma
-    if text is None:
-        pass
-    elif (index := values.find_column(dataset.table, text)) is not None:
-        if dataset.roles[index] in _FITTED:
-            axis = "X" if dataset.roles[index] == Role.X else "Y"
-            raise InputError(
-                f"--sigma: “{dataset.table.columns[index].name}” is the {axis} column. Name "
-                f"another column, or choose another {axis} with --{axis.lower()}."
-            )
-        is_limit = (
-            dataset.roles[index] == Role.SIGMA_Y and error_kind(dataset) == ErrorKind.TOLERANCES
-        )
-        errors = replace(errors, kind=ErrorKind.TOLERANCES if is_limit else ErrorKind.COLUMN)
-        dataset = _given(dataset, Role.SIGMA_Y, [index])
-    elif text.casefold() == "none":
-        errors = replace(errors, kind=ErrorKind.NONE)
-    elif text.endswith("%") or parse_number(text) is not None:
-        errors = _typed_in(errors, *values.constant_and_percent(text, "--sigma"))
-    else:
-        values.column(dataset.table, text, "--sigma")
     readings = {
         "--tolerances": (options.tolerances, ErrorKind.TOLERANCES),
         "--replicates": (options.replicates is not None, ErrorKind.REPLICATES),
@@ -180,17 +116,8 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
             raise InputError(f"{option} needs a column of them: name it with --sigma.")
         errors = replace(errors, kind=kind)
     if options.replicates:
-        errors = replace(errors, replicates=values.number(options.replicates, "--replicates"))
-    return replace(dataset, errors=replace(errors, weights=options.weights))
-
-
-def _typed_in(errors: ErrorSetup, constant: float | None, percent: float | None) -> ErrorSetup:
-    if percent is not None:
-        kind = ErrorKind.PERCENT if constant is None else ErrorKind.CONSTANT_PLUS_PERCENT
-        errors = replace(errors, kind=kind, percent=percent)
-    else:
-        errors = replace(errors, kind=ErrorKind.CONSTANT)
-    return errors if constant is None else replace(errors, constant=constant)
+        errors = replace(errors, replicates=by_name.number(options.replicates, "--replicates"))
+    return with_errors(dataset, **vars(replace(errors, weights=options.weights)))
 
 
 def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
@@ -200,7 +127,7 @@ def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         solver=options.solver,
         learning_rate=options.learning_rate,
     )
-    model = model_of(replace(dataset, model=setup))
+    model = model_of(dataset.with_model(setup))
     parameters: dict[str, Parameter] = {}
     for option in ("start", "fix", "limit"):
         for name, text in values.assignments(getattr(options, option), f"--{option}").items():
@@ -210,9 +137,9 @@ def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
                 low, high = values.interval(text, "--limit")
                 parameters[name] = replace(old, low=low, high=high)
             else:
-                value = values.number(text, f"--{option}")
+                value = by_name.number(text, f"--{option}")
                 parameters[name] = replace(old, value=value, fixed=option == "fix")
-    dataset = replace(dataset, model=replace(setup, parameters=parameters))
+    dataset = dataset.with_model(replace(setup, parameters=parameters))
     for name, formula in values.assignments(options.tie, "--tie").items():
         check_parameter_name(model, name)
         if name in parameters:

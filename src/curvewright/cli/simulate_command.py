@@ -11,6 +11,7 @@ from curvewright.analysis.simulation import NoiseSetup, simulated, spaced
 from curvewright.cli import values
 from curvewright.files import replacing
 from curvewright.models import catalogue
+from curvewright.project import by_name
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
@@ -29,14 +30,14 @@ def add_to(parser: argparse.ArgumentParser) -> None:
 def _noise(text: str, seed: int) -> NoiseSetup:
     if text.casefold() in ("counts", "poisson"):
         return NoiseSetup(counts=True, seed=seed)
-    constant, percent = values.constant_and_percent(text, "--sigma")
+    constant, percent = by_name.constant_and_percent(text, "--sigma")
     return NoiseSetup(constant or 0.0, percent or 0.0, seed=seed)
 
 
 def _run(options: argparse.Namespace) -> int:
     x = spaced(*values.interval(options.range, "--range"), options.points, log=options.log)
     given = values.assignments(options.set, "--set")
-    truth = {name: values.number(text, "--set") for name, text in given.items()}
+    truth = {name: by_name.number(text, "--set") for name, text in given.items()}
     model = catalogue.resolve(options.model, ["x"], x)
     drawn = simulated(model, truth, [x], _noise(options.sigma, options.seed))
     columns = {"x": x, "y": drawn.y} | ({} if drawn.sigma is None else {"sigma": drawn.sigma})

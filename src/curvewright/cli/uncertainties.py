@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,12 +14,13 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
-from curvewright.project import error_inputs
+from curvewright.project import by_name, error_inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, error_edits, fit_edits
 from curvewright.project.edits.analysis_edits import histogram_dataset
 from curvewright.project.edits.plot_edits import set_excluded
 from curvewright.project.inputs import model_of, sigma_of
-from curvewright.project.state import Dataset, ErrorKind
+from curvewright.project.state import ErrorKind
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -54,20 +54,20 @@ def binned(dataset: Dataset, options: argparse.Namespace, tell: Callable[[str], 
         if options.bin_width or options.bin_range:
             raise InputError("--bin-width and --bin-range go with --histogram.")
         return dataset
-    column = values.numeric_column(dataset.table, options.histogram, "--histogram")
-    width = values.number(options.bin_width, "--bin-width") if options.bin_width else None
+    column = by_name.numeric_column(dataset.table, options.histogram, "--histogram")
+    width = by_name.number(options.bin_width, "--bin-width") if options.bin_width else None
     within = values.interval(options.bin_range, "--bin-range") if options.bin_range else None
     bins = histogram(column.values, width, within)
     if bins.note:
         tell(bins.note)
-    return replace(histogram_dataset(column, bins), source=dataset.source)
+    return histogram_dataset(column, bins).with_source(path=dataset.source.path)
 
 
 def with_error_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     """An option that was asked for and cannot be had is refused, where the window disables it."""
     dataset = _with_sigma_x(_with_kind(dataset, options), options.sigma_x)
     percent = 100 * values.share(options.shared_scale or "0", "--shared-scale")
-    offset = values.number(options.shared_offset or "0", "--shared-offset")
+    offset = by_name.number(options.shared_offset or "0", "--shared-offset")
     changes = {"shared_offset": offset, "shared_percent": percent, "loss": options.loss}
     dataset = fit_edits.with_errors(dataset, **changes)
     for option, asked in (
@@ -88,7 +88,7 @@ def with_constraints(dataset: Dataset, options: argparse.Namespace) -> Dataset:
             raise InputError(f"--constraint needs an error too, as in {name}={value}+-0.02.")
         if dataset.model.parameter(name).fixed:
             raise InputError(f"{name} is fixed, so an outside measurement of it can do nothing.")
-        measured = values.number(value, "--constraint"), values.number(error, "--constraint")
+        measured = by_name.number(value, "--constraint"), by_name.number(error, "--constraint")
         dataset = error_edits.with_measurement(dataset, name, measured)
     return dataset
 
@@ -111,10 +111,10 @@ def _with_kind(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     dataset = fit_edits.with_errors(dataset, kind=ErrorKind(noise))
     if options.trials is None:
         return dataset
-    if values.find_column(dataset.table, options.trials) is None and options.trials[0].isdigit():
-        return fit_edits.with_errors(dataset, trials=values.number(options.trials, "--trials"))
-    name = values.numeric_column(dataset.table, options.trials, "--trials").name
-    if dataset.column(Role.Y) is values.numeric_column(dataset.table, name, "--trials"):
+    if by_name.find_column(dataset.table, options.trials) is None and options.trials[0].isdigit():
+        return fit_edits.with_errors(dataset, trials=by_name.number(options.trials, "--trials"))
+    name = by_name.numeric_column(dataset.table, options.trials, "--trials").name
+    if dataset.column(Role.Y) is by_name.numeric_column(dataset.table, name, "--trials"):
         raise InputError(f"“{name}” was taken for Y. Name the column of successes with --y.")
     return error_edits.with_trials_column(dataset, name)
 
@@ -136,16 +136,16 @@ def _with_matrix(dataset: Dataset, path: Path, sigma: Floats | None) -> Dataset:
 def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:
     if text is None:
         return dataset
-    if (index := values.find_column(dataset.table, text)) is None:
+    if (index := by_name.find_column(dataset.table, text)) is None:
         if text.casefold() == "none":
             return fit_edits.with_errors(dataset, use_x=False)
         if not text[:1].isdigit() and text[:1] != ".":
-            values.column(dataset.table, text, "--sigma-x")
-        size = repr(values.number(text, "--sigma-x"))
+            by_name.column(dataset.table, text, "--sigma-x")
+        size = repr(by_name.number(text, "--sigma-x"))
         index = len(dataset.table.columns)
         dataset = column_edits.add_computed(dataset, size, carries_errors=False)
     if dataset.roles[index] in (Role.X, Role.Y):
         raise InputError(f"--sigma-x: “{text}” is one of the columns that are fitted.")
     roles: list[Role] = [Role.NONE if role == Role.SIGMA_X else role for role in dataset.roles]
     roles[index] = Role.SIGMA_X
-    return replace(dataset, roles=tuple(roles))
+    return dataset.with_roles(roles)

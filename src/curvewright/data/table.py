@@ -1,7 +1,7 @@
 """Immutable columns and tables."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -88,6 +88,11 @@ class Table:
 
     columns: tuple[Column, ...]
     name: str = ""
+
+    @cached_property
+    def places(self) -> Mapping[str, int]:
+        """Of each column, by its name."""
+        return {column.name: place for place, column in enumerate(self.columns)}
 
     @property
     def row_count(self) -> int:

@@ -1,6 +1,7 @@
 """A fit as plain data. The window, the command line and Python each build one, and no more."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError
 from curvewright.models import catalogue
+from curvewright.models.model import Model
 from curvewright.models.units.conversions import NO_UNITS, Units
 
 Points = tuple[Observations, Observations | None]
@@ -93,22 +95,30 @@ class FitSpec(NamedTuple):
 def resolve(spec: FitSpec) -> dict[str, FitRequest]:
     """What ``run`` takes. Raises ``InputError``, which names the member if there are several."""
     requests: dict[str, FitRequest] = {}
-    bases: dict[str, str] = {}
     for member in spec.members:
         if member.name in requests:
             raise FitError(f"Two data sets are called “{member.name}”. Rename one of them.")
-        if basis := bases.get(member.formula):
-            member = member._replace(formula=basis)
         try:
-            requests[member.name] = request = request_of(member, spec.shared, spec.method)
+            requests[member.name] = request_of(member, spec.shared, spec.method)
         except FitError as error:
             if len(spec.members) == 1:
                 raise
             raise error.about(member.name) from error
-        if spec.shared and catalogue.depends_on_data(member.formula):
-            # A polynomial suits itself to x, but shared coefficients need the same terms.
-            bases[member.formula] = request.model.text
-    return requests
+    formulas = {member.name: member.formula for member in spec.members}
+    return in_one_basis(requests, formulas) if spec.shared else requests
+
+
+def in_one_basis(
+    requests: Mapping[str, FitRequest], formulas: Mapping[str, str]
+) -> dict[str, FitRequest]:
+    """A named polynomial suits itself to each x, but shared coefficients need the same terms."""
+    first, result = dict[str, Model](), dict(requests)
+    for name, formula in formulas.items():
+        if catalogue.depends_on_data(formula):
+            result[name] = replace(
+                result[name], model=first.setdefault(formula, result[name].model)
+            )
+    return result
 
 
 def request_of(

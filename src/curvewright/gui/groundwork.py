@@ -4,12 +4,12 @@ from curvewright.data.progress import Tick
 from curvewright.plotting.points import Points
 from curvewright.plotting.scene.points import points_of, same_points
 from curvewright.project import inputs
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 
 
 class Groundwork:
     def __init__(self) -> None:
-        self._shown = Dataset(), points_of(Dataset())
+        self._shown = Dataset.of(), points_of(Dataset.of())
         self._laid: tuple[Dataset, Points] | None = None
 
     def lay(self, dataset: Dataset, tick: Tick) -> None:

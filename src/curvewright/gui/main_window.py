@@ -118,7 +118,7 @@ class MainWindow(QMainWindow):
         self.past_fits = PastFitsController(store, fit, self.past_fits_view, traces, self)
         self.analyses = AnalysesController(store, fit, self.workspace, self)
         self.tools = ModelTools(store, fit, self.plot, self.workspace, self)
-        self.datasets = DatasetsController(store, self.files, self.workspace, self)
+        self.datasets = DatasetsController(store, self.fit.others, self.files, self.workspace, self)
         self.help = HelpController(self)
         self._typing = UnfinishedTyping(self.workspace)
         self.faults = FaultReporter(self.notice, self)

@@ -1,7 +1,7 @@
-"""The one door through which the document changes, and the selection that views share."""
+"""The one door through which the project changes, and the selection that views share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,11 @@ from PySide6.QtCore import QObject, Signal
 from curvewright.arrays import Indices
 from curvewright.gui.engine import Engine
 from curvewright.gui.groundwork import Groundwork
-from curvewright.project import sharing
-from curvewright.project.edits import datasets
+from curvewright.project import runs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits
 from curvewright.project.history import History, Origin
 from curvewright.project.opening import sources_of
-from curvewright.project.state import Dataset, Document
 
 Edit = Callable[[Dataset], Dataset]
 
@@ -27,7 +27,7 @@ class Cause(Enum):
     HISTORY = auto()
     """Undo or redo."""
     RESET = auto()
-    """Another document was opened, or another of its data sets is on show."""
+    """Another project was opened, or another of its data sets is on show."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Store(QObject):
     selection_changed = Signal()
     typing_wanted = Signal()
     leaving = Signal()
-    """Another document is about to take this one's place."""
+    """Another project is about to take this one's place."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.history = History(Document())
+        self.history = History(Dataset.of())
         self.selection: Indices = np.empty(0, np.intp)
         """Rows of the table, in order. Selecting is not an edit."""
         self.engine = Engine(self)
@@ -61,12 +61,9 @@ class Store(QObject):
         """Every data file that has been open, as a histogram or a result may outlast its table."""
 
     @property
-    def document(self) -> Document:
-        return self.history.document
-
-    @property
     def dataset(self) -> Dataset:
-        return self.document.dataset
+        """The member on show, and through it the whole project."""
+        return self.history.dataset
 
     @property
     def protected(self) -> list[str | Path]:
@@ -75,72 +72,73 @@ class Store(QObject):
         return [*self.sources, project] if project else [*self.sources]
 
     def edit(self, label: str, edit: Edit, gesture: object = None) -> None:
-        """One undo step on the active data set. If the edit raises, nothing has changed."""
+        """One undo step. If the edit raises, nothing has changed."""
         before = self.dataset
-        if (after := edit(before)) is not before:
-            self.history.record(self._with(after), label, gesture)
+        if (after := edit(before)).project is not before.project:
+            self.history.record(after, label, gesture)
             self._announce(before, Cause.EDIT)
+        else:
+            self.show(after)
 
     def amend(self, edit: Edit) -> None:
         """A change that is no undo step of its own: an automatic refit, or a zoom."""
         before = self.dataset
         if (after := edit(before)) is not before:
-            self.history.amend(self._with(after))
+            self.history.amend(after)
             self._announce(before, Cause.AMENDMENT)
 
-    def change(self, label: str | None, edit: Callable[[Document], Document]) -> None:
-        """An edit of the whole document. With no label, it is an amendment."""
-        if label is not None:
-            self.finish_typing()
-        before = self.document
-        if (after := edit(before)) is before:
-            return
-        if label is None:
-            self.history.amend(after)
-        else:
-            self.history.record(after, label)
-        if self._has_switched(before):
-            self._announce(before.dataset, Cause.RESET, switched=True)
-        else:
-            self._announce(before.dataset, Cause.AMENDMENT if label is None else Cause.EDIT)
+    def change(self, label: str, edit: Edit) -> None:
+        """An edit after which another data set may be on show."""
+        self.finish_typing()
+        self.edit(label, edit)
 
     def add(self, *added: Dataset, label: str = "") -> None:
-        self.change(label or f"Add {added[0].name}", partial(datasets.with_added, added=added))
+        self.change(label or f"Add {added[0].name}", partial(project_edits.with_added, added=added))
 
     def finish_typing(self) -> None:
         """Has whatever is being typed handed in, before a save or another data set shows."""
         self.typing_wanted.emit()
 
-    def switch(self, index: int) -> None:
+    def show(self, other: Dataset) -> None:
         """Looking at another data set is no undo step."""
-        if index != self.document.active:
+
+        def shown(dataset: Dataset) -> Dataset:
+            found = dataset.find(other.key) or dataset
+            has_same_sliders = found.place == dataset.place and not found.setup.shared
+            return runs.with_sliders_moved(found) if has_same_sliders else found
+
+        if other.key != self.dataset.key:
             self.finish_typing()
-            self.change(None, lambda document: replace(document, active=index))
+            self.amend(shown)
+
+    def switch(self, index: int) -> None:
+        """To one of ``dataset.datasets``."""
+        self.show(self.dataset.datasets[index])
 
     def undo(self) -> None:
-        before = self.document
+        before = self.dataset
         self.history.undo()
-        self._announce(before.dataset, Cause.HISTORY, self._has_switched(before))
+        self._announce(before, Cause.HISTORY)
 
     def redo(self) -> None:
-        before = self.document
+        before = self.dataset
         self.history.redo()
-        self._announce(before.dataset, Cause.HISTORY, self._has_switched(before))
+        self._announce(before, Cause.HISTORY)
 
-    def reset(self, document: Document) -> None:
+    def reset(self, dataset: Dataset) -> None:
         self.leaving.emit()
         before = self.dataset
-        self.history = History(document)
+        self.history = History(dataset)
         self._announce(before, Cause.RESET)
 
-    def open(self, label: str, document: Document, origin: Origin | None = None) -> None:
-        """Like ``reset``, but Undo leads back to the document that was open."""
+    def open(self, label: str, dataset: Dataset, origin: Origin | None = None) -> None:
+        """Like ``reset``, but Undo leads back to the project that was open."""
         self.leaving.emit()
         before = self.dataset
         if before.table.columns or self.history.undo_label or self.history.unsaved:
-            self.history.open(document, label, origin)
+            self.history.open(dataset, label, origin)
         else:
-            self.history = History(document, origin)
+            self.history = History(dataset, origin)
         self._announce(before, Cause.RESET)
 
     def select(self, rows: Indices) -> None:
@@ -148,16 +146,15 @@ class Store(QObject):
             self.selection = rows
             self.selection_changed.emit()
 
-    def _with(self, dataset: Dataset) -> Document:
-        return sharing.with_edited(self.document, dataset)
-
-    def _has_switched(self, before: Document) -> bool:
-        after = self.document
-        return (after.active, len(after.datasets)) != (before.active, len(before.datasets))
-
-    def _announce(self, before: Dataset, cause: Cause, switched: bool = False) -> None:
+    def _announce(self, before: Dataset, cause: Cause) -> None:
         after = self.dataset
-        self.sources |= sources_of(self.document)
+        is_other = after.series.id != before.series.id or (
+            after.fit.id != before.fit.id and before.find(after.key) is not None
+        )
+        switched = is_other and cause != Cause.RESET
+        if switched and cause != Cause.HISTORY:
+            cause = Cause.RESET
+        self.sources |= sources_of(after.project)
         if cause == Cause.RESET or switched or after.table.row_count != before.table.row_count:
             self.select(np.empty(0, np.intp))
         self.changed.emit(Change(before, after, cause, switched))

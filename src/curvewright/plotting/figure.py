@@ -12,9 +12,9 @@ from curvewright.plotting.chart import Chart, Note
 from curvewright.plotting.mathtext import LOCK
 from curvewright.plotting.scene.content import finished_content, parts_under
 from curvewright.plotting.scene.overlay import Overlay
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import current_result
 from curvewright.project.pages import FIGURE_FORMATS, PageSetup, Part, page_for
-from curvewright.project.state import Dataset
 from curvewright.project.table.starts import start_of
 
 if TYPE_CHECKING:
@@ -106,9 +106,9 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
 
 
 def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> None:
-    fit_drawing(dataset, overlay).save(path, page_for(dataset.pages), [dataset.source])
+    fit_drawing(dataset, overlay).save(path, page_for(dataset.pages), [dataset.source.path])
 
 
 def save_chart(chart: Chart, path: Path, dataset: Dataset) -> None:
     """At the size of the data set's own figure."""
-    Drawing(chart).save(path, page_for(dataset.pages, path.stem), [dataset.source])
+    Drawing(chart).save(path, page_for(dataset.pages, path.stem), [dataset.source.path])

@@ -25,8 +25,8 @@ from curvewright.plotting.scene.content import (
 )
 from curvewright.plotting.scene.points import points_of
 from curvewright.plotting.style import FIT, Ink, Style
-from curvewright.project.outputs import each_output, results_of
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
+from curvewright.project.runs import each_y, named_members, results_of
 from curvewright.wording.rounding import rounded
 from curvewright.wording.summary import caption_of
 from curvewright.wording.text import shortened
@@ -220,7 +220,7 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
     ``room`` is the number of panels that an overview may have.
     """
     outputs, shown = [], None
-    for alone in each_output(dataset).values():
+    for alone in each_y(dataset).values():
         is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
         if live and is_shown:
             content = live_content(dataset, points_of(dataset))
@@ -280,7 +280,8 @@ def _caption(dataset: Dataset) -> str:
         on_one_line(next(iter(results.values())).model.text), 240, placeholder=" …"
     )
     parts = [f"Model: {formula}."]
-    for name, alone in list(each_output(dataset).items())[:_ON_A_PAGE]:
-        parts.append(f"{name}: " * (len(results) > 1) + caption_of(alone, results[name]))
+    members = named_members(dataset)
+    for name, result in list(results.items())[:_ON_A_PAGE]:
+        parts.append(f"{name}: " * (len(results) > 1) + caption_of(members[name], result))
     more = len(results) - _ON_A_PAGE
     return " ".join(parts) + f" The values of {more} more are not listed." * (more > 0)

@@ -28,14 +28,8 @@ from curvewright.fitting.noise.law import (
 )
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import FitError, cost_name
-from curvewright.project.state import (
-    FROM_COLUMN,
-    FROM_SCATTER,
-    Covariance,
-    Dataset,
-    ErrorKind,
-    ErrorSetup,
-)
+from curvewright.project.dataset import Dataset
+from curvewright.project.state import FROM_COLUMN, FROM_SCATTER, Covariance, ErrorKind, ErrorSetup
 from curvewright.project.table import computed
 
 NOISES = {ErrorKind.POISSON: Noise.POISSON, ErrorKind.BINOMIAL: Noise.BINOMIAL}
@@ -62,7 +56,7 @@ def error_kind(dataset: Dataset) -> ErrorKind:
     kind = dataset.errors.kind
     if dataset.errors.awaits_constant:
         return ErrorKind.NONE
-    if kind in (ErrorKind.AUTOMATIC, *FROM_COLUMN) and Role.SIGMA_Y not in dataset.roles:
+    if kind in (ErrorKind.AUTOMATIC, *FROM_COLUMN) and not dataset.column(Role.SIGMA_Y):
         return ErrorKind.NONE
     return kind_of_column(dataset) if kind == ErrorKind.AUTOMATIC else kind
 
@@ -81,7 +75,7 @@ def kind_of_column(dataset: Dataset) -> ErrorKind:
         return ErrorKind.REPLICATES if any(map(is_spread, sources)) else ErrorKind.COLUMN
     errors = dataset.errors
     needs_gaussian = (
-        (errors.use_x and Role.SIGMA_X in dataset.roles) or errors.loss or dataset.model.penalty
+        (errors.use_x and dataset.column(Role.SIGMA_X)) or errors.loss or dataset.model.penalty
     )
     return ErrorKind.OF_CURVE if needs_gaussian else known[1]
 
@@ -150,13 +144,13 @@ def companions(dataset: Dataset) -> dict[Column, str]:
     return found
 
 
-def averaged_width(dataset: Dataset) -> float:
+def _bin_width(dataset: Dataset) -> float:
     """Of a histogram's bins, for as long as X holds their centres."""
     errors, x = dataset.errors, dataset.column(Role.X)
     if not errors.bin_width or x is None or not x.is_numeric:
         return 0.0
     steps = np.diff(np.sort(x.values[np.isfinite(x.values)][:_SOME_BINS]))
-    return errors.averaged_width if np.isclose(steps, errors.bin_width, 1e-6, 0).any() else 0.0
+    return errors.bin_width if np.isclose(steps, errors.bin_width, 1e-6, 0).any() else 0.0
 
 
 def is_titled_as_counts(column: Column) -> bool:
@@ -169,7 +163,7 @@ def is_titled_as_counts(column: Column) -> bool:
 def looks_counted(dataset: Dataset) -> bool:
     """Whether Y is titled as counts, while no errors have been chosen."""
     y, is_open = dataset.column(Role.Y), dataset.errors.kind in (ErrorKind.AUTOMATIC, *FROM_COLUMN)
-    return is_open and Role.SIGMA_Y not in dataset.roles and bool(y and is_titled_as_counts(y))
+    return is_open and not dataset.column(Role.SIGMA_Y) and bool(y and is_titled_as_counts(y))
 
 
 def obstacle(dataset: Dataset, option: Option) -> str:
@@ -178,7 +172,7 @@ def obstacle(dataset: Dataset, option: Option) -> str:
     chosen = [_OPTIONS.get(kind, Option.KNOWN_SIGMA)]
     if option == Option.FITTED_WEIGHTS and dataset.model.penalty:
         chosen.append(Option.PENALTY)
-    if option == Option.X_ERRORS and Role.SIGMA_X not in dataset.roles:
+    if option == Option.X_ERRORS and not dataset.column(Role.SIGMA_X):
         return "First give a column the role ±X, above the table."
     if option != Option.ROBUST and dataset.errors.loss and not obstacle(dataset, Option.ROBUST):
         chosen.append(Option.ROBUST)
@@ -193,7 +187,7 @@ def errors_in_effect(dataset: Dataset) -> ErrorSetup:
         kind=error_kind(dataset),
         replicates=_replicates(dataset),
         weights=None if obstacle(dataset, Option.FITTED_WEIGHTS) else errors.weights,
-        averaged_width=averaged_width(dataset),
+        bin_width=_bin_width(dataset),
         use_x=errors.use_x and not obstacle(dataset, Option.X_ERRORS),
         loss=None if obstacle(dataset, Option.ROBUST) else errors.loss,
         rescale=errors.rescale and not obstacle(dataset, Option.RESCALE),
@@ -261,7 +255,7 @@ def describing_parts(dataset: Dataset) -> list[str]:
     ):
         if used and (column := dataset.column(role)) is not None and column.is_numeric:
             parts.append(f"{role.value} {column.digest}")
-    if errors.kind == ErrorKind.BINOMIAL and Role.TRIALS not in dataset.roles:
+    if errors.kind == ErrorKind.BINOMIAL and not dataset.column(Role.TRIALS):
         parts.append(f"trials {float(errors.trials)}")
     if errors.kind == ErrorKind.COVARIANCE and dataset.covariance is not None:
         parts.append(dataset.covariance.digest)
@@ -270,8 +264,8 @@ def describing_parts(dataset: Dataset) -> list[str]:
     parts += [f"{what} {column.digest}" for column, what in companions(dataset).items()]
     if errors.kind == ErrorKind.REPLICATES:
         parts.append(f"replicates {errors.replicates} {holds_standard_errors(dataset)}")
-    if errors.averaged_width:
-        parts.append(f"bins {float(errors.averaged_width)}")
+    if errors.bin_width:
+        parts.append(f"bins {float(errors.bin_width)}")
     if errors.use_x and (shared := computed.shared_sources(dataset)):
         parts.append(f"correlated by {len(shared)}")
     return parts + [each for each in (errors.loss, errors.weights) if each]

@@ -9,8 +9,9 @@ from curvewright.data.table import Role, Table
 from curvewright.models import catalogue
 from curvewright.models.catalogue import families
 from curvewright.models.model import parse_model
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset, ErrorKind, ErrorSetup, FigureSetup, HoldOut, Truth
+from curvewright.project.state import ErrorKind, ErrorSetup, FigureSetup, HoldOut, Truth
 from curvewright.resources import resource
 
 
@@ -39,17 +40,18 @@ class Example:
         """It has no source, since the program's own file is nothing to reload or save beside."""
         table = read_tables(resource("examples", self.file))[0]
         used = [column for column in table.columns if column.name in self.columns]
-        dataset = Dataset(
+        dataset = Dataset.of(
             self.title + " (simulated)" * self.simulated,
             Table(tuple(replace(column, unit=self.columns[column.name][1]) for column in used)),
             tuple(self.columns[column.name][0] for column in used),
             errors=self.errors,
-            figure=self.figure,
-            hold_out=self.hold_out,
         )
+        dataset = dataset.with_figure(setup=self.figure).with_setup(hold_out=self.hold_out)
         if self.truth:
             curve = parse_model(families.powers(len(self.truth) - 1))
-            dataset = replace(dataset, truth=Truth(curve, self.truth, ("x", "y"), NoiseSetup(1.0)))
+            dataset = dataset.with_sheet(
+                truth=Truth(curve, self.truth, ("x", "y"), NoiseSetup(1.0))
+            )
         dataset = fit_edits.with_penalty(dataset, self.penalty)
         if entry := catalogue.find(self.model):
             dataset = fit_edits.with_entry(dataset, entry)

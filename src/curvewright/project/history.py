@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from curvewright.files import readable
-from curvewright.project.patches import PatchedDocument
-from curvewright.project.state import Document
+from curvewright.project.dataset import Dataset
+from curvewright.project.patches import PatchedProject
 
 MEMORY_LIMIT = 2_000_000_000
 """Bytes of table that the undo steps may hold. Past it, the oldest steps are forgotten."""
@@ -23,7 +23,7 @@ class Revision:
 
 @dataclass(eq=False)
 class Origin:
-    """Where a document lives on the disk. Every step since it was opened shares one."""
+    """Where a project lives on the disk. Every step since it was opened shares one."""
 
     project: Path | None = None
     saved: Revision | None = field(default_factory=Revision)
@@ -38,20 +38,20 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Work:
-    """A document as it stands, or as it stood when another took its place."""
+    """A project as it stands, or as it stood when another took its place."""
 
-    document: Document
+    dataset: Dataset
     origin: Origin
     revision: Revision
 
     @property
     def name(self) -> str:
         project = self.origin.project
-        return readable(project.name if project else self.document.dataset.name)
+        return readable(project.name if project else self.dataset.name)
 
     @property
     def has_table(self) -> bool:
-        return any(each.table.columns for each in self.document.datasets)
+        return any(each.table.columns for each in self.dataset.project.sheets)
 
     @property
     def is_unsaved(self) -> bool:
@@ -68,24 +68,24 @@ class _Step:
     revision: Revision
     label: str = ""
     gesture: object = None
-    active: int = 0
-    """The data set that the edit left on show."""
+    shown: tuple[int, int] = (0, 0)
+    """The fit and the member that the edit left on show."""
 
 
 class History:
-    """Only the present document is whole. Each other one is a patch on its nearer neighbour."""
+    """Only the present project is whole. Each other one is a patch on its nearer neighbour."""
 
-    def __init__(self, document: Document, origin: Origin | None = None) -> None:
-        self._document = document
+    def __init__(self, dataset: Dataset, origin: Origin | None = None) -> None:
+        self._dataset = dataset
         self._step = _first_step(origin, "")
-        self._past: list[tuple[_Step, PatchedDocument]] = []
-        self._future: list[tuple[_Step, PatchedDocument]] = []
+        self._past: list[tuple[_Step, PatchedProject]] = []
+        self._future: list[tuple[_Step, PatchedProject]] = []
         self._set_aside: dict[Origin, Work] = {}
         """Kept whole, since the steps that lead back to it may be forgotten."""
 
     @property
-    def document(self) -> Document:
-        return self._document
+    def dataset(self) -> Dataset:
+        return self._dataset
 
     @property
     def undo_label(self) -> str | None:
@@ -114,38 +114,40 @@ class History:
 
     @property
     def work(self) -> Work:
-        return Work(self._document, self.origin, self.revision)
+        return Work(self._dataset, self.origin, self.revision)
 
     @property
     def unsaved(self) -> list[Work]:
-        """The present work, and then any that another document has replaced, latest first."""
+        """The present work, and then any that another project has replaced, latest first."""
         earlier = (each for each in reversed(self._set_aside.values()) if not each.is_given_up)
         return [each for each in (self.work, *earlier) if each.is_unsaved]
 
-    def record(self, document: Document, label: str, gesture: object = None) -> None:
+    def record(self, dataset: Dataset, label: str, gesture: object = None) -> None:
         """Edits in a row with an equal ``gesture``, such as one slider drag, make one step."""
-        tables = [[each.table for each in it.datasets] for it in (document, self._document)]
+        tables = [[each.table for each in it.project.sheets] for it in (dataset, self._dataset)]
         revision = Revision(self.revision.tables) if tables[0] == tables[1] else Revision()
-        step = _Step(self.origin, revision, label, gesture, document.active)
+        step = _Step(self.origin, revision, label, gesture, (dataset.place, dataset.index))
         if gesture is not None and self._past and self._step.gesture == gesture:
             self._future.clear()
-            self.amend(document)
+            self.amend(dataset)
             self._step = step
         else:
-            self._advance(document, step)
+            self._advance(dataset, step)
 
-    def open(self, document: Document, label: str, origin: Origin | None = None) -> None:
-        """A step to an unrelated document."""
+    def open(self, dataset: Dataset, label: str, origin: Origin | None = None) -> None:
+        """A step to an unrelated dataset."""
         self._put_aside(self.work)
-        self._advance(document, replace(_first_step(origin, label), active=document.active))
+        self._advance(
+            dataset, replace(_first_step(origin, label), shown=(dataset.place, dataset.index))
+        )
 
-    def amend(self, document: Document) -> None:
+    def amend(self, dataset: Dataset) -> None:
         """Adds a consequence to the present step, such as the refit that an edit set off."""
-        if _rows_differ(document, self._document):
+        if dataset.project.sheets != self._dataset.project.sheets:
             for steps in filter(None, (self._past, self._future)):
                 step, patched = steps[-1]
-                steps[-1] = step, PatchedDocument(patched.on(self._document), document)
-        self._document = document
+                steps[-1] = step, PatchedProject(patched.on(self._dataset.project), dataset.project)
+        self._dataset = dataset
 
     def undo(self) -> None:
         left = self.work
@@ -157,7 +159,7 @@ class History:
         if self._future:
             left = self.work
             self._move(self._future, self._past)
-            self._document = replace(self._document, active=self._step.active)
+            self._dataset = Dataset(self._dataset.project, *self._step.shown)
             if self.origin is not left.origin:
                 self._put_aside(left)
 
@@ -165,24 +167,24 @@ class History:
         if work.is_unsaved and not work.is_given_up:
             self._set_aside[work.origin] = work
 
-    def _advance(self, document: Document, step: _Step) -> None:
+    def _advance(self, dataset: Dataset, step: _Step) -> None:
         self._future.clear()
-        self._past.append((self._step, PatchedDocument(self._document, document)))
-        self._document, self._step = document, step
+        self._past.append((self._step, PatchedProject(self._dataset, dataset.project)))
+        self._dataset, self._step = dataset, step
         excess = sum(patched.nbytes for _, patched in self._past) - MEMORY_LIMIT
         while len(self._past) > (1 if excess > 0 else MOST_STEPS):
             excess -= self._past.pop(0)[1].nbytes
 
     def _move(
         self,
-        source: list[tuple[_Step, PatchedDocument]],
-        target: list[tuple[_Step, PatchedDocument]],
+        source: list[tuple[_Step, PatchedProject]],
+        target: list[tuple[_Step, PatchedProject]],
     ) -> None:
         if source:
             step, patched = source.pop()
-            document = patched.on(self._document)
-            target.append((self._step, PatchedDocument(self._document, document)))
-            self._document, self._step = document, step
+            dataset = patched.on(self._dataset.project)
+            target.append((self._step, PatchedProject(self._dataset, dataset.project)))
+            self._dataset, self._step = dataset, step
             self._set_aside.pop(step.origin, None)
             step.origin.given_up = None
 
@@ -190,10 +192,3 @@ class History:
 def _first_step(origin: Origin | None, label: str) -> _Step:
     origin = origin or Origin()
     return _Step(origin, origin.saved or Revision(), label)
-
-
-def _rows_differ(a: Document, b: Document) -> bool:
-    return len(a.datasets) != len(b.datasets) or any(
-        one.table is not other.table or one.excluded is not other.excluded
-        for one, other in zip(a.datasets, b.datasets, strict=True)
-    )

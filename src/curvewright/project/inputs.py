@@ -2,22 +2,21 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
-from curvewright.data.scales import is_decibels, unit_meant
+from curvewright.data.scales import unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import (
     SigmaConversion,
     both_sides,
     checked_scale,
-    is_of_the_mean,
-    is_spread,
-    is_tolerance,
     scale_of,
 )
 from curvewright.errors import InputError
@@ -30,23 +29,22 @@ from curvewright.models.catalogue.equivalent_forms import forms_in
 from curvewright.models.expression import walk
 from curvewright.models.language.rewriting import compact
 from curvewright.models.model import Model
-from curvewright.models.units.conversions import Units, titled
 from curvewright.models.units.inference import known_units
 from curvewright.project import error_inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import NOISES, error_kind, errors_in_effect
 from curvewright.project.state import (
     FROM_COLUMN,
     WITH_PERCENT,
     Covariance,
-    Dataset,
     ErrorKind,
-    FitRecord,
+    FitSetup,
+    Member,
 )
 from curvewright.project.table.computed import (
     SIGMA_ROLES,
     rows_needed,
     shared_sources,
-    sigma_columns,
     xy_correlation,
 )
 
@@ -54,22 +52,19 @@ _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X
 
 _correlated: WeakKeyDictionary[Covariance, tuple[object, spec.Points]] = WeakKeyDictionary()
 """The points that each matrix was last used with, since it can take seconds to factor."""
+_members: WeakKeyDictionary[Member, tuple[object, str]] = WeakKeyDictionary()
+_whole_fits: WeakKeyDictionary[FitSetup, tuple[object, tuple[tuple[str, ...], str]]] = (
+    WeakKeyDictionary()
+)
+"""Fingerprints, each with what else it depends on."""
 
 
-def model_of(dataset: Dataset, y: Column | None = None) -> Model:
-    """For Y, or for the further Y that is given. Raises ``FormulaError``."""
-    names, setup = [column.name for column in dataset.columns(Role.X)], dataset.model
+def model_of(dataset: Dataset) -> Model:
+    """Raises ``FormulaError``."""
+    setup, names = dataset.model, list(dataset.variables) or ["x"]
     x = first_x(dataset) if catalogue.depends_on_data(setup.formula) else None
-    units = column_units(dataset, y)
-    return catalogue.resolve(
-        setup.formula, names or ["x"], x, penalised=bool(setup.penalty), units=units
-    )
-
-
-def column_units(dataset: Dataset, y: Column | None = None) -> Units:
-    """Those of the X columns, and of Y or of the column given in its place."""
-    x, y = [titled(each) for each in dataset.columns(Role.X)], y or dataset.column(Role.Y)
-    return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
+    units = dataset.units
+    return catalogue.resolve(setup.formula, names, x, penalised=bool(setup.penalty), units=units)
 
 
 def first_x(dataset: Dataset) -> Floats | None:
@@ -167,7 +162,7 @@ def observations_of(dataset: Dataset) -> Observations:
 def _seen_and_unseen(dataset: Dataset) -> spec.Points:
     if dataset.covariance is None or error_kind(dataset) != ErrorKind.COVARIANCE:
         return _split(dataset)
-    key = fitted_columns(dataset), dataset.roles, dataset.errors, dataset.hold_out
+    key = fitted_columns(dataset), dataset.series.roles, dataset.errors, dataset.hold_out
     wanted, known = (key, included_rows(dataset).tobytes()), _correlated.get(dataset.covariance)
     if known is None or known[0] != wanted:
         known = _correlated[dataset.covariance] = wanted, _split(dataset)
@@ -196,17 +191,17 @@ def _series(dataset: Dataset) -> spec.MemberSpec:
         trials=error_inputs.trials_of(dataset),
         shared_offset=errors.shared_offset,
         shared_scale=errors.shared_percent / 100,
-        bin_width=errors.averaged_width,
+        bin_width=errors.bin_width,
         weights=errors.weights,
         loss=errors.loss,
         rescale_errors=errors.rescale,
     )
     return spec.MemberSpec(
-        dataset.name,
+        dataset.title,
         dataset.model.formula,
         dict(zip((column.name for column in dataset.columns(Role.X)), x, strict=True)),
         y,
-        column_units(dataset),
+        dataset.units,
         described,
         keep=keep,
         hold_out=dataset.hold_out.share,
@@ -287,24 +282,78 @@ def request_of(dataset: Dataset) -> FitRequest:
     # A matrix keeps its factor, and the points held out are those that the plot marks.
     is_special = member.hold_out or member.errors.covariance is not None
     points = _seen_and_unseen(dataset) if is_special else None
-    return spec.request_of(member, dataset.shared, method_of(dataset), points)
+    shared = shared_of(dataset)
+    shared = tuple(name for name in ticked(dataset) if name in shared)
+    return spec.request_of(member, shared, method_of(dataset), points)
+
+
+def parameters_of(dataset: Dataset) -> tuple[str, ...]:
+    """None, while its formula has a mistake."""
+    try:
+        return model_of(dataset).parameters
+    except InputError:
+        return ()
+
+
+def ticked(dataset: Dataset) -> tuple[str, ...]:
+    """Those of its parameters that are ticked as shared."""
+    shared = dataset.setup.shared
+    return tuple(name for name in parameters_of(dataset) if name in shared) if shared else ()
+
+
+def shared_of(dataset: Dataset) -> tuple[str, ...]:
+    """The parameters that make its fit a global one: those that two members or more have."""
+    return _of_whole_fit(dataset)[0] if dataset.setup.shared else ()
+
+
+def _of_whole_fit(dataset: Dataset) -> tuple[tuple[str, ...], str]:
+    """The shared parameters, and a fingerprint of all the members."""
+    setup, project = dataset.setup, dataset.project
+    sheets = [ref(project.sheet(each.series.sheet)) for each in setup.members]
+    if (known := _whole_fits.get(setup)) is None or known[0] != sheets:
+        uses = Counter(name for each in dataset.members for name in ticked(each))
+        shared = tuple(name for name in uses if uses[name] > 1)
+        stamp = _hash([*shared, *map(_own_fingerprint, dataset.members)]).hexdigest()
+        known = _whole_fits[setup] = sheets, (shared, stamp)
+    return known[1]
 
 
 def fingerprint(dataset: Dataset) -> str:
     """Changes when the best fit may change: with the data, the errors, the formula, a lock or a
-    limit, but not with the guess, the solver, or a name or unit that converts nothing. Project
-    files hold it, so what goes into it for a given set-up must stay as it is.
+    limit, but not with the guess, the solver, or a name or unit that converts nothing. In a global
+    fit, it changes with any member's. Project files hold it, so what goes into it for a given
+    set-up must stay as it is. Empty while the formula has a mistake.
     """
+    own = _own_fingerprint(dataset)
+    return f"{own}+{_of_whole_fit(dataset)[1]}" if own and shared_of(dataset) else own
+
+
+def fingerprint_of_all(dataset: Dataset) -> str:
+    """Changes with that of any member of its fit."""
+    return _of_whole_fit(dataset)[1] if len(dataset.setup.members) > 1 else fingerprint(dataset)
+
+
+def _own_fingerprint(dataset: Dataset) -> str:
+    """Remembered, since it takes a pass over the rows, and a slider moves no member's."""
+    setup = dataset.setup
+    held = [it if it.fixed else replace(it, value=None) for it in setup.model.parameters.values()]
+    model = replace(setup.model, parameters=dict(zip(setup.model.parameters, held, strict=True)))
+    key = ref(dataset.sheet), model, setup.variables, setup.shared, setup.hold_out
+    if (known := _members.get(dataset.member)) is None or known[0] != key:
+        known = _members[dataset.member] = key, fingerprint_with(dataset)
+    return known[1]
+
+
+def fingerprint_with(dataset: Dataset, *more: str) -> str:
+    """Of this member alone, and of any further text."""
     try:
         model = model_of(dataset)
     except InputError:
         return ""
-    kind, errors = error_kind(dataset), dataset.errors
-    roles = [Role.X, Role.Y]
-    if kind in FROM_COLUMN:
-        roles.append(Role.SIGMA_Y)
+    kind, errors, setup = error_kind(dataset), dataset.errors, dataset.model
+    roles = [Role.X, Role.Y, Role.SIGMA_Y] if kind in FROM_COLUMN else [Role.X, Role.Y]
     columns = [column for role in roles for column in dataset.columns(role)]
-    parts: list[object] = [compact(model), *model.parameters, kind.value]
+    parts = [compact(model), *model.parameters, kind.value]
     parts += [column.digest if column.is_numeric else "text" for column in columns]
     if kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT):
         parts.append(f"constant {float(errors.constant)}")
@@ -314,7 +363,7 @@ def fingerprint(dataset: Dataset) -> str:
         parts.append("rescaled")
     parts += error_inputs.describing_parts(dataset) + _scale_parts(dataset)
     for name in model.parameters:
-        each = dataset.model.parameter(name)
+        each = setup.parameter(name)
         if each.tie:
             parts.append(f"{name} tied to {''.join(each.tie.split())}")
         elif each.fixed and each.value is not None:
@@ -323,25 +372,17 @@ def fingerprint(dataset: Dataset) -> str:
             parts.append(f"{name} in {float(each.low)} {float(each.high)}")
         if each.measured and not each.fixed:
             parts.append(f"{name} measured {float(each.measured[0])} {float(each.measured[1])}")
-    parts += _regression_parts(dataset) + _meaning_parts(dataset, model)
-    parts += [dataset.sharing.stamp] if dataset.sharing and dataset.shared else []
-    digest = hashlib.sha1("\n".join(map(str, parts)).encode(), usedforsecurity=False)
+    if setup.penalty is not None:
+        parts.append(f"{setup.penalty} {setup.alpha and float(setup.alpha)}")
+    if dataset.hold_out.share:
+        parts.append(f"hold out {float(dataset.hold_out.share)} {dataset.hold_out.seed}")
+    digest = _hash([*parts, *meaning_parts(model), *more])
     digest.update(np.packbits(included_rows(dataset)).data)
-    return digest.hexdigest() + further_errors(dataset)
+    return digest.hexdigest()
 
 
-def further_errors(dataset: Dataset) -> str:
-    """The end of the fingerprint: which column holds each further Y's errors, and in what unit."""
-    if not (further := dataset.columns(Role.FURTHER_Y)):
-        return ""
-    columns = {column.name: column for column in dataset.table.columns if column.is_numeric}
-    sigmas, parts = sigma_columns(dataset), list[object]()
-    for y in further:
-        sigma = columns.get(sigmas.get(y.name, ""))
-        parts.append(sigma and (sigma.digest, tuple(scale_of(sigma, y) or ()), is_tolerance(sigma)))
-        if sigma and is_spread(sigma) and dataset.errors.kind != ErrorKind.COLUMN:
-            parts.append(("spread", is_of_the_mean(sigma)))
-    return "+" + hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()
+def _hash(parts: Iterable[str]) -> "hashlib._Hash":
+    return hashlib.sha1("\n".join(parts).encode(), usedforsecurity=False)
 
 
 def prepare_fingerprint(columns: Iterable[Column]) -> None:
@@ -366,39 +407,17 @@ def _scale_parts(dataset: Dataset) -> list[str]:
     return parts
 
 
-def _meaning_parts(dataset: Dataset, model: Model) -> list[str]:
+def meaning_parts(model: Model) -> list[str]:
     """What the formula's text does not tell: the conversions that units add, and the form meant."""
-    models = [model, *(model_of(dataset, y) for y in dataset.columns(Role.FURTHER_Y))]
-    return [f"unless {form.when}" for form, _ in forms_in(model)] + [
-        f"{place} converted {[(node.op, node.value) for node in walk(each.tree)]}"
-        for place, each in enumerate(models)
-        if each.tree is not each.written or is_decibels(each.units.y) != is_decibels(model.units.y)
-    ]
-
-
-def _regression_parts(dataset: Dataset) -> list[str]:
-    setup, hold_out = dataset.model, dataset.hold_out
-    parts = [f"{setup.penalty} {setup.alpha and float(setup.alpha)}"] * (setup.penalty is not None)
-    parts += [f"hold out {float(hold_out.share)} {hold_out.seed}"] * bool(hold_out.share)
-    if further := dataset.columns(Role.FURTHER_Y):
-        # The errors of a further Y are in a column that has no role.
-        columns = (*further, *dataset.columns(Role.NONE))
-        parts += [str(len(further)), *(str(each.digest) for each in columns if each.is_numeric)]
+    parts = [f"unless {form.when}" for form, _ in forms_in(model)]
+    if model.tree is not model.written:
+        parts.append(f"converted {[(node.op, node.value) for node in walk(model.tree)]}")
     return parts
 
 
-def record_of(dataset: Dataset, result: FitResult) -> FitRecord:
-    """The result, tied to the data set that it was requested from."""
-    return FitRecord(
-        result,
-        fingerprint(dataset),
-        dataset.model,
-        dataset.errors,
-        dataset.fit_range,
-        dataset.excluded,
-        dataset.roles,
-        dataset.hold_out,
-    )
+def is_current(dataset: Dataset) -> bool:
+    """Whether every member of its fit has a result that is not out of date."""
+    return all(current_result(each) is not None for each in dataset.members)
 
 
 def current_result(dataset: Dataset) -> FitResult | None:

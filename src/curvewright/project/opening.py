@@ -1,31 +1,64 @@
 """Makes a data set of a table, in the same way for the window and the command line."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.roles import guess_roles
 from curvewright.data.table import Table
-from curvewright.project.state import Dataset, Document
+from curvewright.errors import InputError
+from curvewright.files import readable
+from curvewright.project.dataset import Dataset
+from curvewright.project.state import Project, Source
 from curvewright.project.table.starts import with_starts
 
 
-def dataset_from(table: Table, name: str, source: str = "") -> Dataset:
-    return with_starts(Dataset(name, table, guess_roles(table), source), table.columns)
+def dataset_from(table: Table, name: str, source: Source | None = None) -> Dataset:
+    return with_starts(Dataset.of(name, table, guess_roles(table), source), table.columns)
 
 
 def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
     """One of a file's tables, with what is needed to read it again."""
     table = reading.tables[index]
-    dataset = dataset_from(table, table.name, str(path))
-    return replace(dataset, read_options=options, source_table=index)
+    return dataset_from(table, table.name, Source(str(path), options, index))
 
 
-def sources_of(document: Document) -> set[str]:
+def read_dataset(
+    path: Path,
+    wishes: ReadOptions,
+    number: int,
+    tell: Callable[[str], None],
+    remark: Callable[[str], None],
+) -> Dataset:
+    """Where there is nobody to ask. Tables count from 1. Raises ``InputError``.
+
+    ``tell`` gets what may be wrong with this file, and ``remark`` what is usual in any.
+    """
+    from curvewright.data.reading import read_file
+
+    reading = read_file(path, wishes)
+    if reading.doubt:
+        raise InputError(f"{path.name} is ambiguous. {reading.doubt} See --help for the options.")
+    tables, index = reading.tables, number - 1
+    if not 0 <= index < len(tables):
+        raise InputError(f"--table must be from 1 to {len(tables)} for {path.name}.")
+    if len(tables) > 1:
+        tell(f"This is table {number} of {len(tables)}. Choose another with --table.")
+    skipped = reading.skipped[index]
+    for warning in skipped.warnings():
+        tell(warning)
+    if others := skipped.count - len(skipped.near_misses):
+        line, text = next(
+            (each for each in skipped.lines if each not in skipped.near_misses), skipped.lines[0]
+        )
+        more = f" and {others - 1:,} more" if others > 1 else ""
+        remark(f"Left out, as not part of the table: line {line} {text[:60]!r}{more}.")
+    return dataset_in(path, reading, index, wishes).with_sheet(name=readable(path.name))
+
+
+def sources_of(project: Project) -> set[str]:
     """The files that it was read from, which no output may replace."""
-    batch = document.batch
-    datasets = [*document.datasets, batch.setup] if batch else document.datasets
-    found = {each.source for each in datasets}
-    found.update(each.covariance.source for each in datasets if each.covariance)
-    found.update(row.path for row in (batch.rows if batch else ()))
+    members = [member for fit in project.fits for member in fit.setup.members]
+    found = {sheet.source.path for sheet in project.sheets} | {each.file for each in members}
+    found.update(each.series.covariance.source for each in members if each.series.covariance)
     return found - {""}

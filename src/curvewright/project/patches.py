@@ -1,4 +1,4 @@
-"""A document kept as its difference from another, so that an undo step costs what its edit did."""
+"""A project kept as its difference from another, so that an undo step costs what its edit did."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Indices, read_only
 from curvewright.data.table import Column, Table
-from curvewright.project.state import Dataset, Document
+from curvewright.project.dataset import Dataset
+from curvewright.project.state import Project, Sheet
 
 _WORTH_PATCHING = 1000
 """Rows. Smaller tables are kept as they are."""
@@ -98,52 +99,43 @@ def _equal_run(a: NDArray[Any], b: NDArray[Any]) -> int:
     return length
 
 
-class _PatchedDataset:
-    def __init__(self, dataset: Dataset, base: Dataset) -> None:
+class _PatchedSheet:
+    def __init__(self, sheet: Sheet, base: Sheet | None) -> None:
         self.nbytes = 0
+        self._id, self._rest = sheet.id, None if sheet is base else sheet
         self._columns: list[tuple[int, _Patch] | None] = []
-        self._excluded = None
-        self._rest = dataset
-        self._shares_table = dataset.table is base.table
-        is_large = dataset.table.row_count >= _WORTH_PATCHING
-        if self._shares_table:
+        self._shares_table = base is not None and sheet.table is base.table
+        if self._rest and self._shares_table:
             # Holding the table itself would keep it alive after later edits have replaced it.
-            self._rest = replace(dataset, table=Table(()))
-        elif is_large:
-            self._take_columns(base.table)
-        excluded = dataset.excluded
-        if is_large and excluded is not None:
-            self._excluded = _patch(excluded, base.excluded)
-            self.nbytes += (self._excluded or excluded).nbytes
-            if self._excluded:
-                self._rest = replace(self._rest, excluded=None)
+            self._rest = replace(sheet, table=Table(()))
+        elif self._rest and sheet.table.row_count >= _WORTH_PATCHING:
+            self._rest = replace(
+                sheet, table=self._hollow(sheet.table, base.table if base else Table(()))
+            )
 
-    def _take_columns(self, base: Table) -> None:
-        table = self._rest.table
-        places = {column.name: index for index, column in enumerate(base.columns)}
+    def _hollow(self, table: Table, base: Table) -> Table:
         kept = []
         for index, column in enumerate(table.columns):
-            place = places.get(column.name, index)
+            place = base.places.get(column.name, index)
             like = base.columns[place].values if place < len(base.columns) else None
             patch = _patch(column.values, like)
             self._columns.append((place, patch) if patch else None)
             self.nbytes += (patch or column.values).nbytes
             kept.append(replace(column, values=np.empty(0)) if patch else column)
-        self._rest = replace(self._rest, table=replace(table, columns=tuple(kept)))
+        return replace(table, columns=tuple(kept))
 
-    def on(self, base: Dataset) -> Dataset:
-        dataset = self._rest
-        if self._columns:
-            columns = tuple(
-                column if entry is None else _restored(column, base.table, *entry)
-                for column, entry in zip(dataset.table.columns, self._columns, strict=True)
-            )
-            dataset = replace(dataset, table=replace(dataset.table, columns=columns))
-        elif self._shares_table:
-            dataset = replace(dataset, table=base.table)
-        if self._excluded and base.excluded is not None:
-            dataset = replace(dataset, excluded=self._excluded.on(base.excluded))
-        return dataset
+    def on(self, base: Project) -> Sheet:
+        if (sheet := self._rest) is None:
+            return base.sheet(self._id)
+        if self._shares_table:
+            return replace(sheet, table=base.sheet(self._id).table)
+        if not any(self._columns):
+            return sheet
+        columns = tuple(
+            column if entry is None else _restored(column, base.sheet(self._id).table, *entry)
+            for column, entry in zip(sheet.table.columns, self._columns, strict=True)
+        )
+        return replace(sheet, table=replace(sheet.table, columns=columns))
 
 
 def _restored(hollow: Column, base: Table, place: int, patch: _Patch) -> Column:
@@ -153,20 +145,23 @@ def _restored(hollow: Column, base: Table, place: int, patch: _Patch) -> Column:
     return replace(hollow, values=patch.on(like.values))
 
 
-class PatchedDocument:
+def _exclusions(project: Project) -> dict[int, int]:
+    """The size of each list of excluded rows, by its identity."""
+    lists = (each.series.excluded for fit in project.fits for each in fit.setup.members)
+    return {id(rows): rows.nbytes for rows in lists if rows is not None}
+
+
+class PatchedProject:
     """Holds none of the large arrays that it can rebuild from its base."""
 
-    def __init__(self, document: Document, base: Document) -> None:
-        # Removing a data set moves those after it, which are best found by their tables.
-        places = {id(each.table): index for index, each in enumerate(base.datasets)}
-        self._datasets = []
-        for index, dataset in enumerate(document.datasets):
-            place = places.get(id(dataset.table), min(index, len(base.datasets) - 1))
-            self._datasets.append((place, _PatchedDataset(dataset, base.datasets[place])))
-        self._rest = replace(document, datasets=())
-        self.nbytes = sum(dataset.nbytes for _, dataset in self._datasets)
+    def __init__(self, dataset: Dataset, base: Project) -> None:
+        project, others = dataset.project, {sheet.id: sheet for sheet in base.sheets}
+        self._sheets = [_PatchedSheet(each, others.get(each.id)) for each in project.sheets]
+        self._rest = Dataset(replace(project, sheets=()), dataset.place, dataset.index)
+        shared = _exclusions(base)
+        self.nbytes = sum(sheet.nbytes for sheet in self._sheets)
+        self.nbytes += sum(size for key, size in _exclusions(project).items() if key not in shared)
 
-    def on(self, base: Document) -> Document:
-        """``base`` must have the tables and exclusions that it had when the patch was made."""
-        datasets = tuple(each.on(base.datasets[place]) for place, each in self._datasets)
-        return replace(self._rest, datasets=datasets)
+    def on(self, base: Project) -> Dataset:
+        """``base`` must have the tables that it had when the patch was made."""
+        return self._rest.with_project(sheets=tuple(each.on(base) for each in self._sheets))

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from curvewright.analysis.simulation import NoiseSetup, simulated
 from curvewright.data.table import Column, Role, Table
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.project.inputs import model_of
-from curvewright.project.state import Dataset, ErrorKind, ErrorSetup, FigureSetup, Truth
+from curvewright.project.state import ErrorKind, ErrorSetup, FigureSetup, Truth
 from curvewright.project.table import layout
 
 
@@ -22,15 +23,18 @@ def simulated_dataset(
     if drawn.sigma is not None:
         columns.append(Column(layout.free_name("sigma", [*names, y.name]), drawn.sigma, unit))
         roles.append(Role.SIGMA_Y)
-    dataset = Dataset(
+    dataset = Dataset.of(
         f"Simulated, seed {noise.seed}",
         Table(tuple(columns)),
         tuple(roles),
         errors=ErrorSetup(ErrorKind.POISSON if noise.counts else ErrorKind.COLUMN),
-        model=source.model,
-        figure=FigureSetup(log_x=source.figure.log_x, log_y=source.figure.log_y),
-        hold_out=source.hold_out,
-        truth=Truth(model, dict(values), (*names, y.name), noise),
+    )
+    figure = FigureSetup(log_x=source.figure.log_x, log_y=source.figure.log_y)
+    dataset = dataset.with_sheet(truth=Truth(model, dict(values), (*names, y.name), noise))
+    dataset = (
+        dataset.with_figure(setup=figure)
+        .with_setup(hold_out=source.hold_out)
+        .with_model(source.model)
     )
     locked = {name: value for name, value in values.items() if source.model.parameter(name).fixed}
     return fit_edits.with_values(fit_edits.without_guess(dataset), locked)

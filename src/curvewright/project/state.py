@@ -1,20 +1,29 @@
-"""The user's work, as immutable values. An edit makes a new value and shares the rest."""
+"""The user's work, as immutable values. An edit makes a new value and shares the rest.
+
+A project holds tables, fits and figures, which refer to one another by id. Within a table, a
+column goes by its name.
+"""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from uuid import uuid4
 
 from curvewright.analysis.settings import AnalysisSetup
 from curvewright.analysis.simulation import NoiseSetup
-from curvewright.arrays import Floats, Mask
+from curvewright.arrays import Floats, Indices
 from curvewright.data.options import ReadOptions
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE
 from curvewright.fitting.result import FitResult
 from curvewright.models.model import Model
 from curvewright.project.pages import PageSetup
+
+
+def new_id() -> str:
+    return uuid4().hex[:12]
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Parameter:
 
 @dataclass(frozen=True)
 class ModelSetup:
+    """A formula with its settings, and the way to fit it."""
+
     formula: str = ""
     """As typed, mistakes included."""
     entry: str = ""
@@ -91,7 +102,7 @@ class ErrorSetup:
     shared_percent: float = 0.0
     """These two are the standard deviations of a shift and a factor common to all the points."""
     loss: str | None = None
-    """A robust loss. It waits while it does not go with the kind."""
+    """A robust loss. It has no effect while the kind of errors does not allow one."""
     trials: float = 1.0
     """For binomial noise, while no column has that role."""
     constant_typed: bool | None = None
@@ -101,8 +112,7 @@ class ErrorSetup:
     weights: str | None = None
     """As in ``FitRequest``. They have no effect while the points have a σ."""
     bin_width: float = 0.0
-    averaged_width: float = 0.0
-    """Of a histogram: the step of its X column, and how much of x the model is averaged over."""
+    """Of a histogram. It holds for as long as X has that step."""
 
     @property
     def awaits_constant(self) -> bool:
@@ -166,34 +176,6 @@ class FigureSetup:
     """Which plot of several X or Y columns is shown: see ``overview.views_of``."""
 
 
-@dataclass(frozen=True, eq=False)
-class FitRecord:
-    """A finished fit, with what is needed to go back to it."""
-
-    result: FitResult
-    fingerprint: str
-    """Of everything that the fit depended on: see ``inputs.fingerprint``."""
-    model: ModelSetup
-    """With the guess that the fit started from."""
-    errors: ErrorSetup
-    fit_range: tuple[float, float] | None
-    excluded: Mask | None
-    roles: tuple[Role, ...]
-    hold_out: HoldOut = HoldOut()
-    further: tuple[FitResult, ...] = ()
-    """One for each further Y column, in the table's order."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pin:
-    """A fit that is kept on the plot, to be compared with others."""
-
-    title: str
-    record: FitRecord
-    look: int = 0
-    """Chooses its colour and dashes, which it keeps when others are unpinned."""
-
-
 @dataclass(frozen=True)
 class Computed:
     """How a column follows from others: by a formula, or as the error of such a column."""
@@ -205,120 +187,179 @@ class Computed:
 
 
 @dataclass(frozen=True)
-class Sharing:
-    """A data set's part in the global fit. ``sharing.restamped`` keeps it up to date."""
+class Source:
+    """Where a table was read from, and how."""
 
-    names: tuple[str, ...]
-    """The parameters that are ticked as shared. The formula may have lost them."""
-    in_effect: tuple[str, ...] = ()
-    stamp: str = ""
-    """A fingerprint of all the members."""
+    path: str = ""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    index: int = 0
+    """Which of the file's tables it is."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What the file calls a renamed column. Empty for a column that the user added."""
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Sheet:
+    """A table of the project: its columns, and where they come from."""
+
     name: str = ""
     table: Table = field(default_factory=lambda: Table(()))
-    roles: tuple[Role, ...] = ()
-    """One for each column."""
-    source: str = ""
-    """The path of the file that the table was read from."""
-    excluded: Mask | None = None
-    """True for each row that the user has left out. None if there are none."""
-    fit_range: tuple[float, float] | None = None
-    """Of the first X column, ends included."""
-    errors: ErrorSetup = ErrorSetup()
-    model: ModelSetup = ModelSetup()
-    fits: tuple[FitRecord, ...] = ()
-    """Oldest first."""
-    shown_fit: int | None = None
-    """An index into ``fits``."""
-    figure: FigureSetup = FigureSetup()
+    source: Source = Source()
     computed: Mapping[str, Computed] = field(default_factory=dict)
     """By column name. The table holds their values, which every edit keeps up to date."""
     sigmas: Mapping[str, str] = field(default_factory=dict)
-    """The column that holds a column's errors, remembered while the two have no role."""
-    read_options: ReadOptions = field(default_factory=ReadOptions)
-    source_table: int = 0
-    """Which of the source's tables this is."""
-    names_in_source: Mapping[str, str] = field(default_factory=dict)
-    """What the source calls a renamed column. Empty for a column that the user added."""
-    covariance: Covariance | None = None
-    analyses: AnalysisSetup = field(default_factory=AnalysisSetup)
-    hold_out: HoldOut = HoldOut()
+    """The column that holds a column's errors, whether or not the two have a role."""
     truth: Truth | None = None
-    pins: tuple[Pin, ...] = ()
-    sharing: Sharing | None = None
+    id: str = field(default_factory=new_id)
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Points to fit: some columns of a table, a choice of its rows, and their errors.
+
+    Fits that are to be compared have the same series, and so an edit of it reaches them all.
+    """
+
+    sheet: str
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """Of the columns that have one, by name."""
+    excluded: Indices | None = None
+    """The rows that the user has left out, in order. None if there are none."""
+    fit_range: tuple[float, float] | None = None
+    """Of the first X column, ends included."""
+    errors: ErrorSetup = ErrorSetup()
+    covariance: Covariance | None = None
+    id: str = field(default_factory=new_id)
+
+    def named(self, role: Role) -> list[str]:
+        return [name for name, own in self.roles.items() if own == role]
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A series as one fit has it, with what is its own in the fit's model."""
+
+    series: Series
+    name: str = ""
+    """Tells it from the other fits of its table."""
+    look: int = 0
+    """Chooses its colour and dashes among those."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    """In a global fit, the settings of those that are not shared."""
+    formula: str | None = None
+    entry: str = ""
+    """These two take the place of the fit's, if the formula is not None."""
+    variables: tuple[str, ...] = ()
+    """The names of the X columns that its own formula was written for."""
+    file: str = ""
+    """In a batch of files, the one to read the series from. Its table then has no rows."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """Tells it from the other members of its fit."""
+        return self.series.id, self.file
+
+
+@dataclass(frozen=True, eq=False)
+class FitSetup:
+    """With no parameter shared, the members are fitted apart, and have all settings in common."""
+
+    members: tuple[Member, ...]
+    """Never empty."""
+    model: ModelSetup = ModelSetup()
+    variables: tuple[str, ...] = ()
+    """The names of the X columns that the formula was written for. Each member reads it with
+    its own."""
+    shared: tuple[str, ...] = ()
+    """The parameters that are ticked as shared. A formula may have lost them."""
+    hold_out: HoldOut = HoldOut()
+
+    @cached_property
+    def places(self) -> Mapping[tuple[str, str], int]:
+        return {member.key: place for place, member in enumerate(self.members)}
+
+
+@dataclass(frozen=True, eq=False)
+class FitRecord:
+    """What came of fitting one member."""
+
+    result: FitResult
+    fingerprint: str
+    """Of everything that it depended on: see ``inputs.fingerprint``."""
+    note: str = ""
+    """What the user should know about how its file was read."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of its parameters, where the member is a file, whose columns are not kept."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A finished fit, with what is needed to go back to it."""
+
+    setup: FitSetup
+    """With the guess that it started from."""
+    outcomes: tuple[FitRecord | str | None, ...]
+    """For each member: its record, or why it could not be fitted, or None if it was not tried."""
+
+    def outcome_of(self, member: Member) -> FitRecord | str | None:
+        place = self.setup.places.get(member.key)
+        return None if place is None else self.outcomes[place]
+
+    def record_of(self, member: Member) -> FitRecord | None:
+        return found if isinstance(found := self.outcome_of(member), FitRecord) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A single fit has one member. Several Y columns, a global fit and a batch have more."""
+
+    setup: FitSetup
+    runs: tuple[Run, ...] = ()
+    """Oldest first."""
+    shown: int | None = None
+    """An index into ``runs``."""
+    analyses: AnalysisSetup = field(default_factory=AnalysisSetup)
+    is_batch: bool = False
+    """Whether its members are listed in the batch's window, rather than among the data sets."""
+    id: str = field(default_factory=new_id)
+
+    @property
+    def run(self) -> Run | None:
+        """The one on show, which may be out of date."""
+        return None if self.shown is None else self.runs[self.shown]
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """The plot of a table, with the fits that it has."""
+
+    sheet: str
+    setup: FigureSetup = FigureSetup()
     pages: Mapping[str, PageSetup] = field(default_factory=dict)
     """How each plot is exported, by its name: see ``pages.page_for``."""
-
-    @property
-    def shared(self) -> tuple[str, ...]:
-        """Empty unless it is fitted together with others."""
-        return self.sharing.in_effect if self.sharing else ()
-
-    def unlike(self, other: "Dataset") -> bool:
-        """Whether its X or its Y is in another unit."""
-        pairs = ((self.column(role), other.column(role)) for role in (Role.X, Role.Y))
-        return any(a and b and a.unit and b.unit and a.unit != b.unit for a, b in pairs)
-
-    def columns(self, role: Role) -> tuple[Column, ...]:
-        pairs = zip(self.table.columns, self.roles, strict=True)
-        return tuple(column for column, own_role in pairs if own_role == role)
-
-    def column(self, role: Role) -> Column | None:
-        return next(iter(self.columns(role)), None)
-
-    @property
-    def record(self) -> FitRecord | None:
-        """The fit on show, which may be out of date."""
-        return None if self.shown_fit is None else self.fits[self.shown_fit]
-
-
-@dataclass(frozen=True)
-class BatchRow:
-    """What a batch keeps of one fit."""
-
-    name: str
-    path: str
-    """Empty for a Y column."""
-    message: str
-    status: str = ""
-    """Empty if it could not be fitted at all."""
-    doubtful: bool = False
-    values: Mapping[str, float] = field(default_factory=dict)
-    errors: Mapping[str, float] = field(default_factory=dict)
-    units: Mapping[str, str] = field(default_factory=dict)
-    chi2: float = math.nan
-    dof: float = 0
-    p_value: float | None = None
-    formula: str = ""
-    fingerprint: str = ""
+    id: str = field(default_factory=new_id)
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    setup: Dataset
-    """As it was when the batch ran. For files, its table has no rows."""
-    rows: tuple[BatchRow, ...]
-    total: int
-    """More than the rows, if it was stopped."""
+class Project:
+    """Every table has a figure, and is in a fit."""
 
-
-@dataclass(frozen=True, eq=False)
-class Document:
-    datasets: tuple[Dataset, ...] = (Dataset(),)
-    """Never empty."""
-    active: int = 0
+    sheets: tuple[Sheet, ...]
+    fits: tuple[Fit, ...]
+    figures: tuple[Figure, ...]
     overlay: bool = False
-    """Whether the plot shows the other data sets too."""
-    batch: Batch | None = None
+    """Whether the plot shows the other tables too."""
 
-    @property
-    def dataset(self) -> Dataset:
-        return self.datasets[self.active]
+    def sheet(self, sheet_id: str) -> Sheet:
+        return self._sheets[sheet_id]
 
-    def with_dataset(self, dataset: Dataset) -> "Document":
-        """In the place of the active one."""
-        before, after = self.datasets[: self.active], self.datasets[self.active + 1 :]
-        return replace(self, datasets=(*before, dataset, *after))
+    def figure_of(self, sheet_id: str) -> Figure:
+        return self._figures[sheet_id]
+
+    @cached_property
+    def _sheets(self) -> Mapping[str, Sheet]:
+        return {sheet.id: sheet for sheet in self.sheets}
+
+    @cached_property
+    def _figures(self) -> Mapping[str, Figure]:
+        return {figure.sheet: figure for figure in self.figures}

@@ -24,9 +24,9 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.plotting import analysis_charts as charts
 from curvewright.plotting.chart import Chart
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of, unknown_rows
 from curvewright.project.inputs import units_of
-from curvewright.project.state import Dataset
 from curvewright.project.table.cell_text import texts_of
 from curvewright.wording.rounding import error_text, lopsided, quantity, rounded
 from curvewright.wording.summary import y_title_of

@@ -11,9 +11,9 @@ from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
 from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import finished_content
-from curvewright.project import outputs
+from curvewright.project import runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import observations_of
-from curvewright.project.state import Dataset
 from curvewright.project.table import layout
 from curvewright.project.table.cell_text import line_of, lines_of, row_blocks
 
@@ -27,7 +27,7 @@ _USES = {
 
 def columns_with_fit(dataset: Dataset) -> list[Column]:
     """A fit that is out of date adds nothing."""
-    each_y, added = outputs.each_output(dataset), []
+    each_y, added = runs.each_y(dataset), []
     for name, alone in each_y.items():
         prefix = f"{name} " * (len(each_y) > 1)
         added += [(prefix + title, values, unit) for title, values, unit in _added(alone)]

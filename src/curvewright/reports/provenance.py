@@ -8,21 +8,21 @@ import numpy as np
 from curvewright.data.reading import read_file
 from curvewright.data.table import Column
 from curvewright.errors import InputError
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 
 
 def names_in_file(dataset: Dataset, columns: Sequence[Column]) -> dict[str, str] | None:
     """What the source calls each of the columns. None unless it has them all, cell for cell."""
-    if not dataset.source:
+    if not dataset.source.path:
         return None
     try:
-        reading = read_file(Path(dataset.source), dataset.read_options)
+        reading = read_file(Path(dataset.source.path), dataset.source.options)
     except InputError:
         return None
-    if reading.doubt or dataset.source_table >= len(reading.tables):
+    if reading.doubt or dataset.source.index >= len(reading.tables):
         return None
-    found = {each.name: each for each in reading.tables[dataset.source_table].columns}
-    names = {each.name: dataset.names_in_source.get(each.name, each.name) for each in columns}
+    found = {each.name: each for each in reading.tables[dataset.source.index].columns}
+    names = {each.name: dataset.source.names.get(each.name, each.name) for each in columns}
     for column in columns:
         twin = found.get(names[column.name])
         if not (twin and twin.is_numeric and np.array_equal(twin.values, column.values, True)):

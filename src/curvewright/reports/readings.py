@@ -11,8 +11,8 @@ from curvewright.data.table import Column, Role
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import added_column, unknown_rows
-from curvewright.project.state import Dataset
 from curvewright.reports import analysis_reports as reports
 from curvewright.wording.rounding import rounded
 

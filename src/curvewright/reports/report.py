@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -21,9 +21,10 @@ from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.fit_charts import correlations_of
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import error_kind, unused_x_errors
 from curvewright.project.pages import PageSetup, Part, page_for
-from curvewright.project.state import Dataset, Document, ErrorKind
+from curvewright.project.state import ErrorKind
 from curvewright.project.table.computed import conversion_note
 from curvewright.project.table.starts import dated_title
 from curvewright.reports.analysis_reports import intervals_found
@@ -97,14 +98,14 @@ class Contents:
     blocks: list[Block]
 
 
-def contents_of(document: Document) -> Contents:
+def contents_of(document: Dataset) -> Contents:
     """Raises ``InputError`` unless the fit is current."""
-    fits, dataset = finished_fits(document), document.dataset
+    fits, dataset = finished_fits(document), document
     own, joint = page_for(dataset.pages), fits[0].result.joint
     hidden = (Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION)
     is_long = len(fits[0].result.model.text) > _LONGEST_TYPESET
     setup = PageSetup(_FIGURE_WIDTH, wording=own.wording, hidden=hidden + (Part.FORMULA,) * is_long)
-    overlay = Overlays(live=False).of(replace(document, overlay=document.overlay or bool(joint)))
+    overlay = Overlays(live=False).of(dataset.with_project(overlay=True) if joint else dataset)
     plot = Plot(fit_drawing(dataset, overlay), setup)
     blocks: list[Block] = [_verdict(fits[0]) if len(fits) == 1 else _tally(fits), plot]
     if len(fits) > 1 and len(fits[0].parameters) <= _MOST_SIDE_BY_SIDE:
@@ -232,7 +233,7 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
         if note := conversion_note(dataset, name):
             yield "", note
     if dataset.fit_range is not None:
-        outside = np.count_nonzero(~inputs.included_rows(replace(dataset, excluded=None)))
+        outside = np.count_nonzero(~inputs.included_rows(dataset.with_series(excluded=None)))
         ends = " to ".join(map(_exact, dataset.fit_range))
         yield (
             "Fit range",
@@ -245,11 +246,11 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
 
 def _source(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
     dataset = fits[0].dataset
-    if not dataset.source:
+    if not dataset.source.path:
         yield "Source file", "None: the table was not read from a file of its own"
         return
-    path = Path(dataset.source)
-    table = f", table {dataset.source_table + 1}" * bool(dataset.source_table)
+    path = Path(dataset.source.path)
+    table = f", table {dataset.source.index + 1}" * bool(dataset.source.index)
     used = [each for fit in fits for each in inputs.fitted_columns(fit.dataset) if each.is_numeric]
     given = [each for each in dataset.table.columns if each.name not in dataset.computed]
     # A computed column is as true to the file as those that it may follow from.

@@ -132,7 +132,7 @@ class _Pages(FPDF):
         count = len(grid.rows[0])
         size, gap = _SIZE if count < 8 else _SIZE - 1, min(_COLUMN_GAP, 80 / count)
         weights = ["bold" if grid.headed else "normal", *["normal"] * (len(grid.rows) - 1)]
-        rows = list(zip(grid.rows, weights, strict=True))
+        rows = list(zip(([*map(one_line, row)] for row in grid.rows), weights, strict=True))
         needs = [[lettering.width_of(t, size, weight) + 0.1 for t in row] for row, weight in rows]
         widths = _shared(np.max(needs, axis=0), self.epw - gap * count - 0.1)
         label = None if grid.headed else FontFace(color=MUTED_TEXT)

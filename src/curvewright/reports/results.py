@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from curvewright.analysis.peaks.components import peak_table
 from curvewright.models.language.rewriting import on_one_line
-from curvewright.project.outputs import is_quotable
+from curvewright.project.runs import is_quotable
 from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
 from curvewright.reports.results_json import as_json

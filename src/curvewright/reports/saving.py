@@ -5,62 +5,62 @@ from pathlib import Path
 from typing import NamedTuple
 
 from curvewright.files import check_target, format_of, replacing, save_bytes
+from curvewright.project.dataset import Dataset
 from curvewright.project.opening import sources_of
-from curvewright.project.state import Document
 
 
 class Output(NamedTuple):
     formats: Mapping[str, str]
     """The title of each, by its suffix."""
-    write: Callable[[Document, Path, str], None]
+    write: Callable[[Dataset, Path, str], None]
 
-    def save(self, document: Document, path: Path, sources: Sequence[str | Path] = ()) -> None:
+    def save(self, dataset: Dataset, path: Path, sources: Sequence[str | Path] = ()) -> None:
         """The format follows the suffix. Safe on any thread. Raises ``InputError``."""
         file_format = format_of(path, self.formats)
-        check_target(path, [*sources, *sources_of(document)])
-        self.write(document, path, file_format)
+        check_target(path, [*sources, *sources_of(dataset.project)])
+        self.write(dataset, path, file_format)
 
 
-def _write_results(document: Document, path: Path, file_format: str) -> None:
+def _write_results(dataset: Dataset, path: Path, file_format: str) -> None:
     from curvewright.reports.fitted_data import spreadsheet_encoding
     from curvewright.reports.results import FORMATS
     from curvewright.wording.finished import finished_fits
 
-    text = FORMATS[file_format].write(finished_fits(document))
+    text = FORMATS[file_format].write(finished_fits(dataset))
     text += "\n" * (not text.endswith("\n"))
     encoding = spreadsheet_encoding(text.isascii()) if file_format == "csv" else "utf-8"
     save_bytes(path, text.encode(encoding))
 
 
-def _write_data(document: Document, path: Path, _: str) -> None:
+def _write_data(dataset: Dataset, path: Path, _: str) -> None:
     from curvewright.reports.fitted_data import columns_with_fit, write_csv
     from curvewright.wording.finished import finished_fits
 
-    finished_fits(document)
+    finished_fits(dataset)
     with replacing(path) as file:
-        write_csv(columns_with_fit(document.dataset), file)
+        write_csv(columns_with_fit(dataset), file)
 
 
-def _write_report(document: Document, path: Path, file_format: str) -> None:
+def _write_report(dataset: Dataset, path: Path, file_format: str) -> None:
     from curvewright.plotting.mathtext import LOCK
     from curvewright.reports.report import contents_of
     from curvewright.reports.report_html import as_html
 
-    report = contents_of(document)
+    report = contents_of(dataset)
     with LOCK:
         from curvewright.reports.report_pdf import as_pdf
     save_bytes(path, as_pdf(report) if file_format == "pdf" else as_html(report))
 
 
-def _write_script(document: Document, path: Path, _: str) -> None:
+def _write_script(dataset: Dataset, path: Path, _: str) -> None:
     from curvewright.reports.script import script_of
     from curvewright.wording.finished import finished_fits
 
-    fits, record = finished_fits(document), document.dataset.record
+    fits, record = finished_fits(dataset), dataset.record
     assert record is not None
     script = script_of(fits, record, path)
     for name, content in script.companions.items():
-        save_bytes(path.with_name(name), content, sources_of(document))
+        save_bytes(path.with_name(name), content, sources_of(dataset.project))
     save_bytes(path, script.text.encode())
 
 

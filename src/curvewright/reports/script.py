@@ -22,7 +22,7 @@ from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.fitting.spec import ErrorSpec, FitSpec, MemberSpec, Method, resolve
 from curvewright.models.model import Model
 from curvewright.models.structure import is_linear
-from curvewright.project import inputs
+from curvewright.project import inputs, runs
 from curvewright.project.state import FitRecord
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.python_text import Code, call, literal
@@ -111,13 +111,13 @@ class _Table:
 
     def _reading(self, folder: Path) -> list[str]:
         dataset = self._dataset
-        source, folder = Path(dataset.source).resolve(), folder.resolve()
+        source, folder = Path(dataset.source.path).resolve(), folder.resolve()
         path: str = source.as_posix()
         if source.is_relative_to(folder):
             path = Code(f"HERE / {literal(source.relative_to(folder).as_posix())}")
-        options = {key: each for key, each in asdict(dataset.read_options).items() if each}
+        options = {key: each for key, each in asdict(dataset.source.options).items() if each}
         return [
-            f"table = {call('curvewright.read_tables', [path], options)}[{dataset.source_table}]",
+            f"table = {call('curvewright.read_tables', [path], options)}[{dataset.source.index}]",
             f"{self._data} = {{column.name: column.values for column in table.columns}}",
         ]
 
@@ -207,18 +207,18 @@ def _options(
     return {name: value for name, value in options.items() if value} | alpha
 
 
-def _spec_of(fits: Sequence[Finished], record: FitRecord) -> FitSpec:
+def _spec_of(fits: Sequence[Finished]) -> FitSpec:
     """With the starting values and the solver that the fit had, wherever they are now."""
     joint, members = fits[0].result.joint, []
     for fit in fits:
-        member, then = inputs.member_of(fit.dataset), (joint and fit.dataset.record) or record
+        member, then = inputs.member_of(fit.dataset), runs.as_run(fit.dataset) or fit.dataset
         settings, names = member.parameters, inputs.model_of(fit.dataset).parameters
         held = {*settings.fixed, *settings.ties}
         guess = {name: then.model.parameter(name).value for name in names if name not in held}
         start = {name: value for name, value in guess.items() if value is not None}
         members.append(member._replace(name=fit.name, parameters=settings._replace(start=start)))
     method = inputs.method_of(fits[0].dataset)._replace(
-        solver=fits[0].result.solver, learning_rate=record.model.learning_rate
+        solver=fits[0].result.solver, learning_rate=then.model.learning_rate
     )
     return FitSpec(tuple(members), joint.shared if joint else (), method)
 
@@ -270,7 +270,7 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
     _check_name(path)
     if any(fit.result.status == Status.CANCELLED for fit in fits):
         raise InputError("The fit was stopped, so no script can repeat it. Fit again first.")
-    spec = _spec_of(fits, record)
+    spec = _spec_of(fits)
     if spec.shared and any(member.hold_out for member in spec.members):
         raise InputError("A script cannot hold points out of a global fit. Hold none out first.")
     stock, tables = _tables(fits, path.parent)
@@ -300,10 +300,9 @@ def _tables(fits: Sequence[Finished], folder: Path) -> tuple[_Stock, dict[str, _
     groups: dict[object, list[Finished]] = {}
     for fit in fits:
         dataset = fit.dataset
-        x = dataset.columns(Role.X)[0]
-        groups.setdefault(
-            (id(dataset.table), x.name, id(dataset.excluded), dataset.fit_range), []
-        ).append(fit)
+        left_out = None if dataset.excluded is None else dataset.excluded.tobytes()
+        key = dataset.sheet, dataset.variables[0], left_out, dataset.fit_range
+        groups.setdefault(key, []).append(fit)
     stock, tables = _Stock(len(groups)), dict[str, _Table]()
     for number, group in enumerate(groups.values(), 1):
         table = _Table(group, str(number) if len(groups) > 1 else "", folder, stock)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from curvewright.analysis.derived import Quantity
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult, Status
-from curvewright.project import inputs, outputs
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
-from curvewright.project.state import Dataset, Document
 from curvewright.wording.rounding import quantity
 
 
@@ -31,7 +31,6 @@ class Finished:
     name: str
     """That of its Y column or, in a global fit, of its data set."""
     dataset: Dataset
-    """With that one Y."""
     result: FitResult
 
     @cached_property
@@ -46,7 +45,7 @@ class Finished:
             name: each
             for name, each in derived_of(self.dataset, result).items()
             if not each.mistake
-            if not result.failed or (name in own and outputs.is_quotable(result.status, each.error))
+            if not result.failed or (name in own and runs.is_quotable(result.status, each.error))
         }
 
     @property
@@ -80,18 +79,11 @@ def _note(result: FitResult, name: str) -> str:
     return "; ".join(note for note, applies in notes.items() if applies)
 
 
-def finished_fits(document: Document) -> list[Finished]:
-    """One for each Y column, or for each data set of a global fit. Raises ``InputError``."""
-    active = document.dataset
-    if active.shared:
-        members = [each for each in document.datasets if each.shared]
-        found = [(each.name, each, inputs.current_result(each)) for each in members]
-    else:
-        each_y = outputs.each_output(active).items()
-        found = [(name, alone, inputs.current_result(alone)) for name, alone in each_y]
-    fits = [Finished(name, dataset, result) for name, dataset, result in found if result]
-    if active.record is None:
+def finished_fits(dataset: Dataset) -> list[Finished]:
+    """One for each member of its fit. Raises ``InputError``."""
+    if dataset.record is None:
         raise InputError("There is no fit yet.")
-    if not fits or len(fits) < len(found):
+    members, results = runs.named_members(dataset), runs.results_of(dataset)
+    if len(results) < len(members):
         raise InputError("The fit is out of date. Fit again first.")
-    return fits
+    return [Finished(name, members[name], result) for name, result in results.items()]

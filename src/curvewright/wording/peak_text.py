@@ -7,7 +7,7 @@ import numpy as np
 from curvewright.analysis.peaks.components import Peak, parts_of, peak_table
 from curvewright.data.table import Column, Role, titled
 from curvewright.fitting.result import FitResult
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 from curvewright.project.table.cell_text import block_text
 from curvewright.wording.rounding import alike, rounded
 from curvewright.wording.text import with_powers

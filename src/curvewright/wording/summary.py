@@ -11,6 +11,7 @@ from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
 from curvewright.fitting.verdict.wording import figure, p_text
 from curvewright.models.model import Model
 from curvewright.models.units.inference import product_of_units
+from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import (
     error_kind,
     error_sides,
@@ -19,7 +20,7 @@ from curvewright.project.error_inputs import (
     unused_x_errors,
 )
 from curvewright.project.inputs import model_of, units_of
-from curvewright.project.state import Dataset, ErrorKind
+from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text, quantity, rounded
 from curvewright.wording.text import counted
 

@@ -17,8 +17,8 @@ from curvewright.gui.events import delay, on_event
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.store import Store
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import with_analyses
-from curvewright.project.state import Dataset
 from curvewright.reports.analysis_reports import Report
 
 Analysis = Callable[[Dataset, Study], Any]
@@ -86,8 +86,8 @@ class AnalysisTab(QObject):
 
     def work(self, dataset: Dataset, result: FitResult) -> Callable[[Channel], Report]:
         """For a tab that needs no ``Study``, this takes the place of ``analysis``."""
-        everything = self._store.document.datasets if dataset.shared else ()
-        others = [each for each in everything if each.shared and each is not dataset]
+        everything = dataset.members if result.joint else ()
+        others = [each for each in everything if each is not dataset]
         return partial(run_analysis, self.analysis(), dataset, result, others=others)
 
     def show_report(self, report: Report) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject
@@ -17,8 +16,10 @@ from curvewright.gui.events import on_event
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.store import Store
 from curvewright.plotting.style import FIT, further_fit_style
-from curvewright.project import inputs, pins
-from curvewright.project.state import Dataset, FitRecord, Pin
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import pin_edits, project_edits
+from curvewright.project.state import FitRecord
 from curvewright.wording.rounding import chi2_text, rounded
 from curvewright.wording.text import counted
 
@@ -27,10 +28,18 @@ _INVITATION = "Pin this fit, then try another model or lock a parameter, to comp
 _STALE = "It is a fit of other points or errors, so it is neither drawn nor compared."
 
 
-def _compared(dataset: Dataset, records: Sequence[FitRecord], channel: Channel) -> list[Standing]:
-    requests = (inputs.request_of(replace(dataset, model=each.model)) for each in records)
-    fits = [(request, each.result) for request, each in zip(requests, records, strict=True)]
-    return compare(fits, channel.cancelled)
+def _compared(fits: Sequence[Dataset], channel: Channel) -> list[Standing]:
+    pairs = [(inputs.request_of(each), _record(each).result) for each in fits]
+    return compare(pairs, channel.cancelled)
+
+
+def _record(fitted: Dataset) -> FitRecord:
+    assert fitted.record is not None
+    return fitted.record
+
+
+def _title(fitted: Dataset) -> str:
+    return fitted.member.name or pin_edits.title_of(fitted.model, _record(fitted).result)
 
 
 def _criterion(value: float, delta: float) -> str:
@@ -65,47 +74,44 @@ class ComparisonController(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._fit, self.view = store, fit, view
-        self._engine, self._refitter = Engine(self), Engine(self)
-        self._listed: list[Pin] = []
+        self._engine = Engine(self)
+        self._listed: list[Dataset] = []
         """The pins, and then the fit on show if it is none of them."""
         self._records: list[FitRecord] = []
         """Of those that fit the present points."""
         self._rows: list[ComparisonRow] = []
-        self._complaint = ""
+        self._complaint, self._pin_count = "", 0
         self.standings: dict[FitRecord, Standing] = {}
         view.table.itemSelectionChanged.connect(self._show_choice)
         view.table.itemActivated.connect(self._use)
         view.use_button.clicked.connect(self._use)
         view.pin_button.clicked.connect(self._toggle_pin)
-        view.refit_button.clicked.connect(self._refit)
+        view.refit_button.clicked.connect(fit.others.fit_all)
         on_event(view, self._follow, QEvent.Type.Show, QEvent.Type.PaletteChange)
         fit.changed.connect(self._follow)
         self._follow()
 
     def pin_shown(self) -> None:
-        if (record := self._shown()) is not None:
-            edit = partial(pins.with_pin, setup=record.model, result=record.result)
+        if (result := self._fit.result) is not None:
+            edit = partial(pin_edits.with_pin, model=self._store.dataset.model, result=result)
             try:
                 self._store.edit("Pin the fit", edit)
             except InputError as error:
                 self.view.note.setText(str(error))
 
-    def _shown(self) -> FitRecord | None:
-        return self._store.dataset.record if self._fit.result else None
-
     def _follow(self) -> None:
         if not self.view.isVisible():
             return
-        dataset, shown = self._store.dataset, self._shown()
-        self._listed = list(dataset.pins)
-        is_comparable = shown and pins.is_comparable(shown.result)
-        if shown and is_comparable and pins.place_of(dataset, shown.fingerprint) is None:
-            self._listed.append(Pin(pins.title_of(shown.model, shown.result), shown))
-        records = [pin.record for pin in self._listed if pins.is_current(dataset, pin)]
-        if records != self._records:
+        dataset, result = self._store.dataset, self._fit.result
+        self._listed = pin_edits.pins_of(dataset)
+        self._pin_count = len(self._listed)
+        if result and pin_edits.is_comparable(result) and not pin_edits.pin_like(dataset, dataset):
+            self._listed.append(dataset)
+        results = ((each, inputs.current_result(each)) for each in self._listed)
+        current = [each for each, it in results if it and pin_edits.is_comparable(it)]
+        if (records := list(map(_record, current))) != self._records:
             self._records, self.standings, self._complaint = records, {}, ""
-            work = partial(_compared, dataset, records)
-            self._engine.submit(work, self._finish, refused=self._refuse)
+            self._engine.submit(partial(_compared, current), self._finish, refused=self._refuse)
         self._redraw()
 
     def _finish(self, standings: list[Standing]) -> None:
@@ -118,26 +124,26 @@ class ComparisonController(QObject):
 
     def _redraw(self) -> None:
         numbered = enumerate(self._listed, 1)
-        names = [(number, pin.title) for number, pin in numbered if pin.record in self._records]
-        shown, self._rows = self._shown(), []
+        names = [(number, _title(pin)) for number, pin in numbered if _record(pin) in self._records]
+        shown, self._rows = self._store.dataset.record if self._fit.result else None, []
         for number, pin in enumerate(self._listed, 1):
-            result, standing = pin.record.result, self.standings.get(pin.record)
+            result, standing = _record(pin).result, self.standings.get(_record(pin))
             scores, (test, words) = ["", ""], ("…", self._complaint)
-            if pin.record not in self._records:
+            if _record(pin) not in self._records:
                 test, words = "Out of date", _STALE
             elif standing is not None:
                 test, words = _test_words(standing, names)
                 scores[0] = _criterion(standing.aicc, standing.delta_aicc)
                 scores[1] = _criterion(standing.bic, standing.delta_bic)
-            on_show = shown is not None and shown.fingerprint == pin.record.fingerprint
+            on_show = shown is not None and shown.fingerprint == _record(pin).fingerprint
             cells = (
-                f"{number}. {pin.title}",
+                f"{number}. {_title(pin)}",
                 chi2_text(result.chi2),
                 str(result.dof),
                 *scores,
                 test,
             )
-            look = FIT if on_show else further_fit_style(pin.look)
+            look = FIT if on_show else further_fit_style(pin.member.look)
             self._rows.append(ComparisonRow(cells, look, on_show, words))
         self.view.show_rows(self._rows)
         self.view.refit_button.setVisible(len(self._records) < len(self._listed))
@@ -153,7 +159,7 @@ class ComparisonController(QObject):
 
     def _show_choice(self) -> None:
         view, place = self.view, self._chosen()
-        is_pinned = place is not None and place < len(self._store.dataset.pins)
+        is_pinned = place is not None and place < self._pin_count
         view.pin_button.setEnabled(place is not None)
         view.pin_button.setText("Unpin" if is_pinned else "Pin")
         view.pin_button.setToolTip(
@@ -162,7 +168,7 @@ class ComparisonController(QObject):
         view.use_button.setEnabled(place is not None and not self._rows[place].on_show)
         if len(self._rows) > 1 or len(self._records) < len(self._rows):
             view.note.setText(self._rows[-1 if place is None else place].explanation)
-        elif self._store.dataset.shared:
+        elif inputs.shared_of(self._store.dataset):
             view.note.setText("Only fits of this data set alone are compared, not the global fit.")
         elif is_pinned:
             view.note.setText("Now try another model, or lock a parameter, to compare the two.")
@@ -172,21 +178,14 @@ class ComparisonController(QObject):
             )
 
     def _toggle_pin(self) -> None:
-        if (place := self._chosen()) is not None and place < len(self._store.dataset.pins):
-            self._store.edit("Unpin the fit", partial(pins.without_pin, index=place))
+        if (place := self._chosen()) is not None and place < self._pin_count:
+            self._store.edit(
+                "Unpin the fit", partial(project_edits.without_members, gone=[self._listed[place]])
+            )
         else:
             self.pin_shown()
 
     def _use(self) -> None:
         if (place := self._chosen()) is not None and not self._rows[place].on_show:
             pin = self._listed[place]
-            self._store.edit(f"Use {pin.title}", partial(pins.with_pin_in_use, pin=pin))
-
-    def _refit(self) -> None:
-        before = self._store.dataset
-
-        def done(renewed: tuple[Pin, ...]) -> None:
-            if self._store.dataset.pins is before.pins:
-                self._store.edit("Fit the pinned models", lambda now: replace(now, pins=renewed))
-
-        self._refitter.submit(lambda channel: pins.refitted(before, channel.cancelled), done)
+            self._store.edit(f"Use {_title(pin)}", partial(pin_edits.with_pin_in_use, pin=pin))

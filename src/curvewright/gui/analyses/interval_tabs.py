@@ -15,8 +15,8 @@ from curvewright.gui.widgets.number_field import NumberField, whole
 from curvewright.plotting.chart import markers
 from curvewright.plotting.layout.scales import Frame
 from curvewright.plotting.style import Ink, Shape, marker
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset
 from curvewright.reports import analysis_reports as reports
 from curvewright.reports.analysis_reports import Report, free_names, pair_of
 

@@ -18,8 +18,10 @@ from curvewright.gui.store import Store
 from curvewright.models.catalogue import families
 from curvewright.plotting.regression_charts import degree_chart
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import regression_edits
-from curvewright.project.state import Dataset, HoldOut
+from curvewright.project.edits.project_edits import alone
+from curvewright.project.state import HoldOut
 from curvewright.wording.rounding import quantity, rounded
 
 
@@ -137,7 +139,7 @@ class OverfittingTab(QObject):
         """It depends on the points and the penalty, but not on the model in use."""
         degree, setup = _degree(dataset), dataset.model
         highest = min(max(validation.DEFAULT_DEGREE, degree or 0), families.MOST_OF["poly"])
-        flat = replace(dataset, model=replace(setup, formula="c0", parameters={}, solver="auto"))
+        flat = alone(dataset).with_model(replace(setup, formula="c0", parameters={}, solver="auto"))
         key = inputs.fingerprint(flat), dataset.hold_out, highest
         if key != self._scan_key:
             self._scanner.drop()

@@ -27,10 +27,10 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import pieces
 from curvewright.models.peak_geometry import Outline
 from curvewright.plotting.layout.marks import Grip
-from curvewright.project import inputs, pins
-from curvewright.project.edits import peak_edits
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import peak_edits, pin_edits
 from curvewright.project.edits.peak_edits import FORM, WIDTH
-from curvewright.project.state import Dataset
 from curvewright.wording import peak_text
 from curvewright.wording.rounding import rounded
 from curvewright.wording.text import counted
@@ -47,12 +47,12 @@ def peaks_view(parent: QWidget) -> PeaksView:
 def _searched(
     dataset: Dataset, shape: str | None, baseline: str | None, channel: Channel
 ) -> PeakModel:
-    search = partial(find_peaks, pins.basis_of(dataset), shape, baseline, channel.cancelled)
+    search = partial(find_peaks, pin_edits.basis_of(dataset), shape, baseline, channel.cancelled)
     return promptly_stoppable(search, channel.cancelled)
 
 
 def _basis(dataset: Dataset) -> str:
-    return inputs.fingerprint(pins.without_model(dataset))
+    return inputs.fingerprint(pin_edits.without_model(dataset))
 
 
 class PeaksController(QObject):

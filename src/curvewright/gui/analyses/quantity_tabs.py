@@ -20,8 +20,8 @@ from curvewright.gui.widgets.number_field import (
     not_negative,
     show_ends,
 )
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import analysis_edits
-from curvewright.project.state import Dataset
 from curvewright.reports import analysis_reports as reports
 from curvewright.reports.analysis_reports import Report
 from curvewright.wording.text import shortened

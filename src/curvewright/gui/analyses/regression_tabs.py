@@ -11,9 +11,9 @@ from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.analyses.analysis_tab import AnalysisTab
 from curvewright.gui.engine import Channel
 from curvewright.plotting.regression_charts import coefficient_chart
-from curvewright.project import inputs, outputs
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset
 from curvewright.reports.analysis_reports import Report
 from curvewright.wording.summary import matrix_of
 
@@ -74,11 +74,11 @@ class OutputsTab(AnalysisTab):
     def _show_output(self) -> None:
         name, further = self.view.selected_name, self._store.dataset.columns(Role.FURTHER_Y)
         if any(column.name == name for column in further):
-            self._store.edit(f"Show {name}", partial(outputs.with_output, name=name))
+            self._store.show(self._store.dataset.with_output(name))
 
 
 def _matrix_report(dataset: Dataset) -> Report:
-    results = outputs.results_of(dataset)
+    results = runs.results_of(dataset)
     if len(results) < 2:
         raise InputError(
             "To fit several Y columns, give one the role “Another Y”, above the table."

@@ -23,8 +23,9 @@ from curvewright.gui.events import delay, on_event
 from curvewright.gui.results.verdict_banner import tone_of
 from curvewright.gui.store import Store
 from curvewright.plotting.layout.scales import Frame, Scale
-from curvewright.project import inputs, pins
-from curvewright.project.state import Dataset
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import pin_edits, project_edits
 from curvewright.wording.rounding import chi2_text
 from curvewright.wording.summary import goodness_text
 from curvewright.wording.text import counted
@@ -65,7 +66,7 @@ class _Thumbnail:
 
 
 def _ranked(dataset: Dataset, channel: Channel) -> tuple[Ranking, _Thumbnail]:
-    basis = pins.basis_of(dataset)
+    basis = pin_edits.basis_of(dataset)
     thumbnail = _Thumbnail.of(basis.data, dataset)
     for ranking in suggest(basis, channel.cancelled):
         channel.report((ranking, thumbnail))
@@ -122,7 +123,7 @@ class SuggestionsController(QObject):
         if not self.view.isVisible() and not self._engine.busy:
             return
         dataset = self._store.dataset
-        basis = inputs.fingerprint(pins.without_model(dataset)) + repr(inputs.column_units(dataset))
+        basis = inputs.fingerprint(pin_edits.without_model(dataset)) + repr(dataset.units)
         if basis != self._basis:
             self._engine.drop()
             self._basis, self.ranking = None, Ranking((), 0, 1)
@@ -173,20 +174,17 @@ class SuggestionsController(QObject):
             if thumbnail
         ]
         self.view.strip.show_cards(cards, thumbnail.points if thumbnail else np.empty((0, 2)))
-        self.view.compare_button.setVisible(bool(dataset.pins))
+        self.view.compare_button.setVisible(bool(pin_edits.pins_of(dataset)))
         share = ranking.tried / ranking.total if self._engine.busy else None
         is_cut_short = ranking.tried < ranking.total and not self._complaint
         self.view.show_status(self._status(), share, can_resume=is_cut_short)
 
-    def _pinned(self) -> dict[str, int]:
-        """The place of each catalogue model that is pinned just as it is suggested."""
-        dataset = self._store.dataset
-        return {
-            pin.record.model.entry: index
-            for index, pin in enumerate(dataset.pins)
-            if not (pin.record.result.fixed or pin.record.result.ties)
-            and pins.is_current(dataset, pin)
-        }
+    def _pinned(self) -> dict[str, Dataset]:
+        """Each catalogue model that is pinned just as it is suggested."""
+        found = (
+            (pin, inputs.current_result(pin)) for pin in pin_edits.pins_of(self._store.dataset)
+        )
+        return {pin.model.entry: pin for pin, it in found if it and not (it.fixed or it.ties)}
 
     def _status(self) -> str:
         ranking = self.ranking
@@ -206,20 +204,20 @@ class SuggestionsController(QObject):
     def _use(self, place: int) -> None:
         each = self._shown[place]
         values = {} if each.result.failed else each.result.values
-        edit = partial(pins.with_suggestion, entry=each.entry, values=values)
+        edit = partial(pin_edits.with_suggestion, entry=each.entry, values=values)
         self._store.edit(f"Choose {each.entry.title}", edit)
 
     def _toggle_pin(self, place: int) -> None:
         each, title = self._shown[place], self._shown[place].entry.title
         if self.view.strip.cards[place].pinned is None:
             return
-        if (index := self._pinned().get(each.name)) is not None:
-            self._store.edit(f"Unpin {title}", partial(pins.without_pin, index=index))
+        if (pin := self._pinned().get(each.name)) is not None:
+            self._store.edit(f"Unpin {title}", partial(project_edits.without_members, gone=[pin]))
             return
-        setup = pins.with_suggestion(self._store.dataset, each.entry, {}).model
+        setup = pin_edits.with_suggestion(self._store.dataset, each.entry, {}).model
         try:
             self._store.edit(
-                f"Pin {title}", partial(pins.with_pin, setup=setup, result=each.result)
+                f"Pin {title}", partial(pin_edits.with_pin, model=setup, result=each.result)
             )
         except InputError as error:
             self.view.status.setText(str(error))

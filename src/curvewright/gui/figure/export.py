@@ -26,7 +26,7 @@ from curvewright.gui.widgets.toast import Toast
 from curvewright.plotting.chart import Chart
 from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.scene.overlay import Overlays
-from curvewright.project import outputs
+from curvewright.project import runs
 from curvewright.project.pages import MAIN, page_for
 from curvewright.reports.saving import OUTPUTS
 
@@ -97,7 +97,7 @@ class ExportController(QObject):
         )
 
     def save_output(self, kind: str, path: Path) -> None:
-        work = partial(OUTPUTS[kind].save, self._store.document, path, self._store.protected)
+        work = partial(OUTPUTS[kind].save, self._store.dataset, path, self._store.protected)
         self._save(kind, path, work, self._caveat(), self.notice)
 
     def copy(self, subject: Subject, notice: Notice | None = None) -> None:
@@ -117,7 +117,7 @@ class ExportController(QObject):
     def suggestion(self, kind: str, detail: str, formats: Collection[str]) -> Path:
         """Beside the data, in the format that was used last."""
         dataset = self._store.dataset
-        source = Path(dataset.source) if dataset.source else None
+        source = Path(dataset.source.path) if dataset.source.path else None
         folders = [self._folder, source and source.parent]
         folder = next((each for each in folders if each and os.access(each, os.W_OK)), Path.home())
         words = [readable(source.stem) if source else dataset.name, _STEMS[kind] or detail.lower()]
@@ -145,8 +145,8 @@ class ExportController(QObject):
         self.figures.open(subjects)
 
     def _main_work(self) -> Callable[[], Drawing]:
-        document = self._store.document
-        return lambda: fit_drawing(document.dataset, Overlays(live=False).of(document))
+        document = self._store.dataset
+        return lambda: fit_drawing(document, Overlays(live=False).of(document))
 
     def _of_result(self, name: str, chart_of: Callable[[FitResult], Chart]) -> Subject:
         def work() -> Callable[[], Drawing]:
@@ -162,7 +162,7 @@ class ExportController(QObject):
                 return "The figure shows only the data, because the fit is still running."
             is_old = dataset.record is not None
             return "The figure shows only the data, because the fit is out of date." * is_old
-        has_failed = any(each.failed for each in outputs.results_of(dataset).values())
+        has_failed = any(each.failed for each in runs.results_of(dataset).values())
         return "The fit is marked as failed." * has_failed
 
     def _ask_where(self, kind: str) -> None:

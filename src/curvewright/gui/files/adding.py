@@ -1,7 +1,6 @@
 """Reads files, or a file's other tables, into further data sets."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,9 +20,9 @@ from curvewright.gui.files.saving import usual_folder
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.project.batch import sources
-from curvewright.project.edits import datasets
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits
 from curvewright.project.opening import dataset_in
-from curvewright.project.state import Dataset, Document
 from curvewright.project.storage import recent
 from curvewright.project.storage.project_file import is_project
 from curvewright.project.table.cell_text import natural_order
@@ -58,22 +57,23 @@ def _read_all(paths: Sequence[Path], tick: Tick) -> _Haul:
             continue
         dataset = dataset_in(path, reading, 0, ReadOptions())
         haul.datasets.append(
-            dataset if name == readable(path.name) else replace(dataset, name=name)
+            dataset if name == readable(path.name) else dataset.with_sheet(name=name)
         )
         if len(reading.tables) > 1 or (reading.skipped and reading.skipped[0].unread_count):
             haul.notes.append(f"{name}: {skipped_note(reading, 0)}")
     return haul
 
 
-def _other_tables(document: Document, tick: Tick) -> _Haul:
-    active = document.dataset
-    path = Path(active.source)
-    reading = read_file(path, active.read_options, progress=tick)
-    present = {each.source_table for each in document.datasets if each.source == active.source}
+def _other_tables(active: Dataset, tick: Tick) -> _Haul:
+    path = Path(active.source.path)
+    reading = read_file(path, active.source.options, progress=tick)
+    present = {
+        each.source.index for each in active.datasets if each.source.path == active.source.path
+    }
     missing = [index for index in range(len(reading.tables)) if index not in present]
     if reading.doubt:
         return _Haul([], [], [], [path])
-    found = [dataset_in(path, reading, index, active.read_options) for index in missing]
+    found = [dataset_in(path, reading, index, active.source.options) for index in missing]
     return _Haul(found, [], [] if found else [f"{path.name} has no other table."], [])
 
 
@@ -90,7 +90,7 @@ def _each_column(dataset: Dataset, tick: Tick) -> _Haul:
 
 class Adding(QObject):
     added = Signal(object)
-    """Carries the names of the new data sets."""
+    """Carries the number of new data sets."""
 
     def __init__(self, store: Store, files: FilesController, window: QWidget) -> None:
         super().__init__(window)
@@ -107,17 +107,17 @@ class Adding(QObject):
         self._load(partial(_read_all, list(map(Path, paths))), self._open)
 
     def add_other_tables(self) -> None:
-        self._load(partial(_other_tables, self._store.document), self.add)
+        self._load(partial(_other_tables, self._store.dataset), self.add)
 
     def split_columns(self) -> None:
         """The columns take their table's place, unless it has been changed meanwhile."""
         whole = self._store.dataset
 
         def take(found: list[Dataset]) -> None:
-            def edit(document: Document) -> Document:
-                if document.dataset.table is whole.table:
-                    document = datasets.without_active(document)
-                return datasets.with_added(document, found)
+            def edit(dataset: Dataset) -> Dataset:
+                if dataset.table is whole.table:
+                    dataset = project_edits.without_table(dataset)
+                return project_edits.with_added(dataset, found)
 
             self._store.change("Split the columns", edit)
             self._announce(len(found))
@@ -131,18 +131,17 @@ class Adding(QObject):
         self._announce(len(found))
 
     def _open(self, found: Sequence[Dataset]) -> None:
-        document = datasets.with_added(Document(), self._modelled(found))
-        if self._files.replace_with(document, f"{len(found):,} data sets"):
+        dataset = project_edits.with_added(Dataset.of(), self._modelled(found))
+        if self._files.replace_with(dataset, f"{len(found):,} data sets"):
             self._announce(len(found))
 
     def _modelled(self, found: Sequence[Dataset]) -> list[Dataset]:
         return [with_model_of(each, self._store.dataset) for each in found]
 
     def _announce(self, count: int) -> None:
-        added = self._store.document.datasets[-count:]
-        if added[0].source:
-            recent.remember(Path(added[0].source))
-        self.added.emit([each.name for each in added])
+        if path := self._store.dataset.source.path:
+            recent.remember(Path(path))
+        self.added.emit(count)
 
     def _load(self, work: Callable[[Tick], _Haul], take: Callable[[list[Dataset]], None]) -> None:
         def done(haul: _Haul) -> None:

@@ -57,7 +57,7 @@ class Slot:
         with replacing(self._about) as file:
             about = {"name": work.name, "project": project and str(project), "stamp": stamp}
             file.write(json.dumps(about).encode())
-        save_project(self.path, work.document, tick)
+        save_project(self.path, work.dataset, tick)
         self.revision = work.revision
 
     def prepare(self) -> None:
@@ -128,7 +128,7 @@ class Autosave(QObject):
         if not unsaved:
             self.timer.stop()
         elif not self.timer.isActive():
-            tables = [dataset.table for dataset in self._store.document.datasets]
+            tables = [sheet.table for sheet in self._store.dataset.project.sheets]
             self.timer.start(DELAY_MS + sum(t.row_count * len(t.columns) for t in tables) // 1000)
 
     def adopt(self, slot: Slot, origin: Origin) -> None:

@@ -30,7 +30,7 @@ from curvewright.gui.widgets.dialogs import DialogButtons
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.plotting.chart import Axis, Chart, Panel, markers
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 
 _PLOTTED = 20_000
 _CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
@@ -77,7 +77,7 @@ class ImportDialog(QDialog):
             choices.addWidget(box, row + 1, column, 1, span)
         views = hbox(self.tabs, self.plot, grow=(0, 1))
         self.setLayout(vbox(choices, self.task_bar, views, buttons, grow=[2]))
-        self.set_table(Dataset(), Skipped())
+        self.set_table(Dataset.of(), Skipped())
 
     def _chooser(self, field: str, options: ReadOptions) -> Chooser:
         caption, titles = _CHOICES[field]

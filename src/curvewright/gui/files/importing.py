@@ -12,8 +12,8 @@ from curvewright.errors import InputError
 from curvewright.gui.engine import Engine
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
+from curvewright.project.dataset import Dataset
 from curvewright.project.opening import dataset_from
-from curvewright.project.state import Dataset
 
 if TYPE_CHECKING:
     from curvewright.gui.files.import_dialog import ImportDialog
@@ -111,4 +111,4 @@ class ImportPreview(QObject):
         self._reading = None
         self.dialog.task_bar.notice.show_error(error)
         self.dialog.set_found((), _AUTOMATIC, 0)
-        self.dialog.set_table(Dataset(), Skipped())
+        self.dialog.set_table(Dataset.of(), Skipped())

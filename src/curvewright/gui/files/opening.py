@@ -25,9 +25,9 @@ from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.gui.widgets.plain import plain_caption, plain_tip
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.history import Origin
 from curvewright.project.opening import dataset_in
-from curvewright.project.state import Dataset, Document
 from curvewright.project.storage import recent
 from curvewright.project.storage.project_file import is_project, open_project, stamp_of
 from curvewright.project.table.reloading import with_model_of
@@ -114,7 +114,7 @@ class FilesController(QObject):
 
     def open_dataset(self, dataset: Dataset) -> None:
         self._engine.drop()
-        self.replace_with(Document((dataset,)), dataset.name)
+        self.replace_with(dataset, dataset.name)
 
     def shut_down(self) -> None:
         """Call before the window goes."""
@@ -125,7 +125,7 @@ class FilesController(QObject):
     def _start_afresh(self) -> None:
         if self.saving.may_discard():
             self._engine.drop()
-            self._store.reset(Document())
+            self._store.reset(Dataset.of())
 
     def _choose_file(self) -> None:
         ask_what_to_open(self._window, "Open Data or a Project", usual_folder(), self.open_paths)
@@ -167,33 +167,33 @@ class FilesController(QObject):
             refused,
         )
 
-    def replace_with(self, document: Document, name: str) -> bool:
+    def replace_with(self, dataset: Dataset, name: str) -> bool:
         """False if the user would rather keep what is open."""
         if not self.saving.may_replace():
             return False
-        self._store.open(f"Open {name}", document)
+        self._store.open(f"Open {name}", dataset)
         return True
 
-    def _read_project(self, path: Path, tick: Tick) -> tuple[Document, Origin]:
+    def _read_project(self, path: Path, tick: Tick) -> tuple[Dataset, Origin]:
         # Stamped first, so that a save by another window meanwhile counts as a change.
         origin = Origin(path, stamp=stamp_of(path))
-        document = open_project(path, tick)
-        self._store.groundwork.lay(document.dataset, tick)
-        return document, origin
+        dataset = open_project(path, tick)
+        self._store.groundwork.lay(dataset, tick)
+        return dataset, origin
 
     def _read_table(self, path: Path, tick: Tick) -> Reading:
         reading = read_ahead(path, ReadOptions(), tick)
         self._store.groundwork.lay(dataset_in(path, reading, 0, ReadOptions()), tick)
         return reading
 
-    def _take_project(self, path: Path, read: tuple[Document, Origin]) -> None:
+    def _take_project(self, path: Path, read: tuple[Dataset, Origin]) -> None:
         if not self.saving.may_replace():
             return
-        document, origin = read
+        dataset, origin = read
         if stamp_of(path) != origin.stamp:  # As when the prompt's Save has gone to this file.
             self.open_paths([path])
             return
-        self._store.open(f"Open {readable(path.name)}", document, origin)
+        self._store.open(f"Open {readable(path.name)}", dataset, origin)
         recent.remember(path)
 
     def _take_reading(self, path: Path, reading: Reading) -> None:
@@ -209,9 +209,9 @@ class FilesController(QObject):
         self.preview.show(path.name, partial(read_ahead, path), take, reading=reading)
 
     def open_table(self, dataset: Dataset) -> bool:
-        document = Document((with_model_of(dataset, self._store.dataset),))
-        if opened := self.replace_with(document, dataset.name):
-            recent.remember(Path(dataset.source))
+        dataset = with_model_of(dataset, self._store.dataset)
+        if opened := self.replace_with(dataset, dataset.name):
+            recent.remember(Path(dataset.source.path))
         return opened
 
     def tell(self, note: str, skipped: str = "", *, has_tables: bool = False) -> None:
@@ -237,6 +237,6 @@ class FilesController(QObject):
     def _update_actions(self) -> None:
         dataset = self._store.dataset
         for action in (self.reload_action, self.import_action):
-            action.setEnabled(bool(dataset.source))
+            action.setEnabled(bool(dataset.source.path))
         for action in (self.save_action, self.save_as_action):
             action.setEnabled(self._store.history.work.has_table)

@@ -8,8 +8,8 @@ from curvewright.data.reading import Reading
 from curvewright.gui.files.importing import skipped_note
 from curvewright.gui.files.opening import FilesController, read_ahead
 from curvewright.gui.store import Store
+from curvewright.project.dataset import Dataset
 from curvewright.project.opening import dataset_in
-from curvewright.project.state import Dataset
 from curvewright.project.table.reloading import reloaded, same_table, with_model_of
 
 
@@ -19,7 +19,7 @@ class Reloading:
 
     def _source(self) -> Path:
         """A project that was moved together with its data finds the file beside itself."""
-        source, project = Path(self._store.dataset.source), self._store.history.origin.project
+        source, project = Path(self._store.dataset.source.path), self._store.history.origin.project
         beside = project.with_name(source.name) if project else source
         return beside if beside.is_file() and not source.exists() else source
 
@@ -32,10 +32,10 @@ class Reloading:
             if reading.doubt or (index := same_table(old, reading.tables)) is None:
                 self.show_options(reading)
             else:
-                fresh = dataset_in(path, reading, index, old.read_options)
+                fresh = dataset_in(path, reading, index, old.source.options)
                 self._take_again(fresh, skipped_note(reading, index))
 
-        self._files.load(path.name, partial(read_ahead, path, old.read_options), done)
+        self._files.load(path.name, partial(read_ahead, path, old.source.options), done)
 
     def show_options(self, reading: Reading | None = None) -> None:
         path, old = self._source(), self._store.dataset
@@ -44,7 +44,7 @@ class Reloading:
             fresh = dataset_in(path, reading, index, reading.options)
             if same_table(old, reading.tables) in (index, None):
                 self._take_again(fresh)
-            elif len(self._store.document.datasets) > 1:
+            elif self._store.dataset.table_count > 1:
                 self._store.add(with_model_of(fresh, old))
             else:
                 self._files.open_table(fresh)
@@ -53,13 +53,13 @@ class Reloading:
             path.name,
             partial(read_ahead, path),
             take,
-            options=old.read_options,
-            index=old.source_table,
+            options=old.source.options,
+            index=old.source.index,
             reading=reading,
         )
 
     def _take_again(self, fresh: Dataset, skipped: str = "") -> None:
-        path, old, origin = Path(fresh.source), self._store.dataset, self._store.history.origin
+        path, old, origin = Path(fresh.source.path), self._store.dataset, self._store.history.origin
 
         def done(outcome: tuple[Dataset, str]) -> None:
             if self._store.history.origin is not origin or not self._is_on_show(old):
@@ -73,10 +73,8 @@ class Reloading:
             if self._store.history.tables_modified:
                 note += " Undo brings back the table as it was."
             table = replace(dataset.table, name=fresh.table.name)
-            dataset = replace(dataset, table=table, source_table=fresh.source_table)
-            self._store.edit(
-                "Reload", lambda _: replace(dataset, name=old.name, sharing=old.sharing)
-            )
+            dataset = dataset.with_sheet(table=table).with_source(index=fresh.source.index)
+            self._store.edit("Reload", lambda _: dataset)
             self._files.tell(
                 f"{path.name} was read again: {rows:,} rows{change}. {note.strip()}", skipped
             )
@@ -84,4 +82,4 @@ class Reloading:
         self._files.load(path.name, lambda _: reloaded(old, fresh), done)
 
     def _is_on_show(self, old: Dataset) -> bool:
-        return (self._store.dataset.name, self._store.dataset.source) == (old.name, old.source)
+        return self._store.dataset.key == old.key

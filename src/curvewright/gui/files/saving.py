@@ -17,8 +17,8 @@ from curvewright.gui.files.file_prompts import Answer
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.gui.widgets.task_bar import TaskBar
+from curvewright.project.dataset import Dataset
 from curvewright.project.history import Origin, Work
-from curvewright.project.state import Document
 from curvewright.project.storage import recent
 from curvewright.project.storage.project_file import (
     SUFFIX,
@@ -91,7 +91,7 @@ class Saving(QObject):
     def _save_as(self, origin: Origin) -> None:
         if (work := self._work_from(origin)) is None:
             return
-        source = work.document.dataset.source
+        source = work.dataset.source.path
         named_after = Path(source) if source else usual_folder() / "Untitled"
         suggestion = origin.project or named_after.with_suffix(SUFFIX)
         if path := file_prompts.ask_where_to_save(self._window, suggestion):
@@ -108,7 +108,7 @@ class Saving(QObject):
         def write(channel: Channel) -> str:
             check_target(path, sources)
             with _in_turn(path):
-                return save_project(path, work.document, channel.tick, expected=expected)
+                return save_project(path, work.dataset, channel.tick, expected=expected)
 
         def done(stamp: str) -> None:
             origin.project, origin.saved, origin.stamp = path, work.revision, stamp
@@ -195,7 +195,7 @@ class Saving(QObject):
         )
 
     def _recover(self, slot: Slot, about: Description) -> None:
-        def done(document: Document) -> None:
+        def done(document: Dataset) -> None:
             self._orphan = None
             origin = Origin(about.project, saved=None, stamp=about.stamp, recovered=True)
             self._store.open("Recover", document, origin)

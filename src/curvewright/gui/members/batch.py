@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,18 +17,19 @@ from curvewright.gui.files.saving import usual_folder
 from curvewright.gui.members.batch_dialog import BatchDialog
 from curvewright.gui.members.rows_table import WAITING, tone_of_row
 from curvewright.gui.plot.plot_painter import PlotPainter
-from curvewright.gui.store import Store
+from curvewright.gui.store import Edit, Store
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.plotting.scene.content import finished_content
-from curvewright.project import outputs
-from curvewright.project.batch import results, sources
+from curvewright.project import runs
+from curvewright.project.batch import batches, results, sources
 from curvewright.project.batch.numbers import numbers_in
-from curvewright.project.batch.running import fit_each, row_of
+from curvewright.project.batch.rows import BatchRow, row_of
+from curvewright.project.batch.running import fit_each, record_of
 from curvewright.project.batch.sources import Source
-from curvewright.project.edits import fit_edits
-from curvewright.project.state import Batch, BatchRow, Dataset
+from curvewright.project.dataset import Dataset
+from curvewright.project.state import Fit, FitRecord
 from curvewright.wording.summary import errors_as_text
 
 _REDRAW_MS = 200
@@ -53,12 +53,18 @@ def _sample(column: Column) -> str:
     return f"{column.title}: {first}{'…' * (len(column.values) > 3)}"
 
 
+def _batch_fit(dataset: Dataset) -> Fit | None:
+    return next((fit for fit in dataset.project.fits if fit.is_batch), None)
+
+
 def _refitted(setup: Dataset, source: Source, channel: Channel) -> tuple[Dataset, BatchRow]:
     """A batch keeps no points, so that its memory stays flat. The same fit is made again."""
-    dataset, note = sources.prepared(setup, source)
-    record = outputs.fitted(dataset, cancelled=channel.cancelled)
+    prepared = sources.prepared(setup, source)
+    run = runs.fitted(prepared.dataset, cancelled=channel.cancelled)
     channel.checkpoint()
-    return fit_edits.with_fit(dataset, record), row_of(source, dataset, record.result, note)
+    dataset = runs.with_run(prepared.dataset, run)
+    assert dataset.record is not None
+    return dataset, row_of(source, record_of(prepared, dataset.record.result))
 
 
 class BatchController(QObject):
@@ -68,8 +74,8 @@ class BatchController(QObject):
         self._engine, self._previewer = Engine(self), Engine(self)
         self._saver = Engine(self, at_once=True)
         self._origin = store.history.origin
-        self._batch: Batch | None = None
-        self._setup = Dataset()
+        self._batch: Fit | None = None
+        self._setup = Dataset.of()
         self._rows: list[BatchRow] = []
         """While it runs, the engine's thread replaces these one by one."""
         self._listed: list[int] = []
@@ -77,7 +83,7 @@ class BatchController(QObject):
         self._numbers: list[Column] = []
         self.previewed: Dataset | None = None
         self.dialog = dialog = BatchDialog(window)
-        self.painter = PlotPainter(dialog.canvas, finished_content(Dataset()), self)
+        self.painter = PlotPainter(dialog.canvas, finished_content(Dataset.of()), self)
         self._timer = QTimer(self, interval=_REDRAW_MS)
         self._timer.timeout.connect(self._show_rows)
         dialog.folder_button.clicked.connect(
@@ -109,7 +115,7 @@ class BatchController(QObject):
 
     @property
     def _folder(self) -> Path:
-        source = self._store.dataset.source
+        source = self._store.dataset.source.path
         return Path(source).parent if source else usual_folder()
 
     def fit_files(self, paths: Sequence[str]) -> None:
@@ -131,23 +137,25 @@ class BatchController(QObject):
     def _run(self, setup: Dataset, found: list[Source]) -> None:
         rows = [BatchRow(*source, "Waiting", WAITING) for source in found]
 
-        def work(channel: Channel) -> Batch:
+        outcomes: list[FitRecord | str | None] = [None] * len(found)
+
+        def work(channel: Channel) -> None:
             prepare = partial(sources.prepared, setup)
             with closing(fit_each(prepare, found, cancelled=channel.cancelled)) as arrivals:
-                for index, row in arrivals:
-                    rows[index] = row
-            return Batch(setup, tuple(row for row in rows if row.status != WAITING), len(rows))
+                for index, outcome in arrivals:
+                    outcomes[index], rows[index] = outcome, row_of(found[index], outcome)
 
-        self._engine.submit(work, self._finish)
+        edit = partial(batches.with_batch, setup=setup, fitted=found, outcomes=outcomes)
+        self._engine.submit(work, lambda _: self._finish(edit if any(outcomes) else None))
         self._take(setup, rows)
 
-    def _finish(self, batch: Batch) -> None:
-        chosen = None if self._chosen is None else self._rows[self._chosen]
-        if batch.rows:
-            self._store.change("Fit a batch", partial(replace, batch=batch))
+    def _finish(self, edit: Edit | None) -> None:
+        chosen = None if self._chosen is None else self._rows[self._chosen].name
+        if edit:
+            self._store.change("Fit a batch", edit)
         self._show_batch()
         if self._listed:
-            place = next((p for p, i in enumerate(self._listed) if self._rows[i] is chosen), 0)
+            place = next((p for p, i in enumerate(self._listed) if self._rows[i].name == chosen), 0)
             self.dialog.table.mark(place)
             self._preview(place)
 
@@ -166,7 +174,7 @@ class BatchController(QObject):
             self._origin = self._store.history.origin
             self._engine.drop()
             self._show_batch()
-        elif self._store.document.batch is not self._batch and not self._engine.busy:
+        elif _batch_fit(self._store.dataset) is not self._batch and not self._engine.busy:
             self._show_batch()
         if self.dialog.isVisible():
             self._show_setup()
@@ -190,8 +198,9 @@ class BatchController(QObject):
         dialog.files_button.setEnabled(is_ready)
 
     def _show_batch(self) -> None:
-        batch = self._batch = self._store.document.batch
-        self._take(batch.setup if batch else Dataset(), list(batch.rows) if batch else [])
+        batch, self._batch = batches.batch_in(self._store.dataset), _batch_fit(self._store.dataset)
+        rows = [row_of(*each) for each in batches.outcomes_of(batch).items()] if batch else []
+        self._take(sources.on_its_own(batch) if batch else Dataset.of(), rows)
 
     def _take(self, setup: Dataset, rows: list[BatchRow]) -> None:
         dialog, is_done = self.dialog, bool(rows) and not self._engine.busy
@@ -221,8 +230,8 @@ class BatchController(QObject):
         counts = Counter(results.verdict_of(row) for row in rows if row.status != WAITING)
         words = {results.NOT_FITTED: "not fitted"}
         tally = ", ".join(f"{n:,} {words.get(word, word)}" for word, n in counts.most_common())
-        if not is_running and self._batch and self._batch.total > len(rows):
-            tally = f"Stopped after {len(rows):,} of {self._batch.total:,}: {tally}"
+        if not is_running and self._batch and (total := len(self._batch.setup.members)) > len(rows):
+            tally = f"Stopped after {len(rows):,} of {total:,}: {tally}"
         dialog.tally.setText(
             "  ·  ".join(filter(None, [tally, on_one_line(self._setup.model.formula)]))
         )

@@ -11,18 +11,20 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.gui.files.opening import FilesController
+from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.shell.workspace import Workspace
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command, menu_of, separator
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_caption
-from curvewright.project import sharing
-from curvewright.project.edits import datasets
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits, sharing_edits
 from curvewright.project.edits.column_edits import empty_dataset
-from curvewright.project.state import Dataset
 from curvewright.project.storage.project_file import SUFFIX
 
 if TYPE_CHECKING:
@@ -36,10 +38,16 @@ _MOST_IN_MENU = 14
 
 class DatasetsController(QObject):
     def __init__(
-        self, store: Store, files: FilesController, workspace: Workspace, window: QWidget
+        self,
+        store: Store,
+        others: OtherFits,
+        files: FilesController,
+        workspace: Workspace,
+        window: QWidget,
     ) -> None:
         super().__init__(window)
         self._store, self._files, self._workspace, self._window = store, files, workspace, window
+        self._others = others
         self._rows = workspace.model_panel.parameters
         self.view: DatasetsView | None = None
         self._tab: DatasetsTabController | None = None
@@ -73,7 +81,12 @@ class DatasetsController(QObject):
         split = made(
             "&Split the Y Columns into Data Sets",
             lambda: self.adding.split_columns(),
-            tip="One data set for each column, as a global fit needs",
+            tip="A table for each column, with exclusions and a model of its own",
+        )
+        self.fit_action = made(
+            "Add Another &Fit",
+            self._add_fit,
+            tip="Fit the same columns again, with a range and a model of its own",
         )
         rename = made("&Rename…", self._ask_for_name)
         remove = made("Re&move", self._remove, tip="Take it out of the project. Its file is kept.")
@@ -90,12 +103,11 @@ class DatasetsController(QObject):
             made("&Next", partial(self._step, 1), keys="Ctrl+PgDown"),
             made("&Previous", partial(self._step, -1), keys="Ctrl+PgUp"),
             made("&List All with Their Results", self._show_tab),
-            self.overlay_action,
             remove,
         ]
         self.actions = [
-            *(*self._for_several[:-1], separator(self)),
-            *(add, self._tables_action, empty, split, separator(self)),
+            *(*self._for_several[:-1], self.overlay_action, separator(self)),
+            *(self.fit_action, add, self._tables_action, empty, split, separator(self)),
             *(rename, remove, separator(self), self.batch_action),
         ]
 
@@ -104,7 +116,6 @@ class DatasetsController(QObject):
         from curvewright.gui.files.adding import Adding
 
         adding = Adding(self._store, self._files, self._window)
-        adding.added.connect(self._fit_added)
         adding.added.connect(self._list_added)
         return adding
 
@@ -120,7 +131,7 @@ class DatasetsController(QObject):
 
     def drop(self, paths: Sequence[str]) -> None:
         """A project of several data sets takes more, where a lone one gives way."""
-        if len(self._store.document.datasets) > 1 and not paths[0].lower().endswith(SUFFIX):
+        if self._store.dataset.table_count > 1 and not paths[0].lower().endswith(SUFFIX):
             self.adding.add_paths(paths)
         else:
             self._files.open_paths(paths)
@@ -128,55 +139,64 @@ class DatasetsController(QObject):
     def _open_several(self, paths: Sequence[str]) -> None:
         self.adding.open_paths(paths)
 
-    def _fit_added(self, names: list[str]) -> None:
-        if self._tab is not None:
-            self._tab.fit_later(names)
-
-    def _list_added(self, names: list[str]) -> None:
+    def _list_added(self, count: int) -> None:
         """Only one of them is plotted, so the others need a sign."""
-        if len(names) > 1:
+        if count > 1:
             self._show_tab()
 
     def _list_datasets(self) -> None:
         for action in self._listed:
             self.menu.removeAction(action)
             action.deleteLater()
-        document = self._store.document
-        count = len(document.datasets)
-        first = max(min(document.active - _MOST_IN_MENU // 2, count - _MOST_IN_MENU), 0)
+        listed = self._store.dataset.datasets
+        count, active = len(listed), listed.index(self._store.dataset)
+        first = max(min(active - _MOST_IN_MENU // 2, count - _MOST_IN_MENU), 0)
         self._listed = []
         for index in range(first, min(first + _MOST_IN_MENU, count)) if count > 1 else ():
-            name = plain_caption(document.datasets[index].name[:80])
-            switch = partial(self._store.switch, index)
-            action = command(self, name, switch, checked=index == document.active)
+            name, switch = (
+                plain_caption(listed[index].title[:80]),
+                partial(self._store.switch, index),
+            )
+            action = command(self, name, switch, checked=index == active)
             self._listed.append(self._group.addAction(action))
         self._listed.append(separator(self))
         self.menu.insertActions(self.actions[0], self._listed)
 
     def _step(self, by: int) -> None:
-        document = self._store.document
-        self._store.switch((document.active + by) % len(document.datasets))
+        listed = self._store.dataset.datasets
+        self._store.switch((listed.index(self._store.dataset) + by) % len(listed))
 
     def _flip_overlay(self) -> None:
-        shown = not self._store.document.overlay
+        shown = not self._store.dataset.project.overlay
         label = "Overlay the data sets" if shown else "Show one data set"
-        self._store.change(label, partial(datasets.with_overlay, overlay=shown))
+        self._store.change(label, partial(project_edits.with_overlay, overlay=shown))
+
+    def _add_fit(self) -> None:
+        self._store.change("Add a fit", project_edits.with_another_fit)
 
     def _remove(self) -> None:
-        self._store.change(f"Remove {self._store.dataset.name}", datasets.without_active)
+        """The table goes with its last fit."""
+        self._store.change(
+            f"Remove {self._store.dataset.title}",
+            lambda it: project_edits.without_members(it, [it]),
+        )
 
     def _ask_for_name(self) -> None:
-        dialog = QInputDialog(self._window)
-        dialog.setWindowTitle("Rename the Data Set")
+        """A table's first fit goes by the table's name."""
+        dataset, dialog = self._store.dataset, QInputDialog(self._window)
+        own = dataset.member.name
+        dialog.setWindowTitle("Rename the Fit" if own else "Rename the Data Set")
         dialog.setLabelText("Name:")
-        dialog.setTextValue(self._store.dataset.name)
+        dialog.setTextValue(own or dataset.name)
         dialog.textValueSelected.connect(self._rename)
         dialog.setOkButtonText("Rename")
         open_once(dialog)
 
     def _rename(self, name: str) -> None:
+        is_fit = self._store.dataset.member.name
+        edit = project_edits.with_fit_name if is_fit else project_edits.with_table_name
         try:
-            self._store.change("Rename the data set", partial(datasets.with_name, name=name))
+            self._store.change("Rename the data set", partial(edit, name=name))
         except InputError as error:
             self._warn(str(error))
 
@@ -184,18 +204,11 @@ class DatasetsController(QObject):
         self._workspace.data_panel.task_bar.notice.show_message(text, Tone.WARNING)
 
     def _share(self, name: str, is_shared: bool) -> None:
-        was_global = bool(self._store.dataset.shared)
-        edit = partial(sharing.with_shared, name=name, is_shared=is_shared)
-        try:
-            self._store.change(f"Share {name}" if is_shared else f"Stop sharing {name}", edit)
-        except InputError as error:
-            self._warn(str(error))
-            self._follow()
-            return
+        was_global = bool(inputs.shared_of(self._store.dataset))
+        edit = partial(sharing_edits.with_shared, name=name, is_shared=is_shared)
+        self._store.change(f"Share {name}" if is_shared else f"Stop sharing {name}", edit)
         if is_shared and not was_global:
             self._show_tab()
-        elif was_global and not self._store.dataset.shared:
-            self._fit_added([each.name for each in self._store.document.datasets if each.fits])
 
     def _show_tab(self) -> None:
         if self.view is not None:
@@ -206,20 +219,24 @@ class DatasetsController(QObject):
         from curvewright.gui.members.datasets_view import DatasetsView
 
         self.view = DatasetsView(self._window)
-        self._tab = DatasetsTabController(self._store, self.view, self)
+        self._tab = DatasetsTabController(self._store, self._others, self.view, self)
         self._tab.told.connect(self._workspace.data_panel.task_bar.notice.show_message)
         self._workspace.add_tab(self.view, "Data sets", "Every data set's result, side by side")
 
     def _follow(self) -> None:
-        document, tabs = self._store.document, self._workspace.tabs
-        count = len(document.datasets)
+        dataset, tabs = self._store.dataset, self._workspace.tabs
+        listed = dataset.datasets
+        count = len(listed)
         for action in self._for_several:
             action.setVisible(count > 1)
-        self.overlay_action.setChecked(document.overlay)
-        self._tables_action.setEnabled(bool(document.dataset.source))
-        place = f"{document.active + 1:,} of {count:,}" if count > 1 else ""
+        self.overlay_action.setVisible(dataset.table_count > 1)
+        self.overlay_action.setChecked(dataset.project.overlay)
+        self.fit_action.setEnabled(dataset.column(Role.Y) is not None)
+        self._tables_action.setEnabled(bool(dataset.source.path))
+        place = f"{listed.index(dataset) + 1:,} of {count:,}" if count > 1 else ""
         self._workspace.data_panel.title.set_detail(place)
-        self._rows.show_shared(sharing.ticked(document.dataset) if count > 1 else None)
+        can_share = dataset.setup.shared or any(it.series.id != dataset.series.id for it in listed)
+        self._rows.show_shared(inputs.ticked(dataset) if can_share else None)
         if count > 1 and self.view is None:
             self._make_tab()
         if self.view is not None and tabs.isTabVisible(tabs.indexOf(self.view)) != (count > 1):

@@ -1,6 +1,6 @@
 """The tab that lists every data set with its result, and says which are fitted together."""
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from curvewright.gui.members.rows_table import RowsTable
 from curvewright.gui.widgets.layouts import over_footer
@@ -13,9 +13,12 @@ class DatasetsView(QWidget):
         self.table = RowsTable("Data set", self)
         self.hint = mute(ElidedLabel(self, meek=True))
         self.all_button = QPushButton("Fit All", self)
-        self.all_button.setToolTip("Give the others this model, and fit each on its own")
+        self.all_button.setToolTip("Fit every data set. Those that have no model yet get this one.")
         self.results_button = QPushButton("Plot the Values", self)
         self.results_button.setToolTip(
             "Make a snapshot of the fitted values against the number in each name, or renew it"
         )
-        self.setLayout(over_footer(self.table, self.hint, self.all_button, self.results_button))
+        self.own_formula = QCheckBox("Own formula", self)
+        self.own_formula.setToolTip("Let the data set on show have another formula than the others")
+        buttons = self.own_formula, self.all_button, self.results_button
+        self.setLayout(over_footer(self.table, self.hint, *buttons))

@@ -13,7 +13,7 @@ from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.project.batch.results import Heading, headings_in
-from curvewright.project.state import BatchRow
+from curvewright.project.batch.rows import BatchRow
 from curvewright.wording.rounding import chi2_text, quantity
 
 WAITING = "waiting"
@@ -170,7 +170,7 @@ class RowsTable(QTableView):
         self,
         rows: Sequence[BatchRow],
         ticks: Collection[int] | None = None,
-        shared: Collection[str] = (),
+        shared: Sequence[Collection[str]] = (),
         costs: Sequence[str] | None = None,
     ) -> None:
         """The current row and the scroll position stay while only the cells change.
@@ -183,7 +183,9 @@ class RowsTable(QTableView):
         in_common = [
             each
             for each in headings
-            if each.name in shared and any(each.has(rows[index]) for index in ticks or ())
+            if any(
+                each.name in own and each.has(row) for row, own in zip(rows, shared, strict=False)
+            )
         ]
         titles = [self._heading, "Verdict", *_titles(headings, in_common), *cost_titles]
         titles += ["Remarks"] * any(map(_remark, rows))

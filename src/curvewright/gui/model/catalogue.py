@@ -17,8 +17,8 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model, parse_model
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset
 
 if TYPE_CHECKING:
     from curvewright.gui.model.model_picker import ModelPicker

@@ -19,8 +19,9 @@ from curvewright.gui.model.error_chooser import ErrorChooser, ErrorDisplay
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.project import error_inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import error_edits, fit_edits, suggested_sigma
-from curvewright.project.state import Covariance, Dataset
+from curvewright.project.state import Covariance
 from curvewright.wording.summary import error_options_as_text
 
 
@@ -72,7 +73,7 @@ class ErrorsController(QObject):
         self._store.edit("Set the trials", partial(error_edits.with_trials_column, name=name))
 
     def _ask_for_matrix(self) -> None:
-        folder, title = Path(self._store.dataset.source).parent, "Load a Covariance Matrix"
+        folder, title = Path(self._store.dataset.source.path).parent, "Load a Covariance Matrix"
         ask_what_to_open(self._chooser, title, folder, self._load_matrix, Wanted.ExistingFile)
 
     def _load_matrix(self, paths: Sequence[str]) -> None:

@@ -2,24 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeySequence
 
 from curvewright.errors import InputError
-from curvewright.fitting import run
 from curvewright.fitting.result import Action, FitResult, Progress, Remedy, Status
+from curvewright.fitting.run import better_minimum, estimate_start
 from curvewright.fitting.solvers import AUTOMATIC, GLOBAL_SOLVERS
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
+from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.store import Cause, Change, Edit, Store
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
-from curvewright.project import inputs, outputs, sharing
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset, FitRecord
+from curvewright.project.state import FitRecord, Run
 
 _NOTICEABLE_MS = 150
 """A fit that is over sooner is never announced, so that the window does not flicker."""
@@ -39,11 +40,7 @@ def _starting_values(dataset: Dataset, channel: Channel) -> dict[str, float]:
         inputs.observations_of(dataset)
         return {}
     request = inputs.request_of(dataset)
-    return run.estimate_start(request, channel.cancelled) if _lacks_values(dataset) else {}
-
-
-def _fitted(dataset: Dataset, solver: str, channel: Channel) -> FitRecord:
-    return outputs.fitted(dataset, solver, channel.report, channel.cancelled)
+    return estimate_start(request, channel.cancelled) if _lacks_values(dataset) else {}
 
 
 class FitController(QObject):
@@ -56,7 +53,8 @@ class FitController(QObject):
         super().__init__(parent)
         self._store = store
         self._engine, self._scout = Engine(self), Engine(self)
-        self._fingerprint = ""
+        self._fingerprint = self._state = ""
+        """Of the member on show, and of all the members of its fit."""
         self._applying = self._streamed = False
         self._better: tuple[FitRecord, FitResult] | None = None
         self.refusal: InputError | None = None
@@ -67,6 +65,7 @@ class FitController(QObject):
         """Whether it has run for long enough to be worth a mention."""
         self._slow_timer = delay(self, _NOTICEABLE_MS, self._become_slow)
         self._announce_soon = delay(self, 0, self.changed.emit)
+        self.others = OtherFits(store, self)
         self._make_actions()
         self._engine.busy_changed.connect(self._on_busy_changed)
         store.changed.connect(self._follow)
@@ -122,11 +121,10 @@ class FitController(QObject):
 
     def accept_better(self) -> None:
         if (better := self.better) is not None:
-            dataset = self._store.dataset
-            further = dataset.record.further if dataset.record else ()
-            record = replace(inputs.record_of(dataset, better), further=further)
             with self._without_refit():
-                self._store.edit("Use the better fit", lambda now: fit_edits.with_fit(now, record))
+                self._store.edit(
+                    "Use the better fit", lambda it: runs.with_run(it, runs.run_of(it, better))
+                )
 
     @contextmanager
     def _without_refit(self) -> Iterator[None]:
@@ -139,30 +137,36 @@ class FitController(QObject):
 
     def _follow(self, change: Change) -> None:
         dataset, cause = change.after, change.cause
-        earlier, self._fingerprint = self._fingerprint, inputs.fingerprint(dataset)
-        moved = self._fingerprint != earlier or not earlier or cause in (Cause.RESET, Cause.HISTORY)
+        earlier, self._fingerprint = self._state, inputs.fingerprint(dataset)
+        self._state = inputs.fingerprint_of_all(dataset) if self._fingerprint else ""
+        moved = self._state != earlier or not earlier or cause in (Cause.RESET, Cause.HISTORY)
         restored = dataset.record is not change.before.record
         if not self._applying and (moved or cause == Cause.EDIT):
             unset = _lacks_values(dataset) and not (self.running and _lacks_values(change.before))
             if moved or restored:
                 self._engine.drop()
                 self._scout.drop()
-            if self._may_refit(change) and (unset or (moved and self.result is None)):
+            if self._may_refit(change) and (unset or (moved and not inputs.is_current(dataset))):
                 self._start(own_step=False)
             elif not self.running and (moved or unset or self.refusal):
                 self._prepare(lambda: None)
+        self.others.follow(change, self.refit_action.isChecked())
         self.fit_action.setEnabled(bool(dataset.model.formula.strip()))
         self.changed.emit()
 
     def _may_refit(self, change: Change) -> bool:
         """Undo and redo bring back exactly what was there, and so does opening a project."""
         is_opened = change.cause == Cause.RESET and not change.switched
-        if change.cause == Cause.HISTORY or (is_opened and change.after.fits):
+        if change.cause == Cause.HISTORY or (is_opened and change.after.fit.runs):
             return False
         return self.refit_action.isChecked() and bool(self._fingerprint)
 
     def _catch_up(self) -> None:
-        if self.refit_action.isChecked() and self._fingerprint and self.result is None:
+        if (
+            self.refit_action.isChecked()
+            and self._fingerprint
+            and not inputs.is_current(self._store.dataset)
+        ):
             self.fit()
 
     def _start(self, *, own_step: bool, solver: str | None = None) -> None:
@@ -190,15 +194,13 @@ class FitController(QObject):
 
     def _launch(self, solver: str, own_step: bool) -> None:
         self._scout.drop()
-        stream, document = partial(self._stream, own_step), self._store.document
-        submit = partial(self._engine.submit, progress=stream, refused=self._refuse)
-        if document.dataset.shared:
-            submit(
-                lambda channel: sharing.fitted(document, solver, channel.report, channel.cancelled),
-                partial(self._finish_global, own_step),
-            )
-        else:
-            submit(partial(_fitted, document.dataset, solver), partial(self._finish, own_step))
+        dataset = self._store.dataset
+        self._engine.submit(
+            lambda channel: runs.fitted(dataset, solver, channel.report, channel.cancelled),
+            partial(self._finish, own_step),
+            progress=partial(self._stream, own_step),
+            refused=self._refuse,
+        )
         self._begin()
 
     def _begin(self) -> None:
@@ -233,21 +235,18 @@ class FitController(QObject):
         self.refusal = error
         self.changed.emit()
 
-    def _finish_global(self, own_step: bool, records: list[FitRecord]) -> None:
-        with self._without_refit():
-            label = "Fit" if own_step else None
-            self._store.change(label, lambda document: sharing.with_fits(document, records))
-
-    def _finish(self, own_step: bool, record: FitRecord) -> None:
+    def _finish(self, own_step: bool, run: Run) -> None:
         door = partial(self._store.edit, "Fit") if own_step else self._store.amend
         with self._without_refit():
-            door(lambda dataset: fit_edits.with_fit(dataset, record))
-        result, dataset = record.result, self._store.dataset
+            door(lambda dataset: runs.with_run(dataset, run))
+        dataset = self._store.dataset
+        if (record := dataset.record) is None or (result := record.result).joint:
+            return
         if result.solver in GLOBAL_SOLVERS or result.status == Status.CANCELLED:
             return
 
         def search(channel: Channel) -> FitResult | None:
-            return run.better_minimum(inputs.request_of(dataset), result, channel.cancelled)
+            return better_minimum(inputs.request_of(dataset), result, channel.cancelled)
 
         def found(better: FitResult | None) -> None:
             self._better = (record, better) if better else None

@@ -1,7 +1,6 @@
 """The formula field: typeset at every key, fitted at every pause, and one undo step in all."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -16,9 +15,9 @@ from curvewright.models.catalogue import Entry, families
 from curvewright.models.language.rewriting import reading_of
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.model import Model
-from curvewright.project import inputs
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset
 from curvewright.wording.summary import subject_of
 
 
@@ -33,7 +32,7 @@ def entry_of(dataset: Dataset) -> Entry | None:
 
 def _looks(dataset: Dataset) -> object:
     names = [column.name for column in dataset.table.columns]
-    units = inputs.column_units(dataset)
+    units = dataset.units
     return dataset.model.formula, dataset.model.entry, dataset.roles, names, units
 
 
@@ -141,10 +140,9 @@ class FormulaController(QObject):
         start = self._before_typing
 
         def edit(dataset: Dataset) -> Dataset:
-            if dataset.fits is not start.fits or dataset.model is not start.model:
-                dataset = replace(
-                    dataset, model=start.model, fits=start.fits, shown_fit=start.shown_fit
-                )
+            if dataset.fit.runs is not start.fit.runs or dataset.model != start.model:
+                dataset = dataset.with_fit(runs=start.fit.runs, shown=start.fit.shown)
+                dataset = runs.with_models_of(dataset, start.setup)
             return (
                 fit_edits.with_entry(dataset, entry)
                 if entry

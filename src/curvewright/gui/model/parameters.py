@@ -20,9 +20,10 @@ from curvewright.gui.store import Change, Store
 from curvewright.gui.widgets.actions import command
 from curvewright.models.model import Model
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import error_edits, fit_edits
 from curvewright.project.error_inputs import cost_name_of
-from curvewright.project.state import Dataset, Parameter
+from curvewright.project.state import Parameter
 from curvewright.wording.rounding import chi2_text, quantity
 from curvewright.wording.summary import goodness_text
 
@@ -146,7 +147,7 @@ class ParametersController(QObject):
     def _follow(self, change: Change) -> None:
         before, after = change.before, change.after
         same_points = _same_points(before, after)
-        if same_points and after.model is before.model and after.record is before.record:
+        if same_points and after.model == before.model and after.record is before.record:
             return
         if not same_points or after.model.entry != before.model.entry:
             entry = entry_of(after)

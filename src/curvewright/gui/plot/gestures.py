@@ -24,8 +24,9 @@ from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import live_content
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.plotting.style import FIT
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
-from curvewright.project.state import Dataset, FigureSetup
+from curvewright.project.state import FigureSetup
 
 _ZOOM_PAUSE_MS = 120
 _TOOL_HINTS = {
@@ -149,7 +150,7 @@ class PlotController(QObject):
         self._points = self._store.groundwork.points_of(dataset)
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
-        overlay = self._overlays.of(self._store.document)
+        overlay = self._overlays.of(self._store.dataset)
         self._panel.overlay_key.show_overlay(overlay)
         self.painter.show(replace(content, figure=self._figure(), overlay=overlay))
         self._panel.show_fit_range(dataset.fit_range)

@@ -14,8 +14,8 @@ from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.plotting import overview
 from curvewright.plotting.chart import Chart
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
-from curvewright.project.state import Dataset
 
 
 class OverviewController(QObject):

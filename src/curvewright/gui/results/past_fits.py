@@ -10,7 +10,7 @@ from curvewright.gui.model.fit import FitController
 from curvewright.gui.results.past_fits_view import PastFitsView
 from curvewright.gui.results.trace_view import TraceView
 from curvewright.gui.store import Change, Store
-from curvewright.project.edits import fit_edits
+from curvewright.project import runs
 from curvewright.project.error_inputs import cost_name_of
 
 
@@ -30,12 +30,15 @@ class PastFitsController(QObject):
         fit.progressed.connect(self._show_trace)
 
     def _restore(self, index: int) -> None:
-        self._store.edit("Restore a fit", partial(fit_edits.with_fit_restored, index=index))
+        place = list(runs.past_results(self._store.dataset))[index]
+        self._store.edit("Restore a fit", partial(runs.with_run_restored, index=place))
 
     def _follow(self, change: Change) -> None:
         before, after = change.before, change.after
-        if after.fits is not before.fits or after.shown_fit != before.shown_fit:
-            self._view.show_fits([record.result for record in after.fits], after.shown_fit)
+        if after.fit.runs is not before.fit.runs or after.record is not before.record:
+            past = runs.past_results(after)
+            shown = list(past).index(after.fit.shown) if after.fit.shown in past else None
+            self._view.show_fits(list(past.values()), shown)
             self._show_trace(None)
 
     def _show_trace(self, progress: Progress | None) -> None:

@@ -16,7 +16,7 @@ from curvewright.gui.results.correlation_view import CorrelationView
 from curvewright.gui.results.results_view import ResultRow, ResultsView
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 from curvewright.reports.results import FORMATS, entry_line
 from curvewright.wording.finished import Finished, finished_fits, parameters_of
 from curvewright.wording.rounding import error_text
@@ -131,5 +131,5 @@ class ResultsController(QObject):
             lines = [entry_line(e) for e in (*fit.parameters, *fit.derived) if e.name in names]
             text = safe_lines(lines + [result.message] * result.failed)
         else:
-            text = FORMATS[suffix].write(finished_fits(self._store.document))
+            text = FORMATS[suffix].write(finished_fits(self._store.dataset))
         copy_text(text)

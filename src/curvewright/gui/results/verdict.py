@@ -18,10 +18,11 @@ from curvewright.gui.results.verdict_banner import Line, VerdictBanner, tone_of
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models.language.tokens import FormulaError
-from curvewright.project import outputs
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.project.error_inputs import error_kind, looks_counted, unused_x_errors
-from curvewright.project.state import Dataset, ErrorKind
+from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text
 from curvewright.wording.summary import bias_text
 
@@ -36,7 +37,7 @@ _READINGS = {
 def _awaits_first_point(dataset: Dataset) -> bool:
     """In a table that is being typed, half a row is no mistake."""
     x, y = dataset.column(Role.X), dataset.column(Role.Y)
-    if dataset.source or not (x and y and x.is_numeric and y.is_numeric):
+    if dataset.source.path or not (x and y and x.is_numeric and y.is_numeric):
         return False
     return bool((np.isnan(x.values) | np.isnan(y.values)).all())
 
@@ -90,14 +91,14 @@ class VerdictController(QObject):
     def _with_further(self, lines: Iterator[Line]) -> list[Line]:
         """With several Y columns, each verdict says whose it is, and the worst comes first."""
         dataset, (first, *rest) = self._store.dataset, lines
-        if not (dataset.record and dataset.record.further):
+        if len(dataset.setup.members) == 1 or inputs.shared_of(dataset):
             return [first, *rest]
-        results, shown = outputs.results_of(dataset), dataset.columns(Role.Y)[0].name
+        results, members = runs.results_of(dataset), runs.named_members(dataset)
+        shown = next(name for name, each in members.items() if each is dataset)
         verdicts, sound = [first._replace(text=f"{shown}: {first.text}")], []
         for name, result in results.items():
             if name != shown and (result.failed or result.findings):
-                edit = partial(outputs.with_output, name=name)
-                show = Offer("Show it", partial(self._store.edit, f"Show {name}", edit))
+                show = Offer("Show it", partial(self._store.show, members[name]))
                 verdicts.append(Line(f"{name}: {result.message}", tone_of(result), (show,)))
             elif name != shown:
                 sound.append(name)

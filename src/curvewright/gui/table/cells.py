@@ -1,6 +1,5 @@
 """Edits the table as a spreadsheet would, and shares its selection with the plot."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -25,10 +24,9 @@ from curvewright.project.edits.cell_edits import Area
 from curvewright.project.edits.column_edits import empty_dataset
 from curvewright.project.history import Origin
 from curvewright.project.opening import dataset_from
-from curvewright.project.state import Document
 from curvewright.project.table import layout
 from curvewright.project.table.cell_text import ambiguity_note, block_text
-from curvewright.project.table.reloading import with_model_of
+from curvewright.project.table.reloading import with_model_of, with_table_of
 
 _KEYS = QKeySequence.StandardKey
 _PASTED = "Pasted data"
@@ -82,7 +80,7 @@ class TableController(QObject):
 
     def start_empty_table(self) -> None:
         dataset = with_model_of(empty_dataset(), self._store.dataset)
-        self._store.open("New Table", Document((dataset,)))
+        self._store.open("New Table", dataset)
         self._grid.go_to(0, 0)
         self._grid.setFocus()
 
@@ -217,9 +215,9 @@ class TableController(QObject):
     def _take_pasted(self, reading: Reading, index: int) -> None:
         old = self._store.dataset
         dataset = with_model_of(dataset_from(reading.tables[index], _PASTED), old)
-        if len(self._store.document.datasets) == 1:
-            self._store.open("Paste", Document((dataset,)), Origin(saved=None))
+        if old.table_count == 1:
+            self._store.open("Paste", dataset, Origin(saved=None))
         elif old.table.row_count:  # Another data set came on show while the text was being read.
             self._store.add(dataset, label="Paste")
         else:
-            self._store.edit("Paste", lambda _: replace(dataset, name=old.name))
+            self._store.edit("Paste", partial(with_table_of, fresh=dataset))

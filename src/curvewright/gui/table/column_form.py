@@ -10,8 +10,9 @@ from curvewright.gui.table.column_dialog import ColumnDialog, ColumnForm
 from curvewright.gui.table.table_edits import TableEditor
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.models.language.parser import parsed
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits
-from curvewright.project.state import Computed, Dataset
+from curvewright.project.state import Computed
 from curvewright.project.table import computed, layout
 from curvewright.wording.rounding import quantity
 

@@ -15,7 +15,7 @@ from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.gui.widgets.title_button import TitleButton
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 from curvewright.wording.text import counted
 
 
@@ -70,7 +70,7 @@ class DataPanel(QWidget):
         self.grid.set_dataset(dataset, afresh=afresh)
         self.title.setText(dataset.name)
         hint = "Click to add, choose or rename data sets, or to fit a batch"
-        self.title.setToolTip(plain_tip(f"{dataset.source or dataset.name}\n{hint}"))
+        self.title.setToolTip(plain_tip(f"{dataset.source.path or dataset.name}\n{hint}"))
         counts = [counted(dataset.table.row_count, "row")]
         if dataset.excluded is not None:
             counts.append(f"{int(dataset.excluded.sum()):,} excluded")

@@ -14,8 +14,8 @@ from curvewright.gui.table.histogram_dialog import HistogramDialog
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.number_field import ends_in
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import histogram_dataset
-from curvewright.project.state import Dataset
 
 
 class HistogramController(QObject):

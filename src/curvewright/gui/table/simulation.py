@@ -20,9 +20,10 @@ from curvewright.gui.widgets.notice import Tone
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.simulating import simulated_dataset
-from curvewright.project.state import Dataset, ErrorKind
+from curvewright.project.state import ErrorKind
 
 _POINTS = 50
 

@@ -10,9 +10,9 @@ from curvewright.gui.engine import Outcome
 from curvewright.gui.store import Cause, Change, Edit, Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.gui.widgets.task_bar import TaskBar
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits
 from curvewright.project.edits.cell_edits import NotANumberError
-from curvewright.project.state import Dataset
 from curvewright.project.table.cell_text import no_tick
 
 NotedEdit = Callable[[Dataset, Tick], tuple[Dataset, str]]

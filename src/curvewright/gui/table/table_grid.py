@@ -25,8 +25,8 @@ from curvewright.arrays import Indices
 from curvewright.data.table import Role
 from curvewright.gui.table.table_headers import ColumnHeader, RowHeader
 from curvewright.gui.table.table_model import Index, TableModel, number_text
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.cell_edits import Area
-from curvewright.project.state import Dataset
 
 _MOST_RANGES = 100
 """Qt searches its selection for every cell that it paints."""

@@ -12,8 +12,8 @@ from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
 from curvewright.gui import theme
 from curvewright.gui.widgets.plain import plain_tip
+from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import companions
-from curvewright.project.state import Dataset
 from curvewright.project.table.cell_text import texts_of
 
 Index = QModelIndex | QPersistentModelIndex
@@ -53,7 +53,7 @@ class TableModel(QAbstractTableModel):
 
     def __init__(self, parent: QWidget, *, editable: bool) -> None:
         super().__init__(parent)
-        self.dataset = Dataset()
+        self.dataset = Dataset.of()
         self.marked: Indices = np.empty(0, np.intp)
         """Rows drawn as selected, where they are too scattered for Qt's own selection."""
         self._editable = editable

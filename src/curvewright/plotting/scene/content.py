@@ -40,9 +40,10 @@ from curvewright.plotting.style import (
     Style,
     further_fit_style,
 )
-from curvewright.project import pins
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import current_result, model_of
-from curvewright.project.state import Dataset, FigureSetup
+from curvewright.project.runs import as_run
+from curvewright.project.state import FigureSetup
 from curvewright.project.table.starts import dated_title
 from curvewright.wording.summary import y_title_of
 from curvewright.wording.text import counted
@@ -223,15 +224,15 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
 
 
 def further_fits(dataset: Dataset) -> tuple[Curve, ...]:
-    """The current fits of the same points, other than the one on show."""
+    """The current fits of the same columns, other than the one on show, each over its own range."""
     shown, found = dataset.record.fingerprint if dataset.record else None, []
-    for pin in dataset.pins:
-        result, model = pin.record.result, pin.record.result.model
-        is_other = pin.record.fingerprint != shown and len(model.variables) == 1
-        if is_other and pins.is_current(dataset, pin):
-            label = f"{pin.title} ({result.status})" if result.failed else pin.title
-            values, style = model.vector(result.values), further_fit_style(pin.look)
-            found.append(Curve(model, values, style, x_range=None, label=label))
+    for other in dataset.on_table if len(dataset.variables) == 1 else ():
+        record, result = other.record, current_result(other)
+        if record and result and record.fingerprint != shown:
+            name = other.member.name or other.title
+            label = f"{name} ({result.status})" if result.failed else name
+            values, style = result.model.vector(result.values), further_fit_style(other.member.look)
+            found.append(Curve(result.model, values, style, other.fit_range, label=label))
     return tuple(found)
 
 
@@ -288,9 +289,10 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
 
 def _is_as_fitted(dataset: Dataset) -> bool:
     """Whether each slider is where the fit started, or ended if it had no value before."""
-    record = dataset.record
-    assert record is not None
-    started = {name: record.model.parameter(name).value for name in record.result.values}
+    record, before = dataset.record, as_run(dataset)
+    if record is None or before is None:
+        return False
+    started = {name: before.model.parameter(name).value for name in record.result.values}
     return all(
         dataset.model.parameter(name).value in (started[name], end)
         for name, end in record.result.values.items()

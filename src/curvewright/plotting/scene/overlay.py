@@ -13,8 +13,8 @@ from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.points import points_of, same_points
 from curvewright.plotting.style import overlay_style
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import current_result
-from curvewright.project.state import Dataset, Document
 
 MOST_OTHERS = 24
 _LONGEST_NAME = 28
@@ -95,26 +95,42 @@ def _plain_points(dataset: Dataset) -> Points:
     return replace(points, kinds=np.full(len(points), Kind.USED, np.int8))
 
 
+def _one_for_each_table(active: Dataset) -> list[Dataset]:
+    """Where its fit has members, they stand for their tables, and each Y of a global fit counts."""
+
+    def points(each: Dataset) -> tuple[str, ...]:
+        is_partner = each.place == active.place and bool(each.setup.shared)
+        return each.series.sheet, *each.series.named(Role.Y) * is_partner
+
+    own = {points(each): each for each in (*active.members, active)}
+    tables, found = {sheet for sheet, *_ in own}, dict[tuple[str, ...], Dataset]()
+    for each in active.datasets:
+        if (key := points(each)) in own or key[0] not in tables:
+            found.setdefault(key, own.get(key, each))
+    return list(found.values())
+
+
 class Overlays:
-    """Makes the overlay of a document, and keeps what it can of the last one."""
+    """Makes the overlay of a project, and keeps what it can of the last one."""
 
     def __init__(self, *, live: bool) -> None:
         self._live = live
         self._known: dict[int, tuple[Dataset, Other]] = {}
         self._last: Overlay | None = None
 
-    def of(self, document: Document) -> Overlay | None:
-        active, datasets = document.dataset, document.datasets
-        if not document.overlay or len(datasets) < 2 or len(active.columns(Role.X)) != 1:
+    def of(self, active: Dataset) -> Overlay | None:
+        datasets = _one_for_each_table(active) if active.project.overlay else []
+        if len(datasets) < 2 or len(active.variables) != 1:
             self._known, self._last = {}, None
             return None
+        place = datasets.index(active)
         alike = [
             index
             for index, each in enumerate(datasets)
-            if index != document.active and each.roles.count(Role.X) == 1
+            if index != place and len(each.variables) == 1
             if not each.unlike(active)
         ]
-        shown = sorted(sorted(alike, key=lambda i: abs(i - document.active))[:MOST_OTHERS])
+        shown = sorted(sorted(alike, key=lambda i: abs(i - place))[:MOST_OTHERS])
         omissions = []
         if not shown and not self._live:
             return None
@@ -125,10 +141,11 @@ class Overlays:
             omissions.append(f"{len(shown) + 1} of {len(alike) + 1:,} data sets are shown")
         self._known = {i: (datasets[i], self._other(i, datasets[i])) for i in shown}
         others = tuple(other for _, other in self._known.values())
-        parts, last = (document.active, _short(active.name), others, tuple(omissions)), self._last
+        parts, last = (place, _short(active.title), others, tuple(omissions)), self._last
         if last is None or parts != (last.active, last.name, last.others, last.omissions):
-            is_joint = bool(active.shared) and not self._live
-            partners = (each for each in others if is_joint and each.result and each.result.joint)
+            is_joint = bool(active.setup.shared) and not self._live
+            own = (each for each in others if datasets[each.index].place == active.place)
+            partners = (each for each in own if is_joint and each.result and each.result.joint)
             self._last = Overlay(*parts, tuple(partners))
         return self._last
 
@@ -142,7 +159,7 @@ class Overlays:
             points = thinned(_plain_points(dataset)) if self._live else _plain_points(dataset)
         result = current_result(dataset)
         result = None if result is None or result.failed else result
-        name = _short(dataset.name)
+        name = _short(dataset.title)
         if known and points is known.points and (result, name) == (known.result, known.name):
             return known
         return Other(index, name, points, result, dataset.fit_range)

@@ -7,6 +7,7 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
 from curvewright.plotting.points import ErrorBars, Kind, Points
+from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import NOISES, errors_in_effect, trials_of
 from curvewright.project.inputs import (
     column_sigma,
@@ -16,7 +17,7 @@ from curvewright.project.inputs import (
     sigma_of,
     y_errors_of,
 )
-from curvewright.project.state import Dataset, ErrorKind
+from curvewright.project.state import ErrorKind
 
 _BARS = {
     ErrorKind.REPLICATES: ErrorBars.SPREAD,
@@ -74,7 +75,7 @@ def points_of(dataset: Dataset) -> Points:
         errors.use_x,
         _BARS.get(errors.kind, ErrorBars.GIVEN),
         law,
-        errors.averaged_width,
+        errors.bin_width,
     )
     placed = np.isfinite(y) & ~np.isnan(x)
     return points if placed.all() else points.subset(placed)
@@ -83,7 +84,7 @@ def points_of(dataset: Dataset) -> Points:
 def same_points(one: Dataset, other: Dataset) -> bool:
     return (
         one.table is other.table
-        and one.excluded is other.excluded
+        and one.series.excluded is other.series.excluded
         and one.covariance is other.covariance
         and _discounted(one) is _discounted(other)
         and one.model.penalty == other.model.penalty

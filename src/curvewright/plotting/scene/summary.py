@@ -3,7 +3,7 @@
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.plotting.chart import Summary
 from curvewright.plotting.scene.overlay import Overlay
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 from curvewright.wording import summary
 from curvewright.wording.finished import Finished, parameters_of
 from curvewright.wording.peak_text import peak_rows, tabled_parameters

@@ -15,11 +15,11 @@ from curvewright.data.table import Column, Role, Table, titled
 from curvewright.errors import InputError
 from curvewright.files import save_bytes
 from curvewright.fitting.result import Status
-from curvewright.project import sharing
 from curvewright.project.batch.numbers import named_by_files, numbers_in
-from curvewright.project.edits import datasets
-from curvewright.project.outputs import is_quotable
-from curvewright.project.state import BatchRow, Dataset, Document
+from curvewright.project.batch.rows import BatchRow
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits
+from curvewright.project.runs import is_quotable
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import spreadsheet_text
 
@@ -109,22 +109,24 @@ def results_dataset(
     columns.append(Column(row_name, np.array([row.name for row in rows])))
     columns.append(Column(verdict, np.array([verdict_of(row) for row in rows])))
     roles += [Role.LABEL, Role.NONE]
-    return Dataset(f"{y} against {x_name}", Table(tuple(columns)), tuple(roles), sigmas=sigmas)
+    return Dataset.of(f"{y} against {x_name}", Table(tuple(columns)), tuple(roles)).with_sheet(
+        sigmas=sigmas
+    )
 
 
-def with_snapshot(document: Document, rows: Sequence[BatchRow]) -> Document:
+def with_snapshot(dataset: Dataset, rows: Sequence[BatchRow]) -> Dataset:
     """Shows a data set of the rows' values: the earlier one of the same rows, or else a new one."""
     fresh = results_dataset(rows)
-    for index, each in enumerate(document.datasets):
-        if not each.source and (renewed := _renewed(each, fresh)):
-            return sharing.with_edited(replace(document, active=index), renewed)
-    return datasets.with_added(document, [replace(fresh, name=f"{fresh.name} (snapshot)")])
+    for each in dataset.datasets:
+        if not each.source.path and (renewed := _renewed(each, fresh)):
+            return renewed
+    return project_edits.with_added(dataset, [fresh.with_sheet(name=f"{fresh.name} (snapshot)")])
 
 
 def _renewed(earlier: Dataset, fresh: Dataset) -> Dataset | None:
     """Its X, its own columns and its set-up stay. None unless it has the same rows and values."""
     places = {
-        earlier.names_in_source.get(each.name, each.name): index
+        earlier.source.names.get(each.name, each.name): index
         for index, each in enumerate(earlier.table.columns)
         if each.name not in earlier.computed
     }

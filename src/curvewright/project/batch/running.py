@@ -1,19 +1,18 @@
-"""Fits each source on its own, and keeps only a row of the result."""
+"""Fits each source on its own, on all cores, and keeps none of its points."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from curvewright.errors import InputError
-from curvewright.files import readable
 from curvewright.fitting.monitor import CancelFlag
-from curvewright.fitting.result import FitResult, Status
+from curvewright.fitting.result import NO_TRIALS, FitResult, Status
 from curvewright.fitting.run import run_fit
-from curvewright.models.language.rewriting import on_one_line
 from curvewright.project import inputs
 from curvewright.project.batch import pool
 from curvewright.project.batch.sources import Prepared, Source
-from curvewright.project.state import BatchRow, Dataset
+from curvewright.project.state import FitRecord
 
 Prepare = Callable[[Source], Prepared]
 """It goes to other processes, so it must be a module's function, or a partial of one."""
@@ -22,34 +21,25 @@ _WORTH_PROCESSES = 4
 _DIED = "The process that was fitting it ended unexpectedly, perhaps for lack of memory."
 
 
-def row_of(source: Source, dataset: Dataset, result: FitResult, note: str = "") -> BatchRow:
-    further = [each.message for each in result.further_findings]
-    return BatchRow(
-        source.name,
-        source.path,
-        readable(" ".join(filter(None, [result.message, *further, note]))),
-        result.status,
-        bool(result.findings or note),
-        result.values,
-        result.errors,
-        inputs.units_of(dataset, result.model),
-        result.chi2,
-        result.dof,
-        result.p_value,
-        on_one_line(result.model.text),
-        inputs.fingerprint(dataset),
-    )
+def record_of(prepared: Prepared, result: FitResult) -> FitRecord:
+    """Without the solver's path, which would make up most of a large batch."""
+    dataset, light = prepared.dataset, replace(result, trace=NO_TRIALS, candidates=NO_TRIALS)
+    units = inputs.units_of(dataset, result.model)
+    return FitRecord(light, inputs.fingerprint(dataset), prepared.note, units)
 
 
-def _fitted(prepare: Prepare, source: Source, cancelled: CancelFlag | None = None) -> BatchRow:
+def _fitted(
+    prepare: Prepare, source: Source, cancelled: CancelFlag | None = None
+) -> FitRecord | str:
     try:
-        dataset, note = prepare(source)
-        result = run_fit(inputs.request_of(dataset), cancelled=cancelled)
-        return row_of(source, dataset, result, note)
+        prepared = prepare(source)
+        return record_of(
+            prepared, run_fit(inputs.request_of(prepared.dataset), cancelled=cancelled)
+        )
     except InputError as error:
-        return BatchRow(*source, readable(str(error)))
+        return str(error)
     except Exception as error:  # One file must not cost the user the other thousand.
-        return BatchRow(*source, readable(f"Curvewright met a fault of its own: {error!r}"))
+        return f"Curvewright met a fault of its own: {error!r}"
 
 
 def fit_each(
@@ -57,16 +47,19 @@ def fit_each(
     sources: Sequence[Source],
     workers: int | None = None,
     cancelled: CancelFlag | None = None,
-) -> Generator[tuple[int, BatchRow]]:
-    """Yields each source's index and row as it arrives. Once cancelled, it simply ends."""
+) -> Generator[tuple[int, FitRecord | str]]:
+    """Yields each source's index, with its record or why it has none. Once cancelled, it ends."""
     count, stopped = workers or pool.cores(), cancelled or (lambda: False)
     if count > 1 and len(sources) >= _WORTH_PROCESSES:
         work = partial(_fitted, prepare)
         with closing(pool.in_processes(work, sources, count, stopped)) as outcomes:
             for index, outcome in outcomes:
-                yield index, outcome or BatchRow(*sources[index], _DIED)
+                yield index, outcome or _DIED
         return
     for index, source in enumerate(sources):
-        if stopped() or (row := _fitted(prepare, source, cancelled)).status == Status.CANCELLED:
+        outcome = None if stopped() else _fitted(prepare, source, cancelled)
+        if outcome is None or (
+            isinstance(outcome, FitRecord) and outcome.result.status == Status.CANCELLED
+        ):
             return
-        yield index, row
+        yield index, outcome

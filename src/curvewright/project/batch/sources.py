@@ -13,10 +13,11 @@ from curvewright.data.uncertainties import is_spread, replicates_of, sides_of
 from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.project import inputs
-from curvewright.project.edits import column_edits
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import column_edits, project_edits
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.opening import dataset_from
-from curvewright.project.state import FROM_COLUMN, Dataset, ErrorKind
+from curvewright.project.state import FROM_COLUMN, ErrorKind
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import natural_order
 from curvewright.project.table.reloading import reloaded
@@ -91,12 +92,12 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
     if not dataset.model.formula.strip():
         raise InputError("First choose a model. The batch then fits it to each one.")
     # The name of a polynomial would suit itself to each x, and its results be incomparable.
-    dataset = replace(dataset, model=replace(dataset.model, formula=inputs.model_of(dataset).text))
+    setup = on_its_own(dataset)
+    setup = setup.with_model(replace(setup.model, formula=inputs.model_of(setup).text))
     if error_kind(dataset) == ErrorKind.COVARIANCE:
         raise InputError("A covariance matrix belongs to one column. Choose other errors.")
     if not {Role.X, Role.Y} <= set(dataset.roles):
         raise InputError("First give columns the roles X and Y, above the table.")
-    setup = on_its_own(dataset)
     if not for_files:
         return setup
     if further := dataset.columns(Role.FURTHER_Y):
@@ -104,35 +105,29 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
             f"A batch fits one Y column of each file, and “{further[0].name}” is a Y too. Leave "
             "the role to one column, and run a batch for each."
         )
-    if typed := [name for name in _needed(setup) if setup.names_in_source.get(name) == ""]:
+    if typed := [name for name in _needed(setup) if setup.source.names.get(name) == ""]:
         raise InputError(f"“{typed[0]}” was typed into this table, so the files do not have it.")
     return layout.with_rows(setup, lambda values: values[:0].copy())
 
 
 def on_its_own(dataset: Dataset) -> Dataset:
     """With one Y, and without its fits, its zoom and its ties to other data sets."""
-    return replace(
-        dataset,
-        roles=tuple(Role.NONE if role == Role.FURTHER_Y else role for role in dataset.roles),
-        figure=replace(dataset.figure, x_range=None, y_range=None),
-        fits=(),
-        shown_fit=None,
-        sharing=None,
-        truth=None,
-        pins=(),
-        covariance=None,
+    alone = (
+        project_edits.alone(dataset).with_member(name="", look=0, file="").with_sheet(truth=None)
     )
+    unzoomed = replace(dataset.figure, x_range=None, y_range=None)
+    return alone.with_figure(setup=unzoomed).with_series(covariance=None)
 
 
 def prepared(setup: Dataset, source: Source) -> Prepared:
     """The data set that fitting this source alone would use. Raises ``InputError``."""
     if not source.path:
         return Prepared(for_column(setup, source.name))
-    reading = read_file(source.path, setup.read_options)
+    reading = read_file(source.path, setup.source.options)
     if reading.doubt:
         raise InputError(f"It can be read in two ways. {reading.doubt}")
     refusals = []
-    order = sorted(range(len(reading.tables)), key=lambda index: index != setup.source_table)
+    order = sorted(range(len(reading.tables)), key=lambda index: index != setup.source.index)
     # Any table that has the columns by name is better than one that has them by position.
     for by_position in (False, True):
         for index in order:
@@ -153,8 +148,9 @@ def for_column(setup: Dataset, name: str) -> Dataset:
     kept.update([sigmas.get(each) for each in kept if each and setup.computed])
     kept.update(_companions(setup, kept))
     narrow = layout.with_columns(setup, [each for each in setup.table.columns if each.name in kept])
-    dataset = column_edits.set_role(narrow, layout.names_of(narrow).index(name), Role.Y)
-    return replace(dataset, name=name, source="")
+    if narrow.series.named(Role.Y) != [name]:
+        narrow = project_edits.alone(column_edits.with_further_y(narrow, [name]).with_output(name))
+    return narrow.with_sheet(name=name).with_source(path="")
 
 
 def _companions(dataset: Dataset, sigmas: Collection[str | None]) -> Iterator[str]:
@@ -187,9 +183,9 @@ def _on_table(
 ) -> Prepared:
     table, notes = reading.tables[index], []
     in_source = {
-        setup.names_in_source.get(each.name, each.name): each
+        setup.source.names.get(each.name, each.name): each
         for each in setup.table.columns
-        if each.name not in setup.computed and setup.names_in_source.get(each.name) != ""
+        if each.name not in setup.computed and setup.source.names.get(each.name) != ""
     }
     columns, needed = list(table.columns), _needed(setup)
     names = [each.name for each in columns]
@@ -206,9 +202,9 @@ def _on_table(
             found = ", ".join(f"“{each}”" for each in names[:8])
             raise InputError(f"It has no column “{name}”. Its columns are {found}.")
     notes += reading.skipped[index].warnings() if reading.skipped else []
-    fresh = Dataset(source.name, Table(tuple(columns)), source=source.path)
-    dataset, _ = reloaded(setup, replace(fresh, read_options=setup.read_options))
-    return Prepared(replace(dataset, name=source.name, source_table=index), " ".join(notes))
+    origin = replace(setup.source, path=source.path)
+    dataset, _ = reloaded(setup, dataset_from(Table(tuple(columns)), source.name, origin))
+    return Prepared(dataset.with_sheet(name=source.name).with_source(index=index), " ".join(notes))
 
 
 def _stands_in(
@@ -224,7 +220,7 @@ def _stands_in(
 def _check(column: Column, wanted: Column, setup: Dataset) -> None:
     if not column.is_numeric:
         raise InputError(f"Its column “{column.name}” holds text.")
-    is_relabelled = wanted.name in setup.names_in_source
+    is_relabelled = wanted.name in setup.source.names
     if column.unit and wanted.unit and column.unit != wanted.unit and not is_relabelled:
         raise InputError(
             f"Its column “{column.name}” is in {column.unit}, not in {wanted.unit}, so its "

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.analysis import derived
-from curvewright.analysis.histogram import Histogram, bin_width_of
+from curvewright.analysis.histogram import Histogram
 from curvewright.analysis.uncertainty import calibration
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats, Indices
@@ -15,8 +15,9 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult, Status
+from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import current_result, known_units_of, observations_of
-from curvewright.project.state import Dataset, ErrorKind, ErrorSetup
+from curvewright.project.state import ErrorKind, ErrorSetup
 from curvewright.project.table import computed, layout
 
 MOST_DERIVED = 100
@@ -27,7 +28,7 @@ _OUTSIDE = "a value outside the calibrated range"
 def with_analyses(dataset: Dataset, **changes: Any) -> Dataset:
     """``changes`` are fields of ``AnalysisSetup``."""
     setup = replace(dataset.analyses, **changes)
-    return dataset if setup == dataset.analyses else replace(dataset, analyses=setup)
+    return dataset if setup == dataset.analyses else dataset.with_fit(analyses=setup)
 
 
 def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantity]:
@@ -122,23 +123,21 @@ def with_calibrated(dataset: Dataset, columns: list[Column]) -> Dataset:
         names.append(dataset.table.columns[index].name)
         dataset = layout.with_column(dataset, index, replace(column, name=names[-1]))
     pairs = dict(zip(names[::2], names[1::2], strict=True))
-    return computed.refreshed(replace(dataset, sigmas={**dataset.sigmas, **pairs}))
+    return computed.refreshed(dataset.with_sheet(sigmas={**dataset.sigmas, **pairs}))
 
 
 def added_column(dataset: Dataset, name: str) -> int | None:
     """The place of the column of this name, unless it is the file's own or has a formula."""
-    is_added = dataset.names_in_source.get(name) == "" and name not in dataset.computed
+    is_added = dataset.source.names.get(name) == "" and name not in dataset.computed
     return layout.names_of(dataset).index(name) if is_added else None
 
 
 def histogram_dataset(source: Column, bins: Histogram) -> Dataset:
     counts = Column(layout.free_name("counts", [source.name]), bins.counts)
     per_bin = f"{bins.width:g} {source.unit}".strip()
-    return Dataset(
+    return Dataset.of(
         f"Histogram of {source.name}, bins of {per_bin}",
         Table((replace(source, values=bins.centres), counts)),
         (Role.X, Role.Y),
-        errors=ErrorSetup(
-            ErrorKind.POISSON, bin_width=bins.width, averaged_width=bin_width_of(bins.centres)
-        ),
+        errors=ErrorSetup(ErrorKind.POISSON, bin_width=bins.width),
     )

@@ -17,8 +17,8 @@ from curvewright.data.table import Role
 from curvewright.data.units import split_title
 from curvewright.errors import InputError
 from curvewright.models.model import blocks
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits
-from curvewright.project.state import Dataset
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import (
     Texts,

@@ -1,7 +1,8 @@
 """Edits of whole columns: roles, names, kinds and formulas."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import are_counts
 from curvewright.models.language.tokens import identifier
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
-from curvewright.project.state import FROM_COLUMN, Computed, Dataset, ErrorKind
+from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Member, Series, new_id
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.project.table.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
+from curvewright.project.table.reloading import with_table_of
 from curvewright.project.table.renaming import model_for_columns, with_names
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
@@ -24,48 +28,73 @@ def empty_dataset() -> Dataset:
     """A table to type into. The third column becomes ±Y once it holds a number."""
     names = ("x", "y", "σ")
     table = Table(tuple(Column(name, np.empty(0)) for name in names))
-    return Dataset("Untitled", table, (Role.X, Role.Y, Role.NONE))
-
-
-def x_names(dataset: Dataset) -> list[str]:
-    return [column.name for column in dataset.columns(Role.X)]
+    return Dataset.of("Untitled", table, (Role.X, Role.Y, Role.NONE))
 
 
 def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False) -> Dataset:
     """The column takes the role over, unless it is ``another`` X. Errors follow their axis."""
     column = dataset.table.columns[index]
-    if dataset.roles[index] == role and (role != Role.X or len(x_names(dataset)) == 1):
+    if dataset.roles[index] == role and (role != Role.X or len(dataset.variables) == 1):
         return dataset
     if not column.is_numeric and role not in (Role.NONE, Role.LABEL):
         raise InputError(f"“{column.name}” holds text, so it can only label the points.")
-    before = dataset
-    dataset = replace(dataset, sigmas=computed.given_sigmas(dataset))
-    axes = {dataset.roles[index], role}
-    is_swap = axes == {Role.X, Role.Y} and dataset.roles.count(Role.X) == 1 and not another
+    was = dataset.roles[index]
+    if (was, role) == (Role.FURTHER_Y, Role.Y):
+        return dataset.with_output(column.name)
+    if was == Role.FURTHER_Y or (was == Role.Y and dataset.has_further_y):
+        dataset = project_edits.without_members(dataset, [dataset.with_output(column.name)])
+    if role == Role.FURTHER_Y and dataset.column(Role.Y):
+        return with_further_y(set_role(dataset, index, Role.NONE), [column.name])
+    return _with_role(dataset, column, Role.Y if role == Role.FURTHER_Y else role, another)
+
+
+def with_further_y(dataset: Dataset, names: Iterable[str]) -> Dataset:
+    """A member for each of these columns, as this one would be with that Y."""
+    members, sigmas, lead = list(dataset.setup.members), sigma_columns(dataset), dataset.series
+    common = {name: role for name, role in lead.roles.items() if role not in (Role.Y, Role.SIGMA_Y)}
+    errors = lead.errors
+    errors = replace(errors, kind=ErrorKind.AUTOMATIC) if lead.covariance else errors
+    for name in names:
+        roles = {**common, name: Role.Y} | ({sigmas[name]: Role.SIGMA_Y} if name in sigmas else {})
+        members.append(
+            Member(replace(lead, roles=roles, errors=errors, covariance=None, id=new_id()))
+        )
+    return dataset.with_setup(members=tuple(members))
+
+
+def _with_role(dataset: Dataset, column: Column, role: Role, another: bool) -> Dataset:
+    before, was = dataset, dataset.series.roles.get(column.name, Role.NONE)
+    dataset = _with_sigmas_kept(dataset)
+    is_swap = {was, role} == {Role.X, Role.Y} and len(dataset.variables) == 1 and not another
     if role == Role.Y or is_swap:
         new_y = column if role == Role.Y else dataset.columns(Role.X)[0]
         dataset = _with_errors_left_behind(dataset, new_y, is_swap)
-    names = layout.names_of(dataset)
-    index, roles = names.index(column.name), list(dataset.roles)
-    was = roles[index]
-    if role not in (Role.NONE, Role.FURTHER_Y) and not another:
-        swaps = is_swap or (was, role) == (Role.FURTHER_Y, Role.Y)
-        roles = [(was if swaps else Role.NONE) if each == role else each for each in roles]
-    roles[index] = role
-    if Role.Y not in roles and Role.FURTHER_Y in roles:
-        roles[roles.index(Role.FURTHER_Y)] = Role.Y
-    dataset = replace(dataset, roles=tuple(roles))
+    roles = list(dataset.roles)
+    if role != Role.NONE and not another:
+        roles = [(was if is_swap else Role.NONE) if each == role else each for each in roles]
+    roles[dataset.table.places[column.name]] = role
+    dataset = dataset.with_roles(roles)
     for axis, sigma_role in SIGMA_ROLES.items():
         if was == sigma_role and (owner := before.column(axis)):
             sigmas = {name: sigma for name, sigma in dataset.sigmas.items() if name != owner.name}
-            dataset = replace(dataset, sigmas=sigmas)
+            dataset = dataset.with_sheet(sigmas=sigmas)
     dataset = _with_axes_followed(before, dataset)
     if role == Role.SIGMA_Y and dataset.errors.kind != ErrorKind.TOLERANCES:
-        dataset = with_errors(dataset, kind=ErrorKind.AUTOMATIC)
+        dataset = _with_own_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.TRIALS in (role, was):
         kind = ErrorKind.BINOMIAL if role == Role.TRIALS else ErrorKind.AUTOMATIC
         dataset = with_errors(dataset, kind=kind)
     return computed.refreshed(dataset)
+
+
+def _with_sigmas_kept(dataset: Dataset) -> Dataset:
+    """The table remembers whose errors a column holds, for when the two have no role."""
+    sigmas = computed.given_sigmas(dataset)
+    return dataset if sigmas == dataset.sigmas else dataset.with_sheet(sigmas=sigmas)
+
+
+def _with_own_errors(dataset: Dataset, **changes: Any) -> Dataset:
+    return dataset.with_series(errors=replace(dataset.errors, **changes))
 
 
 def _with_errors_left_behind(dataset: Dataset, new_y: Column, is_swap: bool) -> Dataset:
@@ -89,10 +118,9 @@ def _with_errors_left_behind(dataset: Dataset, new_y: Column, is_swap: bool) -> 
     is_alike = y.unit == new_y.unit or errors.kind == ErrorKind.PERCENT
     if errors.kind in NOISES:
         is_alike = are_counts(np.nan_to_num(new_y.values))
-    is_further = dataset.roles[dataset.table.columns.index(new_y)] == Role.FURTHER_Y
-    if not (is_derived or is_swap) and (is_alike or is_further):
+    if not (is_derived or is_swap) and is_alike:
         return dataset
-    dataset = with_errors(dataset, shared_offset=0.0, shared_percent=0.0)
+    dataset = _with_own_errors(dataset, shared_offset=0.0, shared_percent=0.0)
     if errors.kind not in (*_TYPED_IN, *NOISES):
         return dataset
     owners = [y]
@@ -103,10 +131,8 @@ def _with_errors_left_behind(dataset: Dataset, new_y: Column, is_swap: bool) -> 
     if not (errors.awaits_constant or errors.kind == ErrorKind.BINOMIAL):
         for owner in owners:
             dataset = _with_sigma_written_out(dataset, owner)
-    dataset = replace(
-        dataset, roles=tuple(Role.NONE if r == Role.SIGMA_Y else r for r in dataset.roles)
-    )
-    return computed.refreshed(with_errors(dataset, kind=ErrorKind.AUTOMATIC))
+    dataset = dataset.with_roles([Role.NONE if r == Role.SIGMA_Y else r for r in dataset.roles])
+    return computed.refreshed(_with_own_errors(dataset, kind=ErrorKind.AUTOMATIC))
 
 
 def _with_sigma_written_out(dataset: Dataset, owner: Column) -> Dataset:
@@ -120,8 +146,7 @@ def _with_sigma_written_out(dataset: Dataset, owner: Column) -> Dataset:
     }[errors.kind]
     name = layout.free_name(f"σ({owner.name})", names)
     dataset = insert_column(dataset, names.index(owner.name) + 1, name, owner.unit)
-    return replace(
-        dataset,
+    return dataset.with_sheet(
         computed={**dataset.computed, name: Computed(formula, carries_errors=False)},
         sigmas={**dataset.sigmas, owner.name: name},
     )
@@ -146,11 +171,11 @@ def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
         sigma = name and sigma_columns(dataset).get(name)
         if sigma and SIGMA_ROLES[axis] not in roles and roles[names.index(sigma)] == Role.NONE:
             roles[names.index(sigma)] = SIGMA_ROLES[axis]
-    dataset = replace(dataset, roles=tuple(roles))
+    dataset = dataset.with_roles(roles)
     # What the user chose for one column of errors holds only for another of its sort.
     is_chosen = Role.Y in moved and dataset.errors.kind in FROM_COLUMN and Role.SIGMA_Y in roles
     if is_chosen and kind_of_column(dataset) != kind_of_column(before):
-        return with_errors(dataset, kind=ErrorKind.AUTOMATIC)
+        return _with_own_errors(dataset, kind=ErrorKind.AUTOMATIC)
     return dataset
 
 
@@ -158,13 +183,17 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     """Where an axis has another column, what belonged to the old one goes: errors and ranges."""
     moved, dataset = _moved_axes(before, dataset), with_sigmas_followed(before, dataset)
     if moved:
-        dataset = replace(dataset, figure=replace(dataset.figure, y_range=None))
+        dataset = dataset.with_figure(setup=replace(dataset.figure, y_range=None))
     if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
-        dataset = with_errors(dataset, kind=ErrorKind.AUTOMATIC)
+        dataset = _with_own_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.X in moved:
-        dataset = replace(dataset, fit_range=None, figure=replace(dataset.figure, x_range=None))
-    model = model_for_columns(dataset.model, x_names(before), x_names(dataset))
-    dataset = replace(dataset, model=model)
+        dataset = dataset.with_points(fit_range=None).with_figure(
+            setup=replace(dataset.figure, x_range=None)
+        )
+    if dataset.variables != before.variables:
+        dataset = dataset.with_model(
+            model_for_columns(before.model, before.variables, dataset.variables)
+        )
     return with_entry_suited(dataset) if moved.get(Role.X) else with_entry_in_units(before, dataset)
 
 
@@ -172,7 +201,7 @@ def with_vacant_role(dataset: Dataset, name: str) -> Dataset:
     """A column that has just got its first numbers takes a role that the fit still lacks."""
     index, y = layout.names_of(dataset).index(name), dataset.column(Role.Y)
     vacant = [role for role in (Role.X, Role.Y) if role not in dataset.roles]
-    if y and Role.SIGMA_Y not in dataset.roles and sigmas_by_header(dataset).get(y.name) == name:
+    if y and not dataset.column(Role.SIGMA_Y) and sigmas_by_header(dataset).get(y.name) == name:
         vacant = [Role.SIGMA_Y]
     if not vacant or dataset.roles[index] != Role.NONE:
         return dataset
@@ -185,18 +214,23 @@ def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") 
 
 def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
     names = {dataset.table.columns[index].name for index in indices}
+    members = [
+        each for each in (dataset, *dataset.further) if names.issuperset(each.series.named(Role.Y))
+    ]
+    if 0 < len(members) <= len(dataset.further):
+        dataset = project_edits.without_members(dataset, members)
     recipes = dict(dataset.computed)
     for owner, sigma in computed.propagated_sigmas(dataset).items():
         if sigma in names:
             recipes[owner] = replace(recipes[owner], carries_errors=False)
-    after = replace(dataset, computed=recipes, sigmas=computed.given_sigmas(dataset))
+    after = dataset.with_sheet(computed=recipes, sigmas=computed.given_sigmas(dataset))
     # Without the measured errors, the propagated ones can only stay as they are.
     uncertain = {name for name, sigma in after.sigmas.items() if sigma in names}
     heirs = [name for name in recipes if uncertain & computed.ancestors_of(after, name)]
     after = computed.frozen(after, heirs) if uncertain & names else after
     after = computed.without_columns(after, names)
     if not after.table.columns:
-        return Dataset(model=dataset.model)
+        return with_table_of(dataset, Dataset.of()).with_sheet(name="")
     return computed.refreshed(_with_axes_followed(dataset, after))
 
 
@@ -212,16 +246,13 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
         at = layout.names_of(dataset).index(own)
         if (errors := dataset.table.columns[at]).unit == column.unit != "":
             after = layout.with_column(after, at, replace(errors, unit=unit))
-    after = with_entry_in_units(dataset, after)
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
         after = _with_name_followed(dataset, after, column.name, name)
-        sigma = computed.propagated_sigmas(after).get(name)
-        if sigma == f"σ({column.name})":
-            names = layout.names_of(after)
-            return rename_column(
-                after, names.index(sigma), layout.free_name(f"σ({name})", names), ""
-            )
+    after, sigma = with_entry_in_units(dataset, after), computed.propagated_sigmas(after).get(name)
+    if name != column.name and sigma == f"σ({column.name})":
+        names = layout.names_of(after)
+        return rename_column(after, names.index(sigma), layout.free_name(f"σ({name})", names), "")
     return computed.refreshed(after)
 
 
@@ -245,24 +276,19 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
             text = with_names(how.formula, {identifier(old): identifier(new)}, [*used])
             how = replace(how, formula=text)
         recipes[moved(name)] = replace(how, sigma_of=moved(how.sigma_of))
-    fits = []
-    for fit in before.fits:
-        xs = x_names(replace(before, roles=fit.roles))
-        fits.append(replace(fit, model=model_for_columns(fit.model, xs, [*map(moved, xs)])))
-    in_source = {old: old, **before.names_in_source}
-    # A further Y may have its errors by their header alone, which must not part them.
-    further = {each.name for each in before.columns(Role.FURTHER_Y)}
-    sigmas = {name: sigma for name, sigma in sigmas_by_header(before).items() if name in further}
-    sigmas |= before.sigmas
-    return replace(
-        after,
+
+    def renamed(series: Series) -> Series:
+        roles = {moved(name): role for name, role in series.roles.items()}
+        return replace(series, roles=roles) if old in series.roles else series
+
+    in_source, truth = {old: old, **before.source.names}, before.truth
+    after = after.with_sheet(
         computed=recipes,
-        sigmas={moved(name): moved(sigma) for name, sigma in sigmas.items()},
-        names_in_source={moved(name): was for name, was in in_source.items()},
-        model=model_for_columns(before.model, x_names(before), x_names(after)),
-        fits=tuple(fits),
-        truth=before.truth and replace(before.truth, columns=(*map(moved, before.truth.columns),)),
+        sigmas={moved(name): moved(sigma) for name, sigma in before.sigmas.items()},
+        source=replace(before.source, names={moved(name): was for name, was in in_source.items()}),
+        truth=truth and replace(truth, columns=(*map(moved, truth.columns),)),
     )
+    return after.with_each_series(renamed, past=True)
 
 
 def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool = True) -> Dataset:
@@ -277,7 +303,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
     if not dataset.table.columns[index].is_numeric:
         raise InputError(f"“{name}” holds text, so it cannot have a formula.")
     computed.formula_of(dataset, formula)
-    dataset = replace(dataset, computed={**dataset.computed, name: how})
+    dataset = dataset.with_sheet(computed={**dataset.computed, name: how})
     if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
         raise InputError(f"A table may have {computed.MAX_FORMULAS} formulas at most.")
     ancestors = computed.ancestors_of(dataset, name)
@@ -286,7 +312,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
     for source in sorted(ancestors - set(computed.given_sigmas(dataset))):
         sigma = sigmas_by_header(dataset).get(source)
         if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
-            dataset = replace(dataset, sigmas={**dataset.sigmas, source: sigma})
+            dataset = dataset.with_sheet(sigmas={**dataset.sigmas, source: sigma})
     return computed.refreshed(dataset)
 
 

@@ -10,8 +10,9 @@ from curvewright.data.reading import Reading
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.covariance import check_shape, cholesky_factor
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, fit_edits
-from curvewright.project.state import Covariance, Dataset, ErrorKind
+from curvewright.project.state import Covariance, ErrorKind
 from curvewright.project.table import layout
 
 
@@ -45,18 +46,16 @@ def _without_numbering(lines: Floats, size: int) -> Floats:
 
 def with_covariance(dataset: Dataset, covariance: Covariance) -> Dataset:
     check_shape(covariance.matrix, dataset.table.row_count)
-    return fit_edits.with_errors(replace(dataset, covariance=covariance), kind=ErrorKind.COVARIANCE)
+    return fit_edits.with_errors(
+        dataset.with_series(covariance=covariance), kind=ErrorKind.COVARIANCE
+    )
 
 
 def with_trials_column(dataset: Dataset, name: str) -> Dataset:
     """With no name, every row has the same number of trials."""
     if name:
         return column_edits.set_role(dataset, layout.names_of(dataset).index(name), Role.TRIALS)
-    if Role.TRIALS not in dataset.roles:
-        return dataset
-    return replace(
-        dataset, roles=tuple(Role.NONE if r == Role.TRIALS else r for r in dataset.roles)
-    )
+    return dataset.with_roles([Role.NONE if it == Role.TRIALS else it for it in dataset.roles])
 
 
 def with_measurement(dataset: Dataset, name: str, measured: tuple[float, float] | None) -> Dataset:
@@ -66,4 +65,4 @@ def with_measurement(dataset: Dataset, name: str, measured: tuple[float, float] 
     if (parameter := dataset.model.parameter(name)).measured == measured:
         return dataset
     parameters = {**dataset.model.parameters, name: replace(parameter, measured=measured)}
-    return replace(dataset, model=replace(dataset.model, parameters=parameters))
+    return dataset.with_model(replace(dataset.model, parameters=parameters))

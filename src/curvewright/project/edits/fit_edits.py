@@ -17,18 +17,19 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, polynomial
 from curvewright.models.language.rewriting import shifted
 from curvewright.models.ties import tied
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits.plot_edits import set_excluded
-from curvewright.project.inputs import column_units, fingerprint, first_x, model_of, ties_of
-from curvewright.project.state import Dataset, ErrorKind, FitRecord, Parameter
+from curvewright.project.inputs import first_x, model_of, ties_of
+from curvewright.project.state import ErrorKind, Member, Parameter, Series
 
-MOST_FITS = 40
-"""The length of the list of past fits. Undo still reaches those that have left it."""
+_OF_ALL_MEMBERS = ("rescale", "loss", "weights")
+"""The settings of the errors that a global fit needs to be the same in every member."""
 _LEARNING_RATE_CUT = 4
 
 
 def _with_model(dataset: Dataset, **changes: Any) -> Dataset:
     model = replace(dataset.model, **changes)
-    return dataset if model == dataset.model else replace(dataset, model=model)
+    return dataset if model == dataset.model else dataset.with_model(model)
 
 
 def _with_parameters(dataset: Dataset, changed: Mapping[str, Parameter]) -> Dataset:
@@ -70,7 +71,7 @@ def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
     """Starts afresh: the last model's ``A`` or ``x0``, and its lock, meant something else."""
     if (x := first_x(dataset)) is not None:
         entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
-    entry = entry.for_units(column_units(dataset))
+    entry = entry.for_units(dataset.units)
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
     return _with_model(dataset, formula=formula, entry=entry.name, parameters={})
 
@@ -97,7 +98,7 @@ def with_entry_suited(dataset: Dataset) -> Dataset:
 
 def with_entry_in_units(before: Dataset, dataset: Dataset) -> Dataset:
     """Writes a catalogue model anew, if an edit has given its columns other units."""
-    is_same = column_units(before) == column_units(dataset)
+    is_same = before.units == dataset.units
     is_unaffected = is_same or catalogue.depends_on_data(dataset.model.entry)
     return dataset if is_unaffected else with_entry_suited(dataset)
 
@@ -107,9 +108,26 @@ def with_learning_rate(dataset: Dataset, rate: float) -> Dataset:
 
 
 def with_errors(dataset: Dataset, **changes: Any) -> Dataset:
-    """``changes`` are fields of ``ErrorSetup``."""
-    errors = replace(dataset.errors, **changes)
-    return dataset if errors == dataset.errors else replace(dataset, errors=errors)
+    """``changes`` are fields of ``ErrorSetup``. Y columns that are fitted apart all get them."""
+    if not dataset.setup.shared:
+        return _with_errors_of(dataset, dataset.setup.members, changes)
+    common, index = {key: changes[key] for key in _OF_ALL_MEMBERS if key in changes}, dataset.index
+    for each, member in enumerate(dataset.setup.members if common else ()):
+        dataset = _with_errors_of(dataset.at(dataset.place, each), [member], common)
+    dataset = dataset.at(dataset.place, index)
+    return _with_errors_of(dataset, [dataset.member], changes)
+
+
+def _with_errors_of(
+    dataset: Dataset, members: Sequence[Member], changes: Mapping[str, Any]
+) -> Dataset:
+    ids = {each.series.id for each in members}
+
+    def edit(series: Series) -> Series:
+        errors = replace(series.errors, **changes) if series.id in ids else series.errors
+        return series if errors == series.errors else replace(series, errors=errors)
+
+    return dataset.with_each_series(edit)
 
 
 def _moved(parameter: Parameter, value: float) -> Parameter:
@@ -171,59 +189,6 @@ def with_tie(dataset: Dataset, name: str, formula: str) -> Dataset:
 def with_unit(dataset: Dataset, name: str, unit: str | None) -> Dataset:
     """None goes back to the unit that the formula implies."""
     return _with_parameters(dataset, {name: replace(dataset.model.parameter(name), unit=unit)})
-
-
-def with_fit(dataset: Dataset, record: FitRecord) -> Dataset:
-    """Shows the fit, and moves the sliders to it if it has converged.
-
-    A failed fit leaves the guess alone, and so does any fit if the guess was changed meanwhile.
-    """
-    result = record.result
-    earlier = dataset.fits[:-1] if _only_alpha_moved(dataset.fits[-1:], record) else dataset.fits
-    fits = (*earlier, record)[-MOST_FITS:]
-    dataset = replace(dataset, fits=fits, shown_fit=len(fits) - 1)
-    untouched = all(
-        dataset.model.parameter(name).value == record.model.parameter(name).value
-        for name in result.values
-    )
-    move = with_values if untouched and not result.failed else with_missing_values
-    return move(dataset, result.values)
-
-
-def _only_alpha_moved(last: Sequence[FitRecord], record: FitRecord) -> bool:
-    """A drag of α fits at every step, which must not flush the list of past fits."""
-    new = record.model
-    return new.alpha is not None and any(
-        each.model.alpha is not None
-        and (each.model.penalty, each.model.formula) == (new.penalty, new.formula)
-        and (each.result.points, each.hold_out) == (record.result.points, record.hold_out)
-        for each in last
-    )
-
-
-def with_fit_restored(dataset: Dataset, index: int) -> Dataset:
-    """Goes back to a past fit and its set-up. The table is never changed.
-
-    Its roles and exclusions come back only if the table still holds what it was fitted to: after
-    a sort or a deleted row, they would mark other cells. The fit is then out of date.
-    """
-    record, table = dataset.fits[index], dataset.table
-    restored = replace(
-        dataset,
-        model=record.model,
-        errors=record.errors,
-        hold_out=record.hold_out,
-        fit_range=record.fit_range if record.roles == dataset.roles else dataset.fit_range,
-        shown_fit=index,
-    )
-    same_rows = record.excluded is None or len(record.excluded) == table.row_count
-    if same_rows and len(record.roles) == len(table.columns):
-        whole = replace(
-            restored, roles=record.roles, excluded=record.excluded, fit_range=record.fit_range
-        )
-        restored = whole if fingerprint(whole) == record.fingerprint else restored
-    move = with_missing_values if record.result.failed else with_values
-    return move(restored, record.result.values)
 
 
 def _with_origin(dataset: Dataset, origin: float) -> Dataset:

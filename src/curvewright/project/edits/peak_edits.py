@@ -21,9 +21,10 @@ from curvewright.models.peak_geometry import Geometry, Outline, measure, reshape
 from curvewright.models.structure import terms
 from curvewright.models.ties import tied
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.project.edits.plot_edits import set_excluded
-from curvewright.project.state import Dataset, Parameter
+from curvewright.project.state import Parameter
 
 WIDTH, FORM = "width", "form"
 """What peaks can have in common: fields of ``peak_geometry.Handles``."""
@@ -56,7 +57,7 @@ def _with_piece(
     formula = extended(model, text) if model else text
     parameters = {**dataset.model.parameters, **fresh}
     setup = replace(dataset.model, formula=formula, entry="", parameters=parameters)
-    return replace(dataset, model=setup)
+    return dataset.with_model(setup)
 
 
 def with_piece(dataset: Dataset, entry: Entry) -> Dataset:
@@ -146,7 +147,7 @@ def without_terms(dataset: Dataset, indices: Collection[int]) -> Dataset:
         if name in left and not parse_model(formula, (), aliases=False).tree.parameters <= left:
             parameters[name] = replace(parameters[name], tie=heirs.get(formula, ""))
             heirs.setdefault(formula, name)
-    return replace(dataset, model=replace(dataset.model, parameters=parameters))
+    return dataset.with_model(replace(dataset.model, parameters=parameters))
 
 
 def with_baseline(dataset: Dataset, name: str) -> Dataset:
@@ -204,6 +205,6 @@ def with_found(dataset: Dataset, found: PeakModel) -> Dataset:
     dataset = fit_edits.with_errors(dataset, weights=FITTED) if found.is_weighted else dataset
     parameters = {n: Parameter(v, tie=found.ties.get(n, "")) for n, v in found.values.items()}
     setup = fit_edits.with_penalty(dataset, None).model
-    return replace(
-        dataset, model=replace(setup, formula=found.formula, entry="", parameters=parameters)
+    return dataset.with_model(
+        replace(setup, formula=found.formula, entry="", parameters=parameters)
     )

@@ -11,9 +11,10 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import families
 from curvewright.models.structure import is_linear
 from curvewright.project import error_inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, fit_edits
 from curvewright.project.inputs import model_of
-from curvewright.project.state import Dataset, HoldOut
+from curvewright.project.state import HoldOut
 from curvewright.project.table import computed, layout
 
 
@@ -25,7 +26,7 @@ def with_member(dataset: Dataset, family: str, number: int) -> Dataset:
     if not dataset.model.entry.startswith((family, "cubic")):
         return changed
     kept = replace(changed.model, parameters=dataset.model.parameters)
-    return fit_edits.without_guess(replace(changed, model=kept))
+    return fit_edits.without_guess(changed.with_model(kept))
 
 
 def spare_columns(dataset: Dataset) -> list[int]:
@@ -54,12 +55,12 @@ def with_spare_as_x(dataset: Dataset) -> Dataset:
 
 
 def with_hold_out(dataset: Dataset, hold_out: HoldOut) -> Dataset:
-    return dataset if hold_out == dataset.hold_out else replace(dataset, hold_out=hold_out)
+    return dataset if hold_out == dataset.hold_out else dataset.with_setup(hold_out=hold_out)
 
 
 def with_basis(dataset: Dataset, text: str) -> Dataset:
     """Starts afresh, since the last model's ``c1``, and its lock, meant something else."""
-    return replace(dataset, model=replace(dataset.model, formula=text, entry="", parameters={}))
+    return dataset.with_model(replace(dataset.model, formula=text, entry="", parameters={}))
 
 
 def linear_term_count(dataset: Dataset) -> int:

@@ -7,8 +7,9 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
-from curvewright.project.state import Dataset, ErrorKind, ErrorSetup
+from curvewright.project.state import ErrorKind, ErrorSetup
 
 _MOST_POINTS = 5000
 
@@ -21,7 +22,9 @@ def with_kind(dataset: Dataset, kind: ErrorKind) -> Dataset:
     is_open = errors.constant_typed is False or is_untouched
     if kind == errors.kind or not (is_open and suggested.awaits_constant):
         return fit_edits.with_errors(dataset, kind=kind)
-    return replace(dataset, errors=replace(suggested, constant=_round_scatter(dataset)))
+    return fit_edits.with_errors(
+        dataset, kind=kind, constant_typed=False, constant=_round_scatter(dataset)
+    )
 
 
 def with_constant(dataset: Dataset, constant: float) -> Dataset:

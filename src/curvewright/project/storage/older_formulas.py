@@ -4,14 +4,14 @@ A saved fit keeps the curve that it had. Its set-up gets today's reading, so it 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from curvewright.errors import InputError
 from curvewright.models.language.parser import parsed
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
 from curvewright.project.table import computed
 
 _BRACES = str.maketrans("([)]\n\r", "{{}}  ")
@@ -25,18 +25,23 @@ def _as_it_was_read(text: str) -> Iterator[str]:
     yield from (right, "=".join([*left, right]), f"{right} + 0 x")
 
 
+def reading_with(text: str, variables: tuple[str, ...], names: Iterable[str]) -> str | None:
+    """The formula, rewritten if need be so that it has the parameters that it had."""
+    for reading in (text, *_as_it_was_read(text)):
+        with suppress(InputError):
+            if parsed(reading, variables).tree.parameters == set(names):
+                return reading
+    return None
+
+
 def keep_saved_curves(content: Any) -> None:
     """Rewrites, in a project's JSON, each formula that no longer has the saved parameters."""
     waiting = [content]
     while waiting:
         match part := waiting.pop():
             case {"model": {"text": str(text), "variables": [*columns]}, "values": {**values}}:
-                columns = [*map(str, columns)]
-                for reading in (text, *_as_it_was_read(text)):
-                    with suppress(InputError):
-                        if parsed(reading, tuple(columns)).tree.parameters == set(values):
-                            part["model"]["text"] = reading
-                            break
+                names = list(map(str, values))
+                part["model"]["text"] = reading_with(text, tuple(map(str, columns)), names) or text
         if isinstance(part, dict | list):
             waiting += part.values() if isinstance(part, dict) else part
 
@@ -55,7 +60,7 @@ def with_readable_formulas(dataset: Dataset) -> Dataset:
         name: replace(how, formula=readable(how.formula)) if how.formula else how
         for name, how in dataset.computed.items()
     }
-    return replace(dataset, computed=recipes)
+    return dataset.with_sheet(computed=recipes)
 
 
 def with_columns_as_now_read(dataset: Dataset) -> Dataset:

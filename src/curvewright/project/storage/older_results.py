@@ -1,4 +1,4 @@
-"""Rewrites a result as formats 1 and 2 saved it into the fields that it has now."""
+"""Rewrites a result as format 1 saved it into the fields that it has now."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ def gather_penalties(content: Any) -> None:
                 del part["penalty"]
                 part["penalised"] = kind and {"kind": kind, **fields}
             case dict():
+                part.pop("averaged_width", None)  # It followed from the width of the bins.
                 waiting += part.values()
             case list():
                 waiting += part

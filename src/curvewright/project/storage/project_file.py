@@ -7,7 +7,6 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,20 +15,18 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from curvewright.arrays import read_only
-from curvewright.data import limits
 from curvewright.data.progress import Tick
-from curvewright.data.table import Role
+from curvewright.data.table import Table
 from curvewright.errors import InputError
 from curvewright.files import check_target, explaining_failure, replacing
-from curvewright.fitting.result import Status
-from curvewright.fitting.solvers import GLOBAL_SOLVERS
 from curvewright.models.model import blocks
 from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
 from curvewright.project.opening import sources_of
-from curvewright.project.state import Dataset, Document, FitRecord
-from curvewright.project.storage import codec, older_formulas, older_results
-from curvewright.project.storage.codec import MismatchError
-from curvewright.project.table import computed, layout
+from curvewright.project.runs import with_fewer_runs
+from curvewright.project.storage import schema
+from curvewright.project.storage.checks import check_project, require
+from curvewright.project.storage.schema import MismatchError
 from curvewright.project.table.cell_text import no_tick
 from curvewright.version import __version__
 
@@ -89,27 +86,19 @@ def _stamp(archive: zipfile.ZipFile) -> str:
 
 
 def save_project(
-    path: Path, document: Document, tick: Tick = no_tick, *, expected: str | None = None
+    path: Path, dataset: Dataset, tick: Tick = no_tick, *, expected: str | None = None
 ) -> str:
     """Either the whole project is on the disk afterwards, or the earlier file is.
 
     Returns its stamp. Raises ``ChangedError`` rather than replace a file whose stamp is not the
     ``expected`` one.
     """
-    check_target(path, sources_of(document))
-    arrays: dict[int, tuple[str, NDArray[Any]]] = {}
-
-    def store(array: NDArray[Any]) -> str:
-        name = f"arrays/{len(arrays)}.{'jsonl' if array.dtype.kind == 'T' else 'npy'}"
-        return arrays.setdefault(id(array), (name, array))[0]
-
-    content = {
-        "format": _FORMAT,
-        "version": VERSION,
-        "program": __version__,
-        "document": codec.encode(document, Document, store),
-    }
-    manifest = json.dumps(content, allow_nan=False).encode()
+    check_target(path, sources_of(dataset.project))
+    # Past fits give way, so that what is on show can always be saved.
+    for count in (None, 5, 0):
+        manifest, arrays = _encoded(dataset if count is None else with_fewer_runs(dataset, count))
+        if len(manifest) <= MAX_MANIFEST_BYTES:
+            break
     size = sum(array.nbytes for _, array in arrays.values())
     if len(manifest) > MAX_MANIFEST_BYTES or size > MAX_BYTES:
         raise InputError(f"{path.name} was not saved: it would be too large to open again.")
@@ -126,6 +115,19 @@ def save_project(
                 "opened or saved it here."
             )
     return _stamp(archive)
+
+
+def _encoded(dataset: Dataset) -> tuple[bytes, dict[int, tuple[str, NDArray[Any]]]]:
+    """The JSON, and the arrays that it names."""
+    arrays: dict[int, tuple[str, NDArray[Any]]] = {}
+
+    def store(array: NDArray[Any]) -> str:
+        name = f"arrays/{len(arrays)}.{'jsonl' if array.dtype.kind == 'T' else 'npy'}"
+        return arrays.setdefault(id(array), (name, array))[0]
+
+    head = {"format": _FORMAT, "version": VERSION, "program": __version__}
+    content = head | {"project": schema.encode(dataset, store)}
+    return json.dumps(content, allow_nan=False).encode(), arrays
 
 
 def _meter(total: int, tick: Tick) -> Callable[[int], None]:
@@ -154,7 +156,7 @@ def _write_array(member: IO[bytes], array: NDArray[Any], advance: Callable[[int]
         advance(member.write(flat[block].astype(dtype, copy=False).tobytes()))
 
 
-def open_project(path: Path, tick: Tick = no_tick) -> Document:
+def open_project(path: Path, tick: Tick = no_tick) -> Dataset:
     """Raises ``InputError``. Nothing in the file is run or evaluated."""
     with explaining_failure("open", path):
         try:
@@ -176,7 +178,7 @@ class _RefusalError(Exception):
     """The file may be whole, but it is not one to open."""
 
 
-def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
+def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
     members = {member.filename: member for member in archive.infolist()}
     unpacked = sum(member.file_size for member in members.values())
     if _MANIFEST not in members:
@@ -205,54 +207,35 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Document:
                 arrays[name] = read_only(read(member, members[name].file_size, advance))
         return arrays[name]
 
-    older_formulas.keep_saved_curves(content)
-    older_results.gather_penalties(content)
-    document: Document = codec.decode(content.get("document"), Document, fetch, "document")
-    _require(0 <= document.active < len(document.datasets), "it has no data set to show")
-    cells = sum(len(each.roles) * _rows(each) for each in document.datasets)
-    _require(cells <= min(MAX_CELLS, 100 * unpacked), "it claims more cells than it holds")
-    document = _with_each(older_formulas.with_readable_formulas, document)
-    for dataset in (*document.datasets, *([document.batch.setup] if document.batch else [])):
-        _check(dataset)
-    document = _with_each(older_formulas.with_columns_as_now_read, document)
-    names = [each.name for each in document.datasets if each.sharing]
-    _require(len(set(names)) == len(names), "two data sets of a global fit have one name")
+    if "document" in content:
+        from curvewright.project.storage import format_1, older_formulas, older_results
+
+        older_formulas.keep_saved_curves(content)
+        older_results.gather_penalties(content)
+        old = schema.decode(content["document"], format_1.Document, fetch)
+        _check_cells([each.table for each in old.datasets], unpacked)
+        dataset = format_1.migrated(old)
+    else:
+        dataset = schema.decode(content.get("project"), Dataset, fetch)
+        _check_cells([each.table for each in dataset.project.sheets], unpacked)
+    check_project(dataset)
     # The slow part of a fingerprint, which the window would otherwise wait for.
-    for column in (column for each in document.datasets for column in inputs.fitted_columns(each)):
+    for column in (column for each in dataset.datasets for column in inputs.fitted_columns(each)):
         advance(0)
         inputs.prepare_fingerprint([column])
-    if content["version"] == 1:
-        return replace(document, datasets=tuple(map(_from_version_1, document.datasets)))
-    return document
+    return dataset
 
 
-def _with_each(edit: Callable[[Dataset], Dataset], document: Document) -> Document:
-    batch = document.batch and replace(document.batch, setup=edit(document.batch.setup))
-    return replace(document, datasets=tuple(map(edit, document.datasets)), batch=batch)
-
-
-def _from_version_1(dataset: Dataset) -> Dataset:
-    def completed(fit: FitRecord, roles: tuple[Role, ...]) -> FitRecord:
-        # Its verdict may blame the data for a poor start, and quote errors that do not hold.
-        results = (fit.result, *fit.further)
-        if any(r.status == Status.UNDETERMINED and r.solver not in GLOBAL_SOLVERS for r in results):
-            return replace(fit, fingerprint="out of date")
-        # Fingerprints by 0.1.0 lack the part for the errors of further Y columns.
-        if "+" in fit.fingerprint or len(roles) != len(dataset.roles):
-            return fit
-        rest = inputs.further_errors(replace(dataset, roles=roles))
-        return replace(fit, fingerprint=fit.fingerprint + rest)
-
-    pins = tuple(replace(pin, record=completed(pin.record, dataset.roles)) for pin in dataset.pins)
-    fits = tuple(completed(fit, fit.roles) for fit in dataset.fits)
-    return computed.with_conversions(replace(dataset, fits=fits, pins=pins))
+def _check_cells(tables: list[Table], unpacked: int) -> None:
+    cells = sum(len(t.columns) * max((c.values.size for c in t.columns), default=0) for t in tables)
+    require(cells <= min(MAX_CELLS, 100 * unpacked), "it claims more cells than it holds")
 
 
 def _check_version(content: Any) -> None:
     if not isinstance(content, dict) or content.get("format") != _FORMAT:
         raise _RefusalError("It is not a Curvewright project.")
     version = content.get("version")
-    _require(type(version) is int and version >= 1, "it has no version")
+    require(type(version) is int and version >= 1, "it has no version")
     if version is not None and version > VERSION:
         raise _RefusalError(
             f"It was saved by Curvewright {str(content.get('program'))[:20]} in format version "
@@ -265,7 +248,7 @@ def _read_texts(member: IO[bytes], _size: int, advance: Callable[[int], None]) -
     parts: list[NDArray[Any]] = [np.empty(0, np.dtypes.StringDType())]
     for line in member:
         texts = json.loads(line)
-        _require(isinstance(texts, list) and set(map(type, texts)) <= {str}, "a text is not one")
+        require(isinstance(texts, list) and set(map(type, texts)) <= {str}, "a text is not one")
         parts.append(np.array(texts, parts[0].dtype))
         advance(len(line))
     return np.concatenate(parts)
@@ -273,61 +256,13 @@ def _read_texts(member: IO[bytes], _size: int, advance: Callable[[int], None]) -
 
 def _read_numbers(member: IO[bytes], size: int, advance: Callable[[int], None]) -> NDArray[Any]:
     """Unlike ``numpy.load``, this compares the shape with the data before it takes the memory."""
-    _require(npy.read_magic(member) == (1, 0), "an array has an unknown format")
+    require(npy.read_magic(member) == (1, 0), "an array has an unknown format")
     shape, by_column, dtype = npy.read_array_header_1_0(member)
-    _require(dtype.str in _DTYPES and not by_column, "an array holds more than plain numbers")
-    _require(math.prod(shape) * dtype.itemsize == size - member.tell(), "an array is cut short")
+    require(dtype.str in _DTYPES and not by_column, "an array holds more than plain numbers")
+    require(math.prod(shape) * dtype.itemsize == size - member.tell(), "an array is cut short")
     array = np.empty(shape, dtype)
     flat = array.reshape(-1)
     for block in blocks(len(flat), _BYTES_AT_A_TIME // 8):
         flat[block] = np.frombuffer(member.read(flat[block].nbytes), dtype, len(flat[block]))
         advance(flat[block].nbytes)
     return array
-
-
-def _require(holds: bool, fault: str) -> None:
-    if not holds:
-        raise MismatchError(fault)
-
-
-def _rows(dataset: Dataset) -> int:
-    return max((column.values.size for column in dataset.table.columns), default=0)
-
-
-def _check(dataset: Dataset) -> None:
-    """What the rest of the program takes for granted."""
-    columns, names, shape = dataset.table.columns, layout.names_of(dataset), (_rows(dataset),)
-    _require(len(columns) <= limits.COLUMNS, "it has too many columns")
-    _require(
-        all(column.values.shape == shape for column in columns), "its columns differ in length"
-    )
-    _require(len(set(names)) == len(names), "two columns have one name")
-    _require(len(dataset.roles) == len(columns), "its roles do not match its columns")
-    excluded, shown = dataset.excluded, dataset.shown_fit
-    _require(excluded is None or excluded.shape == shape, "its exclusions do not match its rows")
-    _require(shown is None or 0 <= shown < len(dataset.fits), "the fit on show is missing")
-    numeric = {column.name for column in columns if column.is_numeric}
-    _require(len(dataset.computed) <= 3 * computed.MAX_FORMULAS, "it has too many formulas")
-    for name, how in dataset.computed.items():
-        _require({name, how.sigma_of or name} <= numeric, "a computed column is missing")
-        computed.inputs_of(dataset, name)
-    _require(
-        {*dataset.sigmas, *dataset.sigmas.values()} <= {*names}, "a column of errors is missing"
-    )
-    if (covariance := dataset.covariance) is not None:
-        matrix, places = covariance.matrix, covariance.places
-        is_square = matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0
-        is_whole = is_square and not ((places < 0) | (places >= len(matrix))).any()
-        _require(is_whole and places.shape == shape, "its covariance does not match its rows")
-    for fit in (*dataset.fits, *(pin.record for pin in dataset.pins)):
-        _check_fit(fit)
-
-
-def _check_fit(fit: FitRecord) -> None:
-    result, names = fit.result, set(fit.result.model.parameters)
-    root = result.covariance_root
-    _require(names == set(result.values) == set(result.errors), "a fit does not match its formula")
-    _require(root.ndim == 2 and len(root) == len(names), "a fit does not match its covariance")
-    for trials in (result.trace, result.candidates):
-        is_whole = trials.values.ndim == 2 and trials.chi2.shape == trials.values.shape[:1]
-        _require(is_whole, "a fit's trace is incomplete")

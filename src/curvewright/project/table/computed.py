@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -21,7 +21,8 @@ from curvewright.models.language.tokens import FormulaError, identifier
 from curvewright.models.model import Model, blocks, parse_model
 from curvewright.models.units.conversions import Units, titled
 from curvewright.models.units.inference import parameter_units
-from curvewright.project.state import Computed, Dataset
+from curvewright.project.dataset import Dataset
+from curvewright.project.state import Computed, Series
 from curvewright.project.table import layout
 
 SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
@@ -181,8 +182,7 @@ def frozen(dataset: Dataset, names: Collection[str]) -> Dataset:
     """These columns, and their errors, keep their values as if they had been typed."""
     errors = {name: sigma for name, sigma in propagated_sigmas(dataset).items() if name in names}
     gone = {*names, *errors.values()}
-    return replace(
-        dataset,
+    return dataset.with_sheet(
         computed={name: how for name, how in dataset.computed.items() if name not in gone},
         sigmas={**errors, **dataset.sigmas},
     )
@@ -282,12 +282,17 @@ def _with_sigma_columns(dataset: Dataset) -> Dataset:
         names = layout.names_of(dataset)
         index, sigma = names.index(name), layout.free_name(f"σ({name})", names)
         dataset = layout.with_empty_columns(dataset, index + 1, [(sigma, "")])
-        roles = list(dataset.roles)
-        if (role := SIGMA_ROLES.get(roles[index])) and role not in roles:
-            roles[index + 1] = role if roles.index(roles[index]) == index else Role.NONE
-        computed = {**dataset.computed, sigma: Computed(sigma_of=name)}
-        dataset = replace(dataset, roles=tuple(roles), computed=computed)
+        dataset = dataset.with_sheet(computed={**dataset.computed, sigma: Computed(sigma_of=name)})
+        dataset = dataset.with_each_series(partial(_with_sigma_role, name, sigma))
     return dataset
+
+
+def _with_sigma_role(name: str, sigma: str, series: Series) -> Series:
+    """Where the column is its Y or its only X, and has no errors yet."""
+    for axis, role in SIGMA_ROLES.items():
+        if series.named(axis) == [name] and not series.named(role):
+            return replace(series, roles={**series.roles, sigma: role})
+    return series
 
 
 class _Evaluation:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Mask, read_only
+from curvewright.arrays import Indices, Mask, read_only
 from curvewright.data import limits
-from curvewright.data.table import Column, Role, first_free
+from curvewright.data.table import Column, first_free
 from curvewright.errors import InputError
 from curvewright.models.language.tokens import identifier
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
+from curvewright.project.state import Covariance, Series
 from curvewright.project.table.starts import start_of, with_start
 
 Rearrangement = Callable[[NDArray[Any]], NDArray[Any]]
@@ -55,29 +57,25 @@ def with_column(dataset: Dataset, index: int, column: Column) -> Dataset:
     old, columns[index] = columns[index], column
     if old.name != column.name and old.unit == column.unit and (start := start_of(dataset, old)):
         dataset = with_start(with_start(dataset, old, ""), column, start)
-    return replace(dataset, table=replace(dataset.table, columns=tuple(columns)))
+    return dataset.with_sheet(table=replace(dataset.table, columns=tuple(columns)))
 
 
 def with_columns(dataset: Dataset, columns: Sequence[Column]) -> Dataset:
-    """Roles follow the columns by name, also in past fits. A new column has none."""
-    before, after = names_of(dataset), [column.name for column in columns]
-    kept = set(after)
+    """A column that has gone loses its role in every fit, and a new one has none."""
+    kept, source = {column.name for column in columns}, dataset.source
 
-    def moved(roles: tuple[Role, ...]) -> tuple[Role, ...]:
-        by_name = dict(zip(before, roles, strict=False))
-        return tuple(by_name.get(name, Role.NONE) for name in after)
+    def without_gone(series: Series) -> Series:
+        roles = {name: role for name, role in series.roles.items() if name in kept}
+        return series if len(roles) == len(series.roles) else replace(series, roles=roles)
 
-    return replace(
-        dataset,
+    return dataset.with_sheet(
         table=replace(dataset.table, columns=tuple(columns)),
-        roles=moved(dataset.roles),
-        fits=tuple(replace(fit, roles=moved(fit.roles)) for fit in dataset.fits),
         computed={name: how for name, how in dataset.computed.items() if name in kept},
         sigmas={name: sigma for name, sigma in dataset.sigmas.items() if {name, sigma} <= kept},
-        names_in_source={
-            name: was for name, was in dataset.names_in_source.items() if name in kept
-        },
-    )
+        source=replace(
+            source, names={name: was for name, was in source.names.items() if name in kept}
+        ),
+    ).with_each_series(without_gone)
 
 
 def with_empty_columns(dataset: Dataset, index: int, titles: Sequence[tuple[str, str]]) -> Dataset:
@@ -90,32 +88,40 @@ def with_empty_columns(dataset: Dataset, index: int, titles: Sequence[tuple[str,
     columns[index:index] = [
         Column(name, empty, unit) for name, (_, unit) in zip(names, titles, strict=True)
     ]
-    added = {**dataset.names_in_source, **dict.fromkeys(names, "")}
-    return replace(with_columns(dataset, columns), names_in_source=added)
+    added = {**dataset.source.names, **dict.fromkeys(names, "")}
+    return with_columns(dataset, columns).with_source(names=added)
 
 
 def with_rows(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
     """Does the same to every column and to the exclusions, so that rows stay whole."""
     columns = tuple(replace(each, values=rearrange(each.values)) for each in dataset.table.columns)
     table = replace(dataset.table, columns=columns)
-    return replace(with_exclusions(dataset, rearrange), table=table)
+    return with_exclusions(dataset, rearrange).with_sheet(table=table)
 
 
 def with_exclusions(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
-    """Past fits' exclusions move too, so that going back to one leaves out the same points. So do
-    the rows' places in the covariance matrix.
+    """In every fit of the table. Past runs' move too, so that going back to one leaves out the
+    same points. So do the rows' places in a covariance matrix.
     """
-    moved: dict[int, Mask | None] = {id(None): None}
-    for mask in (dataset.excluded, *(fit.excluded for fit in dataset.fits)):
-        if mask is not None and id(mask) not in moved:
-            after = rearrange(mask) if len(mask) == dataset.table.row_count else mask[:0]
-            moved[id(mask)] = read_only(after) if after.any() else None
-    fits = tuple(
-        fit if fit.excluded is None else replace(fit, excluded=moved[id(fit.excluded)])
-        for fit in dataset.fits
-    )
-    if all(new is old for new, old in zip(fits, dataset.fits, strict=True)):
-        fits = dataset.fits
-    if (covariance := dataset.covariance) is not None:
-        covariance = replace(covariance, places=read_only(rearrange(covariance.places)))
-    return replace(dataset, excluded=moved[id(dataset.excluded)], fits=fits, covariance=covariance)
+    count, known = dataset.table.row_count, dict[int, Indices | None]()
+
+    def moved_rows(rows: Indices) -> Indices | None:
+        if id(rows) not in known:
+            mask = np.zeros(count, bool)
+            mask[rows] = True
+            after = np.flatnonzero(rearrange(mask))
+            known[id(rows)] = read_only(after) if len(after) else None
+        return known[id(rows)]
+
+    @cache
+    def moved_matrix(covariance: Covariance) -> Covariance:
+        return replace(covariance, places=read_only(rearrange(covariance.places)))
+
+    def moved(series: Series) -> Series:
+        rows, matrix = series.excluded, series.covariance
+        if rows is None and matrix is None:
+            return series
+        rows = None if rows is None else moved_rows(rows)
+        return replace(series, excluded=rows, covariance=matrix and moved_matrix(matrix))
+
+    return dataset.with_each_series(moved, past=True)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Mask
 from curvewright.data.table import Column, Role, Table
-from curvewright.project.edits.column_edits import x_names
-from curvewright.project.state import Dataset
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits
+from curvewright.project.state import Series
 from curvewright.project.table import computed, layout
 from curvewright.project.table.renaming import model_for_columns
 from curvewright.project.table.starts import with_starts
@@ -22,7 +23,7 @@ def with_model_of(dataset: Dataset, earlier: Dataset) -> Dataset:
     if dataset.model.formula or (both_filled and not _is_another_run(dataset, earlier)):
         return dataset
     model = replace(earlier.model, parameters={})
-    return replace(dataset, model=model_for_columns(model, x_names(earlier), x_names(dataset)))
+    return dataset.with_model(model_for_columns(model, earlier.variables, dataset.variables))
 
 
 def _is_another_run(dataset: Dataset, earlier: Dataset) -> bool:
@@ -31,7 +32,7 @@ def _is_another_run(dataset: Dataset, earlier: Dataset) -> bool:
     def is_alike(new: Column | None, old: Column | None) -> bool:
         if new is None or old is None:
             return False
-        names = old.name.casefold(), earlier.names_in_source.get(old.name, "").casefold()
+        names = old.name.casefold(), earlier.source.names.get(old.name, "").casefold()
         return new.name.casefold() in names or new.unit == old.unit != ""
 
     return all(is_alike(dataset.column(role), earlier.column(role)) for role in (Role.X, Role.Y))
@@ -42,7 +43,7 @@ def same_table(old: Dataset, tables: Sequence[Table]) -> int | None:
 
     None where that is in doubt.
     """
-    named = {old.names_in_source.get(c.name, c.name): c for c in old.table.columns}
+    named = {old.source.names.get(c.name, c.name): c for c in old.table.columns}
     read = {name: c for name, c in named.items() if name and c.name not in old.computed}
     has_title = bool(re.search(r": (?!(table|Run) \d+$)", old.table.name))
 
@@ -55,7 +56,7 @@ def same_table(old: Dataset, tables: Sequence[Table]) -> int | None:
             len(pairs),
             all(new == was for new, was in starts),
             table.name == old.table.name,
-            index == old.source_table,
+            index == old.source.index,
         )
 
     best = max(range(len(tables)), key=likeness)
@@ -71,9 +72,9 @@ def same_table(old: Dataset, tables: Sequence[Table]) -> int | None:
 
 def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
     """The old set-up on the fresh table, and a note on whatever could not be kept."""
-    own = {*old.computed, *(name for name, was in old.names_in_source.items() if not was)}
+    own = {*old.computed, *(name for name, was in old.source.names.items() if not was)}
     by_source_name = {
-        old.names_in_source.get(column.name, column.name): column
+        old.source.names.get(column.name, column.name): column
         for column in old.table.columns
         if column.name not in own
     }
@@ -91,16 +92,28 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
         else:
             column = replace(column, name=was.name)
         read.append(column)
-    pairs = zip(old.table.columns, old.roles, strict=True)
-    needed = {column.name for column, role in pairs if role in (Role.X, Role.Y, Role.FURTHER_Y)}
+    fitted = (each.series for each in old.datasets if each.sheet is old.sheet)
+    needed = {name for each in fitted for role in (Role.X, Role.Y) for name in each.named(role)}
     needed.update(each for name in old.computed for each in computed.inputs_of(old, name))
     if not matched or needed - own - set(matched):
-        model = model_for_columns(old.model, x_names(old), x_names(fresh))
         note = "The columns have changed, so their roles were chosen afresh."
-        return replace(fresh, model=model), note
+        return with_table_of(old, fresh), note
     dataset, note = _on_columns(old, read, matched, own)
     dataset = with_starts(dataset, read)
-    return replace(dataset, read_options=fresh.read_options, source=fresh.source), note
+    return dataset.with_source(path=fresh.source.path, options=fresh.source.options), note
+
+
+def with_table_of(old: Dataset, fresh: Dataset) -> Dataset:
+    """Another table takes the place of this one. Each of its fits keeps only its model."""
+    roles, table = fresh.series.roles, fresh.sheet
+    dataset = project_edits.without_members(old, old.further)
+    return (
+        dataset.with_sheet(
+            table=table.table, source=table.source, computed={}, sigmas={}, truth=None
+        )
+        .with_each_series(lambda it: Series(it.sheet, roles, id=it.id), past=True)
+        .with_figure(setup=fresh.figure, pages=fresh.pages)
+    )
 
 
 def _on_columns(
@@ -127,7 +140,7 @@ def _on_columns(
         notes.append(f"The errors in “{gone[0]}” are no longer in the file.")
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
     roles = tuple(r if c.is_numeric or r == Role.LABEL else Role.NONE for c, r in pairs)
-    return computed.refreshed(replace(dataset, roles=roles)), " ".join(notes)
+    return computed.refreshed(dataset.with_roles(roles)), " ".join(notes)
 
 
 def _count(mask: Mask | None) -> int:

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from curvewright.data.table import Column, Elapsed
+from curvewright.project.dataset import Dataset
 from curvewright.project.pages import MAIN, page_for
-from curvewright.project.state import Dataset
 
 
 def start_of(dataset: Dataset, column: Column) -> str:
@@ -34,7 +34,7 @@ def with_start(dataset: Dataset, column: Column, start: str) -> Dataset:
         return dataset
     wording = {usual: own for usual, own in page.wording.items() if usual != column.title}
     wording |= {column.title: _title(column, start)} if start else {}
-    return replace(dataset, pages={**dataset.pages, MAIN: replace(page, wording=wording)})
+    return dataset.with_figure(pages={**dataset.pages, MAIN: replace(page, wording=wording)})
 
 
 def with_starts(dataset: Dataset, read: Iterable[Column]) -> Dataset:

@@ -1,0 +1,420 @@
+"""One member of one fit, seen within its project: what the window shows, and what edits act on."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from curvewright.analysis.settings import AnalysisSetup
+from curvewright.arrays import Mask, read_only
+from curvewright.data.table import Column, Role, Table
+from curvewright.models import catalogue
+from curvewright.models.units.conversions import Units, titled
+from curvewright.project.pages import PageSetup
+from curvewright.project.state import (
+    Computed,
+    Covariance,
+    ErrorSetup,
+    Figure,
+    FigureSetup,
+    Fit,
+    FitRecord,
+    FitSetup,
+    HoldOut,
+    Member,
+    ModelSetup,
+    Parameter,
+    Project,
+    Series,
+    Sheet,
+    Source,
+    Truth,
+)
+from curvewright.project.table.renaming import model_for_columns
+
+_Item = TypeVar("_Item")
+_OF_ALL_Y = (Role.X, Role.SIGMA_X, Role.TRIALS, Role.LABEL)
+"""The roles that the Y columns of one table have in common."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """It holds nothing of its own. An edit returns the same place in the edited project."""
+
+    project: Project
+    place: int = 0
+    """Of the fit, among the project's."""
+    index: int = 0
+    """Of the member, among the fit's."""
+
+    @staticmethod
+    def of(
+        name: str = "",
+        table: Table | None = None,
+        roles: Sequence[Role] = (),
+        source: Source | None = None,
+        errors: ErrorSetup | None = None,
+    ) -> "Dataset":
+        """A project of one table, with one role for each column."""
+        sheet = Sheet(name, table or Table(()), source or Source())
+        series = Series(sheet.id, errors=errors or ErrorSetup())
+        fit = Fit(FitSetup((Member(series),)))
+        return Dataset(Project((sheet,), (fit,), (Figure(sheet.id),))).with_roles(roles)
+
+    @property
+    def fit(self) -> Fit:
+        return self.project.fits[self.place]
+
+    @property
+    def setup(self) -> FitSetup:
+        return self.fit.setup
+
+    @cached_property
+    def member(self) -> Member:
+        return self.setup.members[self.index]
+
+    @property
+    def series(self) -> Series:
+        return self.member.series
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        return self.project.sheet(self.series.sheet)
+
+    @property
+    def name(self) -> str:
+        return self.sheet.name
+
+    @property
+    def table(self) -> Table:
+        return self.sheet.table
+
+    @property
+    def source(self) -> Source:
+        return self.sheet.source
+
+    @property
+    def computed(self) -> Mapping[str, Computed]:
+        return self.sheet.computed
+
+    @property
+    def sigmas(self) -> Mapping[str, str]:
+        return self.sheet.sigmas
+
+    @property
+    def truth(self) -> Truth | None:
+        return self.sheet.truth
+
+    @property
+    def errors(self) -> ErrorSetup:
+        return self.series.errors
+
+    @property
+    def fit_range(self) -> tuple[float, float] | None:
+        return self.series.fit_range
+
+    @property
+    def covariance(self) -> Covariance | None:
+        return self.series.covariance
+
+    @property
+    def hold_out(self) -> HoldOut:
+        return self.setup.hold_out
+
+    @property
+    def analyses(self) -> AnalysisSetup:
+        return self.fit.analyses
+
+    @property
+    def figure(self) -> FigureSetup:
+        return self.project.figure_of(self.series.sheet).setup
+
+    @property
+    def pages(self) -> Mapping[str, PageSetup]:
+        return self.project.figure_of(self.series.sheet).pages
+
+    @cached_property
+    def excluded(self) -> Mask | None:
+        """True for each row that the user has left out. None if there are none."""
+        if self.series.excluded is None:
+            return None
+        mask = np.zeros(self.table.row_count, bool)
+        mask[self.series.excluded] = True
+        return read_only(mask)
+
+    @cached_property
+    def roles(self) -> tuple[Role, ...]:
+        """One for each column. The Y of another member on this table is a further Y."""
+        further = dict.fromkeys(self._further, Role.FURTHER_Y)
+        by_name = further | dict(self.series.roles)
+        return tuple(by_name.get(column.name, Role.NONE) for column in self.table.columns)
+
+    @cached_property
+    def _further(self) -> dict[str, int]:
+        """The Y of each other member on this table, with that member's index."""
+        own = self.series.named(Role.Y)
+        return {
+            name: index
+            for index, member in enumerate(self.setup.members)
+            if member.series.sheet == self.series.sheet
+            for name in member.series.named(Role.Y)
+            if name not in own
+        }
+
+    def columns(self, role: Role) -> tuple[Column, ...]:
+        """In the table's order."""
+        columns, places = self.table.columns, self.table.places
+        if role in (Role.NONE, Role.FURTHER_Y):
+            return tuple(each for each, own in zip(columns, self.roles, strict=True) if own == role)
+        named = self.series.named(role)
+        return tuple(columns[at] for at in sorted(places[n] for n in named if n in places))
+
+    def column(self, role: Role) -> Column | None:
+        return next(iter(self.columns(role)), None)
+
+    @cached_property
+    def variables(self) -> tuple[str, ...]:
+        """The names of the X columns."""
+        return tuple(column.name for column in self.columns(Role.X))
+
+    @cached_property
+    def units(self) -> Units:
+        """Of the X columns and of Y."""
+        x, y = [titled(each) for each in self.columns(Role.X)], self.column(Role.Y)
+        return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
+
+    def unlike(self, other: "Dataset") -> bool:
+        """Whether its X or its Y is in another unit."""
+        pairs = ((self.column(role), other.column(role)) for role in (Role.X, Role.Y))
+        return any(a and b and a.unit and b.unit and a.unit != b.unit for a, b in pairs)
+
+    @cached_property
+    def model(self) -> ModelSetup:
+        """The fit's, with the member's own parts in their places, and for its X columns."""
+        setup, member = self.setup, self.member
+        model, variables = setup.model, setup.variables
+        if member.formula is not None:
+            shared = {name: it for name, it in model.parameters.items() if name in setup.shared}
+            model = replace(model, formula=member.formula, entry=member.entry, parameters=shared)
+            variables = member.variables
+        if member.parameters:
+            common = {n: it for n, it in model.parameters.items() if it.tie or n in setup.shared}
+            model = replace(model, parameters={**model.parameters, **member.parameters, **common})
+        is_same = variables == self.variables or not model.formula
+        model = model if is_same else model_for_columns(model, variables, self.variables)
+        entry = catalogue.find(model.entry) if model.entry and len(setup.members) > 1 else None
+        if entry is None or len(entry.in_every_unit()) == 1:
+            return model
+        # A filter has another form for a member in decibels, say.
+        formula = entry.for_units(self.units).for_columns(self.variables).formula
+        return replace(model, formula=formula)
+
+    @property
+    def record(self) -> FitRecord | None:
+        """The result on show, which may be out of date."""
+        return self.fit.run.record_of(self.member) if self.fit.run else None
+
+    @property
+    def title(self) -> str:
+        """Tells it from every other data set of the project."""
+        y = self.series.named(Role.Y) if self.has_further_y else []
+        return ": ".join(filter(None, [self.name, *y, self.member.name]))
+
+    @property
+    def further(self) -> list["Dataset"]:
+        """The members of its fit that have another Y of this table."""
+        return [self.at(self.place, index) for index in self._further.values()]
+
+    @property
+    def has_further_y(self) -> bool:
+        others = (each.series for each in self.setup.members if each is not self.member)
+        own, y = self.series.sheet, self.series.named(Role.Y)
+        return any(each.sheet == own and each.named(Role.Y) != y for each in others)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same in every state of the project."""
+        return self.fit.id, self.series.id
+
+    @property
+    def members(self) -> list["Dataset"]:
+        """Those of its fit, itself included."""
+        count = len(self.setup.members)
+        return [
+            self if i == self.index else Dataset(self.project, self.place, i) for i in range(count)
+        ]
+
+    @property
+    def datasets(self) -> list["Dataset"]:
+        """Every member of every fit but a batch."""
+        fits = (place for place, fit in enumerate(self.project.fits) if not fit.is_batch)
+        return [each for place in fits for each in self.at(place).members]
+
+    @property
+    def table_count(self) -> int:
+        """Of the project, without that of a batch."""
+        return len(self.project.sheets) - sum(fit.is_batch for fit in self.project.fits)
+
+    @property
+    def on_table(self) -> Iterator["Dataset"]:
+        """The members of other fits that have the same X and Y."""
+        for place, fit in enumerate(self.project.fits):
+            for index, member in enumerate(() if fit.is_batch else fit.setup.members):
+                series = member.series
+                is_alike = series.sheet == self.series.sheet and all(
+                    series.named(role) == self.series.named(role) for role in (Role.Y, Role.X)
+                )
+                if is_alike and (place, index) != (self.place, self.index):
+                    yield Dataset(self.project, place, index)
+
+    def at(self, place: int, index: int | None = None) -> "Dataset":
+        """Another fit's first member, or any member."""
+        if place == self.place and index in (None, self.index):
+            return self
+        return Dataset(self.project, place, index or 0)
+
+    def find(self, key: tuple[str, str]) -> "Dataset | None":
+        for place, fit in enumerate(self.project.fits):
+            if fit.id == key[0] and (index := fit.setup.places.get((key[1], ""))) is not None:
+                return self.at(place, index)
+        return None
+
+    def with_output(self, name: str) -> "Dataset":
+        """The member whose Y is this further Y."""
+        return self.at(self.place, self._further.get(name, self.index))
+
+    def with_project(self, **changes: Any) -> "Dataset":
+        return Dataset(replace(self.project, **changes), self.place, self.index)
+
+    def with_sheet(self, **changes: Any) -> "Dataset":
+        sheet = replace(self.sheet, **changes)
+        return self.with_project(sheets=_swapped(self.project.sheets, self.sheet, sheet))
+
+    def with_source(self, **changes: Any) -> "Dataset":
+        return self.with_sheet(source=replace(self.source, **changes))
+
+    def with_figure(self, **changes: Any) -> "Dataset":
+        old = self.project.figure_of(self.series.sheet)
+        return self.with_project(
+            figures=_swapped(self.project.figures, old, replace(old, **changes))
+        )
+
+    def with_fit(self, **changes: Any) -> "Dataset":
+        return self.with_project(
+            fits=_swapped(self.project.fits, self.fit, replace(self.fit, **changes))
+        )
+
+    def with_setup(self, **changes: Any) -> "Dataset":
+        return self.with_fit(setup=replace(self.setup, **changes))
+
+    def with_member(self, **changes: Any) -> "Dataset":
+        member = replace(self.member, **changes)
+        return self.with_setup(members=_swapped(self.setup.members, self.member, member))
+
+    def with_series(self, **changes: Any) -> "Dataset":
+        """In every fit that has it."""
+        own = self.series.id
+        return self.with_each_series(lambda it: replace(it, **changes) if it.id == own else it)
+
+    def with_points(self, **changes: Any) -> "Dataset":
+        """Y columns that are fitted apart have their rows and their kind of errors in common."""
+        members = [self.member] if self.setup.shared else self.setup.members
+        ids = {each.series.id for each in members}
+        return self.with_each_series(lambda it: replace(it, **changes) if it.id in ids else it)
+
+    def with_each_series(
+        self, edit: Callable[[Series], Series], *, past: bool = False
+    ) -> "Dataset":
+        """Each one on this table. With ``past``, those that earlier runs had too."""
+        sheet, done = self.series.sheet, dict[Series, Series]()
+
+        def edited(member: Member) -> Member:
+            if (old := member.series).sheet != sheet:
+                return member
+            new = done[old] = done.get(old) or edit(old)
+            return member if new is old else replace(member, series=new)
+
+        def in_setup(setup: FitSetup) -> FitSetup:
+            members = tuple(map(edited, setup.members))
+            return setup if members == setup.members else replace(setup, members=members)
+
+        def in_fit(fit: Fit) -> Fit:
+            setup, runs = in_setup(fit.setup), fit.runs
+            if past:
+                pairs = ((run, in_setup(run.setup)) for run in runs)
+                runs = tuple(
+                    run if new is run.setup else replace(run, setup=new) for run, new in pairs
+                )
+            is_same = setup is fit.setup and runs == fit.runs
+            return fit if is_same else replace(fit, setup=setup, runs=runs)
+
+        fits = tuple(map(in_fit, self.project.fits))
+        return self if fits == self.project.fits else self.with_project(fits=fits)
+
+    def with_roles(self, roles: Sequence[Role]) -> "Dataset":
+        """One for each column. A further Y is a member, which ``member_edits`` add and remove."""
+        pairs = zip(self.table.columns, roles, strict=True)
+        own = {c.name: role for c, role in pairs if role not in (Role.NONE, Role.FURTHER_Y)}
+        if own == self.series.roles:
+            return self
+        common = {name: role for name, role in own.items() if role in _OF_ALL_Y}
+        before = {name: role for name, role in self.series.roles.items() if role in _OF_ALL_Y}
+        siblings = {self.setup.members[index].series.id for index in self._further.values()}
+
+        def edit(series: Series) -> Series:
+            if series.id == self.series.id:
+                return replace(series, roles=own)
+            if series.id not in siblings or common == before:
+                return series
+            kept = {name: role for name, role in series.roles.items() if role not in _OF_ALL_Y}
+            return replace(series, roles=kept | common)
+
+        return self.with_each_series(edit)
+
+    def with_model(self, model: ModelSetup) -> "Dataset":
+        """Stores each part of ``model`` where it belongs: with the fit, or with this member."""
+        setup, member = self.setup, self.member
+        if model == self.model and self.variables in (setup.variables, member.variables):
+            return self
+        has_own_formula = member.formula is not None
+        if not (setup.shared or has_own_formula):
+            members = tuple(_without_parameters(each) for each in setup.members)
+            return self.with_setup(model=model, variables=self.variables, members=members)
+
+        def is_common(name: str, parameter: Parameter) -> bool:
+            is_tied = parameter.tie or setup.model.parameter(name).tie
+            return name in setup.shared or bool(is_tied and not has_own_formula)
+
+        own = {name: it for name, it in model.parameters.items() if not is_common(name, it)}
+        common = {name: it for name, it in model.parameters.items() if name not in own}
+        # Another model from the catalogue means something else by the same names.
+        is_new = not has_own_formula and model.entry not in ("", setup.model.entry)
+        kept = (
+            {}
+            if is_new
+            else {n: it for n, it in setup.model.parameters.items() if n not in setup.shared}
+        )
+        if has_own_formula:
+            kept = dict(setup.model.parameters)
+            member = replace(
+                member, formula=model.formula, entry=model.entry, variables=self.variables
+            )
+            model = replace(model, formula=setup.model.formula, entry=setup.model.entry)
+        others = [_without_parameters(each) if is_new else each for each in setup.members]
+        others[self.index] = replace(member, parameters=own)
+        return self.with_setup(
+            model=replace(model, parameters=kept | common),
+            variables=setup.variables if has_own_formula else self.variables,
+            members=tuple(others),
+        )
+
+
+def _without_parameters(member: Member) -> Member:
+    is_following = member.parameters and member.formula is None
+    return replace(member, parameters={}) if is_following else member
+
+
+def _swapped(items: tuple[_Item, ...], old: _Item, new: _Item) -> tuple[_Item, ...]:
+    return tuple(new if each is old else each for each in items)

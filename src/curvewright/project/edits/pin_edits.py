@@ -1,0 +1,95 @@
+"""Pinned fits: further fits of the very same series, which are drawn and compared with it."""
+
+from collections.abc import Mapping
+
+from curvewright.analysis import needs
+from curvewright.analysis.peaks.components import parts_of
+from curvewright.errors import InputError
+from curvewright.fitting.request import FitRequest
+from curvewright.fitting.result import FitResult
+from curvewright.models import catalogue
+from curvewright.models.catalogue import Entry, pieces
+from curvewright.models.language.rewriting import on_one_line
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import fit_edits, project_edits
+from curvewright.project.state import ModelSetup
+
+MOST_PINS = 8
+_LONGEST_TITLE = 36
+
+
+def without_model(dataset: Dataset) -> Dataset:
+    """Its fingerprint and its request are those of the points and their errors alone."""
+    return project_edits.alone(dataset).with_model(ModelSetup("0"))
+
+
+def basis_of(dataset: Dataset) -> FitRequest:
+    """Raises ``InputError``."""
+    return inputs.request_of(without_model(dataset))
+
+
+def with_suggestion(dataset: Dataset, entry: Entry, values: Mapping[str, float]) -> Dataset:
+    unpenalised = fit_edits.with_penalty(dataset, None)
+    return fit_edits.with_values(fit_edits.with_entry(unpenalised, entry), values)
+
+
+def _description(result: FitResult) -> str:
+    """Formulas of peaks are long, and all begin alike."""
+    parts = parts_of(result.model, result.values)
+    if len(parts.peaks) < 2:
+        return " ".join(on_one_line(result.model.text).split())
+    shapes = {pieces.shape_of(peak.term) for peak in parts.peaks.values()}
+    shape = shapes.pop() if len(shapes) == 1 else None
+    baseline = pieces.BASELINES.get(pieces.baseline_of(parts.baseline) or "", "own baseline")
+    kind = f"{pieces.shape(shape).title} " if shape else ""
+    return f"{len(parts.peaks)} {kind}peaks, {baseline.lower()}"
+
+
+def title_of(setup: ModelSetup, result: FitResult) -> str:
+    """Names the locks and ties too, which may be all that tells two fits apart."""
+    entry = catalogue.find(setup.entry) if setup.entry else None
+    entry = entry and entry.as_written(setup.formula)
+    held = [f"{name} = {result.values[name]:.4g}" for name in result.fixed]
+    held += [f"{name} = {formula}" for name, formula in result.ties.items()]
+    parts = [entry.title if entry else _description(result), ", ".join(held)]
+    cut = (p if len(p) <= _LONGEST_TITLE else f"{p[: _LONGEST_TITLE - 1]}…" for p in parts if p)
+    return ", ".join(cut)
+
+
+def pins_of(dataset: Dataset) -> list[Dataset]:
+    """The other fits of its series."""
+    same = (each for each in dataset.on_table if each.series.id == dataset.series.id)
+    return [each for each in same if each.record and not each.setup.shared]
+
+
+def is_comparable(result: FitResult) -> bool:
+    return needs.obstacle("compare", result) is None
+
+
+def pin_like(dataset: Dataset, fitted: Dataset) -> Dataset | None:
+    """The pin that has the same set-up as this fit."""
+    wanted = inputs.fingerprint(fitted)
+    return next((pin for pin in pins_of(dataset) if inputs.fingerprint(pin) == wanted), None)
+
+
+def with_pin(dataset: Dataset, model: ModelSetup, result: FitResult) -> Dataset:
+    """``result`` is the fit of ``model`` to the series as it is. Raises ``InputError``."""
+    needs.require("compare", result)
+    pin = project_edits.alone(dataset).with_model(model)
+    if pin_like(dataset, pin):
+        return dataset
+    if len(pins_of(dataset)) >= MOST_PINS:
+        raise InputError(f"{MOST_PINS} fits are pinned, which is the most. Unpin one first.")
+    name = project_edits.free_name(dataset, title_of(model, result))
+    pin = pin.with_member(name=name, look=project_edits.free_look(dataset))
+    fit = runs.with_run(pin, runs.run_of(pin, result)).fit
+    return project_edits.with_fits(dataset, project_edits.beside(dataset, fit))
+
+
+def with_pin_in_use(dataset: Dataset, pin: Dataset) -> Dataset:
+    """With its very fit, if that still holds. Another search might end at another minimum."""
+    pinned, result = dataset.with_model(pin.model), inputs.current_result(pin)
+    if result is None or inputs.fingerprint(pinned) != inputs.fingerprint(pin):
+        return pinned
+    return runs.with_run(pinned, runs.run_of(pinned, result))

@@ -1,0 +1,210 @@
+"""Runs a fit of any number of members, keeps what came of it, and goes back to an earlier run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from curvewright.data.table import Role
+from curvewright.fitting.combinations import Option
+from curvewright.fitting.monitor import CancelFlag, ProgressCallback
+from curvewright.fitting.result import FitError, FitResult, Status
+from curvewright.fitting.run import run as run_members
+from curvewright.fitting.spec import in_one_basis
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import fit_edits
+from curvewright.project.error_inputs import errors_in_effect, obstacle
+from curvewright.project.state import Fit, FitRecord, FitSetup, Member, Run
+
+MOST_RUNS = 40
+"""The length of the list of past fits. Undo still reaches those that have left it."""
+_MOST_RECORDS = 2000
+"""In all of a fit's runs together, so that one of many members keeps fewer."""
+
+
+def is_quotable(status: str, error: float) -> bool:
+    """Where a failed fit ended is no measurement, but what an undetermined one did fix is."""
+    return status == Status.CONVERGED or (status == Status.UNDETERMINED and not math.isnan(error))
+
+
+def named_members(dataset: Dataset) -> dict[str, Dataset]:
+    """By what tells them apart: their Y columns if they are of one table, and else their titles."""
+    by_column = each_y(dataset)
+    is_whole = len(by_column) == len(dataset.setup.members)
+    return by_column if is_whole else {each.title: each for each in dataset.members}
+
+
+def each_y(dataset: Dataset) -> dict[str, Dataset]:
+    """This member and the others that have a Y of its table, by that Y and in the table's order."""
+    named = {"".join(each.series.named(Role.Y)): each for each in (dataset, *dataset.further)}
+    return dict(sorted(named.items(), key=lambda it: dataset.table.places.get(it[0], 0)))
+
+
+def results_of(dataset: Dataset) -> dict[str, FitResult]:
+    """The current result of each member that has one."""
+    found = ((name, inputs.current_result(each)) for name, each in named_members(dataset).items())
+    return {name: result for name, result in found if result is not None}
+
+
+def fitted(
+    dataset: Dataset,
+    solver: str | None = None,
+    progress: ProgressCallback | None = None,
+    cancelled: CancelFlag | None = None,
+) -> Run:
+    """Of all its fit's members. ``progress`` follows this one. Raises ``InputError``."""
+    members, requests = named_members(dataset), {}
+    for name, member in members.items():
+        try:
+            request = inputs.request_of(member)
+            requests[name] = replace(request, solver=solver or member.model.solver)
+            _check_x_errors(member, dataset)
+        except FitError as error:
+            if len(members) == 1:
+                raise
+            raise error.about(name, member is dataset) from error
+    if shared := inputs.shared_of(dataset):
+        _check_units(members, shared)
+        requests = in_one_basis(requests, {n: it.model.formula for n, it in members.items()})
+    results = run_members(requests, progress, cancelled, list(members.values()).index(dataset))
+    records = {it.index: FitRecord(results[n], inputs.fingerprint(it)) for n, it in members.items()}
+    return Run(dataset.setup, tuple(records[index] for index in sorted(records)))
+
+
+def _check_x_errors(member: Dataset, shown: Dataset) -> None:
+    """The Y columns of a table have one ±X, which must not count for some of them only."""
+    is_wanted = member.sheet is shown.sheet and member.errors.use_x and member.column(Role.SIGMA_X)
+    if is_wanted and errors_in_effect(shown).use_x and not errors_in_effect(member).use_x:
+        raise FitError(obstacle(member, Option.X_ERRORS) or "")
+
+
+def _check_units(members: dict[str, Dataset], shared: Sequence[str]) -> None:
+    """One number cannot be a time in seconds here and in milliseconds there."""
+    seen: dict[str, tuple[str, str]] = {}
+    for title, member in members.items():
+        # Per second and per millisecond differ, even if Y has no unit.
+        units = inputs.known_units_of(member, inputs.model_of(member), missing="")
+        for name in filter(units.get, shared):
+            unit, where = seen.setdefault(name, (units[name], title))
+            if unit != units[name]:
+                raise FitError(
+                    f"{name} cannot be shared: it is in {unit} in {where}, and in {units[name]} "
+                    f"in {title}. Convert a column with a formula, so that the units agree."
+                )
+
+
+def run_of(dataset: Dataset, result: FitResult) -> Run:
+    """A result for this member that was found by other means. The others keep theirs."""
+    run, record = dataset.fit.run, FitRecord(result, inputs.fingerprint(dataset))
+    outcomes = (
+        record if each is dataset.member else run.outcome_of(each) if run else None
+        for each in dataset.setup.members
+    )
+    return Run(dataset.setup, tuple(outcomes))
+
+
+def with_run(dataset: Dataset, run: Run) -> Dataset:
+    """Shows the run, and moves the sliders to it if it has converged.
+
+    A failed fit leaves the guess alone, and so does any fit if the guess was changed meanwhile.
+    """
+    earlier = dataset.fit.runs
+    if earlier and _only_alpha_moved(earlier[-1], run):
+        earlier = earlier[:-1]
+    runs = latest((*earlier, run))
+    started = as_run(dataset, run)
+    is_untouched = started is None or _guess(started) == _guess(dataset)
+    return with_sliders_moved(dataset.with_fit(runs=runs, shown=len(runs) - 1), is_untouched)
+
+
+def latest(runs: Sequence[Run]) -> tuple[Run, ...]:
+    """As many as the list of past fits has room for."""
+    size = max((len(each.outcomes) for each in runs), default=1)
+    return tuple(runs[-max(1, min(MOST_RUNS, _MOST_RECORDS // size)) :])
+
+
+def with_fewer_runs(dataset: Dataset, count: int) -> Dataset:
+    """Every fit keeps the run on show, and so many of the latest."""
+
+    def trimmed(fit: Fit) -> Fit:
+        recent = fit.runs[len(fit.runs) - min(count, len(fit.runs)) :]
+        kept = tuple(run for run in fit.runs if run is fit.run or run in recent)
+        return replace(fit, runs=kept, shown=kept.index(fit.run) if fit.run else None)
+
+    return dataset.with_project(fits=tuple(map(trimmed, dataset.project.fits)))
+
+
+def _guess(dataset: Dataset) -> dict[str, float]:
+    return {n: it.value for n, it in dataset.model.parameters.items() if it.value is not None}
+
+
+def with_sliders_moved(dataset: Dataset, overrule: bool = True) -> Dataset:
+    """To the run on show. Without ``overrule``, only those that nobody has set."""
+    index = dataset.index
+    # Members that are fitted apart have one set of sliders, which shows the one on show.
+    for each in range(len(dataset.setup.members)) if dataset.setup.shared else [index]:
+        dataset = dataset.at(dataset.place, each)
+        if (record := dataset.record) is not None:
+            is_good = overrule and not record.result.failed
+            move = fit_edits.with_values if is_good else fit_edits.with_missing_values
+            dataset = move(dataset, record.result.values)
+    return dataset.at(dataset.place, index)
+
+
+def _only_alpha_moved(last: Run, run: Run) -> bool:
+    """A drag of α fits at every step, which must not flush the list of past fits."""
+
+    def rest(each: Run) -> tuple[object, ...]:
+        setup, series = each.setup, [member.series for member in each.setup.members]
+        return setup.model.penalty, setup.model.formula, setup.hold_out, series
+
+    return None not in (last.setup.model.alpha, run.setup.model.alpha) and rest(last) == rest(run)
+
+
+def as_run(dataset: Dataset, run: Run | None = None) -> Dataset | None:
+    """With the set-up that a run had: by default, the one on show. None if it was no member."""
+    run = run or dataset.fit.run
+    if run is None or (index := run.setup.places.get(dataset.member.key)) is None:
+        return None
+    return dataset.with_fit(setup=run.setup).at(dataset.place, index)
+
+
+def past_results(dataset: Dataset) -> dict[int, FitResult]:
+    """This member's, by their runs' places."""
+    records = (run.record_of(dataset.member) for run in dataset.fit.runs)
+    return {index: record.result for index, record in enumerate(records) if record}
+
+
+def with_models_of(dataset: Dataset, past: FitSetup) -> Dataset:
+    """The formulas and settings of an earlier set-up, for the members that the fit has now."""
+
+    def earlier(member: Member) -> Member:
+        old = _member_in(past, member)
+        return replace(old, series=member.series, name=member.name, look=member.look)
+
+    shared = past.shared if len(past.members) > 1 else dataset.setup.shared
+    members = tuple(map(earlier, dataset.setup.members))
+    return dataset.with_fit(setup=replace(past, members=members, shared=shared))
+
+
+def _member_in(past: FitSetup, member: Member) -> Member:
+    place = past.places.get(member.key)
+    return member if place is None else past.members[place]
+
+
+def with_run_restored(dataset: Dataset, index: int) -> Dataset:
+    """Goes back to a past run and its set-up. The tables and the list of members stay.
+
+    Roles and exclusions come back only if the table still holds what was fitted: after an edit,
+    they might mark other cells. The run is then out of date.
+    """
+    past, own = dataset.fit.runs[index].setup, dataset.index
+    before = [_member_in(past, each) for each in dataset.setup.members]
+    restored = whole = with_models_of(dataset, past).with_fit(shown=index)
+    for each, old in enumerate(member.series for member in before):
+        restored, whole = restored.at(dataset.place, each), whole.at(dataset.place, each)
+        fit_range = old.fit_range if old.roles == restored.series.roles else restored.fit_range
+        restored = restored.with_series(errors=old.errors, fit_range=fit_range)
+        whole = whole.with_series(**vars(old))
+    restored, whole = restored.at(dataset.place, own), whole.at(dataset.place, own)
+    return with_sliders_moved(restored if inputs.current_result(whole) is None else whole)
