@@ -15,6 +15,7 @@ from curvewright.plotting.layout.marks import Fill, Segments, Stamps, Text, lege
 from curvewright.plotting.layout.panes import lay_out, representative_rows
 from curvewright.plotting.layout.sampling import sample
 from curvewright.plotting.layout.scales import Frame, Scale, ticks
+from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import finished_content, live_content
 from curvewright.plotting.scene.points import points_of
@@ -256,3 +257,12 @@ def test_a_further_fit_ends_with_its_own_range(x_range, ends, extrapolated):
     assert x[[0, -1]] == pytest.approx([start, ends[1]])
     assert y == pytest.approx(10 + x)
     assert mark.style == look
+
+
+def test_thinning_for_an_overview_is_as_fine_with_an_excluded_spike_as_without():
+    x, y = np.random.default_rng(0).normal(size=(2, 110_000))
+    y[3] = 1e4
+    spiked = points_of(plot_edits.set_excluded(measured(x, y), np.array([3]), True))
+    plain = points_of(measured(np.delete(x, 3), np.delete(y, 3)))
+    assert 3 in thinned(spiked).rows
+    assert len(thinned(spiked)) == pytest.approx(len(thinned(plain)), rel=0.02)

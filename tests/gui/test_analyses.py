@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from iminuit import Minuit
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QTabBar
 
@@ -118,6 +120,23 @@ def test_any_pair_can_be_chosen(toss):
     toss.choose(tab.up, "y0")
     assert tab.view.report.data["names"] == toss.dataset.analyses.pair == ("mu", "y0")
     assert "68.3% and 95.4%" in tab.view.note.text()
+
+
+def test_the_wheel_zooms_one_panel_about_the_pointer_until_a_double_click(toss):
+    chart = opened(toss, "Pulls").view.chart
+    toss.wait()
+    surface, whole = chart.canvas.viewport(), [pane.frame.x.range for pane in chart.panes]
+    spot = QPointF(place := place_in(chart, 2, 1.0, 1.0))
+    idle = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    wheel = QWheelEvent(spot, surface.mapToGlobal(spot), QPoint(), QPoint(0, 360), *idle, False)
+    QApplication.sendEvent(surface, wheel)
+    *others, zoomed = (pane.frame.x.range for pane in chart.panes)
+    assert others == whole[:2]
+    assert zoomed == pytest.approx(1 + (np.array(whole[2]) - 1) / 1.25**3, abs=0.05)
+    QTest.mouseMove(surface, place)
+    QTest.mouseDClick(surface, LEFT, pos=place)
+    QTest.mouseRelease(surface, LEFT, pos=place)
+    assert chart.panes[2].frame.x.range == pytest.approx(whole[2])
 
 
 def test_a_click_in_the_landscape_sets_the_guess(toss):

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from curvewright.gui.figure.page_view import PageView
 from curvewright.gui.manual import manual_pages
 from curvewright.gui.manual.manual_pages import INDEX, sections_of
+from curvewright.gui.manual.page_view import PageView
 from curvewright.gui.widgets.actions import action_button, command
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, holding, vbox

@@ -1,7 +1,8 @@
 """Paints the marks of a pane with Qt.
 
 pyqtgraph's own scatter and error bar items take too long to refill on every frame, and do not
-follow a log axis. Its ``PrimitiveArray`` is the only way to hand Qt many shapes in one call.
+follow a log axis. Its ``PrimitiveArray`` is undocumented, but Qt's own ways to take many shapes
+from Python are three to five times as slow.
 """
 
 from functools import lru_cache

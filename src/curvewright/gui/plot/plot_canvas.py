@@ -72,8 +72,9 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 axis.setStyle(showValues=has_numbers)
             _set_height(axis, line + 10 + line * bool(panel.x.title) if has_numbers else 4)
             self._set_title(axis, panel.x.title if has_numbers else "")
-            plot.showAxis("top", bool(panel.title))
-            self._set_title(plot.getAxis("top"), panel.title)
+            if not self._stacked:
+                plot.showAxis("top", bool(panel.title))
+                self._set_title(plot.getAxis("top"), panel.title)
         if self._stacked:
             height = max(0.2 * self.height(), 2.5 * line) + 2 * line + 10
             self.plots[1].setMinimumHeight(height)
@@ -88,9 +89,11 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def show_panes(self, panes: Sequence[Pane]) -> None:
         metrics = QFontMetricsF(self.font())
         letter, line, widths = metrics.horizontalAdvance("0"), metrics.height(), []
+        across = None
         for plot, pane in zip(self.plots, panes, strict=False):
             (x, y), panel = pane.frame, pane.panel
-            across, up = x_ticks(panel.x, x, letter), y_ticks(panel.y, y, line)
+            across = across if across and self._stacked else x_ticks(panel.x, x, letter)
+            up = y_ticks(panel.y, y, line)
             self._set_ticks(plot.getAxis("bottom"), across, x)
             self._set_ticks(plot.getAxis("left"), up, y)
             plot.vb.item.show_pane(pane, (across.values, up.values))

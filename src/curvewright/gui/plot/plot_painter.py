@@ -79,7 +79,9 @@ class PlotPainter(QObject):
         else:
             chosen = self.content.points.at_rows(self._selection)
         for view in self._canvas.views[: len(self.panes)]:
-            view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
+            view.item.selected = np.empty((0, 2))
+            if len(chosen):
+                view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
             view.item.update()
 
     def as_drawn(self, points: Points, lower: bool) -> tuple[Points, Frame]:

@@ -116,8 +116,6 @@ def _ticks(axis: Axis, scale: Scale, gap: float, letter: float) -> Ticks:
         kept = [(at, f"{at:.0f}".replace("-", "−")) for at, _ in kept if abs(at - round(at)) < 1e-9]
     if axis.names:
         kept = [(at, label) for at, label in kept if scale.low <= at <= scale.high]
-    places, minor = (
-        scale.to_pixels(values).clip(0, scale.pixels).tolist()
-        for values in ([at for at, _ in kept], [] if axis.whole else found.minor)
-    )
-    return Ticks(places, [label for _, label in kept], minor)
+    values = [at for at, _ in kept] + ([] if axis.whole else found.minor)
+    places = scale.to_pixels(values).clip(0, scale.pixels).tolist()
+    return Ticks(places[: len(kept)], [label for _, label in kept], places[len(kept) :])

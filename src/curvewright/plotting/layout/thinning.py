@@ -22,6 +22,7 @@ MOST_MARKERS = 3000
 """More points than this in view are drawn as a solid cloud."""
 _SHAPED_CELL = 9.0
 """Leaves room to tell a cross from a ring."""
+_SAMPLE = 20_000
 _SMALLEST_SHAPE = 4.5
 _MOST_CAPPED = 120
 _CAP = 3.0
@@ -85,13 +86,15 @@ def marker_size(count: int) -> float:
     return float(np.interp(count, [40, 200, 1000], [7, 5, 3]))
 
 
-def thinned(points: Points, most: int = 20_000) -> Points:
-    """An even sample to zoom in on, and every point that stands apart in a view of them all."""
-    if len(points) <= most:
+def thinned(points: Points, pixels: float = 500) -> Points:
+    """An even sample to zoom in on, and every point that stands apart in a view of this size."""
+    if len(points) <= _SAMPLE:
         return points
-    frame = Frame(*(Scale.around(points.extent(a, False).range, False, 300, 0.01) for a in "xy"))
-    even = points.rows[:: len(points) // most + 1]
-    return points.at_rows(united(even, representatives(points, frame)))
+    extents = points.extent("x", False).range, points.without_outliers(False)[0]
+    frame = Frame(*(Scale.around(each, False, pixels, 0.01) for each in extents))
+    even, outliers = points.rows[:: len(points) // _SAMPLE + 1], points.without_outliers(False)[1]
+    apart = representatives(points.held_within(frame.y) if len(outliers) else points, frame)
+    return points.at_rows(united(even, apart))
 
 
 def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
@@ -130,7 +133,8 @@ def _marks(
         yield Segments(cloud, _runs(occupied))
         yield Stamps(replace(style, size=size + 1), _isolated(places))
         return
-    if style.colour == Ink.DATA and size <= 3.5 and not style.size:
+    is_crowd = len(layer.points) > MOST_MARKERS or not style.size
+    if style.colour == Ink.DATA and size <= 3.5 and is_crowd:
         style = replace(style, colour=Ink.MUTED)
     if style.is_dot or len(points) <= _MOST_CAPPED * 4:
         bars = _bars(points, x, y, frame, merged=False)

@@ -156,7 +156,7 @@ class Overlays:
         if known and before and same_points(before, dataset):
             points = known.points
         else:
-            points = thinned(_plain_points(dataset)) if self._live else _plain_points(dataset)
+            points = thinned(_plain_points(dataset), 300) if self._live else _plain_points(dataset)
         result = current_result(dataset)
         result = None if result is None or result.failed else result
         name = _short(dataset.title)
