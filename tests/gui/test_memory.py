@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -43,6 +44,15 @@ def test_typesetting_keeps_no_fonts_or_glyphs():
     before, after = after_typesetting(), after_typesetting()
     assert after.heap - before.heap < 0.1
     assert after.files <= before.files
+
+
+@measured
+def test_typesetting_for_many_threads_opens_no_more_files():
+    render_formula(formula := r"\left(\frac{a}{b}\right)", 14)
+    before, together = footprint().files, threading.Barrier(6)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: (render_formula(formula, 14), together.wait()), range(6)))
+    assert footprint().files <= before
 
 
 @measured

@@ -1,31 +1,40 @@
-"""Typesets formulas with matplotlib, on any thread."""
+"""Typesets formulas with matplotlib, and keeps the one thread on which matplotlib runs."""
 
 import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+FONT_SET = "dejavusans"
 _FORMULA_FONTS = (
     *(("DejaVu Sans", style) for style in ("normal", "oblique")),
     *((f"STIXSize{size}Sym", "normal") for size in ("One", "Two", "Three", "Four", "Five")),
 )
+_THREAD = "matplotlib"
+_executor = ThreadPoolExecutor(1, _THREAD)
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
-class _TidyLock:
-    """Frees what typesetting leaves behind in matplotlib."""
+def on_drawing_thread(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """For every use of matplotlib, which shares its settings between threads, and opens its font
+    files again for each. The caller waits, for an export about a second: never the GUI thread.
+    """
 
-    def __init__(self) -> None:
-        self._lock = threading.RLock()
+    @wraps(function)
+    def waiting(*arguments: _P.args, **options: _P.kwargs) -> _R:
+        if threading.current_thread().name.startswith(_THREAD):
+            return function(*arguments, **options)
+        result = _executor.submit(function, *arguments, **options)
+        _executor.submit(_free_glyphs).result()
+        return result.result()
 
-    def __enter__(self) -> None:
-        self._lock.acquire()
-
-    def __exit__(self, *_: object) -> None:
-        try:
-            _free_glyphs()
-        finally:
-            self._lock.release()
+    return waiting
 
 
 def _free_glyphs() -> None:
@@ -35,35 +44,26 @@ def _free_glyphs() -> None:
 
     for family, style in _FORMULA_FONTS:
         get_font(font_file(family, style=style)).clear()
-    # This cache has no limit and no public handle, and holds the open font files of every formula
-    # that has a bracket. It is only missed if a later version moves it.
+    # This cache has no limit and no public handle, and grows with every formula that has a
+    # bracket. It is only missed if a later version moves it.
     with suppress(ImportError, AttributeError):
         from matplotlib._mathtext import StixFonts
 
         StixFonts.get_sized_alternatives_for_symbol.cache_clear()
 
 
-LOCK = _TidyLock()
-"""Held for every use of matplotlib, whose parser, fonts and settings are shared by all threads.
-
-An export holds it for about a second, so the GUI thread should never wait for it.
-"""
-
-FONT_SET = "dejavusans"
-
-
+@on_drawing_thread
 def render_formula(latex: str, pixel_size: float) -> NDArray[np.uint8]:
     """The ink's opacity, in rows from the top. ``latex`` has no dollar signs.
 
     Raises ``ValueError`` if it cannot be typeset.
     """
-    with LOCK:
-        from matplotlib.font_manager import FontProperties
-        from matplotlib.mathtext import MathTextParser
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.mathtext import MathTextParser
 
-        from curvewright.plotting.drawing.lettering import has_letters_for
+    from curvewright.plotting.drawing.lettering import has_letters_for
 
-        if not has_letters_for(latex):
-            raise ValueError("The typesetter's font lacks a letter.")
-        font = FontProperties(size=pixel_size, math_fontfamily=FONT_SET)
-        return np.array(MathTextParser("agg").parse(f"${latex}$", 72, font).image, np.uint8)
+    if not has_letters_for(latex):
+        raise ValueError("The typesetter's font lacks a letter.")
+    font = FontProperties(size=pixel_size, math_fontfamily=FONT_SET)
+    return np.array(MathTextParser("agg").parse(f"${latex}$", 72, font).image, np.uint8)

@@ -15,7 +15,7 @@ from matplotlib import rc_context
 from curvewright.arrays import Floats
 from curvewright.plotting.colours import INK, MUTED_TEXT, RULE
 from curvewright.plotting.drawing import lettering, paper
-from curvewright.plotting.mathtext import LOCK
+from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.project.pages import PageSetup
 from curvewright.reports.report import (
     MOOD_COLOURS,
@@ -198,9 +198,10 @@ def _texts(block: Block) -> Iterator[str]:
             yield block.text
 
 
+@on_drawing_thread
 def as_pdf(report: Contents) -> bytes:
     texts = [report.title, *(text for block in report.blocks for text in _texts(block))]
-    with LOCK, paper.drawing(texts, PageSetup()):
+    with paper.drawing(texts, PageSetup()):
         pages = _Pages()
         pages.set_title(one_line(report.title))
         pages.set_creator(paper.CREATOR)

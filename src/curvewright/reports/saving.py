@@ -42,14 +42,18 @@ def _write_data(dataset: Dataset, path: Path, _: str) -> None:
 
 
 def _write_report(dataset: Dataset, path: Path, file_format: str) -> None:
-    from curvewright.plotting.mathtext import LOCK
+    from curvewright.plotting.mathtext import on_drawing_thread
     from curvewright.reports.report import contents_of
     from curvewright.reports.report_html import as_html
 
-    report = contents_of(dataset)
-    with LOCK:
+    @on_drawing_thread
+    def pdf() -> bytes:
         from curvewright.reports.report_pdf import as_pdf
-    save_bytes(path, as_pdf(report) if file_format == "pdf" else as_html(report))
+
+        return as_pdf(report)
+
+    report = contents_of(dataset)
+    save_bytes(path, pdf() if file_format == "pdf" else as_html(report))
 
 
 def _write_script(dataset: Dataset, path: Path, _: str) -> None:

@@ -1,1 +1,1 @@
-"""Figures, drawn with matplotlib. Import these late, and use them under ``mathtext.LOCK``."""
+"""Figures, drawn with matplotlib. Import these late, and use them ``on_drawing_thread``."""
