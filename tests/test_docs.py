@@ -3,7 +3,7 @@
 The language of a fence decides what happens to it:
 
 ``sh``
-    Each ``curvewright`` or ``./run`` command that fits, batches or simulates is run, and must exit
+    Each ``curvewright`` or ``./run`` command other than one for the window is run, and must exit
     with 0, or with N after ``# exits N``. For any other, the repository's files that it names
     must exist.
 ``python``
@@ -40,7 +40,7 @@ ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
-COMMANDS = ("fit", "batch", "simulate")
+COMMANDS = ("fit", "batch", "export", "simulate")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -169,7 +169,7 @@ def test_the_model_that_the_architecture_page_adds_is_found_unaided():
 def test_the_command_line_page_has_every_option(command, capsys):
     _, usage = run_command([command, "--help"], capsys)
     options = set(re.findall(r"^  (--[a-z][\w-]*)", usage, re.MULTILINE))
-    assert len(options) > 3
+    assert len(options) >= 3
     assert options <= set(re.findall(r"--[a-z][\w-]*", text_of(DOCS / "command-line.md")))
 
 

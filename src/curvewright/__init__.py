@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from curvewright.api.fits import error_by_degree, fit, simulate
     from curvewright.api.many_runs import fit_files, fit_global
     from curvewright.api.modelling import compare, find_peaks, suggest
+    from curvewright.api.projects import open_project
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
     from curvewright.fitting.member_results import FitResults, GlobalResult
@@ -33,6 +34,7 @@ __all__ = [
     "fit_files",
     "fit_global",
     "histogram",
+    "open_project",
     "peak_table",
     "read_tables",
     "show",
@@ -51,6 +53,7 @@ _HOMES = {
     "find_peaks": "api.modelling",
     "suggest": "api.modelling",
     "peak_table": "analysis.peaks.components",
+    "open_project": "api.projects",
     "fit_files": "api.many_runs",
     "fit_global": "api.many_runs",
     "GlobalResult": "fitting.member_results",

@@ -18,7 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import curvewright
-from curvewright.analysis.settings import AnalysisSetup, Definition
+from curvewright.analysis.settings import Analysis, AnalysisSetup, Definition
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.cli.main import main
 from curvewright.data.reading import ReadOptions, read_file
@@ -31,7 +31,7 @@ from curvewright.plotting.overview import overview_chart
 from curvewright.plotting.scene.content import live_content
 from curvewright.plotting.scene.points import points_of
 from curvewright.project.edits import plot_edits, sharing_edits
-from curvewright.project.edits.analysis_edits import calibrated_columns, with_calibrated
+from curvewright.project.edits.analysis_edits import calibrated_columns, with_asked, with_calibrated
 from curvewright.project.edits.column_edits import rename_column
 from curvewright.project.inputs import request_of
 from curvewright.project.opening import dataset_in
@@ -192,15 +192,13 @@ def test_a_report_says_what_was_done(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["html", "pdf"])
-def test_a_report_holds_the_intervals_of_its_own_fit_and_no_other(tmp_path, suffix):
-    dataset = refitted(decay())
-    study = Study(request_of(dataset), dataset.record.result)
-    rows = [" ".join(row) for row in minos_report(dataset, study).rows]
-    words = words_in(saved(dataset, tmp_path, "report", suffix))
-    assert all(row in words for row in rows)
-    assert "Bootstrap" not in words
-    edited = refitted(with_cell(dataset, 1, 12, 20.0))
-    assert "MINOS" not in words_in(saved(edited, tmp_path, "report", suffix))
+def test_a_report_holds_the_intervals_that_were_asked_for_of_its_present_fit(tmp_path, suffix):
+    first = with_asked(refitted(decay()), [Analysis.INTERVALS])
+    for dataset in (first, refitted(with_cell(first, 1, 12, 20.0))):
+        words = words_in(saved(dataset, tmp_path, "report", suffix))
+        study = Study(request_of(dataset), replace(dataset.record.result))
+        assert all(" ".join(row) in words for row in minos_report(dataset, study).rows)
+        assert "Bootstrap" not in words
 
 
 def test_several_y_columns_over_one_x_are_drawn_with_their_curves():
@@ -362,9 +360,9 @@ def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):
 
 def test_a_report_says_when_it_has_no_asymmetric_intervals(tmp_path):
     dataset = line()
-    assert "intervals are absent" in words_in(saved(dataset, tmp_path, "report", "html"))
-    minos_report(dataset, Study(request_of(dataset), dataset.record.result))
-    assert "intervals are absent" not in words_in(saved(dataset, tmp_path, "report", "html"))
+    assert "Parabolic only" in words_in(saved(dataset, tmp_path, "report", "html"))
+    dataset = with_asked(dataset, [Analysis.INTERVALS])
+    assert "Parabolic only" not in words_in(saved(dataset, tmp_path, "report", "html"))
 
 
 def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):

@@ -6,6 +6,21 @@ from enum import StrEnum
 DEFAULT_REPEATS = 1000
 
 
+class Analysis(StrEnum):
+    """Each value is the title of its tab."""
+
+    INTERVALS = "Intervals"
+    CONTOURS = "Contours"
+    LANDSCAPE = "Landscape"
+    BOOTSTRAP = "Bootstrap"
+    PULLS = "Pulls"
+    CALIBRATION = "Calibration"
+    DERIVED = "Derived"
+    OVERFITTING = "Overfitting"
+    COEFFICIENTS = "Coefficients"
+    OUTPUTS = "Outputs"
+
+
 class Resampling(StrEnum):
     NOISE = "noise"
     """New noise about the fitted curve, of the kind that the fit assumes."""
@@ -40,3 +55,5 @@ class AnalysisSetup:
     value_error: float | None = None
     """None takes x as exact, and a reading to be as noisy as the points near it."""
     root_range: tuple[float, float] | None = None
+    asked: tuple[tuple[str, Analysis], ...] = ()
+    """Those that the user has opened, each with the id of the series that it was opened for."""

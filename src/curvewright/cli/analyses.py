@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from curvewright.analysis.derived import split_definition
-from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
+from curvewright.analysis.settings import DEFAULT_REPEATS, Analysis, Resampling
 from curvewright.cli import values
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
@@ -37,8 +37,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     within = options.invert_range and values.interval(options.invert_range, "--invert-range")
+    kinds = {Analysis.INTERVALS: options.minos, Analysis.BOOTSTRAP: options.bootstrap is not None}
+    wanted = [kind for kind, is_on in (kinds | {Analysis.PULLS: options.pulls}).items() if is_on]
     dataset = with_analyses(
         dataset,
+        asked=tuple((each.series.id, kind) for each in dataset.setup.members for kind in wanted),
         derived=tuple(map(split_definition, options.derive)),
         repeats=DEFAULT_REPEATS if options.bootstrap is None else options.bootstrap,
         seed=options.seed,

@@ -19,7 +19,6 @@ from curvewright.models.language.tokens import identifier, parameter_name
 from curvewright.project import by_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import with_analyses
-from curvewright.project.inputs import request_of
 from curvewright.reports import analysis_reports as reports
 from curvewright.reports.analysis_reports import Report
 
@@ -32,7 +31,7 @@ def analysed(
     """The lines of text and the JSON keys. What a failed fit does not allow is said, and null."""
     lines: list[str] = []
     data: dict[str, Any] = {}
-    study = Study(request_of(dataset), result)
+    study = reports.study_of(dataset, result)
     for key, analysis in _asked_for(dataset, options):
         try:
             report = analysis(dataset, study)

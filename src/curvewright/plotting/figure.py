@@ -10,7 +10,7 @@ from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
 from curvewright.plotting.chart import Chart, Note
 from curvewright.plotting.mathtext import on_drawing_thread
-from curvewright.plotting.scene.content import finished_content, parts_under
+from curvewright.plotting.scene.content import finished_content, parts_under, with_pieces
 from curvewright.plotting.scene.overlay import Overlay
 from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import current_result
@@ -94,9 +94,13 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
         raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
     if overview.view_of(dataset) != overview.POINTS:
         return Drawing(overview.overview_chart(dataset))
+    content = with_pieces(content, dataset)
     chart, switches = content.chart, list[str]()
     if content.fit is not None and (result := current_result(dataset)) is not None:
-        chart = replace(chart, summary=summary_of(dataset, result, overlay))
+        chart = replace(
+            chart,
+            summary=summary_of(dataset, result, overlay, [it.dataset for it in content.pieces]),
+        )
         switches = ["residuals", "band", "prediction_band"]
         if parts_under(content.fit).is_composite:
             switches.append("components")

@@ -1,32 +1,35 @@
 """Runs an analysis of a data set's fit, and says what it found: as a table, a plot and data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.analysis.needs import require
+from curvewright.analysis.settings import Analysis
 from curvewright.analysis.uncertainty import calibration
 from curvewright.analysis.uncertainty.bands import NoiseLevel
-from curvewright.analysis.uncertainty.bootstrap import Bootstrap, Spread, bootstrap
+from curvewright.analysis.uncertainty.bootstrap import Spread, bootstrap
 from curvewright.analysis.uncertainty.contours import contours
 from curvewright.analysis.uncertainty.landscape import Range, landscape
-from curvewright.analysis.uncertainty.profiles import Profile, profiles
+from curvewright.analysis.uncertainty.profiles import profiles
 from curvewright.analysis.uncertainty.pulls import pulls
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.analysis.uncertainty.valley import End
 from curvewright.data.table import Role
 from curvewright.errors import InputError
+from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.result import FitResult
 from curvewright.plotting import analysis_charts as charts
 from curvewright.plotting.chart import Chart
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of, unknown_rows
-from curvewright.project.inputs import units_of
+from curvewright.project.inputs import request_of, units_of
 from curvewright.project.table.cell_text import texts_of
 from curvewright.wording.rounding import error_text, lopsided, quantity, rounded
 from curvewright.wording.summary import y_title_of
@@ -34,9 +37,9 @@ from curvewright.wording.text import aligned, safe_lines
 
 _MOST_ROWS = 1000
 _MOST_HINTS = 3
-_profiles: WeakKeyDictionary[FitResult, Mapping[str, Profile]] = WeakKeyDictionary()
-_bootstraps: WeakKeyDictionary[FitResult, Bootstrap] = WeakKeyDictionary()
-"""What was last found for each fit. It goes with the fit, and so can never be out of date."""
+_Found = TypeVar("_Found")
+_known: WeakKeyDictionary[FitResult, dict[Analysis, tuple[object, Any]]] = WeakKeyDictionary()
+"""What a slow analysis last found for each result, and with which settings."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,22 +88,28 @@ def pair_of(dataset: Dataset, result: FitResult) -> tuple[str, ...]:
     return free[first], free[second]
 
 
-def intervals_found(dataset: Dataset, result: FitResult) -> dict[str, Report]:
-    """Those that the user has had worked out for this very fit, by their titles."""
-    found = {}
-    if result in _profiles:
-        found["Asymmetric intervals"] = _of_profiles(dataset, result, _profiles[result])
-    if result in _bootstraps:
-        found["Bootstrap"] = _of_bootstrap(dataset, result, _bootstraps[result])
+def study_of(
+    dataset: Dataset,
+    result: FitResult,
+    progress: Callable[[float], None] | None = None,
+    cancelled: CancelFlag | None = None,
+) -> Study:
+    """With the other members, if the fit is a global one."""
+    others = (each for each in dataset.members if each is not dataset) if result.joint else ()
+    partners = [(request_of(each), each.record.result) for each in others if each.record]
+    return Study(request_of(dataset), result, progress, cancelled, partners)
+
+
+def _once(kind: Analysis, study: Study, work: Callable[[], _Found], *settings: object) -> _Found:
+    known = _known.setdefault(study.result, {})
+    if kind not in known or known[kind][0] != settings:
+        known[kind] = settings, work()
+    found: _Found = known[kind][1]
     return found
 
 
 def minos_report(dataset: Dataset, study: Study) -> Report:
-    found = _profiles[study.result] = profiles(study)
-    return _of_profiles(dataset, study.result, found)
-
-
-def _of_profiles(dataset: Dataset, result: FitResult, found: Mapping[str, Profile]) -> Report:
+    result, found = study.result, _once(Analysis.INTERVALS, study, partial(profiles, study))
     units = units_of(dataset, result.model)
     note = "MINOS intervals (68.3%): each parameter is moved, and the others are refitted."
     rows = []
@@ -149,11 +158,8 @@ def landscape_report(
 
 def bootstrap_report(dataset: Dataset, study: Study) -> Report:
     setup, result = dataset.analyses, study.result
-    found = _bootstraps[result] = bootstrap(study, setup.repeats, setup.seed, setup.resampling)
-    return _of_bootstrap(dataset, result, found)
-
-
-def _of_bootstrap(dataset: Dataset, result: FitResult, found: Bootstrap) -> Report:
+    how = setup.repeats, setup.seed, setup.resampling
+    found = _once(Analysis.BOOTSTRAP, study, partial(bootstrap, study, *how), *how)
     units, errors = units_of(dataset, result.model), dict(result.errors)
     spreads = {name: each for name, each in found.spreads.items() if name not in result.fixed}
     samples = {name: each.samples for name, each in found.spreads.items()}
@@ -320,3 +326,13 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
 
 def _cut_short(count: int) -> str:
     return f" These are the first {_MOST_ROWS:,} of {count:,}." * (count > _MOST_ROWS)
+
+
+IN_REPORT: dict[Analysis, tuple[str, Callable[[Dataset, Study], Report]]] = {
+    Analysis.INTERVALS: ("Asymmetric intervals", minos_report),
+    Analysis.BOOTSTRAP: ("Bootstrap", bootstrap_report),
+    Analysis.CONTOURS: ("Contours", contour_report),
+    Analysis.LANDSCAPE: ("Landscape", landscape_report),
+    Analysis.PULLS: ("Pulls", pulls_report),
+}
+"""The heading and the function of each analysis that has a section of its own in a report."""

@@ -10,7 +10,6 @@ from curvewright.analysis.uncertainty.study import Study
 from curvewright.data.table import Column, Role
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
-from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import added_column, unknown_rows
 from curvewright.reports import analysis_reports as reports
@@ -35,7 +34,7 @@ def readings_of(dataset: Dataset, result: FitResult) -> list[Readings]:
     # The columns list the unknowns too, where there are any.
     has_unknowns = dataset.analyses.inverse and len(unknown_rows(dataset)) and not columns
     if typed or columns or has_unknowns:
-        study = Study(inputs.request_of(dataset), result)
+        study = reports.study_of(dataset, result)
         # A failed fit, or a place that is typed only in part, has nothing to give.
         with suppress(InputError):
             if typed:

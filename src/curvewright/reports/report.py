@@ -2,7 +2,7 @@
 
 import datetime
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from curvewright.analysis.settings import Analysis
 from curvewright.arrays import stretches
 from curvewright.data.table import Role
+from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
@@ -19,33 +21,34 @@ from curvewright.models.language.rewriting import on_one_line
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.fit_charts import correlations_of
-from curvewright.plotting.scene.overlay import Overlays
+from curvewright.plotting.scene.overlay import overlay_of_fit
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits.analysis_edits import asked_of
 from curvewright.project.error_inputs import error_kind, unused_x_errors
+from curvewright.project.fit_list import fits_of_table, named_fits
 from curvewright.project.pages import PageSetup, Part, page_for
 from curvewright.project.state import ErrorKind
 from curvewright.project.table.computed import conversion_note
 from curvewright.project.table.starts import dated_title
-from curvewright.reports.analysis_reports import intervals_found
+from curvewright.reports.analysis_reports import IN_REPORT, study_of
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.readings import readings_of
 from curvewright.version import __version__
 from curvewright.wording import summary
-from curvewright.wording.finished import Entry, Finished, finished_fits
+from curvewright.wording.finished import Entry, Finished, finished_and_not, finished_fits
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import correlation_text, rounded
-from curvewright.wording.text import counted
+from curvewright.wording.text import counted, shortened
 
 _MOST_CORRELATED = 10
 _FIGURE_WIDTH = 152.0
 _MOST_SIDE_BY_SIDE = 5
 _MOST_RUNS = 200
 _LONGEST_TYPESET = 240
-_ONLY_PARABOLIC = (
-    "Parabolic only. Asymmetric and bootstrap intervals are absent: none has been worked out "
-    "since this fit was made or opened."
-)
+_MOST_ANALYSIS_ROWS = 200
+_MOST_PANELS = 9
+_ONLY_PARABOLIC = "Parabolic only. Neither asymmetric nor bootstrap intervals were asked for."
 
 
 class Mood(StrEnum):
@@ -60,6 +63,7 @@ MOOD_COLOURS = {
     Mood.FAILED: (ALARM, "#fdebe3"),
 }
 """Of a verdict's edge and its ground."""
+_MOOD_WORDS = {Mood.GOOD: "Converged", Mood.DOUBTFUL: "Doubtful", Mood.FAILED: "Failed"}
 
 
 class Heading(NamedTuple):
@@ -98,33 +102,91 @@ class Contents:
     blocks: list[Block]
 
 
-def contents_of(document: Dataset) -> Contents:
-    """Raises ``InputError`` unless the fit is current."""
-    fits, dataset = finished_fits(document), document
-    own, joint = page_for(dataset.pages), fits[0].result.joint
-    hidden = (Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION)
-    is_long = len(fits[0].result.model.text) > _LONGEST_TYPESET
-    setup = PageSetup(_FIGURE_WIDTH, wording=own.wording, hidden=hidden + (Part.FORMULA,) * is_long)
-    overlay = Overlays(live=False).of(dataset.with_project(overlay=True) if joint else dataset)
-    plot = Plot(fit_drawing(dataset, overlay), setup)
-    blocks: list[Block] = [_verdict(fits[0]) if len(fits) == 1 else _tally(fits), plot]
-    if len(fits) > 1 and len(fits[0].parameters) <= _MOST_SIDE_BY_SIDE:
-        blocks += [Heading("At a glance"), _glance(fits)]
-    for fit in fits:
-        if len(fits) > 1:
-            is_repeated = joint and _verdict(fit) == blocks[0]
-            blocks += [Heading(fit.name, 1), *[_verdict(fit)] * (not is_repeated)]
-        blocks += _results(fit)
-        blocks += [Heading("Model and method"), Grid(list(_method(fit)), headed=False)]
-        if joint or len(fits) == 1:
-            blocks += [Heading("Data"), Grid(list(_data([fit])), headed=False)]
-    if len(fits) > 1 and not joint:
-        blocks += [Heading("Data", 1), Grid(list(_data(fits)), headed=False)]
-    subject = (
-        f"Global fit of {len(fits):,} data sets" if joint else f"Fit of {dataset.name or 'a table'}"
-    )
+def contents_of(dataset: Dataset, *, whole: bool = False) -> Contents:
+    """Of every fit of its table, or of the ``whole`` project. Raises ``InputError``."""
+    if not whole:
+        finished_fits(dataset)  # The one on show is never passed over.
+    wanted = named_fits(dataset) if whole else fits_of_table(dataset)
+    fits, left_out = finished_and_not(wanted)
+    blocks: list[Block] = []
+    if left_out:
+        blocks.append(
+            Verdict(Mood.DOUBTFUL, f"Left out, as not up to date: {', '.join(left_out)}.")
+        )
+    if len(fits) > 1:
+        blocks += [Heading("The fits"), _overview(fits)]
+    plotted = set()
+    for name, members in fits.items():
+        blocks += [Heading(name, 1)] if len(fits) > 1 else []
+        blocks.append(_verdict(members[0]) if len(members) == 1 else _tally(members))
+        # Fits of the same points are all in the first one's figure.
+        if (points := tuple(each.dataset.series.id for each in members)) not in plotted:
+            plotted.add(points)
+            blocks.append(_plot(wanted[name], members[0].result))
+        blocks += _of_members(members)
+    first, *others = fits.values()
+    if others:
+        tables = {each.dataset.name for members in fits.values() for each in members}
+        subject = f"{len(fits):,} fits" + (f" of {tables.pop()}" if len(tables) == 1 else "")
+    elif first[0].result.joint:
+        subject = f"Global fit of {len(first):,} data sets"
+    else:
+        subject = f"Fit of {first[0].dataset.name or 'a table'}"
+    title = "" if whole and others else page_for(first[0].dataset.pages).title.strip()
     byline = f"Curvewright {__version__}, {datetime.date.today().isoformat()}"
-    return Contents(own.title.strip() or subject, byline, blocks)
+    return Contents(title or subject, byline, blocks)
+
+
+def _overview(fits: Mapping[str, Sequence[Finished]]) -> Grid:
+    rows = [["Fit", "Formula", "Verdict"]]
+    for name, members in fits.items():
+        formulas = dict.fromkeys(on_one_line(each.result.model.text) for each in members)
+        mood = max((_verdict(each).mood for each in members), key=list(Mood).index)
+        rows.append([name, shortened("; ".join(formulas), _LONGEST_TYPESET), _MOOD_WORDS[mood]])
+    return Grid(rows)
+
+
+def _plot(dataset: Dataset, result: FitResult) -> Plot:
+    hidden = [Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION]
+    if len(result.model.text) > _LONGEST_TYPESET:
+        hidden.append(Part.FORMULA)
+    setup = PageSetup(_FIGURE_WIDTH, wording=page_for(dataset.pages).wording, hidden=tuple(hidden))
+    return Plot(fit_drawing(dataset, overlay_of_fit(dataset)), setup)
+
+
+def _of_members(fits: Sequence[Finished]) -> Iterator[Block]:
+    joint, is_one = fits[0].result.joint, len(fits) == 1
+    tally = _tally(fits)
+    if not is_one and len({n for it in fits for n in it.result.values}) <= _MOST_SIDE_BY_SIDE:
+        yield from (Heading("At a glance"), _glance(fits))
+    for fit in fits:
+        if not is_one:
+            yield Heading(fit.name, 1)
+            if not (joint and _verdict(fit) == tally):
+                yield _verdict(fit)
+        yield from _results(fit)
+        yield from (Heading("Model and method"), Grid(list(_method(fit)), headed=False))
+        if joint or is_one:
+            yield from (Heading("Data"), Grid(list(_data([fit])), headed=False))
+    if not (joint or is_one):
+        yield from (Heading("Data", 1), Grid(list(_data(fits)), headed=False))
+
+
+def _analyses(fit: Finished) -> Iterator[Block]:
+    """Those that the user has opened for it. They are seeded, and so come out as they did."""
+    dataset, asked = fit.dataset, asked_of(fit.dataset)
+    for title, analysis in (IN_REPORT[kind] for kind in IN_REPORT if kind in asked):
+        yield Heading(title)
+        try:
+            found = analysis(dataset, study_of(dataset, fit.result))
+        except InputError as error:
+            yield Paragraph(str(error))
+            continue
+        if 0 < len(found.rows) <= _MOST_ANALYSIS_ROWS:
+            yield Grid([found.headings, *found.rows])
+        if found.chart is not None and len(found.chart.panels) <= _MOST_PANELS:
+            yield Plot(Drawing(found.chart), PageSetup(_FIGURE_WIDTH, hidden=(Part.CAPTION,)))
+        yield from map(Paragraph, filter(None, [found.note, *found.hints]))
 
 
 def _verdict(fit: Finished) -> Verdict:
@@ -177,9 +239,7 @@ def _results(fit: Finished) -> Iterator[Block]:
         yield Heading(title)
         yield from [Grid(cells)] * (len(cells) > 1)
         yield Paragraph(note)
-    for title, found in intervals_found(fit.dataset, result).items():
-        yield from (Heading(title), Grid([found.headings, *found.rows]), Paragraph(found.note))
-        yield from map(Paragraph, filter(None, found.hints))
+    yield from _analyses(fit)
     names, matrix = correlations_of(result)
     if 1 < len(names) <= _MOST_CORRELATED:
         rows = [
@@ -219,7 +279,8 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
         chosen = ", chosen by cross-validation" if used.path else ""
         yield "Penalty", f"{used.kind.capitalize()}, α = {rounded(used.alpha)}{chosen}"
     yield "Solver", SOLVERS[result.solver].title
-    if result.has_errors and not (result.failed or intervals_found(dataset, result)):
+    is_parabolic = {Analysis.INTERVALS, Analysis.BOOTSTRAP}.isdisjoint(asked_of(dataset))
+    if result.has_errors and is_parabolic and not result.failed:
         yield "Intervals", _ONLY_PARABOLIC
 
 

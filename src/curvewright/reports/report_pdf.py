@@ -37,6 +37,7 @@ _MARGIN = 20 * paper.MM
 _SIZE = 9.0
 _LEADING = 1.45
 _COLUMN_GAP = 14.0
+_PLOT_LINES = 18
 _MOST_KEPT_TOGETHER = 12
 """Rows of a table, or lines of a row."""
 _PAGE_COUNT = "\u2007\u2007"
@@ -81,6 +82,7 @@ class _Pages(FPDF):
                 # It stays with the start of what follows, and with the whole of a short table.
                 rows = len(following.rows) if isinstance(following, Grid) else 0
                 lines = 12 if level == 1 else 3 + (rows if 0 < rows <= _MOST_KEPT_TOGETHER else 2)
+                lines += _PLOT_LINES if isinstance(following, Plot) else 0
                 self.ln(16 if level == 1 else 9)
                 if self.will_page_break(lines * _LEADING * _SIZE):
                     self.add_page()

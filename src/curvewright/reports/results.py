@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from curvewright.analysis.peaks.components import peak_table
 from curvewright.models.language.rewriting import on_one_line
+from curvewright.project.dataset import Dataset
+from curvewright.project.fit_list import named_fits
 from curvewright.project.runs import is_quotable
 from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
-from curvewright.reports.results_json import as_json
+from curvewright.reports.results_json import as_json, fits_as_json
 from curvewright.wording import peak_text, summary
-from curvewright.wording.finished import Entry, Finished
+from curvewright.wording.finished import Entry, Finished, finished_and_not, titled_members
 from curvewright.wording.text import aligned, safe_lines
 
 
@@ -96,3 +98,14 @@ FORMATS = {
     "tex": Format("LaTeX", as_latex),
     "json": Format("JSON", as_json),
 }
+
+
+def of_every_fit(dataset: Dataset, file_format: str) -> str:
+    """Those that are out of date are left out. Raises ``InputError`` if all are."""
+    fits, _ = finished_and_not(named_fits(dataset))
+    if file_format == "json":
+        return fits_as_json(fits)
+    if file_format == "txt":
+        texts = (f"{safe_lines([f'Fit: {name}'])}\n{as_text(it)}" for name, it in fits.items())
+        return "\n\n\n".join(texts)
+    return FORMATS[file_format].write(titled_members(fits))

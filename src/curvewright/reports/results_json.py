@@ -25,6 +25,11 @@ def as_json(fits: Sequence[Finished], more: Mapping[str, dict[str, Any]] | None 
     return json.dumps(_plain(_of_all(fits, more or {})), indent=1, allow_nan=False)
 
 
+def fits_as_json(fits: Mapping[str, Sequence[Finished]]) -> str:
+    each = {name: _of_all(members, {}) for name, members in fits.items()}
+    return json.dumps({"fits": _plain(each)}, indent=1, allow_nan=False)
+
+
 def _of_all(fits: Sequence[Finished], more: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     each = {fit.name: _of_one(fit) | more.get(fit.name, {}) for fit in fits}
     first = fits[0].result

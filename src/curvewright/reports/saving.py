@@ -1,6 +1,7 @@
 """What can be saved of a fit, for the window and the command line alike."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +22,15 @@ class Output(NamedTuple):
         self.write(dataset, path, file_format)
 
 
-def _write_results(dataset: Dataset, path: Path, file_format: str) -> None:
+def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool = False) -> None:
     from curvewright.reports.fitted_data import spreadsheet_encoding
-    from curvewright.reports.results import FORMATS
+    from curvewright.reports.results import FORMATS, of_every_fit
     from curvewright.wording.finished import finished_fits
 
-    text = FORMATS[file_format].write(finished_fits(dataset))
+    if whole:
+        text = of_every_fit(dataset, file_format)
+    else:
+        text = FORMATS[file_format].write(finished_fits(dataset))
     text += "\n" * (not text.endswith("\n"))
     encoding = spreadsheet_encoding(text.isascii()) if file_format == "csv" else "utf-8"
     save_bytes(path, text.encode(encoding))
@@ -41,7 +45,7 @@ def _write_data(dataset: Dataset, path: Path, _: str) -> None:
         write_csv(columns_with_fit(dataset), file)
 
 
-def _write_report(dataset: Dataset, path: Path, file_format: str) -> None:
+def _write_report(dataset: Dataset, path: Path, file_format: str, whole: bool = False) -> None:
     from curvewright.plotting.mathtext import on_drawing_thread
     from curvewright.reports.report import contents_of
     from curvewright.reports.report_html import as_html
@@ -52,7 +56,7 @@ def _write_report(dataset: Dataset, path: Path, file_format: str) -> None:
 
         return as_pdf(report)
 
-    report = contents_of(dataset)
+    report = contents_of(dataset, whole=whole)
     save_bytes(path, pdf() if file_format == "pdf" else as_html(report))
 
 
@@ -76,3 +80,8 @@ OUTPUTS = {
     "data": Output({"csv": "CSV table"}, _write_data),
     "script": Output({"py": "Python script"}, _write_script),
 }
+OF_PROJECT = {
+    f"project-{name}": Output(OUTPUTS[name].formats, partial(write, whole=True))
+    for name, write in (("report", _write_report), ("results", _write_results))
+}
+"""Those that can speak of every fit in the project."""

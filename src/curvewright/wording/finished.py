@@ -1,7 +1,8 @@
 """The current fits that an output speaks of, and the quantities that each of them has found."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -87,3 +88,23 @@ def finished_fits(dataset: Dataset) -> list[Finished]:
     if len(results) < len(members):
         raise InputError("The fit is out of date. Fit again first.")
     return [Finished(name, members[name], result) for name, result in results.items()]
+
+
+def finished_and_not(fits: Mapping[str, Dataset]) -> tuple[dict[str, list[Finished]], list[str]]:
+    """The members of each fit that is current, and the names of the others.
+
+    Raises ``InputError`` if none is.
+    """
+    current = {name: finished_fits(it) for name, it in fits.items() if inputs.is_current(it)}
+    if not current:
+        raise InputError("No fit is up to date. Fit again first.")
+    return current, [name for name in fits if name not in current]
+
+
+def titled_members(fits: Mapping[str, Sequence[Finished]]) -> list[Finished]:
+    """Those of several fits in one list, under names that tell them apart."""
+    return [
+        replace(each, name=name if len(members) == 1 else f"{name}: {each.name}")
+        for name, members in fits.items()
+        for each in members
+    ]

@@ -206,10 +206,12 @@ def quality_lines(result: FitResult) -> list[str]:
 
 
 def matrix_of(results: Mapping[str, FitResult], heading: str = "Y") -> list[list[str]]:
-    """Headings, and then the values of each Y column in a row."""
-    rows = [[heading, *next(iter(results.values())).values]]
-    for output, result in results.items():
-        rows.append([output, *(quantity(v, result.errors[n]) for n, v in result.values.items())])
+    """Headings, and then each member's values in a row. One that it lacks is empty."""
+    names = list(dict.fromkeys(name for result in results.values() for name in result.values))
+    rows = [[heading, *names]]
+    for member, result in results.items():
+        cells = {name: quantity(it, result.errors[name]) for name, it in result.values.items()}
+        rows.append([member, *(cells.get(name, "") for name in names)])
     return rows
 
 

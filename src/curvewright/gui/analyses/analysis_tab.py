@@ -1,11 +1,11 @@
 """What every analysis's tab does: it runs on an engine while it shows, and follows the fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.uncertainty.study import Study
@@ -19,25 +19,16 @@ from curvewright.gui.store import Store
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import with_analyses
-from curvewright.reports.analysis_reports import Report
+from curvewright.reports.analysis_reports import Report, study_of
 
-Analysis = Callable[[Dataset, Study], Any]
+Analyser = Callable[[Dataset, Study], Any]
 
 _PATIENCE_MS = 200
 """Until then the last report stays, so that a quick analysis does not flicker."""
 
 
-def run_analysis(
-    analysis: Analysis,
-    dataset: Dataset,
-    result: FitResult,
-    channel: Channel,
-    others: Sequence[Dataset] = (),
-) -> Any:
-    """``others`` are the rest of a global fit."""
-    partners = [(inputs.request_of(each), each.record.result) for each in others if each.record]
-    study = Study(inputs.request_of(dataset), result, channel.report, channel.cancelled, partners)
-    return analysis(dataset, study)
+def run_analysis(analysis: Analyser, dataset: Dataset, result: FitResult, channel: Channel) -> Any:
+    return analysis(dataset, study_of(dataset, result, channel.report, channel.cancelled))
 
 
 def _marked(work: Callable[[Channel], Report], result: FitResult, channel: Channel) -> Report:
@@ -49,6 +40,7 @@ def _marked(work: Callable[[Channel], Report], result: FitResult, channel: Chann
 
 
 class AnalysisTab(QObject):
+    reported = Signal()
     controls_aside = False
 
     def __init__(self, store: Store, fit: FitController, parent: QWidget, title: str) -> None:
@@ -80,15 +72,13 @@ class AnalysisTab(QObject):
         """Whatever the report depends on, other than the fit."""
         return None
 
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         """It runs on the engine's thread, and returns a ``Report``."""
         raise NotImplementedError
 
     def work(self, dataset: Dataset, result: FitResult) -> Callable[[Channel], Report]:
         """For a tab that needs no ``Study``, this takes the place of ``analysis``."""
-        everything = dataset.members if result.joint else ()
-        others = [each for each in everything if each is not dataset]
-        return partial(run_analysis, self.analysis(), dataset, result, others=others)
+        return partial(run_analysis, self.analysis(), dataset, result)
 
     def show_report(self, report: Report) -> None:
         self.view.show_report(report)
@@ -125,7 +115,11 @@ class AnalysisTab(QObject):
             self._asked = asked
             view.withhold()
             work = partial(_marked, self.work(dataset, result), result)
-            view.task_bar.run(self._engine, "Working…", work, self.show_report, self._refuse)
+            view.task_bar.run(self._engine, "Working…", work, self._deliver, self._refuse)
+
+    def _deliver(self, report: Report) -> None:
+        self.show_report(report)
+        self.reported.emit()
 
     def _on_busy_changed(self, busy: bool) -> None:
         if busy:

@@ -1,77 +1,67 @@
-"""The commands that open the analyses. Each is imported and built when it is first asked for."""
+"""Opens the analyses' tabs, and keeps with each fit which ones were opened for it."""
 
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject
 
+from curvewright.analysis.settings import Analysis
+from curvewright.gui.events import delay
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.shell.workspace import Workspace
-from curvewright.gui.store import Store
+from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command
+from curvewright.project.edits.analysis_edits import asked_of, with_asked
 
 if TYPE_CHECKING:
-    from curvewright.gui.analyses.analysis_tab import AnalysisTab
+    from curvewright.gui.analyses.tabs import Tab
 
 
 class _Entry(NamedTuple):
     command: str
-    home: str
     tip: str
     percent: int = 44
     """Of the window's height, which the dock grows to. The main plot must stay the larger."""
 
 
-_TABS = {
-    "Intervals": _Entry(
+_ENTRIES = {
+    Analysis.INTERVALS: _Entry(
         "Asymmetric &Intervals (MINOS)",
-        "interval_tabs.MinosTab",
         "Each parameter's own interval and profile, for when ± is not enough",
     ),
-    "Contours": _Entry(
-        "C&ontours", "interval_tabs.ContourTab", "Where two parameters may lie together"
-    ),
-    "Landscape": _Entry(
+    Analysis.CONTOURS: _Entry("C&ontours", "Where two parameters may lie together"),
+    Analysis.LANDSCAPE: _Entry(
         "χ² &Landscape",
-        "interval_tabs.LandscapeTab",
         "The cost over two parameters, with the solver's path. A click sets the guess.",
     ),
-    "Bootstrap": _Entry(
+    Analysis.BOOTSTRAP: _Entry(
         "&Bootstrap",
-        "interval_tabs.BootstrapTab",
         "Intervals from refitting many simulated repeats",
     ),
-    "Pulls": _Entry(
+    Analysis.PULLS: _Entry(
         "P&ulls",
-        "interval_tabs.PullsTab",
         "Whether the residuals look like the noise they should be",
     ),
-    "Calibration": _Entry(
+    Analysis.CALIBRATION: _Entry(
         "Predict and C&alibrate",
-        "quantity_tabs.CalibrationTab",
         "The curve at any x, or x for any reading, with its error: one value or a whole column",
     ),
-    "Derived": _Entry(
+    Analysis.DERIVED: _Entry(
         "&Derived Quantities",
-        "quantity_tabs.DerivedTab",
         "Formulas of the parameters, such as a half-life, with their errors",
         33,
     ),
-    "Overfitting": _Entry(
+    Analysis.OVERFITTING: _Entry(
         "Over&fitting",
-        "overfitting.OverfittingTab",
         "The error on points that the fit has not seen, and the best polynomial degree",
         38,
     ),
-    "Coefficients": _Entry(
+    Analysis.COEFFICIENTS: _Entry(
         "Ran&ked Coefficients",
-        "regression_tabs.CoefficientsTab",
         "Which terms of a linear model matter most, and how a penalty shrinks them",
     ),
-    "Outputs": _Entry(
+    Analysis.OUTPUTS: _Entry(
         "Several &Y Columns",
-        "regression_tabs.OutputsTab",
         "The coefficient matrix and the intercepts, when several columns are fitted",
         33,
     ),
@@ -84,19 +74,62 @@ class AnalysesController(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._fit, self._workspace = store, fit, workspace
-        self.tabs: dict[str, AnalysisTab] = {}
+        self.tabs: dict[str, Tab] = {}
         self.actions = [
-            command(self, entry.command, partial(self.open_tab, title), tip=entry.tip)
-            for title, entry in _TABS.items()
+            command(self, entry.command, partial(self.open_tab, kind), tip=entry.tip)
+            for kind, entry in _ENTRIES.items()
         ]
+        # Deferred, since nothing may change the project while a change is being announced.
+        self._kept: list[Analysis] | None = None
+        self._later = delay(self, 0, self._catch_up)
+        store.changed.connect(self._follow)
+        workspace.tab_dismissed.connect(self._forget)
 
     def open_tab(self, title: str) -> None:
-        if title not in self.tabs:
-            module, name = _TABS[title].home.split(".")
-            kind = getattr(import_module(f"curvewright.gui.analyses.{module}"), name)
-            self.tabs[title] = kind(self._store, self._fit, self._workspace, title)
-        tab, entry = self.tabs[title], _TABS[title]
-        if self._workspace.tabs.indexOf(tab.view) < 0:
+        tab = self._tab(Analysis(title))
+        if not self._is_open(tab):
             tab.prepare()
-        self._workspace.open_tab(tab.view, title, entry.tip, tab.put_away, entry.percent)
+        self._add(Analysis(title))
+        self._workspace.show_tab(self._workspace.tabs.indexOf(tab.view))
         tab.first_field.setFocus()
+
+    def _tab(self, kind: Analysis) -> "Tab":
+        from curvewright.gui.analyses.tabs import TABS
+
+        if kind not in self.tabs:
+            self.tabs[kind] = TABS[kind](self._store, self._fit, self._workspace, kind)
+            self.tabs[kind].reported.connect(partial(self._keep, kind))
+        return self.tabs[kind]
+
+    def _is_open(self, tab: "Tab") -> bool:
+        return self._workspace.tabs.indexOf(tab.view) >= 0
+
+    def _add(self, kind: Analysis) -> None:
+        tab, entry = self._tab(kind), _ENTRIES[kind]
+        self._workspace.add_closable_tab(tab.view, kind, entry.tip, tab.put_away, entry.percent)
+
+    def _keep(self, kind: Analysis) -> None:
+        if kind not in (asked := asked_of(self._store.dataset)):
+            self._store.amend(partial(with_asked, kinds=[*asked, kind]))
+
+    def _forget(self, title: str) -> None:
+        asked = [kind for kind in asked_of(self._store.dataset) if kind != title]
+        self._store.amend(partial(with_asked, kinds=asked))
+
+    def _follow(self, change: Change) -> None:
+        """Opening a tab is no undo step, so Undo and Redo leave the list as it was."""
+        is_same = change.before.key == change.after.key
+        if change.cause == Cause.RESET or not is_same:
+            self._kept = None
+        elif change.cause != Cause.HISTORY:
+            return
+        elif self._kept is None:
+            self._kept = asked_of(change.before)
+        self._later.start()
+
+    def _catch_up(self) -> None:
+        if (kept := self._kept) is not None:
+            self._kept = None
+            self._store.amend(partial(with_asked, kinds=kept))
+        for kind in asked_of(self._store.dataset):
+            self._add(kind)

@@ -9,7 +9,7 @@ from curvewright.analysis.settings import Resampling
 from curvewright.analysis.uncertainty.bootstrap import FEWEST_REPEATS, MOST_REPEATS
 from curvewright.analysis.uncertainty.landscape import Range
 from curvewright.fitting.result import FitResult
-from curvewright.gui.analyses.analysis_tab import Analysis, AnalysisTab
+from curvewright.gui.analyses.analysis_tab import Analyser, AnalysisTab
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, whole
 from curvewright.plotting.chart import markers
@@ -30,12 +30,12 @@ _RESAMPLINGS = {
 
 
 class MinosTab(AnalysisTab):
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return reports.minos_report
 
 
 class PullsTab(AnalysisTab):
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return reports.pulls_report
 
 
@@ -69,7 +69,7 @@ class _PairTab(AnalysisTab):
 
 
 class ContourTab(_PairTab):
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return reports.contour_report
 
 
@@ -106,7 +106,7 @@ class LandscapeTab(_PairTab):
     def settings(self, dataset: Dataset, result: FitResult) -> object:
         return self._pair, self._ranges
 
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return partial(reports.landscape_report, ranges=self._ranges)
 
     def show_report(self, report: Report) -> None:
@@ -163,7 +163,7 @@ class BootstrapTab(AnalysisTab):
         setup = dataset.analyses
         return setup.repeats, setup.seed, setup.resampling, setup.derived
 
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return reports.bootstrap_report
 
     def _set_number(self, name: str, value: float) -> None:

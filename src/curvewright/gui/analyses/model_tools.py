@@ -82,7 +82,8 @@ class ModelTools(QObject):
     def _open(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None] = lambda: None
     ) -> None:
-        self._workspace.open_tab(view, title, tip, closed, _TAB_PERCENT)
+        self._workspace.add_closable_tab(view, title, tip, closed, _TAB_PERCENT)
+        self._workspace.show_tab(self._workspace.tabs.indexOf(view))
 
     def _offer(self) -> None:
         self.pin_action.setEnabled(self._fit.result is not None)

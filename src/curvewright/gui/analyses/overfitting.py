@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.regression import validation
@@ -49,6 +49,8 @@ def _validated(dataset: Dataset, channel: Channel) -> CrossValidation:
 
 
 class OverfittingTab(QObject):
+    reported = Signal()
+
     def __init__(self, store: Store, fit: FitController, parent: QWidget, _title: str) -> None:
         super().__init__(parent)
         self._store, self._fit = store, fit
@@ -124,6 +126,7 @@ class OverfittingTab(QObject):
             self._validator.submit(work, self._show_validation, refused=self._refuse_validation)
 
     def _show_validation(self, found: CrossValidation) -> None:
+        self.reported.emit()
         # An error that one fold dominates is known to no better than its size.
         is_sharp = found.test_error < found.test / 2
         test = quantity(found.test, found.test_error) if is_sharp else f"about {_short(found.test)}"

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QPushButton
 from curvewright.data.table import Column, Role
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
-from curvewright.gui.analyses.analysis_tab import Analysis, AnalysisTab, run_analysis
+from curvewright.gui.analyses.analysis_tab import Analyser, AnalysisTab, run_analysis
 from curvewright.gui.engine import Engine
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.layouts import hbox, holding
@@ -128,7 +128,7 @@ class CalibrationTab(AnalysisTab):
         # The unknowns are no part of the fit, so the result may outlast a change to them.
         return setup.inverse, typed, dataset.table, id(dataset.excluded)
 
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return reports.calibration_report
 
     def _field(self, name: str, **how: Any) -> NumberField:
@@ -204,7 +204,7 @@ class DerivedTab(AnalysisTab):
     def settings(self, dataset: Dataset, result: FitResult) -> object:
         return dataset.analyses.derived
 
-    def analysis(self) -> Analysis:
+    def analysis(self) -> Analyser:
         return reports.derived_report
 
     def show_report(self, report: Report) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QGuiApplication, QImage
@@ -15,7 +15,9 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.fitting.result import FitResult
+from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.engine import Engine
+from curvewright.gui.figure.subject import Subject
 from curvewright.gui.files.file_prompts import ask_where_to_export
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.store import Store
@@ -26,9 +28,10 @@ from curvewright.gui.widgets.toast import Toast
 from curvewright.plotting.chart import Chart
 from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.scene.overlay import Overlays
-from curvewright.project import runs
+from curvewright.project import inputs, runs
+from curvewright.project.fit_list import named_fits
 from curvewright.project.pages import MAIN, page_for
-from curvewright.reports.saving import OUTPUTS
+from curvewright.reports.saving import OF_PROJECT, OUTPUTS
 
 if TYPE_CHECKING:
     from curvewright.gui.figure.figure_export import FigureExport
@@ -39,18 +42,12 @@ _OUTPUTS = {
     "results": ("Re&sults…", "The fitted values and the verdict, as CSV, text, LaTeX or JSON"),
     "data": ("&Data with the Fit…", "The table with the curve, the residuals and the band, as CSV"),
     "script": ("&Python Script…", "A short program that repeats this fit and prints its results"),
+    "project-report": ("Report of &Every Fit…", "One report for all the tables of the project"),
+    "project-results": ("Results of E&very Fit…", "One file with the values of every fit"),
 }
 _STEMS = {"figure": "", "report": "report", "results": "results", "data": "fitted", "script": "fit"}
-
-
-class Subject(NamedTuple):
-    """A plot that can be exported."""
-
-    name: str
-    title: str
-    work: Callable[[], Callable[[], Drawing]]
-    """Takes what it needs of the present state, for the rest to be done on any thread."""
-    caveat: Callable[[], str] = str
+_STEMS |= {"project-report": "all-report", "project-results": "all-results"}
+_SAVERS = OUTPUTS | OF_PROJECT
 
 
 class ExportController(QObject):
@@ -97,8 +94,9 @@ class ExportController(QObject):
         )
 
     def save_output(self, kind: str, path: Path) -> None:
-        work = partial(OUTPUTS[kind].save, self._store.dataset, path, self._store.protected)
-        self._save(kind, path, work, self._caveat(), self.notice)
+        work = partial(_SAVERS[kind].save, self._store.dataset, path, self._store.protected)
+        caveat = self._left_out() if kind in OF_PROJECT else self._caveat()
+        self._save(kind, path, work, caveat, self.notice)
 
     def copy(self, subject: Subject, notice: Notice | None = None) -> None:
         work, caveat, told = subject.work(), subject.caveat(), notice or self.notice
@@ -129,8 +127,9 @@ class ExportController(QObject):
         drawable = dataset.table.row_count > 0 and {Role.X, Role.Y} <= set(dataset.roles)
         self.export_action.setEnabled(drawable and is_free)
         self.copy_action.setEnabled(drawable)
-        for action in self.output_actions.values():
-            action.setEnabled(self._fit.result is not None and is_free)
+        for kind, action in self.output_actions.items():
+            action.setEnabled((self._fit.result is not None or kind in OF_PROJECT) and is_free)
+            action.setVisible(kind in OUTPUTS or len(dataset.project.fits) > 1)
 
     def _open_dialog(self, view: "ChartView | None" = None) -> None:
         from curvewright.gui.figure.figure_export import FigureExport
@@ -155,6 +154,11 @@ class ExportController(QObject):
 
         return Subject(name, name, work)
 
+    def _left_out(self) -> str:
+        fits = named_fits(self._store.dataset)
+        stale = [name for name, each in fits.items() if not inputs.is_current(each)]
+        return f"Left out, as not up to date: {listed(stale)}." if stale else ""
+
     def _caveat(self) -> str:
         dataset = self._store.dataset
         if self._fit.result is None:
@@ -166,7 +170,7 @@ class ExportController(QObject):
         return "The fit is marked as failed." * has_failed
 
     def _ask_where(self, kind: str) -> None:
-        formats, title = OUTPUTS[kind].formats, _OUTPUTS[kind][0].replace("&", "").removesuffix("…")
+        formats, title = _SAVERS[kind].formats, _OUTPUTS[kind][0].replace("&", "").removesuffix("…")
         path = self.suggestion(kind, "", formats)
         ask_where_to_export(
             self._window, f"Save the {title}", path, formats, partial(self.save_output, kind)
@@ -187,7 +191,7 @@ class ExportController(QObject):
             _confirm(self.notice, f"Saved {path}.", caveat)
 
         def refuse(error: InputError) -> None:
-            offers = [Offer("Save As…", partial(self._ask_where, kind))] * (kind in OUTPUTS)
+            offers = [Offer("Save As…", partial(self._ask_where, kind))] * (kind in _SAVERS)
             (notice if notice.isVisible() else self.notice).show_error(error, offers)
 
         if self._saver.busy:

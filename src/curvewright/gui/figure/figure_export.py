@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QImage
@@ -15,6 +14,7 @@ from curvewright.files import check_target, format_of, is_there
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import delay
 from curvewright.gui.figure.export_dialog import ExportDialog
+from curvewright.gui.figure.subject import Exporter, Subject
 from curvewright.gui.files.file_prompts import ask_where_to_export
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
@@ -22,17 +22,14 @@ from curvewright.plotting.figure import Drawing
 from curvewright.project.edits import plot_edits
 from curvewright.project.pages import FIGURE_FORMATS, PRESETS, PageSetup, Part, page_for
 
-if TYPE_CHECKING:
-    from curvewright.gui.figure.export import ExportController, Subject
-
 _PAUSE_MS = 120
 _OVERSAMPLING = 1.5
 _MM_PER_INCH = 25.4
 
 
 class FigureExport(QObject):
-    def __init__(self, store: Store, export: "ExportController", window: QWidget) -> None:
-        super().__init__(export)
+    def __init__(self, store: Store, export: Exporter, window: QWidget) -> None:
+        super().__init__(window)
         self._store, self._export = store, export
         self.dialog = dialog = ExportDialog(window)
         self._subjects: Sequence[Subject] = ()

@@ -1,9 +1,8 @@
 """The File menu, and the opening of data files and projects."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
@@ -32,8 +31,6 @@ from curvewright.project.storage import recent
 from curvewright.project.storage.project_file import is_project, open_project, stamp_of
 from curvewright.project.table.reloading import with_model_of
 
-if TYPE_CHECKING:
-    from curvewright.gui.files.reloading import Reloading
 _KEYS = QKeySequence.StandardKey
 
 
@@ -48,6 +45,8 @@ class FilesController(QObject):
     several_wanted = Signal(object)
     """Carries the paths of files that are to be opened together."""
     other_tables_wanted = Signal()
+    reload_wanted = Signal()
+    options_wanted = Signal()
 
     def __init__(self, store: Store, window: QWidget) -> None:
         super().__init__(window)
@@ -72,14 +71,14 @@ class FilesController(QObject):
         self.reload_action = command(
             self,
             "Re&load from Disk",
-            lambda: self._reloading.reload(),
+            self.reload_wanted.emit,
             "F5",
             "Read the file again, and keep the model",
         )
         self.import_action = command(
             self,
             "&Import Options…",
-            lambda: self._reloading.show_options(),
+            self.options_wanted.emit,
             tip="Choose another table, separator, decimal mark or encoding, and see skipped lines",
         )
         self.save_action = command(self, "&Save Project", self.saving.save, _KEYS.Save)
@@ -91,12 +90,6 @@ class FilesController(QObject):
             *(self.reload_action, self.import_action, separator(self)),
             *(self.save_action, self.save_as_action),
         ]
-
-    @cached_property
-    def _reloading(self) -> "Reloading":
-        from curvewright.gui.files.reloading import Reloading
-
-        return Reloading(self._store, self)
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
         """Several data files become several data sets."""

@@ -16,6 +16,8 @@ from curvewright.project.table.reloading import reloaded, same_table, with_model
 class Reloading:
     def __init__(self, store: Store, files: FilesController) -> None:
         self._store, self._files = store, files
+        files.reload_wanted.connect(self.reload)
+        files.options_wanted.connect(self.show_options)
 
     def _source(self) -> Path:
         """A project that was moved together with its data finds the file beside itself."""

@@ -3,7 +3,7 @@
 With one data set, only the chooser exists. The rest is built when it is first needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,7 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits, sharing_edits
 from curvewright.project.edits.column_edits import empty_dataset
 from curvewright.project.storage.project_file import SUFFIX
+from curvewright.wording.text import shortened
 
 if TYPE_CHECKING:
     from curvewright.gui.files.adding import Adding
@@ -84,11 +85,12 @@ class DatasetsController(QObject):
             tip="A table for each column, with exclusions and a model of its own",
         )
         self.fit_action = made(
-            "Add Another &Fit",
+            "Add Another F&it",
             self._add_fit,
             tip="Fit the same columns again, with a range and a model of its own",
         )
-        rename = made("&Rename…", self._ask_for_name)
+        rename = made("&Rename…", self._rename_table)
+        self._name_action = made("Rename the &Fit…", self._rename_fit)
         remove = made("Re&move", self._remove, tip="Take it out of the project. Its file is kept.")
         self.overlay_action = made(
             "O&verlay", self._flip_overlay, tip="Plot the other data sets too", checked=False
@@ -108,7 +110,7 @@ class DatasetsController(QObject):
         self.actions = [
             *(*self._for_several[:-1], self.overlay_action, separator(self)),
             *(self.fit_action, add, self._tables_action, empty, split, separator(self)),
-            *(rename, remove, separator(self), self.batch_action),
+            *(rename, self._name_action, remove, separator(self), self.batch_action),
         ]
 
     @cached_property
@@ -173,6 +175,7 @@ class DatasetsController(QObject):
 
     def _add_fit(self) -> None:
         self._store.change("Add a fit", project_edits.with_another_fit)
+        self._show_tab()
 
     def _remove(self) -> None:
         """The table goes with its last fit."""
@@ -181,24 +184,26 @@ class DatasetsController(QObject):
             lambda it: project_edits.without_members(it, [it]),
         )
 
-    def _ask_for_name(self) -> None:
-        """A table's first fit goes by the table's name."""
-        dataset, dialog = self._store.dataset, QInputDialog(self._window)
-        own = dataset.member.name
-        dialog.setWindowTitle("Rename the Fit" if own else "Rename the Data Set")
+    def _ask_for_name(self, what: str, name: str, edit: Callable[[Dataset, str], Dataset]) -> None:
+        def rename(text: str) -> None:
+            try:
+                self._store.change(f"Rename the {what.lower()}", lambda it: edit(it, text))
+            except InputError as error:
+                self._warn(str(error))
+
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle(f"Rename the {what}")
         dialog.setLabelText("Name:")
-        dialog.setTextValue(own or dataset.name)
-        dialog.textValueSelected.connect(self._rename)
+        dialog.setTextValue(name)
+        dialog.textValueSelected.connect(rename)
         dialog.setOkButtonText("Rename")
         open_once(dialog)
 
-    def _rename(self, name: str) -> None:
-        is_fit = self._store.dataset.member.name
-        edit = project_edits.with_fit_name if is_fit else project_edits.with_table_name
-        try:
-            self._store.change("Rename the data set", partial(edit, name=name))
-        except InputError as error:
-            self._warn(str(error))
+    def _rename_table(self) -> None:
+        self._ask_for_name("Table", self._store.dataset.name, project_edits.with_table_name)
+
+    def _rename_fit(self) -> None:
+        self._ask_for_name("Fit", self._store.dataset.member.name, project_edits.with_fit_name)
 
     def _warn(self, text: str) -> None:
         self._workspace.data_panel.task_bar.notice.show_message(text, Tone.WARNING)
@@ -231,6 +236,10 @@ class DatasetsController(QObject):
             action.setVisible(count > 1)
         self.overlay_action.setVisible(dataset.table_count > 1)
         self.overlay_action.setChecked(dataset.project.overlay)
+        self._name_action.setVisible(bool(dataset.member.name))
+        title = ": ".join(filter(None, ["Model", shortened(dataset.member.name, 24)]))
+        self._workspace.model_dock.setWindowTitle(title)
+        self._workspace.model_dock.toggleViewAction().setText("Model")
         self.fit_action.setEnabled(dataset.column(Role.Y) is not None)
         self._tables_action.setEnabled(bool(dataset.source.path))
         place = f"{listed.index(dataset) + 1:,} of {count:,}" if count > 1 else ""

@@ -46,6 +46,14 @@ def _remark(row: BatchRow) -> str:
     return "" if tone_of_row(row) in (Tone.GOOD, Tone.WAITING) else row.message
 
 
+def _values(row: BatchRow) -> str:
+    texts = (
+        f"{name} = {quantity(value, row.errors[name], row.units.get(name, ''))}"
+        for name, value in row.values.items()
+    )
+    return _remark(row) if tone_of_row(row) == Tone.BAD else ",  ".join(texts)
+
+
 def _cost(row: BatchRow) -> str:
     """Without uncertainties, the number is a sum of squares with no scale of its own."""
     return "" if not row.values else "Misfit" if row.p_value is None else "χ²"
@@ -77,7 +85,7 @@ class _Rows(QAbstractTableModel):
         self.ticks: Collection[int] | None = None
         self.spanned, self.current = True, -1
 
-    def _is_number(self, column: int) -> bool:
+    def is_number(self, column: int) -> bool:
         return 0 <= column - _FIRST_VALUE < len(self.headings) + len(self.cost_titles)
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
@@ -90,7 +98,7 @@ class _Rows(QAbstractTableModel):
         if side != Qt.Orientation.Horizontal:
             return None
         if role == _Role.TextAlignmentRole:
-            is_number = self._is_number(section)
+            is_number = self.is_number(section)
             across = Qt.AlignmentFlag.AlignRight if is_number else Qt.AlignmentFlag.AlignLeft
             return across | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.ToolTipRole and 0 <= section - _FIRST_VALUE < len(self.headings):
@@ -118,7 +126,7 @@ class _Rows(QAbstractTableModel):
             )
         if role == _Role.CheckStateRole and column == 0 and self.ticks is not None:
             return Qt.CheckState.Checked if index.row() in self.ticks else Qt.CheckState.Unchecked
-        if role == _Role.TextAlignmentRole and row.status and self._is_number(column):
+        if role == _Role.TextAlignmentRole and row.status and self.is_number(column):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _Role.ToolTipRole:
             return plain_tip(f"{row.path or row.name}\n{row.message}")
@@ -130,8 +138,8 @@ class _Rows(QAbstractTableModel):
         if not row.status:
             # The reason spans the values' columns, but must not set the width of the first.
             return row.message if column == _FIRST_VALUE and self.spanned else ""
-        if not self._is_number(column):
-            return _remark(row)
+        if not self.is_number(column):
+            return _values(row) if self.titles[column] == "Values" else _remark(row)
         if column - _FIRST_VALUE < len(self.headings):
             value, error = self.headings[column - _FIRST_VALUE].quotable(row)
             return "" if math.isnan(value) else quantity(value, error)
@@ -178,8 +186,12 @@ class RowsTable(QTableView):
         Rows that need not be of one model come with ``costs``, the title of each one's misfit.
         """
         cells, headings = self.cells, headings_in(rows, by_model=costs is not None)
+        formulas = [row.formula for row in rows if row.values]
+        # Where no two rows have the same model, a column for each parameter would be nearly empty.
+        is_mixed = costs is not None and len(set(formulas)) == len(formulas) > 1
         costs = list(map(_cost, rows)) if costs is None else costs
         cost_titles = list(dict.fromkeys(filter(None, costs))) or ["Misfit"]
+        headings, cost_titles = ([], []) if is_mixed else (headings, cost_titles)
         in_common = [
             each
             for each in headings
@@ -188,6 +200,7 @@ class RowsTable(QTableView):
             )
         ]
         titles = [self._heading, "Verdict", *_titles(headings, in_common), *cost_titles]
+        titles += ["Values"] if is_mixed else []
         titles += ["Remarks"] * any(map(_remark, rows))
         is_reshaped = titles != cells.titles or len(rows) != len(cells.rows)
         if is_reshaped:
@@ -203,7 +216,15 @@ class RowsTable(QTableView):
             wanted = max(self.sizeHintForColumn(column), self._title_width(column)) + 8
             kept = 0 if is_reshaped else self.columnWidth(column)
             self.setColumnWidth(
-                column, max(min(wanted, _WIDEST * (1 + 2 * (titles[column] == "Remarks"))), kept)
+                column,
+                max(
+                    min(
+                        wanted,
+                        _WIDEST
+                        * (1 + 2 * (not cells.is_number(column) and column >= _FIRST_VALUE)),
+                    ),
+                    kept,
+                ),
             )
         cells.spanned = True
         for index in (index for index, row in enumerate(rows) if not row.status):

@@ -27,6 +27,7 @@ from curvewright.plotting.style import FIT
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
 from curvewright.project.state import FigureSetup
+from curvewright.wording.text import shortened
 
 _ZOOM_PAUSE_MS = 120
 _TOOL_HINTS = {
@@ -169,7 +170,8 @@ class PlotController(QObject):
         if PREDICTION in legend_of(self.painter.panes):
             notes.append("Dashed: where 68% of new points should fall.")
         if content.further_fits:
-            notes.append("Dashed: pinned fits. Model ▸ Compare Fits has their key.")
+            names = shortened("; ".join(each.label for each in content.further_fits), 60)
+            notes.append(f"Dashed: {names}")
         if self.painter.panes[0].find(Stroke, Candidates):
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
         if content.compared is not None and not self._panel.canvas.has_room_for_residuals:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPaintEvent
@@ -10,23 +9,21 @@ from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 
 from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.gui.widgets.icons import icon
+from curvewright.gui.window_parts import WindowParts
 from curvewright.project.examples import EXAMPLES
 from curvewright.version import __version__
-
-if TYPE_CHECKING:
-    from curvewright.gui.main_window import MainWindow
 
 _ABOUT = f"Curvewright {__version__}: curve fitting with no starting values, and a plain verdict."
 
 
-def _examples(window: "MainWindow") -> list[QAction]:
+def _examples(window: WindowParts) -> list[QAction]:
     return [
         command(window, each.title, partial(window.open_example, each), tip=each.description)
         for each in EXAMPLES
     ]
 
 
-def _tabs(window: "MainWindow") -> list[QAction]:
+def _tabs(window: WindowParts) -> list[QAction]:
     tabs, show = window.workspace.tabs, window.workspace.show_tab
     return [
         command(window, tabs.tabText(index), partial(show, index), tip=tabs.tabToolTip(index))
@@ -34,7 +31,7 @@ def _tabs(window: "MainWindow") -> list[QAction]:
     ]
 
 
-def add_menus(window: "MainWindow") -> list[QMenu]:
+def add_menus(window: WindowParts) -> list[QMenu]:
     """Returns the menus that mean nothing until there is a table."""
     fit, workspace = window.fit, window.workspace
 
@@ -62,6 +59,7 @@ def add_menus(window: "MainWindow") -> list[QMenu]:
         [window.catalogue.choose_action, window.formula.edit_action, window.catalogue.save_action],
         window.tools.choosing,
         window.tools.building,
+        [window.datasets.fit_action],
         window.regression.model_actions,
         [fit.fit_action, fit.stop_action],
         [fit.refit_action, window.parameters.estimate_action],
@@ -88,7 +86,7 @@ class _Toolbar(QToolBar):
         """Leaves out the style's rules above and below, which glare in the dark."""
 
 
-def add_toolbar(window: "MainWindow") -> QToolBar:
+def add_toolbar(window: WindowParts) -> QToolBar:
     window.addToolBar(toolbar := _Toolbar("Toolbar", window))
     toolbar.setObjectName("Toolbar")
     toolbar.setMovable(False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QEvent, QRectF, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -53,6 +53,7 @@ class _TitleBar(QWidget):
         super().__init__(dock)
         title = mute(plain_label(dock.windowTitle(), self))
         title.setFont(bold(title.font()))
+        dock.windowTitleChanged.connect(title.setText)
         name, tip = f"Hide the {dock.windowTitle()} panel", "Hide it. The View menu brings it back."
         close = icon_button(self, icon("close", "muted"), name, tip)
         close.setFixedSize(20, 20)
@@ -62,6 +63,9 @@ class _TitleBar(QWidget):
 
 
 class Workspace(QMainWindow):
+    tab_dismissed = Signal(str)
+    """The user has closed the tab with this title."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowFlags(Qt.WindowType.Widget)
@@ -102,10 +106,10 @@ class Workspace(QMainWindow):
         self.tabs.setTabToolTip(self.tabs.addTab(view, title), tip)
         order_as_laid_out(view, after=self.tabs.tabBar())
 
-    def open_tab(
+    def add_closable_tab(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int
     ) -> None:
-        """A tab that can be closed again. While it shows, the dock has this share of the height."""
+        """Unless it is there already. While it shows, the dock has this share of the height."""
         if self.tabs.indexOf(view) < 0:
             self._percents[view], self._when_closed[view] = percent, closed
             # Its least height would bind the dock even while another tab shows.
@@ -113,12 +117,14 @@ class Workspace(QMainWindow):
             self.add_tab(view, title, tip)
             close = icon_button(self.tabs.tabBar(), icon("close", "muted"), f"Close {title}")
             close.setFixedSize(16, 16)
-            close.clicked.connect(lambda: self._close_tab(view))
+            close.clicked.connect(lambda: self._dismiss(view, title))
             side = QTabBar.ButtonPosition.RightSide
             self.tabs.tabBar().setTabButton(self.tabs.indexOf(view), side, close)
             self.setTabOrder(self.tabs.tabBar(), close)
-        self.show_tab(self.tabs.indexOf(view))
-        self._suit_the_tab()
+
+    def _dismiss(self, view: QWidget, title: str) -> None:
+        self._close_tab(view)
+        self.tab_dismissed.emit(title)
 
     def close_tabs(self) -> None:
         """All that can be closed."""
@@ -150,6 +156,7 @@ class Workspace(QMainWindow):
     def show_tab(self, index: int) -> None:
         self.reveal(self.tabs_dock)
         self.tabs.setCurrentIndex(index)
+        self._suit_the_tab()
 
     def reveal(self, dock: QDockWidget) -> None:
         dock.show()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,6 +69,15 @@ KIND_NAMES = {
 AT_THE_EDGE = " (at the edge if off scale)"
 
 
+class Piece(NamedTuple):
+    """A fit of another stretch of the same columns."""
+
+    dataset: Dataset
+    curve: Curve
+    points: Points
+    """Those in its range."""
+
+
 @dataclass(frozen=True, eq=False)
 class Content:
     """What the main plot has been read from. ``chart`` describes it."""
@@ -87,6 +97,10 @@ class Content:
     candidates: Trials = field(default_factory=Trials)
     """Of the model of ``fit``."""
     further_fits: tuple[Curve, ...] = ()
+    pieces: tuple[Piece, ...] = ()
+    """Those of the further fits that stand as equals of this one, with their own residuals."""
+    name: str = ""
+    """Of the fit, where its table has several."""
     editing_peaks: bool = False
     running: bool = False
     extrapolated: bool = True
@@ -138,32 +152,40 @@ class Content:
         figure, overlay = self.figure, self.overlay
         x = Axis(self.x_title, figure.log_x, figure.x_range)
         y = Axis(self.y_title, figure.log_y, figure.y_range)
-        panels = [Panel(x, y, [*self._series(), *self._models()], fit_range=self.fit_range)]
+        panels = [Panel(x, y, [*self._series(), *self._models()], fit_range=self._shaded)]
         if self.compared is not None:
             panels.append(self._residual_panel(x, self.compared))
         notices = [*self.omissions(), *(overlay.omissions if overlay else ())]
         return Chart(panels, stacked=True, notices=notices)
+
+    @property
+    def _shaded(self) -> Range | None:
+        return None if self.pieces else self.fit_range
 
     def _series(self) -> list[Layer]:
         """In the project's order."""
         fit = self.fit if self.fit and self.fit.style != FAILED_FIT else None
         label = self.overlay.labels[self.overlay.active] if self.overlay else "Data"
         own = Scatter(self.points, label=label, kind_labels=self.kind_names(), fit=fit)
-        return self.overlay.around(own) if self.overlay else [own]
+        pieces = [Scatter(each.points) for each in self.pieces]
+        return [*(self.overlay.around(own) if self.overlay else [own]), *pieces]
 
     def _models(self) -> Iterator[Layer]:
         # A polynomial goes wild just past the last point, which spoils a figure.
-        ends = None if self.extrapolated else self.points.extent("x", self.figure.log_x).range
+        drawn = [] if self.extrapolated else [self.points, *(each.points for each in self.pieces)]
+        both = [end for each in drawn for end in each.extent("x", self.figure.log_x).range or ()]
+        ends = (min(both), max(both)) if both else None
         ends = ends if ends and is_drawable(ends, self.figure.log_x) else None
         for curve in self.curves:
             is_good = curve.style == FIT and not self.running
-            label = curve.flag or "Fit"
+            label = curve.flag or self.name or "Fit"
+            own = _overlap(self.fit_range, ends) if self.pieces else ends
             yield replace(
-                curve, x_range=ends, points=self.points, label=label, framed=is_good, depth=1
+                curve, x_range=own, points=self.points, label=label, framed=is_good, depth=1
             )
         for curve in self.further_fits:
-            low, high = curve.x_range or (-np.inf, np.inf)
-            yield replace(curve, x_range=(max(low, ends[0]), min(high, ends[1]))) if ends else curve
+            raised = replace(curve, depth=1) if self.pieces else curve
+            yield replace(raised, x_range=_overlap(curve.x_range, ends)) if ends else raised
         if self.fit and self.fit.is_line and len(self.candidates.chi2):
             style = Style(Ink.CANDIDATE, width=1)
             yield Candidates(self.fit.model, self.candidates, style, depth=2 * BACKGROUND)
@@ -179,17 +201,49 @@ class Content:
 
     def _residual_panel(self, x: Axis, curve: Curve) -> Panel:
         """It says whose they are, unless a good fit is the only curve."""
-        is_plain = curve.style == FIT and len(self.curves) + len(self.further_fits) == 1
+        rivals = [each for each in self.further_fits if not _is_apart(each.x_range, self.fit_range)]
+        is_plain = curve.style == FIT and len(self.curves) + len(rivals) == 1
         flag = None if is_plain else f"Residuals of the {_NAMES[curve.style]}"
         layers = [
             *(each.residuals() for each in (self.overlay.partners if self.overlay else ())),
-            Scatter(self.points, residuals_of=curve),
+            *(Scatter(each.points, residuals_of=each.curve) for each in self.pieces),
+            Scatter(
+                _within(self.points, self.fit_range) if self.pieces else self.points,
+                residuals_of=curve,
+            ),
             Rule(replace(curve.style, width=1.2), y=0, flag=flag),
         ]
         y = Axis(
             self.residual_title, about_zero=_SMALLEST_PULL_RANGE if self.points.has_pulls else 0
         )
-        return Panel(x, y, layers, fit_range=self.fit_range, height=_RESIDUAL_HEIGHT)
+        return Panel(x, y, layers, fit_range=self._shaded, height=_RESIDUAL_HEIGHT)
+
+
+def _overlap(one: Range | None, other: Range | None) -> Range | None:
+    return (max(one[0], other[0]), min(one[1], other[1])) if one and other else one or other
+
+
+def _is_apart(one: Range | None, other: Range | None) -> bool:
+    return bool(one and other and (one[1] <= other[0] or other[1] <= one[0]))
+
+
+def _within(points: Points, ends: Range | None) -> Points:
+    return points.subset((points.x >= ends[0]) & (points.x <= ends[1])) if ends else points
+
+
+def with_pieces(content: Content, dataset: Dataset) -> Content:
+    """For a file, where no point should look left out that another fit has taken."""
+    pieces, own = list[Piece](), content.points
+    for other, curve in _further(dataset) if content.fit else ():
+        taken = [content.fit_range, *(each.curve.x_range for each in pieces)]
+        if all(_is_apart(curve.x_range, ends) for ends in taken):
+            points = _within(points_of(other), curve.x_range)
+            if points.has_pulls == own.has_pulls:
+                pieces.append(Piece(other, curve, points))
+                own = own.subset(
+                    (own.kinds != Kind.OUTSIDE.value) | ~np.isin(own.rows, points.rows)
+                )
+    return replace(content, points=own, pieces=tuple(pieces))
 
 
 def parts_under(curve: Curve) -> Parts:
@@ -208,7 +262,8 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
         y.unit if y else "",
         dataset.fit_range,
         truth=_truth(dataset),
-        further_fits=further_fits(dataset),
+        further_fits=tuple(curve for _, curve in _further(dataset)),
+        name=dataset.member.name,
     )
     result = current_result(dataset)
     if result is None or not len(content.points):
@@ -223,17 +278,16 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
 
 
-def further_fits(dataset: Dataset) -> tuple[Curve, ...]:
+def _further(dataset: Dataset) -> Iterator[tuple[Dataset, Curve]]:
     """The current fits of the same columns, other than the one on show, each over its own range."""
-    shown, found = dataset.record.fingerprint if dataset.record else None, []
+    shown = dataset.record.fingerprint if dataset.record else None
     for other in dataset.on_table if len(dataset.variables) == 1 else ():
         record, result = other.record, current_result(other)
         if record and result and record.fingerprint != shown:
             name = other.member.name or other.title
             label = f"{name} ({result.status})" if result.failed else name
             values, style = result.model.vector(result.values), further_fit_style(other.member.look)
-            found.append(Curve(result.model, values, style, other.fit_range, label=label))
-    return tuple(found)
+            yield other, Curve(result.model, values, style, other.fit_range, label=label)
 
 
 def _noise_level(result: FitResult, points: Points) -> NoiseLevel | None:

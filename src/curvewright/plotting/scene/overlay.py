@@ -163,3 +163,13 @@ class Overlays:
         if known and points is known.points and (result, name) == (known.result, known.name):
             return known
         return Other(index, name, points, result, dataset.fit_range)
+
+
+def overlay_of_fit(dataset: Dataset) -> Overlay | None:
+    """For a file that stands for the whole fit, and so shows every member of a global one."""
+    is_global = bool(dataset.setup.shared) and len(dataset.setup.members) > 1
+    if is_global and not dataset.project.overlay:
+        dataset = Dataset(
+            replace(dataset.project, fits=(dataset.fit,), overlay=True), 0, dataset.index
+        )
+    return Overlays(live=False).of(dataset)

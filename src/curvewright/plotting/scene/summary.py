@@ -1,9 +1,12 @@
 """What the box of results in an exported figure says."""
 
+from collections.abc import Sequence
+
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.plotting.chart import Summary
 from curvewright.plotting.scene.overlay import Overlay
 from curvewright.project.dataset import Dataset
+from curvewright.project.inputs import current_result
 from curvewright.wording import summary
 from curvewright.wording.finished import Finished, parameters_of
 from curvewright.wording.peak_text import peak_rows, tabled_parameters
@@ -14,8 +17,12 @@ _ERROR_NOTES = {
 }
 
 
-def summary_of(dataset: Dataset, result: FitResult, overlay: Overlay | None) -> Summary:
-    fit = Finished(overlay.name if overlay else "", dataset, result)
+def summary_of(
+    dataset: Dataset, result: FitResult, overlay: Overlay | None, pieces: Sequence[Dataset]
+) -> Summary:
+    """``pieces`` are the fits of other stretches of its points, whose values it lists too."""
+    name = overlay.name if overlay else dataset.member.name if pieces else ""
+    fit = Finished(name, dataset, result)
     own = {each.name for each in dataset.analyses.derived}
     peaks = peak_rows(dataset, result) if dataset.figure.components else []
     # An overlay has only data sets in the same units.
@@ -24,6 +31,16 @@ def summary_of(dataset: Dataset, result: FitResult, overlay: Overlay | None) -> 
         if other.result and (joint := other.result.joint):
             entries = parameters_of(other.result, units)
             partners.append((other.name, [e for e in entries if e.name not in joint.shared]))
+    quality, others = _quality(result), []
+    for each in pieces:
+        if (found := current_result(each)) and not found.failed:
+            shared = found.joint.shared if found.joint and each.place == dataset.place else ()
+            entries = Finished("", each, found).parameters
+            partners.append((each.member.name, [e for e in entries if e.name not in shared]))
+            if not shared:
+                others.append(f"{each.member.name}: {summary.goodness_with_p(found)}")
+    if others:
+        quality[:1] = f"{name}: {quality[0]}", *others
     return Summary(
         name=fit.name,
         alarm=result.message if result.failed else "",
@@ -35,7 +52,7 @@ def summary_of(dataset: Dataset, result: FitResult, overlay: Overlay | None) -> 
         peaks=peaks,
         peak_parameters=tabled_parameters(result) if peaks else (),
         partners=partners,
-        quality=_quality(result),
+        quality=quality,
     )
 
 

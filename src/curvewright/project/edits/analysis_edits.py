@@ -8,6 +8,7 @@ import numpy as np
 
 from curvewright.analysis import derived
 from curvewright.analysis.histogram import Histogram
+from curvewright.analysis.settings import Analysis
 from curvewright.analysis.uncertainty import calibration
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats, Indices
@@ -29,6 +30,19 @@ def with_analyses(dataset: Dataset, **changes: Any) -> Dataset:
     """``changes`` are fields of ``AnalysisSetup``."""
     setup = replace(dataset.analyses, **changes)
     return dataset if setup == dataset.analyses else dataset.with_fit(analyses=setup)
+
+
+def asked_of(dataset: Dataset) -> list[Analysis]:
+    return [kind for series, kind in dataset.analyses.asked if series == dataset.series.id]
+
+
+def with_asked(dataset: Dataset, kinds: Sequence[Analysis]) -> Dataset:
+    """The analyses of this member that are saved with its fit, and go into its report."""
+    if list(kinds) == asked_of(dataset):
+        return dataset
+    own = dataset.series.id
+    others = [each for each in dataset.analyses.asked if each[0] != own]
+    return with_analyses(dataset, asked=(*others, *((own, kind) for kind in kinds)))
 
 
 def derived_of(dataset: Dataset, result: FitResult) -> dict[str, derived.Quantity]:

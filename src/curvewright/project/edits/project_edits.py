@@ -126,10 +126,16 @@ def without_table(dataset: Dataset) -> Dataset:
 def with_another_fit(dataset: Dataset) -> Dataset:
     """Of the same columns, with a range and a model of its own to come. It is on show."""
     series = replace(dataset.series, fit_range=None, id=new_id())
-    name = first_free("Fit", lambda name: name in {"Fit", *_names(dataset)})
+    dataset = dataset if dataset.member.name else dataset.with_member(name=_numbered(dataset))
+    name = _numbered(dataset)
     method = replace(ModelSetup(), solver=dataset.model.solver)
     fit = Fit(FitSetup((Member(series, name, free_look(dataset)),), method))
     return with_fits(dataset, beside(dataset, fit), series.id)
+
+
+def _numbered(dataset: Dataset) -> str:
+    taken = _names(dataset)
+    return next(name for number in count(1) if (name := f"Fit {number}") not in taken)
 
 
 def beside(dataset: Dataset, fit: Fit) -> tuple[Fit, ...]:

@@ -1,0 +1,48 @@
+"""``curvewright.open_project``: the results and the tables of a saved project."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from curvewright.analysis.analysed import analysable
+from curvewright.data.table import Table
+from curvewright.fitting.member_results import FitResults
+from curvewright.fitting.result import FitResult
+from curvewright.project import inputs, runs
+from curvewright.project.batch.batches import batch_in, outcomes_of
+from curvewright.project.batch.rows import BatchRow, row_of
+from curvewright.project.dataset import Dataset
+from curvewright.project.fit_list import named_fits, up_to_date
+from curvewright.project.storage import project_file
+
+
+@dataclass(frozen=True)
+class OpenedProject:
+    fits: dict[str, FitResult | FitResults]
+    """Each result, by the fit's name: what ``fit`` or ``fit_global`` would return for it."""
+    unfitted: dict[str, str]
+    """The reason for each fit that cannot be run as it was saved, such as a mistyped formula."""
+    tables: dict[str, Table]
+    batch: list[BatchRow]
+    """The rows of its batch, as ``fit_files`` returns them."""
+
+
+def open_project(path: str | PathLike[str]) -> OpenedProject:
+    """A fit that was saved out of date is run again. The file is not changed.
+
+    Raises ``InputError`` if it cannot be opened.
+    """
+    dataset, refusals = up_to_date(project_file.open_project(Path(path)))
+    batch = batch_in(dataset)
+    return OpenedProject(
+        {name: _result(it) for name, it in named_fits(dataset).items() if name not in refusals},
+        refusals,
+        {each.name: each.table for each in dataset.datasets},
+        [row_of(*each) for each in outcomes_of(batch).items()] if batch else [],
+    )
+
+
+def _result(dataset: Dataset) -> FitResult | FitResults:
+    requests = {name: inputs.request_of(it) for name, it in runs.named_members(dataset).items()}
+    results = analysable(requests, FitResults.of(runs.results_of(dataset)))
+    return results if len(results) > 1 else results.first

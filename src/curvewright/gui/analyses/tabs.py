@@ -1,0 +1,28 @@
+"""The tab of each analysis. The window imports this when the first one is opened."""
+
+from curvewright.analysis.settings import Analysis
+from curvewright.gui.analyses.analysis_tab import AnalysisTab
+from curvewright.gui.analyses.interval_tabs import (
+    BootstrapTab,
+    ContourTab,
+    LandscapeTab,
+    MinosTab,
+    PullsTab,
+)
+from curvewright.gui.analyses.overfitting import OverfittingTab
+from curvewright.gui.analyses.quantity_tabs import CalibrationTab, DerivedTab
+from curvewright.gui.analyses.regression_tabs import CoefficientsTab, OutputsTab
+
+Tab = AnalysisTab | OverfittingTab
+TABS: dict[Analysis, type[Tab]] = {
+    Analysis.INTERVALS: MinosTab,
+    Analysis.CONTOURS: ContourTab,
+    Analysis.LANDSCAPE: LandscapeTab,
+    Analysis.BOOTSTRAP: BootstrapTab,
+    Analysis.PULLS: PullsTab,
+    Analysis.CALIBRATION: CalibrationTab,
+    Analysis.DERIVED: DerivedTab,
+    Analysis.OVERFITTING: OverfittingTab,
+    Analysis.COEFFICIENTS: CoefficientsTab,
+    Analysis.OUTPUTS: OutputsTab,
+}

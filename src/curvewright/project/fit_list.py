@@ -1,0 +1,42 @@
+"""The fits of a project, by the names that reports and programs know them by."""
+
+from curvewright.data.table import first_free
+from curvewright.errors import InputError
+from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
+from curvewright.project.scheduler import with_run_of
+
+
+def named_fits(dataset: Dataset) -> dict[str, Dataset]:
+    """A member of each one that has a model, other than a batch. This one stands for its own."""
+    found: dict[str, Dataset] = {}
+    for place, fit in enumerate(dataset.project.fits):
+        if not fit.is_batch and (each := dataset.at(place)).model.formula.strip():
+            found[first_free(_name(each), found.__contains__, "{} ({})")] = each
+    return found
+
+
+def _name(dataset: Dataset) -> str:
+    if inputs.shared_of(dataset):
+        return "Global fit"
+    return ": ".join(filter(None, [dataset.name or "Untitled", dataset.member.name]))
+
+
+def fits_of_table(dataset: Dataset) -> dict[str, Dataset]:
+    return {
+        name: each
+        for name, each in named_fits(dataset).items()
+        if any(member.series.sheet == dataset.sheet.id for member in each.setup.members)
+    }
+
+
+def up_to_date(dataset: Dataset) -> tuple[Dataset, dict[str, str]]:
+    """With every fit run that has no current result, and the reason for each that cannot be."""
+    refusals = {}
+    for name, each in named_fits(dataset).items():
+        try:
+            if not inputs.is_current(each):
+                dataset = with_run_of(dataset, each, runs.fitted(each))
+        except InputError as error:
+            refusals[name] = str(error)
+    return dataset, refusals

@@ -1,0 +1,111 @@
+"""Two fits of one table, by mouse, and what is saved with them."""
+
+import json
+
+import numpy as np
+import pytest
+
+import curvewright
+from curvewright.cli.main import main
+from curvewright.plotting.scene.content import finished_content
+from curvewright.project.edits import plot_edits
+from curvewright.project.edits.analysis_edits import asked_of
+from tests.export.test_outputs import words_in
+from tests.gui.test_experiments import choose, results
+from tests.project.test_several_fits import CHARGING, DISCHARGING, T, U
+
+
+def set_range(user, ends):
+    user.window.store.edit("Range", lambda each: plot_edits.set_fit_range(each, ends))
+
+
+@pytest.fixture
+def halves(user, tmp_path):
+    user.drop_table(tmp_path, t=T, U=U)
+    set_range(user, (0, 4.95))
+    user.formula(CHARGING)
+    choose(user, "Add Another Fit")
+    set_range(user, (5, 10))
+    user.formula(DISCHARGING)
+    return user
+
+
+def saved(user, path):
+    user.window.files.saving.save_to(path)
+    user.wait()
+    return path
+
+
+def open_tabs(user):
+    tabs = user.window.workspace.tabs
+    return {tabs.tabText(index) for index in range(tabs.count())} & {*user.window.analyses.tabs}
+
+
+def test_both_fits_are_listed_drawn_and_reported(halves, tmp_path):
+    assert halves.window.datasets.view.isVisible()
+    assert [each.points for each in results(halves)] == [50, 51]
+    assert len(finished_content(halves.dataset).further_fits) == 1
+    halves.window.export.save_output("report", tmp_path / "both.html")
+    halves.wait()
+    words = words_in(tmp_path / "both.html")
+    assert CHARGING in words
+    assert DISCHARGING in words
+
+
+def test_an_edit_of_the_table_refits_the_fit_that_is_not_on_show(halves):
+    halves.window.store.edit("Out", lambda it: plot_edits.set_excluded(it, np.array([60]), True))
+    halves.window.store.switch(0)
+    halves.wait_until(lambda: all(results(halves)))
+    assert [each.points for each in results(halves)] == [50, 50]
+
+
+def test_one_tick_shares_a_parameter_between_two_formulas(halves):
+    halves.click(halves.rows["tau"].shared)
+    first, second = results(halves)
+    assert (first.model.text, second.model.text) == (CHARGING, DISCHARGING)
+    assert first.values["tau"] == second.values["tau"] == pytest.approx(0.8, rel=0.02)
+
+
+def test_analyses_come_back_with_their_fit(halves, tmp_path):
+    analyses = halves.window.analyses
+    for title in ("Pulls", "Bootstrap", "Intervals"):
+        analyses.open_tab(title)
+        halves.wait()
+    before = analyses.tabs["Bootstrap"].view.report.rows
+    tabs = halves.window.workspace.tabs
+    index = tabs.indexOf(analyses.tabs["Pulls"].view)
+    halves.click(tabs.tabBar().tabButton(index, tabs.tabBar().ButtonPosition.RightSide))
+    halves.undo()
+    halves.redo()
+    assert asked_of(halves.dataset) == ["Bootstrap", "Intervals"]
+    path = saved(halves, tmp_path / "rc.cwproj")
+    halves.example("Cubic")
+    assert not open_tabs(halves)
+    halves.drop(path)
+    halves.wait_until(lambda: open_tabs(halves) == {"Bootstrap", "Intervals"})
+    halves.window.export.save_output("report", tmp_path / "rc.html")
+    halves.wait()
+    assert all(" ".join(row) in words_in(tmp_path / "rc.html") for row in before)
+    halves.tab(analyses.tabs["Bootstrap"].view)
+    halves.wait()
+    assert analyses.tabs["Bootstrap"].view.report.rows == before
+
+
+def test_the_command_line_and_python_have_every_fit(halves, tmp_path, capsys):
+    expected = [each.values for each in results(halves)]
+    halves.menu("Model", "Refit Automatically")
+    set_range(halves, (5, 9))
+    path = saved(halves, tmp_path / "rc.cwproj")
+    first, second = curvewright.open_project(path).fits.values()
+    assert (first.values, second.points) == (expected[0], 41)
+    assert first.minos()["tau"].plus == pytest.approx(first.errors["tau"], rel=0.05)
+
+    out = tmp_path / "out"
+    out.mkdir()
+    files = {"plot": "f.svg", "report": "r.html", "results": "r.json"}
+    assert main(["export", str(path), *(f"--{k}={out / name}" for k, name in files.items())]) == 0
+    written = json.loads((out / "r.json").read_text(encoding="utf-8"))["fits"]
+    assert [each["values"] for each in written.values()] == [first.values, second.values]
+    assert len(list(out.glob("f-*.svg"))) == 2
+    assert main(["export", str(path), f"--results={path}"]) == 2
+    assert "overwrite" in capsys.readouterr().err
