@@ -85,7 +85,7 @@ class DatasetsController(QObject):
             tip="A table for each column, with exclusions and a model of its own",
         )
         self.fit_action = made(
-            "Add Another F&it",
+            "A&dd Another Fit",
             self._add_fit,
             tip="Fit the same columns again, with a range and a model of its own",
         )
