@@ -43,7 +43,7 @@ from curvewright.reports import latex
 from curvewright.reports.analysis_reports import minos_report
 from curvewright.reports.fitted_data import write_csv
 from curvewright.reports.python_text import literal
-from curvewright.reports.report import Contents, Grid
+from curvewright.reports.report import Contents, TextTable
 from curvewright.reports.report_pdf import as_pdf
 from curvewright.reports.results import FORMATS
 from curvewright.reports.saving import OUTPUTS
@@ -439,6 +439,6 @@ def test_a_pdf_report_keeps_users_words_in_its_text_and_its_figure(tmp_path):
 
 def test_a_pdf_report_breaks_a_row_that_is_taller_than_a_page(tmp_path):
     numbers = [f"n{each}" for each in range(3000)]
-    grid = Grid([["Formula", " ".join(numbers)]], headed=False)
+    grid = TextTable([["Formula", " ".join(numbers)]], headed=False)
     (path := tmp_path / "a.pdf").write_bytes(as_pdf(Contents("Long", "", [grid])))
     assert re.findall(r"n\d+", words_in(path)) == numbers

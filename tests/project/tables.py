@@ -11,7 +11,7 @@ from curvewright.fitting.run import run_fit
 from curvewright.models.model import Model
 from curvewright.project import runs
 from curvewright.project.edits import cell_edits, column_edits, plot_edits
-from curvewright.project.edits.cell_edits import Area
+from curvewright.project.edits.cell_edits import CellRange
 from curvewright.project.inputs import request_of
 from curvewright.project.state import ModelSetup
 from tests.building import table_of, with_result
@@ -84,10 +84,10 @@ def random_edit(kind, seed, dataset):
 
     return {
         "type": lambda: cell_edits.type_cell(dataset, row, index, pick(_CELLS)),
-        "paste": lambda: cell_edits.paste(dataset, pick(_BLOCKS), Area(np.array([row]), [index]))[
-            0
-        ],
-        "clear": lambda: cell_edits.clear_cells(dataset, [Area(rows, [index])]),
+        "paste": lambda: cell_edits.paste(
+            dataset, pick(_BLOCKS), CellRange(np.array([row]), [index])
+        )[0],
+        "clear": lambda: cell_edits.clear_cells(dataset, [CellRange(rows, [index])]),
         "insert": lambda: cell_edits.insert_rows(dataset, row, 2),
         "delete": lambda: cell_edits.delete_rows(dataset, rows),
         "sort": lambda: cell_edits.sort_rows(dataset, index, pick([False, True])),

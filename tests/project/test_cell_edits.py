@@ -7,7 +7,13 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import cell_edits, plot_edits
-from curvewright.project.edits.cell_edits import Area, NotANumberError, paste, sort_rows, type_cell
+from curvewright.project.edits.cell_edits import (
+    CellRange,
+    NotANumberError,
+    paste,
+    sort_rows,
+    type_cell,
+)
 from curvewright.project.edits.column_edits import add_computed, empty_dataset, insert_column
 from curvewright.project.table import cell_text, layout
 from curvewright.project.table.cell_text import block_text, decimal_mark, numbers_in, split_block
@@ -15,7 +21,7 @@ from tests.project.tables import arrhenius, fitted, roles, values
 
 
 def at(row, column):
-    return Area(np.array([row]), [column])
+    return CellRange(np.array([row]), [column])
 
 
 @given(
@@ -80,7 +86,7 @@ def test_a_comma_that_could_go_either_way_is_pointed_out():
 
 
 def test_one_value_fills_the_selection():
-    dataset, _ = paste(arrhenius(3), "7\n", Area(np.array([0, 2]), [1, 2]))
+    dataset, _ = paste(arrhenius(3), "7\n", CellRange(np.array([0, 2]), [1, 2]))
     assert (values(dataset, "dI") == 7).tolist() == [True, False, True]
 
 

@@ -148,7 +148,9 @@ def test_reloading_keeps_names_formulas_and_the_same_points_excluded():
     start = arrhenius()
     old = plot_edits.set_excluded(linearised(start), np.array([1]), True)
     old = cell_edits.sort_rows(rename_column(old, 1, "current", "mA"), 0, descending=True)
-    longer = cell_edits.paste(start, "410\t6\t0.1\tlast", cell_edits.Area(np.array([8]), [0]))[0]
+    longer = cell_edits.paste(start, "410\t6\t0.1\tlast", cell_edits.CellRange(np.array([8]), [0]))[
+        0
+    ]
     new, note = reloaded(old, dataset_from(longer.table, "oven"))
     assert (roles(new), new.model, note) == (roles(old), old.model, "")
     assert np.flatnonzero(new.excluded).tolist() == [1]
@@ -189,7 +191,7 @@ def test_the_fit_of_a_further_y_is_current_only_with_the_errors_it_had(
 def test_no_edit_makes_a_table_too_wide_to_open_again(monkeypatch):
     monkeypatch.setattr(layout.limits, "COLUMNS", 5)
     with pytest.raises(InputError, match="5 columns at most"):
-        cell_edits.paste(arrhenius(), "1\t2\t3\n", cell_edits.Area(np.arange(1), [3]))
+        cell_edits.paste(arrhenius(), "1\t2\t3\n", cell_edits.CellRange(np.arange(1), [3]))
 
 
 @pytest.mark.parametrize(("local", "number"), [(".", 1234), (",", 1.234)])

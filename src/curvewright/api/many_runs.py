@@ -133,7 +133,7 @@ def _prepared(
     y: Sequence[str],
     sigma: str | None,
     fit_range: tuple[float, float] | None,
-    source: sources.Source,
+    source: sources.BatchItem,
 ) -> sources.Prepared:
     notes: list[str] = []
     dataset = read_dataset(Path(source.path), ReadOptions(), 1, notes.append, lambda _: None)

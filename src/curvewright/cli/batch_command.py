@@ -21,7 +21,7 @@ from curvewright.models.language.tokens import FormulaError
 from curvewright.project.batch import results
 from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each
-from curvewright.project.batch.sources import Prepared, Source, file_sources, holds_results
+from curvewright.project.batch.sources import BatchItem, Prepared, file_sources, holds_results
 from curvewright.wording.summary import roles_as_text
 from curvewright.wording.text import counted
 
@@ -64,7 +64,7 @@ class _ProgressBar:
 
 
 def _prepared(
-    options: argparse.Namespace, source: Source, remark: Callable[[str], None] = lambda _: None
+    options: argparse.Namespace, source: BatchItem, remark: Callable[[str], None] = lambda _: None
 ) -> Prepared:
     """Exactly what ``curvewright fit`` would make of the file."""
     notes: list[str] = []
@@ -79,7 +79,7 @@ def _expanded(pattern: str) -> list[str]:
     return [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern)) or [pattern]  # noqa: PTH207
 
 
-def _say_roles(options: argparse.Namespace, sources: list[Source]) -> None:
+def _say_roles(options: argparse.Namespace, sources: list[BatchItem]) -> None:
     """A mistake in the formula is every file's, and so is reported before any is fitted."""
     mistakes = []
     for source in sources[:3]:
@@ -119,7 +119,7 @@ def _run(options: argparse.Namespace) -> int:
     return int(bool(failed))
 
 
-def _rows(options: argparse.Namespace, sources: list[Source]) -> list[BatchRow]:
+def _rows(options: argparse.Namespace, sources: list[BatchItem]) -> list[BatchRow]:
     found: dict[int, BatchRow] = {}
     prepare = partial(_prepared, argparse.Namespace(**vars(options) | {"files": []}))
     with (

@@ -162,9 +162,9 @@ class Problem:
     def on_subset(self, positions: Indices) -> "Problem":
         return self.on_data(self.cost.data.subset(positions))
 
-    def parts(self, point: Floats) -> list["Part"]:
+    def parts(self, point: Floats) -> list["MemberPoint"]:
         """Each data set with all its free parameters. A global fit has several."""
-        return [Part(self, point)]
+        return [MemberPoint(self, point)]
 
     def reweighted(self, data: Sequence[Observations], scatter: float | None = None) -> Self:
         """``data`` has the points of each of the ``parts``, with other weights."""
@@ -185,7 +185,7 @@ def _box(
     return read_only(np.flatnonzero(np.isin(names, free))), lower, upper
 
 
-class Part(NamedTuple):
+class MemberPoint(NamedTuple):
     problem: Problem
     point: Floats
 

@@ -13,7 +13,7 @@ from curvewright.fitting.noise.settling import local_evidence, settled
 from curvewright.fitting.noise.uneven import noise_root
 from curvewright.fitting.noise.wording import weighting_remedy
 from curvewright.fitting.noise.x_bias import bias_from_bending
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.result import Alternative, FitResult, Status
 from curvewright.fitting.verdict.findings import TOO_GOOD_P_VALUE, Evidence, findings_for, summary
 from curvewright.fitting.verdict.powers import with_powers_blamed
@@ -46,7 +46,9 @@ def judged_result(
         weighted = local_evidence(uneven.problem, uneven.point, uneven.noise.is_counted)
         if end.needs_sandwich:
             noise = replace(uneven.noise, classical_root=spread_of(problem, values, root, ())[0])
-            middle = noise_root(Part(problem, point), uneven.problem.cost.data, noise.scatter)
+            middle = noise_root(
+                MemberPoint(problem, point), uneven.problem.cost.data, noise.scatter
+            )
             root = spectrum.inverse_root @ (middle @ spectrum.inverse_root).T
     elif problem.cost.data.sigma_x is not None and not verdict.undetermined and scatter > 0:
         size = scatter if scatter < 1 and (p_value or 0) > TOO_GOOD_P_VALUE else math.sqrt(rise)

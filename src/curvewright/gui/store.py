@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from curvewright.arrays import Indices
 from curvewright.gui.engine import Engine
-from curvewright.gui.groundwork import Groundwork
+from curvewright.gui.points_cache import PointsCache
 from curvewright.project import runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
@@ -56,7 +56,7 @@ class Store(QObject):
         """Rows of the table, in order. Selecting is not an edit."""
         self.engine = Engine(self)
         """Works out the edits that are too slow for the GUI thread."""
-        self.groundwork = Groundwork()
+        self.points_cache = PointsCache()
         self.sources: set[str] = set()
         """Every data file that has been open, as a histogram or a result may outlast its table."""
 

@@ -18,7 +18,7 @@ from curvewright.models.model import Model
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
-from curvewright.wording.finished import Entry
+from curvewright.wording.finished import Quoted
 
 BACKGROUND = -10
 """The depth of what lies behind the data, and cannot be picked with the pointer."""
@@ -231,13 +231,13 @@ class Summary:
     model: Model
     subject: str
     """What stands left of the formula's equals sign."""
-    parameters: Sequence[Entry]
-    derived: Sequence[Entry]
+    parameters: Sequence[Quoted]
+    derived: Sequence[Quoted]
     peaks: Sequence[Sequence[str]]
     """A table, with its headings."""
     peak_parameters: Collection[str]
     """Those that the table makes needless."""
-    partners: Sequence[tuple[str, Sequence[Entry]]]
+    partners: Sequence[tuple[str, Sequence[Quoted]]]
     """The rest of a global fit, each by name with the values that it does not share."""
     quality: Sequence[str]
 

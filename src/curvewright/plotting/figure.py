@@ -18,7 +18,7 @@ from curvewright.project.pages import FIGURE_FORMATS, PageSetup, Part, page_for
 from curvewright.project.table.starts import start_of
 
 if TYPE_CHECKING:
-    from curvewright.plotting.drawing.paper import Sheet
+    from curvewright.plotting.drawing.paper import Paper
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Drawing:
             texts += [each.name + each.unit for each in (*summary.parameters, *summary.derived)]
         return texts
 
-    def sheet(self, setup: PageSetup) -> "Sheet":
+    def sheet(self, setup: PageSetup) -> "Paper":
         """Call it within ``paper.drawing``."""
         from curvewright.plotting.drawing.page import Page
 

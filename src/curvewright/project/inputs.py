@@ -156,10 +156,10 @@ def held_out_rows(dataset: Dataset) -> Mask | None:
 
 def observations_of(dataset: Dataset) -> Observations:
     """The points that the fit sees. Raises ``FitError``."""
-    return _seen_and_unseen(dataset)[0]
+    return _fitted_and_held_out(dataset)[0]
 
 
-def _seen_and_unseen(dataset: Dataset) -> spec.Points:
+def _fitted_and_held_out(dataset: Dataset) -> spec.Points:
     if dataset.covariance is None or error_kind(dataset) != ErrorKind.COVARIANCE:
         return _split(dataset)
     key = fitted_columns(dataset), dataset.series.roles, dataset.errors, dataset.hold_out
@@ -281,7 +281,7 @@ def request_of(dataset: Dataset) -> FitRequest:
     member = member_of(dataset)
     # A matrix keeps its factor, and the points held out are those that the plot marks.
     is_special = member.hold_out or member.errors.covariance is not None
-    points = _seen_and_unseen(dataset) if is_special else None
+    points = _fitted_and_held_out(dataset) if is_special else None
     shared = shared_of(dataset)
     shared = tuple(name for name in ticked(dataset) if name in shared)
     return spec.request_of(member, shared, method_of(dataset), points)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.typeset import model_to_latex, name_to_latex
-from curvewright.wording.finished import Entry, Finished
+from curvewright.wording.finished import Finished, Quoted
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import rounded
 from curvewright.wording.summary import model_shown, quality_lines, subject_of
@@ -96,7 +96,7 @@ def _equation(fit: Finished) -> str:
     return f"\\[\\begin{{array}}{{l}}\n{rows}\n\\end{{array}}\\]"
 
 
-def _row(name: str, entry: Entry) -> list[str]:
+def _row(name: str, entry: Quoted) -> list[str]:
     number = rounded(entry.value, entry.error).latex()
     number = number.replace("∞", r"\infty").replace("undefined", r"\mathrm{undefined}")
     return [name, f"${number}$", escaped(entry.unit), escaped(entry.note)]

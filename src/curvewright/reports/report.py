@@ -36,7 +36,7 @@ from curvewright.reports.provenance import names_in_file
 from curvewright.reports.readings import readings_of
 from curvewright.version import __version__
 from curvewright.wording import summary
-from curvewright.wording.finished import Entry, Finished, finished_and_not, finished_fits
+from curvewright.wording.finished import Finished, Quoted, finished_and_not, finished_fits
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import correlation_text, rounded
 from curvewright.wording.text import counted, shortened
@@ -75,13 +75,13 @@ class Paragraph(NamedTuple):
     text: str
 
 
-class Verdict(NamedTuple):
+class VerdictBox(NamedTuple):
     mood: Mood
     text: str
     details: Sequence[str] = ()
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     rows: Sequence[Sequence[str]]
     headed: bool = True
     """Whether the first row holds headings. If not, the first column holds labels."""
@@ -92,7 +92,7 @@ class Plot(NamedTuple):
     setup: PageSetup
 
 
-Block = Heading | Paragraph | Verdict | Grid | Plot
+Block = Heading | Paragraph | VerdictBox | TextTable | Plot
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,7 @@ def contents_of(dataset: Dataset, *, whole: bool = False) -> Contents:
     blocks: list[Block] = []
     if left_out:
         blocks.append(
-            Verdict(Mood.DOUBTFUL, f"Left out, as not up to date: {', '.join(left_out)}.")
+            VerdictBox(Mood.DOUBTFUL, f"Left out, as not up to date: {', '.join(left_out)}.")
         )
     if len(fits) > 1:
         blocks += [Heading("The fits"), _overview(fits)]
@@ -137,13 +137,13 @@ def contents_of(dataset: Dataset, *, whole: bool = False) -> Contents:
     return Contents(title or subject, byline, blocks)
 
 
-def _overview(fits: Mapping[str, Sequence[Finished]]) -> Grid:
+def _overview(fits: Mapping[str, Sequence[Finished]]) -> TextTable:
     rows = [["Fit", "Formula", "Verdict"]]
     for name, members in fits.items():
         formulas = dict.fromkeys(on_one_line(each.result.model.text) for each in members)
         mood = max((_verdict(each).mood for each in members), key=list(Mood).index)
         rows.append([name, shortened("; ".join(formulas), _LONGEST_TYPESET), _MOOD_WORDS[mood]])
-    return Grid(rows)
+    return TextTable(rows)
 
 
 def _plot(dataset: Dataset, result: FitResult) -> Plot:
@@ -165,11 +165,11 @@ def _of_members(fits: Sequence[Finished]) -> Iterator[Block]:
             if not (joint and _verdict(fit) == tally):
                 yield _verdict(fit)
         yield from _results(fit)
-        yield from (Heading("Model and method"), Grid(list(_method(fit)), headed=False))
+        yield from (Heading("Model and method"), TextTable(list(_method(fit)), headed=False))
         if joint or is_one:
-            yield from (Heading("Data"), Grid(list(_data([fit])), headed=False))
+            yield from (Heading("Data"), TextTable(list(_data([fit])), headed=False))
     if not (joint or is_one):
-        yield from (Heading("Data", 1), Grid(list(_data(fits)), headed=False))
+        yield from (Heading("Data", 1), TextTable(list(_data(fits)), headed=False))
 
 
 def _analyses(fit: Finished) -> Iterator[Block]:
@@ -183,19 +183,19 @@ def _analyses(fit: Finished) -> Iterator[Block]:
             yield Paragraph(str(error))
             continue
         if 0 < len(found.rows) <= _MOST_ANALYSIS_ROWS:
-            yield Grid([found.headings, *found.rows])
+            yield TextTable([found.headings, *found.rows])
         if found.chart is not None and len(found.chart.panels) <= _MOST_PANELS:
             yield Plot(Drawing(found.chart), PageSetup(_FIGURE_WIDTH, hidden=(Part.CAPTION,)))
         yield from map(Paragraph, filter(None, [found.note, *found.hints]))
 
 
-def _verdict(fit: Finished) -> Verdict:
+def _verdict(fit: Finished) -> VerdictBox:
     result = fit.result
     mood = Mood.FAILED if result.failed else Mood.DOUBTFUL if result.findings else Mood.GOOD
-    return Verdict(mood, result.message, fit.doubts)
+    return VerdictBox(mood, result.message, fit.doubts)
 
 
-def _tally(fits: Sequence[Finished]) -> Verdict:
+def _tally(fits: Sequence[Finished]) -> VerdictBox:
     verdicts = {fit.name: _verdict(fit) for fit in fits}
     worst = max(verdicts.values(), key=lambda each: list(Mood).index(each.mood))
     if fits[0].result.joint:
@@ -206,23 +206,23 @@ def _tally(fits: Sequence[Finished]) -> Verdict:
         Mood.DOUBTFUL: f"Every fit converged, but there is reason to doubt that of {names}.",
         Mood.FAILED: f"The fit failed for {names}.",
     }
-    return Verdict(worst.mood, texts[worst.mood])
+    return VerdictBox(worst.mood, texts[worst.mood])
 
 
-def _glance(fits: Sequence[Finished]) -> Grid:
+def _glance(fits: Sequence[Finished]) -> TextTable:
     headings, *rows = summary.matrix_of({fit.name: fit.result for fit in fits}, "")
     marked = [
         [*row, f"{fit.result.status}" * fit.result.failed]
         for row, fit in zip(rows, fits, strict=True)
     ]
-    return Grid([[*headings, ""], *marked])
+    return TextTable([[*headings, ""], *marked])
 
 
-def _entries(kind: str, entries: Sequence[Entry], result: FitResult) -> Grid:
+def _entries(kind: str, entries: Sequence[Quoted], result: FitResult) -> TextTable:
     value = "Value ± error" if result.has_errors else "Value"
     value = "Where the solver ended" if result.failed else value
     rows = [[kind, value, ""], *([each.name, each.quantity, each.note] for each in entries)]
-    return Grid(rows if any(each.note for each in entries) else [row[:2] for row in rows])
+    return TextTable(rows if any(each.note for each in entries) else [row[:2] for row in rows])
 
 
 def _results(fit: Finished) -> Iterator[Block]:
@@ -234,10 +234,10 @@ def _results(fit: Finished) -> Iterator[Block]:
     if fit.derived:
         yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, result))
     if peaks := peak_rows(fit.dataset, result):
-        yield from (Heading("Peaks"), Grid(peaks))
+        yield from (Heading("Peaks"), TextTable(peaks))
     for cells, note, title in readings_of(fit.dataset, result):
         yield Heading(title)
-        yield from [Grid(cells)] * (len(cells) > 1)
+        yield from [TextTable(cells)] * (len(cells) > 1)
         yield Paragraph(note)
     yield from _analyses(fit)
     names, matrix = correlations_of(result)
@@ -245,7 +245,7 @@ def _results(fit: Finished) -> Iterator[Block]:
         rows = [
             [name, *map(correlation_text, row)] for name, row in zip(names, matrix, strict=True)
         ]
-        yield from (Heading("Correlations"), Grid([["", *names], *rows]))
+        yield from (Heading("Correlations"), TextTable([["", *names], *rows]))
 
 
 def _exact(value: float) -> str:

@@ -7,11 +7,11 @@ from curvewright.reports.report import (
     MOOD_COLOURS,
     Block,
     Contents,
-    Grid,
     Heading,
     Paragraph,
     Plot,
-    Verdict,
+    TextTable,
+    VerdictBox,
 )
 from curvewright.wording.text import one_line
 
@@ -61,10 +61,10 @@ def _block(block: Block) -> str:
             return _tag(f"h{level + 1}", text)
         case Paragraph(text):
             return _tag("p", text)
-        case Verdict(mood, text, details):
+        case VerdictBox(mood, text, details):
             more = "".join(_tag("p", each) for each in details)
             return f'<div class="verdict {mood}"><p>{_tag("strong", text)}</p>{more}</div>'
-        case Grid(rows, headed):
+        case TextTable(rows, headed):
             lines = [_row(row, headed and not at, not headed) for at, row in enumerate(rows)]
             return "\n".join(["<table>", *lines, "</table>"])
         case Plot(drawing, setup):

@@ -21,11 +21,11 @@ from curvewright.reports.report import (
     MOOD_COLOURS,
     Block,
     Contents,
-    Grid,
     Heading,
     Paragraph,
     Plot,
-    Verdict,
+    TextTable,
+    VerdictBox,
 )
 from curvewright.wording.text import one_line
 
@@ -80,7 +80,7 @@ class _Pages(FPDF):
         match block:
             case Heading(text, level):
                 # It stays with the start of what follows, and with the whole of a short table.
-                rows = len(following.rows) if isinstance(following, Grid) else 0
+                rows = len(following.rows) if isinstance(following, TextTable) else 0
                 lines = 12 if level == 1 else 3 + (rows if 0 < rows <= _MOST_KEPT_TOGETHER else 2)
                 lines += _PLOT_LINES if isinstance(following, Plot) else 0
                 self.ln(16 if level == 1 else 9)
@@ -92,9 +92,9 @@ class _Pages(FPDF):
                     self.ln(3)
             case Paragraph(text):
                 self.paragraph(text)
-            case Verdict():
+            case VerdictBox():
                 self._verdict(block)
-            case Grid():
+            case TextTable():
                 self._grid(block)
             case Plot():
                 self._plot(block)
@@ -111,7 +111,7 @@ class _Pages(FPDF):
         width, height = (shrink * side for side in sheet.bounds.size)
         self.image(BytesIO(svg), x=(self.w - width) / 2, w=width, h=height)
 
-    def _verdict(self, verdict: Verdict) -> None:
+    def _verdict(self, verdict: VerdictBox) -> None:
         edge, tint = MOOD_COLOURS[verdict.mood]
         parts = [(verdict.text, "bold"), *((each, "normal") for each in verdict.details)]
         lines = [
@@ -130,7 +130,7 @@ class _Pages(FPDF):
             self.cell(0, height, line, new_x="LMARGIN", new_y="NEXT")
         self.ln(8)
 
-    def _grid(self, grid: Grid) -> None:
+    def _grid(self, grid: TextTable) -> None:
         count = len(grid.rows[0])
         size, gap = _SIZE if count < 8 else _SIZE - 1, min(_COLUMN_GAP, 80 / count)
         weights = ["bold" if grid.headed else "normal", *["normal"] * (len(grid.rows) - 1)]
@@ -192,9 +192,9 @@ def _texts(block: Block) -> Iterator[str]:
     match block:
         case Plot(drawing, setup):
             yield from (*drawing.texts, *setup.wording.values())
-        case Grid(rows):
+        case TextTable(rows):
             yield from (cell for row in rows for cell in row)
-        case Verdict(_, text, details):
+        case VerdictBox(_, text, details):
             yield from (text, *details)
         case _:
             yield block.text

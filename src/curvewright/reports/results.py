@@ -16,7 +16,7 @@ from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
 from curvewright.reports.results_json import as_json, fits_as_json
 from curvewright.wording import peak_text, summary
-from curvewright.wording.finished import Entry, Finished, finished_and_not, titled_members
+from curvewright.wording.finished import Finished, Quoted, finished_and_not, titled_members
 from curvewright.wording.text import aligned, safe_lines
 
 
@@ -33,7 +33,7 @@ def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None =
     return safe_lines(lines)
 
 
-def entry_line(entry: Entry, width: int = 0) -> str:
+def entry_line(entry: Quoted, width: int = 0) -> str:
     is_signed = spreadsheet_text(entry.name) != entry.name
     note = f" ({entry.note})" * bool(entry.note and not entry.note.startswith("="))
     return f"{f'({entry.name})' if is_signed else entry.name:{width}} = {entry.quantity}{note}"
@@ -56,7 +56,7 @@ def as_csv(fits: Sequence[Finished]) -> str:
     """One row for each quantity, with every digit. Each row carries the fit's status."""
     text = io.StringIO(newline="")
     writer = csv.writer(text)
-    writer.writerow(["fit", "status", "kind", *Entry._fields])
+    writer.writerow(["fit", "status", "kind", *Quoted._fields])
     for fit in fits:
         for kind, (name, value, error, unit, note) in _records(fit):
             numbers = [str(each) if math.isfinite(each) else "" for each in (value, error)]
@@ -65,7 +65,7 @@ def as_csv(fits: Sequence[Finished]) -> str:
     return text.getvalue()
 
 
-def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
+def _records(fit: Finished) -> Iterator[tuple[str, Quoted]]:
     result, nan = fit.result, math.nan
     for each in fit.parameters:
         value = float(each.value) if is_quotable(result.status, each.error) else nan
@@ -76,15 +76,15 @@ def _records(fit: Finished) -> Iterator[tuple[str, Entry]]:
         units = peak_text.units(fit.dataset)
         for number, peak in enumerate(peak_table(result), 1):
             for (name, unit), (value, error) in zip(units.items(), astuple(peak), strict=True):
-                yield "peak", Entry(f"{name} {number}", float(value), float(error), unit, "")
-    yield "statistic", Entry("chi2", float(result.chi2), nan, "", result.cost_name)
+                yield "peak", Quoted(f"{name} {number}", float(value), float(error), unit, "")
+    yield "statistic", Quoted("chi2", float(result.chi2), nan, "", result.cost_name)
     for name in ("dof", "p_value", "points"):
         number = getattr(result, name)
-        yield "statistic", Entry(name, nan if number is None else number, nan, "", "")
+        yield "statistic", Quoted(name, nan if number is None else number, nan, "", "")
     notes = [("model", on_one_line(result.model.text)), ("verdict", result.message)]
     notes += [("finding", each) for each in fit.doubts]
     for name, note in [*notes, ("errors", summary.source_text(result))]:
-        yield "note", Entry(name, nan, nan, "", note)
+        yield "note", Quoted(name, nan, nan, "", note)
 
 
 class Format(NamedTuple):

@@ -15,7 +15,7 @@ from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.wording.rounding import quantity
 
 
-class Entry(NamedTuple):
+class Quoted(NamedTuple):
     name: str
     value: float
     error: float
@@ -35,7 +35,7 @@ class Finished:
     result: FitResult
 
     @cached_property
-    def parameters(self) -> list[Entry]:
+    def parameters(self) -> list[Quoted]:
         return parameters_of(self.result, inputs.units_of(self.dataset, self.result.model))
 
     @cached_property
@@ -50,10 +50,10 @@ class Finished:
         }
 
     @property
-    def derived(self) -> list[Entry]:
+    def derived(self) -> list[Quoted]:
         """The note holds the formula."""
         return [
-            Entry(name, q.value, q.error, q.unit, f"= {q.formula}" * (name != q.formula))
+            Quoted(name, q.value, q.error, q.unit, f"= {q.formula}" * (name != q.formula))
             for name, q in self.quantities.items()
         ]
 
@@ -62,9 +62,9 @@ class Finished:
         return [each.message for each in self.result.further_findings]
 
 
-def parameters_of(result: FitResult, units: dict[str, str]) -> list[Entry]:
+def parameters_of(result: FitResult, units: dict[str, str]) -> list[Quoted]:
     return [
-        Entry(name, value, result.errors[name], units.get(name, ""), _note(result, name))
+        Quoted(name, value, result.errors[name], units.get(name, ""), _note(result, name))
         for name, value in result.values.items()
     ]
 

@@ -17,7 +17,7 @@ from curvewright.fitting.joint.members import members_of, shared_names
 from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Noise, Observations
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.problems import on_random_sample
 from curvewright.fitting.result import ErrorSource
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -95,7 +95,7 @@ def bootstrap(
         for done in range(repeats):
             study.advance(done / repeats)
             redrawn = [
-                Part(_with_outside_redrawn(*part, draw(random), random), part.point)
+                MemberPoint(_with_outside_redrawn(*part, draw(random), random), part.point)
                 for part, draw in zip(parts, draws, strict=True)
             ]
             if (point := _refitted(redrawn)) is not None:
@@ -117,7 +117,7 @@ def bootstrap(
     return Bootstrap(spreads, method, repeats, repeats - len(samples), seed)
 
 
-def _refitted(parts: Sequence[Part]) -> Floats | None:
+def _refitted(parts: Sequence[MemberPoint]) -> Floats | None:
     """The first part's point at the minimum of them all, if one is reached."""
     repeat, start = parts[0]
     if len(parts) > 1:
@@ -131,7 +131,7 @@ def _refitted(parts: Sequence[Part]) -> Floats | None:
     return repeat.parts(point)[0].point if is_minimum else None
 
 
-def _smallest_likeness(study: Study) -> tuple[list[Part], Floats]:
+def _smallest_likeness(study: Study) -> tuple[list[MemberPoint], Floats]:
     """A sample of the points that is like the whole, at its own minimum, and the ratio of errors.
 
     A global fit keeps all its points.
@@ -144,7 +144,7 @@ def _smallest_likeness(study: Study) -> tuple[list[Part], Floats]:
         shrink = errors / np.hypot.reduce(study.error_root(problem, centre), axis=1)
         is_typical = np.allclose(shrink * math.sqrt(weight), 1, atol=0.15)
         if is_typical and study.is_parabolic(problem, centre, 0.1):
-            return [Part(problem, centre)], shrink
+            return [MemberPoint(problem, centre)], shrink
         count *= 3
     return study.parts, np.ones_like(errors)
 

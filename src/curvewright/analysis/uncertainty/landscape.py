@@ -11,7 +11,7 @@ from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.problem import Part
+from curvewright.fitting.problem import MemberPoint
 from curvewright.fitting.ranges import slider_ranges
 from curvewright.fitting.reduction.points import spread_out
 from curvewright.fitting.reduction.problems import on_random_sample
@@ -88,7 +88,7 @@ def _costs(study: Study, names: Sequence[str], x: Floats, y: Floats) -> tuple[Fl
             point[first], point[second] = x[column], y[row]
             grid[row, column] = problem.value(point)
         cost += share * weight * grid
-        at_best += share * weight * _height_and_slopes(Part(problem, part.point), varied)
+        at_best += share * weight * _height_and_slopes(MemberPoint(problem, part.point), varied)
     if (is_sampled or partners) and math.isfinite(study.result.chi2):
         # A sample's own minimum lies elsewhere, so it gets the height and slope of the whole.
         whole = _height_and_slopes(own, names) + sum(_height_and_slopes(p, moved) for p in partners)
@@ -98,7 +98,7 @@ def _costs(study: Study, names: Sequence[str], x: Floats, y: Floats) -> tuple[Fl
     return cost, is_sampled
 
 
-def _height_and_slopes(part: Part, names: Sequence[str]) -> Floats:
+def _height_and_slopes(part: MemberPoint, names: Sequence[str]) -> Floats:
     local = part.problem.linearise(part.point)
     slopes = dict(zip(part.problem.names, -2 * local.downhill, strict=True))
     return np.array([local.value, *(slopes.get(name, 0.0) for name in names)])

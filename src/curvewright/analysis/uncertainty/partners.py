@@ -10,10 +10,10 @@ from curvewright.fitting.joint.cost import FINE, JointProblem
 from curvewright.fitting.joint.members import members_of, shared_names
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 
 
-def with_partners(first: Part, *partners: Part) -> Problem:
+def with_partners(first: MemberPoint, *partners: MemberPoint) -> Problem:
     own, problems = first.problem, [each.problem for each in partners]
     members = members_of(problems, shared_names(each.request for each in (own, *problems)))
     with fitting_numerics():

@@ -13,7 +13,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.costs.base import Cost, Extended
 from curvewright.fitting.linearisation import Linearisation, lengths_of
 from curvewright.fitting.monitor import CancelFlag, Monitor
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -64,7 +64,7 @@ class Study:
         return [self, *(Study(*each, cancelled=self._cancelled) for each in self._partners)]
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[MemberPoint]:
         """Each of the ``members`` at its best values. Their costs add up to the fit's."""
         problems = [self.own_problem]
         if len(self.members) > 1:
@@ -73,7 +73,7 @@ class Study:
             requests = [each.request for each in self.members]
             problems += problems_of(requests, self._monitor, self.own_problem.scatter)[1:]
         pairs = zip(problems, self.members, strict=True)
-        return [Part(problem, problem.point(each.result.values)) for problem, each in pairs]
+        return [MemberPoint(problem, problem.point(each.result.values)) for problem, each in pairs]
 
     @cached_property
     def own_problem(self) -> Problem:

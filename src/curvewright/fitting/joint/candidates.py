@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting import search
-from curvewright.fitting.joint.members import Member, shared_in
+from curvewright.fitting.joint.members import MemberProblem, shared_in
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.points import strided
@@ -31,14 +31,14 @@ def estimated(problem: Problem) -> Floats | None:
         return None
 
 
-def from_guess(member: Member) -> Iterator[Floats]:
+def from_guess(member: MemberProblem) -> Iterator[Floats]:
     problem = member.problem
     guess = problem.guess
     if np.isfinite(guess[member.shared]).all():
         yield member.offer(problem.clipped(guess))
 
 
-def from_one(member: Member) -> Iterator[Floats]:
+def from_one(member: MemberProblem) -> Iterator[Floats]:
     """Its fit alone, and that fit with like terms swapped where only some of them is shared."""
     problem = member.problem
     if problem.dof >= 0 and (point := estimated(problem.silent())) is not None:
@@ -47,7 +47,7 @@ def from_one(member: Member) -> Iterator[Floats]:
             yield member.offer(problem.clipped(point[order]))
 
 
-def _swaps(member: Member) -> Iterator[list[int]]:
+def _swaps(member: MemberProblem) -> Iterator[list[int]]:
     """Alone, a data set cannot tell which of its two decays is the one that the others share."""
     names = member.problem.names
     shapes = [skeleton(term, names) for term in terms(member.problem.cost.model.expression)]
@@ -60,9 +60,9 @@ def _swaps(member: Member) -> Iterator[list[int]]:
             yield order
 
 
-def from_all(members: Sequence[Member]) -> Iterator[Floats]:
+def from_all(members: Sequence[MemberProblem]) -> Iterator[Floats]:
     """Fits of all the points that have one formula, for what no single data set can show."""
-    alike: dict[object, list[Member]] = {}
+    alike: dict[object, list[MemberProblem]] = {}
     for member in members:
         model = member.problem.request.model
         alike.setdefault((model.tree, len(model.variables)), []).append(member)
@@ -71,7 +71,7 @@ def from_all(members: Sequence[Member]) -> Iterator[Floats]:
             yield from _pooled(group)
 
 
-def _pooled(members: Sequence[Member]) -> Iterator[Floats]:
+def _pooled(members: Sequence[MemberProblem]) -> Iterator[Floats]:
     """A parameter locked at a different value in each, as a temperature is, becomes a variable."""
     first = members[0].problem
     requests = [each.problem.request for each in members]
@@ -106,7 +106,9 @@ def _pooled(members: Sequence[Member]) -> Iterator[Floats]:
         yield np.array([found.get(name, np.nan) for name in members[0].sharing.names])
 
 
-def around(members: Sequence[Member], points: Sequence[Floats], count: int) -> Iterator[Floats]:
+def around(
+    members: Sequence[MemberProblem], points: Sequence[Floats], count: int
+) -> Iterator[Floats]:
     """For a best fit that does not convince: searches with the own parameters held, then leaps."""
     for member, point in islice(zip(members, points, strict=True), 3):
         if (found := estimated(member.problem.holding(~member.shared, point))) is not None:

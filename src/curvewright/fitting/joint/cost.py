@@ -13,11 +13,11 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost, Expectation
-from curvewright.fitting.joint.members import Block, Member, shared_in
+from curvewright.fitting.joint.members import Eliminated, MemberProblem, shared_in
 from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.solvers import linear
 
 ROUGH, FINE = 1e-2, 1e-6
@@ -26,7 +26,7 @@ _ABSORBED = 1e-11
 """Less than this share of a shared parameter's effect, left after the elimination, is rounding."""
 
 
-def stacked(members: Sequence[Member], blocks: Sequence[Block]) -> Linearisation:
+def stacked(members: Sequence[MemberProblem], blocks: Sequence[Eliminated]) -> Linearisation:
     size = blocks[0].response.shape[1]
     value = math.fsum(block.local.value for block in blocks)
     local = Linearisation.flat(size).joined(value, np.vstack([block.rows for block in blocks]).T)
@@ -49,7 +49,7 @@ class JointCost(Cost):
     """Of ``values``, only the shared parameters are read."""
 
     def __init__(
-        self, members: Sequence[Member], starts: Sequence[Floats], tolerance: float
+        self, members: Sequence[MemberProblem], starts: Sequence[Floats], tolerance: float
     ) -> None:
         sharing = members[0].sharing
         super().__init__(sharing.request.model, sharing.data, members[0].problem.cost.checkpoint)
@@ -63,10 +63,10 @@ class JointCost(Cost):
         """The blocks at the lowest cost so far."""
         self._latest = self.best
 
-    def _shared_in(self, blocks: Sequence[Block]) -> Floats:
+    def _shared_in(self, blocks: Sequence[Eliminated]) -> Floats:
         return shared_in(self.members, [block.point for block in blocks])
 
-    def blocks_at(self, values: Floats) -> list[Block]:
+    def blocks_at(self, values: Floats) -> list[Eliminated]:
         shared = values[self.indices]
         for known in (self.best, self._latest):
             if np.array_equal(shared, self._shared_in(known)):
@@ -86,7 +86,7 @@ class JointCost(Cost):
             self.best = found
         return found
 
-    def _each(self, values: Floats) -> list[tuple[Member, Cost, Floats]]:
+    def _each(self, values: Floats) -> list[tuple[MemberProblem, Cost, Floats]]:
         pairs = zip(self.members, self.blocks_at(values), strict=True)
         return [(m, m.problem.cost, m.problem.values(block.point)) for m, block in pairs]
 
@@ -102,7 +102,7 @@ class JointCost(Cost):
     def linearise(self, values: Floats, free: Indices, exact: bool = False) -> Linearisation:
         return self._chosen(stacked(self.members, self.blocks_at(values)), free)
 
-    def informed_blocks(self, values: Floats) -> list[Block]:
+    def informed_blocks(self, values: Floats) -> list[Eliminated]:
         """What the errors come from. As in a single fit, a limit does not narrow them."""
         found = []
         for (member, cost, own), block in zip(
@@ -164,7 +164,7 @@ class JointCost(Cost):
         return sum(known) / dof if known and dof > 0 else None
 
 
-def _total(blocks: Sequence[Block]) -> float:
+def _total(blocks: Sequence[Eliminated]) -> float:
     return sum(block.local.value for block in blocks)
 
 
@@ -178,7 +178,7 @@ class JointProblem(Problem):
 
     @staticmethod
     def starting_at(
-        members: Sequence[Member],
+        members: Sequence[MemberProblem],
         starts: Sequence[Floats],
         tolerance: float,
         monitor: Monitor | None = None,
@@ -216,9 +216,9 @@ class JointProblem(Problem):
         member = self.cost.members[self.watched]
         self.monitor.step(member.problem.values(self.points_at(point)[self.watched]), value)
 
-    def parts(self, point: Floats) -> list[Part]:
+    def parts(self, point: Floats) -> list[MemberPoint]:
         pairs = zip(self.cost.members, self.points_at(point), strict=True)
-        return [Part(member.problem, own) for member, own in pairs]
+        return [MemberPoint(member.problem, own) for member, own in pairs]
 
     def reweighted(
         self, data: Sequence[Observations], scatter: float | None = None

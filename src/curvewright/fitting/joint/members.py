@@ -66,7 +66,7 @@ class Sharing:
         return Sharing(request, widest.data, names, free, lower, upper)
 
 
-class Block(NamedTuple):
+class Eliminated(NamedTuple):
     """One data set at the best values of its own parameters."""
 
     point: Floats
@@ -81,7 +81,7 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class MemberProblem:
     name: str
     problem: Problem
     sharing: Sharing
@@ -122,7 +122,7 @@ class Member:
         """With the shared parameters held."""
         return self.problem.cost.count - len(self.own)
 
-    def block(self, point: Floats, local: Linearisation, movable: Mask | bool = True) -> Block:
+    def block(self, point: Floats, local: Linearisation, movable: Mask | bool = True) -> Eliminated:
         """A projection, since dropping rows of the triangle is wrong where it is singular."""
         norms = local.norms
         moving = np.flatnonzero(~self.shared & movable & (norms > 1e-150))
@@ -137,9 +137,9 @@ class Member:
         own_root[moving] = (right[:rank] / singular[:rank, None] / norms[moving]).T
         response = -own_root @ absorbed[:, :-1]
         response[self.shared] = np.eye(len(self.sharing.names))[self.places]
-        return Block(point, local, rows - left[:, :rank] @ absorbed, response, own_root)
+        return Eliminated(point, local, rows - left[:, :rank] @ absorbed, response, own_root)
 
-    def profiled(self, starts: Sequence[Floats], tolerance: float) -> Block:
+    def profiled(self, starts: Sequence[Floats], tolerance: float) -> Eliminated:
         """From the best of the starts, which agree in the shared parameters."""
         problem = self.problem
         point = (min(starts, key=problem.value) if len(starts) > 1 else starts[0]).copy()
@@ -152,10 +152,11 @@ class Member:
 
 def members_of(
     problems: Sequence[Problem], shared: Collection[str], names: Iterable[str] | None = None
-) -> list[Member]:
+) -> list[MemberProblem]:
     sharing = Sharing.of(problems, shared)
     return [
-        Member(name, it, sharing) for name, it in zip(names or repeat(""), problems, strict=False)
+        MemberProblem(name, it, sharing)
+        for name, it in zip(names or repeat(""), problems, strict=False)
     ]
 
 
@@ -178,7 +179,7 @@ def problems_of(
     return problems
 
 
-def shared_in(members: Sequence[Member], points: Sequence[Floats]) -> Floats:
+def shared_in(members: Sequence[MemberProblem], points: Sequence[Floats]) -> Floats:
     """The shared values, gathered from a point of each member."""
     shared = members[0].offer(points[0])
     for member, point in zip(members, points, strict=True):

@@ -11,7 +11,7 @@ from curvewright.errors import Cancelled
 from curvewright.fitting.costs import first_scatter
 from curvewright.fitting.guesses import NOT_FINITE_AT_START, completed_guess, require_finite
 from curvewright.fitting.joint.cost import FINE, JointProblem
-from curvewright.fitting.joint.members import Member, members_of, problems_of, shared_names
+from curvewright.fitting.joint.members import MemberProblem, members_of, problems_of, shared_names
 from curvewright.fitting.joint.search import JointSearch, Minimum
 from curvewright.fitting.joint.shares import results_at, stopped_results
 from curvewright.fitting.monitor import CancelFlag, Monitor, ProgressCallback
@@ -92,7 +92,7 @@ def _check_ties(request: FitRequest, shared: Sequence[str]) -> None:
             raise FitError(f"{names[index]} is shared, but tied to a parameter that is not.")
 
 
-def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Member]:
+def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[MemberProblem]:
     scatter = float(np.median([first_scatter(each) for each in requests.values()]))
     problems = problems_of(requests.values(), monitor, scatter)
     members = members_of(problems, shared_names(requests.values()), requests)
@@ -104,7 +104,7 @@ def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Membe
     return members
 
 
-def _solved(members: list[Member], monitor: Monitor, watched: int) -> dict[str, FitResult]:
+def _solved(members: list[MemberProblem], monitor: Monitor, watched: int) -> dict[str, FitResult]:
     solver = members[0].problem.request.solver
     rivals: Sequence[Minimum] = ()
     if solver == AUTOMATIC:
@@ -125,13 +125,13 @@ def _solved(members: list[Member], monitor: Monitor, watched: int) -> dict[str, 
     return results_at(end, rivals if end.problem is problem else ())
 
 
-def _searched(members: list[Member], monitor: Monitor, watched: int) -> Verdict:
+def _searched(members: list[MemberProblem], monitor: Monitor, watched: int) -> Verdict:
     best = JointSearch(members, monitor, watched).run()[0]
     problem = JointProblem.starting_at(members, best.points, FINE, monitor, watched)
     return judge(problem, descend(problem, problem.start, tolerance=FINE, max_steps=_MOST_STEPS)[0])
 
 
-def _guesses(members: Sequence[Member], watched: int) -> list[Floats]:
+def _guesses(members: Sequence[MemberProblem], watched: int) -> list[Floats]:
     """The sliders, with estimates for those that are not set."""
     lead = members[watched]
     shared, points = lead.offer(_guess(lead, lead.problem, True)), []
@@ -144,7 +144,7 @@ def _guesses(members: Sequence[Member], watched: int) -> list[Floats]:
     return points
 
 
-def _guess(member: Member, problem: Problem, is_watched: bool) -> Floats:
+def _guess(member: MemberProblem, problem: Problem, is_watched: bool) -> Floats:
     try:
         guess = completed_guess(problem)
         if problem is not member.problem and problem.value(guess) == math.inf:

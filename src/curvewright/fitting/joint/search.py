@@ -14,7 +14,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting import search
 from curvewright.fitting.joint import candidates
 from curvewright.fitting.joint.cost import ROUGH, JointProblem
-from curvewright.fitting.joint.members import Member
+from curvewright.fitting.joint.members import MemberProblem
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.result import FitError
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -43,7 +43,7 @@ class Minimum:
 
 
 class JointSearch:
-    def __init__(self, members: Sequence[Member], monitor: Monitor, watched: int) -> None:
+    def __init__(self, members: Sequence[MemberProblem], monitor: Monitor, watched: int) -> None:
         self._members, self._watched = members, watched
         self._monitor = monitor.improvements_only()
         self._scouts = _scouts(members)
@@ -99,7 +99,7 @@ class JointSearch:
                 self._tried.append(shared)
                 _admit(self._found, self._from_shared(self._scouts, shared))
 
-    def _from_shared(self, members: Sequence[Member], shared: Floats) -> Minimum | None:
+    def _from_shared(self, members: Sequence[MemberProblem], shared: Floats) -> Minimum | None:
         """A shared value that is NaN comes from the first member that has the parameter."""
         points, shared = [], shared.copy()
         for member in members:
@@ -109,7 +109,7 @@ class JointSearch:
             points.append(point)
         return self._descended(members, points)
 
-    def _descended(self, members: Sequence[Member], points: Sequence[Floats]) -> Minimum:
+    def _descended(self, members: Sequence[MemberProblem], points: Sequence[Floats]) -> Minimum:
         watching = (self._monitor, self._watched) if members is self._members else (None, 0)
         problem = JointProblem.starting_at(members, points, ROUGH, *watching)
         shared, local = descend(problem, problem.start, tolerance=ROUGH, max_steps=_STEPS)
@@ -134,7 +134,7 @@ class JointSearch:
                 break
         return best
 
-    def _alone(self, member: Member) -> Floats:
+    def _alone(self, member: MemberProblem) -> Floats:
         try:
             return search.estimate(member.problem) if len(member.own) else np.empty(0)
         except FitError as error:
@@ -147,7 +147,7 @@ class JointSearch:
         return FitError("No values were found at which the model is finite for all the data sets.")
 
 
-def _scouts(members: Sequence[Member]) -> Sequence[Member]:
+def _scouts(members: Sequence[MemberProblem]) -> Sequence[MemberProblem]:
     """Spread evenly, and enough of them to fix the shared parameters."""
     count, needed = _SCOUTS, 4 * len(members[0].sharing.names) + 10
     while count < len(members):
@@ -164,7 +164,7 @@ def _scouts(members: Sequence[Member]) -> Sequence[Member]:
     return members
 
 
-def _completed(member: Member, shared: Floats) -> Floats | None:
+def _completed(member: MemberProblem, shared: Floats) -> Floats | None:
     point = member.point_with(shared)
     is_open = np.isnan(point)
     if (found := candidates.estimated(member.problem.holding(~is_open, point))) is None:

@@ -9,14 +9,14 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.joint.cost import JointProblem, stacked
-from curvewright.fitting.joint.members import Block, Member, shared_names
+from curvewright.fitting.joint.members import Eliminated, MemberProblem, shared_names
 from curvewright.fitting.joint.search import Minimum
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.noise.settling import Settled, local_evidence
 from curvewright.fitting.noise.uneven import noise_root
 from curvewright.fitting.noise.wording import weighting_remedy
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reporting import bare_result, discounted_rows, spread_of
 from curvewright.fitting.result import (
     Alternative,
@@ -38,12 +38,14 @@ _UNEQUAL = 1.5
 _GRAVITY = (Status.CONVERGED, Status.UNDETERMINED, Status.STALLED, Status.DIVERGED)
 
 
-def _gathered(members: Sequence[Member], shares: Sequence[FitResult]) -> dict[str, FitResult]:
+def _gathered(
+    members: Sequence[MemberProblem], shares: Sequence[FitResult]
+) -> dict[str, FitResult]:
     return {member.name: share for member, share in zip(members, shares, strict=True)}
 
 
 def _bare_shares(
-    members: Sequence[Member],
+    members: Sequence[MemberProblem],
     points: Sequence[Floats],
     chi2: float,
     monitor: Monitor,
@@ -60,7 +62,7 @@ def _bare_shares(
 
 
 def stopped_results(
-    members: Sequence[Member], monitor: Monitor, watched: int
+    members: Sequence[MemberProblem], monitor: Monitor, watched: int
 ) -> dict[str, FitResult]:
     """Only the watched data set has values of its own to offer."""
     points = [np.full(len(each.shared), math.nan) for each in members]
@@ -152,7 +154,12 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
 
 
 def _with_errors(
-    share: FitResult, member: Member, block: Block, shared: Spectrum, rise: float, verdict: Verdict
+    share: FitResult,
+    member: MemberProblem,
+    block: Eliminated,
+    shared: Spectrum,
+    rise: float,
+    verdict: Verdict,
 ) -> FitResult:
     """An own parameter's error is its error with the shared ones held, and its response to them."""
     problem, values = member.problem, member.problem.values(block.point)
@@ -174,7 +181,7 @@ def _with_errors(
 
 
 def _sandwich_roots(
-    end: Settled[JointProblem], blocks: Sequence[Block], shared: Spectrum
+    end: Settled[JointProblem], blocks: Sequence[Eliminated], shared: Spectrum
 ) -> list[Floats]:
     """For each data set, under uneven noise. Its own points move all its parameters, and the
     others' points move them through the shared ones."""
@@ -196,12 +203,12 @@ def _sandwich_roots(
 
 
 def _own_findings(
-    member: Member,
-    block: Block,
+    member: MemberProblem,
+    block: Eliminated,
     verdict: Verdict,
     scatter: float,
     count: int,
-    uneven: tuple[Part, UnevenNoise] | None,
+    uneven: tuple[MemberPoint, UnevenNoise] | None,
 ) -> list[Finding]:
     """The data sets divide each rate of false alarms among them."""
     problem, point = member.own_problem(block.point), block.point[~member.shared]
@@ -239,7 +246,10 @@ def _odd_scatter(problem: Problem, point: Floats, chi2: float, scatter: float, c
 
 
 def _named(
-    members: Sequence[Member], doubts: Sequence[list[Finding]], doubted: list[int], shown: int
+    members: Sequence[MemberProblem],
+    doubts: Sequence[list[Finding]],
+    doubted: list[int],
+    shown: int,
 ) -> list[Finding]:
     """The findings of the data set on show, with their remedies, and then a few of the others'."""
     found = [replace(f, message=f"{members[shown].name}: {f.message}") for f in doubts[shown]]
@@ -257,7 +267,9 @@ def _if_its_own(remedy: Remedy | None, share: FitResult) -> Remedy | None:
     return remedy if remedy and remedy.values.keys() <= share.values.keys() else None
 
 
-def _for_member(finding: Finding, member: Member, index: int, rivals: Sequence[Minimum]) -> Finding:
+def _for_member(
+    finding: Finding, member: MemberProblem, index: int, rivals: Sequence[Minimum]
+) -> Finding:
     if finding.code != "rival-minimum" or finding.remedy is None:
         return finding
     values: Mapping[str, float] = member.problem.named(rivals[0].points[index])

@@ -17,7 +17,7 @@ from curvewright.fitting.costs.robust import typical_size
 from curvewright.fitting.noise.law import Form, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.points import computed_at, spread_out, thinned
 from curvewright.fitting.reduction.problems import on_thinned
 from curvewright.fitting.result import UnevenNoise
@@ -108,7 +108,7 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
     return Uneven(noise, weighted, point, pooled_dof) if 0 < scatter < math.inf else None
 
 
-def _has_own_weights(part: Part) -> bool:
+def _has_own_weights(part: MemberPoint) -> bool:
     """Whether the σ that it was fitted with are nearly those of the curve that it ended on."""
     data = thinned(part.problem.cost.model, part.data, _SAMPLE)
     used, own = data.sigma, part.about_own_curve(data).sigma
@@ -117,7 +117,7 @@ def _has_own_weights(part: Part) -> bool:
     return bool(np.abs(np.log(own / used)).max() < _SAME_WEIGHTS)
 
 
-def _noiseless(parts: Sequence[Part], scatter: float) -> int:
+def _noiseless(parts: Sequence[MemberPoint], scatter: float) -> int:
     """The number of points where both y and the curve vanish beside the law's floor."""
     count = 0
     for part in parts:
@@ -128,7 +128,7 @@ def _noiseless(parts: Sequence[Part], scatter: float) -> int:
     return count
 
 
-def noise_root(part: Part, weighted: Observations, scatter: float) -> Floats:
+def noise_root(part: MemberPoint, weighted: Observations, scatter: float) -> Floats:
     """R such that RᵀR is the sandwich's JᵀVJ, for the part's own weights."""
     assert weighted.sigma is not None
     own = part.data.sigma
@@ -136,7 +136,7 @@ def noise_root(part: Part, weighted: Observations, scatter: float) -> Floats:
     return scatter * part.problem.on_data(data).linearise(part.point).root
 
 
-def _may_be_uneven(parts: Sequence[Part]) -> bool:
+def _may_be_uneven(parts: Sequence[MemberPoint]) -> bool:
     """Glejser's test of the residuals' sizes, which clears most even noise in microseconds."""
     columns = [_screened(part, _SCREENED // len(parts) + 1) for part in parts]
     x, curve, sizes = columns[0] if len(parts) == 1 else np.hstack(columns)
@@ -157,18 +157,18 @@ def _may_be_uneven(parts: Sequence[Part]) -> bool:
     return not -_SCORE_OF_TREND < rise < _SCORE_OF_RISE or abs(score(x)) > _SCORE_OF_TREND
 
 
-def _screened(part: Part, count: int) -> tuple[Floats, Floats, Floats]:
+def _screened(part: MemberPoint, count: int) -> tuple[Floats, Floats, Floats]:
     """The x, the curve and the size of the pull at about so many points."""
     data = part.data
     if len(data) > 2 * count:
-        part = Part(on_thinned(part.problem, count), part.point)
+        part = MemberPoint(on_thinned(part.problem, count), part.point)
         data = part.data
     pulls = part.problem.cost.pulls(part.values)
     curve = data.y - (pulls if data.sigma is None else pulls * data.sigma)
     return data.x[0], curve, np.abs(pulls)
 
 
-def _sample(part: Part, count: int) -> Indices:
+def _sample(part: MemberPoint, count: int) -> Indices:
     """Evenly spread points, and the highest of the curve, since a peak may have few."""
     data, model = part.data, part.problem.cost.model
     pool = spread_out(len(data), _SCREENED) if len(data) > _SCREENED else np.arange(len(data))
@@ -184,7 +184,7 @@ def _sample(part: Part, count: int) -> Indices:
     return np.asarray(pool[np.union1d(spread_out(len(pool), count), highest)], np.intp)
 
 
-def _residuals(parts: Sequence[Part], originals: Sequence[Part]) -> Residuals | None:
+def _residuals(parts: Sequence[MemberPoint], originals: Sequence[MemberPoint]) -> Residuals | None:
     """About the curves of ``parts``, for a sample of the points, with the ``originals``' weights.
 
     Each data set of a global fit is taken to have all its parameters to itself.

@@ -60,12 +60,12 @@ class Regression:
         """Each fold is predicted by a fit that has not seen it, its standardisation included."""
         alphas, count = self.whole.alphas(self.penalty), len(self._locals)
         errors = np.empty((count, len(alphas)))
-        for fold, unseen in enumerate(self._locals):
+        for fold, held_out in enumerate(self._locals):
             self.problem.monitor.checkpoint()
             rest = self._standardised([other for other in range(count) if other != fold])
             steps = rest.in_user_units(rest.solutions(self.penalty, alphas))
-            floor = max(unseen.value - float(unseen.target @ unseen.target), 0.0)
-            errors[fold] = floor + np.sum((unseen.target - steps @ unseen.root.T) ** 2, axis=1)
+            floor = max(held_out.value - float(held_out.target @ held_out.target), 0.0)
+            errors[fold] = floor + np.sum((held_out.target - steps @ held_out.root.T) ** 2, axis=1)
         errors *= count / self.whole.weight
         spread = errors.std(axis=0, ddof=1) / math.sqrt(count)
         solutions = self.whole.solutions(self.penalty, alphas)

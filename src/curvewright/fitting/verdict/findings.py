@@ -13,7 +13,7 @@ from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.noise.law import is_root_of_counts, law_behind
 from curvewright.fitting.noise.wording import uneven_sentence
 from curvewright.fitting.observations import Noise, name_rows
-from curvewright.fitting.problem import Part, Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.fitting.result import Action, Alternative, Finding, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
@@ -204,7 +204,7 @@ def _sigma_from_points(evidence: Evidence) -> Iterator[Finding]:
         return
     if data.covariance is not None or (law := law_behind(sigma, data.y)) is None:
         return
-    about_curve = Part(problem, evidence.point).about_own_curve(replace(data, law=law))
+    about_curve = MemberPoint(problem, evidence.point).about_own_curve(replace(data, law=law))
     shift = problem.on_data(about_curve).linearise(evidence.point).spectrum().expected_gain
     unit = max(problem.unit(evidence.chi2), 0.0 if data.relative else 1.0)
     if shift > _TELLING_BIAS**2 * unit:

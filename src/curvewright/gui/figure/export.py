@@ -144,8 +144,8 @@ class ExportController(QObject):
         self.figures.open(subjects)
 
     def _main_work(self) -> Callable[[], Drawing]:
-        document = self._store.dataset
-        return lambda: fit_drawing(document, Overlays(live=False).of(document))
+        dataset = self._store.dataset
+        return lambda: fit_drawing(dataset, Overlays(live=False).of(dataset))
 
     def _of_result(self, name: str, chart_of: Callable[[FitResult], Chart]) -> Subject:
         def work() -> Callable[[], Drawing]:

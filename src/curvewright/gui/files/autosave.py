@@ -1,6 +1,6 @@
 """Keeps a copy of unsaved work, and finds the copies that a crash left behind.
 
-A window locks one folder for each unsaved document. A folder whose lock can be taken has
+A window locks one folder for each unsaved project. A folder whose lock can be taken has
 lost its window.
 """
 
@@ -38,7 +38,7 @@ class Description:
 
 
 class Slot:
-    """One document's folder."""
+    """One project's folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -122,7 +122,7 @@ class Autosave(QObject):
         store.changed.connect(self.follow)
 
     def follow(self) -> None:
-        """Call when the document has changed or has been saved."""
+        """Call when the project has changed or has been saved."""
         unsaved = self._store.history.unsaved
         self._keep_only(unsaved)
         if not unsaved:
@@ -173,7 +173,7 @@ class Autosave(QObject):
 
         def write(channel: Channel) -> None:
             for slot, work in copies:
-                # A refit changes the present document, but not its revision.
+                # A refit changes the present project, but not its revision.
                 if work.origin is present or slot.revision is not work.revision:
                     slot.write(work, channel.tick)
 

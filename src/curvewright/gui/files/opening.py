@@ -171,12 +171,12 @@ class FilesController(QObject):
         # Stamped first, so that a save by another window meanwhile counts as a change.
         origin = Origin(path, stamp=stamp_of(path))
         dataset = open_project(path, tick)
-        self._store.groundwork.lay(dataset, tick)
+        self._store.points_cache.prepare(dataset, tick)
         return dataset, origin
 
     def _read_table(self, path: Path, tick: Tick) -> Reading:
         reading = read_ahead(path, ReadOptions(), tick)
-        self._store.groundwork.lay(dataset_in(path, reading, 0, ReadOptions()), tick)
+        self._store.points_cache.prepare(dataset_in(path, reading, 0, ReadOptions()), tick)
         return reading
 
     def _take_project(self, path: Path, read: tuple[Dataset, Origin]) -> None:

@@ -195,10 +195,10 @@ class Saving(QObject):
         )
 
     def _recover(self, slot: Slot, about: Description) -> None:
-        def done(document: Dataset) -> None:
+        def done(dataset: Dataset) -> None:
             self._orphan = None
             origin = Origin(about.project, saved=None, stamp=about.stamp, recovered=True)
-            self._store.open("Recover", document, origin)
+            self._store.open("Recover", dataset, origin)
             self.autosave.adopt(slot, origin)
             self.offer_recovery()
 

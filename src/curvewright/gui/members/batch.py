@@ -27,7 +27,7 @@ from curvewright.project.batch import batches, results, sources
 from curvewright.project.batch.numbers import numbers_in
 from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each, record_of
-from curvewright.project.batch.sources import Source
+from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import Fit, FitRecord
 from curvewright.wording.summary import errors_as_text
@@ -57,7 +57,7 @@ def _batch_fit(dataset: Dataset) -> Fit | None:
     return next((fit for fit in dataset.project.fits if fit.is_batch), None)
 
 
-def _refitted(setup: Dataset, source: Source, channel: Channel) -> tuple[Dataset, BatchRow]:
+def _refitted(setup: Dataset, source: BatchItem, channel: Channel) -> tuple[Dataset, BatchRow]:
     """A batch keeps no points, so that its memory stays flat. The same fit is made again."""
     prepared = sources.prepared(setup, source)
     run = runs.fitted(prepared.dataset, cancelled=channel.cancelled)
@@ -124,7 +124,7 @@ class BatchController(QObject):
     def _fit_columns(self) -> None:
         self._start(partial(sources.column_sources, self._store.dataset), for_files=False)
 
-    def _start(self, find: Callable[[], list[Source]], *, for_files: bool) -> None:
+    def _start(self, find: Callable[[], list[BatchItem]], *, for_files: bool) -> None:
         dataset = self._store.dataset
         self.dialog.notice.clear()
         self._origin = self._store.history.origin
@@ -134,7 +134,7 @@ class BatchController(QObject):
             refused=self._refuse,
         )
 
-    def _run(self, setup: Dataset, found: list[Source]) -> None:
+    def _run(self, setup: Dataset, found: list[BatchItem]) -> None:
         rows = [BatchRow(*source, "Waiting", WAITING) for source in found]
 
         outcomes: list[FitRecord | str | None] = [None] * len(found)
@@ -264,7 +264,7 @@ class BatchController(QObject):
             dialog.verdict.show_error(error)
             dialog.show_hint("")
 
-        work = partial(_refitted, self._setup, Source(row.name, row.path))
+        work = partial(_refitted, self._setup, BatchItem(row.name, row.path))
         self._previewer.submit(work, done, refused=refused)
 
     def _add(self, dataset: Dataset) -> None:

@@ -16,7 +16,7 @@ from curvewright.models.language.rewriting import in_x
 from curvewright.project import inputs
 from curvewright.project.batch import results
 from curvewright.project.batch.rows import BatchRow, row_of
-from curvewright.project.batch.sources import Source
+from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import sharing_edits
 from curvewright.project.state import FitRecord
@@ -33,7 +33,7 @@ _SNAPSHOT = (
 
 
 def _row(dataset: Dataset, refusal: str) -> BatchRow:
-    source = Source(dataset.title, dataset.source.path)
+    source = BatchItem(dataset.title, dataset.source.path)
     if (result := inputs.current_result(dataset)) is None:
         why = "Out of date" if dataset.record else "Not fitted"
         return BatchRow(*source, refusal or why, "" if refusal else WAITING)

@@ -12,7 +12,7 @@ from curvewright.fitting.result import Status
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
-from curvewright.project.batch.results import Heading, headings_in
+from curvewright.project.batch.results import ValueColumn, headings_in
 from curvewright.project.batch.rows import BatchRow
 from curvewright.wording.rounding import chi2_text, quantity
 
@@ -59,7 +59,7 @@ def _cost(row: BatchRow) -> str:
     return "" if not row.values else "Misfit" if row.p_value is None else "χ²"
 
 
-def _titles(headings: Sequence[Heading], shared: Collection[Heading]) -> list[str]:
+def _titles(headings: Sequence[ValueColumn], shared: Collection[ValueColumn]) -> list[str]:
     """Models are numbered only where nothing else tells their columns apart."""
     uses = Counter(each.title for each in headings)
     models = list(dict.fromkeys(each.formula for each in headings))
@@ -77,7 +77,7 @@ class _Rows(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.rows: Sequence[BatchRow] = ()
-        self.headings: list[Heading] = []
+        self.headings: list[ValueColumn] = []
         self.costs: Sequence[str] = ()
         """For each row, what its misfit is called. Each such name has a column."""
         self.cost_titles: list[str] = []

@@ -45,7 +45,7 @@ def _starting_values(dataset: Dataset, channel: Channel) -> dict[str, float]:
 
 class FitController(QObject):
     changed = Signal()
-    """After every change of the document, and whenever one of the attributes changes."""
+    """After every change of the project, and whenever one of the attributes changes."""
     progressed = Signal(object)
     """Carries a ``Progress``, and then None when the fit has ended."""
 

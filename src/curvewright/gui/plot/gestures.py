@@ -1,4 +1,4 @@
-"""Keeps the plot in step with the document, and turns its gestures into edits."""
+"""Keeps the plot in step with the project, and turns its gestures into edits."""
 
 from dataclasses import replace
 from functools import partial
@@ -61,11 +61,11 @@ class PlotController(QObject):
         super().__init__(parent)
         self._store, self._panel = store, panel
         self._progress: Progress | None = None
-        self._points = store.groundwork.points_of(store.dataset)
+        self._points = store.points_cache.points_of(store.dataset)
         self._tool = Tool.PAN
         self._overlays = Overlays(live=True)
         self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
-        # While the view moves, only the plot needs to know. The document learns where it ends up.
+        # While the view moves, only the plot needs to know. The project learns where it ends up.
         self._zoom: FigureSetup | None = None
         self._zoom_timer = delay(self, _ZOOM_PAUSE_MS, self._keep_zoom)
         store.changed.connect(self._follow)
@@ -148,7 +148,7 @@ class PlotController(QObject):
 
     def _redraw(self) -> None:
         dataset = self._store.dataset
-        self._points = self._store.groundwork.points_of(dataset)
+        self._points = self._store.points_cache.points_of(dataset)
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
         overlay = self._overlays.of(self._store.dataset)

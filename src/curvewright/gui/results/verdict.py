@@ -14,7 +14,7 @@ from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Stat
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.model.fit import FitController
-from curvewright.gui.results.verdict_banner import Line, VerdictBanner, tone_of
+from curvewright.gui.results.verdict_banner import Message, VerdictBanner, tone_of
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models.language.tokens import FormulaError
@@ -62,33 +62,35 @@ class VerdictController(QObject):
         if fit.slow:
             solver = SOLVERS[self._store.dataset.model.solver].title
             stop = Offer("Stop", fit.stop_action.trigger)
-            self._banner.show_lines([Line(f"Fitting… (solver: {solver})", Tone.WAITING, (stop,))])
+            self._banner.show_lines(
+                [Message(f"Fitting… (solver: {solver})", Tone.WAITING, (stop,))]
+            )
         elif not fit.running:
             in_doubt = fit.result is not None and bool(fit.result.failed or fit.result.findings)
             self._banner.show_lines(list(self._lines()), in_doubt=in_doubt)
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self) -> Iterator[Message]:
         dataset, fit = self._store.dataset, self._fit
         again = (Offer("Fit", fit.fit_action.trigger),)
         if not dataset.table.row_count:
-            yield Line("Type or paste your measurements into the table.", Tone.INFO)
+            yield Message("Type or paste your measurements into the table.", Tone.INFO)
         elif fit.refusal is not None and _awaits_first_point(dataset):
-            yield Line("Go on typing: a point needs both an X and a Y.", Tone.INFO)
+            yield Message("Go on typing: a point needs both an X and a Y.", Tone.INFO)
         elif fit.refusal is not None:
             yield self._refusal(fit.refusal)
         elif not dataset.model.formula.strip():
             choose = Offer("Choose a model…", self.model_wanted.emit)
             suggest = Offer("Suggest a model", self.suggestions_wanted.emit)
-            yield Line("Choose a model, or type a formula.", Tone.INFO, (suggest, choose))
+            yield Message("Choose a model, or type a formula.", Tone.INFO, (suggest, choose))
         elif fit.result is not None:
             yield from self._with_further(self._verdict(fit.result))
         elif dataset.record is not None:
             text = "Out of date: the data or the model have changed since the last fit."
-            yield Line(text, Tone.WAITING, again)
+            yield Message(text, Tone.WAITING, again)
         else:
-            yield Line("Not fitted yet.", Tone.INFO, again)
+            yield Message("Not fitted yet.", Tone.INFO, again)
 
-    def _with_further(self, lines: Iterator[Line]) -> list[Line]:
+    def _with_further(self, lines: Iterator[Message]) -> list[Message]:
         """With several Y columns, each verdict says whose it is, and the worst comes first."""
         dataset, (first, *rest) = self._store.dataset, lines
         if len(dataset.setup.members) == 1 or inputs.shared_of(dataset):
@@ -99,26 +101,26 @@ class VerdictController(QObject):
         for name, result in results.items():
             if name != shown and (result.failed or result.findings):
                 show = Offer("Show it", partial(self._store.show, members[name]))
-                verdicts.append(Line(f"{name}: {result.message}", tone_of(result), (show,)))
+                verdicts.append(Message(f"{name}: {result.message}", tone_of(result), (show,)))
             elif name != shown:
                 sound.append(name)
         verdicts.sort(key=lambda line: (line.tone != Tone.BAD, line.tone != Tone.WARNING))
         if sound:
-            rest.append(Line(f"Also converged, with no doubts: {listed(sound)}.", Tone.GOOD))
+            rest.append(Message(f"Also converged, with no doubts: {listed(sound)}.", Tone.GOOD))
         return [*verdicts, *rest]
 
-    def _refusal(self, error: InputError) -> Line:
+    def _refusal(self, error: InputError) -> Message:
         if isinstance(error, FormulaError):
             show = Offer("Show it", self.formula_wanted.emit)
-            return Line("Not fitted: the formula has a mistake.", Tone.WARNING, (show,))
+            return Message("Not fitted: the formula has a mistake.", Tone.WARNING, (show,))
         offers: tuple[Offer, ...] = ()
         if isinstance(error, FitError):
             offers = self._offers(error.remedy)
             if 0 < len(error.rows) < self._store.dataset.table.row_count:
                 offers = (self._show_rows(error.rows), *offers)
-        return Line(str(error), Tone.BAD, offers)
+        return Message(str(error), Tone.BAD, offers)
 
-    def _verdict(self, result: FitResult) -> Iterator[Line]:
+    def _verdict(self, result: FitResult) -> Iterator[Message]:
         better = self._fit.better
         # Once the search has been run, offering to run it would only repeat the next line.
         searched = better and result.remedy and result.remedy.action == Action.USE_AUTOMATIC
@@ -127,52 +129,52 @@ class VerdictController(QObject):
             offers = (Offer("Move the sliders there", partial(self._adopt, result)),)
         if not offers and any(finding.code == "residual-pattern" for finding in result.findings):
             offers = () if better else (Offer("Try another model…", self.model_wanted.emit),)
-        yield Line(result.message, tone_of(result), offers)
+        yield Message(result.message, tone_of(result), offers)
         if better is not None:
             cost = f"{better.cost_name} = {chi2_text(better.chi2)}"
             text = f"The Automatic search found a better fit, with {cost}."
-            yield Line(text, Tone.INFO, (Offer("Use the better fit", self._fit.accept_better),))
+            yield Message(text, Tone.INFO, (Offer("Use the better fit", self._fit.accept_better),))
             return
         if unused := unused_x_errors(self._store.dataset):
-            yield Line(unused, Tone.WARNING)
+            yield Message(unused, Tone.WARNING)
         for finding in result.further_findings:
             remedy = None if finding.remedy == result.remedy else finding.remedy
-            yield Line(finding.message, Tone.WARNING, self._offers(remedy))
+            yield Message(finding.message, Tone.WARNING, self._offers(remedy))
         yield from self._alternatives(result)
         if not result.failed:
             yield from self._about_errors(result)
         if result.skipped:
             rows = "1 row was" if result.skipped == 1 else f"{result.skipped:,} rows were"
-            yield Line(f"{rows} skipped because of an empty cell.", Tone.INFO)
+            yield Message(f"{rows} skipped because of an empty cell.", Tone.INFO)
 
-    def _about_errors(self, result: FitResult) -> Iterator[Line]:
+    def _about_errors(self, result: FitResult) -> Iterator[Message]:
         """How the errors were taken, where the user may know better."""
         dataset, weighting = self._store.dataset, weighting_remedy(result.uneven)
         if result.uneven is not None and result.findings:
-            yield Line(uneven_sentence(result.uneven), Tone.INFO, self._offers(weighting))
+            yield Message(uneven_sentence(result.uneven), Tone.INFO, self._offers(weighting))
         if result.bias:
-            yield Line(bias_text(result), Tone.INFO)
+            yield Message(bias_text(result), Tone.INFO)
         if looks_counted(dataset) and not (weighting and weighting.action == Action.USE_POISSON):
             text = "If these are raw counts, their errors are known."
             tip = "Weigh each point as a count. Choose Unknown under Errors to decline."
             use = partial(self._use_errors, ErrorKind.POISSON)
-            yield Line(text, Tone.INFO, (Offer("Use Poisson errors", use, tip),))
+            yield Message(text, Tone.INFO, (Offer("Use Poisson errors", use, tip),))
         if dataset.errors.kind == ErrorKind.AUTOMATIC and (
             text := _READINGS.get(error_kind(dataset), "")
         ):
             text = text.format(f"“{dataset.columns(Role.SIGMA_Y)[0].name}”")
             tip = "Weigh each point by 1/σ², with the column's numbers as its true σ"
             use = partial(self._use_errors, ErrorKind.COLUMN)
-            yield Line(text, Tone.INFO, (Offer("Take it as true σ", use, tip),))
+            yield Message(text, Tone.INFO, (Offer("Take it as true σ", use, tip),))
 
-    def _alternatives(self, result: FitResult) -> Iterator[Line]:
+    def _alternatives(self, result: FitResult) -> Iterator[Message]:
         offered = [finding.remedy.values for finding in result.findings if finding.remedy]
         others = [each for each in result.alternatives if each.values not in offered]
         for other in sorted(others, key=lambda each: not each.from_guess)[:_MOST_ALTERNATIVES]:
             place = "Your guess leads to" if other.from_guess else "There is"
             text = f"{place} another minimum, with {result.cost_name} = {chi2_text(other.chi2)}."
             remedy = Remedy(Action.USE_VALUES, "Show that fit", other.values)
-            yield Line(text, Tone.INFO, self._offers(remedy))
+            yield Message(text, Tone.INFO, self._offers(remedy))
 
     def _offers(self, remedy: Remedy | None) -> tuple[Offer, ...]:
         return (Offer(remedy.label, partial(self._fit.apply, remedy)),) if remedy else ()

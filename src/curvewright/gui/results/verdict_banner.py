@@ -16,7 +16,7 @@ from curvewright.gui.widgets.notice import Notice, Offer, Tone, paint_card
 _UNFOLDED = 3
 
 
-class Line(NamedTuple):
+class Message(NamedTuple):
     text: str
     tone: Tone
     offers: tuple[Offer, ...] = ()
@@ -34,7 +34,7 @@ class VerdictBanner(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Verdict")
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[Message] = ()
         self.notices: list[Notice] = []
         self._column = vbox(margins=0, spacing=0)
         self.setLayout(self._column)
@@ -47,7 +47,7 @@ class VerdictBanner(QWidget):
         self.help_button.hide()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
-    def show_lines(self, lines: Sequence[Line], *, in_doubt: bool = False) -> None:
+    def show_lines(self, lines: Sequence[Message], *, in_doubt: bool = False) -> None:
         """The first line is the verdict, and gives the banner its colour."""
         self.lines = lines
         self._redraw()

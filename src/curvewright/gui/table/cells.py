@@ -20,7 +20,7 @@ from curvewright.gui.table.table_edits import TableEditor
 from curvewright.gui.widgets.actions import command, menu_of, separator
 from curvewright.gui.widgets.notice import Offer
 from curvewright.project.edits import cell_edits, plot_edits
-from curvewright.project.edits.cell_edits import Area
+from curvewright.project.edits.cell_edits import CellRange
 from curvewright.project.edits.column_edits import empty_dataset
 from curvewright.project.history import Origin
 from curvewright.project.opening import dataset_from
@@ -189,10 +189,10 @@ class TableController(QObject):
         at_start = self._grid.currentIndex().column() <= 0
         return is_untouched and not dataset.table.row_count and is_wide and at_start
 
-    def _paste_area(self) -> Area:
+    def _paste_area(self) -> CellRange:
         """With nothing selected, what is pasted goes below the last row."""
         rows, columns = self._store.selection, self._grid.selected_columns()
-        return Area(
+        return CellRange(
             rows if len(rows) else np.array([self._store.dataset.table.row_count]), columns or [0]
         )
 

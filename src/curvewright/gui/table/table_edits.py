@@ -50,7 +50,7 @@ class TableEditor(QObject):
         def work(tick: Tick) -> tuple[Dataset, str]:
             after, note = edit(before, tick)
             if cells > _QUICK_CELLS:
-                self._store.groundwork.lay(after, tick)
+                self._store.points_cache.prepare(after, tick)
             return after, note
 
         self.run(label, work, finish, cells)

@@ -26,7 +26,7 @@ from curvewright.data.table import Role
 from curvewright.gui.table.table_headers import ColumnHeader, RowHeader
 from curvewright.gui.table.table_model import Index, TableModel, number_text
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.cell_edits import Area
+from curvewright.project.edits.cell_edits import CellRange
 
 _MOST_RANGES = 100
 """Qt searches its selection for every cell that it paints."""
@@ -161,13 +161,15 @@ class TableGrid(QTableView):
         """For a double-click on the header's edge: room for every digit."""
         return max(*self._widths_for(column), 18 * self.fontMetrics().horizontalAdvance("0"))
 
-    def areas(self) -> list[Area]:
+    def areas(self) -> list[CellRange]:
         """The selected cells. The spare row at the end is not among them."""
         count = self.cells.dataset.table.row_count
         if len(self.cells.marked):
-            return [Area(self.cells.marked, range(self.cells.columnCount()))]
+            return [CellRange(self.cells.marked, range(self.cells.columnCount()))]
         return [
-            Area(np.arange(r.top(), min(r.bottom() + 1, count)), range(r.left(), r.right() + 1))
+            CellRange(
+                np.arange(r.top(), min(r.bottom() + 1, count)), range(r.left(), r.right() + 1)
+            )
             for r in self.selectionModel().selection().toList()
         ]
 

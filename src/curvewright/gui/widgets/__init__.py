@@ -1,1 +1,1 @@
-"""Small controls that know nothing of the document."""
+"""Small controls that know nothing of the project."""

@@ -21,7 +21,7 @@ def _anything(_: float) -> str:
 
 
 def is_undo_shortcut(event: QEvent) -> bool:
-    """Whether a text field is about to claim Undo or Redo, which are the whole document's."""
+    """Whether a text field is about to claim Undo or Redo, which are the whole project's."""
     return (
         event.type() == QEvent.Type.ShortcutOverride
         and isinstance(event, QKeyEvent)

@@ -1,4 +1,4 @@
-"""A spin box for a whole number of the document's."""
+"""A spin box for a whole number of the project's."""
 
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
@@ -7,7 +7,7 @@ from curvewright.gui.widgets.number_field import is_undo_shortcut
 
 
 class Spinner(QSpinBox):
-    """Half a typed number is no edit, and Undo is the whole document's."""
+    """Half a typed number is no edit, and Undo is the whole project's."""
 
     def __init__(self, parent: QWidget, name: str = "", lowest: int = 0, highest: int = 99) -> None:
         super().__init__(parent, minimum=lowest, maximum=highest)

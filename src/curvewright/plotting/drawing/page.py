@@ -81,7 +81,7 @@ class Page:
             self.box = self._place_box(summary, *room) if summary.has_content else None
         paper.thicken(self.figure, zoom)
         bounds = paper.padded(self._ink(), width, height if setup.height else None, _MARGIN * zoom)
-        self.sheet = paper.Sheet(self.figure, bounds)
+        self.sheet = paper.Paper(self.figure, bounds)
 
     def _grid(self, width: float) -> tuple[int, int, float]:
         """The numbers of columns and rows, and the height that suits them."""

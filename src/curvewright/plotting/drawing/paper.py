@@ -54,7 +54,7 @@ _METADATA: dict[str, dict[str, Any]] = {
 }
 
 
-class Sheet(NamedTuple):
+class Paper(NamedTuple):
     figure: Figure
     bounds: Bbox
     """What is saved, in points from the figure's corner. It may reach beyond the figure."""
@@ -138,7 +138,7 @@ def padded(ink: Bbox, width: float, height: float | None, margin: float) -> Bbox
     return Bbox.from_bounds(left, foot, across, up)
 
 
-def written(sheet: Sheet, file_format: str, dpi: float) -> bytes:
+def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
     """Raises ``InputError``."""
     if file_format == "png" and sheet.inches.width * sheet.inches.height * dpi**2 > _MOST_PIXELS:
         raise InputError(

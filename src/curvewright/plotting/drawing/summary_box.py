@@ -17,7 +17,7 @@ from curvewright.plotting.chart import Summary
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.drawing import lettering
 from curvewright.project.pages import Part
-from curvewright.wording.finished import Entry
+from curvewright.wording.finished import Quoted
 from curvewright.wording.text import shortened, with_powers
 
 Measure = Callable[[Artist], tuple[float, float]]
@@ -41,7 +41,7 @@ def _is_symbol(name: str) -> bool:
     return is_letter and name.isidentifier() and lettering.has_letters_for(name)
 
 
-def _quantity(entry: Entry) -> str:
+def _quantity(entry: Quoted) -> str:
     return entry._replace(unit=with_powers(entry.unit)).quantity
 
 
@@ -123,7 +123,7 @@ class SummaryBox:
             blocks.append(self._paragraphs(more if blocks else ["All values are shared"], width))
         return self._stack(blocks, 0.62)
 
-    def _in_line(self, entries: Sequence[Entry]) -> Artist:
+    def _in_line(self, entries: Sequence[Quoted]) -> Artist:
         rows: list[Artist] = [
             HPacker(0, 0.375 * self._size, children=list(self._row(each)), align="baseline")
             for each in entries
@@ -200,7 +200,7 @@ class SummaryBox:
             lines.append(HPacker(0, 0, children=children[:-1], align="baseline"))
         return self._stack(lines)
 
-    def _row(self, entry: Entry) -> tuple[Artist, Artist]:
+    def _row(self, entry: Quoted) -> tuple[Artist, Artist]:
         name, notes = entry.name, entry.note.split("; ")
         text = _quantity(entry) + " (fixed)" * ("fixed" in notes)
         text += " (tied)" * any(each.startswith("tied to") for each in notes)

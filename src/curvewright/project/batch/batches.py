@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from curvewright.project.batch import sources
-from curvewright.project.batch.sources import Source
+from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, project_edits
 from curvewright.project.state import FitRecord, Run
@@ -16,7 +16,7 @@ from curvewright.project.state import FitRecord, Run
 def with_batch(
     dataset: Dataset,
     setup: Dataset,
-    fitted: Sequence[Source],
+    fitted: Sequence[BatchItem],
     outcomes: Sequence[FitRecord | str | None],
 ) -> Dataset:
     """It takes the place of the last one."""
@@ -44,8 +44,8 @@ def batch_in(dataset: Dataset) -> Dataset | None:
     return next((dataset.at(place) for place, fit in fits if fit.is_batch), None)
 
 
-def outcomes_of(batch: Dataset) -> dict[Source, FitRecord | str]:
+def outcomes_of(batch: Dataset) -> dict[BatchItem, FitRecord | str]:
     """Of the members that were tried before any stop."""
     run = batch.fit.runs[-1]
     pairs = zip(run.setup.members, run.outcomes, strict=True)
-    return {Source(member.name, member.file): it for member, it in pairs if it is not None}
+    return {BatchItem(member.name, member.file): it for member, it in pairs if it is not None}

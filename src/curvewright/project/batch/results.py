@@ -26,7 +26,7 @@ from curvewright.project.table.cell_text import spreadsheet_text
 NOT_FITTED = "error"
 
 
-class Heading(NamedTuple):
+class ValueColumn(NamedTuple):
     """Of a column of values, which holds one quantity in one unit."""
 
     name: str
@@ -49,16 +49,16 @@ class Heading(NamedTuple):
         return (row.values[self.name], error) if is_known else (math.nan, math.nan)
 
 
-def headings_in(rows: Sequence[BatchRow], *, by_model: bool = False) -> list[Heading]:
+def headings_in(rows: Sequence[BatchRow], *, by_model: bool = False) -> list[ValueColumn]:
     found = (
-        Heading(name, row.units.get(name, ""), row.formula * by_model)
+        ValueColumn(name, row.units.get(name, ""), row.formula * by_model)
         for row in rows
         for name in row.values
     )
     return list(dict.fromkeys(found))
 
 
-def _labelled(rows: Sequence[BatchRow]) -> dict[str, Heading]:
+def _labelled(rows: Sequence[BatchRow]) -> dict[str, ValueColumn]:
     """By name, with the unit where the rows have that name in several."""
     headings = headings_in(rows)
     uses = Counter(each.name for each in headings)
@@ -180,7 +180,7 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
     pairs = [title for pair in zip(titles, errors, strict=True) for title in pair]
     writer.writerow(map(spreadsheet_text, ["file", "status", *pairs, *rest]))
     for index, row in enumerate(rows):
-        own = (Heading(name, row.units.get(name, "")) for name in units_of)
+        own = (ValueColumn(name, row.units.get(name, "")) for name in units_of)
         values = [each for heading in own for each in heading.quotable(row)]
         values += [*(each.values[index] for each in numbers), row.chi2]
         dof = f"{row.dof:g}" if row.status and row.dof % 1 else int(row.dof) if row.status else ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from curvewright.files import readable
 from curvewright.models.language.rewriting import on_one_line
-from curvewright.project.batch.sources import Source
+from curvewright.project.batch.sources import BatchItem
 from curvewright.project.state import FitRecord
 
 
@@ -29,7 +29,7 @@ class BatchRow:
     fingerprint: str = ""
 
 
-def row_of(source: Source, outcome: FitRecord | str) -> BatchRow:
+def row_of(source: BatchItem, outcome: FitRecord | str) -> BatchRow:
     if isinstance(outcome, str):
         return BatchRow(*source, readable(outcome))
     result, note = outcome.result, outcome.note

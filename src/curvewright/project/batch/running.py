@@ -11,10 +11,10 @@ from curvewright.fitting.result import NO_TRIALS, FitResult, Status
 from curvewright.fitting.run import run_fit
 from curvewright.project import inputs
 from curvewright.project.batch import pool
-from curvewright.project.batch.sources import Prepared, Source
+from curvewright.project.batch.sources import BatchItem, Prepared
 from curvewright.project.state import FitRecord
 
-Prepare = Callable[[Source], Prepared]
+Prepare = Callable[[BatchItem], Prepared]
 """It goes to other processes, so it must be a module's function, or a partial of one."""
 
 _WORTH_PROCESSES = 4
@@ -29,7 +29,7 @@ def record_of(prepared: Prepared, result: FitResult) -> FitRecord:
 
 
 def _fitted(
-    prepare: Prepare, source: Source, cancelled: CancelFlag | None = None
+    prepare: Prepare, source: BatchItem, cancelled: CancelFlag | None = None
 ) -> FitRecord | str:
     try:
         prepared = prepare(source)
@@ -44,7 +44,7 @@ def _fitted(
 
 def fit_each(
     prepare: Prepare,
-    sources: Sequence[Source],
+    sources: Sequence[BatchItem],
     workers: int | None = None,
     cancelled: CancelFlag | None = None,
 ) -> Generator[tuple[int, FitRecord | str]]:

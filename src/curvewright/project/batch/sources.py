@@ -26,7 +26,7 @@ _NOT_DATA = {".cwproj", ".pdf", ".png", ".svg", ".jpg", ".jpeg", ".html", ".py",
 _RESULTS_HEADER = b"file,status,"
 
 
-class Source(NamedTuple):
+class BatchItem(NamedTuple):
     name: str
     path: str = ""
     """Empty for a Y column, which the name then names."""
@@ -63,7 +63,7 @@ def holds_results(path: Path) -> bool:
         return False
 
 
-def file_sources(paths: Iterable[str | Path]) -> list[Source]:
+def file_sources(paths: Iterable[str | Path]) -> list[BatchItem]:
     """A folder stands for its files. Names keep as much of their paths as tells them apart."""
     files = [
         file
@@ -72,19 +72,19 @@ def file_sources(paths: Iterable[str | Path]) -> list[Source]:
     ]
     levels = zip(*(file.parent.parts for file in files), strict=False)
     depth = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
-    return [Source(readable(Path(*file.parts[depth:])), str(file)) for file in files]
+    return [BatchItem(readable(Path(*file.parts[depth:])), str(file)) for file in files]
 
 
-def column_sources(dataset: Dataset) -> list[Source]:
+def column_sources(dataset: Dataset) -> list[BatchItem]:
     """The Y columns if there are several, and else every numeric column that could be one."""
     pairs = list(zip(dataset.table.columns, dataset.roles, strict=True))
     if Role.FURTHER_Y in dataset.roles:
-        return [Source(each.name) for each, role in pairs if role in (Role.Y, Role.FURTHER_Y)]
+        return [BatchItem(each.name) for each, role in pairs if role in (Role.Y, Role.FURTHER_Y)]
     free = [each.name for each, role in pairs if role in (Role.Y, Role.NONE) and each.is_numeric]
     sigmas = {sigma for name, sigma in computed.sigma_columns(dataset).items() if name in free}
     used = {name for each in _used(dataset) for name in computed.ancestors_of(dataset, each)}
     used.update(_companions(dataset, sigmas))
-    return [Source(name) for name in free if name not in sigmas | used]
+    return [BatchItem(name) for name in free if name not in sigmas | used]
 
 
 def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
@@ -119,7 +119,7 @@ def on_its_own(dataset: Dataset) -> Dataset:
     return alone.with_figure(setup=unzoomed).with_series(covariance=None)
 
 
-def prepared(setup: Dataset, source: Source) -> Prepared:
+def prepared(setup: Dataset, source: BatchItem) -> Prepared:
     """The data set that fitting this source alone would use. Raises ``InputError``."""
     if not source.path:
         return Prepared(for_column(setup, source.name))
@@ -179,7 +179,7 @@ def _needed(setup: Dataset) -> list[str]:
 
 
 def _on_table(
-    setup: Dataset, source: Source, reading: Reading, index: int, by_position: bool
+    setup: Dataset, source: BatchItem, reading: Reading, index: int, by_position: bool
 ) -> Prepared:
     table, notes = reading.tables[index], []
     in_source = {

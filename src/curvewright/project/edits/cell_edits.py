@@ -36,7 +36,7 @@ _RUN = 4000
 
 
 @dataclass(frozen=True, eq=False)
-class Area:
+class CellRange:
     """Cells of the table. Both are in order, and neither need be contiguous."""
 
     rows: Indices
@@ -116,7 +116,7 @@ def _ranks(texts: Texts, tick: Tick) -> Floats:
     return ranks[codes]
 
 
-def clear_cells(dataset: Dataset, areas: Sequence[Area]) -> Dataset:
+def clear_cells(dataset: Dataset, areas: Sequence[CellRange]) -> Dataset:
     """Computed cells are passed over, unless there are no others."""
     before, columns = dataset, dataset.table.columns
     cells = [(index, area.rows) for area in areas for index in area.columns if len(area.rows)]
@@ -136,7 +136,7 @@ def type_cell(dataset: Dataset, row: int, index: int, text: str, local: str = ".
 
 
 def paste(
-    dataset: Dataset, text: str, area: Area, local: str = ".", tick: Tick = no_tick
+    dataset: Dataset, text: str, area: CellRange, local: str = ".", tick: Tick = no_tick
 ) -> tuple[Dataset, str]:
     """Pastes from the area's first cell on, or fills the area with a single value.
 

@@ -22,7 +22,7 @@ from curvewright.fitting.solvers import GLOBAL_SOLVERS
 from curvewright.models.model import Model, parse_model
 from curvewright.project import error_inputs, inputs, runs
 from curvewright.project.batch import batches
-from curvewright.project.batch.sources import Source as Item
+from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, project_edits, sharing_edits
 from curvewright.project.pages import PageSetup
@@ -306,10 +306,10 @@ def _joint_run(lead: Dataset, shares: Sequence[tuple[Dataset, Run]], is_current:
 def _with_batch(whole: Dataset, batch: _Batch) -> Dataset:
     setup = _converted(batch.setup)
     outcomes: list[FitRecord | str | None] = [_outcome(row, setup) for row in batch.rows]
-    items = [Item(row.name, row.path) for row in batch.rows]
+    items = [BatchItem(row.name, row.path) for row in batch.rows]
     # It kept only the number of those that a stop left untried.
     untried = min(max(batch.total - len(items), 0), 100_000) if items and items[0].path else 0
-    items += [Item(f"untried {number}", f"untried {number}") for number in range(untried)]
+    items += [BatchItem(f"untried {number}", f"untried {number}") for number in range(untried)]
     return (
         batches.with_batch(whole, setup, items, [*outcomes, *[None] * untried]) if items else whole
     )

@@ -1,4 +1,4 @@
-"""The passes over a whole table that showing it takes, done ahead by the thread that made it."""
+"""The points on show. Those of a new table are prepared by the thread that made it."""
 
 from curvewright.data.progress import Tick
 from curvewright.plotting.points import Points
@@ -7,12 +7,12 @@ from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 
 
-class Groundwork:
+class PointsCache:
     def __init__(self) -> None:
         self._shown = Dataset.of(), points_of(Dataset.of())
-        self._laid: tuple[Dataset, Points] | None = None
+        self._prepared: tuple[Dataset, Points] | None = None
 
-    def lay(self, dataset: Dataset, tick: Tick) -> None:
+    def prepare(self, dataset: Dataset, tick: Tick) -> None:
         """On any thread, for a data set that is about to show."""
         for column in inputs.fitted_columns(dataset):
             tick(1)
@@ -23,13 +23,13 @@ class Groundwork:
             tick(1)
             points.extent(axis, log)
         _ = points.counts, inputs.fingerprint(dataset)
-        self._laid = dataset, points
+        self._prepared = dataset, points
 
     def points_of(self, dataset: Dataset) -> Points:
         """The same object for as long as the points are the same."""
         earlier, points = self._shown
         if not same_points(earlier, dataset):
-            laid, self._laid = self._laid, None
-            points = laid[1] if laid and same_points(laid[0], dataset) else points_of(dataset)
+            ready, self._prepared = self._prepared, None
+            points = ready[1] if ready and same_points(ready[0], dataset) else points_of(dataset)
         self._shown = dataset, points
         return points
