@@ -42,7 +42,7 @@ _LONGEST_NAME = 18
 
 def views_of(dataset: Dataset) -> dict[str, str]:
     """The title of each way to plot the data set, by its name. Empty for one X and one Y."""
-    x, further = dataset.columns(Role.X), dataset.columns(Role.FURTHER_Y)
+    x, further = dataset.columns(Role.X), set(dataset.columns(Role.FURTHER_Y))
     y = dataset.column(Role.Y)
     if y is None or not x or (len(x) == 1 and not further):
         return {}

@@ -154,14 +154,8 @@ class Dataset:
     @cached_property
     def _further(self) -> dict[str, int]:
         """The Y of each other member on this table, with that member's index."""
-        own = self.series.named(Role.Y)
-        return {
-            name: index
-            for index, member in enumerate(self.setup.members)
-            if member.series.sheet == self.series.sheet
-            for name in member.series.named(Role.Y)
-            if name not in own
-        }
+        own, places = self.series.named(Role.Y), self.setup.y_places[self.series.sheet]
+        return {name: index for name, index in places.items() if name not in own}
 
     def columns(self, role: Role) -> tuple[Column, ...]:
         """In the table's order."""
@@ -229,9 +223,7 @@ class Dataset:
 
     @property
     def has_further_y(self) -> bool:
-        others = (each.series for each in self.setup.members if each is not self.member)
-        own, y = self.series.sheet, self.series.named(Role.Y)
-        return any(each.sheet == own and each.named(Role.Y) != y for each in others)
+        return len(self.setup.y_places[self.series.sheet]) > len(self.series.named(Role.Y))
 
     @property
     def key(self) -> tuple[str, str]:
@@ -260,14 +252,9 @@ class Dataset:
     @property
     def on_table(self) -> Iterator["Dataset"]:
         """The members of other fits that have the same X and Y."""
-        for place, fit in enumerate(self.project.fits):
-            for index, member in enumerate(() if fit.is_batch else fit.setup.members):
-                series = member.series
-                is_alike = series.sheet == self.series.sheet and all(
-                    series.named(role) == self.series.named(role) for role in (Role.Y, Role.X)
-                )
-                if is_alike and (place, index) != (self.place, self.index):
-                    yield Dataset(self.project, place, index)
+        for places in self.project.members_by_axes.get(self.series.axes, ()):
+            if places != (self.place, self.index):
+                yield Dataset(self.project, *places)
 
     def at(self, place: int, index: int | None = None) -> "Dataset":
         """Another fit's first member, or any member."""

@@ -40,6 +40,7 @@ from curvewright.project.state import (
     ErrorKind,
     FitSetup,
     Member,
+    Project,
 )
 from curvewright.project.table.computed import (
     SIGMA_ROLES,
@@ -53,9 +54,9 @@ _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X
 _correlated: WeakKeyDictionary[Covariance, tuple[object, spec.Points]] = WeakKeyDictionary()
 """The points that each matrix was last used with, since it can take seconds to factor."""
 _members: WeakKeyDictionary[Member, tuple[object, str]] = WeakKeyDictionary()
-_whole_fits: WeakKeyDictionary[FitSetup, tuple[object, tuple[tuple[str, ...], str]]] = (
-    WeakKeyDictionary()
-)
+_whole_fits: WeakKeyDictionary[
+    FitSetup, tuple[object, tuple[tuple[str, ...], str], ref[Project]]
+] = WeakKeyDictionary()
 """Fingerprints, each with what else it depends on."""
 
 
@@ -309,13 +310,18 @@ def shared_of(dataset: Dataset) -> tuple[str, ...]:
 def _of_whole_fit(dataset: Dataset) -> tuple[tuple[str, ...], str]:
     """The shared parameters, and a fingerprint of all the members."""
     setup, project = dataset.setup, dataset.project
+    if (known := _whole_fits.get(setup)) is not None and known[2]() is project:
+        return known[1]  # Each member asks, and must not go through all the others.
     sheets = [ref(project.sheet(each.series.sheet)) for each in setup.members]
-    if (known := _whole_fits.get(setup)) is None or known[0] != sheets:
+    if known is not None and known[0] == sheets:
+        found = known[1]
+    else:
         uses = Counter(name for each in dataset.members for name in ticked(each))
         shared = tuple(name for name in uses if uses[name] > 1)
         stamp = _hash([*shared, *map(_own_fingerprint, dataset.members)]).hexdigest()
-        known = _whole_fits[setup] = sheets, (shared, stamp)
-    return known[1]
+        found = shared, stamp
+    _whole_fits[setup] = sheets, found, ref(project)
+    return found
 
 
 def fingerprint(dataset: Dataset) -> str:

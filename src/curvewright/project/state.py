@@ -234,6 +234,11 @@ class Series:
     def named(self, role: Role) -> list[str]:
         return [name for name, own in self.roles.items() if own == role]
 
+    @cached_property
+    def axes(self) -> tuple[str, ...]:
+        """Equal for series that plot the same columns of one table."""
+        return self.sheet, *self.named(Role.Y), *sorted(self.named(Role.X))
+
 
 @dataclass(frozen=True, eq=False)
 class Member:
@@ -277,6 +282,15 @@ class FitSetup:
     @cached_property
     def places(self) -> Mapping[tuple[str, str], int]:
         return {member.key: place for place, member in enumerate(self.members)}
+
+    @cached_property
+    def y_places(self) -> Mapping[str, Mapping[str, int]]:
+        """By table: the place of the member that has each Y column."""
+        found: dict[str, dict[str, int]] = {}
+        for place, member in enumerate(self.members):
+            of_table = found.setdefault(member.series.sheet, {})
+            of_table.update(dict.fromkeys(member.series.named(Role.Y), place))
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -355,6 +369,15 @@ class Project:
 
     def figure_of(self, sheet_id: str) -> Figure:
         return self._figures[sheet_id]
+
+    @cached_property
+    def members_by_axes(self) -> Mapping[tuple[str, ...], list[tuple[int, int]]]:
+        """The place of each member's fit, and its own in that. A batch has no part in this."""
+        found: dict[tuple[str, ...], list[tuple[int, int]]] = {}
+        for place, fit in enumerate(self.fits):
+            for index, member in enumerate(() if fit.is_batch else fit.setup.members):
+                found.setdefault(member.series.axes, []).append((place, index))
+        return found
 
     @cached_property
     def _sheets(self) -> Mapping[str, Sheet]:

@@ -105,7 +105,7 @@ def model_shown(dataset: Dataset, result: FitResult) -> Model:
 def y_title_of(dataset: Dataset) -> str:
     """Successes are plotted as a share of the trials."""
     errors, y = dataset.errors, dataset.column(Role.Y)
-    has_trials = errors.trials != 1 or Role.TRIALS in dataset.roles
+    has_trials = errors.trials != 1 or dataset.column(Role.TRIALS) is not None
     return y.title + " / trials" * (errors.kind == ErrorKind.BINOMIAL and has_trials) if y else ""
 
 

@@ -121,15 +121,16 @@ class AnalysisView(QWidget):
 
     def _fill_table(self, report: Report, selected: str) -> None:
         self.table.blockSignals(True)
+        # Or each row that goes would have all the others measured again.
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.table.clear()
         self.table.setColumnCount(len(report.headings))
         self.table.setHeaderLabels(list(report.headings))
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.table.header().setStretchLastSection(True)
         self.table.header().setDefaultSectionSize(self.table.header().minimumSectionSize())
-        items = [
-            QTreeWidgetItem(self.table, [f"{cell}{_GAP}" for cell in row]) for row in report.rows
-        ]
+        items = [QTreeWidgetItem([f"{cell}{_GAP}" for cell in row]) for row in report.rows]
+        self.table.addTopLevelItems(items)
         hinted = [(item, hint) for item, hint in zip(items, report.hints, strict=False) if hint]
         for item, hint in hinted:
             item.setIcon(0, icon(Tone.WARNING.icon_name, Tone.WARNING.colour_name))
