@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 import curvewright
 from curvewright.cli.main import main
@@ -12,6 +13,7 @@ from curvewright.project.edits import plot_edits
 from curvewright.project.edits.analysis_edits import asked_of
 from tests.export.test_outputs import words_in
 from tests.gui.test_experiments import choose, results
+from tests.gui.user import LEFT
 from tests.project.test_several_fits import CHARGING, DISCHARGING, T, U
 
 
@@ -50,6 +52,25 @@ def test_both_fits_are_listed_drawn_and_reported(halves, tmp_path):
     words = words_in(tmp_path / "both.html")
     assert CHARGING in words
     assert DISCHARGING in words
+
+
+def test_the_list_leads_to_each_fit_and_the_figure_and_goes_with_the_last_but_one(halves):
+    tree = halves.window.datasets.project_list
+    table = tree.topLevelItem(0)
+    assert [table.child(row).text(0) for row in range(3)] == ["Fit 1", "Fit 2", "Figure…"]
+
+    def click(row):
+        place = tree.visualItemRect(tree.topLevelItem(0).child(row)).center()
+        QTest.mouseClick(tree.viewport(), LEFT, pos=place)
+        halves.wait()
+
+    click(0)
+    assert (halves.dataset.model.formula, tree.currentItem().text(0)) == (CHARGING, "Fit 1")
+    click(2)
+    assert halves.window.export.figures.dialog.isVisible()
+    halves.window.export.figures.dialog.reject()
+    choose(halves, "Remove")
+    halves.wait_until(tree.isHidden)
 
 
 def test_an_edit_of_the_table_refits_the_fit_that_is_not_on_show(halves):

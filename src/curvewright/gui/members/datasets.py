@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QInputDialog, QWidget
 
@@ -38,6 +38,8 @@ _MOST_IN_MENU = 14
 
 
 class DatasetsController(QObject):
+    figure_wanted = Signal()
+
     def __init__(
         self,
         store: Store,
@@ -222,7 +224,11 @@ class DatasetsController(QObject):
     def _make_tab(self) -> None:
         from curvewright.gui.members.datasets_tab import DatasetsTabController
         from curvewright.gui.members.datasets_view import DatasetsView
+        from curvewright.gui.members.project_list import ProjectList
 
+        self.project_list = ProjectList(self._store, self._workspace.data_panel)
+        self.project_list.figure_wanted.connect(self.figure_wanted)
+        self._workspace.data_panel.put_on_top(self.project_list)
         self.view = DatasetsView(self._window)
         self._tab = DatasetsTabController(self._store, self._others, self.view, self)
         self._tab.told.connect(self._workspace.data_panel.task_bar.notice.show_message)

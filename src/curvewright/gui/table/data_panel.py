@@ -32,8 +32,12 @@ class DataPanel(QWidget):
         self.task_bar = TaskBar(self, narrow=True)
         self._heading = hbox(self.title, grow=[0], spacing=0)
         parts = self._heading, self.grid, self.task_bar, self.summary
-        self.setLayout(vbox(*parts, grow=[1], margins=(6, 2, 2, 4), spacing=3))
+        self._column = vbox(*parts, grow=[1], margins=(6, 2, 2, 4), spacing=3)
+        self.setLayout(self._column)
         self._offer_menus()
+
+    def put_on_top(self, widget: QWidget) -> None:
+        self._column.insertWidget(0, widget)
 
     def sizeHint(self) -> QSize:
         return QSize(300, 500)
