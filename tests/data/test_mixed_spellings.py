@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from curvewright.data.reading import ReadOptions, read_text
+from curvewright.data.options import ReadOptions
+from curvewright.data.reading import read_text
 
 
 def read(cells, separator=";", **options):

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from curvewright.data import limits
-from curvewright.data.reading import ReadOptions, read_file, read_tables, read_text
+from curvewright.data.options import ReadOptions
+from curvewright.data.reading import read_file, read_tables, read_text
 from curvewright.errors import Cancelled, InputError
 
 GAP = np.nan
@@ -287,8 +288,14 @@ def test_a_column_with_a_few_numbers_is_kept(header, empty):
 
 def test_cancel(long_file):
     fractions = []
+
+    def progress(fraction):
+        fractions.append(fraction)
+        if len(fractions) > 3:
+            raise Cancelled
+
     with pytest.raises(Cancelled):
-        read_file(long_file, progress=fractions.append, cancelled=lambda: len(fractions) > 3)
+        read_file(long_file, progress=progress)
     assert fractions[-1] < 0.5
 
 

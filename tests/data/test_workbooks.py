@@ -91,8 +91,11 @@ def test_pages_side_by_side_are_tables_of_their_own(saved):
 
 
 def test_cancel(saved):
+    def stop(_):
+        raise Cancelled
+
     with pytest.raises(Cancelled):
-        read_file(saved([[1, 2], [3, 4]]), cancelled=lambda: True)
+        read_file(saved([[1, 2], [3, 4]]), progress=stop)
 
 
 def test_a_sheet_with_a_cell_far_away_is_refused(tmp_path):

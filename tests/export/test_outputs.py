@@ -21,7 +21,8 @@ import curvewright
 from curvewright.analysis.settings import Analysis, AnalysisSetup, Definition
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.cli.main import main
-from curvewright.data.reading import ReadOptions, read_file
+from curvewright.data.options import ReadOptions
+from curvewright.data.reading import read_file
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.models.language.typeset import name_to_latex

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import curvewright
+from curvewright.gui.model.basis_dialog import BasisDialog
 from curvewright.plotting import style
 from curvewright.plotting.chart import Curve, Image, Scatter
 from curvewright.plotting.layout.marks import Fill
@@ -94,7 +95,7 @@ def test_a_fourier_series_and_a_basis_of_ones_own(user):
     step(user, user.panel.degree)
     assert (user.dataset.model.entry, len(user.result.values)) == ("fourier4", 9)
     user.menu("Model", "Your Own Basis…")
-    dialog = user.window.regression.basis_dialog
+    dialog = user.window.findChild(BasisDialog)
     user.type(dialog.functions, "x, k x^2", enter=False)
     assert not dialog.ok_button.isEnabled()
     user.type(dialog.functions, "x, x^2 + x^3", enter=False)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from curvewright.models.language.parser import MAX_NESTING
+from curvewright.models.language.grammar import MAX_NESTING
 from curvewright.models.language.tokens import MAX_LENGTH, FormulaError
 from curvewright.models.language.typeset import model_to_text
 from curvewright.models.model import parse_model

@@ -116,7 +116,7 @@ def settings_from(
     return {
         "start": _by_parameter("start", start, float, "1.5"),
         "fixed": _by_parameter("fixed", fixed, float, "1.5"),
-        "limits": _by_parameter("limits", limits, _interval, "(0, None)"),
+        "limits": _by_parameter("limits", limits, interval_from, "(0, None)"),
         "ties": _by_parameter("ties", ties, _text, '"2*b"'),
         "constraints": _by_parameter("constraints", constraints, _measurement, "(9.81, 0.02)"),
     }
@@ -142,7 +142,7 @@ def _text(given: Any) -> str:
     return given
 
 
-def _interval(given: Any) -> tuple[float, float]:
+def interval_from(given: Any) -> tuple[float, float]:
     low, high = given
     return -math.inf if low is None else float(low), math.inf if high is None else float(high)
 

@@ -23,7 +23,7 @@ from curvewright.api.arguments import (
 )
 from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
-from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.result import FitError, FitResult, about_member
 from curvewright.fitting.run import run, run_fit
 from curvewright.fitting.spec import FitSpec, request_of, resolve
 from curvewright.models import catalogue
@@ -164,10 +164,8 @@ def fit(
         "bin_width": given.get("bin_width", bin_width_of(x)),
     }
     for name, own in sigma_of_each(sigma, list(outputs)).items():
-        try:
+        with about_member(name):
             members.append(member_from(given | {"y": outputs[name], "sigma": own}, name, name))
-        except FitError as error:
-            raise error.about(name) from error
     requests = resolve(FitSpec(detached(members), (), method_from(given)))
     results = run(requests)
     if folds is not None:

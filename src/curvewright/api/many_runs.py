@@ -1,6 +1,5 @@
 """``curvewright.fit_global`` and ``curvewright.fit_files``: many data sets, together or apart."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike
@@ -13,7 +12,7 @@ from curvewright.data.options import ReadOptions
 from curvewright.errors import InputError
 from curvewright.fitting.member_results import GlobalResult
 from curvewright.fitting.request import UNLIMITED, check_parameter_name
-from curvewright.fitting.result import FitError
+from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.run import run
 from curvewright.fitting.solvers import check_solver
 from curvewright.fitting.spec import FitSpec, ParameterSpec, resolve
@@ -58,12 +57,10 @@ def fit_global(
     numbered = ((f"data set {number}", each) for number, each in enumerate(datasets, 1))
     members, methods = [], []
     for name, given in datasets.items() if isinstance(datasets, Mapping) else numbered:
-        try:
+        with about_member(str(name)):
             merged = _merged({"model": model, **options}, given)
             members.append(arguments.member_from(merged, str(name)))
             methods.append(arguments.method_from(merged))
-        except FitError as error:
-            raise error.about(str(name)) from error
     names = (shared,) if isinstance(shared, str) else tuple(shared)
     requests = resolve(FitSpec(arguments.detached(members), names, *methods[:1]))
     return analysable(requests, run(requests, together=True))
@@ -112,15 +109,13 @@ def fit_files(
     for name in {*values, *settings.limits}:
         ends = settings.limits.get(name, UNLIMITED)
         parameters[name] = Parameter(values.get(name), name in settings.fixed, *ends)
-    low, high = fit_range or (None, None)
-    within = (-math.inf if low is None else float(low), math.inf if high is None else float(high))
     prepare = partial(
         _prepared,
         ModelSetup(arguments.formula_from(model), parameters=parameters, solver=solver),
         [x] if isinstance(x, str) else list(x),
         [] if y is None else [y],
         None if sigma is None else str(sigma),
-        within if fit_range else None,
+        arguments.interval_from(fit_range) if fit_range else None,
     )
     found = sources.file_sources(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
     rows = dict(fit_each(prepare, found, workers))

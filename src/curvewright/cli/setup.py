@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from curvewright.cli import regression, uncertainties, values
-from curvewright.data.reading import ReadOptions
+from curvewright.data.options import ReadOptions
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FITTED, check_parameter_name

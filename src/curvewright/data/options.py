@@ -67,7 +67,7 @@ class Reading:
 
     tables: tuple[Table, ...]
     options: ReadOptions
-    doubt: str | None = None
+    doubt: str | None
     """Set where the file can be read in two ways: names the line, the value and the choice."""
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[Skipped, ...]
     """One for each table."""

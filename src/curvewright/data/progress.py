@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from curvewright.errors import Cancelled
 from curvewright.pacing import let_others_run
 
 Tick = Callable[[float], None]
@@ -12,14 +11,12 @@ Tick = Callable[[float], None]
 _SMALLEST_STEP = 0.005
 
 
-def ticker(progress: Callable[[float], None] | None, cancelled: Callable[[], bool] | None) -> Tick:
+def ticker(progress: Callable[[float], None] | None) -> Tick:
     """The tick of a whole job. What it reports never goes backwards."""
     reported = 0.0
 
     def tick(fraction: float) -> None:
         nonlocal reported
-        if cancelled is not None and cancelled():
-            raise Cancelled
         if progress is not None and reported < min(reported + _SMALLEST_STEP, 1) <= fraction:
             reported = fraction
             progress(fraction)

@@ -7,13 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions, Skipped
+from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions
 from curvewright.data.progress import ticker
 from curvewright.data.table import Column, Table, first_free
 from curvewright.errors import InputError
 from curvewright.files import explaining_failure, readable
-
-__all__ = ["ReadOptions", "Reading", "Skipped", "read_file", "read_tables", "read_text"]
 
 _FIND_ALL = ReadOptions()
 
@@ -41,14 +39,13 @@ def read_file(
     path: str | PathLike[str],
     options: ReadOptions = _FIND_ALL,
     progress: Callable[[float], None] | None = None,
-    cancelled: Callable[[], bool] | None = None,
 ) -> Reading:
-    """Read a text file or a spreadsheet. Raises ``Cancelled`` once ``cancelled()`` is true."""
+    """Read a text file or a spreadsheet. ``progress`` may raise ``Cancelled`` to stop it."""
     from curvewright.data.finding.sources import read_path  # The window shows sooner without.
 
     _check(options)
     path = Path(path)
-    tick = ticker(progress, cancelled)
+    tick = ticker(progress)
     with explaining_failure("read", path):
         try:
             reading = read_path(path, options, tick)
@@ -67,7 +64,7 @@ def read_text(
     from curvewright.data.finding.sources import read_pasted
 
     _check(options)
-    reading = read_pasted(text, options, ticker(progress, None))
+    reading = read_pasted(text, options, ticker(progress))
     return replace(reading, tables=_named(list(reading.tables), "Pasted data"))
 
 

@@ -1,7 +1,8 @@
 """What a fit found, how far it can be trusted, and what to do if it cannot."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -88,14 +89,21 @@ class FitError(InputError):
         super().__init__(message)
         self.remedy = remedy
         self.rows = rows
-        self.member: str | None = None
-        """Which of a fit's several members the rows and the remedy belong to."""
 
-    def about(self, member: str, is_watched: bool = True) -> "FitError":
-        """Rows and remedies mean something only in a member that is on show."""
-        named = FitError(f"{member}: {self}", *((self.remedy, self.rows) if is_watched else ()))
-        named.member = member
-        return named
+
+@contextmanager
+def about_member(name: str, *, is_only: bool = False, is_watched: bool = True) -> Iterator[None]:
+    """Puts the name before any ``FitError``, unless the fit has no other member.
+
+    Its rows and its remedy mean something only in a member that is on show.
+    """
+    try:
+        yield
+    except FitError as error:
+        if is_only:
+            raise
+        details = (error.remedy, error.rows) if is_watched else ()
+        raise FitError(f"{name}: {error}", *details) from error
 
 
 @dataclass(frozen=True)

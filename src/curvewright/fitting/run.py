@@ -19,12 +19,7 @@ from curvewright.fitting.penalised.fit import penalised_result
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reporting import bare_result, judged_result
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import (
-    Alternative,
-    FitError,
-    FitResult,
-    Status,
-)
+from curvewright.fitting.result import Alternative, FitError, FitResult, Status, about_member
 from curvewright.fitting.solvers import AUTOMATIC, check_solver, linear
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.extreme_data import check_doubtful
@@ -66,12 +61,8 @@ def run(
                 )
     results = {}
     for index, (name, request) in enumerate(requests.items()):
-        try:
+        with about_member(name, is_only=len(each) == 1):
             results[name] = run_fit(request, progress if index == watched else None, cancelled)
-        except FitError as error:
-            if len(each) == 1:
-                raise
-            raise error.about(name) from error
     return FitResults.of(results)
 
 

@@ -1,4 +1,4 @@
-"""A fit as plain data. The window, the command line and Python each build one, and no more."""
+"""A fit as plain data. Each member becomes a request here, whoever has described it."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ from curvewright.arrays import Floats, Mask
 from curvewright.fitting import holdout
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
-from curvewright.fitting.result import FitError
+from curvewright.fitting.result import FitError, about_member
 from curvewright.models import catalogue
 from curvewright.models.model import Model
 from curvewright.models.units.conversions import NO_UNITS, Units
@@ -98,12 +98,8 @@ def resolve(spec: FitSpec) -> dict[str, FitRequest]:
     for member in spec.members:
         if member.name in requests:
             raise FitError(f"Two data sets are called “{member.name}”. Rename one of them.")
-        try:
+        with about_member(member.name, is_only=len(spec.members) == 1):
             requests[member.name] = request_of(member, spec.shared, spec.method)
-        except FitError as error:
-            if len(spec.members) == 1:
-                raise
-            raise error.about(member.name) from error
     formulas = {member.name: member.formula for member in spec.members}
     return in_one_basis(requests, formulas) if spec.shared else requests
 

@@ -155,8 +155,8 @@ class Points:
         found = positions < len(self)
         return self.subset(positions[found][self.rows[positions[found]] == rows[found]])
 
-    def with_heights(self, y: Floats, sigma: Floats | None = None) -> "Points":
-        return replace(self, y=y, sigma=sigma, sigma_x=None, middle=None, law=None)
+    def with_heights(self, y: Floats) -> "Points":
+        return replace(self, y=y, sigma=None, sigma_x=None, middle=None, law=None)
 
     def across(self, scale: Scale) -> Floats:
         """The pixel of each x. An infinite x sits at the edge, as its model value can be finite."""

@@ -341,7 +341,7 @@ class Dataset:
         return self if fits == self.project.fits else self.with_project(fits=fits)
 
     def with_roles(self, roles: Sequence[Role]) -> "Dataset":
-        """One for each column. A further Y is a member, which ``member_edits`` add and remove."""
+        """One for each column. A further Y is a member, which ``with_further_y`` adds."""
         pairs = zip(self.table.columns, roles, strict=True)
         own = {c.name: role for c, role in pairs if role not in (Role.NONE, Role.FURTHER_Y)}
         if own == self.series.roles:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from curvewright.data.table import Role
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
-from curvewright.fitting.result import FitError, FitResult, Status
+from curvewright.fitting.result import FitError, FitResult, Status, about_member
 from curvewright.fitting.run import run as run_members
 from curvewright.fitting.spec import in_one_basis
 from curvewright.project import inputs
@@ -55,14 +55,10 @@ def fitted(
     """Of all its fit's members. ``progress`` follows this one. Raises ``InputError``."""
     members, requests = named_members(dataset), {}
     for name, member in members.items():
-        try:
+        with about_member(name, is_only=len(members) == 1, is_watched=member is dataset):
             request = inputs.request_of(member)
             requests[name] = replace(request, solver=solver or member.model.solver)
             _check_x_errors(member, dataset)
-        except FitError as error:
-            if len(members) == 1:
-                raise
-            raise error.about(name, member is dataset) from error
     if shared := inputs.shared_of(dataset):
         _check_units(members, shared)
         requests = in_one_basis(requests, {n: it.model.formula for n, it in members.items()})
@@ -112,8 +108,8 @@ def with_run(dataset: Dataset, run: Run) -> Dataset:
     if earlier and _only_alpha_moved(earlier[-1], run):
         earlier = earlier[:-1]
     runs = latest((*earlier, run))
-    started = as_run(dataset, run)
-    is_untouched = started is None or _guess(started) == _guess(dataset)
+    before, now = (as_run(dataset, run) or dataset).model, dataset.model
+    is_untouched = before.guess(before.parameters) == now.guess(now.parameters)
     return with_sliders_moved(dataset.with_fit(runs=runs, shown=len(runs) - 1), is_untouched)
 
 
@@ -132,10 +128,6 @@ def with_fewer_runs(dataset: Dataset, count: int) -> Dataset:
         return replace(fit, runs=kept, shown=kept.index(fit.run) if fit.run else None)
 
     return dataset.with_project(fits=tuple(map(trimmed, dataset.project.fits)))
-
-
-def _guess(dataset: Dataset) -> dict[str, float]:
-    return {n: it.value for n, it in dataset.model.parameters.items() if it.value is not None}
 
 
 def with_sliders_moved(dataset: Dataset, overrule: bool = True) -> Dataset:

@@ -5,7 +5,7 @@ column goes by its name.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -59,6 +59,10 @@ class ModelSetup:
 
     def parameter(self, name: str) -> Parameter:
         return self.parameters.get(name, Parameter())
+
+    def guess(self, names: Iterable[str]) -> dict[str, float]:
+        """The values of those of these parameters whose sliders have been set."""
+        return {name: it for name in names if (it := self.parameter(name).value) is not None}
 
 
 class ErrorKind(StrEnum):

@@ -19,7 +19,7 @@ from curvewright.fitting.noise.settling import settled
 from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_among
-from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.result import FitError, FitResult, about_member
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, check_solver
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.poor_start import with_start_blamed
@@ -145,10 +145,8 @@ def _guesses(members: Sequence[MemberProblem], watched: int) -> list[Floats]:
 
 
 def _guess(member: MemberProblem, problem: Problem, is_watched: bool) -> Floats:
-    try:
+    with about_member(member.name, is_watched=is_watched):
         guess = completed_guess(problem)
         if problem is not member.problem and problem.value(guess) == math.inf:
             require_finite(problem, guess, NOT_FINITE_AT_START)
-    except FitError as error:
-        raise error.about(member.name, is_watched) from error
     return guess

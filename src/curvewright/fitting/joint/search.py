@@ -16,7 +16,7 @@ from curvewright.fitting.joint import candidates
 from curvewright.fitting.joint.cost import ROUGH, JointProblem
 from curvewright.fitting.joint.members import MemberProblem
 from curvewright.fitting.monitor import Monitor
-from curvewright.fitting.result import FitError
+from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 _SCOUTS = 6
@@ -135,10 +135,9 @@ class JointSearch:
         return best
 
     def _alone(self, member: MemberProblem) -> Floats:
-        try:
+        is_watched = member is self._members[self._watched]
+        with about_member(member.name, is_watched=is_watched):
             return search.estimate(member.problem) if len(member.own) else np.empty(0)
-        except FitError as error:
-            raise error.about(member.name, member is self._members[self._watched]) from error
 
     def _nowhere_finite(self) -> FitError:
         for member in self._members:

@@ -13,12 +13,12 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui.clipboard import copy_text
-from curvewright.gui.plot.readout import placeholder, readout_list
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import Part, as_a_panel, hbox, holding, over_footer, vbox
 from curvewright.gui.widgets.notice import Notice, Tone
 from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
+from curvewright.gui.widgets.readout import placeholder, readout_list
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.reports.analysis_reports import Report
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
 from curvewright.gui.plot.painting import SWATCH, swatch
-from curvewright.gui.plot.readout import readout_list, selected_row
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer
 from curvewright.gui.widgets.plain import bold, mute, plain_label, plain_tip
+from curvewright.gui.widgets.readout import readout_list, selected_row
 from curvewright.plotting.style import Style
 
 _HEADINGS = {

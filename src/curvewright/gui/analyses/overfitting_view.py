@@ -12,11 +12,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from curvewright.gui.plot.readout import placeholder
 from curvewright.gui.widgets.actions import action_button
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.layouts import as_a_panel, hbox, holding, vbox
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label
+from curvewright.gui.widgets.readout import placeholder
 from curvewright.gui.widgets.spinner import Spinner
 from curvewright.plotting.chart import Chart
 from curvewright.project.state import HoldOut
@@ -45,7 +45,7 @@ class OverfittingView(QWidget):
         self.seed.setPrefix("Seed ")
         self.seed.setToolTip("Another seed draws other points, and other folds")
         self.held_errors, self.fold_errors = self._cells("Held out"), self._cells("Folds")
-        self.note = mute(ElidedLabel(self, meek=True))
+        self.note = mute(ElidedLabel(self, takes_rest=True))
         self.stop_button = QPushButton("Stop", self)
         self.use_button = QPushButton(self)
         self.chart_view, self.placeholder = (

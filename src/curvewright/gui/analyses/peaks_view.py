@@ -11,12 +11,12 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui.plot.painting import swatch
-from curvewright.gui.plot.readout import readout_list, selected_row
 from curvewright.gui.widgets.actions import action_button, menu_of
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.plain import ElidedLabel, mute
+from curvewright.gui.widgets.readout import readout_list, selected_row
 from curvewright.plotting.style import component_style
 
 _FIND_TIP = (

@@ -31,15 +31,15 @@ from curvewright.project.table.reloading import with_model_of
 _MOST_TOLD = 3
 
 
-class _Haul(NamedTuple):
+class _Loaded(NamedTuple):
     datasets: list[Dataset]
     refusals: list[str]
     notes: list[str]
     ambiguous: list[Path]
 
 
-def _read_all(paths: Sequence[Path], tick: Tick) -> _Haul:
-    haul = _Haul([], [], [], [])
+def _read_all(paths: Sequence[Path], tick: Tick) -> _Loaded:
+    loaded = _Loaded([], [], [], [])
     found = sorted(sources.file_sources(paths), key=lambda each: natural_order(each.name))
     for index, (name, place) in enumerate(found):
         path = Path(place)
@@ -50,21 +50,21 @@ def _read_all(paths: Sequence[Path], tick: Tick) -> _Haul:
                 path, progress=part(tick, index / len(found), (index + 1) / len(found))
             )
         except InputError as error:
-            haul.refusals.append(str(error))
+            loaded.refusals.append(str(error))
             continue
         if reading.doubt:
-            haul.ambiguous.append(path)
+            loaded.ambiguous.append(path)
             continue
         dataset = dataset_in(path, reading, 0, ReadOptions())
-        haul.datasets.append(
+        loaded.datasets.append(
             dataset if name == readable(path.name) else dataset.with_sheet(name=name)
         )
-        if len(reading.tables) > 1 or (reading.skipped and reading.skipped[0].unread_count):
-            haul.notes.append(f"{name}: {skipped_note(reading, 0)}")
-    return haul
+        if len(reading.tables) > 1 or reading.skipped[0].unread_count:
+            loaded.notes.append(f"{name}: {skipped_note(reading, 0)}")
+    return loaded
 
 
-def _other_tables(active: Dataset, tick: Tick) -> _Haul:
+def _other_tables(active: Dataset, tick: Tick) -> _Loaded:
     path = Path(active.source.path)
     reading = read_file(path, active.source.options, progress=tick)
     present = {
@@ -72,12 +72,12 @@ def _other_tables(active: Dataset, tick: Tick) -> _Haul:
     }
     missing = [index for index in range(len(reading.tables)) if index not in present]
     if reading.doubt:
-        return _Haul([], [], [], [path])
+        return _Loaded([], [], [], [path])
     found = [dataset_in(path, reading, index, active.source.options) for index in missing]
-    return _Haul(found, [], [] if found else [f"{path.name} has no other table."], [])
+    return _Loaded(found, [], [] if found else [f"{path.name} has no other table."], [])
 
 
-def _each_column(dataset: Dataset, tick: Tick) -> _Haul:
+def _each_column(dataset: Dataset, tick: Tick) -> _Loaded:
     names = [each.name for each in sources.column_sources(dataset)]
     if len(names) < 2:
         raise InputError(f"{dataset.name} has only one column that could be Y.")
@@ -85,7 +85,7 @@ def _each_column(dataset: Dataset, tick: Tick) -> _Haul:
     for index, name in enumerate(names):
         tick(index / len(names))
         found.append(sources.for_column(alone, name))
-    return _Haul(found, [], [], [])
+    return _Loaded(found, [], [], [])
 
 
 class Adding(QObject):
@@ -143,21 +143,21 @@ class Adding(QObject):
             recent.remember(Path(path))
         self.added.emit(count)
 
-    def _load(self, work: Callable[[Tick], _Haul], take: Callable[[list[Dataset]], None]) -> None:
-        def done(haul: _Haul) -> None:
-            if haul.datasets:
-                take(haul.datasets)
-            self._report(haul)
+    def _load(self, work: Callable[[Tick], _Loaded], take: Callable[[list[Dataset]], None]) -> None:
+        def done(loaded: _Loaded) -> None:
+            if loaded.datasets:
+                take(loaded.datasets)
+            self._report(loaded)
 
         self._files.load("the data", work, done)
 
-    def _report(self, haul: _Haul) -> None:
-        notice, ambiguous = self._files.notice_bar.notice, haul.ambiguous
-        if len(ambiguous) == 1 and not haul.datasets and not haul.refusals:
+    def _report(self, loaded: _Loaded) -> None:
+        notice, ambiguous = self._files.notice_bar.notice, loaded.ambiguous
+        if len(ambiguous) == 1 and not loaded.datasets and not loaded.refusals:
             self._preview(ambiguous)
             return
-        problems = [*haul.refusals, *(f"{p.name} can be read in two ways." for p in ambiguous)]
-        lines = [*problems, *haul.notes]
+        problems = [*loaded.refusals, *(f"{p.name} can be read in two ways." for p in ambiguous)]
+        lines = [*problems, *loaded.notes]
         if len(lines) > _MOST_TOLD:
             lines[_MOST_TOLD:] = [f"There is more to say about {len(lines) - _MOST_TOLD:,} others."]
         if problems:

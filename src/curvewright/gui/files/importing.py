@@ -22,13 +22,9 @@ Read = Callable[[ReadOptions, Tick], Reading]
 _AUTOMATIC = ReadOptions()
 
 
-def _skipped(reading: Reading, index: int) -> Skipped:
-    return reading.skipped[index] if reading.skipped else Skipped()
-
-
 def skipped_note(reading: Reading, index: int) -> str:
     """What of the file is not in this table, or nothing if that is only comments."""
-    skipped, notes = _skipped(reading, index), []
+    skipped, notes = reading.skipped[index], []
     if len(reading.tables) > 1:
         notes.append(f"This is one of {len(reading.tables)} tables.")
     elif skipped.count > skipped.comment_count:
@@ -104,7 +100,7 @@ class ImportPreview(QObject):
         if self.dialog is not None and self._reading is not None:
             self._index = index
             dataset = dataset_from(self._reading.tables[index], "")
-            self.dialog.set_table(dataset, _skipped(self._reading, index))
+            self.dialog.set_table(dataset, self._reading.skipped[index])
 
     def _show_refusal(self, error: InputError) -> None:
         assert self.dialog is not None

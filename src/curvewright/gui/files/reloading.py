@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from curvewright.data.reading import Reading
+from curvewright.data.options import Reading
 from curvewright.gui.files.importing import skipped_note
 from curvewright.gui.files.opening import FilesController, read_ahead
 from curvewright.gui.store import Store

@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 
 from curvewright.gui.members.rows_table import RowsTable
 from curvewright.gui.plot.plot_canvas import PlotCanvas
-from curvewright.gui.plot.readout import placeholder
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import ElidedLabel, mute
+from curvewright.gui.widgets.readout import placeholder
 
 
 class BatchDialog(QDialog):
@@ -27,7 +27,10 @@ class BatchDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Batch — Curvewright")
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
-        self.setup, self.tally = ElidedLabel(self, meek=True), mute(ElidedLabel(self, meek=True))
+        self.setup, self.tally = (
+            ElidedLabel(self, takes_rest=True),
+            mute(ElidedLabel(self, takes_rest=True)),
+        )
         self.folder_button = self._button("A Folder…", "Fit every data file in a folder")
         self.files_button = self._button("Files…", "Choose the files to fit")
         self.columns_button = self._button("Y Columns", "")
@@ -75,7 +78,7 @@ class BatchDialog(QDialog):
         self.open_button = self._button(
             "Open It", "Add this one to the project as a data set, to look closer or to export it"
         )
-        self.shown_name = ElidedLabel(self, meek=True)
+        self.shown_name = ElidedLabel(self, takes_rest=True)
         heading = hbox(self.shown_name, self.open_button, grow=[0])
         side.setLayout(vbox(heading, self.verdict, self.pages, grow=[2], margins=(4, 0, 0, 0)))
         return side

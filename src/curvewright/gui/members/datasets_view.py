@@ -11,7 +11,7 @@ class DatasetsView(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.table = RowsTable("Data set", self)
-        self.hint = mute(ElidedLabel(self, meek=True))
+        self.hint = mute(ElidedLabel(self, takes_rest=True))
         self.all_button = QPushButton("Fit All", self)
         self.all_button.setToolTip("Fit every data set. Those that have no model yet get this one.")
         self.results_button = QPushButton("Plot the Values", self)

@@ -106,9 +106,7 @@ class CatalogueController(QObject):
         except InputError as error:
             self.picker.notice.show_message(f"Mend the formula first. {error}", Tone.BAD)
             return
-        values = {name: dataset.model.parameter(name).value for name in model.parameters}
-        example = {name: value for name, value in values.items() if value is not None}
-        self._keep(title, model, example, _x_range(dataset))
+        self._keep(title, model, dataset.model.guess(model.parameters), _x_range(dataset))
 
     def _keep(self, title: str, model: Model, example: dict[str, float], x_range: _Range) -> None:
         earlier = catalogue.saved()

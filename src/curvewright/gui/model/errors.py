@@ -8,7 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from curvewright.data.reading import Reading, read_file, read_text
+from curvewright.data.options import Reading
+from curvewright.data.reading import read_file, read_text
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.combinations import Option

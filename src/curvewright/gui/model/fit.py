@@ -52,7 +52,7 @@ class FitController(QObject):
     def __init__(self, store: Store, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
-        self._engine, self._scout = Engine(self), Engine(self)
+        self._engine, self._background_search = Engine(self), Engine(self)
         self._fingerprint = self._state = ""
         """Of the member on show, and of all the members of its fit."""
         self._applying = self._streamed = False
@@ -116,7 +116,7 @@ class FitController(QObject):
         if self.refit_action.isChecked() and self._fingerprint:
             self._start(own_step=False, solver="lm")
         else:
-            self._scout.drop()
+            self._background_search.drop()
             self._prepare(lambda: None)
 
     def accept_better(self) -> None:
@@ -145,7 +145,7 @@ class FitController(QObject):
             unset = _lacks_values(dataset) and not (self.running and _lacks_values(change.before))
             if moved or restored:
                 self._engine.drop()
-                self._scout.drop()
+                self._background_search.drop()
             if self._may_refit(change) and (unset or (moved and not inputs.is_current(dataset))):
                 self._start(own_step=False)
             elif not self.running and (moved or unset or self.refusal):
@@ -193,7 +193,7 @@ class FitController(QObject):
             self._begin()
 
     def _launch(self, solver: str, own_step: bool) -> None:
-        self._scout.drop()
+        self._background_search.drop()
         dataset = self._store.dataset
         self._engine.submit(
             lambda channel: runs.fitted(dataset, solver, channel.report, channel.cancelled),
@@ -236,9 +236,9 @@ class FitController(QObject):
         self.changed.emit()
 
     def _finish(self, own_step: bool, run: Run) -> None:
-        door = partial(self._store.edit, "Fit") if own_step else self._store.amend
+        apply = partial(self._store.edit, "Fit") if own_step else self._store.amend
         with self._without_refit():
-            door(lambda dataset: runs.with_run(dataset, run))
+            apply(lambda dataset: runs.with_run(dataset, run))
         dataset = self._store.dataset
         if (record := dataset.record) is None or (result := record.result).joint:
             return
@@ -252,4 +252,4 @@ class FitController(QObject):
             self._better = (record, better) if better else None
             self.changed.emit()
 
-        self._scout.submit(search, found)
+        self._background_search.submit(search, found)

@@ -75,7 +75,7 @@ class ParameterRow(QWidget):
         self.shared: QCheckBox | None = None
         title, self.outcome = ElidedLabel(self, name), ElidedLabel(self)
         title.setFont(bold(title.font()))
-        self.meaning = mute(ElidedLabel(self, meek=True))
+        self.meaning = mute(ElidedLabel(self, takes_rest=True))
         self.slider = ValueSlider(self)
         self.slider.setAccessibleName(f"Slider of {name}")
         self.field = NumberField(self, f"Value of {name}", check=self._check_value)

@@ -18,7 +18,6 @@ from curvewright.gui.model.model_panel import ModelPanel
 from curvewright.gui.model.parameter_list import ParameterDisplay
 from curvewright.gui.store import Change, Store
 from curvewright.gui.widgets.actions import command
-from curvewright.models.model import Model
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import error_edits, fit_edits
@@ -31,8 +30,8 @@ _DIGITS, _MOST_DIGITS = 6, 15
 
 
 @dataclass(frozen=True, eq=False)
-class _Survey:
-    """What takes a pass over the data, and so is worked out on a thread."""
+class _GuessCheck:
+    """The cost of the guess and the sliders' spans, which take a pass over the data."""
 
     dataset: Dataset
     cost_name: str
@@ -45,19 +44,13 @@ def _same_points(first: Dataset, second: Dataset) -> bool:
     return all(getattr(first, part) is getattr(second, part) for part in parts)
 
 
-def _guess(dataset: Dataset, model: Model) -> dict[str, float] | None:
-    values = {name: dataset.model.parameter(name).value for name in model.parameters}
-    known = {name: value for name, value in values.items() if value is not None}
-    return known if len(known) == len(values) else None
-
-
-def _surveyed(dataset: Dataset, with_spans: bool, channel: Channel) -> _Survey | None:
+def _checked_guess(dataset: Dataset, with_spans: bool, channel: Channel) -> _GuessCheck | None:
     try:
         request = inputs.request_of(dataset)
     except InputError:
         return None
     model, data = request.model, request.data
-    if (values := _guess(dataset, model)) is None:
+    if len(values := dataset.model.guess(model.parameters)) < len(model.parameters):
         return None
     spans = {}
     channel.checkpoint()
@@ -65,7 +58,7 @@ def _surveyed(dataset: Dataset, with_spans: bool, channel: Channel) -> _Survey |
         limits = dataset.model.parameter(name)
         spans[name] = max(low, limits.low), min(high, limits.high)
     cost = request.cost_name if data.has_uncertainties or request.loss else "Σ residuals²"
-    return _Survey(dataset, cost, run.chi2_at(request, values), spans)
+    return _GuessCheck(dataset, cost, run.chi2_at(request, values), spans)
 
 
 def _outcome(name: str, parameter: Parameter, result: FitResult | None, unit: str) -> str:
@@ -97,14 +90,14 @@ class ParametersController(QObject):
         super().__init__(parent)
         self._store, self._fit, self._panel = store, fit, panel
         self._engine = Engine(self)
-        self._survey: _Survey | None = None
+        self._check: _GuessCheck | None = None
         self._outdated = False
         self._meanings: Mapping[str, str] = {}
         tip = "Set the sliders that are not locked from the data"
         self.estimate_action = command(self, "Estimate the &Guess Again", self._estimate, tip=tip)
         rows = panel.parameters
         rows.value_set.connect(self._set_value)
-        rows.released.connect(self._request_survey)
+        rows.released.connect(self._check_guess)
         rows.lock_set.connect(self._set_lock)
         rows.limits_set.connect(self._set_limits)
         rows.unit_set.connect(self._set_unit)
@@ -154,7 +147,7 @@ class ParametersController(QObject):
             self._meanings = entry.meanings if entry else {}
         self._show_rows(after)
         self._show_goodness()
-        self._request_survey()
+        self._check_guess()
 
     def _show_rows(self, dataset: Dataset) -> None:
         rows = self._panel.parameters
@@ -176,36 +169,38 @@ class ParametersController(QObject):
             displays.append(ParameterDisplay(name, each, unit, meaning, outcome, digits))
         self._panel.show_parameters(displays)
 
-    def _request_survey(self) -> None:
-        """A survey under way is left to finish: superseding it at every step of a drag over many
+    def _check_guess(self) -> None:
+        """A check under way is left to finish: superseding it at every step of a drag over many
         points would mean that none ever did.
         """
         self._outdated = self._engine.busy
         if self._outdated:
             return
         dragging = any(row.slider.isSliderDown() for row in self._panel.parameters.rows.values())
-        self._engine.submit(partial(_surveyed, self._store.dataset, not dragging), self._on_survey)
+        self._engine.submit(
+            partial(_checked_guess, self._store.dataset, not dragging), self._on_checked
+        )
 
-    def _on_survey(self, survey: _Survey | None) -> None:
-        self._survey = survey
+    def _on_checked(self, check: _GuessCheck | None) -> None:
+        self._check = check
         self._show_goodness()
         if self._outdated:
-            self._request_survey()
-        elif survey is not None:
-            self._panel.parameters.offer_spans(survey.spans)
+            self._check_guess()
+        elif check is not None:
+            self._panel.parameters.offer_spans(check.spans)
 
     def _show_goodness(self) -> None:
-        dataset, result, survey = self._store.dataset, self._fit.result, self._survey
-        if result is not None and _guess(dataset, result.model) == result.values:
+        dataset, result, check = self._store.dataset, self._fit.result, self._check
+        if result is not None and dataset.model.guess(result.values) == result.values:
             text = goodness_text(result)
         elif (
-            survey is None
-            or survey.dataset.model.formula != dataset.model.formula
-            or not _same_points(survey.dataset, dataset)
+            check is None
+            or check.dataset.model.formula != dataset.model.formula
+            or not _same_points(check.dataset, dataset)
         ):
             text = ""
-        elif math.isfinite(survey.chi2):
-            text = f"Guess: {survey.cost_name} = {chi2_text(survey.chi2)}"
+        elif math.isfinite(check.chi2):
+            text = f"Guess: {check.cost_name} = {chi2_text(check.chi2)}"
         else:
             text = "Guess: the model is not finite"
         self._panel.goodness.setText(text)

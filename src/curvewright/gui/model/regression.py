@@ -19,7 +19,6 @@ from curvewright.models.catalogue import families
 from curvewright.project.edits import fit_edits, regression_edits
 
 if TYPE_CHECKING:
-    from curvewright.gui.model.basis_dialog import BasisDialog
     from curvewright.gui.plot.overview import OverviewController
 
 _MANY_TERMS = 5
@@ -37,7 +36,6 @@ class RegressionController(QObject):
         self._store, self._fit, self._workspace, self._notice = store, fit, workspace, notice
         self._panel = panel = workspace.model_panel
         self.overview: OverviewController | None = None
-        self.basis_dialog: BasisDialog | None = None
         self.linear_action = command(
             self,
             "&Linear in All Other Columns",
@@ -95,7 +93,7 @@ class RegressionController(QObject):
         from curvewright.gui.model.basis_dialog import BasisDialog
 
         names = [column.name for column in self._store.dataset.columns(Role.X)] or ["x"]
-        dialog = self.basis_dialog = BasisDialog(self._workspace, names)
+        dialog = BasisDialog(self._workspace, names)
         dialog.accepted.connect(
             lambda: self._try(
                 "Use a basis", partial(regression_edits.with_basis, text=dialog.formula)

@@ -16,12 +16,12 @@ from PySide6.QtWidgets import (
 from curvewright.arrays import Floats
 from curvewright.gui import theme
 from curvewright.gui.clipboard import copy_text, local_decimal
-from curvewright.gui.plot.readout import placeholder
 from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.plain import mute, plain_label
+from curvewright.gui.widgets.readout import placeholder
 from curvewright.project.table.cell_text import texts_of
 from curvewright.wording.rounding import correlation_text, rounded
 

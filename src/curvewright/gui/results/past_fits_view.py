@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QPushButton, QTreeWidgetItem, QWidget
 
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.solvers import SOLVERS
-from curvewright.gui.plot.readout import readout_list
 from curvewright.gui.results.verdict_banner import tone_of
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer
 from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_tip
+from curvewright.gui.widgets.readout import readout_list
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.wording.rounding import chi2_text, quantity
 

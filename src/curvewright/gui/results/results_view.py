@@ -13,11 +13,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from curvewright.gui.plot.readout import placeholder, readout_list
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer, vbox
 from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label
+from curvewright.gui.widgets.readout import placeholder, readout_list
 
 
 class ResultRow(NamedTuple):

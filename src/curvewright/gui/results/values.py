@@ -16,6 +16,7 @@ from curvewright.gui.results.correlation_view import CorrelationView
 from curvewright.gui.results.results_view import ResultRow, ResultsView
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
+from curvewright.plotting.fit_charts import correlations_of
 from curvewright.project.dataset import Dataset
 from curvewright.reports.results import FORMATS, entry_line
 from curvewright.wording.finished import Finished, finished_fits, parameters_of
@@ -114,13 +115,13 @@ class ResultsController(QObject):
         if result is None:
             self._correlations.show_nothing(f"{_OUT_OF_DATE} correlations.")
             return
-        names = [name for name in result.model.parameters if 0 < result.errors[name] < math.inf]
+        names, correlation = correlations_of(result)
         if len(names) < 2:
             self._correlations.show_nothing("Correlations need two parameters that have errors.")
             return
         kept = np.ix_(*[np.isin(result.model.parameters, names)] * 2)
         with np.errstate(over="ignore"):
-            self._correlations.show_matrix(names, result.correlation[kept], result.covariance[kept])
+            self._correlations.show_matrix(names, correlation, result.covariance[kept])
 
     def _copy(self, names: Sequence[str], suffix: str = "txt") -> None:
         """The whole result, unless some rows are named."""

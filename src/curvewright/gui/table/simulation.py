@@ -44,9 +44,8 @@ def _proposal(dataset: Dataset, model: Model) -> Plan:
             replace(truth.noise, seed=(truth.noise.seed + 1) % LARGEST_SEED),
         )
     else:
-        guess = {name: dataset.model.parameter(name).value for name in model.parameters}
-        typical = entry.example if entry else {}
-        values = {n: typical.get(n, 1.0) if v is None else v for n, v in guess.items()}
+        typical, guess = entry.example if entry else {}, dataset.model.guess(model.parameters)
+        values = {name: guess.get(name, typical.get(name, 1.0)) for name in model.parameters}
         noise = _noise_like(dataset, model, model.vector(values), ends)
     count = len(x) if has_range else _POINTS
     return Plan(values, noise, count, ends, own_x=has_range, log=dataset.figure.log_x)

@@ -45,13 +45,13 @@ def bold(font: QFont, is_bold: bool = True) -> QFont:
 class ElidedLabel(QLabel):
     """One line that gives way to its neighbours, and ends in … where it is cut.
 
-    A ``meek`` one takes only the room that they leave.
+    With ``takes_rest``, it has only the room that they leave.
     """
 
-    def __init__(self, parent: QWidget, text: str = "", *, meek: bool = False) -> None:
+    def __init__(self, parent: QWidget, text: str = "", *, takes_rest: bool = False) -> None:
         super().__init__(parent, textFormat=Qt.TextFormat.PlainText)
         self.setText(text)
-        if meek:
+        if takes_rest:
             self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def show_with_tip(self, text: str) -> None:

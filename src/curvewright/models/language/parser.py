@@ -21,7 +21,7 @@ from curvewright.models.expression import (
 )
 from curvewright.models.language import indices, names
 from curvewright.models.language.dialects import dialect_of
-from curvewright.models.language.grammar import MAX_NESTING, Grammar, check_size
+from curvewright.models.language.grammar import Grammar, check_size
 from curvewright.models.language.scopes import (
     Context,
     FormulaFunction,
@@ -31,8 +31,6 @@ from curvewright.models.language.scopes import (
 )
 from curvewright.models.language.statements import Statement, statements_in, with_expressions
 from curvewright.models.language.tokens import FormulaError, Token, identifier, tokenize
-
-__all__ = ["MAX_NESTING", "Parsed", "parsed"]
 
 
 class Parsed(NamedTuple):

@@ -201,7 +201,7 @@ def _on_table(
         else:
             found = ", ".join(f"“{each}”" for each in names[:8])
             raise InputError(f"It has no column “{name}”. Its columns are {found}.")
-    notes += reading.skipped[index].warnings() if reading.skipped else []
+    notes += reading.skipped[index].warnings()
     origin = replace(setup.source, path=source.path)
     dataset, _ = reloaded(setup, dataset_from(Table(tuple(columns)), source.name, origin))
     return Prepared(dataset.with_sheet(name=source.name).with_source(index=index), " ".join(notes))

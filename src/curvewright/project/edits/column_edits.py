@@ -9,6 +9,7 @@ import numpy as np
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import are_counts
+from curvewright.models.language.rewriting import with_names
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
@@ -19,7 +20,7 @@ from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.project.table.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
 from curvewright.project.table.reloading import with_table_of
-from curvewright.project.table.renaming import model_for_columns, with_names
+from curvewright.project.table.renaming import model_for_columns
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.arrays import Floats, read_only
-from curvewright.data.reading import Reading
+from curvewright.data.options import Reading
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.covariance import check_shape, cholesky_factor

@@ -10,8 +10,6 @@ from curvewright.models.language.tokens import identifier
 from curvewright.models.model import Model, parse_model
 from curvewright.project.state import ModelSetup
 
-__all__ = ["model_for_columns", "with_names"]
-
 
 def model_for_columns(setup: ModelSetup, old: Sequence[str], new: Sequence[str]) -> ModelSetup:
     """The same model for X columns with other names.
