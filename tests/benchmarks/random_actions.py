@@ -4,7 +4,7 @@ Most follow each other without a wait, and so fall in the middle of a fit or an 
 repeats the choices, but not how far a thread had come. Each fault is printed with the last actions.
 
 Where the C library is glibc, memory is measured every 500 actions: as the window stands, and again
-with its document, history and bounded caches put away. Only a leak makes the second figure grow.
+with its project, history and bounded caches put away. Only a leak makes the second figure grow.
 ``--closing 0`` keeps one window throughout, so that nothing that it holds can escape notice.
 """
 
@@ -147,8 +147,8 @@ class Walk:
         return quiet == 2
 
     def _check(self):
-        window, document = self.window, self.window.store.dataset
-        dataset, result = document, inputs.current_result(document)
+        window, project = self.window, self.window.store.dataset
+        dataset, result = project, inputs.current_result(project)
         self.counts["checks"] += 1
         assert window.fit.result is result
         assert not window.fit.running
@@ -166,7 +166,7 @@ class Walk:
                 self.counts["analyses repeated"] += 1
         if result is not None and result.status == Status.CONVERGED:
             try:
-                fresh = fresh_result(document)
+                fresh = fresh_result(project)
             except InputError as error:
                 if window.fit.refusal or dataset.model.penalty:
                     return

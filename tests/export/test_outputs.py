@@ -71,8 +71,8 @@ WORDS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join)
 
 
 def saved(dataset, folder, kind, suffix):
-    document = dataset
-    OUTPUTS[kind].save(document, path := folder / f"out-{kind}.{suffix}")
+    project = dataset
+    OUTPUTS[kind].save(project, path := folder / f"out-{kind}.{suffix}")
     return path
 
 
@@ -252,8 +252,8 @@ def test_every_y_column_and_every_member_is_covered(tmp_path, kind, suffix):
     assert {"yieldu", "yieldv"} <= set(re.findall(r"yield.", words))
     if kind != "data":
         members = tuple(changed(decay(seed=seed), name=f"run{seed}") for seed in range(2))
-        document = sharing_edits.with_shared(together(*members), "tau", True)
-        words = words_in(saved(refitted(document), tmp_path, kind, suffix))
+        project = sharing_edits.with_shared(together(*members), "tau", True)
+        words = words_in(saved(refitted(project), tmp_path, kind, suffix))
         assert all(each in words for each in ("run0", "run1", "shared"))
 
 

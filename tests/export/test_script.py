@@ -105,13 +105,13 @@ def opened(folder, text=None, options=ReadOptions()):  # noqa: B008
     return changed(dataset_in(path, read_file(path, options), 0, options), model=ModelSetup(DECAY))
 
 
-def repeated(document, folder, capsys):
-    """Runs the script, checks it against the document's fits, and gives its text."""
-    if isinstance(document, Dataset):
-        document = document if document.record else refitted(document)
-    OUTPUTS["script"].save(document, path := folder / "run-fit.py")
+def repeated(project, folder, capsys):
+    """Runs the script, checks it against the project's fits, and gives its text."""
+    if isinstance(project, Dataset):
+        project = project if project.record else refitted(project)
+    OUTPUTS["script"].save(project, path := folder / "run-fit.py")
     names = runpy.run_path(str(path))
-    printed, fits = capsys.readouterr().out, finished_fits(document)
+    printed, fits = capsys.readouterr().out, finished_fits(project)
     results = names["results"] if len(fits) > 1 else {fits[0].name: names["result"]}
     for fit in fits:
         again, first = results[fit.name], fit.result
@@ -184,9 +184,9 @@ def test_a_global_fit_is_repeated_as_one(tmp_path, capsys):
     members = [changed(decay(seed=seed), name=f"run {seed}") for seed in range(3)]
     members[1] = plot_edits.set_excluded(members[1], np.array([3]), True)
     members[2] = changed(members[2], errors=ErrorSetup(ErrorKind.CONSTANT, 4.0, use_x=False))
-    document = sharing_edits.with_shared(together(*members, shown=1), "tau", True)
-    document = refitted(document)
-    assert "fit_global" in repeated(document, tmp_path, capsys)
+    project = sharing_edits.with_shared(together(*members, shown=1), "tau", True)
+    project = refitted(project)
+    assert "fit_global" in repeated(project, tmp_path, capsys)
 
 
 def test_an_unchanged_file_is_read_from_any_working_folder(tmp_path, capsys):
@@ -244,10 +244,10 @@ def test_a_global_polynomial_keeps_its_one_basis(tmp_path, capsys):
     members = tuple(
         decay(formula="poly9", name=name, fit_range=ends) for name, ends in ranges.items()
     )
-    document = together(*members)
-    document = sharing_edits.with_shared(document, inputs.model_of(members[0]).parameters[1], True)
-    document = refitted(document)
-    repeated(document, tmp_path, capsys)
-    equations = re.findall(r"\\\[.*?\\\]", as_latex(finished_fits(document)), re.DOTALL)
+    project = together(*members)
+    project = sharing_edits.with_shared(project, inputs.model_of(members[0]).parameters[1], True)
+    project = refitted(project)
+    repeated(project, tmp_path, capsys)
+    equations = re.findall(r"\\\[.*?\\\]", as_latex(finished_fits(project)), re.DOTALL)
     assert len(equations) == 2
     assert equations[0] == equations[1]

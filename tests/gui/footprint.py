@@ -1,4 +1,4 @@
-"""How much memory the process holds, in figures that tell a leak from a larger document."""
+"""How much memory the process holds, in figures that tell a leak from a larger project."""
 
 import ctypes
 import gc

@@ -95,7 +95,7 @@ def test_the_intervals_of_a_global_fit_take_in_every_data_set(user, tmp_path):
         "Add", lambda d: project_edits.with_added(d, [dataset_from(t, "run") for t in tables])
     )
     user.formula("A*exp(-x/tau)")
-    store.change("Share", lambda document: sharing_edits.with_shared(document, "tau", True))
+    store.change("Share", lambda project: sharing_edits.with_shared(project, "tau", True))
     user.wait()
 
     def chi2(A, B, tau):

@@ -454,16 +454,16 @@ def test_plotted_values_are_a_snapshot_that_is_renewed_in_place(plotted):
 
 
 def test_the_figure_of_a_global_fit_has_every_member(plotted):
-    document = plotted.dataset.with_project(overlay=True).at(0, 0)
-    overlay = Overlays(live=False).of(document)
-    svg = fit_drawing(document, overlay).render("svg", PageSetup()).decode()
+    project = plotted.dataset.with_project(overlay=True).at(0, 0)
+    overlay = Overlays(live=False).of(project)
+    svg = fit_drawing(project, overlay).render("svg", PageSetup()).decode()
     assert "Left out" not in svg
     for each in results(plotted)[:3]:
         assert quantity(each.values["tau"], each.errors["tau"], "min") in svg
-    content = replace(finished_content(document), overlay=overlay)
+    content = replace(finished_content(project), overlay=overlay)
     lower = lay_out(content.chart, [Size(600, 400), Size(600, 100)])[1]
     others = [each for each in lower.find(Stamps) if len(each.places)][:-1]
-    for dataset, series in zip(document.datasets[1:3], others, strict=True):
+    for dataset, series in zip(project.datasets[1:3], others, strict=True):
         t, y = (column.values for column in dataset.table.columns)
         expected = y - current_result(dataset).predict(t).value
         assert lower.frame.y.from_pixels(series.places[:, 1]) == pytest.approx(expected)

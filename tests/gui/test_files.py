@@ -374,8 +374,8 @@ def project(user, window, open_text, tmp_path):
 
 def change_elsewhere(path):
     """Keeps the file's size and date, as a disk with a coarse clock might."""
-    before, document = path.stat(), open_project(path)
-    save_project(path, changed(document, name="other.csv"))
+    before, whole = path.stat(), open_project(path)
+    save_project(path, changed(whole, name="other.csv"))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 

@@ -1,4 +1,4 @@
-"""Any set of features, built twice: as a document by its edits, and as a cost written by hand.
+"""Any set of features, built twice: as a project by its edits, and as a cost written by hand.
 
 The cost by hand has every nuisance as an ordinary parameter, and SciPy minimises it.
 """
@@ -160,9 +160,9 @@ class Case:
         if "global" not in self:
             dataset = self.dataset(folder, 0)
             return runs.with_run(dataset, runs.fitted(dataset))
-        document = together(self.dataset(folder, 0), self.dataset(folder, 1))
-        document = sharing_edits.with_shared(document, "k", True)
-        return refitted(document)
+        project = together(self.dataset(folder, 0), self.dataset(folder, 1))
+        project = sharing_edits.with_shared(project, "k", True)
+        return refitted(project)
 
     @cached_property
     def included(self):

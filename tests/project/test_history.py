@@ -24,13 +24,13 @@ def test_any_edits_undo_and_redo_exactly(edits, rows):
     seen = [plain(steps.dataset)]
     for kind, seed in edits:
         with suppress(InputError):
-            document = random_edit(kind, seed, steps.dataset)
+            project = random_edit(kind, seed, steps.dataset)
             if seed % 5:
-                steps.record(document, kind)
+                steps.record(project, kind)
             else:
-                steps.amend(document)
+                steps.amend(project)
                 seen.pop()
-            seen.append(plain(document))
+            seen.append(plain(project))
     for expected in reversed(seen[:-1]):
         steps.undo()
         assert plain(steps.dataset) == expected

@@ -137,10 +137,10 @@ def test_a_global_fit_takes_each_member_in_its_own_unit(tmp_path, capsys):
         fit_edits.with_entry(measured("", x, ("k", RATE, "")), catalogue.find("arrhenius"))
         for x in [("T1", CELSIUS, "°C"), ("T2", CELSIUS + 273.15, "K")]
     ]
-    document = sharing_edits.with_shared(together(*members), "Ea", True)
-    document = refitted(document)
-    assert document.record.result.values["Ea"] == pytest.approx(5e4, rel=2e-3)
-    repeated(document, tmp_path, capsys)
+    project = sharing_edits.with_shared(together(*members), "Ea", True)
+    project = refitted(project)
+    assert project.record.result.values["Ea"] == pytest.approx(5e4, rel=2e-3)
+    repeated(project, tmp_path, capsys)
 
 
 def test_a_batch_converts_in_its_workers_too(tmp_path):
@@ -201,8 +201,8 @@ def test_a_computed_column_and_its_errors_follow_the_unit():
 
 def test_a_project_saved_before_conversions_reopens_out_of_date():
     """Version 0.2.0 saved these, each with a clean fit."""
-    document = project_file.open_project(Path(__file__).parent / "fixtures" / "unconverted.cwproj")
-    assert all(each.record.result.status == "converged" for each in document.datasets)
-    current = [each.name for each in document.datasets if inputs.current_result(each)]
+    project = project_file.open_project(Path(__file__).parent / "fixtures" / "unconverted.cwproj")
+    assert all(each.record.result.status == "converged" for each in project.datasets)
+    current = [each.name for each in project.datasets if inputs.current_result(each)]
     assert current == ["by hand"]
-    assert document.datasets[-1].table.columns[-1].values == pytest.approx(1.5 * SINES)
+    assert project.datasets[-1].table.columns[-1].values == pytest.approx(1.5 * SINES)

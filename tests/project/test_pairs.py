@@ -81,8 +81,8 @@ def reasons_against(*names):
 class Trial:
     def __init__(self, features, folder):
         self.folder, self.asked, self.case = folder, features, Case(*features)
-        self.document = self.case.fitted(folder)
-        self.dataset = self.document
+        self.project = self.case.fitted(folder)
+        self.dataset = self.project
         self.result = inputs.current_result(self.dataset)
         for name, (option, rivals) in SET_ASIDE.items():
             if name in self.case and rivals & self.case.features:
@@ -98,7 +98,7 @@ class Trial:
 
     @property
     def study(self):
-        others = [(inputs.request_of(d), d.record.result) for d in self.document.datasets[1:]]
+        others = [(inputs.request_of(d), d.record.result) for d in self.project.datasets[1:]]
         others = others if self.dataset.setup.shared else []
         return Study(inputs.request_of(self.dataset), self.result, partners=others)
 
@@ -148,7 +148,7 @@ class Trial:
 
 
 def fit(trial):
-    results = [each.result for each in finished_fits(trial.document)]
+    results = [each.result for each in finished_fits(trial.project)]
     if "several y" in trial.case:
         assert len(results) == 2
         for result, name in zip(results, runs.results_of(trial.dataset), strict=True):
@@ -262,7 +262,7 @@ def pin(trial):
     )
     if inputs.current_result(dataset) is None:
         dataset = runs.with_run(dataset, runs.fitted(dataset))
-    trial.document = dataset
+    trial.project = dataset
     fit(trial)
 
 
@@ -280,17 +280,17 @@ def batch(trial):
 
 
 def reopen(trial):
-    save_project(path := trial.folder / "pair.cwproj", trial.document)
-    trial.document = open_project(path)
-    trial.dataset = trial.document
+    save_project(path := trial.folder / "pair.cwproj", trial.project)
+    trial.project = open_project(path)
+    trial.dataset = trial.project
     assert inputs.current_result(trial.dataset).values == trial.result.values
     fit(trial)
 
 
 def export(trial):
-    fits = finished_fits(trial.document)
+    fits = finished_fits(trial.project)
     for kind, suffix in (("script", "py"), ("results", "json"), ("data", "csv")):
-        OUTPUTS[kind].save(trial.document, trial.folder / f"out-{kind}.{suffix}")
+        OUTPUTS[kind].save(trial.project, trial.folder / f"out-{kind}.{suffix}")
     names = runpy.run_path(str(trial.folder / "out-script.py"))
     results = names["results"] if len(fits) > 1 else {fits[0].name: names["result"]}
     told = json.dumps(json.loads((trial.folder / "out-results.json").read_text("utf-8")))
@@ -364,9 +364,9 @@ def test_a_penalty_is_greyed_out_beside_a_tie(tmp_path):
 
 def test_a_past_global_fit_comes_back_in_every_member(tmp_path):
     first = Case("global").fitted(tmp_path)
-    document = runs.with_run_restored(refitted(fit_edits.with_formula(first, "B*exp(-k*t)")), 0)
+    project = runs.with_run_restored(refitted(fit_edits.with_formula(first, "B*exp(-k*t)")), 0)
     wanted = [each.result for each in finished_fits(first)]
-    assert [each.result for each in finished_fits(document)] == wanted
+    assert [each.result for each in finished_fits(project)] == wanted
 
 
 @pytest.mark.parametrize("loss", [None, "huber"])

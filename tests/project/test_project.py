@@ -56,9 +56,9 @@ def test_any_edited_project_reopens_exactly(scratch, edits):
     for kind, seed in edits:
         with suppress(InputError):
             dataset = random_edit(kind, seed, dataset)
-    document = together(SAMPLE, dataset, shown=1)
-    save_project(scratch, document)
-    assert plain(open_project(scratch)) == plain(document)
+    project = together(SAMPLE, dataset, shown=1)
+    save_project(scratch, project)
+    assert plain(open_project(scratch)) == plain(project)
 
 
 @given(st.lists(st.tuples(st.floats(), st.text())), st.text(), st.floats())
@@ -66,9 +66,9 @@ def test_any_numbers_and_text_reopen_exactly(scratch, rows, text, number):
     words = np.array([row[1] for row in rows], np.dtypes.StringDType())
     table = Table((Column(text, [row[0] for row in rows], text), Column(f"{text}'", words)))
     model = ModelSetup(text, parameters={text: Parameter(number, low=number)})
-    document = table_of(text, table, (Role.X, Role.LABEL), model=model)
-    save_project(scratch, document)
-    assert plain(open_project(scratch)) == plain(document)
+    project = table_of(text, table, (Role.X, Role.LABEL), model=model)
+    save_project(scratch, project)
+    assert plain(open_project(scratch)) == plain(project)
 
 
 @pytest.mark.parametrize("version", ["1", "2-document", "2"])

@@ -49,12 +49,13 @@ def analysed(
             from curvewright.plotting.figure import save_chart
 
             number = f"-{len(data[key])}" if isinstance(data[key], list) and data[key][1:] else ""
-            output = f"-{identifier(dataset.columns(Role.Y)[0].name)}" * (len(options.y) > 1)
+            output = f"-{identifier(dataset.columns(Role.Y)[0].name)}" if len(options.y) > 1 else ""
             path = options.analysis_plots
             path = path.with_stem(f"{path.stem}{output}-{key}{number}")
             y = dataset.columns(Role.Y)[0].name
             options.targets.claim(path, f"the plot of --{key}{number} for {y}")
-            save_chart(replace(report.chart, alarm=result.message * result.failed), path, dataset)
+            alarm = result.message if result.failed else ""
+            save_chart(replace(report.chart, alarm=alarm), path, dataset)
     return lines, data
 
 

@@ -87,7 +87,7 @@ def _say_roles(options: argparse.Namespace, sources: list[BatchItem]) -> None:
             remarks: list[str] = []
             print(roles_as_text(_prepared(options, source, remarks.append).dataset))
         except InputError as error:
-            mistakes += [error] * isinstance(error, FormulaError)
+            mistakes += [error] if isinstance(error, FormulaError) else []
         else:
             sys.stderr.writelines(f"{each}\n" for each in remarks)
             return

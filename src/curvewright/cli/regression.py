@@ -59,7 +59,7 @@ def checks(
         lines.append(f"Standardised coefficients: {', '.join(ranked)}")
     if options.folds is not None:
         found = validation.cross_validation(request_of(dataset), options.folds, options.seed)
-        failed = f" In {found.failed_folds} of them the fit failed." * bool(found.failed_folds)
+        failed = f" In {found.failed_folds} of them the fit failed." if found.failed_folds else ""
         lines.append(
             f"Mean squared error: {rounded(found.training, digits=3)} training, "
             f"{quantity(found.test, found.test_error)} in {options.folds} folds.{failed}"
@@ -87,7 +87,7 @@ def _scan_as_text(scan: DegreeScan) -> list[str]:
     rows = [["degree", *errors, ""]]
     for degree in range(len(scan.test)):
         cells = [str(rounded(each[degree], digits=3)) for each in errors.values()]
-        rows.append([str(degree), *cells, "← best" * (degree == scan.best)])
+        rows.append([str(degree), *cells, "← best" if degree == scan.best else ""])
     return aligned(rows)
 
 

@@ -1,7 +1,7 @@
 """Turns trees into a flat list of NumPy calls, with shared subexpressions computed once."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -78,13 +78,7 @@ class Program:
     caller chooses ``np.errstate``.
     """
 
-    def __init__(
-        self,
-        outputs: Sequence[Node],
-        parameters: Sequence[str],
-        overrides: Mapping[str, Numeric] | None = None,
-    ) -> None:
-        self._operations = _OPERATIONS | dict(overrides or {})
+    def __init__(self, outputs: Sequence[Node], parameters: Sequence[str]) -> None:
         self._parameters = {name: slot for slot, name in enumerate(parameters)}
         self._registers: list[Any] = [None] * len(parameters)
         self._variables: list[tuple[int, int]] = []
@@ -140,8 +134,8 @@ class Program:
     def _emit(self, op: str, *sources: int) -> int:
         constants = [self._registers[source] for source in sources]
         if all(constant is not None for constant in constants):
-            return self._register(np.asarray(self._operations[op](*constants))[()])
-        self._steps.append((self._operations[op], self._register(None), sources))
+            return self._register(np.asarray(_OPERATIONS[op](*constants))[()])
+        self._steps.append((_OPERATIONS[op], self._register(None), sources))
         return self._steps[-1][1]
 
     def _recycle_registers(self) -> None:

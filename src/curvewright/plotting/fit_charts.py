@@ -42,7 +42,7 @@ def correlation_chart(result: FitResult) -> Chart:
     labels = tuple(names) if count <= _MOST_NAMED else ("",) * count
     x, y = (Axis(range=(-0.5, count - 0.5), names=each) for each in (labels, labels[::-1]))
     caption = "The correlations of the parameters."
-    return Chart([Panel(x, y, layers)], caption, result.message * result.failed)
+    return Chart([Panel(x, y, layers)], caption, result.message if result.failed else "")
 
 
 def trace_chart(result: FitResult) -> Chart:
@@ -57,4 +57,4 @@ def trace_chart(result: FitResult) -> Chart:
     title = result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
     panel = Panel(Axis("Step", whole=True), Axis(title, log=bool((cost > 0).all())), layers)
     caption = f"The progress of the solver: {SOLVERS[result.solver].title}."
-    return Chart([panel], caption, result.message * result.failed)
+    return Chart([panel], caption, result.message if result.failed else "")

@@ -49,7 +49,8 @@ def views_of(dataset: Dataset) -> dict[str, str]:
     views = {OVERVIEW: "Overview"}
     outputs = [c.name for c in dataset.table.columns if c is y or c in further]
     for page, names in enumerate(_pages(outputs)):
-        views[f"predicted {page}"] = "Predicted against measured" + f": {names}" * bool(further)
+        which = f": {names}" if further else ""
+        views[f"predicted {page}"] = f"Predicted against measured{which}"
     for page, names in enumerate(_pages([column.name for column in x])):
         views[f"residuals {page}"] = f"Residuals against {names}"
     if len(x) == 2:
@@ -156,7 +157,7 @@ class _Output:
                 across, Axis(self.content.y_title), [self._scatter(self._pairs(x, points.y))]
             )
         layers = [self._scatter(self._pairs(x, self.pulls)), Rule(self._line(1), y=0)]
-        owner = f"{_short(self.dataset.columns(Role.Y)[0].name)}: " * named
+        owner = f"{_short(self.dataset.columns(Role.Y)[0].name)}: " if named else ""
         return Panel(across, Axis(owner + self.content.residual_title), layers)
 
     def surface(self) -> Panel:
@@ -247,10 +248,10 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
 
 def _alarm(dataset: Dataset) -> str:
     results = results_of(dataset)
-    failed = [(name, each) for name, each in results.items() if each.failed]
-    named = (f"{name}: " * (len(results) > 1) + each.message for name, each in failed[:_ON_A_PAGE])
+    failed = [(name, each.message) for name, each in results.items() if each.failed]
+    named = (f"{name}: {text}" if len(results) > 1 else text for name, text in failed[:_ON_A_PAGE])
     more = len(failed) - _ON_A_PAGE
-    return " ".join(named) + f" So it is with {more} more." * (more > 0)
+    return " ".join(named) + (f" So it is with {more} more." if more > 0 else "")
 
 
 def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Panel]:
@@ -282,6 +283,6 @@ def _caption(dataset: Dataset) -> str:
     parts = [f"Model: {formula}."]
     members = named_members(dataset)
     for name, result in list(results.items())[:_ON_A_PAGE]:
-        parts.append(f"{name}: " * (len(results) > 1) + caption_of(members[name], result))
+        parts.append((f"{name}: " if len(results) > 1 else "") + caption_of(members[name], result))
     more = len(results) - _ON_A_PAGE
-    return " ".join(parts) + f" The values of {more} more are not listed." * (more > 0)
+    return " ".join(parts) + (f" The values of {more} more are not listed." if more > 0 else "")

@@ -41,7 +41,7 @@ class Example:
         table = read_tables(resource("examples", self.file))[0]
         used = [column for column in table.columns if column.name in self.columns]
         dataset = Dataset.of(
-            self.title + " (simulated)" * self.simulated,
+            self.title + (" (simulated)" if self.simulated else ""),
             Table(tuple(replace(column, unit=self.columns[column.name][1]) for column in used)),
             tuple(self.columns[column.name][0] for column in used),
             errors=self.errors,

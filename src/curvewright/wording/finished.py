@@ -53,7 +53,7 @@ class Finished:
     def derived(self) -> list[Quoted]:
         """The note holds the formula."""
         return [
-            Quoted(name, q.value, q.error, q.unit, f"= {q.formula}" * (name != q.formula))
+            Quoted(name, q.value, q.error, q.unit, f"= {q.formula}" if name != q.formula else "")
             for name, q in self.quantities.items()
         ]
 

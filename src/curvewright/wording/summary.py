@@ -106,7 +106,8 @@ def y_title_of(dataset: Dataset) -> str:
     """Successes are plotted as a share of the trials."""
     errors, y = dataset.errors, dataset.column(Role.Y)
     has_trials = errors.trials != 1 or dataset.column(Role.TRIALS) is not None
-    return y.title + " / trials" * (errors.kind == ErrorKind.BINOMIAL and has_trials) if y else ""
+    is_share = errors.kind == ErrorKind.BINOMIAL and has_trials
+    return "" if y is None else f"{y.title} / trials" if is_share else y.title
 
 
 def subject_of(dataset: Dataset) -> str:
@@ -144,7 +145,7 @@ def cost_title(dataset: Dataset, result: FitResult) -> str:
         return f"{result.loss.capitalize()} loss"
     if result.error_source != ErrorSource.SCATTER:
         return result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
-    unit = dataset.columns(Role.Y)[0].unit * (error_kind(dataset) == ErrorKind.NONE)
+    unit = dataset.columns(Role.Y)[0].unit if error_kind(dataset) == ErrorKind.NONE else ""
     return titled("Σ residuals²", unit and product_of_units([(unit, Fraction(2))]))
 
 
@@ -170,7 +171,7 @@ def source_text(result: FitResult) -> str:
         return "Errors are from the scatter of the means and their replicates, pooled."
     if result.noise == "gaussian":
         return _ERROR_SOURCES[result.error_source]
-    rescaled = ", rescaled to the scatter" * (result.error_source == ErrorSource.RESCALED)
+    rescaled = ", rescaled to the scatter" if result.error_source == ErrorSource.RESCALED else ""
     kind = "Poisson" if result.noise == "poisson" else "binomial"
     return f"Errors are from {kind} statistics{rescaled}."
 
@@ -187,7 +188,7 @@ def bias_text(result: FitResult) -> str:
 
 
 def quality_lines(result: FitResult) -> list[str]:
-    skipped = f", {result.skipped:,} skipped for an empty cell" * bool(result.skipped)
+    skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
     lines = [goodness_with_p(result), f"{counted(result.points)}{skipped}. {source_text(result)}"]
     if result.joint is not None:
         lines.append(f"{sharing_text(result.joint)}.")
@@ -223,6 +224,6 @@ def caption_of(dataset: Dataset, result: FitResult) -> str:
         for name, value in result.values.items()
     ]
     shown = values[:_MOST_IN_A_CAPTION]
-    shown += [f"and {len(values) - len(shown)} more"] * (len(values) > len(shown))
+    shown += [f"and {len(values) - len(shown)} more"] if len(values) > len(shown) else []
     parts = [", ".join(shown), goodness_with_p(result), held_out_text(result)]
     return " ".join(f"{part}." for part in parts if part)

@@ -38,6 +38,6 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def with_powers(text: str) -> str:
     """A unit, or a title that ends in one, with ``cm-1`` as cm⁻¹ and ``m/s^2`` as m/s²."""
     head, bracket, unit = text.partition(" (") if text.endswith(")") else ("", "", text)
-    if not is_unit(unit.removesuffix(")" * bool(bracket))):
+    if not is_unit(unit.removesuffix(")" if bracket else "")):
         return text
     return head + bracket + _POWER.sub(lambda n: superscript(int(n[1].replace("−", "-"))), unit)

@@ -136,7 +136,7 @@ class ExportController(QObject):
         from curvewright.plotting.fit_charts import correlation_chart, trace_chart
 
         subjects = [_shown_in(view)] if view else []
-        subjects += [self.main_plot] * self.copy_action.isEnabled()
+        subjects += [self.main_plot] if self.copy_action.isEnabled() else []
         if self._fit.result is not None:
             subjects.append(self._of_result("Correlations", correlation_chart))
             subjects.append(self._of_result("Progress", trace_chart))
@@ -164,10 +164,11 @@ class ExportController(QObject):
         if self._fit.result is None:
             if self._fit.running:
                 return "The figure shows only the data, because the fit is still running."
-            is_old = dataset.record is not None
-            return "The figure shows only the data, because the fit is out of date." * is_old
+            if dataset.record is not None:
+                return "The figure shows only the data, because the fit is out of date."
+            return ""
         has_failed = any(each.failed for each in runs.results_of(dataset).values())
-        return "The fit is marked as failed." * has_failed
+        return "The fit is marked as failed." if has_failed else ""
 
     def _ask_where(self, kind: str) -> None:
         formats, title = _SAVERS[kind].formats, _OUTPUTS[kind][0].replace("&", "").removesuffix("…")
@@ -191,7 +192,7 @@ class ExportController(QObject):
             _confirm(self.notice, f"Saved {path}.", caveat)
 
         def refuse(error: InputError) -> None:
-            offers = [Offer("Save As…", partial(self._ask_where, kind))] * (kind in _SAVERS)
+            offers = [Offer("Save As…", partial(self._ask_where, kind))] if kind in _SAVERS else []
             (notice if notice.isVisible() else self.notice).show_error(error, offers)
 
         if self._saver.busy:

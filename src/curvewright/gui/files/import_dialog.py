@@ -130,6 +130,6 @@ def _listing(skipped: Skipped) -> str:
         ("Not part of this table:", skipped.count, skipped.lines),
     ):
         if count:
-            more = [f"… and {count - len(lines):,} more"] * (count > len(lines))
+            more = [f"… and {count - len(lines):,} more"] if count > len(lines) else []
             parts.append("\n".join([heading, *(f"{n:>5}  {text}" for n, text in lines), *more]))
     return "\n\n".join(parts) or "Every line was read."

@@ -212,7 +212,7 @@ class FilesController(QObject):
             offers = [
                 Offer("Import Options…", self.import_action.trigger, self.import_action.toolTip())
             ]
-            offers += [Offer("Add the Others", self.other_tables_wanted.emit)] * has_tables
+            offers += [Offer("Add the Others", self.other_tables_wanted.emit)] if has_tables else []
             self.notice_bar.notice.show_message(text, Tone.INFO, offers if skipped else ())
 
     def _on_change(self, change: Change) -> None:

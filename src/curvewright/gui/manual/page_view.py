@@ -122,7 +122,8 @@ class PageView(QTextBrowser):
             if run.format.isImageFormat():
                 picture = QImage(str(self._folder / run.format.toImageFormat().name()))
                 picture.convertTo(QImage.Format.Format_ARGB32_Premultiplied)
-                self._pictures += [(cursor, picture)] * (not picture.isNull())
+                if not picture.isNull():
+                    self._pictures.append((cursor, picture))
             if run.format.isAnchor():
                 style.setForeground(QColor(theme.current().fit))
             if run.format.fontFixedPitch() and not is_code:

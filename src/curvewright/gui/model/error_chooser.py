@@ -166,7 +166,7 @@ class ErrorChooser(QWidget):
         if self.options is not None:
             self.options.show_options(setup, display.obstacles, display.unit)
         is_matrix = setup.kind == ErrorKind.COVARIANCE
-        summary = "; ".join(filter(None, [display.matrix * is_matrix, *display.options]))
+        summary = "; ".join(filter(None, [display.matrix if is_matrix else "", *display.options]))
         self.summary.show_with_tip(summary)
         self.summary.setVisible(bool(summary))
         self._matrix.setVisible(is_matrix)

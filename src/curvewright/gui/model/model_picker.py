@@ -204,7 +204,7 @@ class ModelPicker(QFrame):
             f"<tr><td><b>{html.escape(name)}</b>&nbsp;&nbsp;</td><td>{html.escape(text)}</td></tr>"
             for name, text in entry.meanings.items()
         ]
-        rows[_MOST_MEANINGS:] = ["<tr><td>…</td></tr>"] * (len(rows) > _MOST_MEANINGS)
+        rows[_MOST_MEANINGS:] = ["<tr><td>…</td></tr>"] if len(rows) > _MOST_MEANINGS else []
         self.meanings.setText(f"<table cellspacing=2>{''.join(rows)}</table>")
 
     def _lay_out(self) -> None:

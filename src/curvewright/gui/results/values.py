@@ -54,7 +54,7 @@ def _other_errors(result: FitResult) -> dict[str, str]:
 
 def _goodness(result: FitResult) -> str:
     points = counted(result.points)
-    points += f", {result.skipped:,} skipped" * bool(result.skipped)
+    points += f", {result.skipped:,} skipped" if result.skipped else ""
     points += f" in {result.joint.datasets:,} data sets" if result.joint else ""
     chance = [] if result.p_value is None else [p_text(result.p_value)]
     tested = filter(None, [held_out_text(result)])
@@ -130,7 +130,7 @@ class ResultsController(QObject):
         if names:
             fit = Finished("", self._store.dataset, result)
             lines = [entry_line(e) for e in (*fit.parameters, *fit.derived) if e.name in names]
-            text = safe_lines(lines + [result.message] * result.failed)
+            text = safe_lines(lines + ([result.message] if result.failed else []))
         else:
             text = FORMATS[suffix].write(finished_fits(self._store.dataset))
         copy_text(text)

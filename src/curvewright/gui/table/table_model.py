@@ -160,6 +160,7 @@ class TableModel(QAbstractTableModel):
                 lines = [column.title]
                 if how := self.dataset.computed.get(column.name):
                     lines.append(f"= {how.formula}" if how.formula else "Propagated errors")
-                lines += ["Click the role to change it. Double-click to rename."] * self._editable
+                if self._editable:
+                    lines.append("Click the role to change it. Double-click to rename.")
                 return plain_tip("\n".join(lines))
         return None

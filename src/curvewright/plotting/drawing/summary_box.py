@@ -202,8 +202,8 @@ class SummaryBox:
 
     def _row(self, entry: Quoted) -> tuple[Artist, Artist]:
         name, notes = entry.name, entry.note.split("; ")
-        text = _quantity(entry) + " (fixed)" * ("fixed" in notes)
-        text += " (tied)" * any(each.startswith("tied to") for each in notes)
+        text = _quantity(entry) + (" (fixed)" if "fixed" in notes else "")
+        text += " (tied)" if any(each.startswith("tied to") for each in notes) else ""
         typeset = lettering.has_letters_for(name)
         label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
         return label, lettering.words(f"= {text}")

@@ -100,7 +100,7 @@ def _one_for_each_table(active: Dataset) -> list[Dataset]:
 
     def points(each: Dataset) -> tuple[str, ...]:
         is_partner = each.place == active.place and bool(each.setup.shared)
-        return each.series.sheet, *each.series.named(Role.Y) * is_partner
+        return each.series.sheet, *(each.series.named(Role.Y) if is_partner else [])
 
     own = {points(each): each for each in (*active.members, active)}
     tables, found = {sheet for sheet, *_ in own}, dict[tuple[str, ...], Dataset]()

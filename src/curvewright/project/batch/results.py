@@ -51,7 +51,7 @@ class ValueColumn(NamedTuple):
 
 def headings_in(rows: Sequence[BatchRow], *, by_model: bool = False) -> list[ValueColumn]:
     found = (
-        ValueColumn(name, row.units.get(name, ""), row.formula * by_model)
+        ValueColumn(name, row.units.get(name, ""), row.formula if by_model else "")
         for row in rows
         for name in row.values
     )
@@ -174,7 +174,7 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
     # A polynomial suits itself to each file's x, and its coefficients mean nothing without it.
     has_models = len({"".join(row.formula.split()) for row in rows if row.formula}) > 1
     mixed = [name for name, count in units_of.items() if count > 1]
-    rest += _unique(["model"] * has_models + [f"{name}_unit" for name in mixed], taken)
+    rest += _unique((["model"] if has_models else []) + [f"{name}_unit" for name in mixed], taken)
     text = io.StringIO(newline="")
     writer = csv.writer(text)
     pairs = [title for pair in zip(titles, errors, strict=True) for title in pair]
@@ -184,7 +184,8 @@ def csv_bytes(rows: Sequence[BatchRow]) -> bytes:
         values = [each for heading in own for each in heading.quotable(row)]
         values += [*(each.values[index] for each in numbers), row.chi2]
         dof = f"{row.dof:g}" if row.status and row.dof % 1 else int(row.dof) if row.status else ""
-        words = [row.message, *[row.formula] * has_models, *(row.units.get(n, "") for n in mixed)]
+        model = [row.formula] if has_models else []
+        words = [row.message, *model, *(row.units.get(name, "") for name in mixed)]
         cells = [*map(_number, values), dof, _number(row.p_value), *map(spreadsheet_text, words)]
         writer.writerow([spreadsheet_text(row.name), row.status or NOT_FITTED, *cells])
     return text.getvalue().encode()
