@@ -87,16 +87,16 @@ def test_only_edits_count_as_modified_and_undo_takes_them_back():
     start = FITTED[8]
     steps = History(start)
     steps.amend(changed(start, name="zoomed"))
-    assert not steps.modified
+    assert not steps.work.is_unsaved
     steps.record(changed(start, name="dragged"), "Drag", gesture=1)
     steps.origin.saved = steps.revision
     steps.record(changed(start, name="further"), "Drag", gesture=1)
-    assert (steps.modified, steps.tables_modified) == (True, False)
+    assert (steps.work.is_unsaved, steps.tables_modified) == (True, False)
     steps.origin.saved = steps.revision
     steps.record(cell_edits.insert_rows(start, 0, 1), "Insert")
     assert steps.tables_modified
     steps.undo()
-    assert not steps.modified
+    assert not steps.work.is_unsaved
     steps.undo()
     assert (steps.dataset.name, steps.undo_label) == ("zoomed", None)
 

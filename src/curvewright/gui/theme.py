@@ -18,8 +18,6 @@ class Theme:
     cloud: str
     """Points too many to tell apart, against which a curve must stand out."""
     fit: str
-    band: str
-    """Drawn translucent."""
     guess: str
     excluded: str
     selection: str
@@ -39,7 +37,6 @@ LIGHT = Theme(
     data="#2b3138",
     cloud="#9aa1a9",
     fit="#0072b2",
-    band="#0072b2",
     guess="#b87400",
     excluded="#9199a1",
     selection="#c4479a",
@@ -58,7 +55,6 @@ DARK = Theme(
     data="#d5dae0",
     cloud="#6b737c",
     fit="#56b4e9",
-    band="#56b4e9",
     guess="#f0c443",
     excluded="#78818b",
     selection="#f08fcb",

@@ -104,11 +104,6 @@ class History:
         return self._step.revision
 
     @property
-    def modified(self) -> bool:
-        """Amendments do not count: a zoom or an automatic refit is no work of the user's."""
-        return self.revision is not self.origin.saved
-
-    @property
     def tables_modified(self) -> bool:
         return self.origin.saved is None or self.revision.tables is not self.origin.saved.tables
 
