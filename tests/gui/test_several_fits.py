@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtTest import QTest
 
 import curvewright
+from curvewright.analysis.settings import Analysis
 from curvewright.cli.main import main
 from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import plot_edits
@@ -130,3 +131,25 @@ def test_the_command_line_and_python_have_every_fit(halves, tmp_path, capsys):
     assert len(list(out.glob("f-*.svg"))) == 2
     assert main(["export", str(path), f"--results={path}"]) == 2
     assert "overwrite" in capsys.readouterr().err
+
+
+def test_the_table_of_members_works_where_they_have_one_y(halves):
+    halves.click(halves.rows["tau"].shared)
+    halves.window.analyses.open_tab(Analysis.OUTPUTS)
+    halves.wait()
+    assert halves.window.analyses.tabs[Analysis.OUTPUTS].view.selected_name.endswith("Fit 2")
+
+
+def test_the_ticks_are_there_as_soon_as_a_parameter_is_shared(halves):
+    halves.click(halves.rows["tau"].shared, wait=False)
+    assert halves.window.datasets.view.own_formula.isVisible()
+
+
+def test_splitting_the_y_columns_leaves_the_other_fits(user, tmp_path):
+    user.drop_table(tmp_path, t=T, U=U, V=2 * U)
+    user.formula(CHARGING)
+    choose(user, "Add Another Fit")
+    user.formula(DISCHARGING)
+    choose(user, "Split the Y Columns into Data Sets")
+    found = {each.name: each.model.formula for each in user.dataset.datasets}
+    assert found == {"table.csv": CHARGING, "U": DISCHARGING, "V": DISCHARGING}

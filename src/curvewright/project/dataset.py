@@ -213,7 +213,7 @@ class Dataset:
     @property
     def title(self) -> str:
         """Tells it from every other data set of the project."""
-        y = self.series.named(Role.Y) if self.has_further_y else []
+        y = self.series.named(Role.Y) if len(self.project.y_columns[self.sheet.id]) > 1 else []
         return ": ".join(filter(None, [self.name, *y, self.member.name]))
 
     @property
@@ -243,6 +243,11 @@ class Dataset:
         """Every member of every fit but a batch."""
         fits = (place for place, fit in enumerate(self.project.fits) if not fit.is_batch)
         return [each for place in fits for each in self.at(place).members]
+
+    @property
+    def of_table(self) -> list["Dataset"]:
+        """Every member of every fit that is on its table, itself included."""
+        return [each for each in self.datasets if each.series.sheet == self.series.sheet]
 
     @property
     def table_count(self) -> int:
@@ -307,9 +312,15 @@ class Dataset:
 
     def with_points(self, **changes: Any) -> "Dataset":
         """Y columns that are fitted apart have their rows and their kind of errors in common."""
-        members = [self.member] if self.setup.shared else self.setup.members
-        ids = {each.series.id for each in members}
+        ids = self.linked_series
         return self.with_each_series(lambda it: replace(it, **changes) if it.id in ids else it)
+
+    @property
+    def linked_series(self) -> set[str]:
+        """The ids of its series and of the Y columns that any fit has apart beside it."""
+        setups = (fit.setup for fit in self.project.fits if not fit.setup.shared)
+        members = (it for each in setups if self.member.key in each.places for it in each.members)
+        return {self.series.id, *(each.series.id for each in members)}
 
     def with_each_series(
         self, edit: Callable[[Series], Series], *, past: bool = False
@@ -359,6 +370,14 @@ class Dataset:
             return replace(series, roles=kept | common)
 
         return self.with_each_series(edit)
+
+    def with_own_formula(self) -> "Dataset":
+        """The same model, which no edit of another member's reaches any more."""
+        model = self.model
+        own = {name: it for name, it in model.parameters.items() if name not in self.setup.shared}
+        return self.with_member(
+            formula=model.formula, entry=model.entry, variables=self.variables, parameters=own
+        )
 
     def with_model(self, model: ModelSetup) -> "Dataset":
         """Stores each part of ``model`` where it belongs: with the fit, or with this member."""

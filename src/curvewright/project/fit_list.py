@@ -19,6 +19,8 @@ def named_fits(dataset: Dataset) -> dict[str, Dataset]:
 def _name(dataset: Dataset) -> str:
     if inputs.shared_of(dataset):
         return "Global fit"
+    if dataset.name and len(dataset.setup.members) == 1:
+        return dataset.title
     return ": ".join(filter(None, [dataset.name or "Untitled", dataset.member.name]))
 
 

@@ -43,11 +43,11 @@ from curvewright.project.state import (
     Project,
 )
 from curvewright.project.table.computed import (
-    SIGMA_ROLES,
     rows_needed,
     shared_sources,
     xy_correlation,
 )
+from curvewright.project.table.layout import SIGMA_ROLES
 
 _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
-from curvewright.data.table import Role
+from curvewright.data.table import Role, first_free
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.result import FitError, FitResult, Status, about_member
@@ -12,7 +12,7 @@ from curvewright.fitting.run import run as run_members
 from curvewright.fitting.spec import in_one_basis
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import fit_edits
+from curvewright.project.edits import fit_edits, project_edits
 from curvewright.project.error_inputs import errors_in_effect, obstacle
 from curvewright.project.state import Fit, FitRecord, FitSetup, Member, Run
 
@@ -30,8 +30,12 @@ def is_quotable(status: str, error: float) -> bool:
 def named_members(dataset: Dataset) -> dict[str, Dataset]:
     """By what tells them apart: their Y columns if they are of one table, and else their titles."""
     by_column = each_y(dataset)
-    is_whole = len(by_column) == len(dataset.setup.members)
-    return by_column if is_whole else {each.title: each for each in dataset.members}
+    if len(by_column) == len(dataset.setup.members):
+        return by_column
+    by_title: dict[str, Dataset] = {}
+    for each in dataset.members:
+        by_title[first_free(each.title, by_title.__contains__, "{} ({})")] = each
+    return by_title
 
 
 def each_y(dataset: Dataset) -> dict[str, Dataset]:
@@ -170,13 +174,23 @@ def past_results(dataset: Dataset) -> dict[int, FitResult]:
 def with_models_of(dataset: Dataset, past: FitSetup) -> Dataset:
     """The formulas and settings of an earlier set-up, for the members that the fit has now."""
 
-    def earlier(member: Member) -> Member:
-        old = _member_in(past, member)
-        return replace(old, series=member.series, name=member.name, look=member.look)
+    is_common = dataset.member.formula is _member_in(past, dataset.member).formula is None
 
-    shared = past.shared if len(past.members) > 1 else dataset.setup.shared
-    members = tuple(map(earlier, dataset.setup.members))
-    return dataset.with_fit(setup=replace(past, members=members, shared=shared))
+    def earlier(each: Dataset) -> Member:
+        if (member := each.member).key in past.places:
+            old = _member_in(past, member)
+            return replace(old, series=member.series, name=member.name, look=member.look)
+        # One that has joined since keeps its settings, and any formula but that of the one on show.
+        own = each.with_own_formula().member
+        return replace(own, formula=member.formula) if is_common else own
+
+    members, shared = tuple(map(earlier, dataset.members)), dataset.setup.shared
+    count = sum(each.key in past.places for each in members)
+    shared = past.shared if count > 1 and (past.shared or count == len(members)) else shared
+    dataset = dataset.with_fit(setup=replace(past, members=members, shared=shared))
+    if shared:
+        return dataset
+    return dataset.with_fit(setup=project_edits.own_fit(dataset, members).setup)
 
 
 def _member_in(past: FitSetup, member: Member) -> Member:
@@ -197,6 +211,9 @@ def with_run_restored(dataset: Dataset, index: int) -> Dataset:
         restored, whole = restored.at(dataset.place, each), whole.at(dataset.place, each)
         fit_range = old.fit_range if old.roles == restored.series.roles else restored.fit_range
         restored = restored.with_series(errors=old.errors, fit_range=fit_range)
-        whole = whole.with_series(**vars(old))
+        whole = whole.with_series(**{it.name: getattr(old, it.name) for it in fields(old)})
     restored, whole = restored.at(dataset.place, own), whole.at(dataset.place, own)
-    return with_sliders_moved(restored if inputs.current_result(whole) is None else whole)
+    dataset = restored if inputs.current_result(whole) is None else whole
+    # A Y column that was added since has the rows of the others.
+    rows = {"excluded": dataset.series.excluded, "fit_range": dataset.fit_range}
+    return with_sliders_moved(dataset.with_points(**rows))

@@ -5,8 +5,8 @@ column goes by its name.
 """
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from uuid import uuid4
@@ -326,6 +326,14 @@ class Run:
     def record_of(self, member: Member) -> FitRecord | None:
         return found if isinstance(found := self.outcome_of(member), FitRecord) else None
 
+    def only(self, is_kept: Callable[[Member], bool]) -> "Run | None":
+        """Its part for some of the members. None if it has none of them."""
+        kept = [it for it in zip(self.setup.members, self.outcomes, strict=True) if is_kept(it[0])]
+        if len(kept) in (0, len(self.outcomes)):
+            return self if kept else None
+        members, outcomes = zip(*kept, strict=True)
+        return Run(replace(self.setup, members=members), outcomes)
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -381,6 +389,14 @@ class Project:
         for place, fit in enumerate(self.fits):
             for index, member in enumerate(() if fit.is_batch else fit.setup.members):
                 found.setdefault(member.series.axes, []).append((place, index))
+        return found
+
+    @cached_property
+    def y_columns(self) -> Mapping[str, set[str]]:
+        """Those that any fit has, by the id of their table."""
+        found: dict[str, set[str]] = {sheet.id: set() for sheet in self.sheets}
+        for series in (member.series for fit in self.fits for member in fit.setup.members):
+            found[series.sheet].update(series.named(Role.Y))
         return found
 
     @cached_property

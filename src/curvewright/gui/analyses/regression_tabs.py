@@ -68,13 +68,13 @@ class OutputsTab(AnalysisTab):
 
     def show_report(self, report: Report) -> None:
         super().show_report(report)
-        table, shown = self.view.table, self._store.dataset.columns(Role.Y)[0].name
-        table.setCurrentIndex(table.model().index([row[0] for row in report.rows].index(shown), 0))
+        table, dataset = self.view.table, self._store.dataset
+        row = list(runs.named_members(dataset).values()).index(dataset)
+        table.setCurrentIndex(table.model().index(row, 0))
 
     def _show_output(self) -> None:
-        name, further = self.view.selected_name, self._store.dataset.columns(Role.FURTHER_Y)
-        if any(column.name == name for column in further):
-            self._store.show(self._store.dataset.with_output(name))
+        if member := runs.named_members(self._store.dataset).get(self.view.selected_name or ""):
+            self._store.show(member)
 
 
 def _matrix_report(dataset: Dataset) -> Report:

@@ -81,10 +81,10 @@ def _each_column(dataset: Dataset, tick: Tick) -> _Loaded:
     names = [each.name for each in sources.column_sources(dataset)]
     if len(names) < 2:
         raise InputError(f"{dataset.name} has only one column that could be Y.")
-    alone, found = sources.on_its_own(dataset), []
+    found = []
     for index, name in enumerate(names):
         tick(index / len(names))
-        found.append(sources.for_column(alone, name))
+        found.append(sources.for_column(sources.on_its_own(dataset.with_output(name)), name))
     return _Loaded(found, [], [], [])
 
 
@@ -110,13 +110,13 @@ class Adding(QObject):
         self._load(partial(_other_tables, self._store.dataset), self.add)
 
     def split_columns(self) -> None:
-        """The columns take their table's place, unless it has been changed meanwhile."""
+        """The columns take their fit's place, unless its table has been changed meanwhile."""
         whole = self._store.dataset
 
         def take(found: list[Dataset]) -> None:
             def edit(dataset: Dataset) -> Dataset:
                 if dataset.table is whole.table:
-                    dataset = project_edits.without_table(dataset)
+                    dataset = project_edits.without_members(dataset, [whole, *whole.further])
                 return project_edits.with_added(dataset, found)
 
             self._store.change("Split the columns", edit)

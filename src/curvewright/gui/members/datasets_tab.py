@@ -45,6 +45,12 @@ def _row(dataset: Dataset, refusal: str) -> BatchRow:
     return replace(row, chi2=joint.chi2, message=message, doubtful=bool(result.findings))
 
 
+def _ticks(dataset: Dataset) -> list[bool]:
+    """For each row, whether it is in a global fit that is on show."""
+    is_global = bool(inputs.ticked(dataset))
+    return [is_global and each.place == dataset.place for each in dataset.datasets]
+
+
 class DatasetsTabController(QObject):
     told = Signal(str, object)
     """News for the user, and its ``Tone``."""
@@ -55,6 +61,7 @@ class DatasetsTabController(QObject):
         super().__init__(parent)
         self._store, self._others, self._view = store, others, view
         self._known: dict[object, BatchRow] = {}
+        self._ticks: list[bool] = []
         self._timer = delay(self, _PAUSE_MS, self._redraw)
         view.table.picked.connect(store.switch)
         view.table.cells.ticked.connect(self._set_member)
@@ -124,15 +131,16 @@ class DatasetsTabController(QObject):
     def _follow(self) -> None:
         if not self._view.isVisible():
             self._known = {}
-        elif len(self._store.dataset.datasets) != self._view.table.cells.rowCount():
-            self._redraw()  # At once, or a click could fall on a data set that has gone.
+        elif _ticks(self._store.dataset) != self._ticks:
+            self._redraw()  # At once, or a click could fall on a row or a tick that has changed.
         elif not self._timer.isActive():
             self._timer.start()
 
     def _redraw(self) -> None:
         dataset, view, rows = self._store.dataset, self._view, self._rows()
-        listed, is_global = dataset.datasets, bool(inputs.ticked(dataset))
-        members = {index for index, each in enumerate(listed) if each.place == dataset.place}
+        listed, self._ticks = dataset.datasets, _ticks(dataset)
+        members = {index for index, is_ticked in enumerate(self._ticks) if is_ticked}
+        is_global = bool(members)
         costs = [
             cost_title(each, each.record.result) if each.record and row.values else ""
             for each, row in zip(listed, rows, strict=True)

@@ -15,10 +15,11 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
-from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Member, Series, new_id
+from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Series, new_id
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
-from curvewright.project.table.computed import SIGMA_ROLES, sigma_columns, sigmas_by_header
+from curvewright.project.table.computed import sigma_columns, sigmas_by_header
+from curvewright.project.table.layout import SIGMA_ROLES
 from curvewright.project.table.reloading import with_table_of
 from curvewright.project.table.renaming import model_for_columns
 
@@ -40,6 +41,8 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
     if not column.is_numeric and role not in (Role.NONE, Role.LABEL):
         raise InputError(f"“{column.name}” holds text, so it can only label the points.")
     was = dataset.roles[index]
+    if (was, role) == (Role.Y, Role.FURTHER_Y) and not dataset.has_further_y:
+        return dataset
     if (was, role) == (Role.FURTHER_Y, Role.Y):
         return dataset.with_output(column.name)
     if was == Role.FURTHER_Y or (was == Role.Y and dataset.has_further_y):
@@ -57,9 +60,8 @@ def with_further_y(dataset: Dataset, names: Iterable[str]) -> Dataset:
     errors = replace(errors, kind=ErrorKind.AUTOMATIC) if lead.covariance else errors
     for name in names:
         roles = {**common, name: Role.Y} | ({sigmas[name]: Role.SIGMA_Y} if name in sigmas else {})
-        members.append(
-            Member(replace(lead, roles=roles, errors=errors, covariance=None, id=new_id()))
-        )
+        series = replace(lead, roles=roles, errors=errors, covariance=None, id=new_id())
+        members.append(replace(dataset.member, series=series))
     return dataset.with_setup(members=tuple(members))
 
 
@@ -85,11 +87,11 @@ def _with_role(dataset: Dataset, column: Column, role: Role, another: bool) -> D
     if Role.TRIALS in (role, was):
         kind = ErrorKind.BINOMIAL if role == Role.TRIALS else ErrorKind.AUTOMATIC
         dataset = with_errors(dataset, kind=kind)
-    return computed.refreshed(dataset)
+    return computed.refreshed(_with_sigmas_kept(dataset) if dataset.computed else dataset)
 
 
 def _with_sigmas_kept(dataset: Dataset) -> Dataset:
-    """The table remembers whose errors a column holds, for when the two have no role."""
+    """The table remembers whose errors a column holds, for when they have no role on show."""
     sigmas = computed.given_sigmas(dataset)
     return dataset if sigmas == dataset.sigmas else dataset.with_sheet(sigmas=sigmas)
 
@@ -188,9 +190,10 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
         dataset = _with_own_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.X in moved:
-        dataset = dataset.with_points(fit_range=None).with_figure(
-            setup=replace(dataset.figure, x_range=None)
-        )
+        ids = {each.series.id for each in (dataset, *dataset.further)}
+        dataset = dataset.with_each_series(
+            lambda it: replace(it, fit_range=None) if it.id in ids else it
+        ).with_figure(setup=replace(dataset.figure, x_range=None))
     if dataset.variables != before.variables:
         dataset = dataset.with_model(
             model_for_columns(before.model, before.variables, dataset.variables)
@@ -215,10 +218,10 @@ def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") 
 
 def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
     names = {dataset.table.columns[index].name for index in indices}
-    members = [
-        each for each in (dataset, *dataset.further) if names.issuperset(each.series.named(Role.Y))
-    ]
-    if 0 < len(members) <= len(dataset.further):
+    # A member goes with its Y, unless its fit would be left with none of this table.
+    lost = {each: names.issuperset(each.series.named(Role.Y)) for each in dataset.of_table}
+    lasting = {each.place for each, is_lost in lost.items() if not is_lost}
+    if members := [each for each, is_lost in lost.items() if is_lost and each.place in lasting]:
         dataset = project_edits.without_members(dataset, members)
     recipes = dict(dataset.computed)
     for owner, sigma in computed.propagated_sigmas(dataset).items():
@@ -250,7 +253,10 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
         after = _with_name_followed(dataset, after, column.name, name)
-    after, sigma = with_entry_in_units(dataset, after), computed.propagated_sigmas(after).get(name)
+    for each in {it.place: it for it in (*dataset.of_table, dataset)}.values():
+        after = with_entry_in_units(each, after.at(each.place, each.index))
+    after = after.at(dataset.place, dataset.index)
+    sigma = computed.propagated_sigmas(after).get(name)
     if name != column.name and sigma == f"σ({column.name})":
         names = layout.names_of(after)
         return rename_column(after, names.index(sigma), layout.free_name(f"σ({name})", names), "")
@@ -304,7 +310,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
     if not dataset.table.columns[index].is_numeric:
         raise InputError(f"“{name}” holds text, so it cannot have a formula.")
     computed.formula_of(dataset, formula)
-    dataset = dataset.with_sheet(computed={**dataset.computed, name: how})
+    dataset = _with_sigmas_kept(dataset).with_sheet(computed={**dataset.computed, name: how})
     if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
         raise InputError(f"A table may have {computed.MAX_FORMULAS} formulas at most.")
     ancestors = computed.ancestors_of(dataset, name)

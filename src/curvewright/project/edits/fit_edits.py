@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from curvewright.models.ties import tied
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.plot_edits import set_excluded
 from curvewright.project.inputs import first_x, model_of, ties_of
-from curvewright.project.state import ErrorKind, Member, Parameter, Series
+from curvewright.project.state import ErrorKind, Parameter, Series
 
 _OF_ALL_MEMBERS = ("rescale", "loss", "weights")
 """The settings of the errors that a global fit needs to be the same in every member."""
@@ -109,20 +109,14 @@ def with_learning_rate(dataset: Dataset, rate: float) -> Dataset:
 
 def with_errors(dataset: Dataset, **changes: Any) -> Dataset:
     """``changes`` are fields of ``ErrorSetup``. Y columns that are fitted apart all get them."""
-    if not dataset.setup.shared:
-        return _with_errors_of(dataset, dataset.setup.members, changes)
     common, index = {key: changes[key] for key in _OF_ALL_MEMBERS if key in changes}, dataset.index
-    for each, member in enumerate(dataset.setup.members if common else ()):
-        dataset = _with_errors_of(dataset.at(dataset.place, each), [member], common)
+    for each, member in enumerate(dataset.setup.members if common and dataset.setup.shared else ()):
+        dataset = _with_errors_of(dataset.at(dataset.place, each), {member.series.id}, common)
     dataset = dataset.at(dataset.place, index)
-    return _with_errors_of(dataset, [dataset.member], changes)
+    return _with_errors_of(dataset, dataset.linked_series, changes)
 
 
-def _with_errors_of(
-    dataset: Dataset, members: Sequence[Member], changes: Mapping[str, Any]
-) -> Dataset:
-    ids = {each.series.id for each in members}
-
+def _with_errors_of(dataset: Dataset, ids: set[str], changes: Mapping[str, Any]) -> Dataset:
     def edit(series: Series) -> Series:
         errors = replace(series.errors, **changes) if series.id in ids else series.errors
         return series if errors == series.errors else replace(series, errors=errors)

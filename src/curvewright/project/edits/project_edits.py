@@ -47,6 +47,8 @@ def with_fits(dataset: Dataset, fits: Iterable[Fit], shown: str = "") -> Dataset
             sheets=project.sheets + sheets, figures=project.figures + figures
         )
         return with_fits(widened, (empty.fit, *fits))
+    if not used.issuperset(each.id for each in project.sheets):
+        fits = tuple(_with_runs_on(fit, used) for fit in fits)
     project = replace(
         project,
         sheets=tuple(each for each in project.sheets if each.id in used),
@@ -58,6 +60,15 @@ def with_fits(dataset: Dataset, fits: Iterable[Fit], shown: str = "") -> Dataset
         if key in fits[place].setup.places:
             return Dataset(project, place, fits[place].setup.places[key])
     return Dataset(project, min(places, key=lambda place: abs(place - dataset.place)))
+
+
+def _with_runs_on(fit: Fit, sheets: set[str]) -> Fit:
+    """Its past runs forget the members whose tables have gone."""
+    parts = [run.only(lambda it: it.series.sheet in sheets) for run in fit.runs]
+    kept, shown = tuple(filter(None, parts)), None if fit.shown is None else parts[fit.shown]
+    if kept == fit.runs:
+        return fit
+    return replace(fit, runs=kept, shown=kept.index(shown) if shown else None)
 
 
 def with_added(dataset: Dataset, added: Sequence[Dataset]) -> Dataset:
@@ -117,20 +128,22 @@ def without_members(dataset: Dataset, gone: Iterable[Dataset]) -> Dataset:
     return with_fits(dataset, fits, next(near, "") if dataset.key in keys else "")
 
 
-def without_table(dataset: Dataset) -> Dataset:
-    """And without every fit of it."""
-    gone = (each for each in dataset.datasets if each.sheet is dataset.sheet)
-    return without_members(dataset, gone)
-
-
 def with_another_fit(dataset: Dataset) -> Dataset:
     """Of the same columns, with a range and a model of its own to come. It is on show."""
     series = replace(dataset.series, fit_range=None, id=new_id())
-    dataset = dataset if dataset.member.name else dataset.with_member(name=_numbered(dataset))
+    dataset = dataset if dataset.member.name else _named(dataset, _numbered(dataset))
     name = _numbered(dataset)
     method = replace(ModelSetup(), solver=dataset.model.solver)
     fit = Fit(FitSetup((Member(series, name, free_look(dataset)),), method))
     return with_fits(dataset, beside(dataset, fit), series.id)
+
+
+def _named(dataset: Dataset, name: str) -> Dataset:
+    """With the further Y columns that go by the same name."""
+    old = dataset.member.name
+    alike = {each.member for each in (dataset, *dataset.further) if each.member.name == old}
+    members = (replace(it, name=name) if it in alike else it for it in dataset.setup.members)
+    return dataset.with_setup(members=tuple(members))
 
 
 def _numbered(dataset: Dataset) -> str:
@@ -140,7 +153,7 @@ def _numbered(dataset: Dataset) -> str:
 
 def beside(dataset: Dataset, fit: Fit) -> tuple[Fit, ...]:
     """The project's fits, with this one after the last of the table's."""
-    last = max(each.place for each in dataset.datasets if each.sheet is dataset.sheet)
+    last = max(each.place for each in dataset.of_table)
     return (*dataset.project.fits[: last + 1], fit, *dataset.project.fits[last + 1 :])
 
 
@@ -155,7 +168,7 @@ def free_name(dataset: Dataset, wanted: str) -> str:
 
 
 def _names(dataset: Dataset) -> set[str]:
-    return {each.member.name for each in dataset.datasets if each.sheet is dataset.sheet}
+    return {each.member.name for each in dataset.of_table}
 
 
 def with_table_name(dataset: Dataset, name: str) -> Dataset:
@@ -175,7 +188,7 @@ def with_fit_name(dataset: Dataset, name: str) -> Dataset:
         return dataset
     if name in _names(dataset):
         raise InputError(f"Another fit of this table is already called “{name}”.")
-    return dataset.with_member(name=name)
+    return _named(dataset, name)
 
 
 def with_overlay(dataset: Dataset, overlay: bool) -> Dataset:

@@ -9,7 +9,7 @@ from curvewright.models.language.rewriting import on_one_line
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
-from curvewright.project.state import Fit, Member, ModelSetup, Run
+from curvewright.project.state import Fit, Member, ModelSetup
 from curvewright.project.table.renaming import model_for_columns
 
 
@@ -149,13 +149,7 @@ def with_own_formula(dataset: Dataset, is_own: bool) -> Dataset:
     """Whether an edit of this member's formula is for it alone. If not, it takes the others'."""
     if is_own == (dataset.member.formula is not None):
         return dataset
-    if not is_own:
-        return dataset.with_member(formula=None)
-    model = dataset.model
-    own = {n: it for n, it in model.parameters.items() if n not in dataset.setup.shared}
-    return dataset.with_member(
-        formula=model.formula, entry=model.entry, variables=dataset.variables, parameters=own
-    )
+    return dataset.with_own_formula() if is_own else dataset.with_member(formula=None)
 
 
 def _parted(dataset: Dataset) -> Dataset:
@@ -170,6 +164,8 @@ def _parted(dataset: Dataset) -> Dataset:
         excluded = None if series.excluded is None else series.excluded.tobytes()
         key = (
             series.sheet,
+            each.variables,
+            bool(series.named(Role.Y)),
             each.member.name,
             model.formula,
             *held,
@@ -192,13 +188,9 @@ def _parted(dataset: Dataset) -> Dataset:
 def _own_fit(dataset: Dataset, members: Sequence[Member] = ()) -> Fit:
     """With its own part of the past runs."""
     fit = project_edits.own_fit(dataset, members)
-
-    def own_part(run: Run) -> Run:
-        kept = [i for i, it in enumerate(run.setup.members) if it.key in fit.setup.places]
-        setup = replace(run.setup, members=tuple(run.setup.members[index] for index in kept))
-        return Run(setup, tuple(run.outcomes[index] for index in kept))
-
-    past = runs.latest([own_part(run) for run in dataset.fit.runs if run.record_of(dataset.member)])
+    own = (run for run in dataset.fit.runs if run.record_of(dataset.member))
+    parts = (run.only(lambda it: it.key in fit.setup.places) for run in own)
+    past = runs.latest([*filter(None, parts)])
     return replace(fit, runs=past, shown=len(past) - 1 if past else None)
 
 

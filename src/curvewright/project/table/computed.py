@@ -24,8 +24,8 @@ from curvewright.models.units.inference import parameter_units
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import Computed, Series
 from curvewright.project.table import layout
+from curvewright.project.table.layout import SIGMA_ROLES
 
-SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
 MAX_FORMULAS = 200
 MAX_CHAIN = 50
 """Computed columns in a row, each using the one before."""

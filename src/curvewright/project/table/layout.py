@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from curvewright.arrays import Indices, Mask, read_only
 from curvewright.data import limits
-from curvewright.data.table import Column, first_free
+from curvewright.data.table import Column, Role, first_free
 from curvewright.errors import InputError
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import Covariance, Series
 from curvewright.project.table.starts import start_of, with_start
 
+SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
 Rearrangement = Callable[[NDArray[Any]], NDArray[Any]]
 
 
@@ -66,7 +67,11 @@ def with_columns(dataset: Dataset, columns: Sequence[Column]) -> Dataset:
 
     def without_gone(series: Series) -> Series:
         roles = {name: role for name, role in series.roles.items() if name in kept}
-        return series if len(roles) == len(series.roles) else replace(series, roles=roles)
+        if len(roles) == len(series.roles):
+            return series
+        # Its errors must not pass to the next column that takes the axis.
+        lost = {SIGMA_ROLES.get(role) for role in {*series.roles.values()} - {*roles.values()}}
+        return replace(series, roles={n: role for n, role in roles.items() if role not in lost})
 
     return dataset.with_sheet(
         table=replace(dataset.table, columns=tuple(columns)),

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Mask
 from curvewright.data.table import Column, Role, Table
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
@@ -92,7 +91,7 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
         else:
             column = replace(column, name=was.name)
         read.append(column)
-    fitted = (each.series for each in old.datasets if each.sheet is old.sheet)
+    fitted = (each.series for each in old.of_table)
     needed = {name for each in fitted for role in (Role.X, Role.Y) for name in each.named(role)}
     needed.update(each for name in old.computed for each in computed.inputs_of(old, name))
     if not matched or needed - own - set(matched):
@@ -106,7 +105,8 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
 def with_table_of(old: Dataset, fresh: Dataset) -> Dataset:
     """Another table takes the place of this one. Each of its fits keeps only its model."""
     roles, table = fresh.series.roles, fresh.sheet
-    dataset = project_edits.without_members(old, old.further)
+    leads = {each.place: each for each in (*old.of_table, old)}.values()
+    dataset = project_edits.without_members(old, [it for each in leads for it in each.further])
     return (
         dataset.with_sheet(
             table=table.table, source=table.source, computed={}, sigmas={}, truth=None
@@ -132,7 +132,8 @@ def _on_columns(
     kept = [replace(c, values=moved(c.values)) for c in old.table.columns if c.name in own]
     dataset = layout.with_columns(layout.with_exclusions(old, moved), [*read, *kept])
     notes = []
-    if lost := _count(old.excluded) - _count(dataset.excluded):
+    members = zip(old.of_table, dataset.of_table, strict=True)
+    if lost := max(_count(before) - _count(after) for before, after in members):
         notes.append(f"Of the excluded rows, {lost:,} changed or went, and are no longer excluded.")
     if (typed := sorted(own - set(old.computed))) and not found.all():
         notes.append(f"“{typed[0]}” is not in the file, so it is empty in new and changed rows.")
@@ -143,8 +144,8 @@ def _on_columns(
     return computed.refreshed(dataset.with_roles(roles)), " ".join(notes)
 
 
-def _count(mask: Mask | None) -> int:
-    return 0 if mask is None else int(mask.sum())
+def _count(dataset: Dataset) -> int:
+    return 0 if (rows := dataset.series.excluded) is None else len(rows)
 
 
 def _earlier_rows(before: list[Column], after: list[Column]) -> NDArray[np.intp]:
