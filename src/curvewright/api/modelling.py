@@ -76,7 +76,7 @@ def compare(
         own = basis._replace(
             formula=formula, parameters=ParameterSpec(**arguments.settings_from(**settings))
         )
-        request = request_of(own, (), Method(), points)
+        request = request_of(own._replace(points=points), (), Method())
         fits.append((request, run_fit(request)))
     return standings.compare(fits)
 

@@ -76,6 +76,8 @@ class MemberSpec(NamedTuple):
     hold_out: float = 0.0
     """The share of those to test the fit on, which ``seed`` draws."""
     seed: int = 0
+    points: Points | None = None
+    """Those of ``points_of``, where they are known already."""
 
 
 class Method(NamedTuple):
@@ -92,36 +94,29 @@ class FitSpec(NamedTuple):
     method: Method = Method()
 
 
-def resolve(spec: FitSpec) -> dict[str, FitRequest]:
-    """What ``run`` takes. Raises ``InputError``, which names the member if there are several."""
+def resolve(spec: FitSpec, watched: str | None = None) -> dict[str, FitRequest]:
+    """What ``run`` takes. Raises ``InputError``, which names the member if there are several.
+
+    ``watched`` names the one on show, if any is.
+    """
     requests: dict[str, FitRequest] = {}
     for member in spec.members:
         if member.name in requests:
             raise FitError(f"Two data sets are called “{member.name}”. Rename one of them.")
-        with about_member(member.name, is_only=len(spec.members) == 1):
+        is_watched = watched in (None, member.name)
+        with about_member(member.name, is_only=len(spec.members) == 1, is_watched=is_watched):
             requests[member.name] = request_of(member, spec.shared, spec.method)
-    formulas = {member.name: member.formula for member in spec.members}
-    return in_one_basis(requests, formulas) if spec.shared else requests
+    models: dict[str, Model] = {}
+    # A named polynomial suits itself to each x, but shared coefficients need the same terms.
+    for member in spec.members if spec.shared else ():
+        if catalogue.depends_on_data(member.formula):
+            model = models.setdefault(member.formula, requests[member.name].model)
+            requests[member.name] = replace(requests[member.name], model=model)
+    return requests
 
 
-def in_one_basis(
-    requests: Mapping[str, FitRequest], formulas: Mapping[str, str]
-) -> dict[str, FitRequest]:
-    """A named polynomial suits itself to each x, but shared coefficients need the same terms."""
-    first, result = dict[str, Model](), dict(requests)
-    for name, formula in formulas.items():
-        if catalogue.depends_on_data(formula):
-            result[name] = replace(
-                result[name], model=first.setdefault(formula, result[name].model)
-            )
-    return result
-
-
-def request_of(
-    member: MemberSpec, shared: tuple[str, ...], method: Method, points: Points | None = None
-) -> FitRequest:
-    """``points`` are those of ``points_of``, where they are known already."""
-    data, held_out = points or points_of(member)
+def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> FitRequest:
+    data, held_out = member.points or points_of(member)
     x, errors, settings = next(iter(member.variables.values())), member.errors, member.parameters
     if member.keep is not None and catalogue.depends_on_data(member.formula):
         x = x[member.keep]

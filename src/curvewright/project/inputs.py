@@ -269,7 +269,11 @@ def member_of(dataset: Dataset) -> spec.MemberSpec:
             if each.measured and not each.fixed
         },
     )
-    return _series(dataset)._replace(parameters=settings)
+    member = _series(dataset)
+    # A matrix keeps its factor, and the points held out are those that the plot marks.
+    is_special = member.hold_out or member.errors.covariance is not None
+    points = _fitted_and_held_out(dataset) if is_special else None
+    return member._replace(parameters=settings, points=points)
 
 
 def method_of(dataset: Dataset) -> spec.Method:
@@ -279,13 +283,7 @@ def method_of(dataset: Dataset) -> spec.Method:
 
 def request_of(dataset: Dataset) -> FitRequest:
     """Raises ``InputError``, with a message for the user."""
-    member = member_of(dataset)
-    # A matrix keeps its factor, and the points held out are those that the plot marks.
-    is_special = member.hold_out or member.errors.covariance is not None
-    points = _fitted_and_held_out(dataset) if is_special else None
-    shared = shared_of(dataset)
-    shared = tuple(name for name in ticked(dataset) if name in shared)
-    return spec.request_of(member, shared, method_of(dataset), points)
+    return spec.request_of(member_of(dataset), shared_of(dataset), method_of(dataset))
 
 
 def parameters_of(dataset: Dataset) -> tuple[str, ...]:

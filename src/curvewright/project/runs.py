@@ -9,7 +9,7 @@ from curvewright.fitting.combinations import Option
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.result import FitError, FitResult, Status, about_member
 from curvewright.fitting.run import run as run_members
-from curvewright.fitting.spec import in_one_basis
+from curvewright.fitting.spec import FitSpec, resolve
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
@@ -57,16 +57,16 @@ def fitted(
     cancelled: CancelFlag | None = None,
 ) -> Run:
     """Of all its fit's members. ``progress`` follows this one. Raises ``InputError``."""
-    members, requests = named_members(dataset), {}
+    members, specs = named_members(dataset), []
     for name, member in members.items():
         with about_member(name, is_only=len(members) == 1, is_watched=member is dataset):
-            request = inputs.request_of(member)
-            requests[name] = replace(request, solver=solver or member.model.solver)
+            specs.append(inputs.member_of(member)._replace(name=name))
             _check_x_errors(member, dataset)
-    if shared := inputs.shared_of(dataset):
-        _check_units(members, shared)
-        requests = in_one_basis(requests, {n: it.model.formula for n, it in members.items()})
-    results = run_members(requests, progress, cancelled, list(members.values()).index(dataset))
+    _check_units(members, shared := inputs.shared_of(dataset))
+    method = inputs.method_of(dataset)._replace(solver=solver or dataset.model.solver)
+    watched = list(members.values()).index(dataset)
+    requests = resolve(FitSpec(tuple(specs), shared, method), specs[watched].name)
+    results = run_members(requests, progress, cancelled, watched)
     records = {it.index: FitRecord(results[n], inputs.fingerprint(it)) for n, it in members.items()}
     return Run(dataset.setup, tuple(records[index] for index in sorted(records)))
 
@@ -81,7 +81,7 @@ def _check_x_errors(member: Dataset, shown: Dataset) -> None:
 def _check_units(members: dict[str, Dataset], shared: Sequence[str]) -> None:
     """One number cannot be a time in seconds here and in milliseconds there."""
     seen: dict[str, tuple[str, str]] = {}
-    for title, member in members.items():
+    for title, member in members.items() if shared else ():
         # Per second and per millisecond differ, even if Y has no unit.
         units = inputs.known_units_of(member, inputs.model_of(member), missing="")
         for name in filter(units.get, shared):
