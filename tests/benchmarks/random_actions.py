@@ -32,6 +32,7 @@ from curvewright.gui.main_window import MainWindow
 from curvewright.gui.shell.housekeeping import Housekeeping
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
+from curvewright.project.storage.checks import check_project
 from tests.gui.footprint import CAN_MEASURE, empty_bounded_caches, footprint
 from tests.gui.wanderer import Wanderer, write_runs
 
@@ -147,9 +148,10 @@ class Walk:
         return quiet == 2
 
     def _check(self):
-        window, project = self.window, self.window.store.dataset
-        dataset, result = project, inputs.current_result(project)
+        window, dataset = self.window, self.window.store.dataset
+        result = inputs.current_result(dataset)
         self.counts["checks"] += 1
+        check_project(dataset)
         assert window.fit.result is result
         assert not window.fit.running
         assert window.results.copy_action.isEnabled() == (result is not None)
@@ -164,9 +166,15 @@ class Walk:
                 again = tab.work(dataset, result)(Channel(lambda: None))
                 assert repr(again.rows) == repr(tab.view.report.rows), "an analysis is stale"
                 self.counts["analyses repeated"] += 1
+        self._check_result(dataset)
+        if (other := self.random.choice(dataset.datasets)).place != dataset.place:
+            self._check_result(other)
+
+    def _check_result(self, dataset):
+        window, result = self.window, inputs.current_result(dataset)
         if result is not None and result.status == Status.CONVERGED:
             try:
-                fresh = fresh_result(project)
+                fresh = fresh_result(dataset)
             except InputError as error:
                 if window.fit.refusal or dataset.model.penalty:
                     return

@@ -10,7 +10,7 @@ import curvewright
 from curvewright.analysis.settings import Analysis
 from curvewright.cli.main import main
 from curvewright.plotting.scene.content import finished_content
-from curvewright.project.edits import plot_edits
+from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.analysis_edits import asked_of
 from tests.export.test_outputs import words_in
 from tests.gui.test_experiments import choose, results
@@ -153,3 +153,13 @@ def test_splitting_the_y_columns_leaves_the_other_fits(user, tmp_path):
     choose(user, "Split the Y Columns into Data Sets")
     found = {each.name: each.model.formula for each in user.dataset.datasets}
     assert found == {"table.csv": CHARGING, "U": DISCHARGING, "V": DISCHARGING}
+
+
+def test_a_fit_that_lags_behind_is_named_on_export_and_catches_up(halves, tmp_path):
+    halves.menu("Model", "Refit Automatically")
+    halves.window.store.edit("Type", lambda it: cell_edits.type_cell(it, 3, 1, "1"))
+    halves.fit()
+    halves.export(tmp_path / "rc.png")
+    assert "not up to date: table.csv: Fit 1" in halves.window.export.notice.text
+    halves.menu("Model", "Refit Automatically")
+    assert all(results(halves))

@@ -29,6 +29,7 @@ from PySide6.QtWidgets import (
 
 from curvewright.gui.engine import Engine
 from curvewright.gui.figure.export_dialog import ExportDialog
+from curvewright.project.edits.plot_edits import set_fit_range
 
 LEFT, PLAIN, KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
 CONTROLS = (
@@ -134,6 +135,8 @@ class Wanderer:
             self.type_formula: 4,
             self.step_in_history: 8,
             self.switch: 3,
+            self.another_fit: 2,
+            lambda: self._trigger(commands_in(window.datasets.menu)): 3,
             self.fit: 4,
             lambda: self.use_something_in(window.model_panel): 22,
             lambda: self.use_something_in(window.workspace.tabs): 10,
@@ -224,6 +227,18 @@ class Wanderer:
     def step_in_history(self):
         undo = self.window.undo
         self._trigger([undo.undo_action, undo.undo_action, undo.redo_action])
+
+    def another_fit(self):
+        """With a range of its own, so that it can share a parameter with the others."""
+        store, low = self.window.store, self.random.choice([0, 3.1, 6.2])
+        for step in (
+            lambda: store.edit("Range", lambda it: set_fit_range(it, (low, low + 3))),
+            lambda: self._trigger([self.window.datasets.fit_action]),
+            lambda: store.edit("Range", lambda it: set_fit_range(it, (6.2 - low, 9.2 - low))),
+            self.type_formula,
+        ):
+            if self.window.datasets.fit_action.isEnabled():
+                step()
 
     def switch(self):
         commands = commands_in(self.window.datasets.menu)

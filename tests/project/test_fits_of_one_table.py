@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from curvewright.cli.main import main
 from curvewright.data.table import Column, Role, Table
+from curvewright.errors import InputError
 from curvewright.models import catalogue
 from curvewright.project import runs
 from curvewright.project.edits import (
@@ -137,3 +139,30 @@ def test_reloading_speaks_for_every_fit():
     assert "1 changed or went" in note
     other, _ = reloaded(second, wide(names="klm"))
     assert [each.series.named(Role.Y) for each in other.datasets] == [["k"], ["k"]]
+
+
+def test_no_point_counts_twice_in_a_global_fit():
+    whole = sharing_edits.with_shared(another(wide()), "b", True)
+    with pytest.raises(InputError, match="101 points in common"):
+        runs.fitted(whole)
+    first = plot_edits.set_fit_range(whole.members[0], (0, 5))
+    meeting = plot_edits.set_fit_range(first.members[1], (5, 10))
+    assert current_result(refitted(meeting)).joint.datasets == 2
+
+
+@pytest.mark.parametrize(("index", "formula"), [(0, DISCHARGING), (1, CHARGING)])
+def test_either_of_two_formulas_is_its_members_own_and_can_give_way(index, formula):
+    member = sharing_edits.with_shared(both_halves(), "tau", True).members[index]
+    assert sharing_edits.has_own_formula(member)
+    alike = sharing_edits.with_own_formula(member, False).members
+    assert [each.model.formula for each in alike] == [formula] * 2
+    assert not any(map(sharing_edits.has_own_formula, alike))
+
+
+def test_export_writes_the_fits_that_can_be_run_and_names_the_others(tmp_path, capsys):
+    whole = sharing_edits.with_shared(together(decay(1), decay(2)), "tau", True)
+    blank = fit_edits.with_formula(sharing_edits.with_own_formula(whole, True), "")
+    save_project(path := tmp_path / "p.cwproj", set_up(another(blank), LINE))
+    assert main(["export", str(path), f"--plot={tmp_path / 'f.svg'}"]) == 1
+    assert "Fit 1 cannot be fitted" in capsys.readouterr().err
+    assert [each.name for each in tmp_path.glob("*.svg")] == ["f-2-run-Fit-2.svg"]

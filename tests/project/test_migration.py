@@ -62,3 +62,9 @@ def test_the_batch_keeps_its_rows(project):
 def test_a_verdict_that_may_blame_the_data_for_a_poor_start_is_out_of_date(project):
     assert current_result(*of_table(project, "local.csv")) is None
     assert current_result(*of_table(project, "automatic.csv")).status == "undetermined"
+
+
+def test_a_pin_stays_current_whose_x_was_renamed():
+    (pin,) = pins_of(open_project(FOLDER / "version-1-renamed.cwproj"))
+    assert pin.model.formula == "A*exp(-time/tau) + c"
+    assert current_result(pin).values == pytest.approx(runs.fitted(pin).outcomes[0].result.values)

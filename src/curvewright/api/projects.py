@@ -37,7 +37,7 @@ def open_project(path: str | PathLike[str]) -> OpenedProject:
     return OpenedProject(
         {name: _result(it) for name, it in named_fits(dataset).items() if name not in refusals},
         refusals,
-        {each.name: each.table for each in dataset.datasets},
+        {each.name: each.table for each in dataset.datasets if each.table.columns},
         [row_of(*each) for each in outcomes_of(batch).items()] if batch else [],
     )
 

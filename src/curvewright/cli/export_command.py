@@ -9,6 +9,7 @@ from curvewright.cli.targets import Targets
 from curvewright.errors import InputError
 from curvewright.files import format_of
 from curvewright.project import runs
+from curvewright.project.batch.batches import batch_in
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits, up_to_date
 from curvewright.project.opening import sources_of
@@ -43,7 +44,9 @@ def _run(options: argparse.Namespace) -> int:
         print(f"{name} cannot be fitted. {reason}", file=sys.stderr)
     fits = named_fits(dataset)
     if fits.keys() == refusals.keys():
-        raise InputError(f"{options.project.name} has no fit to export.")
+        hint = " Its batch is saved from Analysis ▸ Batch…" if batch_in(dataset) else ""
+        raise InputError(f"{options.project.name} has no fit to export.{hint}")
+    plots = {name: path for name, path in plots.items() if name not in refusals}
     if not (plots or outputs):
         print(of_every_fit(dataset, "txt"))
     for name, path in plots.items():

@@ -11,7 +11,9 @@ def named_fits(dataset: Dataset) -> dict[str, Dataset]:
     """A member of each one that has a model, other than a batch. This one stands for its own."""
     found: dict[str, Dataset] = {}
     for place, fit in enumerate(dataset.project.fits):
-        if not fit.is_batch and (each := dataset.at(place)).model.formula.strip():
+        formulas = (fit.setup.model.formula, *(it.formula or "" for it in fit.setup.members))
+        if not fit.is_batch and any(map(str.strip, formulas)):
+            each = dataset.at(place)
             found[first_free(_name(each), found.__contains__, "{} ({})")] = each
     return found
 

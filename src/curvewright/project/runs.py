@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import combinations
 
 from curvewright.data.table import Role, first_free
 from curvewright.fitting.combinations import Option
@@ -20,6 +21,8 @@ MOST_RUNS = 40
 """The length of the list of past fits. Undo still reaches those that have left it."""
 _MOST_RECORDS = 2000
 """In all of a fit's runs together, so that one of many members keeps fewer."""
+_MOST_OVERLAP = 0.02
+"""The share of a member's points that another may have too, as where two ranges meet."""
 
 
 def is_quotable(status: str, error: float) -> bool:
@@ -63,6 +66,8 @@ def fitted(
             specs.append(inputs.member_of(member)._replace(name=name))
             _check_x_errors(member, dataset)
     _check_units(members, shared := inputs.shared_of(dataset))
+    if shared:
+        _check_overlap(members)
     method = inputs.method_of(dataset)._replace(solver=solver or dataset.model.solver)
     watched = list(members.values()).index(dataset)
     requests = resolve(FitSpec(tuple(specs), shared, method), specs[watched].name)
@@ -91,6 +96,21 @@ def _check_units(members: dict[str, Dataset], shared: Sequence[str]) -> None:
                     f"{name} cannot be shared: it is in {unit} in {where}, and in {units[name]} "
                     f"in {title}. Convert a column with a formula, so that the units agree."
                 )
+
+
+def _check_overlap(members: dict[str, Dataset]) -> None:
+    """A point that two members have would count twice, and make the errors too small."""
+    columns: dict[object, list[str]] = {}
+    for title, each in members.items():
+        columns.setdefault((each.series.sheet, *each.series.named(Role.Y)), []).append(title)
+    for pair in (pair for titles in columns.values() for pair in combinations(titles, 2)):
+        first, second = (inputs.included_rows(members[title]) for title in pair)
+        count = int((first & second).sum())
+        if count > max(1, _MOST_OVERLAP * min(first.sum(), second.sum())):
+            raise FitError(
+                f"{pair[0]} and {pair[1]} have {count:,} points in common, which would count "
+                "twice. Give each a range of its own, or untick one in the Data sets tab."
+            )
 
 
 def run_of(dataset: Dataset, result: FitResult) -> Run:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,7 +29,8 @@ from curvewright.plotting.chart import Chart
 from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.project import inputs, runs
-from curvewright.project.fit_list import named_fits
+from curvewright.project.dataset import Dataset
+from curvewright.project.fit_list import fits_of_table, named_fits
 from curvewright.project.pages import MAIN, page_for
 from curvewright.reports.saving import OF_PROJECT, OUTPUTS
 
@@ -95,7 +96,8 @@ class ExportController(QObject):
 
     def save_output(self, kind: str, path: Path) -> None:
         work = partial(_SAVERS[kind].save, self._store.dataset, path, self._store.protected)
-        caveat = self._left_out() if kind in OF_PROJECT else self._caveat()
+        whole = kind in OF_PROJECT
+        caveat = _left_out(named_fits(self._store.dataset)) if whole else self._caveat()
         self._save(kind, path, work, caveat, self.notice)
 
     def copy(self, subject: Subject, notice: Notice | None = None) -> None:
@@ -154,11 +156,6 @@ class ExportController(QObject):
 
         return Subject(name, name, work)
 
-    def _left_out(self) -> str:
-        fits = named_fits(self._store.dataset)
-        stale = [name for name, each in fits.items() if not inputs.is_current(each)]
-        return f"Left out, as not up to date: {listed(stale)}." if stale else ""
-
     def _caveat(self) -> str:
         dataset = self._store.dataset
         if self._fit.result is None:
@@ -168,7 +165,7 @@ class ExportController(QObject):
                 return "The figure shows only the data, because the fit is out of date."
             return ""
         has_failed = any(each.failed for each in runs.results_of(dataset).values())
-        return "The fit is marked as failed." if has_failed else ""
+        return "The fit is marked as failed." if has_failed else _left_out(fits_of_table(dataset))
 
     def _ask_where(self, kind: str) -> None:
         formats, title = _SAVERS[kind].formats, _OUTPUTS[kind][0].replace("&", "").removesuffix("…")
@@ -200,6 +197,11 @@ class ExportController(QObject):
             return
         notice.show_message(f"Saving {path.name}…", Tone.WAITING)
         self._saver.submit(lambda _: work(), confirm, refused=refuse)
+
+
+def _left_out(fits: Mapping[str, Dataset]) -> str:
+    stale = [name for name, each in fits.items() if not inputs.is_current(each)]
+    return f"Left out, as not up to date: {listed(stale)}." if stale else ""
 
 
 def _confirm(notice: Notice, news: str, caveat: str) -> None:

@@ -151,7 +151,7 @@ class DatasetsTabController(QObject):
         view.table.mark(listed.index(dataset))
         view.hint.show_with_tip(_TOGETHER if is_global else _APART)
         view.own_formula.setVisible(is_global and len(members) > 1)
-        view.own_formula.setChecked(dataset.member.formula is not None)
+        view.own_formula.setChecked(sharing_edits.has_own_formula(dataset))
         view.all_button.setVisible(not is_global)
         view.all_button.setEnabled(bool(dataset.model.formula.strip()))
         view.results_button.setEnabled(len(self._alike()) > 1)

@@ -162,12 +162,10 @@ class FitController(QObject):
         return self.refit_action.isChecked() and bool(self._fingerprint)
 
     def _catch_up(self) -> None:
-        if (
-            self.refit_action.isChecked()
-            and self._fingerprint
-            and not inputs.is_current(self._store.dataset)
-        ):
-            self.fit()
+        if self.refit_action.isChecked():
+            self.others.fit_all()
+            if self._fingerprint and not inputs.is_current(self._store.dataset):
+                self.fit()
 
     def _start(self, *, own_step: bool, solver: str | None = None) -> None:
         chosen = solver or self._store.dataset.model.solver

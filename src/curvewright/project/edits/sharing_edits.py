@@ -147,9 +147,21 @@ def _is_same_formula(dataset: Dataset, model: ModelSetup, variables: Sequence[st
 
 def with_own_formula(dataset: Dataset, is_own: bool) -> Dataset:
     """Whether an edit of this member's formula is for it alone. If not, it takes the others'."""
-    if is_own == (dataset.member.formula is not None):
+    if is_own == has_own_formula(dataset):
         return dataset
-    return dataset.with_own_formula() if is_own else dataset.with_member(formula=None)
+    if is_own:
+        return dataset.with_own_formula()
+    others = [each for each in dataset.members if each is not dataset]
+    if others and all(each.member.formula is not None for each in others):
+        common = others[0].with_member(formula=None).with_model(others[0].model)
+        dataset = common.at(dataset.place, dataset.index)
+    return dataset.with_member(formula=None)
+
+
+def has_own_formula(dataset: Dataset) -> bool:
+    """The fit's formula is a member's own too, if no other has it."""
+    following = sum(each.formula is None for each in dataset.setup.members)
+    return dataset.member.formula is not None or following == 1
 
 
 def _parted(dataset: Dataset) -> Dataset:

@@ -255,10 +255,18 @@ def _with_runs(dataset: Dataset, old: _Dataset) -> Dataset:
             .with_model(model)
             .with_member(name=pin.title, look=pin.look)
         )
+        # It was current under an X that has been renamed since, as its formula is now.
+        as_saved = inputs.fingerprint(own.with_model(pin.record.model))
+        outcomes = tuple(
+            replace(it, fingerprint=inputs.fingerprint(own))
+            if isinstance(it, FitRecord) and it.fingerprint == as_saved
+            else it
+            for it in run.outcomes[:1]
+        )
         first = replace(
             run.setup.members[0], series=replace(run.setup.members[0].series, id=own.series.id)
         )
-        run = Run(replace(run.setup, members=(first,)), run.outcomes[:1])
+        run = Run(replace(run.setup, members=(first,)), outcomes)
         fits.append(runs.with_sliders_moved(own.with_fit(runs=(run,), shown=0)).fit)
     return dataset.with_project(fits=tuple(fits))
 
