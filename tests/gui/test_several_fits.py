@@ -163,3 +163,13 @@ def test_a_fit_that_lags_behind_is_named_on_export_and_catches_up(halves, tmp_pa
     assert "not up to date: table.csv: Fit 1" in halves.window.export.notice.text
     halves.menu("Model", "Refit Automatically")
     assert all(results(halves))
+
+
+def test_a_pin_is_not_called_after_a_model_that_it_has_lost(halves):
+    halves.menu("Model", "Pin This Fit")
+    halves.window.store.switch(2)
+    set_range(halves, (5, 9))
+    halves.wait()
+    assert halves.dataset.member.name == DISCHARGING
+    halves.formula("a + b*t")
+    assert halves.dataset.member.name == "Fit 3"

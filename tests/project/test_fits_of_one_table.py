@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from curvewright.analysis.settings import Analysis, Definition
 from curvewright.cli.main import main
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
@@ -17,6 +18,7 @@ from curvewright.project.edits import (
     project_edits,
     sharing_edits,
 )
+from curvewright.project.edits.analysis_edits import asked_of, with_analyses, with_asked
 from curvewright.project.fit_list import named_fits
 from curvewright.project.inputs import current_result, shared_of
 from curvewright.project.state import ErrorKind
@@ -166,3 +168,16 @@ def test_export_writes_the_fits_that_can_be_run_and_names_the_others(tmp_path, c
     assert main(["export", str(path), f"--plot={tmp_path / 'f.svg'}"]) == 1
     assert "Fit 1 cannot be fitted" in capsys.readouterr().err
     assert [each.name for each in tmp_path.glob("*.svg")] == ["f-2-run-Fit-2.svg"]
+
+
+def test_leaving_a_global_fit_moves_no_row():
+    whole = sharing_edits.with_shared(together(*map(decay, (1, 2, 3))), "tau", True)
+    assert titles(sharing_edits.with_membership(whole, whole.members[1], False)) == titles(whole)
+
+
+def test_a_fit_brings_its_quantities_and_analyses_into_a_global_one():
+    half_life = Definition("half-life", "tau*ln(2)")
+    second = together(decay(1), with_analyses(decay(2), derived=(half_life,)), shown=1)
+    first = with_asked(second, [Analysis.BOOTSTRAP]).at(0)
+    second = sharing_edits.with_shared(first, "tau", True).members[1]
+    assert (second.analyses.derived, asked_of(second)) == ((half_life,), [Analysis.BOOTSTRAP])

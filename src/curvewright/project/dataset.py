@@ -240,9 +240,11 @@ class Dataset:
 
     @property
     def datasets(self) -> list["Dataset"]:
-        """Every member of every fit but a batch."""
+        """Every member of every fit but a batch. They go by table, and so joining moves none."""
         fits = (place for place, fit in enumerate(self.project.fits) if not fit.is_batch)
-        return [each for place in fits for each in self.at(place).members]
+        order = {sheet.id: place for place, sheet in enumerate(self.project.sheets)}
+        members = (each for place in fits for each in self.at(place).members)
+        return sorted(members, key=lambda each: order[each.series.sheet])
 
     @property
     def of_table(self) -> list["Dataset"]:

@@ -19,7 +19,7 @@ from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import fit_edits
+from curvewright.project.edits import fit_edits, pin_edits
 from curvewright.project.state import FitRecord, Run
 
 _NOTICEABLE_MS = 150
@@ -236,7 +236,7 @@ class FitController(QObject):
     def _finish(self, own_step: bool, run: Run) -> None:
         apply = partial(self._store.edit, "Fit") if own_step else self._store.amend
         with self._without_refit():
-            apply(lambda dataset: runs.with_run(dataset, run))
+            apply(lambda dataset: pin_edits.with_run(dataset, run))
         dataset = self._store.dataset
         if (record := dataset.record) is None or (result := record.result).joint:
             return

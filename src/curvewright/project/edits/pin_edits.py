@@ -13,7 +13,7 @@ from curvewright.models.language.rewriting import on_one_line
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
-from curvewright.project.state import ModelSetup
+from curvewright.project.state import ModelSetup, Run
 
 MOST_PINS = 8
 _LONGEST_TITLE = 36
@@ -55,6 +55,19 @@ def title_of(setup: ModelSetup, result: FitResult) -> str:
     parts = [entry.title if entry else _description(result), ", ".join(held)]
     cut = (p if len(p) <= _LONGEST_TITLE else f"{p[: _LONGEST_TITLE - 1]}…" for p in parts if p)
     return ", ".join(cut)
+
+
+def with_run(dataset: Dataset, run: Run) -> Dataset:
+    """A pin that is called after its model loses that name along with the model."""
+    after = runs.with_run(dataset, run)
+    if (name := dataset.member.name) and _own_title(dataset) == name != _own_title(after):
+        return after.with_member(name=project_edits.numbered_name(after))
+    return after
+
+
+def _own_title(dataset: Dataset) -> str | None:
+    then, record = runs.as_run(dataset), dataset.record
+    return title_of(then.model, record.result) if then and record else None
 
 
 def pins_of(dataset: Dataset) -> list[Dataset]:

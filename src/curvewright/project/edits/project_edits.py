@@ -131,8 +131,8 @@ def without_members(dataset: Dataset, gone: Iterable[Dataset]) -> Dataset:
 def with_another_fit(dataset: Dataset) -> Dataset:
     """Of the same columns, with a range and a model of its own to come. It is on show."""
     series = replace(dataset.series, fit_range=None, id=new_id())
-    dataset = dataset if dataset.member.name else _named(dataset, _numbered(dataset))
-    name = _numbered(dataset)
+    dataset = dataset if dataset.member.name else _named(dataset, numbered_name(dataset))
+    name = numbered_name(dataset)
     method = replace(ModelSetup(), solver=dataset.model.solver)
     fit = Fit(FitSetup((Member(series, name, free_look(dataset)),), method))
     return with_fits(dataset, beside(dataset, fit), series.id)
@@ -146,7 +146,7 @@ def _named(dataset: Dataset, name: str) -> Dataset:
     return dataset.with_setup(members=tuple(members))
 
 
-def _numbered(dataset: Dataset) -> str:
+def numbered_name(dataset: Dataset) -> str:
     taken = _names(dataset)
     return next(name for number in count(1) if (name := f"Fit {number}") not in taken)
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from curvewright.analysis.settings import AnalysisSetup, Definition
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.models.language.rewriting import on_one_line
@@ -103,15 +104,24 @@ def joined(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
     past = dict.fromkeys(run for each in (*others, dataset) for run in each.fit.runs)
     kept = tuple(past) if len(past) <= runs.MOST_RUNS * len(members) else runs.latest([*past])
     shown = kept.index(dataset.fit.run) if dataset.fit.run in kept else None
-    whole = replace(
-        dataset.fit, setup=replace(dataset.setup, members=tuple(members)), runs=kept, shown=shown
-    )
+    setup, analyses = replace(dataset.setup, members=tuple(members)), _analyses_of(dataset, others)
+    whole = replace(dataset.fit, setup=setup, runs=kept, shown=shown, analyses=analyses)
     left = project_edits.without_members(dataset, others).project.fits
     dataset = project_edits.with_fits(dataset, (whole if it.id == whole.id else it for it in left))
     errors = dataset.errors
     return fit_edits.with_errors(
         dataset, rescale=errors.rescale, loss=errors.loss, weights=errors.weights
     )
+
+
+def _analyses_of(dataset: Dataset, others: Sequence[Dataset]) -> AnalysisSetup:
+    """Its settings, with the quantities and the analyses that the others bring."""
+    setups = dict.fromkeys(each.analyses for each in (dataset, *others))
+    derived: dict[str, Definition] = {}
+    for definition in (each for setup in setups for each in setup.derived):
+        derived.setdefault(definition.name, definition)
+    asked = dict.fromkeys(each for setup in setups for each in setup.asked)
+    return replace(dataset.analyses, derived=tuple(derived.values()), asked=tuple(asked))
 
 
 def as_member(other: Dataset, leader: Dataset) -> Member:
