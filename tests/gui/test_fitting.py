@@ -114,6 +114,14 @@ def test_a_guess_typed_during_a_fit_is_kept(user, endless):
     assert (user.result.solver, user.guess["y0"]) == ("lm", 7)
 
 
+def test_a_slider_leaves_the_table_undisturbed(user):
+    user.example("Cubic")
+    cells = user.window.data_panel.grid.cells
+    before = cells.dataset
+    user.set_guess(**{next(iter(user.rows)): 7})
+    assert cells.dataset is before
+
+
 def test_undo_during_a_fit_drops_it(user, endless):
     endless(user)
     user.undo()

@@ -159,11 +159,18 @@ class Dataset:
 
     def columns(self, role: Role) -> tuple[Column, ...]:
         """In the table's order."""
-        columns, places = self.table.columns, self.table.places
         if role in (Role.NONE, Role.FURTHER_Y):
-            return tuple(each for each, own in zip(columns, self.roles, strict=True) if own == role)
-        named = self.series.named(role)
-        return tuple(columns[at] for at in sorted(places[n] for n in named if n in places))
+            pairs = zip(self.table.columns, self.roles, strict=True)
+            return tuple(each for each, own in pairs if own == role)
+        return self._columns.get(role, ())
+
+    @cached_property
+    def _columns(self) -> dict[Role, tuple[Column, ...]]:
+        columns, places, roles = self.table.columns, self.table.places, self.series.roles
+        found: dict[Role, list[Column]] = {}
+        for place in sorted(places[name] for name in roles if name in places):
+            found.setdefault(roles[columns[place].name], []).append(columns[place])
+        return {role: tuple(each) for role, each in found.items()}
 
     def column(self, role: Role) -> Column | None:
         return next(iter(self.columns(role)), None)

@@ -40,8 +40,8 @@ class _GuessCheck:
 
 
 def _same_points(first: Dataset, second: Dataset) -> bool:
-    parts = ("table", "roles", "excluded", "fit_range", "errors", "covariance", "hold_out")
-    return all(getattr(first, part) is getattr(second, part) for part in parts)
+    is_same = first.table is second.table and first.series is second.series
+    return is_same and first.hold_out == second.hold_out
 
 
 def _checked_guess(dataset: Dataset, with_spans: bool, channel: Channel) -> _GuessCheck | None:

@@ -86,8 +86,8 @@ class TableController(QObject):
 
     def _on_change(self, change: Change) -> None:
         before, after = change.before, change.after
-        parts = ("table", "roles", "excluded", "computed", "name")
-        if any(getattr(before, part) is not getattr(after, part) for part in parts):
+        is_same = before.sheet is after.sheet and before.series.excluded is after.series.excluded
+        if not is_same or before.roles != after.roles:
             self._panel.set_dataset(after, afresh=change.cause == Cause.RESET or change.switched)
             if change.cause == Cause.EDIT and len(after.computed) > len(before.computed):
                 self._grid.reveal_column(layout.names_of(after).index([*after.computed][-1]))

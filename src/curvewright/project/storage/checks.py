@@ -4,8 +4,11 @@ from curvewright.data import limits
 from curvewright.fitting.result import FitResult
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import FitRecord, FitSetup, Project, Series
-from curvewright.project.storage.schema import MismatchError
 from curvewright.project.table import computed, layout
+
+
+class MismatchError(ValueError):
+    """The JSON is not what the schema describes."""
 
 
 def require(holds: bool, fault: str) -> None:

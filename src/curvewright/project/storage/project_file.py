@@ -24,9 +24,7 @@ from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.opening import sources_of
 from curvewright.project.runs import with_fewer_runs
-from curvewright.project.storage import schema
-from curvewright.project.storage.checks import check_project, require
-from curvewright.project.storage.schema import MismatchError
+from curvewright.project.storage.checks import MismatchError, check_project, require
 from curvewright.project.table.cell_text import no_tick
 from curvewright.version import __version__
 
@@ -119,6 +117,8 @@ def save_project(
 
 def _encoded(dataset: Dataset) -> tuple[bytes, dict[int, tuple[str, NDArray[Any]]]]:
     """The JSON, and the arrays that it names."""
+    from curvewright.project.storage import schema
+
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
 
     def store(array: NDArray[Any]) -> str:
@@ -179,6 +179,8 @@ class _RefusalError(Exception):
 
 
 def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
+    from curvewright.project.storage import schema
+
     members = {member.filename: member for member in archive.infolist()}
     unpacked = sum(member.file_size for member in members.values())
     if _MANIFEST not in members:

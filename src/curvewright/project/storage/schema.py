@@ -26,6 +26,7 @@ from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import NO_UNITS, Units
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import FitRecord
+from curvewright.project.storage.checks import MismatchError
 
 KEYS: Mapping[type, Mapping[str, str]] = {Dataset: {"place": "shown_fit", "index": "shown_member"}}
 """The key in the file, for each field that has another name in the program. A field that is
@@ -35,10 +36,6 @@ _Value = TypeVar("_Value")
 _store = ContextVar[Callable[[NDArray[Any]], str]]("store")
 _fetch = ContextVar[Callable[[str], NDArray[Any]]]("fetch")
 _converter = Converter(detailed_validation=False, forbid_extra_keys=True)
-
-
-class MismatchError(ValueError):
-    """The JSON is not what the schema describes."""
 
 
 def encode(value: object, store: Callable[[NDArray[Any]], str]) -> Any:
