@@ -8,6 +8,7 @@ from curvewright.cli.main import main
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.models import catalogue
+from curvewright.plotting.figure import fit_drawing
 from curvewright.project import runs
 from curvewright.project.edits import (
     cell_edits,
@@ -24,6 +25,7 @@ from curvewright.project.inputs import current_result, shared_of
 from curvewright.project.state import ErrorKind
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table.reloading import reloaded
+from curvewright.reports.report import TextTable, contents_of
 from tests.building import refitted, table_of, together
 from tests.project.test_several_fits import (
     CHARGING,
@@ -181,3 +183,11 @@ def test_a_fit_brings_its_quantities_and_analyses_into_a_global_one():
     first = with_asked(second, [Analysis.BOOTSTRAP]).at(0)
     second = sharing_edits.with_shared(first, "tau", True).members[1]
     assert (second.analyses.derived, asked_of(second)) == ((half_life,), [Analysis.BOOTSTRAP])
+
+
+def test_outputs_give_each_member_its_own_formula_and_rows():
+    second = sharing_edits.with_shared(wide(Role.FURTHER_Y), "b", True).members[1]
+    second = refitted(set_up(sharing_edits.with_own_formula(second, True), "p + q*t", (0, 5)))
+    assert "Model: p + q*t. v: p =" in fit_drawing(second).chart.caption
+    grids = [each.rows for each in contents_of(second).blocks if isinstance(each, TextTable)]
+    assert sum(row[0] == "Fit range" for rows in grids for row in rows) == 1

@@ -277,12 +277,12 @@ def _caption(dataset: Dataset) -> str:
     results = results_of(dataset)
     if not results:
         return ""
-    formula = textwrap.shorten(
-        on_one_line(next(iter(results.values())).model.text), 240, placeholder=" …"
-    )
-    parts = [f"Model: {formula}."]
-    members = named_members(dataset)
+    members, parts, last = named_members(dataset), [], ""
     for name, result in list(results.items())[:_ON_A_PAGE]:
+        formula = textwrap.shorten(on_one_line(result.model.text), 240, placeholder=" …")
+        if formula != last:
+            parts.append(f"Model: {formula}.")
+            last = formula
         parts.append((f"{name}: " if len(results) > 1 else "") + caption_of(members[name], result))
     more = len(results) - _ON_A_PAGE
     return " ".join(parts) + (f" The values of {more} more are not listed." if more > 0 else "")

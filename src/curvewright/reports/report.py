@@ -156,7 +156,7 @@ def _plot(dataset: Dataset, result: FitResult) -> Plot:
 
 def _of_members(fits: Sequence[Finished]) -> Iterator[Block]:
     joint, is_one = fits[0].result.joint, len(fits) == 1
-    tally = _tally(fits)
+    tally, has_own_rows = _tally(fits), is_one or bool(fits[0].dataset.setup.shared)
     if not is_one and len({n for it in fits for n in it.result.values}) <= _MOST_SIDE_BY_SIDE:
         yield from (Heading("At a glance"), _glance(fits))
     for fit in fits:
@@ -166,9 +166,9 @@ def _of_members(fits: Sequence[Finished]) -> Iterator[Block]:
                 yield _verdict(fit)
         yield from _results(fit)
         yield from (Heading("Model and method"), TextTable(list(_method(fit)), headed=False))
-        if joint or is_one:
+        if has_own_rows:
             yield from (Heading("Data"), TextTable(list(_data([fit])), headed=False))
-    if not (joint or is_one):
+    if not has_own_rows:
         yield from (Heading("Data", 1), TextTable(list(_data(fits)), headed=False))
 
 
