@@ -30,7 +30,7 @@ from curvewright.fitting.result import Status
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.main_window import MainWindow
 from curvewright.gui.shell.housekeeping import Housekeeping
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.storage.checks import check_project
 from tests.gui.footprint import CAN_MEASURE, empty_bounded_caches, footprint
@@ -149,7 +149,7 @@ class Walk:
 
     def _check(self):
         window, dataset = self.window, self.window.store.dataset
-        result = inputs.current_result(dataset)
+        result = fingerprints.current_result(dataset)
         self.counts["checks"] += 1
         check_project(dataset)
         assert window.fit.result is result
@@ -171,7 +171,7 @@ class Walk:
             self._check_result(other)
 
     def _check_result(self, dataset):
-        window, result = self.window, inputs.current_result(dataset)
+        window, result = self.window, fingerprints.current_result(dataset)
         if result is not None and result.status == Status.CONVERGED:
             try:
                 fresh = fresh_result(dataset)

@@ -12,7 +12,7 @@ from curvewright.__main__ import main
 from curvewright.data.reading import read_text
 from curvewright.data.table import Role
 from curvewright.plotting.scene.points import points_of
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.edits import column_edits
 from curvewright.project.opening import dataset_from
 from tests.building import changed
@@ -70,9 +70,9 @@ def test_a_new_unit_outdates_a_fit_only_if_it_changes_sigma():
     dataset = opened(table("t,U (V),dU (V)", 0.1))
     dataset = changed(dataset, model=replace(dataset.model, formula="a*t"))
     relabelled = column_edits.rename_column(dataset, 1, "U", "mV")
-    assert inputs.fingerprint(relabelled) == inputs.fingerprint(dataset)
+    assert fingerprints.fingerprint(relabelled) == fingerprints.fingerprint(dataset)
     corrected = column_edits.rename_column(dataset, 2, "dU", "mV")
-    assert inputs.fingerprint(corrected) != inputs.fingerprint(dataset)
+    assert fingerprints.fingerprint(corrected) != fingerprints.fingerprint(dataset)
 
 
 @pytest.mark.parametrize("header", ["t,U,U_err,I,I_err", "t,U,I_err,I,U_err"])

@@ -9,7 +9,7 @@ from curvewright.data.table import Role
 from curvewright.plotting.layout.curves import PREDICTION
 from curvewright.plotting.layout.marks import legend_of
 from curvewright.plotting.points import Kind
-from curvewright.project import inputs
+from curvewright.project import fingerprints
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import reference
@@ -40,7 +40,7 @@ def survives_saving(user, folder):
     save_project(folder / "work.cwproj", user.window.store.dataset)
     reopened = open_project(folder / "work.cwproj")
     same = (reopened.errors, reopened.model) == (user.dataset.errors, user.dataset.model)
-    return same and inputs.current_result(reopened).values == user.result.values
+    return same and fingerprints.current_result(reopened).values == user.result.values
 
 
 def options(user):

@@ -24,7 +24,8 @@ from curvewright.plotting.scene.overlay import Overlays
 from curvewright.project.batch.batches import batch_in, outcomes_of
 from curvewright.project.batch.rows import row_of
 from curvewright.project.edits import column_edits, fit_edits
-from curvewright.project.inputs import current_result, shared_of
+from curvewright.project.fingerprints import current_result
+from curvewright.project.inputs import shared_of
 from curvewright.project.pages import PageSetup
 from curvewright.project.storage.project_file import open_project
 from curvewright.wording.rounding import quantity

@@ -16,7 +16,7 @@ from curvewright.gui.engine import Engine
 from curvewright.gui.files import autosave, file_prompts
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.pin_edits import pins_of
-from curvewright.project.inputs import current_result
+from curvewright.project.fingerprints import current_result
 from curvewright.project.state import FigureSetup, ModelSetup, Parameter
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table.cell_text import no_tick

@@ -12,7 +12,7 @@ from curvewright.plotting import style
 from curvewright.plotting.chart import Curve, Image, Scatter
 from curvewright.plotting.layout.marks import Fill
 from curvewright.plotting.points import Kind
-from curvewright.project.inputs import current_result
+from curvewright.project.fingerprints import current_result
 from curvewright.project.storage.project_file import open_project, save_project
 from tests.gui.user import LEFT, place_in
 from tests.helpers import codes

@@ -14,7 +14,8 @@ from curvewright.project.edits.column_edits import (
     set_formula,
     set_role,
 )
-from curvewright.project.inputs import current_result, model_of, sigma_of
+from curvewright.project.fingerprints import current_result
+from curvewright.project.inputs import model_of, sigma_of
 from curvewright.project.opening import dataset_from
 from curvewright.project.state import ErrorKind, ErrorSetup, ModelSetup, Parameter
 from curvewright.project.table import computed, layout

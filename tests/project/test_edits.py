@@ -11,7 +11,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.edits import fit_edits
 from curvewright.project.opening import dataset_from
 from tests.building import changed, refitted
@@ -84,7 +84,7 @@ def test_restoring_brings_back_exclusions():
     dataset = refitted(without_row(refitted(without_row(line(), 1)), 5))
     restored = runs.with_run_restored(dataset, 0)
     assert np.flatnonzero(restored.excluded).tolist() == [1]
-    assert inputs.current_result(restored) is runs.past_results(dataset)[0]
+    assert fingerprints.current_result(restored) is runs.past_results(dataset)[0]
 
 
 @pytest.mark.parametrize("rows", [slice(None, None, -1), slice(1, None)])
@@ -93,4 +93,4 @@ def test_restoring_after_the_rows_have_moved_excludes_no_other_row(rows):
     dataset = changed(dataset, table=line(X[rows], Y[rows]).table, excluded=None)
     restored = runs.with_run_restored(dataset, 0)
     assert restored.excluded is None
-    assert inputs.current_result(restored) is None
+    assert fingerprints.current_result(restored) is None

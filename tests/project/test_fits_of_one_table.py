@@ -20,8 +20,9 @@ from curvewright.project.edits import (
     sharing_edits,
 )
 from curvewright.project.edits.analysis_edits import asked_of, with_analyses, with_asked
+from curvewright.project.fingerprints import current_result
 from curvewright.project.fit_list import named_fits
-from curvewright.project.inputs import current_result, shared_of
+from curvewright.project.inputs import shared_of
 from curvewright.project.state import ErrorKind
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table.reloading import reloaded

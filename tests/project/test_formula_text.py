@@ -11,7 +11,8 @@ from curvewright.models import catalogue
 from curvewright.models.model import parse_model
 from curvewright.project.edits import fit_edits, peak_edits
 from curvewright.project.edits.column_edits import rename_column
-from curvewright.project.inputs import current_result, fingerprint, model_of
+from curvewright.project.fingerprints import current_result, fingerprint
+from curvewright.project.inputs import model_of
 from curvewright.project.state import ModelSetup
 from curvewright.project.storage import project_file
 from curvewright.reports.results import FORMATS

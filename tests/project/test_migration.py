@@ -7,7 +7,8 @@ import pytest
 from curvewright.project import runs
 from curvewright.project.batch.batches import batch_in, outcomes_of
 from curvewright.project.edits.pin_edits import pins_of
-from curvewright.project.inputs import current_result, shared_of
+from curvewright.project.fingerprints import current_result
+from curvewright.project.inputs import shared_of
 from curvewright.project.storage.project_file import open_project, save_project
 from tests.project.make_fixtures import FOLDER
 

@@ -8,7 +8,7 @@ from curvewright.data.roles import guess_roles
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import (
     analysis_edits,
@@ -98,7 +98,7 @@ def test_the_script_and_the_saved_project_agree_with_the_fit(make, name, true, t
         assert result.values[name] == pytest.approx(true, rel=2e-3)
     repeated(dataset, tmp_path, capsys)
     project_file.save_project(tmp_path / "saved.cwproj", dataset)
-    again = inputs.current_result(project_file.open_project(tmp_path / "saved.cwproj"))
+    again = fingerprints.current_result(project_file.open_project(tmp_path / "saved.cwproj"))
     assert again.model.tree is dataset.record.result.model.tree
 
 
@@ -113,14 +113,16 @@ def test_a_new_unit_outdates_a_fit_only_if_it_changes_the_meaning():
         (2, "gamma", "°", False),
     ]:
         renamed = column_edits.rename_column(dataset, index, name, unit)
-        assert all(map(inputs.current_result, renamed.members)) == is_current, (name, unit)
+        assert all(map(fingerprints.current_result, renamed.members)) == is_current, (name, unit)
 
 
 def test_a_time_constant_follows_the_unit_without_a_new_fit():
     gain = 1 / np.hypot(1, ANGLES / 20)
     dataset = refitted(measured("low-pass", ("x", ANGLES, "Hz"), ("gain", gain, "")))
     dataset = column_edits.rename_column(dataset, 0, "x", "rad/s")
-    found = analysis_edits.derived_of(dataset, inputs.current_result(dataset))["time constant"]
+    found = analysis_edits.derived_of(dataset, fingerprints.current_result(dataset))[
+        "time constant"
+    ]
     assert (found.value, found.unit) == (pytest.approx(0.05, rel=1e-3), "s")
 
 
@@ -203,6 +205,6 @@ def test_a_project_saved_before_conversions_reopens_out_of_date():
     """Version 0.2.0 saved these, each with a clean fit."""
     project = project_file.open_project(Path(__file__).parent / "fixtures" / "unconverted.cwproj")
     assert all(each.record.result.status == "converged" for each in project.datasets)
-    current = [each.name for each in project.datasets if inputs.current_result(each)]
+    current = [each.name for each in project.datasets if fingerprints.current_result(each)]
     assert current == ["by hand"]
     assert project.datasets[-1].table.columns[-1].values == pytest.approx(1.5 * SINES)

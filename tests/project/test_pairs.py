@@ -25,7 +25,7 @@ from curvewright.fitting.observations import observe
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.run import run_fit
 from curvewright.models.model import parse_model
-from curvewright.project import error_inputs, inputs, runs
+from curvewright.project import error_inputs, fingerprints, inputs, runs
 from curvewright.project.batch import sources
 from curvewright.project.batch.running import fit_each
 from curvewright.project.edits import (
@@ -83,7 +83,7 @@ class Trial:
         self.folder, self.asked, self.case = folder, features, Case(*features)
         self.project = self.case.fitted(folder)
         self.dataset = self.project
-        self.result = inputs.current_result(self.dataset)
+        self.result = fingerprints.current_result(self.dataset)
         for name, (option, rivals) in SET_ASIDE.items():
             if name in self.case and rivals & self.case.features:
                 assert error_inputs.obstacle(self.dataset, option)
@@ -260,7 +260,7 @@ def pin(trial):
     dataset = pin_edits.with_pin_in_use(
         fit_edits.with_formula(dataset, "m*t"), pin_edits.pins_of(dataset)[0]
     )
-    if inputs.current_result(dataset) is None:
+    if fingerprints.current_result(dataset) is None:
         dataset = runs.with_run(dataset, runs.fitted(dataset))
     trial.project = dataset
     fit(trial)
@@ -283,7 +283,7 @@ def reopen(trial):
     save_project(path := trial.folder / "pair.cwproj", trial.project)
     trial.project = open_project(path)
     trial.dataset = trial.project
-    assert inputs.current_result(trial.dataset).values == trial.result.values
+    assert fingerprints.current_result(trial.dataset).values == trial.result.values
     fit(trial)
 
 

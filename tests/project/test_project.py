@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.project.dataset import Dataset
-from curvewright.project.inputs import current_result
+from curvewright.project.fingerprints import current_result
 from curvewright.project.state import ModelSetup, Parameter
 from curvewright.project.storage.project_file import is_project, open_project, save_project
 from curvewright.project.storage.schema import decode, encode

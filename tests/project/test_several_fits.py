@@ -2,11 +2,16 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit, least_squares
 
+from curvewright.analysis.settings import Definition
 from curvewright.data.table import Column, Role, Table
+from curvewright.plotting.figure import fit_drawing
 from curvewright.plotting.scene.content import finished_content
+from curvewright.plotting.scene.overlay import overlay_of_fit
 from curvewright.project import runs
 from curvewright.project.edits import fit_edits, plot_edits, project_edits, sharing_edits
-from curvewright.project.inputs import current_result, shared_of
+from curvewright.project.edits.analysis_edits import with_analyses
+from curvewright.project.fingerprints import current_result
+from curvewright.project.inputs import shared_of
 from curvewright.project.storage import project_file
 from tests.building import refitted, table_of, together
 from tests.plot_cases import measured
@@ -63,6 +68,24 @@ def test_sharing_changes_no_formula_and_no_lock():
     assert current_result(whole.members[1]).values["c"] == 0.25
     assert whole.datasets[2].model.formula == "a + b*t"
     assert sharing_edits.with_model_for_blanks(whole).datasets[2].model.formula == "a + b*t"
+
+
+def test_a_member_keeps_the_reading_that_was_typed_for_it():
+    typed = [with_analyses(decay(seed), value=float(seed)) for seed in (1, 2)]
+    whole = sharing_edits.with_shared(together(*typed), "tau", True)
+    whole = with_analyses(whole.members[1], value=5.0, derived=(Definition("half", "tau/2"),))
+    for project in (whole, sharing_edits.with_shared(whole, "tau", False)):
+        settings = [each.analyses for each in project.datasets]
+        assert [(each.value, len(each.derived)) for each in settings] == [(1, 1), (5, 1)]
+
+
+def test_the_figure_gives_each_member_its_own_formula_and_units():
+    project = together(decay(1), decay(2, "A*t + B*exp(-t/tau) + c"))
+    whole = refitted(sharing_edits.with_shared(project, "tau", True))
+    summary = fit_drawing(whole, overlay_of_fit(whole)).chart.summary
+    (partner,) = summary.partners
+    assert partner.model.text == whole.members[1].model.formula
+    assert summary.parameters[0].unit == "mV" != partner.parameters[0].unit
 
 
 def test_a_project_holds_any_number_of_global_fits():

@@ -3,7 +3,7 @@
 from curvewright.data.progress import Tick
 from curvewright.plotting.points import Points
 from curvewright.plotting.scene.points import points_of, same_points
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 
 
@@ -16,13 +16,13 @@ class PointsCache:
         """On any thread, for a data set that is about to show."""
         for column in inputs.fitted_columns(dataset):
             tick(1)
-            inputs.prepare_fingerprint([column])
+            fingerprints.prepare_fingerprint([column])
         tick(1)
         points, figure = points_of(dataset), dataset.figure
         for axis, log in (("x", figure.log_x), ("y", figure.log_y)):
             tick(1)
             points.extent(axis, log)
-        _ = points.counts, inputs.fingerprint(dataset)
+        _ = points.counts, fingerprints.fingerprint(dataset)
         self._prepared = dataset, points
 
     def points_of(self, dataset: Dataset) -> Points:

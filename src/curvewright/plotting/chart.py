@@ -221,6 +221,17 @@ class Panel:
     """In a stack, as a share of the first panel's."""
 
 
+@dataclass(frozen=True)
+class Partner:
+    """Another member of a global fit, or the fit of another stretch."""
+
+    name: str
+    model: Model | None
+    """None if it has the same formula."""
+    parameters: Sequence[Quoted]
+    """Those that it does not share."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Summary:
     """The formula and the fitted values, for a box in an exported figure."""
@@ -237,8 +248,7 @@ class Summary:
     """A table, with its headings."""
     peak_parameters: Collection[str]
     """Those that the table makes needless."""
-    partners: Sequence[tuple[str, Sequence[Quoted]]]
-    """The rest of a global fit, each by name with the values that it does not share."""
+    partners: Sequence[Partner]
     quality: Sequence[str]
 
 

@@ -13,7 +13,7 @@ from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.plotting.scene.content import finished_content, parts_under, with_pieces
 from curvewright.plotting.scene.overlay import Overlay
 from curvewright.project.dataset import Dataset
-from curvewright.project.inputs import current_result
+from curvewright.project.fingerprints import current_result
 from curvewright.project.pages import FIGURE_FORMATS, PageSetup, Part, page_for
 from curvewright.project.table.starts import start_of
 
@@ -60,7 +60,9 @@ class Drawing:
             texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
         if summary := chart.summary:
             texts += [summary.alarm, summary.model.text, *(c for row in summary.peaks for c in row)]
-            texts += [each.name + each.unit for each in (*summary.parameters, *summary.derived)]
+            quoted = [*summary.parameters, *summary.derived]
+            quoted += [each for partner in summary.partners for each in partner.parameters]
+            texts += [each.name + each.unit for each in quoted]
         return texts
 
     def sheet(self, setup: PageSetup) -> "Paper":

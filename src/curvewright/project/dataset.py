@@ -125,7 +125,8 @@ class Dataset:
 
     @property
     def analyses(self) -> AnalysisSetup:
-        return self.fit.analyses
+        common, own = self.fit.analyses, self.member.analyses
+        return replace(own, derived=common.derived, asked=common.asked) if own else common
 
     @property
     def figure(self) -> FigureSetup:

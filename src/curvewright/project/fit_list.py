@@ -2,7 +2,7 @@
 
 from curvewright.data.table import first_free
 from curvewright.errors import InputError
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.scheduler import with_run_of
 
@@ -39,7 +39,7 @@ def up_to_date(dataset: Dataset) -> tuple[Dataset, dict[str, str]]:
     refusals = {}
     for name, each in named_fits(dataset).items():
         try:
-            if not inputs.is_current(each):
+            if not fingerprints.is_current(each):
                 dataset = with_run_of(dataset, each, runs.fitted(each))
         except InputError as error:
             refusals[name] = str(error)

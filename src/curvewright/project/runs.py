@@ -11,7 +11,7 @@ from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.result import FitError, FitResult, Status, about_member
 from curvewright.fitting.run import run as run_members
 from curvewright.fitting.spec import FitSpec, resolve
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
 from curvewright.project.error_inputs import errors_in_effect, obstacle
@@ -49,7 +49,9 @@ def each_y(dataset: Dataset) -> dict[str, Dataset]:
 
 def results_of(dataset: Dataset) -> dict[str, FitResult]:
     """The current result of each member that has one."""
-    found = ((name, inputs.current_result(each)) for name, each in named_members(dataset).items())
+    found = (
+        (name, fingerprints.current_result(each)) for name, each in named_members(dataset).items()
+    )
     return {name: result for name, result in found if result is not None}
 
 
@@ -72,7 +74,9 @@ def fitted(
     watched = list(members.values()).index(dataset)
     requests = resolve(FitSpec(tuple(specs), shared, method), specs[watched].name)
     results = run_members(requests, progress, cancelled, watched)
-    records = {it.index: FitRecord(results[n], inputs.fingerprint(it)) for n, it in members.items()}
+    records = {
+        it.index: FitRecord(results[n], fingerprints.fingerprint(it)) for n, it in members.items()
+    }
     return Run(dataset.setup, tuple(records[index] for index in sorted(records)))
 
 
@@ -115,7 +119,7 @@ def _check_overlap(members: dict[str, Dataset]) -> None:
 
 def run_of(dataset: Dataset, result: FitResult) -> Run:
     """A result for this member that was found by other means. The others keep theirs."""
-    run, record = dataset.fit.run, FitRecord(result, inputs.fingerprint(dataset))
+    run, record = dataset.fit.run, FitRecord(result, fingerprints.fingerprint(dataset))
     outcomes = (
         record if each is dataset.member else run.outcome_of(each) if run else None
         for each in dataset.setup.members
@@ -199,7 +203,13 @@ def with_models_of(dataset: Dataset, past: FitSetup) -> Dataset:
     def earlier(each: Dataset) -> Member:
         if (member := each.member).key in past.places:
             old = _member_in(past, member)
-            return replace(old, series=member.series, name=member.name, look=member.look)
+            return replace(
+                member,
+                parameters=old.parameters,
+                formula=old.formula,
+                entry=old.entry,
+                variables=old.variables,
+            )
         # One that has joined since keeps its settings, and any formula but that of the one on show.
         own = each.with_own_formula().member
         return replace(own, formula=member.formula) if is_common else own
@@ -233,7 +243,7 @@ def with_run_restored(dataset: Dataset, index: int) -> Dataset:
         restored = restored.with_series(errors=old.errors, fit_range=fit_range)
         whole = whole.with_series(**{it.name: getattr(old, it.name) for it in fields(old)})
     restored, whole = restored.at(dataset.place, own), whole.at(dataset.place, own)
-    dataset = restored if inputs.current_result(whole) is None else whole
+    dataset = restored if fingerprints.current_result(whole) is None else whole
     # A Y column that was added since has the rows of the others.
     rows = {"excluded": dataset.series.excluded, "fit_range": dataset.fit_range}
     return with_sliders_moved(dataset.with_points(**rows))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from curvewright.fitting.result import Status
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import Fit, Project, Run
 
@@ -41,17 +41,17 @@ class Scheduler:
                 continue
             other = dataset.at(places[fit_id])
             is_wanted = other.model.formula.strip() and not other.fit.is_batch
-            if is_wanted and not inputs.is_current(other) and not self.refusal(other):
+            if is_wanted and not fingerprints.is_current(other) and not self.refusal(other):
                 return other
         return None
 
     def refuse(self, dataset: Dataset, reason: str) -> None:
-        self._refusals[dataset.fit.id] = inputs.fingerprint_of_all(dataset), reason
+        self._refusals[dataset.fit.id] = fingerprints.fingerprint_of_all(dataset), reason
 
     def refusal(self, dataset: Dataset) -> str:
         """Why its fit could not be run as it is now. Empty if it has not been tried."""
         state, reason = self._refusals.get(dataset.fit.id, (None, ""))
-        return reason if reason and state == inputs.fingerprint_of_all(dataset) else ""
+        return reason if reason and state == fingerprints.fingerprint_of_all(dataset) else ""
 
 
 def with_run_of(dataset: Dataset, fitted: Dataset, run: Run) -> Dataset:
@@ -61,8 +61,8 @@ def with_run_of(dataset: Dataset, fitted: Dataset, run: Run) -> Dataset:
         return dataset
     if (
         now is None
-        or inputs.fingerprint_of_all(now) != inputs.fingerprint_of_all(fitted)
-        or inputs.is_current(now)
+        or fingerprints.fingerprint_of_all(now) != fingerprints.fingerprint_of_all(fitted)
+        or fingerprints.is_current(now)
     ):
         return dataset
     return Dataset(runs.with_run(now, run).project, dataset.place, dataset.index)

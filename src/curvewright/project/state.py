@@ -262,6 +262,8 @@ class Member:
     """The names of the X columns that its own formula was written for."""
     file: str = ""
     """In a batch of files, the one to read the series from. Its table then has no rows."""
+    analyses: AnalysisSetup | None = None
+    """Settings that it brought into a global fit. The derived quantities are always the fit's."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -303,7 +305,7 @@ class FitRecord:
 
     result: FitResult
     fingerprint: str
-    """Of everything that it depended on: see ``inputs.fingerprint``."""
+    """Of everything that it depended on: see ``fingerprints.fingerprint``."""
     note: str = ""
     """What the user should know about how its file was read."""
     units: Mapping[str, str] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from curvewright.analysis.derived import Quantity
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult, Status
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.wording.rounding import quantity
@@ -95,7 +95,7 @@ def finished_and_not(fits: Mapping[str, Dataset]) -> tuple[dict[str, list[Finish
 
     Raises ``InputError`` if none is.
     """
-    current = {name: finished_fits(it) for name, it in fits.items() if inputs.is_current(it)}
+    current = {name: finished_fits(it) for name, it in fits.items() if fingerprints.is_current(it)}
     if not current:
         raise InputError("No fit is up to date. Fit again first.")
     return current, [name for name in fits if name not in current]

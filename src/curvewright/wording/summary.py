@@ -114,7 +114,7 @@ def subject_of(dataset: Dataset) -> str:
     """What stands left of the formula: Y's own name, if that is short and is what is plotted."""
     y = dataset.column(Role.Y)
     name = y.name if y and y_title_of(dataset) == y.title else ""
-    is_word = name.isalnum() or name.isidentifier()
+    is_word = (name.isalnum() and not name[0].isdigit()) or name.isidentifier()
     return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
 
 

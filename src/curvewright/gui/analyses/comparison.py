@@ -16,7 +16,7 @@ from curvewright.gui.events import on_event
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.store import Store
 from curvewright.plotting.style import FIT, further_fit_style
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import pin_edits, project_edits
 from curvewright.project.state import FitRecord
@@ -107,7 +107,7 @@ class ComparisonController(QObject):
         self._pin_count = len(self._listed)
         if result and pin_edits.is_comparable(result) and not pin_edits.pin_like(dataset, dataset):
             self._listed.append(dataset)
-        results = ((each, inputs.current_result(each)) for each in self._listed)
+        results = ((each, fingerprints.current_result(each)) for each in self._listed)
         current = [each for each, it in results if it and pin_edits.is_comparable(it)]
         if (records := list(map(_record, current))) != self._records:
             self._records, self.standings, self._complaint = records, {}, ""

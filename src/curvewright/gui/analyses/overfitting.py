@@ -17,7 +17,7 @@ from curvewright.gui.model.fit import FitController
 from curvewright.gui.store import Store
 from curvewright.models.catalogue import families
 from curvewright.plotting.regression_charts import degree_chart
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import regression_edits
 from curvewright.project.edits.project_edits import alone
@@ -143,7 +143,7 @@ class OverfittingTab(QObject):
         degree, setup = _degree(dataset), dataset.model
         highest = min(max(validation.DEFAULT_DEGREE, degree or 0), families.MOST_OF["poly"])
         flat = alone(dataset).with_model(replace(setup, formula="c0", parameters={}, solver="auto"))
-        key = inputs.fingerprint(flat), dataset.hold_out, highest
+        key = fingerprints.fingerprint(flat), dataset.hold_out, highest
         if key != self._scan_key:
             self._scanner.drop()
             self.scan, self._scan_key = None, None if self._stopped else key

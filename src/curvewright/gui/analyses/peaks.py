@@ -27,7 +27,7 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import pieces
 from curvewright.models.peak_geometry import Outline
 from curvewright.plotting.layout.marks import Grip
-from curvewright.project import inputs
+from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import peak_edits, pin_edits
 from curvewright.project.edits.peak_edits import FORM, WIDTH
@@ -52,7 +52,7 @@ def _searched(
 
 
 def _basis(dataset: Dataset) -> str:
-    return inputs.fingerprint(pin_edits.without_model(dataset))
+    return fingerprints.fingerprint(pin_edits.without_model(dataset))
 
 
 class PeaksController(QObject):
@@ -125,7 +125,7 @@ class PeaksController(QObject):
         self._tell(f"{text}.")
 
     def _tell(self, text: str) -> None:
-        self._news = text, inputs.fingerprint(self._store.dataset)
+        self._news = text, fingerprints.fingerprint(self._store.dataset)
         self._redraw()
 
     def _change(self, label: str, edit: Edit, *, local: bool = False) -> None:
@@ -230,7 +230,7 @@ class PeaksController(QObject):
         text, about = self._news
         if self._engine.busy:
             return "Looking for peaks…"
-        if text and about == inputs.fingerprint(self._store.dataset):
+        if text and about == fingerprints.fingerprint(self._store.dataset):
             return text
         if not has_peaks:
             return _INVITATION

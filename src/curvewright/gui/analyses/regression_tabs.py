@@ -11,7 +11,7 @@ from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.analyses.analysis_tab import AnalysisTab
 from curvewright.gui.engine import Channel
 from curvewright.plotting.regression_charts import coefficient_chart
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.reports.analysis_reports import Report
@@ -42,7 +42,7 @@ class CoefficientsTab(AnalysisTab):
         note = "The change in y for one standard deviation of each term."
         if result.penalty is not None:
             # The path is the same at every α, so a drag of the slider does not repeat it.
-            key = inputs.fingerprint(fit_edits.with_penalty(dataset, result.penalty))
+            key = fingerprints.fingerprint(fit_edits.with_penalty(dataset, result.penalty))
             known = self._known_path
             if path is None:
                 is_known = known is not None and known[0] == key

@@ -23,7 +23,7 @@ from curvewright.gui.events import delay, on_event
 from curvewright.gui.results.verdict_banner import tone_of
 from curvewright.gui.store import Store
 from curvewright.plotting.layout.scales import Frame, Scale
-from curvewright.project import inputs
+from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import pin_edits, project_edits
 from curvewright.wording.rounding import chi2_text
@@ -123,7 +123,7 @@ class SuggestionsController(QObject):
         if not self.view.isVisible() and not self._engine.busy:
             return
         dataset = self._store.dataset
-        basis = inputs.fingerprint(pin_edits.without_model(dataset)) + repr(dataset.units)
+        basis = fingerprints.fingerprint(pin_edits.without_model(dataset)) + repr(dataset.units)
         if basis != self._basis:
             self._engine.drop()
             self._basis, self.ranking = None, Ranking((), 0, 1)
@@ -182,7 +182,8 @@ class SuggestionsController(QObject):
     def _pinned(self) -> dict[str, Dataset]:
         """Each catalogue model that is pinned just as it is suggested."""
         found = (
-            (pin, inputs.current_result(pin)) for pin in pin_edits.pins_of(self._store.dataset)
+            (pin, fingerprints.current_result(pin))
+            for pin in pin_edits.pins_of(self._store.dataset)
         )
         return {pin.model.entry: pin for pin, it in found if it and not (it.fixed or it.ties)}
 

@@ -28,7 +28,7 @@ from curvewright.gui.widgets.toast import Toast
 from curvewright.plotting.chart import Chart
 from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.scene.overlay import Overlays
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import fits_of_table, named_fits
 from curvewright.project.pages import MAIN, page_for
@@ -200,7 +200,7 @@ class ExportController(QObject):
 
 
 def _left_out(fits: Mapping[str, Dataset]) -> str:
-    stale = [name for name, each in fits.items() if not inputs.is_current(each)]
+    stale = [name for name, each in fits.items() if not fingerprints.is_current(each)]
     return f"Left out, as not up to date: {listed(stale)}." if stale else ""
 
 

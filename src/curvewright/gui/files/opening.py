@@ -23,7 +23,7 @@ from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.gui.widgets.plain import plain_caption, plain_tip
 from curvewright.gui.widgets.task_bar import TaskBar
-from curvewright.project import inputs
+from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
 from curvewright.project.history import Origin
 from curvewright.project.opening import dataset_in
@@ -37,7 +37,9 @@ _KEYS = QKeySequence.StandardKey
 def read_ahead(path: Path, options: ReadOptions, tick: Tick) -> Reading:
     """Also does the slow part of its fingerprint."""
     reading = read_file(path, options, progress=tick)
-    inputs.prepare_fingerprint(column for table in reading.tables[:1] for column in table.columns)
+    fingerprints.prepare_fingerprint(
+        column for table in reading.tables[:1] for column in table.columns
+    )
     return reading
 
 

@@ -13,7 +13,7 @@ from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Tone
 from curvewright.models.language.rewriting import in_x
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.batch import results
 from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.sources import BatchItem
@@ -34,7 +34,7 @@ _SNAPSHOT = (
 
 def _row(dataset: Dataset, refusal: str) -> BatchRow:
     source = BatchItem(dataset.title, dataset.source.path)
-    if (result := inputs.current_result(dataset)) is None:
+    if (result := fingerprints.current_result(dataset)) is None:
         why = "Out of date" if dataset.record else "Not fitted"
         return BatchRow(*source, refusal or why, "" if refusal else WAITING)
     row = row_of(source, FitRecord(result, "", units=inputs.units_of(dataset, result.model)))
@@ -107,7 +107,7 @@ class DatasetsTabController(QObject):
                 each.record,
                 each.title,
                 id(each.table),
-                inputs.fingerprint(each),
+                fingerprints.fingerprint(each),
                 refusal,
                 *units,
             )

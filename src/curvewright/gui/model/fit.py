@@ -17,7 +17,7 @@ from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.store import Cause, Change, Edit, Store
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, pin_edits
 from curvewright.project.state import FitRecord, Run
@@ -86,7 +86,7 @@ class FitController(QObject):
 
     @property
     def result(self) -> FitResult | None:
-        """``inputs.current_result``, without another pass over the rows."""
+        """``fingerprints.current_result``, without another pass over the rows."""
         record = self._store.dataset.record
         return record.result if record and record.fingerprint == self._fingerprint else None
 
@@ -137,8 +137,8 @@ class FitController(QObject):
 
     def _follow(self, change: Change) -> None:
         dataset, cause = change.after, change.cause
-        earlier, self._fingerprint = self._state, inputs.fingerprint(dataset)
-        self._state = inputs.fingerprint_of_all(dataset) if self._fingerprint else ""
+        earlier, self._fingerprint = self._state, fingerprints.fingerprint(dataset)
+        self._state = fingerprints.fingerprint_of_all(dataset) if self._fingerprint else ""
         moved = self._state != earlier or not earlier or cause in (Cause.RESET, Cause.HISTORY)
         restored = dataset.record is not change.before.record
         if not self._applying and (moved or cause == Cause.EDIT):
@@ -146,7 +146,9 @@ class FitController(QObject):
             if moved or restored:
                 self._engine.drop()
                 self._background_search.drop()
-            if self._may_refit(change) and (unset or (moved and not inputs.is_current(dataset))):
+            if self._may_refit(change) and (
+                unset or (moved and not fingerprints.is_current(dataset))
+            ):
                 self._start(own_step=False)
             elif not self.running and (moved or unset or self.refusal):
                 self._prepare(lambda: None)
@@ -164,7 +166,7 @@ class FitController(QObject):
     def _catch_up(self) -> None:
         if self.refit_action.isChecked():
             self.others.fit_all()
-            if self._fingerprint and not inputs.is_current(self._store.dataset):
+            if self._fingerprint and not fingerprints.is_current(self._store.dataset):
                 self.fit()
 
     def _start(self, *, own_step: bool, solver: str | None = None) -> None:

@@ -19,7 +19,7 @@ from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
 from curvewright.models.catalogue import Entry
 from curvewright.models.model import Model
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.simulating import simulated_dataset
@@ -60,7 +60,7 @@ def _noise_like(
         return NoiseSetup(counts=True, seed=1)
     if kind in (ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT):
         return NoiseSetup(errors.constant * (kind != ErrorKind.PERCENT), errors.percent, seed=1)
-    sigma, result = inputs.sigma_of(dataset), inputs.current_result(dataset)
+    sigma, result = inputs.sigma_of(dataset), fingerprints.current_result(dataset)
     size = 1.0
     if sigma is not None and (sigma > 0).any():
         size = float(np.median(sigma[sigma > 0]))

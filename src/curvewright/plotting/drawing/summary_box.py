@@ -112,10 +112,13 @@ class SummaryBox:
     def _partner_lines(self, width: float) -> Artist:
         partners = self._summary.partners
         blocks: list[Artist] = []
-        for name, own in partners[:_MOST_PARTNERS]:
+        for partner in partners[:_MOST_PARTNERS]:
+            name, model, own = partner.name, partner.model, partner.parameters
             lines = [self._in_line(own)] if own else []
             if lines and self._measure(lines[0])[0] > width:
                 lines = [self._in_line([each]) for each in own[:_MOST_DERIVED]]
+            if model and Part.FORMULA in self._parts:
+                lines = [*self._formula(model, width), *lines]
             if lines:
                 blocks.append(self._stack([self._paragraphs([name], width, weight="bold"), *lines]))
         more = [f"and {len(partners) - _MOST_PARTNERS} more data sets"]

@@ -42,7 +42,8 @@ from curvewright.plotting.style import (
     further_fit_style,
 )
 from curvewright.project.dataset import Dataset
-from curvewright.project.inputs import current_result, model_of
+from curvewright.project.fingerprints import current_result
+from curvewright.project.inputs import model_of
 from curvewright.project.runs import as_run
 from curvewright.project.state import FigureSetup
 from curvewright.project.table.starts import dated_title

@@ -14,7 +14,7 @@ from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.points import points_of, same_points
 from curvewright.plotting.style import overlay_style
 from curvewright.project.dataset import Dataset
-from curvewright.project.inputs import current_result
+from curvewright.project.fingerprints import current_result
 
 MOST_OTHERS = 24
 _LONGEST_NAME = 28
@@ -28,6 +28,7 @@ class Other:
     result: FitResult | None
     """Only a current fit that has converged is drawn."""
     fit_range: Range | None
+    dataset: Dataset
 
     @cached_property
     def curve(self) -> Curve | None:
@@ -162,7 +163,7 @@ class Overlays:
         name = _short(dataset.title)
         if known and points is known.points and (result, name) == (known.result, known.name):
             return known
-        return Other(index, name, points, result, dataset.fit_range)
+        return Other(index, name, points, result, dataset.fit_range, dataset)
 
 
 def overlay_of_fit(dataset: Dataset) -> Overlay | None:

@@ -9,9 +9,9 @@ from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
 from curvewright.plotting.points import ErrorBars, Kind, Points
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import NOISES, errors_in_effect, trials_of
+from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import (
     column_sigma,
-    current_result,
     held_out_rows,
     included_rows,
     sigma_of,

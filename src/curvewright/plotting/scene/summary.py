@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from curvewright.fitting.result import ErrorSource, FitResult
-from curvewright.plotting.chart import Summary
+from curvewright.models.language.rewriting import in_x
+from curvewright.plotting.chart import Partner, Summary
 from curvewright.plotting.scene.overlay import Overlay
 from curvewright.project.dataset import Dataset
-from curvewright.project.inputs import current_result
+from curvewright.project.fingerprints import current_result
 from curvewright.wording import summary
-from curvewright.wording.finished import Finished, parameters_of
+from curvewright.wording.finished import Finished
 from curvewright.wording.peak_text import peak_rows, tabled_parameters
 
 _ERROR_NOTES = {
@@ -25,20 +26,17 @@ def summary_of(
     fit = Finished(name, dataset, result)
     own = {each.name for each in dataset.analyses.derived}
     peaks = peak_rows(dataset, result) if dataset.figure.components else []
-    # An overlay has only data sets in the same units.
-    units, partners = {each.name: each.unit for each in fit.parameters}, []
-    for other in overlay.partners if overlay else ():
-        if other.result and (joint := other.result.joint):
-            entries = parameters_of(other.result, units)
-            partners.append((other.name, [e for e in entries if e.name not in joint.shared]))
-    quality, others = _quality(result), []
-    for each in pieces:
+    quality, others, partners = _quality(result), [], []
+    members = [(each.name, each.dataset) for each in overlay.partners] if overlay else []
+    for title, each in (*members, *((each.member.name, each) for each in pieces)):
         if (found := current_result(each)) and not found.failed:
             shared = found.joint.shared if found.joint and each.place == dataset.place else ()
-            entries = Finished("", each, found).parameters
-            partners.append((each.member.name, [e for e in entries if e.name not in shared]))
+            entries = [it for it in Finished("", each, found).parameters if it.name not in shared]
+            is_alike = in_x(found.model) == in_x(result.model)
+            model = None if is_alike else summary.model_shown(each, found)
+            partners.append(Partner(title, model, entries))
             if not shared:
-                others.append(f"{each.member.name}: {summary.goodness_with_p(found)}")
+                others.append(f"{title}: {summary.goodness_with_p(found)}")
     if others:
         quality[:1] = f"{name}: {quality[0]}", *others
     return Summary(

@@ -9,7 +9,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.result import NO_TRIALS, FitResult, Status
 from curvewright.fitting.run import run_fit
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.batch import pool
 from curvewright.project.batch.sources import BatchItem, Prepared
 from curvewright.project.state import FitRecord
@@ -25,7 +25,7 @@ def record_of(prepared: Prepared, result: FitResult) -> FitRecord:
     """Without the solver's path, which would make up most of a large batch."""
     dataset, light = prepared.dataset, replace(result, trace=NO_TRIALS, candidates=NO_TRIALS)
     units = inputs.units_of(dataset, result.model)
-    return FitRecord(light, inputs.fingerprint(dataset), prepared.note, units)
+    return FitRecord(light, fingerprints.fingerprint(dataset), prepared.note, units)
 
 
 def _fitted(

@@ -17,7 +17,8 @@ from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult, Status
 from curvewright.project.dataset import Dataset
-from curvewright.project.inputs import current_result, known_units_of, observations_of
+from curvewright.project.fingerprints import current_result
+from curvewright.project.inputs import known_units_of, observations_of
 from curvewright.project.state import ErrorKind, ErrorSetup
 from curvewright.project.table import computed, layout
 
@@ -29,7 +30,13 @@ _OUTSIDE = "a value outside the calibrated range"
 def with_analyses(dataset: Dataset, **changes: Any) -> Dataset:
     """``changes`` are fields of ``AnalysisSetup``."""
     setup = replace(dataset.analyses, **changes)
-    return dataset if setup == dataset.analyses else dataset.with_fit(analyses=setup)
+    if setup == dataset.analyses:
+        return dataset
+    if dataset.member.analyses is None:
+        return dataset.with_fit(analyses=setup)
+    common = replace(dataset.fit.analyses, derived=setup.derived, asked=setup.asked)
+    dataset = dataset.with_fit(analyses=common)
+    return dataset if dataset.analyses == setup else dataset.with_member(analyses=setup)
 
 
 def asked_of(dataset: Dataset) -> list[Analysis]:

@@ -10,7 +10,7 @@ from curvewright.fitting.result import FitResult
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, pieces
 from curvewright.models.language.rewriting import on_one_line
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
 from curvewright.project.state import ModelSetup, Run
@@ -82,8 +82,8 @@ def is_comparable(result: FitResult) -> bool:
 
 def pin_like(dataset: Dataset, fitted: Dataset) -> Dataset | None:
     """The pin that has the same set-up as this fit."""
-    wanted = inputs.fingerprint(fitted)
-    return next((pin for pin in pins_of(dataset) if inputs.fingerprint(pin) == wanted), None)
+    wanted = fingerprints.fingerprint(fitted)
+    return next((pin for pin in pins_of(dataset) if fingerprints.fingerprint(pin) == wanted), None)
 
 
 def with_pin(dataset: Dataset, model: ModelSetup, result: FitResult) -> Dataset:
@@ -102,7 +102,7 @@ def with_pin(dataset: Dataset, model: ModelSetup, result: FitResult) -> Dataset:
 
 def with_pin_in_use(dataset: Dataset, pin: Dataset) -> Dataset:
     """With its very fit, if that still holds. Another search might end at another minimum."""
-    pinned, result = dataset.with_model(pin.model), inputs.current_result(pin)
-    if result is None or inputs.fingerprint(pinned) != inputs.fingerprint(pin):
+    pinned, result = dataset.with_model(pin.model), fingerprints.current_result(pin)
+    if result is None or fingerprints.fingerprint(pinned) != fingerprints.fingerprint(pin):
         return pinned
     return runs.with_run(pinned, runs.run_of(pinned, result))

@@ -29,7 +29,8 @@ def alone(dataset: Dataset) -> Dataset:
 def own_fit(dataset: Dataset, others: Sequence[Member] = ()) -> Fit:
     """A new fit of this member, and of any others that are to be fitted apart in the same way."""
     members = tuple(
-        replace(each, parameters={}, formula=None) for each in others or [dataset.member]
+        replace(each, parameters={}, formula=None, analyses=None)
+        for each in others or [dataset.member]
     )
     setup = FitSetup(members, dataset.model, dataset.variables, hold_out=dataset.hold_out)
     return Fit(setup, analyses=dataset.analyses)

@@ -7,7 +7,7 @@ from curvewright.analysis.settings import AnalysisSetup, Definition
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.models.language.rewriting import on_one_line
-from curvewright.project import inputs, runs
+from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
 from curvewright.project.state import Fit, Member, ModelSetup
@@ -41,7 +41,7 @@ def _with_own_values(dataset: Dataset) -> Dataset:
     """Members that were fitted apart start from their own results."""
 
     def with_values(each: Dataset) -> Member:
-        result = inputs.current_result(each)
+        result = fingerprints.current_result(each)
         values = {} if result is None or result.failed else result.values
         own = {n: replace(each.model.parameter(n), value=value) for n, value in values.items()}
         return replace(each.member, parameters=own)
@@ -99,7 +99,7 @@ def joined(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
     if not others:
         return dataset
     order = {each.series.id: place for place, each in reversed(list(enumerate(dataset.datasets)))}
-    members = [*dataset.setup.members, *(as_member(each, dataset) for each in others)]
+    members = [*dataset.setup.members, *(_with_settings(each, dataset) for each in others)]
     members.sort(key=lambda each: order[each.series.id])
     past = dict.fromkeys(run for each in (*others, dataset) for run in each.fit.runs)
     kept = tuple(past) if len(past) <= runs.MOST_RUNS * len(members) else runs.latest([*past])
@@ -114,6 +114,13 @@ def joined(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
     )
 
 
+def _with_settings(other: Dataset, leader: Dataset) -> Member:
+    """A reading that was typed for its calibration, say, stays its own."""
+    own, common = (replace(each.analyses, derived=(), asked=()) for each in (other, leader))
+    is_special = own not in (AnalysisSetup(), common)
+    return replace(as_member(other, leader), analyses=own if is_special else None)
+
+
 def _analyses_of(dataset: Dataset, others: Sequence[Dataset]) -> AnalysisSetup:
     """Its settings, with the quantities and the analyses that the others bring."""
     setups = dict.fromkeys(each.analyses for each in (dataset, *others))
@@ -121,7 +128,7 @@ def _analyses_of(dataset: Dataset, others: Sequence[Dataset]) -> AnalysisSetup:
     for definition in (each for setup in setups for each in setup.derived):
         derived.setdefault(definition.name, definition)
     asked = dict.fromkeys(each for setup in setups for each in setup.asked)
-    return replace(dataset.analyses, derived=tuple(derived.values()), asked=tuple(asked))
+    return replace(dataset.fit.analyses, derived=tuple(derived.values()), asked=tuple(asked))
 
 
 def as_member(other: Dataset, leader: Dataset) -> Member:

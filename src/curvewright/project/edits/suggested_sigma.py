@@ -6,7 +6,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.project.state import ErrorKind, ErrorSetup
@@ -45,7 +45,7 @@ def _scatter(dataset: Dataset) -> float:
     data = inputs.observations_of(fit_edits.with_errors(dataset, kind=ErrorKind.NONE))
     some = slice(None, None, len(data.y) // _MOST_POINTS + 1)
     x, y = [each[some] for each in data.x], data.y[some]
-    result = inputs.current_result(dataset)
+    result = fingerprints.current_result(dataset)
     if result is None or result.failed or dataset.errors.kind == ErrorKind.BINOMIAL:
         return _roughness(x[0], y)
     residuals = y - result.model.evaluate(x, result.values)

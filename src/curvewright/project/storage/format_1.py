@@ -20,7 +20,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import ErrorSource, Finding, FitResult, Status
 from curvewright.fitting.solvers import GLOBAL_SOLVERS
 from curvewright.models.model import Model, parse_model
-from curvewright.project import error_inputs, inputs, runs
+from curvewright.project import error_inputs, fingerprints, inputs, runs
 from curvewright.project.batch import batches
 from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
@@ -211,7 +211,9 @@ def _run(dataset: Dataset, record: _Record, stamp: str = "") -> Run:
     outcomes = [
         FitRecord(
             result,
-            inputs.fingerprint(each) if is_current and _means_the_same(each) else _OUT_OF_DATE,
+            fingerprints.fingerprint(each)
+            if is_current and _means_the_same(each)
+            else _OUT_OF_DATE,
         )
         for each, result in zip(then.members, results, strict=False)
     ]
@@ -224,7 +226,7 @@ def _matches(dataset: Dataset, fingerprint: str, stamp: str) -> bool:
     spare = [each.digest for each in (*further, *dataset.columns(Role.NONE)) if each.is_numeric]
     more = [str(len(further)), *spare] if further else []
     own, _, of_errors = fingerprint.partition("+")
-    if own != inputs.fingerprint_with(dataset, *more, *filter(None, [stamp])):
+    if own != fingerprints.fingerprint_with(dataset, *more, *filter(None, [stamp])):
         return False
     pairs = ((each.columns(Role.Y)[0], each.column(Role.SIGMA_Y)) for each in dataset.further)
     parts = [it and (it.digest, tuple(scale_of(it, y) or ()), is_tolerance(it)) for y, it in pairs]
@@ -234,7 +236,7 @@ def _matches(dataset: Dataset, fingerprint: str, stamp: str) -> bool:
 def _means_the_same(member: Dataset) -> bool:
     """False for a further Y whose errors or formula are read another way now."""
     try:
-        is_converted = inputs.meaning_parts(inputs.model_of(member))
+        is_converted = fingerprints.meaning_parts(inputs.model_of(member))
         is_relative = inputs.sigma_scale(member, Role.Y).is_relative
     except InputError:
         return False
@@ -256,9 +258,9 @@ def _with_runs(dataset: Dataset, old: _Dataset) -> Dataset:
             .with_member(name=pin.title, look=pin.look)
         )
         # It was current under an X that has been renamed since, as its formula is now.
-        as_saved = inputs.fingerprint(own.with_model(pin.record.model))
+        as_saved = fingerprints.fingerprint(own.with_model(pin.record.model))
         outcomes = tuple(
-            replace(it, fingerprint=inputs.fingerprint(own))
+            replace(it, fingerprint=fingerprints.fingerprint(own))
             if isinstance(it, FitRecord) and it.fingerprint == as_saved
             else it
             for it in run.outcomes[:1]
@@ -276,7 +278,7 @@ def _with_global_fit(whole: Dataset, old: Mapping[tuple[str, str], _Dataset]) ->
     members = [member for key in old if (member := whole.find(key))]
     sharing = next(iter(old.values())).sharing
     assert sharing is not None
-    are_current = all(inputs.current_result(each) for each in members)
+    are_current = all(fingerprints.current_result(each) for each in members)
     lead = sharing_edits.joined(members[0].with_setup(shared=sharing.names), members[1:])
     shares: dict[object, list[tuple[Dataset, Run]]] = {}
     for member in members:
@@ -299,7 +301,11 @@ def _joint_run(lead: Dataset, shares: Sequence[tuple[Dataset, Run]], is_current:
     latest = {member.series.id: (member, run) for member, run in shares}
     then = [found for member, run in latest.values() if (found := runs.as_run(member, run))]
     first = then[0].with_setup(shared=lead.setup.shared)
-    now = {each.series.id: inputs.fingerprint(each) for each in lead.members} if is_current else {}
+    now = (
+        {each.series.id: fingerprints.fingerprint(each) for each in lead.members}
+        if is_current
+        else {}
+    )
     outcomes = (
         record and replace(record, fingerprint=now.get(member.series.id, _OUT_OF_DATE))
         for member, run in latest.values()

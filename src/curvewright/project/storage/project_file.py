@@ -20,7 +20,7 @@ from curvewright.data.table import Table
 from curvewright.errors import InputError
 from curvewright.files import check_target, explaining_failure, replacing
 from curvewright.models.model import blocks
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.opening import sources_of
 from curvewright.project.runs import with_fewer_runs
@@ -224,7 +224,7 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
     # The slow part of a fingerprint, which the window would otherwise wait for.
     for column in (column for each in dataset.datasets for column in inputs.fitted_columns(each)):
         advance(0)
-        inputs.prepare_fingerprint([column])
+        fingerprints.prepare_fingerprint([column])
     return dataset
 
 
