@@ -1,9 +1,11 @@
 """A project that version 0.2.0 saved, beside the results that it printed."""
 
+import csv
 import json
 
 import pytest
 
+from curvewright.cli.main import main
 from curvewright.project import runs
 from curvewright.project.batch.batches import batch_in, outcomes_of
 from curvewright.project.edits.pin_edits import pins_of
@@ -58,6 +60,14 @@ def test_the_batch_keeps_its_rows(project):
     *fitted, unread = outcomes_of(batch_in(project)).values()
     assert [numbers(each.result) for each in fitted] == EXPECTED["batch"][:2]
     assert "Cannot read" in unread
+
+
+def test_the_command_line_saves_the_batch(tmp_path):
+    path, out = FOLDER / "version-1-experiment.cwproj", tmp_path / "batch.csv"
+    assert main(["export", str(path), f"--batch={out}"]) == 0
+    rows = list(csv.DictReader(out.read_text(encoding="utf-8-sig").splitlines()))
+    assert [row["status"] for row in rows] == ["converged", "converged", "error"]
+    assert float(rows[0]["tau"]) == EXPECTED["batch"][0]["values"]["tau"]
 
 
 def test_a_verdict_that_may_blame_the_data_for_a_poor_start_is_out_of_date(project):

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from curvewright.cli.targets import Targets
 from curvewright.errors import InputError
-from curvewright.files import format_of
+from curvewright.files import format_of, save_bytes
 from curvewright.project import runs
-from curvewright.project.batch.batches import batch_in
+from curvewright.project.batch.batches import batch_in, outcomes_of
+from curvewright.project.batch.results import csv_bytes
+from curvewright.project.batch.rows import row_of
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits, up_to_date
 from curvewright.project.opening import sources_of
@@ -25,6 +27,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         ("--plot", "the figure, as .pdf, .svg or .png. Several become OUT-1-NAME.pdf, …"),
         ("--report", "a report of every fit, as .pdf or .html"),
         ("--results", "the results of every fit, as .txt, .csv, .tex or .json"),
+        ("--batch", "the table of its batch, as .csv"),
     ):
         parser.add_argument(option, type=Path, metavar="OUT", help=f"save {purpose}")
     parser.set_defaults(run=_run)
@@ -39,12 +42,16 @@ def _run(options: argparse.Namespace) -> int:
         format_of(targets.claim(path, f"--plot for {name}"), FIGURE_FORMATS)
     for name, path in outputs.items():
         format_of(targets.claim(path, f"--{name}"), OUTPUTS[name].formats)
+    if options.batch:
+        _save_batch(dataset, targets.claim(options.batch, "--batch"))
+        if not (options.plot or outputs):
+            return 0
     dataset, refusals = up_to_date(dataset)
     for name, reason in refusals.items():
         print(f"{name} cannot be fitted. {reason}", file=sys.stderr)
     fits = named_fits(dataset)
     if fits.keys() == refusals.keys():
-        hint = " Its batch is saved from Analysis ▸ Batch…" if batch_in(dataset) else ""
+        hint = " Give --batch OUT to save its batch." if batch_in(dataset) else ""
         raise InputError(f"{options.project.name} has no fit to export.{hint}")
     plots = {name: path for name, path in plots.items() if name not in refusals}
     if not (plots or outputs):
@@ -57,6 +64,13 @@ def _run(options: argparse.Namespace) -> int:
         print(f"Wrote {path}.")
     results = (result for each in fits.values() for result in runs.results_of(each).values())
     return int(bool(refusals) or any(each.failed for each in results))
+
+
+def _save_batch(dataset: Dataset, path: Path) -> None:
+    if (batch := batch_in(dataset)) is None:
+        raise InputError("--batch: the project has no batch.")
+    save_bytes(path, csv_bytes([row_of(*each) for each in outcomes_of(batch).items()]))
+    print(f"Wrote {path}.")
 
 
 def _plot_paths(dataset: Dataset, path: Path) -> dict[str, Path]:
