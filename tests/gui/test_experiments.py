@@ -21,8 +21,7 @@ from curvewright.plotting.layout.marks import Stamps
 from curvewright.plotting.layout.panes import lay_out
 from curvewright.plotting.scene.content import finished_content
 from curvewright.plotting.scene.overlay import Overlays
-from curvewright.project.batch.batches import batch_in, outcomes_of
-from curvewright.project.batch.rows import row_of
+from curvewright.project.batch.batches import batch_in, batch_rows
 from curvewright.project.edits import column_edits, fit_edits
 from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import shared_of
@@ -73,10 +72,6 @@ def names(user):
 
 def results(user):
     return [current_result(each) for each in user.window.store.dataset.datasets]
-
-
-def batch_rows(dataset):
-    return [row_of(*each) for each in outcomes_of(batch_in(dataset)).items()]
 
 
 @pytest.fixture

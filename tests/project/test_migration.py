@@ -7,7 +7,7 @@ import pytest
 
 from curvewright.cli.main import main
 from curvewright.project import runs
-from curvewright.project.batch.batches import batch_in, outcomes_of
+from curvewright.project.batch.batches import batch_rows
 from curvewright.project.edits.pin_edits import pins_of
 from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import shared_of
@@ -57,9 +57,9 @@ def test_a_pin_is_another_fit_of_the_same_points(project):
 
 
 def test_the_batch_keeps_its_rows(project):
-    *fitted, unread = outcomes_of(batch_in(project)).values()
-    assert [numbers(each.result) for each in fitted] == EXPECTED["batch"][:2]
-    assert "Cannot read" in unread
+    *fitted, unread = batch_rows(project)
+    assert [numbers(each) for each in fitted] == EXPECTED["batch"][:2]
+    assert "Cannot read" in unread.message
 
 
 def test_the_command_line_saves_the_batch(tmp_path):

@@ -9,8 +9,8 @@ from curvewright.data.table import Table
 from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.result import FitResult
 from curvewright.project import inputs, runs
-from curvewright.project.batch.batches import batch_in, outcomes_of
-from curvewright.project.batch.rows import BatchRow, row_of
+from curvewright.project.batch.batches import batch_rows
+from curvewright.project.batch.rows import BatchRow
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits, up_to_date
 from curvewright.project.storage import project_file
@@ -33,12 +33,11 @@ def open_project(path: str | PathLike[str]) -> OpenedProject:
     Raises ``InputError`` if it cannot be opened.
     """
     dataset, refusals = up_to_date(project_file.open_project(Path(path)))
-    batch = batch_in(dataset)
     return OpenedProject(
         {name: _result(it) for name, it in named_fits(dataset).items() if name not in refusals},
         refusals,
         {each.name: each.table for each in dataset.datasets if each.table.columns},
-        [row_of(*each) for each in outcomes_of(batch).items()] if batch else [],
+        batch_rows(dataset),
     )
 
 

@@ -9,9 +9,8 @@ from curvewright.cli.targets import Targets
 from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
 from curvewright.project import runs
-from curvewright.project.batch.batches import batch_in, outcomes_of
+from curvewright.project.batch.batches import batch_in, batch_rows
 from curvewright.project.batch.results import csv_bytes
-from curvewright.project.batch.rows import row_of
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits, up_to_date
 from curvewright.project.opening import sources_of
@@ -67,9 +66,9 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _save_batch(dataset: Dataset, path: Path) -> None:
-    if (batch := batch_in(dataset)) is None:
+    if batch_in(dataset) is None:
         raise InputError("--batch: the project has no batch.")
-    save_bytes(path, csv_bytes([row_of(*each) for each in outcomes_of(batch).items()]))
+    save_bytes(path, csv_bytes(batch_rows(dataset)))
     print(f"Wrote {path}.")
 
 

@@ -64,8 +64,8 @@ def _of_all_members(dataset: Dataset) -> str:
 def _own_fingerprint(dataset: Dataset) -> str:
     """Remembered, since it takes a pass over the rows, and a slider moves no member's."""
     setup = dataset.setup
-    held = [it if it.fixed else replace(it, value=None) for it in setup.model.parameters.values()]
-    model = replace(setup.model, parameters=dict(zip(setup.model.parameters, held, strict=True)))
+    held = {name: it.without_guess for name, it in setup.model.parameters.items()}
+    model = replace(setup.model, parameters=held)
     key = ref(dataset.sheet), model, setup.variables, setup.shared, setup.hold_out
     if (known := _members.get(dataset.member)) is None or known[0] != key:
         known = _members[dataset.member] = key, fingerprint_with(dataset)

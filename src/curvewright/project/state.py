@@ -40,6 +40,11 @@ class Parameter:
     tie: str = ""
     """A formula of other parameters, which it follows instead of being fitted."""
 
+    @property
+    def without_guess(self) -> "Parameter":
+        """A locked value is no guess, and stays."""
+        return self if self.fixed else replace(self, value=None)
+
 
 @dataclass(frozen=True)
 class ModelSetup:
@@ -284,6 +289,11 @@ class FitSetup:
     shared: tuple[str, ...] = ()
     """The parameters that are ticked as shared. A formula may have lost them."""
     hold_out: HoldOut = HoldOut()
+
+    @property
+    def is_global(self) -> bool:
+        """Whether several members are ticked to share. ``inputs.shared_of`` says what they do."""
+        return bool(self.shared) and len(self.members) > 1
 
     @cached_property
     def places(self) -> Mapping[tuple[str, str], int]:

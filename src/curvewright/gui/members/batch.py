@@ -199,7 +199,7 @@ class BatchController(QObject):
 
     def _show_batch(self) -> None:
         batch, self._batch = batches.batch_in(self._store.dataset), _batch_fit(self._store.dataset)
-        rows = [row_of(*each) for each in batches.outcomes_of(batch).items()] if batch else []
+        rows = batches.batch_rows(self._store.dataset)
         self._take(sources.on_its_own(batch) if batch else Dataset.of(), rows)
 
     def _take(self, setup: Dataset, rows: list[BatchRow]) -> None:

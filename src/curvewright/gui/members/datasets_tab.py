@@ -45,6 +45,13 @@ def _row(dataset: Dataset, refusal: str) -> BatchRow:
     return replace(row, chi2=joint.chi2, message=message, doubtful=bool(result.findings))
 
 
+def _alike(rows: list[BatchRow], place: int) -> list[BatchRow]:
+    """Those that have the model and the units of the one at this place."""
+    own = rows[place]
+    kind = list(own.values), own.units, own.formula
+    return [it for it in rows if own.values and (list(it.values), it.units, it.formula) == kind]
+
+
 def _ticks(dataset: Dataset) -> list[bool]:
     """For each row, whether it is in a global fit that is on show."""
     is_global = bool(inputs.ticked(dataset))
@@ -114,17 +121,9 @@ class DatasetsTabController(QObject):
             self._known[key] = known.get(key) or _row(each, refusal)
         return list(self._known.values())
 
-    def _alike(self) -> list[BatchRow]:
-        """The rows that have the active data set's model and units."""
-        rows, dataset = self._rows(), self._store.dataset
-        own = rows[dataset.datasets.index(dataset)]
-        kind = list(own.values), own.units, own.formula
-        return [
-            row for row in rows if own.values and (list(row.values), row.units, row.formula) == kind
-        ]
-
     def _plot_values(self) -> None:
-        if len(rows := self._alike()) > 1:
+        dataset = self._store.dataset
+        if len(rows := _alike(self._rows(), dataset.datasets.index(dataset))) > 1:
             self._store.change("Plot the values", partial(results.with_snapshot, rows=rows))
             self.told.emit(_SNAPSHOT, Tone.INFO)
 
@@ -148,10 +147,10 @@ class DatasetsTabController(QObject):
         of_fit = {each.place: inputs.shared_of(each) for each in listed if not each.index}
         shared = [of_fit[each.place] for each in listed]
         view.table.show_rows(rows, members if is_global else None, shared, costs)
-        view.table.mark(listed.index(dataset))
+        view.table.mark(place := listed.index(dataset))
         view.hint.show_with_tip(_TOGETHER if is_global else _APART)
         view.own_formula.setVisible(is_global and len(members) > 1)
         view.own_formula.setChecked(sharing_edits.has_own_formula(dataset))
         view.all_button.setVisible(not is_global)
         view.all_button.setEnabled(bool(dataset.model.formula.strip()))
-        view.results_button.setEnabled(len(self._alike()) > 1)
+        view.results_button.setEnabled(len(_alike(rows, place)) > 1)

@@ -24,7 +24,7 @@ class _Row(NamedTuple):
 
 def _fit_text(dataset: Dataset) -> str:
     setup, name = dataset.setup, dataset.member.name or "Fit"
-    if setup.shared and len(setup.members) > 1:
+    if setup.is_global:
         return f"{name}, sharing {', '.join(setup.shared)}"
     return f"{name} of {len(setup.members):,} Y columns" if len(setup.members) > 1 else name
 

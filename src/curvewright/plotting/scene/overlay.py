@@ -168,8 +168,7 @@ class Overlays:
 
 def overlay_of_fit(dataset: Dataset) -> Overlay | None:
     """For a file that stands for the whole fit, and so shows every member of a global one."""
-    is_global = bool(dataset.setup.shared) and len(dataset.setup.members) > 1
-    if is_global and not dataset.project.overlay:
+    if dataset.setup.is_global and not dataset.project.overlay:
         dataset = Dataset(
             replace(dataset.project, fits=(dataset.fit,), overlay=True), 0, dataset.index
         )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from curvewright.project.batch import sources
+from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, project_edits
@@ -44,8 +45,10 @@ def batch_in(dataset: Dataset) -> Dataset | None:
     return next((dataset.at(place) for place, fit in fits if fit.is_batch), None)
 
 
-def outcomes_of(batch: Dataset) -> dict[BatchItem, FitRecord | str]:
-    """Of the members that were tried before any stop."""
+def batch_rows(dataset: Dataset) -> list[BatchRow]:
+    """Of the members of the project's batch that were tried before any stop."""
+    if (batch := batch_in(dataset)) is None:
+        return []
     run = batch.fit.runs[-1]
     pairs = zip(run.setup.members, run.outcomes, strict=True)
-    return {BatchItem(member.name, member.file): it for member, it in pairs if it is not None}
+    return [row_of(BatchItem(it.name, it.file), found) for it, found in pairs if found is not None]

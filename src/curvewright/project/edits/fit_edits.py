@@ -144,8 +144,7 @@ def with_missing_values(dataset: Dataset, values: Mapping[str, float]) -> Datase
 def without_guess(dataset: Dataset) -> Dataset:
     """Forgets every value that is not locked, so that it is estimated from the data again."""
     parameters = dataset.model.parameters.items()
-    free = {name: replace(each, value=None) for name, each in parameters if not each.fixed}
-    return _with_parameters(dataset, free)
+    return _with_parameters(dataset, {name: each.without_guess for name, each in parameters})
 
 
 def with_lock(dataset: Dataset, name: str, fixed: bool) -> Dataset:

@@ -22,8 +22,7 @@ from curvewright.project.state import (
 def alone(dataset: Dataset) -> Dataset:
     """A project of this member only, with no results."""
     figure = dataset.project.figure_of(dataset.sheet.id)
-    fit = replace(own_fit(dataset), runs=(), shown=None)
-    return Dataset(Project((dataset.sheet,), (fit,), (figure,)))
+    return Dataset(Project((dataset.sheet,), (own_fit(dataset),), (figure,)))
 
 
 def own_fit(dataset: Dataset, others: Sequence[Member] = ()) -> Fit:

@@ -186,10 +186,7 @@ def _parted(dataset: Dataset) -> Dataset:
     groups: dict[object, list[Dataset]] = {}
     for each in dataset.members:
         series, model = each.series, each.model
-        held = [
-            (n, it if it.fixed else replace(it, value=None))
-            for n, it in sorted(model.parameters.items())
-        ]
+        held = [(name, it.without_guess) for name, it in sorted(model.parameters.items())]
         excluded = None if series.excluded is None else series.excluded.tobytes()
         key = (
             series.sheet,

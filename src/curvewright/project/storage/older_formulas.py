@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from curvewright.errors import InputError
 from curvewright.models.language.parser import parsed
@@ -32,18 +31,6 @@ def reading_with(text: str, variables: tuple[str, ...], names: Iterable[str]) ->
             if parsed(reading, variables).tree.parameters == set(names):
                 return reading
     return None
-
-
-def keep_saved_curves(content: Any) -> None:
-    """Rewrites, in a project's JSON, each formula that no longer has the saved parameters."""
-    waiting = [content]
-    while waiting:
-        match part := waiting.pop():
-            case {"model": {"text": str(text), "variables": [*columns]}, "values": {**values}}:
-                names = list(map(str, values))
-                part["model"]["text"] = reading_with(text, tuple(map(str, columns)), names) or text
-        if isinstance(part, dict | list):
-            waiting += part.values() if isinstance(part, dict) else part
 
 
 def with_readable_formulas(dataset: Dataset) -> Dataset:

@@ -210,10 +210,9 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
         return arrays[name]
 
     if "document" in content:
-        from curvewright.project.storage import format_1, older_formulas, older_results
+        from curvewright.project.storage import format_1, older_results
 
-        older_formulas.keep_saved_curves(content)
-        older_results.gather_penalties(content)
+        older_results.rewrite_results(content)
         old = schema.decode(content["document"], format_1.Document, fetch)
         _check_cells([each.table for each in old.datasets], unpacked)
         dataset = format_1.migrated(old)
