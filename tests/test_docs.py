@@ -169,7 +169,7 @@ def test_the_model_that_the_architecture_page_adds_is_found_unaided():
 def test_the_command_line_page_has_every_option(command, capsys):
     _, usage = run_command([command, "--help"], capsys)
     options = set(re.findall(r"^  (--[a-z][\w-]*)", usage, re.MULTILINE))
-    assert len(options) >= 3
+    assert len(options) > 3
     assert options <= set(re.findall(r"--[a-z][\w-]*", text_of(DOCS / "command-line.md")))
 
 

@@ -184,9 +184,7 @@ class Walk:
             for name in ("points", "error_source", "loss", "noise", "penalty", "fixed", "ties"):
                 assert getattr(fresh, name) == getattr(result, name), name
             rounding = 1e-12 * np.abs(inputs.observations_of(dataset).y).max() ** 2
-            # Fitted weights have a free scale, which depends a little on where the fit began.
-            within = 0.05 if dataset.errors.weights and result.uneven else 0.01
-            assert np.isclose(fresh.chi2, result.chi2, within, rounding), (fresh.chi2, result.chi2)
+            assert np.isclose(fresh.chi2, result.chi2, 1e-2, rounding), (fresh.chi2, result.chi2)
 
 
 def measure(walk, done):

@@ -352,7 +352,7 @@ def test_a_letter_that_the_typesetter_lacks_is_never_a_dummy(name, caplog):
 
 def test_a_log_axis_of_an_overview_hides_no_point():
     dataset = changed(with_cell(two_outputs(), 3, 0, -1.0), figure=FigureSetup(log_y=True))
-    assert [panel.y.log for panel in overview_chart(dataset).panels[:2]] == [True, False]
+    assert [panel.y.log for panel in overview_chart(dataset).panels] == [True, False, False]
 
 
 def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):

@@ -4,7 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QInputDialog, QLineEdit
 
 import curvewright
 from curvewright.analysis.settings import Analysis
@@ -12,10 +14,11 @@ from curvewright.cli.main import main
 from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.analysis_edits import asked_of
+from tests.building import refitted
 from tests.export.test_outputs import words_in
-from tests.gui.test_experiments import choose, results
+from tests.gui.test_experiments import answer, choose, results
 from tests.gui.user import LEFT
-from tests.project.test_several_fits import CHARGING, DISCHARGING, T, U
+from tests.project.test_several_fits import CHARGING, DISCHARGING, T, U, decay
 
 
 def set_range(user, ends):
@@ -72,6 +75,23 @@ def test_the_list_leads_to_each_fit_and_the_figure_and_goes_with_the_last_but_on
     halves.window.export.figures.dialog.reject()
     choose(halves, "Remove")
     halves.wait_until(tree.isHidden)
+
+
+@pytest.mark.parametrize(("kind", "name"), [("Report", "all.html"), ("Results", "all.txt")])
+def test_a_renamed_fit_and_another_table_are_in_the_file_of_every_fit(halves, tmp_path, kind, name):
+    choose(halves, "Rename the Fit…")
+    halves.type(halves.window.findChild(QInputDialog).findChild(QLineEdit), "Discharge")
+    halves.window.activateWindow()
+    halves.window.store.add(refitted(decay(1)))
+    halves.wait()
+    menu = halves.window.export.menu
+    menu.popup(QPoint(20, 20))
+    (action,) = (it for it in menu.actions() if it.iconText().startswith(f"{kind} of Every Fit"))
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    answer(halves, halves.window, tmp_path / name)
+    halves.wait()
+    text = (tmp_path / name).read_text(encoding="utf-8")
+    assert all(each in text for each in (": Fit 1", ": Discharge", "A*exp(-t/tau) + c"))
 
 
 def test_an_edit_of_the_table_refits_the_fit_that_is_not_on_show(halves):

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import shared_of
 from curvewright.project.storage.project_file import open_project, save_project
 from tests.project.make_fixtures import FOLDER
+from tests.project.test_project import rewrite
 
 EXPECTED = json.loads((FOLDER / "version-1-experiment.json").read_text(encoding="utf-8"))
 
@@ -41,6 +44,20 @@ def test_every_result_is_current_and_is_found_again(project, name):
     for member, expected in zip(members, EXPECTED[name], strict=True):
         again = runs.fitted(member).outcomes[member.index].result
         assert again.values == pytest.approx(expected["values"], rel=1e-6)
+
+
+def test_several_y_columns_from_version_0_1_open_current(tmp_path):
+    """Its fingerprints lack the part after the plus."""
+
+    def shorten(content, _):
+        (several,) = (it for it in content["document"]["datasets"] if it["name"] == "several.csv")
+        (record,) = several["fits"]
+        record["fingerprint"], _ = record["fingerprint"].split("+")
+
+    path = shutil.copy(FOLDER / "version-1-experiment.cwproj", tmp_path)
+    rewrite(path, shorten)
+    members = of_table(open_project(Path(path)), "several.csv")
+    assert [numbers(current_result(each)) for each in members] == EXPECTED["several.csv"]
 
 
 def test_the_global_fit_is_one_fit_and_is_on_show(project):
