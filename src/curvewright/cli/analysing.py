@@ -21,6 +21,7 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import with_analyses
 from curvewright.reports import analysis_reports as reports
 from curvewright.reports.analysis_reports import Report
+from curvewright.reports.calibration_reports import inverse_report, prediction_report
 
 _Analysis = Callable[[Dataset, Study], Report]
 
@@ -74,11 +75,11 @@ def _asked_for(dataset: Dataset, options: argparse.Namespace) -> Iterator[tuple[
         x, sigma = _readings(dataset, text, "--predict")
         yield (
             "predict",
-            partial(reports.prediction_report, x=x, sigma=0 if sigma is None else sigma),
+            partial(prediction_report, x=x, sigma=0 if sigma is None else sigma),
         )
     for text in options.invert:
         y, sigma = _readings(dataset, text, "--invert")
-        yield "invert", partial(reports.inverse_report, y=y, sigma=sigma)
+        yield "invert", partial(inverse_report, y=y, sigma=sigma)
 
 
 def _of_pair(analysis: _Analysis, text: str, dataset: Dataset, study: Study) -> Report:

@@ -387,6 +387,8 @@ class Project:
     figures: tuple[Figure, ...]
     overlay: bool = False
     """Whether the plot shows the other tables too."""
+    level: float = 0.95
+    """Of confidence, for every interval, band and contour."""
 
     def sheet(self, sheet_id: str) -> Sheet:
         return self._sheets[sheet_id]

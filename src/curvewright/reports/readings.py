@@ -13,6 +13,11 @@ from curvewright.fitting.result import FitResult
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import added_column, unknown_rows
 from curvewright.reports import analysis_reports as reports
+from curvewright.reports.calibration_reports import (
+    calibration_report,
+    inverse_report,
+    prediction_report,
+)
 from curvewright.wording.rounding import rounded
 
 _MORE_DIGITS = 2
@@ -38,9 +43,9 @@ def readings_of(dataset: Dataset, result: FitResult) -> list[Readings]:
         # A failed fit, or a place that is typed only in part, has nothing to give.
         with suppress(InputError):
             if typed:
-                found.append(_of_report(reports.calibration_report(dataset, study)))
+                found.append(_of_report(calibration_report(dataset, study)))
             elif has_unknowns:
-                report = reports.calibration_report(dataset, study)
+                report = calibration_report(dataset, study)
                 found.append(
                     Readings([[*row] for row in (report.headings, *report.rows)], report.note)
                 )
@@ -78,10 +83,10 @@ def _of_column(
     every = np.flatnonzero(unknown if source in (x, y) and unknown.any() else given)
     rows, sigma = every[:_MOST_ROWS], dataset.analyses.value_error
     if inverse:
-        report = reports.inverse_report(dataset, study, source.values[rows], sigma)
+        report = inverse_report(dataset, study, source.values[rows], sigma)
         owners, numbers = rows[report.data["reading"]], report.data["x"]
     else:
-        report = reports.prediction_report(dataset, study, source.values[rows], sigma or 0.0)
+        report = prediction_report(dataset, study, source.values[rows], sigma or 0.0)
         owners, numbers = rows, report.data["value"]
     (headings, *cells), note, title = _of_report(report)
     first = np.unique(owners, return_index=True)[1]

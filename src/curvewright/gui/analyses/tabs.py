@@ -2,6 +2,8 @@
 
 from curvewright.analysis.settings import Analysis
 from curvewright.gui.analyses.analysis_tab import AnalysisTab
+from curvewright.gui.analyses.calibration_tab import CalibrationTab
+from curvewright.gui.analyses.derived_tab import DerivedTab
 from curvewright.gui.analyses.interval_tabs import (
     BootstrapTab,
     ContourTab,
@@ -10,7 +12,6 @@ from curvewright.gui.analyses.interval_tabs import (
     PullsTab,
 )
 from curvewright.gui.analyses.overfitting import OverfittingTab
-from curvewright.gui.analyses.quantity_tabs import CalibrationTab, DerivedTab
 from curvewright.gui.analyses.regression_tabs import CoefficientsTab, OutputsTab
 
 Tab = AnalysisTab | OverfittingTab

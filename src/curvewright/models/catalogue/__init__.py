@@ -77,6 +77,10 @@ class Entry:
     is_amplitude: bool = False
     """Whether it gives an amplitude, and so has a form for a Y column in decibels."""
     equivalent_forms: tuple[EquivalentForm, ...] = ()
+    constants: tuple[str, ...] = ()
+    """Parameters that the experimenter sets for each curve, such as a dose, and no fit finds."""
+    shared: tuple[str, ...] = ()
+    """Parameters that are the same in curves which differ only in those constants."""
 
     def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
         model = parse_model(self.formula)
@@ -152,6 +156,8 @@ class Entry:
             example={renames.get(name, name): value for name, value in self.example.items()},
             derived={key: rename_in_formula(text, renames) for key, text in self.derived.items()},
             angular={key: rename_in_formula(text, renames) for key, text in self.angular.items()},
+            constants=tuple(renames.get(name, name) for name in self.constants),
+            shared=tuple(renames.get(name, name) for name in self.shared),
         )
 
 
@@ -186,6 +192,8 @@ def built_in() -> tuple[Entry, ...]:
             table.get("angular", {}),
             table.get("amplitude", False),
             tuple(EquivalentForm(each.pop("when"), each) for each in table.get("equivalent", ())),
+            tuple(table.get("constants", ())),
+            tuple(table.get("shared", ())),
         )
         for name, table in tables.items()
     )
