@@ -13,7 +13,7 @@ from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.result import Prediction
+from curvewright.fitting.result import FitResult, Prediction
 from curvewright.models.model import blocks
 
 MOST_ROOTS = 20_000_000
@@ -23,6 +23,7 @@ _WIDENINGS = (1.0, 100.0)
 _BLOCK = 32_768
 
 _Function = Callable[[Floats], Floats]
+_Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +77,22 @@ def invert(
     Without ``within``, roots are sought among the fitted points, and further out only for a
     reading that has none there.
     """
-    require("calibrate", result := study.result)
+    require("calibrate", study.result)
+    noise = NoiseLevel.of(study.result, study.request.data)
+    return roots_of(noise, fitted_range(study), y, sigma, within, study.advance)
+
+
+def roots_of(
+    noise: NoiseLevel,
+    fitted: tuple[float, float],
+    y: ArrayLike,
+    sigma: ArrayLike | None = None,
+    within: tuple[float, float] | None = None,
+    advance: _Progress = lambda _: None,
+) -> Roots:
+    """``invert``, for a fit of which only its noise and the range of its points are kept."""
+    result, (low, high) = noise.result, fitted
     readings, own = _with_errors(y, 0.0 if sigma is None else sigma)
-    low, high = fitted_range(study)
     ranges = [(low - k * (high - low), high + k * (high - low)) for k in (0, *_WIDENINGS)]
     if within is not None:
         start, end = np.where(np.isfinite(within), within, ranges[-1]).tolist()
@@ -90,16 +104,16 @@ def invert(
     with fitting_numerics():
         for ends in ranges:
             if len(wanted):
-                which, x = _roots(study, readings[wanted], ends)
+                which, x = _roots(result, readings[wanted], ends, advance)
                 owners.append(wanted[which])
                 roots.append(x)
                 wanted = wanted[np.bincount(which, minlength=len(wanted)) == 0]
         reading, x = np.concatenate(owners), np.concatenate(roots)
         order = np.argsort(reading, kind="stable")
         reading, x = reading[order], x[order]
-        noise, error = NoiseLevel.of(result, study.request.data), np.empty(len(x))
+        error = np.empty(len(x))
         for block in blocks(len(x), _BLOCK):
-            study.advance(0.8 + 0.2 * block.start / len(x))
+            advance(0.8 + 0.2 * block.start / len(x))
             curve, band = result.predict(x[block])
             spread = noise.of_y(x[block], curve) if sigma is None else own[reading[block]]
             slope = result.model.slope([x[block]], result.values)
@@ -125,9 +139,11 @@ def _with_errors(values: ArrayLike, sigma: ArrayLike) -> tuple[Floats, Floats]:
     return numbers, np.broadcast_to(errors, numbers.shape)
 
 
-def _roots(study: Study, readings: Floats, ends: tuple[float, float]) -> tuple[Indices, Floats]:
+def _roots(
+    result: FitResult, readings: Floats, ends: tuple[float, float], advance: _Progress
+) -> tuple[Indices, Floats]:
     """Which reading each root belongs to, and the root. Those of one reading rise."""
-    model, values = study.result.model, study.result.model.vector(study.result.values)
+    model, values = result.model, result.model.vector(result.values)
 
     def curve(x: Floats) -> Floats:
         return model.evaluate([x], values)
@@ -157,7 +173,7 @@ def _roots(study: Study, readings: Floats, ends: tuple[float, float]) -> tuple[I
     ranks = np.arange(len(cells)) - np.repeat(np.cumsum(counts) - counts - first, counts)
     x = np.empty(len(cells))
     for block in blocks(len(cells), _BLOCK):
-        study.advance(0.8 * block.start / len(cells))
+        advance(0.8 * block.start / len(cells))
         cell = cells[block]
         sides = grid[cell], grid[cell + 1], left[cell], right[cell]
         x[block] = _polished(curve, slope, ordered[ranks[block]], *sides)
