@@ -19,6 +19,7 @@ class Analysis(StrEnum):
     OVERFITTING = "Overfitting"
     COEFFICIENTS = "Coefficients"
     OUTPUTS = "Outputs"
+    DIFFERS = "Does this differ?"
 
 
 class Resampling(StrEnum):
@@ -57,3 +58,8 @@ class AnalysisSetup:
     root_range: tuple[float, float] | None = None
     asked: tuple[tuple[str, Analysis], ...] = ()
     """Those that the user has opened, each with the id of the series that it was opened for."""
+    differs: str | None = None
+    """The parameter that is compared between the members, or "" for the whole curve. None leaves
+    the choice to the program."""
+    control: str = ""
+    """The member that each of the others is compared with. By default, every pair is compared."""

@@ -239,10 +239,23 @@ class UnevenNoise:
     """Whether y holds whole numbers that scatter as counts do."""
     classical_root: Floats | None = None
     """The ``covariance_root`` that even noise would give. None if the law weighted the fit."""
+    named: str = ""
+    """The weights that the user chose, such as 1/y², where the law is theirs."""
 
     @property
     def absolute(self) -> NoiseLaw:
         return self.law.times(self.scatter)
+
+
+@dataclass(frozen=True)
+class LackOfFit:
+    """The F test of how far the replicates' means lie from the curve, against their scatter."""
+
+    statistic: float
+    dof: tuple[float, float]
+    """Of the means about the curve, and of the replicates about their means. Where the noise is
+    uneven, these are effective ones, and may be fractions."""
+    p_value: float
 
 
 class Prediction(NamedTuple):
@@ -307,6 +320,11 @@ class FitResult:
     """What replicates add to the degrees of freedom of the scatter."""
     bias: Mapping[str, float] = field(default_factory=dict)
     """From errors in x. It has been taken off ``values``, and ``chi2`` is of the minimum."""
+    shared_errors: int = 0
+    """How many of the last columns of ``covariance_root`` come from errors that all the points
+    share, as a calibration's. The cost knows nothing of them."""
+    lack_of_fit: LackOfFit | None = None
+    """Where x values repeat, or each y is a mean with its SD and n."""
 
     @property
     def penalty(self) -> str | None:
@@ -340,9 +358,16 @@ class FitResult:
         return self.uneven is not None and self.uneven.classical_root is not None
 
     @property
+    def has_wider_errors(self) -> bool:
+        """Whether the errors allow for more than the curvature of ``chi2`` does."""
+        return self.has_sandwich or self.shared_errors > 0
+
+    @property
     def classical_root(self) -> Floats:
         """``covariance_root`` as the curvature of ``chi2`` gives it, with noise taken as even."""
         own = self.uneven.classical_root if self.uneven else None
+        if own is None and self.shared_errors:
+            return self.covariance_root[:, : -self.shared_errors]
         return self.covariance_root if own is None else own
 
     @property

@@ -1,5 +1,6 @@
 """Small pieces of the verdict's sentences."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -30,3 +31,10 @@ def p_text(p_value: float) -> str:
     if p_value > 0.999:
         return "p > 0.999"
     return f"p = {p_value:.2f}" if 0.01 <= p_value <= 0.99 else f"p = {p_value:.3f}"
+
+
+def f_text(statistic: float, dof: tuple[float, float]) -> str:
+    """Such as ``F(1, 20) = 44.94``. With infinite ``dof`` of the scatter, the test is by χ²."""
+    first, second = (f"{round(each, 1):.10g}" for each in dof)
+    name = f"Δχ²({first})" if dof[1] == math.inf else f"F({first}, {second})"
+    return f"{name} = {figure(statistic, 4)}"
