@@ -6,6 +6,7 @@ import curvewright
 from curvewright.models import catalogue
 from curvewright.models.language.typeset import model_to_latex
 from curvewright.models.model import parse_model
+from tests.models.lab_problems import held
 
 
 def latex_of(model):
@@ -22,14 +23,16 @@ def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
     assert set(entry.meanings) == set(model.parameters)
     assert MathTextParser("path").parse(f"${latex_of(model)}$").width > 0
     for formula in entry.derived.values():
-        assert set(parse_model(formula, ()).parameters) <= set(model.parameters)
+        assert set(parse_model(formula, ()).parameters) <= {*model.parameters, *entry.derived}
+    assert {*entry.constants, *entry.shared, *entry.baseline, *entry.units} <= set(entry.meanings)
 
     x, curve = entry.thumbnail(200)
     sigma = 0.005 * (np.ptp(curve) or 1)
-    result = curvewright.fit(entry.name, x, np.random.default_rng(1).normal(curve, sigma), sigma)
+    y = np.random.default_rng(1).normal(curve, sigma)
+    result = curvewright.fit(entry.name, x, y, sigma, fixed=held(entry, entry.example))
     assert result.status == "converged"
     for name, true in entry.example.items():
-        assert abs(result.values[name] - true) < 4.5 * result.errors[name], name
+        assert abs(result.values[name] - true) <= 4.5 * result.errors[name], name
 
 
 @pytest.mark.parametrize(

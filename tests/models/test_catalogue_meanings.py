@@ -10,6 +10,7 @@ import curvewright
 from curvewright.models import catalogue
 from curvewright.models.model import parse_model
 from curvewright.models.structure import is_linear
+from tests.models.lab_problems import held
 
 ENTRIES = pytest.mark.parametrize("entry", catalogue.built_in(), ids=lambda entry: entry.name)
 UNITS = ("", "s", "Hz", "kHz", "rad/s", "deg", "rad", "°C", "°F", "K", "nm", "µm", "dB")
@@ -40,6 +41,7 @@ NEED_KELVIN = {
     *("power-law", "power-law-offset", "square-root", "logarithm", "stretched-exponential"),
     *("weibull", "driven-oscillator", "resonance-phase", "band-pass", "low-pass", "high-pass"),
     *("arrhenius", "hill", "dose-response", "planck", "pendulum"),
+    *("ic50", "five-parameter-logistic"),
 }
 GAINS = ("driven-oscillator", "band-pass", "low-pass", "high-pass")
 
@@ -48,6 +50,8 @@ def column(entry, x, unit):
     """The x of the law, as a file in this unit would have it."""
     if entry.name in NEED_KELVIN and unit in ("°C", "°F"):
         return x - 273.15 if unit == "°C" else x * 1.8 - 459.67
+    if entry.x_unit == "°C" and unit in ("K", "°F"):
+        return x + 273.15 if unit == "K" else x * 1.8 + 32
     return {("malus", "rad"): np.radians(x), ("planck", "µm"): x / 1000}.get((entry.name, unit), x)
 
 
@@ -60,10 +64,12 @@ def check(entry, truth, generator, x_unit="", y_unit=""):
         y = np.degrees(y)
     sigma = 0.002 * (np.ptp(y) or 1)
     x, y = column(entry, x, x_unit), generator.normal(y, sigma)
-    result = curvewright.fit(entry.name, x, y, sigma, x_unit=x_unit, y_unit=y_unit)
+    result = curvewright.fit(
+        entry.name, x, y, sigma, x_unit=x_unit, y_unit=y_unit, fixed=held(entry, truth)
+    )
     assert result.status == "converged", (truth, x_unit, y_unit)
     for name, true in truth.items():
-        assert abs(result.values[name] - true) < 5 * result.errors[name], (name, truth, x_unit)
+        assert abs(result.values[name] - true) <= 5 * result.errors[name], (name, truth, x_unit)
     assert set(result.derived) == set(entry.derived)
     return result
 
@@ -73,7 +79,9 @@ def each_sign(entry):
     signed = SIGNED.get(entry.name, "").split() + [
         name
         for name in model.parameters
-        if is_linear(model.expression, [name]) and f"{entry.name} {name}" not in POSITIVE
+        if is_linear(model.expression, [name])
+        and f"{entry.name} {name}" not in POSITIVE
+        and name not in entry.constants
     ]
     for signs in itertools.product((1, -1), repeat=len(signed)):
         yield entry.example | {n: s * entry.example[n] for n, s in zip(signed, signs, strict=True)}

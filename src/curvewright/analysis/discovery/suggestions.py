@@ -139,7 +139,8 @@ def _candidates(variables: Sequence[str]) -> list[Entry]:
         model = parse_model(entry.formula)
         return len(model.parameters) - len(linear_parameters(model.expression, model.parameters))
 
-    entries = sorted((*catalogue.built_in(), *catalogue.saved()), key=searched)
+    offered = (each for each in catalogue.built_in() if each.is_suggested)
+    entries = sorted((*offered, *catalogue.saved()), key=searched)
     if len(variables) > 1:
         entries.insert(1, catalogue.linear(variables))
     return entries

@@ -4,10 +4,11 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from curvewright.arrays import Floats
 from curvewright.data import scales
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
-from curvewright.models.catalogue import families
+from curvewright.models.catalogue import baselines, families
 from curvewright.models.language import rewriting
 from curvewright.models.language.tokens import FormulaError, identifier, tokenize
 from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import NO_UNITS, Units
 from curvewright.resources import resource
 
+_Value = TypeVar("_Value")
 OWN_GROUP = "My models"
 _REGRESSION = "Regression"
 _CONVERSIONS = {
@@ -30,6 +32,10 @@ _CONVERSIONS = {
         ("°F", scales.FAHRENHEIT, "((x + 459.67)/1.8)"),
         ("mK", "mK", "(x/1000)"),
         ("1/K", r"1? ?/ ?K|K(?:\^?[-−]1|⁻¹)", "(1/x)"),
+    ),
+    scales.CELSIUS: (
+        ("kelvin", "K", "(x - 273.15)"),
+        (scales.FAHRENHEIT, scales.FAHRENHEIT, "((x - 32)/1.8)"),
     ),
     "degrees": (("radians", scales.RADIANS, "(x*180/pi)"),),
     "nm": (
@@ -81,6 +87,30 @@ class Entry:
     """Parameters that the experimenter sets for each curve, such as a dose, and no fit finds."""
     shared: tuple[str, ...] = ()
     """Parameters that are the same in curves which differ only in those constants."""
+    aliases: tuple[str, ...] = ()
+    """Other names that it answers to."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the parameters whose unit is set by a number in the formula, such as the gas constant."""
+    is_suggested: bool = True
+    """False if it needs a constant, repeats another's curve, or suits one field only."""
+    baseline: tuple[str, ...] = ()
+    """The parameters that are 0 when the baseline is switched off."""
+
+    def without_baseline(self) -> "Entry":
+        def kept(each: Mapping[str, _Value]) -> dict[str, _Value]:
+            return {name: it for name, it in each.items() if name not in self.baseline}
+
+        return replace(
+            self,
+            name=self.name + baselines.SUFFIX,
+            aliases=tuple(alias + baselines.SUFFIX for alias in self.aliases),
+            title=f"{self.title}, no baseline",
+            formula=baselines.zeroed(self.formula, self.baseline),
+            meanings=kept(self.meanings),
+            example=kept(self.example),
+            derived=baselines.surviving(self.derived, self.baseline),
+            baseline=(),
+        )
 
     def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
         model = parse_model(self.formula)
@@ -89,7 +119,8 @@ class Entry:
 
     def matches(self, query: str) -> bool:
         """Each word must occur. A short one must begin a word, or RC would find the arctangent."""
-        about = " ".join((self.name, self.title, self.group, self.keywords, *self.derived))
+        names = self.name, *self.aliases, self.title, self.group
+        about = " ".join((*names, self.keywords, *self.derived))
         text, words = " " + " ".join(_words(about)), _words(query)
         telling = [word for word in words if word not in _FILLERS] or words
         return all((f" {word}" if len(word) < 4 else word) in text for word in telling)
@@ -97,7 +128,8 @@ class Entry:
     def for_units(self, units: Units) -> "Entry":
         """Any formula converts °C and °F as it is fitted, so they need no form of their own."""
         unit = units.of_variable(0)
-        entry = self if unit in (scales.CELSIUS, scales.FAHRENHEIT) else self.for_unit(unit)
+        is_converted = self.x_unit == "kelvin" and unit in (scales.CELSIUS, scales.FAHRENHEIT)
+        entry = self if is_converted else self.for_unit(unit)
         return entry._in_decibels() if scales.is_decibels(units.y) else entry
 
     def _in_decibels(self) -> "Entry":
@@ -108,7 +140,7 @@ class Entry:
 
     def for_unit(self, unit: str) -> "Entry":
         """A law that needs kelvin, say, written for an X column in °C."""
-        scale = scales.temperature_scale(unit) if self.x_unit == "kelvin" else ""
+        scale = scales.temperature_scale(unit) if self.x_unit in ("kelvin", scales.CELSIUS) else ""
         unit = scale or scales.standard_spelling(unit)
         for name, spellings, conversion in _CONVERSIONS.get(self.x_unit, ()):
             if unit == name or re.fullmatch(spellings, unit):
@@ -158,6 +190,7 @@ class Entry:
             angular={key: rename_in_formula(text, renames) for key, text in self.angular.items()},
             constants=tuple(renames.get(name, name) for name in self.constants),
             shared=tuple(renames.get(name, name) for name in self.shared),
+            units={renames.get(name, name): unit for name, unit in self.units.items()},
         )
 
 
@@ -194,9 +227,45 @@ def built_in() -> tuple[Entry, ...]:
             tuple(EquivalentForm(each.pop("when"), each) for each in table.get("equivalent", ())),
             tuple(table.get("constants", ())),
             tuple(table.get("shared", ())),
+            tuple(table.get("aliases", ())),
+            table.get("units", {}),
+            table.get("suggest", "constants" not in table),
+            tuple(table.get("baseline", ())),
         )
         for name, table in tables.items()
     )
+
+
+@cache
+def _with_and_without_baselines() -> tuple[Entry, ...]:
+    return (*built_in(), *(each.without_baseline() for each in built_in() if each.baseline))
+
+
+@cache
+def _all_forms() -> tuple[Entry, ...]:
+    return tuple(form for each in _with_and_without_baselines() for form in each.in_every_unit())
+
+
+@lru_cache(maxsize=256)
+def entry_of(model: Model) -> Entry | None:
+    """The built-in entry that has the model's very formula, in the model's names."""
+    names = {identifier(name) for name in model.variables}
+    for entry in (each for each in _all_forms() if len(each.meanings) == len(model.parameters)):
+        if len(names) > 1 or names.intersection(entry.meanings):
+            entry = entry.for_columns(model.variables)
+        if entry.formula == model.text:
+            return entry
+    return None
+
+
+def require_constants(model: Model, given: Collection[str]) -> None:
+    """Raises ``InputError`` if one has no value, since any would fit as well as the true one."""
+    entry = entry_of(model)
+    if entry and (name := next((each for each in entry.constants if each not in given), None)):
+        raise InputError(
+            f"Give {name}, the {entry.meanings[name]}. Type its value and lock it, or give each "
+            f"curve its own, in a column “{name}” or in a header such as “{name} = 5”."
+        )
 
 
 def polynomial(degree: int) -> Entry:
@@ -270,9 +339,9 @@ def find(name: str) -> Entry | None:
         if family == "poly":
             return polynomial(number)
         return fourier(number, fitted_period=family == "harmonics")
-    return next((entry for entry in built_in() if entry.name == key), None) or next(
-        (entry for entry in saved() if entry.name == key), None
-    )
+    # The user's own come first, since the catalogue may have gained the name since they took it.
+    known = *saved(), *_with_and_without_baselines()
+    return next((each for each in known if key in (each.name, *each.aliases)), None)
 
 
 def depends_on_data(text: str) -> bool:
@@ -294,7 +363,7 @@ def resolve(
     """
     if families.is_basis(text):
         text = families.from_basis(text, columns)
-    looks_like_name = re.fullmatch(r"\s*[^\W\d][\w -]{2,}", text) is not None
+    looks_like_name = re.fullmatch(r"\s*\d?[^\W\d][\w -]+", text) is not None
     if looks_like_name and (entry := find(text)):
         entry = entry if x is None else entry.for_data(x, penalised=penalised)
         text = entry.for_units(units).for_columns(columns).formula

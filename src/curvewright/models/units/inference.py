@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import count, pairwise
 
 from curvewright.data.scales import DEGREES, standard_spelling, temperature_scale
+from curvewright.models import catalogue
 from curvewright.models.expression import Node, is_constant
 from curvewright.models.model import Model
 from curvewright.models.program import constant_value
@@ -17,6 +18,8 @@ from curvewright.models.units.kelvin import is_ice_point
 Y = -1
 """In a dimension, the key of the measured quantity. A variable's key is its column's index."""
 _KELVIN, _CELSIUS, _DEGREES = -2, -3, -4
+_FIRST_GIVEN = -5
+"""The key of the first parameter whose unit is given. Those of the others count down from it."""
 
 Dimension = Mapping[int, Fraction]
 _Form = dict[Hashable, Fraction]
@@ -157,13 +160,18 @@ def _is_pure(node: Node, numbers: Collection[float]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def dimensions(model: Model, units: tuple[str, ...] | None = None) -> dict[str, Dimension | None]:
+def dimensions(
+    model: Model, units: tuple[str, ...] | None = None, given: tuple[str, ...] = ()
+) -> dict[str, Dimension | None]:
     """Each parameter as powers of the variables and of y. None where the formula cannot tell.
 
-    Given the columns' ``units``, it cannot tell beyond a factor such as 100 either.
+    Given the columns' ``units``, it cannot tell beyond a factor such as 100 either. The
+    ``given`` parameters are dimensions of their own, unless the formula tells theirs.
     """
     equations = _Equations(units)
     equations.equate(equations.of(model.tree), {Y: Fraction(1)})
+    for place, name in enumerate(given):
+        equations.equate({name: Fraction(1)}, {_FIRST_GIVEN - place: Fraction(1)})
     equations.apply_conventions()
     found: dict[str, Dimension | None] = {}
     for name in model.parameters:
@@ -173,13 +181,25 @@ def dimensions(model: Model, units: tuple[str, ...] | None = None) -> dict[str, 
     return found
 
 
-def known_units(model: Model, x_units: Sequence[str | None], y_unit: str | None) -> dict[str, str]:
-    """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's."""
+def known_units(
+    model: Model,
+    x_units: Sequence[str | None],
+    y_unit: str | None,
+    constants: Mapping[str, str] | None = None,
+) -> dict[str, str]:
+    """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's.
+
+    ``constants`` has the units of some parameters, such as a dose, from which others may follow.
+    """
+    entry = catalogue.entry_of(model)
+    own = {**(entry.units if entry else {}), **(constants or {})}
+    own = {name: unit for name, unit in own.items() if unit and name in model.parameters}
     given = dict(enumerate(x_units)) | {Y: y_unit}
     base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
-    found = dimensions(model, tuple(base.values()))
+    found = dimensions(model, tuple(base.values()), tuple(own))
     degrees = next((unit for unit in base.values() if standard_spelling(unit) == DEGREES), DEGREES)
     base |= {_KELVIN: "K", _CELSIUS: "°C", _DEGREES: degrees}
+    base |= {_FIRST_GIVEN - place: unit for place, unit in enumerate(own.values())}
     return {
         name: product_of_units([(base[key], power) for key, power in dimension.items()])
         for name, dimension in found.items()
