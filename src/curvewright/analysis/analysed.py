@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from numpy.typing import ArrayLike
 
-from curvewright.analysis import derived
+from curvewright.analysis import derived, explained, needs
 from curvewright.analysis.derived import Quantity
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
 from curvewright.analysis.uncertainty import bootstrap, calibration, contours, landscape, profiles
 from curvewright.analysis.uncertainty import pulls as residuals
 from curvewright.analysis.uncertainty.bands import Bands, NoiseLevel
 from curvewright.analysis.uncertainty.bootstrap import Bootstrap
+from curvewright.analysis.uncertainty.intervals import Profiler
 from curvewright.analysis.uncertainty.landscape import Landscape, Range
+from curvewright.analysis.uncertainty.levels import USUAL_LEVEL
 from curvewright.analysis.uncertainty.study import Fitted, Study
 from curvewright.errors import InputError
 from curvewright.fitting.member_results import FitResults
@@ -28,12 +31,52 @@ class Fit(FitResult):
     request: FitRequest = field(kw_only=True, repr=False)
     _members: Sequence[Fitted] = field(default=(), kw_only=True, repr=False)
     """All those of a global fit, this one among them."""
+    _together: Profiler | None = field(default=None, kw_only=True, repr=False)
+    """Of those. They have one between them, since most of its work serves them all."""
 
     @staticmethod
-    def of(request: FitRequest, result: FitResult, members: Sequence[Fitted] = ()) -> "Fit":
+    def of(
+        request: FitRequest,
+        result: FitResult,
+        members: Sequence[Fitted] = (),
+        together: Profiler | None = None,
+    ) -> "Fit":
         fit = object.__new__(Fit)  # A frozen class sets its many fields slowly, one by one.
-        vars(fit).update(vars(result), request=request, _members=members)
+        vars(fit).update(vars(result), request=request, _members=members, _together=together)
         return fit
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: part for name, part in vars(self).items() if name != "_profiler"}
+
+    def interval(self, name: str, level: float = USUAL_LEVEL) -> tuple[float, float]:
+        """The values of a parameter, a derived quantity or a formula that the data allow.
+
+        The ends are where the cost has risen by χ² at that level, or by F = t² where the scatter
+        is estimated, with everything else refitted. An end that the data leave open is infinite.
+        """
+        quantity = self._quantity(name)
+        needs.require("minos", self)
+        profiler, member = self._profiler
+        found = profiler.interval(quantity, level, member)
+        if not found.exists:
+            raise InputError(f"{name} has no error, so it has no interval.")
+        return found.low, found.high
+
+    @cached_property
+    def r_squared(self) -> float:
+        """The share of the variation in y that the curve accounts for, with the fit's weights."""
+        self._study()
+        return explained.r_squared(self.request.data, self)
+
+    def _quantity(self, name: str) -> Quantity:
+        is_usual = name not in self.values and name in derived.usual_formulas(self.model)
+        return self.derived[name] if is_usual else self.derive(name)
+
+    @cached_property
+    def _profiler(self) -> tuple[Profiler, int]:
+        if self._together is None:
+            return Profiler(self._study().fitted), 0
+        return self._together, [each is self.request for each, _ in self._members].index(True)
 
     def minos(self, *names: str) -> dict[str, profiles.Profile]:
         """Asymmetric 68.3% intervals, each with ``minus``, ``plus``, a ``hint`` and its curve."""
@@ -109,4 +152,5 @@ class Fit(FitResult):
 def analysable(requests: Mapping[str, FitRequest], results: FitResults) -> FitResults:
     """With a ``Fit`` for each member."""
     members = [(requests[name], results[name]) for name in results] if results.is_global else []
-    return results.finished_by(lambda name, result: Fit.of(requests[name], result, members))
+    together = Profiler(members) if members else None
+    return results.finished_by(lambda name, it: Fit.of(requests[name], it, members, together))

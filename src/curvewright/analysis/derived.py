@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from curvewright.analysis.measured import Measured, with_inputs_named
 from curvewright.analysis.redundancy import is_determined
 from curvewright.analysis.settings import Definition
 from curvewright.arrays import Floats
@@ -17,7 +18,15 @@ from curvewright.errors import InputError
 from curvewright.fitting.request import check_parameter_name
 from curvewright.fitting.result import FitResult
 from curvewright.models import catalogue
-from curvewright.models.expression import Node, call, parameter, substituted, transformed, variable
+from curvewright.models.expression import (
+    Node,
+    call,
+    number,
+    parameter,
+    substituted,
+    transformed,
+    variable,
+)
 from curvewright.models.language.grammar import MAX_NESTING, MAX_SIZE
 from curvewright.models.language.tokens import identifier
 from curvewright.models.model import Model, parse_model
@@ -37,12 +46,19 @@ class Quantity:
     mistake: str = ""
     """Why the formula cannot be worked out, if it cannot."""
     function: Model | None = None
-    """The formula with the fit's parameters as its variables."""
+    """The formula with the fit's parameters, and then its ``inputs``, as its variables."""
+    tree: Node | None = None
+    """The same with both as parameters."""
+    inputs: Mapping[str, Measured] = field(default_factory=dict)
+    """The measurements that it uses, by their names in ``tree``."""
 
-    def over(self, samples: Mapping[str, Floats]) -> Floats:
-        """The quantity for many sets of parameters."""
+    def over(self, samples: Mapping[str, Floats], seed: int = 0) -> Floats:
+        """The quantity for many sets of parameters, each with its own draw of the ``inputs``."""
         assert self.function is not None
-        return self.function.evaluate([samples[name] for name in self.function.variables], [])
+        count, random = len(next(iter(samples.values()))), np.random.default_rng(seed)
+        drawn = {name: random.normal(*each, count) for name, each in self.inputs.items()}
+        columns = {**samples, **drawn}
+        return self.function.evaluate([columns[name] for name in self.function.variables], [])
 
 
 def usual_formulas(model: Model, x: Column | None = None) -> dict[str, str]:
@@ -82,36 +98,53 @@ def derive(
     formulas: Mapping[str, str],
     units: Mapping[str, str] | None = None,
     x: Sequence[Floats] = (),
+    stated: Mapping[str, str] | None = None,
 ) -> dict[str, Quantity]:
     """A formula may use those before it by name. A wrong one has a ``mistake``.
 
     A quantity has no unit if it rests on a parameter that ``units`` lacks. By default they follow
     from the model's. The sine of a parameter in degrees works in degrees.
     With the fitted ``x``, a determined combination gets an error though its parts have none.
+    ``stated`` has the units that the user has given to quantities. Those of measured inputs go on
+    into the formulas that use them.
     """
     if not formulas:
         return {}
     if units is None:
         given = result.model.units
         units = known_units(result.model, [each or None for each in given.x], given.y or None)
+    units, stated = dict(units), stated or {}
     found: dict[str, Quantity] = {}
     trees: dict[str, Node] = {}
+    inputs: dict[str, Measured] = {}
     for name, formula in formulas.items():
         try:
-            tree = _tree(result.model, formula, trees)
+            tree = _tree(result.model, formula, trees, inputs)
         except InputError as error:
             found[name] = Quantity(formula, mistake=str(error))
             continue
+        if tree.name in inputs and name in stated:
+            units.setdefault(tree.name, stated[name])
         tree = _in_units(tree, units)
-        found[name] = _quantity(result, formula, tree, units, x)
+        used = {key: each for key, each in inputs.items() if key in tree.parameters}
+        found[name] = _quantity(result, formula, tree, used, units, x)
+        if name in stated:
+            found[name] = replace(found[name], unit=stated[name])
         if identifier(name) not in result.model.parameters:
             trees[identifier(name)] = tree
     return found
 
 
-def _tree(model: Model, formula: str, earlier: Mapping[str, Node]) -> Node:
-    tree = substituted(parse_model(formula, (), aliases=False).tree, earlier)
-    for name in sorted(tree.parameters):
+def _tree(
+    model: Model, formula: str, earlier: Mapping[str, Node], inputs: dict[str, Measured]
+) -> Node:
+    """Adds the formula's own measurements to ``inputs``."""
+    text, own = with_inputs_named(formula)
+    keys = {name: f"#input{len(inputs) + index}" for index, name in enumerate(own)}
+    inputs.update({keys[name]: each for name, each in own.items()})
+    known = {**earlier, **{name: parameter(key) for name, key in keys.items()}}
+    tree = substituted(parse_model(text, (), aliases=False).tree, known)
+    for name in sorted(tree.parameters.difference(inputs)):
         check_parameter_name(model, name)
     if tree.depth > MAX_NESTING or tree.size > MAX_SIZE:
         raise InputError("It goes through too long a chain of other quantities.")
@@ -127,17 +160,27 @@ def _in_units(tree: Node, units: Mapping[str, str]) -> Node:
 
 
 def _quantity(
-    result: FitResult, formula: str, tree: Node, units: Mapping[str, str], x: Sequence[Floats]
+    result: FitResult,
+    formula: str,
+    tree: Node,
+    inputs: Mapping[str, Measured],
+    units: Mapping[str, str],
+    x: Sequence[Floats],
 ) -> Quantity:
-    names = result.model.parameters
-    own = Model(formula, (), tree, "", names)
-    anywhere = [np.zeros(1)]
-    value = float(own.evaluate(anywhere, result.values)[0])
-    slopes = own.jacobian(anywhere, result.values)[:, 0]
-    known = all(result.errors[name] >= 0 for name in tree.parameters)
-    known = math.isfinite(value) and (known or is_determined(own, result, x))
+    fitted = result.model.parameters
+    names = (*fitted, *inputs)
+    values = result.values | {name: each.value for name, each in inputs.items()}
+    own, anywhere = Model(formula, (), tree, "", names), [np.zeros(1)]
+    value = float(own.evaluate(anywhere, values)[0])
+    slopes, outer = np.split(own.jacobian(anywhere, values)[:, 0], [len(fitted)])
+    known = all(result.errors[name] >= 0 for name in tree.parameters.difference(inputs))
+    if not known:
+        exact = substituted(tree, {name: number(each.value) for name, each in inputs.items()})
+        known = is_determined(Model(formula, (), exact, "", fitted), result, x)
+    known = known and math.isfinite(value)
     with np.errstate(all="ignore"):
-        error = float(np.hypot.reduce(slopes @ result.covariance_root, initial=0.0))
+        shares = [slopes @ result.covariance_root, outer * [each.error for each in inputs.values()]]
+        error = float(np.hypot.reduce(np.concatenate(shares), initial=0.0))
     in_variables = substituted(tree, {name: variable(name, i) for i, name in enumerate(names)})
     # The unit that would make the quantity a pure number, as a parameter's unit is found.
     ratio = Model(formula, names, call("div", in_variables, parameter(_UNKNOWN)), "")
@@ -145,4 +188,4 @@ def _quantity(
     if in_variables.varies:
         unit = as_time(parameter_units(ratio, [units.get(name) for name in names], "")[_UNKNOWN])
     function = Model(formula, names, in_variables, "")
-    return Quantity(formula, value, error if known else math.nan, unit, "", function)
+    return Quantity(formula, value, error if known else math.nan, unit, "", function, tree, inputs)

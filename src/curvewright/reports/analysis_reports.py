@@ -24,7 +24,8 @@ from curvewright.plotting import analysis_charts as charts
 from curvewright.plotting.chart import Chart
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
-from curvewright.project.inputs import request_of, units_of
+from curvewright.project.inputs import units_of
+from curvewright.project.intervals import fitted_members
 from curvewright.wording.rounding import error_text, lopsided, quantity
 from curvewright.wording.text import aligned, safe_lines
 
@@ -87,9 +88,8 @@ def study_of(
     cancelled: CancelFlag | None = None,
 ) -> Study:
     """With the other members, if the fit is a global one."""
-    others = (each for each in dataset.members if each is not dataset) if result.joint else ()
-    partners = [(request_of(each), each.record.result) for each in others if each.record]
-    return Study(request_of(dataset), result, progress, cancelled, partners)
+    first, *partners = fitted_members(dataset, result)
+    return Study(*first, progress, cancelled, partners)
 
 
 def _once(kind: Analysis, study: Study, work: Callable[[], _Found], *settings: object) -> _Found:

@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from curvewright.analysis.derived import Quantity
+from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult, Status
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
+from curvewright.project.intervals import intervals_of, known_intervals, r_squared_of
 from curvewright.wording.rounding import quantity
 
 
@@ -56,6 +58,19 @@ class Finished:
             Quoted(name, q.value, q.error, q.unit, f"= {q.formula}" if name != q.formula else "")
             for name, q in self.quantities.items()
         ]
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """Of the parameters and the derived quantities that have one. They take refits."""
+        return intervals_of(self.dataset, self.result, quantities=self.quantities)
+
+    @property
+    def known_intervals(self) -> dict[str, Interval] | None:
+        return known_intervals(self.dataset, self.result, self.quantities)
+
+    @property
+    def r_squared(self) -> float:
+        return r_squared_of(self.dataset, self.result)
 
     @property
     def doubts(self) -> list[str]:

@@ -70,10 +70,10 @@ def alike(numbers: Sequence[Rounded]) -> list[Rounded]:
 
 def quantity(value: float, error: float = math.nan, unit: str = "") -> str:
     """Such as ``59.88 ± 0.30 m``."""
-    return _with_unit(rounded(value, error), unit)
+    return with_unit(rounded(value, error), unit)
 
 
-def _with_unit(number: Rounded, unit: str) -> str:
+def with_unit(number: Rounded, unit: str) -> str:
     return f"{number} {unit[1:] if unit.startswith('1/') else unit}".rstrip()
 
 
@@ -101,7 +101,7 @@ def lopsided(value: float, minus: float, plus: float, unit: str = "") -> str:
     upper = sides[0] if sides[0].startswith("-") else f"+{sides[0]}"
     lower = f"+{sides[1]}" if minus < 0 else f"-{sides[1].removeprefix('-')}"
     text = f"{centre.value} {upper} {lower}"
-    return _with_unit(Rounded(f"({text})" if centre.exponent else text, "", centre.exponent), unit)
+    return with_unit(Rounded(f"({text})" if centre.exponent else text, "", centre.exponent), unit)
 
 
 def chi2_text(chi2: float) -> str:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvewright.analysis.uncertainty.levels import ONE_SIGMA, TWO_SIGMA, rise_at
+from curvewright.analysis.uncertainty.levels import ONE_SIGMA, TWO_SIGMA, check_level, rise_at
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.analysis.uncertainty.valley import End, Valley
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.problem import Problem
 
 LEVELS = (ONE_SIGMA, TWO_SIGMA)
 _CUTS = 29
@@ -42,8 +43,8 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
     """Each region is cut into slices across the first parameter, which follows a bent one too."""
     study.require_errors("contour")
     first, second = study.pair(names)
-    if not all(0 < level < 1 for level in levels):
-        raise InputError("A confidence level must be between 0 and 1, such as 0.683.")
+    for level in levels:
+        check_level(level)
     if unknown := [name for name in names if not study.result.errors[name] > 0]:
         raise InputError(f"The data do not determine {unknown[0]}, so it has no contour.")
     with fitting_numerics():
@@ -51,7 +52,12 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
         # Under uneven noise the region is traced at its true area, and then given its true shape.
         stretch = study.stretch([first, second])
         size = math.sqrt(abs(np.linalg.det(stretch)))
-        valley = Valley(study, study.surface, study.best, first, floor, size)
+
+        def valley_of(problem: Problem, point: Floats, index: int) -> Valley:
+            root = size * study.error_root(problem, point)
+            return Valley(problem, point, index, root, floor, study.result.rise * size**2)
+
+        valley = valley_of(study.surface, study.best, first)
         held = np.arange(len(study.best)) == first
         regions: list[Contour] = []
         for level in levels:
@@ -67,7 +73,7 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
                 study.advance((len(regions) + done / _CUTS) / len(levels))
                 point = valley.point_at(place)
                 rest = study.surface.holding(held, point)
-                across = Valley(study, rest, point[~held], second - (second > first), floor, size)
+                across = valley_of(rest, point[~held], second - (second > first))
                 # The first step lands where a paraboloid would have its edge.
                 stride = math.sqrt(min(max(rise - across.rise(0.0), 1e-4), rise))
                 ends = [across.crossing(rise, side, stride) for side in (-1, 1)]

@@ -1,11 +1,21 @@
 """How far the cost rises at a level of confidence: by χ² where σ is given, and else by F."""
 
 import math
+from functools import lru_cache
+
+from curvewright.errors import InputError
 
 ONE_SIGMA = math.erf(math.sqrt(0.5))
 TWO_SIGMA = math.erf(math.sqrt(2))
+USUAL_LEVEL = 0.95
 
 
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError("A confidence level must be between 0 and 1, such as 0.95.")
+
+
+@lru_cache(maxsize=64)
 def rise_at(level: float, parameters: int, dof: float) -> float:
     """For a region of so many parameters, where 1 marks one standard error.
 

@@ -1,4 +1,4 @@
-"""Asymmetric intervals from Minuit's MINOS, with the profile curves behind them."""
+"""Asymmetric 68.3% errors, as Minuit's MINOS defines them, and the profile curves behind them."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from curvewright.analysis.uncertainty.intervals import Profiler
 from curvewright.analysis.uncertainty.levels import ONE_SIGMA, TWO_SIGMA, rise_at
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.analysis.uncertainty.valley import Crossing, End, Valley
@@ -49,24 +50,23 @@ def profiles(study: Study, names: Sequence[str] | None = None) -> dict[str, Prof
     errors = study.result.errors
     if names is None:
         names = [name for name in study.request.free if errors[name] > 0]
-    indices = [study.index_of(name) for name in names]
+    for name in names:
+        study.index_of(name)
     if not names or not all(errors[name] > 0 for name in names):
         raise InputError("The data do not determine that parameter, so it has no interval.")
     found: dict[str, Profile] = {}
+    profiler = Profiler(study.fitted, study.cancelled)
     with fitting_numerics():
-        floor = study.surface.value(study.best)
-        for name, index in zip(names, indices, strict=True):
+        for name in names:
             study.advance(len(found) / len(names))
-            stretch = float(study.stretch([index])[0, 0])
-            valley = Valley(study, study.surface, study.best, index, floor, stretch)
+            valley = profiler.valley(name)
             found[name] = _profile(valley, name, errors[name], study.result.scatter_dof)
     return found
 
 
 def _profile(valley: Valley, name: str, error: float, dof: float) -> Profile:
     level, wider_level = (rise_at(each, 1, dof) for each in (ONE_SIGMA, TWO_SIGMA))
-    sides = _minos(valley, level)
-    wider = [valley.crossing(wider_level, side) for side in (-1, 1)]
+    sides, wider = ([valley.crossing(at, side) for side in (-1, 1)] for at in (level, wider_level))
     outwards = [*_curve_places(valley, -1, sides[0]), *_curve_places(valley, 1, sides[1])]
     curve = sorted({place: valley.rise(place) for place in outwards}.items())
     minus, plus = (math.inf if end == End.OPEN else abs(at) * valley.step for at, end in sides)
@@ -82,35 +82,6 @@ def _profile(valley: Valley, name: str, error: float, dof: float) -> Profile:
         np.array([rise for _, rise in curve]),
         level,
     )
-
-
-def _minos(valley: Valley, level: float) -> list[Crossing]:
-    """Minuit gets the profile itself, in parabolic errors: its own refits lose their way when
-    parameters are tiny or strongly correlated. An end that it misses is found by bisection.
-    """
-    from iminuit import Minuit
-
-    brackets = [valley.bracket(level, side) for side in (-1, 1)]
-    found = [math.nan, math.nan]
-    if all(outer.end == End.RISE for _, outer in brackets):
-        low, high = (outer.at for _, outer in brackets)
-
-        def cost(place: float) -> float:
-            within = min(max(place, 2 * low, valley.limits[0]), 2 * high, valley.limits[1])
-            return min(valley.rise(within), 1e3) / level + (place - within) ** 2
-
-        minuit = Minuit(cost, 0.0)
-        minuit.errordef, minuit.errors, minuit.strategy = Minuit.LEAST_SQUARES, 1.0, 0
-        minuit.precision = 1e-7
-        if minuit.migrad(ncall=60, iterate=1).valid:
-            ends, centre = minuit.minos(ncall=60).merrors[0], minuit.values[0]
-            found = [centre + ends.lower, centre + ends.upper]
-    return [
-        Crossing(at, End.RISE)
-        if abs(inner) <= side * at <= 1.01 * abs(outer.at) and not valley.miss(at, level)
-        else valley.crossing(level, side)
-        for side, at, (inner, outer) in zip((-1, 1), found, brackets, strict=True)
-    ]
 
 
 def _curve_places(valley: Valley, side: int, own: Crossing) -> list[float]:

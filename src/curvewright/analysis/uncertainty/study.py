@@ -40,12 +40,17 @@ class Study:
         self._partners = partners
         self._request = request
         self.result = result
-        self._progress, self._cancelled = progress, cancelled
+        self._progress, self.cancelled = progress, cancelled
         self._monitor = Monitor(cancelled=cancelled)
 
     @cached_property
     def request(self) -> FitRequest:
         return self._request.as_fitted(self.result)
+
+    @property
+    def fitted(self) -> list[Fitted]:
+        """Each of the ``members``, as it was given."""
+        return [(each._request, each.result) for each in self.members]
 
     @cached_property
     def problem(self) -> Problem:
@@ -61,7 +66,7 @@ class Study:
         """This one, and then the rest of a global fit."""
         if self.result.joint is not None and len(self._partners) + 1 < self.result.joint.datasets:
             needs.require_alone(self.request)
-        return [self, *(Study(*each, cancelled=self._cancelled) for each in self._partners)]
+        return [self, *(Study(*each, cancelled=self.cancelled) for each in self._partners)]
 
     @cached_property
     def parts(self) -> list[MemberPoint]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
@@ -37,19 +36,12 @@ class Valley:
     """
 
     def __init__(
-        self,
-        study: Study,
-        problem: Problem,
-        point: Floats,
-        index: int,
-        floor: float,
-        stretch: float,
+        self, problem: Problem, point: Floats, index: int, root: Floats, floor: float, unit: float
     ) -> None:
-        """``stretch`` is the true error over the one that the cost's curvature implies."""
+        """``root`` is F, such that F·Fᵀ is the covariance, and ``unit`` the rise that marks 1σ."""
         self._problem, self._origin, self._index = problem, point, index
-        self._floor, self._unit = floor, study.result.rise * stretch**2
+        self._floor, self._unit = floor, unit
         self._held = np.arange(len(point)) == index
-        root = stretch * study.error_root(problem, point)
         error = float(np.hypot.reduce(root[index], initial=0.0))
         self.step = error if 0 < error < math.inf else abs(point[index]) or 1.0
         self._tangent = np.nan_to_num(root @ (root[index] / self.step))

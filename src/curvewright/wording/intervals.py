@@ -1,0 +1,47 @@
+"""Confidence intervals and R², in words."""
+
+import math
+
+from curvewright.analysis.uncertainty.intervals import Interval
+from curvewright.analysis.uncertainty.valley import End
+from curvewright.wording.rounding import Rounded, alike, rounded, with_unit
+
+
+def level_text(level: float) -> str:
+    """Such as ``95%`` or ``68.3%``."""
+    return f"{100 * level:.{1 if level < 0.9985 else 6}f}".rstrip("0").rstrip(".") + "%"
+
+
+def rounded_ends(interval: Interval, error: float) -> list[Rounded]:
+    """To the place of the ±, but an end that is small beside it keeps two digits of its own."""
+
+    def end(value: float) -> Rounded:
+        is_small = 1e-4 * error < abs(value) < error and interval.low * interval.high > 0
+        return rounded(value, abs(value) if is_small else max(error, abs(value) * is_far / 100))
+
+    is_far = interval.high - interval.low > 100 * error
+    ends = alike([end(each) for each in interval[:2] if math.isfinite(each)])
+    return [each._replace(error="") for each in ends]
+
+
+def interval_text(interval: Interval, error: float, unit: str = "") -> str:
+    """Such as ``31.2 to 39.5 nM``, or ``above 3.1 s, no upper bound``. Empty if there is none."""
+    if not interval.exists:
+        return ""
+    if not (ends := rounded_ends(interval, error)):
+        return "any value: the data set no bound"
+    limits = [" (its limit)" if end == End.LIMIT else "" for end in interval.ends]
+    if len(ends) == 2:
+        return f"{ends[0]}{limits[0]} to {with_unit(ends[1], unit)}{limits[1]}"
+    if interval.high == math.inf:
+        return f"above {with_unit(ends[0], unit)}{limits[0]}, no upper bound"
+    return f"below {with_unit(ends[0], unit)}{limits[1]}, no lower bound"
+
+
+def r_squared_text(value: float) -> str:
+    """With places enough to tell it from 1. Empty where there is none."""
+    if math.isnan(value):
+        return ""
+    digits = 3 + sum(value > edge for edge in (0.99, 0.999, 0.9999, 0.99999))
+    text = f"{round(value, digits) + 0:.{digits}f}" if -10 < value < 1 - 5e-8 else None
+    return f"R² = {(text or str(rounded(value, digits=3))).replace('-', '−')}"
