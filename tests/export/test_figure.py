@@ -72,7 +72,7 @@ def test_the_box_quotes_the_fit_with_its_units():
     assert f"= {offset:.2f} ± {errors[1]:.2f} mV" in found
     assert f"= {slope:.3f} ± {errors[0]:.3f} mV/s" in found
     assert any(each.startswith(f"χ²/dof = {chi2:.1f}/18") for each in found)
-    assert {"t (s)", "U (mV)", "Residual / σ", "1σ confidence band"} <= set(found)
+    assert {"t (s)", "U (mV)", "Residual / σ", "95% confidence band"} <= set(found)
 
 
 def test_a_failed_fit_is_marked_and_an_old_one_is_left_out():

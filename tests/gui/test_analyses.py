@@ -119,7 +119,7 @@ def test_any_pair_can_be_chosen(toss):
     toss.choose(tab.across, "y0")
     toss.choose(tab.up, "y0")
     assert tab.view.report.data["names"] == toss.dataset.analyses.pair == ("mu", "y0")
-    assert "68.3% and 95.4%" in tab.view.note.text()
+    assert "68.3% and 95%" in tab.view.note.text()
 
 
 def test_the_wheel_zooms_one_panel_about_the_pointer_until_a_double_click(toss):

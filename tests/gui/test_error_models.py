@@ -200,7 +200,7 @@ def test_counts_are_fitted_by_their_deviance(user):
     user.panel.errors.options.hide()
     user.menu("View", "Prediction Band")
     assert PREDICTION in legend_of(user.window.plot.painter.panes)
-    assert "1σ prediction band" in figure_bytes(user.dataset, "svg").decode()
+    assert "95% prediction band" in figure_bytes(user.dataset, "svg").decode()
 
 
 def test_successes_are_shown_as_shares_of_their_trials(user, tmp_path):

@@ -67,16 +67,9 @@ def usual_formulas(model: Model, x: Column | None = None) -> dict[str, str]:
     ``x`` is the X column as it is now, whose unit may have changed since the fit.
     """
     axis = (x.name, x.unit) if x else (model.variables[0], model.units.of_variable(0))
-    names = {identifier(name) for name in model.variables}
-    for entry in (form for each in catalogue.built_in() for form in each.in_every_unit()):
-        # Rewriting an entry for the columns is slow, so one that is too short is passed over.
-        if not entry.derived or len(model.parameters) > len(entry.formula):
-            continue
-        if len(names) > 1 or names.intersection(entry.meanings):
-            entry = entry.for_columns(model.variables)
-        if entry.formula == model.text:
-            return {**entry.derived, **(entry.angular if is_angular_frequency(*axis) else {})}
-    return {}
+    if (entry := catalogue.entry_of(model)) is None:
+        return {}
+    return {**entry.derived, **(entry.angular if is_angular_frequency(*axis) else {})}
 
 
 def split_definition(text: str) -> Definition:

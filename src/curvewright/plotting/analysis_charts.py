@@ -10,8 +10,10 @@ from curvewright.analysis.uncertainty.bands import NoiseLevel
 from curvewright.analysis.uncertainty.bootstrap import Spread
 from curvewright.analysis.uncertainty.calibration import fitted_range
 from curvewright.analysis.uncertainty.contours import Contours
+from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.analysis.uncertainty.landscape import Landscape
-from curvewright.analysis.uncertainty.profiles import CURVE_TOP, Profile
+from curvewright.analysis.uncertainty.levels import USUAL_LEVEL, coverage_factor, rise_at
+from curvewright.analysis.uncertainty.profiles import Profile, curve_top
 from curvewright.analysis.uncertainty.pulls import Pulls
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.arrays import Floats
@@ -22,6 +24,7 @@ from curvewright.plotting.chart import Axis, Band, Bars, Line, Panel, Rule, Scat
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Points
 from curvewright.plotting.style import DASHED, DOTTED, SERIES_DASHES, Ink, Shape, Style, marker
+from curvewright.wording.intervals import level_text
 from curvewright.wording.rounding import rounded
 
 _LEVELS = (0.005, 0.025, 0.08, 0.2, 0.4, 0.65, 0.85)
@@ -36,20 +39,24 @@ def rise_title(result: FitResult) -> str:
     return name if result.rise == 1 else f"{name}, scaled"
 
 
-def profile_panel(profile: Profile, unit: str, result: FitResult) -> Panel:
-    parabola = np.linspace(-1, 1, 61) * math.sqrt(CURVE_TOP)
-    ends = [end for end in profile.interval if math.isfinite(end)]
+def profile_panel(
+    profile: Profile, unit: str, result: FitResult, level: float, interval: Interval
+) -> Panel:
+    """It marks the ``interval``, which is at that ``level``."""
+    top = curve_top(level, result.scatter_dof)
+    parabola = np.linspace(-1, 1, 61) * math.sqrt(top)
+    ends = [end for end in interval[:2] if math.isfinite(end)]
     rises = np.interp(ends, profile.grid, profile.rise)
     lowest = min(float(np.nanmin(profile.rise)), 0.0)
     x = profile.value + profile.error * parabola
     return Panel(
         Axis(titled(profile.name, unit)),
-        Axis(rise_title(result), range=(lowest - 0.3, CURVE_TOP)),
+        Axis(rise_title(result), range=(lowest - top / 30, top)),
         [
-            Rule(_THRESHOLD, y=profile.level),
+            Rule(_THRESHOLD, y=rise_at(level, 1, result.scatter_dof)),
             Line(x, parabola**2, Style(Ink.GUESS, DASHED, 1.2), label="As ± says", framed=False),
             Line(profile.grid, profile.rise, label="Profile"),
-            markers(ends, rises, label="68% interval"),
+            markers(ends, rises, label=f"{level_text(level)} interval"),
         ],
     )
 
@@ -59,14 +66,14 @@ def contour_panel(found: Contours, units: Mapping[str, str], result: FitResult) 
     for index, region in enumerate(found.regions):
         dashes = SERIES_DASHES[index % len(SERIES_DASHES)]
         x, y = region.points.T
-        layers.append(chart.Area(x, y, Style(Ink.FIT, dashes, 1.6), label=f"{region.level:.1%}"))
+        layers.append(chart.Area(x, y, Style(Ink.FIT, dashes, 1.6), label=level_text(region.level)))
     if found.regions:
         places = [result.model.parameters.index(name) for name in found.names]
         upper = np.asarray(np.linalg.qr(result.covariance_root[places].T, mode="r"))
         turn = np.linspace(0, 2 * math.pi, 91)
         circle = math.sqrt(found.regions[0].rise) * np.array([np.cos(turn), np.sin(turn)])
         x, y = upper.T @ circle[: len(upper)] + np.array(found.centre)[:, None]
-        label = f"{found.regions[0].level:.1%} as ± says"
+        label = f"{level_text(found.regions[0].level)} as ± says"
         layers.append(Line(x, y, Style(Ink.GUESS, DOTTED, 1.5), label=label, framed=False))
     layers.append(markers(*found.centre, marker(Ink.DATA, Shape.PLUS, 10), "Fit"))
     x_axis, y_axis = (Axis(titled(name, units[name])) for name in found.names)
@@ -132,20 +139,19 @@ def _level_lines(found: Landscape, cost: Floats, height: Floats) -> list[chart.L
     return layers
 
 
-def spread_panel(name: str, unit: str, spread: Spread) -> Panel:
+def spread_panel(name: str, unit: str, spread: Spread, level: float) -> Panel:
     samples = spread.samples[np.isfinite(spread.samples)]
     # A few repeats that ran far away must not squash the rest into one bar.
     (low, high), (first, last) = spread.interval(0.998), spread.interval()
     low, high = max(low, first - 2.5 * (last - first)), min(high, last + 2.5 * (last - first))
+    ends, label = spread.interval(level), f"{level_text(level)} interval"
     layers: list[chart.Layer] = []
     if high > low:
         bins = min(max(round(math.sqrt(len(samples))), 8), 60)
         counts = np.histogram((samples - low) / (high - low), bins, (0, 1))[0]
         width = (high - low) / bins
         layers.append(Bars(low + width * (np.arange(bins) + 0.5), counts, width))
-    layers += [
-        Rule(Style(Ink.BAD, DASHED, 1), x=end, label="68% interval") for end in (first, last)
-    ]
+    layers += [Rule(Style(Ink.BAD, DASHED, 1), x=end, label=label) for end in ends]
     layers.append(Rule(Style(Ink.DATA, width=1), x=spread.value, label="Fit"))
     return Panel(Axis(titled(name, unit)), Axis("Repeats", whole=True), layers)
 
@@ -186,7 +192,9 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
     ]
 
 
-def calibration_panel(study: Study, titles: tuple[str, str], x: Floats, y: Floats) -> Panel:
+def calibration_panel(
+    study: Study, titles: tuple[str, str], x: Floats, y: Floats, level: float = USUAL_LEVEL
+) -> Panel:
     """The data and the curve, with lines from each of these points to the axes."""
     x, y = x[np.isfinite(x + y)], y[np.isfinite(x + y)]
     reach = np.r_[fitted_range(study), x]
@@ -195,7 +203,9 @@ def calibration_panel(study: Study, titles: tuple[str, str], x: Floats, y: Float
     guide = Style(Ink.GUESS, DASHED, 1)
     rules = [*(Rule(guide, x=at) for at in x[:20]), *(Rule(guide, y=at) for at in y[:1])]
     with np.errstate(all="ignore"):
-        band = Band(across, value - spread, value + spread, label="1σ prediction", framed=False)
+        spread = coverage_factor(level, study.result.scatter_dof) * spread
+        label = f"{level_text(level)} prediction"
+        band = Band(across, value - spread, value + spread, label=label, framed=False)
     data = study.request.data
     points = Scatter(thinned(Points.of(data.x[0], data.y)), label="Data")
     layers = [band, points, Line(across, value, label="Fit"), *rules]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from curvewright.analysis.peaks.components import Parts
 from curvewright.analysis.uncertainty.bands import NoiseLevel
+from curvewright.analysis.uncertainty.levels import USUAL_LEVEL
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.result import FitResult, Trials
@@ -61,6 +62,8 @@ class Curve(Layer):
     """Gives it a confidence band."""
     noise: NoiseLevel | None = None
     """Gives it a prediction band."""
+    level: float = USUAL_LEVEL
+    """Of confidence, for both."""
 
     @property
     def is_line(self) -> bool:

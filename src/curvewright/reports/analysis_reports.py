@@ -12,7 +12,9 @@ import numpy as np
 from curvewright.analysis.settings import Analysis
 from curvewright.analysis.uncertainty.bootstrap import Spread, bootstrap
 from curvewright.analysis.uncertainty.contours import contours
+from curvewright.analysis.uncertainty.intervals import NO_INTERVAL, Interval
 from curvewright.analysis.uncertainty.landscape import Range, landscape
+from curvewright.analysis.uncertainty.levels import ONE_SIGMA
 from curvewright.analysis.uncertainty.profiles import profiles
 from curvewright.analysis.uncertainty.pulls import pulls
 from curvewright.analysis.uncertainty.study import Study
@@ -25,11 +27,13 @@ from curvewright.plotting.chart import Chart
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.project.inputs import units_of
-from curvewright.project.intervals import fitted_members
+from curvewright.project.intervals import fitted_members, intervals_of
+from curvewright.wording.intervals import interval_text, interval_title, level_text
 from curvewright.wording.rounding import error_text, lopsided, quantity
 from curvewright.wording.text import aligned, safe_lines
 
 _MOST_HINTS = 3
+_ROOM_FOR_INNER_CONTOUR = 0.75
 _Found = TypeVar("_Found")
 _known: WeakKeyDictionary[FitResult, dict[Analysis, tuple[object, Any]]] = WeakKeyDictionary()
 """What a slow analysis last found for each result, and with which settings."""
@@ -100,30 +104,41 @@ def _once(kind: Analysis, study: Study, work: Callable[[], _Found], *settings: o
     return found
 
 
+def _headings(level: float) -> tuple[str, ...]:
+    return "", "Errors (68.3%)", "Parabolic", interval_title(level)
+
+
 def minos_report(dataset: Dataset, study: Study) -> Report:
-    result, found = study.result, _once(Analysis.INTERVALS, study, partial(profiles, study))
+    result, level = study.result, dataset.project.level
+    found = _once(Analysis.INTERVALS, study, partial(profiles, study, None, level), level)
     units = units_of(dataset, result.model)
+    wide = intervals_of(dataset, result, study.cancelled, {})
     note = "MINOS intervals (68.3%): each parameter is moved, and the others are refitted."
     rows = []
     for name, each in found.items():
         text = lopsided(each.value, each.minus, each.plus, units[name])
         limited = " (to the limit)" * (End.LIMIT in each.ends)
-        rows.append((name, text + limited, f"± {error_text(each.error)}"))
-    panels = [charts.profile_panel(each, units[name], result) for name, each in found.items()]
+        ends = interval_text(wide[name], each.error, units[name])
+        rows.append((name, text + limited, f"± {error_text(each.error)}", ends))
+    panels = [
+        charts.profile_panel(each, units[name], result, level, wide[name])
+        for name, each in found.items()
+    ]
     return Report(
         note + " None differs much from its ±." * (not any(each.hint for each in found.values())),
         Chart(panels, note),
         {name: asdict(each) for name, each in found.items()},
-        ("", "Interval", "Parabolic"),
+        _headings(level),
         rows,
         [each.hint for each in found.values()],
     )
 
 
 def contour_report(dataset: Dataset, study: Study) -> Report:
-    result = study.result
-    found = contours(study, pair_of(dataset, result))
-    levels = " and ".join(f"{each.level:.1%}" for each in found.regions)
+    result, level = study.result, dataset.project.level
+    inner = [ONE_SIGMA] if level > _ROOM_FOR_INNER_CONTOUR else []
+    found = contours(study, pair_of(dataset, result), [*inner, level])
+    levels = " and ".join(level_text(each.level) for each in found.regions)
     rises = " and ".join(f"{each.rise:.2f}" for each in found.regions)
     note = (
         f"Regions that hold both {' and '.join(found.names)} with {levels} confidence "
@@ -149,7 +164,7 @@ def landscape_report(
 
 
 def bootstrap_report(dataset: Dataset, study: Study) -> Report:
-    setup, result = dataset.analyses, study.result
+    setup, result, level = dataset.analyses, study.result, dataset.project.level
     how = setup.repeats, setup.seed, setup.resampling
     found = _once(Analysis.BOOTSTRAP, study, partial(bootstrap, study, *how), *how)
     units, errors = units_of(dataset, result.model), dict(result.errors)
@@ -157,29 +172,31 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
     samples = {name: each.samples for name, each in found.spreads.items()}
     for name, each in derived_of(dataset, result).items():
         if each.error > 0 and name not in spreads:
-            spreads[name] = Spread(each.value, each.over(samples))
+            spreads[name] = Spread(each.value, each.over(samples, setup.seed))
             units[name], errors[name] = each.unit, each.error
     note = f"Bootstrap intervals (68.3%) from {found.repeats:,} refits, with {found.method}"
     note += f" (seed {found.seed})." if found.seed else "."
     note += f" {found.failed:,} reached no minimum, and are left out." * bool(found.failed)
     intervals = {
         name: {"value": each.value, "minus": each.minus, "plus": each.plus}
-        | {"interval_95": each.interval(0.95)}
+        | {"interval": each.interval(level), "interval_95": each.interval(0.95)}
         for name, each in spreads.items()
     }
     about = {name: getattr(found, name) for name in ("method", "repeats", "failed", "seed")}
     return Report(
         note,
         Chart(
-            [charts.spread_panel(name, units[name], each) for name, each in spreads.items()], note
+            [charts.spread_panel(name, units[name], each, level) for name, each in spreads.items()],
+            note,
         ),
-        about | {"intervals": intervals},
-        ("", "Interval", "Parabolic"),
+        about | {"level": level, "intervals": intervals},
+        _headings(level),
         [
             (
                 name,
                 lopsided(s.value, s.minus, s.plus, units[name]),
                 f"± {error_text(errors[name])}",
+                interval_text(Interval(*s.interval(level)), errors[name], units[name]),
             )
             for name, s in spreads.items()
         ],
@@ -202,14 +219,24 @@ def pulls_report(dataset: Dataset, study: Study) -> Report:
 
 def derived_report(dataset: Dataset, study: Study) -> Report:
     found = derived_of(dataset, study.result)
+    ends = intervals_of(dataset, study.result, study.cancelled, found)
     rows = [
-        (name, each.mistake or quantity(each.value, each.error, each.unit), each.formula)
+        (
+            name,
+            each.mistake or quantity(each.value, each.error, each.unit),
+            interval_text(ends.get(name, NO_INTERVAL), each.error, each.unit),
+            each.formula,
+        )
         for name, each in found.items()
     ]
-    note = "Errors take in the parameters' correlations. A formula may use the names above it."
+    note = (
+        "Errors take in the parameters' correlations. A formula may use the names above it, "
+        "and measurements such as 0.250 ± 0.002."
+    )
     if study.result.failed:
         note = f"Not to be quoted. {study.result.message}"
-    return Report(note, None, {}, ("Quantity", "Value ± error", "Formula"), rows)
+    headings = "Quantity", "Value ± error", interval_title(dataset.project.level), "Formula"
+    return Report(note, None, {}, headings, rows)
 
 
 IN_REPORT: dict[Analysis, tuple[str, Callable[[Dataset, Study], Report]]] = {

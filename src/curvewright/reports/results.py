@@ -8,6 +8,7 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 from curvewright.analysis.peaks.components import peak_table
+from curvewright.fitting.verdict.wording import f_text
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits
@@ -81,6 +82,9 @@ def _records(fit: Finished) -> Iterator[tuple[str, Quoted]]:
     for name in ("dof", "p_value", "points"):
         number = getattr(result, name)
         yield "statistic", Quoted(name, nan if number is None else number, nan, "", "")
+    if test := result.lack_of_fit:
+        note = f_text(test.statistic, test.dof)
+        yield "statistic", Quoted("lack_of_fit_p_value", test.p_value, nan, "", note)
     notes = [("model", on_one_line(result.model.text)), ("verdict", result.message)]
     notes += [("finding", each) for each in fit.doubts]
     for name, note in [*notes, ("errors", summary.source_text(result))]:

@@ -58,6 +58,7 @@ def _of_one(fit: Finished) -> dict[str, Any]:
         "alternatives": [asdict(each) for each in result.alternatives],
         **{name: getattr(result, name) for name in ("penalty", "alpha", "importance")},
         "noise_law": result.uneven and asdict(result.uneven.absolute),
+        "lack_of_fit": result.lack_of_fit and asdict(result.lack_of_fit),
         "held_out": result.held_out and asdict(result.held_out),
         "units": units_of(dataset, result.model),
         "columns": {

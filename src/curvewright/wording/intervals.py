@@ -12,6 +12,10 @@ def level_text(level: float) -> str:
     return f"{100 * level:.{1 if level < 0.9985 else 6}f}".rstrip("0").rstrip(".") + "%"
 
 
+def interval_title(level: float) -> str:
+    return f"{level_text(level)} interval"
+
+
 def rounded_ends(interval: Interval, error: float) -> list[Rounded]:
     """To the place of the ±, but an end that is small beside it keeps two digits of its own."""
 

@@ -7,8 +7,8 @@ from fractions import Fraction
 from curvewright.data.table import Role, titled
 from curvewright.fitting.noise.wording import uneven_text
 from curvewright.fitting.observations import name_rows
-from curvewright.fitting.result import ErrorSource, FitResult, Joint, Status
-from curvewright.fitting.verdict.wording import figure, p_text
+from curvewright.fitting.result import ErrorSource, FitResult, Joint, LackOfFit, Status
+from curvewright.fitting.verdict.wording import f_text, figure, p_text
 from curvewright.models.model import Model
 from curvewright.models.units.inference import product_of_units
 from curvewright.project.dataset import Dataset
@@ -21,6 +21,7 @@ from curvewright.project.error_inputs import (
 )
 from curvewright.project.inputs import model_of, units_of
 from curvewright.project.state import ErrorKind
+from curvewright.wording.intervals import level_text
 from curvewright.wording.rounding import chi2_text, quantity, rounded
 from curvewright.wording.text import counted
 
@@ -187,9 +188,16 @@ def bias_text(result: FitResult) -> str:
     )
 
 
+def lack_of_fit_text(test: LackOfFit) -> str:
+    found = f"{f_text(test.statistic, test.dof)}, {p_text(test.p_value)}"
+    return f"Lack of fit, against the replicates: {found}"
+
+
 def quality_lines(result: FitResult) -> list[str]:
     skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
     lines = [goodness_with_p(result), f"{counted(result.points)}{skipped}. {source_text(result)}"]
+    if test := result.lack_of_fit:
+        lines.append(f"{lack_of_fit_text(test)}.")
     if result.joint is not None:
         lines.append(f"{sharing_text(result.joint)}.")
     if result.held_out is not None:
@@ -214,6 +222,15 @@ def matrix_of(results: Mapping[str, FitResult], heading: str = "Y") -> list[list
         cells = {name: quantity(it, result.errors[name]) for name, it in result.values.items()}
         rows.append([member, *(cells.get(name, "") for name in names)])
     return rows
+
+
+def bands_text(dataset: Dataset) -> str:
+    """For a caption. Empty if the figure has no band."""
+    setup, level = dataset.figure, level_text(dataset.project.level)
+    kinds = {"confidence": setup.band, "prediction": setup.prediction_band}
+    shown = [kind for kind, is_on in kinds.items() if is_on]
+    plural = "s" if len(shown) > 1 else ""
+    return f"Shaded: the {level} {' and '.join(shown)} band{plural}." if shown else ""
 
 
 def caption_of(dataset: Dataset, result: FitResult) -> str:

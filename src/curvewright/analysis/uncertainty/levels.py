@@ -26,3 +26,8 @@ def rise_at(level: float, parameters: int, dof: float) -> float:
     if dof == math.inf:
         return float(chdtri(parameters, 1 - level))
     return parameters * float(fdtri(parameters, dof, level))
+
+
+def coverage_factor(level: float, dof: float) -> float:
+    """Student's t: how many standard errors an interval at this level reaches to each side."""
+    return math.sqrt(rise_at(level, 1, dof))

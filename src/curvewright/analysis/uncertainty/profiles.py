@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from curvewright.analysis.uncertainty.intervals import Profiler
-from curvewright.analysis.uncertainty.levels import ONE_SIGMA, TWO_SIGMA, rise_at
+from curvewright.analysis.uncertainty.levels import ONE_SIGMA, TWO_SIGMA, USUAL_LEVEL, rise_at
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.analysis.uncertainty.valley import Crossing, End, Valley
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.numerics import fitting_numerics
 
-CURVE_TOP = 9.0
+_CURVE_TOP = 9.0
 _CURVE_POINTS = 19
 _NOTICEABLE = 0.1
 """A side that differs from ± by this share changes how a result is quoted."""
@@ -44,7 +44,14 @@ class Profile:
         return self.value - self.minus, self.value + self.plus
 
 
-def profiles(study: Study, names: Sequence[str] | None = None) -> dict[str, Profile]:
+def curve_top(level: float, dof: float) -> float:
+    """The rise up to which a profile is traced: 3σ, or far enough to show that level's interval."""
+    return max(_CURVE_TOP, 1.4 * rise_at(level, 1, dof))
+
+
+def profiles(
+    study: Study, names: Sequence[str] | None = None, level: float = USUAL_LEVEL
+) -> dict[str, Profile]:
     """By default, of every free parameter that the data determine."""
     study.require_errors("minos")
     errors = study.result.errors
@@ -55,19 +62,23 @@ def profiles(study: Study, names: Sequence[str] | None = None) -> dict[str, Prof
     if not names or not all(errors[name] > 0 for name in names):
         raise InputError("The data do not determine that parameter, so it has no interval.")
     found: dict[str, Profile] = {}
-    profiler = Profiler(study.fitted, study.cancelled)
+    profiler, dof = Profiler(study.fitted, study.cancelled), study.result.scatter_dof
     with fitting_numerics():
         for name in names:
             study.advance(len(found) / len(names))
             valley = profiler.valley(name)
-            found[name] = _profile(valley, name, errors[name], study.result.scatter_dof)
+            found[name] = _profile(valley, name, errors[name], dof, curve_top(level, dof))
     return found
 
 
-def _profile(valley: Valley, name: str, error: float, dof: float) -> Profile:
+def _profile(valley: Valley, name: str, error: float, dof: float, top: float) -> Profile:
     level, wider_level = (rise_at(each, 1, dof) for each in (ONE_SIGMA, TWO_SIGMA))
     sides, wider = ([valley.crossing(at, side) for side in (-1, 1)] for at in (level, wider_level))
-    outwards = [*_curve_places(valley, -1, sides[0]), *_curve_places(valley, 1, sides[1])]
+    outwards = [
+        at
+        for side, own in zip((-1, 1), sides, strict=True)
+        for at in _curve_places(valley, side, own, top)
+    ]
     curve = sorted({place: valley.rise(place) for place in outwards}.items())
     minus, plus = (math.inf if end == End.OPEN else abs(at) * valley.step for at, end in sides)
     return Profile(
@@ -84,10 +95,10 @@ def _profile(valley: Valley, name: str, error: float, dof: float) -> Profile:
     )
 
 
-def _curve_places(valley: Valley, side: int, own: Crossing) -> list[float]:
-    far = valley.crossing(CURVE_TOP, side)
+def _curve_places(valley: Valley, side: int, own: Crossing, top: float) -> list[float]:
+    far = valley.crossing(top, side)
     inner = 0.0 if own.end == End.OPEN else own.at
-    reach = side * min(abs(far.at), max(_OPEN_VIEW, 3 * abs(inner)))
+    reach = side * min(abs(far.at), max(_OPEN_VIEW, math.sqrt(top) * abs(inner)))
     return [inner, *np.linspace(0, reach, _CURVE_POINTS).tolist()]
 
 

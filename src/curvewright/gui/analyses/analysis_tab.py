@@ -109,6 +109,7 @@ class AnalysisTab(QObject):
             result,
             inputs.units_of(dataset, result.model),
             titles,
+            dataset.project.level,
             self.settings(dataset, result),
         )
         if asked != self._asked:

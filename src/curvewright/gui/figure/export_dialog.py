@@ -28,7 +28,7 @@ from curvewright.project.pages import FIGURE_FORMATS, PRESETS, BoxPlace, PageSet
 
 _PARTS = {
     "residuals": ("Residuals", "The pane under the plot"),
-    "band": ("Band", "The 1σ uncertainty of the curve"),
+    "band": ("Band", "The confidence band of the curve"),
     "prediction_band": ("Prediction band", "Where a new measurement may fall"),
     "components": ("Components", "Each peak or other term of a sum"),
     Part.KEY: ("Key", "What the marks and lines mean"),

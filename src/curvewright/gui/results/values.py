@@ -57,7 +57,8 @@ def _goodness(result: FitResult) -> str:
     points += f", {result.skipped:,} skipped" if result.skipped else ""
     points += f" in {result.joint.datasets:,} data sets" if result.joint else ""
     chance = [] if result.p_value is None else [p_text(result.p_value)]
-    tested = filter(None, [held_out_text(result)])
+    lack = f"lack of fit: {p_text(test.p_value)}" if (test := result.lack_of_fit) else ""
+    tested = filter(None, [lack, held_out_text(result)])
     return "  ·  ".join([goodness_text(result), *chance, points, *tested])
 
 

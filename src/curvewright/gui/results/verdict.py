@@ -127,7 +127,8 @@ class VerdictController(QObject):
         offers = () if searched else self._offers(result.remedy)
         if result.status == Status.CANCELLED and math.isfinite(result.chi2):
             offers = (Offer("Move the sliders there", partial(self._adopt, result)),)
-        if not offers and any(finding.code == "residual-pattern" for finding in result.findings):
+        codes = {finding.code for finding in result.findings}
+        if not offers and codes & {"residual-pattern", "lack-of-fit"}:
             offers = () if better else (Offer("Try another model…", self.model_wanted.emit),)
         yield Message(result.message, tone_of(result), offers)
         if better is not None:

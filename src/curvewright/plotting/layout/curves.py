@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.analysis.peaks.components import Parts
+from curvewright.analysis.uncertainty.levels import coverage_factor
 from curvewright.arrays import Floats
+from curvewright.fitting.result import FitResult
 from curvewright.models.language.sums import model_of_terms
 from curvewright.models.model import Model
 from curvewright.models.peak_geometry import Geometry
@@ -17,8 +19,9 @@ from curvewright.plotting.layout.sampling import band_polygons, heights, sample
 from curvewright.plotting.layout.scales import Frame, Range
 from curvewright.plotting.points import Points
 from curvewright.plotting.style import DOTTED, Face, Ink, Style, component_style
+from curvewright.wording.intervals import level_text
 
-CONFIDENCE, PREDICTION = "1σ confidence band", "1σ prediction band"
+CONFIDENCE, PREDICTION = "confidence band", "prediction band"
 _BUSY, _SOLID = 12, 100
 """How far a curve goes up and down, in widths of the frame, before it is too busy for a thick
 pen, and before its strokes merge into an area that would bury the points."""
@@ -59,22 +62,29 @@ def curve_marks(curve: Curve, points: Points | None, frame: Frame) -> Iterator[M
         yield from _bands(curve, across, frame)
 
 
+def band_label(kind: str, level: float) -> str:
+    return f"{level_text(level)} {kind}"
+
+
 def _bands(curve: Curve, across: Floats, frame: Frame) -> Iterator[Fill]:
-    def polygons(value: Floats, error: Floats) -> list[Floats]:
+    def polygons(value: Floats, error: Floats, result: FitResult) -> list[Floats]:
         """None, if the line would hide them."""
         with np.errstate(all="ignore"):
-            low, high = heights(value - error, frame), heights(value + error, frame)
+            reach = coverage_factor(curve.level, result.scatter_dof) * error
+            low, high = heights(value - reach, frame), heights(value + reach, frame)
         return band_polygons(across, low, high) if (high - low > 0.5).any() else []
 
     x, colour = frame.x.from_pixels(across), curve.style.colour
     if curve.result is not None:
-        for each in polygons(*curve.result.predict(x)):
-            yield Fill(Style(colour, opacity=0.22), each, label=CONFIDENCE, lift=-0.5)
+        label = band_label(CONFIDENCE, curve.level)
+        for each in polygons(*curve.result.predict(x), curve.result):
+            yield Fill(Style(colour, opacity=0.22), each, label=label, lift=-0.5)
     if curve.noise is not None:
         value, _, spread = curve.noise.bands(x)
         edge = Style(colour, (4, 3), 0.9, opacity=0.8)
-        for each in polygons(value, spread):
-            yield Fill(Style(colour, opacity=0.08), each, edge, label=PREDICTION, lift=-1.5)
+        label = band_label(PREDICTION, curve.level)
+        for each in polygons(value, spread, curve.noise.result):
+            yield Fill(Style(colour, opacity=0.08), each, edge, label=label, lift=-1.5)
 
 
 def candidate_marks(layer: Candidates, frame: Frame) -> Iterator[Stroke]:
