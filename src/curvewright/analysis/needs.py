@@ -36,6 +36,9 @@ _FREEDOM = Need(
 _ONE_VARIABLE = Need(
     lambda fit: len(fit.model.variables) == 1, "A calibration needs a model of one variable."
 )
+_LIKELIHOOD = Need(
+    lambda fit: fit.loss is None, "No test holds for a robust loss. Exclude the outliers instead."
+)
 _OWN_COST = Need(
     lambda fit: fit.joint is None,
     "A global fit has the χ² of all its data sets, so it cannot be compared.",
@@ -54,6 +57,7 @@ NEEDS: dict[str, tuple[Need, ...]] = {
     "derive": (),
     "predict": (_MINIMUM,),
     "calibrate": (_MINIMUM, _ONE_VARIABLE),
+    "differs": (_MINIMUM, _ERRORS, _LIKELIHOOD),
     "compare": (_OWN_COST, _COUNT),
 }
 

@@ -40,6 +40,15 @@ class Definition:
 
 
 @dataclass(frozen=True)
+class Accepted:
+    """A value to compare a parameter or a derived quantity with."""
+
+    name: str
+    value: float
+    error: float = 0.0
+
+
+@dataclass(frozen=True)
 class AnalysisSetup:
     derived: tuple[Definition, ...] = ()
     """The user's own. A catalogue model adds its usual ones."""
@@ -63,3 +72,5 @@ class AnalysisSetup:
     the choice to the program."""
     control: str = ""
     """The member that each of the others is compared with. By default, every pair is compared."""
+    accepted: tuple[Accepted, ...] = ()
+    """Only the fit's own are read, since they hold for all its members."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,9 +39,11 @@ class FitResults(Mapping[str, FitResult]):
     _solution: tuple[Model, Floats] | None = None
     """The model and ``matrix`` of linear fits that have converged, and wait to be examined."""
 
-    @staticmethod
-    def of(results: Mapping[str, FitResult]) -> "FitResults":
-        return FitResults({name: partial(results.__getitem__, name) for name in results})
+    @classmethod
+    def of(cls, results: Mapping[str, FitResult]) -> Self:
+        if isinstance(results, FitResults):
+            return cls(results._results, results._solution)
+        return cls({name: partial(results.__getitem__, name) for name in results})
 
     def __getitem__(self, name: str) -> FitResult:
         return self._results[name]()
@@ -55,7 +58,7 @@ class FitResults(Mapping[str, FitResult]):
         return f"FitResults({list(self)}, status={self.status.value!r}, values={self.values})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return FitResults.of, (self.results,)
+        return self.of, (self.results,)
 
     def finished_by(self, finish: Callable[[str, FitResult], FitResult]) -> "FitResults":
         """Each result passes through ``finish``, when it is first asked for."""

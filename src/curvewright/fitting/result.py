@@ -323,6 +323,8 @@ class FitResult:
     shared_errors: int = 0
     """How many of the last columns of ``covariance_root`` come from errors that all the points
     share, as a calibration's. The cost knows nothing of them."""
+    shared_dof: float = math.inf
+    """The degrees of freedom with which the size of those is known."""
     lack_of_fit: LackOfFit | None = None
     """Where x values repeat, or each y is a mean with its SD and n."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from curvewright.arrays import Floats
 from curvewright.fitting.costs.base import Expectation
+from curvewright.fitting.numerics import special
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import ErrorSource
@@ -44,18 +45,19 @@ def calibration(problem: Problem, values: Floats, chi2: float) -> Calibration:
 
 
 def pooled_scatter(problem: Problem, chi2: float, dof: float) -> tuple[float, float]:
-    """Of the points and their replicates together, and the degrees of freedom that those add.
-
-    Replicates that do not scatter as their means do, as repeated readings of one sample do not,
-    are left out.
-    """
+    """Of the points and their replicates together, and the degrees of freedom that those add."""
     within, extra = problem.cost.pure_error()
-    if extra and dof > 0:
-        from scipy.special import fdtrc
-
-        if not _LACK_OF_FIT < fdtrc(dof, extra, chi2 / dof * extra / within) < 1 - _LACK_OF_FIT:
-            within = extra = 0.0
+    if not is_poolable(chi2, dof, within, extra):
+        within = extra = 0.0
     return math.sqrt((chi2 + within) / (dof + extra)) if dof + extra > 0 else math.nan, extra
+
+
+def is_poolable(chi2: float, dof: float, within: float, extra: float) -> bool:
+    """Whether replicates scatter as their means do. Repeated readings of one sample do not."""
+    if not (extra and dof > 0):
+        return True
+    chance = special().fdtrc(dof, extra, chi2 / dof * extra / within)
+    return bool(_LACK_OF_FIT < chance < 1 - _LACK_OF_FIT)
 
 
 def settle(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:

@@ -25,7 +25,10 @@ def distinct_figures(a: float, b: float) -> tuple[str, str]:
     return figure(a, digits), figure(b, digits)
 
 
-def p_text(p_value: float) -> str:
+def p_text(p_value: float, is_exact: bool = False) -> str:
+    """``is_exact`` is for a test that the user has asked for, and may want to quote."""
+    if is_exact and p_value < 0.1:
+        return f"p = {figure(p_value, 2)}" if p_value > 1e-300 else "p < 1e−300"
     if p_value < 0.001:
         return "p < 0.001"
     if p_value > 0.999:
