@@ -15,6 +15,9 @@ _ROUNDS = 40
 _SETTLED = 1e-8
 """Of a unit of cost: the last refit moved by less than 10⁻⁴ standard deviations."""
 _LACK_OF_FIT = 0.02
+UNEQUAL_CHANCE = 0.15
+"""Below this p-value, a test takes variances to be unequal. It is lenient, since taking them as
+equal by mistake gives false alarms, while the opposite mistake costs only a little power."""
 _Problem = TypeVar("_Problem", bound=Problem)
 
 
@@ -58,6 +61,14 @@ def is_poolable(chi2: float, dof: float, within: float, extra: float) -> bool:
         return True
     chance = special().fdtrc(dof, extra, chi2 / dof * extra / within)
     return bool(_LACK_OF_FIT < chance < 1 - _LACK_OF_FIT)
+
+
+def bartlett_limit(dofs: Floats, chance: float) -> float:
+    """The gain in 2 ln L, from a variance for each, that equal variances pass by this chance."""
+    if (extra := len(dofs) - 1) < 1:
+        return math.inf
+    correction = 1 + ((1 / dofs).sum() - 1 / dofs.sum()) / (3 * extra)
+    return float(correction * special().chdtri(extra, chance))
 
 
 def settle(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:

@@ -15,15 +15,13 @@ from curvewright.arrays import Floats
 from curvewright.fitting.joint.tangents import Span, Tangents
 from curvewright.fitting.noise.law import NoiseLaw
 from curvewright.fitting.numerics import special
-from curvewright.fitting.problem import MemberPoint
 from curvewright.fitting.result import ErrorSource
-from curvewright.fitting.scatter import is_poolable
+from curvewright.fitting.scatter import UNEQUAL_CHANCE, bartlett_limit, is_poolable
+from curvewright.fitting.verdict.replicates import replicates_behind
 
-_UNEQUAL_CHANCE = 0.15
-_PRICE_OF_A_SHAPE = 1.5
-"""In −2 ln L. These two are lenient, since noise that is wrongly taken as even gives false alarms,
-while the opposite mistake costs only a little power."""
-_FLOORS = np.array([0.03, 0.15, 0.5])
+_PRICE_OF_A_SHAPE = 2.0
+"""In −2 ln L. It is lenient, for the same reason as ``UNEQUAL_CHANCE``."""
+_FLOORS = np.array([0.02, 0.15])
 """Of the highest curve, for noise that grows with y."""
 _MANY_POINTS = 5000
 """With more, the fit's own search for a noise law misses none that matters."""
@@ -81,8 +79,6 @@ def _moments(fewer: Span, more: Span, scatter: Scatter) -> tuple[float, tuple[fl
     means, squares = np.einsum("kii->k", within), np.einsum("kij,kji->k", within, within)
     low = signed.mT @ noise @ columns
     between = np.einsum("ij,ji", low.sum(axis=0), low.sum(axis=0)) - np.einsum("kij,kji", low, low)
-    if scatter.is_unequal:
-        squares *= scatter.dofs / (scatter.dofs + 2)  # The square of an estimate is too large.
     mean = float(means.sum())
     dof = min(mean**2 / float(squares.sum() + between), more.rank - fewer.rank)
     return mean * size, (float(dof), scatter.dof_of(means))
@@ -104,13 +100,19 @@ def has_known_noise(tangents: Tangents) -> bool:
 
 
 def scatter_of(tangents: Tangents, span: Span, laws: Sequence[NoiseLaw | None]) -> Scatter:
+    """That of the given σ if they are taken as true, and else the estimated one."""
+    if not has_known_noise(tangents):
+        return estimated_scatter(tangents, span, laws)
+    ones = np.ones(len(laws))
+    return even_scatter(tangents, span)._replace(variances=ones, dofs=ones * math.inf)
+
+
+def estimated_scatter(tangents: Tangents, span: Span, laws: Sequence[NoiseLaw | None]) -> Scatter:
     """The simplest noise that suits the residuals of each data set about its own best curve.
 
     ``laws`` has what each one's fit found. If the noise is even, ``span`` gives its size.
     """
     even, count = even_scatter(tangents, span), len(laws)
-    if has_known_noise(tangents):
-        return even._replace(variances=np.ones(count), dofs=np.full(count, math.inf))
     within, extra = _pure_errors(tangents)
     dofs = tangents.counts - tangents.apart.ranks + extra
     squares = (tangents.costs - tangents.own_gains(tangents.apart) + within)[None]
@@ -126,7 +128,7 @@ def scatter_of(tangents: Tangents, span: Span, laws: Sequence[NoiseLaw | None]) 
     pooled = squares.sum(axis=1, keepdims=True) / dofs.sum()
     own = np.where(has, squares / dofs, pooled).clip(1e-24 * pooled)
     scores = logs + np.array([np.log(pooled[:, 0]) * dofs.sum(), np.log(own) @ dofs])
-    scores[1] += bartlett_limit(dofs[has], _UNEQUAL_CHANCE)
+    scores[1] += bartlett_limit(dofs[has], UNEQUAL_CHANCE)
     is_unequal, shape = divmod(int(np.nan_to_num(scores, nan=math.inf).argmin()), len(logs))
     if is_unequal:
         return Scatter(own[shape], np.where(has, dofs, dofs.sum()), shapes[shape], True, shape > 0)
@@ -135,14 +137,6 @@ def scatter_of(tangents: Tangents, span: Span, laws: Sequence[NoiseLaw | None]) 
     return Scatter(
         pooled[shape].repeat(count), np.full(count, dofs.sum()), shapes[shape], False, True
     )
-
-
-def bartlett_limit(dofs: Floats, chance: float) -> float:
-    """The gain in 2 ln L, from a variance for each, that equal variances pass by this chance."""
-    if (extra := len(dofs) - 1) < 1:
-        return math.inf
-    correction = 1 + ((1 / dofs).sum() - 1 / dofs.sum()) / (3 * extra)
-    return float(correction * special().chdtri(extra, chance))
 
 
 def _pure_errors(tangents: Tangents) -> Floats:
@@ -182,19 +176,10 @@ def _under_shapes(
             index, [*map(tangents.names.index, part.problem.names)]
         ]
         basis = inverse.T @ part.problem.cost.weighted_jacobian(part.values, part.problem.free)
-        spreads = _spreads(part) if is_pooled else np.zeros((2, len(curve)))
+        spreads = replicates_behind(part.data) if is_pooled else np.zeros((2, len(curve)))
         found.append(_weighted(basis, pulls[index], spreads, np.vstack(variances)))
     squares, logs, shapes = (np.stack(each, axis=1) for each in zip(*found, strict=True))
     return squares, logs.sum(axis=1), shapes
-
-
-def _spreads(part: MemberPoint) -> Floats:
-    """The sum of squares of each point's replicates, and its degrees of freedom."""
-    data = part.data
-    if data.spread is None or data.replicates is None:
-        return np.zeros((2, len(data)))
-    dofs = np.where(data.spread > 0, data.replicates - 1, 0.0)
-    return np.array([dofs * np.nan_to_num(data.spread) ** 2, dofs])
 
 
 def _weighted(

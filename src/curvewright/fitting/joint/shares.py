@@ -30,6 +30,7 @@ from curvewright.fitting.result import (
 )
 from curvewright.fitting.verdict import findings
 from curvewright.fitting.verdict.findings import Evidence
+from curvewright.fitting.verdict.replicates import lack_of_fit
 from curvewright.fitting.verdict.status import Verdict, judge
 from curvewright.fitting.verdict.wording import figure
 
@@ -109,11 +110,12 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
     spectrum = stacked(members, informed).spectrum()
     first = members[0].problem
     others = [Alternative(first.named(each.points[0]), each.value) for each in rivals]
-    evidence = Evidence(problem, point, verdict, p_value, scatter, others)
+    misfit = lack_of_fit((uneven or end).problem, (uneven or end).point)
+    evidence = Evidence(problem, point, verdict, p_value, scatter, others, lack_of_fit=misfit)
     common = findings.findings_for(evidence, findings.OF_THE_MINIMUM)
     weighted = uneven.problem.parts(uneven.point) if uneven else problem.parts(point)
     doubts = [
-        _own_findings(member, block, its, scatter, len(members), uneven and (part, uneven.noise))
+        _own_findings(member, block, its, evidence, len(members), uneven and (part, uneven.noise))
         for member, block, its, part in zip(members, blocks, own, weighted, strict=True)
     ]
     roots = _sandwich_roots(end, informed, spectrum) if end.needs_sandwich else None
@@ -131,6 +133,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
         found = [replace(each, remedy=_if_its_own(each.remedy, share)) for each in found]
         found += _named(members, doubts, doubted, index)
         if "residual-pattern" in {each.code for each in found}:
+            found = [each for each in found if each.code != "lack-of-fit"]
             # Larger errors would only hide a wrong model, or a parameter that is not common.
             found = [replace(f, remedy=None) if f.code == "poor-fit" else f for f in found]
         assert share.joint is not None
@@ -148,6 +151,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
             uneven=noise,
             weighted_at=weighted[index].data.weighted_at,
             pooled_dof=pooled_dof,
+            lack_of_fit=misfit,
             joint=replace(share.joint, doubt=doubt),
         )
     return _gathered(members, shares)
@@ -206,19 +210,20 @@ def _own_findings(
     member: MemberProblem,
     block: Eliminated,
     verdict: Verdict,
-    scatter: float,
+    whole: Evidence,
     count: int,
     uneven: tuple[MemberPoint, UnevenNoise] | None,
 ) -> list[Finding]:
     """The data sets divide each rate of false alarms among them."""
     problem, point = member.own_problem(block.point), block.point[~member.shared]
-    chi2, weighted = block.local.value, None
+    chi2, scatter, weighted = block.local.value, whole.scatter, None
     if uneven is not None:
-        (whole, at), noise = uneven
-        own, start = whole.holding(member.shared, at), at[~member.shared]
+        (reweighted, at), noise = uneven
+        own, start = reweighted.holding(member.shared, at), at[~member.shared]
         weighted = local_evidence(own, start, noise.is_counted, count)
         chi2, scatter = own.value(start), noise.scatter
     evidence = Evidence(problem, point, verdict, None, scatter, (), count, weighted)
+    evidence.lack_of_fit = whole.lack_of_fit
     found = list(findings.findings_for(evidence, findings.OF_THE_POINTS))
     if not found and (message := _odd_scatter(problem, point, chi2, scatter, count)):
         found.append(Finding("odd-scatter", message))

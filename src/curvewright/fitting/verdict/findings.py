@@ -15,12 +15,13 @@ from curvewright.fitting.noise.wording import uneven_sentence
 from curvewright.fitting.observations import Noise, name_rows
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.points import computed_at, strided
-from curvewright.fitting.result import Action, Alternative, Finding, Remedy, UnevenNoise
+from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
+from curvewright.fitting.verdict.replicates import Replicates
 from curvewright.fitting.verdict.status import NO_VARIABLE, Verdict
-from curvewright.fitting.verdict.wording import figure, listed, p_text
+from curvewright.fitting.verdict.wording import f_text, figure, listed, p_text
 from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear
 
@@ -28,13 +29,15 @@ POOR_P_VALUE = 0.01
 TOO_GOOD_P_VALUE = 0.999
 _NEGLIGIBLE = 0.01
 """With very many points, χ² can detect a mistake in σ that is too small to matter."""
-_FALSE_ALARM = 0.004
+FALSE_ALARM = 0.004
+_SUSPICION = 0.05
 _FEW_POINTS = 150
 _ENOUGH_FOR_A_FEATURE = 40
 _TELLING_BIAS, _TENSION = 0.3, 3
 """Standard deviations."""
 _MAIN_CAUSE, _ONLY_CAUSE = 0.25, 0.9
 """The outliers' share of the squared pulls from which they are named first, or alone."""
+MISFITS = ("residual-pattern", "lack-of-fit")
 RIVAL_MARGIN = 4.0
 """Another minimum within this much χ², two standard deviations, cannot be ruled out."""
 
@@ -53,6 +56,7 @@ class Evidence:
     """Under uneven noise, the same fit with the weights of its law."""
     is_bent: bool = False
     """Whether the curve bends within the errors in x."""
+    lack_of_fit: LackOfFit | None = None
 
     @property
     def local(self) -> "Evidence":
@@ -102,7 +106,7 @@ class Evidence:
         elif isinstance(cost, BlockwiseCost) and cost.data.noise == Noise.GAUSSIAN:
             slopes = cost.weighted_jacobian(self.values, problem.free)
             tangents = self.verdict.spectrum.inverse_root.T @ slopes
-        return find_strays(pulls, tangents, problem.dof, least, _FALSE_ALARM / self.examined)
+        return find_strays(pulls, tangents, problem.dof, least, FALSE_ALARM / self.examined)
 
     @cached_property
     def has_scatter(self) -> bool:
@@ -134,10 +138,11 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
 def _pattern(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.has_scatter:
         return
+    is_suspect = evidence.lack_of_fit is not None and evidence.lack_of_fit.p_value < _SUSPICION
     evidence = evidence.local
     cost, pulls = evidence.problem.cost, evidence.pulls
     tests = len(cost.data.x) * evidence.examined
-    alarm = _FALSE_ALARM / tests
+    alarm = FALSE_ALARM / tests
     for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=True):
         found = evidence.has_feature or patterns.drifts(
             x, pulls, patterns.DRIFT_SCORE + 0.3 * math.log(tests)
@@ -147,9 +152,38 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
             found = patterns.bend_p_value(x, pulls, slopes) < alarm
         if found:
             along = f" along {name}" if len(cost.data.x) > 1 else ""
-            message = f"The residuals show a pattern{along}, so the model misses something."
-            yield Finding("residual-pattern", message)
+            message = f"The residuals show a pattern{along}, so the model misses something"
+            if is_suspect and _is_within_levels(evidence, x, alarm):
+                message += ", or the replicates at each x share an error"
+            yield Finding("residual-pattern", f"{message}.")
             return
+
+
+def _is_within_levels(evidence: Evidence, x: Floats, alarm: float) -> bool:
+    """Whether a pattern is gone once the points at each x count as one."""
+    problem = evidence.problem
+    if (replicates := Replicates.of(problem.cost.data)) is None:
+        return False
+    slopes = problem.cost.weighted_jacobian(evidence.values, problem.free)
+    *rows, pulls = map(replicates.pooled, (*slopes, evidence.pulls))
+    x = x[np.unique(replicates.levels, return_index=True)[1]]
+    if patterns.drifts(x, pulls, patterns.DRIFT_SCORE):
+        return False
+    return patterns.bend_p_value(x, pulls, np.reshape(rows, (-1, len(x)))) > alarm
+
+
+def _lack_of_fit(evidence: Evidence) -> Iterator[Finding]:
+    if (test := evidence.lack_of_fit) is None or test.p_value >= FALSE_ALARM:
+        return
+    request = evidence.problem.request
+    # The errors of means already come from the means' own scatter.
+    effect = ", which makes the errors too small" if request.data.replicates is None else ""
+    message = (
+        "The curve misses the replicates' means by more than their scatter allows "
+        f"({f_text(test.statistic, test.dof)}, {p_text(test.p_value)}). Either the model misses "
+        f"something, or the replicates at each x share an error, as of one dilution{effect}."
+    )
+    yield Finding("lack-of-fit", message)
 
 
 def _outlier(evidence: Evidence) -> Iterator[Finding]:
@@ -273,12 +307,13 @@ _CHECKS = (
     _chi2,
     _no_signal,
     _pattern,
+    _lack_of_fit,
     _outlier,
     _sigma_from_points,
     _rival,
     _looseness,
 )
-OF_THE_MINIMUM = (_limit, _chi2, _rival, _looseness)
+OF_THE_MINIMUM = (_limit, _chi2, _lack_of_fit, _rival, _looseness)
 OF_THE_POINTS = (_pole, _limit, _tension, _sigma_from_points, _pattern, _outlier, _looseness)
 """A global fit puts the first to all its data sets together, and the second to each."""
 
@@ -295,7 +330,7 @@ def findings_for(
     share = local.strays.share if "outlier" in codes and local.strays else 0.0
     if share > _ONLY_CAUSE and not local.has_feature:
         # They drag the curve away from the other points, which then seem to show all sorts.
-        found = [each for each in found if each.code not in ("residual-pattern", "no-signal")]
+        found = [each for each in found if each.code not in (*MISFITS, "no-signal")]
         found.sort(key=lambda finding: finding.code != "outlier")
     elif evidence.is_bent and "poor-fit" not in codes:
         # The points then lie outside every bend, whatever the model.
@@ -305,7 +340,7 @@ def findings_for(
         found = [
             replace(finding, remedy=None) if finding.code == "poor-fit" else finding
             for finding in found
-            if finding.code != "no-signal"
+            if finding.code not in ("no-signal", "lack-of-fit")
         ]
     elif share > _MAIN_CAUSE:
         found.sort(key=lambda finding: finding.code != "outlier")
