@@ -1,6 +1,7 @@
 """Exact derivatives, and forms of an expression that keep their digits."""
 
 import math
+from itertools import product
 
 from curvewright.models.expression import (
     ONE,
@@ -14,6 +15,7 @@ from curvewright.models.expression import (
     neg,
     number,
     power,
+    replaced,
     sub,
     transformed,
 )
@@ -92,12 +94,51 @@ def _stabilise(node: Node) -> Node:
             return call("sinc", args[1])
         if args[0].op == "mul" and args[0].args[1] is sine:
             return mul(args[0].args[0], call("sinc", args[1]))
+        if cancelled := _with_gap_cancelled(_factors(args[0]), _factors(args[1])):
+            return cancelled
     if node.op == "voigt":
         x, sigma, gamma = args
         width = mul(call("sqrt", TWO), call("abs", sigma))
         shape = call("faddeeva_real", div(x, width), div(call("abs", gamma), width))
         return div(shape, mul(number(math.sqrt(math.pi)), width))
     return node
+
+
+def _factors(node: Node) -> list[Node]:
+    return [each for arg in node.args for each in _factors(arg)] if node.op == "mul" else [node]
+
+
+def _difference(node: Node) -> tuple[Node, Node] | None:
+    if node.op == "add" and len(node.args) == 2 and node.args[1].op == "neg":
+        return node.args[0], neg(node.args[1])
+    return None
+
+
+def _with_gap_cancelled(above: list[Node], below: list[Node]) -> Node | None:
+    """A ratio with p − q below, in a form that holds where two rate constants are equal."""
+    for top, bottom in product(above, below):
+        pair = _difference(bottom)
+        is_gap = pair and pair[0].op == pair[1].op == "parameter" and pair[0] is not pair[1]
+        if pair and is_gap and (ratio := _over_gap(top, *pair)):
+            above.remove(top)
+            below.remove(bottom)
+            return div(mul(*above, ratio), mul(*below))
+    return None
+
+
+def _over_gap(top: Node, p: Node, q: Node) -> Node | None:
+    """top/(p − q), if the top is ln(p/q) or a difference such as exp(−q·x) − exp(−p·x)."""
+    if top is call("ln", div(p, q)):
+        return div(ONE, mul(q, call("exp_secant", top, ZERO)))
+    pair = _difference(top)
+    if not (pair and pair[0].op == pair[1].op == "exp"):
+        return None
+    a, b = pair[0].args[0], pair[1].args[0]
+    for own, other, sign in ((p, q, ONE), (q, p, neg(ONE))):
+        slope = derivative(a, own.name)
+        if replaced(a, own, other) is b and own.name not in slope.parameters:
+            return mul(sign, slope, call("exp_secant", a, b))
+    return None
 
 
 def _added_to(node: Node, term: Node) -> Node | None:

@@ -89,6 +89,22 @@ def _jinc_slope(u: Any) -> Any:
     return np.where(u == 0, 0.0, -2 * _bessel_j(2, u) / u)
 
 
+def _exp_secant(a: Any, b: Any) -> Any:
+    """(eᵃ − eᵇ)/(a − b), which is eᵃ where they meet."""
+    gap = np.minimum(-np.abs(a - b), -1e-30)
+    return np.exp(np.maximum(a, b)) * np.expm1(gap) / gap
+
+
+def _exp_secant_slope(a: Any, b: Any) -> Any:
+    gap = a - b
+    near = np.exp(b) * (1 / 2 + gap * (1 / 3 + gap * (1 / 8 + gap / 30)))
+    return np.where(np.abs(gap) < 1e-3, near, (np.exp(a) - _exp_secant(a, b)) / gap)
+
+
+def _exp_secant_slopes(_: Node, a: Node, b: Node) -> tuple[Node, Node]:
+    return call("exp_secant_slope", a, b), call("exp_secant_slope", b, a)
+
+
 def _chebyshev(order: Any, u: Any) -> Any:
     order = np.rint(order)
     inside = np.cos(order * np.arccos(np.clip(u, -1, 1)))
@@ -205,6 +221,8 @@ FUNCTIONS: dict[str, Function] = {
     "faddeeva": Function(lambda u, a: _faddeeva(u + 1j * a), None, 2),
     "faddeeva_real": Function(np.real, _voigt_slopes, 2, part_of="faddeeva"),
     "faddeeva_imag": Function(np.imag, None, 2, part_of="faddeeva"),
+    "exp_secant": Function(_exp_secant, _exp_secant_slopes, 2),
+    "exp_secant_slope": Function(_exp_secant_slope, None, 2),
     "sinc_slope": Function(_sinc_slope, None),
     "jinc_slope": Function(_jinc_slope, None),
     "chebyshev_slope": Function(_chebyshev_slope, None, 2),
@@ -213,7 +231,7 @@ FUNCTIONS: dict[str, Function] = {
 
 _INTERNAL = {
     *("log_cosh", "softplus", "faddeeva", "faddeeva_real", "faddeeva_imag"),
-    *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma"),
+    *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma", "exp_secant", "exp_secant_slope"),
 }
 
 SPELLINGS: dict[str, str] = {

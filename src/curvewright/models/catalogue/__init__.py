@@ -97,19 +97,33 @@ class Entry:
     """The parameters that are 0 when the baseline is switched off."""
 
     def without_baseline(self) -> "Entry":
-        def kept(each: Mapping[str, _Value]) -> dict[str, _Value]:
-            return {name: it for name, it in each.items() if name not in self.baseline}
-
+        zeroed = {k: baselines.zeroed(text, self.baseline) for k, text in self.derived.items()}
         return replace(
             self,
             name=self.name + baselines.SUFFIX,
             aliases=tuple(alias + baselines.SUFFIX for alias in self.aliases),
             title=f"{self.title}, no baseline",
             formula=baselines.zeroed(self.formula, self.baseline),
+            derived=zeroed,
+            baseline=(),
+        )._without(self.baseline)
+
+    def _without(self, names: Collection[str]) -> "Entry":
+        """For a formula in which these are parameters no more. What rests on them goes too."""
+        gone = set(names)
+        for label, formula in self.derived.items():
+            if not gone.isdisjoint(re.findall(r"\w+", formula)):
+                gone.add(label)
+
+        def kept(each: Mapping[str, _Value]) -> dict[str, _Value]:
+            return {name: it for name, it in each.items() if name not in gone}
+
+        return replace(
+            self,
             meanings=kept(self.meanings),
             example=kept(self.example),
-            derived=baselines.surviving(self.derived, self.baseline),
-            baseline=(),
+            derived=kept(self.derived),
+            constants=tuple(name for name in self.constants if name not in gone),
         )
 
     def thumbnail(self, points: int = 160) -> tuple[Floats, Floats]:
@@ -167,16 +181,20 @@ class Entry:
         return self
 
     def for_columns(self, columns: Sequence[str]) -> "Entry":
-        """The entry with no parameter named like an X column, which would make it a variable."""
+        """The entry with no parameter named like an X column, which would make it a variable.
+
+        That is just what a constant needs, such as the I of a long table of rates.
+        """
         if self.name == families.LINEAR and columns:
             return linear(columns)
         parameters = parse_model(self.formula).parameters
         taken = [identifier(column) for column in columns]
         renames = {"x": taken[0]} if len(taken) > 1 else {}
-        for name in set(parameters).intersection(taken):
+        measured = set(self.constants).intersection(taken[1:])
+        for name in set(parameters).intersection(taken) - measured:
             spares = (f"{name}_{suffix}" for suffix in range(1, len(parameters) + len(taken) + 2))
             renames[name] = next(each for each in spares if each not in (*parameters, *taken))
-        return self.renamed(renames)
+        return (self._without(measured) if measured else self).renamed(renames)
 
     def renamed(self, renames: Mapping[str, str]) -> "Entry":
         if not renames:
@@ -250,7 +268,10 @@ def _all_forms() -> tuple[Entry, ...]:
 def entry_of(model: Model) -> Entry | None:
     """The built-in entry that has the model's very formula, in the model's names."""
     names = {identifier(name) for name in model.variables}
-    for entry in (each for each in _all_forms() if len(each.meanings) == len(model.parameters)):
+    for entry in _all_forms():
+        # Rewriting an entry for the columns is slow, so one of another size is passed over.
+        if not 0 <= len(entry.meanings) - len(model.parameters) <= len(entry.constants):
+            continue
         if len(names) > 1 or names.intersection(entry.meanings):
             entry = entry.for_columns(model.variables)
         if entry.formula == model.text:

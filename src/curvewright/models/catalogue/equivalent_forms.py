@@ -23,22 +23,26 @@ def forms_in(model: Model) -> tuple[tuple[EquivalentForm, dict[str, str]], ...]:
         shape = next(term for term in terms(own.tree) if term.varies)
         for term in terms(model.tree):
             names: dict[str, str] = {}
-            if _matches(shape, term, names):
+            if _matches(shape, term, names, entry.constants):
                 ours, theirs = (intercept_of(each.tree, each.parameters) for each in (own, model))
                 names |= {ours: theirs} if ours and theirs else {}
                 found += [(form, names) for form in entry.equivalent_forms]
     return tuple(found)
 
 
-def _matches(shape: Node, node: Node, names: dict[str, str]) -> bool:
-    """Any expression of the columns, such as x - 1990, may stand for x."""
+def _matches(shape: Node, node: Node, names: dict[str, str], constants: tuple[str, ...]) -> bool:
+    """Any expression of the columns, such as x - 1990, may stand for x, and a number or a column
+    for a constant.
+    """
+    if shape.op == "parameter" and shape.name in constants and not node.parameters:
+        return True
     if shape.op == "variable":
         return node.varies and not node.parameters
     if shape.op == node.op == "parameter":
         return names.setdefault(shape.name, node.name) == node.name
     is_alike = (shape.op, shape.value, len(shape.args)) == (node.op, node.value, len(node.args))
     return is_alike and all(
-        _matches(ours, theirs, names) for ours, theirs in zip(shape.args, node.args, strict=True)
+        _matches(ours, theirs, names, constants) for ours, theirs in zip(shape.args, node.args, strict=True)
     )
 
 
