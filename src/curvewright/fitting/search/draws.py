@@ -66,7 +66,8 @@ class Proposer:
             old = batch.values[usage.index]
             if usage.kind == UsageKind.CLOSING:
                 drawn = np.where(np.isfinite(drawn) & batch.chance(0.6), drawn, old)
-            elif not (usable := np.isfinite(drawn)).all():
+            elif not (usable := np.isfinite(drawn) & (drawn != 0)).all():
+                # A reference of 0, as the I of I/Ki may be, tells no scale.
                 drawn = np.where(usable, drawn, batch.by_dimension(usage))
             batch.values[usage.index] = self._within_limits(drawn, usage.index)
         return batch.values.T

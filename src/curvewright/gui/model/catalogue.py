@@ -14,11 +14,11 @@ from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models import catalogue
-from curvewright.models.catalogue import Entry
+from curvewright.models.catalogue import Entry, baselines
 from curvewright.models.model import Model, parse_model
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import fit_edits
+from curvewright.project.edits import baseline_edits, fit_edits
 
 if TYPE_CHECKING:
     from curvewright.gui.model.model_picker import ModelPicker
@@ -27,7 +27,7 @@ _Range = tuple[float, float]
 
 
 def _matches(query: str) -> tuple[list[Entry], Entry | None]:
-    """The entries to list, in their groups, and the one that Enter should choose."""
+    """The entries to list, in their groups, and the one that Enter should choose, which leads."""
     found = [entry for entry in catalogue.entries() if entry.matches(query)]
     named = None
     with suppress(InputError):
@@ -41,7 +41,10 @@ def _matches(query: str) -> tuple[list[Entry], Entry | None]:
         missing = sum(word not in title for word in words.split())
         return not title.startswith(words), words not in title, missing
 
-    return found, named or min(found, key=distance, default=None)
+    best = named or min(found, key=distance, default=None)
+    if best and words:
+        found.sort(key=lambda entry: (entry.group != best.group, entry != best))
+    return found, best
 
 
 def _x_range(dataset: Dataset) -> _Range:
@@ -61,6 +64,7 @@ class CatalogueController(QObject):
         self.save_action = command(self, "Save to &My Models…", self._open_to_save, tip=tip)
         self.save_action.setEnabled(False)
         panel.picker_button.clicked.connect(self.choose_action.trigger)
+        panel.baseline.clicked.connect(self._switch_baseline)
         store.changed.connect(self._follow)
 
     @cached_property
@@ -78,14 +82,22 @@ class CatalogueController(QObject):
     def open(self) -> None:
         self.reveal_wanted.emit()
         self.picker.open_under(self._panel.picker_button, self.save_action.isEnabled())
-        self._list_around(self._store.dataset.model.entry)
+        self._list_around(self._store.dataset.model.entry.removesuffix(baselines.SUFFIX))
 
     def _open_to_save(self) -> None:
         self.open()
         self.picker.name.setFocus()
 
     def _follow(self) -> None:
-        self.save_action.setEnabled(bool(self._store.dataset.model.formula.strip()))
+        dataset, tick = self._store.dataset, self._panel.baseline
+        self.save_action.setEnabled(bool(dataset.model.formula.strip()))
+        other = baseline_edits.switched_entry(dataset)
+        tick.setVisible(other is not None)
+        tick.setChecked(other is not None and not other.baseline)
+
+    def _switch_baseline(self, is_on: bool) -> None:
+        label = f"Switch the baseline {'on' if is_on else 'off'}"
+        self._store.edit(label, baseline_edits.with_baseline_switched)
 
     def _list(self, query: str) -> None:
         self.picker.show_entries(*_matches(query))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QFormLayout,
     QFrame,
     QPushButton,
@@ -43,6 +44,9 @@ class ModelPanel(QWidget):
         self.suggest_button = QPushButton("Suggest", self)
         self.suggest_button.setAccessibleName("Suggest a model")
         self.degree = DegreeSpinner(self)
+        self.baseline = QCheckBox("Baseline", self)
+        self.baseline.setToolTip("Untick it if the baseline is known to be 0")
+        self.baseline.hide()
         self.linear_button = QPushButton("Linear in all X columns", self)
         self.linear_button.setToolTip("An intercept, and a slope for each X")
         self.penalty, self.alpha = PenaltyChooser(self), AlphaControl(self)
@@ -123,7 +127,7 @@ class ModelPanel(QWidget):
         rule.setForegroundRole(QPalette.ColorRole.Mid)
         choosing = hbox(self.picker_button, self.degree, self.suggest_button, grow=[0])
         read = self.mistake, self.typeset, self.conversion, self.logarithm
-        model = choosing, self.linear_button, self.formula, *read
+        model = choosing, self.linear_button, hbox(self.formula, self.baseline, grow=[0]), *read
         method = rule, self._form, hbox(self.fit_button, self.goodness, grow=[1]), self.trace
         self.setLayout(
             vbox(*model, self.parameters, *method, grow=[len(model)], margins=(6, 4, 8, 6))
@@ -132,4 +136,4 @@ class ModelPanel(QWidget):
         above = [self.picker_button, self.degree, self.suggest_button, self.linear_button]
         penalty = self.penalty.kind, self.penalty.automatic, self.alpha.slider, self.alpha.field
         below = [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
-        set_tab_order([*above, self.formula, *penalty, *below])
+        set_tab_order([*above, self.formula, self.baseline, *penalty, *below])

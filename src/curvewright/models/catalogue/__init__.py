@@ -259,6 +259,13 @@ def _with_and_without_baselines() -> tuple[Entry, ...]:
     return (*built_in(), *(each.without_baseline() for each in built_in() if each.baseline))
 
 
+def with_baseline_switched(entry: Entry) -> Entry | None:
+    if entry.baseline:
+        return entry.without_baseline()
+    full = entry.name.removesuffix(baselines.SUFFIX)
+    return find(full) if full != entry.name and entry.group != OWN_GROUP else None
+
+
 @cache
 def _all_forms() -> tuple[Entry, ...]:
     return tuple(form for each in _with_and_without_baselines() for form in each.in_every_unit())

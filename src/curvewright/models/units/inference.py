@@ -9,7 +9,7 @@ from itertools import count, pairwise
 
 from curvewright.data.scales import DEGREES, standard_spelling, temperature_scale
 from curvewright.models import catalogue
-from curvewright.models.expression import Node, is_constant
+from curvewright.models.expression import Node, call, is_constant, parameter
 from curvewright.models.model import Model
 from curvewright.models.program import constant_value
 from curvewright.models.units.angles import IN_RADIANS, per_radian
@@ -212,6 +212,17 @@ def parameter_units(
 ) -> dict[str, str]:
     """Such as ``{"tau": "ms", "w": "1/ms"}``. Empty where there is none or it cannot be told."""
     return dict.fromkeys(model.parameters, "") | known_units(model, x_units, y_unit)
+
+
+def unit_by_columns(model: Model, quantity: Node) -> str:
+    """Of a function of the parameters, which the columns may tell though they do not tell theirs.
+
+    The area under a drug's curve is a concentration times a time, whatever the unit of the dose.
+    """
+    alike = call("mul", model.tree, call("div", quantity, parameter("#")))
+    probe = Model("", model.variables, call("add", model.tree, alike), "")
+    given = model.units
+    return parameter_units(probe, [each or None for each in given.x], given.y or None)["#"]
 
 
 def product_of_units(factors: Sequence[tuple[str, Fraction]]) -> str:
