@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from curvewright.project.edits.analysis_edits import derived_of
+
 
 @pytest.mark.parametrize(
     ("words", "name"),
@@ -41,7 +43,7 @@ def test_one_tick_switches_the_baseline_and_keeps_the_rest(user, tmp_path):
     assert user.result.values == pytest.approx({"A": 3, "x0": 4, "sigma": 1}, rel=0.01)
     assert user.result.fixed == ("x0",)
     assert "Gaussian peak, no baseline" in user.panel.picker_button.text()
-    assert {"FWHM", "area"} <= set(quantities_of(user.dataset, user.result))
+    assert {"FWHM", "area"} <= set(derived_of(user.dataset, user.result))
     assert not user.panel.baseline.isChecked()
 
     user.click(user.panel.baseline)

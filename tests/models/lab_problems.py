@@ -63,7 +63,9 @@ class Experiment:
         return list(curvewright.fit_global(name, runs, shared).results.values())
 
     def residuals(self, each_values):
-        return np.concatenate([self.curve(v) - y for v, y in zip(each_values, self.ys, strict=True)])
+        return np.concatenate(
+            [self.curve(v) - y for v, y in zip(each_values, self.ys, strict=True)]
+        )
 
     def reference(self):
         """SciPy's values when it starts at the truth, and their sum of squares."""

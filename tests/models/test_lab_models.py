@@ -96,12 +96,11 @@ def test_the_lag_is_where_the_steepest_tangent_meets_the_baseline(name):
     at = minimize_scalar(lambda t: -slope(t), bounds=(4, 15), method="bounded").x
     risen = curve(at) - curve(-100)
     assert found["lag"] == pytest.approx(at - risen / slope(at), rel=1e-4)
-    rate = {
-        "logistic-lag": slope(-5) / (curve(-5) - curve(-100)),
-        "gompertz-lag": slope(at) / risen,
-        "log-gompertz-lag": slope(at) * np.log(10),
-    }
-    assert found["doubling time"] == pytest.approx(np.log(2) / rate[name], rel=1e-3)
+    if name == "logistic-lag":
+        rate = slope(-5) / (curve(-5) - curve(-100))
+    else:
+        rate = slope(at) * (np.log(10) if name == "log-gompertz-lag" else 1 / risen)
+    assert found["doubling time"] == pytest.approx(np.log(2) / rate, rel=1e-3)
     assert found.get("steepest slope", slope(at)) == pytest.approx(slope(at), rel=1e-5)
 
 
@@ -217,6 +216,8 @@ def test_without_its_baseline_a_model_is_the_same_with_that_at_zero(entry):
 
     result = curvewright.fit(bare.name, x, y, fixed=held(entry, truth))
     assert result.values == pytest.approx(bare.example, rel=1e-5)
-    locked = curvewright.fit(entry.name, x, y, fixed=held(entry, truth) | dict.fromkeys(entry.baseline, 0))
+    locked = curvewright.fit(
+        entry.name, x, y, fixed=held(entry, truth) | dict.fromkeys(entry.baseline, 0)
+    )
     finite = {k: q.value for k, q in locked.derived.items() if np.isfinite(q.value)}
-    assert {k: q.value for k, q in result.derived.items()} == pytest.approx(finite, rel=1e-5)
+    assert {k: result.derived[k].value for k in bare.derived} == pytest.approx(finite, rel=1e-5)

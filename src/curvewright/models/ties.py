@@ -23,6 +23,8 @@ class Ties:
         tree = substituted(original.tree, formulas)
         self.model = Model(original.text, original.variables, tree, original.subject, names)
         """Has the same parameters as the original, but makes no use of the tied ones."""
+        # The stable form of a ratio with p − q below holds for p = q, but can no longer be found.
+        self.model.expression = stable_form(substituted(original.expression, formulas))
         self._indices = [names.index(name) for name in formulas]
         trees = [stable_form(each) for each in formulas.values()]
         self._values = Program(trees, names)

@@ -52,7 +52,8 @@ def as_meant(space: Space, point: Floats) -> Floats:
     for changes in changes_meant(space.model, problem.named(point)):
         other = problem.point(problem.named(point) | changes)
         cost = problem.value(point)
-        is_same = abs(problem.value(other) - cost) <= 1e-6 * problem.unit(cost) + 1e-9 * abs(cost)
+        margin = 1e-6 * problem.unit(cost) + 1e-9 * abs(cost) + 100 * problem.cost.rounding(cost)
+        is_same = abs(problem.value(other) - cost) <= margin
         if is_same and np.array_equal(other, problem.clipped(other)):
             point = other
     return _wrapped(space, point)

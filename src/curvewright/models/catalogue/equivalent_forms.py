@@ -42,7 +42,8 @@ def _matches(shape: Node, node: Node, names: dict[str, str], constants: tuple[st
         return names.setdefault(shape.name, node.name) == node.name
     is_alike = (shape.op, shape.value, len(shape.args)) == (node.op, node.value, len(node.args))
     return is_alike and all(
-        _matches(ours, theirs, names, constants) for ours, theirs in zip(shape.args, node.args, strict=True)
+        _matches(ours, theirs, names, constants)
+        for ours, theirs in zip(shape.args, node.args, strict=True)
     )
 
 
