@@ -11,6 +11,14 @@ Mask = NDArray[np.bool_]
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
+UNREAD = np.uint64(0x7FF8_0000_0000_0BAD).view(np.float64)
+"""For a cell that held something other than a number, such as OVRFLW. It is a NaN with a mark in
+its spare bits, as R's NA is, and so stays with its row wherever that goes."""
+
+
+def is_unread(values: Floats) -> Mask:
+    return np.asarray(np.asarray(values, np.float64).view(np.uint64) == UNREAD.view(np.uint64))
+
 
 def read_only(array: _Array) -> _Array:
     """A view that cannot be written to, so that undo steps and threads can share it."""

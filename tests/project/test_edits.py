@@ -13,6 +13,7 @@ from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.edits import fit_edits
+from curvewright.project.edits.remedies import with_remedy
 from curvewright.project.opening import dataset_from
 from tests.building import changed, refitted
 
@@ -26,7 +27,7 @@ def line(x=X, y=Y, name="x"):
 
 
 def without_row(dataset, row):
-    return fit_edits.with_remedy(dataset, Remedy(Action.EXCLUDE_ROWS, "", rows=(row,)))
+    return with_remedy(dataset, Remedy(Action.EXCLUDE_ROWS, "", rows=(row,)))
 
 
 def test_an_edit_that_changes_nothing_returns_its_argument():

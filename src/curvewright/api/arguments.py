@@ -25,7 +25,7 @@ from curvewright.models.units.conversions import Units
 _Setting = TypeVar("_Setting")
 _NOISES = tuple(Noise)
 _FOR_EACH_POINT = {name for name, it in ErrorSpec._field_defaults.items() if it is None}
-_FOR_EACH_POINT -= {"covariance", "weights", "loss"}
+_FOR_EACH_POINT -= {"covariance", "weights", "loss", "shared_x", "shared_y"}
 
 _OF_ERROR_SPEC = frozenset(ErrorSpec._fields)
 OF_ERRORS = _OF_ERROR_SPEC | {"x_unit", "y_unit"}
@@ -72,6 +72,11 @@ def _error_from(name: str, given: Any, count: int) -> Any:
         return Noise(given)
     if isinstance(ErrorSpec._field_defaults[name], float):
         return number_from(name, given)
+    if name in ("shared_x", "shared_y"):
+        shifts = _numbers(name, given)
+        if shifts.shape[:1] != (count,):
+            raise FitError(f"{name} needs a row for each of the {count} points.")
+        return shifts[:, None] if shifts.ndim == 1 else shifts
     return _numbers(name, given) if name == "covariance" else given
 
 
@@ -152,7 +157,7 @@ def _measurement(given: Any) -> tuple[float, float]:
     return float(value), float(sigma)
 
 
-def _is_mapping(given: Any) -> bool:
+def is_mapping(given: Any) -> bool:
     """A data frame is one in all but name."""
     return type(given) is not np.ndarray and (
         isinstance(given, Mapping) or hasattr(given, "columns")
@@ -160,12 +165,12 @@ def _is_mapping(given: Any) -> bool:
 
 
 def is_table(given: Any) -> bool:
-    return _is_mapping(given) or _numbers("y", given).ndim == 2
+    return is_mapping(given) or _numbers("y", given).ndim == 2
 
 
 def columns_from(name: str, given: Any, count: int | None = None) -> dict[str, Floats]:
     """A mapping's columns by their keys, an array's by number, or a lone column by ``name``."""
-    if _is_mapping(given):
+    if is_mapping(given):
         named = {str(key): column for key, column in given.items()}
     elif (array := _numbers(name, given)).ndim == 2:
         if count is not None and len(array) != count:
@@ -207,7 +212,7 @@ def _units(names: tuple[str, ...], x_units: tuple[str, ...], y_unit: str, y_name
 def sigma_of_each(sigma: Any, names: list[str]) -> dict[str, Any]:
     if sigma is None:
         return dict.fromkeys(names)
-    if _is_mapping(sigma):
+    if is_mapping(sigma):
         if missing := [name for name in names if name not in sigma]:
             raise FitError(f"sigma has no column “{missing[0]}”.")
         return {name: sigma[name] for name in names}

@@ -1,13 +1,13 @@
 """``curvewright.fit``, ``error_by_degree`` and ``simulate``."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from curvewright.analysis.analysed import Fit, analysable
-from curvewright.analysis.histogram import bin_width_of
 from curvewright.analysis.regression import validation
 from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
 from curvewright.api.arguments import (
@@ -18,14 +18,14 @@ from curvewright.api.arguments import (
     is_table,
     member_from,
     method_from,
-    sigma_of_each,
     units_from,
 )
+from curvewright.api.members import members_from
 from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
-from curvewright.fitting.result import FitError, FitResult, about_member
-from curvewright.fitting.run import run, run_fit
-from curvewright.fitting.spec import FitSpec, request_of, resolve
+from curvewright.fitting.result import FitError, FitResult
+from curvewright.fitting.run import run_fit, run_those_that_can_be
+from curvewright.fitting.spec import FitSpec, request_of
 from curvewright.models import catalogue
 
 
@@ -35,6 +35,8 @@ def fit(
     y: ArrayLike | Mapping[str, ArrayLike],
     sigma: ArrayLike | Mapping[str, ArrayLike] | None = None,
     *,
+    groups: ArrayLike | None = None,
+    shared: str | Sequence[str] = (),
     x_unit: str | Mapping[str, str] = "",
     y_unit: str = "",
     percent: ArrayLike | None = None,
@@ -51,10 +53,13 @@ def fit(
     trials: ArrayLike | None = None,
     shared_offset: float = 0.0,
     shared_scale: float = 0.0,
+    shared_x: ArrayLike | None = None,
+    shared_y: ArrayLike | None = None,
+    shared_dof: float = math.inf,
     loss: str | None = None,
     constraints: Mapping[str, tuple[float, float]] | None = None,
     start: Mapping[str, float] | None = None,
-    fixed: Mapping[str, float] | None = None,
+    fixed: Mapping[str, ArrayLike | Mapping[str, float]] | None = None,
     limits: Mapping[str, tuple[float | None, float | None]] | None = None,
     ties: Mapping[str, str] | None = None,
     solver: str = "auto",
@@ -79,10 +84,16 @@ def fit(
     y
         The measurements. Points with a NaN anywhere are skipped, and counted in ``skipped``.
         A mapping or a 2-D array holds several columns, which are each fitted with the model. The
-        result is then a ``FitResults``, and ``sigma`` may have the same form as y.
+        result is then a ``FitResults``, and ``sigma`` may have the same form as y. A value of
+        the mapping may itself have a column for each replicate.
     sigma
         The standard deviation of y: one number, or one for each point. It is taken as true.
         Without it, the parameters' errors come from the scatter, and there is no p-value.
+    groups
+        A label for each point. Each label's points are a curve, and the result is a ``FitResults``.
+        A group that cannot be fitted is in its ``unfitted``, with the reason.
+    shared
+        The parameters that have one value in all the groups or columns.
     x_unit, y_unit
         Such as ``"deg"``, ``"°C"``, ``"rad/s"`` or ``"dB"``, so that the formula is read as it is
         in the window. ``x_unit`` may be a mapping by variable. A name such as ``temp_C`` does too.
@@ -97,6 +108,7 @@ def fit(
         Where each y is a mean: the standard deviation and the number of its replicates.
     weights
         ``"fitted"`` weighs points that have no σ by the noise law that their scatter follows.
+        ``"1/y"``, ``"1/y^2"``, ``"1/x"`` and ``"1/x^2"`` name a law. The y is the curve's.
     sigma_x
         The standard deviation of x, or of the first variable. It needs ``sigma`` too.
     xy_correlation
@@ -112,6 +124,11 @@ def fit(
     shared_offset, shared_scale
         The standard deviation of a shift that all the points share, and that of a shared factor
         as a fraction.
+    shared_x, shared_y
+        Errors that move all the points at once, as a calibration's do: a row for each point, and
+        a column for each independent error.
+    shared_dof
+        How well the size of those is known: the degrees of freedom of the calibration.
     loss
         ``"cauchy"`` or ``"huber"``, to discount stray points.
     constraints
@@ -120,7 +137,8 @@ def fit(
         Starting values. The Automatic solver needs none, and tries them as one candidate. The
         others start from them, and estimate any that are left out.
     fixed
-        Parameters to hold at a value.
+        Parameters to hold at a value. Several curves may each have their own: give a mapping by
+        their names, or a column that is constant within each group.
     limits
         ``(low, high)`` for any parameter, with None for no limit on that side.
     ties
@@ -152,22 +170,14 @@ def fit(
         If the formula or the data cannot be used. A fit that goes wrong does not raise.
     """
     given = {name: it for name, it in locals().items() if it is not _DEFAULTS.get(name, ...)}
-    if not is_table(y):
+    if groups is None and not shared and not is_table(y):
         request = request_of(member_from(given), (), method_from(given))
         return Fit.of(request, _validated(request, run_fit(request), folds, seed))
-    outputs = columns_from("y", y)
-    if not outputs:
-        raise FitError("y has no columns.")
-    first, members = next(iter(outputs.values())), []
-    given |= {
-        "x": columns_from("x", x, len(first)),
-        "bin_width": given.get("bin_width", bin_width_of(x)),
-    }
-    for name, own in sigma_of_each(sigma, list(outputs)).items():
-        with about_member(name):
-            members.append(member_from(given | {"y": outputs[name], "sigma": own}, name, name))
-    requests = resolve(FitSpec(detached(members), (), method_from(given)))
-    results = run(requests)
+    names = (shared,) if isinstance(shared, str) else tuple(shared)
+    if names and groups is None and not is_table(y):
+        raise FitError("shared needs several curves: give groups, or several columns as y.")
+    spec = FitSpec(detached(members_from(given)), names, method_from(given))
+    requests, results, _ = run_those_that_can_be(spec, is_lenient=groups is not None)
     if folds is not None:
         pairs = results.items()
         results = FitResults.of({n: _validated(requests[n], it, folds, seed) for n, it in pairs})

@@ -30,6 +30,10 @@ def _run(options: argparse.Namespace) -> int:
     dataset = output.with_figure(analyses.with_settings(dataset, options), options)
     print(roles_as_text(dataset), file=sys.stderr if options.json else sys.stdout)
     dataset = dataset.with_fit(runs=(runs.fitted(dataset),), shown=0)
+    refusals = runs.refusals_of(dataset)
+    for name, reason in refusals.items():
+        tell(f"{name} was not fitted. {reason}")
+    dataset = next(each for each in dataset.members if each.record)
     fits = finished_fits(dataset)
     lines: dict[str, list[str]] = {}
     data: dict[str, dict[str, Any]] = {}
@@ -41,4 +45,4 @@ def _run(options: argparse.Namespace) -> int:
     print(printed["json" if options.json else "txt"]())
     output.save(dataset, options, printed)
     regression.save_plots(dataset, next(it.result for it in fits if it.dataset is dataset), options)
-    return int(any(fit.result.failed for fit in fits))
+    return int(bool(refusals) or any(fit.result.failed for fit in fits))

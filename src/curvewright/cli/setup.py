@@ -14,7 +14,7 @@ from curvewright.fitting.solvers import SOLVERS
 from curvewright.models.language.typeset import model_to_text
 from curvewright.project import by_name
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.fit_edits import with_errors, with_tie
+from curvewright.project.edits.fit_edits import with_errors, with_tie, with_usual_sharing
 from curvewright.project.edits.regression_edits import with_spare_as_x
 from curvewright.project.inputs import model_of
 from curvewright.project.opening import read_dataset
@@ -28,12 +28,20 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--fix", action="append", default=[], metavar="NAME=VALUE", help="hold a parameter")
     add("--limit", action="append", default=[], metavar="NAME=LOW:HIGH", help="either may be empty")
     add("--tie", action="append", default=[], metavar="NAME=FORMULA", help="such as w2=w1")
+    add("--shared", action="append", default=[], metavar="NAME", help="one value in all the curves")
     add("--solver", choices=SOLVERS, default="auto", metavar="S", help=", ".join(SOLVERS))
     add("--learning-rate", type=float, default=DEFAULT_LEARNING_RATE, metavar="RATE")
 
     add = parser.add_argument_group("the data (a column by name or number)").add_argument
     add("--x", action="append", default=[], metavar="COL", help="repeat it for several variables")
-    add("--y", action="append", default=[], metavar="COL", help="repeat it to fit several")
+    add(
+        "--y",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="repeat it to fit several; A1,A2,A3 are replicates",
+    )
+    add("--group", action="append", default=[], metavar="COL|none", help="a curve for each label")
     add("--range", metavar="LOW:HIGH", help="fit only this range of x")
 
     add = parser.add_argument_group("the uncertainties").add_argument
@@ -63,8 +71,9 @@ def dataset_for(
 ) -> Dataset:
     """``tell`` and ``remark`` are as for ``read_dataset``."""
     wishes = ReadOptions(options.separator, options.decimal, options.encoding, options.date_order)
-    dataset = read_dataset(path, wishes, options.table, tell, remark)
+    dataset = read_dataset(path, wishes, options.table, tell, remark, one_curve="jobs" in options)
     dataset = uncertainties.binned(dataset, options, tell)
+    dataset = by_name.with_group_columns(dataset, options.group, "--group")
     dataset = by_name.with_columns(dataset, options.x, options.y, "--")
     for note in _constants_that_could_be_columns(dataset, options):
         remark(note)
@@ -73,6 +82,7 @@ def dataset_for(
     dataset = uncertainties.with_error_model(_with_errors(dataset, options), options)
     dataset = with_spare_as_x(dataset) if options.all_x else dataset
     dataset = _with_model(regression.with_regression(dataset, options), options)
+    dataset = _with_sharing(dataset, options.shared)
     model = model_of(dataset)
     typed, read = ("".join(text.split()) for text in (options.model, model_to_text(model)))
     # A catalogue name has no other reading, and its formula is printed with the result.
@@ -81,6 +91,20 @@ def dataset_for(
     if model.conversion.note:
         remark(model.conversion.note)
     return dataset
+
+
+def _with_sharing(dataset: Dataset, names: list[str]) -> Dataset:
+    if names and len(dataset.setup.members) < 2:
+        raise InputError("--shared needs several curves: give --group, or repeat --y.")
+    for name in names:
+        check_parameter_name(model_of(dataset), name)
+        if dataset.model.parameter(name).constant:
+            raise InputError(f"--shared: each curve has a {name} of its own.")
+    return (
+        dataset.with_setup(shared=tuple(dict.fromkeys(names)))
+        if names
+        else with_usual_sharing(dataset)
+    )
 
 
 def _constants_that_could_be_columns(

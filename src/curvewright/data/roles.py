@@ -8,6 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data import long_tables
+from curvewright.data.curves import curves_from
+from curvewright.data.groups import Groups
 from curvewright.data.table import Column, Role, Table, calendar_in, looks_monotonic
 from curvewright.data.uncertainties import (
     SAMPLE_SIZE,
@@ -40,6 +43,7 @@ class _Guess(NamedTuple):
     y: int | None
     sigmas: dict[int, int]
     """The column of uncertainties of each column that has one."""
+    group: int | None = None
 
 
 _guesses: WeakKeyDictionary[Table, _Guess] = WeakKeyDictionary()
@@ -49,7 +53,7 @@ _guesses: WeakKeyDictionary[Table, _Guess] = WeakKeyDictionary()
 def guess_roles(table: Table) -> tuple[Role, ...]:
     """One role for each column. Two numeric columns or more always give an X and a Y."""
     roles = [Role.NONE] * len(table.columns)
-    xs, y, sigmas = _guess(table)
+    xs, y, sigmas, group = _guess(table)
     if len(xs) == 1 and xs[0] in sigmas:
         roles[sigmas[xs[0]]] = Role.SIGMA_X
     if y is not None:
@@ -58,8 +62,10 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
         roles[y] = Role.Y
     for x in xs:
         roles[x] = Role.X
+    if group is not None:
+        roles[group] = Role.GROUP
     for index, column in enumerate(table.columns):
-        if not column.is_numeric and _tells_rows_apart(column):
+        if index != group and not column.is_numeric and _tells_rows_apart(column):
             roles[index] = Role.LABEL
             break
     return tuple(roles)
@@ -70,9 +76,43 @@ def guess_sigmas(table: Table) -> Mapping[int, int]:
     return _guess(table).sigmas
 
 
+def guess_curves(table: Table) -> list[list[int]]:
+    """The columns of each curve: Y with its replicates, and then any others of its family."""
+    xs, y, sigmas, _ = _guess(table)
+    if y is None or len(xs) != 1:
+        return []
+    return curves_from(table, y, {*xs, *sigmas.values()})
+
+
+def axes_within(table: Table, group: int, groups: Groups) -> dict[Role, int] | None:
+    """The places of X and Y, among the columns that vary within a group."""
+    found = _guess_within(table, group, groups)
+    return None if found is None or found.y is None else {Role.X: found.xs[0], Role.Y: found.y}
+
+
 def _guess(table: Table) -> _Guess:
-    if (known := _guesses.get(table)) is not None:
-        return known
+    if (known := _guesses.get(table)) is None:
+        guesses = ((_guess_within(table, *it), it[1]) for it in long_tables.likely_groups(table))
+        grouped = (
+            guess
+            for guess, groups in guesses
+            if guess and long_tables.are_curves(groups, table.columns[guess.xs[0]].values)
+        )
+        known = _guesses[table] = next(grouped, None) or _guess_of_all_rows(table)
+    return known
+
+
+def _guess_within(table: Table, group: int, groups: Groups) -> _Guess | None:
+    whole = _guess_of_all_rows(table)
+    places, part = long_tables.within_group(table, group, groups, whole.sigmas.values())
+    xs, y, sigmas, _ = _guess_of_all_rows(part)
+    if len(xs) != 1 or y is None or places[y] in whole.sigmas.values():
+        return None
+    pairs = {places[owner]: places[sigma] for owner, sigma in sigmas.items()}
+    return _Guess([places[xs[0]]], places[y], pairs, group)
+
+
+def _guess_of_all_rows(table: Table) -> _Guess:
     numeric = numeric_columns(table)
     filled = _unless_too_few([item for item in numeric if len(item.sample)], numeric)
     owners = find_owners(filled)
@@ -92,8 +132,7 @@ def _guess(table: Table) -> _Guess:
                 measured = y
         if measured and scale_of(sigma.column, measured.column):
             sigmas.setdefault(measured.index, sigma.index)
-    _guesses[table] = found = _Guess([x.index for x in xs], y.index if y else None, sigmas)
-    return found
+    return _Guess([x.index for x in xs], y.index if y else None, sigmas)
 
 
 def _tells_rows_apart(column: Column) -> bool:

@@ -31,11 +31,15 @@ class Role(StrEnum):
     Y = "y"
     FURTHER_Y = "further-y"
     """Fitted with the same model as Y, on its own."""
+    REPLICATE = "replicate"
+    """More measurements of Y, at the same X."""
     SIGMA_Y = "sigma-y"
     SIGMA_X = "sigma-x"
     TRIALS = "trials"
     """How many trials the successes in Y are out of."""
     LABEL = "label"
+    GROUP = "group"
+    """Rows with the same label in it are one curve."""
 
 
 def titled(name: str, unit: str) -> str:

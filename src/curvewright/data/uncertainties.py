@@ -151,6 +151,10 @@ def is_spread(column: Column) -> bool:
     return bool(_SPREAD.search(name) or _OF_THE_MEAN.search(name)) and not _NO_SPREAD.search(name)
 
 
+def is_mean(name: str) -> bool:
+    return bool(_MEAN.search(name)) and not _OF_THE_MEAN.search(name)
+
+
 def is_of_the_mean(column: Column) -> bool:
     """Whether a spread is a standard error, which has been divided by √n."""
     return bool(_OF_THE_MEAN.search(column.name))
@@ -257,7 +261,8 @@ Owner = tuple[Numbers | str, bool]
 def find_owners(columns: list[Numbers]) -> dict[Numbers, Owner]:
     """For each of the columns that holds uncertainties, from left to right."""
     sigmas: dict[Numbers, Owner] = {}
-    by_name = {_key(item.name).lower(): item for item in columns}
+    by_name = {_key(_MEAN.sub("", item.name)).lower(): item for item in columns}
+    by_name |= {_key(item.name).lower(): item for item in columns}
     by_name |= {_key(item.name): item for item in columns}
     previous, measured = None, 0
     names = " ".join(item.name for item in columns)

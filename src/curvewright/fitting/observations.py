@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from curvewright.arrays import Floats, Indices, Mask
+from curvewright.arrays import Floats, Indices, Mask, is_unread
 from curvewright.fitting.covariance import check_shape, cholesky_factor
 from curvewright.fitting.noise.law import Form, NoiseLaw, counting_law, gains_behind, law_behind
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy
@@ -17,7 +17,7 @@ from curvewright.pacing import let_others_run
 
 _FOR_EACH_POINT = (
     *("sigma", "sigma_x", "trials", "law_factor", "sigma_minus", "sigma_plus"),
-    *("spread", "replicates", "xy_correlation"),
+    *("spread", "replicates", "xy_correlation", "shared_x", "shared_y"),
 )
 _LEAST_OF_MEASURED = 1 / 30
 """Of the σ that a law gives at the measured y. Else a curve through zero gets infinite weight."""
@@ -70,6 +70,18 @@ class Observations:
     """Between the errors of x and y, where both come from the same readings."""
     bin_width: float = 0.0
     """Of a histogram. The model is averaged over this much of x."""
+    shared_x: Floats | None = None
+    shared_y: Floats | None = None
+    """Errors that move all the points at once, as a calibration's do. Each is a column, of how
+    far every point moves. With several X, ``shared_x`` has such a row for each variable."""
+    shared_dof: float = math.inf
+    """How well the size of those is known: the degrees of freedom of the calibration."""
+    unread: tuple[int, ...] = ()
+    """The skipped rows whose x or y held something other than a number."""
+    y_names: tuple[str, ...] = ()
+    """Of replicate columns, which stand end to end: ``rows`` count on from one into the next."""
+    row_count: int = 0
+    """Of each of those."""
     _factored: list[Floats] = field(default_factory=list, repr=False)
     """A matrix and its root. Copies with other y, such as a bootstrap's, share the list."""
 
@@ -148,6 +160,16 @@ class Observations:
     def table_rows(self, positions: Indices) -> tuple[int, ...]:
         return tuple((positions if self.rows is None else self.rows[positions]).tolist())
 
+    @property
+    def replicate(self) -> Indices | None:
+        """Each point's column among the replicates, counted from 0. None if y is one column."""
+        if not self.y_names:
+            return None
+        return (np.arange(len(self)) if self.rows is None else self.rows) // self.row_count
+
+    def name_rows(self, rows: Sequence[int]) -> str:
+        return name_rows(rows, self.y_names, self.row_count)
+
     def subset(self, positions: Indices) -> "Observations":
         matrix, columns = self.covariance, ((n, getattr(self, n)) for n in _FOR_EACH_POINT)
         return replace(
@@ -163,9 +185,10 @@ class Observations:
     def refusal(self, at_fault: Mask, problem: str, advice: str = "") -> FitError:
         """An error that names the rows, counted from 1 as the table shows them."""
         rows = self.table_rows(np.flatnonzero(at_fault))
-        label = "Exclude that row" if len(rows) == 1 else f"Exclude those {len(rows):,} rows"
+        noun = "point" if self.y_names else "row"
+        label = f"Exclude that {noun}" if len(rows) == 1 else f"Exclude those {len(rows):,} {noun}s"
         remedy = Remedy(Action.EXCLUDE_ROWS, label, rows=rows) if len(rows) < len(self) else None
-        place = name_rows(rows) if remedy else "every row"
+        place = self.name_rows(rows) if remedy else "every row"
         return FitError(f"{problem} in {place}. {advice}".strip(), remedy, rows)
 
 
@@ -177,8 +200,11 @@ def is_monotonic(x: Floats) -> bool:
     return not np.count_nonzero(late < early)
 
 
-def name_rows(rows: Sequence[int]) -> str:
+def name_rows(rows: Sequence[int], y_names: Sequence[str] = (), row_count: int = 0) -> str:
+    """Counted from 1. The other two are as in ``Observations``."""
     shown = [f"{row + 1}" for row in rows[:4]]
+    if len(y_names) > 1:
+        shown = [f"{row % row_count + 1} of {y_names[row // row_count]}" for row in rows[:4]]
     if len(rows) == 1:
         return f"row {shown[0]}"
     last = f"{len(rows) - 4:,} more" if len(rows) > 4 else shown.pop()
@@ -204,7 +230,11 @@ def observe(
     replicates: Floats | None = None,
     xy_correlation: Floats | None = None,
     bin_width: float = 0.0,
+    shared_x: Floats | None = None,
+    shared_y: Floats | None = None,
+    shared_dof: float = math.inf,
     keep: Mask | None = None,
+    y_names: tuple[str, ...] = (),
 ) -> Observations:
     """Takes the rows in ``keep``, skips those with an empty cell, and refuses impossible values.
 
@@ -243,6 +273,11 @@ def observe(
         shared_scale,
         xy_correlation=None if sigma_x is None else xy_correlation,
         bin_width=bin_width,
+        shared_x=shared_x,
+        shared_y=shared_y,
+        shared_dof=shared_dof,
+        y_names=y_names,
+        row_count=len(y) // len(y_names) if y_names else 0,
     )
     if percent is not None:
         data = _with_percent(data, percent)
@@ -327,7 +362,8 @@ def _without_empty_cells(data: Observations) -> Observations:
             empty |= np.isnan(column)
     if not empty.any():
         return data
-    return replace(data.subset(np.flatnonzero(~empty)), skipped=int(empty.sum()))
+    unread = data.table_rows(np.flatnonzero(np.any([*map(is_unread, (*data.x, data.y))], axis=0)))
+    return replace(data.subset(np.flatnonzero(~empty)), skipped=int(empty.sum()), unread=unread)
 
 
 def _refuse_impossible_values(data: Observations) -> None:

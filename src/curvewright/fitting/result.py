@@ -69,6 +69,10 @@ class Action(StrEnum):
     """Use the catalogue's polynomial of ``Remedy.values["degree"]``, which suits itself to x."""
     SHIFT_X = "shift-x"
     """Count x from ``Remedy.values["origin"]``, in the formula."""
+    STOP_SHARING = "stop-sharing"
+    """Give each member its own value of each parameter in ``Remedy.values``."""
+    SEPARATE_REPLICATES = "separate-replicates"
+    """Make each replicate column a member of its own."""
 
 
 @dataclass(frozen=True)

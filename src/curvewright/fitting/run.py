@@ -19,8 +19,9 @@ from curvewright.fitting.penalised.fit import penalised_result
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reporting import bare_result, judged_result
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import Alternative, FitError, FitResult, Status, about_member
+from curvewright.fitting.result import Alternative, FitError, FitResult, Status
 from curvewright.fitting.solvers import AUTOMATIC, check_solver, linear
+from curvewright.fitting.spec import FitSpec, noting, resolve
 from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.extreme_data import check_doubtful
 from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER, MOST_SEARCHED
@@ -37,11 +38,12 @@ def run(
     watched: int = 0,
     *,
     together: bool = False,
+    refusals: dict[str, str] | None = None,
 ) -> FitResults:
     """Fits the members apart, or as one global fit if there are several and any has ``shared``.
 
     ``progress`` follows the ``watched`` member. ``together`` makes it a global fit regardless, with
-    one χ² and one scatter. Raises ``FitError`` if the fit cannot start.
+    one χ² and one scatter. Raises ``FitError`` if the fit cannot start, but see ``spec.noting``.
     """
     if not requests:
         raise FitError(f"A {'global fit' if together else 'fit'} needs data sets.")
@@ -61,9 +63,29 @@ def run(
                 )
     results = {}
     for index, (name, request) in enumerate(requests.items()):
-        with about_member(name, is_only=len(each) == 1):
+        with noting(refusals, name, is_only=len(each) == 1):
             results[name] = run_fit(request, progress if index == watched else None, cancelled)
     return FitResults.of(results)
+
+
+def run_those_that_can_be(
+    spec: FitSpec,
+    progress: ProgressCallback | None = None,
+    cancelled: CancelFlag | None = None,
+    watched: str | None = None,
+    *,
+    is_lenient: bool = True,
+) -> tuple[dict[str, FitRequest], FitResults, dict[str, str]]:
+    """Also returns why each of the others could not be. Raises ``FitError`` if none can."""
+    refusals: dict[str, str] = {}
+    noted = refusals if is_lenient else None
+    if (requests := resolve(spec, watched, noted)) or not is_lenient:
+        place = [*requests].index(watched) if watched in requests else 0
+        shown = progress if watched in requests else None
+        if results := run(requests, shown, cancelled, place, refusals=noted):
+            return {name: requests[name] for name in results}, results, refusals
+    # Without leniency, the refusal comes with its remedy.
+    return run_those_that_can_be(spec, progress, cancelled, watched, is_lenient=False)
 
 
 def run_fit(

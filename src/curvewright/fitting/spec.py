@@ -1,6 +1,8 @@
 """A fit as plain data. Each member becomes a request here, whoever has described it."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -37,6 +39,9 @@ class ErrorSpec(NamedTuple):
     bin_width: float = 0.0
     shared_offset: float = 0.0
     shared_scale: float = 0.0
+    shared_x: Floats | None = None
+    shared_y: Floats | None = None
+    shared_dof: float = math.inf
     weights: str | None = None
     """This one and the rest describe the cost, and not the points."""
     loss: str | None = None
@@ -78,6 +83,8 @@ class MemberSpec(NamedTuple):
     seed: int = 0
     points: Points | None = None
     """Those of ``points_of``, where they are known already."""
+    y_names: tuple[str, ...] = ()
+    """Of the replicate columns that stand end to end in ``y``, if it is made of such."""
 
 
 class Method(NamedTuple):
@@ -94,22 +101,62 @@ class FitSpec(NamedTuple):
     method: Method = Method()
 
 
-def resolve(spec: FitSpec, watched: str | None = None) -> dict[str, FitRequest]:
+def end_to_end(replicates: Mapping[str, MemberSpec]) -> MemberSpec:
+    """One member for several columns of y at the same x, which have the same kind of errors."""
+    first, *others = parts = list(replicates.values())
+    if not others:
+        return first
+    if first.errors.covariance is not None:
+        raise FitError("A covariance matrix belongs to one column, so it cannot have replicates.")
+
+    def joined(values: Sequence[Any]) -> Any:
+        if not any(isinstance(each, np.ndarray) for each in values):
+            return values[0]
+        if any(each is None for each in values):
+            raise FitError("The replicates have errors of different kinds. Give all the same kind.")
+        if all(each.strides == (0,) and each.size and each[0] == values[0][0] for each in values):
+            return np.broadcast_to(values[0][0], sum(map(len, values)))
+        return np.concatenate(values)
+
+    return first._replace(
+        variables={name: joined([it.variables[name] for it in parts]) for name in first.variables},
+        y=np.concatenate([each.y for each in parts]),
+        errors=ErrorSpec(*map(joined, zip(*(each.errors for each in parts), strict=True))),
+        keep=joined([each.keep for each in parts]),
+        y_names=tuple(replicates),
+    )
+
+
+@contextmanager
+def noting(refusals: dict[str, str] | None, name: str, **about: bool) -> Iterator[None]:
+    """Notes why a member cannot be fitted, so that the others can. Without ``refusals``, raises."""
+    with about_member(name, **about):
+        try:
+            yield
+        except FitError as error:
+            if refusals is None:
+                raise
+            refusals[name] = str(error)
+
+
+def resolve(
+    spec: FitSpec, watched: str | None = None, refusals: dict[str, str] | None = None
+) -> dict[str, FitRequest]:
     """What ``run`` takes. Raises ``InputError``, which names the member if there are several.
 
-    ``watched`` names the one on show, if any is.
+    ``watched`` names the one on show, if any is. See ``noting`` for ``refusals``.
     """
     requests: dict[str, FitRequest] = {}
     for member in spec.members:
         if member.name in requests:
             raise FitError(f"Two data sets are called “{member.name}”. Rename one of them.")
         is_watched = watched in (None, member.name)
-        with about_member(member.name, is_only=len(spec.members) == 1, is_watched=is_watched):
+        with noting(refusals, member.name, is_only=len(spec.members) == 1, is_watched=is_watched):
             requests[member.name] = request_of(member, spec.shared, spec.method)
     models: dict[str, Model] = {}
     # A named polynomial suits itself to each x, but shared coefficients need the same terms.
     for member in spec.members if spec.shared else ():
-        if catalogue.depends_on_data(member.formula):
+        if member.name in requests and catalogue.depends_on_data(member.formula):
             model = models.setdefault(member.formula, requests[member.name].model)
             requests[member.name] = replace(requests[member.name], model=model)
     return requests
@@ -124,6 +171,7 @@ def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> F
     model = catalogue.resolve(
         member.formula, tuple(member.variables), x, penalised=is_penalised, units=member.units
     )
+    catalogue.require_constants(model, {*settings.fixed, *settings.ties, *settings.constraints})
     return FitRequest(
         model,
         data,
@@ -146,7 +194,8 @@ def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> F
 def points_of(member: MemberSpec) -> Points:
     given = zip(_OF_OBSERVE, member.errors, _NO_ERRORS, strict=False)
     errors: dict[str, Any] = {name: it for name, it, default in given if it is not default}
-    data = observe(tuple(member.variables.values()), member.y, keep=member.keep, **errors)
+    x = tuple(member.variables.values())
+    data = observe(x, member.y, keep=member.keep, y_names=member.y_names, **errors)
     if not member.hold_out:
         return data, None
     usable = np.zeros(len(member.y), bool)

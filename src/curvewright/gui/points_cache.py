@@ -2,14 +2,14 @@
 
 from curvewright.data.progress import Tick
 from curvewright.plotting.points import Points
-from curvewright.plotting.scene.points import points_of, same_points
+from curvewright.plotting.scene.points import drawn_points, same_points
 from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 
 
 class PointsCache:
     def __init__(self) -> None:
-        self._shown = Dataset.of(), points_of(Dataset.of())
+        self._shown = Dataset.of(), drawn_points(Dataset.of())
         self._prepared: tuple[Dataset, Points] | None = None
 
     def prepare(self, dataset: Dataset, tick: Tick) -> None:
@@ -18,7 +18,7 @@ class PointsCache:
             tick(1)
             fingerprints.prepare_fingerprint([column])
         tick(1)
-        points, figure = points_of(dataset), dataset.figure
+        points, figure = drawn_points(dataset), dataset.figure
         for axis, log in (("x", figure.log_x), ("y", figure.log_y)):
             tick(1)
             points.extent(axis, log)
@@ -30,6 +30,6 @@ class PointsCache:
         earlier, points = self._shown
         if not same_points(earlier, dataset):
             ready, self._prepared = self._prepared, None
-            points = ready[1] if ready and same_points(ready[0], dataset) else points_of(dataset)
+            points = ready[1] if ready and same_points(ready[0], dataset) else drawn_points(dataset)
         self._shown = dataset, points
         return points

@@ -23,7 +23,8 @@ from curvewright.plotting.scene.content import (
     finished_content,
     live_content,
 )
-from curvewright.plotting.scene.points import points_of
+from curvewright.plotting.scene.overlay import are_drawn_together
+from curvewright.plotting.scene.points import drawn_points
 from curvewright.plotting.style import FIT, Ink, Style
 from curvewright.project.dataset import Dataset
 from curvewright.project.runs import each_y, named_members, results_of
@@ -42,12 +43,13 @@ _LONGEST_NAME = 18
 
 def views_of(dataset: Dataset) -> dict[str, str]:
     """The title of each way to plot the data set, by its name. Empty for one X and one Y."""
-    x, further = dataset.columns(Role.X), set(dataset.columns(Role.FURTHER_Y))
+    x, further = dataset.columns(Role.X), dataset.has_further_y
     y = dataset.column(Role.Y)
     if y is None or not x or (len(x) == 1 and not further):
         return {}
-    views = {OVERVIEW: "Overview"}
-    outputs = [c.name for c in dataset.table.columns if c is y or c in further]
+    views = {POINTS: "All curves"} if are_drawn_together(dataset) else {}
+    views[OVERVIEW] = "Overview"
+    outputs = list(each_y(dataset))
     for page, names in enumerate(_pages(outputs)):
         which = f": {names}" if further else ""
         views[f"predicted {page}"] = f"Predicted against measured{which}"
@@ -55,7 +57,7 @@ def views_of(dataset: Dataset) -> dict[str, str]:
         views[f"residuals {page}"] = f"Residuals against {names}"
     if len(x) == 2:
         views["map"] = "Map of the fitted surface"
-    views[POINTS] = f"{_short(y.name)} against {_short(x[0].name)}, with tools"
+    views.setdefault(POINTS, f"{_short(y.name)} against {_short(x[0].name)}, with tools")
     return views
 
 
@@ -127,8 +129,9 @@ class _Output:
             ends, line = points.extent("x", is_log).range, self._line(1.8)
             own = Curve(curve.model, curve.values, line, ends, points=scatter.points)
             layers.append(replace(own, label=curve.flag or "", framed=curve.style == FIT))
-        y = Axis(self.content.y_title, self._is_log("y"))
-        return Panel(Axis(self.title(0), is_log), y, layers)
+        y, name = Axis(self.content.y_title, self._is_log("y")), self.dataset.curve_name
+        title = _short(name) if are_drawn_together(self.dataset) else ""
+        return Panel(Axis(self.title(0), is_log), y, layers, title)
 
     def agreement(self) -> Panel:
         measured, used = self.content.points.y, self.content.points.used
@@ -157,7 +160,7 @@ class _Output:
                 across, Axis(self.content.y_title), [self._scatter(self._pairs(x, points.y))]
             )
         layers = [self._scatter(self._pairs(x, self.pulls)), Rule(self._line(1), y=0)]
-        owner = f"{_short(self.dataset.columns(Role.Y)[0].name)}: " if named else ""
+        owner = f"{_short(self.dataset.series.y_name)}: " if named else ""
         return Panel(across, Axis(owner + self.content.residual_title), layers)
 
     def surface(self) -> Panel:
@@ -224,7 +227,7 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
     for alone in each_y(dataset).values():
         is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
         if live and is_shown:
-            content = live_content(dataset, points_of(dataset))
+            content = live_content(dataset, drawn_points(dataset))
         else:
             content = finished_content(alone)
         if len(content.points):

@@ -1,10 +1,11 @@
 """Measured points: where they are, their error bars, and whether the fit uses them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,6 +44,8 @@ class ErrorBars(Enum):
     COUNTS = auto()
     """Poisson or binomial."""
     OF_CURVE = auto()
+    MEANS = auto()
+    """Of the replicates that are drawn as one point, though each is fitted."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Extent:
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Only rows that have both an x and a y."""
+    """Only rows that have both an x and a y. The rows of replicates are numbered on from Y's."""
 
     rows: Indices
     variables: tuple[Floats, ...]
@@ -105,7 +108,7 @@ class Points:
     @property
     def has_pulls(self) -> bool:
         """The spread of a few replicates is drawn, but is no yardstick for a residual."""
-        return self.sigma is not None and self.errors != ErrorBars.SPREAD
+        return self.sigma is not None and self.errors not in (ErrorBars.SPREAD, ErrorBars.MEANS)
 
     def sigma_about(self, curve: Floats) -> Floats | None:
         """The σ in y that the fit gives each point, for this curve."""
@@ -143,6 +146,22 @@ class Points:
             self.errors,
             self.law,
             self.bin_width,
+        )
+
+    def followed_by(self, others: Sequence["Points"], row_count: int) -> "Points":
+        """With the points of the replicates."""
+        parts = [self, *others]
+
+        def joined(name: str) -> Any:
+            arrays = [getattr(each, name) for each in parts]
+            return None if any(each is None for each in arrays) else np.concatenate(arrays)
+
+        variables = zip(*(each.variables for each in parts), strict=True)
+        return replace(
+            self,
+            rows=np.concatenate([each.rows + at * row_count for at, each in enumerate(parts)]),
+            variables=tuple(map(np.concatenate, variables)),
+            **{n: joined(n) for n in ("y", "sigma", "sigma_x", "kinds", "middle", "trials")},
         )
 
     def chunks(self) -> Iterator["Points"]:

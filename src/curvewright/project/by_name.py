@@ -12,12 +12,20 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.column_edits import with_further_y, with_sigmas_followed
+from curvewright.project.edits.column_edits import (
+    set_role,
+    with_further_y,
+    with_measured,
+    with_sigmas_followed,
+)
 from curvewright.project.edits.fit_edits import with_errors
+from curvewright.project.edits.group_edits import with_groups
+from curvewright.project.edits.project_edits import without_members
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.state import ErrorKind
+from curvewright.project.table import layout
 
-FITTED_ROLES = (Role.X, Role.Y, Role.FURTHER_Y)
+FITTED_ROLES = (Role.X, Role.Y, Role.FURTHER_Y, Role.REPLICATE)
 
 
 def number(text: str, option: str) -> float:
@@ -91,11 +99,17 @@ def with_columns(
     dataset: Dataset, x_names: Sequence[str], y_names: Sequence[str], prefix: str = ""
 ) -> Dataset:
     """An axis with no names keeps its guess. ``prefix`` stands before the options x and y."""
-    guessed = dataset
+    names = layout.names_of(dataset)
     x = [column(dataset.table, text, f"{prefix}x") for text in x_names]
-    y = list(dict.fromkeys(column(dataset.table, text, f"{prefix}y") for text in y_names))
-    if set(x) & set(y):
+    curves = list(dict.fromkeys(_curve(dataset, text, f"{prefix}y") for text in y_names))
+    y = [each[0] for each in curves]
+    if set(x) & {index for each in curves for index in each}:
         raise InputError(f"{prefix}x and {prefix}y name the same column.")
+    if any(dataset.roles[index] == Role.GROUP for index in x + y):
+        dataset = with_groups(dataset, [])
+    if y or any(dataset.roles[index] in (Role.FURTHER_Y, Role.REPLICATE) for index in x):
+        dataset = with_role(with_first_y(dataset), Role.REPLICATE, [])
+    guessed = dataset
     for role, chosen, other in ((Role.X, x, Role.Y), (Role.Y, y, Role.X)):
         if chosen:
             freed = [i for i, each in enumerate(guessed.roles) if each == role and i not in x + y]
@@ -103,7 +117,42 @@ def with_columns(
             if other not in dataset.roles and freed:
                 dataset = with_role(dataset, other, freed[:1])
     dataset = with_sigmas_followed(guessed, with_role(dataset, Role.NONE, y[1:]))
-    return with_further_y(dataset, [dataset.table.columns[index].name for index in y[1:]])
+    measured = [[names[index] for index in each] for each in curves]
+    return with_further_y(with_measured(dataset, measured[0]), measured[1:]) if y else dataset
+
+
+def _curve(dataset: Dataset, text: str, option: str) -> tuple[int, ...]:
+    """One column, or replicates: by their common name, or with commas between them."""
+    table = dataset.table
+    if find_column(table, text) is None:
+        for series in (each.series for each in dataset.siblings):
+            if series.y_name == text:
+                return tuple(table.places[name] for name in series.measured)
+        if len(parts := text.split(",")) > 1:
+            return tuple(dict.fromkeys(column(table, part.strip(), option) for part in parts))
+    return (column(table, text, option),)
+
+
+def with_first_y(dataset: Dataset) -> Dataset:
+    """Without the further Y columns that were recognised."""
+    if not dataset.has_further_y:
+        return dataset
+    own = dataset.in_every_group
+    return without_members(dataset, (it for it in dataset.siblings if it.series.id not in own))
+
+
+def with_group_columns(dataset: Dataset, texts: Sequence[str], option: str) -> Dataset:
+    """``none`` makes one curve of all the rows. With no texts, the guess stays."""
+    if not texts:
+        return dataset
+    dataset = with_groups(dataset, [])
+    if [text.casefold() for text in texts] == ["none"] and find_column(
+        dataset.table, "none"
+    ) is None:
+        return dataset
+    for text in texts:
+        dataset = set_role(dataset, column(dataset.table, text, option), Role.GROUP, another=True)
+    return dataset
 
 
 def with_sigma(dataset: Dataset, text: str, prefix: str = "") -> Dataset:

@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from curvewright.analysis.settings import AnalysisSetup
-from curvewright.arrays import Mask, read_only
+from curvewright.arrays import Indices, Mask, read_only
+from curvewright.data.groups import Groups, groups_in
 from curvewright.data.table import Column, Role, Table
 from curvewright.models import catalogue
 from curvewright.models.units.conversions import Units, titled
+from curvewright.project.constants import with_constants
 from curvewright.project.pages import PageSetup
 from curvewright.project.state import (
     Computed,
@@ -35,7 +37,7 @@ from curvewright.project.state import (
 from curvewright.project.table.renaming import model_for_columns
 
 _Item = TypeVar("_Item")
-_OF_ALL_Y = (Role.X, Role.SIGMA_X, Role.TRIALS, Role.LABEL)
+_OF_ALL_Y = (Role.X, Role.SIGMA_X, Role.TRIALS, Role.LABEL, Role.GROUP)
 """The roles that the Y columns of one table have in common."""
 
 
@@ -139,24 +141,71 @@ class Dataset:
     @cached_property
     def excluded(self) -> Mask | None:
         """True for each row that the user has left out. None if there are none."""
-        if self.series.excluded is None:
+        points = self.excluded_points
+        if points is None or len(points) == self.table.row_count:
+            return points
+        return read_only(np.asarray(points.reshape(-1, self.table.row_count).all(axis=0)))
+
+    @cached_property
+    def excluded_points(self) -> Mask | None:
+        """The same for each cell of Y, and then of each replicate."""
+        series = self.series
+        cells = [series.excluded_cells.get(name) for name in series.measured or [""]]
+        if series.excluded is None and all(each is None for each in cells):
             return None
-        mask = np.zeros(self.table.row_count, bool)
-        mask[self.series.excluded] = True
-        return read_only(mask)
+        mask = np.zeros((len(cells), self.table.row_count), bool)
+        for own, rows in zip(mask, cells, strict=True):
+            for each in (each for each in (series.excluded, rows) if each is not None):
+                own[each] = True
+        return read_only(mask.ravel())
+
+    @property
+    def excluded_in_all_groups(self) -> dict[str, Indices]:
+        """By column: the cells that any member of its fit on this table leaves out."""
+        found: dict[str, Indices] = {}
+        for index in self.setup.by_sheet[self.series.sheet]:
+            for name, rows in self.setup.members[index].series.excluded_cells.items():
+                found[name] = read_only(np.union1d(rows, found[name])) if name in found else rows
+        return found
+
+    @cached_property
+    def groups(self) -> Groups | None:
+        """All those of its table. None unless a column has the role Group."""
+        names = (name for name in self.series.named(Role.GROUP) if name in self.table.places)
+        columns = [self.table.columns[self.table.places[name]] for name in names]
+        return groups_in(columns) if columns else None
+
+    @cached_property
+    def in_group(self) -> Mask | None:
+        """True for the rows of its group. None if it has them all."""
+        label = self.series.group
+        return None if label is None or self.groups is None else self.groups.rows_of(label)
+
+    @property
+    def group_name(self) -> str:
+        """A bare number has its column's name before it, as in Subject 3."""
+        label, columns = self.series.group or "", self.columns(Role.GROUP)
+        if label and len(columns) == 1 and columns[0].is_numeric:
+            name, unit = columns[0].name, columns[0].unit
+            return f"{name} = {label} {unit}" if unit else f"{name} {label}"
+        return label
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
-        """One for each column. The Y of another member on this table is a further Y."""
+        """One for each column. The Y of another member, or its replicate, is a further Y."""
         further = dict.fromkeys(self._further, Role.FURTHER_Y)
         by_name = further | dict(self.series.roles)
         return tuple(by_name.get(column.name, Role.NONE) for column in self.table.columns)
 
     @cached_property
     def _further(self) -> dict[str, int]:
-        """The Y of each other member on this table, with that member's index."""
-        own, places = self.series.named(Role.Y), self.setup.y_places[self.series.sheet]
-        return {name: index for name, index in places.items() if name not in own}
+        """The Y and the replicates of each other member on its rows, with that member's index."""
+        own = self.series.measured
+        return {name: index for name, index in self._y_places.items() if name not in own}
+
+    @property
+    def _y_places(self) -> Mapping[str, int]:
+        return self.setup.y_places[self.series.sheet, self.series.group]
 
     def columns(self, role: Role) -> tuple[Column, ...]:
         """In the table's order."""
@@ -194,7 +243,11 @@ class Dataset:
 
     @cached_property
     def model(self) -> ModelSetup:
-        """The fit's, with the member's own parts in their places, and for its X columns."""
+        """The fit's, with the member's own parts and constants, and for its X columns."""
+        return with_constants(self._model_as_set, self)
+
+    @property
+    def _model_as_set(self) -> ModelSetup:
         setup, member = self.setup, self.member
         model, variables = setup.model, setup.variables
         if member.formula is not None:
@@ -202,7 +255,8 @@ class Dataset:
             model = replace(model, formula=member.formula, entry=member.entry, parameters=shared)
             variables = member.variables
         if member.parameters:
-            common = {n: it for n, it in model.parameters.items() if it.tie or n in setup.shared}
+            given = model.parameters.items()
+            common = {n: it for n, it in given if it.tie or it.constant or n in setup.shared}
             model = replace(model, parameters={**model.parameters, **member.parameters, **common})
         is_same = variables == self.variables or not model.formula
         model = model if is_same else model_for_columns(model, variables, self.variables)
@@ -221,17 +275,36 @@ class Dataset:
     @property
     def title(self) -> str:
         """Tells it from every other data set of the project."""
-        y = self.series.named(Role.Y) if len(self.project.y_columns[self.sheet.id]) > 1 else []
-        return ": ".join(filter(None, [self.name, *y, self.member.name]))
+        return ": ".join(filter(None, [self.name, self.curve_name, self.member.name]))
+
+    @property
+    def curve_name(self) -> str:
+        """Tells its points from the others of its table. Empty if there are no others."""
+        y = self.series.y_name if len(self.project.y_columns[self.sheet.id]) > 1 else ""
+        return ", ".join(filter(None, [y, self.group_name]))
 
     @property
     def further(self) -> list["Dataset"]:
         """The members of its fit that have another Y of this table."""
-        return [self.at(self.place, index) for index in self._further.values()]
+        return [self.at(self.place, index) for index in dict.fromkeys(self._further.values())]
 
     @property
     def has_further_y(self) -> bool:
-        return len(self.setup.y_places[self.series.sheet]) > len(self.series.named(Role.Y))
+        return len(self._y_places) > len(self.series.measured)
+
+    @property
+    def siblings(self) -> list["Dataset"]:
+        """The members of its fit on this table, itself included: each Y in each group."""
+        return [self.at(self.place, index) for index in self.setup.by_sheet[self.series.sheet]]
+
+    @property
+    def in_every_group(self) -> set[str]:
+        """The ids of its series, and of those in its fit that differ in their group alone."""
+        own = self.series
+        if own.group is None:
+            return {own.id}
+        others = (self.setup.members[index].series for index in self.setup.by_sheet[own.sheet])
+        return {each.id for each in others if each.measured == own.measured}
 
     @property
     def key(self) -> tuple[str, str]:
@@ -320,6 +393,11 @@ class Dataset:
         own = self.series.id
         return self.with_each_series(lambda it: replace(it, **changes) if it.id == own else it)
 
+    def with_y_series(self, **changes: Any) -> "Dataset":
+        """The groups of one Y column have its roles and its errors in common."""
+        ids = self.in_every_group
+        return self.with_each_series(lambda it: replace(it, **changes) if it.id in ids else it)
+
     def with_points(self, **changes: Any) -> "Dataset":
         """Y columns that are fitted apart have their rows and their kind of errors in common."""
         ids = self.linked_series
@@ -327,10 +405,10 @@ class Dataset:
 
     @property
     def linked_series(self) -> set[str]:
-        """The ids of its series and of the Y columns that any fit has apart beside it."""
+        """The ids of its groups, and of the Y columns that any fit has apart beside it."""
         setups = (fit.setup for fit in self.project.fits if not fit.setup.shared)
         members = (it for each in setups if self.member.key in each.places for it in each.members)
-        return {self.series.id, *(each.series.id for each in members)}
+        return {*self.in_every_group, *(each.series.id for each in members)}
 
     def with_each_series(
         self, edit: Callable[[Series], Series], *, past: bool = False
@@ -367,12 +445,14 @@ class Dataset:
         own = {c.name: role for c, role in pairs if role not in (Role.NONE, Role.FURTHER_Y)}
         if own == self.series.roles:
             return self
+        alike = self.in_every_group
         common = {name: role for name, role in own.items() if role in _OF_ALL_Y}
         before = {name: role for name, role in self.series.roles.items() if role in _OF_ALL_Y}
-        siblings = {self.setup.members[index].series.id for index in self._further.values()}
+        series = (self.setup.members[at].series for at in self.setup.by_sheet[self.series.sheet])
+        siblings = {each.id for each in series if each.measured != self.series.measured}
 
         def edit(series: Series) -> Series:
-            if series.id == self.series.id:
+            if series.id in alike:
                 return replace(series, roles=own)
             if series.id not in siblings or common == before:
                 return series
@@ -394,13 +474,17 @@ class Dataset:
         setup, member = self.setup, self.member
         if model == self.model and self.variables in (setup.variables, member.variables):
             return self
+        parameters = model.parameters.items()
+        unset = {name: it.without_guess for name, it in parameters if it.constant}
+        model = replace(model, parameters={**model.parameters, **unset}) if unset else model
         has_own_formula = member.formula is not None
         if not (setup.shared or has_own_formula):
             members = tuple(_without_parameters(each) for each in setup.members)
             return self.with_setup(model=model, variables=self.variables, members=members)
 
         def is_common(name: str, parameter: Parameter) -> bool:
-            is_tied = parameter.tie or setup.model.parameter(name).tie
+            old = setup.model.parameter(name)
+            is_tied = parameter.tie or old.tie or parameter.constant or old.constant
             return name in setup.shared or bool(is_tied and not has_own_formula)
 
         own = {name: it for name, it in model.parameters.items() if not is_common(name, it)}

@@ -75,7 +75,7 @@ def kind_of_column(dataset: Dataset) -> ErrorKind:
         return ErrorKind.REPLICATES if any(map(is_spread, sources)) else ErrorKind.COLUMN
     errors = dataset.errors
     needs_gaussian = (
-        (errors.use_x and dataset.column(Role.SIGMA_X)) or errors.loss or dataset.model.penalty
+        (errors.use_x and has_x_errors(dataset)) or errors.loss or dataset.model.penalty
     )
     return ErrorKind.OF_CURVE if needs_gaussian else known[1]
 
@@ -166,14 +166,18 @@ def looks_counted(dataset: Dataset) -> bool:
     return is_open and not dataset.column(Role.SIGMA_Y) and bool(y and is_titled_as_counts(y))
 
 
+def has_x_errors(dataset: Dataset) -> bool:
+    return bool(dataset.column(Role.SIGMA_X) or dataset.errors.sigma_x)
+
+
 def obstacle(dataset: Dataset, option: Option) -> str:
     """Why the option cannot be had with this kind of errors. Empty if it can."""
     kind = error_kind(dataset)
     chosen = [_OPTIONS.get(kind, Option.KNOWN_SIGMA)]
     if option == Option.FITTED_WEIGHTS and dataset.model.penalty:
         chosen.append(Option.PENALTY)
-    if option == Option.X_ERRORS and not dataset.column(Role.SIGMA_X):
-        return "First give a column the role ±X, above the table."
+    if option == Option.X_ERRORS and not has_x_errors(dataset):
+        return "First type the error of x, or give a column the role ±X."
     if option != Option.ROBUST and dataset.errors.loss and not obstacle(dataset, Option.ROBUST):
         chosen.append(Option.ROBUST)
     return conflict(option, chosen) or ""
@@ -203,10 +207,11 @@ def cost_name_of(dataset: Dataset) -> str:
 
 
 def unused_x_errors(dataset: Dataset) -> str:
-    """Says so if there is a ±X column that the fit cannot use."""
+    """Says so if there are errors in x that the fit cannot use."""
     column = dataset.column(Role.SIGMA_X)
-    reason = column and dataset.errors.use_x and obstacle(dataset, Option.X_ERRORS)
-    return f"The ±X column “{column.name}” is not used. {reason}" if column and reason else ""
+    reason = has_x_errors(dataset) and dataset.errors.use_x and obstacle(dataset, Option.X_ERRORS)
+    what = f"±X column “{column.name}”" if column else "error of x"
+    return f"The {what} is not used. {reason}" if reason else ""
 
 
 def trials_of(dataset: Dataset) -> Floats | None:
@@ -255,6 +260,8 @@ def describing_parts(dataset: Dataset) -> list[str]:
     ):
         if used and (column := dataset.column(role)) is not None and column.is_numeric:
             parts.append(f"{role.value} {column.digest}")
+    if errors.use_x and not dataset.column(Role.SIGMA_X):
+        parts.append(f"sigma-x {float(errors.sigma_x)}")
     if errors.kind == ErrorKind.BINOMIAL and not dataset.column(Role.TRIALS):
         parts.append(f"trials {float(errors.trials)}")
     if errors.kind == ErrorKind.COVARIANCE and dataset.covariance is not None:

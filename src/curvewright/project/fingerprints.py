@@ -20,6 +20,7 @@ from curvewright.models.expression import walk
 from curvewright.models.language.rewriting import compact
 from curvewright.models.model import Model
 from curvewright.project import error_inputs
+from curvewright.project.constants import constants_of
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.inputs import (
@@ -29,6 +30,7 @@ from curvewright.project.inputs import (
     model_of,
     shared_of,
 )
+from curvewright.project.replicates import each_replicate
 from curvewright.project.state import (
     FROM_COLUMN,
     WITH_PERCENT,
@@ -66,7 +68,8 @@ def _own_fingerprint(dataset: Dataset) -> str:
     setup = dataset.setup
     held = {name: it.without_guess for name, it in setup.model.parameters.items()}
     model = replace(setup.model, parameters=held)
-    key = ref(dataset.sheet), model, setup.variables, setup.shared, setup.hold_out
+    constants = constants_of(dataset)
+    key = ref(dataset.sheet), model, setup.variables, setup.shared, setup.hold_out, constants
     if (known := _members.get(dataset.member)) is None or known[0] != key:
         known = _members[dataset.member] = key, fingerprint_with(dataset)
     return known[1]
@@ -102,6 +105,8 @@ def fingerprint_with(dataset: Dataset, *more: str) -> str:
             parts.append(f"{name} measured {float(each.measured[0])} {float(each.measured[1])}")
     if setup.penalty is not None:
         parts.append(f"{setup.penalty} {setup.alpha and float(setup.alpha)}")
+    if len(dataset.series.measured) > 1:
+        parts += [fingerprint_with(each) for each in each_replicate(dataset).values()]
     if dataset.hold_out.share:
         parts.append(f"hold out {float(dataset.hold_out.share)} {dataset.hold_out.seed}")
     digest = _hash([*parts, *meaning_parts(model), *more])
@@ -144,8 +149,16 @@ def meaning_parts(model: Model) -> list[str]:
 
 
 def is_current(dataset: Dataset) -> bool:
-    """Whether every member of its fit has a result that is not out of date."""
-    return all(current_result(each) is not None for each in dataset.members)
+    """Whether every member of its fit has a result that is not out of date, or cannot have one."""
+    return all(current_result(each) is not None or refusal(each) for each in dataset.members)
+
+
+def refusal(dataset: Dataset) -> str:
+    """Why the member, as it is now, was left out when the others were fitted. Else empty."""
+    run = dataset.fit.run
+    if run is None or not isinstance(reason := run.outcome_of(dataset.member), str):
+        return ""
+    return reason if run.fingerprint == fingerprint_of_all(dataset) else ""
 
 
 def current_result(dataset: Dataset) -> FitResult | None:

@@ -26,6 +26,7 @@ from curvewright.models.units.inference import known_units
 from curvewright.project import error_inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import NOISES, error_kind, errors_in_effect
+from curvewright.project.replicates import each_replicate
 from curvewright.project.state import (
     FROM_COLUMN,
     WITH_PERCENT,
@@ -75,7 +76,9 @@ def _required(dataset: Dataset, role: Role) -> list[Floats]:
 
 
 def column_sigma(dataset: Dataset, axis: Role) -> Floats:
-    """The ±X or ±Y column, in the unit of its axis. Raises ``FitError``."""
+    """The ±X or ±Y column, or the constant ±X, in the unit of its axis. Raises ``FitError``."""
+    if axis == Role.X and dataset.errors.sigma_x and not dataset.column(Role.SIGMA_X):
+        return np.broadcast_to(np.float64(dataset.errors.sigma_x), dataset.table.row_count)
     _, measured = (_required(dataset, role)[0] for role in (SIGMA_ROLES[axis], axis))
     sigma = both_sides(dataset.table, dataset.columns(SIGMA_ROLES[axis])[0])
     return sigma_scale(dataset, axis).applied(sigma, measured)
@@ -107,8 +110,10 @@ def sigma_of(dataset: Dataset) -> Floats | None:
 
 
 def included_rows(dataset: Dataset) -> Mask:
-    """True for each row that is neither excluded nor outside the fit range."""
+    """True for each row that is neither excluded nor outside the fit range or the group."""
     keep = np.ones(dataset.table.row_count, bool) if dataset.excluded is None else ~dataset.excluded
+    if dataset.in_group is not None:
+        keep &= dataset.in_group
     x = dataset.column(Role.X)
     if dataset.fit_range is not None and x is not None and x.is_numeric:
         low, high = dataset.fit_range
@@ -122,6 +127,7 @@ def fitted_columns(dataset: Dataset) -> list[Column]:
     roles = {
         Role.X: True,
         Role.Y: True,
+        Role.REPLICATE: True,
         Role.SIGMA_Y: errors.kind in FROM_COLUMN,
         Role.SIGMA_X: errors.use_x,
         Role.TRIALS: errors.kind == ErrorKind.BINOMIAL,
@@ -138,7 +144,7 @@ def held_out_rows(dataset: Dataset) -> Mask | None:
     of_means = dataset.column(Role.SIGMA_Y), error_inputs.replicates_column(dataset)
     may_be_empty = of_means if error_kind(dataset) == ErrorKind.REPLICATES else ()
     for column in fitted_columns(dataset):
-        if column not in may_be_empty:
+        if column not in (*may_be_empty, *dataset.columns(Role.REPLICATE)):
             usable &= column.is_numeric and ~np.isnan(column.values)
     return holdout.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
 
@@ -160,11 +166,22 @@ def _fitted_and_held_out(dataset: Dataset) -> spec.Points:
 
 def _split(dataset: Dataset) -> spec.Points:
     data, held = spec.points_of(_series(dataset)._replace(hold_out=0.0))[0], held_out_rows(dataset)
-    return (data, None) if held is None else holdout.split(data, held)
+    if held is None:
+        return data, None
+    return holdout.split(data, np.tile(held, len(dataset.series.measured)))
 
 
 def _series(dataset: Dataset) -> spec.MemberSpec:
     """Without the settings of its parameters, which need a formula with no mistake."""
+    for name in dataset.series.roles:
+        if reason := dataset.sheet.waiting.get(name):
+            raise FitError(reason)
+    each = each_replicate(dataset)
+    whole = spec.end_to_end({name: _one_column(it) for name, it in each.items()})
+    return whole._replace(name=dataset.title)
+
+
+def _one_column(dataset: Dataset) -> spec.MemberSpec:
     errors, keep, matrix = errors_in_effect(dataset), included_rows(dataset), None
     x, y = _required(dataset, Role.X), _required(dataset, Role.Y)[0]
     if errors.kind == ErrorKind.COVARIANCE:
@@ -186,7 +203,7 @@ def _series(dataset: Dataset) -> spec.MemberSpec:
         rescale_errors=errors.rescale,
     )
     return spec.MemberSpec(
-        dataset.title,
+        "",
         dataset.model.formula,
         dict(zip((column.name for column in dataset.columns(Role.X)), x, strict=True)),
         y,
@@ -241,6 +258,9 @@ def member_of(dataset: Dataset) -> spec.MemberSpec:
     model, setup = model_of(dataset), dataset.model
     ties = ties_of(dataset, model)
     parameters = {name: setup.parameter(name) for name in model.parameters if name not in ties}
+    for name, each in parameters.items():
+        if each.constant and each.value is None:
+            raise FitError(f"{name} is to be taken from {each.constant}, which has no value here.")
     values = {name: each.value for name, each in parameters.items() if each.value is not None}
     settings = spec.ParameterSpec(
         start={name: value for name, value in values.items() if not parameters[name].fixed},
@@ -327,7 +347,8 @@ def known_units_of(dataset: Dataset, model: Model, missing: str | None = None) -
     )
     own = {name: dataset.model.parameter(name).unit for name in model.parameters}
     typed = {name: unit for name, unit in own.items() if unit is not None}
-    return known_units(model, x_units, y_unit) | typed
+    constants = {name: it for name, it in typed.items() if dataset.model.parameter(name).fixed}
+    return known_units(model, x_units, y_unit, constants) | typed
 
 
 def units_of(dataset: Dataset, model: Model) -> dict[str, str]:

@@ -4,17 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 
 from curvewright.data.options import Reading, ReadOptions
-from curvewright.data.roles import guess_roles
-from curvewright.data.table import Table
+from curvewright.data.roles import guess_curves, guess_roles
+from curvewright.data.table import Role, Table
 from curvewright.errors import InputError
 from curvewright.files import readable
+from curvewright.project.by_name import with_first_y
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits.column_edits import with_further_y, with_measured
+from curvewright.project.edits.group_edits import with_groups
 from curvewright.project.state import Project, Source
 from curvewright.project.table.starts import with_starts
 
 
 def dataset_from(table: Table, name: str, source: Source | None = None) -> Dataset:
-    return with_starts(Dataset.of(name, table, guess_roles(table), source), table.columns)
+    dataset = with_starts(Dataset.of(name, table, guess_roles(table), source), table.columns)
+    curves = [[table.columns[index].name for index in each] for each in guess_curves(table)]
+    if sum(map(len, curves)) > 1:
+        dataset = with_further_y(with_measured(dataset, curves[0]), curves[1:])
+    groups = dataset.series.named(Role.GROUP)
+    return with_groups(dataset, groups) if groups else dataset
 
 
 def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
@@ -29,10 +37,13 @@ def read_dataset(
     number: int,
     tell: Callable[[str], None],
     remark: Callable[[str], None],
+    *,
+    one_curve: bool = False,
 ) -> Dataset:
     """Where there is nobody to ask. Tables count from 1. Raises ``InputError``.
 
-    ``tell`` gets what may be wrong with this file, and ``remark`` what is usual in any.
+    ``tell`` gets what may be wrong with this file, and ``remark`` what is usual in any. A batch
+    wants ``one_curve`` of each file, and so no groups and no further Y.
     """
     from curvewright.data.reading import read_file
 
@@ -53,7 +64,8 @@ def read_dataset(
         )
         more = f" and {others - 1:,} more" if others > 1 else ""
         remark(f"Left out, as not part of the table: line {line} {text[:60]!r}{more}.")
-    return dataset_in(path, reading, index, wishes).with_sheet(name=readable(path.name))
+    dataset = dataset_in(path, reading, index, wishes).with_sheet(name=readable(path.name))
+    return with_groups(with_first_y(dataset), []) if one_curve else dataset
 
 
 def sources_of(project: Project) -> set[str]:

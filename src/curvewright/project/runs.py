@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from itertools import combinations
 
-from curvewright.data.table import Role, first_free
+from curvewright.data.table import first_free
 from curvewright.fitting.combinations import Option
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.result import FitError, FitResult, Status, about_member
-from curvewright.fitting.run import run as run_members
-from curvewright.fitting.spec import FitSpec, resolve
+from curvewright.fitting.run import run_those_that_can_be
+from curvewright.fitting.spec import FitSpec, noting
 from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
-from curvewright.project.error_inputs import errors_in_effect, obstacle
+from curvewright.project.error_inputs import errors_in_effect, has_x_errors, obstacle
 from curvewright.project.state import Fit, FitRecord, FitSetup, Member, Run
 
 MOST_RUNS = 40
@@ -31,20 +31,33 @@ def is_quotable(status: str, error: float) -> bool:
 
 
 def named_members(dataset: Dataset) -> dict[str, Dataset]:
-    """By what tells them apart: their Y columns if they are of one table, and else their titles."""
-    by_column = each_y(dataset)
-    if len(by_column) == len(dataset.setup.members):
-        return by_column
-    by_title: dict[str, Dataset] = {}
-    for each in dataset.members:
-        by_title[first_free(each.title, by_title.__contains__, "{} ({})")] = each
-    return by_title
+    """By what tells them apart: their Y columns and groups, or their titles if tables differ."""
+    members, named = dataset.members, dict[str, Dataset]()
+    is_one_table = len(dataset.setup.by_sheet) == 1
+    if is_one_table and len({each.series.axes for each in members}) == len(members):
+        places, has_several_y = dataset.table.places, dataset.has_further_y
+        members.sort(key=lambda it: places.get(next(iter(it.series.measured), ""), 0))
+        ys = (it.series.y_name * (has_several_y or it.series.group is None) for it in members)
+        parts = zip(ys, (each.group_name for each in members), strict=True)
+        names = [", ".join(filter(None, each)) for each in parts]
+    else:
+        names = [each.title for each in members]
+    for name, each in zip(names, members, strict=True):
+        named[first_free(name, named.__contains__, "{} ({})")] = each
+    return named
 
 
 def each_y(dataset: Dataset) -> dict[str, Dataset]:
-    """This member and the others that have a Y of its table, by that Y and in the table's order."""
-    named = {"".join(each.series.named(Role.Y)): each for each in (dataset, *dataset.further)}
-    return dict(sorted(named.items(), key=lambda it: dataset.table.places.get(it[0], 0)))
+    """This member and the others that have a Y in its rows, by that Y and in the table's order."""
+    places, members = dataset.table.places, [dataset, *dataset.further]
+    members.sort(key=lambda it: places.get(next(iter(it.series.measured), ""), 0))
+    return {each.series.y_name: each for each in members}
+
+
+def refusals_of(dataset: Dataset) -> dict[str, str]:
+    """Why each member that was left out of the current run could not be fitted."""
+    found = ((name, fingerprints.refusal(each)) for name, each in named_members(dataset).items())
+    return {name: reason for name, reason in found if reason}
 
 
 def results_of(dataset: Dataset) -> dict[str, FitResult]:
@@ -61,28 +74,41 @@ def fitted(
     progress: ProgressCallback | None = None,
     cancelled: CancelFlag | None = None,
 ) -> Run:
-    """Of all its fit's members. ``progress`` follows this one. Raises ``InputError``."""
-    members, specs = named_members(dataset), []
+    """Of all its fit's members. ``progress`` follows this one. Raises ``InputError``.
+
+    A column or a group that cannot be fitted is left out, with the reason, while any other can be.
+    """
+    members, specs, unread = named_members(dataset), [], dict[str, str]()
+    shown = next(name for name, member in members.items() if member is dataset)
+    is_lenient = len(members) > 1 == len(dataset.setup.by_sheet)
     for name, member in members.items():
-        with about_member(name, is_only=len(members) == 1, is_watched=member is dataset):
-            specs.append(inputs.member_of(member)._replace(name=name))
+        about = {"is_only": len(members) == 1, "is_watched": member is dataset}
+        with about_member(name, **about):
             _check_x_errors(member, dataset)
+        with noting(unread if is_lenient else None, name, **about):
+            specs.append(inputs.member_of(member)._replace(name=name))
+    if not specs:
+        raise FitError(unread[shown])
     _check_units(members, shared := inputs.shared_of(dataset))
     if shared:
         _check_overlap(members)
     method = inputs.method_of(dataset)._replace(solver=solver or dataset.model.solver)
-    watched = list(members.values()).index(dataset)
-    requests = resolve(FitSpec(tuple(specs), shared, method), specs[watched].name)
-    results = run_members(requests, progress, cancelled, watched)
-    records = {
-        it.index: FitRecord(results[n], fingerprints.fingerprint(it)) for n, it in members.items()
+    spec = FitSpec(tuple(specs), shared, method)
+    _, results, refusals = run_those_that_can_be(
+        spec, progress, cancelled, shown, is_lenient=is_lenient
+    )
+    refusals |= unread
+    outcomes = {
+        it.index: refusals.get(name) or FitRecord(results[name], fingerprints.fingerprint(it))
+        for name, it in members.items()
     }
-    return Run(dataset.setup, tuple(records[index] for index in sorted(records)))
+    state = fingerprints.fingerprint_of_all(dataset) if refusals else ""
+    return Run(dataset.setup, tuple(outcomes[index] for index in sorted(outcomes)), state)
 
 
 def _check_x_errors(member: Dataset, shown: Dataset) -> None:
     """The Y columns of a table have one ±X, which must not count for some of them only."""
-    is_wanted = member.sheet is shown.sheet and member.errors.use_x and member.column(Role.SIGMA_X)
+    is_wanted = member.sheet is shown.sheet and member.errors.use_x and has_x_errors(member)
     if is_wanted and errors_in_effect(shown).use_x and not errors_in_effect(member).use_x:
         raise FitError(obstacle(member, Option.X_ERRORS) or "")
 
@@ -106,7 +132,8 @@ def _check_overlap(members: dict[str, Dataset]) -> None:
     """A point that two members have would count twice, and make the errors too small."""
     columns: dict[object, list[str]] = {}
     for title, each in members.items():
-        columns.setdefault((each.series.sheet, *each.series.named(Role.Y)), []).append(title)
+        for name in each.series.measured:
+            columns.setdefault((each.series.sheet, each.series.group, name), []).append(title)
     for pair in (pair for titles in columns.values() for pair in combinations(titles, 2)):
         first, second = (inputs.included_rows(members[title]) for title in pair)
         count = int((first & second).sum())
@@ -124,7 +151,7 @@ def run_of(dataset: Dataset, result: FitResult) -> Run:
         record if each is dataset.member else run.outcome_of(each) if run else None
         for each in dataset.setup.members
     )
-    return Run(dataset.setup, tuple(outcomes))
+    return Run(dataset.setup, tuple(outcomes), run.fingerprint if run else "")
 
 
 def with_run(dataset: Dataset, run: Run) -> Dataset:

@@ -14,11 +14,13 @@ from uuid import uuid4
 from curvewright.analysis.settings import AnalysisSetup
 from curvewright.analysis.simulation import NoiseSetup
 from curvewright.arrays import Floats, Indices
+from curvewright.data.curves import name_of_replicates
 from curvewright.data.options import ReadOptions
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE
 from curvewright.fitting.result import FitResult
 from curvewright.models.model import Model
+from curvewright.project.links import Link
 from curvewright.project.pages import PageSetup
 
 
@@ -39,11 +41,14 @@ class Parameter:
     """An outside measurement of it: a value and its standard deviation."""
     tie: str = ""
     """A formula of other parameters, which it follows instead of being fitted."""
+    constant: str | None = None
+    """The member's constant that it is locked at, by name. None takes the obvious one, if there is
+    one, and "" takes none."""
 
     @property
     def without_guess(self) -> "Parameter":
-        """A locked value is no guess, and stays."""
-        return self if self.fixed else replace(self, value=None)
+        """A locked value is no guess, and stays, unless each member brings its own."""
+        return self if self.fixed and not self.constant else replace(self, value=None)
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,8 @@ class ErrorSetup:
     """As in ``FitRequest``. They have no effect while the points have a σ."""
     bin_width: float = 0.0
     """Of a histogram. It holds for as long as X has that step."""
+    sigma_x: float = 0.0
+    """The error of every x, while no column has the role ±X."""
 
     @property
     def awaits_constant(self) -> bool:
@@ -165,6 +172,14 @@ class Truth:
     noise: NoiseSetup
 
 
+class Replicates(StrEnum):
+    """How the plot shows points that have the same x. It never changes the fit."""
+
+    POINTS = "points"
+    SD = "SD"
+    SEM = "SEM"
+
+
 @dataclass(frozen=True)
 class FigureSetup:
     """How the plot looks, on the screen and in an export."""
@@ -183,6 +198,7 @@ class FigureSetup:
     """Whether the screen shows the curves that a random or grid search tried."""
     view: str = ""
     """Which plot of several X or Y columns is shown: see ``overview.views_of``."""
+    replicates: Replicates = Replicates.POINTS
 
 
 @dataclass(frozen=True)
@@ -207,6 +223,18 @@ class Source:
     """What the file calls a renamed column. Empty for a column that the user added."""
 
 
+@dataclass(frozen=True)
+class Listing:
+    """The results that a table lists, and follows."""
+
+    fits: tuple[str, ...]
+    """Their ids. Each member has a row."""
+    peaks_of: str = ""
+    """The id of a series. If it is given, each peak of that member has a row instead."""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """What each row stands for, by the text in its first copied column."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """A table of the project: its columns, and where they come from."""
@@ -220,6 +248,17 @@ class Sheet:
     """The column that holds a column's errors, whether or not the two have a role."""
     truth: Truth | None = None
     id: str = field(default_factory=new_id)
+    listing: Listing | None = None
+    waiting: Mapping[str, str] = field(default_factory=dict)
+    """Why each of these columns is empty for now: a fit that it follows is out of date."""
+    links: Mapping[str, Link] = field(default_factory=dict)
+    """The fits that its formulas use, by the names that those give them."""
+
+    @cached_property
+    def copied(self) -> frozenset[str]:
+        """The columns that hold the results of its listing, which cannot be typed over."""
+        own = {*self.computed, *(name for name, was in self.source.names.items() if not was)}
+        return frozenset(self.table.places.keys() - own if self.listing else ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,14 +278,28 @@ class Series:
     errors: ErrorSetup = ErrorSetup()
     covariance: Covariance | None = None
     id: str = field(default_factory=new_id)
+    group: str | None = None
+    """The label that its rows have in the columns with the role Group."""
+    excluded_cells: Mapping[str, Indices] = field(default_factory=dict)
+    """By the name of Y or of a replicate: further rows that are left out of that column alone."""
 
     def named(self, role: Role) -> list[str]:
         return [name for name, own in self.roles.items() if own == role]
 
     @cached_property
+    def measured(self) -> tuple[str, ...]:
+        """The names of Y and its replicates."""
+        y = self.named(Role.Y)
+        return (*y, *self.named(Role.REPLICATE)) if y else ()
+
+    @cached_property
+    def y_name(self) -> str:
+        return name_of_replicates(self.measured)
+
+    @cached_property
     def axes(self) -> tuple[str, ...]:
-        """Equal for series that plot the same columns of one table."""
-        return self.sheet, *self.named(Role.Y), *sorted(self.named(Role.X))
+        """Equal for series that plot the same columns and group of one table."""
+        return self.sheet, self.group or "", *self.named(Role.Y), *sorted(self.named(Role.X))
 
 
 @dataclass(frozen=True, eq=False)
@@ -300,12 +353,20 @@ class FitSetup:
         return {member.key: place for place, member in enumerate(self.members)}
 
     @cached_property
-    def y_places(self) -> Mapping[str, Mapping[str, int]]:
-        """By table: the place of the member that has each Y column."""
-        found: dict[str, dict[str, int]] = {}
+    def y_places(self) -> Mapping[tuple[str, str | None], Mapping[str, int]]:
+        """By table and group: the place of the member that has each Y column or replicate."""
+        found: dict[tuple[str, str | None], dict[str, int]] = {}
+        for place, series in enumerate(each.series for each in self.members):
+            of_table = found.setdefault((series.sheet, series.group), {})
+            of_table.update(dict.fromkeys(series.measured, place))
+        return found
+
+    @cached_property
+    def by_sheet(self) -> Mapping[str, list[int]]:
+        """The places of the members on each table."""
+        found: dict[str, list[int]] = {}
         for place, member in enumerate(self.members):
-            of_table = found.setdefault(member.series.sheet, {})
-            of_table.update(dict.fromkeys(member.series.named(Role.Y), place))
+            found.setdefault(member.series.sheet, []).append(place)
         return found
 
 
@@ -320,6 +381,11 @@ class FitRecord:
     """What the user should know about how its file was read."""
     units: Mapping[str, str] = field(default_factory=dict)
     """Of its parameters, where the member is a file, whose columns are not kept."""
+    derived: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Each value and its error. These last four are kept by a batch, which keeps no points."""
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    level: float = 0.95
+    r_squared: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -330,6 +396,8 @@ class Run:
     """With the guess that it started from."""
     outcomes: tuple[FitRecord | str | None, ...]
     """For each member: its record, or why it could not be fitted, or None if it was not tried."""
+    fingerprint: str = ""
+    """Of all the members. It tells whether the reasons still hold."""
 
     def outcome_of(self, member: Member) -> FitRecord | str | None:
         place = self.setup.places.get(member.key)

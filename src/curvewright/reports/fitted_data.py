@@ -5,17 +5,20 @@ from typing import BinaryIO
 
 import numpy as np
 
+from curvewright.analysis.uncertainty.levels import coverage_factor
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
 from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import finished_content
+from curvewright.plotting.scene.points import points_of
 from curvewright.project import runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import observations_of
 from curvewright.project.table import layout
 from curvewright.project.table.cell_text import line_of, lines_of, row_blocks
+from curvewright.wording.intervals import level_text
 
 _USES = {
     Kind.OUTSIDE: "outside the range",
@@ -26,30 +29,43 @@ _USES = {
 
 
 def columns_with_fit(dataset: Dataset) -> list[Column]:
-    """A fit that is out of date adds nothing."""
-    each_y, added = runs.each_y(dataset), []
-    for name, alone in each_y.items():
-        prefix = f"{name} " * (len(each_y) > 1)
-        added += [(prefix + title, values, unit) for title, values, unit in _added(alone)]
-    names = layout.free_names([name for name, _, _ in added], layout.names_of(dataset))
-    new = [Column(name, values, unit) for name, (_, values, unit) in zip(names, added, strict=True)]
+    """A fit that is out of date adds nothing. The groups of a Y fill their rows of one column."""
+    added: dict[str, tuple[np.ndarray, str]] = {}
+    for member in runs.named_members(dataset).values():
+        if member.sheet is not dataset.sheet:
+            continue
+        prefix = f"{member.series.y_name} " if dataset.has_further_y else ""
+        for title, values, unit in _added(member, prefix):
+            if member.in_group is None:
+                added[title] = values, unit
+            else:
+                whole = added.setdefault(title, (layout.blank(values, len(values)), unit))[0]
+                whole[member.in_group] = values[member.in_group]
+    names = layout.free_names(added, layout.names_of(dataset))
+    new = [Column(name, *each) for name, each in zip(names, added.values(), strict=True)]
     return [*dataset.table.columns, *new]
 
 
-def _added(dataset: Dataset) -> Iterator[tuple[str, np.ndarray, str]]:
-    content, count = finished_content(dataset), dataset.table.row_count
+def _added(dataset: Dataset, prefix: str) -> Iterator[tuple[str, np.ndarray, str]]:
+    content, count = finished_content(dataset, points_of(dataset)), dataset.table.row_count
     if content.fit is None or dataset.record is None:
         return
-    result, points = dataset.record.result, content.points
+    result, points, names = dataset.record.result, content.points, dataset.series.measured
     unit = content.y_unit if points.trials is None else ""
+    prefixes = [f"{name} " for name in names] if len(names) > 1 else [prefix]
 
-    def in_rows(values: Floats) -> Floats:
-        whole = np.full(count, np.nan)
+    def in_rows(title: str, values: np.ndarray, unit: str) -> Iterator[tuple[str, np.ndarray, str]]:
+        """A column for each replicate."""
+        parts = np.split(values, len(names))
+        return ((own + title, part, unit) for own, part in zip(prefixes, parts, strict=True))
+
+    def placed(values: Floats) -> Floats:
+        whole = np.full(count * len(names), np.nan)
         whole[points.rows] = values
         return whole
 
     x = [column.values for column in dataset.columns(Role.X)]
-    is_placed = ~np.isnan(x).any(axis=0)
+    is_placed = ~np.isnan(x).any(axis=0) & (True if dataset.in_group is None else dataset.in_group)
     curve, error = np.full((2, count), np.nan)
     variables = {
         name: each[is_placed] for name, each in zip(result.model.variables, x, strict=True)
@@ -57,28 +73,30 @@ def _added(dataset: Dataset) -> Iterator[tuple[str, np.ndarray, str]]:
     curve[is_placed], error[is_placed] = result.predict(variables)
     mark = f"FAILED {result.status} " * result.failed
     if points.trials is not None:
-        yield "share", in_rows(points.y), ""
+        yield from in_rows("share", placed(points.y), "")
     with np.errstate(all="ignore"):
-        yield f"{mark}fit", curve, unit
-        yield f"{mark}residual", in_rows(points.y) - curve, unit
+        yield f"{prefix}{mark}fit", curve, unit
+        yield from in_rows(f"{mark}residual", placed(points.y) - np.tile(curve, len(names)), unit)
         if points.has_pulls:
-            yield f"{mark}residual / sigma", in_rows(content.fit.residuals(points).y), ""
-        if not result.failed and np.isfinite(error).any():
-            yield "band low", curve - error, unit
-            yield "band high", curve + error, unit
-        if content.fit.noise is not None and np.isfinite(error).any():
-            spread = np.full(count, np.nan)
-            spread[is_placed] = content.fit.noise.bands(variables).prediction
-            yield "prediction low", curve - spread, unit
-            yield "prediction high", curve + spread, unit
-    yield "use", _uses(dataset, points.rows, points.kinds), ""
+            pulls = placed(content.fit.residuals(points).y)
+            yield from in_rows(f"{mark}residual / sigma", pulls, "")
+        bands = {"band": error} if not result.failed and np.isfinite(error).any() else {}
+        if bands and content.fit.noise is not None:
+            bands["prediction"] = np.full(count, np.nan)
+            bands["prediction"][is_placed] = content.fit.noise.bands(variables).prediction
+        level = dataset.project.level
+        for name, sigma in bands.items():
+            reach = coverage_factor(level, result.scatter_dof) * sigma
+            yield f"{prefix}{level_text(level)} {name} low", curve - reach, unit
+            yield f"{prefix}{level_text(level)} {name} high", curve + reach, unit
+    yield from in_rows("use", _uses(dataset, points.rows, points.kinds), "")
 
 
 def _uses(dataset: Dataset, rows: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     words = np.array(
         [*(_USES.get(kind, "skipped") for kind in Kind), "fitted"], np.dtypes.StringDType()
     )
-    codes = np.full(dataset.table.row_count, Kind.USED.value)
+    codes = np.full(dataset.table.row_count * len(dataset.series.measured), Kind.USED.value)
     codes[rows] = kinds
     seen = observations_of(dataset).rows
     is_fitted = np.zeros(len(codes), bool)

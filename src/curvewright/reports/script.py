@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.data.scales import SPELLINGS, unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.errors import InputError
@@ -23,6 +23,7 @@ from curvewright.fitting.spec import ErrorSpec, FitSpec, MemberSpec, Method, res
 from curvewright.models.model import Model
 from curvewright.models.structure import is_linear
 from curvewright.project import inputs, runs
+from curvewright.project.dataset import Dataset
 from curvewright.project.state import FitRecord
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.python_text import Code, call, literal
@@ -96,6 +97,11 @@ class _Table:
         for column in self._columns:
             if array is column.values:
                 return self.column(column)
+        if array.strides != (0,) and len(parts := self._parts(array)) > 1:
+            each = [self.array(kind, part) for part in parts]
+            if each.count(each[0]) == len(each):
+                return Code(f"np.tile({literal(each[0])}, {len(each)})")
+            return Code(f"np.concatenate({literal(each, 4)})")
         if array.ndim == 1 and array.strides == (0,):
             return float(array[0])
         for column in self._columns:
@@ -104,10 +110,34 @@ class _Table:
                 return own if factor == 1 else Code(f"{literal(factor)} * {own}")
         return self._stock.listed(kind, array)
 
-    def measured(self, y: Floats) -> Code:
+    def _parts(self, array: Floats) -> list[Floats]:
+        """Replicates stand end to end."""
+        return np.split(array, max(len(array) // self._dataset.table.row_count, 1))
+
+    def measured(self, y: Floats, dataset: Dataset) -> Code:
         """The fit skips an empty cell, and every row then keeps its number."""
-        column: Code = self.array("y", y)
-        return Code(f"np.where({self._left_out}, np.nan, {column})") if self._selection else column
+        parts = []
+        for name, values in zip(dataset.series.measured, self._parts(y), strict=True):
+            tests = [self._left_out] if self._selection else []
+            if dataset.in_group is not None:
+                tests.append(f"~{self._rows(np.flatnonzero(dataset.in_group))}")
+            if name in dataset.series.excluded_cells:
+                tests.append(self._rows(dataset.series.excluded_cells[name]))
+            column = self.array("y", values)
+            parts.append(
+                Code(f"np.where({' | '.join(tests)}, np.nan, {column})") if tests else column
+            )
+        return Code(f"np.concatenate({literal(parts, 4)})" if len(parts) > 1 else parts[0])
+
+    def _rows(self, rows: Indices) -> str:
+        """True in these rows, which are counted from 0."""
+        x, is_run = self.column(self._dataset.columns(Role.X)[0]), np.ptp(rows) == len(rows) - 1 > 2
+        listed = (
+            f"range({rows[0]}, {rows[-1] + 1})"
+            if is_run
+            else literal(self._stock.listed("rows", rows))
+        )
+        return f"np.isin(np.arange(len({x})), {listed})"
 
     def _reading(self, folder: Path) -> list[str]:
         dataset = self._dataset
@@ -137,11 +167,9 @@ class _Table:
     def _selecting(self) -> Iterator[str]:
         dataset, name = self._dataset, self._left_out
         x, sign = self.column(dataset.columns(Role.X)[0]), "="
-        if dataset.excluded is not None:
-            rows = np.flatnonzero(dataset.excluded)
-            listed = self._stock.listed("rows", rows)
+        if dataset.series.excluded is not None:
             yield "# The excluded rows, counted from 0."
-            yield f"{name} = np.isin(np.arange(len({x})), {literal(listed)})"
+            yield f"{name} = {self._rows(dataset.series.excluded)}"
             sign = "|="
         ends = zip("<>", dataset.fit_range or (), strict=False)
         if tests := [
@@ -170,7 +198,7 @@ def _unit_options(model: Model, variables: Sequence[str]) -> dict[str, Any]:
 
 
 def _options(
-    member: MemberSpec, method: Method, request: FitRequest, table: _Table
+    member: MemberSpec, method: Method, request: FitRequest, table: _Table, dataset: Dataset
 ) -> dict[str, Any]:
     """Those of ``curvewright.fit``, without the ones that have their default."""
     model, settings, penalty = request.model, member.parameters, method.penalty
@@ -188,7 +216,7 @@ def _options(
     options = {
         "model": model.text,
         "x": dict(zip(model.variables, x, strict=True)),
-        "y": table.measured(member.y),
+        "y": table.measured(member.y, dataset),
         **_unit_options(model, model.variables),
         **errors,
         **settings._asdict(),
@@ -275,8 +303,8 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
         raise InputError("A script cannot hold points out of a global fit. Hold none out first.")
     stock, tables = _tables(fits, path.parent)
     cases = {
-        member.name: _options(member, spec.method, request, tables[member.name])
-        for member, request in zip(spec.members, resolve(spec).values(), strict=True)
+        member.name: _options(member, spec.method, request, tables[member.name], fit.dataset)
+        for member, request, fit in zip(spec.members, resolve(spec).values(), fits, strict=True)
     }
     body = [line for table in dict.fromkeys(tables.values()) for line in (*table.lines, "")]
     formulas = [case["model"] for case in cases.values()]
@@ -300,7 +328,7 @@ def _tables(fits: Sequence[Finished], folder: Path) -> tuple[_Stock, dict[str, _
     groups: dict[object, list[Finished]] = {}
     for fit in fits:
         dataset = fit.dataset
-        left_out = None if dataset.excluded is None else dataset.excluded.tobytes()
+        left_out = None if dataset.series.excluded is None else dataset.series.excluded.tobytes()
         key = dataset.sheet, dataset.variables[0], left_out, dataset.fit_range
         groups.setdefault(key, []).append(fit)
     stock, tables = _Stock(len(groups)), dict[str, _Table]()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Mask
+from curvewright.arrays import UNREAD, Mask
 from curvewright.data.finding.blocks import Block
 from curvewright.data.finding.headers import Header
 from curvewright.data.finding.quantities import Quantities
@@ -130,7 +130,9 @@ def read_columns(
         if columns[0].is_numeric and census[NUMBER, at] + census[:TEXT, at].sum() < len(rows):
             kinds = grid.patterns[:, at]
             written = ((kinds > EMPTY) & (kinds != NUMBER))[grid.pattern_of[as_slice(rows)]]
-            unread |= written & np.isnan(columns[0].values)
+            if (lost := written & np.isnan(columns[0].values)).any():
+                unread |= lost
+                columns[0] = replace(columns[0], values=np.where(lost, UNREAD, columns[0].values))
         contents.columns += columns
         contents.groups += [group] * len(columns)
     contents.unread = rows[unread]

@@ -18,6 +18,7 @@ from curvewright.data.scanning.kinds import (
     TIME,
 )
 from curvewright.data.scanning.splitting import token_spans
+from curvewright.data.table import titled
 from curvewright.data.units import is_unit, split_title, unwrap
 
 _LINES_SEARCHED = 10
@@ -130,6 +131,8 @@ class _HeaderReader:
                     break
                 continue
             cells = self._cells(row)
+            if row == self.first - 1 and not _are_units(cells, self.measured):
+                cells = self._spread(cells)
             filled = [column for column in self.measured if cells[column]]
             kinds = self.grid.kinds(row)[filled]
             is_aligned = self.grid.separator != " " or cells == self.grid.cells(row)
@@ -158,6 +161,21 @@ class _HeaderReader:
             is_filler = not is_unit(unwrap(word)) and self._is_full(stack[1][1])
             return stack[is_filler and len(self.measured) > 1 :][:4]
         return stack[:4] or numeric
+
+    def _spread(self, cells: list[str]) -> list[str]:
+        """After X, a merged cell's title stands above the first of its replicates alone."""
+        starts = [at for at, column in enumerate(self.measured) if cells[column]]
+        widths = np.diff([*starts, len(self.measured)]).tolist()
+        if starts[:2] != [0, 1] or len(starts) < 3 or min(widths[1:]) < 2:
+            return cells
+        if not all(re.search(r"[^\W\d_]", cells[self.measured[at]]) for at in starts):
+            return cells
+        spread = list(cells)
+        for start, width in zip(starts[1:], widths[1:], strict=True):
+            name, unit = split_title(cells[self.measured[start]])
+            for number, column in enumerate(self.measured[start : start + width], 1):
+                spread[column] = titled(f"{name} #{number}", unit)
+        return spread
 
     def _is_full(self, cells: list[str]) -> bool:
         filled = sum(bool(cells[column]) for column in self.measured)

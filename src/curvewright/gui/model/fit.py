@@ -20,6 +20,7 @@ from curvewright.gui.widgets.icons import icon
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, pin_edits
+from curvewright.project.edits.remedies import with_remedy
 from curvewright.project.state import FitRecord, Run
 
 _NOTICEABLE_MS = 150
@@ -105,7 +106,7 @@ class FitController(QObject):
         """The remedy and the fit that follows it are one undo step."""
         before = self._store.dataset
         with self._without_refit():
-            self._store.edit(remedy.label, lambda dataset: fit_edits.with_remedy(dataset, remedy))
+            self._store.edit(remedy.label, lambda dataset: with_remedy(dataset, remedy))
         solver = "lm" if remedy.action == Action.USE_VALUES else None
         self._start(own_step=self._store.dataset is before, solver=solver)
 
@@ -143,6 +144,7 @@ class FitController(QObject):
         restored = dataset.record is not change.before.record
         if not self._applying and (moved or cause == Cause.EDIT):
             unset = _lacks_values(dataset) and not (self.running and _lacks_values(change.before))
+            unset = unset and not fingerprints.refusal(dataset)
             if moved or restored:
                 self._engine.drop()
                 self._background_search.drop()
@@ -181,7 +183,8 @@ class FitController(QObject):
         """Checks the set-up and sets the sliders that have no value yet."""
 
         def done(values: dict[str, float]) -> None:
-            self.refusal = None
+            reason = fingerprints.refusal(self._store.dataset)
+            self.refusal = InputError(reason) if reason else None
             with self._without_refit():
                 self._store.amend(lambda now: fit_edits.with_missing_values(now, values))
             then()
@@ -240,6 +243,8 @@ class FitController(QObject):
         with self._without_refit():
             apply(lambda dataset: pin_edits.with_run(dataset, run))
         dataset = self._store.dataset
+        if fingerprints.refusal(dataset):
+            self._prepare(lambda: None)  # The refusal itself has a remedy, which the run does not.
         if (record := dataset.record) is None or (result := record.result).joint:
             return
         if result.solver in GLOBAL_SOLVERS or result.status == Status.CANCELLED:

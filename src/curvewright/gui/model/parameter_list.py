@@ -20,13 +20,16 @@ from curvewright.gui.events import delay
 from curvewright.gui.model.tie_field import TieField
 from curvewright.gui.model.value_slider import ValueSlider
 from curvewright.gui.widgets.actions import icon_button
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.measurement_fields import MeasurementFields
 from curvewright.gui.widgets.number_field import NumberField, ends_in, show_ends
 from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label, plain_tip
 from curvewright.gui.widgets.tab_order import set_tab_order
+from curvewright.project.constants import Constants
 from curvewright.project.state import Parameter
+from curvewright.wording.rounding import quantity
 
 _ROWS_AT_ONCE, _ROWS_AT_A_TIME = 12, 3
 """More than the panel can show, and then the rest, between the window's other work."""
@@ -41,6 +44,8 @@ class ParameterDisplay(NamedTuple):
     """Such as ``59.88 ± 0.30 m``."""
     digits: int
     """How many the exact entry needs to show."""
+    constants: Constants
+    """Those of the member, any of which it could be locked at."""
 
 
 class _Details(QWidget):
@@ -60,16 +65,19 @@ class _Details(QWidget):
         self.measured, self.tie = MeasurementFields(name, self), TieField(name, self)
         start, to, unit = (mute(plain_label(text, self)) for text in ("From", "to", "Unit"))
         line = hbox(start, self.low, to, self.high, unit, self.unit, grow=(1, 3, 5), spacing=4)
-        self.setLayout(vbox(line, self.measured, self.tie, margins=(0, 2, 0, 4), spacing=2))
+        self.constant = Chooser(self, f"Where {name} comes from", narrow=True)
+        self.constant.setToolTip("Lock it in each curve at that curve's own value")
+        parts = line, self.measured, self.tie, self.constant
+        self.setLayout(vbox(*parts, margins=(0, 2, 0, 4), spacing=2))
         known = self.measured.value, self.measured.error
-        self.controls = [self.low, self.high, self.unit, *known, self.tie.field]
+        self.controls = [self.low, self.high, self.unit, *known, self.tie.field, self.constant]
 
 
 class ParameterRow(QWidget):
     def __init__(self, name: str, owner: "ParameterList") -> None:
         super().__init__(owner.widget())
         self.name, self._owner = name, owner
-        self._display = ParameterDisplay(name, Parameter(), "", "", "", 0)
+        self._display = ParameterDisplay(name, Parameter(), "", "", "", 0, {})
         self._limits_changed = False
         self.details: _Details | None = None
         self.shared: QCheckBox | None = None
@@ -116,9 +124,11 @@ class ParameterRow(QWidget):
         if each.value is not None:
             self.slider.set_number(each.value)
         self.slider.setEnabled(each.value is not None and not (each.fixed or each.tie))
-        self.field.setEnabled(not each.tie)
+        self.field.setEnabled(not (each.tie or each.constant))
         self.lock.setEnabled(not each.tie)
         self.lock.setChecked(each.fixed)
+        if self.shared is not None:
+            self.shared.setEnabled(not each.constant)
         self.lock.setIcon(icon("locked", "fit") if each.fixed else icon("unlocked", "muted"))
         limited = math.isfinite(each.low) or math.isfinite(each.high)
         limited |= each.measured is not None
@@ -139,6 +149,7 @@ class ParameterRow(QWidget):
         if self.shared is not None:
             self.shared.setVisible(shared is not None)
             self.shared.setChecked(bool(shared))
+            self.shared.setEnabled(not self._display.parameter.constant)
 
     def offer_span(self, low: float, high: float) -> None:
         self.slider.offer_span(low, high, insist=self._limits_changed)
@@ -176,6 +187,7 @@ class ParameterRow(QWidget):
             self.details.measured.committed.connect(
                 partial(self._owner.measurement_set.emit, self.name)
             )
+            self.details.constant.chosen.connect(partial(self._owner.constant_set.emit, self.name))
             self._show_details()
             self._owner.order_tabs()
         self.details.setVisible(shown)
@@ -186,8 +198,16 @@ class ParameterRow(QWidget):
             show_ends(details.low, details.high, (each.low, each.high))
             details.measured.show_measurement(each.measured, locked=each.fixed or bool(each.tie))
             details.tie.show_tie(each.tie)
-            details.low.setEnabled(not each.tie)
-            details.high.setEnabled(not each.tie)
+            details.low.setEnabled(not (each.tie or each.constant))
+            details.high.setEnabled(details.low.isEnabled())
+            details.unit.setEnabled(not each.constant)
+            sources = {
+                name: f"From {it.source}: {quantity(it.value, unit=it.unit)}"
+                for name, it in self._display.constants.items()
+            }
+            details.constant.offer({"": "Not from a header, a column or a file's name", **sources})
+            details.constant.show_choice(each.constant or "")
+            details.constant.setVisible(bool(sources))
             details.unit.setPlaceholderText(self._display.unit)
             if not details.unit.isModified():
                 details.unit.setText(each.unit or "")
@@ -213,6 +233,7 @@ class ParameterList(QScrollArea):
     unit_set = Signal(str, object)
     measurement_set = Signal(str, object)
     tie_set = Signal(str, str)
+    constant_set = Signal(str, str)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

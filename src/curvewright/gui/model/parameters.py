@@ -19,6 +19,7 @@ from curvewright.gui.model.parameter_list import ParameterDisplay
 from curvewright.gui.store import Change, Store
 from curvewright.gui.widgets.actions import command
 from curvewright.project import inputs
+from curvewright.project.constants import constants_of
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import error_edits, fit_edits
 from curvewright.project.error_inputs import cost_name_of
@@ -102,12 +103,18 @@ class ParametersController(QObject):
         rows.limits_set.connect(self._set_limits)
         rows.unit_set.connect(self._set_unit)
         rows.tie_set.connect(self._set_tie)
+        rows.constant_set.connect(self._set_constant)
         rows.measurement_set.connect(self._set_measurement)
         store.changed.connect(self._follow)
         fit.progressed.connect(self._show_progress)
 
     def _set_value(self, name: str, value: float, drag: object) -> None:
-        self._store.edit(f"Set {name}", partial(fit_edits.with_values, values={name: value}), drag)
+        edit = partial(fit_edits.with_typed_value, name=name, value=value)
+        self._store.edit(f"Set {name}", edit, drag)
+
+    def _set_constant(self, name: str, constant: str) -> None:
+        edit = partial(fit_edits.with_constant, name=name, constant=constant)
+        self._store.edit(f"Take {name} from {constant}" if constant else f"Unlock {name}", edit)
 
     def _set_lock(self, name: str, fixed: bool) -> None:
         label = f"Lock {name}" if fixed else f"Unlock {name}"
@@ -161,12 +168,14 @@ class ParametersController(QObject):
             return
         rows.setEnabled(True)
         units, result = inputs.units_of(dataset, model), self._fit.result
-        displays = []
+        displays, constants = [], constants_of(dataset)
         for name in model.parameters:
             each, unit = dataset.model.parameter(name), units[name]
             outcome, digits = _outcome(name, each, result, unit), _digits(name, each, result)
             meaning = self._meanings.get(name, "")
-            displays.append(ParameterDisplay(name, each, unit, meaning, outcome, digits))
+            if source := constants.get(each.constant or ""):
+                meaning = f"from {source.source}"
+            displays.append(ParameterDisplay(name, each, unit, meaning, outcome, digits, constants))
         self._panel.show_parameters(displays)
 
     def _check_guess(self) -> None:

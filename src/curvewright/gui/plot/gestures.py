@@ -15,18 +15,20 @@ from curvewright.gui.plot.plot_painter import PlotPainter
 from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.plot.plot_pointer import PlotPointer
 from curvewright.gui.store import Cause, Change, Store
-from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.plotting.chart import Candidates
-from curvewright.plotting.layout.curves import PREDICTION
+from curvewright.plotting.layout.curves import PREDICTION, band_label
 from curvewright.plotting.layout.marks import Stroke, legend_of
 from curvewright.plotting.layout.scales import Range
-from curvewright.plotting.points import Kind
+from curvewright.plotting.points import ErrorBars, Kind
 from curvewright.plotting.scene.content import live_content
+from curvewright.plotting.scene.means import has_repeats
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.plotting.style import FIT
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
-from curvewright.project.state import FigureSetup
+from curvewright.project.state import FigureSetup, Replicates
+from curvewright.wording.intervals import level_text
 from curvewright.wording.text import shortened
 
 _ZOOM_PAUSE_MS = 120
@@ -45,6 +47,11 @@ _SWITCHES = {
     "prediction_band": ("Pre&diction Band", ""),
     "components": ("C&omponents of a Sum", ""),
     "candidates": ("Search &Candidates", ""),
+}
+_REPLICATES = {
+    Replicates.POINTS: ("Every &Point", "Each replicate by itself"),
+    Replicates.SD: ("Mean ± S&D", "The bar shows how much the replicates scatter"),
+    Replicates.SEM: ("Mean ± S&EM", "The bar shows how well their mean is known"),
 }
 _SYMBOLS = {
     Kind.HELD_OUT: "□",
@@ -79,11 +86,17 @@ class PlotController(QObject):
         self.reset_action.setIconText("Reset")
         clear = partial(self._set_fit_range, None)
         self.clear_range_action = command(self, "Clear Fit Ran&ge", clear)
-        self.view_actions = [self.reset_action, *self.switches.values()]
+        self.replicate_actions = self._make_replicate_choices()
+        self.replicates_menu = menu_of(panel, "Re&plicates", list(self.replicate_actions.values()))
+        self.replicates_menu.setToolTipsVisible(True)
+        replicates = self.replicates_menu.menuAction()
+        replicates.setToolTip("Draw every replicate, or their means. The fit stays the same.")
+        self.view_actions = [self.reset_action, *self.switches.values(), replicates]
         self.data_actions = [*self.pointer.actions, self.clear_range_action]
 
         panel.add_tools(list(self.tool_actions.values()), self.tool_actions[Tool.RANGE])
         panel.add_tools([self.switches["log_x"], self.switches["log_y"], self.reset_action])
+        panel.add_menu(replicates)
         panel.range_menu.addAction(self.clear_range_action)
         panel.menu.addActions(self.data_actions)
         panel.menu.addSeparator()
@@ -114,6 +127,17 @@ class PlotController(QObject):
             )
             for tool, hint in _TOOL_HINTS.items()
         }
+
+    def _make_replicate_choices(self) -> dict[Replicates, QAction]:
+        group = QActionGroup(self)
+        return {
+            kind: command(group, text, partial(self._show_replicates, kind), tip=tip, checked=False)
+            for kind, (text, tip) in _REPLICATES.items()
+        }
+
+    def _show_replicates(self, kind: Replicates) -> None:
+        figure = replace(self._store.dataset.figure, replicates=kind)
+        self._store.edit("Show the replicates", partial(plot_edits.set_figure, figure=figure))
 
     def _make_switch(self, name: str, text: str, short: str) -> QAction:
         tip = text.replace("&", "")
@@ -159,6 +183,9 @@ class PlotController(QObject):
         self.clear_range_action.setEnabled(dataset.fit_range is not None)
         for name, action in self.switches.items():
             action.setChecked(getattr(dataset.figure, name))
+        self.replicate_actions[dataset.figure.replicates].setChecked(True)
+        is_repeated = self._points.errors == ErrorBars.MEANS or has_repeats(self._points)
+        self.replicates_menu.menuAction().setVisible(is_repeated)
         self._show_notes()
 
     def _show_notes(self) -> None:
@@ -167,8 +194,9 @@ class PlotController(QObject):
         notes = omissions + [f"{_SYMBOLS[k]} {name}" for k, name in content.kind_names().items()]
         if content.fit and content.fit.style == FIT and len(content.points.variables) > 1:
             notes.append("◇ the fit at each point")
-        if PREDICTION in legend_of(self.painter.panes):
-            notes.append("Dashed: where 68% of new points should fall.")
+        level = self._store.dataset.project.level
+        if band_label(PREDICTION, level) in legend_of(self.painter.panes):
+            notes.append(f"Dashed: where {level_text(level)} of new points should fall.")
         if content.further_fits:
             names = shortened("; ".join(each.label for each in content.further_fits), 60)
             notes.append(f"Dashed: {names}")

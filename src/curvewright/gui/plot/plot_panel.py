@@ -94,6 +94,12 @@ class PlotPanel(QWidget):
             button.setMenu(self.range_menu)
             button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
 
+    def add_menu(self, action: QAction) -> None:
+        """A button that opens the action's menu."""
+        self.toolbar.addAction(action)
+        if isinstance(button := self.toolbar.widgetForAction(action), QToolButton):
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
     def add_alternative(self, chooser: QWidget, plot: QWidget) -> None:
         """Another plot that can take this one's place, and the control that decides it."""
         self._top.insertWidget(0, chooser, alignment=Qt.AlignmentFlag.AlignLeft)

@@ -13,7 +13,9 @@ from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
 from curvewright.plotting.layout.scales import Range
-from curvewright.plotting.points import Kind
+from curvewright.plotting.points import ErrorBars, Kind
+from curvewright.plotting.scene import means
+from curvewright.plotting.scene.points import points_of
 from curvewright.project.edits import plot_edits
 from curvewright.wording.rounding import rounded
 from curvewright.wording.text import counted
@@ -34,17 +36,18 @@ class PlotPointer(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._panel, self._painter = store, panel, painter
+        self._picked: Indices = np.empty(0, np.intp)
         self.exclude_action = command(
             self,
             "&Exclude Selected Points",
-            lambda: self._exclude(store.selection, True),
+            lambda: self._exclude(self._selected(), True),
             "Ctrl+K",
             "Leave the selected points out of the fit",
         )
         self.include_action = command(
             self,
             "Incl&ude Selected Points",
-            lambda: self._exclude(store.selection, False),
+            lambda: self._exclude(self._selected(), False),
             "Ctrl+Shift+K",
             "Take the selected points back into the fit",
         )
@@ -60,13 +63,32 @@ class PlotPointer(QObject):
         self._follow_selection()
 
     def _follow_selection(self) -> None:
-        self._painter.show_selection(self._store.selection)
+        self._painter.show_selection(self._selected())
         self._offer_actions()
 
-    def _offer_actions(self) -> None:
+    def _rows_of(self, points: Indices) -> Indices:
+        dataset = self._store.dataset
+        has_replicates = len(dataset.series.measured) > 1 and len(points)
+        return np.unique(points % dataset.table.row_count) if has_replicates else points
+
+    def _selected(self) -> Indices:
+        """The replicates that were picked on the plot, or else all those in the selected rows."""
         dataset, rows = self._store.dataset, self._store.selection
-        left_out = 0 if dataset.excluded is None else int(np.count_nonzero(dataset.excluded[rows]))
-        self.include_all_action.setEnabled(dataset.excluded is not None)
+        count, columns = dataset.table.row_count, len(dataset.series.measured)
+        if columns < 2:
+            return rows
+        picked = self._picked[self._picked < count * columns]
+        if np.array_equal(self._rows_of(picked), rows):
+            return picked
+        return np.add.outer(count * np.arange(columns), rows).ravel()
+
+    def _offer_actions(self) -> None:
+        dataset, rows = self._store.dataset, self._selected()
+        excluded = dataset.excluded_points
+        left_out = 0 if excluded is None else int(np.count_nonzero(excluded[rows]))
+        self.include_all_action.setEnabled(
+            excluded is not None or bool(dataset.excluded_in_all_groups)
+        )
         offer = None
         for action, verb, count in (
             (self.include_action, "Include", left_out),
@@ -83,17 +105,41 @@ class PlotPointer(QObject):
 
     def _click(self, lower: bool, x: float, y: float, adding: bool) -> None:
         nearest = self._nearest(lower, x, y)
-        rows = np.array([nearest[0]] if nearest else [], np.intp)
-        self._pick(rows, np.setxor1d(self._store.selection, rows) if adding else rows)
+        if nearest is None and not lower and (other := self._other_curve(x, y)) is not None:
+            self._store.switch(other)
+            nearest = self._nearest(lower, x, y)
+        rows = self._behind(np.array([nearest[0]] if nearest else [], np.intp))
+        self._pick(rows, np.setxor1d(self._selected(), rows) if adding else rows)
+
+    def _other_curve(self, x: float, y: float) -> int | None:
+        """The data set behind the active one that has a point under the pointer."""
+        overlay, frame = self._painter.content.overlay, self._painter.panes[0].frame
+        distances = {
+            other.index: np.fmin.reduce(
+                np.hypot(other.points.across(frame.x) - x, frame.y.to_pixels(other.points.y) - y),
+                initial=np.inf,
+            )
+            for other in (overlay.others if overlay else ())
+        }
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        return nearest if nearest is not None and distances[nearest] <= _REACH else None
+
+    def _behind(self, rows: Indices) -> Indices:
+        """A mean stands for all of its replicates."""
+        are_means = self._painter.content.points.errors == ErrorBars.MEANS
+        return means.behind(points_of(self._store.dataset), rows) if are_means else rows
 
     def _box(self, lower: bool, across: Range, up: Range, adding: bool) -> None:
         points, frame = self._painter.as_drawn(self._painter.content.points, lower)
-        rows = points.rows_within(frame, across, up)
-        self._pick(rows, np.union1d(self._store.selection, rows) if adding else rows)
+        rows = self._behind(points.rows_within(frame, across, up))
+        self._pick(rows, np.union1d(self._selected(), rows) if adding else rows)
 
     def _pick(self, rows: Indices, selection: Indices) -> None:
         if self._panel.canvas.views[0].tool != Tool.EXCLUDE:
-            self._store.select(selection)
+            self._picked = selection
+            self._store.select(self._rows_of(selection))
+            if len(self._store.dataset.series.measured) > 1:
+                self._follow_selection()  # The store hears only of another row.
         elif len(rows):
             self._exclude(rows, not plot_edits.all_excluded(self._store.dataset, rows))
 
@@ -121,11 +167,13 @@ class PlotPointer(QObject):
         if place is None or x_column is None or y_column is None or not len(points):
             self._panel.show_readout("")
             return
-        lower, x, y = place
+        (lower, x, y), y_name = place, dataset.series.y_name
         point = points.at_rows(np.array([nearest[0]] if nearest else [], np.intp))
         drawn, frame = self._painter.as_drawn(point, lower)
         if nearest:
-            row, kind = nearest[:2]
+            (column, row), kind = divmod(nearest[0], dataset.table.row_count), nearest[1]
+            if point.errors != ErrorBars.MEANS or kind == Kind.EXCLUDED:
+                y_name = dataset.series.measured[column]
             name = _label(dataset.column(Role.LABEL), row)
             error = np.nan if point.sigma is None or point.middle is not None else point.sigma[0]
             heading = f"Row {row + 1:,}{name}{_STATES.get(kind, '')}:  "
@@ -133,7 +181,7 @@ class PlotPointer(QObject):
             up = str(rounded(drawn.y[0], digits=3) if lower else rounded(point.y[0], error, 8))
         else:
             heading, across, up = "", frame.x.text_at(x), frame.y.text_at(y)
-        height = f"{y_column.name} = {up} {y_column.unit}"
+        height = f"{y_name} = {up} {y_column.unit}"
         if lower:
             height = f"{self._painter.content.residual_title} = {up}"
         position = f"{x_column.name} = {across} {x_column.unit}"

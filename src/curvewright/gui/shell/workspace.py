@@ -109,11 +109,10 @@ class Workspace(QMainWindow):
     def add_closable_tab(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None], percent: int
     ) -> None:
-        """Unless it is there already. While it shows, the dock has this share of the height."""
+        """Unless it is there already. See ``give_room`` for the share."""
         if self.tabs.indexOf(view) < 0:
-            self._percents[view], self._when_closed[view] = percent, closed
-            # Its least height would bind the dock even while another tab shows.
-            view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+            self._when_closed[view] = closed
+            self.give_room(view, percent)
             self.add_tab(view, title, tip)
             close = icon_button(self.tabs.tabBar(), icon("close", "muted"), f"Close {title}")
             close.setFixedSize(16, 16)
@@ -126,15 +125,21 @@ class Workspace(QMainWindow):
         self._close_tab(view)
         self.tab_dismissed.emit(title)
 
+    def give_room(self, view: QWidget, percent: int) -> None:
+        """While this tab shows, the dock has this share of the height."""
+        self._percents[view] = percent
+        # Its least height would bind the dock even while another tab shows.
+        view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+
     def close_tabs(self) -> None:
         """All that can be closed."""
-        if self._percents:
+        if self._when_closed:
             self.tabs.setCurrentIndex(0)
-        for view in list(self._percents):
+        for view in list(self._when_closed):
             self._close_tab(view)
 
     def _close_tab(self, view: QWidget) -> None:
-        if len(self._percents) == 1:
+        if len(self._when_closed) == 1:
             self.tabs.setCurrentIndex(0)
         self.tabs.removeTab(self.tabs.indexOf(view))
         del self._percents[view]

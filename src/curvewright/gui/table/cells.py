@@ -35,6 +35,15 @@ _HEAD = 10_000
 """Bytes of a paste that tell what it is."""
 
 
+def _same_cells(change: Change) -> bool:
+    """Whether the other Y columns are the same, with the same cells left out."""
+    before, after = (
+        [(each.series.roles, id(each.series.excluded_cells)) for each in dataset.setup.members]
+        for dataset in (change.before, change.after)
+    )
+    return before == after
+
+
 class TableController(QObject):
     def __init__(self, store: Store, panel: DataPanel, parent: QObject) -> None:
         super().__init__(parent)
@@ -87,6 +96,8 @@ class TableController(QObject):
     def _on_change(self, change: Change) -> None:
         before, after = change.before, change.after
         is_same = before.sheet is after.sheet and before.series.excluded is after.series.excluded
+        is_same &= not after.has_further_y or before.setup is after.setup or _same_cells(change)
+        is_same &= before.series.excluded_cells is after.series.excluded_cells
         if not is_same or before.roles != after.roles:
             self._panel.set_dataset(after, afresh=change.cause == Cause.RESET or change.switched)
             if change.cause == Cause.EDIT and len(after.computed) > len(before.computed):
@@ -113,10 +124,12 @@ class TableController(QObject):
         for action in self._of_rows:
             action.setEnabled(len(rows) > 0)
         self._select_all.setEnabled(dataset.table.row_count > 0)
-        if len(rows) and plot_edits.all_excluded(dataset, rows):
-            self._exclude.setText("Incl&ude Rows in the Fit")
+        names = self._chosen_y_columns()
+        noun = "Cells" if names else "Rows"
+        if len(rows) and plot_edits.all_cells_excluded(dataset, names, rows):
+            self._exclude.setText(f"Incl&ude {noun} in the Fit")
         else:
-            self._exclude.setText("&Exclude Rows from the Fit")
+            self._exclude.setText(f"&Exclude {noun} from the Fit")
         self.columns.update()
 
     def _type(self, row: int, index: int, text: str) -> None:
@@ -143,10 +156,22 @@ class TableController(QObject):
         self._grid.go_to(int(rows[0]), column)
 
     def _switch_exclusion(self) -> None:
-        rows = self._store.selection
-        exclude = not plot_edits.all_excluded(self._store.dataset, rows)
-        edit = partial(plot_edits.set_excluded, rows=rows, excluded=exclude)
-        self._editor.apply("Exclude Rows" if exclude else "Include Rows", edit, at_once=True)
+        rows, names = self._store.selection, self._chosen_y_columns()
+        exclude = not plot_edits.all_cells_excluded(self._store.dataset, names, rows)
+        edit = partial(plot_edits.set_rows_excluded, rows=rows, excluded=exclude)
+        if names:
+            edit = partial(plot_edits.set_cells_excluded, names=names, **edit.keywords)
+        label = f"{'Exclude' if exclude else 'Include'} {'Cells' if names else 'Rows'}"
+        self._editor.apply(label, edit, at_once=True)
+
+    def _chosen_y_columns(self) -> list[str]:
+        """The selected ones, if they are only some of the fit's. Otherwise whole rows are meant."""
+        dataset = self._store.dataset
+        fitted = dataset.setup.y_places[dataset.sheet.id, dataset.series.group]
+        if len(fitted) < 2 or self._grid.cells.dataset.table is not dataset.table:
+            return []
+        names = [dataset.table.columns[index].name for index in self._grid.selected_columns()]
+        return names if set(names) < set(fitted) else []
 
     def _copy(self, *, titles: bool = False, cut: bool = False) -> None:
         table, rows, areas = self._store.dataset.table, self._store.selection, self._grid.areas()

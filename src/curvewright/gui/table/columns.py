@@ -13,6 +13,7 @@ from curvewright.gui.clipboard import local_decimal
 from curvewright.gui.store import Store
 from curvewright.gui.table.data_panel import DataPanel
 from curvewright.gui.table.table_edits import TableEditor
+from curvewright.gui.table.table_model import ROLE_CHIPS
 from curvewright.gui.widgets.actions import command, menu_of, separator
 from curvewright.project.edits import cell_edits, column_edits
 
@@ -22,9 +23,11 @@ if TYPE_CHECKING:
 _ROLES = {
     Role.X: "&X: what was varied",
     Role.Y: "&Y: what was measured",
+    Role.REPLICATE: "Re&plicate: the Y to its left, measured again",
     Role.SIGMA_Y: "±Y: the &errors of Y",
     Role.SIGMA_X: "±X: the e&rrors of X",
     Role.TRIALS: "Tr&ials: Y counts the successes among them",
+    Role.GROUP: "&Group: a curve for each label",
     Role.LABEL: "&Label: names the points",
     Role.NONE: "&Unused",
 }
@@ -83,11 +86,13 @@ class ColumnCommands(QObject):
     def _fill(self, menu: QMenu, index: int) -> None:
         dataset = self._store.dataset
         is_numeric, own = dataset.table.columns[index].is_numeric, dataset.roles[index]
+        if self._panel.grid.cells.chip(index) == ROLE_CHIPS[Role.REPLICATE]:
+            own = Role.REPLICATE
         menu.clear()
         for role, text in _ROLES.items():
             choose = partial(self._set_role, index, role, False)
             action = command(menu, text, choose, checked=role == own)
-            action.setEnabled(is_numeric or role in (Role.LABEL, Role.NONE))
+            action.setEnabled(is_numeric or role in (Role.GROUP, Role.LABEL, Role.NONE))
             menu.addAction(action)
         if is_numeric and own != Role.X and Role.X in dataset.roles:
             tip = "For a model of several variables"
@@ -99,9 +104,19 @@ class ColumnCommands(QObject):
             menu.addAction(
                 command(menu, "An&other Y", further, tip=tip, checked=own == Role.FURTHER_Y)
             )
+        if own != Role.GROUP and Role.GROUP in dataset.roles:
+            tip = "A curve for each combination of labels"
+            crossed = partial(self._set_role, index, Role.GROUP, True)
+            menu.addAction(command(menu, "Ano&ther Group", crossed, tip=tip))
 
     def _set_role(self, index: int, role: Role, another: bool) -> None:
-        edit = partial(column_edits.set_role, index=index, role=role, another=another)
+        """A role that many columns can have goes to all that are selected with this one."""
+        chosen = self._panel.grid.selected_columns()
+        is_for_many = role in (Role.REPLICATE, Role.FURTHER_Y, Role.NONE) and index in chosen
+        indices = (
+            chosen if is_for_many and len(chosen) < len(self._store.dataset.roles) else [index]
+        )
+        edit = partial(column_edits.set_roles, indices=indices, role=role, another=another)
         self._editor.apply("Change Role", edit, at_once=not self._store.dataset.computed)
 
     def _add(self) -> None:

@@ -58,6 +58,7 @@ class ColumnHeader(QHeaderView):
         role, colours = self._model.dataset.roles[section], theme.current()
         chip = self._model.chip(section)
         role = Role.SIGMA_Y if role == Role.NONE and chip != ROLE_CHIPS[role] else role
+        role = Role.REPLICATE if chip == ROLE_CHIPS[Role.REPLICATE] else role
         painter.setPen(QColor(colours.muted if role == Role.NONE else colours.text))
         line = QRect(rect.left() + 3, 4, rect.width() - 6, self.fontMetrics().height())
         title = self.fontMetrics().elidedText(

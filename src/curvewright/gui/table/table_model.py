@@ -1,6 +1,7 @@
 """A data set as Qt's item views see it."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,12 @@ ROLE_CHIPS = {
     Role.X: "X",
     Role.Y: "Y",
     Role.FURTHER_Y: "also Y",
+    Role.REPLICATE: "replicate",
     Role.SIGMA_Y: "±Y",
     Role.SIGMA_X: "±X",
     Role.TRIALS: "Trials",
     Role.LABEL: "Label",
+    Role.GROUP: "Group",
     Role.NONE: "unused",
 }
 
@@ -46,6 +49,10 @@ def number_text(value: float, room: int = 12) -> str:
     return text.replace("-", "−")
 
 
+def _has(rows: Indices | None, row: int) -> bool:
+    return rows is not None and row in rows[(place := rows.searchsorted(row)) : place + 1]
+
+
 class TableModel(QAbstractTableModel):
     """Holds no state of its own: typing is reported, and comes back as a new data set."""
 
@@ -58,6 +65,7 @@ class TableModel(QAbstractTableModel):
         """Rows drawn as selected, where they are too scattered for Qt's own selection."""
         self._editable = editable
         self._companions: dict[Column, str] = {}
+        self._excluded_cells: Mapping[str, Indices] = {}
         self._locked = False
         self._rows = self._columns = 0
         self._struck = QFont()
@@ -66,11 +74,17 @@ class TableModel(QAbstractTableModel):
     def chip(self, section: int) -> str:
         """The column's role. The other side of an error bar, or its n, has none but is in use."""
         column, role = self.dataset.table.columns[section], self.dataset.roles[section]
+        if role == Role.FURTHER_Y:
+            own = self.dataset.with_output(column.name).series.roles[column.name]
+            role = own if own == Role.REPLICATE else role
         return self._companions.get(column) or ROLE_CHIPS[role]
 
     def set_dataset(self, dataset: Dataset) -> None:
         """Resizes rather than resets, so that the cursor and the scroll position stay."""
         self.dataset, self._companions = dataset, companions(dataset)
+        for each in dataset.further if dataset.series.roles else ():
+            self._companions |= dict.fromkeys(each.columns(Role.SIGMA_Y), ROLE_CHIPS[Role.SIGMA_Y])
+        self._excluded_cells = dataset.excluded_in_all_groups
         columns = len(dataset.table.columns)
         rows = dataset.table.row_count + (self._editable and columns > 0)
         if rows < self._rows:
@@ -113,20 +127,23 @@ class TableModel(QAbstractTableModel):
         return value
 
     def is_excluded(self, row: int) -> bool:
-        excluded = self.dataset.excluded
-        return excluded is not None and row < len(excluded) and bool(excluded[row])
+        return _has(self.dataset.series.excluded, row)
+
+    def _is_struck(self, index: Index) -> bool:
+        columns = self.dataset.table.columns
+        name = columns[index.column()].name if index.column() < len(columns) else ""
+        return self.is_excluded(index.row()) or _has(self._excluded_cells.get(name), index.row())
 
     def is_marked(self, row: int) -> bool:
-        place = int(self.marked.searchsorted(row))
-        return place < len(self.marked) and self.marked[place] == row
+        return _has(self.marked, row)
 
     def data(self, index: Index, role: int = _DATA.DisplayRole) -> Any:
         if role in (_DATA.DisplayRole, _DATA.EditRole):
             cell = self.cell(index)
             return cell if isinstance(cell, str) else texts_of(np.array([cell]))[0]
-        if role == _DATA.FontRole and self.is_excluded(index.row()):
+        if role == _DATA.FontRole and self._is_struck(index):
             return self._struck
-        if role == _DATA.ForegroundRole and self.is_excluded(index.row()):
+        if role == _DATA.ForegroundRole and self._is_struck(index):
             return QColor(theme.current().excluded)
         if role == _DATA.BackgroundRole and self._is_computed(index.column()):
             return QGuiApplication.palette().alternateBase()
@@ -135,8 +152,9 @@ class TableModel(QAbstractTableModel):
         return None
 
     def _is_computed(self, index: int) -> bool:
-        columns = self.dataset.table.columns
-        return index < len(columns) and columns[index].name in self.dataset.computed
+        sheet = self.dataset.sheet
+        name = sheet.table.columns[index].name if index < len(sheet.table.columns) else ""
+        return name in sheet.computed or name in sheet.copied
 
     def setData(self, index: Index, value: Any, role: int = _DATA.EditRole) -> bool:
         if value != self.data(index):

@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.analysis.peaks.components import Parts, parts_of
 from curvewright.analysis.uncertainty.bands import SAMPLE, NoiseLevel
+from curvewright.data.curves import quantity_in
 from curvewright.data.table import Role, titled
 from curvewright.errors import InputError
 from curvewright.fitting.observations import Observations
@@ -29,8 +30,8 @@ from curvewright.plotting.chart import (
 )
 from curvewright.plotting.layout.scales import Range, is_drawable
 from curvewright.plotting.points import ErrorBars, Kind, Points
-from curvewright.plotting.scene.overlay import Overlay
-from curvewright.plotting.scene.points import points_of
+from curvewright.plotting.scene.overlay import Overlay, are_drawn_together
+from curvewright.plotting.scene.points import drawn_points, points_of
 from curvewright.plotting.style import (
     FAILED_FIT,
     FIT,
@@ -238,7 +239,7 @@ def with_pieces(content: Content, dataset: Dataset) -> Content:
     for other, curve in _further(dataset) if content.fit else ():
         taken = [content.fit_range, *(each.curve.x_range for each in pieces)]
         if all(_is_apart(curve.x_range, ends) for ends in taken):
-            points = _within(points_of(other), curve.x_range)
+            points = _within(drawn_points(other), curve.x_range)
             if points.has_pulls == own.has_pulls:
                 pieces.append(Piece(other, curve, points))
                 own = own.subset(
@@ -255,11 +256,14 @@ def parts_under(curve: Curve) -> Parts:
 def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     """The data and the current fit, with no work in progress: what an export shows."""
     x, y = dataset.column(Role.X), dataset.column(Role.Y)
+    points = drawn_points(dataset) if points is None else points
+    are_means = points.errors == ErrorBars.MEANS
+    title = _common_title(dataset) or y_title_of(dataset)
     content = Content(
-        points_of(dataset) if points is None else points,
+        points,
         dataset.figure,
         x.title if x else "",
-        y_title_of(dataset),
+        f"{title}, mean ± {dataset.figure.replicates}" if are_means else title,
         y.unit if y else "",
         dataset.fit_range,
         truth=_truth(dataset),
@@ -273,10 +277,19 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     banded = result if dataset.figure.band and not result.failed else None
     values = result.model.vector(result.values)
     label = FAILURES.get(result.status, "")
-    fit = Curve(result.model, values, style, flag=label, result=banded)
+    fit = Curve(result.model, values, style, flag=label, result=banded, level=dataset.project.level)
     if dataset.figure.prediction_band and not result.failed:
-        fit = replace(fit, noise=_noise_level(result, content.points))
+        fit = replace(fit, noise=_noise_level(result, points_of(dataset) if are_means else points))
     return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
+
+
+def _common_title(dataset: Dataset) -> str:
+    """For the y axis of several columns, where no one column's name is true of them all."""
+    y, is_together = dataset.column(Role.Y), dataset.has_further_y and are_drawn_together(dataset)
+    if y is None or not (is_together or len(dataset.series.measured) > 1):
+        return ""
+    names = [each.series.y_name for each in (dataset, *(dataset.further if is_together else ()))]
+    return titled(quantity_in(names), y.unit)
 
 
 def _further(dataset: Dataset) -> Iterator[tuple[Dataset, Curve]]:

@@ -1,17 +1,18 @@
-"""The other data sets of a project, drawn behind the active one."""
+"""The other curves of a table, and the other data sets, drawn behind the active one."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from curvewright.data.curves import is_family
 from curvewright.data.table import Role
 from curvewright.fitting.result import FitResult
 from curvewright.plotting.chart import BACKGROUND, Curve, Layer, Scatter
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind, Points
-from curvewright.plotting.scene.points import points_of, same_points
+from curvewright.plotting.scene.points import drawn_points, same_points
 from curvewright.plotting.style import overlay_style
 from curvewright.project.dataset import Dataset
 from curvewright.project.fingerprints import current_result
@@ -91,24 +92,51 @@ def _short(name: str) -> str:
 
 
 def _plain_points(dataset: Dataset) -> Points:
-    points = points_of(dataset)
+    points = drawn_points(dataset)
     points = points.subset((points.kinds != Kind.EXCLUDED.value) & np.isfinite(points.x))
     return replace(points, kinds=np.full(len(points), Kind.USED, np.int8))
 
 
-def _one_for_each_table(active: Dataset) -> list[Dataset]:
-    """Where its fit has members, they stand for their tables, and each Y of a global fit counts."""
+def are_drawn_together(dataset: Dataset) -> bool:
+    """Whether the members on its table are curves of one quantity, which share the axes."""
+    members, places = dataset.setup.members, dataset.setup.by_sheet[dataset.sheet.id]
+    if len(places) < 2 or len(dataset.variables) != 1:
+        return False
+    if not dataset.has_further_y:
+        return dataset.series.group is not None
+    series = [members[place].series for place in places]
+    table, names = dataset.table, tuple(dict.fromkeys(each.y_name for each in series))
+    units = {table.columns[table.places[name]].unit for it in series for name in it.measured}
+    return len(units) == 1 and (any(len(it.measured) > 1 for it in series) or is_family(names))
+
+
+def _drawn_with(active: Dataset) -> dict[int, Dataset]:
+    """By their places among all the data sets: its fit's curves on this table, and in an overlay
+    one for each other table, where its fit's members come first."""
+    is_together, is_overlay = are_drawn_together(active), active.project.overlay
+    if not (is_together or is_overlay):
+        return {}
 
     def points(each: Dataset) -> tuple[str, ...]:
-        is_partner = each.place == active.place and bool(each.setup.shared)
-        return each.series.sheet, *(each.series.named(Role.Y) if is_partner else [])
+        series, is_own = each.series, each.place == active.place
+        is_apart = is_own and (each.setup.shared or (is_together and each.sheet is active.sheet))
+        return series.sheet, series.group or "", *(series.named(Role.Y) if is_apart else [])
 
     own = {points(each): each for each in (*active.members, active)}
     tables, found = {sheet for sheet, *_ in own}, dict[tuple[str, ...], Dataset]()
-    for each in active.datasets:
-        if (key := points(each)) in own or key[0] not in tables:
+    listed = active.datasets
+    for each in listed:
+        is_wanted = is_overlay or each.sheet is active.sheet
+        if is_wanted and ((key := points(each)) in own or key[0] not in tables):
             found.setdefault(key, own.get(key, each))
-    return list(found.values())
+    places = {each.key: place for place, each in enumerate(listed)}
+    return {places[each.key]: each for each in found.values()}
+
+
+def _name(dataset: Dataset) -> str:
+    """The curves of one table go without its name."""
+    is_of_many = dataset.project.overlay and dataset.table_count > 1
+    return _short(dataset.title if is_of_many else dataset.curve_name or dataset.title)
 
 
 class Overlays:
@@ -120,14 +148,14 @@ class Overlays:
         self._last: Overlay | None = None
 
     def of(self, active: Dataset) -> Overlay | None:
-        datasets = _one_for_each_table(active) if active.project.overlay else []
+        datasets = _drawn_with(active)
         if len(datasets) < 2 or len(active.variables) != 1:
             self._known, self._last = {}, None
             return None
-        place = datasets.index(active)
+        place = next(index for index, each in datasets.items() if each.key == active.key)
         alike = [
             index
-            for index, each in enumerate(datasets)
+            for index, each in datasets.items()
             if index != place and len(each.variables) == 1
             if not each.unlike(active)
         ]
@@ -142,11 +170,16 @@ class Overlays:
             omissions.append(f"{len(shown) + 1} of {len(alike) + 1:,} data sets are shown")
         self._known = {i: (datasets[i], self._other(i, datasets[i])) for i in shown}
         others = tuple(other for _, other in self._known.values())
-        parts, last = (place, _short(active.title), others, tuple(omissions)), self._last
+        parts, last = (place, _name(active), others, tuple(omissions)), self._last
         if last is None or parts != (last.active, last.name, last.others, last.omissions):
             is_joint = bool(active.setup.shared) and not self._live
+            is_together = are_drawn_together(active) and not self._live
             own = (each for each in others if datasets[each.index].place == active.place)
-            partners = (each for each in own if is_joint and each.result and each.result.joint)
+            partners = (
+                each
+                for each in own
+                if each.result and (is_together or (is_joint and each.result.joint))
+            )
             self._last = Overlay(*parts, tuple(partners))
         return self._last
 
@@ -160,7 +193,7 @@ class Overlays:
             points = thinned(_plain_points(dataset), 300) if self._live else _plain_points(dataset)
         result = current_result(dataset)
         result = None if result is None or result.failed else result
-        name = _short(dataset.title)
+        name = _name(dataset)
         if known and points is known.points and (result, name) == (known.result, known.name):
             return known
         return Other(index, name, points, result, dataset.fit_range, dataset)

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import Form, NoiseLaw, law_behind
 from curvewright.plotting.points import ErrorBars, Kind, Points
+from curvewright.plotting.scene.means import as_means
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import NOISES, errors_in_effect, trials_of
 from curvewright.project.fingerprints import current_result
@@ -17,6 +18,7 @@ from curvewright.project.inputs import (
     sigma_of,
     y_errors_of,
 )
+from curvewright.project.replicates import each_replicate
 from curvewright.project.state import ErrorKind
 
 _BARS = {
@@ -26,8 +28,22 @@ _BARS = {
 }
 
 
+def drawn_points(dataset: Dataset) -> Points:
+    """The points, or their means if the figure shows those."""
+    return as_means(points_of(dataset), dataset.figure.replicates)
+
+
 def points_of(dataset: Dataset) -> Points:
     """Empty until the data set has numbers in the roles X and Y."""
+    count, discounted = dataset.table.row_count, np.array(_discounted(dataset), np.intp)
+    first, *others = (
+        _of_one_column(each, discounted[discounted // max(count, 1) == at] - at * count)
+        for at, each in enumerate(each_replicate(dataset).values())
+    )
+    return first.followed_by(others, count) if others else first
+
+
+def _of_one_column(dataset: Dataset, discounted: Indices) -> Points:
     x_columns, y_column = dataset.columns(Role.X), dataset.column(Role.Y)
     if not x_columns or y_column is None or not all(c.is_numeric for c in (*x_columns, y_column)):
         return Points.of([], [])
@@ -37,7 +53,7 @@ def points_of(dataset: Dataset) -> Points:
         kinds[infinite] = np.where(x[infinite] < 0, Kind.FAR_LEFT, Kind.FAR_RIGHT)
     if (held := held_out_rows(dataset)) is not None:
         kinds[held] = Kind.HELD_OUT
-    kinds[list(_discounted(dataset))] = Kind.DISCOUNTED
+    kinds[discounted] = Kind.DISCOUNTED
     if dataset.fit_range is not None:
         kinds[~included_rows(dataset)] = Kind.OUTSIDE
     if dataset.excluded is not None:
@@ -78,6 +94,8 @@ def points_of(dataset: Dataset) -> Points:
         errors.bin_width,
     )
     placed = np.isfinite(y) & ~np.isnan(x)
+    if dataset.in_group is not None:
+        placed &= dataset.in_group
     return points if placed.all() else points.subset(placed)
 
 
@@ -85,11 +103,14 @@ def same_points(one: Dataset, other: Dataset) -> bool:
     return (
         one.table is other.table
         and one.series.excluded is other.series.excluded
+        and one.series.excluded_cells is other.series.excluded_cells
+        and (one.series.group, one.series.roles) == (other.series.group, other.series.roles)
+        and one.figure.replicates == other.figure.replicates
         and one.covariance is other.covariance
         and _discounted(one) is _discounted(other)
         and one.model.penalty == other.model.penalty
         and one.hold_out == other.hold_out
-        and (one.roles, one.errors, one.fit_range) == (other.roles, other.errors, other.fit_range)
+        and (one.errors, one.fit_range) == (other.errors, other.fit_range)
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Floats, Indices, stable_order
+from curvewright.arrays import Floats, Indices, is_unread, stable_order
 from curvewright.data.cells import parse_number
 from curvewright.data.progress import Tick, part
 from curvewright.data.reading import read_text
@@ -19,6 +19,7 @@ from curvewright.errors import InputError
 from curvewright.models.model import blocks
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits
+from curvewright.project.edits.group_edits import with_labels_followed
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import (
     Texts,
@@ -68,7 +69,8 @@ def delete_rows(dataset: Dataset, rows: Indices) -> Dataset:
         return dataset
     keep = np.ones(dataset.table.row_count, bool)
     keep[rows] = False
-    return computed.with_rows_moved(layout.with_rows(dataset, lambda old: old[keep]))
+    after = computed.with_rows_moved(layout.with_rows(dataset, lambda old: old[keep]))
+    return with_labels_followed(dataset, after)
 
 
 def sort_rows(
@@ -120,7 +122,7 @@ def clear_cells(dataset: Dataset, areas: Sequence[CellRange]) -> Dataset:
     """Computed cells are passed over, unless there are no others."""
     before, columns = dataset, dataset.table.columns
     cells = [(index, area.rows) for area in areas for index in area.columns if len(area.rows)]
-    typed = [(i, rows) for i, rows in cells if columns[i].name not in dataset.computed]
+    typed = [(i, rows) for i, rows in cells if _is_typed(dataset, columns[i].name)]
     for index, rows in typed or cells:
         _check_typed(dataset, index)
         dataset = _written(dataset, index, rows, layout.blank(columns[index].values, 1))
@@ -202,7 +204,7 @@ def _titles(dataset: Dataset, cells: list[Texts], left: int) -> list[str]:
 
 def _titled(dataset: Dataset, index: int, title: str) -> Dataset:
     column = dataset.table.columns[index]
-    if title.strip() in ("", column.title) or column.name in dataset.computed:
+    if title.strip() in ("", column.title) or not _is_typed(dataset, column.name):
         return dataset
     name, unit = split_title(title)
     name = layout.free_name(name, [n for n in layout.names_of(dataset) if n != column.name])
@@ -224,7 +226,7 @@ def _put(
     names = layout.names_of(dataset)
     pairs = zip([names[index] for index in indices], cells, strict=True)
     # Whole rows that were copied bring their computed cells along, which follow by themselves.
-    if not (typed := [(name, texts) for name, texts in pairs if name not in dataset.computed]):
+    if not (typed := [(name, texts) for name, texts in pairs if _is_typed(dataset, name)]):
         _check_typed(dataset, indices[0])
     for done, (name, texts) in enumerate(typed):
         if len(dataset.table.columns) != len(names):
@@ -257,14 +259,25 @@ def _put(
 def _opened_to_text(dataset: Dataset, index: int, text: str) -> Dataset:
     """Only an empty column that the fit does not use turns to text unasked."""
     column = dataset.table.columns[index]
-    if dataset.roles[index] in (Role.NONE, Role.LABEL) and np.isnan(column.values).all():
+    if (
+        dataset.roles[index] in (Role.NONE, Role.LABEL, Role.GROUP)
+        and np.isnan(column.values).all()
+    ):
         return column_edits.as_text(dataset, index)
     message = f"“{text[:40]}” is not a number, so “{column.name}” is unchanged."
     raise NotANumberError(message, index)
 
 
+def _is_typed(dataset: Dataset, name: str) -> bool:
+    return name not in dataset.computed and name not in dataset.sheet.copied
+
+
 def _check_typed(dataset: Dataset, index: int) -> None:
     name = dataset.table.columns[index].name
+    if name in dataset.sheet.copied:
+        raise InputError(
+            f"“{name}” follows a fit, so it cannot be typed over. Add a column of your own."
+        )
     if how := dataset.computed.get(name):
         raise InputError(
             f"“{name}” is computed from {how.formula or f'the errors behind {how.sigma_of}'}. "
@@ -280,7 +293,8 @@ def _written(
     for block in blocks(len(rows)):
         tick(1)
         old, given = new[rows[block]], values[block]
-        if not ((old == given) | (layout.is_blank(old) & layout.is_blank(given))).all():
+        stays_blank = layout.is_blank(old) & layout.is_blank(given)
+        if not ((old == given) | stays_blank).all() or (column.is_numeric and is_unread(old).any()):
             new[rows[block]], is_same = given, False
     if is_same:
         return dataset
@@ -288,7 +302,7 @@ def _written(
 
 
 def _refreshed_since(before: Dataset, dataset: Dataset) -> Dataset:
-    if dataset.table.row_count != before.table.row_count:
-        return computed.refreshed(dataset)
-    edited = set(dataset.table.columns) - set(before.table.columns)
-    return computed.refreshed(dataset, {column.name for column in edited})
+    edited = {column.name for column in set(dataset.table.columns) - set(before.table.columns)}
+    is_resized = dataset.table.row_count != before.table.row_count
+    after = computed.refreshed(dataset, None if is_resized else edited)
+    return with_labels_followed(before, after)

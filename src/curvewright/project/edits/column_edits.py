@@ -1,11 +1,12 @@
 """Edits of whole columns: roles, names, kinds and formulas."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from curvewright.data.roles import axes_within
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import are_counts
@@ -14,6 +15,7 @@ from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
+from curvewright.project.edits.group_edits import with_groups, with_labels_followed
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
 from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Series, new_id
 from curvewright.project.table import computed, layout
@@ -36,32 +38,127 @@ def empty_dataset() -> Dataset:
 def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False) -> Dataset:
     """The column takes the role over, unless it is ``another`` X. Errors follow their axis."""
     column = dataset.table.columns[index]
-    if dataset.roles[index] == role and (role != Role.X or len(dataset.variables) == 1):
+    owner = dataset.with_output(column.name)
+    is_replicate = owner.series.roles.get(column.name) == Role.REPLICATE
+    own = Role.REPLICATE if is_replicate else dataset.roles[index]
+    if own == role and (role != Role.X or len(dataset.variables) == 1):
         return dataset
-    if not column.is_numeric and role not in (Role.NONE, Role.LABEL):
-        raise InputError(f"“{column.name}” holds text, so it can only label the points.")
+    if not column.is_numeric and role not in (Role.NONE, Role.LABEL, Role.GROUP):
+        raise InputError(f"“{column.name}” holds text, so it can only label or group the points.")
     was = dataset.roles[index]
+    if Role.GROUP in (role, was):
+        return _with_group_role(dataset, index, role, another)
+    if role == Role.REPLICATE:
+        return _as_replicate(dataset, index)
+    if len(owner.series.measured) > 1 and column.name in owner.series.measured:
+        if role in (Role.Y, Role.FURTHER_Y) and not is_replicate:
+            return owner if role == Role.Y else dataset
+        rest = [name for name in owner.series.measured if name != column.name]
+        freed = with_measured(owner, rest)
+        role = Role.FURTHER_Y if role == Role.Y else role
+        return set_role(freed.at(dataset.place, dataset.index), index, role, another=another)
     if (was, role) == (Role.Y, Role.FURTHER_Y) and not dataset.has_further_y:
         return dataset
     if (was, role) == (Role.FURTHER_Y, Role.Y):
         return dataset.with_output(column.name)
     if was == Role.FURTHER_Y or (was == Role.Y and dataset.has_further_y):
-        dataset = project_edits.without_members(dataset, [dataset.with_output(column.name)])
+        gone = owner.in_every_group
+        members = (each for each in dataset.siblings if each.series.id in gone)
+        dataset = project_edits.without_members(dataset, members)
     if role == Role.FURTHER_Y and dataset.column(Role.Y):
         return with_further_y(set_role(dataset, index, Role.NONE), [column.name])
     return _with_role(dataset, column, Role.Y if role == Role.FURTHER_Y else role, another)
 
 
-def with_further_y(dataset: Dataset, names: Iterable[str]) -> Dataset:
-    """A member for each of these columns, as this one would be with that Y."""
+def set_roles(
+    dataset: Dataset, indices: Sequence[int], role: Role, *, another: bool = False
+) -> Dataset:
+    """Several columns that become replicates at once are one series, whose Y is the first."""
+    names = [dataset.table.columns[index].name for index in indices]
+    roles = [role] * len(names)
+    if role == Role.REPLICATE and len(names) > 1:
+        roles[0] = Role.Y if dataset.roles[indices[0]] == Role.Y else Role.FURTHER_Y
+    for name, each in zip(names, roles, strict=True):
+        if name in dataset.table.places:
+            dataset = set_role(dataset, dataset.table.places[name], each, another=another)
+    return dataset
+
+
+def _with_group_role(dataset: Dataset, index: int, role: Role, another: bool) -> Dataset:
+    """The column becomes a Group, or ceases to be one. Axes that cannot vary are chosen anew."""
+    name = dataset.table.columns[index].name
+    others = [each for each in dataset.series.named(Role.GROUP) if each != name]
+    if role != Role.GROUP:
+        return set_role(with_groups(dataset, others), index, role, another=another)
+    dataset = with_groups(set_role(dataset, index, Role.NONE), [*others * another, name])
+    groups, x, y = dataset.groups, dataset.column(Role.X), dataset.column(Role.Y)
+    assert groups is not None
+    if x and y and groups.constant_values(x) is None and groups.constant_values(y) is None:
+        return dataset
+    for axis, place in (axes_within(dataset.table, index, groups) or {}).items():
+        dataset = set_role(dataset, place, axis)
+    return dataset
+
+
+def _as_replicate(dataset: Dataset, index: int) -> Dataset:
+    """Of the nearest Y to its left, or else of the one on show."""
+    names = layout.names_of(dataset)
+    name = names[index]
+    dataset = set_role(dataset, index, Role.NONE)
+    is_y = (Role.Y, Role.FURTHER_Y, Role.REPLICATE)
+    left = (names[at] for at in range(index - 1, -1, -1) if dataset.roles[at] in is_y)
+    owner = dataset.with_output(next(left, ""))
+    if not owner.series.measured:
+        return set_role(dataset, index, Role.Y)
+    return with_measured(owner, [*owner.series.measured, name]).at(dataset.place, dataset.index)
+
+
+def with_measured(dataset: Dataset, names: Sequence[str]) -> Dataset:
+    """The first is Y, and the rest are its replicates."""
+    roles = dataset.series.roles.items()
+    others = {n: it for n, it in roles if it not in (Role.Y, Role.REPLICATE) and n not in names}
+    after = dataset.with_y_series(roles=others | _measured_roles(names))
+    return (
+        after if names[0] in dataset.series.measured[:1] else with_sigmas_followed(dataset, after)
+    )
+
+
+def with_replicates_apart(dataset: Dataset) -> Dataset:
+    """Each column of each member on this table becomes a member of its own."""
+    cells, sigmas, members = dataset.excluded_in_all_groups, sigma_columns(dataset), []
+    for member in dataset.setup.members:
+        old = member.series
+        if old.sheet != dataset.sheet.id or len(old.measured) < 2:
+            members.append(member)
+            continue
+        common = {name: role for name, role in old.roles.items() if name not in old.measured}
+        for name in old.measured:
+            roles = {n: it for n, it in common.items() if it != Role.SIGMA_Y or name not in sigmas}
+            roles |= {name: Role.Y} | ({sigmas[name]: Role.SIGMA_Y} if name in sigmas else {})
+            own = old.id if name == old.measured[0] else new_id()
+            series = replace(old, roles=roles, id=own, excluded_cells=cells)
+            members.append(replace(member, series=series))
+    return dataset.with_setup(members=tuple(members)).find(dataset.key) or dataset
+
+
+def _measured_roles(names: Sequence[str]) -> dict[str, Role]:
+    return {names[0]: Role.Y} | dict.fromkeys(names[1:], Role.REPLICATE)
+
+
+def with_further_y(dataset: Dataset, curves: Iterable[str | Sequence[str]]) -> Dataset:
+    """A member for each column or set of replicates, as this one would be with that Y."""
     members, sigmas, lead = list(dataset.setup.members), sigma_columns(dataset), dataset.series
-    common = {name: role for name, role in lead.roles.items() if role not in (Role.Y, Role.SIGMA_Y)}
-    errors = lead.errors
+    of_y = (Role.Y, Role.REPLICATE, Role.SIGMA_Y)
+    common = {name: role for name, role in lead.roles.items() if role not in of_y}
+    errors, ids = lead.errors, dataset.in_every_group
     errors = replace(errors, kind=ErrorKind.AUTOMATIC) if lead.covariance else errors
-    for name in names:
-        roles = {**common, name: Role.Y} | ({sigmas[name]: Role.SIGMA_Y} if name in sigmas else {})
-        series = replace(lead, roles=roles, errors=errors, covariance=None, id=new_id())
-        members.append(replace(dataset.member, series=series))
+    groups = [each for each in members if each.series.id in ids]
+    for names in ([each] if isinstance(each, str) else each for each in curves):
+        roles = common | _measured_roles(names)
+        roles |= {sigmas[names[0]]: Role.SIGMA_Y} if names[0] in sigmas else {}
+        for each in groups:
+            series = replace(each.series, roles=roles, errors=errors, covariance=None, id=new_id())
+            members.append(replace(each, series=replace(series, excluded_cells={})))
     return dataset.with_setup(members=tuple(members))
 
 
@@ -73,6 +170,8 @@ def _with_role(dataset: Dataset, column: Column, role: Role, another: bool) -> D
         new_y = column if role == Role.Y else dataset.columns(Role.X)[0]
         dataset = _with_errors_left_behind(dataset, new_y, is_swap)
     roles = list(dataset.roles)
+    if role == Role.Y or is_swap:
+        roles = [Role.NONE if each == Role.REPLICATE else each for each in roles]
     if role != Role.NONE and not another:
         roles = [(was if is_swap else Role.NONE) if each == role else each for each in roles]
     roles[dataset.table.places[column.name]] = role
@@ -97,7 +196,7 @@ def _with_sigmas_kept(dataset: Dataset) -> Dataset:
 
 
 def _with_own_errors(dataset: Dataset, **changes: Any) -> Dataset:
-    return dataset.with_series(errors=replace(dataset.errors, **changes))
+    return dataset.with_y_series(errors=replace(dataset.errors, **changes))
 
 
 def _with_errors_left_behind(dataset: Dataset, new_y: Column, is_swap: bool) -> Dataset:
@@ -190,7 +289,7 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
         dataset = _with_own_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.X in moved:
-        ids = {each.series.id for each in (dataset, *dataset.further)}
+        ids = {each.series.id for each in dataset.siblings}
         dataset = dataset.with_each_series(
             lambda it: replace(it, fit_range=None) if it.id in ids else it
         ).with_figure(setup=replace(dataset.figure, x_range=None))
@@ -219,7 +318,7 @@ def insert_column(dataset: Dataset, index: int, name: str = "", unit: str = "") 
 def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
     names = {dataset.table.columns[index].name for index in indices}
     # A member goes with its Y, unless its fit would be left with none of this table.
-    lost = {each: names.issuperset(each.series.named(Role.Y)) for each in dataset.of_table}
+    lost = {each: names.issuperset(each.series.measured) for each in dataset.of_table}
     lasting = {each.place for each, is_lost in lost.items() if not is_lost}
     if members := [each for each, is_lost in lost.items() if is_lost and each.place in lasting]:
         dataset = project_edits.without_members(dataset, members)
@@ -235,7 +334,7 @@ def delete_columns(dataset: Dataset, indices: Collection[int]) -> Dataset:
     after = computed.without_columns(after, names)
     if not after.table.columns:
         return with_table_of(dataset, Dataset.of()).with_sheet(name="")
-    return computed.refreshed(_with_axes_followed(dataset, after))
+    return with_labels_followed(dataset, computed.refreshed(_with_axes_followed(dataset, after)))
 
 
 def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset:
@@ -286,7 +385,8 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
 
     def renamed(series: Series) -> Series:
         roles = {moved(name): role for name, role in series.roles.items()}
-        return replace(series, roles=roles) if old in series.roles else series
+        cells = {moved(name): rows for name, rows in series.excluded_cells.items()}
+        return replace(series, roles=roles, excluded_cells=cells) if old in series.roles else series
 
     in_source, truth = {old: old, **before.source.names}, before.truth
     after = after.with_sheet(
@@ -320,7 +420,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
         sigma = sigmas_by_header(dataset).get(source)
         if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
             dataset = dataset.with_sheet(sigmas={**dataset.sigmas, source: sigma})
-    return computed.refreshed(dataset)
+    return with_labels_followed(dataset, computed.refreshed(dataset))
 
 
 def add_computed(
@@ -348,10 +448,12 @@ def as_text(dataset: Dataset, index: int) -> Dataset:
         if column.name in (name, *computed.inputs_of(dataset, name)):
             raise InputError(f"The formula of “{name}” needs “{column.name}” to hold numbers.")
     is_label = dataset.roles[index] == Role.LABEL or Role.LABEL not in dataset.roles
-    dataset = set_role(dataset, index, Role.LABEL if is_label else Role.NONE)
+    if dataset.roles[index] != Role.GROUP:
+        dataset = set_role(dataset, index, Role.LABEL if is_label else Role.NONE)
     text = replace(column, values=text_column(column.values))
     index = layout.names_of(dataset).index(column.name)
-    return computed.refreshed(layout.with_column(dataset, index, text))
+    after = computed.refreshed(layout.with_column(dataset, index, text))
+    return with_labels_followed(dataset, after)
 
 
 def as_numbers(dataset: Dataset, index: int, local: str = ".") -> Dataset:
@@ -370,4 +472,5 @@ def as_numbers(dataset: Dataset, index: int, local: str = ".") -> Dataset:
             f"“{column.values[row][:40]}” in row {row + 1} is not a number{more}. "
             "Correct or clear such cells first."
         )
-    return computed.refreshed(layout.with_column(dataset, index, replace(column, values=values)))
+    after = computed.refreshed(layout.with_column(dataset, index, replace(column, values=values)))
+    return with_labels_followed(dataset, after)

@@ -10,21 +10,16 @@ import numpy as np
 
 from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.fitting.request import FITTED
-from curvewright.fitting.result import Action, Remedy
-from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models import catalogue
-from curvewright.models.catalogue import Entry, polynomial
-from curvewright.models.language.rewriting import shifted
+from curvewright.models.catalogue import Entry
 from curvewright.models.ties import tied
+from curvewright.project.constants import parsed_model
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.plot_edits import set_excluded
 from curvewright.project.inputs import first_x, model_of, ties_of
-from curvewright.project.state import ErrorKind, Parameter, Series
+from curvewright.project.state import Parameter, Series
 
 _OF_ALL_MEMBERS = ("rescale", "loss", "weights")
 """The settings of the errors that a global fit needs to be the same in every member."""
-_LEARNING_RATE_CUT = 4
 
 
 def _with_model(dataset: Dataset, **changes: Any) -> Dataset:
@@ -73,7 +68,32 @@ def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
         entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
     entry = entry.for_units(dataset.units)
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
-    return _with_model(dataset, formula=formula, entry=entry.name, parameters={})
+    return with_usual_sharing(
+        _with_model(dataset, formula=formula, entry=entry.name, parameters={})
+    )
+
+
+def _entry(dataset: Dataset) -> Entry | None:
+    model = parsed_model(dataset.model, dataset)
+    return catalogue.entry_of(model) if model else None
+
+
+def with_typed_value(dataset: Dataset, name: str, value: float) -> Dataset:
+    """A catalogue model's constant, such as the dose, is not to be fitted, and so is locked too."""
+    dataset = with_values(dataset, {name: value})
+    entry = _entry(dataset)
+    return with_lock(dataset, name, True) if entry and name in entry.constants else dataset
+
+
+def with_usual_sharing(dataset: Dataset) -> Dataset:
+    """Curves that differ in a catalogue model's constants share what that model says they do."""
+    if (entry := _entry(dataset)) is None or not entry.shared or len(dataset.setup.members) < 2:
+        return dataset
+    if not any(dataset.model.parameter(name).constant for name in entry.constants):
+        return dataset
+    return (
+        dataset if entry.shared == dataset.setup.shared else dataset.with_setup(shared=entry.shared)
+    )
 
 
 def with_solver(dataset: Dataset, solver: str) -> Dataset:
@@ -108,12 +128,18 @@ def with_learning_rate(dataset: Dataset, rate: float) -> Dataset:
 
 
 def with_errors(dataset: Dataset, **changes: Any) -> Dataset:
-    """``changes`` are fields of ``ErrorSetup``. Y columns that are fitted apart all get them."""
+    """``changes`` are fields of ``ErrorSetup``. Y columns that are fitted apart all get them.
+
+    So do those of a global fit that are set up alike, except that each may have a σ of its own.
+    """
+    ids = dataset.linked_series
+    if not (dataset.errors.constant_typed and "constant" in changes):
+        ids |= {each.series.id for each in dataset.further if each.errors == dataset.errors}
     common, index = {key: changes[key] for key in _OF_ALL_MEMBERS if key in changes}, dataset.index
     for each, member in enumerate(dataset.setup.members if common and dataset.setup.shared else ()):
         dataset = _with_errors_of(dataset.at(dataset.place, each), {member.series.id}, common)
     dataset = dataset.at(dataset.place, index)
-    return _with_errors_of(dataset, dataset.linked_series, changes)
+    return _with_errors_of(dataset, ids, changes)
 
 
 def _with_errors_of(dataset: Dataset, ids: set[str], changes: Mapping[str, Any]) -> Dataset:
@@ -131,7 +157,8 @@ def _moved(parameter: Parameter, value: float) -> Parameter:
 def with_values(dataset: Dataset, values: Mapping[str, float]) -> Dataset:
     """Moves the sliders, within their limits. A value that is not finite moves nothing."""
     finite = {name: value for name, value in values.items() if math.isfinite(value)}
-    moved = {name: _moved(dataset.model.parameter(name), value) for name, value in finite.items()}
+    parameters = ((name, dataset.model.parameter(name)) for name in finite)
+    moved = {name: _moved(it, finite[name]) for name, it in parameters if not it.constant}
     return _with_parameters(dataset, moved)
 
 
@@ -144,15 +171,27 @@ def with_missing_values(dataset: Dataset, values: Mapping[str, float]) -> Datase
 def without_guess(dataset: Dataset) -> Dataset:
     """Forgets every value that is not locked, so that it is estimated from the data again."""
     parameters = dataset.model.parameters.items()
-    return _with_parameters(dataset, {name: each.without_guess for name, each in parameters})
+    fresh = {name: each.without_guess for name, each in parameters if not each.constant}
+    return _with_parameters(dataset, fresh)
 
 
 def with_lock(dataset: Dataset, name: str, fixed: bool) -> Dataset:
     """A lock needs a value to hold, so a parameter that has none is locked at 1."""
     parameter = dataset.model.parameter(name)
+    if parameter.constant:
+        return dataset if fixed else with_constant(dataset, name, "")
     if fixed and parameter.value is None:
         parameter = _moved(parameter, 1.0)
     return _with_parameters(dataset, {name: replace(parameter, fixed=fixed)})
+
+
+def with_constant(dataset: Dataset, name: str, constant: str) -> Dataset:
+    """Locks it in every member at that member's own constant. With "", it is fitted again."""
+    shared = tuple(each for each in dataset.setup.shared if each != name or not constant)
+    if shared and shared != dataset.setup.shared:
+        dataset = dataset.with_setup(shared=shared)
+    value = None if constant else dataset.model.parameter(name).value
+    return _with_parameters(dataset, {name: Parameter(value, bool(constant), constant=constant)})
 
 
 def with_limits(dataset: Dataset, name: str, low: float, high: float) -> Dataset:
@@ -182,44 +221,3 @@ def with_tie(dataset: Dataset, name: str, formula: str) -> Dataset:
 def with_unit(dataset: Dataset, name: str, unit: str | None) -> Dataset:
     """None goes back to the unit that the formula implies."""
     return _with_parameters(dataset, {name: replace(dataset.model.parameter(name), unit=unit)})
-
-
-def _with_origin(dataset: Dataset, origin: float) -> Dataset:
-    shift = f"{'-' if origin > 0 else '+'} {abs(origin):.15g}"
-    return without_guess(with_formula(dataset, shifted(model_of(dataset), shift)))
-
-
-def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
-    """The change of set-up that a remedy asks for. The caller fits again."""
-    match remedy.action:
-        case Action.USE_AUTOMATIC:
-            return with_solver(dataset, AUTOMATIC)
-        case Action.USE_VALUES:
-            return with_values(dataset, remedy.values)
-        case Action.FIX_PARAMETERS:
-            dataset = with_values(dataset, remedy.values)
-            for name in remedy.values:
-                dataset = with_lock(dataset, name, True)
-            return dataset
-        case Action.RELEASE_LIMITS:
-            for name in remedy.values:
-                dataset = with_limits(dataset, name, -math.inf, math.inf)
-            return dataset
-        case Action.EXCLUDE_ROWS:
-            return set_excluded(dataset, np.array(remedy.rows, np.intp), True)
-        case Action.RESCALE_ERRORS:
-            return with_errors(dataset, rescale=True)
-        case Action.WEIGHT_BY_SCATTER:
-            return with_errors(dataset, weights=FITTED)
-        case Action.USE_POISSON:
-            return with_errors(dataset, kind=ErrorKind.POISSON)
-        case Action.TAKE_SIGMA_FROM_CURVE:
-            return with_errors(dataset, kind=ErrorKind.OF_CURVE)
-        case Action.REMOVE_PENALTY:
-            return with_penalty(dataset, None)
-        case Action.REWRITE_POLYNOMIAL:
-            return with_entry(dataset, polynomial(int(remedy.values["degree"])))
-        case Action.SHIFT_X:
-            return _with_origin(dataset, remedy.values["origin"])
-        case Action.LOWER_LEARNING_RATE:
-            return with_learning_rate(dataset, dataset.model.learning_rate / _LEARNING_RATE_CUT)

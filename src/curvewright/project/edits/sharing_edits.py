@@ -64,9 +64,15 @@ def _likely_partners(dataset: Dataset, name: str) -> list[Dataset]:
         # A later fit of the same series is there to be compared, and its points would count twice.
         is_first = other.series.id not in seen
         seen.add(other.series.id)
-        if is_first and not other.setup.shared and other.column(Role.Y) and could_share(other):
+        is_free = is_first and not other.setup.shared and _is_peer(other, dataset)
+        if is_free and other.column(Role.Y) and could_share(other):
             able.append(other)
     return [each for each in able if not each.unlike(dataset)] or able
+
+
+def _is_peer(other: Dataset, dataset: Dataset) -> bool:
+    """A table of results is not to be swept into the fit that it follows."""
+    return (other.sheet.listing is None) == (dataset.sheet.listing is None)
 
 
 def with_membership(dataset: Dataset, other: Dataset, is_member: bool) -> Dataset:
@@ -198,6 +204,7 @@ def _parted(dataset: Dataset) -> Dataset:
             series.fit_range,
             series.errors,
             excluded,
+            tuple(series.named(Role.GROUP)),
         )
         groups.setdefault(key, []).append(each)
     parts = []
@@ -234,6 +241,6 @@ def without_model(dataset: Dataset) -> list[Dataset]:
     return [
         each
         for each in dataset.datasets
-        if not each.model.formula.strip() and each.column(Role.Y)
+        if not each.model.formula.strip() and each.column(Role.Y) and _is_peer(each, dataset)
         if len(each.variables) == len(dataset.variables) and not each.unlike(dataset)
     ]

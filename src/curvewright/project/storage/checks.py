@@ -68,7 +68,8 @@ def _check_setup(setup: FitSetup, project: Project) -> None:
 
 
 def _check_series(series: Series, count: int) -> None:
-    if (rows := series.excluded) is not None:
+    lists = (series.excluded, *series.excluded_cells.values())
+    for rows in (each for each in lists if each is not None):
         is_inside = rows.ndim == 1 and not ((rows < 0) | (rows >= count)).any()
         require(is_inside, "its exclusions do not match its rows")
     if (covariance := series.covariance) is not None:

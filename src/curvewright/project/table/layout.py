@@ -69,6 +69,10 @@ def with_columns(dataset: Dataset, columns: Sequence[Column]) -> Dataset:
         roles = {name: role for name, role in series.roles.items() if name in kept}
         if len(roles) == len(series.roles):
             return series
+        if Role.Y not in roles.values() and (heirs := roles.keys() & series.measured):
+            roles[min(heirs, key=series.measured.index)] = Role.Y
+        cells = {name: rows for name, rows in series.excluded_cells.items() if name in kept}
+        series = replace(series, excluded_cells=cells)
         # Its errors must not pass to the next column that takes the axis.
         lost = {SIGMA_ROLES.get(role) for role in {*series.roles.values()} - {*roles.values()}}
         return replace(series, roles={n: role for n, role in roles.items() if role not in lost})
@@ -124,9 +128,14 @@ def with_exclusions(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
 
     def moved(series: Series) -> Series:
         rows, matrix = series.excluded, series.covariance
-        if rows is None and matrix is None:
+        if rows is None and matrix is None and not series.excluded_cells:
             return series
-        rows = None if rows is None else moved_rows(rows)
-        return replace(series, excluded=rows, covariance=matrix and moved_matrix(matrix))
+        cells = ((name, moved_rows(each)) for name, each in series.excluded_cells.items())
+        return replace(
+            series,
+            excluded=None if rows is None else moved_rows(rows),
+            excluded_cells={name: each for name, each in cells if each is not None},
+            covariance=matrix and moved_matrix(matrix),
+        )
 
     return dataset.with_each_series(moved, past=True)

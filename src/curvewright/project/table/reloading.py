@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 from curvewright.data.table import Column, Role, Table
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
+from curvewright.project.edits.group_edits import with_labels_followed
 from curvewright.project.state import Series
 from curvewright.project.table import computed, layout
 from curvewright.project.table.renaming import model_for_columns
 from curvewright.project.table.starts import with_starts
+
+_NEEDED = (Role.X, Role.Y, Role.REPLICATE, Role.GROUP)
 
 
 def with_model_of(dataset: Dataset, earlier: Dataset) -> Dataset:
@@ -92,7 +95,7 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
             column = replace(column, name=was.name)
         read.append(column)
     fitted = (each.series for each in old.of_table)
-    needed = {name for each in fitted for role in (Role.X, Role.Y) for name in each.named(role)}
+    needed = {name for each in fitted for role in _NEEDED for name in each.named(role)}
     needed.update(each for name in old.computed for each in computed.inputs_of(old, name))
     if not matched or needed - own - set(matched):
         note = "The columns have changed, so their roles were chosen afresh."
@@ -106,14 +109,22 @@ def with_table_of(old: Dataset, fresh: Dataset) -> Dataset:
     """Another table takes the place of this one. Each of its fits keeps only its model."""
     roles, table = fresh.series.roles, fresh.sheet
     leads = {each.place: each for each in (*old.of_table, old)}.values()
-    dataset = project_edits.without_members(old, [it for each in leads for it in each.further])
-    return (
+    others = [it for each in leads for it in each.siblings if it.key != each.key]
+    dataset = project_edits.without_members(old, others)
+    first = fresh.series
+    dataset = (
         dataset.with_sheet(
             table=table.table, source=table.source, computed={}, sigmas={}, truth=None
         )
-        .with_each_series(lambda it: Series(it.sheet, roles, id=it.id), past=True)
+        .with_sheet(listing=None, waiting={})
+        .with_each_series(
+            lambda it: Series(it.sheet, roles, id=it.id, group=first.group), past=True
+        )
         .with_figure(setup=fresh.figure, pages=fresh.pages)
     )
+    series = (replace(it.series, sheet=dataset.sheet.id) for it in fresh.setup.members[1:])
+    further = (replace(dataset.member, series=each) for each in series)
+    return dataset.with_setup(members=(*dataset.setup.members, *further))
 
 
 def _on_columns(
@@ -140,12 +151,16 @@ def _on_columns(
     if gone := [c.name for c in old.columns(Role.SIGMA_Y) if c.name not in {*own, *matched}]:
         notes.append(f"The errors in “{gone[0]}” are no longer in the file.")
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
-    roles = tuple(r if c.is_numeric or r == Role.LABEL else Role.NONE for c, r in pairs)
-    return computed.refreshed(dataset.with_roles(roles)), " ".join(notes)
+    roles = tuple(
+        r if c.is_numeric or r in (Role.LABEL, Role.GROUP) else Role.NONE for c, r in pairs
+    )
+    after = computed.refreshed(dataset.with_roles(roles))
+    return with_labels_followed(old, after), " ".join(notes)
 
 
 def _count(dataset: Dataset) -> int:
-    return 0 if (rows := dataset.series.excluded) is None else len(rows)
+    lists = (dataset.series.excluded, *dataset.series.excluded_cells.values())
+    return sum(len(rows) for rows in lists if rows is not None)
 
 
 def _earlier_rows(before: list[Column], after: list[Column]) -> NDArray[np.intp]:

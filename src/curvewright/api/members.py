@@ -1,0 +1,93 @@
+"""The members of one call of ``curvewright.fit``: each Y column, in each group."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from curvewright.analysis.histogram import bin_width_of
+from curvewright.api.arguments import (
+    column_from,
+    columns_from,
+    is_mapping,
+    is_table,
+    member_from,
+    sigma_of_each,
+)
+from curvewright.arrays import Mask
+from curvewright.data.groups import MOST_GROUPS, groups_in
+from curvewright.data.table import Column
+from curvewright.fitting.result import FitError, about_member
+from curvewright.fitting.spec import MemberSpec, end_to_end
+
+
+def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
+    """``given`` holds the arguments of ``curvewright.fit``."""
+    y, sigma = given["y"], given.get("sigma")
+    if is_mapping(y):
+        outputs = {str(name): _replicates(str(name), each) for name, each in y.items()}
+    else:
+        named = columns_from("y", y) if is_table(y) else {"": column_from("y", y)}
+        outputs = {name: {name: column} for name, column in named.items()}
+    if not outputs or not all(outputs.values()):
+        raise FitError("y has no columns.")
+    count = len(next(iter(next(iter(outputs.values())).values())))
+    given = {
+        **given,
+        "x": columns_from("x", given["x"], count),
+        "bin_width": given.get("bin_width", bin_width_of(given["x"])),
+    }
+    sigmas = sigma_of_each(sigma, list(outputs)) if is_table(y) else {"": sigma}
+    groups, members = _groups(given.get("groups"), count), []
+    for output, columns in outputs.items():
+        for label, rows in groups.items():
+            name = ", ".join(filter(None, [output, label]))
+            with about_member(name):
+                fixed = _fixed(given.get("fixed"), (name, output, label), rows, count)
+                own = given | {"sigma": sigmas[output], "fixed": fixed}
+                parts = {
+                    key: member_from(own | {"y": column_from(key, it, count)}, name, output)
+                    for key, it in columns.items()
+                }
+                members.append(end_to_end({k: it._replace(keep=rows) for k, it in parts.items()}))
+    return members
+
+
+def _replicates(name: str, given: Any) -> dict[str, Any]:
+    return columns_from(f"{name} #", given) if is_table(given) else {name: column_from(name, given)}
+
+
+def _groups(labels: Any, count: int) -> dict[str, Mask | None]:
+    if labels is None:
+        return {"": None}
+    cells = np.asarray(labels)
+    if cells.shape != (count,):
+        raise FitError(f"groups needs a label for each of the {count} points.")
+    if cells.dtype.kind not in "fiu":
+        is_empty = [each is None or each != each for each in cells.tolist()]
+        cells = np.where(is_empty, "", cells.astype(str))
+    groups = groups_in([Column("groups", cells)])
+    if not 0 < len(groups.codes) <= MOST_GROUPS:
+        raise FitError(f"groups has {len(groups.codes):,} labels, and needs 1 to {MOST_GROUPS:,}.")
+    return {label: groups.rows_of(label) for label in groups.codes}
+
+
+def _fixed(given: Any, names: tuple[str, ...], rows: Mask | None, count: int) -> Any:
+    """Each is one number, or a mapping by member, or a column that is constant in each group."""
+    if not isinstance(given, Mapping):
+        return given
+    found = {}
+    for parameter, value in given.items():
+        if isinstance(value, Mapping):
+            by_name = {str(key): each for key, each in value.items()}
+            if (name := next(filter(by_name.__contains__, names), None)) is None:
+                raise FitError(f"fixed has no value of {parameter} for it.")
+            found[parameter] = by_name[name]
+        elif np.ndim(value) == 1:
+            column = column_from(parameter, value, count)[slice(None) if rows is None else rows]
+            if len(values := np.unique(column[~np.isnan(column)])) != 1:
+                raise FitError(f"{parameter} must have one value in its rows, not {len(values)}.")
+            found[parameter] = values[0]
+        else:
+            found[parameter] = value
+    return found

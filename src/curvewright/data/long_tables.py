@@ -1,0 +1,81 @@
+"""Recognises a long table, in which one column says which curve each row belongs to."""
+
+import re
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices
+from curvewright.data.groups import Groups, groups_in, rows_by_group
+from curvewright.data.table import Column, Table, looks_monotonic
+from curvewright.data.uncertainties import SAMPLE_SIZE
+
+_MOST_GUESSED = 400
+_FEWEST_ROWS = 3
+_SUBJECT = re.compile(
+    r"(?i)(?:(?:subj(?:ect)?|patient|participant|volunteer|animal|mouse|rat|individual|plant|tree"
+    r"|group|cohort|treatment|condition|sample|specimen|compound|strain|batch|well|curve|series)"
+    r"(?:[ ._-]*(?:id|n[or]\.?|number|#))?|id)"
+)
+_POOLED = re.compile(
+    r"(?i)(?:.*[ _])?(?:rep(?:l(?:icate)?)?|repeat|trial|flags?|status|quality|qc|notes?|comments?"
+    r"|remarks?|units?|valid|ok|operator|range|mode|use[d]?|include[d]?|exclude[d]?)(?:[ _].*)?"
+)
+"""Such a column tells rows apart that belong on one curve all the same."""
+
+
+def likely_groups(table: Table) -> Iterator[tuple[int, Groups]]:
+    """Each column that holds repeating labels, subject numbers, or the steps of an outer sweep."""
+    columns = table.columns
+    if len(columns) < 3 or table.row_count < 2 * _FEWEST_ROWS:
+        return
+    order = sorted(range(len(columns)), key=lambda i: not _SUBJECT.fullmatch(columns[i].name))
+    for index in order:
+        column = columns[index]
+        is_label = not column.is_numeric or _SUBJECT.fullmatch(column.name)
+        if _POOLED.fullmatch(column.name) or not (is_label or (index == 0 and _is_stepped(table))):
+            continue
+        sample = column.values[:: 1 + table.row_count // SAMPLE_SIZE].tolist()
+        if 1 < len(set(sample)) <= min(_MOST_GUESSED, len(sample) / _FEWEST_ROWS):
+            groups = groups_in([column])
+            if 1 < len(groups.codes) <= _MOST_GUESSED and np.mean(groups.of_row >= 0) > 0.9:
+                yield index, groups
+
+
+def _is_stepped(table: Table) -> bool:
+    """Whether the first column holds still while the second is swept, again and again."""
+    outer, inner = (each.values[:SAMPLE_SIZE] for each in table.columns[:2])
+    is_surface = re.fullmatch(r"(?i)x_?\d?", table.columns[0].name)
+    if is_surface or not table.columns[1].is_numeric:
+        return False
+    sweeps = np.split(inner, np.flatnonzero(outer[1:] != outer[:-1]) + 1)
+    is_long = len(sweeps) > 1 and np.median([*map(len, sweeps)]) > _FEWEST_ROWS + 1
+    is_count = np.array_equal(sweeps[0], np.arange(len(sweeps[0])) + 1)
+    return bool(is_long and not is_count and all(map(looks_monotonic, sweeps[:-1])))
+
+
+def within_group(
+    table: Table, index: int, groups: Groups, sigmas: Collection[int]
+) -> tuple[list[int], Table]:
+    """The errors and the columns that vary within a group, by place and in the largest group."""
+    rows = max(rows_by_group(groups), key=len)
+    places = [
+        place
+        for place, column in enumerate(table.columns)
+        if place != index and column.is_numeric
+        if place in sigmas or groups.constant_values(column) is None
+    ]
+    columns = (table.columns[place] for place in places)
+    return places, Table(tuple(Column(it.name, it.values[rows], it.unit) for it in columns))
+
+
+def are_curves(groups: Groups, x: Floats) -> bool:
+    """Whether a typical group goes over the same x as the others. Phases of one run do not."""
+
+    def shape(rows: Indices) -> tuple[int, float]:
+        values = np.unique(ranks[rows][np.isfinite(x[rows])])
+        return len(values), float(np.ptp(values)) if len(values) else 0.0
+
+    ranks = np.searchsorted(np.sort(x), x) / max(int(np.isfinite(x).sum()), 1)
+    counts, spans = np.array([shape(rows) for rows in rows_by_group(groups)]).T
+    return bool(np.median(counts) >= _FEWEST_ROWS and np.median(spans) > 0.6)

@@ -1,0 +1,34 @@
+"""A series with replicates, as one data set for each of its columns.
+
+Its points are those of the columns end to end, and are numbered on from one column into the next.
+"""
+
+from dataclasses import replace
+
+from curvewright.data.table import Role
+from curvewright.project.dataset import Dataset
+from curvewright.project.error_inputs import error_kind
+from curvewright.project.state import ErrorKind, Fit
+from curvewright.project.table.computed import sigma_columns
+
+
+def each_replicate(dataset: Dataset) -> dict[str, Dataset]:
+    """By column. Each has its own errors if the table has them for all, and else those of Y."""
+    series = dataset.series
+    if len(series.measured) < 2:
+        return {series.y_name: dataset}
+    common = {n: role for n, role in series.roles.items() if role not in (Role.Y, Role.REPLICATE)}
+    sigmas = sigma_columns(dataset) if dataset.column(Role.SIGMA_Y) else {}
+    has_own = all(name in sigmas for name in series.measured)
+    kind = error_kind(dataset)
+    errors = replace(series.errors, kind=kind if kind != ErrorKind.NONE else series.errors.kind)
+    found = {}
+    for name in series.measured:
+        roles = {**common, name: Role.Y}
+        if has_own and name != series.measured[0]:
+            roles = {n: it for n, it in roles.items() if it != Role.SIGMA_Y}
+            roles[sigmas[name]] = Role.SIGMA_Y
+        member = replace(dataset.member, series=replace(series, roles=roles, errors=errors))
+        fit = Fit(replace(dataset.setup, members=(member,)))
+        found[name] = Dataset(replace(dataset.project, fits=(fit,)))
+    return found
