@@ -238,4 +238,4 @@ def test_the_report_holds_the_intervals_that_the_tabs_have_shown(toss, tmp_path)
     toss.wait()
     report = (tmp_path / "report.html").read_text("utf-8")
     assert len(rows) >= 8
-    assert all(f"<td>{name}</td><td>{interval}</td>" in report for name, interval, _ in rows)
+    assert all(f"<td>{name}</td><td>{interval}</td>" in report for name, interval, *_ in rows)

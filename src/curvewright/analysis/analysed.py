@@ -1,5 +1,6 @@
 """What ``curvewright.fit`` returns: a result that can also be asked for every analysis."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +8,9 @@ from functools import cached_property
 from numpy.typing import ArrayLike
 
 from curvewright.analysis import derived, explained, needs
+from curvewright.analysis.accepted import Agreement, agreement
 from curvewright.analysis.derived import Quantity
+from curvewright.analysis.measured import Measured
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
 from curvewright.analysis.uncertainty import bootstrap, calibration, contours, landscape, profiles
 from curvewright.analysis.uncertainty import pulls as residuals
@@ -61,6 +64,18 @@ class Fit(FitResult):
         if not found.exists:
             raise InputError(f"{name} has no error, so it has no interval.")
         return found.low, found.high
+
+    def compare_to(self, name: str, accepted: float, error: float = 0.0) -> Agreement:
+        """How many ``sigmas`` a parameter, a derived quantity or a formula is from an accepted
+        value, which may have an ``error`` of its own, and the ``p_value`` of that."""
+        if not (math.isfinite(accepted) and 0 <= error < math.inf):
+            raise InputError("An accepted value must be finite, and its error zero or above.")
+        quantity = self._quantity(name)
+        needs.require("minos", self)
+        profiler, member = self._profiler
+        if (found := agreement(profiler, quantity, Measured(accepted, error), member)) is None:
+            raise InputError(f"{name} has no error, so it cannot be compared.")
+        return found
 
     @cached_property
     def r_squared(self) -> float:

@@ -63,7 +63,13 @@ class MainWindow(WindowParts):
         fit, undo = self.fit.fit_action, self.undo
         commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
         commands += self.export.output_actions.values()
-        more = menu_of(self, "", self.results.copy_actions, self.export.output_actions.values())
+        more = menu_of(
+            self,
+            "",
+            self.results.copy_actions,
+            self.export.output_actions.values(),
+            [self.results.accepted_action],
+        )
         self.results_view.more_button.setMenu(more)
         self._typing.finish_before([fit, *commands, self.datasets.batch_action])
         KeysBeforeFields(self, [self.export.export_action, self.plot.pointer.exclude_action])

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.typeset import model_to_latex, name_to_latex
 from curvewright.wording.finished import Finished, Quoted
+from curvewright.wording.intervals import interval_title
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import rounded
-from curvewright.wording.summary import model_shown, quality_lines, subject_of
+from curvewright.wording.summary import model_shown, subject_of
 from curvewright.wording.text import one_line
 
 _ROWS_IN_A_TABLE = 36
@@ -61,16 +62,17 @@ def _parts(fit: Finished, *, named: bool) -> Iterator[str]:
     if result.failed:
         yield rf"\noindent\textbf{{{escaped(result.message)}}}"
     yield _equation(fit)
-    rows = [_row(f"${_maths(name_to_latex(each.name))}$", each) for each in fit.parameters]
-    rows += [_row(escaped(each.name), each._replace(note="")) for each in fit.derived]
-    headings = ["Quantity", "Value", "Unit", "Note"]
-    kept = [at for at in range(4) if at < 2 or any(row[at] for row in rows)]
+    rows = [_row(fit, f"${_maths(name_to_latex(each.name))}$", each) for each in fit.parameters]
+    rows += [_row(fit, escaped(each.name), each._replace(note="")) for each in fit.derived]
+    title = escaped(interval_title(fit.dataset.project.level))
+    headings = ["Quantity", "Value", title, "Unit", "Note"]
+    kept = [at for at in range(len(headings)) if at < 2 or any(row[at] for row in rows)]
     yield from _tables([[row[at] for at in kept] for row in [headings, *rows]])
     yield from _tables([list(map(escaped, row)) for row in peak_rows(fit.dataset, result)])
     verdict = [*[result.message] * (not result.failed), *fit.doubts]
     lines = (
         escaped(line if line.endswith(".") else f"{line}.")
-        for line in [*quality_lines(result), *verdict]
+        for line in [*fit.agreement_lines, *fit.quality_lines, *verdict]
     )
     yield "\\noindent\n" + "\n".join(lines)
 
@@ -96,10 +98,11 @@ def _equation(fit: Finished) -> str:
     return f"\\[\\begin{{array}}{{l}}\n{rows}\n\\end{{array}}\\]"
 
 
-def _row(name: str, entry: Quoted) -> list[str]:
+def _row(fit: Finished, name: str, entry: Quoted) -> list[str]:
     number = rounded(entry.value, entry.error).latex()
     number = number.replace("∞", r"\infty").replace("undefined", r"\mathrm{undefined}")
-    return [name, f"${number}$", escaped(entry.unit), escaped(entry.note)]
+    ends = escaped(fit.interval_text(entry._replace(unit="")))
+    return [name, f"${number}$", ends, escaped(entry.unit), escaped(entry.note)]
 
 
 def _tables(rows: list[list[str]]) -> Iterator[str]:

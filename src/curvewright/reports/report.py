@@ -2,6 +2,7 @@
 
 import datetime
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.analysis.settings import Analysis
 from curvewright.arrays import stretches
 from curvewright.data.table import Role
 from curvewright.errors import InputError
@@ -37,6 +37,7 @@ from curvewright.reports.readings import readings_of
 from curvewright.version import __version__
 from curvewright.wording import summary
 from curvewright.wording.finished import Finished, Quoted, finished_and_not, finished_fits
+from curvewright.wording.intervals import interval_title
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import correlation_text, rounded
 from curvewright.wording.text import counted, shortened
@@ -48,7 +49,6 @@ _MOST_RUNS = 200
 _LONGEST_TYPESET = 240
 _MOST_ANALYSIS_ROWS = 200
 _MOST_PANELS = 9
-_ONLY_PARABOLIC = "Parabolic only. Neither asymmetric nor bootstrap intervals were asked for."
 
 
 class Mood(StrEnum):
@@ -218,21 +218,25 @@ def _glance(fits: Sequence[Finished]) -> TextTable:
     return TextTable([[*headings, ""], *marked])
 
 
-def _entries(kind: str, entries: Sequence[Quoted], result: FitResult) -> TextTable:
-    value = "Value ± error" if result.has_errors else "Value"
-    value = "Where the solver ended" if result.failed else value
-    rows = [[kind, value, ""], *([each.name, each.quantity, each.note] for each in entries)]
-    return TextTable(rows if any(each.note for each in entries) else [row[:2] for row in rows])
+def _entries(kind: str, entries: Sequence[Quoted], fit: Finished) -> TextTable:
+    value = "Value ± error" if fit.result.has_errors else "Value"
+    value = "Where the solver ended" if fit.result.failed else value
+    headings = [kind, value, interval_title(fit.dataset.project.level), ""]
+    rows = [[each.name, each.quantity, fit.interval_text(each), each.note] for each in entries]
+    kept = [at for at in range(len(headings)) if any(row[at] for row in rows)]
+    return TextTable([[row[at] for at in kept] for row in [headings, *rows]])
 
 
 def _results(fit: Finished) -> Iterator[Block]:
     result = fit.result
     yield Heading("Results")
     if fit.parameters:
-        yield _entries("Parameter", fit.parameters, result)
-    yield from map(Paragraph, summary.quality_lines(result))
+        yield _entries("Parameter", fit.parameters, fit)
+    yield from map(Paragraph, fit.quality_lines)
     if fit.derived:
-        yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, result))
+        yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, fit))
+    if lines := fit.agreement_lines:
+        yield from (Heading("Accepted values"), *map(Paragraph, lines))
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), TextTable(peaks))
     for cells, note, title in readings_of(fit.dataset, result):
@@ -279,9 +283,10 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
         chosen = ", chosen by cross-validation" if used.path else ""
         yield "Penalty", f"{used.kind.capitalize()}, α = {rounded(used.alpha)}{chosen}"
     yield "Solver", SOLVERS[result.solver].title
-    is_parabolic = {Analysis.INTERVALS, Analysis.BOOTSTRAP}.isdisjoint(asked_of(dataset))
-    if result.has_errors and is_parabolic and not result.failed:
-        yield "Intervals", _ONLY_PARABOLIC
+    if fit.intervals:
+        dof = result.scatter_dof
+        by = f", by Student's t with {dof:,.0f} dof" if dof < math.inf else ""
+        yield "Intervals", f"From the profile likelihood{by}. Each ± is one standard error."
 
 
 def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:

@@ -18,6 +18,7 @@ from curvewright.reports.latex import as_latex
 from curvewright.reports.results_json import as_json, fits_as_json
 from curvewright.wording import peak_text, summary
 from curvewright.wording.finished import Finished, Quoted, finished_and_not, titled_members
+from curvewright.wording.intervals import interval_title
 from curvewright.wording.text import aligned, safe_lines
 
 
@@ -34,7 +35,15 @@ def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None =
     return safe_lines(lines)
 
 
-def entry_line(entry: Quoted, width: int = 0) -> str:
+def entry_lines(fit: Finished, entries: Sequence[Quoted], width: int = 0) -> list[str]:
+    """With their intervals in a column."""
+    title = interval_title(fit.dataset.project.level)
+    pairs = [(_entry_line(each, width), fit.interval_text(each)) for each in entries]
+    widest = max((len(line) for line, ends in pairs if ends), default=0)
+    return [f"{line:{widest}}    {title}: {ends}" if ends else line for line, ends in pairs]
+
+
+def _entry_line(entry: Quoted, width: int) -> str:
     is_signed = spreadsheet_text(entry.name) != entry.name
     note = f" ({entry.note})" * bool(entry.note and not entry.note.startswith("="))
     return f"{f'({entry.name})' if is_signed else entry.name:{width}} = {entry.quantity}{note}"
@@ -45,24 +54,26 @@ def _lines(fit: Finished) -> list[str]:
     width = max(map(len, result.values), default=0)
     model = [f"Model: {on_one_line(result.model.text)}", result.model.conversion.note]
     lines = [*filter(None, model), "", result.message, *fit.doubts, ""]
-    lines += [f"  {entry_line(each, width)}" for each in fit.parameters]
-    if fit.derived:
-        lines += ["", *(f"  {entry_line(each)}" for each in fit.derived)]
+    lines += [f"  {line}" for line in entry_lines(fit, fit.parameters, width)]
+    for more in filter(None, [entry_lines(fit, fit.derived), fit.agreement_lines]):
+        lines += ["", *(f"  {line}" for line in more)]
     if peaks := peak_text.peak_rows(fit.dataset, result):
         lines += ["", *(f"  {line}" for line in aligned(peaks))]
-    return [*lines, "", *summary.quality_lines(result)]
+    return [*lines, "", *fit.quality_lines]
 
 
 def as_csv(fits: Sequence[Finished]) -> str:
     """One row for each quantity, with every digit. Each row carries the fit's status."""
     text = io.StringIO(newline="")
     writer = csv.writer(text)
-    writer.writerow(["fit", "status", "kind", *Quoted._fields])
+    writer.writerow(["fit", "status", "kind", *Quoted._fields, "low", "high"])
     for fit in fits:
         for kind, (name, value, error, unit, note) in _records(fit):
             numbers = [str(each) if math.isfinite(each) else "" for each in (value, error)]
             cells = map(spreadsheet_text, (fit.name, fit.result.status, kind, name))
-            writer.writerow([*cells, *numbers, *map(spreadsheet_text, (unit, note))])
+            interval = fit.intervals.get(name) if kind in ("parameter", "derived") else None
+            ends = map(str, interval[:2]) if interval else ("", "")
+            writer.writerow([*cells, *numbers, *map(spreadsheet_text, (unit, note)), *ends])
     return text.getvalue()
 
 
@@ -82,6 +93,10 @@ def _records(fit: Finished) -> Iterator[tuple[str, Quoted]]:
     for name in ("dof", "p_value", "points"):
         number = getattr(result, name)
         yield "statistic", Quoted(name, nan if number is None else number, nan, "", "")
+    yield "statistic", Quoted("r_squared", fit.r_squared, nan, "", "")
+    yield "statistic", Quoted("level", fit.dataset.project.level, nan, "", "of low and high")
+    for (name, found), note in zip(fit.agreements.items(), fit.agreement_lines, strict=True):
+        yield "accepted", Quoted(name, *found.accepted, "", note)
     if test := result.lack_of_fit:
         note = f_text(test.statistic, test.dof)
         yield "statistic", Quoted("lack_of_fit_p_value", test.p_value, nan, "", note)

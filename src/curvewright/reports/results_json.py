@@ -54,6 +54,10 @@ def _of_one(fit: Finished) -> dict[str, Any]:
     return {
         "model": result.model.text,
         **{name: getattr(result, name) for name in names},
+        "level": dataset.project.level,
+        "intervals": {name: each[:2] for name, each in fit.intervals.items()},
+        "r_squared": fit.r_squared,
+        "accepted": {name: each._asdict() for name, each in fit.agreements.items()},
         "findings": [{"code": each.code, "message": each.message} for each in result.findings],
         "alternatives": [asdict(each) for each in result.alternatives],
         **{name: getattr(result, name) for name in ("penalty", "alpha", "importance")},

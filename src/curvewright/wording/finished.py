@@ -6,15 +6,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from curvewright.analysis.accepted import Agreement
 from curvewright.analysis.derived import Quantity
-from curvewright.analysis.uncertainty.intervals import Interval
+from curvewright.analysis.uncertainty.intervals import NO_INTERVAL, Interval
 from curvewright.errors import InputError
+from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.result import FitResult, Status
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
-from curvewright.project.intervals import intervals_of, known_intervals, r_squared_of
+from curvewright.project.intervals import (
+    agreements_of,
+    intervals_of,
+    is_worked_out,
+    known_intervals,
+    r_squared_of,
+)
+from curvewright.wording.intervals import agreement_sentence, interval_text, r_squared_text
 from curvewright.wording.rounding import quantity
+from curvewright.wording.summary import quality_lines
 
 
 class Quoted(NamedTuple):
@@ -68,9 +78,42 @@ class Finished:
     def known_intervals(self) -> dict[str, Interval] | None:
         return known_intervals(self.dataset, self.result, self.quantities)
 
+    @cached_property
+    def agreements(self) -> dict[str, Agreement]:
+        return agreements_of(self.dataset, self.result, None, self.quantities)
+
     @property
     def r_squared(self) -> float:
-        return r_squared_of(self.dataset, self.result)
+        """NaN where the solver has ended nowhere in particular."""
+        value = r_squared_of(self.dataset, self.result)
+        return value if runs.is_quotable(self.result.status, 0.0) else math.nan
+
+    @property
+    def is_worked_out(self) -> bool:
+        return is_worked_out(self.dataset, self.result, self.quantities)
+
+    def work_out(self, cancelled: CancelFlag) -> None:
+        """All that takes time, so that another thread can then have it at once."""
+        intervals_of(self.dataset, self.result, cancelled, self.quantities)
+        agreements_of(self.dataset, self.result, cancelled, self.quantities)
+        r_squared_of(self.dataset, self.result)
+
+    def interval_text(self, entry: Quoted) -> str:
+        """Empty if it has none."""
+        return interval_text(self.intervals.get(entry.name, NO_INTERVAL), entry.error, entry.unit)
+
+    @property
+    def agreement_lines(self) -> list[str]:
+        entries = {each.name: each for each in (*self.derived, *self.parameters)}
+        return [
+            agreement_sentence(name, each, entries[name].unit)
+            for name, each in self.agreements.items()
+        ]
+
+    @property
+    def quality_lines(self) -> list[str]:
+        goodness, *others = quality_lines(self.result)
+        return [goodness, *filter(None, [r_squared_text(self.r_squared)]), *others]
 
     @property
     def doubts(self) -> list[str]:

@@ -1,9 +1,12 @@
-"""Confidence intervals and R², in words."""
+"""Confidence intervals, R² and comparisons with accepted values, in words."""
 
 import math
 
+from curvewright.analysis.accepted import Agreement
+from curvewright.analysis.measured import Measured
 from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.analysis.uncertainty.valley import End
+from curvewright.fitting.verdict.wording import p_text
 from curvewright.wording.rounding import Rounded, alike, rounded, with_unit
 
 
@@ -49,3 +52,24 @@ def r_squared_text(value: float) -> str:
     digits = 3 + sum(value > edge for edge in (0.99, 0.999, 0.9999, 0.99999))
     text = f"{round(value, digits) + 0:.{digits}f}" if -10 < value < 1 - 5e-8 else None
     return f"R² = {(text or str(rounded(value, digits=3))).replace('-', '−')}"
+
+
+def measured_text(measured: Measured, unit: str = "") -> str:
+    """With the digits that were typed."""
+    value, error = (rounded(each, digits=12) for each in measured)
+    return with_unit(Rounded(f"{value} ± {error}", "", 0) if measured.error else value, unit)
+
+
+def agreement_text(found: Agreement, unit: str = "") -> str:
+    """Such as ``1.1σ from 9.81 m/s²``."""
+    size = f"{found.sigmas:.1f}" if found.sigmas < 9.95 else rounded(found.sigmas, digits=2)
+    return f"{size}σ from {measured_text(found.accepted, unit)}"
+
+
+def agreement_sentence(name: str, found: Agreement, unit: str = "") -> str:
+    """It gives t where that is not the number of σ, since a reader will work it out from ±."""
+    chance = p_text(found.p_value)
+    if abs(found.statistic) - found.sigmas > 0.05:
+        t, dof = rounded(abs(found.statistic), digits=3), f"{round(found.dof, 1):g}"
+        chance += f"; t = {t} with {dof} dof, as the scatter is estimated"
+    return f"{name} is {agreement_text(found, unit)} ({chance})."

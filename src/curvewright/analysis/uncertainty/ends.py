@@ -1,6 +1,7 @@
 """The least and the greatest value of a function while the cost stays within a rise."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ _ARRIVED = 0.01
 """A step below this share of the rise's root leaves an error of about its square."""
 _MOST_PIVOTS = 3
 _ON_THE_EDGE = 1e-4
+_APPROACH = (0.02, 0.06, 0.15, 0.3, 0.5, 0.75, 1.0)
+"""Shares of the way. Each refit starts from the one before it."""
 
 
 class Bound(NamedTuple):
@@ -36,6 +39,20 @@ class ProfileOf:
     def bound(self, rise: float, side: int) -> Bound:
         value = self._by_newton(rise, side)
         return self._by_walking(rise, side) if value is None else Bound(value, End.RISE)
+
+    def distance(self, value: float) -> float:
+        """The root of the rise at that value, negative above the best one.
+
+        Where no parameters give the value, it is the distance in parabolic errors.
+        """
+        place = (value - self._value) / self._error
+        for _, valley in self._valleys():
+            if valley.limits[0] <= place <= valley.limits[1]:
+                for share in _APPROACH:
+                    rise = valley.rise(share * place)
+                if rise < math.inf:
+                    return -math.copysign(math.sqrt(max(rise, 0.0)), place)
+        return -place
 
     def _by_newton(self, rise: float, side: int) -> float | None:
         """Each step goes to where the local paraboloid has its bound (Venzon and Moolgavkar, 1988).
@@ -66,14 +83,9 @@ class ProfileOf:
         return None
 
     def _by_walking(self, rise: float, side: int) -> Bound:
-        """A function takes the place of one parameter. If that one can take it no further, another
-        may."""
-        stack, found = self._stack, []
-        shares = np.abs(self._gradient) * self._spectrum.errors
-        pivots = [index for index in np.argsort(-shares).tolist() if shares[index] > 0]
-        for pivot in pivots[:_MOST_PIVOTS]:
-            problem = in_terms_of(stack, self._function, pivot, self._error)
-            valley = self._valley(problem, pivot)
+        """Where one parameter can take the function no further, another may."""
+        found = []
+        for problem, valley in self._valleys():
             at, end = valley.crossing(rise, side, stride=math.sqrt(rise) / 2)
             if end == End.OPEN:
                 return Bound(side * math.inf, end)
@@ -95,12 +107,16 @@ class ProfileOf:
 
     def valley(self) -> Valley:
         """Of a function that is one of the parameters."""
-        return self._valley(self._stack, int(self._function.used[0]))
+        return next(self._valleys())[1]
 
-    def _valley(self, problem: Stack, pivot: int) -> Valley:
-        root = self._spectrum.inverse_root.copy()
-        root[pivot] = self._gradient @ root
-        return Valley(problem, problem.template, pivot, root, 0.0, 1.0)
+    def _valleys(self) -> Iterator[tuple[Stack, Valley]]:
+        """With the function in the place of each of the parameters that matter most to it."""
+        shares = np.abs(self._gradient) * self._spectrum.errors
+        for pivot in np.argsort(-shares)[: min(_MOST_PIVOTS, np.count_nonzero(shares))].tolist():
+            problem = in_terms_of(self._stack, self._function, pivot, self._error)
+            root = self._spectrum.inverse_root.copy()
+            root[pivot] = self._gradient @ root
+            yield problem, Valley(problem, problem.template, pivot, root, 0.0, 1.0)
 
 
 def _step(spectrum: Spectrum, gradient: Floats, room: float, side: int) -> Floats:

@@ -33,6 +33,7 @@ from curvewright.models.model import parse_model
 _MOST_STACKED = 24
 """Members of a global fit. More fix the shared parameters so well that, to each member, the cost
 of all the others is a paraboloid."""
+_SHIFT = "#shift"
 _COSTLY = 20_000
 """Points times parameters."""
 _PROBES, _PROBE_DISTANCE, _PROBE_TOLERANCE = 3, 2.5, 0.05
@@ -89,6 +90,22 @@ class Profiler:
         """Of its value in the first member, over that in the second."""
         return self._interval(quantity, [first, second], div, level)
 
+    def distance(
+        self, quantity: str | Quantity, other: Measured, member: int = 0
+    ) -> tuple[float, float] | None:
+        """Student's t for how far the quantity is above another value, and its degrees of freedom.
+
+        None if neither has an error.
+        """
+        if not _has_interval(quantity, self._members[member][1]):
+            return None
+        tree, inputs = self._tree(quantity, member), dict(_inputs(quantity))
+        if other.error:
+            tree, inputs[_SHIFT] = sub(tree, parameter(_SHIFT)), Measured(0.0, other.error)
+        with fitting_numerics():
+            found = self._profile(tree, [member], inputs)
+            return found and (found[0].distance(other.value), found[1])
+
     def valley(self, name: str) -> Valley:
         """Of a free parameter of the first member, under ``fitting_numerics``."""
         found = self._profile(self._tree(name, 0), [0], {})
@@ -107,7 +124,7 @@ class Profiler:
         if not all(_has_interval(quantity, each) for each in results):
             return NO_INTERVAL
         tree = combine(*(self._tree(quantity, each) for each in members))
-        inputs = {} if isinstance(quantity, str) else quantity.inputs
+        inputs = _inputs(quantity)
         if (key := (tree, *inputs.items(), level)) not in self._known:
             with fitting_numerics():
                 interval = NO_INTERVAL
@@ -231,6 +248,10 @@ def effective_dof(errors: Sequence[tuple[float, float]]) -> float:
     total = math.hypot(*(error for error, _ in errors))
     inverse = sum((error / total) ** 4 / dof for error, dof in errors if error)
     return 1 / inverse if inverse else math.inf
+
+
+def _inputs(quantity: str | Quantity) -> Mapping[str, Measured]:
+    return {} if isinstance(quantity, str) else quantity.inputs
 
 
 def _has_interval(quantity: str | Quantity, result: FitResult) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
+    QHeaderView,
     QPushButton,
     QStackedWidget,
     QTreeWidget,
@@ -13,11 +14,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from curvewright.analysis.uncertainty.levels import ONE_SIGMA
 from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer, vbox
-from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label
+from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label, plain_tip
 from curvewright.gui.widgets.readout import placeholder, readout_list
+from curvewright.wording.intervals import level_text
+
+_LEVELS = (ONE_SIGMA, 0.9, 0.95, 0.99, 0.999)
+_INTERVAL, _AGREEMENT, _OTHER_ERROR, _NOTE = range(2, 6)
 
 
 class ResultRow(NamedTuple):
@@ -26,6 +33,9 @@ class ResultRow(NamedTuple):
     note: str
     other_error: str = ""
     derived: bool = False
+    interval: str = ""
+    agreement: str = ""
+    agreement_tip: str = ""
 
 
 class ResultsView(QStackedWidget):
@@ -35,10 +45,12 @@ class ResultsView(QStackedWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.placeholder, page = placeholder(self), QWidget(self)
-        self.table = readout_list("Results", ("Parameter", "Value ± error", "", ""), 3, page)
+        headings = "Parameter", "Value ± error", "Interval", "Accepted value", "", ""
+        self.table = readout_list("Results", headings, _NOTE, page)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.table.setHeaderHidden(True)
+        self.table.header().setMinimumSectionSize(0)
         copy_rows = command(self, "Copy", self._copy_selected, QKeySequence.StandardKey.Copy)
         copy_rows.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.table.addAction(copy_rows)
@@ -54,8 +66,13 @@ class ResultsView(QStackedWidget):
             "Copy as CSV, LaTeX or JSON, or save a report, data or a script"
         )
 
+        self.level = Chooser(page, "Level of confidence")
+        self.level.setToolTip("The level of confidence of every interval, band and contour")
+
         words = vbox(self.goodness, mute(self.source), spacing=0)
-        page.setLayout(over_footer(self.table, words, self.copy_button, self.more_button))
+        page.setLayout(
+            over_footer(self.table, words, self.level, self.copy_button, self.more_button)
+        )
         self.addWidget(self.placeholder)
         self.addWidget(page)
 
@@ -65,18 +82,28 @@ class ResultsView(QStackedWidget):
         self.setCurrentIndex(0)
 
     def show_result(
-        self, rows: Sequence[ResultRow], goodness: str, source: str, *, current: bool
+        self, rows: Sequence[ResultRow], goodness: str, source: str, *, current: bool, whole: bool
     ) -> None:
-        """A result that is not ``current`` is greyed, and cannot be copied."""
-        scrolled = self.table.verticalScrollBar().value()
+        """A result that is not ``current`` is greyed, and cannot be copied. Until it is ``whole``,
+        the room for its intervals stays as it is, so that the columns do not jump at each refit."""
+        scrolled, selected = self.table.verticalScrollBar().value(), self.selected_names
+        mode = QHeaderView.ResizeMode
+        for column in (_INTERVAL, _AGREEMENT):
+            self.table.header().setSectionResizeMode(
+                column, mode.ResizeToContents if whole else mode.Fixed
+            )
         self.table.clear()
         for row in rows:
-            other = row.other_error and f"({row.other_error})    "
-            item = QTreeWidgetItem(
-                self.table, [f" {row.name}   ", f"{row.quantity}     ", other, row.note]
+            other = row.other_error and f"({row.other_error})"
+            cells = (
+                text and f"{text}     "
+                for text in (row.quantity, row.interval, row.agreement, other)
             )
+            item = QTreeWidgetItem(self.table, [f" {row.name}   ", *cells, row.note])
+            item.setToolTip(_AGREEMENT, row.agreement_tip and plain_tip(row.agreement_tip))
+            item.setSelected(row.name in selected)
             item.setFont(0, bold(self.font(), not row.derived))
-            item.setForeground(2, self.palette().placeholderText())
+            item.setForeground(_OTHER_ERROR, self.palette().placeholderText())
         self.table.verticalScrollBar().setValue(scrolled)
         self.goodness.setText(goodness)
         self.source.show_with_tip(source)
@@ -85,5 +112,13 @@ class ResultsView(QStackedWidget):
         self.more_button.setEnabled(current)
         self.setCurrentIndex(1)
 
+    def show_level(self, level: float) -> None:
+        self.level.offer({each: level_text(each) for each in sorted({*_LEVELS, level})})
+        self.level.show_choice(level)
+
+    @property
+    def selected_names(self) -> list[str]:
+        return [item.text(0).strip() for item in self.table.selectedItems()]
+
     def _copy_selected(self) -> None:
-        self.copy_wanted.emit([item.text(0).strip() for item in self.table.selectedItems()])
+        self.copy_wanted.emit(self.selected_names)

@@ -1,7 +1,7 @@
 """The Results and Correlations tabs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -10,16 +10,24 @@ from PySide6.QtCore import QObject
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.clipboard import copy_text
+from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.model.formula import entry_of
 from curvewright.gui.results.correlation_view import CorrelationView
 from curvewright.gui.results.results_view import ResultRow, ResultsView
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
+from curvewright.gui.widgets.dialogs import open_once
 from curvewright.plotting.fit_charts import correlations_of
-from curvewright.project.dataset import Dataset
-from curvewright.reports.results import FORMATS, entry_line
+from curvewright.project.edits.confidence_edits import with_accepted, with_level
+from curvewright.reports.results import FORMATS, entry_lines
 from curvewright.wording.finished import Finished, finished_fits, parameters_of
+from curvewright.wording.intervals import (
+    agreement_sentence,
+    agreement_text,
+    level_text,
+    r_squared_text,
+)
 from curvewright.wording.rounding import error_text
 from curvewright.wording.summary import goodness_text, held_out_text, source_text
 from curvewright.wording.text import counted, safe_lines
@@ -27,9 +35,8 @@ from curvewright.wording.text import counted, safe_lines
 _OUT_OF_DATE = "Out of date: fit again to see the present"
 
 
-def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]:
-    fit = Finished("", dataset, result)
-    entry = entry_of(dataset) if current else None
+def _rows(fit: Finished, current: bool) -> list[ResultRow]:
+    result, entry = fit.result, entry_of(fit.dataset) if current else None
     rows, others = [], _other_errors(result)
     for each in fit.parameters if current else parameters_of(result, {}):
         notes = [each.note.replace("fixed", "locked") if each.name in result.fixed else each.note]
@@ -38,6 +45,17 @@ def _rows(dataset: Dataset, result: FitResult, current: bool) -> list[ResultRow]
         rows.append(ResultRow(each.name, each.quantity, note, others.get(each.name, "")))
     derived = fit.derived if current else []
     return rows + [ResultRow(e.name, e.quantity, e.note, derived=True) for e in derived]
+
+
+def _with_intervals(rows: Sequence[ResultRow], fit: Finished) -> Iterator[ResultRow]:
+    level = level_text(fit.dataset.project.level)
+    for row, entry in zip(rows, (*fit.parameters, *fit.derived), strict=True):
+        ends, found = fit.interval_text(entry), fit.agreements.get(entry.name)
+        yield row._replace(
+            interval=ends and f"{level}: {ends}",
+            agreement=agreement_text(found) if found else "",
+            agreement_tip=agreement_sentence(entry.name, found, entry.unit) if found else "",
+        )
 
 
 def _other_errors(result: FitResult) -> dict[str, str]:
@@ -52,14 +70,22 @@ def _other_errors(result: FitResult) -> dict[str, str]:
     return {name: f"± {error_text(e)} {label}" for name, e in errors.items() if 0 < e < math.inf}
 
 
-def _goodness(result: FitResult) -> str:
+def _goodness(result: FitResult, r_squared: float) -> str:
     points = counted(result.points)
     points += f", {result.skipped:,} skipped" if result.skipped else ""
     points += f" in {result.joint.datasets:,} data sets" if result.joint else ""
     chance = [] if result.p_value is None else [p_text(result.p_value)]
     lack = f"lack of fit: {p_text(test.p_value)}" if (test := result.lack_of_fit) else ""
     tested = filter(None, [lack, held_out_text(result)])
-    return "  ·  ".join([goodness_text(result), *chance, points, *tested])
+    return "  ·  ".join(
+        [
+            goodness_text(result),
+            *chance,
+            *filter(None, [r_squared_text(r_squared)]),
+            points,
+            *tested,
+        ]
+    )
 
 
 class ResultsController(QObject):
@@ -81,6 +107,16 @@ class ResultsController(QObject):
             for suffix, each in FORMATS.items()
             if suffix != "txt"
         ]
+        self.accepted_action = command(
+            self,
+            "Compare with an Accepted &Value…",
+            self._ask_for_accepted,
+            tip="How many σ a parameter or a derived quantity is from a known value",
+        )
+        self._engine, self._copier = Engine(self), Engine(self)
+        results.table.addAction(self.accepted_action)
+        results.table.itemDoubleClicked.connect(self.accepted_action.trigger)
+        results.level.chosen.connect(self._set_level)
         results.copy_wanted.connect(self._copy)
         fit.changed.connect(self._redraw)
         self._redraw()
@@ -88,6 +124,8 @@ class ResultsController(QObject):
     def _redraw(self) -> None:
         dataset, current = self._store.dataset, self._fit.result
         self.copy_action.setEnabled(current is not None)
+        self.accepted_action.setEnabled(current is not None and bool(current.values))
+        self._results.show_level(dataset.project.level)
         if self._fit.running and not self._fit.slow:
             return
         units = {name: each.unit for name, each in dataset.model.parameters.items()}
@@ -97,20 +135,56 @@ class ResultsController(QObject):
             dataset.table,
             dataset.model.entry,
             dataset.analyses.derived,
+            dataset.fit.analyses.accepted,
+            dataset.project.level,
             units,
         )
         if shown == self._shown:
             return
         self._shown = shown
+        self._engine.drop()
         if dataset.record is None:
             self._results.show_nothing("The fitted values will appear here.")
             self._correlations.show_nothing("The correlations will appear here after a fit.")
             return
-        result, is_current = dataset.record.result, current is not None
-        goodness = _goodness(result) if is_current else f"{_OUT_OF_DATE} values."
-        rows = _rows(dataset, result, is_current)
-        self._results.show_result(rows, goodness, source_text(result), current=is_current)
+        fit = Finished("", dataset, dataset.record.result)
+        self._show_values(fit, current is not None)
+        if current is not None and not fit.is_worked_out:
+            _once_worked_out(self._engine, [fit], partial(self._show_values, fit, True))
         self._show_correlations(current)
+
+    def _show_values(self, fit: Finished, current: bool) -> None:
+        result, rows = fit.result, _rows(fit, current)
+        if whole := current and fit.is_worked_out:
+            rows = list(_with_intervals(rows, fit))
+        goodness = _goodness(result, fit.r_squared if whole else math.nan)
+        goodness = goodness if current else f"{_OUT_OF_DATE} values."
+        self._results.show_result(rows, goodness, source_text(result), current=current, whole=whole)
+
+    def _set_level(self, level: float) -> None:
+        self._store.edit("Set the level of confidence", partial(with_level, level=level))
+
+    def _ask_for_accepted(self) -> None:
+        from curvewright.gui.results.accepted_dialog import AcceptedDialog
+
+        if (result := self._fit.result) is None:
+            return
+        fit = Finished("", self._store.dataset, result)
+        entries, accepted = [*fit.parameters, *fit.derived], fit.dataset.fit.analyses.accepted
+        texts = {
+            each.name: f"{each.value:.15g}" + (f" ± {each.error:.15g}" if each.error else "")
+            for each in accepted
+        }
+        names = [each.name for each in entries]
+        first = next(name for name in (*self._results.selected_names, *names) if name in names)
+        dialog = AcceptedDialog(self._results, entries, texts, first)
+
+        def apply() -> None:
+            name, text = dialog.quantity.currentData(), dialog.value.text()
+            self._store.edit("Set an accepted value", partial(with_accepted, name=name, text=text))
+
+        dialog.accepted.connect(apply)
+        open_once(dialog)
 
     def _show_correlations(self, result: FitResult | None) -> None:
         if result is None:
@@ -128,10 +202,30 @@ class ResultsController(QObject):
         """The whole result, unless some rows are named."""
         if (result := self._fit.result) is None:
             return
-        if names:
-            fit = Finished("", self._store.dataset, result)
-            lines = [entry_line(e) for e in (*fit.parameters, *fit.derived) if e.name in names]
-            text = safe_lines(lines + ([result.message] if result.failed else []))
-        else:
-            text = FORMATS[suffix].write(finished_fits(self._store.dataset))
-        copy_text(text)
+        dataset = self._store.dataset
+        fits = [Finished("", dataset, result)] if names else finished_fits(dataset)
+        write = (
+            partial(_named_lines, fits[0], names) if names else partial(FORMATS[suffix].write, fits)
+        )
+        _once_worked_out(self._copier, fits, lambda: copy_text(write()))
+
+
+def _named_lines(fit: Finished, names: Sequence[str]) -> str:
+    entries = [each for each in (*fit.parameters, *fit.derived) if each.name in names]
+    verdict = [fit.result.message] if fit.result.failed else []
+    return safe_lines([*entry_lines(fit, entries), *verdict])
+
+
+def _once_worked_out(engine: Engine, fits: Sequence[Finished], then: Callable[[], None]) -> None:
+    """Intervals take refits, which must not hold up the window."""
+
+    def work(channel: Channel) -> None:
+        for each in fits:
+            channel.checkpoint()
+            each.work_out(channel.cancelled)
+
+    if all(each.is_worked_out for each in fits):
+        engine.drop()
+        then()
+    else:
+        engine.submit(work, lambda _: then())
