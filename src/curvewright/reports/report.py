@@ -236,7 +236,8 @@ def _results(fit: Finished) -> Iterator[Block]:
     if fit.derived:
         yield from (Heading("Derived quantities"), _entries("Quantity", fit.derived, fit))
     if lines := fit.agreement_lines:
-        yield from (Heading("Accepted values"), *map(Paragraph, lines))
+        yield Heading("Accepted values")
+        yield from map(Paragraph, lines)
     if peaks := peak_rows(fit.dataset, result):
         yield from (Heading("Peaks"), TextTable(peaks))
     for cells, note, title in readings_of(fit.dataset, result):

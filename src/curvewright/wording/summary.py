@@ -7,6 +7,7 @@ from fractions import Fraction
 from curvewright.data.table import Role, titled
 from curvewright.fitting.noise.wording import uneven_text
 from curvewright.fitting.observations import name_rows
+from curvewright.fitting.request import FITTED
 from curvewright.fitting.result import ErrorSource, FitResult, Joint, LackOfFit, Status
 from curvewright.fitting.verdict.wording import f_text, figure, p_text
 from curvewright.models.model import Model
@@ -65,12 +66,13 @@ def errors_as_text(dataset: Dataset) -> str:
 def error_options_as_text(dataset: Dataset) -> list[str]:
     """Whatever else the fit knows about the errors."""
     errors, sigma_x = errors_in_effect(dataset), dataset.column(Role.SIGMA_X)
+    weights = "the scatter" if errors.weights == FITTED else errors.weights
     options = {
         f"±X = {sigma_x.title if sigma_x else ''}": errors.use_x,
         f"shared offset ±{errors.shared_offset:g}": errors.shared_offset,
         f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
         f"{(errors.loss or '').capitalize()} loss": errors.loss,
-        "weighted by the scatter": errors.weights,
+        f"weighted by {weights}": errors.weights,
     }
     return [text for text, is_used in options.items() if is_used]
 
@@ -166,6 +168,11 @@ def source_text(result: FitResult) -> str:
     """Where the errors come from, or why there are none."""
     if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
         return f"Not a result ({result.status}): these values are only where the solver ended."
+    shared = " They include those of the calibration, which all the points share."
+    return _own_source_text(result) + (shared if result.shared_errors else "")
+
+
+def _own_source_text(result: FitResult) -> str:
     if result.uneven is not None:
         return f"Errors are from the scatter, which {uneven_text(result.uneven)}."
     if result.pooled_dof:

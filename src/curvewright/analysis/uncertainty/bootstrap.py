@@ -111,6 +111,9 @@ def bootstrap(
     if (dof := study.result.scatter_dof) < math.inf:
         # The scatter that the repeats were drawn with is itself an estimate: Student's t.
         moves *= np.sqrt(dof / random.chisquare(dof, (len(moves), 1)))
+    if shared := study.result.shared_errors:
+        carried = study.result.covariance_root[problem.free, -shared:]
+        moves += random.standard_normal((len(moves), shared)) @ carried.T
     samples = [problem.values(problem.clipped(study.best + move)) for move in moves]
     pairs = zip(study.result.values.items(), np.array(samples).T, strict=True)
     spreads = {name: Spread(value, column) for (name, value), column in pairs}

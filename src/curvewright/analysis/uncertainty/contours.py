@@ -83,7 +83,7 @@ def contours(study: Study, names: Sequence[str], levels: Sequence[float] = LEVEL
             lower = [(x, cuts[x][0]) for x in sorted(cuts)]
             upper = [(x, cuts[x][1]) for x in sorted(cuts, reverse=True)]
             points, pair = np.array([*lower, *upper, lower[0]]), [first, second]
-            if study.result.has_sandwich:
+            if study.result.has_wider_errors:
                 points = study.best[pair] + (points - study.best[pair]) @ stretch.T / size
                 points = points.clip(study.problem.lower[pair], study.problem.upper[pair])
             regions.append(Contour(level, rise, points, closed))

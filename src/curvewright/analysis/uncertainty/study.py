@@ -106,9 +106,9 @@ class Study:
 
     def stretch(self, indices: Sequence[int]) -> Floats:
         """The matrix that takes steps in these free parameters from the errors that the cost's
-        curvature implies to those that hold. It is the identity unless the noise is uneven."""
+        curvature implies to those that hold. Only uneven noise or a calibration changes them."""
         result = self.result
-        if not result.has_sandwich:
+        if not result.has_wider_errors:
             return np.eye(len(indices))
         rows = self.problem.free[list(indices)]
         sizes = lengths_of(result.classical_root[rows])[:, None]
