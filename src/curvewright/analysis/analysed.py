@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from curvewright.analysis import derived, explained, needs
 from curvewright.analysis.accepted import Agreement, agreement
+from curvewright.analysis.comparison.fits import Fits
 from curvewright.analysis.derived import Quantity
 from curvewright.analysis.measured import Measured
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
@@ -164,8 +165,10 @@ class Fit(FitResult):
         return study
 
 
-def analysable(requests: Mapping[str, FitRequest], results: FitResults) -> FitResults:
+def analysable(requests: Mapping[str, FitRequest], results: FitResults) -> Fits:
     """With a ``Fit`` for each member."""
     members = [(requests[name], results[name]) for name in results] if results.is_global else []
     together = Profiler(members) if members else None
-    return results.finished_by(lambda name, it: Fit.of(requests[name], it, members, together))
+    return Fits.of(
+        results.finished_by(lambda name, it: Fit.of(requests[name], it, members, together))
+    )
