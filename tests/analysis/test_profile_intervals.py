@@ -14,6 +14,7 @@ from curvewright.analysis.uncertainty import ends, intervals
 from curvewright.analysis.uncertainty.intervals import Profiler
 from curvewright.analysis.uncertainty.valley import End
 from curvewright.errors import InputError
+from tests.benchmarks import intervals as simulation
 
 S = np.array([0.5, 1, 2, 4, 8, 16.0])
 MENTEN = "Vm*x/(K + x)"
@@ -245,3 +246,11 @@ def test_intervals_do_without_minuit():
         "assert 'iminuit' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("case", [each for each in simulation.CASES if "no σ" in each])
+def test_a_short_simulation_holds_the_truth_where_twice_the_error_would_not(case):
+    """The full table is in docs/analyses.md."""
+    held, by_errors = np.mean(list(simulation.measure(case, 30).values()), axis=0)
+    assert held >= 0.87
+    assert held > by_errors or "global" in case

@@ -108,7 +108,8 @@ def test_results_hold_the_closed_form(tmp_path):
     assert f"b = {slope:.3f} ± {error:.3f} mV/s" in words_in(
         saved(dataset, tmp_path, "results", "txt")
     )
-    assert rf"$b$ & ${slope:.3f} \pm {error:.3f}$ & mV/s" in words_in(
+    ends = f"{slope - 1.96 * error:.3f} to {slope + 1.96 * error:.3f}"
+    assert rf"$b$ & ${slope:.3f} \pm {error:.3f}$ & {ends} & mV/s" in words_in(
         saved(dataset, tmp_path, "results", "tex")
     )
 
@@ -357,13 +358,6 @@ def test_a_log_axis_of_an_overview_hides_no_point():
 
 def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):
     assert r"\[ y = " in words_in(saved(refitted(successes(True)), tmp_path, "results", "tex"))
-
-
-def test_a_report_says_when_it_has_no_asymmetric_intervals(tmp_path):
-    dataset = line()
-    assert "Parabolic only" in words_in(saved(dataset, tmp_path, "report", "html"))
-    dataset = with_asked(dataset, [Analysis.INTERVALS])
-    assert "Parabolic only" not in words_in(saved(dataset, tmp_path, "report", "html"))
 
 
 def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):

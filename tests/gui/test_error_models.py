@@ -225,12 +225,12 @@ def test_errors_as_given_and_rescaled_are_told_apart(user):
     table = user.window.results_view.table
 
     def cells():
-        return [table.topLevelItem(0).text(column).strip() for column in (1, 2)]
+        return [table.topLevelItem(0).text(column).strip().split(";")[0] for column in (1, 3)]
 
-    assert cells() == ["59.88 ± 0.30 m", "(± 0.28 if scaled to the scatter)"]
+    assert cells() == ["59.88 ± 0.30 m", "± 0.28 if scaled to the scatter"]
     user.panel.errors.rescale.click()
     user.wait()
-    assert cells() == ["59.88 ± 0.28 m", "(± 0.30 as given)"]
+    assert cells() == ["59.88 ± 0.28 m", "± 0.30 as given"]
     view = user.tab(user.window.correlation_view)
     user.choose(view.kind, "Covariance")
     user.click(view.copy_button)

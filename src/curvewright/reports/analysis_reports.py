@@ -29,7 +29,7 @@ from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.project.inputs import units_of
 from curvewright.project.intervals import fitted_members, intervals_of
 from curvewright.wording.intervals import interval_text, interval_title, level_text
-from curvewright.wording.rounding import error_text, lopsided, quantity
+from curvewright.wording.rounding import lopsided, quantity
 from curvewright.wording.text import aligned, safe_lines
 
 _MOST_HINTS = 3
@@ -105,7 +105,7 @@ def _once(kind: Analysis, study: Study, work: Callable[[], _Found], *settings: o
 
 
 def _headings(level: float) -> tuple[str, ...]:
-    return "", "Errors (68.3%)", "Parabolic", interval_title(level)
+    return "", "Errors (68.3%)", interval_title(level)
 
 
 def minos_report(dataset: Dataset, study: Study) -> Report:
@@ -113,13 +113,13 @@ def minos_report(dataset: Dataset, study: Study) -> Report:
     found = _once(Analysis.INTERVALS, study, partial(profiles, study, None, level), level)
     units = units_of(dataset, result.model)
     wide = intervals_of(dataset, result, study.cancelled, {})
-    note = "MINOS intervals (68.3%): each parameter is moved, and the others are refitted."
+    note = "MINOS intervals: each parameter is moved, and the others are refitted."
     rows = []
     for name, each in found.items():
         text = lopsided(each.value, each.minus, each.plus, units[name])
         limited = " (to the limit)" * (End.LIMIT in each.ends)
         ends = interval_text(wide[name], each.error, units[name])
-        rows.append((name, text + limited, f"± {error_text(each.error)}", ends))
+        rows.append((name, text + limited, ends))
     panels = [
         charts.profile_panel(each, units[name], result, level, wide[name])
         for name, each in found.items()
@@ -174,7 +174,7 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
         if each.error > 0 and name not in spreads:
             spreads[name] = Spread(each.value, each.over(samples, setup.seed))
             units[name], errors[name] = each.unit, each.error
-    note = f"Bootstrap intervals (68.3%) from {found.repeats:,} refits, with {found.method}"
+    note = f"Bootstrap intervals from {found.repeats:,} refits, with {found.method}"
     note += f" (seed {found.seed})." if found.seed else "."
     note += f" {found.failed:,} reached no minimum, and are left out." * bool(found.failed)
     intervals = {
@@ -195,7 +195,6 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
             (
                 name,
                 lopsided(s.value, s.minus, s.plus, units[name]),
-                f"± {error_text(errors[name])}",
                 interval_text(Interval(*s.interval(level)), errors[name], units[name]),
             )
             for name, s in spreads.items()

@@ -23,7 +23,7 @@ def rounded_ends(interval: Interval, error: float) -> list[Rounded]:
     """To the place of the ±, but an end that is small beside it keeps two digits of its own."""
 
     def end(value: float) -> Rounded:
-        is_small = 1e-4 * error < abs(value) < error and interval.low * interval.high > 0
+        is_small = 1e-5 * error < abs(value) < error and interval.low * interval.high > 0
         return rounded(value, abs(value) if is_small else max(error, abs(value) * is_far / 100))
 
     is_far = interval.high - interval.low > 100 * error

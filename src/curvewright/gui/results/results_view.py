@@ -24,17 +24,17 @@ from curvewright.gui.widgets.readout import placeholder, readout_list
 from curvewright.wording.intervals import level_text
 
 _LEVELS = (ONE_SIGMA, 0.9, 0.95, 0.99, 0.999)
-_INTERVAL, _AGREEMENT, _OTHER_ERROR, _NOTE = range(2, 6)
+_INTERVAL, _NOTE = 2, 3
 
 
 class ResultRow(NamedTuple):
     name: str
     quantity: str
     note: str
-    other_error: str = ""
     derived: bool = False
     interval: str = ""
     agreement: str = ""
+    """With an accepted value, in short."""
     agreement_tip: str = ""
 
 
@@ -45,7 +45,7 @@ class ResultsView(QStackedWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.placeholder, page = placeholder(self), QWidget(self)
-        headings = "Parameter", "Value ± error", "Interval", "Accepted value", "", ""
+        headings = "Parameter", "Value ± error", "Interval", "Notes"
         self.table = readout_list("Results", headings, _NOTE, page)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -88,22 +88,19 @@ class ResultsView(QStackedWidget):
         the room for its intervals stays as it is, so that the columns do not jump at each refit."""
         scrolled, selected = self.table.verticalScrollBar().value(), self.selected_names
         mode = QHeaderView.ResizeMode
-        for column in (_INTERVAL, _AGREEMENT):
-            self.table.header().setSectionResizeMode(
-                column, mode.ResizeToContents if whole else mode.Fixed
-            )
+        self.table.header().setSectionResizeMode(
+            _INTERVAL, mode.ResizeToContents if whole else mode.Fixed
+        )
         self.table.clear()
         for row in rows:
-            other = row.other_error and f"({row.other_error})"
-            cells = (
-                text and f"{text}     "
-                for text in (row.quantity, row.interval, row.agreement, other)
-            )
-            item = QTreeWidgetItem(self.table, [f" {row.name}   ", *cells, row.note])
-            item.setToolTip(_AGREEMENT, row.agreement_tip and plain_tip(row.agreement_tip))
+            cells = (text and f"{text}     " for text in (row.quantity, row.interval))
+            note = "; ".join(filter(None, [row.agreement, row.note]))
+            item = QTreeWidgetItem(self.table, [f" {row.name}   ", *cells, note])
+            item.setToolTip(_NOTE, plain_tip(f"{row.agreement_tip}\n{row.note}".strip()))
             item.setSelected(row.name in selected)
             item.setFont(0, bold(self.font(), not row.derived))
-            item.setForeground(_OTHER_ERROR, self.palette().placeholderText())
+            if not row.agreement:
+                item.setForeground(_NOTE, self.palette().placeholderText())
         self.table.verticalScrollBar().setValue(scrolled)
         self.goodness.setText(goodness)
         self.source.show_with_tip(source)

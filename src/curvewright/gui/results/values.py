@@ -40,9 +40,10 @@ def _rows(fit: Finished, current: bool) -> list[ResultRow]:
     rows, others = [], _other_errors(result)
     for each in fit.parameters if current else parameters_of(result, {}):
         notes = [each.note.replace("fixed", "locked") if each.name in result.fixed else each.note]
+        notes += [others.get(each.name, "")]
         notes += [entry.meanings.get(each.name, "")] if entry else []
         note = "; ".join(filter(None, notes))
-        rows.append(ResultRow(each.name, each.quantity, note, others.get(each.name, "")))
+        rows.append(ResultRow(each.name, each.quantity, note))
     derived = fit.derived if current else []
     return rows + [ResultRow(e.name, e.quantity, e.note, derived=True) for e in derived]
 
@@ -50,7 +51,7 @@ def _rows(fit: Finished, current: bool) -> list[ResultRow]:
 def _with_intervals(rows: Sequence[ResultRow], fit: Finished) -> Iterator[ResultRow]:
     level = level_text(fit.dataset.project.level)
     for row, entry in zip(rows, (*fit.parameters, *fit.derived), strict=True):
-        ends, found = fit.interval_text(entry), fit.agreements.get(entry.name)
+        ends, found = fit.interval_text(entry._replace(unit="")), fit.agreements.get(entry.name)
         yield row._replace(
             interval=ends and f"{level}: {ends}",
             agreement=agreement_text(found) if found else "",
