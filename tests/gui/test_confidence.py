@@ -40,7 +40,7 @@ def ends(level):
 def band_height(user):
     marks = user.window.plot.painter.panes[0].marks
     (band,) = (each for each in marks if isinstance(each, Fill) and "confidence" in each.label)
-    x, y = band.points.T
+    x, y = band.path.T
     return np.ptp(y[x == x[np.abs(x - x.mean()).argmin()]]), band.label
 
 

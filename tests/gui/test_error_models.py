@@ -199,7 +199,7 @@ def test_counts_are_fitted_by_their_deviance(user):
     assert not options(user).loss.isEnabled()
     user.panel.errors.options.hide()
     user.menu("View", "Prediction Band")
-    assert PREDICTION in legend_of(user.window.plot.painter.panes)
+    assert f"95% {PREDICTION}" in legend_of(user.window.plot.painter.panes)
     assert "95% prediction band" in figure_bytes(user.dataset, "svg").decode()
 
 

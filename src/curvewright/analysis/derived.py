@@ -31,7 +31,7 @@ from curvewright.models.language.grammar import MAX_NESTING, MAX_SIZE
 from curvewright.models.language.tokens import identifier
 from curvewright.models.model import Model, parse_model
 from curvewright.models.units.angles import with_angles
-from curvewright.models.units.inference import as_time, known_units, parameter_units
+from curvewright.models.units.inference import as_time, known_units, unit_by_columns
 
 _UNKNOWN = "#unit"
 
@@ -179,6 +179,10 @@ def _quantity(
     ratio = Model(formula, names, call("div", in_variables, parameter(_UNKNOWN)), "")
     unit = ""
     if in_variables.varies:
-        unit = as_time(parameter_units(ratio, [units.get(name) for name in names], "")[_UNKNOWN])
+        told = known_units(ratio, [units.get(name) for name in names], "")
+        if _UNKNOWN in told:
+            unit = as_time(told[_UNKNOWN])
+        elif not inputs:
+            unit = as_time(unit_by_columns(result.model, tree))
     function = Model(formula, names, in_variables, "")
     return Quantity(formula, value, error if known else math.nan, unit, "", function, tree, inputs)

@@ -168,12 +168,13 @@ class Profiler:
         terms = [Weighted(Term.measured(name, *each), 1.0) for name, each in inputs.items()]
         errors = [(abs(slopes[name]) * each.error, math.inf) for name, each in inputs.items()]
         for fit in [members] if self._is_global else [[each] for each in members]:
-            error, implied = np.hypot.reduce([self._errors(slopes, each) for each in fit])
-            if error > 0:
+            each = [self._errors(slopes, member) for member in fit]
+            own, carried, implied = np.hypot.reduce(each).tolist()
+            if implied > 0:
                 result = self._members[fit[0]][1]
-                unit = result.rise * float(error / implied) ** 2
+                unit = result.rise * (math.hypot(own, carried) / implied) ** 2
                 terms += [Weighted(term, unit) for term in self._terms(tree, fit)]
-                errors.append((float(error), result.scatter_dof))
+                errors += [(own, result.scatter_dof), (carried, result.shared_dof)]
         total = math.hypot(*(error for error, _ in errors))
         if not 0 < total < math.inf:
             return None
@@ -183,13 +184,15 @@ class Profiler:
         function = Function(substituted(tree, idle), cost.names)
         return ProfileOf(Stack.summing(like, cost), function), effective_dof(errors)
 
-    def _errors(self, slopes: Mapping[str, float], member: int) -> tuple[float, float]:
-        """What a member's parameters add to a function's error, and what the curvature of the
-        cost implies for that. The two differ under uneven noise, and where a bias was taken off."""
+    def _errors(self, slopes: Mapping[str, float], member: int) -> tuple[float, float, float]:
+        """What a member's points add to a function's error, what their calibration adds, and what
+        the curvature of the cost implies for the first: uneven noise or a bias changes that."""
         request, result = self._members[member]
-        own = np.array([slopes[self._name(name, member)] for name in result.model.parameters])
-        curved = result.classical_root[:, : len(request.free) if result.bias else None]
-        return math.hypot(*own @ result.covariance_root), math.hypot(*own @ curved)
+        slope = np.array([slopes[self._name(name, member)] for name in result.model.parameters])
+        shares = slope @ result.covariance_root
+        own, carried = np.split(shares, [len(shares) - result.shared_errors])
+        curved = slope @ result.classical_root[:, : len(request.free) if result.bias else None]
+        return math.hypot(*own), math.hypot(*carried), math.hypot(*curved)
 
     def _terms(self, tree: Node, members: Sequence[int]) -> list[Term]:
         """The whole cost of the fit that these members belong to."""
