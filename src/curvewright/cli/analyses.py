@@ -10,6 +10,7 @@ from curvewright.analysis.settings import DEFAULT_REPEATS, Analysis, Resampling
 from curvewright.cli import values
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
+from curvewright.models.language.tokens import parameter_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of, with_analyses
 
@@ -28,6 +29,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--resample", choices=list(map(str, Resampling)), default="noise", help="what is redrawn")
     add("--pulls", action="store_true", help="the pulls, their histogram and Q–Q plot")
     add("--derive", **repeated, metavar="[NAME=]FORMULA", help="a quantity such as tau*ln(2)")
+    add(
+        "--differs",
+        **repeated,
+        nargs="?",
+        const="",
+        type=lambda text: text and parameter_name(text),
+        metavar="NAME",
+        help="test whether a parameter differs between the curves; with no name, the whole curve",
+    )
+    add("--control", metavar="CURVE", help="compare each curve with this one, not every pair")
     add("--predict", **repeated, metavar="X[+-SIGMA]", help="the curve at a number or a column")
     add("--invert", **repeated, metavar="Y[+-SIGMA]", help="every x for a number or a column")
     add("--invert-range", metavar="LOW:HIGH", help="where to look for x")
@@ -38,6 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     within = options.invert_range and values.interval(options.invert_range, "--invert-range")
     kinds = {Analysis.INTERVALS: options.minos, Analysis.BOOTSTRAP: options.bootstrap is not None}
+    kinds[Analysis.DIFFERS] = bool(options.differs)
     wanted = [kind for kind, is_on in (kinds | {Analysis.PULLS: options.pulls}).items() if is_on]
     dataset = with_analyses(
         dataset,
@@ -47,6 +59,8 @@ def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         seed=options.seed,
         resampling=Resampling(options.resample),
         root_range=within or None,
+        differs=next(iter(options.differs), None),
+        control=options.control or "",
     )
     return dataset.with_figure(
         setup=replace(dataset.figure, prediction_band=options.prediction_band)
@@ -65,3 +79,19 @@ def run(
     from curvewright.cli.analysing import analysed
 
     return analysed(dataset, result, options)
+
+
+def run_for_all(dataset: Dataset, options: argparse.Namespace) -> tuple[list[str], dict[str, Any]]:
+    """The same, of the analyses that take all the fit's members at once."""
+    if not options.differs:
+        if options.control:
+            raise InputError("--control goes with --differs.")
+        return [], {}
+    from curvewright.reports.difference_reports import difference_report
+
+    try:
+        reports = [difference_report(dataset, name, options.control) for name in options.differs]
+    except InputError as error:
+        raise InputError(f"--differs: {error}") from error
+    lines = [line for each in reports for line in ("", each.text)]
+    return lines, {"differs": [each.data for each in reports]}

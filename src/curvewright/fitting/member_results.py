@@ -1,7 +1,7 @@
 """The result of a fit with any number of members, fitted apart or together."""
 
 from collections.abc import Callable, Iterator, Mapping, ValuesView
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Self
 
@@ -38,11 +38,13 @@ class FitResults(Mapping[str, FitResult]):
     """Examining the residuals takes longer than a linear fit, so it may wait until asked for."""
     _solution: tuple[Model, Floats] | None = None
     """The model and ``matrix`` of linear fits that have converged, and wait to be examined."""
+    unfitted: Mapping[str, str] = field(default_factory=dict)
+    """Why each group that is missing here could not be fitted."""
 
     @classmethod
     def of(cls, results: Mapping[str, FitResult]) -> Self:
         if isinstance(results, FitResults):
-            return cls(results._results, results._solution)
+            return cls(results._results, results._solution, results.unfitted)
         return cls({name: partial(results.__getitem__, name) for name in results})
 
     def __getitem__(self, name: str) -> FitResult:
@@ -58,7 +60,7 @@ class FitResults(Mapping[str, FitResult]):
         return f"FitResults({list(self)}, status={self.status.value!r}, values={self.values})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return self.of, (self.results,)
+        return self.of, (self.results,), {"unfitted": self.unfitted}
 
     def finished_by(self, finish: Callable[[str, FitResult], FitResult]) -> "FitResults":
         """Each result passes through ``finish``, when it is first asked for."""

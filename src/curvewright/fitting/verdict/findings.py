@@ -20,7 +20,7 @@ from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.replicates import Replicates
-from curvewright.fitting.verdict.status import NO_VARIABLE, Verdict
+from curvewright.fitting.verdict.status import FEWEST_FOR_NOISE, NO_VARIABLE, Verdict, gain_by_chance
 from curvewright.fitting.verdict.wording import f_text, figure, listed, p_text
 from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear
@@ -263,12 +263,13 @@ def _rival(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _no_signal(evidence: Evidence) -> Iterator[Finding]:
-    """A search finds some peak or some frequency in any noise, and more so in more points."""
     problem = evidence.problem
     cost, count = problem.cost, len(problem.cost.data)
-    if count < 20 or not evidence.has_scatter or is_linear(cost.model.expression, problem.names):
+    if count < FEWEST_FOR_NOISE or not evidence.has_scatter:
         return
-    by_chance = (len(problem.free) + 2 * math.log(count) + 4) * problem.unit(evidence.chi2)
+    if is_linear(cost.model.expression, problem.names):
+        return
+    by_chance = gain_by_chance(problem, evidence.chi2)
     # The curve varies at least as much as the points do, less their distance from it.
     is_plain = cost.is_plain and count <= BLOCK
     if is_plain and math.sqrt(cost.flat_value) - math.sqrt(evidence.chi2) > math.sqrt(by_chance):

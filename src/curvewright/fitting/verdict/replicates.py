@@ -45,7 +45,7 @@ class Replicates(NamedTuple):
 
     def pooled(self, pulls: Floats) -> Floats:
         """The pull of each level's mean."""
-        return np.bincount(self.levels, self.shares * pulls)
+        return np.asarray(np.bincount(self.levels, self.shares * pulls), float)
 
     def within(self, pulls: Floats) -> Floats:
         """The pull of each point from its level's mean."""

@@ -15,12 +15,15 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
 from curvewright.models.language.names import unglued
+from curvewright.models.model import BLOCK
 
 _CLOSE_ENOUGH = 2e-3
 """Of a unit of cost: the minimum is then less than a twentieth of a standard deviation away."""
 _ILL_CONDITIONED = 1e4
 """The ``Spectrum.inflation`` from which the verdict needs a QR factorisation's digits."""
 _AT_THE_EDGE = "Diverged: the fit ran into values where the model is not finite."
+_ONLY_NOISE = "the curve fits hardly better than a flat line, so these data may be only noise."
+FEWEST_FOR_NOISE = 20
 NO_VARIABLE = "formula has no x, so it is a flat line. Write x for the quantity that you varied."
 USE_AUTOMATIC = Remedy(Action.USE_AUTOMATIC, "Search with the Automatic solver")
 
@@ -71,6 +74,7 @@ def _along_valleys(
 
     unfixed_names = tuple(names[index] for index in unfixed)
     runaway = None if is_linear else valleys.runaway_parameter(valley, point, here, unfixed)
+    is_noise = not is_linear and _is_like_a_flat_line(problem, local.value)
     if runaway is not None:
         name = names[runaway]
         message = (
@@ -79,6 +83,7 @@ def _along_valleys(
         )
         if problem.request.solver == AUTOMATIC:
             message += " A simpler model would describe these data as well."
+            message = f"Diverged: {_ONLY_NOISE}" if is_noise else message
         remedy = _remedy_for(problem, Status.DIVERGED)
         return Verdict(Status.DIVERGED, message, local, spectrum, remedy, unfixed_names)
 
@@ -87,8 +92,22 @@ def _along_valleys(
     for name in unfixed_names:
         if meant := unglued(name, spellings):
             message += f" Did you mean {meant} by {name}?"
+    if is_noise and problem.request.solver == AUTOMATIC and problem.request.model.tree.varies:
+        message, remedy = _ONLY_NOISE, None
     message = f"Undetermined: {message}"
     return Verdict(Status.UNDETERMINED, message, local, spectrum, remedy, unfixed_names)
+
+
+def gain_by_chance(problem: Problem, chi2: float) -> float:
+    """A search finds some peak or some frequency in any noise, and more so in more points."""
+    return (len(problem.free) + 2 * math.log(len(problem.cost.data)) + 4) * problem.unit(chi2)
+
+
+def _is_like_a_flat_line(problem: Problem, chi2: float) -> bool:
+    cost = problem.cost
+    if not (cost.is_plain and FEWEST_FOR_NOISE <= len(cost.data) <= BLOCK):
+        return False
+    return abs(cost.flat_value - chi2) < gain_by_chance(problem, chi2)
 
 
 def _what_is_open(

@@ -17,7 +17,7 @@ from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import Part, as_a_panel, hbox, holding, over_footer, vbox
 from curvewright.gui.widgets.notice import Notice, Tone
-from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
+from curvewright.gui.widgets.plain import bold, mute, plain_label, plain_tip
 from curvewright.gui.widgets.readout import placeholder, readout_list
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.reports.analysis_reports import Report
@@ -42,6 +42,10 @@ class AnalysisView(QWidget):
         self.warning = Notice(self, framed=False)
         self.warning.set_padding(0, 0)
         self.note = mute(plain_label("", self, wrap=True))
+        self.headline = plain_label("", self, wrap=True)
+        self.headline.setFont(bold(self.font()))
+        self.headline.setContentsMargins(6, 2, 6, 2)
+        self.headline.hide()
         self.again_button = QPushButton("Run Again", self)
         self.again_button.hide()
         self.copy_button = QPushButton(icon("copy"), "Copy", self)
@@ -58,7 +62,8 @@ class AnalysisView(QWidget):
         self._pages.addWidget(page)
         self._controls = vbox(spacing=0)
         buttons = self.again_button, self.copy_button, self.export_button
-        results = vbox(self._pages, self.warning, self.task_bar, grow=[0], margins=0, spacing=2)
+        parts = self.headline, self._pages, self.warning, self.task_bar
+        results = vbox(*parts, grow=[1], margins=0, spacing=2)
         if aside:
             self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
             self.note.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
@@ -82,7 +87,7 @@ class AnalysisView(QWidget):
 
     def withhold(self) -> None:
         """What is on show is about to be replaced, so it can no longer be copied or exported."""
-        for part in (self.copy_button, self.export_button, self._pages):
+        for part in (self.copy_button, self.export_button, self.headline, self._pages):
             part.setEnabled(False)
         self.again_button.hide()
 
@@ -92,6 +97,7 @@ class AnalysisView(QWidget):
         self.chart.show_chart(None)
         self.warning.clear()
         self.note.clear()
+        self.headline.hide()
         self.placeholder.setText(reason)
         self._pages.setEnabled(True)
         self._pages.setCurrentIndex(0)
@@ -113,6 +119,13 @@ class AnalysisView(QWidget):
             part.setEnabled(True)
         self._pages.setCurrentIndex(1)
         self._show_panel()
+
+    def show_headline(self, text: str) -> None:
+        """Moves the opening of the note to above the table."""
+        self.note.setText(self.note.text().removeprefix(text).strip())
+        self.headline.setText(text)
+        self.headline.setEnabled(True)
+        self.headline.show()
 
     @property
     def selected_name(self) -> str:

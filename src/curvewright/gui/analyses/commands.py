@@ -25,6 +25,11 @@ class _Entry(NamedTuple):
 
 
 _ENTRIES = {
+    Analysis.DIFFERS: _Entry(
+        "Does T&his Differ?",
+        "Whether a parameter, or the whole curve, differs between the data sets of this fit",
+        36,
+    ),
     Analysis.INTERVALS: _Entry(
         "Asymmetric &Intervals (MINOS)",
         "Each parameter's own interval and profile, for when ± is not enough",
@@ -82,7 +87,10 @@ class AnalysesController(QObject):
         # Deferred, since nothing may change the project while a change is being announced.
         self._kept: list[Analysis] | None = None
         self._later = delay(self, 0, self._catch_up)
+        self._offered = ""
+        """The id of the last fit whose several members brought up a tab by themselves."""
         store.changed.connect(self._follow)
+        fit.changed.connect(self._offer_comparison)
         workspace.tab_dismissed.connect(self._forget)
 
     def open_tab(self, title: str) -> None:
@@ -108,6 +116,13 @@ class AnalysesController(QObject):
         tab, entry = self._tab(kind), _ENTRIES[kind]
         self._workspace.add_closable_tab(tab.view, kind, entry.tip, tab.put_away, entry.percent)
 
+    def _offer_comparison(self) -> None:
+        """The tab waits behind the others, and costs nothing until it is shown."""
+        fit = self._store.dataset.fit
+        if self._fit.result and len(fit.setup.members) > 1 and fit.id != self._offered:
+            self._offered = fit.id
+            self._add(Analysis.DIFFERS)
+
     def _keep(self, kind: Analysis) -> None:
         if kind not in (asked := asked_of(self._store.dataset)):
             self._store.amend(partial(with_asked, kinds=[*asked, kind]))
@@ -118,6 +133,8 @@ class AnalysesController(QObject):
 
     def _follow(self, change: Change) -> None:
         """Opening a tab is no undo step, so Undo and Redo leave the list as it was."""
+        if change.cause == Cause.RESET:
+            self._offered = ""
         is_same = change.before.key == change.after.key
         if change.cause == Cause.RESET or not is_same:
             self._kept = None

@@ -4,6 +4,7 @@ from curvewright.analysis.settings import Analysis
 from curvewright.gui.analyses.analysis_tab import AnalysisTab
 from curvewright.gui.analyses.calibration_tab import CalibrationTab
 from curvewright.gui.analyses.derived_tab import DerivedTab
+from curvewright.gui.analyses.difference_tab import DifferenceTab
 from curvewright.gui.analyses.interval_tabs import (
     BootstrapTab,
     ContourTab,
@@ -26,4 +27,5 @@ TABS: dict[Analysis, type[Tab]] = {
     Analysis.OVERFITTING: OverfittingTab,
     Analysis.COEFFICIENTS: CoefficientsTab,
     Analysis.OUTPUTS: OutputsTab,
+    Analysis.DIFFERS: DifferenceTab,
 }
