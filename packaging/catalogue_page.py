@@ -22,8 +22,43 @@ quantities are reported with their errors. The [suggestions](models.md#how-they-
 the everyday laws.
 
 A model whose title names a unit for x is written for the X column's own when you choose it: in °C
-or °F for kelvin, in radians for degrees, and in µm, m or Å for nm. With any other unit, or none, x
-is taken to be as the title says.
+or °F for kelvin, in K or °F for °C, in radians for degrees, and in µm, m or Å for nm. With any other
+unit, or none, x is taken to be as the title says.
+"""
+_HOW_TO = """\
+## Switching a baseline off
+
+If you know that the baseline is 0, untick **Baseline** beside the formula. The other parameters keep
+their meanings, locks and limits, and the derived quantities stay. Elsewhere, add `-no-baseline` to
+the name. The tables below mark the parameters that go.
+
+```sh
+curvewright fit counts.csv --model exponential-decay-no-baseline
+```
+
+## Constants
+
+Some models need a value that you set and no fit can find, such as the `Dose` or the concentration
+`I` of an inhibitor. The fit asks for it until it has one. It is taken from a header such as
+`I = 5 µM`, or from a column of that name. For a single curve, type it and lock it.
+
+```sh
+curvewright fit enzyme.csv --model competitive
+```
+
+Curves that differ in a constant share the parameters that are marked as shared. An inhibition model
+needs at least two concentrations of the inhibitor, of which one may be 0. From one curve, `Ki`
+follows only if you lock `Km` and `Vmax`.
+
+## Conventions
+
+| Models | What to know |
+|---|---|
+| Dose and response | A zero dose is fitted like any other. The 5PL's `EC50` is the true half-way dose, and `C` is the constant of its textbook form. |
+| Oral dose | Swapping `ka` and `ke` gives the same curve with another `V` (flip-flop). The fit gives `ka` ≥ `ke`. For the other branch, set limits. AUC, Cmax, Tmax and clearance are the same in both. |
+| Oral dose, `ka` = `ke` | The curve and those four quantities still hold, but the ± of `V` and of the rates mean nothing. Tie `ka` to `ke` to get them. |
+| Pharmacokinetics | AUC is that of the fitted curve, to infinity. After an oral dose, `V` and the clearance are over the bioavailability. |
+| Growth with a lag | `mu` is a specific rate, in natural logarithms for each unit of time. Choose the form that suits your y: as measured, or its log₁₀. The models define the lag differently, so compare lags within one model. |
 """
 _COLOPHON = (
     "`python packaging/catalogue_page.py` writes this page from the catalogue. "
@@ -44,8 +79,11 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def _model(entry: Entry) -> Iterator[str]:
     yield f"### {entry.title}"
-    yield f"{_code(entry.name)} is {_code(entry.formula)}" + ", an everyday law" * entry.is_common
-    rows = [(_code(name), meaning) for name, meaning in entry.meanings.items()]
+    names = " or ".join(map(_code, (entry.name, *entry.aliases)))
+    yield f"{names} is {_code(entry.formula)}" + (", an everyday law" if entry.is_common else "")
+    marks = dict.fromkeys(entry.baseline, " (can be switched off)")
+    marks |= dict.fromkeys(entry.constants, " (a constant)") | dict.fromkeys(entry.shared, " (shared)")
+    rows = [(_code(name), text + marks.get(name, "")) for name, text in entry.meanings.items()]
     rows += [(label, f"derived as {_code(formula)}") for label, formula in entry.derived.items()]
     yield _table(("Quantity", "Meaning"), rows)
 
@@ -72,7 +110,7 @@ def page() -> str:
         for group, anchor in zip(names, anchors(names), strict=True)
     ]
     parts = [_INTRODUCTION.format(count=len(catalogue.built_in())).strip()]
-    parts.append(_table(("Group", "Models"), overview))
+    parts += [_table(("Group", "Models"), overview), _HOW_TO.strip()]
     for group, entries in groups.items():
         parts += [f"## {group}", *(part for entry in entries for part in _model(entry))]
     return "\n\n".join([*parts, f"## {_FAMILIES}", _families(), _COLOPHON]) + "\n"

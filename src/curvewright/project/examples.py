@@ -1,4 +1,4 @@
-"""The textbook cases of the Examples menu, each ready to fit."""
+"""The cases of the Examples menu, each ready to fit."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,7 @@ from curvewright.models.catalogue import families
 from curvewright.models.model import parse_model
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
+from curvewright.project.opening import dataset_from
 from curvewright.project.state import ErrorKind, ErrorSetup, FigureSetup, HoldOut, Truth
 from curvewright.resources import resource
 
@@ -21,7 +22,8 @@ class Example:
     description: str
     file: str
     columns: Mapping[str, tuple[Role, str]]
-    """The role and the unit of each column that the example uses, by its name."""
+    """The role and the unit of each column that the example uses, by its name. With none, the file
+    is laid out as it would be if it were dropped on the window."""
     model: str
     """A formula, or the name of a catalogue entry."""
     errors: ErrorSetup = field(default_factory=ErrorSetup)
@@ -39,13 +41,13 @@ class Example:
     def dataset(self) -> Dataset:
         """It has no source, since the program's own file is nothing to reload or save beside."""
         table = read_tables(resource("examples", self.file))[0]
-        used = [column for column in table.columns if column.name in self.columns]
-        dataset = Dataset.of(
-            self.title + (" (simulated)" if self.simulated else ""),
-            Table(tuple(replace(column, unit=self.columns[column.name][1]) for column in used)),
-            tuple(self.columns[column.name][0] for column in used),
-            errors=self.errors,
-        )
+        name = self.title + (" (simulated)" if self.simulated else "")
+        if used := [column for column in table.columns if column.name in self.columns]:
+            table = Table(tuple(replace(each, unit=self.columns[each.name][1]) for each in used))
+            roles = tuple(self.columns[each.name][0] for each in used)
+            dataset = Dataset.of(name, table, roles, errors=self.errors)
+        else:
+            dataset = dataset_from(table, name)
         dataset = dataset.with_figure(setup=self.figure).with_setup(hold_out=self.hold_out)
         if self.truth:
             curve = parse_model(families.powers(len(self.truth) - 1))
@@ -141,6 +143,49 @@ EXAMPLES = (
         "linear",
         penalty="lasso",
         tab="Coefficients",
+        simulated=True,
+    ),
+    Example(
+        "Dose–response in triplicate",
+        "Two simulated inhibitors, with IC50s of 40 and 250 nM.",
+        "dose_response.csv",
+        {},
+        "ic50",
+        figure=FigureSetup(log_x=True),
+        simulated=True,
+    ),
+    Example(
+        "Enzyme inhibition",
+        "One Ki from four simulated curves, each with its [I] in its header. The true Ki is 3 µM.",
+        "enzyme.csv",
+        {},
+        "competitive-inhibition",
+        simulated=True,
+    ),
+    Example(
+        "Standard curve",
+        "Six unknown concentrations, read from the standards of a simulated ELISA.",
+        "standards.csv",
+        {},
+        "dose-response",
+        figure=FigureSetup(log_x=True),
+        tab="Calibration",
+        simulated=True,
+    ),
+    Example(
+        "Pharmacokinetics",
+        "Half-life, AUC and clearance for each of six simulated subjects in one long table.",
+        "plasma.csv",
+        {},
+        "pk-oral",
+        simulated=True,
+    ),
+    Example(
+        "Protein melting",
+        "Simulated circular dichroism with sloping baselines, Tm = 58 °C and ΔH = 350 kJ/mol.",
+        "melting.csv",
+        {},
+        "thermal-unfolding",
         simulated=True,
     ),
 )

@@ -26,6 +26,8 @@ _FUNCTION_NAMES = {
 _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
 _CONSTANTS = {8.314462618: "R"}
 """Those in the catalogue's formulas, which keep their letter unless something else has it."""
+_RUN_TOGETHER = r"[VBNy]max|K(?:[mdi]|iu)|k(?:[ae]|on|off|cat)|Tm|[ay][NU]|y[AB]"
+"""Names that are typed as one word, and printed as a letter with a subscript."""
 
 
 def name_to_latex(name: str) -> str:
@@ -33,6 +35,8 @@ def name_to_latex(name: str) -> str:
     stem, _, subscript = identifier(name).strip("_").partition("_")
     if not subscript and (numbered := re.fullmatch(r"(\D+)(\d+)", stem)):
         stem, subscript = numbered.groups()
+    if not subscript and re.fullmatch(_RUN_TOGETHER, stem):
+        stem, subscript = stem[0], stem[1:]
     base = _letters(stem, r"\mathit") or "?"
     words = [_letters(word, r"\mathrm") for word in subscript.split("_") if word]
     return base + "_{" + r"\,".join(words) + "}" if words else base
