@@ -40,7 +40,7 @@ curvewright fit counts.csv --model exponential-decay-no-baseline
 
 Some models need a value that you set and no fit can find, such as the `Dose` or the concentration
 `I` of an inhibitor. The fit asks for it until it has one. It is taken from a header such as
-`I = 5 µM`, or from a column of that name. For a single curve, type it and lock it.
+`I = 5 µM`, or from a column of that name. For a single curve, type it in its field.
 
 ```sh
 curvewright fit enzyme.csv --model competitive
@@ -82,7 +82,9 @@ def _model(entry: Entry) -> Iterator[str]:
     names = " or ".join(map(_code, (entry.name, *entry.aliases)))
     yield f"{names} is {_code(entry.formula)}" + (", an everyday law" if entry.is_common else "")
     marks = dict.fromkeys(entry.baseline, " (can be switched off)")
-    marks |= dict.fromkeys(entry.constants, " (a constant)") | dict.fromkeys(entry.shared, " (shared)")
+    marks |= dict.fromkeys(entry.constants, " (a constant)") | dict.fromkeys(
+        entry.shared, " (shared)"
+    )
     rows = [(_code(name), text + marks.get(name, "")) for name, text in entry.meanings.items()]
     rows += [(label, f"derived as {_code(formula)}") for label, formula in entry.derived.items()]
     yield _table(("Quantity", "Meaning"), rows)

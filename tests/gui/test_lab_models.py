@@ -63,7 +63,6 @@ def test_a_single_curve_is_asked_for_its_dose(user, tmp_path):
     assert user.result is None
     assert "Give Dose" in user.verdict
     user.set_guess(Dose=320)
-    user.click(user.rows["Dose"].lock)
     assert user.result.values == pytest.approx({"Dose": 320, "V": 30, "ka": 1.2, "ke": 0.1}, 0.03)
     area = derived_of(user.dataset, user.result)["AUC"]
     assert (area.value, area.unit) == (pytest.approx(320 / 3, 0.03), "mg·h/L")

@@ -22,7 +22,8 @@ def held(entry, truth):
 class Experiment:
     """Draws one: its scales, its true values, and its curves, each at constants of its own."""
 
-    def __init__(self, name, seed):
+    def __init__(self, name, seed, poor=False):
+        """A poor one lacks the last quarter of its points, and has twice the noise."""
         self.entry = catalogue.find(name)
         self.model = parse_model(self.entry.formula)
         self.random = np.random.default_rng([zlib.crc32(name.encode()), seed])
@@ -31,9 +32,10 @@ class Experiment:
         self.signal = self.random.choice([1e-3, 1, 100, 5e4]) * self.between(0.5, 2)
         self.constants = [{}]
         x, self.truth = _DESIGNS[name](self)
+        x = np.sort(x)[: len(x) - len(x) // 4] if poor else x
         self.x = np.repeat(x, self.random.choice([1, 2, 3]) if len(x) < 30 else 1)
         clean = [self.curve(self.truth | each) for each in self.constants]
-        noise = self.between(0.01, 0.05) * np.ptp(clean)
+        noise = self.between(0.01, 0.05) * (2 if poor else 1) * np.ptp(clean)
         self.ys = [self.random.normal(each, noise) for each in clean]
 
     def between(self, low, high):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.integrate import quad, solve_ivp
-from scipy.optimize import brentq, minimize_scalar
+from scipy.optimize import brentq, curve_fit, minimize_scalar
 
 import curvewright
 from curvewright.models import catalogue
@@ -221,3 +221,36 @@ def test_without_its_baseline_a_model_is_the_same_with_that_at_zero(entry):
     )
     finite = {k: q.value for k, q in locked.derived.items() if np.isfinite(q.value)}
     assert {k: result.derived[k].value for k in bare.derived} == pytest.approx(finite, rel=1e-5)
+
+
+def test_a_constant_with_no_value_is_asked_for():
+    with pytest.raises(curvewright.InputError, match="Give I, the concentration of the inhibitor"):
+        curvewright.fit("competitive", [1, 2, 4, 8, 16], [1, 1.5, 2, 2.3, 2.5], start={"I": 5})
+
+
+def test_each_subject_of_theophylline_gets_what_scipy_gets(shared):
+    rows = np.genfromtxt(shared / "lab" / "theophylline.csv", delimiter=",", names=True)
+    for own in rows.reshape(12, -1):
+        t, y, dose = own["Time"], own["conc"], own["Dose"][0]
+
+        def oral(t, v, ka, ke, dose=dose):
+            return dose * ka / (v * (ka - ke)) * (np.exp(-ke * t) - np.exp(-ka * t))
+
+        result = curvewright.fit("pk-oral", t, y, fixed={"Dose": dose})
+        expected = [dose, *curve_fit(oral, t, y, [0.5, 1.5, 0.08])[0]]
+        assert list(result.values.values()) == pytest.approx(expected, rel=1e-3)
+        assert 6 < result.derived["half-life"].value < 14
+
+
+@pytest.mark.parametrize("name", ["logistic-lag", "gompertz-lag", "baranyi"])
+def test_the_wells_of_a_plate_grow_and_its_blanks_are_doubted(shared, name):
+    plate = np.genfromtxt(shared / "lab" / "plate.csv", delimiter=",", names=True)
+    time, *wells = plate.dtype.names
+    for well in wells:
+        result = curvewright.fit(name, plate[time], plate[well])
+        if well.endswith("12"):
+            assert result.failed or result.findings[0].code == "no-signal"
+        else:
+            assert result.status == "converged"
+            assert 0.8 < result.derived["doubling time"].value < 2.7
+            assert 1 < result.values["lag"] < 8.5

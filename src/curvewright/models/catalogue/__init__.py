@@ -291,7 +291,7 @@ def require_constants(model: Model, given: Collection[str]) -> None:
     entry = entry_of(model)
     if entry and (name := next((each for each in entry.constants if each not in given), None)):
         raise InputError(
-            f"Give {name}, the {entry.meanings[name]}. Type its value and lock it, or give each "
+            f"Give {name}, the {entry.meanings[name]}. Lock it at its value, or give each "
             f"curve its own, in a column “{name}” or in a header such as “{name} = 5”."
         )
 
