@@ -62,7 +62,7 @@ def test_uneven_scatter_is_named_and_weighted_in_one_click(user, tmp_path):
     assert has_fit(user, y, weights="fitted")
     assert survives_saving(user, tmp_path)
     assert script_repeats(user, tmp_path)
-    user.click(options(user).weighted)
+    user.choose(options(user).weights, "")
     assert has_fit(user, y)
 
 

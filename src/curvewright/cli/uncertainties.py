@@ -16,7 +16,7 @@ from curvewright.fitting.combinations import Option
 from curvewright.fitting.request import ROBUST_LOSSES, check_parameter_name
 from curvewright.project import by_name, error_inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, error_edits, fit_edits
+from curvewright.project.edits import error_edits, fit_edits
 from curvewright.project.edits.analysis_edits import histogram_dataset
 from curvewright.project.edits.plot_edits import set_excluded
 from curvewright.project.inputs import model_of, sigma_of
@@ -136,16 +136,15 @@ def _with_matrix(dataset: Dataset, path: Path, sigma: Floats | None) -> Dataset:
 def _with_sigma_x(dataset: Dataset, text: str | None) -> Dataset:
     if text is None:
         return dataset
+    roles: list[Role] = [Role.NONE if role == Role.SIGMA_X else role for role in dataset.roles]
     if (index := by_name.find_column(dataset.table, text)) is None:
         if text.casefold() == "none":
             return fit_edits.with_errors(dataset, use_x=False)
         if not text[:1].isdigit() and text[:1] != ".":
             by_name.column(dataset.table, text, "--sigma-x")
-        size = repr(by_name.number(text, "--sigma-x"))
-        index = len(dataset.table.columns)
-        dataset = column_edits.add_computed(dataset, size, carries_errors=False)
+        size = by_name.number(text, "--sigma-x")
+        return fit_edits.with_errors(dataset.with_roles(roles), sigma_x=size)
     if dataset.roles[index] in (Role.X, Role.Y):
         raise InputError(f"--sigma-x: “{text}” is one of the columns that are fitted.")
-    roles: list[Role] = [Role.NONE if role == Role.SIGMA_X else role for role in dataset.roles]
     roles[index] = Role.SIGMA_X
     return dataset.with_roles(roles)

@@ -31,7 +31,7 @@ _PENALTY_NEEDS_INDEPENDENCE = (
     "Ridge and lasso need independent errors, since cross-validation separates the points."
 )
 
-_NEEDS_NO_SIGMA = "Weights are found from the scatter only for points that have no errors."
+_NEEDS_NO_SIGMA = "Weights are for points that have no errors, since errors weigh them already."
 
 _REASONS = {
     (Option.FITTED_WEIGHTS, Option.KNOWN_SIGMA): _NEEDS_NO_SIGMA,

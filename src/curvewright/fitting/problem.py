@@ -40,7 +40,7 @@ class Problem:
         """To go on from a finished fit, pass its ``scatter``."""
         monitor = monitor or Monitor()
         scatter = first_scatter(request) if scatter is None else scatter
-        cost = cost_for(request, request.data, scatter, monitor.checkpoint)
+        cost = cost_for(request, request.first_data, scatter, monitor.checkpoint)
         names, fixed = request.model.parameters, request.fixed
         template = np.array([fixed.get(name, math.nan) for name in names], float)
         free, lower, upper = _box(names, request.free, tuple(request.limits.items()))

@@ -10,6 +10,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import lengths_of
 from curvewright.fitting.noise.settling import local_evidence, settled
+from curvewright.fitting.noise.shared_shifts import response_of, with_steps
 from curvewright.fitting.noise.uneven import noise_root
 from curvewright.fitting.noise.wording import weighting_remedy
 from curvewright.fitting.noise.x_bias import bias_from_bending
@@ -17,6 +18,7 @@ from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.result import Alternative, FitResult, Status
 from curvewright.fitting.verdict.findings import TOO_GOOD_P_VALUE, Evidence, findings_for, summary
 from curvewright.fitting.verdict.powers import with_powers_blamed
+from curvewright.fitting.verdict.replicates import lack_of_fit
 from curvewright.fitting.verdict.status import Verdict
 
 
@@ -38,6 +40,8 @@ def judged_result(
 
     values = problem.values(point)
     scatter, p_value, rise, pooled_dof = end.calibration(chi2)
+    if (response := response_of(problem, point)) and p_value is not None:
+        p_value = response.p_value(problem, values, chi2)
     information = problem.cost.information(values, problem.free, verdict.local)
     spectrum = verdict.spectrum if information is verdict.local else information.spectrum()
     root = spectrum.inverse_root * math.sqrt(rise)
@@ -53,14 +57,15 @@ def judged_result(
     elif problem.cost.data.sigma_x is not None and not verdict.undetermined and scatter > 0:
         size = scatter if scatter < 1 and (p_value or 0) > TOO_GOOD_P_VALUE else math.sqrt(rise)
         bias = bias_from_bending(problem, point, root, size)
+    misfit = lack_of_fit((uneven or end).problem, (uneven or end).point)
     evidence = Evidence(
-        problem, point, verdict, p_value, scatter, alternatives, 1, weighted, bool(bias)
+        problem, point, verdict, p_value, scatter, alternatives, 1, weighted, bool(bias), misfit
     )
     findings = findings_for(evidence)
     if bias is not None:
         point, root = point - bias.values, np.hstack([root, bias.root])
     root, errors = spread_of(problem, values, root, verdict.undetermined)
-    return FitResult(
+    result = FitResult(
         **_description(problem, point),
         status=verdict.status,
         message=verdict.message or summary(findings, p_value, noise),
@@ -77,8 +82,10 @@ def judged_result(
         uneven=noise,
         weighted_at=(uneven.problem if uneven else problem).cost.data.weighted_at,
         pooled_dof=pooled_dof,
+        lack_of_fit=misfit,
         bias=dict(zip(problem.names, bias.values.tolist(), strict=True)) if bias else {},
     )
+    return with_steps(result, response)
 
 
 def bare_result(

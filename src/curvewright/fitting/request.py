@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from curvewright.fitting.caching import cached_property
 from curvewright.fitting.combinations import Option, conflict
+from curvewright.fitting.noise.weights import FITTED as FITTED
+from curvewright.fitting.noise.weights import first_weighted, weights_named
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import Action, ErrorSource, FitError, FitResult, Remedy, cost_name
 from curvewright.models.expression import number
@@ -19,7 +21,6 @@ from curvewright.models.units.kelvin import COLDEST_REFERENCE, in_kelvin
 DEFAULT_LEARNING_RATE = 0.2
 ROBUST_LOSSES = ("cauchy", "huber")
 PENALTIES = ("ridge", "lasso")
-FITTED = "fitted"
 UNLIMITED = (-math.inf, math.inf)
 REMOVE_PENALTY = Remedy(Action.REMOVE_PENALTY, "Remove the penalty")
 
@@ -72,7 +73,8 @@ class FitRequest:
     shared: tuple[str, ...] = ()
     """For a global fit: the parameters that other data sets help to fix."""
     weights: str | None = None
-    """``"fitted"`` weighs points that have no σ by the noise law that their scatter follows."""
+    """``"fitted"`` weighs points that have no σ by the noise law that their scatter follows. A
+    name such as ``"1/y²"`` states the law."""
 
     def __post_init__(self) -> None:
         for name in (*self.start, *self.fixed, *self.limits, *self.constraints, *self.ties):
@@ -163,9 +165,20 @@ class FitRequest:
         return self.loss is not None or (is_weighed and self.error_source != ErrorSource.GIVEN)
 
     @property
+    def named_weights(self) -> str:
+        """As ``weights.NAMED`` spells them. Empty unless the user has stated the law."""
+        name = FITTED if self.weights is None else weights_named(self.weights)
+        return "" if name == FITTED else name
+
+    @property
+    def first_data(self) -> Observations:
+        """With any named weights, as far as they are known without a curve."""
+        return first_weighted(self.data, name) if (name := self.named_weights) else self.data
+
+    @property
     def finds_noise_law(self) -> bool:
         """Tolerances, like σ, are the user's own word on how the noise varies."""
-        return self.data.has_no_errors and self.penalty is None
+        return self.data.has_no_errors and self.penalty is None and not self.named_weights
 
     @property
     def is_weighted_by_law(self) -> bool:
@@ -173,7 +186,7 @@ class FitRequest:
 
         A cost that rests on the scatter needs each point's own.
         """
-        return self.weights == FITTED or self.needs_scatter
+        return self.weights is not None or self.needs_scatter
 
     def as_fitted(self, result: FitResult) -> "FitRequest":
         """With the weights that the fit ended with, so that its cost has the result's minimum."""
@@ -212,8 +225,6 @@ class FitRequest:
         _ = self.tied
 
     def _check_error_model(self) -> None:
-        if self.weights is not None and self.weights != FITTED:
-            raise FitError(f"There are no weights “{self.weights}”. Use {FITTED}.")
         if self.loss is not None and self.loss not in ROBUST_LOSSES:
             raise FitError(f"There is no loss “{self.loss}”. Use {' or '.join(ROBUST_LOSSES)}.")
         for name, (value, sigma) in self.constraints.items():
@@ -230,6 +241,7 @@ class FitRequest:
         for option in sorted(options)[:-1]:
             if reason := conflict(option, options):
                 raise FitError(reason)
+        _ = self.first_data
 
 
 def check_parameter_name(model: Model, name: str) -> None:

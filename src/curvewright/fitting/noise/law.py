@@ -30,6 +30,10 @@ class Form(StrEnum):
     """σ = floor·exp(slope·(y − origin)), as for the logarithm of a signal."""
     WITH_X = "with-x"
     """σ = floor·exp(slope·(x − origin))."""
+    PROPORTIONAL_TO_X = "proportional-to-x"
+    """σ = slope·|x|."""
+    ROOT_OF_X = "root-of-x"
+    """σ = slope·√|x|."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class NoiseLaw:
             return np.hypot(self.floor, self.slope * y)
         if self.form == Form.COUNTING:
             return np.sqrt(self.floor**2 + self.slope * np.abs(y - self.origin))
+        if self.form in (Form.PROPORTIONAL_TO_X, Form.ROOT_OF_X):
+            return np.asarray(self.slope * np.abs(x) ** (0.5 if self.form == Form.ROOT_OF_X else 1))
         exponent = self.slope * ((x if self.form == Form.WITH_X else y) - self.origin)
         return np.asarray(self.floor * np.exp(exponent.clip(-_WIDEST_LOG_RATIO, _WIDEST_LOG_RATIO)))
 

@@ -20,6 +20,11 @@ _PRICE_OF_COUNTS = -2.5
 """Counts foretell the size of the noise too, which every other law is free to choose."""
 _FEW_DOF, _REBATE_FOR_FEW = 3, 1.4
 """So few residuals can hardly earn the full price, whatever the noise."""
+_SCANT_DOF, _PRICE_WHEN_SCANT = 6, 1.0
+"""That of a plain percentage, with 8 points or so. It is the commonest law and the worst to miss,
+and the errors of even noise still hold the truth no more than 68% of the time."""
+_WIDE_RANGE, _MOST_SHARE = 5.0, 0.2
+"""It is that cheap only where the curve spans this ratio, and for a percentage that is credible."""
 LEAST_COUNT = 0.02
 """The variance of a bin whose mean is zero."""
 LEAST_SHARE = 1e-5
@@ -64,6 +69,8 @@ def likeliest_law(points: Residuals, most_outliers: int) -> ChosenLaw | None:
     if likelihood.dof <= _FEW_DOF:
         even += _REBATE_FOR_FEW
     prices = [_PRICES[form] + (_PRICE_OF_A_FLOOR if index else 0) for form, index in options]
+    if likelihood.dof <= _SCANT_DOF and _suits_a_percentage(points, likelihood.dof):
+        prices[0] = _PRICE_WHEN_SCANT + (_REBATE_FOR_FEW if likelihood.dof <= _FEW_DOF else 0)
     scores = np.add(uneven, prices)
     counting = NoiseLaw(Form.COUNTING, math.sqrt(LEAST_COUNT), 1.0)
     as_counts = math.inf
@@ -83,6 +90,16 @@ def likeliest_law(points: Residuals, most_outliers: int) -> ChosenLaw | None:
         choice = ChosenLaw(_law(form, float(setting), points))
     sigma = choice.law.sigma(points.x, points.curve)
     return choice if sigma.max() > _NOTICEABLE * sigma.min() else None
+
+
+def _suits_a_percentage(points: Residuals, dof: int) -> bool:
+    heights = points.curve * np.sign(points.curve.sum())
+    if not 0 < _WIDE_RANGE * heights.min() < heights.max():
+        return False
+    design, shares = (points.slopes / heights).T, points.values / heights
+    design /= np.linalg.norm(design, axis=0).clip(1e-300)
+    left = shares - design @ np.linalg.lstsq(design, shares)[0]
+    return bool(left @ left < dof * _MOST_SHARE**2)
 
 
 def _grid(form: Form, points: Residuals) -> Floats:

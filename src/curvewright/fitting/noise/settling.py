@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from curvewright.arrays import Floats
-from curvewright.fitting.noise.uneven import Uneven, uneven_noise
+from curvewright.fitting.noise.uneven import Uneven, on_final_scale, uneven_noise
+from curvewright.fitting.noise.weights import NAMED, check_curve
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.result import Status
-from curvewright.fitting.scatter import Calibration, calibration, settle
+from curvewright.fitting.result import FitError, Status, UnevenNoise
+from curvewright.fitting.scatter import Calibration, calibration, pooled_scatter, settle
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.findings import Evidence
 from curvewright.fitting.verdict.status import Verdict, judge
@@ -40,20 +41,52 @@ class Settled(NamedTuple, Generic[_Problem]):
 def settled(problem: _Problem, point: Floats, verdict: Verdict) -> Settled[_Problem]:
     if verdict.status not in (Status.CONVERGED, Status.UNDETERMINED):
         return Settled(problem, point, verdict)
-    final, uneven = problem, uneven_noise(problem, point)
+    if problem.request.named_weights:
+        return _under_named_weights(problem, point)
+    uneven = uneven_noise(problem, point)
     if uneven is not None and problem.request.is_weighted_by_law:
-        final, point = uneven.problem, uneven.point
-        point = descend(final.silent(), point, tolerance=1e-5)[0]
-    final, point = settle(final, point)
-    if final is not problem:
-        verdict = judge(final, point)
-        final.step(point, verdict.local.value)
-    if uneven is not None and problem.request.is_weighted_by_law:
-        noise = uneven.noise
-        if problem.request.needs_scatter:
-            noise = replace(noise, scatter=final.scatter)
-        uneven = uneven._replace(noise=noise, problem=final, point=point)
-    return Settled(final, point, verdict, uneven)
+        return _under_found_law(problem, uneven)
+    final, point = settle(problem, point)
+    return Settled(final, point, verdict if final is problem else _judged(final, point), uneven)
+
+
+def _judged(problem: Problem, point: Floats) -> Verdict:
+    verdict = judge(problem, point)
+    problem.step(point, verdict.local.value)
+    return verdict
+
+
+def _under_found_law(problem: _Problem, uneven: Uneven[_Problem]) -> Settled[_Problem]:
+    """The law is found once more on the weighted curve, which is the same from any start."""
+    final, point = _weighted_minimum(uneven)
+    if again := uneven_noise(problem, point):
+        uneven, (final, point) = again, _weighted_minimum(again)
+    final, factor = on_final_scale(final, point)
+    point = descend(final.silent(), point, tolerance=1e-5)[0]
+    scatter = final.scatter if problem.request.needs_scatter else uneven.noise.scatter / factor
+    noise = replace(uneven.noise, law=uneven.noise.law.times(factor), scatter=scatter)
+    uneven = uneven._replace(noise=noise, problem=final, point=point)
+    return Settled(final, point, _judged(final, point), uneven)
+
+
+def _weighted_minimum(uneven: Uneven[_Problem]) -> tuple[_Problem, Floats]:
+    return settle(uneven.problem, descend(uneven.problem.silent(), uneven.point, tolerance=1e-5)[0])
+
+
+def _under_named_weights(problem: _Problem, point: Floats) -> Settled[_Problem]:
+    name, (final, point) = problem.request.named_weights, settle(problem, point)
+    for part in (parts := final.parts(point)):
+        curve = part.problem.request.model.evaluate(part.data.x, part.values)
+        try:
+            check_curve(part.data, curve, name, part.data.weighted_at is not None)
+        except FitError as error:
+            # Its rows may be those of a data set that is not on show.
+            raise error if len(parts) == 1 else FitError(f"In one data set: {error}") from None
+    verdict = _judged(final, point)
+    scatter, pooled_dof = pooled_scatter(final, verdict.local.value, final.dof)
+    scatter = final.scatter if problem.request.needs_scatter else scatter
+    noise = UnevenNoise(NAMED[name], scatter, named=name)
+    return Settled(final, point, verdict, Uneven(noise, final, point, pooled_dof))
 
 
 def local_evidence(

@@ -15,7 +15,7 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, stable_order
 from curvewright.fitting.costs.robust import typical_size
 from curvewright.fitting.noise.law import Form, are_counts
-from curvewright.fitting.noise.selection import LEAST_SHARE, Residuals, likeliest_law
+from curvewright.fitting.noise.selection import LEAST_SHARE, ChosenLaw, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.points import computed_at, spread_out, thinned
@@ -46,6 +46,7 @@ _TRUST_IN_COUNTS = 20.0
 _PLAIN_MISFIT, _WEIGHTED_MISFIT = 0.7, 0.25
 """Correlations of neighbouring residuals, before and after they are weighted."""
 _BEND_ALARM = 0.02
+_FEWEST_REPEATS = 4
 
 
 class Uneven(NamedTuple, Generic[_Problem]):
@@ -70,9 +71,16 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
     most_outliers = min(len(points.x) // (4 if problem.request.loss else 12) + 2, _MOST_OUTLIERS)
     # Where the model misses in some places, its residuals are uneven too.
     has_pattern = _has_pattern(points)
+    # Replicates scatter about their own means as they do, whatever the model misses.
+    is_direct = has_pattern and _within_replicates(points) is not None
+    has_pattern = has_pattern and not is_direct
+
+    def law_of(points: Residuals) -> ChosenLaw | None:
+        return likeliest_law((is_direct and _within_replicates(points)) or points, most_outliers)
+
     if has_pattern and _correlation(points.x, points.values) > _PLAIN_MISFIT:
         return None
-    choice = likeliest_law(points, most_outliers)
+    choice = law_of(points)
     if choice is None or (has_pattern and not _outlasts_bends(points, most_outliers)):
         return None
     for remaining in reversed(range(_ROUNDS)):
@@ -89,7 +97,7 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
         if not remaining or all(map(_has_own_weights, parts)):
             break
         points = _residuals(parts, originals)
-        if points is None or (choice := likeliest_law(points, most_outliers)) is None:
+        if points is None or (choice := law_of(points)) is None:
             return None
     if has_pattern and (points := _residuals(parts, originals)) is not None:
         pulls = points.values / law.sigma(points.x, points.curve)
@@ -106,6 +114,23 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
         pooled_dof = _TRUST_IN_COUNTS
     noise = UnevenNoise(law, scatter, choice.is_counted)
     return Uneven(noise, weighted, point, pooled_dof) if 0 < scatter < math.inf else None
+
+
+def on_final_scale(problem: _Problem, point: Floats) -> tuple[_Problem, float]:
+    """With weights that are 1 for a typical point of this curve, and the factor on each σ.
+
+    Their size is free, and the curve that the law was found on depends on the solver's path.
+    """
+    parts, logs = problem.parts(point), []
+    law = parts[0].data.law
+    assert law is not None
+    for part in parts:
+        some, model = _sample(part, _SAMPLE), part.problem.cost.model
+        curve = computed_at(model, part.data.x, some, partial(model.evaluate, values=part.values))
+        logs.append(np.log(law.sigma(part.data.x[0][some], curve)))
+    factor = math.exp(-np.concatenate(logs).mean())
+    data = [p.about_own_curve(replace(p.data, law=law.times(factor))) for p in parts]
+    return problem.reweighted(data, problem.scatter / factor), factor
 
 
 def _has_own_weights(part: MemberPoint) -> bool:
@@ -219,6 +244,19 @@ def _block_diagonal(blocks: Sequence[Floats]) -> Floats:
     from scipy.linalg import block_diag
 
     return blocks[0] if len(blocks) == 1 else np.asarray(block_diag(*blocks))
+
+
+def _within_replicates(points: Residuals) -> Residuals | None:
+    """For a curve that may go through every mean. None unless enough points are repeated."""
+    group = np.unique([points.x, points.curve], axis=1, return_inverse=True)[1].ravel()
+    count = int(group.max()) + 1
+    if count > _MOST_COLUMNS or len(group) - count < max(_FEWEST_REPEATS, count / 2):
+        return None
+    means = np.bincount(group, points.values) / np.bincount(group)
+    slopes = (np.arange(count)[:, None] == group).astype(float)
+    left = points.values - means[group]
+    is_noisy = left @ left > 1e-20 * (points.values @ points.values)
+    return points._replace(values=left, slopes=slopes) if is_noisy else None
 
 
 def _has_pattern(points: Residuals) -> bool:

@@ -13,6 +13,8 @@ def uneven_text(noise: UnevenNoise) -> str:
     law = noise.absolute
     if noise.is_counted:
         return "is that of counts"
+    if law.form in (Form.PROPORTIONAL_TO_X, Form.ROOT_OF_X):
+        return "grows as √x" if law.form == Form.ROOT_OF_X else "is in proportion to x"
     if law.form in (Form.WITH_X, Form.WITH_Y):
         trend = "grows" if law.slope > 0 else "falls"
         return f"{trend} with {'x' if law.form == Form.WITH_X else 'y'}"
@@ -23,6 +25,8 @@ def uneven_text(noise: UnevenNoise) -> str:
 
 
 def uneven_sentence(noise: UnevenNoise) -> str:
+    if noise.named:
+        return f"The weights {noise.named} assume that the scatter {uneven_text(noise)}."
     allowing = "weights" if noise.classical_root is None else "errors"
     return f"The scatter {uneven_text(noise)}, and the {allowing} allow for that."
 

@@ -74,6 +74,8 @@ class ErrorDisplay(NamedTuple):
     trials_columns: Sequence[str]
     trials_column: str
     replicates_column: str
+    has_x_column: bool
+    """Whether one has the role ±X."""
 
 
 class ErrorChooser(QWidget):
@@ -90,7 +92,7 @@ class ErrorChooser(QWidget):
         self.more = QToolButton(self)
         self.more.setText("More")
         self.more.setAccessibleName("More about the errors")
-        self.more.setToolTip("Errors in x, shared errors, stray points and uneven scatter")
+        self.more.setToolTip("Errors in x, shared errors, stray points and weights")
         self._sizes, self._matrix = self._size_row(), self._matrix_row()
         self._trials, self._replicates = self._trials_row(), self._replicates_row()
         self.suggested = mute(plain_label(_SUGGESTED, self, wrap=True))
@@ -164,7 +166,7 @@ class ErrorChooser(QWidget):
     def _show_rarer_parts(self, display: ErrorDisplay) -> None:
         setup, self._display = display.setup, display
         if self.options is not None:
-            self.options.show_options(setup, display.obstacles, display.unit)
+            self.options.show_options(setup, display.obstacles, display.unit, display.has_x_column)
         is_matrix = setup.kind == ErrorKind.COVARIANCE
         summary = "; ".join(filter(None, [display.matrix if is_matrix else "", *display.options]))
         self.summary.show_with_tip(summary)

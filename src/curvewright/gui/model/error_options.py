@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLabel, QWidget
 
 from curvewright.fitting.combinations import Option
-from curvewright.fitting.request import FITTED
+from curvewright.fitting.noise.weights import FITTED, NAMED
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, not_negative
 from curvewright.gui.widgets.plain import mute, plain_label
@@ -20,7 +20,11 @@ _LOSSES = {
 _ABOUT_X = "Each point may then slide along x, by about its error."
 _ABOUT_SHARED = "Errors that move all the points together, such as a meter's zero and its gain."
 _ABOUT_LOSS = "A robust loss keeps a few bad points from dragging the curve. They are marked."
-_ABOUT_WEIGHTS = "Where the scatter grows with y or x, quiet points then count for more."
+_WEIGHTS = {"": "Equal", FITTED: "From the scatter", **{name: name for name in NAMED}}
+_ABOUT_WEIGHTS = (
+    "Where the scatter grows with y or x, quiet points can count for more. 1/y² suits a constant "
+    "percentage. The y is that of the curve."
+)
 
 
 def _percentage(value: float) -> str:
@@ -36,10 +40,11 @@ class ErrorOptions(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setAccessibleName("More about the errors")
         self.use_x = QCheckBox("Use the ±X column", self)
+        self.sigma_x = NumberField(self, "Error of every x", optional=True, check=not_negative)
         self.offset = NumberField(self, "Shared offset", optional=True, check=not_negative)
         self.scale = NumberField(self, "Shared scale", optional=True, check=_percentage)
         self.loss = Chooser(self, "Stray points", _LOSSES)
-        self.weighted = QCheckBox("Weight the points by it", self)
+        self.weights = Chooser(self, "Weights", _WEIGHTS)
         self.x_note, shared_note, self.loss_note, self.weights_note = (
             self._note() for _ in range(4)
         )
@@ -48,16 +53,17 @@ class ErrorOptions(QFrame):
         self._grid = grid = QGridLayout(self)
         grid.setVerticalSpacing(4)
         for row, caption, control, after in (
-            (0, "Errors in x", self.use_x, None),
+            (0, "Errors in x ±", self.use_x, None),
             (2, "Shared offset ±", self.offset, self._unit),
             (3, "Shared scale ±", self.scale, plain_label("%", self)),
             (5, "Stray points", self.loss, None),
-            (7, "Uneven scatter", self.weighted, None),
+            (7, "Weights", self.weights, None),
         ):
             grid.addWidget(plain_label(caption, self), row, 0)
             grid.addWidget(control, row, 1, 1, 1 if after else 2)
             if after:
                 grid.addWidget(after, row, 2)
+        grid.addWidget(self.sigma_x, 0, 1)
         for row, note in (
             (1, self.x_note),
             (4, shared_note),
@@ -66,26 +72,35 @@ class ErrorOptions(QFrame):
         ):
             grid.addWidget(note, row, 0, 1, 3)
         grid.setColumnStretch(2, 1)
-        for field, name in ((self.offset, "shared_offset"), (self.scale, "shared_percent")):
+        numbers = {
+            "sigma_x": self.sigma_x,
+            "shared_offset": self.offset,
+            "shared_percent": self.scale,
+        }
+        for name, field in numbers.items():
             field.setPlaceholderText("none")
             field.committed.connect(lambda value, name=name: self.chosen.emit(name, value or 0.0))
         self.use_x.clicked.connect(lambda checked: self.chosen.emit("use_x", checked))
         self.loss.chosen.connect(lambda loss: self.chosen.emit("loss", loss or None))
-        self.weighted.clicked.connect(
-            lambda on: self.chosen.emit("weights", FITTED if on else None)
-        )
+        self.weights.chosen.connect(lambda name: self.chosen.emit("weights", name or None))
 
-    def show_options(self, setup: ErrorSetup, obstacles: Mapping[Option, str], unit: str) -> None:
+    def show_options(
+        self, setup: ErrorSetup, obstacles: Mapping[Option, str], unit: str, has_column: bool
+    ) -> None:
+        """``has_column`` tells whether a column has the role ±X."""
+        self.use_x.setVisible(has_column)
+        self.sigma_x.setVisible(not has_column)
+        self.sigma_x.set_value(setup.sigma_x or None)
         self.use_x.setChecked(setup.use_x)
         self.offset.set_value(setup.shared_offset or None)
         self.scale.set_value(setup.shared_percent or None)
         self.loss.show_choice(setup.loss or "")
-        self.weighted.setChecked(setup.weights == FITTED)
+        self.weights.show_choice(setup.weights or "")
         self._unit.setText(unit[:20])
         for control, note, obstacle, about in (
             (self.use_x, self.x_note, obstacles[Option.X_ERRORS], _ABOUT_X),
             (self.loss, self.loss_note, obstacles[Option.ROBUST], _ABOUT_LOSS),
-            (self.weighted, self.weights_note, obstacles[Option.FITTED_WEIGHTS], _ABOUT_WEIGHTS),
+            (self.weights, self.weights_note, obstacles[Option.FITTED_WEIGHTS], _ABOUT_WEIGHTS),
         ):
             control.setEnabled(not obstacle)
             note.setText(obstacle or about)

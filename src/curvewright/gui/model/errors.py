@@ -44,6 +44,7 @@ def _display(dataset: Dataset) -> ErrorDisplay:
         [each.name for each, role in pairs if each.is_numeric and role not in (Role.X, Role.Y)],
         trials.name if trials else "",
         replicates.name if replicates else "",
+        Role.SIGMA_X in dataset.roles,
     )
 
 
