@@ -175,7 +175,7 @@ def test_a_calibration_starts_with_its_unknowns(user, drop):
     assert float(rows[0][2].split()[0]) == pytest.approx((0.352 - intercept) / slope, abs=0.006)
     assert tab.view.chart.canvas.views[0].height() > 80
     user.click(tab.add_button)
-    assert "1 row has a value outside the calibrated range" in tab.view.task_bar.notice.text
+    assert user.dataset.table.columns[3].values[-2] == pytest.approx((0.352 - intercept) / slope)
     user.choose(tab.direction, "forward")
     assert not cells(tab.view.table)
 

@@ -1,7 +1,6 @@
 """What a fitted curve says of new values of x, and of new readings."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,38 +14,21 @@ from curvewright.errors import InputError
 from curvewright.plotting import analysis_charts as charts
 from curvewright.plotting.chart import Chart
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.analysis_edits import unknown_rows
-from curvewright.project.table.cell_text import texts_of
 from curvewright.reports.analysis_reports import Report
+from curvewright.reports.standard_curve_reports import MOST_ROWS, cut_short
 from curvewright.wording.rounding import error_text, quantity, rounded
 from curvewright.wording.summary import y_title_of
 
-_MOST_ROWS = 1000
+MORE_DIGITS = "More digits"
 
 
-def calibration_report(dataset: Dataset, study: Study) -> Report:
-    """Of the value that the user has typed, in the chosen direction, or else of the unknowns."""
+def typed_report(dataset: Dataset, study: Study) -> Report:
+    """Of the value that the user has typed, in the chosen direction."""
     setup, count = dataset.analyses, len(dataset.columns(Role.X))
-    if setup.inverse and count == 1:
-        if setup.value is None:
-            return _unknowns_report(dataset, study)
-        return inverse_report(dataset, study, [setup.value], setup.value_error)
     place = [each for each in (setup.value, *setup.other_values)[:count] if each is not None]
+    if setup.inverse and count == 1:
+        return inverse_report(dataset, study, place, setup.value_error)
     return prediction_report(dataset, study, place, setup.value_error or 0.0)
-
-
-def _unknowns_report(dataset: Dataset, study: Study) -> Report:
-    rows, label = unknown_rows(dataset), dataset.column(Role.LABEL)
-    readings = dataset.columns(Role.Y)[0].values[rows]
-    report = inverse_report(dataset, study, readings, dataset.analyses.value_error)
-    if not len(rows):
-        return report
-    shown = rows[report.data["reading"][: len(report.rows)]]
-    names = texts_of(label.values[shown]) if label else [str(row + 1) for row in shown]
-    # The name takes the room of the further digits.
-    y, x, _, remark = report.headings
-    cells = [(name, *row[:2], row[3]) for name, row in zip(names, report.rows, strict=True)]
-    return replace(report, headings=(label.name if label else "Row", y, x, remark), rows=cells)
 
 
 def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
@@ -71,21 +53,18 @@ def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: Array
         new = np.hypot(new, np.sqrt(np.maximum(error - curve, 0)) * np.sqrt(error + curve))
         low, high = calibration.fitted_range(study)
         beyond = (places < low) | (places > high)
-        labels = [str(rounded(at, digits=12)) for at in places[:_MOST_ROWS]]
+        labels = [str(rounded(at, digits=12)) for at in places[:MOST_ROWS]]
+        titles = x_columns[0].title, y_title_of(dataset)
         chart = Chart(
-            [
-                charts.calibration_panel(
-                    study, (x_columns[0].title, y_title_of(dataset)), places, value
-                )
-            ]
+            [charts.calibration_panel(study, titles, places, value, dataset.project.level)]
         )
     note = "The curve with its error, and the spread of one new measurement."
     note += " Beyond the fitted points, this rests on the model alone." * bool(beyond.any())
     return Report(
-        note + _cut_short(len(value)),
+        note + cut_short(len(value)),
         chart,
         {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
-        (", ".join(each.name for each in x_columns), y.name, "More digits", "New point"),
+        (", ".join(each.name for each in x_columns), y.name, MORE_DIGITS, "New point"),
         [
             (label, quantity(v, e, y.unit), quantity(v), f"± {error_text(n)}" * (not math.isnan(n)))
             for label, v, e, n in zip(labels, value, error, new, strict=False)
@@ -109,13 +88,14 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
         note = f"The curve does not reach {which}. " + note * bool(len(met))
     elif len(readings) == 1 < len(met):
         note = f"The curve meets this reading {len(met):,} times. {note}"
-    shown = zip(met[:_MOST_ROWS], roots.x, roots.error, roots.extrapolated, strict=False)
-    panel = charts.calibration_panel(study, (x_column.title, y_title_of(dataset)), roots.x, met)
+    shown = zip(met[:MOST_ROWS], roots.x, roots.error, roots.extrapolated, strict=False)
+    titles = x_column.title, y_title_of(dataset)
+    panel = charts.calibration_panel(study, titles, roots.x, met, dataset.project.level)
     return Report(
-        note.strip() + _cut_short(len(met)),
+        note.strip() + cut_short(len(met)),
         Chart([panel]),
         {"y": met, **vars(roots)},
-        (y_column.name, x_column.name, "More digits", ""),
+        (y_column.name, x_column.name, MORE_DIGITS, ""),
         [
             (
                 str(rounded(reading, digits=12)),
@@ -126,7 +106,3 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
             for reading, x, error, far in shown
         ],
     )
-
-
-def _cut_short(count: int) -> str:
-    return f" These are the first {_MOST_ROWS:,} of {count:,}." * (count > _MOST_ROWS)

@@ -52,7 +52,7 @@ class Roots:
 def convert(study: Study, x: ArrayLike, sigma: ArrayLike = 0.0) -> Prediction:
     """The curve at each x, whose own error is ``sigma``."""
     require("calibrate", result := study.result)
-    places, own = _with_errors(x, sigma)
+    places, own = with_errors(x, sigma)
     found = np.empty((2, len(places)))
     with fitting_numerics():
         for block in blocks(len(places), _BLOCK):
@@ -92,7 +92,7 @@ def roots_of(
 ) -> Roots:
     """``invert``, for a fit of which only its noise and the range of its points are kept."""
     result, (low, high) = noise.result, fitted
-    readings, own = _with_errors(y, 0.0 if sigma is None else sigma)
+    readings, own = with_errors(y, 0.0 if sigma is None else sigma)
     ranges = [(low - k * (high - low), high + k * (high - low)) for k in (0, *_WIDENINGS)]
     if within is not None:
         start, end = np.where(np.isfinite(within), within, ranges[-1]).tolist()
@@ -129,13 +129,14 @@ def fitted_range(study: Study) -> tuple[float, float]:
     return (float(x.min()), float(x.max())) if len(x) else (0.0, 0.0)
 
 
-def _with_errors(values: ArrayLike, sigma: ArrayLike) -> tuple[Floats, Floats]:
+def with_errors(values: ArrayLike, sigma: ArrayLike, name: str = "error") -> tuple[Floats, Floats]:
+    """Both as flat arrays of one length."""
     numbers = np.ravel(as_numbers("The list of values", values))
-    errors = np.ravel(as_numbers("sigma", sigma))
+    errors = np.ravel(as_numbers("sigma" if name == "error" else name, sigma))
     if len(errors) not in (1, len(numbers)):
-        raise InputError(f"There are {len(numbers):,} values, but {len(errors):,} errors.")
+        raise InputError(f"There are {len(numbers):,} values, but {len(errors):,} {name}s.")
     if (errors < 0).any():
-        raise InputError("An error cannot be negative.")
+        raise InputError(f"No {name} can be negative.")
     return numbers, np.broadcast_to(errors, numbers.shape)
 
 

@@ -1,8 +1,9 @@
 """Names a column, and gives it a unit and a formula."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -35,6 +36,12 @@ _USES = {
 }
 
 
+class Offer(NamedTuple):
+    title: str
+    text: str
+    """For the formula. It has ``{}`` where a column is to be chosen."""
+
+
 @dataclass(frozen=True)
 class ColumnForm:
     name: str = ""
@@ -48,12 +55,21 @@ class ColumnDialog(QDialog):
     form_changed = Signal()
 
     def __init__(
-        self, parent: QWidget, form: ColumnForm, usable: Sequence[str] | None, *, is_new: bool
+        self,
+        parent: QWidget,
+        form: ColumnForm,
+        usable: Sequence[str] | None,
+        fits: Mapping[str, Sequence[Offer]],
+        *,
+        is_new: bool,
     ) -> None:
-        """``usable`` are the columns that a formula may use, or None if there can be none."""
+        """``usable`` are the columns that a formula may use, or None if there can be none.
+
+        ``fits`` has what it may use of each fit, by that fit's title.
+        """
         super().__init__(parent)
         self.setWindowTitle("New Computed Column" if is_new else "Column")
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(560 if fits else 460)
         self._original = form
         self.name = QLineEdit(form.name, self, maxLength=200)
         self.unit = QLineEdit(form.unit, self, maxLength=60)
@@ -69,7 +85,9 @@ class ColumnDialog(QDialog):
         buttons = DialogButtons(self)
         self.ok_button = buttons.ok_button
 
-        formula_row = hbox(self.formula, columns := self._columns_button(usable or ()), grow=[0])
+        columns = self._columns_button(usable or ())
+        self.fits_button = self._fits_button(fits, usable or ())
+        formula_row = hbox(self.formula, columns, self.fits_button, grow=[0])
         rows = QFormLayout()
         rows.addRow("&Name", self.name)
         rows.addRow("&Unit", self.unit)
@@ -82,7 +100,8 @@ class ColumnDialog(QDialog):
         self.setLayout(vbox(rows, self.preview, self.logarithm, None, buttons))
 
         texts = [self.name, self.unit]
-        order = [self.formula, columns, *texts] if is_new else [*texts, self.formula, columns]
+        typing = [self.formula, columns, self.fits_button]
+        order = [*typing, *texts] if is_new else [*texts, *typing]
         set_tab_order([*order, self.use])
         order[0].setFocus()
         self.name.selectAll()
@@ -100,6 +119,29 @@ class ColumnDialog(QDialog):
             menu.addAction(command(menu, plain_caption(name), insert))
         button.setMenu(menu)
         return button
+
+    def _fits_button(
+        self, fits: Mapping[str, Sequence[Offer]], names: Sequence[str]
+    ) -> QPushButton:
+        button = QPushButton("F&its", self, autoDefault=False)
+        button.setVisible(bool(fits))
+        button.setToolTip("Put a fit's curve, its inverse or one of its values into the formula")
+        button.setMenu(top := QMenu(button))
+        for title, offers in fits.items():
+            menu = top.addMenu(plain_caption(title))
+            # A plate has a hundred fits, each with every column to offer.
+            menu.aboutToShow.connect(partial(self._fill, menu, offers, names))
+        return button
+
+    def _fill(self, menu: QMenu, offers: Sequence[Offer], names: Sequence[str]) -> None:
+        for title, text in offers if menu.isEmpty() else ():
+            if "{}" not in text:
+                menu.addAction(command(menu, plain_caption(title), partial(self._insert, text)))
+                continue
+            columns = menu.addMenu(plain_caption(title))
+            for name in names:
+                insert = partial(self._insert, text.format(identifier(name)))
+                columns.addAction(command(columns, plain_caption(name), insert))
 
     def _insert(self, text: str) -> None:
         self.formula.insert(text)

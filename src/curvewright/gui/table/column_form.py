@@ -5,15 +5,19 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.gui.table.column_dialog import ColumnDialog, ColumnForm
+from curvewright.gui.table.column_dialog import ColumnDialog, ColumnForm, Offer
 from curvewright.gui.table.table_edits import TableEditor
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.models.language.parser import parsed
+from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits
+from curvewright.project.edits.analysis_edits import derived_of
+from curvewright.project.fingerprints import current_result
 from curvewright.project.state import Computed
-from curvewright.project.table import computed, layout
+from curvewright.project.table import computed, fit_columns, layout
 from curvewright.wording.rounding import quantity
 
 _PREVIEW_ROWS = 2000
@@ -34,7 +38,7 @@ def open_column_dialog(
         how = dataset.computed.get(column.name, Computed())
         form = ColumnForm(column.name, column.unit, how.formula, how.carries_errors)
         usable = usable if column.is_numeric and not how.sigma_of else None
-    dialog = ColumnDialog(parent, form, usable, is_new=index is None)
+    dialog = ColumnDialog(parent, form, usable, _fits_on_offer(dataset), is_new=index is None)
     label = "Add Computed Column" if index is None else "Edit Column"
 
     def edit(form: ColumnForm, now: Dataset) -> Dataset:
@@ -49,7 +53,31 @@ def open_column_dialog(
     return dialog
 
 
+def _fits_on_offer(dataset: Dataset) -> dict[str, list[Offer]]:
+    found = {}
+    for fit, member in fit_columns.offered(dataset).items():
+        if (result := current_result(member)) is None or result.failed:
+            continue
+        x, y = member.variables, member.columns(Role.Y)[0].name
+        offers = [Offer(f"{y} at {', '.join(x)}", f"{fit}({', '.join(map(identifier, x))})")]
+        if len(x) == 1:
+            offers = [
+                Offer(f"{x[0]} → {y}, for the column", f"{fit}({{}})"),
+                Offer(f"{y} → {x[0]}, for the column", f"{fit}.inverse({{}})"),
+                Offer("Slope, at the column", f"{fit}.slope({{}})"),
+            ]
+        derived = {name: it for name, it in derived_of(member, result).items() if not it.mistake}
+        values = {name: (it.value, it.error) for name, it in derived.items()}
+        values = {name: (it, result.errors[name]) for name, it in result.values.items()} | values
+        found[member.title] = offers + [
+            Offer(f"{name} = {quantity(*it)}", f"{fit}.{identifier(name)}")
+            for name, it in values.items()
+        ]
+    return found
+
+
 def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
+    dataset = fit_columns.with_links(dataset, form.formula)
     if index is None:
         unit = form.unit.strip() or computed.implied_unit(dataset, form.formula, form.name)
         return column_edits.add_computed(
@@ -69,6 +97,8 @@ def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
         dialog.set_verdict("", acceptable=False)
         return
     try:
+        # The fits are taken first, since they would be out of date on the first rows alone.
+        dataset = fit_columns.with_links(dataset, form.formula)
         typed = [form.formula] if form.formula.strip() else []
         count = max(_PREVIEW_ROWS, computed.rows_needed(dataset, typed))
         after = _filled_in(layout.with_rows(dataset, lambda values: values[:count]), index, form)
@@ -78,15 +108,27 @@ def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
     if not form.formula:
         dialog.set_verdict("", acceptable=True)
         return
-    reading = parsed(form.formula, tuple(layout.names_of(dataset)), False)
-    dialog.logarithm.show_for(form.formula, reading.logarithms)
+    if not computed.terms_in(dataset, form.formula):
+        reading = parsed(form.formula, tuple(layout.names_of(dataset)), False)
+        dialog.logarithm.show_for(form.formula, reading.logarithms)
     new = [name for name, how in after.computed.items() if how.formula == form.formula]
     name = " ".join(form.name.split()) or new[-1]
     columns = {column.name: column for column in after.table.columns}
     if index is None:
         dialog.set_suggestions(name, columns[name].unit)
-    lines = _first_values(after, name), computed.conversion_note(after, name)
+    lines = (
+        _first_values(after, name),
+        computed.conversion_note(after, name),
+        _following(after, name),
+    )
     dialog.set_verdict("\n".join(filter(None, lines)), acceptable=True)
+
+
+def _following(dataset: Dataset, name: str) -> str:
+    links = (dataset.sheet.links[term.link] for term in computed.terms_behind(dataset, name))
+    titles = {it.title: None for link in links if (it := fit_columns.member_of(dataset, link))}
+    following = f"It follows the fit of {' and '.join(titles)}." if titles else ""
+    return fit_columns.absence_of(dataset, name) or following
 
 
 def _first_values(dataset: Dataset, name: str) -> str:

@@ -1,9 +1,8 @@
 """Columns that follow from others by a formula, and the errors that they inherit."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, partial, reduce
+from functools import cache, lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -12,38 +11,56 @@ from curvewright.arrays import Floats
 from curvewright.data.roles import guess_sigmas
 from curvewright.data.scales import DEGREES, STEPS, standard_spelling, unit_meant
 from curvewright.data.table import Column, Role
-from curvewright.data.uncertainties import both_sides, checked_scale
+from curvewright.data.units import difference_conversion
 from curvewright.errors import InputError
 from curvewright.models.expression import Node, call, parameter, transformed, variable
-from curvewright.models.language.names import row_of
 from curvewright.models.language.parser import parsed
+from curvewright.models.language.rewriting import with_names
 from curvewright.models.language.tokens import FormulaError, identifier
-from curvewright.models.model import Model, blocks, parse_model
+from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import Units, titled
 from curvewright.models.units.inference import parameter_units
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import Computed, Series
-from curvewright.project.table import layout
+from curvewright.project.table import fit_terms, layout
+from curvewright.project.table.evaluation import (
+    ROUNDING,
+    SHARED,
+    Evaluation,
+    Formula,
+    Shifts,
+    own_part,
+    rows_of,
+)
+from curvewright.project.table.fit_terms import Split, Term
 from curvewright.project.table.layout import SIGMA_ROLES
 
 MAX_FORMULAS = 200
 MAX_CHAIN = 50
 """Computed columns in a row, each using the one before."""
-_ROUNDING = 1e-12
-"""What is left of two shifts that cancel, as a share of either."""
 
-_Source = tuple[str, int | None]
-"""A measured column, and the row of one cell in it. None stands for each value's own row."""
+
+def _split(dataset: Dataset, text: str) -> tuple[Split, tuple[Column, ...]]:
+    """With the columns that it is read with: the table's, and an empty one for each term."""
+    columns, links = dataset.table.columns, dataset.sheet.links
+    if not links:
+        return Split(text, {}), columns
+    found = fit_terms.split(text, tuple(links), tuple(column.name for column in columns))
+    units = {name: fit_terms.unit_of(it, links[it.link]) for name, it in found.terms.items()}
+    return found, (*columns, *(Column(name, np.empty(0), unit) for name, unit in units.items()))
 
 
 def formula_of(dataset: Dataset, text: str) -> Model:
     """A model whose variables are the columns that the text uses. Raises ``FormulaError``.
 
     A cell such as ``I[1]`` is a variable of its own, so a column may be listed more than once.
+    So is each term that uses a fit.
     """
     if not text.strip():
         raise FormulaError("Type a formula, such as 1/T or ln(I).", 0, len(text))
-    columns = dataset.table.columns
+    (text, terms), columns = _split(dataset, text)
+    for argument in (each for term in terms.values() for each in term.arguments):
+        formula_of(dataset, argument)
     names = tuple(column.name for column in columns)
     spellings = [identifier(name) for name in names]
     model = parse_model(text, names, aliases=False)
@@ -51,7 +68,8 @@ def formula_of(dataset: Dataset, text: str) -> Model:
     for token in parsed(text, names, False).names:
         if token.text in model.parameters:
             alike = next((s for s in spellings if s.casefold() == token.text.casefold()), None)
-            hint = f"Did you mean {alike}?" if alike else f"There are {', '.join(spellings[:12])}."
+            some = ", ".join(spellings[: min(12, len(dataset.table.columns))])
+            hint = f"Did you mean {alike}?" if alike else f"There are {some}."
             raise token.error(f"There is no column “{token.text}”. {hint}", alike)
         if token.text in used and not columns[used[token.text]].is_numeric:
             raise token.error(f"“{token.text}” holds text, so a formula cannot use it.")
@@ -62,20 +80,77 @@ def formula_of(dataset: Dataset, text: str) -> Model:
 
 def _in_units(dataset: Dataset, text: str, result: tuple[str, str]) -> Model:
     """With any conversion that its columns call for. ``result`` is a name and a unit."""
-    used, columns = formula_of(dataset, text).variables, dataset.table.columns
+    used, ((text, _), columns) = formula_of(dataset, text).variables, _split(dataset, text)
     units = Units.of([titled(c) if c.name in used else ("", "") for c in columns], result)
     return parse_model(text, tuple(column.name for column in columns), False, units)
 
 
-def _formula_for(dataset: Dataset, name: str) -> Model:
-    column = dataset.table.columns[layout.names_of(dataset).index(name)]
-    return _in_units(dataset, dataset.computed[name].formula, (name, column.unit))
+def _result_of(dataset: Dataset, name: str) -> tuple[str, str]:
+    return name, dataset.table.columns[layout.names_of(dataset).index(name)].unit
+
+
+def _formula(dataset: Dataset, text: str, result: tuple[str, str]) -> Formula:
+    model = _with_used_variables(_in_units(dataset, text, result))
+    terms = {n: it for n, it in _split(dataset, text)[0].terms.items() if n in model.variables}
+    arguments = {name: tuple(_arguments(dataset, term)) for name, term in terms.items()}
+    return Formula(model, terms, arguments)
+
+
+def _arguments(dataset: Dataset, term: Term) -> Iterator[tuple[Formula, float]]:
+    """A column in mV goes through a curve that was fitted in V."""
+    units = fit_terms.argument_units(term, dataset.sheet.links[term.link])
+    for text, wanted in zip(term.arguments, (*units, *[""] * len(term.arguments)), strict=False):
+        own = implied_unit(dataset, text)
+        factor = difference_conversion(own, wanted) if own and wanted else None
+        yield _formula(dataset, text, ("", wanted)), factor or 1.0
+
+
+def _evaluation(dataset: Dataset) -> Evaluation:
+    @cache
+    def formula_for(name: str) -> Formula:
+        return _formula(dataset, dataset.computed[name].formula, _result_of(dataset, name))
+
+    return Evaluation(dataset, given_sigmas(dataset), formula_for)
 
 
 def conversion_note(dataset: Dataset, name: str) -> str:
     """What a column's formula converts, such as degrees or °C. Empty if nothing."""
-    how = dataset.computed.get(name)
-    return _formula_for(dataset, name).conversion.note if how and how.formula else ""
+    if not (how := dataset.computed.get(name)) or not how.formula:
+        return ""
+    return _in_units(dataset, how.formula, _result_of(dataset, name)).conversion.note
+
+
+def terms_in(dataset: Dataset, text: str) -> list[Term]:
+    """The parts of a formula that use a fit, with those within them."""
+    outer = _split(dataset, text)[0].terms.values()
+    inner = (each for term in outer for it in term.arguments for each in terms_in(dataset, it))
+    return [*outer, *inner]
+
+
+def terms_behind(dataset: Dataset, name: str) -> list[Term]:
+    """Those of a column's formula, and of all that it is computed from."""
+    if not dataset.sheet.links:
+        return []
+    recipes = map(dataset.computed.get, (name, *sorted(ancestors_of(dataset, name))))
+    return [term for how in recipes if how for term in terms_in(dataset, how.formula)]
+
+
+def _cells_in(dataset: Dataset, text: str) -> Iterator[tuple[str, int | None]]:
+    """Each column that a formula reads, with the row if it names one."""
+    model, terms = formula_of(dataset, text), _split(dataset, text)[0].terms
+    for name, row in zip(model.variables, rows_of(model), strict=True):
+        if name not in terms:
+            yield name, row
+    for argument in (each for term in terms.values() for each in term.arguments):
+        yield from _cells_in(dataset, argument)
+
+
+def with_name_changed(dataset: Dataset, text: str, old: str, new: str) -> str:
+    """The formula, for a table in which one column has another name."""
+    old, new = identifier(old), identifier(new)
+    if terms_in(dataset, text):
+        return fit_terms.with_column_renamed(text, tuple(dataset.sheet.links), old, new)
+    return with_names(text, {old: new}, [*formula_of(dataset, text).spellings])
 
 
 @lru_cache(maxsize=256)
@@ -88,16 +163,10 @@ def _with_used_variables(model: Model) -> Model:
     return Model(model.text, columns, tree, model.subject)
 
 
-def _rows_of(model: Model) -> list[int | None]:
-    """For each variable, the row of its cell, or None for the whole column."""
-    rows = {place: row_of(name) for name, place in model.spellings.items()}
-    return [rows.get(place) for place in range(len(model.variables))]
-
-
 def rows_needed(dataset: Dataset, formulas: Iterable[str] = ()) -> int:
     """The last row that the table's formulas, or these, name a cell of. 0 if they name none."""
     texts = [*formulas, *(how.formula for how in dataset.computed.values() if how.formula)]
-    rows = (row for text in texts for row in _rows_of(formula_of(dataset, text)))
+    rows = (row for text in texts for _, row in _cells_in(dataset, text))
     return max((row + 1 for row in rows if row is not None), default=0)
 
 
@@ -106,7 +175,9 @@ def inputs_of(dataset: Dataset, name: str) -> tuple[str, ...]:
     how = dataset.computed.get(name)
     if how is None:
         return ()
-    return (how.sigma_of,) if how.sigma_of else formula_of(dataset, how.formula).variables
+    if how.sigma_of:
+        return (how.sigma_of,)
+    return tuple(each for each, _ in _cells_in(dataset, how.formula))
 
 
 def ancestors_of(dataset: Dataset, name: str) -> set[str]:
@@ -139,8 +210,12 @@ def propagated_sigmas(dataset: Dataset) -> dict[str, str]:
 
 
 def sigma_columns(dataset: Dataset) -> dict[str, str]:
-    """The column that holds each column's errors, whether or not the two have a role."""
-    return sigmas_by_header(dataset) | propagated_sigmas(dataset) | dict(dataset.sigmas)
+    """The column that holds each column's errors, whether or not the two have a role.
+
+    Errors that all the rows share weigh no point against another, and so take no role.
+    """
+    own = {n: it for n, it in propagated_sigmas(dataset).items() if not is_all_shared(dataset, n)}
+    return sigmas_by_header(dataset) | own | dict(dataset.sigmas)
 
 
 def sigmas_by_header(dataset: Dataset) -> dict[str, str]:
@@ -160,7 +235,7 @@ def implied_unit(dataset: Dataset, text: str, name: str = "") -> str:
     if not written.variables or unit_meant(name or written.subject):
         return ""
     model = _with_used_variables(_in_units(dataset, text, ("", "")))
-    units = {each.name: each.unit or unit_meant(each.name) for each in dataset.table.columns}
+    units = {each.name: each.unit or unit_meant(each.name) for each in _split(dataset, text)[1]}
     probe = Model(text, model.variables, call("div", model.tree, parameter("unit_")), "")
     found = parameter_units(probe, [units[each] or None for each in model.variables], "")["unit_"]
     scale = standard_spelling(found)
@@ -168,7 +243,7 @@ def implied_unit(dataset: Dataset, text: str, name: str = "") -> str:
         # A mean of temperatures moves with them, and a difference does not.
         at = [np.zeros(1)] * len(model.variables)
         gain = sum(model.slope(at, (), index)[0] for index in range(len(at)))
-        return STEPS[scale] if abs(gain) < _ROUNDING else found if np.isclose(gain, 1) else ""
+        return STEPS[scale] if abs(gain) < ROUNDING else found if np.isclose(gain, 1) else ""
     return found if scale == DEGREES or not _has_constant(written.tree) else ""
 
 
@@ -206,7 +281,7 @@ def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Datas
             return dataset
     _check_chains(dataset)
     dataset = _with_sigma_columns(dataset)
-    evaluation = _Evaluation(dataset)
+    evaluation = _evaluation(dataset)
     units = {column.name: column.unit for column in dataset.table.columns}
     for index, column in enumerate(dataset.table.columns):
         if how := dataset.computed.get(column.name):
@@ -233,13 +308,41 @@ def shared_sources(dataset: Dataset) -> set[str]:
 
 def xy_correlation(dataset: Dataset) -> Floats:
     """Between the errors of X and of Y, in each row. Raises ``InputError``."""
-    evaluation = _Evaluation(dataset)
+    evaluation = _evaluation(dataset)
     x, y = (dataset.columns(role)[0].name for role in (Role.X, Role.Y))
     with np.errstate(all="ignore"):
-        across, up = evaluation.shifts_of(x), evaluation.shifts_of(y)
-        sigma_x, sigma_y = evaluation.sigma(x), evaluation.sigma(y)
+        across, up = own_part(evaluation.shifts_of(x)), own_part(evaluation.shifts_of(y))
+        sigma_x, sigma_y = evaluation.sigma(x, own=True), evaluation.sigma(y, own=True)
         shares = (across[each] / sigma_x * (up[each] / sigma_y) for each in across if each in up)
         return np.nan_to_num(sum(shares, np.zeros(len(sigma_x)))).clip(-1, 1)
+
+
+def is_all_shared(dataset: Dataset, name: str) -> bool:
+    """Whether a column's only errors are those of fits, which its rows have in common."""
+    terms = terms_behind(dataset, name)
+    has_readings = any(it.is_inverse and dataset.sheet.links[it.link].sources for it in terms)
+    is_own = has_readings or not terms
+    return not is_own and ancestors_of(dataset, name).isdisjoint(given_sigmas(dataset))
+
+
+def own_sigma(dataset: Dataset, name: str) -> Floats:
+    """The errors of a computed column, without what its rows have in common through a fit."""
+    with np.errstate(all="ignore"):
+        return _evaluation(dataset).sigma(name, own=True)
+
+
+def shifts_of(dataset: Dataset, name: str) -> Shifts:
+    """How far the column moves with each error behind it."""
+    with np.errstate(all="ignore"):
+        return _evaluation(dataset).shifts_of(name)
+
+
+def shared_shifts(dataset: Dataset, name: str) -> dict[str, Floats]:
+    """How far the column moves with each independent error of the fits behind it."""
+    if not (terms_behind(dataset, name) and dataset.computed[name].carries_errors):
+        return {}
+    shifts = shifts_of(dataset, name).items()
+    return {source: shift for (source, row), shift in shifts if row == SHARED}
 
 
 def _check_chains(dataset: Dataset) -> None:
@@ -269,11 +372,13 @@ def with_conversions(dataset: Dataset) -> Dataset:
 def _with_sigma_columns(dataset: Dataset) -> Dataset:
     """Adds a column of errors to each computed column that inherits some, and drops the others."""
     given, present = given_sigmas(dataset), propagated_sigmas(dataset)
-    heirs = [
-        name
-        for name, how in dataset.computed.items()
-        if how.formula and how.carries_errors and not ancestors_of(dataset, name).isdisjoint(given)
-    ]
+
+    def inherits(name: str) -> bool:
+        links = (dataset.sheet.links[term.link] for term in terms_behind(dataset, name))
+        return not ancestors_of(dataset, name).isdisjoint(given) or any(it.sources for it in links)
+
+    recipes = dataset.computed.items()
+    heirs = [name for name, how in recipes if how.formula and how.carries_errors and inherits(name)]
     if needless := [sigma for name, sigma in present.items() if name not in heirs]:
         return _with_sigma_columns(without_columns(dataset, needless))
     for name in heirs:
@@ -283,7 +388,8 @@ def _with_sigma_columns(dataset: Dataset) -> Dataset:
         index, sigma = names.index(name), layout.free_name(f"σ({name})", names)
         dataset = layout.with_empty_columns(dataset, index + 1, [(sigma, "")])
         dataset = dataset.with_sheet(computed={**dataset.computed, sigma: Computed(sigma_of=name)})
-        dataset = dataset.with_each_series(partial(_with_sigma_role, name, sigma))
+        if not is_all_shared(dataset, name):
+            dataset = dataset.with_each_series(partial(_with_sigma_role, name, sigma))
     return dataset
 
 
@@ -293,112 +399,3 @@ def _with_sigma_role(name: str, sigma: str, series: Series) -> Series:
         if series.named(axis) == [name] and not series.named(role):
             return replace(series, roles={**series.roles, sigma: role})
     return series
-
-
-class _Evaluation:
-    """Works each column out once, after those that it needs."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._given = given_sigmas(dataset)
-        self._columns = {column.name: column for column in dataset.table.columns}
-        self._values = {
-            column.name: column.values
-            for column in dataset.table.columns
-            if column.name not in dataset.computed
-        }
-        self._shifts: dict[str, dict[_Source, Floats]] = {}
-        self._pending: list[str] = []
-
-    def values(self, name: str) -> Floats:
-        if name not in self._values:
-            how = self._dataset.computed[name]
-            with self._working_on(name):
-                found = self.sigma(how.sigma_of) if how.sigma_of else self._evaluate(name)
-            self._values[name] = found
-        return self._values[name]
-
-    @contextmanager
-    def _working_on(self, name: str) -> Iterator[None]:
-        if name in self._pending:
-            raise InputError(f"“{name}” would be computed from itself.")
-        self._pending.append(name)
-        with np.errstate(all="ignore"):
-            yield
-        self._pending.pop()
-
-    def _evaluate(self, name: str) -> Floats:
-        """Empty where an input is, and where the formula has no value, as ln(0) has none."""
-        model = _with_used_variables(_formula_for(self._dataset, name))
-        inputs = self._inputs(model)
-        values = np.empty(self._dataset.table.row_count)
-        # Not ``Model.evaluate``, whose limits at 0/0 would make a row depend on the other rows.
-        for block in blocks(len(values)):
-            values[block] = model.value_program.run(np.empty(0), [x[block] for x in inputs])[0]
-        values[reduce(np.logical_or, map(np.isnan, inputs), ~np.isfinite(values))] = np.nan
-        return values
-
-    def _inputs(self, model: Model) -> list[Floats]:
-        count, inputs = self._dataset.table.row_count, []
-        for name, row in zip(model.variables, _rows_of(model), strict=True):
-            if row is not None and row >= count:
-                raise InputError(
-                    f"{model.text.strip()} needs row {row + 1:,} of “{name}”, "
-                    f"but the table ends at row {count:,}."
-                )
-            inputs.append(_at_row(self.values(name), row))
-        return inputs
-
-    def sigma(self, name: str) -> Floats:
-        values = self.values(name)
-        shifts = _independent(self.shifts_of(name))
-        sigma = reduce(np.hypot, shifts, np.zeros(len(values)))
-        sigma[np.isnan(values)] = np.nan
-        return sigma
-
-    def shifts_of(self, name: str) -> dict[_Source, Floats]:
-        """How far the column moves when each measured column moves by its σ.
-
-        Going back to the measurements counts an error once, however many ways it comes in by.
-        """
-        if name in self._given:
-            sigma = self._given[name]
-            scale = checked_scale(self._columns[sigma], self._columns[name])
-            is_typed = sigma not in self._dataset.computed
-            sizes = (
-                both_sides(self._dataset.table, self._columns[sigma])
-                if is_typed
-                else self.values(sigma)
-            )
-            return {(name, None): scale.applied(sizes, self.values(name))}
-        how = self._dataset.computed.get(name)
-        if how is None or how.sigma_of:
-            return {}
-        if name not in self._shifts:
-            model = _with_used_variables(_formula_for(self._dataset, name))
-            inputs = self._inputs(model)
-            total: dict[_Source, Floats] = {}
-            for index, (each, row) in enumerate(zip(model.variables, _rows_of(model), strict=True)):
-                if shifts := self.shifts_of(each):
-                    slope = model.slope(inputs, (), index)
-                    for (column, cell), shift in shifts.items():
-                        source = (column, row if cell is None else cell)
-                        total[source] = slope * _at_row(shift, row) + total.get(source, 0.0)
-            self._shifts[name] = total
-        return self._shifts[name]
-
-
-def _at_row(values: Floats, row: int | None) -> Floats:
-    return values if row is None else np.broadcast_to(values[row], values.shape)
-
-
-def _independent(shifts: dict[_Source, Floats]) -> list[Floats]:
-    """In row 1, ``I`` and ``I[1]`` are one measurement, so their shifts add before squaring."""
-    merged = dict(shifts)
-    for column, row in shifts:
-        if row is not None and (column, None) in shifts:
-            own, cell = merged[column, None].copy(), shifts[column, row].copy()
-            both = own[row] + cell[row]
-            own[row], cell[row] = 0 if abs(both) < _ROUNDING * abs(cell[row]) else both, 0
-            merged[column, None], merged[column, row] = own, cell
-    return list(merged.values())

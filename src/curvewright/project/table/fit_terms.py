@@ -1,12 +1,14 @@
 """The parts of a column's formula that use a fit, and what they come to.
 
-For a link called ``fit``: ``fit.a``, ``fit(x)``, ``fit.slope(x)`` and ``fit.inverse(y)``.
+For a link called ``fit``: ``fit.a``, ``fit(x)``, ``fit.slope(x)`` and ``fit.inverse(y)``,
+in which y may be ``mean(y1, y2)`` for replicates.
 """
 
 import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +90,7 @@ def _arguments(text: str, call: re.Match[str]) -> tuple[tuple[str, ...], int]:
         if depth == 0 or (depth == 1 and sign in ",;"):
             cuts.append(place + 1)
         if depth == 0:
-            found = tuple(text[a : b - 1].strip() for a, b in zip(cuts, cuts[1:], strict=False))
+            found = tuple(text[a : b - 1].strip() for a, b in pairwise(cuts))
             if not all(found):
                 raise _mistake(call, f"Put a column between the brackets of {call[0]}).")
             if sum(each.count(call[1]) for each in found) > _MOST_NESTED:
@@ -110,7 +112,11 @@ def _inverse(call: re.Match[str], arguments: Sequence[str]) -> Term:
             f"{call[0]}y, 2) for the second of several answers.",
         )
     within = (numbers[0], numbers[1]) if numbers else None
-    return Term(call[1], INVERSE, (reading,), within, None if which is None else int(which) - 1)
+    readings: tuple[str, ...] = (reading,)
+    if (mean := NAME.match(reading)) and mean.group(1, 2) == ("mean", None) and mean[3]:
+        replicates, end = _arguments(reading, mean)
+        readings = replicates if end == len(reading) else readings
+    return Term(call[1], INVERSE, readings, within, None if which is None else int(which) - 1)
 
 
 def _mistake(call: re.Match[str], message: str) -> FormulaError:
@@ -134,8 +140,8 @@ def mistake_in(term: Term, link: Link) -> str:
         known = ", ".join(f"{term.link}.{name}" for name in list(link.values)[:12])
         is_known = term.part in link.values
         return "" if is_known else f"The fit has no “{term.part}”. It has {known or 'nothing'}."
-    if term.is_inverse and count > 1:
-        return "Only a curve of one variable has an inverse."
+    if term.is_inverse:
+        return "Only a curve of one variable has an inverse." if count > 1 else ""
     if len(term.arguments) != count:
         values = "one value" if count == 1 else f"{count} values, one for each X"
         return f"The curve of {term.link} takes {values}."
@@ -143,7 +149,7 @@ def mistake_in(term: Term, link: Link) -> str:
 
 
 def argument_units(term: Term, link: Link) -> tuple[str, ...]:
-    return (link.y_unit,) if term.is_inverse else link.x_units
+    return (link.y_unit,) * len(term.arguments) if term.is_inverse else link.x_units
 
 
 def unit_of(term: Term, link: Link) -> str:
@@ -164,20 +170,25 @@ def worked_out(term: Term, link: Link, arguments: Sequence[Floats], count: int) 
         own = link.values[term.part]
         sizes = dict(zip(link.sources, own.shifts.tolist(), strict=False))
         sizes[f"{link.fit} {term.part}"] = own.outside
-        shifts = {name: np.full(count, size) for name, size in sizes.items() if size}
-        return Worked(np.full(count, own.value), [], shifts)
+        moves = {name: np.full(count, size) for name, size in sizes.items() if size}
+        return Worked(np.full(count, own.value), [], moves)
     result = link.noise.result
     if not term.is_inverse:
         model = _slope_of(result.model) if term.part == SLOPE else result.model
         return _on_curve(model, result, link.sources, arguments)
     from curvewright.analysis.uncertainty.calibration import roots_of
+    from curvewright.analysis.uncertainty.standard_curve import mean_readings, read_off
 
-    roots = roots_of(link.noise, link.fitted_range, arguments[0], within=term.within)
-    x = roots.nth(term.root or 0).value
-    x = np.where(roots.counts == 1, x, np.nan) if term.root is None else x
+    mean, counts = mean_readings(np.column_stack(arguments))
+    asked = link.noise, link.fitted_range, mean
+    if term.root is None:
+        x = read_off(*asked, term.within)[0]
+    else:
+        x = roots_of(*asked, within=term.within).nth(term.root).value
     curve, (slope,), shifts, _ = _on_curve(result.model, result, link.sources, [x])
     scatter = link.noise.of_y(x, curve) if link.sources else None
-    return Worked(x, [1 / slope], {name: -it / slope for name, it in shifts.items()}, scatter)
+    slopes = [~np.isnan(each) / counts / slope for each in arguments]
+    return Worked(x, slopes, {name: -it / slope for name, it in shifts.items()}, scatter)
 
 
 @lru_cache(maxsize=16)
@@ -191,7 +202,7 @@ def _on_curve(
 ) -> Worked:
     is_given = ~np.isnan(x).any(axis=0)
     given = [each[is_given] for each in x]
-    found = np.full((1 + len(x) + len(sources), len(is_given)), np.nan)
+    found = np.full((1 + len(x) + len(sources), len(x[0])), np.nan)
     if is_given.any():
         found[:, is_given] = [
             model.evaluate(given, result.values),

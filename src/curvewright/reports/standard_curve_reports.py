@@ -1,0 +1,117 @@
+"""A standard curve's unknowns, and how well it gives back its own standards."""
+
+import math
+
+import numpy as np
+
+from curvewright.analysis.uncertainty import standard_curve
+from curvewright.analysis.uncertainty.standard_curve import DETECTION, QUANTIFICATION, Limits, Mark
+from curvewright.analysis.uncertainty.study import Study
+from curvewright.data.table import Role
+from curvewright.data.uncertainties import sigma_in_unit
+from curvewright.plotting import analysis_charts as charts
+from curvewright.plotting.chart import Chart
+from curvewright.plotting.recovery_chart import recovery_panel
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits.calibration_edits import Conversion, readings_in, unknown_rows
+from curvewright.project.table import computed
+from curvewright.project.table.cell_text import texts_of
+from curvewright.reports.analysis_reports import Report
+from curvewright.wording.rounding import quantity, rounded
+from curvewright.wording.summary import y_title_of
+
+MOST_ROWS = 1000
+_USUAL_RECOVERY = 20.0
+"""Per cent either way, as is commonly allowed for an immunoassay."""
+
+
+def cut_short(count: int) -> str:
+    return f" These are the first {MOST_ROWS:,} of {count:,}." if count > MOST_ROWS else ""
+
+
+def _typed(number: float) -> str:
+    return str(rounded(number, digits=12))
+
+
+def _limits_text(dataset: Dataset, limits: Limits) -> str:
+    unit = dataset.columns(Role.X)[0].unit
+    named = {"LOD": limits.detection, "LOQ": limits.quantification}
+    return ", ".join(
+        f"{name} = {rounded(limit, digits=2)} {unit}".strip()
+        for name, limit in named.items()
+        if not math.isnan(limit)
+    )
+
+
+def unknowns_report(dataset: Dataset, study: Study, how: Conversion) -> Report:
+    columns, rows = {it.name: it for it in dataset.table.columns}, unknown_rows(dataset, how.source)
+    x, source, label = dataset.columns(Role.X)[0], columns[how.source], dataset.column(Role.LABEL)
+    setup, replicates = dataset.analyses, readings_in(dataset, how.source)[rows]
+    readings = standard_curve.mean_readings(replicates)[0]
+    given = (
+        "" if setup.value_error is not None else computed.sigma_columns(dataset).get(source.name)
+    )
+    errors = columns.get(how.errors or given or "")
+    sigma = sigma_in_unit(errors, source)[rows] if errors else setup.value_error
+    dilution = columns[how.dilution].values[rows] if how.dilution else np.ones(len(rows))
+    found = standard_curve.unknowns(study, replicates, sigma, dilution, setup.root_range)
+    limits, factors = (
+        standard_curve.detection_limits(study),
+        standard_curve.dilution_factors(dilution),
+    )
+    names = texts_of(label.values[rows]) if label else [str(row + 1) for row in rows]
+    counts = ((found.marks.count(mark), mark) for mark in Mark if mark)
+    sentences = (
+        ", ".join(f"{count:,} {mark}" for count, mark in counts if count),
+        how.dilution and f"Values allow for {how.dilution}",
+        _limits_text(dataset, limits),
+        "Errors hold the curve's uncertainty and the reading's",
+    )
+    on_curve = found.x / factors
+    titles = x.title, y_title_of(dataset)
+    panel = charts.calibration_panel(study, titles, on_curve, readings, dataset.project.level)
+    listed = zip(names[:MOST_ROWS], readings, found.x, found.error, found.marks, strict=False)
+    return Report(
+        " ".join(f"{each}." for each in sentences if each) + cut_short(len(rows)),
+        Chart([panel]),
+        {"name": names, "y": readings, "dilution": factors, "x": found.x, "error": found.error}
+        | {"mark": [each.value for each in found.marks]},
+        (label.name if label else "Row", source.name, x.name, ""),
+        [
+            (
+                name,
+                str(rounded(y, digits=6)),
+                "" if math.isnan(at) else quantity(at, error, x.unit),
+                mark.value,
+            )
+            for name, y, at, error, mark in listed
+        ],
+    )
+
+
+def standards_report(dataset: Dataset, study: Study) -> Report:
+    x, limits = dataset.columns(Role.X)[0], standard_curve.detection_limits(study)
+    found = standard_curve.recovery(study)
+    note = "This curve has no limit of detection: that needs a blank at x = 0, and a clear rise."
+    if text := _limits_text(dataset, limits):
+        note = (
+            f"{text}: where the curve is {DETECTION:g}σ and {QUANTIFICATION:g}σ from the blank "
+            f"(ICH Q2), with σ = {rounded(limits.sigma, digits=2)} at the lowest standard."
+        )
+    is_off = ~(np.abs(found.percent - 100) <= _USUAL_RECOVERY)
+    cells = [
+        (
+            _typed(nominal),
+            "" if math.isnan(at) else str(rounded(at, digits=4)),
+            "" if math.isnan(at) else f"{percent:.1f}%",
+            "off the curve" if math.isnan(at) else f"over {_USUAL_RECOVERY:g}% off" if off else "",
+        )
+        for nominal, at, percent, off in zip(*found[1:], is_off[:MOST_ROWS], strict=False)
+    ]
+    return Report(
+        note + cut_short(len(is_off)),
+        Chart([recovery_panel(x.title, found.nominal, found.percent, _USUAL_RECOVERY)]),
+        {"limits": limits._asdict(), **found._asdict()},
+        (x.title, "Found", "Recovery", ""),
+        cells,
+    )
