@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 
 import curvewright
 from curvewright.analysis.comparison.nesting import Nesting, nesting
+from curvewright.analysis.comparison.refits import WholeFit
 from curvewright.fitting.observations import observe
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.ranges import slider_ranges
@@ -82,7 +83,7 @@ def test_analyses_compute_it_only_on_all_its_points(define):
         (request := FitRequest(parse_model(formula), data), run_fit(request))
         for formula in ("a + b*watched(x)", "a + b*watched(x) + c*x")
     )
-    assert nesting(small, large) == Nesting.REGULAR
+    assert nesting(WholeFit([small]), WholeFit([large])) == Nesting.REGULAR
     slider_ranges(small[0].model, data, small[1].values)
     problem = Problem.of(small[0])
     assert on_random_sample(problem, 100) == (problem, 1)

@@ -39,10 +39,6 @@ _ONE_VARIABLE = Need(
 _LIKELIHOOD = Need(
     lambda fit: fit.loss is None, "No test holds for a robust loss. Exclude the outliers instead."
 )
-_OWN_COST = Need(
-    lambda fit: fit.joint is None,
-    "A global fit has the χ² of all its data sets, so it cannot be compared.",
-)
 _ALONE = (
     "This refits one data set alone, so it would be wrong for a global fit, whose shared "
     "parameters rest on all of them."
@@ -58,7 +54,7 @@ NEEDS: dict[str, tuple[Need, ...]] = {
     "predict": (_MINIMUM,),
     "calibrate": (_MINIMUM, _ONE_VARIABLE),
     "differs": (_MINIMUM, _ERRORS, _LIKELIHOOD),
-    "compare": (_OWN_COST, _COUNT),
+    "compare": (_COUNT,),
 }
 
 

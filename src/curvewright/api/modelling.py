@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from curvewright.analysis.analysed import Fit
 from curvewright.analysis.comparison import standings
+from curvewright.analysis.comparison.fits import Fits
+from curvewright.analysis.comparison.refits import WholeFit
 from curvewright.analysis.discovery import suggestions
 from curvewright.analysis.peaks import peak_finding
 from curvewright.analysis.peaks.components import Peak, peak_table
@@ -52,9 +55,9 @@ def suggest(
 
 
 def compare(
-    models: Iterable[str | Mapping[str, Any]],
-    x: _X,
-    y: ArrayLike,
+    models: Iterable[str | Mapping[str, Any] | Fit | Fits],
+    x: _X | None = None,
+    y: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
     **errors: Any,
 ) -> list[standings.Standing]:
@@ -62,10 +65,17 @@ def compare(
 
     A model is a formula, a catalogue name, or a mapping with the key ``model`` and any of
     ``start``, ``fixed``, ``limits``, ``ties`` and ``constraints``. See ``suggest`` for ``errors``.
+
+    With no x and y, it compares finished fits of the same points instead, global ones too.
     """
+    listed = [models] if isinstance(models, str | Fits) else list(models)
+    if x is None or y is None or any(isinstance(each, Fit | Fits) for each in listed):
+        if x is not None or y is not None or sigma is not None or errors:
+            raise FitError("Give either models with x and y, or finished fits and nothing else.")
+        return standings.compare([_whole(each) for each in listed])
     basis, fits = _member(x, y, sigma, errors), []
     points = points_of(basis)
-    for given in [models] if isinstance(models, str) else models:
+    for given in listed:
         settings = dict(given) if isinstance(given, Mapping) else {"model": given}
         if "model" not in settings:
             raise FitError("Each mapping needs the key “model”.")
@@ -79,6 +89,12 @@ def compare(
         request = request_of(own._replace(points=points), (), Method())
         fits.append((request, run_fit(request)))
     return standings.compare(fits)
+
+
+def _whole(fit: object) -> WholeFit:
+    if not isinstance(fit, Fit | Fits):
+        raise FitError("A model needs x and y to be fitted to.")
+    return WholeFit([(fit.request, fit)] if isinstance(fit, Fit) else [*fit.fitted.values()])
 
 
 def find_peaks(

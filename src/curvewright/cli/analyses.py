@@ -7,7 +7,7 @@ from typing import Any
 
 from curvewright.analysis.derived import split_definition
 from curvewright.analysis.settings import DEFAULT_REPEATS, Analysis, Resampling
-from curvewright.cli import values
+from curvewright.cli import confidence, values
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.models.language.tokens import parameter_name
@@ -44,6 +44,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--invert-range", metavar="LOW:HIGH", help="where to look for x")
     add("--prediction-band", action="store_true", help="draw it in --plot")
     add("--analysis-plots", type=Path, metavar="OUT", help="save each plot as OUT-minos.pdf, …")
+    confidence.add_options(parser)
 
 
 def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
@@ -62,6 +63,7 @@ def with_settings(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         differs=next(iter(options.differs), None),
         control=options.control or "",
     )
+    dataset = confidence.with_settings(dataset, options)
     return dataset.with_figure(
         setup=replace(dataset.figure, prediction_band=options.prediction_band)
     )
@@ -74,6 +76,7 @@ def run(
     for name, each in derived_of(dataset, result).items():
         if each.mistake:
             raise InputError(f"--derive {name}: {each.mistake}")
+    confidence.check_names(dataset, result)
     if options.bootstrap is None and not any(getattr(options, name) for name in _ASKING):
         return [], {}
     from curvewright.cli.analysing import analysed

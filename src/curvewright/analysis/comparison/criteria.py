@@ -30,9 +30,12 @@ def rounding_floor(data: Observations) -> float:
     return float(np.square(_DIGITS * weighted).sum()) + 1e-300
 
 
-def criteria(result: FitResult, floor: float = 1e-300) -> Criteria:
-    """A scatter that comes from the fit is one more parameter."""
-    count = free_count(result)
+def criteria(result: FitResult, floor: float = 1e-300, count: int | None = None) -> Criteria:
+    """A scatter that comes from the fit is one more parameter.
+
+    ``count`` is that of the free parameters, where the result stands for several members.
+    """
+    count = free_count(result) if count is None else count
     points = result.dof + count
     # An outside value counts as a point, but has a σ of its own and none of the units of y.
     outside = points - result.points

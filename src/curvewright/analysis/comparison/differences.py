@@ -130,7 +130,7 @@ def differs(
         pairs = [(name, control) for name in names if name != control]
 
     with fitting_numerics():
-        hypotheses = _Hypotheses(usable, shared, tested, Monitor(cancelled=cancelled))
+        hypotheses = Hypotheses(usable, shared, tested, Monitor(cancelled=cancelled))
         progress(0.3)
         test, if_even = hypotheses.test()
         values: dict[str, Estimate] = {}
@@ -183,7 +183,7 @@ def _corrected(p_value: float, count: int) -> float:
     return p_value if p_value == 1 else -math.expm1(count * math.log1p(-p_value))
 
 
-class _Hypotheses:
+class Hypotheses:
     """The members with their own values of the ``tested`` parameters, and with common ones."""
 
     def __init__(

@@ -4,24 +4,20 @@ Comparing the two texts would miss that ``A*exp(k*x)`` is a case of ``B*exp(-x/t
 larger formula is asked to reproduce, exactly, curves that the smaller one draws.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
 import numpy as np
 
+from curvewright.analysis.comparison.refits import Refit, WholeFit
 from curvewright.arrays import Floats
-from curvewright.errors import Cancelled, InputError
+from curvewright.errors import InputError
+from curvewright.fitting.joint.tangents import Tangents
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Observations
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import FitResult, Status
-from curvewright.fitting.run import run_fit
-from curvewright.fitting.solvers.levenberg_marquardt import descend
-
-Fitted = tuple[FitRequest, FitResult]
 
 _MOST_POINTS = 1500
 _EXACT = 1e-8
@@ -36,33 +32,53 @@ class Nesting(Enum):
     AT_LIMIT = auto()
     """The smaller model is the larger one with a parameter at one of its limits."""
     DEGENERATE = auto()
-    """At the smaller model, a parameter of the larger has no effect or is infinite."""
+    """At the smaller model, a parameter of the larger has no effect."""
 
 
-def nesting(smaller: Fitted, larger: Fitted, cancelled: CancelFlag | None = None) -> Nesting:
-    """Both are fits of the same points. Locks, limits and ties count as part of a model."""
-    (small, small_fit), (large, large_fit) = smaller, larger
-    if len(small.free) >= len(large.free):
+def nesting(smaller: WholeFit, larger: WholeFit, cancelled: CancelFlag | None = None) -> Nesting:
+    """Both are fits of the same points. Locks, limits, ties and sharing are part of a model."""
+    if smaller.free_count >= larger.free_count:
         return Nesting.NONE
+    if only_shares_more(smaller, larger):
+        return Nesting.REGULAR
     generator = np.random.default_rng(0)
-    is_pointwise = small.model.permits.thinning and large.model.permits.thinning
-    x = _places(small.data, generator) if is_pointwise else list(small.data.x)
+    is_pointwise = all(each.model.permits.thinning for each in smaller.requests + larger.requests)
+    places = [
+        _places(each.data, generator) if is_pointwise else each.data.x for each in smaller.requests
+    ]
     with fitting_numerics():
-        own = Problem.of(small)
-        errors = np.nan_to_num(own.point(small_fit.errors))
-        fitted = own.point(small_fit.values)
-        # The fitted curve could be a special one, so another that the formula draws is tried too.
-        nudge = np.maximum(errors, 1e-4 * np.abs(fitted)) * generator.uniform(0.5, 1, len(fitted))
         found = []
-        for point in (fitted, own.clipped(fitted + nudge)):
-            values = own.named(point)
-            curve = small.model.evaluate(x, values)
-            finite = np.isfinite(curve)
-            exact = Observations(tuple(each[finite] for each in x), curve[finite])
-            found.append(_embedding(large, large_fit, exact, values, cancelled))
+        # The fitted curves could be special ones, so others that the formula draws are tried too.
+        for values in ([fit.values for _, fit in smaller.members], _nudged(smaller, generator)):
+            exact = []
+            for request, x, own in zip(smaller.requests, places, values, strict=True):
+                finite = np.isfinite(curve := request.model.evaluate(x, own))
+                exact.append(Observations(tuple(each[finite] for each in x), curve[finite]))
+            found.append(_embedding(larger, exact, values, Monitor(cancelled=cancelled)))
             if found[-1] == Nesting.NONE:
                 return Nesting.NONE
     return found[0]
+
+
+def only_shares_more(smaller: WholeFit, larger: WholeFit) -> bool:
+    def model_of(request: FitRequest) -> tuple[object, ...]:
+        return request.model.tree, request.fixed, request.limits, request.ties
+
+    is_same = [*map(model_of, smaller.requests)] == [*map(model_of, larger.requests)]
+    return is_same and set(smaller.shared) > set(larger.shared)
+
+
+def _nudged(fit: WholeFit, generator: np.random.Generator) -> list[dict[str, float]]:
+    """Each member's values, about an error away from the fitted ones."""
+    found, shared = [], dict[str, float]()
+    for request, result in fit.members:
+        problem = Problem.of(request)
+        errors, fitted = np.nan_to_num(problem.point(result.errors)), problem.point(result.values)
+        nudge = np.maximum(errors, 1e-4 * np.abs(fitted)) * generator.uniform(0.5, 1, len(fitted))
+        values = problem.named(problem.clipped(fitted + nudge)) | shared
+        shared |= {name: values[name] for name in fit.shared if name in values}
+        found.append(problem.named(problem.point(values)))
+    return found
 
 
 def _places(data: Observations, generator: np.random.Generator) -> list[Floats]:
@@ -78,49 +94,58 @@ def _places(data: Observations, generator: np.random.Generator) -> list[Floats]:
 
 
 def _embedding(
-    large: FitRequest,
-    fit: FitResult,
-    exact: Observations,
-    namesakes: Mapping[str, float],
-    cancelled: CancelFlag | None,
+    larger: WholeFit,
+    exact: Sequence[Observations],
+    namesakes: Sequence[Mapping[str, float]],
+    monitor: Monitor,
 ) -> Nesting:
+    size = max(float(np.std(each.y)) + 1e-4 * float(np.abs(each.y).max()) for each in exact)
+    tolerance = sum(map(len, exact)) * (_EXACT * size) ** 2
+    alike, fitted = [], []
     try:
-        request = FitRequest(
-            large.model, exact, fixed=large.fixed, limits=large.limits, ties=large.ties
-        )
+        for (large, fit), data, values in zip(larger.members, exact, namesakes, strict=True):
+            held = large.fixed, large.limits
+            request = FitRequest(
+                large.model, data, {}, *held, ties=large.ties, shared=large.shared, search_rounds=2
+            )
+            problem = Problem.of(request, monitor.silent())
+            alike.append(
+                MemberPoint(problem, problem.clipped(problem.point({**fit.values, **values})))
+            )
+            fitted.append(MemberPoint(problem, problem.point(fit.values)))
+        for start in (alike, fitted):
+            refit = Refit.of(start, larger.shared, monitor)
+            if refit.cost > tolerance and start is fitted:
+                refit = Refit.of(refit.parts, larger.shared, monitor, is_searched=True)
+            if refit.cost <= tolerance:
+                return _kind(refit, fitted)
     except InputError:
-        return Nesting.NONE
-    problem = Problem.of(request, Monitor(cancelled=cancelled))
-    size = float(np.std(exact.y)) + 1e-4 * float(np.abs(exact.y).max())
-    tolerance = len(exact) * (_EXACT * size) ** 2
-    fitted = problem.point(fit.values)
-    for start in (problem.clipped(problem.point({**fit.values, **namesakes})), fitted):
-        point, local = descend(problem, start, tolerance=1e-10, max_steps=150)
-        if local.value <= tolerance:
-            return _kind(problem, point, fitted)
-    try:
-        searched = run_fit(replace(request, search_rounds=2), cancelled=cancelled)
-    except InputError:
-        return Nesting.NONE
-    if searched.status == Status.CANCELLED:
-        raise Cancelled
-    if not searched.chi2 <= tolerance:
-        return Nesting.NONE
-    return _kind(problem, problem.point(searched.values), fitted)
+        pass
+    return Nesting.NONE
 
 
-def _kind(problem: Problem, point: Floats, fitted: Floats) -> Nesting:
+def _kind(special: Refit, fitted: Sequence[MemberPoint]) -> Nesting:
     """Wilks's theorem needs every parameter to keep its grip on the curve at the special case."""
-    here, there = (
-        problem.cost.weighted_jacobian(problem.values(each), problem.free)
-        for each in (point, fitted)
-    )
-    scale = np.linalg.norm(there, axis=1, keepdims=True)
+    usual = Tangents.at(fitted, [problem.linearise(point, exact=True) for problem, point in fitted])
+    here, there = (each.design(special.shared) for each in (special.tangents, usual))
+    own, scale = (np.linalg.norm(each, axis=0) for each in (here, there))
     if not (np.isfinite(here).all() and np.isfinite(there).all() and scale.all()):
         return Nesting.DEGENERATE
-    weakest, usual = (np.linalg.svd(each / scale, compute_uv=False)[-1] for each in (here, there))
-    if weakest < _LOST * usual:
-        return Nesting.DEGENERATE
-    room = np.minimum(point - problem.lower, problem.upper - point)
-    is_at_limit = (room <= 1e-6 * (np.abs(point) + np.abs(fitted))).any()
-    return Nesting.AT_LIMIT if is_at_limit else Nesting.REGULAR
+    least = _LOST * _weakest(there / scale)
+    if _weakest(here / scale) < least:
+        # One that has run to infinity, as a mixed inhibitor's α does for a competitive one, is
+        # at a limit of its reciprocal. It alone has then faded, and still bends the curve its way.
+        pairs = zip(special.parts, fitted, strict=True)
+        has_run = any((_LOST * np.abs(a.point) > np.abs(b.point)).any() for a, b in pairs)
+        is_one = np.count_nonzero(own < _LOST * scale) == 1 and own.all()
+        is_limit = is_one and has_run and _weakest(here / own) > least
+        return Nesting.AT_LIMIT if is_limit else Nesting.DEGENERATE
+    for (problem, point), (_, best) in zip(special.parts, fitted, strict=True):
+        room = np.minimum(point - problem.lower, problem.upper - point)
+        if (room <= 1e-6 * (np.abs(point) + np.abs(best))).any():
+            return Nesting.AT_LIMIT
+    return Nesting.REGULAR
+
+
+def _weakest(matrix: Floats) -> float:
+    return float(np.linalg.svd(matrix, compute_uv=False)[-1])

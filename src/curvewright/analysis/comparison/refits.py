@@ -4,12 +4,13 @@ import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.joint.cost import FINE, JointProblem
-from curvewright.fitting.joint.members import members_of, problems_of
+from curvewright.fitting.joint.members import members_of, problems_of, shared_names
 from curvewright.fitting.joint.search import JointSearch
 from curvewright.fitting.joint.tangents import Tangents
 from curvewright.fitting.monitor import Monitor
@@ -21,6 +22,38 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 Fitted = tuple[FitRequest, FitResult]
 
 _MOST_STEPS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class WholeFit:
+    """One member, or several that were fitted together or apart, taken as one model."""
+
+    members: Sequence[Fitted]
+
+    @property
+    def requests(self) -> list[FitRequest]:
+        return [request for request, _ in self.members]
+
+    @cached_property
+    def shared(self) -> tuple[str, ...]:
+        return shared_names(self.requests)
+
+    @cached_property
+    def free_count(self) -> int:
+        names = [name for request in self.requests for name in request.free]
+        return len({*names} & {*self.shared}) + sum(name not in self.shared for name in names)
+
+    @cached_property
+    def result(self) -> FitResult:
+        """The gravest member's, with the cost and the counts of all."""
+        results = [result for _, result in self.members]
+        gravest = min(results, key=lambda each: (not each.failed, not each.findings))
+        if len(results) == 1 or gravest.joint:
+            return gravest
+        chi2, dof, points = map(
+            sum, zip(*((r.chi2, r.dof, r.points) for r in results), strict=True)
+        )
+        return replace(gravest, chi2=chi2, dof=dof, points=points, p_value=None)
 
 
 def parts_of(fits: Sequence[Fitted], monitor: Monitor) -> list[MemberPoint]:

@@ -92,6 +92,17 @@ class Tangents:
         common = left[:, real].reshape(*self.targets.shape, int(real.sum()))
         return Span(own, inverse, common, steps @ (right[real].T / singular[real]))
 
+    def design(self, shared: Collection[str]) -> Floats:
+        """The roots as one matrix, with a column for each parameter of the whole fit."""
+        from scipy.linalg import block_diag
+
+        own = (
+            root[:, [self.names.index(name) for name in part.problem.names if name not in shared]]
+            for root, part in zip(self.roots, self.parts, strict=True)
+        )
+        common = np.vstack(list(self.roots))[:, [name in shared for name in self.names]]
+        return np.hstack([common, block_diag(*own)])
+
     def own_gains(self, span: Span) -> Floats:
         """How much each cost would fall, were the model linear and the shared parameters held."""
         return np.asarray(np.einsum("ki,kij,kj->k", self.targets, span.own, self.targets))

@@ -20,7 +20,12 @@ from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.replicates import Replicates
-from curvewright.fitting.verdict.status import FEWEST_FOR_NOISE, NO_VARIABLE, Verdict, gain_by_chance
+from curvewright.fitting.verdict.status import (
+    FEWEST_FOR_NOISE,
+    NO_VARIABLE,
+    Verdict,
+    gain_by_chance,
+)
 from curvewright.fitting.verdict.wording import f_text, figure, listed, p_text
 from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear

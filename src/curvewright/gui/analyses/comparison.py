@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject
 
+from curvewright.analysis.comparison.refits import WholeFit
 from curvewright.analysis.comparison.standings import Standing, compare
 from curvewright.errors import InputError
 from curvewright.fitting.verdict.wording import p_text
@@ -28,9 +29,17 @@ _INVITATION = "Pin this fit, then try another model or lock a parameter, to comp
 _STALE = "It is a fit of other points or errors, so it is neither drawn nor compared."
 
 
-def _compared(fits: Sequence[Dataset], channel: Channel) -> list[Standing]:
-    pairs = [(inputs.request_of(each), _record(each).result) for each in fits]
-    return compare(pairs, channel.cancelled)
+def _compared(fits: Sequence[Sequence[Dataset]], channel: Channel) -> list[Standing]:
+    pairs = ([(inputs.request_of(each), _record(each).result) for each in fit] for fit in fits)
+    return compare([*map(WholeFit, pairs)], channel.cancelled)
+
+
+def _members(shown: Dataset, fit: Dataset) -> list[Dataset]:
+    """Those that count in the comparison, in one order for all the fits."""
+    if not pin_edits.is_compared_whole(shown):
+        return [fit]
+    members = (fit.at(fit.place, fit.setup.places[key]) for key in shown.setup.places)
+    return [each for each in members if each.record]
 
 
 def _record(fitted: Dataset) -> FitRecord:
@@ -92,10 +101,9 @@ class ComparisonController(QObject):
         self._follow()
 
     def pin_shown(self) -> None:
-        if (result := self._fit.result) is not None:
-            edit = partial(pin_edits.with_pin, model=self._store.dataset.model, result=result)
+        if self._fit.result is not None:
             try:
-                self._store.edit("Pin the fit", edit)
+                self._store.edit("Pin the fit", pin_edits.with_shown_pinned)
             except InputError as error:
                 self.view.note.setText(str(error))
 
@@ -103,7 +111,7 @@ class ComparisonController(QObject):
         if not self.view.isVisible():
             return
         dataset, result = self._store.dataset, self._fit.result
-        self._listed = pin_edits.pins_of(dataset)
+        self._listed = pin_edits.rivals_of(dataset)
         self._pin_count = len(self._listed)
         if result and pin_edits.is_comparable(result) and not pin_edits.pin_like(dataset, dataset):
             self._listed.append(dataset)
@@ -111,7 +119,8 @@ class ComparisonController(QObject):
         current = [each for each, it in results if it and pin_edits.is_comparable(it)]
         if (records := list(map(_record, current))) != self._records:
             self._records, self.standings, self._complaint = records, {}, ""
-            self._engine.submit(partial(_compared, current), self._finish, refused=self._refuse)
+            fits = [_members(dataset, each) for each in current]
+            self._engine.submit(partial(_compared, fits), self._finish, refused=self._refuse)
         self._redraw()
 
     def _finish(self, standings: list[Standing]) -> None:
@@ -135,11 +144,13 @@ class ComparisonController(QObject):
                 test, words = _test_words(standing, names)
                 scores[0] = _criterion(standing.aicc, standing.delta_aicc)
                 scores[1] = _criterion(standing.bic, standing.delta_bic)
+            members = _members(self._store.dataset, pin)
+            totals = [_record(each).result for each in members[: 1 if result.joint else None]]
             on_show = shown is not None and shown.fingerprint == _record(pin).fingerprint
             cells = (
                 f"{number}. {_title(pin)}",
-                chi2_text(result.chi2),
-                str(result.dof),
+                chi2_text(sum(each.chi2 for each in totals)),
+                str(sum(each.dof for each in totals)),
                 *scores,
                 test,
             )
@@ -168,8 +179,8 @@ class ComparisonController(QObject):
         view.use_button.setEnabled(place is not None and not self._rows[place].on_show)
         if len(self._rows) > 1 or len(self._records) < len(self._rows):
             view.note.setText(self._rows[-1 if place is None else place].explanation)
-        elif inputs.shared_of(self._store.dataset):
-            view.note.setText("Only fits of this data set alone are compared, not the global fit.")
+        elif is_pinned and inputs.shared_of(self._store.dataset):
+            view.note.setText("Now try another model, or share other parameters, to compare them.")
         elif is_pinned:
             view.note.setText("Now try another model, or lock a parameter, to compare the two.")
         else:
@@ -179,9 +190,9 @@ class ComparisonController(QObject):
 
     def _toggle_pin(self) -> None:
         if (place := self._chosen()) is not None and place < self._pin_count:
-            self._store.edit(
-                "Unpin the fit", partial(project_edits.without_members, gone=[self._listed[place]])
-            )
+            pin = self._listed[place]
+            gone = pin.members if pin_edits.is_compared_whole(self._store.dataset) else [pin]
+            self._store.edit("Unpin the fit", partial(project_edits.without_members, gone=gone))
         else:
             self.pin_shown()
 

@@ -1,6 +1,7 @@
 """Pinned fits: further fits of the very same series, which are drawn and compared with it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from curvewright.analysis import needs
 from curvewright.analysis.peaks.components import parts_of
@@ -13,7 +14,7 @@ from curvewright.models.language.rewriting import on_one_line
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
-from curvewright.project.state import ModelSetup, Run
+from curvewright.project.state import Fit, FitSetup, ModelSetup, Run
 
 MOST_PINS = 8
 _LONGEST_TITLE = 36
@@ -47,12 +48,16 @@ def _description(result: FitResult) -> str:
 
 
 def title_of(setup: ModelSetup, result: FitResult) -> str:
-    """Names the locks and ties too, which may be all that tells two fits apart."""
+    """Names the locks, ties and sharing too, which may be all that tells two fits apart."""
     entry = catalogue.find(setup.entry) if setup.entry else None
     entry = entry and entry.as_written(setup.formula)
-    held = [f"{name} = {result.values[name]:.4g}" for name in result.fixed]
+    # What is locked in one member of a global fit, as its constant is, need not hold for the rest.
+    locked = [name for name in result.fixed if not result.joint or name in result.joint.shared]
+    held = [f"{name} = {result.values[name]:.4g}" for name in locked]
     held += [f"{name} = {formula}" for name, formula in result.ties.items()]
     parts = [entry.title if entry else _description(result), ", ".join(held)]
+    if result.joint:
+        parts.append(f"{' '.join(result.joint.shared)} shared")
     cut = (p if len(p) <= _LONGEST_TITLE else f"{p[: _LONGEST_TITLE - 1]}…" for p in parts if p)
     return ", ".join(cut)
 
@@ -76,6 +81,23 @@ def pins_of(dataset: Dataset) -> list[Dataset]:
     return [each for each in same if each.record and not each.setup.shared]
 
 
+def whole_pins_of(dataset: Dataset) -> list[Dataset]:
+    """The other fits of all its fit's series, if it has several."""
+    places = dataset.setup.places.keys()
+    same = (each for each in dataset.on_table if each.series.id == dataset.series.id)
+    return [it for it in same if it.record and len(places) > 1 and it.setup.places.keys() == places]
+
+
+def is_compared_whole(dataset: Dataset) -> bool:
+    """Members that are fitted apart are compared one by one, except with a global fit of them."""
+    return any(map(inputs.shared_of, [dataset, *whole_pins_of(dataset)]))
+
+
+def rivals_of(dataset: Dataset) -> list[Dataset]:
+    """The pins that its fit is compared with."""
+    return whole_pins_of(dataset) if is_compared_whole(dataset) else pins_of(dataset)
+
+
 def is_comparable(result: FitResult) -> bool:
     return needs.obstacle("compare", result) is None
 
@@ -83,7 +105,8 @@ def is_comparable(result: FitResult) -> bool:
 def pin_like(dataset: Dataset, fitted: Dataset) -> Dataset | None:
     """The pin that has the same set-up as this fit."""
     wanted = fingerprints.fingerprint(fitted)
-    return next((pin for pin in pins_of(dataset) if fingerprints.fingerprint(pin) == wanted), None)
+    pins = rivals_of(dataset) if len(fitted.setup.members) > 1 else pins_of(dataset)
+    return next((pin for pin in pins if fingerprints.fingerprint(pin) == wanted), None)
 
 
 def with_pin(dataset: Dataset, model: ModelSetup, result: FitResult) -> Dataset:
@@ -92,16 +115,45 @@ def with_pin(dataset: Dataset, model: ModelSetup, result: FitResult) -> Dataset:
     pin = project_edits.alone(dataset).with_model(model)
     if pin_like(dataset, pin):
         return dataset
-    if len(pins_of(dataset)) >= MOST_PINS:
-        raise InputError(f"{MOST_PINS} fits are pinned, which is the most. Unpin one first.")
+    _check_room(pins_of(dataset))
     name = project_edits.free_name(dataset, title_of(model, result))
     pin = pin.with_member(name=name, look=project_edits.free_look(dataset))
     fit = runs.with_run(pin, runs.run_of(pin, result)).fit
     return project_edits.with_fits(dataset, project_edits.beside(dataset, fit))
 
 
+def _check_room(pins: Sequence[Dataset]) -> None:
+    if len(pins) >= MOST_PINS:
+        raise InputError(f"{MOST_PINS} fits are pinned, which is the most. Unpin one first.")
+
+
+def with_shown_pinned(dataset: Dataset) -> Dataset:
+    """Its current fit: of this member, or of all if they are compared whole."""
+    result, run = fingerprints.current_result(dataset), dataset.fit.run
+    if result is None or run is None or pin_like(dataset, dataset):
+        return dataset
+    if not is_compared_whole(dataset):
+        return with_pin(dataset, dataset.model, result)
+    _check_room(whole_pins_of(dataset))
+    name = project_edits.free_name(dataset, title_of(dataset.model, result))
+    look = project_edits.free_look(dataset)
+    members = tuple(replace(each, name=name, look=look) for each in dataset.setup.members)
+    setup = replace(dataset.setup, members=members)
+    fit = Fit(setup, (_as_run_of(run, setup),), 0, replace(dataset.fit.analyses, asked=()))
+    return project_edits.with_fits(dataset, project_edits.beside(dataset, fit))
+
+
+def _as_run_of(run: Run, setup: FitSetup) -> Run:
+    return replace(run, setup=setup, outcomes=tuple(map(run.outcome_of, setup.members)))
+
+
 def with_pin_in_use(dataset: Dataset, pin: Dataset) -> Dataset:
     """With its very fit, if that still holds. Another search might end at another minimum."""
+    if pin.fit.run and is_compared_whole(dataset):
+        whole = runs.with_models_of(dataset, pin.setup)
+        is_same = fingerprints.fingerprint_of_all(whole) == fingerprints.fingerprint_of_all(pin)
+        holds = is_same and fingerprints.is_current(pin)
+        return runs.with_run(whole, _as_run_of(pin.fit.run, whole.setup)) if holds else whole
     pinned, result = dataset.with_model(pin.model), fingerprints.current_result(pin)
     if result is None or fingerprints.fingerprint(pinned) != fingerprints.fingerprint(pin):
         return pinned
