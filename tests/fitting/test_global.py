@@ -205,7 +205,8 @@ def test_a_parameter_that_is_not_common_is_noticed():
     datasets = draw(decay, truths, [np.linspace(0, 10, 60)] * 3, 0.05)
     for given in (datasets, [each[:2] for each in datasets]):
         result = curvewright.fit_global(DECAY, given, "tau")
-        assert any("data set 3: The residuals" in each.message for each in result.findings)
+        assert [each.code for each in result.findings] == ["should-not-be-shared"]
+        assert "tau differs between the data sets" in result.message
 
 
 def test_many_sound_data_sets_raise_no_alarm_and_an_outlier_is_named():

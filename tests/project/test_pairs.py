@@ -60,7 +60,6 @@ DECLINED = {
     },
     "global": {
         **dict.fromkeys(("penalty", "hold-out"), "no penalty and no held-out"),
-        "pin": "global fit",
     },
     "covariance": dict.fromkeys(("batch", "several y", "computed"), "covariance matrix"),
     "computed": {"shared errors": "shared"},
@@ -256,9 +255,9 @@ def peak_search(trial):
 
 def pin(trial):
     """Going back to a pinned fit, after another model, brings back all of it."""
-    dataset = pin_edits.with_pin(trial.dataset, trial.dataset.model, trial.result)
+    dataset = pin_edits.with_shown_pinned(trial.dataset)
     dataset = pin_edits.with_pin_in_use(
-        fit_edits.with_formula(dataset, "m*t"), pin_edits.pins_of(dataset)[0]
+        fit_edits.with_formula(dataset, "m*t"), pin_edits.rivals_of(dataset)[0]
     )
     if fingerprints.current_result(dataset) is None:
         dataset = runs.with_run(dataset, runs.fitted(dataset))

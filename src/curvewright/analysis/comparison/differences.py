@@ -18,7 +18,7 @@ from curvewright.fitting.joint.members import shared_names
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import check_among
-from curvewright.fitting.verdict.wording import f_text, listed, p_text
+from curvewright.fitting.verdict.wording import capitalised, f_text, listed, p_text
 from curvewright.models.parameter_kinds import places_and_phases
 
 MOST_FOR_ALL_PAIRS = 12
@@ -84,7 +84,7 @@ class Difference:
         if not self.is_significant:
             claim = f"There is no clear evidence that {claim}"
         elif self.parameter is None:
-            claim = claim[0].upper() + claim[1:]
+            claim = capitalised(claim)
         given = f", with {listed(self.still_shared)} shared" if self.still_shared else ""
         return f"{claim}{given}: {f_text(self.statistic, self.dof)}, {p_text(self.p_value, True)}."
 

@@ -11,6 +11,7 @@ from curvewright.fitting.costs.base import Expectation
 from curvewright.fitting.joint.cost import JointProblem, stacked
 from curvewright.fitting.joint.members import Eliminated, MemberProblem, shared_names
 from curvewright.fitting.joint.search import Minimum
+from curvewright.fitting.joint.sharing_check import wrongly_shared
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.noise.settling import Settled, local_evidence
@@ -36,6 +37,7 @@ from curvewright.fitting.verdict.wording import figure
 
 _MOST_NAMED = 3
 _UNEQUAL = 1.5
+_SYMPTOMS = (*findings.MISFITS, "poor-fit", "odd-scatter", "outlier")
 _GRAVITY = (Status.CONVERGED, Status.UNDETERMINED, Status.STALLED, Status.DIVERGED)
 
 
@@ -118,6 +120,11 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
         _own_findings(member, block, its, evidence, len(members), uneven and (part, uneven.noise))
         for member, block, its, part in zip(members, blocks, own, weighted, strict=True)
     ]
+    law = uneven.noise.law if uneven and end.needs_sandwich else None
+    if disagreement := wrongly_shared(problem, blocks, law):
+        # The shared curve misses the points, and all that is seen in the residuals follows.
+        common = (disagreement, *(each for each in common if each.code not in _SYMPTOMS))
+        doubts = [[each for each in found if each.code not in _SYMPTOMS] for found in doubts]
     roots = _sandwich_roots(end, informed, spectrum) if end.needs_sandwich else None
     doubted = [index for index, found in enumerate(doubts) if found]
     for index, member in enumerate(members):

@@ -12,21 +12,21 @@ from curvewright.fitting.costs.base import Cost, spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.noise.law import is_root_of_counts, law_behind
 from curvewright.fitting.noise.wording import uneven_sentence
-from curvewright.fitting.observations import Noise, name_rows
+from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
-from curvewright.fitting.verdict.replicates import Replicates
+from curvewright.fitting.verdict.replicates import Replicates, offset_p_value
 from curvewright.fitting.verdict.status import (
     FEWEST_FOR_NOISE,
     NO_VARIABLE,
     Verdict,
     gain_by_chance,
 )
-from curvewright.fitting.verdict.wording import f_text, figure, listed, p_text
+from curvewright.fitting.verdict.wording import capitalised, f_text, figure, listed, p_text
 from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear
 
@@ -191,11 +191,46 @@ def _lack_of_fit(evidence: Evidence) -> Iterator[Finding]:
     yield Finding("lack-of-fit", message)
 
 
+def _replicate_offset(evidence: Evidence) -> Iterator[Finding]:
+    """As where each column is another preparation. Its points then count as one, not as many."""
+    data = evidence.problem.cost.data
+    if (columns := data.replicate) is None or not evidence.has_scatter:
+        return
+    local = evidence.local
+    cost = local.problem.cost
+    if evidence.problem.request.loss or (replicates := Replicates.of(data)) is None:
+        return
+    weights = cost.weights_at(local.values)
+    weights = np.ones(len(data)) if weights is None else weights
+    shapes = weights, weights * cost.model.curve(data.x, local.values)
+    p_value = offset_p_value(replicates, columns, shapes, local.pulls)
+    if p_value < FALSE_ALARM / evidence.examined:
+        message = (
+            "The replicates are not independent: whole columns lie high or low together "
+            f"({p_text(p_value)}), which makes the errors too small."
+        )
+        remedy = Remedy(Action.SEPARATE_REPLICATES, "Fit each replicate by itself")
+        yield Finding("replicate-offset", message, remedy)
+
+
+def _unread(evidence: Evidence) -> Iterator[Finding]:
+    """An instrument writes words where its range ends, so those points are not lost by chance."""
+    data = evidence.problem.request.data
+    if rows := tuple(sorted(set(data.unread))):
+        what = "a number" if len(rows) == 1 else "numbers"
+        message = (
+            f"{capitalised(data.name_rows(rows))} could not be read as {what}. "
+            "If that marks an overflow or a limit, the rest may mislead."
+        )
+        remedy = Remedy(Action.EXCLUDE_ROWS, "Fit without them", rows=rows)
+        yield Finding("unread-cells", message, remedy)
+
+
 def _outlier(evidence: Evidence) -> Iterator[Finding]:
     if (strays := evidence.local.strays) is None:
         return
     rows = evidence.problem.cost.data.table_rows(np.sort(strays.positions))
-    place = name_rows(rows).capitalize()
+    place = capitalised(evidence.problem.cost.data.name_rows(rows))
     distance = f"{figure(strays.distance, 2)}× the scatter from the curve"
     if len(rows) == 1:
         message, label = f"{place} is an outlier, {distance}.", "Exclude it"
@@ -306,12 +341,14 @@ def _looseness(evidence: Evidence) -> Iterator[Finding]:
 
 
 _CHECKS = (
+    _unread,
     _flatness,
     _pole,
     _limit,
     _tension,
     _chi2,
     _no_signal,
+    _replicate_offset,
     _pattern,
     _lack_of_fit,
     _outlier,
@@ -320,7 +357,17 @@ _CHECKS = (
     _looseness,
 )
 OF_THE_MINIMUM = (_limit, _chi2, _lack_of_fit, _rival, _looseness)
-OF_THE_POINTS = (_pole, _limit, _tension, _sigma_from_points, _pattern, _outlier, _looseness)
+OF_THE_POINTS = (
+    _unread,
+    _pole,
+    _limit,
+    _tension,
+    _sigma_from_points,
+    _replicate_offset,
+    _pattern,
+    _outlier,
+    _looseness,
+)
 """A global fit puts the first to all its data sets together, and the second to each."""
 
 

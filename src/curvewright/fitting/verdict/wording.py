@@ -41,3 +41,8 @@ def f_text(statistic: float, dof: tuple[float, float]) -> str:
     first, second = (f"{round(each, 1):.10g}" for each in dof)
     name = f"Δχ²({first})" if dof[1] == math.inf else f"F({first}, {second})"
     return f"{name} = {figure(statistic, 4)}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike ``str.capitalize``, it leaves the names in it alone."""
+    return text[:1].upper() + text[1:]

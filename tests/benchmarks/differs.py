@@ -1,0 +1,74 @@
+"""How often the tests fire when nothing differs.
+
+python -m tests.benchmarks.differs [EXPERIMENTS] [CASE]...
+"""
+
+import sys
+
+import numpy as np
+
+import curvewright
+
+SATURATION = "Vm*x/(K + x)"
+DOSES = np.array([0.25, 0.5, 1, 2, 4, 10])
+
+
+def saturation(x):
+    return 100 * x / (1.5 + x)
+
+
+def members(random, count=2, repeats=1, sizes=(1,), share=0.0, counted=False):
+    """All from one curve. ``sizes`` and ``repeats`` are cycled through."""
+    found = {}
+    for index in range(count):
+        x = np.repeat(DOSES, np.resize(repeats, count)[index])
+        sigma = np.resize(sizes, count)[index] * (share * saturation(x) if share else 2.0)
+        y = random.poisson(saturation(x)) if counted else random.normal(saturation(x), sigma)
+        found[f"curve {index + 1}"] = x, y
+    return found
+
+
+CASES = {
+    "6 points": {},
+    "triplicates": {"repeats": 3},
+    "12 curves": {"count": 12},
+    "σ known": {"options": {"sigma": 2.0}},
+    "counts": {"counted": True, "options": {"noise": "poisson"}},
+    "noise 1:4": {"sizes": (1, 4)},
+    "noise 4:1, 6 and 18 points": {"sizes": (4, 1), "repeats": (1, 3)},
+    "12 curves, one 5× noisier": {"count": 12, "sizes": (5, *[1] * 11)},
+    "5% noise": {"share": 0.05},
+    "5% noise, triplicates": {"share": 0.05, "repeats": 3},
+}
+
+
+def rates(case, count, seed=0, asked=("Vm", "K", None)):
+    """The share of experiments in which each test fires at 5%, and each finding is made."""
+    random, design = np.random.default_rng(seed), dict(CASES[case])
+    options, fired = design.pop("options", {}), {}
+    for _ in range(count):
+        runs = curvewright.fit_global(SATURATION, members(random, **design), ["K"], **options)
+        events = {}
+        for name in asked:
+            found = runs.differs(name)
+            events[name or "curve"] = found.is_significant
+            if name == "K":
+                events["any pair"] = any(each.p_value < 0.05 for each in found.pairs)
+                ratios = (each.ratio for each in found.pairs if each.ratio)
+                events["any ratio missed"] = any(not it.low < 1 < it.high for it in ratios)
+                events["adjusted"] = any("allows for" in each for each in found.caveats)
+        if test := runs.first.lack_of_fit:
+            events["lack of fit"] = test.p_value < 0.05
+        codes = {each.code for each in runs.findings}
+        for code in ("should-not-be-shared", "lack-of-fit", "residual-pattern"):
+            events[code] = code in codes
+        for name, has_fired in events.items():
+            fired[name] = fired.get(name, 0) + has_fired / count
+    return fired
+
+
+if __name__ == "__main__":
+    repeats, *chosen = sys.argv[1:] or ["2000"]
+    for each in chosen or CASES:
+        shares = rates(each, int(repeats))
+        print(f"{each}: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))
