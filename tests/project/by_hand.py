@@ -118,7 +118,7 @@ class Case:
         if "computed" in self and self.features & {"poisson", "binomial"}:
             dataset = self._with_errors(dataset, run)  # It is the halves that are counts.
         if "exclusion" in self:
-            dataset = plot_edits.set_excluded(dataset, np.array([2, 11]), True)
+            dataset = plot_edits.set_rows_excluded(dataset, np.array([2, 11]), True)
         if "range" in self:
             dataset = plot_edits.set_fit_range(dataset, (0.2, 8.2))
         if "hold-out" in self:

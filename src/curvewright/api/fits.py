@@ -177,11 +177,11 @@ def fit(
     if names and groups is None and not is_table(y):
         raise FitError("shared needs several curves: give groups, or several columns as y.")
     spec = FitSpec(detached(members_from(given)), names, method_from(given))
-    requests, results, _ = run_those_that_can_be(spec, is_lenient=groups is not None)
+    requests, results, refusals = run_those_that_can_be(spec, is_lenient=groups is not None)
     if folds is not None:
         pairs = results.items()
         results = FitResults.of({n: _validated(requests[n], it, folds, seed) for n, it in pairs})
-    return analysable(requests, results)
+    return replace(analysable(requests, results), unfitted=refusals)
 
 
 _DEFAULTS: dict[str, Any] = fit.__kwdefaults__ or {}

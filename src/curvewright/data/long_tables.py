@@ -35,8 +35,9 @@ def likely_groups(table: Table) -> Iterator[tuple[int, Groups]]:
         is_label = not column.is_numeric or _SUBJECT.fullmatch(column.name)
         if _POOLED.fullmatch(column.name) or not (is_label or (index == 0 and _is_stepped(table))):
             continue
-        sample = column.values[:: 1 + table.row_count // SAMPLE_SIZE].tolist()
-        if 1 < len(set(sample)) <= min(_MOST_GUESSED, len(sample) / _FEWEST_ROWS):
+        sample = column.values[:: 1 + table.row_count // SAMPLE_SIZE]
+        labels = groups_in([Column("", sample)]).codes
+        if 1 < len(labels) <= min(_MOST_GUESSED, len(sample) / _FEWEST_ROWS):
             groups = groups_in([column])
             if 1 < len(groups.codes) <= _MOST_GUESSED and np.mean(groups.of_row >= 0) > 0.9:
                 yield index, groups

@@ -27,8 +27,6 @@ class Constant(NamedTuple):
     unit: str
     source: str
     """Where it is written, as in “its header”."""
-    is_named: bool = True
-    """Whether its name is written there too, as the I of ``I = 5 uM`` is."""
 
 
 Constants = Mapping[str, Constant]
@@ -57,10 +55,14 @@ _in_groups: WeakKeyDictionary[Table, dict[tuple[str, ...], dict[str, Constants]]
 
 def constants_of(place: Place) -> Constants:
     """By name: from the member's header, its group, or the name of its table or file."""
+    return _of_fit(place)[place.index]
+
+
+def _of_fit(place: Place) -> list[Constants]:
     setup, project = place.setup, place.project
     if (last := _known.get(setup)) is None or last[0]() is not project:
         last = _known[setup] = ref(project), _of_each_member(setup, project)
-    return last[1][place.index]
+    return last[1]
 
 
 def _of_each_member(setup: FitSetup, project: Project) -> list[Constants]:
@@ -93,7 +95,7 @@ def _in_names(names: tuple[str, ...], source: str) -> list[Constants]:
     for column in (it for it in numbers_in(names)[:-1] if it.unit) if is_varied else ():
         for own, value in zip(found, column.values.tolist(), strict=True):
             if np.isfinite(value):
-                own.setdefault(column.name, Constant(value, column.unit, source, False))
+                own.setdefault(f"the number in {column.unit}", Constant(value, column.unit, source))
     return [*found]
 
 
@@ -141,7 +143,9 @@ def with_constants(model: ModelSetup, place: Place) -> ModelSetup:
         old = model.parameter(name)
         is_open = old.constant is None and not (old.fixed or old.tie or old.measured)
         source = _obvious(name, constants, declared) if is_open else old.constant
-        if source:
+        if source and source not in constants and all(source not in it for it in _of_fit(place)):
+            parameters[name] = Parameter()
+        elif source:
             parameters[name] = _locked(name, source, constants.get(source), units)
     return model if parameters == model.parameters else replace(model, parameters=parameters)
 
@@ -152,8 +156,8 @@ def _obvious(parameter: str, constants: Constants, declared: tuple[str, ...]) ->
     def spelling(name: str) -> str:
         return name.casefold() if len(name) > 1 else name
 
-    for name, constant in constants.items():
-        if spelling(identifier(name)) == spelling(parameter) and constant.is_named:
+    for name in constants:
+        if spelling(identifier(name)) == spelling(parameter):
             return name
     measured = [name for name, it in constants.items() if it.unit or "column" not in it.source]
     candidates = measured or list(constants)

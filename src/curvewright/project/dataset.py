@@ -128,7 +128,9 @@ class Dataset:
     @property
     def analyses(self) -> AnalysisSetup:
         common, own = self.fit.analyses, self.member.analyses
-        return replace(own, derived=common.derived, asked=common.asked) if own else common
+        if own is None:
+            return common
+        return replace(own, derived=common.derived, asked=common.asked, accepted=common.accepted)
 
     @property
     def figure(self) -> FigureSetup:

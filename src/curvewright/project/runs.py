@@ -80,7 +80,7 @@ def fitted(
     """
     members, specs, unread = named_members(dataset), [], dict[str, str]()
     shown = next(name for name, member in members.items() if member is dataset)
-    is_lenient = len(members) > 1 == len(dataset.setup.by_sheet)
+    is_lenient = len(members) > 1 == len(dataset.setup.by_sheet) and not dataset.covariance
     for name, member in members.items():
         about = {"is_only": len(members) == 1, "is_watched": member is dataset}
         with about_member(name, **about):

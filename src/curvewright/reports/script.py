@@ -340,10 +340,11 @@ def _tables(fits: Sequence[Finished], folder: Path) -> tuple[_Stock, dict[str, _
 
 def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None) -> list[str]:
     first, *others = cases.values()
+    never = ("x", "y") if shared else ("y",)
     common = {
         key: value
         for key, value in first.items()
-        if key != "y" and all(key in each and each[key] == value for each in others)
+        if key not in never and all(key in each and each[key] == value for each in others)
     }
     own = {
         name: call("dict", [], {key: it for key, it in each.items() if key not in common}, 4)

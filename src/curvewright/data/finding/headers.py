@@ -131,7 +131,7 @@ class _HeaderReader:
                     break
                 continue
             cells = self._cells(row)
-            if row == self.first - 1 and not _are_units(cells, self.measured):
+            if row == self.first - 1 and not _are_units(cells, self.measured[:1]):
                 cells = self._spread(cells)
             filled = [column for column in self.measured if cells[column]]
             kinds = self.grid.kinds(row)[filled]

@@ -69,7 +69,7 @@ def add_menus(window: WindowParts) -> list[QMenu]:
         _tabs(window),
         window.analyses.actions,
         [window.datasets.batch_action],
-        [window.results.copy_action],
+        [window.results.accepted_action, window.results.copy_action],
     )
     docks = [dock.toggleViewAction() for dock in workspace.docks]
     reset = command(window, "Reset the &Layout", workspace.reset_arrangement)

@@ -23,7 +23,7 @@ ROLE_CHIPS = {
     Role.X: "X",
     Role.Y: "Y",
     Role.FURTHER_Y: "also Y",
-    Role.REPLICATE: "replicate",
+    Role.REPLICATE: "rep.",
     Role.SIGMA_Y: "±Y",
     Role.SIGMA_X: "±X",
     Role.TRIALS: "Trials",

@@ -9,6 +9,7 @@ from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
+from curvewright.data.table import titled
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.rewriting import as_equation
 from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex, name_to_latex
@@ -29,6 +30,7 @@ _MOST_EQUATIONS = 6
 _MOST_TERMS = 12
 _MOST_DERIVED = 12
 _MOST_PARTNERS = 11
+_MOST_ROWS = 25
 _MOST_FORMULA_LINES = 8
 _COLUMN_GAP = 1.75
 """This and the other gaps are in units of the font's size."""
@@ -58,7 +60,7 @@ class SummaryBox:
     ) -> None:
         self._summary, self._measure, self._widest = summary, measure, widest
         self._size = self._full_size = size
-        self._parts = set(_PARTS).difference(hidden)
+        self._parts, self._hidden = set(_PARTS).difference(hidden), hidden
         self._parts -= set() if summary.derived else {Part.DERIVED}
         self._parts -= set() if summary.peaks else {Part.PEAKS}
         tabled = summary.peak_parameters if Part.PEAKS in self._parts else ()
@@ -87,9 +89,10 @@ class SummaryBox:
         if Part.DERIVED in self._parts:
             parts.append(self._derived_lines(max(width, 20 * self._size)))
         if Part.PEAKS in self._parts:
-            parts.append(self._peak_table(width))
+            parts.append(self._table(summary.peaks[: _MOST_PARAMETERS + 1], width))
         if Part.VALUES in self._parts and summary.partners:
-            parts.append(self._partner_lines(max(width, 20 * self._size)))
+            listed = self._partner_lines if summary.name else self._member_table
+            parts.append(listed(max(width, 20 * self._size)))
         if Part.QUALITY in self._parts:
             lines = summary.quality
             if columns and lettering.width_of(joined := ". ".join(lines), self._size) < width:
@@ -125,6 +128,23 @@ class SummaryBox:
         if len(partners) > _MOST_PARTNERS or not blocks:
             blocks.append(self._paragraphs(more if blocks else ["All values are shared"], width))
         return self._stack(blocks, 0.62)
+
+    def _member_table(self, width: float) -> Artist:
+        """A row for each curve, where none of them leads."""
+        members = self._summary.partners
+        has_derived = Part.DERIVED not in self._hidden
+        columns = [
+            at
+            for at, each in enumerate(members[0].parameters)
+            if has_derived or not each.note.startswith("=")
+        ]
+        titles = [titled(it.name, with_powers(it.unit)) for it in members[0].parameters]
+        rows = [["", *(titles[at] for at in columns)]]
+        for each in members[:_MOST_ROWS]:
+            cells = (each.parameters[at]._replace(unit="").quantity for at in columns)
+            rows.append([each.name, *cells])
+        more = [lettering.words(f"and {len(members) - _MOST_ROWS} more")]
+        return self._stack([self._table(rows, width), *(more if len(members) > _MOST_ROWS else [])])
 
     def _in_line(self, entries: Sequence[Quoted]) -> Artist:
         rows: list[Artist] = [
@@ -187,14 +207,15 @@ class SummaryBox:
         stacks = [self._stack(lines[at : at + down]) for at in range(0, len(lines), down)]
         return HPacker(0, gap, children=list(stacks), align="top")
 
-    def _peak_table(self, width: float, columns: Sequence[int] = (1, 2, 3, 4)) -> Artist:
-        """Cut in two where it is too wide."""
-        shown = self._summary.peaks[: _MOST_PARAMETERS + 1]
-        rows = [[lettering.words(row[at]) for at in (0, *columns)] for row in shown]
+    def _table(self, cells: Sequence[Sequence[str]], width: float) -> Artist:
+        """Cut in two where it is too wide. Each part has the first column."""
+        rows, count = [[*map(lettering.words, row)] for row in cells], len(cells[0]) - 1
         own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
         gap = 0.7 * _COLUMN_GAP * self._size
-        if len(columns) > 2 and own.max(axis=0).sum() + len(columns) * gap > width:
-            return self._stack([self._peak_table(width, half) for half in ((1, 2), (3, 4))], 0.62)
+        if count > 2 and own.max(axis=0).sum() + count * gap > width:
+            halves = slice(1, (count + 3) // 2), slice((count + 3) // 2, None)
+            parts = ([[row[0], *row[half]] for row in cells] for half in halves)
+            return self._stack([self._table(part, width) for part in parts], 0.62)
         gaps = own.max(axis=0) - own + gap
         lines: list[Artist] = []
         for row, spaces in zip(rows, gaps.tolist(), strict=True):

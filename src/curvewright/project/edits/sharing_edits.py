@@ -122,7 +122,9 @@ def joined(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
 
 def _with_settings(other: Dataset, leader: Dataset) -> Member:
     """A reading that was typed for its calibration, say, stays its own."""
-    own, common = (replace(each.analyses, derived=(), asked=()) for each in (other, leader))
+    own, common = (
+        replace(each.analyses, derived=(), asked=(), accepted=()) for each in (other, leader)
+    )
     is_special = own not in (AnalysisSetup(), common)
     return replace(as_member(other, leader), analyses=own if is_special else None)
 
@@ -134,7 +136,13 @@ def _analyses_of(dataset: Dataset, others: Sequence[Dataset]) -> AnalysisSetup:
     for definition in (each for setup in setups for each in setup.derived):
         derived.setdefault(definition.name, definition)
     asked = dict.fromkeys(each for setup in setups for each in setup.asked)
-    return replace(dataset.fit.analyses, derived=tuple(derived.values()), asked=tuple(asked))
+    accepted = {each.name: each for setup in reversed(setups) for each in setup.accepted}
+    return replace(
+        dataset.fit.analyses,
+        derived=tuple(derived.values()),
+        asked=tuple(asked),
+        accepted=tuple(accepted.values()),
+    )
 
 
 def as_member(other: Dataset, leader: Dataset) -> Member:
