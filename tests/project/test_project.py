@@ -71,7 +71,7 @@ def test_any_numbers_and_text_reopen_exactly(scratch, rows, text, number):
     assert plain(open_project(scratch)) == plain(project)
 
 
-@pytest.mark.parametrize("version", ["1", "2-document", "2"])
+@pytest.mark.parametrize("version", ["1", "2-document", "2", "3"])
 def test_a_released_project_opens_with_its_result_current(version):
     dataset = open_project(FOLDER / f"version-{version}.cwproj")
     assert roles(dataset) == {"run": "label", "1/T": "x", "ln(I)": "y", "σ(ln(I))": "sigma-y"}

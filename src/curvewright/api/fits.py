@@ -8,6 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from curvewright.analysis.analysed import Fit, analysable
+from curvewright.analysis.comparison.fits import Fits
 from curvewright.analysis.regression import validation
 from curvewright.analysis.simulation import NoiseSetup, Simulated, simulated
 from curvewright.api.arguments import (
@@ -71,7 +72,7 @@ def fit(
     hold_out: float = 0.0,
     folds: int | None = None,
     seed: int = 0,
-) -> Fit | FitResults:
+) -> Fit | Fits:
     """Fits a model to measurements. Check ``status`` and ``findings`` before quoting the result.
 
     Parameters

@@ -9,7 +9,8 @@ from curvewright.cli import regression, uncertainties, values
 from curvewright.data.options import ReadOptions
 from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FITTED, check_parameter_name
+from curvewright.fitting.noise.weights import weights_named
+from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.models.language.typeset import model_to_text
 from curvewright.project import by_name
@@ -49,7 +50,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
     add("--replicates", nargs="?", const="", metavar="N", help="the σ column is their SD or SEM")
     add("--sigma-of-curve", action="store_true", help="the σ column is a function of y, as √y is")
-    add("--weights", choices=[FITTED], help="with no σ: by the law that the scatter follows")
+    add("--weights", metavar="NAME", help="with no σ: 1/y^2, 1/y, 1/x, 1/x^2, or fitted")
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
 
     uncertainties.add_options(parser)
@@ -141,7 +142,8 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         errors = replace(errors, kind=kind)
     if options.replicates:
         errors = replace(errors, replicates=by_name.number(options.replicates, "--replicates"))
-    return with_errors(dataset, **vars(replace(errors, weights=options.weights)))
+    weights = options.weights and weights_named(options.weights)
+    return with_errors(dataset, **vars(replace(errors, weights=weights or None)))
 
 
 def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:

@@ -30,7 +30,7 @@ from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import FitError, cost_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import FROM_COLUMN, FROM_SCATTER, Covariance, ErrorKind, ErrorSetup
-from curvewright.project.table import computed
+from curvewright.project.table import computed, shared_errors
 
 NOISES = {ErrorKind.POISSON: Noise.POISSON, ErrorKind.BINOMIAL: Noise.BINOMIAL}
 _OPTIONS = {
@@ -271,6 +271,7 @@ def describing_parts(dataset: Dataset) -> list[str]:
     parts += [f"{what} {column.digest}" for column, what in companions(dataset).items()]
     if errors.kind == ErrorKind.REPLICATES:
         parts.append(f"replicates {errors.replicates} {holds_standard_errors(dataset)}")
+    parts += shared_errors.describing_parts(dataset)
     if errors.bin_width:
         parts.append(f"bins {float(errors.bin_width)}")
     if errors.use_x and (shared := computed.shared_sources(dataset)):

@@ -12,7 +12,6 @@ from curvewright.data.scales import unit_meant
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import (
     SigmaConversion,
-    both_sides,
     checked_scale,
 )
 from curvewright.errors import InputError
@@ -35,6 +34,7 @@ from curvewright.project.state import (
     FitSetup,
     Project,
 )
+from curvewright.project.table import shared_errors
 from curvewright.project.table.computed import (
     rows_needed,
     shared_sources,
@@ -80,7 +80,7 @@ def column_sigma(dataset: Dataset, axis: Role) -> Floats:
     if axis == Role.X and dataset.errors.sigma_x and not dataset.column(Role.SIGMA_X):
         return np.broadcast_to(np.float64(dataset.errors.sigma_x), dataset.table.row_count)
     _, measured = (_required(dataset, role)[0] for role in (SIGMA_ROLES[axis], axis))
-    sigma = both_sides(dataset.table, dataset.columns(SIGMA_ROLES[axis])[0])
+    sigma = shared_errors.own_sigma(dataset, dataset.columns(SIGMA_ROLES[axis])[0])
     return sigma_scale(dataset, axis).applied(sigma, measured)
 
 
@@ -189,6 +189,7 @@ def _one_column(dataset: Dataset) -> spec.MemberSpec:
     is_correlated = errors.use_x and shared_sources(dataset)
     described = spec.ErrorSpec(
         **y_errors_of(dataset),
+        **shared_errors.arguments_of(dataset),
         tolerances=errors.kind == ErrorKind.TOLERANCES,
         sigma_x=column_sigma(dataset, Role.X) if errors.use_x else None,
         xy_correlation=xy_correlation(dataset) if is_correlated else None,

@@ -10,7 +10,6 @@ from curvewright.data.roles import axes_within
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import are_counts
-from curvewright.models.language.rewriting import with_names
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
@@ -18,7 +17,7 @@ from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_
 from curvewright.project.edits.group_edits import with_groups, with_labels_followed
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
 from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Series, new_id
-from curvewright.project.table import computed, layout
+from curvewright.project.table import computed, fit_columns, layout
 from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.project.table.computed import sigma_columns, sigmas_by_header
 from curvewright.project.table.layout import SIGMA_ROLES
@@ -378,8 +377,7 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
         if how.formula and old in computed.inputs_of(before, name):
             if not identifier(new):
                 raise InputError(f"“{name}” uses this column, so its name needs a letter.")
-            used = computed.formula_of(before, how.formula).spellings
-            text = with_names(how.formula, {identifier(old): identifier(new)}, [*used])
+            text = computed.with_name_changed(before, how.formula, old, new)
             how = replace(how, formula=text)
         recipes[moved(name)] = replace(how, sigma_of=moved(how.sigma_of))
 
@@ -409,6 +407,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
         return dataset
     if not dataset.table.columns[index].is_numeric:
         raise InputError(f"“{name}” holds text, so it cannot have a formula.")
+    dataset = fit_columns.with_links(dataset, formula)
     computed.formula_of(dataset, formula)
     dataset = _with_sigmas_kept(dataset).with_sheet(computed={**dataset.computed, name: how})
     if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
@@ -432,6 +431,7 @@ def add_computed(
     carries_errors: bool = True,
 ) -> Dataset:
     """A new last column. Without a name, it is called by its formula."""
+    dataset = fit_columns.with_links(dataset, formula)
     model, names = computed.formula_of(dataset, formula), layout.names_of(dataset)
     if name := " ".join(name.split()):
         _check_name(name, names)

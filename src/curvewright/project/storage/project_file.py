@@ -29,7 +29,7 @@ from curvewright.project.table.cell_text import no_tick
 from curvewright.version import __version__
 
 SUFFIX = ".cwproj"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 16_000_000_000
 MAX_MANIFEST_BYTES = 64_000_000
 MAX_CELLS = MAX_BYTES // 8
@@ -220,6 +220,10 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
         dataset = schema.decode(content.get("project"), Dataset, fetch)
         _check_cells([each.table for each in dataset.project.sheets], unpacked)
     check_project(dataset)
+    if content["version"] < 3:
+        from curvewright.project.storage.older_noise import with_unseen_noise_outdated
+
+        dataset = with_unseen_noise_outdated(dataset)
     # The slow part of a fingerprint, which the window would otherwise wait for.
     for column in (column for each in dataset.datasets for column in inputs.fitted_columns(each)):
         advance(0)
