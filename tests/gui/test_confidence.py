@@ -131,7 +131,7 @@ def test_an_accepted_value_is_compared_saved_reported_and_taken_away(falling, tm
 
     dialog = compare(falling, 1, "about ten")
     assert dialog.isVisible()
-    assert "no number" in dialog.notice.text()
+    assert "no number" in dialog.notice.text
     dialog.reject()
     compare(falling, 1, "")
     falling.wait()

@@ -15,6 +15,7 @@ from curvewright.fitting.linearisation import Spectrum
 _MOST_STEPS = 14
 _ARRIVED = 0.01
 """A step below this share of the rise's root leaves an error of about its square."""
+_EXCESS, _SKEW = 0.003, 0.15
 _MOST_PIVOTS = 3
 _ON_THE_EDGE = 1e-4
 _APPROACH = (0.02, 0.06, 0.15, 0.3, 0.5, 0.75, 1.0)
@@ -36,9 +37,15 @@ class ProfileOf:
         self._value, self._gradient = function.at(stack.template)
         self._error = math.hypot(*(self._gradient @ self._spectrum.inverse_root))
 
-    def bound(self, rise: float, side: int) -> Bound:
-        value = self._by_newton(rise, side)
-        return self._by_walking(rise, side) if value is None else Bound(value, End.RISE)
+    def bounds(self, rise: float, *, is_costly: bool) -> list[Bound]:
+        """The lower and the upper, each by the quickest method that holds."""
+        if is_costly and (values := self._along_the_tangent(rise)):
+            return [Bound(value, End.RISE) for value in values]
+        found = ((side, self._by_newton(rise, side)) for side in (-1, 1))
+        return [
+            self._by_walking(rise, side) if value is None else Bound(value, End.RISE)
+            for side, value in found
+        ]
 
     def distance(self, value: float) -> float:
         """The root of the rise at that value, negative above the best one.
@@ -53,6 +60,21 @@ class ProfileOf:
                 if rise < math.inf:
                     return -math.copysign(math.sqrt(max(rise, 0.0)), place)
         return -place
+
+    def _along_the_tangent(self, rise: float) -> list[float] | None:
+        """With no derivatives. A refit would gain only what shows as an excess on both sides.
+
+        None unless that is negligible, and the cost and the function are only slightly skewed.
+        """
+        stack, best = self._stack, self._stack.template
+        steps = np.array([_step(self._spectrum, self._gradient, rise, side) for side in (-1, 1)])
+        if (stack.clipped(best + steps) != best + steps).any():
+            return None
+        ratios = np.sqrt([stack.value(best + step) / rise for step in steps])
+        low, high = (self._function.at(point)[0] for point in best + steps / ratios[:, None])
+        skew = abs(high + low - 2 * self._value) + np.ptp(ratios) * (high - low)
+        is_plain = abs(ratios.mean() - 1) < _EXCESS and skew < _SKEW * (high - low)
+        return [low, high] if is_plain else None
 
     def _by_newton(self, rise: float, side: int) -> float | None:
         """Each step goes to where the local paraboloid has its bound (Venzon and Moolgavkar, 1988).

@@ -36,8 +36,8 @@ of all the others is a paraboloid."""
 _SHIFT = "#shift"
 _COSTLY = 20_000
 """Points times parameters."""
-_PROBES, _PROBE_DISTANCE, _PROBE_TOLERANCE = 3, 2.5, 0.05
-"""A cost that is so close to its paraboloid moves no end by more than 0.01σ."""
+_PROBES, _PROBE_DISTANCE, _PROBE_TOLERANCE = 3, 2.5, 0.03
+"""A cost that is so close to its paraboloid moves an end by about 0.01σ."""
 
 
 class Interval(NamedTuple):
@@ -130,7 +130,8 @@ class Profiler:
                 interval = NO_INTERVAL
                 if found := self._profile(tree, members, inputs):
                     profile, dof = found
-                    low, high = (profile.bound(rise_at(level, 1, dof), side) for side in (-1, 1))
+                    is_costly = any(map(_is_costly, results))
+                    low, high = profile.bounds(rise_at(level, 1, dof), is_costly=is_costly)
                     interval = Interval(low.value, high.value, (low.end, high.end))
                 self._known[key] = interval
         return self._known[key]
@@ -264,22 +265,29 @@ def _has_interval(quantity: str | Quantity, result: FitResult) -> bool:
     return error >= 0 and needs.obstacle("minos", result) is None
 
 
+def _is_costly(result: FitResult) -> bool:
+    points = result.joint.points if result.joint else result.points
+    return points * (len(result.values) + 1) > _COSTLY
+
+
 def _simplified(term: Term, result: FitResult) -> Term:
     """The paraboloid in place of the cost, where that is as good and saves time."""
     problem = term.problem
     assert problem is not None
     if linear.applies(problem):
         return replace(term, problem=None)
-    if len(problem.cost.data) * (len(term.best) + 1) < _COSTLY:
+    if not _is_costly(result):
         return term
     information = problem.cost.information(problem.values(term.best), problem.free, term.at_best)
     paraboloid = replace(term, at_best=information, problem=None)
     root = result.classical_root[problem.free]
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, root.shape[1]))
+    # All the parameters move at once, so their departures add up at random.
+    tolerance = _PROBE_TOLERANCE * math.sqrt(len(root)) * result.rise
     for step in _PROBE_DISTANCE * np.vstack([signs, -signs]) @ root.T:
         point = problem.clipped(term.best + step)
         miss = problem.value(point) - term.at_best.value
         miss -= paraboloid.value(point) - information.value
-        if not abs(miss) < _PROBE_TOLERANCE * result.rise:
+        if not abs(miss) < tolerance:
             return term
     return paraboloid

@@ -11,7 +11,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 
-_FARTHEST = 1e4
+_FARTHEST = 1e3
 """In standard deviations. A valley that is still low out there is taken to be open."""
 _CLOSE = 2e-4
 
@@ -77,7 +77,7 @@ class Valley:
         """Walks outwards to the last place below the level, and the first that is not."""
         inner, limit = 0.0, self.limits[side > 0]
         while abs(inner) < _FARTHEST:
-            outer = side * min(max(abs(inner) + stride, 1.3 * abs(inner)), abs(limit))
+            outer = side * min(max(abs(inner) + stride, 1.5 * abs(inner)), abs(limit))
             if self.miss(outer, level) >= 0:
                 return inner, Crossing(outer, End.RISE)
             if outer == limit:

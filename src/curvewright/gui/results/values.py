@@ -110,7 +110,7 @@ class ResultsController(QObject):
         ]
         self.accepted_action = command(
             self,
-            "Compare with an Accepted &Value…",
+            "Compare &with an Accepted Value…",
             self._ask_for_accepted,
             tip="How many σ a parameter or a derived quantity is from a known value",
         )
