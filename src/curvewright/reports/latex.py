@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.typeset import model_to_latex, name_to_latex
-from curvewright.wording.finished import Finished, Quoted
+from curvewright.wording.finished import Finished, Quoted, refusal_lines
 from curvewright.wording.intervals import interval_title
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import rounded
@@ -49,7 +49,9 @@ def _maths(latex: str) -> str:
 
 
 def as_latex(fits: Sequence[Finished]) -> str:
-    text = "\n\n".join(part for fit in fits for part in _parts(fit, named=len(fits) > 1))
+    refusals = [escaped(line) for line in refusal_lines(fits)]
+    parts = [part for fit in fits for part in _parts(fit, named=len(fits) + len(refusals) > 1)]
+    text = "\n\n".join([*parts, *refusals])
     is_foreign = any(ord(each) > 0xFF for each in text)
     advice = "% Some letters need XeLaTeX or LuaLaTeX, with a font that has them.\n" * is_foreign
     return f"{advice}{text}\n"

@@ -3,15 +3,18 @@
 import datetime
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.arrays import stretches
+from curvewright.analysis.settings import Analysis
+from curvewright.analysis.uncertainty.study import Study
+from curvewright.arrays import Mask, stretches
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.files import readable
@@ -31,12 +34,19 @@ from curvewright.project.pages import PageSetup, Part, page_for
 from curvewright.project.state import ErrorKind
 from curvewright.project.table.computed import conversion_note
 from curvewright.project.table.starts import dated_title
-from curvewright.reports.analysis_reports import IN_REPORT, study_of
+from curvewright.reports.analysis_reports import IN_REPORT, Report, study_of
+from curvewright.reports.difference_reports import chosen_report
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.readings import readings_of
 from curvewright.version import __version__
 from curvewright.wording import summary
-from curvewright.wording.finished import Finished, Quoted, finished_and_not, finished_fits
+from curvewright.wording.finished import (
+    Finished,
+    Quoted,
+    finished_and_not,
+    finished_fits,
+    refusal_lines,
+)
 from curvewright.wording.intervals import interval_title
 from curvewright.wording.peak_text import peak_rows
 from curvewright.wording.rounding import correlation_text, rounded
@@ -119,6 +129,8 @@ def contents_of(dataset: Dataset, *, whole: bool = False) -> Contents:
     for name, members in fits.items():
         blocks += [Heading(name, 1)] if len(fits) > 1 else []
         blocks.append(_verdict(members[0]) if len(members) == 1 else _tally(members))
+        if refusals := refusal_lines(members):
+            blocks.append(VerdictBox(Mood.FAILED, refusals[0], refusals[1:]))
         # Fits of the same points are all in the first one's figure.
         if (points := tuple(each.dataset.series.id for each in members)) not in plotted:
             plotted.add(points)
@@ -159,6 +171,10 @@ def _of_members(fits: Sequence[Finished]) -> Iterator[Block]:
     tally, has_own_rows = _tally(fits), is_one or bool(fits[0].dataset.setup.shared)
     if not is_one and len({n for it in fits for n in it.result.values}) <= _MOST_SIDE_BY_SIDE:
         yield from (Heading("At a glance"), _glance(fits))
+    asking = next((it for it in fits if Analysis.DIFFERS in asked_of(it.dataset)), None)
+    if asking and not is_one:
+        test = partial(chosen_report, asking.dataset, asking.result)
+        yield from _section(Analysis.DIFFERS, test, note_first=True)
     for fit in fits:
         if not is_one:
             yield Heading(fit.name, 1)
@@ -174,19 +190,27 @@ def _of_members(fits: Sequence[Finished]) -> Iterator[Block]:
 
 def _analyses(fit: Finished) -> Iterator[Block]:
     """Those that the user has opened for it. They are seeded, and so come out as they did."""
-    dataset, asked = fit.dataset, asked_of(fit.dataset)
+    asked = asked_of(fit.dataset)
     for title, analysis in (IN_REPORT[kind] for kind in IN_REPORT if kind in asked):
-        yield Heading(title)
-        try:
-            found = analysis(dataset, study_of(dataset, fit.result))
-        except InputError as error:
-            yield Paragraph(str(error))
-            continue
-        if 0 < len(found.rows) <= _MOST_ANALYSIS_ROWS:
-            yield TextTable([found.headings, *found.rows])
-        if found.chart is not None and len(found.chart.panels) <= _MOST_PANELS:
-            yield Plot(Drawing(found.chart), PageSetup(_FIGURE_WIDTH, hidden=(Part.CAPTION,)))
-        yield from map(Paragraph, filter(None, [found.note, *found.hints]))
+        yield from _section(title, partial(_analysed, analysis, fit))
+
+
+def _analysed(analysis: Callable[[Dataset, Study], Report], fit: Finished) -> Report:
+    return analysis(fit.dataset, study_of(fit.dataset, fit.result))
+
+
+def _section(title: str, make: Callable[[], Report], *, note_first: bool = False) -> list[Block]:
+    try:
+        found = make()
+    except InputError as error:
+        return [Heading(title), Paragraph(str(error))]
+    shown: list[Block] = []
+    if 0 < len(found.rows) <= _MOST_ANALYSIS_ROWS:
+        shown.append(TextTable([found.headings, *found.rows]))
+    if found.chart is not None and len(found.chart.panels) <= _MOST_PANELS:
+        shown.append(Plot(Drawing(found.chart), PageSetup(_FIGURE_WIDTH, hidden=(Part.CAPTION,))))
+    words = [Paragraph(each) for each in (found.note, *found.hints) if each]
+    return [Heading(title), *words, *shown] if note_first else [Heading(title), *shown, *words]
 
 
 def _verdict(fit: Finished) -> VerdictBox:
@@ -264,7 +288,10 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     if result.model.conversion.note:
         yield "Units", result.model.conversion.note
     x = ", ".join(dated_title(dataset, each) for each in dataset.columns(Role.X))
-    yield "Columns", f"{dataset.columns(Role.Y)[0].title} against {x}"
+    yield "Columns", f"{summary.measured_text(dataset)} against {x}"
+    if dataset.series.group is not None:
+        columns = ", ".join(each.title for each in dataset.columns(Role.GROUP))
+        yield "Group", f"{dataset.group_name}, by {columns}"
     yield (
         "Error model",
         "; ".join([summary.error_model_text(dataset), *summary.error_options_as_text(dataset)]),
@@ -300,13 +327,21 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
         if note := conversion_note(dataset, name):
             yield "", note
     if dataset.fit_range is not None:
-        outside = np.count_nonzero(~inputs.included_rows(dataset.with_series(excluded=None)))
+        (low, high), places = dataset.fit_range, x[0].values
+        is_outside = (places < low) | (places > high)
+        outside = np.count_nonzero(
+            is_outside[... if dataset.in_group is None else dataset.in_group]
+        )
         ends = " to ".join(map(_exact, dataset.fit_range))
         yield (
             "Fit range",
             f"{x[0].title} from {ends}, which leaves out {counted(int(outside), 'row')}",
         )
-    yield "Excluded", _excluded(dataset)
+    excluded = {fit.name: _excluded(fit.dataset) for fit in fits}
+    if len(set(excluded.values())) == 1:
+        yield "Excluded", excluded[fits[0].name]
+    else:
+        yield from ((f"Excluded from {name}", it) for name, it in excluded.items() if it != "None")
     if share := dataset.hold_out.share:
         yield "Held out", f"{100 * share:g}% of the points, drawn with seed {dataset.hold_out.seed}"
 
@@ -337,9 +372,20 @@ def _source(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
 
 
 def _excluded(dataset: Dataset) -> str:
-    if dataset.excluded is None:
+    """Whole rows, and then single replicates."""
+    if dataset.excluded is None or dataset.excluded_points is None:
         return "None"
-    edges = stretches(dataset.excluded)
+    own = True if dataset.in_group is None else dataset.in_group
+    cells = dataset.excluded_points.reshape(-1, dataset.table.row_count) & ~dataset.excluded & own
+    parts = [_listed(dataset.excluded & own)]
+    pairs = zip(dataset.series.measured, cells, strict=True)
+    parts += [f"of {name} alone, {_listed(rows)}" for name, rows in pairs if rows.any()]
+    text = "; ".join(filter(None, parts)) or "None"
+    return text[0].upper() + text[1:]
+
+
+def _listed(rows: Mask) -> str:
+    edges = stretches(rows)
     runs = [f"{a + 1}" if b == a + 1 else f"{a + 1}–{b}" for a, b in edges[:_MOST_RUNS]]
     more = f" and {np.diff(edges[_MOST_RUNS:]).sum():,} more" * (len(edges) > _MOST_RUNS)
-    return f"{counted(int(dataset.excluded.sum()), 'row')}: {', '.join(runs)}{more}"
+    return f"{counted(int(rows.sum()), 'row')}: {', '.join(runs)}{more}" if runs else ""

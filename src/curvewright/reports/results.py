@@ -17,22 +17,38 @@ from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
 from curvewright.reports.results_json import as_json, fits_as_json
 from curvewright.wording import peak_text, summary
-from curvewright.wording.finished import Finished, Quoted, finished_and_not, titled_members
+from curvewright.wording.finished import (
+    Finished,
+    Quoted,
+    finished_and_not,
+    refusal_lines,
+    refusals_beside,
+    titled_members,
+)
 from curvewright.wording.intervals import interval_title
 from curvewright.wording.text import aligned, safe_lines
 
 
-def as_text(fits: Sequence[Finished], more: Mapping[str, Sequence[str]] | None = None) -> str:
-    """``more`` has lines to follow each fit. Pasted in a spreadsheet, no line is a formula."""
+def as_text(
+    fits: Sequence[Finished],
+    more: Mapping[str, Sequence[str]] | None = None,
+    common: Sequence[str] = (),
+) -> str:
+    """``more`` has lines to follow each fit, and ``common`` those to follow them all.
+
+    Pasted in a spreadsheet, no line is a formula.
+    """
     lines: list[str] = []
+    refusals = refusal_lines(fits)
     for fit in fits:
-        lines += ["", f"[{fit.name}]"] * (len(fits) > 1)
+        lines += ["", f"[{fit.name}]"] if len(fits) > 1 or refusals else []
         lines += _lines(fit)
         lines += [line for text in (more or {}).get(fit.name, ()) for line in text.split("\n")]
     if len(fits) > 1:
         heading = "Data set" if fits[0].result.joint else "Y"
         lines += ["", *aligned(summary.matrix_of({fit.name: fit.result for fit in fits}, heading))]
-    return safe_lines(lines)
+    lines += ["", *refusals] if refusals else []
+    return safe_lines([*lines, *(line for text in common for line in text.split("\n"))])
 
 
 def entry_lines(fit: Finished, entries: Sequence[Quoted], width: int = 0) -> list[str]:
@@ -74,6 +90,9 @@ def as_csv(fits: Sequence[Finished]) -> str:
             interval = fit.intervals.get(name) if kind in ("parameter", "derived") else None
             ends = map(str, interval[:2]) if interval else ("", "")
             writer.writerow([*cells, *numbers, *map(spreadsheet_text, (unit, note)), *ends])
+    for name, reason in refusals_beside(fits).items():
+        cells = map(spreadsheet_text, (name, "not fitted", "note", "verdict", "", "", "", reason))
+        writer.writerow([*cells, "", ""])
     return text.getvalue()
 
 

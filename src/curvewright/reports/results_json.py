@@ -14,15 +14,20 @@ from curvewright.fitting.member_results import FitResults
 from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.project.error_inputs import errors_in_effect
 from curvewright.project.inputs import units_of
-from curvewright.wording.finished import Finished
+from curvewright.wording.finished import Finished, refusals_beside
 
 _OF_ALL_Y = ("terms", "coefficients", "coefficient_errors", "intercepts", "intercept_errors")
 _OF_GLOBAL_FIT = ("message", "chi2", "dof", "p_value")
 
 
-def as_json(fits: Sequence[Finished], more: Mapping[str, dict[str, Any]] | None = None) -> str:
-    """``more`` has further keys for each fit."""
-    return json.dumps(_plain(_of_all(fits, more or {})), indent=1, allow_nan=False)
+def as_json(
+    fits: Sequence[Finished],
+    more: Mapping[str, dict[str, Any]] | None = None,
+    common: Mapping[str, Any] | None = None,
+) -> str:
+    """``more`` has further keys for each fit, and ``common`` those for the whole."""
+    whole = _of_all(fits, more or {}) | dict(common or {})
+    return json.dumps(_plain(whole), indent=1, allow_nan=False)
 
 
 def fits_as_json(fits: Mapping[str, Sequence[Finished]]) -> str:
@@ -32,14 +37,15 @@ def fits_as_json(fits: Mapping[str, Sequence[Finished]]) -> str:
 
 def _of_all(fits: Sequence[Finished], more: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     each = {fit.name: _of_one(fit) | more.get(fit.name, {}) for fit in fits}
-    first = fits[0].result
+    first, refusals = fits[0].result, refusals_beside(fits)
     if first.joint is not None:
         data = {name: getattr(first, name) for name in ("status", *_OF_GLOBAL_FIT)}
-        return data | {"shared": first.joint.shared, "datasets": each}
-    if len(fits) == 1:
+        return data | {"shared": first.joint.shared, "datasets": each, "not_fitted": refusals}
+    if len(fits) == 1 and not refusals:
         return each[fits[0].name]
     results = FitResults.of({fit.name: fit.result for fit in fits})
-    return {name: getattr(results, name) for name in ("status", *_OF_ALL_Y)} | {"outputs": each}
+    data = {name: getattr(results, name) for name in ("status", *_OF_ALL_Y)}
+    return data | {"outputs": each, "not_fitted": refusals}
 
 
 def _of_one(fit: Finished) -> dict[str, Any]:
@@ -67,7 +73,7 @@ def _of_one(fit: Finished) -> dict[str, Any]:
         "units": units_of(dataset, result.model),
         "columns": {
             role.value: [column.name for column in dataset.columns(role)]
-            for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X)
+            for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X, Role.REPLICATE, Role.GROUP)
         },
         "derived": {
             name: {key: getattr(each, key) for key in ("formula", "value", "error", "unit")}

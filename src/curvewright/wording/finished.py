@@ -112,7 +112,7 @@ class Finished:
 
     @property
     def quality_lines(self) -> list[str]:
-        goodness, *others = quality_lines(self.result)
+        goodness, *others = quality_lines(self.dataset, self.result)
         return [goodness, *filter(None, [r_squared_text(self.r_squared)]), *others]
 
     @property
@@ -139,13 +139,23 @@ def _note(result: FitResult, name: str) -> str:
 
 
 def finished_fits(dataset: Dataset) -> list[Finished]:
-    """One for each member of its fit. Raises ``InputError``."""
-    if dataset.record is None:
+    """One for each member of its fit that could be fitted. Raises ``InputError``."""
+    if not any(each.record for each in dataset.members):
         raise InputError("There is no fit yet.")
-    members, results = runs.named_members(dataset), runs.results_of(dataset)
-    if len(results) < len(members):
+    if not fingerprints.is_current(dataset):
         raise InputError("The fit is out of date. Fit again first.")
+    members, results = runs.named_members(dataset), runs.results_of(dataset)
     return [Finished(name, members[name], result) for name, result in results.items()]
+
+
+def refusals_beside(fits: Sequence[Finished]) -> dict[str, str]:
+    """Why the other members of their fits could not be fitted."""
+    datasets = {each.dataset.place: each.dataset for each in fits}.values()
+    return {name: reason for each in datasets for name, reason in runs.refusals_of(each).items()}
+
+
+def refusal_lines(fits: Sequence[Finished]) -> list[str]:
+    return [f"{name} was not fitted. {reason}" for name, reason in refusals_beside(fits).items()]
 
 
 def finished_and_not(fits: Mapping[str, Dataset]) -> tuple[dict[str, list[Finished]], list[str]]:

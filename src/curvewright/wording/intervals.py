@@ -54,7 +54,7 @@ def r_squared_text(value: float) -> str:
     return f"R² = {(text or str(rounded(value, digits=3))).replace('-', '−')}"
 
 
-def measured_text(measured: Measured, unit: str = "") -> str:
+def _accepted_text(measured: Measured, unit: str = "") -> str:
     """With the digits that were typed."""
     value, error = (rounded(each, digits=12) for each in measured)
     return with_unit(Rounded(f"{value} ± {error}", "", 0) if measured.error else value, unit)
@@ -63,7 +63,7 @@ def measured_text(measured: Measured, unit: str = "") -> str:
 def agreement_text(found: Agreement, unit: str = "") -> str:
     """Such as ``1.1σ from 9.81 m/s²``."""
     size = f"{found.sigmas:.1f}" if found.sigmas < 9.95 else rounded(found.sigmas, digits=2)
-    return f"{size}σ from {measured_text(found.accepted, unit)}"
+    return f"{size}σ from {_accepted_text(found.accepted, unit)}"
 
 
 def agreement_sentence(name: str, found: Agreement, unit: str = "") -> str:

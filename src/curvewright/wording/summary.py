@@ -22,7 +22,6 @@ from curvewright.project.error_inputs import (
 )
 from curvewright.project.inputs import model_of, units_of
 from curvewright.project.state import ErrorKind
-from curvewright.wording.intervals import level_text
 from curvewright.wording.rounding import chi2_text, quantity, rounded
 from curvewright.wording.text import counted
 
@@ -68,7 +67,7 @@ def error_options_as_text(dataset: Dataset) -> list[str]:
     errors, sigma_x = errors_in_effect(dataset), dataset.column(Role.SIGMA_X)
     weights = "the scatter" if errors.weights == FITTED else errors.weights
     options = {
-        f"±X = {sigma_x.title if sigma_x else ''}": errors.use_x,
+        f"±X = {sigma_x.title if sigma_x else f'{errors.sigma_x:g}'}": errors.use_x,
         f"shared offset ±{errors.shared_offset:g}": errors.shared_offset,
         f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
         f"{(errors.loss or '').capitalize()} loss": errors.loss,
@@ -77,11 +76,21 @@ def error_options_as_text(dataset: Dataset) -> list[str]:
     return [text for text, is_used in options.items() if is_used]
 
 
+def measured_text(dataset: Dataset) -> str:
+    """The title of its Y, or the name of its replicates with their columns."""
+    series, y = dataset.series, dataset.column(Role.Y)
+    if len(series.measured) > 1:
+        return f"{series.y_name} (replicates {', '.join(series.measured)})"
+    return y.title if y else ""
+
+
 def roles_as_text(dataset: Dataset) -> str:
-    axes = dataset.columns(Role.X), (*dataset.columns(Role.Y), *dataset.columns(Role.FURTHER_Y))
-    x, y = (", ".join(each.title for each in columns) for columns in axes)
+    x = ", ".join(each.title for each in dataset.columns(Role.X))
+    y = ", ".join(dict.fromkeys(map(measured_text, [dataset, *dataset.further])))
     errors = "; ".join([errors_as_text(dataset), *error_options_as_text(dataset)])
     roles = f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors}"
+    if groups := dataset.columns(Role.GROUP):
+        roles += f"; Group = {', '.join(each.title for each in groups)}"
     return f"{roles}\n{unused_x_errors(dataset)}".strip()
 
 
@@ -116,7 +125,8 @@ def y_title_of(dataset: Dataset) -> str:
 def subject_of(dataset: Dataset) -> str:
     """What stands left of the formula: Y's own name, if that is short and is what is plotted."""
     y = dataset.column(Role.Y)
-    name = y.name if y and y_title_of(dataset) == y.title else ""
+    is_alone = not (dataset.columns(Role.REPLICATE) or dataset.columns(Role.FURTHER_Y))
+    name = y.name if y and is_alone and y_title_of(dataset) == y.title else ""
     is_word = (name.isalnum() and not name[0].isdigit()) or name.isidentifier()
     return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
 
@@ -200,7 +210,7 @@ def lack_of_fit_text(test: LackOfFit) -> str:
     return f"Lack of fit, against the replicates: {found}"
 
 
-def quality_lines(result: FitResult) -> list[str]:
+def quality_lines(dataset: Dataset, result: FitResult) -> list[str]:
     skipped = f", {result.skipped:,} skipped for an empty cell" if result.skipped else ""
     lines = [goodness_with_p(result), f"{counted(result.points)}{skipped}. {source_text(result)}"]
     if test := result.lack_of_fit:
@@ -212,7 +222,8 @@ def quality_lines(result: FitResult) -> list[str]:
     if result.bias:
         lines.append(bias_text(result))
     if result.discounted:
-        lines.append(f"The robust loss all but ignores {name_rows(result.discounted)}.")
+        rows = name_rows(result.discounted, dataset.series.measured, dataset.table.row_count)
+        lines.append(f"The robust loss all but ignores {rows}.")
     for other in result.alternatives:
         origin = "Your starting values lead to" if other.from_guess else "There is"
         where = ", ".join(f"{name} = {quantity(value)}" for name, value in other.values.items())
@@ -229,15 +240,6 @@ def matrix_of(results: Mapping[str, FitResult], heading: str = "Y") -> list[list
         cells = {name: quantity(it, result.errors[name]) for name, it in result.values.items()}
         rows.append([member, *(cells.get(name, "") for name in names)])
     return rows
-
-
-def bands_text(dataset: Dataset) -> str:
-    """For a caption. Empty if the figure has no band."""
-    setup, level = dataset.figure, level_text(dataset.project.level)
-    kinds = {"confidence": setup.band, "prediction": setup.prediction_band}
-    shown = [kind for kind, is_on in kinds.items() if is_on]
-    plural = "s" if len(shown) > 1 else ""
-    return f"Shaded: the {level} {' and '.join(shown)} band{plural}." if shown else ""
 
 
 def caption_of(dataset: Dataset, result: FitResult) -> str:
