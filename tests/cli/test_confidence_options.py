@@ -41,7 +41,7 @@ def test_every_output_has_the_intervals_at_the_level(fit, typed, level):
         for row in csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())
     }
     assert [float(rows["b"][end]) for end in ("low", "high")] == pytest.approx(ends)
-    assert f"{100 * level:.3g}% interval: {ends[0]:.3f} to {ends[1]:.3f}" in fit(*options)
+    assert f"{100 * level:.3g}% interval: {ends[0]:.2f} to {ends[1]:.2f}" in fit(*options)
 
 
 def test_a_derived_quantity_with_a_measured_input_is_compared_with_an_accepted_value(fit):

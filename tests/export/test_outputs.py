@@ -32,7 +32,8 @@ from curvewright.plotting.overview import overview_chart
 from curvewright.plotting.scene.content import live_content
 from curvewright.plotting.scene.points import points_of
 from curvewright.project.edits import plot_edits, sharing_edits
-from curvewright.project.edits.analysis_edits import calibrated_columns, with_asked, with_calibrated
+from curvewright.project.edits.analysis_edits import with_asked
+from curvewright.project.edits.calibration_edits import Conversion, with_calibrated
 from curvewright.project.edits.column_edits import rename_column
 from curvewright.project.inputs import request_of
 from curvewright.project.opening import dataset_in
@@ -141,7 +142,8 @@ def test_the_data_gain_the_curve_its_band_and_each_rows_use(tmp_path):
     assert found["fit (mV)"] == pytest.approx(curve)
     assert found["residual (mV)"] == pytest.approx(y - curve, nan_ok=True, abs=1e-7)
     assert found["residual / sigma"][kept] == pytest.approx((y - curve)[kept], abs=1e-7)
-    assert found["band high (mV)"] - found["band low (mV)"] == pytest.approx(2 * band)
+    width = found["95% band high (mV)"] - found["95% band low (mV)"]
+    assert width == pytest.approx(2 * 1.959964 * band)
 
 
 def test_successes_are_compared_as_shares(tmp_path):
@@ -360,25 +362,16 @@ def test_a_share_of_trials_is_not_equated_with_the_successes(tmp_path):
     assert r"\[ y = " in words_in(saved(refitted(successes(True)), tmp_path, "results", "tex"))
 
 
-def test_unknowns_are_renewed_in_the_table_and_current_in_the_report(tmp_path):
-    def converted(dataset):
-        study = Study(request_of(dataset), dataset.record.result)
-        columns, _ = calibrated_columns(dataset, study, dataset.column(Role.Y), None)
-        return with_calibrated(dataset, columns)
-
+def test_unknowns_are_current_in_the_report(tmp_path):
     x, y = np.array([0, 1, 2, 3, 4, np.nan]), np.array([0.1, 1.9, 4.1, 5.9, 9, 5])
     dataset = changed(measured(x, y), analyses=AnalysisSetup(inverse=True, value=3.0))
-    dataset = converted(fitted(dataset, "a x + b", a=1, b=0))
+    dataset = with_calibrated(fitted(dataset, "a x + b", a=1, b=0), Conversion("U"))[0]
     dataset = refitted(plot_edits.set_excluded(dataset, np.array([4]), True))
     slope, offset = np.polyfit(x[:4], y[:4], 1)
     words = words_in(saved(dataset, tmp_path, "report", "html"))
     assert f"3 {(3 - offset) / slope:.3f} ±" in words
     assert f"Row U t 6 5 {(5 - offset) / slope:.3f} ±" in words
-    assert "columns differ" in words
-    dataset = converted(dataset)
-    assert len(dataset.table.columns) == 4
-    assert dataset.table.columns[2].values[5] == pytest.approx((5 - offset) / slope)
-    assert "columns differ" not in words_in(saved(dataset, tmp_path, "report", "html"))
+    assert "LOD = " in words
 
 
 def test_unknowns_that_the_tab_lists_are_in_the_report(tmp_path):

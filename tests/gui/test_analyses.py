@@ -192,8 +192,7 @@ def test_the_voltmeter_is_calibrated_both_ways_and_by_the_column(user):
     )
     user.click(tab.add_button)
     assert len(user.dataset.table.columns) == 5
-    assert "Renewed 2 columns. They are a snapshot" in tab.view.task_bar.notice.text
-    user.window.store.undo()
+    assert "“readout from voltage”, which will follow" in tab.view.task_bar.notice.text
     user.window.store.undo()
     assert len(user.dataset.table.columns) == 3
 

@@ -13,7 +13,14 @@ from curvewright.analysis.comparison.fits import Fits
 from curvewright.analysis.derived import Quantity
 from curvewright.analysis.measured import Measured
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
-from curvewright.analysis.uncertainty import bootstrap, calibration, contours, landscape, profiles
+from curvewright.analysis.uncertainty import (
+    bootstrap,
+    calibration,
+    contours,
+    landscape,
+    profiles,
+    standard_curve,
+)
 from curvewright.analysis.uncertainty import pulls as residuals
 from curvewright.analysis.uncertainty.bands import Bands, NoiseLevel
 from curvewright.analysis.uncertainty.bootstrap import Bootstrap
@@ -138,6 +145,20 @@ class Fit(FitResult):
         ``sigma`` is the readings' own error. By default they are as noisy as the fitted points.
         """
         return calibration.invert(self._study(), y, sigma, within)
+
+    def unknowns(
+        self, y: ArrayLike, sigma: ArrayLike | None = None, dilution: ArrayLike = 1.0
+    ) -> standard_curve.Unknowns:
+        """One ``x`` for each reading, with its ``error``, and ``marks`` such as ``"above"``."""
+        return standard_curve.unknowns(self._study(), y, sigma, dilution)
+
+    def detection_limits(self) -> standard_curve.Limits:
+        """The limits of ``detection`` and ``quantification``: 3.3σ and 10σ from the blank."""
+        return standard_curve.detection_limits(self._study())
+
+    def recovery(self) -> standard_curve.Recovery:
+        """Each standard's ``nominal`` x, the x ``found`` from its reading, and the ``percent``."""
+        return standard_curve.recovery(self._study())
 
     def derive(self, formula: str) -> Quantity:
         """The ``value`` and ``error`` of a formula of the parameters, such as ``tau*ln(2)``."""
