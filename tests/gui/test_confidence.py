@@ -136,3 +136,15 @@ def test_an_accepted_value_is_compared_saved_reported_and_taken_away(falling, tm
     compare(falling, 1, "")
     falling.wait()
     assert shown(falling)["g"][2] == ""
+
+
+def test_a_group_that_cannot_be_fitted_is_named_and_the_others_keep_their_intervals(user, tmp_path):
+    user.drop_table(tmp_path, kind=[*"A" * 6, *"B" * 6, "C"], t=[*T, *T, 0.1], v=[*V, *V + 1, 1])
+    user.formula("v0 + g*t")
+    user.fit()
+    assert shown(user)["g"][1] == f"95%: {ends(0.95)}"
+    assert user.window.banner.lines[1].text.startswith("C was not fitted. 1 point")
+    user.click(user.window.results_view.copy_button)
+    assert "C was not fitted" in QApplication.clipboard().text()
+    user.accept("Show it")
+    assert user.dataset.group_name == "C"

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from curvewright.arrays import Indices
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.noise.wording import uneven_sentence, weighting_remedy
@@ -26,7 +27,7 @@ from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text
 from curvewright.wording.summary import bias_text
 
-_MOST_ALTERNATIVES = 2
+_MOST_ALTERNATIVES = _MOST_NOT_FITTED = 2
 _READINGS = {
     ErrorKind.REPLICATES: "{} is a spread of replicates, too rough to weigh the means by.",
     ErrorKind.POISSON: "{} is just √N, so the points are fitted as counts.",
@@ -83,7 +84,8 @@ class VerdictController(QObject):
             suggest = Offer("Suggest a model", self.suggestions_wanted.emit)
             yield Message("Choose a model, or type a formula.", Tone.INFO, (suggest, choose))
         elif fit.result is not None:
-            yield from self._with_further(self._verdict(fit.result))
+            first, *rest = self._with_further(self._verdict(fit.result))
+            yield from (first, *self._not_fitted(), *rest)
         elif dataset.record is not None:
             text = "Out of date: the data or the model have changed since the last fit."
             yield Message(text, Tone.WAITING, again)
@@ -109,6 +111,18 @@ class VerdictController(QObject):
             rest.append(Message(f"Also converged, with no doubts: {listed(sound)}.", Tone.GOOD))
         return [*verdicts, *rest]
 
+    def _not_fitted(self) -> Iterator[Message]:
+        dataset = self._store.dataset
+        if not (refusals := list(runs.refusals_of(dataset).items())):
+            return
+        members = runs.named_members(dataset)
+        left = ", and has no part in the shared values" if inputs.shared_of(dataset) else ""
+        for name, reason in refusals[:_MOST_NOT_FITTED]:
+            show = Offer("Show it", partial(self._store.show, members[name]))
+            yield Message(f"{name} was not fitted{left}. {reason}", Tone.WARNING, (show,))
+        if more := [name for name, _ in refusals[_MOST_NOT_FITTED:]]:
+            yield Message(f"Not fitted either: {listed(more)}.", Tone.WARNING)
+
     def _refusal(self, error: InputError) -> Message:
         if isinstance(error, FormulaError):
             show = Offer("Show it", self.formula_wanted.emit)
@@ -116,8 +130,10 @@ class VerdictController(QObject):
         offers: tuple[Offer, ...] = ()
         if isinstance(error, FitError):
             offers = self._offers(error.remedy)
-            if 0 < len(error.rows) < self._store.dataset.table.row_count:
-                offers = (self._show_rows(error.rows), *offers)
+            # The rows of replicates count on from one column into the next.
+            count = self._store.dataset.table.row_count
+            if 0 < len(rows := np.unique(np.array(error.rows, np.intp) % count)) < count:
+                offers = (self._show_rows(rows), *offers)
         return Message(str(error), Tone.BAD, offers)
 
     def _verdict(self, result: FitResult) -> Iterator[Message]:
@@ -180,10 +196,8 @@ class VerdictController(QObject):
     def _offers(self, remedy: Remedy | None) -> tuple[Offer, ...]:
         return (Offer(remedy.label, partial(self._fit.apply, remedy)),) if remedy else ()
 
-    def _show_rows(self, rows: tuple[int, ...]) -> Offer:
-        def select() -> None:
-            self._store.select(np.array(rows, np.intp))
-
+    def _show_rows(self, rows: Indices) -> Offer:
+        select = partial(self._store.select, rows)
         return Offer("Show", select, "Select them in the table and on the plot")
 
     def _use_errors(self, kind: ErrorKind) -> None:
