@@ -24,7 +24,8 @@ def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
     assert MathTextParser("path").parse(f"${latex_of(model)}$").width > 0
     for formula in entry.derived.values():
         assert set(parse_model(formula, ()).parameters) <= {*model.parameters, *entry.derived}
-    assert {*entry.constants, *entry.shared, *entry.baseline, *entry.units} <= set(entry.meanings)
+    named = {*entry.constants, *entry.shared, *entry.baseline, *entry.units, *entry.positive}
+    assert named <= set(entry.meanings)
 
     x, curve = entry.thumbnail(200)
     sigma = 0.005 * (np.ptp(curve) or 1)

@@ -254,3 +254,15 @@ def test_the_wells_of_a_plate_grow_and_its_blanks_are_doubted(shared, name):
             assert result.status == "converged"
             assert 0.8 < result.derived["doubling time"].value < 2.7
             assert 1 < result.values["lag"] < 8.5
+
+
+@pytest.mark.parametrize("seed", [9, 13])
+def test_poor_data_get_a_doubt_and_no_negative_concentration(seed):
+    (result,) = Experiment("two-site-competition", seed, poor=True).fitted()
+    assert min(result.values["IC50_1"], result.values["IC50_2"]) > 0
+    assert result.failed or result.findings
+
+
+def test_a_baseline_that_is_not_there_cannot_be_switched_off():
+    with pytest.raises(curvewright.InputError, match="“hill” has no baseline"):
+        catalogue.resolve("Hill no baseline", ["x"])

@@ -13,6 +13,7 @@ from curvewright.fitting.search.projection import Projection, orthonormal, term_
 from curvewright.fitting.search.refine import Box
 from curvewright.fitting.search.separable import Term, separate
 from curvewright.fitting.search.usages import Usage, UsageKind, plan
+from curvewright.models import catalogue
 
 _CONSTRAINT_REACH = 5
 """Standard deviations about a constraint's value, within which its parameter is searched."""
@@ -29,6 +30,9 @@ class Space:
             for name, low, high in zip(problem.names, problem.lower, problem.upper, strict=True)
             if (low, high) != UNLIMITED
         }
+        entry = catalogue.entry_of(model)
+        for name in set(entry.positive if entry else ()).intersection(problem.names):
+            self._limits.setdefault(name, (0.0, np.inf))
         # Near its constraint, a parameter keeps its meaning: no like term swaps with it.
         for name, (value, sigma) in problem.request.constraints.items():
             low, high = self.limits(name)

@@ -95,6 +95,8 @@ class Entry:
     """False if it needs a constant, repeats another's curve, or suits one field only."""
     baseline: tuple[str, ...] = ()
     """The parameters that are 0 when the baseline is switched off."""
+    positive: tuple[str, ...] = ()
+    """Parameters that mean nothing below 0, where the search therefore does not look."""
 
     def without_baseline(self) -> "Entry":
         zeroed = {k: baselines.zeroed(text, self.baseline) for k, text in self.derived.items()}
@@ -208,6 +210,7 @@ class Entry:
             angular={key: rename_in_formula(text, renames) for key, text in self.angular.items()},
             constants=tuple(renames.get(name, name) for name in self.constants),
             shared=tuple(renames.get(name, name) for name in self.shared),
+            positive=tuple(renames.get(name, name) for name in self.positive),
             units={renames.get(name, name): unit for name, unit in self.units.items()},
         )
 
@@ -249,6 +252,7 @@ def built_in() -> tuple[Entry, ...]:
             table.get("units", {}),
             table.get("suggest", "constants" not in table),
             tuple(table.get("baseline", ())),
+            tuple(table.get("positive", ())),
         )
         for name, table in tables.items()
     )
@@ -275,10 +279,9 @@ def _all_forms() -> tuple[Entry, ...]:
 def entry_of(model: Model) -> Entry | None:
     """The built-in entry that has the model's very formula, in the model's names."""
     names = {identifier(name) for name in model.variables}
-    for entry in _all_forms():
-        # Rewriting an entry for the columns is slow, so one of another size is passed over.
-        if not 0 <= len(entry.meanings) - len(model.parameters) <= len(entry.constants):
-            continue
+    known = names.union(model.parameters)
+    # Rewriting an entry for the columns is slow, so one with other names is passed over.
+    for entry in (each for each in _all_forms() if known.issuperset(each.meanings)):
         if len(names) > 1 or names.intersection(entry.meanings):
             entry = entry.for_columns(model.variables)
         if entry.formula == model.text:
@@ -395,6 +398,9 @@ def resolve(
     if looks_like_name and (entry := find(text)):
         entry = entry if x is None else entry.for_data(x, penalised=penalised)
         text = entry.for_units(units).for_columns(columns).formula
+    elif looks_like_name and (entry := find(_key(text).removesuffix(baselines.SUFFIX))):
+        message = f"The model “{entry.name}” has no baseline to switch off."
+        raise FormulaError(message, 0, len(text), entry.name)
     model = parse_model(text, tuple(columns), units=units)
     if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):
         known = [entry.name for entry in entries()]
