@@ -26,6 +26,7 @@ def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
         assert set(parse_model(formula, ()).parameters) <= {*model.parameters, *entry.derived}
     named = {*entry.constants, *entry.shared, *entry.baseline, *entry.units, *entry.positive}
     assert named <= set(entry.meanings)
+    assert entry.headline in {"", *entry.meanings, *entry.derived}
 
     x, curve = entry.thumbnail(200)
     sigma = 0.005 * (np.ptp(curve) or 1)

@@ -97,6 +97,8 @@ class Entry:
     """The parameters that are 0 when the baseline is switched off."""
     positive: tuple[str, ...] = ()
     """Parameters that mean nothing below 0, where the search therefore does not look."""
+    headline: str = ""
+    """The parameter or derived quantity that its users are after, if there is a clear one."""
 
     def without_baseline(self) -> "Entry":
         zeroed = {k: baselines.zeroed(text, self.baseline) for k, text in self.derived.items()}
@@ -211,6 +213,7 @@ class Entry:
             constants=tuple(renames.get(name, name) for name in self.constants),
             shared=tuple(renames.get(name, name) for name in self.shared),
             positive=tuple(renames.get(name, name) for name in self.positive),
+            headline=renames.get(self.headline, self.headline),
             units={renames.get(name, name): unit for name, unit in self.units.items()},
         )
 
@@ -253,6 +256,7 @@ def built_in() -> tuple[Entry, ...]:
             table.get("suggest", "constants" not in table),
             tuple(table.get("baseline", ())),
             tuple(table.get("positive", ())),
+            table.get("headline", ""),
         )
         for name, table in tables.items()
     )
