@@ -148,3 +148,16 @@ def test_a_group_that_cannot_be_fitted_is_named_and_the_others_keep_their_interv
     assert "C was not fitted" in QApplication.clipboard().text()
     user.accept("Show it")
     assert user.dataset.group_name == "C"
+
+
+def test_the_other_members_in_doubt_take_one_line_of_the_verdict(user, tmp_path):
+    t = np.linspace(0, 1, 30)
+    noise = np.random.default_rng(0).normal(0, 0.01, (3, 30))
+    v = (np.array([t, t**2, t**3]) + noise).ravel()
+    user.drop_table(tmp_path, kind=np.repeat([*"ABC"], 30), t=np.tile(t, 3), v=v)
+    user.formula("v0 + g*t")
+    user.fit()
+    first, own = (each.text for each in user.window.banner.lines)
+    assert (first, own[:12]) == ("Among the other 2, 2 doubtful: B and C.", "A: Converged")
+    user.accept("Show B")
+    assert user.verdict.startswith("B: Converged, but")

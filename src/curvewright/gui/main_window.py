@@ -1,6 +1,5 @@
 """The window: it lays its parts out, and connects them to each other."""
 
-from functools import partial
 from urllib.parse import unquote
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSize, Qt, QTimer, QUrl
@@ -86,7 +85,6 @@ class MainWindow(WindowParts):
         self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
         self.datasets.figure_wanted.connect(self.export.export_action.trigger)
         self.making.counted.connect(self.datasets.add_made)
-        self.regression.outputs_wanted.connect(partial(self.analyses.open_tab, "Outputs"))
         self.welcome.example_chosen.connect(self.open_example)
 
     def shut_down(self) -> None:

@@ -26,6 +26,7 @@ from curvewright.project.error_inputs import error_kind, looks_counted, unused_x
 from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text
 from curvewright.wording.summary import bias_text
+from curvewright.wording.text import shortened
 
 _MOST_ALTERNATIVES = _MOST_NOT_FITTED = 2
 _READINGS = {
@@ -99,16 +100,24 @@ class VerdictController(QObject):
             return [first, *rest]
         results, members = runs.results_of(dataset), runs.named_members(dataset)
         shown = next(name for name, each in members.items() if each is dataset)
-        verdicts, sound = [first._replace(text=f"{shown}: {first.text}")], []
-        for name, result in results.items():
-            if name != shown and (result.failed or result.findings):
-                show = Offer("Show it", partial(self._store.show, members[name]))
-                verdicts.append(Message(f"{name}: {result.message}", tone_of(result), (show,)))
-            elif name != shown:
-                sound.append(name)
+        own = first._replace(text=f"{shown}: {first.text}")
+        others = {name: result for name, result in results.items() if name != shown}
+        failed = [name for name, result in others.items() if result.failed]
+        doubted = [name for name, result in others.items() if result.findings and not result.failed]
+        if not (names := failed + doubted):
+            if others:
+                text = f"Also converged, with no doubts: {listed(list(others))}."
+                rest.append(Message(text, Tone.GOOD))
+            return [own, *rest]
+        text = f"{names[0]}: {others[names[0]].message}"
+        if len(names) > 1:
+            counts = {"failed": len(failed), "doubtful": len(doubted)}
+            tally = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+            text = f"Among the other {len(others):,}, {tally}: {listed(names)}."
+        label = "Show it" if len(names) == 1 else f"Show {shortened(names[0], 20)}"
+        show = Offer(label, partial(self._store.show, members[names[0]]))
+        verdicts = [own, Message(text, tone_of(others[names[0]]), (show,))]
         verdicts.sort(key=lambda line: (line.tone != Tone.BAD, line.tone != Tone.WARNING))
-        if sound:
-            rest.append(Message(f"Also converged, with no doubts: {listed(sound)}.", Tone.GOOD))
         return [*verdicts, *rest]
 
     def _not_fitted(self) -> Iterator[Message]:
