@@ -8,6 +8,12 @@ import sys
 import numpy as np
 
 import curvewright
+from curvewright.api.arguments import member_from
+from curvewright.fitting.joint.f_test import f_test, scatter_of
+from curvewright.fitting.joint.tangents import Tangents
+from curvewright.fitting.numerics import fitting_numerics
+from curvewright.fitting.problem import MemberPoint, Problem
+from curvewright.fitting.spec import Method, request_of
 
 SATURATION = "Vm*x/(K + x)"
 DOSES = np.array([0.25, 0.5, 1, 2, 4, 10])
@@ -65,6 +71,27 @@ def rates(case, count, seed=0, asked=("Vm", "K", None)):
         for name, has_fired in events.items():
             fired[name] = fired.get(name, 0) + has_fired / count
     return fired
+
+
+def linear_rates(case, count, seed=0):
+    """The same for the tests alone, with the model linearised at the truth, which is far quicker."""
+    random, design = np.random.default_rng(seed), dict(CASES[case])
+    options, fired = design.pop("options", {}), np.zeros(3)
+    for _ in range(count):
+        parts = []
+        for x, y in members(random, **design).values():
+            request = request_of(
+                member_from({"model": SATURATION, "x": x, "y": y, **options}), (), Method()
+            )
+            parts.append(MemberPoint(Problem.of(request), np.array([100, 1.5])))
+        with fitting_numerics():
+            tangents = Tangents.at(parts, [problem.linearise(point) for problem, point in parts])
+            none, one, both = map(tangents.span, ([], ["K"], ["K", "Vm"]))
+            for index, (fewer, more) in enumerate([(both, one), (one, none), (both, none)]):
+                scatter = scatter_of(tangents, more, [None] * len(parts))
+                gain = tangents.gain(more) - tangents.gain(fewer)
+                fired[index] += f_test(gain, fewer, more, scatter).p_value < 0.05
+    return dict(zip(("Vm", "K", "curve"), fired / count, strict=True))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from curvewright.models.language.tokens import parameter_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of, with_analyses
 
-_ASKING = ("minos", "contour", "landscape", "pulls", "predict", "invert")
+_ASKING = ("minos", "contour", "landscape", "pulls", "predict", "invert", "unknowns", "standards")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +42,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--predict", **repeated, metavar="X[+-SIGMA]", help="the curve at a number or a column")
     add("--invert", **repeated, metavar="Y[+-SIGMA]", help="every x for a number or a column")
     add("--invert-range", metavar="LOW:HIGH", help="where to look for x")
+    add("--unknowns", nargs="?", const=True, metavar="COL", help="read these off a standard curve")
+    add("--dilution", metavar="COL", help="of the unknowns, or none; by default found by its title")
+    add("--standards", action="store_true", help="recovery, and the limits of detection")
     add("--prediction-band", action="store_true", help="draw it in --plot")
     add("--analysis-plots", type=Path, metavar="OUT", help="save each plot as OUT-minos.pdf, …")
     confidence.add_options(parser)
@@ -77,6 +80,8 @@ def run(
         if each.mistake:
             raise InputError(f"--derive {name}: {each.mistake}")
     confidence.check_names(dataset, result)
+    if options.dilution and not options.unknowns:
+        raise InputError("--dilution goes with --unknowns.")
     if options.bootstrap is None and not any(getattr(options, name) for name in _ASKING):
         return [], {}
     from curvewright.cli.analysing import analysed

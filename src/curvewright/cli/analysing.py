@@ -19,9 +19,11 @@ from curvewright.models.language.tokens import identifier, parameter_name
 from curvewright.project import by_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import with_analyses
+from curvewright.project.edits.calibration_edits import Conversion, usual_conversion
 from curvewright.reports import analysis_reports as reports
 from curvewright.reports.analysis_reports import Report
 from curvewright.reports.calibration_reports import inverse_report, prediction_report
+from curvewright.reports.standard_curve_reports import standards_report, unknowns_report
 
 _Analysis = Callable[[Dataset, Study], Report]
 
@@ -41,9 +43,10 @@ def analysed(
                 raise InputError(f"--{key}: {error}") from error
             report = Report(f"--{key}: {error}", None, {})
         lines += ["", report.text]
+        if key in ("predict", "invert", "unknowns", "standards"):
+            reports.asked_readings.setdefault(result, []).append(report)
         if key in ("predict", "invert"):
             data.setdefault(key, []).append(report.data or None)
-            reports.asked_readings.setdefault(result, []).append(report)
         else:
             data[key] = report.data or None
         if options.analysis_plots and report.chart:
@@ -80,6 +83,23 @@ def _asked_for(dataset: Dataset, options: argparse.Namespace) -> Iterator[tuple[
     for text in options.invert:
         y, sigma = _readings(dataset, text, "--invert")
         yield "invert", partial(inverse_report, y=y, sigma=sigma)
+    if options.unknowns:
+        yield "unknowns", partial(unknowns_report, how=_conversion(dataset, options))
+    if options.standards:
+        yield "standards", standards_report
+
+
+def _conversion(dataset: Dataset, options: argparse.Namespace) -> Conversion:
+    source, _, dilution = usual_conversion(dataset)
+    if options.unknowns is not True:
+        source = by_name.numeric_column(dataset.table, options.unknowns, "--unknowns").name
+    if not source:
+        raise InputError("No row has a y without an x. Name the column, as --unknowns COL.")
+    if options.dilution == "none":
+        dilution = ""
+    elif options.dilution:
+        dilution = by_name.numeric_column(dataset.table, options.dilution, "--dilution").name
+    return Conversion(source, dilution=dilution)
 
 
 def _of_pair(analysis: _Analysis, text: str, dataset: Dataset, study: Study) -> Report:

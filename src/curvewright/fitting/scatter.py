@@ -15,6 +15,7 @@ _ROUNDS = 40
 _SETTLED = 1e-8
 """Of a unit of cost: the last refit moved by less than 10⁻⁴ standard deviations."""
 _LACK_OF_FIT = 0.02
+_BEYOND_DOUBT, _NO_EVIDENCE = 1e-4, 0.2
 UNEQUAL_CHANCE = 0.15
 """Below this p-value, a test takes variances to be unequal. It is lenient, since taking them as
 equal by mistake gives false alarms, while the opposite mistake costs only a little power."""
@@ -69,6 +70,12 @@ def bartlett_limit(dofs: Floats, chance: float) -> float:
         return math.inf
     correction = 1 + ((1 / dofs).sum() - 1 / dofs.sum()) / (3 * extra)
     return float(correction * special().chdtri(extra, chance))
+
+
+def are_alike(p_value: float, other: float) -> bool:
+    """Whether two tests give one answer at any usual level. The textbook's is then the one to
+    quote, since anybody can check it, and no approximation is good so far out in a tail."""
+    return max(p_value, other) < _BEYOND_DOUBT or min(p_value, other) > _NO_EVIDENCE
 
 
 def settle(problem: _Problem, point: Floats) -> tuple[_Problem, Floats]:

@@ -13,11 +13,13 @@ from curvewright.analysis.comparison.contrasts import Contrasts, Estimate
 from curvewright.analysis.comparison.refits import Fitted, Refit, parts_of
 from curvewright.analysis.needs import require
 from curvewright.errors import InputError
-from curvewright.fitting.joint.f_test import FTest, Scatter, even_scatter, f_test, scatter_of
+from curvewright.fitting.joint.f_test import FTest, even_scatter, f_test, scatter_of
 from curvewright.fitting.joint.members import shared_names
+from curvewright.fitting.joint.tangents import Span
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import check_among
+from curvewright.fitting.scatter import are_alike
 from curvewright.fitting.verdict.wording import capitalised, f_text, listed, p_text
 from curvewright.models.parameter_kinds import places_and_phases
 
@@ -132,7 +134,7 @@ def differs(
     with fitting_numerics():
         hypotheses = Hypotheses(usable, shared, tested, Monitor(cancelled=cancelled))
         progress(0.3)
-        test, if_even = hypotheses.test()
+        test, about_noise = hypotheses.test()
         values: dict[str, Estimate] = {}
         if parameter is not None:
             values, found = hypotheses.contrasts(parameter, names, pairs, level)
@@ -143,7 +145,7 @@ def differs(
                 found.append(Pair(*pair, _corrected(hypotheses.chance_of(pair), len(pairs))))
     if len(pairs) == 1:
         found = [(found or [Pair(*pairs[0], math.nan)])[0]._replace(p_value=test.p_value)]
-    caveats += _noise_caveats(hypotheses.scatter, if_even) + _doubts(usable, hypotheses.was_shared)
+    caveats += filter(None, [about_noise, *_doubts(usable, hypotheses.was_shared)])
     free = [name for name in shared if name in hypotheses.separate.tangents.names]
     return Difference(
         parameter,
@@ -209,8 +211,8 @@ class Hypotheses:
         self.span = tangents.span(self._shared)
         self.scatter = scatter_of(tangents, self.span, self._laws)
 
-    def test(self) -> tuple[FTest, FTest | None]:
-        """And what it would be if the noise were taken as even, where that is known."""
+    def test(self) -> tuple[FTest, str]:
+        """With a sentence on the noise, if that is not even."""
         together = [*self._shared, *self._tested]
         common = Refit.of(self.separate.parts, together, self._monitor, is_searched=True)
         if common.cost < self.separate.cost:
@@ -229,8 +231,24 @@ class Hypotheses:
             raise InputError(
                 "The curves go through every point, so there is no scatter to test by."
             )
-        if_even = f_test(gain, fewer, self.span, even_scatter(tangents, self.span))
-        return f_test(gain, fewer, self.span, self.scatter), None if self._is_weighted else if_even
+        return self._weighed(gain, fewer, self.span, slice(None))
+
+    def _weighed(
+        self, gain: float, fewer: Span, more: Span, places: list[int] | slice
+    ) -> tuple[FTest, str]:
+        scatter = self.scatter
+        adjusted = f_test(gain, fewer, more, scatter.only(places))
+        ways = {"between the data sets": scatter.is_unequal, "along the curves": scatter.is_uneven}
+        if not any(ways.values()):
+            return adjusted, ""
+        seems = f"The scatter seems to vary {' and '.join(way for way in ways if ways[way])}"
+        if self._is_weighted:
+            return adjusted, f"{seems}, and the test allows for that."
+        even = even_scatter(self.separate.tangents, self.span).only(places)
+        if are_alike((if_even := f_test(gain, fewer, more, even)).p_value, adjusted.p_value):
+            return if_even, f"{seems}, but allowing for that gives the same answer."
+        figures = f"{f_text(if_even.statistic, if_even.dof)}, {p_text(if_even.p_value, True)}"
+        return adjusted, f"{seems}, and the test allows for that. Even noise would give {figures}."
 
     def chance_of(self, pair: tuple[str, str]) -> float:
         """For the whole curves of two members, with the scatter as all the members show it."""
@@ -241,7 +259,7 @@ class Hypotheses:
             return math.nan
         common = Refit.of(tangents.parts, together, self._monitor, is_searched=True)
         gain = max(common.cost - tangents.costs.sum(), 0.0)
-        return f_test(gain, fewer, more, self.scatter.only(places)).p_value
+        return self._weighed(gain, fewer, more, places)[0].p_value
 
     def contrasts(
         self, name: str, members: Sequence[str], pairs: Sequence[tuple[str, str]], level: float
@@ -260,18 +278,6 @@ class Hypotheses:
             chance = _corrected(contrasts.chance(first, second), len(pairs))
             found.append(Pair(*pair, chance, difference, ratio))
         return values, found
-
-
-def _noise_caveats(scatter: Scatter, if_even: FTest | None) -> list[str]:
-    ways = {"between the data sets": scatter.is_unequal, "along the curves": scatter.is_uneven}
-    if not any(ways.values()):
-        return []
-    where = " and ".join(way for way in ways if ways[way])
-    text = f"The scatter seems to vary {where}, and the test allows for that."
-    if if_even is not None:
-        figures = f"{f_text(if_even.statistic, if_even.dof)}, {p_text(if_even.p_value, True)}"
-        text += f" Taking it as even would give {figures}."
-    return [text]
 
 
 def _doubts(fits: Mapping[str, Fitted], was_shared: bool) -> list[str]:

@@ -23,7 +23,7 @@ from curvewright.fitting.run import run
 from curvewright.fitting.verdict.findings import MISFITS
 
 _POOR_FIT = 0.001
-_UNEQUAL = 2.0
+_UNEQUAL = 3.0
 """The ratio of the members' scatters from which it is worth weighting them."""
 
 

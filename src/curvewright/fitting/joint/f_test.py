@@ -40,7 +40,7 @@ class Scatter(NamedTuple):
     is_uneven: bool = False
     """Whether the noise varies along the curves."""
 
-    def only(self, places: list[int]) -> "Scatter":
+    def only(self, places: list[int] | slice) -> "Scatter":
         variances, dofs, shapes = (each[places] for each in self[:3])
         return self._replace(variances=variances, dofs=dofs, shapes=shapes)
 

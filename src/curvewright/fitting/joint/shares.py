@@ -15,6 +15,7 @@ from curvewright.fitting.joint.sharing_check import wrongly_shared
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.noise.settling import Settled, local_evidence
+from curvewright.fitting.noise.shared_shifts import response_of, with_steps
 from curvewright.fitting.noise.uneven import noise_root
 from curvewright.fitting.noise.wording import weighting_remedy
 from curvewright.fitting.problem import MemberPoint, Problem
@@ -108,6 +109,8 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
         return _gathered(members, shares)
 
     scatter, p_value, rise, pooled_dof = end.calibration(chi2)
+    if (response := response_of(problem, point)) and p_value is not None:
+        p_value = response.p_value(problem, values, chi2)
     informed = problem.cost.informed_blocks(values)
     spectrum = stacked(members, informed).spectrum()
     first = members[0].problem
@@ -161,7 +164,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
             lack_of_fit=misfit,
             joint=replace(share.joint, doubt=doubt),
         )
-    return _gathered(members, shares)
+    return _gathered(members, [with_steps(it, response, n) for n, it in enumerate(shares)])
 
 
 def _with_errors(

@@ -19,7 +19,7 @@ from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, 
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
-from curvewright.fitting.verdict.replicates import Replicates, offset_p_value
+from curvewright.fitting.verdict.replicates import Replicates, column_offsets
 from curvewright.fitting.verdict.status import (
     FEWEST_FOR_NOISE,
     NO_VARIABLE,
@@ -196,14 +196,15 @@ def _replicate_offset(evidence: Evidence) -> Iterator[Finding]:
     data = evidence.problem.cost.data
     if (columns := data.replicate) is None or not evidence.has_scatter:
         return
-    local = evidence.local
-    cost = local.problem.cost
     if evidence.problem.request.loss or (replicates := Replicates.of(data)) is None:
         return
-    weights = cost.weights_at(local.values)
-    weights = np.ones(len(data)) if weights is None else weights
-    shapes = weights, weights * cost.model.curve(data.x, local.values)
-    p_value = offset_p_value(replicates, columns, shapes, local.pulls)
+    curve, tests = evidence.problem.cost.model.curve(data.x, evidence.values), []
+    # Columns of unequal height pass for noise that grows with y, so its weights are in doubt.
+    for each in filter(None, (evidence, evidence.weighted)):
+        weights = each.problem.cost.weights_at(each.values)
+        weights = np.ones(len(data)) if weights is None else weights
+        tests.append(column_offsets(replicates, columns, curve, weights, each.pulls))
+    p_value = min(tests, key=lambda test: test.misfit).p_value
     if p_value < FALSE_ALARM / evidence.examined:
         message = (
             "The replicates are not independent: whole columns lie high or low together "

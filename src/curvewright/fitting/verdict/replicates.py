@@ -1,6 +1,6 @@
 """What points at the same x can tell: their scatter needs no model, and so can test one."""
 
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from curvewright.fitting.numerics import special
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.result import LackOfFit
-from curvewright.fitting.scatter import UNEQUAL_CHANCE, bartlett_limit
+from curvewright.fitting.scatter import UNEQUAL_CHANCE, are_alike, bartlett_limit
 
 _MOST_POINTS = 20_000
 """Finding the repeats takes a sort. With more points, the tests for patterns have power enough."""
@@ -68,12 +68,17 @@ def lack_of_fit(problem: Problem, point: Floats) -> LackOfFit | None:
     if dof < 1 or not squares.sum() > _ROUNDING * problem.cost.signal**2:
         return None
     squares, dofs = squares[dofs > 0], dofs[dofs > 0]
-    variance, freedom = squares.sum() / dofs.sum(), (float(dof), float(dofs.sum()))
+
+    def tested(variance: float, freedom: tuple[float, float]) -> LackOfFit:
+        ratio = float(misfits.sum() / dof / variance)
+        return LackOfFit(ratio, freedom, float(special().fdtrc(*freedom, ratio)))
+
+    if_even = tested(squares.sum() / dofs.sum(), (float(dof), float(dofs.sum())))
     by_member = np.array([each[1:].sum(axis=1) for each in sums if each[2].any()]).T
-    if _are_unequal(squares, dofs) or _are_unequal(*by_member):
-        variance, freedom = _under_uneven_noise(squares / dofs, dofs, dof)
-    ratio = float(misfits.sum() / dof / variance)
-    return LackOfFit(ratio, freedom, float(special().fdtrc(*freedom, ratio)))
+    if not (_are_unequal(squares, dofs) or _are_unequal(*by_member)):
+        return if_even
+    adjusted = tested(*_under_uneven_noise(squares / dofs, dofs, dof))
+    return if_even if are_alike(if_even.p_value, adjusted.p_value) else adjusted
 
 
 def _sums(part: MemberPoint, replicates: Replicates | None) -> Floats:
@@ -105,27 +110,36 @@ def _under_uneven_noise(
 ) -> tuple[float, tuple[float, float]]:
     """The mean variance, and the degrees of freedom that are left when few levels dominate it
     (Box, 1954)."""
-    squares = (variances / variances.sum()) ** 2 * dofs / (dofs + 2)
-    evenness = min(1 / float(squares.sum() * len(dofs)), 1.0)
-    of_scatter = min(1 / float((squares / dofs).sum()) - 2, float(dofs.sum()))
-    return float(variances.mean()), (1 + (dof - 1) * evenness, max(of_scatter, float(dofs.min())))
+    squares = (variances / variances.sum()) ** 2
+    of_means = max(dof / float(squares.sum() * len(dofs)), 1.0)
+    of_scatter = min(1 / float((squares / (dofs + 2)).sum()) - 2, float(dofs.sum()))
+    return float(variances.mean()), (of_means, of_scatter)
 
 
-def offset_p_value(
-    replicates: Replicates, columns: Indices, rows: Sequence[Floats], pulls: Floats
-) -> float:
-    """An F test of whether whole columns of replicates stray together, along any of these rows.
+class Offsets(NamedTuple):
+    p_value: float
+    misfit: float
+    """The restricted −2 ln L of the weights that were used, once the columns may stray."""
+
+
+def column_offsets(
+    replicates: Replicates, columns: Indices, curve: Floats, weights: Floats, pulls: Floats
+) -> Offsets:
+    """An F test of whether whole columns of replicates are shifted or scaled.
 
     It uses only differences at the same x, so it holds even if the model is wrong.
     """
-    each = (row * (columns == column) for column in np.unique(columns)[1:] for row in rows)
-    effects = np.array([replicates.within(effect / (np.abs(effect).max() or 1)) for effect in each])
-    within = replicates.within(pulls)
-    if not len(effects):
-        return 1.0
-    steps, _, extra, _ = np.linalg.lstsq(effects.T, within, rcond=1e-8)
-    fitted, rest = steps @ effects, len(pulls) - replicates.levels.max() - 1 - extra
-    explained, left = float(fitted @ fitted), float(np.sum((within - fitted) ** 2))
+    shapes = weights, weights * curve / (np.abs(curve).max() or 1)
+    each = (shape * (columns == column) for column in np.unique(columns)[1:] for shape in shapes)
+    effects = np.reshape([*map(replicates.within, each)], (-1, len(pulls)))
+    _, singular, directions = np.linalg.svd(effects, full_matrices=False)
+    real, within = singular > 1e-8 * weights.max(), replicates.within(pulls)
+    fitted = directions[real] @ within @ directions[real]
+    explained, left = float(fitted @ fitted), float(np.sum((within - fitted) ** 2)) + 1e-300
+    rest = len(pulls) - (replicates.levels.max() + 1) - (extra := int(real.sum()))
     if not (extra and rest > 0 and explained > 1e-12 * float(pulls @ pulls)):
-        return 1.0
-    return float(special().fdtrc(extra, rest, explained / extra / max(left / rest, 1e-300)))
+        return Offsets(1.0, math.inf)
+    of_levels = np.log(np.bincount(replicates.levels, weights**2)).sum()
+    logs = of_levels + 2 * (np.log(singular[real]).sum() - np.log(weights).sum())
+    p_value = special().fdtrc(extra, rest, explained / extra / (left / rest))
+    return Offsets(float(p_value), float(logs + rest * math.log(left)))
