@@ -74,7 +74,7 @@ def rates(case, count, seed=0, asked=("Vm", "K", None)):
 
 
 def linear_rates(case, count, seed=0):
-    """The same for the tests alone, with the model linearised at the truth, which is far quicker."""
+    """The same for the tests alone, with the model linearised at the truth: far quicker."""
     random, design = np.random.default_rng(seed), dict(CASES[case])
     options, fired = design.pop("options", {}), np.zeros(3)
     for _ in range(count):

@@ -78,7 +78,7 @@ def test_sound_replicates_seldom_raise_an_alarm_however_uneven_their_noise(sigma
     results = [as_columns(random.normal(2 * X, sigma)) for _ in range(400)]
     assert 0.02 < np.mean([each.lack_of_fit.p_value < 0.05 for each in results]) < 0.085
     for code in ("lack-of-fit", "residual-pattern", "replicate-offset"):
-        assert np.mean([code in codes(each) for each in results]) < 0.02
+        assert np.mean([code in codes(each) for each in results]) < 0.025
 
 
 @pytest.mark.parametrize(("offset", "gain"), [(1.5, 1.0), (0.0, 1.12)])

@@ -88,7 +88,7 @@ def difference_report(
 
 def _about_pairs(answer: Difference) -> str:
     what = "p-values and intervals" if answer.parameter else "p-values"
-    text = f"The pairs' {what} are corrected for their number, {len(answer.pairs):,} (Šidák)."
+    text = f"The {what} are corrected for {len(answer.pairs):,} comparisons (Šidák)."
     if len(answer.members) > MOST_FOR_ALL_PAIRS:
         text += f" With more than {MOST_FOR_ALL_PAIRS} data sets, each is compared with one."
     return text

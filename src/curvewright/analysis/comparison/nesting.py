@@ -37,7 +37,7 @@ class Nesting(Enum):
 
 def nesting(smaller: WholeFit, larger: WholeFit, cancelled: CancelFlag | None = None) -> Nesting:
     """Both are fits of the same points. Locks, limits, ties and sharing are part of a model."""
-    if smaller.free_count >= larger.free_count:
+    if (extra := larger.free_count - smaller.free_count) < 1:
         return Nesting.NONE
     if only_shares_more(smaller, larger):
         return Nesting.REGULAR
@@ -54,7 +54,7 @@ def nesting(smaller: WholeFit, larger: WholeFit, cancelled: CancelFlag | None = 
             for request, x, own in zip(smaller.requests, places, values, strict=True):
                 finite = np.isfinite(curve := request.model.evaluate(x, own))
                 exact.append(Observations(tuple(each[finite] for each in x), curve[finite]))
-            found.append(_embedding(larger, exact, values, Monitor(cancelled=cancelled)))
+            found.append(_embedding(larger, exact, values, extra, Monitor(cancelled=cancelled)))
             if found[-1] == Nesting.NONE:
                 return Nesting.NONE
     return found[0]
@@ -97,6 +97,7 @@ def _embedding(
     larger: WholeFit,
     exact: Sequence[Observations],
     namesakes: Sequence[Mapping[str, float]],
+    extra: int,
     monitor: Monitor,
 ) -> Nesting:
     size = max(float(np.std(each.y)) + 1e-4 * float(np.abs(each.y).max()) for each in exact)
@@ -118,28 +119,25 @@ def _embedding(
             if refit.cost > tolerance and start is fitted:
                 refit = Refit.of(refit.parts, larger.shared, monitor, is_searched=True)
             if refit.cost <= tolerance:
-                return _kind(refit, fitted)
+                return _kind(refit, fitted, extra)
     except InputError:
         pass
     return Nesting.NONE
 
 
-def _kind(special: Refit, fitted: Sequence[MemberPoint]) -> Nesting:
+def _kind(special: Refit, fitted: Sequence[MemberPoint], extra: int) -> Nesting:
     """Wilks's theorem needs every parameter to keep its grip on the curve at the special case."""
     usual = Tangents.at(fitted, [problem.linearise(point, exact=True) for problem, point in fitted])
     here, there = (each.design(special.shared) for each in (special.tangents, usual))
     own, scale = (np.linalg.norm(each, axis=0) for each in (here, there))
-    if not (np.isfinite(here).all() and np.isfinite(there).all() and scale.all()):
+    if not (np.isfinite(here).all() and np.isfinite(there).all() and own.all() and scale.all()):
         return Nesting.DEGENERATE
-    least = _LOST * _weakest(there / scale)
-    if _weakest(here / scale) < least:
-        # One that has run to infinity, as a mixed inhibitor's α does for a competitive one, is
-        # at a limit of its reciprocal. It alone has then faded, and still bends the curve its way.
-        pairs = zip(special.parts, fitted, strict=True)
-        has_run = any((_LOST * np.abs(a.point) > np.abs(b.point)).any() for a, b in pairs)
-        is_one = np.count_nonzero(own < _LOST * scale) == 1 and own.all()
-        is_limit = is_one and has_run and _weakest(here / own) > least
-        return Nesting.AT_LIMIT if is_limit else Nesting.DEGENERATE
+    if _weakest(here / own) < _LOST * _weakest(there / scale):
+        return Nesting.DEGENERATE
+    if (own < _LOST * scale).any():
+        # If it is the only further one, it has run to infinity, as a mixed inhibitor's second
+        # constant does for a competitive one. That is a limit of its reciprocal.
+        return Nesting.AT_LIMIT if extra == 1 else Nesting.DEGENERATE
     for (problem, point), (_, best) in zip(special.parts, fitted, strict=True):
         room = np.minimum(point - problem.lower, problem.upper - point)
         if (room <= 1e-6 * (np.abs(point) + np.abs(best))).any():

@@ -23,6 +23,7 @@ _PRICE_OF_A_SHAPE = 2.0
 """In −2 ln L. It is lenient, for the same reason as ``UNEQUAL_CHANCE``."""
 _FLOORS = np.array([0.02, 0.15])
 """Of the highest curve, for noise that grows with y."""
+_WITH_A_LAW = 0.25
 _MANY_POINTS = 5000
 """With more, the fit's own search for a noise law misses none that matters."""
 
@@ -157,7 +158,9 @@ def _under_shapes(
     restricted −2 ln L, and the ``Scatter.shapes``."""
     parts, is_few = tangents.parts, tangents.counts.sum() <= _MANY_POINTS
     is_plain = all(each.problem.cost.is_plain and each.data.has_no_errors for each in parts)
-    if not (is_plain and (is_few or any(laws))):
+    # Among many data sets, a few show a law by chance.
+    has_laws = sum(map(bool, laws)) >= _WITH_A_LAW * len(laws)
+    if not (is_plain and (is_few or has_laws)):
         return None
     pulls = [each.problem.cost.pulls(each.values) for each in parts]
     curves = [
@@ -170,7 +173,7 @@ def _under_shapes(
     found = []
     for index, (part, curve, law) in enumerate(zip(parts, curves, laws, strict=True)):
         variances = [(curve / top) ** 2 + _FLOORS[:, None] ** 2] if is_few else []
-        if any(laws):
+        if has_laws:
             variances.append(law.sigma(part.data.x[0], curve) ** 2 if law else np.ones(len(curve)))
         inverse = tangents.apart.own_inverse[
             index, [*map(tangents.names.index, part.problem.names)]

@@ -34,7 +34,8 @@ class DifferenceTab(AnalysisTab):
         self.control.setToolTip("Fewer pairs need less correction, so a difference shows sooner")
         self.control.chosen.connect(lambda it: self.set("Choose the pairs", control=it))
         before, after = plain_label("Does", view), plain_label("differ?", view)
-        view.add_controls(before, self.parameter, after, None, self.control)
+        after.setContentsMargins(0, 0, 18, 0)
+        view.add_controls(before, self.parameter, after, self.control)
 
     def show_settings(self, dataset: Dataset, result: FitResult) -> None:
         results = runs.results_of(dataset)

@@ -8,6 +8,7 @@ from curvewright.analysis.peaks.components import parts_of
 from curvewright.errors import InputError
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitResult
+from curvewright.fitting.verdict.wording import listed
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, pieces
 from curvewright.models.language.rewriting import on_one_line
@@ -57,7 +58,8 @@ def title_of(setup: ModelSetup, result: FitResult) -> str:
     held += [f"{name} = {formula}" for name, formula in result.ties.items()]
     parts = [entry.title if entry else _description(result), ", ".join(held)]
     if result.joint:
-        parts.append(f"{' '.join(result.joint.shared)} shared")
+        is_all = set(result.values) <= {*result.joint.shared, *result.fixed, *result.ties}
+        parts.append(f"{'all' if is_all else listed(result.joint.shared)} shared")
     cut = (p if len(p) <= _LONGEST_TITLE else f"{p[: _LONGEST_TITLE - 1]}…" for p in parts if p)
     return ", ".join(cut)
 
