@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from curvewright.api.many_runs import fit_files, fit_global
     from curvewright.api.modelling import compare, find_peaks, suggest
     from curvewright.api.projects import open_project
+    from curvewright.api.results import results_table
     from curvewright.data.reading import read_tables
     from curvewright.errors import InputError
     from curvewright.fitting.member_results import FitResults, GlobalResult
@@ -37,6 +38,7 @@ __all__ = [
     "open_project",
     "peak_table",
     "read_tables",
+    "results_table",
     "show",
     "simulate",
     "suggest",
@@ -54,6 +56,7 @@ _HOMES = {
     "suggest": "api.modelling",
     "peak_table": "analysis.peaks.components",
     "open_project": "api.projects",
+    "results_table": "api.results",
     "fit_files": "api.many_runs",
     "fit_global": "api.many_runs",
     "GlobalResult": "fitting.member_results",

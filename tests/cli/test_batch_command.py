@@ -27,7 +27,7 @@ def test_each_row_is_what_the_fit_command_gives(runs, tmp_path, capsys):
         main(["fit", path, *options, "--json"])
         alone = json.loads(capsys.readouterr().out)
         assert path.endswith(row["file"])
-        assert row["status"] == alone["status"]
+        assert row["status"] == ("doubtful" if alone["findings"] else alone["status"])
         assert {name: float(row[name]) for name in alone["values"]} == alone["values"]
         assert float(row["tau_error"]) == alone["errors"]["tau"]
 

@@ -305,19 +305,25 @@ def test_from_a_folder_to_the_lifetime_against_temperature(user, tmp_path):
     assert "Cannot read notes.txt" in dialog.verdict.text
 
     for target, words in ((paths[1], "would overwrite"), (tmp_path / "out.csv", "Saved")):
-        batch.save_to(target)
+        batch.output.save_to(target)
         user.wait()
         assert words in dialog.notice.text
     with (tmp_path / "out.csv").open(encoding="utf-8") as file:
         assert float(next(csv.DictReader(file))["tau"]) == rows[0].values["tau"]
 
-    dialog.y_box.setCurrentText("tau")
+    dialog.problems_box.click()
+    user.choose(dialog.results.quantity, "tau (ms)")
     user.click(dialog.results_button)
     user.window.activateWindow()
-    assert user.dataset.column(Role.X).values.tolist() == [4.2, 20, 50, 77, 100]
+    assert user.dataset.column(Role.X).values[:5].tolist() == [4.2, 20, 50, 77, 100]
     user.formula("a + b*T")
     assert user.result.p_value is not None
     assert user.result.values["b"] == pytest.approx(1 / 50, abs=3 * user.result.errors["b"])
+    write_run(tmp_path, 150)
+    choose(user, "Previous")
+    batch.fit_files([str(tmp_path)])
+    user.wait()
+    assert results(user)[1].points == 6
 
 
 def test_stop_keeps_the_rows_so_far_and_closing_leaves_no_process(user, tmp_path):
@@ -424,29 +430,27 @@ def test_no_heading_holds_two_models_or_units(plotted):
     user.formula("A*x + tau")
     user.wait_until(lambda: "χ²" in view.table.cells.titles)
     filled = {title: [*map(bool, cells)] for title, cells in cells_by_title(view).items()}
-    runs, snapshot = [True] * 3 + [False], [False] * 3 + [True]
+    runs, line = [True] * 3 + [False], [False] * 3 + [True]
     for title in ("A (mV)", "tau (min), model 1", "c (mV), shared", "Σ residuals² (mV²)"):
         assert filled[title] == runs
     for title in ("A (min/C)", "tau (min), model 2", "χ²"):
-        assert filled[title] == snapshot
+        assert filled[title] == line
     user.click(view.all_button)
     assert user.dataset.at(0).model.formula == DECAY
 
 
-def test_plotted_values_are_a_snapshot_that_is_renewed_in_place(plotted):
+def test_plotted_values_follow_their_fits_as_those_part(plotted):
     user, view = plotted, plotted.window.datasets.view
-    assert user.dataset.name.endswith("(snapshot)")
-    assert "snapshot" in user.window.data_panel.task_bar.notice.text
     user.formula("a + b*x")
     before = user.result.values
     click_row(user, view.table, 0)
     user.click(user.rows["c"].shared)
-    user.wait_until(lambda: all(results(user)[:3]) and view.results_button.isEnabled())
-    user.click(view.results_button)
-    assert (len(names(user)), user.dataset.model.formula) == (4, "a + b*x")
+    click_row(user, view.table, 3)
     column = next(each for each in user.dataset.table.columns if each.name == "c")
     assert column.values.tolist() == [each.values["c"] for each in results(user)[:3]]
     assert user.result.values != before
+    user.undo()
+    assert results(user)[3].values == before
 
 
 def test_the_figure_of_a_global_fit_has_every_member(plotted):

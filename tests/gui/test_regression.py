@@ -14,6 +14,7 @@ from curvewright.plotting.layout.marks import Fill
 from curvewright.plotting.points import Kind
 from curvewright.project.fingerprints import current_result
 from curvewright.project.storage.project_file import open_project, save_project
+from tests.gui.test_experiments import cells_by_title, click_row
 from tests.gui.user import LEFT, place_in
 from tests.helpers import codes
 from tests.plot_cases import lines_in
@@ -143,17 +144,17 @@ def test_several_y_columns_give_the_matrix_and_are_saved(user, tmp_path):
     user.click(user.panel.linear_button)
     give_role(user, 2, "Another Y")
     give_role(user, 3, "Another Y")
-    tab = user.window.analyses.tabs["Outputs"].view
-    assert tab.isVisible()
-    assert [row[0] for row in tab.report.rows] == ["y1", "y2", "y3"]
-    expected = curvewright.fit("linear", x, ys)
-    shown = [[float(c.split()[0].replace("−", "-")) for c in row[1:4]] for row in tab.report.rows]
-    assert np.array(shown) == pytest.approx(expected.matrix, abs=1e-3)
+    view, expected = user.window.datasets.view, curvewright.fit("linear", x, ys)
+    assert view.isVisible()
+    user.wait_until(lambda: all(row.values for row in view.table.cells.rows))
+    cells = cells_by_title(view)
+    assert cells["Data set"] == ["y1", "y2", "y3"]
+    for name, column in zip(user.result.values, expected.matrix.T, strict=True):
+        shown = [float(each.split()[0].replace("−", "-")) for each in cells[name]]
+        assert shown == pytest.approx(column, abs=1e-3)
     assert [panel.x.title for panel in overview(user)[:3]] == [f"Measured {y}" for y in ys]
 
-    place = tab.table.visualItemRect(tab.table.topLevelItem(2)).center()
-    QTest.mouseClick(tab.table.viewport(), LEFT, pos=place)
-    user.wait()
+    click_row(user, view.table, 2)
     assert list(user.result.values.values()) == pytest.approx(expected.matrix[2])
     assert user.verdict.startswith("y3: ")
     user.window.results.copy_action.trigger()

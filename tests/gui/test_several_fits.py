@@ -9,7 +9,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog, QLineEdit
 
 import curvewright
-from curvewright.analysis.settings import Analysis
 from curvewright.cli.main import main
 from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import cell_edits, plot_edits
@@ -155,9 +154,8 @@ def test_the_command_line_and_python_have_every_fit(halves, tmp_path, capsys):
 
 def test_the_table_of_members_works_where_they_have_one_y(halves):
     halves.click(halves.rows["tau"].shared)
-    halves.window.analyses.open_tab(Analysis.OUTPUTS)
-    halves.wait()
-    assert halves.window.analyses.tabs[Analysis.OUTPUTS].view.selected_name.endswith("Fit 2")
+    table = halves.window.datasets.view.table
+    assert table.cells.rows[table.currentIndex().row()].name == "Fit 2"
 
 
 def test_the_ticks_are_there_as_soon_as_a_parameter_is_shared(halves):

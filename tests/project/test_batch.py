@@ -1,12 +1,9 @@
-import csv
-import io
 import math
 import multiprocessing
 import os
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from functools import partial
 from operator import call
 
@@ -18,12 +15,12 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.run import run_fit
 from curvewright.project import inputs
-from curvewright.project.batch import pool, results, sources
+from curvewright.project.batch import pool, sources
 from curvewright.project.batch.numbers import numbers_in
-from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each
 from curvewright.project.edits import column_edits, fit_edits
 from curvewright.project.opening import dataset_from
+from curvewright.project.results.rows import row_of
 from curvewright.project.state import ErrorKind, Source
 from curvewright.project.table import layout
 from tests.building import changed
@@ -40,7 +37,7 @@ def batch(dataset, paths, workers=1):
     prepare = partial(sources.prepared, sources.setup_of(dataset, for_files=True))
     found = sources.file_sources(paths)
     outcomes = dict(fit_each(prepare, found, workers))
-    return [row_of(found[index], outcomes[index]) for index in sorted(outcomes)]
+    return [row_of(*found[index], outcomes[index]) for index in sorted(outcomes)]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -169,30 +166,6 @@ def test_the_number_that_varies_is_found(names, title, values):
     assert found.values == pytest.approx(values, nan_ok=True)
 
 
-def test_results_become_a_data_set_whose_errors_follow_the_y_role(tmp_path):
-    paths = [write_run(tmp_path, temperature) for temperature in (4.2, 30, 60, 90)]
-    rows = batch(opened(paths[0]), paths)
-    rows.append(replace(rows[0], name="decay_120K.csv", status="diverged"))
-    dataset = results.results_dataset(rows, "A")
-    index = [each.name for each in dataset.table.columns].index("tau")
-    dataset = fit_edits.with_formula(column_edits.set_role(dataset, index, Role.Y), "a + b*T")
-    assert dataset.column(Role.SIGMA_Y).values[:4].tolist() == [r.errors["tau"] for r in rows[:4]]
-    line = run_fit(inputs.request_of(dataset))
-    assert line.points == 4
-    assert line.values["b"] == pytest.approx(1 / 50, abs=3 * line.errors["b"])
-    assert inputs.units_of(dataset, line.model)["b"] == "ms/K"
-
-
-def test_text_stays_text_in_the_table_and_no_title_is_lost():
-    values = {"file": -1.5, "chi2": 2.0}
-    fitted = BatchRow("=1+1,x.csv", "", "@A1", "converged", False, values, values, chi2=3.0)
-    table = results.csv_bytes([fitted, BatchRow("-5C.csv", "", 'no "t"\nhere')]).decode()
-    first, second = csv.DictReader(io.StringIO(table))
-    assert (first["file"], first["message"]) == ("'=1+1,x.csv", "'@A1")
-    assert (first["file_"], first["chi2"], first["chi2_"]) == ("-1.5", "2.0", "3.0")
-    assert (second["file"], second["status"], second["chi2"]) == ("'-5C.csv", "error", "")
-
-
 def test_in_python(tmp_path):
     paths = [write_run(tmp_path, temperature) for temperature in (5, 50)]
     rows = curvewright.fit_files(DECAY, tmp_path, fixed={"c": 0.5}, fit_range=(None, 20))
@@ -201,15 +174,3 @@ def test_in_python(tmp_path):
         assert row.values == curvewright.fit(DECAY, {"t": t}, y, sigma, fixed={"c": 0.5}).values
     with pytest.raises(InputError, match="solver"):
         curvewright.fit_files(DECAY, paths, solver="magic")
-
-
-def test_values_in_different_units_are_told_apart():
-    rows = [
-        BatchRow(name, "", "", "converged", False, {"A": value}, {"A": 0.1}, {"A": unit})
-        for name, value, unit in (("a1", 1.0, "mV"), ("a2", 2.0, "mV"), ("a3", 9.0, "K"))
-    ]
-    written = list(csv.DictReader(results.csv_bytes(rows).decode().splitlines()))
-    assert [f"{row['A']} {row['A_unit']}" for row in written] == ["1.0 mV", "2.0 mV", "9.0 K"]
-    y = results.results_dataset(rows, "A (mV)").column(Role.Y)
-    assert y.unit == "mV"
-    assert np.array_equal(y.values, [1, 2, np.nan], equal_nan=True)

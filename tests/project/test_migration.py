@@ -83,7 +83,7 @@ def test_the_command_line_saves_the_batch(tmp_path):
     path, out = FOLDER / "version-1-experiment.cwproj", tmp_path / "batch.csv"
     assert main(["export", str(path), f"--batch={out}"]) == 0
     rows = list(csv.DictReader(out.read_text(encoding="utf-8-sig").splitlines()))
-    assert [row["status"] for row in rows] == ["converged", "converged", "error"]
+    assert [row["status"] for row in rows] == ["doubtful", "converged", "error"]
     assert float(rows[0]["tau"]) == EXPECTED["batch"][0]["values"]["tau"]
 
 

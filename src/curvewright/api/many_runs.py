@@ -18,9 +18,9 @@ from curvewright.fitting.solvers import check_solver
 from curvewright.fitting.spec import FitSpec, ParameterSpec, resolve
 from curvewright.project import by_name, inputs
 from curvewright.project.batch import sources
-from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each
 from curvewright.project.opening import read_dataset
+from curvewright.project.results.rows import ResultRow, row_of
 from curvewright.project.state import ModelSetup, Parameter
 
 _OPTIONS = {
@@ -92,7 +92,7 @@ def fit_files(
     limits: Mapping[str, tuple[float | None, float | None]] | None = None,
     solver: str = "auto",
     workers: int | None = 1,
-) -> list[BatchRow]:
+) -> list[ResultRow]:
     """Fits each file, or each file of a folder, on its own, as ``curvewright batch`` does.
 
     ``x``, ``y`` and ``sigma`` name columns, and ``sigma`` may also be a number or ``"5%"``. A file
@@ -119,7 +119,7 @@ def fit_files(
     )
     found = sources.file_sources(map(Path, [paths] if isinstance(paths, str | PathLike) else paths))
     rows = dict(fit_each(prepare, found, workers))
-    return [row_of(found[index], rows[index]) for index in sorted(rows)]
+    return [row_of(*found[index], rows[index]) for index in sorted(rows)]
 
 
 def _prepared(

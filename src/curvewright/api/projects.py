@@ -1,6 +1,7 @@
 """``curvewright.open_project``: the results and the tables of a saved project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -10,10 +11,11 @@ from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.result import FitResult
 from curvewright.project import inputs, runs
 from curvewright.project.batch.batches import batch_rows
-from curvewright.project.batch.rows import BatchRow
 from curvewright.project.dataset import Dataset
-from curvewright.project.fit_list import named_fits, up_to_date
+from curvewright.project.fit_list import members_of_fits, named_fits, up_to_date
+from curvewright.project.results.rows import ResultRow
 from curvewright.project.storage import project_file
+from curvewright.reports.results_table import ResultsTable
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,14 @@ class OpenedProject:
     unfitted: dict[str, str]
     """The reason for each fit that cannot be run as it was saved, such as a mistyped formula."""
     tables: dict[str, Table]
-    batch: list[BatchRow]
+    batch: list[ResultRow]
     """The rows of its batch, as ``fit_files`` returns them."""
+    _dataset: Dataset = field(repr=False, compare=False)
+
+    @cached_property
+    def results(self) -> ResultsTable:
+        """A row for each member of every fit, as the Data sets tab has them."""
+        return ResultsTable.of(members_of_fits(self._dataset))
 
 
 def open_project(path: str | PathLike[str]) -> OpenedProject:
@@ -38,6 +46,7 @@ def open_project(path: str | PathLike[str]) -> OpenedProject:
         refusals,
         {each.name: each.table for each in dataset.datasets if each.table.columns},
         batch_rows(dataset),
+        dataset,
     )
 
 

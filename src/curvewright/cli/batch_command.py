@@ -18,10 +18,10 @@ from curvewright.errors import InputError
 from curvewright.files import is_same_file, is_there, replacing
 from curvewright.fitting.result import Status
 from curvewright.models.language.tokens import FormulaError
-from curvewright.project.batch import results
-from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.running import fit_each
 from curvewright.project.batch.sources import BatchItem, Prepared, file_sources, holds_results
+from curvewright.project.results.rows import ResultRow, row_of
+from curvewright.reports.results_table import ResultsTable
 from curvewright.wording.summary import roles_as_text
 from curvewright.wording.text import counted
 
@@ -33,7 +33,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a file, or a folder of them")
     setup.add_options(parser)
     add = parser.add_argument_group("the batch").add_argument
-    add("--out", type=Path, required=True, metavar="CSV", help="the table of results")
+    add("--out", type=Path, required=True, metavar="OUT", help="the results, as .csv or .xlsx")
     add("--jobs", type=int, metavar="N", help="how many cores to use (all by default)")
     parser.set_defaults(run=_run)
 
@@ -109,18 +109,18 @@ def _run(options: argparse.Namespace) -> int:
         rows = _rows(options, sources)
         if not any(row.status for row in rows):
             raise InputError(f"No file could be fitted. {rows[0].name}: {rows[0].message}")
-        file.write(results.csv_bytes(rows))
+        file.write(ResultsTable(rows, "file").bytes_for(options.out))
     failed = [row for row in rows if row.status != Status.CONVERGED]
     for row in failed[:_MOST_LISTED]:
         print(f"{row.name}: {row.message}", file=sys.stderr)
-    counts = Counter(map(results.verdict_of, rows)).most_common()
+    counts = Counter(row.verdict for row in rows).most_common()
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts)
     print(f"{counted(len(rows), 'file')}: {tally}. Wrote {options.out}.")
     return int(bool(failed))
 
 
-def _rows(options: argparse.Namespace, sources: list[BatchItem]) -> list[BatchRow]:
-    found: dict[int, BatchRow] = {}
+def _rows(options: argparse.Namespace, sources: list[BatchItem]) -> list[ResultRow]:
+    found: dict[int, ResultRow] = {}
     prepare = partial(_prepared, argparse.Namespace(**vars(options) | {"files": []}))
     with (
         closing(_ProgressBar(len(sources))) as bar,
@@ -128,6 +128,6 @@ def _rows(options: argparse.Namespace, sources: list[BatchItem]) -> list[BatchRo
     ):
         bar.show(0)
         for index, outcome in arrivals:
-            found[index] = row_of(sources[index], outcome)
+            found[index] = row_of(*sources[index], outcome)
             bar.show(len(found))
     return [found[index] for index in sorted(found)]

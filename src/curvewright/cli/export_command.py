@@ -7,16 +7,16 @@ from pathlib import Path
 
 from curvewright.cli.targets import Targets
 from curvewright.errors import InputError
-from curvewright.files import format_of, save_bytes
+from curvewright.files import format_of
 from curvewright.project import runs
 from curvewright.project.batch.batches import batch_in, batch_rows
-from curvewright.project.batch.results import csv_bytes
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits, up_to_date
 from curvewright.project.opening import sources_of
 from curvewright.project.pages import FIGURE_FORMATS
 from curvewright.project.storage.project_file import open_project
 from curvewright.reports.results import of_every_fit
+from curvewright.reports.results_table import ResultsTable
 from curvewright.reports.saving import OF_PROJECT, OUTPUTS
 
 
@@ -26,7 +26,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         ("--plot", "the figure, as .pdf, .svg or .png. Several become OUT-1-NAME.pdf, …"),
         ("--report", "a report of every fit, as .pdf or .html"),
         ("--results", "the results of every fit, as .txt, .csv, .tex or .json"),
-        ("--batch", "the table of its batch, as .csv"),
+        ("--results-table", "a row for each data set of every fit, as .xlsx or .csv"),
+        ("--batch", "the same for its batch"),
     ):
         parser.add_argument(option, type=Path, metavar="OUT", help=f"save {purpose}")
     parser.set_defaults(run=_run)
@@ -36,7 +37,8 @@ def _run(options: argparse.Namespace) -> int:
     dataset = open_project(options.project)
     targets = Targets([options.project, *sources_of(dataset.project)])
     plots = _plot_paths(dataset, options.plot) if options.plot else {}
-    outputs = {name: path for name in ("report", "results") if (path := getattr(options, name))}
+    kinds = "report", "results", "results-table"
+    outputs = {it: path for it in kinds if (path := getattr(options, it.replace("-", "_")))}
     for name, path in plots.items():
         format_of(targets.claim(path, f"--plot for {name}"), FIGURE_FORMATS)
     for name, path in outputs.items():
@@ -68,7 +70,7 @@ def _run(options: argparse.Namespace) -> int:
 def _save_batch(dataset: Dataset, path: Path) -> None:
     if batch_in(dataset) is None:
         raise InputError("--batch: the project has no batch.")
-    save_bytes(path, csv_bytes(batch_rows(dataset)))
+    ResultsTable(batch_rows(dataset), "file").save(path)
     print(f"Wrote {path}.")
 
 

@@ -25,6 +25,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         ("--plot", "the figure, as .pdf, .svg or .png"),
         ("--report", "a report, as .pdf or .html"),
         ("--results", "the results, as .txt, .csv, .tex or .json"),
+        ("--results-table", "a row for each group or Y column, as .xlsx or .csv"),
         ("--data", "the table with the fit, residuals and band, as .csv"),
         ("--script", "a Python script that repeats the fit"),
     ):
@@ -56,7 +57,7 @@ def check_paths(options: argparse.Namespace) -> None:
     options.targets = Targets([options.file, options.covariance])
     formats = dict.fromkeys(_PLOTS, FIGURE_FORMATS) | {n: o.formats for n, o in OUTPUTS.items()}
     for name, allowed in formats.items():
-        if (path := getattr(options, name)) is None:
+        if (path := getattr(options, name.replace("-", "_"))) is None:
             continue
         # That of the analyses' plots is only the start of their names.
         if name != "analysis_plots":
@@ -67,7 +68,7 @@ def check_paths(options: argparse.Namespace) -> None:
 def target(options: argparse.Namespace, name: str) -> Path:
     """The path that an option gives, if it is free to be written."""
     targets: Targets = options.targets
-    return targets.claim(getattr(options, name), f"--{name.replace('_', '-')}")
+    return targets.claim(getattr(options, name.replace("-", "_")), f"--{name.replace('_', '-')}")
 
 
 def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
@@ -103,7 +104,7 @@ def save(
 
         save_figure(dataset, target(options, "plot"))
     for name, output in OUTPUTS.items():
-        if getattr(options, name) is None:
+        if getattr(options, name.replace("-", "_")) is None:
             continue
         path = target(options, name)
         if name == "results" and (text := printed.get(format_of(path, output.formats))):

@@ -10,9 +10,10 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.arrays import Indices
+from curvewright.errors import InputError
 from curvewright.gui.engine import Engine
 from curvewright.gui.points_cache import PointsCache
-from curvewright.project import runs
+from curvewright.project import following, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.history import History, Origin
@@ -44,6 +45,8 @@ class Change:
 class Store(QObject):
     changed = Signal(object)
     """Carries a ``Change`` of the active data set."""
+    declined = Signal(str)
+    """Why an edit was not made: it would have closed a circle, or changed what follows a fit."""
     selection_changed = Signal()
     typing_wanted = Signal()
     leaving = Signal()
@@ -74,17 +77,23 @@ class Store(QObject):
     def edit(self, label: str, edit: Edit, gesture: object = None) -> None:
         """One undo step. If the edit raises, nothing has changed."""
         before = self.dataset
-        if (after := edit(before)).project is not before.project:
-            self.history.record(after, label, gesture)
-            self._announce(before, Cause.EDIT)
-        else:
+        if (after := edit(before)).project is before.project:
             self.show(after)
+            return
+        try:
+            following.check_edit(before, after)
+        except InputError as error:
+            self._announce(before, Cause.AMENDMENT)  # A widget may already show the edit.
+            self.declined.emit(str(error))
+        else:
+            self.history.record(following.refreshed(after), label, gesture)
+            self._announce(before, Cause.EDIT)
 
     def amend(self, edit: Edit) -> None:
         """A change that is no undo step of its own: an automatic refit, or a zoom."""
         before = self.dataset
         if (after := edit(before)) is not before:
-            self.history.amend(after)
+            self.history.amend(following.refreshed(after))
             self._announce(before, Cause.AMENDMENT)
 
     def change(self, label: str, edit: Edit) -> None:
@@ -128,13 +137,13 @@ class Store(QObject):
     def reset(self, dataset: Dataset) -> None:
         self.leaving.emit()
         before = self.dataset
-        self.history = History(dataset)
+        self.history = History(following.refreshed(dataset))
         self._announce(before, Cause.RESET)
 
     def open(self, label: str, dataset: Dataset, origin: Origin | None = None) -> None:
         """Like ``reset``, but Undo leads back to the project that was open."""
         self.leaving.emit()
-        before = self.dataset
+        before, dataset = self.dataset, following.refreshed(dataset)
         if before.table.columns or self.history.undo_label or self.history.unsaved:
             self.history.open(dataset, label, origin)
         else:

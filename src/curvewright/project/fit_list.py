@@ -2,7 +2,7 @@
 
 from curvewright.data.table import first_free
 from curvewright.errors import InputError
-from curvewright.project import fingerprints, inputs, runs
+from curvewright.project import fingerprints, following, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.scheduler import with_run_of
 
@@ -26,6 +26,11 @@ def _name(dataset: Dataset) -> str:
     return ": ".join(filter(None, [dataset.name or "Untitled", dataset.member.name]))
 
 
+def members_of_fits(dataset: Dataset) -> list[Dataset]:
+    """Every member that has a model, other than those of a batch."""
+    return [each for each in dataset.datasets if each.model.formula.strip()]
+
+
 def fits_of_table(dataset: Dataset) -> dict[str, Dataset]:
     return {
         name: each
@@ -36,11 +41,13 @@ def fits_of_table(dataset: Dataset) -> dict[str, Dataset]:
 
 def up_to_date(dataset: Dataset) -> tuple[Dataset, dict[str, str]]:
     """With every fit run that has no current result, and the reason for each that cannot be."""
-    refusals = {}
-    for name, each in named_fits(dataset).items():
+    dataset, refusals = following.refreshed(dataset), {}
+    named = {each.fit.id: (name, each) for name, each in named_fits(dataset).items()}
+    for name, earlier in (named[it] for it in following.in_order(dataset) if it in named):
+        each = Dataset(dataset.project, earlier.place, earlier.index)
         try:
             if not fingerprints.is_current(each):
-                dataset = with_run_of(dataset, each, runs.fitted(each))
+                dataset = following.refreshed(with_run_of(dataset, each, runs.fitted(each)))
         except InputError as error:
             refusals[name] = str(error)
     return dataset, refusals

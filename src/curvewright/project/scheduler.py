@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from curvewright.fitting.result import Status
-from curvewright.project import fingerprints, runs
+from curvewright.project import fingerprints, following, runs
 from curvewright.project.dataset import Dataset
-from curvewright.project.state import Fit, Project, Run
+from curvewright.project.state import Fit, FitRecord, Project, Run
 
 
 class Scheduler:
@@ -29,6 +29,11 @@ class Scheduler:
     def want(self, fits: Iterable[Fit]) -> None:
         self._waiting.update(dict.fromkeys(fit.id for fit in fits))
 
+    def want_sources(self, dataset: Dataset) -> None:
+        """The fits that its table waits for."""
+        awaited = following.awaited(dataset)
+        self.want(fit for fit in dataset.project.fits if fit.id in awaited)
+
     def clear(self) -> None:
         self._waiting.clear()
 
@@ -40,7 +45,9 @@ class Scheduler:
             if places.get(fit_id, dataset.place) == dataset.place:
                 continue
             other = dataset.at(places[fit_id])
+            # One that waits for another is noted again when its table is filled.
             is_wanted = other.model.formula.strip() and not other.fit.is_batch
+            is_wanted = is_wanted and not following.is_waiting(other)
             if is_wanted and not fingerprints.is_current(other) and not self.refusal(other):
                 return other
         return None
@@ -56,8 +63,11 @@ class Scheduler:
 
 def with_run_of(dataset: Dataset, fitted: Dataset, run: Run) -> Dataset:
     """Takes the run of another fit, unless that has gone, changed or been fitted meanwhile."""
-    now, record = dataset.find(fitted.key), run.record_of(fitted.member)
-    if record is None or record.result.status == Status.CANCELLED:
+    now, records = (
+        dataset.find(fitted.key),
+        (it for it in run.outcomes if isinstance(it, FitRecord)),
+    )
+    if any(each.result.status == Status.CANCELLED for each in records):
         return dataset
     if (
         now is None

@@ -9,6 +9,8 @@ from curvewright.files import check_target, format_of, replacing, save_bytes
 from curvewright.project.dataset import Dataset
 from curvewright.project.opening import sources_of
 
+TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
+
 
 class Output(NamedTuple):
     formats: Mapping[str, str]
@@ -34,6 +36,13 @@ def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool =
     text += "\n" * (not text.endswith("\n"))
     encoding = spreadsheet_encoding(text.isascii()) if file_format == "csv" else "utf-8"
     save_bytes(path, text.encode(encoding))
+
+
+def _write_table(dataset: Dataset, path: Path, _: str, whole: bool = False) -> None:
+    from curvewright.project.fit_list import members_of_fits
+    from curvewright.reports.results_table import ResultsTable
+
+    ResultsTable.of(members_of_fits(dataset) if whole else dataset.members).save(path)
 
 
 def _write_data(dataset: Dataset, path: Path, _: str) -> None:
@@ -77,11 +86,16 @@ OUTPUTS = {
     "results": Output(
         {"csv": "CSV table", "txt": "Text", "tex": "LaTeX", "json": "JSON"}, _write_results
     ),
+    "results-table": Output(TABLE_FORMATS, _write_table),
     "data": Output({"csv": "CSV table"}, _write_data),
     "script": Output({"py": "Python script"}, _write_script),
 }
 OF_PROJECT = {
     f"project-{name}": Output(OUTPUTS[name].formats, partial(write, whole=True))
-    for name, write in (("report", _write_report), ("results", _write_results))
+    for name, write in (
+        ("report", _write_report),
+        ("results", _write_results),
+        ("results-table", _write_table),
+    )
 }
 """Those that can speak of every fit in the project."""

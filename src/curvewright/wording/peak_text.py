@@ -1,33 +1,28 @@
 """The table of peaks, for reading and for a spreadsheet."""
 
-from dataclasses import astuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from curvewright.analysis.peaks.components import Peak, parts_of, peak_table
-from curvewright.data.table import Column, Role, titled
+from curvewright.analysis.peaks.components import parts_of
+from curvewright.data.table import Column, titled
 from curvewright.fitting.result import FitResult
 from curvewright.project.dataset import Dataset
+from curvewright.project.results.peaks import PeakColumn, peak_columns, peak_units
 from curvewright.project.table.cell_text import block_text
 from curvewright.wording.rounding import alike, rounded
 from curvewright.wording.text import with_powers
 
-_NAMES = ("Centre", "Height", "FWHM", "Area")
+units = peak_units
 
 
-def units(dataset: Dataset) -> dict[str, str]:
-    x, y = (column.unit if (column := dataset.column(role)) else "" for role in (Role.X, Role.Y))
-    factors = [f"({unit})" if "/" in unit and x and y else unit for unit in (y, x) if unit]
-    return dict(zip(_NAMES, (x, y, x, "·".join(factors)), strict=True))
+def headings(units: Iterable[tuple[str, str]]) -> list[str]:
+    """From the name and the unit of each column."""
+    return [titled(name, with_powers(unit)) for name, unit in units]
 
 
-def headings(dataset: Dataset) -> list[str]:
-    return [titled(name, with_powers(unit)) for name, unit in units(dataset).items()]
-
-
-def cells(peaks: list[Peak]) -> list[list[str]]:
-    columns = zip(*map(astuple, peaks), strict=True)
-    numbers = (alike([rounded(*estimate) for estimate in column]) for column in columns)
+def cells(columns: Sequence[PeakColumn]) -> list[list[str]]:
+    numbers = (alike([rounded(*estimate) for estimate in each.estimates]) for each in columns)
     return [list(map(str, row)) for row in zip(*numbers, strict=True)]
 
 
@@ -44,14 +39,15 @@ def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
     parts = parts_of(result.model, result.values)
     if result.failed or not (parts.peaks and parts.is_composite):
         return []
-    rows = [[str(number), *row] for number, row in enumerate(cells(peak_table(result)), 1)]
-    return [["Peak", *headings(dataset)], *rows]
+    columns = peak_columns(dataset, result)
+    rows = [[str(number), *row] for number, row in enumerate(cells(columns), 1)]
+    return [["Peak", *headings(each[:2] for each in columns)], *rows]
 
 
-def peaks_for_spreadsheet(dataset: Dataset, peaks: list[Peak], decimal: str) -> str:
+def peaks_for_spreadsheet(peaks: Sequence[PeakColumn], decimal: str) -> str:
     """With tabs, every digit, and each error in a column of its own."""
-    titles = [text for name in headings(dataset) for text in (name, f"Error of {name}")]
-    numbers = np.reshape([astuple(peak) for peak in peaks], (len(peaks), len(titles)))
-    rows = np.arange(len(peaks))
-    columns = [Column("Peak", rows + 1), *map(Column, titles, numbers.T)]
+    rows = np.arange(len(peaks[0].values))
+    columns = [Column("Peak", rows + 1)]
+    for title, each in zip(headings(each[:2] for each in peaks), peaks, strict=True):
+        columns += [Column(title, each.values), Column(f"Error of {title}", each.errors)]
     return block_text(columns, rows, titles=True, decimal=decimal)

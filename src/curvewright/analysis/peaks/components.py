@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -87,11 +87,21 @@ def peak_table(result: FitResult) -> list[Peak]:
     return [_row(peak, result) for peak in parts_of(result.model, result.values).peaks.values()]
 
 
-def _row(peak: Geometry, result: FitResult) -> Peak:
-    area, area_slopes = peak.area, peak.area_slopes
+def peak_roots(result: FitResult) -> Floats:
+    """For each peak and each field of ``Peak``, how far it moves with each independent error."""
+    peaks = parts_of(result.model, result.values).peaks.values()
+    shape = len(peaks), len(fields(Peak)), result.covariance_root.shape[1]
+    return np.reshape([_roots(peak, result) for peak in peaks], shape)
+
+
+def _roots(peak: Geometry, result: FitResult) -> Floats:
     rows = [result.model.parameters.index(name) for name in peak.values]
-    slopes = np.nan_to_num(np.vstack([peak.slopes, area_slopes]))
-    errors = np.linalg.norm(slopes @ result.covariance_root[rows], axis=1)
+    slopes = np.nan_to_num(np.vstack([peak.slopes, peak.area_slopes]))
+    return np.asarray(slopes @ result.covariance_root[rows])
+
+
+def _row(peak: Geometry, result: FitResult) -> Peak:
+    area, errors = peak.area, np.linalg.norm(_roots(peak, result), axis=1)
     if not all(result.errors[name] >= 0 for name in peak.values):
         errors[:] = math.nan
     # A quantity that only locked parameters decide is left with the noise of the measuring.

@@ -65,11 +65,6 @@ _ENTRIES = {
         "Ran&ked Coefficients",
         "Which terms of a linear model matter most, and how a penalty shrinks them",
     ),
-    Analysis.OUTPUTS: _Entry(
-        "Several &Y Columns",
-        "The coefficient matrix and the intercepts, when several columns are fitted",
-        33,
-    ),
 }
 
 
@@ -148,5 +143,5 @@ class AnalysesController(QObject):
         if (kept := self._kept) is not None:
             self._kept = None
             self._store.amend(partial(with_asked, kinds=kept))
-        for kind in asked_of(self._store.dataset):
+        for kind in filter(_ENTRIES.__contains__, asked_of(self._store.dataset)):
             self._add(kind)

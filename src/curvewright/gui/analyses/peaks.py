@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from curvewright.analysis.peaks.components import Parts, Peak, peak_table
@@ -29,8 +29,9 @@ from curvewright.models.peak_geometry import Outline
 from curvewright.plotting.layout.marks import Grip
 from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import peak_edits, pin_edits
+from curvewright.project.edits import listing_edits, peak_edits, pin_edits
 from curvewright.project.edits.peak_edits import FORM, WIDTH
+from curvewright.project.results.peaks import PeakColumn, peak_columns, peak_units
 from curvewright.wording import peak_text
 from curvewright.wording.rounding import rounded
 from curvewright.wording.text import counted
@@ -56,6 +57,9 @@ def _basis(dataset: Dataset) -> str:
 
 
 class PeaksController(QObject):
+    went_on = Signal()
+    """The table of the peaks is on show now, where a click must not add one."""
+
     def __init__(
         self,
         store: Store,
@@ -76,6 +80,7 @@ class PeaksController(QObject):
         self._drag: tuple[Grip, Outline] | None = None
         self.peaks: list[Peak] = []
         """Empty unless the table shows a fit."""
+        self._columns: list[PeakColumn] = []
         view.find_action.triggered.connect(lambda: self.search())
         view.find_as_set_action.triggered.connect(
             lambda: self.search(view.shape.currentData(), view.baseline.currentData())
@@ -86,6 +91,12 @@ class PeaksController(QObject):
         view.same_form_action.triggered.connect(lambda on: self._share(FORM, on))
         view.remove_action.triggered.connect(self._remove)
         view.copy_action.triggered.connect(self._copy)
+        view.plot_action.triggered.connect(
+            lambda: self._go_on("Plot the peaks' values", listing_edits.with_peaks_plotted)
+        )
+        view.calibrate_action.triggered.connect(
+            lambda: self._go_on("Calibrate X", listing_edits.with_peaks_to_calibrate)
+        )
         view.table.itemSelectionChanged.connect(self._show_choice)
         on_event(view, self._redraw, QEvent.Type.Show, QEvent.Type.PaletteChange)
         panel.canvas.addAction(view.remove_action)
@@ -135,6 +146,12 @@ class PeaksController(QObject):
             door(label, edit)
         except InputError as error:
             self._tell(str(error))
+
+    def _go_on(self, label: str, edit: Edit) -> None:
+        before = self._store.dataset.key
+        self._change(label, edit)
+        if self._store.dataset.key != before:
+            self.went_on.emit()
 
     def _offer_pieces(self) -> None:
         for group, entries in groupby(catalogue.built_in(), lambda entry: entry.group):
@@ -197,7 +214,7 @@ class PeaksController(QObject):
             self.view.select(list(self._parts.peaks).index(grip.term))
 
     def _copy(self) -> None:
-        copy_text(peak_text.peaks_for_spreadsheet(self._store.dataset, self.peaks, local_decimal()))
+        copy_text(peak_text.peaks_for_spreadsheet(self._columns, local_decimal()))
 
     def _guessed(self) -> Parts:
         try:
@@ -215,13 +232,16 @@ class PeaksController(QObject):
         self._parts = parts = self._guessed()
         is_fitted = result is not None and not result.failed and result.values == parts.values
         self.peaks = peak_table(result) if result and is_fitted else []
-        rows = peak_text.cells(self.peaks) or [
+        self._columns = peak_columns(dataset, result) if result and self.peaks else []
+        units = [each[:2] for each in self._columns] or peak_units(dataset).items()
+        rows = peak_text.cells(self._columns) or [
             [str(rounded(value, digits=4 + 2 * (not i))) for i, value in enumerate(numbers)]
             for numbers in ((*peak.outline, peak.area) for peak in parts.peaks.values())
         ]
-        view.show_peaks(peak_text.headings(dataset), rows)
+        view.show_peaks(peak_text.headings(units), rows)
         view.find_action.setText("Stop" if self._engine.busy else "Find peaks")
         view.copy_action.setEnabled(bool(self.peaks))
+        view.use_button.setEnabled(bool(self.peaks))
         view.show_note(self._note(bool(rows)))
         self._show_controls(dataset, parts)
         self._show_choice()

@@ -49,7 +49,15 @@ class PeaksView(QWidget):
         self.remove_button = action_button(self, self.remove_action)
         self.copy_action = QAction(icon("copy"), "Copy the table, for a spreadsheet", self)
         self.copy_button = action_button(self, self.copy_action)
-        self.table = readout_list("Peaks", [""] * 5, 4, self)
+        self.use_button = self._menu_button(
+            "Use", "Go on with these values, in a table of their own"
+        )
+        self.calibrate_action = QAction("Calibrate X from Known Peaks", self)
+        self.calibrate_action.setToolTip("Type where each peak should be, and fit a line to that")
+        self.plot_action = QAction("Plot the Values", self)
+        self.plot_action.setToolTip("Plot and fit them, in a table that follows this fit")
+        self.use_button.menu().addActions([self.calibrate_action, self.plot_action])
+        self.table = readout_list("Peaks", [""] * 6, 5, self)
         self.table.addAction(self.remove_action)
         self.note = mute(ElidedLabel(self))
         self._lay_out()
@@ -70,6 +78,8 @@ class PeaksView(QWidget):
 
     def show_peaks(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         self.table.setHeaderLabels(["Peak", *headings])
+        self.table.setColumnCount(1 + len(headings))
+        self.table.header().setStretchLastSection(True)
         while self.table.topLevelItemCount() > len(rows):
             self.table.takeTopLevelItem(len(rows))
         for place, cells in enumerate(rows):
@@ -96,7 +106,13 @@ class PeaksView(QWidget):
 
     def _lay_out(self) -> None:
         choices = self.find_button, self.shape, " Baseline", self.baseline
-        buttons = self.tie_button, self.add_button, self.remove_button, self.copy_button
+        buttons = (
+            self.tie_button,
+            self.add_button,
+            self.remove_button,
+            self.use_button,
+            self.copy_button,
+        )
         top = hbox(*choices, *buttons, grow=(1, 3), margins=(4, 3, 4, 0), spacing=4)
         footer = hbox(self.note, margins=(6, 0, 6, 2))
         self.setLayout(vbox(top, self.table, footer, grow=[1], margins=0, spacing=2))

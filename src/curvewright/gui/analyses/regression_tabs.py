@@ -4,18 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from curvewright.data.table import Role
-from curvewright.errors import InputError
 from curvewright.fitting.penalised.fit import importance_of, penalty_path
-from curvewright.fitting.result import ErrorSource, FitResult, PenaltyPath
-from curvewright.fitting.verdict.wording import listed
+from curvewright.fitting.result import FitResult, PenaltyPath
 from curvewright.gui.analyses.analysis_tab import AnalysisTab
 from curvewright.gui.engine import Channel
 from curvewright.plotting.regression_charts import coefficient_chart
-from curvewright.project import fingerprints, inputs, runs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.reports.analysis_reports import Report
-from curvewright.wording.summary import matrix_of
 
 _AROUND_THE_BARS = 6
 """Lines of text: the key, the titles, the axis and the note."""
@@ -57,44 +54,3 @@ class CoefficientsTab(AnalysisTab):
         if panel and (penalty := self._store.dataset.model.penalty):
             edit = partial(fit_edits.with_penalty, penalty=penalty, alpha=float(f"{alpha:.3g}"))
             self._store.edit("Set α", edit)
-
-
-class OutputsTab(AnalysisTab):
-    def make_controls(self) -> None:
-        self.view.table.itemClicked.connect(self._show_output)
-
-    def work(self, dataset: Dataset, result: FitResult) -> Callable[[Channel], Report]:
-        return lambda _: _matrix_report(dataset)
-
-    def show_report(self, report: Report) -> None:
-        super().show_report(report)
-        table, dataset = self.view.table, self._store.dataset
-        row = list(runs.named_members(dataset).values()).index(dataset)
-        table.setCurrentIndex(table.model().index(row, 0))
-
-    def _show_output(self) -> None:
-        if member := runs.named_members(self._store.dataset).get(self.view.selected_name or ""):
-            self._store.show(member)
-
-
-def _matrix_report(dataset: Dataset) -> Report:
-    results = runs.results_of(dataset)
-    if len(results) < 2:
-        raise InputError(
-            "To fit several Y columns, give one the role “Another Y”, above the table."
-        )
-    headings, *rows = matrix_of(results)
-    note = "Click a row to see that column's residuals and results."
-    unweighted = [
-        name for name, each in results.items() if each.error_source == ErrorSource.SCATTER
-    ]
-    if 0 < len(unweighted) < len(results):
-        note += f" With no error column, the errors of {listed(unweighted)} are from the scatter."
-    verdicts = (result.message for result in results.values())
-    return Report(
-        note,
-        None,
-        {},
-        [*headings, "Verdict"],
-        [[*row, verdict] for row, verdict in zip(rows, verdicts, strict=True)],
-    )

@@ -13,7 +13,7 @@ from curvewright.gui.analyses.interval_tabs import (
     PullsTab,
 )
 from curvewright.gui.analyses.overfitting import OverfittingTab
-from curvewright.gui.analyses.regression_tabs import CoefficientsTab, OutputsTab
+from curvewright.gui.analyses.regression_tabs import CoefficientsTab
 
 Tab = AnalysisTab | OverfittingTab
 TABS: dict[Analysis, type[Tab]] = {
@@ -26,6 +26,5 @@ TABS: dict[Analysis, type[Tab]] = {
     Analysis.DERIVED: DerivedTab,
     Analysis.OVERFITTING: OverfittingTab,
     Analysis.COEFFICIENTS: CoefficientsTab,
-    Analysis.OUTPUTS: OutputsTab,
     Analysis.DIFFERS: DifferenceTab,
 }

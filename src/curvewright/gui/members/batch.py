@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from curvewright.data.table import Column, Role
+from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.gui.engine import Channel, Engine
-from curvewright.gui.files.file_prompts import Wanted, ask_what_to_open, ask_where_to_export
+from curvewright.gui.files.file_prompts import Wanted, ask_what_to_open
 from curvewright.gui.files.saving import usual_folder
 from curvewright.gui.members.batch_dialog import BatchDialog
-from curvewright.gui.members.rows_table import WAITING, tone_of_row
+from curvewright.gui.members.results_panel import TableOutput, Tabulate
+from curvewright.gui.members.rows_table import tone_of_row
 from curvewright.gui.plot.plot_painter import PlotPainter
 from curvewright.gui.store import Edit, Store
 from curvewright.gui.widgets.notice import Tone
@@ -23,13 +25,14 @@ from curvewright.gui.widgets.plain import plain_tip
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.plotting.scene.content import finished_content
 from curvewright.project import runs
-from curvewright.project.batch import batches, results, sources
-from curvewright.project.batch.numbers import numbers_in
-from curvewright.project.batch.rows import BatchRow, row_of
-from curvewright.project.batch.running import fit_each, record_of
+from curvewright.project.batch import batches, sources
+from curvewright.project.batch.running import fit_each
 from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits import listing_edits
+from curvewright.project.results.rows import NOT_FITTED, WAITING, ResultRow, row_of
 from curvewright.project.state import Fit, FitRecord
+from curvewright.reports.results_table import ResultsTable
 from curvewright.wording.summary import errors_as_text
 
 _REDRAW_MS = 200
@@ -48,23 +51,18 @@ def _described(dataset: Dataset) -> str:
     return "  ·  ".join(parts) if dataset.model.formula.strip() else ""
 
 
-def _sample(column: Column) -> str:
-    first = ", ".join(f"{value:g}" for value in column.values[:3])
-    return f"{column.title}: {first}{'…' * (len(column.values) > 3)}"
-
-
 def _batch_fit(dataset: Dataset) -> Fit | None:
     return next((fit for fit in dataset.project.fits if fit.is_batch), None)
 
 
-def _refitted(setup: Dataset, source: BatchItem, channel: Channel) -> tuple[Dataset, BatchRow]:
+def _refitted(setup: Dataset, source: BatchItem, channel: Channel) -> tuple[Dataset, ResultRow]:
     """A batch keeps no points, so that its memory stays flat. The same fit is made again."""
     prepared = sources.prepared(setup, source)
     run = runs.fitted(prepared.dataset, cancelled=channel.cancelled)
     channel.checkpoint()
     dataset = runs.with_run(prepared.dataset, run)
     assert dataset.record is not None
-    return dataset, row_of(source, record_of(prepared, dataset.record.result))
+    return dataset, row_of(*source, replace(dataset.record, note=prepared.note))
 
 
 class BatchController(QObject):
@@ -72,18 +70,17 @@ class BatchController(QObject):
         super().__init__(window)
         self._store = store
         self._engine, self._previewer = Engine(self), Engine(self)
-        self._saver = Engine(self, at_once=True)
         self._origin = store.history.origin
         self._batch: Fit | None = None
         self._setup = Dataset.of()
-        self._rows: list[BatchRow] = []
+        self._rows: list[ResultRow] = []
         """While it runs, the engine's thread replaces these one by one."""
         self._listed: list[int] = []
         self._chosen: int | None = None
-        self._numbers: list[Column] = []
         self.previewed: Dataset | None = None
         self.dialog = dialog = BatchDialog(window)
         self.painter = PlotPainter(dialog.canvas, finished_content(Dataset.of()), self)
+        self.output = TableOutput(dialog.results, store, self._tabulate)
         self._timer = QTimer(self, interval=_REDRAW_MS)
         self._timer.timeout.connect(self._show_rows)
         dialog.folder_button.clicked.connect(
@@ -96,10 +93,10 @@ class BatchController(QObject):
         dialog.stop_button.clicked.connect(self._engine.stop)
         dialog.finished.connect(self._engine.stop)
         dialog.problems_box.toggled.connect(self._show_rows)
-        dialog.table.picked.connect(self._preview)
+        dialog.results.picked.connect(self._preview)
+        dialog.results.told.connect(dialog.notice.show_message)
         dialog.open_button.clicked.connect(self._open_previewed)
-        dialog.results_button.clicked.connect(self._make_dataset)
-        dialog.save_button.clicked.connect(self._ask_where_to_save)
+        dialog.results_button.clicked.connect(self._plot_values)
         self._engine.busy_changed.connect(self._on_busy)
         store.changed.connect(self._follow)
         self._show_batch()
@@ -135,7 +132,7 @@ class BatchController(QObject):
         )
 
     def _run(self, setup: Dataset, found: list[BatchItem]) -> None:
-        rows = [BatchRow(*source, "Waiting", WAITING) for source in found]
+        rows = [ResultRow(*source, "Waiting", WAITING) for source in found]
 
         outcomes: list[FitRecord | str | None] = [None] * len(found)
 
@@ -143,7 +140,7 @@ class BatchController(QObject):
             prepare = partial(sources.prepared, setup)
             with closing(fit_each(prepare, found, cancelled=channel.cancelled)) as arrivals:
                 for index, outcome in arrivals:
-                    outcomes[index], rows[index] = outcome, row_of(found[index], outcome)
+                    outcomes[index], rows[index] = outcome, row_of(*found[index], outcome)
 
         edit = partial(batches.with_batch, setup=setup, fitted=found, outcomes=outcomes)
         self._engine.submit(work, lambda _: self._finish(edit if any(outcomes) else None))
@@ -156,7 +153,6 @@ class BatchController(QObject):
         self._show_batch()
         if self._listed:
             place = next((p for p, i in enumerate(self._listed) if self._rows[i].name == chosen), 0)
-            self.dialog.table.mark(place)
             self._preview(place)
 
     def _refuse(self, error: InputError) -> None:
@@ -202,14 +198,12 @@ class BatchController(QObject):
         rows = batches.batch_rows(self._store.dataset)
         self._take(sources.on_its_own(batch) if batch else Dataset.of(), rows)
 
-    def _take(self, setup: Dataset, rows: list[BatchRow]) -> None:
+    def _take(self, setup: Dataset, rows: list[ResultRow]) -> None:
         dialog, is_done = self.dialog, bool(rows) and not self._engine.busy
         self._setup, self._rows, self._chosen, self.previewed = setup, rows, None, None
         self._previewer.drop()
-        self._numbers = numbers_in([row.name for row in rows]) if is_done else []
-        parameters = results.varying_parameters(rows) if is_done else []
-        dialog.show_choices(parameters, [_sample(each) for each in self._numbers])
-        dialog.save_button.setEnabled(is_done)
+        for action in (dialog.results.copy_action, dialog.results.save_action):
+            action.setEnabled(is_done)
         dialog.shown_name.setText("")
         dialog.verdict.clear()
         dialog.show_hint(
@@ -224,11 +218,13 @@ class BatchController(QObject):
         dialog, rows, is_running = self.dialog, list(self._rows), self._engine.busy
         hidden = (Tone.GOOD, Tone.WAITING) if dialog.problems_box.isChecked() else ()
         self._listed = [index for index, row in enumerate(rows) if tone_of_row(row) not in hidden]
-        dialog.table.show_rows([rows[index] for index in self._listed])
         is_listed = self._chosen is not None and self._chosen in self._listed
-        dialog.table.mark(self._listed.index(self._chosen or 0) if is_listed else -1)
-        counts = Counter(results.verdict_of(row) for row in rows if row.status != WAITING)
-        words = {results.NOT_FITTED: "not fitted"}
+        current = self._listed.index(self._chosen or 0) if is_listed else -1
+        dialog.results.show_rows([rows[index] for index in self._listed], current)
+        has_values = any(rows[index].values for index in self._listed)
+        dialog.results_button.setEnabled(has_values and not is_running)
+        counts = Counter(row.verdict for row in rows if row.status != WAITING)
+        words = {NOT_FITTED: "not fitted"}
         tally = ", ".join(f"{n:,} {words.get(word, word)}" for word, n in counts.most_common())
         if not is_running and self._batch and (total := len(self._batch.setup.members)) > len(rows):
             tally = f"Stopped after {len(rows):,} of {total:,}: {tally}"
@@ -245,8 +241,9 @@ class BatchController(QObject):
     def _preview(self, place: int) -> None:
         self._chosen = self._listed[place]
         row, dialog = self._rows[self._chosen], self.dialog
+        dialog.results.mark(place)
 
-        def done(outcome: tuple[Dataset, BatchRow]) -> None:
+        def done(outcome: tuple[Dataset, ResultRow]) -> None:
             self.previewed, again = outcome
             dialog.shown_name.setText(row.name)
             if row.fingerprint and again.fingerprint != row.fingerprint:
@@ -267,28 +264,18 @@ class BatchController(QObject):
         work = partial(_refitted, self._setup, BatchItem(row.name, row.path))
         self._previewer.submit(work, done, refused=refused)
 
-    def _add(self, dataset: Dataset) -> None:
-        self._store.add(dataset)
-        if not self._engine.busy:
-            self.dialog.hide()
-
     def _open_previewed(self) -> None:
         if self.previewed is not None:
-            self._add(self.previewed)
+            self._store.add(self.previewed)
+            self.dialog.setVisible(self._engine.busy)
 
-    def _make_dataset(self) -> None:
-        x = self._numbers[self.dialog.x_box.currentIndex()]
-        self._add(results.results_dataset(self._rows, self.dialog.y_box.currentText(), x))
+    def _plot_values(self) -> None:
+        if (batch := batches.batch_in(self._store.dataset)) is not None:
+            y = self.dialog.results.heading
+            edit = partial(listing_edits.with_values_plotted, members=batch.members, y=y)
+            self._store.change("Plot the values", edit)
+            self.dialog.hide()
 
-    def _ask_where_to_save(self) -> None:
-        path, formats = self._folder / "results.csv", {"csv": "CSV tables"}
-        ask_where_to_export(self.dialog, "Save the Results", path, formats, self.save_to)
-
-    def save_to(self, path: Path) -> None:
-        rows = list(self._rows)
-        opened = self._store.protected
-        self._saver.submit(
-            lambda _: results.save_csv(rows, path, opened),
-            lambda _: self.dialog.notice.show_message(f"Saved {path}.", Tone.GOOD),
-            refused=self._refuse,
-        )
+    def _tabulate(self) -> Tabulate:
+        table = ResultsTable(list(self._rows), "file")
+        return lambda _: table

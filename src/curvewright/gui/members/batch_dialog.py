@@ -1,7 +1,5 @@
 """The batch's window: what to fit, a row for each, the plot of one, and what to do with them."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -13,9 +11,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from curvewright.gui.members.rows_table import RowsTable
+from curvewright.gui.members.results_panel import ResultsPanel
 from curvewright.gui.plot.plot_canvas import PlotCanvas
-from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import ElidedLabel, mute
@@ -41,29 +38,21 @@ class BatchDialog(QDialog):
         self.stop_button = self._button("Stop", "Stop, and keep the rows so far")
         self.problems_box = QCheckBox("Only problems", self)
         self.problems_box.setToolTip("Hide the fits that converged with no reason for doubt")
-        self.table = RowsTable("Name", self)
-        self.y_box = Chooser(self, "The parameter to plot")
-        self.x_box = Chooser(self, "From the names")
-        for box in (self.y_box, self.x_box):
-            box.setToolTip(box.accessibleName())
-        self.results_button = self._button(
-            "Make a Data Set", "Put the values and their errors in a table, to fit them in turn"
-        )
-        self.save_button = self._button("Save as CSV…", "Save every row for a spreadsheet")
+        self.results = ResultsPanel("Name", Qt.Orientation.Vertical, self)
+        self.table, self.results_button = self.results.table, self.results.plot_button
         self._lay_out()
         self.resize(parent.size().boundedTo(self.screen().availableSize()) * 0.88)
 
     def _lay_out(self) -> None:
         sides = QSplitter(self)
         sides.setChildrenCollapsible(False)
-        sides.addWidget(self.table)
+        sides.addWidget(self.results)
         sides.addWidget(self._preview())
         sides.setSizes([600, 440])
         sources = self.folder_button, self.files_button, self.columns_button
         opening = hbox("Fit each of:", *sources, self.setup, grow=[4])
         state = hbox(self.tally, self.progress, self.stop_button, self.problems_box, grow=[0])
-        choice = "Plot", self.y_box, "against", self.x_box, self.results_button
-        closing = hbox(*choice, None, self.save_button)
+        closing = hbox(*self.results.controls, None)
         self.setLayout(vbox(opening, self.notice, state, sides, closing, grow=[3]))
         self.progress.setMinimumWidth(300)
 
@@ -88,12 +77,6 @@ class BatchDialog(QDialog):
         self.hint.setText(text)
         self.pages.setCurrentWidget(self.hint)
         self.open_button.setEnabled(False)
-
-    def show_choices(self, parameters: Sequence[str], numbers: Sequence[str]) -> None:
-        for box, texts in ((self.y_box, parameters), (self.x_box, numbers)):
-            box.offer(dict(enumerate(texts)))
-            box.setEnabled(bool(parameters))
-        self.results_button.setEnabled(bool(parameters))
 
     def _button(self, text: str, tip: str) -> QPushButton:
         button = QPushButton(text, self, autoDefault=False)

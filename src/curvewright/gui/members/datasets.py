@@ -16,7 +16,7 @@ from curvewright.errors import InputError
 from curvewright.gui.files.opening import FilesController
 from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.shell.workspace import Workspace
-from curvewright.gui.store import Store
+from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command, menu_of, separator
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Tone
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from curvewright.gui.members.datasets_view import DatasetsView
 
 _MOST_IN_MENU = 14
+_TAB_PERCENT = 44
+"""Of the height, at most, as for the analyses."""
 
 
 class DatasetsController(QObject):
@@ -54,6 +56,8 @@ class DatasetsController(QObject):
         self._rows = workspace.model_panel.parameters
         self.view: DatasetsView | None = None
         self._tab: DatasetsTabController | None = None
+        self._introduced: set[str] = set()
+        """The ids of the fits that have brought the tab to the front."""
         self._make_actions()
         self.menu = menu_of(window, "Data Se&ts", self.actions)
         self._listed: list[QAction] = []
@@ -65,7 +69,9 @@ class DatasetsController(QObject):
         self._rows.shared_set.connect(self._share)
         files.several_wanted.connect(self._open_several)
         files.other_tables_wanted.connect(self._tables_action.trigger)
+        store.declined.connect(self._warn)
         store.changed.connect(self._follow)
+        store.changed.connect(self._show_first_results)
         self._follow()
 
     def _make_actions(self) -> None:
@@ -221,6 +227,16 @@ class DatasetsController(QObject):
         if self.view is not None:
             self._workspace.show_tab(self._workspace.tabs.indexOf(self.view))
 
+    def _show_first_results(self, change: Change) -> None:
+        """Those of several members are best seen side by side. The user may then look elsewhere."""
+        dataset, tabs = change.after, self._workspace.tabs
+        run = dataset.fit.run
+        if run is None or len(run.outcomes) < 2 or change.cause == Cause.HISTORY:
+            return
+        if dataset.fit.id not in self._introduced and tabs.currentIndex() == 0:
+            self._show_tab()
+        self._introduced.add(dataset.fit.id)
+
     def _make_tab(self) -> None:
         from curvewright.gui.members.datasets_tab import DatasetsTabController
         from curvewright.gui.members.datasets_view import DatasetsView
@@ -254,5 +270,7 @@ class DatasetsController(QObject):
         self._rows.show_shared(inputs.ticked(dataset) if can_share else None)
         if count > 1 and self.view is None:
             self._make_tab()
+        if self.view is not None:
+            self._workspace.give_room(self.view, min(20 + 3 * count, _TAB_PERCENT))
         if self.view is not None and tabs.isTabVisible(tabs.indexOf(self.view)) != (count > 1):
             tabs.setTabVisible(tabs.indexOf(self.view), count > 1)

@@ -1,55 +1,48 @@
 """The Data sets tab: every member of every fit, with its result."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Signal
 
 from curvewright.errors import InputError
+from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay, on_event
 from curvewright.gui.members.datasets_view import DatasetsView
-from curvewright.gui.members.rows_table import WAITING
+from curvewright.gui.members.results_panel import TableOutput, Tabulate
 from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Tone
-from curvewright.models.language.rewriting import in_x
-from curvewright.project import fingerprints, inputs
-from curvewright.project.batch import results
-from curvewright.project.batch.rows import BatchRow, row_of
-from curvewright.project.batch.sources import BatchItem
+from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import sharing_edits
-from curvewright.project.state import FitRecord
+from curvewright.project.edits import listing_edits, sharing_edits
+from curvewright.project.fit_list import members_of_fits
+from curvewright.project.results import rows as result_rows
+from curvewright.project.results.rows import ResultRow
+from curvewright.reports.results_table import ResultsTable
 from curvewright.wording.summary import cost_title
 from curvewright.wording.text import counted
 
 _PAUSE_MS = 60
+_ARRIVALS_MS = 500
+"""Between redraws, while intervals are coming in."""
+_MOST_AT_ONCE = 12
+"""Rows whose derived quantities the window's thread works out. For more, it leaves them all."""
 _APART = "Tick Shared beside a parameter to fit them together."
 _TOGETHER = "The ticked data sets are fitted together."
-_SNAPSHOT = (
-    "These values are a snapshot, which later fits leave as it is. "
-    "To renew it, go back to a fitted data set and plot the values again."
-)
+_FOLLOWS = "The shaded columns follow their fits. You can add columns of your own."
 
 
-def _row(dataset: Dataset, refusal: str) -> BatchRow:
-    source = BatchItem(dataset.title, dataset.source.path)
-    if (result := fingerprints.current_result(dataset)) is None:
-        why = "Out of date" if dataset.record else "Not fitted"
-        return BatchRow(*source, refusal or why, "" if refusal else WAITING)
-    row = row_of(source, FitRecord(result, "", units=inputs.units_of(dataset, result.model)))
-    row = replace(row, formula=in_x(result.model))
-    if (joint := result.joint) is None:
-        return row
-    message = joint.doubt or (result.message if result.failed else "")
-    return replace(row, chi2=joint.chi2, message=message, doubtful=bool(result.findings))
-
-
-def _alike(rows: list[BatchRow], place: int) -> list[BatchRow]:
-    """Those that have the model and the units of the one at this place."""
-    own = rows[place]
-    kind = list(own.values), own.units, own.formula
-    return [it for it in rows if own.values and (list(it.values), it.units, it.formula) == kind]
+def _complete(members: Sequence[Dataset], channel: Channel) -> None:
+    """The values of all come first, since the intervals take far longer."""
+    for work in (
+        result_rows.member_row,
+        partial(result_rows.complete_row, cancelled=channel.cancelled),
+    ):
+        for each in members:
+            channel.checkpoint()
+            work(each, "")
+            channel.report(None)
 
 
 def _ticks(dataset: Dataset) -> list[bool]:
@@ -67,10 +60,15 @@ class DatasetsTabController(QObject):
     ) -> None:
         super().__init__(parent)
         self._store, self._others, self._view = store, others, view
-        self._known: dict[object, BatchRow] = {}
+        self._engine = Engine(self)
+        self._asked: set[object] = set()
+        """What the engine is working on, or has."""
+        self._arrivals = delay(self, _ARRIVALS_MS, self._redraw)
+        self.output = TableOutput(view.results, store, self._tabulate)
         self._ticks: list[bool] = []
         self._timer = delay(self, _PAUSE_MS, self._redraw)
-        view.table.picked.connect(store.switch)
+        view.results.picked.connect(store.switch)
+        view.results.told.connect(self.told)
         view.table.cells.ticked.connect(self._set_member)
         view.own_formula.clicked.connect(self._set_own_formula)
         view.all_button.clicked.connect(self._fit_all)
@@ -101,56 +99,79 @@ class DatasetsTabController(QObject):
         self._store.change(label, partial(sharing_edits.with_own_formula, is_own=is_own))
         self._redraw()
 
-    def _rows(self) -> list[BatchRow]:
-        """Only those that have changed are made again."""
-        known, self._known = self._known, {}
-        for each in self._store.dataset.datasets:
-            refusal = self._others.scheduler.refusal(each)
-            units = [
-                (name, it.unit) for name, it in each.model.parameters.items() if it.unit is not None
-            ]
-            key = (
-                each.key,
-                each.record,
-                each.title,
-                id(each.table),
-                fingerprints.fingerprint(each),
-                refusal,
-                *units,
-            )
-            self._known[key] = known.get(key) or _row(each, refusal)
-        return list(self._known.values())
+    def _tabulate(self) -> Tabulate:
+        members = members_of_fits(self._store.dataset)
+        return lambda channel: ResultsTable.of(members, channel.cancelled)
 
     def _plot_values(self) -> None:
-        dataset = self._store.dataset
-        if len(rows := _alike(self._rows(), dataset.datasets.index(dataset))) > 1:
-            self._store.change("Plot the values", partial(results.with_snapshot, rows=rows))
-            self.told.emit(_SNAPSHOT, Tone.INFO)
+        def edit(dataset: Dataset) -> Dataset:
+            members = listing_edits.comparable_with(dataset)
+            return listing_edits.with_values_plotted(dataset, members, self._view.results.heading)
+
+        try:
+            self._store.change("Plot the values", edit)
+        except InputError as error:
+            self.told.emit(str(error), Tone.WARNING)
+        else:
+            self.told.emit(_FOLLOWS, Tone.INFO)
 
     def _follow(self) -> None:
         if not self._view.isVisible():
-            self._known = {}
+            self._engine.drop()
+            self._asked = set()
         elif _ticks(self._store.dataset) != self._ticks:
             self._redraw()  # At once, or a click could fall on a row or a tick that has changed.
-        elif not self._timer.isActive():
-            self._timer.start()
+        else:
+            self._view.results.mark(self._store.dataset.datasets.index(self._store.dataset))
+            if not self._timer.isActive():
+                self._timer.start()
+
+    def _rows(self, listed: Sequence[Dataset]) -> list[ResultRow]:
+        """Whatever takes time is left to the engine, and shows as it arrives."""
+        known = list(map(result_rows.is_known, listed))
+        is_quick = known.count(False) <= _MOST_AT_ONCE
+        firsts = {each.place: each for each in listed if not each.index}
+        refusals = {place: self._others.scheduler.refusal(it) for place, it in firsts.items()}
+        rows = [
+            result_rows.member_row(each, name, refusals[each.place])
+            if is_known or is_quick
+            else result_rows.waiting_row(each, name, "…")
+            for each, name, is_known in zip(
+                listed, result_rows.names_of(listed), known, strict=True
+            )
+        ]
+        pairs = zip(listed, rows, known, strict=True)
+        missing = [each for each, row, is_known in pairs if not (is_known and row.is_complete)]
+        wanted = {(each.record, each.fit.analyses.derived, each.project.level) for each in missing}
+        if missing and not (self._engine.busy and self._asked.issuperset(wanted)):
+            self._asked = {*wanted}
+            work = partial(_complete, missing)
+            self._engine.submit(work, lambda _: self._redraw(), progress=self._arrive)
+        return rows
+
+    def _arrive(self, _: None) -> None:
+        if not self._arrivals.isActive():
+            self._arrivals.start()
 
     def _redraw(self) -> None:
-        dataset, view, rows = self._store.dataset, self._view, self._rows()
+        dataset, view = self._store.dataset, self._view
         listed, self._ticks = dataset.datasets, _ticks(dataset)
+        rows, place = self._rows(listed), listed.index(dataset)
         members = {index for index, is_ticked in enumerate(self._ticks) if is_ticked}
         is_global = bool(members)
         costs = [
             cost_title(each, each.record.result) if each.record and row.values else ""
             for each, row in zip(listed, rows, strict=True)
         ]
-        of_fit = {each.place: inputs.shared_of(each) for each in listed if not each.index}
-        shared = [of_fit[each.place] for each in listed]
-        view.table.show_rows(rows, members if is_global else None, shared, costs)
-        view.table.mark(place := listed.index(dataset))
+        view.results.show_rows(rows, place, members if is_global else None, costs)
         view.hint.show_with_tip(_TOGETHER if is_global else _APART)
         view.own_formula.setVisible(is_global and len(members) > 1)
         view.own_formula.setChecked(sharing_edits.has_own_formula(dataset))
-        view.all_button.setVisible(not is_global)
+        view.all_button.setVisible(not is_global and len(dataset.setup.members) < len(listed))
         view.all_button.setEnabled(bool(dataset.model.formula.strip()))
-        view.results_button.setEnabled(len(_alike(rows, place)) > 1)
+        own = rows[place]
+        alike = (row for row in rows if row.values and row.formula == own.formula)
+        has_several = len(dataset.setup.members) > 1 or sum(1 for _ in alike) > 1
+        view.results_button.setEnabled(bool(own.values) and has_several)
+        for action in (view.results.copy_action, view.results.save_action):
+            action.setEnabled(any(row.values for row in rows))

@@ -2,31 +2,36 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
 
+from curvewright.analysis.uncertainty.intervals import Interval
+from curvewright.data.table import titled
 from curvewright.fitting.result import Status
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
-from curvewright.project.batch.results import ValueColumn, headings_in
-from curvewright.project.batch.rows import BatchRow
+from curvewright.project.results.headings import Heading, constants_in
+from curvewright.project.results.rows import WAITING, ResultRow
+from curvewright.wording.intervals import interval_text, interval_title, r_squared_text
 from curvewright.wording.rounding import chi2_text, quantity
-
-WAITING = "waiting"
-"""The status of a row that has no fit yet. Its message says why."""
+from curvewright.wording.text import with_powers
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _FIRST_VALUE = 2
-_WIDEST = 240
+_WIDEST, _WIDEST_TEXT = 240, 720
+_ROWS_MEASURED = 24
+_PADDING = 16
+_PENDING = "…"
 
 
-def tone_of_row(row: BatchRow) -> Tone:
+def tone_of_row(row: ResultRow) -> Tone:
     if row.status in (WAITING, Status.CANCELLED):
         return Tone.WAITING
     if row.status != Status.CONVERGED:
@@ -34,19 +39,36 @@ def tone_of_row(row: BatchRow) -> Tone:
     return Tone.WARNING if row.doubtful else Tone.GOOD
 
 
-def _verdict(row: BatchRow) -> str:
-    if row.status == WAITING:
-        return row.message
-    words = {"": "Not fitted", Status.CANCELLED: "Stopped"}
-    is_doubtful = tone_of_row(row) == Tone.WARNING
-    return "Doubtful" if is_doubtful else words.get(row.status, row.status.capitalize())
+def titles_of(headings: Sequence[Heading], rows: Sequence[ResultRow]) -> list[str]:
+    """Models are numbered only where nothing else tells their columns apart."""
+    uses = Counter(each.title for each in headings)
+    models = list(dict.fromkeys(each.formula for each in headings))
+    return [
+        titled(each.name, with_powers(each.unit))
+        + (f", model {models.index(each.formula) + 1}" if uses[each.title] > 1 else "")
+        + (", shared" if any(each.name in row.shared and each.has(row) for row in rows) else "")
+        for each in headings
+    ]
 
 
-def _remark(row: BatchRow) -> str:
+class _Column(NamedTuple):
+    title: str
+    text_of: Callable[[int], str]
+    """By the place of the row."""
+    is_number: bool = True
+    tip: str = ""
+
+
+def _verdict(row: ResultRow) -> str:
+    words = {"": "Not fitted", Status.CANCELLED: "Stopped", WAITING: row.message}
+    return words.get(row.status, row.verdict.capitalize())
+
+
+def _remark(row: ResultRow) -> str:
     return "" if tone_of_row(row) in (Tone.GOOD, Tone.WAITING) else row.message
 
 
-def _values(row: BatchRow) -> str:
+def _values(row: ResultRow) -> str:
     texts = (
         f"{name} = {quantity(value, row.errors[name], row.units.get(name, ''))}"
         for name, value in row.values.items()
@@ -54,21 +76,53 @@ def _values(row: BatchRow) -> str:
     return _remark(row) if tone_of_row(row) == Tone.BAD else ",  ".join(texts)
 
 
-def _cost(row: BatchRow) -> str:
+def _value(heading: Heading, row: ResultRow) -> str:
+    value, error = heading.estimate(row)
+    return "" if math.isnan(value) else quantity(value, error)
+
+
+def _interval(heading: Heading, row: ResultRow) -> str:
+    if heading.has(row) and not row.is_complete:
+        return _PENDING
+    return interval_text(Interval(*heading.interval(row)), heading.estimate(row)[1])
+
+
+def _cost(row: ResultRow) -> str:
     """Without uncertainties, the number is a sum of squares with no scale of its own."""
     return "" if not row.values else "Misfit" if row.p_value is None else "χ²"
 
 
-def _titles(headings: Sequence[ValueColumn], shared: Collection[ValueColumn]) -> list[str]:
-    """Models are numbered only where nothing else tells their columns apart."""
-    uses = Counter(each.title for each in headings)
-    models = list(dict.fromkeys(each.formula for each in headings))
-    return [
-        each.title
-        + (f", model {models.index(each.formula) + 1}" if uses[each.title] > 1 else "")
-        + ", shared" * (each in shared)
-        for each in headings
+def _columns(
+    rows: Sequence[ResultRow], headings: Mapping[str, Heading], first: str, costs: Sequence[str]
+) -> Iterator[_Column]:
+    """The first result has its interval beside it. The others' come last, so that values fit in."""
+
+    def of_row(text_of: Callable[[ResultRow], str]) -> Callable[[int], str]:
+        return lambda at: text_of(rows[at])
+
+    def constant(values: Sequence[float], at: int) -> str:
+        return "" if math.isnan(values[at]) else quantity(values[at])
+
+    def cost(title: str, at: int) -> str:
+        own = rows[at].chi2 if math.isnan(rows[at].own_chi2) else rows[at].own_chi2
+        return chi2_text(own) if costs[at] == title and math.isfinite(own) else ""
+
+    level = next((row.level for row in rows if not math.isnan(row.level)), None)
+    kind = interval_title(level) if level else "interval"
+    ordered = sorted(headings.items(), key=lambda pair: pair[0] != first)
+    values = [_Column(t, of_row(partial(_value, it)), tip=it.formula) for t, it in ordered]
+    intervals = [
+        _Column(f"{it.name}, {kind}" if at else kind, of_row(partial(_interval, it)), tip=title)
+        for at, (title, it) in enumerate(ordered)
     ]
+    yield from (*values[:1], *intervals[:1])
+    for each in constants_in(rows):
+        if not all(each.name in row.name for row in rows if each.name in row.constants):
+            yield _Column(with_powers(each.title), partial(constant, each.values.tolist()))
+    yield from values[1:]
+    yield _Column("R²", of_row(lambda row: r_squared_text(row.r_squared).removeprefix("R² = ")))
+    yield from (_Column(it, partial(cost, it)) for it in dict.fromkeys(filter(None, costs)))
+    yield from intervals[1:]
 
 
 class _Rows(QAbstractTableModel):
@@ -76,34 +130,30 @@ class _Rows(QAbstractTableModel):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.rows: Sequence[BatchRow] = ()
-        self.headings: list[ValueColumn] = []
-        self.costs: Sequence[str] = ()
-        """For each row, what its misfit is called. Each such name has a column."""
-        self.cost_titles: list[str] = []
-        self.titles: list[str] = []
+        self.rows: Sequence[ResultRow] = ()
+        self.columns: list[_Column] = []
         self.ticks: Collection[int] | None = None
-        self.spanned, self.current = True, -1
+        self.current = -1
 
-    def is_number(self, column: int) -> bool:
-        return 0 <= column - _FIRST_VALUE < len(self.headings) + len(self.cost_titles)
+    @property
+    def titles(self) -> list[str]:
+        return [each.title for each in self.columns]
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def columnCount(self, parent: _Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.titles)
+        return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, side: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if side != Qt.Orientation.Horizontal:
+        if side != Qt.Orientation.Horizontal or section >= len(self.columns):
             return None
+        column = self.columns[section]
         if role == _Role.TextAlignmentRole:
-            is_number = self.is_number(section)
-            across = Qt.AlignmentFlag.AlignRight if is_number else Qt.AlignmentFlag.AlignLeft
-            return across | Qt.AlignmentFlag.AlignVCenter
-        if role == _Role.ToolTipRole and 0 <= section - _FIRST_VALUE < len(self.headings):
-            return plain_tip(self.headings[section - _FIRST_VALUE].formula)
-        return self.titles[section] if role == _Role.DisplayRole else None
+            return _alignment(column.is_number)
+        if role == _Role.ToolTipRole:
+            return plain_tip(column.tip)
+        return column.title if role == _Role.DisplayRole else None
 
     def flags(self, index: _Index) -> Qt.ItemFlag:
         flags = super().flags(index)
@@ -118,7 +168,9 @@ class _Rows(QAbstractTableModel):
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         row, column = self.rows[index.row()], index.column()
         if role == _Role.DisplayRole:
-            return self._text(row, column, self.costs[index.row()])
+            if column < _FIRST_VALUE or row.status:
+                return self.columns[column].text_of(index.row())
+            return row.message if column == _FIRST_VALUE else ""  # It spans the other columns.
         if role == _Role.DecorationRole and column == 1:
             tone = tone_of_row(row)
             return icon(
@@ -126,25 +178,16 @@ class _Rows(QAbstractTableModel):
             )
         if role == _Role.CheckStateRole and column == 0 and self.ticks is not None:
             return Qt.CheckState.Checked if index.row() in self.ticks else Qt.CheckState.Unchecked
-        if role == _Role.TextAlignmentRole and row.status and self.is_number(column):
-            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == _Role.TextAlignmentRole:
+            return _alignment(bool(row.status) and self.columns[column].is_number)
         if role == _Role.ToolTipRole:
-            return plain_tip(f"{row.path or row.name}\n{row.message}")
+            return plain_tip(f"{row.name}\n{row.message}")
         return None
 
-    def _text(self, row: BatchRow, column: int, cost: str) -> str:
-        if column < _FIRST_VALUE:
-            return _verdict(row) if column else row.name
-        if not row.status:
-            # The reason spans the values' columns, but must not set the width of the first.
-            return row.message if column == _FIRST_VALUE and self.spanned else ""
-        if not self.is_number(column):
-            return _values(row) if self.titles[column] == "Values" else _remark(row)
-        if column - _FIRST_VALUE < len(self.headings):
-            value, error = self.headings[column - _FIRST_VALUE].quotable(row)
-            return "" if math.isnan(value) else quantity(value, error)
-        is_own = self.cost_titles[column - _FIRST_VALUE - len(self.headings)] == cost
-        return chi2_text(row.chi2) if is_own and math.isfinite(row.chi2) else ""
+
+def _alignment(is_number: bool) -> Qt.AlignmentFlag:
+    across = Qt.AlignmentFlag.AlignRight if is_number else Qt.AlignmentFlag.AlignLeft
+    return across | Qt.AlignmentFlag.AlignVCenter
 
 
 class RowsTable(QTableView):
@@ -167,69 +210,63 @@ class RowsTable(QTableView):
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 2)
         header = self.horizontalHeader()
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
-        header.setResizeContentsPrecision(20)
         self.selectionModel().currentRowChanged.connect(self._on_current)
 
     def show_rows(
         self,
-        rows: Sequence[BatchRow],
+        rows: Sequence[ResultRow],
+        headings: Mapping[str, Heading],
+        first: str,
         ticks: Collection[int] | None = None,
-        shared: Sequence[Collection[str]] = (),
         costs: Sequence[str] | None = None,
     ) -> None:
         """The current row and the scroll position stay while only the cells change.
 
-        Rows that need not be of one model come with ``costs``, the title of each one's misfit.
+        ``headings`` are by their titles, and ``first`` is one of those.
         """
-        cells, headings = self.cells, headings_in(rows, by_model=costs is not None)
-        formulas = [row.formula for row in rows if row.values]
-        # Where no two rows have the same model, a column for each parameter would be nearly empty.
-        is_mixed = costs is not None and len(set(formulas)) == len(formulas) > 1
-        costs = list(map(_cost, rows)) if costs is None else costs
-        cost_titles = list(dict.fromkeys(filter(None, costs))) or ["Misfit"]
-        headings, cost_titles = ([], []) if is_mixed else (headings, cost_titles)
-        in_common = [
-            each
-            for each in headings
-            if any(
-                each.name in own and each.has(row) for row, own in zip(rows, shared, strict=False)
-            )
+        cells, formulas = self.cells, [row.formula for row in rows if row.values]
+        columns = [
+            _Column(self._heading, lambda at: rows[at].name, False),
+            _Column("Verdict", lambda at: _verdict(rows[at]), False),
         ]
-        titles = [self._heading, "Verdict", *_titles(headings, in_common), *cost_titles]
-        titles += ["Values"] if is_mixed else []
-        titles += ["Remarks"] * any(map(_remark, rows))
-        is_reshaped = titles != cells.titles or len(rows) != len(cells.rows)
+        # Where no two rows have the same model, a column for each parameter would be nearly empty.
+        if costs is not None and len(set(formulas)) == len(formulas) > 1:
+            columns.append(_Column("Values", lambda at: _values(rows[at]), False))
+        else:
+            columns += _columns(rows, headings, first, costs or list(map(_cost, rows)))
+        if any(map(_remark, rows)):
+            columns.append(_Column("Remarks", lambda at: _remark(rows[at]), False))
+        is_reshaped = len(columns) != len(cells.columns) or len(rows) != len(cells.rows)
+        is_retitled = [each.title for each in columns] != cells.titles
         if is_reshaped:
             cells.beginResetModel()
-        cells.rows, cells.titles, cells.ticks = rows, titles, ticks
-        cells.headings, cells.costs, cells.cost_titles = headings, costs, cost_titles
+        cells.rows, cells.columns, cells.ticks = rows, columns, ticks
         if is_reshaped:
             cells.endResetModel()
             cells.current = -1
+        self.horizontalHeader().headerDataChanged(Qt.Orientation.Horizontal, 0, len(columns) - 1)
+        for at in range(len(columns)):
+            kept = 0 if is_reshaped or is_retitled else self.columnWidth(at)
+            self.setColumnWidth(at, max(self._width_for(at), kept))
         self.clearSpans()
-        cells.spanned = False
-        for column in range(len(titles)):
-            wanted = max(self.sizeHintForColumn(column), self._title_width(column)) + 8
-            kept = 0 if is_reshaped else self.columnWidth(column)
-            self.setColumnWidth(
-                column,
-                max(
-                    min(
-                        wanted,
-                        _WIDEST
-                        * (1 + 2 * (not cells.is_number(column) and column >= _FIRST_VALUE)),
-                    ),
-                    kept,
-                ),
-            )
-        cells.spanned = True
         for index in (index for index, row in enumerate(rows) if not row.status):
-            self.setSpan(index, _FIRST_VALUE, 1, len(titles) - _FIRST_VALUE)
+            if len(columns) - _FIRST_VALUE > 1:
+                self.setSpan(index, _FIRST_VALUE, 1, len(columns) - _FIRST_VALUE)
         self.viewport().update()
+
+    def _width_for(self, place: int) -> int:
+        """From some of the rows in view, since the text of a cell takes time to round."""
+        column, top = self.cells.columns[place], max(self.rowAt(0), 0)
+        rows = range(top, min(top + _ROWS_MEASURED, len(self.cells.rows)))
+        texts = [column.title, *map(column.text_of, rows)]
+        width = max(map(self.fontMetrics().horizontalAdvance, texts)) + _PADDING
+        has_picture = place == 1 or (place == 0 and self.cells.ticks is not None)
+        widest = _WIDEST if column.is_number or place < _FIRST_VALUE else _WIDEST_TEXT
+        return min(width + _PADDING * has_picture, widest)
 
     def mark(self, row: int) -> None:
         """Without ``picked``."""
@@ -237,9 +274,6 @@ class RowsTable(QTableView):
             self._quiet = True
             self.setCurrentIndex(self.cells.index(row, 0))
             self._quiet = False
-
-    def _title_width(self, column: int) -> int:
-        return self.horizontalHeader().sectionSizeHint(column)
 
     def _on_current(self, index: QModelIndex) -> None:
         self.cells.current = index.row()

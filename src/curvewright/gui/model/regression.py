@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QActionGroup
 
 from curvewright.data.table import Role
@@ -11,7 +11,7 @@ from curvewright.errors import InputError
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.model.regression_controls import PENALTIES
 from curvewright.gui.shell.workspace import Workspace
-from curvewright.gui.store import Cause, Change, Edit, Store
+from curvewright.gui.store import Edit, Store
 from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Notice
@@ -26,9 +26,6 @@ _MANY_TERMS = 5
 
 
 class RegressionController(QObject):
-    outputs_wanted = Signal()
-    """A second Y column has come."""
-
     def __init__(
         self, store: Store, fit: FitController, workspace: Workspace, notice: Notice
     ) -> None:
@@ -57,7 +54,6 @@ class RegressionController(QObject):
         panel.penalty.kind.chosen.connect(self._set_penalty)
         panel.penalty.automatic.clicked.connect(self._set_automatic)
         panel.alpha.moved.connect(self.set_alpha)
-        store.changed.connect(self._follow)
         fit.changed.connect(self._redraw)
         self._redraw()
 
@@ -111,11 +107,6 @@ class RegressionController(QObject):
             action = command(menu, title, choose, tip=blocked or tip, checked=is_set)
             action.setEnabled(blocked is None)
             menu.addAction(self._penalty_group.addAction(action))
-
-    def _follow(self, change: Change) -> None:
-        is_new = change.cause == Cause.RESET or Role.FURTHER_Y not in change.before.roles
-        if is_new and Role.FURTHER_Y in change.after.roles:
-            self.outputs_wanted.emit()
 
     def _redraw(self) -> None:
         dataset, panel = self._store.dataset, self._panel

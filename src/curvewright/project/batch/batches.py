@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from curvewright.project.batch import sources
-from curvewright.project.batch.rows import BatchRow, row_of
 from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, project_edits
+from curvewright.project.results import rows
 from curvewright.project.state import FitRecord, Run
 
 
@@ -20,7 +20,8 @@ def with_batch(
     fitted: Sequence[BatchItem],
     outcomes: Sequence[FitRecord | str | None],
 ) -> Dataset:
-    """It takes the place of the last one."""
+    """It takes the place of the last one, also in a table of its results if it has any of the
+    same files or columns."""
     setup = project_edits.with_new_ids(sources.on_its_own(setup))
     members = [setup.member] * len(fitted)
     if not fitted[0].path:
@@ -32,7 +33,9 @@ def with_batch(
     fit = replace(
         setup.fit, setup=whole, runs=(Run(whole, tuple(outcomes)),), shown=0, is_batch=True
     )
-    project = dataset.project
+    project, last = dataset.project, batch_in(dataset)
+    if last and set(fitted) & {(it.name, it.file) for it in last.setup.members}:
+        fit = replace(fit, id=last.fit.id)
     dataset = dataset.with_project(
         sheets=(*project.sheets, setup.sheet), figures=(*project.figures, *setup.project.figures)
     )
@@ -45,10 +48,6 @@ def batch_in(dataset: Dataset) -> Dataset | None:
     return next((dataset.at(place) for place, fit in fits if fit.is_batch), None)
 
 
-def batch_rows(dataset: Dataset) -> list[BatchRow]:
-    """Of the members of the project's batch that were tried before any stop."""
-    if (batch := batch_in(dataset)) is None:
-        return []
-    run = batch.fit.runs[-1]
-    pairs = zip(run.setup.members, run.outcomes, strict=True)
-    return [row_of(BatchItem(it.name, it.file), found) for it, found in pairs if found is not None]
+def batch_rows(dataset: Dataset) -> list[rows.ResultRow]:
+    """Of the project's batch, if it has one."""
+    return rows.batch_rows(batch) if (batch := batch_in(dataset)) else []

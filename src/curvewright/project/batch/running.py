@@ -5,13 +5,14 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from curvewright.errors import InputError
+from curvewright.errors import Cancelled, InputError
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.result import NO_TRIALS, FitResult, Status
 from curvewright.fitting.run import run_fit
 from curvewright.project import fingerprints, inputs
 from curvewright.project.batch import pool
 from curvewright.project.batch.sources import BatchItem, Prepared
+from curvewright.project.results.rows import with_derived, with_intervals
 from curvewright.project.state import FitRecord
 
 Prepare = Callable[[BatchItem], Prepared]
@@ -21,21 +22,24 @@ _WORTH_PROCESSES = 4
 _DIED = "The process that was fitting it ended unexpectedly, perhaps for lack of memory."
 
 
-def record_of(prepared: Prepared, result: FitResult) -> FitRecord:
-    """Without the solver's path, which would make up most of a large batch."""
-    dataset, light = prepared.dataset, replace(result, trace=NO_TRIALS, candidates=NO_TRIALS)
-    units = inputs.units_of(dataset, result.model)
-    return FitRecord(light, fingerprints.fingerprint(dataset), prepared.note, units)
+def _record_of(prepared: Prepared, result: FitResult, cancelled: CancelFlag | None) -> FitRecord:
+    """With all that needs the points, but not the solver's path, which would be most of a batch."""
+    dataset = prepared.dataset
+    record = FitRecord(result, fingerprints.fingerprint(dataset), prepared.note)
+    record = with_intervals(with_derived(record, dataset), dataset, cancelled)
+    return replace(record, result=replace(result, trace=NO_TRIALS, candidates=NO_TRIALS))
 
 
 def _fitted(
     prepare: Prepare, source: BatchItem, cancelled: CancelFlag | None = None
-) -> FitRecord | str:
+) -> FitRecord | str | None:
+    """None if it was stopped."""
     try:
         prepared = prepare(source)
-        return record_of(
-            prepared, run_fit(inputs.request_of(prepared.dataset), cancelled=cancelled)
-        )
+        result = run_fit(inputs.request_of(prepared.dataset), cancelled=cancelled)
+        return _record_of(prepared, result, cancelled)
+    except Cancelled:
+        return None
     except InputError as error:
         return str(error)
     except Exception as error:  # One file must not cost the user the other thousand.

@@ -22,7 +22,9 @@ from curvewright.project.state import (
 def alone(dataset: Dataset) -> Dataset:
     """A project of this member only, with no results."""
     figure = dataset.project.figure_of(dataset.sheet.id)
-    return Dataset(Project((dataset.sheet,), (own_fit(dataset),), (figure,)))
+    sheet = replace(dataset.sheet, listing=None) if dataset.sheet.listing else dataset.sheet
+    project = Project((sheet,), (own_fit(dataset),), (figure,), level=dataset.project.level)
+    return Dataset(project)
 
 
 def own_fit(dataset: Dataset, others: Sequence[Member] = ()) -> Fit:
