@@ -208,7 +208,11 @@ def test_exact_curves_have_no_scatter_to_test_by():
 
 @pytest.mark.parametrize(
     ("case", "least", "most"),
-    [("6 points", 0.035, 0.06), ("noise 4:1, 6 and 18 points", 0.035, 0.075)],
+    [
+        ("6 points", 0.035, 0.06),
+        ("noise 4:1, 6 and 18 points", 0.035, 0.075),
+        ("triplicates that share an error", 0.035, 0.075),
+    ],
 )
 def test_null_experiments_fire_as_often_as_the_level_says(case, least, most):
     assert all(least < share < most for share in linear_rates(case, 1500).values())

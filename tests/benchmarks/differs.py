@@ -1,9 +1,9 @@
 """How often the tests fire when nothing differs.
 
-python -m tests.benchmarks.differs [EXPERIMENTS] [CASE]...
+python -m tests.benchmarks.differs [--linear] [--count N] [CASE]...
 """
 
-import sys
+import argparse
 
 import numpy as np
 
@@ -23,13 +23,15 @@ def saturation(x):
     return 100 * x / (1.5 + x)
 
 
-def members(random, count=2, repeats=1, sizes=(1,), share=0.0, counted=False):
+def members(random, count=2, repeats=1, sizes=(1,), share=0.0, counted=False, of_dose=0.0):
     """All from one curve. ``sizes`` and ``repeats`` are cycled through."""
     found = {}
     for index in range(count):
         x = np.repeat(DOSES, np.resize(repeats, count)[index])
         sigma = np.resize(sizes, count)[index] * (share * saturation(x) if share else 2.0)
         y = random.poisson(saturation(x)) if counted else random.normal(saturation(x), sigma)
+        if of_dose:
+            y += random.normal(0, of_dose, len(DOSES)).repeat(len(x) // len(DOSES))
         found[f"curve {index + 1}"] = x, y
     return found
 
@@ -43,6 +45,7 @@ CASES = {
     "noise 1:4": {"sizes": (1, 4)},
     "noise 4:1, 6 and 18 points": {"sizes": (4, 1), "repeats": (1, 3)},
     "12 curves, one 5× noisier": {"count": 12, "sizes": (5, *[1] * 11)},
+    "triplicates that share an error": {"repeats": 3, "of_dose": 3.0},
     "5% noise": {"share": 0.05},
     "5% noise, triplicates": {"share": 0.05, "repeats": 3},
 }
@@ -95,7 +98,11 @@ def linear_rates(case, count, seed=0):
 
 
 if __name__ == "__main__":
-    repeats, *chosen = sys.argv[1:] or ["2000"]
-    for each in chosen or CASES:
-        shares = rates(each, int(repeats))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("cases", nargs="*", default=CASES)
+    parser.add_argument("--count", type=int, default=1500)
+    parser.add_argument("--linear", action="store_true")
+    given = parser.parse_args()
+    for each in given.cases:
+        shares = (linear_rates if given.linear else rates)(each, given.count)
         print(f"{each}: " + ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))

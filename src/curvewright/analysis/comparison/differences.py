@@ -13,12 +13,13 @@ from curvewright.analysis.comparison.contrasts import Contrasts, Estimate
 from curvewright.analysis.comparison.refits import Fitted, Refit, parts_of
 from curvewright.analysis.needs import require
 from curvewright.errors import InputError
-from curvewright.fitting.joint.f_test import FTest, even_scatter, f_test, scatter_of
+from curvewright.fitting.joint.f_test import FTest, Scatter, even_scatter, f_test, scatter_of
 from curvewright.fitting.joint.members import shared_names
 from curvewright.fitting.joint.tangents import Span
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import check_among
+from curvewright.fitting.result import Action
 from curvewright.fitting.scatter import are_alike
 from curvewright.fitting.verdict.wording import capitalised, f_text, listed, p_text
 from curvewright.models.parameter_kinds import places_and_phases
@@ -145,7 +146,7 @@ def differs(
                 found.append(Pair(*pair, _corrected(hypotheses.chance_of(pair), len(pairs))))
     if len(pairs) == 1:
         found = [(found or [Pair(*pairs[0], math.nan)])[0]._replace(p_value=test.p_value)]
-    caveats += filter(None, [about_noise, *_doubts(usable, hypotheses.was_shared)])
+    caveats += filter(None, [about_noise, *_doubts(usable, shared, hypotheses.was_shared)])
     free = [name for name in shared if name in hypotheses.separate.tangents.names]
     return Difference(
         parameter,
@@ -238,17 +239,18 @@ class Hypotheses:
     ) -> tuple[FTest, str]:
         scatter = self.scatter
         adjusted = f_test(gain, fewer, more, scatter.only(places))
-        ways = {"between the data sets": scatter.is_unequal, "along the curves": scatter.is_uneven}
-        if not any(ways.values()):
+        if not (seems := _noise_text(scatter)):
             return adjusted, ""
-        seems = f"The scatter seems to vary {' and '.join(way for way in ways if ways[way])}"
         if self._is_weighted:
             return adjusted, f"{seems}, and the test allows for that."
         even = even_scatter(self.separate.tangents, self.span).only(places)
         if are_alike((if_even := f_test(gain, fewer, more, even)).p_value, adjusted.p_value):
             return if_even, f"{seems}, but allowing for that gives the same answer."
         figures = f"{f_text(if_even.statistic, if_even.dof)}, {p_text(if_even.p_value, True)}"
-        return adjusted, f"{seems}, and the test allows for that. Even noise would give {figures}."
+        return (
+            adjusted,
+            f"{seems}, and the test allows for that. The textbook test would give {figures}.",
+        )
 
     def chance_of(self, pair: tuple[str, str]) -> float:
         """For the whole curves of two members, with the scatter as all the members show it."""
@@ -280,7 +282,18 @@ class Hypotheses:
         return values, found
 
 
-def _doubts(fits: Mapping[str, Fitted], was_shared: bool) -> list[str]:
+def _noise_text(scatter: Scatter) -> str:
+    """Empty if the noise is even and independent."""
+    ways = {"between the data sets": scatter.is_unequal, "along the curves": scatter.is_uneven}
+    where = " and ".join(way for way in ways if ways[way])
+    traits = {
+        f"the scatter seems to vary {where}": where,
+        "the replicates at each x seem to share an error": scatter.is_of_means,
+    }
+    return capitalised(", and ".join(trait for trait in traits if traits[trait]))
+
+
+def _doubts(fits: Mapping[str, Fitted], shared: Sequence[str], was_shared: bool) -> list[str]:
     """What the verdict has found that the test rests on too."""
     found = []
     for codes, doubt in _DOUBTS.items():
@@ -290,4 +303,8 @@ def _doubts(fits: Mapping[str, Fitted], was_shared: bool) -> list[str]:
         if names and not is_explained:
             where = "some of the data" if is_global else listed(names)
             found.append(f"Take care: {doubt} {where}, so p may mislead.")
+    remedies = (each.remedy for _, result in fits.values() for each in result.findings)
+    apart = {n for it in remedies if it and it.action == Action.STOP_SHARING for n in it.values}
+    if doubted := [name for name in shared if name in apart]:
+        found.append(f"Take care: {listed(doubted)} is shared, but seems to differ too.")
     return found

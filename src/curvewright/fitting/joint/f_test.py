@@ -17,7 +17,7 @@ from curvewright.fitting.noise.law import NoiseLaw
 from curvewright.fitting.numerics import special
 from curvewright.fitting.result import ErrorSource
 from curvewright.fitting.scatter import UNEQUAL_CHANCE, bartlett_limit, is_poolable
-from curvewright.fitting.verdict.replicates import replicates_behind
+from curvewright.fitting.verdict.replicates import SUSPICION, Replicates, replicates_behind
 
 _PRICE_OF_A_SHAPE = 2.0
 """In −2 ln L. It is lenient, for the same reason as ``UNEQUAL_CHANCE``."""
@@ -40,6 +40,8 @@ class Scatter(NamedTuple):
     """Whether each variance was estimated by itself. If not, they are one number."""
     is_uneven: bool = False
     """Whether the noise varies along the curves."""
+    is_of_means: bool = False
+    """Whether the points at each x count as one, since they agree better than their means do."""
 
     def only(self, places: list[int] | slice) -> "Scatter":
         variances, dofs, shapes = (each[places] for each in self[:3])
@@ -85,10 +87,13 @@ def _moments(fewer: Span, more: Span, scatter: Scatter) -> tuple[float, tuple[fl
     return mean * size, (float(dof), scatter.dof_of(means))
 
 
-def even_scatter(tangents: Tangents, span: Span) -> Scatter:
-    """One number for all the points, from the residuals that this span leaves."""
+def even_scatter(tangents: Tangents, span: Span, pure: Floats | None = None) -> Scatter:
+    """One number for all the points, from the residuals that this span leaves.
+
+    ``pure`` takes the place of ``_pure_errors``.
+    """
     count, size = tangents.targets.shape
-    within, extra = _pure_errors(tangents).sum(axis=1)
+    within, extra = (_pure_errors(tangents) if pure is None else pure).sum(axis=1)
     dof = tangents.counts.sum() - span.rank + extra
     squares = max(tangents.costs.sum() - tangents.gain(span), 0.0) + within
     variance = squares / dof if dof > 0 else math.nan
@@ -113,14 +118,15 @@ def estimated_scatter(tangents: Tangents, span: Span, laws: Sequence[NoiseLaw | 
 
     ``laws`` has what each one's fit found. If the noise is even, ``span`` gives its size.
     """
-    even, count = even_scatter(tangents, span), len(laws)
-    within, extra = _pure_errors(tangents)
+    gathered, of_repeats = _dependent_replicates(tangents)
+    within, extra = pure = _pure_errors(tangents) - of_repeats
+    even, count = even_scatter(tangents, span, pure)._replace(is_of_means=any(gathered)), len(laws)
     dofs = tangents.counts - tangents.apart.ranks + extra
     squares = (tangents.costs - tangents.own_gains(tangents.apart) + within)[None]
     if dofs.sum() < 2 or not squares.sum() > 1e-12 * tangents.costs.sum():
         return even
     logs, shapes = np.zeros(1), even.shapes[None]
-    if options := _under_shapes(tangents, laws):
+    if options := _under_shapes(tangents, laws, gathered):
         pairs = zip((squares, logs, shapes), options, strict=True)
         squares, logs, shapes = (np.concatenate(pair) for pair in pairs)
         logs[1:] += _PRICE_OF_A_SHAPE
@@ -131,13 +137,11 @@ def estimated_scatter(tangents: Tangents, span: Span, laws: Sequence[NoiseLaw | 
     scores = logs + np.array([np.log(pooled[:, 0]) * dofs.sum(), np.log(own) @ dofs])
     scores[1] += bartlett_limit(dofs[has], UNEQUAL_CHANCE)
     is_unequal, shape = divmod(int(np.nan_to_num(scores, nan=math.inf).argmin()), len(logs))
-    if is_unequal:
-        return Scatter(own[shape], np.where(has, dofs, dofs.sum()), shapes[shape], True, shape > 0)
-    if not shape:
+    if not (is_unequal or shape):
         return even
-    return Scatter(
-        pooled[shape].repeat(count), np.full(count, dofs.sum()), shapes[shape], False, True
-    )
+    variances = own[shape] if is_unequal else pooled[shape].repeat(count)
+    dofs = np.where(has & bool(is_unequal), dofs, dofs.sum())
+    return Scatter(variances, dofs, shapes[shape], bool(is_unequal), shape > 0, even.is_of_means)
 
 
 def _pure_errors(tangents: Tangents) -> Floats:
@@ -151,8 +155,30 @@ def _pure_errors(tangents: Tangents) -> Floats:
     return found if is_poolable(squares, dof, *found.sum(axis=1)) else np.zeros(found.shape)
 
 
+def _dependent_replicates(tangents: Tangents) -> tuple[list[Replicates | None], Floats]:
+    """Points at the same x, if they seem to share an error. With their χ² about their means and its
+    dof, which then say nothing about the scatter that matters."""
+    gathered: list[Replicates | None] = [None] * len(tangents.parts)
+    found = np.zeros((2, len(gathered)))
+    for index, part in enumerate(tangents.parts):
+        if part.problem.cost.is_plain and (replicates := Replicates.of(part.data)):
+            within = replicates.within(part.problem.cost.pulls(part.values))
+            gathered[index] = replicates
+            found[:, index] = within @ within, len(within) - len(replicates.firsts)
+    squares, extra = found.sum(axis=1)
+    misfit = tangents.costs.sum() - tangents.gain(tangents.apart) - squares
+    dof = tangents.counts.sum() - tangents.apart.rank - extra
+    if (
+        extra
+        and dof > 0
+        and special().fdtrc(dof, extra, misfit / dof * extra / squares) < SUSPICION
+    ):
+        return gathered, found
+    return [None] * len(gathered), np.zeros(found.shape)
+
+
 def _under_shapes(
-    tangents: Tangents, laws: Sequence[NoiseLaw | None]
+    tangents: Tangents, laws: Sequence[NoiseLaw | None], gathered: Sequence[Replicates | None]
 ) -> tuple[Floats, Floats, Floats] | None:
     """For each way in which the noise may vary: the weighted sums of squares, the rest of the
     restricted −2 ln L, and the ``Scatter.shapes``."""
@@ -180,7 +206,12 @@ def _under_shapes(
         ]
         basis = inverse.T @ part.problem.cost.weighted_jacobian(part.values, part.problem.free)
         spreads = replicates_behind(part.data) if is_pooled else np.zeros((2, len(curve)))
-        found.append(_weighted(basis, pulls[index], spreads, np.vstack(variances)))
+        rows, places = np.vstack([basis, pulls[index]]), np.arange(len(curve))
+        if replicates := gathered[index]:
+            rows, places = np.array([*map(replicates.pooled, rows)]), replicates.firsts
+        found.append(
+            _weighted(rows[:-1], rows[-1], spreads[:, places], np.vstack(variances)[:, places])
+        )
     squares, logs, shapes = (np.stack(each, axis=1) for each in zip(*found, strict=True))
     return squares, logs.sum(axis=1), shapes
 

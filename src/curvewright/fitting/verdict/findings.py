@@ -19,7 +19,7 @@ from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, 
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
 from curvewright.fitting.verdict.poles import find_pole
-from curvewright.fitting.verdict.replicates import Replicates, column_offsets
+from curvewright.fitting.verdict.replicates import SUSPICION, Replicates, column_offsets
 from curvewright.fitting.verdict.status import (
     FEWEST_FOR_NOISE,
     NO_VARIABLE,
@@ -35,7 +35,6 @@ TOO_GOOD_P_VALUE = 0.999
 _NEGLIGIBLE = 0.01
 """With very many points, χ² can detect a mistake in σ that is too small to matter."""
 FALSE_ALARM = 0.004
-_SUSPICION = 0.05
 _FEW_POINTS = 150
 _ENOUGH_FOR_A_FEATURE = 40
 _TELLING_BIAS, _TENSION = 0.3, 3
@@ -143,7 +142,7 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
 def _pattern(evidence: Evidence) -> Iterator[Finding]:
     if not evidence.has_scatter:
         return
-    is_suspect = evidence.lack_of_fit is not None and evidence.lack_of_fit.p_value < _SUSPICION
+    is_suspect = evidence.lack_of_fit is not None and evidence.lack_of_fit.p_value < SUSPICION
     evidence = evidence.local
     cost, pulls = evidence.problem.cost, evidence.pulls
     tests = len(cost.data.x) * evidence.examined
@@ -171,7 +170,7 @@ def _is_within_levels(evidence: Evidence, x: Floats, alarm: float) -> bool:
         return False
     slopes = problem.cost.weighted_jacobian(evidence.values, problem.free)
     *rows, pulls = map(replicates.pooled, (*slopes, evidence.pulls))
-    x = x[np.unique(replicates.levels, return_index=True)[1]]
+    x = x[replicates.firsts]
     if patterns.drifts(x, pulls, patterns.DRIFT_SCORE):
         return False
     return patterns.bend_p_value(x, pulls, np.reshape(rows, (-1, len(x)))) > alarm

@@ -12,6 +12,8 @@ from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.result import LackOfFit
 from curvewright.fitting.scatter import UNEQUAL_CHANCE, are_alike, bartlett_limit
 
+SUSPICION = 0.05
+"""The p-value of the lack of fit, below which replicates are not trusted to be independent."""
 _MOST_POINTS = 20_000
 """Finding the repeats takes a sort. With more points, the tests for patterns have power enough."""
 _ROUNDING = 1e-24
@@ -42,6 +44,11 @@ class Replicates(NamedTuple):
             return None
         weights = np.ones(len(data)) if data.sigma is None else data.sigma.min() / data.sigma
         return Replicates(levels, weights / np.sqrt(np.bincount(levels, weights**2))[levels])
+
+    @property
+    def firsts(self) -> Indices:
+        """A point of each level."""
+        return np.unique(self.levels, return_index=True)[1]
 
     def pooled(self, pulls: Floats) -> Floats:
         """The pull of each level's mean."""
