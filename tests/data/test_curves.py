@@ -40,6 +40,12 @@ def test_numbered_columns_that_differ_by_more_than_noise_stay_apart(seed):
     assert curves(opened({"t": t, **columns})) == {"V1": 1}
 
 
+def test_three_runs_that_differ_by_more_than_noise_are_three_curves():
+    columns = triplicates(names="A")
+    columns["A2"] = columns["A2"] * 1.2
+    assert curves(opened(columns)) == {"A1": 1, "A2": 1, "A3": 1}
+
+
 def test_channels_and_features_are_no_replicates():
     same = dict(zip(["t", "Ch1", "Ch2", "Ch3"], triplicates(names="A").values(), strict=True))
     assert curves(opened(same)) == {"Ch1": 1}

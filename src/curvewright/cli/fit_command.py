@@ -31,7 +31,7 @@ def _run(options: argparse.Namespace) -> int:
     print(roles_as_text(dataset), file=sys.stderr if options.json else sys.stdout)
     dataset = dataset.with_fit(runs=(runs.fitted(dataset),), shown=0)
     refusals = runs.refusals_of(dataset)
-    for name, reason in refusals.items():
+    for name, reason in refusals.items() if options.json else ():
         tell(f"{name} was not fitted. {reason}")
     dataset = next(each for each in dataset.members if each.record)
     fits = finished_fits(dataset)
@@ -41,7 +41,11 @@ def _run(options: argparse.Namespace) -> int:
         checked, checks = regression.checks(fit.dataset, fit.result, options)
         analysed, findings = analyses.run(fit.dataset, fit.result, options)
         lines[fit.name], data[fit.name] = checked + analysed, checks | findings
-    printed = {"txt": partial(as_text, fits, lines), "json": partial(as_json, fits, data)}
+    told, found = analyses.run_for_all(dataset, options)
+    printed = {
+        "txt": partial(as_text, fits, lines, told),
+        "json": partial(as_json, fits, data, found),
+    }
     print(printed["json" if options.json else "txt"]())
     output.save(dataset, options, printed)
     regression.save_plots(dataset, next(it.result for it in fits if it.dataset is dataset), options)

@@ -126,8 +126,12 @@ def _replicate_sets(columns: Sequence[Column], free: Sequence[int]) -> list[list
     # Several samples in triplicate are no accident, even where one replicate runs high.
     is_design = len(sets) > 1 and min(map(len, sets)) > 2
     disagreement, correlation = _deviations(blocks)
-    is_noise = is_design or correlation < _SYSTEMATIC
-    return sets if is_noise and disagreement < _MOST_DISAGREEMENT else []
+    if disagreement >= _MOST_DISAGREEMENT:
+        return []
+    if is_design or correlation < _SYSTEMATIC:
+        return sets
+    # Three alike are a series of runs, if no replicates. Two are as likely an input and an output.
+    return [[i] for each in sets for i in each] if len(sets[0]) > 2 else []
 
 
 def _deviations(blocks: Sequence[Floats]) -> tuple[float, float]:

@@ -47,7 +47,7 @@ def views_of(dataset: Dataset) -> dict[str, str]:
     y = dataset.column(Role.Y)
     if y is None or not x or (len(x) == 1 and not further):
         return {}
-    views = {POINTS: "All curves"} if are_drawn_together(dataset) else {}
+    views = {POINTS: "Curves"} if are_drawn_together(dataset) else {}
     views[OVERVIEW] = "Overview"
     outputs = list(each_y(dataset))
     for page, names in enumerate(_pages(outputs)):

@@ -67,6 +67,10 @@ def kind_of_column(dataset: Dataset) -> ErrorKind:
     if sigma is None or y is None or not (sigma.is_numeric and y.is_numeric):
         return ErrorKind.COLUMN
     sources = _measured_sigmas(dataset, sigma)
+    if dataset.sheet.listing and dataset.covariance:
+        return ErrorKind.COVARIANCE  # Results that are correlated, whose matrix the table keeps up.
+    if sources and dataset.sheet.copied.issuperset(each.name for each in sources):
+        return ErrorKind.COLUMN  # The errors of fitted values, whatever law they seem to follow.
     if any(map(is_tolerance, sources)):
         return ErrorKind.TOLERANCES
     if (known := _by_values.get(sigma)) is None or known[0]() is not y:

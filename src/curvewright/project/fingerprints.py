@@ -15,6 +15,7 @@ from curvewright.data.uncertainties import (
 )
 from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
+from curvewright.models import catalogue
 from curvewright.models.catalogue.equivalent_forms import forms_in
 from curvewright.models.expression import walk
 from curvewright.models.language.rewriting import compact
@@ -143,6 +144,8 @@ def _scale_parts(dataset: Dataset) -> list[str]:
 def meaning_parts(model: Model) -> list[str]:
     """What the formula's text does not tell: the conversions that units add, and the form meant."""
     parts = [f"unless {form.when}" for form, _ in forms_in(model)]
+    if (entry := catalogue.entry_of(model)) and entry.positive:
+        parts.append(f"positive {entry.positive}")
     if model.tree is not model.written:
         parts.append(f"converted {[(node.op, node.value) for node in walk(model.tree)]}")
     return parts

@@ -233,6 +233,9 @@ class Listing:
     """The id of a series. If it is given, each peak of that member has a row instead."""
     keys: Mapping[str, str] = field(default_factory=dict)
     """What each row stands for, by the text in its first copied column."""
+    directions: Mapping[str, Floats] = field(default_factory=dict, compare=False)
+    """Of the errors of the columns that formulas combine, with a row for each of the table's. Their
+    dot products are the correlations between the results of one row."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,6 +67,7 @@ class FitController(QObject):
         self._slow_timer = delay(self, _NOTICEABLE_MS, self._become_slow)
         self._announce_soon = delay(self, 0, self.changed.emit)
         self.others = OtherFits(store, self)
+        self.others.caught_up.connect(self.fit)
         self._make_actions()
         self._engine.busy_changed.connect(self._on_busy_changed)
         store.changed.connect(self._follow)
@@ -100,6 +101,7 @@ class FitController(QObject):
 
     def fit(self) -> None:
         """A fit that the user has asked for is an undo step of its own."""
+        self.others.fit_sources()
         self._start(own_step=True)
 
     def apply(self, remedy: Remedy) -> None:

@@ -113,7 +113,9 @@ def are_drawn_together(dataset: Dataset) -> bool:
 def _drawn_with(active: Dataset) -> dict[int, Dataset]:
     """By their places among all the data sets: its fit's curves on this table, and in an overlay
     one for each other table, where its fit's members come first."""
-    is_together, is_overlay = are_drawn_together(active), active.project.overlay
+    # A plate's hundred curves would only hide the one that was asked for.
+    is_few = len(active.setup.by_sheet[active.sheet.id]) <= MOST_OTHERS + 1
+    is_together, is_overlay = is_few and are_drawn_together(active), active.project.overlay
     if not (is_together or is_overlay):
         return {}
 
