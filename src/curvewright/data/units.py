@@ -19,7 +19,7 @@ _WORDS = (
     "min hr hour day week month year yr second minute secs sekunde millisecond microsecond usec "
     "msec volt millivolt amp ampere milliamp watt joule newton pascal "
     "hertz ohm tesla gauss gram kilogram meter metre nanometer nanometre micrometer millimeter "
-    "centimeter angstrom micron liter litre inch ft mile lb lbf kgf psi atm mmhg mph rpm deg "
+    "centimeter angstrom micron liter litre inch ft mile lb lbf kgf psi atm mmhg mph rpm deg mdeg "
     "degree grad radian db dbm dbv dbc dbi dba ppm ppb ppt percent pct count cts cps cpm "
     "a.u. a.u au arb arb. unit od rfu rlu mau emu px pixel bit byte lux rh ntu psu amu pc kpc mpc "
     "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang"
