@@ -104,6 +104,8 @@ def test_a_measured_zero_has_the_weight_of_the_curve():
 def test_other_names_and_given_errors_are_refused():
     with pytest.raises(FitError, match=r"There are no weights “1/z”\. Use 1/y², 1/y, 1/x"):
         curvewright.fit(BINDING, X, measured(), weights="1/z")
+    with pytest.raises(FitError, match="no curve that goes through zero"):
+        curvewright.fit(BINDING, X, measured() - 1, weights="1/y")
     with pytest.raises(FitError, match="errors weigh them already"):
         curvewright.fit(BINDING, X, measured(), 0.1, weights="1/y")
 

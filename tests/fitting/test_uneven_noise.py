@@ -256,3 +256,19 @@ def test_errors_that_x_and_y_share_give_the_fit_of_the_readings():
     ratio = curvewright.fit("R + k*x", i, u / i, sigma, sigma_x=0.05, xy_correlation=by_i / sigma)
     assert ratio.errors == pytest.approx(direct.errors, rel=0.03)
     assert ratio.values["k"] == pytest.approx(direct.values["k"], abs=0.4 * direct.errors["k"])
+
+
+@pytest.mark.parametrize(
+    ("formula", "true", "sigma", "share", "least", "most"),
+    [
+        (DECAY, {"A": 500, "tau": 3}, 0, 0.05, 0.68, 1),
+        (DECAY, {"A": 500, "tau": 3}, 10, 0, 0, 0.17),
+        ("a*x + b", {"a": 2, "b": 1}, 0.3, 0, 0, 0.07),
+    ],
+)
+def test_six_points_show_a_percentage_where_it_matters(formula, true, sigma, share, least, most):
+    random, x = np.random.default_rng(0), np.linspace(0, 10, 6)
+    curve = curvewright.simulate(formula, x, true).y
+    draws = random.normal(curve, sigma + share * curve, (200, 6))
+    fits = (curvewright.fit(formula, x, y, start=true, solver="lm") for y in draws)
+    assert least <= np.mean([each.uneven is not None for each in fits]) <= most

@@ -34,6 +34,8 @@ def script_repeats(user, folder):
     path = folder / "again.py"
     script = script_of(finished_fits(user.dataset), user.dataset.record, path)
     path.write_text(script.text, encoding="utf-8")
+    for name, content in script.companions.items():
+        (folder / name).write_bytes(content)
     done = subprocess.run([sys.executable, path], capture_output=True, encoding="utf-8", check=True)
     return all(f"± {error:.4g}" in done.stdout for error in user.result.errors.values())
 

@@ -1,6 +1,7 @@
 """A standard curve's unknowns, and how well it gives back its own standards."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from curvewright.analysis.uncertainty.study import Study
 from curvewright.data.table import Role
 from curvewright.data.uncertainties import sigma_in_unit
 from curvewright.plotting import analysis_charts as charts
-from curvewright.plotting.chart import Chart
+from curvewright.plotting.chart import Chart, Rule
 from curvewright.plotting.recovery_chart import recovery_panel
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.calibration_edits import Conversion, readings_in, unknown_rows
@@ -21,6 +22,8 @@ from curvewright.wording.rounding import quantity, rounded
 from curvewright.wording.summary import y_title_of
 
 MOST_ROWS = 1000
+_MOST_GUIDED = 3
+"""Lines from more unknowns to the axes would hide the curve."""
 _USUAL_RECOVERY = 20.0
 """Per cent either way, as is commonly allowed for an immunoassay."""
 
@@ -63,25 +66,27 @@ def unknowns_report(dataset: Dataset, study: Study, how: Conversion) -> Report:
     counts = ((found.marks.count(mark), mark) for mark in Mark if mark)
     sentences = (
         ", ".join(f"{count:,} {mark}" for count, mark in counts if count),
-        how.dilution and f"Values allow for {how.dilution}",
+        how.dilution and "Corrected for dilution",
         _limits_text(dataset, limits),
-        "Errors hold the curve's uncertainty and the reading's",
+        "Errors are the curve's and the reading's",
     )
     on_curve = found.x / factors
     titles = x.title, y_title_of(dataset)
     panel = charts.calibration_panel(study, titles, on_curve, readings, dataset.project.level)
+    if len(rows) > _MOST_GUIDED:
+        panel = replace(panel, layers=[it for it in panel.layers if not isinstance(it, Rule)])
     listed = zip(names[:MOST_ROWS], readings, found.x, found.error, found.marks, strict=False)
     return Report(
         " ".join(f"{each}." for each in sentences if each) + cut_short(len(rows)),
         Chart([panel]),
         {"name": names, "y": readings, "dilution": factors, "x": found.x, "error": found.error}
         | {"mark": [each.value for each in found.marks]},
-        (label.name if label else "Row", source.name, x.name, ""),
+        (label.name if label else "Row", source.name, x.title, ""),
         [
             (
                 name,
                 str(rounded(y, digits=6)),
-                "" if math.isnan(at) else quantity(at, error, x.unit),
+                "" if math.isnan(at) else quantity(at, error),
                 mark.value,
             )
             for name, y, at, error, mark in listed

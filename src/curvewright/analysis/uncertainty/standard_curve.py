@@ -161,7 +161,7 @@ def unknowns(
     first, last = result.model.evaluate([np.array([low, high])], result.values)
     is_missed = (counts == 0) & ~np.isnan(readings)
     reasons = {
-        Mark.ABOVE: is_missed & (np.abs(readings - last) < np.abs(readings - first)),
+        Mark.ABOVE: is_missed & ((readings > (first + last) / 2) == (last > first)),
         Mark.BELOW: is_missed,
         Mark.AMBIGUOUS: counts > 1,
         Mark.EXTRAPOLATED: (x < low - slack) | (x > high + slack),

@@ -21,10 +21,9 @@ _PRICE_OF_COUNTS = -2.5
 _FEW_DOF, _REBATE_FOR_FEW = 3, 1.4
 """So few residuals can hardly earn the full price, whatever the noise."""
 _SCANT_DOF, _PRICE_WHEN_SCANT = 6, 1.0
-"""That of a plain percentage, with 8 points or so. It is the commonest law and the worst to miss,
-and the errors of even noise still hold the truth no more than 68% of the time."""
-_WIDE_RANGE, _MOST_SHARE = 5.0, 0.2
-"""It is that cheap only where the curve spans this ratio, and for a percentage that is credible."""
+"""That of a plain percentage, with 8 points or so, where missing it would cost far more than
+seeing it wrongly: see ``_is_costly_to_miss``."""
+_TOO_SMALL, _MOST_SHARE = 1.5, 0.2
 LEAST_COUNT = 0.02
 """The variance of a bin whose mean is zero."""
 LEAST_SHARE = 1e-5
@@ -69,7 +68,7 @@ def likeliest_law(points: Residuals, most_outliers: int) -> ChosenLaw | None:
     if likelihood.dof <= _FEW_DOF:
         even += _REBATE_FOR_FEW
     prices = [_PRICES[form] + (_PRICE_OF_A_FLOOR if index else 0) for form, index in options]
-    if likelihood.dof <= _SCANT_DOF and _suits_a_percentage(points, likelihood.dof):
+    if likelihood.dof <= _SCANT_DOF and _is_costly_to_miss(points, likelihood.tangents):
         prices[0] = _PRICE_WHEN_SCANT + (_REBATE_FOR_FEW if likelihood.dof <= _FEW_DOF else 0)
     scores = np.add(uneven, prices)
     counting = NoiseLaw(Form.COUNTING, math.sqrt(LEAST_COUNT), 1.0)
@@ -92,14 +91,21 @@ def likeliest_law(points: Residuals, most_outliers: int) -> ChosenLaw | None:
     return choice if sigma.max() > _NOTICEABLE * sigma.min() else None
 
 
-def _suits_a_percentage(points: Residuals, dof: int) -> bool:
+def _is_costly_to_miss(points: Residuals, tangents: Floats) -> bool:
+    """Whether a credible percentage fits, and would make the classical errors much too small.
+
+    It does in a decay, whose highest points steer the fit and so hide their noise. In a line it
+    does not, and a false law would make the error of the intercept too small instead.
+    """
     heights = points.curve * np.sign(points.curve.sum())
-    if not 0 < _WIDE_RANGE * heights.min() < heights.max():
+    if not (heights.min() > 0 and len(tangents)):
         return False
-    design, shares = (points.slopes / heights).T, points.values / heights
-    design /= np.linalg.norm(design, axis=0).clip(1e-300)
+    leverage, variances = np.sum(tangents**2, axis=0), (heights / heights.max()) ** 2
+    steering, seen = (np.average(variances, weights=each) for each in (leverage, 1 - leverage))
+    design, shares = (tangents / heights).T, points.values / heights
     left = shares - design @ np.linalg.lstsq(design, shares)[0]
-    return bool(left @ left < dof * _MOST_SHARE**2)
+    is_credible = left @ left < (len(left) - len(tangents)) * _MOST_SHARE**2
+    return bool(is_credible and steering > _TOO_SMALL**2 * seen)
 
 
 def _grid(form: Form, points: Residuals) -> Floats:
@@ -141,10 +147,10 @@ class _Likelihood:
         lengths = np.linalg.norm(points.slopes, axis=1, keepdims=True)
         unit = points.slopes / np.where(lengths > 0, lengths, 1)
         _, singular, directions = np.linalg.svd(unit, full_matrices=False)
-        self._tangents = directions[singular > 1e-10 * singular[:1]]
+        self.tangents = directions[singular > 1e-10 * singular[:1]]
         size = self._size = math.sqrt(np.mean(points.values**2))
         self._residuals = points.values / size
-        self.dof = len(points.values) - len(self._tangents)
+        self.dof = len(points.values) - len(self.tangents)
         self._most_outliers = min(most_outliers, (self.dof - 2) // 3)
         # An outlier may lie anywhere in the range of the data.
         reach = max(float(np.ptp(points.curve)), float(np.ptp(points.values))) / size
@@ -156,7 +162,7 @@ class _Likelihood:
         misfit = _with_size_known if is_absolute else _with_size_unknown
         variances = variances / self._size**2 if is_absolute else variances
         weights, logs = 1 / variances, np.log(variances)
-        tangents, each = self._tangents, np.arange(len(variances))
+        tangents, each = self.tangents, np.arange(len(variances))
         weighted = tangents * weights[:, None]
         normal = weighted @ tangents.T
         influence = np.linalg.inv(normal) @ weighted

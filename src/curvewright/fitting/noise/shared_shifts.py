@@ -40,7 +40,10 @@ class Response(NamedTuple):
 
 
 def _count(data: Observations) -> int:
-    counts = {each.shape[-1] for each in (data.shared_x, data.shared_y) if each is not None}
+    shifts = [each for each in (data.shared_x, data.shared_y) if each is not None]
+    if not all(np.isfinite(each).all() for each in shifts):
+        raise FitError("shared_x and shared_y need a finite number for every point.")
+    counts = {each.shape[-1] for each in shifts}
     if len(counts) > 1:
         raise FitError("shared_x and shared_y need a column each for the same errors.")
     return max(counts, default=0)

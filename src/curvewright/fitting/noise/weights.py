@@ -50,8 +50,10 @@ def check_curve(data: Observations, curve: Floats, name: str, is_settled: bool) 
     """Raises ``FitError`` where the weights of this curve have no meaning."""
     if NAMED[name].form in (Form.ROOT_OF_X, Form.PROPORTIONAL_TO_X):
         return
-    if (bad := curve * np.sign(curve.sum()) <= 0).any():
-        raise data.refusal(bad, f"The weight {name} fails, as the curve reaches zero", _INSTEAD)
+    if curve.min() < 0 < curve.max() or not curve.any():
+        raise FitError(f"The weights {name} suit no curve that goes through zero. Choose others.")
+    if (bad := curve == 0).any():
+        raise data.refusal(bad, f"The weight {name} has no value, as the curve is zero", _INSTEAD)
     if not is_settled:
         problem = f"The weights {name} do not settle, as the curve comes close to zero"
         raise data.refusal(np.abs(curve) == np.abs(curve).min(), problem, _INSTEAD)

@@ -1,6 +1,6 @@
 """Names a column, and gives it a unit and a formula."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -42,6 +42,9 @@ class Offer(NamedTuple):
     """For the formula. It has ``{}`` where a column is to be chosen."""
 
 
+Offers = Callable[[], Sequence[Offer]]
+
+
 @dataclass(frozen=True)
 class ColumnForm:
     name: str = ""
@@ -59,7 +62,7 @@ class ColumnDialog(QDialog):
         parent: QWidget,
         form: ColumnForm,
         usable: Sequence[str] | None,
-        fits: Mapping[str, Sequence[Offer]],
+        fits: Mapping[str, Offers],
         *,
         is_new: bool,
     ) -> None:
@@ -120,9 +123,7 @@ class ColumnDialog(QDialog):
         button.setMenu(menu)
         return button
 
-    def _fits_button(
-        self, fits: Mapping[str, Sequence[Offer]], names: Sequence[str]
-    ) -> QPushButton:
+    def _fits_button(self, fits: Mapping[str, Offers], names: Sequence[str]) -> QPushButton:
         button = QPushButton("F&its", self, autoDefault=False)
         button.setVisible(bool(fits))
         button.setToolTip("Put a fit's curve, its inverse or one of its values into the formula")
@@ -133,8 +134,8 @@ class ColumnDialog(QDialog):
             menu.aboutToShow.connect(partial(self._fill, menu, offers, names))
         return button
 
-    def _fill(self, menu: QMenu, offers: Sequence[Offer], names: Sequence[str]) -> None:
-        for title, text in offers if menu.isEmpty() else ():
+    def _fill(self, menu: QMenu, offers: Offers, names: Sequence[str]) -> None:
+        for title, text in offers() if menu.isEmpty() else ():
             if "{}" not in text:
                 menu.addAction(command(menu, plain_caption(title), partial(self._insert, text)))
                 continue

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.gui.table.column_dialog import ColumnDialog, ColumnForm, Offer
+from curvewright.fitting.result import FitResult
+from curvewright.gui.table.column_dialog import ColumnDialog, ColumnForm, Offer, Offers
 from curvewright.gui.table.table_edits import TableEditor
 from curvewright.gui.widgets.dialogs import open_once
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.tokens import identifier
+from curvewright.project import following
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits
 from curvewright.project.edits.analysis_edits import derived_of
@@ -53,27 +54,29 @@ def open_column_dialog(
     return dialog
 
 
-def _fits_on_offer(dataset: Dataset) -> dict[str, list[Offer]]:
-    found = {}
-    for fit, member in fit_columns.offered(dataset).items():
-        if (result := current_result(member)) is None or result.failed:
-            continue
-        x, y = member.variables, member.columns(Role.Y)[0].name
-        offers = [Offer(f"{y} at {', '.join(x)}", f"{fit}({', '.join(map(identifier, x))})")]
-        if len(x) == 1:
-            offers = [
-                Offer(f"{x[0]} → {y}, for the column", f"{fit}({{}})"),
-                Offer(f"{y} → {x[0]}, for the column", f"{fit}.inverse({{}})"),
-                Offer("Slope, at the column", f"{fit}.slope({{}})"),
-            ]
-        derived = {name: it for name, it in derived_of(member, result).items() if not it.mistake}
-        values = {name: (it.value, it.error) for name, it in derived.items()}
-        values = {name: (it, result.errors[name]) for name, it in result.values.items()} | values
-        found[member.title] = offers + [
-            Offer(f"{name} = {quantity(*it)}", f"{fit}.{identifier(name)}")
-            for name, it in values.items()
+def _fits_on_offer(dataset: Dataset) -> dict[str, Offers]:
+    return {
+        member.title: partial(_offers, fit, member, result)
+        for fit, member in fit_columns.offered(dataset).items()
+        if (result := current_result(member)) and not result.failed
+    }
+
+
+def _offers(fit: str, member: Dataset, result: FitResult) -> list[Offer]:
+    x, y = member.variables, member.series.y_name
+    curves = [Offer(f"{y} at {', '.join(x)}", f"{fit}({', '.join(map(identifier, x))})")]
+    if len(x) == 1:
+        curves = [
+            Offer(f"{x[0]} → {y}, for the column", f"{fit}({{}})"),
+            Offer(f"{y} → {x[0]}, for the column", f"{fit}.inverse({{}})"),
+            Offer("Slope, at the column", f"{fit}.slope({{}})"),
         ]
-    return found
+    values = {name: quantity(it, result.errors[name]) for name, it in result.values.items()}
+    for name, each in derived_of(member, result).items():
+        if not each.mistake:
+            values.setdefault(name, quantity(each.value, each.error))
+    named = (Offer(f"{name} = {it}", f"{fit}.{identifier(name)}") for name, it in values.items())
+    return [*curves, *named]
 
 
 def _filled_in(dataset: Dataset, index: int | None, form: ColumnForm) -> Dataset:
@@ -102,6 +105,7 @@ def _preview(dialog: ColumnDialog, dataset: Dataset, index: int | None) -> None:
         typed = [form.formula] if form.formula.strip() else []
         count = max(_PREVIEW_ROWS, computed.rows_needed(dataset, typed))
         after = _filled_in(layout.with_rows(dataset, lambda values: values[:count]), index, form)
+        following.check_circles(after)
     except InputError as error:
         dialog.set_verdict(str(error), acceptable=False)
         return

@@ -178,7 +178,8 @@ def with_unknowns_plotted(dataset: Dataset, how: Conversion) -> Dataset:
     if sigma := computed.sigma_columns(dataset).get(name):
         roles[sigma] = Role.SIGMA_Y
     rows = np.flatnonzero(is_left_out & np.isfinite(_column(dataset, name).values))
-    dataset = project_edits.with_another_fit(dataset)
+    own = dataset.member.name or project_edits.free_name(dataset, "Standards")
+    dataset = project_edits.with_another_fit(project_edits.with_fit_name(dataset, own))
     excluded = read_only(rows) if len(rows) else None
     series = Series(dataset.sheet.id, roles, excluded, id=dataset.series.id)
     dataset = dataset.with_member(series=series, name=project_edits.free_name(dataset, "Unknowns"))

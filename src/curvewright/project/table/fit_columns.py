@@ -1,5 +1,6 @@
 """Keeps the columns that use a fit up with it. They are empty while it has no current result."""
 
+import difflib
 import hashlib
 import math
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from curvewright.data.scales import temperature_scale
 from curvewright.data.table import Role, first_free
 from curvewright.errors import InputError
 from curvewright.fitting.result import NO_TRIALS, FitResult
+from curvewright.models.language.dialects import MODULES
 from curvewright.models.language.scopes import is_function
 from curvewright.models.language.tokens import Token, identifier
 from curvewright.project import fingerprints, inputs
@@ -60,12 +62,17 @@ def member_of(dataset: Dataset, link: Link) -> Dataset | None:
 
 def with_links(dataset: Dataset, formula: str) -> Dataset:
     """Ready for a formula that is being entered. Raises ``InputError`` if a fit lacks a part."""
-    named = {found[1] for found in fit_terms.NAME.finditer(formula) if found[2] or found[3]}
-    if not named:
+    uses = [found for found in fit_terms.NAME.finditer(formula) if found[2] or found[3]]
+    if not (named := {found[1] for found in uses}):
         return dataset
+    fits = offered(dataset)
+    for found in uses:
+        is_unknown = found[2] and found[1] not in (*fits, *dataset.sheet.links, *MODULES)
+        if is_unknown and (close := difflib.get_close_matches(found[1], fits, 1)):
+            raise InputError(f"There is no fit “{found[1]}”. Did you mean {close[0]}?")
     new = {
         name: link_to(member)
-        for name, member in offered(dataset).items()
+        for name, member in fits.items()
         if name in named and name not in dataset.sheet.links
     }
     dataset = dataset.with_sheet(links={**dataset.sheet.links, **new}) if new else dataset
