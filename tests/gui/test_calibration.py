@@ -44,6 +44,7 @@ def new_column(user, *path, role=Role.NONE):
 def exclude_row(user, row):
     user.window.data_panel.grid.selectRow(row)
     follow(user.window.table.cell_menu, "&Exclude")
+    user.window.activateWindow()
     user.wait()
 
 

@@ -110,6 +110,8 @@ class Evaluation:
     def sigma(self, name: str, *, own: bool = False) -> Floats:
         """With ``own``, it leaves out what the rows have in common through a fit."""
         values, shifts = self.values(name), self.shifts_of(name)
+        if listing := self._dataset.sheet.listing:
+            shifts = _with_directions(shifts, listing.directions)
         parts = _independent(own_part(shifts) if own else shifts)
         sigma = reduce(np.hypot, parts, np.zeros(len(values)))
         sigma[np.isnan(values)] = np.nan
@@ -174,6 +176,19 @@ class Evaluation:
 
 def own_part(shifts: Shifts) -> Shifts:
     return {source: shift for source, shift in shifts.items() if source[1] != SHARED}
+
+
+def _with_directions(shifts: Shifts, directions: Mapping[str, Floats]) -> Shifts:
+    """Results in one row of a table come from one fit, and so have errors in common."""
+    own = {name: it for (name, row), it in shifts.items() if row is None and name in directions}
+    if len(own) < 2 or any(len(directions[name]) != len(it) for name, it in own.items()):
+        return shifts
+    common = np.sum([it[:, None] * directions[name] for name, it in own.items()], axis=0)
+    left: Shifts = {
+        (name, None): it * np.sqrt((1 - np.sum(directions[name] ** 2, axis=1)).clip(0))
+        for name, it in own.items()
+    }
+    return {**shifts, **left, ("#results", None): np.linalg.norm(common, axis=1)}
 
 
 def _with_scatter(shifts: Shifts, name: str, scatter: Floats) -> Shifts:
