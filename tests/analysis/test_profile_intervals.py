@@ -62,7 +62,7 @@ def either_way(request, monkeypatch):
 @pytest.mark.parametrize("sigma", [None, 0.4])
 def test_parameters_and_functions_of_them_have_the_ends_of_their_profiles(seed, sigma):
     y, dof = menten(seed), 4 if sigma is None else None
-    result = curvewright.fit(MENTEN, S, y, sigma)
+    result = curvewright.fit(MENTEN, S, y, sigma or 1, tolerances=sigma is None)
     curves = {
         "K": (lambda p: p[1] * S / (p[0] + S), [3, 10]),
         "Vm": (lambda p: p[0] * S / (p[1] + S), [10, 3]),

@@ -13,6 +13,7 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 _FARTHEST = 1e3
 """In standard deviations. A valley that is still low out there is taken to be open."""
+_NEAR = 4.0
 _CLOSE = 2e-4
 
 
@@ -111,9 +112,17 @@ class Valley:
         usable = [at for at, (rise, _) in self.known.items() if rise < math.inf] or [0.0]
         inside = [at for at in usable if abs(at) <= abs(place) and at * place >= 0] or [0.0]
         nearest = max(inside, key=abs)
-        start, slope = self.known[nearest][1], self._tangent
+        start = self.known[nearest][1]
+        points = [start + (place - nearest) * self._tangent, start]
         if apart := [at for at in usable if abs(at - nearest) > 0.1]:
             other = min(apart, key=lambda at: abs(at - place))
-            slope = (self.known[other][1] - start) / (other - nearest)
-        for point in (start + (place - nearest) * slope, start):
+            before = self.known[other][1]
+            points[0] = start + (place - nearest) * (before - start) / (other - nearest)
+            if abs(place) > _NEAR:
+                # Far out, the parameters tend to follow each other by powers.
+                growth = np.log(start / before)
+                onwards = np.log(self.value_at(place) / start[self._index]) / growth[self._index]
+                by_powers = start * np.exp(onwards * growth)
+                points.append(np.where(np.isfinite(by_powers), by_powers, points[0]))
+        for point in points:
             yield np.where(self._held, self.value_at(place), self._problem.clipped(point))
