@@ -4,14 +4,13 @@ import csv
 import io
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import astuple
 from typing import NamedTuple
 
-from curvewright.analysis.peaks.components import peak_table
 from curvewright.fitting.verdict.wording import f_text
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits
+from curvewright.project.results.peaks import peak_columns
 from curvewright.project.runs import is_quotable
 from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
@@ -104,10 +103,11 @@ def _records(fit: Finished) -> Iterator[tuple[str, Quoted]]:
     for each in fit.derived:
         yield "derived", each._replace(note=each.note.removeprefix("= "))
     if peak_text.peak_rows(fit.dataset, result):
-        units = peak_text.units(fit.dataset)
-        for number, peak in enumerate(peak_table(result), 1):
-            for (name, unit), (value, error) in zip(units.items(), astuple(peak), strict=True):
-                yield "peak", Quoted(f"{name} {number}", float(value), float(error), unit, "")
+        columns = peak_columns(fit.dataset, result)
+        for at in range(len(columns[0].values)):
+            for column in columns:
+                value, error = float(column.values[at]), float(column.errors[at])
+                yield "peak", Quoted(f"{column.name} {at + 1}", value, error, column.unit, "")
     yield "statistic", Quoted("chi2", float(result.chi2), nan, "", result.cost_name)
     for name in ("dof", "p_value", "points"):
         number = getattr(result, name)

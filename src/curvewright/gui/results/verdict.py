@@ -39,9 +39,20 @@ _READINGS = {
 def _awaits_first_point(dataset: Dataset) -> bool:
     """In a table that is being typed, half a row is no mistake."""
     x, y = dataset.column(Role.X), dataset.column(Role.Y)
-    if dataset.source.path or not (x and y and x.is_numeric and y.is_numeric):
+    if (
+        dataset.source.path
+        or dataset.sheet.waiting
+        or not (x and y and x.is_numeric and y.is_numeric)
+    ):
         return False
     return bool((np.isnan(x.values) | np.isnan(y.values)).all())
+
+
+def _typing_advice(dataset: Dataset) -> str:
+    x = dataset.columns(Role.X)[0]
+    if dataset.sheet.listing and np.isnan(x.values).all():
+        return f"Type the known value of each row in the column “{x.name}”."
+    return "Go on typing: a point needs both an X and a Y."
 
 
 class VerdictController(QObject):
@@ -77,7 +88,7 @@ class VerdictController(QObject):
         if not dataset.table.row_count:
             yield Message("Type or paste your measurements into the table.", Tone.INFO)
         elif fit.refusal is not None and _awaits_first_point(dataset):
-            yield Message("Go on typing: a point needs both an X and a Y.", Tone.INFO)
+            yield Message(_typing_advice(dataset), Tone.INFO)
         elif fit.refusal is not None:
             yield self._refusal(fit.refusal)
         elif not dataset.model.formula.strip():
