@@ -22,15 +22,15 @@ quantities are reported with their errors. The [suggestions](models.md#how-they-
 the everyday laws.
 
 A model whose title names a unit for x is written for the X column's own when you choose it: in °C
-or °F for kelvin, in K or °F for °C, in radians for degrees, and in µm, m or Å for nm. With any other
-unit, or none, x is taken to be as the title says.
+or °F for kelvin, in K or °F for °C, in radians for degrees, and in µm, m or Å for nm. With any
+other unit, or none, x is taken to be as the title says.
 """
 _HOW_TO = """\
 ## Switching a baseline off
 
-If you know that the baseline is 0, untick **Baseline** beside the formula. The other parameters keep
-their meanings, locks and limits, and the derived quantities stay. Elsewhere, add `-no-baseline` to
-the name. The tables below mark the parameters that go.
+If you know that the baseline is 0, untick **Baseline** beside the formula. The other parameters
+keep their meanings, locks and limits, and the derived quantities stay. Elsewhere, add
+`-no-baseline` to the name. The tables below mark the parameters that go.
 
 ```sh
 curvewright fit counts.csv --model exponential-decay-no-baseline
@@ -54,11 +54,20 @@ follows only if you lock `Km` and `Vmax`.
 
 | Models | What to know |
 |---|---|
-| Dose and response | A zero dose is fitted like any other. The 5PL's `EC50` is the true half-way dose, and `C` is the constant of its textbook form. |
-| Oral dose | Swapping `ka` and `ke` gives the same curve with another `V` (flip-flop). The fit gives `ka` ≥ `ke`. For the other branch, set limits. AUC, Cmax, Tmax and clearance are the same in both. |
-| Oral dose, `ka` = `ke` | The curve and those four quantities still hold, but the ± of `V` and of the rates mean nothing. Tie `ka` to `ke` to get them. |
-| Pharmacokinetics | AUC is that of the fitted curve, to infinity. After an oral dose, `V` and the clearance are over the bioavailability. |
-| Growth with a lag | `mu` is a specific rate, in natural logarithms for each unit of time. Choose the form that suits your y: as measured, or its log₁₀. The models define the lag differently, so compare lags within one model. |
+| Dose and response | A zero dose is fitted like any other. The 5PL's `EC50` is the true middle \
+dose, and `C` is the constant of its textbook form. |
+| Oral dose | Swapping `ka` and `ke` gives the same curve with another `V` (flip-flop). The fit \
+gives `ka` ≥ `ke`. For the other branch, set limits. AUC, Cmax, Tmax and clearance are the same \
+in both. |
+| Oral dose, `ka` = `ke` | The curve and those four quantities still hold, but the ± of `V` and \
+of the rates mean nothing. Tie `ka` to `ke` to get them. |
+| Binding constants and rates | Most are sought above 0 only. One that ends below is 0 within the \
+noise. |
+| Pharmacokinetics | AUC is that of the fitted curve, to infinity. After an oral dose, `V` and \
+the clearance are over the bioavailability. |
+| Growth with a lag | `mu` is a specific rate, in natural logarithms for each unit of time. \
+Choose the form that suits your y: as measured, or its log₁₀. The models define the lag \
+differently, so compare lags within one model. |
 """
 _COLOPHON = (
     "`python packaging/catalogue_page.py` writes this page from the catalogue. "

@@ -105,7 +105,7 @@ class Entry:
         return replace(
             self,
             name=self.name + baselines.SUFFIX,
-            aliases=tuple(alias + baselines.SUFFIX for alias in self.aliases),
+            aliases=(),
             title=f"{self.title}, no baseline",
             formula=baselines.zeroed(self.formula, self.baseline),
             derived=zeroed,
@@ -262,21 +262,11 @@ def built_in() -> tuple[Entry, ...]:
     )
 
 
-@cache
-def _with_and_without_baselines() -> tuple[Entry, ...]:
-    return (*built_in(), *(each.without_baseline() for each in built_in() if each.baseline))
-
-
 def with_baseline_switched(entry: Entry) -> Entry | None:
     if entry.baseline:
         return entry.without_baseline()
     full = entry.name.removesuffix(baselines.SUFFIX)
     return find(full) if full != entry.name and entry.group != OWN_GROUP else None
-
-
-@cache
-def _all_forms() -> tuple[Entry, ...]:
-    return tuple(form for each in _with_and_without_baselines() for form in each.in_every_unit())
 
 
 @lru_cache(maxsize=256)
@@ -285,7 +275,9 @@ def entry_of(model: Model) -> Entry | None:
     names = {identifier(name) for name in model.variables}
     known = names.union(model.parameters)
     # Rewriting an entry for the columns is slow, so one with other names is passed over.
-    for entry in (each for each in _all_forms() if known.issuperset(each.meanings)):
+    whole = [each for each in built_in() if known.union(each.baseline).issuperset(each.meanings)]
+    bare = [each.without_baseline() for each in whole if each.baseline]
+    for entry in (form for each in (*whole, *bare) for form in each.in_every_unit()):
         if len(names) > 1 or names.intersection(entry.meanings):
             entry = entry.for_columns(model.variables)
         if entry.formula == model.text:
@@ -375,8 +367,12 @@ def find(name: str) -> Entry | None:
             return polynomial(number)
         return fourier(number, fitted_period=family == "harmonics")
     # The user's own come first, since the catalogue may have gained the name since they took it.
-    known = *saved(), *_with_and_without_baselines()
-    return next((each for each in known if key in (each.name, *each.aliases)), None)
+    for entry in (*saved(), *built_in()):
+        if key in (entry.name, *entry.aliases):
+            return entry
+    stem = key.removesuffix(baselines.SUFFIX)
+    whole = None if stem.endswith(baselines.SUFFIX) or stem == key else find(stem)
+    return whole.without_baseline() if whole and whole.baseline else None
 
 
 def depends_on_data(text: str) -> bool:
