@@ -77,7 +77,10 @@ class ModelTools(QObject):
         from curvewright.gui.analyses.peaks import PeaksController, peaks_view
 
         plot = self._workspace.plot_panel, self._plot.painter
-        return PeaksController(self._store, self._fit, peaks_view(self._workspace), plot, self)
+        peaks = PeaksController(self._store, self._fit, peaks_view(self._workspace), plot, self)
+        peaks.went_on.connect(self._plot.tool_actions[Tool.PAN].trigger)
+        peaks.went_on.connect(lambda: self._workspace.show_tab(0))
+        return peaks
 
     def _open(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None] = lambda: None
