@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
@@ -67,9 +66,7 @@ def _of_all_members(dataset: Dataset) -> str:
 def _own_fingerprint(dataset: Dataset) -> str:
     """Remembered, since it takes a pass over the rows, and a slider moves no member's."""
     setup = dataset.setup
-    held = {name: it.without_guess for name, it in setup.model.parameters.items()}
-    model = replace(setup.model, parameters=held)
-    constants = constants_of(dataset)
+    model, constants = setup.without_guess, constants_of(dataset)
     key = ref(dataset.sheet), model, setup.variables, setup.shared, setup.hold_out, constants
     if (known := _members.get(dataset.member)) is None or known[0] != key:
         known = _members[dataset.member] = key, fingerprint_with(dataset)

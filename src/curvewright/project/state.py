@@ -352,6 +352,11 @@ class FitSetup:
         return bool(self.shared) and len(self.members) > 1
 
     @cached_property
+    def without_guess(self) -> ModelSetup:
+        held = {name: it.without_guess for name, it in self.model.parameters.items()}
+        return replace(self.model, parameters=held)
+
+    @cached_property
     def places(self) -> Mapping[tuple[str, str], int]:
         return {member.key: place for place, member in enumerate(self.members)}
 
