@@ -168,6 +168,16 @@ def test_under_uneven_noise_the_interval_goes_with_the_errors_that_hold():
         assert result.interval(name) == pytest.approx(expected)
 
 
+def test_a_noise_law_from_a_few_points_never_narrows_an_interval():
+    y = 0.2 + 2 * S * (1 + 0.1 * np.array([0.1, -0.3, 0.5, -0.9, 1.4, -1.0]))
+    result, line = curvewright.fit("a + b*x", S, y), stats.linregress(S, y)
+    assert result.errors["a"] < line.intercept_stderr
+    assert result.errors["b"] > line.stderr
+    for name, error in {"a": line.intercept_stderr, "b": result.errors["b"]}.items():
+        expected = stats.t.interval(0.95, 4, result.values[name], error)
+        assert result.interval(name) == pytest.approx(expected)
+
+
 def global_pulls(ys, place):
     def pulls(p):
         k, *tops = place(p)

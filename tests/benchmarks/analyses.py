@@ -10,6 +10,7 @@ import numpy as np
 from iminuit import Minuit, cost
 
 import curvewright
+from curvewright.analysis.uncertainty.intervals import Profiler
 
 
 def decay(x, A, tau, c):
@@ -26,12 +27,17 @@ def measure(points):
     result = curvewright.fit("exponential-decay", x, y, 0.3)
     minuit = Minuit(cost.LeastSquares(x, y, 0.3, decay), **result.values).migrad()
 
+    def intervals():
+        profiler = Profiler([(result.request, result)])
+        return [profiler.interval(name) for name in result.values]
+
     def contours():
         return [minuit.mncontour("A", "tau", cl=level, size=56) for level in (0.683, 0.954)]
 
     jobs = {
         "Fit": (lambda: curvewright.fit("exponential-decay", x, y, 0.3), None),
-        "Intervals and profiles": (
+        "95% intervals": (intervals, lambda: minuit.minos(cl=0.95)),
+        "MINOS and profiles": (
             result.minos,
             lambda: [minuit.minos(), *(minuit.mnprofile(n, size=37) for n in result.values)],
         ),

@@ -96,7 +96,7 @@ def measure(case, experiments, seed=0):
 
 
 if __name__ == "__main__":
-    count, *words = sys.argv[1:] or ["2000"]
+    count, *words = sys.argv[1:] or ["1000"]
     print("Held by the 95% interval (and by ± 1.96 errors), in percent")
     for case in (each for each in CASES if all(word in each for word in words)):
         shares = measure(case, int(count)).items()

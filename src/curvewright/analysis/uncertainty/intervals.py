@@ -33,6 +33,9 @@ from curvewright.models.model import parse_model
 _MOST_STACKED = 24
 """Members of a global fit. More fix the shared parameters so well that, to each member, the cost
 of all the others is a paraboloid."""
+_FEW_DOF = 6
+"""So few residuals often take even noise for uneven. Their law may widen an interval, but not
+narrow it."""
 _SHIFT = "#shift"
 _COSTLY = 20_000
 """Points times parameters."""
@@ -193,7 +196,8 @@ class Profiler:
         shares = slope @ result.covariance_root
         own, carried = np.split(shares, [len(shares) - result.shared_errors])
         curved = slope @ result.classical_root[:, : len(request.free) if result.bias else None]
-        return math.hypot(*own), math.hypot(*carried), math.hypot(*curved)
+        least = math.hypot(*curved) if result.dof <= _FEW_DOF else 0.0
+        return max(math.hypot(*own), least), math.hypot(*carried), math.hypot(*curved)
 
     def _terms(self, tree: Node, members: Sequence[int]) -> list[Term]:
         """The whole cost of the fit that these members belong to."""
