@@ -118,6 +118,25 @@ def batch(window: MainWindow, folder: Path) -> Pictures:
     yield "batch", window.datasets.batch.dialog
 
 
+def plate(window: MainWindow, folder: Path) -> Pictures:
+    """Growth that slows from row to row, with blanks in the last column and a bubble in C5."""
+    random, hours = np.random.default_rng(3), np.arange(0, 24.1, 0.5)
+    wells = {}
+    for row, letter in enumerate("ABCDEFGH"):
+        for column in range(1, 13):
+            rate = (0.8 - 0.05 * row) * random.normal(1, 0.05)
+            growth = (column < 12) * 1.2 / (1 + np.exp(2 - rate * (hours - 5)))
+            wells[f"{letter}{column}"] = 0.04 + growth + random.normal(0, 0.01, len(hours))
+    wells["C5"][30] += 0.3
+    table, titles = np.column_stack([hours, *wells.values()]), ",".join(["Time (h)", *wells])
+    np.savetxt(folder / "growth.csv", table, "%.3f", ",", header=titles, comments="")
+    window.files.open_paths([str(folder / "growth.csv")])
+    settle(window)
+    _click(window, window.model_panel.picker_button)
+    _enter(window, window.catalogue.picker.search, "logistic-lag")
+    yield "plate-map", window
+
+
 def _take(scene: Callable[[MainWindow, Path], Pictures], into: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CURVEWRIGHT_HOME"] = str(Path(scratch, ".settings"))
@@ -138,7 +157,7 @@ def _take(scene: Callable[[MainWindow, Path], Pictures], into: Path) -> None:
 def main(folder: Path = IMAGES) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     application = QApplication([])
-    for scene in (examples, tutorial, global_fit, batch):
+    for scene in (examples, tutorial, global_fit, batch, plate):
         _take(scene, folder)
     application.shutdown()
 

@@ -10,9 +10,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.optimize import curve_fit
 
+import curvewright
 from curvewright.data.table import Role
-from tests.gui.test_experiments import cells_by_title
+from curvewright.project.fingerprints import current_result
+from curvewright.project.table import fit_columns
+from tests.gui.test_experiments import cells_by_title, click_row, drop_all
+from tests.gui.test_peaks import Builder
+from tests.gui.test_regression import give_role
+from tests.gui.test_table import click, type_keys
 from tests.gui.user import LEFT
+from tests.runs import DECAY, write_run
 
 ENERGIES = [122, 356, 511, 662, 1173, 1332]
 
@@ -106,3 +113,99 @@ def test_a_plate_marks_its_doubtful_wells_and_a_click_shows_the_curve(user, shar
     assert panel.plate.scale == (sound[0][0], sound[-1][0])
     lightness = [panel.plate.colours[at].green() for _, at in sound]
     assert lightness == sorted(lightness)
+
+
+def use(user, view, action):
+    menu = view.use_button.menu()
+    menu.popup(view.use_button.mapToGlobal(view.use_button.rect().bottomLeft()))
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    user.window.activateWindow()
+    user.wait()
+
+
+def go_to(user, place):
+    table = user.tab(user.window.datasets.view).table
+    click_row(user, table, place)
+
+
+def test_from_peaks_to_calibration_to_resolution(user, shared):
+    user.drop(shared / "lab" / "gamma.Spe")
+    peaks = Builder(user).view
+    user.click(peaks.find_button)
+    use(user, peaks, peaks.calibrate_action)
+    grid = user.window.data_panel.grid
+    click(grid, 0, 1)
+    type_keys("".join(f"{energy}\n" for energy in ENERGIES))
+    user.wait()
+    line = user.result.values
+    assert (1 / line["b"], -line["a"] / line["b"]) == pytest.approx((0.75, -8), abs=0.5, rel=1e-3)
+
+    before = user.dataset.table
+    click(grid, 0, 2)
+    type_keys("1\n")
+    assert user.dataset.table is before
+    assert "follows a fit" in user.window.data_panel.task_bar.notice.text
+
+    go_to(user, 0)
+    use(user, user.tab(peaks), peaks.plot_action)
+    user.formula("w*x^p")
+
+    def check_last_fit():
+        spectrum, calibration, resolution = map(current_result, user.dataset.datasets)
+        found = curvewright.peak_table(spectrum)
+        centres, errors = np.array([each.centre for each in found]).T
+        slope, offset = np.polyfit(ENERGIES, centres, 1, w=1 / errors)
+        assert calibration.values["b"] == pytest.approx(slope)
+        widths, errors = np.array([each.fwhm for each in found]).T / slope
+        best, _ = curve_fit(
+            lambda x, w, p: w * x**p, (centres - offset) / slope, widths, None, errors
+        )
+        assert list(resolution.values.values()) == pytest.approx(best, rel=2e-3)
+        return resolution.values
+
+    first = check_last_fit()
+    go_to(user, 0)
+    user.choose(user.tab(peaks).baseline, "quadratic")
+    assert check_last_fit() != first
+    user.undo()
+    assert check_last_fit() == first
+
+    user.menu("Data", "Add Computed Column…")
+    dialog = user.window.table.columns.dialog
+    (fit,) = (name for name in fit_columns.offered(user.dataset) if name.endswith("Calibration"))
+    QTest.keyClicks(dialog.formula, f"E = {fit}.inverse(Index)")
+    user.click(dialog.ok_button)
+    user.window.activateWindow()
+    give_role(user, 2, "X: what was varied")
+    assert "rest on its own results" in user.window.data_panel.task_bar.notice.text
+    assert user.dataset.variables == ("Index",)
+    user.menu("Model", "Add Another Fit")
+    give_role(user, 2, "X: what was varied")
+    user.click(user.tab(peaks).find_button)
+    first_peak = peaks.table.topLevelItem(0)
+    assert peaks.table.headerItem().text(5) == "Counts"
+    assert float(first_peak.text(1).split()[0]) == pytest.approx(122, abs=0.3)
+    assert float(first_peak.text(5).split()[0]) == pytest.approx(40_000, abs=1000)
+
+
+def test_what_is_out_of_date_is_not_exported_and_fit_catches_up(user, tmp_path):
+    drop_all(user, [write_run(tmp_path, temperature) for temperature in (5, 30, 60)])
+    user.formula(DECAY)
+    view = user.window.datasets.view
+    user.click(view.all_button)
+    user.wait_until(view.results_button.isEnabled)
+    user.choose(view.results.quantity, "tau (ms)")
+    user.click(view.results_button)
+    user.formula("a + b*x")
+    go_to(user, 0)
+    user.menu("Model", "Refit Automatically")
+    user.click(user.rows["c"].lock)
+    go_to(user, 3)
+    assert "which is out of date" in user.verdict
+    assert np.isnan(values(user.dataset, "tau")[0])
+    user.click(view.results.copy_button)
+    states = [line.split("\t")[1] for line in QApplication.clipboard().text().splitlines()[1:]]
+    assert states == ["waiting", "converged", "converged", "waiting"]
+    user.fit()
+    assert user.result.points == 3
+    assert values(user.dataset, "tau")[0] == current_result(user.dataset.at(0)).values["tau"]

@@ -116,6 +116,20 @@ def test_a_batch_of_files_does_not_pass_over_further_y_columns():
         sources.setup_of(two_outputs(), for_files=True)
 
 
+def test_a_batch_takes_no_group_or_replicate_for_the_whole(tmp_path):
+    rows = [(label, x, slope * x) for label, slope in (("u", 1), ("v", 3)) for x in range(6)]
+    long, wide = tmp_path / "long.csv", tmp_path / "wide.csv"
+    long.write_text("state,x,y\n" + "".join("{},{},{}\n".format(*row) for row in rows))
+    y = np.arange(8.0)[:, None] + np.random.default_rng(0).normal(0, 0.1, (8, 3))
+    np.savetxt(wide, np.c_[np.arange(8), y], "%.3f", ",", header="dose,A1,A2,A3", comments="")
+    grouped, replicated = curvewright.fit_files("a + b*x", [long, wide])
+    assert (grouped.status, replicated.dof) == ("", 22)
+    assert "“state” splits the table into groups" in grouped.message
+    for path, words in ((long, "into groups"), (wide, "each replicate")):
+        with pytest.raises(InputError, match=words):
+            sources.setup_of(opened(path, "a + b*x"), for_files=False)
+
+
 def test_a_worker_that_dies_costs_only_its_own_item():
     calls = [os.getpid, partial(os._exit, 3), *[os.getpid] * 8]
     outcomes = dict(pool.in_processes(call, calls, 2, lambda: False))

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy.optimize import least_squares
 
 import curvewright
 from curvewright.__main__ import main
@@ -13,6 +14,7 @@ from curvewright.errors import InputError
 from curvewright.project import fingerprints, following, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import (
+    analysis_edits,
     cell_edits,
     column_edits,
     fit_edits,
@@ -24,7 +26,7 @@ from curvewright.project.fit_list import up_to_date
 from curvewright.project.results.headings import Heading
 from curvewright.project.results.peaks import peak_columns
 from curvewright.project.state import ErrorKind
-from curvewright.project.storage.project_file import save_project
+from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table import layout
 
 DECAY = "A*exp(-t/tau) + c"
@@ -166,6 +168,54 @@ def test_a_fit_cannot_rest_on_its_own_results():
     joined = sharing_edits.with_membership(source, source.find(listed.key), True)
     with pytest.raises(InputError, match="rest on its own results"):
         following.check_edit(source, joined)
+
+
+def stacked_covariance(dataset):
+    """Of the five lifetimes, from one fit by SciPy with a shared offset."""
+    ys = np.array([column(dataset, f"{k} K") for k in KELVINS])
+
+    def residuals(p):
+        return (p[:5, None] * np.exp(-T / p[5:10, None]) + p[10] - ys).ravel()
+
+    found = least_squares(residuals, [3] * 5 + [3] * 5 + [0.5], jac="3-point")
+    whole = np.linalg.inv(found.jac.T @ found.jac) * 2 * found.cost / (ys.size - 11)
+    return found.x[5:10], whole[5:10, 5:10]
+
+
+@pytest.mark.parametrize("way", ["parameter", "derived", "column"])
+def test_values_that_share_a_parameter_are_fitted_with_their_covariance(way):
+    source = settled(sharing_edits.with_shared(decays(), "c", True))
+    values, covariance = stacked_covariance(source)
+    if way == "derived":
+        source = analysis_edits.with_derived(source, source.record.result, "rate = 1/tau")
+        listed = plotted(source, "rate", "1/ms")
+    elif way == "column":
+        listed = column_edits.add_computed(plotted(source), "1/tau", "rate")
+        listed = settled(with_role(listed, "rate", Role.Y))
+    else:
+        listed = plotted(source)
+    if way != "parameter":
+        values, covariance = 1 / values, covariance / np.outer(values**2, values**2)
+    design = np.column_stack([np.ones(5), KELVINS])
+    expected = np.linalg.inv(design.T @ np.linalg.solve(covariance, design))
+    result = fingerprints.current_result(listed)
+    assert result.covariance == pytest.approx(expected, rel=2e-3)
+    best = expected @ design.T @ np.linalg.solve(covariance, values)
+    assert list(result.values.values()) == pytest.approx(best, rel=1e-4)
+    apart = settled(upstream(listed, lambda it: sharing_edits.with_shared(it, "c", False)))
+    assert apart.covariance is None
+
+
+def test_a_formula_of_two_results_has_the_error_of_a_derived_quantity(tmp_path):
+    source = decays()
+    source = analysis_edits.with_derived(source, source.record.result, "slope = A/tau")
+    listed = following.refreshed(column_edits.add_computed(plotted(source), "A/tau", "own"))
+    assert column(listed, "σ(own)") == pytest.approx(column(listed, "σ(slope)"))
+    save_project(tmp_path / "both.cwproj", settled(listed))
+    reopened = open_project(tmp_path / "both.cwproj")
+    assert following.refreshed(reopened) is reopened
+    ordered = following.refreshed(cell_edits.sort_rows(listed, listed.table.places["own"]))
+    assert column(ordered, "σ(own)") == pytest.approx(column(ordered, "σ(slope)"))
 
 
 def spectrum(centres=(200, 450, 800)):

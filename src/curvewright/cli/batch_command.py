@@ -11,7 +11,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from curvewright.cli import setup
+from curvewright.cli import confidence, setup
 from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
 from curvewright.errors import InputError
@@ -35,7 +35,8 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the batch").add_argument
     add("--out", type=Path, required=True, metavar="OUT", help="the results, as .csv or .xlsx")
     add("--jobs", type=int, metavar="N", help="how many cores to use (all by default)")
-    parser.set_defaults(run=_run)
+    add("--level", metavar="PERCENT", help="of the intervals (default: 95)")
+    parser.set_defaults(run=_run, accepted=[])
 
 
 class _ProgressBar:
@@ -71,7 +72,7 @@ def _prepared(
     dataset = setup.dataset_for(Path(source.path), options, notes.append, remark)
     if Role.FURTHER_Y in dataset.roles:
         raise InputError("A batch fits one Y column of each file. Name it with one --y.")
-    return Prepared(dataset, " ".join(notes))
+    return Prepared(confidence.with_settings(dataset, options), " ".join(notes))
 
 
 def _expanded(pattern: str) -> list[str]:

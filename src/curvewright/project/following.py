@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from curvewright.errors import InputError
-from curvewright.project import error_inputs
+from curvewright.pacing import let_others_run
+from curvewright.project import error_inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.results import copies, listings
-from curvewright.project.state import Sheet
+from curvewright.project.results.rows import member_row
+from curvewright.project.state import Run, Sheet
 from curvewright.project.table import computed, fit_columns
 
 
@@ -52,6 +54,15 @@ def _renewed(dataset: Dataset) -> Dataset:
         if causes := sorted(computed.ancestors_of(dataset, name) & waiting.keys()):
             waiting.setdefault(name, waiting[causes[0]])
     return dataset if waiting == dataset.sheet.waiting else dataset.with_sheet(waiting=waiting)
+
+
+def prepared(dataset: Dataset, run: Run) -> Run:
+    """Does the slow part of listing its results ahead, on the thread that has made the run."""
+    if any(it.listing and dataset.fit.id in it.listing.fits for it in dataset.project.sheets):
+        for member in runs.with_run(dataset, run).members:
+            let_others_run()
+            member_row(member, "")
+    return run
 
 
 def sources_of(dataset: Dataset) -> set[str]:

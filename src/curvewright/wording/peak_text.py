@@ -8,12 +8,10 @@ from curvewright.analysis.peaks.components import parts_of
 from curvewright.data.table import Column, titled
 from curvewright.fitting.result import FitResult
 from curvewright.project.dataset import Dataset
-from curvewright.project.results.peaks import PeakColumn, peak_columns, peak_units
+from curvewright.project.results.peaks import PeakColumn, peak_columns
 from curvewright.project.table.cell_text import block_text
 from curvewright.wording.rounding import alike, rounded
 from curvewright.wording.text import with_powers
-
-units = peak_units
 
 
 def headings(units: Iterable[tuple[str, str]]) -> list[str]:

@@ -63,7 +63,10 @@ class DatasetsTabController(QObject):
         self._engine = Engine(self)
         self._asked: set[object] = set()
         """What the engine is working on, or has."""
-        self._arrivals = delay(self, _ARRIVALS_MS, self._redraw)
+        self._arrivals = delay(self, _ARRIVALS_MS, self._take_arrivals)
+        self._basis: object = None
+        self._known: tuple[list[ResultRow], list[str]] = [], []
+        """The rows and the titles of their misfits, for as long as that basis holds."""
         self.output = TableOutput(view.results, store, self._tabulate)
         self._ticks: list[bool] = []
         self._timer = delay(self, _PAUSE_MS, self._redraw)
@@ -75,7 +78,7 @@ class DatasetsTabController(QObject):
         view.results_button.clicked.connect(self._plot_values)
         on_event(view, self._redraw, QEvent.Type.Show)
         store.changed.connect(self._follow)
-        others.refused.connect(self._follow)
+        others.refused.connect(self._take_arrivals)
 
     def _fit_all(self) -> None:
         takers = len(sharing_edits.without_model(self._store.dataset))
@@ -118,8 +121,8 @@ class DatasetsTabController(QObject):
     def _follow(self) -> None:
         if not self._view.isVisible():
             self._engine.drop()
-            self._asked = set()
-        elif _ticks(self._store.dataset) != self._ticks:
+            self._asked, self._basis = set(), None
+        elif len(self._ticks) <= _MOST_AT_ONCE or _ticks(self._store.dataset) != self._ticks:
             self._redraw()  # At once, or a click could fall on a row or a tick that has changed.
         else:
             self._view.results.mark(self._store.dataset.datasets.index(self._store.dataset))
@@ -146,23 +149,31 @@ class DatasetsTabController(QObject):
         if missing and not (self._engine.busy and self._asked.issuperset(wanted)):
             self._asked = {*wanted}
             work = partial(_complete, missing)
-            self._engine.submit(work, lambda _: self._redraw(), progress=self._arrive)
+            self._engine.submit(work, lambda _: self._take_arrivals(), progress=self._arrive)
         return rows
 
     def _arrive(self, _: None) -> None:
         if not self._arrivals.isActive():
             self._arrivals.start()
 
+    def _take_arrivals(self) -> None:
+        self._basis = None
+        if self._view.isVisible():
+            self._redraw()
+
     def _redraw(self) -> None:
         dataset, view = self._store.dataset, self._view
         listed, self._ticks = dataset.datasets, _ticks(dataset)
-        rows, place = self._rows(listed), listed.index(dataset)
+        if (basis := (result_rows.basis_of_rows(listed), dataset.project.level)) != self._basis:
+            rows = self._rows(listed)
+            costs = [
+                cost_title(each, each.record.result) if each.record and row.values else ""
+                for each, row in zip(listed, rows, strict=True)
+            ]
+            self._basis, self._known = basis, (rows, costs)
+        (rows, costs), place = self._known, listed.index(dataset)
         members = {index for index, is_ticked in enumerate(self._ticks) if is_ticked}
         is_global = bool(members)
-        costs = [
-            cost_title(each, each.record.result) if each.record and row.values else ""
-            for each, row in zip(listed, rows, strict=True)
-        ]
         view.results.show_rows(rows, place, members if is_global else None, costs)
         view.hint.show_with_tip(_TOGETHER if is_global else _APART)
         view.own_formula.setVisible(is_global and len(members) > 1)

@@ -1,7 +1,7 @@
 """A microplate, with each well in the colour of its result, and a mark on those in doubt."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -29,9 +29,7 @@ from curvewright.gui.widgets.plain import bold, plain_tip
 from curvewright.project.results.rows import ResultRow
 from curvewright.wording.rounding import rounded
 
-_VIRIDIS = np.array(
-    [(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)], float
-)
+_VIRIDIS = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
 """It grows lighter throughout, and so keeps its order for colour-blind readers."""
 _STEPS = {
     Qt.Key.Key_Up: (-1, 0),
@@ -57,10 +55,10 @@ def plate_in(rows: Sequence[ResultRow]) -> Plate | None:
     return Plate(shape, {well: at for _, well, at in named}) if shape else None
 
 
-def colour_at(share: float) -> QColor:
+def _colours_at(shares: Floats) -> list[QColor | None]:
     stops = np.linspace(0, 1, len(_VIRIDIS))
-    red, green, blue = (round(np.interp(share, stops, channel)) for channel in _VIRIDIS.T)
-    return QColor(red, green, blue)
+    mixed = np.array([np.interp(shares, stops, channel) for channel in _VIRIDIS.T]).T.round()
+    return [QColor(*map(int, it)) if math.isfinite(it[0]) else None for it in mixed.tolist()]
 
 
 def _letters(row: int) -> str:
@@ -77,24 +75,24 @@ class PlateMap(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._plate = Plate((8, 12), {})
         self._tones: list[Tone] = []
-        self._tips: Sequence[str] = ()
+        self._tip: Callable[[int], str] = str
         self._current = -1
         self.colours: list[QColor | None] = []
         """For each row. None where it has no value."""
         self.scale = math.nan, math.nan
 
     def show_plate(
-        self, plate: Plate, rows: Sequence[ResultRow], values: Floats, tips: Sequence[str]
+        self, plate: Plate, rows: Sequence[ResultRow], values: Floats, tip: Callable[[int], str]
     ) -> None:
         """The scale spans the wells that are in no doubt, so one wild fit cannot flatten it."""
-        self._plate, self._tones, self._tips = plate, list(map(tone_of_row, rows)), tips
+        self._plate, self._tones, self._tip = plate, list(map(tone_of_row, rows)), tip
         values = np.where([each == Tone.BAD for each in self._tones], math.nan, values)
         known = [at for at in plate.rows.values() if math.isfinite(values[at])]
         trusted = [at for at in known if self._tones[at] == Tone.GOOD]
         spanned = values[trusted if 2 * len(trusted) >= len(known) else known]
         low, high = self.scale = (spanned.min(), spanned.max()) if known else (math.nan, math.nan)
         shares = (values - low) / (high - low) if high > low else 0 * values + 0.5
-        self.colours = [colour_at(each) if math.isfinite(each) else None for each in shares]
+        self.colours = _colours_at(shares)
         self.update()
 
     def mark(self, row: int) -> None:
@@ -140,7 +138,7 @@ class PlateMap(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             row = self._row_at(QPointF(event.pos()))
-            tip = "" if row is None else plain_tip(self._tips[row])
+            tip = "" if row is None else plain_tip(self._tip(row))
             QToolTip.showText(event.globalPos(), tip, self)
             return True
         return super().event(event)
@@ -180,7 +178,11 @@ class PlateMap(QWidget):
         area = cell.adjusted(gap, gap, -gap, -gap)
         painter.setPen(QPen(QColor(colours.excluded if tone else colours.grid), 0.7))
         painter.setBrush(colour or Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(area)
+        if tone == Tone.WARNING:  # Among 384 wells, a shape shows where a letter is too small.
+            painter.setPen(QPen(QColor(colours.text), 1.5))
+            painter.drawRect(area)
+        else:
+            painter.drawEllipse(area)
         ink = colours.text if colour is None else "black" if colour.green() > 150 else "white"
         painter.setPen(QPen(QColor(ink), max(area.width() / 12, 1.2)))
         if tone == Tone.BAD:
@@ -207,8 +209,8 @@ class PlateMap(QWidget):
             before, after = (metrics.horizontalAdvance(each) + _MARGIN for each in (low, high))
             bar = area.adjusted(before, line / 4, -after, -line / 4)
             ramp = QLinearGradient(bar.topLeft(), bar.topRight())
-            for share in np.linspace(0, 1, len(_VIRIDIS)):
-                ramp.setColorAt(share, colour_at(share))
+            for step, (red, green, blue) in enumerate(_VIRIDIS.tolist()):
+                ramp.setColorAt(step / (len(_VIRIDIS) - 1), QColor(red, green, blue))
             painter.fillRect(bar, ramp)
         left, top = area.left(), area.bottom() + 1
         for tone, word in ((Tone.WARNING, "doubtful"), (Tone.BAD, "no result")):

@@ -77,6 +77,10 @@ class ResultsPanel(QSplitter):
         costs: Sequence[str] | None = None,
     ) -> None:
         """Rows of several models come with ``costs``, the title of each one's misfit."""
+        is_same = rows is self._rows and ticks == self._ticks and current >= 0
+        if is_same and (self.heading is None or self.heading.has(rows[current])):
+            self.mark(current)
+            return
         self._rows, self._current, self._ticks, self._costs = rows, current, ticks, costs
         found = headings_in(rows, by_model=costs is not None)
         self._headings = dict(zip(titles_of(found, rows), found, strict=True))
@@ -110,13 +114,13 @@ class ResultsPanel(QSplitter):
             errors = np.full(len(rows), math.nan)
             if title != _R_SQUARED and self.heading:
                 values, errors = self.heading.estimates(rows)
-            tips = [
-                f"{row.name}\n{title}: {quantity(value, error)}\n{row.message}"
-                if math.isfinite(value)
-                else f"{row.name}\n{row.message}"
-                for row, value, error in zip(rows, values.tolist(), errors.tolist(), strict=True)
-            ]
-            self.plate.show_plate(plate, rows, values, tips)
+
+            def tip(at: int) -> str:
+                found = f"{title}: {quantity(values[at], errors[at])}"
+                lines = rows[at].name, found if math.isfinite(values[at]) else "", rows[at].message
+                return "\n".join(filter(None, lines))
+
+            self.plate.show_plate(plate, rows, values, tip)
         if self.plate.isHidden() == bool(plate):
             self.plate.setVisible(bool(plate))
             self.setSizes([_PLATE_SIZE, _PLATE_SIZE])

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.errors import InputError
-from curvewright.gui.engine import Engine
+from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.project import following, runs
 from curvewright.project.scheduler import Scheduler, with_run_of
@@ -69,6 +69,7 @@ class OtherFits(QObject):
             self.refused.emit()
             self._go_on()
 
-        self._engine.submit(
-            lambda job: runs.fitted(other, cancelled=job.cancelled), done, refused=refused
-        )
+        def work(job: Channel) -> Run:
+            return following.prepared(other, runs.fitted(other, cancelled=job.cancelled))
+
+        self._engine.submit(work, done, refused=refused)

@@ -11,7 +11,7 @@ from curvewright.fitting.result import NO_TRIALS, FitResult, Status
 from curvewright.fitting.run import run_fit
 from curvewright.project import fingerprints, inputs
 from curvewright.project.batch import pool
-from curvewright.project.batch.sources import BatchItem, Prepared
+from curvewright.project.batch.sources import BatchItem, Prepared, check_ungrouped
 from curvewright.project.results.rows import with_derived, with_intervals
 from curvewright.project.state import FitRecord
 
@@ -36,6 +36,7 @@ def _fitted(
     """None if it was stopped."""
     try:
         prepared = prepare(source)
+        check_ungrouped(prepared.dataset)
         result = run_fit(inputs.request_of(prepared.dataset), cancelled=cancelled)
         return _record_of(prepared, result, cancelled)
     except Cancelled:

@@ -98,7 +98,13 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
         raise InputError("A covariance matrix belongs to one column. Choose other errors.")
     if not {Role.X, Role.Y} <= set(dataset.roles):
         raise InputError("First give columns the roles X and Y, above the table.")
+    check_ungrouped(dataset)
     if not for_files:
+        if any(len(each.series.measured) > 1 for each in dataset.members):
+            raise InputError(
+                "A batch would fit each replicate by itself. The Data sets tab has a row for each "
+                "set of them."
+            )
         return setup
     if further := dataset.columns(Role.FURTHER_Y):
         raise InputError(
@@ -108,6 +114,15 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
     if typed := [name for name in _needed(setup) if setup.source.names.get(name) == ""]:
         raise InputError(f"“{typed[0]}” was typed into this table, so the files do not have it.")
     return layout.with_rows(setup, lambda values: values[:0].copy())
+
+
+def check_ungrouped(dataset: Dataset) -> None:
+    """A row would stand for one group, and pass for the whole."""
+    if group := dataset.column(Role.GROUP):
+        raise InputError(
+            f"“{group.name}” splits the table into groups, but a batch has one row for each file "
+            "or column. Fit the table by itself, which gives a row for each group."
+        )
 
 
 def on_its_own(dataset: Dataset) -> Dataset:

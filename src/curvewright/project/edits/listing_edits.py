@@ -15,7 +15,7 @@ from curvewright.project.results import rows as result_rows
 from curvewright.project.results.headings import Heading
 from curvewright.project.results.peaks import CENTRE, FWHM
 from curvewright.project.state import ErrorSetup, Listing
-from curvewright.project.table import fit_columns, layout
+from curvewright.project.table import computed, fit_columns, layout
 
 _KNOWN = "Known"
 _CALIBRATED = "Calibrated centre", "Calibrated FWHM"
@@ -142,5 +142,5 @@ def _with_plot(dataset: Dataset, x: str, y: str, suits: Callable[[str], bool]) -
         dataset = project_edits.with_another_fit(dataset)
     label = next(iter(listings.copied_names(dataset.sheet).values()))
     roles = {label: Role.LABEL, x: Role.X, y: Role.Y}
-    roles |= {dataset.sigmas[y]: Role.SIGMA_Y} if y in dataset.sigmas else {}
+    roles |= {sigma: Role.SIGMA_Y} if (sigma := computed.sigma_columns(dataset).get(y)) else {}
     return dataset.with_series(roles=roles, errors=ErrorSetup(), covariance=None)

@@ -1,10 +1,11 @@
 """What a table that lists results should hold now, before the user's own work is added."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
-from weakref import WeakKeyDictionary, ref
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from curvewright.project.results import rows as result_rows
 from curvewright.project.results.correlations import Shifts, shifts_of
 from curvewright.project.results.headings import Heading, conditions_in, headings_in
 from curvewright.project.results.peaks import PeakColumn, peak_columns
-from curvewright.project.state import Fit, Listing
+from curvewright.project.state import Listing, Series
 from curvewright.project.table import layout
 
 NAME, PEAK, VERDICT, POSITION = "Name", "Peak", "Verdict", "position"
@@ -51,13 +52,13 @@ def members_listed(dataset: Dataset, listing: Listing) -> list[Dataset]:
     return sorted(kept, key=lambda each: (each.place, each.index))
 
 
-_copies: WeakKeyDictionary[Fit, dict[str, tuple[object, Copy]]] = WeakKeyDictionary()
-"""By the first of the fits that are listed, and then by ``Listing.peaks_of``."""
+_copies: WeakKeyDictionary[Series, dict[str, tuple[object, Copy]]] = WeakKeyDictionary()
+"""By the first series that is listed, and then by ``Listing.peaks_of``."""
 
 
 def copy_of(members: Sequence[Dataset], peaks_of: str = "") -> Copy:
-    basis = [(ref(each.fit), ref(each.sheet), each.index) for each in members]
-    known = _copies.setdefault(members[0].fit, {})
+    basis = result_rows.basis_of_rows(members)
+    known = _copies.setdefault(members[0].series, {})
     if peaks_of not in known or known[peaks_of][0] != basis:
         known[peaks_of] = basis, _of_peaks(members[0]) if peaks_of else _of_members(members)
     return known[peaks_of][1]
@@ -171,17 +172,25 @@ def earlier_members(keys: Sequence[str], labels: Sequence[str], copy: Copy) -> I
 
 def earlier_peaks(keys: Sequence[str], copy: Copy) -> Indices:
     """The same for peaks. Their parameters' names will not do, as each search deals them anew."""
-    old, new = (np.reshape([it.split() for it in each], (-1, 4)) for each in (keys, copy.keys))
-    old, new = old.astype(float), new.astype(float)
+    old, new = (np.reshape([*map(_extent, each)], (-1, 4)) for each in (keys, copy.keys))
     found = (_overlapping(old[:, part], new[:, part]) for part in (slice(2), slice(2, 4)))
     return max(found, key=lambda places: int((places >= 0).sum()))
+
+
+def _extent(key: str) -> list[float]:
+    """NaN for one from a damaged file."""
+    try:
+        left, right, first, last = map(float, key.split())
+    except ValueError:
+        return [math.nan] * 4
+    return [left, right, first, last]
 
 
 def _overlapping(old: Floats, new: Floats) -> Indices:
     """Pairs the nearest first, while their half-widths overlap."""
     places = np.full(len(new), -1, np.intp)
     apart = np.abs(new[:, None] - old).sum(axis=2)
-    apart[(new[:, :1] > old[:, 1]) | (new[:, 1:] < old[:, 0])] = np.inf
+    apart[~((new[:, :1] <= old[:, 1]) & (new[:, 1:] >= old[:, 0]))] = np.inf
     while np.isfinite(apart).any():
         row, earlier = np.unravel_index(apart.argmin(), apart.shape)
         places[row], apart[row], apart[:, earlier] = earlier, np.inf, np.inf

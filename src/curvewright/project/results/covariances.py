@@ -21,6 +21,20 @@ ShiftsOf = Callable[[str], Shifts | None]
 """Of a column, in the table's order and as shares of its errors. None unless it holds results."""
 
 
+def with_directions(dataset: Dataset, shifts_of: ShiftsOf) -> Dataset:
+    """For a formula such as ``Vm/K``, whose parts come from one fit."""
+    listing, wanted = dataset.sheet.listing, set[str]()
+    assert listing is not None
+    for name in (name for name, how in dataset.computed.items() if how.formula):
+        parts = computed.ancestors_of(dataset, name) & dataset.sheet.copied & dataset.sigmas.keys()
+        wanted |= parts if len(parts) > 1 else set()
+    found = {name: read_only(it.within) for name in wanted if (it := shifts_of(name))}
+    old = listing.directions
+    if found.keys() == old.keys() and all(np.array_equal(found[it], old[it]) for it in old):
+        return dataset
+    return dataset.with_sheet(listing=replace(listing, directions=found))
+
+
 def with_covariances(dataset: Dataset, shifts_of: ShiftsOf) -> Dataset:
     """A series whose values are correlated gets their matrix, unless it has the user's own."""
 

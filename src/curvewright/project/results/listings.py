@@ -55,6 +55,7 @@ def renewed(dataset: Dataset) -> tuple[Dataset, dict[str, str]]:
     if (now := replace(listing, fits=fits, keys=keys)) != listing:
         dataset = dataset.with_sheet(listing=now)
     shifts_of = partial(_shifts, dataset.sheet, copy, members, places)
+    dataset = covariances.with_directions(dataset, shifts_of)
     dataset = dataset if dataset.sheet is before else computed.refreshed(dataset)
     return dataset if copy.waiting else covariances.with_covariances(dataset, shifts_of), waiting
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 from curvewright.analysis.derived import Quantity
 from curvewright.data.table import first_free
@@ -196,6 +196,18 @@ def complete_row(dataset: Dataset, name: str, cancelled: CancelFlag | None = Non
         return row
     _remember(dataset, record, with_intervals(with_derived(record, dataset), dataset, cancelled))
     return member_row(dataset, name)
+
+
+def basis_of_rows(members: Sequence[Dataset]) -> object:
+    """Equal for as long as their rows are, so that a slider need not have hundreds made again."""
+
+    def of_fit(each: Dataset) -> object:
+        run = each.fit.run
+        state = fingerprints.fingerprint_of_all(each), _basis(each)
+        return run and ref(run), [*map(ref, each.setup.members)], state
+
+    fits = {each.place: each for each in members}
+    return [*map(of_fit, fits.values())], [(ref(each.sheet), each.key) for each in members]
 
 
 def batch_rows(batch: Dataset) -> list[ResultRow]:
