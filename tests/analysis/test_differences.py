@@ -172,6 +172,14 @@ def test_many_members_are_each_compared_with_one_and_a_failed_one_is_left_out():
         differs(runs.fitted, "K", cancelled=lambda: True)
 
 
+def test_a_group_with_too_few_points_is_named_and_costs_the_others_nothing():
+    (x, a), (_, b) = members(np.random.default_rng(0)).values()
+    labels = [*"aaaaaabbbbbb", "short"]
+    found = curvewright.fit(SATURATION, [*x, *x, 1], [*a, *b, 40], groups=labels).differs("K")
+    assert found.p_value == curvewright.fit(SATURATION, x, {"a": a, "b": b}).differs("K").p_value
+    assert "Left out, as not fitted: short." in found.caveats
+
+
 def test_only_what_the_data_determine_is_counted_and_quoted():
     runs = curvewright.fit_global(COMPETITIVE, enzyme(np.inf), ["V", "Km", "Ki"])
     assert runs.findings == ()

@@ -76,9 +76,8 @@ def difference_report(
             )
     fits = {name: (inputs.request_of(members[name]), it) for name, it in results.items()}
     answer = differs(fits, parameter or None, dataset.project.level, control, progress, cancelled)
-    notes = [answer.message, *answer.caveats]
-    if unfitted := [name for name in members if name not in results]:
-        notes.append(f"Left out, as not fitted: {listed(unfitted)}.")
+    answer = answer.naming([name for name in members if name not in results])
+    notes = [str(answer)]
     if len(answer.pairs) > 1:
         notes.append(_about_pairs(answer))
     first = answer.members[0]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -90,6 +90,11 @@ class Difference:
             claim = capitalised(claim)
         given = f", with {listed(self.still_shared)} shared" if self.still_shared else ""
         return f"{claim}{given}: {f_text(self.statistic, self.dof)}, {p_text(self.p_value, True)}."
+
+    def naming(self, unfitted: Sequence[str]) -> "Difference":
+        """With a word on the members that have no result, if there are any."""
+        more = [f"Left out, as not fitted: {listed(unfitted)}."] if unfitted else []
+        return replace(self, caveats=(*self.caveats, *more))
 
     def __str__(self) -> str:
         return " ".join([self.message, *self.caveats])

@@ -25,7 +25,7 @@ class Fits(FitResults):
         """
         from curvewright.analysis.comparison.differences import differs
 
-        return differs(self.fitted, parameter, level, control)
+        return differs(self.fitted, parameter, level, control).naming([*self.unfitted])
 
     @property
     def fitted(self) -> "dict[str, Fitted]":
