@@ -26,11 +26,11 @@ def _fit_text(dataset: Dataset) -> str:
     setup, name = dataset.setup, dataset.member.name or "Fit"
     if setup.is_global:
         return f"{name}, sharing {', '.join(setup.shared)}"
-    return f"{name} of {len(setup.members):,} Y columns" if len(setup.members) > 1 else name
+    return f"{name} of {len(setup.members):,} curves" if len(setup.members) > 1 else name
 
 
 def _rows_of(dataset: Dataset) -> list[_Row]:
-    """The Y columns of one fit are a single row, since the plot has its own way among them."""
+    """The curves of one fit are a single row, since the plot has its own way among them."""
     tables: dict[str, Dataset] = {}
     fits: dict[tuple[int, str], Dataset] = {}
     for each in dataset.datasets:

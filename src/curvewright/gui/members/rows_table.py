@@ -181,7 +181,8 @@ class _Rows(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             return _alignment(bool(row.status) and self.columns[column].is_number)
         if role == _Role.ToolTipRole:
-            return plain_tip(f"{row.name}\n{row.message}")
+            cell = self.columns[column].text_of(index.row()) if column >= _FIRST_VALUE else ""
+            return plain_tip("\n".join(dict.fromkeys(filter(None, [row.name, cell, row.message]))))
         return None
 
 
@@ -262,7 +263,10 @@ class RowsTable(QTableView):
         """From some of the rows in view, since the text of a cell takes time to round."""
         column, top = self.cells.columns[place], max(self.rowAt(0), 0)
         rows = range(top, min(top + _ROWS_MEASURED, len(self.cells.rows)))
-        texts = [column.title, *map(column.text_of, rows)]
+        # The open interval of a poor fit must not push the other columns out of view.
+        sound = [at for at in rows if tone_of_row(self.cells.rows[at]) == Tone.GOOD]
+        is_mostly_sound = column.title.endswith("interval") and 2 * len(sound) > len(rows)
+        texts = [column.title, *map(column.text_of, sound if is_mostly_sound else rows)]
         width = max(map(self.fontMetrics().horizontalAdvance, texts)) + _PADDING
         has_picture = place == 1 or (place == 0 and self.cells.ticks is not None)
         widest = _WIDEST if column.is_number or place < _FIRST_VALUE else _WIDEST_TEXT
