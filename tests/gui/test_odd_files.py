@@ -66,7 +66,7 @@ def test_a_latin_name_goes_through_every_command(latin, capsys, monkeypatch):
     assert main(["fit", *setup, *saving, f"--title={LATIN_1}"]) == 0
     assert capsys.readouterr().out.startswith("Größe.csv: X = x")
     assert main(["batch", *setup, "--out=all.csv"]) == 0
-    assert "Größe.csv,converged" in Path("all.csv").read_text("utf-8")
+    assert "Größe.csv,doubtful" in Path("all.csv").read_text("utf-8")
 
 
 @pytest.mark.parametrize("size", [1e300, 1e-300])

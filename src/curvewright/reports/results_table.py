@@ -50,7 +50,7 @@ class ResultsTable:
         columns += [(each.title, each.values) for each in conditions_in(self.rows)]
         last = self._statistics()
         last |= {"ci_level": self._numbers("level"), "message": self._texts("message")}
-        last |= {"model": self._texts("formula")} if self._has_models else {}
+        last |= self._of_models()
         for name, values in columns:
             while name in found or name in last:
                 name += "_"
@@ -87,12 +87,16 @@ class ResultsTable:
             columns += [Column(title, numbers, each.unit) for title, numbers in own.items()]
         columns += map(Column, ("R²", "χ²", "dof", "p"), self._statistics().values())
         columns.append(Column("Message", self._texts("message")))
-        return [*columns, Column("Model", self._texts("formula"))] if self._has_models else columns
+        return columns + [Column(t.capitalize(), it) for t, it in self._of_models().items()]
 
-    @property
-    def _has_models(self) -> bool:
+    def _of_models(self) -> dict[str, NDArray[Any]]:
         """A polynomial suits itself to each x, and its coefficients mean nothing without it."""
-        return len({"".join(row.formula.split()) for row in self.rows if row.formula}) > 1
+        found = {}
+        if any(row.shared for row in self.rows):
+            found["shared"] = np.array([", ".join(row.shared) for row in self.rows])
+        if len({"".join(row.formula.split()) for row in self.rows if row.formula}) > 1:
+            found["model"] = self._texts("formula")
+        return found
 
     def _texts(self, part: str) -> NDArray[Any]:
         return np.array([getattr(row, part) for row in self.rows], np.dtypes.StringDType())

@@ -41,7 +41,10 @@ def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool =
 def _write_table(dataset: Dataset, path: Path, _: str, whole: bool = False) -> None:
     from curvewright.project.fit_list import members_of_fits
     from curvewright.reports.results_table import ResultsTable
+    from curvewright.wording.finished import finished_fits
 
+    if not whole:
+        finished_fits(dataset)
     ResultsTable.of(members_of_fits(dataset) if whole else dataset.members).save(path)
 
 
