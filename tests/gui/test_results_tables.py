@@ -203,7 +203,7 @@ def test_what_is_out_of_date_is_not_exported_and_fit_catches_up(user, tmp_path):
     go_to(user, 3)
     assert "which is out of date" in user.verdict
     assert np.isnan(values(user.dataset, "tau")[0])
-    user.click(view.results.copy_button)
+    user.press(Qt.Key.Key_C)
     states = [line.split("\t")[1] for line in QApplication.clipboard().text().splitlines()[1:]]
     assert states == ["waiting", "converged", "converged", "waiting"]
     user.fit()
