@@ -13,6 +13,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,6 +84,9 @@ def rows_in(path):
 
 
 def words_in(path):
+    if path.suffix == ".xlsx":
+        cells = (cell for row in openpyxl.load_workbook(path).active.values for cell in row)
+        return " ".join(map(str, cells)).replace("Shared", "shared")
     if path.suffix == ".html":
         return " ".join(" ".join(ElementTree.parse(path).find("body").itertext()).split())
     if path.suffix != ".pdf":
@@ -370,7 +374,7 @@ def test_unknowns_are_current_in_the_report(tmp_path):
     slope, offset = np.polyfit(x[:4], y[:4], 1)
     words = words_in(saved(dataset, tmp_path, "report", "html"))
     assert f"3 {(3 - offset) / slope:.3f} ±" in words
-    assert f"Row U t 6 5 {(5 - offset) / slope:.3f} ±" in words
+    assert f"Row U t (s) 6 5 {(5 - offset) / slope:.3f} ±" in words
     assert "LOD = " in words
 
 
