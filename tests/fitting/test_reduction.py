@@ -17,8 +17,9 @@ from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.run import run_fit
 from curvewright.models import functions, program
-from curvewright.models.functions import Function, Permits
-from curvewright.models.model import parse_model
+from curvewright.models.expression import Permits
+from curvewright.models.functions import Function
+from curvewright.models.model import Model, parse_model
 
 NOTHING = Permits(thinning=False, averaging=False, blocks=False)
 
@@ -33,8 +34,9 @@ def define(monkeypatch):
     """Adds a function to the language, which permits only what it is told to."""
 
     def define(name, evaluate, permits):
-        row = Function(evaluate, None, permits=permits)
-        monkeypatch.setitem(functions.FUNCTIONS, name, row)
+        own = property(lambda model: permits if name in model.text else Permits())
+        monkeypatch.setattr(Model, "permits", own)
+        monkeypatch.setitem(functions.FUNCTIONS, name, Function(evaluate, None))
         monkeypatch.setitem(functions.SPELLINGS, name, name)
         monkeypatch.setitem(program._OPERATIONS, name, evaluate)
 

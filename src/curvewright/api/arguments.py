@@ -1,7 +1,7 @@
 """Checks what a program passes to the public functions, and turns it into a spec."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from copy import deepcopy
 from functools import lru_cache
 from itertools import zip_longest
@@ -19,6 +19,8 @@ from curvewright.fitting.observations import Noise
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, Penalty
 from curvewright.fitting.result import FitError
 from curvewright.fitting.spec import ErrorSpec, MemberSpec, Method, ParameterSpec
+from curvewright.models.language.outputs import responses_among
+from curvewright.models.measured import Part, measured_for
 from curvewright.models.model import MAX_PARAMETERS
 from curvewright.models.units.conversions import Units
 
@@ -38,10 +40,19 @@ def check_options(given: Iterable[str], known: Set[str], complaint: str) -> None
         raise FitError(f"{complaint} “{unknown[0]}”.")
 
 
-def member_from(given: Mapping[str, Any], name: str = "", y_name: str = "") -> MemberSpec:
+def member_from(
+    given: Mapping[str, Any],
+    name: str = "",
+    y_name: str = "",
+    outputs: Sequence[str] = (),
+    parts: Sequence[Part] = (),
+) -> MemberSpec:
     """``given`` holds arguments of ``curvewright.fit``, with one column as y. It shares arrays."""
     y, get = column_from("y", given["y"]), given.get
     variables = columns_from("x", given["x"], len(y)) or {"x": np.zeros(len(y))}
+    formula = formula_from(given["model"])
+    convolved = responses_among(formula, [*variables]) if len(variables) > 1 else ()
+    responses = {name: variables.pop(name) for name in convolved}
     errors = {
         key: _error_from(key, it, len(y))
         for key, it in given.items()
@@ -51,7 +62,7 @@ def member_from(given: Mapping[str, Any], name: str = "", y_name: str = "") -> M
         errors["bin_width"] = bin_width_of(given["x"])
     return MemberSpec(
         name,
-        formula_from(given["model"]),
+        formula,
         variables,
         y,
         units_from(variables, get("x_unit", ""), get("y_unit", ""), y_name),
@@ -59,6 +70,9 @@ def member_from(given: Mapping[str, Any], name: str = "", y_name: str = "") -> M
         ParameterSpec(**settings_from(*map(get, ParameterSpec._fields))),
         hold_out=number_from("hold_out", get("hold_out", 0.0)),
         seed=get("seed", 0),
+        measured=measured_for(
+            formula, [*filter(None, outputs)], next(iter(variables.values())), parts, responses
+        ),
     )
 
 

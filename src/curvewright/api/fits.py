@@ -21,7 +21,7 @@ from curvewright.api.arguments import (
     method_from,
     units_from,
 )
-from curvewright.api.members import members_from
+from curvewright.api.members import is_complex, members_from
 from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
@@ -171,13 +171,15 @@ def fit(
         If the formula or the data cannot be used. A fit that goes wrong does not raise.
     """
     given = {name: it for name, it in locals().items() if it is not _DEFAULTS.get(name, ...)}
-    if groups is None and not shared and not is_table(y):
-        request = request_of(member_from(given), (), method_from(given))
+    is_plain = groups is None and not is_complex(y) and not is_table(y)
+    members = [member_from(given)] if is_plain else members_from(given)
+    if not shared and not members[1:] and not members[0].name:
+        request = request_of(members[0], (), method_from(given))
         return Fit.of(request, _validated(request, run_fit(request), folds, seed))
     names = (shared,) if isinstance(shared, str) else tuple(shared)
-    if names and groups is None and not is_table(y):
+    if names and not members[0].name:
         raise FitError("shared needs several curves: give groups, or several columns as y.")
-    spec = FitSpec(detached(members_from(given)), names, method_from(given))
+    spec = FitSpec(detached(members), names, method_from(given))
     requests, results, refusals = run_those_that_can_be(spec, is_lenient=groups is not None)
     if folds is not None:
         pairs = results.items()

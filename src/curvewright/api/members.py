@@ -9,6 +9,7 @@ from curvewright.analysis.histogram import bin_width_of
 from curvewright.api.arguments import (
     column_from,
     columns_from,
+    formula_from,
     is_mapping,
     is_table,
     member_from,
@@ -19,11 +20,15 @@ from curvewright.data.groups import MOST_GROUPS, groups_in
 from curvewright.data.table import Column
 from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.spec import MemberSpec, end_to_end
+from curvewright.models.language.outputs import outputs_among
+from curvewright.models.measured import Part
 
 
 def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
     """``given`` holds the arguments of ``curvewright.fit``."""
-    y, sigma = given["y"], given.get("sigma")
+    y, sigma, parts = given["y"], given.get("sigma"), tuple[Part, ...]()
+    if is_complex(y):
+        y, parts = {"re": np.real(y), "im": np.imag(y)}, (Part.REAL, Part.IMAGINARY)
     if is_mapping(y):
         outputs = {str(name): _replicates(str(name), each) for name, each in y.items()}
     else:
@@ -39,18 +44,40 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
     }
     sigmas = sigma_of_each(sigma, list(outputs)) if is_table(y) else {"": sigma}
     groups, members = _groups(given.get("groups"), count), []
-    for output, columns in outputs.items():
+    formula = formula_from(given["model"])
+    is_joint = bool(parts or outputs_among(formula, [*outputs]))
+    for together in [[*outputs]] if is_joint else ([each] for each in outputs):
         for label, rows in groups.items():
-            name = ", ".join(filter(None, [output, label]))
-            with about_member(name):
-                fixed = _fixed(given.get("fixed"), (name, output, label), rows, count)
-                own = given | {"sigma": sigmas[output], "fixed": fixed}
-                parts = {
-                    key: member_from(own | {"y": column_from(key, it, count)}, name, output)
-                    for key, it in columns.items()
+            title = "" if is_joint else together[0]
+            name = ", ".join(filter(None, [title, label]))
+            with about_member(name, is_only=not name):
+                fixed = _fixed(given.get("fixed"), (name, title, label), rows, count)
+                columns = {
+                    key: member_from(
+                        given
+                        | {
+                            "y": column_from(key, it, count),
+                            "sigma": sigmas[output],
+                            "fixed": fixed,
+                        },
+                        name,
+                        output,
+                        together,
+                        parts,
+                    )._replace(keep=rows)
+                    for output in together
+                    for key, it in outputs[output].items()
                 }
-                members.append(end_to_end({k: it._replace(keep=rows) for k, it in parts.items()}))
+                members.append(end_to_end(columns, together))
     return members
+
+
+def is_complex(given: Any) -> bool:
+    return (
+        not is_mapping(given)
+        and getattr(given, "dtype", None) != np.float64
+        and np.iscomplexobj(given)
+    )
 
 
 def _replicates(name: str, given: Any) -> dict[str, Any]:

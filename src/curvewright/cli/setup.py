@@ -16,6 +16,7 @@ from curvewright.models.language.typeset import model_to_text
 from curvewright.project import by_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.fit_edits import with_errors, with_tie, with_usual_sharing
+from curvewright.project.edits.output_edits import with_outputs_followed
 from curvewright.project.edits.regression_edits import with_spare_as_x
 from curvewright.project.inputs import model_of
 from curvewright.project.opening import read_dataset
@@ -153,6 +154,7 @@ def _with_model(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         solver=options.solver,
         learning_rate=options.learning_rate,
     )
+    dataset = with_outputs_followed(dataset, dataset.with_model(setup))
     model = model_of(dataset.with_model(setup))
     parameters: dict[str, Parameter] = {}
     for option in ("start", "fix", "limit"):

@@ -82,6 +82,8 @@ class Observations:
     """Of replicate columns, which stand end to end: ``rows`` count on from one into the next."""
     row_count: int = 0
     """Of each of those."""
+    has_outputs: bool = False
+    """Whether the last of ``x`` is the number of each point's output: see ``Model.outputs``."""
     _factored: list[Floats] = field(default_factory=list, repr=False)
     """A matrix and its root. Copies with other y, such as a bootstrap's, share the list."""
 
@@ -163,7 +165,7 @@ class Observations:
     @property
     def replicate(self) -> Indices | None:
         """Each point's column among the replicates, counted from 0. None if y is one column."""
-        if not self.y_names:
+        if not self.y_names or self.has_outputs:
             return None
         return (np.arange(len(self)) if self.rows is None else self.rows) // self.row_count
 

@@ -14,7 +14,9 @@ from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError, about_member
 from curvewright.models import catalogue
+from curvewright.models.measured import NOTHING_MEASURED, Measured
 from curvewright.models.model import Model
+from curvewright.models.operators.outputs import OUTPUT
 from curvewright.models.units.conversions import NO_UNITS, Units
 
 Points = tuple[Observations, Observations | None]
@@ -84,7 +86,8 @@ class MemberSpec(NamedTuple):
     points: Points | None = None
     """Those of ``points_of``, where they are known already."""
     y_names: tuple[str, ...] = ()
-    """Of the replicate columns that stand end to end in ``y``, if it is made of such."""
+    """Of the replicates or outputs that stand end to end in ``y``, if it is made of such."""
+    measured: Measured = NOTHING_MEASURED
 
 
 class Method(NamedTuple):
@@ -101,29 +104,36 @@ class FitSpec(NamedTuple):
     method: Method = Method()
 
 
-def end_to_end(replicates: Mapping[str, MemberSpec]) -> MemberSpec:
-    """One member for several columns of y at the same x, which have the same kind of errors."""
-    first, *others = parts = list(replicates.values())
+def end_to_end(columns: Mapping[str, MemberSpec], outputs: Sequence[str] = ()) -> MemberSpec:
+    """One member for several columns of y at the same x, which have the same kind of errors.
+
+    With several ``outputs``, a last variable has each point's. Other columns are of the first.
+    """
+    first, *others = parts = list(columns.values())
     if not others:
         return first
     if first.errors.covariance is not None:
-        raise FitError("A covariance matrix belongs to one column, so it cannot have replicates.")
+        raise FitError("A covariance matrix belongs to one column, and this fit has several.")
 
     def joined(values: Sequence[Any]) -> Any:
         if not any(isinstance(each, np.ndarray) for each in values):
             return values[0]
         if any(each is None for each in values):
-            raise FitError("The replicates have errors of different kinds. Give all the same kind.")
+            raise FitError(f"Give {', '.join(columns)} the same kind of errors, or none.")
         if all(each.strides == (0,) and each.size and each[0] == values[0][0] for each in values):
             return np.broadcast_to(values[0][0], sum(map(len, values)))
         return np.concatenate(values)
 
+    variables = {name: joined([it.variables[name] for it in parts]) for name in first.variables}
+    if outputs[1:]:
+        numbers = [outputs.index(name) if name in outputs else 0 for name in columns]
+        variables[OUTPUT] = np.repeat(np.array(numbers, float), len(first.y))
     return first._replace(
-        variables={name: joined([it.variables[name] for it in parts]) for name in first.variables},
+        variables=variables,
         y=np.concatenate([each.y for each in parts]),
         errors=ErrorSpec(*map(joined, zip(*(each.errors for each in parts), strict=True))),
         keep=joined([each.keep for each in parts]),
-        y_names=tuple(replicates),
+        y_names=tuple(columns),
     )
 
 
@@ -169,7 +179,12 @@ def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> F
         x = x[member.keep]
     is_penalised = method.penalty is not None
     model = catalogue.resolve(
-        member.formula, tuple(member.variables), x, penalised=is_penalised, units=member.units
+        member.formula,
+        [name for name in member.variables if name != OUTPUT],
+        x,
+        penalised=is_penalised,
+        units=member.units,
+        measured=member.measured,
     )
     catalogue.require_constants(model, {*settings.fixed, *settings.ties, *settings.constraints})
     return FitRequest(
@@ -196,6 +211,7 @@ def points_of(member: MemberSpec) -> Points:
     errors: dict[str, Any] = {name: it for name, it, default in given if it is not default}
     x = tuple(member.variables.values())
     data = observe(x, member.y, keep=member.keep, y_names=member.y_names, **errors)
+    data = replace(data, has_outputs=True) if OUTPUT in member.variables else data
     if not member.hold_out:
         return data, None
     usable = np.zeros(len(member.y), bool)

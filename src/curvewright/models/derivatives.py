@@ -40,7 +40,22 @@ def derivative(root: Node, by: str | int) -> Node:
 
 def _chain_rule(node: Node, inner: list[Node]) -> Node:
     args = node.args
+    if operator := node.operator:
+        moved = [at for at, each in enumerate(inner) if each is not ZERO]
+        pushes = [
+            mul(operator.slope(node, at), inner[at]) for at in moved if at not in operator.linear_in
+        ]
+        if any(at in operator.linear_in for at in moved):
+            own = (inner[at] if at in operator.linear_in else it for at, it in enumerate(args))
+            pushes.append(call(node.op, *own))
+        return add(*pushes)
     match node.op:
+        case "re" | "im" | "conj":
+            return ZERO if inner[0] is ZERO else call(node.op, inner[0])
+        case "modulus" | "arg":
+            ratio = div(inner[0], args[0])
+            by_size = mul(node, call("re", ratio))
+            return ZERO if ratio is ZERO else call("im", ratio) if node.op == "arg" else by_size
         case "add":
             return add(*inner)
         case "neg":
@@ -73,6 +88,10 @@ def stable_form(root: Node) -> Node:
 
 def _stabilise(node: Node) -> Node:
     args = node.args
+    if node.op == "abs" and args[0].is_complex:
+        return call("modulus", *args)
+    if node.is_complex:
+        return node
     if node.op == "ln" and args[0].op == "cosh":
         return call("log_cosh", *args[0].args)
     if node.op == "ln" and (other := _added_to(args[0], ONE)) and other.op == "exp":

@@ -1,21 +1,86 @@
 """Expression trees. Equal trees are one object, so shared subexpressions come for free."""
 
-from collections.abc import Callable, Iterator, Mapping
+import hashlib
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from threading import Lock
+from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
+
+_REAL_RESULTS = ("re", "im", "abs", "arg", "modulus")
+
+Solver = Callable[..., Sequence[Any]]
+"""Takes the arguments, which broadcast as those of any function do, and gives each part."""
+
+
+class Permits(NamedTuple):
+    """The short cuts that leave a curve's values as they are. A convolution permits none."""
+
+    thinning: bool = True
+    """Computing it at any choice of the points, in any order."""
+    averaging: bool = True
+    """Computing it at the means of neighbouring points."""
+    blocks: bool = True
+    """Computing it for one run of consecutive points at a time."""
+
+
+class Operator:
+    """A function that a formula defines. Its nodes have ordinary trees as their arguments, so
+    ties, units and derivatives need to know nothing of what is inside.
+
+    In the ``bodies``, a numbered parameter stands for an argument, and variables stand for
+    what the operator runs over. One solve may give several *parts*, such as each state and each
+    sensitivity. A program asks for all the parts that it needs at once.
+    """
+
+    kind = ""
+    permits = Permits()
+    accuracy = 1e-15
+    """Of its values, relative to their size. The verdict takes less than this for rounding."""
+    linear_in: Collection[int] = ()
+    """The arguments that it is linear in, all at once."""
+
+    def __init__(self, bodies: Sequence["Node"], *details: Hashable) -> None:
+        self.bodies = tuple(bodies)
+        self.key = _digest(self.kind, self.bodies, details)
+
+    def node(self, part: Hashable, args: Iterable["Node"]) -> "Node":
+        return call(OperatorName(self, part), *args)
+
+    def solver(self, parts: Sequence[Any]) -> Solver:
+        """What fails to solve is NaN. It never raises, except to cancel."""
+        raise NotImplementedError
+
+    def slope(self, node: "Node", index: int) -> "Node":
+        """The derivative of one of its nodes by the argument at this index."""
+        raise NotImplementedError
+
+
+class OperatorName(str):
+    """The ``op`` of an operator's node. Equal definitions have equal names."""
+
+    __slots__ = ("operator", "part")
+    operator: Operator
+    part: Any
+
+    def __new__(cls, operator: Operator, part: Hashable) -> Self:
+        name = super().__new__(cls, f"{operator.key} {part}")
+        name.operator, name.part = operator, part
+        return name
 
 
 class Node:
     """A number, a parameter, a variable, or an operation on other nodes.
 
     ``op`` is ``number``, ``parameter``, ``variable``, ``add`` (of any number of terms), ``neg``,
-    ``mul``, ``div``, ``pow``, or a key of ``functions.FUNCTIONS``. A variable's ``value`` is the
-    index of its column. Build nodes with the functions below, and never change one.
+    ``mul``, ``div``, ``pow``, a key of ``functions.FUNCTIONS``, or an ``OperatorName``. A
+    variable's ``value`` is the index of its column. Build nodes with the functions below, and
+    never change one.
     """
 
     __slots__ = (
         *("__weakref__", "args", "depth", "name", "op", "parameters", "size", "value", "varies"),
+        *("is_complex", "operator"),
     )
 
     def __init__(self, op: str, args: tuple["Node", ...], name: str, value: float) -> None:
@@ -33,6 +98,10 @@ class Node:
             self.parameters |= arg.parameters
             self.varies |= arg.varies
             self.depth = max(self.depth, arg.depth + 1)
+        self.operator = op.operator if isinstance(op, OperatorName) else None
+        inputs = (*args, *self.operator.bodies) if self.operator else args
+        has_complex = any(each.is_complex for each in inputs) and op not in _REAL_RESULTS
+        self.is_complex: bool = op == "i" or has_complex
 
     def __repr__(self) -> str:
         if self.args:
@@ -179,3 +248,10 @@ def parameter_names(root: Node) -> tuple[str, ...]:
 
 def is_constant(node: Node) -> bool:
     return not node.varies and not node.parameters
+
+
+def _digest(kind: str, bodies: Sequence[Node], details: Sequence[Hashable]) -> str:
+    nodes = {node: place for place, node in enumerate(walk(call("add", *bodies)))}
+    listed = [(str(it.op), it.name, it.value, [nodes[each] for each in it.args]) for it in nodes]
+    text = repr((listed, details)).encode()
+    return f"{kind} {hashlib.sha1(text, usedforsecurity=False).hexdigest()[:16]}"

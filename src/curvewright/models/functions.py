@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -26,17 +26,6 @@ Numeric = Callable[..., Any]
 COMPARISONS = ("<", ">", "≤", "≥")
 
 
-class Permits(NamedTuple):
-    """The short cuts that leave a curve's values as they are. A convolution permits none."""
-
-    thinning: bool = True
-    """Computing it at any choice of the points, in any order."""
-    averaging: bool = True
-    """Computing it at the means of neighbouring points."""
-    blocks: bool = True
-    """Computing it for one run of consecutive points at a time."""
-
-
 @dataclass(frozen=True)
 class Function:
     evaluate: Numeric
@@ -47,7 +36,7 @@ class Function:
     """Lets the search work back from a measured value to the argument."""
     part_of: str | None = None
     """Another function of the same arguments, whose value ``evaluate`` takes in their place."""
-    permits: Permits = Permits()  # noqa: RUF009
+    takes_complex: bool = False
 
 
 def _special(name: str) -> Numeric:
@@ -215,6 +204,13 @@ FUNCTIONS: dict[str, Function] = {
     ),
     # A formula calls voigt(x, σ, γ), which `stable_form` writes with faddeeva_real.
     "voigt": Function(_special("voigt_profile"), None, 3),
+    "re": Function(np.real, None),
+    "im": Function(np.imag, None),
+    "conj": Function(np.conj, None),
+    "arg": Function(np.angle, None),
+    # ``derivatives`` has the rules of the last four, and of the modulus, which is a complex abs.
+    "modulus": Function(np.abs, None),
+    "i": Function(lambda u: 1j * u, lambda f, u: call("i", ONE)),
     # The rest appear only in stable forms and derivatives.
     "log_cosh": Function(_log_cosh, lambda f, u: call("tanh", u)),
     "softplus": Function(lambda u: np.logaddexp(0.0, u), lambda f, u: call("exp", sub(u, f))),
@@ -229,7 +225,15 @@ FUNCTIONS: dict[str, Function] = {
     "digamma": Function(_special("digamma"), None),
 }
 
+for _name in (
+    *("exp", "ln", "log10", "log2", "expm1", "log1p", "sqrt", "sin", "cos", "tan", "cot", "sinh"),
+    *("cosh", "tanh", "coth", "sech", "arcsin", "arccos", "arctan", "arsinh", "arcosh", "artanh"),
+    *("erf", "erfc", "erfcx", "sinc", "tgamma", "abs", "re", "im", "conj", "arg", "modulus", "i"),
+):
+    FUNCTIONS[_name] = replace(FUNCTIONS[_name], takes_complex=True)
+
 _INTERNAL = {
+    *("modulus", "i"),
     *("log_cosh", "softplus", "faddeeva", "faddeeva_real", "faddeeva_imag"),
     *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma", "exp_secant", "exp_secant_slope"),
 }
@@ -250,6 +254,7 @@ SPELLINGS: dict[str, str] = {
     "arccosh": "arcosh",
     "arctanh": "artanh",
     "sgn": "sign",
+    **{"real": "re", "imag": "im", "angle": "arg", "conjugate": "conj"},
     "heaviside": "step",
     "unitstep": "step",
     "heavisidetheta": "step",

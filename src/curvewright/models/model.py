@@ -9,10 +9,18 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.models.derivatives import derivative, stable_form
-from curvewright.models.expression import Node, parameter_names, walk
-from curvewright.models.functions import FUNCTIONS, Permits
+from curvewright.models.expression import (
+    Node,
+    Operator,
+    Permits,
+    parameter_names,
+    transformed,
+    walk,
+)
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.tokens import FormulaError
+from curvewright.models.measured import NOTHING_MEASURED, Measured
+from curvewright.models.operators.outputs import OUTPUT, Outputs
 from curvewright.models.program import Program, factored, lowered
 from curvewright.models.units.conversions import NO_UNITS, Units, converted
 
@@ -38,7 +46,9 @@ class Model:
         subject: str,
         parameters: tuple[str, ...] | None = None,
         units: Units = NO_UNITS,
+        measured: Measured = NOTHING_MEASURED,
     ) -> None:
+        self.measured = measured
         self.text = text
         self.variables = variables
         self.units = units
@@ -56,7 +66,7 @@ class Model:
         return f"Model({self.text!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return parse_model, (self.text, self.variables, True, self.units)
+        return parse_model, (self.text, self.variables, True, self.units, self.measured)
 
     def vector(self, values: Values) -> Floats:
         """The values in the order of ``parameters``."""
@@ -66,9 +76,30 @@ class Model:
 
     @cached_property
     def permits(self) -> Permits:
-        """What every function in the formula permits. ``fitting.reduction`` keeps to it."""
-        each = (FUNCTIONS[node.op].permits for node in walk(self.tree) if node.op in FUNCTIONS)
+        """What every operator in the formula permits. ``fitting.reduction`` keeps to it."""
+        each = (operator.permits for operator in self.operators)
         return Permits(*map(all, zip(Permits(), *each, strict=True)))
+
+    @cached_property
+    def operators(self) -> list[Operator]:
+        return list(
+            {it.operator.key: it.operator for it in walk(self.tree) if it.operator}.values()
+        )
+
+    @cached_property
+    def accuracy(self) -> float:
+        """Of the curve, relative to its size."""
+        return max((each.accuracy for each in self.operators), default=Operator.accuracy)
+
+    @cached_property
+    def outputs(self) -> tuple[str, ...]:
+        """The Y columns that it describes, if there are several. ``x`` then has a last array, with
+        the number of each point's output."""
+        return next((it.names for it in self.operators if isinstance(it, Outputs)), ())
+
+    def output(self, number: int) -> "Model":
+        """One of the ``outputs`` as a model of its own, with the same parameters."""
+        return _output(self, number)
 
     def blocks(self, count: int, size: int = BLOCK) -> Iterator[slice]:
         """The runs of points in which to compute the curve: one, if it cannot be cut."""
@@ -136,7 +167,8 @@ class Model:
     @property
     def spellings(self) -> dict[str, int]:
         """Each name that the formula uses for a column, with that column's index."""
-        return {node.name: int(node.value) for node in walk(self.tree) if node.op == "variable"}
+        used = (it for it in walk(self.tree) if it.op == "variable" and it.name != OUTPUT)
+        return {node.name: int(node.value) for node in used}
 
     @cached_property
     def value_program(self) -> Program:
@@ -173,6 +205,15 @@ def _jacobian_program(root: Node, names: tuple[str, ...], free: tuple[int, ...])
     )
 
 
+@lru_cache(maxsize=256)
+def _output(model: Model, number: int) -> Model:
+    def chosen(node: Node) -> Node:
+        return node.args[1 + number] if isinstance(node.operator, Outputs) else node
+
+    tree, name = transformed(model.tree, chosen), model.outputs[number]
+    return Model(model.text, model.variables, tree, name, model.parameters, measured=model.measured)
+
+
 def _spacing(x: Floats) -> float:
     finite = x[np.isfinite(x)]
     return float(np.ptp(finite) / len(finite) or abs(finite[0]) / 100 or 0.01) if finite.size else 1
@@ -186,15 +227,21 @@ def _mend(slope: Floats, ahead: Floats, here: Floats, behind: Floats, step: floa
 
 @lru_cache(maxsize=256)
 def parse_model(
-    text: str, variables: tuple[str, ...] = ("x",), aliases: bool = True, units: Units = NO_UNITS
+    text: str,
+    variables: tuple[str, ...] = ("x",),
+    aliases: bool = True,
+    units: Units = NO_UNITS,
+    measured: Measured = NOTHING_MEASURED,
 ) -> Model:
     """Raises ``FormulaError``. See ``parser.parsed`` for the variables and their aliases."""
     try:
-        tree, subject, *_ = parsed(text, variables, aliases)
+        tree = (reading := parsed(text, variables, aliases, measured)).tree
     except FormulaError as error:
         error.source = text
         raise
     if len(tree.parameters) > MAX_PARAMETERS:
         message = f"A formula may have {MAX_PARAMETERS} parameters at most."
         raise FormulaError(message, 0, len(text))
-    return Model(text, variables, tree, subject, units=units)
+    if measured.names and not (reading.system or tree.operator or measured.responses):
+        return parse_model(text, variables, aliases, units)
+    return Model(text, variables, tree, reading.subject, units=units, measured=measured)

@@ -1,5 +1,6 @@
 """Turns trees into a flat list of NumPy calls, with shared subexpressions computed once."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -7,7 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from curvewright.models.expression import ONE, TWO, Node, add, call, div, mul, neg, number, power
+from curvewright.models.expression import (
+    ONE,
+    TWO,
+    Node,
+    OperatorName,
+    add,
+    call,
+    div,
+    mul,
+    neg,
+    number,
+    power,
+    walk,
+)
 from curvewright.models.functions import FUNCTIONS, Numeric
 
 _OPERATIONS: dict[str, Numeric] = {name: each.evaluate for name, each in FUNCTIONS.items()} | {
@@ -84,6 +98,10 @@ class Program:
         self._variables: list[tuple[int, int]] = []
         self._slots: dict[Node, int] = {}
         self._steps: list[tuple[Numeric, int, tuple[int, ...]]] = []
+        self._parts: dict[tuple[str, tuple[Node, ...]], list[Node]] = {}
+        for node in walk(call("add", *outputs)):
+            if node.operator:
+                self._parts.setdefault((node.operator.key, node.args), []).append(node)
         with np.errstate(all="ignore"):
             self._outputs = [self._slot(node) for node in outputs]
         self._recycle_registers()
@@ -115,6 +133,8 @@ class Program:
         if node.op == "variable":
             self._variables.append((self._register(None), int(node.value)))
             return self._variables[-1][0]
+        if node.operator:
+            return self._solved(node)
         if node.op == "add":
             total = self._slot(node.args[0])
             for term in node.args[1:]:
@@ -127,6 +147,20 @@ class Program:
             return self._emit(node.op, self._slot(call(whole, *node.args)))
         return self._emit(node.op, *map(self._slot, node.args))
 
+    def _solved(self, node: Node) -> int:
+        """One solve gives all the parts of its operator that the program needs."""
+        assert node.operator is not None
+        nodes = self._parts[node.operator.key, node.args]
+        parts = [each.op.part for each in nodes if isinstance(each.op, OperatorName)]
+        whole = self._apply(node.operator.solver(parts), *map(self._slot, node.args))
+        for place, each in enumerate(nodes):
+            self._slots[each] = self._apply(operator.itemgetter(place), whole)
+        return self._slots[node]
+
+    def _apply(self, operation: Numeric, *sources: int) -> int:
+        self._steps.append((operation, self._register(None), sources))
+        return self._steps[-1][1]
+
     def _register(self, content: Any) -> int:
         self._registers.append(content)
         return len(self._registers) - 1
@@ -135,8 +169,7 @@ class Program:
         constants = [self._registers[source] for source in sources]
         if all(constant is not None for constant in constants):
             return self._register(np.asarray(_OPERATIONS[op](*constants))[()])
-        self._steps.append((_OPERATIONS[op], self._register(None), sources))
-        return self._steps[-1][1]
+        return self._apply(_OPERATIONS[op], *sources)
 
     def _recycle_registers(self) -> None:
         """Overwrites each array after its last use, so that its memory is reused while cached."""
@@ -154,5 +187,6 @@ class Program:
 
 
 def constant_value(node: Node) -> float:
-    """The value of a tree with no parameter and no variable."""
-    return node.value if node.op == "number" else float(Program([node], ()).run(())[0])
+    """The value of a tree with no parameter and no variable. NaN for a complex one."""
+    value = node.value if node.op == "number" else Program([node], ()).run(())[0]
+    return math.nan if node.is_complex else float(value)

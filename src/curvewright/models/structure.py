@@ -29,7 +29,10 @@ def _degree(node: Node, names: frozenset[str]) -> int:
     if node.parameters.isdisjoint(names):
         return 0
     degrees = [_degree(arg, names & arg.parameters) for arg in node.args]
-    if node.op in ("add", "neg") or (node.op == "if" and degrees[0] == 0):
+    if node.operator:
+        others = (it for at, it in enumerate(degrees) if at not in node.operator.linear_in)
+        return _NONLINEAR if any(others) else max(degrees)
+    if node.op in ("add", "neg", "re", "im", "conj") or (node.op == "if" and degrees[0] == 0):
         return max(degrees)
     if node.op == "mul" or (node.op == "div" and degrees[1] == 0):
         return sum(degrees)

@@ -15,6 +15,7 @@ from curvewright.data.units import conversion
 from curvewright.errors import InputError
 from curvewright.models import catalogue
 from curvewright.models.language.tokens import identifier
+from curvewright.models.measured import Measured
 from curvewright.models.model import Model
 from curvewright.models.units.conversions import Units
 from curvewright.models.units.inference import known_units
@@ -45,6 +46,8 @@ class Place(Protocol):
     def variables(self) -> tuple[str, ...]: ...
     @property
     def units(self) -> Units: ...
+    @property
+    def measured(self) -> Measured: ...
 
 
 _known: WeakKeyDictionary[FitSetup, tuple[ref[Project], list[Constants]]] = WeakKeyDictionary()
@@ -122,7 +125,9 @@ def _in_columns(table: Table, series: Series) -> Constants:
 
 def parsed_model(model: ModelSetup, place: Place) -> Model | None:
     try:
-        return catalogue.resolve(model.formula, place.variables or ["x"], units=place.units)
+        return catalogue.resolve(
+            model.formula, place.variables or ["x"], units=place.units, measured=place.measured
+        )
     except InputError:
         return None
 

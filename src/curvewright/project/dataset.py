@@ -12,6 +12,7 @@ from curvewright.arrays import Indices, Mask, read_only
 from curvewright.data.groups import Groups, groups_in
 from curvewright.data.table import Column, Role, Table
 from curvewright.models import catalogue
+from curvewright.models.measured import Measured, Part, measured_for, parts_of
 from curvewright.models.units.conversions import Units, titled
 from curvewright.project.constants import with_constants
 from curvewright.project.pages import PageSetup
@@ -37,7 +38,7 @@ from curvewright.project.state import (
 from curvewright.project.table.renaming import model_for_columns
 
 _Item = TypeVar("_Item")
-_OF_ALL_Y = (Role.X, Role.SIGMA_X, Role.TRIALS, Role.LABEL, Role.GROUP)
+_OF_ALL_Y = (Role.X, Role.SIGMA_X, Role.TRIALS, Role.LABEL, Role.GROUP, Role.RESPONSE)
 """The roles that the Y columns of one table have in common."""
 
 
@@ -237,6 +238,20 @@ class Dataset:
         """Of the X columns and of Y."""
         x, y = [titled(each) for each in self.columns(Role.X)], self.column(Role.Y)
         return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
+
+    @cached_property
+    def measured(self) -> Measured:
+        """What its formula needs to know of the columns other than X."""
+        x, outputs, parts = self.column(Role.X), self.series.outputs, tuple[Part, ...]()
+        second = self.column(Role.IMAGINARY) or self.column(Role.PHASE)
+        if second and (y := self.column(Role.Y)):
+            parts = parts_of(y, second, is_phase=second is self.column(Role.PHASE))
+        if x is None or not x.is_numeric:
+            return Measured(outputs if outputs[1:] else (), parts)
+        rows = slice(None) if self.in_group is None else self.in_group
+        responses = {each.name: each.values[rows] for each in self.columns(Role.RESPONSE)}
+        formula = self.setup.model.formula if self.member.formula is None else self.member.formula
+        return measured_for(formula, outputs, x.values, parts, responses, rows)
 
     def unlike(self, other: "Dataset") -> bool:
         """Whether its X or its Y is in another unit."""

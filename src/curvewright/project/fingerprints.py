@@ -104,7 +104,10 @@ def fingerprint_with(dataset: Dataset, *more: str) -> str:
     if setup.penalty is not None:
         parts.append(f"{setup.penalty} {setup.alpha and float(setup.alpha)}")
     if len(dataset.series.measured) > 1:
-        parts += [fingerprint_with(each) for each in each_replicate(dataset).values()]
+        for one in each_replicate(dataset).values():
+            parts += [column.digest for column in fitted_columns(one) if column.is_numeric]
+            rows = hashlib.sha1(included_rows(one).data, usedforsecurity=False).hexdigest()
+            parts += [rows, *_scale_parts(one)]
     if dataset.hold_out.share:
         parts.append(f"hold out {float(dataset.hold_out.share)} {dataset.hold_out.seed}")
     digest = _hash([*parts, *meaning_parts(model), *more])

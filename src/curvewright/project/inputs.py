@@ -53,8 +53,14 @@ def model_of(dataset: Dataset) -> Model:
     """Raises ``FormulaError``."""
     setup, names = dataset.model, list(dataset.variables) or ["x"]
     x = first_x(dataset) if catalogue.depends_on_data(setup.formula) else None
-    units = dataset.units
-    return catalogue.resolve(setup.formula, names, x, penalised=bool(setup.penalty), units=units)
+    return catalogue.resolve(
+        setup.formula,
+        names,
+        x,
+        penalised=bool(setup.penalty),
+        units=dataset.units,
+        measured=dataset.measured,
+    )
 
 
 def first_x(dataset: Dataset) -> Floats | None:
@@ -127,7 +133,8 @@ def fitted_columns(dataset: Dataset) -> list[Column]:
     roles = {
         Role.X: True,
         Role.Y: True,
-        Role.REPLICATE: True,
+        **dict.fromkeys((Role.REPLICATE, Role.OUTPUT, Role.IMAGINARY, Role.PHASE), True),
+        Role.RESPONSE: True,
         Role.SIGMA_Y: errors.kind in FROM_COLUMN,
         Role.SIGMA_X: errors.use_x,
         Role.TRIALS: errors.kind == ErrorKind.BINOMIAL,
@@ -144,7 +151,11 @@ def held_out_rows(dataset: Dataset) -> Mask | None:
     of_means = dataset.column(Role.SIGMA_Y), error_inputs.replicates_column(dataset)
     may_be_empty = of_means if error_kind(dataset) == ErrorKind.REPLICATES else ()
     for column in fitted_columns(dataset):
-        if column not in (*may_be_empty, *dataset.columns(Role.REPLICATE)):
+        if column not in (
+            *may_be_empty,
+            *dataset.columns(Role.REPLICATE),
+            *dataset.columns(Role.OUTPUT),
+        ):
             usable &= column.is_numeric and ~np.isnan(column.values)
     return holdout.drawn_from(usable, dataset.hold_out.share, dataset.hold_out.seed)
 
@@ -177,8 +188,9 @@ def _series(dataset: Dataset) -> spec.MemberSpec:
         if reason := dataset.sheet.waiting.get(name):
             raise FitError(reason)
     each = each_replicate(dataset)
-    whole = spec.end_to_end({name: _one_column(it) for name, it in each.items()})
-    return whole._replace(name=dataset.title)
+    columns = {name: _one_column(it) for name, it in each.items()}
+    whole = spec.end_to_end(columns, dataset.series.outputs)
+    return whole._replace(name=dataset.title, measured=dataset.measured)
 
 
 def _one_column(dataset: Dataset) -> spec.MemberSpec:

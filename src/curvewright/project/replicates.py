@@ -1,4 +1,4 @@
-"""A series with replicates, as one data set for each of its columns.
+"""A series with replicates or several outputs, as one data set for each of its columns.
 
 Its points are those of the columns end to end, and are numbered on from one column into the next.
 """
@@ -13,11 +13,11 @@ from curvewright.project.table.computed import sigma_columns
 
 
 def each_replicate(dataset: Dataset) -> dict[str, Dataset]:
-    """By column. Each has its own errors if the table has them for all, and else those of Y."""
+    """By column. A replicate has its own errors if all of them have, and else Y's."""
     series = dataset.series
     if len(series.measured) < 2:
         return {series.y_name: dataset}
-    common = {n: role for n, role in series.roles.items() if role not in (Role.Y, Role.REPLICATE)}
+    common = {name: role for name, role in series.roles.items() if name not in series.measured}
     sigmas = sigma_columns(dataset) if dataset.column(Role.SIGMA_Y) else {}
     has_own = all(name in sigmas for name in series.measured)
     kind = error_kind(dataset)
@@ -25,9 +25,9 @@ def each_replicate(dataset: Dataset) -> dict[str, Dataset]:
     found = {}
     for name in series.measured:
         roles = {**common, name: Role.Y}
-        if has_own and name != series.measured[0]:
+        if (has_own or name in series.outputs) and name != series.measured[0]:
             roles = {n: it for n, it in roles.items() if it != Role.SIGMA_Y}
-            roles[sigmas[name]] = Role.SIGMA_Y
+            roles |= {sigmas[name]: Role.SIGMA_Y} if name in sigmas else {}
         member = replace(dataset.member, series=replace(series, roles=roles, errors=errors))
         fit = Fit(replace(dataset.setup, members=(member,)))
         found[name] = Dataset(replace(dataset.project, fits=(fit,)))

@@ -291,13 +291,19 @@ class Series:
 
     @cached_property
     def measured(self) -> tuple[str, ...]:
-        """The names of Y and its replicates."""
+        """The names of Y, its replicates, and the further outputs."""
         y = self.named(Role.Y)
-        return (*y, *self.named(Role.REPLICATE)) if y else ()
+        return (*y, *self.named(Role.REPLICATE), *self.outputs[1:]) if y else ()
+
+    @cached_property
+    def outputs(self) -> tuple[str, ...]:
+        """The names of Y and of the columns that the same model describes beside it."""
+        second = [*self.named(Role.IMAGINARY), *self.named(Role.PHASE)][:1]
+        return (*self.named(Role.Y), *(second or self.named(Role.OUTPUT)))
 
     @cached_property
     def y_name(self) -> str:
-        return name_of_replicates(self.measured)
+        return ", ".join(self.outputs) if self.outputs[1:] else name_of_replicates(self.measured)
 
     @cached_property
     def axes(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.reduction.points import Points, averaged, spread_out, strided
-from curvewright.models.functions import Permits
+from curvewright.models.expression import Permits
 from curvewright.models.model import BLOCK, blocks
 
 COSTLY = 20_000

@@ -183,7 +183,7 @@ class _PathReader:
             if other is None and node.op == "add":
                 other = ZERO
                 self._guesses += 1
-            if other is None or (node.op in FUNCTIONS and FUNCTIONS[node.op].inverse is None):
+            if other is None or _has_no_inverse(node):
                 return None
             steps.append((node.op, side, other))
         return tuple(steps)
@@ -213,7 +213,7 @@ class _PathReader:
             if node.varies:
                 usage = self._at_junction(below, above, is_offset)
                 return usage and replace(usage, scalar=node.args[side])
-            if node.op in FUNCTIONS and FUNCTIONS[node.op].inverse is None:
+            if _has_no_inverse(node):
                 return self._found(UsageKind.PURE, below)
             if node.op == "pow" and side and height == 0 and node.args[0].op != "number":
                 return self._found(UsageKind.EXPONENT, below)
@@ -247,8 +247,10 @@ class _PathReader:
                 self._guesses += other is None
             elif node.op == "neg":
                 reference = neg(reference)
-            elif node.op == "if" and side:
+            elif (node.op == "if" and side) or _passes_through(node, side):
                 continue
+            elif node.operator:
+                return None
             elif node.op in _ROOTS:
                 reference = call(node.op, call("abs", reference))
                 power = mul(power, number(_ROOTS[node.op]))
@@ -272,6 +274,16 @@ class _PathReader:
             else:
                 reference = (mul if node.op == "mul" else div)(reference, other)
         return self._found(UsageKind.LEVEL, below, reference, power) if is_offset else None
+
+
+def _has_no_inverse(node: Node) -> bool:
+    return bool(node.operator) or (node.op in FUNCTIONS and FUNCTIONS[node.op].inverse is None)
+
+
+def _passes_through(node: Node, side: int) -> bool:
+    return node.op in ("re", "im", "conj") or bool(
+        node.operator and side in node.operator.linear_in
+    )
 
 
 def _is_even(node: Node) -> bool:

@@ -147,7 +147,7 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     cost, pulls = evidence.problem.cost, evidence.pulls
     tests = len(cost.data.x) * evidence.examined
     alarm = FALSE_ALARM / tests
-    for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=True):
+    for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=False):
         found = evidence.has_feature or patterns.drifts(
             x, pulls, patterns.DRIFT_SCORE + 0.3 * math.log(tests)
         )

@@ -19,6 +19,7 @@ from curvewright.files import replacing, user_folder
 from curvewright.models.catalogue import baselines, families
 from curvewright.models.language import rewriting
 from curvewright.models.language.tokens import FormulaError, identifier, tokenize
+from curvewright.models.measured import NOTHING_MEASURED, Measured
 from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import NO_UNITS, Units
 from curvewright.resources import resource
@@ -387,6 +388,7 @@ def resolve(
     *,
     penalised: bool = False,
     units: Units = NO_UNITS,
+    measured: Measured = NOTHING_MEASURED,
 ) -> Model:
     """The model that a catalogue name or a formula stands for. Raises ``FormulaError``.
 
@@ -401,7 +403,7 @@ def resolve(
     elif looks_like_name and (entry := find(_key(text).removesuffix(baselines.SUFFIX))):
         message = f"The model “{entry.name}” has no baseline to switch off."
         raise FormulaError(message, 0, len(text), entry.name)
-    model = parse_model(text, tuple(columns), units=units)
+    model = parse_model(text, tuple(columns), True, units, measured)
     if looks_like_name and not model.tree.varies and any(len(p) > 3 for p in model.parameters):
         known = [entry.name for entry in entries()]
         if close := difflib.get_close_matches(_key(text), known, 1, 0.7):

@@ -8,16 +8,20 @@ from itertools import count
 
 from curvewright.models.expression import (
     ONE,
+    ZERO,
     Node,
     call,
+    mul,
     number,
     parameter,
     variable,
 )
 from curvewright.models.functions import COMPARISONS, FUNCTIONS, SPELLINGS
+from curvewright.models.language.complex_numbers import UNIT
 from curvewright.models.language.dialects import CONSTANTS, DOUBTS, definitions
 from curvewright.models.language.products import check_product, no_function
 from curvewright.models.language.scopes import (
+    OPERATORS,
     PI_NAMES,
     ROOT_SHAPE,
     Context,
@@ -31,10 +35,14 @@ from curvewright.models.language.tokens import (
     FormulaError,
     Token,
     depth_change,
+    identifier,
     shape_of,
     tokenize,
 )
+from curvewright.models.operators.convolutions import convolved
+from curvewright.models.operators.integrals import integral_of
 
+INFINITY = ("inf", "Inf", "infinity", "Infinity", "oo")
 MAX_NESTING = 60
 MAX_SIZE = 20_000
 """Of a tree with its helpers written out. Each helper that uses the last one twice doubles it."""
@@ -115,7 +123,7 @@ class Grammar:
         if self._is_call_of("polyval", place - 1) or self._is_call_of("polyval", place):
             return True
         if not self._function_at(place):
-            return self._is_call_of("besselj", place)
+            return any(self._is_call_of(name, place) for name in ("besselj", *OPERATORS))
         depth = 0
         for token in self._tokens[place + 1 :]:
             depth += depth_change(token)
@@ -263,12 +271,6 @@ class Grammar:
         token, last = self._next, self._last
         if token.kind == "number" and (last.kind == "number" or last.end == token.start):
             raise token.error(f"An operator such as + or * is missing before {token.text}.")
-        is_unit = token.text == "j" or (token.text, last.text) == ("i", "1")
-        is_free = token.text not in self._variables and token.text not in self._scope
-        if is_unit and is_free and last.kind == "number" and last.end == token.start:
-            raise token.error(
-                f"Complex numbers cannot be fitted yet. To multiply, write *{token.text}."
-            )
         if token.kind == "|":
             return not self._inside_bars and not self._length_of_or()
         return token.kind in ("number", "name", *CLOSERS)
@@ -332,12 +334,17 @@ class Grammar:
             return self._polynomial()
         if self._is_call_of("besselj", self._position):
             return self._bessel()
+        if self._is_call_of("integral", self._position):
+            return self._integral()
+        if self._is_call_of("convolve", self._position):
+            return self._convolution()
         if function := self._function_at(self._position):
             return self._call(function)
         if self._take("number"):
             if math.isinf(float(token.text)):
                 raise token.error(f"{token.text} is too large a number.")
-            return number(float(token.text))
+            value = number(float(token.text))
+            return mul(value, UNIT) if self._take_imaginary_unit() else value
         if self._take("name"):
             return self._name(token)
         if token.kind == "|":
@@ -347,6 +354,58 @@ class Grammar:
         if token.kind == "end" or (self._position and token.kind in CLOSERS.values()):
             raise self._last.error(f"Something is missing after “{self._last.text}”.")
         raise token.error(f"A number or a name is missing before “{token.text}”.")
+
+    def _take_imaginary_unit(self) -> bool:
+        """The j of ``2j``, or the i of ``1i``."""
+        token, last = self._next, self._last
+        is_unit = token.text == "j" or (token.text, last.text) == ("i", "1")
+        is_free = token.text not in self._variables and self._scope.get(token.text, UNIT) is UNIT
+        return is_unit and is_free and last.end == token.start and self._take("name")
+
+    def _listed(self) -> list[list[Token]]:
+        """The tokens of each argument of the call that starts here."""
+        opener, depth = self._tokens[self._position + 1], 0
+        arguments: list[list[Token]] = [[]]
+        for place in range(self._position + 1, len(self._tokens) - 1):
+            depth += depth_change(token := self._tokens[place])
+            if not depth:
+                self._position = place + 1
+                return arguments
+            if depth == 1 and token.kind == ",":
+                arguments.append([])
+            elif token is not opener:
+                arguments[-1].append(token)
+        raise opener.error(f"This “{opener.text}” is never closed.")
+
+    def _inner(self, tokens: Sequence[Token], names: Scope) -> Node:
+        inner = Grammar(tokens, self._context, {**self._scope, **names})
+        inner._nesting = self._nesting
+        return inner.formula()
+
+    def _integral(self) -> Node:
+        token, arguments = self._next, self._listed()
+        if len(arguments) != 4 or not all(arguments) or shape_of(arguments[1]) != "n":
+            raise token.error("Write integral(f, u, a, b), for f over u from a to b.")
+        (name,), infinity = arguments[1], dict.fromkeys(INFINITY, number(math.inf))
+        over = placeholder(name.text, name.start)
+        integrand = self._inner(arguments[0], {name.text: over})
+        low, high = (self._inner(each, infinity) for each in arguments[2:])
+        self._context.is_translated = True
+        return check_size(integral_of(integrand, over, low, high), token)
+
+    def _convolution(self) -> Node:
+        token, arguments, context = self._next, self._listed(), self._context
+        if len(arguments) not in (2, 3) or not all(arguments) or context.first_variable is None:
+            raise token.error("Write convolve(f, irf, shift), where irf is the Response column.")
+        responses = {identifier(each.name): each for each in context.measured.responses}
+        name = arguments[1][0]
+        if len(arguments[1]) > 1 or not (name.text in responses or len(responses) == 1):
+            raise name.error(f"Give the column “{name.text}” the role Response, above the table.")
+        response = responses.get(name.text) or context.measured.responses[0]
+        function = self._inner(arguments[0], {})
+        shift = self._inner(arguments[2], {}) if arguments[2:] else ZERO
+        context.is_translated = True
+        return check_size(convolved(function, context.first_variable, response, shift), token)
 
     def _name(self, token: Token) -> Node:
         name, context = token.text, self._context
@@ -364,12 +423,14 @@ class Grammar:
             raise token.error(f"“{name}” is not known here. Type its value.")
         if isinstance(known, FormulaFunction):
             raise self._no_argument(token)
-        is_number = is_variable or (known is not None and self._ahead(3) != "(n)")
+        is_number = is_variable or known is UNIT or (known is not None and self._ahead(3) != "(n)")
         if self._next.kind in CLOSERS and not is_number:
             check_product(self._tokens, self._position - 1, context.dialect, self._variables)
         if known is not None:
             context.helpers_used.add(name)
             return known
+        if name.endswith("'"):
+            raise token.error(f"{name.rstrip(chr(39))} has no rate equation of that order.")
         context.names.append(token)
         if is_variable:
             return variable(name + self._row(), self._variables[name])
@@ -600,5 +661,5 @@ class Grammar:
         if token.kind in CLOSERS.values():
             return token.error(f"This “{token.text}” closes nothing.", "")
         if token.kind == "'":
-            return token.error("Derivatives and rate equations cannot be fitted yet.")
+            return token.error("A prime follows the name of a state, as in A' = -k*A.")
         return token.error(f"“{token.text}” does not belong here.")

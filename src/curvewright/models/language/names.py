@@ -66,6 +66,18 @@ def bind_variables(
     return bound or ({"T": 0} if single and "T" in texts else {})
 
 
+def bind_time(
+    used: Sequence[Token], declared: Sequence[Token], columns: Sequence[str]
+) -> dict[str, int]:
+    """For rate equations, which need not name their variable: a T in them is a parameter."""
+    texts = {token.text for token in used}
+    bound = {identifier(name): at for at, name in enumerate(columns) if identifier(name) in texts}
+    bound |= {token.text: 0 for token in declared if token.text not in bound}
+    if 0 not in bound.values() and (alias := next((n for n in "tx" if n in texts), None)):
+        bound[alias] = 0
+    return bound
+
+
 def _unclear(token: Token, one: str, other: str) -> FormulaError:
     return token.error(
         f"It is unclear whether {one} or {other} stands for the X column. "

@@ -12,7 +12,7 @@ from curvewright.models.language.tokens import FormulaError, Token, depth_change
 _FUNCTIONS_ELSEWHERE = re.compile(
     r"""erf\w+|bessel\w*|bes[ijky]\w|airy\w*|lambert\w*|productlog|ellip\w+|gamma[a-z]+|[a-z]+gamma
     |beta[a-z]+|exp(i|n|int|m)|[cdpqr]exp|[ir]sqrt|log_?\d+|a(rc?)?(cot|sec|csc)h?|\w+[cp]df|landau|wofz
-    |round|trunc|sum|mean|sigmoid|sawtooth|polyval|integral|convolve|piecewise""",
+    |round|trunc|sum|mean|sigmoid|sawtooth|polyval|piecewise""",
     re.VERBOSE | re.IGNORECASE,
 )
 _FUNCTION_OR_FACTOR = re.compile(

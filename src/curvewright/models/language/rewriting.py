@@ -14,7 +14,7 @@ from curvewright.models.model import Model, parse_model
 
 
 def reading_of(model: Model) -> Parsed:
-    return parsed(model.text, model.variables)
+    return parsed(model.text, model.variables, True, model.measured)
 
 
 def spliced(text: str, edits: Iterable[tuple[Token, str]]) -> str:

@@ -8,8 +8,10 @@ from curvewright.models.expression import Node, rebuilt, variable, walk
 from curvewright.models.functions import SPELLINGS
 from curvewright.models.language.dialects import MODULES, Dialect, definitions
 from curvewright.models.language.tokens import Token
+from curvewright.models.measured import NOTHING_MEASURED, Measured
 
 PI_NAMES = ("pi", "π", "m_pi")
+OPERATORS = ("integral", "convolve")
 ROOT_SHAPE = re.compile(
     r"gausn?|expo|pol1?\d|(?P<missing>landaun?|crystalballn?|cheb(yshev)?\d+|xy(gaus|expo))"
 )
@@ -67,6 +69,7 @@ class Context:
     """What calls have given, which R's linear models take as they are."""
     is_translated: bool = False
     expanded: int = 0
+    measured: Measured = NOTHING_MEASURED
 
 
 def placeholder(name: str, function: object) -> Node:
@@ -83,5 +86,5 @@ def unprefixed(token: Token, dialect: Dialect) -> tuple[str, str, Dialect | None
 def is_function(token: Token, dialect: Dialect) -> bool:
     """Whether a bracket after the name would hold arguments."""
     prefix, name, _ = unprefixed(token, dialect)
-    is_known = name in (*SPELLINGS, *PI_NAMES) or ROOT_SHAPE.fullmatch(name)
+    is_known = name in (*SPELLINGS, *PI_NAMES, *OPERATORS) or ROOT_SHAPE.fullmatch(name)
     return bool(prefix or is_known or (definitions(name, dialect) and token.text != "i"))

@@ -21,11 +21,6 @@ _HEADERS = {
     "matlab": r"F(n=)?(?P<name>n)\((?P<arguments>[nL,]*)\)(?P<block>$)",
 }
 """How Python, MATLAB and R begin a function, in the letters of ``_shape``."""
-_NOT_YET = {
-    rf"{_NAME}'+(\(.\))?=|{_NAME}(\^0)?{_NAME}?/{_NAME}(\^0)?=": "Rate equations",
-    rf"{_NAME}\(-?0\)=": "Initial values belong to rate equations, which",
-    r".*→": "Reaction schemes",
-}
 
 
 @dataclass(frozen=True)
@@ -45,9 +40,9 @@ class Statement:
         yield self
 
 
-def statements_in(tokens: Sequence[Token], variables: Collection[str]) -> list[Statement]:
+def statements_in(lines: Sequence[Line], variables: Collection[str]) -> list[Statement]:
     """Raises ``FormulaError``. The variables tell ``u <- 1`` from ``x < -1``."""
-    return list(_block(iter(lines_in(tokens)), variables, is_inside=False))
+    return list(_block(iter(lines), variables, is_inside=False))
 
 
 def lines_in(tokens: Sequence[Token]) -> list[Line]:
@@ -130,11 +125,6 @@ def _function(
 
 def _statement(line: Line, variables: Collection[str]) -> Statement:
     shape = _shape(line)
-    for pattern, what in _NOT_YET.items():
-        is_ratio = "/" in shape.partition("=")[0] and not line[0].text.startswith("d")
-        if (found := re.match(pattern, shape)) and not is_ratio:
-            message = f"{what} cannot be fitted yet. Type the solution as a formula."
-            raise FormulaError(message, line[0].start, line[found.end() - 1].end)
     if line[0].text in ("if", "elif", "else", "for", "while") and ":" in shape.partition("?")[0]:
         raise line[0].error(
             "A formula has no loops or branches. To choose, write if(x < x0, a, b)."

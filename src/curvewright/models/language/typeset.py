@@ -62,7 +62,7 @@ def number_to_latex(value: float) -> str:
 def _helpers(model: Model) -> dict[Node, str]:
     """Those that the tree has, each after the ones that it uses."""
     try:
-        named = parsed(model.text, model.variables).helpers
+        named = parsed(model.text, model.variables, True, model.measured).helpers
     except FormulaError:  # The model was built from a tree.
         return {}
     parts = walk(model.tree) if named else ()

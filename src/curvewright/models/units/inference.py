@@ -11,6 +11,7 @@ from curvewright.data.scales import DEGREES, standard_spelling, temperature_scal
 from curvewright.models import catalogue
 from curvewright.models.expression import Node, call, is_constant, parameter
 from curvewright.models.model import Model
+from curvewright.models.operators.outputs import Outputs
 from curvewright.models.program import constant_value
 from curvewright.models.units.angles import IN_RADIANS, per_radian
 from curvewright.models.units.kelvin import is_ice_point
@@ -87,8 +88,10 @@ class _Equations:
         if not node.args:
             return {node.name if node.op == "parameter" else int(node.value): Fraction(1)}
         args = node.args
+        if node.operator:
+            return self._of_operator(node)
         match node.op:
-            case "neg" | "abs":
+            case "neg" | "abs" | "re" | "im" | "conj":
                 return self.of(args[0])
             case "mul" if self._has_units and args[1] is IN_RADIANS[DEGREES]:
                 self.equate(self.of(args[0]), {_DEGREES: Fraction(1)})
@@ -114,11 +117,20 @@ class _Equations:
                 return _combined({}, self._common(args), -1)
             case "<" | ">" | "≤" | "≥" | "atan2":
                 self._common(args)
+            case "arg":
+                self.of(args[0])
             case "ln" | "log10" | "log2" | "sign" | "step":
                 self.conventions.append([self.of(args[0])])
             case _:
                 self.make_dimensionless(self.of(args[0]))
         return {}
+
+    def _of_operator(self, node: Node) -> _Form:
+        if node not in self._powers:
+            forms = [*map(self.of, node.args)]
+            is_choice = isinstance(node.operator, Outputs)
+            self._powers[node] = forms[1] if is_choice else self.unknown()
+        return self._powers[node]
 
     def _on_new_scale(self, form: _Form, terms: Sequence[Node]) -> _Form:
         """The form of a sum that may take a temperature from one scale to another."""
@@ -155,6 +167,8 @@ def _is_pure(node: Node, numbers: Collection[float]) -> bool:
     """No unit is converted by ``ln(10)`` or ``sqrt(12)``."""
     if not node.args:
         return node.value in numbers
+    if node.op == "i":
+        return True
     inner = numbers if node.op in ("mul", "div", "neg", "pow") else _PURE_NUMBERS
     return all(_is_pure(each, inner) for each in node.args)
 

@@ -15,6 +15,7 @@ from curvewright.models.catalogue import Entry
 from curvewright.models.ties import tied
 from curvewright.project.constants import parsed_model
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits.output_edits import with_outputs_followed
 from curvewright.project.inputs import first_x, model_of, ties_of
 from curvewright.project.state import Parameter, Series
 
@@ -59,7 +60,7 @@ def with_formula(dataset: Dataset, formula: str) -> Dataset:
     """Parameters that keep their names keep their values, locks and limits."""
     if formula == dataset.model.formula:
         return dataset
-    return _with_model(dataset, formula=formula, entry="")
+    return with_outputs_followed(dataset, _with_model(dataset, formula=formula, entry=""))
 
 
 def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
@@ -68,9 +69,8 @@ def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
         entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
     entry = entry.for_units(dataset.units)
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
-    return with_usual_sharing(
-        _with_model(dataset, formula=formula, entry=entry.name, parameters={})
-    )
+    after = _with_model(dataset, formula=formula, entry=entry.name, parameters={})
+    return with_usual_sharing(with_outputs_followed(dataset, after))
 
 
 def _entry(dataset: Dataset) -> Entry | None:

@@ -22,6 +22,7 @@ from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
 from numpy.typing import NDArray
 
 from curvewright.errors import InputError
+from curvewright.models.measured import NOTHING_MEASURED, Measured
 from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import NO_UNITS, Units
 from curvewright.project.dataset import Dataset
@@ -97,11 +98,12 @@ class _SavedModel:
     text: str
     variables: tuple[str, ...]
     units: Units = NO_UNITS
+    measured: Measured = NOTHING_MEASURED
 
 
 def _model(data: Any, _: type) -> Model:
     saved = _converter.structure(data, _SavedModel)
-    return parse_model(saved.text, saved.variables, units=saved.units)
+    return parse_model(saved.text, saved.variables, True, saved.units, saved.measured)
 
 
 def _outcome(data: Any, _: type) -> FitRecord | str | None:
@@ -127,7 +129,10 @@ def _set_up(converter: Converter) -> None:
     reads(float, _number)
     writes(float, lambda it: float(it) if math.isfinite(it) else repr(float(it)))
     reads(Model, _model)
-    writes(Model, lambda it: converter.unstructure(_SavedModel(it.text, it.variables, it.units)))
+    writes(
+        Model,
+        lambda it: converter.unstructure(_SavedModel(it.text, it.variables, it.units, it.measured)),
+    )
     reads(FitRecord | str | None, _outcome)
     converter.register_structure_hook_func(is_array, _array)
     converter.register_unstructure_hook_func(is_array, lambda it: _store.get()(it))

@@ -1,0 +1,1 @@
+"""Nodes that take a solve to evaluate: rate equations, roots, integrals and convolutions."""

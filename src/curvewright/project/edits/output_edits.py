@@ -1,0 +1,40 @@
+"""Gives the columns that a model's lines are named after to that model, as its outputs."""
+
+from curvewright.data.table import Role
+from curvewright.models.language.outputs import outputs_among
+from curvewright.project import inputs
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits import project_edits
+from curvewright.project.table.computed import sigma_columns
+
+_OF_Y = (Role.Y, Role.REPLICATE, Role.OUTPUT, Role.SIGMA_Y)
+
+
+def with_outputs_followed(before: Dataset, dataset: Dataset) -> Dataset:
+    """After an edit of the formula. A column that the user has taken out stays out."""
+    free = (Role.NONE, Role.Y, Role.FURTHER_Y, Role.OUTPUT)
+    pairs = zip(dataset.table.columns, dataset.roles, strict=True)
+    columns = [each.name for each, role in pairs if each.is_numeric and role in free]
+    named, known = (outputs_among(it.model.formula, columns) for it in (dataset, before))
+    series, had = dataset.series, dataset.series.named(Role.OUTPUT)
+    if not named:
+        if not had or not inputs.parameters_of(_with_outputs(dataset, series.measured[:1])):
+            return dataset  # The formula may have a slip of the fingers in it.
+        return _with_outputs(dataset, series.measured[:1])
+    wanted = tuple(name for name in named if name in series.measured or name not in known)
+    if not wanted or set(wanted) == {*series.named(Role.Y), *had}:
+        return dataset
+    taken = [each for each in dataset.siblings if each.series.id not in dataset.in_every_group]
+    return _with_outputs(
+        project_edits.without_members(dataset, taken) if taken else dataset, wanted
+    )
+
+
+def _with_outputs(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
+    old, first = dataset.series.roles, names[0]
+    sigma = sigma_columns(dataset).get(first)
+    if old.get(first) == Role.Y:
+        sigma = next(iter(dataset.series.named(Role.SIGMA_Y)), None)
+    roles = {name: role for name, role in old.items() if role not in _OF_Y}
+    roles |= {first: Role.Y} | dict.fromkeys(names[1:], Role.OUTPUT)
+    return dataset.with_y_series(roles=roles | ({sigma: Role.SIGMA_Y} if sigma else {}))
