@@ -24,8 +24,11 @@ from curvewright.project.state import FROM_COLUMN, ErrorKind, Parameter
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the model").add_argument
-    add("--model", required=True, help="a formula, or a catalogue name such as gaussian or poly3")
+    group = parser.add_argument_group("the model")
+    add = group.add_mutually_exclusive_group(required=True).add_argument
+    add("--model", help="a formula, or a catalogue name such as gaussian or poly3")
+    add("--model-file", dest="model", type=_text_of, metavar="FILE", help="a text file with one")
+    add = group.add_argument
     add("--start", action="append", default=[], metavar="NAME=VALUE", help="a starting value")
     add("--fix", action="append", default=[], metavar="NAME=VALUE", help="hold a parameter")
     add("--limit", action="append", default=[], metavar="NAME=LOW:HIGH", help="either may be empty")
@@ -34,7 +37,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--solver", choices=SOLVERS, default="auto", metavar="S", help=", ".join(SOLVERS))
     add("--learning-rate", type=float, default=DEFAULT_LEARNING_RATE, metavar="RATE")
 
-    add = parser.add_argument_group("the data (a column by name or number)").add_argument
+    data = parser.add_argument_group("the data (a column by name or number)")
+    add = data.add_argument
     add("--x", action="append", default=[], metavar="COL", help="repeat it for several variables")
     add(
         "--y",
@@ -43,6 +47,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="COL",
         help="repeat it to fit several; A1,A2,A3 are replicates",
     )
+    add = data.add_mutually_exclusive_group().add_argument
+    add("--imaginary", metavar="COL|none", help="the imaginary part, of which --y is the real one")
+    add("--phase", metavar="COL|none", help="the phase, of which --y is the magnitude or the gain")
+    add = data.add_argument
+    add("--response", metavar="COL", help="the instrument's response, to convolve the model with")
     add("--group", action="append", default=[], metavar="COL|none", help="a curve for each label")
     add("--range", metavar="LOW:HIGH", help="fit only this range of x")
 
@@ -65,6 +74,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--date-order", metavar="dmy|mdy")
 
 
+def _text_of(name: str) -> str:
+    try:
+        return Path(name).read_text("utf-8-sig").strip()
+    except OSError as error:
+        raise argparse.ArgumentTypeError(f"cannot read {name}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise argparse.ArgumentTypeError(f"{name} is not plain text in UTF-8") from error
+
+
 def dataset_for(
     path: Path,
     options: argparse.Namespace,
@@ -77,6 +95,9 @@ def dataset_for(
     dataset = uncertainties.binned(dataset, options, tell)
     dataset = by_name.with_group_columns(dataset, options.group, "--group")
     dataset = by_name.with_columns(dataset, options.x, options.y, "--")
+    for role in (Role.IMAGINARY, Role.PHASE, Role.RESPONSE):
+        if (text := getattr(options, role.value)) is not None:
+            dataset = by_name.with_column_as(dataset, role, text, f"--{role.value}")
     for note in _constants_that_could_be_columns(dataset, options):
         remark(note)
     if options.range:

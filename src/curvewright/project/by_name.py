@@ -13,6 +13,7 @@ from curvewright.errors import InputError
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.column_edits import (
+    BESIDE_Y,
     set_role,
     with_further_y,
     with_measured,
@@ -25,7 +26,7 @@ from curvewright.project.error_inputs import error_kind
 from curvewright.project.state import ErrorKind
 from curvewright.project.table import layout
 
-FITTED_ROLES = (Role.X, Role.Y, Role.FURTHER_Y, Role.REPLICATE)
+FITTED_ROLES = (Role.X, Role.Y, Role.FURTHER_Y, Role.REPLICATE, *BESIDE_Y)
 
 
 def number(text: str, option: str) -> float:
@@ -119,6 +120,22 @@ def with_columns(
     dataset = with_sigmas_followed(guessed, with_role(dataset, Role.NONE, y[1:]))
     measured = [[names[index] for index in each] for each in curves]
     return with_further_y(with_measured(dataset, measured[0]), measured[1:]) if y else dataset
+
+
+def with_column_as(dataset: Dataset, role: Role, text: str, option: str) -> Dataset:
+    """For a role beside X and Y. ``none`` takes it from the column that was guessed to have it."""
+    if text.casefold() == "none" and find_column(dataset.table, text) is None:
+        return with_role(dataset, role, [])
+    index = dataset.table.places[numeric_column(dataset.table, text, option).name]
+    if dataset.roles[index] == Role.X or (
+        dataset.roles[index] == Role.Y and not dataset.has_further_y
+    ):
+        axis = dataset.roles[index].value
+        raise InputError(
+            f"{option}: “{dataset.table.columns[index].name}” is the {axis.upper()} column. "
+            f"Name another column, or choose another {axis.upper()} with --{axis}."
+        )
+    return set_role(dataset, index, role)
 
 
 def _curve(dataset: Dataset, text: str, option: str) -> tuple[int, ...]:

@@ -31,6 +31,22 @@ _ROLES = {
     Role.LABEL: "&Label: names the points",
     Role.NONE: "&Unused",
 }
+_FOR_MANY = (Role.REPLICATE, Role.FURTHER_Y, Role.OUTPUT, Role.NONE)
+_RARER_ROLES = {
+    Role.OUTPUT: (
+        "Fitted &together with Y",
+        "The model has a line with this column's name, and one set of parameters for both",
+    ),
+    Role.IMAGINARY: ("&Imaginary part: Y is the real part", "Such as Z″ or −Z″ beside Z′"),
+    Role.PHASE: (
+        "&Phase: Y is the magnitude or the gain",
+        "In degrees or radians, as its unit says",
+    ),
+    Role.RESPONSE: (
+        "&Response of the instrument",
+        "The model is convolved with it, as in convolve(A*exp(-x/tau), irf)",
+    ),
+}
 
 
 class ColumnCommands(QObject):
@@ -108,11 +124,24 @@ class ColumnCommands(QObject):
             tip = "A curve for each combination of labels"
             crossed = partial(self._set_role, index, Role.GROUP, True)
             menu.addAction(command(menu, "Ano&ther Group", crossed, tip=tip))
+        if is_numeric:
+            self._add_rarer_roles(menu, index, own)
+
+    def _add_rarer_roles(self, menu: QMenu, index: int, own: Role) -> None:
+        """One step deeper, except for the one that the column has."""
+        deeper = menu.findChild(QMenu) or menu_of(menu, "&More Roles")
+        deeper.clear()
+        menu.addSeparator()
+        for role, (text, tip) in _RARER_ROLES.items():
+            holder = menu if role == own else deeper
+            choose = partial(self._set_role, index, role, False)
+            holder.addAction(command(holder, text, choose, tip=tip, checked=role == own))
+        menu.addMenu(deeper)
 
     def _set_role(self, index: int, role: Role, another: bool) -> None:
         """A role that many columns can have goes to all that are selected with this one."""
         chosen = self._panel.grid.selected_columns()
-        is_for_many = role in (Role.REPLICATE, Role.FURTHER_Y, Role.NONE) and index in chosen
+        is_for_many = role in _FOR_MANY and index in chosen
         indices = (
             chosen if is_for_many and len(chosen) < len(self._store.dataset.roles) else [index]
         )

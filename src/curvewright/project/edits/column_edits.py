@@ -25,6 +25,8 @@ from curvewright.project.table.reloading import with_table_of
 from curvewright.project.table.renaming import model_for_columns
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
+BESIDE_Y = (Role.OUTPUT, Role.IMAGINARY, Role.PHASE)
+"""The roles of columns that one model describes together with Y."""
 
 
 def empty_dataset() -> Dataset:
@@ -49,10 +51,15 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
         return _with_group_role(dataset, index, role, another)
     if role == Role.REPLICATE:
         return _as_replicate(dataset, index)
+    if role in BESIDE_Y:
+        return _as_output(dataset, index, role)
     if len(owner.series.measured) > 1 and column.name in owner.series.measured:
-        if role in (Role.Y, Role.FURTHER_Y) and not is_replicate:
+        if role in (Role.Y, Role.FURTHER_Y) and not (is_replicate or was in BESIDE_Y):
             return owner if role == Role.Y else dataset
         rest = [name for name in owner.series.measured if name != column.name]
+        if was in BESIDE_Y:
+            freed = _without_role(owner, column.name)
+            return set_role(freed, index, role, another=another)
         freed = with_measured(owner, rest)
         role = Role.FURTHER_Y if role == Role.Y else role
         return set_role(freed.at(dataset.place, dataset.index), index, role, another=another)
@@ -112,11 +119,28 @@ def _as_replicate(dataset: Dataset, index: int) -> Dataset:
     return with_measured(owner, [*owner.series.measured, name]).at(dataset.place, dataset.index)
 
 
+def _as_output(dataset: Dataset, index: int, role: Role) -> Dataset:
+    """Y has any number of outputs beside it, or else one other part of a complex quantity."""
+    name = dataset.table.columns[index].name
+    dataset = set_role(dataset, index, Role.NONE)
+    if not dataset.column(Role.Y):
+        raise InputError(f"First give another column the role Y, which “{name}” is to go with.")
+    displaced = {*BESIDE_Y} - ({Role.OUTPUT} & {role})
+    roles = {n: it for n, it in dataset.series.roles.items() if it not in displaced}
+    return dataset.with_y_series(roles=roles | {name: role})
+
+
+def _without_role(dataset: Dataset, name: str) -> Dataset:
+    roles = dataset.series.roles.items()
+    return dataset.with_y_series(roles={each: role for each, role in roles if each != name})
+
+
 def with_measured(dataset: Dataset, names: Sequence[str]) -> Dataset:
-    """The first is Y, and the rest are its replicates."""
+    """The first is Y, and the rest are its replicates, unless they are further outputs."""
     roles = dataset.series.roles.items()
     others = {n: it for n, it in roles if it not in (Role.Y, Role.REPLICATE) and n not in names}
-    after = dataset.with_y_series(roles=others | _measured_roles(names))
+    outputs = {n: it for n, it in roles if it in BESIDE_Y and n in names[1:]}
+    after = dataset.with_y_series(roles=others | _measured_roles(names) | outputs)
     return (
         after if names[0] in dataset.series.measured[:1] else with_sigmas_followed(dataset, after)
     )
@@ -127,7 +151,7 @@ def with_replicates_apart(dataset: Dataset) -> Dataset:
     cells, sigmas, members = dataset.excluded_in_all_groups, sigma_columns(dataset), []
     for member in dataset.setup.members:
         old = member.series
-        if old.sheet != dataset.sheet.id or len(old.measured) < 2:
+        if old.sheet != dataset.sheet.id or not old.named(Role.REPLICATE):
             members.append(member)
             continue
         common = {name: role for name, role in old.roles.items() if name not in old.measured}
@@ -147,7 +171,7 @@ def _measured_roles(names: Sequence[str]) -> dict[str, Role]:
 def with_further_y(dataset: Dataset, curves: Iterable[str | Sequence[str]]) -> Dataset:
     """A member for each column or set of replicates, as this one would be with that Y."""
     members, sigmas, lead = list(dataset.setup.members), sigma_columns(dataset), dataset.series
-    of_y = (Role.Y, Role.REPLICATE, Role.SIGMA_Y)
+    of_y = (Role.Y, Role.REPLICATE, Role.SIGMA_Y, *BESIDE_Y)
     common = {name: role for name, role in lead.roles.items() if role not in of_y}
     errors, ids = lead.errors, dataset.in_every_group
     errors = replace(errors, kind=ErrorKind.AUTOMATIC) if lead.covariance else errors
