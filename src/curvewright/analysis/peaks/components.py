@@ -73,8 +73,8 @@ def _has_own_shape(term: Node, every: list[Node]) -> bool:
 
 
 def parts_of(model: Model, values: Mapping[str, float]) -> Parts:
-    """A model of several variables has no peaks."""
-    if len(model.variables) > 1:
+    """A model of several variables, or one with operators, has no peaks."""
+    if len(model.variables) > 1 or model.operators:
         return Parts(values, {}, {0: model.tree})
     every = terms(model.tree)
     found = [(index, peak) for index, t in enumerate(every) if (peak := measure(t, values))]

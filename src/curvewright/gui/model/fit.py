@@ -17,7 +17,7 @@ from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.store import Cause, Change, Edit, Store
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.icons import icon
-from curvewright.project import fingerprints, inputs, runs
+from curvewright.project import fingerprints, following, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, pin_edits
 from curvewright.project.edits.remedies import with_remedy
@@ -201,7 +201,9 @@ class FitController(QObject):
         self._background_search.drop()
         dataset = self._store.dataset
         self._engine.submit(
-            lambda channel: runs.fitted(dataset, solver, channel.report, channel.cancelled),
+            lambda job: following.prepared(
+                dataset, runs.fitted(dataset, solver, job.report, job.cancelled)
+            ),
             partial(self._finish, own_step),
             progress=partial(self._stream, own_step),
             refused=self._refuse,
