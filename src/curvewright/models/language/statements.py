@@ -34,6 +34,21 @@ class Statement:
     steps: tuple["Statement", ...] = ()
     """The statements inside a function, before the one that gives its value."""
 
+    @property
+    def is_function(self) -> bool:
+        return self.arguments is not None and self.sign != ","
+
+    @property
+    def is_declaration(self) -> bool:
+        """``a, b = p`` and ``a = params["a"]`` only say what the parameters are called."""
+        texts = [token.text for token in self.expression]
+        return self.sign == "," or (self.name is not None and texts == [self.name.text])
+
+    @property
+    def body(self) -> "Statement":
+        """The line that gives a function its value."""
+        return Statement(None, self.expression)
+
     def with_steps(self) -> Iterator["Statement"]:
         for step in self.steps:
             yield from step.with_steps()
