@@ -2,9 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
+
+from curvewright.errors import Cancelled
 
 _Outcome = TypeVar("_Outcome")
 
@@ -16,6 +20,7 @@ class _Pace(threading.local):
 
 
 _pace = _Pace()
+_cancelled: ContextVar[Callable[[], bool] | None] = ContextVar("cancelled", default=None)
 
 
 def let_others_run() -> None:
@@ -27,6 +32,24 @@ def let_others_run() -> None:
     if (now := time.monotonic()) > _pace.next_pause:
         _pace.next_pause = now + _SECONDS_BETWEEN_PAUSES
         time.sleep(1e-5)
+
+
+@contextmanager
+def stoppable(cancelled: Callable[[], bool] | None) -> Iterator[None]:
+    """Gives ``checkpoint`` its flag, on this thread."""
+    token = _cancelled.set(cancelled)
+    try:
+        yield
+    finally:
+        _cancelled.reset(token)
+
+
+def checkpoint() -> None:
+    """For a long solve inside a formula, to which no flag can be passed. Raises ``Cancelled``."""
+    if (cancelled := _cancelled.get()) is not None:
+        if cancelled():
+            raise Cancelled
+        let_others_run()
 
 
 def started(work: Callable[[], _Outcome]) -> Future[_Outcome]:

@@ -26,6 +26,7 @@ from curvewright.fitting.verdict.distant_origin import with_origin_blamed
 from curvewright.fitting.verdict.extreme_data import check_doubtful
 from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER, MOST_SEARCHED
 from curvewright.fitting.verdict.status import judge
+from curvewright.pacing import stoppable
 
 _SMALL_PRODUCT = 200_000
 """Multiplications in one product of matrices, below which OpenBLAS keeps to one thread."""
@@ -98,6 +99,7 @@ def run_fit(
     with np.errstate(all="ignore") if _is_small(request) else fitting_numerics():
         problem = Problem.of(request, Monitor(progress, cancelled))
 
+        @stoppable(cancelled)
         def solve() -> FitResult:
             penalty = request.penalty
             result = penalised_result(problem, penalty) if penalty else _solved(problem)
@@ -136,7 +138,7 @@ def _tested(request: FitRequest, result: FitResult) -> FitResult:
 def estimate_start(request: FitRequest, cancelled: CancelFlag | None = None) -> dict[str, float]:
     """Values for every parameter: the request's own, and the search's for those it leaves out."""
     problem = Problem.of(request, Monitor(cancelled=cancelled))
-    with fitting_numerics():
+    with fitting_numerics(), stoppable(cancelled):
         return problem.named(completed_guess(problem))
 
 
@@ -179,6 +181,7 @@ def _solved(problem: Problem) -> FitResult:
     return judged_result(problem, point, verdict or judge(problem, point), alternatives)
 
 
+@stoppable(None)
 def _cancelled(problem: Problem) -> FitResult:
     best = problem.monitor.best
     if best is None:

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QThread, Signal
 
 from curvewright.errors import Cancelled, InputError
 from curvewright.gui.events import delay
-from curvewright.pacing import let_others_run
+from curvewright.pacing import let_others_run, stoppable
 
 Outcome = TypeVar("Outcome")
 
@@ -130,7 +130,8 @@ class Engine(QThread):
         job = self._running
         assert job is not None
         try:
-            self._ending = partial(job.done, job.work(job.channel))
+            with stoppable(job.channel.cancelled):
+                self._ending = partial(job.done, job.work(job.channel))
         except Cancelled:
             pass
         except InputError as error:

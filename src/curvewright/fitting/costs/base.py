@@ -147,7 +147,7 @@ class Cost(ABC):
 
     def rounding(self, value: float) -> float:
         """A change in the cost that is too small to mean anything."""
-        noise = 2e-15 * self.signal
+        noise = 2 * self.model.accuracy * self.signal
         return noise * (noise + 6 * math.sqrt(abs(value) / self.count)) + 1e-14 * value + 1e-300
 
 

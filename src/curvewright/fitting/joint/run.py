@@ -24,6 +24,7 @@ from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, check_solver
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.poor_start import with_start_blamed
 from curvewright.fitting.verdict.status import Verdict, judge
+from curvewright.pacing import stoppable
 
 _MOST_STEPS = 300
 
@@ -40,10 +41,11 @@ def run_global(
     with fitting_numerics():
         members = _members(requests, monitor)
         try:
-            solve = partial(_solved, members, monitor, watched)
+            solve = stoppable(cancelled)(partial(_solved, members, monitor, watched))
             return promptly_stoppable(solve, cancelled) if progress and cancelled else solve()
         except Cancelled:
-            return stopped_results(members, monitor, watched)
+            with stoppable(None):
+                return stopped_results(members, monitor, watched)
 
 
 def _check(requests: Mapping[str, FitRequest]) -> None:

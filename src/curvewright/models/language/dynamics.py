@@ -223,6 +223,7 @@ class System:
     ) -> None:
         """``taken`` are the names in use, which no parameter that is made up here may have."""
         self._taken, self._places = set(taken), dynamics.states
+        self._constants: set[Node] = set()
         self.rates = dict.fromkeys(map(state_node, dynamics.states), ZERO)
         for name, order, expression in dynamics.rates:
             chain = [state_node(name.text + "'" * n) for n in range(order)]
@@ -251,6 +252,7 @@ class System:
         flows = []
         for line, side in zip(reaction.constants, reaction[1:3], strict=False):
             k = read(line) if line else self._new_parameter(f"k{n}" for n in count(1))
+            self._constants.add(k)
             flows.append(mul(k, *(power(state_node(n), number(it)) for n, it in side.items())))
         flow = sub(*flows) if flows[1:] else flows[0]
         for name in {**reaction.reactants, **reaction.products}:
@@ -288,7 +290,7 @@ class System:
             needed |= new
             waiting += (rates[each] for each in new)
         own = {state: rate for state, rate in rates.items() if state in needed}
-        found = solutions(own, self.initial, self.start, x) if own else {}
+        found = solutions(own, self.initial, self.start, x, self._constants) if own else {}
         return [_swapped(tree, found) for tree in trees]
 
     def _check_rate(self, state: Node, rate: Node, slopes: Collection[Node]) -> None:

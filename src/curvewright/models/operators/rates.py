@@ -1,12 +1,16 @@
 """Rate equations: their states at any x, and how those depend on the parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.models.derivatives import derivative, stable_form
+from curvewright.models.derivatives import stable_form
 from curvewright.models.expression import (
     Node,
     Operator,
@@ -14,15 +18,47 @@ from curvewright.models.expression import (
     Permits,
     Solver,
     add,
+    call,
+    div,
     mul,
     neg,
+    number,
+    sub,
     variable,
     walk,
 )
-from curvewright.models.operators.slots import closed, opened, slot, slot_names
-from curvewright.models.program import Program
+from curvewright.models.operators.dynamics.linear import LinearSystem
+from curvewright.models.operators.dynamics.stepping import Budget, Stepper
+from curvewright.models.operators.dynamics.switches import Switches
+from curvewright.models.operators.slots import closed, opened, slot_names
+from curvewright.pacing import checkpoint
 
-_MOST_STEPS = 5000
+MOST_CALLS = 200_000
+"""Of the rates, in one solve. That is about a thousand periods of a pendulum."""
+_TOLERANCE = 1e-10
+_MOST_KEPT = 100_000
+"""Numbers of the last solve."""
+
+
+@dataclass
+class Effort:
+    tolerance: float = _TOLERANCE
+    most_calls: int = MOST_CALLS
+    calls: int = 0
+    """Of the rates so far, which measures work in the same way on every machine."""
+
+
+_effort: ContextVar[Effort | None] = ContextVar("effort", default=None)
+
+
+@contextmanager
+def solving_with(effort: Effort) -> Iterator[None]:
+    """For a search, whose candidates need only be solved roughly, on this thread."""
+    token = _effort.set(effort)
+    try:
+        yield
+    finally:
+        _effort.reset(token)
 
 
 class RateEquations(Operator):
@@ -36,59 +72,45 @@ class RateEquations(Operator):
     permits = Permits(blocks=False)
     accuracy = 1e-9
 
-    def __init__(self, names: Sequence[str], rates: Sequence[Node], count: int) -> None:
-        super().__init__([*map(stable_form, rates)], tuple(names))
+    def __init__(
+        self,
+        names: Sequence[str],
+        rates: Sequence[Node],
+        count: int,
+        positive: Collection[int] = (),
+    ) -> None:
+        super().__init__([*map(stable_form, rates)], tuple(names), count, tuple(positive))
         self.names, self.slots = tuple(names), slot_names(count)
+        self.positive = tuple(positive)
+        """The slots that are rate constants of reactions."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RateEquations) and other.key == self.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @cached_property
+    def switches(self) -> Switches:
+        return Switches(self.bodies, len(self.slots))
 
     def solver(self, parts: Sequence[Any]) -> Solver:
-        from scipy.integrate import odeint
-
-        size, count = len(self.names), len(self.slots)
         wanted = sorted({by for _, by in parts if by is not None})
-        trees = list(self.bodies)
-        for order, by in enumerate(wanted, 1):
-            own = [variable("#s", 1 + order * size + at) for at in range(size)]
-            for rate in self.bodies:
-                pushes = (mul(derivative(rate, at), it) for at, it in enumerate(own, 1))
-                trees.append(add(*pushes, derivative(rate, slot(by).name if by < count else "")))
-        program = Program(trees, self.slots)
-        seeds = np.array([np.arange(size) == by - count for by in wanted], float).ravel()
+        places = [(0 if by is None else 1 + wanted.index(by), state) for state, by in parts]
+        solve = _solve_for(self, tuple(wanted))
 
-        def one(values: Floats, x: Floats) -> Floats:
-            start, found = np.r_[values[count:-1], seeds], np.full((len(trees), len(x)), np.nan)
-            for side in (1, -1):
-                rows = np.flatnonzero(side * (x - values[-1]) >= 0)
-                if not len(rows) or not np.isfinite(values).all():
-                    continue
-                times, places = np.unique(side * np.r_[values[-1], x[rows]], return_inverse=True)
-                path, report = odeint(
-                    lambda state, t: program.run(values[:count], [t, *state]),
-                    start,
-                    side * times,
-                    rtol=1e-10,
-                    atol=1e-13 * (np.abs(values[count:-1]).max() or 1),
-                    mxstep=_MOST_STEPS,
-                    full_output=True,
-                )
-                if len(times) == 1 or "successful" in report["message"]:
-                    found[:, rows] = path[places[1:]].T
-            return found
+        def each_part(*args: Any) -> Sequence[Any]:
+            found = solve(*args)
+            return [found[place] for place in places]
 
-        def solve(*args: Any) -> Sequence[Any]:
-            *scalars, x = np.broadcast_arrays(*map(np.atleast_1d, args))
-            firsts = np.stack([each[..., 0] for each in scalars], axis=-1).reshape(-1, len(scalars))
-            paths = [one(*each) for each in zip(firsts, x.reshape(len(firsts), -1), strict=True)]
-            found = np.stack(paths, axis=1).reshape(-1, *x.shape)
-            return [
-                found[at + (0 if by is None else size * (1 + wanted.index(by)))] for at, by in parts
-            ]
-
-        return solve
+        return each_part
 
     def slope(self, node: Node, index: int) -> Node:
         assert isinstance(node.op, OperatorName)
         state, count, args = node.op.part[0], len(self.slots), node.args
         size = len(self.names)
+        if node.op.part[1] is not None:
+            return _by_difference(node, index)
         if index < count + size:
             return self.node((state, index), args)
         if index == len(args) - 1:
@@ -100,14 +122,103 @@ class RateEquations(Operator):
         return neg(add(*map(mul, at_start, pulls)))
 
 
+def _by_difference(node: Node, index: int) -> Node:
+    """The derivative of a sensitivity, which is rarely needed, and never to many digits."""
+    before, here, after = node.args[:index], node.args[index], node.args[index + 1 :]
+    step = add(mul(number(1e-4), call("abs", here)), number(1e-100))
+    ahead, behind = (call(node.op, *before, move(here, step), *after) for move in (add, sub))
+    return div(sub(ahead, behind), add(step, step))
+
+
+class _Solve:
+    """Gives an array by layer (the states, then each sensitivity), by state and by point."""
+
+    def __init__(self, system: RateEquations, wanted: tuple[int, ...]) -> None:
+        self._system, self._wanted = system, wanted
+        self._shape = (1 + len(wanted), len(system.names))
+        self._last: tuple[object, Floats] = None, np.empty(0)
+
+    @cached_property
+    def _linear(self) -> LinearSystem | None:
+        system = self._system
+        if system.switches.depend_on_states:
+            return None
+        return LinearSystem.of(system.bodies, system.slots, self._wanted)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return Stepper(self._system.switches, len(self._system.slots), self._wanted)
+
+    def __call__(self, *args: Any) -> Floats:
+        *inputs, x = args
+        x, shape = np.asarray(x, float), np.broadcast(*inputs[:32]).shape
+        shape = np.broadcast_shapes(shape, *map(np.shape, inputs[32:]))
+        runs = np.empty((*shape, len(inputs)))
+        for at, each in enumerate(inputs):
+            runs[..., at] = each
+        runs, whole = runs.reshape(-1, len(inputs)), np.broadcast_shapes(shape, x.shape)
+        if x.ndim == 1 and shape[-1:] in ((), (1,)):
+            places, order = np.unique(x, return_inverse=True)
+            found = self._paths(runs, places).take(order, axis=3).transpose(1, 2, 0, 3)
+            return found.reshape(*self._shape, *whole)
+        # Each point may have arguments of its own, as where the runs of several doses are pooled.
+        runs, which = np.unique(runs, axis=0, return_inverse=True)
+        which, x = (np.broadcast_to(it, whole).ravel() for it in (which.reshape(shape), x))
+        found = np.empty((*self._shape, len(x)))
+        for index, run in enumerate(runs):
+            places, order = np.unique(x[own := which == index], return_inverse=True)
+            found[:, :, own] = self._paths(run[None], places)[0].take(order, axis=2)
+        return found.reshape(*self._shape, *whole)
+
+    def _paths(self, runs: Floats, x: Floats) -> Floats:
+        """The last are kept, since each output and each term of a formula may ask for them."""
+        effort = _effort.get() or Effort()
+        key = runs.tobytes(), x.tobytes(), effort.tolerance, effort.most_calls
+        if (last := self._last)[0] == key:
+            return last[1]
+        found = np.full((len(runs), *self._shape, len(x)), np.nan)
+        if len(finite := np.flatnonzero(np.isfinite(x))):
+            some = slice(finite[0], finite[-1] + 1)
+            with np.errstate(all="ignore"):
+                self._fill(found[..., some], runs, x[some], effort)
+        if found.size <= _MOST_KEPT:
+            self._last = key, found
+        return found
+
+    def _fill(self, found: Floats, runs: Floats, x: Floats, effort: Effort) -> None:
+        is_done = np.zeros(len(runs), bool)
+        if self._linear is not None:
+            found[:], is_done = self._linear.paths(runs, x, effort.tolerance)
+        for index in np.flatnonzero(~is_done):
+            checkpoint()
+            budget = Budget(effort.most_calls)
+            found[index] = self._stepper.path(runs[index], x, effort.tolerance, budget)
+            effort.calls += budget.spent
+
+
+_solve_for = lru_cache(maxsize=64)(_Solve)
+
+
 def solutions(
-    states: dict[Node, Node], initial: dict[Node, Node], start: Node, x: Node
+    states: dict[Node, Node],
+    initial: dict[Node, Node],
+    start: Node,
+    x: Node,
+    positive: Collection[Node] = (),
 ) -> dict[Node, Node]:
     """For each state, given its rate. A state is a variable that has its name and no column."""
     bound = {state: variable("#s", at) for at, state in enumerate(states, 1)}
     times = (it for rate in states.values() for it in walk(rate) if it.op == "variable")
     bound |= {each: variable("#t", 0) for each in times if each not in states}
     rates, slots = closed([*states.values()], bound, by_leaf=True)
-    system = RateEquations([state.name for state in states], rates, len(slots))
+    constants = [at for at, each in enumerate(slots) if each in positive]
+    system = RateEquations([state.name for state in states], rates, len(slots), constants)
     args = [*slots, *(initial[state] for state in states), start, x]
     return {state: system.node((at, None), args) for at, state in enumerate(states)}
+
+
+def rate_constants(tree: Node) -> set[str]:
+    """The parameters that are rate constants of reactions, and so cannot be negative."""
+    systems = [(it, it.operator) for it in walk(tree) if isinstance(it.operator, RateEquations)]
+    found = (node.args[at] for node, system in systems for at in system.positive)
+    return {each.name for each in found if each.op == "parameter"}
