@@ -15,6 +15,7 @@ from curvewright.fitting.result import Action, FitError, Remedy, Status
 from curvewright.fitting.verdict.poor_start import CLEARLY_LOWER
 from curvewright.fitting.verdict.status import Verdict
 from curvewright.fitting.verdict.wording import figure
+from curvewright.models.language.rewriting import can_be_shifted
 from curvewright.models.program import Program
 from curvewright.models.structure import linear_exponents
 
@@ -30,7 +31,7 @@ def with_origin_blamed(problem: Problem, verdict: Verdict) -> Verdict:
         return verdict
     exponents = linear_exponents(model.expression)
     low, span = float(data.x[0].min()), float(np.ptp(data.x[0]))
-    if not exponents or not 0 < 2 * span < abs(low):
+    if not exponents or not can_be_shifted(model) or not 0 < 2 * span < abs(low):
         return verdict
     origin = round(low, 2 - math.floor(math.log10(span)))
     request = replace(problem.request, start={})

@@ -2,10 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
-from curvewright.models.expression import Node, walk
+from curvewright.models.expression import ZERO, Node, call, number, variable, walk
+from curvewright.models.language.complex_numbers import UNIT
+from curvewright.models.language.grammar import INFINITY
 from curvewright.models.language.names import GREEK_NAMES
+from curvewright.models.language.outline import Equation, Outline, outline_of
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.tokens import FormulaError, identifier
 from curvewright.models.model import Model
@@ -22,7 +26,16 @@ _FUNCTION_NAMES = {
     "j1": "J_{1}",
     "tgamma": r"\Gamma",
     "lgamma": r"\ln\Gamma",
+    "re": r"\mathrm{Re}",
+    "im": r"\mathrm{Im}",
+    "lambertw": "W",
+    "lambertw_lower": "W_{-1}",
+    "ellipk": "K",
+    "ellipe": "E",
 }
+_OF_AN_ORDER = {f"bessel{each}": each.upper() for each in "jyik"}
+_OF_AN_ORDER |= {f"spherical_{each}n": each for each in "jyik"}
+"""The functions whose first argument is printed as a subscript."""
 _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
 _CONSTANTS = {8.314462618: "R"}
 """Those in the catalogue's formulas, which keep their letter unless something else has it."""
@@ -39,7 +52,9 @@ def name_to_latex(name: str) -> str:
         stem, subscript = stem[0], stem[1:]
     base = _letters(stem, r"\mathit") or "?"
     words = [_letters(word, r"\mathrm") for word in subscript.split("_") if word]
-    return base + "_{" + r"\,".join(words) + "}" if words else base
+    primes = r"\prime " * (len(name) - len(name.rstrip("'")))
+    lowered = "_{" + r"\,".join(words) + "}" if words else ""
+    return base + lowered + (f"^{{{primes}}}" if primes else "")
 
 
 def _letters(word: str, font: str) -> str:
@@ -69,12 +84,62 @@ def _helpers(model: Model) -> dict[Node, str]:
     return {node: named[node] for node in parts if node in named and node is not model.tree}
 
 
+def _outline(model: Model) -> Outline:
+    return outline_of(model.text, model.variables, bool(model.measured.parts))
+
+
+def _as_written(model: Model, zeros: bool) -> list[Equation]:
+    """The statements of a model that takes a solve, whose tree no longer looks like them.
+
+    The initial values come last, with those that were left out to be fitted, or to be ``zeros``.
+    """
+    outline = _outline(model)
+    if outline.mistakes or not (outline.has_operators or model.operators):
+        return []
+    equations = sorted(outline.equations, key=lambda each: each.is_initial)
+    if system := parsed(model.text, model.variables, True, model.measured).system:
+        given = outline.initial_places
+        at = next(iter(given.values()), number(model.measured.start))
+        for state, value in system.initial.items():
+            is_fitted = value.op == "parameter" and value.name in model.parameters
+            if state.name not in given and (is_fitted or (zeros and value is ZERO)):
+                equations.append(Equation(0, 0, call("apply", state, at), value, True))
+    return equations
+
+
+def equation_to_latex(equation: Equation, outline: Outline, subject: str = "y") -> list[str]:
+    """In pieces between which a line may break."""
+    x = next((name for name, index in outline.variables.items() if index == 0), "x")
+    writer = _Writer((), {}, outline.text, x)
+    first, *rest = writer.terms(equation.right)
+    if equation.right.op == "reaction":
+        return [first, *rest]
+    return [f"{writer.terms(equation.left or variable(subject, -1))[0]} = {first}", *rest]
+
+
+def _initial_values(equations: Sequence[Equation], outline: Outline) -> Iterator[str]:
+    """As the pieces of one line, on which the states that start at 0 stand together."""
+    ordered = sorted(equations, key=lambda each: each.right is ZERO)
+    for each, after in zip(ordered, [*ordered[1:], None], strict=False):
+        text = " ".join(equation_to_latex(each, outline))
+        yield text if after is None else text[:-1] if each.right is ZERO else rf"{text},\ \ "
+
+
 def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
     """Each helper's equation and then the output's, in pieces between which a line may break."""
+    outline, equations = _outline(model), list[list[str]]()
+    subject = "z" if model.measured.parts else subject
+    for is_initial, each in groupby(_as_written(model, False), lambda each: each.is_initial):
+        if is_initial:
+            equations.append([*_initial_values([*each], outline)])
+        else:
+            equations += (equation_to_latex(it, outline, subject) for it in each)
+    if equations:
+        return equations
     helpers, subject = _helpers(model), model.subject or subject
     taken = {*model.parameters, *model.variables, *helpers.values(), subject}
     constants = {value: name for value, name in _CONSTANTS.items() if name not in taken}
-    writer, equations = _Writer(model.variables, constants), []
+    writer = _Writer(model.variables, constants, model.text)
     for tree, name in (*helpers.items(), (model.tree, subject)):
         first, *rest = writer.terms(tree)
         equations.append([f"{name_to_latex(name)} = {first}", *rest])
@@ -83,7 +148,11 @@ def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
 
 
 class _Writer:
-    def __init__(self, variables: tuple[str, ...], constants: Mapping[float, str]) -> None:
+    def __init__(
+        self, variables: tuple[str, ...], constants: Mapping[float, str], text: str, x: str = "x"
+    ) -> None:
+        """``text`` is the formula, and ``x`` its name for the first variable."""
+        self._unit, self._x = "j" if re.search(r"(?<![^\W\d])j\b", text) else "i", x
         self.named: dict[Node, str] = {}
         """The helpers that have been written."""
         # A long column name would swamp the formula, so it stays as the user's x or t.
@@ -93,6 +162,9 @@ class _Writer:
         self._constants, self._small = constants, False
 
     def terms(self, node: Node) -> list[str]:
+        if node.op == "reaction":
+            side, *steps = map(self._step, node.args)
+            return [side, *map(" ".join, zip(steps[::2], steps[1::2], strict=True))]
         if node.op != "add":
             return [self._write(node)[0]]
         first, *rest = node.args
@@ -102,6 +174,14 @@ class _Writer:
             else f"+ {self._at_least(term, _PRODUCT)}"
             for term in rest
         ]
+
+    def _step(self, node: Node) -> str:
+        """A side of a reaction, or an arrow with its rate constants."""
+        if node.op not in ("→", "⇌"):
+            return r"\emptyset" if node is ZERO else self._write(node)[0]
+        above, *below = map(self._shrunk, node.args)
+        arrow = rf"\underset{{{below[0]}}}{{\rightleftharpoons}}" if below else r"\longrightarrow"
+        return rf"\;\overset{{{above}}}{{{arrow}}}\;"
 
     def _at_least(self, node: Node, level: int) -> str:
         text, own_level = self._write(node)
@@ -127,7 +207,38 @@ class _Writer:
             case "parameter":
                 return name_to_latex(node.name), _ATOM
             case "variable":
-                return name_to_latex(self._variables.get(node.value, node.name)), _ATOM
+                name = self._variables.get(node.value, node.name)
+                return name_to_latex(name), _POWER if name.endswith("'") else _ATOM
+            case "i":
+                return rf"\mathrm{{{self._unit}}}", _ATOM
+            case "conj":
+                return rf"\overline{{{self._write(args[0])[0]}}}", _ATOM
+            case "apply":
+                inside = r",\ ".join(self._write(arg)[0] for arg in args[1:])
+                is_flat = not re.search(r"frac|\\int|\\left", inside)
+                brackets = f"({inside})" if is_flat else _bracketed(inside)
+                return self._write(args[0])[0] + brackets, _ATOM
+            case "derivative":
+                state, time, order = (self._write(arg)[0] for arg in args)
+                raised = "" if order == "1" else f"^{{{order}}}"
+                d = r"\mathrm{d}"
+                return rf"\dfrac{{{d}{raised}{state}}}{{{d}{time}{raised}}}", _PRODUCT
+            case "integral":
+                low, high = map(self._limit, args[2:])
+                body, over = self._at_least(args[0], _PRODUCT), self._write(args[1])[0]
+                return rf"\int_{{{low}}}^{{{high}}} {body}\,\mathrm{{d}}{over}", _PRODUCT
+            case "root":
+                body, unknown = (self._write(arg)[0] for arg in args[:2])
+                between = rf"{self._limit(args[2])} < {unknown} < {self._limit(args[3])}"
+                return rf"\left[{unknown}:\ {body} = 0,\ {between}\right]", _ATOM
+            case "broaden":
+                gaussian = r"\mathrm{Gauss}" + _bracketed(self._write(args[1])[0])
+                return rf"\left[{self._at_least(args[0], _PRODUCT)} \ast {gaussian}\right]", _ATOM
+            case name if name in _OF_AN_ORDER:
+                order, inside = self._shrunk(args[0]), self._write(args[1])[0]
+                return f"{_OF_AN_ORDER[name]}_{{{order}}}{_bracketed(inside)}", _POWER
+            case "convolve":
+                return self._convolution(*args), _ATOM
             case "add":
                 return " ".join(self.terms(node)), _SUM
             case "neg":
@@ -151,7 +262,19 @@ class _Writer:
             case relation if relation in _RELATIONS:
                 left, right = (self._at_least(arg, _SUM) for arg in args)
                 return f"{left} {_RELATIONS[relation]} {right}", _RELATION
-        return _function_name(node.op) + self._arguments(node), _POWER
+        return _function_name(_op_name(node)) + self._arguments(node), _POWER
+
+    def _limit(self, node: Node) -> str:
+        if node.op == "neg" and node.args[0].name in INFINITY:
+            return r"-\infty"
+        return r"\infty" if node.name in INFINITY else self._shrunk(node)
+
+    def _convolution(self, function: Node, response: Node, shift: Node) -> str:
+        kernel = self._at_least(response, _POWER)
+        if shift is not ZERO:
+            x = name_to_latex(self._x)
+            kernel += _bracketed(f"{x} - {self._at_least(shift, _PRODUCT)}")
+        return rf"\left[{self._at_least(function, _PRODUCT)} \ast {kernel}\right]"
 
     def _arguments(self, node: Node) -> str:
         return _bracketed(r",\ ".join(self._write(arg)[0] for arg in node.args))
@@ -190,8 +313,12 @@ class _Writer:
         return any(self._has_tall_part(arg, level + 1) for arg in node.args)
 
 
+def _op_name(node: Node) -> str:
+    return node.operator.kind if node.operator else node.op
+
+
 def _function_name(op: str) -> str:
-    return _FUNCTION_NAMES.get(op, rf"\mathrm{{{op}}}")
+    return _FUNCTION_NAMES.get(op, rf"\mathrm{{{op}}}".replace("_", r"\_"))
 
 
 def _bracketed(text: str) -> str:
@@ -200,12 +327,26 @@ def _bracketed(text: str) -> str:
 
 def model_to_text(model: Model) -> str:
     """With every product and bracket spelled out, to show how the formula was read."""
+    if equations := _as_written(model, True):
+        return "; ".join(map(_equation_to_text, equations))
     named: dict[Node, str] = {}
     lines = []
     for tree, name in _helpers(model).items():
         lines.append(f"{name} = {_plain(tree, named)[0]}")
         named[tree] = name
     return "; ".join([*lines, _plain(model.tree, named)[0]])
+
+
+def _equation_to_text(equation: Equation) -> str:
+    sides = filter(None, (equation.left, equation.right))
+    return " = ".join(_plain(side, {})[0] for side in sides)
+
+
+def _reaction_to_text(node: Node) -> str:
+    arrows = {"→": "->", "⇌": "<->"}
+    scheme = (arrows.get(each.op) or _plain(each, {})[0] for each in node.args)
+    constants = (_plain(k, {})[0] for arrow in node.args[1::2] for k in arrow.args)
+    return ", ".join([" ".join(scheme), *constants])
 
 
 def written_out(tree: Node, names: Mapping[str, str]) -> str:
@@ -224,8 +365,13 @@ def _plain(node: Node, named: Mapping[Node, str]) -> tuple[str, int]:
         return named[node], _ATOM
     if node.op == "number":
         return "pi" if node.value == math.pi else repr(node.value).removesuffix(".0"), _ATOM
-    if not args:
-        return node.name, _ATOM
+    if not args or node is UNIT:
+        return node.name or "1j", _ATOM
+    if node.op == "reaction":
+        return _reaction_to_text(node), _RELATION
+    if node.op == "derivative":
+        raised = "" if args[2].value == 1 else f"^{args[2].value:.0f}"
+        return f"d{raised}{args[0].name}/d{args[1].name}{raised}", _PRODUCT
     if node.op == "add":
         rest = (
             f" - {at_least(term.args[0], _PRODUCT)}"
@@ -243,4 +389,5 @@ def _plain(node: Node, named: Mapping[Node, str]) -> tuple[str, int]:
         return f"{at_least(args[0], _ATOM)}^{at_least(args[1], _ATOM)}", _POWER
     if node.op in _RELATIONS:
         return f" {node.op} ".join(at_least(arg, _SUM) for arg in args), _RELATION
-    return f"{node.op}({', '.join(at_least(arg, _RELATION) for arg in args)})", _ATOM
+    name, args = (args[0].name, args[1:]) if node.op == "apply" else (node.op, args)
+    return f"{name}({', '.join(at_least(arg, _RELATION) for arg in args)})", _ATOM

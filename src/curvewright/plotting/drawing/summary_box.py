@@ -26,7 +26,7 @@ Measure = Callable[[Artist], tuple[float, float]]
 
 _PARTS = (Part.FORMULA, Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY)
 _MOST_PARAMETERS = 60
-_MOST_EQUATIONS = 6
+_MOST_EQUATIONS = 16
 _MOST_TERMS = 12
 _MOST_DERIVED = 12
 _MOST_PARTNERS = 11
@@ -173,7 +173,7 @@ class SummaryBox:
     def _equation(self, terms: list[str], width: float) -> list[str]:
         """Its lines, or none if it cannot be typeset."""
         if len(terms) > _MOST_TERMS:
-            terms = [*terms[:4], r"+ \cdots", terms[-1]]
+            terms = [*terms[:4], r"+ \cdots" if terms[-1][0] in "+-" else r"\cdots", terms[-1]]
         if max(map(len, terms)) > LONGEST_TERM or not lettering.has_letters_for("".join(terms)):
             return []
         try:

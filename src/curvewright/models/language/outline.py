@@ -1,0 +1,316 @@
+"""Reads each statement of a formula by itself, as it was written and with nothing solved.
+
+It needs no data, and a mistake in one statement leaves the others readable.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+from functools import lru_cache
+from itertools import accumulate, count, pairwise
+from typing import NamedTuple
+
+from curvewright.models.expression import (
+    ZERO,
+    Node,
+    add,
+    call,
+    mul,
+    number,
+    parameter,
+    variable,
+    walk,
+)
+from curvewright.models.functions import COMPARISONS
+from curvewright.models.language.binding import bound, variable_names
+from curvewright.models.language.complex_numbers import UNIT
+from curvewright.models.language.dialects import dialect_of
+from curvewright.models.language.dynamics import Dynamics, Rate, Reaction, split_dynamics
+from curvewright.models.language.grammar import Grammar
+from curvewright.models.language.scopes import OPERATORS, Context, FormulaFunction
+from curvewright.models.language.statements import Line, Statement, lines_in, statements_in
+from curvewright.models.language.tokens import (
+    CLOSERS,
+    FormulaError,
+    Token,
+    depth_change,
+    shape_of,
+    tokenize,
+)
+
+MOST_MISTAKES = 12
+_NO_COLUMN = -1
+_NEW_STATEMENT = re.compile(r"n'*(\([^()=]*\)|/n)?=|[n0+*]*→")
+
+
+class Meaning(StrEnum):
+    """What a formula makes of a name."""
+
+    STATE = "state"
+    HELPER = "helper"
+    UNKNOWN = "unknown"
+    """It stands on both sides, and is solved for."""
+    LOCAL = "local"
+    """An argument of a function, or what an integral runs over."""
+
+
+class Equation(NamedTuple):
+    """One statement, at ``text[start:end]``.
+
+    Its trees have a helper or a state as a leaf, and these further operations:
+
+    ``apply(f, a, …)``, which is also ``A(0)``; ``derivative(A, t, order)``; one for each of
+    ``scopes.OPERATORS``; and ``reaction(side, arrow, side, …)``, with the arrows ``→(k)`` and
+    ``⇌(k, k)``.
+    """
+
+    start: int
+    end: int
+    left: Node | None
+    right: Node
+    is_initial: bool = False
+
+
+class Outline(NamedTuple):
+    text: str
+    equations: tuple[Equation, ...]
+    """Without those that have a mistake."""
+    meanings: Mapping[str, Meaning]
+    variables: Mapping[str, int]
+    uses: tuple[Token, ...]
+    """Where the expressions speak of each parameter and variable."""
+    mistakes: tuple[FormulaError, ...]
+    garbled: tuple[tuple[int, int], ...]
+    """The stretches of text that an open bracket or a stray operator runs together."""
+
+    @property
+    def nodes(self) -> Iterator[Node]:
+        sides = (side for it in self.equations for side in (it.left, it.right) if side)
+        return walk(call("add", *sides))
+
+    @property
+    def parameters(self) -> list[str]:
+        names = (node.name for node in self.nodes if node.op == "parameter")
+        return [name for name in names if name not in self.meanings]
+
+    @property
+    def initial_places(self) -> dict[str, Node]:
+        """The x of each state that is given an initial value."""
+        lefts = (each.left for each in self.equations if each.is_initial)
+        return {left.args[0].name: left.args[1] for left in lefts if left}
+
+    @property
+    def has_operators(self) -> bool:
+        is_solved = not {Meaning.STATE, Meaning.UNKNOWN}.isdisjoint(self.meanings.values())
+        return is_solved or any(node.op in OPERATORS for node in self.nodes)
+
+
+@lru_cache(maxsize=64)
+def outline_of(text: str, columns: tuple[str, ...], is_complex: bool = False) -> Outline:
+    """It raises nothing. With ``is_complex``, a bare i or j is the imaginary unit."""
+    reader = _Reader(text, columns, is_complex)
+    return reader.outline(reader.lines())
+
+
+def _name(text: str) -> Node:
+    return variable(text, _NO_COLUMN)
+
+
+def _as_written(op: str, arity: int, *first: Node, defaults: int = 0) -> FormulaFunction:
+    """A function whose calls stay as they are."""
+    arguments = {str(at): variable(f"#{at}", _NO_COLUMN) for at in range(arity)}
+    optional = dict.fromkeys([*arguments][arity - defaults :], ZERO)
+    return FormulaFunction(arguments, call(op, *first, *arguments.values()), optional)
+
+
+_OPERATORS = {
+    "integral": _as_written("integral", 4),
+    "root": _as_written("root", 4),
+    "convolve": _as_written("convolve", 3, defaults=1),
+    "broaden": _as_written("broaden", 2),
+}
+
+
+class _Reader:
+    def __init__(self, text: str, columns: tuple[str, ...], is_complex: bool) -> None:
+        self._text, self._columns, self._is_complex = text, columns, is_complex
+        self._candidates = variable_names(columns)
+        self._context = Context(dialect_of(text))
+        self._scope: dict[str, Node | FormulaFunction] = {}
+        self._meanings: dict[str, Meaning] = {}
+        self._mistakes: list[FormulaError] = []
+        self._garbled: list[tuple[int, int]] = []
+        self._unread: set[str] = set()
+        """The names that lines with a mistake may have defined."""
+
+    def lines(self) -> list[Line]:
+        text, tokens = self._text, list[Token]()
+        while not tokens and len(self._mistakes) < MOST_MISTAKES:
+            try:
+                tokens = tokenize(text, self._candidates)
+            except FormulaError as error:
+                self._mistakes.append(error)
+                if error.end - error.start > 1:
+                    break
+                text = f"{text[: error.start]} {text[error.end :]}"
+        lines = [part for line in lines_in(tokens) for part in self._parted(line)]
+        for start, end in map(self._line_of, self._mistakes):
+            for each in [it for it in lines if start <= it[-1].end and it[0].start <= end]:
+                self._drop(lines, each)
+        return lines
+
+    def _line_of(self, error: FormulaError) -> tuple[int, int]:
+        end = self._text.find("\n", error.start)
+        return self._text.rfind("\n", 0, error.start) + 1, len(self._text) if end < 0 else end
+
+    def _parted(self, line: Line) -> list[Line]:
+        """A line that was left unfinished does not take in the statements below it."""
+        shape = shape_of(line)
+        is_open = sum(map(depth_change, line)) > 0
+        if not is_open and (shape.count("=") + ("→" in shape) < 2 or ":" in shape):
+            return [line]
+        cuts = [
+            place
+            for place, (before, token) in enumerate(pairwise(line), 1)
+            if "\n" in self._text[before.end : token.start]
+            and _NEW_STATEMENT.match(shape, place)
+            and (is_open or not sum(map(depth_change, line[:place])))
+        ]
+        self._garbled += [(line[0].start, line[-1].end)] if cuts else []
+        return [line[a:b] for a, b in pairwise([0, *cuts, len(line)])]
+
+    def _drop(self, lines: list[Line], line: Line) -> None:
+        lines.remove(line)
+        names = line if "→" in shape_of(line) else line[:1]
+        self._unread |= {name for it in names for name in (it.text, it.text.removeprefix("d"))}
+
+    def _note(self, error: FormulaError) -> None:
+        """Unless it only follows from another mistake."""
+        if self._text[error.start : error.end].rstrip("'′″") not in self._unread:
+            self._mistakes.append(error)
+
+    def _statements(self, lines: list[Line]) -> tuple[Dynamics, list[Statement]]:
+        """Of the lines that can be read so far."""
+        for _ in range(2 * MOST_MISTAKES):
+            try:
+                dynamics, rest = split_dynamics(lines)
+                written = statements_in(rest, self._candidates)
+                if written or dynamics.states:
+                    written = bound(written, dynamics, self._context, self._columns)[0]
+                return dynamics, written
+            except FormulaError as error:
+                self._note(error)
+                self._drop(lines, next((it for it in lines if error.start < it[-1].end), lines[-1]))
+        return Dynamics(), []
+
+    def outline(self, lines: list[Line]) -> Outline:
+        dynamics, statements = self._statements(lines)
+        units = {*"ij"} - {*self._context.variables} if self._is_complex else ()
+        self._scope |= dict.fromkeys(units, UNIT)
+        for name in dynamics.states:
+            self._scope |= {name: _name(name), f"{name}'": _name(f"{name}'")}
+            self._meanings[name] = Meaning.STATE
+        found = [
+            *(self._statement(it, it is statements[-1]) for it in statements),
+            *(self._rate(it, dynamics) for it in dynamics.rates),
+            *(self._initial(*it) for it in dynamics.initials),
+            self._reactions(dynamics.reactions, lines),
+        ]
+        equations = sorted((it for each in found for it in each), key=lambda it: it.start)
+        return Outline(
+            self._text,
+            tuple(equations),
+            self._meanings,
+            self._context.variables,
+            tuple(self._context.names),
+            tuple(sorted(self._mistakes, key=lambda it: it.start)[:MOST_MISTAKES]),
+            tuple(self._garbled),
+        )
+
+    def _is_operator(self, token: Token, after: Token) -> bool:
+        is_free = token.text not in self._scope
+        return is_free and token.text.lower() in OPERATORS and after.kind in CLOSERS
+
+    def _read(self, line: Line, local: Sequence[str] = ()) -> Node | None:
+        calls = [at for at, it in enumerate(line[:-1]) if self._is_operator(it, line[at + 1])]
+        scope = self._scope | {line[at].text: _OPERATORS[line[at].text.lower()] for at in calls}
+        named = (_second_argument(line[at:]) for at in calls if line[at].text != "broaden")
+        for name in (*local, *filter(None, named)):
+            self._meanings.setdefault(name, Meaning.LOCAL)
+            scope |= {} if name in self._context.variables else {name: _name(name)}
+        try:
+            return Grammar(line, self._context, scope).formula()
+        except FormulaError as error:
+            self._note(error)
+            return None
+
+    def _statement(self, statement: Statement, is_last: bool) -> Iterator[Equation]:
+        name, arguments = statement.name, [it.text for it in statement.arguments or ()]
+        if not statement.expression or (statement.is_declaration and not is_last):
+            return
+        for step in statement.steps:
+            yield from self._statement(step, False)
+        right = self._read(statement.expression, () if is_last else arguments)
+        left = None
+        if name is not None:
+            left = self._define(name.text, statement, right)
+        if right is not None:
+            start = name.start if name and not statement.steps else statement.expression[0].start
+            yield Equation(start, statement.expression[-1].end, left, right)
+
+    def _define(self, name: str, statement: Statement, right: Node | None) -> Node:
+        is_unknown = right is not None and name in right.parameters
+        self._meanings[name] = Meaning.UNKNOWN if is_unknown else Meaning.HELPER
+        if statement.arguments is not None:
+            self._scope[name] = _as_written("apply", len(statement.arguments), _name(name))
+            return call("apply", _name(name), *(_name(it.text) for it in statement.arguments))
+        # A choice must see the comparison itself, and e^x is only the exponential if x varies.
+        if right is not None and right.op in COMPARISONS:
+            self._scope[name] = right
+        elif right is None or right.varies or name in "eE":
+            self._scope[name] = _name(name)
+        else:
+            self._scope[name] = parameter(name)
+        return _name(name)
+
+    def _rate(self, rate: Rate, dynamics: Dynamics) -> Iterator[Equation]:
+        name, order, line = rate.name, rate.order, rate.expression
+        left = _name(name.text + "'" * order)
+        if by := next((it for it in dynamics.variables if it.end == name.end), None):
+            time = variable(by.text, self._context.variables.get(by.text, 0))
+            left = call("derivative", _name(name.text), time, number(order))
+        if (right := self._read(line)) is not None:
+            yield Equation(name.start, line[-1].end, left, right)
+
+    def _initial(self, name: Token, at: Line, line: Line) -> Iterator[Equation]:
+        if (where := self._read(at)) is not None and (right := self._read(line)) is not None:
+            left = call("apply", _name(name.text), where)
+            yield Equation(name.start, line[-1].end, left, right, is_initial=True)
+
+    def _reactions(self, reactions: Sequence[Reaction], lines: list[Line]) -> Iterator[Equation]:
+        taken = {token.text for line in lines for token in line}
+        unnamed = (parameter(f"k{n}") for n in count(1) if f"k{n}" not in taken)
+        for line in lines:
+            start, end = line[0].start, line[-1].end
+            chain = [it for it in reactions if start <= it.arrow.start < end]
+            constants = [
+                [self._read(k) if k else next(unnamed) for k in it.constants] for it in chain
+            ]
+            if chain and all(map(all, constants)):
+                parts = [_side(chain[0].reactants)]
+                for each, own in zip(chain, constants, strict=True):
+                    arrow = call("⇌" if own[1:] else "→", *filter(None, own))
+                    parts += [arrow, _side(each.products)]
+                yield Equation(start, end, None, call("reaction", *parts))
+
+
+def _side(species: Mapping[str, float]) -> Node:
+    return add(*(mul(number(amount), _name(name)) for name, amount in species.items()))
+
+
+def _second_argument(tokens: Line) -> str:
+    """The u of ``integral(f, u, a, b)``, and the irf of ``convolve(f, irf)``."""
+    depths = accumulate(map(depth_change, tokens))
+    commas = (at for at, depth in enumerate(depths) if depth == 1 and tokens[at].kind == ",")
+    after = tokens[next(commas, len(tokens)) + 1 :]
+    return after[0].text if shape_of(after[:2]) in ("n,", "n)") else ""
