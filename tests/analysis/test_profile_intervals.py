@@ -178,6 +178,53 @@ def test_a_noise_law_from_a_few_points_never_narrows_an_interval():
         assert result.interval(name) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"covariance": 1e-4 * 0.5 ** np.abs(np.subtract.outer(np.arange(30), np.arange(30)))},
+        {"sigma": 0.01, "shared_offset": 0.02, "shared_scale": 0.003},
+        {"sigma": 0.02, "rescale_errors": True},
+        {"sigma": 0.01, "sigma_x": 0.01},
+        {"sigma": 0.01, "shared_y": np.linspace(0.01, 0.03, 30)[:, None]},
+        {"constraints": {"tau": (1.5, 0.003)}},
+        {"percent": 0.3},
+        {"weights": "1/y^2"},
+        {"sd": 0.02, "replicates": 4},
+        {"loss": "huber"},
+    ],
+    ids=lambda options: " ".join(options),
+)
+@pytest.mark.parametrize("is_global", [False, True])
+def test_with_precise_data_every_kind_of_errors_gives_t_times_the_error(options, is_global):
+    x, random = np.linspace(0, 3, 30), np.random.default_rng(0)
+    ys = [random.normal(top * np.exp(-x / 1.5), 0.01) for top in (10, 7)]
+    result = curvewright.fit("A*exp(-x/tau)", x, ys[0], **options)
+    if is_global:
+        result = curvewright.fit_global(
+            "A*exp(-x/tau)", [(x, y) for y in ys], "tau", **options
+        ).first
+    for name in ("A", "tau", "A*tau"):
+        found = result.derive(name)
+        expected = stats.t.interval(0.95, result.scatter_dof, found.value, found.error)
+        assert_ends(result.interval(name), expected, 0.08 if "loss" in options else 0.01)
+
+
+@pytest.mark.parametrize("x", [S[:2], S])
+def test_a_curve_through_every_point_has_no_interval_or_a_tiny_one(x):
+    result = curvewright.fit("A*exp(-x/tau)", x, 3 * np.exp(-x / 4))
+    found = Profiler([(result.request, result)]).interval("tau")
+    assert not found.exists or found[:2] == pytest.approx((4, 4))
+
+
+def test_what_an_undetermined_fit_does_fix_has_an_interval():
+    y = menten(0)
+    result, line = curvewright.fit("a*b*x + c", S, y, 1), curvewright.fit("m*x + c", S, y, 1)
+    assert_ends(result.interval("a*b"), line.interval("m"))
+    assert_ends(result.interval("c"), line.interval("c"))
+    with pytest.raises(InputError, match="no interval"):
+        result.interval("a")
+
+
 def global_pulls(ys, place):
     def pulls(p):
         k, *tops = place(p)

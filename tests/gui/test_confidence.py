@@ -81,7 +81,7 @@ def test_one_level_holds_for_intervals_bands_contours_and_the_bootstrap(falling)
     assert after / before == pytest.approx(stats.t.ppf(0.995, 4) / stats.t.ppf(0.975, 4), rel=0.02)
     assert "99% confidence band" in figure_bytes(falling.dataset, "svg").decode()
     assert "68.3% and 99%" in opened(falling, "Contours").view.note.text()
-    assert opened(falling, "Intervals").view.report.rows[1][2] == f"{ends(0.99)} m/s²"
+    assert opened(falling, "Intervals").view.report.rows[1][2] == ends(0.99)
     view = opened(falling, "Bootstrap").view
     assert view.report.headings[2] == "99% interval"
     falling.undo()
@@ -144,7 +144,7 @@ def test_a_group_that_cannot_be_fitted_is_named_and_the_others_keep_their_interv
     user.fit()
     assert shown(user)["g"][1] == f"95%: {ends(0.95)}"
     assert user.window.banner.lines[1].text.startswith("C was not fitted. 1 point")
-    user.click(user.window.results_view.copy_button)
+    user.click(user.tab(user.window.results_view).copy_button)
     assert "C was not fitted" in QApplication.clipboard().text()
     user.accept("Show it")
     assert user.dataset.group_name == "C"

@@ -118,7 +118,7 @@ def minos_report(dataset: Dataset, study: Study) -> Report:
     for name, each in found.items():
         text = lopsided(each.value, each.minus, each.plus, units[name])
         limited = " (to the limit)" * (End.LIMIT in each.ends)
-        ends = interval_text(wide[name], each.error, units[name])
+        ends = interval_text(wide[name], each.error)
         rows.append((name, text + limited, ends))
     panels = [
         charts.profile_panel(each, units[name], result, level, wide[name])
@@ -195,7 +195,7 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
             (
                 name,
                 lopsided(s.value, s.minus, s.plus, units[name]),
-                interval_text(Interval(*s.interval(level)), errors[name], units[name]),
+                interval_text(Interval(*s.interval(level)), errors[name]),
             )
             for name, s in spreads.items()
         ],

@@ -23,7 +23,7 @@ from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.reports.analysis_reports import Report
 
 _GAP = "  "
-_LEAST_TABLE, _MOST_TABLE = 120, 0.56
+_LEAST_TABLE, _MOST_TABLE = 120, 0.65
 
 
 class AnalysisView(QWidget):

@@ -77,7 +77,7 @@ def _goodness(result: FitResult, r_squared: float) -> str:
     points += f" in {result.joint.datasets:,} data sets" if result.joint else ""
     chance = [] if result.p_value is None else [p_text(result.p_value)]
     lack = f"lack of fit: {p_text(test.p_value)}" if (test := result.lack_of_fit) else ""
-    tested = filter(None, [lack, held_out_text(result)])
+    tested = filter(None, [lack.replace(" ", "\N{NO-BREAK SPACE}"), held_out_text(result)])
     return "  ·  ".join(
         [
             goodness_text(result),
