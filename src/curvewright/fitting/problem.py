@@ -14,6 +14,7 @@ from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.request import UNLIMITED, FitRequest
+from curvewright.models.operators.rates import unsolved
 from curvewright.models.parameter_kinds import places_and_phases
 from curvewright.models.structure import is_linear
 
@@ -43,7 +44,7 @@ class Problem:
         cost = cost_for(request, request.first_data, scatter, monitor.checkpoint)
         names, fixed = request.model.parameters, request.fixed
         template = np.array([fixed.get(name, math.nan) for name in names], float)
-        free, lower, upper = _box(names, request.free, tuple(request.limits.items()))
+        free, lower, upper = _box(names, request.free, tuple(limits_of(request).items()))
         return Problem(request, cost, monitor, free, template, lower, upper, scatter)
 
     @property
@@ -60,7 +61,7 @@ class Problem:
 
     @property
     def is_limited(self) -> bool:
-        return bool(self.request.limits)
+        return bool(limits_of(self.request))
 
     @property
     def follows_curve(self) -> bool:
@@ -171,6 +172,18 @@ class Problem:
         scatter = self.scatter if scatter is None else scatter
         cost = cost_for(self.request, data[0], scatter, self.cost.checkpoint)
         return replace(self, cost=cost, scatter=scatter)
+
+
+def limits_of(request: FitRequest) -> Mapping[str, tuple[float, float]]:
+    """The user's, and zero below each rate constant of a reaction that has no other lower limit."""
+    if not request.model.operators or (system := unsolved(request.model.tree)) is None:
+        return request.limits
+    limits = dict(request.limits)
+    for name in (each.name for each in system.positive if each.op == "parameter"):
+        low, high = limits.get(name, UNLIMITED)
+        if low == -math.inf and high > 0 and name not in request.fixed:
+            limits[name] = 0.0, high
+    return limits
 
 
 @lru_cache(maxsize=64)

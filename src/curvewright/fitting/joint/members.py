@@ -12,7 +12,7 @@ from curvewright.arrays import Floats, Indices, Mask
 from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
-from curvewright.fitting.problem import Problem
+from curvewright.fitting.problem import Problem, limits_of
 from curvewright.fitting.request import UNLIMITED, FitRequest
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.models.expression import add
@@ -46,7 +46,7 @@ class Sharing:
             tree = add(*(each.tree for each in models))
             model = Model(widest.model.text, widest.model.variables, tree, "", parameters)
         limits = {
-            name: each.request.limits.get(name, UNLIMITED)
+            name: limits_of(each.request).get(name, UNLIMITED)
             for each in problems
             for name in each.names
             if name in shared

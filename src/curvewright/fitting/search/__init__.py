@@ -15,7 +15,7 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers import linear
 
 if TYPE_CHECKING:
-    from curvewright.fitting.search.multistart import Outcome
+    from curvewright.fitting.search.finalists import Outcome
 
 
 def best_fit(problem: Problem) -> "Outcome":

@@ -16,11 +16,11 @@ from curvewright.models.expression import (
     power,
     sub,
     transformed,
-    variable,
     walk,
 )
 from curvewright.models.language.tokens import FormulaError, Token, depth_change, shape_of
 from curvewright.models.operators.rates import solutions
+from curvewright.models.operators.rates import state_node as state_node
 
 Line = list[Token]
 MAX_STATES = 60
@@ -209,10 +209,6 @@ def _with_plain_states(line: Line, states: Collection[str]) -> Line:
             primed = first._replace(text=f"{first.text[1:]}'", end=last.end)
             plain[found.start() : found.end()] = [primed]
     return plain
-
-
-def state_node(name: str) -> Node:
-    return variable(name, -2)
 
 
 class System:

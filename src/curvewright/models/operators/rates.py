@@ -1,11 +1,11 @@
 """Rate equations: their states at any x, and how those depend on the parameters."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from curvewright.models.expression import (
     neg,
     number,
     sub,
+    transformed,
     variable,
     walk,
 )
@@ -199,6 +200,10 @@ class _Solve:
 _solve_for = lru_cache(maxsize=64)(_Solve)
 
 
+def state_node(name: str) -> Node:
+    return variable(name, -2)
+
+
 def solutions(
     states: dict[Node, Node],
     initial: dict[Node, Node],
@@ -217,8 +222,51 @@ def solutions(
     return {state: system.node((at, None), args) for at, state in enumerate(states)}
 
 
-def rate_constants(tree: Node) -> set[str]:
-    """The parameters that are rate constants of reactions, and so cannot be negative."""
-    systems = [(it, it.operator) for it in walk(tree) if isinstance(it.operator, RateEquations)]
-    found = (node.args[at] for node, system in systems for at in system.positive)
-    return {each.name for each in found if each.op == "parameter"}
+class Unsolved(NamedTuple):
+    """A formula and its rate equations side by side, in terms of its own x and parameters."""
+
+    formula: Node
+    rates: dict[Node, Node]
+    initial: dict[Node, Node]
+    start: Node
+    x: Node
+    positive: list[Node]
+    """The rate constants of reactions."""
+
+    def solved(self) -> Node:
+        found = solutions(*self[1:])
+        return transformed(self.formula, lambda node: found.get(node, node))
+
+
+@lru_cache(maxsize=256)
+def unsolved(tree: Node) -> Unsolved | None:
+    """None if the formula has no rate equations."""
+    nodes = [it for it in walk(tree) if isinstance(it.operator, RateEquations)]
+    if not nodes:
+        return None
+    system, args = nodes[0].operator, nodes[0].args
+    assert isinstance(system, RateEquations)
+    states, count = [*map(state_node, system.names)], len(system.slots)
+    own = {system.node((at, None), args): state for at, state in enumerate(states)}
+    rates = (opened(body, [args[-1], *states], args[:count]) for body in system.bodies)
+    return Unsolved(
+        transformed(tree, lambda node: own.get(node, node)),
+        dict(zip(states, rates, strict=True)),
+        dict(zip(states, args[count:-2], strict=True)),
+        args[-2],
+        args[-1],
+        [args[at] for at in system.positive],
+    )
+
+
+def with_rates_rewritten(tree: Node, rule: Callable[[Node], Node]) -> Node:
+    """The rule gets the formula and its rates as the arguments of one node, so that it can convert
+    all the temperatures in them or none. The x that is solved along stays as it is."""
+    if (system := unsolved(tree)) is None:
+        return rule(tree)
+    whole = call("together", system.formula, *system.rates.values())
+    if (changed := rule(whole)) is whole:
+        return tree
+    formula, *rates = changed.args
+    rewritten = dict(zip(system.rates, rates, strict=True))
+    return system._replace(formula=formula, rates=rewritten).solved()
