@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data import long_tables
+from curvewright.data.complex_columns import Pair, is_frequency, pairs_in
 from curvewright.data.curves import curves_from
 from curvewright.data.groups import Groups
 from curvewright.data.table import Column, Role, Table, calendar_in, looks_monotonic
@@ -36,6 +37,11 @@ _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
     r"t|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
 )
+_RESPONSE = re.compile(
+    r"(?i)(?:.*[ _-])?(?:irf|prompt|instrument(?:al)?[ _]?response|response[ _]function)"
+    r"(?:[ _-].*)?"
+)
+"""A bare "response" is what a dose brings about."""
 
 
 class _Guess(NamedTuple):
@@ -48,6 +54,7 @@ class _Guess(NamedTuple):
 
 _guesses: WeakKeyDictionary[Table, _Guess] = WeakKeyDictionary()
 """A batch asks about each of a table's thousands of columns in turn."""
+_pairs: WeakKeyDictionary[Table, dict[str, Pair]] = WeakKeyDictionary()
 
 
 def guess_roles(table: Table) -> tuple[Role, ...]:
@@ -65,6 +72,10 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
     if group is not None:
         roles[group] = Role.GROUP
     for index, column in enumerate(table.columns):
+        if roles[index] == Role.NONE and column.is_numeric and _RESPONSE.fullmatch(column.name):
+            roles[index] = Role.RESPONSE
+            break
+    for index, column in enumerate(table.columns):
         if index != group and not column.is_numeric and _tells_rows_apart(column):
             roles[index] = Role.LABEL
             break
@@ -74,6 +85,15 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
 def guess_sigmas(table: Table) -> Mapping[int, int]:
     """For each column that has one, the column that the headers make its uncertainty."""
     return _guess(table).sigmas
+
+
+def guess_pair(table: Table, name: str) -> Pair | None:
+    """The complex quantity that this column is the real part or the magnitude of."""
+    if table not in _pairs:
+        errors = {*guess_sigmas(table).values()}
+        columns = [it for at, it in enumerate(table.columns) if it.is_numeric and at not in errors]
+        _pairs[table] = {each.first.name: each for each in [*pairs_in(columns)][::-1]}
+    return _pairs[table].get(name)
 
 
 def guess_curves(table: Table) -> list[list[int]]:
@@ -119,7 +139,10 @@ def _guess_of_all_rows(table: Table) -> _Guess:
     # Whatever they are called, two columns are needed as X and Y.
     spare = dict(list(owners.items())[: max(len(filled) - 2, 0)])
     calendar = calendar_in(table.columns).values()
-    xs, y = _choose_axes([item for item in filled if item not in spare], spare, calendar)
+    values = [item for item in filled if item not in spare]
+    values = _unless_too_few([it for it in values if not _RESPONSE.fullmatch(it.name)], values)
+    xs, y = _choose_axes(values, spare, calendar)
+    xs, y = _axes_of_spectrum(values, y) or (xs, y)
     sigmas: dict[int, int] = {}
     for sigma in sorted(owners, key=lambda item: preference(item.column)):
         owner, is_named = owners[sigma]
@@ -133,6 +156,20 @@ def _guess_of_all_rows(table: Table) -> _Guess:
         if measured and scale_of(sigma.column, measured.column):
             sigmas.setdefault(measured.index, sigma.index)
     return _Guess([x.index for x in xs], y.index if y else None, sigmas)
+
+
+def _axes_of_spectrum(
+    columns: list[Numbers], y: Numbers | None
+) -> tuple[list[Numbers], Numbers] | None:
+    """Complex data go with their frequency, wherever in the table that stands."""
+    swept = (item for item in columns if is_frequency(item.column) and _spread(item))
+    if (x := next(swept, None)) is None:
+        return None
+    by_column = {item.column: item for item in columns}
+    firsts = [
+        by_column[each.first] for each in pairs_in([*by_column]) if each.first is not x.column
+    ]
+    return ([x], y if y and y in firsts else firsts[0]) if firsts else None
 
 
 def _tells_rows_apart(column: Column) -> bool:

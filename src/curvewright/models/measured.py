@@ -9,9 +9,11 @@ from enum import StrEnum
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curvewright.arrays import Floats, Mask
-from curvewright.data.scales import RADIANS, is_decibels, unit_meant
+from curvewright.data.complex_columns import is_negated
+from curvewright.data.scales import DEGREES, RADIANS, is_decibels, unit_meant
 from curvewright.data.table import Column
 
 
@@ -24,7 +26,26 @@ class Part(StrEnum):
     MAGNITUDE = "magnitude"
     DECIBELS = "decibels"
     DEGREES = "degrees"
+    MINUS_DEGREES = "minus-degrees"
     RADIANS = "radians"
+    MINUS_RADIANS = "minus-radians"
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.startswith("minus") else 1
+
+    @property
+    def turn(self) -> float:
+        """A whole one, in the unit of a phase. 0 for any other part."""
+        return 360.0 if self.endswith("degrees") else 2 * math.pi * self.endswith("radians")
+
+
+def complex_from(parts: Sequence[Part], first: Floats, second: Floats) -> NDArray[np.complex128]:
+    with np.errstate(all="ignore"):
+        if not parts[1].turn:
+            return np.asarray(first + 1j * parts[1].sign * second)
+        size = 10 ** (first / 20) if parts[0] == Part.DECIBELS else first
+        return np.asarray(size * np.exp(2j * math.pi * parts[1].sign / parts[1].turn * second))
 
 
 @dataclass(frozen=True)
@@ -45,26 +66,57 @@ class Response:
 
 
 @dataclass(frozen=True)
+class Phases:
+    """The measured ones in order of x, which tell which turn each stretch of x is on."""
+
+    edges: Floats = field(compare=False)
+    """Halfway between each x and the next."""
+    values: Floats = field(compare=False)
+    turn: float
+    digest: str
+
+    @staticmethod
+    def of(x: Floats, values: Floats, turn: float) -> "Phases | None":
+        known = np.isfinite(x) & np.isfinite(values)
+        x, first = np.unique(x[known], return_index=True)
+        both = Response.of("", x, values[known][first])
+        return Phases((x[1:] + x[:-1]) / 2, both.values, turn, both.digest) if len(x) else None
+
+    def nearest(self, phase: Floats, x: Floats) -> Floats:
+        """With the whole turns that bring it within half a turn of the data."""
+        measured = self.values.take(np.searchsorted(self.edges, x), mode="clip")
+        return np.asarray(phase + self.turn * np.rint((measured - phase) / self.turn))
+
+
+@dataclass(frozen=True)
 class Measured:
     names: tuple[str, ...] = ()
     """Of the Y columns, which a model's statements may be named after."""
     parts: tuple[Part, ...] = ()
-    """One for each of them, if together they hold one complex quantity."""
+    """Those of a complex quantity. If there is one name for the two, Y is fitted alone."""
     responses: tuple[Response, ...] = ()
     start: float = 0.0
     """The x at which rate equations start, if the model gives no initial value."""
+    phases: Phases | None = None
 
 
 NOTHING_MEASURED = Measured()
+COMPLEX = Measured(("re", "im"), (Part.REAL, Part.IMAGINARY))
+_MOST_RADIANS = 6.5
+"""A phase with no unit is in degrees if it goes beyond this."""
 
 
 def parts_of(first: Column, second: Column, *, is_phase: bool) -> tuple[Part, Part]:
     """What two columns hold of a complex quantity, going by their titles."""
-    if is_phase:
-        is_radians = (second.unit or unit_meant(second.name)) in ("rad", RADIANS)
-        size = Part.DECIBELS if is_decibels(first.unit) else Part.MAGNITUDE
-        return size, Part.RADIANS if is_radians else Part.DEGREES
-    return Part.REAL, Part.MINUS_IMAGINARY if second.name[:1] in "-−" else Part.IMAGINARY
+    minus = "minus-" if is_negated(second) else ""
+    if not is_phase:
+        return Part.REAL, Part(minus + Part.IMAGINARY)
+    unit = unit_meant(second.name, second.unit)
+    if unit not in (DEGREES, RADIANS):
+        is_large = second.is_numeric and (np.abs(second.values) > _MOST_RADIANS).any()
+        unit = DEGREES if is_large else RADIANS
+    size = Part.DECIBELS if is_decibels(unit_meant(first.name, first.unit)) else Part.MAGNITUDE
+    return size, Part(minus + (Part.DEGREES if unit == DEGREES else Part.RADIANS))
 
 
 def measured_for(
@@ -74,16 +126,20 @@ def measured_for(
     parts: Sequence[Part] = (),
     responses: Mapping[str, Floats] | None = None,
     rows: Mask | slice = slice(None),
+    second: Floats | None = None,
 ) -> Measured:
-    """With only what can matter to the formula. ``rows`` of x are those of the responses."""
+    """With only what can matter to the formula. ``rows`` of x are those of the responses, and
+    of the values of the ``second`` of the parts."""
     has_rates = _may_have_rates(formula)
-    if not (has_rates or names[1:] or responses):
+    if not (has_rates or names[1:] or responses or parts):
         return NOTHING_MEASURED
+    turn = parts[1].turn if parts and names[1:] else 0
     return Measured(
         tuple(names),
         tuple(parts),
         tuple(Response.of(name, x[rows], each) for name, each in (responses or {}).items()),
         _start_of(x) if has_rates else 0.0,
+        Phases.of(x[rows], second, turn) if turn and second is not None else None,
     )
 
 

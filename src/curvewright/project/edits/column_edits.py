@@ -15,6 +15,7 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
 from curvewright.project.edits.group_edits import with_groups, with_labels_followed
+from curvewright.project.edits.named_columns import with_lines_followed
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
 from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Series, new_id
 from curvewright.project.table import computed, fit_columns, layout
@@ -375,6 +376,7 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
     if name != column.name:
         _check_name(name, [each for each in layout.names_of(dataset) if each != column.name])
         after = _with_name_followed(dataset, after, column.name, name)
+        after = with_lines_followed(dataset, after, column.name, name)
     for each in {it.place: it for it in (*dataset.of_table, dataset)}.values():
         after = with_entry_in_units(each, after.at(each.place, each.index))
     after = after.at(dataset.place, dataset.index)

@@ -1,0 +1,57 @@
+"""What the two parts of complex points have in common: a modulus, which weighs them both."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.fitting.result import FitError
+from curvewright.models.language import circuits
+from curvewright.models.measured import Measured, Part, complex_from
+
+MODULUS, EQUAL = "modulus", "equal"
+COMPLEX_WEIGHTS = (MODULUS, EQUAL)
+"""They are in the points' σ by the time that there is a request."""
+_SIZES = {"sigma", "percent", "sd", "replicates", "covariance", "noise"}
+
+
+def sigma_for(part: Part, modulus: Floats, share: Floats | float) -> Floats:
+    """Of one part, where the noise in every direction is this share of the modulus."""
+    if part.turn:
+        return np.full_like(modulus, part.turn / (2 * math.pi)) * share
+    size = np.full_like(modulus, 20 / math.log(10)) if part == Part.DECIBELS else modulus
+    return size * share
+
+
+def prepared(
+    measured: Measured,
+    formula: str,
+    x: Sequence[Floats],
+    y: Floats,
+    errors: dict[str, Any],
+    weights: str | None,
+) -> tuple[Floats, dict[str, Any]]:
+    """The y and the ``errors`` for ``observe``. The last of ``x`` has each point's output."""
+    if not (measured.parts and measured.names[1:]):
+        if weights == MODULUS:
+            raise FitError("Weights by modulus are for complex data, and a complex model.")
+        return y, errors
+    is_second = x[-1] == 1
+    if measured.phases:
+        # A frequency that was measured twice may have come out as 179° and as −179°.
+        y = np.where(is_second, measured.phases.nearest(y, x[0]), y)
+    has_errors = not _SIZES.isdisjoint(errors)
+    if weights == MODULUS and has_errors:
+        raise FitError("Weights are for points that have no errors, since errors weigh them.")
+    is_usual = weights is None and not has_errors and circuits.is_circuit(formula)
+    if not (weights == MODULUS or is_usual or "percent" in errors):
+        return y, errors
+    count = int(is_second.sum())
+    modulus = np.resize(np.abs(complex_from(measured.parts, y[:count], y[is_second])), len(y))
+    sigma = np.where(is_second, *(sigma_for(it, modulus, 1.0) for it in measured.parts[::-1]))
+    if "percent" not in errors:
+        return y, errors | {"sigma": sigma, "relative": True}
+    others = {name: it for name, it in errors.items() if name != "percent"}
+    return y, others | {"sigma": errors.get("sigma", 0.0) + errors["percent"] / 100 * sigma}
