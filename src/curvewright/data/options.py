@@ -7,6 +7,8 @@ from curvewright.data.table import Table
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", ":": "Colon", " ": "Spaces"}
 DECIMALS = {".": "Point (1.5)", ",": "Comma (1,5)"}
 DATE_ORDERS = {"dmy": "Day first (31/12/2024)", "mdy": "Month first (12/31/2024)"}
+COLUMNS, MATRIX = "columns", "matrix"
+LAYOUTS = {COLUMNS: "Columns", MATRIX: "Matrix, z(x, y)"}
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -28,6 +30,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     date_order: str | None = None
+    layout: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,19 @@ class Skipped:
     """Those of the skipped lines that stand among the rows and have a value, up to a limit."""
     comment_count: int = 0
     """How many of the skipped lines are marked as comments."""
+    saturated: int = 0
+    """The pixels of a surface that were left empty for that."""
+
+    @property
+    def saturation(self) -> str:
+        if not self.saturated:
+            return ""
+        pixels = "1 pixel is" if self.saturated == 1 else f"{self.saturated:,} pixels are"
+        return f"{pixels} saturated or on the rim of a saturated patch, and left out of z."
 
     def warnings(self) -> list[str]:
         """About what may have been meant as data."""
-        found = []
+        found = [self.saturation] if self.saturated else []
         if self.near_misses:
             found.append(f"Left out, as not a row of numbers: {_quoted(self.near_misses)}.")
         if self.unread_count:

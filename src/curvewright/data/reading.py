@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from curvewright.data.options import DATE_ORDERS, DECIMALS, Reading, ReadOptions
+from curvewright.data.options import DATE_ORDERS, DECIMALS, LAYOUTS, Reading, ReadOptions
 from curvewright.data.progress import ticker
 from curvewright.data.table import Column, Table, first_free
 from curvewright.errors import InputError
@@ -23,13 +23,15 @@ def read_tables(
     decimal: str | None = None,
     encoding: str | None = None,
     date_order: str | None = None,
+    layout: str | None = None,
 ) -> list[Table]:
     """Every table in a file, the likeliest first.
 
+    An image or a matrix of numbers has the columns x, y and z. ``layout`` is "matrix" or "columns".
     Raises ``InputError`` if the file cannot be read, or can be read in two ways and the options do
     not say which.
     """
-    reading = read_file(path, ReadOptions(separator, decimal, encoding, date_order))
+    reading = read_file(path, ReadOptions(separator, decimal, encoding, date_order, layout))
     if reading.doubt:
         raise InputError(f"{Path(path).name} is ambiguous. {reading.doubt}")
     return list(reading.tables)
@@ -40,7 +42,7 @@ def read_file(
     options: ReadOptions = _FIND_ALL,
     progress: Callable[[float], None] | None = None,
 ) -> Reading:
-    """Read a text file or a spreadsheet. ``progress`` may raise ``Cancelled`` to stop it."""
+    """Read a text file, a spreadsheet or an image. ``progress`` may raise ``Cancelled``."""
     from curvewright.data.finding.sources import read_path  # The window shows sooner without.
 
     _check(options)
@@ -77,6 +79,8 @@ def _check(options: ReadOptions) -> None:
         raise InputError(f"The decimal mark must be “.” or “,”, not {options.decimal!r}.")
     if options.date_order not in (None, *DATE_ORDERS):
         raise InputError(f"The order of dates must be “dmy” or “mdy”, not {options.date_order!r}.")
+    if options.layout not in (None, *LAYOUTS):
+        raise InputError(f"The layout must be “columns” or “matrix”, not {options.layout!r}.")
 
 
 def _with_an_axis(table: Table) -> Table:

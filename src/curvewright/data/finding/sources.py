@@ -1,12 +1,13 @@
-"""Takes a text file, a workbook or pasted text through every step to its tables."""
+"""Takes a text file, a workbook, an image or pasted text through every step to its tables."""
 
 import stat
 from dataclasses import replace
 from pathlib import Path
 
 from curvewright.data import limits
+from curvewright.data.finding.images import is_image, read_image
 from curvewright.data.finding.tables import Found, Wishes, find_tables
-from curvewright.data.options import Reading, ReadOptions
+from curvewright.data.options import COLUMNS, Reading, ReadOptions
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.pieces import cut, decode
@@ -33,7 +34,7 @@ def _check_size(size: int) -> None:
 
 def read_pasted(text: str, options: ReadOptions, tick: Tick) -> Reading:
     _check_size(len(text))
-    return _read_pieces(cut(text), options, False, tick)
+    return _read_pieces(cut(text), replace(options, layout=options.layout or COLUMNS), False, tick)
 
 
 def read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
@@ -44,6 +45,8 @@ def read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
         raise InputError("It is empty.")
     _check_size(status.st_size)
     with path.open("rb") as file:
+        if is_image(file.peek(8)):
+            return read_image(file, tick)
         if is_workbook(file.peek(8)):
             sheets = read_sheets(file, status.st_size, options.decimal, part(tick, 0, 0.6))
             return _read_workbook(sheets, options, part(tick, 0.6, 1))
@@ -66,7 +69,13 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
     decimal = DecimalMark(options.decimal) if options.decimal else find_decimal(sample, mark)
     ruler = find_ruler([line for _, line in sample]) if mark == " " else ""
     grid = Grid(pieces, mark, decimal.mark, part(tick, 0, 0.75), ruler)
-    wishes = Wishes(options.date_order, has_sigma, bool(options.separator), bool(options.decimal))
+    wishes = Wishes(
+        options.date_order,
+        has_sigma,
+        bool(options.separator),
+        bool(options.decimal),
+        options.layout,
+    )
     return _reading(
         find_tables(grid, wishes, part(tick, 0.75, 1)),
         replace(options, separator=mark, decimal=decimal.mark or "."),
@@ -76,7 +85,9 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
 
 def _read_workbook(sheets: list[Worksheet], options: ReadOptions, tick: Tick) -> Reading:
     by_sheet = []
-    wishes = Wishes(options.date_order, decimal_is_sure=bool(options.decimal))
+    wishes = Wishes(
+        options.date_order, decimal_is_sure=bool(options.decimal), layout=options.layout
+    )
     for number, (sheet, pieces, decimal) in enumerate(sheets):
         share = part(tick, number / len(sheets), (number + 1) / len(sheets))
         grid = Grid(pieces, "\t", ".", part(share, 0, 0.75))
@@ -105,9 +116,10 @@ def _reading(found: list[Found], options: ReadOptions, doubt: str | None) -> Rea
     if not found:
         raise InputError("It has no rows of numbers.")
     order = next((table.date_order for table in found if table.date_order), options.date_order)
+    layouts = {table.layout for table in found} - {None}
     return Reading(
         tuple(table.table for table in found),
-        replace(options, date_order=order),
+        replace(options, date_order=order, layout=layouts.pop() if len(layouts) == 1 else None),
         doubt or next((table.doubt for table in found if table.doubt), None),
         tuple(table.skipped for table in found),
     )

@@ -6,13 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from curvewright.data import limits
+from curvewright.data.finding import matrices
 from curvewright.data.finding.blocks import Block, find_blocks
 from curvewright.data.finding.columns import BlockColumns, name_columns, read_columns
 from curvewright.data.finding.headers import Header, read_header
 from curvewright.data.finding.layout import find_runs, split_sideways, without_summary
 from curvewright.data.finding.preamble import Preamble
 from curvewright.data.finding.times import from_calendar
-from curvewright.data.options import Skipped
+from curvewright.data.options import COLUMNS, MATRIX, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid, Rows, as_slice
 from curvewright.data.scanning.kinds import (
@@ -39,6 +40,7 @@ class Wishes:
     """The file's format says that a third column holds uncertainties."""
     separator_is_sure: bool = True
     decimal_is_sure: bool = True
+    layout: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Found:
     merit: float
     date_order: str | None = None
     doubt: str | None = None
+    layout: str | None = None
+    """None unless it can be read both as columns and as a matrix."""
 
 
 def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
@@ -72,14 +76,39 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
     families = []
     for header, block in headed:
         share = part(tick, done / total, (done + len(block.rows)) / total)
-        families.append(
-            _transposed(grid, block, wishes, part(share, 0, 0))
-            or _read(grid, block, header, wishes, share)
-        )
+        families.append(_tables_of(grid, block, header, wishes, share))
         done += len(block.rows)
     best = max((family[0].merit for family in families), default=0)
     families.sort(key=lambda family: -min(family[0].merit, _NEARLY_AS_LIKELY * best))
     return [found for family in families for found in family]
+
+
+def _tables_of(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
+    is_asked = wishes.layout == MATRIX
+    layout = COLUMNS if matrices.has_room(block) else None
+    if is_asked or (layout and wishes.layout is None and matrices.has_shape(block)):
+        matrix = matrices.matrix_in(grid, block, header)
+        if matrix and (is_asked or matrices.is_likely(matrix)):
+            return [_as_surface(grid, block, header, wishes, matrix, tick)]
+    wishes = replace(wishes, layout=COLUMNS)
+    if turned := _transposed(grid, block, wishes, part(tick, 0, 0)):
+        return turned
+    return [replace(each, layout=layout) for each in _read(grid, block, header, wishes, tick)]
+
+
+def _as_surface(
+    grid: Grid, block: Block, header: Header, wishes: Wishes, matrix: matrices.Matrix, tick: Tick
+) -> Found:
+    """It has the doubts, the skipped lines and the merit that its columns would have."""
+    header = replace(header, rows=[*header.rows, *matrix.heading])
+    found = _read(grid, block, header, wishes, tick)
+    whole, (table, saturated) = max(found, key=lambda each: each.table.row_count), matrix.surface
+    return replace(
+        whole,
+        table=replace(table, name=_title(grid, block, header)),
+        skipped=replace(whole.skipped, saturated=saturated),
+        layout=MATRIX,
+    )
 
 
 def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> bool:

@@ -59,7 +59,11 @@ def _read_all(paths: Sequence[Path], tick: Tick) -> _Loaded:
         loaded.datasets.append(
             dataset if name == readable(path.name) else dataset.with_sheet(name=name)
         )
-        if len(reading.tables) > 1 or reading.skipped[0].unread_count:
+        if (
+            len(reading.tables) > 1
+            or reading.skipped[0].unread_count
+            or reading.skipped[0].saturated
+        ):
             loaded.notes.append(f"{name}: {skipped_note(reading, 0)}")
     return loaded
 

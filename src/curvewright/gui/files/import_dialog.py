@@ -18,6 +18,7 @@ from curvewright.data.options import (
     DATE_ORDERS,
     DECIMALS,
     ENCODINGS,
+    LAYOUTS,
     SEPARATORS,
     ReadOptions,
     Skipped,
@@ -38,6 +39,7 @@ _CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
     "decimal": ("&Decimal mark", DECIMALS),
     "encoding": ("&Encoding", ENCODINGS),
     "date_order": ("D&ates", DATE_ORDERS),
+    "layout": ("&Layout", LAYOUTS),
 }
 
 
@@ -101,7 +103,9 @@ class ImportDialog(QDialog):
             is_found = value is not None and not box.currentIndex()
             name = _CHOICES[field][1].get(value, value)
             box.setItemText(0, f"Automatic: {name}" if is_found else "Automatic")
-            box.setEnabled(value is not None or box.currentIndex() > 0 or not tables)
+            # Any table can be read as a matrix, but an image has no spelling to choose.
+            applies = found != ReadOptions() if field == "layout" else value is not None
+            box.setEnabled(applies or box.currentIndex() > 0 or not tables)
 
     def set_table(self, dataset: Dataset, skipped: Skipped) -> None:
         self.grid.set_dataset(dataset, afresh=True)

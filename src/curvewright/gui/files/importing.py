@@ -1,12 +1,13 @@
 """The import preview: reads a file again whenever the user chooses another spelling."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
-from curvewright.data.options import Reading, ReadOptions, Skipped
+from curvewright.data.options import COLUMNS, MATRIX, Reading, ReadOptions, Skipped
 from curvewright.data.progress import Tick
 from curvewright.errors import InputError
 from curvewright.gui.engine import Engine
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 Read = Callable[[ReadOptions, Tick], Reading]
 _AUTOMATIC = ReadOptions()
+_NO_NAME = re.compile(r"(?:Column )?[-+−]?\d[-+\d.,eE]*")
 
 
 def skipped_note(reading: Reading, index: int) -> str:
@@ -33,7 +35,15 @@ def skipped_note(reading: Reading, index: int) -> str:
     if skipped.unread_count:
         rows = "1 row has" if skipped.unread_count == 1 else f"{skipped.unread_count:,} rows have"
         notes.append(f"{rows} a cell that is not a number, which was left empty.")
-    return " ".join(notes)
+    return " ".join([*notes, skipped.saturation]).strip()
+
+
+def other_layout(reading: Reading, index: int) -> str | None:
+    """The other way to read a matrix, or columns that have only numbers for names."""
+    layout, (_, *columns) = reading.options.layout, reading.tables[index].columns
+    if layout == COLUMNS and all(_NO_NAME.fullmatch(column.name) for column in columns):
+        return MATRIX
+    return COLUMNS if layout == MATRIX else None
 
 
 class ImportPreview(QObject):

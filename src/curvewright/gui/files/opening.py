@@ -1,6 +1,7 @@
 """The File menu, and the opening of data files and projects."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,14 +9,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from curvewright.data.options import Reading, ReadOptions
+from curvewright.data.options import COLUMNS, MATRIX, Reading, ReadOptions
 from curvewright.data.progress import Tick
 from curvewright.data.reading import read_file
 from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.gui.engine import Engine, Outcome
 from curvewright.gui.files.file_prompts import ask_what_to_open
-from curvewright.gui.files.importing import ImportPreview, skipped_note
+from curvewright.gui.files.importing import ImportPreview, other_layout, skipped_note
 from curvewright.gui.files.saving import Saving, usual_folder
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command, menu_of, separator
@@ -32,6 +33,10 @@ from curvewright.project.storage.project_file import is_project, open_project, s
 from curvewright.project.table.reloading import with_model_of
 
 _KEYS = QKeySequence.StandardKey
+_OTHER_LAYOUTS = {
+    COLUMNS: ("The matrix was read as a surface z(x, y).", "Read as Columns"),
+    MATRIX: ("Each column was read as a series of its own.", "Read as a Surface"),
+}
 
 
 def read_ahead(path: Path, options: ReadOptions, tick: Tick) -> Reading:
@@ -104,8 +109,11 @@ class FilesController(QObject):
                 path.name, partial(self._read_project, path), partial(self._take_project, path)
             )
         else:
-            work = partial(self._read_table, path)
-            self.load(path.name, work, partial(self._take_reading, path), options_for=path)
+            self._open_table_file(path, ReadOptions())
+
+    def _open_table_file(self, path: Path, options: ReadOptions) -> None:
+        take = partial(self._take_reading, path, options=options)
+        self.load(path.name, partial(self._read_table, path, options), take, options_for=path)
 
     def open_dataset(self, dataset: Dataset) -> None:
         self._engine.drop()
@@ -176,9 +184,9 @@ class FilesController(QObject):
         self._store.points_cache.prepare(dataset, tick)
         return dataset, origin
 
-    def _read_table(self, path: Path, tick: Tick) -> Reading:
-        reading = read_ahead(path, ReadOptions(), tick)
-        self._store.points_cache.prepare(dataset_in(path, reading, 0, ReadOptions()), tick)
+    def _read_table(self, path: Path, options: ReadOptions, tick: Tick) -> Reading:
+        reading = read_ahead(path, options, tick)
+        self._store.points_cache.prepare(dataset_in(path, reading, 0, options), tick)
         return reading
 
     def _take_project(self, path: Path, read: tuple[Dataset, Origin]) -> None:
@@ -191,11 +199,16 @@ class FilesController(QObject):
         self._store.open(f"Open {readable(path.name)}", dataset, origin)
         recent.remember(path)
 
-    def _take_reading(self, path: Path, reading: Reading) -> None:
+    def _take_reading(self, path: Path, reading: Reading, options: ReadOptions) -> None:
         if reading.doubt:
             self._preview_new(path, reading)
-        elif self.open_table(dataset_in(path, reading, 0, ReadOptions())):
-            self.tell("", skipped_note(reading, 0), has_tables=len(reading.tables) > 1)
+        elif self.open_table(dataset_in(path, reading, 0, options)):
+            note, offers = "", []
+            if layout := other_layout(reading, 0):
+                note, label = _OTHER_LAYOUTS[layout]
+                turn = partial(self._open_table_file, path, replace(options, layout=layout))
+                offers = [Offer(label, turn)]
+            self.tell(note, skipped_note(reading, 0), offers, has_tables=len(reading.tables) > 1)
 
     def _preview_new(self, path: Path, reading: Reading | None) -> None:
         def take(reading: Reading, index: int) -> None:
@@ -209,13 +222,17 @@ class FilesController(QObject):
             recent.remember(Path(dataset.source.path))
         return opened
 
-    def tell(self, note: str, skipped: str = "", *, has_tables: bool = False) -> None:
+    def tell(
+        self, note: str, skipped: str = "", first: Sequence[Offer] = (), *, has_tables: bool = False
+    ) -> None:
         if text := f"{note.strip()} {skipped}".strip():
             offers = [
                 Offer("Import Options…", self.import_action.trigger, self.import_action.toolTip())
             ]
             offers += [Offer("Add the Others", self.other_tables_wanted.emit)] if has_tables else []
-            self.notice_bar.notice.show_message(text, Tone.INFO, offers if skipped else ())
+            self.notice_bar.notice.show_message(
+                text, Tone.INFO, [*first, *(offers if skipped else ())]
+            )
 
     def _on_change(self, change: Change) -> None:
         notice = self.notice_bar.notice

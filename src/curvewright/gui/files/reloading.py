@@ -4,7 +4,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from curvewright.data.options import Reading
+from curvewright.data.options import COLUMNS, MATRIX, Reading
+from curvewright.data.progress import Tick
+from curvewright.data.surfaces import COLUMN_NAMES
 from curvewright.gui.files.importing import skipped_note
 from curvewright.gui.files.opening import FilesController, read_ahead
 from curvewright.gui.store import Store
@@ -27,6 +29,16 @@ class Reloading:
 
     def reload(self) -> None:
         path, old = self._source(), self._store.dataset
+        options = old.source.options
+
+        def read(tick: Tick) -> Reading:
+            """A matrix stays one, and columns stay columns, whatever the new numbers look like."""
+            reading = read_ahead(path, options, tick)
+            names = {old.source.names.get(it, it) for it in old.table.places.keys() - old.computed}
+            layout = MATRIX if names <= {"", *COLUMN_NAMES} else COLUMNS
+            if len(reading.tables) > 1 or reading.options.layout in (None, layout):
+                return reading
+            return read_ahead(path, replace(options, layout=layout), tick)
 
         def done(reading: Reading) -> None:
             if not self._is_on_show(old):
@@ -37,7 +49,7 @@ class Reloading:
                 fresh = dataset_in(path, reading, index, old.source.options)
                 self._take_again(fresh, skipped_note(reading, index))
 
-        self._files.load(path.name, partial(read_ahead, path, old.source.options), done)
+        self._files.load(path.name, read, done)
 
     def show_options(self, reading: Reading | None = None) -> None:
         path, old = self._source(), self._store.dataset

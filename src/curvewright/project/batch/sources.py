@@ -22,7 +22,8 @@ from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import natural_order
 from curvewright.project.table.reloading import reloaded
 
-_NOT_DATA = {".cwproj", ".pdf", ".png", ".svg", ".jpg", ".jpeg", ".html", ".py", ".ini", ".db"}
+_NOT_DATA = {".cwproj", ".pdf", ".svg", ".jpg", ".jpeg", ".html", ".py", ".ini", ".db"}
+_IMAGES = {".png", ".tif", ".tiff"}
 _RESULTS_HEADER = b"file,status,"
 
 
@@ -39,13 +40,14 @@ class Prepared(NamedTuple):
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Without hidden files, figures, projects and the results of an earlier batch."""
+    """Without hidden files, projects and earlier results. Images beside other data are figures."""
     try:
         found = [path for path in folder.iterdir() if path.is_file() and _may_be_data(path)]
     except OSError as error:
         raise InputError(f"Cannot read the folder {folder}. {error.strerror}.") from error
     if not found:
         raise InputError(f"There are no data files in {folder}.")
+    found = [path for path in found if path.suffix.lower() not in _IMAGES] or found
     return sorted(found, key=lambda path: natural_order(path.name))
 
 
