@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from curvewright.cli import regression, uncertainties, values
-from curvewright.data.options import ReadOptions
+from curvewright.data.options import LAYOUTS, ReadOptions
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.noise.weights import weights_named
@@ -72,6 +72,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", choices=[".", ","], metavar="MARK")
     add("--encoding")
     add("--date-order", metavar="dmy|mdy")
+    add("--layout", choices=LAYOUTS, metavar="columns|matrix")
 
 
 def _text_of(name: str) -> str:
@@ -90,7 +91,9 @@ def dataset_for(
     remark: Callable[[str], None] = lambda _: None,
 ) -> Dataset:
     """``tell`` and ``remark`` are as for ``read_dataset``."""
-    wishes = ReadOptions(options.separator, options.decimal, options.encoding, options.date_order)
+    wishes = ReadOptions(
+        options.separator, options.decimal, options.encoding, options.date_order, options.layout
+    )
     dataset = read_dataset(path, wishes, options.table, tell, remark, one_curve="jobs" in options)
     dataset = uncertainties.binned(dataset, options, tell)
     dataset = by_name.with_group_columns(dataset, options.group, "--group")

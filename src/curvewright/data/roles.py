@@ -12,6 +12,7 @@ from curvewright.data import long_tables
 from curvewright.data.complex_columns import Pair, is_frequency, pairs_in
 from curvewright.data.curves import curves_from
 from curvewright.data.groups import Groups
+from curvewright.data.surfaces import is_surface
 from curvewright.data.table import Column, Role, Table, calendar_in, looks_monotonic
 from curvewright.data.uncertainties import (
     SAMPLE_SIZE,
@@ -111,6 +112,8 @@ def axes_within(table: Table, group: int, groups: Groups) -> dict[Role, int] | N
 
 
 def _guess(table: Table) -> _Guess:
+    if table not in _guesses and is_surface(table):
+        _guesses[table] = _Guess([0, 1], 2, {})
     if (known := _guesses.get(table)) is None:
         guesses = ((_guess_within(table, *it), it[1]) for it in long_tables.likely_groups(table))
         grouped = (
