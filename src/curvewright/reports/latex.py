@@ -16,6 +16,11 @@ from curvewright.wording.text import one_line
 _ROWS_IN_A_TABLE = 36
 _LINE_LENGTH = 42
 """In visible characters of a formula."""
+_STACKING = (
+    "\\providecommand{\\overset}[2]{\\mathop{#2}\\limits^{#1}}\n"
+    "\\providecommand{\\underset}[2]{\\mathop{#2}\\limits_{#1}}\n"
+)
+"""For the rate constants of reactions, where amsmath is not loaded."""
 _MATHS = {letter: rf"\{name}" for name, letter in GREEK_NAMES.items()} | {
     **{"µ": r"\mu", "\u2126": r"\Omega", "°": r"{}^\circ", "±": r"\pm", "×": r"\times"},
     **{"·": r"\cdot", "−": "-", "√": r"\surd", "∞": r"\infty", "≤": r"\leq", "≥": r"\geq"},
@@ -94,10 +99,11 @@ def _equation(fit: Finished) -> str:
     lines = [
         line for each in model_to_latex(model, subject_of(fit.dataset)) for line in _lines(each)
     ]
+    arrows = _STACKING if any(r"\overset" in line for line in lines) else ""
     if len(lines) == 1:
-        return rf"\[ {lines[0]} \]"
+        return rf"\[{arrows} {lines[0]} \]"
     rows = " \\\\[1.5ex]\n".join(rf"  \displaystyle {line}" for line in lines)
-    return f"\\[\\begin{{array}}{{l}}\n{rows}\n\\end{{array}}\\]"
+    return f"\\[{arrows}\\begin{{array}}{{l}}\n{rows}\n\\end{{array}}\\]"
 
 
 def _row(fit: Finished, name: str, entry: Quoted) -> list[str]:

@@ -160,7 +160,7 @@ def _overview(fits: Mapping[str, Sequence[Finished]]) -> TextTable:
 
 def _plot(dataset: Dataset, result: FitResult) -> Plot:
     hidden = [Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION]
-    if len(result.model.text) > _LONGEST_TYPESET:
+    if max(map(len, result.model.text.splitlines()), default=0) > _LONGEST_TYPESET:
         hidden.append(Part.FORMULA)
     setup = PageSetup(_FIGURE_WIDTH, wording=page_for(dataset.pages).wording, hidden=tuple(hidden))
     return Plot(fit_drawing(dataset, overlay_of_fit(dataset)), setup)

@@ -21,6 +21,8 @@ IN_RADIANS = {
     "mrad": div(number(1), number(1000)),
 }
 """The size of each unit of angle."""
+RADIANS_PER_DEGREE = number(math.pi / 180, "pi/180")
+"""As a factor of anything that has degrees in its unit, such as an angular velocity."""
 
 _TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sinc")
 _INVERSE = ("arcsin", "arccos", "arctan", "atan2")

@@ -31,15 +31,23 @@ class Units:
 
     x: tuple[str, ...] = ()
     y: str = ""
+    further: tuple[str, ...] = ()
+    """Of the outputs after the first, or of the second part of complex data."""
 
     @staticmethod
-    def of(x: Sequence[tuple[str, str]], y: tuple[str, str] = ("", "")) -> "Units":
+    def of(
+        x: Sequence[tuple[str, str]], y: tuple[str, str] = ("", ""), *further: tuple[str, str]
+    ) -> "Units":
         """From each column's name and unit."""
         meant = tuple(unit_meant(*column) for column in x)
-        return Units(meant if any(meant) else (), unit_meant(*y))
+        more = tuple(unit_meant(*column) for column in further)
+        return Units(meant if any(meant) else (), unit_meant(*y), more if any(more) else ())
 
     def of_variable(self, index: int) -> str:
-        return self.x[index] if index < len(self.x) else ""
+        return self.x[index] if 0 <= index < len(self.x) else ""
+
+    def of_output(self, number: int) -> str:
+        return next(iter((self.y, *self.further)[number:]), "")
 
 
 NO_UNITS = Units()

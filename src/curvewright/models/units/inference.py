@@ -9,16 +9,30 @@ from itertools import count, pairwise
 
 from curvewright.data.scales import DEGREES, standard_spelling, temperature_scale
 from curvewright.models import catalogue
-from curvewright.models.expression import Node, call, is_constant, parameter
+from curvewright.models.expression import (
+    Node,
+    Operator,
+    OperatorName,
+    call,
+    is_constant,
+    parameter,
+    variable,
+    walk,
+)
 from curvewright.models.model import Model
 from curvewright.models.operators.outputs import Outputs
+from curvewright.models.operators.rates import RateEquations
+from curvewright.models.operators.slots import opened
 from curvewright.models.program import constant_value
-from curvewright.models.units.angles import IN_RADIANS, per_radian
+from curvewright.models.structure import terms
+from curvewright.models.units.angles import IN_RADIANS, RADIANS_PER_DEGREE, per_radian
+from curvewright.models.units.inner import ALONG_X, BETWEEN_LIMITS
 from curvewright.models.units.kelvin import is_ice_point
 
 Y = -1
 """In a dimension, the key of the measured quantity. A variable's key is its column's index."""
 _KELVIN, _CELSIUS, _DEGREES = -2, -3, -4
+_SECOND_OUTPUT = -1000
 _FIRST_GIVEN = -5
 """The key of the first parameter whose unit is given. Those of the others count down from it."""
 
@@ -32,6 +46,11 @@ _CONVERSIONS = {10, 12, 24, 100, 180, 360}
 _PERIODS = {"m": "ks", "": "s", "k": "ms", "M": "µs", "G": "ns", "T": "ps"}
 _RAISE = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LOWER = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
+
+
+def output_key(number: int) -> int:
+    """In a dimension, the key of one of several outputs. That of the first is ``Y``."""
+    return _SECOND_OUTPUT + 1 - number if number else Y
 
 
 def _combined(a: Mapping[Hashable, Fraction], b: _Form, power: Fraction | int = 1) -> _Form:
@@ -55,6 +74,7 @@ class _Equations:
         self._solved: dict[Hashable, _Form] = {}
         self._fresh = count()
         self._powers: dict[Node, _Form] = {}
+        self._solves: dict[tuple[str, tuple[Node, ...]], list[_Form]] = {}
         self.conventions: list[list[_Form]] = []
         """Groups of forms that are dimensionless, unless the rest of the formula says otherwise."""
 
@@ -82,16 +102,19 @@ class _Equations:
             all(map(self.make_dimensionless, group))
 
     def of(self, node: Node) -> _Form:
+        if node is RADIANS_PER_DEGREE:
+            return {_DEGREES: Fraction(-1)}
         if is_constant(node):
             # 8.314 or 647e-9 is a quantity in a unit that the formula does not tell.
             return {} if _is_pure(node, self._factors) else self.unknown()
         if not node.args:
-            return {node.name if node.op == "parameter" else int(node.value): Fraction(1)}
+            is_column = node.op == "variable" and node.value >= 0
+            return {int(node.value) if is_column else node.name: Fraction(1)}
         args = node.args
         if node.operator:
             return self._of_operator(node)
         match node.op:
-            case "neg" | "abs" | "re" | "im" | "conj":
+            case "neg" | "abs" | "modulus" | "re" | "im" | "conj":
                 return self.of(args[0])
             case "mul" if self._has_units and args[1] is IN_RADIANS[DEGREES]:
                 self.equate(self.of(args[0]), {_DEGREES: Fraction(1)})
@@ -122,34 +145,75 @@ class _Equations:
             case "ln" | "log10" | "log2" | "sign" | "step":
                 self.conventions.append([self.of(args[0])])
             case _:
-                self.make_dimensionless(self.of(args[0]))
+                for each in args:
+                    self.make_dimensionless(self.of(each))
         return {}
 
     def _of_operator(self, node: Node) -> _Form:
-        if node not in self._powers:
-            forms = [*map(self.of, node.args)]
-            is_choice = isinstance(node.operator, Outputs)
-            self._powers[node] = forms[1] if is_choice else self.unknown()
-        return self._powers[node]
+        """All the states of one solve are worked out together."""
+        assert isinstance(node.op, OperatorName)
+        operator, key = node.op.operator, (node.op.operator.key, node.args)
+        if isinstance(operator, RateEquations):
+            if key not in self._solves:
+                self._solves[key] = self._states(operator, node.args)
+            state, by = node.op.part
+            return self._solves[key][state] if by is None else self.unknown()
+        if key not in self._solves:
+            self._solves[key] = [self._solved_form(operator, node.args)]
+        return self._solves[key][0]
 
-    def _on_new_scale(self, form: _Form, terms: Sequence[Node]) -> _Form:
+    def _inner_variable(self) -> Node:
+        return variable(f"#{next(self._fresh)}", -1)
+
+    def _states(self, system: RateEquations, args: Sequence[Node]) -> list[_Form]:
+        """Each term of a rate is its state over x."""
+        states, (start, x) = [self._inner_variable() for _ in system.names], args[-2:]
+        self._common([x, start])
+        for state, initial in zip(states, args[-2 - len(states) : -2], strict=True):
+            if not is_constant(initial):
+                self.equate(self.of(initial), self.of(state))
+        for state, body in zip(states, system.bodies, strict=True):
+            rate = _combined(self.of(state), self.of(x), -1)
+            for term in terms(opened(body, [x, *states], args)):
+                form = self.of(term)
+                # The 2 of B' = 2*A is a rate constant, but the v of x' = v has no factor to hide.
+                if term.parameters or (term.varies and not any(map(is_constant, walk(term)))):
+                    self.equate(form, rate)
+        return [*map(self.of, states)]
+
+    def _solved_form(self, operator: Operator, args: Sequence[Node]) -> _Form:
+        if isinstance(operator, Outputs):
+            for number, each in enumerate(args[1:]):
+                self.equate(self.of(each), {output_key(number): Fraction(1)})
+            return self.of(args[1])
+        if operator.kind in ALONG_X:
+            self._common(args[:-3:-1])
+            return self.of(opened(operator.bodies[0], args[-1:], args))
+        over = self._inner_variable()
+        body = self.of(opened(operator.bodies[0], [over], args))
+        for limit in args[-2:] if operator.kind in BETWEEN_LIMITS else ():
+            if not is_constant(limit):
+                self.equate(self.of(over), self.of(limit))
+        return _combined(body, self.of(over)) if operator.kind == "integral" else self.of(over)
+
+    def _on_new_scale(self, form: _Form, parts: Sequence[Node]) -> _Form:
         """The form of a sum that may take a temperature from one scale to another."""
-        shift = sum(map(constant_value, filter(is_constant, terms))) if self._has_temperature else 0
+        shift = sum(map(constant_value, filter(is_constant, parts))) if self._has_temperature else 0
         if is_ice_point(shift):
             return {_KELVIN if shift > 0 else _CELSIUS: Fraction(1)}
         return self.unknown() if abs(shift) in (32, 459.67) else form
 
-    def _common(self, terms: Sequence[Node]) -> _Form:
+    def _common(self, parts: Sequence[Node]) -> _Form:
         """The dimension that the terms of a sum share. The 5 of ``x + 5`` takes it on."""
-        forms = [self.of(term) for term in terms if not is_constant(term)]
+        forms = [self.of(term) for term in parts if not is_constant(term)]
         first, *rest = forms or [self.unknown()]
         for form in rest:
             # In this order each term is solved for by the first, and no long chain forms.
             self.equate(form, first)
-        for a, b in pairwise(term for term in terms if term.op == "pow" and not is_constant(term)):
+        for a, b in pairwise(term for term in parts if term.op == "pow" and not is_constant(term)):
             if a.args[1] is b.args[1]:
                 self.equate(self.of(a.args[0]), self.of(b.args[0]))
-        if any(is_constant(term) and abs(constant_value(term)) == 1 for term in terms):
+        if any(is_constant(term) and abs(constant_value(term)) == 1 for term in parts):
             self.conventions.append([first])
         return first
 
@@ -174,10 +238,21 @@ def _is_pure(node: Node, numbers: Collection[float]) -> bool:
 
 
 @lru_cache(maxsize=256)
-def dimensions(
+def dimensions(model: Model) -> dict[str, Dimension | None]:
+    """Each parameter as powers of the variables and of y, which stands for all the outputs."""
+
+    def pooled(dimension: Dimension) -> Dimension:
+        of_y = sum((it for key, it in dimension.items() if key < 0), Fraction())
+        return {key: it for key, it in dimension.items() if key >= 0} | ({Y: of_y} if of_y else {})
+
+    return {name: it and pooled(it) for name, it in dimensions_by_output(model).items()}
+
+
+@lru_cache(maxsize=256)
+def dimensions_by_output(
     model: Model, units: tuple[str, ...] | None = None, given: tuple[str, ...] = ()
 ) -> dict[str, Dimension | None]:
-    """Each parameter as powers of the variables and of y. None where the formula cannot tell.
+    """Each parameter as powers of the variables and the outputs. None if the formula cannot tell.
 
     Given the columns' ``units``, it cannot tell beyond a factor such as 100 either. The
     ``given`` parameters are dimensions of their own, unless the formula tells theirs.
@@ -203,19 +278,26 @@ def known_units(
 ) -> dict[str, str]:
     """Of the parameters whose unit can be told. None is an unknown unit, and "" a pure number's.
 
+    ``y_unit`` is that of the first output, and the model knows those of any others.
     ``constants`` has the units of some parameters, such as a dose, from which others may follow.
     """
     entry = catalogue.entry_of(model)
     own = {**(entry.units if entry else {}), **(constants or {})}
     own = {name: unit for name, unit in own.items() if unit and name in model.parameters}
     given = dict(enumerate(x_units)) | {Y: y_unit}
+    for number in range(1, len(model.outputs)):
+        given[output_key(number)] = model.units.of_output(number) or ("" if y_unit == "" else None)
     base = {key: "" if unit == "1" else unit for key, unit in given.items() if unit is not None}
-    found = dimensions(model, tuple(base.values()), tuple(own))
+    found = dimensions_by_output(model, tuple(base.values()), tuple(own))
     degrees = next((unit for unit in base.values() if standard_spelling(unit) == DEGREES), DEGREES)
     base |= {_KELVIN: "K", _CELSIUS: "°C", _DEGREES: degrees}
     base |= {_FIRST_GIVEN - place: unit for place, unit in enumerate(own.values())}
+    # Chemists put the time last, as in 1/(mM·min).
+    order = (lambda factor: factor[0] >= 0) if model.operators else (lambda factor: False)
     return {
-        name: product_of_units([(base[key], power) for key, power in dimension.items()])
+        name: product_of_units(
+            [(base[key], it) for key, it in sorted(dimension.items(), key=order)]
+        )
         for name, dimension in found.items()
         if dimension is not None and dimension.keys() <= base.keys()
     }
