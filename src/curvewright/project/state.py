@@ -199,6 +199,12 @@ class FigureSetup:
     view: str = ""
     """Which plot of several X or Y columns is shown: see ``overview.views_of``."""
     replicates: Replicates = Replicates.POINTS
+    further_y_ranges: tuple[tuple[float, float] | None, ...] = ()
+    """Of the panels below the first, where outputs differ in unit."""
+    unobserved: tuple[str, ...] = ()
+    """The states and helpers of the model that are drawn, though no column holds them."""
+    cut: tuple[float, float] | None = None
+    """The point of a surface that its cuts go through. None takes its most prominent one."""
 
 
 @dataclass(frozen=True)
@@ -285,6 +291,15 @@ class Series:
     """The label that its rows have in the columns with the role Group."""
     excluded_cells: Mapping[str, Indices] = field(default_factory=dict)
     """By the name of Y or of a replicate: further rows that are left out of that column alone."""
+    second_range: tuple[float, float] | None = None
+    """Of the second X column. With ``fit_range``, it is the box that a surface is cropped to."""
+    is_complex: bool = False
+    """Whether the model describes the imaginary part or the phase too. A real one fits Y alone."""
+
+    @property
+    def ranges(self) -> tuple[tuple[float, float] | None, ...]:
+        """Of the first X columns, in their order."""
+        return self.fit_range, self.second_range
 
     def named(self, role: Role) -> list[str]:
         return [name for name, own in self.roles.items() if own == role]
@@ -298,8 +313,8 @@ class Series:
     @cached_property
     def outputs(self) -> tuple[str, ...]:
         """The names of Y and of the columns that the same model describes beside it."""
-        second = [*self.named(Role.IMAGINARY), *self.named(Role.PHASE)][:1]
-        return (*self.named(Role.Y), *(second or self.named(Role.OUTPUT)))
+        parts = [*self.named(Role.IMAGINARY), *self.named(Role.PHASE)] if self.is_complex else []
+        return (*self.named(Role.Y), *(parts[:1] or self.named(Role.OUTPUT)))
 
     @cached_property
     def y_name(self) -> str:

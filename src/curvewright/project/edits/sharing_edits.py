@@ -209,7 +209,7 @@ def _parted(dataset: Dataset) -> Dataset:
             each.member.name,
             model.formula,
             *held,
-            series.fit_range,
+            series.ranges,
             series.errors,
             excluded,
             tuple(series.named(Role.GROUP)),
