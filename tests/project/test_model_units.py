@@ -17,7 +17,7 @@ from curvewright.project.edits import (
     pin_edits,
     sharing_edits,
 )
-from curvewright.project.storage import project_file
+from curvewright.project.storage import older_verdicts, project_file
 from curvewright.project.table import computed
 from tests.building import refitted, table_of, together
 from tests.export.test_script import repeated
@@ -201,8 +201,9 @@ def test_a_computed_column_and_its_errors_follow_the_unit():
     assert error.values == pytest.approx(np.cos(np.radians(ANGLES)) * np.radians(0.5))
 
 
-def test_a_project_saved_before_conversions_reopens_out_of_date():
-    """Version 0.2.0 saved these, each with a clean fit."""
+def test_a_project_saved_before_conversions_reopens_out_of_date(monkeypatch):
+    """Version 0.2.0 saved these, each with a clean fit. Only the units are to count here."""
+    monkeypatch.setattr(older_verdicts, "with_changed_results_outdated", lambda dataset: dataset)
     project = project_file.open_project(Path(__file__).parent / "fixtures" / "unconverted.cwproj")
     assert all(each.record.result.status == "converged" for each in project.datasets)
     current = [each.name for each in project.datasets if fingerprints.current_result(each)]

@@ -221,9 +221,9 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
         _check_cells([each.table for each in dataset.project.sheets], unpacked)
     check_project(dataset)
     if content["version"] < 3:
-        from curvewright.project.storage.older_noise import with_unseen_noise_outdated
+        from curvewright.project.storage.older_verdicts import with_changed_results_outdated
 
-        dataset = with_unseen_noise_outdated(dataset)
+        dataset = with_changed_results_outdated(dataset)
     # The slow part of a fingerprint, which the window would otherwise wait for.
     for column in (column for each in dataset.datasets for column in inputs.fitted_columns(each)):
         advance(0)
