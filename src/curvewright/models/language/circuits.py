@@ -107,7 +107,7 @@ def as_text(circuit: Circuit) -> str:
 def is_circuit(text: str, columns: Sequence[str] = (), *, for_complex_y: bool = True) -> bool:
     """Whether it is meant as one. As a formula it would have no variable, and so be no curve.
 
-    Unless Y is complex, it takes a p(…) or numbered elements to be sure.
+    Unless Y is complex, it takes a p(…) to be sure.
     """
     if not _SHAPE.fullmatch(text):
         return False
@@ -118,9 +118,7 @@ def is_circuit(text: str, columns: Sequence[str] = (), *, for_complex_y: bool = 
     if re.search(r"\bp\s*\(", text):
         return bool(known)
     are_numbered = all(re.fullmatch(r"[A-Z][A-Za-z]*_?\d+", name) for name in names)
-    if len(known) < len(names):
-        return for_complex_y and are_numbered and bool(known)
-    return are_numbered if names[1:] and not for_complex_y else are_numbered or bool(names[1:])
+    return for_complex_y and bool(known) and (are_numbered or len(known) == len(names) > 1)
 
 
 @lru_cache(maxsize=64)
