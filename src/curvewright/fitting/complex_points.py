@@ -34,7 +34,7 @@ def prepared(
     weights: str | None,
 ) -> tuple[Floats, dict[str, Any]]:
     """The y and the ``errors`` for ``observe``. The last of ``x`` has each point's output."""
-    if not (measured.parts and measured.names[1:]):
+    if not measured.is_complex:
         if weights == MODULUS:
             raise FitError("Weights by modulus are for complex data, and a complex model.")
         return y, errors

@@ -99,6 +99,10 @@ class Measured:
     """The x at which rate equations start, if the model gives no initial value."""
     phases: Phases | None = None
 
+    @property
+    def is_complex(self) -> bool:
+        return bool(self.parts and self.names[1:])
+
 
 NOTHING_MEASURED = Measured()
 COMPLEX = Measured(("re", "im"), (Part.REAL, Part.IMAGINARY))

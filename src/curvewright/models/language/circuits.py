@@ -9,6 +9,10 @@ from curvewright.data.complex_columns import ImpedanceUnit, frequency_scale, imp
 from curvewright.models.language.tokens import FormulaError, identifier
 
 MOST_ELEMENTS = 40
+NEEDS_COMPLEX_Y = (
+    "A circuit needs both parts of the impedance. Above the table, give a column the role "
+    "Imaginary part or Phase, under More Roles."
+)
 _DEEPEST = 12
 
 

@@ -33,15 +33,14 @@ def part_of(tree: Node, part: Part) -> Node:
 
 def as_measured(trees: Sequence[Node], measured: Measured, x: Node, first: Token) -> list[Node]:
     """A real tree for each Y column."""
-    is_complex = bool(measured.parts and measured.names[1:])
     for tree in trees:
         check_functions(tree, first)
-        if tree.is_complex and not is_complex:
+        if tree.is_complex and not measured.is_complex:
             raise first.error(
                 "The result is complex, and Y is not. Take abs(…) or re(…) of it, or give a "
                 "column the role Imaginary part or Phase."
             )
-    if not is_complex:
+    if not measured.is_complex:
         return [*trees]
     if not trees[0].is_complex:
         raise first.error("Y is complex, and the model is not. Write 1j for the imaginary unit.")
