@@ -54,6 +54,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--response", metavar="COL", help="the instrument's response, to convolve the model with")
     add("--group", action="append", default=[], metavar="COL|none", help="a curve for each label")
     add("--range", metavar="LOW:HIGH", help="fit only this range of x")
+    add("--crop", metavar="X0:X1,Y0:Y1", help="fit only this box of a surface")
 
     add = parser.add_argument_group("the uncertainties").add_argument
     add("--sigma", help="of y: a column's name, col:3, a number, 5%%, 0.1+5%%, or none")
@@ -105,6 +106,12 @@ def dataset_for(
         remark(note)
     if options.range:
         dataset = dataset.with_points(fit_range=values.interval(options.range, "--range"))
+    if options.crop:
+        sides = options.crop.split(",")
+        if len(sides) != 2 or len(dataset.variables) < 2:
+            raise InputError("--crop needs two X columns, and a range of each: 10:70,5:50.")
+        across, up = (values.interval(side, "--crop") for side in sides)
+        dataset = dataset.with_points(fit_range=across, second_range=up)
     dataset = uncertainties.with_error_model(_with_errors(dataset, options), options)
     dataset = with_spare_as_x(dataset) if options.all_x else dataset
     dataset = _with_model(regression.with_regression(dataset, options), options)

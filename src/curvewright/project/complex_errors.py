@@ -25,7 +25,7 @@ def with_errors_of_parts(dataset: Dataset, columns: dict[str, Dataset]) -> dict[
     """
     kind, errors, parts = error_kind(dataset), dataset.errors, dataset.measured.parts
     if not (
-        dataset.series.outputs[1:] and parts and kind in (*_CONSTANT, *WITH_PERCENT, *_IN_A_COLUMN)
+        dataset.series.is_complex and parts and kind in (*_CONSTANT, *WITH_PERCENT, *_IN_A_COLUMN)
     ):
         return columns
     first, second = (columns[name].columns(Role.Y)[0] for name in dataset.series.outputs)

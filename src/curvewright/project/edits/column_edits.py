@@ -13,6 +13,10 @@ from curvewright.fitting.noise.law import are_counts
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
+from curvewright.project.edits.complex_edits import (
+    SECOND_PARTS,
+    with_complex_followed,
+)
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
 from curvewright.project.edits.group_edits import with_groups, with_labels_followed
 from curvewright.project.edits.named_columns import with_lines_followed
@@ -26,7 +30,7 @@ from curvewright.project.table.reloading import with_table_of
 from curvewright.project.table.renaming import model_for_columns
 
 _TYPED_IN = (ErrorKind.CONSTANT, ErrorKind.PERCENT, ErrorKind.CONSTANT_PLUS_PERCENT)
-BESIDE_Y = (Role.OUTPUT, Role.IMAGINARY, Role.PHASE)
+BESIDE_Y = (Role.OUTPUT, *SECOND_PARTS)
 """The roles of columns that one model describes together with Y."""
 
 
@@ -128,12 +132,13 @@ def _as_output(dataset: Dataset, index: int, role: Role) -> Dataset:
         raise InputError(f"First give another column the role Y, which “{name}” is to go with.")
     displaced = {*BESIDE_Y} - ({Role.OUTPUT} & {role})
     roles = {n: it for n, it in dataset.series.roles.items() if it not in displaced}
-    return dataset.with_y_series(roles=roles | {name: role})
+    return with_complex_followed(dataset.with_y_series(roles=roles | {name: role}))
 
 
 def _without_role(dataset: Dataset, name: str) -> Dataset:
     roles = dataset.series.roles.items()
-    return dataset.with_y_series(roles={each: role for each, role in roles if each != name})
+    others = {each: role for each, role in roles if each != name}
+    return with_complex_followed(dataset.with_y_series(roles=others))
 
 
 def with_measured(dataset: Dataset, names: Sequence[str]) -> Dataset:
@@ -315,9 +320,11 @@ def _with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     if Role.X in moved:
         ids = {each.series.id for each in dataset.siblings}
         dataset = dataset.with_each_series(
-            lambda it: replace(it, fit_range=None) if it.id in ids else it
+            lambda it: replace(it, fit_range=None, second_range=None) if it.id in ids else it
         ).with_figure(setup=replace(dataset.figure, x_range=None))
     if dataset.variables != before.variables:
+        if dataset.series.second_range:
+            dataset = dataset.with_points(second_range=None)
         dataset = dataset.with_model(
             model_for_columns(before.model, before.variables, dataset.variables)
         )
