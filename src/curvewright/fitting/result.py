@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -251,6 +251,20 @@ class UnevenNoise:
         return self.law.times(self.scatter)
 
 
+@dataclass(frozen=True, eq=False)
+class OutputScatter:
+    """Of the outputs of a fit with no σ, which each have their own."""
+
+    noise: tuple[UnevenNoise, ...]
+    """In the order of the outputs. The laws are on one scale, and 1 for a typical point of all."""
+    dof: tuple[float, ...]
+    """How well the size of each is known."""
+    least_dof: float
+    """Of the errors of the parameters, by Satterthwaite's rule."""
+    classical_root: Floats
+    """The ``covariance_root`` that would hold if the sizes were known."""
+
+
 @dataclass(frozen=True)
 class LackOfFit:
     """The F test of how far the replicates' means lie from the curve, against their scatter."""
@@ -331,6 +345,23 @@ class FitResult:
     """The degrees of freedom with which the size of those is known."""
     lack_of_fit: LackOfFit | None = None
     """Where x values repeat, or each y is a mean with its SD and n."""
+    output_scatter: OutputScatter | None = None
+
+    def output(self, which: int | str) -> "FitResult":
+        """The same fit, as if its model had only this one of its outputs."""
+        names, own = self.model.outputs, self.output_scatter
+        if which not in (*names, *range(len(names))):
+            known = f"It has {', '.join(names)}." if names else "It has only one."
+            raise InputError(f"The model has no output “{which}”. {known}")
+        number = names.index(which) if isinstance(which, str) else which
+        uneven = own.noise[number] if own else self.uneven
+        return replace(self, model=self.model.output(number), uneven=uneven)
+
+    @property
+    def scatter_laws(self) -> dict[str, NoiseLaw]:
+        """The σ that the fit has found for each output, where they have one each."""
+        noise = self.output_scatter.noise if self.output_scatter else ()
+        return {name: it.absolute for name, it in zip(self.model.outputs, noise, strict=False)}
 
     @property
     def penalty(self) -> str | None:

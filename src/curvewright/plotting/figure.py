@@ -104,7 +104,7 @@ def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
             summary=summary_of(dataset, result, overlay, [it.dataset for it in content.pieces]),
         )
         switches = ["residuals", "band", "prediction_band"]
-        if parts_under(content.fit).is_composite:
+        if not content.has_key and parts_under(content.fit).is_composite:
             switches.append("components")
     # In an overlay, each data set counts from a start of its own.
     is_dated = overlay and start_of(dataset, dataset.columns(Role.X)[0])

@@ -1,7 +1,7 @@
 """Measured points: where they are, their error bars, and whether the fit uses them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
@@ -76,6 +76,8 @@ class Points:
     law: NoiseLaw | None = None
     """Where the fit takes σ from the curve."""
     bin_width: float = 0.0
+    parts: tuple["Points", ...] = ()
+    """Those of each output, where a model has several. A subset has none."""
     _extents: dict[tuple[str, bool], Extent] = field(default_factory=dict, init=False, repr=False)
     _outliers: dict[bool, tuple[Range | None, "Points"]] = field(
         default_factory=dict, init=False, repr=False
@@ -148,20 +150,29 @@ class Points:
             self.bin_width,
         )
 
-    def followed_by(self, others: Sequence["Points"], row_count: int) -> "Points":
-        """With the points of the replicates."""
-        parts = [self, *others]
+    @staticmethod
+    def of_outputs(parts: Sequence["Points"]) -> "Points":
+        return replace(Points.joined(parts), parts=tuple(parts)) if parts[1:] else parts[0]
+
+    def by_output(self, change: Callable[["Points"], "Points"]) -> "Points":
+        return Points.of_outputs([change(each) for each in self.parts or [self]])
+
+    @staticmethod
+    def joined(parts: Sequence["Points"]) -> "Points":
+        """In the order of their rows."""
+        if not parts[1:]:
+            return parts[0]
 
         def joined(name: str) -> Any:
             arrays = [getattr(each, name) for each in parts]
             return None if any(each is None for each in arrays) else np.concatenate(arrays)
 
         variables = zip(*(each.variables for each in parts), strict=True)
+        arrays = ("rows", "y", "sigma", "sigma_x", "kinds", "middle", "trials")
         return replace(
-            self,
-            rows=np.concatenate([each.rows + at * row_count for at, each in enumerate(parts)]),
+            parts[0],
             variables=tuple(map(np.concatenate, variables)),
-            **{n: joined(n) for n in ("y", "sigma", "sigma_x", "kinds", "middle", "trials")},
+            **{name: joined(name) for name in arrays},
         )
 
     def chunks(self) -> Iterator["Points"]:

@@ -116,6 +116,13 @@ def further_fit_style(number: int) -> Style:
     return Style(component_style(number).colour, dashes, 1.7)
 
 
+def output_style(number: int) -> Style:
+    """Six colours and seven markers."""
+    colours = (Ink.FIT, *_TABLE_COLOURS)
+    shapes = (Shape.CIRCLE, *_TABLE_SHAPES)
+    return Style(colours[number % len(colours)], shape=shapes[number % len(shapes)])
+
+
 def overlay_style(number: int) -> Style:
     """Twelve markers and five colours, so that no two data sets in view have the same pair."""
     turn, shape = divmod(number, len(_TABLE_SHAPES))

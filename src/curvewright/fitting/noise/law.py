@@ -60,6 +60,10 @@ class NoiseLaw:
         return NoiseLaw(self.form, self.floor * factor, self.slope * factor**power, self.origin)
 
 
+def even_law(sigma: float) -> NoiseLaw:
+    return NoiseLaw(Form.ADDED, sigma, 0.0)
+
+
 def are_counts(y: Floats) -> bool:
     """Whether all are whole numbers of zero or more."""
     return all(((some >= 0) & (some == np.rint(some))).all() for some in (y[:_GLANCE], y))

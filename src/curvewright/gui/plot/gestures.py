@@ -10,15 +10,16 @@ from PySide6.QtGui import QAction, QActionGroup
 from curvewright.data.table import Role
 from curvewright.fitting.result import Progress
 from curvewright.gui.events import delay, on_event
-from curvewright.gui.plot.pane_view import Tool
+from curvewright.gui.plot.pane_view import PaneView, Tool
 from curvewright.gui.plot.plot_painter import PlotPainter
 from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.plot.plot_pointer import PlotPointer
+from curvewright.gui.plot.unobserved_menu import UnobservedMenu
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.plotting.chart import Candidates
 from curvewright.plotting.layout.curves import PREDICTION, band_label
-from curvewright.plotting.layout.marks import Stroke, legend_of
+from curvewright.plotting.layout.marks import Stamps, Stroke, legend_of
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import ErrorBars, Kind
 from curvewright.plotting.scene.content import live_content
@@ -32,6 +33,7 @@ from curvewright.wording.intervals import level_text
 from curvewright.wording.text import shortened
 
 _ZOOM_PAUSE_MS = 120
+_WHOLE_VIEW: dict[str, Any] = {"x_range": None, "y_range": None, "further_y_ranges": ()}
 _TOOL_HINTS = {
     Tool.PAN: "Drag to pan, scroll to zoom, Shift-drag to zoom to a box, double-click to reset.",
     Tool.SELECT: "Click a point or drag a box to select. Ctrl adds to the selection.",
@@ -91,23 +93,28 @@ class PlotController(QObject):
         self.replicates_menu.setToolTipsVisible(True)
         replicates = self.replicates_menu.menuAction()
         replicates.setToolTip("Draw every replicate, or their means. The fit stays the same.")
-        self.view_actions = [self.reset_action, *self.switches.values(), replicates]
+        self.unobserved_menu = UnobservedMenu(store, panel)
+        menus = replicates, self.unobserved_menu.menuAction()
+        self.view_actions = [self.reset_action, *self.switches.values(), *menus]
         self.data_actions = [*self.pointer.actions, self.clear_range_action]
 
         panel.add_tools(list(self.tool_actions.values()), self.tool_actions[Tool.RANGE])
         panel.add_tools([self.switches["log_x"], self.switches["log_y"], self.reset_action])
-        panel.add_menu(replicates)
+        for each in menus:
+            panel.add_menu(each)
         panel.range_menu.addAction(self.clear_range_action)
         panel.menu.addActions(self.data_actions)
         panel.menu.addSeparator()
         panel.menu.addActions(self.view_actions)
         panel.range_typed.connect(self._set_fit_range)
         on_event(panel.canvas, self._show_notes, QEvent.Type.Resize)
-        for view in panel.canvas.views:
-            view.moved.connect(self._move_view)
-            view.reset.connect(self._reset_view)
-            view.range_dragged.connect(self._drag_range)
+        panel.canvas.for_each_view(self._listen_to)
         self._redraw()
+
+    def _listen_to(self, view: PaneView) -> None:
+        view.moved.connect(partial(self._move_view, view.index))
+        view.reset.connect(self._reset_view)
+        view.range_dragged.connect(self._drag_range)
 
     def show_progress(self, progress: Progress | None) -> None:
         """None when the fit has ended."""
@@ -158,6 +165,7 @@ class PlotController(QObject):
             axis = f"{name[-1]}_range"
             if (ends := getattr(figure, axis)) and ends[0] <= 0:
                 changes[axis] = None
+            changes |= {"further_y_ranges": ()} if name == "log_y" else {}
         label = f"{'Show' if changes[name] else 'Hide'} {self.switches[name].toolTip().lower()}"
         self._store.edit(label, partial(plot_edits.set_figure, figure=replace(figure, **changes)))
 
@@ -166,7 +174,7 @@ class PlotController(QObject):
         if change.cause in (Cause.RESET, Cause.HISTORY):
             self._zoom = None
         if change.cause == Cause.EDIT and _axes_differ(before, after):
-            self._zoom = replace(after.figure, x_range=None, y_range=None)
+            self._zoom = replace(after.figure, **_WHOLE_VIEW)
             self._zoom_timer.start()
         self._redraw()
 
@@ -176,8 +184,14 @@ class PlotController(QObject):
         content = live_content(dataset, self._points, self._progress)
         content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
         overlay = self._overlays.of(self._store.dataset)
-        self._panel.overlay_key.show_overlay(overlay)
-        self.painter.show(replace(content, figure=self._figure(), overlay=overlay))
+        content = replace(content, figure=self._figure(), overlay=overlay)
+        self._panel.overlay_key.show_overlay(overlay, content.has_shared_panel)
+        keyed = content.outputs if content.has_key else ()
+        key = {each.name: Stamps(content.key_style(each)) for each in keyed}
+        if key or self._panel.outputs_key.entries:
+            self._panel.outputs_key.show_entries(key)
+        self.painter.show(content)
+        self.unobserved_menu.follow()
         self._panel.show_fit_range(dataset.fit_range)
         self._panel.toolbar.setEnabled(len(self._points) > 0)
         self.clear_range_action.setEnabled(dataset.fit_range is not None)
@@ -213,22 +227,27 @@ class PlotController(QObject):
 
     def _figure(self) -> FigureSetup:
         figure, zoom = self._store.dataset.figure, self._zoom
-        return replace(figure, x_range=zoom.x_range, y_range=zoom.y_range) if zoom else figure
+        return replace(figure, **{it: getattr(zoom, it) for it in _WHOLE_VIEW}) if zoom else figure
 
-    def _move_view(self, across: Range | None, up: Range | None) -> None:
+    def _move_view(self, pane: int, across: Range | None, up: Range | None) -> None:
         if not len(self._points):
             return
-        figure, (x, y) = self._figure(), self.painter.panes[0].frame
+        figure, (x, y) = self._figure(), self.painter.panes[pane].frame
+        ranges = [figure.y_range, *figure.further_y_ranges]
+        if up:
+            ranges += [None] * (pane + 1 - len(ranges))
+            ranges[pane] = y.part(*up).range
         self._zoom = replace(
             figure,
             x_range=x.part(*across).range if across else figure.x_range,
-            y_range=y.part(*up).range if up else figure.y_range,
+            y_range=ranges[0],
+            further_y_ranges=tuple(ranges[1:]),
         )
         self.painter.show(replace(self.painter.content, figure=self._zoom))
         self._zoom_timer.start()
 
     def _reset_view(self) -> None:
-        self._zoom = replace(self._figure(), x_range=None, y_range=None)
+        self._zoom = replace(self._figure(), **_WHOLE_VIEW)
         self._keep_zoom()
         self._redraw()
 

@@ -35,13 +35,13 @@ _PANNING = (Tool.PAN, Tool.PEAKS)
 
 
 class PaneView(pg.ViewBox):  # type: ignore[misc]
-    """One pane. ``lower`` tells the residuals from the main pane."""
+    """One pane. ``index`` is its place among the canvas's."""
 
     moved = Signal(object, object)
     """The pixels across and up that should fill the pane. None leaves an axis alone."""
-    clicked = Signal(bool, float, float, bool)
-    boxed = Signal(bool, object, object, bool)
-    """These two carry ``lower``, the place, and whether to add to the selection."""
+    clicked = Signal(int, float, float, bool)
+    boxed = Signal(int, object, object, bool)
+    """These two carry ``index``, the place, and whether to add to the selection."""
     range_dragged = Signal(object, object)
     """The new pixel of each end. None leaves that end where it is."""
     reset = Signal()
@@ -50,10 +50,10 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
     grip_dragged = Signal(float, float)
     """How far, since it was taken."""
 
-    def __init__(self, lower: bool) -> None:
+    def __init__(self, index: int) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
         self.setRange(xRange=(0, 1), yRange=(0, 1))
-        self.lower = lower
+        self.index = index
         self.tool = Tool.PAN
         self.item = PaneItem(self)
         self._box = QGraphicsRectItem(self)
@@ -61,6 +61,11 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
         self._held_edge: int | None = None
         self._other_edge = 0.0
         self._held_grip: Grip | None = None
+
+    @property
+    def has_residuals(self) -> bool:
+        pane = self.item.pane
+        return bool(self.index and pane and pane.panel.height < 1)
 
     def pixel(self, scene_position: QPointF) -> tuple[float, float]:
         local = self.mapFromScene(scene_position)
@@ -94,12 +99,12 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
             event.accept()
             if event.double() and self.tool == Tool.PAN:
                 self.reset.emit()
-            elif self.tool == Tool.PEAKS and not self.lower:
+            elif self.tool == Tool.PEAKS and not self.index:
                 if not event.double():
                     self._click_for_peak(*self.pixel(event.scenePos()))
             else:
                 adding = bool(event.modifiers() & _ADDING)
-                self.clicked.emit(self.lower, *self.pixel(event.scenePos()), adding)
+                self.clicked.emit(self.index, *self.pixel(event.scenePos()), adding)
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
         if event.button() == Qt.MouseButton.RightButton:
@@ -145,13 +150,13 @@ class PaneView(pg.ViewBox):  # type: ignore[misc]
         self._box.setVisible(not finished)
         if finished and self.tool not in _PANNING:
             across = max(across[0], 0), min(across[1], self.width())
-            self.boxed.emit(self.lower, across, (max(up[0], 0), min(up[1], self.height())), adding)
+            self.boxed.emit(self.index, across, (max(up[0], 0), min(up[1], self.height())), adding)
         elif finished and min(across[1] - across[0], up[1] - up[0]) > _GRIP:
             self._move(across, up, None)
 
     def _move(self, across: Range, up: Range, axis: int | None) -> None:
         """On an axis, only that one moves. The residuals always choose their own height."""
-        upright = axis != 0 and not self.lower
+        upright = axis != 0 and not self.has_residuals
         self.moved.emit(None if axis == 1 else across, up if upright else None)
 
 

@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyqtgraph as pg
@@ -21,6 +21,7 @@ from curvewright.plotting.layout.scales import Scale, Ticks
 _LINES_FOR_RESIDUALS = 11
 """Of text. A lower canvas is left to the main plot."""
 _NARROWEST_PANEL = 170
+_FOOT, _ANY_HEIGHT = 20, 100_000
 _OVERHANG, _ELIDE = 12, Qt.TextElideMode.ElideMiddle
 
 
@@ -28,10 +29,10 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     resized = Signal()
     view_added = Signal(object)
     hovered = Signal(object)
-    """Carries (whether in the residuals, x, y), or None once the pointer has left."""
+    """Carries (the pane's index, x, y), or None once the pointer has left."""
 
     def __init__(self, parent: QWidget, *, stacked: bool = True) -> None:
-        """A stack has its two views from the start. A grid gets them as it needs them."""
+        """A stack has two views from the start. Any more are added as they are needed."""
         self.plots: list[Any] = []
         super().__init__(parent)
         self.setAccessibleName("Plot")
@@ -42,8 +43,8 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._ticks: dict[Any, object] = {}
         self.ci.setContentsMargins(*((4, 6, 10, 2) if stacked else (2, 4, 10, 0)))
         self.ci.setSpacing(6)
-        for lower in (False, True) if stacked else ():
-            self._add_plot(lower)
+        for _ in range(2 if stacked else 0):
+            self._add_plot()
         self.scene().sigMouseMoved.connect(self._follow_pointer)
         self._follow_theme()
         on_event(self, self._follow_theme, QEvent.Type.PaletteChange)
@@ -56,6 +57,12 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def has_room_for_residuals(self) -> bool:
         return bool(self.height() >= _LINES_FOR_RESIDUALS * self.fontMetrics().height())
 
+    def for_each_view(self, act: Callable[[PaneView], None]) -> None:
+        """Those that it has, and those that it gets."""
+        for view in self.views:
+            act(view)
+        self.view_added.connect(act)
+
     def set_tool(self, tool: Tool) -> None:
         for view in self.views:
             view.tool = tool
@@ -64,7 +71,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         """Makes room for the panels and their titles. Returns what is left for the panes."""
         panels, line = chart.panels, self.fontMetrics().height()
         if self._stacked and not self.has_room_for_residuals:
-            panels = panels[:1]
+            panels = [each for each in panels if each.height == 1]
         self._place(len(panels))
         for panel, plot in zip(panels, self.plots, strict=False):
             has_numbers, axis = not self._stacked or panel is panels[-1], plot.getAxis("bottom")
@@ -77,14 +84,25 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 self._set_title(plot.getAxis("top"), panel.title)
         if self._stacked:
             height = max(0.2 * self.height(), 2.5 * line) + 2 * line + 10
-            self.plots[1].setMinimumHeight(height)
-            self.plots[1].setMaximumHeight(height)
+            self._share_height(chart.panels, height)
         self.ci.layout.activate()
         for plot in self.plots:
             plot.layout.activate()
         self._title_upright_axes(panels)
+        while len(self.plots) < len(chart.panels):
+            self._add_plot()
         views = self.views[: len(chart.panels)]
         return [Size(max(view.width(), 10.0), max(view.height(), 10.0)) for view in views]
+
+    def _share_height(self, panels: Sequence[Panel], of_residuals: float) -> None:
+        """The residuals have a height of their own, and the other panes share the rest."""
+        if len(panels) > 2:
+            of_residuals = min(of_residuals, 1.3 * self.height() / len(panels) + _FOOT)
+        for plot, panel in zip(self.plots, panels, strict=False):
+            least, most = (of_residuals,) * 2 if panel.height < 1 else (0, _ANY_HEIGHT)
+            if (plot.minimumHeight(), plot.maximumHeight()) != (least, most):
+                plot.setMinimumHeight(least)
+                plot.setMaximumHeight(most)
 
     def show_panes(self, panes: Sequence[Pane]) -> None:
         metrics = QFontMetricsF(self.font())
@@ -116,9 +134,11 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         if self.plots:
             self.resized.emit()
 
-    def _add_plot(self, lower: bool) -> None:
+    def _add_plot(self) -> None:
         """Its axes show just the ticks that they are given. The top one only holds a title."""
-        plot = pg.PlotItem(viewBox=PaneView(lower), enableMenu=False)
+        plot = pg.PlotItem(viewBox=PaneView(len(self.plots)), enableMenu=False)
+        plot.vb.tool = self.views[0].tool if self.plots else Tool.PAN
+        plot.setVisible(False)
         plot.hideButtons()
         for axis in map(plot.getAxis, ("left", "bottom", "top")):
             axis.enableAutoSIPrefix(False)
@@ -132,7 +152,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _place(self, count: int) -> None:
         while len(self.plots) < count:
-            self._add_plot(lower=False)
+            self._add_plot()
         rows = math.ceil(count / max(self.width() // _NARROWEST_PANEL, 1)) or 1
         if count > 2 and self.height() / (rows + 1) > 0.75 * self.width() * rows / count:
             rows += 1
@@ -156,12 +176,13 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def _title_upright_axes(self, panels: Sequence[Panel]) -> None:
         metrics, titles = self.fontMetrics(), [panel.y.title for panel in panels]
         rooms = [view.height() + _OVERHANG for view in self.views]
-        if self._stacked and len(panels) > 1:
+        if self._stacked and (last := len(panels) - 1) and panels[last].height < 1:
             # Where the two titles would meet, the residuals' loses the unit that the other has.
-            both = sum(view.height() for view in self.views)
-            if metrics.horizontalAdvance("".join(titles)) > both - metrics.height():
-                titles[1] = titles[1].partition(" (")[0]
-            rooms = [min(rooms[0], both - metrics.horizontalAdvance(titles[1])), both]
+            both = sum(view.height() for view in self.views[last - 1 : last + 1])
+            if metrics.horizontalAdvance("".join(titles[-2:])) > both - metrics.height():
+                titles[last] = titles[last].partition(" (")[0].replace("Residual / s", "Resid. / s")
+            left = both - metrics.horizontalAdvance(titles[last])
+            rooms[last - 1 : last + 1] = min(rooms[last - 1], left), both
         for plot, title, room in zip(self.plots, titles, rooms, strict=False):
             self._set_title(plot.getAxis("left"), metrics.elidedText(title, _ELIDE, round(room)))
 
@@ -201,7 +222,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 elif view.tool != Tool.PAN:
                     shape = Qt.CursorShape.CrossCursor
                 self.viewport().setCursor(shape)
-                self.hovered.emit((view.lower, x, y))
+                self.hovered.emit((view.index, x, y))
                 return
         self.viewport().unsetCursor()
         self.hovered.emit(None)

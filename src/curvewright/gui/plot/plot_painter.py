@@ -4,6 +4,8 @@ A frame of a large data set is drawn from the points that represented the whole 
 one. A thread meanwhile goes through all of the points for the present view.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QObject
 
@@ -81,20 +83,22 @@ class PlotPainter(QObject):
         for view in self._canvas.views[: len(self.panes)]:
             view.item.selected = np.empty((0, 2))
             if len(chosen):
-                view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.lower))
+                view.item.selected = thinning.spread_out(*self.as_drawn(chosen, view.index))
             view.item.update()
 
-    def as_drawn(self, points: Points, lower: bool) -> tuple[Points, Frame]:
-        """The points as one of the panes has them, and that pane's frame."""
-        pane = self.panes[-1 if lower else 0]
-        layers = (each for each in pane.layers if isinstance(each, Scatter))
-        own = next(each for each in layers if each.points is self.content.points)
-        return as_drawn(pane, own, points), pane.frame
+    def as_drawn(self, points: Points, index: int) -> tuple[Points, Frame]:
+        """Those of the points that one of the panes has, as it has them, and that pane's frame."""
+        pane, own = self.panes[index], _own_points(self.content)
+        layers = (it for it in pane.layers if isinstance(it, Scatter) and it.points in own)
+        drawn = [as_drawn(pane, it, _among(points, it.points)) for it in layers]
+        return Points.joined(drawn or [points.subset(slice(0))]), pane.frame
 
     def _draw(self, shown: Points) -> None:
         chart = self.content.chart
         self.shown, self._sizes = shown, self._canvas.arrange(chart)
-        self.panes = lay_out(chart, self._sizes, {self.content.points: shown})
+        is_whole = shown is self.content.points
+        few = {} if is_whole else {it: _among(shown, it) for it in _own_points(self.content)}
+        self.panes = lay_out(chart, self._sizes, few)
         self._canvas.show_panes(self.panes)
         self._ring_selection()
 
@@ -107,10 +111,13 @@ class PlotPainter(QObject):
         if len(content.points) <= _FEW:
             return
 
+        def representatives(checkpoint: Callable[[], None]) -> Points:
+            parts = _own_points(content)
+            rows = [representative_rows(content.chart, sizes, it, checkpoint) for it in parts]
+            return content.points.at_rows(np.concatenate(rows))
+
         self._engine.submit(
-            lambda channel: content.points.at_rows(
-                representative_rows(content.chart, sizes, content.points, channel.checkpoint)
-            ),
+            lambda channel: representatives(channel.checkpoint),
             lambda shown: self._refined(content, sizes, shown),
         )
 
@@ -124,3 +131,17 @@ class PlotPainter(QObject):
             self._draw(shown)
         else:
             self._refine_soon.start()
+
+
+def _own_points(content: Content) -> tuple[Points, ...]:
+    return content.points.parts or (content.points,)
+
+
+def _among(some: Points, part: Points) -> Points:
+    """Those that are of one output."""
+    if not (len(some) and len(part)):
+        return part.subset(slice(0))
+    start, end = np.searchsorted(some.rows, [part.rows[0], part.rows[-1] + 1]).tolist()
+    is_all = end - start == len(some) and (some.law, some.errors) == (part.law, part.errors)
+    is_all = is_all and (some.sigma is None) == (part.sigma is None)
+    return some if is_all else part.at_rows(some.rows[start:end])

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui import theme
-from curvewright.gui.plot.legend import OverlayLegend
+from curvewright.gui.plot.legend import Legend, OverlayLegend
 from curvewright.gui.plot.plot_canvas import PlotCanvas
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.number_field import OPEN_ENDS, NumberField, ends_in, show_ends
@@ -61,6 +61,7 @@ class PlotPanel(QWidget):
         self.toolbar = QToolBar("Plot tools", self)
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         self.overlay_key = OverlayLegend(self)
+        self.outputs_key = Legend(self)
         self.canvas = PlotCanvas(self)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(self._open_menu)
@@ -72,8 +73,8 @@ class PlotPanel(QWidget):
         self._footer = _Footer(self)
         self._alternative: QWidget | None = None
         self._top = hbox(self.toolbar, self.offer, grow=[0])
-        parts = self._top, self.overlay_key, self.canvas, self._footer
-        self._column = vbox(*parts, grow=[2], margins=0, spacing=0)
+        parts = self._top, self.overlay_key, self.outputs_key, self.canvas, self._footer
+        self._column = vbox(*parts, grow=[3], margins=0, spacing=0)
         self.setLayout(self._column)
 
     @property
@@ -109,7 +110,7 @@ class PlotPanel(QWidget):
     def show_alternative(self, shown: bool) -> None:
         if self._alternative is not None and self._alternative.isVisibleTo(self) != shown:
             self._alternative.setVisible(shown)
-        for part in (self.toolbar, self.canvas, self._footer):
+        for part in (self.toolbar, self.outputs_key, self.canvas, self._footer):
             part.setVisible(not shown)
 
     def show_offer(self, action: QAction | None) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 
 from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
-from curvewright.gui.plot.pane_view import Tool
+from curvewright.gui.plot.pane_view import PaneView, Tool
 from curvewright.gui.plot.plot_painter import PlotPainter
 from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.store import Store
@@ -55,12 +55,14 @@ class PlotPointer(QObject):
         self.include_all_action = command(self, "Include All &Points", include_all)
         self.actions = [self.exclude_action, self.include_action, self.include_all_action]
         panel.canvas.hovered.connect(self._read_out)
-        for view in panel.canvas.views:
-            view.clicked.connect(self._click)
-            view.boxed.connect(self._box)
+        panel.canvas.for_each_view(self._listen_to)
         store.selection_changed.connect(self._follow_selection)
         store.changed.connect(self._offer_actions)
         self._follow_selection()
+
+    def _listen_to(self, view: PaneView) -> None:
+        view.clicked.connect(self._click)
+        view.boxed.connect(self._box)
 
     def _follow_selection(self) -> None:
         self._painter.show_selection(self._selected())
@@ -103,34 +105,32 @@ class PlotPointer(QObject):
         label = f"{'Exclude' if excluded else 'Include'} {counted(len(rows))}"
         self._store.edit(label, lambda dataset: plot_edits.set_excluded(dataset, rows, excluded))
 
-    def _click(self, lower: bool, x: float, y: float, adding: bool) -> None:
-        nearest = self._nearest(lower, x, y)
-        if nearest is None and not lower and (other := self._other_curve(x, y)) is not None:
+    def _click(self, pane: int, x: float, y: float, adding: bool) -> None:
+        nearest = self._nearest(pane, x, y)
+        if nearest is None and (other := self._other_curve(pane, x, y)) is not None:
             self._store.switch(other)
-            nearest = self._nearest(lower, x, y)
+            nearest = self._nearest(pane, x, y)
         rows = self._behind(np.array([nearest[0]] if nearest else [], np.intp))
         self._pick(rows, np.setxor1d(self._selected(), rows) if adding else rows)
 
-    def _other_curve(self, x: float, y: float) -> int | None:
+    def _other_curve(self, pane: int, x: float, y: float) -> int | None:
         """The data set behind the active one that has a point under the pointer."""
-        overlay, frame = self._painter.content.overlay, self._painter.panes[0].frame
-        distances = {
-            other.index: np.fmin.reduce(
-                np.hypot(other.points.across(frame.x) - x, frame.y.to_pixels(other.points.y) - y),
-                initial=np.inf,
-            )
-            for other in (overlay.others if overlay else ())
-        }
-        nearest = min(distances, key=distances.__getitem__, default=None)
-        return nearest if nearest is not None and distances[nearest] <= _REACH else None
+        content, frame, distances = self._painter.content, self._painter.panes[pane].frame, []
+        for output, part in zip(content.outputs, content.parts, strict=False):
+            for other in part.overlay.others if part.overlay and output.panel == pane else ():
+                across, up = other.points.across(frame.x), frame.y.to_pixels(other.points.y)
+                least = np.fmin.reduce(np.hypot(across - x, up - y), initial=np.inf)
+                distances.append((least, other.index))
+        least, nearest = min(distances, default=(np.inf, 0))
+        return nearest if least <= _REACH else None
 
     def _behind(self, rows: Indices) -> Indices:
         """A mean stands for all of its replicates."""
         are_means = self._painter.content.points.errors == ErrorBars.MEANS
         return means.behind(points_of(self._store.dataset), rows) if are_means else rows
 
-    def _box(self, lower: bool, across: Range, up: Range, adding: bool) -> None:
-        points, frame = self._painter.as_drawn(self._painter.content.points, lower)
+    def _box(self, pane: int, across: Range, up: Range, adding: bool) -> None:
+        points, frame = self._painter.as_drawn(self._painter.content.points, pane)
         rows = self._behind(points.rows_within(frame, across, up))
         self._pick(rows, np.union1d(self._selected(), rows) if adding else rows)
 
@@ -143,20 +143,20 @@ class PlotPointer(QObject):
         elif len(rows):
             self._exclude(rows, not plot_edits.all_excluded(self._store.dataset, rows))
 
-    def _nearest(self, lower: bool, x: float, y: float) -> tuple[int, Kind, float, float] | None:
+    def _nearest(self, pane: int, x: float, y: float) -> tuple[int, Kind, float, float] | None:
         """The row, kind and pixel of the point under the pointer."""
         best, found = float(_REACH**2), None
-        for marks in self._painter.panes[-1 if lower else 0].points:
+        for marks in (it for own in self._painter.panes[pane : pane + 1] for it in own.points):
             distances = (marks.x - x) ** 2 + (marks.y - y) ** 2
             if len(distances) and distances[at := distances.argmin()] <= best:
                 best = distances[at]
                 found = int(marks.rows[at]), marks.kind, float(marks.x[at]), float(marks.y[at])
         return found
 
-    def _read_out(self, place: tuple[bool, float, float] | None) -> None:
+    def _read_out(self, place: tuple[int, float, float] | None) -> None:
         nearest = self._nearest(*place) if place else None
         for view in self._panel.canvas.views:
-            here = nearest and place and view.lower == place[0]
+            here = nearest and place and view.index == place[0]
             ring = np.array([nearest[2:]] if nearest and here else []).reshape(-1, 2)
             if not np.array_equal(ring, view.item.hovered):
                 view.item.hovered = ring
@@ -167,12 +167,20 @@ class PlotPointer(QObject):
         if place is None or x_column is None or y_column is None or not len(points):
             self._panel.show_readout("")
             return
-        (lower, x, y), y_name = place, dataset.series.y_name
+        (pane, x, y), content = place, self._painter.content
+        lower, y_name, unit = (
+            self._panel.canvas.views[pane].has_residuals,
+            dataset.series.y_name,
+            y_column.unit,
+        )
+        if content.has_key and not lower:
+            own = [each for each in (*content.outputs, *content.unobserved) if each.panel == pane]
+            y_name, unit = ", ".join(each.name for each in own), own[0].unit
         point = points.at_rows(np.array([nearest[0]] if nearest else [], np.intp))
-        drawn, frame = self._painter.as_drawn(point, lower)
+        drawn, frame = self._painter.as_drawn(point, pane)
         if nearest:
             (column, row), kind = divmod(nearest[0], dataset.table.row_count), nearest[1]
-            if point.errors != ErrorBars.MEANS or kind == Kind.EXCLUDED:
+            if point.errors != ErrorBars.MEANS or kind == Kind.EXCLUDED or points.parts:
                 y_name = dataset.series.measured[column]
             name = _label(dataset.column(Role.LABEL), row)
             error = np.nan if point.sigma is None or point.middle is not None else point.sigma[0]
@@ -181,9 +189,10 @@ class PlotPointer(QObject):
             up = str(rounded(drawn.y[0], digits=3) if lower else rounded(point.y[0], error, 8))
         else:
             heading, across, up = "", frame.x.text_at(x), frame.y.text_at(y)
-        height = f"{y_name} = {up} {y_column.unit}"
+        height = f"{y_name} = {up} {unit}"
         if lower:
-            height = f"{self._painter.content.residual_title} = {up}"
+            whose = f"{y_name}: " if nearest and points.parts else ""
+            height = f"{whose}{content.residual_title} = {up}"
         position = f"{x_column.name} = {across} {x_column.unit}"
         self._panel.show_readout(f"{heading}{position.rstrip()},  {height.rstrip()}")
 

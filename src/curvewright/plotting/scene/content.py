@@ -12,9 +12,11 @@ from curvewright.analysis.uncertainty.bands import SAMPLE, NoiseLevel
 from curvewright.data.curves import quantity_in
 from curvewright.data.table import Role, titled
 from curvewright.errors import InputError
+from curvewright.fitting.noise.law import NoiseLaw, even_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
+from curvewright.models.unobserved import unobserved_in
 from curvewright.plotting.chart import (
     BACKGROUND,
     Axis,
@@ -23,6 +25,7 @@ from curvewright.plotting.chart import (
     Components,
     Curve,
     Layer,
+    Line,
     Panel,
     PeakGrips,
     Rule,
@@ -30,15 +33,25 @@ from curvewright.plotting.chart import (
 )
 from curvewright.plotting.layout.scales import Range, is_drawable
 from curvewright.plotting.points import ErrorBars, Kind, Points
+from curvewright.plotting.scene.outputs import (
+    Output,
+    ScaledCurve,
+    curve_of,
+    outputs_of,
+    title_of,
+    unobserved_of,
+)
 from curvewright.plotting.scene.overlay import Overlay, are_drawn_together
 from curvewright.plotting.scene.points import drawn_points, points_of
 from curvewright.plotting.style import (
+    DATA,
     FAILED_FIT,
     FIT,
     GUESS,
     STALE_FIT,
     TRUTH,
     Ink,
+    Shape,
     Style,
     further_fit_style,
 )
@@ -53,6 +66,8 @@ from curvewright.wording.text import counted
 
 _SMALLEST_PULL_RANGE = 2.5
 _RESIDUAL_HEIGHT = 0.27
+_FRAMING_POINTS = 100
+_USUAL_SCATTER = 0.02
 FAILURES = {
     Status.UNDETERMINED: "Fit undetermined",
     Status.DIVERGED: "Fit diverged",
@@ -108,6 +123,54 @@ class Content:
     extrapolated: bool = True
     """Whether curves go on beyond the first and last point."""
     overlay: Overlay | None = None
+    outputs: tuple[Output, ...] = ()
+    """The measured columns."""
+    unobserved: tuple[Output, ...] = ()
+    """The states and helpers that are drawn beside them."""
+
+    @property
+    def has_key(self) -> bool:
+        """Whether its curves are told apart by their colours."""
+        return len(self.outputs) + len(self.unobserved) > 1
+
+    @cached_property
+    def parts(self) -> list["Content"]:
+        """Each output, as if it were the only one."""
+        if not self.outputs:
+            return [self]
+        pairs = zip(self.outputs, self.points.parts or [self.points], strict=True)
+        return [self._part(number, *each) for number, each in enumerate(pairs)]
+
+    def _part(self, number: int, output: Output, points: Points) -> "Content":
+        def own(curve: Curve | None) -> Curve | None:
+            return curve_of(curve, output.name, not number)
+
+        fit, is_alone = own(self.fit), len(self.outputs) == 1
+        colour = output.style.colour if self.has_shared_panel else None
+        return replace(
+            self,
+            points=points,
+            y_title=self.y_title if is_alone else title_of([output]),
+            y_unit=self.y_unit if is_alone else output.unit,
+            fit=replace(fit, noise=output.noise) if fit and fit.result and output.noise else fit,
+            guess=own(self.guess),
+            truth=own(self.truth),
+            further_fits=tuple(filter(None, map(own, self.further_fits))),
+            overlay=self.overlay and self.overlay.of_output(number, output.name, colour),
+            outputs=(),
+            unobserved=(),
+        )
+
+    @property
+    def has_shared_panel(self) -> bool:
+        panels = [each.panel for each in (*self.outputs, *self.unobserved)]
+        return len(set(panels)) < len(panels)
+
+    def style_of(self, output: Output) -> Style:
+        """Beside other data sets, the marker tells the data set."""
+        if not self.has_key or (self.overlay and not self.has_shared_panel):
+            return DATA
+        return replace(output.style, shape=Shape.CIRCLE) if self.overlay else output.style
 
     @property
     def curves(self) -> list[Curve]:
@@ -127,21 +190,26 @@ class Content:
     def residual_title(self) -> str:
         if self.points.has_pulls:
             return "Residual / σ"
+        if any(each.scatter for each in self.outputs):
+            return "Residual / scatter"
         return titled("Residual", self.y_unit)
 
     def kind_names(self) -> dict[Kind, str]:
         """A key to the markers in use, other than the ordinary one."""
-        outliers = self.points.without_outliers(self.figure.log_y)[1]
-        counts = self.points.counts
+        parts, counts = self.points.parts or [self.points], self.points.counts
+        outliers = sum(len(each.without_outliers(self.figure.log_y)[1]) for each in parts)
         names = {kind: f"{counts[kind]:,} {n}" for kind, n in KIND_NAMES.items() if counts[kind]}
-        if self.figure.y_range is None and len(outliers):
+        if self.figure.y_range is None and outliers:
             names[Kind.EXCLUDED] += AT_THE_EDGE
         return names
 
     def omissions(self) -> list[str]:
         """Says which points a log axis cannot show."""
-        logs = {"x": self.figure.log_x, "y": self.figure.log_y}
-        counts = {axis: self.points.extent(axis, True).hidden for axis in logs if logs[axis]}
+        counts = {"x": self.figure.log_x and self.points.extent("x", True).hidden, "y": 0}
+        for output, points in zip(self.outputs, self.points.parts or [self.points], strict=False):
+            counts["y"] += (
+                self.figure.log_y and output.can_be_log and points.extent("y", True).hidden
+            )
         return [
             f"{counted(count)} with {axis} ≤ 0 cannot be shown on a log axis"
             for axis, count in counts.items()
@@ -153,10 +221,14 @@ class Content:
         """The points and curves, above the residuals."""
         figure, overlay = self.figure, self.overlay
         x = Axis(self.x_title, figure.log_x, figure.x_range)
-        y = Axis(self.y_title, figure.log_y, figure.y_range)
-        panels = [Panel(x, y, [*self._series(), *self._models()], fit_range=self._shaded)]
+        if self.has_key:
+            count = 1 + max(each.panel for each in (*self.outputs, *self.unobserved))
+            panels = [self._panel_of_outputs(x, place) for place in range(count)]
+        else:
+            y, (own,) = Axis(self.y_title, figure.log_y, figure.y_range), self.parts
+            panels = [Panel(x, y, [*own._series(), *own._models()], fit_range=self._shaded)]
         if self.compared is not None:
-            panels.append(self._residual_panel(x, self.compared))
+            panels.append(self._residual_panel(x, self.compared, len(panels)))
         notices = [*self.omissions(), *(overlay.omissions if overlay else ())]
         return Chart(panels, stacked=True, notices=notices)
 
@@ -164,11 +236,58 @@ class Content:
     def _shaded(self) -> Range | None:
         return None if self.pieces else self.fit_range
 
-    def _series(self) -> list[Layer]:
+    def _panel_of_outputs(self, x: Axis, place: int) -> Panel:
+        layers: list[Layer] = []
+        for output, part in zip(self.outputs, self.parts, strict=True):
+            if output.panel == place:
+                layers += self._layers_of(output, part, is_first=not layers)
+        for output in (each for each in self.unobserved if each.panel == place):
+            layers += self._unobserved_curves(output)
+        drawn = [each for each in (*self.outputs, *self.unobserved) if each.panel == place]
+        ranges = (self.figure.y_range, *self.figure.further_y_ranges)
+        is_log = self.figure.log_y and drawn[0].can_be_log
+        y = Axis(title_of(drawn), is_log, ranges[place] if place < len(ranges) else None)
+        return Panel(x, y, layers, fit_range=self._shaded)
+
+    def _layers_of(self, output: Output, part: "Content", *, is_first: bool) -> Iterator[Layer]:
+        """What holds for all the outputs, such as that a curve is a guess, is said once."""
+        style, is_named = self.style_of(output), bool(self.overlay and self.has_shared_panel)
+        yield from part._series(style, output.name, self.kind_names())
+        own = {each.style for each in part.curves}
+        for layer in part._models():
+            if isinstance(layer, Curve) and layer.style in own and style is not DATA:
+                is_fit = layer.style == FIT and not layer.flag
+                yield replace(
+                    layer,
+                    style=replace(layer.style, colour=style.colour),
+                    label=output.name if is_fit else layer.label,
+                    flag=output.name if is_fit and is_named else layer.flag if is_first else None,
+                )
+            elif isinstance(layer, Curve | Candidates):
+                yield layer
+
+    def _unobserved_curves(self, output: Output) -> Iterator[Layer]:
+        """Nothing else says how high it goes, so it is framed by its heights among the points."""
+        curve, ends = self.latest, self.points.extent("x", self.figure.log_x).range
+        found = curve and unobserved_in(curve.model).get(output.name)
+        if curve is None or found is None or ends is None:
+            return
+        style = replace(curve.style, colour=output.style.colour, width=1.4)
+        own = Curve(found.model, curve.values, style, None if self.extrapolated else ends)
+        result = curve.result and replace(curve.result, model=found.model)
+        x = (np.geomspace if self.figure.log_x else np.linspace)(*ends, _FRAMING_POINTS)
+        yield replace(own, result=result, level=curve.level, label=output.name, flag=output.name)
+        yield Line(np.full(len(x), np.nan), own.at(x))
+
+    def _series(
+        self, style: Style = DATA, name: str = "Data", kinds: dict[Kind, str] | None = None
+    ) -> list[Layer]:
         """In the project's order."""
         fit = self.fit if self.fit and self.fit.style != FAILED_FIT else None
-        label = self.overlay.labels[self.overlay.active] if self.overlay else "Data"
-        own = Scatter(self.points, label=label, kind_labels=self.kind_names(), fit=fit)
+        label = self.overlay.labels[self.overlay.active] if self.overlay else name
+        own = Scatter(
+            self.points, style, label=label, kind_labels=kinds or self.kind_names(), fit=fit
+        )
         pieces = [Scatter(each.points) for each in self.pieces]
         return [*(self.overlay.around(own) if self.overlay else [own]), *pieces]
 
@@ -201,24 +320,42 @@ class Content:
             if is_editing:
                 yield PeakGrips(parts)
 
-    def _residual_panel(self, x: Axis, curve: Curve) -> Panel:
+    def _residual_panel(self, x: Axis, curve: Curve, above: int) -> Panel:
         """It says whose they are, unless a good fit is the only curve."""
         rivals = [each for each in self.further_fits if not _is_apart(each.x_range, self.fit_range)]
         is_plain = curve.style == FIT and len(self.curves) + len(rivals) == 1
         flag = None if is_plain else f"Residuals of the {_NAMES[curve.style]}"
-        layers = [
-            *(each.residuals() for each in (self.overlay.partners if self.overlay else ())),
-            *(Scatter(each.points, residuals_of=each.curve) for each in self.pieces),
-            Scatter(
-                _within(self.points, self.fit_range) if self.pieces else self.points,
-                residuals_of=curve,
-            ),
-            Rule(replace(curve.style, width=1.2), y=0, flag=flag),
+        outputs = self.outputs or [Output("", "", 0, DATA)]
+        layers: list[Layer] = [
+            layer
+            for output, part in zip(outputs, self.parts, strict=True)
+            for layer in part._residuals(self.key_style(output), output.scatter)
         ]
-        y = Axis(
-            self.residual_title, about_zero=_SMALLEST_PULL_RANGE if self.points.has_pulls else 0
-        )
-        return Panel(x, y, layers, fit_range=self._shaded, height=_RESIDUAL_HEIGHT)
+        colour = Ink.MUTED if self.outputs[1:] and curve.style == FIT else curve.style.colour
+        layers.append(Rule(replace(curve.style, colour=colour, width=1.2), y=0, flag=flag))
+        is_scaled = self.points.has_pulls or any(each.scatter for each in outputs)
+        y = Axis(self.residual_title, about_zero=_SMALLEST_PULL_RANGE if is_scaled else 0)
+        height = _RESIDUAL_HEIGHT * (above + 1) / 2
+        return Panel(x, y, layers, fit_range=self._shaded, height=height)
+
+    def key_style(self, output: Output) -> Style:
+        style = self.style_of(output)
+        return replace(style, shape=output.style.shape) if style is DATA else style
+
+    def _residuals(self, style: Style, scatter: NoiseLaw | None) -> Iterator[Layer]:
+        """Of one output."""
+
+        def scaled(curve: Curve | None) -> Curve | None:
+            if curve is None or scatter is None:
+                return curve
+            return ScaledCurve(curve.model, curve.values, scatter=scatter)
+
+        for other in self.overlay.partners if self.overlay else ():
+            yield other.residuals(scaled(other.curve))
+        yield from (Scatter(each.points, residuals_of=each.curve) for each in self.pieces)
+        if self.latest is not None:
+            points = _within(self.points, self.fit_range) if self.pieces else self.points
+            yield Scatter(points, style, residuals_of=scaled(self.latest))
 
 
 def _overlap(one: Range | None, other: Range | None) -> Range | None:
@@ -236,11 +373,11 @@ def _within(points: Points, ends: Range | None) -> Points:
 def with_pieces(content: Content, dataset: Dataset) -> Content:
     """For a file, where no point should look left out that another fit has taken."""
     pieces, own = list[Piece](), content.points
-    for other, curve in _further(dataset) if content.fit else ():
+    for other, curve in _further(dataset) if content.fit and not content.has_key else ():
         taken = [content.fit_range, *(each.curve.x_range for each in pieces)]
         if all(_is_apart(curve.x_range, ends) for ends in taken):
             points = _within(drawn_points(other), curve.x_range)
-            if points.has_pulls == own.has_pulls:
+            if points.has_pulls == own.has_pulls and not points.parts:
                 pieces.append(Piece(other, curve, points))
                 own = own.subset(
                     (own.kinds != Kind.OUTSIDE.value) | ~np.isin(own.rows, points.rows)
@@ -269,6 +406,7 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
         truth=_truth(dataset),
         further_fits=tuple(curve for _, curve in _further(dataset)),
         name=dataset.member.name,
+        outputs=_with_scatter(outputs_of(dataset, points), points, dataset),
     )
     result = current_result(dataset)
     if result is None or not len(content.points):
@@ -279,14 +417,39 @@ def finished_content(dataset: Dataset, points: Points | None = None) -> Content:
     label = FAILURES.get(result.status, "")
     fit = Curve(result.model, values, style, flag=label, result=banded, level=dataset.project.level)
     if dataset.figure.prediction_band and not result.failed:
-        fit = replace(fit, noise=_noise_level(result, points_of(dataset) if are_means else points))
-    return replace(content, fit=fit, extrapolated=dataset.figure.x_range is not None)
+        plain = points_of(dataset) if are_means else points
+        if plain.parts:
+            noises = (_noise_level(result.output(n), it) for n, it in enumerate(plain.parts))
+            pairs = zip(content.outputs, noises, strict=True)
+            content = replace(content, outputs=tuple(replace(it, noise=own) for it, own in pairs))
+        else:
+            fit = replace(fit, noise=_noise_level(result, plain))
+    unobserved = unobserved_of(dataset, result.model, content.outputs)
+    is_zoomed = dataset.figure.x_range is not None
+    return replace(content, fit=fit, extrapolated=is_zoomed, unobserved=unobserved)
+
+
+def _with_scatter(
+    outputs: tuple[Output, ...], points: Points, dataset: Dataset
+) -> tuple[Output, ...]:
+    """Residuals in different units have one panel, so each is measured by its output's scatter:
+    that of the last fit, or before any fit a share of its range."""
+    if points.has_pulls or not any(each.panel for each in outputs):
+        return outputs
+    known = dataset.record.result.scatter_laws if dataset.record else {}
+
+    def scatter(name: str, part: Points) -> NoiseLaw:
+        low, high = part.extent("y", False).range or (0.0, 0.0)
+        return known.get(name) or even_law(_USUAL_SCATTER * (high - low) or 1.0)
+
+    pairs = zip(outputs, points.parts, strict=True)
+    return tuple(replace(each, scatter=scatter(each.name, part)) for each, part in pairs)
 
 
 def _common_title(dataset: Dataset) -> str:
     """For the y axis of several columns, where no one column's name is true of them all."""
     y, is_together = dataset.column(Role.Y), dataset.has_further_y and are_drawn_together(dataset)
-    if y is None or not (is_together or len(dataset.series.measured) > 1):
+    if y is None or dataset.series.outputs[1:] or not (is_together or dataset.series.measured[1:]):
         return ""
     names = [each.series.y_name for each in (dataset, *(dataset.further if is_together else ()))]
     return titled(quantity_in(names), y.unit)
@@ -341,6 +504,7 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
             candidates = old.candidates
         elif len(old.model.variables) == len(points.variables):
             fit = Curve(old.model, old.model.vector(old.values), STALE_FIT, flag="Out of date")
+            fit = fit if points.parts else curve_of(fit, content.outputs[0].name)
     guess = None if model is None else _guess(dataset, model, None if running else fit)
     if not dataset.figure.candidates:
         candidates = Trials()
@@ -348,6 +512,7 @@ def live_content(dataset: Dataset, points: Points, progress: Progress | None = N
         content,
         fit=fit,
         guess=guess,
+        unobserved=unobserved_of(dataset, model, content.outputs) if model else (),
         guess_failed=fit is not None and fit.style == FAILED_FIT and _is_as_fitted(dataset),
         candidates=candidates,
         running=running,

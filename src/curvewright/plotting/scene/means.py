@@ -12,6 +12,8 @@ _SAMPLE = 5000
 
 
 def has_repeats(points: Points) -> bool:
+    if points.parts:
+        return any(map(has_repeats, points.parts))
     x = points.x[:_SAMPLE]
     return len(points.variables) == 1 and len(np.unique(x)) < len(x)
 
@@ -41,5 +43,7 @@ def as_means(points: Points, bars: Replicates) -> Points:
 
 def behind(points: Points, rows: Indices) -> Indices:
     """The rows of all the points that the means at these rows stand for."""
+    if points.parts:
+        return np.concatenate([behind(each, rows) for each in points.parts])
     sets = _sets(points)[1]
     return points.rows[np.isin(sets, sets[np.isin(points.rows, rows)])]

@@ -1,6 +1,6 @@
 """The other curves of a table, and the other data sets, drawn behind the active one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.points import drawn_points, same_points
-from curvewright.plotting.style import overlay_style
+from curvewright.plotting.style import Colour, Face, Ink, Style, overlay_style
 from curvewright.project.dataset import Dataset
 from curvewright.project.fingerprints import current_result
 
@@ -30,23 +30,41 @@ class Other:
     """Only a current fit that has converged is drawn."""
     fit_range: Range | None
     dataset: Dataset
+    colour: Ink | Colour | None = None
+    """That of its output, where outputs share the panel."""
+
+    @property
+    def style(self) -> Style:
+        own = overlay_style(self.index)
+        if self.colour is None:
+            return own
+        return replace(own, colour=self.colour, face=Face.OPEN, width=1, opacity=0.7)
+
+    def of_output(self, number: int, name: str, colour: Ink | Colour | None) -> "Other | None":
+        """By the output's name, or else by its place. None if it has no such output."""
+        names, parts = self.dataset.series.outputs, self.points.parts or (self.points,)
+        number = names.index(name) if name in names else number
+        if number >= len(parts):
+            return None
+        result = self.result.output(number) if self.result and parts[1:] else self.result
+        return replace(self, points=parts[number], result=result, colour=colour)
 
     @cached_property
     def curve(self) -> Curve | None:
         if self.result is None or (extent := self.points.extent("x", False).range) is None:
             return None
         model, (low, high) = self.result.model, np.clip(self.fit_range or extent, *extent).tolist()
-        values, style = model.vector(self.result.values), overlay_style(self.index)
+        values, style = model.vector(self.result.values), self.style
         return Curve(model, values, style, (low, high), depth=BACKGROUND)
 
     def scatter(self, points: Points, label: str = "") -> Scatter:
-        return Scatter(points, overlay_style(self.index), label=label, depth=BACKGROUND)
+        return Scatter(points, self.style, label=label, depth=BACKGROUND)
 
-    def residuals(self) -> Scatter:
-        """Within its fit range."""
+    def residuals(self, curve: Curve | None) -> Scatter:
+        """From its curve, within its fit range."""
         low, high = self.fit_range or (-np.inf, np.inf)
         points = self.points.subset((self.points.x >= low) & (self.points.x <= high))
-        return self.scatter(self.curve.residuals(points) if self.curve else points)
+        return self.scatter(curve.residuals(points) if curve else points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +75,17 @@ class Overlay:
     omissions: tuple[str, ...]
     partners: tuple[Other, ...] = ()
     """Those fitted together with the active one, whose values and residuals a file gives too."""
+    _of_outputs: dict[object, "Overlay"] = field(default_factory=dict, init=False, repr=False)
+
+    def of_output(self, number: int, name: str, colour: Ink | Colour | None = None) -> "Overlay":
+        """With one output of each data set."""
+        if (key := (number, name, colour)) not in self._of_outputs:
+            found = {each: each.of_output(*key) for each in self.others}
+            others, partners = (
+                tuple(filter(None, map(found.get, each))) for each in (self.others, self.partners)
+            )
+            self._of_outputs[key] = replace(self, others=others, partners=partners)
+        return self._of_outputs[key]
 
     @cached_property
     def labels(self) -> dict[int, str]:
@@ -91,8 +120,7 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:10]}…{name[11 - _LONGEST_NAME :]}"
 
 
-def _plain_points(dataset: Dataset) -> Points:
-    points = drawn_points(dataset)
+def _plain(points: Points) -> Points:
     points = points.subset((points.kinds != Kind.EXCLUDED.value) & np.isfinite(points.x))
     return replace(points, kinds=np.full(len(points), Kind.USED, np.int8))
 
@@ -192,7 +220,8 @@ class Overlays:
         if known and before and same_points(before, dataset):
             points = known.points
         else:
-            points = thinned(_plain_points(dataset), 300) if self._live else _plain_points(dataset)
+            points = drawn_points(dataset).by_output(_plain)
+            points = points.by_output(lambda it: thinned(it, 300)) if self._live else points
         result = current_result(dataset)
         result = None if result is None or result.failed else result
         name = _name(dataset)

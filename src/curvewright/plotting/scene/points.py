@@ -1,5 +1,7 @@
 """A data set's rows as points: where they are, and whether the fit uses them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
@@ -30,23 +32,25 @@ _BARS = {
 
 def drawn_points(dataset: Dataset) -> Points:
     """The points, or their means if the figure shows those."""
-    return as_means(points_of(dataset), dataset.figure.replicates)
+    return points_of(dataset).by_output(lambda it: as_means(it, dataset.figure.replicates))
 
 
 def points_of(dataset: Dataset) -> Points:
     """Empty until the data set has numbers in the roles X and Y."""
     count, discounted = dataset.table.row_count, np.array(_discounted(dataset), np.intp)
-    first, *others = (
-        _of_one_column(each, discounted[discounted // max(count, 1) == at] - at * count)
-        for at, each in enumerate(each_replicate(dataset).values())
-    )
-    return first.followed_by(others, count) if others else first
+    columns = []
+    for at, each in enumerate(each_replicate(dataset).values()):
+        own = _of_one_column(each, discounted[discounted // max(count, 1) == at] - at * count)
+        columns.append(replace(own, rows=own.rows + at * count) if at else own)
+    # The replicates are those of the first output.
+    first = len(columns) - len(dataset.series.outputs[1:])
+    return Points.of_outputs([Points.joined(columns[:first]), *columns[first:]])
 
 
 def _of_one_column(dataset: Dataset, discounted: Indices) -> Points:
     x_columns, y_column = dataset.columns(Role.X), dataset.column(Role.Y)
     if not x_columns or y_column is None or not all(c.is_numeric for c in (*x_columns, y_column)):
-        return Points.of([], [])
+        return replace(Points.of([], []), variables=(np.empty(0),) * max(len(x_columns), 1))
     x, y = x_columns[0].values, y_column.values
     kinds = np.full(len(y), Kind.USED, np.int8)
     if (infinite := np.isinf(x)).any():

@@ -1,0 +1,110 @@
+"""The outputs of a model on the plot: their looks, and which of them share a panel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewright.analysis.uncertainty.bands import NoiseLevel
+from curvewright.data.curves import quantity_in
+from curvewright.data.scales import is_decibels, unit_meant
+from curvewright.data.table import Role, titled
+from curvewright.fitting.noise.law import NoiseLaw
+from curvewright.models.language.tokens import identifier
+from curvewright.models.model import Model
+from curvewright.models.unobserved import unobserved_in
+from curvewright.plotting.chart import Curve
+from curvewright.plotting.points import Points
+from curvewright.plotting.style import Style, output_style
+from curvewright.project.dataset import Dataset
+from curvewright.wording.text import shortened
+
+_UNLIKE = 30.0
+"""Columns with no unit that differ this much in size are taken to be different quantities."""
+_LONGEST_NAMES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """A measured column, or a state or helper that is only drawn."""
+
+    name: str
+    unit: str
+    panel: int
+    style: Style
+    can_be_log: bool = True
+    noise: NoiseLevel | None = None
+    """For its prediction band."""
+    scatter: NoiseLaw | None = None
+    """What its residuals are divided by, where it has no σ and the outputs differ in unit."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledCurve(Curve):
+    """Its residuals are in units of the scatter of its own output."""
+
+    scatter: NoiseLaw | None = None
+
+    def residuals(self, points: Points) -> Points:
+        plain = super().residuals(points)
+        if self.scatter is None or points.has_pulls:
+            return plain
+        with np.errstate(all="ignore"):
+            return plain.with_heights(plain.y / self.scatter.sigma(plain.x, points.y - plain.y))
+
+
+def outputs_of(dataset: Dataset, points: Points) -> tuple[Output, ...]:
+    """One for each of the points' parts, or for Y alone."""
+    table, found, sizes = dataset.table, list[Output](), list[float]()
+    phase = dataset.column(Role.PHASE)
+    for name, part in zip(dataset.series.outputs, points.parts or [points], strict=False):
+        column = table.columns[table.places[name]]
+        unit = column.unit or unit_meant(name)
+        size = max(map(abs, part.extent("y", False).range or [0.0]))
+        alike = (
+            each.panel
+            for each, other in zip(found, sizes, strict=True)
+            if each.unit == unit and column is not phase
+            if unit or dataset.measured.parts or max(size, other) <= _UNLIKE * min(size, other)
+        )
+        panel = next(alike, _panel_count(found))
+        can_be_log = not panel or not (column is phase or is_decibels(unit))
+        found.append(Output(name, unit, panel, output_style(len(found)), can_be_log))
+        sizes.append(size)
+    return tuple(found)
+
+
+def unobserved_of(dataset: Dataset, model: Model, outputs: Sequence[Output]) -> tuple[Output, ...]:
+    """Those that the figure asks for. One whose unit cannot be told gets a panel of its own."""
+    drawn = list(outputs)
+    names = [identifier(it.name) for it in outputs] if outputs[1:] else [model.subject]
+    for place, (name, each) in enumerate(unobserved_in(model).items(), len(outputs)):
+        if name in dataset.figure.unobserved:
+            alike = (it for it, own in zip(drawn, names, strict=True) if own in each.alike)
+            like = next(alike, Output("", "", _panel_count(drawn), Style()))
+            drawn.append(Output(name, like.unit, like.panel, output_style(place)))
+            names.append(name)
+    return tuple(drawn[len(outputs) :])
+
+
+def _panel_count(outputs: Sequence[Output]) -> int:
+    return 1 + max((each.panel for each in outputs), default=-1)
+
+
+def title_of(outputs: Sequence[Output]) -> str:
+    """For the axis that they share."""
+    names = [each.name for each in outputs]
+    listed = ", ".join(names)
+    if len(listed) > _LONGEST_NAMES and names[1:]:
+        common = quantity_in(names)
+        listed = common if common in names[0] else shortened(listed, _LONGEST_NAMES)
+    return titled(listed, outputs[0].unit)
+
+
+def curve_of(curve: Curve | None, name: str, is_first: bool = True) -> Curve | None:
+    """Its part for one column. A model of one output describes the first."""
+    if curve is None or name not in curve.model.outputs:
+        return curve if curve and is_first and not curve.model.outputs else None
+    number = curve.model.outputs.index(name)
+    result = curve.result and curve.result.output(number)
+    return replace(curve, model=curve.model.output(number), result=result)
