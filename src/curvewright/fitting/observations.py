@@ -10,7 +10,14 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask, is_unread
 from curvewright.fitting.covariance import check_shape, cholesky_factor
-from curvewright.fitting.noise.law import Form, NoiseLaw, counting_law, gains_behind, law_behind
+from curvewright.fitting.noise.law import (
+    Form,
+    NoiseLaw,
+    counting_law,
+    even_law,
+    gains_behind,
+    law_behind,
+)
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy
 from curvewright.models.model import Model
 from curvewright.pacing import let_others_run
@@ -84,6 +91,8 @@ class Observations:
     """Of each of those."""
     has_outputs: bool = False
     """Whether the last of ``x`` is the number of each point's output: see ``Model.outputs``."""
+    laws: tuple[NoiseLaw, ...] = ()
+    """Where the outputs have no σ and a scatter each: their relative ones, in place of ``law``."""
     _factored: list[Floats] = field(default_factory=list, repr=False)
     """A matrix and its root. Copies with other y, such as a bootstrap's, share the list."""
 
@@ -96,8 +105,9 @@ class Observations:
 
     @property
     def has_no_errors(self) -> bool:
-        """Means may still be weighted by their number of replicates."""
-        return self.noise == Noise.GAUSSIAN and (self.sigma is None or self.replicates is not None)
+        """Means may still be weighted by their number of replicates, and outputs by their sizes."""
+        is_bare = self.sigma is None or self.replicates is not None or bool(self.laws)
+        return self.noise == Noise.GAUSSIAN and is_bare
 
     @property
     def is_plain(self) -> bool:
@@ -107,7 +117,37 @@ class Observations:
 
     @property
     def follows_curve(self) -> bool:
-        return self.law is not None or self.sigma_minus is not None
+        is_uneven = any(each.slope for each in self.laws)
+        return self.law is not None or self.sigma_minus is not None or is_uneven
+
+    @property
+    def outputs(self) -> dict[int, Indices]:
+        """The positions of each output's points, by its number. One with none is left out."""
+        if not self.has_outputs:
+            return {0: np.arange(len(self))}
+        return {int(each): np.flatnonzero(self.x[-1] == each) for each in np.unique(self.x[-1])}
+
+    def of_output(self, number: int) -> "Observations":
+        """The points of ``Model.output``, without the weights of their scatter."""
+        own = self.subset(np.flatnonzero(self.x[-1] == number)).without_laws()
+        return replace(own, x=own.x[:-1], has_outputs=False)
+
+    def with_own_scatters(self, count: int) -> "Observations":
+        """For so many outputs with no σ. Until there is a curve, each weighs by its own spread, so
+        that nothing depends on their units."""
+        sizes = np.ones(count)
+        for number, own in self.outputs.items():
+            sizes[number] = spread_of_y(self.y[own])
+        sizes /= np.exp(np.log(sizes)[self.x[-1].astype(np.intp)].mean())
+        return self.under_laws(tuple(map(even_law, sizes.tolist())))
+
+    def under_laws(self, laws: tuple[NoiseLaw, ...]) -> "Observations":
+        """With the σ of the measured y, until ``about``."""
+        data = replace(self, laws=laws, law_factor=self.without_laws().sigma, relative=True)
+        return replace(data, sigma=data._sigma_at(self.y), weighted_at=None)
+
+    def without_laws(self) -> "Observations":
+        return replace(self, sigma=self.law_factor, law_factor=None, laws=()) if self.laws else self
 
     def about(self, model: Model, values: Mapping[str, float]) -> "Observations":
         """With the σ that this curve implies."""
@@ -124,16 +164,25 @@ class Observations:
         """With the weights that the fit of these points ended with."""
         if result.weighted_at is None:
             return self
+        if result.output_scatter is not None:
+            data = self.under_laws(tuple(each.law for each in result.output_scatter.noise))
+            return replace(data.about(result.model, result.weighted_at), laws=())
         data = self if result.uneven is None else self.under(result.uneven.law)
         return data.about(result.model, result.weighted_at)
 
     def _sigma_at(self, curve: Floats) -> Floats:
-        if self.law is None:
+        if self.law is None and not self.laws:
             assert self.sigma_plus is not None
             assert self.sigma_minus is not None
             return np.where(curve > self.y, self.sigma_plus, self.sigma_minus)
-        measured = self.law.sigma(self.x[0], self.y)
-        sigma = np.fmax(self.law.sigma(self.x[0], curve), _LEAST_OF_MEASURED * measured)
+
+        def by(law: NoiseLaw, own: Indices | slice) -> Floats:
+            x, y = self.x[0][own], self.y[own]
+            return np.fmax(law.sigma(x, curve[own]), _LEAST_OF_MEASURED * law.sigma(x, y))
+
+        sigma = by(self.law, slice(None)) if self.law else np.empty(len(self))
+        for number, own in self.outputs.items() if self.laws else ():
+            sigma[own] = by(self.laws[number], own)
         return sigma if self.law_factor is None else sigma * self.law_factor
 
     def pure_error(self) -> tuple[float, float]:
@@ -192,6 +241,13 @@ class Observations:
         remedy = Remedy(Action.EXCLUDE_ROWS, label, rows=rows) if len(rows) < len(self) else None
         place = self.name_rows(rows) if remedy else "every row"
         return FitError(f"{problem} in {place}. {advice}".strip(), remedy, rows)
+
+
+def spread_of_y(y: Floats) -> float:
+    """A size that follows y's unit, and is never zero."""
+    if not (largest := float(np.abs(y).max())):
+        return 1.0
+    return largest * (float(np.std(y / largest)) or 1.0)
 
 
 def is_monotonic(x: Floats) -> bool:

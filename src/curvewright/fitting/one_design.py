@@ -44,7 +44,7 @@ def _shares_design(problem: Problem, requests: Sequence[FitRequest]) -> bool:
         and other.model.tree is first.model.tree
         and (other.data.bin_width, len(other.data.x)) == (first.data.bin_width, len(first.data.x))
         and not (other.penalty or other.limits or other.ties)
-        and not (other.weights or other.data.follows_curve)
+        and not (other.weights or other.data.follows_curve or other.data.laws)
         and all(
             a is b or np.array_equal(a, b)  # type: ignore[arg-type]
             for a, b in zip(own, (*other.data.x, other.data.sigma), strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import lengths_of
+from curvewright.fitting.noise.outputs import too_few_points, with_own_scatters
 from curvewright.fitting.noise.settling import local_evidence, settled
 from curvewright.fitting.noise.shared_shifts import response_of, with_steps
 from curvewright.fitting.noise.uneven import noise_root
@@ -61,14 +62,14 @@ def judged_result(
     evidence = Evidence(
         problem, point, verdict, p_value, scatter, alternatives, 1, weighted, bool(bias), misfit
     )
-    findings = findings_for(evidence)
+    findings = findings_for(evidence) + too_few_points(end.outputs)
     if bias is not None:
         point, root = point - bias.values, np.hstack([root, bias.root])
     root, errors = spread_of(problem, values, root, verdict.undetermined)
     result = FitResult(
         **_description(problem, point),
         status=verdict.status,
-        message=verdict.message or summary(findings, p_value, noise),
+        message=verdict.message or summary(findings, p_value, noise, end.uneven_outputs),
         errors=errors,
         chi2=chi2,
         p_value=p_value,
@@ -85,7 +86,7 @@ def judged_result(
         lack_of_fit=misfit,
         bias=dict(zip(problem.names, bias.values.tolist(), strict=True)) if bias else {},
     )
-    return with_steps(result, response)
+    return with_steps(with_own_scatters([result], end.outputs)[0], response)
 
 
 def bare_result(

@@ -1,10 +1,11 @@
 """What a fit found, how far it can be trusted, and what to do if it cannot."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from curvewright.arrays import Floats
 from curvewright.data.given import as_numbers
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import NoiseLaw
+from curvewright.models.measured import Part
 from curvewright.models.model import Model, blocks
 
 
@@ -257,12 +259,35 @@ class OutputScatter:
 
     noise: tuple[UnevenNoise, ...]
     """In the order of the outputs. The laws are on one scale, and 1 for a typical point of all."""
-    dof: tuple[float, ...]
-    """How well the size of each is known."""
-    least_dof: float
-    """Of the errors of the parameters, by Satterthwaite's rule."""
     classical_root: Floats
-    """The ``covariance_root`` that would hold if the sizes were known."""
+    """The ``covariance_root`` that would hold if their sizes were known."""
+    roots: Floats
+    """For each scatter of the whole fit, the root of its part of that covariance."""
+    uncertainty: Floats
+    """The covariance of the logarithms of their squares."""
+    curve_dof: tuple[float, ...]
+    """Of the error of each output's curve."""
+
+    @staticmethod
+    def effective_dof(variances: Floats, uncertainty: Floats) -> float:
+        """Of a sum of variances, one for each scatter (Satterthwaite, 1946)."""
+        if not (total := variances.sum()) > 0:
+            return math.inf
+        shares = variances / total
+        return max(2 / float(shares @ uncertainty @ shares), 1.0)
+
+    def dof_along(self, slopes: Floats) -> float:
+        """Of the error of a function that has these slopes by the parameters."""
+        parts = slopes @ self.roots
+        sizes = parts / (np.abs(parts).max(initial=0) or 1)
+        return self.effective_dof(np.sum(sizes**2, axis=1), self.uncertainty)
+
+    @cached_property
+    def least_dof(self) -> float:
+        """Among the parameters, or of the curve where there is one output."""
+        if len(self.curve_dof) == 1:
+            return self.curve_dof[0]
+        return min(map(self.dof_along, np.eye(len(self.classical_root))), default=math.inf)
 
 
 @dataclass(frozen=True)
@@ -354,8 +379,11 @@ class FitResult:
             known = f"It has {', '.join(names)}." if names else "It has only one."
             raise InputError(f"The model has no output “{which}”. {known}")
         number = names.index(which) if isinstance(which, str) else which
-        uneven = own.noise[number] if own else self.uneven
-        return replace(self, model=self.model.output(number), uneven=uneven)
+        alone = FitResult(**{each.name: getattr(self, each.name) for each in fields(FitResult)})
+        if own is not None:
+            own = replace(own, noise=(own.noise[number],), curve_dof=(own.curve_dof[number],))
+            alone = replace(alone, uneven=own.noise[0], output_scatter=own)
+        return replace(alone, model=self.model.output(number))
 
     @property
     def scatter_laws(self) -> dict[str, NoiseLaw]:
@@ -387,7 +415,16 @@ class FitResult:
     @property
     def scatter_dof(self) -> float:
         """How well the size of the errors is known: Student's t and F have these to go by."""
-        return math.inf if self.error_source == ErrorSource.GIVEN else self.dof + self.pooled_dof
+        if self.error_source == ErrorSource.GIVEN:
+            return math.inf
+        own = self.output_scatter.least_dof if self.output_scatter else math.inf
+        return min(self.dof + self.pooled_dof, own)
+
+    def dof_along(self, slopes: Floats) -> float:
+        """``scatter_dof``, for a function that has these slopes by the parameters."""
+        if self.output_scatter is None:
+            return self.scatter_dof
+        return min(self.dof + self.pooled_dof, self.output_scatter.dof_along(slopes))
 
     @property
     def has_sandwich(self) -> bool:
@@ -397,12 +434,13 @@ class FitResult:
     @property
     def has_wider_errors(self) -> bool:
         """Whether the errors allow for more than the curvature of ``chi2`` does."""
-        return self.has_sandwich or self.shared_errors > 0
+        return self.has_sandwich or self.shared_errors > 0 or self.output_scatter is not None
 
     @property
     def classical_root(self) -> Floats:
         """``covariance_root`` as the curvature of ``chi2`` gives it, with noise taken as even."""
-        own = self.uneven.classical_root if self.uneven else None
+        noise = self.output_scatter or self.uneven
+        own = noise.classical_root if noise else None
         if own is None and self.shared_errors:
             return self.covariance_root[:, : -self.shared_errors]
         return self.covariance_root if own is None else own
@@ -453,7 +491,13 @@ class FitResult:
             return np.clip(unit @ unit.T, -1, 1)
 
     def predict(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Prediction:
-        """The curve at ``x``: numbers, a column for each variable, or a mapping of their names."""
+        """The curve at ``x``: numbers, a column for each variable, or a mapping of their names.
+
+        Several outputs give mappings by their names. Complex data give complex values, whose errors
+        are those of the real and the imaginary part.
+        """
+        if self.model.outputs:
+            return Prediction(*by_output(self, lambda each: each.predict(x)))
         names = self.model.variables
         if hasattr(x, "columns"):
             x = {str(name): column for name, column in x.items()}  # type: ignore[union-attr]
@@ -474,3 +518,12 @@ class FitResult:
                 with np.errstate(all="ignore"):
                     error[block] = np.linalg.norm(self.covariance_root.T @ slopes, axis=0)
         return Prediction(value.reshape(arrays[0].shape)[()], error.reshape(arrays[0].shape)[()])
+
+
+def by_output(result: FitResult, work: Callable[[FitResult], Sequence[Any]]) -> list[Any]:
+    """Each of the things that ``work`` gives for one output, gathered from them all."""
+    names, parts = result.model.outputs, result.model.measured.parts
+    found = zip(*(work(result.output(number)) for number in range(len(names))), strict=True)
+    if parts == (Part.REAL, Part.IMAGINARY):
+        return [np.stack(each, axis=-1).view(complex)[..., 0][()] for each in found]
+    return [dict(zip(names, each, strict=True)) for each in found]

@@ -14,7 +14,7 @@ from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError, about_member
 from curvewright.models import catalogue
-from curvewright.models.measured import NOTHING_MEASURED, Measured
+from curvewright.models.measured import NOTHING_MEASURED, Measured, Part
 from curvewright.models.model import Model
 from curvewright.models.operators.outputs import OUTPUT
 from curvewright.models.units.conversions import NO_UNITS, Units
@@ -118,8 +118,12 @@ def end_to_end(columns: Mapping[str, MemberSpec], outputs: Sequence[str] = ()) -
     def joined(values: Sequence[Any]) -> Any:
         if not any(isinstance(each, np.ndarray) for each in values):
             return values[0]
-        if any(each is None for each in values):
-            raise FitError(f"Give {', '.join(columns)} the same kind of errors, or none.")
+        if lacking := [name for name, each in zip(columns, values, strict=True) if each is None]:
+            having = next(name for name in columns if name not in lacking)
+            raise FitError(
+                f"{having} has errors and {lacking[0]} has none of that kind, so they cannot be "
+                "weighed against each other. Give errors to all of them, or fit without any."
+            )
         if all(each.strides == (0,) and each.size and each[0] == values[0][0] for each in values):
             return np.broadcast_to(values[0][0], sum(map(len, values)))
         return np.concatenate(values)
@@ -211,7 +215,11 @@ def points_of(member: MemberSpec) -> Points:
     errors: dict[str, Any] = {name: it for name, it, default in given if it is not default}
     x = tuple(member.variables.values())
     data = observe(x, member.y, keep=member.keep, y_names=member.y_names, **errors)
-    data = replace(data, has_outputs=True) if OUTPUT in member.variables else data
+    if OUTPUT in member.variables:
+        data = replace(data, has_outputs=True)
+        # The real and the imaginary part of one quantity are alike in their noise.
+        if data.has_no_errors and Part.REAL not in member.measured.parts:
+            data = data.with_own_scatters(int(member.variables[OUTPUT].max()) + 1)
     if not member.hold_out:
         return data, None
     usable = np.zeros(len(member.y), bool)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -46,6 +47,11 @@ LOSSES = {
 
 def rough_pulls(data: Observations, checkpoint: Callable[[], None] = let_others_run) -> Floats:
     """Residuals from a running median, which needs no model and ignores stray points."""
+    if data.has_outputs:
+        pulls = np.empty(len(data))
+        for own in data.outputs.values():
+            pulls[own] = rough_pulls(replace(data.subset(own), has_outputs=False), checkpoint)
+        return pulls
     order = stable_order(data.x[0])
     y = data.y[order]
     half = min(3, (len(y) - 1) // 2)

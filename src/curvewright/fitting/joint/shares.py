@@ -14,6 +14,7 @@ from curvewright.fitting.joint.search import Minimum
 from curvewright.fitting.joint.sharing_check import wrongly_shared
 from curvewright.fitting.linearisation import Spectrum
 from curvewright.fitting.monitor import Monitor
+from curvewright.fitting.noise.outputs import too_few_points, with_own_scatters
 from curvewright.fitting.noise.settling import Settled, local_evidence
 from curvewright.fitting.noise.shared_shifts import response_of, with_steps
 from curvewright.fitting.noise.uneven import noise_root
@@ -81,7 +82,7 @@ def stopped_results(
 
 
 def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[str, FitResult]:
-    problem, point, verdict, uneven = end
+    problem, point, verdict, uneven, outputs = end
     members, watched = problem.cost.members, problem.watched
     values, chi2 = problem.values(point), max(verdict.local.value, 0.0)
     blocks = problem.cost.blocks_at(values)
@@ -117,7 +118,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
     others = [Alternative(first.named(each.points[0]), each.value) for each in rivals]
     misfit = lack_of_fit((uneven or end).problem, (uneven or end).point)
     evidence = Evidence(problem, point, verdict, p_value, scatter, others, lack_of_fit=misfit)
-    common = findings.findings_for(evidence, findings.OF_THE_MINIMUM)
+    common = findings.findings_for(evidence, findings.OF_THE_MINIMUM) + too_few_points(outputs)
     weighted = uneven.problem.parts(uneven.point) if uneven else problem.parts(point)
     doubts = [
         _own_findings(member, block, its, evidence, len(members), uneven and (part, uneven.noise))
@@ -153,7 +154,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
             errors=share.errors | dict.fromkeys(own[index].undetermined, math.nan),
             message=share.message
             if share.failed
-            else opening + findings.summary(found, p_value, noise),
+            else opening + findings.summary(found, p_value, noise, end.uneven_outputs),
             p_value=p_value,
             scatter=scatter,
             findings=tuple(found),
@@ -164,6 +165,7 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
             lack_of_fit=misfit,
             joint=replace(share.joint, doubt=doubt),
         )
+    shares = with_own_scatters(shares, outputs)
     return _gathered(members, [with_steps(it, response, n) for n, it in enumerate(shares)])
 
 

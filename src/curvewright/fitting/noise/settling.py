@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from curvewright.arrays import Floats
+from curvewright.fitting.noise.outputs import OwnScatters, has_own_scatters, own_scatters
 from curvewright.fitting.noise.uneven import Uneven, on_final_scale, uneven_noise
 from curvewright.fitting.noise.weights import NAMED, check_curve
 from curvewright.fitting.observations import Noise, Observations
@@ -22,11 +23,17 @@ class Settled(NamedTuple, Generic[_Problem]):
     point: Floats
     verdict: Verdict
     uneven: Uneven[_Problem] | None = None
+    outputs: OwnScatters[_Problem] | None = None
 
     @property
     def needs_sandwich(self) -> bool:
         """Whether the noise is uneven, and the fit's weights are not."""
         return self.uneven is not None and not self.problem.request.is_weighted_by_law
+
+    @property
+    def uneven_outputs(self) -> dict[str, UnevenNoise]:
+        laws = self.outputs.laws if self.outputs else {}
+        return {n: UnevenNoise(it, self.problem.scatter) for n, it in laws.items() if it.slope}
 
     def calibration(self, chi2: float) -> Calibration:
         problem, uneven = self.problem, self.uneven
@@ -41,6 +48,12 @@ class Settled(NamedTuple, Generic[_Problem]):
 def settled(problem: _Problem, point: Floats, verdict: Verdict) -> Settled[_Problem]:
     if verdict.status not in (Status.CONVERGED, Status.UNDETERMINED):
         return Settled(problem, point, verdict)
+    if has_own_scatters(problem, point):
+        found = own_scatters(problem, point)
+        final, point = found.problem, found.point
+        if problem.request.named_weights:
+            _check_named_weights(final, point, problem.request.named_weights)
+        return Settled(final, point, _judged(final, point), outputs=found)
     if problem.request.named_weights:
         return _under_named_weights(problem, point)
     uneven = uneven_noise(problem, point)
@@ -73,8 +86,7 @@ def _weighted_minimum(uneven: Uneven[_Problem]) -> tuple[_Problem, Floats]:
     return settle(uneven.problem, descend(uneven.problem.silent(), uneven.point, tolerance=1e-5)[0])
 
 
-def _under_named_weights(problem: _Problem, point: Floats) -> Settled[_Problem]:
-    name, (final, point) = problem.request.named_weights, settle(problem, point)
+def _check_named_weights(final: Problem, point: Floats, name: str) -> None:
     for part in (parts := final.parts(point)):
         curve = part.problem.request.model.evaluate(part.data.x, part.values)
         try:
@@ -82,6 +94,11 @@ def _under_named_weights(problem: _Problem, point: Floats) -> Settled[_Problem]:
         except FitError as error:
             # Its rows may be those of a data set that is not on show.
             raise error if len(parts) == 1 else FitError(f"In one data set: {error}") from None
+
+
+def _under_named_weights(problem: _Problem, point: Floats) -> Settled[_Problem]:
+    name, (final, point) = problem.request.named_weights, settle(problem, point)
+    _check_named_weights(final, point, name)
     verdict = _judged(final, point)
     scatter, pooled_dof = pooled_scatter(final, verdict.local.value, final.dof)
     scatter = final.scatter if problem.request.needs_scatter else scatter

@@ -14,7 +14,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, stable_order
 from curvewright.fitting.costs.robust import typical_size
-from curvewright.fitting.noise.law import Form, are_counts
+from curvewright.fitting.noise.law import Form, NoiseLaw, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, ChosenLaw, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import MemberPoint, Problem
@@ -63,7 +63,7 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
     if not problem.request.finds_noise_law or problem.dof < 2:
         return None
     parts = problem.parts(point)
-    if not _may_be_uneven(parts):
+    if any(part.data.laws for part in parts) or not _may_be_uneven(parts):
         return None
     points, originals = _residuals(parts, parts), parts
     if points is None:
@@ -114,6 +114,20 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
         pooled_dof = _TRUST_IN_COUNTS
     noise = UnevenNoise(law, scatter, choice.is_counted)
     return Uneven(noise, weighted, point, pooled_dof) if 0 < scatter < math.inf else None
+
+
+def plain_law(parts: Sequence[MemberPoint]) -> NoiseLaw | None:
+    """Of any size, for one output. None if its noise is even, or a misfit could pass for noise."""
+    if not _may_be_uneven(parts) or (points := _residuals(parts, parts)) is None:
+        return None
+    if (choice := likeliest_law(points, min(len(points.x) // 12 + 2, _MOST_OUTLIERS))) is None:
+        return None
+    weights = 1 / choice.law.sigma(points.x, points.curve)
+    weighted = points._replace(values=points.values * weights, slopes=points.slopes * weights)
+    is_plain = _correlation(points.x, points.values) <= _PLAIN_MISFIT
+    return (
+        choice.law if is_plain and not (_has_pattern(points) and _has_pattern(weighted)) else None
+    )
 
 
 def on_final_scale(problem: _Problem, point: Floats) -> tuple[_Problem, float]:

@@ -34,23 +34,35 @@ def weights_named(text: object) -> str:
 
 def first_weighted(data: Observations, name: str) -> Observations:
     """With the weights to start from, while there is no curve. Raises ``FitError``."""
-    law, x, sizes = NAMED[name], data.x[0], np.abs(data.y)
+    law, x = NAMED[name], data.x[0]
     if law.form in (Form.ROOT_OF_X, Form.PROPORTIONAL_TO_X):
         if (bad := (x == 0) | np.isinf(x)).any():
             raise data.refusal(bad, f"The weight {name} has no value, as x is 0 or ∞", _INSTEAD)
         if law.form == Form.ROOT_OF_X and (bad := x < 0).any():
             raise data.refusal(bad, f"The weight {name} is negative", "Choose other weights.")
-    # What lies across zero shows how small a reading can be and still mean something.
-    least = max(min(data.y.max(), -data.y.min()), sizes.min(where=sizes > 0, initial=sizes.max()))
-    sigma = law.sigma(x, np.maximum(sizes, least or 1.0))
-    return replace(data.under(law), sigma=sigma if data.sigma is None else sigma * data.sigma)
+    sigma, laws = np.empty(len(data)), list(data.laws)
+    for number, own in data.outputs.items():
+        sigma[own] = law.sigma(x[own], _sizes_of(data.y[own]))
+        if laws:
+            sigma[own] /= (typical := float(np.exp(np.log(sigma[own]).mean())))
+            laws[number] = law.times(laws[number].floor / typical)
+    data = replace(data, laws=tuple(laws)) if laws else data.under(law)
+    return replace(data, sigma=sigma if data.sigma is None else sigma * data.sigma)
+
+
+def _sizes_of(y: Floats) -> Floats:
+    """What lies across zero shows how small a reading can be and still mean something."""
+    sizes = np.abs(y)
+    least = max(min(y.max(), -y.min()), sizes.min(where=sizes > 0, initial=sizes.max()))
+    return np.maximum(sizes, least or 1.0)
 
 
 def check_curve(data: Observations, curve: Floats, name: str, is_settled: bool) -> None:
     """Raises ``FitError`` where the weights of this curve have no meaning."""
     if NAMED[name].form in (Form.ROOT_OF_X, Form.PROPORTIONAL_TO_X):
         return
-    if curve.min() < 0 < curve.max() or not curve.any():
+    each = (curve[own] for own in data.outputs.values())
+    if any(it.min() < 0 < it.max() or not it.any() for it in each):
         raise FitError(f"The weights {name} suit no curve that goes through zero. Choose others.")
     if (bad := curve == 0).any():
         raise data.refusal(bad, f"The weight {name} has no value, as the curve is zero", _INSTEAD)

@@ -1,8 +1,10 @@
 """A noise law in words."""
 
+from collections.abc import Mapping
+
 from curvewright.fitting.noise.law import Form
 from curvewright.fitting.result import Action, Remedy, UnevenNoise
-from curvewright.fitting.verdict.wording import figure
+from curvewright.fitting.verdict.wording import figure, listed
 
 _NO_FLOOR = 1e-3
 """Of a typical σ."""
@@ -13,6 +15,8 @@ def uneven_text(noise: UnevenNoise) -> str:
     law = noise.absolute
     if noise.is_counted:
         return "is that of counts"
+    if not law.slope:
+        return f"is about {figure(law.floor, 2)}"
     if law.form in (Form.PROPORTIONAL_TO_X, Form.ROOT_OF_X):
         return "grows as √x" if law.form == Form.ROOT_OF_X else "is in proportion to x"
     if law.form in (Form.WITH_X, Form.WITH_Y):
@@ -29,6 +33,12 @@ def uneven_sentence(noise: UnevenNoise) -> str:
         return f"The weights {noise.named} assume that the scatter {uneven_text(noise)}."
     allowing = "weights" if noise.classical_root is None else "errors"
     return f"The scatter {uneven_text(noise)}, and the {allowing} allow for that."
+
+
+def outputs_text(noise: Mapping[str, UnevenNoise]) -> str:
+    """Such as ``of A is about 0.01 and that of B grows as √y``, to follow "the scatter"."""
+    each = [f"that of {name} {uneven_text(it)}" for name, it in noise.items()]
+    return listed(each).removeprefix("that ")
 
 
 def weighting_remedy(noise: UnevenNoise | None) -> Remedy | None:

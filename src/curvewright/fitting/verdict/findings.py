@@ -1,7 +1,7 @@
 """Reasons to doubt a minimum. Each has a false-alarm rate of about half a percent or less."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,20 @@ from curvewright.fitting.caching import cached_property
 from curvewright.fitting.costs.base import Cost, spread_about_mean
 from curvewright.fitting.costs.blockwise import BlockwiseCost
 from curvewright.fitting.noise.law import is_root_of_counts, law_behind
-from curvewright.fitting.noise.wording import uneven_sentence
+from curvewright.fitting.noise.wording import outputs_text, uneven_sentence
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
-from curvewright.fitting.verdict.outliers import Strays, find_strays, standing_alone
+from curvewright.fitting.verdict.outliers import (
+    ENOUGH_FOR_A_FEATURE,
+    FEW_POINTS,
+    Strays,
+    find_strays,
+    standing_alone,
+)
+from curvewright.fitting.verdict.outputs import OutputResiduals, residuals_by_output
 from curvewright.fitting.verdict.poles import find_pole
 from curvewright.fitting.verdict.replicates import SUSPICION, Replicates, column_offsets
 from curvewright.fitting.verdict.status import (
@@ -35,8 +42,6 @@ TOO_GOOD_P_VALUE = 0.999
 _NEGLIGIBLE = 0.01
 """With very many points, χ² can detect a mistake in σ that is too small to matter."""
 FALSE_ALARM = 0.004
-_FEW_POINTS = 150
-_ENOUGH_FOR_A_FEATURE = 40
 _TELLING_BIAS, _TENSION = 0.3, 3
 """Standard deviations."""
 _MAIN_CAUSE, _ONLY_CAUSE = 0.25, 0.9
@@ -80,14 +85,26 @@ class Evidence:
         return self.problem.cost.normal_scores(self.values)
 
     @cached_property
+    def outputs(self) -> list[OutputResiduals]:
+        """Empty for one output. Each is judged by itself, since one may hide another's faults."""
+        if not (self.problem.cost.data.has_outputs and self.has_scatter):
+            return []
+        root, alarm = self.verdict.spectrum.inverse_root, FALSE_ALARM / self.examined
+        return residuals_by_output(self.problem, self.values, self.pulls, root, alarm)
+
+    @cached_property
     def strays(self) -> Strays | None:
+        if self.outputs:
+            return Strays.united([each.strays for each in self.outputs])
         found, x = self._far_out, self.problem.cost.data.x
-        has_neighbours = len(x) == 1 and len(x[0]) >= _ENOUGH_FOR_A_FEATURE
+        has_neighbours = len(x) == 1 and len(x[0]) >= ENOUGH_FOR_A_FEATURE
         return standing_alone(found, x[0], self.pulls) if found and has_neighbours else found
 
     @property
     def has_feature(self) -> bool:
         """Whether some points are far out that are no strays."""
+        if self.outputs:
+            return any(each.has_feature for each in self.outputs)
         if (found := self._far_out) is None:
             return False
         return self.strays is None or len(self.strays.positions) < len(found.positions)
@@ -100,7 +117,7 @@ class Evidence:
             return None
         pulls, least = self.pulls, 1.0 if cost.data.has_uncertainties else 0.0
         tangents = None
-        if len(pulls) > _FEW_POINTS:
+        if len(pulls) > FEW_POINTS:
             # Nearly every good fit of many points is cleared by its largest pull alone.
             typical = least or 0.9 * math.sqrt(pulls.dot(pulls) / len(pulls))
             if max(pulls[pulls.argmax()], -pulls[pulls.argmin()]) < typical * math.sqrt(
@@ -134,6 +151,8 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
     rescale = Remedy(Action.RESCALE_ERRORS, "Scale the errors to the scatter")
     remedy = None if problem.request.rescale_errors else rescale
     if p_value < POOR_P_VALUE:
+        worst = max(evidence.outputs, key=lambda each: each.scatter, default=None)
+        scatter += f", and {figure(worst.scatter, 2)}× in {worst.name}" if worst else ""
         yield Finding("poor-fit", f"The fit is poor: {scatter}.", remedy)
     else:
         yield Finding("too-good", f"The fit is suspiciously good: {scatter}.", remedy)
@@ -145,13 +164,18 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     is_suspect = evidence.lack_of_fit is not None and evidence.lack_of_fit.p_value < SUSPICION
     evidence = evidence.local
     cost, pulls = evidence.problem.cost, evidence.pulls
+    if names := [each.name for each in evidence.outputs if each.has_pattern]:
+        message = f"The residuals of {listed(names)} show a pattern, so the model misses something."
+        yield Finding("residual-pattern", message)
+    if evidence.outputs:
+        return
     tests = len(cost.data.x) * evidence.examined
     alarm = FALSE_ALARM / tests
     for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=False):
         found = evidence.has_feature or patterns.drifts(
             x, pulls, patterns.DRIFT_SCORE + 0.3 * math.log(tests)
         )
-        if not found and len(pulls) <= _FEW_POINTS:
+        if not found and len(pulls) <= FEW_POINTS:
             slopes = cost.weighted_jacobian(evidence.values, evidence.problem.free)
             found = patterns.bend_p_value(x, pulls, slopes) < alarm
         if found:
@@ -266,9 +290,16 @@ def _flatness(evidence: Evidence) -> Iterator[Finding]:
 
 def _pole(evidence: Evidence) -> Iterator[Finding]:
     model, data = evidence.problem.cost.model, evidence.problem.cost.data
-    if (place := find_pole(model, data.x, data.y, evidence.values)) is not None:
-        where = f"{model.variables[0]} = {figure(place, 4)}"
-        yield Finding("pole", f"The curve goes to infinity inside the data, at {where}.")
+    curves = {"": (model, data)}
+    if data.has_outputs:
+        curves = {
+            f" of {model.outputs[n]}": (model.output(n), data.of_output(n)) for n in data.outputs
+        }
+    for whose, (model, data) in curves.items():
+        if (place := find_pole(model, data.x, data.y, evidence.values)) is not None:
+            where = f"{model.variables[0]} = {figure(place, 4)}"
+            yield Finding("pole", f"The curve{whose} goes to infinity inside the data, at {where}.")
+            return
 
 
 def _sigma_from_points(evidence: Evidence) -> Iterator[Finding]:
@@ -276,7 +307,7 @@ def _sigma_from_points(evidence: Evidence) -> Iterator[Finding]:
     sigma = data.sigma
     if sigma is None or sigma[0] == sigma[-1] == sigma[len(sigma) // 2] or data.follows_curve:
         return
-    if data.covariance is not None or (law := law_behind(sigma, data.y)) is None:
+    if data.covariance is not None or data.laws or (law := law_behind(sigma, data.y)) is None:
         return
     about_curve = MemberPoint(problem, evidence.point).about_own_curve(replace(data, law=law))
     shift = problem.on_data(about_curve).linearise(evidence.point).spectrum().expected_gain
@@ -401,15 +432,20 @@ def findings_for(
 
 
 def summary(
-    findings: Sequence[Finding], p_value: float | None, uneven: UnevenNoise | None = None
+    findings: Sequence[Finding],
+    p_value: float | None,
+    uneven: UnevenNoise | None = None,
+    outputs: Mapping[str, UnevenNoise] | None = None,
 ) -> str:
-    """The sentence for a fit that has converged."""
+    """The sentence for a fit that has converged. ``outputs`` are those with uneven noise."""
     if findings:
         first = findings[0].message
         lowered = first[0].lower() + first[1:] if first.startswith(_PLAIN_OPENINGS) else first
         return f"Converged, but {lowered}"
     if uneven is not None:
         return f"Converged. {uneven_sentence(uneven)}"
+    if outputs:
+        return f"Converged. The scatter {outputs_text(outputs)}, and the weights allow for that."
     if p_value is None:
         return "Converged. The residuals show no pattern."
     if not POOR_P_VALUE <= p_value <= TOO_GOOD_P_VALUE:

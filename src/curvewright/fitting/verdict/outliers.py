@@ -2,13 +2,15 @@
 so on, since a few of them can hide one another."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.arrays import Floats
 
+FEW_POINTS = 150
+ENOUGH_FOR_A_FEATURE = 40
 _MOST = 25
 _WIDEST_SPIKE = 3
 
@@ -19,6 +21,14 @@ class Strays(NamedTuple):
     """Of the worst, in units of the scatter of the points that remain."""
     share: float
     """Of the sum of squares that is theirs."""
+
+    @staticmethod
+    def united(each: Sequence["Strays | None"]) -> "Strays | None":
+        """Of several outputs. The share is that in the output where it is largest."""
+        if not (found := [it for it in each if it]):
+            return None
+        positions, distances, shares = zip(*found, strict=True)
+        return Strays([at for own in positions for at in own], max(distances), max(shares))
 
 
 def find_strays(
