@@ -110,7 +110,7 @@ def _shares(parts: Sequence[MemberPoint]) -> _Shares:
         slopes = problem.cost.weighted_jacobian(part.values, problem.free)
         for number, own in data.outputs.items():
             name, count = _names(part)[number], len(own)
-            add(name, np.linalg.qr(slopes[:, own].T, mode="r"), place)
+            add(name, _triangle(slopes[:, own].T), place)
             is_robust = problem.request.loss and typical_size(pulls[own])
             size = count * typical_size(pulls[own]) ** 2 if is_robust else pulls[own] @ pulls[own]
             within = (0.0, 0.0) if data.spread is None else data.subset(own).pure_error()
@@ -263,7 +263,7 @@ def with_own_scatters(
                 for name in names
             ),
             result.covariance_root,
-            np.array([np.linalg.qr((whole @ each).T, mode="r").T for each in roots]),
+            np.array([_triangle((whole @ each).T).T for each in roots]),
             uncertainty,
             tuple(
                 OutputScatter.effective_dof(overlaps[shares.names.index(name)], uncertainty)
@@ -304,3 +304,7 @@ def too_few_points(found: OwnScatters[_Problem] | None) -> tuple[Finding, ...]:
 def _root(matrix: Floats) -> Floats:
     sizes, axes = np.linalg.eigh(matrix)
     return np.asarray(axes * np.sqrt(sizes.clip(0)), float)
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"), float)
