@@ -32,7 +32,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.result import FitResult, Prediction
+from curvewright.fitting.result import FitResult, Prediction, by_output
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,26 +131,39 @@ class Fit(FitResult):
 
     def bands(self, x: ArrayLike | Mapping[str, ArrayLike]) -> Bands:
         """The curve, its 1σ ``confidence``, and the 1σ ``prediction`` for a new measurement."""
-        return NoiseLevel.of(self, self.request.data).bands(x)
 
-    def convert(self, x: ArrayLike, sigma: ArrayLike = 0.0) -> Prediction:
+        def of_one(output: int) -> Bands:
+            return NoiseLevel.of(self, self.request.data, output).bands(x)
+
+        return Bands(*by_output(self.model, of_one)) if self.model.outputs else of_one(0)
+
+    def convert(self, x: ArrayLike, sigma: ArrayLike = 0.0, output: int | str = 0) -> Prediction:
         """Like ``predict``, for values of x that have an error ``sigma`` of their own."""
-        return calibration.convert(self._study(), x, sigma)
+        return calibration.convert(self._study().of_output(output), x, sigma)
 
     def invert(
-        self, y: ArrayLike, sigma: ArrayLike | None = None, within: Range | None = None
+        self,
+        y: ArrayLike,
+        sigma: ArrayLike | None = None,
+        within: Range | None = None,
+        output: int | str = 0,
     ) -> calibration.Roots:
         """Every ``x``, with its ``error``, at which the curve meets each reading.
 
         ``sigma`` is the readings' own error. By default they are as noisy as the fitted points.
+        ``output`` names what was read, where the model has several. By default it is the first.
         """
-        return calibration.invert(self._study(), y, sigma, within)
+        return calibration.invert(self._study().of_output(output), y, sigma, within)
 
     def unknowns(
-        self, y: ArrayLike, sigma: ArrayLike | None = None, dilution: ArrayLike = 1.0
+        self,
+        y: ArrayLike,
+        sigma: ArrayLike | None = None,
+        dilution: ArrayLike = 1.0,
+        output: int | str = 0,
     ) -> standard_curve.Unknowns:
         """One ``x`` for each reading, with its ``error``, and ``marks`` such as ``"above"``."""
-        return standard_curve.unknowns(self._study(), y, sigma, dilution)
+        return standard_curve.unknowns(self._study().of_output(output), y, sigma, dilution)
 
     def detection_limits(self) -> standard_curve.Limits:
         """The limits of ``detection`` and ``quantification``: 3.3σ and 10σ from the blank."""

@@ -128,9 +128,9 @@ class Observations:
         return {int(each): np.flatnonzero(self.x[-1] == each) for each in np.unique(self.x[-1])}
 
     def of_output(self, number: int) -> "Observations":
-        """The points of ``Model.output``, without the weights of their scatter."""
-        own = self.subset(np.flatnonzero(self.x[-1] == number)).without_laws()
-        return replace(own, x=own.x[:-1], has_outputs=False)
+        """The points of ``Model.output``."""
+        own = self.subset(np.flatnonzero(self.x[-1] == number))
+        return replace(own, x=own.x[:-1], has_outputs=False, laws=self.laws[number : number + 1])
 
     def with_own_scatters(self, count: int) -> "Observations":
         """For so many outputs with no σ. Until there is a curve, each weighs by its own spread, so

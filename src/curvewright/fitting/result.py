@@ -374,22 +374,31 @@ class FitResult:
 
     def output(self, which: int | str) -> "FitResult":
         """The same fit, as if its model had only this one of its outputs."""
-        names, own = self.model.outputs, self.output_scatter
-        if which not in (*names, *range(len(names))):
-            known = f"It has {', '.join(names)}." if names else "It has only one."
-            raise InputError(f"The model has no output “{which}”. {known}")
-        number = names.index(which) if isinstance(which, str) else which
+        number, own = self.output_number(which), self.output_scatter
         alone = FitResult(**{each.name: getattr(self, each.name) for each in fields(FitResult)})
         if own is not None:
             own = replace(own, noise=(own.noise[number],), curve_dof=(own.curve_dof[number],))
             alone = replace(alone, uneven=own.noise[0], output_scatter=own)
         return replace(alone, model=self.model.output(number))
 
+    def output_number(self, which: int | str) -> int:
+        """Raises ``InputError``."""
+        if which not in (*(names := self.model.outputs), *range(len(names))):
+            known = f"It has {', '.join(names)}." if names else "It has only one."
+            raise InputError(f"The model has no output “{which}”. {known}")
+        return names.index(which) if isinstance(which, str) else which
+
+    @property
+    def noise_by_output(self) -> dict[str, UnevenNoise]:
+        """Empty unless they have a scatter each."""
+        noise = self.output_scatter.noise if self.output_scatter else ()
+        pairs = zip(self.model.outputs, noise, strict=False)
+        return {name: each for name, each in pairs if not math.isnan(each.law.floor)}
+
     @property
     def scatter_laws(self) -> dict[str, NoiseLaw]:
-        """The σ that the fit has found for each output, where they have one each."""
-        noise = self.output_scatter.noise if self.output_scatter else ()
-        return {name: it.absolute for name, it in zip(self.model.outputs, noise, strict=False)}
+        """The σ that the fit has found for each of those."""
+        return {name: each.absolute for name, each in self.noise_by_output.items()}
 
     @property
     def penalty(self) -> str | None:
@@ -419,6 +428,11 @@ class FitResult:
             return math.inf
         own = self.output_scatter.least_dof if self.output_scatter else math.inf
         return min(self.dof + self.pooled_dof, own)
+
+    def dof_of(self, parameter: str) -> float:
+        return self.dof_along(
+            np.array([name == parameter for name in self.model.parameters], float)
+        )
 
     def dof_along(self, slopes: Floats) -> float:
         """``scatter_dof``, for a function that has these slopes by the parameters."""
@@ -497,7 +511,7 @@ class FitResult:
         are those of the real and the imaginary part.
         """
         if self.model.outputs:
-            return Prediction(*by_output(self, lambda each: each.predict(x)))
+            return Prediction(*by_output(self.model, lambda n: self.output(n).predict(x)))
         names = self.model.variables
         if hasattr(x, "columns"):
             x = {str(name): column for name, column in x.items()}  # type: ignore[union-attr]
@@ -520,10 +534,10 @@ class FitResult:
         return Prediction(value.reshape(arrays[0].shape)[()], error.reshape(arrays[0].shape)[()])
 
 
-def by_output(result: FitResult, work: Callable[[FitResult], Sequence[Any]]) -> list[Any]:
+def by_output(model: Model, work: Callable[[int], Sequence[Any]]) -> list[Any]:
     """Each of the things that ``work`` gives for one output, gathered from them all."""
-    names, parts = result.model.outputs, result.model.measured.parts
-    found = zip(*(work(result.output(number)) for number in range(len(names))), strict=True)
+    names, parts = model.outputs, model.measured.parts
+    found = zip(*map(work, range(len(names))), strict=True)
     if parts == (Part.REAL, Part.IMAGINARY):
         return [np.stack(each, axis=-1).view(complex)[..., 0][()] for each in found]
     return [dict(zip(names, each, strict=True)) for each in found]

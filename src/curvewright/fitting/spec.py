@@ -224,4 +224,7 @@ def points_of(member: MemberSpec) -> Points:
         return data, None
     usable = np.zeros(len(member.y), bool)
     usable[slice(None) if data.rows is None else data.rows] = True
-    return holdout.split(data, holdout.drawn_from(usable, member.hold_out, member.seed))
+    # The outputs of one row are held out together.
+    count = len(member.y_names) if data.has_outputs else 1
+    held = holdout.drawn_from(usable[: len(usable) // count], member.hold_out, member.seed)
+    return holdout.split(data, np.tile(held, count))

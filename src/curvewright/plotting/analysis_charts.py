@@ -23,7 +23,16 @@ from curvewright.plotting import chart
 from curvewright.plotting.chart import Axis, Band, Bars, Line, Panel, Rule, Scatter, markers
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Points
-from curvewright.plotting.style import DASHED, DOTTED, SERIES_DASHES, Ink, Shape, Style, marker
+from curvewright.plotting.style import (
+    DASHED,
+    DOTTED,
+    SERIES_DASHES,
+    Ink,
+    Shape,
+    Style,
+    marker,
+    output_style,
+)
 from curvewright.wording.intervals import level_text
 from curvewright.wording.rounding import rounded
 
@@ -43,7 +52,7 @@ def profile_panel(
     profile: Profile, unit: str, result: FitResult, level: float, interval: Interval
 ) -> Panel:
     """It marks the ``interval``, which is at that ``level``."""
-    top = curve_top(level, result.scatter_dof)
+    top = curve_top(level, result.dof_of(profile.name))
     parabola = np.linspace(-1, 1, 61) * math.sqrt(top)
     ends = [end for end in interval[:2] if math.isfinite(end)]
     rises = np.interp(ends, profile.grid, profile.rise)
@@ -53,7 +62,7 @@ def profile_panel(
         Axis(titled(profile.name, unit)),
         Axis(rise_title(result), range=(lowest - top / 30, top)),
         [
-            Rule(_THRESHOLD, y=rise_at(level, 1, result.scatter_dof)),
+            Rule(_THRESHOLD, y=rise_at(level, 1, result.dof_of(profile.name))),
             Line(x, parabola**2, Style(Ink.GUESS, DASHED, 1.2), label="As ± says", framed=False),
             Line(profile.grid, profile.rise, label="Profile"),
             markers(ends, rises, label=f"{level_text(level)} interval"),
@@ -162,6 +171,10 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
     bell = len(found.values) * width * np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     ends = found.expected[[0, -1]]
     normal, dots = "Standard normal", Style(Ink.DATA, size=5 if len(found.values) < 100 else 3)
+    by_output = [
+        Scatter(thinned(Points.of(found.x[own], found.values[own])), output_style(n), label=name)
+        for n, (name, own) in enumerate(found.outputs.items())
+    ]
     return [
         Panel(
             Axis(x_title),
@@ -169,7 +182,7 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
             [
                 Rule(Style(Ink.GUESS, width=1), y=0),
                 *(Rule(_THRESHOLD, y=level) for level in (-2, 2)),
-                Scatter(thinned(Points.of(found.x, found.values)), dots),
+                *(by_output or [Scatter(thinned(Points.of(found.x, found.values)), dots)]),
             ],
         ),
         Panel(
@@ -196,7 +209,7 @@ def calibration_panel(
     study: Study, titles: tuple[str, str], x: Floats, y: Floats, level: float = USUAL_LEVEL
 ) -> Panel:
     """The data and the curve, with lines from each of these points to the axes."""
-    x, y = x[np.isfinite(x + y)], y[np.isfinite(x + y)]
+    study, x, y = study.of_output(), x[np.isfinite(x + y)], y[np.isfinite(x + y)]
     reach = np.r_[fitted_range(study), x]
     across = np.linspace(reach.min(), reach.max(), 600)
     value, _, spread = NoiseLevel.of(study.result, study.request.data).bands(across)

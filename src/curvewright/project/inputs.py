@@ -187,10 +187,36 @@ def _series(dataset: Dataset) -> spec.MemberSpec:
     for name in dataset.series.roles:
         if reason := dataset.sheet.waiting.get(name):
             raise FitError(reason)
+    _check_common_errors(dataset)
     each = each_replicate(dataset)
     columns = {name: _one_column(it) for name, it in each.items()}
     whole = spec.end_to_end(columns, dataset.series.outputs)
     return whole._replace(name=dataset.title, measured=dataset.measured)
+
+
+def _check_common_errors(dataset: Dataset) -> None:
+    """One number cannot be an error in mM and in K."""
+    table, errors = dataset.table, errors_in_effect(dataset)
+    has_constant = errors.kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT)
+    if has_constant or errors.shared_offset:
+        columns = (table.columns[table.places[name]] for name in dataset.series.outputs)
+        if len(titles := {each.unit: each.title for each in columns}) > 1:
+            raise FitError(
+                f"One {'σ' if has_constant else 'shared offset'} cannot hold for "
+                f"{' and '.join([*titles.values()][:2])}, whose units differ. Give each a column of "
+                "errors, or choose no errors: each then has a scatter of its own."
+            )
+
+
+def require_one_output(dataset: Dataset, what: str) -> None:
+    """``what`` starts the message, as in "A peak is part of one curve"."""
+    if dataset.measured.parts:
+        raise InputError(f"{what}, and these data are complex. Take the role from one part.")
+    if dataset.series.outputs[1:]:
+        raise InputError(
+            f"{what}, and this fit has the outputs {dataset.series.y_name}. "
+            "Leave only one of them as Y, above the table."
+        )
 
 
 def _one_column(dataset: Dataset) -> spec.MemberSpec:

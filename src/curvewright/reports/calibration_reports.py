@@ -14,6 +14,7 @@ from curvewright.errors import InputError
 from curvewright.plotting import analysis_charts as charts
 from curvewright.plotting.chart import Chart
 from curvewright.project.dataset import Dataset
+from curvewright.project.replicates import each_replicate
 from curvewright.reports.analysis_reports import Report
 from curvewright.reports.standard_curve_reports import MOST_ROWS, cut_short
 from curvewright.wording.rounding import error_text, quantity, rounded
@@ -33,8 +34,27 @@ def typed_report(dataset: Dataset, study: Study) -> Report:
 
 def prediction_report(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
     """With several variables, ``x`` is one place, with a number for each."""
-    require("predict", result := study.result)
-    x_columns, y = dataset.columns(Role.X), dataset.columns(Role.Y)[0]
+    require("predict", study.result)
+    if not study.result.model.outputs:
+        return _prediction_of_one(dataset, study, x, sigma)
+    columns = each_replicate(dataset)
+    each = {
+        name: _prediction_of_one(columns[name], study.of_output(number), x, sigma)
+        for number, name in enumerate(dataset.series.outputs)
+        if number in study.request.data.outputs
+    }
+    first = next(iter(each.values()))
+    return Report(
+        first.note,
+        first.chart and Chart([it.chart.panels[0] for it in each.values() if it.chart]),
+        {"outputs": {name: it.data for name, it in each.items()}},
+        (first.headings[0], "Output", "Value", *first.headings[2:]),
+        [(at, name, *rest) for name, it in each.items() for at, *rest in it.rows],
+    )
+
+
+def _prediction_of_one(dataset: Dataset, study: Study, x: ArrayLike, sigma: ArrayLike) -> Report:
+    result, x_columns, y = study.result, dataset.columns(Role.X), dataset.columns(Role.Y)[0]
     places, noise = np.ravel(np.asarray(x, float)), NoiseLevel.of(result, study.request.data)
     if len(x_columns) > 1:
         if len(places) != len(x_columns):

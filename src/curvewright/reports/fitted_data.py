@@ -8,10 +8,11 @@ import numpy as np
 from curvewright.analysis.uncertainty.levels import coverage_factor
 from curvewright.arrays import Floats
 from curvewright.data.table import Column, Role
+from curvewright.fitting.result import FitResult
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
 from curvewright.plotting.points import Kind
-from curvewright.plotting.scene.content import finished_content
+from curvewright.plotting.scene.content import Content, finished_content
 from curvewright.plotting.scene.points import points_of
 from curvewright.project import runs
 from curvewright.project.dataset import Dataset
@@ -47,11 +48,28 @@ def columns_with_fit(dataset: Dataset) -> list[Column]:
 
 
 def _added(dataset: Dataset, prefix: str) -> Iterator[tuple[str, np.ndarray, str]]:
-    content, count = finished_content(dataset, points_of(dataset)), dataset.table.row_count
+    content = finished_content(dataset, points_of(dataset))
     if content.fit is None or dataset.record is None:
         return
-    result, points, names = dataset.record.result, content.points, dataset.series.measured
-    unit = content.y_unit if points.trials is None else ""
+    result, series = dataset.record.result, dataset.series
+    uses = np.split(_uses(dataset, content.points.rows, content.points.kinds), len(series.measured))
+    by_column = dict(zip(series.measured, uses, strict=True))
+    for number, (name, part) in enumerate(zip(series.outputs, content.parts, strict=True)):
+        names = [name] if number else [it for it in series.measured if it not in series.outputs[1:]]
+        own, start = (result.output(number), f"{name} ") if series.outputs[1:] else (result, prefix)
+        yield from _of_output(dataset, own, part, {it: by_column[it] for it in names}, start)
+
+
+def _of_output(
+    dataset: Dataset, result: FitResult, content: Content, uses: dict[str, np.ndarray], prefix: str
+) -> Iterator[tuple[str, np.ndarray, str]]:
+    """``uses`` has an entry for each of its replicates."""
+    assert content.fit is not None
+    points, names, count = content.points, [*uses], dataset.table.row_count
+    unit, first = (
+        content.y_unit if points.trials is None else "",
+        dataset.series.measured.index(names[0]),
+    )
     prefixes = [f"{name} " for name in names] if len(names) > 1 else [prefix]
 
     def in_rows(title: str, values: np.ndarray, unit: str) -> Iterator[tuple[str, np.ndarray, str]]:
@@ -61,7 +79,7 @@ def _added(dataset: Dataset, prefix: str) -> Iterator[tuple[str, np.ndarray, str
 
     def placed(values: Floats) -> Floats:
         whole = np.full(count * len(names), np.nan)
-        whole[points.rows] = values
+        whole[points.rows - first * count] = values
         return whole
 
     x = [column.values for column in dataset.columns(Role.X)]
@@ -89,7 +107,7 @@ def _added(dataset: Dataset, prefix: str) -> Iterator[tuple[str, np.ndarray, str
             reach = coverage_factor(level, result.scatter_dof) * sigma
             yield f"{prefix}{level_text(level)} {name} low", curve - reach, unit
             yield f"{prefix}{level_text(level)} {name} high", curve + reach, unit
-    yield from in_rows("use", _uses(dataset, points.rows, points.kinds), "")
+    yield from in_rows("use", np.concatenate([*uses.values()]), "")
 
 
 def _uses(dataset: Dataset, rows: np.ndarray, kinds: np.ndarray) -> np.ndarray:

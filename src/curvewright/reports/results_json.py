@@ -17,6 +17,8 @@ from curvewright.project.inputs import units_of
 from curvewright.wording.finished import Finished, refusals_beside
 
 _OF_ALL_Y = ("terms", "coefficients", "coefficient_errors", "intercepts", "intercept_errors")
+_ROLES = (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X, Role.REPLICATE, Role.GROUP)
+_RARER_ROLES = (Role.OUTPUT, Role.IMAGINARY, Role.PHASE, Role.RESPONSE)
 _OF_GLOBAL_FIT = ("message", "chi2", "dof", "p_value")
 
 
@@ -68,12 +70,13 @@ def _of_one(fit: Finished) -> dict[str, Any]:
         "alternatives": [asdict(each) for each in result.alternatives],
         **{name: getattr(result, name) for name in ("penalty", "alpha", "importance")},
         "noise_law": result.uneven and asdict(result.uneven.absolute),
+        "scatter_laws": {name: asdict(law) for name, law in result.scatter_laws.items()},
         "lack_of_fit": result.lack_of_fit and asdict(result.lack_of_fit),
         "held_out": result.held_out and asdict(result.held_out),
         "units": units_of(dataset, result.model),
         "columns": {
             role.value: [column.name for column in dataset.columns(role)]
-            for role in (Role.X, Role.Y, Role.SIGMA_Y, Role.SIGMA_X, Role.REPLICATE, Role.GROUP)
+            for role in (*_ROLES, *filter(dataset.column, _RARER_ROLES))
         },
         "derived": {
             name: {key: getattr(each, key) for key in ("formula", "value", "error", "unit")}

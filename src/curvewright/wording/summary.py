@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from curvewright.data.table import Role, titled
-from curvewright.fitting.noise.wording import uneven_text
+from curvewright.fitting.noise.wording import outputs_text, uneven_text
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.request import FITTED
 from curvewright.fitting.result import ErrorSource, FitResult, Joint, LackOfFit, Status
@@ -79,6 +79,9 @@ def error_options_as_text(dataset: Dataset) -> list[str]:
 def measured_text(dataset: Dataset) -> str:
     """The title of its Y, or the name of its replicates with their columns."""
     series, y = dataset.series, dataset.column(Role.Y)
+    if series.outputs[1:]:
+        columns, places = dataset.table.columns, dataset.table.places
+        return ", ".join(columns[places[name]].title for name in series.outputs)
     if len(series.measured) > 1:
         return f"{series.y_name} (replicates {', '.join(series.measured)})"
     return y.title if y else ""
@@ -125,7 +128,7 @@ def y_title_of(dataset: Dataset) -> str:
 def subject_of(dataset: Dataset) -> str:
     """What stands left of the formula: Y's own name, if that is short and is what is plotted."""
     y = dataset.column(Role.Y)
-    is_alone = not (dataset.columns(Role.REPLICATE) or dataset.columns(Role.FURTHER_Y))
+    is_alone = not (dataset.series.measured[1:] or dataset.columns(Role.FURTHER_Y))
     name = y.name if y and is_alone and y_title_of(dataset) == y.title else ""
     is_word = (name.isalnum() and not name[0].isdigit()) or name.isidentifier()
     return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
@@ -149,7 +152,11 @@ def goodness_text(result: FitResult) -> str:
             return text
         ratio = result.chi2 / result.dof
         return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
-    return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
+    return f"{squares_name(result.output_scatter is not None)} = {chi2_text(result.chi2)}, {result.dof} dof"
+
+
+def squares_name(is_by_output: bool) -> str:
+    return "Σ weighted residuals²" if is_by_output else "Σ residuals²"
 
 
 def cost_title(dataset: Dataset, result: FitResult) -> str:
@@ -158,6 +165,8 @@ def cost_title(dataset: Dataset, result: FitResult) -> str:
         return f"{result.loss.capitalize()} loss"
     if result.error_source != ErrorSource.SCATTER:
         return result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
+    if result.output_scatter is not None:
+        return squares_name(is_by_output=True)
     unit = dataset.columns(Role.Y)[0].unit if error_kind(dataset) == ErrorKind.NONE else ""
     return titled("Σ residuals²", unit and product_of_units([(unit, Fraction(2))]))
 
@@ -183,6 +192,8 @@ def source_text(result: FitResult) -> str:
 
 
 def _own_source_text(result: FitResult) -> str:
+    if noise := result.noise_by_output:
+        return f"Errors are from each output's own scatter: that {outputs_text(noise)}."
     if result.uneven is not None:
         return f"Errors are from the scatter, which {uneven_text(result.uneven)}."
     if result.pooled_dof:

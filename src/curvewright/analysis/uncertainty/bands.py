@@ -38,8 +38,12 @@ class NoiseLevel:
     """Where σ depends on the curve. ``sigma`` is then each place's multiple of it."""
 
     @staticmethod
-    def of(result: FitResult, data: Observations) -> "NoiseLevel":
-        """Its time does not grow with the number of points."""
+    def of(result: FitResult, data: Observations, output: int = 0) -> "NoiseLevel":
+        """Of one output. With no other, its time does not grow with the number of points."""
+        if data.has_outputs:
+            result, data = result.output(output), data.of_output(output)
+        if not len(data):
+            return NoiseLevel(result, np.zeros(1), np.full(1, np.nan), None, None, None)
         sample = slice(None, None, len(data) // SAMPLE + 1)
         x = data.x[0][sample]
         finite = np.isfinite(x)
@@ -58,7 +62,7 @@ class NoiseLevel:
             return np.asarray(size * means ** (1 / power))
 
         knots = np.bincount(group, x[finite]) / np.bincount(group)
-        sigma = typical(data.sigma if data.law is None else data.law_factor, 2)
+        sigma = typical(data.law_factor if data.law or result.output_scatter else data.sigma, 2)
         law = result.uneven.law if result.uneven else data.law
         return NoiseLevel(
             result, knots, sigma, typical(data.sigma_x, 2), typical(data.trials, -1), law

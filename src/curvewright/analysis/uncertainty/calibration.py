@@ -51,7 +51,7 @@ class Roots:
 
 def convert(study: Study, x: ArrayLike, sigma: ArrayLike = 0.0) -> Prediction:
     """The curve at each x, whose own error is ``sigma``."""
-    require("calibrate", result := study.result)
+    require("calibrate", result := study.of_output().result)
     places, own = with_errors(x, sigma)
     found = np.empty((2, len(places)))
     with fitting_numerics():
@@ -78,6 +78,7 @@ def invert(
     reading that has none there.
     """
     require("calibrate", study.result)
+    study = study.of_output()
     noise = NoiseLevel.of(study.result, study.request.data)
     return roots_of(noise, fitted_range(study), y, sigma, within, study.advance)
 

@@ -21,6 +21,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.joint.cost import FINE, JointProblem
 from curvewright.fitting.joint.members import members_of
 from curvewright.fitting.linearisation import Linearisation
+from curvewright.arrays import Floats
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import MemberPoint
@@ -178,7 +179,10 @@ class Profiler:
                 result = self._members[fit[0]][1]
                 unit = result.rise * (math.hypot(own, carried) / implied) ** 2
                 terms += [Weighted(term, unit) for term in self._terms(tree, fit)]
-                errors += [(own, result.scatter_dof), (carried, result.shared_dof)]
+                dof = min(
+                    self._dof(slopes, it) for it, size in zip(fit, each, strict=True) if size[2]
+                )
+                errors += [(own, dof), (carried, result.shared_dof)]
         total = math.hypot(*(error for error, _ in errors))
         if not 0 < total < math.inf:
             return None
@@ -188,11 +192,18 @@ class Profiler:
         function = Function(substituted(tree, idle), cost.names)
         return ProfileOf(Stack.summing(like, cost), function), effective_dof(errors)
 
+    def _slope(self, slopes: Mapping[str, float], member: int) -> Floats:
+        names = self._members[member][1].model.parameters
+        return np.array([slopes[self._name(name, member)] for name in names])
+
+    def _dof(self, slopes: Mapping[str, float], member: int) -> float:
+        return self._members[member][1].dof_along(self._slope(slopes, member))
+
     def _errors(self, slopes: Mapping[str, float], member: int) -> tuple[float, float, float]:
         """What a member's points add to a function's error, what their calibration adds, and what
         the curvature of the cost implies for the first: uneven noise or a bias changes that."""
         request, result = self._members[member]
-        slope = np.array([slopes[self._name(name, member)] for name in result.model.parameters])
+        slope = self._slope(slopes, member)
         shares = slope @ result.covariance_root
         own, carried = np.split(shares, [len(shares) - result.shared_errors])
         curved = slope @ result.classical_root[:, : len(request.free) if result.bias else None]

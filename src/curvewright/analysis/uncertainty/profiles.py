@@ -62,11 +62,11 @@ def profiles(
     if not names or not all(errors[name] > 0 for name in names):
         raise InputError("The data do not determine that parameter, so it has no interval.")
     found: dict[str, Profile] = {}
-    profiler, dof = Profiler(study.fitted, study.cancelled), study.result.scatter_dof
+    profiler = Profiler(study.fitted, study.cancelled)
     with fitting_numerics():
         for name in names:
             study.advance(len(found) / len(names))
-            valley = profiler.valley(name)
+            valley, dof = profiler.valley(name), study.result.dof_of(name)
             found[name] = _profile(valley, name, errors[name], dof, curve_top(level, dof))
     return found
 

@@ -36,6 +36,8 @@ class Pulls:
     low: Floats
     high: Floats
     """Each ``observed`` should lie between these 95% of the time."""
+    outputs: dict[str, Indices]
+    """The places of each one's pulls, where the model has several."""
 
 
 def pulls(study: Study) -> Pulls:
@@ -50,10 +52,11 @@ def pulls(study: Study) -> Pulls:
         if data.noise != Noise.GAUSSIAN:
             meaning = "quantile residual"
         elif result.error_source != ErrorSource.GIVEN:
+            is_local = result.uneven or result.output_scatter
             scatter = scatter if scatter > 0 else np.sqrt(np.mean(scores**2))
             scores, meaning = (
                 scores / scatter,
-                "residual / local scatter" if result.uneven else "residual / scatter",
+                "residual / local scatter" if is_local else "residual / scatter",
             )
         if data.covariance is not None:
             meaning = "decorrelated residual"
@@ -84,4 +87,5 @@ def pulls(study: Study) -> Pulls:
         np.sort(scores)[ranks],
         np.asarray(low, float),
         np.asarray(high, float),
+        {name: data.outputs.get(n, np.arange(0)) for n, name in enumerate(result.model.outputs)},
     )

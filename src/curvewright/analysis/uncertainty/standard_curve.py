@@ -102,13 +102,16 @@ def read_off(
 
 def _curve_of(study: Study) -> tuple[NoiseLevel, tuple[float, float]]:
     require("calibrate", study.result)
+    study = study.of_output()
     return NoiseLevel.of(study.result, study.request.data), fitted_range(study)
 
 
 def detection_limits(study: Study) -> Limits:
     """The x at which the curve lies 3.3σ and 10σ from the blank: 3.3σ/slope for a line."""
-    (noise, (low, high)), result = _curve_of(study), study.result
-    blank, lowest, highest = result.model.evaluate([np.array([0, low, high])], result.values)
+    noise, (low, high) = _curve_of(study)
+    blank, lowest, highest = (result := noise.result).model.evaluate(
+        [np.array([0, low, high])], result.values
+    )
     with np.errstate(all="ignore"):
         sigma = float(noise.of_y(np.array([low]), np.array([lowest]))[0])
     if not (0 <= low < high and math.isfinite(blank + highest) and sigma > 0):
@@ -120,7 +123,7 @@ def detection_limits(study: Study) -> Limits:
 
 def recovery(study: Study) -> Recovery:
     """Each standard's reading is read back off the curve, as an unknown's would be."""
-    data = study.request.data
+    data = study.of_output().request.data
     points = np.flatnonzero((data.x[0] != 0) & np.isfinite(data.x[0]))
     nominal, found = data.x[0][points], read_off(*_curve_of(study), data.y[points], None)[0]
     return Recovery(data.table_rows(points), nominal, found, 100 * found / nominal)
@@ -151,8 +154,8 @@ def unknowns(
 
     ``y`` may have a column for each replicate. ``sigma`` is then that of one of them.
     """
-    (noise, (low, high)), result = _curve_of(study), study.result
-    table = as_numbers("The list of readings", y)
+    noise, (low, high) = _curve_of(study)
+    result, table = noise.result, as_numbers("The list of readings", y)
     means, replicates = mean_readings(table if table.ndim == 2 else table.reshape(-1, 1))
     readings, given = with_errors(means, math.nan if sigma is None else sigma)
     factors = dilution_factors(with_errors(means, dilution, "dilution")[1])

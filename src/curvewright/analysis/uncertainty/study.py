@@ -47,6 +47,17 @@ class Study:
     def request(self) -> FitRequest:
         return self._request.as_fitted(self.result)
 
+    def of_output(self, which: int | str = 0) -> "Study":
+        """For reading values off one curve. It is no fit of its own, and cannot be refitted."""
+        if not self.result.model.outputs and which == 0:
+            return self
+        number, request = self.result.output_number(which), self._request
+        result, data = self.result.output(number), request.data.of_output(number)
+        if not len(data):
+            raise InputError(f"No point of {result.model.subject} is in the fit.")
+        alone = FitRequest(result.model, data, shared=result.model.parameters)
+        return Study(alone, result, self._progress, self.cancelled)
+
     @property
     def fitted(self) -> list[Fitted]:
         """Each of the ``members``, as it was given."""

@@ -90,6 +90,7 @@ class SimulationController(QObject):
     def open(self) -> None:
         """Raises ``InputError``."""
         dataset = self._store.dataset
+        inputs.require_one_output(dataset, "A simulation draws one column")
         try:
             model = inputs.model_of(dataset)
             plan = _proposal(dataset, model)

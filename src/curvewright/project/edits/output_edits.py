@@ -22,9 +22,10 @@ def with_outputs_followed(before: Dataset, dataset: Dataset) -> Dataset:
             return dataset  # The formula may have a slip of the fingers in it.
         return _with_outputs(dataset, series.measured[:1])
     wanted = tuple(name for name in named if name in series.measured or name not in known)
-    if not wanted or set(wanted) == {*series.named(Role.Y), *had}:
-        return dataset
     taken = [each for each in dataset.siblings if each.series.id not in dataset.in_every_group]
+    is_as_wanted = set(wanted) == {*series.named(Role.Y), *had}
+    if not wanted or (is_as_wanted and (known or not taken)):
+        return dataset
     return _with_outputs(
         project_edits.without_members(dataset, taken) if taken else dataset, wanted
     )
@@ -33,8 +34,9 @@ def with_outputs_followed(before: Dataset, dataset: Dataset) -> Dataset:
 def _with_outputs(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
     old, first = dataset.series.roles, names[0]
     sigma = sigma_columns(dataset).get(first)
+    roles = {name: role for name, role in old.items() if role not in _OF_Y}
     if old.get(first) == Role.Y:
         sigma = next(iter(dataset.series.named(Role.SIGMA_Y)), None)
-    roles = {name: role for name, role in old.items() if role not in _OF_Y}
+        roles |= dict.fromkeys(dataset.series.named(Role.REPLICATE), Role.REPLICATE)
     roles |= {first: Role.Y} | dict.fromkeys(names[1:], Role.OUTPUT)
     return dataset.with_y_series(roles=roles | ({sigma: Role.SIGMA_Y} if sigma else {}))

@@ -28,6 +28,7 @@ from curvewright.project.state import Parameter
 
 WIDTH, FORM = "width", "form"
 """What peaks can have in common: fields of ``peak_geometry.Handles``."""
+_ONE_CURVE = "A peak or a term is added to one curve"
 _MOST_POINTS = 20_000
 
 
@@ -50,6 +51,7 @@ def _with_piece(
     dataset: Dataset, piece: str, values: Mapping[str, float], first: int | None
 ) -> Dataset:
     """What a name meant in an earlier formula, lock and all, is forgotten."""
+    inputs.require_one_output(dataset, _ONE_CURVE)
     model = _model(dataset)
     taken = {identifier(column.name) for column in dataset.columns(Role.X)}
     text, names = sums.numbered(piece, taken.union(model.parameters if model else ()), first)
@@ -81,6 +83,7 @@ def with_peak(dataset: Dataset, shape: str, outline: Outline) -> Dataset:
 
 def with_peak_at(dataset: Dataset, shape: str, x: float, y: float) -> Dataset:
     """A peak whose top is there, as wide as the data suggest. The first brings a baseline."""
+    inputs.require_one_output(dataset, _ONE_CURVE)
     data = inputs.observations_of(dataset)
     some = slice(0, None, 1 + len(data) // _MOST_POINTS)
     order = np.argsort(data.x[0][some])

@@ -28,6 +28,7 @@ def without_model(dataset: Dataset) -> Dataset:
 
 def basis_of(dataset: Dataset) -> FitRequest:
     """Raises ``InputError``."""
+    inputs.require_one_output(dataset, "This searches for the model of one curve")
     return inputs.request_of(without_model(dataset))
 
 
