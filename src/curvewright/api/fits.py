@@ -16,12 +16,11 @@ from curvewright.api.arguments import (
     columns_from,
     detached,
     formula_from,
-    is_table,
     member_from,
     method_from,
     units_from,
 )
-from curvewright.api.members import is_complex, members_from
+from curvewright.api.members import is_plain, members_from
 from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest
 from curvewright.fitting.result import FitError, FitResult
@@ -39,7 +38,8 @@ def fit(
     groups: ArrayLike | None = None,
     shared: str | Sequence[str] = (),
     x_unit: str | Mapping[str, str] = "",
-    y_unit: str = "",
+    y_unit: str | Mapping[str, str] = "",
+    parts: Sequence[str] = (),
     percent: ArrayLike | None = None,
     sigma_of_curve: bool = False,
     sigma_minus: ArrayLike | None = None,
@@ -87,6 +87,9 @@ def fit(
         A mapping or a 2-D array holds several columns, which are each fitted with the model. The
         result is then a ``FitResults``, and ``sigma`` may have the same form as y. A value of
         the mapping may itself have a column for each replicate.
+        If the model's lines are named after the columns, they are its outputs, and have one result.
+        With no ``sigma``, each then has a scatter of its own. The other errors of y, and
+        ``y_unit``, may be mappings too.
     sigma
         The standard deviation of y: one number, or one for each point. It is taken as true.
         Without it, the parameters' errors come from the scatter, and there is no p-value.
@@ -98,6 +101,9 @@ def fit(
     x_unit, y_unit
         Such as ``"deg"``, ``"°C"``, ``"rad/s"`` or ``"dB"``, so that the formula is read as it is
         in the window. ``x_unit`` may be a mapping by variable. A name such as ``temp_C`` does too.
+    parts
+        What the two columns of y hold of a complex quantity, such as ``("decibels", "degrees")``.
+        A y of complex numbers needs none.
     percent
         σ as a percentage of the curve. A ``sigma`` of one number is added to it.
     sigma_of_curve
@@ -171,8 +177,7 @@ def fit(
         If the formula or the data cannot be used. A fit that goes wrong does not raise.
     """
     given = {name: it for name, it in locals().items() if it is not _DEFAULTS.get(name, ...)}
-    is_plain = groups is None and not is_complex(y) and not is_table(y)
-    members = [member_from(given)] if is_plain else members_from(given)
+    members = [member_from(given)] if is_plain(given) else members_from(given)
     if not shared and not members[1:] and not members[0].name:
         request = request_of(members[0], (), method_from(given))
         return Fit.of(request, _validated(request, run_fit(request), folds, seed))

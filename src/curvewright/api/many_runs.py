@@ -8,6 +8,7 @@ from typing import Any
 
 from curvewright.analysis.analysed import analysable
 from curvewright.api import arguments
+from curvewright.api.members import members_from
 from curvewright.data.options import ReadOptions
 from curvewright.errors import InputError
 from curvewright.fitting.member_results import GlobalResult
@@ -27,6 +28,7 @@ _OPTIONS = {
     "model",
     "x",
     "y",
+    "parts",
     "solver",
     "learning_rate",
     *arguments.OF_ERRORS,
@@ -59,7 +61,10 @@ def fit_global(
     for name, given in datasets.items() if isinstance(datasets, Mapping) else numbered:
         with about_member(str(name)):
             merged = _merged({"model": model, **options}, given)
-            members.append(arguments.member_from(merged, str(name)))
+            member, *others = members_from(merged)
+            if others or member.name:
+                raise FitError("Its y has columns that the model's lines are not named after.")
+            members.append(member._replace(name=str(name)))
             methods.append(arguments.method_from(merged))
     names = (shared,) if isinstance(shared, str) else tuple(shared)
     requests = resolve(FitSpec(arguments.detached(members), names, *methods[:1]))

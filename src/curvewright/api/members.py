@@ -1,6 +1,6 @@
 """The members of one call of ``curvewright.fit``: each Y column, in each group."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,14 +21,18 @@ from curvewright.data.table import Column
 from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.spec import MemberSpec, end_to_end
 from curvewright.models.language.outputs import outputs_among
-from curvewright.models.measured import Part
+from curvewright.models.measured import Measured, Part, measured_for
+
+
+_BY_OUTPUT = ("percent", "sigma_minus", "sd", "replicates", "trials", "y_unit")
+"""Beside ``sigma``, the arguments that may be mappings by the names of y's columns."""
 
 
 def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
     """``given`` holds the arguments of ``curvewright.fit``."""
-    y, sigma, parts = given["y"], given.get("sigma"), tuple[Part, ...]()
+    y, sigma, parts = given["y"], given.get("sigma"), _parts(given)
     if is_complex(y):
-        y, parts = {"re": np.real(y), "im": np.imag(y)}, (Part.REAL, Part.IMAGINARY)
+        y = {"re": np.real(y), "im": np.imag(y)}
     if is_mapping(y):
         outputs = {str(name): _replicates(str(name), each) for name, each in y.items()}
     else:
@@ -36,6 +40,8 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
         outputs = {name: {name: column} for name, column in named.items()}
     if not outputs or not all(outputs.values()):
         raise FitError("y has no columns.")
+    if parts and [*map(len, outputs.values())] != [1, 1]:
+        raise FitError("With parts, y needs one column for each of the two.")
     count = len(next(iter(next(iter(outputs.values())).values())))
     given = {
         **given,
@@ -45,16 +51,19 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
     sigmas = sigma_of_each(sigma, list(outputs)) if is_table(y) else {"": sigma}
     groups, members = _groups(given.get("groups"), count), []
     formula = formula_from(given["model"])
-    is_joint = bool(parts or outputs_among(formula, [*outputs]))
-    for together in [[*outputs]] if is_joint else ([each] for each in outputs):
+    joint = [*outputs] if parts else outputs_among(formula, [*outputs])
+    if joint and (others := [name for name in outputs if name not in joint]):
+        raise FitError(f"No line of the model is named after the column “{others[0]}” of y.")
+    for together in [joint] if joint else ([each] for each in outputs):
         for label, rows in groups.items():
-            title = "" if is_joint else together[0]
+            title = "" if joint else together[0]
             name = ", ".join(filter(None, [title, label]))
             with about_member(name, is_only=not name):
                 fixed = _fixed(given.get("fixed"), (name, title, label), rows, count)
                 columns = {
                     key: member_from(
                         given
+                        | _own_arguments(given, output)
                         | {
                             "y": column_from(key, it, count),
                             "sigma": sigmas[output],
@@ -68,8 +77,50 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
                     for output in together
                     for key, it in outputs[output].items()
                 }
-                members.append(end_to_end(columns, together))
+                measured = _measured([*columns.values()], together, parts)
+                members.append(end_to_end(columns, together)._replace(measured=measured))
     return members
+
+
+def is_plain(given: Mapping[str, Any]) -> bool:
+    """Whether it is one real column in one piece."""
+    y = given["y"]
+    return given.get("groups") is None and not (given.get("parts") or is_complex(y) or is_table(y))
+
+
+def _parts(given: Mapping[str, Any]) -> tuple[Part, ...]:
+    if is_complex(given["y"]):
+        return Part.REAL, Part.IMAGINARY
+    pairs = [(a, b) for a in Part for b in Part if _go_together(a, b)]
+    if (parts := tuple(given.get("parts", ()))) and parts not in pairs:
+        raise FitError(
+            'parts must be such as ("real", "imaginary"), ("magnitude", "radians") or '
+            f'("decibels", "degrees"), not {given["parts"]!r:.60}.'
+        )
+    return tuple(map(Part, parts))
+
+
+def _go_together(first: Part, second: Part) -> bool:
+    if first == Part.REAL:
+        return second in (Part.IMAGINARY, Part.MINUS_IMAGINARY)
+    return first in (Part.MAGNITUDE, Part.DECIBELS) and bool(second.turn)
+
+
+def _own_arguments(given: Mapping[str, Any], output: str) -> dict[str, Any]:
+    mappings = {key: given[key] for key in _BY_OUTPUT if is_mapping(given.get(key))}
+    if missing := [key for key, each in mappings.items() if output not in each]:
+        raise FitError(f"{missing[0]} has no column “{output}”.")
+    return {key: each[output] for key, each in mappings.items()}
+
+
+def _measured(
+    columns: Sequence[MemberSpec], outputs: Sequence[str], parts: Sequence[Part]
+) -> Measured:
+    """With the responses and the phases of its own group alone."""
+    first, rows = columns[0], slice(None) if columns[0].keep is None else columns[0].keep
+    x, names = next(iter(first.variables.values())), [*filter(None, outputs)]
+    responses = {each.name: each.values[rows] for each in first.measured.responses}
+    return measured_for(first.formula, names, x, parts, responses, rows, columns[-1].y[rows])
 
 
 def is_complex(given: Any) -> bool:

@@ -20,10 +20,12 @@ from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import Status
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.fitting.spec import ErrorSpec, FitSpec, MemberSpec, Method, resolve
+from curvewright.models.language.outputs import outputs_among, responses_among
 from curvewright.models.model import Model
 from curvewright.models.structure import is_linear
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
+from curvewright.project.replicates import each_replicate
 from curvewright.project.state import FitRecord
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.python_text import Code, call, literal
@@ -79,7 +81,8 @@ class _Table:
         used = {
             each.name: each
             for fit in fits
-            for each in inputs.fitted_columns(fit.dataset)
+            for one in (fit.dataset, *each_replicate(fit.dataset).values())
+            for each in inputs.fitted_columns(one)
             if each.is_numeric
         }
         self._columns = list(used.values())
@@ -114,7 +117,7 @@ class _Table:
         """Replicates stand end to end."""
         return np.split(array, max(len(array) // self._dataset.table.row_count, 1))
 
-    def measured(self, y: Floats, dataset: Dataset) -> Code:
+    def measured(self, y: Floats, dataset: Dataset) -> Any:
         """The fit skips an empty cell, and every row then keeps its number."""
         parts = []
         for name, values in zip(dataset.series.measured, self._parts(y), strict=True):
@@ -127,7 +130,32 @@ class _Table:
             parts.append(
                 Code(f"np.where({' | '.join(tests)}, np.nan, {column})") if tests else column
             )
+        if dataset.series.outputs[1:]:
+            return _by_output(parts, dataset)
         return Code(f"np.concatenate({literal(parts, 4)})" if len(parts) > 1 else parts[0])
+
+    def of_member(self, kind: str, array: Floats, dataset: Dataset) -> Any:
+        """The outputs of a model each have their own part of it, unless those are all the same."""
+        if not dataset.series.outputs[1:]:
+            return self.array(kind, array)
+        parts = self._parts(array)
+        if all(np.array_equal(each, parts[0], equal_nan=True) for each in parts):
+            return self.array(kind, self._original(parts[0]))
+        if len(parts) > len(dataset.series.outputs):
+            raise InputError("A script cannot give each replicate of an output errors of its own.")
+        return _by_output([self.array(kind, each) for each in parts], dataset)
+
+    def _original(self, part: Floats) -> Floats:
+        same = (it.values for it in self._columns if np.array_equal(it.values, part, True))
+        return next(same, part)
+
+    def responses(self, dataset: Dataset) -> dict[str, Any]:
+        """Those of its group alone."""
+        found = {each.name: self.column(each) for each in dataset.columns(Role.RESPONSE)}
+        if dataset.in_group is None:
+            return found
+        rows = self._rows(np.flatnonzero(dataset.in_group))
+        return {name: Code(f"np.where({rows}, {each}, np.nan)") for name, each in found.items()}
 
     def _rows(self, rows: Indices) -> str:
         """True in these rows, which are counted from 0."""
@@ -179,6 +207,14 @@ class _Table:
             yield f"{name} {sign} {' | '.join(tests)}"
 
 
+def _by_output(columns: Sequence[Any], dataset: Dataset) -> dict[str, Any]:
+    """The replicates are those of the first."""
+    names = dataset.series.outputs
+    *first, _ = columns[: len(columns) - len(names) + 2]
+    own = Code(f"np.column_stack({literal(first, 4)})") if first[1:] else first[0]
+    return dict(zip(names, [own, *columns[len(first) :]], strict=True))
+
+
 def _factor(array: Floats, column: Floats) -> float | None:
     """The short number that turns the column into the array, if there is one."""
     rows = np.flatnonzero(np.isfinite(column) & (column != 0))
@@ -208,15 +244,21 @@ def _options(
         and not (request.limits or request.ties or request.loss or request.data.noise != "gaussian")
     )
     errors = {
-        name: table.array(name, it) if isinstance(it, np.ndarray) else it
+        name: table.of_member(name, it, dataset) if isinstance(it, np.ndarray) else it
         for name, it in member.errors._asdict().items()
         if it is not None and (isinstance(it, np.ndarray) or it != ErrorSpec._field_defaults[name])
     }
-    x = (table.array("x", each) for each in member.variables.values())
+    x = {name: table.of_member("x", member.variables[own], dataset) for name, own in zip(model.variables, dataset.variables, strict=True)}
+    responses = table.responses(dataset)
+    x |= {name: responses[name] for name in responses_among(model.text, ["", *responses])}
+    y, y_name = table.measured(member.y, dataset), dataset.series.outputs[0]
+    # The name of Y tells which state of a scheme was measured.
+    is_named = not model.outputs and bool(outputs_among(model.text, [y_name]))
     options = {
         "model": model.text,
-        "x": dict(zip(model.variables, x, strict=True)),
-        "y": table.measured(member.y, dataset),
+        "x": x,
+        "y": {y_name: y} if is_named else y,
+        "parts": model.outputs and tuple(map(str, model.measured.parts)),
         **_unit_options(model, model.variables),
         **errors,
         **settings._asdict(),

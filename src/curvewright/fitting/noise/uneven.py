@@ -182,7 +182,8 @@ def _may_be_uneven(parts: Sequence[MemberPoint]) -> bool:
     count = len(sizes)
     ones = np.ones(count)
     mean = float(sizes.dot(ones)) / count
-    if not mean > 1e-13 * parts[0].problem.cost.signal / math.sqrt(len(parts[0].data)):
+    cost = parts[0].problem.cost
+    if not mean > max(1e-13, 100 * cost.model.accuracy) * cost.signal / math.sqrt(len(parts[0].data)):
         return False
     if count <= _FEW_POINTS or parts[0].data.spread is not None:
         return True

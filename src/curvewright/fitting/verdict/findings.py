@@ -132,7 +132,9 @@ class Evidence:
     @cached_property
     def has_scatter(self) -> bool:
         """False where the residuals are mere rounding, whose patterns mean nothing."""
-        return self.problem.dof > 2 and self.chi2 > (1e-12 * self.problem.cost.signal) ** 2
+        cost = self.problem.cost
+        rounding = max(1e-12, 100 * cost.model.accuracy) * cost.signal
+        return self.problem.dof > 2 and self.chi2 > rounding**2
 
 
 def _chi2(evidence: Evidence) -> Iterator[Finding]:
@@ -269,6 +271,11 @@ def _limit(evidence: Evidence) -> Iterator[Finding]:
         return
     for index in np.flatnonzero((point <= problem.lower) | (point >= problem.upper)):
         name, value = problem.names[index], float(point[index])
+        if value not in problem.request.limits.get(name, ()):
+            message = f"{name} fits best at zero, so the data show no sign of that reaction."
+            remedy = Remedy(Action.FIX_PARAMETERS, f"Lock {name} at 0", {name: 0.0})
+            yield Finding("at-limit", message, remedy)
+            continue
         message = f"{name} is held at its limit, {figure(value, 6)}, so its error is only a guide."
         remedy = Remedy(Action.RELEASE_LIMITS, f"Remove the limits of {name}", {name: value})
         yield Finding("at-limit", message, remedy)
