@@ -132,8 +132,10 @@ def end_to_end(columns: Mapping[str, MemberSpec], outputs: Sequence[str] = ()) -
     if outputs[1:]:
         numbers = [outputs.index(name) if name in outputs else 0 for name in columns]
         variables[OUTPUT] = np.repeat(np.array(numbers, float), len(first.y))
+    further = tuple(it.units.y for name, it in columns.items() if name in outputs[1:])
     return first._replace(
         variables=variables,
+        units=replace(first.units, further=further) if any(further) else first.units,
         y=np.concatenate([each.y for each in parts]),
         errors=ErrorSpec(*map(joined, zip(*(each.errors for each in parts), strict=True))),
         keep=joined([each.keep for each in parts]),

@@ -235,9 +235,16 @@ class Dataset:
 
     @cached_property
     def units(self) -> Units:
-        """Of the X columns and of Y."""
-        x, y = [titled(each) for each in self.columns(Role.X)], self.column(Role.Y)
-        return Units.of(x, (y.name, y.unit)) if y else Units.of(x)
+        """Of the X columns and of each output."""
+        x = [titled(each) for each in self.columns(Role.X)]
+        return Units.of(x, *((each.name, each.unit) for each in self.outputs))
+
+    @property
+    def outputs(self) -> tuple[Column, ...]:
+        """Y, and the columns that the same model describes beside it."""
+        columns, places = self.table.columns, self.table.places
+        names = self.series.outputs if self.column(Role.Y) else ()
+        return tuple(columns[places[name]] for name in names if name in places)
 
     @cached_property
     def measured(self) -> Measured:
@@ -254,8 +261,9 @@ class Dataset:
         return measured_for(formula, outputs, x.values, parts, responses, rows)
 
     def unlike(self, other: "Dataset") -> bool:
-        """Whether its X or its Y is in another unit."""
-        pairs = ((self.column(role), other.column(role)) for role in (Role.X, Role.Y))
+        """Whether its X or one of its outputs is in another unit."""
+        outputs = zip(self.outputs, other.outputs, strict=False)
+        pairs = [(self.column(Role.X), other.column(Role.X)), *outputs]
         return any(a and b and a.unit and b.unit and a.unit != b.unit for a, b in pairs)
 
     @cached_property

@@ -120,10 +120,9 @@ def included_rows(dataset: Dataset) -> Mask:
     keep = np.ones(dataset.table.row_count, bool) if dataset.excluded is None else ~dataset.excluded
     if dataset.in_group is not None:
         keep &= dataset.in_group
-    x = dataset.column(Role.X)
-    if dataset.fit_range is not None and x is not None and x.is_numeric:
-        low, high = dataset.fit_range
-        keep &= ~((x.values < low) | (x.values > high))
+    for x, ends in zip(dataset.columns(Role.X), dataset.series.ranges, strict=False):
+        if ends is not None and x.is_numeric:
+            keep &= ~((x.values < ends[0]) | (x.values > ends[1]))
     return keep
 
 
@@ -196,16 +195,15 @@ def _series(dataset: Dataset) -> spec.MemberSpec:
 
 def _check_common_errors(dataset: Dataset) -> None:
     """One number cannot be an error in mM and in K."""
-    table, errors = dataset.table, errors_in_effect(dataset)
+    errors = errors_in_effect(dataset)
     has_constant = errors.kind in (ErrorKind.CONSTANT, ErrorKind.CONSTANT_PLUS_PERCENT)
-    if has_constant or errors.shared_offset:
-        columns = (table.columns[table.places[name]] for name in dataset.series.outputs)
-        if len(titles := {each.unit: each.title for each in columns}) > 1:
-            raise FitError(
-                f"One {'σ' if has_constant else 'shared offset'} cannot hold for "
-                f"{' and '.join([*titles.values()][:2])}, whose units differ. Give each a column of "
-                "errors, or choose no errors: each then has a scatter of its own."
-            )
+    titles = {each.unit: each.title for each in dataset.outputs}
+    if (has_constant or errors.shared_offset) and len(titles) > 1:
+        raise FitError(
+            f"One {'σ' if has_constant else 'shared offset'} cannot hold for "
+            f"{' and '.join([*titles.values()][:2])}, whose units differ. Give each a column of "
+            "errors, or choose no errors: each then has a scatter of its own."
+        )
 
 
 def require_one_output(dataset: Dataset, what: str) -> None:

@@ -266,11 +266,11 @@ def with_run_restored(dataset: Dataset, index: int) -> Dataset:
     restored = whole = with_models_of(dataset, past).with_fit(shown=index)
     for each, old in enumerate(member.series for member in before):
         restored, whole = restored.at(dataset.place, each), whole.at(dataset.place, each)
-        fit_range = old.fit_range if old.roles == restored.series.roles else restored.fit_range
-        restored = restored.with_series(errors=old.errors, fit_range=fit_range)
+        first, second = (old if old.roles == restored.series.roles else restored.series).ranges
+        restored = restored.with_series(errors=old.errors, fit_range=first, second_range=second)
         whole = whole.with_series(**{it.name: getattr(old, it.name) for it in fields(old)})
     restored, whole = restored.at(dataset.place, own), whole.at(dataset.place, own)
     dataset = restored if fingerprints.current_result(whole) is None else whole
     # A Y column that was added since has the rows of the others.
-    rows = {"excluded": dataset.series.excluded, "fit_range": dataset.fit_range}
+    rows = {it: getattr(dataset.series, it) for it in ("excluded", "fit_range", "second_range")}
     return with_sliders_moved(dataset.with_points(**rows))

@@ -193,15 +193,16 @@ class _Table:
         return [*lines, "}"]
 
     def _selecting(self) -> Iterator[str]:
-        dataset, name = self._dataset, self._left_out
-        x, sign = self.column(dataset.columns(Role.X)[0]), "="
+        dataset, name, sign = self._dataset, self._left_out, "="
         if dataset.series.excluded is not None:
             yield "# The excluded rows, counted from 0."
             yield f"{name} = {self._rows(dataset.series.excluded)}"
             sign = "|="
-        ends = zip("<>", dataset.fit_range or (), strict=False)
         if tests := [
-            f"({x} {side} {literal(float(end))})" for side, end in ends if math.isfinite(end)
+            f"({self.column(column)} {side} {literal(float(end))})"
+            for column, ends in zip(dataset.columns(Role.X), dataset.series.ranges, strict=False)
+            for side, end in zip("<>", ends or (), strict=False)
+            if math.isfinite(end)
         ]:
             yield "# The rows outside the fit range."
             yield f"{name} {sign} {' | '.join(tests)}"
@@ -227,10 +228,11 @@ def _factor(array: Floats, column: Floats) -> float | None:
 def _unit_options(model: Model, variables: Sequence[str]) -> dict[str, Any]:
     """The units, if an angle or a temperature is among them, or a name would pass for one."""
     units = model.units
-    if SPELLINGS.keys().isdisjoint((*units.x, units.y, *map(unit_meant, variables))):
+    y = {name: units.of_output(number) for number, name in enumerate(model.outputs)}
+    if SPELLINGS.keys().isdisjoint((*units.x, units.y, *y.values(), *map(unit_meant, variables))):
         return {}
     x = {name: unit for name, unit in zip(variables, units.x, strict=False) if unit}
-    return {"x_unit": x, "y_unit": units.y}
+    return {"x_unit": x, "y_unit": y or units.y}
 
 
 def _options(
@@ -248,7 +250,10 @@ def _options(
         for name, it in member.errors._asdict().items()
         if it is not None and (isinstance(it, np.ndarray) or it != ErrorSpec._field_defaults[name])
     }
-    x = {name: table.of_member("x", member.variables[own], dataset) for name, own in zip(model.variables, dataset.variables, strict=True)}
+    x = {
+        name: table.of_member("x", member.variables[own], dataset)
+        for name, own in zip(model.variables, dataset.variables, strict=True)
+    }
     responses = table.responses(dataset)
     x |= {name: responses[name] for name in responses_among(model.text, ["", *responses])}
     y, y_name = table.measured(member.y, dataset), dataset.series.outputs[0]
@@ -371,7 +376,7 @@ def _tables(fits: Sequence[Finished], folder: Path) -> tuple[_Stock, dict[str, _
     for fit in fits:
         dataset = fit.dataset
         left_out = None if dataset.series.excluded is None else dataset.series.excluded.tobytes()
-        key = dataset.sheet, dataset.variables[0], left_out, dataset.fit_range
+        key = dataset.sheet, dataset.variables[0], left_out, dataset.series.ranges
         groups.setdefault(key, []).append(fit)
     stock, tables = _Stock(len(groups)), dict[str, _Table]()
     for number, group in enumerate(groups.values(), 1):

@@ -80,8 +80,7 @@ def measured_text(dataset: Dataset) -> str:
     """The title of its Y, or the name of its replicates with their columns."""
     series, y = dataset.series, dataset.column(Role.Y)
     if series.outputs[1:]:
-        columns, places = dataset.table.columns, dataset.table.places
-        return ", ".join(columns[places[name]].title for name in series.outputs)
+        return ", ".join(each.title for each in dataset.outputs)
     if len(series.measured) > 1:
         return f"{series.y_name} (replicates {', '.join(series.measured)})"
     return y.title if y else ""

@@ -183,7 +183,9 @@ def _may_be_uneven(parts: Sequence[MemberPoint]) -> bool:
     ones = np.ones(count)
     mean = float(sizes.dot(ones)) / count
     cost = parts[0].problem.cost
-    if not mean > max(1e-13, 100 * cost.model.accuracy) * cost.signal / math.sqrt(len(parts[0].data)):
+    if not mean > max(1e-13, 100 * cost.model.accuracy) * cost.signal / math.sqrt(
+        len(parts[0].data)
+    ):
         return False
     if count <= _FEW_POINTS or parts[0].data.spread is not None:
         return True

@@ -55,11 +55,9 @@ class ScaledCurve(Curve):
 
 def outputs_of(dataset: Dataset, points: Points) -> tuple[Output, ...]:
     """One for each of the points' parts, or for Y alone."""
-    table, found, sizes = dataset.table, list[Output](), list[float]()
-    phase = dataset.column(Role.PHASE)
-    for name, part in zip(dataset.series.outputs, points.parts or [points], strict=False):
-        column = table.columns[table.places[name]]
-        unit = column.unit or unit_meant(name)
+    found, sizes, phase = list[Output](), list[float](), dataset.column(Role.PHASE)
+    for column, part in zip(dataset.outputs, points.parts or [points], strict=False):
+        unit = column.unit or unit_meant(column.name)
         size = max(map(abs, part.extent("y", False).range or [0.0]))
         alike = (
             each.panel
@@ -69,7 +67,7 @@ def outputs_of(dataset: Dataset, points: Points) -> tuple[Output, ...]:
         )
         panel = next(alike, _panel_count(found))
         can_be_log = not panel or not (column is phase or is_decibels(unit))
-        found.append(Output(name, unit, panel, output_style(len(found)), can_be_log))
+        found.append(Output(column.name, unit, panel, output_style(len(found)), can_be_log))
         sizes.append(size)
     return tuple(found)
 

@@ -58,7 +58,7 @@ def _of_one_column(dataset: Dataset, discounted: Indices) -> Points:
     if (held := held_out_rows(dataset)) is not None:
         kinds[held] = Kind.HELD_OUT
     kinds[discounted] = Kind.DISCOUNTED
-    if dataset.fit_range is not None:
+    if any(dataset.series.ranges):
         kinds[~included_rows(dataset)] = Kind.OUTSIDE
     if dataset.excluded is not None:
         kinds[dataset.excluded] = Kind.EXCLUDED
@@ -114,7 +114,7 @@ def same_points(one: Dataset, other: Dataset) -> bool:
         and _discounted(one) is _discounted(other)
         and one.model.penalty == other.model.penalty
         and one.hold_out == other.hold_out
-        and (one.errors, one.fit_range) == (other.errors, other.fit_range)
+        and (one.errors, one.series.ranges) == (other.errors, other.series.ranges)
     )
 
 
