@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import brentq, least_squares
 from scipy.special import xlogy
 
 from curvewright.data.reading import read_tables
@@ -60,7 +60,7 @@ class Solution:
 class Case:
     def __init__(self, *features):
         self.features = set(features)
-        self.curves = {}
+        self.curves, self.y_scatter = {}, 1.0
         """By run: the fitted curve, which a percentage is of."""
         self.per_count = 1 / TRIALS if "binomial" in self else 1.0
         self.names = ["A", "k", "c"] + ["x0"] * ("peak" in self) + ["g"] * ("several x" in self)
@@ -180,6 +180,14 @@ class Case:
 
     def solved(self, runs, keep, scatter=1.0, held=None, start=TRUE):
         """``scatter`` weighs outside knowledge and sets a robust loss. ``held`` is of run 0."""
+        if "x errors" in self and self.features & {"no errors", "tolerances"}:
+
+            def excess(size):
+                self.y_scatter = size
+                found = self._solved(runs, keep, scatter, held, start)
+                return found.cost - found.dof
+
+            excess(brentq(excess, 0.1, 30, xtol=1e-7))
         found = self._solved(runs, keep, scatter, held, start)
         if "percent" in self and "penalty" not in self and held is None:
             for _ in range(8):
@@ -251,7 +259,7 @@ class Case:
         y, sigma = self.measured(run)
         if "percent" in self:
             return 0.12 * self.curves.get(run, y)
-        return np.ones(COUNT) if "no errors" in self else sigma
+        return self.y_scatter * (np.ones(COUNT) if "no errors" in self else sigma)
 
     def _residuals(self, p, run, keep, scatter, centre):
         """About a ``centre``, their slopes are the roots of the Fisher information."""

@@ -66,7 +66,7 @@ DECLINED = {
     "several x": {"calibrate": "one variable", "peak_search": "one"},
 }
 SET_ASIDE = {
-    "x errors": (Option.X_ERRORS, {"no errors", "tolerances", "covariance", "poisson", "binomial"}),
+    "x errors": (Option.X_ERRORS, {"covariance", "poisson", "binomial"}),
     "robust": (Option.ROBUST, {"covariance", "poisson", "binomial"}),
     "rescale": (Option.RESCALE, {"no errors", "tolerances", "robust"}),
 }
@@ -352,8 +352,9 @@ def test_two_features_and_a_use(features, use, tmp_path):
 def test_errors_in_x_are_not_dropped_for_a_further_y_that_has_none(tmp_path):
     dataset = Case("several y", "x errors").dataset(tmp_path, 0)
     dataset = column_edits.delete_columns(dataset, [layout.names_of(dataset).index("v_err")])
-    with pytest.raises(InputError, match=r"^v: Errors in x are weighed"):
-        runs.fitted(dataset)
+    result = runs.fitted(dataset).outcomes[1].result
+    assert result.uneven is not None
+    assert result.chi2 == approx(result.dof, rel=0.01)
 
 
 def test_a_penalty_is_greyed_out_beside_a_tie(tmp_path):

@@ -117,7 +117,7 @@ def fit(
         ``"fitted"`` weighs points that have no σ by the noise law that their scatter follows.
         ``"1/y"``, ``"1/y^2"``, ``"1/x"`` and ``"1/x^2"`` name a law. The y is the curve's.
     sigma_x
-        The standard deviation of x, or of the first variable. It needs ``sigma`` too.
+        The standard deviation of x, or of the first variable.
     xy_correlation
         Between each point's errors in x and in y, as when y = U/I is fitted against I.
     bin_width

@@ -23,7 +23,6 @@ from curvewright.fitting.spec import MemberSpec, end_to_end
 from curvewright.models.language.outputs import outputs_among
 from curvewright.models.measured import Measured, Part, measured_for
 
-
 _BY_OUTPUT = ("percent", "sigma_minus", "sd", "replicates", "trials", "y_unit")
 """Beside ``sigma``, the arguments that may be mappings by the names of y's columns."""
 

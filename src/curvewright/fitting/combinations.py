@@ -25,7 +25,6 @@ class Option(IntEnum):
     FITTED_WEIGHTS = auto()
 
 
-_X_NEEDS_Y = "Errors in x are weighed against errors in y, so y needs standard deviations too."
 _ALREADY_SCATTER = "The errors already come from the scatter."
 _PENALTY_NEEDS_INDEPENDENCE = (
     "Ridge and lasso need independent errors, since cross-validation separates the points."
@@ -39,8 +38,7 @@ _REASONS = {
     (Option.FITTED_WEIGHTS, Option.COVARIANCE): _NEEDS_NO_SIGMA,
     (Option.FITTED_WEIGHTS, Option.COUNTS): _NEEDS_NO_SIGMA,
     (Option.FITTED_WEIGHTS, Option.PENALTY): "Ridge and lasso take the scatter to be even.",
-    (Option.X_ERRORS, Option.NO_ERRORS): _X_NEEDS_Y,
-    (Option.X_ERRORS, Option.TOLERANCES): _X_NEEDS_Y,
+    (Option.FITTED_WEIGHTS, Option.X_ERRORS): "The errors in x weigh the points already.",
     (Option.X_ERRORS, Option.COVARIANCE): (
         "Errors in x need independent errors in y. A shared offset or scale does work with them."
     ),

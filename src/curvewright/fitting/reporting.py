@@ -55,7 +55,7 @@ def judged_result(
                 MemberPoint(problem, point), uneven.problem.cost.data, noise.scatter
             )
             root = spectrum.inverse_root @ (middle @ spectrum.inverse_root).T
-    elif problem.cost.data.sigma_x is not None and not verdict.undetermined and scatter > 0:
+    if problem.cost.data.sigma_x is not None and not verdict.undetermined and scatter > 0:
         size = scatter if scatter < 1 and (p_value or 0) > TOO_GOOD_P_VALUE else math.sqrt(rise)
         bias = bias_from_bending(problem, point, root, size)
     misfit = lack_of_fit((uneven or end).problem, (uneven or end).point)

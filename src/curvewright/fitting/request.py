@@ -5,8 +5,11 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from curvewright.fitting.caching import cached_property
 from curvewright.fitting.combinations import Option, conflict
+from curvewright.fitting.noise.law import Form, NoiseLaw
 from curvewright.fitting.noise.weights import FITTED as FITTED
 from curvewright.fitting.noise.weights import first_weighted, weights_named
 from curvewright.fitting.observations import Noise, Observations
@@ -172,13 +175,28 @@ class FitRequest:
 
     @property
     def first_data(self) -> Observations:
-        """With any named weights, as far as they are known without a curve."""
+        """With any weights that the fit finds, as far as they are known without a curve."""
+        if self.finds_y_scatter:
+            data = self.data
+            assert data.sigma_x is not None
+            with np.errstate(all="ignore"):
+                size = float(np.ptp(data.y) / np.ptp(data.x[0]) * data.sigma_x.mean())
+            size = size if 0 < size < math.inf else 1.0
+            own = np.ones(len(data)) if data.sigma is None else data.sigma
+            return replace(data.under(NoiseLaw(Form.ADDED, size, 0.0)), sigma=size * own)
         return first_weighted(self.data, name) if (name := self.named_weights) else self.data
+
+    @property
+    def finds_y_scatter(self) -> bool:
+        """Whether x has errors, and the size of those of y is not known."""
+        data = self.data
+        return data.sigma_x is not None and not data.has_uncertainties and data.law is None
 
     @property
     def finds_noise_law(self) -> bool:
         """Tolerances, like σ, are the user's own word on how the noise varies."""
-        return self.data.has_no_errors and self.penalty is None and not self.named_weights
+        is_stated = self.named_weights or self.data.sigma_x is not None
+        return self.data.has_no_errors and self.penalty is None and not is_stated
 
     @property
     def is_weighted_by_law(self) -> bool:
@@ -186,7 +204,7 @@ class FitRequest:
 
         A cost that rests on the scatter needs each point's own.
         """
-        return self.weights is not None or self.needs_scatter
+        return self.weights is not None or self.needs_scatter or self.finds_y_scatter
 
     def as_fitted(self, result: FitResult) -> "FitRequest":
         """With the weights that the fit ended with, so that its cost has the result's minimum."""

@@ -378,7 +378,7 @@ class FitResult:
         alone = FitResult(**{each.name: getattr(self, each.name) for each in fields(FitResult)})
         if own is not None:
             own = replace(own, noise=(own.noise[number],), curve_dof=(own.curve_dof[number],))
-            alone = replace(alone, uneven=own.noise[0], output_scatter=own)
+            alone = replace(alone, output_scatter=own)
         return replace(alone, model=self.model.output(number))
 
     def output_number(self, which: int | str) -> int:
@@ -392,8 +392,13 @@ class FitResult:
     def noise_by_output(self) -> dict[str, UnevenNoise]:
         """Empty unless they have a scatter each."""
         noise = self.output_scatter.noise if self.output_scatter else ()
-        pairs = zip(self.model.outputs, noise, strict=False)
+        pairs = zip(self.model.outputs or [self.model.subject or "y"], noise, strict=False)
         return {name: each for name, each in pairs if not math.isnan(each.law.floor)}
+
+    @property
+    def local_noise(self) -> UnevenNoise | None:
+        """Of a fit with one output, where its σ is not simply ``scatter``."""
+        return self.output_scatter.noise[0] if self.output_scatter else self.uneven
 
     @property
     def scatter_laws(self) -> dict[str, NoiseLaw]:

@@ -221,6 +221,11 @@ def points_of(member: MemberSpec) -> Points:
         data = replace(data, has_outputs=True)
         # The real and the imaginary part of one quantity are alike in their noise.
         if data.has_no_errors and Part.REAL not in member.measured.parts:
+            if data.sigma_x is not None:
+                raise FitError(
+                    "With several outputs, errors in x need errors in y to be weighed against. "
+                    "Give each output its errors, or fit without those of x."
+                )
             data = data.with_own_scatters(int(member.variables[OUTPUT].max()) + 1)
     if not member.hold_out:
         return data, None

@@ -6,15 +6,13 @@ from dataclasses import fields, replace
 from itertools import combinations
 
 from curvewright.data.table import first_free
-from curvewright.fitting.combinations import Option
 from curvewright.fitting.monitor import CancelFlag, ProgressCallback
-from curvewright.fitting.result import FitError, FitResult, Status, about_member
+from curvewright.fitting.result import FitError, FitResult, Status
 from curvewright.fitting.run import run_those_that_can_be
 from curvewright.fitting.spec import FitSpec, noting
 from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
-from curvewright.project.error_inputs import errors_in_effect, has_x_errors, obstacle
 from curvewright.project.state import Fit, FitRecord, FitSetup, Member, Run
 
 MOST_RUNS = 40
@@ -83,8 +81,6 @@ def fitted(
     is_lenient = len(members) > 1 == len(dataset.setup.by_sheet) and not dataset.covariance
     for name, member in members.items():
         about = {"is_only": len(members) == 1, "is_watched": member is dataset}
-        with about_member(name, **about):
-            _check_x_errors(member, dataset)
         with noting(unread if is_lenient else None, name, **about):
             specs.append(inputs.member_of(member)._replace(name=name))
     if not specs:
@@ -104,13 +100,6 @@ def fitted(
     }
     state = fingerprints.fingerprint_of_all(dataset) if refusals else ""
     return Run(dataset.setup, tuple(outcomes[index] for index in sorted(outcomes)), state)
-
-
-def _check_x_errors(member: Dataset, shown: Dataset) -> None:
-    """The Y columns of a table have one ±X, which must not count for some of them only."""
-    is_wanted = member.sheet is shown.sheet and member.errors.use_x and has_x_errors(member)
-    if is_wanted and errors_in_effect(shown).use_x and not errors_in_effect(member).use_x:
-        raise FitError(obstacle(member, Option.X_ERRORS) or "")
 
 
 def _check_units(members: dict[str, Dataset], shared: Sequence[str]) -> None:

@@ -151,7 +151,8 @@ def goodness_text(result: FitResult) -> str:
             return text
         ratio = result.chi2 / result.dof
         return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
-    return f"{squares_name(result.output_scatter is not None)} = {chi2_text(result.chi2)}, {result.dof} dof"
+    name = squares_name(result.output_scatter is not None)
+    return f"{name} = {chi2_text(result.chi2)}, {result.dof} dof"
 
 
 def squares_name(is_by_output: bool) -> str:

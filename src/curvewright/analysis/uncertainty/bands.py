@@ -63,7 +63,7 @@ class NoiseLevel:
 
         knots = np.bincount(group, x[finite]) / np.bincount(group)
         sigma = typical(data.law_factor if data.law or result.output_scatter else data.sigma, 2)
-        law = result.uneven.law if result.uneven else data.law
+        law = result.local_noise.law if result.local_noise else data.law
         return NoiseLevel(
             result, knots, sigma, typical(data.sigma_x, 2), typical(data.trials, -1), law
         )
@@ -93,6 +93,6 @@ class NoiseLevel:
 
     @property
     def _stretch(self) -> float:
-        if self.result.uneven is not None:
-            return self.result.uneven.scatter
+        if self.result.local_noise is not None:
+            return self.result.local_noise.scatter
         return 1.0 if self.result.error_source == ErrorSource.GIVEN else self.result.scatter

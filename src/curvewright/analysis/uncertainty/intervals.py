@@ -21,7 +21,6 @@ from curvewright.arrays import Floats
 from curvewright.fitting.joint.cost import FINE, JointProblem
 from curvewright.fitting.joint.members import members_of
 from curvewright.fitting.linearisation import Linearisation
-from curvewright.arrays import Floats
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import MemberPoint

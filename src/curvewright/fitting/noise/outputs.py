@@ -279,7 +279,6 @@ def with_own_scatters(
                 errors=dict(zip(result.model.parameters, widths.tolist(), strict=True)),
                 covariance_root=np.hstack([result.covariance_root, whole @ extra]),
                 output_scatter=own,
-                uneven=None if names[1:] else own.noise[0],
                 weighted_at=part.data.weighted_at or result.values,
             )
         )

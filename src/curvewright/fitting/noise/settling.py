@@ -7,6 +7,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.noise.outputs import OwnScatters, has_own_scatters, own_scatters
 from curvewright.fitting.noise.uneven import Uneven, on_final_scale, uneven_noise
 from curvewright.fitting.noise.weights import NAMED, check_curve
+from curvewright.fitting.noise.y_scatter import with_y_scatter
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.result import FitError, Status, UnevenNoise
@@ -54,6 +55,8 @@ def settled(problem: _Problem, point: Floats, verdict: Verdict) -> Settled[_Prob
         if problem.request.named_weights:
             _check_named_weights(final, point, problem.request.named_weights)
         return Settled(final, point, _judged(final, point), outputs=found)
+    if problem.request.finds_y_scatter:
+        return _under_y_scatter(problem, point)
     if problem.request.named_weights:
         return _under_named_weights(problem, point)
     uneven = uneven_noise(problem, point)
@@ -103,6 +106,15 @@ def _under_named_weights(problem: _Problem, point: Floats) -> Settled[_Problem]:
     scatter, pooled_dof = pooled_scatter(final, verdict.local.value, final.dof)
     scatter = final.scatter if problem.request.needs_scatter else scatter
     noise = UnevenNoise(NAMED[name], scatter, named=name)
+    return Settled(final, point, verdict, Uneven(noise, final, point, pooled_dof))
+
+
+def _under_y_scatter(problem: _Problem, point: Floats) -> Settled[_Problem]:
+    final, point, law = with_y_scatter(problem, point)
+    final, point = settle(final, point)
+    verdict = _judged(final, point)
+    scatter, pooled_dof = pooled_scatter(final, verdict.local.value, final.dof)
+    noise = UnevenNoise(law, final.scatter if problem.request.needs_scatter else scatter)
     return Settled(final, point, verdict, Uneven(noise, final, point, pooled_dof))
 
 

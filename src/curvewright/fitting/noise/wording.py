@@ -15,13 +15,13 @@ def uneven_text(noise: UnevenNoise) -> str:
     law = noise.absolute
     if noise.is_counted:
         return "is that of counts"
-    if not law.slope:
-        return f"is about {figure(law.floor, 2)}"
     if law.form in (Form.PROPORTIONAL_TO_X, Form.ROOT_OF_X):
         return "grows as √x" if law.form == Form.ROOT_OF_X else "is in proportion to x"
     if law.form in (Form.WITH_X, Form.WITH_Y):
         trend = "grows" if law.slope > 0 else "falls"
         return f"{trend} with {'x' if law.form == Form.WITH_X else 'y'}"
+    if law.form == Form.ADDED and not law.slope:
+        return f"comes from the errors in x, and about {figure(law.floor, 1)} in y"
     if law.form == Form.COUNTING:
         return "grows as √y"
     floor = f" plus {figure(law.floor, 1)}" if noise.law.floor > _NO_FLOOR else ""
@@ -37,7 +37,11 @@ def uneven_sentence(noise: UnevenNoise) -> str:
 
 def outputs_text(noise: Mapping[str, UnevenNoise]) -> str:
     """Such as ``of A is about 0.01 and that of B grows as √y``, to follow "the scatter"."""
-    each = [f"that of {name} {uneven_text(it)}" for name, it in noise.items()]
+
+    def size(it: UnevenNoise) -> str:
+        return uneven_text(it) if it.law.slope else f"is about {figure(it.absolute.floor, 2)}"
+
+    each = [f"that of {name} {size(it)}" for name, it in noise.items()]
     return listed(each).removeprefix("that ")
 
 
