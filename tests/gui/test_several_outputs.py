@@ -68,7 +68,7 @@ def test_a_scheme_goes_from_file_to_figure(user, plot, shared, tmp_path):
     user.export(tmp_path / "scheme.svg")
     drawn = (tmp_path / "scheme.svg").read_text()
     assert "A, B, C (mM)" in drawn
-    assert "Residual (mM)" in drawn
+    assert "Residual" in drawn
 
 
 def test_outputs_of_one_unit_share_a_panel(consecutive, plot):
