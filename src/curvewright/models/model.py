@@ -17,6 +17,7 @@ from curvewright.models.expression import (
     transformed,
     walk,
 )
+from curvewright.models.language import circuits
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.measured import NOTHING_MEASURED, Measured
@@ -235,6 +236,17 @@ def parse_model(
 ) -> Model:
     """Raises ``FormulaError``. See ``parser.parsed`` for the variables and their aliases."""
     try:
+        if (
+            aliases
+            and variables
+            and circuits.is_circuit(text, variables, for_complex_y=bool(measured.parts))
+        ):
+            formula = circuits.formula_of(
+                circuits.read(text), variables, units.of_variable(0), units.y
+            )
+            if not measured.parts:
+                raise FormulaError(circuits.NEEDS_COMPLEX_Y, 0, len(text))
+            return parse_model(formula, variables, aliases, units, measured)
         tree = (reading := parsed(text, variables, aliases, measured)).tree
     except FormulaError as error:
         error.source = text
@@ -242,6 +254,7 @@ def parse_model(
     if len(tree.parameters) > MAX_PARAMETERS:
         message = f"A formula may have {MAX_PARAMETERS} parameters at most."
         raise FormulaError(message, 0, len(text))
-    if measured.names and not (reading.system or tree.operator or measured.responses):
+    is_plain = not (reading.system or tree.operator or measured.responses)
+    if measured.names and is_plain and not any(each.is_complex for each in walk(tree)):
         return parse_model(text, variables, aliases, units)
     return Model(text, variables, tree, reading.subject, units=units, measured=measured)

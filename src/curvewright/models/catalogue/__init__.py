@@ -17,7 +17,7 @@ from curvewright.data import scales
 from curvewright.errors import InputError
 from curvewright.files import replacing, user_folder
 from curvewright.models.catalogue import baselines, families
-from curvewright.models.language import rewriting
+from curvewright.models.language import circuits, rewriting
 from curvewright.models.language.tokens import FormulaError, identifier, tokenize
 from curvewright.models.measured import NOTHING_MEASURED, Measured
 from curvewright.models.model import Model, parse_model
@@ -37,6 +37,13 @@ _CONVERSIONS = {
     scales.CELSIUS: (
         ("kelvin", "K", "(x - 273.15)"),
         (scales.FAHRENHEIT, scales.FAHRENHEIT, "((x - 32)/1.8)"),
+    ),
+    "Hz": (
+        ("mHz", "mHz", "(x/1000)"),
+        ("kHz", "[kK][Hh]z", "(1000*x)"),
+        ("MHz", "MHz", "(1e6*x)"),
+        ("GHz", "GHz", "(1e9*x)"),
+        ("rad/s", r"rad(?: ?/ ?s(?:ec)?|[ ·]s(?:\^?-1|⁻¹))", "(x/(2*pi))"),
     ),
     "degrees": (("radians", scales.RADIANS, "(x*180/pi)"),),
     "nm": (
@@ -273,6 +280,8 @@ def with_baseline_switched(entry: Entry) -> Entry | None:
 @lru_cache(maxsize=256)
 def entry_of(model: Model) -> Entry | None:
     """The built-in entry that has the model's very formula, in the model's names."""
+    if circuit := circuits.behind(model.text):
+        return _circuit_entry(circuit, model.units.y)
     names = {identifier(name) for name in model.variables}
     known = names.union(model.parameters)
     # Rewriting an entry for the columns is slow, so one with other names is passed over.
@@ -284,6 +293,18 @@ def entry_of(model: Model) -> Entry | None:
         if entry.formula == model.text:
             return entry
     return None
+
+
+def _circuit_entry(circuit: circuits.Circuit, y_unit: str) -> Entry:
+    text, meanings = circuits.as_text(circuit), circuits.meanings_of(circuit)
+    plain = Entry("circuit", "Equivalent circuit", "", text, meanings)
+    entry = next((each for each in built_in() if each.formula == text), plain)
+    return replace(
+        entry,
+        derived={**circuits.time_constants_of(circuit), **entry.derived},
+        units=circuits.units_of(circuit, y_unit),
+        positive=tuple(meanings),
+    )
 
 
 def require_constants(model: Model, given: Collection[str]) -> None:
