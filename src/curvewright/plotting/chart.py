@@ -16,6 +16,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.result import FitResult, Trials
 from curvewright.models.model import Model
+from curvewright.plotting.colour_scales import ColourScale
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
@@ -186,6 +187,27 @@ class Image(Layer):
 
 
 @dataclass(frozen=True, eq=False)
+class Map(Layer):
+    """Values as colours, with a colour bar beside the panel. A NaN is grey."""
+
+    x: Floats
+    y: Floats
+    """The edges of the cells, rising."""
+    values: Floats
+    """With a row for each y."""
+    colours: ColourScale
+
+
+@dataclass(frozen=True, eq=False)
+class Handle(Layer):
+    """Where the pointer can take hold of something. Only the screen shows it."""
+
+    x: float
+    y: float
+    style: Style
+
+
+@dataclass(frozen=True, eq=False)
 class Note(Layer):
     x: float
     y: float
@@ -209,6 +231,8 @@ class Axis:
     """Whether only whole numbers get a tick."""
     about_zero: float | None = None
     """For residuals: it follows the points in view, and reaches at least this far each way."""
+    flipped: bool = False
+    """Whether its given range runs the other way, as the rows of an image do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -222,6 +246,21 @@ class Panel:
     """What lies outside it is shaded."""
     height: float = 1.0
     """In a stack, as a share of the first panel's."""
+    equal_scales: bool = False
+    """Whether a circle is round. An automatic axis widens for it, or else the pane shrinks."""
+
+    @property
+    def proportions(self) -> float | None:
+        """The height over the width that its pane must have, if any."""
+        across, up = self.x.range, self.y.range
+        if not (self.equal_scales and across and up):
+            return None
+        return (up[1] - up[0]) / (across[1] - across[0])
+
+    @property
+    def colours(self) -> ColourScale | None:
+        """For its colour bar."""
+        return next((each.colours for each in self.layers if isinstance(each, Map)), None)
 
 
 @dataclass(frozen=True)

@@ -75,11 +75,13 @@ class Quadtree:
         if gain + self._coarsest <= (1 - _MOST_LOST) * signal:
             return None
         is_bin, leaves = np.ones(splits[-1].shape, bool), []
-        for sums, split in zip(self._sums[::-1], [*splits[::-1], np.False_], strict=True):
-            is_bin = is_bin[: sums[0].shape[0], : sums[0].shape[1]]
-            places = np.nonzero(is_bin & ~split & (sums[0] > 0))
-            leaves.append([each[places] for each in sums])
-            is_bin = _doubled(split) if split.ndim else is_bin
+        for sums in reversed(self._sums):
+            rows, columns = sums[0].shape
+            is_leaf = is_bin[:rows, :columns] & (sums[0] > 0)
+            if splits:
+                is_leaf &= ~splits[-1]
+                is_bin = _doubled(splits.pop())
+            leaves.append([each[is_leaf] for each in sums])
         total, amounts, across, up = np.hstack(leaves)
         z = self._level + self._size * amounts / total
         return Observations((across / total, up / total), z, total**-0.5, relative=True)

@@ -8,7 +8,8 @@ from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.pixels import Quadtree, lattice_under
 from curvewright.fitting.result import Alternative, FitError, Status
-from curvewright.fitting.search.multistart import Multistart, Outcome
+from curvewright.fitting.search.finalists import Outcome
+from curvewright.fitting.search.multistart import Multistart
 from curvewright.fitting.search.natural import as_meant
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.solvers.coarse_to_fine import from_near
@@ -54,4 +55,5 @@ def best_fit(problem: Problem) -> Outcome | None:
         return None
     problem.step(point, verdict.local.value)
     apart = (each for each in others if value + problem.unit(value) / 50 < each[1] < math.inf)
-    return Outcome(point, verdict, tuple(Alternative(problem.named(p), *it) for p, *it in apart))
+    alternatives = (Alternative(problem.named(at), chi2, flag) for at, chi2, flag in apart)
+    return Outcome(point, verdict, tuple(alternatives))

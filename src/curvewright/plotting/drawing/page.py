@@ -12,9 +12,9 @@ from curvewright.errors import InputError
 from curvewright.plotting.chart import Chart, Scatter
 from curvewright.plotting.colours import ALARM, INK, RULE
 from curvewright.plotting.drawing import paper
-from curvewright.plotting.drawing.pane_drawing import PIXEL, artist_of, draw_pane
+from curvewright.plotting.drawing.pane_drawing import PIXEL, artist_of, draw_colour_bar, draw_pane
 from curvewright.plotting.drawing.summary_box import SummaryBox
-from curvewright.plotting.layout.axes import Size, x_ticks, y_ticks
+from curvewright.plotting.layout.axes import Size, colour_ticks, within, x_ticks, y_ticks
 from curvewright.plotting.layout.marks import Pane, legend_of, sample_of
 from curvewright.plotting.layout.panes import lay_out, representative_rows
 from curvewright.plotting.layout.room import free_place
@@ -120,8 +120,10 @@ class Page:
 
     def _sizes(self, width: float, height: float) -> list[Size]:
         across, up = (side / self._zoom / PIXEL for side in self._first_pane(width, height))
-        rows = (index // self._columns for index in range(len(self._chart.panels)))
-        return [Size(across, up * self._shares[row]) for row in rows]
+        return [
+            within(panel, Size(across, up * self._shares[index // self._columns]))
+            for index, panel in enumerate(self._chart.panels)
+        ]
 
     def _draw_plot(self, width: float, height: float) -> None:
         """Drawn again if long titles or a long legend leave the panes far less than was assumed."""
@@ -191,6 +193,11 @@ class Page:
             side.set_ticks(found.minor if stacked or axis.log else [], minor=True)
         if sum(len(name) + 2 for name in panel.x.names) * 5.5 * zoom > across:
             axes.tick_params(axis="x", labelrotation=90)
+        if panel.equal_scales:
+            axes.set_box_aspect(up / across)
+        if colours := panel.colours:
+            found = colour_ticks(colours, pane.frame.y.pixels, 1.33 * _FONT / PIXEL)
+            draw_colour_bar(axes, colours, found, zoom)
         # In a grid, a title may reach into the gap beside its pane.
         size, spare = (_FONT + 1) * zoom, 0 if stacked else 25 * zoom
         if is_labelled:

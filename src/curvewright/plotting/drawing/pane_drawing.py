@@ -9,19 +9,23 @@ from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, ScaledTranslation, blended_transform_factory
 
 from curvewright.arrays import Floats
+from curvewright.plotting.colour_scales import ColourScale
 from curvewright.plotting.colours import on_paper
 from curvewright.plotting.layout.marks import (
     Backing,
     Fill,
     Pane,
+    Picture,
     Raster,
     Segments,
     Stamps,
     Stroke,
     Text,
 )
+from curvewright.plotting.layout.scales import Ticks
 from curvewright.plotting.style import Face, Style
 from curvewright.wording.text import one_line
 
@@ -31,6 +35,8 @@ _LINE, _MARKER = 0.65, 0.54
 """The same for the width of a line and the size of a marker, which print needs a little bolder."""
 _MOST_SEPARATE_DOTS = 100
 """More are drawn as the round ends of one broken line, which is quick to write and to read."""
+_SHARP: dict[str, Any] = {"aspect": "auto", "interpolation": "none", "origin": "lower"}
+_BAR_GAP, _BAR_WIDTH = 4.0, 6.0
 
 
 def draw_pane(axes: Axes, pane: Pane) -> None:
@@ -56,9 +62,26 @@ def draw_pane(axes: Axes, pane: Pane) -> None:
                 tint[..., :3], tint[..., 3] = to_rgb(on_paper(mark.style.colour)), mark.opacity
                 how: dict[str, Any] = {"aspect": "auto", "interpolation": "bilinear"}
                 axes.imshow(tint, origin="lower", extent=(*mark.x, *mark.y), zorder=depth, **how)
+            case Picture():
+                axes.imshow(mark.colours, extent=(*mark.x, *mark.y), zorder=depth, **_SHARP)
             case Text():
                 look = _text_look(mark)
                 axes.text(mark.x, mark.y, one_line(mark.text), ha="center", va="center", **look)
+
+
+def draw_colour_bar(axes: Axes, colours: ColourScale, ticks: Ticks, zoom: float) -> None:
+    """Beside the axes, and as high as they are. Its ticks are in their pixels."""
+    points = Affine2D().scale(zoom / 72) + axes.figure.dpi_scale_trans
+    beside = blended_transform_factory(
+        points + ScaledTranslation(1, 0, axes.transAxes), axes.transAxes
+    )
+    bar = axes.inset_axes((_BAR_GAP, 0, _BAR_WIDTH, 1), transform=beside)
+    bar.imshow(colours.bar, extent=(0, 1, *axes.get_ylim()), **_SHARP)
+    bar.set_xticks([])
+    bar.set_yticks(ticks.values, ticks.labels)
+    bar.set_yticks([], minor=True)
+    bar.tick_params(left=False, labelleft=False, right=True, labelright=True)
+    bar.tick_params(direction="out", length=2 * zoom, pad=1.5 * zoom)
 
 
 def artist_of(mark: Stroke | Fill | Stamps | Segments) -> Artist:

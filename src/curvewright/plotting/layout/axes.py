@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from curvewright.arrays import Floats
 from curvewright.plotting import chart
 from curvewright.plotting.chart import Axis, Curve, Layer, Panel, Scatter
-from curvewright.plotting.layout.scales import LARGEST, Scale, Ticks, is_drawable, ticks
+from curvewright.plotting.colour_scales import ColourScale
+from curvewright.plotting.layout.scales import LARGEST, Frame, Scale, Ticks, is_drawable, ticks
 from curvewright.plotting.points import Kind, Points
 
 _MARGIN = 0.05
@@ -51,6 +52,25 @@ def y_scale(panel: Panel, x: Scale, pixels: float, drawn: Mapping[Layer, Points]
     return y.part(low if stands_on_zero else low - spare, high + spare)
 
 
+def with_equal_scales(panel: Panel, frame: Frame) -> Frame:
+    """Widens the axis that has the more pixels to a unit, unless its range is given."""
+    unit = max((each.high - each.low) / each.pixels for each in frame)
+
+    def widened(axis: Axis, scale: Scale) -> Scale:
+        spare = (unit * scale.pixels / (scale.high - scale.low) - 1) * scale.pixels / 2
+        return scale if axis.range else scale.part(-spare, scale.pixels + spare)
+
+    return Frame(widened(panel.x, frame.x), widened(panel.y, frame.y))
+
+
+def within(panel: Panel, room: Size) -> Size:
+    """The largest pane that keeps the panel's proportions, if it has any."""
+    if (shape := panel.proportions) is None:
+        return room
+    width = min(room.width, room.height / shape)
+    return Size(width, width * shape)
+
+
 def sizes_in_view(residuals: Points, x: Scale) -> Floats:
     """Of those that are fitted or held out. The others count as 0."""
     sizes = np.abs(residuals.y)
@@ -60,7 +80,7 @@ def sizes_in_view(residuals: Points, x: Scale) -> Floats:
 
 def _given(axis: Axis, pixels: float) -> Scale | None:
     if axis.range is not None and is_drawable(axis.range, axis.log):
-        return Scale(*axis.range, axis.log, pixels)
+        return Scale(*axis.range, axis.log, pixels, axis.flipped)
     return None
 
 
@@ -102,6 +122,11 @@ def x_ticks(axis: Axis, scale: Scale, letter: float) -> Ticks:
 def y_ticks(axis: Axis, scale: Scale, line: float) -> Ticks:
     """For lines of text of this height. A low pane needs its ticks closer, to have three."""
     return _ticks(axis, scale, float(np.clip(scale.pixels / 7, 0.8 * line, 1.8 * line)), 0)
+
+
+def colour_ticks(colours: ColourScale, pixels: float, line: float) -> Ticks:
+    """Of an upright colour bar."""
+    return y_ticks(Axis(), Scale(colours.low, colours.high, False, pixels), line)
 
 
 def _ticks(axis: Axis, scale: Scale, gap: float, letter: float) -> Ticks:

@@ -10,6 +10,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.plotting.chart import Layer, Panel
+from curvewright.plotting.colour_scales import Colours
 from curvewright.plotting.layout.scales import Frame, Range
 from curvewright.plotting.points import Kind
 from curvewright.plotting.style import Style
@@ -59,6 +60,17 @@ class Raster(Mark):
     y: Range
     """These two hold the outer edges."""
     opacity: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Picture(Mark):
+    """Cells with sharp edges, each of its own colour."""
+
+    x: Range
+    y: Range
+    """These two hold the outer edges, the lower first."""
+    colours: Colours
+    """With the lowest row first."""
 
 
 class Backing(Enum):

@@ -1,5 +1,6 @@
 """Lays a chart out: each panel becomes a pane of marks, at the size that a renderer has for it."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats, Indices
+from curvewright.data.lattice import step_of
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
 from curvewright.plotting import chart
@@ -19,10 +21,12 @@ from curvewright.plotting.layout.marks import Fill, Mark, Pane, Stamps, Stroke
 from curvewright.plotting.layout.sampling import band_polygons
 from curvewright.plotting.layout.scales import Frame, Scale
 from curvewright.plotting.points import CHUNK, Kind, Points
+from curvewright.plotting.style import DATA
 
 _FAR = 30.0
 """Painters choke on huge coordinates, so a line ends this many widths of the frame outside it."""
 _LONGEST_THICK_LINE = 2000
+_SAMPLES_TO_A_PIXEL = 2
 _last_marks: WeakKeyDictionary[Layer, tuple[Frame, list[Mark]]] = WeakKeyDictionary()
 """Of background layers, which stay as they are through the many frames of a slider's drag."""
 
@@ -92,6 +96,8 @@ def _pane(panel: Panel, x: Scale, height: float, shown: Mapping[Points, Points])
         if isinstance(layer, Scatter | Curve) and layer.points is not None
     }
     frame, layers = Frame(x, axes.y_scale(panel, x, height, drawn)), {}
+    if panel.equal_scales:
+        frame = axes.with_equal_scales(panel, frame)
     for layer in panel.layers:
         last = _last_marks.get(layer)
         if last is None or last[0] != frame:
@@ -158,10 +164,28 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
             yield Stroke(layer.style, outline, label=label)
         case chart.Image():
             yield from _raster(layer, frame)
+        case chart.Map():
+            yield _picture(layer, frame)
+        case chart.Handle():
+            yield marks.Grip(layer.style, 0, 0, *path(layer.x, layer.y)[0])
         case chart.Note():
             across, up = path(layer.x, layer.y)[0]
             if frame.x.covers(across, 0.5) and frame.y.covers(up, 0.5):
                 yield marks.Text(layer.style, layer.text, across, up, marks.Backing.BACKGROUND)
+
+
+def _picture(layer: chart.Map, frame: Frame) -> marks.Picture:
+    """Cells of unequal sizes are sampled at even steps."""
+    values, ends = layer.values, []
+    for axis, scale, edges in ((1, frame.x, layer.x), (0, frame.y, layer.y)):
+        if step_of(edges) is None:
+            count = math.ceil(_SAMPLES_TO_A_PIXEL * scale.pixels)
+            places = edges[0] + (edges[-1] - edges[0]) * (np.arange(count) + 0.5) / count
+            values = values.take(np.searchsorted(edges[1:-1], places), axis)
+        values = np.flip(values, axis) if scale.flipped else values
+        start, end = sorted(scale.to_pixels(edges[[0, -1]]).tolist())
+        ends.append((start, end))
+    return marks.Picture(DATA, ends[0], ends[1], layer.colours.of(values))
 
 
 def _raster(image: chart.Image, frame: Frame) -> Iterator[Mark]:

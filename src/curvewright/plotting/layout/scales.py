@@ -25,6 +25,8 @@ class Scale:
     high: float
     log: bool
     pixels: float
+    flipped: bool = False
+    """Whether the values fall as the pixels rise."""
 
     @classmethod
     def around(cls, extent: Range | None, log: bool, pixels: float, margin: float) -> "Scale":
@@ -57,7 +59,7 @@ class Scale:
 
     def part(self, start: float, end: float) -> "Scale":
         """Zoomed or panned to what lies between these pixels, as far as numbers allow."""
-        low, high = self.from_pixels([start, end]).tolist()
+        low, high = self.from_pixels([end, start] if self.flipped else [start, end]).tolist()
         return replace(self, low=low, high=high) if is_drawable((low, high), self.log) else self
 
     def covers(self, pixels: Floats, margin: float = 0.0) -> Mask:
@@ -75,7 +77,8 @@ class Scale:
         return math.floor(math.log10(abs(beside - here) or abs(here) or 1))
 
     def _ends(self) -> Range:
-        return (math.log10(self.low), math.log10(self.high)) if self.log else self.range
+        low, high = map(math.log10, self.range) if self.log else self.range
+        return (high, low) if self.flipped else (low, high)
 
 
 class Frame(NamedTuple):
@@ -104,7 +107,7 @@ def ticks(scale: Scale, gap: float, letter_width: float = 0.0) -> Ticks:
         wide = scale.log and scale.high > 6 * scale.low
         found = _decade_ticks(scale, most) if wide else _even_ticks(scale, most)
         needed = gap + letter_width * max(map(len, found.labels), default=0)
-        spacing = np.diff(scale.to_pixels(found.values)).min(initial=math.inf)
+        spacing = np.abs(np.diff(scale.to_pixels(found.values))).min(initial=math.inf)
         if spacing >= needed or most == 2:
             return found
         room *= 1.2
