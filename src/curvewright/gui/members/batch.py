@@ -46,7 +46,9 @@ def _described(dataset: Dataset) -> str:
         f"Y = {y}",
         f"±Y = {errors_as_text(dataset)}",
     ]
-    if dataset.fit_range:
+    if dataset.series.second_range:
+        parts.append("cropped alike")
+    elif dataset.fit_range:
         parts.append(f"from {dataset.fit_range[0]:g} to {dataset.fit_range[1]:g}")
     return "  ·  ".join(parts) if dataset.model.formula.strip() else ""
 

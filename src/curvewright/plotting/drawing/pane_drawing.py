@@ -9,7 +9,12 @@ from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, ScaledTranslation, blended_transform_factory
+from matplotlib.transforms import (
+    Affine2D,
+    BboxTransformTo,
+    ScaledTranslation,
+    blended_transform_factory,
+)
 
 from curvewright.arrays import Floats
 from curvewright.plotting.colour_scales import ColourScale
@@ -72,9 +77,8 @@ def draw_pane(axes: Axes, pane: Pane) -> None:
 def draw_colour_bar(axes: Axes, colours: ColourScale, ticks: Ticks, zoom: float) -> None:
     """Beside the axes, and as high as they are. Its ticks are in their pixels."""
     points = Affine2D().scale(zoom / 72) + axes.figure.dpi_scale_trans
-    beside = blended_transform_factory(
-        points + ScaledTranslation(1, 0, axes.transAxes), axes.transAxes
-    )
+    edge = ScaledTranslation(1, 0, BboxTransformTo(axes.bbox))
+    beside = blended_transform_factory(points + edge, axes.transAxes)
     bar = axes.inset_axes((_BAR_GAP, 0, _BAR_WIDTH, 1), transform=beside)
     bar.imshow(colours.bar, extent=(0, 1, *axes.get_ylim()), **_SHARP)
     bar.set_xticks([])
