@@ -142,6 +142,8 @@ class Model:
         self, rows: Floats, x: Sequence[Floats], vector: Floats, free: Indices
     ) -> None:
         """The derivative of x^b at x = 0, say, comes out as 0·∞ though its limit is finite."""
+        if self._has_failed_solve(rows[-1]):
+            return
         here = rows[-1] = self.curve(x, vector)
         for row, index in zip(rows, free, strict=False):
             if (np.isfinite(here) > np.isfinite(row)).any():
@@ -184,8 +186,14 @@ class Model:
         slopes = (derivative(self.expression, index) for index in range(len(self.variables)))
         return [Program([lowered(slope)], self.parameters) for slope in slopes]
 
+    def _has_failed_solve(self, curve: Floats) -> bool:
+        """Rate equations fail from some x on, and would only fail again as slowly."""
+        return math.isnan(curve[-1]) and any(each.kind == "rates" for each in self.operators)
+
     def _with_limits(self, curve: Floats, x: Sequence[Floats], vector: Floats) -> Floats:
         """Fills in 0/0 where the formula has a limit, as Planck's law has at x = 0."""
+        if self._has_failed_solve(curve):
+            return curve
         holes = np.flatnonzero(np.isnan(curve))
         far, near = (
             self.value_program.run(vector, [each[holes] + share * _spacing(each) for each in x])[0]

@@ -59,10 +59,11 @@ def _check(requests: Mapping[str, FitRequest]) -> None:
     for name, request in requests.items():
         if request.penalty is not None or request.held_out is not None:
             raise FitError(f"{name}: a global fit takes no penalty and no held-out points.")
-        if (request.data.sigma is None) != (first.data.sigma is None) and not (
+        is_bare, first_is_bare = (it.data.without_laws().sigma is None for it in (request, first))
+        if is_bare != first_is_bare and not (
             request.data.has_uncertainties and first.data.has_uncertainties
         ):
-            has, lacks = (first_name, name) if request.data.sigma is None else (name, first_name)
+            has, lacks = (first_name, name) if is_bare else (name, first_name)
             raise FitError(
                 f"{has} has errors and {lacks} has none, so they cannot be weighed against each "
                 "other. Give errors to both, or to neither."

@@ -3,7 +3,9 @@
 ``separable`` sets aside the parameters that can be solved for (variable projection). ``usages``
 and ``draws`` propose candidates for the others, which ``projection`` scores and ``refine`` improves
 in batches, on a sample of the points. ``rounds`` has one round of that, ``waves`` looks for a
-frequency that it missed, and ``multistart`` decides when to stop.
+frequency that it missed, and ``multistart`` decides when to stop. ``finalists`` polishes and ranks
+the minima. Rate equations have candidates and rounds of their own, in ``rates``.
+``surfaces`` bins an image first.
 """
 
 from typing import TYPE_CHECKING
@@ -13,6 +15,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers import linear
+from curvewright.models.operators.rates import unsolved
 
 if TYPE_CHECKING:
     from curvewright.fitting.search.finalists import Outcome
@@ -20,9 +23,14 @@ if TYPE_CHECKING:
 
 def best_fit(problem: Problem) -> "Outcome":
     """For a model that is not linear in all its free parameters."""
+    if problem.cost.model.operators and (system := unsolved(problem.cost.model.tree)):
+        from curvewright.fitting.search.rates.rounds import RateSearch
+
+        return RateSearch(problem, system).run()
+    from curvewright.fitting.search import surfaces
     from curvewright.fitting.search.multistart import Multistart  # Slow to load.
 
-    return Multistart(problem).run()
+    return surfaces.best_fit(problem) or Multistart(problem).run()
 
 
 def estimate(problem: Problem) -> Floats:

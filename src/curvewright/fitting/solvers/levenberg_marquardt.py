@@ -19,6 +19,8 @@ _PROGRESS = 1e-3
 _CHEAP_POINTS = 500
 _TO_THE_LAST_DIGIT, _FINE, _COARSE = 2e-11, 1e-4, 5e-3
 """Tolerances in standard deviations: for cheap points, for up to one block, and for more."""
+_INEXACT = 5e-4
+"""The same, for a model that is solved numerically: its last digits cannot be had."""
 _POOR_STEP, _GOOD_STEP = 0.25, 0.75
 """Shares of the predicted gain, for which the trust region shrinks or grows (Moré, 1978)."""
 _NEGLIGIBLE_STEP = 0.1
@@ -38,6 +40,7 @@ def descend(
     is_costly = cost.count > _CHEAP_POINTS
     if tolerance is None:
         tolerance = (_FINE if cost.count <= BLOCK else _COARSE) if is_costly else _TO_THE_LAST_DIGIT
+        tolerance = max(tolerance, _INEXACT if cost.model.accuracy > _TO_THE_LAST_DIGIT else 0)
     point, local = start, problem.linearise(start)
     problem.step(point, local.value)
     if local.value == math.inf or not len(point):
@@ -65,13 +68,12 @@ def descend(
             if region.newton_gain <= tolerance**2 * unit:
                 break
         step, length, damped = region.step(radius)
-        trial = problem.clipped(point + step) if limited else point + step
+        trial = region.within_limits(problem, point, step, radius) if limited else point + step
         if trial.tolist() == point.tolist():
             break
         expected = region.newton_gain
         if damped or limited:
-            moved = local.root @ (trial - point)
-            expected = float(moved @ (2 * local.target - moved))
+            expected = region.gain(trial - point)
         ahead = problem.linearise(trial)
         gain = local.value - ahead.value
         noise = cost.rounding(local.value)
@@ -140,6 +142,24 @@ class _Region:
         self._target = (self.local.target @ left)[:rank]
         self.newton_gain = float(self._target @ self._target)
         self._is_plain = False
+
+    def gain(self, step: Floats) -> float:
+        moved = self.local.root @ step
+        return float(moved @ (2 * self.local.target - moved))
+
+    def within_limits(self, problem: Problem, point: Floats, step: Floats, radius: float) -> Floats:
+        """Where the step ends. Once a limit stops a parameter, the others choose their way anew."""
+        assert self._moving is not None
+        local, moving = self.local, self._moving
+        best = end = problem.clipped(aim := point + step)
+        while (is_stopped := moving & (end != aim)).any() and (
+            moving := moving & ~is_stopped
+        ).any():
+            left = local.target - local.root @ np.where(moving, 0, end - point)
+            rest = _Region(Linearisation(local.value, local.root, left), self._scale, moving)
+            end = problem.clipped(aim := np.where(moving, point + rest.step(radius)[0], end))
+            best = max(best, end, key=lambda each: self.gain(each - point))
+        return best
 
     def step(self, radius: float) -> tuple[Floats, float, bool]:
         """The step, its scaled length, and whether the radius held it back."""

@@ -1,6 +1,6 @@
 """Rate equations: their states at any x, and how those depend on the parameters."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -257,16 +257,3 @@ def unsolved(tree: Node) -> Unsolved | None:
         args[-1],
         [args[at] for at in system.positive],
     )
-
-
-def with_rates_rewritten(tree: Node, rule: Callable[[Node], Node]) -> Node:
-    """The rule gets the formula and its rates as the arguments of one node, so that it can convert
-    all the temperatures in them or none. The x that is solved along stays as it is."""
-    if (system := unsolved(tree)) is None:
-        return rule(tree)
-    whole = call("together", system.formula, *system.rates.values())
-    if (changed := rule(whole)) is whole:
-        return tree
-    formula, *rates = changed.args
-    rewritten = dict(zip(system.rates, rates, strict=True))
-    return system._replace(formula=formula, rates=rewritten).solved()
