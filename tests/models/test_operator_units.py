@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
+from scipy.special import ellipk
 
 from curvewright.models.measured import Measured, Part, Response
 from curvewright.models.model import parse_model
@@ -75,3 +78,105 @@ def test_the_search_gets_one_scale_for_all_outputs():
     found = dimensions(model)
     assert found["b"] == found["c"] == {0: -1, Y: -1}
     assert (found["d"], found["L0"]) == ({0: 1}, {Y: 1})
+
+
+X = np.linspace(20, 80, 13)
+
+
+def solved(rates, start, x, first=0.0):
+    return solve_ivp(rates, (first, x[-1]), start, t_eval=x, rtol=1e-11, atol=1e-12).y
+
+
+def kepler(x):
+    return brentq(lambda u: u - x - 9 * np.sin(np.radians(u)), 0, 180)
+
+
+def heated(T):
+    return brentq(lambda u: u - T - 50 * np.exp(-300 / (u + 273.15)), -100, 500)
+
+
+def cooled(x, ambient, start):
+    return solved(lambda t, T: -1e-10 * (T**4 - ambient**4), [start], x)[0]
+
+
+def swung(x, rest=0.0):
+    def rates(t, u):
+        return [u[1], -0.02 * np.sin(u[0] - rest) - 0.1 * u[1] * abs(u[1])]
+
+    return np.degrees(solved(rates, np.radians([100, 2]), x))
+
+
+@pytest.mark.parametrize(
+    ("text", "x", "outputs", "exact"),
+    [
+        (
+            "a' = 5*exp(-2000/T)*(1 - a); a(20) = 0",
+            "°C",
+            {"a": ""},
+            lambda x: solved(lambda T, a: 5 * np.exp(-2000 / T) * (1 - a), [0], x + 273.15, 293.15),
+        ),
+        (
+            "u' = -1e-10*(u^4 - 20^4); u(0) = 500",
+            "s",
+            {"u": "°C"},
+            lambda x: cooled(x, 293.15, 773.15) - 273.15,
+        ),
+        (
+            "u' = -1e-10*(u^4 - 68^4); u(0) = 932",
+            "s",
+            {"u": "°F"},
+            lambda x: cooled(x, 293.15, 773.15) * 1.8 - 459.67,
+        ),
+        ("u' = -(u - 20)/30; u(0) = 90", "s", {"u": "°C"}, lambda x: 20 + 70 * np.exp(-x / 30)),
+        (
+            "u'' = -0.02*sin(u) - 0.1*u'*abs(u'); u(0) = 100; u'(0) = 2",
+            "s",
+            {"u": "°"},
+            lambda x: swung(x)[0],
+        ),
+        (
+            "u'' = -0.02*sin(u - 30) - 0.1*u'*abs(u'); u(0) = 100; u'(0) = 2; h = cos(u); w = u'",
+            "s",
+            {"u": "°", "h": "m"},
+            lambda x: np.r_[swung(x, np.pi / 6)[0], np.cos(np.radians(swung(x, np.pi / 6)[0]))],
+        ),
+        ("u' = cos(T); u(0) = 0", "°", {"u": "m"}, lambda x: np.degrees(np.sin(np.radians(x)))),
+        ("u = T + 9*sin(u)", "°", {"E": "°"}, lambda x: [*map(kepler, x)]),
+        (
+            "u = T + 9*sin(u); cos(u)",
+            "°",
+            {"r": "m"},
+            lambda x: np.cos(np.radians([*map(kepler, x)])),
+        ),
+        ("u = T + 50*exp(-300/u)", "°C", {"Tj": "°C"}, lambda x: [*map(heated, x)]),
+        ("integral(sin(u), u, 0, T)", "°", {"y": ""}, lambda x: 1 - np.cos(np.radians(x))),
+        (
+            "integral(1/sqrt(1 - sin(T/2)^2*sin(u)^2), u, 0, pi/2)",
+            "°",
+            {"y": ""},
+            lambda x: ellipk(np.sin(np.radians(x / 2)) ** 2),
+        ),
+        ("integral(1/u, u, 10, T)", "°C", {"y": ""}, lambda x: np.log((x + 273.15) / 283.15)),
+        ("integral(exp(-u/T), u, 0, inf)", "°C", {"y": ""}, lambda x: x + 273.15),
+        ("arg(1 + 1j*T/50)", "Hz", {"phase": "°"}, lambda x: np.degrees(np.arctan(x / 50))),
+        ("abs(1 + exp(1j*T))", "°", {"y": ""}, lambda x: 2 * np.cos(np.radians(x / 2))),
+        (
+            "A = 1/sqrt(1 + T^2); B = -atan(T/9)",
+            "Hz",
+            {"A": "V", "B": "°"},
+            lambda x: np.r_[1 / np.hypot(1, x), -np.degrees(np.arctan(x / 9))],
+        ),
+    ],
+)
+def test_degrees_and_celsius_are_converted_inside(text, x, outputs, exact):
+    units = Units.of([("T", x)], *outputs.items())
+    model = parse_model(text, ("T",), True, units, Measured(tuple(outputs)))
+    at = [np.tile(X, 2), np.repeat([0.0, 1.0], len(X))] if model.outputs else [X]
+    assert model.evaluate(at, []) == pytest.approx(np.ravel(exact(X)), rel=1e-6, abs=1e-6)
+    assert model.conversion.note
+
+
+def test_a_pendulum_in_degrees_keeps_its_constants_in_radians():
+    model = model_of("u'' = -w2*sin(u - rest) - b*u'", "s", {"u": "°"})
+    expected = {"w2": "1/s²", "rest": "°", "b": "1/s", "u0": "°", "du0": "°/s"}
+    assert known_units(model, ["s"], "°") == expected

@@ -4,7 +4,7 @@ Whatever the formula converts itself, or multiplies by π, is in radians and is 
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cache
 
@@ -24,8 +24,8 @@ IN_RADIANS = {
 RADIANS_PER_DEGREE = number(math.pi / 180, "pi/180")
 """As a factor of anything that has degrees in its unit, such as an angular velocity."""
 
-_TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sinc")
-_INVERSE = ("arcsin", "arccos", "arctan", "atan2")
+_TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sinc", "ellipkinc", "ellipeinc")
+_INVERSE = ("arcsin", "arccos", "arctan", "atan2", "arg")
 _ARITHMETIC = ("number", "parameter", "add", "neg", "mul", "div")
 _MULTIPLES = (1 / 4, 1 / 2, 1, 2, 3, 4, 6)
 """Of an angle, which people fold into its conversion: 0.0349*x is twice x, in radians."""
@@ -55,20 +55,43 @@ def with_angles(tree: Node, units: Mapping[Node, str], result_unit: str) -> tupl
 
     ``units`` has the unit of each variable. ``result_unit`` is empty if it is unknown.
     """
-    unit = next((each for each in IN_RADIANS if each in (*units.values(), result_unit)), "")
-    if not unit or not any(node.op in (*_TRIGONOMETRIC, *_INVERSE) for node in walk(tree)):
-        return tree, "", False
+    (converted,), unit, is_angle = all_with_angles([tree], units, [result_unit])
+    return converted, unit, is_angle
+
+
+def all_with_angles(
+    trees: Sequence[Node], units: Mapping[Node, str], result_units: Sequence[str]
+) -> tuple[list[Node], str, bool]:
+    """The same for the parts of one formula. The first are its results, each with its unit."""
+    whole = call("together", *trees)
+    unit = next((each for each in IN_RADIANS if each in (*units.values(), *result_units)), "")
+    if not unit or not any(_is_wave(node) or node.op in _INVERSE for node in walk(whole)):
+        return [*trees], "", False
     angles = _Angles(unit, units)
-    converts_a_column = angles.rewritten(tree) is not tree
-    if result_unit:
-        is_angle = result_unit == unit and _Kind.INVERSE in angles.kinds(tree)
-    else:  # Of R*asin(sin(x)/n) it cannot be said, since R may make it a length.
-        is_angle = converts_a_column and _Kind.INVERSE in angles.kinds(tree, unscaled=True)
-    if not (converts_a_column or is_angle):
-        return tree, "", False
-    angles = _Angles(unit, units, frozenset(angles.in_radians_already(tree)))
-    result_is_own = is_angle or (result_unit == unit and _Kind.COLUMN in angles.kinds(tree))
-    return angles.in_unit(tree) if result_is_own else angles.rewritten(tree), unit, is_angle
+    converts_a_column = angles.rewritten(whole) is not whole
+
+    def is_angle(tree: Node, result_unit: str) -> bool:
+        if result_unit:
+            return result_unit == unit and _Kind.INVERSE in angles.kinds(tree)
+        # Of R*asin(sin(x)/n) it cannot be said, since R may make it a length.
+        return converts_a_column and _Kind.INVERSE in angles.kinds(tree, unscaled=True)
+
+    are_angles = [*map(is_angle, trees, result_units)]
+    if not (converts_a_column or any(are_angles)):
+        return [*trees], "", False
+    angles = _Angles(unit, units, frozenset(angles.in_radians_already(whole)))
+    converted = [*map(angles.rewritten, trees)]
+    for at, (tree, own) in enumerate(zip(trees, result_units, strict=False)):
+        if are_angles[at] or (own == unit and _Kind.COLUMN in angles.kinds(tree)):
+            converted[at] = angles.in_unit(tree)
+    return converted, unit, any(are_angles)
+
+
+def _is_wave(node: Node) -> bool:
+    """Whether its first argument is an angle, as that of exp(iθ) is."""
+    if node.op == "exp" and node.is_complex:
+        return any(each.op == "i" for each, _ in _factors(node.args[0]))
+    return node.op in _TRIGONOMETRIC
 
 
 class _Angles:
@@ -136,7 +159,7 @@ class _Angles:
     def in_radians_already(self, tree: Node) -> Iterator[str]:
         """The parameters of those sines that stay as they are, as ``sin(w*t + phi)`` does."""
         for node in walk(tree):
-            if node.op in _TRIGONOMETRIC and node.varies:
+            if _is_wave(node) and node.varies:
                 kinds = self.kinds(node.args[0])
                 if kinds.isdisjoint({_Kind.COLUMN, _Kind.INVERSE}):
                     for each in _like_parts(node.args[0]):
@@ -162,8 +185,8 @@ class _Angles:
     def _rewritten(self, node: Node) -> Node:
         if not node.args:
             return node
-        if node.op in _TRIGONOMETRIC and self._is_in_unit(node.args[0]):
-            return call(node.op, self.in_radians(node.args[0]))
+        if _is_wave(node) and self._is_in_unit(node.args[0]):
+            return call(node.op, self.in_radians(node.args[0]), *map(self.rewritten, node.args[1:]))
         if node.op == "add" and {_Kind.COLUMN, _Kind.INVERSE} <= self.kinds(node, unscaled=True):
             return self.in_radians(node)
         args = [self.rewritten(arg) for arg in node.args]

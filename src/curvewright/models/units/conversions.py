@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 from curvewright.data.scales import CELSIUS, DEGREES, FAHRENHEIT, is_temperature, unit_meant
 from curvewright.data.table import Column
-from curvewright.models.expression import Node, walk
-from curvewright.models.units.angles import with_angles
+from curvewright.models.expression import Node, call, walk
+from curvewright.models.operators.outputs import OUTPUT
+from curvewright.models.units.angles import all_with_angles
+from curvewright.models.units.inner import Unfolded
 from curvewright.models.units.kelvin import is_converted, needs_kelvin, with_kelvin
 
 _PERHAPS_KELVIN = "K?"
@@ -65,36 +67,49 @@ class Conversion:
 def converted(tree: Node, variables: Sequence[str], units: Units) -> Conversion:
     if units == NO_UNITS:
         return Conversion(tree)
-    columns = (node for node in walk(tree) if node.op == "variable")
-    unit_of = {node: units.of_variable(int(node.value)) for node in columns}
+    columns = (node for node in walk(tree) if node.op == "variable" and node.name != OUTPUT)
+    results = [units.y, *units.further]
+    parts = Unfolded(tree, {it: units.of_variable(int(it.value)) for it in columns}, results)
+    results = [*map(units.of_output, range(len(parts.outputs)))]
+    unit_of, whole = parts.units, call("together", *parts.trees)
 
     def names_in(unit: str) -> list[str]:
-        return [*{variables[int(n.value)]: None for n, own in unit_of.items() if own == unit}]
+        own = (node for node, its in unit_of.items() if its == unit)
+        names = (variables[int(it.value)] if it.value >= 0 else it.name for it in own)
+        named = [*{name: None for name in names if name[:1] != "#"}]
+        return named or (["The unknown"] if unit in unit_of.values() else [])
 
     notes = []
-    absolute, references = with_kelvin(tree, unit_of)
-    if absolute is not tree:
+    absolute, references = with_kelvin(whole, unit_of)
+    if absolute is not whole:
+        parts.set_in_kelvin(absolute.args)
         for scale in filter(names_in, (CELSIUS, FAHRENHEIT)):
             notes.append(f"{_subject(names_in(scale))} converted from {scale} to kelvin.")
         if references:
             notes.append(f"{_subject([*references])} in kelvin too.")
-    elif not is_converted(tree, unit_of):
+    elif not is_converted(whole, unit_of):
         for scale in filter(names_in, (CELSIUS, FAHRENHEIT)):
             notes.append(f"{_subject(names_in(scale))} used in {scale}, not in kelvin.")
         in_doubt = {node: unit for node, unit in unit_of.items() if unit == _PERHAPS_KELVIN}
         names = names_in(_PERHAPS_KELVIN)
         # A bare T may be a period, unless the law is like that of Arrhenius.
-        is_thermal = "temp" in "".join(names).lower() or any(n.op == "exp" for n in walk(tree))
-        if in_doubt and is_thermal and needs_kelvin(tree, in_doubt):
+        is_thermal = "temp" in "".join(names).lower() or any(n.op == "exp" for n in walk(whole))
+        if in_doubt and is_thermal and needs_kelvin(whole, in_doubt):
             notes.append(
                 f"{_subject(names)} taken to be in kelvin. If not, give the column its unit."
             )
-    result, unit, gives_angle = with_angles(absolute, unit_of, units.y)
-    if result is not absolute:
+    states, unit = parts.solve_in_radians()
+    if states:
+        word = "degrees" if unit == DEGREES else unit
+        notes.append(f"{_subject(states)} in {word}, and the rates are worked out in radians.")
+    trees, unit, gives_angle = all_with_angles(parts.trees, unit_of, results)
+    if trees != parts.trees:
+        parts.set_in_angles(trees, unit)
         word, names = "degrees" if unit == DEGREES else unit, names_in(unit)
         if gives_angle:
             names.append("the result" if names else "The result")
         notes.append(f"{_subject(names)} in {word}, so the trigonometry works in {word}.")
+    result = tree if call("together", *parts.trees) is whole else parts.folded()
     return Conversion(result, " ".join(notes), references)
 
 
