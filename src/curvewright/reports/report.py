@@ -314,6 +314,7 @@ def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     if fit.intervals:
         dof = result.scatter_dof
         by = f", by Student's t with {dof:,.0f} dof" if dof < math.inf else ""
+        by = ", by Student's t with Satterthwaite's dof" if result.output_scatter else by
         yield "Intervals", f"From the profile likelihood{by}. Each ± is one standard error."
 
 

@@ -12,6 +12,7 @@ from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.notice import Offer
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, families
+from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import reading_of
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.model import Model
@@ -27,6 +28,8 @@ def entry_of(dataset: Dataset) -> Entry | None:
         if dataset.model.entry and (entry := catalogue.find(dataset.model.entry)):
             entry = entry.as_written(dataset.model.formula)
             return entry.for_columns([column.name for column in dataset.columns(Role.X)])
+        if dataset.measured.parts and circuits.behind((model := inputs.model_of(dataset)).text):
+            return catalogue.entry_of(model)
     return None
 
 

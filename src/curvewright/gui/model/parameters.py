@@ -18,7 +18,7 @@ from curvewright.gui.model.model_panel import ModelPanel
 from curvewright.gui.model.parameter_list import ParameterDisplay
 from curvewright.gui.store import Change, Store
 from curvewright.gui.widgets.actions import command
-from curvewright.project import inputs
+from curvewright.project import fingerprints, inputs
 from curvewright.project.constants import constants_of
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import error_edits, fit_edits
@@ -50,6 +50,8 @@ def _checked_guess(dataset: Dataset, with_spans: bool, channel: Channel) -> _Gue
         request = inputs.request_of(dataset)
     except InputError:
         return None
+    if (result := fingerprints.current_result(dataset)) and result.output_scatter:
+        request = request.as_fitted(result)
     model, data = request.model, request.data
     if len(values := dataset.model.guess(model.parameters)) < len(model.parameters):
         return None

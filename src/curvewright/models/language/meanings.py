@@ -39,7 +39,9 @@ class StatementReader:
         self.helpers: dict[Node, str] = {}
         self.named: dict[str, Node] = {}
         self.system: System | None = None
-        self._y_names = [*map(identifier, context.measured.names * (not context.measured.parts))]
+        self._y_names = [
+            *map(identifier, () if context.measured.is_complex else context.measured.names)
+        ]
         units = set("ij") - {*context.variables} if context.measured.parts else set()
         self._units: Scope = dict.fromkeys(units, UNIT)
 

@@ -16,7 +16,7 @@ from curvewright.models.expression import (
 )
 from curvewright.models.language import names
 from curvewright.models.language.binding import bound, variable_names
-from curvewright.models.language.complex_numbers import check_functions, part_of
+from curvewright.models.language.complex_numbers import as_measured
 from curvewright.models.language.dialects import dialect_of
 from curvewright.models.language.dynamics import Dynamics, System, split_dynamics
 from curvewright.models.language.grammar import check_size
@@ -84,7 +84,7 @@ def parsed(
     else:
         trees = reader.outputs(statements[:-1], statements[-1])
         place, sign = statements[-1].expression[0], statements[-1].sign
-    tree = _as_measured(trees, measured, len(columns), place)
+    tree = _as_measured(trees, measured, context.first_variable or ZERO, len(columns), place)
     if sign == "~" and not tree.parameters:
         tree = _linear_model(tree, context, place)
     if aliases and not tree.varies:
@@ -105,19 +105,11 @@ def parsed(
     )
 
 
-def _as_measured(trees: Mapping[str, Node], measured: Measured, count: int, first: Token) -> Node:
+def _as_measured(
+    trees: Mapping[str, Node], measured: Measured, x: Node, count: int, first: Token
+) -> Node:
     """One real tree for all the Y columns."""
-    for tree in trees.values():
-        check_functions(tree, first)
-        if tree.is_complex and not measured.parts:
-            raise first.error(
-                "The result is complex, and Y is not. Take abs(…) or re(…) of it, or give a "
-                "column the role of the imaginary part or the phase."
-            )
-    own = [*trees.values()]
-    if measured.parts and not own[0].is_complex:
-        raise first.error("Y is complex, and the model is not. Write 1j for the imaginary unit.")
-    own = [part_of(own[0], part) for part in measured.parts] or own
+    own = as_measured([*trees.values()], measured, x, first)
     if len(own) == 1:
         return own[0]
     return side_by_side(dict(zip(measured.names, own, strict=True)), count)

@@ -128,7 +128,7 @@ def _initial_values(equations: Sequence[Equation], outline: Outline) -> Iterator
 def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
     """Each helper's equation and then the output's, in pieces between which a line may break."""
     outline, equations = _outline(model), list[list[str]]()
-    subject = "z" if model.measured.parts else subject
+    subject = "z" if model.measured.is_complex else subject
     for is_initial, each in groupby(_as_written(model, False), lambda each: each.is_initial):
         if is_initial:
             equations.append([*_initial_values([*each], outline)])
