@@ -39,12 +39,15 @@ _OF_AN_ORDER |= {f"spherical_{each}n": each for each in "jyik"}
 _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(5)
 _CONSTANTS = {8.314462618: "R"}
 """Those in the catalogue's formulas, which keep their letter unless something else has it."""
-_RUN_TOGETHER = r"[VBNy]max|K(?:[mdi]|iu)|k(?:[ae]|on|off|cat)|Tm|[ay][NU]|y[AB]"
+_CONSTANT_NAMES = {"hbar": r"\hbar ", "muB": r"\mu _{B}", "eps0": r"\varepsilon _{0}"}
+_RUN_TOGETHER = r"[VBNy]max|K(?:[mdi]|iu)|k(?:[ae]|on|off|cat)|Tm|kB|[ay][NU]|y[AB]"
 """Names that are typed as one word, and printed as a letter with a subscript."""
 
 
 def name_to_latex(name: str) -> str:
     """``tau1`` is τ₁ and ``V_max`` has an upright subscript. Only letters and digits survive."""
+    if name in _CONSTANT_NAMES:
+        return _CONSTANT_NAMES[name]
     stem, _, subscript = identifier(name).strip("_").partition("_")
     if not subscript and (numbered := re.fullmatch(r"(\D+)(\d+)", stem)):
         stem, subscript = numbered.groups()

@@ -28,6 +28,7 @@ from curvewright.models.structure import terms
 from curvewright.models.units.angles import IN_RADIANS, RADIANS_PER_DEGREE, per_radian
 from curvewright.models.units.inner import ALONG_X, BETWEEN_LIMITS
 from curvewright.models.units.kelvin import is_ice_point
+from curvewright.models.units.physical_constants import CONSTANTS, simplified, unit_of
 
 Y = -1
 """In a dimension, the key of the measured quantity. A variable's key is its column's index."""
@@ -35,6 +36,10 @@ _KELVIN, _CELSIUS, _DEGREES = -2, -3, -4
 _SECOND_OUTPUT = -1000
 _FIRST_GIVEN = -5
 """The key of the first parameter whose unit is given. Those of the others count down from it."""
+_CONSTANT_KEYS = {
+    unit: -2000 - place for place, unit in enumerate(it for each in CONSTANTS for it in each.units)
+}
+"""Of the unit of each physical constant."""
 
 Dimension = Mapping[int, Fraction]
 _Form = dict[Hashable, Fraction]
@@ -104,7 +109,9 @@ class _Equations:
     def of(self, node: Node) -> _Form:
         if node is RADIANS_PER_DEGREE:
             return {_DEGREES: Fraction(-1)}
-        if is_constant(node):
+        if self._has_units and node.op == "number" and (unit := unit_of(node.name, node.value)):
+            return {_CONSTANT_KEYS[unit]: Fraction(1)}
+        if is_constant(node) and not (self._has_units and _has_physical_constant(node)):
             # 8.314 or 647e-9 is a quantity in a unit that the formula does not tell.
             return {} if _is_pure(node, self._factors) else self.unknown()
         if not node.args:
@@ -227,6 +234,10 @@ class _Equations:
         return result
 
 
+def _has_physical_constant(node: Node) -> bool:
+    return any(it.op == "number" and unit_of(it.name, it.value) for it in walk(node))
+
+
 def _is_pure(node: Node, numbers: Collection[float]) -> bool:
     """No unit is converted by ``ln(10)`` or ``sqrt(12)``."""
     if not node.args:
@@ -292,12 +303,19 @@ def known_units(
     degrees = next((unit for unit in base.values() if standard_spelling(unit) == DEGREES), DEGREES)
     base |= {_KELVIN: "K", _CELSIUS: "°C", _DEGREES: degrees}
     base |= {_FIRST_GIVEN - place: unit for place, unit in enumerate(own.values())}
-    # Chemists put the time last, as in 1/(mM·min).
-    order = (lambda factor: factor[0] >= 0) if model.operators else (lambda factor: False)
+    base |= {key: unit for unit, key in _CONSTANT_KEYS.items()}
+
+    def written(dimension: Dimension) -> str:
+        # Chemists put the time last, as in 1/(mM·min).
+        keys = sorted(dimension, key=lambda key: key >= 0) if model.operators else dimension
+        unit = product_of_units([(base[key], dimension[key]) for key in keys])
+        if dimension.keys().isdisjoint(_CONSTANT_KEYS.values()):
+            return unit
+        fewer = simplified({str(symbol): power for symbol, power in _symbols(unit).items()})
+        return product_of_units([(symbol, power) for symbol, power in fewer if power])
+
     return {
-        name: product_of_units(
-            [(base[key], it) for key, it in sorted(dimension.items(), key=order)]
-        )
+        name: written(dimension)
         for name, dimension in found.items()
         if dimension is not None and dimension.keys() <= base.keys()
     }

@@ -9,6 +9,7 @@ from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
 from curvewright.models.catalogue import polynomial
 from curvewright.models.language.rewriting import shifted
+from curvewright.models.units.physical_constants import BY_NAME, unit_of, values_of
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.column_edits import with_replicates_apart
 from curvewright.project.edits.fit_edits import (
@@ -23,6 +24,7 @@ from curvewright.project.edits.fit_edits import (
     with_values,
     without_guess,
 )
+from curvewright.project.edits.physical_constants import with_physical_constant
 from curvewright.project.edits.plot_edits import set_excluded
 from curvewright.project.edits.sharing_edits import with_shared
 from curvewright.project.inputs import model_of
@@ -36,6 +38,15 @@ def _with_origin(dataset: Dataset, origin: float) -> Dataset:
     return without_guess(with_formula(dataset, shifted(model_of(dataset), shift)))
 
 
+def _as_constants(remedy: Remedy) -> dict[str, str]:
+    """The unit of each of its values, if all are exactly those of physical constants."""
+    units = {name: unit_of(name, value) for name, value in remedy.values.items()}
+    known = (
+        it and values_of(BY_NAME[name])[it] == remedy.values[name] for name, it in units.items()
+    )
+    return units if all(known) else {}
+
+
 def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
     """The change of set-up that a remedy asks for. The caller fits again."""
     match remedy.action:
@@ -43,6 +54,10 @@ def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
             return with_solver(dataset, AUTOMATIC)
         case Action.USE_VALUES:
             return with_values(dataset, remedy.values)
+        case Action.FIX_PARAMETERS if units := _as_constants(remedy):
+            for name, unit in units.items():
+                dataset = with_physical_constant(dataset, name, unit)
+            return dataset
         case Action.FIX_PARAMETERS:
             dataset = with_values(dataset, remedy.values)
             for name in remedy.values:
