@@ -16,6 +16,7 @@ from curvewright.models.expression import (
 )
 from curvewright.models.functions import COMPARISONS
 from curvewright.models.model import Model
+from curvewright.models.phasors import is_phasor, with_phasors
 from curvewright.models.program import Program
 from curvewright.models.structure import is_linear
 
@@ -39,7 +40,7 @@ def wave_envelopes(model: Model) -> list[tuple[frozenset[str], Program]]:
     """For each sine or cosine: its parameters, and a program for it and what multiplies it."""
     found = []
     for wave in walk(model.expression):
-        if wave.op in WAVES and wave.varies and wave.parameters:
+        if wave.op in WAVES and wave.varies and wave.parameters and not wave.is_complex:
             marked = replaced(model.expression, wave, parameter("#"))
             envelope = substituted(derivative(marked, "#"), {"#": wave})
             found.append((wave.parameters, Program([wave, envelope], model.parameters)))
@@ -69,20 +70,32 @@ def _compared_with(a: Node, b: Node, name: str) -> int | None:
     return None
 
 
+def angle_of(node: Node) -> Node | None:
+    """The real argument of a sine, a cosine or a phasor."""
+    if is_phasor(node):
+        return node.args[0].args[0]
+    return node.args[0] if node.op in WAVES and not node.is_complex else None
+
+
 @lru_cache(maxsize=4096)
 def phase_rate(root: Node, name: str) -> Node | None:
     """Radians for each unit of the parameter, if it only ever shifts sines and cosines alike."""
     rates: set[Node] = set()
+    waves: set[Node] = set()
 
     def only_in_waves(node: Node) -> bool:
         if name not in node.parameters:
             return True
-        if node.op in WAVES and node.varies and is_linear(node.args[0], [name]):
-            rates.add(derivative(node.args[0], name))
+        if (angle := angle_of(node)) and is_linear(angle, [name]):
+            rates.add(derivative(angle, name))
+            waves.add(node)
             return True
         return bool(node.args) and all(map(only_in_waves, node.args))
 
-    if not only_in_waves(root) or len(rates) != 1:
+    if not only_in_waves(with_phasors(root)) or len(rates) != 1:
+        return None
+    # A lone cos(a) is only a way to write a number.
+    if not any(each.varies or each.is_complex for each in waves) and len(waves) < 2:
         return None
     rate = rates.pop()
     return None if rate.varies else rate

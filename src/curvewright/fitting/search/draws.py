@@ -102,6 +102,11 @@ class _Batch:
         self._wider = 1 + 0.25 * min(unexplained.effort, 4)
         self.values = values
 
+    @cached_property
+    def _all_positive(self) -> Any:
+        """A circuit has so many sizes that chance alone would rarely make them all positive."""
+        return self.chance(0.75)
+
     def chance(self, probability: float) -> Any:
         return self._generator.random(self._count) < probability
 
@@ -162,6 +167,8 @@ class _Batch:
             case UsageKind.BASE:
                 rate = self._signs(0.5) / (self._size(usage, 0.8) * self._decades(-0.3, 0.6))
                 scalar, settled = np.exp(rate), True
+            case UsageKind.EXPONENT if usage.is_complex:
+                scalar = self._decades(-0.3, 0.0)
             case UsageKind.EXPONENT:
                 scalar = self._decades(-0.6, 0.7)
             case UsageKind.PURE:
@@ -173,6 +180,8 @@ class _Batch:
                 scalar, settled = self._level(points), True
         first, second = usage.solve(scalar, others), usage.solve(-scalar, others)
         wants_positive = self.chance(0.9 if usage.kind == UsageKind.FREQUENCY else 0.72)
+        if usage.is_complex:
+            wants_positive |= self._all_positive
         keep = np.where(
             (first > 0) == (second > 0), self.chance(0.5), (first > 0) == wants_positive
         )
@@ -197,7 +206,7 @@ class _Batch:
 
     def _balance(self, usage: Usage, points: Indices, power: Any) -> tuple[Any, Any]:
         here = self._reference(usage, points)
-        cancels = self.chance(0.3)
+        cancels = self.chance(0.3 * usage.may_cancel)
         sized = (self._size(usage, 0.3) * self._decades(-0.6, 1.0)) ** (-1 / power)
         self._places.setdefault(usage.name, points)
         return np.where(cancels, -np.sign(here) * np.abs(here) ** (-1 / power), sized), cancels

@@ -14,6 +14,8 @@ _GOOD_STEP = 0.6
 """The share of its predicted gain that a step must bring for the damping to fall."""
 _TOLERANCE = 1e-3
 """The predicted gain in χ² at which a candidate has arrived."""
+_LARGEST_LEAP = 3.0
+"""In the logarithm of a parameter that moves by factors."""
 _OUT_OF_REACH = 12
 """A candidate is dropped if even an optimistic forecast leaves it this far above the best χ²."""
 
@@ -25,6 +27,8 @@ class Box(NamedTuple):
     upper: Floats
     stride: Floats
     """A long step for a position. Zero where the parameter's own size tells that."""
+    scales: Mask | None = None
+    """True for those that move by factors, and so keep their sign."""
 
 
 class Minima(NamedTuple):
@@ -48,7 +52,7 @@ def promising(candidates: Floats, chi2: Floats, count: int) -> Floats:
 def refine(projection: Projection, starts: Floats, box: Box, steps: int, dof: int) -> Minima:
     """``dof`` says how finely χ² matters: a change by χ²/dof is one standard deviation."""
     shapes = projection.shapes
-    lower, upper, stride = (each[shapes] for each in box)
+    lower, upper, stride = (each[shapes] for each in box[:3])
     limited = bool(np.isfinite(lower).any() or np.isfinite(upper).any())
     values = starts.copy()
     if not len(values) or not shapes:
@@ -90,6 +94,9 @@ def refine(projection: Projection, starts: Floats, box: Box, steps: int, dof: in
         live, level, gain = live[going], level[going], gain[going]
         trial = values[live]
         moved = (here + move)[going]
+        if box.scales is not None:
+            factors = np.exp((move / here).clip(-_LARGEST_LEAP, _LARGEST_LEAP))
+            moved = np.where(box.scales[shapes], (here * factors)[going], moved)
         trial[:, shapes] = moved.clip(lower, upper) if limited else moved
         ahead = projection.quadratic(trial)
         quality = (level - ahead.chi2) / gain

@@ -1,12 +1,14 @@
 """Splits a formula into coefficients, which can be solved for, and shapes, which are searched."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.search.cartesian import complex_tree, is_cartesian
+from curvewright.fitting.search.scalings import Scaling, opened, scaling_of
 from curvewright.models.derivatives import derivative
 from curvewright.models.expression import (
     ONE,
@@ -23,10 +25,15 @@ from curvewright.models.expression import (
     transformed,
     walk,
 )
+from curvewright.models.language.complex_numbers import UNIT
 from curvewright.models.model import Model
-from curvewright.models.parameter_kinds import WAVES, phase_rate
+from curvewright.models.parameter_kinds import angle_of, phase_rate
+from curvewright.models.phasors import with_phasors
 from curvewright.models.program import Program, factored, lowered
 from curvewright.models.structure import is_linear, linear_parameters, skeleton
+
+_VANISHING = 1e-30
+"""The size of a term that the data do not want, which cannot be 0 if it divides."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +89,7 @@ class Separable:
     shapes: tuple[int, ...]
     reciprocals: tuple[str, ...]
     waves: tuple[_Wave, ...]
+    scalings: tuple[Scaling, ...]
 
     def assemble(self, values: Floats, coefficients: Mapping[str, float]) -> Floats:
         """The model's own parameters, from searched values and solved coefficients."""
@@ -93,9 +101,22 @@ class Separable:
             along, across = solved[wave.amplitude], solved[wave.phase]
             solved[wave.amplitude] = np.hypot(along, across)
             solved[wave.phase] = np.arctan2(across, along) / wave.rate.run(values)[0]
+        for scaling in self.scalings:
+            values = self._scaled(values, scaling, solved[scaling.factor] or _VANISHING)
         return np.array(
             [solved.get(name, value) for name, value in zip(names, values, strict=True)]
         )
+
+    def _scaled(self, values: Floats, scaling: Scaling, factor: float) -> Floats:
+        powers = [scaling.powers.get(name, 0) for name in self.model.parameters]
+        return np.asarray(values * factor ** np.array(powers, float))
+
+    def at_unit_size(self, values: Floats) -> Floats:
+        """The same shapes, with 1 for each parameter that is held, so that they can be compared."""
+        for scaling in self.scalings:
+            held = values[self.model.parameters.index(scaling.held)]
+            values = self._scaled(values, scaling, held ** -scaling.powers[scaling.held])
+        return values
 
     @cached_property
     def likeness(self) -> list[tuple[object, tuple[int, ...]]]:
@@ -105,14 +126,21 @@ class Separable:
         for term in self.terms:
             others = {index for other in everything if other is not term for index in other.shapes}
             own = [term.inputs[index] for index in term.shapes if index not in others]
-            key, order = skeleton(call("add", *term.trees), own)
+            held = dict.fromkeys((each.held for each in self.scalings), ONE)
+            key, order = skeleton(substituted(call("add", *term.trees), held), own)
             found.append((key, tuple(map(term.inputs.index, order))))
         return found
 
 
 @lru_cache(maxsize=256)
-def separate(model: Model, free: tuple[str, ...], limited: frozenset[str]) -> Separable:
-    tree = model.expression
+def separate(
+    model: Model,
+    free: tuple[str, ...],
+    limited: frozenset[str],
+    positive: frozenset[str] = frozenset(),
+) -> Separable:
+    """``positive`` are those of the ``limited`` that have no other limit."""
+    tree = with_phasors(model.expression)
     linear = list(linear_parameters(tree, free))
     reciprocals: list[str] = []
     waves: list[_Wave] = []
@@ -128,8 +156,14 @@ def separate(model: Model, free: tuple[str, ...], limited: frozenset[str]) -> Se
             linear.append(name)
             waves.append(_Wave(amplitude, name, Program([rate], model.parameters)))
 
-    names = model.parameters
-    searched = [index for index, name in enumerate(names) if name in free and name not in linear]
+    scalings: list[Scaling] = []
+    if is_cartesian(tree):
+        tree, scalings = _with_scalings(tree, {*free} - {*linear} - (limited - positive))
+        linear += [each.factor for each in scalings]
+        limited |= {each.factor for each in scalings if not positive.isdisjoint(each.powers)}
+
+    names, solved = model.parameters, {*linear, *(each.held for each in scalings)}
+    searched = [index for index, name in enumerate(names) if name in free and name not in solved]
 
     def shapes_of(node: Node) -> tuple[int, ...]:
         return tuple(index for index in searched if names[index] in node.parameters)
@@ -144,9 +178,16 @@ def separate(model: Model, free: tuple[str, ...], limited: frozenset[str]) -> Se
         for key, columns in groups.items()
     )
     rest = substituted(tree, dict.fromkeys(linear, ZERO))
-    offset = None if rest is ZERO else Term(names, shapes_of(rest), (), (rest,))
+    offset = None if _vanishes(rest) else Term(names, shapes_of(rest), (), (rest,))
     return Separable(
-        model, tuple(terms), baseline, offset, tuple(searched), tuple(reciprocals), tuple(waves)
+        model,
+        tuple(terms),
+        baseline,
+        offset,
+        tuple(searched),
+        tuple(reciprocals),
+        tuple(waves),
+        tuple(scalings),
     )
 
 
@@ -175,22 +216,60 @@ def _with_linear_phase(
 ) -> tuple[Node, str, Node] | None:
     """The tree with the phase standing for the second coefficient of its wave."""
     rate = phase_rate(tree, phase)
-    waves = [node for node in walk(tree) if node.op in WAVES and phase in node.parameters]
-    if rate is None or len(waves) != 1:
+    angles = {node: angle_of(node) for node in walk(tree) if phase in node.parameters}
+    waves = {node: substituted(it, {phase: ZERO}) for node, it in angles.items() if it}
+    if rate is None or not waves:
         return None
-    wave = waves[0]
-    marked = replaced(tree, wave, parameter("#"))
+
+    def with_waves(replacement: Callable[[Node], Node]) -> Node:
+        return transformed(tree, lambda node: replacement(node) if node in waves else node)
+
+    marked = with_waves(lambda _: parameter("#"))
     if not is_linear(marked, ["#"]):
         return None
     envelope = derivative(marked, "#")
     amplitudes = [name for name in linear if name in envelope.parameters]
     rest = substituted(marked, {"#": ZERO})
-    if len(amplitudes) != 1 or (amplitude := amplitudes[0]) in taken | rest.parameters:
+    if len(amplitudes) != 1 or (amplitude := amplitudes[0]) in taken:
         return None
-    if substituted(envelope, {amplitude: ZERO}) is not ZERO:
+    if not (
+        _vanishes(derivative(rest, amplitude))
+        and _vanishes(substituted(envelope, {amplitude: ZERO}))
+    ):
         return None
-    angle = substituted(wave.args[0], {phase: ZERO})
+    along, across = (
+        with_waves(partial(_turned, waves, by_quarter)) for by_quarter in (False, True)
+    )
+    return add(along, mul(parameter(phase), derivative(across, amplitude))), amplitude, rate
+
+
+def _turned(angles: Mapping[Node, Node], by_quarter: bool, wave: Node) -> Node:
+    """The wave at a phase of zero, or of a quarter of a turn."""
+    angle = angles[wave]
+    if wave.op == "exp":
+        phasor = ONE if angle is ZERO else call("exp", call("i", angle))
+        return mul(UNIT, phasor) if by_quarter else phasor
     sine, cosine = call("sin", angle), call("cos", angle)
-    along, across = (sine, cosine) if wave.op == "sin" else (cosine, neg(sine))
-    second = substituted(envelope, {amplitude: parameter(phase)})
-    return add(rest, mul(envelope, along), mul(second, across)), amplitude, rate
+    if wave.op == "sin":
+        return cosine if by_quarter else sine
+    return neg(sine) if by_quarter else cosine
+
+
+def _vanishes(node: Node) -> bool:
+    """Also where an operator such as that of several outputs has nothing but zeros to pass on."""
+    if node.operator and node.operator.linear_in:
+        return all(_vanishes(node.args[at]) for at in node.operator.linear_in)
+    return node is ZERO or (node.op in ("re", "im", "conj", "neg") and _vanishes(node.args[0]))
+
+
+def _with_scalings(tree: Node, own: Collection[str]) -> tuple[Node, list[Scaling]]:
+    """With a coefficient before each term of a complex sum that can do with one."""
+    value = complex_tree(tree)
+    parts, found = [*opened(value)], []
+    for index, term in enumerate(parts):
+        others = add(*parts[:index], *parts[index + 1 :]).parameters
+        if term.parameters and (scaling := scaling_of(term, {*own} - others)):
+            found.append(scaling)
+    factors = {each.term: parameter(each.factor) for each in found}
+    scaled = add(*(mul(factors.get(term, ONE), term) for term in parts))
+    return replaced(tree, value, scaled) if found else tree, found

@@ -1,20 +1,25 @@
 """The searched parameters of one problem: how to draw them, score them and complete them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Mask
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.request import UNLIMITED
+from curvewright.fitting.search.cartesian import cartesian_model, cartesian_sample
 from curvewright.fitting.search.draws import Proposer, Unexplained
 from curvewright.fitting.search.projection import Projection, orthonormal, term_columns
 from curvewright.fitting.search.refine import Box
 from curvewright.fitting.search.separable import Term, separate
 from curvewright.fitting.search.usages import Usage, UsageKind, plan
 from curvewright.models import catalogue
+from curvewright.models.phasors import has_complex
 
+_SIZES = (UsageKind.BALANCE, UsageKind.SCALE, UsageKind.LEVEL)
+_POSITIVE = (0.0, np.inf)
 _CONSTRAINT_REACH = 5
 """Standard deviations about a constraint's value, within which its parameter is searched."""
 
@@ -25,6 +30,10 @@ class Space:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.model = model = problem.cost.model
+        self._measured, self._sample = problem.request.model.measured, None
+        if self._measured.is_complex and self._measured.parts[1].turn:
+            self._sample = cartesian_sample(Sample.of(problem.cost), self._measured)
+            self.model = cartesian_model(model) if self._sample else model
         self._limits = {
             name: (low, high)
             for name, low, high in zip(problem.names, problem.lower, problem.upper, strict=True)
@@ -32,7 +41,7 @@ class Space:
         }
         entry = catalogue.entry_of(model)
         for name in set(entry.positive if entry else ()).intersection(problem.names):
-            self._limits.setdefault(name, (0.0, np.inf))
+            self._limits.setdefault(name, _POSITIVE)
         # Near its constraint, a parameter keeps its meaning: no like term swaps with it.
         for name, (value, sigma) in problem.request.constraints.items():
             low, high = self.limits(name)
@@ -42,14 +51,27 @@ class Space:
             )
             if name in problem.names and near[0] < near[1]:
                 self._limits[name] = near
-        self.separable = separate(model, tuple(problem.names), frozenset(self._limits))
+        positive = frozenset(name for name, it in self._limits.items() if it == _POSITIVE)
+        self.separable = separate(
+            self.model, tuple(problem.names), frozenset(self._limits), positive
+        )
+        for scaling in self.separable.scalings:
+            if not positive.isdisjoint(scaling.powers):
+                self._limits[scaling.factor] = _POSITIVE
         self.terms = self.separable.terms
         self.shapes = self.separable.shapes
         self.origin = problem.values(np.ones(len(problem.free)))
         self.generator = np.random.default_rng(0)
         self.lower, self.upper = np.reshape([*map(self.limits, model.parameters)], (-1, 2)).T
-        self._proposer = Proposer(model, self.lower, self.upper, self.generator)
+        self._proposer = Proposer(self.model, self.lower, self.upper, self.generator)
         self._baselines: dict[Sample, tuple[Floats, Floats]] = {}
+
+    def sample(self, weights: Floats | None = None) -> Sample:
+        """The points as ``model`` describes them. See ``Sample.of`` for the weights."""
+        if self._sample and weights is None:
+            return self._sample
+        whole = Sample.of(self.problem.cost, weights)
+        return (self._sample and cartesian_sample(whole, self._measured)) or whole
 
     def limits(self, name: str) -> tuple[float, float]:
         return self._limits.get(name, UNLIMITED)
@@ -77,7 +99,15 @@ class Space:
             for usage in places:
                 quartiles = np.sort(spread[:, usage.index])[[3, -4]]
                 stride[usage.index] = np.nan_to_num(quartiles[1] - quartiles[0])
-        return Box(self.lower, self.upper, stride)
+        return Box(self.lower, self.upper, stride, self._scales)
+
+    @cached_property
+    def _scales(self) -> Mask | None:
+        """The time constants and the like of a complex model, which lie decades apart."""
+        if not has_complex(self.model.expression):
+            return None
+        sized = [it.index for it in self.all_usages() if it.kind in _SIZES and not it.may_cancel]
+        return np.isin(np.arange(len(self.origin)), sized)
 
     def draw(
         self,

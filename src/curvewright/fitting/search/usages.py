@@ -32,6 +32,7 @@ from curvewright.models.expression import (
 )
 from curvewright.models.functions import FUNCTIONS
 from curvewright.models.parameter_kinds import WAVES
+from curvewright.models.phasors import real_and_imaginary
 from curvewright.models.program import Program, factored
 
 
@@ -85,6 +86,12 @@ class Usage:
     """2 for a wave that is squared or rectified, which repeats twice as often."""
     guesses: int = 0
     """How many terms had to be ignored, since they hold parameters that are not yet drawn."""
+    is_complex: bool = False
+    """Whether the reference is the modulus of something complex, whose sign tells nothing."""
+
+    @property
+    def may_cancel(self) -> bool:
+        return self.kind == UsageKind.BALANCE and not self.is_complex
 
     @cached_property
     def index(self) -> int:
@@ -185,7 +192,7 @@ class _PathReader:
                 self._guesses += 1
             if other is None or _has_no_inverse(node):
                 return None
-            steps.append((node.op, side, other))
+            steps.append((node.op, side, _real(other)))
         return tuple(steps)
 
     def _found(
@@ -198,21 +205,22 @@ class _PathReader:
             self._usage,
             kind=kind,
             steps=steps,
-            reference=reference,
-            power=power,
+            reference=_real(reference),
+            power=_real(power),
             guesses=self._guesses,
+            is_complex=reference.is_complex or any(node.is_complex for node, _ in below),
         )
 
     def closing(self, path: Path) -> Usage | None:
         usage = self._found(UsageKind.CLOSING, path)
-        return usage if usage is not None and not usage.guesses else None
+        return usage if usage and not (usage.guesses or usage.is_complex) else None
 
     def usage(self, path: Path, is_offset: bool) -> Usage | None:
         for height, (node, side) in enumerate(path):
             below, above = path[:height], path[height:]
             if node.varies:
                 usage = self._at_junction(below, above, is_offset)
-                return usage and replace(usage, scalar=node.args[side])
+                return usage and replace(usage, scalar=_real(node.args[side]))
             if _has_no_inverse(node):
                 return self._found(UsageKind.PURE, below)
             if node.op == "pow" and side and height == 0 and node.args[0].op != "number":
@@ -224,12 +232,17 @@ class _PathReader:
         node, side = above[0]
         other = self._others(node, side)
         if node.op == "pow" and side:
-            return self._found(UsageKind.EXPONENT, below)
+            usage = self._found(UsageKind.EXPONENT, below)
+            return usage and replace(usage, is_complex=node.is_complex)
         if node.op == "pow":
             return None if other is None else self._found(UsageKind.BASE, below, other)
         if node.op in _COMPARING and other is not None:
             return self._found(UsageKind.PLACE, below, neg(other))
-        if node.op == "add" and other is not None and (above[1:] or not is_offset):
+        if node.op == "add" and other is not None and node.is_complex:
+            # The f0 of f − f0 + iγ is a place, and its γ a width.
+            if (along := _along(node.args[side], other)).varies:
+                return self._found(UsageKind.PLACE, below, along)
+        elif node.op == "add" and other is not None and (above[1:] or not is_offset):
             kind = UsageKind.SHIFT if _must_keep_sign(above[1:]) else UsageKind.PLACE
             return self._found(kind, below, other)
         return self._upward(below, above, is_offset)
@@ -243,7 +256,9 @@ class _PathReader:
                 into_function = node.op == "add" and _feeds_function(above[height + 1 :])
                 is_top = is_offset and height == len(above) - 1 and node.op == "add"
                 if other is not None and other is not ZERO and not into_function and not is_top:
-                    return self._found(UsageKind.BALANCE, below, div(reference, other), power)
+                    along = _along(reference, other) if node.is_complex else other
+                    ratio = div(reference, other if along is ZERO else along)
+                    return self._found(UsageKind.BALANCE, below, ratio, power)
                 self._guesses += other is None
             elif node.op == "neg":
                 reference = neg(reference)
@@ -257,7 +272,7 @@ class _PathReader:
             elif node.op in FUNCTIONS:
                 kind = (
                     UsageKind.FREQUENCY
-                    if node.op in WAVES and reference.varies
+                    if node.op in (*WAVES, "i") and reference.varies and not reference.is_complex
                     else UsageKind.SCALE
                 )
                 usage = self._found(kind, below, reference, power)
@@ -274,6 +289,16 @@ class _PathReader:
             else:
                 reference = (mul if node.op == "mul" else div)(reference, other)
         return self._found(UsageKind.LEVEL, below, reference, power) if is_offset else None
+
+
+def _real(node: Node) -> Node:
+    return call("modulus", node) if node.is_complex else node
+
+
+def _along(term: Node, others: Node) -> Node:
+    """The part of the rest of a sum that a real term can cancel. Zero if there is none."""
+    parts = None if term.is_complex else real_and_imaginary(others)
+    return parts[0] if parts else ZERO
 
 
 def _has_no_inverse(node: Node) -> bool:
