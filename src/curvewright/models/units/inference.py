@@ -193,6 +193,8 @@ class _Equations:
             for number, each in enumerate(args[1:]):
                 self.equate(self.of(each), {output_key(number): Fraction(1)})
             return self.of(args[1])
+        if not operator.bodies:  # It adds whole turns to a phase.
+            return self.of(args[0])
         if operator.kind in ALONG_X:
             self._common(args[:-3:-1])
             return self.of(opened(operator.bodies[0], args[-1:], args))

@@ -80,7 +80,7 @@ class Unfolded:
         """From the top down, since an argument may turn out to be part of a body."""
         if not any(each.operator for each in walk(tree)):
             return tree
-        if not isinstance(name := tree.op, OperatorName):
+        if not isinstance(name := tree.op, OperatorName) or not name.operator.bodies:
             return call(tree.op, *map(self._plain, tree.args))
         if tree not in self._solves:
             kind, count = name.operator.kind, len(self._solves)
