@@ -14,8 +14,9 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.points import strided
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError
-from curvewright.models.expression import substituted, variable
+from curvewright.models.expression import substituted, transformed, variable
 from curvewright.models.model import Model
+from curvewright.models.operators.outputs import OUTPUT
 from curvewright.models.structure import skeleton, terms
 
 _POOLED_POINTS = 20_000
@@ -82,16 +83,23 @@ def _pooled(members: Sequence[MemberProblem]) -> Iterator[Floats]:
     common = {n: requests[0].fixed[n] for n in locked if len({r.fixed[n] for r in requests}) == 1}
     varied = [name for name in locked if name not in common]
     columns = {name: variable(name, len(model.variables) + i) for i, name in enumerate(varied)}
-    tree = substituted(model.tree, columns)
-    pooled = Model(model.text, (*model.variables, *varied), tree, "")
+    # The number of each point's output stays the last of x.
+    last = variable(OUTPUT, len(model.variables) + len(varied))
+    tree = transformed(
+        substituted(model.tree, columns), lambda it: last if it.name == OUTPUT else it
+    )
+    pooled = Model(model.text, (*model.variables, *varied), tree, "", measured=model.measured)
 
     def joined(arrays: Iterator[Floats]) -> Floats:
         return np.concatenate([each[some] for each in arrays])
 
     x = [joined(r.data.x[i] for r in requests) for i in range(len(model.variables))]
     x += [joined(np.full(len(r.data), r.fixed[name]) for r in requests) for name in varied]
+    x += [joined(r.data.x[-1] for r in requests)] if model.outputs else []
     sigmas = [r.data.sigma for r in requests if r.data.sigma is not None]
-    data = Observations(tuple(x), joined(r.data.y for r in requests))
+    data = Observations(
+        tuple(x), joined(r.data.y for r in requests), has_outputs=bool(model.outputs)
+    )
     if len(sigmas) == len(requests):
         data = replace(data, sigma=joined(iter(sigmas)), relative=True)
     known = set(pooled.parameters)

@@ -211,12 +211,13 @@ class _Equations:
     def _speed(self, is_swing: bool = False) -> Floats:
         """The logarithm of a reciprocal time."""
         scales = self._balance.scales
-        slow = np.log(1.5 / self._generator.choice(scales.lags, self._count)) + self._normal(0.8)
+        slow: Floats = np.log(1.5 / self._generator.choice(scales.lags, self._count))
+        slow += self._normal(0.8)
         if scales.period == math.inf:
             return slow
         fast = math.log(2 * math.pi / scales.period) + self._normal(0.05 if is_swing else 0.35)
         is_fast = self._generator.random(self._count) < (0.9 if is_swing else 0.6)
-        return np.asarray(np.where(is_fast, fast, slow))
+        return np.where(is_fast, fast, slow)
 
     def _equate(self, a: _Form, b: _Form, excess: Any = 0, weight: float = 1) -> None:
         self._rows.append((_combined(_combined(a, b, -1), {None: excess}, -1), weight))
