@@ -175,6 +175,24 @@ EXPERIMENTS = {
         {"b": 3e-5, "d": 2.5, "p": 0.012, "V0": 0.1},
         _even(8, 24, 0.3),
     ),
+    "competitors": Experiment(
+        "A' = A*(r1 + a11*A + a12*B + a13*C); B' = B*(r2 + a21*A + a22*B + a23*C)\n"
+        "C' = C*(r3 + a31*A + a32*B)",
+        {"r1": 1.0, "a11": -2e-7, "a12": -6e-4, "a13": -0.03, "r2": -0.5, "a21": 6e-7}
+        | {"a22": -5e-5, "a23": -0.04, "r3": -0.4, "a31": 1e-7, "a32": 2e-4}
+        | {"A0": 3e5, "B0": 500, "C0": 12},
+        _even(25, 80),
+        "A B C",
+    ),
+    "Lorenz": Experiment(
+        "X' = s*(Y - X); Y' = X*(r - Z) - Y; Z' = X*Y + b*Z",
+        {"s": 10, "r": 28, "b": -2.7, "X0": -6, "Y0": 5, "Z0": 25},
+        _even(4, 200),
+        "X Y Z",
+    ),
+    "shrinking sphere": Experiment(
+        "y' = k*(1 - y)^n; y(0) = 0", {"k": 2e-4, "n": 0.45}, _even(14000, 60)
+    ),
     "start before the points": Experiment(
         "y' = r*y*(1 - y/K) + m; y(1950) = y0",
         {"r": 0.08, "K": 4e7, "m": -6e4, "y0": 3e6},

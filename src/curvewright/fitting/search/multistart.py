@@ -11,7 +11,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.extremes import check_magnitudes, not_finite
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.reduction.sample import COSTLY, Sample
+from curvewright.fitting.reduction.sample import COSTLY
 from curvewright.fitting.result import FitError, Status
 from curvewright.fitting.search.draws import Unexplained
 from curvewright.fitting.search.edges import hop
@@ -55,7 +55,7 @@ class Multistart:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._space = Space(problem)
-        self._sample = Sample.of(problem.cost)
+        self._sample = self._space.sample()
         self._waves = Waves(self._space)
         self._finalists = Finalists(problem, len(self._sample) > COSTLY)
 
@@ -103,7 +103,7 @@ class Multistart:
         """The search sees Gaussian noise, whose best likeness to the cost depends on the curve."""
         cost = self._problem.cost
         if not cost.is_quadratic:
-            self._sample = Sample.of(cost, cost.weights_at(values))
+            self._sample = self._space.sample(cost.weights_at(values))
 
     def _polish_best(self, round_: Round) -> int:
         """Polishes the round's best minima. Returns how many candidates ended at the lowest."""

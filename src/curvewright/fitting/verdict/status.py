@@ -13,6 +13,7 @@ from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
+from curvewright.fitting.verdict.known_constants import constants_remedy
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
 from curvewright.models.language.names import unglued
 from curvewright.models.model import BLOCK
@@ -120,7 +121,9 @@ def _what_is_open(
 ) -> tuple[str, Remedy | None]:
     if not problem.request.model.tree.varies:
         return f"the {NO_VARIABLE}", None
-    lock, names = _lock_remedy(problem, point, spectrum, flat), [problem.names[i] for i in unfixed]
+    names = [problem.names[i] for i in unfixed]
+    known = constants_remedy(problem.request.model, names)
+    lock = known or _lock_remedy(problem, point, spectrum, flat)
     if combination := valleys.determined_combination(problem, point, local, spectrum, unfixed):
         return f"only {combination} is determined, not each on its own.", lock
     is_best = linear.applies(problem) or problem.request.solver == AUTOMATIC

@@ -4,12 +4,12 @@ A rate that is a thousand times too fast is then a few steps from home. Near zer
 gives way to a straight line (it is an inverse sinh), so that a parameter can vanish or change sign.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask
-from curvewright.fitting.search.projection import Projection
+from curvewright.fitting.search.projection import Quadratic
 
 _FIRST_RADIUS, _LONGEST_STEP, _SHORTEST_STEP = 1.0, 3.0, 1e-5
 _DAMPINGS = np.append(0, np.geomspace(1e-10, 1, 45))
@@ -21,6 +21,15 @@ _FREE_STEPS = 5
 """That each candidate may take before it is judged."""
 ROUGHNESS = 1e-9
 """Of the data's own sum of squares: rough solves cannot tell smaller values of χ² apart."""
+
+
+class Objective(Protocol):
+    shapes: list[int]
+    """The indices of the parameters that it varies."""
+    total: float
+    """The χ² of no curve at all."""
+
+    def quadratic(self, candidates: Floats) -> Quadratic: ...
 
 
 class Candidates(NamedTuple):
@@ -38,7 +47,7 @@ class Candidates(NamedTuple):
 
 
 def descended(
-    projection: Projection,
+    objective: Objective,
     starts: Candidates,
     limits: tuple[Floats, Floats],
     steps: int,
@@ -50,10 +59,10 @@ def descended(
 
     A candidate has ``arrived`` at that predicted gain in χ².
     """
-    shapes, values = projection.shapes, starts.values.copy()
+    shapes, values = objective.shapes, starts.values.copy()
     lower, upper = (each[shapes] for each in limits)
     floors = starts.floors[:, shapes]
-    chi2, curvature, downhill = projection.quadratic(values)
+    chi2, curvature, downhill = objective.quadratic(values)
     radius = np.full(len(values), _FIRST_RADIUS)
     live = np.flatnonzero((chi2 < np.inf) & bool(shapes))
     for step in range(steps):
@@ -69,7 +78,7 @@ def descended(
         room = _turned(lower, floor) - origin, _turned(upper, floor) - origin
         move, gain, prospect = _limited_steps(system, pull * scale, radius[live], room)
 
-        unit = level / dof + ROUGHNESS * projection.total
+        unit = level / dof + ROUGHNESS * objective.total
         best = min(record, chi2.min())
         outlook = level - prospect * max(2, 30 - 2 * step)
         is_hopeless = (outlook > best + _OUT_OF_REACH * best / dof) & (step >= _FREE_STEPS)
@@ -81,7 +90,7 @@ def descended(
         live, level, gain, move = live[going], level[going], gain[going], move[going]
         trial = values[live]
         trial[:, shapes] = moved[going].clip(lower, upper)
-        ahead = projection.quadratic(trial)
+        ahead = objective.quadratic(trial)
         quality, length = (level - ahead.chi2) / np.abs(gain), np.linalg.norm(move, axis=1)
         factor = np.select([quality > 0.7, quality > 0.25, quality > 0], [2.2, 1.1, 0.6], 0.3)
         radius[live] = np.minimum(length * factor, _LONGEST_STEP)

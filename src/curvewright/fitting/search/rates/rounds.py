@@ -23,11 +23,11 @@ from curvewright.fitting.search.finalists import (
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.rates.balance import Balance
 from curvewright.fitting.search.rates.descents import ROUGHNESS, Candidates, descended
+from curvewright.fitting.search.rates.matching import Matching
 from curvewright.fitting.search.rates.scales import Scales
 from curvewright.fitting.search.refine import promising
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.fitting.verdict.findings import RIVAL_MARGIN
 from curvewright.models.operators.rates import Effort, Unsolved, solving_with
 from curvewright.models.program import Program
 
@@ -46,7 +46,10 @@ _DRAWN, _DRAWN_FOR_EACH_SHAPE = 16, 8
 _STEPS, _LAST_STEPS = 30, 120
 _GAIN, _LAST_GAIN = 0.03, 0.001
 """In χ², at which a descent ends. Only the best of a round go on to the last."""
-_MOST_FINISHED = 2
+_MOST_FINISHED, _MOST_EDGES = 2, 3
+_REACH = 9
+"""The χ² above the best within which a minimum is worth polishing."""
+_MATCHED_ROUNDS = 2
 _FIRST_PERIODS, _LENGTHENING = 1.5, 3
 """Over many periods, a frequency must be right to a fraction of one. So an oscillation is fitted
 to its first swings, and then to ever more."""
@@ -56,6 +59,8 @@ _AGREEING, _AGREEMENT = 0.3, 3
 """The χ² within which candidates have found one minimum, and how many of them should."""
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 4, 50
 """Times the χ² that the roughness of the points accounts for, from which a fit is poor."""
+_UNEXPLAINED = 0.1
+"""The share of the variance from which a fit is doubtful, whatever the noise may be."""
 _ROUNDS_IF_POOR, _ROUNDS_IF_DOUBTFUL = 8, 2
 _MANY_DOF = 15
 """With more points to spare, a wrong minimum rarely fits as well as the noise allows."""
@@ -65,7 +70,7 @@ _MOST_SWAPPED = 8
 class RateSearch:
     def __init__(self, problem: Problem, system: Unsolved) -> None:
         self._problem, self._space = problem, Space(problem)
-        self._sample = Sample.of(problem.cost)
+        self._sample = self._space.sample()
         self._finalists = Finalists(problem, len(self._sample) > COSTLY)
         model, start = self._space.model, None
         if system.start.parameters.isdisjoint(problem.names):
@@ -73,6 +78,7 @@ class RateSearch:
         points = self._sample.pooled(4 * _POINTS)
         self._scales = Scales(points, len(model.outputs) or 1, start)
         self._balance = Balance(self._space, system, self._scales, points.x)
+        self._matching = Matching.of(self._space, system, self._balance.measured, self._scales)
         periods = int(self._scales.span / self._scales.period)
         self._effort = Effort(most_calls=_CALLS + _CALLS_FOR_A_PERIOD * periods)
         scatter = math.sqrt(self._scales.noise / np.mean((points.y * points.weights) ** 2))
@@ -82,23 +88,24 @@ class RateSearch:
         self._leader: Candidates | None = None
         self._ends: list[float] = []
         """The χ² at which each descent ended."""
+        self._waiting: list[tuple[float, Floats]] = []
+        """Minima that are still to be polished, each with its χ²."""
+
+    @property
+    def _record(self) -> float:
+        return min(self._ends, default=math.inf)
 
     def run(self) -> Outcome:
         finalists, failures = self._finalists, 0
         guess = finalists.follow_guess()
         for number in range(self._problem.request.search_rounds or _MOST_ROUNDS):
-            before = finalists.best() if finalists else None
+            before = self._record
             self._round(number, guess)
-            if finalists:
-                best = finalists.best()
-                is_better = before is None or best.value < before.value - best.margin(NEGLIGIBLE)
-                failures = 0 if is_better else failures + 1
-                if is_better:
-                    self._follow_up(best)
-                if failures >= self._rounds_to_confirm(finalists.best()):
-                    break
-            if self._effort.calls > self._most_calls:
+            is_better = self._record < before - _AGREEING * self._unit(self._record)
+            failures = 0 if is_better else failures + 1
+            if self._effort.calls > self._most_calls or self._convinces(failures):
                 break
+        self._polish_waiting()
         if not finalists:
             check_magnitudes(self._problem.cost.data)
             raise FitError(
@@ -146,17 +153,18 @@ class RateSearch:
         stages = self._stages[-1:] if number % 4 == 3 else self._stages
         keep = min(3 + shapes // 2 + number, 10)
         starts = self._screened(stages[0], drawn, keep)
+        if number < _MATCHED_ROUNDS:
+            starts = starts.joined(self._matched(starts.joined(drawn).taken(slice(2))))
         if self._leader is not None and shapes > 1:
             near = self._near(self._leader, drawn.taken(slice(count // 2)))
             starts = starts.joined(self._screened(stages[0], near, 3, is_varied=True))
-        record = min(self._ends, default=math.inf)
         for stage in stages[:-1]:
             starts, chi2 = self._descended(stage, starts)
             # A few of those that have met are enough to show that they agree.
             gaps = chi2 - np.append([-math.inf] * _AGREEMENT, chi2)[: len(chi2)]
             ceiling = _WORST_CONTINUED * chi2.min(initial=math.inf) + ROUGHNESS * stage.total
             starts = starts.taken((chi2 < ceiling) & (gaps > _AGREEING * chi2 / self._dof(stage)))
-        self._polish_new(*self._descended(stages[-1], starts, record))
+        self._keep(*self._descended(stages[-1], starts, self._record))
 
     def _descended(
         self, stage: Projection, starts: Candidates, record: float = math.inf, is_last: bool = False
@@ -168,6 +176,16 @@ class RateSearch:
         steps, arrived = (_LAST_STEPS, _LAST_GAIN) if is_last else (_STEPS, _GAIN)
         with solving_with(self._effort):
             return descended(stage, starts, limits, steps, dof, record, arrived)
+
+    def _matched(self, drawn: Candidates) -> Candidates:
+        if self._matching is None:
+            return drawn.taken(slice(0))
+        # There is one minimum, so nothing is lost by crossing zero in a single step.
+        sizes = np.where(drawn.floors < 0, drawn.floors, np.hypot(drawn.values, drawn.floors))
+        limits = self._space.lower, self._space.upper
+        found = descended(self._matching, drawn._replace(floors=sizes), limits, _STEPS, _MANY_DOF)
+        best = found[0].values[:1]
+        return Candidates(best, drawn.floors[: len(best)])
 
     def _screened(
         self, stage: Projection, drawn: Candidates, keep: int, is_varied: bool = False
@@ -193,8 +211,7 @@ class RateSearch:
             row[pair] = leader.values[0, pair[::-1]]
         return near._replace(values=near.values.clip(self._space.lower, self._space.upper))
 
-    def _polish_new(self, ends: Candidates, chi2: Floats) -> None:
-        """The lowest minima that no earlier descent has reached."""
+    def _keep(self, ends: Candidates, chi2: Floats) -> None:
         stage = self._stages[-1]
         for place, level in enumerate(chi2.tolist()):
             end = ends.taken(slice(place, place + 1))
@@ -203,42 +220,61 @@ class RateSearch:
                 further, lower = self._descended(stage, end, is_last=True)
                 end, level = (further, float(lower[0])) if len(lower) else (end, level)
                 if self._is_news(level):
-                    self._finalists.polish(self._space.point(end.values[0], stage))
-            if level < min(self._ends, default=math.inf):
+                    with solving_with(self._effort):
+                        point = self._space.point(end.values[0], stage)
+                    self._waiting.append((level, point))
+                    if self._problem.monitor.is_watched:
+                        self._finalists.improving.step(point, self._problem.value(point))
+            if level < self._record:
                 self._leader = end
             self._ends.append(level)
 
     def _is_news(self, chi2: float) -> bool:
-        record = min(self._ends, default=math.inf)
+        """Whether it is the lowest minimum, or a rival that no earlier descent has reached."""
+        record = self._record
         unit = self._unit(min(record, chi2))
         is_new = all(abs(chi2 - each) > _AGREEING * unit for each in self._ends)
-        is_record = chi2 < record - _AGREEING / 3 * unit
-        return is_record or not self._finalists or (is_new and chi2 < record + RIVAL_MARGIN * unit)
+        return chi2 < record - _AGREEING / 3 * unit or (is_new and chi2 < record + _REACH * unit)
 
-    def _follow_up(self, best: Finalist) -> None:
-        problem = self._problem.silent()
+    def _polish_waiting(self) -> None:
+        finalists, problem = self._finalists, self._problem.silent()
+        before = finalists.best() if finalists else None
+        ceiling = self._record + _REACH * self._unit(self._record)
+        for place, (chi2, point) in enumerate(sorted(self._waiting, key=lambda each: each[0])):
+            if not finalists or (chi2 < ceiling and place <= _MOST_FINISHED):
+                finalists.polish(point)
+        self._waiting.clear()
         edges = [at for at, name in enumerate(problem.names) if name in self._balance.places]
-        if edges:
+        if edges and finalists and (best := finalists.best()) is not before:
             stride = np.full(len(best.point), self._scales.span / 4)
-            self._finalists.polish(hop(problem, best.point, edges[:3], stride))
+            finalists.polish(hop(problem, best.point, edges[:_MOST_EDGES], stride))
 
-    def _rounds_to_confirm(self, best: Finalist) -> int:
-        """How many further rounds must fail to improve on the best before it stands."""
-        if not self._space.shapes or best.is_exact:
-            return 0
+    def _convinces(self, failures: int) -> bool:
+        """Whether the best stands, after so many rounds have failed to improve on it."""
         if not self._ends:
-            return _ROUNDS_IF_POOR
-        lowest = min(self._ends)
-        agreeing = sum(each < lowest + _AGREEING * self._unit(lowest) for each in self._ends)
-        excess = self._unit(lowest) / (self._scales.noise + self._unit(0))
-        doubts = best.misfits + (excess > _ABOVE_NOISE) + (excess > _FAR_ABOVE_NOISE)
+            return failures >= _ROUNDS_IF_POOR
+        record, unit = self._record, self._unit(self._record)
+        agreeing = sum(each < record + _AGREEING * unit for each in self._ends)
+        excess = unit / (self._scales.noise + 2 * self._unit(0))
+        doubts = (excess > _ABOVE_NOISE) + (excess > _FAR_ABOVE_NOISE)
+        # Starts can all agree on a wrong minimum, so it takes more of them to blame the model.
+        is_early = failures < doubts or agreeing < 2 * _AGREEMENT * doubts
+        # Where the points are too far apart to show the curve, any fit seems as good as the noise.
+        is_early |= unit > _UNEXPLAINED * self._scales.variance and failures < _ROUNDS_IF_POOR // 2
+        if self._space.shapes and is_early and failures < _ROUNDS_IF_POOR:
+            return False
+        self._polish_waiting()
+        if not self._finalists or failures >= _ROUNDS_IF_POOR:
+            return failures >= _ROUNDS_IF_POOR
+        best = self._finalists.best()
+        if not self._space.shapes or best.is_exact:
+            return True
+        if doubts := doubts + best.misfits:
+            return failures >= doubts and agreeing >= 2 * _AGREEMENT * doubts
+        if agreeing < _AGREEMENT - (self._problem.dof > _MANY_DOF):
+            return failures >= _ROUNDS_IF_DOUBTFUL
         is_sound = best.verdict.status == Status.CONVERGED and not best.verdict.loose
-        if doubts:
-            # Starts can all agree on a wrong minimum, so it takes more of them to blame the model.
-            is_settled = is_sound and agreeing >= 2 * _AGREEMENT * doubts
-            return doubts if is_settled else _ROUNDS_IF_POOR
-        needed = _AGREEMENT - (self._problem.dof > _MANY_DOF)
-        return _ROUNDS_IF_DOUBTFUL * ((agreeing < needed) + (not is_sound))
+        return is_sound or failures >= _ROUNDS_IF_DOUBTFUL
 
     def _in_natural_form(self, best: Finalist) -> Floats:
         """Of values that give the very same curve: the fewest negative, and the earlier rates the

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
+from curvewright.fitting.costs.base import spread_about_mean
 from curvewright.fitting.reduction.sample import Sample
 
 _FEWEST_SWINGS = 4
@@ -87,6 +88,13 @@ class Scales:
             if len(pulls)
             else math.inf
         )
+
+    @cached_property
+    def variance(self) -> float:
+        """The χ² that a flat line through each output gives for each point."""
+        courses = self.courses.values()
+        total = sum(spread_about_mean(it.y * it.weights, it.weights) for it in courses)
+        return total / sum(len(it.y) for it in courses)
 
     def nearest(self, x: Floats, periods: float, fewest: int) -> Indices:
         """The points within so many periods of the first, but no fewer than ``fewest``."""

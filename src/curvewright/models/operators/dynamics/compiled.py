@@ -40,7 +40,11 @@ _TEMPLATES = {
     "≥": "1.0 if {0} >= {1} else 0.0",
     **{name: name + "({0})" for name in ("abs", "sin", "cos", "tanh", "erf", "erfc")},
 }
-_OF_A_STATE = {"pow": "root({0}, {1})", "sqrt": "sqrt({0}) if {0} > 0.0 else 0.0"}
+_OF_A_STATE = {
+    "pow": "root({0}, {1})",
+    "sqrt": "sqrt({0}) if {0} > 0.0 else 0.0",
+    "ln": "log({0}) if {0} > 0.0 else -745.0 if {0} > -1e-6 else nan",
+}
 """A solver takes a tank that runs empty a little below zero, where its root must stay 0."""
 _IN_A_SLOPE = {"div": "{0} / {1} if {1} else 0.0", "ln": "log({0}) if {0} > 0.0 else 0.0"}
 """The slopes of Aⁿ come out as 0/0 and 0·∞ while there is no A."""

@@ -90,8 +90,23 @@ class Stepper:
 
         It is NaN from where the solve fails, as beyond a pole.
         """
-        if self._wanted and self._switches.depend_on_states:
-            return self._by_differences(run, x, tolerance, budget)
+        switches = self._switches
+        if not (self._wanted and (switches.depend_on_states or switches.may_run_out)):
+            return self._path(run, x, tolerance, budget)
+        plain = self._plain.path(run, x, tolerance, budget)
+        if not np.isfinite(plain).all():
+            return np.concatenate([plain, *[plain * np.nan] * len(self._wanted)])
+        if not switches.depend_on_states:
+            short = Budget(min(budget.most, 8 * budget.calls + 1024))
+            found = self._path(run, x, tolerance, short, keeps_part=False)
+            budget.calls += short.spent
+            if np.isfinite(found).all():
+                return found
+        return self._by_differences(plain, run, x, tolerance, budget)
+
+    def _path(
+        self, run: Floats, x: Floats, tolerance: float, budget: Budget, keeps_part: bool = True
+    ) -> Floats:
         found = np.full((len(x), 1 + len(self._wanted), self._size), np.nan)
         start, values = float(run[-1]), run.tolist()
         if math.isfinite(sum(values)):
@@ -103,7 +118,7 @@ class Stepper:
                     rows[:] = self._one_way(values, places, tolerance, budget)
                 except _FAILURES:
                     passed = np.abs(places - start) < 0.99 * abs(budget.reached - start)
-                    if tolerance < _ROUGH and passed.any():
+                    if keeps_part and tolerance < _ROUGH and passed.any():
                         with suppress(*_FAILURES):
                             rows[passed] = self._one_way(values, places[passed], tolerance, budget)
         return found.transpose(1, 2, 0)
@@ -183,18 +198,16 @@ class Stepper:
 
         return rates
 
-    def _by_differences(self, run: Floats, x: Floats, tolerance: float, budget: Budget) -> Floats:
-        """Where a state throws a switch, the rates' own slopes miss how that moment moves."""
+    def _by_differences(
+        self, plain: Floats, run: Floats, x: Floats, tolerance: float, budget: Budget
+    ) -> Floats:
+        """Where a state throws a switch or runs out, the rates have no finite slope."""
         path = partial(self._plain.path, x=x, tolerance=tolerance, budget=budget)
-        layers = [path(run)]
-        peaks = np.abs(layers[0][0]).max(axis=1)
+        layers, sizes = [plain], np.append(np.abs(run[: self._count]), np.abs(plain[0]).max(axis=1))
         for at in self._wanted:
             step = np.zeros_like(run)
-            size = abs(run[at]) if at < self._count else peaks[at - self._count]
-            step[at] = max(_NUDGE, math.sqrt(tolerance)) * (size or 1)
-            is_finite = np.isfinite(peaks).all()
-            change = path(run + step) - path(run - step) if is_finite else layers[0] * np.nan
-            layers.append(change / (2 * step[at]))
+            step[at] = max(_NUDGE, math.sqrt(tolerance)) * (sizes[at] or 1)
+            layers.append((path(run + step) - path(run - step)) / (2 * step[at]))
         return np.concatenate(layers)
 
 

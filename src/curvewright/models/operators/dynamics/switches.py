@@ -55,6 +55,8 @@ class Switches:
         self._slopes: dict[int, Compiled] = {}
         self.depend_on_states = False
         """Whether a rate also jumps where a state passes some level, as dry friction does."""
+        self.may_run_out = False
+        """Whether a state can reach zero in a finite time, as it does under a root."""
         done: dict[Node, Node] = {}
         of_states: set[Node] = set()
         for node in [*walk(call("add", *rates))][:-1]:
@@ -62,6 +64,7 @@ class Switches:
             if (node.op == "variable" and node.value) or not of_states.isdisjoint(node.args):
                 of_states.add(node)
                 self.depend_on_states |= node.op in (*_JUMPS, "mod")
+                self.may_run_out |= node.op in ("sqrt", "cbrt") or _is_fractional_power(node)
             elif done[node].varies:
                 done[node] = self._smooth(done[node])
         self.rates = [done[each] for each in rates]
@@ -132,6 +135,10 @@ class Switches:
 
 def is_negligible(a: float, b: float) -> bool:
     return abs(b - a) <= _ROUNDING * abs(a)
+
+
+def _is_fractional_power(node: Node) -> bool:
+    return node.op == "pow" and not (node.args[1].op == "number" and node.args[1].value >= 1)
 
 
 def _is_straight(node: Node) -> bool:
