@@ -39,8 +39,8 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
         outputs = {name: {name: column} for name, column in named.items()}
     if not outputs or not all(outputs.values()):
         raise FitError("y has no columns.")
-    if parts and [*map(len, outputs.values())] != [1, 1]:
-        raise FitError("With parts, y needs one column for each of the two.")
+    if parts and [*map(len, outputs.values())] not in ([1], [1, 1]):
+        raise FitError("With parts, y needs a column for each of the two, or the first alone.")
     count = len(next(iter(next(iter(outputs.values())).values())))
     given = {
         **given,
@@ -117,7 +117,7 @@ def _measured(
 ) -> Measured:
     """With the responses and the phases of its own group alone."""
     first, rows = columns[0], slice(None) if columns[0].keep is None else columns[0].keep
-    x, names = next(iter(first.variables.values())), [*filter(None, outputs)]
+    x, names = next(iter(first.variables.values())), [it or "y" for it in outputs if it or parts]
     responses = {each.name: each.values[rows] for each in first.measured.responses}
     return measured_for(first.formula, names, x, parts, responses, rows, columns[-1].y[rows])
 

@@ -543,6 +543,6 @@ def by_output(model: Model, work: Callable[[int], Sequence[Any]]) -> list[Any]:
     """Each of the things that ``work`` gives for one output, gathered from them all."""
     names, parts = model.outputs, model.measured.parts
     found = zip(*map(work, range(len(names))), strict=True)
-    if parts == (Part.REAL, Part.IMAGINARY):
+    if model.measured.is_complex and parts == (Part.REAL, Part.IMAGINARY):
         return [np.stack(each, axis=-1).view(complex)[..., 0][()] for each in found]
     return [dict(zip(names, each, strict=True)) for each in found]

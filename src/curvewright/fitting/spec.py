@@ -10,6 +10,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.fitting import holdout
+from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, prepared
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError, about_member
@@ -206,7 +207,7 @@ def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> F
         penalty=method.penalty,
         rescale_errors=errors.rescale_errors,
         loss=errors.loss,
-        weights=errors.weights,
+        weights=None if errors.weights in COMPLEX_WEIGHTS else errors.weights,
         held_out=held_out,
         shared=shared,
     )
@@ -216,11 +217,16 @@ def points_of(member: MemberSpec) -> Points:
     given = zip(_OF_OBSERVE, member.errors, _NO_ERRORS, strict=False)
     errors: dict[str, Any] = {name: it for name, it, default in given if it is not default}
     x = tuple(member.variables.values())
-    data = observe(x, member.y, keep=member.keep, y_names=member.y_names, **errors)
+    y, errors = prepared(
+        member.measured, member.formula, x, member.y, errors, member.errors.weights
+    )
+    data = observe(x, y, keep=member.keep, y_names=member.y_names, **errors)
     if OUTPUT in member.variables:
         data = replace(data, has_outputs=True)
         # The real and the imaginary part of one quantity are alike in their noise.
-        if data.has_no_errors and Part.REAL not in member.measured.parts:
+        if data.has_no_errors and not (
+            member.measured.is_complex and Part.REAL in member.measured.parts
+        ):
             if data.sigma_x is not None:
                 raise FitError(
                     "With several outputs, errors in x need errors in y to be weighed against. "

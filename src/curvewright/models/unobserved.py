@@ -22,7 +22,7 @@ class Unobserved(NamedTuple):
 @lru_cache(maxsize=64)
 def unobserved_in(model: Model) -> Mapping[str, Unobserved]:
     """Those that the fitted parameters fix. A plain formula has none."""
-    if not model.operators or len(model.variables) != 1 or model.measured.parts:
+    if not model.operators or len(model.variables) != 1 or model.measured.is_complex:
         return {}
     try:
         reading = parsed(model.text, model.variables, True, model.measured)

@@ -258,7 +258,8 @@ class Dataset:
         rows = slice(None) if self.in_group is None else self.in_group
         responses = {each.name: each.values[rows] for each in self.columns(Role.RESPONSE)}
         formula = self.setup.model.formula if self.member.formula is None else self.member.formula
-        return measured_for(formula, outputs, x.values, parts, responses, rows)
+        other = second.values[rows] if second and second.is_numeric else None
+        return measured_for(formula, outputs, x.values, parts, responses, rows, other)
 
     def unlike(self, other: "Dataset") -> bool:
         """Whether its X or one of its outputs is in another unit."""

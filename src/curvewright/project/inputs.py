@@ -208,12 +208,14 @@ def _check_common_errors(dataset: Dataset) -> None:
 
 def require_one_output(dataset: Dataset, what: str) -> None:
     """``what`` starts the message, as in "A peak is part of one curve"."""
-    if dataset.measured.parts:
-        raise InputError(f"{what}, and these data are complex. Take the role from one part.")
+    if dataset.measured.is_complex:
+        raise InputError(
+            f"{what}, and this model is complex. Clear the formula to work on Y alone."
+        )
     if dataset.series.outputs[1:]:
         raise InputError(
             f"{what}, and this fit has the outputs {dataset.series.y_name}. "
-            "Leave only one of them as Y, above the table."
+            "Clear the formula to work on one of them."
         )
 
 

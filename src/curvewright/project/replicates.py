@@ -6,6 +6,7 @@ Its points are those of the columns end to end, and are numbered on from one col
 from dataclasses import replace
 
 from curvewright.data.table import Role
+from curvewright.project.complex_errors import with_errors_of_parts
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.state import ErrorKind, Fit
@@ -31,4 +32,4 @@ def each_replicate(dataset: Dataset) -> dict[str, Dataset]:
         member = replace(dataset.member, series=replace(series, roles=roles, errors=errors))
         fit = Fit(replace(dataset.setup, members=(member,)))
         found[name] = Dataset(replace(dataset.project, fits=(fit,)))
-    return found
+    return with_errors_of_parts(dataset, found)

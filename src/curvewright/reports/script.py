@@ -263,7 +263,7 @@ def _options(
         "model": model.text,
         "x": x,
         "y": {y_name: y} if is_named else y,
-        "parts": model.outputs and tuple(map(str, model.measured.parts)),
+        "parts": tuple(map(str, model.measured.parts)),
         **_unit_options(model, model.variables),
         **errors,
         **settings._asdict(),

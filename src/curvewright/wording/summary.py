@@ -151,12 +151,7 @@ def goodness_text(result: FitResult) -> str:
             return text
         ratio = result.chi2 / result.dof
         return f"{text} = {f'{ratio:.2f}' if 0.1 <= ratio < 1e3 else rounded(ratio, digits=2)}"
-    name = squares_name(result.output_scatter is not None)
-    return f"{name} = {chi2_text(result.chi2)}, {result.dof} dof"
-
-
-def squares_name(is_by_output: bool) -> str:
-    return "Σ weighted residuals²" if is_by_output else "Σ residuals²"
+    return f"Σ residuals² = {chi2_text(result.chi2)}, {result.dof} dof"
 
 
 def cost_title(dataset: Dataset, result: FitResult) -> str:
@@ -165,9 +160,8 @@ def cost_title(dataset: Dataset, result: FitResult) -> str:
         return f"{result.loss.capitalize()} loss"
     if result.error_source != ErrorSource.SCATTER:
         return result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
-    if result.output_scatter is not None:
-        return squares_name(is_by_output=True)
-    unit = dataset.columns(Role.Y)[0].unit if error_kind(dataset) == ErrorKind.NONE else ""
+    is_plain = error_kind(dataset) == ErrorKind.NONE and result.output_scatter is None
+    unit = dataset.columns(Role.Y)[0].unit if is_plain else ""
     return titled("Σ residuals²", unit and product_of_units([(unit, Fraction(2))]))
 
 

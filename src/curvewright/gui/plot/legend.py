@@ -1,7 +1,6 @@
 """A legend in rows above a plot, where it hides nothing."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -12,7 +11,6 @@ from curvewright.gui.plot.painting import paint_mark
 from curvewright.gui.widgets.plain import bold
 from curvewright.plotting.layout.marks import Mark, Stamps, sample_of
 from curvewright.plotting.scene.overlay import Overlay
-from curvewright.plotting.style import DATA, Face, Style, overlay_style
 
 _INDENT = 10
 
@@ -86,20 +84,11 @@ class OverlayLegend(Legend):
         self.hide()
 
     def show_overlay(self, overlay: Overlay | None, by_shape: bool = False) -> None:
-        """``by_shape`` is for a plot whose colours tell the outputs of a model apart."""
-
-        def style(index: int) -> Style:
-            own = overlay_style(index)
-            return replace(own, colour=DATA.colour, face=Face.OPEN) if by_shape else own
-
         if overlay is not self._overlay or by_shape != self._by_shape:
             self._overlay, self._by_shape = overlay, by_shape
             self.setVisible(bool(overlay and overlay.others))
             if overlay:
-                entries = {
-                    name: Stamps(DATA if index == overlay.active else style(index))
-                    for index, name in overlay.labels.items()
-                }
+                entries = {name: Stamps(it) for name, it in overlay.key_styles(by_shape).items()}
                 self.show_entries(entries, overlay.labels[overlay.active])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

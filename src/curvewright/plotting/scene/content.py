@@ -30,6 +30,7 @@ from curvewright.plotting.chart import (
     PeakGrips,
     Rule,
     Scatter,
+    markers,
 )
 from curvewright.plotting.layout.scales import Range, is_drawable
 from curvewright.plotting.points import ErrorBars, Kind, Points
@@ -237,10 +238,10 @@ class Content:
         return None if self.pieces else self.fit_range
 
     def _panel_of_outputs(self, x: Axis, place: int) -> Panel:
-        layers: list[Layer] = []
-        for output, part in zip(self.outputs, self.parts, strict=True):
-            if output.panel == place:
-                layers += self._layers_of(output, part, is_first=not layers)
+        layers = [] if place else [*self._key()]
+        pairs = zip(self.outputs, self.parts, strict=True)
+        for number, each in enumerate(it for it in pairs if it[0].panel == place):
+            layers += self._layers_of(*each, is_first=not number)
         for output in (each for each in self.unobserved if each.panel == place):
             layers += self._unobserved_curves(output)
         drawn = [each for each in (*self.outputs, *self.unobserved) if each.panel == place]
@@ -248,6 +249,13 @@ class Content:
         is_log = self.figure.log_y and drawn[0].can_be_log
         y = Axis(title_of(drawn), is_log, ranges[place] if place < len(ranges) else None)
         return Panel(x, y, layers, fit_range=self._shaded)
+
+    def _key(self) -> Iterator[Layer]:
+        """With no points. They put the data sets and the outputs first in a legend."""
+        if self.overlay is not None:
+            styles = self.overlay.key_styles(self.has_shared_panel)
+            yield from (markers([], [], style, name) for name, style in styles.items())
+        yield from (markers([], [], self.key_style(each), each.name) for each in self.outputs)
 
     def _layers_of(self, output: Output, part: "Content", *, is_first: bool) -> Iterator[Layer]:
         """What holds for all the outputs, such as that a curve is a guess, is said once."""

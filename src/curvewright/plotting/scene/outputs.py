@@ -63,7 +63,7 @@ def outputs_of(dataset: Dataset, points: Points) -> tuple[Output, ...]:
             each.panel
             for each, other in zip(found, sizes, strict=True)
             if each.unit == unit and column is not phase
-            if unit or dataset.measured.parts or max(size, other) <= _UNLIKE * min(size, other)
+            if unit or dataset.series.is_complex or max(size, other) <= _UNLIKE * min(size, other)
         )
         panel = next(alike, _panel_count(found))
         can_be_log = not panel or not (column is phase or is_decibels(unit))

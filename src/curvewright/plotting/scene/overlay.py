@@ -13,7 +13,7 @@ from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.points import drawn_points, same_points
-from curvewright.plotting.style import Colour, Face, Ink, Style, overlay_style
+from curvewright.plotting.style import DATA, Colour, Face, Ink, Style, overlay_style
 from curvewright.project.dataset import Dataset
 from curvewright.project.fingerprints import current_result
 
@@ -98,6 +98,15 @@ class Overlay:
             label = f"{name}\u200b" if name in ("", "Fit", "Baseline") else name
             found[index] = f"{label} ({index + 1})" if label in found.values() else label
         return found
+
+    def key_styles(self, by_shape: bool = False) -> dict[str, Style]:
+        """By label. ``by_shape`` is for a plot whose colours tell the outputs of a model apart."""
+
+        def style(index: int) -> Style:
+            own = overlay_style(index)
+            return replace(own, colour=DATA.colour, face=Face.OPEN) if by_shape else own
+
+        return {name: DATA if at == self.active else style(at) for at, name in self.labels.items()}
 
     @cached_property
     def _layers(self) -> dict[int, list[Layer]]:

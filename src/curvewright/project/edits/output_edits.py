@@ -5,22 +5,28 @@ from curvewright.models.language.outputs import outputs_among
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
+from curvewright.project.edits.complex_edits import SECOND_PARTS, with_complex_followed
 from curvewright.project.table.computed import sigma_columns
 
-_OF_Y = (Role.Y, Role.REPLICATE, Role.OUTPUT, Role.SIGMA_Y)
+_OF_Y = (Role.Y, Role.REPLICATE, Role.OUTPUT, Role.SIGMA_Y, *SECOND_PARTS)
 
 
 def with_outputs_followed(before: Dataset, dataset: Dataset) -> Dataset:
     """After an edit of the formula. A column that the user has taken out stays out."""
-    free = (Role.NONE, Role.Y, Role.FURTHER_Y, Role.OUTPUT)
+    return with_complex_followed(_with_named_outputs(before, with_complex_followed(dataset)))
+
+
+def _with_named_outputs(before: Dataset, dataset: Dataset) -> Dataset:
+    free = (Role.NONE, Role.Y, Role.FURTHER_Y, Role.OUTPUT, *SECOND_PARTS)
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
     columns = [each.name for each, role in pairs if each.is_numeric and role in free]
     named, known = (outputs_among(it.model.formula, columns) for it in (dataset, before))
     series, had = dataset.series, dataset.series.named(Role.OUTPUT)
     if not named:
-        if not had or not inputs.parameters_of(_with_outputs(dataset, series.measured[:1])):
-            return dataset  # The formula may have a slip of the fingers in it.
-        return _with_outputs(dataset, series.measured[:1])
+        alone = _with_outputs(dataset, series.measured[:1]) if had else dataset
+        # A formula that cannot be read may only have a slip of the fingers in it.
+        is_meant = had and (not dataset.model.formula.strip() or inputs.parameters_of(alone))
+        return alone if is_meant else dataset
     wanted = tuple(name for name in named if name in series.measured or name not in known)
     taken = [each for each in dataset.siblings if each.series.id not in dataset.in_every_group]
     is_as_wanted = set(wanted) == {*series.named(Role.Y), *had}
