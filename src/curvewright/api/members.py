@@ -20,7 +20,7 @@ from curvewright.data.groups import MOST_GROUPS, groups_in
 from curvewright.data.table import Column
 from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.spec import MemberSpec, end_to_end
-from curvewright.models.language.outputs import outputs_among
+from curvewright.models.language.outputs import outputs_among, responses_among
 from curvewright.models.measured import Measured, Part, measured_for
 
 _BY_OUTPUT = ("percent", "sigma_minus", "sd", "replicates", "trials", "y_unit")
@@ -82,8 +82,10 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
 
 
 def is_plain(given: Mapping[str, Any]) -> bool:
-    """Whether it is one real column in one piece."""
-    y = given["y"]
+    """Whether it is one real column in one piece, with no response."""
+    x, y = given["x"], given["y"]
+    if is_mapping(x) and responses_among(formula_from(given["model"]), [*map(str, x)]):
+        return False
     return given.get("groups") is None and not (given.get("parts") or is_complex(y) or is_table(y))
 
 
@@ -116,8 +118,9 @@ def _measured(
     columns: Sequence[MemberSpec], outputs: Sequence[str], parts: Sequence[Part]
 ) -> Measured:
     """With the responses and the phases of its own group alone."""
-    first, rows = columns[0], slice(None) if columns[0].keep is None else columns[0].keep
+    first = columns[0]
     x, names = next(iter(first.variables.values())), [it or "y" for it in outputs if it or parts]
+    rows = ~np.isnan(x) & (True if first.keep is None else first.keep)
     responses = {each.name: each.values[rows] for each in first.measured.responses}
     return measured_for(first.formula, names, x, parts, responses, rows, columns[-1].y[rows])
 

@@ -37,6 +37,7 @@ from curvewright.project.state import (
     ErrorKind,
     Member,
 )
+from curvewright.project.surfaces import lattice_of
 from curvewright.project.table.layout import SIGMA_ROLES
 
 _members: WeakKeyDictionary[Member, tuple[object, str]] = WeakKeyDictionary()
@@ -110,6 +111,8 @@ def fingerprint_with(dataset: Dataset, *more: str) -> str:
             parts += [rows, *_scale_parts(one)]
     if dataset.hold_out.share:
         parts.append(f"hold out {float(dataset.hold_out.share)} {dataset.hold_out.seed}")
+    if lattice_of(dataset) is not None:
+        parts.append("surface")
     digest = _hash([*parts, *meaning_parts(model), *more])
     digest.update(np.packbits(included_rows(dataset)).data)
     return digest.hexdigest()

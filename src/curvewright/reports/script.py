@@ -149,13 +149,14 @@ class _Table:
         same = (it.values for it in self._columns if np.array_equal(it.values, part, True))
         return next(same, part)
 
-    def responses(self, dataset: Dataset) -> dict[str, Any]:
-        """Those of its group alone."""
-        found = {each.name: self.column(each) for each in dataset.columns(Role.RESPONSE)}
-        if dataset.in_group is None:
-            return found
-        rows = self._rows(np.flatnonzero(dataset.in_group))
-        return {name: Code(f"np.where({rows}, {each}, np.nan)") for name, each in found.items()}
+    def with_responses(self, x: dict[str, Any], model: Model, dataset: Dataset) -> dict[str, Any]:
+        """A response is read in every row that has an x, and so the other groups get none."""
+        columns = {each.name: each for each in dataset.columns(Role.RESPONSE)}
+        names = responses_among(model.text, ["", *columns])
+        if names and dataset.in_group is not None:
+            rows = self._rows(np.flatnonzero(dataset.in_group))
+            x = {name: Code(f"np.where({rows}, {each}, np.nan)") for name, each in x.items()}
+        return x | {name: self.column(columns[name]) for name in names}
 
     def _rows(self, rows: Indices) -> str:
         """True in these rows, which are counted from 0."""
@@ -254,14 +255,12 @@ def _options(
         name: table.of_member("x", member.variables[own], dataset)
         for name, own in zip(model.variables, dataset.variables, strict=True)
     }
-    responses = table.responses(dataset)
-    x |= {name: responses[name] for name in responses_among(model.text, ["", *responses])}
     y, y_name = table.measured(member.y, dataset), dataset.series.outputs[0]
     # The name of Y tells which state of a scheme was measured.
     is_named = not model.outputs and bool(outputs_among(model.text, [y_name]))
     options = {
         "model": model.text,
-        "x": x,
+        "x": table.with_responses(x, model, dataset),
         "y": {y_name: y} if is_named else y,
         "parts": tuple(map(str, model.measured.parts)),
         **_unit_options(model, model.variables),

@@ -14,6 +14,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Indices, stable_order
 from curvewright.fitting.costs.robust import typical_size
+from curvewright.fitting.noise.camera import camera_noise
 from curvewright.fitting.noise.law import Form, NoiseLaw, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, ChosenLaw, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
@@ -62,6 +63,8 @@ def uneven_noise(problem: _Problem, point: Floats) -> Uneven[_Problem] | None:
     """None where σ is given, and where the scatter is even as far as the points can tell."""
     if not problem.request.finds_noise_law or problem.dof < 2:
         return None
+    if of_pixels := camera_noise(problem, point):
+        return Uneven(*of_pixels)
     parts = problem.parts(point)
     if any(part.data.laws for part in parts) or not _may_be_uneven(parts):
         return None

@@ -33,6 +33,7 @@ from curvewright.fitting.verdict.status import (
     Verdict,
     gain_by_chance,
 )
+from curvewright.fitting.verdict.surface_patterns import has_pattern
 from curvewright.fitting.verdict.wording import capitalised, f_text, figure, listed, p_text
 from curvewright.models.model import BLOCK
 from curvewright.models.structure import is_linear
@@ -187,6 +188,12 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
                 message += ", or the replicates at each x share an error"
             yield Finding("residual-pattern", f"{message}.")
             return
+    if len(cost.data.x) == 2:
+        across, up = cost.places(evidence.values)
+        if has_pattern(across, up, pulls, alarm):
+            where = " and ".join(cost.model.variables)
+            message = f"The residuals show a pattern over {where}, so the model misses something."
+            yield Finding("residual-pattern", message)
 
 
 def _is_within_levels(evidence: Evidence, x: Floats, alarm: float) -> bool:

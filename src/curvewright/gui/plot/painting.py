@@ -31,6 +31,7 @@ from curvewright.plotting.layout.marks import (
     Backing,
     Fill,
     Mark,
+    Picture,
     Raster,
     Segments,
     Stamps,
@@ -111,6 +112,12 @@ def paint_mark(painter: QPainter, mark: Mark, area: QRectF) -> None:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(QRectF(QPointF(*corners[0]), QPointF(*corners[1])), image)
             painter.restore()
+        case Picture():
+            cells = np.ascontiguousarray(mark.colours[::-1])
+            rows, columns = cells.shape[:2]
+            image = QImage(cells.data, columns, rows, QImage.Format.Format_RGBA8888)
+            corners = placed(np.column_stack([mark.x, mark.y[::-1]])).tolist()
+            painter.drawImage(QRectF(QPointF(*corners[0]), QPointF(*corners[1])), image)
         case Text():
             painter.save()
             _paint_text(painter, mark, area)

@@ -1,0 +1,114 @@
+"""Finds how the noise of an image grows with its signal, from all the pixels.
+
+A camera's variance is that of reading out, plus a share of the height above the dark level (shot
+noise). A sample of the pixels would miss a small spot, which is where all the information is.
+"""
+
+import math
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from curvewright.arrays import Floats, Indices
+from curvewright.fitting.noise.law import Form, NoiseLaw, are_counts
+from curvewright.fitting.noise.selection import LEAST_COUNT
+from curvewright.fitting.problem import Problem
+from curvewright.fitting.reduction.pixels import lattice_under
+from curvewright.fitting.result import UnevenNoise
+from curvewright.fitting.solvers.levenberg_marquardt import descend
+
+_Problem = TypeVar("_Problem", bound=Problem)
+
+FEWEST_PIXELS = 400
+_BANDS = 64
+_FLOORS = np.geomspace(1e-5, 10, 140)
+"""The variance in the dark, over what the highest signal adds to it."""
+_EVIDENCE = 10.0
+"""In −2 ln L. Even noise passes it in about one image of a thousand."""
+_HOT = 36.0
+"""Times the variance: a squared residual beyond it is a hot pixel or a cosmic ray."""
+_MOST_HOT, _SHARE_HOT = 25, 1e-3
+_NOTICEABLE = 1.1
+"""The ratio of the largest σ to the smallest."""
+
+
+class _Bands(NamedTuple):
+    """The pixels in each range of the surface's height."""
+
+    counts: Floats
+    heights: Floats
+    squares: Floats
+    """The mean height, and the sum of the squared residuals."""
+
+    @staticmethod
+    def of(band: Indices, curve: Floats, squares: Floats) -> "_Bands":
+        sums = np.array([np.bincount(band, each) for each in (None, curve, squares)], float)
+        counts, heights, squares = sums[:, sums[0] > 0]
+        return _Bands(counts, heights / counts, squares)
+
+    def misfit(self, variances: Floats) -> Floats:
+        """−2 ln L for each row of variances."""
+        return np.asarray(np.log(variances) @ self.counts + (1 / variances) @ self.squares)
+
+    def likeliest(self, dark: float) -> tuple[NoiseLaw, float]:
+        """With its −2 ln L."""
+        found = []
+        for form, rise in (
+            (Form.COUNTING, self.heights - dark),
+            (Form.PROPORTIONAL, self.heights**2),
+        ):
+            shapes = np.add.outer(_FLOORS, rise / rise.max())
+            sizes = (1 / shapes) @ self.squares / self.counts.sum()
+            best = int((misfits := self.misfit(shapes * sizes[:, None])).argmin())
+            floor, slope = math.sqrt(sizes[best] * _FLOORS[best]), float(sizes[best] / rise.max())
+            is_shot = form == Form.COUNTING
+            law = NoiseLaw(form, floor, *((slope, dark) if is_shot else (math.sqrt(slope),)))
+            found.append((law, float(misfits[best])))
+        return min(found, key=lambda each: each[1])
+
+
+def camera_noise(
+    problem: _Problem, point: Floats
+) -> tuple[UnevenNoise, _Problem, Floats, float] | None:
+    """The fields of ``Uneven``. None unless it is one image, whose noise grows with its signal."""
+    part, *others = problem.parts(point)
+    data, model = part.data, part.problem.cost.model
+    if others or len(data) < FEWEST_PIXELS or data.sigma is not None:
+        return None
+    if lattice_under(model, data) is None:
+        return None
+    curve = model.curve(data.x, part.values)
+    if (found := _law_of(data.y, curve)) is None:
+        return None
+    law, is_counted = found
+    typical = float(np.exp(np.log(law.sigma(curve, curve)).mean()))
+    law = law.times(1 / typical)
+    weighted = problem.reweighted([part.about_own_curve(data.under(law))], typical)
+    point, local = descend(weighted.silent(), point, tolerance=0.02, max_steps=30)
+    if not 0 < local.value < math.inf:
+        return None
+    return UnevenNoise(law, math.sqrt(local.value / problem.dof), is_counted), weighted, point, 0.0
+
+
+def _law_of(z: Floats, curve: Floats) -> tuple[NoiseLaw, bool] | None:
+    """Also whether the pixels scatter as counts do."""
+    squares, dark, span = (z - curve) ** 2, float(curve.min()), float(np.ptp(curve))
+    if not (0 < span < 1e100 and max(1e-20 * span**2, 1e-200) < squares.mean() < 1e200):
+        return None
+    # Narrower towards the dark, where the variance changes by the largest factor.
+    band = np.asarray(np.sqrt((curve - dark) / span) * (_BANDS - 0.5), np.intp)
+    bands = _Bands.of(band, curve, squares)
+    law, misfit = bands.likeliest(dark)
+    excess = squares / law.sigma(curve, curve) ** 2
+    if len(hot := np.flatnonzero(excess > _HOT)):
+        hot = hot[np.argsort(-excess[hot])[: max(_MOST_HOT, int(_SHARE_HOT * len(z)))]]
+        bands = _Bands.of(np.delete(band, hot), np.delete(curve, hot), np.delete(squares, hot))
+        if not bands.squares.any() or len(bands.counts) < 2:
+            return None
+        law, misfit = bands.likeliest(dark)
+    even = np.full(len(bands.counts), bands.squares.sum() / bands.counts.sum())
+    sigma = law.sigma(bands.heights, bands.heights)
+    if misfit > bands.misfit(even) - _EVIDENCE or sigma.max() < _NOTICEABLE * sigma.min():
+        return None
+    as_counts = bands.misfit(np.maximum(bands.heights, LEAST_COUNT))
+    return law, bool(as_counts < misfit + 2 * _EVIDENCE and are_counts(z))
