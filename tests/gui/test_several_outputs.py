@@ -54,7 +54,8 @@ def titles(plot):
 
 
 def layers(pane, kind):
-    return [each for each in pane.layers if isinstance(each, kind)]
+    found = [each for each in pane.layers if isinstance(each, kind)]
+    return [each for each in found if kind is not Scatter or len(each.points)]
 
 
 def test_a_scheme_goes_from_file_to_figure(user, plot, shared, tmp_path):
