@@ -50,6 +50,17 @@ Curves that differ in a constant share the parameters that are marked as shared.
 needs at least two concentrations of the inhibitor, of which one may be 0. From one curve, `Ki`
 follows only if you lock `Km` and `Vmax`.
 
+## Models that need more than X and Y
+
+| Group | What the table needs |
+|---|---|
+| Reaction schemes, rate equations | Columns that are named after states are fitted as those states. \
+Otherwise Y is the last line. See [rate equations](rate-equations.md). |
+| Convolutions | Most need a column with the role Response. See \
+[convolutions](implicit-and-convolved.md). |
+| Impedance, gain and phase | Both parts of [complex data](complex-data.md) |
+| Surfaces | Two X columns, as [an image or a matrix](surfaces.md) has |
+
 ## Conventions
 
 | Models | What to know |
@@ -89,7 +100,10 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def _model(entry: Entry) -> Iterator[str]:
     yield f"### {entry.title}"
     names = " or ".join(map(_code, (entry.name, *entry.aliases)))
-    yield f"{names} is {_code(entry.formula)}" + (", an everyday law" if entry.is_common else "")
+    if "\n" in entry.formula:
+        yield f"{names} is\n\n```text\n{entry.formula}\n```"
+    else:
+        yield f"{names} is {_code(entry.formula)}" + ", an everyday law" * entry.is_common
     marks = dict.fromkeys(entry.baseline, " (can be switched off)")
     marks |= dict.fromkeys(entry.constants, " (a constant)") | dict.fromkeys(
         entry.shared, " (shared)"

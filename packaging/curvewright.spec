@@ -18,7 +18,6 @@ PROJECT_TYPE = "org.curvewright.project"
 analysis = Analysis(
     [str(Path(SPECPATH).parent / "src" / "curvewright" / "__main__.py")],
     datas=[
-        (str(resource("catalogue.toml")), "curvewright_resources"),
         *((str(each), f"curvewright_resources/{each.name}") for each in contents.folders()),
         (str(manual_folder()), "curvewright_resources/manual"),
     ],

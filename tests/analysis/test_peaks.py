@@ -18,7 +18,7 @@ from tests.spectra import BASELINES, spectrum, strong_peaks
 @pytest.mark.parametrize("name", list(pieces.shapes()))
 def test_the_table_agrees_with_each_closed_form(name):
     entry = catalogue.find(name)
-    x, y = entry.thumbnail(300)
+    (x,), (y,) = entry.sample(300)
     result = curvewright.fit(name, x, y + np.random.default_rng(0).normal(0, 0.01, 300), 0.01)
     (peak,) = curvewright.peak_table(result)
     formulas = {"area": "S", "FWHM": "", **entry.derived}

@@ -11,7 +11,7 @@ from curvewright.models.model import parse_model
 
 
 def noisy(name, points=120, seed=0):
-    x, y = catalogue.find(name).thumbnail(points)
+    (x,), (y,) = catalogue.find(name).sample(points)
     sigma = 0.02 * np.ptp(y)
     return x, y + sigma * np.random.default_rng(seed).normal(size=points), sigma
 

@@ -44,7 +44,7 @@ def models(seeds, points=200):
     places, common, firsts, totals = [], [], [], []
     # The ranking's constants were chosen on lower seeds.
     for seed in range(10, 10 + seeds):
-        for index, entry in enumerate(each for each in catalogue.built_in() if each.is_suggested):
+        for index, entry in enumerate(each for each in catalogue.curves() if each.is_suggested):
             x, y, sigma = simulated(entry, points, np.random.default_rng([seed, index]))
             ranking, first, total = timed_ranking(
                 basis(x, y, sigma if (seed + index) % 2 else None)

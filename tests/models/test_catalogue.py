@@ -17,7 +17,7 @@ def test_there_are_at_least_fifty_models():
     assert len({entry.formula for entry in catalogue.built_in()}) >= 50
 
 
-@pytest.mark.parametrize("entry", catalogue.built_in(), ids=lambda entry: entry.name)
+@pytest.mark.parametrize("entry", catalogue.curves(), ids=lambda entry: entry.name)
 def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
     model = parse_model(entry.formula)
     assert set(entry.meanings) == set(model.parameters)
@@ -28,7 +28,7 @@ def test_each_model_is_explained_typeset_and_recovered_with_no_guess(entry):
     assert named <= set(entry.meanings)
     assert entry.headline in {"", *entry.meanings, *entry.derived}
 
-    x, curve = entry.thumbnail(200)
+    (x,), (curve,) = entry.sample(200)
     sigma = 0.005 * (np.ptp(curve) or 1)
     y = np.random.default_rng(1).normal(curve, sigma)
     result = curvewright.fit(entry.name, x, y, sigma, fixed=held(entry, entry.example))
@@ -110,7 +110,7 @@ def test_the_search_knows_techniques_and_derived_quantities(query, name):
 )
 def test_a_law_that_needs_one_unit_is_written_for_the_columns(name, unit, convert):
     entry = catalogue.find(name)
-    x, curve = entry.thumbnail(60)
+    (x,), (curve,) = entry.sample(60)
     written = entry.for_unit(unit)
     assert written.for_unit(unit) == written == entry.as_written(written.formula)
     assert written.x_unit in written.title

@@ -12,7 +12,7 @@ from curvewright.models.model import parse_model
 from curvewright.models.structure import is_linear
 from tests.models.lab_problems import held
 
-ENTRIES = pytest.mark.parametrize("entry", catalogue.built_in(), ids=lambda entry: entry.name)
+ENTRIES = pytest.mark.parametrize("entry", catalogue.curves(), ids=lambda entry: entry.name)
 UNITS = ("", "s", "Hz", "kHz", "rad/s", "deg", "rad", "°C", "°F", "K", "nm", "µm", "dB")
 SIGNED = {
     "fano": "q",

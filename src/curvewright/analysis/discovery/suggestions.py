@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.analysis.comparison.criteria import criteria, free_count, rounding_floor
 from curvewright.arrays import Floats
+from curvewright.data.lattice import Lattice
 from curvewright.errors import Cancelled, InputError
 from curvewright.fitting.extremes import check_magnitudes
 from curvewright.fitting.monitor import CancelFlag, Monitor
@@ -36,6 +37,8 @@ _SHAKY = ("barely-determined", "rival-minimum", "pole")
 _SIGNAL = 10.0
 """How far a nonlinear model must bring the BIC below that of the baseline that it stands on."""
 _BASELINES = ("constant", "line")
+_LEAST_IMAGE = 16
+"""Points along each side, from which curves of one variable are not worth trying."""
 _MANY_POINTS = 1000
 _SAMPLE_POINTS = 400
 _FEWEST_FINALISTS, _MOST_FINALISTS = 5, 12
@@ -102,7 +105,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     if len(basis.data) < FEWEST_POINTS:
         raise FitError(f"It takes at least {FEWEST_POINTS} points to tell models apart.")
     check_magnitudes(basis.data)
-    entries = [each.for_units(basis.model.units) for each in _candidates(basis.model.variables)]
+    entries = [each.for_units(basis.model.units) for each in _candidates(basis)]
     x = basis.data.x[0]
     if len(basis.data.x) == 1:
         start, end = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
@@ -115,7 +118,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
         cost = Problem.of(real.basis, Monitor(cancelled=cancelled)).cost
         sample = FitRequest(basis.model, condensed(cost, _SAMPLE_POINTS))
     screening, total = _Contest(sample, cancelled), len(entries) + _MOST_FINALISTS
-    screened = [each for each in entries if all(parse_model(each.formula).permits)]
+    screened = [each for each in entries if all(each.model.permits)]
     for ranking in screening.run(screened):
         yield replace(ranking, total=total, provisional=True)
     finalists = [
@@ -132,15 +135,22 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
     yield Ranking(real.ranked(), total, total)
 
 
-def _candidates(variables: Sequence[str]) -> list[Entry]:
+def _candidates(basis: FitRequest) -> list[Entry]:
     """The constant, which cannot fail, comes first, and then the quickest to fit."""
 
     def searched(entry: Entry) -> int:
-        model = parse_model(entry.formula)
+        model = entry.model
         return len(model.parameters) - len(linear_parameters(model.expression, model.parameters))
 
-    offered = (each for each in catalogue.built_in() if each.is_suggested)
-    entries = sorted((*offered, *catalogue.saved()), key=searched)
+    variables = basis.model.variables
+    offered = [each for each in catalogue.curves() if each.is_suggested]
+    if len(variables) == 2:
+        lattice = Lattice.of(*basis.data.x[:2])
+        if lattice and min(lattice.shape) >= _LEAST_IMAGE:
+            offered = [each for each in offered if each.name in _BASELINES]
+        offered += [each for each in catalogue.built_in() if each.variables[1:]]
+    own = (each for each in catalogue.saved() if len(each.variables) <= len(variables))
+    entries = sorted((*offered, *own), key=searched)
     if len(variables) > 1:
         entries.insert(1, catalogue.linear(variables))
     return entries
@@ -152,7 +162,7 @@ def _forms_of(entry: Entry, start: float, span: float) -> list[Entry]:
     No float could otherwise hold the coefficients of a cubic, or the amplitude of a decay. The
     simplest laws are also tried as written, since zero may mean something, as it does in kelvin.
     """
-    model = parse_model(entry.formula)
+    model = entry.model
     far = (_FAR_FOR_A_DECAY if linear_exponents(model.tree) else _FAR_FROM_ZERO) * span
     if not 0 < far < abs(start) or entry.x_unit:
         return [entry]
@@ -300,7 +310,7 @@ class _Contest:
         """Those that came closest, among the models with enough parameters to be missed."""
         if self._convinces():
             return []
-        intricate = [each for each in entries if len(parse_model(each.formula).parameters) > 4]
+        intricate = [each for each in entries if len(each.model.parameters) > 4]
         reached = self._unfinished | {name: each.aicc for name, each in self._found.items()}
         return sorted(intricate, key=lambda each: reached.get(each.name, math.inf))[:6]
 

@@ -154,7 +154,7 @@ class PeaksController(QObject):
             self.went_on.emit()
 
     def _offer_pieces(self) -> None:
-        for group, entries in groupby(catalogue.built_in(), lambda entry: entry.group):
+        for group, entries in groupby(catalogue.curves(), lambda entry: entry.group):
             menu = self.view.add_button.menu().addMenu(group)
             for entry in entries:
                 edit = partial(peak_edits.with_piece, entry=entry)

@@ -15,7 +15,7 @@ from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, baselines
-from curvewright.models.model import Model, parse_model
+from curvewright.models.model import Model
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import baseline_edits, fit_edits
@@ -45,6 +45,14 @@ def _matches(query: str) -> tuple[list[Entry], Entry | None]:
     if best and words:
         found.sort(key=lambda entry: (entry.group != best.group, entry != best))
     return found, best
+
+
+def _rank(dataset: Dataset, entry: Entry) -> int:
+    """Complex data and surfaces have their own models, which then follow the user's."""
+    is_complex = any(dataset.series.named(role) for role in (Role.IMAGINARY, Role.PHASE))
+    is_surface = len(dataset.columns(Role.X)) == 2
+    is_suited = (is_complex and entry.measured.parts) or (is_surface and entry.variables[1:])
+    return 0 if entry.group == catalogue.OWN_GROUP else 1 if is_suited else 2
 
 
 def _x_range(dataset: Dataset) -> _Range:
@@ -104,7 +112,7 @@ class CatalogueController(QObject):
 
     def _list_around(self, name: str) -> None:
         self.picker.search.clear()
-        entries = catalogue.entries()
+        entries = sorted(catalogue.entries(), key=partial(_rank, self._store.dataset))
         self.picker.show_entries(entries, next((e for e in entries if e.name == name), entries[0]))
 
     def _choose(self, entry: Entry) -> None:
@@ -144,6 +152,5 @@ class CatalogueController(QObject):
         self._offer_back(f"“{entry.title}” was removed.", entry)
 
     def _offer_back(self, text: str, lost: Entry) -> None:
-        model = parse_model(lost.formula)
-        undo = partial(self._keep, lost.title, model, dict(lost.example), lost.x_range)
+        undo = partial(self._keep, lost.title, lost.model, dict(lost.example), lost.x_range)
         self.picker.notice.show_message(text, Tone.INFO, [Offer("Undo", undo)])

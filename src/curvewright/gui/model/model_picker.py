@@ -1,11 +1,22 @@
 """The catalogue as a popup: a search field, a grouped list with thumbnails, and a preview."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QPoint,
+    QPointF,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import (
     QColor,
     QCursor,
@@ -26,6 +37,8 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QPushButton,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QWidget,
 )
 
@@ -36,7 +49,6 @@ from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import bold, plain_label
 from curvewright.models.catalogue import OWN_GROUP, Entry
-from curvewright.models.model import parse_model
 
 _THUMBNAIL, _PREVIEW = QSize(52, 30), QSize(300, 110)
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -48,19 +60,45 @@ def _thumbnail(entry: Entry, size: QSize, ratio: float) -> QPixmap:
     pixmap = QPixmap(size * ratio)
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(Qt.GlobalColor.transparent)
-    _, y = entry.thumbnail(2 * size.width())
-    across = np.linspace(0.08, 0.92, len(y))[np.isfinite(y)]
-    y = y[np.isfinite(y)]
-    up = (y - y.min()) / np.ptp(y) if y.size and np.ptp(y) > 0 else np.full(len(y), 0.5)
-    points = zip(across * size.width(), (0.85 - 0.7 * up) * size.height(), strict=True)
+    lines = [np.transpose(each) for each in entry.sketch(2 * size.width())]
+    lines = [each[np.isfinite(each).all(axis=1)] for each in lines]
+    every = np.vstack(lines) if any(map(len, lines)) else np.zeros((1, 2))
+    middle, span = (every.min(axis=0) + every.max(axis=0)) / 2, np.ptp(every, axis=0)
+    box = np.array([size.width(), size.height()])
+    scale = box * (0.84, -0.7) / np.where(span > 0, span, np.inf)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QColor(colours.grid))
         painter.setBrush(QColor(colours.background))
         painter.drawRoundedRect(QRectF(0.5, 0.5, size.width() - 1, size.height() - 1), 4, 4)
-        painter.setPen(QPen(QColor(colours.fit), 1.3 if size == _THUMBNAIL else 2))
-        painter.drawPolyline([QPointF(*point) for point in points])
+        width = (1.3 if size == _THUMBNAIL else 2) * (0.6 if lines[3:] else 1)
+        painter.setPen(QPen(QColor(colours.fit), width))
+        for line in lines:
+            painter.drawPolyline([QPointF(*point) for point in (line - middle) * scale + box / 2])
     return pixmap
+
+
+class _Thumbnails(QStyledItemDelegate):
+    """Draws each when its row first shows, since some models take a solve."""
+
+    def __init__(self, entry_at: Callable[[int], Entry | None], parent: QWidget) -> None:
+        super().__init__(parent)
+        self._entry_at, self._list = entry_at, parent
+        self.icons: dict[str, QIcon] = {}
+
+    def initStyleOption(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().initStyleOption(option, index)
+        if (entry := self._entry_at(index.row())) is None:
+            return
+        key = f"{entry.name} {entry.formula} {entry.example}"
+        if key not in self.icons:
+            pixmap = _thumbnail(entry, _THUMBNAIL, self._list.devicePixelRatioF())
+            self.icons[key] = QIcon(pixmap)
+            self.icons[key].addPixmap(pixmap, QIcon.Mode.Selected)
+        option.icon, option.decorationSize = self.icons[key], _THUMBNAIL
+        option.features |= QStyleOptionViewItem.ViewItemFeature.HasDecoration
 
 
 class ModelPicker(QFrame):
@@ -75,7 +113,6 @@ class ModelPicker(QFrame):
         self.setAccessibleName("Catalogue of models")
         self._entries: list[Entry | None] = []
         self._pointer = QPoint()
-        self._icons: dict[str, QIcon] = {}
         self.search = QLineEdit(self, clearButtonEnabled=True)
         self.search.setPlaceholderText("Search: decay, peak, resonance, poly7…")
         self.search.setAccessibleName("Search the models")
@@ -84,6 +121,8 @@ class ModelPicker(QFrame):
         self.list = QListWidget(self)
         self.list.setAccessibleName("Models")
         self.list.setIconSize(_THUMBNAIL)
+        self._thumbnails = _Thumbnails(self._entry_at, self.list)
+        self.list.setItemDelegate(self._thumbnails)
         self.list.setMouseTracking(True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
@@ -111,11 +150,13 @@ class ModelPicker(QFrame):
 
     @property
     def current(self) -> Entry | None:
-        row = self.list.currentRow()
+        return self._entry_at(self.list.currentRow())
+
+    def _entry_at(self, row: int) -> Entry | None:
         return self._entries[row] if 0 <= row < len(self._entries) else None
 
     def open_under(self, anchor: QWidget, can_save: bool) -> None:
-        self._icons.clear()
+        self._thumbnails.icons.clear()
         self._pointer = QCursor.pos()
         self.notice.clear()
         self.name.setVisible(can_save)
@@ -136,7 +177,7 @@ class ModelPicker(QFrame):
         for group, members in groupby(entries, lambda entry: entry.group):
             self._add_heading(group)
             for entry in members:
-                self.list.addItem(item := QListWidgetItem(self._icon(entry), entry.title))
+                self.list.addItem(item := QListWidgetItem(entry.title))
                 item.setSizeHint(QSize(0, _THUMBNAIL.height() + 6))
                 self._entries.append(entry)
         if current is not None:
@@ -153,14 +194,6 @@ class ModelPicker(QFrame):
         if event.type() == QEvent.Type.MouseMove and isinstance(event, QMouseEvent):
             self._hover(event)
         return False
-
-    def _icon(self, entry: Entry) -> QIcon:
-        key = f"{entry.name} {entry.formula} {entry.example}"
-        if key not in self._icons:
-            pixmap = _thumbnail(entry, _THUMBNAIL, self.devicePixelRatioF())
-            self._icons[key] = QIcon(pixmap)
-            self._icons[key].addPixmap(pixmap, QIcon.Mode.Selected)
-        return self._icons[key]
 
     def _add_heading(self, group: str) -> None:
         heading = QListWidgetItem(group)
@@ -199,7 +232,7 @@ class ModelPicker(QFrame):
             return
         self.title.setText(entry.title)
         self._shape.setPixmap(_thumbnail(entry, _PREVIEW, self.devicePixelRatioF()))
-        self.formula.set_model(parse_model(entry.formula))
+        self.formula.set_model(entry.model)
         rows = [
             f"<tr><td><b>{html.escape(name)}</b>&nbsp;&nbsp;</td><td>{html.escape(text)}</td></tr>"
             for name, text in entry.meanings.items()

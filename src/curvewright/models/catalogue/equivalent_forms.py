@@ -17,9 +17,9 @@ def forms_in(model: Model) -> tuple[tuple[EquivalentForm, dict[str, str]], ...]:
     """Each that suits a term of the model, with the model's name for each of its parameters."""
     found = []
     for entry in catalogue.built_in():
-        if not entry.equivalent_forms:
+        if not entry.equivalent_forms or len(entry.variables) > len(model.variables):
             continue
-        own = parse_model(entry.formula)
+        own = entry.model
         shape = next(term for term in terms(own.tree) if term.varies)
         for term in terms(model.tree):
             names: dict[str, str] = {}

@@ -42,7 +42,7 @@ def without_offset(entry: Entry) -> Entry:
 @cache
 def shapes() -> dict[str, Entry]:
     """The catalogue's single peaks."""
-    peaks = (without_offset(each) for each in catalogue.built_in() if each.group == "Peaks")
+    peaks = (without_offset(each) for each in catalogue.curves() if each.group == "Peaks")
     return {
         each.name: replace(each, title=each.title.replace(" peak", ""))
         for each in peaks
