@@ -21,7 +21,7 @@ def test_each_is_explained_and_recovered_with_no_guess(entry):
     assert set(entry.meanings) == set(model.parameters) >= set(entry.positive)
     assert all(np.isfinite(line).all() for line in entry.sketch(50))
     x, outputs = entry.sample()
-    variables = dict(zip(("t", "s"), x, strict=False))
+    variables = dict(zip(("across", "down"), x, strict=False))
     variables |= {each.name: each.values for each in model.measured.responses}
     if entry.measured.parts:
         z = outputs[0] + 1j * outputs[1]

@@ -48,6 +48,8 @@ class Example:
             dataset = Dataset.of(name, table, roles, errors=self.errors)
         else:
             dataset = dataset_from(table, name)
+            if self.errors != ErrorSetup():
+                dataset = dataset.with_series(errors=self.errors)
         dataset = dataset.with_figure(setup=self.figure).with_setup(hold_out=self.hold_out)
         if self.truth:
             curve = parse_model(families.powers(len(self.truth) - 1))
@@ -67,7 +69,7 @@ _PLAIN = {"x": (Role.X, ""), "y": (Role.Y, "")}
 _CONDITIONS = {"temperature": "°C", "pressure": "bar", "time": "min", "catalyst": "mg", "pH": ""}
 _CONDITIONS |= {"stirring": "rpm", "water": "ml", "volume": "ml", "humidity": "%", "age": "d"}
 
-EXAMPLES = (
+_CURVES = (
     Example(
         "Toss with drag",
         "Four parameters, found with no starting values.",
@@ -145,6 +147,8 @@ EXAMPLES = (
         tab="Coefficients",
         simulated=True,
     ),
+)
+_LIFE_SCIENCES = (
     Example(
         "Dose–response in triplicate",
         "Two simulated inhibitors, with IC50s of 40 and 250 nM.",
@@ -189,3 +193,66 @@ EXAMPLES = (
         simulated=True,
     ),
 )
+_RESEARCH_MODELS = (
+    Example(
+        "Reaction scheme",
+        "A → B → C, with all three simulated at rate constants of 0.12 and 0.045 per minute.",
+        "reaction.csv",
+        {},
+        "consecutive-reactions",
+        simulated=True,
+    ),
+    Example(
+        "Equation of motion",
+        "The toss with drag again, from Newton’s law itself.",
+        "toss.csv",
+        _TOSS,
+        "toss-equation",
+    ),
+    Example(
+        "Impedance",
+        "A Randles circuit, from a simulated electrode with 180 Ω of charge transfer.",
+        "impedance.csv",
+        {},
+        "randles-cpe",
+        simulated=True,
+    ),
+    Example(
+        "Diode with a resistance",
+        "An implicit law, on a simulated diode with 3.3 Ω in series.",
+        "diode.csv",
+        {},
+        "diode-with-resistance",
+        ErrorSetup(ErrorKind.PERCENT, percent=1.0),
+        figure=FigureSetup(log_y=True),
+        simulated=True,
+    ),
+    Example(
+        "Heat capacity",
+        "Debye’s integral, on a simulated solid with a Debye temperature of 315 K.",
+        "heat_capacity.csv",
+        {},
+        "debye-heat-capacity",
+        simulated=True,
+    ),
+    Example(
+        "Fluorescence lifetimes",
+        "Simulated lifetimes of 0.6 and 3.2 ns, convolved with the instrument’s response.",
+        "lifetime.csv",
+        {},
+        "two-lifetimes",
+        ErrorSetup(ErrorKind.POISSON),
+        figure=FigureSetup(log_y=True),
+        simulated=True,
+    ),
+    Example(
+        "Laser beam",
+        "A simulated camera image of a tilted beam, with radii of 30 and 18 pixels.",
+        "beam.png",
+        {},
+        "beam-rotated",
+        simulated=True,
+    ),
+)
+SECTIONS = _CURVES, _LIFE_SCIENCES, _RESEARCH_MODELS
+EXAMPLES = tuple(each for section in SECTIONS for each in section)

@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
 from curvewright.gui.widgets.actions import command, menu_of
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.window_parts import WindowParts
-from curvewright.project.examples import EXAMPLES
+from curvewright.project.examples import SECTIONS, Example
 from curvewright.version import __version__
 
 _ABOUT = f"Curvewright {__version__}: curve fitting with no starting values, and a plain verdict."
 
 
-def _examples(window: WindowParts) -> list[QAction]:
+def _examples(window: WindowParts, section: Sequence[Example]) -> list[QAction]:
     return [
         command(window, each.title, partial(window.open_example, each), tip=each.description)
-        for each in EXAMPLES
+        for each in section
     ]
 
 
@@ -75,7 +75,7 @@ def add_menus(window: WindowParts) -> list[QMenu]:
     reset = command(window, "Reset the &Layout", workspace.reset_arrangement)
     appearance = menu_of(window, "&Appearance", window.appearance.actions.values())
     add("&View", window.plot.view_actions, [*docks, reset, appearance.menuAction()])
-    add("E&xamples", _examples(window))
+    add("E&xamples", *(_examples(window, each) for each in SECTIONS))
     about = command(window, "&About Curvewright", partial(window.notice.show_message, _ABOUT))
     add("&Help", window.help.actions, [about])
     return [data, model, analysis]

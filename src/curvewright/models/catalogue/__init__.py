@@ -28,6 +28,8 @@ from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import NO_UNITS, Units
 from curvewright.resources import resource
 
+_NAME = re.compile(r"\s*\d?[^\W\d][\w -]+")
+
 
 @cache
 def curves() -> tuple[Entry, ...]:
@@ -186,6 +188,12 @@ def find(name: str) -> Entry | None:
     return whole.without_baseline() if whole and whole.baseline else None
 
 
+def written_out(text: str) -> str:
+    """The formula of the entry that it names, or else the text itself."""
+    entry = find(text) if _NAME.fullmatch(text) else None
+    return entry.formula if entry else text
+
+
 def depends_on_data(text: str) -> bool:
     member = len(text) < 40 and families.member(key := name_from(text))
     return bool(member) and key.startswith(("poly", "fourier"))
@@ -206,7 +214,7 @@ def resolve(
     """
     if families.is_basis(text):
         text = families.from_basis(text, columns)
-    looks_like_name = re.fullmatch(r"\s*\d?[^\W\d][\w -]+", text) is not None
+    looks_like_name = _NAME.fullmatch(text) is not None
     if looks_like_name and (entry := find(text)):
         entry = entry if x is None else entry.for_data(x, penalised=penalised)
         text = entry.for_units(units).for_columns(columns).formula
