@@ -97,7 +97,7 @@ def test_a_derived_error_is_that_of_fitting_for_the_quantity_itself():
 
 @pytest.mark.parametrize("column", ["x", "A", "tau"])
 def test_every_catalogue_model_brings_its_quantities(column):
-    for entry in catalogue.built_in():
+    for entry in catalogue.curves():
         model = catalogue.resolve(entry.name, [column], X)
         assert set(usual_formulas(model)) >= set(entry.derived), entry.name
 
