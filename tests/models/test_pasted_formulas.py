@@ -16,7 +16,7 @@ from curvewright.models.model import parse_model
 
 x = np.array([0.2, 0.55, 1.0, 1.45, 2.3, 3.1])
 UNKNOWN = """erfi erfinv gammainc expi expn exp1 expint acot asec dexp log_3 cospi log3 sigm round
-landau jv iv k0 J2 Si Ei W H u f g Phi theta psi airy lambertw np.erfi TMath::Landau myfunc"""
+landau jv iv k0 J2 Si Ei W H u f g Phi theta psi airy np.erfi TMath::Landau myfunc"""
 STEPS = (1e-6, -1e-6)
 
 
@@ -284,7 +284,7 @@ def test_several_variables_are_told_apart(text):
         ("x*R1 // R2", "missing"),
         ("np.exp(x) // width", "missing"),
         ("np.polyval(p, x)", "List the coefficients"),
-        ("besselj(2, x)", "orders 0 and 1"),
+        ("EllipticK(a*x)", "modulus k"),
         ("sin^-2(x)", "after the bracket"),
         ("x[0]*exp(x[1])", "there is one X column"),
         ("a*exp(-x[0]/t)", "unclear whether"),

@@ -3,6 +3,7 @@
 import math
 from itertools import product
 
+from curvewright.models import special_functions
 from curvewright.models.expression import (
     ONE,
     TWO,
@@ -88,6 +89,8 @@ def stable_form(root: Node) -> Node:
 
 def _stabilise(node: Node) -> Node:
     args = node.args
+    if rewritten := special_functions.stable(node):
+        return rewritten
     if node.op == "abs" and args[0].is_complex:
         return call("modulus", *args)
     if node.is_complex:

@@ -55,6 +55,12 @@ class Operator:
         """The derivative of one of its nodes by the argument at this index."""
         raise NotImplementedError
 
+    def outline(self, node: "Node", is_output: bool) -> "Node":
+        """A closed formula in the node's arguments, in which each meets the data roughly as it
+        does inside the operator. The search reads from it what values to try. ``is_output`` says
+        that the node is what Y measures."""
+        return node
+
 
 class OperatorName(str):
     """The ``op`` of an operator's node. Equal definitions have equal names."""

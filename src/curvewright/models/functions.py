@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from curvewright.models import special_functions as special
 from curvewright.models.expression import (
     ONE,
     TWO,
@@ -21,6 +23,7 @@ from curvewright.models.expression import (
     power,
     sub,
 )
+from curvewright.models.special_functions import from_scipy
 
 Numeric = Callable[..., Any]
 COMPARISONS = ("<", ">", "≤", "≥")
@@ -39,18 +42,9 @@ class Function:
     takes_complex: bool = False
 
 
-def _special(name: str) -> Numeric:
-    def evaluate(*args: Any) -> Any:
-        import scipy.special  # Most formulas never need it, and it is slow to import.
-
-        return getattr(scipy.special, name)(*args)
-
-    return evaluate
-
-
-_faddeeva = _special("wofz")
-_bessel_j = _special("jv")
-_bessel_j1 = _special("j1")
+_faddeeva = from_scipy("wofz")
+_bessel_j = from_scipy("jv")
+_bessel_j1 = from_scipy("j1")
 
 
 def _log_cosh(u: Any) -> Any:
@@ -103,7 +97,7 @@ def _chebyshev(order: Any, u: Any) -> Any:
 
 def _chebyshev_slope(order: Any, u: Any) -> Any:
     whole = np.abs(np.rint(order)).astype(int)
-    return whole * _special("eval_chebyu")(whole - 1, u)
+    return whole * from_scipy("eval_chebyu")(whole - 1, u)
 
 
 def _chebyshev_slopes(_: Node, order: Node, u: Node) -> tuple[Node, Node]:
@@ -145,6 +139,11 @@ def _atan2_slopes(_: Node, y: Node, x: Node) -> tuple[Node, Node]:
     return div(x, radius2), neg(div(y, radius2))
 
 
+def _lambert_inverse(w: Any) -> Any:
+    return w * np.exp(w)
+
+
+_QUARTER_TURN = number(math.pi / 2)
 _TWO_OVER_ROOT_PI = number(2 / math.sqrt(math.pi))
 
 FUNCTIONS: dict[str, Function] = {
@@ -176,15 +175,23 @@ FUNCTIONS: dict[str, Function] = {
     "arsinh": Function(np.arcsinh, lambda f, u: _over_root(add(_square(u), ONE)), inverse=np.sinh),
     "arcosh": Function(np.arccosh, lambda f, u: _over_root(sub(_square(u), ONE)), inverse=np.cosh),
     "artanh": Function(np.arctanh, lambda f, u: div(ONE, sub(ONE, _square(u))), inverse=np.tanh),
-    "erf": Function(_special("erf"), lambda f, u: _bell(u)),
-    "erfc": Function(_special("erfc"), lambda f, u: neg(_bell(u))),
-    "erfcx": Function(_special("erfcx"), lambda f, u: sub(mul(TWO, u, f), _TWO_OVER_ROOT_PI)),
+    "erf": Function(from_scipy("erf"), lambda f, u: _bell(u)),
+    "erfc": Function(from_scipy("erfc"), lambda f, u: neg(_bell(u))),
+    "erfcx": Function(from_scipy("erfcx"), lambda f, u: sub(mul(TWO, u, f), _TWO_OVER_ROOT_PI)),
     "sinc": Function(_sinc, lambda f, u: call("sinc_slope", u)),
     "jinc": Function(_jinc, lambda f, u: call("jinc_slope", u)),
-    "j0": Function(_special("j0"), lambda f, u: neg(call("j1", u))),
+    "j0": Function(from_scipy("j0"), lambda f, u: neg(call("j1", u))),
     "j1": Function(_bessel_j1, lambda f, u: sub(call("j0", u), div(call("jinc", u), TWO))),
-    "tgamma": Function(_special("gamma"), lambda f, u: mul(f, call("digamma", u))),
-    "lgamma": Function(_special("gammaln"), lambda f, u: call("digamma", u)),
+    "tgamma": Function(from_scipy("gamma"), lambda f, u: mul(f, call("digamma", u))),
+    "lgamma": Function(from_scipy("gammaln"), lambda f, u: call("digamma", u)),
+    "lambertw": Function(special.lambert, special.lambert_slope, inverse=_lambert_inverse),
+    "lambertw_lower": Function(
+        partial(special.lambert, branch=-1), special.lambert_slope, inverse=_lambert_inverse
+    ),
+    "ellipk": Function(from_scipy("ellipk"), lambda f, m: call("ellipkinc_by_m", _QUARTER_TURN, m)),
+    "ellipe": Function(from_scipy("ellipe"), lambda f, m: call("ellipeinc_by_m", _QUARTER_TURN, m)),
+    "ellipkinc": Function(from_scipy("ellipkinc"), special.elliptic_slopes, 2),
+    "ellipeinc": Function(from_scipy("ellipeinc"), special.elliptic_slopes, 2),
     "chebyshev": Function(_chebyshev, _chebyshev_slopes, 2),
     "abs": Function(np.abs, lambda f, u: call("sign", u), inverse=np.abs),
     "sign": Function(np.sign, None),
@@ -203,7 +210,7 @@ FUNCTIONS: dict[str, Function] = {
         3,
     ),
     # A formula calls voigt(x, σ, γ), which `stable_form` writes with faddeeva_real.
-    "voigt": Function(_special("voigt_profile"), None, 3),
+    "voigt": Function(from_scipy("voigt_profile"), None, 3),
     "re": Function(np.real, None),
     "im": Function(np.imag, None),
     "conj": Function(np.conj, None),
@@ -222,13 +229,36 @@ FUNCTIONS: dict[str, Function] = {
     "sinc_slope": Function(_sinc_slope, None),
     "jinc_slope": Function(_jinc_slope, None),
     "chebyshev_slope": Function(_chebyshev_slope, None, 2),
-    "digamma": Function(_special("digamma"), None),
+    "digamma": Function(from_scipy("digamma"), None),
+    "lambertw_of_exp": Function(special.lambert_of_exp, special.lambert_of_exp_slopes, 2),
+    "lambertw_lower_of_exp": Function(
+        special.lower_lambert_of_exp, special.lambert_of_exp_slopes, 2
+    ),
+    "ellipkinc_by_m": Function(special.elliptic_by_parameter(is_first_kind=True), None, 2),
+    "ellipeinc_by_m": Function(special.elliptic_by_parameter(is_first_kind=False), None, 2),
 }
+
+_BESSEL = {
+    "besselj": (_bessel_j, special.bessel_slopes(1, -1)),
+    "bessely": (from_scipy("yv"), special.bessel_slopes(1, -1)),
+    "besseli": (from_scipy("iv"), special.bessel_slopes(1, 1)),
+    "besselk": (from_scipy("kv"), special.bessel_slopes(-1, -1)),
+    "ive": (from_scipy("ive"), special.bessel_slopes(1, 1, scaling=-1)),
+    "kve": (from_scipy("kve"), special.bessel_slopes(-1, -1, scaling=1)),
+    "spherical_jn": (special.spherical("jv", is_first_kind=True), special.bessel_slopes(1, -1)),
+    "spherical_yn": (special.spherical("yv", is_first_kind=False), special.bessel_slopes(1, -1)),
+    "spherical_in": (special.spherical("iv", is_first_kind=True), special.bessel_slopes(1, 1)),
+    "spherical_kn": (special.spherical("kv", is_first_kind=False), special.bessel_slopes(-1, -1)),
+}
+for _name, (_values, _slopes) in _BESSEL.items():
+    FUNCTIONS[_name] = Function(_values, _slopes, 2, takes_complex=_name not in ("ive", "kve"))
+    FUNCTIONS[f"{_name}_by_order"] = Function(special.by_order(_values), None, 2)
 
 for _name in (
     *("exp", "ln", "log10", "log2", "expm1", "log1p", "sqrt", "sin", "cos", "tan", "cot", "sinh"),
     *("cosh", "tanh", "coth", "sech", "arcsin", "arccos", "arctan", "arsinh", "arcosh", "artanh"),
     *("erf", "erfc", "erfcx", "sinc", "tgamma", "abs", "re", "im", "conj", "arg", "modulus", "i"),
+    *("lambertw", "lambertw_lower"),
 ):
     FUNCTIONS[_name] = replace(FUNCTIONS[_name], takes_complex=True)
 
@@ -236,6 +266,7 @@ _INTERNAL = {
     *("modulus", "i"),
     *("log_cosh", "softplus", "faddeeva", "faddeeva_real", "faddeeva_imag"),
     *("sinc_slope", "jinc_slope", "chebyshev_slope", "digamma", "exp_secant", "exp_secant_slope"),
+    *(name for name in FUNCTIONS if name.endswith(("_of_exp", "_by_m", "_by_order"))),
 }
 
 SPELLINGS: dict[str, str] = {
@@ -269,5 +300,10 @@ SPELLINGS: dict[str, str] = {
     "besj1": "j1",
     "besselj0": "j0",
     "besselj1": "j1",
+    **dict.fromkeys(("productlog", "lambertw0", "lambert_w0"), "lambertw"),
+    **dict.fromkeys(("lambertwm1", "lambert_wm1"), "lambertw_lower"),
+    **dict.fromkeys(("elliptick", "elliptic_k"), "ellipk"),
+    **dict.fromkeys(("elliptice", "elliptic_e"), "ellipe"),
+    **dict.fromkeys(("ellipf", "ellipticf", "elliptic_f"), "ellipkinc"),
 }
 """What a user may type, in lower case, and the function that it means."""

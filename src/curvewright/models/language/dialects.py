@@ -24,7 +24,8 @@ _SIGNS_OF: dict[Dialect, str] = {
     "r": r"~(?!=)|\bfunction ?\(|\b(ifelse|pmax|pmin)\(|(?m:^ *\w+ <- )",
     "root": r"::|(?<![\w\]\[])\[\d+\]",
     "excel": r"\A\s*=|\$[A-Z]+\$?\d|\bPI\(\)|\b(POWER|LN) ?\(",
-    "mathematica": r"\b(Exp|Log|Sqrt|Sin|Cos|Tanh?|Erfc?|Abs|ArcTan|Gamma)\[|\w_[,\]]",
+    "mathematica": r"\b(Exp|Log|Sqrt|Sin|Cos|Tanh?|Erfc?|Abs|ArcTan|Gamma)\[|\w_[,\]]"
+    r"|\b(ProductLog|(Spherical)?Bessel[JYIK]|Elliptic[KEF]|EllipticPi)\[",
 }
 
 MODULES: dict[str, Dialect] = {
@@ -34,7 +35,7 @@ MODULES: dict[str, Dialect] = {
     **dict.fromkeys(("scipy.special", "sp.special", "special"), "python"),
     **dict.fromkeys(("norm", "stats.norm", "scipy.stats.norm", "sp.stats.norm"), "normal"),
     **dict.fromkeys(("tmath", "root.tmath"), "tmath"),
-    "std": "root",
+    **dict.fromkeys(("std", "root.math"), "root"),
 }
 """The prefixes that a function may have, in lower case."""
 
@@ -42,6 +43,7 @@ _GAMMA = "gamma(u) = tgamma(u)"
 _NORMALISED_SINC = "sinc(u) = sinc(pi*u)"
 _BELL = "exp(-((x - mean)/sd)^2/2)"
 _DENSITY = f"{_BELL}/(sd*sqrt(2*pi))"
+_THIRD_KIND = "1/((1 - n*sin(u)^2)*sqrt(1 - m*sin(u)^2))"
 _CUMULATIVE = "erfc((mean - x)/(sd*sqrt(2)))/2"
 
 _DEFINITIONS: dict[Dialect, tuple[str, ...]] = {
@@ -73,6 +75,20 @@ _DEFINITIONS: dict[Dialect, tuple[str, ...]] = {
         "heaviside(u, at_zero) = (u > 0) + at_zero*(u <= 0)*(u >= 0)",
         "and logical_and(a, b) = a*b",
         "or logical_or(a, b) = max(a, b)",
+        "wrightomega(u) = lambertw(exp(u))",
+        "faddeeva wofz(z) = erfcx(-1j*z)",
+        *(
+            f"bessel{kind}{n} bes{kind}{n}(u) = bessel{kind}({n}, u)"
+            for kind in "yik"
+            for n in "01"
+        ),
+        "ellipe elliptice elliptic_e(phi, m) = ellipeinc(phi, m)",
+        f"ellippi ellipticpi elliptic_pi(n, m) = integral({_THIRD_KIND}, u, 0, pi/2)",
+        f"ellippi ellipticpi elliptic_pi(n, phi, m) = integral({_THIRD_KIND}, u, 0, phi)",
+        "comp_ellint_1(k) = ellipk(k^2)",
+        "comp_ellint_2(k) = ellipe(k^2)",
+        "ellint_1(k, phi) = ellipkinc(phi, k^2)",
+        "ellint_2(k, phi) = ellipeinc(phi, k^2)",
         "factorial(n) = tgamma(n + 1)",
         f"dnorm normpdf(x, mean=0, sd=1) = {_DENSITY}",
         f"pnorm normcdf ndtr(x, mean=0, sd=1) = {_CUMULATIVE}",
@@ -86,7 +102,14 @@ _DEFINITIONS: dict[Dialect, tuple[str, ...]] = {
         f"gausn(x, area, mean, sd) = area*{_DENSITY}",
         "expo(x, constant, slope) = exp(constant + slope*x)",
     ),
-    "python": (_GAMMA, _NORMALISED_SINC, "array asarray float(u) = u", "ones_like(u) = 1"),
+    "python": (
+        _GAMMA,
+        _NORMALISED_SINC,
+        "array asarray float(u) = u",
+        "ones_like(u) = 1",
+        *(f"{kind}{n}(u) = bessel{kind}({n}, u)" for kind in "yik" for n in "01"),
+        *(f"{kind}{n}e(u) = {kind}ve({n}, u)" for kind in "ik" for n in "01"),
+    ),
     "matlab": (_GAMMA, _NORMALISED_SINC, "heaviside(u) = (1 + sign(u))/2"),
     "r": (_GAMMA, "i(u) = u"),
     "root": (_GAMMA,),

@@ -8,7 +8,6 @@ from itertools import count
 
 from curvewright.models.expression import (
     ONE,
-    ZERO,
     Node,
     call,
     mul,
@@ -17,6 +16,7 @@ from curvewright.models.expression import (
     variable,
 )
 from curvewright.models.functions import COMPARISONS, FUNCTIONS, SPELLINGS
+from curvewright.models.language import calls
 from curvewright.models.language.complex_numbers import UNIT
 from curvewright.models.language.dialects import CONSTANTS, DOUBTS, definitions
 from curvewright.models.language.products import check_product, no_function
@@ -35,14 +35,11 @@ from curvewright.models.language.tokens import (
     FormulaError,
     Token,
     depth_change,
-    identifier,
     shape_of,
     tokenize,
 )
-from curvewright.models.operators.convolutions import convolved
-from curvewright.models.operators.integrals import integral_of
 
-INFINITY = ("inf", "Inf", "infinity", "Infinity", "oo")
+INFINITY = tuple(calls.INFINITY)
 MAX_NESTING = 60
 MAX_SIZE = 20_000
 """Of a tree with its helpers written out. Each helper that uses the last one twice doubles it."""
@@ -122,8 +119,9 @@ class Grammar:
         """Whether commas part the arguments of a call here. They do not where semicolons do."""
         if self._is_call_of("polyval", place - 1) or self._is_call_of("polyval", place):
             return True
-        if not self._function_at(place):
-            return any(self._is_call_of(name, place) for name in ("besselj", *OPERATORS))
+        is_listed = self._reader_at(place) is not None
+        if not is_listed and not self._function_at(place):
+            return False
         depth = 0
         for token in self._tokens[place + 1 :]:
             depth += depth_change(token)
@@ -131,6 +129,8 @@ class Grammar:
                 break
             if depth == 1 and token.text == ";":
                 return False
+        if is_listed:
+            return True
         token = self._tokens[place]
         built_in = SPELLINGS.get(self._function_at(place) or "")
         # heaviside(x - 0,5) is far more often meant than NumPy's second argument.
@@ -332,12 +332,8 @@ class Grammar:
             return self._root_shape()
         if self._is_call_of("polyval", self._position):
             return self._polynomial()
-        if self._is_call_of("besselj", self._position):
-            return self._bessel()
-        if self._is_call_of("integral", self._position):
-            return self._integral()
-        if self._is_call_of("convolve", self._position):
-            return self._convolution()
+        if listed := self._listed_call():
+            return listed
         if function := self._function_at(self._position):
             return self._call(function)
         if self._take("number"):
@@ -362,50 +358,35 @@ class Grammar:
         is_free = token.text not in self._variables and self._scope.get(token.text, UNIT) is UNIT
         return is_unit and is_free and last.end == token.start and self._take("name")
 
-    def _listed(self) -> list[list[Token]]:
-        """The tokens of each argument of the call that starts here."""
-        opener, depth = self._tokens[self._position + 1], 0
-        arguments: list[list[Token]] = [[]]
-        for place in range(self._position + 1, len(self._tokens) - 1):
-            depth += depth_change(token := self._tokens[place])
-            if not depth:
-                self._position = place + 1
-                return arguments
-            if depth == 1 and token.kind == ",":
-                arguments.append([])
-            elif token is not opener:
-                arguments[-1].append(token)
-        raise opener.error(f"This “{opener.text}” is never closed.")
+    def _reader_at(self, position: int) -> str | None:
+        name = unprefixed(self._tokens[position], self._context.dialect)[1]
+        return name if name in calls.READERS and self._is_call_of(name, position) else None
+
+    def _listed_call(self) -> Node | None:
+        """One of ``calls.READERS``, if it starts here."""
+        token = self._next
+        if (name := self._reader_at(self._position)) is None:
+            return None
+        dialect = unprefixed(token, self._context.dialect)[2] or "paper"
+        arguments, closer = calls.arguments_at(self._tokens, self._position + 1)
+        if len(arguments) < 2 and name not in OPERATORS:
+            return None
+        if closer is None:
+            opener = self._tokens[self._position + 1]
+            raise opener.error(f"This “{opener.text}” is never closed.")
+        self._position, self._context.is_translated = closer + 1, True
+        self._descend()
+        tree = calls.READERS[name](
+            calls.Call(token, arguments, dialect, self._context, self._inner)
+        )
+        self._nesting -= 1
+        self._context.shielded.add(tree)
+        return calls.checked(check_size(tree, token), token)
 
     def _inner(self, tokens: Sequence[Token], names: Scope) -> Node:
         inner = Grammar(tokens, self._context, {**self._scope, **names})
         inner._nesting = self._nesting
         return inner.formula()
-
-    def _integral(self) -> Node:
-        token, arguments = self._next, self._listed()
-        if len(arguments) != 4 or not all(arguments) or shape_of(arguments[1]) != "n":
-            raise token.error("Write integral(f, u, a, b), for f over u from a to b.")
-        (name,), infinity = arguments[1], dict.fromkeys(INFINITY, number(math.inf))
-        over = placeholder(name.text, name.start)
-        integrand = self._inner(arguments[0], {name.text: over})
-        low, high = (self._inner(each, infinity) for each in arguments[2:])
-        self._context.is_translated = True
-        return check_size(integral_of(integrand, over, low, high), token)
-
-    def _convolution(self) -> Node:
-        token, arguments, context = self._next, self._listed(), self._context
-        if len(arguments) not in (2, 3) or not all(arguments) or context.first_variable is None:
-            raise token.error("Write convolve(f, irf, shift), where irf is the Response column.")
-        responses = {identifier(each.name): each for each in context.measured.responses}
-        name = arguments[1][0]
-        if len(arguments[1]) > 1 or not (name.text in responses or len(responses) == 1):
-            raise name.error(f"Give the column “{name.text}” the role Response, above the table.")
-        response = responses.get(name.text) or context.measured.responses[0]
-        function = self._inner(arguments[0], {})
-        shift = self._inner(arguments[2], {}) if arguments[2:] else ZERO
-        context.is_translated = True
-        return check_size(convolved(function, context.first_variable, response, shift), token)
 
     def _name(self, token: Token) -> Node:
         name, context = token.text, self._context
@@ -511,17 +492,6 @@ class Grammar:
         ]
         return self._build("add", *terms[::-1], coefficients[-1])
 
-    def _bessel(self) -> Node:
-        """MATLAB and Mathematica put the order first, and R and Excel put it last."""
-        token = self._next
-        self._position += 1
-        arguments = self._bracketed(token)
-        for order, at in (arguments, arguments[::-1]) if len(arguments) == 2 else ():
-            if order.op == "number" and order.value in (0, 1) and at.op != "number":
-                self._context.is_translated = True
-                return self._build(f"j{order.value:.0f}", at)
-        raise token.error(f"Only the orders 0 and 1 exist here, as in {token.text}(0, x).")
-
     def _function_at(self, position: int) -> str | None:
         """The name of the function that is called here, in lower case and without its prefix."""
         token = self._tokens[position]
@@ -599,6 +569,11 @@ class Grammar:
         if function is None or len(arguments) != arity:
             wanted = "one argument" if arity == 1 else f"{arity} arguments"
             raise token.error(f"{token.text} takes {wanted}, not {len(arguments)}.")
+        if re.fullmatch("Elliptic[KE]", token.text) and context.dialect != "mathematica":
+            raise token.error(
+                f"{token.text} takes the modulus k in some programs, and m = k² in others. "
+                f"Write {function}(m)."
+            )
         if token.text == "LOG":
             raise token.error(
                 "LOG has base 10 in a spreadsheet, but is natural elsewhere. Write LOG10 or LN.",

@@ -1,12 +1,12 @@
 """Which of the data's columns a formula speaks of, other than its variables."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from curvewright.models.language.calls import arguments_at
 from curvewright.models.language.dynamics import split_dynamics
 from curvewright.models.language.statements import lines_in, statements_in
-from curvewright.models.language.tokens import FormulaError, identifier, shape_of, tokenize
+from curvewright.models.language.tokens import FormulaError, identifier, tokenize
 
 
 def outputs_among(text: str, columns: Sequence[str]) -> list[str]:
@@ -30,10 +30,14 @@ def _defined(text: str) -> tuple[frozenset[str], str | None]:
 
 
 def responses_among(text: str, columns: Sequence[str]) -> list[str]:
-    """The columns that it convolves with."""
+    """The columns that it convolves with. The first column is x."""
     if "convolve" not in text.lower():
         return []
-    tokens = tokenize(text)
-    places = (each.start() + 1 for each in re.finditer(",n[,)]", shape_of(tokens)))
-    names = {tokens[place].text for place in places}
+    try:
+        tokens = tokenize(text)
+    except FormulaError:
+        return []
+    places = (at for at, token in enumerate(tokens) if token.text.lower() == "convolve")
+    seconds = (each for at in places for each in arguments_at(tokens, at + 1)[0][1:2])
+    names = {each[0].text for each in seconds if len(each) == 1}
     return [each for each in columns[1:] if identifier(each) in names]

@@ -11,7 +11,7 @@ from curvewright.models.language.tokens import Token
 from curvewright.models.measured import NOTHING_MEASURED, Measured
 
 PI_NAMES = ("pi", "π", "m_pi")
-OPERATORS = ("integral", "convolve")
+OPERATORS = ("integral", "convolve", "broaden")
 ROOT_SHAPE = re.compile(
     r"gausn?|expo|pol1?\d|(?P<missing>landaun?|crystalballn?|cheb(yshev)?\d+|xy(gaus|expo))"
 )

@@ -1,23 +1,47 @@
 """Convolution with a measured response, on the grid that the response was measured on."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from curvewright.models.derivatives import derivative, stable_form
-from curvewright.models.expression import Node, Operator, Permits, Solver, add, mul, variable, walk
-from curvewright.models.measured import Response
-from curvewright.models.operators.slots import closed, slot, slot_names
-from curvewright.models.program import Program, factored
-from curvewright.models.structure import terms
+from curvewright.arrays import Floats
+from curvewright.models.derivatives import stable_form
+from curvewright.models.expression import (
+    ZERO,
+    Node,
+    Operator,
+    Permits,
+    Solver,
+    add,
+    call,
+    div,
+    mul,
+    number,
+    sub,
+)
+from curvewright.models.operators.responses import EvenResponse
+from curvewright.models.operators.slots import (
+    OVER,
+    by_slots,
+    closed,
+    each_term,
+    opened,
+    slot_names,
+)
+from curvewright.models.program import Program, lowered
+from curvewright.pacing import checkpoint
 
-_LAG = variable("#lag", 0)
+_VALUES_AT_A_TIME = 1 << 16
+_MOST_LENGTHS = 4
+"""Of the table, up to which the curve is continued beyond its end."""
 
 
 class Convolution(Operator):
-    """Its arguments are the slots, the shift and x. A part is the index of the argument that it is
-    differentiated by, or None.
+    """Its arguments are the slots, the shift and x. A part is the indices of the arguments that it
+    is differentiated by.
 
     It is worked out on the response's own grid, and read off at x. So no choice of points, such as
     a fit range or an excluded row, changes the curve.
@@ -25,53 +49,130 @@ class Convolution(Operator):
 
     kind = "convolve"
     permits = Permits(blocks=False)
+    """Blocks would give the right values, but each at the cost of the whole."""
     accuracy = 1e-12
 
-    def __init__(self, body: Node, count: int, response: Response) -> None:
-        super().__init__([stable_form(body)], response.digest)
-        self._names, self.response = slot_names(count), response
+    def __init__(self, body: Node, count: int, response: EvenResponse) -> None:
+        super().__init__([body], response.digest)
+        self._kernel, self._names, self.response = stable_form(body), slot_names(count), response
 
     def solver(self, parts: Sequence[Any]) -> Solver:
-        from scipy.fft import irfft, next_fast_len, rfft
+        count, response = len(self._names), self.response
+        kernels = [*dict.fromkeys(tuple(it for it in part if it < count) for part in parts)]
+        program = Program([lowered(by_slots(self._kernel, it)) for it in kernels], self._names)
 
-        body, count, grid = self.bodies[0], len(self._names), self.response.x
-        by_slot = (it if it is not None and it < count else None for it in parts)
-        trees = [body if it is None else derivative(body, slot(it).name) for it in by_slot]
-        program, size = Program(trees, self._names), len(grid)
-        step, length = (grid[-1] - grid[0]) / (size - 1), next_fast_len(2 * size, real=True)
-        padded = np.r_[0, 0, self.response.values / self.response.values.sum(), 0, 0]
-        ends = np.r_[0.5, np.ones(size - 1)]
+        def on_grid(slots: Sequence[Any], shift: Floats, size: int) -> list[Any]:
+            """Each part, with a row for each shift."""
+            lags = np.r_[1e-9, np.arange(size)] * response.step
+            samples = [_sampled(each, len(shift), size) for each in program.run(slots, [lags])]
+            convolve = _by_transform(response, shift / response.step, samples)
+            return [
+                convolve(kernels.index(tuple(it for it in part if it < count)), part.count(count))
+                for part in parts
+            ]
 
         def solve(*args: Any) -> Sequence[Any]:
-            *slots, shift, x = args
-            at = np.clip(np.nan_to_num(np.arange(size) - shift / step + 2), 0, size + 2)
-            below, rises = at.astype(int), np.diff(padded)
-            shifted = rfft(padded[below] + (at - below) * rises[below], length)
-            where = np.clip((x - grid[0]) / step, 0, size - 1)
-            left = np.minimum(np.nan_to_num(where).astype(int), size - 2)
-            found = []
-            for part, kernel in zip(
-                parts, program.run(slots, [np.arange(size) * step]), strict=True
-            ):
-                response = rfft(-rises[below] / step, length) if part == count else shifted
-                curve = irfft(response * rfft(kernel * ends, length), length)
-                here, rise = curve[..., left], curve[..., left + 1] - curve[..., left]
-                found.append(rise / step if part == count + 1 else here + (where - left) * rise)
-            return found
+            *settings, x = args
+            shape = np.broadcast_shapes(*map(np.shape, args))
+            rows, (*slots, shift) = _distinct(settings)
+            places, length = response.places_of(x), len(response.values)
+            furthest = np.fmax.reduce(places, axis=None, initial=0)
+            size = length * math.ceil(min((furthest + 0.999) / length, _MOST_LENGTHS))
+            left = np.clip(np.nan_to_num(places), 0, size - 2).astype(np.intp)
+            share = np.where(places <= size - 0.999, places - left, np.nan)
+            rows, left, share = (np.broadcast_to(each, shape) for each in (rows, left, share))
+            kind = np.result_type(complex if self._kernel.is_complex else float, *slots)
+            found = np.empty((len(parts), *shape), kind)
+            batch = max(_VALUES_AT_A_TIME // size, 1)
+            for start in range(0, len(shift), batch):
+                checkpoint()
+                own = slice(start, start + batch)
+                curves = on_grid([each[own, None] for each in slots], shift[own], size)
+                at: Any = (rows >= start) & (rows < own.stop) if len(shift) > batch else ...
+                flat, between = (rows[at] - start) * size + left[at], share[at]
+                for place, (part, curve) in enumerate(zip(parts, curves, strict=True)):
+                    found[place, at] = _read_off(curve, flat, between, part.count(count + 1))
+                    found[place, at] /= response.step ** sum(it >= count for it in part)
+            return list(found)
 
         return solve
 
     def slope(self, node: Node, index: int) -> Node:
-        return self.node(index, node.args)
+        part = (*node.op.part, index)  # type: ignore[attr-defined]
+        is_straight = index >= len(self._names) and part.count(index) > 1
+        return ZERO if is_straight else self.node(part, node.args)
+
+    def outline(self, node: Node, is_output: bool) -> Node:
+        """Lags count from the response's peak, and a shift is a part of its width."""
+        *slots, shift, x = node.args
+        lag = call("abs", sub(x, number(self.response.peak)))
+        moved = call("cos", div(shift, number(self.response.width / 4)))
+        return mul(opened(self._kernel, [lag], slots), moved)
 
 
-def convolved(function: Node, x: Node, response: Response, shift: Node) -> Node:
-    """Term by term, with the amplitudes outside, where the search can solve for them."""
+def _distinct(settings: Sequence[Any]) -> tuple[Any, list[Any]]:
+    """The number of each element's combination of the settings, and those combinations."""
+    arrays = np.broadcast_arrays(*settings)
+    shape, flat = arrays[0].shape, [each.ravel() for each in arrays]
+    if shape[-1:] in ((), (1,)):
+        return np.arange(math.prod(shape)).reshape(shape), flat
+    _, firsts, rows = np.unique(flat, return_index=True, return_inverse=True, axis=1)
+    return rows.reshape(shape), [each[firsts] for each in flat]
 
-    def one(term: Node) -> Node:
-        scale, shape = factored(term)
-        lags = {each: _LAG for each in walk(shape) if each.op == "variable"}
-        (body,), args = closed([shape], lags)
-        return mul(scale, Convolution(body, len(args), response).node(None, [*args, shift, x]))
 
-    return add(*map(one, terms(function)))
+def _sampled(kernel: Any, count: int, size: int) -> Any:
+    """With the trapezoid rule's weights. The first column is a hair after a lag of 0, and gives the
+    limit there if the kernel has no value."""
+    kernel = np.broadcast_to(kernel, (count, size + 1))
+    samples = kernel[:, 1:].copy()
+    samples[:, 0] = np.where(np.isnan(kernel[:, 1]), kernel[:, 0], kernel[:, 1]) / 2
+    return samples
+
+
+def _read_off(curves: Any, flat: Any, share: Floats, by_x: int) -> Any:
+    """Nothing arrives before the response starts."""
+    here = curves.reshape(-1)[flat]
+    rise = curves.reshape(-1)[flat + 1] - here
+    return np.where(share < -1e-3, 0, rise + 0 * share if by_x else here + share * rise)
+
+
+def _by_transform(
+    response: EvenResponse, shift: Floats, kernels: Sequence[Any]
+) -> Callable[[int, int], Any]:
+    """Gives the convolution of one of the kernels, or its derivative by the shift in steps."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    size = kernels[0].shape[1]
+    length = next_fast_len(2 * size - 1, real=True)
+    whole = np.floor(np.clip(np.nan_to_num(shift), -size - 1, size + 1))
+    early, late = (
+        np.array([_spectrum(response, int(each) + more, size, length) for each in whole])
+        for more in (0, 1)
+    )
+    late -= early
+    spectra = early + (np.clip(shift, whole, whole + 1) - whole)[:, None] * late, late
+    transforms = [
+        [rfft(part, length) for part in ((it.real, it.imag) if np.iscomplexobj(it) else (it,))]
+        for it in kernels
+    ]
+
+    def convolve(kernel: int, by_shift: int) -> Any:
+        real, *imaginary = (irfft(it * spectra[by_shift], length) for it in transforms[kernel])
+        return np.ascontiguousarray((real + 1j * imaginary[0] if imaginary else real)[:, :size])
+
+    return convolve
+
+
+@lru_cache(maxsize=64)
+def _spectrum(response: EvenResponse, shift: int, size: int, length: int) -> Any:
+    from scipy.fft import rfft
+
+    return rfft(np.r_[np.zeros(max(shift, 0)), response.values[max(-shift, 0) :], 0][:size], length)
+
+
+def convolved(function: Node, x: Node, response: EvenResponse, shift: Node) -> Node:
+    def one(shape: Node) -> Node:
+        (body,), args = closed([shape], {x: OVER})
+        return Convolution(body, len(args), response).node((), [*args, shift, x])
+
+    return add(*(mul(scale, one(shape)) for scale, shape in each_term(function, x)))

@@ -1,0 +1,136 @@
+"""Convolution with a Gaussian, over the whole axis, so that the points may lie anywhere."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from curvewright.models.derivatives import derivative, stable_form
+from curvewright.models.expression import (
+    ONE,
+    TWO,
+    ZERO,
+    Node,
+    Operator,
+    Solver,
+    add,
+    call,
+    div,
+    mul,
+    neg,
+    number,
+    power,
+    replaced,
+    sub,
+    variable,
+    walk,
+)
+from curvewright.models.functions import COMPARISONS
+from curvewright.models.operators.integrals import Integral, integral_of
+from curvewright.models.operators.landmarks import JUMPS, turning
+from curvewright.models.operators.slots import (
+    OVER,
+    by_slots,
+    closed,
+    each_term,
+    opened,
+    slot,
+    slot_names,
+)
+from curvewright.models.program import Program
+
+_REACH = number(8)
+"""Standard deviations, beyond which 10⁻¹⁵ of the Gaussian lies."""
+_ROOT_TWO = number(math.sqrt(2))
+
+
+class Broadening(Operator):
+    """Its arguments are the slots, the standard deviation and x. A part is the indices of the
+    arguments that it is differentiated by."""
+
+    kind = "broaden"
+
+    def __init__(self, body: Node, count: int) -> None:
+        super().__init__([body])
+        self._names = slot_names(count + 2)
+        self._sigma, self._x = call("abs", slot(count)), slot(count + 1)
+        self._exact = _of_exponential(body, self._sigma, self._x)
+        self.accuracy = Integral.accuracy if self._exact is None else 1e-14
+
+    @cached_property
+    def _tree(self) -> Node:
+        if self._exact is not None:
+            return self._exact
+        v = variable("#v", -1)
+        there = replaced(self.bodies[0], OVER, add(self._x, mul(self._sigma, v)))
+        return integral_of(div(mul(there, _bell(v)), _ROOT_TWO_PI), v, neg(_REACH), _REACH)
+
+    def solver(self, parts: Sequence[Any]) -> Solver:
+        program = Program([by_slots(self._tree, part) for part in parts], self._names)
+        return lambda *args: program.run(args)
+
+    def slope(self, node: Node, index: int) -> Node:
+        return self.node((*node.op.part, index), node.args)  # type: ignore[attr-defined]
+
+    def outline(self, node: Node, is_output: bool) -> Node:
+        """The width is a distance between points, as that of a peak is."""
+        *slots, sigma, x = node.args
+        sharp = opened(stable_form(self.bodies[0]), [x], slots)
+        offsets = (it for it in walk(sharp) if it.op == "add" and x in it.args)
+        return mul(sharp, call("erf", div(next(offsets, x), mul(TWO, sigma))))
+
+
+_ROOT_TWO_PI = number(math.sqrt(2 * math.pi))
+
+
+def _bell(z: Node) -> Node:
+    return call("exp", neg(div(power(z, TWO), TWO)))
+
+
+def _factors(node: Node) -> Iterator[Node]:
+    if node.op == "mul":
+        for arg in node.args:
+            yield from _factors(arg)
+    elif node is not ONE:
+        yield node
+
+
+def _is_line(node: Node) -> bool:
+    is_smooth = not any(it.varies and it.op in (*JUMPS, "floor", "mod") for it in walk(node))
+    return is_smooth and not derivative(node, 0).varies
+
+
+def _of_exponential(body: Node, sigma: Node, x: Node) -> Node | None:
+    """The closed form for a step, an exponential, or the two multiplied: a decay from t0."""
+    factors = [*_factors(body)]
+    exponents = [it.args[0] for it in factors if it.op == "exp"]
+    steps = [it for it in factors if it.op in ("step", *COMPARISONS)]
+    edges = [neg(turning(it)) if it.op in "<≤" else turning(it) for it in steps]
+    exponent = add(*exponents)
+    is_known = len(exponents) + len(edges) == len(factors) and len(edges) < 2
+    if not is_known or body.is_complex or not all(map(_is_line, [exponent, *edges])):
+        return None
+    here, rate = replaced(exponent, OVER, x), mul(derivative(exponent, 0), sigma)
+    smooth = call("exp", add(here, div(power(rate, TWO), TWO)))
+    if not edges:
+        return smooth
+    steepness = derivative(edges[0], 0)
+    z = div(replaced(edges[0], OVER, x), mul(call("abs", steepness), sigma))
+    rate = mul(call("sign", steepness), rate)
+    w = neg(div(add(z, rate), _ROOT_TWO))
+    after = div(mul(smooth, call("erfc", w)), TWO)
+    if exponent is ZERO:
+        return after
+    # Before the edge, the exponential overflows where erfc underflows.
+    at_edge = call("exp", sub(sub(here, mul(rate, z)), div(power(z, TWO), TWO)))
+    return call("if", call(">", w, ZERO), div(mul(at_edge, call("erfcx", w)), TWO), after)
+
+
+def broadened(function: Node, x: Node, sigma: Node) -> Node:
+    def one(shape: Node) -> Node:
+        if shape is ONE:
+            return shape
+        (body,), args = closed([shape], {x: OVER})
+        return Broadening(body, len(args)).node((), [*args, sigma, x])
+
+    return add(*(mul(scale, one(shape)) for scale, shape in each_term(function, x)))
