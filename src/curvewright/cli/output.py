@@ -39,7 +39,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--dpi", help="of a PNG; 300 by default")
     for option in ("--title", "--x-title", "--y-title"):
         add(option, metavar="TEXT")
-    add("--log", choices=["x", "y", "xy"], default="", help="the axes that are logarithmic")
+    add("--log", choices=["x", "y", "xy", "none"], help="the axes that are logarithmic")
+    add("--view", metavar="NAME", help="which of the window's plots, such as nyquist or bode")
     add("--box", choices=list(map(str, BoxPlace)), default="automatic", help="where the values go")
     parts = [*_SWITCHES, *map(str, Part)]
     add(
@@ -90,8 +91,9 @@ def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     setup = replace(setup, **sizes)  # type: ignore[arg-type]
     setup.check()
     switches = {name: name not in options.without for name in _SWITCHES}
-    switches |= {"log_x": "x" in options.log, "log_y": "y" in options.log}
-    shown = replace(dataset.figure, **switches)  # type: ignore[arg-type]
+    if options.log:
+        switches |= {"log_x": "x" in options.log, "log_y": "y" in options.log}
+    shown = replace(dataset.figure, view=_view(dataset, options.view), **switches)  # type: ignore[arg-type]
     return dataset.with_figure(setup=shown, pages={MAIN: setup})
 
 
@@ -111,3 +113,16 @@ def save(
             save_bytes(path, f"{text()}\n".encode())
         else:
             output.save(dataset, path, options.targets.inputs)
+
+
+def _view(dataset: Dataset, wanted: str | None) -> str:
+    if wanted is None:
+        return dataset.figure.view
+    from curvewright.plotting.overview import views_of
+
+    views = views_of(dataset)
+    for name, title in views.items():
+        if wanted.casefold() in (name, title.casefold()):
+            return name
+    known = ", ".join(f"“{name}”" for name in views) or "just one plot"
+    raise InputError(f"--view: there is no “{wanted}”. These data have {known}.")

@@ -9,6 +9,7 @@ from curvewright.cli import regression, uncertainties, values
 from curvewright.data.options import LAYOUTS, ReadOptions
 from curvewright.data.table import Role
 from curvewright.errors import InputError
+from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, MODULUS
 from curvewright.fitting.noise.weights import weights_named
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, check_parameter_name
 from curvewright.fitting.solvers import SOLVERS
@@ -61,7 +62,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--tolerances", action="store_true", help="the σ column weighs, but claims no p-value")
     add("--replicates", nargs="?", const="", metavar="N", help="the σ column is their SD or SEM")
     add("--sigma-of-curve", action="store_true", help="the σ column is a function of y, as √y is")
-    add("--weights", metavar="NAME", help="with no σ: 1/y^2, 1/y, 1/x, 1/x^2, or fitted")
+    add(
+        "--weights",
+        metavar="NAME",
+        help="with no σ: 1/y^2, 1/y, 1/x, 1/x^2, fitted, modulus or equal",
+    )
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
 
     uncertainties.add_options(parser)
@@ -117,6 +122,7 @@ def dataset_for(
     dataset = _with_model(regression.with_regression(dataset, options), options)
     dataset = _with_sharing(dataset, options.shared)
     model = model_of(dataset)
+    _check_complex(dataset, options)
     typed, read = ("".join(text.split()) for text in (options.model, model_to_text(model)))
     # A catalogue name has no other reading, and its formula is printed with the result.
     if typed == "".join(model.text.split()) and read not in (typed, typed.partition("=")[2]):
@@ -124,6 +130,20 @@ def dataset_for(
     if model.conversion.note:
         remark(model.conversion.note)
     return dataset
+
+
+def _check_complex(dataset: Dataset, options: argparse.Namespace) -> None:
+    """What was asked for is never left out silently."""
+    if not dataset.series.is_complex:
+        asked = {
+            "--imaginary": options.imaginary and Role.IMAGINARY in dataset.roles,
+            "--phase": options.phase and Role.PHASE in dataset.roles,
+            "--weights modulus": options.weights == MODULUS,
+        }
+        if option := next(filter(asked.get, asked), None):
+            raise InputError(f"{option} needs a complex model: a circuit, or a formula with 1j.")
+    elif options.weights and options.weights not in COMPLEX_WEIGHTS:
+        raise InputError(f"The --weights of complex data are {' or '.join(COMPLEX_WEIGHTS)}.")
 
 
 def _with_sharing(dataset: Dataset, names: list[str]) -> Dataset:
@@ -174,7 +194,8 @@ def _with_errors(dataset: Dataset, options: argparse.Namespace) -> Dataset:
         errors = replace(errors, kind=kind)
     if options.replicates:
         errors = replace(errors, replicates=by_name.number(options.replicates, "--replicates"))
-    weights = options.weights and weights_named(options.weights)
+    weights = options.weights
+    weights = weights_named(weights) if weights and weights not in COMPLEX_WEIGHTS else weights
     return with_errors(dataset, **vars(replace(errors, weights=weights or None)))
 
 

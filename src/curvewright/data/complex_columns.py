@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from curvewright.arrays import Floats
 from curvewright.data.scales import (
     DEGREES,
     RADIANS,
@@ -13,6 +16,7 @@ from curvewright.data.scales import (
 )
 from curvewright.data.table import Column, Role
 
+_WIDE = 30.0
 _MINUS = re.compile(r"(?i)[-−–] ?|(?:minus|neg(?:ative)?)[ _.]?")
 _HERTZ = re.compile(r"(?:^|[^A-Za-z])([µμumkKMGT]?)(?i:hz|hertz)(?![a-z])")
 _RADIANS = re.compile(r"(?:^|[^A-Za-z])([kMG]?)rad")
@@ -44,6 +48,12 @@ def is_frequency(column: Column) -> bool:
     name, unit = column.name, column.unit
     is_named = _HERTZ.search(unit or name) or (not unit and _FREQUENCY.fullmatch(name))
     return bool(is_named or re.match("(?i)freq", name)) or is_angular_frequency(name, unit)
+
+
+def spans_decades(values: Floats) -> bool:
+    """Whether they call for a logarithmic axis."""
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=0)
+    return bool(0 < _WIDE * low < high)
 
 
 def frequency_scale(name: str, unit: str) -> tuple[bool, int]:
@@ -142,8 +152,15 @@ def is_negated(column: Column) -> bool:
     return bool(_DIELECTRIC.fullmatch(found[1]) or _COMPLIANCE.fullmatch(found[1]))
 
 
+def symbol_of(column: Column) -> str:
+    """The Z of Re(Z) or of |Z|. Empty if the name has none."""
+    stem = _real_stem(column.name) or _magnitude_stem(column) or ""
+    spellings = re.findall(re.escape(stem), column.name, re.IGNORECASE)
+    return min(spellings, default="")
+
+
 def is_measured_in_proportion(column: Column) -> bool:
     """Whether it is of an impedance or the like, whose noise is a share of its modulus."""
-    stem = _real_stem(column.name) or _magnitude_stem(column) or ""
+    stem = symbol_of(column)
     is_known = _OF_MATERIALS.fullmatch(stem) or _DIELECTRIC.fullmatch(stem)
     return bool(is_known or impedance_unit(column.unit))

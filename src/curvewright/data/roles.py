@@ -72,6 +72,9 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
         roles[x] = Role.X
     if group is not None:
         roles[group] = Role.GROUP
+    pair = None if y is None else guess_pair(table, table.columns[y].name)
+    if pair and roles[place := table.places[pair.second.name]] == Role.NONE:
+        roles[place] = pair.role
     for index, column in enumerate(table.columns):
         if roles[index] == Role.NONE and column.is_numeric and _RESPONSE.fullmatch(column.name):
             roles[index] = Role.RESPONSE

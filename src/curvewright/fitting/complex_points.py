@@ -45,7 +45,7 @@ def prepared(
     has_errors = not _SIZES.isdisjoint(errors)
     if weights == MODULUS and has_errors:
         raise FitError("Weights are for points that have no errors, since errors weigh them.")
-    is_usual = weights is None and not has_errors and circuits.is_circuit(formula)
+    is_usual = weights is None and not has_errors and circuits.is_or_was_circuit(formula)
     if not (weights == MODULUS or is_usual or "percent" in errors):
         return y, errors
     count = int(is_second.sum())

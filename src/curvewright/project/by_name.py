@@ -19,6 +19,7 @@ from curvewright.project.edits.column_edits import (
     with_measured,
     with_sigmas_followed,
 )
+from curvewright.project.edits.complex_edits import with_complex_followed
 from curvewright.project.edits.fit_edits import with_errors
 from curvewright.project.edits.group_edits import with_groups
 from curvewright.project.edits.project_edits import without_members
@@ -125,7 +126,7 @@ def with_columns(
 def with_column_as(dataset: Dataset, role: Role, text: str, option: str) -> Dataset:
     """For a role beside X and Y. ``none`` takes it from the column that was guessed to have it."""
     if text.casefold() == "none" and find_column(dataset.table, text) is None:
-        return with_role(dataset, role, [])
+        return with_complex_followed(with_role(dataset, role, []))
     index = dataset.table.places[numeric_column(dataset.table, text, option).name]
     if dataset.roles[index] == Role.X or (
         dataset.roles[index] == Role.Y and not dataset.has_further_y

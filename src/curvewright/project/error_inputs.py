@@ -7,6 +7,7 @@ from weakref import ReferenceType, WeakKeyDictionary, ref
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
+from curvewright.data.complex_columns import is_measured_in_proportion
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import (
     is_of_the_mean,
@@ -18,6 +19,7 @@ from curvewright.data.uncertainties import (
     sides_of,
 )
 from curvewright.fitting.combinations import Option, conflict
+from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, MODULUS
 from curvewright.fitting.covariance import MAX_POINTS
 from curvewright.fitting.noise.law import (
     Form,
@@ -28,6 +30,7 @@ from curvewright.fitting.noise.law import (
 )
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import FitError, cost_name
+from curvewright.models.language import circuits
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import FROM_COLUMN, FROM_SCATTER, Covariance, ErrorKind, ErrorSetup
 from curvewright.project.table import computed, shared_errors
@@ -187,6 +190,19 @@ def obstacle(dataset: Dataset, option: Option) -> str:
     return conflict(option, chosen) or ""
 
 
+def _weights(dataset: Dataset) -> str | None:
+    """Complex data have kinds of their own, since weights from y would tell its parts apart."""
+    chosen, y = dataset.errors.weights, dataset.column(Role.Y)
+    if not (dataset.series.is_complex and y):
+        return None if chosen in COMPLEX_WEIGHTS else chosen
+    if error_kind(dataset) != ErrorKind.NONE:
+        return None
+    if chosen in COMPLEX_WEIGHTS:
+        return chosen
+    is_impedance = is_measured_in_proportion(y) or circuits.is_or_was_circuit(dataset.model.formula)
+    return MODULUS if is_impedance else None
+
+
 def errors_in_effect(dataset: Dataset) -> ErrorSetup:
     """Without the options that do not go with the kind. They are back when it changes again."""
     errors = dataset.errors
@@ -194,7 +210,7 @@ def errors_in_effect(dataset: Dataset) -> ErrorSetup:
         errors,
         kind=error_kind(dataset),
         replicates=_replicates(dataset),
-        weights=None if obstacle(dataset, Option.FITTED_WEIGHTS) else errors.weights,
+        weights=None if obstacle(dataset, Option.FITTED_WEIGHTS) else _weights(dataset),
         bin_width=_bin_width(dataset),
         use_x=errors.use_x and not obstacle(dataset, Option.X_ERRORS),
         loss=None if obstacle(dataset, Option.ROBUST) else errors.loss,

@@ -76,6 +76,7 @@ class ErrorDisplay(NamedTuple):
     replicates_column: str
     has_x_column: bool
     """Whether one has the role ±X."""
+    is_complex: bool
 
 
 class ErrorChooser(QWidget):
@@ -166,7 +167,9 @@ class ErrorChooser(QWidget):
     def _show_rarer_parts(self, display: ErrorDisplay) -> None:
         setup, self._display = display.setup, display
         if self.options is not None:
-            self.options.show_options(setup, display.obstacles, display.unit, display.has_x_column)
+            self.options.show_options(
+                setup, display.obstacles, display.unit, display.has_x_column, display.is_complex
+            )
         is_matrix = setup.kind == ErrorKind.COVARIANCE
         summary = "; ".join(filter(None, [display.matrix if is_matrix else "", *display.options]))
         self.summary.show_with_tip(summary)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout, QLabel, QWidget
 
 from curvewright.fitting.combinations import Option
+from curvewright.fitting.complex_points import EQUAL, MODULUS
 from curvewright.fitting.noise.weights import FITTED, NAMED
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.number_field import NumberField, not_negative
@@ -24,6 +25,11 @@ _WEIGHTS = {"": "Equal", FITTED: "From the scatter", **{name: name for name in N
 _ABOUT_WEIGHTS = (
     "Where the scatter grows with y or x, quiet points can count for more. 1/y² suits a constant "
     "percentage. The y is that of the curve."
+)
+_COMPLEX_WEIGHTS = {EQUAL: "Equal", MODULUS: "By modulus"}
+_ABOUT_MODULUS = (
+    "By modulus, the noise of both parts is taken to be one percentage of |Z|, as that of an "
+    "impedance is. Small and large values then count alike."
 )
 
 
@@ -85,7 +91,12 @@ class ErrorOptions(QFrame):
         self.weights.chosen.connect(lambda name: self.chosen.emit("weights", name or None))
 
     def show_options(
-        self, setup: ErrorSetup, obstacles: Mapping[Option, str], unit: str, has_column: bool
+        self,
+        setup: ErrorSetup,
+        obstacles: Mapping[Option, str],
+        unit: str,
+        has_column: bool,
+        is_complex: bool,
     ) -> None:
         """``has_column`` tells whether a column has the role ±X."""
         self.use_x.setVisible(has_column)
@@ -95,12 +106,14 @@ class ErrorOptions(QFrame):
         self.offset.set_value(setup.shared_offset or None)
         self.scale.set_value(setup.shared_percent or None)
         self.loss.show_choice(setup.loss or "")
-        self.weights.show_choice(setup.weights or "")
+        self.weights.offer(_COMPLEX_WEIGHTS if is_complex else _WEIGHTS)
+        self.weights.show_choice(setup.weights or (EQUAL if is_complex else ""))
+        about_weights = _ABOUT_MODULUS if is_complex else _ABOUT_WEIGHTS
         self._unit.setText(unit[:20])
         for control, note, obstacle, about in (
             (self.use_x, self.x_note, obstacles[Option.X_ERRORS], _ABOUT_X),
             (self.loss, self.loss_note, obstacles[Option.ROBUST], _ABOUT_LOSS),
-            (self.weights, self.weights_note, obstacles[Option.FITTED_WEIGHTS], _ABOUT_WEIGHTS),
+            (self.weights, self.weights_note, obstacles[Option.FITTED_WEIGHTS], about_weights),
         ):
             control.setEnabled(not obstacle)
             note.setText(obstacle or about)

@@ -45,6 +45,7 @@ def _display(dataset: Dataset) -> ErrorDisplay:
         trials.name if trials else "",
         replicates.name if replicates else "",
         Role.SIGMA_X in dataset.roles,
+        dataset.series.is_complex,
     )
 
 

@@ -43,12 +43,14 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui import theme
+from curvewright.gui.widgets.circuit_view import CircuitView
 from curvewright.gui.widgets.formula_view import FormulaView
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import bold, plain_label
 from curvewright.models.catalogue import OWN_GROUP, Entry
+from curvewright.models.language import circuits
 
 _THUMBNAIL, _PREVIEW = QSize(52, 30), QSize(300, 110)
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -130,6 +132,7 @@ class ModelPicker(QFrame):
         self.title = plain_label("", self, wrap=True)
         self.title.setFont(bold(self.font()))
         self._shape, self.formula = QLabel(self), FormulaView(self)
+        self.circuit = CircuitView(self)
         self.meanings = QLabel(self, textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.remove_button = QPushButton("Remove from my models", self)
         self.notice = Notice(self)
@@ -228,11 +231,14 @@ class ModelPicker(QFrame):
             self.title.setText("No model matches")
             self._shape.clear()
             self.formula.set_model(None)
+            self.circuit.show_circuit(None)
             self.meanings.setText("Try fewer words, or type your own formula in the panel.")
             return
         self.title.setText(entry.title)
         self._shape.setPixmap(_thumbnail(entry, _PREVIEW, self.devicePixelRatioF()))
         self.formula.set_model(entry.model)
+        self.circuit.show_circuit(circuits.behind(entry.model.text))
+        self.formula.setVisible(self.circuit.circuit is None)
         rows = [
             f"<tr><td><b>{html.escape(name)}</b>&nbsp;&nbsp;</td><td>{html.escape(text)}</td></tr>"
             for name, text in entry.meanings.items()
@@ -241,7 +247,7 @@ class ModelPicker(QFrame):
         self.meanings.setText(f"<table cellspacing=2>{''.join(rows)}</table>")
 
     def _lay_out(self) -> None:
-        shown = self.title, self._shape, self.formula, self.meanings
+        shown = self.title, self._shape, self.formula, self.circuit, self.meanings
         for widget in shown:
             widget.setFixedWidth(_PREVIEW.width())
         preview = vbox(*shown, None, self.remove_button, spacing=6)

@@ -119,7 +119,8 @@ class RegressionController(QObject):
             panel.degree.show_number(noun, number, family != "poly", families.MOST_OF[family])
         panel.linear_button.setVisible(variables > 1 and setup.entry != families.LINEAR)
         self._show_penalty()
-        if self.overview is None and (variables > 1 or Role.FURTHER_Y in dataset.roles):
+        has_views = variables > 1 or Role.FURTHER_Y in dataset.roles or dataset.measured.parts
+        if self.overview is None and has_views:
             from curvewright.gui.plot.overview import OverviewController
 
             self.overview = OverviewController(

@@ -13,9 +13,11 @@ from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
 from curvewright.gui import theme
 from curvewright.gui.widgets.plain import plain_tip
+from curvewright.models.measured import Part
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import companions
 from curvewright.project.table.cell_text import texts_of
+from curvewright.project.table.computed import sigma_columns
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -35,6 +37,15 @@ ROLE_CHIPS = {
     Role.GROUP: "Group",
     Role.NONE: "unused",
 }
+_PART_CHIPS = {
+    Part.IMAGINARY: "Im Y",
+    Part.MINUS_IMAGINARY: "−Im Y",
+    Part.DEGREES: "Phase °",
+    Part.MINUS_DEGREES: "−Phase °",
+    Part.RADIANS: "Phase rad",
+    Part.MINUS_RADIANS: "−Phase rad",
+}
+"""They show how the title was read."""
 
 _ROOT = QModelIndex()
 _DATA = Qt.ItemDataRole
@@ -81,6 +92,8 @@ class TableModel(QAbstractTableModel):
         if role == Role.FURTHER_Y:
             own = self.dataset.with_output(column.name).series.roles[column.name]
             role = own if own == Role.REPLICATE else role
+        if role in (Role.IMAGINARY, Role.PHASE) and (parts := self.dataset.measured.parts):
+            return _PART_CHIPS[parts[1]]
         return self._companions.get(column) or ROLE_CHIPS[role]
 
     def set_dataset(self, dataset: Dataset) -> None:
@@ -88,6 +101,11 @@ class TableModel(QAbstractTableModel):
         self.dataset, self._companions = dataset, companions(dataset)
         for each in dataset.further if dataset.series.roles else ():
             self._companions |= dict.fromkeys(each.columns(Role.SIGMA_Y), ROLE_CHIPS[Role.SIGMA_Y])
+        errors = sigma_columns(dataset) if dataset.series.outputs[1:] else {}
+        for name in dataset.series.outputs[1:] if dataset.column(Role.SIGMA_Y) else ():
+            if name in errors:
+                column = dataset.table.columns[dataset.table.places[errors[name]]]
+                self._companions[column] = ROLE_CHIPS[Role.SIGMA_Y]
         self._excluded_cells = dataset.excluded_in_all_groups
         columns = len(dataset.table.columns)
         rows = dataset.table.row_count + (self._editable and columns > 0)
@@ -182,6 +200,8 @@ class TableModel(QAbstractTableModel):
                 lines = [column.title]
                 if how := self.dataset.computed.get(column.name):
                     lines.append(f"= {how.formula}" if how.formula else "Propagated errors")
+                if self.chip(section) in _PART_CHIPS.values():
+                    lines.append("Fitted with Y if the model is complex. The title gives its sign.")
                 if self._editable:
                     lines.append("Click the role to change it. Double-click to rename.")
                 return plain_tip("\n".join(lines))

@@ -255,6 +255,11 @@ def behind(formula: str) -> Circuit | None:
     return circuit if last in (_impedance(circuit, "s"), _admittance(circuit, "s")) else None
 
 
+def is_or_was_circuit(text: str) -> bool:
+    """For a formula of complex data, as typed or as it has been written out."""
+    return is_circuit(text) or behind(text) is not None
+
+
 def meanings_of(circuit: Circuit) -> Mapping[str, str]:
     return {
         name: f"{meaning} of the {each.kind.title} {each.name}"

@@ -11,11 +11,13 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.fitting.noise.law import are_counts
 from curvewright.models.language.tokens import identifier
+from curvewright.project.complex_series import SECOND_PARTS
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.edits.complex_edits import (
-    SECOND_PARTS,
+    second_part_of,
     with_complex_followed,
+    with_second_part_followed,
 )
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
 from curvewright.project.edits.group_edits import with_groups, with_labels_followed
@@ -58,13 +60,13 @@ def set_role(dataset: Dataset, index: int, role: Role, *, another: bool = False)
         return _as_replicate(dataset, index)
     if role in BESIDE_Y:
         return _as_output(dataset, index, role)
-    if len(owner.series.measured) > 1 and column.name in owner.series.measured:
-        if role in (Role.Y, Role.FURTHER_Y) and not (is_replicate or was in BESIDE_Y):
+    if was in BESIDE_Y:
+        return set_role(_without_role(dataset, column.name), index, role, another=another)
+    is_paired = owner.series.is_complex and not owner.series.named(Role.REPLICATE)
+    if len(owner.series.measured) > 1 and column.name in owner.series.measured and not is_paired:
+        if role in (Role.Y, Role.FURTHER_Y) and not is_replicate:
             return owner if role == Role.Y else dataset
         rest = [name for name in owner.series.measured if name != column.name]
-        if was in BESIDE_Y:
-            freed = _without_role(owner, column.name)
-            return set_role(freed, index, role, another=another)
         freed = with_measured(owner, rest)
         role = Role.FURTHER_Y if role == Role.Y else role
         return set_role(freed.at(dataset.place, dataset.index), index, role, another=another)
@@ -183,12 +185,12 @@ def with_further_y(dataset: Dataset, curves: Iterable[str | Sequence[str]]) -> D
     errors = replace(errors, kind=ErrorKind.AUTOMATIC) if lead.covariance else errors
     groups = [each for each in members if each.series.id in ids]
     for names in ([each] if isinstance(each, str) else each for each in curves):
-        roles = common | _measured_roles(names)
+        roles = second_part_of(dataset, names[0]) | common | _measured_roles(names)
         roles |= {sigmas[names[0]]: Role.SIGMA_Y} if names[0] in sigmas else {}
         for each in groups:
             series = replace(each.series, roles=roles, errors=errors, covariance=None, id=new_id())
             members.append(replace(each, series=replace(series, excluded_cells={})))
-    return dataset.with_setup(members=tuple(members))
+    return with_complex_followed(dataset.with_setup(members=tuple(members)))
 
 
 def _with_role(dataset: Dataset, column: Column, role: Role, another: bool) -> Dataset:
@@ -294,7 +296,7 @@ def _moved_axes(before: Dataset, dataset: Dataset) -> dict[Role, str | None]:
 
 def with_sigmas_followed(before: Dataset, dataset: Dataset) -> Dataset:
     """Where an axis has another column, it has that column's errors, or none."""
-    moved = _moved_axes(before, dataset)
+    moved, dataset = _moved_axes(before, dataset), with_second_part_followed(before, dataset)
     stale = [SIGMA_ROLES[axis] for axis in moved if before.column(axis)]
     names = layout.names_of(dataset)
     roles = [Role.NONE if role in stale else role for role in dataset.roles]
