@@ -102,7 +102,8 @@ def save(
 ) -> None:
     """``printed`` gives the results with their analyses, in the formats that can hold those."""
     if options.plot:
-        from curvewright.plotting.figure import save_figure
+        from curvewright.errors import InputError
+from curvewright.plotting.figure import save_figure
 
         save_figure(dataset, target(options, "plot"))
     for name, output in OUTPUTS.items():

@@ -65,7 +65,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--weights",
         metavar="NAME",
-        help="with no σ: 1/y^2, 1/y, 1/x, 1/x^2, fitted, modulus or equal",
+        help="with no σ: 1/y^2, 1/y, 1/x, 1/x^2, fitted, modulus",
     )
     add("--rescale-errors", action="store_true", help="multiply the errors by √(χ²/dof)")
 

@@ -73,8 +73,8 @@ class _Spectrum:
         count, (first, second) = self.dataset.table.row_count, self.points.parts
         first = first.subset(np.isin(first.rows % count, second.rows % count))
         second = second.subset(np.searchsorted(second.rows % count, first.rows % count))
-        own = {"rows": first.rows % count, "kinds": np.maximum(first.kinds, second.kinds)}
-        return replace(first, **own), replace(second, **own)
+        rows, kinds = first.rows % count, np.maximum(first.kinds, second.kinds)
+        return replace(first, rows=rows, kinds=kinds), replace(second, rows=rows, kinds=kinds)
 
     @cached_property
     def values(self) -> _Complexes:

@@ -2,6 +2,7 @@
 
 from curvewright.data.roles import guess_pair
 from curvewright.data.table import Role
+from curvewright.project.complex_series import SECOND_PARTS as SECOND_PARTS
 from curvewright.project.complex_series import as_modelled, second_part
 from curvewright.project.dataset import Dataset
 
