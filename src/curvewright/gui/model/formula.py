@@ -1,24 +1,31 @@
 """The formula field: typeset at every key, fitted at every pause, and one undo step in all."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from curvewright.data.table import Role
+from curvewright.fitting.verdict.wording import listed
+from curvewright.gui.model.formula_editor import FormulaEditor
 from curvewright.gui.model.model_panel import ModelPanel
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command
-from curvewright.gui.widgets.notice import Offer
+from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, families
 from curvewright.models.language import circuits
+from curvewright.models.language.outline import Outline, outline_of
 from curvewright.models.language.rewriting import reading_of
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.model import Model
+from curvewright.models.units.likely_constants import likely_constants, taken_constants, usual_unit
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
+from curvewright.project.edits.physical_constants import with_physical_constant
+from curvewright.wording.formula_names import names_by_role
 from curvewright.wording.summary import subject_of
 
 
@@ -35,8 +42,34 @@ def entry_of(dataset: Dataset) -> Entry | None:
 
 def _looks(dataset: Dataset) -> object:
     names = [column.name for column in dataset.table.columns]
-    units = dataset.units
-    return dataset.model.formula, dataset.model.entry, dataset.roles, names, units
+    setup = dataset.model
+    settled = {name: each.unit for name, each in setup.parameters.items() if each.fixed or each.tie}
+    return setup.formula, setup.entry, dataset.roles, names, dataset.units, settled
+
+
+def _outline(dataset: Dataset, text: str) -> Outline:
+    return outline_of(text, dataset.variables or ("x",), bool(dataset.measured.parts))
+
+
+def _mistakes(dataset: Dataset, text: str, first: FormulaError) -> list[FormulaError]:
+    return _outline(dataset, text).mistakes_with(first) if "\n" in text else [first]
+
+
+def _message(text: str, mistakes: Sequence[FormulaError]) -> str:
+    """Of the first, with where it and the others are."""
+    if "\n" not in text:
+        return str(mistakes[0])
+    first, *others = (str(text.count("\n", 0, each.start) + 1) for each in mistakes)
+    also = f" See also line{'s' if others[1:] else ''} {listed(others)}." if others else ""
+    return f"Line {first}: {mistakes[0]}{also}"
+
+
+def _offered(dataset: Dataset, model: Model | None) -> dict[str, str]:
+    """The physical constants that the user has not dealt with, each with its usual unit."""
+    if model is None:
+        return {}
+    own = {name: dataset.model.parameter(name) for name in likely_constants(model)}
+    return {name: usual_unit(model, name) for name, it in own.items() if not (it.fixed or it.tie)}
 
 
 class FormulaController(QObject):
@@ -49,6 +82,12 @@ class FormulaController(QObject):
         self._gesture = object()
         self._committing = False
         self.edit_action = command(self, "&Edit the Formula", self._focus, "Ctrl+L")
+        self.editor_action = command(self, "Open the Formula E&ditor…", self._open_editor)
+        self.editor: FormulaEditor | None = None
+        panel.formula.addAction(self.editor_action)
+        panel.editor_button.clicked.connect(self._open_editor)
+        panel.constant.chosen.connect(self._use_constant)
+        panel.parameters.physical_constant_set.connect(self._use_constant)
         panel.formula.typed.connect(self._on_typed)
         panel.formula.paused.connect(self._on_paused)
         panel.formula.finished.connect(self._on_finished)
@@ -58,7 +97,35 @@ class FormulaController(QObject):
 
     def _focus(self) -> None:
         self.reveal_wanted.emit()
-        self._panel.formula.setFocus()
+        (self.editor.field if self.editor else self._panel.formula).setFocus()
+
+    def _open_editor(self) -> None:
+        """What is typed there goes through the panel's field, and so is fitted and undone alike."""
+        field = self._panel.formula
+        if self.editor is None:
+            self.editor = editor = FormulaEditor(self._panel)
+            editor.field.typed.connect(field.setPlainText)
+            editor.field.finished.connect(field.finish)
+            editor.constant_chosen.connect(self._use_constant)
+            editor.finished.connect(self._close_editor)
+            self._check(field.toPlainText(), complain=True)
+        self.editor.show()
+        self.editor.activateWindow()
+        self.editor.field.setFocus()
+
+    def _close_editor(self) -> None:
+        editor, self.editor = self.editor, None
+        if editor is not None:
+            editor.lines.shut_down()
+            editor.deleteLater()
+            self._panel.activateWindow()
+        self._panel.formula.finish()
+
+    def _use_constant(self, name: str, unit: str) -> None:
+        self._panel.formula.finish()
+        with suppress(FormulaError):  # The field shows it.
+            edit = partial(with_physical_constant, name=name, unit=unit)
+            self._store.edit(f"Use the known value of {name}", edit)
 
     def _follow(self, change: Change) -> None:
         if change.cause != Cause.AMENDMENT and not self._committing:
@@ -76,31 +143,71 @@ class FormulaController(QObject):
         self._check(text, complain=True)
 
     def _check(self, text: str, *, complain: bool) -> Model | None:
-        """Typesets the text, or points at its mistake. Half a formula is no mistake yet."""
-        panel, dataset = self._panel, self._store.dataset
-        model = None
+        """Typesets the text, or points at its mistakes. Half a formula is no mistake yet."""
+        dataset, model, mistakes = self._store.dataset, None, list[FormulaError]()
+        self._panel.editor_button.setVisible("\n" in text or ";" in text)
         try:
             if text.strip():
-                model = inputs.model_of(fit_edits.with_formula(dataset, text))
+                dataset = fit_edits.with_formula(dataset, text)
+                model = inputs.model_of(dataset)
         except FormulaError as error:
-            panel.typeset.set_faded(True)
-            panel.logarithm.clear()
-            panel.formula.mark((error.start, error.end) if complain else None)
-            if complain:
-                panel.mistake.show_error(error, self._fixes(text, error))
-                panel.typeset.hide()
-                panel.show_conversion("")
-            panel.mistake.setEnabled(complain)
-            return None
-        panel.formula.mark(None)
+            mistakes = _mistakes(dataset, text, error) if complain else [error]
+            self._show_mistakes(text, mistakes if complain else [])
+        else:
+            self._show_model(dataset, text, model)
+        if self.editor is not None:
+            self._show_in_editor(self.editor, dataset, text, model, mistakes if complain else [])
+        return model
+
+    def _show_mistakes(self, text: str, mistakes: Sequence[FormulaError]) -> None:
+        panel = self._panel
+        panel.typeset.set_faded(True)
+        panel.logarithm.clear()
+        panel.constant.hide()
+        panel.formula.mark(mistakes)
+        if mistakes:
+            panel.mistake.show_message(
+                _message(text, mistakes), Tone.BAD, self._fixes(text, mistakes[0])
+            )
+            panel.typeset.hide()
+            panel.show_conversion("")
+        panel.mistake.setEnabled(bool(mistakes))
+
+    def _show_model(self, dataset: Dataset, text: str, model: Model | None) -> None:
+        panel = self._panel
+        panel.formula.mark([])
         panel.mistake.clear()
         panel.typeset.show()
         is_typed = model is not None and model.text == text
         panel.logarithm.show_for(text, reading_of(model).logarithms if model and is_typed else ())
-        subject = subject_of(dataset)
-        panel.typeset.set_model(model, subject)
+        panel.typeset.set_model(model, subject_of(dataset))
         panel.show_conversion(model.conversion.note if model else "")
-        return model
+        panel.constant.offer(*next(iter(_offered(dataset, model).items()), ("", "")))
+
+    def _show_in_editor(
+        self,
+        editor: FormulaEditor,
+        dataset: Dataset,
+        text: str,
+        model: Model | None,
+        mistakes: Sequence[FormulaError],
+    ) -> None:
+        if editor.field.toPlainText() != text:
+            editor.field.set_formula(text)
+        editor.field.mark(mistakes)
+        if mistakes and (fixes := self._fixes(text, mistakes[0])):
+            editor.mistake.show_message(_message(text, mistakes[:1]), Tone.BAD, fixes)
+        else:
+            editor.mistake.clear()
+        # Until the pause, a line that is being typed keeps what it last showed.
+        if model or mistakes or not text.strip():
+            outline = _outline(dataset, model.text if model else text)
+            editor.show_lines(outline, mistakes, subject_of(dataset))
+        if model is None:
+            editor.show_names(None if text.strip() else {})
+        elif not self._panel.formula.modified or self._committing or not editor.names:
+            editor.show_names(names_by_role(model, inputs.units_of(dataset, model)))
+            editor.show_constants(_offered(dataset, model), taken_constants(model))
 
     def _fixes(self, text: str, error: FormulaError) -> list[Offer]:
         if error.replacement is None:

@@ -18,7 +18,9 @@ from curvewright.gui.model.error_chooser import ErrorChooser
 from curvewright.gui.model.parameter_list import ParameterDisplay, ParameterList
 from curvewright.gui.model.regression_controls import AlphaControl, DegreeSpinner, PenaltyChooser
 from curvewright.gui.results.trace_view import TraceView
+from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.formula_constants import ConstantOffer
 from curvewright.gui.widgets.formula_field import FormulaField
 from curvewright.gui.widgets.formula_view import FormulaView
 from curvewright.gui.widgets.icons import icon
@@ -57,6 +59,10 @@ class ModelPanel(QWidget):
             "x is the X column, and every other name is a parameter to fit.\n"
             "Shift+Enter starts a new line, so that one like w = 2 pi f can come first."
         )
+        tip = "Edit it in a larger window, with each line typeset"
+        self.editor_button = icon_button(self, icon("expand"), "Open the formula editor", tip)
+        self.editor_button.hide()
+        self.constant = ConstantOffer(self)
         self.logarithm = LogarithmNotice(self)
         self.mistake = Notice(self, narrow=True)
         self.typeset = FormulaView(self)
@@ -126,8 +132,10 @@ class ModelPanel(QWidget):
         rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Plain)
         rule.setForegroundRole(QPalette.ColorRole.Mid)
         choosing = hbox(self.picker_button, self.degree, self.suggest_button, grow=[0])
-        read = self.mistake, self.typeset, self.conversion, self.logarithm
-        model = choosing, self.linear_button, hbox(self.formula, self.baseline, grow=[0]), *read
+        read = self.mistake, self.typeset, self.conversion, self.logarithm, self.constant
+        typing = hbox(self.formula, self.editor_button, self.baseline, grow=[0])
+        typing.setAlignment(self.editor_button, Qt.AlignmentFlag.AlignTop)
+        model = choosing, self.linear_button, typing, *read
         method = rule, self._form, hbox(self.fit_button, self.goodness, grow=[1]), self.trace
         self.setLayout(
             vbox(*model, self.parameters, *method, grow=[len(model)], margins=(6, 4, 8, 6))
@@ -136,4 +144,14 @@ class ModelPanel(QWidget):
         above = [self.picker_button, self.degree, self.suggest_button, self.linear_button]
         penalty = self.penalty.kind, self.penalty.automatic, self.alpha.slider, self.alpha.field
         below = [*self.errors.controls, self.solver, self.learning_rate, self.fit_button]
-        set_tab_order([*above, self.formula, self.baseline, *penalty, *below])
+        set_tab_order(
+            [
+                *above,
+                self.formula,
+                self.editor_button,
+                self.baseline,
+                self.constant.button,
+                *penalty,
+                *below,
+            ]
+        )

@@ -21,6 +21,7 @@ from curvewright.gui.model.tie_field import TieField
 from curvewright.gui.model.value_slider import ValueSlider
 from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.formula_constants import ConstantOffer
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.measurement_fields import MeasurementFields
@@ -46,6 +47,8 @@ class ParameterDisplay(NamedTuple):
     """How many the exact entry needs to show."""
     constants: Constants
     """Those of the member, any of which it could be locked at."""
+    physical_unit: str = ""
+    """If it has the name of a physical constant, the unit to offer that in."""
 
 
 class _Details(QWidget):
@@ -67,10 +70,12 @@ class _Details(QWidget):
         line = hbox(start, self.low, to, self.high, unit, self.unit, grow=(1, 3, 5), spacing=4)
         self.constant = Chooser(self, f"Where {name} comes from", narrow=True)
         self.constant.setToolTip("Lock it in each curve at that curve's own value")
-        parts = line, self.measured, self.tie, self.constant
+        self.physical = ConstantOffer(self)
+        parts = line, self.measured, self.tie, self.constant, self.physical
         self.setLayout(vbox(*parts, margins=(0, 2, 0, 4), spacing=2))
         known = self.measured.value, self.measured.error
         self.controls = [self.low, self.high, self.unit, *known, self.tie.field, self.constant]
+        self.controls.append(self.physical.button)
 
 
 class ParameterRow(QWidget):
@@ -188,6 +193,7 @@ class ParameterRow(QWidget):
                 partial(self._owner.measurement_set.emit, self.name)
             )
             self.details.constant.chosen.connect(partial(self._owner.constant_set.emit, self.name))
+            self.details.physical.chosen.connect(self._owner.physical_constant_set)
             self._show_details()
             self._owner.order_tabs()
         self.details.setVisible(shown)
@@ -208,6 +214,8 @@ class ParameterRow(QWidget):
             details.constant.offer({"": "Not from a header, a column or a file's name", **sources})
             details.constant.show_choice(each.constant or "")
             details.constant.setVisible(bool(sources))
+            usual = self._display.physical_unit
+            details.physical.offer(self.name if usual else "", usual)
             details.unit.setPlaceholderText(self._display.unit)
             if not details.unit.isModified():
                 details.unit.setText(each.unit or "")
@@ -234,6 +242,7 @@ class ParameterList(QScrollArea):
     measurement_set = Signal(str, object)
     tie_set = Signal(str, str)
     constant_set = Signal(str, str)
+    physical_constant_set = Signal(str, str)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)

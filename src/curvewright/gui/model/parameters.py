@@ -18,6 +18,7 @@ from curvewright.gui.model.model_panel import ModelPanel
 from curvewright.gui.model.parameter_list import ParameterDisplay
 from curvewright.gui.store import Change, Store
 from curvewright.gui.widgets.actions import command
+from curvewright.models.units.likely_constants import possible_constants, usual_unit
 from curvewright.project import fingerprints, inputs
 from curvewright.project.constants import constants_of
 from curvewright.project.dataset import Dataset
@@ -171,13 +172,18 @@ class ParametersController(QObject):
         rows.setEnabled(True)
         units, result = inputs.units_of(dataset, model), self._fit.result
         displays, constants = [], constants_of(dataset)
+        physical = {name: usual_unit(model, name) for name in possible_constants(model)}
         for name in model.parameters:
             each, unit = dataset.model.parameter(name), units[name]
             outcome, digits = _outcome(name, each, result, unit), _digits(name, each, result)
             meaning = self._meanings.get(name, "")
             if source := constants.get(each.constant or ""):
                 meaning = f"from {source.source}"
-            displays.append(ParameterDisplay(name, each, unit, meaning, outcome, digits, constants))
+            displays.append(
+                ParameterDisplay(
+                    name, each, unit, meaning, outcome, digits, constants, physical.get(name, "")
+                )
+            )
         self._panel.show_parameters(displays)
 
     def _check_guess(self) -> None:

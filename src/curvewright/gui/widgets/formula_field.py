@@ -1,6 +1,7 @@
-"""A field for a formula, which grows with it and underlines its mistake."""
+"""A field for a formula, which grows with it and underlines its mistakes."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QMimeData, QSizeF, Qt, Signal
 from PySide6.QtGui import (
@@ -18,6 +19,7 @@ from curvewright.gui import theme
 from curvewright.gui.events import delay
 from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.number_field import is_undo_shortcut
+from curvewright.models.language.tokens import FormulaError
 
 _PAUSE_MS = 450
 _MOST_LINES, _MOST_TYPED_LINES = 3, 5
@@ -34,7 +36,7 @@ class FormulaField(QTextEdit):
         super().__init__(parent)
         self.modified = False
         """Whether the user is in the middle of typing."""
-        self._mistake: tuple[int, int] | None = None
+        self._mistakes: Sequence[FormulaError] = ()
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         font.setPointSizeF(self.font().pointSizeF())
         self.setFont(font)
@@ -57,26 +59,39 @@ class FormulaField(QTextEdit):
             self.verticalScrollBar().setValue(0)
             self.blockSignals(False)
 
-    def mark(self, mistake: tuple[int, int] | None) -> None:
-        """Underlines ``text[start:end]``, or the character before it if that is empty."""
-        self._mistake = mistake
-        marks = []
-        if mistake is not None:
-            text = self.toPlainText()
-            end = min(max(mistake[1], mistake[0] + 1), len(text))
-            start = max(min(mistake[0], end - 1), 0)
-            cursor = self.textCursor()
-            # Qt counts in UTF-16, where a pasted 𝑥 is two characters.
-            cursor.setPosition(len(text[:start].encode("utf-16-le")) // 2)
-            end = len(text[:end].encode("utf-16-le")) // 2
-            cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-            style, colour = QTextCharFormat(), QColor(theme.current().bad)
-            style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
-            style.setUnderlineColor(colour)
-            style.setBackground(tinted(colour, 0.22))
-            marks.append(QTextEdit.ExtraSelection())
-            marks[0].cursor, marks[0].format = cursor, style
+    @property
+    def position(self) -> int:
+        """Of the cursor, in the text."""
+        units = self.toPlainText().encode("utf-16-le")[: 2 * self.textCursor().position()]
+        return len(units.decode("utf-16-le", "ignore"))
+
+    def select(self, start: int, end: int) -> None:
+        self.setTextCursor(self._cursor_over(start, end))
+        self.setFocus()
+
+    def mark(self, mistakes: Sequence[FormulaError]) -> None:
+        """Underlines each, or the character before one that is empty."""
+        self._mistakes, length = mistakes, len(self.toPlainText())
+        style, colour = QTextCharFormat(), QColor(theme.current().bad)
+        style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+        style.setUnderlineColor(colour)
+        style.setBackground(tinted(colour, 0.22))
+        marks = [QTextEdit.ExtraSelection() for _ in mistakes]
+        for mark, each in zip(marks, mistakes, strict=True):
+            end = min(max(each.end, each.start + 1), length)
+            mark.cursor, mark.format = (
+                self._cursor_over(max(min(each.start, end - 1), 0), end),
+                style,
+            )
         self.setExtraSelections(marks)
+
+    def _cursor_over(self, start: int, end: int) -> QTextCursor:
+        # Qt counts in UTF-16, where a pasted 𝑥 is two characters.
+        text, cursor = self.toPlainText(), self.textCursor()
+        start, end = (len(text[:at].encode("utf-16-le")) // 2 for at in (start, end))
+        cursor.setPosition(start)
+        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        return cursor
 
     def finish(self) -> None:
         if self.modified:
@@ -85,9 +100,11 @@ class FormulaField(QTextEdit):
             self.finished.emit(self.toPlainText())
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_mistake", None):
-            self.mark(self._mistake)
-        return False if is_undo_shortcut(event) else super().event(event)
+        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_mistakes", None):
+            self.mark(self._mistakes)
+        if is_undo_shortcut(event) and not self.isUndoRedoEnabled():
+            return False
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -103,6 +120,7 @@ class FormulaField(QTextEdit):
         menu = self.createStandardContextMenu()
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addSeparator()
+        menu.addActions(self.actions())
         menu.addAction("&New Line\tShift+Enter", self._break_line)
         menu.popup(event.globalPos())
 

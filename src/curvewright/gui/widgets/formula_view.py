@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from curvewright.gui.engine import Channel, Engine
@@ -26,10 +26,18 @@ _TALLEST = 5.5
 _SQUEEZE = 1.15
 """A line may be this much too wide, and is then shrunk: that reads better than a break."""
 
-_rendered = lru_cache(maxsize=128)(render_formula)
+_rendered = lru_cache(maxsize=256)(render_formula)
 
 
-def _typeset(
+def paint_ink(painter: QPainter, ink: Ink, area: QRectF, colour: QColor) -> None:
+    pixels = ink.astype(np.uint32) << 24 | np.uint32(colour.rgb() & 0xFFFFFF)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(
+        area, QImage(pixels.data, ink.shape[1], ink.shape[0], QImage.Format.Format_ARGB32)
+    )
+
+
+def typeset_lines(
     equations: Sequence[Sequence[str]], size: float, width: float, channel: Channel
 ) -> list[Ink]:
     """Nothing if the formula cannot be typeset. It fits all the same."""
@@ -52,7 +60,9 @@ def _broken(terms: Sequence[str], size: float, width: float, channel: Channel) -
         extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
         if lines[-1] and used + extent > width * _SQUEEZE:
             if len(lines) == _MOST_LINES:
-                lines[-1].append(term if index == len(terms) else r"+ \cdots")
+                lines[-1].append(
+                    term if index == len(terms) else r"+ \cdots" if term[0] in "+-" else r"\cdots"
+                )
                 break
             lines.append([])
             used = 0.0
@@ -101,7 +111,6 @@ class FormulaView(QWidget):
         sizes = [QSizeF(ink.shape[1], ink.shape[0]) * scale for ink in self.lines]
         top = (self.height() + _GAP - sum(size.height() + _GAP for size in sizes)) / 2
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.setOpacity(0.3 if self._faded else 1.0)
             if self.plain:
                 room = 2 * self.width()  # Two lines' worth, so that it wraps to three at most.
@@ -109,10 +118,10 @@ class FormulaView(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect(), flags, text)
             for ink, size in zip(self.lines, sizes, strict=True):
-                pixels = ink.astype(np.uint32) << 24 | np.uint32(colour.rgb() & 0xFFFFFF)
-                image = QImage(pixels.data, ink.shape[1], ink.shape[0], QImage.Format.Format_ARGB32)
                 left = round((self.width() - size.width()) / 2)
-                painter.drawImage(QRectF(left, round(top), size.width(), size.height()), image)
+                paint_ink(
+                    painter, ink, QRectF(left, round(top), size.width(), size.height()), colour
+                )
                 top += size.height() + _GAP
 
     def _scale(self) -> float:
@@ -128,7 +137,9 @@ class FormulaView(QWidget):
             return
         ratio = self.devicePixelRatioF()
         size = 1.25 * self.fontInfo().pixelSize() * ratio
-        self._engine.submit(partial(_typeset, self._terms, size, self.width() * ratio), self._show)
+        self._engine.submit(
+            partial(typeset_lines, self._terms, size, self.width() * ratio), self._show
+        )
 
     def _show(self, lines: list[Ink]) -> None:
         self.lines = lines

@@ -6,7 +6,7 @@ It needs no data, and a mistake in one statement leaves the others readable.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 
@@ -98,6 +98,15 @@ class Outline(NamedTuple):
         """The x of each state that is given an initial value."""
         lefts = (each.left for each in self.equations if each.is_initial)
         return {left.args[0].name: left.args[1] for left in lefts if left}
+
+    def mistakes_with(self, first: FormulaError) -> list[FormulaError]:
+        """From the top. ``first`` is the one that reading the whole formula stopped at."""
+        for start, end in (it for it in self.garbled if it[0] <= first.start <= it[1]):
+            if any(start <= each.start <= end for each in self.mistakes):
+                return [*self.mistakes]
+        line = partial(self.text.count, "\n", 0)
+        others = (each for each in self.mistakes if line(each.start) != line(first.start))
+        return sorted([first, *others], key=lambda each: each.start)
 
     @property
     def has_operators(self) -> bool:

@@ -78,10 +78,18 @@ def _factors(node: Node) -> list[tuple[Node, int]]:
     return [(each.args[0] if each.op == "pow" else each, power) for each, power in factors(node)]
 
 
+def taken_constants(model: Model) -> dict[str, str]:
+    """Those that have a line of their own, each with its unit."""
+    outline = outline_of(model.text, model.variables, bool(model.measured.parts))
+    units = {
+        it.left.name: unit_of(it.left.name, it.right.value) for it in outline.equations if it.left
+    }
+    return {name: unit for name, unit in units.items() if unit}
+
+
 def usual_unit(model: Model, name: str) -> str:
     """In eV or kJ if a column or another constant is, and otherwise the SI unit."""
-    lines = outline_of(model.text, model.variables).equations
-    given = [unit_of(it.left.name, it.right.value) for it in lines if it.left]
+    given = taken_constants(model).values()
     in_use = {_energy(each) for each in (*given, *model.units.x, model.units.y)} - {""}
     units = BY_NAME[name].units
     return next((each for each in units if _energy(each) in in_use), units[0])
