@@ -101,7 +101,9 @@ class StatementReader:
         names = [it for it in spare if it.text in self.named and self.named[it.text].varies]
         if names or (dynamics.rates and not dynamics.reactions):
             return names[-1].text if names else dynamics.rates[-1].name.text
-        *_, last = dynamics.states.values()
+        *others, last = dynamics.states.values()
+        if not others:
+            return last.text
         raise last.error(
             f"Which of {', '.join(dynamics.states)} was measured? Give the Y column that name, "
             f"or add a last line such as y = {last.text}."
