@@ -39,6 +39,7 @@ CONTROLS = (
 FORMULAS = [
     *("A exp(-x/tau) + c", "A exp(-x/tau) + c", "A exp(-x/tau)", "a x + b", "a x^2 + b x + c"),
     *("gaussian", "poly4", "linear", "fourier2", "a b x", "a/(x - b)", "a sin(", "", "2"),
+    *("y = A exp(-t/tau) + c; u = B exp(-t/tau) + c", "y -> u, k1; u -> v, k2", "y' = -k*(y - c)"),
 ]
 NUMBERS = [
     "0",
@@ -85,6 +86,7 @@ def write_runs(folder):
     for index, y in enumerate(counts):
         write(runs / f"run{index}.csv", "t,y,y_err,t_err", t, y, np.sqrt(y), 0.03 + 0 * t)
     write(folder / "wide.csv", "t,y,u,v", t, *counts)
+    write(folder / "mixed.csv", "t (s),y (mM),u (K),v (mM)", t, *counts)
     x = np.linspace(0, 10, 120)
     lines = sum(90 * np.exp(-2 * (x - centre) ** 2) for centre in (3, 6))
     write(folder / "spectrum.csv", "x,y", x, generator.poisson(10 + lines))
@@ -101,6 +103,8 @@ def commands_in(menu):
 
 
 class Wanderer:
+    share_with_outputs = 0.3
+
     def __init__(self, window, random, folder, note):
         self.window, self.random, self.folder, self.note = window, random, folder, note
         # A question that waits for its answer has an event loop of its own. An answer may raise
@@ -173,14 +177,16 @@ class Wanderer:
             dialog.reject()
 
     def _files(self):
-        own = [self.folder / f"{name}.csv" for name in ("wide", "spectrum", "matrix")]
+        own = [self.folder / f"{name}.csv" for name in ("wide", "mixed", "spectrum", "matrix")]
         projects = sorted(self.folder.glob("*.cwproj"))[:3]
         return [*own, *sorted(self.folder.glob("runs/run?.csv")), *projects]
 
     def start_afresh(self):
-        """Chance alone would seldom get as far as a global fit."""
-        self.drop(share_of_runs=0.8)
-        for step in (lambda: self.type_formula(FORMULAS[:1]), self.share):
+        """Chance alone would seldom get as far as a global fit, or one of several outputs."""
+        has_outputs = self.random.random() < self.share_with_outputs
+        self.drop(0.8, [self.folder / "mixed.csv"] if has_outputs else None)
+        formulas = FORMULAS[-3:] if has_outputs else FORMULAS[:1]
+        for step in (lambda: self.type_formula(formulas), self.share):
             for _ in range(100):
                 if any(each.busy for each in self.window.findChildren(Engine)):
                     time.sleep(0.005)
@@ -193,9 +199,9 @@ class Wanderer:
         if boxes := [box for box in boxes if box.isVisible() and "Share" in box.accessibleName()]:
             self._use(self.random.choice(boxes))
 
-    def drop(self, share_of_runs=0.3):
+    def drop(self, share_of_runs=0.3, paths=None):
         runs = sorted(self.folder.glob("runs/run?.csv"))
-        paths = (
+        paths = paths or (
             runs if self.random.random() < share_of_runs else [self.random.choice(self._files())]
         )
         self.note(f"drop {[path.name for path in paths]}")
