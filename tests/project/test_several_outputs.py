@@ -34,11 +34,11 @@ from curvewright.project.pages import page_for
 from curvewright.project.state import ErrorKind, HoldOut, Replicates, Source
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table import layout
-from curvewright.project.table.reloading import reloaded
+from curvewright.project.table.reloading import reloaded, with_model_of
 from curvewright.reports import analysis_reports, calibration_reports
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
-from tests.building import refitted
+from tests.building import refitted, together
 
 approx = pytest.approx
 T = np.repeat(np.linspace(0, 40, 12), 2)
@@ -277,6 +277,29 @@ def test_a_model_of_one_output_takes_over_again(dataset):
     assert result_of(refitted(single)).points == len(T)
     restored = runs.with_run_restored(refitted(single), 0)
     assert result_of(restored) is result_of(dataset)
+
+
+def test_a_pin_keeps_the_outputs_of_its_own_model(tmp_path):
+    single = refitted(opened(tmp_path, columns(), "c0*exp(-k*t)"))
+    both = refitted(fit_edits.with_formula(pin_edits.with_shown_pinned(single), MODEL))
+    save_project(tmp_path / "saved.cwproj", both)
+    results = [result_of(each) for each in open_project(tmp_path / "saved.cwproj").datasets]
+    assert [each.model.outputs for each in results] == [("c", "T"), ()]
+    assert not pin_edits.rivals_of(both)
+    assert len(fit_drawing(both).chart.panels) == 3
+
+
+@pytest.mark.parametrize("way", ["shared first", "model first", "for blanks", "next run"])
+def test_the_outputs_are_found_in_every_table(way, tmp_path):
+    start = "c0*exp(-k*t)" if way == "shared first" else MODEL
+    first, second = opened(tmp_path, columns(0), start), opened(tmp_path, columns(1), "")
+    project = together(first, with_model_of(second, first) if way == "next run" else second)
+    if way == "for blanks":
+        project = sharing_edits.with_model_for_blanks(project)
+    elif way != "next run":
+        project = fit_edits.with_formula(sharing_edits.with_shared(project, "k", True), MODEL)
+    assert [each.series.outputs for each in project.datasets] == [("c", "T")] * 2
+    assert result_of(refitted(project.datasets[1])).values["k"] == approx(0.1, rel=0.03)
 
 
 def test_outputs_of_two_variables_have_an_overview(tmp_path):

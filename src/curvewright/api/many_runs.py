@@ -20,6 +20,7 @@ from curvewright.fitting.spec import FitSpec, ParameterSpec, resolve
 from curvewright.project import by_name, inputs
 from curvewright.project.batch import sources
 from curvewright.project.batch.running import fit_each
+from curvewright.project.edits.output_edits import with_model_followed
 from curvewright.project.opening import read_dataset
 from curvewright.project.results.rows import ResultRow, row_of
 from curvewright.project.state import ModelSetup, Parameter
@@ -139,7 +140,7 @@ def _prepared(
     dataset = read_dataset(Path(source.path), ReadOptions(), 1, notes.append, lambda _: None)
     dataset = by_name.with_columns(dataset, list(map(str, x)), list(map(str, y)))
     dataset = dataset if sigma is None else by_name.with_sigma(dataset, sigma)
-    dataset = dataset.with_points(fit_range=fit_range).with_model(model)
+    dataset = with_model_followed(dataset.with_points(fit_range=fit_range), model)
     for name in model.parameters:
         check_parameter_name(inputs.model_of(dataset), name)
     return sources.Prepared(dataset, " ".join(notes))

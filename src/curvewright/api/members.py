@@ -20,6 +20,7 @@ from curvewright.data.groups import MOST_GROUPS, groups_in
 from curvewright.data.table import Column
 from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.spec import MemberSpec, end_to_end
+from curvewright.models.catalogue import written_out
 from curvewright.models.language.outputs import outputs_among, responses_among
 from curvewright.models.measured import Measured, Part, measured_for
 
@@ -50,7 +51,7 @@ def members_from(given: Mapping[str, Any]) -> list[MemberSpec]:
     sigmas = sigma_of_each(sigma, list(outputs)) if is_table(y) else {"": sigma}
     groups, members = _groups(given.get("groups"), count), []
     formula = formula_from(given["model"])
-    joint = [*outputs] if parts else outputs_among(formula, [*outputs])
+    joint = [*outputs] if parts else outputs_among(written_out(formula), [*outputs])
     if joint and (others := [name for name in outputs if name not in joint]):
         raise FitError(f"No line of the model is named after the column “{others[0]}” of y.")
     for together in [joint] if joint else ([each] for each in outputs):

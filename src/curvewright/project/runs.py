@@ -10,6 +10,7 @@ from curvewright.fitting.monitor import CancelFlag, ProgressCallback
 from curvewright.fitting.result import FitError, FitResult, Status
 from curvewright.fitting.run import run_those_that_can_be
 from curvewright.fitting.spec import FitSpec, noting
+from curvewright.models.language.tokens import FormulaError
 from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
@@ -82,7 +83,11 @@ def fitted(
     for name, member in members.items():
         about = {"is_only": len(members) == 1, "is_watched": member is dataset}
         with noting(unread if is_lenient else None, name, **about):
-            specs.append(inputs.member_of(member)._replace(name=name))
+            try:
+                specs.append(inputs.member_of(member)._replace(name=name))
+            except FormulaError as error:
+                # A formula that is named after columns may suit one member and not another.
+                raise error if member is dataset else FitError(str(error)) from None
     if not specs:
         raise FitError(unread[shown])
     _check_units(members, shared := inputs.shared_of(dataset))

@@ -1,26 +1,46 @@
 """Gives the columns that a model's lines are named after to that model, as its outputs."""
 
+from dataclasses import replace
+
 from curvewright.data.table import Role
+from curvewright.models.catalogue import written_out
 from curvewright.models.language.outputs import outputs_among
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.edits.complex_edits import SECOND_PARTS, with_complex_followed
+from curvewright.project.edits.response_edits import with_responses_followed
+from curvewright.project.state import ModelSetup
 from curvewright.project.table.computed import sigma_columns
 
 _OF_Y = (Role.Y, Role.REPLICATE, Role.OUTPUT, Role.SIGMA_Y, *SECOND_PARTS)
 
 
+def with_model_followed(dataset: Dataset, model: ModelSetup) -> Dataset:
+    return with_outputs_followed(dataset, dataset.with_model(model))
+
+
 def with_outputs_followed(before: Dataset, dataset: Dataset) -> Dataset:
-    """After an edit of the formula. A column that the user has taken out stays out."""
-    return with_complex_followed(_with_named_outputs(before, with_complex_followed(dataset)))
+    """After an edit of the formula or the members, on each table of the fit. A column that the
+    user has taken out stays out."""
+    dataset = with_complex_followed(dataset)
+    by_table = {each.series.sheet: each.key for each in (*dataset.members[::-1], dataset)}
+    shown = dataset.key
+    for key in by_table.values():
+        if (each := dataset.find(key)) is not None:
+            earlier = before.find(key) or each.with_model(ModelSetup())
+            if earlier.model.formula != each.model.formula:
+                dataset = _with_named_outputs(earlier, with_responses_followed(earlier, each))
+    return with_complex_followed(dataset.find(shown) or dataset)
 
 
 def _with_named_outputs(before: Dataset, dataset: Dataset) -> Dataset:
     free = (Role.NONE, Role.Y, Role.FURTHER_Y, Role.OUTPUT, *SECOND_PARTS)
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
     columns = [each.name for each, role in pairs if each.is_numeric and role in free]
-    named, known = (outputs_among(it.model.formula, columns) for it in (dataset, before))
+    named, known = (
+        outputs_among(written_out(it.model.formula), columns) for it in (dataset, before)
+    )
     series, had = dataset.series, dataset.series.named(Role.OUTPUT)
     if not named:
         alone = _with_outputs(dataset, series.measured[:1]) if had else dataset
@@ -45,4 +65,11 @@ def _with_outputs(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
         sigma = next(iter(dataset.series.named(Role.SIGMA_Y)), None)
         roles |= dict.fromkeys(dataset.series.named(Role.REPLICATE), Role.REPLICATE)
     roles |= {first: Role.Y} | dict.fromkeys(names[1:], Role.OUTPUT)
-    return dataset.with_y_series(roles=roles | ({sigma: Role.SIGMA_Y} if sigma else {}))
+    roles |= {sigma: Role.SIGMA_Y} if sigma else {}
+    # A pinned fit of the same series keeps the outputs of its own model.
+    alike = dataset.in_every_group
+    members = (
+        replace(it, series=replace(it.series, roles=roles)) if it.series.id in alike else it
+        for it in dataset.setup.members
+    )
+    return dataset.with_setup(members=tuple(members))

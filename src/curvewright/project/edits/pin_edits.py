@@ -81,7 +81,8 @@ def _own_title(dataset: Dataset) -> str | None:
 def pins_of(dataset: Dataset) -> list[Dataset]:
     """The other fits of its series."""
     same = (each for each in dataset.on_table if each.series.id == dataset.series.id)
-    return [each for each in same if each.record and not each.setup.shared]
+    alike = (each for each in same if each.series.outputs == dataset.series.outputs)
+    return [each for each in alike if each.record and not each.setup.shared]
 
 
 def whole_pins_of(dataset: Dataset) -> list[Dataset]:

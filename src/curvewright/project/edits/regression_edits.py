@@ -13,6 +13,7 @@ from curvewright.models.structure import is_linear
 from curvewright.project import error_inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, fit_edits
+from curvewright.project.edits.output_edits import with_model_followed
 from curvewright.project.inputs import model_of
 from curvewright.project.state import HoldOut
 from curvewright.project.table import computed, layout
@@ -60,7 +61,9 @@ def with_hold_out(dataset: Dataset, hold_out: HoldOut) -> Dataset:
 
 def with_basis(dataset: Dataset, text: str) -> Dataset:
     """Starts afresh, since the last model's ``c1``, and its lock, meant something else."""
-    return dataset.with_model(replace(dataset.model, formula=text, entry="", parameters={}))
+    return with_model_followed(
+        dataset, replace(dataset.model, formula=text, entry="", parameters={})
+    )
 
 
 def linear_term_count(dataset: Dataset) -> int:
