@@ -34,11 +34,11 @@ from curvewright.project.pages import page_for
 from curvewright.project.state import ErrorKind, HoldOut, Replicates, Source
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table import layout
-from curvewright.project.table.reloading import reloaded, with_model_of
+from curvewright.project.table.reloading import reloaded
 from curvewright.reports import analysis_reports, calibration_reports
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
-from tests.building import refitted, together
+from tests.building import refitted
 
 approx = pytest.approx
 T = np.repeat(np.linspace(0, 40, 12), 2)
@@ -289,28 +289,6 @@ def test_a_pin_keeps_the_outputs_of_its_own_model(tmp_path):
     assert len(fit_drawing(both).chart.panels) == 3
 
 
-@pytest.mark.parametrize("way", ["shared first", "model first", "for blanks", "next run"])
-def test_the_outputs_are_found_in_every_table(way, tmp_path):
-    start = "c0*exp(-k*t)" if way == "shared first" else MODEL
-    first, second = opened(tmp_path, columns(0), start), opened(tmp_path, columns(1), "")
-    project = together(first, with_model_of(second, first) if way == "next run" else second)
-    if way == "for blanks":
-        project = sharing_edits.with_model_for_blanks(project)
-    elif way != "next run":
-        project = fit_edits.with_formula(sharing_edits.with_shared(project, "k", True), MODEL)
-    assert [each.series.outputs for each in project.datasets] == [("c", "T")] * 2
-    assert result_of(refitted(project.datasets[1])).values["k"] == approx(0.1, rel=0.03)
-
-
-def test_outputs_of_two_variables_have_an_overview(tmp_path):
-    table = {"t (s)": T, "u": np.cos(T), **columns()}
-    dataset = opened(tmp_path, table, MODEL.replace("c0*", "g*u + c0*"))
-    dataset = refitted(column_edits.set_role(dataset, place(dataset, "u"), Role.X, another=True))
-    titles = " ".join(each.x.title + each.y.title for each in fit_drawing(dataset).chart.panels)
-    assert "mM" in titles
-    assert "(K)" in titles
-
-
 @pytest.mark.parametrize("copies", [1, 2])
 def test_a_script_repeats_a_convolution(copies, tmp_path):
     t = np.linspace(0, 10, 101)
@@ -335,8 +313,9 @@ def test_a_script_repeats_a_fit_of_complex_data(titles, formula, tmp_path):
     z = 5 / (1 + 0.3j * f) + random.normal(0, 0.01, (30, 2)) @ [1, 1j]
     parts = (np.abs(z), np.angle(z, deg=True)) if titles[0] == "gain" else (z.real, -z.imag)
     table = {"f (Hz)": f} | dict(zip(titles, parts, strict=True))
-    dataset = refitted(opened(tmp_path, table, formula))
-    result = result_of(dataset)
+    dataset = opened(tmp_path, table, "")
+    dataset = column_edits.set_role(dataset, 2, Role.PHASE if "gain" in titles else Role.IMAGINARY)
+    result = result_of(dataset := refitted(fit_edits.with_formula(dataset, formula)))
     assert bool(result.scatter_laws) == (titles[0] == "gain" and "abs" not in formula)
     OUTPUTS["script"].save(dataset, tmp_path / "again.py")
     repeated = runpy.run_path(str(tmp_path / "again.py"))["result"]

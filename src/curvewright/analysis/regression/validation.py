@@ -102,8 +102,6 @@ def degree_scan(
     progress: Callable[[float], None] | None = None,
 ) -> DegreeScan:
     """Polynomials with the request's points, errors and penalty, as far as the points allow."""
-    if request.data.has_outputs:
-        raise FitError("A polynomial is one curve, and this model has several outputs.")
     if len(request.data.x) != 1:
         raise FitError("A polynomial has one variable, but there are several X columns.")
     if not 0 <= highest <= families.MOST_OF["poly"]:

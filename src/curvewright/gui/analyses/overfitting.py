@@ -37,6 +37,7 @@ def _degree(dataset: Dataset) -> int | None:
 
 
 def _scanned(dataset: Dataset, highest: int, channel: Channel) -> DegreeScan:
+    inputs.require_one_output(dataset, "A polynomial is one curve")
     request, setup = inputs.request_of(dataset), dataset.hold_out
     return validation.degree_scan(
         request, highest, setup.folds, setup.seed, channel.cancelled, channel.report
