@@ -7,6 +7,7 @@ from pathlib import Path
 
 from curvewright.cli.targets import Targets
 from curvewright.data.table import Role
+from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
 from curvewright.project import by_name
 from curvewright.project.dataset import Dataset
@@ -102,8 +103,7 @@ def save(
 ) -> None:
     """``printed`` gives the results with their analyses, in the formats that can hold those."""
     if options.plot:
-        from curvewright.errors import InputError
-from curvewright.plotting.figure import save_figure
+        from curvewright.plotting.figure import save_figure
 
         save_figure(dataset, target(options, "plot"))
     for name, output in OUTPUTS.items():
