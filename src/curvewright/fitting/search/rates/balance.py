@@ -302,7 +302,10 @@ class _Equations:
                 self._equate(self._of(term), {}, self._normal(0.5), _WEAK)
             elif term.varies:
                 reach = math.log(np.abs(self._balance.grid[0]).mean() or scales.span)
-                self._equate(self._of(term), {}, self._speed(is_swing=True) + reach, _FIRM)
+                # The swings may be those of the drive, or the system's own.
+                is_seen = self._generator.random(self._count) < 0.5
+                speed = self._speed(is_swing=True) + np.where(is_seen, 0, self._normal(0.6))
+                self._equate(self._of(term), {}, speed + reach, _FIRM)
 
     def solve(self) -> dict[Node, Floats]:
         """The size of each parameter, state and sum."""

@@ -57,6 +57,8 @@ _WORST_CONTINUED = 4
 """Times the least χ² on the first swings."""
 _AGREEING, _AGREEMENT = 0.3, 3
 """The χ² within which candidates have found one minimum, and how many of them should."""
+_CONSENSUS = 0.8
+"""The share of all descents that must agree on a very poor fit."""
 _ABOVE_NOISE, _FAR_ABOVE_NOISE = 4, 50
 """Times the χ² that the roughness of the points accounts for, from which a fit is poor."""
 _UNEXPLAINED = 0.1
@@ -259,6 +261,7 @@ class RateSearch:
         doubts = (excess > _ABOVE_NOISE) + (excess > _FAR_ABOVE_NOISE)
         # Starts can all agree on a wrong minimum, so it takes more of them to blame the model.
         is_early = failures < doubts or agreeing < 2 * _AGREEMENT * doubts
+        is_early |= excess > _FAR_ABOVE_NOISE and agreeing < _CONSENSUS * len(self._ends)
         # Where the points are too far apart to show the curve, any fit seems as good as the noise.
         is_early |= unit > _UNEXPLAINED * self._scales.variance and failures < _ROUNDS_IF_POOR // 2
         if self._space.shapes and is_early and failures < _ROUNDS_IF_POOR:
