@@ -1,6 +1,5 @@
 """Fits of rate equations with no starting values."""
 
-
 import numpy as np
 import pytest
 

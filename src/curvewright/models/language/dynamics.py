@@ -18,16 +18,26 @@ from curvewright.models.expression import (
     transformed,
     walk,
 )
-from curvewright.models.language.tokens import FormulaError, Token, depth_change, shape_of
+from curvewright.models.language.rate_notation import (
+    Line,
+    made,
+    outside_brackets,
+    parted,
+    solved_for_highest,
+    with_primed_names,
+    without_brackets,
+    without_quotients,
+)
+from curvewright.models.language.tokens import FormulaError, Token, shape_of
 from curvewright.models.operators.rates import solutions
 from curvewright.models.operators.rates import state_node as state_node
 
-Line = list[Token]
 MAX_STATES = 60
 _HIGHEST_ORDER = 4
-_LEIBNIZ = re.compile(r"n(\^0)?n?/nn?(\^0)?(?==)")
-_SPECIES = r"(0\*?)?n"
-_SIDE = re.compile(rf"({_SPECIES}(\+{_SPECIES})*|0)?")
+_SPECIES = r"(0(/0)?\*?)?n"
+_SIDE = re.compile(rf"({_SPECIES}(\+{_SPECIES})*|0|∅)?")
+_BOTH_WAYS = "<⇌⇋⇄⇆↔⟷"
+_TIMES = ("t", "x")
 
 
 class Rate(NamedTuple):
@@ -78,53 +88,45 @@ class Dynamics:
 def split_dynamics(lines: Sequence[Line]) -> tuple[Dynamics, list[Line]]:
     """Takes those statements out. In what is left, ``u'`` is one name, and ``A(t)`` is A."""
     found, others = Dynamics(), []
-    for line in map(_with_primed_names, lines):
+    plain = (with_primed_names(without_brackets(line)) for line in lines)
+    for line in (part for each in plain for part in parted(each)):
         if rate := _rate(line, found):
             found.rates.append(rate)
         elif "→" in (shape := shape_of(line)) and "=" not in shape and line[0].text != "def":
             found.reactions += _reactions(line, found.species)
         else:
             others.append(line)
-    states = found.states
+    if not (states := found.states):
+        others = [*map(with_primed_names, lines)]
     _check_states(found)
+    times = {*_TIMES, *(each.text for each in found.variables)} - states.keys()
     rest = []
     for line in others:
+        if states:
+            line = without_quotients(line, lambda name, by: name in states and by in times)[0]
         if initial := _initial(line, states):
             found.initials.append(initial)
         else:
             rest.append(line)
     for line in (*rest, *found.expressions) if states else ():
-        line[:] = _with_plain_states(line, states)
-    return found, rest
-
-
-def _with_primed_names(line: Line) -> Line:
-    merged: Line = []
-    for token in line:
-        if token.kind == "'" and merged and merged[-1].kind == "name":
-            primes = "'" * (2 if token.text == "″" else 1)
-            merged[-1] = merged[-1]._replace(text=merged[-1].text + primes, end=token.end)
-        else:
-            merged.append(token)
-    return merged
+        line[:] = _with_plain_states(line, states, times)
+    return found, [line for line in rest if not _is_initial_by_name(line, found, rest)]
 
 
 def _rate(line: Line, found: Dynamics) -> Rate | None:
-    shape, first = shape_of(line), line[0]
-    if first.text.endswith("'") and (left := re.match(r"n(\(n\))?=", shape)):
-        if left[1] and line[2].text not in ("t", "x") and not _is_variable_in(line):
+    if not (signs := outside_brackets(line, "=")):
+        return None
+    left, variables = without_quotients(line[: signs[0]], lambda *_: True)
+    if not any(token.text.endswith("'") for token in left):
+        return None
+    if re.fullmatch(r"n\([^()]*\)", shape := shape_of(left)):
+        is_time = shape == "n(n)" and (left[2].text in _TIMES or _is_variable_in(line))
+        if not is_time:
             return None
-        name = first._replace(text=first.text.rstrip("'"))
-        return Rate(name, first.text.count("'"), _right_of(line, left.end()))
-    if not first.text.startswith("d") or not (left := _LEIBNIZ.match(shape)):
-        return None
-    text = "".join(token.text for token in line[: left.end()])
-    if not (read := re.fullmatch(r"d\^?(\d?)([^\W\d]\w*)/d([^\W\d]\w*?)\^?\1", text)):
-        return None
-    end = line[left.end() - 1]
-    found.variables.append(end._replace(kind="name", text=read[3]))
-    name = first._replace(text=read[2], end=end.end)
-    return Rate(name, int(read[1] or 1), _right_of(line, left.end() + 1))
+        left = left[:1]
+    name, right = solved_for_highest(left, _right_of(line, signs[0] + 1))
+    found.variables += variables
+    return Rate(name._replace(text=name.text.rstrip("'")), name.text.count("'"), right)
 
 
 def _is_variable_in(line: Line) -> bool:
@@ -139,6 +141,8 @@ def _right_of(line: Line, place: int) -> Line:
 
 
 def _initial(line: Line, states: Collection[str]) -> Initial | None:
+    if shape_of(line).startswith("n(n=") and line[0].text in states:
+        line = [*line[:2], *line[4:]]  # As in A(t=0).
     left = re.match(r"n\(([^=]+)\)=", shape_of(line))
     is_number = left is not None and re.fullmatch("-?0", left[1]) is not None
     if left is None or not (line[0].text in states or is_number or line[0].text.endswith("'")):
@@ -149,19 +153,33 @@ def _initial(line: Line, states: Collection[str]) -> Initial | None:
     return Initial(line[0], line[2 : left.end() - 2], _right_of(line, left.end()))
 
 
+def _is_initial_by_name(line: Line, found: Dynamics, lines: Sequence[Line]) -> bool:
+    """Takes ``A0 = 2`` for A(0), unless another line uses it, as ``T' = k*(T0 - T)`` does T0."""
+    name, state = line[0], re.sub("_?0$", "", line[0].text)
+    is_open = state in found.states.keys() - {each.name.text for each in found.initials}
+    if not (is_open and line[2:] and shape_of(line[:2]) == "n=" and name.text not in found.states):
+        return False
+    if sum(it.text == name.text for each in (*lines, *found.expressions) for it in each) > 1:
+        return False
+    at = found.initials[0].at if found.initials else [made("number", "0", name.end)]
+    found.initials.append(Initial(name._replace(text=state), at, line[2:]))
+    return True
+
+
 def _reactions(line: Line, species: dict[str, Token]) -> Iterator[Reaction]:
     """``A -> B <-> C, k1, k2, k3`` is two, which take the constants in turn."""
-    depth, cuts = 0, [-1]
-    for place, token in enumerate(line):
-        depth += depth_change(token)
-        cuts += [place] if token.kind == "," and not depth else []
-    scheme, *constants = (line[a + 1 : b] for a, b in pairwise([*cuts, len(line)]))
+    cuts = [-1, *outside_brackets(line, ","), len(line)]
+    scheme, *constants = (line[a + 1 : b] for a, b in pairwise(cuts))
+    for k, _, index in (each for each in constants if shape_of(each) == "n-0"):
+        if index.start == k.end + 1:
+            message = f"This would be {k.text} minus {index.text}. Call it {k.text}_{index.text}."
+            raise FormulaError(message, k.start, index.end, f"{k.text}_{index.text}")
     arrows = [place for place, token in enumerate(scheme) if token.kind == "→"]
     if not arrows or not all(constants):
         raise line[0].error("Write a reaction as A + B -> C, k, with its rate constant last.")
     ends = pairwise([-1, *arrows, len(scheme)])
     sides = [_side(scheme[a + 1 : b], species) for a, b in ends]
-    ways = [1 + (scheme[place].text in ("<->", "⇌", "<=>")) for place in arrows]
+    ways = [1 + (scheme[place].text[0] in _BOTH_WAYS) for place in arrows]
     if constants and len(constants) != sum(ways):
         wanted = "one rate constant" if sum(ways) == 1 else f"{sum(ways)} rate constants"
         message = f"This line needs {wanted}, not {len(constants)}."
@@ -174,22 +192,33 @@ def _reactions(line: Line, species: dict[str, Token]) -> Iterator[Reaction]:
 def _side(tokens: Line, species: dict[str, Token]) -> dict[str, float]:
     """How many of each species. Nothing, or 0, stands for outside the system."""
     if not _SIDE.fullmatch(shape_of(tokens)) or (shape_of(tokens) == "0" and tokens[0].text != "0"):
-        message = "A side of a reaction is a sum of names, such as 2 A + B."
+        message = (
+            "A side of a reaction is a sum of names, such as 2 A + B, with no charges or stars. "
+            "A comma comes before the rate constant."
+        )
         raise FormulaError(message, tokens[0].start, tokens[-1].end)
     found: dict[str, float] = {}
     for is_sign, group in groupby(tokens, lambda token: token.kind == "+"):
         *before, name = group
         if not is_sign and name.kind == "name":
             species.setdefault(name.text, name)
-            found[name.text] = found.get(name.text, 0) + (float(before[0].text) if before else 1)
+            above, below, *_ = [*(float(it.text) for it in before if it.kind == "number"), 1, 1]
+            if not below:
+                raise before[2].error("This divides by zero.")
+            found[name.text] = found.get(name.text, 0) + above / below
     return found
 
 
 def _check_states(found: Dynamics) -> None:
-    seen = set(found.species)
+    seen = set[str]()
     for name, order, _ in found.rates:
+        if name.text in found.species:
+            raise name.error(
+                f"{name.text} is in a reaction already. For an inflow, add one such as "
+                f"0 -> {name.text}, r."
+            )
         if name.text in seen:
-            raise name.error(f"{name.text} has a rate equation or a reaction already.")
+            raise name.error(f"{name.text} has a rate equation already.")
         if not 0 < order <= _HIGHEST_ORDER:
             raise name.error(f"A rate equation may be of order {_HIGHEST_ORDER} at most.")
         seen.add(name.text)
@@ -197,17 +226,23 @@ def _check_states(found: Dynamics) -> None:
         raise states[MAX_STATES].error(f"A model may have {MAX_STATES} states at most.")
 
 
-def _with_plain_states(line: Line, states: Collection[str]) -> Line:
-    """``A(t)`` becomes A, and ``dA/dt`` becomes A'."""
+def _with_plain_states(line: Line, states: Collection[str], times: Collection[str]) -> Line:
+    """``A(t)`` becomes A, and ``dA/dt`` becomes A'. ``A(1 - A)`` is a product."""
+    line = without_quotients(line, lambda name, by: name in states and by in times)[0]
     plain = list(line)
-    for found in reversed(list(re.finditer(r"n\(n\)|n/n", shape_of(line)))):
-        first, *_, last = parts = line[found.start() : found.end()]
-        is_time = parts[2].text.removeprefix("d") in ("t", "x")
-        if found[0] == "n(n)" and is_time and first.text.rstrip("'") in states:
-            plain[found.start() : found.end()] = [first._replace(end=last.end)]
-        elif is_time and first.text[0] == last.text[0] == "d" and first.text[1:] in states:
-            primed = first._replace(text=f"{first.text[1:]}'", end=last.end)
-            plain[found.start() : found.end()] = [primed]
+    for found in reversed([*re.finditer(r"n\((n|-?0|n[-+][n0])\)", shape_of(line))]):
+        first, _, inner, *_, last = line[found.start() : found.end()]
+        name = first.text
+        if name.rstrip("'") not in states or (inner.kind == "name" and inner.text not in times):
+            continue
+        if found[1] != "n":
+            message = (
+                f"A model can use {name} only at the present x, and not with a delay."
+                if inner.kind == "name"
+                else f"To use an initial value, name it in a line such as {name}(0) = start."
+            )
+            raise FormulaError(message, first.start, last.end)
+        plain[found.start() : found.end()] = [first._replace(end=last.end)]
     return plain
 
 
@@ -227,9 +262,9 @@ class System:
         for reaction in dynamics.reactions:
             self._add_reaction(reaction, read)
         self.start, given = self._initial_values(dynamics.initials, read, start)
-        made = _only_made(dynamics.reactions, given)
+        products = _only_made(dynamics.reactions, given)
         self.initial = {
-            state_node(name): given.get(name) or (ZERO if name in made else self._unknown(name))
+            state_node(name): given.get(name) or (ZERO if name in products else self._unknown(name))
             for name in dynamics.states
         }
 
@@ -248,6 +283,9 @@ class System:
         flows = []
         for line, side in zip(reaction.constants, reaction[1:3], strict=False):
             k = read(line) if line else self._new_parameter(f"k{n}" for n in count(1))
+            if twice := [name for name in side if state_node(name) in _factors_above(k)]:
+                message = f"Write only the rate constant: it is multiplied by {twice[0]} already."
+                raise FormulaError(message, line[0].start, line[-1].end)
             self._constants.add(k)
             flows.append(mul(k, *(power(state_node(n), number(it)) for n, it in side.items())))
         flow = sub(*flows) if flows[1:] else flows[0]
@@ -303,6 +341,11 @@ class System:
             raise where.error("A rate equation must be real. Write one for each part.")
 
 
+def _factors_above(node: Node) -> list[Node]:
+    parts = {"mul": node.args, "div": node.args[:1], "neg": node.args}.get(node.op)
+    return [each for part in parts for each in _factors_above(part)] if parts else [node]
+
+
 def _swapped(tree: Node, replacements: dict[Node, Node]) -> Node:
     if replacements.keys().isdisjoint(walk(tree)):
         return tree
@@ -313,10 +356,10 @@ def _only_made(reactions: Sequence[Reaction], given: Collection[str]) -> set[str
     """The species that the others give rise to. The rest must be there from the start."""
     products = {name for each in reactions for name in each.products if name not in each.reactants}
     present = {name for each in reactions for name in each.reactants} - products | set(given)
-    made, waiting = set[str](), list(reactions)
+    formed, waiting = set[str](), list(reactions)
     while waiting:
-        ready = next((it for it in waiting if it.reactants.keys() <= present | made), waiting[0])
-        present |= ready.reactants.keys() - made
-        made |= ready.products.keys() - present
+        ready = next((it for it in waiting if it.reactants.keys() <= present | formed), waiting[0])
+        present |= ready.reactants.keys() - formed
+        formed |= ready.products.keys() - present
         waiting.remove(ready)
-    return made
+    return formed

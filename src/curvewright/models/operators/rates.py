@@ -23,6 +23,8 @@ from curvewright.models.expression import (
     mul,
     neg,
     number,
+    parameter,
+    parameter_names,
     sub,
     transformed,
     variable,
@@ -31,7 +33,7 @@ from curvewright.models.expression import (
 from curvewright.models.operators.dynamics.linear import LinearSystem
 from curvewright.models.operators.dynamics.stepping import Budget, Stepper
 from curvewright.models.operators.dynamics.switches import Switches
-from curvewright.models.operators.slots import closed, opened, slot_names
+from curvewright.models.operators.slots import opened, slot, slot_names
 from curvewright.pacing import checkpoint
 
 MOST_CALLS = 200_000
@@ -215,7 +217,9 @@ def solutions(
     bound = {state: variable("#s", at) for at, state in enumerate(states, 1)}
     times = (it for rate in states.values() for it in walk(rate) if it.op == "variable")
     bound |= {each: variable("#t", 0) for each in times if each not in states}
-    rates, slots = closed([*states.values()], bound, by_leaf=True)
+    slots = [*map(parameter, parameter_names(call("add", *states.values())))]
+    bound |= {each: slot(at) for at, each in enumerate(slots)}
+    rates = [transformed(rate, lambda node: bound.get(node, node)) for rate in states.values()]
     constants = [at for at, each in enumerate(slots) if each in positive]
     system = RateEquations([state.name for state in states], rates, len(slots), constants)
     args = [*slots, *(initial[state] for state in states), start, x]

@@ -79,6 +79,7 @@ class Balance:
             for number, tree in enumerate(outputs_of(system))
             if number in scales.courses
         }
+        self.periods: list[float] = []
         self._programs: dict[Node, Program] = {}
 
     def _among_free(self, nodes: Iterator[Node]) -> set[str]:
@@ -92,7 +93,9 @@ class Balance:
             if node.op in _LIKE_A_SUM and node.op != "mod" and self.system.x in own:
                 yield from own
 
-    def draw(self, count: int, spread: float) -> Candidates:
+    def draw(self, count: int, spread: float, missed: float = math.inf) -> Candidates:
+        """A ``spread`` above 1 widens every draw. ``missed`` is a period that the fit lacks."""
+        self.periods = [each for each in (self.scales.period, missed) if each < math.inf]
         space, generator, scales = self.space, self.space.generator, self.scales
         values = np.tile(space.origin, (count, 1))
         floors, known = np.zeros_like(values), set(self.names) - self.free
@@ -114,7 +117,7 @@ class Balance:
         sizes = equations.solve()
         if equations.has_growth:
             sizes = _Equations(self, values, known, spread, seed, sizes).solve()
-        has_signs = generator.random(count) < _SIGNED_SHARE
+        has_signs = generator.random(count) < _SIGNED_SHARE * spread
         for node, size in sizes.items():
             if node.op == "parameter":
                 index, state = self.names.index(node.name), self.starts.get(node.name)
@@ -187,6 +190,7 @@ class _Equations:
         self._rows: list[tuple[_Form, float]] = []
         self._forms: dict[Node, _Form] = {}
         self.has_growth = False
+        self._periods = self._some_periods()
         for tree, course in balance.measured.items():
             self._add_output(tree, course.y)
         speeds: dict[object, Floats] = {}
@@ -208,14 +212,18 @@ class _Equations:
     def _ratio(self, deviation: float) -> Floats:
         return -np.abs(self._normal(2 * deviation))
 
-    def _speed(self, is_swing: bool = False) -> Floats:
+    def _some_periods(self) -> Floats:
+        return self._generator.choice(self._balance.periods or [math.inf], self._count)
+
+    def _speed(self, is_swing: bool = False, periods: Floats | None = None) -> Floats:
         """The logarithm of a reciprocal time."""
         scales = self._balance.scales
         slow: Floats = np.log(1.5 / self._generator.choice(scales.lags, self._count))
         slow += self._normal(0.8)
-        if scales.period == math.inf:
+        if not self._balance.periods:
             return slow
-        fast = math.log(2 * math.pi / scales.period) + self._normal(0.05 if is_swing else 0.35)
+        periods = self._periods if periods is None else periods
+        fast = np.log(2 * math.pi / periods) + self._normal(0.05 if is_swing else 0.35)
         is_fast = self._generator.random(self._count) < (0.9 if is_swing else 0.6)
         return np.where(is_fast, fast, slow)
 
@@ -303,8 +311,8 @@ class _Equations:
             elif term.varies:
                 reach = math.log(np.abs(self._balance.grid[0]).mean() or scales.span)
                 # The swings may be those of the drive, or the system's own.
-                is_seen = self._generator.random(self._count) < 0.5
-                speed = self._speed(is_swing=True) + np.where(is_seen, 0, self._normal(0.6))
+                is_seen = self._generator.random(self._count) < 0.7
+                speed = self._speed(True, self._some_periods()) + self._normal(0.6) * ~is_seen
                 self._equate(self._of(term), {}, speed + reach, _FIRM)
 
     def solve(self) -> dict[Node, Floats]:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,6 +44,8 @@ _CALLS, _CALLS_FOR_A_PERIOD = 4096, 300
 """That a candidate's solve may take."""
 _POINTS = 300
 _DRAWN, _DRAWN_FOR_EACH_SHAPE = 16, 8
+_WIDENING = 0, 0.5, 0, 1.2
+"""Of the draws, from round to round."""
 _STEPS, _LAST_STEPS = 30, 120
 _GAIN, _LAST_GAIN = 0.03, 0.001
 """In χ², at which a descent ends. Only the best of a round go on to the last."""
@@ -147,7 +150,7 @@ class RateSearch:
     def _round(self, number: int, guess: Floats | None) -> None:
         shapes = len(self._space.shapes)
         count = (_DRAWN + _DRAWN_FOR_EACH_SHAPE * shapes) * (1 + min(number, 3))
-        drawn = self._balance.draw(count, 1 + (0, 0.5, 0, 1.2)[number % 4])
+        drawn = self._balance.draw(count, 1 + _WIDENING[number % len(_WIDENING)], self._missed())
         if guess is not None and number < 2:
             half = drawn.values[:: 2 - number]
             half[:] = np.where(np.isnan(guess) | (number and np.isfinite(guess).all()), half, guess)
@@ -178,6 +181,16 @@ class RateSearch:
         steps, arrived = (_LAST_STEPS, _LAST_GAIN) if is_last else (_STEPS, _GAIN)
         with solving_with(self._effort):
             return descended(stage, starts, limits, steps, dof, record, arrived)
+
+    def _missed(self) -> float:
+        """The period of what the best fit so far leaves over, as of a second, weaker swing."""
+        if self._leader is None:
+            return math.inf
+        stage = self._stages[-1]
+        with solving_with(self._effort):
+            left = np.nan_to_num(stage.residuals(self._leader.values[0]) / stage.sample.weights)
+        outputs = len(self._space.model.outputs) or 1
+        return Scales(replace(stage.sample, y=left), outputs, self._scales.start).period
 
     def _matched(self, drawn: Candidates) -> Candidates:
         if self._matching is None:
