@@ -133,7 +133,8 @@ class _Batch:
         return others.clip(0, size - 1)
 
     def _x(self, points: Indices) -> list[Floats]:
-        return [each[points] for each in self._sample.x]
+        """With y after them, which an operator's outline may use."""
+        return [each[points] for each in (*self._sample.x, self._sample.y)]
 
     def _reference(self, usage: Usage, points: Indices) -> Any:
         return usage.at_points.run(self.values, self._x(points))[0]

@@ -11,6 +11,7 @@ from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.request import UNLIMITED
 from curvewright.fitting.search.cartesian import cartesian_model, cartesian_sample
 from curvewright.fitting.search.draws import Proposer, Unexplained
+from curvewright.fitting.search.periodic import with_periods
 from curvewright.fitting.search.projection import Projection, orthonormal, term_columns
 from curvewright.fitting.search.refine import Box
 from curvewright.fitting.search.separable import Term, separate
@@ -123,9 +124,10 @@ class Space:
         )
         share = -(-count // len(variants))
         plans = (self.usages(drawn, terms, variant) for variant in variants)
-        return np.concatenate(
+        candidates = np.concatenate(
             [self._proposer.draw(usages, base, share, unexplained) for usages in plans]
         )
+        return with_periods(candidates, drawn, terms, unexplained, (self.lower, self.upper))
 
     def _baseline(self, sample: Sample) -> tuple[Floats, Floats]:
         if sample not in self._baselines:

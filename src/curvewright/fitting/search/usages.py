@@ -31,6 +31,7 @@ from curvewright.models.expression import (
     rebuilt,
 )
 from curvewright.models.functions import FUNCTIONS
+from curvewright.models.operators.outlines import outlined
 from curvewright.models.parameter_kinds import WAVES
 from curvewright.models.phasors import real_and_imaginary
 from curvewright.models.program import Program, factored
@@ -359,6 +360,7 @@ def plan(
     """
     chance = random.Random(variant)
     roots = [(tree, False) for tree in trees] + ([(offset, True)] if offset else [])
+    roots = [(outlined(tree, is_offset), is_offset) for tree, is_offset in roots]
     paths = {
         inputs[index]: [
             (path, is_offset)

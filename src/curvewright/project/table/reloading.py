@@ -11,12 +11,13 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.edits.group_edits import with_labels_followed
+from curvewright.project.edits.output_edits import with_model_followed
 from curvewright.project.state import Series
 from curvewright.project.table import computed, layout
 from curvewright.project.table.renaming import model_for_columns
 from curvewright.project.table.starts import with_starts
 
-_NEEDED = (Role.X, Role.Y, Role.REPLICATE, Role.GROUP)
+_NEEDED = (Role.X, Role.Y, Role.REPLICATE, Role.GROUP, Role.RESPONSE)
 
 
 def with_model_of(dataset: Dataset, earlier: Dataset) -> Dataset:
@@ -25,7 +26,9 @@ def with_model_of(dataset: Dataset, earlier: Dataset) -> Dataset:
     if dataset.model.formula or (both_filled and not _is_another_run(dataset, earlier)):
         return dataset
     model = replace(earlier.model, parameters={})
-    return dataset.with_model(model_for_columns(model, earlier.variables, dataset.variables))
+    return with_model_followed(
+        dataset, model_for_columns(model, earlier.variables, dataset.variables)
+    )
 
 
 def _is_another_run(dataset: Dataset, earlier: Dataset) -> bool:
@@ -96,6 +99,7 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
         read.append(column)
     fitted = (each.series for each in old.of_table)
     needed = {name for each in fitted for role in _NEEDED for name in each.named(role)}
+    needed.update(name for each in fitted for name in each.outputs)
     needed.update(each for name in old.computed for each in computed.inputs_of(old, name))
     if not matched or needed - own - set(matched):
         note = "The columns have changed, so their roles were chosen afresh."
