@@ -15,6 +15,7 @@ from curvewright.plotting import chart
 from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Panel, Rule, Scatter
 from curvewright.plotting.layout.scales import Scale, ticks
 from curvewright.plotting.layout.thinning import marker_size, thinned
+from curvewright.plotting.maps.charts import MAP_VIEWS, ON_PAPER, Maps
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.content import (
     AT_THE_EDGE,
@@ -27,7 +28,9 @@ from curvewright.plotting.scene.overlay import are_drawn_together
 from curvewright.plotting.scene.points import drawn_points
 from curvewright.plotting.style import FIT, Ink, Style
 from curvewright.project.dataset import Dataset
+from curvewright.project.replicates import each_replicate
 from curvewright.project.runs import each_y, named_members, results_of
+from curvewright.project.surfaces import lattice_of
 from curvewright.wording.rounding import rounded
 from curvewright.wording.summary import caption_of
 from curvewright.wording.text import shortened
@@ -48,14 +51,17 @@ def views_of(dataset: Dataset) -> dict[str, str]:
     if y is None or not x or (len(x) == 1 and not further):
         return {}
     views = {POINTS: "Curves"} if are_drawn_together(dataset) else {}
+    maps = MAP_VIEWS if lattice_of(dataset) else {}
+    views |= {} if further else maps
     views[OVERVIEW] = "Overview"
+    views |= maps
     outputs = list(each_y(dataset))
     for page, names in enumerate(_pages(outputs)):
         which = f": {names}" if further else ""
         views[f"predicted {page}"] = f"Predicted against measured{which}"
     for page, names in enumerate(_pages([column.name for column in x])):
         views[f"residuals {page}"] = f"Residuals against {names}"
-    if len(x) == 2:
+    if len(x) == 2 and not maps:
         views["map"] = "Map of the fitted surface"
     views.setdefault(POINTS, f"{_short(y.name)} against {_short(x[0].name)}, with tools")
     return views
@@ -223,6 +229,10 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
 
     ``room`` is the number of panels that an overview may have.
     """
+    if (view := view_of(dataset)) in MAP_VIEWS:
+        content = finished_content(dataset)
+        maps = Maps(dataset, content.points, ON_PAPER).chart(content, view)
+        return replace(maps, caption=_caption(dataset), alarm=_alarm(dataset))
     outputs, shown = [], None
     for alone in each_y(dataset).values():
         is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
@@ -230,12 +240,14 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
             content = live_content(dataset, drawn_points(dataset))
         else:
             content = finished_content(alone)
-        if len(content.points):
-            outputs.append(_Output(alone, content))
-            shown = outputs[-1] if is_shown else shown
+        columns = each_replicate(alone) if alone.series.outputs[1:] else {}
+        for name, own in zip(alone.series.outputs, content.parts, strict=False):
+            if len(own.points):
+                outputs.append(_Output(columns.get(name, alone), own))
+                shown = outputs[-1] if is_shown and shown is None else shown
     if shown is None:
         return Chart(())
-    kind, _, page = view_of(dataset).partition(" ")
+    kind, _, page = view.partition(" ")
     part = slice(int(page or 0) * _ON_A_PAGE, (int(page or 0) + 1) * _ON_A_PAGE)
     variables = range(len(shown.content.points.variables))
     if kind == "predicted":

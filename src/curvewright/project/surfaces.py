@@ -7,8 +7,8 @@ from curvewright.data.lattice import Lattice
 from curvewright.data.table import Column, Role
 from curvewright.project.dataset import Dataset
 
-Box = tuple[tuple[float, float], tuple[float, float]]
-"""The range of each X column."""
+Box = tuple[tuple[float, float] | None, tuple[float, float] | None]
+"""The range of each X column. None is the whole of it."""
 
 _FEWEST_ACROSS = 8
 """With fewer rows or columns, points and contours tell more than a map."""
@@ -30,11 +30,10 @@ def lattice_of(dataset: Dataset) -> Lattice | None:
     return known[y]
 
 
-def set_crop(dataset: Dataset, box: Box | None) -> Dataset:
-    across, up = box or (None, None)
-    if (across, up) == dataset.series.ranges:
+def set_crop(dataset: Dataset, box: Box) -> Dataset:
+    if box == dataset.series.ranges:
         return dataset
-    return dataset.with_points(fit_range=across, second_range=up)
+    return dataset.with_points(fit_range=box[0], second_range=box[1])
 
 
 def set_cut(dataset: Dataset, point: tuple[float, float] | None) -> Dataset:

@@ -28,6 +28,8 @@ _EVIDENCE = 10.0
 _HOT = 36.0
 """Times the variance: a squared residual beyond it is a hot pixel or a cosmic ray."""
 _MOST_HOT, _SHARE_HOT = 25, 1e-3
+_MISFIT = 0.7
+"""The correlation of neighbouring residuals, above which they are no noise."""
 _NOTICEABLE = 1.1
 """The ratio of the largest σ to the smallest."""
 
@@ -92,8 +94,11 @@ def camera_noise(
 
 def _law_of(z: Floats, curve: Floats) -> tuple[NoiseLaw, bool] | None:
     """Also whether the pixels scatter as counts do."""
-    squares, dark, span = (z - curve) ** 2, float(curve.min()), float(np.ptp(curve))
+    residuals = z - curve
+    squares, dark, span = residuals**2, float(curve.min()), float(np.ptp(curve))
     if not (0 < span < 1e100 and max(1e-20 * span**2, 1e-200) < squares.mean() < 1e200):
+        return None
+    if residuals[1:] @ residuals[:-1] > _MISFIT * squares.sum():
         return None
     # Narrower towards the dark, where the variance changes by the largest factor.
     band = np.asarray(np.sqrt((curve - dark) / span) * (_BANDS - 0.5), np.intp)

@@ -7,13 +7,17 @@ from PySide6.QtCore import QEvent, QObject, Qt
 
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import on_event
+from curvewright.gui.maps.maps import MapsController
+from curvewright.gui.maps.maps_panel import MapsPanel
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.layouts import holding, vbox
 from curvewright.plotting import overview
 from curvewright.plotting.chart import Chart
+from curvewright.plotting.maps.charts import MAP_VIEWS
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
 
@@ -29,7 +33,9 @@ class OverviewController(QObject):
         self.chart_view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.chooser = Chooser(panel, "Plot to show", narrow=True)
         self.chooser.chosen.connect(self._choose)
-        panel.add_alternative(self.chooser, self.chart_view)
+        self.maps = MapsController(store, MapsPanel(panel), self)
+        both = vbox(self.chart_view, self.maps.panel, margins=0)
+        panel.add_alternative(self.chooser, holding(panel, both))
         on_event(self.chart_view, self._follow_size, QEvent.Type.Resize)
         fit.changed.connect(self._redraw)
         self._redraw()
@@ -60,8 +66,13 @@ class OverviewController(QObject):
         self._panel.show_alternative(view != overview.POINTS)
         # A quick fit is waited for, so that its plots are not drawn twice.
         is_imminent = self._fit.running and not self._fit.slow and self.chart_view.chart is not None
-        wanted = dataset, self._room
-        if view == overview.POINTS or wanted == self._drawn or is_imminent or self._engine.busy:
+        wanted, is_mapped = (dataset, self._room), view in MAP_VIEWS
+        self.chart_view.setVisible(not is_mapped)
+        self.maps.panel.setVisible(is_mapped)
+        self.maps.follow(is_mapped)
+        if is_mapped or view == overview.POINTS:
+            return
+        if wanted == self._drawn or is_imminent or self._engine.busy:
             return
         self._engine.submit(
             lambda _: overview.overview_chart(*wanted, live=True),

@@ -1,6 +1,7 @@
 """Sets a chart's panels, legend and box of results on a page. Use it within ``paper.drawing``."""
 
 import math
+import operator
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -31,6 +32,9 @@ _SMALL_FONT = 8.0
 _LEAST_PANE = 45.0
 _USUAL_MARGINS = 48.0, 50.0
 """What a panel's ticks and titles take, across and up, until they have been measured."""
+_COLOUR_BAR = 28.0
+_FLATTEST_ROW = 0.7
+"""The height over the width, for a row of maps and the plots that go with them."""
 _MOST_PASSES = 3
 _MOST_SQUEEZE = 0.1
 _NARROWEST_CELL, _LOWEST_CELL = 120.0, 92.0
@@ -97,6 +101,10 @@ class Page:
             rows = max(min(rows, int(left / _LOWEST_CELL)), math.ceil(count / most))
         columns = math.ceil(count / rows)
         rows = math.ceil(count / columns)
+        if shape := next((each.proportions for each in self._chart.panels), None):
+            across = width / columns - (_USUAL_MARGINS[0] + _COLOUR_BAR) * zoom
+            up = across * min(max(shape, _FLATTEST_ROW if count > 1 else 0), 1 / _FLATTEST_ROW)
+            return columns, rows, rows * (up + (_USUAL_MARGINS[1] + _GAP) * zoom)
         height = min(rows * (0.45 * width / columns + 95 * zoom), 620 * zoom)
         return columns, rows, 0.68 * width + 15 * zoom if count == 1 else height
 
@@ -118,10 +126,19 @@ class Page:
             raise InputError(paper.TOO_SMALL)
         return across, up
 
+    def _span(self, index: int) -> float:
+        """In columns. Under a row of maps, the cuts share the whole width."""
+        panels = self._chart.panels
+        rest = len(panels) % self._columns
+        is_spread = panels[0].colours and rest > 1 and index >= len(panels) - rest
+        return self._columns / rest if is_spread else 1.0
+
     def _sizes(self, width: float, height: float) -> list[Size]:
         across, up = (side / self._zoom / PIXEL for side in self._first_pane(width, height))
         return [
-            within(panel, Size(across, up * self._shares[index // self._columns]))
+            within(
+                panel, Size(across * self._span(index), up * self._shares[index // self._columns])
+            )
             for index, panel in enumerate(self._chart.panels)
         ]
 
@@ -158,8 +175,9 @@ class Page:
         for index, axes in enumerate(self.axes):
             row, column = divmod(index, self._columns)
             foot = tall - sum(self._shares[: row + 1]) * up - row * below
-            left, own = column * (across + beside), self._shares[row] * up
-            axes.set_position((left / wide, foot / tall, across / wide, own / tall))
+            pitch, own = self._span(index) * (across + beside), self._shares[row] * up
+            left = column * pitch
+            axes.set_position((left / wide, foot / tall, (pitch - beside) / wide, own / tall))
         return across, up
 
     def _gaps_needed(self) -> tuple[float, float]:
@@ -198,6 +216,7 @@ class Page:
         if colours := panel.colours:
             found = colour_ticks(colours, pane.frame.y.pixels, 1.33 * _FONT / PIXEL)
             draw_colour_bar(axes, colours, found, zoom)
+            axes.tick_params(direction="out", length=2 * zoom, top=False, right=False)
         # In a grid, a title may reach into the gap beside its pane.
         size, spare = (_FONT + 1) * zoom, 0 if stacked else 25 * zoom
         if is_labelled:
@@ -213,10 +232,13 @@ class Page:
         return self._ruler.wrap(worded, length, size, most=_MOST_TITLE_LINES)
 
     def _align_titles(self) -> None:
-        """Those of the y axes, in each column."""
-        for column in filter(None, (self.axes[at :: self._columns] for at in range(self._columns))):
-            labels = [label for axes in column for label in axes.get_yticklabels()]
-            edge = self._ruler.extent(*labels).x0 - self._bounds(column[0]).x0 if labels else 0
+        """Those of the y axes, in each column. Maps need the room, and keep theirs close."""
+        step = len(self.axes) if any(it.colours for it in self._chart.panels) else self._columns
+        for column in filter(None, (self.axes[at::step] for at in range(step))):
+            labelled = [axes for axes in column if axes.get_yticklabels()]
+            reaches = (self._ruler.extent(*axes.get_yticklabels()).x0 for axes in labelled)
+            lefts = (self._bounds(axes).x0 for axes in labelled)
+            edge = min(map(operator.sub, reaches, lefts), default=0)
             for axes in column:
                 place = self._at(edge - 4 * self._zoom, 0, axes.transAxes)
                 axes.yaxis.set_label_coords(0, 0.5, place)

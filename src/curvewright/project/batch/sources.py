@@ -102,6 +102,7 @@ def setup_of(dataset: Dataset, *, for_files: bool) -> Dataset:
         raise InputError("First give columns the roles X and Y, above the table.")
     check_ungrouped(dataset)
     if not for_files:
+        inputs.require_one_output(dataset, "A batch of columns fits each by itself")
         if any(len(each.series.measured) > 1 for each in dataset.members):
             raise InputError(
                 "A batch would fit each replicate by itself. The Data sets tab has a row for each "
@@ -132,7 +133,7 @@ def on_its_own(dataset: Dataset) -> Dataset:
     alone = (
         project_edits.alone(dataset).with_member(name="", look=0, file="").with_sheet(truth=None)
     )
-    unzoomed = replace(dataset.figure, x_range=None, y_range=None)
+    unzoomed = replace(dataset.figure, x_range=None, y_range=None, further_y_ranges=())
     return alone.with_figure(setup=unzoomed).with_series(covariance=None)
 
 
