@@ -9,7 +9,7 @@ from curvewright.arrays import Floats
 from curvewright.data.surfaces import PIXELS
 from curvewright.data.table import Role
 from curvewright.plotting import chart
-from curvewright.plotting.chart import BACKGROUND, Axis, Chart, Curve, Layer, Panel, Rule, Scatter
+from curvewright.plotting.chart import BACKGROUND, Axis, Chart, Layer, Panel, Rule, Scatter
 from curvewright.plotting.colour_scales import ColourScale
 from curvewright.plotting.maps.cells import Cells, Compared, Place
 from curvewright.plotting.points import Points
