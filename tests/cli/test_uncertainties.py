@@ -57,7 +57,7 @@ def test_each_error_model(fit, options, arguments):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ("--sigma-x wobble", "y needs standard deviations"),
+        ("--y hits --noise poisson --sigma-x wobble", "exactly known x"),
         ("--y hits --noise poisson --loss cauchy", "not for counts"),
         ("--covariance matrix.txt --noise poisson", "Give one"),
         ("--covariance data.csv", "12 × 12"),

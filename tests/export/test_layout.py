@@ -121,7 +121,7 @@ def test_band_and_pulls_match_the_textbook_line():
     error = np.sqrt(covariance[0, 0] * at**2 + 2 * covariance[0, 1] * at + covariance[1, 1])
     distance = np.abs(drawn[0].frame.y.from_pixels(up) - np.polyval(coefficients, at))
     inside = drawn[0].frame.y.covers(up)
-    assert distance[inside] == pytest.approx(error[inside])
+    assert distance[inside] == pytest.approx(1.959964 * error[inside])
     pulls = drawn[1].frame.y.from_pixels(drawn[1].points[0].y)
     assert pulls == pytest.approx(y - np.polyval(coefficients, x), abs=1e-6)
 
