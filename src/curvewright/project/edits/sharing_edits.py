@@ -10,6 +10,7 @@ from curvewright.models.language.rewriting import on_one_line
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
+from curvewright.project.edits.output_edits import with_model_followed, with_outputs_followed
 from curvewright.project.state import Fit, Member, ModelSetup
 from curvewright.project.table.renaming import model_for_columns
 
@@ -113,8 +114,11 @@ def joined(dataset: Dataset, others: Sequence[Dataset]) -> Dataset:
     setup, analyses = replace(dataset.setup, members=tuple(members)), _analyses_of(dataset, others)
     whole = replace(dataset.fit, setup=setup, runs=kept, shown=shown, analyses=analyses)
     left = project_edits.without_members(dataset, others).project.fits
-    dataset = project_edits.with_fits(dataset, (whole if it.id == whole.id else it for it in left))
-    errors = dataset.errors
+    before, dataset = (
+        dataset,
+        project_edits.with_fits(dataset, (whole if it.id == whole.id else it for it in left)),
+    )
+    dataset, errors = with_outputs_followed(before, dataset), dataset.errors
     return fit_edits.with_errors(
         dataset, rescale=errors.rescale, loss=errors.loss, weights=errors.weights
     )
@@ -237,11 +241,13 @@ def _own_fit(dataset: Dataset, members: Sequence[Member] = ()) -> Fit:
 
 def with_model_for_blanks(dataset: Dataset) -> Dataset:
     """Its model, locks and limits go to every fit that is like it and has no model yet."""
-    place, index, model = dataset.place, dataset.index, dataset.model
-    for other in without_model(dataset):
-        own = model_for_columns(model, dataset.variables, other.variables)
-        dataset = dataset.at(other.place, other.index).with_model(own).at(place, index)
-    return dataset
+    whole = dataset
+    for key in [each.key for each in without_model(dataset)]:
+        # A further Y may have become an output of the member before it.
+        if (other := whole.find(key)) is not None:
+            own = model_for_columns(dataset.model, dataset.variables, other.variables)
+            whole = with_model_followed(other, own)
+    return whole.at(dataset.place, dataset.index)
 
 
 def without_model(dataset: Dataset) -> list[Dataset]:
