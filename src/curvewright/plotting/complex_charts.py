@@ -33,7 +33,10 @@ _SAMPLES, _MOST_FROM_DATA = 300, 1000
 _LONGEST_STEP, _PIECES = 0.02, 8
 """A piece of the curve that is longer than this share of its size is cut into so many."""
 _MOST_BARS = 200
-_PART_STYLES = DATA, Style(Ink.GUESS, shape=Shape.SQUARE, face=Face.OPEN)
+_PART_STYLES = (
+    Style(Ink.CANDIDATE, shape=Shape.UP),
+    Style(Ink.GUESS, shape=Shape.SQUARE, face=Face.OPEN),
+)
 
 _Complexes = NDArray[np.complex128]
 

@@ -14,7 +14,7 @@ from curvewright.models.language.circuits import Circuit, Element, as_text, elem
 
 # Lengths are in units of which a line of text is ten high.
 _LINE, _LETTER, _SYMBOL, _LEAD = 10.0, 5.2, 16.0, 4.0
-_HALF_HEIGHT, _GAP = 4.0, 1.0
+_HALF_HEIGHT, _GAP = 4.0, 2.5
 _MOST_LINES = 9
 """Of text. A taller drawing is made smaller."""
 
@@ -29,7 +29,7 @@ class _Extent(NamedTuple):
 @lru_cache(maxsize=256)
 def _extent(circuit: Circuit) -> _Extent:
     if isinstance(circuit, Element):
-        width = max(_SYMBOL + 2 * _LEAD, _LETTER * len(circuit.name) + _LEAD)
+        width = max(_SYMBOL + 2 * _LEAD, _LETTER * len(circuit.name) + 2 * _LEAD)
         return _Extent(width, _HALF_HEIGHT + _LINE, _HALF_HEIGHT + _GAP)
     widths, above, below = zip(*map(_extent, circuit.parts), strict=True)
     if not circuit.is_parallel:

@@ -22,18 +22,18 @@ class Kind(NamedTuple):
     title: str
     impedance: str
     parameters: tuple[tuple[str, str, str], ...]
-    """Each one's name, unit and meaning. In a name, @ is the element's name and # its label."""
+    """Each one's name, unit and meaning. @ stands for the element's name, and # for its label."""
     admittance: str = ""
     """Where that is simpler than the reciprocal."""
 
 
-_RESISTANCE = "R_@", "Ω", "resistance"
-_TIME = "tau_@", "s", "time constant"
-_EXPONENT = "n_@", "", "exponent"
+_RESISTANCE = "R_@", "Ω", "resistance of @"
+_TIME = "tau_@", "s", "time constant of @"
+_EXPONENT = "n_@", "", "exponent of @"
 _CPE = Kind(
     "constant phase element",
     "1/({0}*{s}^{1})",
-    (("Q#", "S·sⁿ", "admittance at 1 rad/s"), ("n#", "", "exponent, 1 for a capacitor,")),
+    (("Q#", "S·sⁿ", "admittance of @ at 1 rad/s"), ("n#", "", "exponent of @: 1 for a capacitor")),
     "{0}*{s}^{1}",
 )
 KINDS = {
@@ -42,7 +42,7 @@ KINDS = {
     "L": Kind("inductor", "{s}*{0}", (("@", "H", "inductance"),)),
     "CPE": _CPE,
     "Q": _CPE,
-    "W": Kind("Warburg element", "{0}*sqrt(2/{s})", (("@", "Ω/√s", "coefficient σ"),)),
+    "W": Kind("Warburg element", "{0}*sqrt(2/{s})", (("@", "Ω/√s", "Warburg coefficient"),)),
     "Wo": Kind(
         "open Warburg element", "{0}/(sqrt({s}*{1})*tanh(sqrt({s}*{1})))", (_RESISTANCE, _TIME)
     ),
@@ -53,7 +53,7 @@ KINDS = {
     "Gs": Kind(
         "finite Gerischer element",
         "{0}/(sqrt(1 + {s}*{1})*tanh({2}*sqrt(1 + {s}*{1})))",
-        (_RESISTANCE, _TIME, ("phi_@", "", "relative thickness")),
+        (_RESISTANCE, _TIME, ("phi_@", "", "relative thickness of @")),
     ),
     "K": Kind("RC element", "{0}/(1 + {s}*{1})", (_RESISTANCE, _TIME)),
     "Zarc": Kind("depressed arc", "{0}/(1 + ({s}*{1})^{2})", (_RESISTANCE, _TIME, _EXPONENT)),
@@ -262,7 +262,7 @@ def is_or_was_circuit(text: str) -> bool:
 
 def meanings_of(circuit: Circuit) -> Mapping[str, str]:
     return {
-        name: f"{meaning} of the {each.kind.title} {each.name}"
+        name: meaning.replace("@", each.name)
         for each in elements_of(circuit)
         for name, (*_, meaning) in zip(each.parameters, each.kind.parameters, strict=True)
     }
@@ -286,6 +286,11 @@ def time_constants_of(circuit: Circuit) -> Mapping[str, str]:
             across = by_symbol.get("C") or by_symbol.get("CPE") or by_symbol.get("Q")
             if across and (resistor := by_symbol.get("R")):
                 product = f"{resistor[0]}*{across[0]}"
-                formula = f"({product})^(1/{across[1]})" if across[1:] else product
-                found[f"time constant of {resistor[0]}"] = formula
+                label = f"time constant of {resistor[0]}"
+                # No unit can be worked out through a fitted exponent.
+                found |= (
+                    {f"{label} in s": f"({product})^(1/{across[1]})"}
+                    if across[1:]
+                    else {label: product}
+                )
     return found
