@@ -34,6 +34,7 @@ def saved(path, z):
 
 class Maps:
     def __init__(self, user):
+        user.wait()
         self.user, self.panel = user, user.window.regression.overview.maps.panel
         self.view = self.panel.view
 
@@ -147,11 +148,13 @@ def test_a_click_or_a_drag_moves_the_cuts_and_leaves_the_fit(user, maps):
     line = maps.layer(4, Line)
     wanted = result.model.evaluate([np.full(len(line.x), 30.0), line.x], result.values)
     np.testing.assert_allclose(line.y, wanted)
-    maps.drag((30, 20), (50, 40))
+    maps.drag((30, 57), (50, 40))
+    assert maps.titles[3:] == ["Cut at y = 20 px", "Cut at x = 50 px"]
+    maps.drag((76, 20), (60, 40))
     assert maps.titles[3:] == ["Cut at y = 40 px", "Cut at x = 50 px"]
     assert user.result is result
     user.undo()
-    assert user.dataset.figure.cut == (30, 20)
+    assert user.dataset.figure.cut == (50, 20)
 
 
 def test_a_slider_redraws_the_model_and_the_residuals(user, maps):

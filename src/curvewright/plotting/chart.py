@@ -205,6 +205,7 @@ class Handle(Layer):
     x: float
     y: float
     style: Style
+    number: int = 0
 
 
 @dataclass(frozen=True, eq=False)

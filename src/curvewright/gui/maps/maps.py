@@ -9,7 +9,7 @@ from curvewright.gui.maps.maps_panel import MapsPanel
 from curvewright.gui.store import Store
 from curvewright.plotting.chart import Chart
 from curvewright.plotting.maps.cells import Place
-from curvewright.plotting.maps.charts import ON_SCREEN, Maps
+from curvewright.plotting.maps.charts import ALL, Maps
 from curvewright.plotting.overview import view_of
 from curvewright.plotting.scene.content import live_content
 from curvewright.project import surfaces
@@ -37,10 +37,13 @@ class MapsController(QObject):
         if not is_shown or dataset is self._drawn or self._engine.busy:
             return
         points, known = self._store.points_cache.points_of(dataset), self._maps
+        view = view_of(dataset)
+        most = self.panel.view.cells_for(view != ALL)
 
         def drawn() -> tuple[Maps, Chart]:
-            maps = known if known and known.points is points else Maps(dataset, points, ON_SCREEN)
-            return maps, maps.chart(live_content(dataset, points), view_of(dataset))
+            is_same = known and known.points is points and known.most == most
+            maps = known if known and is_same else Maps(dataset, points, most)
+            return maps, maps.chart(live_content(dataset, points), view)
 
         self._engine.submit(
             lambda _: drawn(),

@@ -25,6 +25,7 @@ class MapsPanel(QWidget):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         whole = command(self, "Show All", self._uncrop, tip="Fit and show the whole surface again")
         self.whole_button = action_button(self, whole)
+        self.whole_button.hide()
         self.crop_button = QToolButton(self)
         self.crop_button.setText("Crop")
         self.crop_button.setToolTip("Type the edges of the box that is fitted")

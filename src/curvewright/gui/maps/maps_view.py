@@ -20,6 +20,7 @@ from curvewright.plotting.style import DATA
 _BAR = 9
 _BAR_LABEL = "−00000"
 _SMALLEST_BOX = 5
+_BESIDE_A_MAP, _CELL_STEP, _FEWEST_CELLS = 60, 32, 128
 _WIDE = 2.0
 """The ratio of width to height, from which three maps stand in a row."""
 
@@ -55,6 +56,11 @@ class MapsView(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.show_chart(self.chart)
+
+    def cells_for(self, is_alone: bool) -> int:
+        """Along a side of a map. With more than it has pixels, a small spot could vanish."""
+        side = min(self.width(), self.height()) // (1 if is_alone else 2) - _BESIDE_A_MAP
+        return max(side // _CELL_STEP * _CELL_STEP, _FEWEST_CELLS)
 
     def _rooms(self) -> list[QRect]:
         """For each panel. The two cuts come last."""
@@ -130,8 +136,10 @@ class MapsView(QWidget):
         self._grip = grip
 
     def _drag_grip(self, index: int, across: float, up: float) -> None:
-        if self._grip is not None:
-            self._move_cut(index, self._grip.x + across, self._grip.y + up, self._grip)
+        """Each moves its own line, and lies on that one alone."""
+        if (held := self._grip) is not None and (grips := self.panes[index].find(Grip)):
+            x, y = (grips[0].x, held.y + up) if held.term else (held.x + across, grips[1].y)
+            self._move_cut(index, x, y, held)
 
     def _move_cut(self, index: int, x: float, y: float, gesture: object) -> None:
         if index < len(self.panes) > 1 and (pane := self.panes[index]).panel.colours:

@@ -102,7 +102,7 @@ class PlacedPoints(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Grip(Mark):
-    """Where a peak can be taken hold of. Only the screen has them."""
+    """Where a peak or a ``Handle`` can be taken hold of. Only the screen has them."""
 
     term: int
     side: int

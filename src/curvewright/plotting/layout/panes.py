@@ -167,7 +167,7 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
         case chart.Map():
             yield _picture(layer, frame)
         case chart.Handle():
-            yield marks.Grip(layer.style, 0, 0, *path(layer.x, layer.y)[0])
+            yield marks.Grip(layer.style, layer.number, 0, *path(layer.x, layer.y)[0])
         case chart.Note():
             across, up = path(layer.x, layer.y)[0]
             if frame.x.covers(across, 0.5) and frame.y.covers(up, 0.5):

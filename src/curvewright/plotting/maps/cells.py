@@ -1,10 +1,12 @@
 """The cropped part of a surface, in cells that are few enough to draw on every frame."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from curvewright.arrays import Floats, Indices
 from curvewright.data.lattice import Lattice
@@ -15,6 +17,8 @@ from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import CHUNK, Points
 
 Place = tuple[float, float]
+
+_PIXELS_OF_A_GUESS = 70_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,16 +84,19 @@ class Cells:
 
     @cached_property
     def _every_pixel(self) -> tuple[Indices, Indices]:
-        """The positions of the points that are used, and their cells."""
-        row, column = (np.arange(len(it.levels)) // it.width for it in (self.y, self.x))
-        is_used = self._is_used[self._positions]
-        return self._positions[is_used], np.add.outer(row * self.shape[1], column)[is_used]
+        return self._used(1)
 
     @cached_property
-    def _one_in_each(self) -> tuple[Indices, Indices]:
-        positions = self._positions[np.ix_(self.y.middles, self.x.middles)].ravel()
-        cells = np.flatnonzero(self._is_used[positions])
-        return positions[cells], cells
+    def _some_pixels(self) -> tuple[Indices, Indices]:
+        return self._used(math.ceil(math.sqrt(self._positions.size / _PIXELS_OF_A_GUESS)))
+
+    def _used(self, stride: int) -> tuple[Indices, Indices]:
+        """The positions of the points that are used, and their cells."""
+        y, x = (np.arange(0, len(it.levels), min(stride, it.width)) for it in (self.y, self.x))
+        positions = self._positions[np.ix_(y, x)]
+        cells = np.add.outer(y // self.y.width * self.shape[1], x // self.x.width)
+        is_used = self._is_used[positions]
+        return positions[is_used], cells[is_used]
 
     def _means(self, cells: Indices, values: Floats) -> Floats:
         size = self.shape[0] * self.shape[1]
@@ -111,13 +118,19 @@ class Cells:
     def peak(self) -> Place:
         """Where the data stand out most from their usual level, other than in one hot pixel."""
         known = np.isfinite(self.data)
-        heights = np.where(known, self.data - np.median(self.data[known] if known.any() else 0), 0)
-        padded, (rows, columns) = np.pad(heights, 1), self.shape
-        near = [padded[i : i + rows, j : j + columns] for i in range(3) for j in range(3)]
-        smooth = np.abs(np.sum(near, axis=0) - np.max(near, axis=0) - np.min(near, axis=0))
-        row, column = divmod(int(smooth.argmax()), columns)
-        across, up = self.x.middles[column], self.y.middles[row]
-        return float(self.x.levels[across]), float(self.y.levels[up])
+        usual = np.median(self.data[known] if known.any() else 0)
+        y, x = (np.arange(len(it.levels)) for it in (self.y, self.x))
+        if self.x.width * self.y.width > 1:
+            row, column = divmod(int(np.nan_to_num(abs(self.data - usual)).argmax()), self.shape[1])
+            y, x = y[abs(y // self.y.width - row) < 2], x[abs(x // self.x.width - column) < 2]
+        positions = self._positions[np.ix_(y, x)]
+        heights = np.zeros(positions.shape)
+        is_used = self._is_used[positions]
+        heights[is_used] = self._points.y[positions[is_used]] - usual
+        near = sliding_window_view(np.pad(heights, 1), (3, 3)).reshape(-1, 9)
+        trimmed = near.sum(axis=1) - near.max(axis=1) - near.min(axis=1)
+        row, column = divmod(int(np.abs(trimmed).argmax()), len(x))
+        return float(self.x.levels[x[column]]), float(self.y.levels[y[row]])
 
     def of_fit(self, curve: Curve) -> Compared:
         """From every pixel. The last is kept, since it is asked for on every frame."""
@@ -127,8 +140,8 @@ class Cells:
         return known[1]
 
     def of_guess(self, curve: Curve) -> Compared:
-        """From one pixel of each cell, which is quick enough to follow a slider."""
-        return self._compared(curve, *self._one_in_each)
+        """From some pixels of each cell, which is quick enough to follow a slider."""
+        return self._compared(curve, *self._some_pixels)
 
     def _compared(self, curve: Curve, positions: Indices, cells: Indices) -> Compared:
         heights, residuals = np.empty((2, len(positions)))
@@ -153,6 +166,10 @@ class Cells:
             for own, gap in zip(self._points.variables, gaps, strict=True)
         )
         return Compared(model, self._means(cells, residuals), (x, y))
+
+    def covers(self, place: Place) -> bool:
+        sides = zip((self.x, self.y), place, strict=True)
+        return all(side.edges[0] <= at <= side.edges[-1] for side, at in sides)
 
     def snapped(self, place: Place) -> Place:
         """To the nearest pixel within the crop."""

@@ -9,7 +9,7 @@ from curvewright.arrays import Floats
 from curvewright.data.surfaces import PIXELS
 from curvewright.data.table import Role
 from curvewright.plotting import chart
-from curvewright.plotting.chart import BACKGROUND, Axis, Chart, Layer, Panel, Rule, Scatter
+from curvewright.plotting.chart import BACKGROUND, Axis, Chart, Layer, Panel, Scatter
 from curvewright.plotting.colour_scales import ColourScale
 from curvewright.plotting.maps.cells import Cells, Compared, Place
 from curvewright.plotting.points import Points
@@ -21,15 +21,16 @@ from curvewright.wording.text import counted
 
 ALL, DATA, RESIDUALS = "maps", "data map", "residual map"
 MAP_VIEWS = {ALL: "Maps and cuts", DATA: "Map of the data", RESIDUALS: "Map of the residuals"}
-ON_SCREEN, ON_PAPER = 256, 800
+ON_PAPER = 800
 """The most cells along a side."""
 _CUT_LINE = Style(Colour("#ffffff", "#ffffff"), DASHED, width=1, opacity=0.7)
+_GAP = 0.04
 _LONGEST = 5
 """The ratio of the sides, beyond which equal scales would leave only a strip."""
 _HOT = 1.5
 """Times the range of the rest: one cell that reaches further does not set the colours."""
 _SHOWN_RESIDUALS = 0.999
-_POINTS_ON_A_CUT, _MOST_BARS = 400, 100
+_POINTS_ON_A_CUT, _MOST_BARS, _CROWD = 400, 100, 250
 
 
 class Maps:
@@ -39,6 +40,7 @@ class Maps:
         lattice = lattice_of(dataset)
         assert lattice is not None
         self.points, self.cells = points, Cells(lattice, points, dataset.series.ranges, most)
+        self.most = most
         self._columns = x, y = dataset.columns(Role.X)
         self._across = Axis(x.title, range=self.cells.x.range)
         self._up = Axis(y.title, range=self.cells.y.range, flipped=y.unit == PIXELS)
@@ -55,9 +57,9 @@ class Maps:
         cells, curve, fit = self.cells, content.latest, content.fit
         of_fit = cells.of_fit(fit) if fit and not content.running else None
         compared = curve and (of_fit if curve is fit and of_fit else cells.of_guess(curve))
-        place = cells.snapped(content.figure.cut or (of_fit or cells).peak)
-        lines: list[Layer] = [Rule(_CUT_LINE, x=place[0]), Rule(_CUT_LINE, y=place[1])]
-        lines = [*lines, chart.Handle(*place, Style(Ink.SELECTION))] if view == ALL else []
+        wish = content.figure.cut
+        place = cells.snapped(wish if wish and cells.covers(wish) else (of_fit or cells).peak)
+        lines = self._cross(*place) if view == ALL else []
         panels = [self._panel(f"Data: {content.y_title}", self._data, *lines)]
         if curve and compared and view == RESIDUALS:
             panels = [self._residuals(content, curve.flag, compared)]
@@ -69,6 +71,17 @@ class Maps:
             panels += [self._cut(content, place, along) for along in (0, 1)]
         notices = [f"Grey: {counted(cells.left_out, 'pixel')} left out"] if cells.left_out else []
         return Chart(panels, notices=notices)
+
+    def _cross(self, x: float, y: float) -> list[Layer]:
+        """The lines of the cuts. They and their handles keep clear of a small spot."""
+        (left, right), (low, high) = self.cells.x.range, self.cells.y.range
+        wide, tall, grip = _GAP * (right - left), _GAP * (high - low), Style(Ink.SELECTION)
+        return [
+            chart.Line([x, x, np.nan, x, x], [low, y - tall, y, y + tall, high], _CUT_LINE),
+            chart.Line([left, x - wide, np.nan, x + wide, right], [y] * 5, _CUT_LINE),
+            chart.Handle(x, high - tall, grip, 0),
+            chart.Handle(right - wide, y, grip, 1),
+        ]
 
     def _panel(self, title: str, *layers: Layer) -> Panel:
         return Panel(self._across, self._up, layers, title, equal_scales=self._equal_scales)
@@ -84,7 +97,9 @@ class Maps:
     def _cut(self, content: Content, place: Place, along: int) -> Panel:
         points, side = self.cells.cut(place, along), (self.cells.x, self.cells.y)[along]
         points = points if len(points) <= _MOST_BARS else points.with_heights(points.y)
-        layers: list[Layer] = [Scatter(points, Style(Ink.DATA, size=3))]
+        layers: list[Layer] = [
+            Scatter(points, Style(Ink.DATA, size=3 if len(points) < _CROWD else 2))
+        ]
         if (curve := content.latest) is not None:
             places = np.union1d(np.linspace(*side.range, _POINTS_ON_A_CUT), side.levels)
             held = np.full(len(places), place[1 - along])
