@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from curvewright.data.table import Role
 from curvewright.gui.plot.pane_view import Tool
@@ -156,3 +157,57 @@ def test_unobserved_states_and_helpers_are_drawn_by_choice(user, plot, tmp_path)
     user.window.activateWindow()
     user.undo()
     assert titles(plot) == ["B, C (mM)", "Residual (mM)"]
+
+
+def test_every_analysis_opens_or_says_why_not(warming, plot):
+    window = warming.window
+    for action in [each for each in window.analyses.actions if each.isEnabled()]:
+        action.trigger()
+        warming.wait()
+    reports = [getattr(each.view, "report", None) for each in window.analyses.tabs.values()]
+    assert sum(each is not None for each in reports) >= 5
+    warming.click(warming.panel.suggest_button)
+    plot.use(Tool.PEAKS)
+    window.tools.peaks.view.find_action.trigger()
+    warming.wait()
+    said = " ".join(each.text() for each in window.findChildren(QLabel))
+    assert said.count("has the outputs c, T") >= 2
+    assert warming.result.model.outputs == ("c", "T")
+
+
+def test_undo_goes_back_to_one_output(warming, plot):
+    while warming.dataset.series.outputs[1:]:
+        warming.undo()
+    plot.settle()
+    assert titles(plot)[0] == "c (mM)"
+    assert not plot.panel.outputs_key.entries
+    assert [each.isVisible() for each in plot.panel.canvas.plots][2:] == [False]
+
+
+def test_groups_are_told_by_marker_and_outputs_by_colour(user, plot, tmp_path):
+    a, b, _ = np.hstack([noisy(size * chain(T), 0.01, size) for size in (1, 2)])
+    runs = ["cold"] * len(T) + ["warm"] * len(T)
+    user.drop_table(tmp_path, run=runs, **{"t (min)": np.tile(T, 2), "A (mM)": a, "B (mM)": b})
+    user.formula(SCHEME)
+    user.fit()
+    plot.settle()
+    styles = [each.style for each in layers(plot.panes[0], Scatter)]
+    assert len({(each.colour, each.shape) for each in styles}) == 4
+    assert len({each.colour for each in styles}) == len({each.shape for each in styles}) == 2
+    plot.click(plot.at(T[6], b[len(T) + 6]))
+    user.wait()
+    assert user.dataset.series.group == "warm"
+
+
+def test_a_stray_point_among_very_many_is_drawn(user, plot, tmp_path):
+    t = np.linspace(0, 40, 30_000)
+    c, heat = noisy(2 * np.exp(-0.1 * t), 0.02), noisy(303 - 8 * np.exp(-0.1 * t), 0.3, 2)
+    heat[12_345] += 4
+    user.drop_table(tmp_path, **{"t (s)": t, "c (mM)": c, "T (K)": heat})
+    user.formula(WARMING)
+    user.fit()
+    plot.settle()
+    assert "row 12346 of T is an outlier" in user.verdict
+    assert len(plot.controller.painter.shown) < len(t)
+    for pane in plot.panes[1:]:
+        assert any(len(t) + 12_345 in each.rows for each in pane.points)

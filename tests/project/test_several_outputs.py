@@ -34,11 +34,11 @@ from curvewright.project.pages import page_for
 from curvewright.project.state import ErrorKind, HoldOut, Replicates, Source
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table import layout
-from curvewright.project.table.reloading import reloaded
+from curvewright.project.table.reloading import reloaded, with_model_of
 from curvewright.reports import analysis_reports, calibration_reports
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.finished import finished_fits
-from tests.building import refitted
+from tests.building import refitted, together
 
 approx = pytest.approx
 T = np.repeat(np.linspace(0, 40, 12), 2)
@@ -287,6 +287,28 @@ def test_a_pin_keeps_the_outputs_of_its_own_model(tmp_path):
     assert [each.model.outputs for each in results] == [("c", "T"), ()]
     assert not pin_edits.rivals_of(both)
     assert len(fit_drawing(both).chart.panels) == 3
+
+
+@pytest.mark.parametrize("way", ["shared first", "model first", "for blanks", "next run"])
+def test_the_outputs_are_found_in_every_table(way, tmp_path):
+    start = "c0*exp(-k*t)" if way == "shared first" else MODEL
+    first, second = opened(tmp_path, columns(0), start), opened(tmp_path, columns(1), "")
+    project = together(first, with_model_of(second, first) if way == "next run" else second)
+    if way == "for blanks":
+        project = sharing_edits.with_model_for_blanks(project)
+    elif way != "next run":
+        project = fit_edits.with_formula(sharing_edits.with_shared(project, "k", True), MODEL)
+    assert [each.series.outputs for each in project.datasets] == [("c", "T")] * 2
+    assert result_of(refitted(project.datasets[1])).values["k"] == approx(0.1, rel=0.03)
+
+
+def test_outputs_of_two_variables_have_an_overview(tmp_path):
+    table = {"t (s)": T, "u": np.cos(T), **columns()}
+    dataset = opened(tmp_path, table, MODEL.replace("c0*", "g*u + c0*"))
+    dataset = refitted(column_edits.set_role(dataset, place(dataset, "u"), Role.X, another=True))
+    titles = " ".join(each.x.title + each.y.title for each in fit_drawing(dataset).chart.panels)
+    assert "mM" in titles
+    assert "(K)" in titles
 
 
 @pytest.mark.parametrize("copies", [1, 2])
