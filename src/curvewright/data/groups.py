@@ -1,5 +1,7 @@
 """The groups of a long table: the rows that have the same label in some columns."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
@@ -11,6 +13,8 @@ from curvewright.arrays import Indices, Mask, stable_order
 from curvewright.data.table import Column
 
 MOST_GROUPS = 2000
+_GENOTYPE = re.compile(r"(?i)[a-z]|(?:([a-z])\1)+")
+"""AA, Aa and aa differ in their capitals alone."""
 
 
 class Groups(NamedTuple):
@@ -37,7 +41,7 @@ _known: WeakKeyDictionary[Column, tuple[list[ref[Column]], Groups]] = WeakKeyDic
 
 
 def groups_in(columns: Sequence[Column]) -> Groups:
-    """Labels that differ only in their spaces or capitals are one, as first spelled."""
+    """Labels that differ only in their spaces or capitals are one, as most often spelled."""
     key = [*map(ref, columns)]
     if (last := _known.get(columns[0])) is None or last[0] != key:
         last = _known[columns[0]] = key, _grouped([each.values for each in columns])
@@ -52,15 +56,20 @@ def _grouped(columns: Sequence[NDArray[Any]]) -> Groups:
         is_first[1:] |= values[1:] != values[:-1]
     starts = np.flatnonzero(is_first)
     heads = list(zip(*(values[starts].tolist() for values in columns), strict=True))
-    codes: dict[str, int] = {}
-    spellings: dict[str, str] = {}
-    by_cells = {}
-    for cells in dict.fromkeys(heads):
-        parts = [_text(cell) for cell in cells]
-        label = spellings.setdefault(", ".join(parts).casefold(), ", ".join(parts))
-        by_cells[cells] = codes.setdefault(label, len(codes)) if all(parts) else -1
-    of_run = np.array([by_cells[cells] for cells in heads], np.intp)
-    return Groups(codes, np.repeat(of_run, np.diff([*starts, count])))
+    codes: dict[tuple[str, ...], int] = {}
+    spellings: dict[int, Counter[str]] = {}
+    lengths, sizes, by_cells = np.diff([*starts, count]), Counter[Any](), {}
+    for cells, length in zip(heads, lengths.tolist(), strict=True):
+        sizes[cells] += length
+    for cells, size in sizes.items():
+        if all(parts := [_text(cell) for cell in cells]):
+            key = tuple(it if _GENOTYPE.fullmatch(it) else it.casefold() for it in parts)
+            by_cells[cells] = code = codes.setdefault(key, len(codes))
+            spellings.setdefault(code, Counter())[", ".join(parts)] += size
+    # A member is known by its label, which must not change when the rows are sorted.
+    labels = {max(sorted(each), key=each.__getitem__): code for code, each in spellings.items()}
+    of_run = np.array([by_cells.get(cells, -1) for cells in heads], np.intp)
+    return Groups(labels, np.repeat(of_run, lengths))
 
 
 def _text(cell: float | str) -> str:

@@ -24,6 +24,20 @@ _POOLED = re.compile(
 """Such a column tells rows apart that belong on one curve all the same."""
 
 
+def further_factors(table: Table, first: int, x: Floats) -> list[int]:
+    """The columns of labels that split the groups again, as a cell line does those of a drug."""
+    found, groups = [first], groups_in([table.columns[first]])
+    for index, _ in likely_groups(table):
+        if table.columns[index].is_numeric:
+            continue
+        finer = groups_in([table.columns[each] for each in (*found, index)])
+        keeps_rows = np.array_equal(finer.of_row >= 0, groups.of_row >= 0)
+        is_finer = len(groups.codes) < len(finer.codes) <= _MOST_GUESSED
+        if keeps_rows and is_finer and are_curves(finer, x):
+            found, groups = [*found, index], finer
+    return found[1:]
+
+
 def likely_groups(table: Table) -> Iterator[tuple[int, Groups]]:
     """Each column that holds repeating labels, subject numbers, or the steps of an outer sweep."""
     columns = table.columns
