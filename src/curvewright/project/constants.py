@@ -140,14 +140,14 @@ def with_constants(model: ModelSetup, place: Place) -> ModelSetup:
     constants, parameters = constants_of(place), dict(model.parameters)
     if (parsed := parsed_model(model, place)) is None:
         return model
-    declared = entry.constants if (entry := catalogue.entry_of(parsed)) else ()
+    declared = entry.constants if (entry := catalogue.entry_of(parsed)) else None
     units = lru_cache(1)(
         lambda: known_units(parsed, [it or None for it in place.units.x], place.units.y or None)
     )
     for name in parsed.parameters:
         old = model.parameter(name)
         is_open = old.constant is None and not (old.fixed or old.tie or old.measured)
-        source = _obvious(name, constants, declared) if is_open else old.constant
+        source = _obvious(name, constants, declared, units) if is_open else old.constant
         if source and source not in constants and all(source not in it for it in _of_fit(place)):
             parameters[name] = Parameter()
         elif source:
@@ -155,15 +155,29 @@ def with_constants(model: ModelSetup, place: Place) -> ModelSetup:
     return model if parameters == model.parameters else replace(model, parameters=parameters)
 
 
-def _obvious(parameter: str, constants: Constants, declared: tuple[str, ...]) -> str | None:
-    """The constant of that name. A catalogue model's only constant also takes the only one."""
+def _obvious(
+    parameter: str,
+    constants: Constants,
+    declared: tuple[str, ...] | None,
+    units: Callable[[], Mapping[str, str]],
+) -> str | None:
+    """The constant of that name, unless its unit shows it to be something else.
+
+    A catalogue model's names are not the user's, so only those that it ``declared`` take one.
+    Its only constant also takes the only one that there is.
+    """
 
     def spelling(name: str) -> str:
         return name.casefold() if len(name) > 1 else name
 
-    for name in constants:
+    if declared is not None and parameter not in declared:
+        return None
+    # A bare n counts the replicates, and is no Hill slope.
+    constants = {name: it for name, it in constants.items() if it.unit or name not in ("n", "N")}
+    for name, each in constants.items():
         if spelling(identifier(name)) == spelling(parameter):
-            return name
+            wanted = units().get(parameter) if each.unit and declared is None else None
+            return None if wanted and not conversion(each.unit, wanted) else name
     measured = [name for name, it in constants.items() if it.unit or "column" not in it.source]
     candidates = measured or list(constants)
     return candidates[0] if declared == (parameter,) and len(candidates) == 1 else None

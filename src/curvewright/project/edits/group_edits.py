@@ -27,16 +27,17 @@ def with_groups(dataset: Dataset, names: Sequence[str]) -> Dataset:
     _check_count(labels, names)
     excluded, wanted = dataset.excluded_in_all_groups, dict.fromkeys(names, Role.GROUP)
 
-    def regrouped(member: Member, label: str | None, is_first: bool) -> Member:
+    def regrouped(member: Member, label: str | None) -> Member:
         old = member.series
         roles = {n: role for n, role in old.roles.items() if role != Role.GROUP and n not in wanted}
         own = replace(old, roles=roles | wanted, group=label, excluded_cells=excluded)
-        return replace(member, series=own if is_first else replace(own, id=new_id()))
+        # Pins and formulas that refer to a series must not pass to other rows.
+        return replace(member, series=own if label == old.group else replace(own, id=new_id()))
 
     kept = [dataset.setup.members[index] for index in dataset.setup.by_sheet[dataset.sheet.id]]
     kept = [each for each in kept if each.series.group == dataset.series.group]
     every: list[str | None] = [*labels] or [None]
-    made = [regrouped(it, label, label == every[0]) for label in every for it in kept]
+    made = [regrouped(it, label) for label in every for it in kept]
     return _with_members(dataset, made)
 
 
