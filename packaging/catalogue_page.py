@@ -54,7 +54,7 @@ follows only if you lock `Km` and `Vmax`.
 
 | Group | What the table needs |
 |---|---|
-| Reaction schemes, rate equations | Columns that are named after states are fitted as those states. \
+| Reaction schemes, rate equations | Columns that are named after states are those states. \
 Otherwise Y is the last line. See [rate equations](rate-equations.md). |
 | Convolutions | Most need a column with the role Response. See \
 [convolutions](implicit-and-convolved.md). |

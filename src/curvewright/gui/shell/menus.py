@@ -56,7 +56,12 @@ def add_menus(window: WindowParts) -> list[QMenu]:
     )
     model = add(
         "&Model",
-        [window.catalogue.choose_action, window.formula.edit_action, window.catalogue.save_action],
+        [
+            window.catalogue.choose_action,
+            window.formula.edit_action,
+            window.formula.editor_action,
+            window.catalogue.save_action,
+        ],
         window.tools.choosing,
         window.tools.building,
         [window.datasets.fit_action],
