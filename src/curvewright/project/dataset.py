@@ -14,6 +14,7 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.models import catalogue
 from curvewright.models.measured import Measured, Part, measured_for, parts_of
 from curvewright.models.units.conversions import Units, titled
+from curvewright.project.complex_series import as_modelled, second_part
 from curvewright.project.constants import with_constants
 from curvewright.project.pages import PageSetup
 from curvewright.project.state import (
@@ -408,7 +409,8 @@ class Dataset:
         )
 
     def with_setup(self, **changes: Any) -> "Dataset":
-        return self.with_fit(setup=replace(self.setup, **changes))
+        setup = replace(self.setup, **changes)
+        return self.with_fit(setup=as_modelled(setup) if second_part(self.series) else setup)
 
     def with_member(self, **changes: Any) -> "Dataset":
         member = replace(self.member, **changes)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from curvewright.data.table import Role, titled
+from curvewright.fitting.complex_points import EQUAL
 from curvewright.fitting.noise.wording import outputs_text, uneven_text
 from curvewright.fitting.observations import name_rows
 from curvewright.fitting.request import FITTED
@@ -71,7 +72,7 @@ def error_options_as_text(dataset: Dataset) -> list[str]:
         f"shared offset ±{errors.shared_offset:g}": errors.shared_offset,
         f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
         f"{(errors.loss or '').capitalize()} loss": errors.loss,
-        f"weighted by {weights}": errors.weights,
+        f"weighted by {weights}": errors.weights not in (None, EQUAL),
     }
     return [text for text, is_used in options.items() if is_used]
 

@@ -109,6 +109,7 @@ def same_points(one: Dataset, other: Dataset) -> bool:
         and one.series.excluded is other.series.excluded
         and one.series.excluded_cells is other.series.excluded_cells
         and (one.series.group, one.series.roles) == (other.series.group, other.series.roles)
+        and one.series.is_complex == other.series.is_complex
         and one.figure.replicates == other.figure.replicates
         and one.covariance is other.covariance
         and _discounted(one) is _discounted(other)

@@ -6,9 +6,10 @@ from curvewright.data.table import Role
 from curvewright.models.catalogue import written_out
 from curvewright.models.language.outputs import outputs_among
 from curvewright.project import inputs
+from curvewright.project.complex_series import SECOND_PARTS
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
-from curvewright.project.edits.complex_edits import SECOND_PARTS, with_complex_followed
+from curvewright.project.edits.complex_edits import with_complex_followed
 from curvewright.project.edits.response_edits import with_responses_followed
 from curvewright.project.state import ModelSetup
 from curvewright.project.table.computed import sigma_columns
