@@ -85,6 +85,9 @@ def test_outputs_of_one_unit_share_a_panel(consecutive, plot):
     assert np.array([each.at(T) for each in layers(main, Curve)]) == pytest.approx(
         chain(T), abs=0.02
     )
+    assert {round(each.path[0, 0]) for each in main.find(Stroke, Curve)} == {
+        round(float(main.frame.x.to_pixels(0)))
+    }
     assert list(plot.panel.outputs_key.entries) == ["A", "B", "C"]
 
 

@@ -1,4 +1,4 @@
-"""The states and helpers of a model that no column holds, each as a model that can be drawn."""
+"""What else can be drawn of a model: the states and helpers that no column holds, and its start."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from curvewright.models.expression import Node, variable
 from curvewright.models.language.dynamics import System
-from curvewright.models.language.parser import parsed
+from curvewright.models.language.parser import Parsed
+from curvewright.models.language.rewriting import reading_of
 from curvewright.models.language.tokens import FormulaError, identifier
 from curvewright.models.model import Model
 from curvewright.models.units.conversions import Units
@@ -22,11 +23,7 @@ class Unobserved(NamedTuple):
 @lru_cache(maxsize=64)
 def unobserved_in(model: Model) -> Mapping[str, Unobserved]:
     """Those that the fitted parameters fix. A plain formula has none."""
-    if not model.operators or len(model.variables) != 1 or model.measured.is_complex:
-        return {}
-    try:
-        reading = parsed(model.text, model.variables, True, model.measured)
-    except FormulaError:
+    if model.measured.is_complex or (reading := _reading(model)) is None:
         return {}
     system, found = reading.system, {}
     fitted = {model.subject, *map(identifier, model.outputs)}
@@ -41,6 +38,23 @@ def unobserved_in(model: Model) -> Mapping[str, Unobserved]:
             )
             found[name] = Unobserved(own, alike)
     return found
+
+
+@lru_cache(maxsize=64)
+def start_of(model: Model) -> Model | None:
+    """The x of the initial values of its rate equations, which may depend on the parameters."""
+    if (reading := _reading(model)) is None or reading.system is None:
+        return None
+    return Model(model.text, model.variables, reading.system.start, "", model.parameters)
+
+
+def _reading(model: Model) -> Parsed | None:
+    if not model.operators or len(model.variables) != 1:
+        return None
+    try:
+        return reading_of(model)
+    except FormulaError:
+        return None
 
 
 def _families(system: System) -> dict[str, frozenset[str]]:

@@ -42,6 +42,7 @@ POOR_P_VALUE = 0.01
 TOO_GOOD_P_VALUE = 0.999
 _NEGLIGIBLE = 0.01
 """With very many points, χ² can detect a mistake in σ that is too small to matter."""
+_CLEARLY_WORSE = 1.2
 FALSE_ALARM = 0.004
 _TELLING_BIAS, _TENSION = 0.3, 3
 """Standard deviations."""
@@ -155,7 +156,8 @@ def _chi2(evidence: Evidence) -> Iterator[Finding]:
     remedy = None if problem.request.rescale_errors else rescale
     if p_value < POOR_P_VALUE:
         worst = max(evidence.outputs, key=lambda each: each.scatter, default=None)
-        scatter += f", and {figure(worst.scatter, 2)}× in {worst.name}" if worst else ""
+        if worst and worst.scatter > _CLEARLY_WORSE * ratio:
+            scatter += f", and {figure(worst.scatter, 2)}× in {worst.name}"
         yield Finding("poor-fit", f"The fit is poor: {scatter}.", remedy)
     else:
         yield Finding("too-good", f"The fit is suspiciously good: {scatter}.", remedy)

@@ -16,7 +16,7 @@ from curvewright.fitting.noise.law import NoiseLaw, even_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.result import FitResult, Progress, Status, Trials
 from curvewright.models.model import Model
-from curvewright.models.unobserved import unobserved_in
+from curvewright.models.unobserved import start_of, unobserved_in
 from curvewright.plotting.chart import (
     BACKGROUND,
     Axis,
@@ -32,7 +32,7 @@ from curvewright.plotting.chart import (
     Scatter,
     markers,
 )
-from curvewright.plotting.layout.scales import Range, is_drawable
+from curvewright.plotting.layout.scales import LARGEST, Range, is_drawable
 from curvewright.plotting.points import ErrorBars, Kind, Points
 from curvewright.plotting.scene.outputs import (
     Output,
@@ -281,7 +281,12 @@ class Content:
         if curve is None or found is None or ends is None:
             return
         style = replace(curve.style, colour=output.style.colour, width=1.4)
-        own = Curve(found.model, curve.values, style, None if self.extrapolated else ends)
+        own = Curve(
+            found.model,
+            curve.values,
+            style,
+            self._after_start(curve) if self.extrapolated else ends,
+        )
         result = curve.result and replace(curve.result, model=found.model)
         x = (np.geomspace if self.figure.log_x else np.linspace)(*ends, _FRAMING_POINTS)
         yield replace(own, result=result, level=curve.level, label=output.name, flag=output.name)
@@ -309,6 +314,7 @@ class Content:
             is_good = curve.style == FIT and not self.running
             label = curve.flag or self.name or "Fit"
             own = _overlap(self.fit_range, ends) if self.pieces else ends
+            own = _overlap(own, self._after_start(curve))
             yield replace(
                 curve, x_range=own, points=self.points, label=label, framed=is_good, depth=1
             )
@@ -327,6 +333,14 @@ class Content:
                 yield Components(parts, ends)
             if is_editing:
                 yield PeakGrips(parts)
+
+    def _after_start(self, curve: Curve) -> Range | None:
+        """Rate equations are run backwards only to reach a point: no reaction had begun yet."""
+        start, ends = start_of(curve.model), self.points.extent("x", False).range
+        if start is None or ends is None:
+            return None
+        first = min(ends[0], float(start.evaluate([np.zeros(1)], curve.values)[0]))
+        return None if self.figure.log_x and first <= 0 else (first, LARGEST)
 
     def _residual_panel(self, x: Axis, curve: Curve, above: int) -> Panel:
         """It says whose they are, unless a good fit is the only curve."""
