@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from curvewright.data.table import Role
 from curvewright.fitting.verdict.wording import listed
+from curvewright.gui.events import delay
 from curvewright.gui.model.formula_editor import FormulaEditor
 from curvewright.gui.model.model_panel import ModelPanel
 from curvewright.gui.store import Cause, Change, Store
@@ -27,6 +28,9 @@ from curvewright.project.edits import fit_edits
 from curvewright.project.edits.physical_constants import with_physical_constant
 from curvewright.wording.formula_names import names_by_role
 from curvewright.wording.summary import subject_of
+
+_LONG, _REST_MS = 400, 150
+"""A formula of more characters is read only when the typing rests so long."""
 
 
 def entry_of(dataset: Dataset) -> Entry | None:
@@ -81,6 +85,9 @@ class FormulaController(QObject):
         self._before_typing: Dataset | None = None
         self._gesture = object()
         self._committing = False
+        self._after_keys = delay(
+            self, _REST_MS, lambda: self._check(panel.formula.toPlainText(), complain=False)
+        )
         self.edit_action = command(self, "&Edit the Formula", self._focus, "Ctrl+L")
         self.editor_action = command(self, "Open the Formula E&ditor…", self._open_editor)
         self.editor: FormulaEditor | None = None
@@ -144,6 +151,7 @@ class FormulaController(QObject):
 
     def _check(self, text: str, *, complain: bool) -> Model | None:
         """Typesets the text, or points at its mistakes. Half a formula is no mistake yet."""
+        self._after_keys.stop()
         dataset, model, mistakes = self._store.dataset, None, list[FormulaError]()
         self._panel.editor_button.setVisible("\n" in text or ";" in text)
         try:
@@ -195,8 +203,9 @@ class FormulaController(QObject):
         if editor.field.toPlainText() != text:
             editor.field.set_formula(text)
         editor.field.mark(mistakes)
-        if mistakes and (fixes := self._fixes(text, mistakes[0])):
-            editor.mistake.show_message(_message(text, mistakes[:1]), Tone.BAD, fixes)
+        if mendable := [each for each in mistakes if each.replacement is not None][:1]:
+            fixes = self._fixes(text, *mendable)
+            editor.mistake.show_message(_message(text, mendable), Tone.BAD, fixes)
         else:
             editor.mistake.clear()
         # Until the pause, a line that is being typed keeps what it last showed.
@@ -223,7 +232,10 @@ class FormulaController(QObject):
         self._focus()
 
     def _on_typed(self, text: str) -> None:
-        self._check(text, complain=False)
+        if len(text) > _LONG:
+            self._after_keys.start()
+        else:
+            self._check(text, complain=False)
 
     def _on_paused(self, text: str) -> None:
         if self._check(text, complain=True) is not None:

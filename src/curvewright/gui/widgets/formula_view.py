@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
-from curvewright.models.language.rewriting import as_equation
+from curvewright.models.language.rewriting import as_equation, reading_of
 from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex
 from curvewright.models.model import Model
 from curvewright.plotting.mathtext import render_formula
@@ -23,6 +23,7 @@ _MOST_EQUATIONS = 6
 _GAP = 4
 _TALLEST = 5.5
 """In lines of text. The parameters below need the room more."""
+_SMALLEST = 0.7
 _SQUEEZE = 1.15
 """A line may be this much too wide, and is then shrunk: that reads better than a break."""
 
@@ -41,13 +42,29 @@ def typeset_lines(
     equations: Sequence[Sequence[str]], size: float, width: float, channel: Channel
 ) -> list[Ink]:
     """Nothing if the formula cannot be typeset. It fits all the same."""
-    if len(equations) > _MOST_EQUATIONS:
-        equations = [*equations[: _MOST_EQUATIONS - 2], [r"\cdots"], equations[-1]]
     try:
         lines = [line for terms in equations for line in _broken(terms, size, width, channel)]
         return [_rendered(" ".join(line), size) for line in lines]
     except (ValueError, RecursionError):
         return []
+
+
+def _abridged(
+    equations: Sequence[Sequence[str]],
+    size: float,
+    room: QSizeF,
+    keeps_last: bool,
+    channel: Channel,
+) -> list[Ink]:
+    """Dots stand for the equations that would make the others too small to read."""
+    for count in range(min(len(equations), _MOST_EQUATIONS), 0, -1):
+        shown = equations
+        if count < len(equations):
+            shown = [*equations[: count - keeps_last], [r"\cdots"], *equations[-1:][:keeps_last]]
+        lines = typeset_lines(shown, size, room.width(), channel)
+        if count <= 2 or _SMALLEST * sum(ink.shape[0] for ink in lines) <= room.height():
+            return lines
+    return []
 
 
 def _broken(terms: Sequence[str], size: float, width: float, channel: Channel) -> list[list[str]]:
@@ -79,7 +96,7 @@ class FormulaView(QWidget):
         """Stands in for the lines, if the formula cannot be typeset."""
         self._typed = ""
         self._terms: Sequence[Sequence[str]] = ()
-        self._faded = False
+        self._faded, self._ends_in_result = False, True
         self._engine = Engine(self)
         self._rewrap = delay(self, 100, self._request)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -91,6 +108,7 @@ class FormulaView(QWidget):
             self._terms = terms
             if model is not None:
                 self._typed = as_equation(model, subject)
+                self._ends_in_result = not reading_of(model).system
             self._request()
 
     def set_faded(self, faded: bool) -> None:
@@ -127,8 +145,10 @@ class FormulaView(QWidget):
     def _scale(self) -> float:
         widest = max((ink.shape[1] for ink in self.lines), default=1)
         height = sum(ink.shape[0] for ink in self.lines) or 1
-        room = (_TALLEST + min(len(self._terms) - 1, 3) * 2 / 3) * self.fontMetrics().height()
-        return min(1 / self.devicePixelRatioF(), self.width() / widest, room / height)
+        return min(1 / self.devicePixelRatioF(), self.width() / widest, self._room() / height)
+
+    def _room(self) -> float:
+        return (_TALLEST + min(len(self._terms) - 1, 3) * 2 / 3) * self.fontMetrics().height()
 
     def _request(self) -> None:
         if not self._terms:
@@ -137,8 +157,9 @@ class FormulaView(QWidget):
             return
         ratio = self.devicePixelRatioF()
         size = 1.25 * self.fontInfo().pixelSize() * ratio
+        room = QSizeF(self.width(), self._room()) * ratio
         self._engine.submit(
-            partial(typeset_lines, self._terms, size, self.width() * ratio), self._show
+            partial(_abridged, self._terms, size, room, self._ends_in_result), self._show
         )
 
     def _show(self, lines: list[Ink]) -> None:

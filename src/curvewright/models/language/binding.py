@@ -7,6 +7,7 @@ from curvewright.models.expression import (
     variable,
 )
 from curvewright.models.language import indices, names
+from curvewright.models.language.calls import without_bound_names
 from curvewright.models.language.dynamics import Dynamics
 from curvewright.models.language.scopes import (
     Context,
@@ -88,7 +89,11 @@ def _free_names(
             yield from _free_names((), step, taken)
             taken = taken | ({step.name.text} if step.name else set())
     if last.arguments is None:
-        yield from (t for t in last.expression if t.kind == "name" and t.text not in taken)
+        yield from (
+            t
+            for t in without_bound_names(last.expression)
+            if t.kind == "name" and t.text not in taken
+        )
     else:
         own = {token.text for token in last.arguments}
         yield from _free_names(last.steps, last.body, taken - own if is_output else taken | own)

@@ -17,6 +17,7 @@ from curvewright.models.expression import (
 from curvewright.models.language.complex_numbers import UNIT
 from curvewright.models.language.dynamics import Dynamics, System, state_node
 from curvewright.models.language.grammar import Grammar, check_size
+from curvewright.models.language.implicit import check_implicit
 from curvewright.models.language.scopes import (
     Context,
     FormulaFunction,
@@ -166,15 +167,18 @@ class StatementReader:
         unknown = parameter(name.text)
         if not isinstance(right, Node) or name.text not in right.parameters:
             raise self._used_too_early(name)
-        if is_linear(right, [name.text]) and substituted(right, {name.text: ZERO}) is ZERO:
+        first = next(it for it in self._context.names if it.text == name.text)
+        is_multiple = (
+            is_linear(right, [name.text]) and substituted(right, {name.text: ZERO}) is ZERO
+        )
+        if is_multiple and first.start < name.start:
             raise self._used_too_early(name)
         if _is_run_on(self._text, name, self._context.names):
             raise name.error(
                 f"{name.text} stands on both sides, since a line that starts with + or − continues "
                 "the one before. If an implicit equation is meant, write it on one line."
             )
-        if right.is_complex:
-            raise name.error("An implicit equation must be real.")
+        check_implicit(name, right, self._context.names)
         root = root_of(unknown, right)
         for other, meaning in scope.items():
             if isinstance(meaning, Node):

@@ -5,9 +5,10 @@ It needs no data, and a mistake in one statement leaves the others readable.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from functools import lru_cache, partial
-from itertools import accumulate, count, pairwise
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from curvewright.models.expression import (
@@ -18,16 +19,26 @@ from curvewright.models.expression import (
     mul,
     number,
     parameter,
+    transformed,
     variable,
     walk,
 )
 from curvewright.models.functions import COMPARISONS
 from curvewright.models.language.binding import bound, variable_names
+from curvewright.models.language.calls import arguments_at
 from curvewright.models.language.complex_numbers import UNIT
 from curvewright.models.language.dialects import dialect_of
 from curvewright.models.language.dynamics import Dynamics, Rate, Reaction, split_dynamics
 from curvewright.models.language.grammar import Grammar
-from curvewright.models.language.scopes import OPERATORS, Context, FormulaFunction
+from curvewright.models.language.rate_notation import (
+    made,
+    outside_brackets,
+    parted,
+    with_primed_names,
+    without_brackets,
+    without_quotients,
+)
+from curvewright.models.language.scopes import Context, FormulaFunction
 from curvewright.models.language.statements import Line, Statement, lines_in, statements_in
 from curvewright.models.language.tokens import (
     CLOSERS,
@@ -60,8 +71,8 @@ class Equation(NamedTuple):
     Its trees have a helper or a state as a leaf, and these further operations:
 
     ``apply(f, a, …)``, which is also ``A(0)``; ``derivative(A, t, order)``; one for each of
-    ``scopes.OPERATORS``; and ``reaction(side, arrow, side, …)``, with the arrows ``→(k)`` and
-    ``⇌(k, k)``.
+    ``_OPERATORS``, where ``root`` starts with both sides; and ``reaction(side, arrow, side, …)``,
+    with the arrows ``→(k)`` and ``⇌(k, k)``.
     """
 
     start: int
@@ -111,7 +122,7 @@ class Outline(NamedTuple):
     @property
     def has_operators(self) -> bool:
         is_solved = not {Meaning.STATE, Meaning.UNKNOWN}.isdisjoint(self.meanings.values())
-        return is_solved or any(node.op in OPERATORS for node in self.nodes)
+        return is_solved or any(node.op in _OPERATORS for node in self.nodes)
 
 
 @lru_cache(maxsize=64)
@@ -134,7 +145,7 @@ def _as_written(op: str, arity: int, *first: Node, defaults: int = 0) -> Formula
 
 _OPERATORS = {
     "integral": _as_written("integral", 4),
-    "root": _as_written("root", 4),
+    "root": _as_written("root", 5),
     "convolve": _as_written("convolve", 3, defaults=1),
     "broaden": _as_written("broaden", 2),
 }
@@ -195,7 +206,7 @@ class _Reader:
 
     def _note(self, error: FormulaError) -> None:
         """Unless it only follows from another mistake."""
-        if self._text[error.start : error.end].rstrip("'′″") not in self._unread:
+        if self._text[error.start : error.end].rstrip("'′″’") not in self._unread:
             self._mistakes.append(error)
 
     def _statements(self, lines: list[Line]) -> tuple[Dynamics, list[Statement]]:
@@ -221,7 +232,7 @@ class _Reader:
             self._meanings[name] = Meaning.STATE
         found = [
             *(self._statement(it, it is statements[-1]) for it in statements),
-            *(self._rate(it, dynamics) for it in dynamics.rates),
+            *(self._rate(it, dynamics, lines) for it in dynamics.rates),
             *(self._initial(*it) for it in dynamics.initials),
             self._reactions(dynamics.reactions, lines),
         ]
@@ -236,22 +247,34 @@ class _Reader:
             tuple(self._garbled),
         )
 
-    def _is_operator(self, token: Token, after: Token) -> bool:
-        is_free = token.text not in self._scope
-        return is_free and token.text.lower() in OPERATORS and after.kind in CLOSERS
+    def _operator_calls(self, line: Line) -> list[int]:
+        """With one argument, ``root(1 + x)`` is a product."""
+        return [
+            at
+            for at, (token, after) in enumerate(pairwise(line))
+            if token.text.lower() in _OPERATORS and token.text not in self._scope
+            if after.kind in CLOSERS and len(arguments_at(line, at + 1)[0]) > 1
+        ]
 
     def _read(self, line: Line, local: Sequence[str] = ()) -> Node | None:
-        calls = [at for at, it in enumerate(line[:-1]) if self._is_operator(it, line[at + 1])]
-        scope = self._scope | {line[at].text: _OPERATORS[line[at].text.lower()] for at in calls}
-        named = (_second_argument(line[at:]) for at in calls if line[at].text != "broaden")
-        for name in (*local, *filter(None, named)):
-            self._meanings.setdefault(name, Meaning.LOCAL)
-            scope |= {} if name in self._context.variables else {name: _name(name)}
         try:
-            return Grammar(line, self._context, scope).formula()
+            return self._tree(line, local)
         except FormulaError as error:
             self._note(error)
             return None
+
+    def _tree(self, line: Line, local: Sequence[str] = ()) -> Node:
+        scope, names = dict(self._scope), [*local]
+        for at in reversed(self._operator_calls(line)):
+            kind, (first, second, *_) = line[at].text.lower(), arguments_at(line, at + 1)[0]
+            scope[line[at].text] = _OPERATORS[kind]
+            names += [second[0].text] if shape_of(second) == "n" and kind != "broaden" else []
+            if kind == "root":
+                line = [*line[: at + 2], *_both_sides(first), *line[at + 2 + len(first) :]]
+        for name in names:
+            self._meanings.setdefault(name, Meaning.LOCAL)
+            scope |= {} if name in self._context.variables else {name: _name(name)}
+        return Grammar(line, self._context, scope).formula()
 
     def _statement(self, statement: Statement, is_last: bool) -> Iterator[Equation]:
         name, arguments = statement.name, [it.text for it in statement.arguments or ()]
@@ -282,14 +305,25 @@ class _Reader:
             self._scope[name] = parameter(name)
         return _name(name)
 
-    def _rate(self, rate: Rate, dynamics: Dynamics) -> Iterator[Equation]:
-        name, order, line = rate.name, rate.order, rate.expression
-        left = _name(name.text + "'" * order)
-        if by := next((it for it in dynamics.variables if it.end == name.end), None):
-            time = variable(by.text, self._context.variables.get(by.text, 0))
-            left = call("derivative", _name(name.text), time, number(order))
-        if (right := self._read(line)) is not None:
-            yield Equation(name.start, line[-1].end, left, right)
+    def _rate(self, rate: Rate, dynamics: Dynamics, lines: list[Line]) -> Iterator[Equation]:
+        plain = (with_primed_names(without_brackets(line)) for line in lines)
+        line = next(
+            part for each in plain for part in parted(each) if rate.name.start < part[-1].end
+        )
+        left = _name(rate.name.text + "'" * rate.order)
+        if (right := self._read(rate.expression)) is None:
+            return
+        cut = outside_brackets(line, "=")[0]
+        first, times = without_quotients(line[:cut], lambda *_: True)
+        # The y(t) of m*y''(t) = F would be read as a product, so that is shown solved for y''.
+        if first[1:] and not any(
+            a.text.rstrip("'") in dynamics.states and b.kind == "(" for a, b in pairwise(line)
+        ):
+            second = without_quotients(line[cut + 1 :], lambda name, _: name in dynamics.states)[0]
+            with suppress(FormulaError):
+                left, right = self._tree(first), self._tree(second)
+        left = _with_quotients(left, times[0].text, self._context.variables) if times else left
+        yield Equation(line[0].start, line[-1].end, left, right)
 
     def _initial(self, name: Token, at: Line, line: Line) -> Iterator[Equation]:
         if (where := self._read(at)) is not None and (right := self._read(line)) is not None:
@@ -313,13 +347,26 @@ class _Reader:
                 yield Equation(start, end, None, call("reaction", *parts))
 
 
+def _with_quotients(tree: Node, time: str, variables: Mapping[str, int]) -> Node:
+    """With dA/dt for A'."""
+
+    def quotient(node: Node) -> Node:
+        if not (order := node.name.count("'")):
+            return node
+        by = variable(time, variables.get(time, 0))
+        return call("derivative", _name(node.name.rstrip("'")), by, number(order))
+
+    return transformed(tree, quotient)
+
+
 def _side(species: Mapping[str, float]) -> Node:
     return add(*(mul(number(amount), _name(name)) for name, amount in species.items()))
 
 
-def _second_argument(tokens: Line) -> str:
-    """The u of ``integral(f, u, a, b)``, and the irf of ``convolve(f, irf)``."""
-    depths = accumulate(map(depth_change, tokens))
-    commas = (at for at, depth in enumerate(depths) if depth == 1 and tokens[at].kind == ",")
-    after = tokens[next(commas, len(tokens)) + 1 :]
-    return after[0].text if shape_of(after[:2]) in ("n,", "n)") else ""
+def _both_sides(equation: Line) -> Line:
+    """As two arguments. An expression alone is to be 0."""
+    if cuts := outside_brackets(equation, "="):
+        sign = equation[cuts[0]]
+        return [it._replace(kind=",", text=",") if it is sign else it for it in equation]
+    end = equation[-1].end if equation else 0
+    return [*equation, made(",", ",", end), made("number", "0", end)]

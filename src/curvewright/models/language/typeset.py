@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from curvewright.models.expression import ZERO, Node, call, number, variable, walk
+from curvewright.models.language.calls import INFINITY
 from curvewright.models.language.complex_numbers import UNIT
-from curvewright.models.language.grammar import INFINITY
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.outline import Equation, Outline, outline_of
 from curvewright.models.language.parser import parsed
@@ -117,7 +117,7 @@ def equation_to_latex(equation: Equation, outline: Outline, subject: str = "y") 
     first, *rest = writer.terms(equation.right)
     if equation.right.op == "reaction":
         return [first, *rest]
-    return [f"{writer.terms(equation.left or variable(subject, -1))[0]} = {first}", *rest]
+    return [f"{' '.join(writer.terms(equation.left or variable(subject, -1)))} = {first}", *rest]
 
 
 def _initial_values(equations: Sequence[Equation], outline: Outline) -> Iterator[str]:
@@ -231,9 +231,9 @@ class _Writer:
                 body, over = self._at_least(args[0], _PRODUCT), self._write(args[1])[0]
                 return rf"\int_{{{low}}}^{{{high}}} {body}\,\mathrm{{d}}{over}", _PRODUCT
             case "root":
-                body, unknown = (self._write(arg)[0] for arg in args[:2])
-                between = rf"{self._limit(args[2])} < {unknown} < {self._limit(args[3])}"
-                return rf"\left[{unknown}:\ {body} = 0,\ {between}\right]", _ATOM
+                left, right, unknown = (self._write(arg)[0] for arg in args[:3])
+                between = f"{unknown} \\in [{self._limit(args[3])}, {self._limit(args[4])}]"
+                return rf"\left[{unknown}:\ {left} = {right},\ {between}\right]", _ATOM
             case "broaden":
                 gaussian = r"\mathrm{Gauss}" + _bracketed(self._write(args[1])[0])
                 return rf"\left[{self._at_least(args[0], _PRODUCT)} \ast {gaussian}\right]", _ATOM
@@ -392,5 +392,8 @@ def _plain(node: Node, named: Mapping[Node, str]) -> tuple[str, int]:
         return f"{at_least(args[0], _ATOM)}^{at_least(args[1], _ATOM)}", _POWER
     if node.op in _RELATIONS:
         return f" {node.op} ".join(at_least(arg, _SUM) for arg in args), _RELATION
+    if node.op == "root":
+        left, *others = (at_least(arg, _RELATION) for arg in args)
+        return f"root({left} = {', '.join(others)})", _ATOM
     name, args = (args[0].name, args[1:]) if node.op == "apply" else (node.op, args)
     return f"{name}({', '.join(at_least(arg, _RELATION) for arg in args)})", _ATOM

@@ -1,6 +1,7 @@
 """Keeps formulas working when the columns that they speak of get other names."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from curvewright.errors import InputError
@@ -98,6 +99,7 @@ def formula_for_name(model: Model, old: str, new: str, *, keeps_old: bool) -> st
     system, given = reading_of(model).system, outline.initial_places
     fitted = (state.name for state, it in system.initial.items() if it.parameters) if system else ()
     has_namesake = any(name.rstrip("'") == was and name not in given for name in fitted)
-    if is_named and (keeps_old or has_namesake):
-        return f"{text.rstrip()}\n{now} = {was}"
-    return lines_renamed(text, model.variables, {was: now}, model.variables)
+    with suppress(InputError):
+        if not (is_named and (keeps_old or has_namesake)):
+            return lines_renamed(text, model.variables, {was: now}, model.variables)
+    return f"{text.rstrip()}\n{now} = {was}" if is_named else text
