@@ -1,5 +1,7 @@
 """Models of many lines, their mistakes, and physical constants, through the real widgets."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -7,6 +9,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from curvewright.project import inputs
+from curvewright.project.edits import column_edits
 
 T = np.linspace(0, 20, 21)
 WOBBLE = 0.002 * np.cos(7 * np.arange(21))
@@ -126,3 +129,14 @@ def test_a_pasted_function_has_its_constant_locked(arrhenius):
     assert arrhenius.panel.formula.toPlainText() == text
     assert arrhenius.rows["Ea"].outcome.text().endswith(" J/mol")
     assert not arrhenius.panel.constant.isVisible()
+
+
+def test_renamed_columns_keep_the_model(chain):
+    paste(chain, chain.panel.formula, "dA/dt = -k1*A\ndB/dt = k1*A - k2*B\nA(0) = 2\nB(0) = 0")
+    before = chain.result.values
+    for index, (name, unit) in enumerate([("time", "min"), ("product", "mM")]):
+        edit = partial(column_edits.rename_column, index=index, name=name, unit=unit)
+        chain.window.store.edit("Rename", edit)
+        chain.wait()
+    assert "dproduct/dtime = k1*A - k2*product" in chain.panel.formula.toPlainText()
+    assert chain.result.values == pytest.approx(before, rel=1e-4)

@@ -153,7 +153,7 @@ class FormulaController(QObject):
         """Typesets the text, or points at its mistakes. Half a formula is no mistake yet."""
         self._after_keys.stop()
         dataset, model, mistakes = self._store.dataset, None, list[FormulaError]()
-        self._panel.editor_button.setVisible("\n" in text or ";" in text)
+        self._panel.show_several_lines("\n" in text or ";" in text)
         try:
             if text.strip():
                 dataset = fit_edits.with_formula(dataset, text)
@@ -178,6 +178,7 @@ class FormulaController(QObject):
                 _message(text, mistakes), Tone.BAD, self._fixes(text, mistakes[0])
             )
             panel.typeset.hide()
+            panel.circuit.hide()
             panel.show_conversion("")
         panel.mistake.setEnabled(bool(mistakes))
 
@@ -185,7 +186,9 @@ class FormulaController(QObject):
         panel = self._panel
         panel.formula.mark([])
         panel.mistake.clear()
-        panel.typeset.show()
+        circuit = circuits.behind(model.text) if model else None
+        panel.circuit.show_circuit(circuit)
+        panel.typeset.setVisible(circuit is None or not circuits.is_circuit(text))
         is_typed = model is not None and model.text == text
         panel.logarithm.show_for(text, reading_of(model).logarithms if model and is_typed else ())
         panel.typeset.set_model(model, subject_of(dataset))

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QCheckBox,
     QFormLayout,
     QFrame,
@@ -14,12 +15,14 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.fitting.solvers import SOLVERS
+from curvewright.gui.events import on_event
 from curvewright.gui.model.error_chooser import ErrorChooser
 from curvewright.gui.model.parameter_list import ParameterDisplay, ParameterList
 from curvewright.gui.model.regression_controls import AlphaControl, DegreeSpinner, PenaltyChooser
 from curvewright.gui.results.trace_view import TraceView
 from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.chooser import Chooser
+from curvewright.gui.widgets.circuit_view import CircuitView
 from curvewright.gui.widgets.formula_constants import ConstantOffer
 from curvewright.gui.widgets.formula_field import FormulaField
 from curvewright.gui.widgets.formula_view import FormulaView
@@ -31,7 +34,7 @@ from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.plain import ElidedLabel, plain_caption
 from curvewright.gui.widgets.tab_order import set_tab_order
 
-_TRACE_HEIGHT = 60
+_TRACE_HEIGHT, _WIDE = 60, 10_000
 _ROW_HEIGHT, _OTHER_HEIGHT = 3, 19
 """In lines of text: of a parameter, and of all else in the panel."""
 
@@ -43,6 +46,8 @@ class ModelPanel(QWidget):
         self.picker_button.setAccessibleName("Choose a model")
         self.picker_button.setToolTip("Search the catalogue of models (Ctrl+M)")
         self.picker_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._title = ""
+        on_event(self.picker_button, self._fit_title, QEvent.Type.Resize, QEvent.Type.Show)
         self.suggest_button = QPushButton("Suggest", self)
         self.suggest_button.setAccessibleName("Suggest a model")
         self.degree = DegreeSpinner(self)
@@ -66,6 +71,7 @@ class ModelPanel(QWidget):
         self.logarithm = LogarithmNotice(self)
         self.mistake = Notice(self, narrow=True)
         self.typeset = FormulaView(self)
+        self.circuit = CircuitView(self)
         self.conversion = Notice(self, framed=False)
         self.parameters = ParameterList(self)
         self.parameters.follows = self.formula
@@ -84,7 +90,21 @@ class ModelPanel(QWidget):
         self.show_running(False)
 
     def show_title(self, title: str) -> None:
-        self.picker_button.setText(" " + plain_caption(title))
+        self._title = title
+        self._fit_title()
+
+    def _fit_title(self) -> None:
+        button = self.picker_button
+        room = button.width() - 2 * button.iconSize().width() if button.isVisible() else _WIDE
+        title = button.fontMetrics().elidedText(self._title, Qt.TextElideMode.ElideRight, room)
+        button.setText(" " + plain_caption(title))
+
+    def show_several_lines(self, has_several: bool) -> None:
+        """They get the whole width, and the button of the larger editor."""
+        self.editor_button.setVisible(has_several)
+        ways = QBoxLayout.Direction
+        self._typing.setDirection(ways.TopToBottom if has_several else ways.LeftToRight)
+        self._typing.setStretch(0, int(not has_several))
 
     def show_conversion(self, note: str) -> None:
         if note:
@@ -131,11 +151,19 @@ class ModelPanel(QWidget):
         self._form.addRow("Rate", self.learning_rate)
         rule = QFrame(self, frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Plain)
         rule.setForegroundRole(QPalette.ColorRole.Mid)
-        choosing = hbox(self.picker_button, self.degree, self.suggest_button, grow=[0])
-        read = self.mistake, self.typeset, self.conversion, self.logarithm, self.constant
-        typing = hbox(self.formula, self.editor_button, self.baseline, grow=[0])
-        typing.setAlignment(self.editor_button, Qt.AlignmentFlag.AlignTop)
-        model = choosing, self.linear_button, typing, *read
+        choosing = hbox(
+            self.picker_button, self.degree, self.suggest_button, self.editor_button, grow=[0]
+        )
+        read = (
+            self.mistake,
+            self.typeset,
+            self.circuit,
+            self.conversion,
+            self.logarithm,
+            self.constant,
+        )
+        self._typing = hbox(self.formula, self.baseline, grow=[0])
+        model = choosing, self.linear_button, self._typing, *read
         method = rule, self._form, hbox(self.fit_button, self.goodness, grow=[1]), self.trace
         self.setLayout(
             vbox(*model, self.parameters, *method, grow=[len(model)], margins=(6, 4, 8, 6))

@@ -21,6 +21,7 @@ class ConstantOffer(QWidget):
         self._shown = "", "", False
         self.label = mute(plain_label("", self, wrap=True))
         self.button = QToolButton(self)
+        self.button.setAccessibleName("Value of the physical constant")
         self.units = QMenu(self.button)
         self.button.clicked.connect(self._accept)
         self.setLayout(hbox(self.label, self.button, grow=[0], margins=0, spacing=6))

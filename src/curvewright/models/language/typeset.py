@@ -100,7 +100,10 @@ def _as_written(model: Model, zeros: bool) -> list[Equation]:
     if outline.mistakes or not (outline.has_operators or model.operators):
         return []
     equations = sorted(outline.equations, key=lambda each: each.is_initial)
-    if system := parsed(model.text, model.variables, True, model.measured).system:
+    reading = parsed(model.text, model.variables, True, model.measured)
+    if system := reading.system:
+        if reading.outputs and "y" not in reading.outputs:
+            equations = [each for each in equations if not _is_spare_output(each, equations)]
         given = outline.initial_places
         at = next(iter(given.values()), number(model.measured.start))
         for state, value in system.initial.items():
@@ -108,6 +111,14 @@ def _as_written(model: Model, zeros: bool) -> list[Equation]:
             if state.name not in given and (is_fitted or (zeros and value is ZERO)):
                 equations.append(Equation(0, 0, call("apply", state, at), value, True))
     return equations
+
+
+def _is_spare_output(equation: Equation, equations: Sequence[Equation]) -> bool:
+    """A last line such as y = B, which does not count where columns are named after states."""
+    if equation.left is None:
+        return equation.right.op != "reaction"
+    uses = (node for each in equations for node in walk(each.right))
+    return equation.left.name == "y" and all(node.name != "y" for node in uses)
 
 
 def equation_to_latex(equation: Equation, outline: Outline, subject: str = "y") -> list[str]:
@@ -131,7 +142,8 @@ def _initial_values(equations: Sequence[Equation], outline: Outline) -> Iterator
 def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
     """Each helper's equation and then the output's, in pieces between which a line may break."""
     outline, equations = _outline(model), list[list[str]]()
-    subject = "z" if model.measured.is_complex else subject
+    if model.measured.is_complex or (subject == "y" and "y" in model.spellings):
+        subject = "z"
     for is_initial, each in groupby(_as_written(model, False), lambda each: each.is_initial):
         if is_initial:
             equations.append([*_initial_values([*each], outline)])

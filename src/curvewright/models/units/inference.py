@@ -19,6 +19,7 @@ from curvewright.models.expression import (
     variable,
     walk,
 )
+from curvewright.models.language import circuits
 from curvewright.models.model import Model
 from curvewright.models.operators.outputs import Outputs
 from curvewright.models.operators.rates import RateEquations
@@ -295,6 +296,8 @@ def known_units(
     ``constants`` has the units of some parameters, such as a dose, from which others may follow.
     """
     entry = catalogue.entry_of(model)
+    if entry and circuits.behind(model.text):
+        return dict(entry.units)  # Its formula converts the columns' units to these.
     own = {**(entry.units if entry else {}), **(constants or {})}
     own = {name: unit for name, unit in own.items() if unit and name in model.parameters}
     given = dict(enumerate(x_units)) | {Y: y_unit}
@@ -370,7 +373,9 @@ def _symbols(unit: str) -> _Form:
 
 
 def as_time(unit: str) -> str:
-    """ms for 1/kHz, and s for s/rad. Any other unit stays as it is."""
+    """ms for 1/kHz, and s for s/rad and Ω·F. Any other unit stays as it is."""
+    if unit in ("Ω·F", "F·Ω"):
+        return "s"
     found = re.fullmatch(r"1/([mkMGT]?)Hz|s/([kM]?)rad", unit)
     return _PERIODS[found[1] or found[2] or ""] if found else unit
 
