@@ -9,7 +9,8 @@ from curvewright.data.units import is_multiplier, is_unit
 _DIGITS = r"(?<![\w^.,])(?<![^\W\d][-−])[-+−]?(?:\d+(?:{0}\d+)*\.?|{0}\d+)(?:[eE][-+−]?\d+)?"
 _NUMBER = re.compile(_DIGITS.format("[.,]"))
 _NUMBER_IN_A_LIST = re.compile(_DIGITS.format(r"\.").replace("^.,]", "^.]"))
-_KEY = r"(?P<key>[^\W\d][\w .()\[\]/°%]*?)\"? ?[:=] *"
+_KEY = r"(?P<key>[^\W\d](?:[\w .)\[\]/°%]|\((?=[^:=]*\)))*?)\"? ?[:=] *"
+"""Its brackets close, since ``Control (n=6)`` is a label."""
 _OPENING = re.compile(rf"\s*(?:[(\[$€£]|{{?\"?{_KEY})?")
 _BETWEEN = re.compile(
     rf"\s*(?P<unit>[^\s,;(]*?)(?:\s*(?P<error>±|\+/?-|\()\s*|[,;]\s*|(?:^|[\s,;]+)\"?{_KEY})"
