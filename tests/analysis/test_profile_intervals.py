@@ -234,17 +234,14 @@ def global_pulls(ys, place):
 
 
 @pytest.mark.usefixtures("either_way")
-def test_members_of_a_global_fit_and_their_contrasts_rest_on_all_the_points():
+def test_members_of_a_global_fit_rest_on_all_the_points():
     ys = [menten(seed, top) for seed, top in enumerate([10, 7, 12])]
     runs = curvewright.fit_global(MENTEN, [(S, y, 1) for y in ys], "K", tolerances=True)
     second = list(runs.values())[1]
-    profiler = Profiler([(each.request, each) for each in runs.values()])
     cases = [
         (second.interval("K"), lambda p: p, [3, 10, 7, 12]),
         (second.interval("Vm"), lambda p: [p[1], p[2], p[0], p[3]], [7, 3, 10, 12]),
         (second.interval("Vm/K"), lambda p: [p[1], p[2], p[0] * p[1], p[3]], [2, 3, 10, 12]),
-        (profiler.ratio("Vm", 0, 1), lambda p: [p[1], p[0] * p[2], *p[2:]], [1.4, 3, 7, 12]),
-        (profiler.difference("Vm", 0, 1), lambda p: [p[1], p[0] + p[2], *p[2:]], [3, 3, 7, 12]),
     ]
     for found, place, start in cases:
         assert_ends(found, scipy_ends(global_pulls(ys, place), start, 14))
@@ -260,14 +257,6 @@ def test_many_members_need_no_refit_of_each_for_every_other(monkeypatch):
     monkeypatch.setattr(intervals, "_MOST_STACKED", 30)
     for each, exact in zip(quick, found(), strict=True):
         assert_ends(each, exact, 0.01)
-
-
-def test_the_difference_between_fits_made_apart_has_welchs_interval():
-    random = np.random.default_rng(0)
-    samples = random.normal(5, 1, 6), random.normal(3, 3, 4)
-    fits = [curvewright.fit("m + 0*x", np.arange(len(y)), y) for y in samples]
-    found = Profiler([(each.request, each) for each in fits]).difference("m", 0, 1)
-    assert_ends(found, list(stats.ttest_ind(*samples, equal_var=False).confidence_interval()))
 
 
 @pytest.mark.parametrize("noise", [0.05, 8.0])

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.analysis.comparison.contrasts import Contrasts, Estimate
-from curvewright.analysis.comparison.refits import Fitted, Refit, parts_of
+from curvewright.analysis.comparison.refits import Refit, parts_of
 from curvewright.analysis.needs import require
+from curvewright.analysis.uncertainty.levels import USUAL_LEVEL, check_level
+from curvewright.analysis.uncertainty.study import Fitted
 from curvewright.errors import InputError
 from curvewright.fitting.joint.f_test import FTest, Scatter, even_scatter, f_test, scatter_of
 from curvewright.fitting.joint.members import shared_names
@@ -110,7 +112,7 @@ def comparable_names(fits: Collection[Fitted]) -> list[str]:
 def differs(
     fits: Mapping[str, Fitted],
     parameter: str | None = None,
-    level: float = 0.95,
+    level: float = USUAL_LEVEL,
     control: str | None = None,
     progress: Callable[[float], None] = lambda _: None,
     cancelled: CancelFlag | None = None,
@@ -119,8 +121,7 @@ def differs(
 
     Raises ``InputError`` with the reason if there is no such test.
     """
-    if not 0 < level < 1:
-        raise InputError(f"The level must be between 0 and 1, as 0.95 is, not {level:g}.")
+    check_level(level)
     usable = {name: fit for name, fit in fits.items() if fit[1].joint or not fit[1].failed}
     failed = [name for name in fits if name not in usable]
     caveats = [f"Left out, since the fit failed: {listed(failed)}."] if failed else []

@@ -7,7 +7,7 @@ from curvewright.fitting.member_results import FitResults
 
 if TYPE_CHECKING:
     from curvewright.analysis.comparison.differences import Difference
-    from curvewright.analysis.comparison.refits import Fitted
+    from curvewright.analysis.uncertainty.study import Fitted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

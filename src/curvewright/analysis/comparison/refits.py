@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from curvewright.analysis.uncertainty.study import Fitted
 from curvewright.arrays import Floats
 from curvewright.fitting.joint.cost import FINE, JointProblem
 from curvewright.fitting.joint.members import members_of, problems_of, shared_names
@@ -18,8 +19,6 @@ from curvewright.fitting.problem import MemberPoint
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-
-Fitted = tuple[FitRequest, FitResult]
 
 _MOST_STEPS = 300
 

@@ -9,8 +9,9 @@ import numpy as np
 from curvewright.analysis.comparison.criteria import criteria, rounding_floor
 from curvewright.analysis.comparison.differences import Hypotheses
 from curvewright.analysis.comparison.nesting import Nesting, nesting, only_shares_more
-from curvewright.analysis.comparison.refits import Fitted, Refit, WholeFit, parts_of
+from curvewright.analysis.comparison.refits import Refit, WholeFit, parts_of
 from curvewright.analysis.needs import require
+from curvewright.analysis.uncertainty.study import Fitted
 from curvewright.errors import Cancelled, InputError
 from curvewright.fitting.joint.f_test import estimated_scatter
 from curvewright.fitting.monitor import CancelFlag, Monitor

@@ -27,7 +27,7 @@ _LEVELS = (ONE_SIGMA, 0.9, 0.95, 0.99, 0.999)
 _INTERVAL, _NOTE = 2, 3
 
 
-class ResultRow(NamedTuple):
+class ValueRow(NamedTuple):
     name: str
     quantity: str
     note: str
@@ -82,7 +82,7 @@ class ResultsView(QStackedWidget):
         self.setCurrentIndex(0)
 
     def show_result(
-        self, rows: Sequence[ResultRow], goodness: str, source: str, *, current: bool, whole: bool
+        self, rows: Sequence[ValueRow], goodness: str, source: str, *, current: bool, whole: bool
     ) -> None:
         """A result that is not ``current`` is greyed, and cannot be copied. Until it is ``whole``,
         the room for its intervals stays as it is, so that the columns do not jump at each refit."""

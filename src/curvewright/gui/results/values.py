@@ -14,7 +14,7 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.model.formula import entry_of
 from curvewright.gui.results.correlation_view import CorrelationView
-from curvewright.gui.results.results_view import ResultRow, ResultsView
+from curvewright.gui.results.results_view import ResultsView, ValueRow
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
 from curvewright.gui.widgets.dialogs import open_once
@@ -35,7 +35,7 @@ from curvewright.wording.text import counted, safe_lines
 _OUT_OF_DATE = "Out of date: fit again to see the present"
 
 
-def _rows(fit: Finished, current: bool) -> list[ResultRow]:
+def _rows(fit: Finished, current: bool) -> list[ValueRow]:
     result, entry = fit.result, entry_of(fit.dataset) if current else None
     rows, others = [], _other_errors(result)
     for each in fit.parameters if current else parameters_of(result, {}):
@@ -43,12 +43,12 @@ def _rows(fit: Finished, current: bool) -> list[ResultRow]:
         notes += [others.get(each.name, "")]
         notes += [entry.meanings.get(each.name, "")] if entry else []
         note = "; ".join(filter(None, notes))
-        rows.append(ResultRow(each.name, each.quantity, note))
+        rows.append(ValueRow(each.name, each.quantity, note))
     derived = fit.derived if current else []
-    return rows + [ResultRow(e.name, e.quantity, e.note, derived=True) for e in derived]
+    return rows + [ValueRow(e.name, e.quantity, e.note, derived=True) for e in derived]
 
 
-def _with_intervals(rows: Sequence[ResultRow], fit: Finished) -> Iterator[ResultRow]:
+def _with_intervals(rows: Sequence[ValueRow], fit: Finished) -> Iterator[ValueRow]:
     level = level_text(fit.dataset.project.level)
     for row, entry in zip(rows, (*fit.parameters, *fit.derived), strict=True):
         ends, found = fit.interval_text(entry._replace(unit="")), fit.agreements.get(entry.name)
