@@ -19,6 +19,7 @@ from curvewright.fitting.observations import Noise
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, Penalty
 from curvewright.fitting.result import FitError
 from curvewright.fitting.spec import ErrorSpec, MemberSpec, Method, ParameterSpec
+from curvewright.models.catalogue import written_out
 from curvewright.models.language.outputs import responses_among
 from curvewright.models.measured import Part, measured_for
 from curvewright.models.model import MAX_PARAMETERS
@@ -51,7 +52,7 @@ def member_from(
     y, get = column_from("y", given["y"]), given.get
     variables = columns_from("x", given["x"], len(y)) or {"x": np.zeros(len(y))}
     formula = formula_from(given["model"])
-    convolved = responses_among(formula, [*variables]) if len(variables) > 1 else ()
+    convolved = responses_among(written_out(formula), [*variables]) if len(variables) > 1 else ()
     responses = {name: variables.pop(name) for name in convolved}
     errors = {
         key: _error_from(key, it, len(y))

@@ -22,12 +22,11 @@ from curvewright.models.expression import (
     power,
     replaced,
     sub,
-    variable,
     walk,
 )
 from curvewright.models.functions import COMPARISONS
 from curvewright.models.operators.integrals import Integral, integral_of
-from curvewright.models.operators.landmarks import JUMPS, turning
+from curvewright.models.operators.landmarks import is_line, turning
 from curvewright.models.operators.slots import (
     OVER,
     by_slots,
@@ -41,7 +40,8 @@ from curvewright.models.program import Program
 
 _REACH = number(8)
 """Standard deviations, beyond which 10⁻¹⁵ of the Gaussian lies."""
-_ROOT_TWO = number(math.sqrt(2))
+_ROOT_TWO, _ROOT_TWO_PI = number(math.sqrt(2)), number(math.sqrt(2 * math.pi))
+_GATES = ("step", *COMPARISONS)
 
 
 class Broadening(Operator):
@@ -61,9 +61,16 @@ class Broadening(Operator):
     def _tree(self) -> Node:
         if self._exact is not None:
             return self._exact
-        v = variable("#v", -1)
-        there = replaced(self.bodies[0], OVER, add(self._x, mul(self._sigma, v)))
-        return integral_of(div(mul(there, _bell(v)), _ROOT_TWO_PI), v, neg(_REACH), _REACH)
+        body, x, sigma = self.bodies[0], self._x, self._sigma
+        gates = [it for it in _factors(body) if it.op in _GATES]
+        if gates:
+            # Selecting, not multiplying by 0, since a stretched exponential has no value before t0.
+            rest = (it for it in _factors(body) if it not in gates)
+            body = call("if", mul(*gates), mul(*rest), ZERO)
+        bell = call("exp", neg(div(power(div(sub(OVER, x), sigma), TWO), TWO)))
+        ends = (side(x, mul(_REACH, sigma)) for side in (sub, add))
+        broad = div(integral_of(mul(body, bell), OVER, *ends), mul(_ROOT_TWO_PI, sigma))
+        return call("if", sigma, broad, replaced(body, OVER, x))
 
     def solver(self, parts: Sequence[Any]) -> Solver:
         program = Program([by_slots(self._tree, part) for part in parts], self._names)
@@ -80,13 +87,6 @@ class Broadening(Operator):
         return mul(sharp, call("erf", div(next(offsets, x), mul(TWO, sigma))))
 
 
-_ROOT_TWO_PI = number(math.sqrt(2 * math.pi))
-
-
-def _bell(z: Node) -> Node:
-    return call("exp", neg(div(power(z, TWO), TWO)))
-
-
 def _factors(node: Node) -> Iterator[Node]:
     if node.op == "mul":
         for arg in node.args:
@@ -95,20 +95,15 @@ def _factors(node: Node) -> Iterator[Node]:
         yield node
 
 
-def _is_line(node: Node) -> bool:
-    is_smooth = not any(it.varies and it.op in (*JUMPS, "floor", "mod") for it in walk(node))
-    return is_smooth and not derivative(node, 0).varies
-
-
 def _of_exponential(body: Node, sigma: Node, x: Node) -> Node | None:
     """The closed form for a step, an exponential, or the two multiplied: a decay from t0."""
     factors = [*_factors(body)]
     exponents = [it.args[0] for it in factors if it.op == "exp"]
-    steps = [it for it in factors if it.op in ("step", *COMPARISONS)]
+    steps = [it for it in factors if it.op in _GATES]
     edges = [neg(turning(it)) if it.op in "<≤" else turning(it) for it in steps]
     exponent = add(*exponents)
     is_known = len(exponents) + len(edges) == len(factors) and len(edges) < 2
-    if not is_known or body.is_complex or not all(map(_is_line, [exponent, *edges])):
+    if not is_known or body.is_complex or not all(map(is_line, [exponent, *edges])):
         return None
     here, rate = replaced(exponent, OVER, x), mul(derivative(exponent, 0), sigma)
     smooth = call("exp", add(here, div(power(rate, TWO), TWO)))

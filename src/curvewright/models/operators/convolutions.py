@@ -1,14 +1,14 @@
 """Convolution with a measured response, on the grid that the response was measured on."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.models.derivatives import stable_form
+from curvewright.models.derivatives import derivative, stable_form
 from curvewright.models.expression import (
     ZERO,
     Node,
@@ -20,8 +20,11 @@ from curvewright.models.expression import (
     div,
     mul,
     number,
+    replaced,
     sub,
 )
+from curvewright.models.operators.decays import at_steps
+from curvewright.models.operators.landmarks import is_line
 from curvewright.models.operators.responses import EvenResponse
 from curvewright.models.operators.slots import (
     OVER,
@@ -35,6 +38,7 @@ from curvewright.models.program import Program, lowered
 from curvewright.pacing import checkpoint
 
 _VALUES_AT_A_TIME = 1 << 16
+_NUDGE, _STEEPEST = 1e-30, 1e3
 _MOST_LENGTHS = 4
 """Of the table, up to which the curve is continued beyond its end."""
 
@@ -57,29 +61,84 @@ class Convolution(Operator):
         self._kernel, self._names, self.response = stable_form(body), slot_names(count), response
 
     def solver(self, parts: Sequence[Any]) -> Solver:
+        general = self._of_any_kernel(parts)
+        is_decay = self._kernel.op == "exp" and is_line(self._kernel.args[0])
+        if not is_decay or self._kernel.is_complex or max(map(len, parts)) > 1:
+            return general
+        quick = self._of_exponential(parts)
+
+        def solve(*args: Any) -> Sequence[Any]:
+            *settings, x = map(np.asarray, args)
+            is_plain = all(it.shape[-1:] in ((), (1,)) and np.isrealobj(it) for it in settings)
+            is_short = len(self.response.values) <= _VALUES_AT_A_TIME
+            return (quick if is_plain and is_short and x.ndim == 1 else general)(*settings, x)
+
+        return solve
+
+    def _places(self, x: Floats) -> tuple[int, Any, Floats]:
+        """The length of the grid, the step before each x, and how far on towards the next it is."""
+        places, length = self.response.places_of(x), len(self.response.values)
+        furthest = np.fmax.reduce(places, axis=None, initial=0)
+        size = length * math.ceil(min((furthest + 0.999) / length, _MOST_LENGTHS))
+        left = np.clip(np.nan_to_num(places), 0, size - 2).astype(np.intp)
+        return size, left, np.where(places <= size - 0.999, places - left, np.nan)
+
+    def _of_exponential(self, parts: Sequence[Any]) -> Solver:
+        count, step, exponent = len(self._names), self.response.step, self._kernel.args[0]
+        line = replaced(exponent, OVER, ZERO), mul(derivative(exponent, 0), number(step))
+        inner = [part for part in parts if part and part[0] < count]
+        program = Program([by_slots(it, part) for part in ((), *inner) for it in line], self._names)
+
+        def some(
+            slots: Sequence[Any], shift: Floats, size: int, left: Any, share: Any
+        ) -> list[Any]:
+            level, rate, *slopes = program.run(slots)
+            # The imaginary part of the result is then the derivative by the rate.
+            rate = np.maximum(rate, -_STEEPEST) + 0 * shift + (1j * _NUDGE if inner else 0)
+            here, ahead, *by_shift = at_steps(self.response, rate, shift / step, left, size)
+            curve, found = _read_off(here, ahead, share, 0), []
+            for part in parts:
+                if part in inner:
+                    by_level, by_rate = slopes[2 * inner.index(part) :][:2]
+                    found.append(by_level * curve.real + by_rate / _NUDGE * curve.imag)
+                elif part:
+                    pair = by_shift if part == (count,) else (here, ahead)
+                    found.append(_read_off(*pair, share, part[0] - count).real / step)
+                else:
+                    found.append(curve.real)
+            return [np.exp(level) * each for each in found]
+
+        def solve(*args: Any) -> Sequence[Any]:
+            shape, places = np.broadcast_shapes(*map(np.shape, args)), self._places(args[-1])
+            *slots, shift = (each.reshape(-1, 1) for each in np.broadcast_arrays(*args[:-1]))
+            found = np.empty((len(parts), len(shift), shape[-1]))
+            batch = max(_VALUES_AT_A_TIME // (8 * shape[-1] + places[0] // 8), 1)
+            for start in range(0, len(shift), batch):
+                checkpoint()
+                own = slice(start, start + batch)
+                found[:, own] = some([each[own] for each in slots], shift[own], *places)
+            return list(found.reshape(-1, *shape))
+
+        return solve
+
+    def _of_any_kernel(self, parts: Sequence[Any]) -> Solver:
         count, response = len(self._names), self.response
-        kernels = [*dict.fromkeys(tuple(it for it in part if it < count) for part in parts)]
+        inner = [tuple(index for index in part if index < count) for part in parts]
+        kernels = [*dict.fromkeys(inner)]
         program = Program([lowered(by_slots(self._kernel, it)) for it in kernels], self._names)
 
-        def on_grid(slots: Sequence[Any], shift: Floats, size: int) -> list[Any]:
-            """Each part, with a row for each shift."""
+        def on_grid(slots: Sequence[Any], shift: Floats, size: int) -> Iterator[Any]:
+            """Each part, with one row after another for each shift."""
             lags = np.r_[1e-9, np.arange(size)] * response.step
             samples = [_sampled(each, len(shift), size) for each in program.run(slots, [lags])]
             convolve = _by_transform(response, shift / response.step, samples)
-            return [
-                convolve(kernels.index(tuple(it for it in part if it < count)), part.count(count))
-                for part in parts
-            ]
+            for part, kernel in zip(parts, inner, strict=True):
+                yield convolve(kernels.index(kernel), part.count(count)).reshape(-1)
 
         def solve(*args: Any) -> Sequence[Any]:
-            *settings, x = args
             shape = np.broadcast_shapes(*map(np.shape, args))
-            rows, (*slots, shift) = _distinct(settings)
-            places, length = response.places_of(x), len(response.values)
-            furthest = np.fmax.reduce(places, axis=None, initial=0)
-            size = length * math.ceil(min((furthest + 0.999) / length, _MOST_LENGTHS))
-            left = np.clip(np.nan_to_num(places), 0, size - 2).astype(np.intp)
-            share = np.where(places <= size - 0.999, places - left, np.nan)
+            rows, (*slots, shift) = _distinct(args[:-1])
+            size, left, share = self._places(args[-1])
             rows, left, share = (np.broadcast_to(each, shape) for each in (rows, left, share))
             kind = np.result_type(complex if self._kernel.is_complex else float, *slots)
             found = np.empty((len(parts), *shape), kind)
@@ -91,8 +150,8 @@ class Convolution(Operator):
                 at: Any = (rows >= start) & (rows < own.stop) if len(shift) > batch else ...
                 flat, between = (rows[at] - start) * size + left[at], share[at]
                 for place, (part, curve) in enumerate(zip(parts, curves, strict=True)):
-                    found[place, at] = _read_off(curve, flat, between, part.count(count + 1))
-                    found[place, at] /= response.step ** sum(it >= count for it in part)
+                    read = _read_off(curve[flat], curve[flat + 1], between, part.count(count + 1))
+                    found[place, at] = read / response.step ** sum(it >= count for it in part)
             return list(found)
 
         return solve
@@ -129,10 +188,9 @@ def _sampled(kernel: Any, count: int, size: int) -> Any:
     return samples
 
 
-def _read_off(curves: Any, flat: Any, share: Floats, by_x: int) -> Any:
-    """Nothing arrives before the response starts."""
-    here = curves.reshape(-1)[flat]
-    rise = curves.reshape(-1)[flat + 1] - here
+def _read_off(here: Any, ahead: Any, share: Floats, by_x: int) -> Any:
+    """Between two steps. Nothing arrives before the response starts."""
+    rise = ahead - here
     return np.where(share < -1e-3, 0, rise + 0 * share if by_x else here + share * rise)
 
 
@@ -158,7 +216,7 @@ def _by_transform(
 
     def convolve(kernel: int, by_shift: int) -> Any:
         real, *imaginary = (irfft(it * spectra[by_shift], length) for it in transforms[kernel])
-        return np.ascontiguousarray((real + 1j * imaginary[0] if imaginary else real)[:, :size])
+        return (real + 1j * imaginary[0] if imaginary else real)[:, :size]
 
     return convolve
 

@@ -127,6 +127,7 @@ class Integral(Operator):
         heights[is_bad] = np.nan
         heights[0, is_lost] = np.inf
         heights[1:][is_bad[1:] & is_extreme] = np.inf
+        heights[1:][is_bad[1:] & (heights[0] == 0)] = 0
 
     def slope(self, node: Node, index: int) -> Node:
         part: tuple[int, ...] = node.op.part  # type: ignore[attr-defined]

@@ -54,10 +54,13 @@ def zeros_of(node: Node) -> list[Node]:
     return list(_solutions(node, ZERO))
 
 
-def _of_line(node: Node) -> Iterator[Node]:
-    slope = derivative(node, 0)
+def is_line(node: Node) -> bool:
     is_smooth = not any(it.varies and it.op in (*JUMPS, "floor", "mod") for it in walk(node))
-    if is_smooth and slope is not ZERO and not slope.varies:
+    return is_smooth and not derivative(node, 0).varies
+
+
+def _of_line(node: Node) -> Iterator[Node]:
+    if is_line(node) and (slope := derivative(node, 0)) is not ZERO:
         yield neg(div(transformed(node, lambda it: ZERO if it.op == "variable" else it), slope))
 
 

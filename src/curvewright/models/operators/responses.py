@@ -86,15 +86,15 @@ def _on_lattice(x: Floats) -> Floats | None:
 
 def _check_gaps(name: str, x: Floats, heights: Floats, step: float) -> None:
     gaps = np.diff(x)
+    if gaps[np.argmax(np.abs(heights[1:]))] < step / 2:
+        raise BadResponse(
+            f"The x values are too uneven to convolve with “{name}”: its steps would number more "
+            f"than {_MOST_STEPS:,}. Delete the furthest rows, or use a Gaussian: broaden(f, sigma)."
+        )
     areas = np.abs(heights[1:] + heights[:-1]) * gaps
     worst = int(np.argmax(areas * (gaps > 1.5 * step)))
     if gaps[worst] > 1.5 * step and areas[worst] > _MOST_GUESSED * areas.sum():
         raise BadResponse(
             f"The response “{name}” has no values from x = {x[worst]:.6g} to {x[worst + 1]:.6g}, "
             "where much of it lies. Fill them in, or use a Gaussian: broaden(f, sigma)."
-        )
-    if areas[gaps < step / 2].sum() > _MOST_GUESSED * areas.sum():
-        raise BadResponse(
-            f"The x values are too uneven to convolve with “{name}”: its steps would number more "
-            f"than {_MOST_STEPS:,}. Delete the furthest rows, or use a Gaussian: broaden(f, sigma)."
         )

@@ -19,12 +19,15 @@ from curvewright.models.expression import (
     add,
     call,
     div,
+    is_constant,
     neg,
+    number,
+    replaced,
     sub,
     transformed,
     walk,
 )
-from curvewright.models.operators.landmarks import landmarks
+from curvewright.models.operators.landmarks import landmarks, zeros_of
 from curvewright.models.operators.outlines import MEASURED
 from curvewright.models.operators.root_finding import Function, first_zeros
 from curvewright.models.operators.slots import OVER, closed, flattened, opened, slot, slot_names
@@ -110,7 +113,15 @@ class Root(_Zero):
     def _start(self) -> Program:
         """Where u divides, as in a/V², that is a correction to what holds for a large u."""
         far_away = call("abs", self._right) if self._is_singular_at_zero else ZERO
-        return Program([self.drift or far_away], self._names)
+        start = self.drift or far_away
+        for pole in dict.fromkeys(_denominators(self._right)):
+            # The z of 1/(1 − z) stays below 1, even where u = 0 would put it above.
+            if lead := next(filter(is_constant, pole.args if pole.op == "add" else ()), None):
+                room = sub(div(pole, lead), number(1e-7))
+                for edge in zeros_of(room)[:1]:
+                    is_beyond = call("<", replaced(room, OVER, start), ZERO)
+                    start = call("if", is_beyond, edge, start)
+        return Program([start], self._names)
 
     def _zeros(self, args: Sequence[Any], count: int) -> Floats:
         start = np.zeros(count) + self._start.run(args, [np.float64(_FAR_AWAY)])[0]
@@ -159,7 +170,7 @@ class RootBetween(_Zero):
         *slots, start, end = args
         function, start = self._function(slots), np.zeros(count) + start
         # An end may be a pole, or lie at the very edge of the domain.
-        inward = np.sign(end - start) * (1e-14 * np.abs(start) + 1e-100)
+        inward = np.sign(end - start) * (1e-12 * np.abs(start) + 1e-45)
         start += np.where(np.isfinite(function(slice(None), start)[0]), 0, inward)
         return first_zeros(function, start, 1.0, end)
 

@@ -36,13 +36,11 @@ def slot_names(count: int) -> list[str]:
     return [slot(index).name for index in range(count)]
 
 
-def closed(
-    bodies: Sequence[Node], bound: dict[Node, Node], *, by_leaf: bool = False
-) -> tuple[list[Node], list[Node]]:
+def closed(bodies: Sequence[Node], bound: dict[Node, Node]) -> tuple[list[Node], list[Node]]:
     """The bodies with slots for all that is not ``bound``, and the arguments for those slots.
 
     ``bound`` maps each node that the operator runs over to its variable. An argument is as large a
-    tree as can be worked out beforehand, or with ``by_leaf`` a single parameter.
+    tree as can be worked out beforehand.
     """
     inside: dict[Node, Node] = {}
     slots: dict[Node, Node] = {}
@@ -55,7 +53,7 @@ def closed(
     for node in walk(call("add", *bodies)):
         if node in bound:
             inside[node] = bound[node]
-        elif node.args and (by_leaf or any(each in inside for each in node.args)):
+        elif node.args and any(each in inside for each in node.args):
             inside[node] = rebuilt(node, tuple(map(inner, node.args)))
     return [*map(inner, bodies)], list(slots)
 
