@@ -108,7 +108,7 @@ def with_periods(
             # Spread among the others, since only the best of each stretch is refined.
             places = np.arange(len(best)) * (len(candidates) // max(len(best), 1))
             own = [it for it in (cycle.phase, *cycle.shapes, cycle.frequency) if it is not None]
-            candidates[np.ix_(places, own)] = best[:, own]
+            candidates[places[:, None], own] = best[:, own]
     return candidates
 
 

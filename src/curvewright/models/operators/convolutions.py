@@ -102,8 +102,8 @@ class Convolution(Operator):
                     by_level, by_rate = slopes[2 * inner.index(part) :][:2]
                     found.append(by_level * curve.real + by_rate / _NUDGE * curve.imag)
                 elif part:
-                    pair = by_shift if part == (count,) else (here, ahead)
-                    found.append(_read_off(*pair, share, part[0] - count).real / step)
+                    one, other = by_shift if part == (count,) else (here, ahead)
+                    found.append(_read_off(one, other, share, part[0] - count).real / step)
                 else:
                     found.append(curve.real)
             return [np.exp(level) * each for each in found]

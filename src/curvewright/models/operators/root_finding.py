@@ -71,7 +71,7 @@ def first_zeros(function: Function, start: Floats, sign: Any, end: Any = None) -
             roots[which[is_root]] = (direction * (u - step))[is_root]
             if (is_closed := is_closed & ~is_root).any():
                 some, ends = which[is_closed], (direction * [near, far])[:, is_closed]
-                roots[some] = _if_root(function, some, *ends, start[some])
+                roots[some] = _if_root(function, some, ends[0], ends[1], start[some])
         state = [which, direction, flip, u, value, slope, near, far, last, boost, *sides]
     return roots
 
