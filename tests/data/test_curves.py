@@ -86,7 +86,13 @@ def test_x_and_y_are_chosen_within_a_group(order):
 def test_labels_that_differ_in_capitals_and_spaces_are_one():
     labels = ["Treated", "treated ", "TREATED", "treated"] + ["control"] * 4
     dataset = opened({"x": [1, 2, 3, 4] * 2, "y": np.arange(8.0) ** 2, "state": labels})
-    assert list(curves(dataset)) == ["Treated", "control"]
+    assert list(curves(dataset)) == ["treated", "control"]
+
+
+@pytest.mark.parametrize("labels", [["AA", "Aa", "aa"], ["AaBb", "aabb", "AABB"], ["R", "r", "WT"]])
+def test_genotypes_are_told_apart_by_their_capitals(labels):
+    columns = {"x": [1, 2, 3, 4] * 3, "y": np.arange(12.0) ** 2, "type": np.repeat(labels, 4)}
+    assert list(curves(opened(columns))) == labels
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.models import catalogue
 from curvewright.plotting.scene.points import drawn_points
-from curvewright.project import fingerprints, inputs, runs
+from curvewright.project import fingerprints, following, inputs, runs
 from curvewright.project.edits import (
     cell_edits,
     column_edits,
@@ -305,3 +305,42 @@ def test_groups_and_replicates_on_the_command_line(tmp_path, capsys):
     status, found, said = command(tmp_path, capsys, columns, "--model", DECAY, "--group", "Subject")
     assert (status, "Subject 1 was not fitted" in said) == (1, True)
     assert f"{decay_rate(columns, 4):.7f}"[:-1] in json.dumps(found)
+
+
+def test_sorting_keeps_a_group_whose_label_has_two_spellings():
+    columns = subjects(count=2)
+    columns["Subject"] = ["control"] * 6 + ["Control"] + ["treated"] * 7
+    dataset = fitted(opened(columns), DECAY)
+    backwards = cell_edits.sort_rows(dataset, dataset.table.places["Time"], descending=True)
+    assert values(fitted(backwards), "k") == pytest.approx(values(dataset, "k"))
+
+
+HILL = "bottom + (top - bottom)/(1 + (x/IC50)^n)"
+
+
+def test_a_count_of_replicates_does_not_lock_a_parameter_called_n():
+    wide = triplicates()
+    long = {"Compound": np.repeat([*"PQ"], 9), "dose": np.tile(DOSES, 2)}
+    long |= {"y": np.r_[wide["A1"], wide["B1"]], "n": np.full(18, 3)}
+    for columns in (long, {"dose": DOSES, "Control (n = 6)": wide["A1"]}):
+        dataset = fitted(opened(columns), HILL)
+        expected = by_scipy(logistic, DOSES, wide["A1"], [5, 100, 50, 1])[3]
+        assert dataset.record.result.values["n"] == pytest.approx(expected, rel=1e-4)
+    assert fit_edits.with_constant(dataset, "n", "n").model.parameter("n").value == 6
+
+
+@pytest.mark.parametrize(
+    ("y", "model"), [("c = {} mM", "exponential-decay"), ("c = {} mM (V)", "H*exp(-x/life) + c")]
+)
+def test_a_concentration_called_c_does_not_lock_a_baseline(y, model):
+    noise = np.random.default_rng(0).normal(0, 0.01, 7)
+    curves = {y.format(c): 3 * np.exp(-TIMES * c / 20) + 0.2 + noise for c in (5, 10)}
+    dataset = fitted(opened({"t (s)": TIMES} | curves), model)
+    assert [*values(dataset, "c").values()] == pytest.approx([0.2, 0.2], abs=0.05)
+
+
+def test_a_formula_does_not_pass_to_another_group_when_the_groups_change():
+    columns = subjects() | {"arm": np.repeat([*"PPQQ"], 7)}
+    dataset = column_edits.add_computed(fitted(opened(columns), DECAY), "Subject_1.k*Time", "kt")
+    regrouped = fitted(column_edits.set_role(dataset, dataset.table.places["arm"], Role.GROUP))
+    assert "removed" in following.refreshed(regrouped).sheet.waiting["kt"]
