@@ -103,11 +103,14 @@ def phase_rate(root: Node, name: str) -> Node | None:
 
 @lru_cache(maxsize=256)
 def places_and_phases(model: Model) -> frozenset[str]:
+    shifts = (
+        it.args[-2] for it in walk(model.tree) if it.operator and it.operator.kind == "convolve"
+    )
     return frozenset(
         name
         for name in model.parameters
         if is_position(model, name) is not None or phase_rate(model.expression, name) is not None
-    )
+    ).union(*(each.parameters for each in shifts))
 
 
 def phase_period(model: Model, name: str, values: Mapping[str, float]) -> float | None:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from curvewright.arrays import Floats
 from curvewright.data.complex_columns import (
     is_frequency,
-    is_measured_in_proportion,
     spans_decades,
     symbol_of,
 )
@@ -26,7 +25,7 @@ from curvewright.plotting.scene.overlay import Overlay, Overlays
 from curvewright.plotting.scene.points import points_of
 from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
 from curvewright.project.dataset import Dataset
-from curvewright.project.error_inputs import errors_in_effect
+from curvewright.project.error_inputs import errors_in_effect, is_impedance
 
 NYQUIST_AND_BODE, NYQUIST, BODE = VIEWS = "nyquist and bode", "nyquist", "bode"
 _SAMPLES, _MOST_FROM_DATA = 300, 1000
@@ -47,13 +46,13 @@ def views_of(dataset: Dataset, ordinary: str) -> dict[str, str]:
     parts, x = dataset.measured.parts, dataset.columns(Role.X)
     if not parts or len(x) != 1:
         return {}
-    is_complex, y = dataset.series.is_complex, dataset.columns(Role.Y)[0]
+    is_complex = dataset.series.is_complex
     names = " and ".join(each.name for each in dataset.outputs)
     is_bode = is_complex and parts[1].turn and is_frequency(x[0])
     own = {ordinary: "Bode" if is_bode else f"{names} against {x[0].name}"}
     views = {NYQUIST_AND_BODE: "Nyquist and Bode", NYQUIST: "Nyquist"}
     views |= {} if is_bode else {BODE: "Bode"}
-    is_spectrum = is_frequency(x[0]) and (not parts[1].turn or is_measured_in_proportion(y))
+    is_spectrum = is_frequency(x[0]) and (not parts[1].turn or is_impedance(dataset))
     is_first = is_spectrum and (is_complex or not dataset.model.formula.strip())
     return views | own if is_first else own | views
 
@@ -211,7 +210,7 @@ def _nyquist(spectra: Sequence[_Spectrum]) -> Panel:
     """The imaginary axis points down for an impedance, so that its arcs stand upright."""
     dataset, z = spectra[0].dataset, spectra[0].values
     (first, second), parts = dataset.outputs, dataset.measured.parts
-    is_capacitive = is_measured_in_proportion(first) and np.median(z.imag) < 0
+    is_capacitive = is_impedance(dataset) and np.median(z.imag) < 0
     sign = -1 if is_capacitive or parts[1] == Part.MINUS_IMAGINARY else 1
     if parts[0] == Part.REAL:
         across, up = first.title, second.title if sign == parts[1].sign else f"−{second.title}"

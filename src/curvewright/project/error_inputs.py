@@ -1,6 +1,7 @@
 """Which parts of a data set's error set-up are in effect, and why the others are not."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from weakref import ReferenceType, WeakKeyDictionary, ref
 
@@ -140,9 +141,16 @@ def error_sides(dataset: Dataset) -> tuple[Column, Column] | None:
     return sides_of(dataset.table, dataset.columns(Role.SIGMA_Y)[0])
 
 
+def sigmas_beside_y(dataset: Dataset, names: Sequence[str]) -> list[Column]:
+    """The columns of errors that these further outputs have, if Y has one too."""
+    sigmas = computed.sigma_columns(dataset) if names and dataset.column(Role.SIGMA_Y) else {}
+    own = {sigmas.get(name) for name in names}
+    return [each for each in dataset.table.columns if each.name in own] if sigmas else []
+
+
 def companions(dataset: Dataset) -> dict[Column, str]:
     """The columns with no role that belong to the errors all the same, and what each is."""
-    found: dict[Column, str] = {}
+    found = dict.fromkeys(sigmas_beside_y(dataset, dataset.series.outputs[1:]), "±Y")
     for role, axis in ((Role.SIGMA_X, "X"), (Role.SIGMA_Y, "Y")):
         if (sigma := dataset.column(role)) and (sides := sides_of(dataset.table, sigma)):
             found |= {sides[0]: f"−{axis}", sides[1]: f"+{axis}"}
@@ -192,15 +200,21 @@ def obstacle(dataset: Dataset, option: Option) -> str:
 
 def _weights(dataset: Dataset) -> str | None:
     """Complex data have kinds of their own, since weights from y would tell its parts apart."""
-    chosen, y = dataset.errors.weights, dataset.column(Role.Y)
-    if not (dataset.series.is_complex and y):
+    chosen = dataset.errors.weights
+    if not dataset.series.is_complex:
         return None if chosen in COMPLEX_WEIGHTS else chosen
     if error_kind(dataset) != ErrorKind.NONE:
         return None
     if chosen in COMPLEX_WEIGHTS:
         return chosen
-    is_impedance = is_measured_in_proportion(y) or circuits.is_or_was_circuit(dataset.model.formula)
-    return MODULUS if is_impedance else None
+    return MODULUS if is_impedance(dataset) else None
+
+
+def is_impedance(dataset: Dataset) -> bool:
+    """Or a quantity that is measured as one, such as a permittivity. For complex data."""
+    y = dataset.column(Role.Y)
+    is_titled = y is not None and is_measured_in_proportion(y)
+    return is_titled or circuits.is_or_was_circuit(dataset.model.formula)
 
 
 def errors_in_effect(dataset: Dataset) -> ErrorSetup:

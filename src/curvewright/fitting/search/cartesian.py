@@ -11,7 +11,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.complex_points import sigma_for
 from curvewright.fitting.reduction.sample import Sample
-from curvewright.models.expression import Node, call, replaced
+from curvewright.models.expression import Node, call, neg
 from curvewright.models.measured import Measured, complex_from
 from curvewright.models.model import Model
 from curvewright.models.operators.outputs import Outputs
@@ -38,12 +38,15 @@ def complex_tree(root: Node) -> Node:
     return node
 
 
+def with_value(root: Node, value: Node, sign: int = 1) -> Node:
+    """With the real and imaginary parts of another complex value as its outputs."""
+    imaginary = call("im", value)
+    return call(root.op, root.args[0], call("re", value), imaginary if sign > 0 else neg(imaginary))
+
+
 @lru_cache(maxsize=64)
 def cartesian_model(model: Model) -> Model:
-    root, value = model.tree, complex_tree(model.tree)
-    tree = replaced(
-        replaced(root, root.args[1], call("re", value)), root.args[2], call("im", value)
-    )
+    tree = with_value(model.tree, complex_tree(model.tree))
     return Model(model.text, model.variables, tree, model.subject, model.parameters)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from curvewright.arrays import Floats
-from curvewright.fitting.search.cartesian import complex_tree, is_cartesian
+from curvewright.fitting.search.cartesian import complex_tree, is_cartesian, with_value
 from curvewright.fitting.search.scalings import Scaling, opened, scaling_of
 from curvewright.models.derivatives import derivative
 from curvewright.models.expression import (
@@ -20,7 +20,6 @@ from curvewright.models.expression import (
     mul,
     neg,
     parameter,
-    replaced,
     substituted,
     transformed,
     walk,
@@ -272,4 +271,5 @@ def _with_scalings(tree: Node, own: Collection[str]) -> tuple[Node, list[Scaling
             found.append(scaling)
     factors = {each.term: parameter(each.factor) for each in found}
     scaled = add(*(mul(factors.get(term, ONE), term) for term in parts))
-    return replaced(tree, value, scaled) if found else tree, found
+    sign = -1 if tree.args[2].op == "neg" else 1
+    return with_value(tree, scaled, sign) if found else tree, found

@@ -68,6 +68,8 @@ def _thumbnail(entry: Entry, size: QSize, ratio: float) -> QPixmap:
     middle, span = (every.min(axis=0) + every.max(axis=0)) / 2, np.ptp(every, axis=0)
     box = np.array([size.width(), size.height()])
     scale = box * (0.84, -0.7) / np.where(span > 0, span, np.inf)
+    if entry.measured.parts and span.all():  # A Nyquist plot keeps its circles round.
+        scale = np.abs(scale).min() * np.array([1, -1])
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QColor(colours.grid))

@@ -17,6 +17,7 @@ from curvewright.gui.widgets.dialogs import open_once
 from curvewright.gui.widgets.notice import Notice
 from curvewright.models.catalogue import families
 from curvewright.project.edits import fit_edits, regression_edits
+from curvewright.project.surfaces import lattice_of
 
 if TYPE_CHECKING:
     from curvewright.gui.plot.overview import OverviewController
@@ -117,7 +118,8 @@ class RegressionController(QObject):
         if has_spinner:
             noun = "Degree" if family == "poly" else "Number of harmonics"
             panel.degree.show_number(noun, number, family != "poly", families.MOST_OF[family])
-        panel.linear_button.setVisible(variables > 1 and setup.entry != families.LINEAR)
+        is_tabular = variables > 1 and lattice_of(dataset) is None
+        panel.linear_button.setVisible(is_tabular and setup.entry != families.LINEAR)
         self._show_penalty()
         has_views = variables > 1 or Role.FURTHER_Y in dataset.roles or dataset.measured.parts
         if self.overview is None and has_views:

@@ -14,10 +14,10 @@ from curvewright.data.table import Column, Role
 from curvewright.gui import theme
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.models.measured import Part
+from curvewright.project.complex_series import second_part
 from curvewright.project.dataset import Dataset
-from curvewright.project.error_inputs import companions
+from curvewright.project.error_inputs import companions, sigmas_beside_y
 from curvewright.project.table.cell_text import texts_of
-from curvewright.project.table.computed import sigma_columns
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -101,11 +101,9 @@ class TableModel(QAbstractTableModel):
         self.dataset, self._companions = dataset, companions(dataset)
         for each in dataset.further if dataset.series.roles else ():
             self._companions |= dict.fromkeys(each.columns(Role.SIGMA_Y), ROLE_CHIPS[Role.SIGMA_Y])
-        errors = sigma_columns(dataset) if dataset.series.outputs[1:] else {}
-        for name in dataset.series.outputs[1:] if dataset.column(Role.SIGMA_Y) else ():
-            if name in errors:
-                column = dataset.table.columns[dataset.table.places[errors[name]]]
-                self._companions[column] = ROLE_CHIPS[Role.SIGMA_Y]
+        beside_y = [*dataset.series.named(Role.OUTPUT), *second_part(dataset.series)]
+        for column in sigmas_beside_y(dataset, beside_y):
+            self._companions[column] = ROLE_CHIPS[Role.SIGMA_Y]
         self._excluded_cells = dataset.excluded_in_all_groups
         columns = len(dataset.table.columns)
         rows = dataset.table.row_count + (self._editable and columns > 0)

@@ -132,6 +132,9 @@ def read(text: str) -> Circuit:
     circuit = reader.series(0)
     if reader.next:
         raise reader.error("Join elements with - in series, or with p(…, …) in parallel.")
+    if all(each.symbol == "R" for each in elements_of(circuit)):
+        message = "Resistors alone have no imaginary part. Add a C, an L or a CPE."
+        raise FormulaError(message, 0, len(text))
     return circuit
 
 
