@@ -9,9 +9,10 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
+from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.pacing import let_others_run
-from curvewright.plotting import chart
+from curvewright.plotting import chart, complex_charts
 from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Panel, Rule, Scatter
 from curvewright.plotting.layout.scales import Scale, ticks
 from curvewright.plotting.layout.thinning import marker_size, thinned
@@ -48,6 +49,8 @@ def views_of(dataset: Dataset) -> dict[str, str]:
     """The title of each way to plot the data set, by its name. Empty for one X and one Y."""
     x, further = dataset.columns(Role.X), dataset.has_further_y
     y = dataset.column(Role.Y)
+    if spectra := complex_charts.views_of(dataset, POINTS):
+        return spectra
     if y is None or not x or (len(x) == 1 and not further):
         return {}
     views = {POINTS: "Curves"} if are_drawn_together(dataset) else {}
@@ -229,6 +232,9 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
 
     ``room`` is the number of panels that an overview may have.
     """
+    if view_of(dataset) in complex_charts.VIEWS:
+        panels = complex_charts.panels_of(dataset, view_of(dataset), live=live)
+        return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
     if (view := view_of(dataset)) in MAP_VIEWS:
         content = finished_content(dataset)
         maps = Maps(dataset, content.points, ON_PAPER).chart(content, view)
@@ -294,7 +300,9 @@ def _caption(dataset: Dataset) -> str:
         return ""
     members, parts, last = named_members(dataset), [], ""
     for name, result in list(results.items())[:_ON_A_PAGE]:
-        formula = textwrap.shorten(on_one_line(result.model.text), 240, placeholder=" …")
+        circuit = circuits.behind(result.model.text)
+        text = circuits.as_text(circuit) if circuit else on_one_line(result.model.text)
+        formula = textwrap.shorten(text, 240, placeholder=" …")
         if formula != last:
             parts.append(f"Model: {formula}.")
             last = formula

@@ -11,11 +11,12 @@ from curvewright.gui.maps.maps import MapsController
 from curvewright.gui.maps.maps_panel import MapsPanel
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.plot.plot_panel import PlotPanel
+from curvewright.gui.plot.row_picker import RowPicker
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.chooser import Chooser
-from curvewright.gui.widgets.layouts import holding, vbox
-from curvewright.plotting import overview
+from curvewright.gui.widgets.layouts import hbox, holding, vbox
+from curvewright.plotting import complex_charts, overview
 from curvewright.plotting.chart import Chart
 from curvewright.plotting.maps.charts import MAP_VIEWS
 from curvewright.project.dataset import Dataset
@@ -35,7 +36,9 @@ class OverviewController(QObject):
         self.chooser.chosen.connect(self._choose)
         self.maps = MapsController(store, MapsPanel(panel), self)
         both = vbox(self.chart_view, self.maps.panel, margins=0)
-        panel.add_alternative(self.chooser, holding(panel, both))
+        self.picker = RowPicker(store, self.chart_view, panel)
+        controls = holding(panel, hbox(self.chooser, self.picker, margins=0))
+        panel.add_alternative(controls, holding(panel, both))
         on_event(self.chart_view, self._follow_size, QEvent.Type.Resize)
         fit.changed.connect(self._redraw)
         self._redraw()
@@ -63,6 +66,7 @@ class OverviewController(QObject):
         self.chooser.setVisible(bool(views))
         # Beside the ordinary plot's tools, there is little room.
         self.chooser.setMinimumContentsLength(10 if view == overview.POINTS else 32)
+        self.picker.offer(view in complex_charts.VIEWS)
         self._panel.show_alternative(view != overview.POINTS)
         # A quick fit is waited for, so that its plots are not drawn twice.
         is_imminent = self._fit.running and not self._fit.slow and self.chart_view.chart is not None
@@ -82,5 +86,5 @@ class OverviewController(QObject):
 
     def _show(self, drawn: tuple[Dataset, int], chart: Chart) -> None:
         self._drawn = drawn
-        self.chart_view.show_chart(chart)
+        self.chart_view.show_chart(chart, keeps_zoom=not self.picker.isHidden())
         self._redraw()

@@ -31,6 +31,7 @@ class ChartView(QWidget):
     """The panel's index, and the values under the pointer."""
     zoomed = Signal(object)
     """Carries the ``Frame`` that the user has moved a panel to."""
+    drawn = Signal()
 
     def __init__(self, parent: QWidget, name: str) -> None:
         super().__init__(parent)
@@ -56,11 +57,23 @@ class ChartView(QWidget):
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.show_chart(None)
 
-    def show_chart(self, chart: Chart | None, *, only: int | None = None) -> None:
-        """``only`` picks one panel for the screen. An export still has them all."""
+    def show_chart(
+        self, chart: Chart | None, *, only: int | None = None, keeps_zoom: bool = False
+    ) -> None:
+        """``only`` picks one panel for the screen. An export still has them all.
+
+        ``keeps_zoom`` holds for each panel whose axes have the same titles as before.
+        """
+        zooms = self._zooms if keeps_zoom else {}
         self.chart, self._zooms, self._panels = chart, {}, list(chart.panels if chart else ())
         if only is not None:
             self._panels = self._panels[only : only + 1]
+        for index, new in enumerate(self._panels):
+            if (old := zooms.get(index)) and (old.x.title, old.y.title) == (
+                new.x.title,
+                new.y.title,
+            ):
+                self._zooms[index] = replace(new, x=old.x, y=old.y)
         for action in self.actions():
             action.setEnabled(bool(self._panels))
         self._draw()
@@ -73,6 +86,7 @@ class ChartView(QWidget):
         self._sizes = self.canvas.arrange(shown)
         self.panes = lay_out(shown, self._sizes)
         self.canvas.show_panes(self.panes)
+        self.drawn.emit()
 
     def _follow_size(self) -> None:
         is_low = self.height() < _LINES_FOR_LONG_LEGEND * self.fontMetrics().height()
