@@ -180,7 +180,7 @@ class Case:
 
     def solved(self, runs, keep, scatter=1.0, held=None, start=TRUE):
         """``scatter`` weighs outside knowledge and sets a robust loss. ``held`` is of run 0."""
-        if "x errors" in self and self.features & {"no errors", "tolerances"}:
+        if self.finds_y_scatter and held is None:
 
             def excess(size):
                 self.y_scatter = size
@@ -237,6 +237,10 @@ class Case:
         misses = residuals(best)[: keep.sum() if "penalty" in self else None]
         dof = len(runs) * keep.sum() + ("outside value" in self) - own
         return Solution(values, [root @ root.T for root in roots], float(misses @ misses), dof)
+
+    @property
+    def finds_y_scatter(self):
+        return "x errors" in self and bool(self.features & {"no errors", "tolerances"})
 
     @property
     def free(self):

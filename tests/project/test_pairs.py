@@ -89,6 +89,8 @@ class Trial:
                 self.set_aside(name)
         self.keep = self.case.seen(self.dataset)
         self.runs = [0, 1] if "global" in self.case else [0]
+        if self.case.finds_y_scatter:
+            self.solved()
 
     def set_aside(self, name):
         """The points stay as they were made."""
@@ -341,6 +343,7 @@ def test_a_feature_and_a_use(feature, use, tmp_path):
     [
         (("poisson", "peak"), "batch"),
         (("tie", "global"), "minos"),
+        *((("no errors", "x errors"), use) for use in USES),
         (("outside value", "global"), "minos"),
     ],
     ids=str,
