@@ -1,7 +1,7 @@
 """Confidence intervals from the profile of the cost, for a parameter or any function of them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -24,10 +24,10 @@ from curvewright.fitting.linearisation import Linearisation
 from curvewright.fitting.monitor import CancelFlag
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import MemberPoint
-from curvewright.fitting.request import check_parameter_name
+from curvewright.fitting.request import FitRequest, check_parameter_name
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import linear
-from curvewright.models.expression import Node, div, number, parameter, sub, substituted
+from curvewright.models.expression import Node, number, parameter, sub, substituted
 from curvewright.models.model import parse_model
 
 _MOST_STACKED = 24
@@ -59,7 +59,7 @@ NO_INTERVAL = Interval(math.nan, math.nan)
 
 
 class Profiler:
-    """For all the members of a global fit, or for any fits that were made apart.
+    """For one fit, or for all the members of a global one.
 
     A quantity is a parameter's name, or has been derived from the member's result.
     """
@@ -67,8 +67,7 @@ class Profiler:
     def __init__(self, members: Sequence[Fitted], cancelled: CancelFlag | None = None) -> None:
         self._members, self.cancelled = members, cancelled
         joint = members[0][1].joint
-        self._is_global, self._shared = joint is not None, joint.shared if joint else ()
-        self._known_parts: dict[int, MemberPoint] = {}
+        self._shared = joint.shared if joint else ()
         self._known_terms: dict[int, Term] = {}
         self._known: dict[object, Interval] = {}
 
@@ -79,19 +78,19 @@ class Profiler:
     def interval(
         self, quantity: str | Quantity, level: float = USUAL_LEVEL, member: int = 0
     ) -> Interval:
-        return self._interval(quantity, [member], lambda tree: tree, level)
-
-    def difference(
-        self, quantity: str | Quantity, first: int, second: int, level: float = USUAL_LEVEL
-    ) -> Interval:
-        """Of its value in the first member, less that in the second."""
-        return self._interval(quantity, [first, second], sub, level)
-
-    def ratio(
-        self, quantity: str | Quantity, first: int, second: int, level: float = USUAL_LEVEL
-    ) -> Interval:
-        """Of its value in the first member, over that in the second."""
-        return self._interval(quantity, [first, second], div, level)
+        check_level(level)
+        if not _has_interval(quantity, result := self._members[member][1]):
+            return NO_INTERVAL
+        tree, inputs = self._tree(quantity, member), _inputs(quantity)
+        if (key := (tree, *inputs.items(), level)) not in self._known:
+            with fitting_numerics():
+                interval = NO_INTERVAL
+                if found := self._profile(tree, member, inputs):
+                    profile, dof = found
+                    low, high = profile.bounds(rise_at(level, 1, dof), is_costly=_is_costly(result))
+                    interval = Interval(low.value, high.value, (low.end, high.end))
+                self._known[key] = interval
+        return self._known[key]
 
     def distance(
         self, quantity: str | Quantity, other: Measured, member: int = 0
@@ -106,38 +105,14 @@ class Profiler:
         if other.error:
             tree, inputs[_SHIFT] = sub(tree, parameter(_SHIFT)), Measured(0.0, other.error)
         with fitting_numerics():
-            found = self._profile(tree, [member], inputs)
+            found = self._profile(tree, member, inputs)
             return found and (found[0].distance(other.value), found[1])
 
     def valley(self, name: str) -> Valley:
         """Of a free parameter of the first member, under ``fitting_numerics``."""
-        found = self._profile(self._tree(name, 0), [0], {})
+        found = self._profile(self._tree(name, 0), 0, {})
         assert found is not None
         return found[0].valley()
-
-    def _interval(
-        self,
-        quantity: str | Quantity,
-        members: Sequence[int],
-        combine: Callable[..., Node],
-        level: float,
-    ) -> Interval:
-        check_level(level)
-        results = [self._members[each][1] for each in members]
-        if not all(_has_interval(quantity, each) for each in results):
-            return NO_INTERVAL
-        tree = combine(*(self._tree(quantity, each) for each in members))
-        inputs = _inputs(quantity)
-        if (key := (tree, *inputs.items(), level)) not in self._known:
-            with fitting_numerics():
-                interval = NO_INTERVAL
-                if found := self._profile(tree, members, inputs):
-                    profile, dof = found
-                    is_costly = any(map(_is_costly, results))
-                    low, high = profile.bounds(rise_at(level, 1, dof), is_costly=is_costly)
-                    interval = Interval(low.value, high.value, (low.end, high.end))
-                self._known[key] = interval
-        return self._known[key]
 
     def _name(self, name: str, member: int) -> str:
         return name if name in self._shared else f"{name}#{member}"
@@ -161,92 +136,62 @@ class Profiler:
         )
 
     def _profile(
-        self, tree: Node, members: Sequence[int], inputs: Mapping[str, Measured]
+        self, tree: Node, member: int, inputs: Mapping[str, Measured]
     ) -> tuple[ProfileOf, float] | None:
         """With the degrees of freedom of its errors. None if the function has no error."""
+        request, result = self._members[member]
         values = {name: each.value for name, each in inputs.items()}
-        for member in members:
-            values |= {self._name(n, member): v for n, v in self._members[member][1].values.items()}
+        values |= {self._name(name, member): value for name, value in result.values.items()}
         gradient = Function(tree, list(values)).at(np.array(list(values.values())))[1]
         slopes = dict(zip(values, gradient.tolist(), strict=True))
         terms = [Weighted(Term.measured(name, *each), 1.0) for name, each in inputs.items()]
         errors = [(abs(slopes[name]) * each.error, math.inf) for name, each in inputs.items()]
-        for fit in [members] if self._is_global else [[each] for each in members]:
-            each = [self._errors(slopes, member) for member in fit]
-            own, carried, implied = np.hypot.reduce(each).tolist()
-            if implied > 0:
-                result = self._members[fit[0]][1]
-                unit = result.rise * (math.hypot(own, carried) / implied) ** 2
-                terms += [Weighted(term, unit) for term in self._terms(tree, fit)]
-                dof = min(
-                    self._dof(slopes, it) for it, size in zip(fit, each, strict=True) if size[2]
-                )
-                errors += [(own, dof), (carried, result.shared_dof)]
+        slope = np.array([slopes[self._name(name, member)] for name in result.model.parameters])
+        own, carried, implied = _errors_along(slope, request, result)
+        if implied > 0:
+            unit = result.rise * (math.hypot(own, carried) / implied) ** 2
+            terms += [Weighted(term, unit) for term in self._terms(tree, member)]
+            errors += [(own, result.dof_along(slope)), (carried, result.shared_dof)]
         total = math.hypot(*(error for error, _ in errors))
         if not 0 < total < math.inf:
             return None
-        like = self._part(members[0]).problem
+        like = self._parts[member].problem
         cost = StackedCost(like.cost, terms)
         idle = {name: number(values[name]) for name in tree.parameters.difference(cost.names)}
         function = Function(substituted(tree, idle), cost.names)
         return ProfileOf(Stack.summing(like, cost), function), effective_dof(errors)
 
-    def _slope(self, slopes: Mapping[str, float], member: int) -> Floats:
-        names = self._members[member][1].model.parameters
-        return np.array([slopes[self._name(name, member)] for name in names])
-
-    def _dof(self, slopes: Mapping[str, float], member: int) -> float:
-        return self._members[member][1].dof_along(self._slope(slopes, member))
-
-    def _errors(self, slopes: Mapping[str, float], member: int) -> tuple[float, float, float]:
-        """What a member's points add to a function's error, what their calibration adds, and what
-        the curvature of the cost implies for the first: uneven noise or a bias changes that."""
-        request, result = self._members[member]
-        slope = self._slope(slopes, member)
-        shares = slope @ result.covariance_root
-        own, carried = np.split(shares, [len(shares) - result.shared_errors])
-        curved = slope @ result.classical_root[:, : len(request.free) if result.bias else None]
-        least = math.hypot(*curved) if result.dof <= _FEW_DOF else 0.0
-        return max(math.hypot(*own), least), math.hypot(*carried), math.hypot(*curved)
-
-    def _terms(self, tree: Node, members: Sequence[int]) -> list[Term]:
-        """The whole cost of the fit that these members belong to."""
-        if not self._is_global:
-            return [self._term(members[0])]
+    def _terms(self, tree: Node, member: int) -> list[Term]:
+        """The whole cost of the fit."""
         if len(self._members) <= _MOST_STACKED:
             return [self._term(each) for each in range(len(self._members))]
-        if not any(
-            tree.parameters.difference(self._shared) & {*self._term(m).names} for m in members
-        ):
+        own = self._term(member)
+        if tree.parameters.difference(self._shared).isdisjoint(own.names):
             return [self._shared_term]
-        own = [self._term(each) for each in members]
         if not self._shared_term.names:
-            return own
+            return [own]
         rows, owners = self._shared_rows
-        others = rows[~np.isin(owners, members)]
-        local = Linearisation.flat(rows.shape[1] - 1).joined(0.0, others.T)
-        return [*own, replace(self._shared_term, at_best=local, problem=None)]
+        local = Linearisation.flat(rows.shape[1] - 1).joined(0.0, rows[owners != member].T)
+        return [own, replace(self._shared_term, at_best=local, problem=None)]
 
-    def _part(self, member: int) -> MemberPoint:
-        if member not in self._known_parts:
-            first, *partners = self._members if self._is_global else [self._members[member]]
-            parts = Study(*first, cancelled=self._is_cancelled, partners=partners).parts
-            self._known_parts.update(enumerate(parts, 0 if self._is_global else member))
-        return self._known_parts[member]
+    @cached_property
+    def _parts(self) -> list[MemberPoint]:
+        first, *partners = self._members
+        return Study(*first, cancelled=self._is_cancelled, partners=partners).parts
 
     def _is_cancelled(self) -> bool:
         return self.cancelled is not None and self.cancelled()
 
     def _term(self, member: int) -> Term:
         if member not in self._known_terms:
-            problem, best = self._part(member)
+            problem, best = self._parts[member]
             term = Term.of(problem, best, [self._name(name, member) for name in problem.names])
             self._known_terms[member] = _simplified(term, self._members[member][1])
         return self._known_terms[member]
 
     @cached_property
     def _joint(self) -> JointProblem:
-        problems, points = zip(*map(self._part, range(len(self._members))), strict=True)
+        problems, points = zip(*self._parts, strict=True)
         return JointProblem.starting_at(members_of(problems, self._shared), points, FINE)
 
     @cached_property
@@ -266,6 +211,18 @@ def effective_dof(errors: Sequence[tuple[float, float]]) -> float:
     total = math.hypot(*(error for error, _ in errors))
     inverse = sum((error / total) ** 4 / dof for error, dof in errors if error)
     return 1 / inverse if inverse else math.inf
+
+
+def _errors_along(
+    slope: Floats, request: FitRequest, result: FitResult
+) -> tuple[float, float, float]:
+    """What the points add to a function's error, what their calibration adds, and what the
+    curvature of the cost implies for the first: uneven noise or a bias changes that."""
+    shares = slope @ result.covariance_root
+    own, carried = np.split(shares, [len(shares) - result.shared_errors])
+    curved = slope @ result.classical_root[:, : len(request.free) if result.bias else None]
+    least = math.hypot(*curved) if result.dof <= _FEW_DOF else 0.0
+    return max(math.hypot(*own), least), math.hypot(*carried), math.hypot(*curved)
 
 
 def _inputs(quantity: str | Quantity) -> Mapping[str, Measured]:
