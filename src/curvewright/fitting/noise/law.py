@@ -42,6 +42,8 @@ class NoiseLaw:
     floor: float
     slope: float
     origin: float = 0.0
+    share: float = 0.0
+    """With ``COUNTING``, σ² also has (share·(y − origin))², as from a camera's uneven gain."""
 
     def sigma(self, x: Floats, y: Floats) -> Floats:
         if self.form == Form.ADDED:
@@ -49,7 +51,8 @@ class NoiseLaw:
         if self.form == Form.PROPORTIONAL:
             return np.hypot(self.floor, self.slope * y)
         if self.form == Form.COUNTING:
-            return np.sqrt(self.floor**2 + self.slope * np.abs(y - self.origin))
+            height = np.abs(y - self.origin)
+            return np.sqrt(self.floor**2 + (self.slope + self.share**2 * height) * height)
         if self.form in (Form.PROPORTIONAL_TO_X, Form.ROOT_OF_X):
             return np.asarray(self.slope * np.abs(x) ** (0.5 if self.form == Form.ROOT_OF_X else 1))
         exponent = self.slope * ((x if self.form == Form.WITH_X else y) - self.origin)
@@ -57,7 +60,8 @@ class NoiseLaw:
 
     def times(self, factor: float) -> "NoiseLaw":
         power = {Form.COUNTING: 2, Form.WITH_Y: 0, Form.WITH_X: 0}.get(self.form, 1)
-        return NoiseLaw(self.form, self.floor * factor, self.slope * factor**power, self.origin)
+        slope = self.slope * factor**power
+        return NoiseLaw(self.form, self.floor * factor, slope, self.origin, self.share * factor)
 
 
 def even_law(sigma: float) -> NoiseLaw:

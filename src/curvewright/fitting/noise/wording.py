@@ -23,7 +23,7 @@ def uneven_text(noise: UnevenNoise) -> str:
     if law.form == Form.ADDED and not law.slope:
         return f"comes from the errors in x, and about {figure(law.floor, 1)} in y"
     if law.form == Form.COUNTING:
-        return "grows as √y"
+        return "grows with y" if law.share else "grows as √y"
     floor = f" plus {figure(law.floor, 1)}" if noise.law.floor > _NO_FLOOR else ""
     return f"is about {figure(100 * law.slope, 2)}% of y{floor}"
 

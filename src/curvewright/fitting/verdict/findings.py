@@ -14,6 +14,7 @@ from curvewright.fitting.noise.law import is_root_of_counts, law_behind
 from curvewright.fitting.noise.wording import outputs_text, uneven_sentence
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import MemberPoint, Problem
+from curvewright.fitting.reduction.pixels import lattice_under
 from curvewright.fitting.reduction.points import computed_at, strided
 from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
@@ -175,7 +176,11 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
     if evidence.outputs:
         return
     tests = len(cost.data.x) * evidence.examined
-    alarm = FALSE_ALARM / tests
+    alarm, is_image = FALSE_ALARM / tests, lattice_under(cost.model, cost.data) is not None
+    # A ring in an image shows along x too, but is no pattern along x.
+    if is_image and (over_both := _pattern_over_both(evidence, alarm)):
+        yield over_both
+        return
     for name, x in zip(cost.model.variables, cost.places(evidence.values), strict=False):
         found = evidence.has_feature or patterns.drifts(
             x, pulls, patterns.DRIFT_SCORE + 0.3 * math.log(tests)
@@ -190,12 +195,20 @@ def _pattern(evidence: Evidence) -> Iterator[Finding]:
                 message += ", or the replicates at each x share an error"
             yield Finding("residual-pattern", f"{message}.")
             return
-    if len(cost.data.x) == 2:
-        across, up = cost.places(evidence.values)
-        if has_pattern(across, up, pulls, alarm):
-            where = " and ".join(cost.model.variables)
-            message = f"The residuals show a pattern over {where}, so the model misses something."
-            yield Finding("residual-pattern", message)
+    if not is_image and (over_both := _pattern_over_both(evidence, alarm)):
+        yield over_both
+
+
+def _pattern_over_both(evidence: Evidence, alarm: float) -> Finding | None:
+    cost = evidence.problem.cost
+    if len(cost.data.x) != 2:
+        return None
+    across, up = cost.places(evidence.values)
+    if not has_pattern(across, up, evidence.pulls, alarm):
+        return None
+    where = " and ".join(cost.model.variables)
+    message = f"The residuals show a pattern over {where}, so the model misses something."
+    return Finding("residual-pattern", message)
 
 
 def _is_within_levels(evidence: Evidence, x: Floats, alarm: float) -> bool:
