@@ -17,6 +17,7 @@ _SECONDS_BETWEEN_PAUSES = 0.004
 
 class _Pace(threading.local):
     next_pause = 0.0
+    work = 0
 
 
 _pace = _Pace()
@@ -50,6 +51,15 @@ def checkpoint() -> None:
         if cancelled():
             raise Cancelled
         let_others_run()
+
+
+def add_work(calls: int) -> None:
+    _pace.work += calls
+
+
+def work_done() -> int:
+    """By this thread, in calls of a system's rates. Unlike time, it is the same on any machine."""
+    return _pace.work
 
 
 def started(work: Callable[[], _Outcome]) -> Future[_Outcome]:

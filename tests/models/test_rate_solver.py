@@ -12,8 +12,8 @@ from curvewright.errors import Cancelled
 from curvewright.models.measured import Measured
 from curvewright.models.model import parse_model
 from curvewright.models.operators.dynamics import compiled
-from curvewright.models.operators.rates import MOST_CALLS, Effort, solving_with
-from curvewright.pacing import stoppable
+from curvewright.models.operators.rates import MOST_CALLS
+from curvewright.pacing import stoppable, work_done
 
 X = np.linspace(0, 10, 41)
 
@@ -160,10 +160,10 @@ def test_the_curve_ends_at_a_pole():
     ],
 )
 def test_a_hopeless_solve_fails_early_and_quietly(text, value, capfd):
-    model = parse_model(text)
-    with solving_with(effort := Effort()), np.errstate(all="ignore"):
+    model, before = parse_model(text), work_done()
+    with np.errstate(all="ignore"):
         assert not np.isfinite(model.value_program.run([value], [X])[0][-1])
-    assert effort.calls < MOST_CALLS / 2
+    assert work_done() - before < MOST_CALLS / 2
     assert capfd.readouterr() == ("", "")
 
 

@@ -19,14 +19,13 @@ from curvewright.models.operators.rates import unsolved
 
 if TYPE_CHECKING:
     from curvewright.fitting.search.finalists import Outcome
+    from curvewright.fitting.search.rates.rounds import RateSearch
 
 
 def best_fit(problem: Problem) -> "Outcome":
     """For a model that is not linear in all its free parameters."""
-    if problem.cost.model.operators and (system := unsolved(problem.cost.model.tree)):
-        from curvewright.fitting.search.rates.rounds import RateSearch
-
-        return RateSearch(problem, system).run()
+    if search := _rate_search(problem):
+        return search.run()
     from curvewright.fitting.search import surfaces
     from curvewright.fitting.search.multistart import Multistart  # Slow to load.
 
@@ -36,4 +35,13 @@ def best_fit(problem: Problem) -> "Outcome":
 def estimate(problem: Problem) -> Floats:
     if linear.applies(problem):
         return linear.solve(problem, np.zeros(len(problem.free)))
-    return best_fit(problem).point
+    search = _rate_search(problem)
+    return search.estimate() if search else best_fit(problem).point
+
+
+def _rate_search(problem: Problem) -> "RateSearch | None":
+    if not problem.cost.model.operators or not (system := unsolved(problem.cost.model.tree)):
+        return None
+    from curvewright.fitting.search.rates.rounds import RateSearch
+
+    return RateSearch(problem, system)

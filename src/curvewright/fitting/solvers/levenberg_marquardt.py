@@ -10,12 +10,15 @@ from curvewright.fitting.linearisation import RANK_TOLERANCE, Linearisation
 from curvewright.fitting.numerics import lapack
 from curvewright.fitting.problem import Problem
 from curvewright.models.model import BLOCK
+from curvewright.pacing import work_done
 
 MAX_STEPS = 3000
 _PATIENCE = 40
 """Damped steps in a row that may together gain next to nothing, as in an endless valley."""
 _PROGRESS = 1e-3
 """The gain in χ² that counts as more than that."""
+_WORK_FOR_A_STEP, _FEWEST_STEPS = 1500, 8
+"""Where rate equations take more calls than that, a descent gets fewer steps."""
 _CHEAP_POINTS = 500
 _TO_THE_LAST_DIGIT, _FINE, _COARSE = 2e-11, 1e-4, 5e-3
 """Tolerances in standard deviations: for cheap points, for up to one block, and for more."""
@@ -50,7 +53,10 @@ def descend(
     radius = math.inf
     last_progress, crawled = local.value, 0
     region, before = None, 0.0
-    for _ in range(max_steps):
+    most_work = work_done() + _WORK_FOR_A_STEP * max_steps
+    for taken in range(max_steps):
+        if taken >= _FEWEST_STEPS and work_done() > most_work:
+            break
         if region is None:
             # A scale that only fades slowly keeps a parameter from leaping once its effect dies.
             scale = [*map(max, local.norms.tolist(), [0.7 * each for each in scale])]

@@ -68,7 +68,7 @@ def _along_valleys(
         return Verdict(Status.DIVERGED, _AT_THE_EDGE, local, spectrum, remedy)
     valley = to_explore(problem, point, local.value)
     here = local if valley.cost is problem.cost else valley.linearise(point, exact=True)
-    flat = [i for i in loose if not in_null_space[i] and valleys.is_flat(valley, point, here, i)]
+    flat = valleys.flat_parameters(valley, point, here, [i for i in loose if not in_null_space[i]])
     unfixed = sorted({*in_null_space.nonzero()[0].tolist(), *flat})
     if not unfixed:
         return Verdict(Status.CONVERGED, "", local, spectrum, loose=tuple(names[i] for i in loose))

@@ -15,6 +15,7 @@ from curvewright.fitting.verdict.wording import listed
 from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.models.structure import is_linear
 from curvewright.models.units.inference import superscript
+from curvewright.pacing import work_done
 
 _PROBE = 0.8
 """Standard deviations by which to step away, to see whether the cost rises as a parabola."""
@@ -31,6 +32,8 @@ _FAR = 4.0
 _SLIGHT_EFFECT, _HUGE_EFFECT, _CANCELLING = 1e-4, 30, 1e3
 """A parameter's share of the curve. Far above 1, it must be cancelling against others."""
 _MOST_FOLLOWED = 4
+_MOST_WORK = 400_000
+"""Calls of a system's rates. What takes longer to explore is left as loose, or as undetermined."""
 _DECADES = 18
 """Through which a runaway is followed back: more than a float has digits."""
 
@@ -89,6 +92,13 @@ def _profiled(
     return moved, end.value
 
 
+def flat_parameters(
+    problem: Problem, point: Floats, local: Linearisation, suspects: list[int]
+) -> list[int]:
+    most_work = work_done() + _MOST_WORK
+    return [it for it in suspects if work_done() < most_work and is_flat(problem, point, local, it)]
+
+
 def is_flat(problem: Problem, point: Floats, local: Linearisation, index: int) -> bool:
     """Whether the parameter can be made much larger or smaller at no cost."""
     ceiling = local.value + _FLAT * problem.unit(local.value)
@@ -119,6 +129,7 @@ def runaway_parameter(
         return point[index] != 0 and not (redundant[index] and is_ordinary)
 
     far_out = list(filter(may_have_run, ordered))
+    most_work = work_done() + _MOST_WORK
     for index in far_out[:_MOST_FOLLOWED]:
         # Where it cancels against others to the last digit, rounding spoils the outward test.
         if not (redundant[index] and effects[index] > _CANCELLING):
@@ -127,6 +138,8 @@ def runaway_parameter(
                 continue
         here, slopes = point, local
         for _ in range(_DECADES):
+            if work_done() > most_work:
+                return None
             inward = _profiled(problem, here, slopes, index, 0.1)
             if inward is None or inward[1] < local.value - unit:
                 break

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -34,7 +33,7 @@ from curvewright.models.operators.dynamics.linear import LinearSystem
 from curvewright.models.operators.dynamics.stepping import Budget, Stepper
 from curvewright.models.operators.dynamics.switches import Switches
 from curvewright.models.operators.slots import opened, slot, slot_names
-from curvewright.pacing import checkpoint
+from curvewright.pacing import add_work, checkpoint, work_done
 
 MOST_CALLS = 200_000
 """Of the rates, in one solve. That is about a thousand periods of a pendulum."""
@@ -43,12 +42,9 @@ _MOST_KEPT = 100_000
 """Numbers of the last solve."""
 
 
-@dataclass
-class Effort:
+class Effort(NamedTuple):
     tolerance: float = _TOLERANCE
     most_calls: int = MOST_CALLS
-    calls: int = 0
-    """Of the rates so far, which measures work in the same way on every machine."""
 
 
 _effort: ContextVar[Effort | None] = ContextVar("effort", default=None)
@@ -139,7 +135,7 @@ class _Solve:
     def __init__(self, system: RateEquations, wanted: tuple[int, ...]) -> None:
         self._system, self._wanted = system, wanted
         self._shape = (1 + len(wanted), len(system.names))
-        self._last: tuple[object, Floats] = None, np.empty(0)
+        self._last: tuple[object, Floats, int] = None, np.empty(0), 0
 
     @cached_property
     def _linear(self) -> LinearSystem | None:
@@ -176,16 +172,18 @@ class _Solve:
     def _paths(self, runs: Floats, x: Floats) -> Floats:
         """The last are kept, since each output and each term of a formula may ask for them."""
         effort = _effort.get() or Effort()
-        key = runs.tobytes(), x.tobytes(), effort.tolerance, effort.most_calls
+        key = runs.tobytes(), x.tobytes(), effort
         if (last := self._last)[0] == key:
+            add_work(last[2])  # So that no fit depends on what was solved before it.
             return last[1]
+        before = work_done()
         found = np.full((len(runs), *self._shape, len(x)), np.nan)
         if len(finite := np.flatnonzero(np.isfinite(x))):
             some = slice(finite[0], finite[-1] + 1)
             with np.errstate(all="ignore"):
                 self._fill(found[..., some], runs, x[some], effort)
         if found.size <= _MOST_KEPT:
-            self._last = key, found
+            self._last = key, found, work_done() - before
         return found
 
     def _fill(self, found: Floats, runs: Floats, x: Floats, effort: Effort) -> None:
@@ -194,9 +192,9 @@ class _Solve:
             found[:], is_done = self._linear.paths(runs, x, effort.tolerance)
         for index in np.flatnonzero(~is_done):
             checkpoint()
-            budget = Budget(effort.most_calls)
+            budget = Budget(effort.most_calls, keeps_part=effort == Effort())
             found[index] = self._stepper.path(runs[index], x, effort.tolerance, budget)
-            effort.calls += budget.spent
+            add_work(budget.spent)
 
 
 _solve_for = lru_cache(maxsize=64)(_Solve)
@@ -251,10 +249,16 @@ def unsolved(tree: Node) -> Unsolved | None:
     system, args = nodes[0].operator, nodes[0].args
     assert isinstance(system, RateEquations)
     states, count = [*map(state_node, system.names)], len(system.slots)
-    own = {system.node((at, None), args): state for at, state in enumerate(states)}
+
+    def plain(node: Node) -> Node:
+        op = node.op
+        return (
+            states[op.part[0]] if isinstance(op, OperatorName) and op.operator == system else node
+        )
+
     rates = (opened(body, [args[-1], *states], args[:count]) for body in system.bodies)
     return Unsolved(
-        transformed(tree, lambda node: own.get(node, node)),
+        transformed(tree, plain),
         dict(zip(states, rates, strict=True)),
         dict(zip(states, args[count:-2], strict=True)),
         args[-2],

@@ -29,8 +29,9 @@ from curvewright.fitting.search.rates.scales import Scales
 from curvewright.fitting.search.refine import promising
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.solvers.levenberg_marquardt import descend
-from curvewright.models.operators.rates import Effort, Unsolved, solving_with
+from curvewright.models.operators.rates import MOST_CALLS, Effort, Unsolved, solving_with
 from curvewright.models.program import Program
+from curvewright.pacing import work_done
 
 _MOST_ROUNDS = 24
 _MOST_WORK, _OVERHEAD = 40_000_000, 12
@@ -42,6 +43,8 @@ _BELOW_NOISE = 0.004
 """The solver's error in each period, as a share of the points' scatter."""
 _CALLS, _CALLS_FOR_A_PERIOD = 4096, 300
 """That a candidate's solve may take."""
+_FINER = 6
+"""Times as many, which it may take at full accuracy."""
 _POINTS = 300
 _DRAWN, _DRAWN_FOR_EACH_SHAPE = 16, 8
 _WIDENING = 0, 0.5, 0, 1.2
@@ -85,11 +88,13 @@ class RateSearch:
         self._balance = Balance(self._space, system, self._scales, points.x)
         self._matching = Matching.of(self._space, system, self._balance.measured, self._scales)
         periods = int(self._scales.span / self._scales.period)
-        self._effort = Effort(most_calls=_CALLS + _CALLS_FOR_A_PERIOD * periods)
         scatter = math.sqrt(self._scales.noise / np.mean((points.y * points.weights) ** 2))
-        self._tolerance = max(_FINEST, min(_ROUGHEST, _BELOW_NOISE * scatter / (1 + periods)))
+        tolerance = max(_FINEST, min(_ROUGHEST, _BELOW_NOISE * scatter / (1 + periods)))
+        self._effort = Effort(tolerance, _CALLS + _CALLS_FOR_A_PERIOD * periods)
+        self._full_effort = Effort(most_calls=min(MOST_CALLS, _FINER * self._effort.most_calls))
         self._most_calls = _MOST_WORK / (_OVERHEAD + len(system.rates) * len(problem.free))
         self._stages = [*self._staged()]
+        self._is_judged = True
         self._leader: Candidates | None = None
         self._ends: list[float] = []
         """The χ² at which each descent ended."""
@@ -101,14 +106,24 @@ class RateSearch:
         return min(self._ends, default=math.inf)
 
     def run(self) -> Outcome:
-        finalists, failures = self._finalists, 0
+        with solving_with(self._full_effort):
+            return self._finalists.outcome(self._searched(is_judged=True))
+
+    def estimate(self) -> Floats:
+        """With no verdict, which is costly where a member of a global fit leaves much open."""
+        with solving_with(self._full_effort):
+            return self._searched(is_judged=False)
+
+    def _searched(self, is_judged: bool) -> Floats:
+        finalists, failures, self._is_judged = self._finalists, 0, is_judged
+        most_work = work_done() + self._most_calls
         guess = finalists.follow_guess()
         for number in range(self._problem.request.search_rounds or _MOST_ROUNDS):
             before = self._record
             self._round(number, guess)
             is_better = self._record < before - _AGREEING * self._unit(self._record)
             failures = 0 if is_better else failures + 1
-            if self._effort.calls > self._most_calls or self._convinces(failures):
+            if work_done() > most_work or self._convinces(failures):
                 break
         self._polish_waiting()
         if not finalists:
@@ -117,7 +132,7 @@ class RateSearch:
                 "No values were found at which the rate equations can be solved for all the "
                 "points. Check the signs of the rates, and the x of the initial values."
             )
-        return finalists.outcome(self._in_natural_form(finalists.best()))
+        return self._in_natural_form(finalists.best())
 
     def _staged(self) -> Iterator[Projection]:
         """On ever more of an oscillation's points. The last has the whole range."""
@@ -177,7 +192,6 @@ class RateSearch:
         if not len(starts.values):
             return starts, np.empty(0)
         limits, dof = (self._space.lower, self._space.upper), self._dof(stage)
-        self._effort.tolerance = self._tolerance
         steps, arrived = (_LAST_STEPS, _LAST_GAIN) if is_last else (_STEPS, _GAIN)
         with solving_with(self._effort):
             return descended(stage, starts, limits, steps, dof, record, arrived)
@@ -206,8 +220,7 @@ class RateSearch:
         self, stage: Projection, drawn: Candidates, keep: int, is_varied: bool = False
     ) -> Candidates:
         """With ``is_varied``, the very best are not preferred: they have hardly changed."""
-        self._effort.tolerance = _SCREENING
-        with solving_with(self._effort):
+        with solving_with(self._effort._replace(tolerance=_SCREENING)):
             if is_varied:
                 drawn = drawn.taken(slice(3 * keep))
             chi2 = stage.score(drawn.values)
@@ -256,7 +269,7 @@ class RateSearch:
         before = finalists.best() if finalists else None
         ceiling = self._record + _REACH * self._unit(self._record)
         for place, (chi2, point) in enumerate(sorted(self._waiting, key=lambda each: each[0])):
-            if not finalists or (chi2 < ceiling and place <= _MOST_FINISHED):
+            if not finalists or (chi2 < ceiling and place <= _MOST_FINISHED * self._is_judged):
                 finalists.polish(point)
         self._waiting.clear()
         edges = [at for at, name in enumerate(problem.names) if name in self._balance.places]
@@ -289,8 +302,9 @@ class RateSearch:
             return failures >= doubts and agreeing >= 2 * _AGREEMENT * doubts
         if agreeing < _AGREEMENT - (self._problem.dof > _MANY_DOF):
             return failures >= _ROUNDS_IF_DOUBTFUL
-        is_sound = best.verdict.status == Status.CONVERGED and not best.verdict.loose
-        return is_sound or failures >= _ROUNDS_IF_DOUBTFUL
+        if failures >= _ROUNDS_IF_DOUBTFUL or not self._is_judged:
+            return True
+        return best.verdict.status == Status.CONVERGED and not best.verdict.loose
 
     def _in_natural_form(self, best: Finalist) -> Floats:
         """Of values that give the very same curve: the fewest negative, and the earlier rates the
@@ -303,7 +317,6 @@ class RateSearch:
             variant[own] = variant[own[::-1]] if len(own) == 2 else np.abs(variant[own])
             variants.append(variant)
         rows = np.array(variants).clip(space.lower, space.upper)
-        self._effort.tolerance = self._tolerance
         with solving_with(self._effort):
             chi2 = stage.score(rows)
         alike = np.abs(chi2 - chi2[0]) < NEGLIGIBLE * self._unit(chi2[0])

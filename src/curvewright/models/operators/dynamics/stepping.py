@@ -24,8 +24,6 @@ _MOST_PRODUCTS = 200
 _LARGEST_DENSE = 400
 """Equations. With more, a stiff solve does without the coupling of sensitivities to states."""
 _CALLS_BETWEEN_LOOKS = 128
-_ROUGH = 1e-8
-"""A solve with a wider tolerance is a search's, which has no use for part of a curve."""
 _NUDGE = 1e-4
 """The relative change of a parameter, for a sensitivity by differences."""
 
@@ -33,7 +31,9 @@ _NUDGE = 1e-4
 class Budget:
     """Counts the calls of the rates. It ends a solve as soon as that cannot arrive in time."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, keeps_part: bool = False) -> None:
+        self.keeps_part = keeps_part
+        """Whether the curve up to a failure is worth a second solve. In a search it is not."""
         self.most, self.calls, self.reached = most, 0, math.nan
         self._goal = self._milestone = math.nan
         self._earlier = 0
@@ -98,15 +98,13 @@ class Stepper:
             return np.concatenate([plain, *[plain * np.nan] * len(self._wanted)])
         if not switches.depend_on_states:
             short = Budget(min(budget.most, 8 * budget.calls + 1024))
-            found = self._path(run, x, tolerance, short, keeps_part=False)
+            found = self._path(run, x, tolerance, short)
             budget.calls += short.spent
             if np.isfinite(found).all():
                 return found
         return self._by_differences(plain, run, x, tolerance, budget)
 
-    def _path(
-        self, run: Floats, x: Floats, tolerance: float, budget: Budget, keeps_part: bool = True
-    ) -> Floats:
+    def _path(self, run: Floats, x: Floats, tolerance: float, budget: Budget) -> Floats:
         found = np.full((len(x), 1 + len(self._wanted), self._size), np.nan)
         start, values = float(run[-1]), run.tolist()
         if math.isfinite(sum(values)):
@@ -118,7 +116,7 @@ class Stepper:
                     rows[:] = self._one_way(values, places, tolerance, budget)
                 except _FAILURES:
                     passed = np.abs(places - start) < 0.99 * abs(budget.reached - start)
-                    if keeps_part and tolerance < _ROUGH and passed.any():
+                    if budget.keeps_part and passed.any():
                         with suppress(*_FAILURES):
                             rows[passed] = self._one_way(values, places[passed], tolerance, budget)
         return found.transpose(1, 2, 0)
