@@ -77,9 +77,10 @@ def test_x_errors_are_used_or_the_reason_is_given(user, tmp_path):
     assert same_fit(user, sigma=0.3)
     user.window.store.undo()
     user.choose(user.panel.errors.kind, "none")
-    assert "The ±X column “sigma_x” is not used" in user.verdict
+    assert same_fit(user, sigma_x=X / 20)
+    user.choose(user.panel.errors.kind, "covariance")
     assert not options(user).use_x.isEnabled()
-    assert "y needs standard deviations" in panel.x_note.text()
+    assert "independent errors in y" in panel.x_note.text()
     panel.hide()
 
 

@@ -160,7 +160,7 @@ def better_minimum(
 def chi2_at(request: FitRequest, values: dict[str, float]) -> float:
     """The cost of a guess. Infinite where the model is not finite."""
     with fitting_numerics():
-        problem = Problem.of(request).on_data(request.data.about(request.model, values))
+        problem = Problem.of(request).on_data(request.first_data.about(request.model, values))
         return problem.cost.value(request.model.vector(values))
 
 
