@@ -180,3 +180,24 @@ def test_a_pendulum_in_degrees_keeps_its_constants_in_radians():
     model = model_of("u'' = -w2*sin(u - rest) - b*u'", "s", {"u": "°"})
     expected = {"w2": "1/s²", "rest": "°", "b": "1/s", "u0": "°", "du0": "°/s"}
     assert known_units(model, ["s"], "°") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "made"),
+    [
+        ("A -> B, k", 1000),
+        ("A -> 2 B, k; B(0) = B0", 2000),
+        ("A' = -k*A; B' = k*A", 1000),
+        ("A' = -k*A; B' = 1000*k*A", 1000),
+        ("A' = -k*A; B' = f*k*A", 0.5),
+    ],
+)
+def test_species_that_turn_into_each_other_are_solved_in_one_unit(text, made):
+    model = model_of(text, "s", {"A": "mM", "B": "µM"})
+    values = {"k": 0.02, "A0": 3, "B0": 7, "f": 0.5}
+    start = 7 if "B0" in model.parameters else 0
+    curve = model.evaluate([np.tile(X, 2), np.repeat([0.0, 1.0], len(X))], values)
+    left = 3 * np.exp(-0.02 * X)
+    assert curve == pytest.approx(np.r_[left, start + made * (3 - left)])
+    units = known_units(model, ["s"], "mM")
+    assert (units["k"], units["A0"], units.get("B0", "µM")) == ("1/s", "mM", "µM")

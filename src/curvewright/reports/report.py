@@ -327,17 +327,14 @@ def _data(fits: Sequence[Finished]) -> Iterator[tuple[str, str]]:
         yield "Computed", f"{name} = {each.formula or f'the propagated error of {each.sigma_of}'}"
         if note := conversion_note(dataset, name):
             yield "", note
-    if dataset.fit_range is not None:
-        (low, high), places = dataset.fit_range, x[0].values
-        is_outside = (places < low) | (places > high)
-        outside = np.count_nonzero(
-            is_outside[... if dataset.in_group is None else dataset.in_group]
-        )
-        ends = " to ".join(map(_exact, dataset.fit_range))
-        yield (
-            "Fit range",
-            f"{x[0].title} from {ends}, which leaves out {counted(int(outside), 'row')}",
-        )
+    for column, ends in zip(x, dataset.series.ranges, strict=False):
+        if ends is not None:
+            is_outside = (column.values < ends[0]) | (column.values > ends[1])
+            outside = np.count_nonzero(
+                is_outside[... if dataset.in_group is None else dataset.in_group]
+            )
+            span, rows = " to ".join(map(_exact, ends)), counted(int(outside), "row")
+            yield "Fit range", f"{column.title} from {span}, which leaves out {rows}"
     excluded = {fit.name: _excluded(fit.dataset) for fit in fits}
     if len(set(excluded.values())) == 1:
         yield "Excluded", excluded[fits[0].name]

@@ -143,7 +143,7 @@ class FormulaView(QWidget):
                 top += size.height() + _GAP
 
     def _scale(self) -> float:
-        widest = max((ink.shape[1] for ink in self.lines), default=1)
+        widest = max((ink.shape[1] for ink in self.lines), default=1) + 2 * _GAP
         height = sum(ink.shape[0] for ink in self.lines) or 1
         return min(1 / self.devicePixelRatioF(), self.width() / widest, self._room() / height)
 

@@ -266,7 +266,11 @@ class _Reader:
     def _tree(self, line: Line, local: Sequence[str] = ()) -> Node:
         scope, names = dict(self._scope), [*local]
         for at in reversed(self._operator_calls(line)):
-            kind, (first, second, *_) = line[at].text.lower(), arguments_at(line, at + 1)[0]
+            kind, (first, second, *rest) = line[at].text.lower(), arguments_at(line, at + 1)[0]
+            if kind == "root" and len(rest) != 2:
+                raise line[at].error(f"root takes 4 arguments, not {2 + len(rest)}.")
+            # Elsewhere in the line the same word may be a parameter.
+            line = [*line[:at], line[at]._replace(text=f"{kind}(…)"), *line[at + 1 :]]
             scope[line[at].text] = _OPERATORS[kind]
             names += [second[0].text] if shape_of(second) == "n" and kind != "broaden" else []
             if kind == "root":

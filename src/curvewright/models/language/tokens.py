@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from curvewright.errors import InputError
 from curvewright.models.language.dialects import COMMENT, MODULES, REMARKS, dialect_of
 
 MAX_LENGTH = 10_000
+_MOST_OPEN_BRACKETS = 100
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -172,4 +174,7 @@ def tokenize(text: str, variables: Collection[str] = ()) -> list[Token]:
                 tokens.append(Token("name", "sqrt", start, position))
             else:
                 tokens.append(Token(sign, match[0], start, position))
+    for token, depth in zip(tokens, accumulate(map(depth_change, tokens)), strict=True):
+        if depth > _MOST_OPEN_BRACKETS:
+            raise token.error(f"Brackets may nest {_MOST_OPEN_BRACKETS} deep at most.")
     return [*tokens, Token("end", "", len(text), len(text))]

@@ -248,12 +248,12 @@ class _Writer:
                 return rf"\left[{unknown}:\ {left} = {right},\ {between}\right]", _ATOM
             case "broaden":
                 gaussian = r"\mathrm{Gauss}" + _bracketed(self._write(args[1])[0])
-                return rf"\left[{self._at_least(args[0], _PRODUCT)} \ast {gaussian}\right]", _ATOM
+                return rf"{self._at_least(args[0], _PRODUCT)} \ast {gaussian}", _SUM
             case name if name in _OF_AN_ORDER:
                 order, inside = self._shrunk(args[0]), self._write(args[1])[0]
                 return f"{_OF_AN_ORDER[name]}_{{{order}}}{_bracketed(inside)}", _POWER
             case "convolve":
-                return self._convolution(*args), _ATOM
+                return self._convolution(*args), _SUM
             case "add":
                 return " ".join(self.terms(node)), _SUM
             case "neg":
@@ -289,7 +289,7 @@ class _Writer:
         if shift is not ZERO:
             x = name_to_latex(self._x)
             kernel += _bracketed(f"{x} - {self._at_least(shift, _PRODUCT)}")
-        return rf"\left[{self._at_least(function, _PRODUCT)} \ast {kernel}\right]"
+        return rf"{self._at_least(function, _PRODUCT)} \ast {kernel}"
 
     def _arguments(self, node: Node) -> str:
         return _bracketed(r",\ ".join(self._write(arg)[0] for arg in node.args))

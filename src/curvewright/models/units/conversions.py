@@ -98,6 +98,9 @@ def converted(tree: Node, variables: Sequence[str], units: Units) -> Conversion:
             notes.append(
                 f"{_subject(names)} taken to be in kelvin. If not, give the column its unit."
             )
+    states, unit = parts.solve_in_one_unit(results)
+    if states:
+        notes.append(f"{_subject(states)} converted to {unit} in the rates.")
     states, unit = parts.solve_in_radians()
     if states:
         word = "degrees" if unit == DEGREES else unit

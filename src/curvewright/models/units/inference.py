@@ -21,7 +21,7 @@ from curvewright.models.expression import (
 )
 from curvewright.models.language import circuits
 from curvewright.models.model import Model
-from curvewright.models.operators.outputs import Outputs
+from curvewright.models.operators.outputs import OUTPUT, Outputs
 from curvewright.models.operators.rates import RateEquations
 from curvewright.models.operators.slots import opened
 from curvewright.models.program import constant_value
@@ -108,6 +108,9 @@ class _Equations:
             all(map(self.make_dimensionless, group))
 
     def of(self, node: Node) -> _Form:
+        if node.op == "number" and node.name.startswith(OUTPUT):  # One output's unit in another's.
+            above, below = (output_key(int(each)) for each in node.name.split()[1:])
+            return {above: Fraction(1), below: Fraction(-1)}
         if node is RADIANS_PER_DEGREE:
             return {_DEGREES: Fraction(-1)}
         if self._has_units and node.op == "number" and (unit := unit_of(node.name, node.value)):

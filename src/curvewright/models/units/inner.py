@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from curvewright.data.scales import CELSIUS, DEGREES, FAHRENHEIT, RADIANS
+from curvewright.data.units import difference_conversion
 from curvewright.models.expression import (
+    ONE,
     Node,
     OperatorName,
     call,
@@ -17,16 +19,17 @@ from curvewright.models.expression import (
 )
 from curvewright.models.functions import COMPARISONS
 from curvewright.models.operators.convolutions import Convolution
-from curvewright.models.operators.outputs import Outputs
+from curvewright.models.operators.outputs import OUTPUT, Outputs
 from curvewright.models.operators.rates import unsolved
 from curvewright.models.operators.slots import closed, opened
 from curvewright.models.structure import terms
-from curvewright.models.units.angles import IN_RADIANS, RADIANS_PER_DEGREE, with_angles
+from curvewright.models.units.angles import IN_RADIANS, RADIANS_PER_DEGREE, factors, with_angles
 
 ALONG_X = ("convolve", "broaden")
 """The operators whose body is a function of x, and whose last arguments are a length and x."""
 BETWEEN_LIMITS = ("integral", "root_between")
 """Those whose last arguments are the limits of what they run over."""
+_MOLECULES = {number(count) for count in range(1, 7)}
 _FAHRENHEIT_PER_KELVIN = number(1.8)
 
 
@@ -163,6 +166,22 @@ class Unfolded:
         self.units |= dict.fromkeys(angles, RADIANS)
         return names, unit
 
+    def solve_in_one_unit(self, results: Sequence[str]) -> tuple[list[str], str]:
+        """For measured states that turn into each other, as A in mM does into B in µM. Gives the
+        names of those that are solved in another's unit, and that unit."""
+        measured = {it: at for at, it in enumerate(self.outputs) if it in self._rates}
+        names, common = list[str](), ""
+        for state, at in measured.items():
+            kin = _exchanging_with(state, self._rates)
+            first = next(place for other, place in measured.items() if other in kin)
+            factor = results[at] and difference_conversion(results[at], results[first])
+            if factor and factor != 1:
+                size = number(factor, f"{OUTPUT} {first} {at}")
+                self.outputs[at] = div(state, size)
+                self._initial[state] = mul(self._initial[state], size)
+                names, common = [*names, state.name], results[first]
+        return names, common
+
     def folded(self) -> Node:
         by_value = {solve.value: solve for solve in self._solves.values()}
 
@@ -182,6 +201,23 @@ class Unfolded:
             return formula
         rates = {state: whole(rate) for state, rate in self._rates.items()}
         return self._system._replace(formula=formula, rates=rates, initial=self._initial).solved()
+
+
+def _exchanging_with(state: Node, rates: Mapping[Node, Node]) -> set[Node]:
+    """The states that a chain of flows joins to it. A flow is a term that two rates share."""
+
+    def flows(tree: Node) -> Iterator[Node]:
+        for term in _summands(tree):
+            parts = [each for each in factors(term) if each[0] not in _MOLECULES]
+            if len(parts) == 1 and parts[0][0].op == "add":
+                yield from flows(parts[0][0])
+            elif term.varies:
+                yield call("flow", *(it if power > 0 else div(ONE, it) for it, power in parts))
+
+    own, kin = {it: {*flows(rate)} for it, rate in rates.items()}, {state}
+    while more := {it for it in own.keys() - kin if any(own[it] & own[each] for each in kin)}:
+        kin |= more
+    return kin
 
 
 def _size_of(unit: str) -> Node:
