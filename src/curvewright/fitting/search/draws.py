@@ -159,6 +159,9 @@ class _Batch:
         match usage.kind:
             case UsageKind.PLACE | UsageKind.SHIFT:
                 scalar, settled = self._offset(usage, points)
+            case UsageKind.SCALE if usage.is_logged:
+                far = np.where(self.chance(0.5), self._decades(-6, 6), self._decades(-0.3, 0.6))
+                scalar = (self._size(usage, 0.6) * far) ** (-1 / power)
             case UsageKind.SCALE:
                 scalar = (self._size(usage, 0.6) * self._decades(-0.3, 0.6)) ** (-1 / power)
             case UsageKind.BALANCE:

@@ -35,7 +35,7 @@ _MOVED = 0.03
 """Of a parameter's scale. A term that is placed anew but moves less is not worth refining."""
 _IMPROVED = 0.1
 """The gain in χ² for which the terms are all placed anew once more."""
-_MOST_RECORDS = 6
+_MOST_RECORDS, _MOST_EXCHANGES = 6, 24
 
 
 class Round:
@@ -76,6 +76,8 @@ class Round:
             self._keep(self._refined(self.projection, incumbent[None], _STEPS_TO_RESUME))
         if has_several_terms and (self._effort or len(space.shapes) > 2):
             self._reseed_each()
+        if len(space.separable.scalings) > 1:
+            self._exchange_arcs()
         if self._effort and len(space.shapes) > 1:
             self._retune_waves()
             self._redraw_some()
@@ -196,6 +198,19 @@ class Round:
             self._keep(minima)
             improved = len(minima.chi2) and minima.chi2[0] < chi2 * (1 - _IMPROVED / self._dof)
             failures = 0 if improved else failures + 1
+
+    def _exchange_arcs(self) -> None:
+        """Unlike terms fit nearly as well in each other's place, so two trade their time scales."""
+        space = self._space
+        for _ in space.terms:
+            if (leader := self.leader) is None:
+                return
+            starts = space.exchanges(space.problem.values(space.point(leader[0], self.projection)))
+            if len(starts) > _MOST_EXCHANGES:
+                starts = promising(starts, self.projection.score(starts), _MOST_EXCHANGES)
+            self._keep(minima := self._refined(self.projection, starts, 2 * _STEPS))
+            if not (minima.chi2[:1] < leader[1] * (1 - _IMPROVED / self._dof)).any():
+                return
 
     def _retune_waves(self) -> None:
         """Where waves multiply, each one's frequency shows only once the others are divided out."""

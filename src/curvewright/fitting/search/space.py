@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations, product
 
 import numpy as np
 
@@ -109,6 +110,30 @@ class Space:
             return None
         sized = [it.index for it in self.all_usages() if it.kind in _SIZES and not it.may_cancel]
         return np.isin(np.arange(len(self.origin)), sized)
+
+    def exchanges(self, values: Floats) -> Floats:
+        """Rows in which two unlike terms have traded their sizes, a scale and an exponent.
+
+        The ``values`` have the terms' true sizes, so that their other parameters can stay.
+        """
+        names, separable, found = self.model.parameters, self.separable, []
+        kinds = {usage.index: usage.kind for usage in self.all_usages()}
+        held = {each.factor: names.index(each.held) for each in separable.scalings}
+        scaled = [
+            (key, own, held[term.coefficients[0]])
+            for term, (key, own) in zip(self.terms, separable.likeness, strict=True)
+            if term.coefficients[0] in held
+        ]
+        for (a, first, size), (b, second, other_size) in combinations(scaled, 2):
+            scales, exponents = (
+                [[index for index in own if kinds[index] in wanted] for own in (first, second)]
+                for wanted in (_SIZES, [UsageKind.EXPONENT])
+            )
+            choices = [*product(*scales)], [*product(*exponents)] or [(size, other_size)]
+            for pairs in product(*choices, [(size, other_size)]) if a is not b else ():
+                found.append(values.copy())
+                found[-1][np.ravel(pairs)] = values[np.fliplr(pairs).ravel()]
+        return np.reshape(found, (-1, len(values))).clip(self.lower, self.upper)
 
     def draw(
         self,

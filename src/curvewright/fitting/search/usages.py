@@ -85,6 +85,8 @@ class Usage:
     scalar: Node = ONE
     harmonic: int = 1
     """2 for a wave that is squared or rectified, which repeats twice as often."""
+    is_logged: bool = False
+    """Whether it scales the argument of a logarithm, which may be decades from 1."""
     guesses: int = 0
     """How many terms had to be ignored, since they hold parameters that are not yet drawn."""
     is_complex: bool = False
@@ -277,8 +279,9 @@ class _PathReader:
                     else UsageKind.SCALE
                 )
                 usage = self._found(kind, below, reference, power)
+                is_logged = node.op in ("ln", "log10", "log2")
                 is_even = any(_is_even(parent) for parent, _ in above[height + 1 : height + 2])
-                return usage and replace(usage, harmonic=2 if is_even else 1)
+                return usage and replace(usage, harmonic=2 if is_even else 1, is_logged=is_logged)
             elif other is None:
                 return None
             elif node.op == "pow" and side:
