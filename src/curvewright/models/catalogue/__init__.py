@@ -241,12 +241,12 @@ def save(
         raise InputError(f"The catalogue already has a model called “{title}”.")
     if len(model.variables) > 2:
         raise InputError("Only a model of one or two variables can be saved to the catalogue.")
+    variables: tuple[str, ...] = ("x",)
     if circuit := circuits.behind(model.text):
-        variables, formula = ("x",), circuits.as_text(circuit)
+        formula = circuits.as_text(circuit)
     elif model.variables[1:]:
         variables, formula = tuple(map(identifier, model.variables)), model.text
     else:
-        variables = ("x",)
         formula = rewriting.renamed(model, dict.fromkeys(model.spellings, "x"), variables)
     entry = Entry(
         name_from(title),
