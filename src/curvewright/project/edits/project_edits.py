@@ -132,7 +132,7 @@ def without_members(dataset: Dataset, gone: Iterable[Dataset]) -> Dataset:
 
 def with_another_fit(dataset: Dataset) -> Dataset:
     """Of the same columns, with a range and a model of its own to come. It is on show."""
-    series = replace(dataset.series, fit_range=None, id=new_id())
+    series = replace(dataset.series, fit_range=None, second_range=None, id=new_id())
     dataset = dataset if dataset.member.name else _named(dataset, numbered_name(dataset))
     name = numbered_name(dataset)
     method = replace(ModelSetup(), solver=dataset.model.solver)
