@@ -89,7 +89,7 @@ class FormulaController(QObject):
             self, _REST_MS, lambda: self._check(panel.formula.toPlainText(), complain=False)
         )
         self.edit_action = command(self, "&Edit the Formula", self._focus, "Ctrl+L")
-        self.editor_action = command(self, "Open the Formula E&ditor…", self._open_editor)
+        self.editor_action = command(self, "Open &the Formula Editor…", self._open_editor)
         self.editor: FormulaEditor | None = None
         panel.formula.addAction(self.editor_action)
         panel.editor_button.clicked.connect(self._open_editor)
