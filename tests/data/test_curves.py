@@ -120,3 +120,32 @@ def test_the_title_of_several_curves():
     assert (
         quantity_in(["Cpd A mean", "Cpd B mean"]) == quantity_in(["I = 0", "I = 5"]) == "Response"
     )
+
+
+def responses(curve_count, repeats=1):
+    dose = np.tile(np.repeat(DOSES, repeats), curve_count)
+    noise = np.random.default_rng(0).normal(0, 2, len(dose))
+    return {"Dose": dose, "Response": (logistic(dose, 5, 100, 30, 1) + noise).round(2)}
+
+
+def test_two_columns_of_labels_make_a_curve_for_each_combination():
+    labels = {"Line": np.repeat(["HeLa", "HEK"], 18), "Compound": np.repeat([*"PQPQ"], 9)}
+    assert list(curves(opened(labels | responses(4)))) == ["HeLa, P", "HeLa, Q", "HEK, P", "HEK, Q"]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [np.repeat(["old", "new"], 18), (["low"] * 4 + ["high"] * 5) * 4, [*"uvw"] * 11 + [""] * 3],
+)
+def test_labels_that_make_no_further_curves_are_no_group(other):
+    dataset = opened({"Compound": np.repeat([*"PQRS"], 9), "kind": other} | responses(4))
+    assert list(curves(dataset)) == [*"PQRS"]
+
+
+@pytest.mark.parametrize(
+    "order", ["Compound Rep Dose Response", "Dose Rep Response", "Rep Dose Response"]
+)
+def test_the_number_of_a_replicate_is_no_axis(order):
+    columns = {"Compound": np.repeat([*"PQ"], 27), "Rep": [1, 2, 3] * 18} | responses(2, 3)
+    dataset = opened({name: columns[name] for name in order.split()})
+    assert (dataset.variables, dataset.series.y_name) == (("Dose",), "Response")

@@ -15,7 +15,13 @@ from curvewright.data.units import is_unit
 from curvewright.data.wells import plate_of, well_of
 
 _MARK = r"(?i:#|(?<![a-z])(?:rep(?:l(?:icate)?)?|repeat|trial|dup(?:licate)?|triplicate)\.?[ _#]?)"
-_NUMBER_LAST = re.compile(rf"(?P<stem>.*?)[ _.:(-]*(?P<mark>{_MARK})?(?P<number>\d{{1,2}})\)?")
+_TAG = r"(?<=:)Y|(?<=[ _(])(?i:exp(?:eriment|t)?|run)\.? ?|(?<!\w)[nN] ?= ?"
+"""Like a mark, it is no part of the curve's name. But it leaves the values to decide."""
+_NUMBER_LAST = re.compile(
+    rf"(?P<stem>.*?)[ _.:(-]*(?:(?P<mark>{_MARK})|{_TAG})?(?P<number>\d{{1,2}})\)?"
+)
+_ORDINALS = (("a", "b", "c", "d", "e", "f"), ("I", "II", "III", "IV", "V", "VI"))
+"""Capital letters are not among them, since they name compounds."""
 _NUMBER_FIRST = re.compile(rf"(?P<mark>{_MARK})(?P<number>\d{{1,2}})[ _.:-]+(?P<stem>.+)")
 _NO_REPLICATES = re.compile(r"(?i)x|.*\b(?:ch|chan(?:nel)?|col(?:umn)?|sensor|probe|ai|in(?:put)?)")
 _SETTING = re.compile(
@@ -23,9 +29,14 @@ _SETTING = re.compile(
     r"\s?(?P<unit>[^\s,;_()]*)"
 )
 _AMOUNT = re.compile(
-    r"(?P<before>(?:.*[ _=])?)[-−+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)? ?"
-    r"(?P<unit>[^\s\d]*)(?P<after>.*)"
+    r"(?P<before>(?:.*[ _=(])?)[-−+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)? ?"
+    r"(?P<unit>[^\s\d)]*)(?P<after>.*)"
 )
+_CONTROL = re.compile(
+    r"(?i)(?:.*[ _(])?(?:control|ctrl|kontrolle|vehicle|dmso|untreated|uninhibited"
+    r"|(?:no|without|ohne)[ _]\w+)\)?"
+)
+_CONCENTRATION = re.compile(r".?M|.?(?:g|mol)/.?[lL]|%")
 _MOST_DISAGREEMENT = 0.35
 """The scatter among replicates, as a share of that of all the values."""
 _SYSTEMATIC = 0.5
@@ -46,6 +57,10 @@ def settings_in(name: str) -> dict[str, tuple[float, str]]:
 def _numbered(name: str) -> tuple[str, int, bool]:
     """The stem, the number, and whether the name says that it is a replicate's."""
     match = _NUMBER_FIRST.fullmatch(name) or _NUMBER_LAST.fullmatch(name)
+    stem, _, last = name.rpartition(" ")
+    for ordinals in _ORDINALS if stem and match is None else ():
+        if (ordinal := last.strip("()")) in ordinals:
+            return stem, ordinals.index(ordinal) + 1, False
     if match is None or match["stem"].rstrip().endswith("="):
         return name, 1, False
     return match["stem"], int(match["number"]), bool(match["mark"])
@@ -77,6 +92,17 @@ def quantity_in(names: Sequence[str]) -> str:
     return " ".join(common).strip(" ,;(") or "Response"
 
 
+def with_control_as_zero(names: Sequence[str]) -> list[str]:
+    """“No inhibitor” beside “5 µM” becomes “0 µM”."""
+    amounts = [it if it and is_unit(it["unit"]) else None for it in map(_AMOUNT.fullmatch, names)]
+    like = next((it for it in amounts if it and _CONCENTRATION.fullmatch(it["unit"])), None)
+    if like is None or amounts.count(None) != 1:
+        return list(names)
+    zero = f"{like['before']}0 {like['unit']}{like['after']}"
+    pairs = zip(names, amounts, strict=True)
+    return [zero if not amount and _CONTROL.fullmatch(name) else name for name, amount in pairs]
+
+
 @lru_cache(maxsize=16)
 def is_family(titles: tuple[str, ...]) -> bool:
     """Whether the headers name one measurement under several conditions."""
@@ -84,7 +110,7 @@ def is_family(titles: tuple[str, ...]) -> bool:
         return False
     if plate_of(titles) or all(map(is_mean, titles)):
         return True
-    amounts = [_AMOUNT.fullmatch(title) for title in titles]
+    amounts = [_AMOUNT.fullmatch(title) for title in with_control_as_zero(titles)]
     if not all(amounts):
         return False
     is_stated = all(it and ("=" in it["before"] or is_unit(it["unit"])) for it in amounts)
@@ -108,15 +134,25 @@ def curves_from(table: Table, y: int, taken: Collection[int]) -> list[list[int]]
 
 
 def _replicate_sets(columns: Sequence[Column], free: Sequence[int]) -> list[list[int]]:
-    """Neighbours with one stem and the numbers from 1, whose values bear that out."""
+    """Columns with one stem and the numbers from 1, whose values bear that out."""
     parts = {i: _numbered(columns[i].name) for i in free}
-    runs = [(stem, list(run)) for stem, run in groupby(free, lambda i: parts[i][0])]
-    sets = [
-        run
-        for stem, run in runs
-        if [parts[i][1] for i in run] == list(range(1, len(run) + 1))
-        if run[-1] - run[0] == len(run) - 1 > 0 and not _NO_REPLICATES.fullmatch(stem)
-    ]
+    by_stem: dict[str, list[int]] = {}
+    for i in free:
+        by_stem.setdefault(parts[i][0], []).append(i)
+    runs = [list(run) for _, run in groupby(free, lambda i: parts[i][0])]
+    runs = [run for run in runs if run[-1] - run[0] == len(run) - 1]
+    # Those that say what they are need not be neighbours.
+    if all(is_marked for _, _, is_marked in parts.values()):
+        runs = list(by_stem.values())
+
+    def is_set(run: list[int]) -> bool:
+        stem, names = parts[run[0]][0], [columns[i].name for i in run]
+        is_counted = [parts[i][1] for i in run] == list(range(1, len(run) + 1))
+        # R and pandas tell equal headers apart in this way.
+        is_repeated = names == [stem, *(f"{stem}.{count}" for count in range(1, len(run)))]
+        return len(run) > 1 and (is_counted or is_repeated) and not _NO_REPLICATES.fullmatch(stem)
+
+    sets = list(filter(is_set, runs))
     if not sets or sets[0][0] != free[0]:
         return []
     step = 1 + len(columns[0].values) // SAMPLE_SIZE

@@ -33,6 +33,9 @@ _ROW = (
 _NUMBER = r"#|n[or]\.?|n°|num(?:ber|mer)?|ind(?:ex|ice)|idx|id"
 _NUMBERED = rf"{_ROW}|measurement|reading|obs(?:ervation)?|test|data|serial|s[lr]?|lfd"
 _COUNTER = re.compile(rf"(?i){_ROW}|{_NUMBER}|unnamed.*|(?:{_NUMBERED})[ ._-]*(?:{_NUMBER})")
+_REPLICATE = re.compile(
+    rf"(?i)(?:(?:bio|tech)\w*[ ._-]?)?(?:rep(?:l(?:icate?)?)?|repeat|replikat)[ ._-]*(?:{_NUMBER})?"
+)
 _SHORTEST_LOOP = 10
 _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
@@ -71,7 +74,9 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
     for x in xs:
         roles[x] = Role.X
     if group is not None:
-        roles[group] = Role.GROUP
+        further = long_tables.further_factors(table, group, table.columns[xs[0]].values)
+        for index in (group, *further):
+            roles[index] = Role.GROUP
     pair = None if y is None else guess_pair(table, table.columns[y].name)
     if pair and roles[place := table.places[pair.second.name]] == Role.NONE:
         roles[place] = pair.role
@@ -80,7 +85,7 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
             roles[index] = Role.RESPONSE
             break
     for index, column in enumerate(table.columns):
-        if index != group and not column.is_numeric and _tells_rows_apart(column):
+        if roles[index] == Role.NONE and not column.is_numeric and _tells_rows_apart(column):
             roles[index] = Role.LABEL
             break
     return tuple(roles)
@@ -192,6 +197,9 @@ def _is_counter(item: Numbers, following: Numbers) -> bool:
     values, unit = item.column.values[:200], item.column.unit
     if unit not in ("#", "Sequence") and is_unit(unit):
         return False
+    if _REPLICATE.fullmatch(item.name):
+        numbers = np.unique(item.sample)
+        return bool(len(numbers) < len(item.sample) and (np.diff(numbers) == 1).all())
     with np.errstate(all="ignore"):
         counted = np.count_nonzero(np.diff(values) == 1)
     if unit == "Sequence" or _COUNTER.fullmatch(item.name):

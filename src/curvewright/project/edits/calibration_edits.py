@@ -14,6 +14,7 @@ from curvewright.analysis.uncertainty.standard_curve import (
     read_off,
 )
 from curvewright.arrays import Floats, Indices, read_only
+from curvewright.data.dilutions import DILUTION
 from curvewright.data.table import Column, Role
 from curvewright.data.uncertainties import checked_scale
 from curvewright.errors import InputError
@@ -27,7 +28,6 @@ _MOST_ROOT_COLUMNS = 4
 _UNKNOWN = re.compile(r"(?i)unknown|unbekannt")
 _SAMPLE = re.compile(r"(?i)sample|probe|specimen|patient")
 _WORD = re.compile(r"[^\W\d_]+")
-_DILUTION = re.compile(r"(?i)dilution|verdünnung|^dil\b|^df$")
 _FAR = 1e3
 """In widths of the data: where an open end of the range of x is taken to be."""
 
@@ -74,7 +74,7 @@ def usual_conversion(dataset: Dataset) -> Conversion:
     if (y := dataset.column(Role.Y)) is None:
         return Conversion()
     spare = [each.name for each in spare_columns(dataset)]
-    dilution = next(filter(_DILUTION.search, spare), "")
+    dilution = next(filter(DILUTION.search, spare), "")
     words = set(_WORD.findall(y.name.casefold()))
 
     def holds_readings(name: str) -> bool:
