@@ -61,12 +61,9 @@ def test_several_y_columns(capsys):
     assert np.array(found["coefficients"]) == pytest.approx(expected.coefficients)
     assert found["intercept_errors"] == pytest.approx(expected.intercept_errors)
     main(["fit", *options])
-    assert capsys.readouterr().out.splitlines()[-3].split() == [
-        "Y",
-        "intercept",
-        "b_time",
-        "b_water",
-    ]
+    titles = capsys.readouterr().out.splitlines()[-3]
+    assert titles.startswith("Data set")
+    assert set(titles.split()) > {"intercept", "b_time", "b_water"}
 
 
 def test_overfitting_is_reported(capsys, tmp_path):

@@ -6,11 +6,14 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from curvewright.analysis.uncertainty.intervals import NO_INTERVAL
 from curvewright.fitting.verdict.wording import f_text
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits
+from curvewright.project.results.headings import constants_in, headings_in, most_telling
 from curvewright.project.results.peaks import peak_columns
+from curvewright.project.results.rows import member_row
 from curvewright.project.runs import is_quotable
 from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
@@ -24,7 +27,8 @@ from curvewright.wording.finished import (
     refusals_beside,
     titled_members,
 )
-from curvewright.wording.intervals import interval_title
+from curvewright.wording.intervals import interval_text, interval_title
+from curvewright.wording.rounding import quantity
 from curvewright.wording.text import aligned, safe_lines
 
 
@@ -44,10 +48,36 @@ def as_text(
         lines += _lines(fit)
         lines += [line for text in (more or {}).get(fit.name, ()) for line in text.split("\n")]
     if len(fits) > 1:
-        heading = "Data set" if fits[0].result.joint else "Y"
-        lines += ["", *aligned(summary.matrix_of({fit.name: fit.result for fit in fits}, heading))]
+        lines += ["", *aligned(table_of(fits))]
     lines += ["", *refusals] if refusals else []
     return safe_lines([*lines, *(line for text in common for line in text.split("\n"))])
+
+
+def table_of(fits: Sequence[Finished]) -> list[list[str]]:
+    """The table of results in brief: the titles, and then a row for each member."""
+    rows = [member_row(fit.dataset, fit.name) for fit in fits]
+    headings = headings_in(rows)
+    first = most_telling(rows, headings)
+    columns = [
+        ["Data set", *(row.name for row in rows)],
+        ["Verdict", *(row.verdict.capitalize() for row in rows)],
+    ]
+    for constant in constants_in(rows):
+        values = ("" if math.isnan(it) else f"{it:g}" for it in constant.values)
+        columns.append([constant.title, *values])
+    for each in sorted(headings, key=lambda it: it != first):
+        estimates = [each.estimate(row) for row in rows]
+        columns.append(
+            [each.title, *("" if math.isnan(it[0]) else quantity(*it) for it in estimates)]
+        )
+        if each == first:
+            intervals = (fit.intervals.get(each.name, NO_INTERVAL) for fit in fits)
+            ends = [
+                interval_text(it, error)
+                for it, (_, error) in zip(intervals, estimates, strict=True)
+            ]
+            columns += [[interval_title(fits[0].dataset.project.level), *ends]] * any(ends)
+    return [list(cells) for cells in zip(*columns, strict=True)]
 
 
 def entry_lines(fit: Finished, entries: Sequence[Quoted], width: int = 0) -> list[str]:
