@@ -158,6 +158,7 @@ def test_the_other_members_in_doubt_take_one_line_of_the_verdict(user, tmp_path)
     user.formula("v0 + g*t")
     user.fit()
     first, own = (each.text for each in user.window.banner.lines)
-    assert (first, own[:12]) == ("Among the other 2, 2 doubtful: B and C.", "A: Converged")
+    assert first == "Of the other 2 curves, 2 are doubtful: B and C."
+    assert own.startswith("A: Converged")
     user.accept("Show B")
     assert user.verdict.startswith("B: Converged, but")

@@ -1,5 +1,6 @@
 """The window: it lays its parts out, and connects them to each other."""
 
+from functools import partial
 from urllib.parse import unquote
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSize, Qt, QTimer, QUrl
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import (
     QStackedWidget,
 )
 
+from curvewright.analysis.settings import Analysis
 from curvewright.gui.engine import Engine
 from curvewright.gui.events import on_event
 from curvewright.gui.shell import menus
@@ -76,6 +78,7 @@ class MainWindow(WindowParts):
         on_event(self.data_panel.task_bar.notice, self._pass_on_notice, QEvent.Type.ShowToParent)
         self.verdict.model_wanted.connect(self.catalogue.choose_action.trigger)
         self.verdict.suggestions_wanted.connect(self.tools.suggest_action.trigger)
+        self.verdict.unknowns_wanted.connect(partial(self.analyses.open_tab, Analysis.CALIBRATION))
         self.verdict.formula_wanted.connect(self.formula.edit_action.trigger)
         self.banner.help_button.clicked.connect(self.help.verdicts_action.trigger)
         self.formula.reveal_wanted.connect(self._reveal_model)

@@ -26,7 +26,7 @@ class _Entry(NamedTuple):
 
 _ENTRIES = {
     Analysis.DIFFERS: _Entry(
-        "Does T&his Differ?",
+        "Do&es This Differ?",
         "Whether a parameter, or the whole curve, differs between the data sets of this fit",
         36,
     ),

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from curvewright.analysis.settings import Analysis
 from curvewright.arrays import Indices
 from curvewright.data.table import Role
 from curvewright.errors import InputError
@@ -22,11 +23,15 @@ from curvewright.models.language.tokens import FormulaError
 from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
+from curvewright.project.edits.analysis_edits import asked_of
+from curvewright.project.edits.calibration_edits import unknown_rows, usual_conversion
+from curvewright.project.edits.column_edits import with_further_y
+from curvewright.project.edits.further_curves import likely_curves
 from curvewright.project.error_inputs import error_kind, looks_counted, unused_x_errors
 from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text
 from curvewright.wording.summary import bias_text
-from curvewright.wording.text import shortened
+from curvewright.wording.text import counted, shortened
 
 _MOST_ALTERNATIVES = _MOST_NOT_FITTED = 2
 _READINGS = {
@@ -59,6 +64,7 @@ class VerdictController(QObject):
     model_wanted = Signal()
     formula_wanted = Signal()
     suggestions_wanted = Signal()
+    unknowns_wanted = Signal()
 
     def __init__(
         self, store: Store, fit: FitController, banner: VerdictBanner, parent: QObject
@@ -122,9 +128,12 @@ class VerdictController(QObject):
             return [own, *rest]
         text = f"{names[0]}: {others[names[0]].message}"
         if len(names) > 1:
-            counts = {"failed": len(failed), "doubtful": len(doubted)}
+            counts = {
+                "failed": len(failed),
+                "are doubtful" if doubted[1:] else "is doubtful": len(doubted),
+            }
             tally = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-            text = f"Among the other {len(others):,}, {tally}: {listed(names)}."
+            text = f"Of the other {len(others):,} curves, {tally}: {listed(names)}."
         label = "Show it" if len(names) == 1 else f"Show {shortened(names[0], 20)}"
         show = Offer(label, partial(self._store.show, members[names[0]]))
         verdicts = [own, Message(text, tone_of(others[names[0]]), (show,))]
@@ -180,9 +189,30 @@ class VerdictController(QObject):
         yield from self._alternatives(result)
         if not result.failed:
             yield from self._about_errors(result)
-        if result.skipped:
-            rows = "1 row was" if result.skipped == 1 else f"{result.skipped:,} rows were"
+        yield from self._about_the_rest(result, "unread-cells" in codes)
+
+    def _about_the_rest(self, result: FitResult, has_unread: bool) -> Iterator[Message]:
+        """What the table holds beside the fitted points."""
+        dataset, skipped = self._store.dataset, result.skipped
+        source = usual_conversion(dataset).source
+        if count := len(unknown_rows(dataset, source)):
+            skipped -= count * (source in dataset.series.measured)
+            # One reading with no x is as likely a gap.
+            if count == 1 and source in dataset.series.measured:
+                skipped += 1
+            elif not result.failed and Analysis.CALIBRATION not in asked_of(dataset):
+                text = f"The table has {counted(count, 'unknown')} to read off this curve."
+                yield Message(text, Tone.INFO, (Offer("Read them off", self.unknowns_wanted.emit),))
+        # A gap in one replicate or output skips no row.
+        if skipped > 0 and not has_unread and not dataset.series.measured[1:]:
+            rows = "1 row was" if skipped == 1 else f"{skipped:,} rows were"
             yield Message(f"{rows} skipped because of an empty cell.", Tone.INFO)
+        if not result.failed and (names := likely_curves(dataset)):
+            is_one = len(names) == 1
+            what = "looks like another curve" if is_one else "look like more curves"
+            add = partial(self._store.edit, "Add the curves", partial(with_further_y, curves=names))
+            offer = Offer("Fit it too" if is_one else "Fit them too", add)
+            yield Message(f"{listed(names)} {what}.", Tone.INFO, (offer,))
 
     def _about_errors(self, result: FitResult) -> Iterator[Message]:
         """How the errors were taken, where the user may know better."""

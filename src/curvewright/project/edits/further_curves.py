@@ -1,0 +1,46 @@
+"""Unused columns that look like further curves, though their headers do not say so."""
+
+import numpy as np
+
+from curvewright.arrays import Floats
+from curvewright.data.roles import guess_sigmas
+from curvewright.data.table import Role
+from curvewright.data.uncertainties import SAMPLE_SIZE
+from curvewright.project.dataset import Dataset
+from curvewright.project.edits.calibration_edits import spare_columns
+
+_FEWEST_POINTS = 4
+_MOST_COLUMNS = 24
+_SIZES_APART = 10
+_LEAST_CORRELATION = 0.6
+
+
+def likely_curves(dataset: Dataset) -> list[str]:
+    """Those to the right of a lone Y that have its unit and size, and rise and fall with it."""
+    y, places = dataset.column(Role.Y), dataset.table.places
+    is_alone = len(dataset.setup.members) == len(dataset.series.measured) == 1
+    if not (
+        y and y.is_numeric and is_alone and len(dataset.variables) == len(dataset.of_table) == 1
+    ):
+        return []
+    if dataset.sheet.listing or len(spare := spare_columns(dataset)) > _MOST_COLUMNS:
+        return []
+    errors = {dataset.table.columns[at].name for at in guess_sigmas(dataset.table).values()}
+    step = 1 + dataset.table.row_count // SAMPLE_SIZE
+    return [
+        each.name
+        for each in spare
+        if each.unit == y.unit and places[each.name] > places[y.name] and each.name not in errors
+        if _are_alike(y.values[::step], each.values[::step])
+    ]
+
+
+def _are_alike(first: Floats, second: Floats) -> bool:
+    pair = np.array([first, second])[:, np.isfinite(first) & np.isfinite(second)]
+    if pair.shape[1] < _FEWEST_POINTS:
+        return False
+    with np.errstate(all="ignore"):
+        spans, correlation = np.ptp(pair, axis=1), np.corrcoef(pair)[0, 1]
+        # A column that was worked out from Y is no measurement of its own.
+        is_related = _LEAST_CORRELATION < correlation < 1 - 1e-6
+        return bool(is_related and spans.max() < _SIZES_APART * spans.min())
