@@ -344,6 +344,8 @@ def model_to_text(model: Model) -> str:
     """With every product and bracket spelled out, to show how the formula was read."""
     if equations := _as_written(model, True):
         return "; ".join(map(_equation_to_text, equations))
+    if model.operators:
+        return model.text
     named: dict[Node, str] = {}
     lines = []
     for tree, name in _helpers(model).items():

@@ -84,7 +84,7 @@ def values_of(constant: PhysicalConstant) -> Mapping[str, float]:
 
 def unit_of(name: str, value: float) -> str:
     """Empty unless that name, with that value, is a physical constant."""
-    values = values_of(BY_NAME[name]) if name in BY_NAME else {}
+    values = values_of(BY_NAME[name]) if value and name in BY_NAME else {}
     alike = (unit for unit, it in values.items() if math.isclose(it, value, rel_tol=_AS_ROUNDED))
     return next(alike, "")
 
