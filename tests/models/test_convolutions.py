@@ -79,6 +79,13 @@ def test_the_curve_is_zero_before_the_table_and_goes_on_after_it():
     assert np.isnan(found[3])
 
 
+@pytest.mark.parametrize("kernel", ["exp(-x)", "exp(-sqrt(x))"])
+def test_nothing_arrives_before_a_response_with_no_background(kernel):
+    found = with_response(f"convolve({kernel}, irf)", T, (PULSE - 3).round()).evaluate([T], [])
+    assert not found[T < 1].any()
+    assert found.min() == 0
+
+
 def test_a_second_variable_and_an_integral_around_it():
     model = with_response("convolve(a*exp(-t*q/tau), irf, s)", variables=("t", "q"))
     found = model.evaluate([np.tile(T, 2), np.repeat([1.0, 2.0], len(T))], TRUE)

@@ -26,6 +26,12 @@ CASES = [
     ("integral(exp(-u/x - x/u)/u, u, 0, inf)", WIDE, lambda x: 2 * special.k0(2) + 0 * x),
     ("integral(u*exp(-u) + 1e-9, u, 0, x)", SOME * 1e7, lambda x: 1 + 1e-9 * x),
     ("integral(u^4*exp(u)/(exp(u) - 1)^2, u, 0, x)", SOME * 1e4, lambda x: 4 * pi**4 / 15 + 0 * x),
+    (
+        "integral(exp(-((u^3 + u - 10)/x)^2), u, -np.inf, np.inf)",
+        SOME * 1e-5,
+        lambda x: x * sqrt(pi) / 13,
+    ),
+    ("integral((u^3 + u > 10)*(u < 2 + x), u, 0, 1e4)", SOME * 1e-3, lambda x: x),
     ("integral(u^-0.99, u, 0, x)", WIDE, lambda x: 100 * x**0.01),
     ("integral(u^-1.05, u, x, inf)", WIDE, lambda x: 20 * x**-0.05),
     ("integral((x - u)^-0.8, u, 0, x)", WIDE, lambda x: 5 * x**0.2),

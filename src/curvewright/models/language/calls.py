@@ -74,6 +74,9 @@ def _over_range(it: Call, usage: str) -> tuple[Node, Node, Node, Node]:
     cut = shape_of(body).find("=", 1, -1) if it.token.text.lower() == "root" else -1
     sides = [body] if cut < 0 else [body[:cut], body[cut + 1 :]]
     first, *second = (it.read(each, {named[0].text: over}) for each in sides)
+    limits = [
+        [t._replace(text="inf") if t.text.endswith(".inf") else t for t in each] for each in limits
+    ]
     low, high = (it.read(each, INFINITY) for each in limits)
     if low.is_complex or high.is_complex:
         raise it.token.error(f"The limits of {it.token.text} must be real.")

@@ -39,7 +39,6 @@ from curvewright.models.language.tokens import (
     tokenize,
 )
 
-INFINITY = tuple(calls.INFINITY)
 MAX_NESTING = 60
 MAX_SIZE = 20_000
 """Of a tree with its helpers written out. Each helper that uses the last one twice doubles it."""

@@ -30,7 +30,8 @@ def _defined(text: str) -> tuple[frozenset[str], str | None]:
 
 
 def responses_among(text: str, columns: Sequence[str]) -> list[str]:
-    """The columns that it convolves with. The first column is x."""
+    """The columns that it convolves with. The first is x. If there is only one other, any name
+    means that one, as the ``irf`` of the catalogue's models does."""
     if "convolve" not in text.lower():
         return []
     try:
@@ -40,4 +41,6 @@ def responses_among(text: str, columns: Sequence[str]) -> list[str]:
     places = (at for at, token in enumerate(tokens) if token.text.lower() == "convolve")
     seconds = (each for at in places for each in arguments_at(tokens, at + 1)[0][1:2])
     names = {each[0].text for each in seconds if len(each) == 1}
+    if names and len(columns) == 2 and all(it.text != identifier(columns[1]) for it in tokens):
+        return [columns[1]]
     return [each for each in columns[1:] if identifier(each) in names]

@@ -216,7 +216,10 @@ def _by_transform(
 
     def convolve(kernel: int, by_shift: int) -> Any:
         real, *imaginary = (irfft(it * spectra[by_shift], length) for it in transforms[kernel])
-        return (real + 1j * imaginary[0] if imaginary else real)[:, :size]
+        curves = (real + 1j * imaginary[0] if imaginary else real)[:, :size]
+        # Rounding would leave negative counts before the pulse.
+        sizes = np.abs(curves)
+        return np.where(sizes < 1e-14 * sizes.max(axis=1, keepdims=True), 0, curves)
 
     return convolve
 

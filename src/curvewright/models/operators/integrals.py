@@ -25,7 +25,8 @@ from curvewright.models.expression import (
     sub,
     walk,
 )
-from curvewright.models.operators.landmarks import JUMPS, landmarks, turning, zeros_of
+from curvewright.models.operators.landmarks import JUMPS, landmarks, turning, unsolved, zeros_of
+from curvewright.models.operators.roots import root_between
 from curvewright.models.operators.slots import (
     OVER,
     by_slots,
@@ -40,9 +41,9 @@ from curvewright.models.program import Program, lowered
 
 _AT_A_TIME = 1024
 """Integrals. With their most panels, this bounds the memory."""
-_MOST_PANELS, _MOST_FOR_A_CANDIDATE = 2000, 100
+_MOST_PANELS, _MOST_FOR_A_CANDIDATE = 600, 100
 """A search tries many wild values, and must be rid of them quickly."""
-_MOST_LANDMARKS = 12
+_MOST_LANDMARKS = 24
 _MAY_OVERFLOW = ("exp", "expm1", "sinh", "cosh", "pow", "besseli", "besselk", "tgamma", "erfcx")
 
 
@@ -59,8 +60,13 @@ class Integral(Operator):
 
     @cached_property
     def _landmarks(self) -> Program:
-        found = dict.fromkeys([ZERO, *landmarks(self._integrand)])
-        return Program([*found][:_MOST_LANDMARKS], self._names)
+        """Takes the slots, and the lower and the upper limit."""
+        low, high = slot(len(self._names)), slot(len(self._names) + 1)
+        middle = call("min", call("max", low, ZERO), high)
+        ways = (low, high), (high, low), (middle, high), (middle, low)
+        sought = (root_between(it, OVER, *way) for it in unsolved(self._integrand) for way in ways)
+        found = dict.fromkeys([ZERO, *landmarks(self._integrand), *sought])
+        return Program([*found][:_MOST_LANDMARKS], slot_names(len(self._names) + 2))
 
     @cached_property
     def _extremes(self) -> Program:
@@ -107,7 +113,8 @@ class Integral(Operator):
         return solve
 
     def _edges(self, slots: Sequence[Any], low: Floats, high: Floats) -> Floats:
-        marks = np.column_stack(np.broadcast_arrays(low, *map(np.real, self._landmarks.run(slots))))
+        found = map(np.real, self._landmarks.run([*slots, low, high]))
+        marks = np.column_stack(np.broadcast_arrays(low, *found))
         # One that is a limit but for rounding would leave a sliver beyond a singularity.
         ends = low[:, None], high[:, None]
         margin = 1e-12 * np.abs(marks)

@@ -38,6 +38,15 @@ def landmarks(body: Node) -> list[Node]:
     return [*dict.fromkeys(found)]
 
 
+def unsolved(body: Node) -> list[Node]:
+    """The sums whose zeros have no formula, and may hold a peak with no tails to find it by."""
+    exponents = (node.args[0] for node in walk(body) if node.op == "exp")
+    bases = (it.args[0] for each in exponents for it in walk(each) if it.op in ("pow", "abs"))
+    steps = (turning(node) for node in walk(body) if node.op in JUMPS)
+    sums = (it for each in (*bases, *steps) for it in walk(each) if it.op == "add" and it.varies)
+    return [it for it in dict.fromkeys(sums) if not it.is_complex and not zeros_of(it)]
+
+
 def turning(node: Node) -> Node:
     """What changes its sign where the node jumps or has its kink."""
     if node.op in ("min", "max", *COMPARISONS):

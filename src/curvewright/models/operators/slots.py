@@ -42,20 +42,18 @@ def closed(bodies: Sequence[Node], bound: dict[Node, Node]) -> tuple[list[Node],
     ``bound`` maps each node that the operator runs over to its variable. An argument is as large a
     tree as can be worked out beforehand.
     """
-    inside: dict[Node, Node] = {}
-    slots: dict[Node, Node] = {}
-
-    def inner(node: Node) -> Node:
-        if node in inside or is_constant(node):
-            return inside.get(node, node)
-        return slots.setdefault(node, slot(len(slots)))
-
-    for node in walk(call("add", *bodies)):
-        if node in bound:
-            inside[node] = bound[node]
-        elif node.args and any(each in inside for each in node.args):
-            inside[node] = rebuilt(node, tuple(map(inner, node.args)))
-    return [*map(inner, bodies)], list(slots)
+    nodes, inside = [*walk(call("add", *bodies))], set(bound)
+    for node in nodes:
+        if not inside.isdisjoint(node.args):
+            inside.add(node)
+    needed = {*bodies, *(arg for node in inside - {*bound} for arg in node.args)} - inside
+    # In the order in which they were written, which is that of the parameters in a result.
+    args = [node for node in nodes if node in needed and not is_constant(node)]
+    done = {node: slot(index) for index, node in enumerate(args)} | bound
+    for node in nodes:
+        if node in inside and node not in bound:
+            done[node] = rebuilt(node, tuple(done.get(each, each) for each in node.args))
+    return [done.get(each, each) for each in bodies], args
 
 
 def opened(body: Node, variables: Sequence[Node], args: Sequence[Node]) -> Node:

@@ -10,7 +10,7 @@ def with_responses_followed(before: Dataset, dataset: Dataset) -> Dataset:
     pairs = zip(dataset.table.columns, dataset.roles, strict=True)
     free = {it.name: role for it, role in pairs if it.is_numeric and role in (Role.NONE, Role.Y)}
     named, known = (responses_among(it.model.formula, ["", *free]) for it in (dataset, before))
-    roles = dict.fromkeys((name for name in named if name not in known), Role.RESPONSE)
+    roles = {name: Role.RESPONSE for name in named if name not in known and len(free) > 1}
     if any(free[name] == Role.Y for name in roles):
         # A table of t, lamp and counts opens with the lamp as Y.
         if not (others := [name for name in free if name not in named]):
