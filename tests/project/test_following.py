@@ -291,3 +291,23 @@ def test_under_random_edits_a_cell_is_current_or_empty(seed):
         ):
             assert float(name.split()[0]) == own
             assert tau == current[name].values["tau"] if current.get(name) else np.isnan(tau)
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_results_that_rest_on_one_calibration_are_correlated_by_it(is_global):
+    def fitted(dataset):
+        return settled(sharing_edits.with_shared(dataset, "c", True) if is_global else dataset)
+
+    ticks = np.arange(1.0, 7)
+    timed = ticks + np.random.default_rng(2).normal(0, 0.2, 6)
+    clock = Dataset.of("clock", Table((Column("u", ticks), Column("v", timed))), [Role.X, Role.Y])
+    both = settled(project_edits.with_added(decays(), [fit_edits.with_formula(clock, "m*u")]))
+    rate = both.record.result
+    listed = plotted(fitted(column_edits.add_computed(both.at(0), "clock.m*t", "T", "ms", Role.X)))
+    # A clock that runs 1% fast lengthens every time constant by 1%, to first order.
+    common = column(listed, "tau") * rate.errors["m"] / rate.values["m"]
+    expected = np.outer(common, common)
+    if is_global:
+        expected += plotted(fitted(decays())).covariance.matrix * rate.values["m"] ** 2
+    apart = ~np.eye(len(common), dtype=bool)
+    assert listed.covariance.matrix[apart] == pytest.approx(expected[apart], rel=0.06)

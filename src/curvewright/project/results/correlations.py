@@ -1,4 +1,4 @@
-"""What results have in common: within one fit, and between the members of a global one."""
+"""What results have in common: within one fit, in a global one, and through a calibration."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from curvewright.models.model import Model
 from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
 from curvewright.project.results.rows import quantities_of
+from curvewright.project.table import shared_errors
 
 
 class Shifts(NamedTuple):
@@ -25,8 +26,9 @@ class Shifts(NamedTuple):
 def shifts_of(members: Sequence[Dataset], name: str) -> Shifts:
     """Of a parameter or a derived quantity.
 
-    Each value is regressed on the shared parameters. What is left of it comes from the member's
-    own points, and so is independent of the other members.
+    The errors of a calibration are known by name. The rest of each value is regressed on the
+    shared parameters. What is then left comes from the member's own points, and so is independent
+    of the other members.
     """
     count, own = len(members), dict[int, Floats]()
     across: dict[Hashable, Floats] = {}
@@ -39,14 +41,16 @@ def shifts_of(members: Sequence[Dataset], name: str) -> Shifts:
         slopes, measured = _slopes(member, result, name)
         root = np.nan_to_num(result.covariance_root)
         own[at] = np.nan_to_num(slopes) @ root
-        for key, shift in measured.items():
+        sources = _calibration_errors(member, result.shared_errors)
+        fitted, carried = np.split(own[at], [len(own[at]) - len(sources)])
+        for key, shift in (*measured.items(), *zip(sources, carried, strict=True)):
             across.setdefault(key, np.zeros(count))[at] = shift
         ticked = result.joint.shared if result.joint else ()
         if shared := [each for each in ticked if result.errors.get(each, 0) > 0]:
-            rows = root[[result.model.parameters.index(each) for each in shared]]
+            rows = root[[result.model.parameters.index(each) for each in shared], : len(fitted)]
             rows /= np.linalg.norm(rows, axis=1, keepdims=True)
             keys = [(member.fit.id, each) for each in shared]
-            for key, response in zip(keys, np.linalg.lstsq(rows.T, own[at])[0], strict=True):
+            for key, response in zip(keys, np.linalg.lstsq(rows.T, fitted)[0], strict=True):
                 responses.setdefault(key, np.zeros(count))[at] = response
             pairs = [(one, other) for one in keys for other in keys]
             correlations.update(zip(pairs, (rows @ rows.T).ravel(), strict=True))
@@ -58,6 +62,13 @@ def shifts_of(members: Sequence[Dataset], name: str) -> Shifts:
     for at, shifts in own.items():
         within[at, : len(shifts)] = shifts
     return Shifts(within, across)
+
+
+def _calibration_errors(member: Dataset, count: int) -> Sequence[Hashable]:
+    """A batch keeps no rows to work their names out from, but has one set-up for all."""
+    if member.fit.is_batch or not count:
+        return [(member.fit.id, number) for number in range(count)]
+    return shared_errors.sources_of(member)
 
 
 def _slopes(member: Dataset, result: FitResult, name: str) -> tuple[Floats, dict[Hashable, float]]:
