@@ -19,6 +19,7 @@ from curvewright.gui.engine import Engine
 from curvewright.gui.main_window import MainWindow
 from curvewright.gui.manual import manual_pages
 from curvewright.project.examples import EXAMPLES
+from curvewright.resources import resource
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 Pictures = Iterator[tuple[str, QWidget]]
@@ -137,6 +138,14 @@ def plate(window: MainWindow, folder: Path) -> Pictures:
     yield "plate-map", window
 
 
+def surface(window: MainWindow, folder: Path) -> Pictures:
+    window.files.open_paths([str(resource("examples", "beam.png"))])
+    settle(window)
+    _click(window, window.model_panel.picker_button)
+    _enter(window, window.catalogue.picker.search, "beam-rotated")
+    yield "surface", window
+
+
 def _take(scene: Callable[[MainWindow, Path], Pictures], into: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CURVEWRIGHT_HOME"] = str(Path(scratch, ".settings"))
@@ -157,7 +166,7 @@ def _take(scene: Callable[[MainWindow, Path], Pictures], into: Path) -> None:
 def main(folder: Path = IMAGES) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     application = QApplication([])
-    for scene in (examples, tutorial, global_fit, batch, plate):
+    for scene in (examples, tutorial, global_fit, batch, plate, surface):
         _take(scene, folder)
     application.shutdown()
 

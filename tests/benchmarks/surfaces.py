@@ -28,7 +28,9 @@ def even(generator, z, dark):
 
 def camera(generator, z, dark):
     """An offset, shot noise at 2.5 units an electron, and the noise of reading out."""
-    return np.rint(dark + 2.5 * generator.poisson((z - dark) / 2.5) + generator.normal(0, 6, len(z)))
+    return np.rint(
+        dark + 2.5 * generator.poisson((z - dark) / 2.5) + generator.normal(0, 6, len(z))
+    )
 
 
 def photons(generator, z, dark):

@@ -27,8 +27,10 @@ from curvewright.plotting.scene.content import (
 )
 from curvewright.plotting.scene.overlay import are_drawn_together
 from curvewright.plotting.scene.points import drawn_points
+from curvewright.plotting.scene.summary import summary_of
 from curvewright.plotting.style import FIT, Ink, Style
 from curvewright.project.dataset import Dataset
+from curvewright.project.fingerprints import current_result
 from curvewright.project.replicates import each_replicate
 from curvewright.project.runs import each_y, named_members, results_of
 from curvewright.project.surfaces import lattice_of
@@ -236,9 +238,9 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
         panels = complex_charts.panels_of(dataset, view_of(dataset), live=live)
         return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
     if (view := view_of(dataset)) in MAP_VIEWS:
-        content = finished_content(dataset)
+        content, result = finished_content(dataset), current_result(dataset)
         maps = Maps(dataset, content.points, ON_PAPER).chart(content, view)
-        return replace(maps, caption=_caption(dataset), alarm=_alarm(dataset))
+        return replace(maps, summary=summary_of(dataset, result, None, []) if result else None)
     outputs, shown = [], None
     for alone in each_y(dataset).values():
         is_shown = alone.column(Role.Y) is dataset.column(Role.Y)

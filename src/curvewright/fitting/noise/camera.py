@@ -1,7 +1,8 @@
 """Finds how the noise of an image grows with its signal, from all the pixels.
 
 A camera's variance is that of reading out, plus a share of the height above the dark level (shot
-noise). A sample of the pixels would miss a small spot, which is where all the information is.
+noise), plus a share of its square (speckle, and uneven gain). A sample of the pixels would miss a
+small spot, which is where all the information is.
 """
 
 import math
@@ -23,11 +24,14 @@ FEWEST_PIXELS = 400
 _BANDS = 64
 _FLOORS = np.geomspace(1e-5, 10, 140)
 """The variance in the dark, over what the highest signal adds to it."""
+_SPECKLES = np.linspace(0, 1, 21).tolist()
+"""The part of that which goes as the square of the signal."""
+_PRICE_OF_SPECKLE = 4.0
 _EVIDENCE = 10.0
 """In −2 ln L. Even noise passes it in about one image of a thousand."""
 _HOT = 36.0
 """Times the variance: a squared residual beyond it is a hot pixel or a cosmic ray."""
-_MOST_HOT, _SHARE_HOT = 25, 1e-3
+_SUSPECTS, _MOST_HOT, _SHARE_HOT = 3, 25, 1e-3
 _MISFIT = 0.7
 """The correlation of neighbouring residuals, above which they are no noise."""
 _NOTICEABLE = 1.1
@@ -44,9 +48,15 @@ class _Bands(NamedTuple):
 
     @staticmethod
     def of(band: Indices, curve: Floats, squares: Floats) -> "_Bands":
-        sums = np.array([np.bincount(band, each) for each in (None, curve, squares)], float)
+        """Without the pixels whose band is ``_BANDS``."""
+        amounts = None, curve, squares
+        sums = np.array([np.bincount(band, each)[:_BANDS] for each in amounts], float)
         counts, heights, squares = sums[:, sums[0] > 0]
         return _Bands(counts, heights / counts, squares)
+
+    @property
+    def can_tell(self) -> bool:
+        return len(self.counts) > 1 and bool(self.squares.any())
 
     def misfit(self, variances: Floats) -> Floats:
         """−2 ln L for each row of variances."""
@@ -54,18 +64,16 @@ class _Bands(NamedTuple):
 
     def likeliest(self, dark: float) -> tuple[NoiseLaw, float]:
         """With its −2 ln L."""
-        found = []
-        for form, rise in (
-            (Form.COUNTING, self.heights - dark),
-            (Form.PROPORTIONAL, self.heights**2),
-        ):
-            shapes = np.add.outer(_FLOORS, rise / rise.max())
+        rise = self.heights - dark
+        top, found = float(rise.max()), []
+        for speckle in _SPECKLES:
+            shapes = np.add.outer(_FLOORS, rise / top * (1 - speckle + speckle * rise / top))
             sizes = (1 / shapes) @ self.squares / self.counts.sum()
             best = int((misfits := self.misfit(shapes * sizes[:, None])).argmin())
-            floor, slope = math.sqrt(sizes[best] * _FLOORS[best]), float(sizes[best] / rise.max())
-            is_shot = form == Form.COUNTING
-            law = NoiseLaw(form, floor, *((slope, dark) if is_shot else (math.sqrt(slope),)))
-            found.append((law, float(misfits[best])))
+            size = float(sizes[best])
+            floor, share = math.sqrt(size * _FLOORS[best]), math.sqrt(size * speckle) / top
+            law = NoiseLaw(Form.COUNTING, floor, size * (1 - speckle) / top, dark, share)
+            found.append((law, float(misfits[best]) + (_PRICE_OF_SPECKLE if speckle else 0)))
         return min(found, key=lambda each: each[1])
 
 
@@ -102,15 +110,22 @@ def _law_of(z: Floats, curve: Floats) -> tuple[NoiseLaw, bool] | None:
         return None
     # Narrower towards the dark, where the variance changes by the largest factor.
     band = np.asarray(np.sqrt((curve - dark) / span) * (_BANDS - 0.5), np.intp)
-    bands = _Bands.of(band, curve, squares)
+
+    def without(pixels: Indices) -> _Bands:
+        others = band.copy()
+        others[pixels] = _BANDS
+        return _Bands.of(others, curve, squares)
+
+    # A hot pixel on a small spot would pass for that spot's noise, if it had a say in it.
+    bands = without(np.argpartition(squares, -_SUSPECTS)[-_SUSPECTS:])
+    if not bands.can_tell:
+        return None
+    excess = squares / bands.likeliest(dark)[0].sigma(curve, curve) ** 2
+    hot = np.flatnonzero(excess > _HOT)
+    bands = without(hot[np.argsort(-excess[hot])[: max(_MOST_HOT, int(_SHARE_HOT * len(z)))]])
+    if not bands.can_tell:
+        return None
     law, misfit = bands.likeliest(dark)
-    excess = squares / law.sigma(curve, curve) ** 2
-    if len(hot := np.flatnonzero(excess > _HOT)):
-        hot = hot[np.argsort(-excess[hot])[: max(_MOST_HOT, int(_SHARE_HOT * len(z)))]]
-        bands = _Bands.of(np.delete(band, hot), np.delete(curve, hot), np.delete(squares, hot))
-        if not bands.squares.any() or len(bands.counts) < 2:
-            return None
-        law, misfit = bands.likeliest(dark)
     even = np.full(len(bands.counts), bands.squares.sum() / bands.counts.sum())
     sigma = law.sigma(bands.heights, bands.heights)
     if misfit > bands.misfit(even) - _EVIDENCE or sigma.max() < _NOTICEABLE * sigma.min():

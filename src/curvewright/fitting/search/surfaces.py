@@ -1,59 +1,98 @@
-"""Searches an image on a few thousand bins, so that only the last steps take every pixel."""
+"""Searches an image on some hundred bins, so that only the last steps take every pixel."""
 
 import math
 from dataclasses import replace
+from typing import Any
 
-from curvewright.arrays import Floats
-from curvewright.fitting.observations import Noise
+from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.pixels import Quadtree, lattice_under
+from curvewright.fitting.reduction.points import thinned
 from curvewright.fitting.result import Alternative, FitError, Status
 from curvewright.fitting.search.finalists import Outcome
+from curvewright.fitting.search.fringes import tunings
 from curvewright.fitting.search.multistart import Multistart
 from curvewright.fitting.search.natural import as_meant
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.solvers.coarse_to_fine import from_near
+from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.status import judge
 
 _FEWEST_PIXELS = 2000
-_SEARCHED_BINS = 700
+_BINS, _BINS_FOR_WAVES = 700, 4000
+_SAME_MINIMUM = 0.02
 _MOST_STEPS = 40
 
 
 def best_fit(problem: Problem) -> Outcome | None:
-    """None if the points are no image, or binning them does not lead to a sound minimum."""
-    cost, request = problem.cost, problem.request
-    data = cost.data
+    """None if the points are no image, or if fewer of them lead to no sound minimum."""
+    cost, data = problem.cost, problem.cost.data
     if len(data) < _FEWEST_PIXELS or not (data.is_plain and cost.model.permits.averaging):
         return None
     if (lattice := lattice_under(cost.model, data)) is None:
         return None
     # Weights that come from the counts themselves would pull each mean down.
-    weights = cost.weights if data.noise == Noise.GAUSSIAN else None
-    bins = Quadtree(lattice, data.y, weights, cost.checkpoint).binned(_SEARCHED_BINS)
-    if bins is None:
-        return None
-    coarse = replace(request, data=bins, loss=None, weights=None, constraints={}, held_out=None)
+    is_weighted = data.noise == Noise.GAUSSIAN
+    tree = Quadtree(lattice, data.y, cost.weights if is_weighted else None, cost.checkpoint)
+    held = list(tunings(problem, lattice))
+    samples = [tree.binned(_BINS_FOR_WAVES if held else _BINS)]
+    if held:
+        # Bins blur fringes that fill the image, and a sample misses those in a small spot.
+        some = thinned(cost.model, data, _BINS_FOR_WAVES)
+        sigma = some.sigma if is_weighted else None
+        samples.append(Observations(some.x, some.y, sigma, relative=True))
+    found = []
+    for few in filter(None, samples):
+        plain = replace(problem.request, data=few, loss=None, weights=None, constraints={})
+        coarse = Problem.of(plain, problem.monitor.silent())
+        if outcome := _with_waves(coarse, held) if held else _searched(coarse):
+            found.append(outcome)
+    if found[1:]:
+        found.sort(key=lambda each: problem.value(each.point))
+    return _on_every_pixel(problem, found[0]) if found else None
+
+
+def _searched(problem: Problem, **changes: Any) -> Outcome | None:
     try:
-        found = Multistart(Problem.of(coarse, problem.monitor.silent())).run()
+        return Multistart(Problem.of(replace(problem.request, **changes), problem.monitor)).run()
     except FitError:
         return None
 
-    def polished(start: Floats) -> tuple[Floats, float]:
-        point, local = from_near(improving, start, max_steps=_MOST_STEPS)
-        return point, local.value
 
+def _with_waves(problem: Problem, held: list[dict[str, float]]) -> Outcome | None:
+    """Searches the rest of the parameters with each wave vector held, and then lets it go."""
+    request, ends = problem.request, []
+    for values in held:
+        start = {name: it for name, it in request.start.items() if name not in values}
+        fixed = {**request.fixed, **values}
+        if tuned := _searched(problem, start=start, fixed=fixed, search_rounds=1):
+            rest = (name for name in problem.names if name not in values)
+            point = problem.point(values | dict(zip(rest, tuned.point, strict=True)))
+            ends.append(descend(problem, point, max_steps=_MOST_STEPS))
+    free = _searched(problem, search_rounds=1)
+    if not ends:
+        return free
+    point, local = min(ends, key=lambda end: end[1].value)
+    # On a tie, the free search has found an alias.
+    if free and free.verdict.local.value < local.value - problem.unit(local.value):
+        return free
+    return Outcome(point, judge(problem, point))
+
+
+def _on_every_pixel(problem: Problem, found: Outcome) -> Outcome | None:
     improving = replace(problem, monitor=problem.monitor.improvements_only())
     rivals = [(problem.point(each.values), each.from_guess) for each in found.alternatives]
-    minima = [(*polished(start), flag) for start, flag in [(found.point, False), *rivals]]
-    (point, value, _), *others = sorted(minima, key=lambda minimum: minimum[1])
-    if value == math.inf:
+    minima = []
+    for start, from_guess in [(found.point, False), *rivals]:
+        point, local = from_near(improving, start, max_steps=_MOST_STEPS)
+        minima.append(Alternative(problem.named(point), local.value, from_guess))
+    best, *others = sorted(minima, key=lambda each: each.chi2)
+    if best.chi2 == math.inf:
         return None
-    point = as_meant(Space(problem), point)
+    point = as_meant(Space(problem), problem.point(best.values))
     verdict = judge(problem, point)
-    if verdict.status != Status.CONVERGED and verdict.status != found.verdict.status:
+    if verdict.status not in (Status.CONVERGED, found.verdict.status):
         return None
     problem.step(point, verdict.local.value)
-    apart = (each for each in others if value + problem.unit(value) / 50 < each[1] < math.inf)
-    alternatives = (Alternative(problem.named(at), chi2, flag) for at, chi2, flag in apart)
-    return Outcome(point, verdict, tuple(alternatives))
+    least = best.chi2 + _SAME_MINIMUM * problem.unit(best.chi2)
+    return Outcome(point, verdict, tuple(it for it in others if least < it.chi2 < math.inf))

@@ -9,6 +9,7 @@ from curvewright.plotting.layout.labels import corners_of
 from curvewright.plotting.layout.marks import (
     Fill,
     Pane,
+    Picture,
     PlacedPoints,
     Segments,
     Stamps,
@@ -55,6 +56,8 @@ def _ink(pane: Pane) -> Mask:
                 boxes.append(np.hstack([mark.path[:-1], mark.path[1:]]))
             case Fill():
                 boxes.append(np.hstack([mark.path, mark.path[::-1]]))
+            case Picture():
+                boxes.append(np.column_stack([mark.x, mark.y]).reshape(1, 4))
             case Text():
                 boxes.append(np.array([corners_of(mark)]))
     return _covered(np.concatenate(boxes), pane.frame)
