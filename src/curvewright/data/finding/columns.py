@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewright.arrays import UNREAD, Mask
+from curvewright.data.dilutions import DILUTION, factors_in
 from curvewright.data.finding.blocks import Block
 from curvewright.data.finding.headers import Header
 from curvewright.data.finding.quantities import Quantities
@@ -105,7 +106,10 @@ def read_columns(
             continue
         source = readers.get(at)
         if isinstance(source, _Labels):
-            columns = [Column(names[at], source.values(), units[at])]
+            factors = factors_in(source.values()) if DILUTION.search(names[at]) else None
+            columns = [
+                Column(names[at], source.values() if factors is None else factors, units[at])
+            ]
         elif isinstance(source, Quantities):
             pairs = zip(source.columns(names[at], units[at]), source.grouped, strict=True)
             columns = [_with_marks_settled(*pair, grid, rows, at, contents) for pair in pairs]
@@ -187,6 +191,8 @@ def _reader(
     """What reads the column's text, or None for plain numbers, which the grid already has."""
     numbers = census[NUMBER] + census[QUANTITY]
     words = census[TEXT] + census[COMMENT]
+    if DILUTION.search(header.names[column]) and (words or census[TIME]):
+        return _Labels(len(rows))
     if census[TIME] > numbers and census[TIME] >= words:
         are_serial = all(map(_SERIAL_NUMBER.fullmatch, _sample(grid, rows, column, TIME)))
         is_label = are_serial and not _NAMES_A_TIME.search(header.names[column])

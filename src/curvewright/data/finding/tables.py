@@ -13,6 +13,7 @@ from curvewright.data.finding.headers import Header, read_header
 from curvewright.data.finding.layout import find_runs, split_sideways, without_summary
 from curvewright.data.finding.preamble import Preamble
 from curvewright.data.finding.times import from_calendar
+from curvewright.data.long_tables import with_labels_filled
 from curvewright.data.options import COLUMNS, MATRIX, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid, Rows, as_slice
@@ -136,7 +137,7 @@ def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> b
 def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
     """A block's table, and its runs if it has any."""
     contents = read_columns(grid, block, header, wishes.date_order, tick)
-    columns = Preamble(grid, block, header).complete(list(contents.columns))
+    columns = Preamble(grid, block, header).complete(with_labels_filled(contents.columns))
     groups = ([""] * (len(columns) - len(contents.groups)) + contents.groups)[: len(columns)]
     if dated := from_calendar(columns):
         columns.insert(*dated)
