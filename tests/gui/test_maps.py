@@ -203,6 +203,16 @@ def test_reloading_keeps_the_crop_and_the_model(user, tmp_path, name):
     assert user.result.points == 66 * 51
 
 
+def test_the_import_options_show_the_map_and_offer_the_layout(user, tmp_path):
+    user.drop(saved(tmp_path / "m.csv", beam()))
+    user.menu("File", "Import Options…")
+    dialog = user.window.files.preview.dialog
+    assert dialog.plot.chart.panels[0].colours
+    user.choose(dialog.choosers["layout"], "columns")
+    user.click(dialog.ok_button)
+    assert len(user.dataset.table.columns) == 80
+
+
 def test_each_other_view_can_be_chosen(user, maps):
     overview = user.window.regression.overview
     user.choose(overview.chooser, "residual map")

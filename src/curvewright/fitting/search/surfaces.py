@@ -20,6 +20,8 @@ from curvewright.fitting.verdict.status import judge
 
 _FEWEST_PIXELS = 2000
 _BINS, _BINS_FOR_WAVES = 700, 4000
+_MOST_SEARCHED = 100_000
+"""Pixels. On more, the general search of a model that does not suit would take minutes."""
 _SAME_MINIMUM = 0.02
 _MOST_STEPS = 40
 
@@ -36,7 +38,7 @@ def best_fit(problem: Problem) -> Outcome | None:
     tree = Quadtree(lattice, data.y, cost.weights if is_weighted else None, cost.checkpoint)
     held = list(tunings(problem, lattice))
     samples = [tree.binned(_BINS_FOR_WAVES if held else _BINS)]
-    if held:
+    if held or (samples[0] is None and len(data) > _MOST_SEARCHED):
         # Bins blur fringes that fill the image, and a sample misses those in a small spot.
         some = thinned(cost.model, data, _BINS_FOR_WAVES)
         sigma = some.sigma if is_weighted else None
@@ -89,9 +91,13 @@ def _on_every_pixel(problem: Problem, found: Outcome) -> Outcome | None:
     best, *others = sorted(minima, key=lambda each: each.chi2)
     if best.chi2 == math.inf:
         return None
-    point = as_meant(Space(problem), problem.point(best.values))
-    verdict = judge(problem, point)
-    if verdict.status not in (Status.CONVERGED, found.verdict.status):
+    space = Space(problem)
+    point = as_meant(space, problem.point(best.values))
+    if (verdict := judge(problem, point)).status == Status.STALLED:
+        point = as_meant(space, descend(improving, point, max_steps=2 * _MOST_STEPS)[0])
+        verdict = judge(problem, point)
+    is_misled = verdict.status not in (Status.CONVERGED, found.verdict.status)
+    if is_misled and len(problem.cost.data) <= _MOST_SEARCHED:
         return None
     problem.step(point, verdict.local.value)
     least = best.chi2 + _SAME_MINIMUM * problem.unit(best.chi2)

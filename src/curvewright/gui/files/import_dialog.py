@@ -31,9 +31,12 @@ from curvewright.gui.widgets.dialogs import DialogButtons
 from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.plotting.chart import Axis, Chart, Panel, markers
+from curvewright.plotting.maps.charts import DATA, Maps
+from curvewright.plotting.scene.content import finished_content
 from curvewright.project.dataset import Dataset
+from curvewright.project.surfaces import lattice_of
 
-_PLOTTED = 20_000
+_PLOTTED, _MAPPED = 20_000, 256
 _CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
     "separator": ("&Separator", SEPARATORS),
     "decimal": ("&Decimal mark", DECIMALS),
@@ -114,7 +117,12 @@ class ImportDialog(QDialog):
         self.tabs.setTabText(1, f"Skipped lines ({skipped.count + skipped.unread_count:,})")
         self.skipped.setPlainText(_listing(skipped))
         x, y = dataset.column(Role.X), dataset.column(Role.Y)
-        self.plot.show_chart(_chart(x, y) if x and y else None)
+        if y and lattice_of(dataset):
+            content = finished_content(dataset)
+            maps = Maps(dataset, content.points, _MAPPED)
+            self.plot.show_chart(maps.chart(content, DATA))
+        else:
+            self.plot.show_chart(_chart(x, y) if x and y else None)
 
 
 def _chart(x: Column, y: Column) -> Chart:
