@@ -421,7 +421,10 @@ def _without_empty_cells(data: Observations) -> Observations:
     if not empty.any():
         return data
     unread = data.table_rows(np.flatnonzero(np.any([*map(is_unread, (*data.x, data.y))], axis=0)))
-    return replace(data.subset(np.flatnonzero(~empty)), skipped=int(empty.sum()), unread=unread)
+    # A row with neither x nor y only makes room for longer columns, such as one of unknowns.
+    is_blank = np.all([np.isnan(each) & ~is_unread(each) for each in (*data.x, data.y)], axis=0)
+    skipped = int(np.count_nonzero(empty if empty.all() else empty & ~is_blank))
+    return replace(data.subset(np.flatnonzero(~empty)), skipped=skipped, unread=unread)
 
 
 def _refuse_impossible_values(data: Observations) -> None:

@@ -14,7 +14,7 @@ from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, prepared
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError, about_member
-from curvewright.models import catalogue
+from curvewright.models import catalogue, log_doses
 from curvewright.models.measured import NOTHING_MEASURED, Measured, Part
 from curvewright.models.model import Model
 from curvewright.models.operators.outputs import OUTPUT
@@ -193,6 +193,7 @@ def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> F
         units=member.units,
         measured=member.measured,
     )
+    log_doses.require_doses(model, data.x[0])
     catalogue.require_constants(model, {*settings.fixed, *settings.ties, *settings.constraints})
     return FitRequest(
         model,

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
-from curvewright.data.curves import settings_in
+from curvewright.data.curves import settings_in, with_control_as_zero
 from curvewright.data.groups import groups_in
 from curvewright.data.table import Role, Table
 from curvewright.data.units import conversion
@@ -85,6 +85,7 @@ def _of_each_member(setup: FitSetup, project: Project) -> list[Constants]:
 @lru_cache(maxsize=32)
 def _in_names(names: tuple[str, ...], source: str) -> list[Constants]:
     """Each constant is in one unit throughout, so that 500 nM and 2 µM can share a Ki."""
+    names = tuple(with_control_as_zero(names))
     found: list[dict[str, Constant]] = [{} for _ in names]
     stated = [settings_in(name) for name in names]
     units = {n: unit for each in reversed(stated) for n, (_, unit) in each.items() if unit}

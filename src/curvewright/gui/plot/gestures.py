@@ -89,7 +89,7 @@ class PlotController(QObject):
         clear = partial(self._set_fit_range, None)
         self.clear_range_action = command(self, "Clear Fit Ran&ge", clear)
         self.replicate_actions = self._make_replicate_choices()
-        self.replicates_menu = menu_of(panel, "Re&plicates", list(self.replicate_actions.values()))
+        self.replicates_menu = menu_of(panel, "Replica&tes", list(self.replicate_actions.values()))
         self.replicates_menu.setToolTipsVisible(True)
         replicates = self.replicates_menu.menuAction()
         replicates.setToolTip("Draw every replicate, or their means. The fit stays the same.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.models import catalogue
+from curvewright.models import catalogue, log_doses
 from curvewright.models.catalogue import Entry
 from curvewright.models.ties import tied
 from curvewright.project.constants import parsed_model
@@ -66,6 +66,7 @@ def with_formula(dataset: Dataset, formula: str) -> Dataset:
 def with_entry(dataset: Dataset, entry: Entry) -> Dataset:
     """Starts afresh: the last model's ``A`` or ``x0``, and its lock, meant something else."""
     if (x := first_x(dataset)) is not None:
+        entry = log_doses.suited_to(entry, x, dataset.variables[0])
         entry = entry.for_data(x, penalised=dataset.model.penalty is not None)
     entry = entry.for_units(dataset.units)
     formula = entry.for_columns([column.name for column in dataset.columns(Role.X)]).formula
