@@ -181,7 +181,10 @@ def test_from_peaks_to_calibration_to_resolution(user, shared):
     assert user.dataset.variables == ("Index",)
     user.menu("Model", "Add Another Fit")
     give_role(user, 2, "X: what was varied")
+    assert user.dataset.column(Role.SIGMA_X) is None
     user.click(user.tab(peaks).find_button)
+    assert user.result.shared_errors == 2
+    assert "±X" not in user.verdict
     first_peak = peaks.table.topLevelItem(0)
     assert peaks.table.headerItem().text(5) == "Counts"
     assert float(first_peak.text(1).split()[0]) == pytest.approx(122, abs=0.3)

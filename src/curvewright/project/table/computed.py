@@ -29,6 +29,7 @@ from curvewright.project.table.evaluation import (
     Evaluation,
     Formula,
     Shifts,
+    is_exact,
     own_part,
     rows_of,
 )
@@ -320,9 +321,14 @@ def xy_correlation(dataset: Dataset) -> Floats:
 def is_all_shared(dataset: Dataset, name: str) -> bool:
     """Whether a column's only errors are those of fits, which its rows have in common."""
     terms = terms_behind(dataset, name)
-    has_readings = any(it.is_inverse and dataset.sheet.links[it.link].sources for it in terms)
-    is_own = has_readings or not terms
-    return not is_own and ancestors_of(dataset, name).isdisjoint(given_sigmas(dataset))
+    ancestors = ancestors_of(dataset, name) if terms else set()
+    if not terms or not ancestors.isdisjoint(given_sigmas(dataset)):
+        return False
+    if not any(it.is_inverse and dataset.sheet.links[it.link].sources for it in terms):
+        return True
+    # A reading that the inverse converts has the scatter of the fitted points.
+    typed = ancestors.difference(dataset.computed)
+    return all(is_exact(it.values) for it in dataset.table.columns if it.name in typed)
 
 
 def own_sigma(dataset: Dataset, name: str) -> Floats:

@@ -18,6 +18,7 @@ from curvewright.project.table.fit_terms import Term, Worked, worked_out
 ROUNDING = 1e-12
 """What is left of two shifts that cancel, as a share of either."""
 SHARED = -1
+_FEWEST_STEPS = 16
 
 _Source = tuple[str, int | None]
 """A measured column, and the row of one cell in it. None stands for each value's own row. An
@@ -160,18 +161,31 @@ class Evaluation:
         total: Shifts = {(source, SHARED): shift for source, shift in worked.shifts.items()}
         for (argument, factor), slope in zip(formula.arguments[name], worked.slopes, strict=True):
             shifts = {source: factor * shift for source, shift in self._through(argument).items()}
-            if worked.scatter is not None and self._varies(argument):
+            if worked.scatter is not None and self._has_readings(argument):
                 shifts = _with_scatter(shifts, f"reading {argument.model.text}", worked.scatter)
             for source, shift in shifts.items():
                 total[source] = slope * shift + total.get(source, 0.0)
         return total
 
-    def _varies(self, formula: Formula) -> bool:
-        """Whether it reads a column, as the 0.5 of ``fit.inverse(0.5)`` does not."""
+    def _has_readings(self, formula: Formula) -> bool:
+        """Whether it rests on a measured column, as ``0.5`` and a channel's number do not."""
         inner = (argument for each in formula.arguments.values() for argument, _ in each)
-        return len(set(formula.model.variables)) > len(formula.terms) or any(
-            map(self._varies, inner)
-        )
+        columns = (name for name in formula.model.variables if name not in formula.terms)
+        return any(map(self._is_read, columns)) or any(map(self._has_readings, inner))
+
+    def _is_read(self, name: str) -> bool:
+        if (how := self._dataset.computed.get(name)) and how.formula:
+            return self._has_readings(self._formula_for(name))
+        return not is_exact(self._columns[name].values)
+
+
+def is_exact(values: Floats) -> bool:
+    """Whether they go in perfectly even steps, as channels do, and no measurements."""
+    if len(values) < _FEWEST_STEPS:
+        return False
+    with np.errstate(all="ignore"):
+        steps = np.diff(values)
+        return bool(np.ptp(steps) < 1e-6 * abs(steps[0]))
 
 
 def own_part(shifts: Shifts) -> Shifts:
