@@ -38,6 +38,7 @@ from curvewright.reports.analysis_reports import IN_REPORT, Report, study_of
 from curvewright.reports.difference_reports import chosen_report
 from curvewright.reports.provenance import names_in_file
 from curvewright.reports.readings import readings_of
+from curvewright.reports.results import table_of
 from curvewright.version import __version__
 from curvewright.wording import summary
 from curvewright.wording.finished import (
@@ -59,6 +60,8 @@ _MOST_RUNS = 200
 _LONGEST_TYPESET = 240
 _MOST_ANALYSIS_ROWS = 200
 _MOST_PANELS = 9
+_MOST_AT_A_GLANCE = 7
+"""Columns."""
 
 
 class Mood(StrEnum):
@@ -226,7 +229,7 @@ def _tally(fits: Sequence[Finished]) -> VerdictBox:
         return worst
     names = ", ".join(name for name, each in verdicts.items() if each.mood == worst.mood)
     texts = {
-        Mood.GOOD: "The fit of every Y column converged.",
+        Mood.GOOD: "The fit of every curve converged.",
         Mood.DOUBTFUL: f"Every fit converged, but there is reason to doubt that of {names}.",
         Mood.FAILED: f"The fit failed for {names}.",
     }
@@ -234,12 +237,8 @@ def _tally(fits: Sequence[Finished]) -> VerdictBox:
 
 
 def _glance(fits: Sequence[Finished]) -> TextTable:
-    headings, *rows = summary.matrix_of({fit.name: fit.result for fit in fits}, "")
-    marked = [
-        [*row, f"{fit.result.status}" * fit.result.failed]
-        for row, fit in zip(rows, fits, strict=True)
-    ]
-    return TextTable([[*headings, ""], *marked])
+    """As much of it as a page has room for. Each member's own section has the rest."""
+    return TextTable([row[:_MOST_AT_A_GLANCE] for row in table_of(fits)])
 
 
 def _entries(kind: str, entries: Sequence[Quoted], fit: Finished) -> TextTable:

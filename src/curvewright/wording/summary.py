@@ -1,7 +1,6 @@
 """A fit, its quality and its set-up, in words."""
 
 import math
-from collections.abc import Mapping
 from fractions import Fraction
 
 from curvewright.data.table import Role, titled
@@ -236,16 +235,6 @@ def quality_lines(dataset: Dataset, result: FitResult) -> list[str]:
         cost = f"{result.cost_name} = {chi2_text(other.chi2)}"
         lines.append(f"{origin} another minimum, with {cost}: {where}")
     return lines
-
-
-def matrix_of(results: Mapping[str, FitResult], heading: str = "Y") -> list[list[str]]:
-    """Headings, and then each member's values in a row. One that it lacks is empty."""
-    names = list(dict.fromkeys(name for result in results.values() for name in result.values))
-    rows = [[heading, *names]]
-    for member, result in results.items():
-        cells = {name: quantity(it, result.errors[name]) for name, it in result.values.items()}
-        rows.append([member, *(cells.get(name, "") for name in names)])
-    return rows
 
 
 def caption_of(dataset: Dataset, result: FitResult) -> str:
