@@ -10,6 +10,7 @@ from curvewright.analysis.uncertainty.standard_curve import DETECTION, QUANTIFIC
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.data.table import Role
 from curvewright.data.uncertainties import sigma_in_unit
+from curvewright.fitting.verdict.wording import listed
 from curvewright.plotting import analysis_charts as charts
 from curvewright.plotting.chart import Chart, Rule
 from curvewright.plotting.recovery_chart import recovery_panel
@@ -64,9 +65,14 @@ def unknowns_report(dataset: Dataset, study: Study, how: Conversion) -> Report:
     )
     names = texts_of(label.values[rows]) if label else [str(row + 1) for row in rows]
     counts = ((found.marks.count(mark), mark) for mark in Mark if mark)
+    lacking = [
+        names[at] if label else f"row {names[at]}" for at in np.flatnonzero(np.isnan(factors))
+    ]
+    is_mean = source.name in dataset.series.measured[:1] and replicates.shape[1] > 1
     sentences = (
         ", ".join(f"{count:,} {mark}" for count, mark in counts if count),
         how.dilution and "Corrected for dilution",
+        f"Give the dilution of {listed(lacking)}, which is 1 if undiluted" if lacking else "",
         _limits_text(dataset, limits),
         "Errors are the curve's and the reading's",
     )
@@ -75,13 +81,13 @@ def unknowns_report(dataset: Dataset, study: Study, how: Conversion) -> Report:
     panel = charts.calibration_panel(study, titles, on_curve, readings, dataset.project.level)
     if len(rows) > _MOST_GUIDED:
         panel = replace(panel, layers=[it for it in panel.layers if not isinstance(it, Rule)])
-    listed = zip(names[:MOST_ROWS], readings, found.x, found.error, found.marks, strict=False)
+    shown = zip(names[:MOST_ROWS], readings, found.x, found.error, found.marks, strict=False)
     return Report(
         " ".join(f"{each}." for each in sentences if each) + cut_short(len(rows)),
         Chart([panel]),
         {"name": names, "y": readings, "dilution": factors, "x": found.x, "error": found.error}
         | {"mark": [each.value for each in found.marks]},
-        (label.name if label else "Row", source.name, x.title, ""),
+        (label.name if label else "Row", "Mean" if is_mean else source.name, x.title, ""),
         [
             (
                 name,
@@ -89,7 +95,7 @@ def unknowns_report(dataset: Dataset, study: Study, how: Conversion) -> Report:
                 "" if math.isnan(at) else quantity(at, error),
                 mark.value,
             )
-            for name, y, at, error, mark in listed
+            for name, y, at, error, mark in shown
         ],
     )
 
