@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.integrate import cumulative_trapezoid
 
 import curvewright
 from curvewright.fitting.result import FitError
@@ -117,6 +118,21 @@ def test_a_toss_agrees_with_its_closed_formula():
     wanted = curvewright.fit("y0 - ln(cosh(x*sqrt(g*mu)))/mu", t, y, 0.3)
     found = curvewright.fit("y'' = -g - mu*y'*abs(y'); y'(0) = 0", t, y, 0.3)
     assert dict(found.values) == pytest.approx(dict(wanted.values), rel=1e-4)
+
+
+def test_a_temperature_in_celsius_is_converted_inside_a_rate():
+    celsius = np.linspace(100, 500, 80)
+    finely = np.linspace(373.15, 773.15, 79 * 100 + 1)
+    burnt = cumulative_trapezoid(1e9 * np.exp(-1.2e5 / 8.314 / finely), finely, initial=0)[::100]
+    model = "a' = A*exp(-E/(8.314*x))*(1 - a); a(100) = 0"
+    found = curvewright.fit(model, celsius, noisy(-np.expm1(-burnt), 1e-3), x_unit="°C")
+    assert found.values["E"] == pytest.approx(1.2e5, rel=0.01)
+
+
+@pytest.mark.parametrize("y", [np.zeros(len(T)), np.ones(len(T)), noisy(0 * T, 1, seed=4)])
+def test_points_with_no_signal_are_not_trusted(y):
+    found = curvewright.fit("y' = r*y*(1 - y/K)", T, y)
+    assert found.status != "converged" or found.findings
 
 
 def test_members_that_cannot_fix_the_parameters_alone():

@@ -18,6 +18,7 @@ from curvewright.fitting.joint.members import MemberProblem
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.result import FitError, about_member
 from curvewright.fitting.solvers.levenberg_marquardt import descend
+from curvewright.pacing import work_done
 
 _SCOUTS = 6
 _AGREEMENT = 3
@@ -28,6 +29,8 @@ _SAME = 0.02
 _LEAPS = 10
 _MOST_ROUNDS = 4
 _STEPS = 80
+_WORK_FOR_A_SCOUT = 250_000
+"""Calls of a system's rates, after which a good fit need not be found again."""
 
 
 @dataclass(eq=False)
@@ -49,6 +52,7 @@ class JointSearch:
         self._scouts = _scouts(members)
         self._tried: list[Floats] = []
         self._found: list[Minimum] = []
+        self._most_work = work_done() + _WORK_FOR_A_SCOUT * len(self._scouts)
 
     def run(self) -> list[Minimum]:
         """The best minimum, and then its rivals. Raises ``FitError``."""
@@ -87,6 +91,8 @@ class JointSearch:
 
     def _convinces(self, votes: int) -> bool:
         """A poor fit must be found more often before the model is blamed for it."""
+        if work_done() > self._most_work:
+            votes = 1
         return any(best.votes >= votes + 3 * best.is_poor for best in self._found[:1])
 
     def _contenders(self) -> list[Minimum]:

@@ -35,8 +35,8 @@ from curvewright.models.operators.dynamics.switches import Switches
 from curvewright.models.operators.slots import opened, slot, slot_names
 from curvewright.pacing import add_work, checkpoint, work_done
 
-MOST_CALLS = 200_000
-"""Of the rates, in one solve. That is about a thousand periods of a pendulum."""
+MOST_CALLS = 500_000
+"""Of the rates, in one solve. That is about 700 periods of a pendulum."""
 _TOLERANCE = 1e-10
 _MOST_KEPT = 100_000
 """Numbers of the last solve."""

@@ -130,7 +130,8 @@ class RateSearch:
             check_magnitudes(self._problem.cost.data)
             raise FitError(
                 "No values were found at which the rate equations can be solved for all the "
-                "points. Check the signs of the rates, and the x of the initial values."
+                "points. They may grow without bound or take too many steps: check the signs of "
+                "the rates, and the x of the initial values."
             )
         return self._in_natural_form(finalists.best())
 
@@ -160,7 +161,7 @@ class RateSearch:
         return max(len(projection.sample) - len(self._problem.free), 1)
 
     def _unit(self, chi2: float) -> float:
-        return chi2 / self._dof(self._stages[-1]) + ROUGHNESS * self._stages[-1].total
+        return chi2 / self._dof(self._stages[-1]) + ROUGHNESS * self._stages[-1].total + 1e-300
 
     def _round(self, number: int, guess: Floats | None) -> None:
         shapes = len(self._space.shapes)

@@ -17,8 +17,8 @@ from curvewright.models.operators.dynamics.switches import Switches, Unsolvable,
 from curvewright.pacing import checkpoint
 
 _FAILURES = (ArithmeticError, ValueError)
-_FLOOR = 1e-5
-"""Of a state's size. Above it errors are held relative to the state, and below it to this."""
+_FLOOR, _FLOOR_OF_SLOPES = 1e-5, 1e-2
+"""Of the size of a state, and of a sensitivity. Errors are relative above it, and absolute below."""
 _MOST_PRODUCTS = 200
 """In the sensitivities' rates, up to which plain floats are faster than a product of matrices."""
 _LARGEST_DENSE = 400
@@ -51,7 +51,7 @@ class Budget:
         self.calls += 1
         if not self.calls % _CALLS_BETWEEN_LOOKS:
             checkpoint()
-            if not self.calls % (stretch := self.most // 1024 * _CALLS_BETWEEN_LOOKS):
+            if not self.calls % (stretch := min(self.most // 1024, 128) * _CALLS_BETWEEN_LOOKS):
                 # A stiff solve may still speed up a great deal, so the first stretch is free.
                 reach = abs(x - self._milestone) * 2 * (self.most - self.calls) / stretch
                 if self.calls > stretch and not reach > abs(self._goal - x):
@@ -124,7 +124,15 @@ class Stepper:
     def _one_way(self, run: list[float], x: Floats, tolerance: float, budget: Budget) -> Floats:
         """The errors that are allowed depend on the states' sizes, which only a solve can tell."""
         sizes = self._likely_sizes(run, float(x[-1]))
-        found = self._solved(run, x, sizes, tolerance, budget)
+        try:
+            found = self._solved(run, x, sizes, tolerance, budget)
+        except Unsolvable:
+            if not self._wanted:
+                raise
+            # A state that outgrows its size can drown its sensitivities in rounding noise.
+            peaks = np.abs(self._plain._solved(run, x, sizes, tolerance, budget)[:, 0]).max(axis=0)
+            sizes = np.maximum(sizes, peaks) / _FLOOR_OF_SLOPES
+            return self._solved(run, x, sizes, tolerance, budget)
         peaks = np.maximum(np.abs(found[:, 0]).max(axis=0), np.abs(run[self._count : -1]))
         if ((peaks < _FLOOR * sizes) & (peaks > 0)).any():
             # If that state is only rounding noise, this fails, and the first solve stands.
@@ -153,6 +161,7 @@ class Stepper:
     ) -> Floats:
         count, size, start, end = self._count, self._size, run[-1], float(x[-1])
         own = [abs(run[at]) or 1.0 if at < count else sizes[at - count] for at in self._wanted]
+        own = [each * _FLOOR / _FLOOR_OF_SLOPES for each in own]
         scales = (sizes / np.array([1.0, *own])[:, None]).ravel().clip(1e-280, 1e280)
         state = np.concatenate([run[count:-1], self._seeds.ravel()])
         found = np.empty((len(x), len(state)))
