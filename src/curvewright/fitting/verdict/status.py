@@ -15,6 +15,7 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
 from curvewright.fitting.verdict.known_constants import constants_remedy
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
+from curvewright.models import catalogue
 from curvewright.models.language.names import unglued
 from curvewright.models.model import BLOCK
 
@@ -125,7 +126,8 @@ def _what_is_open(
     known = constants_remedy(problem.request.model, names)
     lock = known or _lock_remedy(problem, point, spectrum, flat)
     if combination := valleys.determined_combination(problem, point, local, spectrum, unfixed):
-        return f"only {combination} is determined, not each on its own.", lock
+        advice = _further_curves_advice(problem, names)
+        return f"only {combination} is determined, not each on its own.{advice}", lock
     is_best = linear.applies(problem) or problem.request.solver == AUTOMATIC
     remedy = lock if is_best else USE_AUTOMATIC
     if len(unfixed) == 1 and (ends := valleys.plateau(problem, point, local, unfixed[0])):
@@ -136,6 +138,14 @@ def _what_is_open(
             remedy = Remedy(Action.FIX_PARAMETERS, f"Lock {names[0]} at 0", {names[0]: 0.0})
         return f"{names[0]} fits best at zero, where no error can be quoted for it.", remedy
     return f"the data cannot fix {listed(names)}.", remedy
+
+
+def _further_curves_advice(problem: Problem, names: list[str]) -> str:
+    """One curve cannot tell Km from Ki."""
+    entry = catalogue.entry_of(problem.request.model)
+    if not (entry and entry.constants and set(names) <= set(entry.shared)):
+        return ""
+    return f" Add a curve at another {entry.constants[0]}, such as 0, or lock one that you know."
 
 
 def _not_a_minimum(
