@@ -31,6 +31,6 @@ def test_stop_ends_a_fit_inside_a_solve(user, tmp_path, monkeypatch):
 
     monkeypatch.setattr(stepping.Stepper, "path", endless)
     user.fit(wait=False)
-    user.wait_until(lambda: looks)
+    user.wait_until(lambda: looks and user.panel.fit_button.text() == "Stop")
     user.fit()
     assert user.result.status == Status.CANCELLED

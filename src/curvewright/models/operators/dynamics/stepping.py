@@ -18,7 +18,7 @@ from curvewright.pacing import checkpoint
 
 _FAILURES = (ArithmeticError, ValueError)
 _FLOOR, _FLOOR_OF_SLOPES = 1e-5, 1e-2
-"""Of the size of a state, and of a sensitivity. Errors are relative above it, and absolute below."""
+"""Of the size of a state, and of a sensitivity. Errors are relative above it, absolute below."""
 _MOST_PRODUCTS = 200
 """In the sensitivities' rates, up to which plain floats are faster than a product of matrices."""
 _LARGEST_DENSE = 400
