@@ -5,7 +5,7 @@ from curvewright.data.complex_columns import frequency_scale
 from curvewright.data.roles import guess_pair, guess_roles
 from curvewright.data.table import Column, Role, Table
 from curvewright.data.units import split_title
-from curvewright.models.measured import parts_of
+from curvewright.models.measured import measured_for, parts_of
 
 
 def table_of(header):
@@ -81,3 +81,8 @@ def test_an_instrument_response_is_no_y():
     assert guess_roles(table_of("t,IRF,counts")) == (Role.X, Role.RESPONSE, Role.Y)
     assert guess_roles(table_of("t,response,other")) == (Role.X, Role.Y, Role.NONE)
     assert guess_roles(table_of("t,IRF")) == (Role.X, Role.Y)
+
+
+def test_rate_equations_start_at_zero_unless_x_is_like_a_calendar():
+    assert measured_for("A -> B, k", ["A"], np.linspace(12, 20, 9)).start == 0
+    assert measured_for("A -> B, k", ["A"], np.linspace(1790, 1990, 9)).start == 1790

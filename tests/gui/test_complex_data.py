@@ -55,7 +55,7 @@ def test_a_circuit_is_drawn_and_fitted_in_ohms_and_farads(user, tmp_path):
     assert user.panel.circuit.isVisible()
     assert user.result.values == pytest.approx({"Rs": 20, "Rct": 300, "Cdl": 4e-6}, rel=0.02)
     assert "weighted by modulus" in user.panel.errors.summary.toolTip()
-    assert "Residual (% of modulus)" in titles(user)
+    assert "Residual (%)" in titles(user)
     x, y = plots(user).chart_view.panes[0].frame
     assert (x.high - x.low) / x.pixels == pytest.approx((y.high - y.low) / y.pixels)
     caption = fit_drawing(user.dataset).chart.caption

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data.units import difference_conversion
 from curvewright.fitting.result import FitError
+from curvewright.models.catalogue import written_out
 from curvewright.models.language import circuits
 from curvewright.models.measured import Measured, Part, complex_from
+from curvewright.models.units.conversions import Units
 
 MODULUS, EQUAL = "modulus", "equal"
 COMPLEX_WEIGHTS = (MODULUS, EQUAL)
@@ -23,6 +26,23 @@ def sigma_for(part: Part, modulus: Floats, share: Floats | float) -> Floats:
         return np.full_like(modulus, part.turn / (2 * math.pi)) * share
     size = np.full_like(modulus, 20 / math.log(10)) if part == Part.DECIBELS else modulus
     return size * share
+
+
+def names_circuit(formula: str) -> bool:
+    """For complex data. It may be typed, written out, or a name from the catalogue."""
+    text = written_out(formula)
+    return circuits.is_circuit(text) or circuits.behind(text) is not None
+
+
+def check_units(measured: Measured, units: Units) -> None:
+    """Raises ``FitError`` if a real and an imaginary part are not on one scale."""
+    own = units.of_output(0), units.of_output(1)
+    is_cartesian = measured.is_complex and not measured.parts[1].turn
+    if is_cartesian and all(own) and difference_conversion(*own) != 1:
+        raise FitError(
+            f"{measured.names[0]} is in {own[0]}, and {measured.names[1]} in {own[1]}. A real "
+            "and an imaginary part need the same unit. Convert one in a computed column."
+        )
 
 
 def prepared(
@@ -45,7 +65,7 @@ def prepared(
     has_errors = not _SIZES.isdisjoint(errors)
     if weights == MODULUS and has_errors:
         raise FitError("Weights are for points that have no errors, since errors weigh them.")
-    is_usual = weights is None and not has_errors and circuits.is_or_was_circuit(formula)
+    is_usual = weights is None and not has_errors and names_circuit(formula)
     if not (weights == MODULUS or is_usual or "percent" in errors):
         return y, errors
     count = int(is_second.sum())

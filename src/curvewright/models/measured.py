@@ -106,6 +106,7 @@ class Measured:
 
 NOTHING_MEASURED = Measured()
 COMPLEX = Measured(("re", "im"), (Part.REAL, Part.IMAGINARY))
+_FAR = 5
 _MOST_RADIANS = 6.5
 """A phase with no unit is in degrees if it goes beyond this."""
 
@@ -150,10 +151,10 @@ def measured_for(
 @lru_cache(maxsize=256)
 def _may_have_rates(formula: str) -> bool:
     """It errs towards yes. A name may be that of such a model in the catalogue."""
-    return re.search(r"['′″→⇌]|->|<=>|\bd\S* ?/ ?d|^[\w -]{3,}$", formula) is not None
+    return re.search(r"['’′″→⇌⟶↔⟷⇄⇋⇆]|->|<=>|\bd\S* ?/ ?d|^[\w -]{3,}$", formula) is not None
 
 
 def _start_of(x: Floats) -> float:
-    """Zero, unless the points lie further from it than they are wide, as years do."""
+    """Zero, unless the points lie many times further from it than they are wide, as years do."""
     low, high = np.fmin.reduce(x, initial=np.inf), np.fmax.reduce(x, initial=-np.inf)
-    return float(low) if math.isfinite(low) and abs(low) > high - low else 0.0
+    return float(low) if math.isfinite(low) and abs(low) > _FAR * (high - low) else 0.0

@@ -23,7 +23,7 @@ from curvewright.plotting.scene.content import KIND_NAMES, finished_content, liv
 from curvewright.plotting.scene.outputs import curve_of
 from curvewright.plotting.scene.overlay import Overlay, Overlays
 from curvewright.plotting.scene.points import points_of
-from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
+from curvewright.plotting.style import DATA, FIT, Face, Ink, Style
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import errors_in_effect, is_impedance
 
@@ -32,10 +32,8 @@ _SAMPLES, _MOST_FROM_DATA = 300, 1000
 _LONGEST_STEP, _PIECES = 0.02, 8
 """A piece of the curve that is longer than this share of its size is cut into so many."""
 _MOST_BARS = 200
-_PART_STYLES = (
-    Style(Ink.CANDIDATE, shape=Shape.UP),
-    Style(Ink.GUESS, shape=Shape.SQUARE, face=Face.OPEN),
-)
+_PART_STYLES = Style(Ink.FIT), Style(Ink.DATA, face=Face.OPEN)
+"""Of the residuals. No other data set has a round marker."""
 
 _Complexes = NDArray[np.complex128]
 
@@ -156,7 +154,7 @@ class _Spectrum:
             name = self.dataset.outputs[number].name
             layers.append(self._scatter(left, _PART_STYLES[number], f"Residual of {name}"))
         layers.append(Rule(Style(Ink.MUTED, width=1), y=0))
-        unit = "% of modulus" if is_relative else y.unit
+        unit = "%" if is_relative else y.unit
         return layers, "Residual / σ" if has_pulls else titled("Residual", unit)
 
 

@@ -20,7 +20,7 @@ from curvewright.data.uncertainties import (
     sides_of,
 )
 from curvewright.fitting.combinations import Option, conflict
-from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, MODULUS
+from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, MODULUS, names_circuit
 from curvewright.fitting.covariance import MAX_POINTS
 from curvewright.fitting.noise.law import (
     Form,
@@ -31,7 +31,6 @@ from curvewright.fitting.noise.law import (
 )
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.result import FitError, cost_name
-from curvewright.models.language import circuits
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import FROM_COLUMN, FROM_SCATTER, Covariance, ErrorKind, ErrorSetup
 from curvewright.project.table import computed, shared_errors
@@ -214,7 +213,7 @@ def is_impedance(dataset: Dataset) -> bool:
     """Or a quantity that is measured as one, such as a permittivity. For complex data."""
     y = dataset.column(Role.Y)
     is_titled = y is not None and is_measured_in_proportion(y)
-    return is_titled or circuits.is_or_was_circuit(dataset.model.formula)
+    return is_titled or names_circuit(dataset.model.formula)
 
 
 def errors_in_effect(dataset: Dataset) -> ErrorSetup:

@@ -10,8 +10,8 @@ from curvewright.models.language.tokens import FormulaError, identifier
 
 MOST_ELEMENTS = 40
 NEEDS_COMPLEX_Y = (
-    "A circuit needs both parts of the impedance. Above the table, give a column the role "
-    "Imaginary part or Phase, under More Roles."
+    "A circuit needs both parts of the impedance. Give a column the role "
+    "Imaginary part or Phase: it is under More Roles, above the table."
 )
 _DEEPEST = 12
 
@@ -258,11 +258,6 @@ def behind(formula: str) -> Circuit | None:
     return circuit if last in (_impedance(circuit, "s"), _admittance(circuit, "s")) else None
 
 
-def is_or_was_circuit(text: str) -> bool:
-    """For a formula of complex data, as typed or as it has been written out."""
-    return is_circuit(text) or behind(text) is not None
-
-
 def meanings_of(circuit: Circuit) -> Mapping[str, str]:
     return {
         name: meaning.replace("@", each.name)
@@ -282,7 +277,7 @@ def units_of(circuit: Circuit, y_unit: str) -> Mapping[str, str]:
 
 def time_constants_of(circuit: Circuit) -> Mapping[str, str]:
     """A formula for that of each resistor that has a capacitor or a CPE across it."""
-    found = {}
+    found: dict[str, str] = {}
     for group in _parts_in(circuit):
         if isinstance(group, Group) and group.is_parallel and len(group.parts) == 2:
             by_symbol = {it.symbol: it.parameters for it in group.parts if isinstance(it, Element)}

@@ -399,8 +399,14 @@ def rename_column(dataset: Dataset, index: int, name: str, unit: str) -> Dataset
 def _check_name(name: str, others: Collection[str]) -> None:
     if not name:
         raise InputError("A column needs a name.")
-    if layout.free_name(name, others) != name:
+    # Z′ and Z″ read alike too, but that is how they are written.
+    rivals = [it for it in others if it == name or _bare(it) != _bare(name) or _bare(it) == it]
+    if layout.free_name(name, rivals) != name:
         raise InputError(f"Another column is already called “{name}”, or reads alike in formulas.")
+
+
+def _bare(name: str) -> str:
+    return name.strip("-−'′’″\"")
 
 
 def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> Dataset:
