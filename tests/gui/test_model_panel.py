@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QStyleOptionViewItem
 
 from curvewright.models import catalogue
 from curvewright.wording.rounding import chi2_text
@@ -169,7 +170,9 @@ def test_the_picker_searches_previews_and_chooses_by_mouse(user):
     user.type(picker.search, "air resistance", enter=False)
     assert "drag per unit mass" in picker.meanings.text()
     assert picker.formula.lines
-    assert not picker.list.currentItem().icon().isNull()
+    shown = QStyleOptionViewItem()
+    picker.list.itemDelegate().initStyleOption(shown, picker.list.currentIndex())
+    assert not shown.icon.isNull()
     place = picker.list.visualItemRect(picker.list.currentItem()).center()
     QTest.mouseClick(picker.list.viewport(), LEFT, pos=place)
     user.wait()
@@ -219,7 +222,7 @@ def test_results_are_copied_whole_or_by_row(user):
     view = user.window.results_view
     user.click(view.copy_button)
     lines = QGuiApplication.clipboard().text().splitlines()
-    assert "  t0 = 2.976 ± 0.026 s" in lines
+    assert "  t0 = 2.976 ± 0.026 s       95% interval: 2.923 to 3.026 s" in lines
     assert lines[2].startswith("Converged")
     place = view.table.visualItemRect(view.table.topLevelItem(0)).center()
     QTest.mouseClick(view.table.viewport(), LEFT, pos=place)

@@ -215,6 +215,7 @@ _RESEARCH_MODELS = (
         "impedance.csv",
         {},
         "randles-cpe",
+        figure=FigureSetup(log_x=True),
         simulated=True,
     ),
     Example(
