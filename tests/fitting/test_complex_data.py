@@ -12,10 +12,13 @@ import curvewright
 from curvewright.data.table import Column, Table
 from curvewright.data.units import split_title
 from curvewright.fitting.run import run_fit
-from curvewright.project import inputs
+from curvewright.project import inputs, runs
+from curvewright.project.edits.column_edits import rename_column
 from curvewright.project.edits.fit_edits import with_errors, with_formula
+from curvewright.project.fingerprints import current_result
 from curvewright.project.opening import dataset_from
 from curvewright.project.state import ErrorKind
+from curvewright.project.storage.project_file import open_project, save_project
 from tests.benchmarks.complex_data import PROBLEMS, trial
 
 F = np.geomspace(0.1, 1e5, 50)
@@ -116,6 +119,26 @@ def test_a_real_formula_with_j_in_it_fits_the_magnitude_alone():
     columns = {"f": F, "gain": abs(3 / (1 + 1j * F / 50)), "phase": 0 * F}
     result = fitted(opened(columns, "abs(A/(1 + j*f/fc))"))
     assert result.values == pytest.approx({"A": 3, "fc": 50})
+
+
+def test_a_circuit_from_the_catalogue_is_weighted_by_modulus_too():
+    typed = curvewright.fit(CIRCUIT, F, Z)
+    assert curvewright.fit("randles-cpe", F, Z).chi2 == pytest.approx(typed.chi2)
+
+
+def test_a_wrong_sign_is_mended_by_renaming_the_column():
+    dataset = opened({"f": F, "Z'": Z.real, "-Z''": Z.imag}, CIRCUIT)
+    result = fitted(rename_column(dataset, 2, "Z''", ""))
+    assert result.values == pytest.approx(TRUTH, rel=0.05)
+
+
+def test_a_saved_fit_of_a_wrapped_phase_reopens_as_current(tmp_path):
+    dataset = opened({"f": F, "|Z|": abs(Z), "phase": np.angle(Z, deg=True) % 360}, CIRCUIT)
+    dataset = runs.with_run(dataset, runs.fitted(dataset))
+    save_project(tmp_path / "z.curvewright", dataset)
+    reopened = current_result(open_project(tmp_path / "z.curvewright"))
+    phase = np.angle(randles(F, **TRUTH), deg=True) % 360
+    assert reopened.predict(F[:30]).value["phase"] == pytest.approx(phase[:30], abs=1)
 
 
 def test_errors_cover_68_percent():
