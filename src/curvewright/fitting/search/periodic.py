@@ -16,14 +16,14 @@ from curvewright.arrays import Floats
 from curvewright.fitting.search.draws import Unexplained
 from curvewright.fitting.search.separable import Term
 from curvewright.models.derivatives import derivative
-from curvewright.models.expression import Node, call, walk
+from curvewright.models.expression import ZERO, Node, call, walk
 from curvewright.models.operators.roots import Root
 from curvewright.models.operators.slots import OVER, opened
 from curvewright.models.program import Program
 from curvewright.models.structure import is_linear
 from curvewright.pacing import checkpoint
 
-_PHASES = 64
+_PHASES, _MOST_TEMPLATES = 64, 4
 _GAINS = ((0.4, 0.8), (0.2, 0.65, 0.9), (0.5, 0.75, 0.95))
 """Eccentricities, or in general the most that the right side moves with the unknown. By round."""
 _STEPS_FOR_EACH_CYCLE = 12
@@ -41,9 +41,10 @@ class _Cycle:
     gain: Program
     """The slope of the right side, at any value of the unknown."""
     frequency: int | None
-    phase: int
+    phase: int | None
     shapes: list[int]
-    """These three are indices of parameters."""
+    others: list[int]
+    """These four are indices of parameters. The others are searched too, but lie outside it."""
 
     def tuned(self, rows: Floats, x: Sequence[Floats], rate: Floats, angle: Floats) -> Floats:
         """With M rising at that rate, and passing that angle at x."""
@@ -54,8 +55,9 @@ class _Cycle:
             rows[:, self.frequency] *= 2
             now = self.program.run(rows.T, x)[1]
             rows[:, self.frequency] *= np.abs(rate / now) ** (1 / np.log2(now / before))
-        found, slope, by_phase = self.program.run(rows.T, x)
-        rows[:, self.phase] += (np.sign(slope) * angle - found) / by_phase
+        if self.phase is not None:
+            found, slope, by_phase = self.program.run(rows.T, x)
+            rows[:, self.phase] += (np.sign(slope) * angle - found) / by_phase
         return rows
 
     def with_gain(self, row: Floats, gain: float) -> Floats:
@@ -69,46 +71,51 @@ class _Cycle:
 @lru_cache(maxsize=256)
 def _cycles(term: Term, drawn: tuple[int, ...]) -> list[_Cycle]:
     roots = [it for it in walk(call("add", *term.trees)) if isinstance(it.operator, Root)]
-    return [cycle for root in roots for cycle in _cycle_of(root, term.inputs, drawn)]
+    return [cycle for root in roots for cycle in _cycle_of(root, term, drawn)]
 
 
-def _cycle_of(node: Node, names: tuple[str, ...], drawn: Sequence[int]) -> Iterator[_Cycle]:
-    root = node.operator
+def _cycle_of(node: Node, term: Term, drawn: Sequence[int]) -> Iterator[_Cycle]:
+    root, names = node.operator, term.inputs
     if not isinstance(root, Root) or root.drift is None:
         return
     angle, gain = opened(root.drift, [], node.args), opened(root.gain, [OVER], node.args)
     rate = derivative(angle, 0)
     own = [index for index in drawn if names[index] in angle.parameters - rate.parameters]
-    phases = [index for index in own if is_linear(angle, [names[index]])]
+    phase = next((index for index in own if is_linear(angle, [names[index]])), None)
+    frequency = next((index for index in drawn if names[index] in rate.parameters), None)
+    by_phase = ZERO if phase is None else derivative(angle, names[phase])
     is_steady = all(it is OVER for it in walk(gain) if it.op == "variable")
-    if phases and angle.varies and not rate.varies and is_steady:
+    if (phase, frequency) != (None, None) and angle.varies and not rate.varies and is_steady:
         yield _Cycle(
-            Program([angle, rate, derivative(angle, names[phases[0]])], names),
+            Program([angle, rate, by_phase], names),
             Program([gain], names),
-            next((index for index in drawn if names[index] in rate.parameters), None),
-            phases[0],
+            frequency,
+            phase,
             [index for index in drawn if names[index] in gain.parameters],
+            [it for it in drawn if it in term.shapes and names[it] not in node.parameters],
         )
 
 
 def with_periods(
     candidates: Floats,
     drawn: Sequence[int],
-    terms: Sequence[Term],
+    terms: Sequence[Term | None],
     unexplained: Unexplained,
     limits: tuple[Floats, Floats],
 ) -> Floats:
     """The candidates, of which up to half are given the periods and phases that fit best."""
-    for term in terms:
+    for term in filter(None, terms):
         for cycle in _cycles(term, tuple(drawn)):
             known = _found.setdefault(unexplained, {})
             if cycle not in known:
                 known[cycle] = _best_rows(cycle, term, candidates[0], unexplained, limits)
             best = known[cycle][: len(candidates) // 2]
             # Spread among the others, since only the best of each stretch is refined.
-            places = np.arange(len(best)) * (len(candidates) // max(len(best), 1))
+            stretch = len(candidates) // max(len(best), 1)
+            copies = stretch // 2 if cycle.others else 1
+            places = (np.arange(len(best))[:, None] * stretch + np.arange(copies)).ravel()
             own = [it for it in (cycle.phase, *cycle.shapes, cycle.frequency) if it is not None]
-            candidates[places[:, None], own] = best[:, own]
+            candidates[places[:, None], own] = best[:, own].repeat(copies, axis=0)
     return candidates
 
 
@@ -128,7 +135,10 @@ def _best_rows(
     shapes = np.array([cycle.with_gain(row, gain).clip(*limits) for gain in gains])
     shapes = cycle.tuned(shapes, middle, np.full(len(shapes), rates[-1]), np.zeros(len(shapes)))
     one_period = middle[0] + np.arange(_PHASES) * (2 * math.pi / _PHASES / rates[-1])
-    curves = [term.values.run(each, [one_period, *middle[1:]]) for each in shapes]
+    # A derivative stands in for another parameter's range, exactly so for a further phase.
+    slopes = [slope for _, index, slope in term.slopes if index in cycle.others[:2]]
+    program = Program([*term.trees, *slopes][:_MOST_TEMPLATES], term.inputs)
+    curves = [program.run(each, [one_period, *middle[1:]]) for each in shapes]
     templates = [_at_every_phase([it for it in each if np.size(it) > 1]) for each in curves]
     if not len(templates[0]):
         return np.empty((0, len(row)))
@@ -176,6 +186,8 @@ def _phase_within(
     cycle: _Cycle, rows: Floats, x: Sequence[Floats], limits: tuple[Floats, Floats]
 ) -> Floats:
     """By whole turns."""
+    if cycle.phase is None:
+        return rows
     turn, phase = np.abs(2 * math.pi / cycle.program.run(rows.T, x)[2]), rows[:, cycle.phase]
     outside = phase.clip(*(each[cycle.phase] for each in limits)) - phase
     rows[:, cycle.phase] += turn * np.sign(outside) * np.ceil(np.abs(outside) / turn)
