@@ -63,6 +63,14 @@ def test_a_circuit_is_drawn_and_fitted_in_ohms_and_farads(user, tmp_path):
     assert " F" in caption
 
 
+def test_with_the_formula_cleared_y_is_alone_again(user, tmp_path):
+    drop_impedance(user, tmp_path)
+    user.formula("R0-p(R1,C1)")
+    user.formula("")
+    assert user.dataset.series.outputs == ("Z'",)
+    assert not user.panel.circuit.isVisible()
+
+
 def test_a_mistake_in_a_circuit_is_named_and_mended(user, tmp_path):
     drop_impedance(user, tmp_path)
     user.formula("R1-p(R1,C1)")

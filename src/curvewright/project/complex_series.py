@@ -36,6 +36,8 @@ def as_modelled(setup: FitSetup) -> FitSetup:
 @lru_cache(maxsize=64)
 def _is_complex(formula: str, variables: tuple[str, ...]) -> bool | None:
     """None for a formula with a mistake, which leaves things as they are."""
+    if not formula.strip():
+        return False
     for measured in (replace(COMPLEX, names=COMPLEX.names[:1]), COMPLEX):
         try:
             catalogue.resolve(formula, variables or ["x"], measured=measured)
