@@ -152,7 +152,8 @@ class Space:
         candidates = np.concatenate(
             [self._proposer.draw(usages, base, share, unexplained) for usages in plans]
         )
-        return with_periods(candidates, drawn, terms, unexplained, (self.lower, self.upper))
+        every = [*terms, self.separable.offset]
+        return with_periods(candidates, drawn, every, unexplained, (self.lower, self.upper))
 
     def _baseline(self, sample: Sample) -> tuple[Floats, Floats]:
         if sample not in self._baselines:
