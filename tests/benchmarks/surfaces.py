@@ -18,7 +18,7 @@ def pixels(side):
     return {"x": x.ravel(), "y": y.ravel()}
 
 
-def beam(at, A, x0, y0, wx, wy, B):  # noqa: N803
+def beam(at, A, x0, y0, wx, wy, B):
     return A * np.exp(-2 * ((at["x"] - x0) ** 2 / wx**2 + (at["y"] - y0) ** 2 / wy**2)) + B
 
 

@@ -110,6 +110,15 @@ def test_errors_are_the_sandwich_of_the_true_camera_noise():
     np.testing.assert_allclose([result.errors[it] for it in true], wanted, rtol=0.15)
 
 
+def test_two_images_that_share_a_width_halve_its_variance():
+    at, generator = pixels(100), np.random.default_rng(0)
+    frames = [camera(generator, beam(at, 3000, x0, 40, 6, 5, 1000), 1000) for x0 in (30, 60)]
+    cases = {str(index): {"x": at, "y": z} for index, z in enumerate(frames)}
+    both = curvewright.fit_global(BEAM, cases, shared=["A", "wx", "wy"]).results["0"]
+    alone = curvewright.fit(BEAM, at, frames[0])
+    assert both.errors["wx"] == pytest.approx(alone.errors["wx"] / np.sqrt(2), rel=0.12)
+
+
 @pytest.mark.parametrize("name", NOISES)
 def test_errors_cover_68_percent(name):
     share, findings = coverage(name, 60)
@@ -123,3 +132,17 @@ def test_a_hot_pixel_on_the_spot_does_not_pass_for_its_noise():
     z[30 * 60 + 31] += 60
     result = curvewright.fit(BEAM, at, z)
     assert result.findings[0].remedy.rows == (30 * 60 + 31,)
+
+
+def test_locks_limits_and_ties_hold_in_the_search():
+    at, (formula, true) = pixels(80), PROBLEMS["fringes"]
+    clean = parse_model(formula, ("x", "y")).evaluate([*at.values()], true)
+    z = clean + np.random.default_rng(0).normal(0, 1, 6400)
+    for settings in (
+        {"fixed": {"A": 5, "p": 1, "B": 3}},
+        {"fixed": {"a": 0.37}},
+        {"limits": {"b": (-1, 0), "A": (0, None)}},
+        {"ties": {"B": "0.6*A"}},
+        {"constraints": {"B": (3, 0.1)}},
+    ):
+        assert curvewright.fit(formula, at, z, **settings).chi2 < np.sum((z - clean) ** 2) + 1

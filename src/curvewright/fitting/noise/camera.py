@@ -20,7 +20,7 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 
 _Problem = TypeVar("_Problem", bound=Problem)
 
-FEWEST_PIXELS = 400
+_FEWEST_PIXELS = 400
 _BANDS = 64
 _FLOORS = np.geomspace(1e-5, 10, 140)
 """The variance in the dark, over what the highest signal adds to it."""
@@ -80,20 +80,23 @@ class _Bands(NamedTuple):
 def camera_noise(
     problem: _Problem, point: Floats
 ) -> tuple[UnevenNoise, _Problem, Floats, float] | None:
-    """The fields of ``Uneven``. None unless it is one image, whose noise grows with its signal."""
-    part, *others = problem.parts(point)
-    data, model = part.data, part.problem.cost.model
-    if others or len(data) < FEWEST_PIXELS or data.sigma is not None:
-        return None
-    if lattice_under(model, data) is None:
-        return None
-    curve = model.curve(data.x, part.values)
-    if (found := _law_of(data.y, curve)) is None:
+    """The fields of ``Uneven``. None unless these are images whose noise grows with the signal.
+
+    Those of a global fit are taken to be from one camera.
+    """
+    parts, curves = problem.parts(point), []
+    for part in parts:
+        data, model = part.data, part.problem.cost.model
+        if len(data) < _FEWEST_PIXELS or data.sigma is not None or not lattice_under(model, data):
+            return None
+        curves.append(model.curve(data.x, part.values))
+    curve = np.concatenate(curves)
+    if (found := _law_of(np.concatenate([part.data.y for part in parts]), curve)) is None:
         return None
     law, is_counted = found
     typical = float(np.exp(np.log(law.sigma(curve, curve)).mean()))
     law = law.times(1 / typical)
-    weighted = problem.reweighted([part.about_own_curve(data.under(law))], typical)
+    weighted = problem.reweighted([it.about_own_curve(it.data.under(law)) for it in parts], typical)
     point, local = descend(weighted.silent(), point, tolerance=0.02, max_steps=30)
     if not 0 < local.value < math.inf:
         return None

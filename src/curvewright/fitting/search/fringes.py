@@ -82,7 +82,7 @@ def _solved(
     def misses(multiples: Floats, scales: Floats) -> Floats:
         values[places] = multiples * scales
         gaps = (np.array(program.run(values), float) - target)[matters] / size
-        return np.nan_to_num(gaps, nan=1e9).clip(-1e9, 1e9)
+        return np.asarray(np.nan_to_num(gaps, nan=1e9).clip(-1e9, 1e9))
 
     for attempt in range(_ATTEMPTS):
         scales = generator.choice([size, 2 * np.pi / size, 1.0], len(names))

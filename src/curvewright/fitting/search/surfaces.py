@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+
+import numpy as np
 
 from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
@@ -46,7 +47,7 @@ def best_fit(problem: Problem) -> Outcome | None:
     found = []
     for few in filter(None, samples):
         plain = replace(problem.request, data=few, loss=None, weights=None, constraints={})
-        coarse = Problem.of(plain, problem.monitor.silent())
+        coarse = replace(problem, request=plain).on_data(few)
         if outcome := _with_waves(coarse, held) if held else _searched(coarse):
             found.append(outcome)
     if found[1:]:
@@ -54,26 +55,23 @@ def best_fit(problem: Problem) -> Outcome | None:
     return _on_every_pixel(problem, found[0]) if found else None
 
 
-def _searched(problem: Problem, **changes: Any) -> Outcome | None:
+def _searched(problem: Problem) -> Outcome | None:
     try:
-        return Multistart(Problem.of(replace(problem.request, **changes), problem.monitor)).run()
+        return Multistart(problem).run()
     except FitError:
         return None
 
 
 def _with_waves(problem: Problem, held: list[dict[str, float]]) -> Outcome | None:
     """Searches the rest of the parameters with each wave vector held, and then lets it go."""
-    request, ends = problem.request, []
+    brief, ends = replace(problem, request=replace(problem.request, search_rounds=1)), []
     for values in held:
-        start = {name: it for name, it in request.start.items() if name not in values}
-        fixed = {**request.fixed, **values}
-        if tuned := _searched(problem, start=start, fixed=fixed, search_rounds=1):
-            rest = (name for name in problem.names if name not in values)
-            point = problem.point(values | dict(zip(rest, tuned.point, strict=True)))
-            ends.append(descend(problem, point, max_steps=_MOST_STEPS))
-    free = _searched(problem, search_rounds=1)
-    if not ends:
-        return free
+        point = np.array([values.get(name, 1.0) for name in problem.names])
+        is_held = np.isin(problem.names, [*values])
+        if not is_held.all() and (tuned := _searched(brief.holding(is_held, point))):
+            point[~is_held] = tuned.point
+        ends.append(descend(problem, problem.clipped(point), max_steps=_MOST_STEPS))
+    free = _searched(brief)
     point, local = min(ends, key=lambda end: end[1].value)
     # On a tie, the free search has found an alias.
     if free and free.verdict.local.value < local.value - problem.unit(local.value):
