@@ -121,3 +121,18 @@ def test_dilutions_however_they_are_written():
     found = factors_in(np.array(["1:1,000", "1:2.5", "neat", "", "see note"]))
     assert found == pytest.approx([1000, 2.5, 1, np.nan, np.nan], nan_ok=True)
     assert factors_in(np.array(["low", "high", "1:10"])) is None
+
+
+@pytest.mark.parametrize(("factor", "found"), [(1, {"WT": 3, "KO": 3}), (2, {"WT": 3})])
+def test_no_curve_is_fitted_against_the_doses_of_another(tmp_path, factor, found):
+    columns = {}
+    for name, doses in (("WT", DOSES), ("KO", factor * DOSES)):
+        columns |= {f"Conc {name} (nM)": doses}
+        columns |= {f"{name} rep{at}": responses(30, at) for at in (1, 2, 3)}
+    assert curves(opened(tmp_path, columns)) == found
+
+
+def test_the_temperature_of_a_plate_reader_is_no_curve(tmp_path):
+    wells = {f"{row}{at:02}": responses(30, at) for row in "BCD" for at in range(2, 8)}
+    columns = {"Time": DOSES, "T° 600": [37, 37.1] * 4, **wells}
+    assert list(curves(opened(tmp_path, columns))) == list(wells)

@@ -9,7 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.cells import parse_number
-from curvewright.data.table import Column, Table
+from curvewright.data.table import Column, Table, looks_monotonic
 from curvewright.data.uncertainties import SAMPLE_SIZE, is_mean
 from curvewright.data.units import is_unit
 from curvewright.data.wells import plate_of, well_of
@@ -36,7 +36,7 @@ _CONTROL = re.compile(
     r"(?i)(?:.*[ _(])?(?:control|ctrl|kontrolle|vehicle|dmso|untreated|uninhibited"
     r"|(?:no|without|ohne)[ _]\w+)\)?"
 )
-_CONCENTRATION = re.compile(r".?M|.?(?:g|mol)/.?[lL]|%")
+CONCENTRATION = re.compile(r".?M|.?(?:g|mol)/.?[lL]|%")
 _MOST_DISAGREEMENT = 0.35
 """The scatter among replicates, as a share of that of all the values."""
 _SYSTEMATIC = 0.5
@@ -95,7 +95,7 @@ def quantity_in(names: Sequence[str]) -> str:
 def with_control_as_zero(names: Sequence[str]) -> list[str]:
     """“No inhibitor” beside “5 µM” becomes “0 µM”."""
     amounts = [it if it and is_unit(it["unit"]) else None for it in map(_AMOUNT.fullmatch, names)]
-    like = next((it for it in amounts if it and _CONCENTRATION.fullmatch(it["unit"])), None)
+    like = next((it for it in amounts if it and CONCENTRATION.fullmatch(it["unit"])), None)
     if like is None or amounts.count(None) != 1:
         return list(names)
     zero = f"{like['before']}0 {like['unit']}{like['after']}"
@@ -117,10 +117,28 @@ def is_family(titles: tuple[str, ...]) -> bool:
     return is_stated and len({it and (it["before"], it["after"]) for it in amounts}) == 1
 
 
-def curves_from(table: Table, y: int, taken: Collection[int]) -> list[list[int]]:
+def end_of_curves(table: Table, x: int, y: int) -> int:
+    """The place of a second column of x with other values. What follows belongs to that one."""
+
+    def first_word(column: Column) -> list[str]:
+        return re.findall(r"[^\W\d_]+", column.name.casefold())[:1]
+
+    across, up = table.columns[x], table.columns[y]
+    for place, column in enumerate(table.columns[y + 1 :], y + 1):
+        is_named = first_word(up) != first_word(across) == first_word(column)
+        is_like_x = is_named or (column.unit and up.unit != across.unit == column.unit)
+        if is_like_x and column.is_numeric and across.is_numeric:
+            is_same = np.array_equal(column.values, across.values, equal_nan=True)
+            if not is_same and looks_monotonic(column.values[np.isfinite(column.values)]):
+                return place
+    return len(table.columns)
+
+
+def curves_from(table: Table, x: int, y: int, taken: Collection[int]) -> list[list[int]]:
     """The columns of each curve, starting with that of ``y``. ``taken`` ones have other roles."""
     columns, first = table.columns, table.columns[y]
-    free = [i for i in range(y, len(columns)) if columns[i].is_numeric and i not in taken]
+    places = range(y, end_of_curves(table, x, y))
+    free = [i for i in places if columns[i].is_numeric and i not in taken]
     if plate_of([columns[i].name for i in free if well_of(columns[i].name)]):
         wells = [[i] for i in free if well_of(columns[i].name)]
         return wells if wells[0] == [y] else [[y]]

@@ -25,6 +25,7 @@ from curvewright.data.uncertainties import (
     scale_of,
 )
 from curvewright.data.units import is_unit
+from curvewright.data.wells import plate_of, well_of
 
 _ROW = (
     r"row|line|pt|(?:data ?)?point|sample|scan|record|trial|run|mess(?:ung|punkt)|frame"
@@ -110,7 +111,7 @@ def guess_curves(table: Table) -> list[list[int]]:
     xs, y, sigmas, _ = _guess(table)
     if y is None or len(xs) != 1:
         return []
-    return curves_from(table, y, {*xs, *sigmas.values()})
+    return curves_from(table, xs[0], y, {*xs, *sigmas.values()})
 
 
 def axes_within(table: Table, group: int, groups: Groups) -> dict[Role, int] | None:
@@ -154,6 +155,9 @@ def _guess_of_all_rows(table: Table) -> _Guess:
     values = _unless_too_few([it for it in values if not _RESPONSE.fullmatch(it.name)], values)
     xs, y = _choose_axes(values, spare, calendar)
     xs, y = _axes_of_spectrum(values, y) or (xs, y)
+    # A plate reader writes its temperature before the wells.
+    wells = [item for item in values if well_of(item.name) and item not in xs]
+    y = wells[0] if len(xs) == 1 and plate_of([item.name for item in wells]) else y
     sigmas: dict[int, int] = {}
     for sigma in sorted(owners, key=lambda item: preference(item.column)):
         owner, is_named = owners[sigma]

@@ -8,6 +8,7 @@ import re
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data.curves import CONCENTRATION
 from curvewright.errors import InputError
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, baselines
@@ -25,6 +26,11 @@ def _twin(entry: Entry) -> Entry | None:
 def _is_negative(x: Floats) -> bool:
     """One such value may be a mistake, or stand for the control."""
     return len(np.unique(x[x < 0])) > 1
+
+
+def is_log_dose(name: str, unit: str) -> bool:
+    """The M of ``log[Drug] (M)`` is the unit of the dose, and not of its logarithm."""
+    return bool(_LOGARITHM.fullmatch(name) and CONCENTRATION.fullmatch(unit))
 
 
 def suited_to(entry: Entry, x: Floats, name: str) -> Entry:

@@ -20,6 +20,7 @@ from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.request import UNLIMITED, FitRequest, Penalty
 from curvewright.fitting.result import FitError
 from curvewright.models import catalogue
+from curvewright.models.log_doses import is_log_dose
 from curvewright.models.model import Model
 from curvewright.models.units.inference import known_units
 from curvewright.project import error_inputs
@@ -378,7 +379,10 @@ def known_units_of(dataset: Dataset, model: Model, missing: str | None = None) -
 
     ``missing`` stands for the unit of a column that has none, unless that is a count.
     """
-    x_units = [each.unit or unit_meant(each.name) or missing for each in dataset.columns(Role.X)]
+    x_units = [
+        "" if is_log_dose(it.name, it.unit) else it.unit or unit_meant(it.name) or missing
+        for it in dataset.columns(Role.X)
+    ]
     x_units += [missing] * (len(model.variables) - len(x_units))
     y = dataset.column(Role.Y)
     y_unit = (y and (y.unit or unit_meant(y.name))) or (

@@ -63,8 +63,9 @@ def table_of(fits: Sequence[Finished]) -> list[list[str]]:
         ["Verdict", *(row.verdict.capitalize() for row in rows)],
     ]
     for constant in constants_in(rows):
-        values = ("" if math.isnan(it) else f"{it:g}" for it in constant.values)
-        columns.append([constant.title, *values])
+        values = ["" if math.isnan(it) else f"{it:g}" for it in constant.values]
+        if [f"{constant.name} {it}" for it in values] != [row.name for row in rows]:
+            columns.append([constant.title, *values])
     for each in sorted(headings, key=lambda it: it != first):
         estimates = [each.estimate(row) for row in rows]
         columns.append(

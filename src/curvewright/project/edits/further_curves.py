@@ -3,6 +3,7 @@
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data.curves import end_of_curves
 from curvewright.data.roles import guess_sigmas
 from curvewright.data.table import Role
 from curvewright.data.uncertainties import SAMPLE_SIZE
@@ -18,19 +19,20 @@ _LEAST_CORRELATION = 0.6
 def likely_curves(dataset: Dataset) -> list[str]:
     """Those to the right of a lone Y that have its unit and size, and rise and fall with it."""
     y, places = dataset.column(Role.Y), dataset.table.places
-    is_alone = len(dataset.setup.members) == len(dataset.series.measured) == 1
-    if not (
-        y and y.is_numeric and is_alone and len(dataset.variables) == len(dataset.of_table) == 1
-    ):
+    parts = dataset.setup.members, dataset.series.measured, dataset.variables, dataset.of_table
+    if not (y and y.is_numeric and all(len(each) == 1 for each in parts)):
         return []
     if dataset.sheet.listing or len(spare := spare_columns(dataset)) > _MOST_COLUMNS:
         return []
     errors = {dataset.table.columns[at].name for at in guess_sigmas(dataset.table).values()}
+    end = end_of_curves(dataset.table, places[dataset.variables[0]], places[y.name])
     step = 1 + dataset.table.row_count // SAMPLE_SIZE
     return [
         each.name
         for each in spare
-        if each.unit == y.unit and places[each.name] > places[y.name] and each.name not in errors
+        if each.unit == y.unit
+        and places[y.name] < places[each.name] < end
+        and each.name not in errors
         if _are_alike(y.values[::step], each.values[::step])
     ]
 
