@@ -260,7 +260,9 @@ class Dataset:
         responses = {each.name: each.values[rows] for each in self.columns(Role.RESPONSE)}
         formula = self.setup.model.formula if self.member.formula is None else self.member.formula
         other = second.values[rows] if second and second.is_numeric else None
-        return measured_for(formula, outputs, x.values, parts, responses, rows, other)
+        # The replicates A1, A2 and A3 are of the state A.
+        names = outputs if outputs[1:] or not outputs else (self.series.y_name,)
+        return measured_for(formula, names, x.values, parts, responses, rows, other)
 
     def unlike(self, other: "Dataset") -> bool:
         """Whether its X or one of its outputs is in another unit."""
@@ -479,9 +481,15 @@ class Dataset:
         series = (self.setup.members[at].series for at in self.setup.by_sheet[self.series.sheet])
         siblings = {each.id for each in series if each.measured != self.series.measured}
 
+        def outputs_of_pin(series: Series) -> dict[str, Role]:
+            """It has those of its own model, for as long as they are free and Y stays."""
+            has_same_y = all(own.get(name) == Role.Y for name in series.named(Role.Y))
+            names = series.named(Role.OUTPUT) if has_same_y else ()
+            return {n: Role.OUTPUT for n in names if n not in own and n not in self.series.roles}
+
         def edit(series: Series) -> Series:
             if series.id in alike:
-                return replace(series, roles=own)
+                return replace(series, roles=own | outputs_of_pin(series))
             if series.id not in siblings or common == before:
                 return series
             kept = {name: role for name, role in series.roles.items() if role not in _OF_ALL_Y}

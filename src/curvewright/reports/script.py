@@ -255,7 +255,7 @@ def _options(
         name: table.of_member("x", member.variables[own], dataset)
         for name, own in zip(model.variables, dataset.variables, strict=True)
     }
-    y, y_name = table.measured(member.y, dataset), dataset.series.outputs[0]
+    y, y_name = table.measured(member.y, dataset), dataset.series.y_name
     # The name of Y tells which state of a scheme was measured.
     is_named = not model.outputs and bool(outputs_among(model.text, [y_name]))
     options = {
