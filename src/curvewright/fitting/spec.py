@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.fitting import holdout
-from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, prepared
+from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, check_units, prepared
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError, about_member
@@ -218,6 +218,7 @@ def points_of(member: MemberSpec) -> Points:
     given = zip(_OF_OBSERVE, member.errors, _NO_ERRORS, strict=False)
     errors: dict[str, Any] = {name: it for name, it, default in given if it is not default}
     x = tuple(member.variables.values())
+    check_units(member.measured, member.units)
     y, errors = prepared(
         member.measured, member.formula, x, member.y, errors, member.errors.weights
     )
