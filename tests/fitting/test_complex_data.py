@@ -141,6 +141,13 @@ def test_a_saved_fit_of_a_wrapped_phase_reopens_as_current(tmp_path):
     assert reopened.predict(F[:30]).value["phase"] == pytest.approx(phase[:30], abs=1)
 
 
+def test_two_parts_in_different_units_are_refused():
+    dataset = opened({"f": F, "Z' (Ω)": Z.real, "Z'' (Ω)": Z.imag / 1000}, CIRCUIT)
+    with pytest.raises(curvewright.InputError, match="need the same unit"):
+        fitted(rename_column(dataset, 2, "Z''", "kΩ"))
+    assert fitted(rename_column(dataset, 2, "Z''", "ohm")).values
+
+
 def test_errors_cover_68_percent():
     pulls = []
     for seed in range(120):
