@@ -20,6 +20,15 @@ def test_simulated_problems_in_awkward_units(name):
     assert is_converged
 
 
+def test_an_orbit_is_found_whatever_is_held():
+    text, x, true, *_ = PROBLEMS["orbit 0.7"]
+    sigma = 0.04 * true["K"]
+    y = curvewright.simulate(text, x, true, sigma).y
+    settings = [{"fixed": {name: true[name]}} for name in ("K", "w", "e", "P", "tp")]
+    for each in (*settings, {"limits": {"K": (0, None), "w": (-4, 4), "e": (0, 0.99)}}):
+        assert curvewright.fit(text, x, y, sigma, **each).chi2 < 1.5 * len(x), each
+
+
 @pytest.mark.parametrize("name", MEASURED)
 def test_measured_data_against_a_plain_evaluation(shared, name):
     folder = shared / "cases" / "beyond"

@@ -180,6 +180,11 @@ def test_a_decay_far_shorter_than_the_gaussian_keeps_its_area():
     assert np.trapezoid(found, x) == pytest.approx(1e-4)
 
 
+def test_data_can_be_simulated_with_a_response_of_any_name():
+    simulated = curvewright.simulate(DECAY, {"t": T, "lamp": PULSE}, TRUE)
+    assert simulated.y == pytest.approx(decay(**TRUE))
+
+
 @pytest.fixture(scope="module")
 def counts():
     return np.random.default_rng(0).poisson(decay(**TRUE) + 5).astype(float)

@@ -52,8 +52,7 @@ def member_from(
     y, get = column_from("y", given["y"]), given.get
     variables = columns_from("x", given["x"], len(y)) or {"x": np.zeros(len(y))}
     formula = formula_from(given["model"])
-    convolved = responses_among(written_out(formula), [*variables]) if len(variables) > 1 else ()
-    responses = {name: variables.pop(name) for name in convolved}
+    responses = responses_taken_from(variables, formula)
     errors = {
         key: _error_from(key, it, len(y))
         for key, it in given.items()
@@ -75,6 +74,12 @@ def member_from(
             formula, [*filter(None, outputs)], next(iter(variables.values())), parts, responses
         ),
     )
+
+
+def responses_taken_from(variables: dict[str, Floats], formula: str) -> dict[str, Floats]:
+    """A response is given beside x, but is no variable."""
+    names = responses_among(written_out(formula), [*variables]) if len(variables) > 1 else ()
+    return {name: variables.pop(name) for name in names}
 
 
 def _error_from(name: str, given: Any, count: int) -> Any:

@@ -18,6 +18,7 @@ from curvewright.api.arguments import (
     formula_from,
     member_from,
     method_from,
+    responses_taken_from,
     units_from,
 )
 from curvewright.api.members import is_plain, members_from
@@ -27,6 +28,7 @@ from curvewright.fitting.result import FitError, FitResult
 from curvewright.fitting.run import run_fit, run_those_that_can_be
 from curvewright.fitting.spec import FitSpec, request_of
 from curvewright.models import catalogue
+from curvewright.models.measured import measured_for
 
 
 def fit(
@@ -240,7 +242,9 @@ def simulate(
         raise FitError("x has no columns.")
     if counts and (sigma or percent):
         raise FitError("Counts bring their own noise, so they take no σ.")
+    responses = responses_taken_from(variables, formula := formula_from(model))
     first, units = next(iter(variables.values())), units_from(variables, x_unit, y_unit)
-    resolved = catalogue.resolve(formula_from(model), list(variables), first, units=units)
+    measured = measured_for(formula, (), first, responses=responses)
+    resolved = catalogue.resolve(formula, list(variables), first, units=units, measured=measured)
     noise = NoiseSetup(sigma, percent, counts, seed)
     return simulated(resolved, values, list(variables.values()), noise)
