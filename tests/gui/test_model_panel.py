@@ -227,7 +227,7 @@ def test_results_are_copied_whole_or_by_row(user):
     place = view.table.visualItemRect(view.table.topLevelItem(0)).center()
     QTest.mouseClick(view.table.viewport(), LEFT, pos=place)
     user.press(Qt.Key.Key_C, CTRL)
-    assert QGuiApplication.clipboard().text() == "y0 = 59.88 ± 0.30 m"
+    assert QGuiApplication.clipboard().text().startswith("y0 = 59.88 ± 0.30 m    95% interval")
 
 
 def test_correlations_are_those_of_the_closed_form(user):
