@@ -275,12 +275,13 @@ def main(repeats=3, *words):
         for name, *problem in problems(np.random.default_rng(seed)):
             if not words or any(word in name for word in words):
                 rows.setdefault(name, []).append(trial(np.random.default_rng(seed), *problem))
-    for name, each in (*rows.items(), ("all", [it for each in rows.values() for it in each])):
+    rows["all"] = [row for each in rows.values() for row in each]
+    for name, each in rows.items():
         solved, silent, converged, seconds, covered = np.array(each, float).T
         print(
             f"{name:18} solved {solved.sum():.0f}/{len(each)}, silent misses {silent.sum():.0f}, "
-            f"converged {converged.sum():.0f}, {np.median(seconds):.2f} s (most {seconds.max():.1f}), "
-            f"covered {covered.mean():.0%}"
+            f"converged {converged.sum():.0f}, covered {covered.mean():.0%}, "
+            f"{np.median(seconds):.2f} s (most {seconds.max():.1f})"
         )
 
 
