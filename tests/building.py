@@ -5,7 +5,7 @@ import numpy as np
 from curvewright.data.table import Role
 from curvewright.project import runs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, project_edits
+from curvewright.project.edits import project_edits, role_edits
 
 
 def changed(dataset, **parts):
@@ -17,7 +17,7 @@ def changed(dataset, **parts):
         pairs = zip(dataset.table.columns, roles, strict=True)
         further = [column.name for column, role in pairs if role == Role.FURTHER_Y]
         alone = dataset.with_setup(members=(dataset.member,)).at(dataset.place, 0)
-        dataset = column_edits.with_further_y(alone.with_roles(roles), further)
+        dataset = role_edits.with_further_y(alone.with_roles(roles), further)
     for name, value in parts.items():
         dataset = _SETTERS[name](dataset, value)
     return dataset

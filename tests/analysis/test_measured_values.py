@@ -8,7 +8,7 @@ from scipy import optimize, stats
 
 import curvewright
 from curvewright.analysis.derived import derive
-from curvewright.analysis.measured import read_measured
+from curvewright.analysis.measurements import read_measured
 from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.analysis.uncertainty.valley import End
 from curvewright.errors import InputError

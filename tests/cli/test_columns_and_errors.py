@@ -13,7 +13,7 @@ from curvewright.data.reading import read_text
 from curvewright.data.table import Role
 from curvewright.plotting.scene.points import points_of
 from curvewright.project import fingerprints, inputs
-from curvewright.project.edits import column_edits
+from curvewright.project.edits import column_edits, role_edits
 from curvewright.project.opening import dataset_from
 from tests.building import changed
 
@@ -79,7 +79,7 @@ def test_a_new_unit_outdates_a_fit_only_if_it_changes_sigma():
 def test_another_y_brings_its_own_sigma(fit, header):
     text = table(header, 0.1, 3, 0.5)
     assert fit(text, "--y", "I")[0]["columns"]["sigma-y"] == ["I_err"]
-    assert column_edits.set_role(opened(text), 3, Role.Y).column(Role.SIGMA_Y).name == "I_err"
+    assert role_edits.set_role(opened(text), 3, Role.Y).column(Role.SIGMA_Y).name == "I_err"
 
 
 def test_lines_that_were_left_out_are_named(fit):

@@ -16,7 +16,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Status
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, plot_edits, sharing_edits
+from curvewright.project.edits import column_edits, plot_edits, role_edits, sharing_edits
 from curvewright.project.edits.analysis_edits import with_derived
 from curvewright.project.opening import dataset_in
 from curvewright.project.state import (
@@ -212,7 +212,7 @@ def test_a_table_that_differs_from_its_file_is_written_out(change, tmp_path, cap
     if change == "edit":
         dataset = with_cell(dataset, 1, 4, 12.0)
     elif change == "compute":
-        dataset = column_edits.set_role(column_edits.add_computed(dataset, "2 y + 1"), 3, Role.Y)
+        dataset = role_edits.set_role(column_edits.add_computed(dataset, "2 y + 1"), 3, Role.Y)
     elif change == "rewrite":
         (tmp_path / "run.csv").write_text("t,y,sigma\n1,2,3\n2,3,4\n")
     else:

@@ -8,7 +8,7 @@ import pytest
 
 import curvewright
 from curvewright.data.table import Role
-from curvewright.project.edits import column_edits
+from curvewright.project.edits import column_edits, role_edits
 from curvewright.project.state import ErrorKind
 from curvewright.project.table import layout
 from curvewright.reports.script import script_of
@@ -51,7 +51,7 @@ def change(user, edit, *arguments, **more):
 
 
 def give(user, name, role):
-    change(user, column_edits.set_role, layout.names_of(user.dataset).index(name), role)
+    change(user, role_edits.set_role, layout.names_of(user.dataset).index(name), role)
 
 
 def test_uneven_scatter_is_named_and_weighted_in_one_click(user, tmp_path):

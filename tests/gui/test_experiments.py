@@ -22,7 +22,7 @@ from curvewright.plotting.layout.panes import lay_out
 from curvewright.plotting.scene.content import finished_content
 from curvewright.plotting.scene.overlay import Overlays
 from curvewright.project.batch.batches import batch_in, batch_rows
-from curvewright.project.edits import column_edits, fit_edits
+from curvewright.project.edits import fit_edits, role_edits
 from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import shared_of
 from curvewright.project.pages import PageSetup
@@ -426,7 +426,7 @@ def test_no_heading_holds_two_models_or_units(plotted):
     user, view = plotted, plotted.window.datasets.view
     assert user.dataset.column(Role.X).title == "Temperature (C)"
     tau = [column.name for column in user.dataset.table.columns].index("tau")
-    user.window.store.edit("Y", partial(column_edits.set_role, index=tau, role=Role.Y))
+    user.window.store.edit("Y", partial(role_edits.set_role, index=tau, role=Role.Y))
     user.formula("A*x + tau")
     user.wait_until(lambda: "χ²" in view.table.cells.titles)
     filled = {title: [*map(bool, cells)] for title, cells in cells_by_title(view).items()}

@@ -19,6 +19,7 @@ from curvewright.project.edits import (
     fit_edits,
     plot_edits,
     regression_edits,
+    role_edits,
     sharing_edits,
 )
 from curvewright.project.opening import dataset_from
@@ -106,7 +107,7 @@ class Case:
         dataset = dataset_from(read_tables(path)[0], path.name, Source(str(path)))
 
         def with_role(name, role, **how):
-            return column_edits.set_role(dataset, layout.names_of(dataset).index(name), role, **how)
+            return role_edits.set_role(dataset, layout.names_of(dataset).index(name), role, **how)
 
         if "several x" in self:
             dataset = with_role("u", Role.X, another=True)

@@ -10,7 +10,7 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
 from curvewright.models.model import Model
 from curvewright.project import runs
-from curvewright.project.edits import cell_edits, column_edits, plot_edits
+from curvewright.project.edits import cell_edits, column_edits, plot_edits, role_edits
 from curvewright.project.edits.cell_edits import CellRange
 from curvewright.project.inputs import request_of
 from curvewright.project.state import ModelSetup
@@ -92,7 +92,7 @@ def random_edit(kind, seed, dataset):
         "delete": lambda: cell_edits.delete_rows(dataset, rows),
         "sort": lambda: cell_edits.sort_rows(dataset, index, pick([False, True])),
         "exclude": lambda: plot_edits.set_excluded(dataset, rows, pick([True, True, False])),
-        "role": lambda: column_edits.set_role(dataset, index, pick(list(Role))),
+        "role": lambda: role_edits.set_role(dataset, index, pick(list(Role))),
         "rename": lambda: column_edits.rename_column(dataset, index, pick(_NAMES), pick(["", "s"])),
         "add": lambda: column_edits.insert_column(dataset, index),
         "drop": lambda: column_edits.delete_columns(dataset, [index]),

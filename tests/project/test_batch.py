@@ -18,7 +18,7 @@ from curvewright.project import inputs
 from curvewright.project.batch import pool, sources
 from curvewright.project.batch.numbers import numbers_in
 from curvewright.project.batch.running import fit_each
-from curvewright.project.edits import column_edits, fit_edits
+from curvewright.project.edits import column_edits, fit_edits, role_edits
 from curvewright.project.opening import dataset_from
 from curvewright.project.results.rows import row_of
 from curvewright.project.state import ErrorKind, Source
@@ -87,7 +87,7 @@ def test_renamed_and_computed_columns_carry_over(tmp_path):
     def prepared(path):
         dataset = column_edits.rename_column(opened(path, "a + b*t"), 1, "U", "V")
         dataset = column_edits.add_computed(dataset, "ln(U)", "lnU")
-        return column_edits.set_role(dataset, layout.names_of(dataset).index("lnU"), Role.Y)
+        return role_edits.set_role(dataset, layout.names_of(dataset).index("lnU"), Role.Y)
 
     first, second = write_run(tmp_path, 10), write_run(tmp_path, 90)
     (row,) = batch(prepared(first), [second])

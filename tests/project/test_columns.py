@@ -12,8 +12,8 @@ from curvewright.project.edits.column_edits import (
     delete_columns,
     rename_column,
     set_formula,
-    set_role,
 )
+from curvewright.project.edits.role_edits import set_role
 from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import model_of, sigma_of
 from curvewright.project.opening import dataset_from

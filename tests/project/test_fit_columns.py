@@ -7,7 +7,12 @@ import curvewright
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.project import inputs
-from curvewright.project.edits import column_edits, plot_edits, project_edits, sharing_edits
+from curvewright.project.edits import (
+    plot_edits,
+    project_edits,
+    role_edits,
+    sharing_edits,
+)
 from curvewright.project.edits.analysis_edits import with_derived
 from curvewright.project.edits.column_edits import add_computed, rename_column
 from curvewright.project.fingerprints import current_result
@@ -202,7 +207,7 @@ def test_an_error_that_is_all_shared_is_refused_as_the_errors_of_y():
     dataset = add_computed(project(), "line(u)", "z", role=Role.Y)
     assert not dataset.column(Role.SIGMA_Y)
     with pytest.raises(InputError, match="which all the rows share"):
-        inputs.request_of(column_edits.set_role(dataset, 3, Role.SIGMA_Y))
+        inputs.request_of(role_edits.set_role(dataset, 3, Role.SIGMA_Y))
 
 
 def test_counts_against_a_calibrated_x_take_its_error():

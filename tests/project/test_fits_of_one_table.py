@@ -17,6 +17,7 @@ from curvewright.project.edits import (
     pin_edits,
     plot_edits,
     project_edits,
+    role_edits,
     sharing_edits,
 )
 from curvewright.project.edits.analysis_edits import asked_of, with_analyses, with_asked
@@ -83,7 +84,7 @@ def test_a_past_fit_of_two_y_columns_does_not_part_a_global_fit_with_another_tab
 
 def test_y_columns_that_are_fitted_apart_keep_the_same_rows():
     cut = plot_edits.set_fit_range(wide(), (0, 5))
-    both = column_edits.set_role(cut, 2, Role.FURTHER_Y)
+    both = role_edits.set_role(cut, 2, Role.FURTHER_Y)
     assert [each.fit_range for each in runs.with_run_restored(both, 0).members] == [None, None]
     both = refitted(both)
     pin = pin_edits.with_pin(both, both.model, current_result(both)).at(1)
@@ -96,7 +97,7 @@ def test_fits_of_different_y_columns_can_be_told_apart_and_joined():
     whole = sharing_edits.with_shared(wide(Role.FURTHER_Y), "b", True)
     parted = sharing_edits.with_membership(whole, whole.members[1], False)
     assert titles(parted) == list(named_fits(parted)) == ["wide: u", "wide: v"]
-    second = column_edits.set_role(another(wide(Role.FURTHER_Y)), 2, Role.FURTHER_Y)
+    second = role_edits.set_role(another(wide(Role.FURTHER_Y)), 2, Role.FURTHER_Y)
     assert titles(second) == [f"wide: {y}: Fit {n}" for n in (1, 2) for y in "uv"]
     renamed = project_edits.with_fit_name(second, "Late")
     assert [each.member.name for each in renamed.members] == ["Late", "Late"]
@@ -104,23 +105,23 @@ def test_fits_of_different_y_columns_can_be_told_apart_and_joined():
 
 def test_the_only_y_stays_y():
     dataset = wide()
-    assert column_edits.set_role(dataset, 1, Role.FURTHER_Y) is dataset
+    assert role_edits.set_role(dataset, 1, Role.FURTHER_Y) is dataset
 
 
 def test_a_deleted_y_leaves_every_fit_and_takes_its_errors_along():
-    second = column_edits.set_role(another(wide(Role.FURTHER_Y)), 3, Role.Y)
+    second = role_edits.set_role(another(wide(Role.FURTHER_Y)), 3, Role.Y)
     first = column_edits.delete_columns(second, [2]).at(0)
     assert len(runs.results_of(refitted(first))) == 1
-    second = column_edits.set_role(another(wide(Role.NONE, Role.NONE, Role.SIGMA_Y)), 3, Role.Y)
+    second = role_edits.set_role(another(wide(Role.NONE, Role.NONE, Role.SIGMA_Y)), 3, Role.Y)
     first = column_edits.delete_columns(second, [1]).at(0)
-    assert column_edits.set_role(first, 1, Role.Y).column(Role.SIGMA_Y) is None
+    assert role_edits.set_role(first, 1, Role.Y).column(Role.SIGMA_Y) is None
 
 
 def test_another_x_clears_the_range_of_every_y_that_takes_it():
     whole = sharing_edits.with_shared(
         plot_edits.set_fit_range(wide(Role.FURTHER_Y), (0, 5)), "b", True
     )
-    assert [it.fit_range for it in column_edits.set_role(whole, 3, Role.X).members] == [None] * 2
+    assert [it.fit_range for it in role_edits.set_role(whole, 3, Role.X).members] == [None] * 2
 
 
 def test_propagated_errors_do_not_depend_on_the_y_on_show():

@@ -20,6 +20,7 @@ from curvewright.project.edits import (
     fit_edits,
     listing_edits,
     project_edits,
+    role_edits,
     sharing_edits,
 )
 from curvewright.project.fit_list import up_to_date
@@ -46,7 +47,7 @@ def typed(dataset, name, values):
 
 
 def with_role(dataset, name, role):
-    return column_edits.set_role(dataset, dataset.table.places[name], role)
+    return role_edits.set_role(dataset, dataset.table.places[name], role)
 
 
 def settled(dataset):
@@ -61,7 +62,7 @@ def decays():
     columns = (Column(f"{k} K", y, "V") for k, y in zip(KELVINS, curves, strict=True))
     table = Table((Column("t", T, "ms"), *columns))
     dataset = Dataset.of("decays", table, [Role.X, Role.Y, *[Role.NONE] * 4])
-    dataset = column_edits.with_further_y(dataset, [f"{k} K" for k in KELVINS[1:]])
+    dataset = role_edits.with_further_y(dataset, [f"{k} K" for k in KELVINS[1:]])
     return settled(fit_edits.with_formula(dataset, DECAY))
 
 

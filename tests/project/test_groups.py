@@ -21,6 +21,7 @@ from curvewright.project.edits import (
     fit_edits,
     plot_edits,
     project_edits,
+    role_edits,
     sharing_edits,
 )
 from curvewright.project.state import ErrorKind, Replicates
@@ -127,12 +128,12 @@ def test_replicates_with_errors_are_the_columns_end_to_end(errors, options):
 
 def test_replicates_are_joined_and_parted_by_their_roles():
     columns = dict(zip(["c", *"pqrstu"], triplicates().values(), strict=True))
-    dataset = column_edits.set_roles(opened(columns), [1, 2, 3], Role.REPLICATE)
-    dataset = column_edits.set_roles(dataset, [4, 5, 6], Role.REPLICATE)
+    dataset = role_edits.set_roles(opened(columns), [1, 2, 3], Role.REPLICATE)
+    dataset = role_edits.set_roles(dataset, [4, 5, 6], Role.REPLICATE)
     assert [each.series.measured for each in dataset.members] == [(*"pqr",), (*"stu",)]
-    dataset = column_edits.delete_columns(column_edits.set_role(dataset, 5, Role.NONE), [1])
+    dataset = column_edits.delete_columns(role_edits.set_role(dataset, 5, Role.NONE), [1])
     assert [each.series.measured for each in dataset.members] == [(*"qr",), (*"su",)]
-    assert list(runs.named_members(column_edits.with_replicates_apart(dataset))) == [*"qrsu"]
+    assert list(runs.named_members(role_edits.with_replicates_apart(dataset))) == [*"qrsu"]
 
 
 def test_each_group_has_its_own_fit_and_its_own_dose():
@@ -185,16 +186,16 @@ def test_a_group_with_too_few_points_is_named_and_costs_the_others_nothing(share
 
 def test_two_group_columns_make_a_curve_for_each_combination():
     columns = subjects() | {"sex": np.repeat([*"ffmm"], 7), "diet": np.repeat([*"abab"], 7)}
-    dataset = column_edits.set_role(opened(columns), 5, Role.GROUP)
+    dataset = role_edits.set_role(opened(columns), 5, Role.GROUP)
     assert list(runs.named_members(dataset)) == ["f", "m"]
-    dataset = column_edits.set_role(dataset, 6, Role.GROUP, another=True)
+    dataset = role_edits.set_role(dataset, 6, Role.GROUP, another=True)
     assert list(runs.named_members(dataset)) == ["f, a", "f, b", "m, a", "m, b"]
 
 
 def test_too_many_groups_are_refused():
     dataset = opened({"x": np.arange(3000), "y": np.arange(3000) ** 2, "n": np.arange(3000) * 7})
     with pytest.raises(InputError, match="3,000 groups"):
-        column_edits.set_role(dataset, 2, Role.GROUP)
+        role_edits.set_role(dataset, 2, Role.GROUP)
 
 
 def inhibition_by_scipy(columns):
@@ -342,5 +343,5 @@ def test_a_concentration_called_c_does_not_lock_a_baseline(y, model):
 def test_a_formula_does_not_pass_to_another_group_when_the_groups_change():
     columns = subjects() | {"arm": np.repeat([*"PPQQ"], 7)}
     dataset = column_edits.add_computed(fitted(opened(columns), DECAY), "Subject_1.k*Time", "kt")
-    regrouped = fitted(column_edits.set_role(dataset, dataset.table.places["arm"], Role.GROUP))
+    regrouped = fitted(role_edits.set_role(dataset, dataset.table.places["arm"], Role.GROUP))
     assert "removed" in following.refreshed(regrouped).sheet.waiting["kt"]

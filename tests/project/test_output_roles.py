@@ -4,7 +4,7 @@ import pytest
 from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.column_edits import set_role
+from curvewright.project.edits.role_edits import set_role
 
 X, Y, NONE, OUTPUT = Role.X, Role.Y, Role.NONE, Role.OUTPUT
 

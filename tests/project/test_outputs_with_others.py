@@ -7,7 +7,7 @@ import pytest
 
 from curvewright.data.table import Role
 from curvewright.project import fingerprints
-from curvewright.project.edits import column_edits, pin_edits
+from curvewright.project.edits import column_edits, pin_edits, role_edits
 from curvewright.reports.script import script_of
 from curvewright.wording.finished import finished_fits
 from tests.lab import opened
@@ -39,6 +39,6 @@ def test_replicates_are_of_the_state_that_they_are_named_after(model, states, tm
 def test_a_pin_keeps_its_outputs_when_another_column_gets_a_role():
     pinned = pin_edits.with_shown_pinned(fitted(measured("A", "B"), "A -> B, k"))
     dataset = column_edits.insert_column(fitted(pinned, "H*exp(-k*t)"), 3, "note")
-    pin = column_edits.set_role(dataset, 3, Role.LABEL).at(1)
+    pin = role_edits.set_role(dataset, 3, Role.LABEL).at(1)
     assert pin.series.outputs == ("A", "B")
     assert fingerprints.is_current(pin)

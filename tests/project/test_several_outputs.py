@@ -27,6 +27,7 @@ from curvewright.project.edits import (
     pin_edits,
     plot_edits,
     regression_edits,
+    role_edits,
     sharing_edits,
 )
 from curvewright.project.opening import dataset_from
@@ -305,7 +306,7 @@ def test_the_outputs_are_found_in_every_table(way, tmp_path):
 def test_outputs_of_two_variables_have_an_overview(tmp_path):
     table = {"t (s)": T, "u": np.cos(T), **columns()}
     dataset = opened(tmp_path, table, MODEL.replace("c0*", "g*u + c0*"))
-    dataset = refitted(column_edits.set_role(dataset, place(dataset, "u"), Role.X, another=True))
+    dataset = refitted(role_edits.set_role(dataset, place(dataset, "u"), Role.X, another=True))
     titles = " ".join(each.x.title + each.y.title for each in fit_drawing(dataset).chart.panels)
     assert "mM" in titles
     assert "(K)" in titles
@@ -320,7 +321,7 @@ def test_a_script_repeats_a_convolution(copies, tmp_path):
     table = {"t": np.tile(t, copies), "y": y, "irf": np.concatenate(pulses)}
     table |= {"run": np.repeat(["a", "b"], len(t))} if copies > 1 else {}
     dataset = opened(tmp_path, table, "")
-    dataset = column_edits.set_role(dataset, place(dataset, "irf"), Role.RESPONSE)
+    dataset = role_edits.set_role(dataset, place(dataset, "irf"), Role.RESPONSE)
     dataset = refitted(fit_edits.with_formula(dataset, "convolve(a*exp(-t/tau), irf, 0)"))
     OUTPUTS["script"].save(dataset, tmp_path / "again.py")
     repeated = runpy.run_path(str(tmp_path / "again.py"))["result"]
@@ -336,7 +337,7 @@ def test_a_script_repeats_a_fit_of_complex_data(titles, formula, tmp_path):
     parts = (np.abs(z), np.angle(z, deg=True)) if titles[0] == "gain" else (z.real, -z.imag)
     table = {"f (Hz)": f} | dict(zip(titles, parts, strict=True))
     dataset = opened(tmp_path, table, "")
-    dataset = column_edits.set_role(dataset, 2, Role.PHASE if "gain" in titles else Role.IMAGINARY)
+    dataset = role_edits.set_role(dataset, 2, Role.PHASE if "gain" in titles else Role.IMAGINARY)
     result = result_of(dataset := refitted(fit_edits.with_formula(dataset, formula)))
     assert bool(result.scatter_laws) == (titles[0] == "gain" and "abs" not in formula)
     OUTPUTS["script"].save(dataset, tmp_path / "again.py")

@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 from curvewright.analysis.derived import Quantity
-from curvewright.analysis.measured import Measured
+from curvewright.analysis.measurements import Measurement
 from curvewright.analysis.uncertainty.intervals import Profiler
 from curvewright.fitting.numerics import special
 
 
 class Agreement(NamedTuple):
-    accepted: Measured
+    accepted: Measurement
     sigmas: float
     """The distance at which a normal deviate has the same ``p_value``. Where the scatter comes
     from few points, it is well below ``statistic``."""
@@ -22,7 +22,7 @@ class Agreement(NamedTuple):
 
 
 def agreement(
-    profiler: Profiler, quantity: str | Quantity, accepted: Measured, member: int = 0
+    profiler: Profiler, quantity: str | Quantity, accepted: Measurement, member: int = 0
 ) -> Agreement | None:
     """p is below 0.05 just where the 95% interval leaves an exact value out. None with no error."""
     if (found := profiler.distance(quantity, accepted, member)) is None:

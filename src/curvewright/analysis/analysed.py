@@ -11,7 +11,7 @@ from curvewright.analysis import derived, explained, needs
 from curvewright.analysis.accepted import Agreement, agreement
 from curvewright.analysis.comparison.fits import Fits
 from curvewright.analysis.derived import Quantity
-from curvewright.analysis.measured import Measured
+from curvewright.analysis.measurements import Measurement
 from curvewright.analysis.settings import DEFAULT_REPEATS, Resampling
 from curvewright.analysis.uncertainty import (
     bootstrap,
@@ -81,7 +81,7 @@ class Fit(FitResult):
         quantity = self._quantity(name)
         needs.require("minos", self)
         profiler, member = self._profiler
-        if (found := agreement(profiler, quantity, Measured(accepted, error), member)) is None:
+        if (found := agreement(profiler, quantity, Measurement(accepted, error), member)) is None:
             raise InputError(f"{name} has no error, so it cannot be compared.")
         return found
 

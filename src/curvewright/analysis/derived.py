@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from curvewright.analysis.measured import Measured, with_inputs_named
+from curvewright.analysis.measurements import Measurement, with_inputs_named
 from curvewright.analysis.redundancy import is_determined
 from curvewright.analysis.settings import Definition
 from curvewright.arrays import Floats
@@ -49,7 +49,7 @@ class Quantity:
     """The formula with the fit's parameters, and then its ``inputs``, as its variables."""
     tree: Node | None = None
     """The same with both as parameters."""
-    inputs: Mapping[str, Measured] = field(default_factory=dict)
+    inputs: Mapping[str, Measurement] = field(default_factory=dict)
     """The measurements that it uses, by their names in ``tree``."""
 
     def over(self, samples: Mapping[str, Floats], seed: int = 0) -> Floats:
@@ -109,7 +109,7 @@ def derive(
     units, stated = dict(units), stated or {}
     found: dict[str, Quantity] = {}
     trees: dict[str, Node] = {}
-    inputs: dict[str, Measured] = {}
+    inputs: dict[str, Measurement] = {}
     for name, formula in formulas.items():
         try:
             tree = _tree(result.model, formula, trees, inputs)
@@ -129,7 +129,7 @@ def derive(
 
 
 def _tree(
-    model: Model, formula: str, earlier: Mapping[str, Node], inputs: dict[str, Measured]
+    model: Model, formula: str, earlier: Mapping[str, Node], inputs: dict[str, Measurement]
 ) -> Node:
     """Adds the formula's own measurements to ``inputs``."""
     text, own = with_inputs_named(formula)
@@ -156,7 +156,7 @@ def _quantity(
     result: FitResult,
     formula: str,
     tree: Node,
-    inputs: Mapping[str, Measured],
+    inputs: Mapping[str, Measurement],
     units: Mapping[str, str],
     x: Sequence[Floats],
 ) -> Quantity:

@@ -12,17 +12,17 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.column_edits import (
+from curvewright.project.edits.complex_edits import with_complex_followed
+from curvewright.project.edits.fit_edits import with_errors
+from curvewright.project.edits.group_edits import with_groups
+from curvewright.project.edits.project_edits import without_members
+from curvewright.project.edits.role_edits import (
     BESIDE_Y,
     set_role,
     with_further_y,
     with_measured,
     with_sigmas_followed,
 )
-from curvewright.project.edits.complex_edits import with_complex_followed
-from curvewright.project.edits.fit_edits import with_errors
-from curvewright.project.edits.group_edits import with_groups
-from curvewright.project.edits.project_edits import without_members
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.state import ErrorKind
 from curvewright.project.table import layout

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from curvewright.analysis import explained
 from curvewright.analysis.accepted import Agreement, agreement
 from curvewright.analysis.derived import Quantity
-from curvewright.analysis.measured import Measured
+from curvewright.analysis.measurements import Measurement
 from curvewright.analysis.uncertainty.intervals import Interval, Profiler
 from curvewright.analysis.uncertainty.study import Fitted
 from curvewright.fitting.monitor import CancelFlag
@@ -91,10 +91,10 @@ def _named(result: FitResult, quantities: Mapping[str, Quantity]) -> dict[str, s
 
 def _compared(
     dataset: Dataset, result: FitResult, quantities: Mapping[str, Quantity]
-) -> dict[str, tuple[str | Quantity, Measured]]:
+) -> dict[str, tuple[str | Quantity, Measurement]]:
     named = _named(result, quantities)
     return {
-        each.name: (named[each.name], Measured(each.value, each.error))
+        each.name: (named[each.name], Measurement(each.value, each.error))
         for each in dataset.fit.analyses.accepted
         if each.name in named
     }

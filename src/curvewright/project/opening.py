@@ -13,8 +13,8 @@ from curvewright.files import readable
 from curvewright.models.measured import Part
 from curvewright.project.by_name import with_first_y
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.column_edits import with_further_y, with_measured
 from curvewright.project.edits.group_edits import with_groups
+from curvewright.project.edits.role_edits import with_further_y, with_measured
 from curvewright.project.state import Project, Source
 from curvewright.project.table.starts import with_starts
 

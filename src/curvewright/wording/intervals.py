@@ -3,7 +3,7 @@
 import math
 
 from curvewright.analysis.accepted import Agreement
-from curvewright.analysis.measured import Measured
+from curvewright.analysis.measurements import Measurement
 from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.analysis.uncertainty.valley import End
 from curvewright.fitting.verdict.wording import p_text
@@ -54,7 +54,7 @@ def r_squared_text(value: float) -> str:
     return f"R² = {(text or str(rounded(value, digits=3))).replace('-', '−')}"
 
 
-def _accepted_text(measured: Measured, unit: str = "") -> str:
+def _accepted_text(measured: Measurement, unit: str = "") -> str:
     """With the digits that were typed."""
     value, error = (rounded(each, digits=12) for each in measured)
     return with_unit(Rounded(f"{value} ± {error}", "", 0) if measured.error else value, unit)

@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.analysis import needs
 from curvewright.analysis.derived import Quantity
-from curvewright.analysis.measured import Measured
+from curvewright.analysis.measurements import Measurement
 from curvewright.analysis.uncertainty.ends import ProfileOf
 from curvewright.analysis.uncertainty.functions import Function
 from curvewright.analysis.uncertainty.levels import USUAL_LEVEL, check_level, rise_at
@@ -93,7 +93,7 @@ class Profiler:
         return self._known[key]
 
     def distance(
-        self, quantity: str | Quantity, other: Measured, member: int = 0
+        self, quantity: str | Quantity, other: Measurement, member: int = 0
     ) -> tuple[float, float] | None:
         """Student's t for how far the quantity is above another value, and its degrees of freedom.
 
@@ -103,7 +103,7 @@ class Profiler:
             return None
         tree, inputs = self._tree(quantity, member), dict(_inputs(quantity))
         if other.error:
-            tree, inputs[_SHIFT] = sub(tree, parameter(_SHIFT)), Measured(0.0, other.error)
+            tree, inputs[_SHIFT] = sub(tree, parameter(_SHIFT)), Measurement(0.0, other.error)
         with fitting_numerics():
             found = self._profile(tree, member, inputs)
             return found and (found[0].distance(other.value), found[1])
@@ -136,7 +136,7 @@ class Profiler:
         )
 
     def _profile(
-        self, tree: Node, member: int, inputs: Mapping[str, Measured]
+        self, tree: Node, member: int, inputs: Mapping[str, Measurement]
     ) -> tuple[ProfileOf, float] | None:
         """With the degrees of freedom of its errors. None if the function has no error."""
         request, result = self._members[member]
@@ -225,7 +225,7 @@ def _errors_along(
     return max(math.hypot(*own), least), math.hypot(*carried), math.hypot(*curved)
 
 
-def _inputs(quantity: str | Quantity) -> Mapping[str, Measured]:
+def _inputs(quantity: str | Quantity) -> Mapping[str, Measurement]:
     return {} if isinstance(quantity, str) else quantity.inputs
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from curvewright.analysis.measured import read_measured
+from curvewright.analysis.measurements import read_measured
 from curvewright.errors import InputError
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.dialogs import DialogButtons

@@ -25,8 +25,8 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits
 from curvewright.project.edits.analysis_edits import asked_of
 from curvewright.project.edits.calibration_edits import unknown_rows, usual_conversion
-from curvewright.project.edits.column_edits import with_further_y
 from curvewright.project.edits.further_curves import likely_curves
+from curvewright.project.edits.role_edits import with_further_y
 from curvewright.project.error_inputs import error_kind, looks_counted, unused_x_errors
 from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text

@@ -15,7 +15,7 @@ from curvewright.gui.table.data_panel import DataPanel
 from curvewright.gui.table.table_edits import TableEditor
 from curvewright.gui.table.table_model import ROLE_CHIPS
 from curvewright.gui.widgets.actions import command, menu_of, separator
-from curvewright.project.edits import cell_edits, column_edits
+from curvewright.project.edits import cell_edits, column_edits, role_edits
 
 if TYPE_CHECKING:
     from curvewright.gui.table.column_dialog import ColumnDialog
@@ -145,7 +145,7 @@ class ColumnCommands(QObject):
         indices = (
             chosen if is_for_many and len(chosen) < len(self._store.dataset.roles) else [index]
         )
-        edit = partial(column_edits.set_roles, indices=indices, role=role, another=another)
+        edit = partial(role_edits.set_roles, indices=indices, role=role, another=another)
         self._editor.apply("Change Role", edit, at_once=not self._store.dataset.computed)
 
     def _add(self) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from curvewright.project.batch import sources
 from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, project_edits
+from curvewright.project.edits import project_edits, role_edits
 from curvewright.project.results import rows
 from curvewright.project.state import FitRecord, Run
 
@@ -26,7 +26,7 @@ def with_batch(
     members = [setup.member] * len(fitted)
     if not fitted[0].path:
         members = list(
-            column_edits.with_further_y(setup, (it.name for it in fitted)).setup.members[1:]
+            role_edits.with_further_y(setup, (it.name for it in fitted)).setup.members[1:]
         )
     named = (replace(m, name=it.name, file=it.path) for m, it in zip(members, fitted, strict=True))
     whole = replace(setup.setup, members=tuple(named))

@@ -14,7 +14,7 @@ from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, project_edits
+from curvewright.project.edits import project_edits, role_edits
 from curvewright.project.error_inputs import error_kind
 from curvewright.project.opening import dataset_from
 from curvewright.project.state import FROM_COLUMN, ErrorKind
@@ -167,7 +167,7 @@ def for_column(setup: Dataset, name: str) -> Dataset:
     kept.update(_companions(setup, kept))
     narrow = layout.with_columns(setup, [each for each in setup.table.columns if each.name in kept])
     if narrow.series.named(Role.Y) != [name]:
-        narrow = project_edits.alone(column_edits.with_further_y(narrow, [name]).with_output(name))
+        narrow = project_edits.alone(role_edits.with_further_y(narrow, [name]).with_output(name))
     return narrow.with_sheet(name=name).with_source(path="")
 
 

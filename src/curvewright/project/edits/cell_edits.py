@@ -18,7 +18,7 @@ from curvewright.data.units import split_title
 from curvewright.errors import InputError
 from curvewright.models.model import blocks
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits
+from curvewright.project.edits import column_edits, role_edits
 from curvewright.project.edits.group_edits import with_labels_followed
 from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import (
@@ -252,7 +252,7 @@ def _put(
     elif unread_count:
         note = f"{unread_count:,} cells are empty because they are not numbers, such as {example}."
     for name in begun[: len(Role)]:
-        dataset = column_edits.with_vacant_role(dataset, name)
+        dataset = role_edits.with_vacant_role(dataset, name)
     return _refreshed_since(before, dataset), note
 
 

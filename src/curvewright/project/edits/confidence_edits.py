@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from curvewright.analysis.measured import read_measured
+from curvewright.analysis.measurements import read_measured
 from curvewright.analysis.settings import Accepted
 from curvewright.analysis.uncertainty.levels import check_level
 from curvewright.project.dataset import Dataset

@@ -11,7 +11,7 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.covariance import check_shape, cholesky_factor
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, fit_edits
+from curvewright.project.edits import fit_edits, role_edits
 from curvewright.project.state import Covariance, ErrorKind
 from curvewright.project.table import layout
 
@@ -54,7 +54,7 @@ def with_covariance(dataset: Dataset, covariance: Covariance) -> Dataset:
 def with_trials_column(dataset: Dataset, name: str) -> Dataset:
     """With no name, every row has the same number of trials."""
     if name:
-        return column_edits.set_role(dataset, layout.names_of(dataset).index(name), Role.TRIALS)
+        return role_edits.set_role(dataset, layout.names_of(dataset).index(name), Role.TRIALS)
     return dataset.with_roles([Role.NONE if it == Role.TRIALS else it for it in dataset.roles])
 
 

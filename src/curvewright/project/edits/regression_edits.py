@@ -12,7 +12,7 @@ from curvewright.models.catalogue import families
 from curvewright.models.structure import is_linear
 from curvewright.project import error_inputs
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, fit_edits
+from curvewright.project.edits import fit_edits, role_edits
 from curvewright.project.edits.output_edits import with_model_followed
 from curvewright.project.inputs import model_of
 from curvewright.project.state import HoldOut
@@ -51,7 +51,7 @@ def with_spare_as_x(dataset: Dataset) -> Dataset:
     names = [dataset.table.columns[index].name for index in spare_columns(dataset)]
     for name in names:
         index = layout.names_of(dataset).index(name)
-        dataset = column_edits.set_role(dataset, index, Role.X, another=True)
+        dataset = role_edits.set_role(dataset, index, Role.X, another=True)
     return dataset
 
 

@@ -11,7 +11,6 @@ from curvewright.models.catalogue import polynomial
 from curvewright.models.language.rewriting import shifted
 from curvewright.models.units.physical_constants import BY_NAME, unit_of, values_of
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits.column_edits import with_replicates_apart
 from curvewright.project.edits.fit_edits import (
     with_entry,
     with_errors,
@@ -26,6 +25,7 @@ from curvewright.project.edits.fit_edits import (
 )
 from curvewright.project.edits.physical_constants import with_physical_constant
 from curvewright.project.edits.plot_edits import set_excluded
+from curvewright.project.edits.role_edits import with_replicates_apart
 from curvewright.project.edits.sharing_edits import with_shared
 from curvewright.project.inputs import model_of
 from curvewright.project.state import ErrorKind

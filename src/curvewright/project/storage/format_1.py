@@ -24,7 +24,7 @@ from curvewright.project import error_inputs, fingerprints, inputs, runs
 from curvewright.project.batch import batches
 from curvewright.project.batch.sources import BatchItem
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import column_edits, project_edits, sharing_edits
+from curvewright.project.edits import project_edits, role_edits, sharing_edits
 from curvewright.project.pages import PageSetup
 from curvewright.project.state import (
     Computed,
@@ -189,7 +189,7 @@ def _set_up(dataset: Dataset, old: _Dataset | _Record) -> Dataset:
     further = [
         each.name for each, role in zip(columns, roles, strict=True) if role == Role.FURTHER_Y
     ]
-    whole = column_edits.with_further_y(lead.with_model(old.model), further)
+    whole = role_edits.with_further_y(lead.with_model(old.model), further)
     # A column stays the same member, whether it was Y or a further Y.
     known = {(*it.series.named(Role.Y),): it.series.id for it in dataset.setup.members}
     if len(known) == 1 or not further:

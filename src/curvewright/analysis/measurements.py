@@ -14,7 +14,7 @@ _IN_FORMULA = re.compile(rf"(?<![\w.]){_PAIR}")
 _ALONE = re.compile(rf"([-+−]?)\s*(?:{_PAIR}|({_NUMBER}))")
 
 
-class Measured(NamedTuple):
+class Measurement(NamedTuple):
     value: float
     error: float = 0.0
     """One standard deviation."""
@@ -24,8 +24,8 @@ def _number(text: str) -> float:
     return float(text.replace("−", "-"))
 
 
-def _measured(value: str, error: str, percent: str | None) -> Measured:
-    found = Measured(_number(value), _number(error) * (_number(value) / 100 if percent else 1))
+def _measured(value: str, error: str, percent: str | None) -> Measurement:
+    found = Measurement(_number(value), _number(error) * (_number(value) / 100 if percent else 1))
     if not math.isfinite(found.value + found.error):
         raise InputError(f"{value} ± {error} is too large a number.")
     return found
@@ -44,7 +44,7 @@ def _without_common_power(text: str) -> str:
     )
 
 
-def read_measured(text: str) -> Measured:
+def read_measured(text: str) -> Measurement:
     """A number, with or without an error."""
     if not (match := _ALONE.fullmatch(_without_common_power(text.strip()))):
         raise InputError(f"“{text.strip()}” is no number. Write it as 9.81, or as 9.81 ± 0.02.")
@@ -53,7 +53,7 @@ def read_measured(text: str) -> Measured:
     return found._replace(value=-found.value) if sign in ("-", "−") else found
 
 
-def with_inputs_named(formula: str) -> tuple[str, dict[str, Measured]]:
+def with_inputs_named(formula: str) -> tuple[str, dict[str, Measurement]]:
     """The formula with a name in place of each measurement, and what those names stand for.
 
     One that a statement repeats is the same measurement. Two statements hold two, however alike.
@@ -61,7 +61,7 @@ def with_inputs_named(formula: str) -> tuple[str, dict[str, Measured]]:
     text, stem = _without_common_power(formula), "measured"
     while stem in text:
         stem += "_"
-    names: dict[tuple[int, Measured], str] = {}
+    names: dict[tuple[int, Measurement], str] = {}
 
     def named(match: re.Match[str]) -> str:
         found, statement = _measured(*match.groups()), len(re.findall("[;\n]", text[: match.end()]))
