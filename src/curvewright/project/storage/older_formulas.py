@@ -22,6 +22,8 @@ def _as_it_was_read(text: str) -> Iterator[str]:
     right = re.sub(r"\b(gausn?|expo|pol\d+)\b|(?<=\d)([ij])\b", r"{\g<0>}", right)
     right = re.sub(r"\bLOG\b", "ln", right).translate(_BRACES)
     yield from (right, "=".join([*left, right]), f"{right} + 0 x")
+    # A symbol such as f now stands for a column called Frequency, unless the formula has an x.
+    yield from (f"{text} + 0 x", re.sub(r"\bT\b", "x", text))
 
 
 def reading_with(text: str, variables: tuple[str, ...], names: Iterable[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Rewrites the results in a format 1 project's JSON, so that today's classes can hold them."""
+"""Rewrites the results in an older project's JSON, so that today's classes can hold them."""
 
 from typing import Any
 

@@ -209,10 +209,13 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
                 arrays[name] = read_only(read(member, members[name].file_size, advance))
         return arrays[name]
 
-    if "document" in content:
-        from curvewright.project.storage import format_1, older_results
+    if content["version"] < 3:
+        from curvewright.project.storage.older_results import rewrite_results
 
-        older_results.rewrite_results(content)
+        rewrite_results(content)
+    if "document" in content:
+        from curvewright.project.storage import format_1
+
         old = schema.decode(content["document"], format_1.Document, fetch)
         _check_cells([each.table for each in old.datasets], unpacked)
         dataset = format_1.migrated(old)
