@@ -171,3 +171,4 @@ def test_a_subject_with_a_parameters_name_is_refused(text):
 def test_feedback_is_no_such_slip():
     assert curve("v = V - K*v/x", [2.0], V=3, K=1) == close([2])
     assert curve("y = A*(x - b*y)", [2.0], A=3, b=1) == close([1.5])
+    assert curve("T = 3 + R*x*(1 + a*(T - 3))", [2.0], R=1, a=-0.5) == close([4])

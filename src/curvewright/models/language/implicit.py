@@ -6,7 +6,7 @@ from curvewright.models.derivatives import derivative
 from curvewright.models.expression import ZERO, Node, parameter, substituted, walk
 from curvewright.models.language.tokens import Token
 from curvewright.models.program import factored
-from curvewright.models.structure import is_linear
+from curvewright.models.structure import is_linear, terms
 
 
 def check_implicit(name: Token, right: Node, uses: Sequence[Token]) -> None:
@@ -28,11 +28,13 @@ def check_implicit(name: Token, right: Node, uses: Sequence[Token]) -> None:
 
 
 def _is_coefficient(right: Node, name: str) -> bool:
-    """As in A = A·exp(−x/τ) + c. Feedback, as in v = V − K·v/S, has a gain of its own."""
+    """As in A = A·exp(−x/τ) + c. Feedback has a gain of its own, and is negative, as in
+    v = V − K·v/S, or acts on a difference, as in T = T₀ + R·I²·(1 + α·(T − T₀))."""
     if not is_linear(right, [name]):
         return False
     gain, shape = factored(derivative(right, name))
-    return not gain.parameters or (shape.varies and gain.op != "neg")
+    is_factor = all(substituted(it, {name: ZERO}) in (ZERO, it) for it in terms(right))
+    return not gain.parameters or (shape.varies and gain.op != "neg" and is_factor)
 
 
 def _is_scale_of_x(right: Node, name: str) -> bool:
