@@ -13,6 +13,7 @@ import json
 import math
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,8 @@ class Case:
         upper = np.log([self.limits.get(name, (0, None))[1] or np.inf for name in self.names])
 
         def pulls(logarithms):
+            if time.process_time() > deadline:
+                raise TimeoutError
             try:
                 found = (curves(self.t, *np.exp(logarithms).tolist()) - y) / sigma
             except (ArithmeticError, ValueError):
@@ -86,7 +89,7 @@ class Case:
 
         generator, best = np.random.default_rng(0), math.inf
         for _ in range(20):
-            if time.process_time() < deadline:
+            with suppress(TimeoutError):
                 start = generator.uniform(-9.2, np.minimum(9.2, upper))
                 run = least_squares(
                     pulls, start, bounds=(-np.inf, upper), diff_step=1e-5, ftol=1e-6, max_nfev=100

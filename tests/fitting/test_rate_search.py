@@ -85,6 +85,11 @@ def test_a_rate_constant_is_not_negative_unless_a_limit_says_so():
     assert released.values["q"] == pytest.approx(-0.01, rel=0.1)
 
 
+def test_the_catalogue_s_rates_stay_positive_under_a_wrong_model():
+    found = curvewright.fit("sir", T, noisy(5 * np.exp(-0.1 * T), 0.04))
+    assert min(found.values[name] for name in ("beta", "gamma", "N")) >= 0
+
+
 def test_locks_ties_and_limits():
     model, y = f"{CHAIN}; y = B", noisy(4e-6 * intermediate(T, 0.2, 0.6), 1e-8)
     for settings in (

@@ -14,6 +14,8 @@ from curvewright.fitting.linearisation import Linearisation, Spectrum
 from curvewright.fitting.monitor import Monitor
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.request import UNLIMITED, FitRequest
+from curvewright.models import catalogue
+from curvewright.models.model import Model
 from curvewright.models.operators.rates import unsolved
 from curvewright.models.parameter_kinds import places_and_phases
 from curvewright.models.structure import is_linear
@@ -176,14 +178,25 @@ class Problem:
 
 def limits_of(request: FitRequest) -> Mapping[str, tuple[float, float]]:
     """The user's, and zero below each rate constant of a reaction that has no other lower limit."""
-    if not request.model.operators or (system := unsolved(request.model.tree)) is None:
+    if not request.model.operators:
         return request.limits
     limits = dict(request.limits)
-    for name in (each.name for each in system.positive if each.op == "parameter"):
+    for name in _rate_constants(request.model):
         low, high = limits.get(name, UNLIMITED)
         if low == -math.inf and high > 0 and name not in request.fixed:
             limits[name] = 0.0, high
     return limits
+
+
+@lru_cache(maxsize=64)
+def _rate_constants(model: Model) -> list[str]:
+    """With those that the catalogue calls positive, since rates can cross zero unhindered."""
+    if (system := unsolved(model.tree)) is None:
+        return []
+    entry = catalogue.entry_of(model)
+    inside = {name for rate in system.rates.values() for name in rate.parameters}
+    own = (each.name for each in system.positive if each.op == "parameter")
+    return [*own, *inside.intersection(entry.positive if entry else ())]
 
 
 @lru_cache(maxsize=64)

@@ -20,6 +20,7 @@ from curvewright.fitting.numerics import fitting_numerics, promptly_stoppable
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.request import FitRequest, check_among
 from curvewright.fitting.result import FitError, FitResult, about_member
+from curvewright.fitting.search import with_short_solves
 from curvewright.fitting.solvers import AUTOMATIC, SOLVERS, check_solver
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.poor_start import with_start_blamed
@@ -108,6 +109,12 @@ def _members(requests: Mapping[str, FitRequest], monitor: Monitor) -> list[Membe
 
 
 def _solved(members: list[MemberProblem], monitor: Monitor, watched: int) -> dict[str, FitResult]:
+    is_searched = members[0].problem.request.solver == AUTOMATIC
+    with with_short_solves(each.problem for each in members if is_searched):
+        return _fitted(members, monitor, watched)
+
+
+def _fitted(members: list[MemberProblem], monitor: Monitor, watched: int) -> dict[str, FitResult]:
     solver = members[0].problem.request.solver
     rivals: Sequence[Minimum] = ()
     if solver == AUTOMATIC:

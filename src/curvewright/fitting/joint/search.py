@@ -30,7 +30,7 @@ _LEAPS = 10
 _MOST_ROUNDS = 4
 _STEPS = 80
 _WORK_FOR_A_SCOUT = 250_000
-"""Calls of a system's rates, after which a good fit need not be found again."""
+"""Calls of a system's rates, after which the best fit need not be found again."""
 
 
 @dataclass(eq=False)
@@ -52,7 +52,7 @@ class JointSearch:
         self._scouts = _scouts(members)
         self._tried: list[Floats] = []
         self._found: list[Minimum] = []
-        self._most_work = work_done() + _WORK_FOR_A_SCOUT * len(self._scouts)
+        self._begun = work_done()
 
     def run(self) -> list[Minimum]:
         """The best minimum, and then its rivals. Raises ``FitError``."""
@@ -91,9 +91,15 @@ class JointSearch:
 
     def _convinces(self, votes: int) -> bool:
         """A poor fit must be found more often before the model is blamed for it."""
-        if work_done() > self._most_work:
-            votes = 1
+        if self._found and self._is_spent:
+            return True
         return any(best.votes >= votes + 3 * best.is_poor for best in self._found[:1])
+
+    @property
+    def _is_spent(self) -> bool:
+        """Only rate equations count their work. A poor fit is given twice as much."""
+        is_poor = not self._found or self._found[0].is_poor
+        return work_done() - self._begun > _WORK_FOR_A_SCOUT * len(self._scouts) * (1 + is_poor)
 
     def _contenders(self) -> list[Minimum]:
         ceiling = self._found[0].value + _MARGIN * self._found[0].unit
@@ -136,7 +142,7 @@ class JointSearch:
                 points.append(fresh if fresh is not None and gained > -1e-3 * best.unit else point)
                 gain = max(gain, gained)
             best = self._descended(self._members, points)
-            if gain < _SAME * best.unit:
+            if gain < _SAME * best.unit or self._is_spent:
                 break
         return best
 

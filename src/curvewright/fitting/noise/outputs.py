@@ -24,11 +24,14 @@ from curvewright.fitting.result import Finding, FitResult, OutputScatter, Uneven
 from curvewright.fitting.scatter import is_poolable
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.wording import listed
+from curvewright.pacing import work_done
 
 _Problem = TypeVar("_Problem", bound=Problem)
 _Laws = Mapping[str, NoiseLaw]
 
 _ROUNDS = 40
+_WORK_FOR_A_MEMBER, _FEWEST_ROUNDS = 200_000, 3
+"""Calls of a system's rates. Under a wrong scheme, the weights can drift on and on."""
 _SETTLED = 1e-4
 """The change in any ln σ, from one round to the next."""
 _ENOUGH_DOF, _BORROWED_DOF, _MOST_LIFT = 4.0, 0.5, 3.0
@@ -179,7 +182,10 @@ def _factors(parts: Sequence[MemberPoint]) -> dict[str, float]:
 def _settled(problem: _Problem, point: Floats, laws: _Laws) -> tuple[_Problem, Floats, _Laws]:
     """With laws of these shapes, which come back as the σ of each output."""
     weighted = _weighted(problem, point, laws)
-    for _ in range(_ROUNDS):
+    most_work = work_done() + _WORK_FOR_A_MEMBER * len(problem.parts(point))
+    for done in range(_ROUNDS):
+        if done >= _FEWEST_ROUNDS and work_done() > most_work:
+            break
         factors = _factors(weighted.parts(point))
         laws = {name: laws[name].times(each) for name, each in factors.items()}
         weighted = _weighted(weighted, point, laws)

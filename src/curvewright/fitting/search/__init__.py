@@ -8,6 +8,8 @@ the minima. Rate equations have candidates and rounds of their own, in ``rates``
 ``surfaces`` bins an image first.
 """
 
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +17,7 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.solvers import linear
-from curvewright.models.operators.rates import unsolved
+from curvewright.models.operators.rates import solving_with, unsolved
 
 if TYPE_CHECKING:
     from curvewright.fitting.search.finalists import Outcome
@@ -37,6 +39,12 @@ def estimate(problem: Problem) -> Floats:
         return linear.solve(problem, np.zeros(len(problem.free)))
     search = _rate_search(problem)
     return search.estimate() if search else best_fit(problem).point
+
+
+def with_short_solves(problems: Iterable[Problem]) -> AbstractContextManager[None]:
+    """Within it, values fail at which rate equations take far more steps than the data call for."""
+    efforts = [search.full_effort for search in map(_rate_search, problems) if search]
+    return solving_with(max(efforts)) if efforts else nullcontext()
 
 
 def _rate_search(problem: Problem) -> "RateSearch | None":

@@ -17,7 +17,7 @@ _PATIENCE = 40
 """Damped steps in a row that may together gain next to nothing, as in an endless valley."""
 _PROGRESS = 1e-3
 """The gain in χ² that counts as more than that."""
-_WORK_FOR_A_STEP, _FEWEST_STEPS = 1500, 8
+_WORK_FOR_A_STEP, _MOST_WORK, _FEWEST_STEPS = 1500, 600_000, 8
 """Where rate equations take more calls than that, a descent gets fewer steps."""
 _CHEAP_POINTS = 500
 _TO_THE_LAST_DIGIT, _FINE, _COARSE = 2e-11, 1e-4, 5e-3
@@ -43,7 +43,8 @@ def descend(
     is_costly = cost.count > _CHEAP_POINTS
     if tolerance is None:
         tolerance = (_FINE if cost.count <= BLOCK else _COARSE) if is_costly else _TO_THE_LAST_DIGIT
-        tolerance = max(tolerance, _INEXACT if cost.model.accuracy > _TO_THE_LAST_DIGIT else 0)
+    if cost.model.accuracy > _TO_THE_LAST_DIGIT:
+        tolerance = max(tolerance, _INEXACT)
     point, local = start, problem.linearise(start)
     problem.step(point, local.value)
     if local.value == math.inf or not len(point):
@@ -53,7 +54,7 @@ def descend(
     radius = math.inf
     last_progress, crawled = local.value, 0
     region, before = None, 0.0
-    most_work = work_done() + _WORK_FOR_A_STEP * max_steps
+    most_work = work_done() + min(_WORK_FOR_A_STEP * max_steps, _MOST_WORK)
     for taken in range(max_steps):
         if taken >= _FEWEST_STEPS and work_done() > most_work:
             break

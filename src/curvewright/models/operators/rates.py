@@ -38,6 +38,8 @@ from curvewright.pacing import add_work, checkpoint, work_done
 MOST_CALLS = 500_000
 """Of the rates, in one solve. That is about 700 periods of a pendulum."""
 _TOLERANCE = 1e-10
+_OVERHEAD = 400
+"""Of any solve, exact or not, and what its caller does with it, in calls of the rates."""
 _MOST_KEPT = 100_000
 """Numbers of the last solve."""
 
@@ -188,6 +190,7 @@ class _Solve:
 
     def _fill(self, found: Floats, runs: Floats, x: Floats, effort: Effort) -> None:
         is_done = np.zeros(len(runs), bool)
+        add_work(_OVERHEAD)
         if self._linear is not None:
             found[:], is_done = self._linear.paths(runs, x, effort.tolerance)
         for index in np.flatnonzero(~is_done):

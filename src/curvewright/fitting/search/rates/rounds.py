@@ -37,6 +37,8 @@ _MOST_ROUNDS = 24
 _MOST_WORK, _OVERHEAD = 40_000_000, 12
 """Calls of the rates times their equations, after which no further round begins: some seconds'
 worth. A call itself costs as much as a dozen equations."""
+_SHARE_FOR_AN_ESTIMATE = 0.1
+"""A global fit asks for dozens of them, some with the wrong shared values."""
 _SCREENING, _ROUGHEST, _FINEST = 1e-3, 2e-5, 1e-8
 """The solver's tolerances: for a first look, and the range of those for a descent."""
 _BELOW_NOISE = 0.004
@@ -91,7 +93,7 @@ class RateSearch:
         scatter = math.sqrt(self._scales.noise / np.mean((points.y * points.weights) ** 2))
         tolerance = max(_FINEST, min(_ROUGHEST, _BELOW_NOISE * scatter / (1 + periods)))
         self._effort = Effort(tolerance, _CALLS + _CALLS_FOR_A_PERIOD * periods)
-        self._full_effort = Effort(most_calls=min(MOST_CALLS, _FINER * self._effort.most_calls))
+        self.full_effort = Effort(most_calls=min(MOST_CALLS, _FINER * self._effort.most_calls))
         self._most_calls = _MOST_WORK / (_OVERHEAD + len(system.rates) * len(problem.free))
         self._stages = [*self._staged()]
         self._is_judged = True
@@ -106,24 +108,24 @@ class RateSearch:
         return min(self._ends, default=math.inf)
 
     def run(self) -> Outcome:
-        with solving_with(self._full_effort):
+        with solving_with(self.full_effort):
             return self._finalists.outcome(self._searched(is_judged=True))
 
     def estimate(self) -> Floats:
         """With no verdict, which is costly where a member of a global fit leaves much open."""
-        with solving_with(self._full_effort):
+        with solving_with(self.full_effort):
             return self._searched(is_judged=False)
 
     def _searched(self, is_judged: bool) -> Floats:
         finalists, failures, self._is_judged = self._finalists, 0, is_judged
-        most_work = work_done() + self._most_calls
+        most_work = work_done() + self._most_calls * (1 if is_judged else _SHARE_FOR_AN_ESTIMATE)
         guess = finalists.follow_guess()
         for number in range(self._problem.request.search_rounds or _MOST_ROUNDS):
             before = self._record
             self._round(number, guess)
             is_better = self._record < before - _AGREEING * self._unit(self._record)
             failures = 0 if is_better else failures + 1
-            if work_done() > most_work or self._convinces(failures):
+            if (work_done() > most_work and (is_judged or self._ends)) or self._convinces(failures):
                 break
         self._polish_waiting()
         if not finalists:
