@@ -181,7 +181,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             both = sum(view.height() for view in self.views[last - 1 : last + 1])
             if metrics.horizontalAdvance("".join(titles[-2:])) > both - metrics.height():
                 titles[last] = titles[last].partition(" (")[0].replace("Residual / s", "Resid. / s")
-            left = both - metrics.horizontalAdvance(titles[last])
+            left = both - metrics.horizontalAdvance(titles[last]) - metrics.height()
             rooms[last - 1 : last + 1] = min(rooms[last - 1], left), both
         for plot, title, room in zip(self.plots, titles, rooms, strict=False):
             self._set_title(plot.getAxis("left"), metrics.elidedText(title, _ELIDE, round(room)))

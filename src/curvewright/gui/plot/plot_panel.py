@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from curvewright.gui import theme
 from curvewright.gui.plot.legend import Legend, OverlayLegend
 from curvewright.gui.plot.plot_canvas import PlotCanvas
-from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.number_field import OPEN_ENDS, NumberField, ends_in, show_ends
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.plotting.layout.scales import Range
@@ -73,8 +73,9 @@ class PlotPanel(QWidget):
         self._footer = _Footer(self)
         self._alternative: QWidget | None = None
         self._top = hbox(self.toolbar, self.offer, grow=[0])
-        parts = self._top, self.overlay_key, self.outputs_key, self.canvas, self._footer
-        self._column = vbox(*parts, grow=[3], margins=0, spacing=0)
+        self._keys = holding(self, vbox(self.overlay_key, self.outputs_key, margins=0, spacing=0))
+        parts = self._top, self._keys, self.canvas, self._footer
+        self._column = vbox(*parts, grow=[2], margins=0, spacing=0)
         self.setLayout(self._column)
 
     @property
@@ -110,7 +111,7 @@ class PlotPanel(QWidget):
     def show_alternative(self, shown: bool) -> None:
         if self._alternative is not None and self._alternative.isVisibleTo(self) != shown:
             self._alternative.setVisible(shown)
-        for part in (self.toolbar, self.outputs_key, self.canvas, self._footer):
+        for part in (self.toolbar, self._keys, self.canvas, self._footer):
             part.setVisible(not shown)
 
     def show_offer(self, action: QAction | None) -> None:

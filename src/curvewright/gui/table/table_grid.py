@@ -108,9 +108,21 @@ class TableGrid(QTableView):
                 self._widths[column.title] = self._widths_for(index)
         self.updateGeometries()
         self._fit_columns()
+        if afresh:
+            self._skip_unused_columns()
         self.header.viewport().update()
         self.verticalHeader().viewport().update()
         self._quiet = False
+
+    def _skip_unused_columns(self) -> None:
+        """Where those at the left, such as an instrument's counters, push Y out of sight."""
+        roles = self.cells.dataset.roles
+        if Role.Y in roles:
+            y = roles.index(Role.Y)
+            if self.header.sectionPosition(y) + self.columnWidth(y) > self.viewport().width():
+                first = next(n for n, role in enumerate(roles) if role != Role.NONE)
+                self.updateGeometries()
+                self.horizontalScrollBar().setValue(first)
 
     def _fit_columns(self) -> None:
         """Columns narrow, as far as their numbers allow, until those of the fit are in sight."""

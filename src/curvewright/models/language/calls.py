@@ -107,7 +107,10 @@ def _x_of(it: Call) -> Node:
 def _convolution(it: Call) -> Node:
     it.check("convolve(f, irf, shift), where irf is the Response column", 2, 3)
     x, responses = _x_of(it), it.context.measured.responses
-    function, (name, *rest), *shift = it.arguments
+    function, response, *shift = it.arguments
+    if response[1:] and not function[1:]:  # The two may stand in either order.
+        function, response = response, function
+    name, *rest = response
     if rest or name.kind != "name":
         raise name.error(
             "The response is the name of a column. For a Gaussian, write broaden(f, sigma)."

@@ -19,6 +19,20 @@ VECTORS = (
 )
 """What people call a list of parameters."""
 _USUAL_VARIABLES = ("x", "t", "X", "xdata", "x_data")
+_OMEGAS = ("w", "omega", "ω")
+_SYMBOLS = {
+    r"angular|^(omega|ω|w)$": _OMEGAS,
+    r"freq|^f$": ("f", "freq", "nu", "ν"),
+    r"volt|potential|bias": ("V", "U", "E"),
+    r"current": ("I",),
+    r"wavelength": ("lambda", "λ"),
+    r"energy": ("E",),
+    r"pressure": ("P", "p"),
+    r"field": ("B", "H", "E"),
+    r"angle": ("theta", "θ", "phi", "φ"),
+    r"distance|radius": ("r", "d"),
+}
+"""What textbooks call the quantity in a column of such a name."""
 
 
 def index_of(token: Token) -> int:
@@ -30,8 +44,9 @@ def bind_variables(
 ) -> dict[str, int]:
     """Maps each name that stands for a column to the column's index. Raises ``FormulaError``.
 
-    A single column also answers to ``x``, or else ``t``. Letter case matters only while some name
-    matches exactly: in ``sin(2 pi t/T)``, ``T`` is a parameter.
+    A single column also answers to ``x``, or else ``t``, or its quantity's usual symbol. Letter
+    case matters only while some name matches exactly: in ``sin(2 pi t/T)``, ``T`` is a
+    parameter.
     """
     texts = {token.text for token in used}
     names = {identifier(column): index for index, column in enumerate(columns)}
@@ -63,7 +78,30 @@ def bind_variables(
         raise output.arguments[0].error(
             f"There are {len(columns)} X columns. Call them {', '.join(names)} in the formula."
         )
-    return bound or ({"T": 0} if single and "T" in texts else {})
+    if bound or not single:
+        return bound
+    return _by_symbol(used, columns[0]) or ({"T": 0} if "T" in texts else {})
+
+
+def _by_symbol(used: Sequence[Token], column: str) -> dict[str, int]:
+    """The f of a column called Frequency. A lone name is a constant to be fitted."""
+    texts = {token.text for token in used}
+    symbols = next((it for name, it in _SYMBOLS.items() if re.search(name, column, re.I)), ())
+    if len(texts) < 2:
+        return {}
+    if len(found := texts.intersection(symbols)) == 1:
+        return dict.fromkeys(found, 0)
+    if "f" in symbols and not found and (omega := min(texts.intersection(_OMEGAS), default="")):
+        # It is not added unasked, since such a column may count radians already.
+        line = f"{omega} = 2*pi*x"
+        raise FormulaError(
+            f"The formula does not use {column}. If that is in Hz, and {omega} is the angular "
+            f"frequency, begin with {line}. Otherwise write x for it.",
+            0,
+            0,
+            f"{line}\n",
+        )
+    return {}
 
 
 def bind_time(

@@ -39,8 +39,9 @@ def responses_among(text: str, columns: Sequence[str]) -> list[str]:
     except FormulaError:
         return []
     places = (at for at, token in enumerate(tokens) if token.text.lower() == "convolve")
-    seconds = (each for at in places for each in arguments_at(tokens, at + 1)[0][1:2])
-    names = {each[0].text for each in seconds if len(each) == 1}
+    pairs = (arguments_at(tokens, at + 1)[0][:2] for at in places)
+    responses = (min(reversed(pair), key=len) for pair in pairs if pair[1:])
+    names = {each[0].text for each in responses if len(each) == 1}
     if names and len(columns) == 2 and all(it.text != identifier(columns[1]) for it in tokens):
         return [columns[1]]
     return [each for each in columns[1:] if identifier(each) in names]

@@ -20,7 +20,8 @@ _FUNCTION_OR_FACTOR = re.compile(
     r"|[sct]h"
 )
 """Short names that are special functions in some books, and plain factors in others."""
-_SAME_FUNCTION = {"In": "ln", "ld": "log2", "tg": "tan"}
+_SAME_FUNCTION = {"In": "ln", "ld": "log2", "tg": "tan", "conv": "convolve"}
+_SAME_FUNCTION |= dict.fromkeys(("integrate", "Integrate", "quad"), "integral")
 _GLUED = re.compile(r"([^\W\d_][\d_]*)(exp|sin|cos|tanh?|ln|log|sqrt)", re.IGNORECASE)
 
 

@@ -13,6 +13,7 @@ Line = list[Token]
 _OPERATORS = frozenset("+-*/^%=~<>≤≥≡≠&?:→")
 _KEYWORDS = {"def": "D", "lambda": "L", "function": "F", "return": "R", "end": "E"}
 _NAME = "[nDLFRE]"
+_REACTION = r"0?n(\+0?n)+=0?n(\+0?n)*(,.*)?"
 _HEADERS = {
     "def": r"D(?P<name>n)\((?P<arguments>[^()]*)\)(→n)?(?P<block>:)",
     "lambda": r"((?P<name>n)=)?L(?P<arguments>[nL*][nL,*=0-]*):",
@@ -161,6 +162,11 @@ def _statement(line: Line, variables: Collection[str]) -> Statement:
         return Statement(left[0], right, sign, tuple(arguments))
     if len(left) > 2 and left[-2].text in (",", "where", "with") and left[-1].kind == "name":
         raise left[-1].error(f"Define {left[-1].text} on a line of its own, above the formula.")
+    if sign == "=" and re.fullmatch(_REACTION, shape_of(line)):
+        raise line[cut.start].error(
+            "For a reaction, write -> in place of “=”, or <-> if it is reversible. "
+            "Solve any other equation for y."
+        )
     raise FormulaError(
         f"Only a name such as “y” or “f(t)” may stand left of “{sign}”. Solve the equation for y.",
         left[0].start,

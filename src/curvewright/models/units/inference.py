@@ -317,6 +317,7 @@ def known_units(
         # Chemists put the time last, as in 1/(mM·min).
         keys = sorted(dimension, key=lambda key: key >= 0) if model.operators else dimension
         unit = product_of_units([(base[key], dimension[key]) for key in keys])
+        unit = as_time(unit) if model.measured.is_complex else unit
         if dimension.keys().isdisjoint(_CONSTANT_KEYS.values()):
             return unit
         fewer = simplified({str(symbol): power for symbol, power in _symbols(unit).items()})

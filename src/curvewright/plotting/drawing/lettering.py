@@ -20,6 +20,7 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 FAMILY = "DejaVu Sans"
 """Ships with matplotlib, and covers Latin, Greek and Cyrillic."""
+_NO_BREAK = "\xa0"
 _UNBROKEN = re.compile(" ([±×=<>]) ")
 
 
@@ -60,10 +61,11 @@ def wrapped(
 ) -> list[str]:
     """Broken at spaces, and within a word that is longer than a line."""
     lines, line, used = [], "", 0.0
-    for letter in _UNBROKEN.sub("\xa0\\1\xa0", " ".join(one_line(text).split())):
+    for letter in _UNBROKEN.sub(rf"{_NO_BREAK}\1{_NO_BREAK}", " ".join(one_line(text).split())):
         step = width_of(letter, size, weight)
         if line and used + step > width and letter != " ":
-            done, space, rest = line.rpartition(" ")
+            # A value parts from its error sooner than from its own last digits.
+            done, space, rest = line.rpartition(" " if " " in line else _NO_BREAK)
             lines.append(done if space else line)
             line = rest if space else ""
             used = width_of(line, size, weight)

@@ -1,0 +1,52 @@
+"""Instruments' files, with models typed as a textbook has them."""
+
+import numpy as np
+import pytest
+
+from curvewright.data.table import Role
+from curvewright.project import inputs
+
+F = np.geomspace(10, 1e5, 41)
+TAU = 1e-4
+WOBBLE = np.cos(7 * np.arange(41))
+GAIN = 1 / (1 + 2j * np.pi * F * TAU)
+
+
+@pytest.fixture
+def low_pass(user, tmp_path):
+    columns = {
+        "Frequency (Hz)": F,
+        "Gain (dB)": 20 * np.log10(abs(GAIN)) + 0.01 * WOBBLE,
+        "Phase (deg)": np.angle(GAIN, deg=True) + 0.05 * WOBBLE,
+    }
+    user.drop_table(tmp_path, **columns)
+    return user
+
+
+def test_f_is_the_frequency_and_a_time_constant_is_in_seconds(low_pass):
+    low_pass.formula("1/(1 + j*2*pi*f*T)")
+    assert low_pass.result.values == {"T": pytest.approx(TAU, rel=1e-3)}
+    assert inputs.units_of(low_pass.dataset, low_pass.result.model) == {"T": "s"}
+
+
+def test_one_click_makes_omega_the_angular_frequency(low_pass):
+    low_pass.formula("1/(1 + j*w*tau)")
+    low_pass.accept("Add “w = 2*pi*x”", low_pass.panel)
+    assert low_pass.result.values == {"tau": pytest.approx(TAU, rel=1e-3)}
+
+
+def test_a_nyquist_plot_of_groups_has_one_key(user, tmp_path):
+    z = np.concatenate([10 + 300 * GAIN, 10 + 700 * GAIN])
+    columns = {"Sample": ["bare"] * 41 + ["coated"] * 41, "f (Hz)": np.tile(F, 2)}
+    user.drop_table(tmp_path, **columns, Zre=z.real, Zim=z.imag)
+    key = user.window.plot_panel.overlay_key
+    assert list(key.entries) == ["bare", "coated"]
+    assert not key.isVisible()
+
+
+def test_y_is_in_sight_behind_an_instruments_counters(user, shared):
+    user.drop(shared / "instruments" / "gamry_eis.dta")
+    grid = user.window.workspace.data_panel.grid
+    for column in map(user.dataset.roles.index, (Role.X, Role.Y)):
+        left = grid.columnViewportPosition(column)
+        assert 0 <= left <= grid.viewport().width() - grid.columnWidth(column)
