@@ -107,10 +107,10 @@ def _x_of(it: Call) -> Node:
 def _convolution(it: Call) -> Node:
     it.check("convolve(f, irf, shift), where irf is the Response column", 2, 3)
     x, responses = _x_of(it), it.context.measured.responses
-    function, response, *shift = it.arguments
-    if response[1:] and not function[1:]:  # The two may stand in either order.
-        function, response = response, function
-    name, *rest = response
+    function, other, *shift = it.arguments
+    if other[1:] and not function[1:]:  # The two may stand in either order.
+        function, other = other, function
+    name, *rest = other
     if rest or name.kind != "name":
         raise name.error(
             "The response is the name of a column. For a Gaussian, write broaden(f, sigma)."
