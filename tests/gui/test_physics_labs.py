@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from curvewright.data.table import Role
+from curvewright.gui.analyses.suggestions import SuggestionsController
 from curvewright.project import inputs
 
 F = np.geomspace(10, 1e5, 41)
@@ -50,3 +51,26 @@ def test_y_is_in_sight_behind_an_instruments_counters(user, shared):
     for column in map(user.dataset.roles.index, (Role.X, Role.Y)):
         left = grid.columnViewportPosition(column)
         assert 0 <= left <= grid.viewport().width() - grid.columnWidth(column)
+
+
+def best_suggestion(user):
+    user.click(user.panel.suggest_button)
+    suggestions = user.window.findChild(SuggestionsController)
+    best = suggestions.ranking.suggestions[0]
+    suggestions.view.strip.chosen.emit(0)
+    user.wait()
+    assert user.result.chi2 == pytest.approx(best.result.chi2, rel=1e-4)
+    return best.name
+
+
+def test_suggest_finds_the_filter_from_both_parts(low_pass):
+    assert best_suggestion(low_pass) == "low-pass-complex"
+    assert low_pass.result.points == 2 * len(F)
+
+
+def test_suggest_finds_the_circuit(user, tmp_path):
+    z = 20 + 1 / (1 / 300 + 2e-6 * (2j * np.pi * F) ** 0.8)
+    z += 0.003 * abs(z) * ([1, 1j] @ np.random.default_rng(0).normal(size=(2, len(F))))
+    user.drop_table(tmp_path, **{"f (kHz)": F / 1000, "Zre (ohm)": z.real, "Zim (ohm)": z.imag})
+    assert best_suggestion(user) == "circuit-cpe"
+    assert user.result.values["R1"] == pytest.approx(300, rel=0.01)

@@ -22,6 +22,7 @@ from curvewright.fitting.result import ErrorSource, FitError, FitResult, Status
 from curvewright.fitting.run import run_fit
 from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, pieces
+from curvewright.models.measured import NOTHING_MEASURED
 from curvewright.models.model import Model, parse_model
 from curvewright.models.parameter_kinds import is_position
 from curvewright.models.structure import is_linear, linear_exponents, linear_parameters, terms
@@ -111,7 +112,7 @@ def suggest(basis: FitRequest, cancelled: CancelFlag | None = None) -> Iterator[
         start, end = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
         entries = [form for each in entries for form in _forms_of(each, start, end - start)]
     real = _Contest(basis, cancelled)
-    if len(basis.data) <= _MANY_POINTS:
+    if len(basis.data) <= _MANY_POINTS or basis.model.measured.is_complex:
         yield from real.run(entries)
         return
     with fitting_numerics():
@@ -142,6 +143,8 @@ def _candidates(basis: FitRequest) -> list[Entry]:
         model = entry.model
         return len(model.parameters) - len(linear_parameters(model.expression, model.parameters))
 
+    if basis.model.measured.is_complex:
+        return sorted((it for it in catalogue.built_in() if it.measured.is_complex), key=searched)
     variables = basis.model.variables
     offered = [each for each in catalogue.curves() if each.is_suggested]
     if len(variables) == 2:
@@ -177,8 +180,11 @@ class _Contest:
     """Fits of one set of points."""
 
     def __init__(self, basis: FitRequest, cancelled: CancelFlag | None) -> None:
+        model = basis.model
+        self._measured = model.measured if model.measured.is_complex else NOTHING_MEASURED
+        flat = "1j" if self._measured.is_complex else "0"
         self.basis = FitRequest(
-            parse_model("0", basis.model.variables, units=basis.model.units),
+            parse_model(flat, model.variables, units=model.units, measured=self._measured),
             basis.data,
             rescale_errors=basis.rescale_errors,
             loss=basis.loss,
@@ -233,9 +239,8 @@ class _Contest:
 
         names = self.basis.model.variables
         try:
-            model = parse_model(
-                entry.for_columns(names).formula, names, units=self.basis.model.units
-            )
+            formula, units = entry.for_columns(names).formula, self.basis.model.units
+            model = parse_model(formula, names, units=units, measured=self._measured)
             request = replace(self.basis, model=model, start=start or {}, search_rounds=rounds)
             result = run_fit(request, cancelled=is_over)
         except InputError:

@@ -45,6 +45,7 @@ class _Thumbnail:
 
     @staticmethod
     def of(data: Observations, dataset: Dataset) -> "_Thumbnail":
+        data = data.of_output(0) if data.has_outputs else data
         some = np.random.default_rng(0).integers(0, len(data), 20 * _THUMBNAIL_POINTS)
         some = np.union1d(some, [data.y.argmin(), data.y.argmax()])
         some = some[np.argsort(data.x[0][some])]
@@ -61,12 +62,13 @@ class _Thumbnail:
         return _Thumbnail(frame, even if len(data.x) == 1 else [v[some] for v in data.x], points)
 
     def curve(self, suggestion: Suggestion) -> Floats:
-        y = suggestion.result.model.evaluate(self.x, suggestion.result.values)
+        model = suggestion.result.model
+        y = (model.output(0) if model.outputs else model).evaluate(self.x, suggestion.result.values)
         return np.column_stack([self.frame.x.to_pixels(self.x[0]), self.frame.y.to_pixels(y)])
 
 
 def _ranked(dataset: Dataset, channel: Channel) -> tuple[Ranking, _Thumbnail]:
-    basis = pin_edits.basis_of(dataset)
+    basis = pin_edits.basis_for_suggestions(dataset)
     thumbnail = _Thumbnail.of(basis.data, dataset)
     for ranking in suggest(basis, channel.cancelled):
         channel.report((ranking, thumbnail))
@@ -123,7 +125,7 @@ class SuggestionsController(QObject):
         if not self.view.isVisible() and not self._engine.busy:
             return
         dataset = self._store.dataset
-        basis = fingerprints.fingerprint(pin_edits.without_model(dataset)) + repr(dataset.units)
+        basis = fingerprints.fingerprint(pin_edits.as_suggested_for(dataset)) + repr(dataset.units)
         if basis != self._basis:
             self._engine.drop()
             self._basis, self.ranking = None, Ranking((), 0, 1)

@@ -13,8 +13,10 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import Entry, pieces
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.project import fingerprints, inputs, runs
+from curvewright.project.complex_series import second_part
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, project_edits
+from curvewright.project.edits.complex_edits import with_complex_followed
 from curvewright.project.state import Fit, FitSetup, ModelSetup, Run
 
 MOST_PINS = 8
@@ -30,6 +32,20 @@ def basis_of(dataset: Dataset) -> FitRequest:
     """Raises ``InputError``."""
     inputs.require_one_output(dataset, "This searches for the model of one curve")
     return inputs.request_of(without_model(dataset))
+
+
+def as_suggested_for(dataset: Dataset) -> Dataset:
+    """Without its model. Complex data keep both parts, unless a real formula fits Y alone."""
+    series = dataset.series
+    if second_part(series) and (series.is_complex or not dataset.model.formula.strip()):
+        return with_complex_followed(project_edits.alone(dataset).with_model(ModelSetup("1j")))
+    return without_model(dataset)
+
+
+def basis_for_suggestions(dataset: Dataset) -> FitRequest:
+    """Raises ``InputError``."""
+    bare = as_suggested_for(dataset)
+    return inputs.request_of(bare) if bare.series.is_complex else basis_of(dataset)
 
 
 def with_suggestion(dataset: Dataset, entry: Entry, values: Mapping[str, float]) -> Dataset:
