@@ -30,9 +30,10 @@ def test_f_is_the_frequency_and_a_time_constant_is_in_seconds(low_pass):
     assert inputs.units_of(low_pass.dataset, low_pass.result.model) == {"T": "s"}
 
 
-def test_one_click_makes_omega_the_angular_frequency(low_pass):
-    low_pass.formula("1/(1 + j*w*tau)")
-    low_pass.accept("Add “w = 2*pi*x”", low_pass.panel)
+@pytest.mark.parametrize(("term", "line"), [("j*w", "w = 2*pi*x"), ("s", "s = 2j*pi*x")])
+def test_one_click_defines_omega_or_s(low_pass, term, line):
+    low_pass.formula(f"1/(1 + {term}*tau)")
+    low_pass.accept(f"Add “{line}”", low_pass.panel)
     assert low_pass.result.values == {"tau": pytest.approx(TAU, rel=1e-3)}
 
 
@@ -74,3 +75,24 @@ def test_suggest_finds_the_circuit(user, tmp_path):
     user.drop_table(tmp_path, **{"f (kHz)": F / 1000, "Zre (ohm)": z.real, "Zim (ohm)": z.imag})
     assert best_suggestion(user) == "circuit-cpe"
     assert user.result.values["R1"] == pytest.approx(300, rel=0.01)
+
+
+def test_a_second_sample_beside_a_response_is_no_list_of_unknowns(user, tmp_path):
+    t = np.linspace(0, 20, 101)
+    decays = {f"Sample {n}": np.round(1000 * np.exp(-t / n**2)) for n in (1, 2)}
+    user.drop_table(tmp_path, t=t, IRF=(t == 0) * 1, **decays)
+    user.formula("A*exp(-t/tau)")
+    assert "Converged" in user.verdict
+    assert "unknowns" not in user.verdict
+    header = user.window.workspace.data_panel.grid.header
+    assert header.chip_rect(1).width() > header.fontMetrics().horizontalAdvance("Response") + 10
+
+
+def test_the_report_and_the_results_name_the_circuit(user, tmp_path):
+    z = 10 + 300 * GAIN + 0.1 * WOBBLE
+    user.drop_table(tmp_path, **{"f (Hz)": F}, Zre=z.real, Zim=z.imag)
+    user.formula("Rs-p(Rct,Cdl)")
+    for kind, path in (("report", tmp_path / "out.html"), ("results", tmp_path / "out.txt")):
+        user.window.export.save_output(kind, path)
+        user.wait()
+        assert "Rs-p(Rct,Cdl)" in path.read_text(encoding="utf-8")

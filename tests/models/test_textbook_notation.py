@@ -7,6 +7,7 @@ import curvewright
 from curvewright.models.language.outputs import responses_among
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.model import parse_model
+from curvewright.project.storage.older_formulas import reading_with
 
 
 @pytest.mark.parametrize(
@@ -49,3 +50,11 @@ def test_the_response_may_come_first():
     usual, swapped = (curvewright.fit(text, {"t": t, "lamp": irf}, y).values for text in texts)
     assert swapped == pytest.approx(usual)
     assert responses_among(texts[1], ["t", "dark", "lamp"]) == ["lamp"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"), [("A*exp(-f*T)", {"A", "f"}), ("A/(1 + w*tau)", {"A", "w", "tau"})]
+)
+def test_a_saved_fit_keeps_the_parameters_that_it_had(text, names):
+    reading = reading_with(text, ("Frequency",), names)
+    assert set(parse_model(reading, ("Frequency",)).parameters) == names

@@ -25,6 +25,8 @@ _SUSPECT_SCALE, _SUSPECT_OFFSET = 0.5, 1e3
 """Relative errors. An offset may be near zero by chance, but hardly a width or a rate."""
 _STRICT, _LENIENT = (0.8, 1.25), (0.35, 60)
 """The rise over a parabola's that is allowed for a suspect parameter, and for any other."""
+_AT_A_CORNER = (0.8, 5)
+"""The same for a place. The cost has a corner where an interpolated response is not shifted."""
 _FLAT = 1e-3
 """A rise in χ² that is no rise."""
 _FAR = 4.0
@@ -56,8 +58,10 @@ def loose_parameters(
         is_coefficient = is_linear(problem.cost.model.expression, [problem.names[index]])
         if is_coefficient and problem.cost.data.noise != Noise.GAUSSIAN:
             continue  # A background of no counts is at the edge of the possible, not loose.
-        suspect = _SUSPECT_OFFSET if problem.is_offset(index) else _SUSPECT_SCALE
-        low, high = _STRICT if errors[index] > suspect * abs(point[index]) else _LENIENT
+        is_offset = problem.is_offset(index)
+        suspect = _SUSPECT_OFFSET if is_offset else _SUSPECT_SCALE
+        strict = _AT_A_CORNER if is_offset and not is_coefficient else _STRICT
+        low, high = strict if errors[index] > suspect * abs(point[index]) else _LENIENT
         if not all(
             low < rise < high for rise in problem.rises(point, local, spectrum, index, _PROBE)
         ):

@@ -135,7 +135,9 @@ class TableGrid(QTableView):
         share = min(max(excess, 0) / max(slack, 1), 1)
         was_quiet, self._quiet = self._quiet, True
         for index, (least, best) in enumerate(widths):
-            self.setColumnWidth(index, int(best - share * (best - least) * (index < count)))
+            width = int(best - share * (best - least) * (index < count))
+            is_response = dataset.roles[index] == Role.RESPONSE
+            self.setColumnWidth(index, max(width, is_response and self.header.room_for_chip(index)))
         self._quiet = was_quiet
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -44,6 +44,10 @@ class ColumnHeader(QHeaderView):
         column = dataset.table.columns[section]
         return f"ƒ {column.title}" if column.name in dataset.computed else column.title
 
+    def room_for_chip(self, section: int) -> int:
+        """The least width of a column whose role can be read whole."""
+        return self.fontMetrics().horizontalAdvance(self._model.chip(section)) + 8 + _ARROW
+
     def chip_rect(self, section: int) -> QRect:
         text = self._model.chip(section)
         size, metrics = self.sectionSize(section), self.fontMetrics()

@@ -20,6 +20,7 @@ VECTORS = (
 """What people call a list of parameters."""
 _USUAL_VARIABLES = ("x", "t", "X", "xdata", "x_data")
 _OMEGAS = ("w", "omega", "ω")
+_OF_HERTZ = dict.fromkeys(_OMEGAS, "2*pi*x") | {"s": "2j*pi*x"}
 _SYMBOLS = {
     r"angular|^(omega|ω|w)$": _OMEGAS,
     r"freq|^f$": ("f", "freq", "nu", "ν"),
@@ -91,12 +92,12 @@ def _by_symbol(used: Sequence[Token], column: str) -> dict[str, int]:
         return {}
     if len(found := texts.intersection(symbols)) == 1:
         return dict.fromkeys(found, 0)
-    if "f" in symbols and not found and (omega := min(texts.intersection(_OMEGAS), default="")):
+    if "f" in symbols and not found and (name := min(texts.intersection(_OF_HERTZ), default="")):
         # It is not added unasked, since such a column may count radians already.
-        line = f"{omega} = 2*pi*x"
+        line = f"{name} = {_OF_HERTZ[name]}"
         raise FormulaError(
-            f"The formula does not use {column}. If that is in Hz, and {omega} is the angular "
-            f"frequency, begin with {line}. Otherwise write x for it.",
+            f"The formula does not use {column}. If that is in Hz, begin with {line}. "
+            "Otherwise write x for it.",
             0,
             0,
             f"{line}\n",
