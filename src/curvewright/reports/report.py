@@ -20,6 +20,7 @@ from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.fitting.result import FitResult
 from curvewright.fitting.solvers import SOLVERS
+from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.figure import Drawing, fit_drawing
@@ -283,6 +284,8 @@ def _exact(value: float) -> str:
 def _method(fit: Finished) -> Iterator[tuple[str, str]]:
     dataset, result = fit.dataset, fit.result
     request = inputs.request_of(dataset)
+    if circuit := circuits.behind(result.model.text):
+        yield "Circuit", circuits.as_text(circuit)
     yield "Formula", on_one_line(result.model.text)
     if result.model.conversion.note:
         yield "Units", result.model.conversion.note

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from curvewright.analysis.uncertainty.intervals import NO_INTERVAL
 from curvewright.fitting.verdict.wording import f_text
+from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits
@@ -99,6 +100,8 @@ def _lines(fit: Finished) -> list[str]:
     result = fit.result
     width = max(map(len, result.values), default=0)
     model = [f"Model: {on_one_line(result.model.text)}", result.model.conversion.note]
+    if circuit := circuits.behind(result.model.text):
+        model.insert(0, f"Circuit: {circuits.as_text(circuit)}")
     lines = [*filter(None, model), "", result.message, *fit.doubts, ""]
     lines += [f"  {line}" for line in entry_lines(fit, fit.parameters, width)]
     for more in filter(None, [entry_lines(fit, fit.derived), fit.agreement_lines]):

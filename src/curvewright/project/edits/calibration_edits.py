@@ -75,7 +75,8 @@ def usual_conversion(dataset: Dataset) -> Conversion:
         return Conversion()
     spare = [each.name for each in spare_columns(dataset)]
     dilution = next(filter(DILUTION.search, spare), "")
-    words = set(_WORD.findall(y.name.casefold()))
+    # Beside a Y that is a sample itself, another sample is another curve.
+    words = set() if _SAMPLE.search(y.name) else set(_WORD.findall(y.name.casefold()))
 
     def holds_readings(name: str) -> bool:
         is_like_y = not words.isdisjoint(_WORD.findall(name.casefold()))
