@@ -36,6 +36,7 @@ MODELS = [
     ("d = a*t - u; u = b*d^3 + d; d", PLAIN, r"u = b\,d^{3} + d"),
     ("integral(exp(-k*u), u, t, inf)", PLAIN, r"\int_{t}^{\infty} \mathrm{e}^{-k\,u}\,\mathrm{d}u"),
     ("convolve(a*exp(-t/b) + c, irf, s)", PULSE, r"+ c\right) \ast \mathit{irf}\left(t - s\right)"),
+    ("convolve(irf, a*exp(-t/b), s)", PULSE, r"\ast \mathit{irf}\left(t - s\right)"),
     ("R/(1 + j*t*b)", COMPLEX, r"\dfrac{R}{1 + \mathrm{j}\,t\,b}"),
     ("abs(R/(1 + 1i*t))", PLAIN, r"\dfrac{R}{1 + \mathrm{i}\,t}"),
     ("f(u) = u^2; A = a*f(t); B = b*t", Measured(("A", "B")), r"A = a\,f(t)"),

@@ -285,6 +285,8 @@ class _Writer:
         return r"\infty" if node.name in INFINITY else self._shrunk(node)
 
     def _convolution(self, function: Node, response: Node, shift: Node) -> str:
+        if response.args and not function.args:  # The two may stand in either order.
+            function, response = response, function
         kernel = self._at_least(response, _POWER)
         if shift is not ZERO:
             x = name_to_latex(self._x)
