@@ -7,7 +7,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.fitting.linearisation import Linearisation
-from curvewright.fitting.reduction.points import computed_at, strided
+from curvewright.fitting.reduction.points import strided
 from curvewright.fitting.result import FitResult, Status
 from curvewright.models.model import Model
 
@@ -30,7 +30,7 @@ def is_determined(quantity: Model, result: FitResult, x: Sequence[Floats]) -> bo
     for point in (values, values + nudges * np.where(values, values, 1)):
         named = dict(zip(model.parameters, point.tolist(), strict=True))
         with np.errstate(all="ignore"):
-            curve = computed_at(model, x, some, partial(model.jacobian, values=named))[is_open]
+            curve = model.jacobian([each[some] for each in x], named)[is_open]
             slopes = quantity.jacobian([np.zeros(1)], named)[is_open, 0]
         curve = curve[:, np.isfinite(curve).all(axis=0)]
         if not curve.size or not np.isfinite(slopes).all() or slopes[~curve.any(axis=1)].any():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from curvewright.fitting.observations import Observations
-from curvewright.fitting.reduction.points import computed_at, strided
+from curvewright.fitting.reduction.points import x_at, strided
 from curvewright.models.model import Model
 from curvewright.models.parameter_kinds import is_position, phase_period
 from curvewright.models.structure import is_linear
@@ -41,10 +41,10 @@ def slider_ranges(
         return value - half, value + half
 
     with np.errstate(all="ignore"):
-        curve = computed_at(model, data.x, some, lambda x: model.evaluate(x, values))
+        curve = model.evaluate(x_at(data, some), values)
         misfit = np.nan_to_num(data.y[some] - curve)
         distance = np.ptp(data.y[some]) + 2 * np.median(np.abs(misfit))
-        slopes = np.abs(computed_at(model, data.x, some, lambda x: model.jacobian(x, values)))
+        slopes = np.abs(model.jacobian(x_at(data, some), values))
         reaches = distance / slopes.max(axis=1, initial=0.0, where=np.isfinite(slopes))
         pairs = zip(model.parameters, reaches.tolist(), strict=True)
         return {name: range_of(name, reach) for name, reach in pairs}

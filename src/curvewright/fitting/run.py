@@ -99,12 +99,12 @@ def run_fit(
     with np.errstate(all="ignore") if _is_small(request) else fitting_numerics():
         problem = Problem.of(request, Monitor(progress, cancelled))
 
-        @stoppable(cancelled)
         def solve() -> FitResult:
-            penalty = request.penalty
-            result = penalised_result(problem, penalty) if penalty else _solved(problem)
-            check_doubtful(problem, result)
-            return _tested(request, result)
+            with stoppable(cancelled):
+                penalty = request.penalty
+                result = penalised_result(problem, penalty) if penalty else _solved(problem)
+                check_doubtful(problem, result)
+                return _tested(request, result)
 
         try:
             # Whoever watches a fit is waiting at its Stop button.

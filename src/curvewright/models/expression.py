@@ -14,10 +14,9 @@ Solver = Callable[..., Sequence[Any]]
 
 
 class Permits(NamedTuple):
-    """The short cuts that leave a curve's values as they are. A convolution permits none."""
+    """The short cuts that leave a curve's values as they are. Any curve can be computed at any
+    choice of the points: a convolution keeps its own response for that."""
 
-    thinning: bool = True
-    """Computing it at any choice of the points, in any order."""
     averaging: bool = True
     """Computing it at the means of neighbouring points."""
     blocks: bool = True

@@ -42,8 +42,7 @@ def nesting(smaller: WholeFit, larger: WholeFit, cancelled: CancelFlag | None = 
     if only_shares_more(smaller, larger):
         return Nesting.REGULAR
     generator = np.random.default_rng(0)
-    is_pointwise = all(each.model.permits.thinning for each in smaller.requests + larger.requests)
-    is_pointwise &= not any(each.data.has_outputs for each in smaller.requests)
+    is_pointwise = not any(each.data.has_outputs for each in smaller.requests)
     places = [
         _places(each.data, generator) if is_pointwise else each.data.x for each in smaller.requests
     ]

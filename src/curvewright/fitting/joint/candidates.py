@@ -77,8 +77,6 @@ def _pooled(members: Sequence[MemberProblem]) -> Iterator[Floats]:
     first = members[0].problem
     requests = [each.problem.request for each in members]
     model, some = first.cost.model, strided(sum(len(r.data) for r in requests), _POOLED_POINTS)
-    if not model.permits.thinning:
-        return
     locked = [name for name in first.request.fixed if all(name in r.fixed for r in requests)]
     common = {n: requests[0].fixed[n] for n in locked if len({r.fixed[n] for r in requests}) == 1}
     varied = [name for name in locked if name not in common]

@@ -19,7 +19,7 @@ from curvewright.fitting.noise.law import Form, NoiseLaw, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, ChosenLaw, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import MemberPoint, Problem
-from curvewright.fitting.reduction.points import computed_at, spread_out, thinned
+from curvewright.fitting.reduction.points import x_at, spread_out, thinned
 from curvewright.fitting.reduction.problems import on_thinned
 from curvewright.fitting.result import UnevenNoise
 from curvewright.fitting.scatter import pooled_scatter
@@ -143,7 +143,7 @@ def on_final_scale(problem: _Problem, point: Floats) -> tuple[_Problem, float]:
     assert law is not None
     for part in parts:
         some, model = _sample(part, _SAMPLE), part.problem.cost.model
-        curve = computed_at(model, part.data.x, some, partial(model.evaluate, values=part.values))
+        curve = model.evaluate(x_at(part.data, some), part.values)
         logs.append(np.log(law.sigma(part.data.x[0][some], curve)))
     factor = math.exp(-np.concatenate(logs).mean())
     data = [p.about_own_curve(replace(p.data, law=law.times(factor))) for p in parts]
@@ -152,7 +152,7 @@ def on_final_scale(problem: _Problem, point: Floats) -> tuple[_Problem, float]:
 
 def _has_own_weights(part: MemberPoint) -> bool:
     """Whether the σ that it was fitted with are nearly those of the curve that it ended on."""
-    data = thinned(part.problem.cost.model, part.data, _SAMPLE)
+    data = thinned(part.data, _SAMPLE)
     used, own = data.sigma, part.about_own_curve(data).sigma
     assert used is not None
     assert own is not None
@@ -217,7 +217,7 @@ def _sample(part: MemberPoint, count: int) -> Indices:
     """Evenly spread points, and the highest of the curve, since a peak may have few."""
     data, model = part.data, part.problem.cost.model
     pool = spread_out(len(data), _SCREENED) if len(data) > _SCREENED else np.arange(len(data))
-    heights = np.abs(computed_at(model, data.x, pool, lambda x: model.evaluate(x, part.values)))
+    heights = np.abs(model.evaluate(x_at(data, pool), part.values))
     sizes, is_usable = np.abs(data.y[pool]), np.isfinite(data.x[0][pool])
     if (is_zero := sizes <= LEAST_SHARE / 10 * sizes.max()).any():
         # Empty bins and vanished tails have no noise that a law could describe.
@@ -242,8 +242,7 @@ def _residuals(parts: Sequence[MemberPoint], originals: Sequence[MemberPoint]) -
         data, model = original.data.subset(some), part.problem.cost.model
         if not len(data):
             continue
-        expansion = partial(model.expansion, vector=part.values, free=part.problem.free)
-        rows = computed_at(model, part.data.x, some, expansion)
+        rows = model.expansion(data.x, part.values, part.problem.free)
         weights = 1.0 if data.sigma is None else 1 / data.sigma
         spread = np.zeros(len(data)) if data.spread is None else np.nan_to_num(data.spread)
         dof = (_USUAL_REPLICATES if data.replicates is None else data.replicates) - 1

@@ -35,7 +35,7 @@ class Bias(NamedTuple):
 def bias_from_bending(problem: Problem, point: Floats, root: Floats, scatter: float) -> Bias | None:
     """None if it is too small to matter. ``root`` is that of the fit's own covariance."""
     model = problem.cost.model
-    if not (len(point) and model.permits.thinning and derivative(model.expression, 0).varies):
+    if not (len(point) and derivative(model.expression, 0).varies):
         return None
     errors, pairs = lengths_of(root), min(_PAIRS, _PAIRS_FOR_EACH_POINT * len(problem.cost.data))
     bias = _simulated(problem, point, scatter, pairs)

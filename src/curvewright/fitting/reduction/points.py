@@ -32,18 +32,13 @@ def strided(count: int, most: int) -> slice:
     return slice(0, count, 1 + count // most)
 
 
-def computed_at(
-    model: Model, x: Sequence[Floats], some: Indices | slice, compute: Callable[..., Floats]
-) -> Floats:
-    """``compute(x)`` at some of the points, though by way of them all if the model needs them."""
-    return compute([each[some] for each in x]) if model.permits.thinning else compute(x)[..., some]
+def x_at(data: Observations, some: Indices | slice) -> list[Floats]:
+    return [each[some] for each in data.x]
 
 
-def thinned(model: Model, data: Observations, size: int) -> Observations:
-    """``size`` points spread over the data, or all of them if they are few or cannot be thinned."""
-    if len(data) <= size or not model.permits.thinning:
-        return data
-    return data.subset(spread_out(len(data), size))
+def thinned(data: Observations, size: int) -> Observations:
+    """``size`` points spread over the data, or all of them if they are few."""
+    return data if len(data) <= size else data.subset(spread_out(len(data), size))
 
 
 def averaged(

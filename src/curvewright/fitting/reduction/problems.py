@@ -27,7 +27,7 @@ class _Averages(LeastSquares):
 def on_thinned(problem: Problem, size: int) -> Problem:
     """On ``size`` points spread over the data. The problem itself, if that saves nothing."""
     data = problem.cost.data
-    fewer = thinned(problem.cost.model, data, size)
+    fewer = thinned(data, size)
     if fewer is data:
         return problem
     return replace(problem.on_data(fewer), monitor=problem.monitor.scaled(len(data) / size))
@@ -39,7 +39,7 @@ def on_random_sample(problem: Problem, size: int) -> tuple[Problem, float]:
     Constraints and shared errors are weakened as much as the data are, so the balance stays.
     """
     request, data = problem.request, problem.request.data
-    if len(data) < 2 * size or data.covariance is not None or not request.model.permits.thinning:
+    if len(data) < 2 * size or data.covariance is not None:
         return problem, 1.0
     sample = np.sort(np.random.default_rng(0).choice(len(data), size, replace=False))
     loosening = math.sqrt(len(data) / size)

@@ -44,10 +44,7 @@ class _Texture(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Points in order of the first variable, each with a weight of 1/σ.
-
-    For a model that permits no thinning, they are all the points, in the order of their rows.
-    """
+    """Points in order of the first variable, each with a weight of 1/σ."""
 
     x: tuple[Floats, ...]
     y: Floats
@@ -66,7 +63,7 @@ class Sample:
         columns = tuple(map(_off_zero, data.x))
         first = columns[0]
         is_rising = data.is_ordered and first[0] <= first[-1]
-        order = None if is_rising or not permits.thinning else np.argsort(first)
+        order = None if is_rising else np.argsort(first)
 
         def taken(some: Indices | slice) -> Sample:
             cost.checkpoint()
@@ -77,7 +74,7 @@ class Sample:
         def in_order(block: slice) -> Sample:
             return taken(block if order is None else order[block])
 
-        if len(data) <= _CAPACITY or not permits.thinning:
+        if len(data) <= _CAPACITY:
             return in_order(slice(None))
         spread = spread_out(len(data), _CAPACITY)
         thin = cache(partial(taken, spread if order is None else order[spread]))
@@ -105,7 +102,7 @@ class Sample:
         return self._taken(np.arange(min(len(self), count))) if self.permits.blocks else self
 
     def spread(self, count: int) -> "Sample":
-        return self._taken(spread_out(len(self), count)) if self.permits.thinning else self
+        return self._taken(spread_out(len(self), count))
 
     @cached_property
     def span(self) -> tuple[float, ...]:
@@ -175,7 +172,7 @@ class Sample:
         They are drawn at random within strata, so that no oscillation is aliased. Weights make up
         for the uneven chances in part only, or the noise of the sparse points would swamp a peak.
         """
-        if len(self) <= 1.3 * count or not self.permits.thinning:
+        if len(self) <= 1.3 * count:
             return self
         chances = count * (0.5 / len(self) + 0.5 * interest)
         for _ in range(3):

@@ -41,7 +41,7 @@ def best_fit(problem: Problem) -> Outcome | None:
     samples = [tree.binned(_BINS_FOR_WAVES if held else _BINS)]
     if held or (samples[0] is None and len(data) > _MOST_SEARCHED):
         # Bins blur fringes that fill the image, and a sample misses those in a small spot.
-        some = thinned(cost.model, data, _BINS_FOR_WAVES)
+        some = thinned(data, _BINS_FOR_WAVES)
         sigma = some.sigma if is_weighted else None
         samples.append(Observations(some.x, some.y, sigma, relative=True))
     found = []

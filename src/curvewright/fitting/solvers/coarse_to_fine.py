@@ -89,7 +89,7 @@ def _on_fewer_points(problem: Problem, start: Floats, max_steps: int) -> tuple[F
             return point, False
         floor = descend(coarse, start, tolerance=_CLOSE / 10, max_steps=max(max_steps, 300))[0]
         return floor if is_faithful(coarse, floor) else None, True
-    if count < 2 * _THINNING * _FIRST_SUBSET or not problem.cost.model.permits.thinning:
+    if count < 2 * _THINNING * _FIRST_SUBSET:
         return None, False
     # A subset's own minimum is about this far off, so a start that is nearer stays.
     tolerance = math.sqrt(2 * len(start) + 6)

@@ -15,7 +15,7 @@ from curvewright.fitting.noise.wording import outputs_text, uneven_sentence
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.pixels import lattice_under
-from curvewright.fitting.reduction.points import computed_at, strided
+from curvewright.fitting.reduction.points import x_at, strided
 from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import (
@@ -385,7 +385,7 @@ def _variation(cost: Cost, values: Floats, pieces: Iterable[slice]) -> float:
     """The χ² by which the curve differs from a flat line: within the pieces, and between them."""
     within, levels, sizes = 0.0, [], []
     for piece in pieces:
-        curve = computed_at(cost.model, cost.data.x, piece, lambda x: cost.model.curve(x, values))
+        curve = cost.model.curve(x_at(cost.data, piece), values)
         weights = cost.weights_in(piece)
         weights = np.ones(len(curve)) if weights is None else weights
         within += spread_about_mean(curve * weights, weights)

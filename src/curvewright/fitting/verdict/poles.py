@@ -53,7 +53,7 @@ def _denominators(model: Model) -> Program | None:
 def find_pole(model: Model, x: tuple[Floats, ...], y: Floats, values: Floats) -> float | None:
     """Looks for a denominator that changes sign, then checks that the curve blows up there."""
     program = _denominators(model)
-    if program is None or len(x) != 1 or not model.permits.thinning:
+    if program is None or len(x) != 1:
         return None
     low, high = x[0].min(), x[0].max()
     if not math.isfinite(high - low):

@@ -148,9 +148,6 @@ class RateSearch:
             some = Sample(x, sample.y[rows], sample.weights[rows], sample.permits)
             return self._space.projection(some, self._space.terms)
 
-        if not sample.permits.thinning:
-            yield self._space.projection(sample, self._space.terms)
-            return
         for stage in itertools.count():
             periods = _FIRST_PERIODS * _LENGTHENING**stage
             rows = self._scales.nearest(sample.x[0], periods, 2 * len(self._problem.free))

@@ -1,6 +1,7 @@
 """Solves any rate equations by LSODA, which finds out for itself whether they are stiff."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,6 +16,9 @@ from curvewright.models.expression import ZERO, Node, add, call, mul, variable, 
 from curvewright.models.operators.dynamics.compiled import Compiled, Rates, Watch
 from curvewright.models.operators.dynamics.switches import Switches, Unsolvable, is_negligible
 from curvewright.pacing import checkpoint
+
+# A solve that fails is an ordinary trial. ``catch_warnings`` is not safe on several threads.
+warnings.filterwarnings("ignore", ".*full_output", module=__name__)
 
 _FAILURES = (ArithmeticError, ValueError)
 _FLOOR, _FLOOR_OF_SLOPES = 1e-5, 1e-2
@@ -232,15 +236,27 @@ def _sensitivity_rates(slopes: list[list[Node]], size: int) -> list[Node]:
 def _lsoda(
     rates: Rates, state: Floats, x: Floats, tolerance: float, scales: Floats, size: int
 ) -> Floats:
-    # ``odeint`` is this call and a warning if it fails, which cannot be silenced for one thread.
-    odeint: Callable[..., Any] = import_module("scipy.integrate._odepack").odeint
+    from scipy.integrate import ODEintWarning, odeint
+
     band = size - 1 if len(state) > _LARGEST_DENSE else -1
     jacobian = partial(_jacobian, rates, _FLOOR * scales[:size], band >= 0)
-    settings = {"rtol": tolerance, "atol": tolerance * _FLOOR * scales, "tcrit": x[-1:]}
-    path, status = odeint(
-        rates, state.copy(), x, (), jacobian, ml=band, mu=band, mxstep=10**9, tfirst=0, **settings
-    )
-    if status < 0:
+    try:
+        path, told = odeint(
+            rates,
+            state,
+            x,
+            Dfun=jacobian,
+            full_output=True,
+            ml=band,
+            mu=band,
+            rtol=tolerance,
+            atol=tolerance * _FLOOR * scales,
+            tcrit=x[-1:],
+            mxstep=10**9,
+        )
+    except ODEintWarning:  # The caller's own filter has made it an error.
+        raise Unsolvable from None
+    if told["message"] != "Integration successful.":
         raise Unsolvable
     return np.asarray(path)
 
