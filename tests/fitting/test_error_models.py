@@ -233,7 +233,7 @@ def test_data_that_contradict_an_outside_measurement_say_so():
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"sigma_x": 0.1}, "y needs standard deviations"),
+        ({"sigma_x": 0.1, "weights": "fitted"}, "weigh the points already"),
         ({"sigma_x": 0.1, "covariance": COVARIANCE}, "independent errors in y"),
         ({"noise": "poisson", "sigma": 1}, "their own uncertainty"),
         ({"noise": "poisson", "loss": "huber"}, "not for counts"),

@@ -2,20 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import curve_fit
-from scipy.signal import lfilter
 
-import curvewright
-from curvewright.analysis.comparison.nesting import Nesting, nesting
-from curvewright.analysis.comparison.refits import WholeFit
 from curvewright.fitting.observations import observe
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.ranges import slider_ranges
-from curvewright.fitting.reduction.points import strided, thinned
-from curvewright.fitting.reduction.problems import can_average, on_random_sample, on_thinned
+from curvewright.fitting.reduction.points import strided
+from curvewright.fitting.reduction.problems import can_average
 from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.request import FitRequest
-from curvewright.fitting.run import run_fit
 from curvewright.models import functions, program
 from curvewright.models.expression import Permits
 from curvewright.models.functions import Function

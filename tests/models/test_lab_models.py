@@ -208,10 +208,10 @@ def test_a_model_that_the_user_saved_keeps_a_name_that_the_catalogue_has_gained(
 
 @pytest.mark.parametrize("entry", WITH_BASELINE, ids=lambda entry: entry.name)
 def test_without_its_baseline_a_model_is_the_same_with_that_at_zero(entry):
-    bare, x = catalogue.find(f"{entry.name}-no-baseline"), np.linspace(*entry.x_range, 80)
+    bare, x = catalogue.find(f"{entry.name}-no-baseline"), entry.sample(80)[0]
     truth = entry.example | dict.fromkeys(entry.baseline, 0.0)
-    y = parse_model(entry.formula).evaluate([x], truth)
-    assert parse_model(bare.formula).parameters == tuple(bare.meanings)
+    x, y = dict(zip(entry.variables, x, strict=True)), entry.model.evaluate(x, truth)
+    assert set(bare.model.parameters) == set(bare.meanings)
     assert catalogue.with_baseline_switched(bare) == entry
 
     result = curvewright.fit(bare.name, x, y, fixed=held(entry, truth))

@@ -32,3 +32,14 @@ def test_a_fit_that_was_green_with_wrong_sharing_is_out_of_date(shared, is_curre
     assert fingerprints.current_result(dataset)
     reopened = with_changed_results_outdated(dataset)
     assert (fingerprints.current_result(reopened) is not None) == is_current
+
+
+def test_a_released_experiment_of_every_kind_of_model_opens_current():
+    project = open_project(FOLDER / "version-3-experiment.cwproj")
+    assert len(project.project.fits) == 12
+    for place in range(12):
+        dataset = project.at(place)
+        for member, fresh in zip(dataset.members, runs.fitted(dataset).outcomes, strict=True):
+            saved = fingerprints.current_result(member)
+            for name, value in fresh.result.values.items():
+                assert abs(saved.values[name] - value) <= 0.02 * saved.errors[name], name

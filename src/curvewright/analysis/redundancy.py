@@ -1,7 +1,6 @@
 """Whether the data fix a combination of parameters that they do not fix one by one."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from curvewright.fitting.observations import Observations
-from curvewright.fitting.reduction.points import x_at, strided
+from curvewright.fitting.reduction.points import strided, x_at
 from curvewright.models.model import Model
 from curvewright.models.parameter_kinds import is_position, phase_period
 from curvewright.models.structure import is_linear

@@ -40,6 +40,8 @@ def suited_to(entry: Entry, x: Floats, name: str) -> Entry:
 
 
 def require_doses(model: Model, x: Floats) -> None:
+    if model.tree is not model.written:  # A temperature below 0 °C is positive in kelvin.
+        return
     if (entry := catalogue.entry_of(model)) and (twin := _twin(entry)) and _is_negative(x):
         raise InputError(
             "A dose cannot be negative. If x is its logarithm, choose the model "

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from curvewright.fitting.extremes import check_magnitudes
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.problem import Problem
-from curvewright.fitting.reduction.points import computed_at, strided
+from curvewright.fitting.reduction.points import strided, x_at
 from curvewright.fitting.reduction.sample import condensed
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import ErrorSource, FitError, FitResult, Status
@@ -262,8 +261,7 @@ class _Contest:
         known = self._found.get(entry.name)
         lead = AS_GOOD if known and known.entry.formula != entry.formula else 0.0
         if known is None or _merit(found, lead) < _merit(known):
-            curve = partial(model.evaluate, values=result.values)
-            probed = computed_at(model, self.basis.data.x, self._probes, curve)
+            probed = model.evaluate(x_at(self.basis.data, self._probes), result.values)
             self._found[entry.name] = found
             self._curves[entry.name] = probed * self._weights
 

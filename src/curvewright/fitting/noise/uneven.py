@@ -7,7 +7,6 @@ covariance (JᵀJ)⁻¹ JᵀVJ (JᵀJ)⁻¹ does, with the variances V taken fro
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +18,7 @@ from curvewright.fitting.noise.law import Form, NoiseLaw, are_counts
 from curvewright.fitting.noise.selection import LEAST_SHARE, ChosenLaw, Residuals, likeliest_law
 from curvewright.fitting.observations import Observations
 from curvewright.fitting.problem import MemberPoint, Problem
-from curvewright.fitting.reduction.points import x_at, spread_out, thinned
+from curvewright.fitting.reduction.points import spread_out, thinned, x_at
 from curvewright.fitting.reduction.problems import on_thinned
 from curvewright.fitting.result import UnevenNoise
 from curvewright.fitting.scatter import pooled_scatter

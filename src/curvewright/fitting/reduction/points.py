@@ -1,13 +1,13 @@
 """Thins and averages arrays of points."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.observations import Noise, Observations
-from curvewright.models.model import BLOCK, Model, blocks
+from curvewright.models.model import BLOCK, blocks
 
 WORTH_REDUCING = 9600
 """Points. With fewer, thinning or averaging them saves nothing."""

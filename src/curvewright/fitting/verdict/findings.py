@@ -15,7 +15,7 @@ from curvewright.fitting.noise.wording import outputs_text, uneven_sentence
 from curvewright.fitting.observations import Noise
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.reduction.pixels import lattice_under
-from curvewright.fitting.reduction.points import x_at, strided
+from curvewright.fitting.reduction.points import strided, x_at
 from curvewright.fitting.result import Action, Alternative, Finding, LackOfFit, Remedy, UnevenNoise
 from curvewright.fitting.verdict import patterns
 from curvewright.fitting.verdict.outliers import (
