@@ -239,7 +239,8 @@ def _lsoda(
     band = size - 1 if len(state) > _LARGEST_DENSE else -1
     jacobian = partial(_jacobian, rates, _FLOOR * scales[:size], band >= 0)
     try:
-        path, told = odeint(
+        # The stubs lack a tolerance for each equation, which SciPy documents.
+        path, told = odeint(  # type: ignore[call-overload]
             rates,
             state,
             x,
