@@ -162,3 +162,14 @@ def test_an_instruments_file_becomes_a_figure(user, shared, tmp_path, name, circ
     assert {key: user.result.values[key] for key in expected} == pytest.approx(expected, rel=0.01)
     user.export(tmp_path / "nyquist.svg")
     assert circuit in (tmp_path / "nyquist.svg").read_text()
+
+
+@pytest.mark.parametrize("titles", [("Z' (Ω)", "Z'' (Ω)"), ("|Z| (Ω)", "phase (deg)")])
+def test_a_title_with_the_wrong_sign_is_named_and_mended(user, tmp_path, titles):
+    z = impedance()
+    parts = (abs(z), -np.angle(z, deg=True)) if "phase" in titles[1] else (z.real, -z.imag)
+    user.drop_table(tmp_path, **{"f (Hz)": F}, **dict(zip(titles, parts, strict=True)))
+    user.formula("R0-p(R1,C1)")
+    assert "has the sign of an inductor" in user.verdict
+    user.accept("Change its sign")
+    assert user.result.values == pytest.approx({"R0": 20, "R1": 300, "C1": 4e-6}, rel=0.01)

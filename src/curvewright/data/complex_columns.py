@@ -152,6 +152,10 @@ def is_negated(column: Column) -> bool:
     return bool(_DIELECTRIC.fullmatch(found[1]) or _COMPLIANCE.fullmatch(found[1]))
 
 
+def with_other_sign(name: str) -> str:
+    return name[sign.end() :] if (sign := _MINUS.match(name)) else f"-{name}"
+
+
 def symbol_of(column: Column) -> str:
     """The Z of Re(Z) or of |Z|. Empty if the name has none."""
     stem = _real_stem(column.name) or _magnitude_stem(column) or ""

@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data.complex_columns import impedance_unit
 from curvewright.data.units import difference_conversion
-from curvewright.fitting.result import FitError
+from curvewright.fitting.observations import Observations
+from curvewright.fitting.result import Action, FitError, Remedy
 from curvewright.models.catalogue import written_out
 from curvewright.models.language import circuits
 from curvewright.models.measured import Measured, Part, complex_from
+from curvewright.models.model import Model
 from curvewright.models.units.conversions import Units
 
 MODULUS, EQUAL = "modulus", "equal"
 COMPLEX_WEIGHTS = (MODULUS, EQUAL)
 """They are in the points' σ by the time that there is a request."""
+_MOSTLY = 0.8
 _SIZES = {"sigma", "percent", "sd", "replicates", "covariance", "noise"}
 
 
@@ -42,6 +46,27 @@ def check_units(measured: Measured, units: Units) -> None:
         raise FitError(
             f"{measured.names[0]} is in {own[0]}, and {measured.names[1]} in {own[1]}. A real "
             "and an imaginary part need the same unit. Convert one in a computed column."
+        )
+
+
+def check_sign(model: Model, data: Observations) -> None:
+    """Raises ``FitError`` for an inductive impedance and a circuit that has no inductor.
+
+    Many programs write −Z″ under the title Z″.
+    """
+    circuit = model.measured.is_complex and circuits.behind(model.text)
+    if not circuit or any(each.symbol == "L" for each in circuits.elements_of(circuit)):
+        return
+    part, name = model.measured.parts[1], model.measured.names[1]
+    second = part.sign * data.y[data.x[-1] == 1]
+    reactances = np.sin(2 * math.pi / part.turn * second) if part.turn else second
+    unit = impedance_unit(model.units.y)
+    is_inductive = reactances < 0 if unit and unit.is_admittance else reactances > 0
+    if is_inductive.sum() > _MOSTLY * len(second):
+        raise FitError(
+            f"{name} has the sign of an inductor, and this circuit has none. If the column is "
+            "the negative of what its title says, change the sign in its title.",
+            Remedy(Action.CHANGE_SIGN, "Change its sign"),
         )
 
 

@@ -75,6 +75,8 @@ class Action(StrEnum):
     """Give each member its own value of each parameter in ``Remedy.values``."""
     SEPARATE_REPLICATES = "separate-replicates"
     """Make each replicate column a member of its own."""
+    CHANGE_SIGN = "change-sign"
+    """Read the imaginary part or the phase with the other sign."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from curvewright.arrays import Floats, Mask
 from curvewright.fitting import holdout
-from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, check_units, prepared
+from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, check_sign, check_units, prepared
 from curvewright.fitting.observations import Noise, Observations, observe
 from curvewright.fitting.request import DEFAULT_LEARNING_RATE, FitRequest, Penalty
 from curvewright.fitting.result import FitError, about_member
@@ -193,6 +193,7 @@ def request_of(member: MemberSpec, shared: tuple[str, ...], method: Method) -> F
         units=member.units,
         measured=member.measured,
     )
+    check_sign(model, data)
     log_doses.require_doses(model, data.x[0])
     catalogue.require_constants(model, {*settings.fixed, *settings.ties, *settings.constraints})
     return FitRequest(

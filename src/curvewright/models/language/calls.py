@@ -120,7 +120,7 @@ def _convolution(it: Call) -> Node:
         raise name.error(
             f"Which response is “{name.text}”? Name one of {', '.join(r.name for r in named)}."
             if named
-            else f"Give the column “{name.text}” the role Response, above the table."
+            else f"Give the column “{name.text}” the role Response."
         )
     try:
         response = on_even_grid(named[0])

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from curvewright.data.complex_columns import with_other_sign
 from curvewright.fitting.request import FITTED
 from curvewright.fitting.result import Action, Remedy
 from curvewright.fitting.solvers import AUTOMATIC
@@ -11,6 +12,7 @@ from curvewright.models.catalogue import polynomial
 from curvewright.models.language.rewriting import shifted
 from curvewright.models.units.physical_constants import BY_NAME, unit_of, values_of
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits.column_edits import rename_column
 from curvewright.project.edits.fit_edits import (
     with_entry,
     with_errors,
@@ -29,6 +31,7 @@ from curvewright.project.edits.role_edits import with_replicates_apart
 from curvewright.project.edits.sharing_edits import with_shared
 from curvewright.project.inputs import model_of
 from curvewright.project.state import ErrorKind
+from curvewright.project.table import layout
 
 _LEARNING_RATE_CUT = 4
 
@@ -36,6 +39,12 @@ _LEARNING_RATE_CUT = 4
 def _with_origin(dataset: Dataset, origin: float) -> Dataset:
     shift = f"{'-' if origin > 0 else '+'} {abs(origin):.15g}"
     return without_guess(with_formula(dataset, shifted(model_of(dataset), shift)))
+
+
+def _with_other_sign(dataset: Dataset) -> Dataset:
+    second = dataset.outputs[1]
+    index = layout.names_of(dataset).index(second.name)
+    return rename_column(dataset, index, with_other_sign(second.name), second.unit)
 
 
 def _as_constants(remedy: Remedy) -> dict[str, str]:
@@ -91,3 +100,5 @@ def with_remedy(dataset: Dataset, remedy: Remedy) -> Dataset:
             return dataset
         case Action.SEPARATE_REPLICATES:
             return with_replicates_apart(dataset)
+        case Action.CHANGE_SIGN:
+            return _with_other_sign(dataset)
