@@ -39,3 +39,10 @@ def test_a_global_fit_has_one_scatter_in_y():
     found = curvewright.fit_global("A*exp(-k*x)", runs, "k", sigma_x=0.05)
     assert found.values["k"] == pytest.approx(0.7, abs=3 * found.errors["k"])
     assert found.first.uneven.absolute.floor == pytest.approx(0.03, rel=0.4)
+
+
+def test_a_point_at_an_infinite_x_is_fitted_too():
+    m = np.array([-np.inf, 0, 1, 2, 3, 4, 5, 6])
+    distance = [0.39, 0.72, 1.0, 1.52, 2.77, 5.2, 9.54, 19.2]
+    result = curvewright.fit("A + B*2^m", {"m": m}, distance, sigma_x=0.02)
+    assert result.values == pytest.approx({"A": 0.4, "B": 0.294}, rel=0.03)

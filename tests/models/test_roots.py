@@ -5,8 +5,10 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import wrightomega
 
+import curvewright
 from curvewright.models.language.tokens import FormulaError
 from curvewright.models.model import parse_model
+from curvewright.pacing import work_done
 
 SCALES = [1e-25, 1e-6, 1.0, 1e9, 1e25]
 
@@ -172,3 +174,12 @@ def test_feedback_is_no_such_slip():
     assert curve("v = V - K*v/x", [2.0], V=3, K=1) == close([2])
     assert curve("y = A*(x - b*y)", [2.0], A=3, b=1) == close([1.5])
     assert curve("T = 3 + R*x*(1 + a*(T - 3))", [2.0], R=1, a=-0.5) == close([4])
+
+
+def test_a_hopeless_implicit_law_spends_a_bounded_amount_of_work():
+    x = np.linspace(0, 10, 60)
+    y = np.random.default_rng(0).normal(np.sin(3 * x) + 2, 0.03)
+    before = work_done()
+    result = curvewright.fit("worm-like-chain", x, y)
+    assert result.failed or result.findings
+    assert 0 < work_done() - before < 6_000_000

@@ -42,8 +42,9 @@ def _scatter(parts: list[MemberPoint], dof: int) -> float:
         data, cost = part.data, part.problem.cost
         assert data.sigma_x is not None
         x = cost.places(part.values)
-        slope = np.nan_to_num(cost.model.slope(x, part.values))
-        miss = data.y - cost.model.evaluate(x, part.values) - slope * (data.x[0] - x[0])
+        slope = np.nan_to_num(cost.model.slope(x, part.values), posinf=0, neginf=0)
+        slide = np.nan_to_num(data.x[0] - x[0])  # An infinite x stays where it is.
+        miss = data.y - cost.model.evaluate(x, part.values) - slope * slide
         own = 1.0 if data.law_factor is None else data.law_factor
         return np.array([miss / own, slope * data.sigma_x / own]) ** 2
 
@@ -54,6 +55,6 @@ def _scatter(parts: list[MemberPoint], dof: int) -> float:
     def excess(scatter: float) -> float:
         return float((misses / (scatter**2 + from_x)).sum()) - dof
 
-    if dof < 1 or excess(least) <= 0:
+    if dof < 1 or not excess(least) > 0 >= excess(2 * most):
         return least
     return float(brentq(excess, least, 2 * most, xtol=1e-9 * most))

@@ -30,7 +30,10 @@ from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.waves import Waves
 from curvewright.fitting.solvers.coarse_to_fine import from_near
 from curvewright.models.parameter_kinds import edge_parameters
+from curvewright.pacing import work_done
 
+_MOST_WORK = 1_500_000
+"""Of roots that are hard to find, after which no further round begins."""
 _MOST_ROUNDS = 10
 _REWEIGHTED_ROUNDS = 3
 """After these, the curve is known well enough for the weights to stay."""
@@ -61,7 +64,7 @@ class Multistart:
 
     def run(self) -> Outcome:
         guess = self._finalists.follow_guess()
-        failures = 0
+        failures, most_work = 0, work_done() + _MOST_WORK
         for effort in range(self._problem.request.search_rounds or _MOST_ROUNDS):
             before = self._finalists.best() if self._finalists else None
             incumbent = None if before is None else before.values
@@ -84,7 +87,7 @@ class Multistart:
                 NEGLIGIBLE
             )
             failures = failures + 1 if is_unimproved else 0
-            if failures >= self._rounds_to_confirm(best, agreeing):
+            if failures >= self._rounds_to_confirm(best, agreeing) or work_done() > most_work:
                 break
         if not self._finalists:
             raise self._not_finite_error()

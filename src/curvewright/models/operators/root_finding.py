@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 
 from curvewright.arrays import Floats, Indices
-from curvewright.pacing import checkpoint
+from curvewright.pacing import add_work, checkpoint
 
 Function = Callable[[Indices | slice, Floats], list[Any]]
 """For these of the functions at these places: the values, the slopes, and each denominator."""
 
 _MOST_STEPS, _SHORT_STEPS = 150, 200
+_USUAL_STEPS, _WORK_OF_A_STEP, _FEW = 15, 150, 8000
+"""Steps beyond the usual count against a fit's budget, as a wrong law takes them at every trial.
+Data that come in many blocks are spared, so that their size does not spend it."""
 _TINY, _HUGE = 1e-100, 1e150
 _SETTLED = 1e-9
 """A Newton step this small, relative to the root, leaves an error of about its square."""
@@ -48,6 +51,8 @@ def first_zeros(function: Function, start: Floats, sign: Any, end: Any = None) -
         if not len(which):
             break
         checkpoint()
+        if steps > _USUAL_STEPS and len(start) < _FEW:
+            add_work(_WORK_OF_A_STEP)
         ahead, boost = _next_places(u, value, slope, near, far, last, boost)
         if end is not None and steps < _SHORT_STEPS:
             origin, limit = (direction * (each + 0 * start)[which] for each in (start, end))
