@@ -45,6 +45,9 @@ class Layer:
     """Whether automatic axes make room for it."""
     depth: int = 0
     """Higher ones are drawn over lower ones, and at one depth later ones over earlier ones."""
+    key: str = ""
+    """Of the series that it belongs to: its points, its curve and its residuals have the same.
+    It lasts through edits of the project. With none, the label serves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +236,16 @@ class Axis:
     about_zero: float | None = None
     """For residuals: it follows the points in view, and reaches at least this far each way."""
     flipped: bool = False
-    """Whether its given range runs the other way, as the rows of an image do."""
+    """Whether it runs the other way, as the rows of an image do."""
+    limits: tuple[float | None, float | None] = (None, None)
+    """The user's own ends. Each takes the place of that end of the range."""
+    step: float | None = None
+    ticks: tuple[float, ...] = ()
+    minor: bool | None = None
+    grid: bool | None = None
+    """These four are as in ``AxisLook``."""
+    key: str = ""
+    """What the user's settings go by: the title that it would have by itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,6 +261,8 @@ class Panel:
     """In a stack, as a share of the first panel's."""
     equal_scales: bool = False
     """Whether a circle is round. An automatic axis widens for it, or else the pane shrinks."""
+    twin: "Panel | None" = None
+    """What goes by a second y axis, on the right. Its x axis is this panel's."""
 
     @property
     def proportions(self) -> float | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from curvewright.project.figure_parts import Whiskers
+
 
 class Ink(StrEnum):
     """A colour by its job. Each is the name of one of the theme's colours."""
@@ -73,6 +75,11 @@ class Style:
     size: float = 0.0
     """Of a marker. With 0, the markers get smaller as they get more."""
     opacity: float = 1.0
+    error_bars: Whiskers = Whiskers.PLAIN
+    joined: bool = False
+    """Whether a thin line runs from point to point."""
+    marked: bool = True
+    """Whether the points have markers."""
 
     @property
     def is_dot(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from curvewright.errors import InputError
+from curvewright.project.figure_parts import Arrangement, SeriesLook, Subplot, Theme
 
 LIMITS = {"width": (40, 600), "height": (30, 600), "font_size": (5, 36), "dpi": (50, 1200)}
 _LIMIT_WORDS = {
@@ -54,6 +55,12 @@ class PageSetup:
     """The user's own axis titles, by the ones that they replace: another column brings its own."""
     hidden: tuple[Part, ...] = ()
     box: BoxPlace = BoxPlace.AUTOMATIC
+    subplots: tuple[Subplot, ...] = (Subplot(),)
+    """In reading order, with the insets anywhere among them."""
+    arrangement: Arrangement = field(default_factory=Arrangement)
+    series: Mapping[str, SeriesLook] = field(default_factory=dict)
+    """By ``Layer.key``."""
+    theme: Theme = field(default_factory=Theme)
 
     def worded(self, title: str) -> str:
         return self.wording.get(title, title)
