@@ -104,8 +104,8 @@ def window_times(bench, folder, count):
     bench.show(ringing(count), fitted=True)
     jobs = {
         "Export a figure": partial(export_to, export, folder / "figure.pdf"),
-        "Export a report": partial(export.save_output, "report", folder / "report.pdf"),
-        "Export the data with the fit": partial(export.save_output, "data", data.with_stem("out")),
+        "Export a report": partial(export.outputs.save, "report", folder / "report.pdf"),
+        "Export the data with the fit": partial(export.outputs.save, "data", data.with_stem("out")),
         "Save": partial(window.files.saving.save_to, project),
         "Copy": copy,
         "Paste": paste,

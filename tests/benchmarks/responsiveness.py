@@ -194,7 +194,7 @@ def commands(bench, folder):
     bench.show(dataset, fitted=True)
     yield "Export a figure, 10⁶ points", bench.watch(partial(export_to, export, folder / "a.pdf"))
     for kind, name in (("report", "report.pdf"), ("data", "data.csv")):
-        save = partial(export.save_output, kind, folder / name)
+        save = partial(export.outputs.save, kind, folder / name)
         yield f"Export the {kind}, 10⁶ points", bench.watch(save)
     yield "Import, 10⁶ rows", bench.watch(partial(window.files.open_paths, [folder / "data.csv"]))
     bench.show(dataset)

@@ -233,7 +233,7 @@ def test_the_report_holds_the_intervals_that_the_tabs_have_shown(toss, tmp_path)
     rows = [
         row for title in ("Intervals", "Bootstrap") for row in opened(toss, title).view.report.rows
     ]
-    toss.window.export.save_output("report", tmp_path / "report.html")
+    toss.window.export.outputs.save("report", tmp_path / "report.html")
     toss.wait()
     report = (tmp_path / "report.html").read_text("utf-8")
     assert len(rows) >= 8

@@ -118,7 +118,7 @@ def test_an_accepted_value_is_compared_saved_reported_and_taken_away(falling, tm
     p_value = 2 * stats.t.sf((LINE.slope - 9) / LINE.stderr, 4)
     said = f"{stats.norm.isf(p_value / 2):.1f}σ from 9"
     assert shown(falling)["g"][2] == said
-    falling.window.export.save_output("report", tmp_path / "report.html")
+    falling.window.export.outputs.save("report", tmp_path / "report.html")
     falling.wait()
     report = (tmp_path / "report.html").read_text("utf-8")
     assert f"g is {said} m/s²" in report

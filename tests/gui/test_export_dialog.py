@@ -150,7 +150,7 @@ def test_the_correlations_and_the_progress_are_plots_too(toss, tmp_path, plot, w
 def test_an_old_fit_is_announced_and_gives_no_other_output(toss):
     toss.window.fit.refit_action.setChecked(False)
     toss.formula("a*x + b")
-    assert not any(each.isEnabled() for each in toss.window.export.output_actions.values())
+    assert not any(each.isEnabled() for each in toss.window.export.outputs.actions.values())
     assert not toss.window.results_view.more_button.isEnabled()
     dialog = opened(toss)
     assert "out of date" in dialog.notice.text
@@ -175,7 +175,7 @@ def test_the_results_tab_copies_and_saves_every_output(toss, tmp_path):
         toss.choose_file(tmp_path / name)
         assert wanted in words_in(tmp_path / name)
     before = (tmp_path / "toss.csv").read_bytes()
-    toss.window.export.save_output("data", tmp_path / "toss.csv")
+    toss.window.export.outputs.save("data", tmp_path / "toss.csv")
     toss.wait()
     assert toss.window.export.notice.tone == Tone.BAD
     assert (tmp_path / "toss.csv").read_bytes() == before

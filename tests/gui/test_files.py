@@ -461,7 +461,7 @@ def test_no_save_or_export_replaces_a_file_that_was_read(user, window, project, 
         for suffix in ("csv", "cwproj"):
             (link := tmp_path / f"link to {source.stem}.{suffix}").symlink_to(source)
             if suffix == "csv":
-                window.export.save_output("results", link)
+                window.export.outputs.save("results", link)
             elif source != project:
                 window.files.saving.save_to(link)
             user.wait()

@@ -39,7 +39,7 @@ def test_a_latin_name_is_opened_shown_saved_and_exported(user, window, latin, mo
     assert window.export.suggestion("report", "", ["pdf"]) == latin.with_name("Größe-report.pdf")
     for kind, output in OUTPUTS.items():
         for suffix in output.formats:
-            window.export.save_output(kind, latin.with_name(f"{LATIN_1}-{kind}.{suffix}"))
+            window.export.outputs.save(kind, latin.with_name(f"{LATIN_1}-{kind}.{suffix}"))
             user.wait()
             assert window.export.notice.text.endswith(f"Größe-{kind}.{suffix}.")
     assert "Größe.csv, unedited" in latin.with_name(f"{LATIN_1}-report.html").read_text("utf-8")

@@ -93,6 +93,6 @@ def test_the_report_and_the_results_name_the_circuit(user, tmp_path):
     user.drop_table(tmp_path, **{"f (Hz)": F}, Zre=z.real, Zim=z.imag)
     user.formula("Rs-p(Rct,Cdl)")
     for kind, path in (("report", tmp_path / "out.html"), ("results", tmp_path / "out.txt")):
-        user.window.export.save_output(kind, path)
+        user.window.export.outputs.save(kind, path)
         user.wait()
         assert "Rs-p(Rct,Cdl)" in path.read_text(encoding="utf-8")

@@ -50,7 +50,7 @@ def test_both_fits_are_listed_drawn_and_reported(halves, tmp_path):
     assert halves.window.datasets.view.isVisible()
     assert [each.points for each in results(halves)] == [50, 51]
     assert len(finished_content(halves.dataset).further_fits) == 1
-    halves.window.export.save_output("report", tmp_path / "both.html")
+    halves.window.export.outputs.save("report", tmp_path / "both.html")
     halves.wait()
     words = words_in(tmp_path / "both.html")
     assert CHARGING in words
@@ -124,7 +124,7 @@ def test_analyses_come_back_with_their_fit(halves, tmp_path):
     assert not open_tabs(halves)
     halves.drop(path)
     halves.wait_until(lambda: open_tabs(halves) == {"Bootstrap", "Intervals"})
-    halves.window.export.save_output("report", tmp_path / "rc.html")
+    halves.window.export.outputs.save("report", tmp_path / "rc.html")
     halves.wait()
     assert all(" ".join(row) in words_in(tmp_path / "rc.html") for row in before)
     halves.tab(analyses.tabs["Bootstrap"].view)

@@ -63,12 +63,12 @@ class MainWindow(WindowParts):
         self.fit.progressed.connect(self.plot.show_progress)
         fit, undo = self.fit.fit_action, self.undo
         commands = [*self.files.actions, *self.export.actions, undo.undo_action, undo.redo_action]
-        commands += self.export.output_actions.values()
+        commands += self.export.outputs.actions.values()
         more = menu_of(
             self,
             "",
             self.results.copy_actions,
-            self.export.output_actions.values(),
+            self.export.outputs.actions.values(),
             [self.results.accepted_action],
         )
         self.results_view.more_button.setMenu(more)
