@@ -1,16 +1,31 @@
-"""Text on its way to and from a spreadsheet.
+"""Text on its way to and from a spreadsheet, and figures on their way to a document.
 
 A large block is handed over as UTF-8, which a thread can make or read. Qt's own conversion of it
 would hold the window up for a fifth of a second.
 """
 
-from PySide6.QtCore import QByteArray, QLocale, QStringListModel
-from PySide6.QtGui import QGuiApplication
+import sys
+
+from PySide6.QtCore import (
+    QByteArray,
+    QLocale,
+    QMimeData,
+    QProcess,
+    QStringListModel,
+    QTemporaryFile,
+)
+from PySide6.QtGui import QGuiApplication, QImage
 
 from curvewright.data.progress import Tick
 from curvewright.models.model import blocks
 
 _PLAIN = "text/plain"
+_PNG = 'application/x-qt-windows-mime;value="PNG"' if sys.platform == "win32" else "image/png"
+_TO_PASTEBOARD = (
+    "on run {place}",
+    "set the clipboard to (read (POSIX file place) as «class PNGf»)",
+    "end run",
+)
 _CHARACTERS_AT_A_TIME = 1_000_000
 
 
@@ -36,12 +51,37 @@ def copy_text(text: str | QByteArray) -> None:
     if isinstance(text, str):
         QGuiApplication.clipboard().setText(text)
     else:
-        # A QMimeData that Python has made crashes the program if it is still there at the exit.
-        maker = QStringListModel([""])
-        data = maker.mimeData([maker.index(0)])
-        data.clear()
-        data.setData(_PLAIN, text)
-        QGuiApplication.clipboard().setMimeData(data)
+        QGuiApplication.clipboard().setMimeData(_holding(_PLAIN, text))
+
+
+def copy_figure(png: bytes) -> None:
+    """Office takes the size from a PNG's resolution, and from the screen's if it gets a bitmap."""
+    data = _holding(_PNG, QByteArray(png))
+    data.setImageData(QImage.fromData(png))
+    QGuiApplication.clipboard().setMimeData(data)
+    if sys.platform == "darwin":
+        _put_on_pasteboard(png)
+
+
+def _put_on_pasteboard(png: bytes) -> None:
+    """On macOS, Qt offers only a TIFF with no resolution, and PySide cannot add a format."""
+    process = QProcess(QGuiApplication.instance())
+    process.finished.connect(process.deleteLater)
+    file = QTemporaryFile(process)
+    file.open()
+    file.write(png)
+    file.close()
+    lines = [word for line in _TO_PASTEBOARD for word in ("-e", line)]
+    process.start("osascript", [*lines, file.fileName()])
+
+
+def _holding(kind: str, content: QByteArray) -> QMimeData:
+    # A QMimeData that Python has made crashes the program if it is still there at the exit.
+    maker = QStringListModel([""])
+    data = maker.mimeData([maker.index(0)])
+    data.clear()
+    data.setData(kind, content)
+    return data
 
 
 def pasted() -> QByteArray:
