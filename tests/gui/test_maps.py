@@ -1,8 +1,5 @@
 """An image goes from its file to a figure by mouse."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -14,7 +11,6 @@ from curvewright.plotting.colour_scales import ColourScale
 from curvewright.project.storage.project_file import open_project, save_project
 
 LEFT = Qt.MouseButton.LeftButton
-LAB = Path(os.environ.get("CURVEWRIGHT_SHARED", "missing"), "lab")
 BEAM = "A*exp(-2*((x - x0)^2/wx^2 + (y - y0)^2/wy^2)) + B"
 
 
@@ -83,9 +79,11 @@ def assert_is_the_beam(result):
 
 
 @pytest.mark.parametrize("name", ["spot.png", "spot.tif", "beam_matrix.csv"])
-def test_a_beam_goes_from_its_file_to_a_figure(user, tmp_path, name):
-    path = LAB / name
-    user.drop(path if path.exists() else saved(tmp_path / name, beam()))
+def test_a_beam_goes_from_its_file_to_a_figure(user, tmp_path, request, name):
+    if name.startswith("spot"):
+        user.drop(saved(tmp_path / name, beam()))
+    else:
+        user.drop(request.getfixturevalue("shared") / "lab" / name)
     maps = Maps(user)
     assert maps.titles[0] == "Data: z"
     user.formula(BEAM)
@@ -103,9 +101,8 @@ def test_a_beam_goes_from_its_file_to_a_figure(user, tmp_path, name):
     assert "Cut at x = 42 px" in (tmp_path / "figure.svg").read_text(encoding="utf-8")
 
 
-@pytest.mark.skipif(not LAB.exists(), reason="needs CURVEWRIGHT_SHARED")
-def test_a_cone_of_16_bits_is_centred_but_is_no_gaussian_beam(user, tmp_path):
-    user.drop(LAB / "beam.png")
+def test_a_cone_of_16_bits_is_centred_but_is_no_gaussian_beam(user, shared, tmp_path):
+    user.drop(shared / "lab" / "beam.png")
     user.pick("gaussian beam round")
     user.fit()
     assert [user.result.values[name] for name in ("x0", "y0")] == pytest.approx([39.5, 29.5], 1e-3)
