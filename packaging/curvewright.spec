@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 sys.path.insert(0, SPECPATH)
 
@@ -20,10 +20,14 @@ analysis = Analysis(
     datas=[
         *((str(each), f"curvewright_resources/{each.name}") for each in contents.folders()),
         (str(manual_folder()), "curvewright_resources/manual"),
+        *collect_data_files("docx"),
+        *collect_data_files("latex2mathml"),
     ],
     # Rarely used parts are imported by name, where no analysis of the source can see them.
     hiddenimports=["curvewright_resources", *collect_submodules("curvewright")],
     excludes=contents.UNUSED_MODULES,
+    # It finds its templates by a path through its own folders, which must therefore exist.
+    module_collection_mode={"docx": "pyz+py"},
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
 )
 # This hook would give matplotlib an empty cache, and so a search for fonts, at every start.
