@@ -10,6 +10,20 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from curvewright.wording.markup import Markup
+
+FAMILY = "DejaVu Sans"
+"""Ships with matplotlib, and covers Latin, Greek, Cyrillic, Hebrew and Arabic."""
+FONTS = {
+    "": FAMILY,
+    "Arial": "Arial",
+    "Helvetica": "Helvetica",
+    "Calibri": "Calibri",
+    "Times New Roman": "Times New Roman",
+    "STIXGeneral": "STIX (like Times)",
+    "DejaVu Serif": "DejaVu Serif",
+}
+"""The titles of those to offer, by ``Theme.font``. The first and the last two are always there."""
 FONT_SET = "dejavusans"
 _FORMULA_FONTS = (
     *(("DejaVu Sans", style) for style in ("normal", "oblique")),
@@ -40,7 +54,7 @@ def on_drawing_thread(function: Callable[_P, _R]) -> Callable[_P, _R]:
 def _free_glyphs() -> None:
     from matplotlib.font_manager import get_font
 
-    from curvewright.plotting.drawing.lettering import font_file
+    from curvewright.plotting.fonts import font_file
 
     for family, style in _FORMULA_FONTS:
         get_font(font_file(family, style=style)).clear()
@@ -53,6 +67,15 @@ def _free_glyphs() -> None:
 
 
 @on_drawing_thread
+def complaint(text: str) -> str:
+    """Why the ``$…$`` in a typed text cannot be typeset, in a sentence. Empty if it can."""
+    from curvewright.plotting.drawing import lettering
+
+    with lettering.lettered():
+        return lettering.mistake_in(Markup(text))
+
+
+@on_drawing_thread
 def render_formula(latex: str, pixel_size: float) -> NDArray[np.uint8]:
     """The ink's opacity, in rows from the top. ``latex`` has no dollar signs.
 
@@ -61,7 +84,7 @@ def render_formula(latex: str, pixel_size: float) -> NDArray[np.uint8]:
     from matplotlib.font_manager import FontProperties
     from matplotlib.mathtext import MathTextParser
 
-    from curvewright.plotting.drawing.lettering import has_letters_for
+    from curvewright.plotting.fonts import has_letters_for
 
     if not has_letters_for(latex):
         raise ValueError("The typesetter's font lacks a letter.")

@@ -23,8 +23,9 @@ from curvewright.project.intervals import (
     r_squared_of,
 )
 from curvewright.wording.intervals import agreement_sentence, interval_text, r_squared_text
-from curvewright.wording.rounding import quantity
+from curvewright.wording.rounding import quantity, shown_unit
 from curvewright.wording.summary import quality_lines
+from curvewright.wording.units import ShownUnit
 
 
 class Quoted(NamedTuple):
@@ -33,6 +34,11 @@ class Quoted(NamedTuple):
     error: float
     unit: str
     note: str
+
+    @property
+    def shown_unit(self) -> ShownUnit:
+        """For all that is said of it. The fields are in the data's unit."""
+        return shown_unit(self.unit, [(self.value, self.error)])
 
     @property
     def quantity(self) -> str:
@@ -98,15 +104,16 @@ class Finished:
         agreements_of(self.dataset, self.result, cancelled, self.quantities)
         r_squared_of(self.dataset, self.result)
 
-    def interval_text(self, entry: Quoted) -> str:
-        """Empty if it has none."""
-        return interval_text(self.intervals.get(entry.name, NO_INTERVAL), entry.error, entry.unit)
+    def interval_text(self, entry: Quoted, unit: ShownUnit | None = None) -> str:
+        """In the unit of its value, unless another is given. Empty if it has none."""
+        interval = self.intervals.get(entry.name, NO_INTERVAL)
+        return interval_text(interval, entry.error, unit or entry.shown_unit)
 
     @property
     def agreement_lines(self) -> list[str]:
         entries = {each.name: each for each in (*self.derived, *self.parameters)}
         return [
-            agreement_sentence(name, each, entries[name].unit)
+            agreement_sentence(name, each, entries[name].shown_unit)
             for name, each in self.agreements.items()
         ]
 

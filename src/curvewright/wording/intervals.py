@@ -7,7 +7,8 @@ from curvewright.analysis.measurements import Measurement
 from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.analysis.uncertainty.valley import End
 from curvewright.fitting.verdict.wording import p_text
-from curvewright.wording.rounding import Rounded, alike, rounded, with_unit
+from curvewright.wording.rounding import Rounded, alike, rounded, shown_unit, with_unit
+from curvewright.wording.units import ShownUnit
 
 
 def level_text(level: float) -> str:
@@ -31,18 +32,20 @@ def rounded_ends(interval: Interval, error: float) -> list[Rounded]:
     return [each._replace(error="") for each in ends]
 
 
-def interval_text(interval: Interval, error: float, unit: str = "") -> str:
+def interval_text(interval: Interval, error: float, unit: str | ShownUnit = "") -> str:
     """Such as ``31.2 to 39.5 nM``, or ``above 3.1 s, no upper bound``. Empty if there is none."""
     if not interval.exists:
         return ""
-    if not (ends := rounded_ends(interval, error)):
+    shown = shown_unit(unit, [(interval.low / 2 + interval.high / 2, error)])
+    interval = interval._replace(low=shown.of(interval.low), high=shown.of(interval.high))
+    if not (ends := rounded_ends(interval, shown.of(error))):
         return "any value: the data set no bound"
     limits = [" (its limit)" if end == End.LIMIT else "" for end in interval.ends]
     if len(ends) == 2:
-        return f"{ends[0]}{limits[0]} to {with_unit(ends[1], unit)}{limits[1]}"
+        return f"{ends[0]}{limits[0]} to {with_unit(ends[1], shown.symbol)}{limits[1]}"
     if interval.high == math.inf:
-        return f"above {with_unit(ends[0], unit)}{limits[0]}, no upper bound"
-    return f"below {with_unit(ends[0], unit)}{limits[1]}, no lower bound"
+        return f"above {with_unit(ends[0], shown.symbol)}{limits[0]}, no upper bound"
+    return f"below {with_unit(ends[0], shown.symbol)}{limits[1]}, no lower bound"
 
 
 def r_squared_text(value: float) -> str:
@@ -54,19 +57,21 @@ def r_squared_text(value: float) -> str:
     return f"R² = {(text or str(rounded(value, digits=3))).replace('-', '−')}"
 
 
-def _accepted_text(measured: Measurement, unit: str = "") -> str:
+def _accepted_text(measured: Measurement, unit: str | ShownUnit = "") -> str:
     """With the digits that were typed."""
-    value, error = (rounded(each, digits=12) for each in measured)
-    return with_unit(Rounded(f"{value} ± {error}", "", 0) if measured.error else value, unit)
+    shown = shown_unit(unit, [(measured.value, math.nan)])
+    value, error = (rounded(shown.of(each), digits=12) for each in measured)
+    both = Rounded(f"{value} ± {error}", "", 0) if measured.error else value
+    return with_unit(both, shown.symbol)
 
 
-def agreement_text(found: Agreement, unit: str = "") -> str:
+def agreement_text(found: Agreement, unit: str | ShownUnit = "") -> str:
     """Such as ``1.1σ from 9.81 m/s²``."""
     size = f"{found.sigmas:.1f}" if found.sigmas < 9.95 else rounded(found.sigmas, digits=2)
     return f"{size}σ from {_accepted_text(found.accepted, unit)}"
 
 
-def agreement_sentence(name: str, found: Agreement, unit: str = "") -> str:
+def agreement_sentence(name: str, found: Agreement, unit: str | ShownUnit = "") -> str:
     """It gives t where that is not the number of σ, since a reader will work it out from ±."""
     chance = p_text(found.p_value)
     if abs(found.statistic) - found.sigmas > 0.05:

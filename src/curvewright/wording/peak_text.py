@@ -10,18 +10,20 @@ from curvewright.fitting.result import FitResult
 from curvewright.project.dataset import Dataset
 from curvewright.project.results.peaks import PeakColumn, peak_columns
 from curvewright.project.table.cell_text import block_text
-from curvewright.wording.rounding import alike, rounded
-from curvewright.wording.text import with_powers
+from curvewright.wording.rounding import column
+from curvewright.wording.units import unit_symbol
 
 
 def headings(units: Iterable[tuple[str, str]]) -> list[str]:
     """From the name and the unit of each column."""
-    return [titled(name, with_powers(unit)) for name, unit in units]
+    return [titled(name, unit_symbol(unit)) for name, unit in units]
 
 
-def cells(columns: Sequence[PeakColumn]) -> list[list[str]]:
-    numbers = (alike([rounded(*estimate) for estimate in each.estimates]) for each in columns)
-    return [list(map(str, row)) for row in zip(*numbers, strict=True)]
+def table(columns: Sequence[PeakColumn]) -> list[list[str]]:
+    """The headings, and then a row for each peak."""
+    found = [(each.name, *column(each.unit, each.estimates)) for each in columns]
+    titled_cells = ([titled(name, unit.symbol), *cells] for name, unit, cells in found)
+    return [list(row) for row in zip(*titled_cells, strict=True)]
 
 
 def tabled_parameters(result: FitResult) -> set[str]:
@@ -37,9 +39,8 @@ def peak_rows(dataset: Dataset, result: FitResult) -> list[list[str]]:
     parts = parts_of(result.model, result.values)
     if result.failed or not (parts.peaks and parts.is_composite):
         return []
-    columns = peak_columns(dataset, result)
-    rows = [[str(number), *row] for number, row in enumerate(cells(columns), 1)]
-    return [["Peak", *headings(each[:2] for each in columns)], *rows]
+    rows = enumerate(table(peak_columns(dataset, result)))
+    return [[str(number or "Peak"), *row] for number, row in rows]
 
 
 def peaks_for_spreadsheet(peaks: Sequence[PeakColumn], decimal: str) -> str:

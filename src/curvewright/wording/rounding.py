@@ -1,15 +1,20 @@
 """Numbers as a physicist writes them."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_EVEN, Context, Decimal
+from statistics import median_low
 from typing import NamedTuple
 
 from curvewright.models.units.inference import superscript
+from curvewright.wording.units import ShownUnit, prefixed, simplified
 
 _DECIMALS = Context(prec=60, rounding=ROUND_HALF_EVEN)
 _SIGNIFICANT = 15
 _WIDEST_SHIFT = 7
+_READABLE = range(-2, 5)
+"""The powers of ten at which a number stays in the data's own unit: from 0.01 to 99,999."""
 
 
 class Rounded(NamedTuple):
@@ -68,13 +73,41 @@ def alike(numbers: Sequence[Rounded]) -> list[Rounded]:
     ]
 
 
-def quantity(value: float, error: float = math.nan, unit: str = "") -> str:
-    """Such as ``59.88 ± 0.30 m``."""
-    return with_unit(rounded(value, error), unit)
+def shown_unit(unit: str | ShownUnit, estimates: Iterable[tuple[float, float]] = ()) -> ShownUnit:
+    """One unit for these values and errors: the data's own, unless most read better with a prefix.
+
+    A ``ShownUnit`` has been chosen already.
+    """
+    if isinstance(unit, ShownUnit):
+        return unit
+    symbol, sizes, awkward = simplified(unit), [], 0
+    for value, error in estimates if symbol else ():
+        number = rounded(value, error)
+        if math.isfinite(value) and (top := max(abs(Decimal(it or 0)) for it in number[:2])):
+            sizes.append(top.adjusted() + number.exponent)
+            awkward += bool(number.exponent) or sizes[-1] not in _READABLE
+    is_awkward = sizes and 2 * awkward >= len(sizes)
+    return prefixed(symbol, median_low(sizes)) if is_awkward else ShownUnit(symbol)
 
 
-def with_unit(number: Rounded, unit: str) -> str:
-    return f"{number} {unit[1:] if unit.startswith('1/') else unit}".rstrip()
+def quantity(value: float, error: float = math.nan, unit: str | ShownUnit = "") -> str:
+    """Such as ``59.88 ± 0.30 m``, or ``469.5 ± 1.6 µs`` for a value in seconds."""
+    shown = shown_unit(unit, [(value, error)])
+    return with_unit(rounded(shown.of(value), shown.of(error)), shown.symbol)
+
+
+def column(unit: str, estimates: Sequence[tuple[float, float]]) -> tuple[ShownUnit, list[str]]:
+    """The unit for a heading, and cells in it that compare at a glance. A NaN gives an empty one."""
+    shown = shown_unit(unit, estimates)
+    known = [each for each in estimates if not math.isnan(each[0])]
+    cells = iter(alike([rounded(shown.of(value), shown.of(error)) for value, error in known]))
+    return shown, ["" if math.isnan(value) else str(next(cells)) for value, _ in estimates]
+
+
+def with_unit(number: Rounded, symbol: str) -> str:
+    """The degree of angle follows with no space."""
+    space = "" if re.match("°(?![CFR])", symbol) else " "
+    return f"{number}{space}{symbol[1:] if symbol.startswith('1/') else symbol}".rstrip()
 
 
 def error_text(error: float) -> str:
@@ -83,8 +116,10 @@ def error_text(error: float) -> str:
     return str(Rounded(both.error, "", both.exponent) if both.error else rounded(error))
 
 
-def lopsided(value: float, minus: float, plus: float, unit: str = "") -> str:
+def lopsided(value: float, minus: float, plus: float, unit: str | ShownUnit = "") -> str:
     """Such as ``1.60 +0.12 −0.10 s``, with all three to the same place."""
+    shown = shown_unit(unit, [(value, min(abs(minus), abs(plus)))])
+    value, minus, plus = map(shown.of, (value, minus, plus))
     sizes = [abs(each) for each in (minus, plus) if 0 < abs(each) < math.inf]
     if not sizes:
         centre, sides = rounded(value), [rounded(each).value for each in (plus, -minus)]
@@ -101,7 +136,8 @@ def lopsided(value: float, minus: float, plus: float, unit: str = "") -> str:
     upper = sides[0] if sides[0].startswith("-") else f"+{sides[0]}"
     lower = f"+{sides[1]}" if minus < 0 else f"-{sides[1].removeprefix('-')}"
     text = f"{centre.value} {upper} {lower}"
-    return with_unit(Rounded(f"({text})" if centre.exponent else text, "", centre.exponent), unit)
+    whole = Rounded(f"({text})" if centre.exponent else text, "", centre.exponent)
+    return with_unit(whole, shown.symbol)
 
 
 def chi2_text(chi2: float) -> str:

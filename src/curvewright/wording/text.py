@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 from curvewright.data.units import is_unit
 from curvewright.files import readable
-from curvewright.models.units.inference import superscript
 from curvewright.project.table.cell_text import spreadsheet_text
+from curvewright.wording.markup import Markup
+from curvewright.wording.units import raised, unit_symbol
 
-_POWER = re.compile(r"(?:\^|\*\*|(?<=[ms])|(?<=[^\W\d])(?=[-−]))([-−]?\d)(?![\w.])")
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 def one_line(text: str) -> str:
     """Without line breaks or control characters, which would end a cell or spoil an SVG file."""
-    return "".join(each if each.isprintable() else " " for each in readable(text))
+    letters = _DIRECTION_MARKS.sub("", readable(text))
+    return "".join(each if each.isprintable() else " " for each in letters)
 
 
 def safe_lines(lines: Sequence[str]) -> str:
@@ -36,8 +38,11 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def with_powers(text: str) -> str:
-    """A unit, or a title that ends in one, with ``cm-1`` as cm⁻¹ and ``m/s^2`` as m/s²."""
-    head, bracket, unit = text.partition(" (") if text.endswith(")") else ("", "", text)
-    if not is_unit(unit.removesuffix(")" if bracket else "")):
+    """A title in print: ``T^2 (second^2)`` is T² (s²). What a user typed in a figure stays."""
+    if isinstance(text, Markup):
         return text
-    return head + bracket + _POWER.sub(lambda n: superscript(int(n[1].replace("−", "-"))), unit)
+    name, bracket, unit = text.rpartition(" (")
+    if bracket and unit.endswith(")"):
+        return f"{raised(name)} ({unit_symbol(unit[:-1])})"
+    # By itself, Volt or Hour is a name, and m2 a mass.
+    return unit_symbol(text) if re.search("[-−/^]", text) and is_unit(text) else raised(text)

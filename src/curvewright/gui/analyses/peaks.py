@@ -233,12 +233,13 @@ class PeaksController(QObject):
         is_fitted = result is not None and not result.failed and result.values == parts.values
         self.peaks = peak_table(result) if result and is_fitted else []
         self._columns = peak_columns(dataset, result) if result and self.peaks else []
-        units = [each[:2] for each in self._columns] or peak_units(dataset).items()
-        rows = peak_text.cells(self._columns) or [
+        guesses = (
             [str(rounded(value, digits=4 + 2 * (not i))) for i, value in enumerate(numbers)]
             for numbers in ((*peak.outline, peak.area) for peak in parts.peaks.values())
-        ]
-        view.show_peaks(peak_text.headings(units), rows)
+        )
+        titles = peak_text.headings(peak_units(dataset).items())
+        headings, *rows = peak_text.table(self._columns) or [titles, *guesses]
+        view.show_peaks(headings, rows)
         view.find_action.setText("Stop" if self._engine.busy else "Find peaks")
         view.copy_action.setEnabled(bool(self.peaks))
         view.use_button.setEnabled(bool(self.peaks))
