@@ -17,10 +17,11 @@ from curvewright.fitting.costs.bins import bin_averaged
 from curvewright.fitting.result import FitResult, Trials
 from curvewright.models.model import Model
 from curvewright.plotting.colour_scales import ColourScale
-from curvewright.plotting.layout.scales import Range
+from curvewright.plotting.layout.scales import Frame, Range
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
 from curvewright.wording.finished import Quoted
+from curvewright.wording.text import counted
 
 BACKGROUND = -10
 """The depth of what lies behind the data, and cannot be picked with the pointer."""
@@ -32,6 +33,23 @@ _KIND_STYLES = {
     Kind.HELD_OUT: Style(Ink.SELECTION, shape=Shape.SQUARE, face=Face.OPEN),
 }
 _AT_INFINITY = {Kind.FAR_LEFT: Shape.LEFT, Kind.FAR_RIGHT: Shape.RIGHT}
+
+
+@dataclass(frozen=True)
+class Shift:
+    """From a layer's own numbers to those of its axes: for another unit, or an offset."""
+
+    x: float = 1.0
+    y: float = 1.0
+    """These two are factors, above 0."""
+    lift: float = 0.0
+    """Then added to y, unless its axis is logarithmic."""
+
+    def undone(self, frame: Frame) -> Frame:
+        """The same pixels, in the layer's own numbers."""
+        if self.x == self.y == 1 and not self.lift:
+            return frame
+        return Frame(frame.x.before(self.x), frame.y.before(self.y, self.lift))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,6 +66,7 @@ class Layer:
     key: str = ""
     """Of the series that it belongs to: its points, its curve and its residuals have the same.
     It lasts through edits of the project. With none, the label serves."""
+    shift: Shift = Shift()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +79,8 @@ class Curve(Layer):
     x_range: Range | None = None
     """Where it ends. By default it crosses the panel."""
     _: KW_ONLY
+    reach: Range | None = None
+    """Where it ends instead, on a side where the user has set the end of the axis."""
     points: Points | None = None
     """Those that it describes. A model of several variables is marked at each of them."""
     result: FitResult | None = None
@@ -108,7 +129,11 @@ class Scatter(Layer):
     def style_of(self, kind: Kind) -> Style:
         if kind in _AT_INFINITY:
             return replace(self.style, shape=_AT_INFINITY[kind])
-        return _KIND_STYLES.get(kind, self.style)
+        if kind not in _KIND_STYLES:
+            return self.style
+        # A joining line runs on through the points that are outside the fit range.
+        is_marked = self.style.marked or kind != Kind.OUTSIDE
+        return replace(_KIND_STYLES[kind], error_bars=self.style.error_bars, marked=is_marked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,6 +272,9 @@ class Axis:
     key: str = ""
     """What the user's settings go by: the title that it would have by itself."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "key", self.key or self.title)
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -263,6 +291,10 @@ class Panel:
     """Whether a circle is round. An automatic axis widens for it, or else the pane shrinks."""
     twin: "Panel | None" = None
     """What goes by a second y axis, on the right. Its x axis is this panel's."""
+
+    @property
+    def with_twin(self) -> tuple["Panel", ...]:
+        return (self, self.twin) if self.twin else (self,)
 
     @property
     def proportions(self) -> float | None:
@@ -319,10 +351,27 @@ class Chart:
     stacked: bool = False
     """Whether the panels share the first one's x axis, in one column. If not, they fill a grid."""
     notices: Sequence[str] = ()
-    """What it could not show."""
+    """What was left out in making it. ``omissions`` has these and the rest."""
     summary: Summary | None = None
+
+    @property
+    def omissions(self) -> list[str]:
+        """All that it cannot show, with the axes that it has now."""
+        hidden: dict[str, dict[Points, int]] = {"x": {}, "y": {}}
+        for panel in self.panels:
+            x = self.panels[0].x if self.stacked else panel.x
+            for own, layer in ((it, layer) for it in panel.with_twin for layer in it.layers):
+                if isinstance(layer, Scatter) and layer.residuals_of is None:
+                    for side in (side for side, axis in (("x", x), ("y", own.y)) if axis.log):
+                        hidden[side][layer.points] = layer.points.extent(side, True).hidden
+        return [
+            f"{counted(count)} with {which} cannot be shown on a log axis"
+            for side, which in (("x", "x < 0"), ("y", "y ≤ 0"))
+            if (count := sum(hidden[side].values()))
+        ] + [*self.notices]
 
     @property
     def labels(self) -> list[str]:
         """Those that the layers give the legend."""
-        return [layer.label for panel in self.panels for layer in panel.layers if layer.label]
+        panels = (each for panel in self.panels for each in panel.with_twin)
+        return [layer.label for panel in panels for layer in panel.layers if layer.label]

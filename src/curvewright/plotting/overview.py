@@ -17,9 +17,8 @@ from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Panel, Rule, S
 from curvewright.plotting.layout.scales import Scale, ticks
 from curvewright.plotting.layout.thinning import marker_size, thinned
 from curvewright.plotting.maps.charts import MAP_VIEWS, ON_PAPER, Maps
-from curvewright.plotting.points import Kind, Points
+from curvewright.plotting.points import Points
 from curvewright.plotting.scene.content import (
-    AT_THE_EDGE,
     KIND_NAMES,
     Content,
     finished_content,
@@ -121,8 +120,6 @@ class _Output:
     def _scatter(self, points: Points, size: float = 0.0) -> Scatter:
         counts = self.content.points.counts
         names = {kind: name for kind, name in KIND_NAMES.items() if counts[kind]}
-        if Kind.EXCLUDED in names:
-            names[Kind.EXCLUDED] += AT_THE_EDGE
         style = Style(Ink.DATA, size=size or max(marker_size(len(points)) - 1, 3.0))
         return Scatter(thinned(points), style, label="Data" if names else "", kind_labels=names)
 

@@ -55,6 +55,8 @@ class Extent:
     range: Range | None
     hidden: int
     """The number of points that a log axis cannot show."""
+    zeros: int = 0
+    """The number at x = 0, which a log axis shows behind a break."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +195,7 @@ class Points:
         pixels = scale.to_pixels(self.x)
         if (infinite := np.isinf(self.x)).any():
             pixels[infinite] = np.where(
-                self.x[infinite] < 0, _EDGE_INSET, scale.pixels - _EDGE_INSET
+                (self.x[infinite] < 0) != scale.flipped, _EDGE_INSET, scale.pixels - _EDGE_INSET
             )
         return pixels
 
@@ -206,7 +208,9 @@ class Points:
         if (axis, log) not in self._extents:
             values, errors = (self.x, self.sigma_x) if axis == "x" else (self.y, self.sigma)
             middle = self.x if axis == "x" else self.bar_middle
-            self._extents[axis, log] = _extent(values, middle, errors, log)
+            found = _extent(values, middle, errors, log)
+            zeros = int(np.count_nonzero(values == 0)) if found.hidden and axis == "x" else 0
+            self._extents[axis, log] = Extent(found.range, found.hidden - zeros, zeros)
         return self._extents[axis, log]
 
     def without_outliers(self, log: bool) -> tuple[Range | None, "Points"]:

@@ -75,7 +75,8 @@ class Style:
     size: float = 0.0
     """Of a marker. With 0, the markers get smaller as they get more."""
     opacity: float = 1.0
-    error_bars: Whiskers = Whiskers.PLAIN
+    error_bars: Whiskers | None = None
+    """None gives them caps while they are few."""
     joined: bool = False
     """Whether a thin line runs from point to point."""
     marked: bool = True

@@ -16,7 +16,7 @@ from curvewright.plotting.chart import Candidates, Components, Curve
 from curvewright.plotting.layout import thinning
 from curvewright.plotting.layout.marks import Fill, Grip, Mark, Stamps, Stroke, Text
 from curvewright.plotting.layout.sampling import band_polygons, heights, sample
-from curvewright.plotting.layout.scales import Frame, Range
+from curvewright.plotting.layout.scales import BREAK, LARGEST, Frame, Range
 from curvewright.plotting.points import Points
 from curvewright.plotting.style import DOTTED, Face, Ink, Style, component_style
 from curvewright.wording.intervals import level_text
@@ -33,10 +33,28 @@ _VISIBLE = 0.4
 
 
 def _span(x_range: Range | None, frame: Frame) -> Range | None:
-    """The pixels of the range that are in view, if there are any."""
-    ends = frame.x.to_pixels(x_range) if x_range else (0.0, frame.x.pixels)
-    start, end = np.clip(ends, 0, frame.x.pixels).tolist()
+    """The pixels of the range that are in view and not behind a break, if there are any."""
+    x, ends = frame.x, [0.0, frame.x.pixels]
+    if x.zero:
+        edge = float(x.to_pixels(x.gap)) + (-BREAK if x.flipped else BREAK)
+        ends[x.flipped] = min(max(edge, 0), x.pixels)
+    start, end = np.clip(x.span_of(x_range) if x_range else ends, *ends).tolist()
     return (start, end) if end - start > 1 else None
+
+
+def _at_zero(curve: Curve, frame: Frame) -> Iterator[Mark]:
+    """A short, level piece behind the break."""
+    low, high = curve.x_range or (0, 0)
+    if not (frame.x.zero > frame.x.low and low <= 0 <= high):
+        return
+    zero, edge = frame.x.to_pixels([0, frame.x.gap]).tolist()
+    across = zero + np.array([-1, 1]) * min(abs(edge - zero) - BREAK, 0.6 * abs(edge - zero))
+    # A formula in log x has a limit at 0, but no value.
+    x = np.full(2, 0.0 if np.isfinite(curve.at(np.zeros(1))).all() else 1 / LARGEST)
+    path = np.column_stack([across, frame.y.to_pixels(curve.at(x))])
+    if frame.y.covers(path[:, 1]).all():
+        yield Stroke(curve.style, path, hairline=curve.depth < 0)
+        yield from _bands(curve, across, x, frame)
 
 
 def curve_marks(curve: Curve, points: Points | None, frame: Frame) -> Iterator[Mark]:
@@ -59,22 +77,23 @@ def curve_marks(curve: Curve, points: Points | None, frame: Frame) -> Iterator[M
         yield Stroke(replace(style, width=1.2), path, hairline=True, label=label)
     else:
         yield Stroke(style, path, hairline=curve.depth < 0, label=label)
-        yield from _bands(curve, across, frame)
+        yield from _bands(curve, across, frame.x.from_pixels(across), frame)
+    yield from _at_zero(curve, frame)
 
 
 def band_label(kind: str, level: float) -> str:
     return f"{level_text(level)} {kind}"
 
 
-def _bands(curve: Curve, across: Floats, frame: Frame) -> Iterator[Fill]:
+def _bands(curve: Curve, across: Floats, x: Floats, frame: Frame) -> Iterator[Fill]:
     def polygons(value: Floats, error: Floats, result: FitResult) -> list[Floats]:
         """None, if the line would hide them."""
         with np.errstate(all="ignore"):
             reach = coverage_factor(curve.level, result.scatter_dof) * error
             low, high = heights(value - reach, frame), heights(value + reach, frame)
-        return band_polygons(across, low, high) if (high - low > 0.5).any() else []
+        return band_polygons(across, low, high) if (np.abs(high - low) > 0.5).any() else []
 
-    x, colour = frame.x.from_pixels(across), curve.style.colour
+    colour = curve.style.colour
     if curve.result is not None:
         label = band_label(CONFIDENCE, curve.level)
         for each in polygons(*curve.result.predict(x), curve.result):
@@ -89,7 +108,7 @@ def _bands(curve: Curve, across: Floats, frame: Frame) -> Iterator[Fill]:
 
 def candidate_marks(layer: Candidates, frame: Frame) -> Iterator[Stroke]:
     """From the highest χ² to the lowest, each stronger than the last."""
-    across = np.linspace(0, frame.x.pixels, int(frame.x.pixels / 3) + 2)
+    across = np.linspace(*_span(None, frame) or (0, 0), int(frame.x.pixels / 3) + 2)
     x, tried = frame.x.from_pixels(across), layer.trials.values[np.argsort(-layer.trials.chi2)]
     up = heights(np.array([layer.model.evaluate([x], values) for values in tried]), frame)
     up[:, 1:][np.abs(np.diff(up)) > frame.y.pixels] = np.nan
@@ -113,15 +132,15 @@ def component_marks(layer: Components, frame: Frame) -> Iterator[Mark]:
     for place, term in enumerate([] if parts.peaks else parts.components):
         model = model_of_terms([term, *parts.baseline])
         yield from curve(model, component_style(place), f"Term {place + 1}")
-    taken = -np.inf
+    last, taken = -np.inf, 0.0
     for place, peak in enumerate(parts.peaks.values()):
         for mark in _peak_marks(place, peak, parts, frame, span):
             if isinstance(mark, Text):
                 # A number that would run into the one on its left waits for a zoom.
                 reach = _DIGIT * (len(mark.text) + 0.6) / 2
-                if mark.x - reach < taken:
+                if abs(mark.x - last) < reach + taken:
                     continue
-                taken = mark.x + reach
+                last, taken = mark.x, reach
             yield mark
 
 
@@ -147,7 +166,8 @@ def _peak_marks(
     yield Stroke(style, path)
     # The number goes at the foot, where neither the points nor the fit are.
     middle = float(frame.x.to_pixels(peak.centre))
-    foot = float(np.interp(middle, across, floor)) + np.sign(peak.height) * 11
+    rise = -11 if frame.y.flipped else 11
+    foot = float(np.interp(middle, across, floor)) + np.sign(peak.height) * rise
     if span[0] < middle < span[1] and 6 < foot < frame.y.pixels - 6 and len(parts.peaks) > 1:
         yield Text(Style(Ink.DATA), str(place + 1), middle, foot)
 

@@ -122,6 +122,8 @@ class Pane:
     frame: Frame
     layers: Mapping[Layer, list[Mark]]
     fit_range: Range | None
+    twin: "Pane | None" = None
+    """Of the panel's twin, on the same x scale."""
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -148,7 +150,8 @@ class Pane:
 def legend_of(panes: Iterable[Pane]) -> dict[str, Mark]:
     """The first mark that has each label."""
     found: dict[str, Mark] = {}
-    for mark in (mark for pane in panes for mark in pane.find(Mark) if mark.label):
+    both = (each for pane in panes for each in (pane, pane.twin) if each)
+    for mark in (mark for pane in both for mark in pane.find(Mark) if mark.label):
         found.setdefault(mark.label, mark)
     return found
 

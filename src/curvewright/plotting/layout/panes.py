@@ -13,18 +13,17 @@ from curvewright.data.lattice import step_of
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
 from curvewright.plotting import chart
-from curvewright.plotting.chart import Chart, Curve, Layer, Panel, Scatter
+from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Panel, Scatter
 from curvewright.plotting.layout import axes, curves, marks, thinning
 from curvewright.plotting.layout.axes import Size, numbers
 from curvewright.plotting.layout.labels import place_label
 from curvewright.plotting.layout.marks import Fill, Mark, Pane, Stamps, Stroke
 from curvewright.plotting.layout.sampling import band_polygons
-from curvewright.plotting.layout.scales import Frame, Scale
+from curvewright.plotting.layout.scales import FAR, Frame, Scale
 from curvewright.plotting.points import CHUNK, Kind, Points
 from curvewright.plotting.style import DATA
 
-_FAR = 30.0
-"""Painters choke on huge coordinates, so a line ends this many widths of the frame outside it."""
+AT_THE_EDGE = " (at the edge if off scale)"
 _LONGEST_THICK_LINE = 2000
 _SAMPLES_TO_A_PIXEL = 2
 _last_marks: WeakKeyDictionary[Layer, tuple[Frame, list[Mark]]] = WeakKeyDictionary()
@@ -35,8 +34,7 @@ def lay_out(
     plot: Chart, sizes: Sequence[Size], shown: Mapping[Points, Points] | None = None
 ) -> list[Pane]:
     """``shown`` gives, for a large set of points, the ones at its ``representative_rows``."""
-    scales = zip(plot.panels, _x_scales(plot, sizes), sizes, strict=True)
-    return [_pane(panel, x, size.height, shown or {}) for panel, x, size in scales]
+    return [_pane(*each, shown or {}) for each in _across(plot, sizes)]
 
 
 def representative_rows(
@@ -47,7 +45,8 @@ def representative_rows(
 ) -> Indices:
     """Goes through every point, for the few that make the same picture at these sizes."""
     found = [points.rows[:0]]
-    for panel, x, size in zip(plot.panels, _x_scales(plot, sizes), sizes, strict=True):
+    both = ((it, x, height) for own, x, height in _across(plot, sizes) for it in _sides(own))
+    for panel, x, height in both:
         scatters = [each for each in panel.layers if isinstance(each, Scatter)]
         others: dict[Layer, Points] = {s: s.points for s in scatters if s.points is not points}
         for layer in (each for each in scatters if each.points is points):
@@ -58,11 +57,13 @@ def representative_rows(
                     checkpoint()
                     some = layer.residuals_of.residuals(points.subset(block))
                     drawn.y[block] = some.y
-                    extremes.append(some.rows[[axes.sizes_in_view(some, x).argmax()]])
+                    largest = axes.sizes_in_view(some, x.before(layer.shift.x)).argmax()
+                    extremes.append(some.rows[[largest]])
             deciding = drawn.at_rows(np.concatenate(extremes))
-            y = axes.y_scale(panel, x, size.height, {**others, layer: deciding})
-            placed = _within_reach(panel, layer, drawn, y)
-            found += [thinning.representatives(placed, Frame(x, y), checkpoint), deciding.rows]
+            y = axes.y_scale(panel, x, height, {**others, layer: deciding})
+            frame = layer.shift.undone(Frame(x, y))
+            placed = _within_reach(panel, layer, drawn, frame.y)
+            found += [thinning.representatives(placed, frame, checkpoint), deciding.rows]
     return thinning.united(*found)
 
 
@@ -71,10 +72,18 @@ def as_drawn(pane: Pane, layer: Scatter, points: Points) -> Points:
     return _within_reach(pane.panel, layer, _heights(layer, points), pane.frame.y)
 
 
-def _x_scales(plot: Chart, sizes: Sequence[Size]) -> list[Scale]:
-    if plot.stacked:
-        return [axes.x_scale(plot.panels[0], sizes[0].width)] * len(sizes)
-    return [axes.x_scale(panel, size.width) for panel, size in zip(plot.panels, sizes, strict=True)]
+def _across(plot: Chart, sizes: Sequence[Size]) -> Iterator[tuple[Panel, Scale, float]]:
+    """Each panel, with its x scale and its height."""
+    shared = axes.x_scale(plot.panels, sizes[0].width) if plot.stacked else None
+    for panel, size in zip(plot.panels, sizes, strict=True):
+        if shared and panel.x != plot.panels[0].x:
+            panel = replace(panel, x=plot.panels[0].x)
+        yield panel, shared or axes.x_scale([panel], size.width), size.height
+
+
+def _sides(panel: Panel) -> list[Panel]:
+    """The panel, and any twin with the panel's x axis."""
+    return [panel, replace(panel.twin, x=panel.x, fit_range=None)] if panel.twin else [panel]
 
 
 def _heights(layer: Scatter | Curve, points: Points) -> Points:
@@ -84,9 +93,12 @@ def _heights(layer: Scatter | Curve, points: Points) -> Points:
 
 def _within_reach(panel: Panel, layer: Scatter, points: Points, y: Scale) -> Points:
     """Excluded points that an automatic axis has made no room for sit at its edge."""
-    is_automatic = panel.y.range is None and layer.residuals_of is None
-    has_outliers = is_automatic and len(layer.points.without_outliers(y.log)[1])
-    return points.held_within(y) if has_outliers else points
+    return points.held_within(y) if _has_outliers(panel, layer) else points
+
+
+def _has_outliers(panel: Panel, layer: Scatter) -> bool:
+    is_automatic = not any(axes.given_ends(panel.y)) and layer.residuals_of is None
+    return is_automatic and len(layer.points.without_outliers(panel.y.log)[1]) > 0
 
 
 def _pane(panel: Panel, x: Scale, height: float, shown: Mapping[Points, Points]) -> Pane:
@@ -101,15 +113,16 @@ def _pane(panel: Panel, x: Scale, height: float, shown: Mapping[Points, Points])
     for layer in panel.layers:
         last = _last_marks.get(layer)
         if last is None or last[0] != frame:
-            last = frame, list(_marks(panel, layer, drawn.get(layer), frame))
+            last = frame, list(_marks(panel, layer, drawn.get(layer), layer.shift.undone(frame)))
             if layer.depth < 0:
                 _last_marks[layer] = last
         layers[layer] = last[1]
     fit_range = None
     if panel.fit_range is not None:
-        start, end = np.clip(x.to_pixels(panel.fit_range), -20, x.pixels + 20).tolist()
+        start, end = np.clip(x.span_of(panel.fit_range), -20, x.pixels + 20).tolist()
         fit_range = start, end
-    pane, flags = Pane(panel, frame, layers, fit_range), list[marks.Text]()
+    twin = _pane(_sides(panel)[1], frame.x, height, shown) if panel.twin else None
+    pane, flags = Pane(panel, frame, layers, fit_range, twin), list[marks.Text]()
     for layer, own in layers.items():
         if layer.flag is not None and own and isinstance(line := own[0], Stroke | Stamps):
             path = line.path if isinstance(line, Stroke) else line.places
@@ -119,9 +132,17 @@ def _pane(panel: Panel, x: Scale, height: float, shown: Mapping[Points, Points])
     return pane
 
 
+def _extended(curve: Curve, x: Axis) -> Curve:
+    if not (curve.x_range and curve.reach):
+        return curve
+    ends = zip(curve.x_range, curve.reach, axes.given_ends(x), strict=True)
+    low, high = (far if is_given else near for near, far, is_given in ends)
+    return replace(curve, x_range=(low, high))
+
+
 def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> Iterator[Mark]:
     def pixels(scale: Scale, values: ArrayLike) -> Floats:
-        return scale.to_pixels(numbers(values)).clip(-_FAR * scale.pixels, _FAR * scale.pixels)
+        return scale.to_pixels(numbers(values)).clip(-FAR * scale.pixels, FAR * scale.pixels)
 
     def path(x: ArrayLike, y: ArrayLike) -> Floats:
         return np.column_stack([pixels(frame.x, x), pixels(frame.y, y)])
@@ -131,11 +152,16 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
         case Scatter() if points is not None:
             # The legend does not change as points go out of view.
             for kind, name in {Kind.USED: label, **layer.kind_labels}.items():
-                yield Stamps(layer.style_of(kind), label=name)
+                is_held = name and kind == Kind.EXCLUDED and _has_outliers(panel, layer)
+                style, text = layer.style_of(kind), name + AT_THE_EDGE if is_held else name
+                if style.marked:
+                    yield Stamps(style, label=text)
+                elif style.joined and kind == Kind.USED:
+                    yield Stroke(thinning.joining(style), np.empty((0, 2)), label=text)
             placed = _within_reach(panel, layer, points, frame.y)
             yield from thinning.point_marks(layer, placed, frame)
         case Curve():
-            yield from curves.curve_marks(layer, points, frame)
+            yield from curves.curve_marks(_extended(layer, panel.x), points, frame)
         case chart.Components():
             yield from curves.component_marks(layer, frame)
         case chart.PeakGrips():
@@ -146,9 +172,11 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
             line = path(layer.x, layer.y)
             yield Stroke(layer.style, line, len(line) > _LONGEST_THICK_LINE, label=label)
         case chart.Rule():
-            x = frame.x.range if layer.x is None else [layer.x] * 2
-            y = frame.y.range if layer.y is None else [layer.y] * 2
-            yield Stroke(layer.style, path(x, y), label=label)
+            ends = [
+                (0, scale.pixels) if at is None else pixels(scale, [at, at])
+                for scale, at in zip(frame, (layer.x, layer.y), strict=True)
+            ]
+            yield Stroke(layer.style, np.column_stack(ends), label=label)
         case chart.Bars():
             sides = np.add.outer(layer.x, np.array([-0.5, -0.5, 0.5, 0.5]) * layer.width)
             outline = path(sides, np.outer(np.nan_to_num(numbers(layer.heights)), [0, 1, 1, 0]))

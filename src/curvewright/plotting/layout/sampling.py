@@ -50,7 +50,7 @@ def sample(
             if len(rough) > _MOST_SPLIT:
                 break
         # Far from the origin, samples this close can be one and the same number.
-        distinct = np.diff(frame.x.from_pixels(x), prepend=-np.inf) > 0
+        distinct = np.diff(frame.x.from_pixels(x), prepend=-np.inf) != 0
         x, y = _broken_at_poles(at, x[distinct], y[distinct], frame)
     kept = _outline(x, y)
     return x[kept], y[kept]

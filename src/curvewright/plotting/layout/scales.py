@@ -1,6 +1,7 @@
 """The map between an axis's values and its pixels, and the ticks along it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple
@@ -15,6 +16,10 @@ Range = tuple[float, float]
 
 LARGEST = 1e300
 """Beyond this, the width of a range could overflow."""
+FAR = 30.0
+"""Painters choke on huge coordinates, so a line ends this many widths of the frame outside it."""
+BREAK = 4.0
+"""Half the width of the break in an axis, in pixels."""
 _NARROWEST = 1e-13
 """Of a range's own size: any narrower, and neighbouring ticks are the same number."""
 
@@ -27,6 +32,9 @@ class Scale:
     pixels: float
     flipped: bool = False
     """Whether the values fall as the pixels rise."""
+    zero: float = 0.0
+    gap: float = 0.0
+    """Of a log axis with a break: the values at which 0 is drawn, and the break above it."""
 
     @classmethod
     def around(cls, extent: Range | None, log: bool, pixels: float, margin: float) -> "Scale":
@@ -42,10 +50,23 @@ class Scale:
     def range(self) -> Range:
         return self.low, self.high
 
+    @property
+    def break_pixel(self) -> float | None:
+        """Of the break between 0 and the rest of a log axis, if that is in view."""
+        return float(self.to_pixels(self.gap)) if self.low < self.gap < self.high else None
+
+    def before(self, factor: float, lift: float = 0.0) -> "Scale":
+        """For values that are yet to be multiplied by the factor, and then lifted."""
+        low, high = ((end - (0 if self.log else lift)) / factor for end in self.range)
+        return replace(self, low=low, high=high, zero=self.zero / factor, gap=self.gap / factor)
+
     def to_pixels(self, values: ArrayLike) -> Floats:
-        """On a log axis, zero and below are at −∞."""
+        """On a log axis, zero and below are at −∞, unless it has a place for zero."""
         low, high = self._ends()
         with np.errstate(all="ignore"):
+            if self.zero:
+                own = np.asarray(values, float)
+                values = np.where(own > 0, np.maximum(own, self.gap), (own == 0) * self.zero)
             along = np.log10(np.maximum(values, 0.0)) if self.log else np.asarray(values, float)
             pixels: Floats = (along - low) * (self.pixels / (high - low))
         return pixels
@@ -57,6 +78,17 @@ class Scale:
             values: Floats = 10**along if self.log else along
         return values
 
+    def value_at(self, pixel: float) -> float:
+        """Behind a break, it is 0."""
+        value = float(self.from_pixels(pixel))
+        return 0.0 if self.zero and value < self.gap else value
+
+    def span_of(self, ends: Range) -> Range:
+        """The pixels of a range, the lower first. One that holds 0 takes in all behind a break."""
+        low, high = ends
+        start, end = sorted(self.to_pixels([-1 if self.zero and not low else low, high]).tolist())
+        return start, end
+
     def part(self, start: float, end: float) -> "Scale":
         """Zoomed or panned to what lies between these pixels, as far as numbers allow."""
         low, high = self.from_pixels([end, start] if self.flipped else [start, end]).tolist()
@@ -67,10 +99,12 @@ class Scale:
 
     def text_at(self, pixel: float) -> str:
         """The value there, with the digits that one pixel can tell apart."""
+        if self.zero and not self.value_at(pixel):
+            return "0"
         return _labels([self.round_value_at(pixel)], self._last_place(pixel))[0]
 
     def round_value_at(self, pixel: float) -> float:
-        return round(float(self.from_pixels(pixel)), -self._last_place(pixel))
+        return round(self.value_at(pixel), -self._last_place(pixel))
 
     def _last_place(self, pixel: float) -> int:
         here, beside = self.from_pixels([pixel, pixel + 1]).tolist()
@@ -111,6 +145,40 @@ def ticks(scale: Scale, gap: float, letter_width: float = 0.0) -> Ticks:
         if spacing >= needed or most == 2:
             return found
         room *= 1.2
+
+
+def ticks_every(scale: Scale, step: float, most: float) -> Ticks | None:
+    """On a log axis, the step is a factor. One that gives too many is taken several times over.
+
+    None for a step that gives no tick at all.
+    """
+    if not (1 if scale.log else 0) < step < LARGEST:
+        return None
+    low, high = (math.log(end, step) if scale.log else end / step for end in scale.range)
+    if not max(abs(low), abs(high)) < 1e15:
+        return None
+    times = next(it for n in range(17) for d in (1, 2, 5) if (it := d * 10**n) * most >= high - low)
+    steps = range(math.ceil(low / times - 1e-9), math.floor(high / times + 1e-9) + 1)
+    if not steps:
+        return None
+    if scale.log:
+        found = ticks_at(scale, [step ** (each * times) for each in steps])
+        return found._replace(minor=_decade_ticks(scale, most).minor if step == 10 else [])
+    parts = {"2": 4, "3": 3, "4": 4, "6": 3}.get(f"{step * times:e}"[0], 5)
+    found = ticks_at(scale, [each * times * step for each in steps])
+    return found._replace(minor=_multiples(step * times / parts, scale))
+
+
+def ticks_at(scale: Scale, values: Iterable[float]) -> Ticks:
+    """Those that are in view, with the digits that they were given."""
+    seen = sorted({it for it in values if scale.covers(scale.to_pixels(it), 0.01)})
+    exact = [Decimal(f"{each:.12g}").normalize() for each in seen]
+    places = [int(each.as_tuple().exponent) for each in exact]
+    if not scale.log:
+        place = min((it for it, value in zip(places, seen, strict=True) if value), default=0)
+        return Ticks(seen, _labels(seen, place), [])
+    labels = [_labels([value], it)[0] for value, it in zip(seen, places, strict=True)]
+    return Ticks(seen, [each.removeprefix("1×") for each in labels], [])
 
 
 def _even_ticks(scale: Scale, most: float) -> Ticks:

@@ -12,10 +12,11 @@ import numpy as np
 from curvewright.arrays import Floats, Indices, Mask
 from curvewright.pacing import let_others_run
 from curvewright.plotting.chart import Scatter
-from curvewright.plotting.layout.marks import Mark, PlacedPoints, Segments, Stamps
-from curvewright.plotting.layout.scales import Frame, Scale
+from curvewright.plotting.layout.marks import Mark, PlacedPoints, Segments, Stamps, Stroke
+from curvewright.plotting.layout.scales import FAR, Frame, Scale
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.style import Ink, Style
+from curvewright.project.figure_parts import Whiskers
 
 CELL = 2.0
 MOST_MARKERS = 3000
@@ -26,6 +27,7 @@ _SAMPLE = 20_000
 _SMALLEST_SHAPE = 4.5
 _MOST_CAPPED = 120
 _CAP = 3.0
+_LONGEST_SMOOTH = 1500
 _MARGIN = 4.0
 _NO_SEGMENTS = np.empty((0, 4))
 
@@ -99,6 +101,9 @@ def thinned(points: Points, pixels: float = 500) -> Points:
 
 def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
     """The markers and error bars of each kind in view."""
+    if layer.style.joined and layer.residuals_of is None:
+        path = _path_through(points, frame)
+        yield Stroke(joining(layer.style), path, hairline=True, smooth=len(path) < _LONGEST_SMOOTH)
     points, x, y = _in_view(points, frame)
     for kind, count in points.counts.items():
         if count:
@@ -106,6 +111,24 @@ def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
                 slice(None) if count == len(points) else np.flatnonzero(points.kinds == kind.value)
             )
             yield from _marks(layer, kind, points.subset(own), x[own], y[own], frame, len(points))
+
+
+def joining(style: Style) -> Style:
+    """Of the line from point to point."""
+    return Style(style.colour, width=1, opacity=style.opacity)
+
+
+def _path_through(points: Points, frame: Frame) -> Floats:
+    """In the order of the rows, or through the means of replicates."""
+    points = points.subset((points.kinds != Kind.EXCLUDED.value) & np.isfinite(points.x))
+    x, y = points.x, points.y
+    levels, sets = np.unique(x, return_inverse=True)
+    if 2 * len(levels) <= len(x):
+        x, y = levels, np.bincount(sets, y) / np.bincount(sets)
+    path = np.column_stack([frame.x.to_pixels(x), frame.y.to_pixels(y)])
+    path[~np.isfinite(path).all(axis=1) | ((x == 0) & frame.x.log)] = np.nan
+    reach = FAR * max(frame.x.pixels, frame.y.pixels)
+    return path.clip(-reach, reach)
 
 
 def spread_out(points: Points, frame: Frame) -> Floats:
@@ -125,7 +148,9 @@ def _marks(
     placed = PlacedPoints(style, kind, points.rows[shown], x[shown], y[shown], size)
     yield placed
     places = np.column_stack([placed.x, placed.y])
-    if style.is_dot and len(points) > MOST_MARKERS:
+    if style.error_bars == Whiskers.NONE:
+        points = points.with_heights(points.y)
+    if style.marked and style.is_dot and len(points) > MOST_MARKERS:
         occupied = np.zeros((_count(frame.x), _count(frame.y)), bool)
         occupied[_cells(placed.x, frame.x), _cells(placed.y, frame.y)] = True
         cloud = Style(Ink.CLOUD if style.colour == Ink.DATA else style.colour, (), CELL)
@@ -138,13 +163,14 @@ def _marks(
         style = replace(style, colour=Ink.MUTED)
     if style.is_dot or len(points) <= _MOST_CAPPED * 4:
         bars = _bars(points, x, y, frame, merged=False)
-        if crowd <= _MOST_CAPPED:
+        if style.error_bars == Whiskers.CAPPED or (not style.error_bars and crowd <= _MOST_CAPPED):
             bars = np.concatenate([bars, _caps(bars, size)])
         opacity = 0.9 if size > 5 and layer.depth >= 0 else 0.4
         yield Segments(replace(style, width=1, opacity=opacity), bars)
     # A few points are each worth seeing, so they go over the curve. A crowd would bury it.
     is_on_top = size > 5 or kind in (Kind.EXCLUDED, Kind.DISCOUNTED)
-    yield Stamps(replace(style, size=size), places, lift=2 if is_on_top else 0)
+    if style.marked:
+        yield Stamps(replace(style, size=size), places, lift=2 if is_on_top else 0)
 
 
 def _isolated(places: Floats) -> Floats:
@@ -220,6 +246,8 @@ def _upright_bars(x: Floats, centre: Floats, error: Floats, frame: Frame, merged
         x, centre, error = x[~missing], centre[~missing], error[~missing]
     with np.errstate(over="ignore"):
         low, high = frame.y.to_pixels(centre - error), frame.y.to_pixels(centre + error)
+    if frame.y.flipped:
+        low, high = high, low
     if not merged:
         low, high = np.clip([low, high], -_MARGIN, frame.y.pixels + _MARGIN)
         return np.column_stack([x, low, x, high])

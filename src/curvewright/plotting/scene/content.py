@@ -197,12 +197,8 @@ class Content:
 
     def kind_names(self) -> dict[Kind, str]:
         """A key to the markers in use, other than the ordinary one."""
-        parts, counts = self.points.parts or [self.points], self.points.counts
-        outliers = sum(len(each.without_outliers(self.figure.log_y)[1]) for each in parts)
-        names = {kind: f"{counts[kind]:,} {n}" for kind, n in KIND_NAMES.items() if counts[kind]}
-        if self.figure.y_range is None and outliers:
-            names[Kind.EXCLUDED] += AT_THE_EDGE
-        return names
+        counts = self.points.counts
+        return {kind: f"{counts[kind]:,} {n}" for kind, n in KIND_NAMES.items() if counts[kind]}
 
     def omissions(self) -> list[str]:
         """Says which points a log axis cannot show."""
