@@ -97,7 +97,7 @@ def quantity(value: float, error: float = math.nan, unit: str | ShownUnit = "") 
 
 
 def column(unit: str, estimates: Sequence[tuple[float, float]]) -> tuple[ShownUnit, list[str]]:
-    """The unit for a heading, and cells in it that compare at a glance. A NaN gives an empty one."""
+    """The unit for a heading, and cells in it that compare at a glance. A NaN is left empty."""
     shown = shown_unit(unit, estimates)
     known = [each for each in estimates if not math.isnan(each[0])]
     cells = iter(alike([rounded(shown.of(value), shown.of(error)) for value, error in known]))
