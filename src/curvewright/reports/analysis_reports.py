@@ -29,7 +29,7 @@ from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.project.inputs import units_of
 from curvewright.project.intervals import fitted_members, intervals_of
 from curvewright.wording.intervals import interval_text, interval_title, level_text
-from curvewright.wording.rounding import lopsided, quantity
+from curvewright.wording.rounding import lopsided, quantity, shown_unit
 from curvewright.wording.text import aligned, safe_lines
 
 _MOST_HINTS = 3
@@ -116,9 +116,10 @@ def minos_report(dataset: Dataset, study: Study) -> Report:
     note = "MINOS intervals: each parameter is moved, and the others are refitted."
     rows = []
     for name, each in found.items():
-        text = lopsided(each.value, each.minus, each.plus, units[name])
+        unit = shown_unit(units[name], [(each.value, each.error)])
+        text = lopsided(each.value, each.minus, each.plus, unit)
         limited = " (to the limit)" * (End.LIMIT in each.ends)
-        ends = interval_text(wide[name], each.error)
+        ends = interval_text(wide[name], each.error, unit.unsaid)
         rows.append((name, text + limited, ends))
     panels = [
         charts.profile_panel(each, units[name], result, level, wide[name])
@@ -194,10 +195,11 @@ def bootstrap_report(dataset: Dataset, study: Study) -> Report:
         [
             (
                 name,
-                lopsided(s.value, s.minus, s.plus, units[name]),
-                interval_text(Interval(*s.interval(level)), errors[name]),
+                lopsided(s.value, s.minus, s.plus, unit),
+                interval_text(Interval(*s.interval(level)), errors[name], unit.unsaid),
             )
             for name, s in spreads.items()
+            for unit in [shown_unit(units[name], [(s.value, errors[name])])]
         ],
         [""] * len(spreads),
     )
@@ -222,11 +224,12 @@ def derived_report(dataset: Dataset, study: Study) -> Report:
     rows = [
         (
             name,
-            each.mistake or quantity(each.value, each.error, each.unit),
-            interval_text(ends.get(name, NO_INTERVAL), each.error, each.unit),
+            each.mistake or quantity(each.value, each.error, unit),
+            interval_text(ends.get(name, NO_INTERVAL), each.error, unit),
             each.formula,
         )
         for name, each in found.items()
+        for unit in [shown_unit(each.unit, [(each.value, each.error)])]
     ]
     note = (
         "Errors take in the parameters' correlations. A formula may use the names above it, "

@@ -17,7 +17,7 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.replicates import each_replicate
 from curvewright.reports.analysis_reports import Report
 from curvewright.reports.standard_curve_reports import MOST_ROWS, cut_short
-from curvewright.wording.rounding import error_text, quantity, rounded
+from curvewright.wording.rounding import error_text, quantity, rounded, shown_unit
 from curvewright.wording.summary import y_title_of
 
 MORE_DIGITS = "More digits"
@@ -80,13 +80,19 @@ def _prediction_of_one(dataset: Dataset, study: Study, x: ArrayLike, sigma: Arra
         )
     note = "The curve with its error, and the spread of one new measurement."
     note += " Beyond the fitted points, this rests on the model alone." * bool(beyond.any())
+    unit = shown_unit(y.unit, zip(value[:MOST_ROWS], error, strict=False))
     return Report(
         note + cut_short(len(value)),
         chart,
         {"x": places, "value": value, "error": error, "prediction": new, "extrapolated": beyond},
         (", ".join(each.name for each in x_columns), y.name, MORE_DIGITS, "New point"),
         [
-            (label, quantity(v, e, y.unit), quantity(v), f"± {error_text(n)}" * (not math.isnan(n)))
+            (
+                label,
+                quantity(v, e, unit),
+                quantity(v, unit=unit.unsaid),
+                f"± {error_text(unit.of(n))}" * (not math.isnan(n)),
+            )
             for label, v, e, n in zip(labels, value, error, new, strict=False)
         ],
     )
@@ -109,6 +115,7 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
     elif len(readings) == 1 < len(met):
         note = f"The curve meets this reading {len(met):,} times. {note}"
     shown = zip(met[:MOST_ROWS], roots.x, roots.error, roots.extrapolated, strict=False)
+    unit = shown_unit(x_column.unit, zip(roots.x[:MOST_ROWS], roots.error, strict=False))
     titles = x_column.title, y_title_of(dataset)
     panel = charts.calibration_panel(study, titles, roots.x, met, dataset.project.level)
     return Report(
@@ -119,8 +126,8 @@ def inverse_report(dataset: Dataset, study: Study, y: ArrayLike, sigma: ArrayLik
         [
             (
                 str(rounded(reading, digits=12)),
-                quantity(x, error, x_column.unit),
-                quantity(x),
+                quantity(x, error, unit),
+                quantity(x, unit=unit.unsaid),
                 "extrapolated" * bool(far),
             )
             for reading, x, error, far in shown

@@ -22,7 +22,8 @@ from curvewright.project import inputs, runs
 from curvewright.project.dataset import Dataset
 from curvewright.reports.analysis_reports import Report, free_names
 from curvewright.wording.intervals import interval_text, level_text
-from curvewright.wording.rounding import rounded
+from curvewright.wording.rounding import rounded, shown_unit
+from curvewright.wording.units import ShownUnit
 
 WHOLE_CURVE = ""
 
@@ -95,14 +96,16 @@ def _about_pairs(answer: Difference) -> str:
 
 def _table(answer: Difference, unit: str) -> tuple[list[str], list[list[str]]]:
     """Without the columns that no pair has anything for."""
+    differences = filter(None, (pair.difference for pair in answer.pairs))
+    shown = shown_unit(unit, [(each.value, each.error) for each in differences])
     level = level_text(answer.level)
     headings = ["Pair", "Differs?", f"Ratio ({level} interval)", f"Difference ({level} interval)"]
     rows = [
         [
             f"{pair.first} vs {pair.second}",
             _judgement(pair, answer.level),
-            _estimate_text(pair.ratio),
-            _estimate_text(pair.difference, unit),
+            _estimate_text(pair.ratio, ShownUnit()),
+            _estimate_text(pair.difference, shown),
         ]
         for pair in answer.pairs
     ]
@@ -116,12 +119,12 @@ def _judgement(pair: Pair, level: float) -> str:
     return f"{'Yes' if pair.p_value < 1 - level else 'Not clearly'}, {p_text(pair.p_value, True)}"
 
 
-def _estimate_text(estimate: Estimate | None, unit: str = "") -> str:
+def _estimate_text(estimate: Estimate | None, unit: ShownUnit) -> str:
     if estimate is None:
         return ""
-    value = rounded(estimate.value, estimate.error)._replace(error="")
-    ends = interval_text(Interval(estimate.low, estimate.high), estimate.error)
-    return f"{value} ({ends}) {unit}".strip()
+    value = rounded(unit.of(estimate.value), unit.of(estimate.error))._replace(error="")
+    ends = interval_text(Interval(estimate.low, estimate.high), estimate.error, unit.unsaid)
+    return f"{value} ({ends}) {unit.symbol}".strip()
 
 
 def _as_data(answer: Difference) -> dict[str, Any]:

@@ -107,10 +107,11 @@ def _equation(fit: Finished) -> str:
 
 
 def _row(fit: Finished, name: str, entry: Quoted) -> list[str]:
-    number = rounded(entry.value, entry.error).latex()
+    unit = entry.shown_unit
+    number = rounded(unit.of(entry.value), unit.of(entry.error)).latex()
     number = number.replace("∞", r"\infty").replace("undefined", r"\mathrm{undefined}")
-    ends = escaped(fit.interval_text(entry._replace(unit="")))
-    return [name, f"${number}$", ends, escaped(entry.unit), escaped(entry.note)]
+    ends = escaped(fit.interval_text(entry, unit.unsaid))
+    return [name, f"${number}$", ends, escaped(unit.symbol), escaped(entry.note)]
 
 
 def _tables(rows: list[list[str]]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from curvewright.analysis.uncertainty.intervals import NO_INTERVAL
+from curvewright.data.table import titled
 from curvewright.fitting.verdict.wording import f_text
 from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
@@ -19,7 +20,7 @@ from curvewright.project.runs import is_quotable
 from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
 from curvewright.reports.results_json import as_json, fits_as_json
-from curvewright.wording import peak_text, summary
+from curvewright.wording import peak_text, rounding, summary
 from curvewright.wording.finished import (
     Finished,
     Quoted,
@@ -29,8 +30,7 @@ from curvewright.wording.finished import (
     titled_members,
 )
 from curvewright.wording.intervals import interval_text, interval_title
-from curvewright.wording.rounding import quantity
-from curvewright.wording.text import aligned, safe_lines
+from curvewright.wording.text import aligned, safe_lines, with_powers
 
 
 def as_text(
@@ -66,16 +66,15 @@ def table_of(fits: Sequence[Finished]) -> list[list[str]]:
     for constant in constants_in(rows):
         values = ["" if math.isnan(it) else f"{it:g}" for it in constant.values]
         if [f"{constant.name} {it}" for it in values] != [row.name for row in rows]:
-            columns.append([constant.title, *values])
+            columns.append([with_powers(constant.title), *values])
     for each in sorted(headings, key=lambda it: it != first):
         estimates = [each.estimate(row) for row in rows]
-        columns.append(
-            [each.title, *("" if math.isnan(it[0]) else quantity(*it) for it in estimates)]
-        )
+        shown, cells = rounding.column(each.unit, estimates)
+        columns.append([titled(each.name, shown.symbol), *cells])
         if each == first:
             intervals = (fit.intervals.get(each.name, NO_INTERVAL) for fit in fits)
             ends = [
-                interval_text(it, error)
+                interval_text(it, error, shown.unsaid)
                 for it, (_, error) in zip(intervals, estimates, strict=True)
             ]
             columns += [[interval_title(fits[0].dataset.project.level), *ends]] * any(ends)

@@ -21,6 +21,8 @@ from curvewright.project.table.cell_text import texts_of
 from curvewright.reports.analysis_reports import Report
 from curvewright.wording.rounding import quantity, rounded
 from curvewright.wording.summary import y_title_of
+from curvewright.wording.text import with_powers
+from curvewright.wording.units import unit_symbol
 
 MOST_ROWS = 1000
 _MOST_GUIDED = 3
@@ -41,7 +43,7 @@ def _limits_text(dataset: Dataset, limits: Limits) -> str:
     unit = dataset.columns(Role.X)[0].unit
     named = {"LOD": limits.detection, "LOQ": limits.quantification}
     return ", ".join(
-        f"{name} = {rounded(limit, digits=2)} {unit}".strip()
+        f"{name} = {rounded(limit, digits=2)} {unit_symbol(unit)}".strip()
         for name, limit in named.items()
         if not math.isnan(limit)
     )
@@ -87,7 +89,12 @@ def unknowns_report(dataset: Dataset, study: Study, how: Conversion) -> Report:
         Chart([panel]),
         {"name": names, "y": readings, "dilution": factors, "x": found.x, "error": found.error}
         | {"mark": [each.value for each in found.marks]},
-        (label.name if label else "Row", "Mean" if is_mean else source.name, x.title, ""),
+        (
+            label.name if label else "Row",
+            "Mean" if is_mean else source.name,
+            with_powers(x.title),
+            "",
+        ),
         [
             (
                 name,
