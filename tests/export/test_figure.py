@@ -25,7 +25,7 @@ from curvewright.project.state import FigureSetup, ModelSetup
 from curvewright.wording.text import with_powers
 from tests.building import changed, refitted
 from tests.export.test_script import features
-from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured
+from tests.plot_cases import alone, crowd, diverged, figure_bytes, fitted, line, measured
 
 
 def texts(dataset):
@@ -108,7 +108,7 @@ def test_an_svg_needs_no_font_for_its_brackets():
 def test_the_box_hides_nothing(dataset):
     dataset = dataset()
     with paper.drawing([], PageSetup()):
-        page = Page(fit_drawing(dataset).chart, PageSetup())
+        page = Page(alone(fit_drawing(dataset).chart, PageSetup()))
     page.figure.draw_without_rendering()
     box = page.box.get_window_extent()
     for axes in page.axes:
@@ -138,14 +138,14 @@ def test_many_points_make_small_vector_files():
 
 def test_neither_other_threads_nor_the_users_settings_change_a_figure():
     dataset = line()
-    alone = figure_bytes(dataset, "svg")
+    first = figure_bytes(dataset, "svg")
     with (
         matplotlib.rc_context({"text.usetex": True, "font.size": 30}),
         ThreadPoolExecutor(3) as pool,
     ):
         figures = [pool.submit(figure_bytes, dataset, "svg") for _ in range(2)]
         inks = [render_formula(rf"\dfrac{{a}}{{{n}}}", 20) for n in range(20)]
-    assert all(figure.result() == alone for figure in figures)
+    assert all(figure.result() == first for figure in figures)
     assert all(ink.max() > 200 for ink in inks)
 
 

@@ -20,6 +20,7 @@ from curvewright.project.opening import dataset_from
 from curvewright.project.pages import PageSetup
 from curvewright.project.state import Parameter
 from curvewright.project.surfaces import set_crop
+from tests.plot_cases import alone
 
 
 def surface(z, x=None, y=None, formula="a*x + b"):
@@ -68,7 +69,7 @@ def test_uneven_and_falling_coordinates_keep_their_places():
 def test_pixels_are_square_on_any_page(width, height):
     setup = replace(PageSetup(), width=width, height=height)
     with paper.drawing([], setup):
-        page = Page(chart_of(surface(NOISE)), setup)
+        page = Page(alone(chart_of(surface(NOISE)), setup))
         page.figure.draw_without_rendering()
     for axes in page.axes[:3]:
         assert axes.bbox.height / axes.bbox.width == pytest.approx(30 / 40, rel=0.01)

@@ -9,6 +9,7 @@ from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
 from curvewright.plotting.chart import Chart, Note
+from curvewright.plotting.composition import Cell, Composition
 from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.plotting.scene.content import finished_content, parts_under, with_pieces
 from curvewright.plotting.scene.overlay import Overlay
@@ -70,16 +71,17 @@ class Drawing:
         from curvewright.plotting.drawing.page import Page
 
         wording = {old: new for old, new in setup.wording.items() if old not in self.fixed_titles}
-        return Page(self.chart, replace(setup, wording=wording)).sheet
+        cell = Cell(self.chart, setup.subplots[0])
+        return Page(Composition([cell], replace(setup, wording=wording))).sheet
 
     @on_drawing_thread
     def render(self, file_format: str, setup: PageSetup, dpi: float | None = None) -> bytes:
         """Safe on any thread. Raises ``InputError``."""
-        from curvewright.plotting.drawing import paper
+        from curvewright.plotting.drawing import formats, paper
 
         setup.check()
         with paper.drawing(self.texts, setup):
-            return paper.written(self.sheet(setup), file_format, dpi or setup.dpi)
+            return formats.written(self.sheet(setup), file_format, dpi or setup.dpi)
 
     def save(self, path: Path, setup: PageSetup, sources: Iterable[str | Path] = ()) -> None:
         """The format follows the suffix. Raises ``InputError``."""

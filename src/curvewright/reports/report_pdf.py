@@ -14,7 +14,7 @@ from matplotlib import rc_context
 
 from curvewright.arrays import Floats
 from curvewright.plotting.colours import INK, MUTED_TEXT, RULE
-from curvewright.plotting.drawing import lettering, paper
+from curvewright.plotting.drawing import formats, lettering, paper
 from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.project.pages import PageSetup
 from curvewright.reports.report import (
@@ -104,7 +104,7 @@ class _Pages(FPDF):
         sheet, words = plot.drawing.sheet(plot.setup), one_line("".join(_texts(plot)))
         is_plain = lettering.has_letters_for(words) and not _has_right_to_left(words)
         with rc_context({"svg.fonttype": "none" if is_plain else "path"}):
-            svg = paper.written(sheet, "svg", plot.setup.dpi)
+            svg = formats.written(sheet, "svg", plot.setup.dpi)
         # It takes a font's px for ¾ pt, though the drawing's own unit is the point.
         svg = re.sub(rb"(<[^<>]*font-size: [\d.]+)px", rb"\1pt", svg)
         shrink = min(1, (self.eph - 1) / sheet.bounds.height)
@@ -206,7 +206,7 @@ def as_pdf(report: Contents) -> bytes:
     with paper.drawing(texts, PageSetup()):
         pages = _Pages()
         pages.set_title(one_line(report.title))
-        pages.set_creator(paper.CREATOR)
+        pages.set_creator(formats.CREATOR)
         pages.paragraph(report.title, 16, "bold")
         pages.paragraph(report.byline, colour=MUTED_TEXT)
         for block, following in zip(report.blocks, [*report.blocks[1:], None], strict=True):

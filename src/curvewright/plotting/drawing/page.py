@@ -2,6 +2,7 @@
 
 import math
 import operator
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -10,17 +11,20 @@ from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.transforms import Bbox, offset_copy
 
 from curvewright.errors import InputError
-from curvewright.plotting.chart import Chart, Scatter
+from curvewright.plotting.chart import Scatter
 from curvewright.plotting.colours import ALARM, INK, RULE
-from curvewright.plotting.drawing import paper
+from curvewright.plotting.composition import Composition
+from curvewright.plotting.drawing import formats, paper
 from curvewright.plotting.drawing.pane_drawing import PIXEL, artist_of, draw_colour_bar, draw_pane
 from curvewright.plotting.drawing.summary_box import SummaryBox
 from curvewright.plotting.layout.axes import Size, colour_ticks, within, x_ticks, y_ticks
-from curvewright.plotting.layout.marks import Pane, legend_of, sample_of
+from curvewright.plotting.layout.marks import Pane, Stamps, Stroke, legend_of, sample_of
 from curvewright.plotting.layout.panes import lay_out, representative_rows
 from curvewright.plotting.layout.room import free_place
+from curvewright.plotting.layout.scales import Frame
 from curvewright.plotting.layout.thinning import MOST_MARKERS
-from curvewright.project.pages import BoxPlace, PageSetup, Part
+from curvewright.plotting.regions import PaneArea, Pick, Proof, Rect, Region, Target
+from curvewright.project.pages import BoxPlace, Part
 from curvewright.wording.text import one_line, with_powers
 
 # Lengths are in points, for the usual size of lettering.
@@ -54,7 +58,10 @@ class Page:
     that height if its panels could not be read at it.
     """
 
-    def __init__(self, chart: Chart, setup: PageSetup) -> None:
+    def __init__(self, composition: Composition) -> None:
+        chart, setup = composition.cells[0].chart, composition.setup
+        self._id = composition.cells[0].subplot.id
+        self.notices = list(dict.fromkeys([*composition.notices, *chart.notices]))
         self._chart, self._setup = chart, setup
         self._zoom = zoom = paper.zoom_of(setup)
         self.figure = Figure(dpi=paper.MEASURING_DPI)
@@ -86,6 +93,38 @@ class Page:
         paper.thicken(self.figure, zoom)
         bounds = paper.padded(self._ink(), width, height if setup.height else None, _MARGIN * zoom)
         self.sheet = paper.Paper(self.figure, bounds)
+
+    def proof(self, dpi: float) -> Proof:
+        png, bounds, scale = formats.written(self.sheet, "png", dpi), self.sheet.bounds, dpi / 72
+
+        def rect_of(box: Bbox) -> Rect:
+            sides = box.x0 - bounds.x0, bounds.y1 - box.y1, box.width, box.height
+            return Rect(*(float(each * scale) for each in sides))
+
+        regions, areas = [], []
+        for number, (axes, pane) in enumerate(zip(self.axes, self.panes, strict=True)):
+            rect = rect_of(self._bounds(axes))
+            x, y = pane.frame
+            frame = Frame(replace(x, pixels=rect.width), replace(y, pixels=rect.height))
+            areas.append(PaneArea(self._id, number, rect, frame))
+            regions.append(Region(Pick(Target.SUBPLOT, self._id), rect))
+            for side, axis in ((axes.xaxis, pane.panel.x), (axes.yaxis, pane.panel.y)):
+                if side.get_tightbbox(self._ruler.renderer):
+                    pick = Pick(Target.AXIS, self._id, axis.key or axis.title)
+                    regions.append(Region(pick, rect_of(self._ruler.extent(side))))
+            stretch = rect.width / x.pixels, -rect.height / y.pixels
+            for layer, marks in pane.layers.items():
+                for mark in marks:
+                    if (key := layer.key or layer.label) and isinstance(mark, Stroke | Stamps):
+                        own = mark.path if isinstance(mark, Stroke) else mark.places
+                        places = own * stretch + (rect.left, rect.top + rect.height)
+                        pick = Pick(Target.SERIES, self._id, key)
+                        regions.append(Region(pick, rect, places, isinstance(mark, Stroke)))
+        parts = [(Pick(Target.LEGEND, self._id), each) for each in self.figure.legends]
+        parts += [(Pick(Target.BOX, self._id), self.box)] if self.box else []
+        parts += [(Pick(Target.TITLE), it) for it in self.figure.texts[: bool(self._setup.title)]]
+        regions += [Region(pick, rect_of(self._ruler.extent(each))) for pick, each in parts]
+        return Proof(png, regions, areas, self.notices)
 
     def _grid(self, width: float) -> tuple[int, int, float]:
         """The numbers of columns and rows, and the height that suits them."""

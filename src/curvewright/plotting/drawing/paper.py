@@ -1,9 +1,8 @@
-"""What every exported drawing shares: its style, its exact size, and how it becomes a file."""
+"""What every exported drawing shares: its style and its exact size."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from io import BytesIO
 from typing import Any, NamedTuple
 
 from matplotlib import style
@@ -15,20 +14,16 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
-from curvewright.errors import InputError
 from curvewright.plotting import mathtext
 from curvewright.plotting.colours import INK
 from curvewright.plotting.drawing import lettering
-from curvewright.plotting.drawing.portable_svg import portable
 from curvewright.project.pages import PageSetup
-from curvewright.version import __version__
 
 MM = 72 / 25.4
 """Lengths are in points."""
 MEASURING_DPI = 288
 TOO_SMALL = "There is no room for the plot. Make the figure larger, or its lettering smaller."
 _USUAL_FONT = 9.0
-_MOST_PIXELS = 100e6
 _SETTINGS: dict[str, Any] = {
     "text.color": INK,
     "text.parse_math": False,
@@ -45,12 +40,6 @@ _SETTINGS: dict[str, Any] = {
     "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "curvewright",
-}
-CREATOR = f"Curvewright {__version__}"
-_METADATA: dict[str, dict[str, Any]] = {
-    "png": {"Software": CREATOR},
-    "svg": {"Creator": CREATOR, "Date": None},
-    "pdf": {"Creator": CREATOR, "CreationDate": None},
 }
 
 
@@ -136,16 +125,3 @@ def padded(ink: Bbox, width: float, height: float | None, margin: float) -> Bbox
     up = height if height and ink.height <= height else ink.height + 2 * margin
     left, foot = ink.x0 - (across - ink.width) / 2, ink.y0 - (up - ink.height) / 2
     return Bbox.from_bounds(left, foot, across, up)
-
-
-def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
-    """Raises ``InputError``."""
-    if file_format == "png" and sheet.inches.width * sheet.inches.height * dpi**2 > _MOST_PIXELS:
-        raise InputError(
-            f"An image may have {_MOST_PIXELS / 1e6:.0f} million pixels at most. "
-            "Lower the resolution, or save it as PDF."
-        )
-    file = BytesIO()
-    how = {"dpi": dpi, "bbox_inches": sheet.inches, "metadata": _METADATA[file_format]}
-    sheet.figure.savefig(file, format=file_format, **how)  # type: ignore[arg-type]
-    return portable(file.getvalue().decode()).encode() if file_format == "svg" else file.getvalue()
