@@ -20,6 +20,7 @@ from curvewright.plotting.figure import fit_drawing, save_figure
 from curvewright.plotting.mathtext import render_formula
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
+from curvewright.project.figure_parts import AxisLook, Subplot
 from curvewright.project.pages import MAIN, PRESETS, PageSetup, Part
 from curvewright.project.state import FigureSetup, ModelSetup
 from curvewright.wording.text import with_powers
@@ -189,9 +190,10 @@ def test_an_impossible_page_is_refused(setup, complaint):
 
 
 def test_parts_can_go_but_the_mark_of_a_failure_stays():
-    bare = {MAIN: PageSetup(hidden=tuple(Part), wording={"t (s)": "$Time$", "gone": "Old"})}
+    axes = {"t (s)": AxisLook("Time"), "gone": AxisLook("Old")}
+    bare = {MAIN: PageSetup(hidden=tuple(Part), subplots=(Subplot(axes=axes),))}
     found = texts(changed(line(), pages=bare))
-    assert "$Time$" in found
+    assert "Time" in found
     assert not any(word in each for each in found for word in ("±", "χ²", "Data", "t (s)", "Old"))
     assert any(each.startswith("Diverged") for each in texts(changed(diverged(), pages=bare)))
     twins = changed(features(), model=ModelSetup("a T + b T + c p"), pages=bare)

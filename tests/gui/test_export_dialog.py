@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 from curvewright.gui.widgets.notice import Tone
 from curvewright.plotting.figure import Drawing
+from curvewright.project.edits.figure_edits import with_axis
+from curvewright.project.figure_parts import OWN
 from curvewright.project.pages import MAIN, PageSetup, Part
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.resources import resource
@@ -86,7 +88,8 @@ def test_settings_reach_the_preview_the_file_and_the_project(toss, tmp_path, mon
     assert threading.get_ident() not in threads
     assert toss.result is result
     save_project(tmp_path / "a.cwproj", toss.window.store.dataset)
-    wanted = PageSetup(200, 143, 13, 300, "A <b>$5</b> toss", {"y": "Height_1"}, (Part.QUALITY,))
+    wanted = PageSetup(200, 143, 13, 300, "A <b>$5</b> toss", (Part.QUALITY,))
+    wanted = with_axis(wanted, OWN, "y", title="Height_1")
     assert open_project(tmp_path / "a.cwproj").pages == {MAIN: wanted}
     toss.window.activateWindow()
     for _ in range(6):

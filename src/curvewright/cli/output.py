@@ -11,7 +11,8 @@ from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
 from curvewright.project import by_name
 from curvewright.project.dataset import Dataset
-from curvewright.project.pages import FIGURE_FORMATS, MAIN, PRESETS, BoxPlace, Part, page_for
+from curvewright.project.figure_parts import AxisLook, Place, Placement, Subplot
+from curvewright.project.pages import FIGURE_FORMATS, MAIN, PRESETS, Part
 from curvewright.reports.saving import OUTPUTS
 from curvewright.wording.summary import y_title_of
 
@@ -42,7 +43,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         add(option, metavar="TEXT")
     add("--log", choices=["x", "y", "xy", "none"], help="the axes that are logarithmic")
     add("--view", metavar="NAME", help="which of the window's plots, such as nyquist or bode")
-    add("--box", choices=list(map(str, BoxPlace)), default="automatic", help="where the values go")
+    add("--box", choices=list(map(str, Place)), default="automatic", help="where the values go")
     parts = [*_SWITCHES, *map(str, Part)]
     add(
         "--without",
@@ -81,13 +82,12 @@ def with_figure(dataset: Dataset, options: argparse.Namespace) -> Dataset:
     }
     x = dataset.column(Role.X)
     titles = {x.title if x else "": options.x_title, y_title_of(dataset): options.y_title}
-    worded = {usual: own for usual, own in titles.items() if own is not None}
+    axes = {usual: AxisLook(own) for usual, own in titles.items() if own is not None}
     setup = replace(
         PRESETS[options.preset][1],
         title=options.title or "",
-        wording={**page_for(dataset.pages).wording, **worded},
         hidden=tuple(part for part in Part if part in options.without),
-        box=BoxPlace(options.box),
+        subplots=(Subplot(axes=axes, box=Placement(Place(options.box))),),
     )
     setup = replace(setup, **sizes)  # type: ignore[arg-type]
     setup.check()

@@ -319,6 +319,8 @@ class Partner:
     """None if it has the same formula."""
     parameters: Sequence[Quoted]
     """Those that it does not share."""
+    key: str = ""
+    """The ``Layer.key`` of its curve, whose marker and line stand before its name."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -339,6 +341,8 @@ class Summary:
     """Those that the table makes needless."""
     partners: Sequence[Partner]
     quality: Sequence[str]
+    key: str = ""
+    """As a partner's."""
 
 
 @dataclass(frozen=True, eq=False)

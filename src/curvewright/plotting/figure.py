@@ -1,122 +1,129 @@
-"""The figure of a data set and its fit, or any chart, as PNG, SVG or PDF."""
+"""The one way to a figure: for a file, the clipboard, a preview, a report and the command line."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.files import format_of, save_bytes
-from curvewright.plotting.chart import Chart, Note
-from curvewright.plotting.composition import Cell, Composition
+from curvewright.plotting.chart import Chart
+from curvewright.plotting.composition import Composition
 from curvewright.plotting.mathtext import on_drawing_thread
-from curvewright.plotting.scene.content import finished_content, parts_under, with_pieces
-from curvewright.plotting.scene.overlay import Overlay
+from curvewright.plotting.regions import Proof
+from curvewright.plotting.scene.overlay import Overlay, Overlays, overlay_of_fit
 from curvewright.project.dataset import Dataset
-from curvewright.project.fingerprints import current_result
-from curvewright.project.pages import FIGURE_FORMATS, PageSetup, Part, page_for
-from curvewright.project.table.starts import start_of
+from curvewright.project.figure_parts import Subplot
+from curvewright.project.figures import Address, owner_of, page_of
+from curvewright.project.pages import FIGURE_FORMATS, MAIN, PageSetup, page_for
+from curvewright.project.state import Project
 
 if TYPE_CHECKING:
-    from curvewright.plotting.drawing.paper import Paper
+    from curvewright.plotting.composing.sources import Plot
 
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """A chart, with what the user may choose when it is set on a page."""
+    """A figure in one state of its project. It does no work until it is asked to.
 
-    chart: Chart
-    switches: tuple[str, ...] = ()
-    """The fields of ``FigureSetup`` that change it."""
-    fixed_titles: tuple[str, ...] = ()
-    """Those that no rewording applies to."""
+    Its methods are safe on any thread, and raise ``InputError``. Each can be given another setup.
+    """
 
-    @property
-    def titles(self) -> list[str]:
-        """Those of its axes, which the user may reword."""
-        titles = (axis.title for panel in self.chart.panels for axis in (panel.x, panel.y))
-        return list(dict.fromkeys(filter(None, titles)))
+    own: "Chart | Plot | None"
+    """What a subplot shows that has not chosen its data."""
+    project: Project | None = None
+    setup: PageSetup = field(default_factory=PageSetup)
 
-    @property
-    def parts(self) -> tuple[Part, ...]:
-        """Those that the user may hide."""
-        chart, summary = self.chart, self.chart.summary
-        present = {
-            Part.KEY: chart.labels,
-            **dict.fromkeys((Part.FORMULA, Part.VALUES, Part.QUALITY), summary),
-            Part.DERIVED: summary and summary.derived,
-            Part.PEAKS: summary and summary.peaks,
-            Part.CAPTION: chart.caption,
-        }
-        return tuple(part for part, content in present.items() if content)
+    def compose(self, setup: PageSetup | None = None) -> Composition:
+        return self._composition if setup in (None, self.setup) else self._composed(setup)
+
+    @cached_property
+    def _composition(self) -> Composition:
+        return self._composed(None)
+
+    def _composed(self, setup: PageSetup | None) -> Composition:
+        from curvewright.plotting.composing.cells import compose
+
+        return compose(setup or self.setup, self.own, self.project)
 
     @property
-    def texts(self) -> list[str]:
-        """All that it needs fonts for."""
-        chart = self.chart
-        texts = [chart.caption, chart.alarm, *chart.labels, *self.titles]
-        for panel in chart.panels:
-            texts += [panel.title, *panel.x.names, *panel.y.names]
-            texts += [layer.text for layer in panel.layers if isinstance(layer, Note)]
-        if summary := chart.summary:
-            texts += [summary.alarm, summary.model.text, *(c for row in summary.peaks for c in row)]
-            quoted = [*summary.parameters, *summary.derived]
-            quoted += [each for partner in summary.partners for each in partner.parameters]
-            texts += [each.name + each.unit for each in quoted]
-        return texts
+    def chart(self) -> Chart:
+        """That of its first panel."""
+        return self.compose().cells[0].chart
 
-    def sheet(self, setup: PageSetup) -> "Paper":
-        """Call it within ``paper.drawing``."""
-        from curvewright.plotting.drawing.page import Page
+    def render(
+        self, file_format: str, setup: PageSetup | None = None, dpi: float | None = None
+    ) -> bytes:
+        return _written(self.compose(setup), file_format, dpi)[0]
 
-        wording = {old: new for old, new in setup.wording.items() if old not in self.fixed_titles}
-        cell = Cell(self.chart, setup.subplots[0])
-        return Page(Composition([cell], replace(setup, wording=wording))).sheet
+    def proof(self, dpi: float, setup: PageSetup | None = None) -> Proof:
+        return _proof(self.compose(setup), dpi)
 
-    @on_drawing_thread
-    def render(self, file_format: str, setup: PageSetup, dpi: float | None = None) -> bytes:
-        """Safe on any thread. Raises ``InputError``."""
-        from curvewright.plotting.drawing import formats, paper
+    def save(
+        self, path: Path, setup: PageSetup | None = None, sources: Iterable[str | Path] = ()
+    ) -> Sequence[str]:
+        """The format follows the suffix. Gives what the figure could not show."""
+        file_format = format_of(path, FIGURE_FORMATS)
+        content, notices = _written(self.compose(setup), file_format, None)
+        save_bytes(path, content, sources)
+        return notices
 
-        setup.check()
-        with paper.drawing(self.texts, setup):
-            return formats.written(self.sheet(setup), file_format, dpi or setup.dpi)
 
-    def save(self, path: Path, setup: PageSetup, sources: Iterable[str | Path] = ()) -> None:
-        """The format follows the suffix. Raises ``InputError``."""
-        save_bytes(path, self.render(format_of(path, FIGURE_FORMATS), setup), sources)
+@on_drawing_thread
+def _written(figure: Composition, file_format: str, dpi: float | None) -> tuple[bytes, list[str]]:
+    from curvewright.plotting.drawing import formats, paper
+    from curvewright.plotting.drawing.page import Page
+
+    with paper.drawing(figure.texts, figure.setup):
+        page = Page(figure)
+        return formats.written(page.sheet, file_format, dpi or figure.setup.dpi), page.notices
+
+
+@on_drawing_thread
+def _proof(figure: Composition, dpi: float) -> Proof:
+    from curvewright.plotting.drawing import paper
+    from curvewright.plotting.drawing.page import Page
+
+    with paper.drawing(figure.texts, figure.setup):
+        return Page(figure).proof(dpi)
+
+
+def figure_drawing(
+    project: Project, address: Address, chart: Chart | None = None, *, whole_fit: bool = False
+) -> Drawing:
+    """An analysis's plot needs its ``chart``. Raises ``InputError``.
+
+    ``whole_fit`` is for a file that stands for a fit, and shows every member of a global one.
+    """
+    owner, setup = owner_of(project, address), page_of(project, address)
+    if chart is not None or not isinstance(owner, Dataset):
+        return Drawing(chart, project, setup)
+    if address.plot != MAIN:
+        raise InputError(f"The plot “{address.plot}” has not been worked out.")
+    return fit_drawing(
+        owner, overlay_of_fit(owner) if whole_fit else Overlays(live=False).of(owner)
+    )
 
 
 def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
-    """A fit that is out of date is left out. Raises ``InputError``."""
-    from curvewright.plotting import overview
-    from curvewright.plotting.scene.summary import summary_of
+    """Its table's own figure. A fit that is out of date is left out."""
+    from curvewright.plotting.composing.sources import Plot
 
-    content = replace(finished_content(dataset), overlay=overlay)
-    if not len(content.points):
-        raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
-    if overview.view_of(dataset) != overview.POINTS:
-        return Drawing(overview.overview_chart(dataset))
-    content = with_pieces(content, dataset)
-    chart, switches = content.chart, list[str]()
-    if content.fit is not None and (result := current_result(dataset)) is not None:
-        chart = replace(
-            chart,
-            summary=summary_of(dataset, result, overlay, [it.dataset for it in content.pieces]),
-        )
-        switches = ["residuals", "band", "prediction_band"]
-        if not content.has_key and parts_under(content.fit).is_composite:
-            switches.append("components")
-    # In an overlay, each data set counts from a start of its own.
-    is_dated = overlay and start_of(dataset, dataset.columns(Role.X)[0])
-    return Drawing(chart, tuple(switches), (content.x_title,) if is_dated else ())
+    return Drawing(Plot(dataset, overlay), dataset.project, page_for(dataset.pages))
 
 
-def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> None:
-    fit_drawing(dataset, overlay).save(path, page_for(dataset.pages), [dataset.source.path])
+def subplot_like(dataset: Dataset) -> Subplot:
+    """A panel of what the window shows for this member now. Raises ``InputError``."""
+    drawing = fit_drawing(dataset, Overlays(live=False).of(dataset))
+    return drawing.compose(PageSetup()).cells[0].detached
 
 
-def save_chart(chart: Chart, path: Path, dataset: Dataset) -> None:
+def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> Sequence[str]:
+    return fit_drawing(dataset, overlay).save(path, sources=[dataset.source.path])
+
+
+def save_chart(chart: Chart, path: Path, dataset: Dataset) -> Sequence[str]:
     """At the size of the data set's own figure."""
-    Drawing(chart).save(path, page_for(dataset.pages, path.stem), [dataset.source.path])
+    drawing = Drawing(chart, dataset.project, page_for(dataset.pages, path.stem))
+    return drawing.save(path, sources=[dataset.source.path])

@@ -117,6 +117,11 @@ class Reference:
     fit: str
     series: str
 
+    @property
+    def key(self) -> str:
+        """The ``Layer.key`` of its points and curve. That of an output adds ``/`` and its name."""
+        return f"{self.fit}:{self.series}"
+
 
 @dataclass(frozen=True)
 class Annotation:
@@ -142,17 +147,6 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Shown:
-    """A series in a subplot."""
-
-    member: Reference
-    points: bool = True
-    curve: bool = True
-    right: bool = False
-    """Whether it goes by a second y axis."""
-
-
-@dataclass(frozen=True)
 class Inset:
     host: str
     """The id of the subplot that it lies in."""
@@ -172,14 +166,22 @@ class Subplot:
     """What the user calls a panel: one lettered plot, with its residuals. Or else an inset."""
 
     id: str = OWN
-    shown: tuple[Shown, ...] | None = None
+    shown: tuple[Reference, ...] | None = None
     """None follows the plot that the figure belongs to."""
     view: str | None = None
-    """As in ``FigureSetup``, like the next four."""
+    """As in ``FigureSetup``, like the next seven. None follows the window while ``shown`` does,
+    and is otherwise the default."""
     residuals: bool | None = None
     band: bool | None = None
     prediction_band: bool | None = None
     components: bool | None = None
+    replicates: str | None = None
+    unobserved: tuple[str, ...] | None = None
+    cut: tuple[float, float] | None = None
+    hidden: tuple[str, ...] = ()
+    right: tuple[str, ...] = ()
+    """These two hold the ``Layer.key`` of the series that are left out, and of those that go by a
+    second y axis."""
     title: str = ""
     axes: Mapping[str, AxisLook] = field(default_factory=dict)
     """By ``Axis.key``, so that another column brings its own."""

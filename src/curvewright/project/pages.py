@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from curvewright.errors import InputError
+from curvewright.project import figure_checks
 from curvewright.project.figure_parts import Arrangement, SeriesLook, Subplot, Theme
 
 LIMITS = {"width": (40, 600), "height": (30, 600), "font_size": (5, 36), "dpi": (50, 1200)}
@@ -19,6 +20,9 @@ FIGURE_FORMATS = {
     "pdf": "PDF document",
     "png": "PNG image",
     "svg": "SVG drawing",
+    "tiff": "TIFF image",
+    "tif": "TIFF image",
+    "eps": "EPS drawing",
 }
 
 
@@ -34,13 +38,6 @@ class Part(StrEnum):
     CAPTION = "caption"
 
 
-class BoxPlace(StrEnum):
-    AUTOMATIC = "automatic"
-    """In an empty part of the plot, if there is one."""
-    BENEATH = "beneath"
-    BESIDE = "beside"
-
-
 @dataclass(frozen=True)
 class PageSetup:
     width: float = 170.0
@@ -51,10 +48,7 @@ class PageSetup:
     """Of the tick labels, in points. The other lettering, the lines and the markers follow it."""
     dpi: float = 300.0
     title: str = ""
-    wording: Mapping[str, str] = field(default_factory=dict)
-    """The user's own axis titles, by the ones that they replace: another column brings its own."""
     hidden: tuple[Part, ...] = ()
-    box: BoxPlace = BoxPlace.AUTOMATIC
     subplots: tuple[Subplot, ...] = (Subplot(),)
     """In reading order, with the insets anywhere among them."""
     arrangement: Arrangement = field(default_factory=Arrangement)
@@ -62,8 +56,12 @@ class PageSetup:
     """By ``Layer.key``."""
     theme: Theme = field(default_factory=Theme)
 
-    def worded(self, title: str) -> str:
-        return self.wording.get(title, title)
+    def subplot(self, subplot_id: str) -> Subplot:
+        """Raises ``InputError``."""
+        for each in self.subplots:
+            if each.id == subplot_id:
+                return each
+        raise InputError("That panel is no longer in the figure.")
 
     def sized_like(self, other: "PageSetup") -> "PageSetup":
         return replace(self, width=other.width, height=other.height, font_size=other.font_size)
@@ -73,6 +71,9 @@ class PageSetup:
         for name in LIMITS:
             if (value := getattr(self, name)) is not None and (wrong := complaint(name, value)):
                 raise InputError(wrong)
+        figure_checks.check_text(self.title)
+        figure_checks.check_subplots(self.subplots, self.arrangement)
+        figure_checks.check_looks(self.series, self.theme)
 
 
 def complaint(name: str, value: float) -> str:

@@ -22,6 +22,7 @@ from curvewright.fitting.result import FitResult
 from curvewright.models.model import Model
 from curvewright.project.links import Link
 from curvewright.project.pages import PageSetup
+from curvewright.project.report_setup import ReportSetup
 
 
 def new_id() -> str:
@@ -262,6 +263,8 @@ class Sheet:
     """Why each of these columns is empty for now: a fit that it follows is out of date."""
     links: Mapping[str, Link] = field(default_factory=dict)
     """The fits that its formulas use, by the names that those give them."""
+    starts: Mapping[str, str] = field(default_factory=dict)
+    """Since when each column of dates or clock times counts, by its title."""
 
     @cached_property
     def copied(self) -> frozenset[str]:
@@ -475,6 +478,15 @@ class Figure:
     id: str = field(default_factory=new_id)
 
 
+@dataclass(frozen=True)
+class NamedFigure:
+    """A figure of any tables and fits. It follows them, but not what the window shows."""
+
+    name: str
+    page: PageSetup
+    id: str = field(default_factory=new_id)
+
+
 @dataclass(frozen=True, eq=False)
 class Project:
     """Every table has a figure, and is in a fit."""
@@ -486,6 +498,8 @@ class Project:
     """Whether the plot shows the other tables too."""
     level: float = 0.95
     """Of confidence, for every interval, band and contour."""
+    named_figures: tuple[NamedFigure, ...] = ()
+    report: ReportSetup = field(default_factory=ReportSetup)
 
     def sheet(self, sheet_id: str) -> Sheet:
         return self._sheets[sheet_id]

@@ -166,7 +166,8 @@ def _plot(dataset: Dataset, result: FitResult) -> Plot:
     hidden = [Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION]
     if max(map(len, result.model.text.splitlines()), default=0) > _LONGEST_TYPESET:
         hidden.append(Part.FORMULA)
-    setup = PageSetup(_FIGURE_WIDTH, wording=page_for(dataset.pages).wording, hidden=tuple(hidden))
+    own = page_for(dataset.pages)
+    setup = PageSetup(_FIGURE_WIDTH, hidden=tuple(hidden), subplots=own.subplots, series=own.series)
     return Plot(fit_drawing(dataset, overlay_of_fit(dataset)), setup)
 
 

@@ -15,6 +15,7 @@ from matplotlib import rc_context
 from curvewright.arrays import Floats
 from curvewright.plotting.colours import INK, MUTED_TEXT, RULE
 from curvewright.plotting.drawing import formats, lettering, paper
+from curvewright.plotting.drawing.page import Page
 from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.project.pages import PageSetup
 from curvewright.reports.report import (
@@ -101,7 +102,8 @@ class _Pages(FPDF):
 
     def _plot(self, plot: Plot) -> None:
         """In a drawing, fpdf2 knows one font and one direction. Other scripts go as outlines."""
-        sheet, words = plot.drawing.sheet(plot.setup), one_line("".join(_texts(plot)))
+        sheet = Page(plot.drawing.compose(plot.setup)).sheet
+        words = one_line("".join(_texts(plot)))
         is_plain = lettering.has_letters_for(words) and not _has_right_to_left(words)
         with rc_context({"svg.fonttype": "none" if is_plain else "path"}):
             svg = formats.written(sheet, "svg", plot.setup.dpi)
@@ -191,7 +193,7 @@ def _shared(needs: Floats, room: float) -> Floats:
 def _texts(block: Block) -> Iterator[str]:
     match block:
         case Plot(drawing, setup):
-            yield from (*drawing.texts, *setup.wording.values())
+            yield from drawing.compose(setup).texts
         case TextTable(rows):
             yield from (cell for row in rows for cell in row)
         case VerdictBox(_, text, details):

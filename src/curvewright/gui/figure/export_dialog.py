@@ -24,7 +24,8 @@ from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.number_field import NumberField
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_label, plain_tip
-from curvewright.project.pages import FIGURE_FORMATS, PRESETS, BoxPlace, PageSetup, Part, complaint
+from curvewright.project.figure_parts import AxisLook, Place
+from curvewright.project.pages import FIGURE_FORMATS, PRESETS, PageSetup, Part, complaint
 
 _PARTS = {
     "residuals": ("Residuals", "The pane under the plot"),
@@ -40,9 +41,9 @@ _PARTS = {
     Part.CAPTION: ("Caption", "The text under the plot"),
 }
 _PLACES = {
-    BoxPlace.AUTOMATIC: "Where it hides nothing",
-    BoxPlace.BENEATH: "Beneath the plot",
-    BoxPlace.BESIDE: "Beside the plot",
+    Place.AUTOMATIC: "Where it hides nothing",
+    Place.BENEATH: "Beneath the plot",
+    Place.BESIDE: "Beside the plot",
 }
 _BORDER = 10
 
@@ -156,7 +157,7 @@ class ExportDialog(QDialog):
         places = {place.value: title for place, title in _PLACES.items()}
         self.place = Chooser(self, "Box", places, narrow=True)
         self.place.setToolTip("Where the box with the formula and the values goes")
-        self.place.chosen.connect(lambda place: self.page_edited.emit("box", BoxPlace(place)))
+        self.place.chosen.connect(lambda place: self.page_edited.emit("box", Place(place)))
         self._form.addRow("&Box", self.place)
 
     def _file_row(self) -> QHBoxLayout:
@@ -211,7 +212,8 @@ class ExportDialog(QDialog):
             if index < len(titles):
                 field.setAccessibleName(f"Title of the axis {self._usual(index)}")
                 field.setToolTip(plain_tip(f"In place of “{self._usual(index)}”"))
-                _show_text(field, setup.worded(self._usual(index)))
+                own = setup.subplots[0].axes.get(self._usual(index), AxisLook()).title
+                _show_text(field, self._usual(index) if own is None else own)
         for box in self.parts.values():
             self._grid.removeWidget(box)
         for index, (name, is_on) in enumerate(parts.items()):
@@ -220,7 +222,7 @@ class ExportDialog(QDialog):
         for name, box in self.parts.items():
             box.setVisible(name in parts)
         self._form.setRowVisible(self.place, Part.VALUES in parts)
-        self.place.show_choice(setup.box.value)
+        self.place.show_choice(setup.subplots[0].box.place.value)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter in a setting only hands it in."""

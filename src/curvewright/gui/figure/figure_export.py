@@ -19,7 +19,9 @@ from curvewright.gui.files.file_prompts import ask_where_to_export
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.plotting.figure import Drawing
-from curvewright.project.edits import plot_edits
+from curvewright.project.edits import figure_edits, plot_edits
+from curvewright.project.figure_parts import OWN, Placement
+from curvewright.project.figures import address_of
 from curvewright.project.pages import FIGURE_FORMATS, PRESETS, PageSetup, Part, page_for
 
 _PAUSE_MS = 120
@@ -94,9 +96,13 @@ class FigureExport(QObject):
     def _show_setup(self) -> None:
         drawing, setup, parts = self._drawing, self._setup, dict[str, bool]()
         if drawing is not None:
-            parts |= {name: getattr(self._store.dataset.figure, name) for name in drawing.switches}
-            parts |= {part: part not in setup.hidden for part in drawing.parts}
-        self.dialog.show_setup(setup, drawing.titles if drawing else (), parts)
+            parts |= {
+                name: getattr(self._store.dataset.figure, name)
+                for name in drawing.compose().cells[0].switches
+            }
+            parts |= {part: part not in setup.hidden for part in drawing.compose().parts}
+        axes = drawing.compose().cells[0].axes if drawing else ()
+        self.dialog.show_setup(setup, [each.key for each in axes if each.key], parts)
 
     def _redraw(self) -> None:
         self._pause.stop()
@@ -139,18 +145,21 @@ class FigureExport(QObject):
     def _set(self, gesture: object, change: Callable[[PageSetup], PageSetup]) -> None:
         """The keys typed in one field are one undo step."""
         name = self._subject.name
-        edit = partial(plot_edits.set_page, name=name, setup=change(self._setup))
+        address = address_of(self._store.dataset, name)
+        edit = partial(figure_edits.set_page, address=address, setup=change(self._setup))
         self._store.edit("Set up the export", edit, (self, name, gesture))
 
     def _edit(self, gesture: object, **changes: object) -> None:
+        if place := changes.pop("box", None):
+            changes["subplots"] = (replace(self._setup.subplots[0], box=Placement(place)),)  # type: ignore[arg-type]
         self._set(gesture, lambda setup: replace(setup, **changes))  # type: ignore[arg-type]
 
     def _use_preset(self, key: str) -> None:
         self._set("preset", lambda setup: setup.sized_like(PRESETS[key][1]))
 
     def _reword(self, usual: str, own: str) -> None:
-        wording = {**self._setup.wording, usual: own}
-        self._edit(usual, wording={old: new for old, new in wording.items() if old != new})
+        title = None if own == usual else own
+        self._set(usual, lambda setup: figure_edits.with_axis(setup, OWN, usual, title=title))
 
     def _switch(self, name: str, is_on: bool) -> None:
         if name in tuple(Part):

@@ -24,7 +24,8 @@ from curvewright.plotting.layout.room import free_place
 from curvewright.plotting.layout.scales import Frame
 from curvewright.plotting.layout.thinning import MOST_MARKERS
 from curvewright.plotting.regions import PaneArea, Pick, Proof, Rect, Region, Target
-from curvewright.project.pages import BoxPlace, Part
+from curvewright.project.figure_parts import Place
+from curvewright.project.pages import Part
 from curvewright.wording.text import one_line, with_powers
 
 # Lengths are in points, for the usual size of lettering.
@@ -61,6 +62,7 @@ class Page:
     def __init__(self, composition: Composition) -> None:
         chart, setup = composition.cells[0].chart, composition.setup
         self._id = composition.cells[0].subplot.id
+        self._box_place = composition.cells[0].subplot.box.place
         self.notices = list(dict.fromkeys([*composition.notices, *chart.notices]))
         self._chart, self._setup = chart, setup
         self._zoom = zoom = paper.zoom_of(setup)
@@ -267,7 +269,7 @@ class Page:
         axes.set_title(title, size=_FONT * zoom, y=1)
 
     def _title(self, title: str, length: float, size: float) -> str:
-        worded = with_powers(self._setup.worded(title))
+        worded = with_powers(title)
         return self._ruler.wrap(worded, length, size, most=_MOST_TITLE_LINES)
 
     def _align_titles(self) -> None:
@@ -318,10 +320,10 @@ class Page:
 
     def _place_box(self, summary: SummaryBox, width: float, height: float) -> AnchoredOffsetbox:
         """Inside the plot if it has an empty place, in one shape or another. Else outside it."""
-        place, gap, padding = self._setup.box, _GAP * self._zoom, 2 * _PADDING * self._zoom
+        place, gap, padding = self._box_place, _GAP * self._zoom, 2 * _PADDING * self._zoom
         first, frame = self._bounds(self.axes[0]), self.panes[0].frame
         across, up = first.size
-        for share, columns in _SHAPES if place == BoxPlace.AUTOMATIC else ():
+        for share, columns in _SHAPES if place == Place.AUTOMATIC else ():
             box = summary.box(share * across, columns=columns)
             wide, tall = (side + padding for side in self._ruler.size(box))
             pixels = wide / across * frame.x.pixels, tall / up * frame.y.pixels
@@ -329,7 +331,7 @@ class Page:
                 x, y = free[0] / frame.x.pixels * across, free[1] / frame.y.pixels * up
                 return self._frame(box, "lower left", x, first.y0 + y)
         is_landscape = self._setup.height is not None and width / height > _LANDSCAPE
-        if place == BoxPlace.BESIDE or (place == BoxPlace.AUTOMATIC and is_landscape):
+        if place == Place.BESIDE or (place == Place.AUTOMATIC and is_landscape):
             for share, columns, shrink in _SIDE_SHAPES:
                 box = summary.box(
                     share * width,

@@ -64,7 +64,7 @@ def drawing(texts: Iterable[str], setup: PageSetup) -> Iterator[None]:
     sizes = {"font.size": 8, "axes.labelsize": 10, "xtick.labelsize": 9, "ytick.labelsize": 9}
     sizes |= {"axes.labelpad": 4, "axes.titlepad": 5, "xtick.major.pad": 4, "ytick.major.pad": 4}
     own: dict[str, Any] = {name: size * zoom for name, size in sizes.items()}
-    families = lettering.families_for([*texts, setup.title, *setup.wording.values()])
+    families = lettering.families_for([*texts, setup.title])
     own["font.family"] = [*families, "sans-serif"]
     with style.context(["default", _SETTINGS, own]), warnings.catch_warnings():
         # With no font for it on this computer, a character is drawn as a box.

@@ -7,7 +7,6 @@ import numpy as np
 
 from curvewright.arrays import Indices, read_only
 from curvewright.project.dataset import Dataset
-from curvewright.project.pages import PageSetup, page_for
 from curvewright.project.state import FigureSetup, Series
 
 
@@ -99,9 +98,3 @@ def set_fit_range(dataset: Dataset, ends: tuple[float, float] | None) -> Dataset
 
 def set_figure(dataset: Dataset, figure: FigureSetup) -> Dataset:
     return dataset if figure == dataset.figure else dataset.with_figure(setup=figure)
-
-
-def set_page(dataset: Dataset, name: str, setup: PageSetup) -> Dataset:
-    if setup == page_for(dataset.pages, name):
-        return dataset
-    return dataset.with_figure(pages={**dataset.pages, name: setup})

@@ -1,8 +1,10 @@
 """What the rest of the program takes for granted of a project, and a damaged file may lack."""
 
 from curvewright.data import limits
+from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.project.dataset import Dataset
+from curvewright.project.figure_checks import MOST_FIGURES
 from curvewright.project.state import FitRecord, FitSetup, Project, Series
 from curvewright.project.table import computed, layout
 
@@ -22,6 +24,7 @@ def check_project(dataset: Dataset) -> None:
     require(len(set(ids)) == len(ids), "two tables have one id")
     require(sorted(ids) == sorted(each.sheet for each in project.figures), "a figure is missing")
     require(len({fit.id for fit in project.fits}) == len(project.fits), "two fits have one id")
+    _check_figures(project)
     checked = set()
     for place, fit in enumerate(project.fits):
         _check_setup(fit.setup, project)
@@ -41,6 +44,21 @@ def check_project(dataset: Dataset) -> None:
     require(
         is_there and 0 <= dataset.index < len(dataset.setup.members), "it has no data set to show"
     )
+
+
+def _check_figures(project: Project) -> None:
+    named = project.named_figures
+    require(len(named) <= MOST_FIGURES, "it has too many figures")
+    names, ids = {each.name for each in named if each.name}, {each.id for each in named if each.id}
+    require(len(names) == len(ids) == len(named), "a figure has no name or id of its own")
+    subplots = (each for figure in named for each in figure.page.subplots)
+    require(all(each.shown is not None for each in subplots), "a panel does not say what it shows")
+    own = (page for figure in project.figures for page in figure.pages.values())
+    for page in (*own, *(figure.page for figure in named)):
+        try:
+            page.check()
+        except InputError as error:
+            raise MismatchError(f"a figure is not valid ({str(error).rstrip('.')})") from error
 
 
 def check_table(dataset: Dataset) -> None:

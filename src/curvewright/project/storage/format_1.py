@@ -100,6 +100,7 @@ class _Dataset:
     pins: tuple[_Pin, ...] = ()
     sharing: _Sharing | None = None
     pages: Mapping[str, PageSetup] = field(default_factory=dict)
+    starts: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -164,7 +165,7 @@ def _converted(old: _Dataset) -> Dataset:
     source = Source(old.source, old.read_options, old.source_table, old.names_in_source)
     dataset = (
         Dataset.of(old.name, old.table, old.roles, source)
-        .with_sheet(computed=old.computed, sigmas=old.sigmas, truth=old.truth)
+        .with_sheet(computed=old.computed, sigmas=old.sigmas, truth=old.truth, starts=old.starts)
         .with_figure(setup=old.figure, pages=old.pages)
         .with_fit(analyses=old.analyses)
         .with_series(covariance=old.covariance)

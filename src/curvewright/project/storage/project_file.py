@@ -210,9 +210,11 @@ def _read(archive: zipfile.ZipFile, size: int, tick: Tick) -> Dataset:
         return arrays[name]
 
     if content["version"] < 3:
+        from curvewright.project.storage.older_pages import rewrite_pages
         from curvewright.project.storage.older_results import rewrite_results
 
         rewrite_results(content)
+        rewrite_pages(content)
     if "document" in content:
         from curvewright.project.storage import format_1
 

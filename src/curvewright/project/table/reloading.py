@@ -120,11 +120,11 @@ def with_table_of(old: Dataset, fresh: Dataset) -> Dataset:
         dataset.with_sheet(
             table=table.table, source=table.source, computed={}, sigmas={}, truth=None
         )
-        .with_sheet(listing=None, waiting={})
+        .with_sheet(listing=None, waiting={}, starts=table.starts)
         .with_each_series(
             lambda it: Series(it.sheet, roles, id=it.id, group=first.group), past=True
         )
-        .with_figure(setup=fresh.figure, pages=fresh.pages)
+        .with_figure(setup=fresh.figure)
     )
     series = (replace(it.series, sheet=dataset.sheet.id) for it in fresh.setup.members[1:])
     further = (replace(dataset.member, series=each) for each in series)

@@ -1,0 +1,1 @@
+"""Applies what the user has set in a figure to the charts of its panels."""
