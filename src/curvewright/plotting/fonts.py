@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib import font_manager
 
 from curvewright.plotting.mathtext import FAMILY
+from curvewright.wording.direction import has_right_to_left
 
 # It would complain that a fallback font has no bold, though the regular one then serves.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
@@ -58,8 +59,9 @@ def without_font(text: str) -> set[str]:
 
 
 def has_letters_for(text: str) -> bool:
-    """Whether the formula typesetter, which knows only the one family, can draw this."""
-    return not (lacking(text, font_file()) or lacking(text, font_file(style="oblique")))
+    """Whether the formula typesetter, which knows one family and one direction, can draw this."""
+    files = font_file(), font_file(style="oblique")
+    return not (has_right_to_left(text) or any(lacking(text, each) for each in files))
 
 
 @cache

@@ -6,6 +6,7 @@ from curvewright.data.table import titled
 from curvewright.models.language.outline import Meaning, outline_of
 from curvewright.models.language.rewriting import reading_of
 from curvewright.models.model import Model
+from curvewright.wording.units import simplified
 
 
 def names_by_role(model: Model, units: Mapping[str, str]) -> dict[str, list[str]]:
@@ -29,6 +30,6 @@ def names_by_role(model: Model, units: Mapping[str, str]) -> dict[str, list[str]
         "Unknown": meaning(Meaning.UNKNOWN),
         "Helper": [name for name in meaning(Meaning.HELPER) if name not in outputs],
         "Output": outputs or ["the last line"],
-        "Parameter": [titled(name, units.get(name, "")) for name in model.parameters],
+        "Parameter": [titled(name, simplified(units.get(name, ""))) for name in model.parameters],
     }
     return {f"{title}s" if it[1:] else title: it for title, it in found.items() if it}

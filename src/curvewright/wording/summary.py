@@ -1,6 +1,7 @@
 """A fit, its quality and its set-up, in words."""
 
 import math
+import re
 from fractions import Fraction
 
 from curvewright.data.table import Role, titled
@@ -22,8 +23,10 @@ from curvewright.project.error_inputs import (
 )
 from curvewright.project.inputs import model_of, units_of
 from curvewright.project.state import ErrorKind
+from curvewright.wording.direction import has_right_to_left
 from curvewright.wording.rounding import chi2_text, quantity, rounded
 from curvewright.wording.text import counted
+from curvewright.wording.units import unit_symbol
 
 _MOST_IN_A_CAPTION = 24
 _LONGEST_SUBJECT = 8
@@ -125,12 +128,14 @@ def y_title_of(dataset: Dataset) -> str:
 
 
 def subject_of(dataset: Dataset) -> str:
-    """What stands left of the formula: Y's own name, if that is short and is what is plotted."""
+    """What stands left of the formula: Y's own name, if that is a symbol for what is plotted."""
     y = dataset.column(Role.Y)
     is_alone = not (dataset.series.measured[1:] or dataset.columns(Role.FURTHER_Y))
     name = y.name if y and is_alone and y_title_of(dataset) == y.title else ""
-    is_word = (name.isalnum() and not name[0].isdigit()) or name.isidentifier()
-    return name if is_word and len(name) <= _LONGEST_SUBJECT else "y"
+    is_word = name.isidentifier() and name[0].isalpha() and not has_right_to_left(name)
+    # A column called A, fitted with A*exp(-k*x), would seem to be defined by itself.
+    is_taken = name in re.findall(r"\w+", dataset.model.formula.rpartition("=")[2])
+    return name if is_word and not is_taken and len(name) <= _LONGEST_SUBJECT else "y"
 
 
 def sharing_text(joint: Joint) -> str:
@@ -162,7 +167,7 @@ def cost_title(dataset: Dataset, result: FitResult) -> str:
         return result.cost_name if result.cost_name == "χ²" else result.cost_name.capitalize()
     is_plain = error_kind(dataset) == ErrorKind.NONE and result.output_scatter is None
     unit = dataset.columns(Role.Y)[0].unit if is_plain else ""
-    return titled("Σ residuals²", unit and product_of_units([(unit, Fraction(2))]))
+    return titled("Σ residuals²", unit and product_of_units([(unit_symbol(unit), Fraction(2))]))
 
 
 def held_out_text(result: FitResult) -> str:

@@ -268,13 +268,6 @@ def words(text: str, width: float = math.inf, most: int | None = None, **style: 
     return area
 
 
-def paragraph(
-    text: str, width: float, size: float, most: int | None = None, **style: Any
-) -> list[TextArea]:
-    lines = wrapped(text, width, size, weight=style.get("weight", "normal"), most=most)
-    return [words(line, **style) for line in lines]
-
-
 def mathematics(latex: str) -> TextArea:
     return _Steady(f"${latex}$", textprops={"parse_math": True})
 

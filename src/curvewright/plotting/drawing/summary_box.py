@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,18 @@ from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.rewriting import as_equation
 from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex, name_to_latex
 from curvewright.models.model import Model
-from curvewright.plotting.chart import Summary
+from curvewright.plotting.chart import Curve, Panel, Partner, Scatter, Summary
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.drawing import lettering
+from curvewright.plotting.drawing.pane_drawing import artist_of
+from curvewright.plotting.fonts import has_letters_for
+from curvewright.plotting.layout.marks import Stamps, Stroke
 from curvewright.project.pages import Part
 from curvewright.wording.finished import Quoted
-from curvewright.wording.text import shortened, with_powers
+from curvewright.wording.markup import Markup, escaped
+from curvewright.wording.rounding import column
+from curvewright.wording.text import shortened
+from curvewright.wording.units import raised
 
 Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
@@ -32,19 +39,48 @@ _MOST_DERIVED = 12
 _MOST_PARTNERS = 11
 _MOST_ROWS = 25
 _MOST_FORMULA_LINES = 8
+_SAMPLE = 1.9, 0.7
+_LONGEST_NAME = 14.0
 _COLUMN_GAP = 1.75
-"""This and the other gaps are in units of the font's size."""
+"""These three and the other gaps are in units of the font's size."""
 
 
 def _is_symbol(name: str) -> bool:
     """Such as ``g_SI`` or ``tau2``, as against words such as ``half_life``."""
     stem = name.partition("_")[0].rstrip("0123456789")
     is_letter = len(GREEK_NAMES.get(stem, stem)) == 1
-    return is_letter and name.isidentifier() and lettering.has_letters_for(name)
+    return is_letter and name.isidentifier() and has_letters_for(name)
 
 
-def _quantity(entry: Quoted) -> str:
-    return entry._replace(unit=with_powers(entry.unit)).quantity
+def _heading(name: str, unit: str) -> str:
+    if not _is_symbol(name):
+        return titled(raised(shortened(name, 40)), unit)
+    return Markup(titled(f"${name_to_latex(name)}$", escaped(unit)))
+
+
+def _as_equals(summary: Summary, has_derived: bool) -> Summary:
+    """Fits that have found the same quantities get a row each, under what they have in common."""
+
+    def kinds(entries: Sequence[Quoted]) -> list[tuple[str, str]]:
+        return [(it.name, it.unit) for it in entries if has_derived or not _is_derived(it)]
+
+    partners = summary.partners
+    if not (summary.name and partners) or summary.alarm or summary.peaks:
+        return summary
+    names = {each.name for each in partners[0].parameters}
+    own = [each for each in (*summary.parameters, *summary.derived) if each.name in names]
+    common = [each for each in summary.parameters if each.name not in names]
+    is_alike = all(not it.model and kinds(it.parameters) == kinds(own) for it in partners)
+    is_shared = all("shared" in each.note.split("; ") for each in common)
+    is_whole = not has_derived or names.issuperset(each.name for each in summary.derived)
+    if not (own and is_alike and is_shared and is_whole):
+        return summary
+    rows = [Partner(summary.name, None, own, summary.key), *partners]
+    return replace(summary, name="", parameters=common, derived=[], partners=rows)
+
+
+def _is_derived(entry: Quoted) -> bool:
+    return entry.note.startswith("=")
 
 
 class SummaryBox:
@@ -57,39 +93,47 @@ class SummaryBox:
         size: float,
         hidden: Collection[Part],
         widest: float,
+        panels: Sequence[Panel] = (),
     ) -> None:
+        """``panels`` have the markers and lines that tell whose values are whose."""
+        summary = _as_equals(summary, Part.DERIVED not in hidden)
+        self._layers = [it for p in panels for side in (p, p.twin) if side for it in side.layers]
         self._summary, self._measure, self._widest = summary, measure, widest
         self._size = self._full_size = size
         self._parts, self._hidden = set(_PARTS).difference(hidden), hidden
         self._parts -= set() if summary.derived else {Part.DERIVED}
         self._parts -= set() if summary.peaks else {Part.PEAKS}
+        self._parts -= set() if summary.parameters or summary.partners else {Part.VALUES}
         tabled = summary.peak_parameters if Part.PEAKS in self._parts else ()
         self._entries = [each for each in summary.parameters if each.name not in tabled]
-        self._subject = summary.subject if lettering.has_letters_for(summary.subject) else "y"
+        self._subject = summary.subject if has_letters_for(summary.subject) else "y"
 
     @property
     def has_content(self) -> bool:
         return bool(self._parts or self._summary.alarm)
 
-    def box(self, width: float, *, columns: bool, shrink: float = 1.0) -> VPacker:
-        """Wrapped to ``width`` points where it can be. ``columns`` sets the values side by side."""
+    def box(self, width: float, *, columns: int, shrink: float = 1.0) -> VPacker:
+        """Wrapped to ``width`` points where it can be.
+
+        The values stand in so many ``columns`` or, given True, in as many as fit.
+        """
         self._size = self._full_size * shrink
         with rc_context({"font.size": self._size}):
             return self._box(width, columns)
 
-    def _box(self, width: float, columns: bool) -> VPacker:
+    def _box(self, width: float, columns: int) -> VPacker:
         summary = self._summary
-        parts = [self._paragraphs([summary.name], width, weight="bold")] if summary.name else []
+        parts = [self._name(summary, width, weight="bold")] if summary.name else []
         if summary.alarm:
             parts.append(self._paragraphs([summary.alarm], width, color=ALARM, weight="bold"))
         if Part.FORMULA in self._parts:
             parts.append(self._stack(self._formula(summary.model, width)))
         if Part.VALUES in self._parts and self._entries:
-            parts.append(self._values(width if columns else 0))
+            parts.append(self._values(width, columns))
         if Part.DERIVED in self._parts:
             parts.append(self._derived_lines(max(width, 20 * self._size)))
         if Part.PEAKS in self._parts:
-            parts.append(self._table(summary.peaks[: _MOST_PARAMETERS + 1], width))
+            parts.append(self._peak_table(width))
         if Part.VALUES in self._parts and summary.partners:
             listed = self._partner_lines if summary.name else self._member_table
             parts.append(listed(max(width, 20 * self._size)))
@@ -106,8 +150,8 @@ class SummaryBox:
             if _is_symbol(each.name):
                 lines.append(self._in_line([each]))
             else:
-                text = f"{shortened(each.name, 40)} = {_quantity(each)}"
-                lines += lettering.paragraph(text, width, self._size)
+                text = f"{raised(shortened(each.name, 40))} = {each.quantity}"
+                lines.append(lettering.words(text, width))
         if more := len(self._summary.derived[_MOST_DERIVED:]):
             lines.append(lettering.words(f"and {more} more"))
         return self._stack(lines)
@@ -116,35 +160,64 @@ class SummaryBox:
         partners = self._summary.partners
         blocks: list[Artist] = []
         for partner in partners[:_MOST_PARTNERS]:
-            name, model, own = partner.name, partner.model, partner.parameters
+            model, own = partner.model, self._wanted(partner)
             lines = [self._in_line(own)] if own else []
             if lines and self._measure(lines[0])[0] > width:
                 lines = [self._in_line([each]) for each in own[:_MOST_DERIVED]]
             if model and Part.FORMULA in self._parts:
                 lines = [*self._formula(model, width), *lines]
             if lines:
-                blocks.append(self._stack([self._paragraphs([name], width, weight="bold"), *lines]))
+                blocks.append(self._stack([self._name(partner, width, weight="bold"), *lines]))
         more = [f"and {len(partners) - _MOST_PARTNERS} more data sets"]
         if len(partners) > _MOST_PARTNERS or not blocks:
             blocks.append(self._paragraphs(more if blocks else ["All values are shared"], width))
         return self._stack(blocks, 0.62)
 
+    def _wanted(self, partner: Partner) -> list[Quoted]:
+        has_derived = Part.DERIVED not in self._hidden
+        return [each for each in partner.parameters if has_derived or not _is_derived(each)]
+
     def _member_table(self, width: float) -> Artist:
         """A row for each curve, where none of them leads."""
         members = self._summary.partners
-        has_derived = Part.DERIVED not in self._hidden
-        columns = [
-            at
-            for at, each in enumerate(members[0].parameters)
-            if has_derived or not each.note.startswith("=")
-        ]
-        titles = [titled(it.name, with_powers(it.unit)) for it in members[0].parameters]
-        rows = [["", *(titles[at] for at in columns)]]
-        for each in members[:_MOST_ROWS]:
-            cells = (each.parameters[at]._replace(unit="").quantity for at in columns)
-            rows.append([each.name, *cells])
-        more = [lettering.words(f"and {len(members) - _MOST_ROWS} more")]
-        return self._stack([self._table(rows, width), *(more if len(members) > _MOST_ROWS else [])])
+        columns = []
+        for entries in zip(*map(self._wanted, members[:_MOST_ROWS]), strict=True):
+            unit, cells = column(entries[0].unit, [(it.value, it.error) for it in entries])
+            columns.append([_heading(entries[0].name, unit.symbol), *cells])
+
+        def names() -> list[Artist]:
+            room = _LONGEST_NAME * self._size
+            return [lettering.words(""), *(self._name(it, room, 1) for it in members[:_MOST_ROWS])]
+
+        return self._cut(self._table(names, columns, width), len(members) - _MOST_ROWS)
+
+    def _peak_table(self, width: float) -> Artist:
+        peaks = self._summary.peaks
+        numbers, *columns = zip(*peaks[: _MOST_PARAMETERS + 1], strict=True)
+        table = self._table(lambda: [*map(lettering.words, numbers)], columns, width)
+        return self._cut(table, len(peaks) - 1 - _MOST_PARAMETERS)
+
+    def _cut(self, table: Artist, more: int) -> Artist:
+        return self._stack([table, lettering.words(f"and {more} more")]) if more > 0 else table
+
+    def _name(
+        self, fit: Summary | Partner, width: float, most: int | None = None, **style: Any
+    ) -> Artist:
+        """After its line and its marker, as in a legend."""
+        across, up = (side * self._size for side in _SAMPLE)
+        own = [each for each in self._layers if fit.key and each.key == fit.key]
+        lines = [it.style for it in own if isinstance(it, Curve)]
+        points = [it.style for it in own if isinstance(it, Scatter) and it.style.marked]
+        if not (lines or points):
+            return lettering.words(fit.name, width, most, **style)
+        sample, ends = DrawingArea(across, up), np.array([[0, up / 2], [across, up / 2]])
+        if lines:
+            sample.add_artist(artist_of(Stroke(lines[0], ends)))
+        if points:
+            middle = ends.mean(axis=0, keepdims=True)
+            sample.add_artist(artist_of(Stamps(replace(points[0], size=7.5), middle)))
+        name = lettering.words(fit.name, width - 1.2 * across, most, **style)
+        return HPacker(0, 0.2 * across, children=[sample, name], align="baseline")
 
     def _in_line(self, entries: Sequence[Quoted]) -> Artist:
         rows: list[Artist] = [
@@ -154,8 +227,7 @@ class SummaryBox:
         return HPacker(0, _COLUMN_GAP * self._size, children=rows, align="baseline")
 
     def _paragraphs(self, texts: Sequence[str], width: float, **style: Any) -> Artist:
-        each = (lettering.paragraph(text, width, self._size, **style) for text in texts)
-        return self._stack([line for lines in each for line in lines])
+        return self._stack([lettering.words(text, width, **style) for text in texts])
 
     def _stack(self, parts: Sequence[Artist], gap: float = 0.31) -> VPacker:
         return VPacker(0, gap * self._size, children=list(parts), align="left")
@@ -168,13 +240,13 @@ class SummaryBox:
             if all(broken):
                 return [lettering.mathematics(line) for lines in broken for line in lines]
         text = as_equation(model, self._subject)
-        return lettering.paragraph(text, width, self._size, _MOST_FORMULA_LINES)
+        return [lettering.words(text, width, _MOST_FORMULA_LINES)]
 
     def _equation(self, terms: list[str], width: float) -> list[str]:
         """Its lines, or none if it cannot be typeset."""
         if len(terms) > _MOST_TERMS:
             terms = [*terms[:4], r"+ \cdots" if terms[-1][0] in "+-" else r"\cdots", terms[-1]]
-        if max(map(len, terms)) > LONGEST_TERM or not lettering.has_letters_for("".join(terms)):
+        if max(map(len, terms)) > LONGEST_TERM or not has_letters_for("".join(terms)):
             return []
         try:
             widths = [self._measure(lettering.mathematics(term))[0] for term in terms]
@@ -190,7 +262,7 @@ class SummaryBox:
             lines[-1] += f" {{}}{term}"
         return lines
 
-    def _values(self, width: float) -> Artist:
+    def _values(self, width: float, columns: int) -> Artist:
         entries = self._entries
         rows = [self._row(each) for each in entries[:_MOST_PARAMETERS]]
         widths = [self._measure(label)[0] for label, _ in rows]
@@ -202,20 +274,24 @@ class SummaryBox:
             lines.append(lettering.words(f"and {len(entries) - len(rows)} more"))
         widest = max(self._measure(line)[0] for line in lines)
         gap = _COLUMN_GAP * self._size
-        across = max(1, int((width + gap) / (widest + gap)))
+        across = max(1, int((width + gap) / (widest + gap)) if columns is True else columns)
         down = math.ceil(len(lines) / across)
         stacks = [self._stack(lines[at : at + down]) for at in range(0, len(lines), down)]
         return HPacker(0, gap, children=list(stacks), align="top")
 
-    def _table(self, cells: Sequence[Sequence[str]], width: float) -> Artist:
-        """Cut in two where it is too wide. Each part has the first column."""
-        rows, count = [[*map(lettering.words, row)] for row in cells], len(cells[0]) - 1
+    def _table(
+        self, labels: Callable[[], list[Artist]], columns: Sequence[Sequence[str]], width: float
+    ) -> Artist:
+        """Cut in two where it is too wide. Each part has the ``labels`` of the rows."""
+        cells = ([*map(lettering.words, each)] for each in columns)
+        rows, count = list(zip(labels(), *cells, strict=True)), len(columns)
         own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
         gap = 0.7 * _COLUMN_GAP * self._size
-        if count > 2 and own.max(axis=0).sum() + count * gap > width:
-            halves = slice(1, (count + 3) // 2), slice((count + 3) // 2, None)
-            parts = ([[row[0], *row[half]] for row in cells] for half in halves)
-            return self._stack([self._table(part, width) for part in parts], 0.62)
+        if count > 1 and own.max(axis=0).sum() + count * gap > (
+            width if count > 2 else self._widest
+        ):
+            halves = columns[: (count + 1) // 2], columns[(count + 1) // 2 :]
+            return self._stack([self._table(labels, half, width) for half in halves], 0.62)
         gaps = own.max(axis=0) - own + gap
         lines: list[Artist] = []
         for row, spaces in zip(rows, gaps.tolist(), strict=True):
@@ -226,8 +302,10 @@ class SummaryBox:
 
     def _row(self, entry: Quoted) -> tuple[Artist, Artist]:
         name, notes = entry.name, entry.note.split("; ")
-        text = _quantity(entry) + (" (fixed)" if "fixed" in notes else "")
+        text = entry.quantity + (" (fixed)" if "fixed" in notes else "")
         text += " (tied)" if any(each.startswith("tied to") for each in notes) else ""
-        typeset = lettering.has_letters_for(name)
-        label = lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(name)
+        typeset = _is_symbol(name) if _is_derived(entry) else has_letters_for(name)
+        label = (
+            lettering.mathematics(name_to_latex(name)) if typeset else lettering.words(raised(name))
+        )
         return label, lettering.words(f"= {text}")
