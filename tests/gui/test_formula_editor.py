@@ -65,7 +65,7 @@ def test_the_editor_types_fits_and_names(chain):
         "States": "A, B",
         "Helper": "k2",
         "Output": "B",
-        "Parameters": "k1 (1/min), tau (min)",
+        "Parameters": "k1 (min⁻¹), tau (min)",
     }
     chain.click(editor.close_button)
     assert chain.window.formula.editor is None

@@ -143,8 +143,8 @@ def test_sliders_and_fit_follow_the_units(user, tmp_path, scale):
         low, high = row.slider.span
         assert low < truth[name] < high
         assert high - low < 20 * truth[name]
-    assert user.rows["tau"].outcome.text().endswith(" ms")
-    assert user.rows["w"].outcome.text().endswith("/ms")
+    assert user.rows["tau"].outcome.text().endswith(" fs" if scale < 1 else " ms")
+    assert user.rows["w"].outcome.text().endswith(" ms⁻¹")
 
 
 def test_every_example_opens_and_is_fitted(user):

@@ -40,6 +40,7 @@ _LONGEST = 2000
 _LARGEST_MATHS = 150, 15
 """Across and up, in units of the font's size."""
 _QUOTED = 40
+_MATHS_FALLBACK = "STIXGeneral"
 _MISTAKES = {
     r"Unknown symbol: (\\[A-Za-z]+|\\.)": "{} is not known here.",
     r"Double (subscript|superscript)": "There is a double {}. Group it with {{ }}.",
@@ -87,9 +88,11 @@ def write(artist: _T, text: str, width: float = math.inf, most: int | None = Non
     families = fonts.families_for([plain], rcParams["font.family"][0])
     has_maths = any(each.is_maths for line in lines for each in line)
     if has_maths:
-        # Beside maths, matplotlib takes all the words from the first font.
-        families.sort(key=lambda each: len(fonts.lacking(plain, font_file(each))))
-        _tell_of(fonts.lacking(plain, font_file(families[0])), text)
+        # Beside maths, matplotlib takes all the words from the first font, or else from STIX.
+        rare = "".join(fonts.lacking(plain, font_file(_MATHS_FALLBACK)))
+        families.sort(key=lambda each: len(fonts.lacking(rare, font_file(each))))
+        _tell_of(lost := fonts.lacking(rare, font_file(families[0])), text)
+        lines = [[Piece("?") if each.text in lost else each for each in line] for line in lines]
     artist.set_fontfamily([*families, "serif" if fonts.is_serif(families[0]) else "sans-serif"])
     artist.set_math_fontfamily(rcParams["mathtext.fontset"])
     artist.set_parse_math(has_maths)
@@ -228,7 +231,7 @@ def _advance(letter: str, weight: str, family: str) -> float:
 def _measured(latex: str, family: str) -> tuple[float, str]:
     """The width of some maths in units of the font's size, or else what is wrong with it."""
     foreign = fonts.lacking(latex, font_file(family)) & fonts.lacking(
-        latex, font_file("STIXGeneral")
+        latex, font_file(_MATHS_FALLBACK)
     )
     if foreign := foreign | set(filter(has_right_to_left, latex)):
         return 0.0, f"Put {min(foreign)} outside the $…$."

@@ -7,13 +7,15 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 
-from curvewright.plotting.drawing.lettering import FAMILY
+from curvewright.plotting import fonts
 
 _TEXT = re.compile(r"<text>.*?</text>", re.DOTALL)
 _SYMBOL = re.compile(
-    r'<tspan x="(?P<x>[^"]+)" y="(?P<y>[^"]+)" style="[^"]*font-size: (?P<size>[\d.]+)px; '
-    r"font-family: '(?P<family>STIX\w*|cm\w+)'[^>]*>(?P<text>[^<]*)</tspan>"
+    r'<tspan x="(?P<x>[^"]+)" y="(?P<y>[^"]+)" style="(?P<look>[^"]*)font-size: (?P<size>[\d.]+)px; '
+    r"font-family: '(?!STIXGeneral'[^>]*>[ -~\xa0]*<)(?P<family>STIX\w*|cm\w+)'[^>]*>"
+    r"(?P<text>[^<]*)</tspan>"
 )
+_FAMILY = re.compile(r"font-family: '([^']*)'")
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 
 
@@ -23,12 +25,19 @@ def portable(svg: str) -> str:
 
 
 def _portable_formula(formula: re.Match[str]) -> str:
-    letters = _SYMBOL.sub("", formula[0]).replace(f"'{FAMILY}'", f"'{FAMILY}', Verdana, sans-serif")
+    letters = _FAMILY.sub(_with_fallback, _SYMBOL.sub("", formula[0]))
     return letters + "".join(map(_outline, _SYMBOL.finditer(formula[0])))
+
+
+def _with_fallback(family: re.Match[str]) -> str:
+    is_serif = fonts.is_serif(family[1])
+    return family[0] + (", 'Times New Roman', serif" if is_serif else ", Verdana, sans-serif")
 
 
 def _outline(symbol: re.Match[str]) -> str:
     font = FontProperties(family=symbol["family"], size=float(symbol["size"]))
+    font.set_style("italic" if "italic" in symbol["look"] else "normal")
+    font.set_weight("bold" if "font-weight: 700" in symbol["look"] else "normal")
     steps = [
         _COMMANDS[code] + " ".join(f"{each:.2f}" for each in numbers) if code in _COMMANDS else "Z"
         for numbers, code in TextPath(

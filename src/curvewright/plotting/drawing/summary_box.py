@@ -26,7 +26,7 @@ from curvewright.wording.finished import Quoted
 from curvewright.wording.markup import Markup, escaped
 from curvewright.wording.rounding import column
 from curvewright.wording.text import shortened
-from curvewright.wording.units import raised
+from curvewright.wording.units import raised, simplified
 
 Measure = Callable[[Artist], tuple[float, float]]
 """Gives a width and a height, in points."""
@@ -58,25 +58,12 @@ def _heading(name: str, unit: str) -> str:
     return Markup(titled(f"${name_to_latex(name)}$", escaped(unit)))
 
 
-def _as_equals(summary: Summary, has_derived: bool) -> Summary:
-    """Fits that have found the same quantities get a row each, under what they have in common."""
-
-    def kinds(entries: Sequence[Quoted]) -> list[tuple[str, str]]:
-        return [(it.name, it.unit) for it in entries if has_derived or not _is_derived(it)]
-
-    partners = summary.partners
-    if not (summary.name and partners) or summary.alarm or summary.peaks:
-        return summary
-    names = {each.name for each in partners[0].parameters}
-    own = [each for each in (*summary.parameters, *summary.derived) if each.name in names]
-    common = [each for each in summary.parameters if each.name not in names]
-    is_alike = all(not it.model and kinds(it.parameters) == kinds(own) for it in partners)
-    is_shared = all("shared" in each.note.split("; ") for each in common)
-    is_whole = not has_derived or names.issuperset(each.name for each in summary.derived)
-    if not (own and is_alike and is_shared and is_whole):
-        return summary
-    rows = [Partner(summary.name, None, own, summary.key), *partners]
-    return replace(summary, name="", parameters=common, derived=[], partners=rows)
+def _column(entries: Sequence[Quoted]) -> list[str]:
+    """One quantity of several fits, under its heading. Fits of other tables may differ in unit."""
+    if len({simplified(each.unit) for each in entries}) > 1:
+        return [_heading(entries[0].name, ""), *(each.quantity for each in entries)]
+    unit, cells = column(entries[0].unit, [(each.value, each.error) for each in entries])
+    return [_heading(entries[0].name, unit.symbol), *cells]
 
 
 def _is_derived(entry: Quoted) -> bool:
@@ -96,7 +83,6 @@ class SummaryBox:
         panels: Sequence[Panel] = (),
     ) -> None:
         """``panels`` have the markers and lines that tell whose values are whose."""
-        summary = _as_equals(summary, Part.DERIVED not in hidden)
         self._layers = [it for p in panels for side in (p, p.twin) if side for it in side.layers]
         self._summary, self._measure, self._widest = summary, measure, widest
         self._size = self._full_size = size
@@ -180,10 +166,7 @@ class SummaryBox:
     def _member_table(self, width: float) -> Artist:
         """A row for each curve, where none of them leads."""
         members = self._summary.partners
-        columns = []
-        for entries in zip(*map(self._wanted, members[:_MOST_ROWS]), strict=True):
-            unit, cells = column(entries[0].unit, [(it.value, it.error) for it in entries])
-            columns.append([_heading(entries[0].name, unit.symbol), *cells])
+        columns = [*map(_column, zip(*map(self._wanted, members[:_MOST_ROWS]), strict=True))]
 
         def names() -> list[Artist]:
             room = _LONGEST_NAME * self._size
