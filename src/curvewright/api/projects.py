@@ -1,4 +1,4 @@
-"""``curvewright.open_project``: the results and the tables of a saved project."""
+"""``curvewright.open_project``: the results, tables and figures of a saved project."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,10 +12,29 @@ from curvewright.fitting.result import FitResult
 from curvewright.project import inputs, runs
 from curvewright.project.batch.batches import batch_rows
 from curvewright.project.dataset import Dataset
+from curvewright.project.figures import Address, figures_of
 from curvewright.project.fit_list import members_of_fits, named_fits, up_to_date
+from curvewright.project.opening import sources_of
 from curvewright.project.results.rows import ResultRow
+from curvewright.project.state import Project
 from curvewright.project.storage import project_file
 from curvewright.reports.results_table import ResultsTable
+
+
+@dataclass(frozen=True)
+class ProjectFigure:
+    _project: Project = field(repr=False)
+    _address: Address = field(repr=False)
+
+    def save(self, path: str | PathLike[str]) -> list[str]:
+        """In the format of the suffix, as the window would. Gives what it could not show.
+
+        Raises ``InputError``.
+        """
+        from curvewright.plotting.figure import figure_drawing
+
+        drawing = figure_drawing(self._project, self._address, whole_fit=True)
+        return list(drawing.save(Path(path), sources=sources_of(self._project)))
 
 
 @dataclass(frozen=True)
@@ -33,6 +52,12 @@ class OpenedProject:
     def results(self) -> ResultsTable:
         """A row for each member of every fit, as the Data sets tab has them."""
         return ResultsTable.of(members_of_fits(self._dataset))
+
+    @cached_property
+    def figures(self) -> dict[str, ProjectFigure]:
+        """By name: those that were made in the window, and then each fit's own."""
+        project = self._dataset.project
+        return {name: ProjectFigure(project, it) for name, it in figures_of(project).items()}
 
 
 def open_project(path: str | PathLike[str]) -> OpenedProject:

@@ -13,7 +13,7 @@ from curvewright.arrays import Indices
 from curvewright.errors import InputError
 from curvewright.gui.engine import Engine
 from curvewright.gui.points_cache import PointsCache
-from curvewright.project import following, runs
+from curvewright.project import figure_following, following, runs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
 from curvewright.project.history import History, Origin
@@ -47,6 +47,8 @@ class Store(QObject):
     """Carries a ``Change`` of the active data set."""
     declined = Signal(str)
     """Why an edit was not made: it would have closed a circle, or changed what follows a fit."""
+    figures_affected = Signal(str)
+    """What an edit of a table or a fit has done to the figures that showed it."""
     selection_changed = Signal()
     typing_wanted = Signal()
     leaving = Signal()
@@ -86,14 +88,18 @@ class Store(QObject):
             self._announce(before, Cause.AMENDMENT)  # A widget may already show the edit.
             self.declined.emit(str(error))
         else:
-            self.history.record(following.refreshed(after), label, gesture)
+            after, remark = figure_following.followed(before.project, following.refreshed(after))
+            self.history.record(after, label, gesture)
             self._announce(before, Cause.EDIT)
+            if remark:
+                self.figures_affected.emit(remark)
 
     def amend(self, edit: Edit) -> None:
         """A change that is no undo step of its own: an automatic refit, or a zoom."""
         before = self.dataset
         if (after := edit(before)) is not before:
-            self.history.amend(following.refreshed(after))
+            after, _ = figure_following.followed(before.project, following.refreshed(after))
+            self.history.amend(after)
             self._announce(before, Cause.AMENDMENT)
 
     def change(self, label: str, edit: Edit) -> None:

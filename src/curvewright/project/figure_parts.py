@@ -122,6 +122,12 @@ class Reference:
         """The ``Layer.key`` of its points and curve. That of an output adds ``/`` and its name."""
         return f"{self.fit}:{self.series}"
 
+    @staticmethod
+    def in_key(key: str) -> "Reference | None":
+        """A key that is a label may pass for one too, which then is no member of any project."""
+        fit, colon, series = key.partition("/")[0].partition(":")
+        return Reference(fit, series) if colon else None
+
 
 @dataclass(frozen=True)
 class Annotation:
@@ -145,6 +151,11 @@ class Annotation:
     size: float | None = None
     """Of its lettering, as a share of the usual."""
 
+    @property
+    def quotes(self) -> bool:
+        """Whether it may use a fitted value."""
+        return bool(self.follows) or "{" in self.text
+
 
 @dataclass(frozen=True)
 class Inset:
@@ -157,6 +168,8 @@ class Inset:
     """As shares of the host's first pane."""
 
 
+RIGHT = " (right)"
+"""Ends the key of a second y axis that has the quantity of the first."""
 OWN = "own"
 """The id of the subplot that a figure begins with."""
 

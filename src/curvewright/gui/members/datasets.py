@@ -70,6 +70,7 @@ class DatasetsController(QObject):
         files.several_wanted.connect(self._open_several)
         files.other_tables_wanted.connect(self._tables_action.trigger)
         store.declined.connect(self._warn)
+        store.figures_affected.connect(self._warn)
         store.changed.connect(self._follow)
         store.changed.connect(self._show_first_results)
         self._follow()

@@ -11,8 +11,8 @@ from curvewright.plotting.chart import Chart, Layer, Line, Note, Panel, Scatter
 from curvewright.plotting.composing.layers import is_residual, with_layers, with_panels
 from curvewright.plotting.layout.axes import numbers, x_scale
 from curvewright.plotting.layout.scales import Scale
+from curvewright.project.figure_parts import RIGHT
 
-_RIGHT = " (right)"
 _MOST_DECADES = 250.0
 _UNDER_A_NAME = 0.8
 """A name at the end of a series clears the points beyond this share of the x axis."""
@@ -51,7 +51,7 @@ def with_twins(chart: Chart, keys: Collection[str]) -> Chart:
         old = chart.panels[place]
         free = [at for at in stays if chart.stacked and at not in moved and not panels[at].twin]
         if place in stays:
-            twin = Panel(old.x, replace(old.y, key=old.y.key + _RIGHT, range=None), layers)
+            twin = Panel(old.x, replace(old.y, key=old.y.key + RIGHT, range=None), layers)
             panels[place] = replace(old, layers=rest[place], twin=twin)
         elif free:
             panels[free[0]] = replace(panels[free[0]], twin=Panel(old.x, old.y, layers))

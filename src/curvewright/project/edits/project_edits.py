@@ -8,7 +8,10 @@ from itertools import count
 from curvewright.data.table import first_free
 from curvewright.errors import InputError
 from curvewright.project.dataset import Dataset
+from curvewright.project.figure_parts import Reference
+from curvewright.project.figure_references import Succession, references_in
 from curvewright.project.state import (
+    Figure,
     Fit,
     FitSetup,
     Member,
@@ -106,9 +109,16 @@ def with_new_ids(dataset: Dataset) -> Dataset:
     def moved(series: Series) -> Series:
         return replace(series, sheet=sheet, id=fresh(series.id))
 
-    figure = replace(dataset.project.figure_of(dataset.sheet.id), sheet=sheet, id=new_id())
     fits = dataset.with_each_series(moved, past=True).project.fits
-    fits = tuple(replace(fit, id=new_id()) for fit in fits)
+    fits = tuple(replace(fit, id=fresh(fit.id)) for fit in fits)
+    used = (it for page in dataset.pages.values() for it in references_in(page))
+    own = {
+        it: Reference(fresh(it.fit), fresh(it.series))
+        for it in used
+        if dataset.find((it.fit, it.series))
+    }
+    pages = {name: Succession(own).page(page) for name, page in dataset.pages.items()}
+    figure = Figure(sheet, dataset.figure, pages)
     project = Project((replace(dataset.sheet, id=sheet),), fits, (figure,))
     return Dataset(project, dataset.place, dataset.index)
 
