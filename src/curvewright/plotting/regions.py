@@ -1,9 +1,11 @@
 """Where each part of a figure is in its preview, for the pointer to pick and drag."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
+
+import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.plotting.layout.scales import Frame
@@ -31,12 +33,46 @@ class Pick(NamedTuple):
 
 
 class Rect(NamedTuple):
-    """In pixels of the image, from its upper left corner."""
+    """From the upper left corner of the page. Those of a proof are in its image's pixels."""
 
     left: float
     top: float
     width: float
     height: float
+
+    @classmethod
+    def around(cls, rects: Iterable["Rect"]) -> "Rect":
+        lefts, tops, rights, bottoms = zip(
+            *((it.left, it.top, it.right, it.bottom) for it in rects), strict=True
+        )
+        return cls(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
+
+    @classmethod
+    def through(cls, places: Floats) -> "Rect":
+        """The smallest that holds these rows of x, y."""
+        first, last = np.nanmin(places, axis=0), np.nanmax(places, axis=0)
+        return cls(*first.tolist(), *(last - first).tolist())
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+    def grown(self, by: float) -> "Rect":
+        return Rect(self.left - by, self.top - by, self.width + 2 * by, self.height + 2 * by)
+
+    def within(self, bounds: "Rect") -> "Rect":
+        """Moved as little as need be."""
+        left = max(min(self.left, bounds.right - self.width), bounds.left)
+        top = max(min(self.top, bounds.bottom - self.height), bounds.top)
+        return self._replace(left=left, top=top)
+
+    def overlaps(self, other: "Rect") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
 
 
 @dataclass(frozen=True, eq=False)

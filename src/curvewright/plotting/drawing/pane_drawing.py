@@ -1,38 +1,34 @@
-"""Draws the marks of a pane, on matplotlib axes whose data coordinates are its pixels."""
+"""Draws the marks of a pane in its rectangle, and notes where each series is."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
+from matplotlib import text
 from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.path import Path
-from matplotlib.transforms import (
-    Affine2D,
-    BboxTransformTo,
-    ScaledTranslation,
-    blended_transform_factory,
-)
 
 from curvewright.arrays import Floats
-from curvewright.plotting.colour_scales import ColourScale
+from curvewright.plotting.chart import Bars, Scatter
 from curvewright.plotting.colours import on_paper
+from curvewright.plotting.drawing import lettering
+from curvewright.plotting.drawing.canvas import Canvas
 from curvewright.plotting.layout.marks import (
     Backing,
     Fill,
     Pane,
     Picture,
+    PlacedPoints,
     Raster,
     Segments,
     Stamps,
     Stroke,
     Text,
 )
-from curvewright.plotting.layout.scales import Ticks
+from curvewright.plotting.regions import Pick, Rect, Region, Target
 from curvewright.plotting.style import Face, Style
-from curvewright.wording.text import one_line
 
 PIXEL = 0.5
 """The size of a pane's pixel on paper, in points."""
@@ -40,55 +36,105 @@ _LINE, _MARKER = 0.65, 0.54
 """The same for the width of a line and the size of a marker, which print needs a little bolder."""
 _MOST_SEPARATE_DOTS = 100
 """More are drawn as the round ends of one broken line, which is quick to write and to read."""
-_SHARP: dict[str, Any] = {"aspect": "auto", "interpolation": "none", "origin": "lower"}
-_BAR_GAP, _BAR_WIDTH = 4.0, 6.0
+_FONT, _SMALL_FONT = 8.0, 6.7
+_MOST_PLACES = 3000
+"""Of a region. More are thinned to one in each cell."""
+_CELL = 6.0
 
 
-def draw_pane(axes: Axes, pane: Pane) -> None:
-    width, height = (scale.pixels for scale in pane.frame)
-    axes.set(xlim=(0, width), ylim=(0, height), autoscale_on=False)
+def shade_outside_fit(canvas: Canvas, pane: Pane, rect: Rect) -> None:
     if pane.fit_range is not None:
-        for start, end in ((0, pane.fit_range[0]), (pane.fit_range[1], width)):
+        first, last = np.clip(np.divide(pane.fit_range, pane.frame.x.pixels), 0, 1) * rect.width
+        for start, end in ((0, first), (last, rect.width)):
             if end > start:
-                axes.axvspan(start, end, color="#f0f0f0", linewidth=0, zorder=0)
+                part = rect._replace(left=rect.left + start, width=end - start)
+                canvas.rectangle(part, "#f0f0f0")
+
+
+def draw_marks(canvas: Canvas, pane: Pane, rect: Rect, zoom: float) -> None:
+    size = [scale.pixels for scale in pane.frame]
+    onto = canvas.onto(rect, *size)
     owners = {mark: type(layer).__name__ for layer, marks in pane.layers.items() for mark in marks}
-    for order, mark in enumerate(pane.marks):
-        # Under the axes' own ticks and frame, which are at 2.5.
-        depth = 1 + order / len(pane.marks)
+    for mark in pane.marks:
         match mark:
-            case Stamps(places=rows) | Segments(ends=rows) if not len(rows):
+            case Stamps(places=rows) | Segments(ends=rows) | Stroke(path=rows) if not len(rows):
                 pass
             case Stroke() | Fill() | Stamps() | Segments():
                 # The name helps whoever edits an SVG file.
                 name = f"{owners[mark]}-{type(mark).__name__}".lower()
-                axes.add_artist(artist_of(mark)).set(zorder=depth, gid=name)
+                canvas.add(artist_of(mark, zoom), onto, rect).set_gid(name)
             case Raster():
                 tint = np.zeros((*mark.opacity.shape, 4))
                 tint[..., :3], tint[..., 3] = to_rgb(on_paper(mark.style.colour)), mark.opacity
-                how: dict[str, Any] = {"aspect": "auto", "interpolation": "bilinear"}
-                axes.imshow(tint, origin="lower", extent=(*mark.x, *mark.y), zorder=depth, **how)
+                canvas.image(rect, size, tint, (*mark.x, *mark.y), "bilinear")
             case Picture():
-                axes.imshow(mark.colours, extent=(*mark.x, *mark.y), zorder=depth, **_SHARP)
+                canvas.image(rect, size, mark.colours, (*mark.x, *mark.y))
             case Text():
-                look = _text_look(mark)
-                axes.text(mark.x, mark.y, one_line(mark.text), ha="center", va="center", **look)
+                words = text.Text(
+                    mark.x, mark.y, ha="center", va="center", **_text_look(mark, zoom)
+                )
+                canvas.add(lettering.write(words, mark.text), onto)
 
 
-def draw_colour_bar(axes: Axes, colours: ColourScale, ticks: Ticks, zoom: float) -> None:
-    """Beside the axes, and as high as they are. Its ticks are in their pixels."""
-    points = Affine2D().scale(zoom / 72) + axes.figure.dpi_scale_trans
-    edge = ScaledTranslation(1, 0, BboxTransformTo(axes.bbox))
-    beside = blended_transform_factory(points + edge, axes.transAxes)
-    bar = axes.inset_axes((_BAR_GAP, 0, _BAR_WIDTH, 1), transform=beside)
-    bar.imshow(colours.bar, extent=(0, 1, *axes.get_ylim()), **_SHARP)
-    bar.set_xticks([])
-    bar.set_yticks(ticks.values, ticks.labels)
-    bar.set_yticks([], minor=True)
-    bar.tick_params(left=False, labelleft=False, right=True, labelright=True)
-    bar.tick_params(direction="out", length=2 * zoom, pad=1.5 * zoom)
+def series_regions(pane: Pane, rect: Rect, subplot: str) -> Iterator[Region]:
+    """The lines, and then the points."""
+    size = np.array([scale.pixels for scale in pane.frame])
+    marks = [(layer, mark) for layer, own in pane.layers.items() for mark in own]
+    for layer, mark in sorted(marks, key=lambda each: not isinstance(each[1], Stroke | Fill)):
+        if not (key := layer.key or layer.label):
+            continue
+        if isinstance(mark, Stroke) or (isinstance(mark, Fill) and isinstance(layer, Bars)):
+            places, joined = _clipped(mark.path, size), True
+        elif isinstance(mark, PlacedPoints):
+            places, joined = np.column_stack([mark.x, mark.y]), False
+        elif isinstance(mark, Stamps) and not isinstance(layer, Scatter):
+            places, joined = mark.places, False
+        else:
+            continue
+        if not joined or len(places) > 4 * _MOST_PLACES:
+            places, joined = _thinned(places[((places >= 0) & (places <= size)).all(axis=1)]), False
+        if np.isfinite(places).any():
+            places = places / size * (rect.width, -rect.height) + (rect.left, rect.bottom)
+            yield Region(Pick(Target.SERIES, subplot, key), Rect.through(places), places, joined)
 
 
-def artist_of(mark: Stroke | Fill | Stamps | Segments) -> Artist:
+def _thinned(places: Floats) -> Floats:
+    if len(places) <= _MOST_PLACES:
+        return places
+    across, up = (places / _CELL).astype(int).T
+    return places[np.unique(across * (up.max() + 1) + up, return_index=True)[1]]
+
+
+def _clipped(path: Floats, size: Floats) -> Floats:
+    """The parts of a line within the pane (Liang and Barsky, 1984), with a NaN between them."""
+    start, step = path[:-1], np.diff(path, axis=0)
+    with np.errstate(all="ignore"):
+        step = np.where(step == 0, 1e-9, step)
+        crossings = np.stack([-start / step, (size - start) / step])
+        enters = crossings.min(axis=0).max(axis=1).clip(0, None)[:, None]
+        leaves = crossings.max(axis=0).min(axis=1).clip(None, 1)[:, None]
+    seen = np.flatnonzero(enters <= leaves)
+    rows = np.stack([np.full_like(start, np.nan), start + enters * step, start + leaves * step], 1)
+    is_new = (np.diff(seen, prepend=-2) > 1) | (enters[seen, 0] > 0)
+    places: Floats = rows[seen][np.column_stack([is_new, is_new, np.ones_like(is_new)])][1:]
+    return places
+
+
+def artist_of(mark: Stroke | Fill | Stamps | Segments, zoom: float = 1.0) -> Line2D | Polygon:
+    artist = _artist_of(mark)
+    thicken(artist, zoom)
+    return artist
+
+
+def thicken(artist: Line2D | Polygon, zoom: float) -> None:
+    """Lines and markers keep their proportion to the lettering."""
+    artist.set_linewidth(artist.get_linewidth() * zoom)
+    if isinstance(artist, Line2D):
+        artist.set_markersize(artist.get_markersize() * zoom)
+        artist.set_markeredgewidth(artist.get_markeredgewidth() * zoom)
+
+
+def _artist_of(mark: Stroke | Fill | Stamps | Segments) -> Line2D | Polygon:
     style, colour = mark.style, on_paper(mark.style.colour)
     match mark:
         case Stroke():
@@ -122,7 +168,7 @@ def artist_of(mark: Stroke | Fill | Stamps | Segments) -> Artist:
     return _strokes(mark.ends, faded, 0.6 * style.width, "butt")
 
 
-def _strokes(ends: Floats, colour: str, width: float, cap: Literal["round", "butt"]) -> Artist:
+def _strokes(ends: Floats, colour: str, width: float, cap: Literal["round", "butt"]) -> Line2D:
     """As one line with breaks, which keeps a vector file small."""
     if cap == "round":
         # A stroke of no length has no direction, and some viewers drop it.
@@ -140,15 +186,15 @@ def _line_look(style: Style) -> dict[str, Any]:
     return {"linewidth": style.width * _LINE, "linestyle": dashes}
 
 
-def _text_look(text: Text) -> dict[str, Any]:
-    colour = on_paper(text.style.colour)
-    if text.backing == Backing.FLAG:
+def _text_look(mark: Text, zoom: float) -> dict[str, Any]:
+    colour, small = on_paper(mark.style.colour), _SMALL_FONT * zoom
+    if mark.backing == Backing.FLAG:
         box = {"boxstyle": "round,pad=0.3", "facecolor": colour, "linewidth": 0}
-        return {"color": "white", "weight": "bold", "size": "small", "bbox": box}
-    if text.backing == Backing.BACKGROUND:
+        return {"color": "white", "weight": "bold", "size": small, "bbox": box}
+    if mark.backing == Backing.BACKGROUND:
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8}
-        return {"color": colour, "bbox": box}
-    return {"color": colour, "size": "small"}
+        return {"color": colour, "size": _FONT * zoom, "bbox": box}
+    return {"color": colour, "size": small}
 
 
 def _rounded(places: Floats) -> tuple[Floats, Floats]:
