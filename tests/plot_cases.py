@@ -7,7 +7,6 @@ import numpy as np
 from curvewright.data.table import Column, Role, Table
 from curvewright.fitting.run import run_fit
 from curvewright.plotting.chart import Curve, Rule
-from curvewright.plotting.composition import Cell, Composition
 from curvewright.plotting.figure import fit_drawing
 from curvewright.project import inputs
 from curvewright.project.dataset import Dataset
@@ -76,8 +75,3 @@ def figure_bytes(dataset, file_format):
 def export_to(export, path):
     """Has the window save its main plot, without the dialog."""
     export.save_figure(export.main_plot, path, export.notice)
-
-
-def alone(chart, setup):
-    """A figure of one subplot."""
-    return Composition([Cell(chart, setup.subplots[0])], setup)

@@ -1,12 +1,12 @@
 """Fits of several kinds in one project, and figures made of them."""
 
+import io
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
+from matplotlib.image import imread
 
-from curvewright.plotting.drawing import paper
-from curvewright.plotting.drawing.page import Page
 from curvewright.plotting.figure import Drawing
 from curvewright.project.figure_parts import Reference, Subplot
 from curvewright.project.figures import showable
@@ -55,7 +55,22 @@ def figure(*subplots, setup=None, **settings):
     return Drawing(None, project(), replace(setup or PageSetup(), subplots=subplots, **settings))
 
 
-def page_of(drawing):
-    composition = drawing.compose()
-    with paper.drawing([], composition.setup):
-        return Page(composition)
+def rect_of(proof, target, subplot=None, key=None):
+    """Of the first such region."""
+    return next(
+        each.rect
+        for each in proof.regions
+        if each.pick.target == target
+        and subplot in (None, each.pick.subplot)
+        and key in (None, each.pick.key)
+    )
+
+
+@lru_cache(4)
+def image_of(proof):
+    return imread(io.BytesIO(proof.png))[..., :3]
+
+
+def pixels_in(proof, rect):
+    top, bottom, left, right = map(round, (rect.top, rect.bottom, rect.left, rect.right))
+    return image_of(proof)[max(top, 0) : bottom, max(left, 0) : right]

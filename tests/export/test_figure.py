@@ -14,19 +14,20 @@ from curvewright.analysis.settings import AnalysisSetup, Definition
 from curvewright.errors import InputError
 from curvewright.models import catalogue
 from curvewright.models.language.typeset import model_to_latex
-from curvewright.plotting.drawing import paper
-from curvewright.plotting.drawing.page import Page
 from curvewright.plotting.figure import fit_drawing, save_figure
 from curvewright.plotting.mathtext import render_formula
+from curvewright.plotting.regions import Target
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
-from curvewright.project.figure_parts import AxisLook, Subplot
+from curvewright.project.edits.figure_edits import with_subplot
+from curvewright.project.figure_parts import OWN, AxisLook, Place, Placement, Subplot
 from curvewright.project.pages import MAIN, PRESETS, PageSetup, Part
 from curvewright.project.state import FigureSetup, ModelSetup
 from curvewright.wording.text import with_powers
 from tests.building import changed, refitted
+from tests.export.page_cases import pixels_in, rect_of
 from tests.export.test_script import features
-from tests.plot_cases import alone, crowd, diverged, figure_bytes, fitted, line, measured
+from tests.plot_cases import crowd, diverged, figure_bytes, fitted, line, measured
 
 
 def texts(dataset):
@@ -55,7 +56,7 @@ def test_the_suffix_chooses_the_format(tmp_path, name, start):
 
 @pytest.mark.parametrize(
     ("dataset", "name", "complaint"),
-    [(line, "a.jpg", r"\.pdf, \.png or \.svg"), (Dataset.of, "a.png", "nothing to draw")],
+    [(line, "a.jpg", r"must end in \.pdf, \.png"), (Dataset.of, "a.png", "nothing to draw")],
 )
 def test_a_refusal_leaves_the_old_file(tmp_path, dataset, name, complaint):
     (tmp_path / name).write_text("old")
@@ -107,24 +108,24 @@ def test_an_svg_needs_no_font_for_its_brackets():
 
 @pytest.mark.parametrize("dataset", [line, diverged, *(lambda n=n: peaks(n, n) for n in (1, 2, 4))])
 def test_the_box_hides_nothing(dataset):
-    dataset = dataset()
-    with paper.drawing([], PageSetup()):
-        page = Page(alone(fit_drawing(dataset).chart, PageSetup()))
-    page.figure.draw_without_rendering()
-    box = page.box.get_window_extent()
-    for axes in page.axes:
-        for drawn in axes.lines:
-            places = drawn.get_transform().transform(drawn.get_xydata())
-            seen = [axes.bbox.contains(*place) for place in places]
-            assert not box.count_contains(places[seen])
-        assert not box.overlaps(axes.xaxis.label.get_window_extent()) or not axes.get_xlabel()
-    assert box.width < 1.05 * page.axes[0].bbox.width
+    drawing = fit_drawing(dataset())
+    proof = drawing.proof(100)
+    box, pane = rect_of(proof, Target.BOX), proof.panes[0].rect
+    assert box.width < 1.05 * pane.width
+    assert not any(box.overlaps(it.rect) for it in proof.regions if it.pick.target == Target.AXIS)
+    if box.overlaps(pane):
+        without = with_subplot(drawing.setup, OWN, box=Placement(Place.NOWHERE))
+        assert (pixels_in(drawing.proof(100, without), box) == 1).all()
 
 
 def test_ranges_and_log_axes_are_the_screens():
     figure = FigureSetup(log_x=True, log_y=True, x_range=(1, 1000), y_range=(0.1, 100))
-    found = texts(changed(measured([-1, 2, 30], [1, 2, 3]), figure=figure))
-    assert {"1000", "0.1", "1 point with x ≤ 0 cannot be shown on a log axis."} <= set(found)
+    dataset = changed(measured([-1, 2, 30], [1, 2, 3]), figure=figure)
+    assert {"1000", "0.1"} <= set(texts(dataset))
+    assert not any("cannot" in each for each in texts(dataset))
+    assert fit_drawing(dataset).proof(50).notices == [
+        "1 point with x < 0 cannot be shown on a log axis"
+    ]
 
 
 def test_many_points_make_small_vector_files():

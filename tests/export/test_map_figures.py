@@ -7,9 +7,7 @@ import pytest
 
 from curvewright.data.table import Column, Table
 from curvewright.plotting.chart import Axis, Chart, Line, Map, Panel, Scatter
-from curvewright.plotting.drawing import paper
-from curvewright.plotting.drawing.page import Page
-from curvewright.plotting.figure import fit_drawing
+from curvewright.plotting.figure import Drawing, fit_drawing
 from curvewright.plotting.layout.axes import Size
 from curvewright.plotting.layout.marks import Picture
 from curvewright.plotting.layout.panes import lay_out
@@ -20,7 +18,6 @@ from curvewright.project.opening import dataset_from
 from curvewright.project.pages import PageSetup
 from curvewright.project.state import Parameter
 from curvewright.project.surfaces import set_crop
-from tests.plot_cases import alone
 
 
 def surface(z, x=None, y=None, formula="a*x + b"):
@@ -68,12 +65,8 @@ def test_uneven_and_falling_coordinates_keep_their_places():
 @pytest.mark.parametrize("height", [None, 120])
 def test_pixels_are_square_on_any_page(width, height):
     setup = replace(PageSetup(), width=width, height=height)
-    with paper.drawing([], setup):
-        page = Page(alone(chart_of(surface(NOISE)), setup))
-        page.figure.draw_without_rendering()
-    for axes in page.axes[:3]:
-        assert axes.bbox.height / axes.bbox.width == pytest.approx(30 / 40, rel=0.01)
-        assert axes.child_axes[0].bbox.height == pytest.approx(axes.bbox.height)
+    for pane in Drawing(chart_of(surface(NOISE))).proof(72, setup).panes[:3]:
+        assert pane.rect.height / pane.rect.width == pytest.approx(30 / 40, rel=0.001)
 
 
 def test_an_automatic_axis_widens_for_equal_scales():

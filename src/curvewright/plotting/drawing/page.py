@@ -151,7 +151,10 @@ class Page:
         subplot.surround(letter.width + pad if letter and not self._letters_beside else 0)
         reach = Reach.of(frame, [subplot.ink])
         if letter and self._letters_beside:
-            return reach._replace(left=reach.left + letter.width + pad)
+            band = Rect(0, frame.top, frame.left, letter.height + pad)
+            words = (it.rect for pane in subplot.panes.framed for it in pane.parts)
+            nearest = min((it.left for it in words if it.overlaps(band)), default=frame.left)
+            return reach._replace(left=max(reach.left, frame.left - nearest + letter.width + pad))
         if letter:
             clear = frame.top - subplot.panes.ink.top + letter.height
             return reach._replace(top=max(reach.top, clear))

@@ -80,9 +80,8 @@ class Panes:
         """Where the frames fill this width. ``crowding`` lowers those that may have any shape."""
         zoom, grid, panels = self._zoom, self._grid, self._chart.panels
         if self._chart.stacked:
-            return (
-                crowding * (0.52 * self._width + 46 * zoom) * max(sum(self._shares) / 2, 1) ** 0.6
-            )
+            usual = crowding * (0.52 * self._width + 46 * zoom)
+            return min(usual * max(sum(self._shares) / 2, 1) ** 0.6, sum(self._shares) * width)
         if shape := panels[0].proportions:
             shape = min(max(shape, _FLATTEST_ROW if len(panels) > 1 else 0), 1 / _FLATTEST_ROW)
             up = grid.frame_width(width) * shape

@@ -9,7 +9,7 @@ import numpy as np
 from curvewright.plotting.colours import MUTED_TEXT
 from curvewright.plotting.composition import Cell
 from curvewright.plotting.drawing.annotations import PlacedAnnotation
-from curvewright.plotting.drawing.axis_drawing import FONT
+from curvewright.plotting.drawing.axis_drawing import FONT, SMALL_FONT
 from curvewright.plotting.drawing.box import Box, Boxes
 from curvewright.plotting.drawing.canvas import Block, Canvas, Placed, Words
 from curvewright.plotting.drawing.grid import GAP, MOST_ROUNDS, Reach
@@ -26,6 +26,8 @@ _SHAPES = ((0.5, False), (0.33, False), (0.7, True), (0.92, True))
 _SIDE_SHAPES = ((0.3, False, 1.0), (0.44, True, 0.85), (0.44, True, 0.68))
 """The last is its lettering, which gives way before the plot does."""
 _LEAST_SHRUNK = 0.85
+_SMALLEST_FONT = 6.0
+"""In points, as journals allow."""
 _CORNERS = {
     Place.UPPER_LEFT: (0, 0),
     Place.UPPER_RIGHT: (1, 0),
@@ -206,7 +208,9 @@ class SubplotLayout:
     def _boxes_inside(self) -> Iterator[Box]:
         assert self._boxes is not None
         width = self.panes.framed[0].rect.width
-        for shrink in (1.0, _LEAST_SHRUNK) if self.is_among_others else (1.0,):
+        # One box beneath its panel would push a whole row down.
+        least = min(max(_SMALLEST_FONT / (SMALL_FONT * self._zoom), 0.75), 1)
+        for shrink in (1.0, (1 + least) / 2, least) if self.is_among_others else (1.0,):
             for share, columns in _SHAPES:
                 yield self._boxes.shaped(share * width, columns=columns, shrink=shrink)
 
