@@ -1,5 +1,6 @@
 """Typeset text, fonts, missing letters, and text that runs from right to left."""
 
+import re
 import warnings
 from io import BytesIO
 
@@ -70,7 +71,7 @@ def test_a_mistake_is_named_and_drawn_as_typed(text, cause):
     assert cause in complaint(text)
     assert complaint(text).removesuffix(".") in notice
     assert not artist.get_parse_math()
-    assert one_line(artist.get_text())[:10] == text[:10]
+    assert re.sub("[\u200e\u200a]", "", artist.get_text())[:10] == text[:10]
 
 
 def test_lines_break_outside_the_maths_and_fit():

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from curvewright.data.scales import standard_spelling
+from curvewright.data.scales import DEGREES, standard_spelling
 from curvewright.data.units import is_unit
 from curvewright.models.units.inference import superscript
 
@@ -96,7 +96,9 @@ def unit_symbol(unit: str) -> str:
 
 def _symbol(word: str) -> str:
     """Case tells nothing in a name, but tells milli from mega in a prefix's own letter."""
-    if word != "deg" and (standard := standard_spelling(word)) != word:
+    standard = standard_spelling(word)
+    # °N and °2θ say more than °, and deg is a symbol in its own right.
+    if standard != word and (standard != DEGREES or re.fullmatch(r"(?i)(?!deg$)[a-zé]+|.", word)):
         return standard
     for symbol, name in _UNPREFIXED_NAMES.items():
         if re.fullmatch(f"(?i:(?:{name})s?)", word):

@@ -29,7 +29,7 @@ from curvewright.plotting.fonts import font_file as font_file
 from curvewright.plotting.fonts import has_letters_for as has_letters_for
 from curvewright.plotting.fonts import without_font as without_font
 from curvewright.plotting.mathtext import FAMILY as FAMILY
-from curvewright.wording.direction import has_right_to_left, in_order, in_visual_order
+from curvewright.wording.direction import MARK, has_right_to_left, in_order, in_visual_order
 from curvewright.wording.markup import Markup, Piece, escaped, pieces, slip_in
 from curvewright.wording.text import one_line, shortened
 
@@ -206,7 +206,8 @@ def _source(line: _Line, is_parsed: bool) -> str:
         else:
             plain = ordered("".join(each.text for each in run).replace(_NO_BREAK, " "))
             source += escaped(plain) if is_parsed else plain
-    return source
+    # In a PDF, matplotlib 3.11 sets a Latin letter too far left if it follows the mark directly.
+    return source.replace(MARK, f"{MARK}\N{HAIR SPACE}")
 
 
 def _length(line: _Line, weight: str) -> float:
