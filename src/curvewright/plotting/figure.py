@@ -75,8 +75,8 @@ def _written(figure: Composition, file_format: str, dpi: float | None) -> tuple[
     from curvewright.plotting.drawing import formats, paper
     from curvewright.plotting.drawing.page import Page
 
-    with paper.drawing(figure.texts, figure.setup):
-        page = Page(figure)
+    with paper.drawing([], figure.setup):
+        page = Page(figure, keeps_letters=file_format == "svg")
         return formats.written(page.sheet, file_format, dpi or figure.setup.dpi), page.notices
 
 
@@ -85,7 +85,7 @@ def _proof(figure: Composition, dpi: float) -> Proof:
     from curvewright.plotting.drawing import paper
     from curvewright.plotting.drawing.page import Page
 
-    with paper.drawing(figure.texts, figure.setup):
+    with paper.drawing([], figure.setup):
         return Page(figure).proof(dpi)
 
 

@@ -82,7 +82,7 @@ class Annotator:
         if member is None or member in self.fits:
             return self.fits[member] if member else self._first
         dataset = dataset_at(self._project, member) if self._project else None
-        return dataset and Values(dataset)
+        return Values(dataset) if dataset else None
 
     def filled(self, text: str, member: Reference | None = None) -> Markup:
         values = self._values(member)

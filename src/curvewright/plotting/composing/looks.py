@@ -118,15 +118,18 @@ def quantities_in(summary: Summary | None) -> list[str]:
     if summary is None:
         return []
     theirs = (each for partner in summary.partners for each in partner.parameters)
-    return list(dict.fromkeys(it.name for it in (*summary.parameters, *summary.derived, *theirs)))
+    own = (it.name for it in (*summary.parameters, *summary.derived, *theirs))
+    return list(dict.fromkeys([*own, *(summary.peaks[0][1:] if summary.peaks else ())]))
 
 
 def without_quantities(summary: Summary, names: Collection[str]) -> Summary:
     def kept(quoted: Iterable[Any]) -> list[Any]:
         return [each for each in quoted if each.name not in names]
 
+    columns = [each for each in zip(*summary.peaks, strict=True) if each[0] not in names]
     return replace(
         summary,
+        peaks=list(zip(*columns, strict=True)) if columns[1:] else [],
         parameters=kept(summary.parameters),
         derived=kept(summary.derived),
         partners=[replace(each, parameters=kept(each.parameters)) for each in summary.partners],
