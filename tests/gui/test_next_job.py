@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
+from PySide6.QtWidgets import QApplication
 
 from curvewright.gui.plot.pane_view import Tool
+from tests.gui.seen import painted
 from tests.gui.test_analyses import cells, opened
 from tests.gui.test_experiments import drop_all
 
@@ -28,28 +29,19 @@ def drop(user, tmp_path):
     return write_and_drop
 
 
-def painted(grid, column):
-    index, option = grid.cells.index(0, column), QStyleOptionViewItem()
-    option.initFrom(grid)
-    option.rect = grid.visualRect(index)
-    grid.itemDelegate().initStyleOption(option, index)
-    assert option.rect.right() < grid.viewport().width()
-    return option.text
-
-
 def test_the_columns_with_roles_fit_the_pane(user, drop):
     drop(SPECTRUM)
     grid = user.window.data_panel.grid
     assert grid.header.length() <= grid.viewport().width()
-    assert [painted(grid, column) for column in (0, 1)] == ["1800", "1297"]
+    assert [painted(grid, 0, column) for column in (0, 1)] == ["1800", "1297"]
 
 
 def test_a_number_at_the_edge_is_whole_or_not_shown(user, drop):
     drop(SPECTRUM)
     grid, shown = user.window.data_panel.grid, []
-    for room in range(60, 5, -6):
+    for room in range(72, 11, -6):
         grid.setColumnWidth(0, grid.viewport().width() - room)
-        shown.append(painted(grid, 1))
+        shown.append(painted(grid, 0, 1))
     assert (shown[0], shown[-1], set(shown)) == ("1297", "…", {"1297", "…"})
 
 
@@ -173,7 +165,7 @@ def test_a_calibration_starts_with_its_unknowns(user, drop):
     assert [(row[0], row[3]) for row in rows] == [("Pond", ""), ("Drain", "extrapolated")]
     slope, intercept = np.polyfit(*zip(*STANDARDS, strict=True), 1)
     assert float(rows[0][2].split()[0]) == pytest.approx((0.352 - intercept) / slope, abs=0.006)
-    assert tab.view.chart.canvas.views[0].height() > 80
+    assert tab.view.chart.canvas.views[0].height() > 6 * tab.view.fontMetrics().height()
     user.click(tab.add_button)
     assert user.dataset.table.columns[3].values[-2] == pytest.approx((0.352 - intercept) / slope)
     user.choose(tab.direction, "forward")

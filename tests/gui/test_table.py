@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from curvewright.data.table import Role
-from curvewright.gui.table.table_model import number_text
+from curvewright.gui.widgets.cells import number_text
 from curvewright.project.inputs import sigma_of
 from tests.project.tables import arrhenius, roles, values
 
@@ -207,7 +207,7 @@ def test_a_slow_edit_never_lands_on_other_columns(window, qtbot):
     ("value", "text"), [(1.23456789e-12, "1.23e−12"), (0.1 + 0.2, "0.3"), (-1234.56789, "−1234.57")]
 )
 def test_a_narrow_cell_rounds_and_never_cuts(value, text):
-    assert number_text(value, 8) == text
+    assert number_text(value, 15, lambda shown: len(shown) <= 8) == text
 
 
 def test_a_column_dialog_leaves_alone_a_table_that_came_meanwhile(user, tmp_path):

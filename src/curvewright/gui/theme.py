@@ -21,6 +21,9 @@ class Theme:
     guess: str
     excluded: str
     selection: str
+    highlight: str
+    highlighted: str
+    """Text and icons on ``highlight``, as in a selected row."""
     candidate: str
     good: str
     """This and the next two can be read as text on ``background``."""
@@ -32,7 +35,7 @@ LIGHT = Theme(
     dark=False,
     background="#ffffff",
     text="#1d2125",
-    muted="#646c75",
+    muted="#5c646d",
     grid="#e6e9ec",
     data="#2b3138",
     cloud="#9aa1a9",
@@ -40,6 +43,8 @@ LIGHT = Theme(
     guess="#b87400",
     excluded="#9199a1",
     selection="#c4479a",
+    highlight="#00649e",
+    highlighted="#ffffff",
     candidate="#009e73",
     good="#00785a",
     warning="#946000",
@@ -50,7 +55,7 @@ DARK = Theme(
     dark=True,
     background="#1b1e22",
     text="#e4e7ea",
-    muted="#a0a8b1",
+    muted="#a9b1ba",
     grid="#2e3339",
     data="#d5dae0",
     cloud="#6b737c",
@@ -58,6 +63,8 @@ DARK = Theme(
     guess="#f0c443",
     excluded="#78818b",
     selection="#f08fcb",
+    highlight="#1f6898",
+    highlighted="#ffffff",
     candidate="#2fc79b",
     good="#3ecfa4",
     warning="#f0b429",

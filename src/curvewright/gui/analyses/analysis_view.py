@@ -55,7 +55,10 @@ class AnalysisView(QWidget):
         self.export_button.setToolTip(self.chart.export_action.toolTip())
         self.export_button.clicked.connect(self.chart.export_action.trigger)
 
-        page.setLayout(beside := hbox(self.table, self.chart, grow=[1], margins=0))
+        self._table_column = vbox(self.table, grow=[0], margins=0, spacing=2)
+        self._listing = holding(page, self._table_column)
+        self._has_note_inside = False
+        page.setLayout(beside := hbox(self._listing, self.chart, grow=[1], margins=0))
         beside.setStretch(0, 2)
         self._pages = QStackedWidget(self)
         self._pages.addWidget(self.placeholder)
@@ -85,6 +88,21 @@ class AnalysisView(QWidget):
         self._controls.addWidget(holder)
         return holder
 
+    def leave_out_footer(self, controls: QWidget) -> None:
+        """So that a chart below several rows of controls keeps some height.
+
+        The note goes under the table, and the buttons to the end of this row of controls.
+        """
+        row = controls.layout()
+        assert row is not None
+        for button in (self.copy_button, self.export_button):
+            button.setAccessibleName(button.text())
+            button.setText("")
+            row.addWidget(button)
+        self._table_column.addWidget(self.note)
+        self.note.setContentsMargins(6, 0, 0, 2)
+        self._has_note_inside = True
+
     def withhold(self) -> None:
         """What is on show is about to be replaced, so it can no longer be copied or exported."""
         for part in (self.copy_button, self.export_button, self.headline, self._pages):
@@ -110,7 +128,8 @@ class AnalysisView(QWidget):
         if report.warning:
             self.warning.show_message(report.warning, Tone.WARNING)
         self._fill_table(report, selected)
-        self.table.setVisible(bool(report.rows) or report.chart is None)
+        self.table.setVisible(has_table := bool(report.rows) or report.chart is None)
+        self._listing.setVisible(has_table or self._has_note_inside)
         self.chart.setVisible(report.chart is not None)
         self.copy_button.setVisible(bool(report.headings))
         self.copy_button.setEnabled(bool(report.rows))
@@ -161,7 +180,8 @@ class AnalysisView(QWidget):
             max(self.table.sizeHintForColumn(i), header.sectionSizeHint(i)) for i in columns
         )
         width = max(min(needed + 26, round(_MOST_TABLE * self.width())), _LEAST_TABLE)
-        self.table.setMaximumWidth(width if shares_room else self.maximumWidth())
+        width = max(width, self._has_note_inside * self.width() // 2)
+        self._listing.setMaximumWidth(width if shares_room else self.maximumWidth())
 
     def _show_panel(self) -> None:
         if (report := self.report) is not None:

@@ -64,7 +64,7 @@ class CalibrationTab(AnalysisTab):
             chooser.activated.connect(self.refresh)
         typed = self.value, others, "±", self.error, self.low, self.high
         self._typed = holding(view, hbox(*typed, margins=0, spacing=6))
-        view.add_controls(self.direction, self._typed)
+        view.leave_out_footer(view.add_controls(self.direction, self._typed))
         converting = self.column, "±", self.errors, self.dilution
         self._column_row = view.add_controls(
             "Or the column", *converting, self.add_button, self.plot_button

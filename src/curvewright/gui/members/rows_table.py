@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -12,21 +13,26 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 from curvewright.analysis.uncertainty.intervals import Interval
 from curvewright.data.table import titled
 from curvewright.fitting.result import Status
+from curvewright.gui.events import delay
+from curvewright.gui.widgets.cells import Cells
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.project.results.headings import Heading, constants_in
 from curvewright.project.results.rows import WAITING, ResultRow
 from curvewright.wording.intervals import interval_text, interval_title, r_squared_text
-from curvewright.wording.rounding import chi2_text, quantity
+from curvewright.wording.rounding import chi2_text, quantity, shown_unit
 from curvewright.wording.text import with_powers
+from curvewright.wording.units import ShownUnit, simplified
 
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _FIRST_VALUE = 2
-_WIDEST, _WIDEST_TEXT = 240, 720
-_ROWS_MEASURED = 24
+_WIDEST_NAME, _WIDEST = 240, 720
+_ROWS_MEASURED, _REST_MS = 40, 80
+_ROWS_FOR_PREFIX = 9
+"""The first ones choose it, so that it stays as a batch goes on."""
 _PADDING = 16
 _PENDING = "…"
 
@@ -44,7 +50,7 @@ def titles_of(headings: Sequence[Heading], rows: Sequence[ResultRow]) -> list[st
     uses = Counter(each.title for each in headings)
     models = list(dict.fromkeys(each.formula for each in headings))
     return [
-        titled(each.name, with_powers(each.unit))
+        titled(each.name, simplified(each.unit))
         + (f", model {models.index(each.formula) + 1}" if uses[each.title] > 1 else "")
         + (", shared" if any(each.name in row.shared and each.has(row) for row in rows) else "")
         for each in headings
@@ -76,15 +82,15 @@ def _values(row: ResultRow) -> str:
     return _remark(row) if tone_of_row(row) == Tone.BAD else ",  ".join(texts)
 
 
-def _value(heading: Heading, row: ResultRow) -> str:
+def _value(heading: Heading, unit: ShownUnit, row: ResultRow) -> str:
     value, error = heading.estimate(row)
-    return "" if math.isnan(value) else quantity(value, error)
+    return "" if math.isnan(value) else quantity(value, error, unit.unsaid)
 
 
-def _interval(heading: Heading, row: ResultRow) -> str:
+def _interval(heading: Heading, unit: ShownUnit, row: ResultRow) -> str:
     if heading.has(row) and not row.is_complete:
         return _PENDING
-    return interval_text(Interval(*heading.interval(row)), heading.estimate(row)[1])
+    return interval_text(Interval(*heading.interval(row)), heading.estimate(row)[1], unit.unsaid)
 
 
 def _cost(row: ResultRow) -> str:
@@ -110,11 +116,15 @@ def _columns(
     level = next((row.level for row in rows if not math.isnan(row.level)), None)
     kind = interval_title(level) if level else "interval"
     ordered = sorted(headings.items(), key=lambda pair: pair[0] != first)
-    values = [_Column(t, of_row(partial(_value, it)), tip=it.formula) for t, it in ordered]
-    intervals = [
-        _Column(f"{it.name}, {kind}" if at else kind, of_row(partial(_interval, it)), tip=title)
-        for at, (title, it) in enumerate(ordered)
-    ]
+    values, intervals = [], []
+    for at, (title, it) in enumerate(ordered):
+        unit = shown_unit(it.unit, map(it.estimate, islice(filter(it.has, rows), _ROWS_FOR_PREFIX)))
+        shown = titled(it.name, unit.symbol) + title.removeprefix(
+            titled(it.name, simplified(it.unit))
+        )
+        values.append(_Column(shown, of_row(partial(_value, it, unit)), tip=it.formula))
+        caption = f"{it.name}, {kind}" if at else kind
+        intervals.append(_Column(caption, of_row(partial(_interval, it, unit)), tip=shown))
     yield from (*values[:1], *intervals[:1])
     for each in constants_in(rows):
         if not all(each.name in row.name for row in rows if each.name in row.constants):
@@ -174,7 +184,7 @@ class _Rows(QAbstractTableModel):
         if role == _Role.DecorationRole and column == 1:
             tone = tone_of_row(row)
             return icon(
-                tone.icon_name, "background" if index.row() == self.current else tone.colour_name
+                tone.icon_name, "highlighted" if index.row() == self.current else tone.colour_name
             )
         if role == _Role.CheckStateRole and column == 0 and self.ticks is not None:
             return Qt.CheckState.Checked if index.row() in self.ticks else Qt.CheckState.Unchecked
@@ -200,6 +210,7 @@ class RowsTable(QTableView):
         self.cells, self._heading = _Rows(self), heading
         self._quiet = False
         self.setModel(self.cells)
+        self.setItemDelegate(Cells(self))
         self.setAccessibleName(f"A row for each {heading.lower()}")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setShowGrid(False)
@@ -216,6 +227,8 @@ class RowsTable(QTableView):
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         self.selectionModel().currentRowChanged.connect(self._on_current)
+        rest = delay(self, _REST_MS, self._widen)
+        self.verticalScrollBar().valueChanged.connect(lambda: rest.start())
 
     def show_rows(
         self,
@@ -259,6 +272,11 @@ class RowsTable(QTableView):
                 self.setSpan(index, _FIRST_VALUE, 1, len(columns) - _FIRST_VALUE)
         self.viewport().update()
 
+    def _widen(self) -> None:
+        """For the rows that have come into view."""
+        for at in range(len(self.cells.columns)):
+            self.setColumnWidth(at, max(self._width_for(at), self.columnWidth(at)))
+
     def _width_for(self, place: int) -> int:
         """From some of the rows in view, since the text of a cell takes time to round."""
         column, top = self.cells.columns[place], max(self.rowAt(0), 0)
@@ -269,7 +287,7 @@ class RowsTable(QTableView):
         texts = [column.title, *map(column.text_of, sound if is_mostly_sound else rows)]
         width = max(map(self.fontMetrics().horizontalAdvance, texts)) + _PADDING
         has_picture = place == 1 or (place == 0 and self.cells.ticks is not None)
-        widest = _WIDEST if column.is_number or place < _FIRST_VALUE else _WIDEST_TEXT
+        widest = _WIDEST_NAME if place < _FIRST_VALUE else _WIDEST
         return min(width + _PADDING * has_picture, widest)
 
     def mark(self, row: int) -> None:

@@ -17,6 +17,7 @@ from curvewright.arrays import Floats
 from curvewright.gui import theme
 from curvewright.gui.clipboard import copy_text, local_decimal
 from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.cells import Cells
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import hbox, vbox
@@ -64,7 +65,7 @@ class _Matrix(QAbstractTableModel):
             case _Role.TextAlignmentRole:
                 return Qt.AlignmentFlag.AlignCenter
             case _Role.ForegroundRole if diagonal and self._covariance is None:
-                return QColor(colours.excluded)
+                return QColor(colours.muted)
             case _Role.BackgroundRole if not diagonal:
                 return tinted(colours.fit if value > 0 else colours.bad, 0.5 * abs(value) ** 1.5)
         return None
@@ -77,6 +78,7 @@ class CorrelationView(QStackedWidget):
         self._matrix = _Matrix(self)
         self.table = QTableView(page)
         self.table.setModel(self._matrix)
+        self.table.setItemDelegate(Cells(self.table))
         self.table.setAccessibleName("Correlations between the parameters")
         self.table.setFrameShape(QFrame.Shape.NoFrame)
         self.table.setSelectionMode(QTableView.SelectionMode.NoSelection)
@@ -120,7 +122,7 @@ class CorrelationView(QStackedWidget):
         names, correlation, covariance = self._shown
         wanted = self.kind.currentIndex() == 1
         self._matrix.replace(names, correlation, covariance if wanted else None)
-        width = self.fontMetrics().horizontalAdvance("−0.00 × 10⁻⁰⁰" if wanted else "−0.9999")
+        width = self.fontMetrics().horizontalAdvance("−0.00 × 10⁻⁰⁰⁰" if wanted else "−0.9999")
         self.table.horizontalHeader().setDefaultSectionSize(width + 12)
 
     def _copy(self) -> None:

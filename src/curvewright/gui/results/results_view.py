@@ -20,7 +20,7 @@ from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.layouts import over_footer, vbox
 from curvewright.gui.widgets.plain import ElidedLabel, bold, mute, plain_label, plain_tip
-from curvewright.gui.widgets.readout import placeholder, readout_list
+from curvewright.gui.widgets.readout import MUTED, placeholder, readout_list
 from curvewright.wording.intervals import level_text
 
 _LEVELS = (ONE_SIGMA, 0.9, 0.95, 0.99, 0.999)
@@ -99,8 +99,7 @@ class ResultsView(QStackedWidget):
             item.setToolTip(_NOTE, plain_tip(f"{row.agreement_tip}\n{row.note}".strip()))
             item.setSelected(row.name in selected)
             item.setFont(0, bold(self.font(), not row.derived))
-            if not row.agreement:
-                item.setForeground(_NOTE, self.palette().placeholderText())
+            item.setData(_NOTE, MUTED, not row.agreement)
         self.table.verticalScrollBar().setValue(scrolled)
         self.goodness.setText(goodness)
         self.source.show_with_tip(source)

@@ -10,6 +10,7 @@ from curvewright.arrays import Floats
 from curvewright.fitting.result import Status, Trials
 from curvewright.gui import theme
 from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.cells import elided
 from curvewright.gui.widgets.plain import bold
 from curvewright.plotting.layout.scales import LARGEST, Scale, ticks
 from curvewright.plotting.scene.content import FAILURES
@@ -68,9 +69,8 @@ class TraceView(QWidget):
             painter.setFont(bold(self.font(), failed))
             painter.setPen(colours.bad if failed else colours.muted)
             heading = self.rect().adjusted(7, 3, -5, 0)
-            elide = Qt.TextElideMode.ElideRight
             painter.drawText(
-                heading, 0, painter.fontMetrics().elidedText(self.caption, elide, heading.width())
+                heading, 0, elided(self.caption, painter.fontMetrics(), heading.width())
             )
 
     def _paint_trace(self, painter: QPainter, area: QRectF, colour: str) -> None:

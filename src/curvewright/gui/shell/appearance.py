@@ -22,7 +22,6 @@ def _palette(colours: theme.Theme) -> QPalette:
     window, button, stripe = (
         ("#2d3238", "#363c43", "#202429") if colours.dark else ("#f3f4f6", "#fafbfc", "#f6f7f9")
     )
-    accent = "#2a7fb8" if colours.dark else colours.fit
     palette = QPalette(QColor(button), QColor(window))
     texts = (_Role.WindowText, _Role.Text, _Role.ButtonText)
     for role, colour in {
@@ -31,9 +30,9 @@ def _palette(colours: theme.Theme) -> QPalette:
         _Role.AlternateBase: stripe,
         _Role.ToolTipBase: button,
         _Role.PlaceholderText: colours.muted,
-        _Role.Highlight: accent,
-        _Role.Accent: accent,
-        _Role.HighlightedText: "#ffffff",
+        _Role.Highlight: colours.highlight,
+        _Role.Accent: colours.highlight,
+        _Role.HighlightedText: colours.highlighted,
         _Role.Mid: "#4c535b" if colours.dark else "#d0d4d9",
         _Role.Light: window if colours.dark else "#ffffff",
         _Role.Link: colours.fit,

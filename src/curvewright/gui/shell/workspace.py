@@ -26,6 +26,8 @@ from curvewright.gui.widgets.plain import bold, mute, plain_label
 from curvewright.gui.widgets.tab_order import order_as_laid_out
 
 _Area = Qt.DockWidgetArea
+_DATA_SHARE, _MOST_DATA_SHARE, _MODEL_SHARE = 0.2, 0.29, 0.245
+"""Of the window's width. The plot keeps nearly half of it, however wide the table."""
 
 
 class _Grip(QWidget):
@@ -76,7 +78,9 @@ class Workspace(QMainWindow):
         """Of the height, for the tabs that need more room than the dock usually has."""
         self._when_closed: dict[QWidget, Callable[[], None]] = {}
         self._usual_height = self._given_height = 0
+        self._usual_width = self._given_width = self._table_width = 0
         self.data_panel = DataPanel(self)
+        self.data_panel.grid.room_wanted.connect(self._make_room_for_table)
         centre = QWidget(self)
         self.banner, self.plot_panel = VerdictBanner(centre), PlotPanel(centre)
         parts = self.banner, self.plot_panel
@@ -158,6 +162,25 @@ class Workspace(QMainWindow):
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
         self._given_height = self.tabs_dock.height()
 
+    def _make_room_for_table(self, width: int) -> None:
+        self._table_width = width
+        self._suit_the_table()
+
+    def _suit_the_table(self) -> None:
+        """The dock widens for the columns, and goes back to the width that the user gave it."""
+        dock = self.data_dock
+        if not self._on_show or not dock.isVisible() or dock.isFloating():
+            return
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        if dock.width() != self._given_width:
+            self._usual_width = dock.width()
+        margins = dock.width() - self.data_panel.grid.width()
+        needed = min(self._table_width + margins, round(_MOST_DATA_SHARE * self.width()))
+        if (width := max(needed, self._usual_width)) != dock.width():
+            self.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self._given_width = dock.width()
+
     def show_tab(self, index: int) -> None:
         self.reveal(self.tabs_dock)
         self.tabs.setCurrentIndex(index)
@@ -168,7 +191,8 @@ class Workspace(QMainWindow):
         dock.raise_()
 
     def arrangement(self) -> QByteArray:
-        """With the tabs' dock at its usual height."""
+        """With the docks at their usual sizes."""
+        self._make_room_for_table(0)
         self.tabs.setCurrentIndex(0)
         return self.saveState() if self._on_show else self._put_away
 
@@ -183,11 +207,15 @@ class Workspace(QMainWindow):
             dock.show()
         self._put_away = QByteArray()
         self._give_sizes()
+        self._suit_the_table()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._on_show and not self.restoreState(self._put_away):
             self._give_sizes()
-        self._on_show = True
+        was_on_show, self._on_show = self._on_show, True
+        if not was_on_show:
+            self._suit_the_table()
+            self.data_panel.grid.bring_y_into_view()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._on_show and not event.spontaneous():
@@ -196,7 +224,8 @@ class Workspace(QMainWindow):
                 dock.hide()
 
     def _give_sizes(self) -> None:
-        widths = [min(self.width() * 21 // 100, 360), min(self.width() * 26 // 100, 420)]
+        limits = (_DATA_SHARE, 360), (_MODEL_SHARE, 420)
+        widths = [min(round(self.width() * share), most) for share, most in limits]
         self.resizeDocks([self.data_dock, self.model_dock], widths, Qt.Orientation.Horizontal)
         self.resizeDocks([self.tabs_dock], [self.height() * 26 // 100], Qt.Orientation.Vertical)
 

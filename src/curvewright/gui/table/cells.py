@@ -27,6 +27,7 @@ from curvewright.project.opening import dataset_from
 from curvewright.project.table import layout
 from curvewright.project.table.cell_text import ambiguity_note, block_text
 from curvewright.project.table.reloading import with_model_of, with_table_of
+from curvewright.project.table.uses import constant_columns
 
 _KEYS = QKeySequence.StandardKey
 _PASTED = "Pasted data"
@@ -98,6 +99,8 @@ class TableController(QObject):
         is_same = before.sheet is after.sheet and before.series.excluded is after.series.excluded
         is_same &= not after.has_further_y or before.setup is after.setup or _same_cells(change)
         is_same &= before.series.excluded_cells is after.series.excluded_cells
+        is_same &= constant_columns(before) == constant_columns(after)
+        is_same &= len(before.project.fits) == len(after.project.fits)
         if not is_same or before.roles != after.roles:
             self._panel.set_dataset(after, afresh=change.cause == Cause.RESET or change.switched)
             if change.cause == Cause.EDIT and len(after.computed) > len(before.computed):

@@ -106,6 +106,8 @@ class ColumnCommands(QObject):
             own = Role.REPLICATE
         menu.clear()
         for role, text in _ROLES.items():
+            if role == Role.NONE and (use := self._panel.grid.cells.use(index)):
+                text = f"&No role in this fit: {use.word}"
             choose = partial(self._set_role, index, role, False)
             action = command(menu, text, choose, checked=role == own)
             action.setEnabled(is_numeric or role in (Role.GROUP, Role.LABEL, Role.NONE))

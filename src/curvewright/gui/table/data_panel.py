@@ -1,4 +1,4 @@
-"""The table, with its name above it and its messages below."""
+"""The table, with its name above it, and its messages and buttons below."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 from curvewright.gui.table.table_grid import TableGrid
 from curvewright.gui.widgets.actions import action_button
 from curvewright.gui.widgets.layouts import hbox, vbox
-from curvewright.gui.widgets.plain import mute, plain_label, plain_tip
+from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.gui.widgets.title_button import TitleButton
 from curvewright.project.dataset import Dataset
@@ -27,11 +27,11 @@ class DataPanel(QWidget):
         super().__init__(parent)
         self.title = TitleButton(self)
         self.title.setAccessibleName("Data set")
-        self.summary = mute(plain_label("", self))
+        self.summary = mute(ElidedLabel(self, takes_rest=True))
         self.grid = TableGrid(self)
         self.task_bar = TaskBar(self, narrow=True)
-        self._heading = hbox(self.title, grow=[0], spacing=0)
-        parts = self._heading, self.grid, self.task_bar, self.summary
+        self._footer = hbox(self.summary, grow=[0], spacing=0)
+        parts = self.title, self.grid, self.task_bar, self._footer
         self._column = vbox(*parts, grow=[1], margins=(6, 2, 2, 4), spacing=3)
         self.setLayout(self._column)
         self._offer_menus()
@@ -68,7 +68,7 @@ class DataPanel(QWidget):
 
     def set_buttons(self, actions: Sequence[QAction]) -> None:
         for action in actions:
-            self._heading.addWidget(action_button(self, action, flat=True))
+            self._footer.addWidget(action_button(self, action, flat=True))
 
     def set_dataset(self, dataset: Dataset, *, afresh: bool = False) -> None:
         self.grid.set_dataset(dataset, afresh=afresh)
@@ -78,4 +78,4 @@ class DataPanel(QWidget):
         counts = [counted(dataset.table.row_count, "row")]
         if dataset.excluded is not None:
             counts.append(f"{int(dataset.excluded.sum()):,} excluded")
-        self.summary.setText(", ".join(counts))
+        self.summary.show_with_tip(", ".join(counts))

@@ -1,5 +1,7 @@
 """The grid of cells, with a spreadsheet's keys."""
 
+from weakref import ref
+
 import numpy as np
 from PySide6.QtCore import (
     QEvent,
@@ -10,51 +12,56 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QLineEdit,
     QStyle,
-    QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
     QWidget,
 )
 
 from curvewright.arrays import Indices
-from curvewright.data.table import Role
+from curvewright.data.table import Column, Role
+from curvewright.gui.table.digits import telling_rows
 from curvewright.gui.table.table_headers import ColumnHeader, RowHeader
-from curvewright.gui.table.table_model import Index, TableModel, number_text
+from curvewright.gui.table.table_model import TableModel
+from curvewright.gui.widgets.cells import CUT, Cells, Index
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.cell_edits import CellRange
 
 _MOST_RANGES = 100
 """Qt searches its selection for every cell that it paints."""
-_PADDING, _MARGINS = 10, 6
-_UNFITTED = Role.NONE, Role.LABEL
+_PADDING = 10
+_FEW = 3
+_USUAL, _WIDEST_TEXT = 7, 16
+"""Widths in digits: of a column that is empty or one of few, and of a column of text."""
 _SELECT = QItemSelectionModel.SelectionFlag
 _HINT = QAbstractItemDelegate.EndEditHint
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
-class _Cells(QStyledItemDelegate):
-    def __init__(self, model: TableModel, grid: QTableView) -> None:
+class _Cells(Cells):
+    def __init__(self, grid: "TableGrid") -> None:
         super().__init__(grid)
-        self._model, self._grid = model, grid
+        self._model, self._grid = grid.cells, grid
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if self._model.is_marked(index.row()):
             option.state |= QStyle.StateFlag.State_Selected
-        if isinstance(cell := self._model.cell(index), float):
-            digit = option.fontMetrics.horizontalAdvance("0")
-            text = number_text(cell, (option.rect.width() - _PADDING) // digit)
-            # A number that the pane's edge cuts would read as another one.
-            option.rect.setRight(min(option.rect.right(), self._grid.viewport().width() - 1))
-            fits = option.fontMetrics.horizontalAdvance(text) <= option.rect.width() - _MARGINS
-            option.text = text if fits or not text else "…"
-            option.textElideMode = Qt.TextElideMode.ElideNone
-            option.displayAlignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+    def shortened(self, option: QStyleOptionViewItem, index: Index, room: int) -> str:
+        row, column = index.row(), index.column()
+        if not option.text or (digits := self._model.digits[column]) is None:
+            return super().shortened(option, index, room)
+        option.displayAlignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if room < self._grid.columnWidth(column) - _PADDING:
+            return CUT  # The view's edge cuts the column, whose digits would otherwise vary.
+        width = option.fontMetrics.horizontalAdvance
+        whole = self._grid.is_sized_by_hand(column)
+        return digits.text(row, lambda text: width(text) <= room, whole=whole)
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         editor = QLineEdit(parent, frame=False)
@@ -74,19 +81,23 @@ class _Cells(QStyledItemDelegate):
 class TableGrid(QTableView):
     rows_picked = Signal(object)
     """The user selected these rows."""
+    room_wanted = Signal(int)
+    """The width that would show every column, whenever that changes with the table."""
 
     def __init__(self, parent: QWidget, *, editable: bool = True) -> None:
         super().__init__(parent)
         self._quiet = False
         self._first_tabbed: int | None = None
-        self._widths: dict[str, tuple[int, int]] = {}
-        """By title, the least and the best. They are the same once the user has set one."""
+        self._widths: dict[str, tuple[ref[Column], int]] = {}
+        """By title, with the column that was measured. They only grow, so that nothing jumps."""
+        self._own_widths: dict[str, int] = {}
+        """Those that the user has set."""
         self.cells = TableModel(self, editable=editable)
         self.header = ColumnHeader(self.cells, self, editable=editable)
         self.setHorizontalHeader(self.header)
         self.setVerticalHeader(RowHeader(self.cells, self))
         self.setModel(self.cells)
-        self.setItemDelegate(_Cells(self.cells, self))
+        self.setItemDelegate(_Cells(self))
         self.setAccessibleName("Data table")
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
@@ -100,23 +111,25 @@ class TableGrid(QTableView):
             self.reset()
             self.scrollToTop()
             self._widths.clear()
+            self._own_widths.clear()
         if afresh or dataset.table.row_count != self.cells.dataset.table.row_count:
             self.cells.marked = self.cells.marked[:0]
+        length = self.header.length()
         self.cells.set_dataset(dataset)
-        for index, column in enumerate(dataset.table.columns):
-            if column.title not in self._widths:
-                self._widths[column.title] = self._widths_for(index)
-        self.updateGeometries()
-        self._fit_columns()
+        self._size_columns()
+        if afresh or length != self.header.length():
+            frame = self.verticalHeader().sizeHint() + self.verticalScrollBar().sizeHint()
+            self.room_wanted.emit(self.header.length() + frame.width() + 2 * self.frameWidth())
         if afresh:
-            self._skip_unused_columns()
+            self.bring_y_into_view()
         self.header.viewport().update()
         self.verticalHeader().viewport().update()
         self._quiet = False
 
-    def _skip_unused_columns(self) -> None:
-        """Where those at the left, such as an instrument's counters, push Y out of sight."""
+    def bring_y_into_view(self) -> None:
+        """Skips unused columns at the left, such as an instrument's counters, that push it out."""
         roles = self.cells.dataset.roles
+        self.horizontalScrollBar().setValue(0)
         if Role.Y in roles:
             y = roles.index(Role.Y)
             if self.header.sectionPosition(y) + self.columnWidth(y) > self.viewport().width():
@@ -124,56 +137,45 @@ class TableGrid(QTableView):
                 self.updateGeometries()
                 self.horizontalScrollBar().setValue(first)
 
-    def _fit_columns(self) -> None:
-        """Columns narrow, as far as their numbers allow, until those of the fit are in sight."""
-        dataset = self.cells.dataset
-        widths = [self._widths.get(column.title, (0, 0)) for column in dataset.table.columns]
-        fitted = (n for n, role in enumerate(dataset.roles, 1) if role not in _UNFITTED)
-        count = max(fitted, default=0)
-        excess = sum(best for _, best in widths[:count]) - self.viewport().width()
-        slack = sum(best - least for least, best in widths[:count])
-        share = min(max(excess, 0) / max(slack, 1), 1)
-        was_quiet, self._quiet = self._quiet, True
-        for index, (least, best) in enumerate(widths):
-            width = int(best - share * (best - least) * (index < count))
-            is_response = dataset.roles[index] == Role.RESPONSE
-            self.setColumnWidth(index, max(width, is_response and self.header.room_for_chip(index)))
-        self._quiet = was_quiet
+    def _size_columns(self) -> None:
+        columns = self.cells.dataset.table.columns
+        least = (_USUAL * self.fontMetrics().horizontalAdvance("0") + _PADDING) * (
+            len(columns) <= _FEW
+        )
+        for index, column in enumerate(columns):
+            measured, width = self._widths.get(column.title, (None, 0))
+            if measured is None or measured() is not column:
+                width = max(width, self._room_for_cells(index))
+                self._widths[column.title] = ref(column), width
+            width = self._own_widths.get(column.title) or self.header.room_for(
+                index, max(width, least)
+            )
+            self.setColumnWidth(index, width)
+        self.header.lay_out()
+        self.updateGeometries()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_columns()
-        super().resizeEvent(event)
-
-    def scrollContentsBy(self, dx: int, dy: int) -> None:
-        super().scrollContentsBy(dx, dy)
-        if dx:  # Another column is now the one that the edge cuts.
-            self.viewport().update()
+    def is_sized_by_hand(self, index: int) -> bool:
+        return self.cells.dataset.table.columns[index].title in self._own_widths
 
     def _remember_width(self, index: int, _old: int, width: int) -> None:
         if not self._quiet:
-            self._widths[self.cells.dataset.table.columns[index].title] = width, width
+            self._own_widths[self.cells.dataset.table.columns[index].title] = width
+            self.header.lay_out()
+            self.updateGeometries()
 
-    def _widths_for(self, index: int) -> tuple[int, int]:
-        metrics, column = self.fontMetrics(), self.cells.dataset.table.columns[index]
-        digit = metrics.horizontalAdvance("0")
-        cells = column.values[:: 1 + len(column.values) // 12].tolist()
-        if column.is_numeric:
-            # Enough digits to tell neighbours apart, as in a time stamp.
-            close = np.unique(column.values[:5]).tolist()
-            usual = max([6, *(len(number_text(value, 8)) for value in cells)])
-            apart = (
-                n for n in range(usual, 18) if len({number_text(v, n) for v in close}) == len(close)
-            )
-            least = needed = digit * next(apart, 8)
-        else:
-            needed = min(max(map(metrics.horizontalAdvance, cells), default=0), 20 * digit)
-            least = 8 * digit
-        title = min(metrics.horizontalAdvance(self.header.title(index)), 14 * digit)
-        return least + _PADDING, max(needed, title, 8 * digit) + _PADDING
+    def _room_for_cells(self, index: int, *, whole: bool = False) -> int:
+        column, digits = self.cells.dataset.table.columns[index], self.cells.digits[index]
+        rows, width = (
+            telling_rows(column, self.currentIndex().row()),
+            self.fontMetrics().horizontalAdvance,
+        )
+        texts = (digits.text(it, whole=whole) if digits else column.values[it][:80] for it in rows)
+        needed = max(map(width, texts), default=0) or _USUAL * width("0")
+        return (needed if digits or whole else min(needed, _WIDEST_TEXT * width("0"))) + _PADDING
 
     def sizeHintForColumn(self, column: int) -> int:
         """For a double-click on the header's edge: room for every digit."""
-        return max(*self._widths_for(column), 18 * self.fontMetrics().horizontalAdvance("0"))
+        return self.header.room_for(column, self._room_for_cells(column, whole=True))
 
     def areas(self) -> list[CellRange]:
         """The selected cells. The spare row at the end is not among them."""

@@ -4,18 +4,59 @@ They paint themselves, because Qt's own ask for every cell of a selected column,
 seconds at a million rows.
 """
 
+import re
+from functools import lru_cache
+
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from curvewright.data.table import Role
 from curvewright.gui import theme
 from curvewright.gui.table.table_model import ROLE_CHIPS, TableModel
 from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.cells import elided
 from curvewright.gui.widgets.plain import bold
+from curvewright.wording.text import one_line
+from curvewright.wording.units import raised, unit_symbol
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
-_ARROW = 10
+_ARROW, _MARGINS = 9, 8
+_MOST_LINES, _UNBROKEN, _WIDEST = 3, 8, 14
+"""Of a name: its lines, the width in digits up to which it keeps to one, and that of any line."""
+_WORD = re.compile(r"[^ _/]+[ _/]*|[ _/]+")
+_LONGEST_NAME = 120
+
+
+def _wrapped(name: str, metrics: QFontMetrics, room: int) -> list[str]:
+    """A word that is too long for any line is broken where the line ends."""
+    lines, width = [""], metrics.horizontalAdvance
+    for word in _WORD.findall(name):
+        for piece in [word] if width(word.rstrip()) <= room else word:
+            if lines[-1] and width((lines[-1] + piece).rstrip()) > room:
+                lines.append("")
+            lines[-1] += piece
+    return lines
+
+
+@lru_cache(maxsize=4096)
+def _lines(name: str, unit: str, font: QFont, room: int) -> tuple[str, ...]:
+    """Those of the name, and then the unit's."""
+    metrics = QFontMetrics(font)
+    lines = _wrapped(name, metrics, room)
+    lines[_MOST_LINES - 1 :] = ["".join(lines[_MOST_LINES - 1 :]), unit]
+    return tuple(elided(each.strip(), metrics, room) for each in lines if each.strip())
+
+
+@lru_cache(maxsize=4096)
+def _room_for_title(name: str, unit: str, font: QFont, room: int) -> int:
+    """At least ``room``, and enough for whole words on two lines unless that is very wide."""
+    metrics = QFontMetrics(font)
+    width, digit = metrics.horizontalAdvance, metrics.horizontalAdvance("0")
+    words = [name] if width(name) <= _UNBROKEN * digit else _WORD.findall(name)
+    longest = max(width(each.rstrip()) for each in (*words, unit))
+    least, most = max(room, min(longest, _WIDEST * digit)), max(room, _WIDEST * digit)
+    return next((n for n in range(least, most, digit) if not _wrapped(name, metrics, n)[2:]), most)
 
 
 def _paint_ground(header: QHeaderView, painter: QPainter, rect: QRect) -> None:
@@ -34,26 +75,57 @@ class ColumnHeader(QHeaderView):
         super().__init__(Qt.Orientation.Horizontal, parent)
         self._model, self._editable = model, editable
         self.setSectionsClickable(True)
-        self.setMinimumSectionSize(48)
+        self.setMinimumSectionSize(32)
+        self._line_count = 1
+        self._chip_font = self.font()
+        self._chip_font.setPointSizeF(0.88 * self._chip_font.pointSizeF())
+        self._chip_metrics = QFontMetrics(self._chip_font)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 2 * self.fontMetrics().height() + 16)
+        return QSize(0, self._chip_top + self._chip_metrics.height() + 7)
 
-    def title(self, section: int) -> str:
+    @property
+    def _chip_top(self) -> int:
+        return self._line_count * self._line_height + 7
+
+    @property
+    def _line_height(self) -> int:
+        return self.fontMetrics().height() - 2
+
+    def _title(self, section: int) -> tuple[str, str]:
         dataset = self._model.dataset
         column = dataset.table.columns[section]
-        return f"ƒ {column.title}" if column.name in dataset.computed else column.title
+        name = raised(one_line(column.name[:_LONGEST_NAME]))
+        unit = column.unit and f"({unit_symbol(one_line(column.unit[:_LONGEST_NAME]))})"
+        return f"ƒ\N{NO-BREAK SPACE}{name}" if column.name in dataset.computed else name, unit
 
-    def room_for_chip(self, section: int) -> int:
-        """The least width of a column whose role can be read whole."""
-        return self.fontMetrics().horizontalAdvance(self._model.chip(section)) + 8 + _ARROW
+    def lines(self, section: int) -> tuple[str, ...]:
+        return _lines(*self._title(section), self.font(), self.sectionSize(section) - _MARGINS)
+
+    def lay_out(self) -> None:
+        """Takes the height of its tallest title."""
+        self._line_count = max([1, *(len(self.lines(each)) for each in range(self.count()))])
+        self.viewport().update()
+
+    def room_for(self, section: int, cells: int) -> int:
+        """The width of a column whose cells need so much, and whose header can be read whole."""
+        room = max(cells, self._chip_width(section) + 4) - _MARGINS
+        return _room_for_title(*self._title(section), self.font(), room) + _MARGINS
+
+    def _chip_width(self, section: int) -> int:
+        text = self._chip_metrics.horizontalAdvance(self._model.chip(section))
+        return max(text, 14) + _ARROW + (2 if self._is_aside(section) else 10)
+
+    def _is_aside(self, section: int) -> bool:
+        """Whether the fit makes no direct use of the column, whose button then has no frame."""
+        model = self._model
+        return model.use(section) is not None or model.chip(section) == ROLE_CHIPS[Role.NONE]
 
     def chip_rect(self, section: int) -> QRect:
-        text = self._model.chip(section)
-        size, metrics = self.sectionSize(section), self.fontMetrics()
-        width = min(max(metrics.horizontalAdvance(text), 16) + 14 + _ARROW, size - 4)
+        size = self.sectionSize(section)
+        width = min(self._chip_width(section), size - 4)
         left = self.sectionViewportPosition(section) + (size - width) // 2
-        return QRect(left, metrics.height() + 8, width, metrics.height() + 3)
+        return QRect(left, self._chip_top, width, self._chip_metrics.height() + 3)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         if section >= len(self._model.dataset.roles):
@@ -61,38 +133,39 @@ class ColumnHeader(QHeaderView):
         _paint_ground(self, painter, rect)
         role, colours = self._model.dataset.roles[section], theme.current()
         chip = self._model.chip(section)
-        role = Role.SIGMA_Y if role == Role.NONE and chip != ROLE_CHIPS[role] else role
-        role = Role.REPLICATE if chip == ROLE_CHIPS[Role.REPLICATE] else role
-        painter.setPen(QColor(colours.muted if role == Role.NONE else colours.text))
-        line = QRect(rect.left() + 3, 4, rect.width() - 6, self.fontMetrics().height())
-        title = self.fontMetrics().elidedText(
-            self.title(section), Qt.TextElideMode.ElideMiddle, line.width()
-        )
-        painter.drawText(line, _CENTRE, title)
-        self._paint_chip(painter, self.chip_rect(section), role, chip)
+        is_unused = chip == ROLE_CHIPS[Role.NONE]
+        lines, has_unit = self.lines(section), bool(self._title(section)[1])
+        line = QRect(rect.left(), 3, rect.width() - 1, self.fontMetrics().height())
+        line &= self.viewport().rect()
+        for count, text in enumerate(lines, 1):
+            is_unit = has_unit and count == len(lines)
+            painter.setPen(QColor(colours.muted if is_unused or is_unit else colours.text))
+            painter.drawText(line, _CENTRE, elided(text, self.fontMetrics(), line.width()))
+            line.translate(0, self._line_height)
+        is_axis = role in (Role.X, Role.Y, Role.FURTHER_Y) and chip != ROLE_CHIPS[Role.REPLICATE]
+        colour = QColor(colours.muted if is_unused or role == Role.LABEL else colours.fit)
+        self._paint_chip(painter, section, colour, is_axis=is_axis)
 
-    def _paint_chip(self, painter: QPainter, chip: QRect, role: Role, text: str) -> None:
-        colours = theme.current()
-        is_axis = role in (Role.X, Role.Y, Role.FURTHER_Y)
-        colour = QColor(colours.muted if role in (Role.NONE, Role.LABEL) else colours.fit)
+    def _paint_chip(
+        self, painter: QPainter, section: int, colour: QColor, *, is_axis: bool
+    ) -> None:
+        colours, chip, text = theme.current(), self.chip_rect(section), self._model.chip(section)
         ink = QColor(colours.background) if is_axis else colour
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if role != Role.NONE:
+        if not self._is_aside(section):
             painter.setPen(colour)
             painter.setBrush(colour if is_axis else QColor(colours.background))
             painter.drawRoundedRect(QRectF(chip).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-        font = bold(self.font(), is_axis)
+        font = bold(self._chip_font, is_axis)
         painter.setFont(font)
         painter.setPen(QPen(ink, 1.3))
-        text = QFontMetrics(font).elidedText(
-            text, Qt.TextElideMode.ElideRight, chip.width() - _ARROW
-        )
+        text = elided(text, QFontMetrics(font), chip.width() - _ARROW)
         painter.drawText(chip.adjusted(0, 0, -_ARROW * self._editable, 0), _CENTRE, text)
         if self._editable:
-            x, y = chip.right() - 7, chip.center().y() + 1
+            x, y = chip.right() - (3 if self._is_aside(section) else 6), chip.center().y() + 1
             painter.drawPolyline(
-                [QPointF(x - 3, y - 1.5), QPointF(x, y + 1.5), QPointF(x + 3, y - 1.5)]
+                [QPointF(x - 2.5, y - 1.5), QPointF(x, y + 1), QPointF(x + 2.5, y - 1.5)]
             )
         painter.restore()
 
@@ -117,8 +190,8 @@ class RowHeader(QHeaderView):
         self.setDefaultSectionSize(self.fontMetrics().height() + 6)
 
     def sizeHint(self) -> QSize:
-        digits = max(len(str(self._model.rowCount())), 2)
-        return QSize(self.fontMetrics().horizontalAdvance("×" + "0" * digits) + 8, 0)
+        digits = len(str(self._model.rowCount()))
+        return QSize(self.fontMetrics().horizontalAdvance("×" + "0" * digits) + 7, 0)
 
     def paintSection(self, painter: QPainter, rect: QRect, section: int) -> None:
         _paint_ground(self, painter, rect)

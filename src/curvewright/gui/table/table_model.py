@@ -1,25 +1,25 @@
 """A data set as Qt's item views see it."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
 from curvewright.gui import theme
+from curvewright.gui.table.digits import Digits, digits_of
+from curvewright.gui.widgets.cells import Index
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.models.measured import Part
 from curvewright.project.complex_series import second_part
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import companions, sigmas_beside_y
 from curvewright.project.table.cell_text import texts_of
-
-Index = QModelIndex | QPersistentModelIndex
+from curvewright.project.table.uses import Use, uses_of
 
 ROLE_CHIPS = {
     Role.X: "X",
@@ -53,17 +53,6 @@ _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 
 
-def number_text(value: float, room: int = 12) -> str:
-    """Rounded to fit so many characters, since a number with its end cut off would mislead."""
-    if math.isnan(value):
-        return ""
-    for digits in range(15, 0, -1):
-        text = f"{value:.{digits}g}".replace("e+0", "e").replace("e-0", "e-").replace("e+", "e")
-        if len(text) <= room:
-            break
-    return text.replace("-", "−")
-
-
 def _has(rows: Indices | None, row: int) -> bool:
     return rows is not None and row in rows[(place := rows.searchsorted(row)) : place + 1]
 
@@ -78,7 +67,9 @@ class TableModel(QAbstractTableModel):
         self.dataset = Dataset.of()
         self.marked: Indices = np.empty(0, np.intp)
         """Rows drawn as selected, where they are too scattered for Qt's own selection."""
+        self.digits: list[Digits | None] = []
         self._editable = editable
+        self._uses: dict[str, Use] = {}
         self._companions: dict[Column, str] = {}
         self._excluded_cells: Mapping[str, Indices] = {}
         self._locked = False
@@ -94,7 +85,14 @@ class TableModel(QAbstractTableModel):
             role = own if own == Role.REPLICATE else role
         if role in (Role.IMAGINARY, Role.PHASE) and (parts := self.dataset.measured.parts):
             return _PART_CHIPS[parts[1]]
-        return self._companions.get(column) or ROLE_CHIPS[role]
+        use = self.use(section)
+        return use.word if use else self._companions.get(column) or ROLE_CHIPS[role]
+
+    def use(self, section: int) -> Use | None:
+        """Of a column that is in use, though not by this fit directly."""
+        column = self.dataset.table.columns[section]
+        is_fitted = self.dataset.roles[section] != Role.NONE or column in self._companions
+        return None if is_fitted else self._uses.get(column.name)
 
     def set_dataset(self, dataset: Dataset) -> None:
         """Resizes rather than resets, so that the cursor and the scroll position stay."""
@@ -105,6 +103,7 @@ class TableModel(QAbstractTableModel):
         for column in sigmas_beside_y(dataset, beside_y):
             self._companions[column] = ROLE_CHIPS[Role.SIGMA_Y]
         self._excluded_cells = dataset.excluded_in_all_groups
+        self._uses, self.digits = uses_of(dataset), digits_of(dataset)
         columns = len(dataset.table.columns)
         rows = dataset.table.row_count + (self._editable and columns > 0)
         if rows < self._rows:
@@ -164,10 +163,10 @@ class TableModel(QAbstractTableModel):
         if role == _DATA.FontRole and self._is_struck(index):
             return self._struck
         if role == _DATA.ForegroundRole and self._is_struck(index):
-            return QColor(theme.current().excluded)
+            return QColor(theme.current().muted)
         if role == _DATA.BackgroundRole and self._is_computed(index.column()):
             return QGuiApplication.palette().alternateBase()
-        if role == _DATA.ToolTipRole and len(text := self.data(index)) > 8:
+        if role == _DATA.ToolTipRole and len(text := self.data(index)) > 2:
             return plain_tip(text[:500])
         return None
 
@@ -198,6 +197,8 @@ class TableModel(QAbstractTableModel):
                 lines = [column.title]
                 if how := self.dataset.computed.get(column.name):
                     lines.append(f"= {how.formula}" if how.formula else "Propagated errors")
+                if (use := self.use(section)) and not (how and use.word == "result"):
+                    lines.append(use.reason)
                 if self.chip(section) in _PART_CHIPS.values():
                     lines.append("Fitted with Y if the model is complex. The title gives its sign.")
                 if self._editable:

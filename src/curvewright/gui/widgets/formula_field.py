@@ -143,7 +143,9 @@ class FormulaField(QTextEdit):
         self.typed.emit(self.toPlainText())
 
     def _fit_height(self, size: QSizeF) -> None:
-        line, margins = self.fontMetrics().lineSpacing() + 1, 2 * self.document().documentMargin()
+        line, margin = self.fontMetrics().lineSpacing(), self.document().documentMargin()
         most = _MOST_TYPED_LINES if self.document().blockCount() > 1 else _MOST_LINES
-        height = min(max(size.height(), line + margins), most * line + margins)
+        height = max(size.height(), line + 2 * margin)
+        if height > (most + 0.5) * line + 2 * margin:
+            height = most * line + margin  # In a margin below, the top of the next line would show.
         self.setFixedHeight(math.ceil(height) + 2 * self.frameWidth())

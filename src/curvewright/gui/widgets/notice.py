@@ -16,6 +16,7 @@ from curvewright.gui.theme import tinted
 from curvewright.gui.widgets.actions import icon_button
 from curvewright.gui.widgets.icons import icon, paint_icon
 from curvewright.gui.widgets.plain import plain_caption, plain_label, plain_tip
+from curvewright.wording.direction import in_order
 
 _ICON = 20
 
@@ -100,7 +101,7 @@ class Notice(QWidget):
 
     def show_message(self, text: str, tone: Tone = Tone.INFO, offers: Sequence[Offer] = ()) -> None:
         self.tone = tone
-        self.label.setText(readable(text))
+        self.label.setText(in_order(readable(text)))
         self.setAccessibleName(text)
         self._set_offers(offers)
         self.show()

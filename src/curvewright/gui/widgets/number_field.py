@@ -5,15 +5,17 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
+from PySide6.QtWidgets import QLineEdit, QStyle, QStyleOptionFrame, QToolTip, QWidget
 
 from curvewright.data.cells import parse_number
 from curvewright.gui import theme
 from curvewright.gui.clipboard import local_decimal
+from curvewright.gui.widgets.cells import number_text
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.project.table.cell_text import decimal_mark
 
 OPEN_ENDS = -math.inf, math.inf
+_MARGIN = 4
 
 
 def _anything(_: float) -> str:
@@ -115,11 +117,29 @@ class NumberField(QLineEdit):
             self._show_value()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
+        if self.value is not None and not (self.hasFocus() or self._fits(self.text())):
+            self._paint_rounded(self.value)
+        else:
+            super().paintEvent(event)
         if self.complaint:
             with QPainter(self) as painter:
                 painter.setPen(QPen(QColor(theme.current().bad), 2))
                 painter.drawRect(QRectF(self.rect()).adjusted(1, 1, -1, -1))
+
+    def _fits(self, text: str) -> bool:
+        return self.fontMetrics().horizontalAdvance(text) <= self.width() - 2 * _MARGIN
+
+    def _paint_rounded(self, value: float) -> None:
+        """Qt would cut off the end, where the power of ten is."""
+        self.initStyleOption(frame := QStyleOptionFrame())
+        with QPainter(self) as painter:
+            self.style().drawPrimitive(
+                QStyle.PrimitiveElement.PE_PanelLineEdit, frame, painter, self
+            )
+            painter.setPen(self.palette().text().color())
+            area = self.rect().adjusted(0, 0, -_MARGIN, 0)
+            side = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(area, side, number_text(value, self._digits, self._fits))
 
     def _show_value(self) -> None:
         self.complaint = ""

@@ -8,6 +8,8 @@ from PySide6.QtGui import QFont, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from curvewright.files import readable
+from curvewright.gui.widgets.cells import elided
+from curvewright.wording.direction import in_order
 
 Label = TypeVar("Label", bound=QLabel)
 
@@ -22,7 +24,11 @@ def plain_label(text: str, parent: QWidget | None = None, *, wrap: bool = False)
 
 def plain_tip(text: str) -> str:
     """For ``setToolTip``."""
-    return "<qt>" + html.escape(readable(text)).replace("\n", "<br>") + "</qt>" if text else ""
+    return (
+        "<qt>" + html.escape(in_order(readable(text))).replace("\n", "<br>") + "</qt>"
+        if text
+        else ""
+    )
 
 
 def plain_caption(text: str) -> str:
@@ -63,6 +69,6 @@ class ElidedLabel(QLabel):
         return QSize(0, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = elided(self.text(), self.fontMetrics(), self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)

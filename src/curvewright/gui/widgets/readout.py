@@ -3,9 +3,28 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHeaderView, QLabel, QTreeWidget, QWidget
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QLabel,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QWidget,
+)
 
+from curvewright.gui.widgets.cells import Cells, Index
 from curvewright.gui.widgets.plain import mute, plain_label
+
+MUTED = Qt.ItemDataRole.UserRole + 1
+"""Marks a cell as a note. A colour of its own would outlast a switch between light and dark."""
+
+
+class _Cells(Cells):
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if index.data(MUTED):
+            option.palette.setBrush(QPalette.ColorRole.Text, option.palette.placeholderText())
 
 
 def readout_list(
@@ -14,6 +33,7 @@ def readout_list(
     """The column at ``stretched`` takes the room that the others leave."""
     tree = QTreeWidget(parent)
     tree.setAccessibleName(name)
+    tree.setItemDelegate(_Cells(tree))
     tree.setHeaderLabels(headings)
     tree.setRootIsDecorated(False)
     tree.setUniformRowHeights(True)

@@ -14,7 +14,7 @@ _ARROW_ROOM = 18
 
 
 class TitleButton(QToolButton):
-    """Its text stays plain, and gives way at its start, since names differ at their ends."""
+    """Its text stays plain, and gives way in its middle, since names differ at their ends."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, autoRaise=True)
@@ -41,7 +41,7 @@ class TitleButton(QToolButton):
         detail, room = f"  {self._detail}", self.width() - _ARROW_ROOM - 4
         if not self._detail or metrics.horizontalAdvance(self.text() + detail) > room:
             detail = ""
-        text = metrics.elidedText(self.text(), Qt.TextElideMode.ElideLeft, room)
+        text = metrics.elidedText(self.text(), Qt.TextElideMode.ElideMiddle, room)
         level = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
         with QPainter(self) as painter:
             self.style().drawComplexControl(
