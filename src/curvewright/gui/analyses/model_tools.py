@@ -80,7 +80,12 @@ class ModelTools(QObject):
         peaks = PeaksController(self._store, self._fit, peaks_view(self._workspace), plot, self)
         peaks.went_on.connect(self._plot.tool_actions[Tool.PAN].trigger)
         peaks.went_on.connect(lambda: self._workspace.show_tab(0))
+        peaks.view.table.itemSelectionChanged.connect(self._open_chosen_peak)
         return peaks
+
+    def _open_chosen_peak(self) -> None:
+        if (place := self.peaks.view.selected) is not None:
+            self._workspace.model_panel.parameters.open_peak(place + 1)
 
     def _open(
         self, view: QWidget, title: str, tip: str, closed: Callable[[], None] = lambda: None

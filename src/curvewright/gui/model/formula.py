@@ -153,7 +153,7 @@ class FormulaController(QObject):
         """Typesets the text, or points at its mistakes. Half a formula is no mistake yet."""
         self._after_keys.stop()
         dataset, model, mistakes = self._store.dataset, None, list[FormulaError]()
-        self._panel.show_several_lines("\n" in text or ";" in text)
+        self._panel.make_room_for(text)
         try:
             if text.strip():
                 dataset = fit_edits.with_formula(dataset, text)

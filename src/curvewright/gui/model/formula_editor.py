@@ -114,7 +114,12 @@ class FormulaEditor(QDialog):
 
         rows = [row(each.start, each.end, str(each)) for each in mistakes]
         rows += (
-            row(it.start, it.end, text[it.start : it.end], equation_to_latex(it, outline, subject))
+            row(
+                it.start,
+                it.end,
+                text[it.start : it.end],
+                equation_to_latex(it, outline, subject, summed=True),
+            )
             for it in outline.equations
             if not any(it.start <= each.start < it.end for each in mistakes)
         )

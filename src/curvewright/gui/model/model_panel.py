@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from curvewright.fitting.solvers import SOLVERS
 from curvewright.gui.events import on_event
 from curvewright.gui.model.error_chooser import ErrorChooser
-from curvewright.gui.model.parameter_list import ParameterDisplay, ParameterList
+from curvewright.gui.model.parameter_list import ParameterDisplay, ParameterList, PeakDisplay
 from curvewright.gui.model.regression_controls import AlphaControl, DegreeSpinner, PenaltyChooser
 from curvewright.gui.results.trace_view import TraceView
 from curvewright.gui.widgets.actions import icon_button
@@ -34,7 +34,7 @@ from curvewright.gui.widgets.number_field import NumberField, positive
 from curvewright.gui.widgets.plain import ElidedLabel, plain_caption
 from curvewright.gui.widgets.tab_order import set_tab_order
 
-_TRACE_HEIGHT, _WIDE = 60, 10_000
+_TRACE_HEIGHT, _WIDE, _LONG_FORMULA = 60, 10_000, 110
 _ROW_HEIGHT, _OTHER_HEIGHT = 3, 19
 """In lines of text: of a parameter, and of all else in the panel."""
 
@@ -99,9 +99,10 @@ class ModelPanel(QWidget):
         title = button.fontMetrics().elidedText(self._title, Qt.TextElideMode.ElideRight, room)
         button.setText(" " + plain_caption(title))
 
-    def show_several_lines(self, has_several: bool) -> None:
-        """They get the whole width, and the button of the larger editor."""
-        self.editor_button.setVisible(has_several)
+    def make_room_for(self, formula: str) -> None:
+        """Several lines get the whole width. They and a long one get the larger editor's button."""
+        has_several = "\n" in formula or ";" in formula
+        self.editor_button.setVisible(has_several or len(formula) > _LONG_FORMULA)
         ways = QBoxLayout.Direction
         self._typing.setDirection(ways.TopToBottom if has_several else ways.LeftToRight)
         self._typing.setStretch(0, int(not has_several))
@@ -127,8 +128,10 @@ class ModelPanel(QWidget):
         self.fit_button.setText("Stop" if running else "Fit")
         self.fit_button.setIcon(icon("stop" if running else "fit"))
 
-    def show_parameters(self, displays: Sequence[ParameterDisplay]) -> None:
-        self.parameters.show_parameters(displays)
+    def show_parameters(
+        self, displays: Sequence[ParameterDisplay], peaks: Sequence[PeakDisplay] = ()
+    ) -> None:
+        self.parameters.show_parameters(displays, peaks)
         self._share_room()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

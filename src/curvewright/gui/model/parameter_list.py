@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
+    QApplication,
     QCheckBox,
     QFrame,
     QLineEdit,
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from curvewright.gui.events import delay
+from curvewright.gui.model.peak_heading import PeakHeading
 from curvewright.gui.model.tie_field import TieField
 from curvewright.gui.model.value_slider import ValueSlider
 from curvewright.gui.widgets.actions import icon_button
@@ -31,6 +33,7 @@ from curvewright.gui.widgets.tab_order import set_tab_order
 from curvewright.project.constants import Constants
 from curvewright.project.state import Parameter
 from curvewright.wording.rounding import quantity
+from curvewright.wording.units import simplified
 
 _ROWS_AT_ONCE, _ROWS_AT_A_TIME = 12, 3
 """More than the panel can show, and then the rest, between the window's other work."""
@@ -49,6 +52,15 @@ class ParameterDisplay(NamedTuple):
     """Those of the member, any of which it could be locked at."""
     physical_unit: str = ""
     """If it has the name of a physical constant, the unit to offer that in."""
+
+
+class PeakDisplay(NamedTuple):
+    number: int
+    shape: str
+    place: str
+    """Such as ``at 661.7 keV``."""
+    names: tuple[str, ...]
+    """Of its own parameters. Never empty."""
 
 
 class _Details(QWidget):
@@ -123,7 +135,8 @@ class ParameterRow(QWidget):
         self._display = display
         self.meaning.setText(f"= {each.tie}" if each.tie else display.meaning)
         self.meaning.setToolTip(plain_tip(display.meaning))
-        self.outcome.setText(display.outcome)
+        self.outcome.show_with_tip(display.outcome)
+        self.field.setToolTip(plain_tip(display.unit and f"In {simplified(display.unit)}"))
         self.field.set_digits(display.digits)
         self.field.set_value(each.value)
         if each.value is not None:
@@ -247,7 +260,11 @@ class ParameterList(QScrollArea):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.rows: dict[str, ParameterRow] = {}
+        self.headings: dict[tuple[str, ...], PeakHeading] = {}
+        """Of the peaks, by the names of their parameters."""
         self._displays: dict[str, ParameterDisplay] = {}
+        self._order: list[str | tuple[str, ...]] = []
+        """Of the rows and the headings."""
         self._waiting_spans: dict[str, tuple[float, float]] = {}
         self._shared: Collection[str] | None = None
         self._go_on = delay(self, 1, partial(self._arrange, _ROWS_AT_A_TIME))
@@ -265,12 +282,50 @@ class ParameterList(QScrollArea):
     def is_complete(self) -> bool:
         return len(self.rows) == len(self._displays)
 
-    def show_parameters(self, displays: Sequence[ParameterDisplay]) -> None:
+    def show_parameters(
+        self, displays: Sequence[ParameterDisplay], peaks: Sequence[PeakDisplay] = ()
+    ) -> None:
+        """Each peak takes one line until it is opened. The other parameters follow the peaks."""
         self._displays = {display.name: display for display in displays}
-        if list(self._displays) != list(self.rows):
+        order: list[str | tuple[str, ...]] = [
+            each for peak in peaks for each in (peak.names, *peak.names)
+        ]
+        self._show_headings(peaks)
+        if (order := [*dict.fromkeys([*order, *self._displays])]) != self._order:
+            self._order = order
             self._arrange(_ROWS_AT_ONCE)
         for name, row in self.rows.items():
             row.show_parameter(self._displays[name])
+
+    def open_peak(self, number: int) -> None:
+        """Closes the others, and brings it into view."""
+        for heading in self.headings.values():
+            heading.setChecked(heading.number == number)
+            if heading.isChecked():
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+                self.verticalScrollBar().setValue(heading.y())
+
+    def _show_headings(self, peaks: Sequence[PeakDisplay]) -> None:
+        for names in self.headings.keys() - {peak.names for peak in peaks}:
+            (heading := self.headings.pop(names)).hide()
+            heading.deleteLater()
+        for number, shape, place, names in peaks:
+            if names not in self.headings:
+                self.headings[names] = PeakHeading(self.widget() or self)
+                self.headings[names].toggled.connect(self._fold)
+            self.headings[names].show_peak(number, shape, place)
+
+    def _fold(self) -> None:
+        closed = {n for names, it in self.headings.items() if not it.isChecked() for n in names}
+        for name, row in self.rows.items():
+            row.setVisible(name not in closed)
+
+    @property
+    def _lines(self) -> list[ParameterRow | PeakHeading]:
+        found = (
+            self.rows.get(it) if isinstance(it, str) else self.headings[it] for it in self._order
+        )
+        return [each for each in found if each is not None]
 
     def offer_spans(self, spans: Mapping[str, tuple[float, float]]) -> None:
         for name, span in spans.items():
@@ -286,8 +341,8 @@ class ParameterList(QScrollArea):
             row.show_shared(None if names is None else name in names)
 
     def order_tabs(self) -> None:
-        controls = [control for row in self.rows.values() for control in row.controls]
-        set_tab_order([self.follows or self, *controls])
+        lines = (it.controls if isinstance(it, ParameterRow) else [it] for it in self._lines)
+        set_tab_order([self.follows or self, *(control for line in lines for control in line)])
 
     def _arrange(self, most_new: int) -> None:
         rows = self.rows
@@ -295,11 +350,13 @@ class ParameterList(QScrollArea):
             rows[name].hide()
             rows[name].deleteLater()
         missing = [name for name in self._displays if name not in rows]
+        missing.sort(key={name for names in self.headings for name in names}.__contains__)
         rows = rows | {name: self._new_row(name) for name in missing[:most_new]}
         self.rows = {name: rows[name] for name in self._displays if name in rows}
-        for index, row in enumerate(self.rows.values()):
-            if self._column.indexOf(row) != index:
-                self._column.insertWidget(index, row)
+        for index, line in enumerate(self._lines):
+            if self._column.indexOf(line) != index:
+                self._column.insertWidget(index, line)
+        self._fold()
         if self.is_complete:
             self.order_tabs()
             self._waiting_spans.clear()

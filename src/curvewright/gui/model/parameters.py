@@ -7,6 +7,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
+from curvewright.analysis.peaks.peak_parameters import ListedPeak, listed_peaks
+from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting import run
 from curvewright.fitting.ranges import slider_ranges
@@ -15,7 +17,7 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.model.formula import entry_of
 from curvewright.gui.model.model_panel import ModelPanel
-from curvewright.gui.model.parameter_list import ParameterDisplay
+from curvewright.gui.model.parameter_list import ParameterDisplay, PeakDisplay
 from curvewright.gui.store import Change, Store
 from curvewright.gui.widgets.actions import command
 from curvewright.models.units.likely_constants import possible_constants, usual_unit
@@ -27,6 +29,7 @@ from curvewright.project.error_inputs import cost_name_of
 from curvewright.project.state import Parameter
 from curvewright.wording.rounding import chi2_text, quantity
 from curvewright.wording.summary import goodness_text
+from curvewright.wording.units import simplified
 
 _DIGITS, _MOST_DIGITS = 6, 15
 
@@ -69,9 +72,9 @@ def _outcome(name: str, parameter: Parameter, result: FitResult | None, unit: st
     if parameter.fixed and parameter.value is not None:
         return f"locked at {quantity(parameter.value, unit=unit)}"
     if result is None:
-        return unit
+        return simplified(unit)
     if math.isnan(result.errors[name]):
-        return "not determined" if result.status == Status.UNDETERMINED else unit
+        return "not determined" if result.status == Status.UNDETERMINED else simplified(unit)
     return quantity(result.values[name], result.errors[name], unit)
 
 
@@ -85,6 +88,12 @@ def _digits(name: str, parameter: Parameter, result: FitResult | None) -> int:
             return min(max(_DIGITS, 2 - math.floor(math.log10(precision))), _MOST_DIGITS)
     short = float(f"{parameter.value:.13g}") == parameter.value
     return _MOST_DIGITS if short else _DIGITS
+
+
+def _peak_display(peak: ListedPeak, dataset: Dataset) -> PeakDisplay:
+    unit = x.unit if (x := dataset.column(Role.X)) else ""
+    place = f"at {quantity(peak.centre, unit=unit)}" if math.isfinite(peak.centre) else ""
+    return PeakDisplay(peak.number, peak.shape, place, tuple(peak.meanings))
 
 
 class ParametersController(QObject):
@@ -173,10 +182,14 @@ class ParametersController(QObject):
         units, result = inputs.units_of(dataset, model), self._fit.result
         displays, constants = [], constants_of(dataset)
         physical = {name: usual_unit(model, name) for name in possible_constants(model)}
+        peaks = [
+            it for it in listed_peaks(model, dataset.model.guess(model.parameters)) if it.meanings
+        ]
+        of_peaks = {name: it for peak in peaks for name, it in peak.meanings.items()}
         for name in model.parameters:
             each, unit = dataset.model.parameter(name), units[name]
             outcome, digits = _outcome(name, each, result, unit), _digits(name, each, result)
-            meaning = self._meanings.get(name, "")
+            meaning = self._meanings.get(name) or of_peaks.get(name, "")
             if source := constants.get(each.constant or ""):
                 meaning = f"from {source.source}"
             displays.append(
@@ -184,7 +197,7 @@ class ParametersController(QObject):
                     name, each, unit, meaning, outcome, digits, constants, physical.get(name, "")
                 )
             )
-        self._panel.show_parameters(displays)
+        self._panel.show_parameters(displays, [_peak_display(each, dataset) for each in peaks])
 
     def _check_guess(self) -> None:
         """A check under way is left to finish: superseding it at every step of a drag over many

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject
 
+from curvewright.analysis.peaks.peak_parameters import listed_peaks
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.clipboard import copy_text
@@ -21,7 +22,7 @@ from curvewright.gui.widgets.dialogs import open_once
 from curvewright.plotting.fit_charts import correlations_of
 from curvewright.project.edits.confidence_edits import with_accepted, with_level
 from curvewright.reports.results import FORMATS, entry_lines
-from curvewright.wording.finished import Finished, finished_fits, parameters_of
+from curvewright.wording.finished import Finished, Quoted, finished_fits, parameters_of
 from curvewright.wording.intervals import (
     agreement_sentence,
     agreement_text,
@@ -37,10 +38,16 @@ _OUT_OF_DATE = "Out of date: fit again to see the present"
 
 def _rows(fit: Finished, current: bool) -> list[ValueRow]:
     result, entry = fit.result, entry_of(fit.dataset) if current else None
-    rows, others = [], _other_errors(result)
-    for each in fit.parameters if current else parameters_of(result, {}):
+    entries = fit.parameters if current else parameters_of(result, {})
+    rows, others = [], _other_errors(result, entries)
+    of_peaks = {
+        name: ", ".join(filter(None, [f"peak {peak.number}", meaning]))
+        for peak in listed_peaks(result.model, result.values)
+        for name, meaning in peak.meanings.items()
+    }
+    for each in entries:
         notes = [each.note.replace("fixed", "locked") if each.name in result.fixed else each.note]
-        notes += [others.get(each.name, "")]
+        notes += [of_peaks.get(each.name, ""), others.get(each.name, "")]
         notes += [entry.meanings.get(each.name, "")] if entry else []
         note = "; ".join(filter(None, notes))
         rows.append(ValueRow(each.name, each.quantity, note))
@@ -51,15 +58,16 @@ def _rows(fit: Finished, current: bool) -> list[ValueRow]:
 def _with_intervals(rows: Sequence[ValueRow], fit: Finished) -> Iterator[ValueRow]:
     level = level_text(fit.dataset.project.level)
     for row, entry in zip(rows, (*fit.parameters, *fit.derived), strict=True):
-        ends, found = fit.interval_text(entry._replace(unit="")), fit.agreements.get(entry.name)
+        unit = entry.shown_unit
+        ends, found = fit.interval_text(entry, unit.unsaid), fit.agreements.get(entry.name)
         yield row._replace(
             interval=ends and f"{level}: {ends}",
-            agreement=agreement_text(found) if found else "",
-            agreement_tip=agreement_sentence(entry.name, found, entry.unit) if found else "",
+            agreement=agreement_text(found, unit.unsaid) if found else "",
+            agreement_tip=agreement_sentence(entry.name, found, unit) if found else "",
         )
 
 
-def _other_errors(result: FitResult) -> dict[str, str]:
+def _other_errors(result: FitResult, entries: Sequence[Quoted]) -> dict[str, str]:
     """What each error would be on the other usual assumption."""
     errors, label = result.errors_rescaled, "if scaled to the scatter"
     if result.error_source == ErrorSource.RESCALED:
@@ -68,7 +76,8 @@ def _other_errors(result: FitResult) -> dict[str, str]:
         label = "if the noise were even"
     elif result.error_source != ErrorSource.GIVEN:
         return {}
-    return {name: f"± {error_text(e)} {label}" for name, e in errors.items() if 0 < e < math.inf}
+    sizes = {it.name: it.shown_unit.of(errors.get(it.name, math.nan)) for it in entries}
+    return {name: f"± {error_text(e)} {label}" for name, e in sizes.items() if 0 < e < math.inf}
 
 
 def _goodness(result: FitResult, r_squared: float) -> str:

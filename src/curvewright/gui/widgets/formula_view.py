@@ -21,9 +21,10 @@ Ink = NDArray[np.uint8]
 _MOST_LINES = 3
 _MOST_EQUATIONS = 6
 _GAP = 4
-_TALLEST = 5.5
+_TALLEST = 6
 """In lines of text. The parameters below need the room more."""
-_SMALLEST = 0.7
+_SMALLEST, _ILLEGIBLE = 0.7, 0.55
+"""Of the type's size. Dots stand for what would make it smaller, or plain text for all of it."""
 _SQUEEZE = 1.15
 """A line may be this much too wide, and is then shrunk: that reads better than a break."""
 
@@ -39,11 +40,17 @@ def paint_ink(painter: QPainter, ink: Ink, area: QRectF, colour: QColor) -> None
 
 
 def typeset_lines(
-    equations: Sequence[Sequence[str]], size: float, width: float, channel: Channel
+    equations: Sequence[Sequence[str]],
+    size: float,
+    width: float,
+    channel: Channel,
+    most_lines: int = _MOST_LINES,
 ) -> list[Ink]:
     """Nothing if the formula cannot be typeset. It fits all the same."""
     try:
-        lines = [line for terms in equations for line in _broken(terms, size, width, channel)]
+        lines = [
+            line for terms in equations for line in _broken(terms, size, width, channel, most_lines)
+        ]
         return [_rendered(" ".join(line), size) for line in lines]
     except (ValueError, RecursionError):
         return []
@@ -57,17 +64,23 @@ def _abridged(
     channel: Channel,
 ) -> list[Ink]:
     """Dots stand for the equations that would make the others too small to read."""
-    for count in range(min(len(equations), _MOST_EQUATIONS), 0, -1):
+    counts = range(min(len(equations), _MOST_EQUATIONS), min(len(equations), 2) - 1, -1)
+    ways = [(each, _MOST_LINES) for each in counts]
+    for count, most_lines in [*ways, *((counts[-1], n) for n in range(_MOST_LINES - 1, 0, -1))]:
         shown = equations
         if count < len(equations):
             shown = [*equations[: count - keeps_last], [r"\cdots"], *equations[-1:][:keeps_last]]
-        lines = typeset_lines(shown, size, room.width(), channel)
-        if count <= 2 or _SMALLEST * sum(ink.shape[0] for ink in lines) <= room.height():
-            return lines
-    return []
+        lines = typeset_lines(shown, size, room.width(), channel, most_lines)
+        if _SMALLEST * sum(ink.shape[0] for ink in lines) <= room.height():
+            break
+    height, width = sum(it.shape[0] for it in lines), max((it.shape[1] for it in lines), default=0)
+    is_legible = _ILLEGIBLE * width <= room.width() and _ILLEGIBLE * height <= room.height()
+    return lines if is_legible else []
 
 
-def _broken(terms: Sequence[str], size: float, width: float, channel: Channel) -> list[list[str]]:
+def _broken(
+    terms: Sequence[str], size: float, width: float, channel: Channel, most_lines: int
+) -> list[list[str]]:
     lines: list[list[str]] = [[]]
     used = 0.0
     for index, term in enumerate(terms, 1):
@@ -76,10 +89,10 @@ def _broken(terms: Sequence[str], size: float, width: float, channel: Channel) -
             raise ValueError("The term is too long to typeset.")
         extent = _rendered(term, size).shape[1] + size / 3 if len(terms) > 1 else 0
         if lines[-1] and used + extent > width * _SQUEEZE:
-            if len(lines) == _MOST_LINES:
-                lines[-1].append(
-                    term if index == len(terms) else r"+ \cdots" if term[0] in "+-" else r"\cdots"
-                )
+            if len(lines) == most_lines:
+                is_short_end = index == len(terms) and used + extent <= width / _SMALLEST
+                dots = r"+ \cdots" if term[0] in "+-" else r"\cdots"
+                lines[-1].append(term if is_short_end else dots)
                 break
             lines.append([])
             used = 0.0
@@ -103,7 +116,7 @@ class FormulaView(QWidget):
 
     def set_model(self, model: Model | None, subject: str = "y") -> None:
         self.set_faded(False)
-        terms = model_to_latex(model, subject) if model else []
+        terms = model_to_latex(model, subject, summed=True) if model else []
         if terms != self._terms:
             self._terms = terms
             if model is not None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -11,12 +12,15 @@ from curvewright.models.language.complex_numbers import UNIT
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.outline import Equation, Outline, outline_of
 from curvewright.models.language.parser import parsed
+from curvewright.models.language.repeats import repeats_in
 from curvewright.models.language.tokens import FormulaError, identifier
 from curvewright.models.model import Model
 
 LONGEST_TERM = 1500
 """In characters of LaTeX. A longer one is slow to draw, and too small to read."""
 
+_FEWEST_SUMMED, _FEWEST_LONG_SUMMED, _LONG_TERM = 3, 2, 80
+"""How many alike terms are written as one sum: of short ones, and of those with more LaTeX."""
 _COMMANDS = {letter: name for name, letter in GREEK_NAMES.items()}
 _RELATIONS = {"<": "<", ">": ">", "≤": r"\leq", "≥": r"\geq"}
 _FUNCTION_NAMES = {
@@ -121,11 +125,13 @@ def _is_spare_output(equation: Equation, equations: Sequence[Equation]) -> bool:
     return equation.left.name == "y" and all(node.name != "y" for node in uses)
 
 
-def equation_to_latex(equation: Equation, outline: Outline, subject: str = "y") -> list[str]:
-    """In pieces between which a line may break."""
+def equation_to_latex(
+    equation: Equation, outline: Outline, subject: str = "y", *, summed: bool = False
+) -> list[str]:
+    """In pieces between which a line may break. See ``model_to_latex`` for ``summed``."""
     x = next((name for name, index in outline.variables.items() if index == 0), "x")
     writer = _Writer((), {}, outline.text, x)
-    first, *rest = writer.terms(equation.right)
+    first, *rest = (writer.summed if summed else writer.terms)(equation.right)
     if equation.right.op == "reaction":
         return [first, *rest]
     return [f"{' '.join(writer.terms(equation.left or variable(subject, -1)))} = {first}", *rest]
@@ -139,8 +145,11 @@ def _initial_values(equations: Sequence[Equation], outline: Outline) -> Iterator
         yield text if after is None else text[:-1] if each.right is ZERO else rf"{text},\ \ "
 
 
-def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
-    """Each helper's equation and then the output's, in pieces between which a line may break."""
+def model_to_latex(model: Model, subject: str = "y", *, summed: bool = False) -> list[list[str]]:
+    """Each helper's equation and then the output's, in pieces between which a line may break.
+
+    With ``summed``, terms that differ only in their number, as peaks do, are written once after Σ.
+    """
     outline, equations = _outline(model), list[list[str]]()
     if model.measured.is_complex or (subject == "y" and "y" in model.spellings):
         subject = "z"
@@ -148,7 +157,7 @@ def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
         if is_initial:
             equations.append([*_initial_values([*each], outline)])
         else:
-            equations += (equation_to_latex(it, outline, subject) for it in each)
+            equations += (equation_to_latex(it, outline, subject, summed=summed) for it in each)
     if equations:
         return equations
     helpers, subject = _helpers(model), model.subject or subject
@@ -156,10 +165,17 @@ def model_to_latex(model: Model, subject: str = "y") -> list[list[str]]:
     constants = {value: name for value, name in _CONSTANTS.items() if name not in taken}
     writer = _Writer(model.variables, constants, model.text)
     for tree, name in (*helpers.items(), (model.tree, subject)):
-        first, *rest = writer.terms(tree)
+        first, *rest = (writer.summed if summed else writer.terms)(tree)
         equations.append([f"{name_to_latex(name)} = {first}", *rest])
         writer.named[tree] = name
     return equations
+
+
+def _is_symbol(name: str) -> bool:
+    """A column called 2 would read as a number, and a Hebrew name would be drawn backwards."""
+    is_short = 0 < len(identifier(name)) <= 5
+    first = name.lstrip("[")[:1]
+    return is_short and first.isalpha() and unicodedata.bidirectional(first) == "L"
 
 
 class _Writer:
@@ -172,7 +188,7 @@ class _Writer:
         """The helpers that have been written."""
         # A long column name would swamp the formula, so it stays as the user's x or t.
         self._variables: Mapping[float, str] = {
-            index: name for index, name in enumerate(variables) if 0 < len(identifier(name)) <= 5
+            index: name for index, name in enumerate(variables) if _is_symbol(name)
         }
         self._constants, self._small = constants, False
 
@@ -183,12 +199,44 @@ class _Writer:
         if node.op != "add":
             return [self._write(node)[0]]
         first, *rest = node.args
-        return [self._at_least(first, _SUM)] + [
-            f"- {self._at_least(term.args[0], _PRODUCT)}"
-            if term.op == "neg" and term not in self.named
-            else f"+ {self._at_least(term, _PRODUCT)}"
-            for term in rest
-        ]
+        return [self._at_least(first, _SUM), *map(self._signed, rest)]
+
+    def _signed(self, term: Node) -> str:
+        if term.op == "neg" and term not in self.named:
+            return f"- {self._at_least(term.args[0], _PRODUCT)}"
+        return f"+ {self._at_least(term, _PRODUCT)}"
+
+    def summed(self, node: Node) -> list[str]:
+        """As ``terms``, with each run of alike ones under a Σ."""
+        every = node.args if node.op == "add" else ()
+        # A helper stands for parameters that a general term could not show.
+        plain = [it for it in every if self.named.keys().isdisjoint(walk(it))]
+        names = {each.name for each in walk(node)} | {*self.named.values()}
+        taken = {name.rpartition("_")[2] for name in names}
+        if not (index := next((each for each in "ikjnm" if each not in taken), "")):
+            return self.terms(node)
+        pieces: dict[Node, list[str]] = {}
+        for term, members, numbers in repeats_in(plain, index, _FEWEST_LONG_SUMMED):
+            is_long = len(self._write(term)[0]) > _LONG_TERM
+            if is_long or len(members) >= _FEWEST_SUMMED:
+                low, high = min(numbers), max(numbers)
+                is_run = sorted(numbers) == [*range(low, low + len(numbers))]
+                limits = f"_{{{index}={low}}}^{{{high}}}" if is_run else f"_{{{index}}}"
+                first, *rest = self._opened(term) if is_long else [self._signed(term)]
+                pieces |= {each: [] for each in members}
+                pieces[members[0]] = [rf"{first[0]} \sum{limits} {first[2:]}", *rest]
+        if not pieces:
+            return self.terms(node)
+        first, *rest = (text for it in every for text in pieces.get(it, [self._signed(it)]))
+        return [first.removeprefix("+ "), *rest]
+
+    def _opened(self, term: Node) -> list[str]:
+        """In pieces, if it is a factor times a bracket."""
+        if term.op != "mul" or term.args[1].op != "add":
+            return [self._signed(term)]
+        first, *middle, last = self.terms(term.args[1])
+        opening = rf"{self._signed(term.args[0])}\left[{first}\right."
+        return [opening, *middle, rf"\left.{last}\right]"]
 
     def _step(self, node: Node) -> str:
         """A side of a reaction, or an arrow with its rate constants."""
