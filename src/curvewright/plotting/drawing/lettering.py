@@ -12,12 +12,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from matplotlib import rc_context, rcParams
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
+from matplotlib.mathtext import MathTextParser
 from matplotlib.offsetbox import TextArea
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
@@ -40,6 +42,7 @@ _LONGEST = 2000
 _LARGEST_MATHS = 150, 15
 """Across and up, in units of the font's size."""
 _QUOTED = 40
+_PARSER = MathTextParser("path")
 _MATHS_FALLBACK = "STIXGeneral"
 _MISTAKES = {
     r"Unknown symbol: (\\[A-Za-z]+|\\.)": "{} is not known here.",
@@ -262,13 +265,25 @@ class _Steady(TextArea):
             self._points = Bbox(super().get_bbox(renderer).get_points() / scale)
         return Bbox(self._points.get_points() * scale)
 
+    @property
+    def artist(self) -> Text:
+        return cast(Text, self.get_children()[0])
+
+    def draw(self, renderer: RendererBase) -> None:
+        """A vector format rounds the height of maths up, which lifts it off the baseline."""
+        text, font = self.get_text(), self.artist.get_fontproperties()
+        is_vector = not isinstance(renderer, RendererAgg)
+        if is_vector and self.artist.get_parse_math() and "\n" not in text:
+            lift = _PARSER.parse(f".{text}", 72, font).glyphs[0][-1]
+            x, y = self.get_offset()
+            self.set_offset((x, y - lift))
+        super().draw(renderer)
+
 
 def words(text: str, width: float = math.inf, most: int | None = None, **style: Any) -> TextArea:
     """The same as ``write``, as a box to pack with others."""
     area = _Steady("", textprops=style)
-    (artist,) = area.get_children()
-    assert isinstance(artist, Text)
-    write(artist, text, width, most)
+    write(area.artist, text, width, most)
     return area
 
 
