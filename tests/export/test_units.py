@@ -32,7 +32,11 @@ def test_a_unit_gets_its_symbol(typed, printed):
 
 
 @pytest.mark.parametrize(
-    "unit", ["second harmonic", *["a.u.", "MSEC", "camp", "u", "s^1/2", "s^1.5", "mol/mol", "°N", "°2Theta", "deg", "1/%"]]
+    "unit",
+    [
+        *("second harmonic", "a.u.", "MSEC", "camp", "u", "s^1/2", "s^1.5", "mol/mol"),
+        *("°N", "°2Theta", "deg", "1/%", ""),
+    ],
 )
 def test_what_is_not_understood_stays(unit):
     assert unit_symbol(unit) == unit

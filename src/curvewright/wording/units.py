@@ -22,7 +22,8 @@ _RANGES = {
 """The prefixes in use with each unit. Nobody writes ks, kK or kM."""
 _AMBIGUOUS = ("F", "C", "H")
 """These may mean Fahrenheit, Celsius and hours, unless they count in millionths or less."""
-_IN_A_RATIO = (-9, 9)
+_IN_A_COMPOUND = (-9, 9)
+"""Beyond these, as for Planck's constant in eV·s, a power of ten is usual."""
 _PREFIX_NAMES = {"femto": "f", "pico": "p", "nano": "n", "micro": "µ", "milli": "m", "centi": "c"}
 _PREFIX_NAMES |= {"kilo": "k", "kil": "k", "mega": "M", "meg": "M", "giga": "G", "tera": "T"}
 _NAMES = {
@@ -142,17 +143,18 @@ def simplified(unit: str) -> str:
 def prefixed(symbol: str, size: int) -> ShownUnit:
     """With the prefix that brings a number of about 10 ** ``size`` between 1 and 1000, if any.
 
-    In a ratio such as V/s, it goes on what is divided.
+    In a compound such as V/s or Pa·s, it goes on the first unit.
     """
-    above, slash, below = symbol.partition("/")
-    if not (found := _split(above)) or not all(map(is_unit, _WORD.findall(below))):
+    first = re.split("[/·]", symbol)[0]
+    rest = symbol.removeprefix(first)
+    if not (found := _split(first)) or not all(map(is_unit, _WORD.findall(rest))):
         return ShownUnit(symbol)
     own, base = found
     wanted, (least, most) = 3 * ((size + own) // 3), _RANGES[base]
     if base in _AMBIGUOUS and not own:
         most = -6
-    if slash:
-        least, most = max(least, _IN_A_RATIO[0]), min(most, _IN_A_RATIO[1])
+    if rest:
+        least, most = max(least, _IN_A_COMPOUND[0]), min(most, _IN_A_COMPOUND[1])
     if not least <= wanted <= most or _PREFIXES[wanted] + base == "pH":
         return ShownUnit(symbol)
-    return ShownUnit(_PREFIXES[wanted] + base + slash + below, wanted - own)
+    return ShownUnit(_PREFIXES[wanted] + base + rest, wanted - own)

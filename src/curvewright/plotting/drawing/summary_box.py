@@ -217,7 +217,7 @@ class SummaryBox:
 
     def _formula(self, model: Model, width: float) -> Sequence[Artist]:
         """Typeset and broken between terms, or as it was typed if that cannot be done."""
-        equations = model_to_latex(model, self._subject)
+        equations = model_to_latex(model, self._subject, summed=True)
         if len(equations) <= _MOST_EQUATIONS:
             broken = [self._equation(terms, width) for terms in equations]
             if all(broken):
