@@ -16,6 +16,7 @@ from curvewright.plotting.drawing import paper
 from curvewright.plotting.drawing.summary_box import SummaryBox
 from curvewright.plotting.figure import fit_drawing
 from curvewright.plotting.style import Colour, Style
+from curvewright.project.figure_parts import Theme
 from curvewright.project.pages import PageSetup
 from curvewright.wording.finished import Quoted
 from curvewright.wording.summary import subject_of
@@ -56,6 +57,14 @@ def test_each_fit_has_its_marker_and_a_column_has_one_prefix():
 def test_rows_in_other_units_say_so():
     summary = with_rows(Quoted("tau", 2, 0.1, "s", ""), Quoted("tau", 3, 0.1, "min", ""))
     assert {"2.00 ± 0.10 s", "3.00 ± 0.10 min"} <= set(box_of(summary)[1])
+
+
+def test_an_svg_in_a_serif_font_names_others_of_its_width():
+    svg = fit_drawing(line()).render("svg", PageSetup(theme=Theme(font="STIXGeneral")))
+    styles = [each.get("style", "") for each in ElementTree.fromstring(svg).iter()]
+    lettered = [each for each in styles if "font-family" in each]
+    assert len(lettered) > 20
+    assert all("'STIXGeneral', 'Times New Roman'" in each for each in lettered)
 
 
 def test_many_peaks_are_one_sum():

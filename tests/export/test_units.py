@@ -71,6 +71,8 @@ def test_a_title_has_symbols_unless_it_was_typed():
         (0.004, 0.001, "F", "0.0040 ± 0.0010 F"),
         (2.998e8, 2e5, "m/s", "(2.9980 ± 0.0020) × 10⁸ m/s"),
         (1.6e-19, 1e-21, "C", "(1.600 ± 0.010) × 10⁻¹⁹ C"),
+        (8.9e-4, 1e-5, "Pa·s", "890 ± 10 µPa·s"),
+        (4.1e-15, 1e-16, "eV·s", "(4.10 ± 0.10) × 10⁻¹⁵ eV·s"),
         (2e5, 1e4, "s", "(2.00 ± 0.10) × 10⁵ s"),
     ],
 )
@@ -81,27 +83,8 @@ def test_a_prefix_is_used_only_where_it_helps(value, error, unit, text):
 @pytest.mark.parametrize(
     "unit",
     [
-        "min",
-        "h",
-        "°C",
-        "%",
-        "ppm",
-        "counts",
-        "px",
-        "dB",
-        "kg",
-        "m²",
-        "s⁻¹",
-        "a.u.",
-        "pH",
-        "m/z",
-        "J·s",
-        "cd",
-        "mph",
-        "Mm",
-        "AU",
-        "kT",
-        "furlong",
+        *("min", "h", "°C", "%", "ppm", "counts", "px", "dB", "kg", "m²", "s⁻¹", "a.u.", "pH"),
+        *("m/z", "kg·m", "V·apples", "cd", "mph", "Mm", "AU", "kT", "furlong"),
     ],
 )
 def test_these_take_no_prefix(unit):

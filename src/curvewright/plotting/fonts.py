@@ -1,6 +1,7 @@
 """Chooses the fonts of a figure, and finds others for the letters that they lack."""
 
 import logging
+import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
@@ -37,7 +38,7 @@ def maths_settings(family: str) -> dict[str, Any]:
     """Maths takes its letters from the family, and the signs that this lacks from STIX."""
     if family in _MATHS:
         return {"mathtext.fontset": _MATHS[family]}
-    name = font_manager.FontProperties(family=[family]).get_fontconfig_pattern().split(":")[0]
+    name = re.sub(r"[\\\-:,]", r"\\\g<0>", family)
     looks = {"rm": "", "sf": "", "it": ":italic", "cal": ":italic", "bf": ":bold"}
     looks["bfit"] = ":italic:bold"
     return {

@@ -12,17 +12,20 @@ from curvewright.plotting import fonts
 _TEXT = re.compile(r"<text>.*?</text>", re.DOTALL)
 _SYMBOL = re.compile(
     r'<tspan x="(?P<x>[^"]+)" y="(?P<y>[^"]+)" style="(?P<look>[^"]*)'
-    r'font-size: (?P<size>[\d.]+)px; '
+    r"font-size: (?P<size>[\d.]+)px; "
     r"font-family: '(?!STIXGeneral'[^>]*>[ -~\xa0]*<)(?P<family>STIX\w*|cm\w+)'[^>]*>"
     r"(?P<text>[^<]*)</tspan>"
 )
 _FAMILY = re.compile(r"font-family: '([^']*)'")
+_IN_STIX = re.compile(r"""<text style="[^"]*font-family: 'STIXGeneral'""")
+_TIMES = "'Times New Roman', 'Liberation Serif'"
+"""They have the widths of STIX, which few viewers have."""
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 
 
 def portable(svg: str) -> str:
     """A formula's tall brackets and roots become outlines. Its letters get a fallback font."""
-    return _TEXT.sub(_portable_formula, svg)
+    return _TEXT.sub(_portable_formula, _IN_STIX.sub(rf"\g<0>, {_TIMES}", svg))
 
 
 def _portable_formula(formula: re.Match[str]) -> str:
@@ -32,7 +35,7 @@ def _portable_formula(formula: re.Match[str]) -> str:
 
 def _with_fallback(family: re.Match[str]) -> str:
     is_serif = fonts.is_serif(family[1])
-    return family[0] + (", 'Times New Roman', serif" if is_serif else ", Verdana, sans-serif")
+    return family[0] + (f", {_TIMES}, serif" if is_serif else ", Verdana, sans-serif")
 
 
 def _outline(symbol: re.Match[str]) -> str:

@@ -176,9 +176,9 @@ class SummaryBox:
 
     def _peak_table(self, width: float) -> Artist:
         peaks = self._summary.peaks
-        numbers, *columns = zip(*peaks[: _MOST_PARAMETERS + 1], strict=True)
+        numbers, *columns = zip(*peaks[: _MOST_ROWS + 1], strict=True)
         table = self._table(lambda: [*map(lettering.words, numbers)], columns, width)
-        return self._cut(table, len(peaks) - 1 - _MOST_PARAMETERS)
+        return self._cut(table, len(peaks) - 1 - _MOST_ROWS)
 
     def _cut(self, table: Artist, more: int) -> Artist:
         return self._stack([table, lettering.words(f"and {more} more")]) if more > 0 else table
