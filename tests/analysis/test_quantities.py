@@ -138,7 +138,7 @@ def test_a_histogram_keeps_to_its_range_and_refuses_nonsense():
     ("numbers", "text"),
     [
         ((1.6034, 0.104, 0.123), "1.60 +0.12 −0.10 s"),
-        ((2.5e-9, 1e-10, math.inf), "(2.50 +∞ −0.10) × 10⁻⁹ s"),
+        ((2.5e-9, 1e-10, math.inf), "2.50 +∞ −0.10 ns"),
         ((2.0, 0.0, 0.31), "2.00 +0.31 −0.00 s"),
     ],
 )
