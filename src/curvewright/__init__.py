@@ -8,7 +8,7 @@ from curvewright.version import __version__
 if TYPE_CHECKING:
     from curvewright.analysis.analysed import Fit
     from curvewright.analysis.histogram import histogram
-    from curvewright.analysis.peaks.components import peak_table
+    from curvewright.analysis.peaks.components import components, peak_table
     from curvewright.api.fits import error_by_degree, fit, simulate
     from curvewright.api.many_runs import fit_files, fit_global
     from curvewright.api.modelling import compare, find_peaks, suggest
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from curvewright.fitting.member_results import FitResults, GlobalResult
     from curvewright.fitting.result import FitResult, Status
     from curvewright.wording.console import show
+    from curvewright.wording.rounding import quantity
 
 __all__ = [
     "Fit",
@@ -29,6 +30,7 @@ __all__ = [
     "Status",
     "__version__",
     "compare",
+    "components",
     "error_by_degree",
     "find_peaks",
     "fit",
@@ -37,6 +39,7 @@ __all__ = [
     "histogram",
     "open_project",
     "peak_table",
+    "quantity",
     "read_tables",
     "results_table",
     "show",
@@ -55,6 +58,8 @@ _HOMES = {
     "find_peaks": "api.modelling",
     "suggest": "api.modelling",
     "peak_table": "analysis.peaks.components",
+    "components": "analysis.peaks.components",
+    "quantity": "wording.rounding",
     "open_project": "api.projects",
     "results_table": "api.results",
     "fit_files": "api.many_runs",

@@ -32,12 +32,12 @@ def literal(value: Any, indent: int = 0) -> str:
     return repr(value)
 
 
-def _bracketed(opening: str, items: list[str], closing: str, indent: int) -> str:
+def _bracketed(opening: str, items: list[str], closing: str, indent: int, packed: bool = False) -> str:
     line = f"{opening}{', '.join(items)}{closing}"
-    if len(line) + indent < _WIDTH - 22 and "\n" not in line:
+    if len(line) + indent < _WIDTH - (0 if packed else 22) and "\n" not in line:
         return line
     margin, lines = " " * (indent + 4), [""]
-    is_packed = len(items) > 8 and not opening.endswith("(")
+    is_packed = packed or (len(items) > 8 and not opening.endswith("("))
     for item in items:
         if lines[-1] and (not is_packed or len(f"{margin}{lines[-1]} {item},") > _WIDTH):
             lines.append("")
@@ -45,7 +45,8 @@ def _bracketed(opening: str, items: list[str], closing: str, indent: int) -> str
     return "\n".join([opening, *(margin + each for each in lines), margin[4:] + closing])
 
 
-def call(name: str, first: Sequence[Any], named: Mapping[str, Any], indent: int = 0) -> Code:
+def call(name: str, first: Sequence[Any], named: Mapping[str, Any], indent: int = 0, packed: bool = False) -> Code:
+    """If it is too long for a line, each argument gets one, unless they are to be ``packed``."""
     items = [literal(each, indent + 4) for each in first]
     items += [f"{key}={literal(each, indent + 4)}" for key, each in named.items()]
-    return Code(_bracketed(f"{name}(", items, ")", indent))
+    return Code(_bracketed(f"{name}(", items, ")", indent, packed))

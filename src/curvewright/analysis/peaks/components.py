@@ -6,8 +6,11 @@ from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from curvewright.arrays import Floats
+from curvewright.data.given import as_numbers
+from curvewright.errors import InputError
 from curvewright.fitting.result import FitResult
 from curvewright.models.expression import Node
 from curvewright.models.language.sums import model_of_terms
@@ -85,6 +88,17 @@ def parts_of(model: Model, values: Mapping[str, float]) -> Parts:
 def peak_table(result: FitResult) -> list[Peak]:
     """Each term of the fitted formula that is a peak or a dip, from left to right."""
     return [_row(peak, result) for peak in parts_of(result.model, result.values).peaks.values()]
+
+
+def components(result: FitResult, x: ArrayLike) -> tuple[Floats, list[Floats]]:
+    """The baseline at these x, and each peak or other term that is added to it."""
+    if len(result.model.variables) > 1 or result.model.outputs:
+        raise InputError("Only a model with one x and one output has components.")
+    parts, places = parts_of(result.model, result.values), np.ravel(as_numbers("x", x))
+    if not parts.components:
+        return result.model.evaluate([places], result.values), []
+    models = (model_of_terms([term]) for term in parts.components)
+    return parts.level_at(places), [each.evaluate([places], result.values) for each in models]
 
 
 def peak_roots(result: FitResult) -> Floats:

@@ -18,6 +18,7 @@ from curvewright.arrays import Floats, Indices
 from curvewright.data.table import Column, Role
 from curvewright.models.measured import Part, complex_from
 from curvewright.project import inputs
+from curvewright.project.figures import reference_to
 from curvewright.reports.python_text import Code, literal
 from curvewright.reports.script.tables import Stock, Table
 from curvewright.wording.finished import Finished
@@ -133,6 +134,10 @@ class Source:
     name: str
     """Of its result, in the script."""
     table: Table
+
+    @property
+    def key(self) -> str:
+        return reference_to(self.fit.dataset).key
 
     @property
     def tolerance(self) -> float:
