@@ -32,7 +32,9 @@ def literal(value: Any, indent: int = 0) -> str:
     return repr(value)
 
 
-def _bracketed(opening: str, items: list[str], closing: str, indent: int, packed: bool = False) -> str:
+def _bracketed(
+    opening: str, items: list[str], closing: str, indent: int, packed: bool = False
+) -> str:
     line = f"{opening}{', '.join(items)}{closing}"
     if len(line) + indent < _WIDTH - (0 if packed else 22) and "\n" not in line:
         return line
@@ -45,7 +47,9 @@ def _bracketed(opening: str, items: list[str], closing: str, indent: int, packed
     return "\n".join([opening, *(margin + each for each in lines), margin[4:] + closing])
 
 
-def call(name: str, first: Sequence[Any], named: Mapping[str, Any], indent: int = 0, packed: bool = False) -> Code:
+def call(
+    name: str, first: Sequence[Any], named: Mapping[str, Any], indent: int = 0, packed: bool = False
+) -> Code:
     """If it is too long for a line, each argument gets one, unless they are to be ``packed``."""
     items = [literal(each, indent + 4) for each in first]
     items += [f"{key}={literal(each, indent + 4)}" for key, each in named.items()]

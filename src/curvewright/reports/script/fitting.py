@@ -162,10 +162,15 @@ def fitting(fits: Sequence[Finished], tables: Mapping[Finished, Table], number: 
     model = f"model = {literal(formulas[0])}"
     if len(fits) > 1:
         return [model, *_several(cases, spec.shared or None, f"results{number}")]
-    return [model, f"result{number} = {call('curvewright.fit', [Code('model')], cases[fits[0].name])}"]
+    return [
+        model,
+        f"result{number} = {call('curvewright.fit', [Code('model')], cases[fits[0].name])}",
+    ]
 
 
-def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None, results: str) -> list[str]:
+def _several(
+    cases: dict[str, dict[str, Any]], shared: Sequence[str] | None, results: str
+) -> list[str]:
     first, *others = cases.values()
     never = ("x", "y") if shared else ("y",)
     common = {
@@ -192,5 +197,3 @@ def _several(cases: dict[str, dict[str, Any]], shared: Sequence[str] | None, res
         "for title, case in cases.items():",
         f"    {results}[title] = {fitted}",
     ]
-
-

@@ -54,7 +54,9 @@ def values_at(scale: Scale, pixels: Any) -> Floats:
 
 
 def to_the_pixel(scale: Scale, pixel: float) -> float:
-    return scale.round_value_at(pixel) or short(float(values_at(scale, pixel)), 3) * bool(scale.zero)
+    return scale.round_value_at(pixel) or short(float(values_at(scale, pixel)), 3) * bool(
+        scale.zero
+    )
 
 
 class Layers:
@@ -197,7 +199,9 @@ class Layers:
         pairs = ((each, own) for each in self._likely(layer) for own in each.outputs)
         for source, output in pairs:
             model, values = output.values.model, output.values.values
-            if layer.model.tree == model.tree and np.array_equal(layer.values, model.vector(values)):
+            if layer.model.tree == model.tree and np.array_equal(
+                layer.values, model.vector(values)
+            ):
                 return layer.is_line and self._fitted(layer, marks, source, output)
         return False
 
@@ -224,7 +228,9 @@ class Layers:
             error = Term("error", 0.0, y.needs)
             if label.endswith(PREDICTION):
                 own = f"[{literal(output.values.model.subject)}]" * (len(source.outputs) > 1)
-                spread = term("{}.bands({}).prediction{}", 0.0, Term(source.name, 0), x, Term(own, 0))
+                spread = term(
+                    "{}.bands({}).prediction{}", 0.0, Term(source.name, 0), x, Term(own, 0)
+                )
                 is_known = not source.fit.result.model.measured.is_complex
                 error = spread.named("spread") if is_known and layer.noise else error
             if label.endswith(CONFIDENCE) or error.code != "error":
@@ -284,8 +290,12 @@ class Layers:
                 rows = [it.rows[0] % len(columns[0]) for it in scatters if len(it)]
                 for row, side in product(rows, (0, 1)):
                     level, output = float(columns[side][row]), source.outputs[0]
-                    held = (Term(literal(level), np.full(len(it.values), level)) for it in (given, own))
-                    pairs = [[a, b][:: 1 - 2 * side] for a, b in zip(held, (given, own), strict=True)]
+                    held = (
+                        Term(literal(level), np.full(len(it.values), level)) for it in (given, own)
+                    )
+                    pairs = [
+                        [a, b][:: 1 - 2 * side] for a, b in zip(held, (given, own), strict=True)
+                    ]
                     if agree(source.curve(output, pairs[0]).values, y, source.tolerance):
                         yield own, source.curve(output, pairs[1])
             if len(columns) != 1:
@@ -295,7 +305,9 @@ class Layers:
                     yield own, side
             yield from self._loops(source, columns[0], x, y)
 
-    def _loops(self, source: Source, t: Floats, x: Floats, y: Floats) -> Iterator[tuple[Term, Term]]:
+    def _loops(
+        self, source: Source, t: Floats, x: Floats, y: Floats
+    ) -> Iterator[tuple[Term, Term]]:
         """In the complex plane, where only the ends of the line tell which x they are at."""
         t = t[np.isfinite(t)]
         whole, inside = (t.min(), t.max()), source.fit.dataset.fit_range or (-np.inf, np.inf)
@@ -353,4 +365,6 @@ class Layers:
         elif isinstance(mark, Stroke):
             self._call("plot", x, y, label=mark.label, **self._out.line(mark.style))
         else:
-            self._call("plot", x, y, label=mark.label, **self._out.marker(mark.style, mark.style.size))
+            self._call(
+                "plot", x, y, label=mark.label, **self._out.marker(mark.style, mark.style.size)
+            )

@@ -157,7 +157,9 @@ class Source:
         heights = model.evaluate([each.values for each in variables], output.values.values)
         if len(variables) == 1:
             return term("{}.predict({}).value", heights, output, *variables)
-        pairs = [it for pair in zip(map(text, model.variables), variables, strict=True) for it in pair]
+        pairs = [
+            it for pair in zip(map(text, model.variables), variables, strict=True) for it in pair
+        ]
         given = term(f"{{{{{', '.join(['{}: {}'] * len(variables))}}}}}", None, *pairs)
         return term("{}.predict({}).value", heights, output, given.named("places"))
 
@@ -180,7 +182,9 @@ class Rows:
         count = self._dataset.table.row_count
         self._blocks, places = np.unique(rows // count, return_inverse=True)
         self._places, self._size = places * count + rows % count, len(self._blocks) * count
-        self._columns = {it.name: it for it in inputs.fitted_columns(self._dataset) if it.is_numeric}
+        self._columns = {
+            it.name: it for it in inputs.fitted_columns(self._dataset) if it.is_numeric
+        }
         self._measured = [self._columns[name] for name in self._dataset.series.measured]
 
     @property
@@ -219,7 +223,9 @@ class Rows:
         choices = [term("np.isfinite({})", np.isfinite(self._y.values), self._y)]
         if name:
             is_out = ~inputs.included_rows(dataset)
-            out = Term(f"np.tile({name}, {blocks})" if blocks > 1 else name, np.tile(is_out, blocks))
+            out = Term(
+                f"np.tile({name}, {blocks})" if blocks > 1 else name, np.tile(is_out, blocks)
+            )
             kept, filled = term("~{}", ~out.values, out), choices[0]
             choices += [out, kept, term("{} & {}", kept.values & filled.values, kept, filled)]
         yield from choices
@@ -268,7 +274,9 @@ class Rows:
             if column not in (*self._measured, *self._dataset.columns(Role.X)):
                 yield self._column(column).named(name)
         if (repeats := self._repeats) is not None and np.isfinite(repeats.values).sum(1).min() > 1:
-            sd = term("np.nanstd({}, axis=1, ddof=1)", np.nanstd(repeats.values, 1, ddof=1), repeats)
+            sd = term(
+                "np.nanstd({}, axis=1, ddof=1)", np.nanstd(repeats.values, 1, ddof=1), repeats
+            )
             counts = np.isfinite(repeats.values).sum(1)
             yield sd.named(name)
             pattern = "{} / np.sqrt(np.isfinite({}).sum(axis=1))"

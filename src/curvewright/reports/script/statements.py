@@ -4,7 +4,7 @@ from typing import Any
 
 from curvewright.plotting.colours import on_paper
 from curvewright.plotting.style import Face, Shape, Style
-from curvewright.reports.python_text import Code, call, literal
+from curvewright.reports.python_text import Code, call
 from curvewright.reports.script.sources import Term
 from curvewright.wording.markup import escaped, pieces
 
@@ -75,8 +75,3 @@ class Statements:
 def lettered(text: str) -> str:
     """For matplotlib, which typesets between any two dollar signs that have no backslash."""
     return "".join(f"${words}$" if is_maths else escaped(words) for words, is_maths in pieces(text))
-
-
-def joined(parts: list[str]) -> Code:
-    """Text, with ``Code`` among it."""
-    return Code(" + ".join(map(literal, filter(None, parts))) or '""')

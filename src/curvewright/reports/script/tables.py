@@ -227,5 +227,3 @@ def tables_of(fits: Sequence[Finished], folder: Path) -> tuple[Stock, dict[Finis
         table = Table(group, str(number) if len(groups) > 1 else "", folder, stock)
         tables |= dict.fromkeys(group, table)
     return stock, tables
-
-

@@ -1,0 +1,387 @@
+"""The lines of a script that draw a composition in plain matplotlib."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from curvewright.plotting.chart import Axis, Chart
+from curvewright.plotting.colours import ALARM, INK, RULE
+from curvewright.plotting.composition import Cell, Composition
+from curvewright.plotting.layout.axes import Size, within
+from curvewright.plotting.layout.marks import Pane
+from curvewright.plotting.layout.panes import lay_out
+from curvewright.plotting.layout.room import free_place
+from curvewright.plotting.layout.scales import Scale
+from curvewright.project.figure_parts import Annotation, AnnotationKind, Letters, Place, Placement
+from curvewright.project.pages import PageSetup, Part
+from curvewright.reports.python_text import Code, literal
+from curvewright.reports.script.layers import Layers, to_the_pixel, values_at
+from curvewright.reports.script.sources import Source, short
+from curvewright.reports.script.statements import Statements, lettered
+from curvewright.reports.script.tables import Stock
+from curvewright.reports.script.words import QUOTING, Words
+from curvewright.wording.markup import Markup
+from curvewright.wording.text import with_powers
+
+# Lengths are in points, for the usual size of lettering.
+_MM, _PIXEL = 72 / 25.4, 0.5
+_FONT, _SMALL_FONT = 9.0, 8.0
+_LETTER, _LEADING = 0.58 * _SMALL_FONT, 1.2 * _SMALL_FONT
+_MARGINS = 50.0
+"""What the ticks and titles take, across or up."""
+_CORNERS = {
+    Place.UPPER_LEFT: (0.03, 0.97),
+    Place.UPPER_RIGHT: (0.97, 0.97),
+    Place.LOWER_LEFT: (0.03, 0.03),
+    Place.LOWER_RIGHT: (0.97, 0.03),
+}
+_DASHES = {"none": "none", "solid": "-", "dashed": "--", "dotted": ":", "dash-dot": "-."}
+
+
+def figure_lines(
+    composition: Composition, sources: Sequence[Source], stock: Stock, name: str
+) -> list[str]:
+    """``name`` is that of the file which they save."""
+    with np.errstate(all="ignore"):
+        return _Figure(composition, sources, stock).lines(name)
+
+
+def _columns_of(count: int, width: float) -> int:
+    most = min(max(int(width / 120), 1), 2 if count == 4 else 3 if count < 10 else 5)
+    return math.ceil(count / math.ceil(count / most))
+
+
+def _settings(setup: PageSetup) -> dict[str, Any]:
+    theme, size = setup.theme, setup.font_size
+    small = round(size * _SMALL_FONT / _FONT, 1)
+    settings: dict[str, Any] = {"font.size": small, "axes.titlesize": size}
+    settings |= {"axes.labelsize": size, "xtick.labelsize": size, "ytick.labelsize": size}
+    if theme.font:
+        settings["font.family"] = theme.font
+    if theme.ticks_inside:
+        settings |= {"xtick.direction": "in", "ytick.direction": "in"}
+    if theme.boxed:
+        settings |= {"xtick.top": True, "ytick.right": True}
+    else:
+        settings |= {"axes.spines.top": False, "axes.spines.right": False}
+    return settings | {"pdf.fonttype": 42}
+
+
+class _Figure:
+    def __init__(self, composition: Composition, sources: Sequence[Source], stock: Stock) -> None:
+        self._setup, self._sources, self._stock = composition.setup, sources, stock
+        self._zoom = self._setup.font_size / _FONT
+        self._out, self._words = Statements(self._zoom), Words(sources)
+        drawn = [each for each in composition.cells if each.chart.panels]
+        self._cells = [each for each in drawn if each.subplot.inset is None]
+        self._insets = [each for each in drawn if each.subplot.inset is not None]
+        self._width = self._setup.width * _MM / self._zoom
+        count, columns = len(self._cells), self._setup.arrangement.columns
+        self._columns = min(columns or _columns_of(count, self._width / 1.6), count)
+        self._rows = math.ceil(count / self._columns)
+        self._count, self._beneath = 0, 0.0
+
+    def lines(self, name: str) -> list[str]:
+        out, setup, across = self._out, self._setup, self._width / self._columns
+        up = max(self._height_of(each.chart, across) for each in self._cells)
+        up = setup.height * _MM / self._zoom / self._rows if setup.height else up
+        if self._cells[1:]:
+            out.add(f"grid = fig.add_gridspec({self._rows}, {self._columns})")
+        firsts = [self._cell(n, each, Size(across, up)) for n, each in enumerate(self._cells)]
+        for number, ax in enumerate(firsts):
+            if setup.arrangement.share_x and number >= self._columns:
+                out.add(f"{ax}.sharex({firsts[number % self._columns]})")
+            if setup.arrangement.share_y and number % self._columns:
+                out.add(f"{ax}.sharey({firsts[number - number % self._columns]})")
+        if setup.title.strip():
+            title = self._words.code(Markup(setup.title))
+            out.call("fig.suptitle", title, weight="bold", size=out.points(10.5), wrap=True)
+        height = setup.height or round(self._rows * (up + self._beneath) * self._zoom / _MM)
+        size = f"({setup.width:g} * mm, {height:g} * mm)"
+        return [
+            "# The figure. Numbers between quotation marks do not follow the fit.",
+            *(["", "", QUOTING, ""] if any("quoted(" in each for each in out.lines) else []),
+            *(f"{own} = {code}" for code, own in self._words.formulas.items()),
+            f"plt.rcParams.update({literal(_settings(setup))})",
+            "mm = 1 / 25.4",
+            f'fig = plt.figure(figsize={size}, layout="constrained")',
+            *out.lines,
+            "",
+            f"fig.savefig(HERE / {literal(name)}, dpi={setup.dpi:g})",
+            "# plt.show()",
+        ]
+
+    def _height_of(self, chart: Chart, width: float) -> float:
+        if chart.stacked:
+            return 0.52 * width + 100
+        columns = _columns_of(len(chart.panels), width)
+        share = 0.55 if chart.panels[0].colours else 0.45
+        return math.ceil(len(chart.panels) / columns) * (share * width / columns + 75)
+
+    def _panes(self, chart: Chart, room: Size, columns: int) -> list[Pane]:
+        shares = [each.height if chart.stacked else 1.0 for each in chart.panels]
+        rows = sum(shares) if chart.stacked else math.ceil(len(shares) / columns)
+        across = max(room.width / columns - _MARGINS, 20) / _PIXEL
+        up = max((room.height - _MARGINS * (1 if chart.stacked else rows)) / rows, 20) / _PIXEL
+        pairs = zip(chart.panels, shares, strict=True)
+        return lay_out(chart, [within(each, Size(across, up * share)) for each, share in pairs])
+
+    def _name(self) -> str:
+        self._count += 1
+        return f"ax{self._count}"
+
+    def _cell(self, number: int, cell: Cell, room: Size) -> str:
+        """Gives the name of its first axes."""
+        out, chart, count = self._out, cell.chart, len(cell.chart.panels)
+        columns = 1 if chart.stacked else _columns_of(count, room.width)
+        names, panes = [self._name() for _ in chart.panels], self._panes(chart, room, columns)
+        place = f"grid[{number // self._columns}, {number % self._columns}]" * bool(self._cells[1:])
+        grid = f"{place}.subgridspec" if place else "fig.add_gridspec"
+        out.add(*[""] * bool(place))
+        if count == 1:
+            out.add(f"{names[0]} = fig.add_subplot({place})")
+        elif chart.stacked:
+            shares = f"{count}, 1, height_ratios={[each.height for each in chart.panels]}"
+            axes = f"{grid}({shares}).subplots(" if place else f"fig.subplots({shares}, "
+            out.add(f"{', '.join(names)} = {axes}sharex=True)")
+        else:
+            out.add(f"inner = {grid}({math.ceil(count / columns)}, {columns})")
+            out.add(*(f"{ax} = fig.add_subplot(inner[{n}])" for n, ax in enumerate(names)))
+        labelled = self._draw(cell, names, panes)
+        is_above = self._legend(cell, names[0], labelled, room.width - _MARGINS)
+        self._heading(number, cell, names[0], is_above)
+        taken = [self._inset(it, names[0], panes[0]) for it in self._insets_of(cell)]
+        self._box(cell, names, panes[0], room, is_free=not taken)
+        self._footnote(
+            chart, names[-1] if chart.stacked else names[(count - 1) // columns * columns], room
+        )
+        return names[0]
+
+    def _insets_of(self, host: Cell) -> list[Cell]:
+        pairs = ((each, each.subplot.inset) for each in self._insets)
+        return [each for each, inset in pairs if inset and inset.host == host.subplot.id]
+
+    def _draw(self, cell: Cell, names: Sequence[str], panes: Sequence[Pane]) -> dict[str, str]:
+        """Gives the axes that has each label."""
+        out, labelled = self._out, dict[str, str]()
+        for number, (ax, pane) in enumerate(zip(names, panes, strict=True)):
+            out.add("")
+            Layers(out, ax, pane, self._sources, self._stock, labelled).draw()
+            x, panel = pane.frame.x, pane.panel
+            start, end = pane.fit_range or (0, x.pixels)
+            for ends in ((0, start), (end, x.pixels)):
+                if ends[1] > ends[0]:
+                    span = (short(float(values_at(x, each)), 9) for each in ends)
+                    out.call(f"{ax}.axvspan", *span, color="#f0f0f0", lw=0, zorder=0)
+            if not cell.chart.stacked or ax == names[-1]:
+                self._axis(ax, "x", cell.chart.panels[0].x if cell.chart.stacked else panel.x, x)
+            self._axis(ax, "y", panel.y, pane.frame.y)
+            if panel.equal_scales:
+                out.add(f'{ax}.set_aspect("equal")')
+            if panel.title:
+                out.call(f"{ax}.set_title", lettered(panel.title))
+            if pane.twin:
+                out.add(f"{(twin := ax + '_right')} = {ax}.twinx()")
+                out.add(*[f"{twin}.spines.right.set_visible(True)"] * (not self._setup.theme.boxed))
+                Layers(out, twin, pane.twin, self._sources, self._stock, labelled).draw()
+                self._axis(twin, "y", pane.twin.panel.y, pane.twin.frame.y, has_grid=False)
+            for each in cell.subplot.annotations:
+                if min(each.pane, len(panes) - 1) == number and not math.isnan(each.x + each.y):
+                    self._annotation(ax, each)
+        return labelled
+
+    def _axis(self, ax: str, side: str, axis: Axis, scale: Scale, *, has_grid: bool = True) -> None:
+        out, ticks = self._out, list(axis.ticks)
+        if scale.zero:
+            out.add("# Linear next to 0, and logarithmic beyond the break.")
+            stretch = round(0.9 * math.log10(scale.gap / scale.zero), 3)
+            gap = short(scale.gap, 4)
+            out.call(f"{ax}.set_{side}scale", "symlog", linthresh=gap, linscale=stretch)
+            powers = range(math.ceil(math.log10(gap)), math.floor(math.log10(scale.high)) + 1)
+            ticks = ticks or [0, *(10.0**each for each in powers)]
+            look = {"ha": "center", "va": "center", "bbox": {"fc": "white", "lw": 0, "pad": 0}}
+            out.call(
+                f"{ax}.text", gap, 0, "//", transform=Code(f"{ax}.get_xaxis_transform()"), **look
+            )
+        elif scale.log:
+            out.add(f'{ax}.set_{side}scale("log")')
+        if axis.names:
+            out.call(
+                f"{ax}.set_{side}ticks",
+                Code(f"range({len(axis.names)})"),
+                [*map(lettered, axis.names)],
+            )
+        elif ticks:
+            out.call(f"{ax}.set_{side}ticks", ticks)
+        elif axis.step and (axis.step > 1 if scale.log else np.ptp(scale.range) < 200 * axis.step):
+            locator = "LogLocator" if scale.log else "MultipleLocator"
+            out.add(f"{ax}.{side}axis.set_major_locator(plt.{locator}({axis.step}))")
+        if axis.minor is not None:
+            out.add(f"{ax}.{side}axis.minorticks_{'on' if axis.minor else 'off'}()")
+        if self._setup.theme.grid and has_grid if axis.grid is None else axis.grid:
+            out.call(f"{ax}.grid", axis=side, color="#e4e4e4", lw=out.points(0.5))
+            out.add(f"{ax}.set_axisbelow(True)")
+        ends = tuple(to_the_pixel(scale, each) for each in (0, scale.pixels))
+        title = axis.title if isinstance(axis.title, Markup) else with_powers(axis.title)
+        out.call(f"{ax}.set", **{f"{side}lim": ends, f"{side}label": lettered(title)})
+
+    def _annotation(self, ax: str, note: Annotation) -> None:
+        out, colour = self._out, note.colour or INK
+        line = {"color": colour, "lw": out.points(0.8), "ls": _DASHES[note.line or "dashed"]}
+        look = {"color": colour, "size": note.size and out.points(note.size * _SMALL_FONT)}
+        words, place = self._words.code(Markup(note.text)), (short(note.x, 7), short(note.y, 7))
+        if note.kind in (AnnotationKind.TEXT, AnnotationKind.ARROW):
+            look |= {"ha": "center", "va": "center"}
+            if note.kind == AnnotationKind.ARROW and note.tip:
+                arrow = {"arrowstyle": "-|>", **line, "ls": _DASHES[note.line or "solid"]}
+                look |= {"xytext": place, "arrowprops": arrow}
+                place = short(note.tip[0], 7), short(note.tip[1], 7)
+            out.call(f"{ax}.annotate", words, place, **look)
+            return
+        is_upright = note.kind == AnnotationKind.VERTICAL
+        at = self._words.value(note.follows, note.x if is_upright else note.y)
+        out.call(f"{ax}.{'axvline' if is_upright else 'axhline'}", at, **line)
+        if note.text:
+            step = 1 if is_upright else -1
+            look |= {"xycoords": ("data", "axes fraction")[::step], "textcoords": "offset points"}
+            look |= (
+                {"va": "top", "xytext": (3, -4)}
+                if is_upright
+                else {"ha": "right", "xytext": (-4, 3)}
+            )
+            out.call(f"{ax}.annotate", words, (at, 1)[::step], **look)
+
+    def _legend(self, cell: Cell, ax: str, labelled: dict[str, str], width: float) -> float:
+        """Gives the height that it takes above the axes."""
+        placement, out = cell.subplot.legend, self._out
+        is_hidden = Part.KEY in self._setup.hidden or placement.place == Place.NOWHERE
+        if is_hidden or list(labelled) in ([], ["Data"]):
+            return 0.0
+        is_automatic = placement.place == Place.AUTOMATIC and not placement.spot
+        if cell.subplot.inset and is_automatic:
+            return 0.0
+        columns, above = 1, 0.0
+        look: dict[str, Any] = {"loc": placement.place.replace("-", " ")}
+        if placement.spot:
+            look = {"loc": "upper left", "bbox_to_anchor": _spot(placement), "borderaxespad": 0}
+        elif placement.place == Place.BESIDE:
+            look = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        elif placement.place not in _CORNERS:
+            each = _LETTER * (max(map(len, labelled)) + 7)
+            usual = _LETTER * sum(len(label) + 7 for label in labelled)
+            columns = len(labelled) if usual < width else max(int(width / each), 1)
+            look = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
+            above = (
+                math.ceil(len(labelled) / (placement.columns or columns)) * 1.25 + 0.5
+            ) * _LEADING
+            if placement.place == Place.BENEATH or cell.chart.panels[0].title:
+                ax, above = "fig", 0.0
+                side = "lower" if placement.place == Place.BENEATH else "upper"
+                look = {"loc": f"outside {side} left"}
+        if (owners := list(dict.fromkeys(labelled.values()))) != [ax]:
+            own = literal([Code(each) for each in owners])
+            out.add(f"handles = [it for ax in {own} for it in ax.get_legend_handles_labels()[0]]")
+            look["handles"] = Code("handles")
+        look |= {"ncols": placement.columns or columns, "frameon": bool(placement.framed)}
+        out.call(f"{ax}.legend", **look)
+        return above
+
+    def _heading(self, number: int, cell: Cell, ax: str, above: float) -> None:
+        out, letters = self._out, self._setup.arrangement.letters
+        if cell.subplot.title:
+            title = self._words.code(Markup(cell.subplot.title))
+            out.call(f"{ax}.set_title", title, pad=out.points(above + 5))
+        if self._cells[1:] and letters != Letters.NONE:
+            letter = "".join(chr(ord(it) + number) if it.isalpha() else it for it in letters)
+            place = {"xytext": (out.points(-35), out.points(4)), "textcoords": "offset points"}
+            look = {"weight": "bold", "size": out.points(11)}
+            out.call(f"{ax}.annotate", letter, (0, 1), xycoords="axes fraction", **place, **look)
+
+    def _inset(self, cell: Cell, host: str, pane: Pane) -> str:
+        inset, ax, (x, y) = cell.subplot.inset, self._name(), pane.frame
+        assert inset is not None
+        size = Size(inset.width * x.pixels, inset.height * y.pixels)
+        room = 0.8 * _MARGINS / _PIXEL, 0.55 * _MARGINS / _PIXEL
+        if inset.corner:
+            corner = inset.corner.x, inset.corner.y
+        elif free := free_place(pane, size.width + room[0], size.height + room[1]):
+            corner = (free[0] + room[0]) / x.pixels, (free[1] + room[1]) / y.pixels
+        else:
+            corner = 0.96 - inset.width, 0.96 - inset.height
+        bounds = tuple(round(each, 3) for each in (*corner, inset.width, inset.height))
+        self._out.add("", f"{ax} = {host}.inset_axes({bounds})")
+        panes = lay_out(cell.chart, [size] * len(cell.chart.panels))
+        self._legend(cell, ax, self._draw(cell, [ax], panes[:1]), size.width * _PIXEL)
+        self._out.call(f"{ax}.tick_params", labelsize=self._out.points(7))
+        return ax
+
+    def _box(self, cell: Cell, names: list[str], pane: Pane, room: Size, *, is_free: bool) -> None:
+        out, summary, placement = self._out, cell.chart.summary, cell.subplot.box
+        is_hidden = placement.place == Place.NOWHERE
+        lines = summary and self._words.box(
+            summary, list(Part) if is_hidden else self._setup.hidden
+        )
+        if not lines or (is_hidden and summary and not summary.alarm):
+            return
+        wide, tall = _LETTER * max(map(len, lines)) + 8, _LEADING * len(lines) + 8
+        ax, (x, y), place = names[0], pane.frame, placement.place
+        corner, offset, ha, va = (0.0, 0.0), (0.0, 0.0), "left", "top"
+        is_automatic = place == Place.AUTOMATIC or is_hidden
+        if placement.spot:
+            corner = _spot(placement)
+        elif place in _CORNERS:
+            corner, ha, va = (
+                _CORNERS[place],
+                place.split("-")[1],
+                "top" if "upper" in place else "bottom",
+            )
+        elif is_automatic and is_free and (free := free_place(pane, wide / _PIXEL, tall / _PIXEL)):
+            corner = round((free[0] + 8) / x.pixels, 2), round((free[1] + 8) / y.pixels, 2)
+            va = "bottom"
+        elif place == Place.BESIDE or (
+            is_automatic and cell.chart.stacked and wide < 0.4 * room.width
+        ):
+            corner, offset = (1, 1), (out.points(50 if pane.twin else 10), -out.points(3))
+        else:
+            ax, offset = names[-1], (0, -out.points(38))
+            self._beneath = max(self._beneath, tall)
+        out.add(
+            "", "values = [", *(textwrap.indent(f"{it},", "    ") for it in lines.values()), "]"
+        )
+        frame = {"fc": "white", "ec": RULE if placement.framed is not False else "none", "lw": 0.6}
+        look = {"xytext": offset, "textcoords": "offset points"} if any(offset) else {}
+        look |= {"ha": ha, "va": va, "ma": "left", "bbox": frame}  # type: ignore[dict-item]
+        out.call(
+            f"{ax}.annotate", Code('"\\n".join(values)'), corner, xycoords="axes fraction", **look
+        )
+
+    def _footnote(self, chart: Chart, ax: str, room: Size) -> None:
+        caption = "" if Part.CAPTION in self._setup.hidden else chart.caption
+        if words := f"{chart.alarm} {caption}".strip():
+            length = max(int((room.width - _MARGINS) / _LETTER), 20)
+            self._beneath = max(self._beneath, _LEADING * (len(words) / length + 1))
+            self._out.add("", f"caption = {self._words.code(words)}")
+            text, colour = Code(f"textwrap.fill(caption, {length})"), ALARM if chart.alarm else None
+            if not self._cells[1:]:
+                self._out.call(
+                    "fig.supxlabel", text, x=0.02, ha="left", size="medium", color=colour
+                )
+                return
+            place = {"xytext": (0, -self._out.points(38)), "textcoords": "offset points"}
+            self._out.call(
+                f"{ax}.annotate",
+                text,
+                (0, 0),
+                xycoords="axes fraction",
+                **place,
+                va="top",
+                color=colour,
+            )
+
+
+def _spot(placement: Placement) -> tuple[float, float]:
+    assert placement.spot is not None
+    return round(placement.spot.x, 3), round(placement.spot.y, 3)
