@@ -26,6 +26,7 @@ TOSS = ("toss.csv", "--model", "toss-with-drag")
 _PATIENCE = 90
 _QUIET = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
 _SIGNATURES = {".pdf": b"%PDF", ".png": b"\x89PNG", ".svg": b"<svg", ".html": b"<html"}
+_SIGNATURES |= {".tif": b"II*\0", ".eps": b"EPSF"}
 _HINTS_OF_PYTHON = ("PYTHON", "VIRTUAL_ENV", "CONDA", "LD_LIBRARY_PATH", "QT_")
 
 
@@ -110,7 +111,7 @@ class Trial:
         for options in (
             {"--plot": "a.pdf", "--report": "a.html", "--script": "a.py", "--data": "a.csv"},
             {"--plot": "a.svg", "--report": "report.pdf", "--results": "a.tex"},
-            {"--plot": "a.png"},
+            *({"--plot": f"a.{ending}"} for ending in ("png", "tif", "eps")),
         ):
             self.run("fit", *TOSS, *(word for pair in options.items() for word in pair))
             for name in options.values():

@@ -28,7 +28,7 @@ analysis = Analysis(
     excludes=contents.UNUSED_MODULES,
     # It finds its templates by a path through its own folders, which must therefore exist.
     module_collection_mode={"docx": "pyz+py"},
-    hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
+    hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "PS", "SVG"]}},
 )
 # This hook would give matplotlib an empty cache, and so a search for fonts, at every start.
 scripts = [each for each in analysis.scripts if each[0] != "pyi_rth_mplconfig"]

@@ -64,10 +64,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def format_of(path: Path, formats: Collection[str]) -> str:
     """The suffix, without its dot. Raises ``InputError`` unless it is one of the formats."""
     if (suffix := path.suffix.lower().removeprefix(".")) not in formats:
-        *first, last = (f".{each}" for each in formats)
-        endings = f"{', '.join(first)} or {last}" if first else last
-        raise InputError(f"{path.name} was not saved: its name must end in {endings}.")
+        raise InputError(f"{path.name} was not saved: its name must end in {endings(formats)}.")
     return suffix
+
+
+def endings(formats: Collection[str]) -> str:
+    *first, last = (f".{each}" for each in formats)
+    return f"{', '.join(first)} or {last}" if first else last
 
 
 def is_there(path: str | Path) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from curvewright.analysis.uncertainty.study import Study
 from curvewright.cli import values
+from curvewright.cli.output import tell
 from curvewright.data.cells import parse_number
 from curvewright.data.table import Role
 from curvewright.data.uncertainties import sigma_in_unit
@@ -59,7 +60,7 @@ def analysed(
             y = dataset.columns(Role.Y)[0].name
             options.targets.claim(path, f"the plot of --{key}{number} for {y}")
             alarm = result.message if result.failed else ""
-            save_chart(replace(report.chart, alarm=alarm), path, dataset)
+            tell(save_chart(replace(report.chart, alarm=alarm), path, dataset), path)
     return lines, data
 
 

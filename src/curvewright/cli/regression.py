@@ -8,7 +8,7 @@ from typing import Any
 from curvewright.analysis.regression import validation
 from curvewright.analysis.regression.validation import DegreeScan
 from curvewright.cli import values
-from curvewright.cli.output import target
+from curvewright.cli.output import target, tell
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.holdout import check_share
@@ -100,9 +100,11 @@ def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace)
     if dataset.columns(Role.FURTHER_Y):
         raise InputError("--degree-plot and --coefficient-plot are for one Y column at a time.")
     if options.degree_plot:
-        save_chart(degree_chart(_scan(dataset, options)), target(options, "degree_plot"), dataset)
+        path = target(options, "degree_plot")
+        tell(save_chart(degree_chart(_scan(dataset, options)), path, dataset), path)
     if options.coefficient_plot:
         request, unit = request_of(dataset), dataset.columns(Role.Y)[0].unit
         path = result.path or (penalty_path(request) if result.penalty else None)
         chart = coefficient_chart(result, importance_of(request, result), path, unit)
-        save_chart(chart, target(options, "coefficient_plot"), dataset)
+        path = target(options, "coefficient_plot")
+        tell(save_chart(chart, path, dataset), path)

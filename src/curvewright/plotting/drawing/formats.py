@@ -1,30 +1,90 @@
 """Turns a drawn page into a file."""
 
+import re
 from io import BytesIO
 from typing import Any
 
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.text import Text
+from PIL.PngImagePlugin import PngImageFile
+
+from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.plotting.drawing.paper import Paper
 from curvewright.plotting.drawing.portable_svg import portable
 from curvewright.version import __version__
 
 _MOST_PIXELS = 100e6
+_BEHIND = 0.1
+"""Above the shading outside a fit range, and beneath the grid and the marks."""
 CREATOR = f"Curvewright {__version__}"
 _METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": CREATOR},
     "svg": {"Creator": CREATOR, "Date": None},
     "pdf": {"Creator": CREATOR, "CreationDate": None},
+    "eps": {"Creator": CREATOR},
 }
+_DATE = re.compile(rb"%%CreationDate: .*\n")
 
 
 def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
-    """Raises ``InputError``."""
-    if file_format == "png" and sheet.inches.width * sheet.inches.height * dpi**2 > _MOST_PIXELS:
+    """EPS changes the page, which is then good for nothing else. Raises ``InputError``."""
+
+    def saved(kind: str, **options: Any) -> bytes:
+        options |= {"dpi": dpi, "bbox_inches": sheet.inches, "metadata": _METADATA[kind]}
+        sheet.figure.savefig(file := BytesIO(), format=kind, **options)
+        return file.getvalue()
+
+    if file_format == "pdf":
+        return saved("pdf")
+    if file_format == "svg":
+        return portable(saved("svg").decode()).encode()
+    if file_format == "eps":
+        _make_opaque(sheet.figure)
+        with rc_context({"ps.fonttype": 42}):
+            return _DATE.sub(b"", saved("eps"), 1)
+    if sheet.inches.width * sheet.inches.height * dpi**2 > _MOST_PIXELS:
         raise InputError(
             f"An image may have {_MOST_PIXELS / 1e6:.0f} million pixels at most. "
             "Lower the resolution, or save it as PDF."
         )
-    file = BytesIO()
-    how = {"dpi": dpi, "bbox_inches": sheet.inches, "metadata": _METADATA[file_format]}
-    sheet.figure.savefig(file, format=file_format, **how)  # type: ignore[arg-type]
-    return portable(file.getvalue().decode()).encode() if file_format == "svg" else file.getvalue()
+    if file_format == "png":
+        return saved("png")
+    # matplotlib's own TIFF has an alpha channel, which journals refuse.
+    image = PngImageFile(BytesIO(saved("png", pil_kwargs={"compress_level": 0}))).convert("RGB")
+    image.save(file := BytesIO(), "TIFF", compression="tiff_lzw", dpi=(dpi, dpi), software=CREATOR)
+    return file.getvalue()
+
+
+def _make_opaque(figure: Figure) -> None:
+    """PostScript has no transparency. A tint gets the colour that it has on white, and goes behind
+    the data, and behind any stronger tint."""
+    for axes in figure.findobj(Axes):
+        for patch in axes.patches:
+            if 0 < (opacity := patch.get_facecolor()[3]) < 1:  # type: ignore[operator]
+                patch.set_zorder(_BEHIND + opacity / 10)  # type: ignore[operator]
+        for image in axes.images:
+            if (pixels := np.asarray(image.get_array())).dtype.kind == "f" and pixels.ndim == 3:
+                image.set(data=_on_white(pixels), zorder=_BEHIND)
+    # The backing of a text is not among its children.
+    backings = [each.get_bbox_patch() for each in figure.findobj(Text)]
+    for patch in {*figure.findobj(Patch), *filter(None, backings)}:
+        face, edge = _solid(patch.get_facecolor()), _solid(patch.get_edgecolor())
+        patch.set(alpha=None, facecolor=face, edgecolor=edge)
+    for line in figure.findobj(Line2D):
+        line.set(color=_solid(to_rgba(line.get_color(), line.get_alpha())), alpha=None)
+
+
+def _solid(colour: Any) -> Any:
+    return tuple(_on_white(np.array(colour))) if colour[3] else "none"
+
+
+def _on_white(colours: Floats) -> Floats:
+    """Red, green, blue and any opacity lie along the last axis."""
+    return 1 - (1 - colours[..., :3]) * colours[..., 3:].prod(-1, keepdims=True)

@@ -10,8 +10,10 @@ from curvewright.errors import InputError
 from curvewright.plotting.composition import Composition
 from curvewright.plotting.figure import figure_drawing
 from curvewright.project.dataset import Dataset
-from curvewright.project.figures import Address, address_of, dataset_at, reference_to
-from curvewright.project.state import FitRecord
+from curvewright.project.figures import Address, address_of, dataset_at, owner_of, reference_to
+from curvewright.project.fingerprints import current_result
+from curvewright.project.pages import MAIN
+from curvewright.project.state import FitRecord, Project
 from curvewright.reports.python_text import literal
 from curvewright.reports.script.figure import figure_lines
 from curvewright.reports.script.fitting import check_repeatable, fitting, printing, result_names
@@ -32,11 +34,8 @@ class Script(NamedTuple):
     """Files that must lie beside it, by name."""
 
 
-def script_of(
-    fits: Sequence[Finished], record: FitRecord, path: Path, figure: Address | None = None
-) -> Script:
-    """``record`` is the active data set's, whose figure it draws unless another is given. ``path``
-    is where the script will lie.
+def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script:
+    """``record`` is the active data set's, and ``path`` is where the script will lie.
 
     Raises ``InputError`` if the fit cannot be repeated.
     """
@@ -46,8 +45,8 @@ def script_of(
     check_repeatable(fits)
     active = next(each for each in fits if each.result is record.result)
     project = active.dataset.project
-    composition = figure_drawing(project, figure or address_of(active.dataset)).compose()
-    shown = _shown(composition, active.dataset)
+    composition = figure_drawing(project, address_of(active.dataset)).compose()
+    shown = _shown(composition, project)
     groups = [fits, *_other_fits(shown, active.dataset)]
     stock, tables = tables_of([each for group in groups for each in group], path.parent)
     body = [line for table in dict.fromkeys(tables.values()) for line in (*table.lines, "")]
@@ -64,9 +63,19 @@ def script_of(
     return Script("\n".join([*_opening(list(names), body, companions), *body, ""]), companions)
 
 
-def _shown(composition: Composition, dataset: Dataset) -> list[Dataset]:
+def scripted(project: Project, figure: Address) -> Dataset:
+    """A data set whose script draws this figure. Raises ``InputError``."""
+    if isinstance(owner := owner_of(project, figure), Dataset):
+        return owner
+    for each in _shown(figure_drawing(project, figure).compose(), project):
+        if current_result(each):
+            return each.with_figure(pages={MAIN: owner.page})
+    raise InputError("A script repeats a fit, and this figure shows none.")
+
+
+def _shown(composition: Composition, project: Project) -> list[Dataset]:
     members = (each.member for cell in composition.cells for each in cell.series)
-    found = (dataset_at(dataset.project, each) for each in dict.fromkeys(members) if each)
+    found = (dataset_at(project, each) for each in dict.fromkeys(members) if each)
     return [each for each in found if each]
 
 

@@ -97,7 +97,7 @@ class _Figure:
             if setup.arrangement.share_y and number % self._columns:
                 out.add(f"{ax}.sharey({firsts[number - number % self._columns]})")
         if setup.title.strip():
-            title = self._words.code(Markup(setup.title))
+            title = self._words.code(setup.title)
             out.call("fig.suptitle", title, weight="bold", size=out.points(10.5), wrap=True)
         height = setup.height or round(self._rows * (up + self._beneath) * self._zoom / _MM)
         size = f"({setup.width:g} * mm, {height:g} * mm)"
@@ -232,7 +232,7 @@ class _Figure:
         out, colour = self._out, note.colour or INK
         line = {"color": colour, "lw": out.points(0.8), "ls": _DASHES[note.line or "dashed"]}
         look = {"color": colour, "size": note.size and out.points(note.size * _SMALL_FONT)}
-        words, place = self._words.code(Markup(note.text)), (short(note.x, 7), short(note.y, 7))
+        words, place = self._words.code(note.text), (short(note.x, 7), short(note.y, 7))
         if note.kind in (AnnotationKind.TEXT, AnnotationKind.ARROW):
             look |= {"ha": "center", "va": "center"}
             if note.kind == AnnotationKind.ARROW and note.tip:
@@ -292,7 +292,7 @@ class _Figure:
     def _heading(self, number: int, cell: Cell, ax: str, above: float) -> None:
         out, letters = self._out, self._setup.arrangement.letters
         if cell.subplot.title:
-            title = self._words.code(Markup(cell.subplot.title))
+            title = self._words.code(cell.subplot.title)
             out.call(f"{ax}.set_title", title, pad=out.points(above + 5))
         if self._cells[1:] and letters != Letters.NONE:
             letter = "".join(chr(ord(it) + number) if it.isalpha() else it for it in letters)
