@@ -151,22 +151,23 @@ class _Figure:
             out.add(f"inner = {grid}({math.ceil(count / columns)}, {columns})")
             out.add(*(f"{ax} = fig.add_subplot(inner[{n}])" for n, ax in enumerate(names)))
         labelled = self._draw(cell, names, panes)
-        is_above = self._legend(cell, names[0], labelled, room.width - _MARGINS)
+        is_above = self._legend(
+            cell, names[0], labelled, (room.width / (columns if self._cells[1:] else 1)) - _MARGINS
+        )
         self._heading(number, cell, names[0], is_above)
         taken = [self._inset(it, names[0], panes[0]) for it in self._insets_of(cell)]
-        self._box(cell, names, panes[0], room, is_free=not taken)
-        self._footnote(
-            chart, names[-1] if chart.stacked else names[(count - 1) // columns * columns], room
-        )
+        lines = self._box(cell, names[0], panes[0], room, is_free=not taken)
+        self._footnote(chart, names[(count - 1) // columns * columns], room, lines)
         return names[0]
 
     def _insets_of(self, host: Cell) -> list[Cell]:
         pairs = ((each, each.subplot.inset) for each in self._insets)
         return [each for each, inset in pairs if inset and inset.host == host.subplot.id]
 
-    def _draw(self, cell: Cell, names: Sequence[str], panes: Sequence[Pane]) -> dict[str, str]:
-        """Gives the axes that has each label."""
-        out, labelled = self._out, dict[str, str]()
+    def _draw(self, cell: Cell, names: Sequence[str], panes: Sequence[Pane]) -> list[str]:
+        """Gives the labels of the legend."""
+        out, labelled = self._out, list[str]()
+        out.add("key = []")
         for number, (ax, pane) in enumerate(zip(names, panes, strict=True)):
             out.add("")
             Layers(out, ax, pane, self._sources, self._stock, labelled).draw()
@@ -254,11 +255,11 @@ class _Figure:
             )
             out.call(f"{ax}.annotate", words, (at, 1)[::step], **look)
 
-    def _legend(self, cell: Cell, ax: str, labelled: dict[str, str], width: float) -> float:
+    def _legend(self, cell: Cell, ax: str, labelled: list[str], width: float) -> float:
         """Gives the height that it takes above the axes."""
         placement, out = cell.subplot.legend, self._out
         is_hidden = Part.KEY in self._setup.hidden or placement.place == Place.NOWHERE
-        if is_hidden or list(labelled) in ([], ["Data"]):
+        if is_hidden or labelled in ([], ["Data"]):
             return 0.0
         is_automatic = placement.place == Place.AUTOMATIC and not placement.spot
         if cell.subplot.inset and is_automatic:
@@ -277,16 +278,12 @@ class _Figure:
             above = (
                 math.ceil(len(labelled) / (placement.columns or columns)) * 1.25 + 0.5
             ) * _LEADING
-            if placement.place == Place.BENEATH or cell.chart.panels[0].title:
+            if placement.place == Place.BENEATH or not (cell.chart.stacked or self._cells[1:]):
                 ax, above = "fig", 0.0
                 side = "lower" if placement.place == Place.BENEATH else "upper"
                 look = {"loc": f"outside {side} left"}
-        if (owners := list(dict.fromkeys(labelled.values()))) != [ax]:
-            own = literal([Code(each) for each in owners])
-            out.add(f"handles = [it for ax in {own} for it in ax.get_legend_handles_labels()[0]]")
-            look["handles"] = Code("handles")
         look |= {"ncols": placement.columns or columns, "frameon": bool(placement.framed)}
-        out.call(f"{ax}.legend", **look)
+        out.call(f"{ax}.legend", handles=Code("key"), **look)
         return above
 
     def _heading(self, number: int, cell: Cell, ax: str, above: float) -> None:
@@ -318,68 +315,61 @@ class _Figure:
         self._out.call(f"{ax}.tick_params", labelsize=self._out.points(7))
         return ax
 
-    def _box(self, cell: Cell, names: list[str], pane: Pane, room: Size, *, is_free: bool) -> None:
+    def _box(self, cell: Cell, ax: str, pane: Pane, room: Size, *, is_free: bool) -> int:
+        """Gives the number of lines that are left to go beneath the plot."""
         out, summary, placement = self._out, cell.chart.summary, cell.subplot.box
         is_hidden = placement.place == Place.NOWHERE
-        lines = summary and self._words.box(
-            summary, list(Part) if is_hidden else self._setup.hidden
-        )
-        if not lines or (is_hidden and summary and not summary.alarm):
-            return
-        wide, tall = _LETTER * max(map(len, lines)) + 8, _LEADING * len(lines) + 8
-        ax, (x, y), place = names[0], pane.frame, placement.place
-        corner, offset, ha, va = (0.0, 0.0), (0.0, 0.0), "left", "top"
-        is_automatic = place == Place.AUTOMATIC or is_hidden
-        if placement.spot:
-            corner = _spot(placement)
-        elif place in _CORNERS:
-            corner, ha, va = (
-                _CORNERS[place],
-                place.split("-")[1],
-                "top" if "upper" in place else "bottom",
-            )
-        elif is_automatic and is_free and (free := free_place(pane, wide / _PIXEL, tall / _PIXEL)):
-            corner = round((free[0] + 8) / x.pixels, 2), round((free[1] + 8) / y.pixels, 2)
-            va = "bottom"
-        elif place == Place.BESIDE or (
-            is_automatic and cell.chart.stacked and wide < 0.4 * room.width
-        ):
-            corner, offset = (1, 1), (out.points(50 if pane.twin else 10), -out.points(3))
-        else:
-            ax, offset = names[-1], (0, -out.points(38))
-            self._beneath = max(self._beneath, tall)
+        if summary is None or (is_hidden and not summary.alarm):
+            return 0
+        if not (lines := self._words.box(summary, list(Part) if is_hidden else self._setup.hidden)):
+            return 0
         out.add(
             "", "values = [", *(textwrap.indent(f"{it},", "    ") for it in lines.values()), "]"
         )
-        frame = {"fc": "white", "ec": RULE if placement.framed is not False else "none", "lw": 0.6}
-        look = {"xytext": offset, "textcoords": "offset points"} if any(offset) else {}
-        look |= {"ha": ha, "va": va, "ma": "left", "bbox": frame}  # type: ignore[dict-item]
+        wide, tall = _LETTER * max(map(len, lines)) + 8, _LEADING * len(lines) + 8
+        place, (x, y) = Place.AUTOMATIC if is_hidden else placement.place, pane.frame
+        is_automatic = place == Place.AUTOMATIC and cell.chart.stacked
+        look: dict[str, Any] = {"xycoords": "axes fraction", "va": "top"}
+        if placement.spot:
+            corner = _spot(placement)
+        elif place in _CORNERS:
+            corner = _CORNERS[place]
+            look |= {"ha": place.split("-")[1], "va": "top" if "upper" in place else "bottom"}
+        elif is_automatic and is_free and (free := free_place(pane, wide / _PIXEL, tall / _PIXEL)):
+            corner = (
+                round((free[0] + 8) / x.pixels, 2),
+                round((free[1] + tall / _PIXEL - 8) / y.pixels, 2),
+            )
+        elif cell.chart.stacked and (
+            place == Place.BESIDE or (is_automatic and wide < 0.4 * room.width)
+        ):
+            corner, beside = (1, 1), out.points(50 if pane.twin else 10)
+            look |= {"xytext": (beside, -out.points(3)), "textcoords": "offset points"}
+        else:
+            return len(lines)
+        frame = {"fc": "white", "ec": "none" if placement.framed is False else RULE, "lw": 0.6}
         out.call(
-            f"{ax}.annotate", Code('"\\n".join(values)'), corner, xycoords="axes fraction", **look
+            f"{ax}.annotate", Code('"\\n".join(values)'), corner, **look, ma="left", bbox=frame
         )
+        return 0
 
-    def _footnote(self, chart: Chart, ax: str, room: Size) -> None:
+    def _footnote(self, chart: Chart, ax: str, room: Size, lines: int) -> None:
+        """``lines`` counts those of the box of values that go there too."""
+        out, parts = self._out, ["values"] if lines else []
         caption = "" if Part.CAPTION in self._setup.hidden else chart.caption
         if words := f"{chart.alarm} {caption}".strip():
             length = max(int((room.width - _MARGINS) / _LETTER), 20)
-            self._beneath = max(self._beneath, _LEADING * (len(words) / length + 1))
-            self._out.add("", f"caption = {self._words.code(words)}")
-            text, colour = Code(f"textwrap.fill(caption, {length})"), ALARM if chart.alarm else None
-            if not self._cells[1:]:
-                self._out.call(
-                    "fig.supxlabel", text, x=0.02, ha="left", size="medium", color=colour
-                )
-                return
-            place = {"xytext": (0, -self._out.points(38)), "textcoords": "offset points"}
-            self._out.call(
-                f"{ax}.annotate",
-                text,
-                (0, 0),
-                xycoords="axes fraction",
-                **place,
-                va="top",
-                color=colour,
-            )
+            out.add("", f"caption = {self._words.code(words)}")
+            parts.append(f"textwrap.wrap(caption, {length})")
+            lines += len(words) // length + 1
+        self._beneath = max(self._beneath, _LEADING * lines)
+        text, colour = Code(f'"\\n".join({" + ".join(parts)})'), ALARM if chart.alarm else None
+        if parts and self._cells[1:]:
+            look: dict[str, Any] = {"xycoords": "axes fraction", "va": "top", "color": colour}
+            look |= {"xytext": (0, -out.points(34)), "textcoords": "offset points"}
+            out.call(f"{ax}.annotate", text, (0, 0), **look)
+        elif parts:
+            out.call("fig.supxlabel", text, x=0.02, ha="left", size="medium", color=colour)
 
 
 def _spot(placement: Placement) -> tuple[float, float]:

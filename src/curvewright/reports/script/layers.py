@@ -69,7 +69,7 @@ class Layers:
         pane: Pane,
         sources: Sequence[Source],
         stock: Stock,
-        labelled: dict[str, str],
+        labelled: list[str],
     ) -> None:
         self._out, self._ax, self._pane, self._sources = out, ax, pane, sources
         self._stock, self._labelled = stock, labelled
@@ -101,7 +101,8 @@ class Layers:
 
     def _call(self, method: str, *first: Any, label: str = "", **named: Any) -> None:
         if label and label not in self._labelled:
-            self._labelled[label] = self._ax
+            self._labelled.append(label)
+            named["within"] = "key += {}" if method in ("plot", "fill") else "key.append({})"
             # A legend skips a label that starts with _.
             words = lettered(label).replace("\u200b", "")
             named["label"] = f" {words}" if words.startswith("_") or not words else words
@@ -119,7 +120,7 @@ class Layers:
         labels = {Kind.USED: layer.label, **layer.kind_labels}
         if not len(points) and layer.label and layer.label not in self._drawn_labels():
             self._call("plot", [], [], label=layer.label, **self._out.marker(layer.style, 7))
-        for kind in (kind for kind, count in points.counts.items() if count):
+        for kind in sorted(filter(points.counts.get, Kind), key=Kind.USED.__ne__):
             own, style = points.subset(points.kinds == kind.value), layer.style_of(kind)
             if np.isinf(own.x).any():
                 x = self._pane.frame.x
@@ -159,7 +160,7 @@ class Layers:
 
     def _bars(self, points: Points, rows: Rows | None) -> dict[str, Term]:
         def lengths(values: Floats, name: str) -> Term:
-            if np.ptp(values) == 0:
+            if np.ptp(values) == 0 and name.startswith("sigma"):
                 return text(float(values[0]))
             found = rows and matching(values, rows.errors(name))
             return found if found and not (found.values < 0).any() else self._numbers(values, name)
@@ -169,9 +170,7 @@ class Layers:
             lift = points.middle - points.y
             below = lengths(np.maximum(points.sigma - lift, 0), "below")
             above = lengths(np.maximum(points.sigma + lift, 0), "above")
-            pattern = "np.array(np.broadcast_arrays({}, {}, x)[:2])"
-            is_plain = np.ndim(below.values) and np.ndim(above.values)
-            bars["yerr"] = term("np.array([{}, {}])" if is_plain else pattern, 0, below, above)
+            bars["yerr"] = term("np.array([{}, {}])", 0, below, above)
         elif points.sigma is not None:
             bars["yerr"] = lengths(points.sigma, "sigma")
         if points.sigma_x is not None:
@@ -191,7 +190,9 @@ class Layers:
 
     def _span(self, layer: Layer, paths: Sequence[Floats]) -> Range:
         """In the layer's own numbers."""
-        ends = layer.shift.undone(self._pane.frame).x.from_pixels(np.vstack(paths)[:, 0])
+        scale = layer.shift.undone(self._pane.frame).x
+        ends = scale.from_pixels(np.vstack(paths)[:, 0])
+        ends[(np.abs(ends) < 1e-12 * np.ptp(scale.range)) & (not scale.log)] = 0
         return float(np.nanmin(ends)), float(np.nanmax(ends))
 
     def _curve(self, layer: Curve, marks: Sequence[Mark]) -> bool:
@@ -236,7 +237,7 @@ class Layers:
             if label.endswith(CONFIDENCE) or error.code != "error":
                 edges = (term(f"{{}} {sign} {factor} * {{}}", 0.0, y, error) for sign in "-+")
                 self._fill("fill_between", self._shifted(layer, x, *edges), style, label)
-        if at_zero:
+        if at_zero and frame.x.zero:
             zero = np.zeros(1) if np.isfinite(layer.at(np.zeros(1))) else np.full(1, 1 / LARGEST)
             level = source.curve(output, [Term(literal(zero.tolist()), zero)])
             mark = {"color": look["color"], "ms": self._out.points(12), "mew": look["lw"]}
@@ -328,7 +329,7 @@ class Layers:
         values = next(self._pictures(layer), None) or self._numbers(layer.values, "cells")
         look = {"vmin": short(colours.low, 6), "vmax": short(colours.high, 6), "rasterized": True}
         name = "RdBu_r" if colours.stops != ColourScale(0, 1).stops else "viridis"
-        self._call("pcolormesh", *edges, values, cmap=name, **look, into="cells")
+        self._call("pcolormesh", *edges, values, cmap=name, **look, within="cells = {}")
         out.forget()
         out.add(f"fig.colorbar(cells, cax={self._ax}.inset_axes((1.03, 0, 0.05, 1)))")
 

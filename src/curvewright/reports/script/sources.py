@@ -175,7 +175,10 @@ class Source:
 
 
 class Rows:
-    """Some rows of a source's table. Those of replicates and outputs are numbered on from Y's."""
+    """Some rows of a source's table. Those of replicates and outputs are numbered on from Y's.
+
+    Each name that it assigns has one meaning, since a call may use several of its terms.
+    """
 
     def __init__(self, source: Source, rows: Indices, stock: Stock) -> None:
         self._source, self._dataset, self._stock = source, source.fit.dataset, stock
@@ -261,12 +264,12 @@ class Rows:
         yield self._at(self._y).named("y")
         if (repeats := self._repeats) is not None:
             means = np.nansum(repeats.values, 1) / np.isfinite(repeats.values).sum(1)
-            yield term("np.nanmean({}, axis=1)", means, repeats).named("y")
+            yield term("np.nanmean({}, axis=1)", means, repeats).named("means")
         for column in self._dataset.columns(Role.TRIALS):
             y, trials = self._at(self._y), self._column(column)
-            yield term("{} / {}", y.values / trials.values, y, trials).named("y")
+            yield term("{} / {}", y.values / trials.values, y, trials).named("shares")
         if self._dataset.series.is_complex:
-            yield self._column(self._measured[-1]).named("y")
+            yield self._column(self._measured[-1]).named("y2")
 
     def errors(self, name: str = "sigma") -> Iterator[Term]:
         """What an error bar may be, or be in proportion to."""
@@ -289,8 +292,8 @@ class Rows:
     def places(self) -> Iterator[Term]:
         """What an x may be."""
         yield from self.variables
-        yield self._at(self._y).named("y")
         yield from self._sides()
+        yield self._at(self._y).named("y")
 
     def _sides(self) -> Iterator[Term]:
         if self._dataset.series.is_complex:
@@ -300,8 +303,8 @@ class Rows:
     def values(self) -> Iterator[Term]:
         """What a y may be: a measurement, the curve at it, or its residual."""
         heights = list(self._heights())
-        yield from heights
         yield from self._sides()
+        yield from heights
         source = self._source
         curves = [source.curve(each, self.variables).named("fitted") for each in source.outputs]
         yield from curves

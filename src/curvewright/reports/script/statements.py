@@ -1,5 +1,6 @@
 """Gathers a script's calls of matplotlib, and spells our styles and text in its terms."""
 
+import re
 from typing import Any
 
 from curvewright.plotting.colours import on_paper
@@ -30,7 +31,7 @@ class Statements:
         if not isinstance(each, Term):
             return each
         for line in each.needs:
-            name, names = line.partition(" = ")[0], list(self._assigned)
+            name, names = re.split("[ ,]", line)[0], list(self._assigned)
             if self._assigned.get(name) != line:
                 # What was assigned after it may rest on its old value.
                 for stale in names[names.index(name) :] if name in names else ():
@@ -42,11 +43,12 @@ class Statements:
     def forget(self) -> None:
         self._assigned.clear()
 
-    def call(self, function: str, *first: Any, into: str = "", **named: Any) -> None:
-        """Without the options that are None."""
+    def call(self, function: str, *first: Any, within: str = "{}", **named: Any) -> None:
+        """Without the options that are None. It stands for the ``{}`` of ``within``."""
         arguments = [self.code(each) for each in first]
         options = {key: self.code(each) for key, each in named.items() if each is not None}
-        self.add(f"{into} = " * bool(into) + call(function, arguments, options, packed=True))
+        before, after = within.split("{}")
+        self.add(call(before + function, arguments, options, packed=True) + after)
 
     def points(self, length: float) -> float:
         return round(length * self.zoom, 2)
@@ -66,7 +68,7 @@ class Statements:
             "ls": "-" if style.joined else "none",
             "lw": self.points(0.6) if style.joined else None,
             "color": on_paper(style.colour),
-            "ms": self.points(size * _MARKER),
+            "ms": self.points(max(size * _MARKER - (0 if is_drawn else 0.8), 1)),
             "mfc": {Face.OPEN: "white", Face.CLEAR: "none"}.get(style.face),
             "mew": self.points(0.8) if is_drawn else None,
         }

@@ -22,6 +22,7 @@ QUOTING = '''def quoted(result, name, unit="", formulas=None):
     return curvewright.quantity(found.value, found.error, unit)
 '''
 _MOST_LINES = 24
+_SIDE_BY_SIDE = 3
 _LINE = 48
 """In letters."""
 
@@ -78,11 +79,19 @@ class Words:
                     yield line, _sum([escaped(line)])
 
         def values(entries: Sequence[Quoted], owner: str = "") -> Iterator[tuple[str, Code]]:
-            for each in entries:
-                start = f"{owner}{shortened(one_line(each.name), _LINE // 2)} = "
-                found = self._found.get((each.name, each.value))
-                value = self._quoted(*found) if found else escaped(each.quantity)
-                yield start + each.quantity, _sum([escaped(start), value])
+            """Those of a data set stand side by side."""
+            step = _SIDE_BY_SIDE if owner else 1
+            for first in range(0, len(entries), step):
+                said, parts = "", []
+                for each in entries[first : first + step]:
+                    start = f"{', ' if said else owner}{shortened(one_line(each.name), 24)} = "
+                    found = self._found.get((each.name, each.value))
+                    said += start + each.quantity
+                    parts += [
+                        escaped(start),
+                        self._quoted(*found) if found else escaped(each.quantity),
+                    ]
+                yield said, _sum(parts)
 
         yield from plain(summary.name, summary.alarm)
         if Part.FORMULA not in hidden:
