@@ -124,7 +124,8 @@ def repeated(project, folder, capsys):
             assert any(float(text) == pytest.approx(each.value, rel=1e-7) for text in shown)
     if "saved" in names:
         names["saved"].close()
-    return path.read_text(encoding="utf-8")
+    assert (folder / "run-fit-plot.pdf").read_bytes().startswith(b"%PDF")
+    return path.read_text(encoding="utf-8").partition("# The figure.")[0]
 
 
 CASES = {

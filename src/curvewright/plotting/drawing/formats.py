@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
-from matplotlib.axes import Axes
+from matplotlib.artist import Artist
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
@@ -21,8 +22,6 @@ from curvewright.plotting.drawing.portable_svg import portable
 from curvewright.version import __version__
 
 _MOST_PIXELS = 100e6
-_BEHIND = 0.1
-"""Above the shading outside a fit range, and beneath the grid and the marks."""
 CREATOR = f"Curvewright {__version__}"
 _METADATA: dict[str, dict[str, Any]] = {
     "png": {"Software": CREATOR},
@@ -37,7 +36,7 @@ def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
     """EPS changes the page, which is then good for nothing else. Raises ``InputError``."""
 
     def saved(kind: str, **options: Any) -> bytes:
-        options |= {"dpi": dpi, "bbox_inches": sheet.inches, "metadata": _METADATA[kind]}
+        options |= {"dpi": dpi, "metadata": _METADATA[kind]}
         sheet.figure.savefig(file := BytesIO(), format=kind, **options)
         return file.getvalue()
 
@@ -65,13 +64,17 @@ def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
 def _make_opaque(figure: Figure) -> None:
     """PostScript has no transparency. A tint gets the colour that it has on white, and goes behind
     the data, and behind any stronger tint."""
-    for axes in figure.findobj(Axes):
-        for patch in axes.patches:
-            if 0 < (opacity := patch.get_facecolor()[3]) < 1:  # type: ignore[operator]
-                patch.set_zorder(_BEHIND + opacity / 10)  # type: ignore[operator]
-        for image in axes.images:
-            if (pixels := np.asarray(image.get_array())).dtype.kind == "f" and pixels.ndim == 3:
-                image.set(data=_on_white(pixels), zorder=_BEHIND)
+    panes: dict[object, list[Artist]] = {}
+    for artist in figure.artists:
+        if (clip := artist.get_clip_box()) is not None:
+            panes.setdefault(clip.bounds, []).append(artist)
+    for marks in panes.values():
+        depths = sorted(each.zorder for each in marks)
+        for mark, depth in zip(sorted(marks, key=_opacity), depths, strict=True):
+            mark.set_zorder(depth)
+    for image in figure.findobj(AxesImage):
+        if (pixels := np.asarray(image.get_array())).dtype.kind == "f" and pixels.ndim == 3:
+            image.set_data(_on_white(pixels))
     # The backing of a text is not among its children.
     backings = [each.get_bbox_patch() for each in figure.findobj(Text)]
     for patch in {*figure.findobj(Patch), *filter(None, backings)}:
@@ -79,6 +82,10 @@ def _make_opaque(figure: Figure) -> None:
         patch.set(alpha=None, facecolor=face, edgecolor=edge)
     for line in figure.findobj(Line2D):
         line.set(color=_solid(to_rgba(line.get_color(), line.get_alpha())), alpha=None)
+
+
+def _opacity(mark: Artist) -> float:
+    return to_rgba(mark.get_facecolor())[3] or 1.0 if isinstance(mark, Patch) else 1.0
 
 
 def _solid(colour: Any) -> Any:

@@ -45,8 +45,8 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
     check_repeatable(fits)
     active = next(each for each in fits if each.result is record.result)
     project = active.dataset.project
-    composition = figure_drawing(project, address_of(active.dataset)).compose()
-    shown = _shown(composition, project)
+    drawing = figure_drawing(project, address_of(active.dataset))
+    shown = _shown(drawing.compose(), project)
     groups = [fits, *_other_fits(shown, active.dataset)]
     stock, tables = tables_of([each for group in groups for each in group], path.parent)
     body = [line for table in dict.fromkeys(tables.values()) for line in (*table.lines, "")]
@@ -58,7 +58,7 @@ def script_of(fits: Sequence[Finished], record: FitRecord, path: Path) -> Script
     keys = {each.key for each in shown}
     drawn = [active, *fits[:_FIRST_MEMBERS], *(it for it in names if it.dataset.key in keys)]
     sources = [Source(each, names[each], tables[each]) for each in dict.fromkeys(drawn)]
-    body += figure_lines(composition, sources, stock, f"{path.stem}-plot.pdf")
+    body += figure_lines(drawing, sources, stock, f"{path.stem}-plot.pdf")
     companions = stock.file(path.stem)
     return Script("\n".join([*_opening(list(names), body, companions), *body, ""]), companions)
 

@@ -3,18 +3,22 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from curvewright.plotting.chart import Axis, Chart
 from curvewright.plotting.colours import ALARM, INK, RULE
-from curvewright.plotting.composition import Cell, Composition
-from curvewright.plotting.layout.axes import Size, within
+from curvewright.plotting.composition import Cell
+from curvewright.plotting.drawing.page import letter_of
+from curvewright.plotting.figure import Drawing
+from curvewright.plotting.layout.axes import Size
 from curvewright.plotting.layout.marks import Pane
 from curvewright.plotting.layout.panes import lay_out
-from curvewright.plotting.layout.room import free_place
-from curvewright.plotting.layout.scales import Scale
+from curvewright.plotting.layout.room import Room
+from curvewright.plotting.layout.scales import Frame, Scale
+from curvewright.plotting.regions import Rect
 from curvewright.project.figure_parts import Annotation, AnnotationKind, Letters, Place, Placement
 from curvewright.project.pages import PageSetup, Part
 from curvewright.reports.python_text import Code, literal
@@ -30,7 +34,8 @@ from curvewright.wording.text import with_powers
 _MM, _PIXEL = 72 / 25.4, 0.5
 _FONT, _SMALL_FONT = 9.0, 8.0
 _LETTER, _LEADING = 0.58 * _SMALL_FONT, 1.2 * _SMALL_FONT
-_MARGINS = 50.0
+_DPI = 36
+_MARGINS = 55.0
 """What the ticks and titles take, across or up."""
 _CORNERS = {
     Place.UPPER_LEFT: (0.03, 0.97),
@@ -41,17 +46,14 @@ _CORNERS = {
 _DASHES = {"none": "none", "solid": "-", "dashed": "--", "dotted": ":", "dash-dot": "-."}
 
 
-def figure_lines(
-    composition: Composition, sources: Sequence[Source], stock: Stock, name: str
-) -> list[str]:
-    """``name`` is that of the file which they save."""
+def figure_lines(drawing: Drawing, sources: Sequence[Source], stock: Stock, name: str) -> list[str]:
+    """``name`` is that of the file which they save. Raises ``InputError``."""
     with np.errstate(all="ignore"):
-        return _Figure(composition, sources, stock).lines(name)
+        return _Figure(drawing, sources, stock).lines(name)
 
 
-def _columns_of(count: int, width: float) -> int:
-    most = min(max(int(width / 120), 1), 2 if count == 4 else 3 if count < 10 else 5)
-    return math.ceil(count / math.ceil(count / most))
+def _columns_of(rects: Sequence[Rect]) -> int:
+    return sum(each.top < rects[0].bottom for each in rects)
 
 
 def _settings(setup: PageSetup) -> dict[str, Any]:
@@ -71,36 +73,38 @@ def _settings(setup: PageSetup) -> dict[str, Any]:
 
 
 class _Figure:
-    def __init__(self, composition: Composition, sources: Sequence[Source], stock: Stock) -> None:
+    """It takes its arrangement from the figure's own page, and leaves the margins to matplotlib."""
+
+    def __init__(self, drawing: Drawing, sources: Sequence[Source], stock: Stock) -> None:
+        composition = drawing.compose()
         self._setup, self._sources, self._stock = composition.setup, sources, stock
         self._zoom = self._setup.font_size / _FONT
         self._out, self._words = Statements(self._zoom), Words(sources)
-        drawn = [each for each in composition.cells if each.chart.panels]
+        self._rects: dict[str, list[Rect]] = {}
+        for area in drawing.proof(_DPI).panes:
+            rect = Rect(*(each * 72 / _DPI / self._zoom for each in area.rect))
+            self._rects.setdefault(area.subplot, []).append(rect)
+        drawn = [each for each in composition.cells if each.subplot.id in self._rects]
         self._cells = [each for each in drawn if each.subplot.inset is None]
         self._insets = [each for each in drawn if each.subplot.inset is not None]
-        self._width = self._setup.width * _MM / self._zoom
-        count, columns = len(self._cells), self._setup.arrangement.columns
-        self._columns = min(columns or _columns_of(count, self._width / 1.6), count)
-        self._rows = math.ceil(count / self._columns)
+        self._wholes = [Rect.around(self._rects[each.subplot.id]) for each in self._cells]
+        self._columns = _columns_of(self._wholes)
+        self._width = self._setup.width * _MM / self._zoom / self._columns - _MARGINS
+        """That a subplot has for its words."""
         self._count, self._beneath = 0, 0.0
+        self._firsts: list[tuple[str, Frame]] = []
 
     def lines(self, name: str) -> list[str]:
-        out, setup, across = self._out, self._setup, self._width / self._columns
-        up = max(self._height_of(each.chart, across) for each in self._cells)
-        up = setup.height * _MM / self._zoom / self._rows if setup.height else up
+        out, setup, rows = self._out, self._setup, math.ceil(len(self._cells) / self._columns)
         if self._cells[1:]:
-            out.add(f"grid = fig.add_gridspec({self._rows}, {self._columns})")
-        firsts = [self._cell(n, each, Size(across, up)) for n, each in enumerate(self._cells)]
-        for number, ax in enumerate(firsts):
-            if setup.arrangement.share_x and number >= self._columns:
-                out.add(f"{ax}.sharex({firsts[number % self._columns]})")
-            if setup.arrangement.share_y and number % self._columns:
-                out.add(f"{ax}.sharey({firsts[number - number % self._columns]})")
+            out.add(f"grid = fig.add_gridspec({rows}, {self._columns})")
+        for number, each in enumerate(self._cells):
+            self._cell(number, each)
         if setup.title.strip():
             title = self._words.code(setup.title)
             out.call("fig.suptitle", title, weight="bold", size=out.points(10.5), wrap=True)
-        height = setup.height or round(self._rows * (up + self._beneath) * self._zoom / _MM)
-        size = f"({setup.width:g} * mm, {height:g} * mm)"
+        up = rows * (max(each.height for each in self._wholes) + _MARGINS + self._beneath)
+        size = f"({setup.width:g} * mm, {setup.height or round(up * self._zoom / _MM):g} * mm)"
         return [
             "# The figure. Numbers between quotation marks do not follow the fit.",
             *(["", "", QUOTING, ""] if any("quoted(" in each for each in out.lines) else []),
@@ -114,30 +118,18 @@ class _Figure:
             "# plt.show()",
         ]
 
-    def _height_of(self, chart: Chart, width: float) -> float:
-        if chart.stacked:
-            return 0.52 * width + 100
-        columns = _columns_of(len(chart.panels), width)
-        share = 0.55 if chart.panels[0].colours else 0.45
-        return math.ceil(len(chart.panels) / columns) * (share * width / columns + 75)
-
-    def _panes(self, chart: Chart, room: Size, columns: int) -> list[Pane]:
-        shares = [each.height if chart.stacked else 1.0 for each in chart.panels]
-        rows = sum(shares) if chart.stacked else math.ceil(len(shares) / columns)
-        across = max(room.width / columns - _MARGINS, 20) / _PIXEL
-        up = max((room.height - _MARGINS * (1 if chart.stacked else rows)) / rows, 20) / _PIXEL
-        pairs = zip(chart.panels, shares, strict=True)
-        return lay_out(chart, [within(each, Size(across, up * share)) for each, share in pairs])
+    def _panes(self, cell: Cell) -> list[Pane]:
+        sizes = [Size(it.width / _PIXEL, it.height / _PIXEL) for it in self._rects[cell.subplot.id]]
+        return lay_out(replace(cell.chart, panels=cell.chart.panels[: len(sizes)]), sizes)
 
     def _name(self) -> str:
         self._count += 1
         return f"ax{self._count}"
 
-    def _cell(self, number: int, cell: Cell, room: Size) -> str:
-        """Gives the name of its first axes."""
-        out, chart, count = self._out, cell.chart, len(cell.chart.panels)
-        columns = 1 if chart.stacked else _columns_of(count, room.width)
-        names, panes = [self._name() for _ in chart.panels], self._panes(chart, room, columns)
+    def _cell(self, number: int, cell: Cell) -> None:
+        out, chart, panes = self._out, cell.chart, self._panes(cell)
+        names, count = [self._name() for _ in panes], len(panes)
+        columns = _columns_of(self._rects[cell.subplot.id])
         place = f"grid[{number // self._columns}, {number % self._columns}]" * bool(self._cells[1:])
         grid = f"{place}.subgridspec" if place else "fig.add_gridspec"
         out.add(*[""] * bool(place))
@@ -151,18 +143,31 @@ class _Figure:
             out.add(f"inner = {grid}({math.ceil(count / columns)}, {columns})")
             out.add(*(f"{ax} = fig.add_subplot(inner[{n}])" for n, ax in enumerate(names)))
         labelled = self._draw(cell, names, panes)
-        is_above = self._legend(
-            cell, names[0], labelled, (room.width / (columns if self._cells[1:] else 1)) - _MARGINS
-        )
-        self._heading(number, cell, names[0], is_above)
-        taken = [self._inset(it, names[0], panes[0]) for it in self._insets_of(cell)]
-        lines = self._box(cell, names[0], panes[0], room, is_free=not taken)
-        self._footnote(chart, names[(count - 1) // columns * columns], room, lines)
-        return names[0]
+        width = self._width / columns if self._cells[1:] else self._width
+        self._heading(number, cell, names[0], self._legend(cell, names[0], labelled, width))
+        self._share(names[0], panes[0].frame)
+        room = Room(panes[0])
+        for note in cell.subplot.annotations:
+            centre = np.array([*map(Scale.to_pixels, panes[0].frame, (note.x, note.y))])
+            reach = np.array([_LETTER * len(note.text), _LEADING]) / _PIXEL / 2
+            room.take(np.r_[centre - reach, centre + reach])
+        for each in self._insets:
+            if each.subplot.inset and each.subplot.inset.host == cell.subplot.id:
+                self._inset(each, names[0], self._rects[cell.subplot.id][0], room)
+        lines = self._box(cell, names[0], panes[0], room)
+        self._footnote(chart, names[(count - 1) // columns * columns], lines)
 
-    def _insets_of(self, host: Cell) -> list[Cell]:
-        pairs = ((each, each.subplot.inset) for each in self._insets)
-        return [each for each, inset in pairs if inset and inset.host == host.subplot.id]
+    def _share(self, ax: str, frame: Frame) -> None:
+        """With the subplot above, and the one on the left, if they have the same axis."""
+        asked, number = self._setup.arrangement, len(self._firsts)
+        for side, is_shared, step in (
+            ("x", asked.share_x and number >= self._columns, self._columns),
+            ("y", asked.share_y and number % self._columns, 1),
+        ):
+            other, scales = self._firsts[-step] if is_shared else ("", frame)
+            if other and getattr(scales, side).range == getattr(frame, side).range:
+                self._out.add(f"{ax}.share{side}({other})")
+        self._firsts.append((ax, frame))
 
     def _draw(self, cell: Cell, names: Sequence[str], panes: Sequence[Pane]) -> list[str]:
         """Gives the labels of the legend."""
@@ -292,30 +297,21 @@ class _Figure:
             title = self._words.code(cell.subplot.title)
             out.call(f"{ax}.set_title", title, pad=out.points(above + 5))
         if self._cells[1:] and letters != Letters.NONE:
-            letter = "".join(chr(ord(it) + number) if it.isalpha() else it for it in letters)
+            letter = letter_of(number, letters)
             place = {"xytext": (out.points(-35), out.points(4)), "textcoords": "offset points"}
             look = {"weight": "bold", "size": out.points(11)}
             out.call(f"{ax}.annotate", letter, (0, 1), xycoords="axes fraction", **place, **look)
 
-    def _inset(self, cell: Cell, host: str, pane: Pane) -> str:
-        inset, ax, (x, y) = cell.subplot.inset, self._name(), pane.frame
-        assert inset is not None
-        size = Size(inset.width * x.pixels, inset.height * y.pixels)
-        room = 0.8 * _MARGINS / _PIXEL, 0.55 * _MARGINS / _PIXEL
-        if inset.corner:
-            corner = inset.corner.x, inset.corner.y
-        elif free := free_place(pane, size.width + room[0], size.height + room[1]):
-            corner = (free[0] + room[0]) / x.pixels, (free[1] + room[1]) / y.pixels
-        else:
-            corner = 0.96 - inset.width, 0.96 - inset.height
-        bounds = tuple(round(each, 3) for each in (*corner, inset.width, inset.height))
-        self._out.add("", f"{ax} = {host}.inset_axes({bounds})")
-        panes = lay_out(cell.chart, [size] * len(cell.chart.panels))
-        self._legend(cell, ax, self._draw(cell, [ax], panes[:1]), size.width * _PIXEL)
-        self._out.call(f"{ax}.tick_params", labelsize=self._out.points(7))
-        return ax
+    def _inset(self, cell: Cell, host: str, outer: Rect, room: Room) -> None:
+        out, ax, own = self._out, self._name(), self._rects[cell.subplot.id][0]
+        bounds = np.array([own.left - outer.left, outer.bottom - own.bottom, own.width, own.height])
+        room.take(np.r_[bounds[:2] - _MARGINS / 2, bounds[:2] + bounds[2:]] / _PIXEL)
+        shares = tuple((bounds / np.tile(outer[2:], 2)).round(3).tolist())
+        out.add("", f"{ax} = {host}.inset_axes({shares})")
+        self._legend(cell, ax, self._draw(cell, [ax], self._panes(cell)[:1]), own.width)
+        out.call(f"{ax}.tick_params", labelsize=out.points(7))
 
-    def _box(self, cell: Cell, ax: str, pane: Pane, room: Size, *, is_free: bool) -> int:
+    def _box(self, cell: Cell, ax: str, pane: Pane, room: Room) -> int:
         """Gives the number of lines that are left to go beneath the plot."""
         out, summary, placement = self._out, cell.chart.summary, cell.subplot.box
         is_hidden = placement.place == Place.NOWHERE
@@ -329,19 +325,20 @@ class _Figure:
         wide, tall = _LETTER * max(map(len, lines)) + 8, _LEADING * len(lines) + 8
         place, (x, y) = Place.AUTOMATIC if is_hidden else placement.place, pane.frame
         is_automatic = place == Place.AUTOMATIC and cell.chart.stacked
+        free, is_free = room.best(wide / _PIXEL, tall / _PIXEL)
         look: dict[str, Any] = {"xycoords": "axes fraction", "va": "top"}
         if placement.spot:
             corner = _spot(placement)
         elif place in _CORNERS:
             corner = _CORNERS[place]
             look |= {"ha": place.split("-")[1], "va": "top" if "upper" in place else "bottom"}
-        elif is_automatic and is_free and (free := free_place(pane, wide / _PIXEL, tall / _PIXEL)):
+        elif is_automatic and is_free:
             corner = (
                 round((free[0] + 8) / x.pixels, 2),
                 round((free[1] + tall / _PIXEL - 8) / y.pixels, 2),
             )
         elif cell.chart.stacked and (
-            place == Place.BESIDE or (is_automatic and wide < 0.4 * room.width)
+            place == Place.BESIDE or (is_automatic and wide < 0.4 * self._width)
         ):
             corner, beside = (1, 1), out.points(50 if pane.twin else 10)
             look |= {"xytext": (beside, -out.points(3)), "textcoords": "offset points"}
@@ -353,12 +350,12 @@ class _Figure:
         )
         return 0
 
-    def _footnote(self, chart: Chart, ax: str, room: Size, lines: int) -> None:
+    def _footnote(self, chart: Chart, ax: str, lines: int) -> None:
         """``lines`` counts those of the box of values that go there too."""
         out, parts = self._out, ["values"] if lines else []
         caption = "" if Part.CAPTION in self._setup.hidden else chart.caption
         if words := f"{chart.alarm} {caption}".strip():
-            length = max(int((room.width - _MARGINS) / _LETTER), 20)
+            length = max(int(self._width / _LETTER), 20)
             out.add("", f"caption = {self._words.code(words)}")
             parts.append(f"textwrap.wrap(caption, {length})")
             lines += len(words) // length + 1
