@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from curvewright.plotting import fonts
 from curvewright.plotting.chart import Axis, Chart
 from curvewright.plotting.colours import ALARM, INK, RULE
 from curvewright.plotting.composition import Cell
@@ -18,6 +19,7 @@ from curvewright.plotting.layout.marks import Pane
 from curvewright.plotting.layout.panes import lay_out
 from curvewright.plotting.layout.room import Room
 from curvewright.plotting.layout.scales import Frame, Scale
+from curvewright.plotting.mathtext import FAMILY, on_drawing_thread
 from curvewright.plotting.regions import Rect
 from curvewright.project.figure_parts import Annotation, AnnotationKind, Letters, Place, Placement
 from curvewright.project.pages import PageSetup, Part
@@ -56,13 +58,16 @@ def _columns_of(rects: Sequence[Rect]) -> int:
     return sum(each.top < rects[0].bottom for each in rects)
 
 
-def _settings(setup: PageSetup) -> dict[str, Any]:
+@on_drawing_thread
+def _settings(setup: PageSetup, texts: Sequence[str]) -> dict[str, Any]:
     theme, size = setup.theme, setup.font_size
     small = round(size * _SMALL_FONT / _FONT, 1)
     settings: dict[str, Any] = {"font.size": small, "axes.titlesize": size}
     settings |= {"axes.labelsize": size, "xtick.labelsize": size, "ytick.labelsize": size}
-    if theme.font:
-        settings["font.family"] = theme.font
+    if (families := fonts.families_for(texts, fonts.installed(theme.font))) != [FAMILY]:
+        settings["font.family"] = families
+    if fonts.is_serif(families[0]):
+        settings["mathtext.fontset"] = "stix"
     if theme.ticks_inside:
         settings |= {"xtick.direction": "in", "ytick.direction": "in"}
     if theme.boxed:
@@ -78,6 +83,7 @@ class _Figure:
     def __init__(self, drawing: Drawing, sources: Sequence[Source], stock: Stock) -> None:
         composition = drawing.compose()
         self._setup, self._sources, self._stock = composition.setup, sources, stock
+        self._texts = [composition.setup.title, *composition.texts]
         self._zoom = self._setup.font_size / _FONT
         self._out, self._words = Statements(self._zoom), Words(sources)
         self._rects: dict[str, list[Rect]] = {}
@@ -109,13 +115,14 @@ class _Figure:
             "# The figure. Numbers between quotation marks do not follow the fit.",
             *(["", "", QUOTING, ""] if any("quoted(" in each for each in out.lines) else []),
             *(f"{own} = {code}" for code, own in self._words.formulas.items()),
-            f"plt.rcParams.update({literal(_settings(setup))})",
+            f"plt.rcParams.update({literal(_settings(setup, self._texts))})",
             "mm = 1 / 25.4",
             f'fig = plt.figure(figsize={size}, layout="constrained")',
             *out.lines,
             "",
             f"fig.savefig(HERE / {literal(name)}, dpi={setup.dpi:g})",
             "# plt.show()",
+            "plt.close(fig)",
         ]
 
     def _panes(self, cell: Cell) -> list[Pane]:

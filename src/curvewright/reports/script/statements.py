@@ -4,10 +4,12 @@ import re
 from typing import Any
 
 from curvewright.plotting.colours import on_paper
+from curvewright.plotting.mathtext import complaint
 from curvewright.plotting.style import Face, Shape, Style
 from curvewright.reports.python_text import Code, call
 from curvewright.reports.script.sources import Term
-from curvewright.wording.markup import escaped, pieces
+from curvewright.wording.markup import Markup, escaped, pieces
+from curvewright.wording.text import one_line
 
 _LINE, _MARKER = 0.65, 0.54
 """The points on paper for one pixel of a line's width, and of a marker's size."""
@@ -76,4 +78,8 @@ class Statements:
 
 def lettered(text: str) -> str:
     """For matplotlib, which typesets between any two dollar signs that have no backslash."""
+    if not isinstance(text, Markup):
+        return escaped(one_line(text))
+    if "$" in text and complaint(text):
+        return escaped(text.replace(r"\$", "$"))
     return "".join(f"${words}$" if is_maths else escaped(words) for words, is_maths in pieces(text))
