@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("CURVEWRIGHT_TEST_PLATFORM", "offscreen")
+# For the exported scripts, whose pyplot would otherwise open windows.
+os.environ["MPLBACKEND"] = "agg"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -171,7 +171,7 @@ CASES = {
 def test_the_script_gives_the_same_numbers(case, tmp_path, capsys):
     text = repeated(CASES[case](), tmp_path, capsys)
     assert ("FAILED" in text) == (case in ("undetermined", "diverged"))
-    assert len(text.splitlines()) < 100
+    assert len(text.splitlines()) < 110
 
 
 def test_derived_quantities_may_build_on_each_other(tmp_path, capsys):

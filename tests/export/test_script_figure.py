@@ -68,7 +68,9 @@ def points(ax):
 
 
 def curves(ax):
-    return [it.get_xydata() for it in ax.lines if it.get_marker() == "None" and len(it.get_xdata()) > 5]
+    return [
+        it.get_xydata() for it in ax.lines if it.get_marker() == "None" and len(it.get_xdata()) > 5
+    ]
 
 
 def texts(fig):
@@ -89,7 +91,7 @@ def test_points_bars_curve_band_and_pulls_are_those_of_the_fit(tmp_path):
     assert curve == pytest.approx(amount * np.exp(-x / tau) + level, rel=1e-6)
     edge = plot.collections[-1].get_paths()[0].vertices
     reach = stats.norm.ppf(0.975) * np.sqrt(found.covariance[np.ix_([0, 2], [0, 2])].sum())
-    assert np.ptp(edge[edge[:, 0] == 0, 1]) == pytest.approx(2 * reach, rel=1e-3)
+    assert np.ptp(edge[edge[:, 0] == edge[:, 0].min(), 1]) == pytest.approx(2 * reach, rel=1e-3)
     pulls = (y - amount * np.exp(-t / tau) - level) / sigma
     assert points(below)[0][:, 1] == pytest.approx(pulls[used], abs=1e-5)
     assert plot.get_legend().get_texts()[0].get_text() == "Data"
@@ -121,7 +123,9 @@ def test_replicates_with_a_zero_dose():
         assert np.array_equal(own, np.c_[x, y])
         values = names["results"][name].values
         wanted = [values[each] for each in ("Bottom", "Top", "IC50", "n")]
-        assert any(np.allclose(y, lab.logistic(x, *wanted)) for x, y in map(np.transpose, curves(plot)))
+        assert any(
+            np.allclose(y, lab.logistic(x, *wanted)) for x, y in map(np.transpose, curves(plot))
+        )
 
 
 def test_groups_of_a_global_fit():
@@ -141,7 +145,9 @@ def test_nyquist_and_bode():
     series, parallel, capacity = names["result"].values.values()
     nyquist, size, _, phase = names["fig"].axes
     assert points(nyquist)[0] == pytest.approx(np.c_[z.real, -z.imag])
-    assert np.hypot(*(curves(nyquist)[0] - (series + parallel / 2, 0)).T) == pytest.approx(parallel / 2)
+    assert np.hypot(*(curves(nyquist)[0] - (series + parallel / 2, 0)).T) == pytest.approx(
+        parallel / 2
+    )
     assert points(size)[0][:, 1] == pytest.approx(abs(z))
     x, angle = curves(phase)[0].T
     wanted = series + parallel / (1 + 2j * np.pi * x * parallel * capacity)
@@ -163,7 +169,9 @@ def test_the_outputs_of_a_scheme():
 def test_peaks_stand_on_their_baseline():
     x = np.linspace(0, 10, 150)
     y = 1 + 5 * np.exp(-((x - 4) ** 2)) + 3 * np.exp(-2 * (x - 6.5) ** 2)
-    names = fitted({"x": x, "y": y + np.random.default_rng(0).normal(0, 0.05, 150)}, "--model", "two-gaussians")
+    names = fitted(
+        {"x": x, "y": y + np.random.default_rng(0).normal(0, 0.05, 150)}, "--model", "two-gaussians"
+    )
     whole, floor, *peaks = curves(names["ax1"])
     assert [each[:, 1].max() for each in peaks] == pytest.approx([6, 4], abs=0.1)
     total = peaks[0][:, 1] + peaks[1][:, 1] - floor[:, 1]
@@ -174,7 +182,9 @@ def test_peaks_stand_on_their_baseline():
 
 def test_maps_and_cuts():
     x, y = (each.ravel() for each in np.meshgrid(np.arange(12.0), np.arange(9.0)))
-    z = 9 * np.exp(-((x - 5) ** 2 + (y - 4) ** 2) / 8) + np.random.default_rng(0).normal(0, 0.1, 108)
+    z = 9 * np.exp(-((x - 5) ** 2 + (y - 4) ** 2) / 8) + np.random.default_rng(0).normal(
+        0, 0.1, 108
+    )
     formula = "A*exp(-((x - a)^2 + (y - b)^2)/w)"
     names = fitted({"x": x, "y": y, "z": z}, "--model", formula, "--x", "x", "--x", "y", "--y", "z")
     height, a, b, w = names["result"].values.values()
@@ -202,7 +212,9 @@ def composed():
     drawing = figure_drawing(dataset.project, address_of(one))
     cell = drawing.compose(setup).cells[1]
     setup = edits.add_inset(setup, cell.subplot.id, cell.inset())
-    setup = edits.with_look(setup, keys[0], colour="#aa0000", marker=Marker.SQUARE, line=Dash.DASHED)
+    setup = edits.with_look(
+        setup, keys[0], colour="#aa0000", marker=Marker.SQUARE, line=Dash.DASHED
+    )
     x = next(each.key for each in cell.axes if each.side == "x")
     setup = edits.with_axis(setup, own, x, title=r"$t \le t_0$", low=0.0, high=8.0, step=2.0)
     dataset = edits.add_figure(dataset, setup, "Figure 1")

@@ -74,7 +74,8 @@ def scripted(project: Project, figure: Address) -> Dataset:
 
 
 def _shown(composition: Composition, project: Project) -> list[Dataset]:
-    members = (each.member for cell in composition.cells for each in cell.series)
+    members = [each.member for cell in composition.cells for each in cell.series]
+    members += [each for cell in composition.cells for each in cell.detached.shown or ()]
     found = (dataset_at(project, each) for each in dict.fromkeys(members) if each)
     return [each for each in found if each]
 
