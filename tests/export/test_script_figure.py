@@ -90,7 +90,8 @@ def test_points_bars_curve_band_and_pulls_are_those_of_the_fit(tmp_path):
     ((x, curve),) = (each.T for each in curves(plot))
     assert curve == pytest.approx(amount * np.exp(-x / tau) + level, rel=1e-6)
     edge = plot.collections[-1].get_paths()[0].vertices
-    reach = stats.norm.ppf(0.975) * np.sqrt(found.covariance[np.ix_([0, 2], [0, 2])].sum())
+    slopes = np.array([1, amount * x[0] / tau**2, 0]) * np.exp(-x[0] / tau) + (0, 0, 1)
+    reach = stats.norm.ppf(0.975) * np.sqrt(slopes @ found.covariance @ slopes)
     assert np.ptp(edge[edge[:, 0] == edge[:, 0].min(), 1]) == pytest.approx(2 * reach, rel=1e-3)
     pulls = (y - amount * np.exp(-t / tau) - level) / sigma
     assert points(below)[0][:, 1] == pytest.approx(pulls[used], abs=1e-5)
