@@ -42,7 +42,7 @@ def test_too_large_a_tiff_is_refused(drawing):
 
 def test_an_eps_has_its_size_its_fonts_and_no_date(drawing, caplog):
     content = drawing.render("eps", SETUP)
-    assert b"%%BoundingBox: 0 0 360 288" in content
+    assert b"%%HiResBoundingBox: 0.000000 0.000000 360.000000 288.000000" in content
     assert b"/FontType 42" in content
     assert b"CreationDate" not in content
     assert "transparency" not in caplog.text
