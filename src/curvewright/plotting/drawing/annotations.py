@@ -50,7 +50,7 @@ class PlacedAnnotation:
         self._colour = (note.colour or usual) if self.is_in_view else RULE
         self._dash = note.line or (Dash.DASHED if note.kind in seen else Dash.SOLID)
         inside = rect.grown(-_FROM_FRAME * zoom)
-        self._label = None
+        self._label: Placed | None = None
         if note.kind == AnnotationKind.VERTICAL:
             self._line = np.array([[x, rect.top], [x, rect.bottom]])
             self._set_label(max(x - inside.left, inside.right - x), inside, self._by_upright)

@@ -28,8 +28,7 @@ class Entry(NamedTuple):
 
     @property
     def look(self) -> object:
-        """Equal for entries that a reader could not tell apart."""
-        return self.label, tuple((type(each), each.style) for each in self.samples)
+        return tuple((type(each), each.style) for each in self.samples)
 
 
 def entries_of(panes: Sequence[Pane]) -> list[Entry]:
@@ -45,6 +44,14 @@ def entries_of(panes: Sequence[Pane]) -> list[Entry]:
             shown[:0] = [line] if line and line.label in ("", label) else []
         entries.append(Entry(label, key or label, [sample_of(it, *_DRAWN_IN) for it in shown]))
     return entries
+
+
+def merged(first: Sequence[Entry], second: Sequence[Entry]) -> list[Entry]:
+    """Empty if they have nothing in common, or if a name or a symbol would mean two things."""
+    known = {(each.label, each.look) for each in first}
+    new = [each for each in second if (each.label, each.look) not in known]
+    is_clear = not any(a.label == b.label or a.look == b.look for a in first for b in new)
+    return [*first, *new] if is_clear and len(new) < len(second) else []
 
 
 class Legend:

@@ -13,6 +13,7 @@ from curvewright.plotting.drawing import lettering, paper
 from curvewright.plotting.drawing.axis_drawing import FONT, SMALL_FONT, Sides, is_same
 from curvewright.plotting.drawing.canvas import Canvas, Placed, Words
 from curvewright.plotting.drawing.grid import GAP, MOST_ROUNDS, Grid, LastRow, Reach
+from curvewright.plotting.drawing.legend import merged
 from curvewright.plotting.drawing.panes import USUAL_REACH, columns_for
 from curvewright.plotting.drawing.proof import proof_of
 from curvewright.plotting.drawing.subplot import SubplotLayout
@@ -42,6 +43,8 @@ def columns_of(setup: PageSetup, count: int) -> int:
     is_stack = asked.share_x and not asked.share_y and count * 60 < (height or _TALLEST)
     if is_stack or (count < 4 and not height and width < 2 * _ROOMY_CELL):
         return 1
+    if count in (5, 6) and not (height or asked.share_y) and width < 4 * _ROOMY_CELL:
+        return min(columns_for(count, width, None), 2)
     return columns_for(count, width, height)
 
 
@@ -149,7 +152,10 @@ class Page:
         subplot, frame, pad = self.subplots[index], self._frames[index], GAP * self._zoom / 2
         letter = self._letters[index] if self._letters else None
         subplot.surround(letter.width + pad if letter and not self._letters_beside else 0)
-        reach = Reach.of(frame, [subplot.ink])
+        reach, grid = Reach.of(frame, [subplot.ink]), self._grid
+        is_over_gap = index + grid.columns >= grid.count and index < (grid.rows - 1) * grid.columns
+        if is_over_gap and grid.last_row == LastRow.IN_COLUMNS:
+            reach = reach._replace(bottom=max(reach.bottom - self._frames[-1].height, 0))
         if letter and self._letters_beside:
             band = Rect(0, frame.top, frame.left, letter.height + pad)
             words = (it.rect for pane in subplot.panes.framed for it in pane.parts)
@@ -244,20 +250,22 @@ class Page:
             yield f"The figure is {needed:.0f} mm high, since its contents do not fit in less"
 
     def _share_legend(self) -> None:
-        """A subplot has no legend if the fullest one says it all. That one goes above them all."""
+        """The first subplot whose legend others would repeat keeps one for them all."""
         keyed = [each for each in self.subplots if each.entries]
-        fullest = max(keyed, key=lambda each: len(each.entries), default=None)
-        if fullest is None:
-            return
-        known = [entry.look for entry in fullest.entries]
-        others = [it for it in keyed if it is not fullest and it.legend_place == Place.AUTOMATIC]
-        if others and all(entry.look in known for each in others for entry in each.entries):
-            for each in others:
-                each.legend_place = Place.NOWHERE
-            if fullest.legend_place in (Place.AUTOMATIC, Place.ABOVE):
-                self._key_owner, fullest.legend_place = fullest, Place.NOWHERE
-        elif len(self.subplots) == 1 and fullest.legend_place == Place.AUTOMATIC:
-            fullest.legend_place = Place.ABOVE
+        for at, owner in enumerate(keyed):
+            omitted, is_shared = owner.cell.subplot.legend.omitted, False
+            for other in keyed[at + 1 :]:
+                wanted = [
+                    it for it in other.entries if not {it.key, it.label}.intersection(omitted)
+                ]
+                if other.legend_place == Place.AUTOMATIC and (
+                    both := merged(owner.entries, wanted)
+                ):
+                    owner.entries, other.entries, is_shared = both, [], True
+            if is_shared and not self._key_owner and owner.legend_place == Place.AUTOMATIC:
+                self._key_owner, owner.legend_place = owner, Place.NOWHERE
+        if len(self.subplots) == 1 and self.subplots[0].legend_place == Place.AUTOMATIC:
+            self.subplots[0].legend_place = Place.ABOVE if keyed else Place.NOWHERE
 
     def _share_axes(self) -> bool:
         """A subplot leaves its numbers to a neighbour with the same scale. True if none changes."""

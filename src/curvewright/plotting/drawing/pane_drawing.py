@@ -1,6 +1,6 @@
 """Draws the marks of a pane in its rectangle, and notes where each series is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -70,10 +70,19 @@ def draw_marks(canvas: Canvas, pane: Pane, rect: Rect, zoom: float) -> None:
             case Picture():
                 canvas.image(rect, size, mark.colours, (*mark.x, *mark.y))
             case Text():
-                words = text.Text(
-                    mark.x, mark.y, ha="center", va="center", **_text_look(mark, zoom)
-                )
-                canvas.add(lettering.write(words, mark.text), onto)
+                _draw_text(canvas, mark, rect, size, zoom)
+
+
+def _draw_text(canvas: Canvas, mark: Text, rect: Rect, size: Sequence[float], zoom: float) -> None:
+    """A flag keeps within the pane, if need be in smaller lettering."""
+    look, x = _text_look(mark, zoom), mark.x
+    if mark.backing == Backing.FLAG:
+        length = lettering.width_of(mark.text, look["size"], "bold") + look["size"]
+        look["size"] *= min(rect.width / length, 1)
+        half = min(length / rect.width, 1) * size[0] / 2
+        x = min(max(x, half), size[0] - half)
+    words = text.Text(x, mark.y, ha="center", va="center", **look)
+    canvas.add(lettering.write(words, mark.text), canvas.onto(rect, *size))
 
 
 def series_regions(pane: Pane, rect: Rect, subplot: str) -> Iterator[Region]:

@@ -122,8 +122,10 @@ class Panes:
 
     def _framed(self) -> Iterator[FramedPane]:
         stacked = self._chart.stacked
-        for pane, rect in zip(self.laid_out, self._slots, strict=True):
-            sides = self.sides
+        for at, (pane, rect) in enumerate(zip(self.laid_out, self._slots, strict=True)):
+            sides, before = self.sides, self.laid_out[at - 1].panel
+            if at % self._grid.columns and before.colours and before.y == pane.panel.y:
+                sides = sides._replace(y_numbers=False, y_title=False)
             if stacked and pane is not self.laid_out[-1]:
                 sides = sides._replace(x_numbers=False, x_title=False)
             if pane.panel.equal_scales:

@@ -191,7 +191,7 @@ class SubplotLayout:
             self._place_inset(inset, first, page)
         before = self.legend_place, self.box_place
         if self.box_place == Place.AUTOMATIC and not self._tuck(
-            self._boxes_inside(), Target.BOX, first
+            self._boxes_inside(first), Target.BOX, first
         ):
             self.box_place = Place.BESIDE if self.box_prefers_side else Place.BENEATH
         is_loose = self.entries and self.legend_place == Place.AUTOMATIC
@@ -205,14 +205,18 @@ class SubplotLayout:
         for columns in dict.fromkeys((fewest, max(fewest, 2), count)):
             yield self.legend(room.width, columns, inside=True)
 
-    def _boxes_inside(self) -> Iterator[Box]:
+    def _boxes_inside(self, vacancy: Vacancy) -> Iterator[Box]:
         assert self._boxes is not None
-        width = self.panes.framed[0].rect.width
+        shapes = [(share * vacancy.rect.width, columns) for share, columns in _SHAPES]
+        for width, columns in shapes:
+            yield self._boxes.shaped(width, columns=columns)
         # One box beneath its panel would push a whole row down.
         least = min(max(_SMALLEST_FONT / (SMALL_FONT * self._zoom), 0.75), 1)
-        for shrink in (1.0, (1 + least) / 2, least) if self.is_among_others else (1.0,):
-            for share, columns in _SHAPES:
-                yield self._boxes.shaped(share * width, columns=columns, shrink=shrink)
+        for shrink in ((1 + least) / 2, least) if self.is_among_others else ():
+            for width, columns in shapes:
+                full = self._boxes.shaped(width, columns=columns)
+                if vacancy.best(shrink * full.width, shrink * full.height)[1]:
+                    yield self._boxes.shaped(shrink * width, columns=columns, shrink=shrink)
 
     def _tuck(self, shapes: Iterator[Block], target: Target, vacancy: Vacancy) -> bool:
         """Puts the first shape that can hide nothing in its empty place."""
