@@ -207,12 +207,25 @@ def test_a_legend_and_a_box_go_where_they_are_sent(part, place):
         assert all(near[word] for word in place.split("-"))
 
 
-def test_what_was_dragged_stays_put_but_on_the_page():
-    settings = {"legend": Placement(spot=Spot(0.3, 0.6)), "box": Placement(spot=Spot(7, -7))}
+def test_what_was_dragged_stays_put():
+    settings = {"legend": Placement(spot=Spot(0.3, 0.6)), "box": Placement(spot=Spot(0.5, 0.9))}
     proof = figure(subplot("a", DECAY, **settings)).proof(72)
     pane, legend, box = proof.panes[0].rect, *rects(proof, Target.LEGEND, Target.BOX)
     assert legend[:2] == pytest.approx((pane.left + 0.3 * pane.width, pane.top + 0.4 * pane.height))
-    assert (box.bottom, box.right) == pytest.approx(image_of(proof).shape[:2], abs=2)
+    assert box[:2] == pytest.approx((pane.left + 0.5 * pane.width, pane.top + 0.1 * pane.height))
+
+
+@pytest.mark.parametrize("spot", [Spot(0.2, 1.1), Spot(1.02, 0.5), Spot(0.2, -0.7), Spot(7, -7)])
+def test_what_was_dragged_out_of_the_plot_gets_room_there(spot):
+    dragged = Placement(spot=spot)
+    proof = figure(subplot("a", DECAY, legend=dragged, box=dragged)).proof(72)
+    page, pane = Rect(0, 0, *image_of(proof).shape[1::-1]), proof.panes[0].rect
+    legend, box = rects(proof, Target.LEGEND, Target.BOX)
+    assert not legend.overlaps(box)
+    for each in (legend, box):
+        assert each.within(page) == each
+        assert not any(each.overlaps(it) for it in rects(proof, Target.SUBPLOT))
+        assert spot.x > 1 or each.left == pytest.approx(pane.left + spot.x * pane.width)
 
 
 def test_a_legend_has_the_columns_that_are_asked_for():

@@ -70,6 +70,11 @@ class Rect(NamedTuple):
         top = max(min(self.top, bounds.bottom - self.height), bounds.top)
         return self._replace(left=left, top=top)
 
+    def cut_to(self, bounds: "Rect") -> "Rect":
+        left, top = max(self.left, bounds.left), max(self.top, bounds.top)
+        right, bottom = min(self.right, bounds.right), min(self.bottom, bounds.bottom)
+        return Rect(left, top, max(right - left, 0), max(bottom - top, 0))
+
     def overlaps(self, other: "Rect") -> bool:
         across = self.left < other.right and other.left < self.right
         return across and self.top < other.bottom and other.top < self.bottom

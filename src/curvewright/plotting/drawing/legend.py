@@ -1,15 +1,19 @@
 """The legend: which entries it has, and how they are set."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from curvewright.plotting.colours import RULE
 from curvewright.plotting.drawing.axis_drawing import SMALL_FONT
 from curvewright.plotting.drawing.canvas import Canvas, Words
+from curvewright.plotting.drawing.grid import GAP
+from curvewright.plotting.drawing.movable import Movable
 from curvewright.plotting.drawing.pane_drawing import artist_of
+from curvewright.plotting.drawing.vacancy import Vacancy
 from curvewright.plotting.layout.marks import Fill, Pane, Stamps, Stroke, legend_of, sample_of
 from curvewright.plotting.regions import Pick, Rect, Region, Target
+from curvewright.project.figure_parts import Place
 
 # These are in units of the font's size.
 _SAMPLE = 1.8
@@ -17,8 +21,11 @@ _BESIDE_SAMPLE = 0.4
 _COLUMN_GAP = 1.2
 _ROW_GAP = 0.25
 _PADDING, _FRAMED_PADDING = 0.2, 0.5
+
 _MOST_LINES = 3
+_SIDE_SHARE = 0.33
 _DRAWN_IN = 20.0, 10.0
+"""The size that a symbol is made for, before it is stretched to its place."""
 
 
 class Entry(NamedTuple):
@@ -101,3 +108,27 @@ class Legend:
             canvas.regions.append(Region(Pick(Target.SERIES, self._subplot, entry.key), box))
             left = box.right + _BESIDE_SAMPLE * size
             name.draw(canvas, Rect(left, middle - name.height / 2, name.width, name.height))
+
+
+class MovableLegend(Movable):
+    fallback = Place.ABOVE
+    entries: Sequence[Entry] = ()
+
+    def _shaped(self, room: float, columns: int, *, inside: bool = False) -> Legend:
+        asked, subplot = self.asked, self.pick.subplot
+        look = {"framed": bool(asked.framed), "opaque": inside and asked.framed is None}
+        return Legend(self.entries, subplot, self._zoom, room, asked.columns or columns, **look)
+
+    def inside(self, vacancy: Vacancy) -> Iterator[Legend]:
+        room = vacancy.rect.grown(-GAP * self._zoom)
+        fewest = math.ceil(self._shaped(room.width, 1).height / max(room.height, 1))
+        for columns in dict.fromkeys((fewest, max(fewest, 2), len(self.entries))):
+            yield self._shaped(room.width, columns, inside=True)
+
+    def in_rows(self, width: float, widest: float) -> Legend:
+        return self._shaped(width, len(self.entries))
+
+    def beside(self, height: float) -> Legend:
+        width = self._room[0] * _SIDE_SHARE
+        columns = math.ceil(self._shaped(width, 1).height / max(height, 1))
+        return self._shaped(width * min(self.asked.columns or columns, 1.3), columns)

@@ -13,7 +13,7 @@ from curvewright.plotting.drawing import lettering, paper
 from curvewright.plotting.drawing.axis_drawing import FONT, SMALL_FONT, Sides, is_same
 from curvewright.plotting.drawing.canvas import Canvas, Placed, Words
 from curvewright.plotting.drawing.grid import GAP, MOST_ROUNDS, Grid, LastRow, Reach
-from curvewright.plotting.drawing.legend import merged
+from curvewright.plotting.drawing.legend import MovableLegend, merged
 from curvewright.plotting.drawing.panes import USUAL_REACH, columns_for
 from curvewright.plotting.drawing.proof import proof_of
 from curvewright.plotting.drawing.subplot import SubplotLayout
@@ -98,23 +98,24 @@ class Page:
             grid.last_row = LastRow.CENTRED
         width = (self._width - 2 * _MARGIN * zoom) / grid.columns
         height = (self._height - 4 * FONT * zoom) / grid.rows if setup.height else None
-        self.subplots = []
-        for cell in cells:
-            insets = [
-                it for it in drawn if (own := it.subplot.inset) and own.host == cell.subplot.id
-            ]
-            subplot = SubplotLayout(cell, setup, self._canvas, zoom, (width, height), insets)
-            subplot.is_among_others = len(cells) > 1
-            is_wide = setup.height and width * grid.rows / self._height > _LANDSCAPE
-            is_stacked = len(cells) > 1 and grid.columns == 1 and width > 2 * _ROOMY_CELL * zoom
-            subplot.box_prefers_side = bool(is_wide or is_stacked)
-            self.subplots.append(subplot)
+        is_wide = setup.height and width * grid.rows / self._height > _LANDSCAPE
+        is_wide_stack = len(cells) > 1 and grid.columns == 1 and width > 2 * _ROOMY_CELL * zoom
+        room = width, height
+        self.subplots = [SubplotLayout(each, setup, self._canvas, zoom, room) for each in cells]
+        for subplot in self.subplots:
+            # One box beneath its plot would push a whole row down.
+            subplot.box.may_shrink = len(cells) > 1
+            subplot.box.fallback = Place.BESIDE if is_wide or is_wide_stack else Place.BENEATH
+            for cell in drawn:
+                if (inset := cell.subplot.inset) and inset.host == subplot.id:
+                    subplot.add_inset(cell, inset)
         count = len(cells) if len(cells) > 1 and asked.letters != Letters.NONE else 0
         self._letters = [
             Words(letter_of(at, asked.letters), _LETTER_FONT * zoom, weight="bold")
             for at in range(count)
         ]
-        self._key_owner: SubplotLayout | None = None
+        self._legend: MovableLegend | None = None
+        """The one above all the subplots."""
         self._has_legends = self._letters_beside = False
         self._around: list[Placed] = []
 
@@ -127,7 +128,7 @@ class Page:
             had_legends, self._has_legends = self._has_legends, True
             if not had_legends:
                 self._share_legend()
-            has_settled = [had_legends or not self._key_owner, self._share_axes()]
+            has_settled = [had_legends or not self._legend, self._share_axes()]
             for each in subplots:
                 each.panes.frame()
             reaches = []
@@ -199,7 +200,7 @@ class Page:
         natural = [max(it.panes.natural_height(width, crowding) for it in row) for row in rows]
         if setup.height:
             asked = setup.height * paper.MM
-            has_boxes = any(it.box_place in (Place.ABOVE, Place.BENEATH) for it in self.subplots)
+            has_boxes = any(it.box.place in (Place.ABOVE, Place.BENEATH) for it in self.subplots)
             total = max(asked - taken, sum(least), _PLOT_SHARE * asked if has_boxes else 0)
         else:
             tallest = max(_TALLEST, _TALLEST * self._zoom, 1.35 * self._width) - taken
@@ -215,9 +216,8 @@ class Page:
             # A viewer of SVG may set the same text a little wider.
             words = Words(title, (FONT + 1.5) * self._zoom, 0.97 * width, 3, weight="bold")
             yield Placed(words, left, 0, Pick(Target.TITLE))
-        if owner := self._key_owner:
-            legend = owner.legend(width, len(owner.entries))
-            yield Placed(legend, left, 0, Pick(Target.LEGEND, owner.id))
+        if legend := self._legend:
+            yield Placed(legend.in_rows(width, width), left, 0, legend.pick)
 
     def _named(self) -> Iterator[tuple[SubplotLayout, str]]:
         """Each subplot and inset, with what begins a sentence about it."""
@@ -234,7 +234,7 @@ class Page:
         for each, name in self._named():
             chart = each.cell.chart
             unboxed = (
-                chart.summary.alarm if chart.summary and each.box_place == Place.NOWHERE else ""
+                chart.summary.alarm if chart.summary and each.box.place == Place.NOWHERE else ""
             )
             for alarm in filter(None, dict.fromkeys([chart.alarm, unboxed])):
                 yield Words(name + alarm, size, width, 30, weight="bold", color=ALARM)
@@ -251,21 +251,19 @@ class Page:
 
     def _share_legend(self) -> None:
         """The first subplot whose legend others would repeat keeps one for them all."""
-        keyed = [each for each in self.subplots if each.entries]
-        for at, owner in enumerate(keyed):
-            omitted, is_shared = owner.cell.subplot.legend.omitted, False
-            for other in keyed[at + 1 :]:
-                wanted = [
-                    it for it in other.entries if not {it.key, it.label}.intersection(omitted)
-                ]
-                if other.legend_place == Place.AUTOMATIC and (
-                    both := merged(owner.entries, wanted)
-                ):
-                    owner.entries, other.entries, is_shared = both, [], True
-            if is_shared and not self._key_owner and owner.legend_place == Place.AUTOMATIC:
-                self._key_owner, owner.legend_place = owner, Place.NOWHERE
-        if len(self.subplots) == 1 and self.subplots[0].legend_place == Place.AUTOMATIC:
-            self.subplots[0].legend_place = Place.ABOVE if keyed else Place.NOWHERE
+        for each in self.subplots:
+            each.list_entries()
+        legends = [each.legend for each in self.subplots if each.legend.entries]
+        for at, own in enumerate(legends):
+            omitted, is_shared = set(own.asked.omitted), False
+            for other in legends[at + 1 :]:
+                wanted = [it for it in other.entries if omitted.isdisjoint((it.key, it.label))]
+                if other.place == Place.AUTOMATIC and (both := merged(own.entries, wanted)):
+                    own.entries, other.entries, is_shared = both, [], True
+            if own.place == Place.AUTOMATIC and len(self.subplots) == 1:
+                own.place = Place.ABOVE
+            elif own.place == Place.AUTOMATIC and is_shared and not self._legend:
+                self._legend, own.place = own, Place.NOWHERE
 
     def _share_axes(self) -> bool:
         """A subplot leaves its numbers to a neighbour with the same scale. True if none changes."""
@@ -292,7 +290,7 @@ class Page:
         canvas = self._canvas
         canvas.begin(self._width, self._height)
         for each in self.subplots:
-            each.draw(canvas)
+            each.draw()
         for at, letter in enumerate(self._letters):
             frame, reach = self._frames[at], self._grid.reach_at(at)
             top = frame.top - (0 if self._letters_beside else reach.top)
@@ -300,13 +298,13 @@ class Page:
             canvas.put(Placed(letter, frame.left - reach.left, top, pick))
         canvas.put(*self._around)
         for each in self.subplots:
-            each.draw_over(canvas)
+            each.draw_over()
 
 
 def _along_x(upper: SubplotLayout, lower: SubplotLayout) -> tuple[bool, bool]:
     """Whether the upper one needs its own numbers, and its own title."""
     pair = upper.panes, lower.panes
-    if upper.has(Place.BENEATH) or not all(each.is_stack for each in pair):
+    if upper.at(Place.BENEATH) or not all(each.is_stack for each in pair):
         return True, True
     own, other = (each.laid_out[-1] for each in pair)
     if not is_same(own.frame.x, other.frame.x):
@@ -317,7 +315,7 @@ def _along_x(upper: SubplotLayout, lower: SubplotLayout) -> tuple[bool, bool]:
 def _along_y(right: SubplotLayout, left: SubplotLayout) -> tuple[bool, bool]:
     """Whether the one on the right needs its own numbers, and its own titles."""
     own, other = right.panes.laid_out, left.panes.laid_out
-    is_parted = left.has(Place.BESIDE) or any(each.twin for each in other)
+    is_parted = left.at(Place.BESIDE) or any(each.twin for each in other)
     if is_parted or len(own) != len(other) or not (right.panes.is_stack and left.panes.is_stack):
         return True, True
     pairs = list(zip(own, other, strict=True))
