@@ -12,7 +12,7 @@ from curvewright.plotting import fonts
 _TEXT = re.compile(r"<text>.*?</text>", re.DOTALL)
 _SYMBOL = re.compile(
     r'<tspan x="(?P<x>[^"]+)" y="(?P<y>[^"]+)" style="(?P<look>[^"]*)'
-    r'font-size: (?P<size>[\d.]+)px; '
+    r"font-size: (?P<size>[\d.]+)px; "
     r"font-family: '(?!STIXGeneral'[^>]*>[ -~\xa0]*<)(?P<family>STIX\w*|cm\w+)'[^>]*>"
     r"(?P<text>[^<]*)</tspan>"
 )
