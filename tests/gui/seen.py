@@ -10,10 +10,19 @@ _ZOOM = 3
 
 
 def painted(view, row, column):
+    return as_shown(view, row, column).text
+
+
+def is_struck(view, row, column):
+    shown = as_shown(view, row, column)  # It owns the font.
+    return shown.font.strikeOut()
+
+
+def as_shown(view, row, column):
     index, option = view.model().index(row, column), QStyleOptionViewItem()
     option.initFrom(view)
     option.font, option.rect, option.widget = view.font(), view.visualRect(index), view
-    return view.itemDelegate().as_shown(option, index).text
+    return view.itemDelegate().as_shown(option, index)
 
 
 def pixels_of(widget, zoom=1):

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from curvewright.gui.plot.pane_view import Tool
 from curvewright.project import runs
+from tests.gui.seen import is_struck
 from tests.gui.test_plot import Plot
 from tests.gui.test_table import click
 from tests.gui.user import LEFT
@@ -52,8 +52,7 @@ def test_a_click_excludes_one_replicate_of_any_curve(user, tmp_path):
     columns["B2"][7] = np.nan
     expected = by_scipy(logistic, *pooled(columns, ["B1", "B2", "B3"]), [5, 100, 90, 1])[2]
     assert user.result.values["IC50"] == pytest.approx(expected, rel=1e-6)
-    cells = user.window.data_panel.grid.cells
-    struck = [bool(cells.data(cells.index(7, at), Qt.ItemDataRole.FontRole)) for at in range(7)]
+    struck = [is_struck(user.window.data_panel.grid, 7, at) for at in range(7)]
     assert struck == [at == 5 for at in range(7)]
 
 
@@ -150,7 +149,7 @@ def test_one_ki_with_nothing_typed_but_the_models_name(user, shared):
         2
     ]
     assert user.result.values["Ki"] == pytest.approx(ki, rel=1e-6)
-    assert user.rows["Ki"].outcome.text().endswith("uM")
+    assert user.rows["Ki"].outcome.text().endswith("µM")
 
 
 def test_a_single_curve_asks_for_its_constant(user, tmp_path):

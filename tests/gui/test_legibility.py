@@ -90,6 +90,12 @@ def test_the_table_gives_its_room_back_and_keeps_a_width_that_the_user_set(lapto
     assert widths[3:] == [500] * 3
 
 
+def test_a_wide_table_leaves_the_plot_its_tools(user):
+    _several_curves(user)
+    toolbar = user.window.plot_panel.toolbar
+    assert toolbar.sizeHint().width() <= toolbar.width()
+
+
 def test_a_long_name_wraps_and_a_longer_number_widens_its_column(laptop, tmp_path):
     name = "temperature_of_the_sample_holder"
     laptop.drop_table(tmp_path, x=[1, 2, 3], y=[2, 4, 7], n=[1, 1, 1], **{name: [4, 4, 4]})
@@ -162,7 +168,7 @@ def test_any_result_is_shown_to_within_a_twentieth_of_its_error():
     [
         ([1 / 3, 2e-9 / 3, 12345678.9], ["0.33333", "6.6667e−10", "12345679"]),
         ([1000 + 1 / 300, 1000 + 2 / 300], ["1000.003", "1000.007"]),
-        ([0.0, math.nan, -math.inf], ["0", "", "−inf"]),
+        ([-0.0, math.nan, -math.inf], ["0", "", "−inf"]),
     ],
 )
 def test_a_result_without_errors_has_five_digits_or_what_tells_rows_apart(values, texts):

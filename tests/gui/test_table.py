@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from curvewright.data.table import Role
 from curvewright.gui.widgets.cells import number_text
 from curvewright.project.inputs import sigma_of
+from tests.gui.seen import is_struck
 from tests.project.tables import arrhenius, roles, values
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
@@ -120,7 +121,7 @@ def test_rows_are_excluded_sorted_inserted_and_deleted_from_the_menus(window, gr
     choose(window.table.cell_menu, "Exclude")
     assert window.data_panel.summary.text() == "8 rows, 1 excluded"
     choose(window.table.column_menu, "Sort Descending")
-    assert grid.model().index(7, 0).data(Qt.ItemDataRole.FontRole).strikeOut()
+    assert is_struck(grid, 7, 0)
     click(grid, 2, 0)
     choose(window.table.cell_menu, "Insert Rows")
     assert np.isnan(values(window.store.dataset, "T")[2])

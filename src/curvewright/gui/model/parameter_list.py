@@ -73,7 +73,6 @@ class _Details(QWidget):
         self.high = NumberField(self, f"Upper limit of {name}", optional=True, check=row.check_high)
         for field, no_limit in ((self.low, "−∞"), (self.high, "∞")):
             field.setPlaceholderText(no_limit)
-            field.setToolTip("Leave it empty for no limit")
         self.unit = QLineEdit(self, maxLength=40)
         self.unit.setAccessibleName(f"Unit of {name}")
         self.unit.setToolTip("Only a label. Leave it empty for the inferred unit")
@@ -136,7 +135,7 @@ class ParameterRow(QWidget):
         self.meaning.setText(f"= {each.tie}" if each.tie else display.meaning)
         self.meaning.setToolTip(plain_tip(display.meaning))
         self.outcome.show_with_tip(display.outcome)
-        self.field.setToolTip(plain_tip(display.unit and f"In {simplified(display.unit)}"))
+        self.field.setToolTip(plain_tip(self._unit_tip))
         self.field.set_digits(display.digits)
         self.field.set_value(each.value)
         if each.value is not None:
@@ -154,6 +153,11 @@ class ParameterRow(QWidget):
         if limited and self.details is None:
             self.more.setChecked(True)
         self._show_details()
+
+    @property
+    def _unit_tip(self) -> str:
+        """The result beside a field may have a prefix, which what is typed never has."""
+        return self._display.unit and f"In {simplified(self._display.unit)}"
 
     def show_shared(self, shared: bool | None) -> None:
         """None while there is no other data set to share it with."""
@@ -215,6 +219,10 @@ class ParameterRow(QWidget):
         if (details := self.details) is not None:
             each = self._display.parameter
             show_ends(details.low, details.high, (each.low, each.high))
+            for limit in (details.low, details.high):
+                limit.setToolTip(
+                    plain_tip(f"{self._unit_tip}\nLeave it empty for no limit".strip())
+                )
             details.measured.show_measurement(each.measured, locked=each.fixed or bool(each.tie))
             details.tie.show_tie(each.tie)
             details.low.setEnabled(not (each.tie or each.constant))

@@ -12,6 +12,7 @@ from curvewright.gui.widgets.layouts import hbox, vbox
 from curvewright.gui.widgets.notice import Notice
 from curvewright.gui.widgets.plain import mute, plain_label
 from curvewright.wording.finished import Quoted
+from curvewright.wording.units import simplified
 
 _ADVICE = "The results will say how many σ the two are apart. Leave it empty for no comparison."
 
@@ -48,7 +49,7 @@ class AcceptedDialog(QDialog):
         self._show(first)
 
     def _show(self, name: str) -> None:
-        self._unit.setText(self._units[name])
+        self._unit.setText(simplified(self._units[name]))
         self.value.setText(self._texts.get(name, ""))
         self.value.selectAll()
         self.value.setFocus()

@@ -212,7 +212,8 @@ class VerdictController(QObject):
             what = "looks like another curve" if is_one else "look like more curves"
             add = partial(self._store.edit, "Add the curves", partial(with_further_y, curves=names))
             offer = Offer("Fit it too" if is_one else "Fit them too", add)
-            yield Message(f"{listed(names)} {what}.", Tone.INFO, (offer,))
+            titles = [it if it[:1].isalpha() else f"“{it}”" for it in names]
+            yield Message(f"{listed(titles)} {what}.", Tone.INFO, (offer,))
 
     def _about_errors(self, result: FitResult) -> Iterator[Message]:
         """How the errors were taken, where the user may know better."""

@@ -28,6 +28,8 @@ from curvewright.gui.widgets.tab_order import order_as_laid_out
 _Area = Qt.DockWidgetArea
 _DATA_SHARE, _MOST_DATA_SHARE, _MODEL_SHARE = 0.2, 0.29, 0.245
 """Of the window's width. The plot keeps nearly half of it, however wide the table."""
+_LEAST_PLOT = 616
+"""The width that the plot's tools and the usual tabs need."""
 
 
 class _Grip(QWidget):
@@ -175,7 +177,8 @@ class Workspace(QMainWindow):
         if dock.width() != self._given_width:
             self._usual_width = dock.width()
         margins = dock.width() - self.data_panel.grid.width()
-        needed = min(self._table_width + margins, round(_MOST_DATA_SHARE * self.width()))
+        spare = dock.width() + self.plot_panel.width() - _LEAST_PLOT
+        needed = min(self._table_width + margins, round(_MOST_DATA_SHARE * self.width()), spare)
         if (width := max(needed, self._usual_width)) != dock.width():
             self.resizeDocks([dock], [width], Qt.Orientation.Horizontal)
             QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)

@@ -38,7 +38,7 @@ class Digits:
         """With ``whole``, a number that has no error shows every digit that fits."""
         value: float = self._values.item(row)
         if not (value and math.isfinite(value)):
-            return number_text(value, 1, fits)
+            return number_text(value + 0, 1, fits)
         error = value if self._is_error else self._errors.values.item(row) if self._errors else 0
         if abs(value) * 10**-_MOST_WRITTEN < error < math.inf:
             text = _to_its_error(value, error)
@@ -83,9 +83,9 @@ def digits_of(dataset: Dataset) -> list[Digits | None]:
 def telling_rows(column: Column, current: int) -> list[int]:
     """A few whose cells are likely to be as wide as any: the first, the last and the extremes."""
     count = len(column.values)
-    rows = {*range(8), *range(0, count, 1 + count // 12), count - 1, current}
+    rows = {*range(4), *range(0, count, 1 + count // 8), count - 1, current}
     if column.is_numeric and count:
-        step = 1 + count // 2000
-        sample = np.nan_to_num(column.values[::step], posinf=0, neginf=0)
+        step = 1 + count // 300
+        sample = np.where(np.isfinite(some := column.values[::step]), some, 0)
         rows |= {step * int(sample.argmin()), step * int(sample.argmax())}
     return [row for row in rows if 0 <= row < count]

@@ -1,5 +1,6 @@
 """The grid of cells, with a spreadsheet's keys."""
 
+import math
 from weakref import ref
 
 import numpy as np
@@ -12,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPalette
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QLineEdit,
@@ -34,9 +35,11 @@ from curvewright.project.edits.cell_edits import CellRange
 _MOST_RANGES = 100
 """Qt searches its selection for every cell that it paints."""
 _PADDING = 10
-_FEW = 3
+_FEW, _LONGEST_TEXT = 3, 500
 _USUAL, _WIDEST_TEXT = 7, 16
 """Widths in digits: of a column that is empty or one of few, and of a column of text."""
+_HAS_TEXT = QStyleOptionViewItem.ViewItemFeature.HasDisplay
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SELECT = QItemSelectionModel.SelectionFlag
 _HINT = QAbstractItemDelegate.EndEditHint
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -48,15 +51,27 @@ class _Cells(Cells):
         self._model, self._grid = grid.cells, grid
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        if self._model.is_marked(index.row()):
+        """Qt's own asks the model for seven roles of each cell, which slows the scrolling."""
+        model, cell = self._model, self._model.cell(index)
+        option.features |= _HAS_TEXT
+        if isinstance(cell, str):
+            option.text = cell[:_LONGEST_TEXT].replace("\n", " ")
+        else:
+            option.displayAlignment = _RIGHT
+        if model.is_marked(index.row()):
             option.state |= QStyle.StateFlag.State_Selected
+        if model.is_computed(index.column()):
+            option.backgroundBrush = option.palette.alternateBase()
+        if model.is_struck(index):
+            option.font.setStrikeOut(True)
+            option.palette.setBrush(QPalette.ColorRole.Text, option.palette.placeholderText())
 
     def shortened(self, option: QStyleOptionViewItem, index: Index, room: int) -> str:
         row, column = index.row(), index.column()
-        if not option.text or (digits := self._model.digits[column]) is None:
+        if not isinstance(cell := self._model.cell(index), float):
             return super().shortened(option, index, room)
-        option.displayAlignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if math.isnan(cell) or (digits := self._model.digits[column]) is None:
+            return ""
         if room < self._grid.columnWidth(column) - _PADDING:
             return CUT  # The view's edge cuts the column, whose digits would otherwise vary.
         width = option.fontMetrics.horizontalAdvance
@@ -169,7 +184,10 @@ class TableGrid(QTableView):
             telling_rows(column, self.currentIndex().row()),
             self.fontMetrics().horizontalAdvance,
         )
-        texts = (digits.text(it, whole=whole) if digits else column.values[it][:80] for it in rows)
+        texts = (
+            digits.text(it, whole=whole) if digits else column.values[it][:_LONGEST_TEXT]
+            for it in rows
+        )
         needed = max(map(width, texts), default=0) or _USUAL * width("0")
         return (needed if digits or whole else min(needed, _WIDEST_TEXT * width("0"))) + _PADDING
 

@@ -28,6 +28,13 @@ _WORD = re.compile(r"[^ _/]+[ _/]*|[ _/]+")
 _LONGEST_NAME = 120
 
 
+@lru_cache(maxsize=4096)
+def _in_print(name: str, unit: str, is_computed: bool) -> tuple[str, str]:
+    name = raised(one_line(name[:_LONGEST_NAME]))
+    unit = unit and f"({unit_symbol(one_line(unit[:_LONGEST_NAME]))})"
+    return f"ƒ\N{NO-BREAK SPACE}{name}" if is_computed else name, unit
+
+
 def _wrapped(name: str, metrics: QFontMetrics, room: int) -> list[str]:
     """A word that is too long for any line is broken where the line ends."""
     lines, width = [""], metrics.horizontalAdvance
@@ -43,7 +50,7 @@ def _wrapped(name: str, metrics: QFontMetrics, room: int) -> list[str]:
 def _lines(name: str, unit: str, font: QFont, room: int) -> tuple[str, ...]:
     """Those of the name, and then the unit's."""
     metrics = QFontMetrics(font)
-    lines = _wrapped(name, metrics, room)
+    lines = [name] if metrics.horizontalAdvance(name) <= room else _wrapped(name, metrics, room)
     lines[_MOST_LINES - 1 :] = ["".join(lines[_MOST_LINES - 1 :]), unit]
     return tuple(elided(each.strip(), metrics, room) for each in lines if each.strip())
 
@@ -53,6 +60,8 @@ def _room_for_title(name: str, unit: str, font: QFont, room: int) -> int:
     """At least ``room``, and enough for whole words on two lines unless that is very wide."""
     metrics = QFontMetrics(font)
     width, digit = metrics.horizontalAdvance, metrics.horizontalAdvance("0")
+    if max(width(name), width(unit)) <= room:
+        return room
     words = [name] if width(name) <= _UNBROKEN * digit else _WORD.findall(name)
     longest = max(width(each.rstrip()) for each in (*words, unit))
     least, most = max(room, min(longest, _WIDEST * digit)), max(room, _WIDEST * digit)
@@ -95,9 +104,7 @@ class ColumnHeader(QHeaderView):
     def _title(self, section: int) -> tuple[str, str]:
         dataset = self._model.dataset
         column = dataset.table.columns[section]
-        name = raised(one_line(column.name[:_LONGEST_NAME]))
-        unit = column.unit and f"({unit_symbol(one_line(column.unit[:_LONGEST_NAME]))})"
-        return f"ƒ\N{NO-BREAK SPACE}{name}" if column.name in dataset.computed else name, unit
+        return _in_print(column.name, column.unit, column.name in dataset.computed)
 
     def lines(self, section: int) -> tuple[str, ...]:
         return _lines(*self._title(section), self.font(), self.sectionSize(section) - _MARGINS)

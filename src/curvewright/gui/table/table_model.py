@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from curvewright.arrays import Indices
 from curvewright.data.table import Column, Role
-from curvewright.gui import theme
 from curvewright.gui.table.digits import Digits, digits_of
 from curvewright.gui.widgets.cells import Index
 from curvewright.gui.widgets.plain import plain_tip
@@ -74,8 +72,6 @@ class TableModel(QAbstractTableModel):
         self._excluded_cells: Mapping[str, Indices] = {}
         self._locked = False
         self._rows = self._columns = 0
-        self._struck = QFont()
-        self._struck.setStrikeOut(True)
 
     def chip(self, section: int) -> str:
         """The column's role. The other side of an error bar, or its n, has none but is in use."""
@@ -148,7 +144,7 @@ class TableModel(QAbstractTableModel):
     def is_excluded(self, row: int) -> bool:
         return _has(self.dataset.series.excluded, row)
 
-    def _is_struck(self, index: Index) -> bool:
+    def is_struck(self, index: Index) -> bool:
         columns = self.dataset.table.columns
         name = columns[index.column()].name if index.column() < len(columns) else ""
         return self.is_excluded(index.row()) or _has(self._excluded_cells.get(name), index.row())
@@ -160,17 +156,11 @@ class TableModel(QAbstractTableModel):
         if role in (_DATA.DisplayRole, _DATA.EditRole):
             cell = self.cell(index)
             return cell if isinstance(cell, str) else texts_of(np.array([cell]))[0]
-        if role == _DATA.FontRole and self._is_struck(index):
-            return self._struck
-        if role == _DATA.ForegroundRole and self._is_struck(index):
-            return QColor(theme.current().muted)
-        if role == _DATA.BackgroundRole and self._is_computed(index.column()):
-            return QGuiApplication.palette().alternateBase()
         if role == _DATA.ToolTipRole and len(text := self.data(index)) > 2:
             return plain_tip(text[:500])
         return None
 
-    def _is_computed(self, index: int) -> bool:
+    def is_computed(self, index: int) -> bool:
         sheet = self.dataset.sheet
         name = sheet.table.columns[index].name if index < len(sheet.table.columns) else ""
         return name in sheet.computed or name in sheet.copied
