@@ -295,9 +295,9 @@ class ParameterList(QScrollArea):
     ) -> None:
         """Each peak takes one line until it is opened. The other parameters follow the peaks."""
         self._displays = {display.name: display for display in displays}
-        order: list[str | tuple[str, ...]] = [
-            each for peak in peaks for each in (peak.names, *peak.names)
-        ]
+        order: list[str | tuple[str, ...]] = []
+        for peak in peaks:
+            order += [peak.names, *peak.names]
         self._show_headings(peaks)
         if (order := [*dict.fromkeys([*order, *self._displays])]) != self._order:
             self._order = order
