@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 
 from curvewright.wording.markup import Markup
 
-FAMILY = "DejaVu Sans"
-"""Ships with matplotlib, and covers Latin, Greek, Cyrillic, Hebrew and Arabic."""
 FONTS = {
-    "": FAMILY,
+    "": "DejaVu Sans",
     "Arial": "Arial",
     "Helvetica": "Helvetica",
     "Calibri": "Calibri",

@@ -26,11 +26,11 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
 from curvewright.plotting import fonts
+from curvewright.plotting.fonts import FAMILY as FAMILY
 from curvewright.plotting.fonts import families_for as families_for
 from curvewright.plotting.fonts import font_file as font_file
 from curvewright.plotting.fonts import has_letters_for as has_letters_for
 from curvewright.plotting.fonts import without_font as without_font
-from curvewright.plotting.mathtext import FAMILY as FAMILY
 from curvewright.wording.direction import MARK, has_right_to_left, in_order, in_visual_order
 from curvewright.wording.markup import Markup, Piece, escaped, pieces, slip_in
 from curvewright.wording.text import one_line, shortened
