@@ -27,7 +27,8 @@ from curvewright.project.inputs import shared_of
 from curvewright.project.state import ErrorKind
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.project.table.reloading import reloaded
-from curvewright.reports.report import TextTable, contents_of
+from curvewright.reports.document.blocks import TextTable
+from curvewright.reports.document.contents import contents_of
 from tests.building import refitted, table_of, together
 from tests.project.test_several_fits import (
     CHARGING,

@@ -43,15 +43,21 @@ def chosen_control(dataset: Dataset) -> str | None:
     return control if control in runs.results_of(dataset) else None
 
 
-def chosen_report(
+def chosen_difference(
     dataset: Dataset,
     result: FitResult,
     progress: Callable[[float], None] = lambda _: None,
     cancelled: CancelFlag | None = None,
-) -> Report:
-    """Of what the project's settings ask."""
+) -> Difference:
+    """What the project's settings ask. Raises ``InputError``."""
     parameter, control = chosen_parameter(dataset, result), chosen_control(dataset)
-    return difference_report(dataset, parameter, control, progress, cancelled)
+    return _difference(dataset, parameter, control, progress, cancelled)
+
+
+def chosen_report(
+    dataset: Dataset, result: FitResult, progress: Callable[[float], None], cancelled: CancelFlag
+) -> Report:
+    return report_of_difference(dataset, chosen_difference(dataset, result, progress, cancelled))
 
 
 def difference_report(
@@ -61,7 +67,19 @@ def difference_report(
     progress: Callable[[float], None] = lambda _: None,
     cancelled: CancelFlag | None = None,
 ) -> Report:
-    """The note opens with the answer. Raises ``InputError``."""
+    """Raises ``InputError``."""
+    return report_of_difference(
+        dataset, _difference(dataset, parameter, control, progress, cancelled)
+    )
+
+
+def _difference(
+    dataset: Dataset,
+    parameter: str,
+    control: str | None,
+    progress: Callable[[float], None],
+    cancelled: CancelFlag | None,
+) -> Difference:
     members, results = runs.named_members(dataset), runs.results_of(dataset)
     if len(members) < 2:
         raise InputError(
@@ -77,12 +95,16 @@ def difference_report(
             )
     fits = {name: (inputs.request_of(members[name]), it) for name, it in results.items()}
     answer = differs(fits, parameter or None, dataset.project.level, control, progress, cancelled)
-    answer = answer.naming([name for name in members if name not in results])
+    return answer.naming([name for name in members if name not in results])
+
+
+def report_of_difference(dataset: Dataset, answer: Difference) -> Report:
+    """The note opens with the answer."""
     notes = [str(answer)]
     if len(answer.pairs) > 1:
         notes.append(_about_pairs(answer))
-    first = answer.members[0]
-    unit = inputs.units_of(members[first], results[first].model).get(parameter, "")
+    first = runs.named_members(dataset)[answer.members[0]]
+    unit = inputs.units_of(first, inputs.model_of(first)).get(answer.parameter or "", "")
     return Report(" ".join(notes), None, _as_data(answer), *_table(answer, unit))
 
 

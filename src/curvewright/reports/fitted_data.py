@@ -1,6 +1,6 @@
-"""The table as CSV, with the curve, the residuals and the band beside each row."""
+"""The table, with the curve, the residuals and the band beside each row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import BinaryIO
 
 import numpy as np
@@ -19,6 +19,7 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.inputs import observations_of
 from curvewright.project.table import layout
 from curvewright.project.table.cell_text import line_of, lines_of, row_blocks
+from curvewright.wording.finished import Finished
 from curvewright.wording.intervals import level_text
 
 _USES = {
@@ -45,6 +46,17 @@ def columns_with_fit(dataset: Dataset) -> list[Column]:
     names = layout.free_names(added, layout.names_of(dataset))
     new = [Column(name, *each) for name, each in zip(names, added.values(), strict=True)]
     return [*dataset.table.columns, *new]
+
+
+def sheets_with_fits(fits: Mapping[str, Sequence[Finished]]) -> list[tuple[str, list[Column]]]:
+    """One for each table of each fit, with the name of whichever tells it from the others."""
+    found = []
+    for name, members in fits.items():
+        tables = {each.dataset.sheet.id: each.dataset for each in members}
+        for each in tables.values():
+            title = (each.name if len(tables) > 1 else name) or each.name or "Data"
+            found.append((title, columns_with_fit(each)))
+    return found
 
 
 def _added(dataset: Dataset, prefix: str) -> Iterator[tuple[str, np.ndarray, str]]:

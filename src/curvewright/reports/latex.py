@@ -84,21 +84,21 @@ def _parts(fit: Finished, *, named: bool) -> Iterator[str]:
     yield "\\noindent\n" + "\n".join(lines)
 
 
-def _lines(terms: Sequence[str]) -> list[str]:
+def in_lines(terms: Sequence[str], most: int = _LINE_LENGTH) -> list[str]:
+    """An equation, with about so many visible characters in a line."""
     lines, used = [""], 0
     for term in terms:
         length = len(re.sub(r"\\(left|right|math..|d?frac|,)|(?<=\\)[A-Za-z]+|[{}^_ ]", "", term))
-        if used and used + length > _LINE_LENGTH:
+        if used and used + length > most:
             lines, used = [*lines, r"\quad{}"], 0
-        lines[-1], used = f"{lines[-1]} {_maths(term)}".strip(), used + length
+        lines[-1], used = f"{lines[-1]} {term}".strip(), used + length
     return lines
 
 
 def _equation(fit: Finished) -> str:
     model = model_shown(fit.dataset, fit.result)
-    lines = [
-        line for each in model_to_latex(model, subject_of(fit.dataset)) for line in _lines(each)
-    ]
+    equations = model_to_latex(model, subject_of(fit.dataset))
+    lines = [_maths(line) for each in equations for line in in_lines(each)]
     arrows = _STACKING if any(r"\overset" in line for line in lines) else ""
     if len(lines) == 1:
         return rf"\[{arrows} {lines[0]} \]"

@@ -48,6 +48,10 @@ def readings_of(dataset: Dataset, result: FitResult) -> list[Readings]:
     return found + [_of_report(each) for each in reports.asked_readings.get(result, ())]
 
 
+def reads_unknowns(dataset: Dataset) -> bool:
+    return bool(_converted(dataset)[0])
+
+
 def _of_report(report: reports.Report, title: str = "Read off the curve") -> Readings:
     """On paper, the rounded value is enough."""
     kept = [place for place, heading in enumerate(report.headings) if heading != MORE_DIGITS]

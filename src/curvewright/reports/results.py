@@ -6,8 +6,10 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from curvewright.analysis.uncertainty.intervals import NO_INTERVAL
-from curvewright.data.table import titled
+from curvewright.data.table import Column, titled
 from curvewright.fitting.verdict.wording import f_text
 from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
@@ -15,11 +17,12 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import named_fits
 from curvewright.project.results.headings import constants_in, headings_in, most_telling
 from curvewright.project.results.peaks import peak_columns
-from curvewright.project.results.rows import member_row
+from curvewright.project.results.rows import ResultRow, complete_row, member_row
 from curvewright.project.runs import is_quotable
 from curvewright.project.table.cell_text import spreadsheet_text
 from curvewright.reports.latex import as_latex
 from curvewright.reports.results_json import as_json, fits_as_json
+from curvewright.reports.results_table import ResultsTable
 from curvewright.wording import peak_text, rounding, summary
 from curvewright.wording.finished import (
     Finished,
@@ -29,8 +32,11 @@ from curvewright.wording.finished import (
     refusals_beside,
     titled_members,
 )
-from curvewright.wording.intervals import interval_text, interval_title
+from curvewright.wording.intervals import interval_text, interval_title, level_text
 from curvewright.wording.text import aligned, safe_lines, with_powers
+
+_HEADINGS = ("fit", "status", "kind", *Quoted._fields, "low", "high")
+_MOST_SHEETS_OF_PEAKS = 24
 
 
 def as_text(
@@ -54,7 +60,7 @@ def as_text(
     return safe_lines([*lines, *(line for text in common for line in text.split("\n"))])
 
 
-def table_of(fits: Sequence[Finished]) -> list[list[str]]:
+def table_of(fits: Sequence[Finished], has_intervals: bool = True) -> list[list[str]]:
     """The table of results in brief: the titles, and then a row for each member."""
     rows = [member_row(fit.dataset, fit.name) for fit in fits]
     headings = headings_in(rows)
@@ -71,7 +77,7 @@ def table_of(fits: Sequence[Finished]) -> list[list[str]]:
         estimates = [each.estimate(row) for row in rows]
         shown, cells = rounding.column(each.unit, estimates)
         columns.append([titled(each.name, shown.symbol), *cells])
-        if each == first:
+        if each == first and has_intervals:
             intervals = (fit.intervals.get(each.name, NO_INTERVAL) for fit in fits)
             ends = [
                 interval_text(it, error, shown.unsaid)
@@ -112,20 +118,53 @@ def _lines(fit: Finished) -> list[str]:
 
 def as_csv(fits: Sequence[Finished]) -> str:
     """One row for each quantity, with every digit. Each row carries the fit's status."""
-    text = io.StringIO(newline="")
-    writer = csv.writer(text)
-    writer.writerow(["fit", "status", "kind", *Quoted._fields, "low", "high"])
-    for fit in fits:
-        for kind, (name, value, error, unit, note) in _records(fit):
-            numbers = [str(each) if math.isfinite(each) else "" for each in (value, error)]
-            cells = map(spreadsheet_text, (fit.name, fit.result.status, kind, name))
-            interval = fit.intervals.get(name) if kind in ("parameter", "derived") else None
-            ends = map(str, interval[:2]) if interval else ("", "")
-            writer.writerow([*cells, *numbers, *map(spreadsheet_text, (unit, note)), *ends])
-    for name, reason in refusals_beside(fits).items():
-        cells = map(spreadsheet_text, (name, "not fitted", "note", "verdict", "", "", "", reason))
-        writer.writerow([*cells, "", ""])
+
+    def cell(heading: str, value: str | float) -> str:
+        if isinstance(value, str):
+            return spreadsheet_text(value)
+        is_end = heading in ("low", "high")
+        return str(value) if math.isfinite(value) or (is_end and math.isinf(value)) else ""
+
+    writer = csv.writer(text := io.StringIO(newline=""))
+    writer.writerow(_HEADINGS)
+    writer.writerows(map(cell, _HEADINGS, row) for row in _quantities(fits))
     return text.getvalue()
+
+
+def as_sheets(fits: Sequence[Finished]) -> list[tuple[str, list[Column]]]:
+    """A row for each of several members, one for each quantity, and one for each peak."""
+    found = dict(zip(_HEADINGS, map(np.array, zip(*_quantities(fits), strict=True)), strict=True))
+    level = level_text(fits[0].dataset.project.level)
+    titles = {"name": "Quantity", "value": "Value", "error": "Error", "low": f"{level} low"}
+    titles |= {"high": f"{level} high", "unit": "Unit", "kind": "Kind", "status": "Status"}
+    titles = ({"fit": "Data set"} if fits[1:] else {}) | titles | {"note": "Note"}
+    sheets = [("Quantities", [Column(title, found[key]) for key, title in titles.items()])]
+    if fits[1:]:
+        rows = [complete_row(each.dataset, each.name) for each in fits]
+        rows += [ResultRow(name, "", why) for name, why in refusals_beside(fits).items()]
+        sheets.insert(0, ("Results", ResultsTable(rows).for_reading()))
+    with_peaks = [each for each in fits if peak_text.peak_rows(each.dataset, each.result)]
+    for fit in with_peaks if len(with_peaks) <= _MOST_SHEETS_OF_PEAKS else ():
+        columns = peak_columns(fit.dataset, fit.result)
+        own = [Column("Peak", np.arange(len(columns[0].values)) + 1)]
+        for it in columns:
+            own += (
+                Column(it.name, it.values, it.unit),
+                Column(f"Error of {it.name}", it.errors, it.unit),
+            )
+        sheets.append((f"Peaks of {fit.name}" if fits[1:] else "Peaks", own))
+    return sheets
+
+
+def _quantities(fits: Sequence[Finished]) -> Iterator[tuple[str | float, ...]]:
+    """Under the ``_HEADINGS``."""
+    nan = math.nan
+    for fit in fits:
+        for kind, each in _records(fit):
+            interval = fit.intervals.get(each.name) if kind in ("parameter", "derived") else None
+            yield fit.name, str(fit.result.status), kind, *each, *(interval or NO_INTERVAL)[:2]
+    for name, reason in refusals_beside(fits).items():
+        yield name, "not fitted", "note", "verdict", nan, nan, "", reason, nan, nan
 
 
 def _records(fit: Finished) -> Iterator[tuple[str, Quoted]]:

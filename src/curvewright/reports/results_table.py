@@ -22,9 +22,6 @@ from curvewright.project.results.rows import ResultRow, complete_row, names_of
 from curvewright.project.table.cell_text import block_text, spreadsheet_text
 from curvewright.wording.intervals import level_text
 
-_WIDEST_COLUMN = 40
-"""Letters."""
-
 
 @dataclass(frozen=True)
 class ResultsTable:
@@ -68,7 +65,7 @@ class ResultsTable:
     def _statistics(self) -> dict[str, NDArray[Any]]:
         return {name: self._numbers(name) for name in ("r_squared", "chi2", "dof", "p_value")}
 
-    def _for_reading(self) -> list[Column]:
+    def for_reading(self) -> list[Column]:
         """For a spreadsheet, with the units in the titles."""
         rows = self.rows
         level = next((row.level for row in rows if row.intervals), None)
@@ -107,7 +104,7 @@ class ResultsTable:
     def cells(self, decimal: str = ".") -> str:
         """With tabs and every digit, for the clipboard."""
         every = np.arange(len(self.rows))
-        return block_text(self._for_reading(), every, titles=True, decimal=decimal)
+        return block_text(self.for_reading(), every, titles=True, decimal=decimal)
 
     def csv_bytes(self) -> bytes:
         def cell(title: str, value: str | float) -> str:
@@ -122,26 +119,9 @@ class ResultsTable:
         return text.getvalue().encode()
 
     def xlsx_bytes(self) -> bytes:
-        from openpyxl import Workbook
-        from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-        from openpyxl.styles import Font
+        from curvewright.reports.workbook import write_workbook
 
-        book = Workbook()
-        sheet = book.worksheets[0]
-        sheet.title, sheet.freeze_panes = "Results", "B2"
-        for place, column in enumerate(self._for_reading(), 1):
-            for row, value in enumerate([column.title, *column.values.tolist()], 1):
-                cell = sheet.cell(row, place)
-                if isinstance(value, str):
-                    # Left to itself, the library would make a formula of text that starts with =.
-                    cell.value, cell.data_type = ILLEGAL_CHARACTERS_RE.sub(" ", value), "s"
-                elif not math.isnan(value):
-                    cell.value = value if math.isfinite(value) else "no bound"
-            (title := sheet.cell(1, place)).font = Font(bold=True)
-            texts = [column.title, *(() if column.is_numeric else column.values.tolist())]
-            width = min(max(10, *map(len, texts)), _WIDEST_COLUMN)
-            sheet.column_dimensions[title.column_letter].width = width + 2
-        book.save(content := io.BytesIO())
+        write_workbook([("Results", self.for_reading())], content := io.BytesIO())
         return content.getvalue()
 
     def bytes_for(self, path: Path) -> bytes:

@@ -5,9 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from curvewright.data.table import Column
 from curvewright.files import check_target, format_of, replacing, save_bytes
 from curvewright.project.dataset import Dataset
+from curvewright.project.fit_list import members_of_fits, named_fits
 from curvewright.project.opening import sources_of
+from curvewright.project.report_setup import REPORT_FORMATS
 
 TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
 
@@ -26,9 +29,13 @@ class Output(NamedTuple):
 
 def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool = False) -> None:
     from curvewright.reports.fitted_data import spreadsheet_encoding
-    from curvewright.reports.results import FORMATS, of_every_fit
-    from curvewright.wording.finished import finished_fits
+    from curvewright.reports.results import FORMATS, as_sheets, of_every_fit
+    from curvewright.wording.finished import finished_and_not, finished_fits, titled_members
 
+    if file_format == "xlsx":
+        every = whole and titled_members(finished_and_not(named_fits(dataset))[0])
+        _write_workbook(as_sheets(every or finished_fits(dataset)), path)
+        return
     if whole:
         text = of_every_fit(dataset, file_format)
     else:
@@ -38,8 +45,14 @@ def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool =
     save_bytes(path, text.encode(encoding))
 
 
+def _write_workbook(sheets: Sequence[tuple[str, Sequence[Column]]], path: Path) -> None:
+    from curvewright.reports.workbook import write_workbook
+
+    with replacing(path) as file:
+        write_workbook(sheets, file)
+
+
 def _write_table(dataset: Dataset, path: Path, _: str, whole: bool = False) -> None:
-    from curvewright.project.fit_list import members_of_fits
     from curvewright.reports.results_table import ResultsTable
     from curvewright.wording.finished import finished_fits
 
@@ -48,28 +61,29 @@ def _write_table(dataset: Dataset, path: Path, _: str, whole: bool = False) -> N
     ResultsTable.of(members_of_fits(dataset) if whole else dataset.members).save(path)
 
 
-def _write_data(dataset: Dataset, path: Path, _: str) -> None:
-    from curvewright.reports.fitted_data import columns_with_fit, write_csv
-    from curvewright.wording.finished import finished_fits
+def _write_data(dataset: Dataset, path: Path, file_format: str, whole: bool = False) -> None:
+    from curvewright.reports.fitted_data import columns_with_fit, sheets_with_fits, write_csv
+    from curvewright.wording.finished import finished_and_not, finished_fits
 
-    finished_fits(dataset)
-    with replacing(path) as file:
-        write_csv(columns_with_fit(dataset), file)
+    fits = finished_and_not(named_fits(dataset))[0] if whole else {"": finished_fits(dataset)}
+    if file_format == "xlsx":
+        _write_workbook(sheets_with_fits(fits), path)
+    else:
+        with replacing(path) as file:
+            write_csv(columns_with_fit(dataset), file)
 
 
-def _write_report(dataset: Dataset, path: Path, file_format: str, whole: bool = False) -> None:
-    from curvewright.plotting.mathtext import on_drawing_thread
-    from curvewright.reports.report import contents_of
-    from curvewright.reports.report_html import as_html
+def _write_report(dataset: Dataset, path: Path, file_format: str) -> None:
+    """As it is set up in the project."""
+    from curvewright.reports.document.contents import contents_of
 
-    @on_drawing_thread
-    def pdf() -> bytes:
-        from curvewright.reports.report_pdf import as_pdf
-
-        return as_pdf(report)
-
-    report = contents_of(dataset, whole=whole)
-    save_bytes(path, pdf() if file_format == "pdf" else as_html(report))
+    if file_format == "pdf":
+        from curvewright.reports.document.pdf import as_pdf as written
+    elif file_format == "docx":
+        from curvewright.reports.document.word import as_docx as written
+    else:
+        from curvewright.reports.document.web_page import as_html as written
+    save_bytes(path, written(contents_of(dataset)))
 
 
 def _write_script(dataset: Dataset, path: Path, _: str) -> None:
@@ -84,21 +98,18 @@ def _write_script(dataset: Dataset, path: Path, _: str) -> None:
     save_bytes(path, script.text.encode())
 
 
+_RESULT_FORMATS = {"txt": "Text", "tex": "LaTeX", "json": "JSON"}
 OUTPUTS = {
-    "report": Output({"pdf": "PDF document", "html": "Web page"}, _write_report),
-    "results": Output(
-        {"csv": "CSV table", "txt": "Text", "tex": "LaTeX", "json": "JSON"}, _write_results
-    ),
+    "report": Output(REPORT_FORMATS, _write_report),
+    "results": Output(TABLE_FORMATS | _RESULT_FORMATS, _write_results),
     "results-table": Output(TABLE_FORMATS, _write_table),
-    "data": Output({"csv": "CSV table"}, _write_data),
+    "data": Output(TABLE_FORMATS, _write_data),
     "script": Output({"py": "Python script"}, _write_script),
 }
 OF_PROJECT = {
-    f"project-{name}": Output(OUTPUTS[name].formats, partial(write, whole=True))
-    for name, write in (
-        ("report", _write_report),
-        ("results", _write_results),
-        ("results-table", _write_table),
-    )
+    "project-report": OUTPUTS["report"],
+    "project-results": Output(OUTPUTS["results"].formats, partial(_write_results, whole=True)),
+    "project-results-table": Output(TABLE_FORMATS, partial(_write_table, whole=True)),
+    "project-data": Output({"xlsx": TABLE_FORMATS["xlsx"]}, partial(_write_data, whole=True)),
 }
 """Those that can speak of every fit in the project."""

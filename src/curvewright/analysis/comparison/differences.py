@@ -30,6 +30,7 @@ MOST_FOR_ALL_PAIRS = 12
 """Members, which make 66 pairs. With more, each is compared with one control."""
 _MOST_UNEQUAL = 3.0
 """Times the median scatter. Members beyond it are weighted, lest the noisiest drown the rest."""
+_ALLOWED = "and the test allows for that"
 _DOUBTS = {
     ("residual-pattern", "poor-fit", "lack-of-fit"): "the curve or the errors do not suit",
     ("replicate-offset",): "the replicates are not independent in",
@@ -79,6 +80,11 @@ class Difference:
     @property
     def is_significant(self) -> bool:
         return self.p_value < 1 - self.level
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether the test allows for uneven noise, and so is not the textbook's."""
+        return any(_ALLOWED in each for each in self.caveats)
 
     @property
     def message(self) -> str:
@@ -248,14 +254,14 @@ class Hypotheses:
         if not (seems := _noise_text(scatter)):
             return adjusted, ""
         if self._is_weighted:
-            return adjusted, f"{seems}, and the test allows for that."
+            return adjusted, f"{seems}, {_ALLOWED}."
         even = even_scatter(self.separate.tangents, self.span).only(places)
         if are_alike((if_even := f_test(gain, fewer, more, even)).p_value, adjusted.p_value):
             return if_even, f"{seems}, but allowing for that gives the same answer."
         figures = f"{f_text(if_even.statistic, if_even.dof)}, {p_text(if_even.p_value, True)}"
         return (
             adjusted,
-            f"{seems}, and the test allows for that. The textbook test would give {figures}.",
+            f"{seems}, {_ALLOWED}. The textbook test would give {figures}.",
         )
 
     def chance_of(self, pair: tuple[str, str]) -> float:

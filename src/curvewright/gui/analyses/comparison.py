@@ -6,10 +6,8 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject
 
-from curvewright.analysis.comparison.refits import WholeFit
-from curvewright.analysis.comparison.standings import Standing, compare
+from curvewright.analysis.comparison.standings import Standing
 from curvewright.errors import InputError
-from curvewright.fitting.verdict.wording import p_text
 from curvewright.gui.analyses.comparison_view import ComparisonRow, ComparisonView
 from curvewright.gui.analyses.suggestions import gap_text
 from curvewright.gui.engine import Channel, Engine
@@ -21,17 +19,21 @@ from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import pin_edits, project_edits
 from curvewright.project.state import FitRecord
-from curvewright.wording.rounding import chi2_text, rounded
-from curvewright.wording.text import counted
+from curvewright.reports.comparison_reports import (
+    nested_test_words,
+    record_of,
+    rival_title,
+    standings_of,
+    totals_of,
+)
+from curvewright.wording.rounding import chi2_text
 
-_SIGNIFICANT = 0.05
 _INVITATION = "Pin this fit, then try another model or lock a parameter, to compare the two."
 _STALE = "It is a fit of other points or errors, so it is neither drawn nor compared."
 
 
 def _compared(fits: Sequence[Sequence[Dataset]], channel: Channel) -> list[Standing]:
-    pairs = ([(inputs.request_of(each), _record(each).result) for each in fit] for fit in fits)
-    return compare([*map(WholeFit, pairs)], channel.cancelled)
+    return standings_of(fits, channel.cancelled)
 
 
 def _members(shown: Dataset, fit: Dataset) -> list[Dataset]:
@@ -42,39 +44,10 @@ def _members(shown: Dataset, fit: Dataset) -> list[Dataset]:
     return [each for each in members if each.record]
 
 
-def _record(fitted: Dataset) -> FitRecord:
-    assert fitted.record is not None
-    return fitted.record
-
-
-def _title(fitted: Dataset) -> str:
-    return fitted.member.name or pin_edits.title_of(fitted.model, _record(fitted).result)
-
-
 def _criterion(value: float, delta: float) -> str:
     if math.isnan(delta):
         return "–"
     return gap_text(delta) if delta else f"{value:.1f} ★".replace("-", "−")
-
-
-def _test_words(standing: Standing, names: Sequence[tuple[int, str]]) -> tuple[str, str]:
-    """For its cell, and in full."""
-    test = standing.test
-    if standing.result.failed:
-        return f"Fit {standing.result.status}", standing.result.message
-    if test is None:
-        return "–", "No other fit here is a special case of it, so go by AICc or BIC."
-    number, title = names[test.against]
-    if test.p_value is None:
-        return f"None valid against {number}", f"“{title}” is a special case of it. {test.caveat}"
-    symbol = "F" if test.name == "F" else "Δχ²"
-    figures = f"{symbol} = {rounded(test.statistic, digits=3)}, {p_text(test.p_value)}"
-    verdict = "Better than" if test.p_value < _SIGNIFICANT else "No better than"
-    words = (
-        f"{verdict} “{title}”, given {counted(test.extra, 'more parameter')}"
-        f" ({test.name.replace(' ', '-')} test: {figures}). {test.caveat}"
-    )
-    return f"Against {number}: {p_text(test.p_value)}{' (?)' * bool(test.caveat)}", words.strip()
 
 
 class ComparisonController(QObject):
@@ -117,7 +90,7 @@ class ComparisonController(QObject):
             self._listed.append(dataset)
         results = ((each, fingerprints.current_result(each)) for each in self._listed)
         current = [each for each, it in results if it and pin_edits.is_comparable(it)]
-        if (records := list(map(_record, current))) != self._records:
+        if (records := list(map(record_of, current))) != self._records:
             self._records, self.standings, self._complaint = records, {}, ""
             fits = [_members(dataset, each) for each in current]
             self._engine.submit(partial(_compared, fits), self._finish, refused=self._refuse)
@@ -133,24 +106,27 @@ class ComparisonController(QObject):
 
     def _redraw(self) -> None:
         numbered = enumerate(self._listed, 1)
-        names = [(number, _title(pin)) for number, pin in numbered if _record(pin) in self._records]
+        names = [
+            (number, rival_title(pin))
+            for number, pin in numbered
+            if record_of(pin) in self._records
+        ]
         shown, self._rows = self._store.dataset.record if self._fit.result else None, []
         for number, pin in enumerate(self._listed, 1):
-            result, standing = _record(pin).result, self.standings.get(_record(pin))
+            standing = self.standings.get(record_of(pin))
             scores, (test, words) = ["", ""], ("…", self._complaint)
-            if _record(pin) not in self._records:
+            if record_of(pin) not in self._records:
                 test, words = "Out of date", _STALE
             elif standing is not None:
-                test, words = _test_words(standing, names)
+                test, words = nested_test_words(standing, names)
                 scores[0] = _criterion(standing.aicc, standing.delta_aicc)
                 scores[1] = _criterion(standing.bic, standing.delta_bic)
-            members = _members(self._store.dataset, pin)
-            totals = [_record(each).result for each in members[: 1 if result.joint else None]]
-            on_show = shown is not None and shown.fingerprint == _record(pin).fingerprint
+            chi2, dof = totals_of(_members(self._store.dataset, pin))
+            on_show = shown is not None and shown.fingerprint == record_of(pin).fingerprint
             cells = (
-                f"{number}. {_title(pin)}",
-                chi2_text(sum(each.chi2 for each in totals)),
-                str(sum(each.dof for each in totals)),
+                f"{number}. {rival_title(pin)}",
+                chi2_text(chi2),
+                str(dof),
                 *scores,
                 test,
             )
@@ -199,4 +175,4 @@ class ComparisonController(QObject):
     def _use(self) -> None:
         if (place := self._chosen()) is not None and not self._rows[place].on_show:
             pin = self._listed[place]
-            self._store.edit(f"Use {_title(pin)}", partial(pin_edits.with_pin_in_use, pin=pin))
+            self._store.edit(f"Use {rival_title(pin)}", partial(pin_edits.with_pin_in_use, pin=pin))

@@ -95,6 +95,11 @@ class RateEquations(Operator):
     def switches(self) -> Switches:
         return Switches(self.bodies, len(self.slots))
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether it has constant coefficients, and so is solved exactly."""
+        return _solve_for(self, ()).linear is not None
+
     def solver(self, parts: Sequence[Any]) -> Solver:
         wanted = sorted({by for _, by in parts if by is not None})
         places = [(0 if by is None else 1 + wanted.index(by), state) for state, by in parts]
@@ -140,7 +145,7 @@ class _Solve:
         self._last: tuple[object, Floats, int] = None, np.empty(0), 0
 
     @cached_property
-    def _linear(self) -> LinearSystem | None:
+    def linear(self) -> LinearSystem | None:
         system = self._system
         if system.switches.depend_on_states:
             return None
@@ -191,8 +196,8 @@ class _Solve:
     def _fill(self, found: Floats, runs: Floats, x: Floats, effort: Effort) -> None:
         is_done = np.zeros(len(runs), bool)
         add_work(_OVERHEAD)
-        if self._linear is not None:
-            found[:], is_done = self._linear.paths(runs, x, effort.tolerance)
+        if self.linear is not None:
+            found[:], is_done = self.linear.paths(runs, x, effort.tolerance)
         for index in np.flatnonzero(~is_done):
             checkpoint()
             budget = Budget(effort.most_calls, keeps_part=effort == Effort())

@@ -1,0 +1,185 @@
+"""The results of a fit in a report: its verdict, its tables and its analyses."""
+
+from collections.abc import Iterator, Sequence
+
+from curvewright.errors import InputError
+from curvewright.fitting.verdict.wording import listed
+from curvewright.models import catalogue
+from curvewright.pacing import checkpoint
+from curvewright.plotting.figure import Drawing
+from curvewright.plotting.fit_charts import correlations_of
+from curvewright.project.edits.analysis_edits import asked_of
+from curvewright.project.pages import PageSetup, Part
+from curvewright.project.report_setup import Section
+from curvewright.project.results.rows import member_row
+from curvewright.reports.analysis_reports import IN_REPORT, study_of
+from curvewright.reports.document.blocks import (
+    Block,
+    Heading,
+    Mood,
+    Paragraph,
+    Plot,
+    TextTable,
+    VerdictBox,
+    in_parts,
+    without_empty_columns,
+)
+from curvewright.reports.document.coverage import MOST_WITH_INTERVALS, Coverage, alike
+from curvewright.reports.document.formulas import formula_of
+from curvewright.reports.document.topics import MOST_IN_DETAIL
+from curvewright.reports.readings import readings_of
+from curvewright.reports.results import table_of
+from curvewright.wording import rounding
+from curvewright.wording.finished import Finished, refusal_lines
+from curvewright.wording.intervals import interval_title
+from curvewright.wording.peak_text import peak_rows, tabled_parameters
+
+MOOD_WORDS = {Mood.GOOD: "Converged", Mood.DOUBTFUL: "Doubtful", Mood.FAILED: "Failed"}
+_ANALYSIS_PAGE = PageSetup(150.0, hidden=(Part.CAPTION,))
+_MOST_CORRELATED = 10
+_MOST_SIDE_BY_SIDE = 5
+_MOST_ANALYSIS_ROWS = 200
+_MOST_PANELS = 9
+
+
+def _verdict(fit: Finished) -> VerdictBox:
+    result = fit.result
+    mood = Mood.FAILED if result.failed else Mood.DOUBTFUL if result.findings else Mood.GOOD
+    return VerdictBox(mood, result.message, fit.doubts)
+
+
+def worst_mood(fits: Sequence[Finished]) -> Mood:
+    return max((_verdict(each).mood for each in fits), key=list(Mood).index)
+
+
+def _tally(fits: Sequence[Finished]) -> VerdictBox:
+    mood = worst_mood(fits)
+    worst = [each for each in fits if _verdict(each).mood == mood]
+    if len(fits) == 1 or ((joint := fits[0].result.joint) and joint.datasets == len(fits)):
+        return _verdict(worst[0])
+    names = listed([each.name for each in worst])
+    texts = {
+        Mood.GOOD: "The fit of every curve converged.",
+        Mood.DOUBTFUL: f"Every fit converged, but there is reason to doubt that of {names}.",
+        Mood.FAILED: f"The fit failed for {names}.",
+    }
+    return VerdictBox(mood, texts[mood])
+
+
+def verdicts(fits: Sequence[Finished]) -> Iterator[VerdictBox]:
+    yield _tally(fits)
+    if refusals := refusal_lines(fits):
+        yield VerdictBox(Mood.FAILED, refusals[0], refusals[1:])
+
+
+def results(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
+    """Of the members of one fit."""
+    models = alike(fits, is_global_whole=False)
+    if len(fits) == 1:
+        yield from of_member(fits[0], coverage)
+        return
+    names = {name for each in fits for name in each.result.values}
+    if len(fits) > MOST_IN_DETAIL or len(names) <= 2 * _MOST_SIDE_BY_SIDE:
+        yield from tables_of_many(fits, coverage)
+    tally, common = _tally(fits), []
+    detailed = [each for each in coverage.detailed if each.dataset.place == fits[0].dataset.place]
+    if fits[0].result.joint:
+        lines = [each.quality_lines for each in fits[:MOST_IN_DETAIL]]
+        common = [line for line in lines[0] if all(line in each for each in lines)]
+        yield _sentences(common)
+    for fit in detailed:
+        yield Heading(fit.name, 2)
+        if (verdict := _verdict(fit)).mood != Mood.GOOD and verdict != tally:
+            yield verdict
+        if len(models) > 1:
+            yield formula_of(fit)
+        yield from of_member(fit, coverage, common)
+
+
+def tables_of_many(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
+    """A row for each. Where each has a section too, only as many columns as one table takes."""
+    rows = [member_row(fit.dataset, fit.name) for fit in fits]
+    names, verdicts, *others = zip(*table_of(fits, coverage.has_intervals), strict=True)
+    is_whole = len(fits) > MOST_IN_DETAIL or coverage.is_tabled
+    columns = [names, *others[: None if is_whole else _MOST_SIDE_BY_SIDE]]
+    if worst_mood(fits) != Mood.GOOD:
+        columns.insert(1, verdicts)
+    caption = f"The {len(fits):,} data sets side by side. Each ± is one standard error."
+    yield from in_parts(columns, 1, _MOST_SIDE_BY_SIDE + 1, caption)
+    if not coverage.has_intervals:
+        text = f"With more than {MOST_WITH_INTERVALS} data sets, intervals are left to the results’"
+        yield Paragraph(f"{text} own file.", is_note=True)
+    doubts = [[row.name, row.message] for row in rows if row.verdict != "converged"]
+    if is_whole and len({message for _, message in doubts}) > (len(doubts) == len(rows)):
+        yield TextTable([["Data set", "Verdict"], *doubts], "The fits that are doubtful or failed.")
+    elif is_whole and doubts and not fits[0].result.joint:
+        yield Paragraph(f"Of each: {doubts[0][1]}", is_note=True)
+
+
+def _sentences(lines: Sequence[str]) -> Paragraph:
+    return Paragraph(" ".join(f"{line.removesuffix('.')}." for line in lines), is_note=True)
+
+
+def of_member(fit: Finished, coverage: Coverage, said: Sequence[str] = ()) -> Iterator[Block]:
+    """``said`` has the lines on its quality that stand elsewhere."""
+    checkpoint()
+    result, peaks = fit.result, peak_rows(fit.dataset, fit.result)
+    if peaks:
+        yield TextTable(peaks, "The peaks, from left to right. Each ± is one standard error.")
+    yield from _values(fit, coverage, tabled_parameters(result) if peaks else set())
+    if lines := [line for line in fit.quality_lines if line not in said]:
+        yield _sentences(lines)
+    if coverage.has(Section.ANALYSES):
+        for cells, note, title in readings_of(fit.dataset, result):
+            yield from [TextTable(without_empty_columns(cells), f"{title}.")] if cells[1:] else []
+            yield Paragraph(note, is_note=True)
+        yield from _analyses(fit)
+    names, matrix = correlations_of(result)
+    if coverage.has(Section.CORRELATIONS) and 1 < len(names) <= _MOST_CORRELATED:
+        rows = [
+            [names[at], *map(rounding.correlation_text, matrix[at, :at]), *[""] * (len(names) - at)]
+            for at in range(1, len(names))
+        ]
+        triangle = [row[:-1] for row in (["", *names], *rows)]
+        yield TextTable(triangle, "Correlations between the parameters.")
+
+
+def _values(fit: Finished, coverage: Coverage, tabled: set[str]) -> Iterator[TextTable]:
+    result, entry = fit.result, catalogue.entry_of(fit.result.model)
+    meanings = entry.meanings if entry else {}
+    value = "Value ± error" if result.has_errors else "Value"
+    value = "Where the solver ended" if result.failed else value
+    rows = [
+        [
+            each.name,
+            each.quantity,
+            fit.interval_text(each) if coverage.has_intervals else "",
+            "; ".join(filter(None, [meanings.get(each.name), each.note])),
+        ]
+        for each in (*fit.parameters, *fit.derived)
+        if each.name not in tabled
+    ]
+    what = "The other parameters" if tabled else "Fitted parameters"
+    caption = what + (" and derived quantities." if fit.derived else ".")
+    if result.has_errors and not result.failed:
+        caption += " Each ± is one standard error."
+    if rows:
+        headings = ["Quantity", value, interval_title(fit.dataset.project.level), "Note"]
+        yield TextTable(without_empty_columns([headings, *rows]), caption)
+
+
+def _analyses(fit: Finished) -> Iterator[Block]:
+    """Those that the user has opened for it. They are seeded, and so come out as they did."""
+    asked = asked_of(fit.dataset)
+    for title, analysis in (IN_REPORT[kind] for kind in IN_REPORT if kind in asked):
+        yield Heading(title, 3)
+        try:
+            found = analysis(fit.dataset, study_of(fit.dataset, fit.result))
+        except InputError as error:
+            yield Paragraph(str(error))
+            continue
+        yield Paragraph(" ".join(filter(None, [found.note, *found.hints])))
+        if 0 < len(found.rows) <= _MOST_ANALYSIS_ROWS:
+            yield TextTable([found.headings, *found.rows], f"{title}.")
+        if found.chart is not None and len(found.chart.panels) <= _MOST_PANELS:
+            yield Plot(Drawing(found.chart), _ANALYSIS_PAGE, f"{title}.")
