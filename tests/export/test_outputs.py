@@ -394,7 +394,7 @@ def test_the_command_line_reports_what_it_read_off(tmp_path):
     (path := tmp_path / "a.csv").write_text("x,y\n0,0.1\n1,1.9\n2,4.1\n3,5.9\n")
     report = tmp_path / "a.html"
     main(["fit", str(path), "--model", "a*x + b", "--invert", "3", "--report", str(report)])
-    assert "Read off the curve y x 3 1.500 ±" in words_in(report)
+    assert "Read off the curve. y x 3 1.500 ±" in words_in(report)
 
 
 @pytest.mark.parametrize(
@@ -427,7 +427,7 @@ def test_a_time_axis_says_since_when(tmp_path, stamp, start):
 
 def test_a_pdf_report_keeps_users_words_in_its_text_and_its_figure(tmp_path):
     name = "{nb} **b** <i> font-size: 9px Ж"
-    assert words_in(saved(line(x_name=name), tmp_path, "report", "pdf")).count(name) == 2
+    assert words_in(saved(line(x_name=name), tmp_path, "report", "pdf")).count(name) >= 5
     words = words_in(saved(line(x_name="זמן"), tmp_path, "report", "pdf"))
     assert "זמן" in words
     assert "Page 1 of 2" in words

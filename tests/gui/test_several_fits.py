@@ -76,7 +76,9 @@ def test_the_list_leads_to_each_fit_and_the_figure_and_goes_with_the_last_but_on
     halves.wait_until(tree.isHidden)
 
 
-@pytest.mark.parametrize(("kind", "name"), [("Report", "all.html"), ("Results", "all.txt")])
+@pytest.mark.parametrize(
+    ("kind", "name"), [("Report", "all.html"), ("Results of Every Fit", "all.txt")]
+)
 def test_a_renamed_fit_and_another_table_are_in_the_file_of_every_fit(halves, tmp_path, kind, name):
     choose(halves, "Rename the Fit…")
     halves.type(halves.window.findChild(QInputDialog).findChild(QLineEdit), "Discharge")
@@ -85,8 +87,10 @@ def test_a_renamed_fit_and_another_table_are_in_the_file_of_every_fit(halves, tm
     halves.wait()
     menu = halves.window.export.menu
     menu.popup(QPoint(20, 20))
-    (action,) = (it for it in menu.actions() if it.iconText().startswith(f"{kind} of Every Fit"))
+    (action,) = (it for it in menu.actions() if it.iconText().startswith(kind))
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    if kind == "Report":
+        halves.click(halves.window.export.outputs.report.dialog.save_button)
     answer(halves, halves.window, tmp_path / name)
     halves.wait()
     text = (tmp_path / name).read_text(encoding="utf-8")

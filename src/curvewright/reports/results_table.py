@@ -22,6 +22,9 @@ from curvewright.project.results.rows import ResultRow, complete_row, names_of
 from curvewright.project.table.cell_text import block_text, spreadsheet_text
 from curvewright.wording.intervals import level_text
 
+NO_BOUND = "no bound"
+"""The open end of an interval, in a workbook."""
+
 
 @dataclass(frozen=True)
 class ResultsTable:
@@ -121,7 +124,7 @@ class ResultsTable:
     def xlsx_bytes(self) -> bytes:
         from curvewright.reports.workbook import write_workbook
 
-        write_workbook([("Results", self.for_reading())], content := io.BytesIO())
+        write_workbook([("Results", self.for_reading())], content := io.BytesIO(), NO_BOUND)
         return content.getvalue()
 
     def bytes_for(self, path: Path) -> bytes:

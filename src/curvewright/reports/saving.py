@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from curvewright.data.table import Column
 from curvewright.files import check_target, format_of, replacing, save_bytes
 from curvewright.project.dataset import Dataset
 from curvewright.project.fit_list import members_of_fits, named_fits
@@ -33,8 +32,12 @@ def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool =
     from curvewright.wording.finished import finished_and_not, finished_fits, titled_members
 
     if file_format == "xlsx":
+        from curvewright.reports.results_table import NO_BOUND
+        from curvewright.reports.workbook import write_workbook
+
         every = whole and titled_members(finished_and_not(named_fits(dataset))[0])
-        _write_workbook(as_sheets(every or finished_fits(dataset)), path)
+        with replacing(path) as file:
+            write_workbook(as_sheets(every or finished_fits(dataset)), file, NO_BOUND)
         return
     if whole:
         text = of_every_fit(dataset, file_format)
@@ -43,13 +46,6 @@ def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool =
     text += "\n" * (not text.endswith("\n"))
     encoding = spreadsheet_encoding(text.isascii()) if file_format == "csv" else "utf-8"
     save_bytes(path, text.encode(encoding))
-
-
-def _write_workbook(sheets: Sequence[tuple[str, Sequence[Column]]], path: Path) -> None:
-    from curvewright.reports.workbook import write_workbook
-
-    with replacing(path) as file:
-        write_workbook(sheets, file)
 
 
 def _write_table(dataset: Dataset, path: Path, _: str, whole: bool = False) -> None:
@@ -66,10 +62,12 @@ def _write_data(dataset: Dataset, path: Path, file_format: str, whole: bool = Fa
     from curvewright.wording.finished import finished_and_not, finished_fits
 
     fits = finished_and_not(named_fits(dataset))[0] if whole else {"": finished_fits(dataset)}
-    if file_format == "xlsx":
-        _write_workbook(sheets_with_fits(fits), path)
-    else:
-        with replacing(path) as file:
+    with replacing(path) as file:
+        if file_format == "xlsx":
+            from curvewright.reports.workbook import write_workbook
+
+            write_workbook(sheets_with_fits(fits), file)
+        else:
             write_csv(columns_with_fit(dataset), file)
 
 

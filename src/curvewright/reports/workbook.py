@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any, BinaryIO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -34,8 +35,8 @@ _NO_ROWS = re.compile(r"<sheetData\s*/>|<sheetData></sheetData>")
 Sheets = Sequence[tuple[str, Sequence[Column]]]
 
 
-def write_workbook(sheets: Sheets, file: BinaryIO) -> None:
-    """Raises ``InputError`` past Excel's limits.
+def write_workbook(sheets: Sheets, file: BinaryIO, infinite: str = "") -> None:
+    """``infinite`` stands for inf and −inf. Raises ``InputError`` past Excel's limits.
 
     openpyxl makes all of it but the rows, for which it would take over ten times as long.
     """
@@ -44,7 +45,9 @@ def write_workbook(sheets: Sheets, file: BinaryIO) -> None:
     for number, (name, columns) in enumerate(sheets, 1):
         _check_size(name, columns)
         sheet = book.create_sheet(_free_name(name, book.sheetnames))
-        rows[f"xl/worksheets/sheet{number}.xml"] = _rows(columns, *_set_up(sheet, columns))
+        rows[f"xl/worksheets/sheet{number}.xml"] = _rows(
+            columns, *_set_up(sheet, columns), infinite
+        )
     book.save(empty := io.BytesIO())
     with ZipFile(empty) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as whole:
         for name in parts.namelist():
@@ -122,16 +125,18 @@ def _number_format(values: NDArray[Any]) -> str:
     return f"{0:.{places}f}"
 
 
-def _rows(columns: Sequence[Column], titles: Sequence[int], styles: Sequence[int]) -> Iterator[str]:
+def _rows(
+    columns: Sequence[Column], titles: Sequence[int], styles: Sequence[int], infinite: str
+) -> Iterator[str]:
     yield f'<row r="1">{"".join(map(_text, (each.title for each in columns), titles))}</row>'
     for block in row_blocks(len(columns[0].values), len(columns)):
         checkpoint()
-        cells = map(_cells, (each.values[block] for each in columns), styles)
+        cells = map(_cells, (each.values[block] for each in columns), styles, repeat(infinite))
         rows = enumerate(zip(*cells, strict=True), block.start + 2)
         yield "".join([f'<row r="{number}">{"".join(row)}</row>' for number, row in rows])
 
 
-def _cells(values: NDArray[Any], style: int) -> list[str]:
+def _cells(values: NDArray[Any], style: int, infinite: str) -> list[str]:
     """A workbook has no NaN and no infinity: those become an empty cell, and text."""
     texts = texts_of(values)
     if values.dtype.kind != "f":
@@ -140,7 +145,7 @@ def _cells(values: NDArray[Any], style: int) -> list[str]:
     start = f'<c s="{style}"><v>'
     cells = [f"{start}{text}</v></c>" for text in texts]
     for row in np.flatnonzero(~np.isfinite(values)).tolist():
-        cells[row] = _text(texts[row], style)
+        cells[row] = _text(texts[row] and (infinite or texts[row]), style)
     return cells
 
 

@@ -53,7 +53,7 @@ class TickList(QWidget):
         self.items.itemChanged.connect(self._report)
         self.all = QCheckBox(name, self, toolTip="Tick all of them, or none")
         self.all.clicked.connect(self._tick_all)
-        self.setLayout(vbox(self.all, self.items, grow=[1], margins=0, spacing=3))
+        self.setLayout(vbox(hbox(self.all, None), self.items, grow=[1], margins=0, spacing=3))
 
     def show_topics(self, topics: Sequence[Topic]) -> None:
         with QSignalBlocker(self.items):

@@ -343,7 +343,8 @@ class Clauses:
         if result.uneven is not None and result.has_sandwich:
             return (
                 f"since the residuals showed that the scatter {_trend(result.uneven, is_brief)}, "
-                f"{start} a sandwich estimator with that variance function"
+                f"{start} a sandwich estimator with that variance function, and any intervals were "
+                "scaled to match"
             )
         if result.loss:
             return f"{start} the asymptotic covariance of the robust estimate"
@@ -379,7 +380,7 @@ class Clauses:
             text += ", using Student’s t with Welch–Satterthwaite degrees of freedom"
         elif result.scatter_dof < math.inf:
             text += ", using Student’s t distribution"
-        return text + (", and scaled to match those errors" if result.has_sandwich else "")
+        return text
 
     def goodness(self, is_brief: bool) -> str:
         cost = "a χ² test" if self.result.noise == Noise.GAUSSIAN else "the deviance"
