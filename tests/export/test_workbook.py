@@ -40,17 +40,14 @@ def test_numbers_read_back_equal_and_text_stays_text(rows, title):
         assert (second.value, second.data_type) == (text.replace("\0", " "), "s")
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_another_reader_finds_each_cell_in_its_place():
     x = np.arange(30_000.0) / 7
     texts = np.array(["=1+1", "", "_x0041_"] * 10_000)
     file = written(
         ("a", [Column("gap", np.where(x < 1, np.nan, x)), Column("t", texts), Column("x", x, "s")])
     )
-    head, *rows = (
-        CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        .get_sheet_by_index(0)
-        .to_python()
-    )
+    head, *rows = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
     assert head == ["gap", "t", "x (s)"]
     assert [row[2] for row in rows] == x.tolist()
     assert [row[:2] for row in rows[:3]] == [["", "=1+1"], ["", ""], ["", "_x0041_"]]

@@ -47,11 +47,14 @@ class TickList(QWidget):
     def __init__(self, parent: QWidget, name: str) -> None:
         super().__init__(parent)
         self._topics: list[Topic] = []
-        self.items = QListWidget(self, uniformItemSizes=True, accessibleName=f"{name} to cover")
+        self.items = QListWidget(self)
+        self.items.setUniformItemSizes(True)
+        self.items.setAccessibleName(f"{name} to cover")
         self.items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.items.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.items.itemChanged.connect(self._report)
-        self.all = QCheckBox(name, self, toolTip="Tick all of them, or none")
+        self.all = QCheckBox(name, self)
+        self.all.setToolTip("Tick all of them, or none")
         self.all.clicked.connect(self._tick_all)
         self.setLayout(vbox(hbox(self.all, None), self.items, grow=[1], margins=0, spacing=3))
 
@@ -86,8 +89,8 @@ class ReportDialog(QDialog):
         self.setWindowTitle("Report")
         self.fits, self.figures = TickList(self, "Fits"), TickList(self, "Figures")
         self.notice = Notice(self)
-        self.methods = QPlainTextEdit(self, readOnly=True, accessibleName="Methods")
-        self.methods.setTabChangesFocus(True)
+        self.methods = QPlainTextEdit(self, readOnly=True, tabChangesFocus=True)
+        self.methods.setAccessibleName("Methods")
         self.copy_button = QPushButton(icon("copy"), "Copy", self, autoDefault=False)
         self.copy_button.setToolTip("Copy the methods, to paste into a paper")
         above = hbox("Methods, for a paper", None, self.copy_button)
@@ -118,7 +121,8 @@ class ReportDialog(QDialog):
         self.notes.textChanged.connect(lambda: self.edited.emit("notes", self.notes.toPlainText()))
         grid, self.sections = QGridLayout(), dict[Section, QCheckBox]()
         for place, (section, (label, tip)) in enumerate(_SECTIONS.items()):
-            box = self.sections[section] = QCheckBox(label, self, toolTip=tip)
+            box = self.sections[section] = QCheckBox(label, self)
+            box.setToolTip(tip)
             box.clicked.connect(self._report_sections)
             grid.addWidget(box, *divmod(place, 3))
         form = QFormLayout()

@@ -22,7 +22,7 @@ from curvewright.project.table import computed, layout
 from curvewright.project.table.cell_text import natural_order
 from curvewright.project.table.reloading import reloaded
 
-_NOT_DATA = {".cwproj", ".pdf", ".svg", ".jpg", ".jpeg", ".html", ".py", ".ini", ".db"}
+_NOT_DATA = {".cwproj", ".pdf", ".svg", ".jpg", ".jpeg", ".html", ".docx", ".py", ".ini", ".db"}
 _IMAGES = {".png", ".tif", ".tiff"}
 _RESULTS_HEADER = b"file,status,"
 

@@ -43,7 +43,9 @@ def blocks(coverage: Coverage) -> Iterator[Block]:
             for each in coverage.members
             for line in each.agreement_lines
         ]
-        yield from (Heading("Accepted values", 2), *map(Paragraph, lines)) if lines else ()
+        if lines:
+            yield Heading("Accepted values", 2)
+            yield from map(Paragraph, lines)
 
 
 def _of(rivals: compared.Rivals, standings: Sequence[Standing]) -> Iterator[Block]:

@@ -83,7 +83,7 @@ def _cells(column: Column) -> list[str]:
     """Numbers with one count of places, where that suits them all. Long ones are rounded."""
     values = column.values.tolist()
     if not column.is_numeric:
-        return values
+        return [*values]
     finite = [each for each in values if math.isfinite(each)]
     is_typed = all(float(f"{each:.{_MOST_DIGITS}g}") == each for each in finite)
     top = max(map(abs, finite), default=0) or 1

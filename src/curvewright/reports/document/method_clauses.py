@@ -310,7 +310,7 @@ class Clauses:
             yield f"an independent value of {name}{size} entered as a Gaussian constraint"
 
     def operators(self, is_brief: bool) -> str:
-        found = {}
+        found: dict[str, None] = {}
         for each in self.result.model.operators:
             text = _integration(each) if isinstance(each, RateEquations) else ""
             found[text or _OPERATORS.get(each.kind, "")] = None

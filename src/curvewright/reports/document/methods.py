@@ -43,7 +43,7 @@ def methods_of(coverage: Coverage) -> list[Paragraph | Formula]:
         for each in map(Clauses, fits):
             criterion = "" if each.result.joint else each.criterion
             groups.setdefault((id(fits), criterion), []).append(each)
-    unreported = {
+    unreported: dict[_Clause, bool] = {
         Clauses.intervals: not coverage.has_intervals,
         Clauses.bootstrap: not coverage.has(Section.ANALYSES),
     }

@@ -85,7 +85,8 @@ class _Pages(FPDF):
         self.placed: list[tuple[int, PageObject, Transformation]] = []
         self.set_margin(MARGIN * MM)
         self.set_auto_page_break(False, MARGIN * MM)
-        self.c_margin, self.str_alias_nb_pages = 0, None
+        self.c_margin = 0
+        self.alias_nb_pages("")
         self.add_font(FAMILY, "", fonts.font_file())
         self.add_font(FAMILY, "B", fonts.font_file(weight="bold"))
         letters = set(one_line("".join(_texts(report))))
