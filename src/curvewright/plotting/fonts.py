@@ -8,13 +8,12 @@ from typing import Any
 
 from matplotlib import font_manager
 
+from curvewright.plotting.font_names import FAMILY
 from curvewright.wording.direction import has_right_to_left
 
 # It would complain that a fallback font has no bold, though the regular one then serves.
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
-FAMILY = "DejaVu Sans"
-"""Ships with matplotlib, and covers Latin, Greek, Cyrillic, Hebrew and Arabic."""
 _HELVETICAS = ("Arial", "Helvetica", "Liberation Sans", "Arimo", "Nimbus Sans")
 _TIMES = ("Times New Roman", "Times", "Liberation Serif", "Tinos", "Nimbus Roman", "STIXGeneral")
 _ALIKE = (_HELVETICAS, _TIMES, ("Calibri", "Carlito"), ("Cambria", "Caladea", "STIXGeneral"))

@@ -10,18 +10,10 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from curvewright.plotting.font_names import FAMILY as FAMILY
+from curvewright.plotting.font_names import FONTS as FONTS
 from curvewright.wording.markup import Markup
 
-FONTS = {
-    "": "DejaVu Sans",
-    "Arial": "Arial",
-    "Helvetica": "Helvetica",
-    "Calibri": "Calibri",
-    "Times New Roman": "Times New Roman",
-    "STIXGeneral": "STIX (like Times)",
-    "DejaVu Serif": "DejaVu Serif",
-}
-"""The titles of those to offer, by ``Theme.font``. The first and the last two are always there."""
 FONT_SET = "dejavusans"
 _FORMULA_FONTS = (
     *(("DejaVu Sans", style) for style in ("normal", "oblique")),

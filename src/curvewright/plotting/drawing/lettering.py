@@ -26,7 +26,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
 from curvewright.plotting import fonts
-from curvewright.plotting.fonts import FAMILY as FAMILY
+from curvewright.plotting.font_names import FAMILY as FAMILY
 from curvewright.plotting.fonts import families_for as families_for
 from curvewright.plotting.fonts import font_file as font_file
 from curvewright.plotting.fonts import has_letters_for as has_letters_for
