@@ -60,7 +60,7 @@ def test_a_circuit_is_drawn_and_fitted_in_ohms_and_farads(user, tmp_path):
     assert (x.high - x.low) / x.pixels == pytest.approx((y.high - y.low) / y.pixels)
     caption = fit_drawing(user.dataset).chart.caption
     assert "Rs-p(Rct,Cdl)" in caption
-    assert " F" in caption
+    assert " µF" in caption
 
 
 def test_with_the_formula_cleared_y_is_alone_again(user, tmp_path):

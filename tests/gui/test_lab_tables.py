@@ -69,7 +69,7 @@ def test_printed_results_end_with_the_table_of_results(user, tmp_path):
     user.drop(saved(tmp_path, {"S (uM)": S, "I = 0 uM": rates(0), "I = 5 uM": rates(5)}))
     user.pick("competitive")
     titles, *rows = table_of(finished_fits(user.dataset))
-    assert titles == ["Data set", "Verdict", "I (uM)", "Ki (uM)", "95% interval", "Vmax", "Km (uM)"]
+    assert titles == ["Data set", "Verdict", "I (µM)", "Ki (µM)", "95% interval", "Vmax", "Km (µM)"]
     assert [row[:3] for row in rows] == [
         ["I = 0 uM", "Converged", "0"],
         ["I = 5 uM", "Converged", "5"],

@@ -222,7 +222,7 @@ def test_results_are_copied_whole_or_by_row(user):
     view = user.window.results_view
     user.click(view.copy_button)
     lines = QGuiApplication.clipboard().text().splitlines()
-    assert "  t0 = 2.976 ± 0.026 s       95% interval: 2.923 to 3.026 s" in lines
+    assert "  t0 = 2.976 ± 0.026 s        95% interval: 2.923 to 3.026 s" in lines
     assert lines[2].startswith("Converged")
     place = view.table.visualItemRect(view.table.topLevelItem(0)).center()
     QTest.mouseClick(view.table.viewport(), LEFT, pos=place)
