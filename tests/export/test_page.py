@@ -176,7 +176,8 @@ def test_a_legend_is_not_repeated():
         subplot(name, kind) for name, kind in zip("abc", (DECAY, PEAK, FAILED), strict=True)
     ]
     found = texts(figure(*subplots))
-    assert [found.count(each) for each in ("Data", "Fit", "Fit diverged")] == [1, 1, 1]
+    assert [found.count(each) for each in ("95% confidence band", "Fit diverged")] == [1, 1]
+    assert len(rects(figure(*subplots).proof(50), Target.LEGEND)) == 1
     subplots[0] = replace(subplots[0], legend=Placement(spot=Spot(0.2, 0.9)))
     assert len(rects(figure(*subplots).proof(50), Target.LEGEND)) == 1
 

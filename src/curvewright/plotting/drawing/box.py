@@ -27,7 +27,7 @@ _SHAPES = ((0.5, False), (0.33, False), (0.7, True), (0.92, True))
 """Its share of the plot's width, and whether its values stand side by side."""
 _SIDE_SHAPES = ((0.3, False, 1.0), (0.44, True, 0.85), (0.44, True, 0.68))
 """The last is its lettering, which gives way before the plot does."""
-_LEAST_SHRUNK = 0.85
+_LEAST_SHRUNK, _MOST_SHRUNK = 0.85, 0.68
 _SMALLEST_FONT = 6.0
 """In points, as journals allow."""
 _STEP = 6.0
@@ -89,7 +89,7 @@ class MovableBox(Movable):
         for width, columns in shapes:
             if (box := self._shaped(width, columns)).width <= widest:
                 yield box
-        least = min(max(_SMALLEST_FONT / (SMALL_FONT * self._zoom), 0.75), 1)
+        least = min(max(_SMALLEST_FONT / (SMALL_FONT * self._zoom), _MOST_SHRUNK), 1)
         for shrink in ((1 + least) / 2, least) if self.may_shrink else ():
             for width, columns in shapes:
                 full = self._shaped(width, columns)

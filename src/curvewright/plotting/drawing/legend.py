@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from curvewright.plotting.chart import Curve
 from curvewright.plotting.colours import RULE
 from curvewright.plotting.drawing.axis_drawing import SMALL_FONT
 from curvewright.plotting.drawing.canvas import Canvas, Words
@@ -32,33 +33,37 @@ class Entry(NamedTuple):
     label: str
     key: str
     samples: Sequence[Stroke | Stamps | Fill]
+    is_band: bool = False
+    """Whether it stands for the band of any curve, whatever its colour."""
 
     @property
     def look(self) -> object:
-        return tuple((type(each), each.style) for each in self.samples)
+        return self.label if self.is_band else tuple((type(it), it.style) for it in self.samples)
 
 
 def entries_of(panes: Sequence[Pane]) -> list[Entry]:
     """Points whose curve has no entry of its own have its line behind their marker."""
     layers = [it for pane in panes for own in (pane, pane.twin) if own for it in own.layers.items()]
-    owners = {mark: layer for layer, marks in layers for mark in marks}
+    owners = {mark: (layer, marks) for layer, marks in layers for mark in marks}
     entries = []
     for label, mark in legend_of(panes).items():
-        key, shown = owners[mark].key, [mark]
-        if key and isinstance(mark, Stamps) and mark is dict(layers)[owners[mark]][0]:
-            own = (it for layer, marks in layers if layer.key == key for it in marks)
+        (owner, siblings), shown = owners[mark], [mark]
+        if owner.key and isinstance(mark, Stamps) and mark is siblings[0]:
+            own = (it for layer, marks in layers if layer.key == owner.key for it in marks)
             line = next((each for each in own if isinstance(each, Stroke)), None)
             shown[:0] = [line] if line and line.label in ("", label) else []
-        entries.append(Entry(label, key or label, [sample_of(it, *_DRAWN_IN) for it in shown]))
-    return entries
+        samples = [sample_of(each, *_DRAWN_IN) for each in shown]
+        is_band = isinstance(mark, Fill) and isinstance(owner, Curve)
+        entries.append(Entry(label, owner.key or label, samples, is_band))
+    return sorted(entries, key=lambda each: each.is_band)
 
 
 def merged(first: Sequence[Entry], second: Sequence[Entry]) -> list[Entry]:
-    """Empty if they have nothing in common, or if a name or a symbol would mean two things."""
+    """Empty if a name or a symbol would then mean two things."""
     known = {(each.label, each.look) for each in first}
     new = [each for each in second if (each.label, each.look) not in known]
     is_clear = not any(a.label == b.label or a.look == b.look for a in first for b in new)
-    return [*first, *new] if is_clear and len(new) < len(second) else []
+    return sorted([*first, *new], key=lambda each: each.is_band) if is_clear else []
 
 
 class Legend:

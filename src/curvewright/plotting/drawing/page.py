@@ -194,7 +194,7 @@ class Page:
     def _row_heights(self, width: float, taken: float) -> list[float]:
         """Of the frames, where all else takes so much of the page's height."""
         grid, setup = self._grid, self._setup
-        crowding = max(grid.rows / grid.columns, 1) ** -0.5 * (0.92 if grid.count > 1 else 1)
+        crowding = grid.rows**-0.45 if grid.columns == 1 else 1.0
         rows = [self.subplots[at : at + grid.columns] for at in range(0, grid.count, grid.columns)]
         least = [max(each.panes.least_size()[1] for each in row) for row in rows]
         natural = [max(it.panes.natural_height(width, crowding) for it in row) for row in rows]
@@ -203,7 +203,9 @@ class Page:
             has_boxes = any(it.box.place in (Place.ABOVE, Place.BENEATH) for it in self.subplots)
             total = max(asked - taken, sum(least), _PLOT_SHARE * asked if has_boxes else 0)
         else:
-            tallest = max(_TALLEST, _TALLEST * self._zoom, 1.35 * self._width) - taken
+            # The plots do not give way to boxes, or ever fewer of those would fit inside them.
+            lettered = grid.rows * (USUAL_REACH.bottom + 2.5 * FONT) * self._zoom
+            tallest = max(_TALLEST, _TALLEST * self._zoom, 1.35 * self._width) - lettered
             total = sum(natural) if grid.rows == 1 else min(sum(natural), tallest)
             total = max(total, 0.7 * sum(natural), sum(least))
         # What is beyond the least that each row needs goes by what it would like.
@@ -255,11 +257,15 @@ class Page:
             each.list_entries()
         legends = [each.legend for each in self.subplots if each.legend.entries]
         for at, own in enumerate(legends):
-            omitted, is_shared = set(own.asked.omitted), False
-            for other in legends[at + 1 :]:
+            omitted, entries, sharing, count = set(own.asked.omitted), own.entries, [], 0
+            for other in legends[at + 1 :] if entries else ():
                 wanted = [it for it in other.entries if omitted.isdisjoint((it.key, it.label))]
-                if other.place == Place.AUTOMATIC and (both := merged(own.entries, wanted)):
-                    own.entries, other.entries, is_shared = both, [], True
+                if other.place == Place.AUTOMATIC and (both := merged(entries, wanted)):
+                    entries, sharing, count = both, [*sharing, other], count + len(other.entries)
+            if is_shared := len(entries) < len(own.entries) + count:
+                own.entries = entries
+                for other in sharing:
+                    other.entries = []
             if own.place == Place.AUTOMATIC and len(self.subplots) == 1:
                 own.place = Place.ABOVE
             elif own.place == Place.AUTOMATIC and is_shared and not self._legend:
