@@ -12,7 +12,8 @@ from pypdf import PageObject, PdfReader, PdfWriter, Transformation
 
 from curvewright.plotting import fonts
 from curvewright.plotting.colours import INK, MUTED_TEXT
-from curvewright.plotting.mathtext import FAMILY, on_drawing_thread
+from curvewright.plotting.fonts import FAMILY
+from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.reports.document.blocks import (
     ACCENT,
     MARGIN,
