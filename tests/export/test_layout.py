@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -18,11 +17,13 @@ from curvewright.plotting.layout.scales import Frame, Scale, ticks
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind
 from curvewright.plotting.scene.content import finished_content, live_content
+from curvewright.plotting.scene.overlay import Overlays, overlay_of
 from curvewright.plotting.scene.points import points_of
+from curvewright.plotting.scene.scene import Scene
 from curvewright.project.dataset import Dataset
-from curvewright.project.edits import plot_edits
+from curvewright.project.edits import fit_edits, plot_edits, project_edits
 from curvewright.project.state import FigureSetup
-from tests.building import changed
+from tests.building import changed, refitted
 from tests.plot_cases import crowd, diverged, fitted, guessed, line, lines_in, measured
 
 SIZES = Size(600, 400), Size(600, 100)
@@ -31,7 +32,8 @@ RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-")
 
 def laid_out(dataset):
     content = live_content(dataset, points_of(dataset))
-    chart, points, sizes = content.chart, content.points, SIZES[: len(content.chart.panels)]
+    chart, points = Scene(content, live=True).chart, content.points
+    sizes = SIZES[: len(chart.panels)]
     return lay_out(
         chart, sizes, {points: points.at_rows(representative_rows(chart, sizes, points))}
     )
@@ -165,7 +167,7 @@ def test_an_old_fit_is_stale_on_screen_and_absent_from_an_export():
 @pytest.mark.parametrize(("x_range", "ends"), [(None, (1, 20)), ((-5.0, 30.0), (-5, 30))])
 def test_an_export_extrapolates_only_over_a_range_that_the_user_chose(x_range, ends):
     content = finished_content(changed(line(), figure=FigureSetup(x_range=x_range)))
-    pane = lay_out(content.chart, SIZES)[0]
+    pane = lay_out(Scene(content).chart, SIZES)[0]
     assert pane.frame.x.from_pixels(lines_in(pane)[0].path[[0, -1], 0]) == pytest.approx(ends)
 
 
@@ -245,17 +247,18 @@ def test_an_excluded_point_that_the_curve_reaches_keeps_its_place():
 @pytest.mark.parametrize("extrapolated", [False, True])
 @pytest.mark.parametrize(("x_range", "ends"), [((4, 9), (4, 9)), ((-np.inf, 9), (None, 9))])
 def test_a_further_fit_ends_with_its_own_range(x_range, ends, extrapolated):
-    look = style.further_fit_style(0)
-    other = Curve(parse_model("c + x"), np.array([10.0]), look, x_range, label="Charging")
-    content = replace(finished_content(line()), further_fits=(other,), extrapolated=extrapolated)
-    pane = lay_out(content.chart, SIZES)[0]
+    other = project_edits.with_another_fit(line()).with_member(name="Charging")
+    other = refitted(plot_edits.set_fit_range(fit_edits.with_formula(other, "c + t"), x_range))
+    first, look = other.at(0), style.further_fit_style(1)
+    overlay = Overlays().of(first) if extrapolated else overlay_of(first)
+    pane = lay_out(Scene(finished_content(first), overlay, extrapolated).chart, SIZES)[0]
     mark = legend_of([pane])["Charging"]
     x, y = (
         scale.from_pixels(pixels) for scale, pixels in zip(pane.frame, mark.path.T, strict=True)
     )
     start = ends[0] or (pane.frame.x.low if extrapolated else 1)
     assert x[[0, -1]] == pytest.approx([start, ends[1]])
-    assert y == pytest.approx(10 + x)
+    assert y == pytest.approx(other.record.result.values["c"] + x)
     assert mark.style == look
 
 

@@ -186,7 +186,7 @@ def test_a_robust_loss_marks_what_it_discounts(user, tmp_path):
     assert b"1 discounted" in figure_bytes(user.dataset, "svg")
     user.window.fit.refit_action.setChecked(False)
     user.formula("a*x")
-    assert Kind.DISCOUNTED not in user.window.plot.painter.content.kind_names()
+    assert not user.window.plot.painter.content.points.counts[Kind.DISCOUNTED]
 
 
 def test_counts_are_fitted_by_their_deviance(user):

@@ -3,7 +3,6 @@
 import csv
 import multiprocessing
 import random
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,8 +18,6 @@ from curvewright.plotting.figure import fit_drawing
 from curvewright.plotting.layout.axes import Size
 from curvewright.plotting.layout.marks import Stamps
 from curvewright.plotting.layout.panes import lay_out
-from curvewright.plotting.scene.content import finished_content
-from curvewright.plotting.scene.overlay import Overlays
 from curvewright.project.batch.batches import batch_in, batch_rows
 from curvewright.project.edits import fit_edits, role_edits
 from curvewright.project.fingerprints import current_result
@@ -455,15 +452,13 @@ def test_plotted_values_follow_their_fits_as_those_part(plotted):
 
 def test_the_figure_of_a_global_fit_has_every_member(plotted):
     project = plotted.dataset.with_project(overlay=True).at(0, 0)
-    overlay = Overlays(live=False).of(project)
-    svg = fit_drawing(project, overlay).render("svg", PageSetup()).decode()
+    svg = fit_drawing(project).render("svg", PageSetup()).decode()
     assert "Left out" not in svg
     for each in results(plotted)[:3]:
         assert quantity(each.values["tau"], each.errors["tau"], "min") in svg
-    content = replace(finished_content(project), overlay=overlay)
-    lower = lay_out(content.chart, [Size(600, 400), Size(600, 100)])[1]
-    others = [each for each in lower.find(Stamps) if len(each.places)][:-1]
-    for dataset, series in zip(project.datasets[1:3], others, strict=True):
+    lower = lay_out(fit_drawing(project).chart, [Size(600, 400), Size(600, 100)])[1]
+    others = [each for each in lower.find(Stamps) if len(each.places)][:3]
+    for dataset, series in zip(project.datasets[:3], others, strict=True):
         t, y = (column.values for column in dataset.table.columns)
         expected = y - current_result(dataset).predict(t).value
         assert lower.frame.y.from_pixels(series.places[:, 1]) == pytest.approx(expected)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit
 
 import curvewright
 from curvewright.cli.main import main
-from curvewright.plotting.scene.content import finished_content
+from curvewright.plotting.automatic import plotted_with
 from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.analysis_edits import asked_of
 from tests.building import refitted
@@ -49,7 +49,7 @@ def open_tabs(user):
 def test_both_fits_are_listed_drawn_and_reported(halves, tmp_path):
     assert halves.window.datasets.view.isVisible()
     assert [each.points for each in results(halves)] == [50, 51]
-    assert len(finished_content(halves.dataset).further_fits) == 1
+    assert len(plotted_with(halves.dataset)) == 2
     halves.window.export.outputs.save("report", tmp_path / "both.html")
     halves.wait()
     words = words_in(tmp_path / "both.html")

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from curvewright.gui.analyses.suggestions_view import pin_area
+from curvewright.plotting.automatic import plotted_with
 from curvewright.plotting.chart import Curve
 from curvewright.plotting.layout.marks import Stroke
-from curvewright.plotting.scene.content import finished_content
 from curvewright.project.edits import plot_edits
 from curvewright.project.edits.pin_edits import pins_of
 from curvewright.project.examples import EXAMPLES
@@ -84,7 +84,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     click_card(decay, "exponential-decay")
     click_card(decay, "stretched-exponential", pin=True)
     assert drawn(decay) == ["Stretched exponential"]
-    assert len(finished_content(decay.dataset).further_fits) == 1
+    assert len(plotted_with(decay.dataset)) == 2
     decay.click(decay.window.tools.suggestions.view.compare_button)
     view = decay.window.tools.comparison.view
     stretched, plain = cells(view)

@@ -4,9 +4,8 @@ from scipy.optimize import curve_fit, least_squares
 
 from curvewright.analysis.settings import Definition
 from curvewright.data.table import Column, Role, Table
+from curvewright.plotting.chart import Curve
 from curvewright.plotting.figure import fit_drawing
-from curvewright.plotting.scene.content import finished_content
-from curvewright.plotting.scene.overlay import overlay_of_fit
 from curvewright.project import runs
 from curvewright.project.edits import fit_edits, plot_edits, project_edits, sharing_edits
 from curvewright.project.edits.analysis_edits import with_analyses
@@ -42,7 +41,7 @@ def test_two_fits_of_one_table_have_their_own_ranges_and_are_drawn_together():
     (_, tau), _ = curve_fit(lambda t, a, tau: a * np.exp(-(t - 5) / tau), T[late], U[late])
     assert current_result(second).values["tau"] == pytest.approx(tau, rel=1e-6)
     assert (current_result(first).points, len(second.project.sheets)) == (50, 1)
-    (other,) = finished_content(second).further_fits
+    other, _ = (it for it in fit_drawing(second).chart.panels[0].layers if isinstance(it, Curve))
     assert (other.model.text, other.x_range) == (CHARGING, (0, 4.95))
 
 
@@ -82,7 +81,7 @@ def test_a_member_keeps_the_reading_that_was_typed_for_it():
 def test_the_figure_gives_each_member_its_own_formula_and_units():
     project = together(decay(1), decay(2, "A*t + B*exp(-t/tau) + c"))
     whole = refitted(sharing_edits.with_shared(project, "tau", True))
-    summary = fit_drawing(whole, overlay_of_fit(whole)).chart.summary
+    summary = fit_drawing(whole, whole_fit=True).chart.summary
     (partner,) = summary.partners
     assert partner.model.text == whole.members[1].model.formula
     assert summary.parameters[0].unit == "mV" != partner.parameters[0].unit

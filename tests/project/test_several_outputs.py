@@ -15,7 +15,6 @@ from curvewright.data.reading import read_tables
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.plotting.figure import fit_drawing
-from curvewright.plotting.scene.overlay import overlay_of_fit
 from curvewright.project import fingerprints, inputs, runs
 from curvewright.project.batch import sources
 from curvewright.project.batch.running import fit_each
@@ -173,7 +172,7 @@ def test_it_is_reopened_and_exported(case, tmp_path):
         row = [*csv.DictReader(file)][2]
     assert float(row["T fit (K)"]) == approx(result.predict(T[2]).value["T"])
     assert float(row["T residual (K)"]) == approx(float(row["T (K)"]) - float(row["T fit (K)"]))
-    drawing = fit_drawing(project, overlay_of_fit(project))
+    drawing = fit_drawing(project, whole_fit=True)
     assert [each.y.title for each in drawing.chart.panels[:2]] == ["c (mM)", "T (K)"]
     assert drawing.render("svg", page_for({}))
 

@@ -31,7 +31,7 @@ from curvewright.plotting.style import (
     Shape,
     Style,
     marker,
-    output_style,
+    series_style,
 )
 from curvewright.wording.intervals import level_text
 from curvewright.wording.rounding import rounded
@@ -172,7 +172,7 @@ def pull_panels(found: Pulls, x_title: str) -> list[Panel]:
     ends = found.expected[[0, -1]]
     normal, dots = "Standard normal", Style(Ink.DATA, size=5 if len(found.values) < 100 else 3)
     by_output = [
-        Scatter(thinned(Points.of(found.x[own], found.values[own])), output_style(n), label=name)
+        Scatter(thinned(Points.of(found.x[own], found.values[own])), series_style(n), label=name)
         for n, (name, own) in enumerate(found.outputs.items())
     ]
     return [

@@ -131,9 +131,12 @@ class Scatter(Layer):
             return replace(self.style, shape=_AT_INFINITY[kind])
         if kind not in _KIND_STYLES:
             return self.style
-        # A joining line runs on through the points that are outside the fit range.
-        is_marked = self.style.marked or kind != Kind.OUTSIDE
-        return replace(_KIND_STYLES[kind], error_bars=self.style.error_bars, marked=is_marked)
+        style = replace(_KIND_STYLES[kind], error_bars=self.style.error_bars)
+        if kind != Kind.OUTSIDE:
+            return style
+        if self.style.colour == Ink.DATA:
+            return replace(style, marked=self.style.marked)
+        return replace(self.style, face=Face.OPEN, opacity=0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,6 +245,8 @@ class Note(Layer):
     y: float
     text: str
     style: Style = DATA
+    above: bool = False
+    """Whether it stands bare above the point and reaches inwards, as the name of a curve does."""
 
 
 def markers(x: ArrayLike, y: ArrayLike, style: Style = DATA, label: str = "") -> Scatter:

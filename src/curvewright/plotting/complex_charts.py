@@ -1,5 +1,6 @@
 """Nyquist and Bode plots. Each point stands for a row of the table, with both of its parts."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,14 +17,31 @@ from curvewright.data.complex_columns import (
 from curvewright.data.table import Role, titled
 from curvewright.fitting.complex_points import MODULUS, sigma_for
 from curvewright.models.measured import Part, complex_from
-from curvewright.plotting.chart import BACKGROUND, Axis, Curve, Layer, Line, Panel, Rule, Scatter
+from curvewright.plotting.chart import (
+    BACKGROUND,
+    Axis,
+    Curve,
+    Layer,
+    Line,
+    Panel,
+    Rule,
+    Scatter,
+    Shift,
+)
 from curvewright.plotting.layout.thinning import marker_size
-from curvewright.plotting.points import Kind, Points
-from curvewright.plotting.scene.content import KIND_NAMES, finished_content, live_content
-from curvewright.plotting.scene.outputs import curve_of
-from curvewright.plotting.scene.overlay import Overlay, Overlays
+from curvewright.plotting.points import Points
+from curvewright.plotting.scene.content import (
+    KIND_NAMES,
+    finished_content,
+    live_content,
+    series_key,
+)
+from curvewright.plotting.scene.outputs import curve_of, factor_between
+from curvewright.plotting.scene.overlay import Overlay, PointSet, points_key, x_factor
 from curvewright.plotting.scene.points import points_of
-from curvewright.plotting.style import DATA, FIT, Face, Ink, Style
+from curvewright.plotting.scene.scene import Scene
+from curvewright.plotting.scene.series import within
+from curvewright.plotting.style import DATA, FIT, Face, Ink, Style, further_fit_style, series_style
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import errors_in_effect, is_impedance
 
@@ -32,8 +50,8 @@ _SAMPLES, _MOST_FROM_DATA = 300, 1000
 _LONGEST_STEP, _PIECES = 0.02, 8
 """A piece of the curve that is longer than this share of its size is cut into so many."""
 _MOST_BARS = 200
-_PART_STYLES = Style(Ink.FIT), Style(Ink.DATA, face=Face.OPEN)
-"""Of the residuals. No other data set has a round marker."""
+_PART_FACES = Face.FILLED, Face.OPEN
+"""Of the residuals."""
 
 _Complexes = NDArray[np.complex128]
 
@@ -63,9 +81,14 @@ class _Spectrum:
     points: Points
     curves: Sequence[Curve]
     """The first is the one that the residuals are from."""
-    label: str
-    style: Style = DATA
-    depth: int = 0
+    label: str | None
+    """None for a further fit of points that are drawn already."""
+    style: Style
+    curve_label: str
+    curve_style: Style
+    depth: int
+    shift: Shift
+    """Into the first data set's units of x, and of the modulus."""
 
     @cached_property
     def _pairs(self) -> tuple[Points, Points]:
@@ -78,7 +101,9 @@ class _Spectrum:
 
     @cached_property
     def values(self) -> _Complexes:
-        return complex_from(self.dataset.measured.parts, *(each.y for each in self._pairs))
+        return self.shift.y * complex_from(
+            self.dataset.measured.parts, *(each.y for each in self._pairs)
+        )
 
     @property
     def x(self) -> Floats:
@@ -88,30 +113,38 @@ class _Spectrum:
         points = points.subset(np.isfinite(points.x) & np.isfinite(points.y))
         names = {kind: name for kind, name in KIND_NAMES.items() if points.counts[kind]}
         style = replace(style, size=max(marker_size(len(points)) - 1, 3.0))
-        return Scatter(points, style, label=label, kind_labels=names, depth=self.depth)
+        key = series_key(self.dataset)
+        return Scatter(points, style, label=label, kind_labels=names, depth=self.depth, key=key)
 
     def in_plane(self, sign: int) -> Iterator[Layer]:
         (first, second), z = self._pairs, self.values
         points = replace(first.with_heights(sign * z.imag), variables=(z.real,))
         if first.has_pulls and self.dataset.measured.parts[0] == Part.REAL and len(z) <= _MOST_BARS:
-            points = replace(points, sigma=second.sigma, sigma_x=first.sigma)
-        yield self._scatter(points, self.style, self.label)
+            up, across = (
+                None if it.sigma is None else it.sigma * self.shift.y for it in (second, first)
+            )
+            points = replace(points, sigma=up, sigma_x=across)
+        if self.label is not None:
+            yield self._scatter(points, self.style, self.label)
         for curve, (_, values) in zip(self.curves, self._traces, strict=True):
             yield self._line(curve, values.real, sign * values.imag)
 
     def against_x(self, height: Callable[[_Complexes], Floats], jump: float) -> Iterator[Layer]:
         """A curve is broken where it changes by more than ``jump``."""
         with np.errstate(all="ignore"):
-            yield self._scatter(self._pairs[0].with_heights(height(self.values)), self.style, "")
+            if self.label is not None:
+                points = self._pairs[0].with_heights(height(self.values))
+                yield self._scatter(points, self.style, self.label)
             for curve, (x, values) in zip(self.curves, self._traces, strict=True):
                 y = height(values)
                 gaps = np.flatnonzero(np.abs(np.diff(y)) > jump) + 1
                 yield self._line(curve, np.insert(x, gaps, np.nan), np.insert(y, gaps, np.nan))
 
     def _line(self, curve: Curve, x: Floats, y: Floats) -> Line:
-        label = "" if self.depth else curve.flag or "Fit"
-        is_framed = curve.style == FIT and self.dataset.fit_range is None
-        return Line(x, y, curve.style, label=label, framed=is_framed, depth=self.depth or 1)
+        is_fit, key = curve.style == FIT, series_key(self.dataset)
+        style = replace(self.curve_style, width=1) if self.depth else self.curve_style
+        line = Line(x, y, style if is_fit else curve.style, label=curve.flag or self.curve_label)
+        return replace(line, framed=is_fit, depth=self.depth or 1, key=key)
 
     def _parts_of(self, curve: Curve) -> list[Curve]:
         return [*filter(None, (curve_of(curve, name) for name in curve.model.outputs))]
@@ -122,12 +155,15 @@ class _Spectrum:
 
     def _trace(self, curve: Curve) -> tuple[Floats, _Complexes]:
         """Finely enough for a narrow resonance to be a circle."""
-        parts, x = self._parts_of(curve), self.x[np.isfinite(self.x)]
+        parts, x = self._parts_of(curve), within(self._pairs[0], self.dataset.fit_range).x
+        x = x[np.isfinite(x)]
         if not len(x):
             return x, x.astype(complex)
 
         def at(x: Floats) -> _Complexes:
-            return complex_from(curve.model.measured.parts, *(each.at(x) for each in parts))
+            return self.shift.y * complex_from(
+                curve.model.measured.parts, *(each.at(x) for each in parts)
+            )
 
         even = (np.geomspace if spans_decades(x) else np.linspace)(x.min(), x.max(), _SAMPLES)
         x = np.union1d(even, x[:: 1 + len(x) // _MOST_FROM_DATA])
@@ -149,11 +185,12 @@ class _Spectrum:
             left = own.residuals(points)
             if is_relative and not has_pulls:
                 with np.errstate(all="ignore"):
-                    percent = sigma_for(parts[number], np.abs(self.values), 0.01)
+                    percent = sigma_for(parts[number], np.abs(self.values) / self.shift.y, 0.01)
                     left = left.with_heights(left.y / percent)
             name = self.dataset.outputs[number].name
-            layers.append(self._scatter(left, _PART_STYLES[number], f"Residual of {name}"))
-        layers.append(Rule(Style(Ink.MUTED, width=1), y=0))
+            style = replace(self.style, colour=self.curve_style.colour, face=_PART_FACES[number])
+            shift = Shift(self.shift.x, 1.0 if has_pulls or is_relative else self.shift.y)
+            layers.append(replace(self._scatter(left, style, f"Residual of {name}"), shift=shift))
         unit = "%" if is_relative else y.unit
         return layers, "Residual / σ" if has_pulls else titled("Residual", unit)
 
@@ -165,36 +202,65 @@ def _with_both_parts(dataset: Dataset) -> Dataset:
     return dataset.with_series(is_complex=True)
 
 
-def _spectra(dataset: Dataset, live: bool) -> list[_Spectrum]:
+def _unit_of_modulus(dataset: Dataset) -> str:
+    return "" if dataset.measured.parts[0] == Part.DECIBELS else dataset.outputs[0].unit
+
+
+def _spectra(dataset: Dataset, overlay: Overlay, live: bool) -> list[_Spectrum]:
     """Its own comes first, and then those of the data sets that are drawn with it."""
     whole = _with_both_parts(dataset)
-    points, curves = points_of(whole), list[Curve]()
-    if dataset.series.is_complex:
-        content = live_content(dataset, points) if live else finished_content(dataset, points)
+    points = points_of(whole)
+    is_live = live and dataset.series.is_complex
+    own = live_content(whole, points) if is_live else finished_content(whole, points)
+    scene = Scene(
+        own,
+        replace(overlay, others=tuple(it for it in overlay.others if it.dataset.measured.parts)),
+        live,
+    )
+    found, seen = [], set[PointSet]()
+    for content in sorted(scene.contents, key=lambda it: it is not own):
+        key, whole = points_key(content.dataset), _with_both_parts(content.dataset)
+        units = [_unit_of_modulus(each) for each in (whole, own.dataset)]
+        factor = factor_between(*units) if all(units) else 1.0
+        if factor is None:
+            continue
         drawn = dict.fromkeys(filter(None, [content.latest, *content.curves]))
-        curves = [each for each in drawn if each.model.measured.is_complex]
-    overlay: Overlay | None = Overlays(live=live).of(dataset)
-    label = overlay.labels[overlay.active] if overlay else "Data"
-    found = [_Spectrum(whole, points, curves, label)]
-    for other in overlay.others if overlay else ():
-        if other.dataset.measured.parts and overlay:
-            whole, curve = _with_both_parts(other.dataset), other.curve
-            curves = [curve] if curve and curve.model.measured.is_complex else []
-            points = points_of(whole).by_output(lambda it: it.subset(it.kinds != Kind.EXCLUDED))
-            label = overlay.labels[other.index]
-            found.append(_Spectrum(whole, points, curves, label, other.style, BACKGROUND))
+        style = overlay.styles.get(key, DATA)
+        look = content.dataset.member.look if any(content.dataset.on_table) else 0
+        line = (
+            further_fit_style(look)
+            if key in seen
+            else replace(FIT, colour=series_style(look).colour)
+        )
+        is_behind = live and content is not own
+        spectrum = _Spectrum(
+            whole,
+            points if content is own else points_of(whole),
+            [each for each in drawn if each.model.measured.is_complex],
+            None if key in seen else overlay.names.get(key, "Data"),
+            replace(style, opacity=0.55) if is_behind else style,
+            scene.name_of(content) or "Fit",
+            line if style is DATA else replace(line, colour=style.colour),
+            BACKGROUND if is_behind else 0,
+            Shift(x_factor(whole, dataset) or 1.0, factor),
+        )
+        found.append(spectrum)
+        seen.add(key)
     return found
 
 
-def panels_of(dataset: Dataset, view: str, *, live: bool = False) -> list[Panel]:
+def panels_of(dataset: Dataset, view: str, overlay: Overlay, *, live: bool = False) -> list[Panel]:
     """``live`` is for the screen, which also shows a guess."""
-    own, *_ = spectra = _spectra(dataset, live)
+    own, *_ = spectra = _spectra(dataset, overlay, live)
     if not len(own.x):
         return []
     x = Axis(dataset.columns(Role.X)[0].title, spans_decades(own.x))
     residuals = []
     if own.curves and dataset.figure.residuals:
-        layers, title = own.residuals()
+        compared = [each.residuals() for each in spectra if each.curves and not each.depth]
+        title = compared[0][1]
+        layers = [layer for found, own_title in compared if own_title == title for layer in found]
+        layers.append(Rule(Style(Ink.MUTED, width=1), y=0))
         residuals = [Panel(x, Axis(title, about_zero=0.0), layers, fit_range=dataset.fit_range)]
     if view == NYQUIST:
         return [_nyquist(spectra), *residuals]
@@ -217,7 +283,12 @@ def _nyquist(spectra: Sequence[_Spectrum]) -> Panel:
         across = titled(f"Re({symbol})", unit)
         up = titled(f"{'−' if sign < 0 else ''}Im({symbol})", unit)
     layers = [layer for each in spectra for layer in each.in_plane(sign)]
-    return Panel(Axis(across), Axis(up), layers, equal_scales=True)
+    return Panel(_with_primes(across), _with_primes(up), layers, equal_scales=True)
+
+
+def _with_primes(title: str) -> Axis:
+    """As −Z″, where a file has -Z''."""
+    return Axis(re.sub("^-", "−", title).replace("''", "″").replace("'", "′"), key=title)
 
 
 def _bode(spectra: Sequence[_Spectrum], x: Axis) -> tuple[Panel, Panel]:
@@ -228,7 +299,11 @@ def _bode(spectra: Sequence[_Spectrum], x: Axis) -> tuple[Panel, Panel]:
         return 20 * np.log10(np.abs(z)) if in_decibels else np.abs(z)
 
     def panel(y: Axis, height: Callable[[_Complexes], Floats], jump: float) -> Panel:
-        layers = [layer for each in spectra for layer in each.against_x(height, jump)]
+        layers = [
+            replace(layer, shift=Shift(each.shift.x))
+            for each in spectra
+            for layer in each.against_x(height, jump)
+        ]
         return Panel(x, y, layers, fit_range=dataset.fit_range)
 
     title = first.title

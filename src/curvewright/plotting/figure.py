@@ -12,7 +12,6 @@ from curvewright.plotting.chart import Chart
 from curvewright.plotting.composition import Composition
 from curvewright.plotting.mathtext import on_drawing_thread
 from curvewright.plotting.regions import Proof
-from curvewright.plotting.scene.overlay import Overlay, Overlays, overlay_of_fit
 from curvewright.project.dataset import Dataset
 from curvewright.project.figure_parts import Subplot
 from curvewright.project.figures import Address, owner_of, page_of
@@ -101,26 +100,23 @@ def figure_drawing(
         return Drawing(chart, project, setup)
     if address.plot != MAIN:
         raise InputError(f"The plot “{address.plot}” has not been worked out.")
-    return fit_drawing(
-        owner, overlay_of_fit(owner) if whole_fit else Overlays(live=False).of(owner)
-    )
+    return fit_drawing(owner, whole_fit=whole_fit)
 
 
-def fit_drawing(dataset: Dataset, overlay: Overlay | None = None) -> Drawing:
+def fit_drawing(dataset: Dataset, _unused: object = None, *, whole_fit: bool = False) -> Drawing:
     """Its table's own figure. A fit that is out of date is left out."""
     from curvewright.plotting.composing.sources import Plot
 
-    return Drawing(Plot(dataset, overlay), dataset.project, page_for(dataset.pages))
+    return Drawing(Plot(dataset, whole_fit), dataset.project, page_for(dataset.pages))
 
 
 def subplot_like(dataset: Dataset) -> Subplot:
     """A panel of what the window shows for this member now. Raises ``InputError``."""
-    drawing = fit_drawing(dataset, Overlays(live=False).of(dataset))
-    return drawing.compose(PageSetup()).cells[0].detached
+    return fit_drawing(dataset).compose(PageSetup()).cells[0].detached
 
 
-def save_figure(dataset: Dataset, path: Path, overlay: Overlay | None = None) -> Sequence[str]:
-    return fit_drawing(dataset, overlay).save(path, sources=[dataset.source.path])
+def save_figure(dataset: Dataset, path: Path, *, whole_fit: bool = False) -> Sequence[str]:
+    return fit_drawing(dataset, whole_fit=whole_fit).save(path, sources=[dataset.source.path])
 
 
 def save_chart(chart: Chart, path: Path, dataset: Dataset) -> Sequence[str]:

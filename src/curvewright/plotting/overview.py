@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
+from curvewright.fitting.result import FitResult
 from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.pacing import let_others_run
@@ -24,8 +25,10 @@ from curvewright.plotting.scene.content import (
     finished_content,
     live_content,
 )
-from curvewright.plotting.scene.overlay import are_drawn_together
+from curvewright.plotting.scene.outputs import are_drawn_together
+from curvewright.plotting.scene.overlay import Overlay, overlay_of
 from curvewright.plotting.scene.points import drawn_points
+from curvewright.plotting.scene.series import overlap
 from curvewright.plotting.scene.summary import summary_of
 from curvewright.plotting.style import FIT, Ink, Style
 from curvewright.project.dataset import Dataset
@@ -41,6 +44,7 @@ OVERVIEW, POINTS = "overview", "points"
 _ON_A_PAGE = 6
 _IN_A_FILE = 15
 _GRID = 81
+_LOW_PANEL = 0.45
 _ON_A_MAP = 300
 _MOST_BARS = 200
 _LONGEST_NAME = 18
@@ -90,6 +94,7 @@ def _pages(names: Sequence[str]) -> Iterator[str]:
 class _Output:
     dataset: Dataset
     content: Content
+    key: str
 
     @property
     def curve(self) -> Curve | None:
@@ -112,7 +117,7 @@ class _Output:
         return self.dataset.columns(Role.X)[variable].title
 
     def _is_log(self, axis: str) -> bool:
-        """As on the ordinary plot, unless that would hide a point: a panel has no note for it."""
+        """As on the ordinary plot, unless that would hide a point of this panel."""
         figure, points = self.content.figure, self.content.points
         is_wanted = (figure.log_x if axis == "x" else figure.log_y) and len(points.variables) == 1
         return is_wanted and not points.extent(axis, True).hidden
@@ -121,7 +126,8 @@ class _Output:
         counts = self.content.points.counts
         names = {kind: name for kind, name in KIND_NAMES.items() if counts[kind]}
         style = Style(Ink.DATA, size=size or max(marker_size(len(points)) - 1, 3.0))
-        return Scatter(thinned(points), style, label="Data" if names else "", kind_labels=names)
+        label, key = "Data" if names else "", self.key
+        return Scatter(thinned(points), style, label=label, kind_labels=names, key=key)
 
     def _pairs(self, across: Floats, up: Floats) -> Points:
         """Other numbers for the same rows, which keep their kinds."""
@@ -134,8 +140,15 @@ class _Output:
         bare = points if len(points) <= _MOST_BARS else points.with_heights(points.y)
         layers: list[Layer] = [scatter := replace(self._scatter(bare), fit=curve)]
         if curve is not None:
-            ends, line = points.extent("x", is_log).range, self._line(1.8)
-            own = Curve(curve.model, curve.values, line, ends, points=scatter.points)
+            ends = overlap(points.extent("x", False).range, self.content.fit_range)
+            own = Curve(
+                curve.model,
+                curve.values,
+                self._line(1.8),
+                ends,
+                points=scatter.points,
+                key=self.key,
+            )
             layers.append(replace(own, label=curve.flag or "", framed=curve.style == FIT))
         y, name = Axis(self.content.y_title, self._is_log("y")), self.dataset.curve_name
         title = _short(name) if are_drawn_together(self.dataset) else ""
@@ -226,18 +239,32 @@ def _relief(across: Floats, up: Floats, heights: np.ma.MaskedArray, style: Style
     return layers
 
 
-def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = False) -> Chart:
+def overview_chart(
+    dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = False, overlay: Overlay | None = None
+) -> Chart:
     """The data set's chosen view. ``live`` is for the screen, which also shows a guess.
 
-    ``room`` is the number of panels that an overview may have.
+    ``room`` is the number of panels that an overview may have. ``overlay`` is by default that of
+    the table's own plot.
     """
     if view_of(dataset) in complex_charts.VIEWS:
-        panels = complex_charts.panels_of(dataset, view_of(dataset), live=live)
-        return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
+        overlay = overlay or overlay_of(dataset)
+        panels = complex_charts.panels_of(dataset, view_of(dataset), overlay, live=live)
+        if live:
+            return Chart(panels)
+        drawn, is_bode = (
+            [it.dataset for it in overlay.others],
+            view_of(dataset) == complex_charts.BODE,
+        )
+        if is_bode and panels[2:]:
+            panels[2] = replace(panels[2], height=_LOW_PANEL)
+        return Chart(
+            panels, _caption(dataset, drawn), _alarm(dataset, drawn), is_bode, overlay.omissions
+        )
     if (view := view_of(dataset)) in MAP_VIEWS:
-        content, result = finished_content(dataset), current_result(dataset)
+        content = finished_content(dataset)
         maps = Maps(dataset, content.points, ON_PAPER).chart(content, view)
-        return replace(maps, summary=summary_of(dataset, result, None, []) if result else None)
+        return replace(maps, summary=summary_of(dataset))
     outputs, shown = [], None
     for alone in each_y(dataset).values():
         is_shown = alone.column(Role.Y) is dataset.column(Role.Y)
@@ -248,7 +275,8 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
         columns = each_replicate(alone) if alone.series.outputs[1:] else {}
         for name, own in zip(alone.series.outputs, content.parts, strict=False):
             if len(own.points):
-                outputs.append(_Output(columns.get(name, alone), own))
+                key = f"{content.key}/{name}" if columns else content.key
+                outputs.append(_Output(columns.get(name, alone), own, key))
                 shown = outputs[-1] if is_shown and shown is None else shown
     if shown is None:
         return Chart(())
@@ -266,9 +294,20 @@ def overview_chart(dataset: Dataset, room: int = _IN_A_FILE, *, live: bool = Fal
     return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
 
 
-def _alarm(dataset: Dataset) -> str:
-    results = results_of(dataset)
-    failed = [(name, each.message) for name, each in results.items() if each.failed]
+def _fits(dataset: Dataset, others: Sequence[Dataset]) -> dict[str, tuple[Dataset, FitResult]]:
+    """The current results of its fit's members and of the others, by name."""
+    members = named_members(dataset)
+    found = {name: (members[name], result) for name, result in results_of(dataset).items()}
+    known = {each.key for each, _ in found.values()}
+    more = {
+        it.title: (it, own) for it in others if it.key not in known and (own := current_result(it))
+    }
+    return {it.title: (it, own) for it, own in found.values()} | more if more else found
+
+
+def _alarm(dataset: Dataset, others: Sequence[Dataset] = ()) -> str:
+    results = _fits(dataset, others)
+    failed = [(name, each.message) for name, (_, each) in results.items() if each.failed]
     named = (f"{name}: {text}" if len(results) > 1 else text for name, text in failed[:_ON_A_PAGE])
     more = len(failed) - _ON_A_PAGE
     return " ".join(named) + (f" So it is with {more} more." if more > 0 else "")
@@ -293,18 +332,18 @@ def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Pan
     return panels
 
 
-def _caption(dataset: Dataset) -> str:
-    results = results_of(dataset)
+def _caption(dataset: Dataset, others: Sequence[Dataset] = ()) -> str:
+    results = _fits(dataset, others)
     if not results:
         return ""
-    members, parts, last = named_members(dataset), [], ""
-    for name, result in list(results.items())[:_ON_A_PAGE]:
+    parts, last = [], ""
+    for name, (member, result) in list(results.items())[:_ON_A_PAGE]:
         circuit = circuits.behind(result.model.text)
         text = circuits.as_text(circuit) if circuit else on_one_line(result.model.text)
         formula = textwrap.shorten(text, 240, placeholder=" …")
         if formula != last:
             parts.append(f"Model: {formula}.")
             last = formula
-        parts.append((f"{name}: " if len(results) > 1 else "") + caption_of(members[name], result))
+        parts.append((f"{name}: " if len(results) > 1 else "") + caption_of(member, result))
     more = len(results) - _ON_A_PAGE
     return " ".join(parts) + (f" The values of {more} more are not listed." if more > 0 else "")

@@ -1,10 +1,13 @@
 """How a layer looks. Lengths are in pixels of the screen, and a file keeps their proportions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+import numpy as np
+
+from curvewright.plotting.colour_scales import ColourScale
 from curvewright.project.figure_parts import Whiskers
 
 
@@ -94,19 +97,35 @@ FAILED_FIT = Style(Ink.BAD, DASH_DOT, shape=Shape.SQUARE)
 STALE_FIT = Style(Ink.MUTED, DOTTED, shape=Shape.SQUARE)
 GUESS = Style(Ink.GUESS, DASHED, shape=Shape.SQUARE)
 TRUTH = Style(Ink.CANDIDATE, (2, 1.5), shape=Shape.SQUARE)
+RESPONSE = Style(Ink.CANDIDATE, width=1.2)
 
 SERIES_INKS = (Ink.FIT, Ink.GUESS, Ink.CANDIDATE, Ink.SELECTION)
 SERIES_DASHES = (SOLID, DASHED, DOTTED, DASH_DOT)
-_FURTHER_INKS = (Ink.CANDIDATE, Ink.SELECTION, Ink.GUESS, Ink.BAD)
-_FURTHER_DASHES = (DASHED, DASH_DOT, (8.0, 2.0))
-_TABLE_SHAPES = (Shape.SQUARE, Shape.UP, Shape.DIAMOND, Shape.DOWN, Shape.STAR, Shape.FOUR_POINTED)
-_TABLE_COLOURS = (
+_COMPONENT_INKS = (Ink.CANDIDATE, Ink.SELECTION, Ink.GUESS, Ink.BAD)
+_FURTHER_DASHES = ((8.0, 2.0), DASHED, DASH_DOT)
+_SHAPES = (
+    Shape.CIRCLE,
+    Shape.SQUARE,
+    Shape.UP,
+    Shape.DIAMOND,
+    Shape.DOWN,
+    Shape.STAR,
+    Shape.FOUR_POINTED,
+)
+_COLOURS = (
+    Ink.FIT,
     Colour("#d98a00", "#f0b429"),
     Ink.CANDIDATE,
     Ink.SELECTION,
-    Colour("#6a51c7", "#a99bf5"),
-    Ink.BAD,
+    Colour("#332288", "#b3a8f7"),
+    Colour("#b8420f", "#ff8a5c"),
+    Colour("#3fa9dc", "#bfe6fa"),
+    Colour("#555555", "#9aa3ad"),
 )
+"""After Okabe and Ito's set, which colour-blind readers can tell apart."""
+COLOUR_COUNT = len(_COLOURS)
+_ON_LIGHT, _ON_DARK = (0.02, 0.8), (0.36, 1.0)
+"""The part of the maps' colour scale that stands out from each background."""
 
 
 def marker(ink: Ink, shape: Shape, size: float = 0.0) -> Style:
@@ -115,24 +134,23 @@ def marker(ink: Ink, shape: Shape, size: float = 0.0) -> Style:
 
 
 def component_style(number: int) -> Style:
-    return Style(_FURTHER_INKS[number % len(_FURTHER_INKS)], width=1)
+    return Style(_COMPONENT_INKS[number % len(_COMPONENT_INKS)], width=1)
 
 
-def further_fit_style(number: int) -> Style:
-    """Four colours and three kinds of dash, so that twelve fits all differ."""
-    dashes = _FURTHER_DASHES[number % len(_FURTHER_DASHES)]
-    return Style(component_style(number).colour, dashes, 1.7)
+def series_style(number: int) -> Style:
+    """Eight colours and seven markers, filled and then open, so that grey print loses nothing."""
+    turn, shape = divmod(number, len(_SHAPES))
+    face = Face.OPEN if turn % 2 else Face.FILLED
+    return Style(_COLOURS[number % len(_COLOURS)], shape=_SHAPES[shape], face=face)
 
 
-def output_style(number: int) -> Style:
-    """Six colours and seven markers."""
-    colours = (Ink.FIT, *_TABLE_COLOURS)
-    shapes = (Shape.CIRCLE, *_TABLE_SHAPES)
-    return Style(colours[number % len(colours)], shape=shapes[number % len(shapes)])
+def ordered_style(number: int, share: float) -> Style:
+    """Its colour runs from dark to light, as the share goes from 0 to 1."""
+    shares = np.array([low + share * (high - low) for low, high in (_ON_LIGHT, _ON_DARK)])
+    light, dark = (f"#{each[:3].tobytes().hex()}" for each in ColourScale(0, 1).of(shares))
+    return replace(series_style(number), colour=Colour(light, dark))
 
 
-def overlay_style(number: int) -> Style:
-    """Twelve markers and five colours, so that no two data sets in view have the same pair."""
-    turn, shape = divmod(number, len(_TABLE_SHAPES))
-    colour, face = _TABLE_COLOURS[number % len(_TABLE_COLOURS)], (Face.FILLED, Face.OPEN)[turn % 2]
-    return Style(colour, SOLID, 1.5, _TABLE_SHAPES[shape], face)
+def further_fit_style(look: int) -> Style:
+    """Of a curve through points that another fit has too."""
+    return Style(series_style(look).colour, _FURTHER_DASHES[look % len(_FURTHER_DASHES)], 1.7)

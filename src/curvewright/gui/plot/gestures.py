@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction, QActionGroup
 
@@ -17,14 +18,16 @@ from curvewright.gui.plot.plot_pointer import PlotPointer
 from curvewright.gui.plot.unobserved_menu import UnobservedMenu
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command, menu_of
-from curvewright.plotting.chart import Candidates
+from curvewright.plotting.chart import Candidates, Line
 from curvewright.plotting.layout.curves import PREDICTION, band_label
-from curvewright.plotting.layout.marks import Stamps, Stroke, legend_of
+from curvewright.plotting.layout.marks import Mark, Stamps, Stroke, legend_of
+from curvewright.plotting.layout.panes import AT_THE_EDGE
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import ErrorBars, Kind
-from curvewright.plotting.scene.content import live_content
+from curvewright.plotting.scene.content import Content, kind_names, live_content
 from curvewright.plotting.scene.means import has_repeats
 from curvewright.plotting.scene.overlay import Overlays
+from curvewright.plotting.scene.scene import Scene
 from curvewright.plotting.style import FIT
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import plot_edits
@@ -72,7 +75,7 @@ class PlotController(QObject):
         self._progress: Progress | None = None
         self._points = store.points_cache.points_of(store.dataset)
         self._tool = Tool.PAN
-        self._overlays = Overlays(live=True)
+        self._overlays = Overlays()
         self.painter = PlotPainter(panel.canvas, live_content(store.dataset, self._points), self)
         # While the view moves, only the plot needs to know. The project learns where it ends up.
         self._zoom: FigureSetup | None = None
@@ -182,15 +185,9 @@ class PlotController(QObject):
         dataset = self._store.dataset
         self._points = self._store.points_cache.points_of(dataset)
         content = live_content(dataset, self._points, self._progress)
-        content = replace(content, editing_peaks=self._tool == Tool.PEAKS)
-        overlay = self._overlays.of(self._store.dataset)
-        content = replace(content, figure=self._figure(), overlay=overlay)
-        self._panel.overlay_key.show_overlay(overlay, content.has_shared_panel)
-        keyed = content.outputs if content.has_key else ()
-        key = {each.name: Stamps(content.key_style(each)) for each in keyed}
-        if key or self._panel.outputs_key.entries:
-            self._panel.outputs_key.show_entries(key)
-        self.painter.show(content)
+        content = replace(content, figure=self._figure(), editing_peaks=self._tool == Tool.PEAKS)
+        self.painter.show(content, self._overlays.of(dataset))
+        self._show_keys(self.painter.scene)
         self.unobserved_menu.follow()
         self._panel.show_fit_range(dataset.fit_range)
         self._panel.toolbar.setEnabled(len(self._points) > 0)
@@ -202,23 +199,39 @@ class PlotController(QObject):
         self.replicates_menu.menuAction().setVisible(is_repeated)
         self._show_notes()
 
+    def _show_keys(self, scene: Scene) -> None:
+        self._panel.overlay_key.show_scene(scene)
+        keyed = scene.own_series if scene.own.has_key and scene.colours_tell_outputs else ()
+        key: dict[str, Mark] = {each.output.name: Stamps(each.style) for each in keyed}
+        lines = (it for it in scene.chart.panels[0].layers if isinstance(it, Line) and it.label)
+        key |= {each.label: Stroke(each.style, np.empty((0, 2))) for each in lines}
+        if key or self._panel.outputs_key.entries:
+            self._panel.outputs_key.show_entries(key)
+
     def _show_notes(self) -> None:
-        content = self.painter.content
-        omissions = content.omissions()
-        notes = omissions + [f"{_SYMBOLS[k]} {name}" for k, name in content.kind_names().items()]
+        content, scene = self.painter.content, self.painter.scene
+        omissions = [each for each in scene.chart.omissions if each not in scene.chart.notices]
+        legend = legend_of(self.painter.panes)
+        notes = omissions + [
+            f"{_SYMBOLS[kind]} {name}{AT_THE_EDGE if name + AT_THE_EDGE in legend else ''}"
+            for kind, name in kind_names(content.points.counts).items()
+        ]
         if content.fit and content.fit.style == FIT and len(content.points.variables) > 1:
             notes.append("◇ the fit at each point")
         level = self._store.dataset.project.level
-        if band_label(PREDICTION, level) in legend_of(self.painter.panes):
+        if band_label(PREDICTION, level) in legend:
             notes.append(f"Dashed: where {level_text(level)} of new points should fall.")
-        if content.further_fits:
-            names = shortened("; ".join(each.label for each in content.further_fits), 60)
-            notes.append(f"Dashed: {names}")
+        if names := "; ".join(map(_name_of_fit, scene.further_fits)):
+            notes.append(f"Dashed: {shortened(names, 60)}")
         if self.painter.panes[0].find(Stroke, Candidates):
             notes.append("Thin curves were tried: the stronger, the lower their χ².")
-        if content.compared is not None and not self._panel.canvas.has_room_for_residuals:
+        if (
+            content.figure.residuals
+            and content.latest
+            and not self._panel.canvas.has_room_for_residuals
+        ):
             notes.append("The residuals are hidden for lack of room.")
-        notes += content.overlay.omissions if content.overlay else ()
+        notes += scene.chart.notices
         if self._tool != Tool.PAN:
             notes.append(_TOOL_HINTS[self._tool])
         if not len(content.points) and self._store.dataset.table.columns:
@@ -243,7 +256,9 @@ class PlotController(QObject):
             y_range=ranges[0],
             further_y_ranges=tuple(ranges[1:]),
         )
-        self.painter.show(replace(self.painter.content, figure=self._zoom))
+        self.painter.show(
+            replace(self.painter.content, figure=self._zoom), self.painter.scene.overlay
+        )
         self._zoom_timer.start()
 
     def _reset_view(self) -> None:
@@ -267,6 +282,11 @@ class PlotController(QObject):
         label = "Clear the fit range" if ends is None else "Set the fit range"
         self._store.edit(label, partial(plot_edits.set_fit_range, ends=ends))
         self._redraw()
+
+
+def _name_of_fit(content: Content) -> str:
+    name, result = content.name or content.dataset.title, content.result
+    return f"{name} ({result.status})" if result and result.failed else name
 
 
 def _axes_differ(before: Dataset, after: Dataset) -> bool:

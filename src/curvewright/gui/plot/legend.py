@@ -1,6 +1,7 @@
 """A legend in rows above a plot, where it hides nothing."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
@@ -10,7 +11,9 @@ from curvewright.gui import theme
 from curvewright.gui.plot.painting import paint_mark
 from curvewright.gui.widgets.plain import bold
 from curvewright.plotting.layout.marks import Mark, Stamps, sample_of
-from curvewright.plotting.scene.overlay import Overlay
+from curvewright.plotting.scene.overlay import PointSet, place_of, points_key
+from curvewright.plotting.scene.scene import Scene
+from curvewright.plotting.style import Ink
 
 _INDENT = 10
 
@@ -77,23 +80,36 @@ class OverlayLegend(Legend):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._overlay: Overlay | None = None
-        self._by_shape = False
+        self._scene: Scene | None = None
+        self._shown: object = None
         self.setToolTip("Click a name to work on that data set. The residuals are the bold one's.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.hide()
 
-    def show_overlay(self, overlay: Overlay | None, by_shape: bool = False) -> None:
-        if overlay is not self._overlay or by_shape != self._by_shape:
-            self._overlay, self._by_shape = overlay, by_shape
-            self.setVisible(bool(overlay and overlay.others))
-            if overlay:
-                entries = {name: Stamps(it) for name, it in overlay.key_styles(by_shape).items()}
-                self.show_entries(entries, overlay.labels[overlay.active])
+    def show_scene(self, scene: Scene) -> None:
+        self._scene, overlay = scene, scene.overlay
+        by_shape = scene.colours_tell_outputs
+        if (shown := (overlay, by_shape)) != self._shown:
+            self._shown = shown
+            entries = {}
+            for key in self._sets(scene):
+                style = overlay.styles[key]
+                style = replace(style, colour=Ink.DATA) if by_shape else style
+                entries[overlay.names[key]] = Stamps(style)
+            self.show_entries(entries, overlay.names.get(points_key(scene.own.dataset), ""))
+            self.setVisible(bool(entries))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        labels = self._overlay.labels if self._overlay else {}
-        for index, place in zip(labels, self.places, strict=False):
-            if place.contains(event.position().toPoint()):
-                self.chosen.emit(index)
-                return
+        if (scene := self._scene) is not None:
+            for key, place in zip(self._sets(scene).values(), self.places, strict=True):
+                if place.contains(event.position().toPoint()):
+                    self.chosen.emit(place_of(scene.own.dataset, key))
+                    return
+
+    @staticmethod
+    def _sets(scene: Scene) -> dict[PointSet, str]:
+        """The key of the data set that each entry stands for."""
+        drawn = (
+            it for it in scene.contents if it not in scene.further_fits and scene.overlay.names
+        )
+        return {points_key(each.dataset): each.key for each in drawn}

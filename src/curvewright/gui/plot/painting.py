@@ -169,7 +169,7 @@ def _stamp(painter: QPainter, places: Floats, style: Style) -> None:
     _fragments.resize(len(places))
     fragments = _fragments.ndarray()
     fragments[:, :2] = np.floor(places) + 0.5
-    fragments[:, 2:] = 0, 0, sprite.width(), sprite.width(), 1 / ratio, 1 / ratio, 0, 1
+    fragments[:, 2:] = 0, 0, sprite.width(), sprite.width(), 1 / ratio, 1 / ratio, 0, style.opacity
     first, count = _fragments.drawargs()
     painter.setRenderHint(_SMOOTH, False)
     painter.drawPixmapFragments(first, count, sprite)

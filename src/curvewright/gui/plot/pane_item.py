@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from curvewright.arrays import Floats
@@ -12,7 +12,7 @@ from curvewright.gui import theme
 from curvewright.gui.plot.painting import colour_of, paint_mark
 from curvewright.gui.theme import tinted
 from curvewright.plotting.layout.marks import Grip, Pane, Stamps
-from curvewright.plotting.layout.scales import Range
+from curvewright.plotting.layout.scales import BREAK, Range
 from curvewright.plotting.style import Ink, Shape, marker
 
 _GRIP_RADIUS = 4.5
@@ -51,6 +51,8 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         hovered = Stamps(marker(Ink.DATA, Shape.CIRCLE, size + 2), self.hovered)
         for mark in (*pane.marks, selected, hovered):
             paint_mark(painter, mark, self._area)
+        if (gap := pane.frame.x.break_pixel) is not None:
+            self._paint_break(painter, gap)
         for grip in pane.find(Grip):
             self._paint_grip(painter, grip)
 
@@ -71,6 +73,15 @@ class PaneItem(pg.GraphicsObject):  # type: ignore[misc]
         for edge in (start, end):
             painter.fillRect(QRectF(edge, 0, 1, height), QColor(colours.muted))
             painter.fillRect(QRectF(edge - 2, 0, 5, 18), QColor(colours.muted))
+
+    def _paint_break(self, painter: QPainter, middle: float) -> None:
+        """A clear strip from top to bottom, between 0 and the rest of a log axis."""
+        colours, height = theme.current(), self._area.height()
+        painter.fillRect(QRectF(middle - BREAK, 0, 2 * BREAK, height), QColor(colours.background))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QPen(tinted(colours.muted, 0.35), 1, Qt.PenStyle.DotLine))
+        for x in (middle - BREAK, middle + BREAK):
+            painter.drawLine(QPointF(x, 0), QPointF(x, height))
 
     def _paint_grip(self, painter: QPainter, grip: Grip) -> None:
         """A disc moves a peak and a square widens it. Those of the chosen peak are filled."""

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QFontMetricsF, QPen
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from curvewright.gui import theme
@@ -16,13 +16,31 @@ from curvewright.gui.plot.pane_view import PaneView, Tool
 from curvewright.plotting.chart import Chart, Panel
 from curvewright.plotting.layout.axes import Size, x_ticks, y_ticks
 from curvewright.plotting.layout.marks import Pane
-from curvewright.plotting.layout.scales import Scale, Ticks
+from curvewright.plotting.layout.scales import BREAK, Scale, Ticks
+from curvewright.wording.direction import in_order
+from curvewright.wording.text import with_powers
 
 _LINES_FOR_RESIDUALS = 11
 """Of text. A lower canvas is left to the main plot."""
 _NARROWEST_PANEL = 170
 _FOOT, _ANY_HEIGHT = 20, 100_000
 _OVERHANG, _ELIDE = 12, Qt.TextElideMode.ElideMiddle
+
+
+class _BrokenAxis(pg.AxisItem):  # type: ignore[misc]
+    """Has two slashes where a log axis leaps to 0."""
+
+    break_pixel: float | None = None
+
+    def paint(self, painter: QPainter, *rest: object) -> None:
+        super().paint(painter, *rest)
+        if (middle := self.break_pixel) is not None:
+            colours = theme.current()
+            painter.fillRect(QRectF(middle - BREAK, -2, 2 * BREAK, 6), QColor(colours.background))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(colours.text), 1.2))
+            for x in (middle - BREAK, middle + BREAK):
+                painter.drawLine(QPointF(x - 2.5, 6), QPointF(x + 2.5, -5))
 
 
 class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -112,6 +130,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             (x, y), panel = pane.frame, pane.panel
             across = across if across and self._stacked else x_ticks(panel.x, x, letter)
             up = y_ticks(panel.y, y, line)
+            plot.getAxis("bottom").break_pixel = x.break_pixel
             self._set_ticks(plot.getAxis("bottom"), across, x)
             self._set_ticks(plot.getAxis("left"), up, y)
             plot.vb.item.show_pane(pane, (across.values, up.values))
@@ -136,7 +155,8 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _add_plot(self) -> None:
         """Its axes show just the ticks that they are given. The top one only holds a title."""
-        plot = pg.PlotItem(viewBox=PaneView(len(self.plots)), enableMenu=False)
+        view, axes = PaneView(len(self.plots)), {"bottom": _BrokenAxis("bottom")}
+        plot = pg.PlotItem(viewBox=view, axisItems=axes, enableMenu=False)
         plot.vb.tool = self.views[0].tool if self.plots else Tool.PAN
         plot.setVisible(False)
         plot.hideButtons()
@@ -192,7 +212,7 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             self._titles[axis], colours = title, theme.current()
             axis.setPen(QPen(Qt.PenStyle.NoPen) if axis.orientation == "top" else colours.muted)
             axis.setTextPen(colours.text)
-            axis.setLabel(html.escape(title), color=colours.text)
+            axis.setLabel(html.escape(in_order(with_powers(title))), color=colours.text)
             axis.label.setFont(self.font())
             axis.showLabel(bool(title))
 

@@ -20,6 +20,8 @@ from curvewright.plotting.layout.panes import as_drawn, lay_out, representative_
 from curvewright.plotting.layout.scales import Frame
 from curvewright.plotting.points import Points
 from curvewright.plotting.scene.content import Content
+from curvewright.plotting.scene.overlay import Overlay
+from curvewright.plotting.scene.scene import Scene
 
 _FEW = 20_000
 """Up to this many points are all gone through for every frame."""
@@ -31,10 +33,10 @@ class PlotPainter(QObject):
     def __init__(self, canvas: PlotCanvas, content: Content, parent: QObject) -> None:
         super().__init__(parent)
         self._canvas = canvas
-        self.content = content
+        self.scene = Scene(content, live=True)
         self.shown = content.points
-        self._sizes = canvas.arrange(content.chart)
-        self.panes = lay_out(content.chart, self._sizes)
+        self._sizes = canvas.arrange(self.scene.chart)
+        self.panes = lay_out(self.scene.chart, self._sizes)
         self._selection, self._is_selected = _NO_ROWS, np.zeros(1, bool)
         self._overview = self._detail = _NO_ROWS
         self._draft: Points | None = None
@@ -44,15 +46,19 @@ class PlotPainter(QObject):
         canvas.resized.connect(self._resize_soon.start)
 
     @property
+    def content(self) -> Content:
+        return self.scene.own
+
+    @property
     def settled(self) -> bool:
         """Whether the picture stands for every point."""
         waiting = self._refine_soon.isActive() or self._resize_soon.isActive()
         return not (waiting or self._engine.busy)
 
-    def show(self, content: Content) -> None:
+    def show(self, content: Content, overlay: Overlay | None = None) -> None:
         before, points = self.content.points, content.points
         view_moved = content.figure != self.content.figure
-        self.content = content
+        self.scene = Scene(content, overlay or Overlay(), live=True)
         if points is not before:
             self._engine.drop()
             self._draft = None
@@ -94,7 +100,7 @@ class PlotPainter(QObject):
         return Points.joined(drawn or [points.subset(slice(0))]), pane.frame
 
     def _draw(self, shown: Points) -> None:
-        chart = self.content.chart
+        chart = self.scene.chart
         self.shown, self._sizes = shown, self._canvas.arrange(chart)
         is_whole = shown is self.content.points
         few = {} if is_whole else {it: _among(shown, it) for it in _own_points(self.content)}
@@ -103,17 +109,17 @@ class PlotPainter(QObject):
         self._ring_selection()
 
     def _follow_size(self) -> None:
-        if self._canvas.arrange(self.content.chart) != self._sizes:
-            self.show(self.content)
+        if self._canvas.arrange(self.scene.chart) != self._sizes:
+            self.show(self.content, self.scene.overlay)
 
     def _refine(self) -> None:
-        content, sizes = self.content, self._sizes
+        content, chart, sizes = self.content, self.scene.chart, self._sizes
         if len(content.points) <= _FEW:
             return
 
         def representatives(checkpoint: Callable[[], None]) -> Points:
             parts = _own_points(content)
-            rows = [representative_rows(content.chart, sizes, it, checkpoint) for it in parts]
+            rows = [representative_rows(chart, sizes, it, checkpoint) for it in parts]
             return content.points.at_rows(np.concatenate(rows))
 
         self._engine.submit(

@@ -12,13 +12,17 @@ from curvewright.gui.plot.plot_painter import PlotPainter
 from curvewright.gui.plot.plot_panel import PlotPanel
 from curvewright.gui.store import Store
 from curvewright.gui.widgets.actions import command
+from curvewright.plotting.layout.marks import PlacedPoints
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import ErrorBars, Kind
 from curvewright.plotting.scene import means
+from curvewright.plotting.scene.overlay import place_of
 from curvewright.plotting.scene.points import points_of
 from curvewright.project.edits import plot_edits
+from curvewright.wording.direction import in_order
 from curvewright.wording.rounding import rounded
-from curvewright.wording.text import counted
+from curvewright.wording.text import counted, with_powers
+from curvewright.wording.units import unit_symbol
 
 _REACH = 12
 """How near a point the pointer must be, in pixels."""
@@ -115,14 +119,14 @@ class PlotPointer(QObject):
 
     def _other_curve(self, pane: int, x: float, y: float) -> int | None:
         """The data set behind the active one that has a point under the pointer."""
-        content, frame, distances = self._painter.content, self._painter.panes[pane].frame, []
-        for output, part in zip(content.outputs, content.parts, strict=False):
-            for other in part.overlay.others if part.overlay and output.panel == pane else ():
-                across, up = other.points.across(frame.x), frame.y.to_pixels(other.points.y)
-                least = np.fmin.reduce(np.hypot(across - x, up - y), initial=np.inf)
-                distances.append((least, other.index))
-        least, nearest = min(distances, default=(np.inf, 0))
-        return nearest if least <= _REACH else None
+        distances = [
+            (np.hypot(mark.x - x, mark.y - y).min(initial=np.inf), layer.key)
+            for layer, marks in self._painter.panes[pane].layers.items()
+            for mark in marks
+            if layer.depth < 0 and isinstance(mark, PlacedPoints)
+        ]
+        least, key = min(distances, default=(np.inf, ""))
+        return place_of(self._store.dataset, key) if least <= _REACH else None
 
     def _behind(self, rows: Indices) -> Indices:
         """A mean stands for all of its replicates."""
@@ -173,9 +177,10 @@ class PlotPointer(QObject):
             dataset.series.y_name,
             y_column.unit,
         )
-        if content.has_key and not lower:
-            own = [each for each in (*content.outputs, *content.unobserved) if each.panel == pane]
-            y_name, unit = ", ".join(each.name for each in own), own[0].unit
+        own = [each for each in content.drawn if each.panel == pane]
+        if not lower and (content.has_key or not own):
+            own = own or [it.output for it in self._painter.scene.series if it.panel == pane]
+            y_name, unit = ", ".join(dict.fromkeys(each.name for each in own)), own[0].unit
         point = points.at_rows(np.array([nearest[0]] if nearest else [], np.intp))
         drawn, frame = self._painter.as_drawn(point, pane)
         if nearest:
@@ -189,12 +194,12 @@ class PlotPointer(QObject):
             up = str(rounded(drawn.y[0], digits=3) if lower else rounded(point.y[0], error, 8))
         else:
             heading, across, up = "", frame.x.text_at(x), frame.y.text_at(y)
-        height = f"{y_name} = {up} {unit}"
+        height = f"{y_name} = {up} {unit_symbol(unit)}"
         if lower:
             whose = f"{y_name}: " if nearest and points.parts else ""
-            height = f"{whose}{content.residual_title} = {up}"
-        position = f"{x_column.name} = {across} {x_column.unit}"
-        self._panel.show_readout(f"{heading}{position.rstrip()},  {height.rstrip()}")
+            height = f"{whose}{with_powers(content.residual_title)} = {up}"
+        position = f"{x_column.name} = {across} {unit_symbol(x_column.unit)}"
+        self._panel.show_readout(in_order(f"{heading}{position.rstrip()},  {height.rstrip()}"))
 
 
 def _label(column: Column | None, row: int) -> str:

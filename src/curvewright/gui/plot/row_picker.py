@@ -15,8 +15,10 @@ from curvewright.gui.widgets.plain import ElidedLabel, mute
 from curvewright.plotting.chart import Scatter
 from curvewright.plotting.layout.scales import Range
 from curvewright.project.edits import plot_edits
+from curvewright.wording.direction import in_order
 from curvewright.wording.rounding import rounded
 from curvewright.wording.text import counted
+from curvewright.wording.units import unit_symbol
 
 _REACH = 12
 """How near a point the pointer must be, in pixels."""
@@ -101,5 +103,6 @@ class RowPicker(QWidget):
         text, x = _HINT * self.exclude.isChecked(), self._store.dataset.column(Role.X)
         for row in self._nearest(*place).tolist() if place else ():
             if x and x.is_numeric and row < len(x.values):
-                text = f"Row {row + 1:,}:  {x.name} = {rounded(x.values[row], digits=10)} {x.unit}"
-        self.readout.setText(text)
+                value = rounded(x.values[row], digits=10)
+                text = f"Row {row + 1:,}:  {x.name} = {value} {unit_symbol(x.unit)}"
+        self.readout.setText(in_order(text))

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, fields, replace
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.plotting import overview
+from curvewright.plotting.automatic import chart_of, plotted_with
 from curvewright.plotting.chart import Axis, Chart, Components, Curve, Panel
 from curvewright.plotting.composing.layers import layers_in, with_axes, with_keys
-from curvewright.plotting.scene.content import finished_content, parts_under, with_pieces
-from curvewright.plotting.scene.overlay import Overlay
-from curvewright.plotting.scene.summary import summary_of
+from curvewright.plotting.scene.content import parts_under
 from curvewright.project.dataset import Dataset
 from curvewright.project.figure_parts import AxisLook, Subplot
 from curvewright.project.figures import dataset_at, reference_to
@@ -28,7 +27,7 @@ class Plot:
     """A table's own plot, as the window shows it for one member."""
 
     dataset: Dataset
-    overlay: Overlay | None = None
+    whole_fit: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +44,7 @@ class Source:
         if subplot.shown is None and isinstance(own, Chart):
             return Source(subplot, own=own)
         if subplot.shown is None and isinstance(own, Plot):
-            others = own.overlay.others if own.overlay else ()
-            datasets = [own.dataset, *(each.dataset for each in others)]
+            datasets = plotted_with(own.dataset, own.whole_fit)
             return Source(subplot, datasets, _as_set(own.dataset.figure, subplot), own)
         members = dict.fromkeys(subplot.shown or ())
         found = (project and dataset_at(project, each) for each in members)
@@ -70,7 +68,8 @@ class Source:
         if (lead := self.lead) is None:
             return replace(_BLANK, notices=["A panel has nothing to show"])
         try:
-            chart = _chart_of(lead, self.own.overlay if self.own else None)
+            chosen, is_whole = (None, self.own.whole_fit) if self.own else (self.datasets, False)
+            chart = chart_of(lead, chosen, among=among, whole_fit=is_whole, unlisted=hidden)
         except InputError as error:
             if self.own:
                 raise
@@ -131,16 +130,3 @@ def _dated(chart: Chart, datasets: Sequence[Dataset]) -> Chart:
         if len({start_of(*each) for each in columns}) == 1:
             titles[columns[0][1].title] = dated_title(*columns[0])
     return with_axes(chart, lambda it: replace(it, title=titles.get(it.title, it.title)))
-
-
-def _chart_of(dataset: Dataset, overlay: Overlay | None) -> Chart:
-    content = replace(finished_content(dataset), overlay=overlay)
-    if not len(content.points):
-        raise InputError("There is nothing to draw: no row has numbers in an X and a Y column.")
-    if overview.view_of(dataset) != overview.POINTS:
-        return overview.overview_chart(dataset)
-    content = with_pieces(content, dataset)
-    if content.fit is None or (result := current_result(dataset)) is None:
-        return content.chart
-    pieces = [each.dataset for each in content.pieces]
-    return replace(content.chart, summary=summary_of(dataset, result, overlay, pieces))

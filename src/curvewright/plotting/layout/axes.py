@@ -19,6 +19,7 @@ from curvewright.plotting.layout.scales import (
     Scale,
     Ticks,
     is_drawable,
+    outer_ticks,
     ticks,
     ticks_at,
     ticks_every,
@@ -253,4 +254,5 @@ def _chosen_ticks(axis: Axis, scale: Scale, gap: float, letter: float) -> Ticks:
         return own
     # One number gives no scale.
     found = ticks(scale, gap, letter)
-    return found if found.values[1:] else ticks(scale, 0.6 * gap, letter)
+    found = found if found.values[1:] else ticks(scale, 0.6 * gap, letter)
+    return found if found.values[1:] else outer_ticks(scale)

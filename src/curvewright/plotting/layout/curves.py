@@ -45,7 +45,7 @@ def _span(x_range: Range | None, frame: Frame) -> Range | None:
 def _at_zero(curve: Curve, frame: Frame) -> Iterator[Mark]:
     """A short, level piece behind the break."""
     low, high = curve.x_range or (0, 0)
-    if not (frame.x.zero > frame.x.low and low <= 0 <= high):
+    if not (frame.x.zero and frame.x.zero > frame.x.low and low <= 0 <= high):
         return
     zero, edge = frame.x.to_pixels([0, frame.x.gap]).tolist()
     across = zero + np.array([-1, 1]) * min(abs(edge - zero) - BREAK, 0.6 * abs(edge - zero))

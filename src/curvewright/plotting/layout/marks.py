@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -87,6 +87,8 @@ class Text(Mark):
     y: float
     """Of its centre."""
     backing: Backing = Backing.NONE
+    align: Literal["left", "center", "right"] = "center"
+    """Which part of it is at x."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ from curvewright.plotting.points import CHUNK, Kind, Points
 from curvewright.plotting.style import DATA
 
 AT_THE_EDGE = " (at the edge if off scale)"
+_ABOVE = 14.0
 _LONGEST_THICK_LINE = 2000
 _SAMPLES_TO_A_PIXEL = 2
 _last_marks: WeakKeyDictionary[Layer, tuple[Frame, list[Mark]]] = WeakKeyDictionary()
@@ -199,7 +200,17 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
         case chart.Note():
             across, up = path(layer.x, layer.y)[0]
             if frame.x.covers(across, 0.5) and frame.y.covers(up, 0.5):
-                yield marks.Text(layer.style, layer.text, across, up, marks.Backing.BACKGROUND)
+                text = marks.Text(layer.style, layer.text, across, up, marks.Backing.BACKGROUND)
+                if layer.above:
+                    up = min(up + _ABOVE, frame.y.pixels - _ABOVE)
+                    text = marks.Text(
+                        layer.style,
+                        layer.text,
+                        across,
+                        up,
+                        align="right" if across > frame.x.pixels / 2 else "left",
+                    )
+                yield text
 
 
 def _picture(layer: chart.Map, frame: Frame) -> marks.Picture:

@@ -53,7 +53,8 @@ class Scale:
     @property
     def break_pixel(self) -> float | None:
         """Of the break between 0 and the rest of a log axis, if that is in view."""
-        return float(self.to_pixels(self.gap)) if self.low < self.gap < self.high else None
+        is_seen = self.zero and self.low < self.gap < self.high
+        return float(self.to_pixels(self.gap)) if is_seen else None
 
     def before(self, factor: float, lift: float = 0.0) -> "Scale":
         """For values that are yet to be multiplied by the factor, and then lifted."""
@@ -179,6 +180,12 @@ def ticks_at(scale: Scale, values: Iterable[float]) -> Ticks:
         return Ticks(seen, _labels(seen, place), [])
     labels = [_labels([value], it)[0] for value, it in zip(seen, places, strict=True)]
     return Ticks(seen, [each.removeprefix("1×") for each in labels], [])
+
+
+def outer_ticks(scale: Scale) -> Ticks:
+    """Two round values near the ends, for an axis too short for even steps."""
+    fine = _even_ticks(scale, 8)
+    return Ticks(fine.values[:: len(fine.values) - 1], fine.labels[:: len(fine.values) - 1], [])
 
 
 def _even_ticks(scale: Scale, most: float) -> Ticks:

@@ -101,7 +101,7 @@ def thinned(points: Points, pixels: float = 500) -> Points:
 
 def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
     """The markers and error bars of each kind in view."""
-    if layer.style.joined and layer.residuals_of is None:
+    if layer.style.joined and (layer.residuals_of is None or not layer.style.marked):
         path = _path_through(points, frame)
         yield Stroke(joining(layer.style), path, hairline=True, smooth=len(path) < _LONGEST_SMOOTH)
     points, x, y = _in_view(points, frame)
@@ -114,8 +114,8 @@ def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
 
 
 def joining(style: Style) -> Style:
-    """Of the line from point to point."""
-    return Style(style.colour, width=1, opacity=style.opacity)
+    """Of the line from point to point, against which a curve of its colour must stand out."""
+    return Style(style.colour, width=1, opacity=0.6 * style.opacity)
 
 
 def _path_through(points: Points, frame: Frame) -> Floats:

@@ -18,6 +18,7 @@ from curvewright.plotting.style import DASHED, Colour, Ink, Style
 from curvewright.project.dataset import Dataset
 from curvewright.project.surfaces import lattice_of
 from curvewright.wording.text import counted
+from curvewright.wording.units import unit_symbol
 
 ALL, DATA, RESIDUALS = "maps", "data map", "residual map"
 MAP_VIEWS = {ALL: "Maps and cuts", DATA: "Map of the data", RESIDUALS: "Map of the residuals"}
@@ -98,7 +99,7 @@ class Maps:
         points, side = self.cells.cut(place, along), (self.cells.x, self.cells.y)[along]
         points = points if len(points) <= _MOST_BARS else points.with_heights(points.y)
         layers: list[Layer] = [
-            Scatter(points, Style(Ink.DATA, size=3 if len(points) < _CROWD else 2))
+            Scatter(points, Style(Ink.DATA, size=3 if len(points) < _CROWD else 2), key=content.key)
         ]
         if (curve := content.latest) is not None:
             places = np.union1d(np.linspace(*side.range, _POINTS_ON_A_CUT), side.levels)
@@ -106,9 +107,13 @@ class Maps:
             heights = curve.at(*((held, places) if along else (places, held)))
             # A guess must not move the axis, but a fit may rise above saturated pixels.
             is_framed = curve is content.fit and not curve.flag
-            layers.append(chart.Line(places, heights, curve.style, framed=is_framed))
+            layers.append(
+                chart.Line(places, heights, curve.style, framed=is_framed, key=content.key)
+            )
         moving, other = self._columns[along], self._columns[1 - along]
-        title = f"{other.name} = {place[1 - along]:g} {other.unit}".replace("= -", "= −")
+        title = f"{other.name} = {place[1 - along]:g} {unit_symbol(other.unit)}".replace(
+            "= -", "= −"
+        )
         across = Axis(moving.title, range=side.range)
         return Panel(across, Axis(content.y_title), layers, f"Cut at {title.strip()}")
 

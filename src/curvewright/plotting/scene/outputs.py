@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from curvewright.analysis.uncertainty.bands import NoiseLevel
-from curvewright.data.curves import quantity_in
-from curvewright.data.scales import is_decibels, unit_meant
+from curvewright.data.curves import is_family, quantity_in
+from curvewright.data.scales import is_decibels, temperature_scale, unit_meant
 from curvewright.data.table import Role, titled
+from curvewright.data.units import difference_conversion
 from curvewright.fitting.noise.law import NoiseLaw
 from curvewright.models.language.tokens import identifier
 from curvewright.models.model import Model
 from curvewright.models.unobserved import unobserved_in
 from curvewright.plotting.chart import Curve
 from curvewright.plotting.points import Points
-from curvewright.plotting.style import Style, output_style
+from curvewright.plotting.style import Style, series_style
 from curvewright.project.dataset import Dataset
 from curvewright.wording.text import shortened
 
@@ -33,6 +34,8 @@ class Output:
     panel: int
     style: Style
     can_be_log: bool = True
+    size: float = 0.0
+    """Of its largest value."""
     noise: NoiseLevel | None = None
     """For its prediction band."""
     scatter: NoiseLaw | None = None
@@ -55,21 +58,54 @@ class ScaledCurve(Curve):
 
 def outputs_of(dataset: Dataset, points: Points) -> tuple[Output, ...]:
     """One for each of the points' parts, or for Y alone."""
-    found, sizes, phase = list[Output](), list[float](), dataset.column(Role.PHASE)
+    found, phase = list[Output](), dataset.column(Role.PHASE)
     for column, part in zip(dataset.outputs, points.parts or [points], strict=False):
         unit = column.unit or unit_meant(column.name)
         size = max(map(abs, part.extent("y", False).range or [0.0]))
         alike = (
             each.panel
-            for each, other in zip(found, sizes, strict=True)
+            for each in found
             if each.unit == unit and column is not phase
-            if unit or dataset.series.is_complex or max(size, other) <= _UNLIKE * min(size, other)
+            if unit or dataset.series.is_complex or _are_alike(size, each.size)
         )
         panel = next(alike, _panel_count(found))
         can_be_log = not panel or not (column is phase or is_decibels(unit))
-        found.append(Output(column.name, unit, panel, output_style(len(found)), can_be_log))
-        sizes.append(size)
-    return tuple(found)
+        found.append(Output(column.name, unit, panel, series_style(len(found)), can_be_log, size))
+    return tuple(found) or (Output("", "", 0, series_style(0)),)
+
+
+def _are_alike(size: float, other: float) -> bool:
+    return max(size, other) <= _UNLIKE * min(size, other)
+
+
+def factor_between(unit: str, to: str) -> float | None:
+    """For readings, which a factor cannot take from °C to K."""
+    if unit == to:
+        return 1.0
+    is_same_scale = temperature_scale(unit) == temperature_scale(to)
+    return difference_conversion(unit, to) if unit and to and is_same_scale else None
+
+
+def shared_factor(output: Output, axis: Output, is_one_quantity: bool) -> float | None:
+    """What puts it on the axis of another data set's output. None for another quantity."""
+    if output.unit and axis.unit:
+        return factor_between(output.unit, axis.unit)
+    is_one_quantity |= output.name.casefold() == axis.name.casefold()
+    is_alike = output.unit == axis.unit and _are_alike(output.size, axis.size)
+    return 1.0 if is_one_quantity or is_alike else None
+
+
+def are_drawn_together(dataset: Dataset) -> bool:
+    """Whether the members on its table are curves of one quantity, which share the axes."""
+    members, places = dataset.setup.members, dataset.setup.by_sheet[dataset.sheet.id]
+    if len(places) < 2 or len(dataset.variables) != 1:
+        return False
+    if not dataset.has_further_y:
+        return dataset.series.group is not None
+    series = [members[place].series for place in places]
+    table, names = dataset.table, tuple(dict.fromkeys(each.y_name for each in series))
+    units = {table.columns[table.places[name]].unit for it in series for name in it.measured}
+    return len(units) == 1 and (any(len(it.measured) > 1 for it in series) or is_family(names))
 
 
 def unobserved_of(dataset: Dataset, model: Model, outputs: Sequence[Output]) -> tuple[Output, ...]:
@@ -80,7 +116,7 @@ def unobserved_of(dataset: Dataset, model: Model, outputs: Sequence[Output]) -> 
         if name in dataset.figure.unobserved:
             alike = (it for it, own in zip(drawn, names, strict=True) if own in each.alike)
             like = next(alike, Output("", "", _panel_count(drawn), Style()))
-            drawn.append(Output(name, like.unit, like.panel, output_style(place)))
+            drawn.append(Output(name, like.unit, like.panel, series_style(place)))
             names.append(name)
     return tuple(drawn[len(outputs) :])
 
@@ -91,7 +127,7 @@ def _panel_count(outputs: Sequence[Output]) -> int:
 
 def title_of(outputs: Sequence[Output]) -> str:
     """For the axis that they share."""
-    names = [each.name for each in outputs]
+    names = list(dict.fromkeys(each.name for each in outputs))
     listed = ", ".join(names)
     if len(listed) > _LONGEST_NAMES and names[1:]:
         common = quantity_in(names)

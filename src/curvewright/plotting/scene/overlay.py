@@ -1,127 +1,198 @@
-"""The other curves of a table, and the other data sets, drawn behind the active one."""
+"""Which data sets are drawn with the one on show, and the name and look that each has there."""
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
-from curvewright.data.curves import is_family
+from curvewright.data.curves import is_family, with_control_as_zero
 from curvewright.data.table import Role
-from curvewright.fitting.result import FitResult
-from curvewright.plotting.chart import BACKGROUND, Curve, Layer, Scatter
-from curvewright.plotting.layout.scales import Range
+from curvewright.data.units import conversion
+from curvewright.plotting.chart import Layer
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind, Points
+from curvewright.plotting.scene.content import Content, finished_content, series_key
+from curvewright.plotting.scene.outputs import are_drawn_together, factor_between
 from curvewright.plotting.scene.points import drawn_points, same_points
-from curvewright.plotting.style import DATA, Colour, Face, Ink, Style, overlay_style
+from curvewright.plotting.style import COLOUR_COUNT, Style, ordered_style, series_style
 from curvewright.project.dataset import Dataset
 from curvewright.project.fingerprints import current_result
 
 MOST_OTHERS = 24
+_MOST_UNITS = 4
+"""Of y, in an overlay. Each takes a panel."""
 _LONGEST_NAME = 28
+_LEAST_ORDERED = 4
+"""Fewer curves of a family are told apart better by the usual colours."""
+_AMOUNT = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?) ?([^\s\d)]*)\D*$")
+
+PointSet = tuple[str, ...]
+"""Equal for the fits of the same points."""
 
 
-@dataclass(frozen=True, eq=False)
-class Other:
-    index: int
-    name: str
-    points: Points
-    result: FitResult | None
-    """Only a current fit that has converged is drawn."""
-    fit_range: Range | None
-    dataset: Dataset
-    colour: Ink | Colour | None = None
-    """That of its output, where outputs share the panel."""
+def points_key(dataset: Dataset) -> PointSet:
+    return (*dataset.series.axes, dataset.member.file)
 
-    @property
-    def style(self) -> Style:
-        own = overlay_style(self.index)
-        if self.colour is None:
-            return own
-        return replace(own, colour=self.colour, face=Face.OPEN, width=1, opacity=0.7)
 
-    def of_output(self, number: int, name: str, colour: Ink | Colour | None) -> "Other | None":
-        """By the output's name, or else by its place. None if it has no such output."""
-        names, parts = self.dataset.series.outputs, self.points.parts or (self.points,)
-        number = names.index(name) if name in names else number
-        if number >= len(parts):
-            return None
-        result = self.result.output(number) if self.result and parts[1:] else self.result
-        return replace(self, points=parts[number], result=result, colour=colour)
-
-    @cached_property
-    def curve(self) -> Curve | None:
-        if self.result is None or (extent := self.points.extent("x", False).range) is None:
-            return None
-        model, (low, high) = self.result.model, np.clip(self.fit_range or extent, *extent).tolist()
-        values, style = model.vector(self.result.values), self.style
-        return Curve(model, values, style, (low, high), depth=BACKGROUND)
-
-    def scatter(self, points: Points, label: str = "") -> Scatter:
-        return Scatter(points, self.style, label=label, depth=BACKGROUND)
-
-    def residuals(self, curve: Curve | None) -> Scatter:
-        """From its curve, within its fit range."""
-        low, high = self.fit_range or (-np.inf, np.inf)
-        points = self.points.subset((self.points.x >= low) & (self.points.x <= high))
-        return self.scatter(curve.residuals(points) if curve else points)
+def place_of(active: Dataset, key: str) -> int:
+    """Of the data set that has this ``Layer.key``, among all those of the project."""
+    return [series_key(each) for each in active.datasets].index(key.partition("/")[0])
 
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    active: int
-    name: str
-    others: tuple[Other, ...]
-    omissions: tuple[str, ...]
-    partners: tuple[Other, ...] = ()
-    """Those fitted together with the active one, whose values and residuals a file gives too."""
-    _of_outputs: dict[object, "Overlay"] = field(default_factory=dict, init=False, repr=False)
+    """Nothing in it depends on which of the data sets is on show, but for who the others are."""
 
-    def of_output(self, number: int, name: str, colour: Ink | Colour | None = None) -> "Overlay":
-        """With one output of each data set."""
-        if (key := (number, name, colour)) not in self._of_outputs:
-            found = {each: each.of_output(*key) for each in self.others}
-            others, partners = (
-                tuple(filter(None, map(found.get, each))) for each in (self.others, self.partners)
-            )
-            self._of_outputs[key] = replace(self, others=others, partners=partners)
-        return self._of_outputs[key]
+    others: tuple[Content, ...] = ()
+    order: tuple[str, ...] = ()
+    """The ``series_key`` of each of them and of the one on show, as in the legend."""
+    names: Mapping[PointSet, str] = field(default_factory=dict)
+    styles: Mapping[PointSet, Style] = field(default_factory=dict)
+    """These two are empty where there is one set of points."""
+    omissions: tuple[str, ...] = ()
+    layers: dict[object, list[Layer]] = field(default_factory=dict, repr=False)
+    """Those made of the others. While they are the same objects, the layout keeps their marks."""
 
-    @cached_property
-    def labels(self) -> dict[int, str]:
-        """For the legend, by each data set's index, in the project's order."""
-        found: dict[int, str] = {}
-        for index, name in sorted(
-            [(self.active, self.name), *((o.index, o.name) for o in self.others)]
-        ):
-            # The invisible letter keeps a data set called "Fit" apart from the curve.
-            label = f"{name}\u200b" if name in ("", "Fit", "Baseline") else name
-            found[index] = f"{label} ({index + 1})" if label in found.values() else label
-        return found
+    def around(self, own: Content) -> list[Content]:
+        return (
+            sorted([own, *self.others], key=lambda it: self.order.index(it.key))
+            if self.others
+            else [own]
+        )
 
-    def key_styles(self, by_shape: bool = False) -> dict[str, Style]:
-        """By label. ``by_shape`` is for a plot whose colours tell the outputs of a model apart."""
 
-        def style(index: int) -> Style:
-            own = overlay_style(index)
-            return replace(own, colour=DATA.colour, face=Face.OPEN) if by_shape else own
+def plotted_with(dataset: Dataset, whole_fit: bool = False) -> list[Dataset]:
+    """What its table's own plot shows, itself included, in the project's order.
 
-        return {name: DATA if at == self.active else style(at) for at, name in self.labels.items()}
+    ``whole_fit`` is for a file that stands for the fit, and so has every member of a global one.
+    """
+    if len(dataset.variables) != 1:
+        return [dataset]
+    found = _of_other_points(dataset, whole_fit)
+    found = [dataset, *(each for each in found if points_key(each) != points_key(dataset))]
+    found += [other for each in found for other in _further_fits(each)]
+    tables = {sheet.id: place for place, sheet in enumerate(dataset.project.sheets)}
+    return sorted(found, key=lambda it: (tables[it.series.sheet], it.place, it.index))
 
-    @cached_property
-    def _layers(self) -> dict[int, list[Layer]]:
-        """The same objects each time, so that the layout can keep their marks."""
-        return {
-            each.index: [
-                each.scatter(each.points, self.labels[each.index]),
-                *filter(None, [each.curve]),
-            ]
-            for each in self.others
-        }
 
-    def around(self, own: Scatter) -> list[Layer]:
-        """The layers of the others, with the active data set's in its place among them."""
-        return [layer for index in self.labels for layer in self._layers.get(index, [own])]
+def _of_other_points(active: Dataset, whole_fit: bool) -> list[Dataset]:
+    """Its fit's curves on this table, and in an overlay one for each other table, where its fit's
+    members come first."""
+    # A plate's hundred curves would only hide the one that was asked for.
+    is_few = len(active.setup.by_sheet[active.sheet.id]) <= MOST_OTHERS + 1
+    is_together, is_overlay = is_few and are_drawn_together(active), active.project.overlay
+    if is_overlay or (whole_fit and active.setup.is_global):
+        is_apart = active.setup.shared or is_together
+        own = [it for it in active.members if is_apart or _rows(it) != _rows(active)]
+    else:
+        own = active.siblings if is_together else []
+    found: dict[PointSet, Dataset] = {}
+    for each in own:
+        is_whole = active.setup.shared or (is_together and each.sheet is active.sheet)
+        found.setdefault(points_key(each) if is_whole else _rows(each), each)
+    tables = {each.series.sheet for each in (active, *own)}
+    for each in active.datasets if is_overlay else ():
+        if each.series.sheet not in tables:
+            found.setdefault(_rows(each), each)
+    return list(found.values())
+
+
+def _rows(dataset: Dataset) -> PointSet:
+    return dataset.series.sheet, dataset.series.group or ""
+
+
+def _further_fits(dataset: Dataset) -> Iterator[Dataset]:
+    """The current fits of the same points, but for a pinned copy of this one."""
+    shown = dataset.record.fingerprint if dataset.record else None
+    for other in dataset.on_table:
+        if other.record and other.record.fingerprint != shown and current_result(other):
+            yield other
+
+
+def x_factor(dataset: Dataset, axis: Dataset) -> float | None:
+    """What puts its x on the other's axis. None if they cannot share one."""
+    own, other = dataset.column(Role.X), axis.column(Role.X)
+    if not (own and other and len(dataset.variables) == len(axis.variables) == 1):
+        return None
+    return factor_between(own.unit, other.unit) if own.unit and other.unit else 1.0
+
+
+def overlay_of(
+    dataset: Dataset,
+    datasets: Sequence[Dataset] | None = None,
+    among: Sequence[Dataset] = (),
+    whole_fit: bool = False,
+) -> Overlay:
+    """For a file, of these data sets or of those on the table's own plot. Colours are dealt over
+    ``among``, so that an inset has those of the plot that it lies in."""
+    wanted = plotted_with(dataset, whole_fit) if datasets is None else datasets
+    listed, omissions = _sharing_axes(
+        dataset, wanted, _MOST_UNITS if datasets is None else len(wanted)
+    )
+    shown = _nearest(dataset, listed, omissions) if datasets is None else listed
+    others = (finished_content(_set_like(it, dataset)) for it in shown if it.key != dataset.key)
+    return _overlay([it for it in others if len(it.points)], shown, [*among, *listed], omissions)
+
+
+def _set_like(dataset: Dataset, other: Dataset) -> Dataset:
+    return dataset if dataset.figure is other.figure else dataset.with_figure(setup=other.figure)
+
+
+def _sharing_axes(
+    own: Dataset, listed: Sequence[Dataset], most_units: int
+) -> tuple[list[Dataset], list[str]]:
+    """Those that can be drawn with it, and a notice of the rest."""
+    kept, left_out, units = list[Dataset](), list[Dataset](), [_y_unit(own)]
+    for each in listed:
+        fits = each.key == own.key or x_factor(each, own) is not None
+        if fits and not any(factor_between(_y_unit(each), unit) for unit in units):
+            fits = len(units) < most_units
+            units.append(_y_unit(each))
+        (kept if fits else left_out).append(each)
+    names = ", ".join(_short(each.title) for each in left_out[:3])
+    more = f" and {len(left_out) - 3:,} more" if left_out[3:] else ""
+    return kept, [f"Left out for having other units or variables: {names}{more}"] if names else []
+
+
+def _y_unit(dataset: Dataset) -> str:
+    return y.unit if (y := dataset.column(Role.Y)) else ""
+
+
+def _nearest(own: Dataset, listed: Sequence[Dataset], omissions: list[str]) -> list[Dataset]:
+    """As many sets of points as can be told apart. It adds a notice if there are more."""
+    sets = list(dict.fromkeys(map(points_key, listed)))
+    first = min(sets.index(points_key(own)) - MOST_OTHERS // 2, len(sets) - MOST_OTHERS - 1)
+    kept = set(sets[max(first, 0) :][: MOST_OTHERS + 1])
+    if len(kept) < len(sets):
+        omissions.append(f"{len(kept)} of {len(sets):,} data sets are shown")
+    return [each for each in listed if points_key(each) in kept]
+
+
+def _overlay(
+    others: Sequence[Content],
+    shown: Sequence[Dataset],
+    among: Sequence[Dataset],
+    omissions: Sequence[str],
+) -> Overlay:
+    firsts: dict[PointSet, Dataset] = {}
+    for each in among:
+        firsts.setdefault(points_key(each), each)
+    names = _names(firsts) if len(firsts) > 1 else {}
+    styles = dict(zip(names, _styles(list(names.values())), strict=True))
+    return Overlay(tuple(others), tuple(map(series_key, shown)), names, styles, tuple(omissions))
+
+
+def _names(sets: Mapping[PointSet, Dataset]) -> dict[PointSet, str]:
+    """The curves of one table go without its name."""
+    is_of_many, found = len({it.series.sheet for it in sets.values()}) > 1, dict[PointSet, str]()
+    for number, (key, each) in enumerate(sets.items(), 1):
+        parts = [each.name * is_of_many, each.curve_name]
+        name = _short(": ".join(filter(None, parts)) or each.title)
+        # The invisible letter keeps a data set called "Fit" apart from the curve.
+        name = f"{name}\u200b" if name in ("", "Fit", "Baseline") else name
+        found[key] = f"{name} ({number})" if name in found.values() else name
+    return found
 
 
 def _short(name: str) -> str:
@@ -129,120 +200,59 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:10]}…{name[11 - _LONGEST_NAME :]}"
 
 
-def _plain(points: Points) -> Points:
-    points = points.subset((points.kinds != Kind.EXCLUDED.value) & np.isfinite(points.x))
-    return replace(points, kinds=np.full(len(points), Kind.USED, np.int8))
+def _styles(names: Sequence[str]) -> list[Style]:
+    """A series of doses, temperatures or times runs from dark to light, as do many curves."""
+    amounts = _amounts_in(names) if len(names) >= _LEAST_ORDERED else None
+    if amounts is None and len(names) <= COLOUR_COUNT:
+        return [series_style(number) for number in range(len(names))]
+    ranks = np.argsort(np.argsort(amounts, kind="stable")) if amounts else range(len(names))
+    return [ordered_style(number, rank / (len(names) - 1)) for number, rank in enumerate(ranks)]
 
 
-def are_drawn_together(dataset: Dataset) -> bool:
-    """Whether the members on its table are curves of one quantity, which share the axes."""
-    members, places = dataset.setup.members, dataset.setup.by_sheet[dataset.sheet.id]
-    if len(places) < 2 or len(dataset.variables) != 1:
-        return False
-    if not dataset.has_further_y:
-        return dataset.series.group is not None
-    series = [members[place].series for place in places]
-    table, names = dataset.table, tuple(dict.fromkeys(each.y_name for each in series))
-    units = {table.columns[table.places[name]].unit for it in series for name in it.measured}
-    return len(units) == 1 and (any(len(it.measured) > 1 for it in series) or is_family(names))
-
-
-def _drawn_with(active: Dataset) -> dict[int, Dataset]:
-    """By their places among all the data sets: its fit's curves on this table, and in an overlay
-    one for each other table, where its fit's members come first."""
-    # A plate's hundred curves would only hide the one that was asked for.
-    is_few = len(active.setup.by_sheet[active.sheet.id]) <= MOST_OTHERS + 1
-    is_together, is_overlay = is_few and are_drawn_together(active), active.project.overlay
-    if not (is_together or is_overlay):
-        return {}
-
-    def points(each: Dataset) -> tuple[str, ...]:
-        series, is_own = each.series, each.place == active.place
-        is_apart = is_own and (each.setup.shared or (is_together and each.sheet is active.sheet))
-        return series.sheet, series.group or "", *(series.named(Role.Y) if is_apart else [])
-
-    own = {points(each): each for each in (*active.members, active)}
-    tables, found = {sheet for sheet, *_ in own}, dict[tuple[str, ...], Dataset]()
-    listed = active.datasets
-    for each in listed:
-        is_wanted = is_overlay or each.sheet is active.sheet
-        if is_wanted and ((key := points(each)) in own or key[0] not in tables):
-            found.setdefault(key, own.get(key, each))
-    places = {each.key: place for place, each in enumerate(listed)}
-    return {places[each.key]: each for each in found.values()}
-
-
-def _name(dataset: Dataset) -> str:
-    """The curves of one table go without its name."""
-    is_of_many = dataset.project.overlay and dataset.table_count > 1
-    return _short(dataset.title if is_of_many else dataset.curve_name or dataset.title)
+def _amounts_in(names: Sequence[str]) -> list[float] | None:
+    """The dose, temperature or time that each curve of a family is named by, if they all are."""
+    plain = (each.replace("−", "-").replace(",", ".") for each in with_control_as_zero(names))
+    found = [match for each in plain if (match := _AMOUNT.search(each))]
+    if len(found) < len(names) or not is_family(tuple(names)):
+        return None
+    return [float(each[1]) * (conversion(each[2], found[0][2]) or 1) for each in found]
 
 
 class Overlays:
-    """Makes the overlay of a project, and keeps what it can of the last one."""
+    """Makes the overlay for the screen, and keeps what it can of the last one."""
 
-    def __init__(self, *, live: bool) -> None:
-        self._live = live
-        self._known: dict[int, tuple[Dataset, Other]] = {}
-        self._last: Overlay | None = None
+    def __init__(self, *, live: bool = True) -> None:
+        self._known: dict[str, Content] = {}
+        self._last = Overlay()
 
-    def of(self, active: Dataset) -> Overlay | None:
-        datasets = _drawn_with(active)
-        if len(datasets) < 2 or len(active.variables) != 1:
-            self._known, self._last = {}, None
-            return None
-        place = next(index for index, each in datasets.items() if each.key == active.key)
-        alike = [
-            index
-            for index, each in datasets.items()
-            if index != place and len(each.variables) == 1
-            if not each.unlike(active)
+    def of(self, active: Dataset) -> Overlay:
+        listed, omissions = _sharing_axes(active, plotted_with(active), _MOST_UNITS)
+        # Only the points on show have their further fits drawn.
+        firsts = {points_key(each): each for each in reversed(listed)}
+        firsts |= {points_key(each): each for each in listed if each.place == active.place}
+        shown = [
+            each
+            for each in _nearest(active, listed, omissions)
+            if points_key(each) == points_key(active) or each is firsts[points_key(each)]
         ]
-        shown = sorted(sorted(alike, key=lambda i: abs(i - place))[:MOST_OTHERS])
-        omissions = []
-        if not shown and not self._live:
-            return None
-        # The reader of a file knows nothing of the project's other data sets.
-        if self._live and (unlike := len(datasets) - 1 - len(alike)):
-            omissions.append(f"Left out for having other units or variables: {unlike:,}")
-        if len(shown) < len(alike):
-            omissions.append(f"{len(shown) + 1} of {len(alike) + 1:,} data sets are shown")
-        self._known = {i: (datasets[i], self._other(i, datasets[i])) for i in shown}
-        others = tuple(other for _, other in self._known.values())
-        parts, last = (place, _name(active), others, tuple(omissions)), self._last
-        if last is None or parts != (last.active, last.name, last.others, last.omissions):
-            is_joint = bool(active.setup.shared) and not self._live
-            is_together = are_drawn_together(active) and not self._live
-            own = (each for each in others if datasets[each.index].place == active.place)
-            partners = (
-                each
-                for each in own
-                if each.result and (is_together or (is_joint and each.result.joint))
-            )
-            self._last = Overlay(*parts, tuple(partners))
+        others = [self._content(each) for each in shown if each.key != active.key]
+        self._known = {each.key: each for each in others}
+        new, last = _overlay(others, shown, listed, omissions), self._last
+        if vars(new) | {"layers": None} != vars(last) | {"layers": None}:
+            self._last = new
         return self._last
 
-    def _other(self, index: int, dataset: Dataset) -> Other:
-        before, known = self._known.get(index, (None, None))
-        if known and before is dataset:
-            return known
-        if known and before and same_points(before, dataset):
+    def _content(self, dataset: Dataset) -> Content:
+        known = self._known.get(series_key(dataset))
+        if known and same_points(known.dataset, dataset):
+            if known.result is current_result(dataset) and known.name == dataset.member.name:
+                return known
             points = known.points
         else:
-            points = drawn_points(dataset).by_output(_plain)
-            points = points.by_output(lambda it: thinned(it, 300)) if self._live else points
-        result = current_result(dataset)
-        result = None if result is None or result.failed else result
-        name = _name(dataset)
-        if known and points is known.points and (result, name) == (known.result, known.name):
-            return known
-        return Other(index, name, points, result, dataset.fit_range, dataset)
+            points = drawn_points(dataset).by_output(lambda it: thinned(_plain(it), 300))
+        return finished_content(dataset, points)
 
 
-def overlay_of_fit(dataset: Dataset) -> Overlay | None:
-    """For a file that stands for the whole fit, and so shows every member of a global one."""
-    if dataset.setup.is_global and not dataset.project.overlay:
-        dataset = Dataset(
-            replace(dataset.project, fits=(dataset.fit,), overlay=True), 0, dataset.index
-        )
-    return Overlays(live=False).of(dataset)
+def _plain(points: Points) -> Points:
+    points = points.subset((points.kinds != Kind.EXCLUDED.value) & np.isfinite(points.x))
+    return replace(points, kinds=np.full(len(points), Kind.USED, np.int8))

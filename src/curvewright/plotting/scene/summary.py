@@ -6,89 +6,106 @@ from dataclasses import replace
 from curvewright.fitting.result import ErrorSource, FitResult
 from curvewright.models.language.rewriting import in_x
 from curvewright.plotting.chart import Partner, Summary
-from curvewright.plotting.scene.overlay import Overlay, are_drawn_together
+from curvewright.plotting.scene.content import series_key
 from curvewright.project.dataset import Dataset
 from curvewright.project.fingerprints import current_result
 from curvewright.wording import summary
 from curvewright.wording.finished import Finished
 from curvewright.wording.peak_text import peak_rows, tabled_parameters
 
-_MOST_QUALITIES = 4
+_MOST_QUALITIES, _MOST_ALARMS = 4, 3
 _ERROR_NOTES = {
     ErrorSource.RESCALED: "Errors rescaled to the scatter",
     ErrorSource.SCATTER: "Errors from the scatter",
 }
 
 
-def summary_of(
-    dataset: Dataset, result: FitResult, overlay: Overlay | None, pieces: Sequence[Dataset]
-) -> Summary:
-    """``pieces`` are the fits of other stretches of its points, whose values it lists too."""
-    name = overlay.name if overlay else dataset.member.name if pieces else ""
-    fit = Finished(name, dataset, result)
+def summary_of(lead: Dataset, named: Sequence[tuple[str, Dataset]] = ()) -> Summary | None:
+    """Of all the current fits among these. Where they differ in kind, the lead's is given in full.
+
+    None if there are no such fits.
+    """
+    pairs = ((name, each, current_result(each)) for name, each in named or [("", lead)])
+    fits = [Finished(name, each, result) for name, each, result in pairs if result]
+    if not fits:
+        return None
+    good = [each for each in fits if not each.result.failed]
+    head = next((it for it in good if it.dataset.key == lead.key), (good or fits)[0])
+    dataset, result = head.dataset, head.result
     own = {each.name for each in dataset.analyses.derived}
-    peaks = peak_rows(dataset, result) if dataset.figure.components else []
-    quality, others, partners = _quality(result), [], []
-    members = [(each.name, each.dataset) for each in overlay.partners] if overlay else []
-    for title, each in (*members, *((each.member.name, each) for each in pieces)):
-        if (found := current_result(each)) and not found.failed:
-            shared = found.joint.shared if found.joint and each.place == dataset.place else ()
-            entries = [it for it in Finished("", each, found).parameters if it.name not in shared]
-            is_alike = in_x(found.model) == in_x(result.model)
-            model = None if is_alike else summary.model_shown(each, found)
-            partners.append(Partner(title, model, entries))
-            if not shared:
-                others.append(f"{title}: {summary.goodness_with_p(found)}")
-    if others:
-        quality[:1] = f"{name}: {quality[0]}", *others
+    peaks = peak_rows(dataset, result) if lead.figure.components else []
+    others = [each for each in good if each is not head]
+    failed = [each for each in fits if each.result.failed]
+    alarms = [": ".join(filter(None, [it.name, it.result.message])) for it in failed]
+    more = f" So it is with {len(failed) - _MOST_ALARMS} more." if failed[_MOST_ALARMS:] else ""
     whole = Summary(
-        name=fit.name,
-        alarm=result.message if result.failed else "",
+        name=head.name,
+        alarm=" ".join(alarms[:_MOST_ALARMS]) + more,
         model=summary.model_shown(dataset, result),
         subject=summary.subject_of(dataset),
-        parameters=fit.parameters,
+        parameters=head.parameters,
         # The user's own come first, since a long list is cut short.
-        derived=sorted(fit.derived, key=lambda each: each.name not in own),
+        derived=sorted(head.derived, key=lambda each: each.name not in own),
         peaks=peaks,
         peak_parameters=tabled_parameters(result) if peaks else (),
-        partners=partners,
-        quality=quality,
+        partners=[_partner(each, head) for each in others],
+        quality=_qualities(head, good),
+        key=series_key(dataset) if head.name else "",
     )
-    is_table = not pieces and not result.failed and are_drawn_together(dataset)
-    return _with_a_row_for_each(whole, fit, overlay) if overlay and is_table else whole
+    return _with_a_row_for_each(whole, good) if others else whole
 
 
-def _with_a_row_for_each(whole: Summary, fit: Finished, overlay: Overlay) -> Summary:
+def _is_joined(fit: Finished, other: Finished) -> bool:
+    return bool(fit.result.joint) and fit.dataset.fit.id == other.dataset.fit.id
+
+
+def _partner(fit: Finished, head: Finished) -> Partner:
+    joint = fit.result.joint
+    shared = joint.shared if joint and _is_joined(fit, head) else ()
+    is_alike = in_x(fit.result.model) == in_x(head.result.model)
+    model = None if is_alike else summary.model_shown(fit.dataset, fit.result)
+    own = [each for each in fit.parameters if each.name not in shared]
+    return Partner(fit.name, model, own, series_key(fit.dataset))
+
+
+def _qualities(head: Finished, fits: Sequence[Finished]) -> list[str]:
+    """A global fit has one for all its members."""
+    apart = [fit for at, fit in enumerate(fits) if not any(_is_joined(fit, it) for it in fits[:at])]
+    own, *notes = _quality(head.result)
+    if len(apart) < 2:
+        return [own, *notes]
+    lines = [f"{each.name}: {summary.goodness_with_p(each.result)}" for each in apart]
+    is_common = all(each.result.error_source == head.result.error_source for each in apart)
+    notes = [it for it in notes if is_common or it not in _ERROR_NOTES.values()]
+    return [*(lines if len(lines) <= _MOST_QUALITIES else ()), *notes]
+
+
+def _with_a_row_for_each(whole: Summary, fits: Sequence[Finished]) -> Summary:
     """Curves of one model are equals. What they all have in common is said once, above them."""
-    fits = {
-        it.index: Finished(it.name, it.dataset, it.result) for it in overlay.partners if it.result
-    }
-    fits = dict(sorted({**fits, overlay.active: fit}.items()))
-    found = [{it.name: it for it in (*each.parameters, *each.derived)} for each in fits.values()]
-    if len(fits) < 2 or any(
-        each.model or it.keys() != found[0].keys() for each in whole.partners for it in found
+    found = [{it.name: it for it in (*each.parameters, *each.derived)} for each in fits]
+    if any(each.model for each in whole.partners) or any(
+        it.keys() != found[0].keys() for it in found
     ):
         return whole
+    is_common = {name for name in found[0] if len({each[name].value for each in found}) == 1}
     own = [
         name
         for name in found[0]
-        if len({each[name].value for each in found}) > 1
-        if not fit.dataset.model.parameter(name).constant
+        if name not in is_common and not fits[0].dataset.model.parameter(name).constant
     ]
-    is_common = {name for name in found[0] if len({each[name].value for each in found}) == 1}
     rows = [
-        Partner(it.name, None, [each[n] for n in own])
-        for it, each in zip(fits.values(), found, strict=True)
+        Partner(fit.name, None, [each[name] for name in own], series_key(fit.dataset))
+        for fit, each in zip(fits, found, strict=True)
     ]
-    is_short = fit.result.joint or len(fits) <= _MOST_QUALITIES
     return replace(
         whole,
         name="",
+        key="",
         parameters=[each for each in whole.parameters if each.name in is_common],
         derived=[each for each in whole.derived if each.name in is_common],
         peaks=[],
+        peak_parameters=(),
         partners=rows if own else [],
-        quality=whole.quality if is_short else whole.quality[len(fits) :],
     )
 
 
