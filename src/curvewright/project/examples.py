@@ -29,7 +29,7 @@ class Example:
     errors: ErrorSetup = field(default_factory=ErrorSetup)
     solver: str = "auto"
     guess: Mapping[str, float] = field(default_factory=dict)
-    figure: FigureSetup = field(default_factory=FigureSetup)
+    figure: FigureSetup | None = None
     penalty: str | None = None
     hold_out: HoldOut = field(default_factory=HoldOut)
     truth: Mapping[str, float] = field(default_factory=dict)
@@ -50,7 +50,9 @@ class Example:
             dataset = dataset_from(table, name)
             if self.errors != ErrorSetup():
                 dataset = dataset.with_series(errors=self.errors)
-        dataset = dataset.with_figure(setup=self.figure).with_setup(hold_out=self.hold_out)
+        dataset = dataset.with_figure(setup=self.figure or dataset.figure).with_setup(
+            hold_out=self.hold_out
+        )
         if self.truth:
             curve = parse_model(families.powers(len(self.truth) - 1))
             dataset = dataset.with_sheet(
@@ -155,7 +157,6 @@ _LIFE_SCIENCES = (
         "dose_response.csv",
         {},
         "ic50",
-        figure=FigureSetup(log_x=True),
         simulated=True,
     ),
     Example(
@@ -172,7 +173,6 @@ _LIFE_SCIENCES = (
         "standards.csv",
         {},
         "dose-response",
-        figure=FigureSetup(log_x=True),
         tab="Calibration",
         simulated=True,
     ),
@@ -215,7 +215,6 @@ _RESEARCH_MODELS = (
         "impedance.csv",
         {},
         "randles-cpe",
-        figure=FigureSetup(log_x=True),
         simulated=True,
     ),
     Example(

@@ -1,20 +1,18 @@
 """Makes a data set of a table, in the same way for the window and the command line."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
-from curvewright.data.complex_columns import is_frequency, spans_decades
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.roles import guess_curves, guess_roles
 from curvewright.data.table import Role, Table
 from curvewright.errors import InputError
 from curvewright.files import readable
-from curvewright.models.measured import Part
 from curvewright.project.by_name import with_first_y
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.group_edits import with_groups
 from curvewright.project.edits.role_edits import with_further_y, with_measured
+from curvewright.project.log_axes import with_suited_axes
 from curvewright.project.state import Project, Source
 from curvewright.project.table.starts import with_starts
 
@@ -24,18 +22,9 @@ def dataset_from(table: Table, name: str, source: Source | None = None) -> Datas
     curves = [[table.columns[index].name for index in each] for each in guess_curves(table)]
     if sum(map(len, curves)) > 1:
         dataset = with_further_y(with_measured(dataset, curves[0]), curves[1:])
-    dataset = _with_bode_axes(dataset)
+    dataset = with_suited_axes(dataset)
     groups = dataset.series.named(Role.GROUP)
     return with_groups(dataset, groups) if groups else dataset
-
-
-def _with_bode_axes(dataset: Dataset) -> Dataset:
-    """A spectrum over many decades shows only on logarithmic axes."""
-    x, y = dataset.column(Role.X), dataset.column(Role.Y)
-    if not (x and y and dataset.measured.parts and is_frequency(x) and spans_decades(x.values)):
-        return dataset
-    log_y = dataset.measured.parts[0] == Part.MAGNITUDE and spans_decades(y.values)
-    return dataset.with_figure(setup=replace(dataset.figure, log_x=True, log_y=log_y))
 
 
 def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
