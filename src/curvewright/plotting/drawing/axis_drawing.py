@@ -156,6 +156,12 @@ class FramedPane:
         ticked = Rect(rect.left - out, rect.top, rect.width + out, rect.height + out)
         return Rect.around([ticked, *(each.rect for each in self.parts)])
 
+    @property
+    def claims(self) -> list[Rect]:
+        """Its ink, and a space beyond each end of a y title, lest it run on into the next."""
+        titles = (it.rect for it in self.parts if it.block.height > self.rect.height)
+        return [self.ink, *(each.grown(_PAD * self._zoom / 2) for each in titles)]
+
     def draw(self, canvas: Canvas, subplot: str) -> None:
         rect, panel = self.rect, self.pane.panel
         canvas.rectangle(rect, "white")

@@ -145,7 +145,7 @@ class Panes:
             least = 0 if at % step or has_maps else indent
             each.letter(max(least, *(other.indent for other in column)))
         pairs = zip(self._slots, self.framed, strict=True)
-        return self._grid.settle([Reach.of(slot, [each.ink]) for slot, each in pairs])
+        return self._grid.settle([Reach.of(slot, each.claims) for slot, each in pairs])
 
     @property
     def frames(self) -> Rect:

@@ -163,7 +163,7 @@ class SubplotLayout:
 
 
 class InsetLayout(SubplotLayout):
-    """Its frames have the size that was asked for. It has a legend or a box only on request."""
+    """Its frames keep their size, if the page holds them. It has a legend or box only on request."""
 
     def __init__(
         self,
@@ -183,6 +183,10 @@ class InsetLayout(SubplotLayout):
         pane, corner = host.rect, self.asked.corner
         frames = Rect(0, 0, self.asked.width * pane.width, self.asked.height * pane.height)
         self._fill(frames)
+        over = np.subtract(self.ink[2:], page[2:]).clip(0)
+        if over.any():
+            frames = Rect(0, 0, *np.subtract(frames[2:], 1.05 * over).clip(1).tolist())
+            self._fill(frames)
         self._zoomed = self._part_of(host)
         if self._zoomed:
             vacancy.take(self._zoomed)
