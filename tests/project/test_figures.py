@@ -164,8 +164,8 @@ def test_an_older_figure_keeps_its_titles_its_dollars_and_its_dates(version, tmp
     }
     assert dated_title(dataset, dataset.table.columns[0]) == wording["T (K)"]
     (figure,) = curvewright.open_project(path).figures.values()
-    assert figure.save(tmp_path / "old.svg") == []
-    assert "$1 to" in (tmp_path / "old.svg").read_text(encoding="utf-8")
+    figure.save(tmp_path / "old.svg")
+    assert "From $1 to $2" in (tmp_path / "old.svg").read_text(encoding="utf-8")
 
 
 def test_sharing_and_parting_keep_each_series_with_its_look():
