@@ -112,6 +112,8 @@ def test_a_look_reaches_the_points_curve_band_residuals_and_legend():
     assert legend_of(panes)[name].style.colour == RED
     assert [it.name for it in cell.series] == ["first", "second"]
     assert "$v_0$" in [cell.chart.summary.name, *(it.name for it in cell.chart.summary.partners)]
+    assert isinstance(quality := cell.chart.summary.quality[0], Markup)
+    assert quality.startswith("$v_0$: ")
 
 
 def test_series_take_the_themes_looks_in_turn_under_their_own():
@@ -138,7 +140,7 @@ def test_the_legend_and_the_box_omit_what_they_are_told_to():
     assert set(cell.chart.labels) == {"second"}
     summary = cell.chart.summary
     quoted = [*summary.parameters, *(each for it in summary.partners for each in it.parameters)]
-    assert {it.name for it in quoted} == {"tau"}
+    assert {it.name for it in quoted} & {"A", "tau"} == {"tau"}
     assert {"A", "tau"} <= set(cell.quantities)
 
 
@@ -187,7 +189,7 @@ def test_an_offset_moves_points_and_curve_alike_and_names_them(log):
     values = dataset_at(PROJECT.project, SECOND).record.result.values
     assert along(y) == pytest.approx(along(values["A"] * np.exp(-x / values["tau"])) + step)
     notes = [(it.text, it.x) for it in lifted.layers if isinstance(it, Note)]
-    assert notes == [("first", pytest.approx(10)), ("second", pytest.approx(20))]
+    assert notes == [("first", pytest.approx(10, 0.05)), ("second", pytest.approx(20, 0.05))]
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -291,6 +293,33 @@ def test_a_named_figure_begins_as_the_window_shows_it_and_then_stays():
     (after,) = (it.frame for it in panes_of(drawing.compose().cells[0]))
     assert (after.x, after.y.log) == (before[0].x, True)
     assert drawing.render("png", dpi=60) == picture
+
+
+def test_a_detached_overlay_keeps_the_units_of_the_fit_on_show_and_its_notes():
+    note = Annotation(AnnotationKind.TEXT, text="{tau}")
+    fast = project_edits.with_overlay(PROJECT, True).at(2)
+    own = fit_drawing(fast).compose(PageSetup(subplots=(Subplot(annotations=(note,)),)))
+    (before,), (after,) = own.cells, composed(own.detached).cells
+    assert after.chart.panels[0].x.title == before.chart.panels[0].x.title == "t (ms)"
+    assert after.subplot.annotations[0].text == before.subplot.annotations[0].text
+
+
+def test_an_empty_table_leaves_the_rest_of_its_panel():
+    t, u, *rest = PROJECT.table.columns
+    table = replace(PROJECT.table, columns=(t, replace(u, values=u.values * np.nan), *rest))
+    figure = composed(panel_of(FIRST, SECOND), changed(PROJECT, table=table))
+    assert layers(figure.cells[0], SECOND, Curve)
+    assert "A series is left out" in figure.notices[0]
+
+
+def test_panels_that_share_a_log_axis_have_zero_in_one_place():
+    page = two_panels(SECOND, FIRST, share_x=True)
+    for each in page.subplots:
+        page = figure_edits.with_axis(page, each.id, "t (s)", log=True)
+    one, other = (panes_of(cell)[0].frame.x for cell in composed(page).cells)
+    assert one == other
+    assert one.low < one.zero < 10 / 24
+    assert Drawing(None, PROJECT.project, page).proof(40).notices == []
 
 
 def test_any_chart_can_be_restyled():

@@ -12,7 +12,7 @@ from curvewright.plotting.composition import AxisInfo, SeriesInfo
 from curvewright.plotting.style import Colour, Face, Shape, Style
 from curvewright.project.figure_parts import AxisLook, Dash, Marker, Reference, SeriesLook
 from curvewright.project.pages import PageSetup
-from curvewright.wording.markup import Markup
+from curvewright.wording.markup import Markup, escaped
 
 _PIXELS_TO_A_POINT = 2.0
 _DASHES = {
@@ -69,7 +69,9 @@ def _info(key: str, layers: list[Any], member: Reference | None) -> SeriesInfo:
     style = next((each for each in points if len(each.points)), layers[0]).style
     if lines:
         style = replace(style, dashes=lines[0].style.dashes, width=lines[0].style.width)
-    name = next((each.label for each in (*points, *lines) if each.label), "")
+    name = next(
+        (each.label for each in (*points, *lines) if each.label), "Data" if points else "Fit"
+    )
     return SeriesInfo(key, name, member, style, bool(points), bool(lines))
 
 
@@ -106,7 +108,14 @@ def _with_look(layer: Layer, look: SeriesLook) -> Layer | None:
 
 def _renamed(summary: Summary, names: Mapping[str, str]) -> Summary:
     partners = [replace(each, name=names.get(each.name, each.name)) for each in summary.partners]
-    return replace(summary, name=names.get(summary.name, summary.name), partners=partners)
+
+    def line(text: str) -> str:
+        """That of one fit among several begins with its name."""
+        old = max((it for it in names if text.startswith(f"{it}: ")), key=len, default="")
+        return Markup(names[old] + escaped(text.removeprefix(old))) if old else text
+
+    name, quality = names.get(summary.name, summary.name), [*map(line, summary.quality)]
+    return replace(summary, name=name, partners=partners, quality=quality)
 
 
 def unlisted(chart: Chart, keys: Collection[str]) -> Chart:

@@ -16,6 +16,8 @@ from curvewright.plotting.style import Style
 from curvewright.wording.units import unit_symbol
 
 _PIXELS = 500.0
+_MARGIN = 0.035
+"""Most of what an automatic axis leaves empty at each end."""
 _STRETCHES, _IN_AN_INSET = 20, 4
 """An inset shows so many of the equal stretches into which its host's x axis is cut."""
 
@@ -99,7 +101,8 @@ def _share_y(charts: Sequence[Chart]) -> list[Chart]:
 
 def close_up(chart: Chart) -> Range:
     """The stretch of x where the points are the most crowded, and change the most."""
-    scale, panel = x_scale(_stack(chart), _STRETCHES), chart.panels[0]
+    whole, panel = x_scale(_stack(chart), 1.0), chart.panels[0]
+    scale = replace(whole.part(_MARGIN, 1 - _MARGIN), pixels=_STRETCHES)
     interest = np.zeros(_STRETCHES)
     for x, y in (places_of(layer, panel.y.log) for layer in panel.layers):
         inside = scale.covers(across := scale.to_pixels(x))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 
+import numpy as np
+
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.plotting import overview
@@ -11,6 +13,7 @@ from curvewright.plotting.chart import Axis, Chart, Components, Curve, Panel
 from curvewright.plotting.composing.layers import layers_in, with_axes, with_keys
 from curvewright.plotting.scene.content import parts_under
 from curvewright.project.dataset import Dataset
+from curvewright.project.figure_checks import MOST_SERIES
 from curvewright.project.figure_parts import AxisLook, Subplot
 from curvewright.project.figures import dataset_at, reference_to
 from curvewright.project.fingerprints import current_result
@@ -48,8 +51,8 @@ class Source:
             return Source(subplot, datasets, _as_set(own.dataset.figure, subplot), own)
         members = dict.fromkeys(subplot.shown or ())
         found = (project and dataset_at(project, each) for each in members)
-        datasets = [it for it in found if it and it.column(Role.X) and it.column(Role.Y)]
-        lost = "A series is left out: it is no longer in the project, or lacks an X or a Y"
+        datasets = [each for each in found if each and _has_numbers(each)]
+        lost = "A series is left out: it is no longer in the project, or its X or Y is empty"
         notices = [lost] if len(datasets) < len(members) else []
         return Source(subplot, datasets, _as_set(FigureSetup(), subplot), None, notices)
 
@@ -110,8 +113,21 @@ class Source:
             axes |= {axis.key: look} if look != AxisLook() else {}
         settings = {name: getattr(figure, name) for name in _OF_THE_PLOT}
         settings |= {"view": overview.view_of(lead), "replicates": figure.replicates.value}
-        shown = tuple(map(reference_to, self.datasets))
-        return replace(self.subplot, shown=shown, axes=axes, **settings)
+        datasets, notes = self.datasets, self.subplot.annotations
+        if settings["view"] == overview.OVERVIEW and len(lead.variables) == 1:
+            datasets = lead.siblings
+        if datasets[0].unlike(lead):
+            # The first gives the axes their units. A note stays with the fit that it quotes.
+            first = reference_to(self.datasets[0])
+            notes = tuple(replace(it, fit=it.fit or first) if it.quotes else it for it in notes)
+            datasets = datasets if lead.has_further_y else [lead, *datasets]
+        shown = tuple(dict.fromkeys(map(reference_to, datasets)))[:MOST_SERIES]
+        return replace(self.subplot, shown=shown, axes=axes, annotations=notes, **settings)
+
+
+def _has_numbers(dataset: Dataset) -> bool:
+    columns = dataset.column(Role.X), dataset.column(Role.Y)
+    return all(it and it.is_numeric and not np.isnan(it.values).all() for it in columns)
 
 
 def _as_set(figure: FigureSetup, subplot: Subplot) -> FigureSetup:
