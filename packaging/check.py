@@ -26,7 +26,7 @@ TOSS = ("toss.csv", "--model", "toss-with-drag")
 _PATIENCE = 90
 _QUIET = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
 _SIGNATURES = {".pdf": b"%PDF", ".png": b"\x89PNG", ".svg": b"<svg", ".html": b"<html"}
-_SIGNATURES |= {".tif": b"II*\0", ".eps": b"EPSF"}
+_SIGNATURES |= {".tif": b"II*\0", ".eps": b"EPSF", ".docx": b"PK", ".xlsx": b"PK"}
 _HINTS_OF_PYTHON = ("PYTHON", "VIRTUAL_ENV", "CONDA", "LD_LIBRARY_PATH", "QT_")
 
 
@@ -112,6 +112,7 @@ class Trial:
             {"--plot": "a.pdf", "--report": "a.html", "--script": "a.py", "--data": "a.csv"},
             {"--plot": "a.svg", "--report": "report.pdf", "--results": "a.tex"},
             *({"--plot": f"a.{ending}"} for ending in ("png", "tif", "eps")),
+            {"--report": "a.docx", "--results": "a.xlsx"},
         ):
             self.run("fit", *TOSS, *(word for pair in options.items() for word in pair))
             for name in options.values():

@@ -77,7 +77,8 @@ def _run(options: argparse.Namespace) -> int:
     fits = named_fits(dataset)
     unfitted = [address_of(fits[name]) for name in refusals]
     plots = {name: path for name, path in plots.items() if figures[name] not in unfitted}
-    if fits.keys() == refusals.keys() and (outputs or not plots):
+    shows_figures = plots or ("report" in outputs and dataset.project.named_figures)
+    if fits.keys() == refusals.keys() and (outputs.keys() - {"report"} or not shows_figures):
         hint = " Give --batch OUT to save its batch." if batch_in(dataset) else ""
         raise InputError(f"{options.project.name} has no fit to export.{hint}")
     if not (options.plot or outputs):

@@ -100,11 +100,11 @@ def save_plots(dataset: Dataset, result: FitResult, options: argparse.Namespace)
     if dataset.columns(Role.FURTHER_Y):
         raise InputError("--degree-plot and --coefficient-plot are for one Y column at a time.")
     if options.degree_plot:
-        path = target(options, "degree_plot")
-        tell(save_chart(degree_chart(_scan(dataset, options)), path, dataset), path)
+        out = target(options, "degree_plot")
+        tell(save_chart(degree_chart(_scan(dataset, options)), out, dataset), out)
     if options.coefficient_plot:
         request, unit = request_of(dataset), dataset.columns(Role.Y)[0].unit
         path = result.path or (penalty_path(request) if result.penalty else None)
         chart = coefficient_chart(result, importance_of(request, result), path, unit)
-        path = target(options, "coefficient_plot")
-        tell(save_chart(chart, path, dataset), path)
+        out = target(options, "coefficient_plot")
+        tell(save_chart(chart, out, dataset), out)

@@ -127,7 +127,7 @@ def read_style(path: Path) -> FigureStyle:
     if data.pop(_MARK) != _VERSION:
         raise InputError(f"{title} is a style from a newer Curvewright.")
     try:
-        style = schema.decode(data, FigureStyle, {}.__getitem__)
+        style = schema.decode(data, FigureStyle, dict[str, Any]().__getitem__)
         styled(PageSetup(), style).check()
     except (InputError, MismatchError) as error:
         raise InputError(f"The style {title} is damaged: {str(error).rstrip('.')}.") from error

@@ -94,4 +94,4 @@ def _solid(colour: Any) -> Any:
 
 def _on_white(colours: Floats) -> Floats:
     """Red, green, blue and any opacity lie along the last axis."""
-    return 1 - (1 - colours[..., :3]) * colours[..., 3:].prod(-1, keepdims=True)
+    return np.asarray(1 - (1 - colours[..., :3]) * colours[..., 3:].prod(-1, keepdims=True))

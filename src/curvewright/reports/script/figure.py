@@ -244,7 +244,10 @@ class _Figure:
     def _annotation(self, ax: str, note: Annotation) -> None:
         out, colour = self._out, note.colour or INK
         line = {"color": colour, "lw": out.points(0.8), "ls": _DASHES[note.line or "dashed"]}
-        look = {"color": colour, "size": note.size and out.points(note.size * _SMALL_FONT)}
+        look: dict[str, Any] = {
+            "color": colour,
+            "size": note.size and out.points(note.size * _SMALL_FONT),
+        }
         words, place = self._words.code(note.text), (short(note.x, 7), short(note.y, 7))
         if note.kind in (AnnotationKind.TEXT, AnnotationKind.ARROW):
             look |= {"ha": "center", "va": "center"}

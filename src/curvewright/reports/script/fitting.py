@@ -81,8 +81,12 @@ def _options(
 def _spec_of(fits: Sequence[Finished]) -> FitSpec:
     """With the starting values and the solver that the fit had, wherever they are now."""
     joint, members = fits[0].result.joint, []
+    # All in one project, so that the constants of its members are worked out once.
+    past = runs.as_run(fits[0].dataset)
     for fit in fits:
-        member, then = inputs.member_of(fit.dataset), runs.as_run(fit.dataset) or fit.dataset
+        member, then = inputs.member_of(fit.dataset), fit.dataset
+        if past and (index := past.setup.places.get(then.member.key)) is not None:
+            then = past.at(past.place, index)
         settings, names = member.parameters, inputs.model_of(fit.dataset).parameters
         held = {*settings.fixed, *settings.ties}
         guess = {name: then.model.parameter(name).value for name in names if name not in held}

@@ -42,6 +42,8 @@ from curvewright.reports.script.tables import Stock
 
 _SAMPLES = (500, 2000, 20_000)
 _MOST_CAPPED = 120
+_MOST_CORNERS = 5
+"""Of a line that is no curve."""
 
 
 def values_at(scale: Scale, pixels: Any) -> Floats:
@@ -99,8 +101,8 @@ class Layers:
                     look = {"color": on_paper(mark.style.colour), "ha": "center", "va": "center"}
                     self._call("text", x, y, lettered(mark.text), **look)
 
-    def _call(self, method: str, *first: Any, label: str = "", **named: Any) -> None:
-        if label and label not in self._labelled:
+    def _call(self, method: str, *first: Any, **named: Any) -> None:
+        if (label := named.pop("label", "")) and label not in self._labelled:
             self._labelled.append(label)
             named["within"] = "key += {}" if method in ("plot", "fill") else "key.append({})"
             # A legend skips a label that starts with _.
@@ -123,8 +125,8 @@ class Layers:
         for kind in sorted(filter(points.counts.get, Kind), key=Kind.USED.__ne__):
             own, style = points.subset(points.kinds == kind.value), layer.style_of(kind)
             if np.isinf(own.x).any():
-                x = self._pane.frame.x
-                own = replace(own, variables=(values_at(x, own.across(x)),))
+                scale = self._pane.frame.x
+                own = replace(own, variables=(values_at(scale, own.across(scale)),))
             look = self._out.marker(style, style.size or marker_size(len(points)))
             look["label"] = labels.get(kind, "")
             if is_crowd := len(own) > MOST_MARKERS:
@@ -281,47 +283,41 @@ class Layers:
 
     def _traces(self, layer: Layer, x: Floats, y: Floats) -> Iterator[tuple[Term, Term]]:
         """A fit that runs along the line: a side of a complex one, or a cut through a surface."""
-        is_log, count = self._pane.frame.x.log, _SAMPLES[len(x) > _SAMPLES[0]]
-        for source in self._likely(layer) if len(x) > 5 else ():
-            dataset, given = source.fit.dataset, Term("", x)
-            columns = [each.values for each in dataset.columns(Role.X)]
-            own = self._grid((x.min(), x.max()), count, is_log)
-            if len(columns) == 2:
-                scatters = (it.points for it in self._pane.layers if isinstance(it, Scatter))
-                rows = [it.rows[0] % len(columns[0]) for it in scatters if len(it)]
-                for row, side in product(rows, (0, 1)):
-                    level, output = float(columns[side][row]), source.outputs[0]
-                    held = (
-                        Term(literal(level), np.full(len(it.values), level)) for it in (given, own)
-                    )
-                    pairs = [
-                        [a, b][:: 1 - 2 * side] for a, b in zip(held, (given, own), strict=True)
-                    ]
-                    if agree(source.curve(output, pairs[0]).values, y, source.tolerance):
-                        yield own, source.curve(output, pairs[1])
-            if len(columns) != 1:
-                continue
-            for there, side in zip(*map(source.sides_of_curve, (given, own)), strict=True):
-                if agree(there.values, y, source.tolerance):
-                    yield own, side
-            yield from self._loops(source, columns[0], x, y)
+        count = _SAMPLES[len(x) > _SAMPLES[0]]
+        grid = self._grid((x.min(), x.max()), count, self._pane.frame.x.log)
+        for source in self._likely(layer) if len(x) > _MOST_CORNERS else ():
+            pairs = zip(*(self._along(source, each) for each in (Term("", x), grid)), strict=True)
+            yield from (
+                (grid, own) for there, own in pairs if agree(there.values, y, source.tolerance)
+            )
+            for real, *others in self._loops(source, count):
+                for imaginary in others:
+                    ends = np.r_[real.values[[0, -1]], imaginary.values[[0, -1]]]
+                    if agree(ends, np.r_[x[[0, -1]], y[[0, -1]]], 1e-7):
+                        yield real, imaginary
 
-    def _loops(
-        self, source: Source, t: Floats, x: Floats, y: Floats
-    ) -> Iterator[tuple[Term, Term]]:
-        """In the complex plane, where only the ends of the line tell which x they are at."""
-        t = t[np.isfinite(t)]
-        whole, inside = (t.min(), t.max()), source.fit.dataset.fit_range or (-np.inf, np.inf)
-        fitted = t[(t >= inside[0]) & (t <= inside[1])]
-        for low, high in (whole, np.clip(inside, *whole), (fitted.min(), fitted.max())):
-            grid = self._grid((low, high), _SAMPLES[len(x) > _SAMPLES[0]], high > 100 * low)
-            real, *others = source.sides_of_curve(grid)[:3] or [None]
-            for imaginary in others:
-                assert real
-                assert imaginary
-                ends = np.r_[real.values[[0, -1]], imaginary.values[[0, -1]]]
-                if agree(ends, np.r_[x[[0, -1]], y[[0, -1]]], 1e-7):
-                    yield real, imaginary
+    def _along(self, source: Source, x: Term) -> Iterator[Term]:
+        """A cut goes through the pane's points."""
+        columns = [each.values for each in source.fit.dataset.columns(Role.X)]
+        if len(columns) == 1:
+            yield from source.sides_of_curve(x)
+        scatters = (it.points for it in self._pane.layers if isinstance(it, Scatter))
+        rows = [it.rows[0] % len(columns[0]) for it in scatters if len(it) and len(columns) == 2]
+        for row, side in product(rows, (0, 1)):
+            level = float(columns[side][row])
+            held = Term(literal(level), np.full(len(x.values), level))
+            yield source.curve(source.outputs[0], (x, held) if side else (held, x))
+
+    def _loops(self, source: Source, count: int) -> Iterator[list[Term]]:
+        """In the complex plane, only the ends of a line tell which x it runs between."""
+        dataset = source.fit.dataset
+        if not source.fit.result.model.measured.is_complex or dataset.variables[1:]:
+            return
+        x, (first, last) = dataset.columns(Role.X)[0].values, dataset.fit_range or (-np.inf, np.inf)
+        x = x[np.isfinite(x)]
+        whole, fitted = (x.min(), x.max()), x[(x >= first) & (x <= last)]
+        for low, high in (whole, np.clip([first, last], *whole), (fitted.min(), fitted.max())):
+            yield source.sides_of_curve(self._grid((low, high), count, high > 100 * low))[:3]
 
     def _map(self, layer: chart.Map) -> None:
         colours, out = layer.colours, self._out

@@ -45,11 +45,11 @@ class Statements:
     def forget(self) -> None:
         self._assigned.clear()
 
-    def call(self, function: str, *first: Any, within: str = "{}", **named: Any) -> None:
-        """Without the options that are None. It stands for the ``{}`` of ``within``."""
+    def call(self, function: str, *first: Any, **named: Any) -> None:
+        """Without the options that are None. It stands for the ``{}`` of any ``within``."""
+        before, after = named.pop("within", "{}").split("{}")
         arguments = [self.code(each) for each in first]
         options = {key: self.code(each) for key, each in named.items() if each is not None}
-        before, after = within.split("{}")
         self.add(call(before + function, arguments, options, packed=True) + after)
 
     def points(self, length: float) -> float:

@@ -61,13 +61,9 @@ class Table:
     def __init__(self, fits: Sequence[Finished], number: str, folder: Path, stock: Stock) -> None:
         self._dataset = dataset = fits[0].dataset
         self._data, self._left_out, self._stock = f"data{number}", f"left_out{number}", stock
-        used = {
-            each.name: each
-            for fit in fits
-            for one in (fit.dataset, *each_replicate(fit.dataset).values())
-            for each in inputs.fitted_columns(one)
-            if each.is_numeric
-        }
+        self._own = {fit.dataset.key: _columns_of(fit.dataset) for fit in fits}
+        """Of each member. To look through all of a plate's for each would take minutes."""
+        used = {each.name: each for own in self._own.values() for each in own}
         self._columns = list(used.values())
         in_file = names_in_file(dataset, self._columns)
         self._names = in_file or {name: name for name in used}
@@ -83,19 +79,19 @@ class Table:
     def column(self, column: Column) -> Code:
         return Code(f"{self._data}[{literal(self._names[column.name])}]")
 
-    def array(self, kind: str, array: Floats) -> Any:
+    def array(self, kind: str, array: Floats, dataset: Dataset) -> Any:
         """A column by its name, also in another unit. What else was worked out is written out."""
-        for column in self._columns:
+        for column in self._own[dataset.key]:
             if array is column.values:
                 return self.column(column)
         if array.strides != (0,) and len(parts := self._parts(array)) > 1:
-            each = [self.array(kind, part) for part in parts]
+            each = [self.array(kind, part, dataset) for part in parts]
             if each.count(each[0]) == len(each):
                 return Code(f"np.tile({literal(each[0])}, {len(each)})")
             return Code(f"np.concatenate({literal(each, 4)})")
         if array.ndim == 1 and array.strides == (0,):
             return float(array[0])
-        for column in self._columns:
+        for column in self._own[dataset.key]:
             if (factor := _factor(array, column.values)) is not None:
                 own = self.column(column)
                 return own if factor == 1 else Code(f"{literal(factor)} * {own}")
@@ -114,7 +110,7 @@ class Table:
                 tests.append(f"~{self._rows(np.flatnonzero(dataset.in_group))}")
             if name in dataset.series.excluded_cells:
                 tests.append(self._rows(dataset.series.excluded_cells[name]))
-            column = self.array("y", values)
+            column = self.array("y", values, dataset)
             parts.append(
                 Code(f"np.where({' | '.join(tests)}, np.nan, {column})") if tests else column
             )
@@ -125,17 +121,13 @@ class Table:
     def of_member(self, kind: str, array: Floats, dataset: Dataset) -> Any:
         """The outputs of a model each have their own part of it, unless those are all the same."""
         if not dataset.series.outputs[1:]:
-            return self.array(kind, array)
+            return self.array(kind, array, dataset)
         parts = self._parts(array)
         if all(np.array_equal(each, parts[0], equal_nan=True) for each in parts):
-            return self.array(kind, self._original(parts[0]))
+            return self.array(kind, parts[0], dataset)
         if len(parts) > len(dataset.series.outputs):
             raise InputError("A script cannot give each replicate of an output errors of its own.")
-        return _by_output([self.array(kind, each) for each in parts], dataset)
-
-    def _original(self, part: Floats) -> Floats:
-        same = (it.values for it in self._columns if np.array_equal(it.values, part, True))
-        return next(same, part)
+        return _by_output([self.array(kind, each, dataset) for each in parts], dataset)
 
     def with_responses(self, x: dict[str, Any], model: Model, dataset: Dataset) -> dict[str, Any]:
         """A response is read in every row that has an x, and so the other groups get none."""
@@ -195,6 +187,11 @@ class Table:
         ]:
             yield "# The rows outside the fit range."
             yield f"{name} {sign} {' | '.join(tests)}"
+
+
+def _columns_of(dataset: Dataset) -> list[Column]:
+    every = (dataset, *each_replicate(dataset).values())
+    return [each for one in every for each in inputs.fitted_columns(one) if each.is_numeric]
 
 
 def _by_output(columns: Sequence[Any], dataset: Dataset) -> dict[str, Any]:
