@@ -101,8 +101,7 @@ def _opening(
     lines = [f'"""{purpose} It needs the curvewright package."""', ""]
     if statuses := ", ".join(sorted({fit.result.status for fit in fits if fit.result.failed})):
         lines += [f"# That fit FAILED ({statuses}), so its values are not to be quoted.", ""]
-    if "textwrap." in code:
-        lines.append("import textwrap")
+    lines += [f"import {name}" for name in ("textwrap", "warnings") if f"{name}." in code]
     lines += ["from pathlib import Path", "", "import matplotlib.pyplot as plt"]
     lines += ["import numpy as np", "", "import curvewright", "from curvewright import show"]
     if "derive(" in code:

@@ -30,7 +30,7 @@ from curvewright.reports.script.statements import Statements, lettered
 from curvewright.reports.script.tables import Stock
 from curvewright.reports.script.words import QUOTING, Words
 from curvewright.wording.markup import Markup
-from curvewright.wording.text import with_powers
+from curvewright.wording.text import one_line, with_powers
 
 # Lengths are in points, for the usual size of lettering.
 _MM, _PIXEL = 72 / 25.4, 0.5
@@ -59,7 +59,7 @@ def _columns_of(rects: Sequence[Rect]) -> int:
 
 
 @on_drawing_thread
-def _settings(setup: PageSetup, texts: Sequence[str]) -> dict[str, Any]:
+def _settings(setup: PageSetup, texts: Sequence[str]) -> list[str]:
     theme, size = setup.theme, setup.font_size
     small = round(size * _SMALL_FONT / _FONT, 1)
     settings: dict[str, Any] = {"font.size": small, "axes.titlesize": size}
@@ -74,7 +74,11 @@ def _settings(setup: PageSetup, texts: Sequence[str]) -> dict[str, Any]:
         settings |= {"xtick.top": True, "ytick.right": True}
     else:
         settings |= {"axes.spines.top": False, "axes.spines.right": False}
-    return settings | {"pdf.fonttype": 42}
+    lines = [f"plt.rcParams.update({literal(settings | {'pdf.fonttype': 42})})"]
+    if missing := "".join(sorted(fonts.without_font(one_line(" ".join(texts))))):
+        advice = f"No font was found for {missing}. Add one to font.family."
+        lines += [f"show({literal(advice)})", 'warnings.filterwarnings("ignore", "Glyph")']
+    return lines
 
 
 class _Figure:
@@ -115,7 +119,7 @@ class _Figure:
             "# The figure. Numbers between quotation marks do not follow the fit.",
             *(["", "", QUOTING, ""] if any("quoted(" in each for each in out.lines) else []),
             *(f"{own} = {code}" for code, own in self._words.formulas.items()),
-            f"plt.rcParams.update({literal(_settings(setup, self._texts))})",
+            *_settings(setup, self._texts),
             "mm = 1 / 25.4",
             f'fig = plt.figure(figsize={size}, layout="constrained")',
             *out.lines,
