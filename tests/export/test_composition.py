@@ -116,6 +116,14 @@ def test_a_look_reaches_the_points_curve_band_residuals_and_legend():
     assert quality.startswith("$v_0$: ")
 
 
+def test_the_zero_line_follows_a_lone_series_and_an_inset_its_hosts_titles():
+    page = panel_of(FIRST, axes={"U (V)": AxisLook("$u$")})
+    page = figure_edits.add_inset(page, OWN, Subplot(shown=(FIRST,)))
+    host, inset = composed(figure_edits.with_look(page, FIRST.key, colour="#ff0000")).cells
+    assert {it.style.colour for it in host.chart.panels[1].layers} == {RED}
+    assert inset.chart.panels[0].y.title == "$u$"
+
+
 def test_series_take_the_themes_looks_in_turn_under_their_own():
     theme = Theme(series=(SeriesLook(colour="#ff0000"), SeriesLook(marker=Marker.PLUS)))
     page = replace(panel_of(FIRST, SECOND, FAST), theme=theme)

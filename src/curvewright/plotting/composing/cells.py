@@ -29,7 +29,8 @@ def compose(setup: PageSetup, own: Plot | Chart | None, project: Project | None)
     cells, notices = list[Cell](), list[str]()
     for source, chart, own_series in zip(sources, charts, series, strict=True):
         annotator = Annotator(project, list(source.datasets))
-        cells.append(_cell(source, among, chart, own_series, chosen, annotator))
+        axes = _axis_looks(source.subplot, setup)
+        cells.append(_cell(source, among, chart, own_series, chosen, axes, annotator))
         notices += [*source.caveats(), *annotator.notices]
     for side, is_shared in (("x", setup.arrangement.share_x), ("y", setup.arrangement.share_y)):
         places = [at for at, each in enumerate(cells) if is_shared and each.subplot.inset is None]
@@ -43,19 +44,29 @@ def compose(setup: PageSetup, own: Plot | Chart | None, project: Project | None)
     return Composition(cells, replace(setup, title=title), [*dict.fromkeys(notices)], setup.title)
 
 
+def _axis_looks(subplot: Subplot, setup: PageSetup) -> dict[str, AxisLook]:
+    """An inset calls its axes as its host does, until they are given titles of their own."""
+    found = dict(subplot.axes)
+    for key, outer in setup.subplot(subplot.inset.host).axes.items() if subplot.inset else ():
+        if (own := found.get(key, AxisLook())).title is None:
+            found[key] = replace(own, title=outer.title)
+    return found
+
+
 def _cell(
     source: Source,
     among: Sequence[Dataset],
     whole: Chart,
     series: Sequence[SeriesInfo],
     chosen: Mapping[str, SeriesLook],
+    axis_looks: Mapping[str, AxisLook],
     annotator: Annotator,
 ) -> Cell:
     subplot, lead = source.subplot, source.lead
     hidden = [it.key for it in series if {it.key, it.key.partition("/")[0]} & {*subplot.hidden}]
     chart = panes.without_series(source.chart(among, hidden) if hidden else whole, hidden)
     usual = panes.with_twins(chart, subplot.right) if subplot.right else chart
-    chart = looks.with_axis_looks(usual, subplot.axes)
+    chart = looks.with_axis_looks(usual, axis_looks)
     axes = looks.axes_in(usual, chart)
     names = {
         it.key: it.name

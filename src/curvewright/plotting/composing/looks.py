@@ -6,8 +6,14 @@ from typing import Any
 
 from curvewright.plotting import chart as drawn
 from curvewright.plotting import style as styles
-from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Scatter, Summary
-from curvewright.plotting.composing.layers import layers_in, with_axes, with_layers
+from curvewright.plotting.chart import Axis, Chart, Curve, Layer, Panel, Scatter, Summary
+from curvewright.plotting.composing.layers import (
+    is_residual,
+    layers_in,
+    with_axes,
+    with_layers,
+    with_panels,
+)
 from curvewright.plotting.composition import AxisInfo, SeriesInfo
 from curvewright.plotting.style import Colour, Face, Shape, Style
 from curvewright.project.figure_parts import AxisLook, Dash, Marker, Reference, SeriesLook
@@ -87,7 +93,19 @@ def with_looks(
         k: it if it.name is None else replace(it, name=names.get(k)) for k, it in looks.items()
     }
     chart = with_layers(chart, lambda it: _with_look(it, looks[it.key]) if it.key in looks else it)
+    chart = with_panels(chart, lambda it: _with_zero_line(it, looks) if is_residual(it) else it)
     return replace(chart, summary=chart.summary and _renamed(chart.summary, renamed))
+
+
+def _with_zero_line(panel: Panel, looks: Mapping[str, SeriesLook]) -> Panel:
+    """Under the residuals of one series it stands for the curve, and has its colour."""
+    own = [looks.get(key) for key in {each.key for each in panel.layers if each.key}]
+    if len(own) != 1 or own[0] is None:
+        return panel
+    look = SeriesLook(colour=own[0].colour)
+    is_plain = (isinstance(it, drawn.Rule) and not it.style.dashes for it in panel.layers)
+    pairs = zip(panel.layers, is_plain, strict=True)
+    return replace(panel, layers=[(plain and _with_look(it, look)) or it for it, plain in pairs])
 
 
 def _with_look(layer: Layer, look: SeriesLook) -> Layer | None:

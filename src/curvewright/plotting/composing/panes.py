@@ -118,5 +118,5 @@ def _spread(panel: Panel, scale: Scale, share: float, names: Mapping[str, str]) 
             top = float(y[across >= across.max() - (1 - _UNDER_A_NAME)].max()) + lifts[key]
             end = scale.value_at(float(across.max()))
             height = 10 ** min(top, 300) if is_log else top
-            layers.append(Note(end, height, names[key], layer.style, key=key))
+            layers.append(Note(end, height, names[key], layer.style, above=True, key=key))
     return replace(panel, layers=layers, y=replace(panel.y, range=None))
