@@ -114,7 +114,9 @@ class _Figure:
             title = self._words.code(setup.title)
             out.call("fig.suptitle", title, weight="bold", size=out.points(10.5), wrap=True)
         up = rows * (max(each.height for each in self._wholes) + _MARGINS + self._beneath)
-        size = f"({setup.width:g} * mm, {setup.height or round(up * self._zoom / _MM):g} * mm)"
+        has_room = setup.height and rows * self._beneath * self._zoom / _MM < setup.height / 3
+        height = setup.height if has_room else round(up * self._zoom / _MM)
+        size = f"({setup.width:g} * mm, {height:g} * mm)"
         return [
             "# The figure. Numbers between quotation marks do not follow the fit.",
             *(["", "", QUOTING, ""] if any("quoted(" in each for each in out.lines) else []),
@@ -164,7 +166,7 @@ class _Figure:
             room.take(np.r_[centre - reach, centre + reach])
         for each in self._insets:
             if each.subplot.inset and each.subplot.inset.host == cell.subplot.id:
-                self._inset(each, names[0], self._rects[cell.subplot.id][0], room)
+                self._inset(each, names[0], panes[0], self._rects[cell.subplot.id][0], room)
         lines = self._box(cell, names[0], panes[0], room)
         self._footnote(chart, names[(count - 1) // columns * columns], lines)
 
@@ -302,6 +304,8 @@ class _Figure:
                 side = "lower" if placement.place == Place.BENEATH else "upper"
                 look = {"loc": f"outside {side} left"}
         look |= {"ncols": placement.columns or columns, "frameon": bool(placement.framed)}
+        if any(each.endswith(" band") for each in labelled[:-1]):
+            out.add('key.sort(key=lambda each: each.get_label().endswith(" band"))')
         out.call(f"{ax}.legend", handles=Code("key"), **look)
         return above
 
@@ -316,14 +320,19 @@ class _Figure:
             look = {"weight": "bold", "size": out.points(11)}
             out.call(f"{ax}.annotate", letter, (0, 1), xycoords="axes fraction", **place, **look)
 
-    def _inset(self, cell: Cell, host: str, outer: Rect, room: Room) -> None:
+    def _inset(self, cell: Cell, host: str, pane: Pane, outer: Rect, room: Room) -> None:
         out, ax, own = self._out, self._name(), self._rects[cell.subplot.id][0]
         bounds = np.array([own.left - outer.left, outer.bottom - own.bottom, own.width, own.height])
         room.take(np.r_[bounds[:2] - _MARGINS / 2, bounds[:2] + bounds[2:]] / _PIXEL)
         shares = tuple((bounds / np.tile(outer[2:], 2)).round(3).tolist())
         out.add("", f"{ax} = {host}.inset_axes({shares})")
-        self._legend(cell, ax, self._draw(cell, [ax], self._panes(cell)[:1]), own.width)
+        near = self._panes(cell)[0]
+        is_alike = (near.panel.x.key, near.panel.y.key) == (pane.panel.x.key, pane.panel.y.key)
+        is_closer = is_alike and np.ptp(near.frame.x.range) < 0.9 * np.ptp(pane.frame.x.range)
+        self._legend(cell, ax, self._draw(cell, [ax], [near]), own.width)
         out.call(f"{ax}.tick_params", labelsize=out.points(7))
+        if is_closer:
+            out.add(f"{host}.indicate_inset_zoom({ax})")
 
     def _box(self, cell: Cell, ax: str, pane: Pane, room: Room) -> int:
         """Gives the number of lines that are left to go beneath the plot."""

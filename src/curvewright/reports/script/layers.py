@@ -263,7 +263,8 @@ class Layers:
         if parts.baseline:
             look = out.line(Style(Ink.MUTED, DOTTED, 1))
             self._call("plot", x, floor, label="Baseline", **look)
-        colours = [on_paper(component_style(n).colour) for n in range(len(parts.components))]
+        styles = map(component_style, range(len(parts.components)))
+        colours = [on_paper(each.colour) for each in styles]
         out.add(f"for term, colour in zip(terms, {literal(colours)}):")
         first = len(out.lines)
         self._call("plot", x, roof, color=Code("colour"), lw=out.points(0.65))
