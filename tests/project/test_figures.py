@@ -35,6 +35,7 @@ from curvewright.project.figures import address_of, dataset_at, figures_of, page
 from curvewright.project.pages import MAIN, PageSetup
 from curvewright.project.state import ModelSetup
 from curvewright.project.storage.project_file import open_project, save_project
+from curvewright.project.table.reloading import reloaded
 from curvewright.project.table.starts import dated_title
 from tests.building import changed, refitted, together
 from tests.figure_cases import all_fitted, decay, members, panel_of, with_figure
@@ -230,3 +231,12 @@ def test_a_table_that_is_added_brings_its_looks():
     added = project_edits.with_added(DRAWN, [one])
     assert added.pages[MAIN].series == {members(added)[2].key: RED}
     assert page_of(added.project, ADDRESS) == PAGE
+
+
+@pytest.mark.parametrize("names", [("t", "U"), ("time", "volts")])
+def test_a_reload_keeps_every_figure(names):
+    own = figure_edits.set_page(DRAWN, address_of(DRAWN), PageSetup(title="Mine"))
+    fresh = decay(x=(names[0], "s"), y=(names[1], "V"), tau=3.0)
+    after, page, _ = edited(own, lambda it: reloaded(it, fresh)[0])
+    assert after.table.columns[1].values == pytest.approx(fresh.table.columns[1].values)
+    assert (after.pages[MAIN].title, titles(after, page)) == ("Mine", ["first", "second"])
