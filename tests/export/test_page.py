@@ -19,6 +19,7 @@ from curvewright.project.figure_parts import (
     Letters,
     Place,
     Placement,
+    SeriesLook,
     Spot,
     Theme,
 )
@@ -296,3 +297,19 @@ def test_a_page_too_low_for_its_plots_grows_and_says_so():
     proof = drawing.proof(254)
     (notice,) = proof.notices
     assert notice.startswith(f"The figure is {len(image_of(proof)) / 10:.0f} mm high")
+
+
+def test_an_inset_shrinks_into_a_corner_and_repeats_no_title():
+    inset = subplot("i", LINE, residuals=False, inset=Inset("a"))
+    drawing = figure(subplot("a", LINE, box=NO), inset, setup=COLUMN)
+    proof, without = drawing.proof(100), figure(subplot("a", LINE, box=NO), setup=COLUMN).proof(100)
+    assert not proof.notices
+    assert (pixels_in(without, rect_of(proof, Target.SUBPLOT, "i")) == 1).all()
+    assert [texts(drawing).count(each) for each in ("t (s)", "U (mV)")] == [1, 1]
+
+
+def test_legends_stay_apart_where_one_would_be_ambiguous():
+    looks = {member(each).key: SeriesLook(colour="#ff0000") for each in (DECAY, SLOW)}
+    subplots = subplot("a", DECAY, box=NO), subplot("b", SLOW, box=NO)
+    drawings = figure(*subplots), figure(*subplots, series=looks)
+    assert [len(rects(each.proof(50), Target.LEGEND)) for each in drawings] == [1, 2]

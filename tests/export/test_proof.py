@@ -128,3 +128,14 @@ def test_a_second_axis_is_picked_by_itself_and_has_the_colour_of_its_series():
     assert axis.right > pane.right + 30
     colour = next(it.style.colour for it in cell.series if it.key == member(LINE).key)
     assert (where(proof, on_paper(colour))[:, 0] > pane.right + 5).sum() > 200
+
+
+def test_a_note_over_data_has_a_white_rim_and_stays_text():
+    thick = {member(LINE).key: SeriesLook(colour=RED, width=10)}
+    note = Annotation(AnnotationKind.TEXT, 10, 23, "o")
+    drawing = figure(subplot("a", LINE, annotations=(note,)), series=thick)
+    proof, plain = drawing.proof(300), figure(subplot("a", LINE), series=thick).proof(300)
+    rect = rect_of(proof, Target.ANNOTATION)
+    whites = [(pixels_in(each, rect) == 1).all(axis=2).sum() for each in (proof, plain)]
+    assert whites[0] > whites[1] + 100
+    assert drawing.render("svg").count(b">o</text>") == 1

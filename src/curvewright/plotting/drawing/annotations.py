@@ -61,7 +61,9 @@ class PlacedAnnotation:
             self._set_label(inside.width, inside, lambda w, h: [(x - w / 2, y - h / 2)])
             if self._tip is not None:
                 self._line = np.array([self._tail(np.array([x, y]), self._tip), self._tip])
+        self._needs_halo = False
         if self.is_in_view and self._label:
+            self._needs_halo = vacancy.hidden_by(self._label.rect) > 0
             vacancy.take(self._label.rect)
         if self.is_in_view and self._line is not None:
             vacancy.take_line(self._line)
@@ -128,6 +130,8 @@ class PlacedAnnotation:
                 self._draw_line(canvas, line)
                 canvas.regions.append(Region(self._pick, Rect.through(line), line, joined=True))
             if self._label:
+                if self._needs_halo and isinstance(words := self._label.block, Words):
+                    words.draw_halo(canvas, self._label.rect)
                 canvas.put(self._label)
         if self._tip is not None:
             grip = Rect.through(self._tip[None]).grown(_GRIP * self._zoom)

@@ -17,6 +17,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
+from matplotlib.patheffects import Stroke
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 from numpy.typing import ArrayLike
@@ -184,7 +185,15 @@ class Words:
     def height(self) -> float:
         return self._along if self._turned else self._above + self._below
 
+    def draw_halo(self, canvas: Canvas, rect: Rect) -> None:
+        """A white rim for the letters. It is a shape, and so is no part of the text itself."""
+        rim = Stroke(linewidth=0.3 * self._look["size"], foreground="white", joinstyle="round")
+        canvas.add(self._artist(rect)).set_path_effects([rim])
+
     def draw(self, canvas: Canvas, rect: Rect) -> None:
+        canvas.add(self._artist(rect))
+
+    def _artist(self, rect: Rect) -> Text:
         # Anchored as it is aligned, for a viewer of SVG that sets it a little wider.
         along, look = _ANCHORS[self._look["ha"]] * self._along, self._look
         x, y = rect.left + along, rect.top + self._above
@@ -192,7 +201,7 @@ class Words:
             x, y = rect.left + self._above, rect.bottom - along
             look = {"rotation": 90, "rotation_mode": "anchor", **look}
         artist = Text(x, y, va="baseline", **look)
-        canvas.add(lettering.write(artist, self._text, self._length, self._most))
+        return lettering.write(artist, self._text, self._length, self._most)
 
 
 @lru_cache(maxsize=4096, typed=True)

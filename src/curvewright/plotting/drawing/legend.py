@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from curvewright.plotting.chart import Curve
-from curvewright.plotting.colours import RULE
+from curvewright.plotting.colours import RULE, on_paper
 from curvewright.plotting.drawing.axis_drawing import SMALL_FONT
 from curvewright.plotting.drawing.canvas import Canvas, Words
 from curvewright.plotting.drawing.grid import GAP
@@ -37,6 +37,10 @@ class Entry(NamedTuple):
     """Whether it stands for the band of any curve, whatever its colour."""
 
     @property
+    def colours(self) -> set[str]:
+        return set() if self.is_band else {on_paper(each.style.colour) for each in self.samples}
+
+    @property
     def look(self) -> object:
         return self.label if self.is_band else tuple((type(it), it.style) for it in self.samples)
 
@@ -59,10 +63,12 @@ def entries_of(panes: Sequence[Pane]) -> list[Entry]:
 
 
 def merged(first: Sequence[Entry], second: Sequence[Entry]) -> list[Entry]:
-    """Empty if a name or a symbol would then mean two things."""
+    """Empty if a name or a colour would then mean two things."""
     known = {(each.label, each.look) for each in first}
     new = [each for each in second if (each.label, each.look) not in known]
-    is_clear = not any(a.label == b.label or a.look == b.look for a in first for b in new)
+    is_clear = not any(a.label == b.label or a.colours & b.colours for a in first for b in new)
+    # Beside named series, nobody can tell whose "Data" are.
+    is_clear &= len({any(it.label == "Data" for it in each) for each in (first, second)}) == 1
     return sorted([*first, *new], key=lambda each: each.is_band) if is_clear else []
 
 

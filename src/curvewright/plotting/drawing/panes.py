@@ -27,7 +27,7 @@ _FLATTEST_ROW = 0.7
 """The height over the width, for a row of maps and the plots that go with them."""
 _TALLEST = 620.0
 _MOST_STRETCH, _MOST_STRETCH_OF_CIRCLES = 0.1, 0.004
-_MOST_LAYOUTS = 6
+_MOST_LAYOUTS = 10
 
 
 def columns_for(count: int, width: float, height: float | None) -> int:

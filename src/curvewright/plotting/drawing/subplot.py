@@ -8,7 +8,7 @@ import numpy as np
 from curvewright.plotting.colours import MUTED_TEXT
 from curvewright.plotting.composition import Cell
 from curvewright.plotting.drawing.annotations import PlacedAnnotation
-from curvewright.plotting.drawing.axis_drawing import FONT, FramedPane
+from curvewright.plotting.drawing.axis_drawing import FONT, FramedPane, Sides
 from curvewright.plotting.drawing.box import MovableBox
 from curvewright.plotting.drawing.canvas import Block, Canvas, Placed, Words
 from curvewright.plotting.drawing.grid import GAP, MOST_ROUNDS
@@ -21,6 +21,7 @@ from curvewright.project.figure_parts import Inset, Place
 from curvewright.project.pages import PageSetup, Part
 
 _INSET_ZOOM = 0.78
+_INSET_SIZES = 1.0, 0.88, 0.76, 0.65
 _MOST_ZOOMED = 0.6
 """Of the host's area. An inset that shows more than this is no closer look."""
 
@@ -131,7 +132,7 @@ class SubplotLayout:
             self._inside.append(each.pinned(first, page, [it.rect for it in self._inside]))
             first.take(self._inside[-1].rect)
         for inset in sorted(self.insets, key=lambda it: it.asked.corner is None):
-            inset.place_in(self.panes.framed[0], first, page)
+            inset.place_in(self, first, page)
         # The box is the larger, and the harder to fit in.
         for each in reversed(self.at(Place.AUTOMATIC)):
             if placed := each.tucked(first):
@@ -163,7 +164,7 @@ class SubplotLayout:
 
 
 class InsetLayout(SubplotLayout):
-    """Its frames keep their size, if the page holds them. It has a legend or box only on request."""
+    """It has a legend or a box only on request, and no axis title that its host has."""
 
     def __init__(
         self,
@@ -179,25 +180,30 @@ class InsetLayout(SubplotLayout):
         for each in (self.legend, self.box):
             each.place = Place.NOWHERE if each.place == Place.AUTOMATIC else each.place
 
-    def place_in(self, host: FramedPane, vacancy: Vacancy, page: Rect) -> None:
-        pane, corner = host.rect, self.asked.corner
+    def place_in(self, host: SubplotLayout, vacancy: Vacancy, page: Rect) -> None:
+        pane, corner = vacancy.rect, self.asked.corner
+        own, known = self.cell.chart.panels, host.cell.chart.panels
+        self.panes.sides = Sides(
+            x_title=not {it.x.title for it in own} <= {it.x.title for it in known},
+            y_title=not {it.y.title for it in own} <= {it.y.title for it in known},
+        )
         frames = Rect(0, 0, self.asked.width * pane.width, self.asked.height * pane.height)
         self._fill(frames)
-        over = np.subtract(self.ink[2:], page[2:]).clip(0)
-        if over.any():
-            frames = Rect(0, 0, *np.subtract(frames[2:], 1.05 * over).clip(1).tolist())
-            self._fill(frames)
-        self._zoomed = self._part_of(host)
+        if (over := np.subtract(self.ink[2:], page[2:]).clip(0)).any():
+            self._fill(frames := Rect(0, 0, *np.subtract(frames[2:], 1.05 * over).clip(1).tolist()))
+        self._zoomed = self._part_of(host.panes.framed[0])
         if self._zoomed:
             vacancy.take(self._zoomed)
-        ink = self.ink
         if corner:
-            foot = pane.bottom - corner.y * pane.height
-            left, top = pane.left + corner.x * pane.width, foot - frames.height
-            goal, is_free = ink._replace(left=ink.left + left, top=ink.top + top), True
+            left = pane.left + corner.x * pane.width
+            top = pane.bottom - corner.y * pane.height - frames.height
+            goal, is_free = (
+                self.ink._replace(left=self.ink.left + left, top=self.ink.top + top),
+                True,
+            )
         else:
-            goal, is_free = vacancy.best(ink.width, ink.height)
-        goal = goal.within(page)
+            frames, goal, is_free = self._emptiest(frames, vacancy)
+        goal, ink = goal.within(page), self.ink
         self._fill(frames._replace(left=goal.left - ink.left, top=goal.top - ink.top))
         self.furnish(page)
         if not is_free:
@@ -205,6 +211,16 @@ class InsetLayout(SubplotLayout):
         vacancy.take(goal)
         # The host's own frame and ticks stay whole behind the lettering.
         self._backing = goal.grown(self._zoom).cut_to(pane.grown(-GAP * self._zoom))
+
+    def _emptiest(self, full: Rect, vacancy: Vacancy) -> tuple[Rect, Rect, bool]:
+        """Its frames, its place, and whether that is empty. Only the usual size gives way."""
+        is_usual = self.asked == Inset(self.asked.host)
+        for share in _INSET_SIZES if is_usual else _INSET_SIZES[:1]:
+            self._fill(frames := Rect(0, 0, share * full.width, share * full.height))
+            goal, is_free = vacancy.best(self.ink.width, self.ink.height)
+            if is_free:
+                break
+        return frames, goal, is_free
 
     def _fill(self, frames: Rect) -> None:
         for _ in range(MOST_ROUNDS):
