@@ -24,7 +24,7 @@ from tests.plot_cases import fitted, line, measured
 
 
 def box_of(summary, panels=()):
-    with paper.drawing([], PageSetup()):
+    with paper.drawing(PageSetup()):
         box = SummaryBox(summary, lambda _: (10, 10), 8, (), 400, panels).box(400, columns=True)
     return box, [each.get_text() for each in box.findobj(Text)]
 

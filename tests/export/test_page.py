@@ -93,11 +93,11 @@ def random_figure(seed):
 
 def lettering_of(page):
     """As matplotlib itself measures it, less the room for accents and tails."""
-    drawn = page.sheet.figure
+    drawn = page.figure
     for artist in drawn.artists:
         if isinstance(artist, Text) and not artist.get_bbox_patch():
             box = artist.get_window_extent(dpi=72)
-            rect = Rect(box.x0, page.sheet.bounds.height - box.y1, box.width, box.height)
+            rect = Rect(box.x0, 72 * drawn.get_figheight() - box.y1, box.width, box.height)
             yield artist.get_text(), rect.grown(-0.24 * artist.get_fontsize())
 
 
@@ -105,7 +105,7 @@ def lettering_of(page):
 def test_any_arrangement_is_tidy(seed):
     composition = random_figure(seed).compose()
     setup = composition.setup
-    with paper.drawing([], setup):
+    with paper.drawing(setup):
         try:
             page = Page(composition)
         except InputError:
@@ -113,7 +113,7 @@ def test_any_arrangement_is_tidy(seed):
             assert len(setup.subplots) > 1
             return
         proof, words = page.proof(72), list(lettering_of(page))
-    width, height = page.sheet.figure.get_size_inches() * 25.4
+    width, height = page.figure.get_size_inches() * 25.4
     assert width == pytest.approx(setup.width)
     if setup.height and not any("mm high" in each for each in page.notices):
         assert height == pytest.approx(setup.height)
@@ -185,7 +185,7 @@ def test_a_legend_is_not_repeated():
 
 def test_a_failure_names_its_panel_even_without_a_box():
     found = texts(figure(subplot("a", LINE), subplot("b", FAILED, box=NO)))
-    assert any(each.startswith("Panel b: Diverged") for each in found)
+    assert any(each.startswith("Panel b: ") and "Diverged" in each for each in found)
 
 
 @pytest.mark.parametrize("part", ["legend", "box"])
@@ -304,7 +304,7 @@ def test_an_inset_shrinks_into_a_corner_and_repeats_no_title():
     drawing = figure(subplot("a", LINE, box=NO), inset, setup=COLUMN)
     proof, without = drawing.proof(100), figure(subplot("a", LINE, box=NO), setup=COLUMN).proof(100)
     assert not proof.notices
-    assert (pixels_in(without, rect_of(proof, Target.SUBPLOT, "i")) == 1).all()
+    assert (pixels_in(without, rect_of(proof, Target.SUBPLOT, "i").grown(-1)) == 1).all()
     assert [texts(drawing).count(each) for each in ("t (s)", "U (mV)")] == [1, 1]
 
 

@@ -74,9 +74,9 @@ def _written(figure: Composition, file_format: str, dpi: float | None) -> tuple[
     from curvewright.plotting.drawing import formats, paper
     from curvewright.plotting.drawing.page import Page
 
-    with paper.drawing([], figure.setup):
+    with paper.drawing(figure.setup):
         page = Page(figure, keeps_letters=file_format == "svg")
-        return formats.written(page.sheet, file_format, dpi or figure.setup.dpi), page.notices
+        return formats.written(page.figure, file_format, dpi or figure.setup.dpi), page.notices
 
 
 @on_drawing_thread
@@ -84,7 +84,7 @@ def _proof(figure: Composition, dpi: float) -> Proof:
     from curvewright.plotting.drawing import paper
     from curvewright.plotting.drawing.page import Page
 
-    with paper.drawing([], figure.setup):
+    with paper.drawing(figure.setup):
         return Page(figure).proof(dpi)
 
 

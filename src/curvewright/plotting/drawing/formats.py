@@ -17,7 +17,6 @@ from PIL.PngImagePlugin import PngImageFile
 
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
-from curvewright.plotting.drawing.paper import Paper
 from curvewright.plotting.drawing.portable_svg import portable
 from curvewright.version import __version__
 
@@ -32,12 +31,12 @@ _METADATA: dict[str, dict[str, Any]] = {
 _DATE = re.compile(rb"%%CreationDate: .*\n")
 
 
-def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
+def written(figure: Figure, file_format: str, dpi: float) -> bytes:
     """EPS changes the page, which is then good for nothing else. Raises ``InputError``."""
 
     def saved(kind: str, **options: Any) -> bytes:
         options |= {"dpi": dpi, "metadata": _METADATA[kind]}
-        sheet.figure.savefig(file := BytesIO(), format=kind, **options)
+        figure.savefig(file := BytesIO(), format=kind, **options)
         return file.getvalue()
 
     if file_format == "pdf":
@@ -45,10 +44,10 @@ def written(sheet: Paper, file_format: str, dpi: float) -> bytes:
     if file_format == "svg":
         return portable(saved("svg").decode()).encode()
     if file_format == "eps":
-        _make_opaque(sheet.figure)
+        _make_opaque(figure)
         with rc_context({"ps.fonttype": 42}):
             return _DATE.sub(b"", saved("eps"), 1)
-    if sheet.inches.width * sheet.inches.height * dpi**2 > _MOST_PIXELS:
+    if figure.get_size_inches().prod() * dpi**2 > _MOST_PIXELS:
         raise InputError(
             f"An image may have {_MOST_PIXELS / 1e6:.0f} million pixels at most. "
             "Lower the resolution, or save it as PDF."

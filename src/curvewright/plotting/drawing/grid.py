@@ -51,10 +51,17 @@ class Grid:
         self.clearance = GAP * zoom, GAP * zoom
         """Between the lettering of neighbours, across and down."""
 
+    @property
+    def _spread(self) -> int:
+        """How many frames share the last row's whole width."""
+        rest = self.count % self.columns
+        return rest if self.last_row == LastRow.SPREAD and rest > 1 else 0
+
     def reach_at(self, index: int) -> Reach:
         """The furthest in that frame's column, and in its row."""
         row, column = divmod(index, self.columns)
-        left, _, right, _ = self._reaches[column :: self.columns].max(axis=0).tolist()
+        in_columns = self._reaches[: self.count - self._spread]
+        left, _, right, _ = in_columns[column :: self.columns].max(axis=0).tolist()
         _, top, _, bottom = self._reaches[row * self.columns :][: self.columns].max(axis=0).tolist()
         return Reach(left, top, right, bottom)
 
@@ -87,15 +94,14 @@ class Grid:
         tops = whole.top + np.r_[0, np.cumsum(heights[:-1] + down)]
         rows = zip(tops.tolist(), heights.tolist(), strict=True)
         found = [Rect(x, top, width, height) for top, height in rows for x in lefts.tolist()]
-        rest, spare = self.count % self.columns, whole.right - found[self.count - 1].right
-        for place, index in enumerate(range(self.count - rest, self.count)):
-            own = found[index]
-            if self.last_row == LastRow.SPREAD and rest > 1:
-                more = spare / rest
-                found[index] = own._replace(left=own.left + place * more, width=width + more)
-            elif self.last_row == LastRow.CENTRED:
-                found[index] = own._replace(left=own.left + spare / 2)
-        return found[: self.count]
+        found, rest = found[: self.count], self.count % self.columns
+        if self._spread:
+            row = Grid([Reach(*each) for each in self._reaches[-rest:]], rest, self._zoom)
+            found[-rest:] = row.frames(found[-rest]._replace(width=whole.width), [1])
+        elif rest and self.last_row == LastRow.CENTRED:
+            shift = (whole.right - found[-1].right) / 2
+            found[-rest:] = [each._replace(left=each.left + shift) for each in found[-rest:]]
+        return found
 
     def settle(self, reaches: Sequence[Reach]) -> bool:
         """Takes the reaches as they were measured, and says whether the frames can stay."""

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from string import ascii_lowercase
 
-from matplotlib.transforms import Bbox
-
 from curvewright.errors import InputError
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.composition import Composition
@@ -79,8 +77,7 @@ class Page:
             self._draw()
         self.notices = list(dict.fromkeys([*composition.notices, *self._notices(), *unwritten]))
         """What the figure cannot show."""
-        bounds_of_file = Bbox.from_bounds(0, 0, self._width, self._height)
-        self.sheet = paper.Paper(self._canvas.figure, bounds_of_file)
+        self.figure = self._canvas.figure
 
     def proof(self, dpi: float) -> Proof:
         subplots = [each for host in self.subplots for each in (host, *host.insets)]

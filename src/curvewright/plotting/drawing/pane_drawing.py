@@ -81,7 +81,7 @@ def _draw_text(canvas: Canvas, mark: Text, rect: Rect, size: Sequence[float], zo
         look["size"] *= min(rect.width / length, 1)
         half = min(length / rect.width, 1) * size[0] / 2
         x = min(max(x, half), size[0] - half)
-    words = text.Text(x, mark.y, ha="center", va="center", **look)
+    words = text.Text(x, mark.y, ha=mark.align, va="center", **look)
     canvas.add(lettering.write(words, mark.text), canvas.onto(rect, *size))
 
 

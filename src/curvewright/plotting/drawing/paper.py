@@ -1,16 +1,13 @@
 """What every exported drawing shares: its settings and its units."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from matplotlib import style
-from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
 from curvewright.plotting.colours import INK
 from curvewright.plotting.drawing import lettering
-from curvewright.plotting.fonts import families_for
 from curvewright.project.pages import PageSetup
 
 MM = 72 / 25.4
@@ -29,26 +26,13 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-class Paper(NamedTuple):
-    figure: Figure
-    bounds: Bbox
-    """The figure's own, in points."""
-
-    @property
-    def inches(self) -> Bbox:
-        return Bbox(self.bounds.get_points() / 72)
-
-
 def zoom_of(setup: PageSetup) -> float:
     return setup.font_size / _USUAL_FONT
 
 
 @contextmanager
-def drawing(texts: Iterable[str], setup: PageSetup) -> Iterator[None]:
+def drawing(setup: PageSetup) -> Iterator[None]:
     """The same input then gives the same bytes, whatever the user's matplotlib settings are."""
-    own = {"font.family": [*families_for(texts), "sans-serif"]}
-    with (
-        style.context(["default", _SETTINGS, own]),
-        lettering.lettered(setup.theme.font, keeps_letters=True),
-    ):
+    font = setup.theme.font
+    with style.context(["default", _SETTINGS]), lettering.lettered(font, keeps_letters=True):
         yield

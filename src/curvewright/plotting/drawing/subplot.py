@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from curvewright.plotting.chart import Axis
 from curvewright.plotting.colours import MUTED_TEXT
 from curvewright.plotting.composition import Cell
 from curvewright.plotting.drawing.annotations import PlacedAnnotation
@@ -184,8 +185,8 @@ class InsetLayout(SubplotLayout):
         pane, corner = vacancy.rect, self.asked.corner
         own, known = self.cell.chart.panels, host.cell.chart.panels
         self.panes.sides = Sides(
-            x_title=not {it.x.title for it in own} <= {it.x.title for it in known},
-            y_title=not {it.y.title for it in own} <= {it.y.title for it in known},
+            x_title=_says_more([it.x for it in own], [it.x for it in known]),
+            y_title=_says_more([it.y for it in own], [it.y for it in known]),
         )
         frames = Rect(0, 0, self.asked.width * pane.width, self.asked.height * pane.height)
         self._fill(frames)
@@ -197,10 +198,8 @@ class InsetLayout(SubplotLayout):
         if corner:
             left = pane.left + corner.x * pane.width
             top = pane.bottom - corner.y * pane.height - frames.height
-            goal, is_free = (
-                self.ink._replace(left=self.ink.left + left, top=self.ink.top + top),
-                True,
-            )
+            ink, is_free = self.ink, True
+            goal = ink._replace(left=ink.left + left, top=ink.top + top)
         else:
             frames, goal, is_free = self._emptiest(frames, vacancy)
         goal, ink = goal.within(page), self.ink
@@ -250,3 +249,9 @@ class InsetLayout(SubplotLayout):
             self._canvas.rectangle(self._zoomed, "none", MUTED_TEXT, 0.8 * self._zoom)
         self._canvas.rectangle(self._backing, "white")
         super().draw()
+
+
+def _says_more(own: Sequence[Axis], hosts: Sequence[Axis]) -> bool:
+    """An axis's key is the title that it has until the user types another."""
+    known = {name for each in hosts for name in (each.title, each.key)}
+    return any(each.title not in known for each in own)
