@@ -9,8 +9,10 @@ import pytest
 from matplotlib.text import Text
 
 from curvewright.errors import InputError
+from curvewright.plotting.chart import Axis, Chart, Panel, markers
 from curvewright.plotting.drawing import paper
 from curvewright.plotting.drawing.page import Page
+from curvewright.plotting.figure import Drawing
 from curvewright.plotting.regions import Rect, Target
 from curvewright.project.figure_parts import (
     Arrangement,
@@ -313,3 +315,11 @@ def test_legends_stay_apart_where_one_would_be_ambiguous():
     subplots = subplot("a", DECAY, box=NO), subplot("b", SLOW, box=NO)
     drawings = figure(*subplots), figure(*subplots, series=looks)
     assert [len(rects(each.proof(50), Target.LEGEND)) for each in drawings] == [1, 2]
+
+
+@pytest.mark.parametrize(("low", "first"), [(-0.5, 0), (2.5, 3), (8.2, 9)])
+def test_turned_names_are_those_in_view(low, first):
+    names = tuple(f"parameter number {each}" for each in range(9))
+    panel = Panel(Axis(names=names, limits=(low, 8.8)), Axis(), [markers([0, 8], [1, 2])])
+    found = texts(Drawing(Chart([panel])))
+    assert [each for each in found if each in names] == list(names[first:])

@@ -132,11 +132,11 @@ class FramedPane:
 
     def _beneath(self) -> Iterator[Placed]:
         rect, axis, size = self.rect, self.pane.panel.x, FONT * self._zoom
-        foot = rect.bottom
+        foot, labels = rect.bottom, self._x.labels
         if self._sides.x_numbers:
-            numbers = [Words.number(each, size, align="center") for each in self._x.labels]
-            if axis.names and max(it.width + size for it in numbers) * len(numbers) > rect.width:
-                numbers = [Words.number(it, size, align="right", turned=True) for it in axis.names]
+            numbers = [Words.number(each, size, align="center") for each in labels]
+            if axis.names and any((it.width + size) * len(numbers) > rect.width for it in numbers):
+                numbers = [Words.number(it, size, align="right", turned=True) for it in labels]
             places = zip(numbers, self._across(self._x.values), strict=False)
             top = foot + self._pad + 0.1 * size
             yield from _apart([Placed(it, x - it.width / 2, top) for it, x in places])
