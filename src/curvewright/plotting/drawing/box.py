@@ -76,9 +76,11 @@ class MovableBox(Movable):
         self._edge = 0.6 * zoom if is_framed else 0.0
         self._measure, self._made = canvas.size_of, dict[object, Box]()
         size, widest = SMALL_FONT * zoom, room[0] - 2 * self._padding
-        self._summary = chart.summary and SummaryBox(
-            chart.summary, canvas.size_of, size, hidden, widest, chart.panels
-        )
+        self._summary = None
+        if chart.summary:
+            self._summary = SummaryBox(
+                chart.summary, canvas.size_of, size, hidden, widest, chart.panels
+            )
         if not (self._summary and self._summary.has_content):
             self.place = Place.NOWHERE
 

@@ -1,10 +1,11 @@
 """Sets a composition on a page of the size that was asked for. Use it within ``paper.drawing``."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
 from curvewright.errors import InputError
+from curvewright.plotting.chart import Chart
 from curvewright.plotting.colours import ALARM
 from curvewright.plotting.composition import Composition
 from curvewright.plotting.drawing import lettering, paper
@@ -30,12 +31,14 @@ _PLOT_SHARE = 0.35
 """Of a given height, that a box leaves to the plots."""
 
 
-def columns_of(setup: PageSetup, count: int) -> int:
-    """In which so many subplots stand."""
-    asked, zoom = setup.arrangement, paper.zoom_of(setup)
+def _columns_of(setup: PageSetup, charts: Sequence[Chart]) -> int:
+    asked, zoom, count = setup.arrangement, paper.zoom_of(setup), len(charts)
     width, height = setup.width * paper.MM / zoom, setup.height and setup.height * paper.MM / zoom
     if asked.columns:
         return min(asked.columns, count)
+    if not height and any(len(each.panels) > 1 and not each.stacked for each in charts):
+        # A chart that is itself a grid needs the whole width.
+        return 1
     if asked.share_y and not asked.share_x:
         return math.ceil(count / math.ceil(count / max(int(1.5 * width / _ROOMY_CELL), 1)))
     is_stack = asked.share_x and not asked.share_y and count * 60 < (height or _TALLEST)
@@ -90,7 +93,8 @@ class Page:
         if not (cells := [each for each in drawn if not each.subplot.inset]):
             raise InputError("There is nothing to draw.")
         usual = Reach(*(zoom * each for each in USUAL_REACH))
-        self._grid = grid = Grid([usual] * len(cells), columns_of(setup, len(cells)), zoom)
+        columns = _columns_of(setup, [each.chart for each in cells])
+        self._grid = grid = Grid([usual] * len(cells), columns, zoom)
         if not (asked.share_x or asked.share_y):
             grid.last_row = LastRow.CENTRED
         width = (self._width - 2 * _MARGIN * zoom) / grid.columns
@@ -186,7 +190,13 @@ class Page:
         for words in notes:
             self._around.append(Placed(words, margin, foot + 1.3 * margin))
             foot = self._around[-1].rect.bottom
-        return grid.frames(whole, heights)
+        frames = grid.frames(whole, heights)
+        if grid.columns > 1:
+            pairs = zip(frames, self.subplots, strict=True)
+            return [
+                it._replace(height=min(it.height, own.panes.tallest(it.width))) for it, own in pairs
+            ]
+        return frames
 
     def _row_heights(self, width: float, taken: float) -> list[float]:
         """Of the frames, where all else takes so much of the page's height."""
@@ -254,7 +264,8 @@ class Page:
             each.list_entries()
         legends = [each.legend for each in self.subplots if each.legend.entries]
         for at, own in enumerate(legends):
-            omitted, entries, sharing, count = set(own.asked.omitted), own.entries, [], 0
+            omitted, entries, count = set(own.asked.omitted), own.entries, 0
+            sharing: list[MovableLegend] = []
             for other in legends[at + 1 :] if entries else ():
                 wanted = [it for it in other.entries if omitted.isdisjoint((it.key, it.label))]
                 if other.place == Place.AUTOMATIC and (both := merged(entries, wanted)):

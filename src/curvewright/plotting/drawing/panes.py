@@ -27,6 +27,7 @@ _FLATTEST_ROW = 0.7
 """The height over the width, for a row of maps and the plots that go with them."""
 _TALLEST = 620.0
 _MOST_STRETCH, _MOST_STRETCH_OF_CIRCLES = 0.1, 0.004
+_MOST_ELONGATED = 2.5
 _MOST_LAYOUTS = 10
 
 
@@ -91,6 +92,12 @@ class Panes:
             up = min(0.45 * self._width / grid.columns + 95 * zoom, _TALLEST * zoom / grid.rows)
             up = crowding * (up - 50 * zoom)
         return grid.rows * max(up, LEAST_PANE * zoom) + sum(grid.gaps_down())
+
+    def tallest(self, width: float) -> float:
+        """Beside a much higher neighbour. A map keeps its shape, level with the top."""
+        is_shaped = bool(self._chart.panels[0].proportions)
+        usual = max(self.natural_height(width, 1), self.least_size()[1])
+        return usual if is_shaped else _MOST_ELONGATED * usual
 
     def lay_out(self, whole: Rect) -> None:
         """The marks are stretched to the frames, unless those are now far from their size."""
