@@ -12,7 +12,14 @@ from curvewright.project.edits import fit_edits, pin_edits, plot_edits, sharing_
 from curvewright.project.edits.analysis_edits import with_analyses, with_asked
 from curvewright.project.examples import EXAMPLES
 from curvewright.project.report_setup import Section
-from curvewright.project.state import ErrorKind, ErrorSetup, HoldOut, ModelSetup, Parameter
+from curvewright.project.state import (
+    Computed,
+    ErrorKind,
+    ErrorSetup,
+    HoldOut,
+    ModelSetup,
+    Parameter,
+)
 from curvewright.reports.document.coverage import Coverage
 from curvewright.reports.document.methods import methods_text
 from curvewright.reports.document.topics import with_report
@@ -65,7 +72,7 @@ def means(counts):
 
 
 CASES = {
-    "bare": (noisy, BARE, "n = 120 points) were fitted by nonlinear least squares"),
+    "bare": (noisy, BARE, "n = 120 points, were fitted by nonlinear least squares"),
     "linear": (lambda: example("Straight"), "equal scatter t profile", "by linear least squares"),
     "column": (decay, GIVEN, "its standard uncertainty in"),
     "rescaled": (lambda: errors(rescale=True), "sigma t χ² search profile", "by √(χ²/dof)"),
@@ -107,7 +114,7 @@ CASES = {
     "impedance": (
         lambda: example("Impedance"),
         "scatter t search profile",
-        "51 points) were fitted by complex",
+        "51 points, were fitted by complex",
     ),
     "reactions": (lambda: example("Reaction"), "t search profile", "solved exactly"),
     "motion": (lambda: example("Equation of motion"), GIVEN, "integrated numerically with LSODA"),
@@ -126,8 +133,14 @@ def test_each_kind_of_fit_makes_its_own_claims_and_no_others(case):
 def test_points_are_counted_once():
     dataset = plot_edits.set_excluded(decay(fit_range=(1, 9)), np.array([0, 10, 11]), True)
     text = methods(refitted(dataset))
-    assert "(n = 24 points)" in text
+    assert "with n = 24 points" in text
     assert "restricted to 1 ≤ t ≤ 9 s. Two points were excluded by hand." in text
+
+
+def test_a_column_that_was_computed_says_how():
+    dataset = noisy(0.01, "a + b t")
+    dataset = dataset.with_sheet(computed={"U": Computed("ln(V)")})
+    assert "Before the fit, U = ln(V) was computed." in methods(refitted(dataset))
 
 
 def test_a_failure_claims_no_errors():

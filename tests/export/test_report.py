@@ -94,6 +94,20 @@ def test_global_fits_are_compared_as_wholes():
     assert sorted(row[2] for row in rows) == ["55", "56"]
 
 
+def test_what_a_global_fit_shares_is_given_once():
+    dataset = refitted(example("Enzyme"))
+    assert [row[0] for row in table(dataset, "Shared parameters")] == [
+        "Quantity",
+        "Vmax",
+        "Km",
+        "Ki",
+    ]
+    assert table(dataset, "The 4 data sets")[0] == ["Data set", "I (µM)", "R²"]
+    dataset = refitted(sharing_edits.with_shared(dataset, "Vmax", False))
+    own = [it.rows for it in blocks(dataset, TextTable) if it.caption.startswith("Its own")]
+    assert [[row[0] for row in rows[1:]] for rows in own] == [["Vmax", "I"]] * 4
+
+
 def test_sections_can_be_left_out_but_not_everything():
     bare = with_report(line(), omitted=tuple(Section))
     assert [each.text for each in blocks(bare, Heading)] == ["Results"]

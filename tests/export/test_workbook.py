@@ -53,6 +53,18 @@ def test_another_reader_finds_each_cell_in_its_place():
     assert [row[:2] for row in rows[:3]] == [["", "=1+1"], ["", ""], ["", "_x0041_"]]
 
 
+def test_no_number_is_shown_as_zero_or_like_its_neighbour():
+    columns = {"typed": [0.5, 1.25], "mixed": [1e4 / 3, 1e-3 / 3], "tiny": [1 / 3, 1e-12 / 3]}
+    columns["clock"] = [1.7e9 + 0.125, 1.7e9 + 0.375]
+    _, *rows = openpyxl.load_workbook(
+        written(("a", [*map(Column, columns, columns.values())]))
+    ).active
+    assert [[each.number_format for each in row] for row in rows] == [
+        ["General", "0.00", "0.000000", "0.00000"],
+        ["General", "0.000000", "0.00000E+00", "0.00000"],
+    ]
+
+
 def test_sheets_get_names_that_excel_accepts():
     names = ["a/b: [c]?", "x" * 40, "X" * 40, "History", "'", "😀" * 20]
     found = openpyxl.load_workbook(written(*((it, [Column("a", [1])]) for it in names))).sheetnames

@@ -94,10 +94,10 @@ def test_every_setting_is_undone_in_one_step_and_refits_nothing(runs):
 
 def test_the_methods_follow_the_ticks_and_are_copied(runs):
     dialog = opened(runs)
-    assert "(cold and warm; n = 30 points each) were fitted sep" in dialog.methods.toPlainText()
+    assert dialog.methods.toPlainText().startswith("The data sets cold and warm, measured as U")
     tick(runs, dialog.fits, 0)
     runs.click(dialog.copy_button)
-    assert "(n = 30 points) were fitted by nonlinear" in QApplication.clipboard().text()
+    assert "n = 30 points, were fitted by nonlinear" in QApplication.clipboard().text()
     runs.click(dialog.close_button)
 
 

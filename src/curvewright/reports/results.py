@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,10 +60,12 @@ def as_text(
     return safe_lines([*lines, *(line for text in common for line in text.split("\n"))])
 
 
-def table_of(fits: Sequence[Finished], has_intervals: bool = True) -> list[list[str]]:
+def table_of(
+    fits: Sequence[Finished], has_intervals: bool = True, without: Container[str] = ()
+) -> list[list[str]]:
     """The table of results in brief: the titles, and then a row for each member."""
     rows = [member_row(fit.dataset, fit.name) for fit in fits]
-    headings = headings_in(rows)
+    headings = [each for each in headings_in(rows) if each.name not in without]
     first = most_telling(rows, headings)
     columns = [
         ["Data set", *(row.name for row in rows)],

@@ -3,8 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -27,7 +26,11 @@ MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT, _LONGEST_NAME = 1_048_575, 16_384, 32_767
 _NARROWEST, _WIDEST = 9, 60
 """Letters."""
 _SAMPLE = 1000
-_DIGITS = 6
+_MOST_ON_A_PAGE = 16
+"""Columns."""
+_DIGITS, _MOST_PLACES = 6, 8
+_FORMATS = [*(f"{0:.{n}f}" for n in range(_MOST_PLACES + 1)), "0.00000E+00", "General"]
+_SCIENTIFIC, _GENERAL = _MOST_PLACES + 1, _MOST_PLACES + 2
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _NOT_IN_A_NAME = re.compile(r"[\x00-\x1f\ufffe\uffff\\/?*:\[\]' ]+")
 _NO_ROWS = re.compile(r"<sheetData\s*/>|<sheetData></sheetData>")
@@ -45,9 +48,8 @@ def write_workbook(sheets: Sheets, file: BinaryIO, infinite: str = "") -> None:
     for number, (name, columns) in enumerate(sheets, 1):
         _check_size(name, columns)
         sheet = book.create_sheet(_free_name(name, book.sheetnames))
-        rows[f"xl/worksheets/sheet{number}.xml"] = _rows(
-            columns, *_set_up(sheet, columns), infinite
-        )
+        _set_up(sheet, columns)
+        rows[f"xl/worksheets/sheet{number}.xml"] = _rows(columns, _styles(sheet), infinite)
     book.save(empty := io.BytesIO())
     with ZipFile(empty) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as whole:
         for name in parts.namelist():
@@ -88,65 +90,83 @@ def _free_name(name: str, taken: Sequence[str]) -> str:
     return first_free(cut(_LONGEST_NAME - 7), lambda it: it.casefold() in used, "{} ({})")
 
 
-def _set_up(sheet: Any, columns: Sequence[Column]) -> tuple[list[int], list[int]]:
-    """Gives the style of each title, and of each column's cells."""
+def _styles(sheet: Any) -> dict[str, int]:
+    """The number of each style in the workbook: by its number format, or by a title's side."""
+    found = {}
+    for name in (*_FORMATS, "@", "left", "right"):
+        cell = WriteOnlyCell(sheet)
+        if name in ("left", "right"):
+            cell.font = Font(name="Calibri", size=11, bold=True)
+            cell.fill, cell.border = PatternFill("solid", "EEF2F6"), Border(bottom=Side("thin"))
+        else:
+            cell.number_format = name
+        is_text = name in ("@", "left")
+        cell.alignment = Alignment("left" if is_text else "right", indent=int(is_text))
+        found[name] = cell.style_id
+    return found
+
+
+def _set_up(sheet: Any, columns: Sequence[Column]) -> None:
     sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
-    sheet.sheet_properties.pageSetUpPr.fitToPage = len(columns) <= 16
-    titles, cells = {}, {}
-    for is_numeric, side in ((True, "right"), (False, "left")):
-        title, body = WriteOnlyCell(sheet), WriteOnlyCell(sheet)
-        title.font = Font(name="Calibri", size=11, bold=True)
-        title.fill, title.border = PatternFill("solid", "EEF2F6"), Border(bottom=Side("thin"))
-        title.alignment = body.alignment = Alignment(side, indent=int(not is_numeric))
-        titles[is_numeric], cells[is_numeric] = title.style_id, body
-    styles = []
+    sheet.sheet_properties.pageSetUpPr.fitToPage = len(columns) <= _MOST_ON_A_PAGE
     for place, column in enumerate(columns, 1):
-        some = column.values[:: 1 + len(column.values) // _SAMPLE]
-        cell = cells[column.is_numeric]
-        cell.number_format = _number_format(some) if column.is_numeric else "@"
-        styles.append(cell.style_id)
-        widest = min(max(map(len, texts_of(some)), default=0), 10 if column.is_numeric else _WIDEST)
-        width = min(max(_NARROWEST, len(column.title) + 1, widest), _WIDEST) + 3
-        sheet.column_dimensions[get_column_letter(place)].width = width
-    return [titles[each.is_numeric] for each in columns], styles
+        longest = max(map(len, texts_of(_sample(column))), default=0)
+        width = max(
+            _NARROWEST, len(column.title), min(longest, 11 if column.is_numeric else longest)
+        )
+        sheet.column_dimensions[get_column_letter(place)].width = min(width, _WIDEST) + 3
 
 
-def _number_format(values: NDArray[Any]) -> str:
-    """Typed numbers show as typed, and computed ones to about six digits. All digits are kept."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    if all(float(f"{each:.9g}") == each for each in sizes.tolist()):
-        return "General"
-    if not 1e-3 <= sizes.max() < 1e9:
-        return "0.00000E+00"
-    places = max(_DIGITS - 1 - math.floor(math.log10(sizes.max())), 0)
-    if sizes.min() < 10.0**-places or np.ptp(sizes) < 10.0 ** (2 - places) * (len(sizes) > 1):
-        return "General"
-    return f"{0:.{places}f}"
+def _sample(column: Column) -> NDArray[Any]:
+    return column.values[:: 1 + len(column.values) // _SAMPLE]
 
 
-def _rows(
-    columns: Sequence[Column], titles: Sequence[int], styles: Sequence[int], infinite: str
-) -> Iterator[str]:
-    yield f'<row r="1">{"".join(map(_text, (each.title for each in columns), titles))}</row>'
+def _places(column: Column) -> int | None:
+    """That show about six digits of computed numbers. None for typed ones, which show as typed."""
+    some = _sample(column)
+    some = some[np.isfinite(some)] if column.is_numeric else np.empty(0)
+    if all(float(f"{each:.9g}") == each for each in some.tolist()):
+        return None
+    size = min(float(np.abs(some).max()), 10 * (float(some.max()) - float(some.min())) or math.inf)
+    return max(_DIGITS - 1 - math.floor(math.log10(size)), 0)
+
+
+def _formats(values: NDArray[Any], places: int | None) -> NDArray[np.intp]:
+    """Indices into ``_FORMATS``. A number that is small for its column still shows three digits."""
+    if places is None:
+        return np.full(len(values), _GENERAL)
+    sizes = np.abs(np.nan_to_num(values))
+    own = np.maximum(2 - np.floor(np.log10(np.where(sizes > 0, sizes, 1))), 0)
+    found = np.maximum(np.where(sizes < 1, own, 0), places).astype(np.intp)
+    found[(found > _MOST_PLACES) | (sizes >= 1e11)] = _SCIENTIFIC
+    found[(sizes == np.rint(sizes)) & (sizes < 1e11)] = _GENERAL
+    return found
+
+
+def _rows(columns: Sequence[Column], styles: Mapping[str, int], infinite: str) -> Iterator[str]:
+    titles = (_text(it.title, styles["right" if it.is_numeric else "left"]) for it in columns)
+    yield f'<row r="1">{"".join(titles)}</row>'
+    starts, places = [f'<c s="{styles[each]}"><v>' for each in _FORMATS], [*map(_places, columns)]
+
+    def cells(values: NDArray[Any], places: int | None) -> list[str]:
+        """A workbook has no NaN and no infinity: those become an empty cell, and text."""
+        texts = texts_of(values)
+        if values.dtype.kind != "f":
+            known = {text: _text(text, styles["@"]) for text in set(texts)}
+            return [known[text] for text in texts]
+        pairs = zip(_formats(values, places).tolist(), texts, strict=True)
+        found = [f"{starts[at]}{text}</v></c>" for at, text in pairs]
+        for row in np.flatnonzero(~np.isfinite(values)).tolist():
+            found[row] = _text(texts[row] and (infinite or texts[row]), styles["General"])
+        return found
+
     for block in row_blocks(len(columns[0].values), len(columns)):
         checkpoint()
-        cells = map(_cells, (each.values[block] for each in columns), styles, repeat(infinite))
-        rows = enumerate(zip(*cells, strict=True), block.start + 2)
-        yield "".join([f'<row r="{number}">{"".join(row)}</row>' for number, row in rows])
-
-
-def _cells(values: NDArray[Any], style: int, infinite: str) -> list[str]:
-    """A workbook has no NaN and no infinity: those become an empty cell, and text."""
-    texts = texts_of(values)
-    if values.dtype.kind != "f":
-        known = {text: _text(text, style) for text in set(texts)}
-        return [known[text] for text in texts]
-    start = f'<c s="{style}"><v>'
-    cells = [f"{start}{text}</v></c>" for text in texts]
-    for row in np.flatnonzero(~np.isfinite(values)).tolist():
-        cells[row] = _text(texts[row] and (infinite or texts[row]), style)
-    return cells
+        rows = zip(*map(cells, (each.values[block] for each in columns), places), strict=True)
+        yield "".join(
+            [f'<row r="{n}">{"".join(it)}</row>' for n, it in enumerate(rows, block.start + 2)]
+        )
 
 
 def _text(text: str, style: int) -> str:

@@ -27,9 +27,8 @@ from curvewright.reports.document.blocks import (
 from curvewright.reports.document.coverage import Coverage, alike
 from curvewright.reports.document.formulas import formula_of
 from curvewright.reports.document.methods import measured_title, methods_of
-from curvewright.reports.document.topics import figure_topics
+from curvewright.reports.document.topics import MOST_IN_DETAIL, figure_topics
 from curvewright.wording.finished import Finished
-from curvewright.wording.intervals import level_text
 from curvewright.wording.text import shortened, with_powers
 
 _LONGEST_FORMULA = 120
@@ -59,7 +58,7 @@ def usual_title(coverage: Coverage) -> str:
     tables = [*dict.fromkeys(each.dataset.name or "a table" for each in coverage.members)]
     of = f" of {tables[0]}" if len(tables) == 1 else ""
     if len(coverage.fits) != 1:
-        return f"{len(coverage.fits):,} fits{of}" if coverage.fits else "Figures"
+        return f"Report of {len(coverage.fits):,} fits{of}" if coverage.fits else "Figures"
     if coverage.members[0].result.joint:
         return f"Global fit{of or f' of {len(coverage.members):,} data sets'}"
     return f"Fit{of}"
@@ -123,15 +122,16 @@ def _plot(
         setup = drawing.setup
         if members and setup == PageSetup():
             setup = replace(setup, width=_USUAL_WIDTH, hidden=_IN_THE_TEXT)
-        cells = drawing.compose(setup).cells
+        figure = drawing.compose(setup)
     except InputError as error:
         return VerdictBox(Mood.DOUBTFUL, f"The figure “{title}” is left out. {error}")
-    if not members or len(cells) > 1 or setup.subplots[0].shown is not None:
+    if not members or len(figure.cells) > 1 or setup.subplots[0].shown is not None:
         return Plot(drawing, setup, f"{title.removesuffix('.')}.")
     ys = listed([*dict.fromkeys(map(measured_title, members))])
     xs = listed([with_powers(each.title) for each in members[0].dataset.columns(Role.X)])
-    caption = f"Data and fit of {ys} against {xs}."
-    if cells[0].switches.get("band") and len(members) == 1 and not members[0].result.failed:
-        level = level_text(dataset.project.level)
-        caption += f" The band is the {level} confidence band." * members[0].result.has_errors
+    caption = f"Data and {'fits' if members[1:] else 'fit'} of {ys} against {xs}."
+    if len(members) > MOST_IN_DETAIL:
+        # It may have room for only some of them.
+        told = (f"{each.removesuffix('.')}." for each in figure.notices)
+        caption = " ".join([f"Data and fits against {xs}.", *told])
     return Plot(drawing, setup, caption)

@@ -18,6 +18,7 @@ from curvewright.reports.analysis_reports import IN_REPORT
 from curvewright.reports.comparison_reports import Rivals, rivals_among, standings_of
 from curvewright.reports.difference_reports import chosen_difference
 from curvewright.reports.document.topics import MOST_IN_DETAIL, fit_topics
+from curvewright.reports.readings import reads_unknowns
 from curvewright.wording.finished import Finished, finished_fits, titled_members
 
 MOST_WITH_INTERVALS = 100
@@ -61,7 +62,7 @@ class Coverage:
             each
             for members in self.fits.values()
             for each in members
-            if (len(members) <= MOST_IN_DETAIL and not self.is_tabled)
+            if (len(members) <= MOST_IN_DETAIL and not self.is_tabled and _has_own_results(each))
             or (self.has(Section.ANALYSES) and IN_REPORT.keys() & asked_of(each.dataset))
         ]
 
@@ -88,6 +89,14 @@ class Coverage:
             except InputError as error:
                 found.append((rivals, str(error)))
         return found
+
+
+def _has_own_results(fit: Finished) -> bool:
+    """A member of a global fit may have nothing but what it shares."""
+    result, setup = fit.result, fit.dataset.analyses
+    if result.joint is None or setup.value is not None or reads_unknowns(fit.dataset):
+        return True
+    return not {*result.joint.shared, *result.fixed}.issuperset(result.values)
 
 
 def alike(members: Iterable[Finished], *, is_global_whole: bool = True) -> list[list[Finished]]:

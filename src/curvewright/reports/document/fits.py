@@ -1,6 +1,6 @@
 """The results of a fit in a report: its verdict, its tables and its analyses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from curvewright.errors import InputError
 from curvewright.fitting.verdict.wording import listed
@@ -31,11 +31,12 @@ from curvewright.reports.readings import readings_of
 from curvewright.reports.results import table_of
 from curvewright.wording import rounding
 from curvewright.wording.finished import Finished, refusal_lines
-from curvewright.wording.intervals import interval_title
+from curvewright.wording.intervals import interval_title, r_squared_text
 from curvewright.wording.peak_text import peak_rows, tabled_parameters
 
 MOOD_WORDS = {Mood.GOOD: "Converged", Mood.DOUBTFUL: "Doubtful", Mood.FAILED: "Failed"}
 _ANALYSIS_PAGE = PageSetup(150.0, hidden=(Part.CAPTION,))
+_ABOUT_ERRORS = " Each ± is one standard error."
 _MOST_CORRELATED = 10
 _MOST_SIDE_BY_SIDE = 5
 _MOST_ANALYSIS_ROWS = 200
@@ -78,33 +79,49 @@ def results(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
     if len(fits) == 1:
         yield from of_member(fits[0], coverage)
         return
-    names = {name for each in fits for name in each.result.values}
-    if len(fits) > MOST_IN_DETAIL or len(names) <= 2 * _MOST_SIDE_BY_SIDE:
-        yield from tables_of_many(fits, coverage)
-    tally, common = _tally(fits), []
+    tally, common, shared = _tally(fits), [], set[str]()
     detailed = [each for each in coverage.detailed if each.dataset.place == fits[0].dataset.place]
-    if fits[0].result.joint:
+    if joint := fits[0].result.joint:
+        # Those that every member has, with what follows from them alone.
+        quoted = ({it[:3] for it in (*each.parameters, *each.derived)} for each in fits)
+        same = {name for name, *_ in set.intersection(*quoted)}
+        shared = same.difference(fits[0].result.values.keys() - joint.shared)
+        others = {it.name for it in (*fits[0].parameters, *fits[0].derived)} - shared
+        yield from _values(fits[0], coverage, others, "Shared parameters")
         lines = [each.quality_lines for each in fits[:MOST_IN_DETAIL]]
         common = [line for line in lines[0] if all(line in each for each in lines)]
         yield _sentences(common)
+        if not detailed:
+            yield from _correlations(fits[0], coverage, shared)
+    names = {name for each in fits for name in each.result.values}
+    if len(detailed) < len(fits) or len(names) <= 2 * _MOST_SIDE_BY_SIDE:
+        yield from tables_of_many(fits, coverage, shared, is_whole=len(detailed) < len(fits))
     for fit in detailed:
         yield Heading(fit.name, 2)
         if (verdict := _verdict(fit)).mood != Mood.GOOD and verdict != tally:
             yield verdict
         if len(models) > 1:
             yield formula_of(fit)
-        yield from of_member(fit, coverage, common)
+        yield from of_member(fit, coverage, common, shared)
 
 
-def tables_of_many(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
-    """A row for each. Where each has a section too, only as many columns as one table takes."""
+def tables_of_many(
+    fits: Sequence[Finished],
+    coverage: Coverage,
+    said: Set[str] = frozenset(),
+    is_whole: bool = True,
+) -> Iterator[Block]:
+    """A row for each, without the quantities ``said``. Unless whole, it fits in one table."""
     rows = [member_row(fit.dataset, fit.name) for fit in fits]
-    names, verdicts, *others = zip(*table_of(fits, coverage.has_intervals), strict=True)
-    is_whole = len(fits) > MOST_IN_DETAIL or coverage.is_tabled
-    columns = [names, *others[: None if is_whole else _MOST_SIDE_BY_SIDE]]
+    names, verdicts, *others = zip(*table_of(fits, coverage.has_intervals, said), strict=True)
+    if coverage.has_intervals:
+        shares = [r_squared_text(each.r_squared).removeprefix("R² = ") for each in fits]
+        others += [("R²", *shares)] if any(shares) else []
+    columns = [names, *others[: None if is_whole else _MOST_SIDE_BY_SIDE + 1]]
     if worst_mood(fits) != Mood.GOOD:
         columns.insert(1, verdicts)
-    caption = f"The {len(fits):,} data sets side by side. Each ± is one standard error."
+    caption = f"The {len(fits):,} data sets side by side."
+    caption += _ABOUT_ERRORS if any("±" in cell for each in others for cell in each) else ""
     yield from in_parts(columns, 1, _MOST_SIDE_BY_SIDE + 1, caption)
     if not coverage.has_intervals:
         text = f"With more than {MOST_WITH_INTERVALS} data sets, intervals are left to the results’"
@@ -120,13 +137,17 @@ def _sentences(lines: Sequence[str]) -> Paragraph:
     return Paragraph(" ".join(f"{line.removesuffix('.')}." for line in lines), is_note=True)
 
 
-def of_member(fit: Finished, coverage: Coverage, said: Sequence[str] = ()) -> Iterator[Block]:
-    """``said`` has the lines on its quality that stand elsewhere."""
+def of_member(
+    fit: Finished, coverage: Coverage, said: Sequence[str] = (), shared: Set[str] = frozenset()
+) -> Iterator[Block]:
+    """The lines on its quality that are ``said``, and the ``shared`` values, stand elsewhere."""
     checkpoint()
     result, peaks = fit.result, peak_rows(fit.dataset, fit.result)
     if peaks:
-        yield TextTable(peaks, "The peaks, from left to right. Each ± is one standard error.")
-    yield from _values(fit, coverage, tabled_parameters(result) if peaks else set())
+        yield TextTable(peaks, f"The peaks, from left to right.{_ABOUT_ERRORS}")
+    tabled = {*shared, *(tabled_parameters(result) if peaks else ())}
+    what = "The other parameters" if peaks else "Its own parameters" if shared else ""
+    yield from _values(fit, coverage, tabled, what or "Fitted parameters")
     if lines := [line for line in fit.quality_lines if line not in said]:
         yield _sentences(lines)
     if coverage.has(Section.ANALYSES):
@@ -134,7 +155,13 @@ def of_member(fit: Finished, coverage: Coverage, said: Sequence[str] = ()) -> It
             yield from [TextTable(without_empty_columns(cells), f"{title}.")] if cells[1:] else []
             yield Paragraph(note, is_note=True)
         yield from _analyses(fit)
-    names, matrix = correlations_of(result)
+    yield from _correlations(fit, coverage, result.values.keys())
+
+
+def _correlations(fit: Finished, coverage: Coverage, among: Set[str]) -> Iterator[TextTable]:
+    names, matrix = correlations_of(fit.result)
+    kept = [at for at, name in enumerate(names) if name in among]
+    names, matrix = [names[at] for at in kept], matrix[kept][:, kept]
     if coverage.has(Section.CORRELATIONS) and 1 < len(names) <= _MOST_CORRELATED:
         rows = [
             [names[at], *map(rounding.correlation_text, matrix[at, :at]), *[""] * (len(names) - at)]
@@ -144,7 +171,7 @@ def of_member(fit: Finished, coverage: Coverage, said: Sequence[str] = ()) -> It
         yield TextTable(triangle, "Correlations between the parameters.")
 
 
-def _values(fit: Finished, coverage: Coverage, tabled: set[str]) -> Iterator[TextTable]:
+def _values(fit: Finished, coverage: Coverage, tabled: Set[str], what: str) -> Iterator[TextTable]:
     result, entry = fit.result, catalogue.entry_of(fit.result.model)
     meanings = entry.meanings if entry else {}
     value = "Value ± error" if result.has_errors else "Value"
@@ -159,10 +186,10 @@ def _values(fit: Finished, coverage: Coverage, tabled: set[str]) -> Iterator[Tex
         for each in (*fit.parameters, *fit.derived)
         if each.name not in tabled
     ]
-    what = "The other parameters" if tabled else "Fitted parameters"
-    caption = what + (" and derived quantities." if fit.derived else ".")
+    has_derived = any(each.name not in tabled for each in fit.derived)
+    caption = what + (" and derived quantities." if has_derived else ".")
     if result.has_errors and not result.failed:
-        caption += " Each ± is one standard error."
+        caption += _ABOUT_ERRORS
     if rows:
         headings = ["Quantity", value, interval_title(fit.dataset.project.level), "Note"]
         yield TextTable(without_empty_columns([headings, *rows]), caption)

@@ -29,7 +29,7 @@ from curvewright.wording.summary import model_shown, subject_of
 
 _SIZE = 12.0
 """Points."""
-_LINE_LENGTH = 62
+_LINE_LENGTH = 72
 _MOST_TERMS, _MOST_LINES = 12, 40
 _PARTS = {
     "mfrac": ("f", "num", "den"),
@@ -69,7 +69,7 @@ def as_pictures(lines: Sequence[str], file_format: str, dpi: float = 72) -> list
     """None of them, if one cannot be typeset."""
     text, found = "".join(lines), []
     font = FontProperties(size=_SIZE, math_fontfamily="stix" if text.isascii() else "dejavusans")
-    settings: dict[str, Any] = {"pdf.fonttype": 42, "savefig.transparent": True}
+    settings: dict[str, Any] = {"pdf.fonttype": 42, "savefig.transparent": file_format == "pdf"}
     with style.context(["default", settings]):
         for line in lines if has_letters_for(text) else ():
             try:

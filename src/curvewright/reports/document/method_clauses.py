@@ -110,6 +110,14 @@ class Clauses:
             return f"generalised {kind} least squares"
         return f"{'complex ' * self.dataset.series.is_complex}{kind} least squares"
 
+    def computed(self, is_brief: bool) -> str:
+        known = self.dataset.computed
+        names = (*self.dataset.variables, *self.dataset.series.measured)
+        found = [f"{name} = {known[name].formula}" for name in names if name in known]
+        if found and is_brief:
+            return "the data were computed from other measured quantities"
+        return f"before the fit, {_were(found)} computed" if found else ""
+
     def replicates(self, is_brief: bool) -> str:
         if not (count := len(self.dataset.columns(Role.REPLICATE))):
             return ""
@@ -169,7 +177,7 @@ class Clauses:
         if errors.kind not in (ErrorKind.NONE, ErrorKind.REPLICATES):
             return self._given_weights(is_brief)
         own = "; ".join(filter(None, [self._of_means(is_brief), self._found_weights(is_brief)]))
-        is_weighted = result.output_scatter or data.sigma_x is not None or data.laws
+        is_weighted = result.loss or data.sigma_x is not None or data.laws
         return own or ("" if is_weighted else "all points were weighted equally")
 
     def _given_weights(self, is_brief: bool) -> str:
@@ -182,6 +190,8 @@ class Clauses:
                 f"{errors.percent:g}% of {basis}": errors.kind in WITH_PERCENT,
             }
             size = " plus ".join(text for text, applies in parts.items() if applies)
+            if is_complex and self.dataset.measured.parts[1].turn:
+                size += " for the magnitude, and the same relative error for the phase in radians"
             return f"each point was weighted by 1/σ², with σ = {size}"
         column = self.dataset.columns(Role.SIGMA_Y)[0]
         source = "" if is_brief or self.dataset.series.measured[1:] else f" in “{column.name}”"
@@ -324,7 +334,8 @@ class Clauses:
         if name == "linear" or (is_alone and linear.applies(Problem.of(request))):
             return "the minimum was found directly, by linear algebra"
         if name == AUTOMATIC:
-            return f"the minimum was found by a multistart search and refined with {_SOLVERS['lm']}"
+            verb = "sought" if self.result.status in _ENDINGS else "found"
+            return f"the minimum was {verb} by a multistart search followed by {_SOLVERS['lm']}"
         return f"the minimum was sought with {_SOLVERS.get(name, name)}"
 
     def standard_errors(self, is_brief: bool) -> str:

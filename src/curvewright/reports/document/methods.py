@@ -11,6 +11,7 @@ from curvewright.fitting.verdict.wording import capitalised, listed
 from curvewright.models import catalogue
 from curvewright.models.catalogue import pieces
 from curvewright.models.language import circuits
+from curvewright.pacing import checkpoint
 from curvewright.project.report_setup import Section
 from curvewright.project.table.starts import dated_title
 from curvewright.reports.document.blocks import PROGRAM, Formula, Paragraph
@@ -27,7 +28,7 @@ _MOST_NAMED = 4
 _MOST_EXPLAINED = 10
 """Parameters."""
 _OF_THE_FIT: tuple[_Clause, ...] = (
-    *(Clauses.replicates, Clauses.ranges, Clauses.exclusions, Clauses.held_out),
+    *(Clauses.computed, Clauses.replicates, Clauses.ranges, Clauses.exclusions, Clauses.held_out),
     *(Clauses.fixed, Clauses.constraints, Clauses.bins, Clauses.operators),
 )
 _OF_THE_PROCEDURE: tuple[_Clause, ...] = (
@@ -39,8 +40,11 @@ _OF_THE_PROCEDURE: tuple[_Clause, ...] = (
 
 def methods_of(coverage: Coverage) -> list[Paragraph | Formula]:
     groups: dict[object, list[Clauses]] = {}
+    own_names = {it.dataset.key: it for members in coverage.fits.values() for it in members}
     for fits in alike(coverage.members):
-        for each in map(Clauses, fits):
+        is_one_fit = len({each.dataset.place for each in fits}) == 1
+        for each in (Clauses(own_names[it.dataset.key] if is_one_fit else it) for it in fits):
+            checkpoint()
             criterion = "" if each.result.joint else each.criterion
             groups.setdefault((id(fits), criterion), []).append(each)
     unreported: dict[_Clause, bool] = {
@@ -81,7 +85,7 @@ def _paragraph(group: Sequence[Clauses], sentences: Sequence[str]) -> list[Parag
     models = [each[0] for each in alike(fits, is_global_whole=False)]
     joint, criterion = fits[0].result.joint, in_a_row([*dict.fromkeys(c.criterion for c in group)])
     how = "globally " if joint else "separately " if fits[1:] else ""
-    model = "a model for each" if models[1:] else _model_name(fits[0])
+    model = "these models, in the order of the data sets" if models[1:] else _model_name(fits[0])
     opening = f"{_subject(fits)} were fitted {how}by {criterion} with {model}:"
     after = [_meanings(fits[0]) if not models[1:] else "", _sharing(fits)]
     after += dict.fromkeys(each.result.model.conversion.note for each in models)
@@ -100,12 +104,11 @@ def _subject(fits: Sequence[Finished]) -> str:
     size = f"n = {low:,}{f' to {high:,}' if high > low else ''} points{' each' if fits[1:] else ''}"
     against = f"against {listed(xs)}"
     if not fits[1:]:
-        return f"Measurements of {ys[0]} {against} ({size})"
-    if len(ys) == len(fits):
-        which = f"Measurements of {in_a_row(ys)}" if len(ys) <= _MOST_NAMED else ""
-        return f"{which or f'The {len(fits):,} data sets'} {against} ({size})"
-    names = f"{in_a_row([it.name for it in fits])}; " if len(fits) <= _MOST_NAMED else ""
-    return f"The {len(fits):,} data sets of {listed(ys)} {against} ({names}{size})"
+        return f"Measurements of {ys[0]} {against}, with {size},"
+    names = ys if len(ys) == len(fits) else [each.name for each in fits]
+    which = f"data sets {in_a_row(names)}" if len(fits) <= _MOST_NAMED else ""
+    of = "" if names is ys else f" as {listed(ys)}"
+    return f"The {which or f'{len(fits):,} data sets'}, measured{of} {against} with {size},"
 
 
 def measured_title(fit: Finished) -> str:
