@@ -25,6 +25,7 @@ from curvewright.reports.document.formulas import as_mathml, as_word_equation
 from curvewright.reports.document.pdf import as_pdf
 from curvewright.reports.document.topics import figure_topics, fit_topics, with_report, with_ticks
 from curvewright.reports.document.word import as_docx
+from curvewright.reports.saving import OUTPUTS
 from tests.building import changed, refitted, table_of, together
 from tests.export.test_methods import example, noisy
 from tests.export.test_outputs import saved, words_in
@@ -173,6 +174,13 @@ def test_a_pdf_joins_arabic_letters():
         return font["/ToUnicode"].get_data().count(b"<0628>")
 
     assert (glyphs("ب"), glyphs("ببب")) == (1, 3)
+
+
+def test_a_letter_with_no_font_is_told(tmp_path):
+    dataset = with_report(line(), author="A \U00030000")
+    (told,) = OUTPUTS["report"].save(dataset, tmp_path / "a.pdf")
+    assert "No font on this computer has \U00030000" in told
+    assert not OUTPUTS["report"].save(dataset, tmp_path / "a.html")
 
 
 def test_word_marks_right_to_left_words_and_not_the_numbers():

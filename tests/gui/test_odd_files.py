@@ -36,7 +36,9 @@ def test_a_latin_name_is_opened_shown_saved_and_exported(user, window, latin, mo
     user.drop(latin)
     user.formula("a*x + b")
     assert window.windowHandle().title() == "Größe.csv* — Curvewright"
-    assert window.export.suggestion("report", "", ["pdf"]) == latin.with_name("Größe-report.pdf")
+    assert window.export.suggestion("report", "report", ["pdf"]) == latin.with_name(
+        "Größe-report.pdf"
+    )
     for kind, output in OUTPUTS.items():
         for suffix in output.formats:
             window.export.outputs.save(kind, latin.with_name(f"{LATIN_1}-{kind}.{suffix}"))

@@ -17,13 +17,18 @@ TABLE_FORMATS = {"xlsx": "Excel workbook", "csv": "CSV table"}
 class Output(NamedTuple):
     formats: Mapping[str, str]
     """The title of each, by its suffix."""
-    write: Callable[[Dataset, Path, str], None]
+    write: Callable[[Dataset, Path, str], Sequence[str] | None]
 
-    def save(self, dataset: Dataset, path: Path, sources: Sequence[str | Path] = ()) -> None:
-        """The format follows the suffix. Safe on any thread. Raises ``InputError``."""
+    def save(
+        self, dataset: Dataset, path: Path, sources: Sequence[str | Path] = ()
+    ) -> Sequence[str]:
+        """The format follows the suffix. Gives what the file could not show.
+
+        Safe on any thread. Raises ``InputError``.
+        """
         file_format = format_of(path, self.formats)
         check_target(path, [*sources, *sources_of(dataset.project)])
-        self.write(dataset, path, file_format)
+        return self.write(dataset, path, file_format) or ()
 
 
 def _write_results(dataset: Dataset, path: Path, file_format: str, whole: bool = False) -> None:
@@ -71,17 +76,22 @@ def _write_data(dataset: Dataset, path: Path, file_format: str, whole: bool = Fa
             write_csv(columns_with_fit(dataset), file)
 
 
-def _write_report(dataset: Dataset, path: Path, file_format: str) -> None:
+def _write_report(dataset: Dataset, path: Path, file_format: str) -> Sequence[str]:
     """As it is set up in the project."""
     from curvewright.reports.document.contents import contents_of
 
+    report, notices = contents_of(dataset), list[str]()
     if file_format == "pdf":
         from curvewright.reports.document.pdf import as_pdf as written
+        from curvewright.reports.document.pdf import lost_letters
+
+        notices = lost_letters(report)
     elif file_format == "docx":
         from curvewright.reports.document.word import as_docx as written
     else:
         from curvewright.reports.document.web_page import as_html as written
-    save_bytes(path, written(contents_of(dataset)))
+    save_bytes(path, written(report))
+    return notices
 
 
 def _write_script(dataset: Dataset, path: Path, _: str) -> None:

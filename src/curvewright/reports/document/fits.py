@@ -147,15 +147,17 @@ def of_member(
         yield TextTable(peaks, f"The peaks, from left to right.{_ABOUT_ERRORS}")
     tabled = {*shared, *(tabled_parameters(result) if peaks else ())}
     what = "The other parameters" if peaks else "Its own parameters" if shared else ""
-    yield from _values(fit, coverage, tabled, what or "Fitted parameters")
+    yield from _values(
+        fit, coverage, tabled, what or ("Parameters" if result.failed else "Fitted parameters")
+    )
     if lines := [line for line in fit.quality_lines if line not in said]:
         yield _sentences(lines)
+    yield from _correlations(fit, coverage, result.values.keys())
     if coverage.has(Section.ANALYSES):
         for cells, note, title in readings_of(fit.dataset, result):
             yield from [TextTable(without_empty_columns(cells), f"{title}.")] if cells[1:] else []
             yield Paragraph(note, is_note=True)
         yield from _analyses(fit)
-    yield from _correlations(fit, coverage, result.values.keys())
 
 
 def _correlations(fit: Finished, coverage: Coverage, among: Set[str]) -> Iterator[TextTable]:

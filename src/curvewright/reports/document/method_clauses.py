@@ -377,7 +377,7 @@ class Clauses:
         if self.result.status != Status.UNDETERMINED:
             return ""
         names = [name for name, error in self.result.errors.items() if math.isnan(error)]
-        which = "every parameter" if is_brief or not names else in_a_row(names)
+        which = "some of the parameters" if is_brief or not names else in_a_row(names)
         return f"the data did not determine {which}"
 
     def intervals(self, is_brief: bool) -> str:

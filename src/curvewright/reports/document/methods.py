@@ -88,7 +88,8 @@ def _paragraph(group: Sequence[Clauses], sentences: Sequence[str]) -> list[Parag
     model = "these models, in the order of the data sets" if models[1:] else _model_name(fits[0])
     opening = f"{_subject(fits)} were fitted {how}by {criterion} with {model}:"
     after = [_meanings(fits[0]) if not models[1:] else "", _sharing(fits)]
-    after += dict.fromkeys(each.result.model.conversion.note for each in models)
+    notes = filter(None, dict.fromkeys(each.result.model.conversion.note for each in models))
+    after += (f"In the model, {each}" for each in notes)
     rest = Paragraph(" ".join(filter(None, [*after, *sentences])))
     return [Paragraph(opening), *map(formula_of, models), rest]
 

@@ -176,6 +176,8 @@ class _Pages(FPDF):
                 return min(45 + self._start_of(blocks[1:]), _MOST_WITH_A_HEADING)
             case TextTable(rows):
                 return 30 + 14 * (len(rows) if len(rows) <= MOST_KEPT_TOGETHER else 5)
+            case Paragraph() if blocks[1:] and isinstance(blocks[1], Formula):
+                return 10 + self._start_of(blocks[1:])
             case Plot() | Formula() as block:
                 return 35 + sum(each.size[1] + 4 for each in self._pictures[id(block)])
         return 40
@@ -189,6 +191,8 @@ class _Pages(FPDF):
                 self.start_section(one_line(text), min(level - 1, 1), strict=False)
                 self._paragraph(text, _Look(size, True, ACCENT), 3)
             case Paragraph(text, is_note):
+                if following and isinstance(following[0], Formula):
+                    self._room_for(self._start_of(following))
                 self._paragraph(text, _NOTE if is_note else _BODY, 5)
             case VerdictBox():
                 self._verdict(block)
@@ -324,6 +328,15 @@ def _set(report: Contents, pictures: dict[int, list[_Placed]]) -> _Pages:
     pages = _Pages(report, pictures)
     pages.set_report(report)
     return pages
+
+
+@on_drawing_thread
+def lost_letters(report: Contents) -> list[str]:
+    """A sentence on those that its PDF cannot show, if there are any."""
+    lost = shortened(" ".join(sorted(fonts.without_font(one_line("".join(_texts(report)))))), 24)
+    return (
+        [f"No font on this computer has {lost}. Word and HTML keep such letters."] if lost else []
+    )
 
 
 def as_pdf(report: Contents) -> bytes:

@@ -135,6 +135,10 @@ def _set_styles(styles: Any) -> None:
             style.base_style = styles["Normal"]
         style.element.get_or_add_pPr().extend(map(_parsed, looks.get(name, ())))
         style.font.name, style.font.size, style.font.bold = _FONT, Pt(size), is_bold
+        # Scripts such as Hebrew have settings of their own.
+        style.font.cs_bold, lettering = is_bold, style.element.rPr
+        lettering.rFonts.set(qn("w:cs"), _FONT)
+        lettering.sz.addnext(_parsed(f'<w:szCs w:val="{round(2 * size)}"/>'))
         style.font.color.rgb = RGBColor.from_string(colour[1:].upper())
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after = Pt(before), Pt(after)
@@ -162,7 +166,7 @@ class _Writer:
                 keep = "<w:keepNext/>" if isinstance(following, Formula) and not is_note else ""
                 self.add(_paragraph("Note" if is_note else "Normal", _runs(text), keep))
             case VerdictBox(mood, text, details):
-                lines = [_runs(text, "<w:b/>"), *map(_runs, details)]
+                lines = [_runs(text, "<w:b/><w:bCs/>"), *map(_runs, details)]
                 self.add(_paragraph(f"Verdict {mood}", "<w:r><w:br/></w:r>".join(lines)))
             case Formula():
                 self._formula(block)
