@@ -84,6 +84,12 @@ def test_lines_break_outside_the_maths_and_fit():
     assert 45 < artist.get_window_extent().width < 93
 
 
+def test_a_narrow_place_breaks_no_number():
+    with lettering.lettered():
+        width = lettering.width_of("400.39 ± 0.4", 10) + 0.1
+    assert written("400.39 ± 0.45", width)[0].get_text() == "400.39 ±\n0.45"
+
+
 def test_no_typed_text_raises():
     generator = np.random.default_rng(3)
     parts = [*"$$$$${}^_\\ \nx1%#&~'מé温\0", r"\frac", r"\left(", r"\right)", r"\text", r"\$"]
@@ -119,6 +125,7 @@ def test_a_font_is_used_or_its_absence_is_told(font):
         ("שיפוע = 2.0 ± 0.1 מטר/s", "עופיש = 2.0 ± 0.1 רטמ/s"),
         ("a = 1.5 מטר    95%: 1 to 2", "a = 1.5 רטמ    95%: 1 to 2"),
         ("דגימה 1: p = 0.3", "1 המיגד: p = 0.3"),
+        ("אב is 1.1σ from 9.81 m", "בא is 1.1σ from 9.81 m"),
         ("אב   3.1   4.2", "בא   3.1   4.2"),
     ],
 )

@@ -24,9 +24,14 @@ def in_order(text: str) -> str:
     if not has_right_to_left(text):
         return text
     return "\n".join(
-        line if _PROSE.match(line) else MARK + _PHRASE.sub(rf"\g<0>{MARK}", line)
+        line if _is_prose(line) else MARK + _PHRASE.sub(rf"\g<0>{MARK}", line)
         for line in text.replace(MARK, "").split("\n")
     )
+
+
+def _is_prose(line: str) -> bool:
+    own, latin = (len(re.findall(each, line)) for each in (_LETTER, "[A-Za-z]"))
+    return _PROSE.match(line) is not None and own > latin
 
 
 def in_visual_order(line: str) -> str:

@@ -26,11 +26,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
 from curvewright.plotting import fonts
-from curvewright.plotting.font_names import FAMILY as FAMILY
-from curvewright.plotting.fonts import families_for as families_for
-from curvewright.plotting.fonts import font_file as font_file
-from curvewright.plotting.fonts import has_letters_for as has_letters_for
-from curvewright.plotting.fonts import without_font as without_font
+from curvewright.plotting.fonts import families_for, font_file, without_font
 from curvewright.wording.direction import MARK, has_right_to_left, in_order, in_visual_order
 from curvewright.wording.markup import Markup, Piece, escaped, pieces, slip_in
 from curvewright.wording.text import one_line, shortened
@@ -71,8 +67,7 @@ def lettered(font: str = "", *, keeps_letters: bool = False) -> Iterator[list[st
     family, job = fonts.installed(font), _Job([], keeps_letters)
     if font.strip() and font.strip().casefold() != family.casefold():
         job.notices.append(f"The font {_quoted(font)} is not installed, so {family} is used")
-    others = [each for each in rcParams["font.family"] if each not in (family, "sans-serif")]
-    settings: Any = {"font.family": [family, *others, "sans-serif"], **fonts.maths_settings(family)}
+    settings: Any = {"font.family": [family, "sans-serif"], **fonts.maths_settings(family)}
     token = _job.set(job)
     try:
         with rc_context(settings), warnings.catch_warnings():
@@ -88,7 +83,7 @@ def write(artist: _T, text: str, width: float = math.inf, most: int | None = Non
     size, weight = artist.get_fontproperties().get_size_in_points(), str(artist.get_fontweight())
     lines = _broken(_drawable(text), width / size, weight, most)
     plain = "".join(each.text for line in lines for each in line if not each.is_maths)
-    families = fonts.families_for([plain], rcParams["font.family"][0])
+    families = families_for([plain], rcParams["font.family"][0])
     has_maths = any(each.is_maths for line in lines for each in line)
     if has_maths:
         # Beside maths, matplotlib takes all the words from the first font, or else from STIX.
@@ -106,14 +101,6 @@ def write(artist: _T, text: str, width: float = math.inf, most: int | None = Non
 def width_of(text: str, size: float, weight: str = "normal") -> float:
     """Of its longest line, in points, in the font that is in effect."""
     return size * max(_length(line, weight) for line in _paragraphs(_parsed(text)))
-
-
-def wrapped(
-    text: str, width: float, size: float, *, weight: str = "normal", most: int | None = None
-) -> list[str]:
-    """The lines of plain text, for whatever sets them without ``write``."""
-    lines = _broken([Piece(one_line(text))], width / size, weight, most)
-    return [one_line("".join(each.text for each in line)) for line in lines]
 
 
 def mistake_in(text: Markup) -> str:
@@ -289,7 +276,3 @@ def words(text: str, width: float = math.inf, most: int | None = None, **style: 
 
 def mathematics(latex: str) -> TextArea:
     return _Steady(f"${latex}$", textprops={"parse_math": True})
-
-
-def fallbacks_in_effect() -> list[str]:
-    return [each for each in rcParams["font.family"] if each not in (FAMILY, "sans-serif")]
