@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib import font_manager
 
-from curvewright.plotting.font_names import FAMILY
+from curvewright.plotting.font_names import FAMILY as FAMILY
 from curvewright.wording.direction import has_right_to_left
 
 # It would complain that a fallback font has no bold, though the regular one then serves.
