@@ -191,7 +191,7 @@ class Page:
             self._around.append(Placed(words, margin, foot + 1.3 * margin))
             foot = self._around[-1].rect.bottom
         frames = grid.frames(whole, heights)
-        if grid.columns > 1:
+        if grid.columns > 1 and not self._setup.height:
             pairs = zip(frames, self.subplots, strict=True)
             return [
                 it._replace(height=min(it.height, own.panes.tallest(it.width))) for it, own in pairs
