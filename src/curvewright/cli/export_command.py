@@ -87,7 +87,7 @@ def _run(options: argparse.Namespace) -> int:
         _save_plot(dataset, figures[name], targets.claim(path, f"--plot for {name}"))
     for name, path in outputs.items():
         own = _scripted(dataset, *figures.values()) if name == "script" else dataset
-        _OUTPUTS[name].save(own, targets.claim(path, f"--{name}"))
+        output.tell(_OUTPUTS[name].save(own, targets.claim(path, f"--{name}")), path)
         print(f"Wrote {path}.")
     results = (result for each in fits.values() for result in runs.results_of(each).values())
     return int(bool(refusals) or any(each.failed for each in results))

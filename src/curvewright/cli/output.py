@@ -89,7 +89,7 @@ def with_report(dataset: Dataset, options: argparse.Namespace) -> Dataset:
 
 
 def tell(notices: Iterable[str], path: Path) -> None:
-    """What a figure could not show."""
+    """What a file could not show."""
     for each in notices:
         print(f"{path.name}: {each.rstrip('.')}.", file=sys.stderr)
 
@@ -170,7 +170,7 @@ def save(
         if name == "results" and (text := printed.get(format_of(path, output.formats))):
             save_bytes(path, f"{text()}\n".encode())
         else:
-            output.save(dataset, path, options.targets.inputs)
+            tell(output.save(dataset, path, options.targets.inputs), path)
 
 
 def _view(dataset: Dataset, wanted: str | None) -> str:

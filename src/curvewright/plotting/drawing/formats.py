@@ -44,6 +44,7 @@ def written(figure: Figure, file_format: str, dpi: float) -> bytes:
     if file_format == "svg":
         return portable(saved("svg").decode()).encode()
     if file_format == "eps":
+        dpi = min(dpi, 100)  # It holds only for smooth shading, which EPS stores uncompressed.
         _make_opaque(figure)
         with rc_context({"ps.fonttype": 42}):
             return _DATE.sub(b"", saved("eps"), 1)
