@@ -213,6 +213,8 @@ def _difference(answer: Difference) -> Iterator[str]:
         f"Whether {name or 'the curve'} differed between {between} was "
         f"determined by {test} of {one} against {own}{shared}{adjusted}."
     )
+    if any(each.difference for each in answer.pairs):
+        yield "Differences and ratios have Wald intervals, the ratios on a logarithmic scale."
     if len(answer.pairs) > 1:
         which = f"Each was compared with {answer.control}" if answer.control else ""
         how = "Wald tests" if name else "the same test"
@@ -226,6 +228,8 @@ def _comparison(standings: Sequence[Standing]) -> Iterator[str]:
     names = {"F": "extra-sum-of-squares F tests", "likelihood ratio": "likelihood-ratio tests"}
     used = {each.test.name for each in standings if each.test and each.test.p_value is not None}
     nested = f", and nested ones by {in_a_row([names[it] for it in sorted(used)])}" if used else ""
+    if any(each.result.weighted_at is not None for each in standings):
+        nested += ", after all had been refitted with the same weights"
     if standings:
         yield (
             "Models of the same data were compared by the corrected Akaike (AICc) and the Bayesian "

@@ -56,13 +56,15 @@ th[scope=col] {{ border-bottom: 1px solid {RULE}; vertical-align: bottom; }}
 th[scope=row] {{ font-weight: normal; white-space: nowrap; }}
 th[scope=row] + td {{ overflow-wrap: anywhere; }}
 .number {{ text-align: right; }}
-td.number {{ white-space: nowrap; }}
+td span {{ white-space: nowrap; }}
 .long tbody tr:nth-child(even) {{ background: {STRIPE}; }}
 """ + "".join(
     f".{mood} {{ border-color: {edge}; background: {ground}; }}\n"
     for mood, (edge, ground) in MOOD_COLOURS.items()
 )
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_SHORT = 24
+"""Letters of a cell that is never wrapped."""
 _OWN_WAY = ' dir="auto"'
 
 
@@ -132,7 +134,8 @@ def _table(table: TextTable) -> Iterator[str]:
         yield f"<thead><tr>{''.join(cells)}</tr></thead>"
     yield "<tbody>"
     for row in rows:
-        tags = [_tag("td", each, side) for each, side in zip(row, sides, strict=True)]
+        texts = (f"<span>{_text(it)}</span>" if len(it) <= _SHORT else _text(it) for it in row)
+        tags = [f"<td{side}>{each}</td>" for each, side in zip(texts, sides, strict=True)]
         if not table.headed:
             tags[0] = _tag("th", row[0], ' scope="row"')
         yield f"<tr>{''.join(tags)}</tr>"
