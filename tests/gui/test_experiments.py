@@ -455,7 +455,7 @@ def test_the_figure_of_a_global_fit_has_every_member(plotted):
     svg = fit_drawing(project).render("svg", PageSetup()).decode()
     assert "Left out" not in svg
     for each in results(plotted)[:3]:
-        assert quantity(each.values["tau"], each.errors["tau"], "min") in svg
+        assert quantity(each.values["tau"], each.errors["tau"], "") in svg
     lower = lay_out(fit_drawing(project).chart, [Size(600, 400), Size(600, 100)])[1]
     others = [each for each in lower.find(Stamps) if len(each.places)][:3]
     for dataset, series in zip(project.datasets[:3], others, strict=True):

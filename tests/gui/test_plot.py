@@ -294,3 +294,19 @@ def test_the_trace_marks_a_failure_whatever_the_numbers(qtbot, size, chi2):
     view.show_trace(trials, Status.DIVERGED)
     assert view.caption.startswith("✕ Fit diverged")
     assert view.grab().toImage().pixelColor(2, 30) != good.pixelColor(2, 30)
+
+
+def test_a_zero_dose_is_picked_behind_the_break_of_an_automatic_log_axis(user, tmp_path):
+    doses = np.array([0, 1, 3, 10, 30, 100, 300, 1000.0])
+    user.drop_table(tmp_path, dose=doses, response=100 / (1 + doses / 20))
+    panel, controller = user.window.plot_panel, user.window.plot
+    frame, view = controller.painter.panes[0].frame, panel.canvas.views[0]
+    x, y = float(frame.x.to_pixels(0)), float(frame.y.to_pixels(100))
+    assert 0 < x < frame.x.break_pixel
+    place = panel.canvas.mapFromScene(view.mapToScene(QPointF(x, view.height() - y)))
+    QTest.mouseMove(panel.canvas.viewport(), place)
+    QTest.mouseClick(panel.canvas.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert user.window.store.selection.tolist() == [0]
+    assert "cannot be shown" not in panel.notes
+    user.click(panel.toolbar.widgetForAction(controller.switches["log_x"]))
+    assert not controller.painter.panes[0].frame.x.log

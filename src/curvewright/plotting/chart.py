@@ -19,7 +19,7 @@ from curvewright.models.model import Model
 from curvewright.plotting.colour_scales import ColourScale
 from curvewright.plotting.layout.scales import Frame, Range
 from curvewright.plotting.points import Kind, Points
-from curvewright.plotting.style import DATA, FIT, Face, Ink, Shape, Style
+from curvewright.plotting.style import DATA, FIT, Colour, Face, Ink, Shape, Style, component_style
 from curvewright.wording.finished import Quoted
 from curvewright.wording.text import counted
 
@@ -123,6 +123,8 @@ class Scatter(Layer):
     kind_labels: Mapping[Kind, str] = field(default_factory=dict)
     fit: Curve | None = None
     """An excluded point far from the rest gets room only as far as this curve goes its way."""
+    tints_outside: bool = True
+    """Whether the points outside the fit range keep the colour that tells their series."""
     residuals_of: Curve | None = None
     """Draws the points' residuals from this curve in their place."""
 
@@ -134,7 +136,7 @@ class Scatter(Layer):
         style = replace(_KIND_STYLES[kind], error_bars=self.style.error_bars)
         if kind != Kind.OUTSIDE:
             return style
-        if self.style.colour == Ink.DATA:
+        if self.style.colour == Ink.DATA or not self.tints_outside:
             return replace(style, marked=self.style.marked)
         return replace(self.style, face=Face.OPEN, opacity=0.5)
 
@@ -145,6 +147,12 @@ class Components(Layer):
 
     parts: Parts
     x_range: Range | None = None
+    colour: Ink | Colour | None = None
+    """Of them all, in place of one each."""
+
+    def style_of(self, place: int) -> Style:
+        own = component_style(place)
+        return replace(own, colour=self.colour) if self.colour else own
 
 
 @dataclass(frozen=True, eq=False)
@@ -326,6 +334,8 @@ class Partner:
     """Those that it does not share."""
     key: str = ""
     """The ``Layer.key`` of its curve, whose marker and line stand before its name."""
+    subject: str = ""
+    """What stands left of the equals sign of its own formula."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

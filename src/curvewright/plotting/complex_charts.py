@@ -187,7 +187,7 @@ class _Spectrum:
                 with np.errstate(all="ignore"):
                     percent = sigma_for(parts[number], np.abs(self.values) / self.shift.y, 0.01)
                     left = left.with_heights(left.y / percent)
-            name = self.dataset.outputs[number].name
+            name = _with_primes(self.dataset.outputs[number].name).title
             style = replace(self.style, colour=self.curve_style.colour, face=_PART_FACES[number])
             shift = Shift(self.shift.x, 1.0 if has_pulls or is_relative else self.shift.y)
             layers.append(replace(self._scatter(left, style, f"Residual of {name}"), shift=shift))

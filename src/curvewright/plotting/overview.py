@@ -25,7 +25,7 @@ from curvewright.plotting.scene.content import (
     finished_content,
     live_content,
 )
-from curvewright.plotting.scene.outputs import are_drawn_together
+from curvewright.plotting.scene.outputs import are_drawn_together, share_a_plot
 from curvewright.plotting.scene.overlay import Overlay, overlay_of
 from curvewright.plotting.scene.points import drawn_points
 from curvewright.plotting.scene.series import overlap
@@ -58,7 +58,7 @@ def views_of(dataset: Dataset) -> dict[str, str]:
         return spectra
     if y is None or not x or (len(x) == 1 and not further):
         return {}
-    views = {POINTS: "Curves"} if are_drawn_together(dataset) else {}
+    views = {POINTS: "Curves"} if share_a_plot(dataset) else {}
     maps = MAP_VIEWS if lattice_of(dataset) else {}
     views |= {} if further else maps
     views[OVERVIEW] = "Overview"

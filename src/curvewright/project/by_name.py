@@ -24,7 +24,7 @@ from curvewright.project.edits.role_edits import (
     with_sigmas_followed,
 )
 from curvewright.project.error_inputs import error_kind
-from curvewright.project.log_axes import with_x_axis_followed
+from curvewright.project.log_axes import with_suited_axes
 from curvewright.project.state import ErrorKind
 from curvewright.project.table import layout
 
@@ -120,7 +120,7 @@ def with_columns(
             if other not in dataset.roles and freed:
                 dataset = with_role(dataset, other, freed[:1])
     dataset = with_sigmas_followed(guessed, with_role(dataset, Role.NONE, y[1:]))
-    dataset = with_x_axis_followed(guessed, dataset)
+    dataset = with_suited_axes(dataset, guessed)
     measured = [[names[index] for index in each] for each in curves]
     return with_further_y(with_measured(dataset, measured[0]), measured[1:]) if y else dataset
 

@@ -285,7 +285,7 @@ class PlotController(QObject):
 
 
 def _name_of_fit(content: Content) -> str:
-    name, result = content.name or content.dataset.title, content.result
+    name, result = content.fit_name, content.result
     return f"{name} ({result.status})" if result and result.failed else name
 
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from curvewright.gui import theme
 from curvewright.gui.plot.legend import Legend, OverlayLegend
 from curvewright.gui.plot.plot_canvas import PlotCanvas
+from curvewright.gui.widgets.cells import elided
 from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.number_field import OPEN_ENDS, NumberField, ends_in, show_ends
 from curvewright.gui.widgets.plain import plain_tip
@@ -39,9 +40,9 @@ class _Footer(QWidget):
             self.fontMetrics(),
             self.rect().adjusted(8, 0, -8, 0),
         )
-        readout = metrics.elidedText(self.readout, Qt.TextElideMode.ElideMiddle, area.width())
+        readout = elided(self.readout, metrics, area.width())
         room = area.width() - (metrics.horizontalAdvance(readout) + 16 if readout else 0)
-        notes = metrics.elidedText(self.notes, Qt.TextElideMode.ElideRight, room)
+        notes = elided(self.notes, metrics, room)
         level = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.background)

@@ -121,7 +121,13 @@ def with_equal_scales(panel: Panel, frame: Frame) -> Frame:
 
     def widened(axis: Axis, scale: Scale) -> Scale:
         spare = (unit * scale.pixels / (scale.high - scale.low) - 1) * scale.pixels / 2
-        return scale if any(given_ends(axis)) else scale.part(-spare, scale.pixels + spare)
+        # Points that are all above zero, as a Nyquist plot's, need no room below it.
+        zero = float(scale.to_pixels(0))
+        is_positive = not scale.flipped and zero <= 2 * _MARGIN * scale.pixels
+        start = max(-spare, min(zero, 0)) if is_positive else -spare
+        return (
+            scale if any(given_ends(axis)) else scale.part(start, start + scale.pixels + 2 * spare)
+        )
 
     return Frame(widened(panel.x, frame.x), widened(panel.y, frame.y))
 

@@ -131,10 +131,10 @@ def component_marks(layer: Components, frame: Frame) -> Iterator[Mark]:
         yield from curve(model_of_terms(parts.baseline), Style(Ink.MUTED, DOTTED, 1), "Baseline")
     for place, term in enumerate([] if parts.peaks else parts.components):
         model = model_of_terms([term, *parts.baseline])
-        yield from curve(model, component_style(place), f"Term {place + 1}")
+        yield from curve(model, layer.style_of(place), f"Term {place + 1}")
     last, taken = -np.inf, 0.0
     for place, peak in enumerate(parts.peaks.values()):
-        for mark in _peak_marks(place, peak, parts, frame, span):
+        for mark in _peak_marks(place, peak, layer, frame, span):
             if isinstance(mark, Text):
                 # A number that would run into the one on its left waits for a zoom.
                 reach = _DIGIT * (len(mark.text) + 0.6) / 2
@@ -145,14 +145,14 @@ def component_marks(layer: Components, frame: Frame) -> Iterator[Mark]:
 
 
 def _peak_marks(
-    place: int, peak: Geometry, parts: Parts, frame: Frame, span: Range
+    place: int, peak: Geometry, layer: Components, frame: Frame, span: Range
 ) -> Iterator[Mark]:
     near = frame.x.to_pixels(peak.centre + peak.fwhm * _AROUND_A_PEAK)
     across = np.sort(
         np.r_[np.arange(*span, 2.0), span[1], near[(near > span[0]) & (near < span[1])]]
     )
     x = frame.x.from_pixels(across)
-    level = parts.level_at(x)
+    level = layer.parts.level_at(x)
     floor = heights(level, frame)
     roof = heights(level + model_of_terms([peak.term]).evaluate([x], peak.values), frame)
     seen = np.flatnonzero(np.abs(roof - floor) > _VISIBLE)
@@ -160,7 +160,7 @@ def _peak_marks(
         return
     kept = np.arange(max(seen[0] - 1, 0), min(seen[-1] + 2, len(x)))
     kept = kept[np.isfinite(roof[kept] + floor[kept])]
-    path, style = np.column_stack([across[kept], roof[kept]]), component_style(place)
+    path, style = np.column_stack([across[kept], roof[kept]]), layer.style_of(place)
     area = np.vstack([path, np.column_stack([across[kept], floor[kept]])[::-1]])
     yield Fill(replace(style, opacity=0.16), area, lift=-1)
     yield Stroke(style, path)
@@ -168,7 +168,11 @@ def _peak_marks(
     middle = float(frame.x.to_pixels(peak.centre))
     rise = -11 if frame.y.flipped else 11
     foot = float(np.interp(middle, across, floor)) + np.sign(peak.height) * rise
-    if span[0] < middle < span[1] and 6 < foot < frame.y.pixels - 6 and len(parts.peaks) > 1:
+    if np.ptp(frame.x.to_pixels([peak.left, peak.right])) < _DIGIT * len(str(place + 1)):
+        # A narrow peak has no room within it.
+        top = float(np.interp(middle, across, roof)) + np.sign(peak.height) * rise
+        foot = min(max(top, 7), frame.y.pixels - 7)
+    if span[0] < middle < span[1] and 6 < foot < frame.y.pixels - 6 and len(layer.parts.peaks) > 1:
         yield Text(Style(Ink.DATA), str(place + 1), middle, foot)
 
 

@@ -24,6 +24,7 @@ from curvewright.plotting.points import CHUNK, Kind, Points
 from curvewright.plotting.style import DATA
 
 AT_THE_EDGE = " (at the edge if off scale)"
+_MOST_FULL_BANDS = 3
 _ABOVE = 14.0
 _LONGEST_THICK_LINE = 2000
 _SAMPLES_TO_A_PIXEL = 2
@@ -162,7 +163,13 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
             placed = _within_reach(panel, layer, points, frame.y)
             yield from thinning.point_marks(layer, placed, frame)
         case Curve():
-            yield from curves.curve_marks(_extended(layer, panel.x), points, frame)
+            # Many bands, one over another, would bury the points.
+            bands = sum(isinstance(it, Curve) and it.result is not None for it in panel.layers)
+            for mark in curves.curve_marks(_extended(layer, panel.x), points, frame):
+                if isinstance(mark, Fill) and bands > _MOST_FULL_BANDS:
+                    opacity = mark.style.opacity * _MOST_FULL_BANDS / bands
+                    mark = replace(mark, style=replace(mark.style, opacity=opacity))
+                yield mark
         case chart.Components():
             yield from curves.component_marks(layer, frame)
         case chart.PeakGrips():

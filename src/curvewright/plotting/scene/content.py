@@ -37,6 +37,7 @@ from curvewright.plotting.style import (
     TRUTH,
 )
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits.pin_edits import title_of as model_title
 from curvewright.project.figure_parts import Reference
 from curvewright.project.fingerprints import current_result
 from curvewright.project.inputs import model_of
@@ -98,6 +99,11 @@ class Content:
     def name(self) -> str:
         """Of the fit, where its table has several."""
         return self.dataset.member.name
+
+    @property
+    def fit_name(self) -> str:
+        """Beside other fits of its points, one with no name goes by its model."""
+        return self.name or (model_title(self.dataset.model, self.result) if self.result else "Fit")
 
     @property
     def fit_range(self) -> Range | None:

@@ -23,6 +23,7 @@ from curvewright.wording.text import shortened
 _UNLIKE = 30.0
 """Columns with no unit that differ this much in size are taken to be different quantities."""
 _LONGEST_NAMES = 30
+_MOST_STACKED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,13 +87,27 @@ def factor_between(unit: str, to: str) -> float | None:
     return difference_conversion(unit, to) if unit and to and is_same_scale else None
 
 
-def shared_factor(output: Output, axis: Output, is_one_quantity: bool) -> float | None:
-    """What puts it on the axis of another data set's output. None for another quantity."""
+def shared_factor(output: Output, axis: Output, one: Dataset, other: Dataset) -> float | None:
+    """What puts one data set's output on the axis of the other's. None for another quantity.
+
+    With no units, a table's own headers decide, and between tables the sizes.
+    """
     if output.unit and axis.unit:
         return factor_between(output.unit, axis.unit)
-    is_one_quantity |= output.name.casefold() == axis.name.casefold()
-    is_alike = output.unit == axis.unit and _are_alike(output.size, axis.size)
-    return 1.0 if is_one_quantity or is_alike else None
+    if output.name.casefold() == axis.name.casefold():
+        return 1.0
+    if one.series.sheet == other.series.sheet:
+        is_alike = are_drawn_together(one) and are_drawn_together(other)
+    else:
+        is_alike = _are_alike(output.size, axis.size)
+    return 1.0 if is_alike and output.unit == axis.unit else None
+
+
+def share_a_plot(dataset: Dataset) -> bool:
+    """Whether the members on its table are of one quantity, or so few that their panels stack."""
+    count = len(dataset.setup.by_sheet[dataset.sheet.id])
+    is_few = 1 < count <= _MOST_STACKED and len(dataset.variables) == 1
+    return is_few or are_drawn_together(dataset)
 
 
 def are_drawn_together(dataset: Dataset) -> bool:

@@ -13,7 +13,7 @@ from curvewright.plotting.chart import Layer
 from curvewright.plotting.layout.thinning import thinned
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.content import Content, finished_content, series_key
-from curvewright.plotting.scene.outputs import are_drawn_together, factor_between
+from curvewright.plotting.scene.outputs import factor_between, share_a_plot
 from curvewright.plotting.scene.points import drawn_points, same_points
 from curvewright.plotting.style import COLOUR_COUNT, Style, ordered_style, series_style
 from curvewright.project.dataset import Dataset
@@ -81,7 +81,7 @@ def _of_other_points(active: Dataset, whole_fit: bool) -> list[Dataset]:
     members come first."""
     # A plate's hundred curves would only hide the one that was asked for.
     is_few = len(active.setup.by_sheet[active.sheet.id]) <= MOST_OTHERS + 1
-    is_together, is_overlay = is_few and are_drawn_together(active), active.project.overlay
+    is_together, is_overlay = is_few and share_a_plot(active), active.project.overlay
     if is_overlay or (whole_fit and active.setup.is_global):
         is_apart = active.setup.shared or is_together
         own = [it for it in active.members if is_apart or _rows(it) != _rows(active)]
@@ -136,7 +136,9 @@ def overlay_of(
 
 
 def _set_like(dataset: Dataset, other: Dataset) -> Dataset:
-    return dataset if dataset.figure is other.figure else dataset.with_figure(setup=other.figure)
+    """But for its y axis, in case it gets a panel of its own."""
+    figure = replace(other.figure, log_y=dataset.figure.log_y)
+    return dataset if dataset.figure == figure else dataset.with_figure(setup=figure)
 
 
 def _sharing_axes(
@@ -180,14 +182,23 @@ def _overlay(
         firsts.setdefault(points_key(each), each)
     names = _names(firsts) if len(firsts) > 1 else {}
     styles = dict(zip(names, _styles(list(names.values())), strict=True))
+    # The curves or outputs of one table go without its name, whatever other panels show.
+    own = {points_key(each): each for each in shown}
+    if len({it.series.sheet for it in shown}) == 1 and (
+        len(own) > 1 or shown[0].series.outputs[1:]
+    ):
+        names, styles = (_names(own), styles) if len(own) > 1 else ({}, {})
     return Overlay(tuple(others), tuple(map(series_key, shown)), names, styles, tuple(omissions))
 
 
 def _names(sets: Mapping[PointSet, Dataset]) -> dict[PointSet, str]:
     """The curves of one table go without its name."""
     is_of_many, found = len({it.series.sheet for it in sets.values()}) > 1, dict[PointSet, str]()
+    names = [*{it.series.sheet: it.name for it in sets.values()}.values()]
+    y_names = {each.series.y_name for each in sets.values()}
     for number, (key, each) in enumerate(sets.items(), 1):
-        parts = [each.name * is_of_many, each.curve_name]
+        is_told = names.count(each.name) < 2 or len(y_names) < 2
+        parts = [each.name * is_of_many, each.curve_name or ("" if is_told else each.series.y_name)]
         name = _short(": ".join(filter(None, parts)) or each.title)
         # The invisible letter keeps a data set called "Fit" apart from the curve.
         name = f"{name}\u200b" if name in ("", "Fit", "Baseline") else name

@@ -12,7 +12,7 @@ from curvewright.plotting.chart import Axis, Chart, Layer, Panel, Rule, Shift
 from curvewright.plotting.layout.scales import Range
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.content import AS_MEANS, Content, kind_names
-from curvewright.plotting.scene.outputs import Output, are_drawn_together, shared_factor, title_of
+from curvewright.plotting.scene.outputs import Output, shared_factor, title_of
 from curvewright.plotting.scene.overlay import Overlay, PointSet, points_key, x_factor
 from curvewright.plotting.scene.series import Series, are_apart, is_spectrum, within
 from curvewright.plotting.style import (
@@ -85,7 +85,7 @@ class Scene:
     def name_of(self, content: Content) -> str:
         """Tells its fit from the others that are drawn. Empty if there are none."""
         key = points_key(content.dataset)
-        own = (content.name or content.dataset.title) if self._fits_of[key][1:] else ""
+        own = content.fit_name if self._fits_of[key][1:] else ""
         return ": ".join(filter(None, [self.overlay.names.get(key), own]))
 
     @cached_property
@@ -120,7 +120,7 @@ class Scene:
                     (panel, factor)
                     for panel, (other, first) in enumerate(firsts)
                     if panel not in taken
-                    if (factor := shared_factor(output, first, _are_of_one_kind(content, other)))
+                    if (factor := shared_factor(output, first, content.dataset, other.dataset))
                 )
                 places[output.panel] = next(alike, (len(firsts), 1.0))
                 if places[output.panel][0] == len(firsts):
@@ -153,9 +153,7 @@ class Scene:
         style = style or DATA
         if not self.live and is_spectrum(part.points):
             style = replace(style, joined=True, marked=False)
-        fit_name = ": ".join(
-            filter(None, [name, (content.name or content.dataset.title) if fits[1:] else ""])
-        )
+        fit_name = ": ".join(filter(None, [name, content.fit_name if fits[1:] else ""]))
         return replace(
             self._placed(content, part, output),
             points=points,
@@ -202,7 +200,9 @@ class Scene:
                     titles.add(output.name)
         title = titles.pop() if len(titles) == 1 and series else title_of(outputs)
         ends = next(iter((figure.y_range, *figure.further_y_ranges)[number:]), None)
-        is_log = figure.log_y and all(each.can_be_log for each in outputs)
+        lead = next((it.part for it in series if it.part.key == self.own.key), None)
+        lead = lead or (series[0].part if series else self.own)
+        is_log = lead.figure.log_y and all(each.can_be_log for each in outputs)
         y = Axis(title, is_log, ends, key=title.partition(AS_MEANS)[0])
         return Panel(x, y, layers, fit_range=self._shaded)
 
@@ -219,7 +219,9 @@ class Scene:
         is_first = series.output is next(
             it for it in whole.drawn if it.panel == series.output.panel
         )
-        yield from series.scatter(self._kind_names)
+        yield from series.scatter(
+            self._kind_names, bool(self._pieces[points_key(part.dataset)][1:])
+        )
         for curve in series.curves(live=live, extends=is_alone):
             own = curve if is_first else replace(curve, flag=None)
             yield own if series.points is not None else replace(own, result=None, noise=None)
@@ -263,7 +265,7 @@ class Scene:
         if curve is None or not all(each.part.key == own.key for each in compared):
             return Rule(Style(Ink.MUTED, width=1.2), y=0)
         rivals = [it for it in self.further_fits if not are_apart(it.fit_range, own.fit_range)]
-        is_plain = curve.style == FIT and len(own.curves) + len(rivals) == 1
+        is_plain = curve.style == FIT and (len(own.curves) + len(rivals) == 1 or not self.live)
         flag = None if is_plain else f"Residuals of the {_STATES[curve.style]}"
         if curve.style != FIT:
             return Rule(replace(curve.style, width=1.2), y=0, flag=flag)
@@ -276,9 +278,3 @@ def _residual_style(series: Series, has_rivals: bool) -> Style:
     if series.points is None:
         return replace(series.style, colour=series.curve_style.colour, face=Face.OPEN)
     return replace(series.style, colour=series.curve_style.colour) if has_rivals else series.style
-
-
-def _are_of_one_kind(one: Content, other: Content) -> bool:
-    """Whether their table says that they are curves of one quantity."""
-    is_same_table = one.dataset.series.sheet == other.dataset.series.sheet
-    return is_same_table and one.y_title == other.y_title and are_drawn_together(one.dataset)

@@ -48,11 +48,12 @@ class Series:
     curve_label: str = "Fit"
     curve_style: Style = FIT
 
-    def scatter(self, kinds: Mapping[Kind, str]) -> Iterator[Layer]:
+    def scatter(self, kinds: Mapping[Kind, str], is_piece: bool) -> Iterator[Layer]:
+        """Beside the fits of other stretches, the points outside them all belong to none."""
         fit = self.part.fit if self.part.fit and self.part.fit.style != FAILED_FIT else None
         if self.points is not None:
             layer = Scatter(self.points, self.style, label=self.label, kind_labels=kinds, fit=fit)
-            yield self._own(layer)
+            yield self._own(replace(layer, tints_outside=not is_piece))
 
     def curves(self, *, live: bool, extends: bool = False) -> Iterator[Curve]:
         """On the screen they cross the panel. In a file they end with the points that were fitted,
@@ -96,7 +97,10 @@ class Series:
             yield Candidates(fit.model, tried, Style(Ink.CANDIDATE, width=1), depth=2 * BACKGROUND)
 
     def components(self, *, live: bool, only_peaks: bool) -> Iterator[Layer]:
-        """They go with the residuals, or with the sliders while peaks are being dragged."""
+        """They go with the residuals, or with the sliders while peaks are being dragged.
+
+        Beside other data sets there are ``only_peaks``, in the colour of the series.
+        """
         part = self.part
         is_editing = part.editing_peaks and not part.running
         split = part.guess or part.fit if is_editing else part.latest
@@ -104,7 +108,7 @@ class Series:
             parts = parts_under(split)
             if part.figure.components and (parts.peaks or not only_peaks):
                 ends = None if live else overlap(self._ends, part.fit_range)
-                yield self._own(Components(parts, ends))
+                yield self._own(Components(parts, ends, self.style.colour if only_peaks else None))
             if is_editing:
                 yield PeakGrips(parts)
 

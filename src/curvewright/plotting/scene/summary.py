@@ -21,7 +21,7 @@ _ERROR_NOTES = {
 
 
 def summary_of(lead: Dataset, named: Sequence[tuple[str, Dataset]] = ()) -> Summary | None:
-    """Of all the current fits among these. Where they differ in kind, the lead's is given in full.
+    """Of all the current fits among these. Only the lead's peaks, or the first fit's, are tabled.
 
     None if there are no such fits.
     """
@@ -30,7 +30,8 @@ def summary_of(lead: Dataset, named: Sequence[tuple[str, Dataset]] = ()) -> Summ
     if not fits:
         return None
     good = [each for each in fits if not each.result.failed]
-    head = next((it for it in good if it.dataset.key == lead.key), (good or fits)[0])
+    own_fit = (it for it in good if it.dataset.key == lead.key and peak_rows(it.dataset, it.result))
+    head = next(own_fit, (good or fits)[0])
     dataset, result = head.dataset, head.result
     own = {each.name for each in dataset.analyses.derived}
     peaks = peak_rows(dataset, result) if lead.figure.components else []
@@ -65,7 +66,9 @@ def _partner(fit: Finished, head: Finished) -> Partner:
     is_alike = in_x(fit.result.model) == in_x(head.result.model)
     model = None if is_alike else summary.model_shown(fit.dataset, fit.result)
     own = [each for each in fit.parameters if each.name not in shared]
-    return Partner(fit.name, model, own, series_key(fit.dataset))
+    common = {(each.name, each.value) for each in head.derived}
+    own += [each for each in fit.derived if (each.name, each.value) not in common]
+    return Partner(fit.name, model, own, series_key(fit.dataset), summary.subject_of(fit.dataset))
 
 
 def _qualities(head: Finished, fits: Sequence[Finished]) -> list[str]:

@@ -10,7 +10,7 @@ from curvewright.project import fingerprints
 from curvewright.project.batch.numbers import named_by_files
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import column_edits, fit_edits, project_edits
-from curvewright.project.log_axes import with_x_axis_followed
+from curvewright.project.log_axes import with_suited_axes
 from curvewright.project.results import copies, listings
 from curvewright.project.results import rows as result_rows
 from curvewright.project.results.headings import Heading
@@ -145,4 +145,4 @@ def _with_plot(dataset: Dataset, x: str, y: str, suits: Callable[[str], bool]) -
     roles = {label: Role.LABEL, x: Role.X, y: Role.Y}
     roles |= {sigma: Role.SIGMA_Y} if (sigma := computed.sigma_columns(dataset).get(y)) else {}
     plotted = dataset.with_series(roles=roles, errors=ErrorSetup(), covariance=None)
-    return with_x_axis_followed(dataset, plotted)
+    return with_suited_axes(plotted, dataset)

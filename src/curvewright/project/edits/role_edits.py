@@ -22,7 +22,7 @@ from curvewright.project.edits.complex_edits import (
 from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_suited, with_errors
 from curvewright.project.edits.group_edits import with_groups
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
-from curvewright.project.log_axes import with_x_axis_followed
+from curvewright.project.log_axes import with_suited_axes
 from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, new_id
 from curvewright.project.table import computed, layout
 from curvewright.project.table.computed import sigma_columns, sigmas_by_header
@@ -308,6 +308,7 @@ def with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
     moved, dataset = _moved_axes(before, dataset), with_sigmas_followed(before, dataset)
     if moved:
         dataset = dataset.with_figure(setup=replace(dataset.figure, y_range=None))
+        dataset = with_suited_axes(dataset, before)
     if Role.Y in moved and dataset.errors.kind == ErrorKind.COVARIANCE:
         dataset = _with_own_errors(dataset, kind=ErrorKind.AUTOMATIC)
     if Role.X in moved:
@@ -315,7 +316,6 @@ def with_axes_followed(before: Dataset, dataset: Dataset) -> Dataset:
         dataset = dataset.with_each_series(
             lambda it: replace(it, fit_range=None, second_range=None) if it.id in ids else it
         ).with_figure(setup=replace(dataset.figure, x_range=None))
-        dataset = with_x_axis_followed(before, dataset)
     if dataset.variables != before.variables:
         if dataset.series.second_range:
             dataset = dataset.with_points(second_range=None)
