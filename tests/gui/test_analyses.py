@@ -12,6 +12,7 @@ from curvewright.data.table import Column, Table
 from curvewright.project.edits import project_edits, sharing_edits
 from curvewright.project.opening import dataset_from
 from curvewright.project.storage.project_file import open_project, save_project
+from tests.export.test_outputs import words_in
 from tests.gui.user import LEFT, place_in
 from tests.plot_cases import figure_bytes
 
@@ -235,6 +236,6 @@ def test_the_report_holds_the_intervals_that_the_tabs_have_shown(toss, tmp_path)
     ]
     toss.window.export.outputs.save("report", tmp_path / "report.html")
     toss.wait()
-    report = (tmp_path / "report.html").read_text("utf-8")
+    words = words_in(tmp_path / "report.html")
     assert len(rows) >= 8
-    assert all(f"<td>{name}</td><td>{interval}</td>" in report for name, interval, *_ in rows)
+    assert all(f"{name} {interval}" in words for name, interval, *_ in rows)

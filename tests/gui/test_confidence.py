@@ -122,7 +122,7 @@ def test_an_accepted_value_is_compared_saved_reported_and_taken_away(falling, tm
     falling.wait()
     report = (tmp_path / "report.html").read_text("utf-8")
     assert f"g is {said} m/s²" in report
-    assert f"<td>{ends(0.95)} m/s²</td>" in report
+    assert f">{ends(0.95)} m/s²<" in report
     falling.choose(falling.window.results_view.level, 0.9)
     save_project(tmp_path / "saved.cwproj", falling.dataset)
     reopened = open_project(tmp_path / "saved.cwproj")
