@@ -10,8 +10,11 @@ from PIL import Image
 from curvewright.errors import InputError
 from curvewright.plotting.figure import fit_drawing
 from curvewright.project.pages import PageSetup
+from curvewright.project.state import ModelSetup
+from curvewright.project.styles import find_style, styled
 from tests.building import changed, refitted
 from tests.export.test_script import decay
+from tests.plot_cases import measured
 
 SETUP = PageSetup(127.0, 101.6, dpi=150.0)
 
@@ -60,3 +63,12 @@ def test_an_eps_looks_like_the_pdf_whose_bands_are_transparent(drawing):
     eps, pdf = shown("eps"), shown("pdf")
     assert (np.abs(eps - pdf).max(axis=2) > 40).mean() < 0.01
     assert (eps.max(axis=2) < 90)[pdf.max(axis=2) < 90].mean() > 0.85
+
+
+def test_black_and_white_leaves_no_colour_even_in_peaks():
+    x = np.linspace(0, 10, 80)
+    y = 1 + 5 * np.exp(-((x - 4) ** 2)) + 3 * np.exp(-2 * (x - 6.5) ** 2) + 0.05 * np.sin(x * x)
+    peaks = fit_drawing(refitted(changed(measured(x, y), model=ModelSetup("two-gaussians"))))
+    assert np.ptp(pixels(peaks.render("png", SETUP)), axis=2).max() > 100
+    grey = styled(SETUP, find_style("Black and white"))
+    assert np.ptp(pixels(peaks.render("png", grey)), axis=2).max() == 0

@@ -109,6 +109,10 @@ def _with_zero_line(panel: Panel, looks: Mapping[str, SeriesLook]) -> Panel:
 
 
 def _with_look(layer: Layer, look: SeriesLook) -> Layer | None:
+    if isinstance(layer, drawn.Components) and look.colour:
+        # A black or grey series is meant for print without colour.
+        is_grey = len(set(bytes.fromhex(look.colour[1:]))) == 1
+        return replace(layer, colour=Colour(look.colour, look.colour)) if is_grey else layer
     # A failed fit's curve is its verdict too, so it never passes for a good one.
     if not isinstance(layer, _STYLED) or (
         isinstance(layer, Curve) and layer.flag and layer.style.dashes

@@ -21,7 +21,7 @@ from curvewright.plotting.layout.panes import as_drawn
 from curvewright.plotting.layout.scales import LARGEST, Range, Scale
 from curvewright.plotting.layout.thinning import MOST_MARKERS, marker_size
 from curvewright.plotting.points import Kind, Points
-from curvewright.plotting.style import DOTTED, Ink, Style, component_style
+from curvewright.plotting.style import DOTTED, Ink, Style
 from curvewright.project.figure_parts import Whiskers
 from curvewright.project.surfaces import lattice_of
 from curvewright.reports.python_text import Code, literal
@@ -263,7 +263,7 @@ class Layers:
         if parts.baseline:
             look = out.line(Style(Ink.MUTED, DOTTED, 1))
             self._call("plot", x, floor, label="Baseline", **look)
-        styles = map(component_style, range(len(parts.components)))
+        styles = map(layer.style_of, range(len(parts.components)))
         colours = [on_paper(each.colour) for each in styles]
         out.add(f"for term, colour in zip(terms, {literal(colours)}):")
         first = len(out.lines)
