@@ -41,7 +41,16 @@ from curvewright.plotting.scene.overlay import Overlay, PointSet, points_key, x_
 from curvewright.plotting.scene.points import points_of
 from curvewright.plotting.scene.scene import Scene
 from curvewright.plotting.scene.series import within
-from curvewright.plotting.style import DATA, FIT, Face, Ink, Style, further_fit_style, series_style
+from curvewright.plotting.style import (
+    DATA,
+    FAINT,
+    FIT,
+    Face,
+    Ink,
+    Style,
+    further_fit_style,
+    series_style,
+)
 from curvewright.project.dataset import Dataset
 from curvewright.project.error_inputs import errors_in_effect, is_impedance
 
@@ -238,7 +247,7 @@ def _spectra(dataset: Dataset, overlay: Overlay, live: bool) -> list[_Spectrum]:
             points if content is own else points_of(whole),
             [each for each in drawn if each.model.measured.is_complex],
             None if key in seen else overlay.names.get(key, "Data"),
-            replace(style, opacity=0.55) if is_behind else style,
+            replace(style, opacity=FAINT) if is_behind else style,
             scene.name_of(content) or "Fit",
             line if style is DATA else replace(line, colour=style.colour),
             BACKGROUND if is_behind else 0,

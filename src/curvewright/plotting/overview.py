@@ -252,15 +252,14 @@ def overview_chart(
         panels = complex_charts.panels_of(dataset, view_of(dataset), overlay, live=live)
         if live:
             return Chart(panels)
-        drawn, is_bode = (
-            [it.dataset for it in overlay.others],
-            view_of(dataset) == complex_charts.BODE,
-        )
-        if is_bode and panels[2:]:
+        keys = {layer.key for panel in panels for layer in panel.layers}
+        drawn = [each.dataset for each in overlay.others if each.key in keys]
+        unlike = (each.dataset.title for each in overlay.others if each.key not in keys)
+        notices = [f"Left out for not being complex, or in other units: {it}" for it in unlike]
+        if (is_bode := view_of(dataset) == complex_charts.BODE) and panels[2:]:
             panels[2] = replace(panels[2], height=_LOW_PANEL)
-        return Chart(
-            panels, _caption(dataset, drawn), _alarm(dataset, drawn), is_bode, overlay.omissions
-        )
+        words = _caption(dataset, drawn), _alarm(dataset, drawn)
+        return Chart(panels, *words, is_bode, [*overlay.omissions, *notices])
     if (view := view_of(dataset)) in MAP_VIEWS:
         content = finished_content(dataset)
         maps = Maps(dataset, content.points, ON_PAPER).chart(content, view)

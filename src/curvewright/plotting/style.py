@@ -97,6 +97,8 @@ FAILED_FIT = Style(Ink.BAD, DASH_DOT, shape=Shape.SQUARE)
 STALE_FIT = Style(Ink.MUTED, DOTTED, shape=Shape.SQUARE)
 GUESS = Style(Ink.GUESS, DASHED, shape=Shape.SQUARE)
 TRUTH = Style(Ink.CANDIDATE, (2, 1.5), shape=Shape.SQUARE)
+FAINT = 0.45
+"""The opacity of the data sets behind the one that is worked on."""
 RESPONSE = Style(Ink.CANDIDATE, width=1.2)
 
 SERIES_INKS = (Ink.FIT, Ink.GUESS, Ink.CANDIDATE, Ink.SELECTION)
@@ -124,7 +126,7 @@ _COLOURS = (
 )
 """After Okabe and Ito's set, which colour-blind readers can tell apart."""
 COLOUR_COUNT = len(_COLOURS)
-_ON_LIGHT, _ON_DARK = (0.02, 0.8), (0.36, 1.0)
+_ON_LIGHT, _ON_DARK = (0.02, 0.8), (0.48, 1.0)
 """The part of the maps' colour scale that stands out from each background."""
 
 

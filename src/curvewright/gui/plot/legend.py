@@ -14,6 +14,8 @@ from curvewright.plotting.layout.marks import Mark, Stamps, sample_of
 from curvewright.plotting.scene.overlay import PointSet, place_of, points_key
 from curvewright.plotting.scene.scene import Scene
 from curvewright.plotting.style import Ink
+from curvewright.wording.direction import in_order
+from curvewright.wording.text import with_powers
 
 _INDENT = 10
 
@@ -65,7 +67,9 @@ class Legend(QWidget):
                 painter.setPen(theme.current().text)
                 painter.setFont(bold(self.font(), name == self._emphasised))
                 painter.drawText(
-                    place.adjusted(width + 4, 0, 0, 0), Qt.TextFlag.TextSingleLine, name
+                    place.adjusted(width + 4, 0, 0, 0),
+                    Qt.TextFlag.TextSingleLine,
+                    in_order(with_powers(name)),
                 )
 
 

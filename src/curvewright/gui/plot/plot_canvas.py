@@ -204,7 +204,9 @@ class PlotCanvas(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             left = both - metrics.horizontalAdvance(titles[last]) - metrics.height()
             rooms[last - 1 : last + 1] = min(rooms[last - 1], left), both
         for plot, title, room in zip(self.plots, titles, rooms, strict=False):
-            self._set_title(plot.getAxis("left"), metrics.elidedText(title, _ELIDE, round(room)))
+            # The readout has the unit, but nothing else would tell the quantity.
+            short = title.partition(" (")[0] if metrics.horizontalAdvance(title) > room else title
+            self._set_title(plot.getAxis("left"), metrics.elidedText(short, _ELIDE, round(room)))
 
     def _set_title(self, axis: Any, title: str) -> None:
         """Also gives the axis the theme's colours."""

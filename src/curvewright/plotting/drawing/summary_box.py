@@ -92,7 +92,6 @@ class SummaryBox:
         self._parts -= set() if summary.parameters or summary.partners else {Part.VALUES}
         tabled = summary.peak_parameters if Part.PEAKS in self._parts else ()
         self._entries = [each for each in summary.parameters if each.name not in tabled]
-        self._subject = summary.subject if has_letters_for(summary.subject) else "y"
 
     @property
     def has_content(self) -> bool:
@@ -113,7 +112,7 @@ class SummaryBox:
         if summary.alarm:
             parts.append(self._paragraphs([summary.alarm], width, color=ALARM, weight="bold"))
         if Part.FORMULA in self._parts:
-            parts.append(self._stack(self._formula(summary.model, width)))
+            parts.append(self._stack(self._formula(summary.model, summary.subject, width)))
         if Part.VALUES in self._parts and self._entries:
             parts.append(self._values(width, columns))
         if Part.DERIVED in self._parts:
@@ -151,7 +150,10 @@ class SummaryBox:
             if lines and self._measure(lines[0])[0] > width:
                 lines = [self._in_line([each]) for each in own[:_MOST_DERIVED]]
             if model and Part.FORMULA in self._parts:
-                lines = [*self._formula(model, width), *lines]
+                lines = [
+                    *self._formula(model, partner.subject or self._summary.subject, width),
+                    *lines,
+                ]
             if lines:
                 blocks.append(self._stack([self._name(partner, width, weight="bold"), *lines]))
         more = [f"and {len(partners) - _MOST_PARTNERS} more data sets"]
@@ -215,14 +217,15 @@ class SummaryBox:
     def _stack(self, parts: Sequence[Artist], gap: float = 0.31) -> VPacker:
         return VPacker(0, gap * self._size, children=list(parts), align="left")
 
-    def _formula(self, model: Model, width: float) -> Sequence[Artist]:
+    def _formula(self, model: Model, subject: str, width: float) -> Sequence[Artist]:
         """Typeset and broken between terms, or as it was typed if that cannot be done."""
-        equations = model_to_latex(model, self._subject, summed=True)
+        subject = subject if has_letters_for(subject) else "y"
+        equations = model_to_latex(model, subject, summed=True)
         if len(equations) <= _MOST_EQUATIONS:
             broken = [self._equation(terms, width) for terms in equations]
             if all(broken):
                 return [lettering.mathematics(line) for lines in broken for line in lines]
-        text = as_equation(model, self._subject)
+        text = as_equation(model, subject)
         return [lettering.words(text, width, _MOST_FORMULA_LINES)]
 
     def _equation(self, terms: list[str], width: float) -> list[str]:

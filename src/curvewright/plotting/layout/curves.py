@@ -38,7 +38,7 @@ def _span(x_range: Range | None, frame: Frame) -> Range | None:
     if x.zero:
         edge = float(x.to_pixels(x.gap)) + (-BREAK if x.flipped else BREAK)
         ends[x.flipped] = min(max(edge, 0), x.pixels)
-    start, end = np.clip(x.span_of(x_range) if x_range else ends, *ends).tolist()
+    start, end = np.clip(x.span_of(x_range) if x_range else ends, ends[0], ends[1]).tolist()
     return (start, end) if end - start > 1 else None
 
 
@@ -108,7 +108,8 @@ def _bands(curve: Curve, across: Floats, x: Floats, frame: Frame) -> Iterator[Fi
 
 def candidate_marks(layer: Candidates, frame: Frame) -> Iterator[Stroke]:
     """From the highest χ² to the lowest, each stronger than the last."""
-    across = np.linspace(*_span(None, frame) or (0, 0), int(frame.x.pixels / 3) + 2)
+    start, end = _span(None, frame) or (0, 0)
+    across = np.linspace(start, end, int(frame.x.pixels / 3) + 2)
     x, tried = frame.x.from_pixels(across), layer.trials.values[np.argsort(-layer.trials.chi2)]
     up = heights(np.array([layer.model.evaluate([x], values) for values in tried]), frame)
     up[:, 1:][np.abs(np.diff(up)) > frame.y.pixels] = np.nan

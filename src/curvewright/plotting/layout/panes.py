@@ -207,17 +207,17 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
         case chart.Note():
             across, up = path(layer.x, layer.y)[0]
             if frame.x.covers(across, 0.5) and frame.y.covers(up, 0.5):
-                text = marks.Text(layer.style, layer.text, across, up, marks.Backing.BACKGROUND)
+                note = marks.Text(layer.style, layer.text, across, up, marks.Backing.BACKGROUND)
                 if layer.above:
                     up = min(up + _ABOVE, frame.y.pixels - _ABOVE)
-                    text = marks.Text(
+                    note = marks.Text(
                         layer.style,
                         layer.text,
                         across,
                         up,
                         align="right" if across > frame.x.pixels / 2 else "left",
                     )
-                yield text
+                yield note
 
 
 def _picture(layer: chart.Map, frame: Frame) -> marks.Picture:

@@ -23,7 +23,17 @@ from curvewright.plotting.layout.scales import LARGEST, Range, is_drawable
 from curvewright.plotting.points import Kind, Points
 from curvewright.plotting.scene.content import Content, parts_under
 from curvewright.plotting.scene.outputs import Output, ScaledCurve
-from curvewright.plotting.style import DATA, FAILED_FIT, FIT, RESPONSE, STALE_FIT, TRUTH, Ink, Style
+from curvewright.plotting.style import (
+    DATA,
+    FAILED_FIT,
+    FAINT,
+    FIT,
+    RESPONSE,
+    STALE_FIT,
+    TRUTH,
+    Ink,
+    Style,
+)
 
 _FRAMING_POINTS = 100
 _EVERYWHERE = -LARGEST, LARGEST
@@ -82,13 +92,14 @@ class Series:
     def behind(self) -> Iterator[Layer]:
         """On the screen, while another data set is worked on: fainter, and with no band."""
         if self.points is not None:
-            faint = replace(self.style, opacity=0.55)
+            faint = replace(self.style, opacity=FAINT)
             yield self._own(Scatter(self.points, faint, label=self.label, depth=BACKGROUND))
         fit, is_rival = self.part.fit, self.points is None
         if fit is not None and (is_rival or fit.style == FIT):
             ends = overlap(self.part.fit_range, None if is_rival else self._ends)
             label = self.curve_label + (f" ({fit.flag.lower()})" if fit.flag else "")
-            curve = Curve(fit.model, fit.values, self.curve_style, ends, label=label)
+            style = self.curve_style if is_rival else replace(self.curve_style, opacity=0.7)
+            curve = Curve(fit.model, fit.values, style, ends, label=label)
             yield self._own(replace(curve, depth=0 if is_rival else BACKGROUND))
 
     def candidates(self) -> Iterator[Layer]:
@@ -153,7 +164,8 @@ class Series:
             law = self.output.scatter or _scatter_about(curve, points)
             curve = ScaledCurve(curve.model, curve.values, scatter=law)
         shift = Shift(self.shift.x) if scaled else self.shift
-        yield Scatter(points, style, residuals_of=curve, key=self.key, shift=shift)
+        layer = Scatter(points, style, residuals_of=curve, tints_outside=False)
+        yield replace(layer, key=self.key, shift=shift)
 
     def _own(self, layer: Layer) -> Layer:
         return replace(layer, key=self.key, shift=self.shift)
