@@ -50,7 +50,7 @@ def give_role(user, column, *path):
 def test_a_circuit_is_drawn_and_fitted_in_ohms_and_farads(user, tmp_path):
     drop_impedance(user, tmp_path)
     assert chips(user) == ["Y", "−Im Y", "X"]
-    assert titles(user) == ["-Z'' (Ω)", "|Z| (Ω)", "Phase (°)"]
+    assert titles(user) == ["−Z″ (Ω)", "|Z| (Ω)", "Phase (°)"]
     user.formula("Rs-p(Rct,Cdl)")
     assert user.panel.circuit.isVisible()
     assert user.result.values == pytest.approx({"Rs": 20, "Rct": 300, "Cdl": 4e-6}, rel=0.02)

@@ -191,6 +191,7 @@ def test_a_fit_brings_its_quantities_and_analyses_into_a_global_one():
 def test_outputs_give_each_member_its_own_formula_and_rows():
     second = sharing_edits.with_shared(wide(Role.FURTHER_Y), "b", True).members[1]
     second = refitted(set_up(sharing_edits.with_own_formula(second, True), "p + q*t", (0, 5)))
-    assert "Model: p + q*t. v: p =" in fit_drawing(second).chart.caption
+    (partner,) = fit_drawing(second).chart.summary.partners
+    assert (partner.name, partner.model.text) == ("v", "p + q*t")
     grids = [each.rows for each in contents_of(second).blocks if isinstance(each, TextTable)]
     assert sum(row[0] == "Fit range" for rows in grids for row in rows) == 1

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from curvewright.data.units import split_title
-from curvewright.plotting.chart import Axis, Chart, Panel, Scatter
+from curvewright.plotting.chart import Axis, Chart, Curve, Panel, Scatter
 from curvewright.plotting.composing.layers import layers_in, with_panels
 from curvewright.plotting.composing.panes import places_of
-from curvewright.plotting.layout.axes import x_scale, y_scale
+from curvewright.plotting.layout.axes import given_ends, x_scale, y_scale
 from curvewright.plotting.layout.scales import Range, Scale
 from curvewright.plotting.points import Points
 from curvewright.plotting.style import Style
@@ -72,7 +72,13 @@ def _share_x(charts: Sequence[Chart]) -> list[Chart]:
             if panel.x.key != key:
                 return panel
             x = replace(panel.x, limits=limits, range=None if others else ends)
-            return replace(panel, x=x, layers=[*panel.layers, *others])
+            # Another panel's wider data are no reason to extrapolate.
+            is_set = any(given_ends(panel.x))
+            layers = (
+                replace(it, reach=None) if isinstance(it, Curve) and not is_set else it
+                for it in panel.layers
+            )
+            return replace(panel, x=x, layers=[*layers, *others])
 
         return with_panels(chart, change)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -181,7 +182,7 @@ def _overlay(
     for each in among:
         firsts.setdefault(points_key(each), each)
     names = _names(firsts) if len(firsts) > 1 else {}
-    styles = dict(zip(names, _styles(list(names.values())), strict=True))
+    styles = dict(zip(names, _styles(tuple(names.values())), strict=True))
     # The curves or outputs of one table go without its name, whatever other panels show.
     own = {points_key(each): each for each in shown}
     if len({it.series.sheet for it in shown}) == 1 and (
@@ -211,7 +212,8 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:10]}…{name[11 - _LONGEST_NAME :]}"
 
 
-def _styles(names: Sequence[str]) -> list[Style]:
+@lru_cache(maxsize=8)
+def _styles(names: tuple[str, ...]) -> list[Style]:
     """A series of doses, temperatures or times runs from dark to light, as do many curves."""
     amounts = _amounts_in(names) if len(names) >= _LEAST_ORDERED else None
     if amounts is None and len(names) <= COLOUR_COUNT:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from curvewright.plotting.style import (
 _SMALLEST_PULL_RANGE = 2.5
 _RESIDUAL_HEIGHT = 0.27
 _STATES = {FIT: "fit", FAILED_FIT: "failed fit", STALE_FIT: "out-of-date fit", GUESS: "guess"}
+_known_series: WeakKeyDictionary[Overlay, dict[object, list[Series]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +62,22 @@ class Scene:
 
     @cached_property
     def series(self) -> list[Series]:
-        return [
-            self._series(content, number)
-            for content in self.contents
-            for number in range(len(content.parts))
-        ]
+        return [each for content in self.contents for each in self._series_of(content)]
+
+    def _series_of(self, content: Content) -> list[Series]:
+        """Those of other points stay the same through the many frames of a slider's drag."""
+        made = content, *self._places[content].values(), self.own.x_title, self.colours_tell_outputs
+        is_kept = self.live and content is not self.own and content not in self.further_fits
+        known = _known_series.setdefault(self.overlay, {}) if is_kept else {}
+        if made not in known:
+            known[made] = [self._series(content, number) for number in range(len(content.parts))]
+        return known[made]
 
     @cached_property
     def own_series(self) -> list[Series]:
         return [each for each in self.series if each.part.key == self.own.key]
 
-    @property
+    @cached_property
     def further_fits(self) -> list[Content]:
         """The other fits of the points on show."""
         return [
