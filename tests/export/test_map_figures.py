@@ -73,7 +73,7 @@ def test_an_automatic_axis_widens_for_equal_scales():
     panel = Panel(Axis(), Axis(), [Line([0, 1], [0, 5])], equal_scales=True)
     x, y = lay_out(Chart([panel]), [Size(300, 100)])[0].frame
     assert (x.high - x.low) / 300 == pytest.approx((y.high - y.low) / 100)
-    assert x.low + x.high == pytest.approx(1)
+    assert x.low == pytest.approx(-0.05), "Points that start at zero get no more room below it."
 
 
 @pytest.mark.parametrize(
