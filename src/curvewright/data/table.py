@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from itertools import count
@@ -99,6 +99,11 @@ class Table:
 
     columns: tuple[Column, ...]
     name: str = ""
+    stated: Mapping[str, Role] = field(default_factory=dict)
+    """The roles that the file's format gives, by column name. Where it is empty they are guessed.
+
+    A replicate or a σ of Y belongs to the nearest Y or further Y before it.
+    """
 
     @cached_property
     def places(self) -> Mapping[str, int]:
