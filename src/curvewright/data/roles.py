@@ -1,4 +1,4 @@
-"""Default roles for a table's columns, from their names, units and values."""
+"""Default roles for a table's columns: as its format states, or from names, units and values."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -12,6 +12,7 @@ from curvewright.data import long_tables
 from curvewright.data.complex_columns import Pair, is_frequency, pairs_in
 from curvewright.data.curves import curves_from
 from curvewright.data.groups import Groups
+from curvewright.data.stated import stated_in
 from curvewright.data.surfaces import is_surface
 from curvewright.data.table import Column, Role, Table, calendar_in, looks_monotonic
 from curvewright.data.uncertainties import (
@@ -74,6 +75,8 @@ def guess_roles(table: Table) -> tuple[Role, ...]:
         roles[y] = Role.Y
     for x in xs:
         roles[x] = Role.X
+    if stated := stated_in(table):
+        return tuple(stated.others.get(place, role) for place, role in enumerate(roles))
     if group is not None:
         further = long_tables.further_factors(table, group, table.columns[xs[0]].values)
         for index in (group, *further):
@@ -108,6 +111,8 @@ def guess_pair(table: Table, name: str) -> Pair | None:
 
 def guess_curves(table: Table) -> list[list[int]]:
     """The columns of each curve: Y with its replicates, and then any others of its family."""
+    if stated := stated_in(table):
+        return stated.curves
     xs, y, sigmas, _ = _guess(table)
     if y is None or len(xs) != 1:
         return []
@@ -121,6 +126,8 @@ def axes_within(table: Table, group: int, groups: Groups) -> dict[Role, int] | N
 
 
 def _guess(table: Table) -> _Guess:
+    if table not in _guesses and (stated := stated_in(table)):
+        _guesses[table] = _Guess(stated.xs, stated.curves[0][0], stated.sigmas)
     if table not in _guesses and is_surface(table):
         _guesses[table] = _Guess([0, 1], 2, {})
     if (known := _guesses.get(table)) is None:
