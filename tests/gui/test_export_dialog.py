@@ -3,20 +3,19 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from curvewright.gui.widgets.notice import Tone
 from curvewright.plotting.figure import Drawing
-from curvewright.project.edits.figure_edits import with_axis
-from curvewright.project.figure_parts import OWN
+from curvewright.project.figure_parts import AxisLook, Subplot
 from curvewright.project.pages import MAIN, PageSetup, Part
 from curvewright.project.storage.project_file import open_project, save_project
 from curvewright.resources import resource
 from tests.export.test_figure import size_in_mm
 from tests.export.test_outputs import words_in
-from tests.gui.user import LEFT
+from tests.gui.figure_editing import Editing
 
 
 @pytest.fixture
@@ -27,18 +26,11 @@ def toss(user, tmp_path):
 
 
 def opened(user):
-    user.click(user.window.toolbar.widgetForAction(user.window.export.export_action))
-    return settled(user)
+    return Editing(user).open().dialog
 
 
 def settled(user):
-    user.wait_until(lambda: not user.window.export.figures.busy)
-    return user.window.export.figures.dialog
-
-
-def tick(user, box):
-    QTest.mouseClick(box, LEFT, pos=QPoint(8, box.height() // 2))
-    settled(user)
+    return Editing(user).settle().dialog
 
 
 def test_five_actions_lead_from_a_dropped_file_to_a_pdf(user, tmp_path):
@@ -59,26 +51,29 @@ def test_five_actions_lead_from_a_dropped_file_to_a_pdf(user, tmp_path):
 
 
 def test_settings_reach_the_preview_the_file_and_the_project(toss, tmp_path, monkeypatch):
-    threads, render = set(), Drawing.render
+    threads, proof = set(), Drawing.proof
     monkeypatch.setattr(
-        Drawing, "render", lambda *a: threads.add(threading.get_ident()) or render(*a)
+        Drawing, "proof", lambda *a: threads.add(threading.get_ident()) or proof(*a)
     )
-    dialog, result = opened(toss), toss.result
+    dialog, result, figure = opened(toss), toss.result, Editing(toss)
     first = dialog.preview.image
-    toss.choose(dialog.preset, "slide")
-    image = settled(toss).preview.image
+    figure.choose("Preset", "Slide")
+    image = dialog.preview.image
     assert image.width() / image.height() == pytest.approx(16 / 9, abs=0.02)
     assert image != first
     assert dialog.measure.text().startswith("254 × 143 mm")
-    toss.type(dialog.numbers["width"], 9999)
-    assert "600 mm" in dialog.numbers["width"].complaint
-    toss.type(dialog.numbers["width"], 200)
-    toss.type(dialog.title, "A <b>$5</b> toss")
-    toss.type(dialog.axis_titles[1], "Height_1")
-    tick(toss, dialog.parts[Part.QUALITY])
-    tick(toss, dialog.parts["residuals"])
+    figure.type("Width", 9999)
+    assert "600 mm" in figure.field("Width").complaint
+    figure.type("Width", 200)
+    assert figure.field("Preset").currentIndex() == -1
+    figure.type("Title", "A <b>$5</b> toss")
+    figure.select("Y axis")
+    figure.type("Title", "Height_1")
+    figure.select("Box of values")
+    figure.tick("Quality of fit")
+    figure.select("Panel")
+    figure.tick("Residuals")
     assert dialog.isVisible()
-    assert dialog.preset.currentIndex() == -1
     toss.choose(dialog.format, "svg")
     toss.click(dialog.save_button)
     svg = (tmp_path / "toss.svg").read_text(encoding="utf-8")
@@ -88,8 +83,8 @@ def test_settings_reach_the_preview_the_file_and_the_project(toss, tmp_path, mon
     assert threading.get_ident() not in threads
     assert toss.result is result
     save_project(tmp_path / "a.cwproj", toss.window.store.dataset)
-    wanted = PageSetup(200, 143, 13, 300, "A <b>$5</b> toss", (Part.QUALITY,))
-    wanted = with_axis(wanted, OWN, "y", title="Height_1")
+    panel = Subplot(residuals=False, axes={"y": AxisLook("Height_1")})
+    wanted = PageSetup(200, 143, 13, 300, "A <b>$5</b> toss", (Part.QUALITY,), (panel,))
     assert open_project(tmp_path / "a.cwproj").pages == {MAIN: wanted}
     toss.window.activateWindow()
     for _ in range(6):
@@ -131,9 +126,10 @@ def test_an_analysis_plot_has_its_own_page(toss, tmp_path):
     toss.window.analyses.open_tab("Pulls")
     toss.wait()
     toss.click(toss.window.workspace.tabs.currentWidget().export_button)
-    dialog = settled(toss)
-    toss.choose(dialog.preset, "column")
-    toss.type(dialog.axis_titles[0], "Since the toss")
+    figure = Editing(toss).settle()
+    figure.choose("Preset", "Journal column")
+    figure.select("X axis")
+    figure.type("Title", "Since the toss")
     toss.save_figure(tmp_path / "pulls.svg")
     svg = (tmp_path / "pulls.svg").read_text(encoding="utf-8")
     assert size_in_mm(svg)[0] == pytest.approx(85, abs=0.01)
@@ -157,7 +153,7 @@ def test_an_old_fit_is_announced_and_gives_no_other_output(toss):
     assert not toss.window.results_view.more_button.isEnabled()
     dialog = opened(toss)
     assert "out of date" in dialog.notice.text
-    assert not dialog.parts[Part.VALUES].isVisible()
+    assert dialog.parts.findText("Box of values", Qt.MatchFlag.MatchContains) == -1
     toss.click(dialog.close_button)
 
 
@@ -169,7 +165,6 @@ def test_the_results_tab_copies_and_saves_every_output(toss, tmp_path):
     actions["Copy as LaTeX"].trigger()
     assert r"59.88 \pm 0.30" in QApplication.clipboard().text()
     for text, name, wanted in (
-        ("Report…", "r.html", "toss.csv, unedited"),
         ("Results…", "r.txt", "59.88 ± 0.30"),
         ("Data with the Fit…", "r.csv", "band low"),
         ("Python Script…", "r.py", 'HERE / "toss.csv"'),

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QLabel, QTabBar
 from curvewright.data.table import Role
 from curvewright.gui.widgets.notice import Tone
 from curvewright.project.edits import fit_edits
-from curvewright.project.pages import Part
 from curvewright.project.state import ErrorKind
+from tests.gui.figure_editing import Editing
 from tests.gui.user import LEFT, choose_file
 from tests.plot_cases import measured
 
@@ -170,7 +170,9 @@ def test_the_figure_quotes_the_half_life_unless_it_is_switched_off(decay, tmp_pa
     assert toast.isVisible()
     assert toast.geometry().bottom() < space.tabs.mapTo(decay.window, space.tabs.pos()).y() / 4
     decay.menu("File", "Export Figure…")
-    decay.window.export.figures.dialog.parts[Part.DERIVED].click()
+    figure = Editing(decay).settle()
+    figure.select("Box of values")
+    figure.tick("Derived quantities")
     decay.save_figure(tmp_path / "b.svg")
     assert "half-life" not in (tmp_path / "b.svg").read_text(encoding="utf-8")
 

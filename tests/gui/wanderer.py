@@ -6,7 +6,7 @@ It reads and writes only in its own folder, and leaves the Help menu alone, whos
 import time
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRectF, Qt, QTimer, QUrl
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -29,12 +29,13 @@ from PySide6.QtWidgets import (
 
 from curvewright.gui.engine import Engine
 from curvewright.gui.figure.export_dialog import ExportDialog
+from curvewright.gui.figure.preview import Preview
 from curvewright.project.edits.plot_edits import set_fit_range
 
 LEFT, PLAIN, KEY = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.Key
 CONTROLS = (
     *(QAbstractButton, QComboBox, QLineEdit, QAbstractSpinBox),
-    *(QSlider, QTabBar, QAbstractItemView, QGraphicsView),
+    *(QSlider, QTabBar, QAbstractItemView, QGraphicsView, Preview),
 )
 FORMULAS = [
     *("A exp(-x/tau) + c", "A exp(-x/tau) + c", "A exp(-x/tau)", "a x + b", "a x^2 + b x + c"),
@@ -70,6 +71,7 @@ PHRASES = [
     "gauss",
     "decay",
     "<b>",
+    r"$\tau^{2$ {tau}",
 ]
 KEYS = [KEY.Key_Delete, KEY.Key_Down, KEY.Key_Right, KEY.Key_Return, KEY.Key_Escape, KEY.Key_Tab]
 
@@ -122,7 +124,9 @@ class Wanderer:
         if front is None and dialogs and self.random.random() < 0.6:
             front = self.random.choice(dialogs)
         if front is not None:
-            if roll < 0.15:
+            if isinstance(front, ExportDialog) and roll > 0.6:
+                self._use(self.random.choice([front.preview] * 3 + [front.parts, front.add_button]))
+            elif roll < (0.02 if isinstance(front, ExportDialog) else 0.15):
                 self.note(f"close {type(front).__name__}")
                 front.close()
             else:
@@ -314,6 +318,9 @@ class Wanderer:
             QPoint(int(random.random() * target.width()), int(random.random() * target.height()))
             for _ in range(2)
         )
+        if isinstance(widget, Preview) and widget.parts and random.random() < 0.7:
+            rect = random.choice(widget.parts.proof.regions).rect
+            start = widget.from_image.map(QRectF(*rect).center()).toPoint()
         gesture = random.choice(["click", "click", "drag", "drag", "double", "wheel", "menu"])
         self.note(f"  {gesture} at {start.toTuple()}")
         if gesture == "drag" and not isinstance(widget, QTabBar):
@@ -334,7 +341,7 @@ class Wanderer:
             QApplication.sendEvent(target, event)
         else:
             QTest.mouseClick(target, LEFT, pos=start)
-            if isinstance(widget, QAbstractItemView) and random.random() < 0.6:
+            if isinstance(widget, QAbstractItemView | Preview) and random.random() < 0.6:
                 key = random.choice([*KEYS, KEY.Key_7, KEY.Key_7, KEY.Key_Space])
                 self.note(f"  press {key.name}")
                 QTest.keyClick(widget, key)

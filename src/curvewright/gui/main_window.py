@@ -86,7 +86,7 @@ class MainWindow(WindowParts):
         self.welcome.open_button.clicked.connect(self.files.open_action.trigger)
         self.welcome.type_button.clicked.connect(self._start_typing)
         self.welcome.paste_button.clicked.connect(self.table.paste_action.trigger)
-        self.datasets.figure_wanted.connect(self.export.export_action.trigger)
+        self.datasets.figure_wanted.connect(self.export.open_figure)
         self.making.counted.connect(self.datasets.add_made)
         self.welcome.example_chosen.connect(self.open_example)
 

@@ -56,6 +56,10 @@ class Drawing:
     ) -> bytes:
         return _written(self.compose(setup), file_format, dpi)[0]
 
+    def written(self, file_format: str, setup: PageSetup | None = None) -> tuple[bytes, list[str]]:
+        """With what the figure could not show."""
+        return _written(self.compose(setup), file_format, None)
+
     def proof(self, dpi: float, setup: PageSetup | None = None) -> Proof:
         return _proof(self.compose(setup), dpi)
 
@@ -63,8 +67,7 @@ class Drawing:
         self, path: Path, setup: PageSetup | None = None, sources: Iterable[str | Path] = ()
     ) -> Sequence[str]:
         """The format follows the suffix. Gives what the figure could not show."""
-        file_format = format_of(path, FIGURE_FORMATS)
-        content, notices = _written(self.compose(setup), file_format, None)
+        content, notices = self.written(format_of(path, FIGURE_FORMATS), setup)
         save_bytes(path, content, sources)
         return notices
 
@@ -103,7 +106,7 @@ def figure_drawing(
     return fit_drawing(owner, whole_fit=whole_fit)
 
 
-def fit_drawing(dataset: Dataset, _unused: object = None, *, whole_fit: bool = False) -> Drawing:
+def fit_drawing(dataset: Dataset, *, whole_fit: bool = False) -> Drawing:
     """Its table's own figure. A fit that is out of date is left out."""
     from curvewright.plotting.composing.sources import Plot
 

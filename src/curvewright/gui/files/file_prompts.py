@@ -65,8 +65,9 @@ def ask_what_to_open(
     folder: Path,
     take: Callable[[list[str]], object],
     wanted: Wanted = Wanted.ExistingFiles,
+    kinds: str = _ANY_KIND,
 ) -> None:
-    dialog = _file_dialog(parent, title, folder, _ANY_KIND)
+    dialog = _file_dialog(parent, title, folder, kinds)
     dialog.setFileMode(wanted)
     dialog.filesSelected.connect(take)
     open_once(dialog)
@@ -89,7 +90,7 @@ def ask_where_to_save(parent: QWidget, suggestion: Path) -> Path | None:
 
 def completed(path: Path, suffix: str) -> Path:
     """With this suffix, unless it names a format. The ``5V`` of ``run 2.5V`` names none."""
-    names_a_format = re.fullmatch(r"\.([A-Za-z]{3,4}|py)", path.suffix)
+    names_a_format = re.fullmatch(rf"\.([A-Za-z]{{3,4}}|py|{suffix})", path.suffix)
     return path if names_a_format or not path.name else path.with_name(f"{path.name}.{suffix}")
 
 

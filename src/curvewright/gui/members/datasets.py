@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from curvewright.data.table import Role
 from curvewright.errors import InputError
@@ -18,7 +18,7 @@ from curvewright.gui.model.other_fits import OtherFits
 from curvewright.gui.shell.workspace import Workspace
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.widgets.actions import command, menu_of, separator
-from curvewright.gui.widgets.dialogs import open_once
+from curvewright.gui.widgets.dialogs import ask_for_name
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import plain_caption
 from curvewright.project import inputs
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from curvewright.gui.members.batch import BatchController
     from curvewright.gui.members.datasets_tab import DatasetsTabController
     from curvewright.gui.members.datasets_view import DatasetsView
+    from curvewright.gui.members.project_list import ProjectList
 
 _MOST_IN_MENU = 14
 _TAB_PERCENT = 44
@@ -40,7 +41,7 @@ _TAB_PERCENT = 44
 
 
 class DatasetsController(QObject):
-    figure_wanted = Signal()
+    figure_wanted = Signal(object)
 
     def __init__(
         self,
@@ -55,6 +56,7 @@ class DatasetsController(QObject):
         self._others = others
         self._rows = workspace.model_panel.parameters
         self.view: DatasetsView | None = None
+        self.project_list: ProjectList | None = None
         self._tab: DatasetsTabController | None = None
         self._introduced: set[str] = set()
         """The ids of the fits that have brought the tab to the front."""
@@ -200,13 +202,7 @@ class DatasetsController(QObject):
             except InputError as error:
                 self._warn(str(error))
 
-        dialog = QInputDialog(self._window)
-        dialog.setWindowTitle(f"Rename the {what}")
-        dialog.setLabelText("Name:")
-        dialog.setTextValue(name)
-        dialog.textValueSelected.connect(rename)
-        dialog.setOkButtonText("Rename")
-        open_once(dialog)
+        ask_for_name(self._window, f"Rename the {what}", "Rename", name, rename)
 
     def _rename_table(self) -> None:
         self._ask_for_name("Table", self._store.dataset.name, project_edits.with_table_name)
@@ -238,14 +234,17 @@ class DatasetsController(QObject):
             self._show_tab()
         self._introduced.add(dataset.fit.id)
 
-    def _make_tab(self) -> None:
-        from curvewright.gui.members.datasets_tab import DatasetsTabController
-        from curvewright.gui.members.datasets_view import DatasetsView
+    def _make_list(self) -> None:
         from curvewright.gui.members.project_list import ProjectList
 
         self.project_list = ProjectList(self._store, self._workspace.data_panel)
         self.project_list.figure_wanted.connect(self.figure_wanted)
         self._workspace.data_panel.put_on_top(self.project_list)
+
+    def _make_tab(self) -> None:
+        from curvewright.gui.members.datasets_tab import DatasetsTabController
+        from curvewright.gui.members.datasets_view import DatasetsView
+
         self.view = DatasetsView(self._window)
         self._tab = DatasetsTabController(self._store, self._others, self.view, self)
         self._tab.told.connect(self._workspace.data_panel.task_bar.notice.show_message)
@@ -269,6 +268,8 @@ class DatasetsController(QObject):
         self._workspace.data_panel.title.set_detail(place)
         can_share = dataset.setup.shared or any(it.series.id != dataset.series.id for it in listed)
         self._rows.show_shared(inputs.ticked(dataset) if can_share else None)
+        if (count > 1 or dataset.project.named_figures) and self.project_list is None:
+            self._make_list()
         if count > 1 and self.view is None:
             self._make_tab()
         if self.view is not None:

@@ -1,4 +1,4 @@
-"""The project's tables, with the fits and the figure of the one on show. A click goes there."""
+"""The project's tables and named figures, and the fits of the table on show. Click to go there."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ from curvewright.gui.store import Store
 from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.plain import plain_tip
 from curvewright.project.dataset import Dataset
+from curvewright.project.figures import Address, named_figures
 
 _MOST_ROWS_IN_VIEW = 6
+_ROWS_OF_ONE_FIT = 3
 _INDENT = 12
 
 
@@ -19,7 +21,9 @@ class _Row(NamedTuple):
     icon: str
     text: str
     key: tuple[str, str] | None
-    """Of the member that it shows. None for the figure."""
+    """Of the member that it shows. None for a figure."""
+    figure: Address | None = None
+    """A named one, which belongs to no table."""
 
 
 def _fit_text(dataset: Dataset) -> str:
@@ -44,11 +48,13 @@ def _rows_of(dataset: Dataset) -> list[_Row]:
         if each is dataset:
             rows += [_Row("fit", _fit_text(fit), fit.key) for fit in fits.values()]
             rows.append(_Row("export", "Figure…", None))
-    return rows
+    named = named_figures(dataset.project).items()
+    return rows + [_Row("export", name, None, address) for name, address in named]
 
 
 class ProjectList(QTreeWidget):
-    figure_wanted = Signal()
+    figure_wanted = Signal(object)
+    """Carries the address of a named one, or None for that of the table on show."""
 
     def __init__(self, store: Store, parent: QWidget) -> None:
         super().__init__(parent)
@@ -68,7 +74,7 @@ class ProjectList(QTreeWidget):
 
     def _go_to(self, item: QTreeWidgetItem) -> None:
         if (key := self._rows[item].key) is None:
-            self.figure_wanted.emit()
+            self.figure_wanted.emit(self._rows[item].figure)
         elif found := self._store.dataset.find(key):
             self._store.show(found)
         self._later.start()
@@ -76,10 +82,12 @@ class ProjectList(QTreeWidget):
     def _follow(self) -> None:
         dataset = self._store.dataset
         rows = _rows_of(dataset)
-        self.setVisible(sum(row.icon != "export" for row in rows) > 2)
+        self.setVisible(len(rows) > _ROWS_OF_ONE_FIT)
         if rows != list(self._rows.values()):
             self._fill(rows)
-        own = next(it for it, row in self._rows.items() if row[::2] == ("fit", dataset.key))
+        own = next(
+            it for it, row in self._rows.items() if (row.icon, row.key) == ("fit", dataset.key)
+        )
         self.setCurrentItem(own)
 
     def _fill(self, rows: list[_Row]) -> None:
@@ -90,7 +98,7 @@ class ProjectList(QTreeWidget):
             item = QTreeWidgetItem([row.text])
             item.setIcon(0, icon(row.icon))
             item.setToolTip(0, plain_tip(row.text))
-            (tables.append if row.icon == "table" else tables[-1].addChild)(item)
+            (tables.append if row.icon == "table" or row.figure else tables[-1].addChild)(item)
             self._rows[item] = row
         self.addTopLevelItems(tables)
         self.expandAll()

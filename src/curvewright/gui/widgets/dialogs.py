@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QDialog, QDialogButtonBox
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QInputDialog, QWidget
 
 
 class DialogButtons(QDialogButtonBox):
@@ -32,3 +32,15 @@ def open_once(dialog: QDialog) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     remove_stock_icons(dialog)
     dialog.open()
+
+
+def ask_for_name(
+    parent: QWidget, title: str, verb: str, name: str, take: Callable[[str], object]
+) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText("Name:")
+    dialog.setTextValue(name)
+    dialog.textValueSelected.connect(take)
+    dialog.setOkButtonText(verb)
+    open_once(dialog)

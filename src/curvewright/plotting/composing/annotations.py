@@ -19,6 +19,8 @@ from curvewright.wording.rounding import Rounded, chi2_text, rounded, with_unit
 from curvewright.wording.units import unit_symbol
 
 UNKNOWN = "?"
+QUALITY = ("R2", "chi2", "dof", "N")
+"""What a text may quote besides the fitted quantities."""
 _MATHS_OR_FIELD = re.compile(r"\\\$|\$(?:\\.|[^$\\])*\$|\{([^{}$\n]+)\}")
 _PARTS = ("value", "error")
 _KELVIN_AT_ZERO = {"K": 0.0, "°C": 273.15}
@@ -48,13 +50,10 @@ class Values:
         result, r_squared = self._fit.result, self._fit.r_squared
         own = {name: each.quantity for name, each in self.quoted.items()}
         digits = 3 + sum(r_squared > edge for edge in (0.99, 0.999, 0.9999, 0.99999))
-        quality = {
-            "R2": str(rounded(r_squared, digits=digits)) if math.isfinite(r_squared) else "",
-            "chi2": chi2_text(result.chi2),
-            "dof": f"{result.dof:g}",
-            "N": str(result.points),
-        }
-        return own | {name: text for name, text in quality.items() if text and name not in own}
+        share = str(rounded(r_squared, digits=digits)) if math.isfinite(r_squared) else ""
+        texts = share, chi2_text(result.chi2), f"{result.dof:g}", str(result.points)
+        quality = zip(QUALITY, texts, strict=True)
+        return own | {name: text for name, text in quality if text and name not in own}
 
     def text_of(self, field: str) -> str | None:
         """A value or an error by itself has its unit too, since that may have gained a prefix."""

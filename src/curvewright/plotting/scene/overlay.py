@@ -234,7 +234,7 @@ def _amounts_in(names: Sequence[str]) -> list[float] | None:
 class Overlays:
     """Makes the overlay for the screen, and keeps what it can of the last one."""
 
-    def __init__(self, *, live: bool = True) -> None:
+    def __init__(self) -> None:
         self._known: dict[str, Content] = {}
         self._last = Overlay()
 
