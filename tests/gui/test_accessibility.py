@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QAbstractSlider,
     QAbstractSpinBox,
     QComboBox,
+    QDialog,
     QHeaderView,
     QLabel,
     QLineEdit,
@@ -77,7 +78,9 @@ def faults_in(top):
         texts = [each.text() for each in menu.actions()]
         for key in repeated(map(QKeySequence.mnemonic, texts)):
             faults.append(f"{key}: {[t for t in texts if QKeySequence.mnemonic(t) == key]}")
-    actions = top.findChildren(QAction)
+    # A modal dialog has the keys to itself, and is checked while it is open.
+    modal = [each for each in top.findChildren(QDialog) if each.actions()]
+    actions = set(top.findChildren(QAction)).difference(*(each.actions() for each in modal))
     wide = [each for each in actions if each.shortcutContext() != Qt.ShortcutContext.WidgetShortcut]
     keys = [key for action in wide for key in action.shortcuts()]
     return faults + [f"Two commands have {key}" for key in repeated(keys)]

@@ -101,7 +101,7 @@ class FigureEditor(QObject):
         self.reset_action.setEnabled(any(each.can_reset for each in settings))
         removal, panels = outline.removal(pick), [each.id for each in outline.panels]
         self.remove_action.setVisible(removal is not None)
-        self.remove_action.setText(removal[0] if removal else "")
+        self.remove_action.setText(removal[0] if removal else "Remove")
         is_panel = pick.target == Target.SUBPLOT and pick.subplot in panels
         for by, action in self.move_actions.items():
             action.setVisible(is_panel and 0 <= panels.index(pick.subplot) + by < len(panels))
