@@ -214,12 +214,14 @@ class InsetLayout(SubplotLayout):
     def _emptiest(self, full: Rect, vacancy: Vacancy) -> tuple[Rect, Rect, bool]:
         """Its frames, its place, and whether that is empty. Only the usual size gives way."""
         is_usual = self.asked == Inset(self.asked.host)
+        # Or a tick of the host would look like a minus sign before the inset's numbers.
+        gap = GAP * self._zoom
         for share in _INSET_SIZES if is_usual else _INSET_SIZES[:1]:
             self._fill(frames := Rect(0, 0, share * full.width, share * full.height))
-            goal, is_free = vacancy.best(self.ink.width, self.ink.height)
+            goal, is_free = vacancy.best(self.ink.width + gap, self.ink.height)
             if is_free:
                 break
-        return frames, goal, is_free
+        return frames, goal._replace(left=goal.left + gap, width=goal.width - gap), is_free
 
     def _fill(self, frames: Rect) -> None:
         for _ in range(MOST_ROUNDS):
