@@ -83,7 +83,8 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
     decay.accept("Suggest a model")
     click_card(decay, "exponential-decay")
     click_card(decay, "stretched-exponential", pin=True)
-    assert drawn(decay) == ["Stretched exponential"]
+    both = ["Exponential decay", "Stretched exponential"]
+    assert drawn(decay) == both
     assert len(plotted_with(decay.dataset)) == 2
     decay.click(decay.window.tools.suggestions.view.compare_button)
     view = decay.window.tools.comparison.view
@@ -93,7 +94,7 @@ def test_pinned_fits_are_drawn_compared_saved_and_fitted_again(decay, tmp_path):
 
     project_file.save_project(tmp_path / "pins.cwproj", decay.window.store.dataset)
     decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 6.0)))
-    decay.wait_until(lambda: drawn(decay) == ["Stretched exponential"])
+    decay.wait_until(lambda: drawn(decay) == both)
     decay.menu("Model", "Refit Automatically")
     decay.window.store.edit("Range", lambda d: plot_edits.set_fit_range(d, (0.0, 5.0)))
     decay.fit()
