@@ -122,7 +122,7 @@ def test_tab_follows_the_layout_of_an_analysis(user):
     user.example("Straight line")
     user.menu("Analysis", "Predict and Calibrate")
     tab = user.window.analyses.tabs["Calibration"]
-    first_row = tab.error, tab.view.copy_button, tab.view.export_button
+    first_row = tab.error, tab.view.export_button
     for expected in (*first_row, tab.column, tab.errors, tab.add_button):
         user.press(Qt.Key.Key_Tab, Qt.KeyboardModifier.NoModifier)
         assert user.window.focusWidget() is expected

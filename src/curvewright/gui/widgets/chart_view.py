@@ -49,7 +49,7 @@ class ChartView(QWidget):
         self.canvas.resized.connect(delay(self, 0, self._follow_size).start)
         self._legend = Legend(self)
         self.setLayout(vbox(self._legend, self.canvas, grow=[1], margins=0, spacing=0))
-        tip = "Save this plot as PDF, PNG or SVG"
+        tip = "Save this plot as a figure"
         self.export_action: QAction = command(self, "Export…", self._export, tip=tip)
         self.copy_action = command(self, "Copy", self._copy, tip="Copy this plot as an image")
         self.addActions([self.export_action, self.copy_action])
