@@ -7,7 +7,9 @@ from pathlib import Path
 from curvewright.data import limits
 from curvewright.data.finding.images import is_image, read_image
 from curvewright.data.finding.tables import Found, Wishes, find_tables
-from curvewright.data.options import COLUMNS, Reading, ReadOptions
+from curvewright.data.formats.common import Text
+from curvewright.data.formats.known import Contents, read_binary, read_specified
+from curvewright.data.options import COLUMNS, Reading, ReadOptions, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.pieces import cut, decode
@@ -34,7 +36,10 @@ def _check_size(size: int) -> None:
 
 def read_pasted(text: str, options: ReadOptions, tick: Tick) -> Reading:
     _check_size(len(text))
-    return _read_pieces(cut(text), replace(options, layout=options.layout or COLUMNS), False, tick)
+    pieces = cut(text)
+    if contents := read_specified(Text(pieces, "", tick)):
+        return _read_contents(contents, options, tick)
+    return _read_pieces(pieces, replace(options, layout=options.layout or COLUMNS), False, tick)
 
 
 def read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
@@ -44,15 +49,39 @@ def read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
     if not status.st_size:
         raise InputError("It is empty.")
     _check_size(status.st_size)
+    suffix = path.suffix.lower()
     with path.open("rb") as file:
+        if contents := read_binary(file, suffix, tick):
+            return _read_contents(contents, options, tick)
         if is_image(file.peek(8)):
             return read_image(file, tick)
         if is_workbook(file.peek(8)):
             sheets = read_sheets(file, status.st_size, options.decimal, part(tick, 0, 0.6))
             return _read_workbook(sheets, options, part(tick, 0.6, 1))
         pieces, encoding = decode(file, status.st_size, options.encoding, part(tick, 0, 0.1))
-    has_sigma = path.suffix.lower() in _FORMATS_WITH_SIGMA
+    if contents := read_specified(Text(pieces, suffix, part(tick, 0.1, 1))):
+        return _read_contents(contents, replace(options, encoding=encoding), tick)
+    has_sigma = suffix in _FORMATS_WITH_SIGMA
     return _read_pieces(pieces, replace(options, encoding=encoding), has_sigma, part(tick, 0.1, 1))
+
+
+def _read_contents(contents: Contents, options: ReadOptions, tick: Tick) -> Reading:
+    """A specification leaves nothing to choose, except in sheets of cells."""
+    tables, skipped = contents.tables, [Skipped()] * len(contents.tables)
+    used, doubt = ReadOptions(encoding=options.encoding), None
+    for name, text, decimal in contents.sheets:
+        wished = replace(options, separator="\t", decimal=options.decimal or decimal)
+        try:
+            reading = _read_pieces(cut(text), wished, False, tick)
+        except InputError:
+            continue  # Most tables of a web page only lay it out.
+        tables = [*tables, *(replace(table, name=name) for table in reading.tables)]
+        skipped += reading.skipped
+        if not doubt:
+            used, doubt = replace(reading.options, separator=None), reading.doubt
+    if not tables:
+        raise InputError(f"It is in the {contents.format} format, but has no rows of numbers.")
+    return Reading(tuple(tables), used, doubt, tuple(skipped))
 
 
 def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick: Tick) -> Reading:
