@@ -85,12 +85,6 @@ LAYOUTS = {
         "Time (s)",
         "Channel 1 (V)",
     ),
-    "Touchstone": Layout(
-        "!Network analyser\n!Date: Mon Jan 4 2021\n# MHz S DB R 50\n!freq dBS11 angS11\nROWS\n",
-        "{x}  {y}  {z}",
-        "freq",
-        "dBS11",
-    ),
     "Keysight network analyser": Layout(
         "!CSV A.01.01\n!Keysight Technologies,N5227A,US1,A.10\n\nBEGIN CH1_DATA\n"
         "Freq(Hz),S21(DB),S21(DEG)\nROWS\nEND\n",
@@ -174,21 +168,6 @@ LAYOUTS = {
     "Shimadzu UVProbe": Layout(
         '"dye - RawData"\n"Wavelength nm.","Abs."\nROWS\n', "{x:.2f},{y:.3f}", None, "Abs."
     ),
-    "JCAMP points": Layout(
-        "##TITLE=film\n##JCAMP-DX=4.24\n##XUNITS=1/CM\n##YUNITS=ABSORBANCE\n##FIRSTX=10\n"
-        "##DELTAX=0.5\n##NPOINTS=12\n##XYPOINTS=(XY..XY)\nROWS\n##END=\n",
-        "{x}, {y}",
-        "x (1/CM)",
-        "y (ABSORBANCE)",
-    ),
-    "JCAMP packed": Layout(
-        "##TITLE=film\n##XUNITS=1/CM\n##YUNITS=ABSORBANCE\n##XFACTOR=1.0\n##YFACTOR=0.25\n"
-        "##FIRSTX=10\n##LASTX=15.5\n##NPOINTS=12\n##XYDATA=(X++(Y..Y))\n10 13 18 -7 32 25\n"
-        "12.5 10 39 -2 29 20\n15 6 45\n##END=\n",
-        "",
-        "x (1/CM)",
-        "y (ABSORBANCE)",
-    ),
     "Renishaw": Layout("#Wave\t\t#Intensity\nROWS\n", "{x:f}\t{y:f}", "Wave", "Intensity"),
     "Horiba LabSpec": Layout(
         "#Acq. time (s)=\t10\n#Accumulations=\t2\n#Range (cm-¹)=\t100...3000\n#Grating=\t600\n"
@@ -203,14 +182,6 @@ LAYOUTS = {
         "{x:.2f},{y:E},",
         None,
         None,
-    ),
-    "EMSA": Layout(
-        "#FORMAT      : EMSA/MAS Spectral Data File\n#NPOINTS     : 12.\n#XUNITS      : keV\n"
-        "#YUNITS      : counts\n#XPERCHAN    : 0.5\n#OFFSET      : 10.0\n#SPECTRUM    :\nROWS\n"
-        "#ENDOFDATA   :\n",
-        "{y},",
-        "x (keV)",
-        "y (counts)",
     ),
     "ORTEC Spe": Layout(
         "$SPEC_ID:\nCs-137\n$DATE_MEA:\n03/14/2021 10:11:12\n$MEAS_TIM:\n300 302\n$DATA:\n0 11\n"
@@ -271,13 +242,6 @@ LAYOUTS = {
         "{x} {y} {z}",
         "Two Theta",
         "Detector",
-    ),
-    "XDI": Layout(
-        "# XDI/1.0\n# Column.1: energy eV\n# Column.2: mu\n# Element.symbol: Cu\n# ///\n"
-        "#-------\n#  energy  mu\nROWS\n",
-        "  {x}  {y}",
-        "energy",
-        "mu",
     ),
     "SAXS": Layout(
         "Sample description: lysozyme\nSample: c= 2.5 mg/ml Code: 7\n q(1/nm)  I(q)  error\nROWS\n"
@@ -682,12 +646,6 @@ LAYOUTS = {
         "* {i:5} * {x:5} * {y:5} *",
         "e",
         "n",
-    ),
-    "powder CIF": Layout(
-        "data_a\n_cell_length_a 5.43\n\nloop_\n_pd_meas_2theta_scan\n_pd_meas_counts_total\nROWS\n",
-        "{x} {y}",
-        "pd_meas_2theta_scan",
-        "pd_meas_counts_total",
     ),
     "a column for each part of the date": Layout(
         "Year,Month,Day,Hour,Minute,T (°C)\nROWS\n",

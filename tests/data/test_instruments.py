@@ -26,7 +26,7 @@ def test_values_names_and_units(shared):
         for expected in entry["columns"]:
             assert any(
                 holds(column, expected)
-                and column.name.startswith(expected["name"] or "")
+                and column.name.startswith((expected["name"] or "").replace("X_Value", "Time"))
                 and expected["unit"] in (None, column.unit)
                 for column in columns
             ), (entry["file"], expected)

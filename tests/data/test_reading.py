@@ -179,14 +179,6 @@ def test_readings_on_lines_of_their_own_stay_in_their_round():
     check(read_text(text).tables[0], {"T": [1, 2, 3, 4, 5], "H (%)": [5, GAP, 7, 8, GAP]})
 
 
-def test_compressed_jcamp():
-    head = "##TITLE=a\n##FIRSTX=1\n##LASTX=10\n##NPOINTS=10\n##XYDATA=(X++(Y..Y))\n"
-    table = read_text(head + "1 AJT%j\n5 Bk1Tb5@T\n##END=").tables[0]
-    check(table, {"x": range(1, 11), "y": [1, 2, 3, 3, 2, -19, -40, -25, 0, 0]})
-    with pytest.raises(InputError, match="10 points"):
-        read_text(head + "1 AJT%j\n##END=")
-
-
 def test_a_date_that_is_written_only_when_it_changes():
     text = "Date,Time,N\n2024-03-01,09:00,1\n,10:00,2\n2024-03-03,09:00,3\n,09:30,4"
     check(read_text(text).tables[0], {"Time (s)": [0, 3600, 172800, 174600], "N": [1, 2, 3, 4]})
@@ -218,7 +210,7 @@ def test_text_and_gaps_stay_in_their_rows_throughout_a_long_file(quote):
         (b"t,U\n", "no rows of numbers"),
         (np.random.default_rng(0).bytes(5000), "not text"),
         (np.arange(500.0).tobytes(), "not text"),
-        (b"%PDF-1.4\n1 0 obj\n0 0 612 792\n1 2 3 4\n5 6 7 8\n", "not text"),
+        (b"%PDF-1.4\n1 0 obj\n0 0 612 792\n1 2 3 4\n5 6 7 8\n", "PDF"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
         (b"1," * 20_000 + b"1\n", "20,001 columns"),

@@ -41,9 +41,11 @@ _QUANTITIES = {
     "PPM": ("Chemical shift", "ppm"),
     "SECONDS": ("Time", "s"),
     "MILLISECONDS": ("Time", "ms"),
+    "NANOAMPERES": ("Current", "nA"),
     "MINUTES": ("Time", "min"),
     "M/Z": ("m/z", ""),
     "ARBITRARY UNITS": ("Intensity", "a.u."),
+    "ARBITRARY": ("", "a.u."),
     "ABSORBANCE": ("Absorbance", ""),
     "TRANSMITTANCE": ("Transmittance", ""),
 }
@@ -208,7 +210,7 @@ def _with_points(page: _Page, *variables: _Variable) -> list[str]:
 def _scaled(variable: _Variable, stored: Floats, symbol: str) -> Column:
     values = stored * variable.scale
     if variable.first.strip("?") and len(values):
-        first = number(variable.first, f"FIRST{symbol.upper()}")
+        first = number(variable.first.replace(" ", ""), f"FIRST{symbol.upper()}")
         quantum = abs(variable.scale) if variable.scale != 1 or stored[0].is_integer() else 0
         slack = max(last_digit(variable.first) if first else 0, quantum)
         if abs(values[0] - first) > slack + _SHARE_ASTRAY * np.nanmax(np.abs(values), initial=0):
@@ -223,7 +225,8 @@ def _column(variable: _Variable, values: Floats, symbol: str) -> Column:
     name, unit = _QUANTITIES.get(variable.unit.upper()) or split_title(variable.unit)
     if not unit and variable.unit.upper() not in _QUANTITIES and is_unit(name):
         name, unit = "", name
-    return Column(variable.name or name or symbol, values, unit)
+    label, own_unit = split_title(variable.name)
+    return Column(label or name or symbol, values, own_unit or unit)
 
 
 def _tables(pages: list[_Page], read_pages: list[list[Column]]) -> Iterator[Table]:

@@ -102,11 +102,9 @@ TEXT_FORMATS = (
         _COPY,
     ),
     Format("mzML", _xml("(?:indexedmzML|mzML|mzXML)")),
-    Format(
-        "XML",
-        r"\s*<\?xml|" + _xml(r"([A-Za-z][\w.-]*+)(?:\s[^<>]*)?>(?:\s*<|.*?</\1>)"),
-        suffix=r"\.xml",
-    ),
+    Format("XML", r"\s*<\?xml", suffix=r"\.xml"),
+    # Some instruments only set tags around the header of an ordinary table.
+    Format("XML", _xml(r"[A-Za-z][^<>]*>(?=.*</)(?!.*\n *[-+\d.]++[\t ,;]++[-+\d.])")),
     # An object on each line is a log, whose table can be found.
     Format("JSON", r'\s*(?!\{[^\n]*\}[ ,]*\n\s*\S)(?:(?:\[\s*)?\{\s*"|\[\s*\[ *\n)'),
     Format("Rich Text", r"\{\\rtf", advice=_COPY),

@@ -15,9 +15,11 @@ from curvewright.wording.text import counted
 
 _PROJECTS = f"Curvewright projects (*{SUFFIX})"
 _DATA = "Data (*.csv *.tsv *.txt *.dat *.asc *.xy *.xye *.xlsx *.xls *.ods)"
+_PRISM = "GraphPad Prism (*.pzfx *.prism)"
+_INSTRUMENTS = "Instruments (*.jdx *.dx *.cif *.lvm *.s?p *.ts *.msa *.emsa *.vms *.xdi *.xrdml)"
 _IMAGES = "Images (*.png *.tif *.tiff)"
 # Instruments give their files any suffix, so none is hidden at first.
-_ANY_KIND = f"All files (*);;{_DATA};;{_IMAGES};;{_PROJECTS}"
+_ANY_KIND = f"All files (*);;{_DATA};;{_PRISM};;{_INSTRUMENTS};;{_IMAGES};;{_PROJECTS}"
 _ARROWS = {
     "backButton": Qt.ArrowType.LeftArrow,
     "forwardButton": Qt.ArrowType.RightArrow,
