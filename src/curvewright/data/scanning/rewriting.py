@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from curvewright.data.progress import Tick
-from curvewright.data.scanning import jcamp
-from curvewright.data.scanning.pieces import cut
 
 _LIST_LINE = re.compile(r"\s*[\[({][\s\[({]*[-+\d.][-+\d.eE,; \t]*[\])}][\s\])},;]*")
 _TYPED_LINE = re.compile(r"[-+−]?\d+(?:,\d+)?(?:, [-+−]?\d+(?:,\d+)?)+ *")
@@ -18,10 +16,7 @@ _BRACKETS = str.maketrans("[](){}", "      ")
 
 
 def as_plain_rows(pieces: list[str], tick: Tick) -> list[str]:
-    first = pieces[0]
-    if jcamp.is_packed(first):
-        return cut(jcamp.unpacked("\n".join(pieces), tick))
-    lines = first.split("\n", 50)[:50]
+    lines = pieces[0].split("\n", 50)[:50]
 
     def most_lines(pattern: re.Pattern[str]) -> list[re.Match[str]]:
         found = list(filter(None, (pattern.fullmatch(line[:500]) for line in lines)))
