@@ -1,6 +1,8 @@
 """What goes into a reading, and what comes out of one."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from curvewright.data.table import Table
 
@@ -74,12 +76,28 @@ def _quoted(lines: tuple[tuple[int, str], ...]) -> str:
 
 
 @dataclass(frozen=True)
+class Doubt:
+    """A reason to look at a file before its tables are trusted."""
+
+    text: str
+    """Names the line and the cause."""
+    is_ambiguity: bool = False
+    """Another reading is about as likely, so nothing is fitted until an option settles it."""
+    other: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of ``ReadOptions`` that give the other reading, where they are known."""
+
+
+@dataclass(frozen=True)
 class Reading:
     """Every table in a file, the likeliest first."""
 
     tables: tuple[Table, ...]
     options: ReadOptions
-    doubt: str | None
-    """Set where the file can be read in two ways: names the line, the value and the choice."""
+    doubts: tuple[Doubt, ...]
     skipped: tuple[Skipped, ...]
     """One for each table."""
+
+    @property
+    def doubt(self) -> str | None:
+        """Set where the file can be read in two ways: names the line, the value and the choice."""
+        return next((doubt.text for doubt in self.doubts if doubt.is_ambiguity), None)

@@ -44,7 +44,7 @@ def read_image(file: IO[bytes], tick: Tick) -> Reading:
         ) from error
     tables = (Table(each.table.columns, f"frame {at}") for at, each in enumerate(surfaces, 1))
     skipped = (Skipped(saturated=each.saturated) for each in surfaces)
-    return Reading(tuple(tables), ReadOptions(), None, tuple(skipped))
+    return Reading(tuple(tables), ReadOptions(), (), tuple(skipped))
 
 
 def _frames_in(image: Any) -> int:

@@ -2,6 +2,7 @@
 
 import stat
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from curvewright.data import limits
@@ -9,7 +10,7 @@ from curvewright.data.finding.images import is_image, read_image
 from curvewright.data.finding.tables import Found, Wishes, find_tables
 from curvewright.data.formats.common import Text
 from curvewright.data.formats.known import Contents, read_binary, read_specified
-from curvewright.data.options import COLUMNS, Reading, ReadOptions, Skipped
+from curvewright.data.options import COLUMNS, Doubt, Reading, ReadOptions, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.pieces import cut, decode
@@ -68,7 +69,8 @@ def read_path(path: Path, options: ReadOptions, tick: Tick) -> Reading:
 def _read_contents(contents: Contents, options: ReadOptions, tick: Tick) -> Reading:
     """A specification leaves nothing to choose, except in sheets of cells."""
     tables, skipped = contents.tables, [Skipped()] * len(contents.tables)
-    used, doubt = ReadOptions(encoding=options.encoding), None
+    used = ReadOptions(encoding=options.encoding)
+    doubts: tuple[Doubt, ...] = ()
     for name, text, decimal in contents.sheets:
         wished = replace(options, separator="\t", decimal=options.decimal or decimal)
         try:
@@ -77,11 +79,11 @@ def _read_contents(contents: Contents, options: ReadOptions, tick: Tick) -> Read
             continue  # Most tables of a web page only lay it out.
         tables = [*tables, *(replace(table, name=name) for table in reading.tables)]
         skipped += reading.skipped
-        if not doubt:
-            used, doubt = replace(reading.options, separator=None), reading.doubt
+        if not doubts:
+            used, doubts = replace(reading.options, separator=None), reading.doubts
     if not tables:
         raise InputError(f"It is in the {contents.format} format, but has no rows of numbers.")
-    return Reading(tuple(tables), used, doubt, tuple(skipped))
+    return Reading(tuple(tables), used, doubts, tuple(skipped))
 
 
 def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick: Tick) -> Reading:
@@ -108,7 +110,7 @@ def _read_pieces(pieces: list[str], options: ReadOptions, has_sigma: bool, tick:
     return _reading(
         find_tables(grid, wishes, part(tick, 0.75, 1)),
         replace(options, separator=mark, decimal=decimal.mark or "."),
-        separator.doubt or decimal.doubt,
+        separator.doubts or decimal.doubts,
     )
 
 
@@ -121,7 +123,7 @@ def _read_workbook(sheets: list[Worksheet], options: ReadOptions, tick: Tick) ->
         share = part(tick, number / len(sheets), (number + 1) / len(sheets))
         grid = Grid(pieces, "\t", ".", part(share, 0, 0.75))
         found = find_tables(grid, wishes, part(share, 0.75, 1))
-        found = [replace(f, doubt=decimal.doubt or f.doubt) for f in found]
+        found = [replace(f, doubts=(*decimal.doubts, *f.doubts)) for f in found]
         if len(sheets) > 1:
             titles = [
                 f"{sheet}, {f.table.name}" if f.table.name and found[1:] else sheet for f in found
@@ -136,12 +138,12 @@ def _read_workbook(sheets: list[Worksheet], options: ReadOptions, tick: Tick) ->
     by_sheet.sort(key=lambda found: found[0].merit < best / 3)
     tables = [table for found in by_sheet for table in found]
     mark = next((sheet.decimal.mark for sheet in sheets if sheet.decimal.mark), None)
-    if mark is None and any(table.doubt for table in tables):
+    if mark is None and any(doubt.is_ambiguity for table in tables for doubt in table.doubts):
         mark = "."
-    return _reading(tables, ReadOptions(decimal=mark), None)
+    return _reading(tables, ReadOptions(decimal=mark), ())
 
 
-def _reading(found: list[Found], options: ReadOptions, doubt: str | None) -> Reading:
+def _reading(found: list[Found], options: ReadOptions, doubts: tuple[Doubt, ...]) -> Reading:
     if not found:
         raise InputError("It has no rows of numbers.")
     order = next((table.date_order for table in found if table.date_order), options.date_order)
@@ -149,6 +151,6 @@ def _reading(found: list[Found], options: ReadOptions, doubt: str | None) -> Rea
     return Reading(
         tuple(table.table for table in found),
         replace(options, date_order=order, layout=layouts.pop() if len(layouts) == 1 else None),
-        doubt or next((table.doubt for table in found if table.doubt), None),
+        tuple({it.text: it for it in chain(doubts, *(table.doubts for table in found))}.values()),
         tuple(table.skipped for table in found),
     )

@@ -14,7 +14,7 @@ from curvewright.data.finding.layout import find_runs, split_sideways, without_s
 from curvewright.data.finding.preamble import Preamble
 from curvewright.data.finding.times import from_calendar
 from curvewright.data.long_tables import with_labels_filled
-from curvewright.data.options import COLUMNS, MATRIX, Skipped
+from curvewright.data.options import COLUMNS, MATRIX, Doubt, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid, Rows, as_slice
 from curvewright.data.scanning.kinds import (
@@ -50,7 +50,7 @@ class Found:
     skipped: Skipped
     merit: float
     date_order: str | None = None
-    doubt: str | None = None
+    doubts: tuple[Doubt, ...] = ()
     layout: str | None = None
     """None unless it can be read both as columns and as a matrix."""
 
@@ -151,7 +151,8 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     )
     doubt = doubt or (None if wishes.decimal_is_sure else contents.mark_doubt)
     skipped = _skipped(grid, block, header, contents)
-    whole = Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubt)
+    doubts = (Doubt(doubt, is_ambiguity=True),) if doubt else ()
+    whole = Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubts)
 
     varying = [column for column in contents.columns if _varies(column)]
     runs = find_runs(block.rows, varying[0].values) if len(varying) > 1 else []

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from curvewright.data.options import Doubt
 from curvewright.data.progress import Tick
 from curvewright.data.scanning.kinds import EMPTY, NUMBER, QUANTITY, TEXT, kind_of
 from curvewright.data.scanning.pieces import first_lines
@@ -27,7 +28,7 @@ Line = tuple[int, str]
 
 class DecimalMark(NamedTuple):
     mark: str | None
-    doubt: str | None = None
+    doubts: tuple[Doubt, ...] = ()
 
 
 class _Row(NamedTuple):
@@ -91,11 +92,12 @@ def find_decimal(sample: list[Line], separator: str) -> DecimalMark:
     groups = separator == mark or (column in hundreds and separator != ",")
     if mark == "." and not groups and separator != ";":
         return DecimalMark(".")
-    return DecimalMark(
-        other if groups else mark,
+    text = (
         f"Line {line}: “{number}” could be {number.replace(mark, '.')} or "
-        f"{number.replace(mark, '')}. Choose the decimal mark.",
+        f"{number.replace(mark, '')}. Choose the decimal mark."
     )
+    likelier, other = (other, mark) if groups else (mark, other)
+    return DecimalMark(likelier, (Doubt(text, True, {"decimal": other}),))
 
 
 def _split(sample: list[Line], separator: str) -> list[_Row]:
@@ -179,8 +181,10 @@ def _check_comma(sample: list[Line], decimal: str | None) -> DecimalMark:
         return DecimalMark(",")
     if above and len(above[-1].cells[0].split()) < 3 and not above[-1].cells[0].endswith("."):
         return DecimalMark(" ")
-    return DecimalMark(
-        " " if len(pairs) < len(table) else ",",
+    text = (
         f"Line {pairs[0].line}: “{lines[pairs[0].line].strip()}” could be two numbers, or one "
-        "with a decimal comma. Choose the separator or the decimal mark.",
+        "with a decimal comma. Choose the separator or the decimal mark."
     )
+    if len(pairs) < len(table):
+        return DecimalMark(" ", (Doubt(text, True, {"separator": ","}),))
+    return DecimalMark(",", (Doubt(text, True, {"decimal": ","}),))
