@@ -83,6 +83,10 @@ def test_a_column_converts_as_its_cells_do_one_by_one(cells, decimal):
         ("t（s）", "t", "s"), ("u(T) [K]", "u(T)", "K"), ("I (a.u.)", "I", "a.u."),
         ("Flow ml/min", "Flow", "ml/min"), ("Global (GHI) W/m2", "Global (GHI)", "W/m2"),
         ("Mass m/g", "Mass m", "g"), ("v in km/h", "v", "km/h"), ("c, mg/L", "c", "mg/L"),
+        ("DNA ng/µL", "DNA", "ng/µL"), ("DNA, ng/µL", "DNA", "ng/µL"), ("c/ng/µL", "c", "ng/µL"),
+        ("U,mV", "U", "mV"), ("$U$, мВ", "$U$", "мВ"), ("ρ, кг/м3", "ρ", "кг/м3"),
+        ("Temp, °C (S/N: 1, 2)", "Temp (S/N: 1, 2)", "°C"), ("Depth um", "Depth", "um"),
+        ("N (cells/mL)", "N", "cells/mL"), ("Time(Sec)", "Time", "Sec"), ("dT/K", "dT", "K"),
     ],
 )  # fmt: skip
 def test_units_in_names(title, name, unit):
@@ -90,7 +94,8 @@ def test_units_in_names(title, name, unit):
 
 
 @pytest.mark.parametrize(
-    "title", ["Re(Z)", "1/T", "ln(A)", "u(T)", "V(n003)", "m/z", "dV/dt", "I/I0", "a[0]", "f(x)"]
-)
+    "title", ["Re(Z)", "1/T", "ln(A)", "u(T)", "V(n003)", "m/z", "dV/dt", "I/I0", "a[0]", "f(x)",
+              "ng/µL", "counts/s", "km/h", "Drug 5 mM", "I = 5 uM", "10 ng/mL", "Buffer pH"]
+)  # fmt: skip
 def test_names_without_units(title):
     assert split_title(title) == (title, "")

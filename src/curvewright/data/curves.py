@@ -188,6 +188,11 @@ def _replicate_sets(columns: Sequence[Column], free: Sequence[int]) -> list[list
     return [[i] for each in sets for i in each] if len(sets[0]) > 2 else []
 
 
+def could_be_replicates(series: Floats) -> bool:
+    """Whether the rows of this array agree, going by their values alone."""
+    return _deviations([series])[0] < _MOST_DISAGREEMENT
+
+
 def _deviations(blocks: Sequence[Floats]) -> tuple[float, float]:
     """From each row's mean: their size beside the values' spread, and their serial correlation."""
     masked = [np.ma.masked_invalid(each) for each in blocks]

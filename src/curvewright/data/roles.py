@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -43,6 +44,13 @@ _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
     r"t|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
 )
+_HOUSEKEEPING = re.compile(
+    r"(?i)(?<![a-z])(?:dark|ref|reference|white|background|bkg|baseline|monitor|i_?0|cycles?|cyc"
+    r"|loop|segment|step|index|status|state|flags?|mode|range|code|ox/red|changes|set ?point"
+    r"|batt(?:ery)?|elapsed|duration|epoch|dwell|integration|exposure)(?![a-z])"
+)
+"""What an instrument records about itself, or only to work out its result."""
+_RESULT = re.compile(r"(?i)(?:%? ?|.* )(?:transmi|absorb|absorp|reflect|irradian)\w*.*")
 _RESPONSE = re.compile(
     r"(?i)(?:.*[ _-])?(?:irf|prompt|instrument(?:al)?[ _]?response|response[ _]function)"
     r"(?:[ _-].*)?"
@@ -291,9 +299,14 @@ def _choose_axes(
         is_steady = _spread(item) < 0.01 and len(set(item.sample.tolist())) <= len(item.sample) / 20
         is_clock = _TIME.fullmatch(item.name) or item.index in calendar
         is_second_clock = is_clock and _TIME.fullmatch(x.name)
-        return bool(is_steady or is_second_clock) or is_statistic(item, [*columns, *sigmas])
+        is_named = _HOUSEKEEPING.search(item.name) or is_statistic(item, [*columns, *sigmas])
+        return bool(is_steady or is_second_clock or is_named)
 
-    return [x], with_sigma or next((item for item in later if not is_housekeeping(item)), later[0])
+    measured = (item for item in later if not is_housekeeping(item))
+    if any(re.search(r"(?i)dark|\bref", item.name) for item in later):
+        # The sample's own counts are then only a step on the way to the result.
+        measured = chain((item for item in later if _RESULT.fullmatch(item.name)), measured)
+    return [x], with_sigma or next(measured, later[0])
 
 
 def _choose_x(columns: list[Numbers], called_x: Numbers | None) -> Numbers:

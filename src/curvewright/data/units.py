@@ -22,7 +22,7 @@ _WORDS = (
     "centimeter angstrom micron liter litre inch ft mile lb lbf kgf psi atm mmhg mph rpm deg mdeg "
     "degree grad radian db dbm dbv dbc dbi dba ppm ppb ppt percent pct count cts cps cpm "
     "a.u. a.u au arb arb. unit od rfu rlu mau emu px pixel bit byte lux rh ntu psu amu pc kpc mpc "
-    "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang"
+    "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang sec hz torr"
 )
 _TEMPERATURES = "|".join(SPELLINGS[scale] for scale in (CELSIUS, FAHRENHEIT, KELVIN))
 _QUALIFIER = r"(?:[ _]?(?:DC|AC|dc|ac|rms|RMS|STP)| vs\.? .+)?"
@@ -51,16 +51,37 @@ _SYNONYMS = {
 _SYNONYM = "|".join(rf"({spellings})(?![a-z])" for spellings in _SYNONYMS.values())
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|\{([^{}]*)\}")
 _FUNCTION = re.compile(r"(?i:(?:^|[^a-z])(?:re|im|ln|lg|log\d*|exp|sqrt|sin|cos|tan)) ?$|^[uσΔδ]$")
-# After a word, these are units, where ``Time t/s`` is a symbol and its unit.
-_RATIO_AT_THE_END = re.compile(
-    r"(?<=\S) ((?:[kcmµu]?m/(?:s|h|min)|[kmµu]?W/c?m|[kmµu]?g/(?:[md]?[Ll]|c?m|mol|kg)"
-    r"|s?[mµu]?[Ll]n?/(?:min|h|s)|[mµu]?mol/(?:m?[Ll]|k?g)|k?J/(?:mol|k?g))\^?[23²³]?)$"
+# Unlike m, V or dT, these are hardly ever the symbol of a quantity.
+_PLAINLY_A_UNIT = re.compile(
+    r"(?:[nuµμmk](?:m|s|g|A|V|W|L|l|M|N|J|S|Ω|mol|bar|Ah|Wh|cal)|[kMG]?(?:Hz|Pa|eV)|cm|p[gA]"
+    r"|mol|rad|deg|°[CF]|℃|(?i:counts?|cts))(?![^\W\d_])"
 )
-_BEFORE_A_UNIT = re.compile(r" ?/ ?| in |, ")
+# After a word, these are units too, where ``Mass m/g`` is a symbol and its unit.
+_RATIO = re.compile(
+    r"m/(?:s|h|min)|W/c?m|g/(?:[md]?[Ll]|c?m|mol|kg)|s?m?[Ll]n?/[mhs]|J/(?:mol|k?g)"
+)
+_BEFORE_A_UNIT = re.compile(r" ?/ ?| in |, ?| ")
+_REMARK = re.compile(r" \([^()]*\)$")
+_CYRILLIC_PREFIXES = dict(re.findall(r"(\w+)=(\w)", "п=p н=n мк=µ м=m с=c д=d к=k М=M Г=G"))
+_CYRILLIC_SYMBOLS = dict(
+    re.findall(
+        r"(\w+)=(\w+)",
+        "м=m с=s сек=s г=g А=A К=K моль=mol Гц=Hz Н=N Па=Pa Дж=J Вт=W Кл=C В=V Ф=F Ом=Ω См=S "
+        "Вб=Wb Тл=T Гн=H эВ=eV л=L М=M бар=bar рад=rad Гс=G мин=min ч=h град=deg дБ=dB атм=atm",
+    )
+)
+_CYRILLIC = re.compile(rf"\b({'|'.join(_CYRILLIC_PREFIXES)})??({'|'.join(_CYRILLIC_SYMBOLS)})\b")
 
 
 def is_unit(text: str) -> bool:
-    return len(text) < 40 and re.fullmatch(_UNIT, text) is not None
+    return len(text) < 40 and re.fullmatch(_UNIT, _in_latin(text)) is not None
+
+
+def _in_latin(unit: str) -> str:
+    """The SI has official Cyrillic symbols: мВ is mV."""
+    return _CYRILLIC.sub(
+        lambda found: _CYRILLIC_PREFIXES.get(found[1], "") + _CYRILLIC_SYMBOLS[found[2]], unit
+    )
 
 
 def unwrap(text: str) -> str:
@@ -98,7 +119,8 @@ def conversion(unit: str, to: str) -> float | None:
         return 1.0
     if to == MULTIPLES:
         return 10.0 ** _PREFIXES[unit.replace("K", "k")] if could_be_prefix(unit) else None
-    source, target = (re.fullmatch(f"{_PREFIXED}({_QUALIFIER})", text) for text in (unit, to))
+    qualified = f"{_PREFIXED}({_QUALIFIER})"
+    source, target = (re.fullmatch(qualified, _in_latin(text)) for text in (unit, to))
     if source and target and source.group(2, 3) == target.group(2, 3):
         return 10.0 ** (_PREFIXES[source[1]] - _PREFIXES[target[1]])
     return None
@@ -106,7 +128,7 @@ def conversion(unit: str, to: str) -> float | None:
 
 def difference_conversion(unit: str, to: str) -> float | None:
     """Like ``conversion``, for differences: K is as good as °C. Also for mm/s and cm²."""
-    plain = [re.sub(_SYNONYM, _as_symbol, text.lstrip("± ")) for text in (unit, to)]
+    plain = [re.sub(_SYNONYM, _as_symbol, _in_latin(text).lstrip("± ")) for text in (unit, to)]
     source, target = (re.split(r" ?([/*·⋅]) ?", text) for text in plain)
     if len(source) != len(target) or source[1::2] != target[1::2]:
         return None
@@ -135,20 +157,35 @@ def split_title(title: str) -> tuple[str, str]:
     """A column's name and unit: ``t (ms)`` and ``U/V`` have a unit, ``Re(Z)`` and ``1/T`` none."""
     title = re.sub("[（）［］]", lambda found: unicodedata.normalize("NFKC", found[0]), title)
     title = re.sub(r"^<(\w+)>$", r"\1", " ".join(title.split()))
-    if found := _RATIO_AT_THE_END.search(title):
-        return re.sub(r"(?: ?[/,]| in)$", "", title[: found.start()]), found[1]
     for found in reversed(list(_BRACKETED.finditer(title))):
         before, unit, after = title[: found.start()], unwrap(found[0]), title[found.end() :]
         name = f"{before.rstrip(' /_,')} {after.strip()}".strip()
         square = found[0][0] == "[" and not unit.isdigit() and not after.startswith("/")
-        known = (is_unit(unit) or not unit) and not after.lstrip().startswith("/")
+        # Anything can be counted, as in cells/mL.
+        is_rate = before.endswith(" ") and is_unit(re.sub(r"^[^\W\d]{2,}(?=/)", "1", unit))
+        known = (is_unit(unit) or is_rate or not unit) and not after.lstrip().startswith("/")
         is_argument = _FUNCTION.search(before) and not (square and before.endswith(" "))
         if before and (square or known) and not is_argument:
             return name, unit
-    for found in _BEFORE_A_UNIT.finditer(title):
-        name, unit = title[: found.start()], title[found.end() :]
+    return _split_unbracketed(title)
+
+
+def _split_unbracketed(title: str) -> tuple[str, str]:
+    remark = "".join(_REMARK.findall(title))
+    text = title.removesuffix(remark)
+    for found in _BEFORE_A_UNIT.finditer(text):
+        name, unit = text[: found.start()], text[found.end() :]
+        last = _in_latin(name).rpartition(" ")[2]
+        if found[0] == " ":
+            # The unit in “5 mM” is the condition's, and not the column's.
+            is_amount = re.fullmatch(r"(?:.*[=_(])?[-+<>~]?[\d.,]+(?:[eE][-+]?\d+)?", last)
+            is_plain = _PLAINLY_A_UNIT.match(_in_latin(unit)) or _RATIO.match(unit)
+            if is_amount or not is_plain or re.fullmatch(r"(?i)counts?|cts|rad|mol", unit):
+                continue
+        elif "/" in found[0] and _PLAINLY_A_UNIT.fullmatch(last.lstrip("0123456789.")):
+            continue  # The slash of ng/µL is within a unit.
         if is_unit(unit) and any(map(str.isalpha, name)) and name.count("(") == name.count(")"):
-            return name, unit
+            return name + remark, unit
     return title, ""
 
 

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import replace
-from itertools import takewhile
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from curvewright.data.units import conversion, is_unit, split_title
 _LINES_SEARCHED = 120
 _LONGEST_LINE = 300
 _NUMBERED_COLUMN = re.compile(r"# *(\d+)[.:)]? +([^\W\d]\S*)[^\[]*(\[.*\])?\s*")
-_TAG = re.compile(r"\s*_\S+\s*")
 # MATLAB prints a matrix with a factor above it: 1.0e+03 *
 _COMMON_FACTOR = re.compile(r"\s*(1\.0e[-+]\d{2,3}) \*\s*")
 # Keys, in lower case and without spaces or punctuation.
@@ -28,9 +26,9 @@ _START = r"x0|t0|start|xstart|firstx|xorg|xorigin|xzero|hoffset|xoffset|starttim
 _TIME_STEP = (
     r"deltat|dt|tinc|time(?:step|increment|interval)|hresolution|sampl(?:e|ing)(?:interval|period)"
 )
-_STEP = rf"{_TIME_STEP}|deltax|dx|increment|xinc(?:r|rement)?|xstep|step(?:size|width)?|xperchan"
+_STEP = rf"{_TIME_STEP}|deltax|dx|increment|xinc(?:r|rement)?|xstep|step(?:size|width)?"
 _RATE = r"(?:sampl(?:e|ing)|acquisition)(?:rate|freq(?:uency)?)|fs"
-_X_NAME = re.compile(r"(?i:.*(?:time|zeit|freq|wave).*)|[xt]|X_Value")
+_X_NAME = re.compile(r"(?i:.*(?:time|zeit|freq|wave).*)|[xt]")
 
 
 class Preamble:
@@ -56,12 +54,6 @@ class Preamble:
             elif not any(cells[1:]):
                 cells = re.split("[:=]", cells[0])
             self._add(cells[0], cells[1:])
-        # A CIF loop lists its columns, one on each line.
-        above = map(grid.line, range(first - 1, max(first - _LINES_SEARCHED, 0) - 1, -1))
-        tags = list(takewhile(_TAG.fullmatch, above))[::-1]
-        if len(tags) == np.count_nonzero(grid.kinds(first)):
-            for number, tag in enumerate(tags, 1):
-                self._add(f"column {number}", [tag.strip("_ \t")])
         # A setting may also stand in the header, with its value where a unit would be.
         measured = grid.kinds(first) >= NUMBER
         self._in_header = set()
@@ -141,10 +133,9 @@ class Preamble:
                 return None
             if not (is_counter or is_time or first is not columns[0]):
                 return None
-        is_emsa = self._find(_STEP)[0] == "xperchan"
-        start, start_unit = self._quantity("offset" if is_emsa else _START)
+        start, start_unit = self._quantity(_START)
         start = (start or 0) * (conversion(start_unit or unit, unit or start_unit) or 0)
-        is_time |= self._find("xdimension")[2][:1] == ["Time"] or filled[0].unit == "Sequence"
+        is_time |= filled[0].unit == "Sequence"
         unit = unit or start_unit or "".join(self._find(_X_UNIT)[2][:1]) or ("s" if is_time else "")
         is_time |= conversion(unit, "s") is not None
         return Column("Time" if is_time else "x", start + step * count, unit)
