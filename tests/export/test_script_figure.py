@@ -272,3 +272,11 @@ def test_text_from_a_file_stays_text(name, tmp_path):
     names = of(broken, tmp_path)
     assert names["ax1"].get_ylabel().replace(r"\$", "$") == f"{name} ($)"
     assert not any(isinstance(each, ast.Raise) for each in ast.walk(ast.parse(names["text"])))
+
+
+def test_an_axis_with_a_prefix_is_numbered_in_it():
+    t = np.linspace(0, 2e-3, 30)
+    current = np.random.default_rng(0).normal(3e-6 * np.exp(-t / 5e-4), 3e-8)
+    ax = fitted({"t (s)": t, "I (A)": current}, "--model", "A*exp(-t/tau)")["fig"].axes[0]
+    assert ax.get_ylabel() == "I (µA)"
+    assert ax.yaxis.get_major_formatter()(-2.5e-6) == "−2.5"

@@ -282,6 +282,8 @@ class Axis:
     minor: bool | None = None
     grid: bool | None = None
     """These four are as in ``AxisLook``."""
+    power: int = 0
+    """The numbers along it count in 10 to this power of the layers' unit."""
     key: str = ""
     """What the user's settings go by: the title that it would have by itself."""
 

@@ -32,6 +32,8 @@ class AxisInfo:
     """The first that has it."""
     axis: Axis
     """As it is drawn."""
+    unit: str = ""
+    """That of the numbers along it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,6 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.table import Role
-from curvewright.fitting.result import FitResult
-from curvewright.models.language import circuits
 from curvewright.models.language.rewriting import on_one_line
 from curvewright.pacing import let_others_run
 from curvewright.plotting import chart, complex_charts
@@ -28,11 +26,11 @@ from curvewright.plotting.scene.content import (
 from curvewright.plotting.scene.outputs import are_drawn_together, share_a_plot
 from curvewright.plotting.scene.overlay import Overlay, overlay_of
 from curvewright.plotting.scene.points import drawn_points
+from curvewright.plotting.scene.scene import Scene
 from curvewright.plotting.scene.series import overlap
 from curvewright.plotting.scene.summary import summary_of
 from curvewright.plotting.style import FIT, Ink, Style
 from curvewright.project.dataset import Dataset
-from curvewright.project.fingerprints import current_result
 from curvewright.project.replicates import each_replicate
 from curvewright.project.runs import each_y, named_members, results_of
 from curvewright.project.surfaces import lattice_of
@@ -253,13 +251,14 @@ def overview_chart(
         if live:
             return Chart(panels)
         keys = {layer.key for panel in panels for layer in panel.layers}
-        drawn = [each.dataset for each in overlay.others if each.key in keys]
         unlike = (each.dataset.title for each in overlay.others if each.key not in keys)
         notices = [f"Left out for not being complex, or in other units: {it}" for it in unlike]
         if (is_bode := view_of(dataset) == complex_charts.BODE) and panels[2:]:
             panels[2] = replace(panels[2], height=_LOW_PANEL)
-        words = _caption(dataset, drawn), _alarm(dataset, drawn)
-        return Chart(panels, *words, is_bode, [*overlay.omissions, *notices])
+        scene = Scene(finished_content(dataset), overlay)
+        fits = [(scene.name_of(each), each.dataset) for each in scene.contents if each.key in keys]
+        notices = [*overlay.omissions, *notices]
+        return Chart(panels, stacked=is_bode, notices=notices, summary=summary_of(dataset, fits))
     if (view := view_of(dataset)) in MAP_VIEWS:
         content = finished_content(dataset)
         maps = Maps(dataset, content.points, ON_PAPER).chart(content, view)
@@ -293,20 +292,9 @@ def overview_chart(
     return Chart(panels) if live else Chart(panels, _caption(dataset), _alarm(dataset))
 
 
-def _fits(dataset: Dataset, others: Sequence[Dataset]) -> dict[str, tuple[Dataset, FitResult]]:
-    """The current results of its fit's members and of the others, by name."""
-    members = named_members(dataset)
-    found = {name: (members[name], result) for name, result in results_of(dataset).items()}
-    known = {each.key for each, _ in found.values()}
-    more = {
-        it.title: (it, own) for it in others if it.key not in known and (own := current_result(it))
-    }
-    return {it.title: (it, own) for it, own in found.values()} | more if more else found
-
-
-def _alarm(dataset: Dataset, others: Sequence[Dataset] = ()) -> str:
-    results = _fits(dataset, others)
-    failed = [(name, each.message) for name, (_, each) in results.items() if each.failed]
+def _alarm(dataset: Dataset) -> str:
+    results = results_of(dataset)
+    failed = [(name, each.message) for name, each in results.items() if each.failed]
     named = (f"{name}: {text}" if len(results) > 1 else text for name, text in failed[:_ON_A_PAGE])
     more = len(failed) - _ON_A_PAGE
     return " ".join(named) + (f" So it is with {more} more." if more > 0 else "")
@@ -331,18 +319,16 @@ def _overview(outputs: Sequence[_Output], shown: _Output, room: int) -> list[Pan
     return panels
 
 
-def _caption(dataset: Dataset, others: Sequence[Dataset] = ()) -> str:
-    results = _fits(dataset, others)
+def _caption(dataset: Dataset) -> str:
+    members, results = named_members(dataset), results_of(dataset)
     if not results:
         return ""
     parts, last = [], ""
-    for name, (member, result) in list(results.items())[:_ON_A_PAGE]:
-        circuit = circuits.behind(result.model.text)
-        text = circuits.as_text(circuit) if circuit else on_one_line(result.model.text)
-        formula = textwrap.shorten(text, 240, placeholder=" …")
+    for name, result in list(results.items())[:_ON_A_PAGE]:
+        formula = textwrap.shorten(on_one_line(result.model.text), 240, placeholder=" …")
         if formula != last:
             parts.append(f"Model: {formula}.")
             last = formula
-        parts.append((f"{name}: " if len(results) > 1 else "") + caption_of(member, result))
+        parts.append((f"{name}: " if len(results) > 1 else "") + caption_of(members[name], result))
     more = len(results) - _ON_A_PAGE
     return " ".join(parts) + (f" The values of {more} more are not listed." if more > 0 else "")

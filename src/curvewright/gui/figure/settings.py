@@ -14,6 +14,7 @@ from curvewright.plotting import style
 from curvewright.plotting.chart import Chart, Scatter
 from curvewright.plotting.colours import INK, on_paper
 from curvewright.plotting.composing.annotations import QUALITY
+from curvewright.plotting.composition import AxisInfo
 from curvewright.plotting.font_names import FONTS
 from curvewright.plotting.points import ErrorBars
 from curvewright.plotting.regions import Pick, Target
@@ -30,6 +31,7 @@ from curvewright.project.figure_parts import (
     Whiskers,
 )
 from curvewright.project.pages import PRESETS, PageSetup, Part
+from curvewright.wording.units import ShownUnit
 
 _MARKERS = {each: each.capitalize() for each in Marker} | {
     Marker.UP: "Triangle",
@@ -282,19 +284,41 @@ def _axis(outline: Outline, pick: Pick) -> Iterator[Setting]:
     def possible(value: float) -> str:
         return "A log axis has only values above 0." if axis.log and value <= 0 else ""
 
-    yield look.number("From", "low", automatic=scale and scale.low, check=possible)
-    yield look.number("To", "high", automatic=scale and scale.high, check=possible)
+    for label, end in (("From", "low"), ("To", "high")):
+        automatic = getattr(scale, end, None)
+        yield _along(info, look.number(label, end, automatic=automatic, check=possible))
     if not axis.names:
         yield look(Kind.TICK, "Logarithmic", "log", automatic=axis.log)
     yield look(Kind.TICK, "Reversed", "reversed", automatic=axis.flipped)
     yield _heading("Ticks")
     if not axis.names:
         tip = "From one numbered tick to the next"
-        yield look.number("Step", "step", enabled=not look.object.ticks, tip=tip)
+        step = look.number("Step", "step", enabled=not look.object.ticks, tip=tip)
+        yield step if axis.log else _along(info, step)
         tip = "The values that get a number, in place of a step"
-        yield look(Kind.NUMBERS, "Only at", "ticks", default=(), check=possible, tip=tip)
+        listed = look(Kind.NUMBERS, "Only at", "ticks", default=(), check=possible, tip=tip)
+        yield _along(info, listed)
         yield look(Kind.TICK, "Minor ticks", "minor", automatic=not axis.whole)
     yield look(Kind.TICK, "Grid", "grid", automatic=outline.setup.theme.grid)
+
+
+def _along(info: AxisInfo | None, setting: Setting) -> Setting:
+    """A place on an axis is typed as the axis is numbered, and kept in the data's unit."""
+    if not (info and info.axis.power):
+        return setting
+
+    def moved(value: Any, power: int = -info.axis.power) -> Any:
+        of = ShownUnit(power=power).of
+        return tuple(map(of, value)) if isinstance(value, tuple | list) else value and of(value)
+
+    return replace(
+        setting,
+        value=moved(setting.value, info.axis.power),
+        automatic=moved(setting.automatic, info.axis.power),
+        put=lambda setup, value: setting.put(setup, moved(value)),
+        check=lambda value: setting.check(moved(value)),
+        unit=info.unit,
+    )
 
 
 def _placement(fields: _Fields) -> Iterator[Setting]:
@@ -356,13 +380,15 @@ def _annotation(outline: Outline, pick: Pick) -> Iterator[Setting]:
         tip = "The line stands at this fitted value, and moves with the fit"
         yield fields(Kind.CHOICE, "Follows", "follows", default=Never, choices=names, tip=tip)
     number = partial(fields.number, default=Never, enabled=not note.follows)
+    axes = {each.side: each for each in (cell.axes if cell else ()) if each.pane <= note.pane}
+    x, y = axes.get("x"), axes.get("y")
     if note.kind != AnnotationKind.HORIZONTAL:
-        yield number("x", "x")
+        yield _along(x, number("x", "x"))
     if note.kind != AnnotationKind.VERTICAL:
-        yield number("y", "y")
+        yield _along(y, number("y", "y"))
     if note.tip:
-        yield number("x of the tip", "tip", 0)
-        yield number("y of the tip", "tip", 1)
+        yield _along(x, number("x of the tip", "tip", 0))
+        yield _along(y, number("y of the tip", "tip", 1))
 
 
 _FORMS: dict[Target, Callable[[Outline, Pick], Iterator[Setting]]] = {

@@ -6,7 +6,7 @@ from functools import partial
 
 from curvewright.plotting import overview
 from curvewright.plotting.chart import Chart
-from curvewright.plotting.composing import looks, panes, ranges
+from curvewright.plotting.composing import looks, panes, prefixes, ranges
 from curvewright.plotting.composing.annotations import Annotator, Quotable
 from curvewright.plotting.composing.sources import Plot, Source
 from curvewright.plotting.composition import Cell, Composition, SeriesInfo
@@ -38,6 +38,7 @@ def compose(setup: PageSetup, own: Plot | Chart | None, project: Project | None)
         for place, chart in zip(places, shared, strict=True):
             cells[place] = replace(cells[place], chart=chart)
         notices += unlike
+    cells = prefixes.with_prefixes(cells)
     annotator = Annotator(project, list(every.values()))
     title = annotator.filled(setup.title)
     notices += [*annotator.notices, *(each for cell in cells for each in cell.chart.omissions)]

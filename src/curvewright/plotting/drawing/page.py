@@ -264,13 +264,19 @@ class Page:
             each.list_entries()
         legends = [each.legend for each in self.subplots if each.legend.entries]
         for at, own in enumerate(legends):
-            omitted, entries, count = set(own.asked.omitted), own.entries, 0
+            omitted, entries = set(own.asked.omitted), own.entries
             sharing: list[MovableLegend] = []
             for other in legends[at + 1 :] if entries else ():
                 wanted = [it for it in other.entries if omitted.isdisjoint((it.key, it.label))]
                 if other.place == Place.AUTOMATIC and (both := merged(entries, wanted)):
-                    entries, sharing, count = both, [*sharing, other], count + len(other.entries)
-            if is_shared := len(entries) < len(own.entries) + count:
+                    entries, sharing = both, [*sharing, other]
+            # Unless it serves all the panels, a band is too little to have in common.
+            is_for_all = len(sharing) == len(legends) - 1
+            apart = (it for each in (own, *sharing) for it in each.entries)
+            before, after = (
+                sum(is_for_all or not it.is_band for it in each) for each in (apart, entries)
+            )
+            if is_shared := after < before:
                 own.entries = entries
                 for other in sharing:
                     other.entries = []
@@ -321,7 +327,7 @@ def _along_x(upper: SubplotLayout, lower: SubplotLayout) -> tuple[bool, bool]:
     if upper.at(Place.BENEATH) or not all(each.is_stack for each in pair):
         return True, True
     own, other = (each.laid_out[-1] for each in pair)
-    if not is_same(own.frame.x, other.frame.x):
+    if not is_same(own.frame.x, other.frame.x) or own.panel.x.power != other.panel.x.power:
         return True, True
     return False, upper.cell.chart.panels[0].x.title != lower.cell.chart.panels[0].x.title
 
@@ -333,6 +339,8 @@ def _along_y(right: SubplotLayout, left: SubplotLayout) -> tuple[bool, bool]:
     if is_parted or len(own) != len(other) or not (right.panes.is_stack and left.panes.is_stack):
         return True, True
     pairs = list(zip(own, other, strict=True))
-    if not all(is_same(a.frame.y, b.frame.y) for a, b in pairs):
+    if not all(
+        is_same(a.frame.y, b.frame.y) and a.panel.y.power == b.panel.y.power for a, b in pairs
+    ):
         return True, True
     return False, any(a.panel.y.title != b.panel.y.title for a, b in pairs)

@@ -9,7 +9,7 @@ from curvewright.plotting.drawing.axis_drawing import FramedPane, Sides
 from curvewright.plotting.drawing.canvas import Canvas
 from curvewright.plotting.drawing.grid import Grid, LastRow, Reach
 from curvewright.plotting.drawing.pane_drawing import PIXEL
-from curvewright.plotting.layout.axes import Size, within
+from curvewright.plotting.layout.axes import Size, within, x_scale, y_scale
 from curvewright.plotting.layout.marks import Pane
 from curvewright.plotting.layout.panes import lay_out, representative_rows
 from curvewright.plotting.layout.thinning import MOST_MARKERS
@@ -86,6 +86,10 @@ class Panes:
         if shape := panels[0].proportions:
             shape = min(max(shape, _FLATTEST_ROW if len(panels) > 1 else 0), 1 / _FLATTEST_ROW)
             up = grid.frame_width(width) * shape
+        elif len(panels) == 1 and panels[0].equal_scales:
+            x = x_scale(panels, 1.0)
+            y = y_scale(panels[0], x, 1.0, {})
+            up = width * min(max((y.high - y.low) / (x.high - x.low), 0.45), 1)
         elif len(panels) == 1:
             up = crowding * (0.68 * self._width - 37 * zoom)
         else:

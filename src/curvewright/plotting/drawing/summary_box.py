@@ -11,6 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.offsetbox import DrawingArea, HPacker, VPacker
 
 from curvewright.data.table import titled
+from curvewright.models.language import circuits
 from curvewright.models.language.names import GREEK_NAMES
 from curvewright.models.language.rewriting import as_equation
 from curvewright.models.language.typeset import LONGEST_TERM, model_to_latex, name_to_latex
@@ -219,6 +220,8 @@ class SummaryBox:
 
     def _formula(self, model: Model, subject: str, width: float) -> Sequence[Artist]:
         """Typeset and broken between terms, or as it was typed if that cannot be done."""
+        if circuit := circuits.behind(model.text):
+            return [lettering.words(circuits.as_text(circuit), width, _MOST_FORMULA_LINES)]
         subject = subject if has_letters_for(subject) else "y"
         equations = model_to_latex(model, subject, summed=True)
         if len(equations) <= _MOST_EQUATIONS:
@@ -268,16 +271,16 @@ class SummaryBox:
     def _table(
         self, labels: Callable[[], list[Artist]], columns: Sequence[Sequence[str]], width: float
     ) -> Artist:
-        """Cut in two where it is too wide. Each part has the ``labels`` of the rows."""
+        """Cut where it is too wide. Each part has the ``labels`` of the rows."""
         cells = ([*map(lettering.words, each)] for each in columns)
         rows, count = list(zip(labels(), *cells, strict=True)), len(columns)
         own = np.array([[self._measure(cell)[0] for cell in row] for row in rows])
         gap = 0.7 * _COLUMN_GAP * self._size
-        if count > 1 and own.max(axis=0).sum() + count * gap > (
-            width if count > 2 else self._widest
-        ):
-            halves = columns[: (count + 1) // 2], columns[(count + 1) // 2 :]
-            return self._stack([self._table(labels, half, width) for half in halves], 0.62)
+        ends = np.cumsum(own.max(axis=0) + gap)[1:] - gap
+        if count > 1 and ends[-1] > (width if count > 2 else self._widest):
+            cut = int(np.clip(np.searchsorted(ends, width), 1, count - 1))
+            parts = columns[:cut], columns[cut:]
+            return self._stack([self._table(labels, part, width) for part in parts], 0.62)
         gaps = own.max(axis=0) - own + gap
         lines: list[Artist] = []
         for row, spaces in zip(rows, gaps.tolist(), strict=True):

@@ -25,6 +25,7 @@ from curvewright.plotting.layout.scales import (
     ticks_every,
 )
 from curvewright.plotting.points import Kind, Points
+from curvewright.wording.units import ShownUnit
 
 _MARGIN = 0.05
 _HEADROOM = 0.3
@@ -228,6 +229,11 @@ def colour_ticks(colours: ColourScale, pixels: float, line: float) -> Ticks:
 
 def _ticks(axis: Axis, scale: Scale, gap: float, letter: float) -> Ticks:
     """With pixels in place of values."""
+    if axis.power:
+        of = ShownUnit(power=axis.power).of
+        step = axis.step if axis.log or axis.step is None else of(axis.step)
+        axis = replace(axis, ticks=tuple(map(of, axis.ticks)), step=step)
+        scale = scale.before(10.0**axis.power)
     found = _chosen_ticks(axis, scale, gap, letter)
     kept = list(zip(found.values, found.labels, strict=True))
     if axis.whole:

@@ -238,6 +238,9 @@ class _Figure:
         elif axis.step and (axis.step > 1 if scale.log else np.ptp(scale.range) < 200 * axis.step):
             locator = "LogLocator" if scale.log else "MultipleLocator"
             out.add(f"{ax}.{side}axis.set_major_locator(plt.{locator}({axis.step}))")
+        if axis.power:
+            number = f'f"{{value / 1e{axis.power}:.12g}}".replace("-", "\\u2212")'
+            out.add(f"{ax}.{side}axis.set_major_formatter(lambda value, _: {number})")
         if axis.minor is not None:
             out.add(f"{ax}.{side}axis.minorticks_{'on' if axis.minor else 'off'}()")
         if self._setup.theme.grid and has_grid if axis.grid is None else axis.grid:
