@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from curvewright.data.table import Role
 from curvewright.plotting.chart import Line
 from curvewright.plotting.figure import fit_drawing
+from tests.export.test_outputs import words_in
 from tests.gui.user import LEFT, place_in
 
 F = np.geomspace(1e5, 0.1, 41)
@@ -58,9 +59,10 @@ def test_a_circuit_is_drawn_and_fitted_in_ohms_and_farads(user, tmp_path):
     assert "Residual (%)" in titles(user)
     x, y = plots(user).chart_view.panes[0].frame
     assert (x.high - x.low) / x.pixels == pytest.approx((y.high - y.low) / y.pixels)
-    caption = fit_drawing(user.dataset).chart.caption
-    assert "Rs-p(Rct,Cdl)" in caption
-    assert " µF" in caption
+    fit_drawing(user.dataset).save(tmp_path / "figure.pdf")
+    words = words_in(tmp_path / "figure.pdf")
+    assert "Rs-p(Rct,Cdl)" in words
+    assert " µF" in words
 
 
 def test_with_the_formula_cleared_y_is_alone_again(user, tmp_path):
