@@ -43,6 +43,7 @@ _YS = (
     "sas_scan_intensity_intensity",
 )
 """Like those of x, the likeliest first."""
+_WEIGHTS = "pd_proc_ls_weight"
 
 _Columns = dict[str, Column]
 """By their tags in small letters, with an underscore for the dot of newer dictionaries."""
@@ -51,8 +52,11 @@ _Columns = dict[str, Column]
 def read(text: Text) -> Iterator[Table]:
     from gemmi import cif
 
+    whole = "\n".join([*text.pieces, ""])
+    if not re.search(r"(?im)^[ \t]*data_", whole):
+        whole = f"data_loop {whole}"  # A loop that was copied out of its file.
     try:
-        document = cif.read_string("\n".join([*text.pieces, ""]), check_level=0)
+        document = cif.read_string(whole, check_level=0)
     except (ValueError, RuntimeError) as error:
         line = re.search(r":(\d+)", str(error))
         place = f" from line {line[1]}" if line else ""
@@ -109,6 +113,11 @@ def _table(block: "Block", loop: _Columns, loops: list[_Columns]) -> Table:
         loop = _implied_x(block, y, len(loop[y].values), loops) | loop
     x = next(key for key in _XS if key in loop)
     sigma = next((key for key in (f"{y}_su", f"{y}_su_counting") if key in loop), "")
+    if not sigma and (weights := loop.get(_WEIGHTS)) and weights.is_numeric:
+        # Equal weights state no errors, and a weight of 0 leaves its point out.
+        positive = np.where(weights.values > 0, weights.values, np.nan)
+        if np.fmax.reduce(positive) > np.fmin.reduce(positive):
+            loop = loop | {(sigma := f"{y}_su"): Column(f"{loop[y].name}_su", positive**-0.5)}
     roles = {x: Role.X, y: Role.Y, sigma: Role.SIGMA_Y}
     first = [key for key in roles if key in loop]
     keys = [*first, *(key for key in loop if key not in first)]
@@ -134,7 +143,9 @@ def _range(least: str, greatest: str, increment: str, size: int) -> np.ndarray:
     missing = (high - low) / step + 1 - size if step else np.inf
     # A step with three digits or more may have been rounded. One such as 0.02 is exact.
     rounding = last_digit(increment) / 2 if len(increment.strip("0.")) > 2 else 0
-    if abs(missing) < 0.5 or (abs(missing) > 1.01 and abs(missing * step) <= rounding * size):
+    is_rounded = abs(missing) > 1.01 and abs(missing * step) <= rounding * size
+    # FullProf works its step out for one point too few.
+    if abs(missing) < 0.5 or is_rounded or (rounding and -1.01 <= missing < 0):
         return np.linspace(low, high, size)
     if abs(missing) <= 1.01:  # Programs differ on whether the range includes its end.
         return low + step * np.arange(size)

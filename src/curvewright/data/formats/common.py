@@ -17,7 +17,7 @@ _QUOTED_LENGTH = 40
 
 
 class FormatError(Exception):
-    """Why a file is refused, in words that follow “It is a JCAMP-DX file, but”."""
+    """Why a file is refused, in words that follow “It is in the JCAMP-DX format, but”."""
 
 
 class Text(NamedTuple):

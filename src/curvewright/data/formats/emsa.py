@@ -42,9 +42,8 @@ def _spectrum(header: dict[str, str], cells: list[str]) -> Table:
     def column(axis: str, values: np.ndarray) -> Column:
         name, unit = split_title(header.get(f"{axis}LABEL", ""))
         stated = header.get(f"{axis}UNITS", "")
-        if is_unit(stated):
-            return Column(name or axis.lower(), values, stated)
-        return Column(name or stated or axis.lower(), values, unit)
+        quantity, own_unit = ("", stated) if is_unit(stated) else split_title(stated)
+        return Column(name or quantity or axis.lower(), values, own_unit or unit)
 
     values, stated = numbers(cells), count(header.get("NPOINTS", ""), "NPOINTS")
     kind = header.get("DATATYPE", "XY" if len(values) >= 2 * stated else "Y").upper()
@@ -55,6 +54,6 @@ def _spectrum(header: dict[str, str], cells: list[str]) -> Table:
     else:
         raise FormatError("its values are not what its DATATYPE says")
     # The example in the standard itself has one point more than it announces.
-    if len(y) != stated + 1:
+    if kind == "Y" or len(y) != stated + 1:
         check_count(len(y), stated)
     return curve_of([column("X", x), column("Y", y)], header.get("TITLE", ""))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.data import limits
 from curvewright.data.formats import asdf
 from curvewright.data.formats.common import (
     FormatError,
@@ -27,6 +28,9 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.data.units import is_unit, split_title
 
 _TABLES = ("XYDATA", "XYPOINTS", "PEAKTABLE", "DATATABLE")
+_OF_USE = re.compile(
+    r"TITLE|PAGE|NPOINTS|SYMBOL|VARNAME|VARDIM|[XY]LABEL|[XY]?(?:UNITS|FACTOR)|(?:FIRST|LAST)[XY]?"
+)
 _EVEN = re.compile(r"\((\w+)\+\+\((\w+)\.\.\2\)")
 _LISTED = re.compile(r"\(([A-Z]{2,4})(?:\.\.\1)?\)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
@@ -45,6 +49,7 @@ _QUANTITIES = {
     "MINUTES": ("Time", "min"),
     "M/Z": ("m/z", ""),
     "ARBITRARY UNITS": ("Intensity", "a.u."),
+    "COUNTS": ("Counts", ""),
     "ARBITRARY": ("", "a.u."),
     "ABSORBANCE": ("Absorbance", ""),
     "TRANSMITTANCE": ("Transmittance", ""),
@@ -84,7 +89,8 @@ class _Page:
 
 def read(text: Text) -> Iterator[Table]:
     points = 0
-    for pages in _blocks(text):
+    # A list of peaks is drawn from the spectrum, which therefore comes first.
+    for pages in sorted(_blocks(text), key=lambda pages: pages[0].kind == "PEAKTABLE"):
         read_pages: list[list[Column]] = []
         seen: set[str] = set()
         for page in pages:
@@ -106,7 +112,7 @@ def _blocks(text: Text) -> Iterator[list[_Page]]:
     labels: dict[str, str] = {}
     own: set[str] = set()
     pages: list[_Page] = []
-    label, titles, announced = "", 0, 0
+    label, titles, announced, all_pages = "", 0, 0, 0
     for whole in text.lines():
         line = whole.partition("$$")[0].strip()
         if not line.startswith("##"):
@@ -125,13 +131,15 @@ def _blocks(text: Text) -> Iterator[list[_Page]]:
         elif label == "BLOCKS":
             announced = max(announced, count(value, "BLOCKS"))
         if label in _TABLES:
+            if (all_pages := all_pages + 1) > limits.COLUMNS:
+                raise FormatError(f"it has more than the limit of {limits.COLUMNS:,} spectra")
             pages.append(_Page(dict(labels), own, label, value.replace(" ", "").upper()))
             own = set()
-        elif not label.startswith("$"):
+        elif _OF_USE.fullmatch(label):
             labels[label] = value
             own.add(label)
         else:
-            label = ""  # A maker's private label.
+            label = ""
     if pages:
         raise FormatError("it is cut short, with no ##END=")
     if titles <= announced - 1:
@@ -223,6 +231,8 @@ def _scaled(variable: _Variable, stored: Floats, symbol: str) -> Column:
 def _column(variable: _Variable, values: Floats, symbol: str) -> Column:
     """The format's “units” are as often the name of the quantity."""
     name, unit = _QUANTITIES.get(variable.unit.upper()) or split_title(variable.unit)
+    if variable.unit == "A" and symbol == "y":
+        name = "Absorbance"  # UV/VIS spectrometers write it so. Currents are spelled out.
     if not unit and variable.unit.upper() not in _QUANTITIES and is_unit(name):
         name, unit = "", name
     label, own_unit = split_title(variable.name)

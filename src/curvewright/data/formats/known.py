@@ -23,6 +23,7 @@ from curvewright.data.formats import (
 )
 from curvewright.data.formats.common import FormatError, Text
 from curvewright.data.formats.markup import Sheet
+from curvewright.data.options import Doubt
 from curvewright.data.progress import Tick
 from curvewright.data.table import Table
 from curvewright.errors import InputError
@@ -30,16 +31,19 @@ from curvewright.errors import InputError
 _EXPORT = "Export the data as CSV or text from the program that wrote it."
 _FROM_PRISM = "In Prism, save it as .pzfx, or choose File > Export for the table."
 _UNPACK = "Unpack it, and open the file inside."
+_AS_PLAIN = "To open the rows as a plain table, delete the first line in a copy of the file."
 _COPY = "Copy the table from it, and paste it here."
 _START_LENGTH = 512
 _HEAD_LENGTH = 100_000
+
+_Found = Iterable[Table | Sheet | Doubt]
 
 
 class Format(NamedTuple):
     name: str
     sign: str
     """A pattern that the start of the file matches. For binary files, each byte is a character."""
-    read: Callable[[Text], Iterable[Table | Sheet]] | None = None
+    read: Callable[[Text], _Found] | None = None
     advice: str = _EXPORT
     suffix: str = ""
     """A pattern of the suffixes that name it even without the sign."""
@@ -49,6 +53,7 @@ class Contents(NamedTuple):
     format: str
     tables: list[Table]
     sheets: list[Sheet]
+    doubts: tuple[Doubt, ...]
 
 
 def _xml(root: str) -> str:
@@ -65,12 +70,11 @@ _NEVER = "(?!)"
 TEXT_FORMATS = (
     Format(
         "JCAMP-DX",
-        _after_comments(r"\$\$")
-        + r"(?=##)(?:[^\n]*\n)*?[ \t]*##(?i:JCAMP.?DX|XYDATA|XYPOINTS|PEAK ?TABLE|NTUPLES) *=",
+        r"(?:[^\n]*+\n){0,200}?[ \t]*##(?i:JCAMP.?DX|XYDATA|XYPOINTS|PEAK ?TABLE|NTUPLES) *=",
         jcamp.read,
-        suffix=r"\.jdx",
+        suffix=r"\.(?:jdx|jcm|jcamp)",
     ),
-    Format("LabVIEW measurement", r"\s*LabVIEW Measurement[\t, ]*\n", labview.read),
+    Format("LabVIEW measurement", r"\s*LabVIEW Measurement[\t, ]*\n", labview.read, _AS_PLAIN),
     Format(
         "Touchstone",
         # A comment such as “# Hz dB” is no option line, so its form and two more are asked for.
@@ -85,9 +89,9 @@ TEXT_FORMATS = (
     Format(
         "CIF",
         _after_comments("#")
-        + r"(?i:data_)\S*+"
+        + r"(?i:loop_\s+_\w|data_\S*+"
         + _after_comments("#")
-        + r"(?:_\w|(?i:loop_|data_\S*\s+[_#l]))",
+        + r"(?:_\w|loop_|data_\S*\s+[_#l]))",
         cif.read,
         "Export the pattern as two or three columns, such as an .xye file.",
         r"\.(?:mm)?cif",
@@ -102,9 +106,13 @@ TEXT_FORMATS = (
         _COPY,
     ),
     Format("mzML", _xml("(?:indexedmzML|mzML|mzXML)")),
-    Format("XML", r"\s*<\?xml", suffix=r"\.xml"),
+    Format("XML", r"\s*<\?xml", markup.read_records, suffix=r"\.xml"),
     # Some instruments only set tags around the header of an ordinary table.
-    Format("XML", _xml(r"[A-Za-z][^<>]*>(?=.*</)(?!.*\n *[-+\d.]++[\t ,;]++[-+\d.])")),
+    Format(
+        "XML",
+        _xml(r"[A-Za-z][^<>]*>(?=.*(?:</|/>))(?!.*\n *[-+\d.]++[\t ,;]++[-+\d.])"),
+        markup.read_records,
+    ),
     # An object on each line is a log, whose table can be found.
     Format("JSON", r'\s*(?!\{[^\n]*\}[ ,]*\n\s*\S)(?:(?:\[\s*)?\{\s*"|\[\s*\[ *\n)'),
     Format("Rich Text", r"\{\\rtf", advice=_COPY),
@@ -194,7 +202,7 @@ def _recognised(formats: tuple[Format, ...], start: str, suffix: str) -> Format 
     return next(by_sign, None) or next(by_suffix, None)
 
 
-def _contents(known: Format, read: Callable[[], Iterable[Table | Sheet]]) -> Contents:
+def _contents(known: Format, read: Callable[[], _Found]) -> Contents:
     try:
         with np.errstate(all="ignore"):
             found = list(islice(read(), limits.TABLES + 1))
@@ -206,7 +214,7 @@ def _contents(known: Format, read: Callable[[], Iterable[Table | Sheet]]) -> Con
     sheets = [each for each in found if isinstance(each, Sheet)]
     if not tables and not any(re.search(r"\d", sheet.text) for sheet in sheets):
         raise _refusal(known, "it holds no table of numbers")
-    return Contents(known.name, tables, sheets)
+    return Contents(known.name, tables, sheets, tuple(it for it in found if isinstance(it, Doubt)))
 
 
 def _refusal(known: Format, cause: str = "") -> InputError:

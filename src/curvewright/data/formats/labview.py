@@ -4,17 +4,33 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import zip_longest
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curvewright.arrays import Floats
-from curvewright.data.formats.common import FormatError, Text, count, curve_of, number, numbers
+from curvewright.data.cells import plain_numbers
+from curvewright.data.formats.common import (
+    FormatError,
+    Text,
+    check_cells,
+    count,
+    curve_of,
+    number,
+    numbers,
+    quoted,
+)
+from curvewright.data.options import Doubt
 from curvewright.data.table import Column, Table
 from curvewright.data.units import split_title
 
 _END = "***End_of_Header***"
 _X_UNITS = {"Time": "s", "Frequency": "Hz"}
 _NOT_A_ROW = re.compile(r"\n(?!NaN|Inf)[^-+\d.,\s]")
+_FIRST_LABELS = ("Channels", "Notes", "Test_Name", "LabVIEW Measurement")
+_EMPTY = "-nan"
+"""Its sign tells an empty cell from a sample that was written as NaN."""
 _OWN_X = re.compile(r"(?i)untitled|t|time.*")
 
 
@@ -38,12 +54,13 @@ class _Run:
     began: float | None
 
 
-def read(text: Text) -> Iterator[Table]:
+def read(text: Text) -> Iterator[Table | Doubt]:
     separator = "," if re.search(r"(?m)^Separator.Comma", text.pieces[0]) else "\t"
-    segments = _segments(text, separator)
-    layout = next(segments, _Segment({})).value("X_Columns", 1) or "One"
+    head, *segments = _segments(text, separator)
+    layout = head.value("X_Columns", 1) or "One"
     if layout not in ("No", "One", "Multi"):
         raise FormatError("its X_Columns is not No, One or Multi")
+    yield from _check_end(segments[-1], separator)
     runs: list[_Run] = []
     latest: dict[tuple[str, ...], _Run] = {}
     for segment in segments:
@@ -56,32 +73,51 @@ def read(text: Text) -> Iterator[Table]:
         yield _table(run, f"segment {place}" if len(latest) < len(runs) else "")
 
 
+def _check_end(segment: _Segment, separator: str) -> Iterator[Doubt]:
+    """A log that was stopped is still of use, but the half of a row that ends it is taken off."""
+    segment.rows = [piece.strip("\n") for piece in segment.rows if piece.strip()]
+    *before, last = "\n".join(segment.rows[-2:]).rsplit("\n", 2)
+    named = len(segment.names) - (segment.names[-1:] == ["Comment"])
+    if last.strip() and before and last.count(separator) < named - 1 <= before[-1].count(separator):
+        segment.rows[-1] = segment.rows[-1].removesuffix(last)
+        yield Doubt(f"The file is cut short. Its last line, {quoted(last)}, is left out.")
+        return
+    rows = sum(piece.count("\n") + 1 for piece in segment.rows)
+    if re.fullmatch(r"[0-9]{1,9}", stated := segment.value("Samples", 1)) and rows < int(stated):
+        yield Doubt(f"The file may be cut short: it announces {stated} rows and ends after {rows}.")
+
+
 def _segments(text: Text, separator: str) -> Iterator[_Segment]:
     """The file's own header comes first."""
     segment = _Segment({})
-    is_in_header, is_special, is_first = True, False, True
+    is_in_header, is_special, is_first, are_names_next = True, False, True, False
     for piece in text.ticking():
         is_all_rows = not (is_in_header or is_special or _NOT_A_ROW.search(f"\n{piece}"))
+        are_names_next &= not is_all_rows
         rows = [piece] if is_all_rows else []
         for line in () if is_all_rows else piece.split("\n"):
             if is_special or line.startswith("***Start_Special"):
                 is_special = not line.startswith("***End_Special")
             elif not _NOT_A_ROW.match(f"\n{line}"):
                 rows += [] if is_in_header else [line]
+                are_names_next &= not line.strip(f" {separator}")
             elif line.startswith(_END):
+                are_names_next = not is_first
                 if is_first:
                     yield segment
                     segment, is_first = _Segment({}), False
                 is_in_header = False
-            elif (cells := [it.strip() for it in line.split(separator)])[0] == "X_Value":
-                segment.names = cells
+            elif (cells := [it.strip() for it in line.split(separator)])[0] == "X_Value" or (
+                are_names_next and cells[0] not in _FIRST_LABELS
+            ):
+                segment.names, are_names_next = cells, False
             else:
                 if not is_in_header:
                     segment.rows.append("\n".join(rows))
                     yield segment
                     # What a later header leaves out stays as it was.
                     segment, rows = _Segment(dict(segment.header), segment.names), []
-                segment.header[cells[0]], is_in_header = cells, True
+                segment.header[cells[0]], is_in_header, are_names_next = cells, True, False
         segment.rows.append("\n".join(rows))
     if is_in_header or is_special:
         label = list(segment.header)[-1:]
@@ -96,17 +132,19 @@ def _groups(segment: _Segment, layout: str, separator: str, text: Text) -> Itera
     step = 2 if layout == "Multi" else 1
     channels = count(segment.value("Channels", 1), "number of channels")
     width = step * channels + 2 - step
-    if width > len(segment.names) or not channels:
-        raise FormatError(f"it does not name its {channels} channels in a row with X_Value")
+    if not channels or width > len(segment.names) - (segment.names[-1:] == ["Comment"]):
+        raise FormatError(f"no row names its X and its {channels} channels")
     parsed = [_rows(piece, separator, width, layout, text) for piece in pieces]
     values = np.concatenate([rows for rows, _ in parsed])
     groups: list[list[Column]] = []
     for at in range(1, width, step):
         if np.isnan(values[:, at]).all():
             continue
-        if layout == "No":
+        if layout == "No" or (layout == "One" and _has_own_clock(segment, at)):
+            # A slow channel has empty cells beside the further samples of a fast one.
+            samples = np.cumsum(_is_filled(values[:, at])) - 1
             start = number(segment.value("X0", at), "X0")
-            x = start + number(segment.value("Delta_X", at), "Delta_X") * np.arange(len(values))
+            x = start + number(segment.value("Delta_X", at), "Delta_X") * samples
         else:
             x = values[:, at - 1 if layout == "Multi" else 0]
         group = next((it for it in groups if np.array_equal(it[0].values, x, equal_nan=True)), None)
@@ -117,9 +155,33 @@ def _groups(segment: _Segment, layout: str, separator: str, text: Text) -> Itera
         group.append(_channel(segment.names[at], values[:, at], segment.value("Y_Unit_Label", at)))
     if groups and any(comments for _, comments in parsed):
         cells = [cell for rows, comments in parsed for cell in comments or [""] * len(rows)]
-        groups[0].append(Column("Comment", np.array(cells, np.dtypes.StringDType())))
+        groups[0] += _comments(cells, separator)
     for group in groups:
-        yield _without_padding(group, layout) if groups[1:] else group
+        filled = np.any([_is_filled(it.values) for it in group[1:] if it.is_numeric], axis=0)
+        yield group if filled.all() else [replace(it, values=it.values[filled]) for it in group]
+
+
+def _is_filled(values: Floats) -> NDArray[np.bool_]:
+    return ~(np.isnan(values) & np.signbit(values))
+
+
+def _has_own_clock(segment: _Segment, at: int) -> bool:
+    """A lone X column is that of the first channel, and another may be sampled at another rate.
+
+    Single readings and arrays with no timing, which get a step of 1, belong to their row.
+    """
+    if segment.value("Samples", at) in ("", "1"):
+        return False
+    first, own = ([segment.value(it, n) for it in ("Delta_X", "X_Dimension")] for n in (1, at))
+    is_untimed = re.fullmatch(r"(?:1(?:[.,]0*)?)?", own[0]) and own[1] in ("", "Time")
+    return own != first and not is_untimed
+
+
+def _comments(cells: list[str], separator: str) -> Iterator[Column]:
+    """Programs also put readings there, and so do writes with more channels than the header."""
+    check_cells(len(cells) * (1 + max(cell.count(separator) for cell in cells)))
+    for column in zip_longest(*(cell.split(separator) for cell in cells), fillvalue=""):
+        yield Column("Comment", np.array(column, np.dtypes.StringDType()))
 
 
 def _rows(
@@ -141,7 +203,7 @@ def _rows(
             row = line.split(separator, width)
             row += [""] * (width + 1 - len(row))
             comments.append(row.pop().strip(f" {separator}"))
-            cells += [cell.strip().replace(",", ".") or "nan" for cell in row]
+            cells += [cell.strip().replace(",", ".") or _EMPTY for cell in row]
     return numbers(cells).reshape(-1, width), comments if any(comments) else []
 
 
@@ -150,15 +212,6 @@ def _channel(title: str, values: Floats, stated_unit: str) -> Column:
     if stated_unit in ("", unit):
         return Column(name, values, unit)
     return Column(title, values, stated_unit)
-
-
-def _without_padding(group: list[Column], layout: str) -> list[Column]:
-    """A slow channel has empty cells beside the further samples of a fast one."""
-    filled = np.any([~np.isnan(it.values) for it in group[1:] if it.is_numeric], axis=0)
-    kept = [replace(column, values=column.values[filled]) for column in group]
-    if layout == "No":
-        kept[0] = replace(group[0], values=group[0].values[: filled.sum()])
-    return kept
 
 
 def _began(segment: _Segment) -> float | None:
@@ -189,11 +242,18 @@ def _table(run: _Run, name: str) -> Table:
     columns = []
     for at, column in enumerate(max(run.parts, key=len)):
         parts = (it[at].values if it[at:] else [""] * len(it[0].values) for it in run.parts)
-        columns.append(replace(column, values=np.concatenate(list(parts))))
+        values = np.concatenate(list(parts))
+        if not column.is_numeric:
+            readings = plain_numbers([cell or "nan" for cell in values.tolist()], None)
+            values = values if readings is None else readings
+        columns.append(replace(column, values=values))
     x, first, *others = columns
-    # An array with no timing is written at 0, 1, 2 … s, and its first column may be the true x.
-    is_untimed = np.array_equal(x.values, np.arange(len(x.values)))
+    # Values with no timing are written at 0, 1, 2 … s, or all at 0 if they come one by one.
+    index = Column("Index", np.arange(len(x.values)))
+    is_constant = len(x.values) > 1 and not np.ptp(x.values)
+    is_untimed = is_constant or np.array_equal(x.values, index.values)
     has_own_x = _OWN_X.fullmatch(first.name) and (np.diff(first.values) > 0).all()
     if is_untimed and has_own_x and others and others[0].is_numeric:
-        return curve_of([Column("Index", x.values), first, *others], name, x=1, y=2)
-    return curve_of(columns, name or (first.name if not others else ""))
+        return curve_of([index, first, *others], name, x=1, y=2)
+    name = name or ("" if others else first.name)
+    return curve_of([index if is_constant else x, first, *others], name)

@@ -25,6 +25,8 @@ from curvewright.data.table import Column, Role, Table
 SUFFIX = re.compile(r"\.[syzhg](\d{1,3})p")
 _FREQUENCIES = {unit.upper(): unit for unit in ("Hz", "kHz", "MHz", "GHz", "THz")}
 _KEYWORD = re.compile(r"\[([^\]]*)\](.*)")
+_WITH_TEXT = ("reference", "mixed-mode order", "end")
+"""The keywords that are followed by lines other than rows."""
 _NOISE_WIDTH = 5
 
 
@@ -78,21 +80,24 @@ def read(text: Text) -> Iterator[Table]:
 def _parsed(text: Text) -> _File:
     options, section = None, ""
     keywords: dict[str, str] = {}
-    rows: dict[str, list[Floats]] = {"network data": [], "noise data": []}
+    network: list[Floats] = []
+    noise: list[Floats] = []
     for whole in text.lines():
         line = whole.partition("!")[0].strip()
         if line.startswith("#"):
             options = options or _options(line)
+        elif section == "begin information" and line.lower() != "[end information]":
+            continue
         elif found := _KEYWORD.match(line):
             section = " ".join(found[1].lower().split())
             keywords[section] = found[2].strip().lower()
-        elif line and (section in rows or not section):
+        elif line and section not in _WITH_TEXT:
             if options is None:
                 raise FormatError("no line such as “# GHz S MA R 50” stands before its data")
-            rows[section or "network data"].append(numbers(line.split()))
-    if keywords and not ("network data" in keywords and "end" in keywords):
-        raise FormatError("it lacks [Network Data] or [End]")
-    return _File(options or _Options(), keywords, *rows.values())
+            (noise if section == "noise data" else network).append(numbers(line.split()))
+    if "reference" in keywords and not network:
+        raise FormatError("no rows follow a line [Network Data]")
+    return _File(options or _Options(), keywords, network, noise)
 
 
 def _options(line: str) -> _Options:

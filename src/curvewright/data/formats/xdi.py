@@ -8,9 +8,10 @@ import numpy as np
 from curvewright.data.formats.common import FormatError, Text, curve_of, numbers, quoted
 from curvewright.data.table import Column, Table
 
-_COLUMN = re.compile(r"(?i)#\s*Column\.(\d{1,5})\s*:([^|]*)")
+_COLUMN = re.compile(r"(?i)#\s*Column\.(\d{1,5})\s*:([^|#]*)")
 _SIGNALS = ("mutrans", "mufluor", "normtrans", "normfluor", "mu", "xmu", "norm", "chi", "chir_mag")
-"""Likeliest first. The other columns are detectors' readings, or belong to a reference."""
+"""The other columns are detectors' readings, or belong to a reference."""
+_HOUSEKEEPING = re.compile(r"i0|.*(?:time|energy|angle).*")
 
 
 def read(text: Text) -> Iterator[Table]:
@@ -39,15 +40,16 @@ def read(text: Text) -> Iterator[Table]:
     if not any(column.name.lower() in _SIGNALS for column in columns):
         columns += _absorption({column.name.lower(): column for column in columns})
     names = [column.name.lower() for column in columns]
-    others = (at for at, name in enumerate(names) if at and name not in ("i0", "time"))
-    y = next((names.index(name, 1) for name in _SIGNALS if name in names[1:]), next(others, 1))
-    yield curve_of(columns, y=y)
+    varying = [at for at in range(1, len(columns)) if np.ptp(columns[at].values)]
+    signals = [at for at in varying if names[at] in _SIGNALS]
+    readings = [at for at in varying if not _HOUSEKEEPING.fullmatch(names[at])]
+    yield curve_of(columns, y=[*signals, *readings, 1][0])
 
 
 def _absorption(readings: dict[str, Column]) -> Iterator[Column]:
-    """As the format's dictionary defines it."""
+    """As the format's dictionary defines it. Beamlines also call the two readings It and If."""
     if i0 := readings.get("i0"):
-        if passed := readings.get("itrans"):
+        if passed := readings.get("itrans") or readings.get("it"):
             yield Column("mutrans", np.log(i0.values / passed.values))
-        if emitted := readings.get("ifluor"):
+        if emitted := readings.get("ifluor") or readings.get("if"):
             yield Column("mufluor", emitted.values / i0.values)
