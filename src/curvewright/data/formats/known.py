@@ -31,7 +31,6 @@ from curvewright.errors import InputError
 _EXPORT = "Export the data as CSV or text from the program that wrote it."
 _FROM_PRISM = "In Prism, save it as .pzfx, or choose File > Export for the table."
 _UNPACK = "Unpack it, and open the file inside."
-_AS_PLAIN = "To open the rows as a plain table, delete the first line in a copy of the file."
 _COPY = "Copy the table from it, and paste it here."
 _START_LENGTH = 512
 _HEAD_LENGTH = 100_000
@@ -74,7 +73,7 @@ TEXT_FORMATS = (
         jcamp.read,
         suffix=r"\.(?:jdx|jcm|jcamp)",
     ),
-    Format("LabVIEW measurement", r"\s*LabVIEW Measurement[\t, ]*\n", labview.read, _AS_PLAIN),
+    Format("LabVIEW measurement", r"\s*LabVIEW Measurement[\t, ]*\n", labview.read),
     Format(
         "Touchstone",
         # A comment such as “# Hz dB” is no option line, so its form and two more are asked for.

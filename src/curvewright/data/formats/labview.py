@@ -136,13 +136,14 @@ def _groups(segment: _Segment, layout: str, separator: str, text: Text) -> Itera
         raise FormatError(f"no row names its X and its {channels} channels")
     parsed = [_rows(piece, separator, width, layout, text) for piece in pieces]
     values = np.concatenate([rows for rows, _ in parsed])
+    has_one_rate = len({segment.value("Delta_X", at) for at in range(1, width, step)}) == 1
     groups: list[list[Column]] = []
     for at in range(1, width, step):
         if np.isnan(values[:, at]).all():
             continue
         if layout == "No" or (layout == "One" and _has_own_clock(segment, at)):
             # A slow channel has empty cells beside the further samples of a fast one.
-            samples = np.cumsum(_is_filled(values[:, at])) - 1
+            samples = np.cumsum(_is_filled(values[:, at]) | has_one_rate) - 1
             start = number(segment.value("X0", at), "X0")
             x = start + number(segment.value("Delta_X", at), "Delta_X") * samples
         else:
@@ -199,7 +200,7 @@ def _rows(
             pass  # Some cells are empty.
     cells, comments = [], []
     for line in piece.split("\n"):
-        if line.strip(f" {separator}"):
+        if line.strip(f" {separator}") or line.count(separator) >= width - 1:
             row = line.split(separator, width)
             row += [""] * (width + 1 - len(row))
             comments.append(row.pop().strip(f" {separator}"))
