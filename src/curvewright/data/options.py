@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from curvewright.data.table import Table
 
 SEPARATORS = {"\t": "Tab", ";": "Semicolon", ",": "Comma", "|": "Bar", ":": "Colon", " ": "Spaces"}
@@ -21,18 +24,65 @@ ENCODINGS = {
     "gb18030": "Chinese",
     "mac-roman": "Mac Roman",
 }
+ACROSS, DOWN = "across", "down"
+UNWRAPS = {ACROSS: "Along the rows", DOWN: "Down the columns"}
+ROWS = {
+    "header_row": "header row",
+    "unit_row": "unit row",
+    "first_row": "first row",
+    "last_row": "last row",
+}
+_SPELLING = ("separator", "decimal", "encoding", "date_order", "layout")
 _LINES_QUOTED = 3
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How a file is spelled. None means "find it", and in a result, "does not apply"."""
+    """How a file is spelled, and corrections to where its table is found.
+
+    None means "find it", and in a result, "does not apply". Rows and columns count from 1.
+    """
 
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     date_order: str | None = None
     layout: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    """0 says that there is none, as it does for the units."""
+    unit_row: int | None = None
+    first_row: int | None = None
+    last_row: int | None = None
+    """-1 is the last line that is not blank, and -2 the one before."""
+    first_column: int | None = None
+    last_column: int | None = None
+    turn: bool | None = None
+    unwrap: str | None = None
+    unwrap_to: int | None = None
+    """How many columns the unwrapped table has."""
+    landmarks: tuple[tuple[int, str], ...] = ()
+    """The number and text of lines that the rows were counted from, and move with."""
+
+    @property
+    def corrections(self) -> dict[str, Any]:
+        """Those that are set, by name."""
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {k: v for k, v in given.items() if k not in _SPELLING and v not in (None, ())}
+
+    @property
+    def spelling(self) -> "ReadOptions":
+        return ReadOptions(**{name: getattr(self, name) for name in _SPELLING})
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The cells of a text or a sheet that a table was read from, counted from 0."""
+
+    rows: Sequence[int] | NDArray[np.int32] = ()
+    columns: range = range(0)
+    header_rows: Sequence[int] = ()
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +101,8 @@ class Skipped:
     """How many of the skipped lines are marked as comments."""
     saturated: int = 0
     """The pixels of a surface that were left empty for that."""
+    extent: Extent = field(default=Extent(), compare=False)
+    """What was not skipped."""
 
     @property
     def saturation(self) -> str:
