@@ -14,7 +14,7 @@ from curvewright.data.finding.layout import find_runs, split_sideways, without_s
 from curvewright.data.finding.preamble import Preamble
 from curvewright.data.finding.times import from_calendar
 from curvewright.data.long_tables import with_labels_filled
-from curvewright.data.options import COLUMNS, MATRIX, Doubt, Skipped
+from curvewright.data.options import COLUMNS, MATRIX, Doubt, Extent, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid, Rows, as_slice
 from curvewright.data.scanning.kinds import (
@@ -42,6 +42,8 @@ class Wishes:
     separator_is_sure: bool = True
     decimal_is_sure: bool = True
     layout: str | None = None
+    is_corrected: bool = False
+    """The user has said where the table is and how it lies, so its block is read as it stands."""
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,14 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
     families = []
     for header, block in headed:
         share = part(tick, done / total, (done + len(block.rows)) / total)
-        families.append(_tables_of(grid, block, header, wishes, share))
+        families.append(tables_of(grid, block, header, wishes, share))
         done += len(block.rows)
     best = max((family[0].merit for family in families), default=0)
     families.sort(key=lambda family: -min(family[0].merit, _NEARLY_AS_LIKELY * best))
     return [found for family in families for found in family]
 
 
-def _tables_of(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
+def tables_of(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
     is_asked = wishes.layout == MATRIX
     layout = COLUMNS if matrices.has_room(block) else None
     if is_asked or (layout and wishes.layout is None and matrices.has_shape(block)):
@@ -92,7 +94,7 @@ def _tables_of(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: T
         if matrix and (is_asked or matrices.is_likely(matrix)):
             return [_as_surface(grid, block, header, wishes, matrix, tick)]
     wishes = replace(wishes, layout=COLUMNS)
-    if turned := _transposed(grid, block, wishes, part(tick, 0, 0)):
+    if not wishes.is_corrected and (turned := _transposed(grid, block, wishes, part(tick, 0, 0))):
         return turned
     return [replace(each, layout=layout) for each in _read(grid, block, header, wishes, tick)]
 
@@ -150,7 +152,7 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
         None if wishes.separator_is_sure else _split_number(grid, block, header)
     )
     doubt = doubt or (None if wishes.decimal_is_sure else contents.mark_doubt)
-    skipped = _skipped(grid, block, header, contents)
+    skipped = skipped_by(grid, block, header, contents)
     doubts = (Doubt(doubt, is_ambiguity=True),) if doubt else ()
     whole = Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubts)
 
@@ -200,7 +202,7 @@ def _transposed(grid: Grid, block: Block, wishes: Wishes, tick: Tick) -> list[Fo
     series = [grid.cells(row)[block.columns.start : block.columns.stop] for row in rows]
     text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))
     turned = find_tables(Grid(cut(text), "\t", grid.decimal, tick), wishes, tick)
-    skipped = _skipped(grid, block, Header([], [], []), BlockColumns())
+    skipped = skipped_by(grid, block, Header([], [], []), BlockColumns())
     return [replace(found, skipped=skipped) for found in turned]
 
 
@@ -276,7 +278,7 @@ def _split_number(grid: Grid, block: Block, header: Header) -> str | None:
     )
 
 
-def _skipped(grid: Grid, block: Block, header: Header, contents: BlockColumns) -> Skipped:
+def skipped_by(grid: Grid, block: Block, header: Header, contents: BlockColumns) -> Skipped:
     is_filled = np.count_nonzero(grid.patterns[:, block.columns] > EMPTY, axis=1) > 0
     left_out = is_filled[grid.pattern_of]
     left_out[as_slice(block.rows)] = False
@@ -301,4 +303,5 @@ def _skipped(grid: Grid, block: Block, header: Header, contents: BlockColumns) -
         quote(contents.unread[:kept].tolist()),
         quote(near[:kept].tolist()),
         int(np.count_nonzero(left_out & (grid.patterns[:, 0] == COMMENT)[grid.pattern_of])),
+        extent=Extent(block.rows, block.columns, header.rows),
     )
