@@ -291,6 +291,15 @@ def test_a_line_is_not_drawn_on_an_axis_of_another_quantity():
     assert "it is in s, and its axis in V" in figure.notices[0]
 
 
+def test_a_line_that_follows_a_series_on_the_right_goes_by_that_axis():
+    line = Annotation(AnnotationKind.HORIZONTAL, follows="A", fit=HEAT)
+    figure = composed(panel_of(FIRST, HEAT, right=(HEAT.key,), annotations=(line,)))
+    (placed,) = figure.cells[0].subplot.annotations
+    assert not figure.notices
+    assert placed.on_right
+    assert placed.y == pytest.approx(300, rel=0.02)
+
+
 def test_a_named_figure_begins_as_the_window_shows_it_and_then_stays():
     zoomed = changed(PROJECT, figure=FigureSetup(log_y=True, x_range=(1, 5), residuals=False))
     before = [it.frame for it in panes_of(fit_drawing(zoomed).compose().cells[0])]

@@ -126,7 +126,7 @@ _COLOURS = (
 )
 """After Okabe and Ito's set, which colour-blind readers can tell apart."""
 COLOUR_COUNT = len(_COLOURS)
-_ON_LIGHT, _ON_DARK = (0.02, 0.8), (0.48, 1.0)
+_ON_LIGHT, _ON_DARK = (0.02, 0.72), (0.48, 1.0)
 """The part of the maps' colour scale that stands out from each background."""
 
 

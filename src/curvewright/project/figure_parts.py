@@ -150,6 +150,8 @@ class Annotation:
     line: Dash | None = None
     size: float | None = None
     """Of its lettering, as a share of the usual."""
+    on_right: bool = False
+    """Whether y is on the second axis, as it is for a line that follows a series there."""
 
     @property
     def quotes(self) -> bool:

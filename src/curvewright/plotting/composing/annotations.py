@@ -9,7 +9,7 @@ from functools import cached_property
 from curvewright.data.units import difference_conversion, split_title
 from curvewright.plotting.chart import Chart
 from curvewright.project.dataset import Dataset
-from curvewright.project.figure_parts import Annotation, AnnotationKind, Reference
+from curvewright.project.figure_parts import RIGHT, Annotation, AnnotationKind, Reference
 from curvewright.project.figures import dataset_at, reference_to
 from curvewright.project.fingerprints import current_result
 from curvewright.project.state import Project
@@ -116,7 +116,12 @@ class Annotator:
         ):
             return note
         panel, is_upright = chart.panels[note.pane], note.kind == AnnotationKind.VERTICAL
-        at = self._position(note, split_title((panel.x if is_upright else panel.y).key)[1])
+        values = self._values(note.fit)
+        own = values and reference_to(values.dataset).key
+        if not is_upright and panel.twin and any(it.key == own for it in panel.twin.layers):
+            panel, note = panel.twin, replace(note, on_right=True)
+        key = (panel.x if is_upright else panel.y).key.removesuffix(RIGHT)
+        at = self._position(note, split_title(key)[1])
         if not math.isfinite(at):
             return replace(note, x=math.nan, y=math.nan)
         return replace(note, x=at) if is_upright else replace(note, y=at)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.patches import Polygon
@@ -37,6 +38,8 @@ class PlacedAnnotation:
         self._note, self._pick, self._zoom = note, pick, zoom
         self._rect = rect = framed.rect
         self._frame, self._vacancy = framed.frame_in(1), vacancy
+        if note.on_right and (twin := framed.pane.twin):
+            self._frame = self._frame._replace(y=replace(twin.frame.y, pixels=rect.height))
         is_arrow = note.kind == AnnotationKind.ARROW and note.tip is not None
         self._tip, self._line = None, None
         (x, has_x), (y, has_y) = self._across(note.x), self._down(note.y)

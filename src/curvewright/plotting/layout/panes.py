@@ -159,7 +159,7 @@ def _marks(panel: Panel, layer: Layer, points: Points | None, frame: Frame) -> I
                 if style.marked:
                     yield Stamps(style, label=text)
                 elif style.joined and kind == Kind.USED:
-                    yield Stroke(thinning.joining(style), np.empty((0, 2)), label=text)
+                    yield Stroke(thinning.joining(layer), np.empty((0, 2)), label=text)
             placed = _within_reach(panel, layer, points, frame.y)
             yield from thinning.point_marks(layer, placed, frame)
         case Curve():

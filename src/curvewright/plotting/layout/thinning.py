@@ -103,7 +103,7 @@ def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
     """The markers and error bars of each kind in view."""
     if layer.style.joined and (layer.residuals_of is None or not layer.style.marked):
         path = _path_through(points, frame)
-        yield Stroke(joining(layer.style), path, hairline=True, smooth=len(path) < _LONGEST_SMOOTH)
+        yield Stroke(joining(layer), path, hairline=True, smooth=len(path) < _LONGEST_SMOOTH)
     points, x, y = _in_view(points, frame)
     for kind, count in points.counts.items():
         if count:
@@ -113,9 +113,10 @@ def point_marks(layer: Scatter, points: Points, frame: Frame) -> Iterator[Mark]:
             yield from _marks(layer, kind, points.subset(own), x[own], y[own], frame, len(points))
 
 
-def joining(style: Style) -> Style:
+def joining(layer: Scatter) -> Style:
     """Of the line from point to point, against which a curve of its colour must stand out."""
-    return Style(style.colour, width=1, opacity=0.6 * style.opacity)
+    style, is_alone = layer.style, not (layer.fit or layer.residuals_of)
+    return Style(style.colour, width=1, opacity=(1 if is_alone else 0.6) * style.opacity)
 
 
 def _path_through(points: Points, frame: Frame) -> Floats:

@@ -27,6 +27,7 @@ _LONGEST_NAME = 28
 _LEAST_ORDERED = 4
 """Fewer curves of a family are told apart better by the usual colours."""
 _AMOUNT = re.compile(r"(?<![\w.])(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?) ?([^\s\d)]*)\D*$")
+_FILE_ENDING = re.compile(r"(?i)(?<=.)\.(?:csv|tsv|txt|dat|xlsx?|ods)$")
 
 PointSet = tuple[str, ...]
 """Equal for the fits of the same points."""
@@ -196,10 +197,12 @@ def _names(sets: Mapping[PointSet, Dataset]) -> dict[PointSet, str]:
     """The curves of one table go without its name."""
     is_of_many, found = len({it.series.sheet for it in sets.values()}) > 1, dict[PointSet, str]()
     names = [*{it.series.sheet: it.name for it in sets.values()}.values()]
+    stems = {name: _FILE_ENDING.sub("", name) for name in names}
     y_names = {each.series.y_name for each in sets.values()}
     for number, (key, each) in enumerate(sets.items(), 1):
         is_told = names.count(each.name) < 2 or len(y_names) < 2
-        parts = [each.name * is_of_many, each.curve_name or ("" if is_told else each.series.y_name)]
+        table = stems[each.name] if len({*stems.values()}) == len(stems) else each.name
+        parts = [table * is_of_many, each.curve_name or ("" if is_told else each.series.y_name)]
         name = _short(": ".join(filter(None, parts)) or each.title)
         # The invisible letter keeps a data set called "Fit" apart from the curve.
         name = f"{name}\u200b" if name in ("", "Fit", "Baseline") else name

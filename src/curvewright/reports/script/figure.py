@@ -209,7 +209,7 @@ class _Figure:
                 self._axis(twin, "y", pane.twin.panel.y, pane.twin.frame.y, has_grid=False)
             for each in cell.subplot.annotations:
                 if min(each.pane, len(panes) - 1) == number and not math.isnan(each.x + each.y):
-                    self._annotation(ax, each)
+                    self._annotation(f"{ax}_right" if each.on_right else ax, each)
         return labelled
 
     def _axis(self, ax: str, side: str, axis: Axis, scale: Scale, *, has_grid: bool = True) -> None:
