@@ -70,7 +70,9 @@ _CYRILLIC_SYMBOLS = dict(
         "Вб=Wb Тл=T Гн=H эВ=eV л=L М=M бар=bar рад=rad Гс=G мин=min ч=h град=deg дБ=dB атм=atm",
     )
 )
-_CYRILLIC = re.compile(rf"\b({'|'.join(_CYRILLIC_PREFIXES)})??({'|'.join(_CYRILLIC_SYMBOLS)})\b")
+_CYRILLIC = re.compile(
+    rf"\b({'|'.join(_CYRILLIC_PREFIXES)})??({'|'.join(_CYRILLIC_SYMBOLS)})(?![а-яё])"
+)
 
 
 def is_unit(text: str) -> bool:
