@@ -114,9 +114,24 @@ def test_a_title_or_a_setting_is_no_header(heading, row, tmp_path):
         ("#\ttime\tload", "{x}\t{a}", "time|load"),
         ("#\ttime\tload", "{n}\t{x}\t{a}", "#|time|load"),
         ("Date,Time,T", "2021-03-04 10:{n:02}:00,{a}", "Time (s)|T"),
+        ("t\tU\tI", "{x}\t{a}\t\t{v}", "t|U|I"),
+        ("   t,    U\n   s,    V", "{x} {a}", "t (s)|U (V)"),
+        ("t\tU\tI\tP\tR", "   {x}   {a}   {v}", "Column 1|Column 2|Column 3"),
+        ("Made by:,,Lab 3:\nt,U,U", "{x},{a},{v}", "t|U|U 2"),
         ("mass\tspeed", "car{n}\t{x}\t{a}", "Column 1|mass|speed"),
         ("f\tS11\tS21", "{x}\t{a}\t{u}\t{d}\t{v}", "f|Column 2|Column 3|Column 4|Column 5"),
     ],
 )
 def test_names_land_on_their_own_columns_or_on_none(heading, row, expected, tmp_path):
     assert titles_under(heading, row, tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"),
+    [
+        ("Labels,Em1\nXaxis,Wavelength\nYaxis,Counts\nRepeats,1", "Wavelength|Counts"),
+        ("Type,FSV\nx-Axis,LIN\ny-Axis,LOG\nx-Unit,Hz\ny-Unit,dBm\nValues,12", "x (Hz)|y (dBm)"),
+    ],
+)
+def test_settings_name_the_axes(heading, expected, tmp_path):
+    assert titles_under(heading, "{x},{a}", tmp_path) == expected

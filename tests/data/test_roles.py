@@ -313,3 +313,42 @@ def test_counts_called_n_are_y_but_a_number_of_replicates_is_not():
     assert roles("t;N;T", RISING, MEASURED, SMALL) == "xy-"
     assert roles("dose;n;mean", RISING, 3 + np.arange(6) % 2, MEASURED) == "x-y"
     assert roles("dose;mean;median;SD", RISING, MEASURED, MEASURED, SMALL) == "xy-s"
+
+
+STEPS = np.arange(40.0)
+LOGGED = {
+    "sweep": 400 + 2 * STEPS,
+    "clock": 3 + 1.5 * STEPS,
+    "count": 1 + STEPS,
+    "cycle": 1 + STEPS // 14,
+    "lap": STEPS % 14 * 1.5,
+    "encoder": 390 + 2 * STEPS + 0.1 * np.sin(STEPS),
+    "reading": 50 + 20 * np.sin(STEPS),
+    "rising": (1 + STEPS) ** 0.5,
+    "zero": 0 * STEPS,
+}
+
+
+@pytest.mark.parametrize(
+    ("titles", "kinds", "expected"),
+    [
+        ("Wave;Dark;Ref;Sample;Absorbance", "sweep reading reading reading reading", "x---y"),
+        ("Wave;Reference;Sample", "sweep reading reading", "x-y"),
+        ("Energy;I0;TEY", "sweep reading reading", "x-y"),
+        ("Field;Time (s);R;T;I", "sweep clock reading reading reading", "x-y--"),
+        ("Bias;Elapsed time;Z", "sweep clock reading", "x-y"),
+        ("th;th_enc;det;T;I", "sweep encoder reading reading reading", "x-y--"),
+        ("cycle number;E;I", "cycle sweep reading", "-xy"),
+        ("Cycle;Time (s);OD", "count clock reading", "-xy"),
+        ("Rec#;Cyc#;Test (min);Step (min);U;I", "count cycle clock lap reading reading", "--x-y-"),
+        ("T (s);Vf (V);Vu (V);Sig (V)", "clock reading zero rising", "xy--"),
+        # In these, the same words and shapes are the measurement.
+        ("Cycle;Capacity;Efficiency", "count reading reading", "xy-"),
+        ("Height;Time (s);T", "sweep rising reading", "xy-"),
+        ("Reading;Reference;T", "sweep encoder reading", "xy-"),
+        ("T;Dark current;Gain", "sweep rising reading", "xy-"),
+        ("Wave;Background subtracted;Raw", "sweep reading reading", "xy-"),
+    ],
+)
+def test_housekeeping_is_neither_x_nor_y(titles, kinds, expected):
+    assert roles(titles, *map(LOGGED.get, kinds.split())) == expected

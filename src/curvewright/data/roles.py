@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -30,7 +30,7 @@ from curvewright.data.units import is_unit
 from curvewright.data.wells import plate_of, well_of
 
 _ROW = (
-    r"row|line|pt|(?:data ?)?point|sample|scan|record|trial|run|mess(?:ung|punkt)|frame"
+    r"row|line|pt|(?:data ?)?point|sample|scan|rec(?:ord)?|trial|run|mess(?:ung|punkt)|frame"
     r"|seq(?:uence)?"
 )
 _NUMBER = r"#|n[or]\.?|n°|num(?:ber|mer)?|ind(?:ex|ice)|idx|id"
@@ -42,15 +42,24 @@ _REPLICATE = re.compile(
 _SHORTEST_LOOP = 10
 _UNNAMED = re.compile(r"Column \d+")
 _TIME = re.compile(
-    r"t|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
+    r"t|[A-Za-z]+Time|(?i:(?:.*[ _:])?(?:time|zeit|temps|tiempo|tempo|date|datum)(?:stamp|[ _].*)?)"
 )
-_HOUSEKEEPING = re.compile(
-    r"(?i)(?<![a-z])(?:dark|ref|reference|white|background|bkg|baseline|monitor|i_?0|cycles?|cyc"
-    r"|loop|segment|step|index|status|state|flags?|mode|range|code|ox/red|changes|set ?point"
-    r"|batt(?:ery)?|elapsed|duration|epoch|dwell|integration|exposure)(?![a-z])"
+_STATE = re.compile(
+    r"(?i)(?<![a-z])(?:cycles?|cyc|loop|segment|step|index|counter|status|state|flags?|mode|range"
+    r"|code|ox/red|changes|ns)(?![a-z])"
 )
-"""What an instrument records about itself, or only to work out its result."""
-_RESULT = re.compile(r"(?i)(?:%? ?|.* )(?:transmi|absorb|absorp|reflect|irradian)\w*.*")
+"""Where an instrument is in its program."""
+_AUXILIARY = re.compile(
+    r"(?i)(?:\S+ )?(?:dark|background|bkg|monitor|i_?0|set ?point|elapsed|epoch)"
+    r"[ _]?(?:spectrum|signal|counts?|intensity|time|\d)?"
+)
+"""What it records only on the way to its result."""
+_STANDARD = re.compile(r"(?i)(?<![a-z])(?:dark|ref|reference)(?![a-z])")
+_RESULTS = (r"(?i)(?:%? ?|.* )(?:transmi|absor[bp]|reflect|irradian).*", r"(?i)sample(?: .*)?")
+"""Beside the spectra of its standards, the better first."""
+_TIME_UNITS = ("s", "sec", "min", "h")
+_WIDE, _LONG = 5, 20
+"""The columns and rows from which a table is taken for an instrument's log."""
 _RESPONSE = re.compile(
     r"(?i)(?:.*[ _-])?(?:irf|prompt|instrument(?:al)?[ _]?response|response[ _]function)"
     r"(?:[ _-].*)?"
@@ -236,8 +245,19 @@ def _is_counter(item: Numbers, following: Numbers) -> bool:
         return is_time or following.name.lower() == "x" or _is_swept(following, 1e-3)
     # A logger may put any name, even its own, above the numbers of its evenly timed rows.
     is_logged = following.column.values[0] == 0 or re.search(rf"(?i) (?:{_NUMBER})$", item.name)
+    is_logged = is_logged or _is_state(item)
     is_clock = is_time and following.column.unit and not _TIME.fullmatch(item.name)
     return bool(is_logged and is_clock and _is_swept(following, 0.02))
+
+
+def _is_state(item: Numbers) -> bool:
+    is_whole = not item.column.unit and (item.sample == np.rint(item.sample)).all()
+    return bool(is_whole and _STATE.search(item.name))
+
+
+def _is_held(item: Numbers) -> bool:
+    """A cycle number that many rows share is no axis, unlike one with a row for each cycle."""
+    return bool(_is_state(item) and 10 * np.count_nonzero(np.diff(item.sample)) < len(item.sample))
 
 
 def _is_swept(item: Numbers, tolerance: float) -> bool:
@@ -282,6 +302,7 @@ def _choose_axes(
     owners = [owner for owner, _ in sigmas.values()]
     varying = [item for item in columns if _spread(item) or item in owners]
     columns = _unless_too_few(varying, columns)
+    columns = _unless_too_few([item for item in columns if not _is_held(item)], columns)
     pairs = zip(columns, [*columns[1:], columns[0]], strict=True)
     columns = _unless_too_few([a for a, b in pairs if not _is_counter(a, b)], columns)
     x = _choose_x(columns, called.get("x"))
@@ -294,19 +315,37 @@ def _choose_axes(
         x = swept if _spread(swept) > 0.1 else x
     if called.get("y") in others and (not with_sigma or called["y"] in owners):
         return [x], called["y"]
+    return [x], with_sigma or _choose_y(later, x, [*columns, *sigmas], calendar)
+
+
+def _choose_y(
+    later: list[Numbers], x: Numbers, columns: list[Numbers], calendar: Collection[int]
+) -> Numbers:
+    """The first that is not housekeeping."""
+    is_wide = len(columns) >= _WIDE
+    is_log = is_wide and len(x.sample) >= _LONG
 
     def is_housekeeping(item: Numbers) -> bool:
         is_steady = _spread(item) < 0.01 and len(set(item.sample.tolist())) <= len(item.sample) / 20
-        is_clock = _TIME.fullmatch(item.name) or item.index in calendar
-        is_second_clock = is_clock and _TIME.fullmatch(x.name)
-        is_named = _HOUSEKEEPING.search(item.name) or is_statistic(item, [*columns, *sigmas])
-        return bool(is_steady or is_second_clock or is_named)
+        if is_steady or _AUXILIARY.fullmatch(item.name) or is_statistic(item, columns):
+            return True
+        if _TIME.fullmatch(item.name) or item.index in calendar:
+            return bool(_TIME.fullmatch(x.name)) or (is_log and looks_monotonic(item.sample))
+        if is_wide and item.column.unit == x.column.unit and x.column.unit.lower() in _TIME_UNITS:
+            return True
+        return (is_wide and _is_state(item)) or (is_log and _reads_back(item, x))
 
-    measured = (item for item in later if not is_housekeeping(item))
-    if any(re.search(r"(?i)dark|\bref", item.name) for item in later):
-        # The sample's own counts are then only a step on the way to the result.
-        measured = chain((item for item in later if _RESULT.fullmatch(item.name)), measured)
-    return [x], with_sigma or next(measured, later[0])
+    results = _RESULTS if any(_STANDARD.search(item.name) for item in later) else ()
+    named = (item for result in results for item in later if re.fullmatch(result, item.name))
+    return next(filterfalse(is_housekeeping, chain(named, later)), later[0])
+
+
+def _reads_back(item: Numbers, x: Numbers) -> bool:
+    """Whether it only follows X, as a motor's encoder does."""
+    own, wanted = item.column.values[:SAMPLE_SIZE], x.column.values[:SAMPLE_SIZE]
+    with np.errstate(all="ignore"):
+        known = np.isfinite(own - wanted)
+        return bool(known.any() and np.ptp((own - wanted)[known]) < 0.05 * np.ptp(wanted[known]))
 
 
 def _choose_x(columns: list[Numbers], called_x: Numbers | None) -> Numbers:

@@ -387,7 +387,10 @@ def _is_comparable(sigma: Numbers, measured: Numbers) -> bool:
         return False
     largest = np.abs(measured.sample).max()
     with np.errstate(all="ignore"):
-        return bool(not largest or _typical(sigma, measured) / 20 <= largest)
+        # Far along a table, a column of zeros is a channel that was not in use.
+        return bool(
+            (not largest and measured.index < 2) or _typical(sigma, measured) / 20 <= largest
+        )
 
 
 def _is_small(sigma: Numbers, measured: Numbers) -> bool:

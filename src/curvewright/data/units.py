@@ -31,7 +31,7 @@ _FACTOR = (
     rf"(?:[{''.join(_PREFIXES)}]?(?:{'|'.join(_SYMBOLS.split())})"
     rf"|{_TEMPERATURES}|{'|'.join(_OTHER_SYMBOLS.split())}"
     rf"|(?i:(?:{'|'.join(map(re.escape, _WORDS.split()))})s?))"
-    r"(?:(?:\^|\*\*)[({]?[-−]?[\d.]+[)}]?|[-−]?[1-4]|⁻?[¹²³⁴])?"
+    r"(?:(?:\^|\*\*)[({]?[-−]?[\d.]+[)}]?|[-−]?[1-4]|⁻?[¹²³⁴])?(?:\(STP\))?"
 )
 # This takes long to compile, which is left to its first use.
 _UNIT = (
@@ -71,7 +71,7 @@ _CYRILLIC_SYMBOLS = dict(
     )
 )
 _CYRILLIC = re.compile(
-    rf"\b({'|'.join(_CYRILLIC_PREFIXES)})??({'|'.join(_CYRILLIC_SYMBOLS)})(?![а-яё])"
+    rf"\b({'|'.join(_CYRILLIC_PREFIXES)})??({'|'.join(_CYRILLIC_SYMBOLS)})(?![А-яЁё])"
 )
 
 

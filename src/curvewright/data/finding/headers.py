@@ -11,6 +11,7 @@ from curvewright.arrays import Floats
 from curvewright.data.cells import parse_number
 from curvewright.data.curves import could_be_replicates
 from curvewright.data.finding.blocks import SECTION_MARK, Block
+from curvewright.data.options import Doubt
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.kinds import (
     ABSENT,
@@ -67,6 +68,7 @@ class Header:
     groups: list[str]
     """What is written above the names, such as the sample that a pair of columns belongs to."""
     rows: list[int] = field(default_factory=list)
+    doubts: tuple[Doubt, ...] = ()
 
 
 def read_header(grid: Grid, block: Block) -> tuple[Header, Block]:
@@ -81,7 +83,7 @@ def read_header(grid: Grid, block: Block) -> tuple[Header, Block]:
         stack = [(row - 1, reader.numbered(grid.cells(row - 1), stack[0][1]))]
     header = Header([""] * grid.width, [""] * grid.width, [""] * grid.width)
     if not stack:
-        return header, block
+        return replace(header, doubts=_doubt_of_first_row(grid, block)), block
 
     columns = reader.measured
     at = next((at for at in range(len(stack) - 1) if _are_units(stack[at][1], columns)), None)
@@ -99,11 +101,17 @@ def read_header(grid: Grid, block: Block) -> tuple[Header, Block]:
                 header.names[column] = title
             header.units[column] = unit
     if names_row > block.top:
-        header.groups = grid.cells(names_row - 1)
+        above = grid.cells(names_row - 1)
+        # A line of settings, or the same header in other words, titles no groups.
+        if not any(it.endswith(":") or it == titles[c] != "" for c, it in enumerate(above)):
+            header.groups = above
         # A name that spans two rows of a sheet stands in the upper one.
         for column in columns if len(stack) > 1 and at is None else ():
             if not titles[column]:
                 header.names[column], header.units[column] = split_title(stack[1][1][column])
+    if _NO_NAME in titles:
+        text = f"Line {names_row + 1} has fewer names than there are columns, so they are left off."
+        header.doubts = (Doubt(text),)
     return header, block
 
 
@@ -146,6 +154,22 @@ def _starts_with_names(grid: Grid, block: Block) -> bool:
     return is_counted and (cells[columns[0]], values[0, 0]) == ("0", 1)
 
 
+def _doubt_of_first_row(grid: Grid, block: Block) -> tuple[Doubt, ...]:
+    """``0,400,450,500`` may be wavelengths above their readings, or a first reading gone wrong."""
+    rows, columns = block.rows[:_ROWS_JUDGED], block.columns[1:_ROWS_JUDGED]
+    if len(rows) < _LINES_SEARCHED or len(columns) < 2:
+        return ()
+    values = np.array([grid.numbers(rows, column) for column in columns])
+    if abs(np.sign(np.diff(values[:, 0])).sum()) != len(columns) - 1 or not _is_apart(values):
+        return ()
+    line = int(rows[0]) + 1
+    text = (
+        f"Line {line}: “{grid.line(line - 1)[:60]}” is far from the numbers below it, and may be "
+        "the names of the columns. Choose it as the header row, or choose none."
+    )
+    return (Doubt(text, is_ambiguity=True, other={"header_row": line}),)
+
+
 def _is_apart(values: Floats) -> bool:
     """Whether each series starts with a number far outside the range of its others."""
     with np.errstate(all="ignore"):
@@ -154,7 +178,8 @@ def _is_apart(values: Floats) -> bool:
         return bool(np.mean(beyond > 3 * (high - low)) > 0.5)
 
 
-def _names_a_quantity(title: str) -> bool:
+def names_a_quantity(title: str) -> bool:
+    """Whether it has a unit, is a symbol, or has a word such as time or voltage."""
     name, unit = split_title(title)
     words = re.findall(r"[A-Z]?[a-z]+|[^\W\d_]+", name)
     is_symbol = _SYMBOL.fullmatch(name) or is_unit(name)
@@ -207,7 +232,7 @@ class _HeaderReader:
             if has_values and 2 * (kinds == TEXT).sum() <= len(filled):
                 covers = len(filled) == len(self.measured) > 1 and kinds[0] < NUMBER
                 # Two cells are as likely a setting and its value.
-                covers &= len(filled) > 2 or bool(stack) or _names_a_quantity(cells[filled[0]])
+                covers &= len(filled) > 2 or bool(stack) or names_a_quantity(cells[filled[0]])
                 if covers and (stack or not (passed or self._is_in_a_list(row))):
                     (stack or numeric).append((row, cells))
                 if stack:
@@ -304,7 +329,7 @@ class _HeaderReader:
         is_key = _SETTING.fullmatch(key) or (
             is_listed and not has_units and self._is_in_a_list(row - 1)
         )
-        return bool(is_key) and not any(map(_names_a_quantity, map(unwrap, words)))
+        return bool(is_key) and not any(map(names_a_quantity, map(unwrap, words)))
 
     def cells(self, row: int) -> list[str]:
         """A line's cells, placed above the columns that they name."""
@@ -323,7 +348,7 @@ class _HeaderReader:
 
     def _placed(self, words: list[str], columns: list[int]) -> list[str]:
         above = dict(zip(columns, words, strict=True))
-        return [above.get(column, "").strip('" ') for column in range(self.grid.width)]
+        return [above.get(column, "").strip('" ,;') for column in range(self.grid.width)]
 
     def _aligned(self, row: int, line: str, cells: list[str]) -> list[str]:
         """The cells of a line that has the table's separator, but perhaps not as many."""
@@ -348,6 +373,8 @@ class _HeaderReader:
         written = int(np.count_nonzero(grid.kinds(row) != ABSENT))
         if written == self.fields - 1 == self.used[-1] and self._has_row_names(line, words[0]):
             return ["", *cells[:-1]]
+        if grid.separator == "\t" and written == len(words) == len(self.used) <= self.used[-1]:
+            return self._placed(words, self.used)  # The numbers are padded with more tabs.
         if 2 < written == len(words) < len(self.used) and not (len(self.used) - 1) % (written - 1):
             # Each title may stand for several columns, as S11 does for a size and a phase.
             return [cells[0], *[_NO_NAME] * (self.fields - 1), *cells[self.fields :]]
@@ -356,7 +383,7 @@ class _HeaderReader:
     def _has_row_names(self, line: str, title: str) -> bool:
         """R writes no name above them."""
         is_quoted = self.grid.line(self.first).startswith('"') and line.startswith('"')
-        return is_quoted or (0 not in self.measured and _names_a_quantity(title))
+        return is_quoted or (0 not in self.measured and names_a_quantity(title))
 
     def _split(self, row: int, line: str) -> list[str] | None:
         """A line whose titles are parted in some other way than the numbers are."""
@@ -384,7 +411,7 @@ class _HeaderReader:
         if len(words) == 1 or re.search(r'  |[\t|"]', line):
             return True
         prose = [word for word in words if _PROSE.fullmatch(word)]
-        quantities = sum(_names_a_quantity(unwrap(word)) for word in words if word not in prose)
+        quantities = sum(names_a_quantity(unwrap(word)) for word in words if word not in prose)
         if prose or not is_native:
             return quantities > max(len(prose), len(words) / 2) or self._is_numbered(words)
         is_last = all(_RULE.fullmatch(self.grid.line(at)) for at in range(row + 1, self.first))
@@ -412,7 +439,9 @@ class _HeaderReader:
         for separator in (r"\s*\t\s*", r"\s{2,}", r"\s*[,;|]\s*"):
             if len(words := re.split(separator, text)) > 1:
                 yield words
-        if not re.search(r"[:=] ", text):
+        # Tabs that part too many titles or too few cannot be overruled by blanks.
+        is_parted = "\t" in text and "\t" not in self.grid.line(self.first)
+        if not re.search(r"[:=] ", text) and not (is_parted and text.count("\t") >= len(self.used)):
             yield _WORD_AND_UNIT.findall(text)
             yield text.split()
             yield [word for word in text.split() if word not in "*|"]

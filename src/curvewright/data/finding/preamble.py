@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewright.data.cells import parse_number
 from curvewright.data.finding.blocks import Block
-from curvewright.data.finding.headers import Header
+from curvewright.data.finding.headers import Header, names_a_quantity
 from curvewright.data.scanning.grid import Grid
 from curvewright.data.scanning.kinds import NUMBER
 from curvewright.data.table import Column, looks_monotonic
@@ -20,8 +20,9 @@ _NUMBERED_COLUMN = re.compile(r"# *(\d+)[.:)]? +([^\W\d]\S*)[^\[]*(\[.*\])?\s*")
 # MATLAB prints a matrix with a factor above it: 1.0e+03 *
 _COMMON_FACTOR = re.compile(r"\s*(1\.0e[-+]\d{2,3}) \*\s*")
 # Keys, in lower case and without spaces or punctuation.
-_X_UNIT = r"(?:x|xaxis|horizontal|h)units?(?:label)?"
-_Y_UNIT = r"(?:y|yaxis|vertical|v)units?(?:label)?"
+_X_UNIT = r"(?:x|xaxis|horizontal|h)units?(?:label)?|.*unitx"
+_Y_UNIT = r"(?:y|yaxis|vertical|v)units?(?:label)?|.*unity"
+_AXIS_TITLE = r"{0}axis(?:label|title|name)?|{0}(?:label|title|name)"
 _START = r"x0|t0|start|xstart|firstx|xorg|xorigin|xzero|hoffset|xoffset|starttime|startangle"
 _TIME_STEP = (
     r"deltat|dt|tinc|time(?:step|increment|interval)|hresolution|sampl(?:e|ing)(?:interval|period)"
@@ -49,7 +50,7 @@ class Preamble:
                 self._factor = float(found[1])
             cells = grid.cells(row)[: block.columns.start if row >= first else None]
             if grid.separator == " ":
-                cells = re.split(r"\s*[:=\t]\s*|\s{2,}|,\s*(?=\D)| (?=[-+]?\d)", line)
+                cells = re.split(r'\s*[:=\t]\s*|\s{2,}|,\s*(?=\D)| (?=[-+]?\d|")', line)
                 cells = list(filter(None, cells)) or [""]
             elif not any(cells[1:]):
                 cells = re.split("[:=]", cells[0])
@@ -65,7 +66,7 @@ class Preamble:
 
     def _add(self, title: str, values: list[str]) -> None:
         name, unit = split_title(title[:_LONGEST_LINE].strip("#%; :="))
-        if values := [value.strip() for value in values if value.strip()]:
+        if values := [text for value in values if (text := value.strip(' \t"'))]:
             self._entries.append((re.sub(r"[\W_]", "", name.lower()), unit, values))
 
     def _find(self, keys: str) -> tuple[str, str, list[str]]:
@@ -101,8 +102,13 @@ class Preamble:
         for at, unit in zip(numeric, units, strict=False):
             if not columns[at].unit and ":" not in unit:
                 columns[at] = replace(columns[at], unit=unit)
+        axes = dict(zip(numeric, "xy", strict=True)) if len(numeric) == 2 else {}
         for at, column in enumerate(columns[:_LINES_SEARCHED]):
-            if not column.name and (titles := self._find(rf"(?:col|column|sig|signal){at + 1}")[2]):
+            if column.name:
+                continue
+            titles = self._find(_AXIS_TITLE.format(axes[at]))[2] if at in axes else []
+            numbered = self._find(rf"(?:col|column|sig|signal){at + 1}")[2]
+            if titles := numbered or list(filter(names_a_quantity, titles[:1])):
                 name, unit = split_title(titles[0])
                 columns[at] = replace(column, name=name, unit=unit or column.unit)
         return columns
