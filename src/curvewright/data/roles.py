@@ -322,7 +322,7 @@ def _choose_y(
     later: list[Numbers], x: Numbers, columns: list[Numbers], calendar: Collection[int]
 ) -> Numbers:
     """The first that is not housekeeping."""
-    is_wide = len(columns) >= _WIDE
+    is_wide = max(item.index for item in columns) + 1 >= _WIDE
     is_log = is_wide and len(x.sample) >= _LONG
 
     def is_housekeeping(item: Numbers) -> bool:

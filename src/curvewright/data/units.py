@@ -22,7 +22,7 @@ _WORDS = (
     "centimeter angstrom micron liter litre inch ft mile lb lbf kgf psi atm mmhg mph rpm deg mdeg "
     "degree grad radian db dbm dbv dbc dbi dba ppm ppb ppt percent pct count cts cps cpm "
     "a.u. a.u au arb arb. unit od rfu rlu mau emu px pixel bit byte lux rh ntu psu amu pc kpc mpc "
-    "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang sec hz torr"
+    "mag jy barn absorbance transmittance sequence channel cc sccm wt vol ang sec hz torr dyn erg"
 )
 _TEMPERATURES = "|".join(SPELLINGS[scale] for scale in (CELSIUS, FAHRENHEIT, KELVIN))
 _QUALIFIER = r"(?:[ _]?(?:DC|AC|dc|ac|rms|RMS|STP)| vs\.? .+)?"
@@ -54,7 +54,7 @@ _FUNCTION = re.compile(r"(?i:(?:^|[^a-z])(?:re|im|ln|lg|log\d*|exp|sqrt|sin|cos|
 # Unlike m, V or dT, these are hardly ever the symbol of a quantity.
 _PLAINLY_A_UNIT = re.compile(
     r"(?:[nuµμmk](?:m|s|g|A|V|W|L|l|M|N|J|S|Ω|mol|bar|Ah|Wh|cal)|[kMG]?(?:Hz|Pa|eV)|cm|p[gA]"
-    r"|mol|rad|deg|°[CF]|℃|(?i:counts?|cts))(?![^\W\d_])"
+    r"|mol|rad|deg|dyn|erg|°[CF]|℃|(?i:counts?|cts))(?![^\W\d_])"
 )
 # After a word, these are units too, where ``Mass m/g`` is a symbol and its unit.
 _RATIO = re.compile(

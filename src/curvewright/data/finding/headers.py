@@ -50,7 +50,7 @@ _PROSE = re.compile(
 )
 _RULE = re.compile(r"[-=_*#+|:~\s,;]*|\s*```\w*")
 _SETTING = re.compile(
-    r"(?i)title|operator|user|owner|comments?|notes?|instrument|model|.*(?:units?|name|type|mode)"
+    r"(?i)title|operator|user|owner|comments?|notes?|instrument|model|.*(?:units?|name|type|mode|axis)"
 )
 # CASSY gives each quantity a name and a symbol: DEF="Time" t / s.
 _NAME_AND_SYMBOL = re.compile(r'(?:^DEF=|(?<=\t))"([^"\t]*)" [^\s"]+')
@@ -265,6 +265,8 @@ class _HeaderReader:
         titles = [cells[self.measured[0]], *(cells[span[0]] for span in spans)] if spans else [""]
         if not merged or not all(re.search(r"[^\W\d_]", title) for title in titles):
             return cells
+        if len(merged) == 1 and (len(spans) > 1 or len(merged[0]) < 3):
+            return cells  # More likely a column was worked out beside the table, and not named.
         is_design = len(merged) == len(spans) > 1
         return self.numbered(cells, cells) if is_design or all(map(self._agree, merged)) else cells
 
@@ -408,8 +410,11 @@ class _HeaderReader:
             return len(words) == 1
         if not is_native and re.search("[:=] ", line):
             return False
-        if len(words) == 1 or re.search(r'  |[\t|"]', line):
+        is_parted = re.search(r'  |[\t|"]', line)
+        if len(words) == 1 or (is_parted and (is_native or len(words) > 2)):
             return True
+        if is_parted:
+            return any(map(names_a_quantity, words))
         prose = [word for word in words if _PROSE.fullmatch(word)]
         quantities = sum(names_a_quantity(unwrap(word)) for word in words if word not in prose)
         if prose or not is_native:
@@ -431,6 +436,8 @@ class _HeaderReader:
             yield self.used[1:]
         kinds = self.grid.kinds(self.first)
         yield [c for c in self.used if not (c and kinds[c] == kinds[c - 1] == TIME)]
+        if self.grid.separator == " ":  # A column may be nothing but dashes.
+            yield list(range(self.fields))
 
     def _ways_to_split(self, line: str) -> Iterator[list[str]]:
         text = line.strip(" \t|")
