@@ -92,7 +92,10 @@ class Trial:
             book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
             book.writestr("META-INF/manifest.xml", "<manifest/>")
             book.writestr("content.xml", f'<table:table table:name="a">{sheet}</table:table>')
-        for name in ("old.csv", "sheet.ods"):
+        points = "".join(f"{a} {b}\n" for a, b in rows[1:])
+        loop = "data_a\nloop_\n_pd_meas_2theta_scan\n_pd_meas_intensity_total\n"
+        (self.folder / "pattern.cif").write_text(loop + points)
+        for name in ("old.csv", "sheet.ods", "pattern.cif"):
             slope = self.fit(name, "--model", "line")["values"]["a"]
             require(math.isclose(slope, 1.98), f"{name} gave a slope of {slope}")
 
