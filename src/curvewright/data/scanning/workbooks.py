@@ -1,30 +1,30 @@
 """Spreadsheets, whose sheets become tab-separated text so that one table finder serves all."""
 
 import datetime
-import re
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
+from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeVar
+
+import orjson
 
 from curvewright.data import limits
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.kinds import NUMBER, QUANTITY, kind_of
 from curvewright.data.scanning.shapes import shapes_of
 from curvewright.data.scanning.spelling import DecimalMark, find_decimal
-from curvewright.errors import InputError
+from curvewright.data.scanning.survey import SAVE_AS_CSV, Survey, surveys_of
+from curvewright.errors import Cancelled, InputError
 from curvewright.pacing import started
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _CELLS_IN_A_PIECE = 4000
-_SAVE_AS_CSV = "Save the measurements as CSV, and open that."
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
 _DIVIDER_ROWS = 5
 _SECONDS_BETWEEN_LOOKS = 0.02
@@ -41,6 +41,7 @@ class Worksheet(NamedTuple):
     """Tab-separated, with decimal points."""
     decimal: DecimalMark
     """The mark that its numbers had, of those that were stored as text."""
+    is_hidden: bool
 
 
 def is_workbook(start: bytes) -> bool:
@@ -49,24 +50,39 @@ def is_workbook(start: bytes) -> bool:
 
 
 def read_sheets(file: BinaryIO, size: int, decimal: str | None, tick: Tick) -> list[Worksheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
+    if size > limits.WORKBOOK_BYTES:
+        raise InputError(
+            f"A spreadsheet may have up to {limits.WORKBOOK_BYTES // 10**6} MB. {SAVE_AS_CSV}"
+        )
+    data = file.read()
+    with _refusing_damage():
+        surveys = surveys_of(data, tick)
+        book = _awaited(partial(CalamineWorkbook.from_filelike, BytesIO(data)), tick)
     sheets: list[Worksheet] = []
+    for number, about in enumerate(listed := book.sheets_metadata):
+        share = part(tick, number / len(listed), (number + 1) / len(listed))
+        load = partial(book.get_sheet_by_name, about.name, load_merged_cells=False)
+        with _refusing_damage():
+            sheet = _awaited(load, share)
+        if sheet.height:
+            survey = surveys.get(about.name, Survey(about.name))
+            is_hidden = about.visible != SheetVisibleEnum.Visible
+            sheets += _as_text(sheet, survey, is_hidden, decimal, share)
+    return sheets
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
     try:
-        _check_size(file, size)
-        file.seek(0)
-        book = _awaited(partial(CalamineWorkbook.from_filelike, BytesIO(file.read())), tick)
-        for number, name in enumerate(names := book.sheet_names):
-            share = part(tick, number / len(names), (number + 1) / len(names))
-            sheet = _awaited(partial(book.get_sheet_by_name, name, load_merged_cells=False), share)
-            if sheet.height:
-                _check_cells(sheet.height * sheet.width)
-                sheets += _as_text(sheet, decimal, share)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
+        yield
+    except (InputError, Cancelled, MemoryError):
+        raise
+    except Exception as error:  # The libraries have no common one for a file that they cannot read.
         raise InputError(
             "It is an archive, or a spreadsheet that is damaged or protected by a password."
         ) from error
-    return sheets
 
 
 def _awaited(load: Callable[[], _Loaded], tick: Tick) -> _Loaded:
@@ -77,49 +93,40 @@ def _awaited(load: Callable[[], _Loaded], tick: Tick) -> _Loaded:
     return loading.result()
 
 
-def _check_size(file: BinaryIO, size: int) -> None:
-    if size > limits.WORKBOOK_BYTES:
-        raise InputError(
-            f"A spreadsheet may have up to {limits.WORKBOOK_BYTES // 10**6} MB. {_SAVE_AS_CSV}"
-        )
-    if not zipfile.is_zipfile(file):
-        return
-    with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_UNPACKED_BYTES:
-            raise InputError(f"The spreadsheet unpacks to more than 1 GB. {_SAVE_AS_CSV}")
-        # A sheet is loaded as a full rectangle, so one stray cell far away can exhaust memory.
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                with archive.open(name) as sheet:
-                    if corner := _LAST_CELL.search(sheet.read(4096)):
-                        width = sum((c - 64) * 26**i for i, c in enumerate(corner[1][::-1]))
-                        _check_cells(width * int(corner[2]))
-
-
-def _check_cells(count: int) -> None:
-    if count > limits.SHEET_CELLS:
-        raise InputError(
-            f"A sheet spans {count:,} cells, and the limit is {limits.SHEET_CELLS:,}. "
-            + _SAVE_AS_CSV
-        )
-
-
-def _as_text(sheet: "CalamineSheet", decimal: str | None, tick: Tick) -> list[Worksheet]:
+def _as_text(
+    sheet: "CalamineSheet", survey: Survey, is_hidden: bool, decimal: str | None, tick: Tick
+) -> list[Worksheet]:
+    top, left = sheet.start or (0, 0)
+    # The rows above the first value are given, but not the columns left of it.
     rows: Iterator[_Row] = sheet.iter_rows()
     at_once = 1 + _CELLS_IN_A_PIECE // sheet.width
     batch = list(islice(rows, max(at_once, 2 * _DIVIDER_ROWS)))
     choice = DecimalMark(decimal) if decimal else _decimal_in_text(batch)
-    swaps_marks = choice.mark == ","
-    panes = [(Worksheet(sheet.name, [], choice), columns) for columns in _between_dividers(batch)]
+    panes = [(Worksheet(sheet.name, [], choice, is_hidden), it) for it in _between_dividers(batch)]
     done = 0
     while batch:
+        tick(done / (top + sheet.height))
+        columns = [
+            _spell_column(cells, choice.mark == ",", survey.percents.get(at, {}), done)
+            for at, cells in enumerate(zip(*batch, strict=True), left)
+        ]
+        for pane, own in panes:
+            pane.pieces.append("\n".join(map("\t".join, zip(*columns[own], strict=True))))
         done += len(batch)
-        tick(min(1, done / sheet.height))
-        cells = [[_spell(cell, swaps_marks) for cell in row] for row in batch]
-        for pane, columns in panes:
-            pane.pieces.append("\n".join("\t".join(row[columns]) for row in cells))
         batch = list(islice(rows, at_once))
     return [pane for pane, _ in panes]
+
+
+def _spell_column(cells: _Row, swaps_marks: bool, percents: dict[int, int], top: int) -> list[str]:
+    """A number that shows as 5% is spelled so, as in the CSV that the sheet would save."""
+    if set(map(type, cells)) == {float}:
+        texts = f"{orjson.dumps(cells)[1:-1].decode()},".replace(".0,", ",").split(",")[:-1]
+    else:
+        texts = ["" if cell == "" else _spell(cell, swaps_marks) for cell in cells]
+    for at, cell in enumerate(cells if percents else ()):
+        if (factor := percents.get(top + at)) and type(cell) in (float, int):
+            texts[at] = f"{factor * float(texts[at]):.15g}%"
+    return texts
 
 
 def _between_dividers(rows: list[_Row]) -> list[slice]:
