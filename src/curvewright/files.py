@@ -106,6 +106,15 @@ def save_bytes(path: Path, content: bytes, sources: Iterable[str | Path] = ()) -
         file.write(content)
 
 
+FileStamp = tuple[int, int, int]
+
+
+def file_stamp(path: Path) -> FileStamp:
+    """Differs once the file has been written to or replaced. Raises ``OSError``."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
 @contextmanager
 def explaining_failure(verb: str, path: Path) -> Iterator[None]:
     """Turns what the system can refuse while a file is read into an ``InputError``."""

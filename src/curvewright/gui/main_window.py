@@ -50,9 +50,9 @@ class MainWindow(WindowParts):
         self._pages = QStackedWidget(self)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workspace)
-        parts = self.notice, self.files.notice_bar, self._pages
+        parts = self.notice, self.files.notice_bar, self.live.notice, self._pages
         self.setCentralWidget(
-            holding(self, vbox(*parts, grow=[2], margins=(4, 2, 4, 4), spacing=4))
+            holding(self, vbox(*parts, grow=[3], margins=(4, 2, 4, 4), spacing=4))
         )
         self._table_menus = menus.add_menus(self)
         self.toolbar = menus.add_toolbar(self)

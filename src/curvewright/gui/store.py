@@ -94,12 +94,12 @@ class Store(QObject):
             if remark:
                 self.figures_affected.emit(remark)
 
-    def amend(self, edit: Edit) -> None:
-        """A change that is no undo step of its own: an automatic refit, or a zoom."""
+    def amend(self, edit: Edit, *, is_work: bool = False) -> None:
+        """A change that is no undo step of its own: a refit, a zoom, or a file's new rows."""
         before = self.dataset
         if (after := edit(before)) is not before:
             after, _ = figure_following.followed(before.project, following.refreshed(after))
-            self.history.amend(after)
+            self.history.amend(after, is_work=is_work)
             self._announce(before, Cause.AMENDMENT)
 
     def change(self, label: str, edit: Edit) -> None:
@@ -170,6 +170,7 @@ class Store(QObject):
         if switched and cause != Cause.HISTORY:
             cause = Cause.RESET
         self.sources |= sources_of(after.project)
-        if cause == Cause.RESET or switched or after.table.row_count != before.table.row_count:
+        gained = after.table.row_count - before.table.row_count
+        if cause == Cause.RESET or switched or gained < 0 or (gained and cause != Cause.AMENDMENT):
             self.select(np.empty(0, np.intp))
         self.changed.emit(Change(before, after, cause, switched))

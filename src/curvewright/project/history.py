@@ -136,8 +136,13 @@ class History:
             dataset, replace(_first_step(origin, label), shown=(dataset.place, dataset.index))
         )
 
-    def amend(self, dataset: Dataset) -> None:
-        """Adds a consequence to the present step, such as the refit that an edit set off."""
+    def amend(self, dataset: Dataset, *, is_work: bool = False) -> None:
+        """Adds a consequence to the present step, such as the refit that an edit set off.
+
+        It ``is_work`` if it could not be made again, and so wants saving.
+        """
+        if is_work:
+            self._step = replace(self._step, revision=Revision())
         if dataset.project.sheets != self._dataset.project.sheets:
             for steps in filter(None, (self._past, self._future)):
                 step, patched = steps[-1]

@@ -219,6 +219,17 @@ class Computed:
 
 
 @dataclass(frozen=True)
+class Taken:
+    """The rows that a file has given a table, as they were before any edit."""
+
+    rows: int
+    columns: Mapping[str, str]
+    """The digest of each, by its name in the file."""
+    unfinished: str = ""
+    """The numbers of the last row, in hexadecimal, if the file's last line had no end."""
+
+
+@dataclass(frozen=True)
 class Source:
     """Where a table was read from, and how."""
 
@@ -228,6 +239,9 @@ class Source:
     """Which of the file's tables it is."""
     names: Mapping[str, str] = field(default_factory=dict)
     """What the file calls a renamed column. Empty for a column that the user added."""
+    is_followed: bool = False
+    """Whether the rows that are appended to the file are added to the table."""
+    taken: Taken | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

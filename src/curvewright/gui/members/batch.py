@@ -16,6 +16,7 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.files.file_prompts import Wanted, ask_what_to_open
 from curvewright.gui.files.saving import usual_folder
 from curvewright.gui.members.batch_dialog import BatchDialog
+from curvewright.gui.members.folder import FolderFollower, folder_of
 from curvewright.gui.members.results_panel import TableOutput, Tabulate
 from curvewright.gui.members.rows_table import tone_of_row
 from curvewright.gui.plot.plot_painter import PlotPainter
@@ -85,11 +86,14 @@ class BatchController(QObject):
         self.output = TableOutput(dialog.results, store, self._tabulate)
         self._timer = QTimer(self, interval=_REDRAW_MS)
         self._timer.timeout.connect(self._show_rows)
+        self._follower = FolderFollower(store, dialog.following, self)
+        self._follower.stopped.connect(lambda: dialog.follow_box.setChecked(False))
+        dialog.follow_box.clicked.connect(self._switch_following)
         dialog.folder_button.clicked.connect(
-            lambda: self._ask_for("Fit a Folder", Wanted.Directory)
+            lambda: self._ask_for_folder(to_follow=dialog.follow_box.isChecked())
         )
         dialog.files_button.clicked.connect(
-            lambda: self._ask_for("Fit Files", Wanted.ExistingFiles)
+            lambda: self._ask_for("Fit Files", self.fit_files, Wanted.ExistingFiles)
         )
         dialog.columns_button.clicked.connect(self._fit_columns)
         dialog.stop_button.clicked.connect(self._engine.stop)
@@ -109,8 +113,37 @@ class BatchController(QObject):
         self.dialog.activateWindow()
         self._follow()
 
-    def _ask_for(self, title: str, wanted: Wanted) -> None:
-        ask_what_to_open(self.dialog, title, self._folder, self.fit_files, wanted)
+    def _ask_for(self, title: str, then: Callable[[Sequence[str]], None], wanted: Wanted) -> None:
+        ask_what_to_open(self.dialog, title, self._folder, then, wanted)
+
+    def _ask_for_folder(self, *, to_follow: bool) -> None:
+        if to_follow:
+            self._ask_for("Follow a Folder", self._follow_folder, Wanted.Directory)
+        else:
+            self._ask_for("Fit a Folder", self.fit_files, Wanted.Directory)
+
+    def _switch_following(self, is_on: bool) -> None:
+        batch = batches.batch_in(self._store.dataset)
+        if is_on and (folder := folder_of(batch)):
+            self._follower.start(folder, self._setup, batch)
+            return
+        self._follower.stop()
+        if is_on:
+            self._ask_for_folder(to_follow=True)
+
+    def _follow_folder(self, paths: Sequence[str]) -> None:
+        """It may still be empty."""
+
+        def start(setup: Dataset) -> None:
+            self._follower.start(Path(paths[0]).absolute(), setup)
+            self.dialog.follow_box.setChecked(True)
+            self._show_rows()
+
+        dataset = self._store.dataset
+        self.dialog.notice.clear()
+        self._engine.submit(
+            lambda _: sources.setup_of(dataset, for_files=True), start, refused=self._refuse
+        )
 
     @property
     def _folder(self) -> Path:
@@ -126,6 +159,7 @@ class BatchController(QObject):
     def _start(self, find: Callable[[], list[BatchItem]], *, for_files: bool) -> None:
         dataset = self._store.dataset
         self.dialog.notice.clear()
+        self._follower.stop()
         self._origin = self._store.history.origin
         self._engine.submit(
             lambda _: (sources.setup_of(dataset, for_files=for_files), find()),
@@ -149,13 +183,14 @@ class BatchController(QObject):
         self._take(setup, rows)
 
     def _finish(self, edit: Edit | None) -> None:
-        chosen = None if self._chosen is None else self._rows[self._chosen].name
+        chosen = self._chosen_name
         if edit:
             self._store.change("Fit a batch", edit)
-        self._show_batch()
-        if self._listed:
-            place = next((p for p, i in enumerate(self._listed) if self._rows[i].name == chosen), 0)
-            self._preview(place)
+        self._show_batch(chosen or "")
+
+    @property
+    def _chosen_name(self) -> str | None:
+        return None if self._chosen is None else self._rows[self._chosen].name
 
     def _refuse(self, error: InputError) -> None:
         self.dialog.notice.show_error(error)
@@ -173,7 +208,7 @@ class BatchController(QObject):
             self._engine.drop()
             self._show_batch()
         elif _batch_fit(self._store.dataset) is not self._batch and not self._engine.busy:
-            self._show_batch()
+            self._show_batch(self._chosen_name if self.dialog.follow_box.isChecked() else None)
         if self.dialog.isVisible():
             self._show_setup()
 
@@ -194,11 +229,16 @@ class BatchController(QObject):
         dialog.columns_button.setEnabled(is_ready and has_more)
         dialog.folder_button.setEnabled(is_ready)
         dialog.files_button.setEnabled(is_ready)
+        dialog.follow_box.setEnabled(is_ready or dialog.follow_box.isChecked())
 
-    def _show_batch(self) -> None:
+    def _show_batch(self, chosen: str | None = None) -> None:
+        """With the plot of the row of that name, or failing that of the first."""
         batch, self._batch = batches.batch_in(self._store.dataset), _batch_fit(self._store.dataset)
         rows = batches.batch_rows(self._store.dataset)
         self._take(sources.on_its_own(batch) if batch else Dataset.of(), rows)
+        if chosen is not None and self._listed:
+            place = next((p for p, i in enumerate(self._listed) if rows[i].name == chosen), 0)
+            self._preview(place)
 
     def _take(self, setup: Dataset, rows: list[ResultRow]) -> None:
         dialog, is_done = self.dialog, bool(rows) and not self._engine.busy

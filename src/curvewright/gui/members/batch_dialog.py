@@ -31,6 +31,9 @@ class BatchDialog(QDialog):
         self.folder_button = self._button("A Folder…", "Fit every data file in a folder")
         self.files_button = self._button("Files…", "Choose the files to fit")
         self.columns_button = self._button("Y Columns", "")
+        self.follow_box = QCheckBox("Follow the folder", self)
+        self.follow_box.setToolTip("Fit each file that an instrument adds, once it is finished")
+        self.following = Notice(self)
         self.notice = Notice(self, closable=True)
         self.progress = QProgressBar(self)
         self.progress.setAccessibleName("Progress")
@@ -50,10 +53,10 @@ class BatchDialog(QDialog):
         sides.addWidget(self._preview())
         sides.setSizes([600, 440])
         sources = self.folder_button, self.files_button, self.columns_button
-        opening = hbox("Fit each of:", *sources, self.setup, grow=[4])
+        opening = hbox("Fit each of:", *sources, self.setup, self.follow_box, grow=[4])
         state = hbox(self.tally, self.progress, self.stop_button, self.problems_box, grow=[0])
         closing = hbox(*self.results.controls, None)
-        self.setLayout(vbox(opening, self.notice, state, sides, closing, grow=[3]))
+        self.setLayout(vbox(opening, self.notice, self.following, state, sides, closing, grow=[4]))
         self.progress.setMinimumWidth(300)
 
     def _preview(self) -> QWidget:

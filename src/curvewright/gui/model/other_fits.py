@@ -23,6 +23,10 @@ class OtherFits(QObject):
         self.scheduler = Scheduler()
         self._is_awaited = False
 
+    @property
+    def busy(self) -> bool:
+        return self._engine.busy
+
     def follow(self, change: Change, is_automatic: bool) -> None:
         """Undo and redo bring back exactly what was there, and so does opening a project."""
         before, after = change.before.project, change.after.project

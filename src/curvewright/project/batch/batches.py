@@ -19,9 +19,11 @@ def with_batch(
     setup: Dataset,
     fitted: Sequence[BatchItem],
     outcomes: Sequence[FitRecord | str | None],
+    *,
+    is_same: bool = False,
 ) -> Dataset:
     """It takes the place of the last one, also in a table of its results if it has any of the
-    same files or columns."""
+    same files or columns, or ``is_same``."""
     setup = project_edits.with_new_ids(sources.on_its_own(setup))
     members = [setup.member] * len(fitted)
     if not fitted[0].path:
@@ -34,7 +36,7 @@ def with_batch(
         setup.fit, setup=whole, runs=(Run(whole, tuple(outcomes)),), shown=0, is_batch=True
     )
     project, last = dataset.project, batch_in(dataset)
-    if last and set(fitted) & {(it.name, it.file) for it in last.setup.members}:
+    if last and (is_same or set(fitted) & {(it.name, it.file) for it in last.setup.members}):
         fit = replace(fit, id=last.fit.id)
     dataset = dataset.with_project(
         sheets=(*project.sheets, setup.sheet), figures=(*project.figures, *setup.project.figures)

@@ -39,14 +39,12 @@ class Prepared(NamedTuple):
     """What the user should know about how it was read."""
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     """Without hidden files, projects and earlier results. Images beside other data are figures."""
     try:
         found = [path for path in folder.iterdir() if path.is_file() and _may_be_data(path)]
     except OSError as error:
         raise InputError(f"Cannot read the folder {folder}. {error.strerror}.") from error
-    if not found:
-        raise InputError(f"There are no data files in {folder}.")
     found = [path for path in found if path.suffix.lower() not in _IMAGES] or found
     return sorted(found, key=lambda path: natural_order(path.name))
 
@@ -67,11 +65,11 @@ def holds_results(path: Path) -> bool:
 
 def file_sources(paths: Iterable[str | Path]) -> list[BatchItem]:
     """A folder stands for its files. Names keep as much of their paths as tells them apart."""
-    files = [
-        file
-        for path in map(Path.absolute, map(Path, paths))
-        for file in (_files_in(path) if path.is_dir() else [path])
-    ]
+    files = []
+    for path in map(Path.absolute, map(Path, paths)):
+        if not (found := files_in(path) if path.is_dir() else [path]):
+            raise InputError(f"There are no data files in {path}.")
+        files += found
     levels = zip(*(file.parent.parts for file in files), strict=False)
     depth = sum(1 for _ in takewhile(lambda names: len(set(names)) == 1, levels))
     return [BatchItem(readable(Path(*file.parts[depth:])), str(file)) for file in files]
@@ -134,6 +132,7 @@ def on_its_own(dataset: Dataset) -> Dataset:
         project_edits.alone(dataset).with_member(name="", look=0, file="").with_sheet(truth=None)
     )
     unzoomed = replace(dataset.figure, x_range=None, y_range=None, further_y_ranges=())
+    alone = alone.with_source(is_followed=False, taken=None)
     return alone.with_figure(setup=unzoomed).with_series(covariance=None)
 
 

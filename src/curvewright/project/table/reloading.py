@@ -106,7 +106,8 @@ def reloaded(old: Dataset, fresh: Dataset) -> tuple[Dataset, str]:
         return with_table_of(old, fresh), note
     dataset, note = _on_columns(old, read, matched, own)
     dataset = with_starts(dataset, read)
-    return dataset.with_source(path=fresh.source.path, options=fresh.source.options), note
+    source = fresh.source
+    return dataset.with_source(path=source.path, options=source.options, taken=source.taken), note
 
 
 def with_table_of(old: Dataset, fresh: Dataset) -> Dataset:
