@@ -1,4 +1,7 @@
 import datetime
+import re
+import zipfile
+from functools import cache
 
 import openpyxl
 import pytest
@@ -98,12 +101,163 @@ def test_cancel(saved):
         read_file(saved([[1, 2], [3, 4]]), progress=stop)
 
 
-def test_a_sheet_with_a_cell_far_away_is_refused(tmp_path):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(tmp_path / "book.xlsx")
-    with pytest.raises(InputError, match="limit is 20,000,000"):
-        read_file(tmp_path / "book.xlsx")
+def write_ods(path, sheets, hidden):
+    def cell(value, style):
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p>'
+        kind = "percentage" if style.endswith("%") else "float"
+        shown = f"{value}%" if style.endswith('"%"') else "shown"
+        attributes = f'office:value-type="{kind}" office:value="{value}"'
+        return f"<table:table-cell {attributes}><text:p>{shown}</text:p>"
+
+    def gap(tag, what, count, content=""):
+        repeated = f'<table:{tag} table:number-{what}-repeated="{count}"'
+        return (f"{repeated}>{content}</table:{tag}>" if content else f"{repeated}/>") * (count > 0)
+
+    body = ""
+    for name, cells in sheets.items():
+        body += f'<table:table table:name="{name}" table:style-name="s{int(name in hidden)}">'
+        below = 0
+        for row in sorted({row for row, _ in cells}):
+            body += gap("table-row", "rows", row - below, "<table:table-cell/>")
+            body += "<table:table-row>"
+            below, right = row + 1, 0
+            for column in sorted(column for own, column in cells if own == row):
+                body += gap("table-cell", "columns", column - right)
+                body += cell(*cells[row, column]) + "</table:table-cell>"
+                right = column + 1
+            body += gap("table-cell", "columns", 16384 - right) + "</table:table-row>"
+        body += gap("table-row", "rows", 1048576 - below, "<table:table-cell/>") + "</table:table>"
+    style = '<style:style style:name="s1" style:family="table">'
+    style += '<style:table-properties table:display="false"/></style:style>'
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest></manifest:manifest>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content><office:automatic-styles>{style}</office:automatic-styles>"
+            f"<office:body><office:spreadsheet>{body}</office:spreadsheet></office:body>"
+            "</office:document-content>",
+        )
+
+
+def write_book(path, sheets, hidden=()):
+    """Each sheet has a value and a number format for some rows and columns."""
+    if path.suffix == ".ods":
+        write_ods(path, sheets, hidden)
+        return path
+    book = xlwt.Workbook() if path.suffix == ".xls" else openpyxl.Workbook()
+    for name, cells in sheets.items():
+        if path.suffix == ".xls":
+            sheet, styles = book.add_sheet(name), cache(xlwt.easyxf)
+            sheet.visibility = int(name in hidden)
+            for place, (value, style) in cells.items():
+                sheet.write(*place, value, styles(num_format_str=style))
+        else:
+            sheet = book.create_sheet(name)
+            sheet.sheet_state = "hidden" if name in hidden else "visible"
+            for (row, column), (value, style) in cells.items():
+                sheet.cell(row + 1, column + 1, value).number_format = style
+    book.save(path)
+    return path
+
+
+def cells_of(rows, last_style="General", top=0, left=0):
+    return {
+        (top + down, left + across): (cell, last_style if across == len(row) - 1 else "General")
+        for down, row in enumerate(rows)
+        for across, cell in enumerate(row)
+    }
+
+
+def rewrite(path, pattern, replacement):
+    """As another program would have written its sheets."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, xml in parts.items():
+            is_sheet = "worksheets/" in name
+            archive.writestr(name, re.sub(pattern, replacement, xml) if is_sheet else xml)
+
+
+KINDS = pytest.mark.parametrize("kind", ["xlsx", "ods", "xls"])
+TWENTY = [["x", "y"], *([n, n * n] for n in range(20))]
+
+
+@KINDS
+@pytest.mark.parametrize("title", ["error (%)", "error", "yield"])
+@pytest.mark.parametrize(
+    ("style", "stored", "corner"),
+    [("0%", 0.01, (0, 0)), ("[Red]0.0%", 0.01, (3, 27)), ('0"%"', 1, (1, 1))],
+)
+def test_percent_cells_read_as_they_show(tmp_path, kind, title, style, stored, corner):
+    shown = [5, 7, 100, 29]
+    rows = [["x", "y", title], *([n, 20 + n, each * stored] for n, each in enumerate(shown))]
+    path = write_book(tmp_path / f"book.{kind}", {"a": cells_of(rows, style, *corner)})
+    text = "".join(f"{n},{20 + n},{each}%\n" for n, each in enumerate(shown))
+    (tmp_path / "book.csv").write_text(f"x,y,{title}\n{text}")
+    (sheet,), (saved,) = read_tables(path), read_tables(tmp_path / "book.csv")
+    check(sheet, {each.title: each.values for each in saved.columns})
+    assert (sheet.columns[2].unit, sheet.columns[2].values.tolist()) == ("%", shown)
+
+
+@pytest.mark.parametrize("style", ["0.00_%", '0.00" % of a"', "[$%-409]0.00"])
+def test_other_formats_with_the_sign_leave_the_number_alone(saved, style):
+    (table,) = read_tables(saved([["t", "N"], [0.25, 1], [0.5, 2]], style))
+    check(table, {"t": [0.25, 0.5], "N": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (b"$^", b""),
+        (rb' r="[A-Z]*\d+"', b""),
+        (rb'<c( r="\w+")( s="\d+")', rb"<c\2\1"),
+        (rb"<(/?)(?=\w)|xmlns(?==)", lambda it: it[0] + (b"x:" if it[0][0] == 60 else b":x")),
+    ],
+)
+def test_percent_cells_are_found_throughout_however_a_sheet_is_written(
+    tmp_path, pattern, replacement
+):
+    rows = [["x", "share"], *([n, n / 1e4] for n in range(5000))]
+    path = write_book(tmp_path / "book.xlsx", {"a": cells_of(rows, "0.00%")})
+    rewrite(path, pattern, replacement)
+    check(read_tables(path)[0], {"x": range(5000), "share (%)": [n / 100 for n in range(5000)]})
+
+
+@KINDS
+def test_a_hidden_sheet_comes_after_every_visible_one(tmp_path, kind):
+    sheets = {"lookup": cells_of([["a", "b"], *([n, -n] for n in range(300))])}
+    sheets["data"] = cells_of(TWENTY[:4])
+    tables = read_tables(write_book(tmp_path / f"book.{kind}", sheets, hidden=["lookup"]))
+    assert [table.name.split(": ")[1] for table in tables] == ["data", "lookup (hidden)"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "place", "name"),
+    [
+        ("xlsx", (999_999, 2), "C1000000"),
+        ("xlsx", (4999, 701), "ZZ5000"),
+        ("ods", (999_999, 2), "C1000000"),
+        ("ods", (4999, 701), "ZZ5000"),
+        ("xls", (9999, 255), "IV10000"),
+    ],
+)
+def test_a_cell_far_away_is_named_before_the_sheet_is_loaded(
+    tmp_path, monkeypatch, kind, place, name
+):
+    cells = cells_of(TWENTY) | {place: ("note", "General")}
+    path = write_book(tmp_path / f"book.{kind}", {"Run 1": cells})
+    if kind == "xlsx":
+        rewrite(path, rb"<dimension[^>]*>", b"")
+    monkeypatch.delattr("curvewright.data.scanning.workbooks._awaited")
+    with pytest.raises(InputError, match=f"“Run 1” has something in {name}, far from the rest"):
+        read_file(path)
+
+
+def test_a_far_cell_that_is_only_formatted_does_no_harm(tmp_path):
+    cells = cells_of(TWENTY) | {(99_999, 701): (None, "0%")}
+    assert read_tables(write_book(tmp_path / "book.xlsx", {"a": cells}))[0].row_count == 20
 
 
 @pytest.mark.parametrize("rows", [[[1, 2.1], [2, 4.2]], [[f"S{n}", 1.5 * n] for n in range(30)]])

@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 
 import numpy as np
 
@@ -13,26 +12,23 @@ from curvewright.errors import InputError
 
 PIECE_LENGTH = 1 << 16
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_NAMES: dict[str | None, str] = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
+_RECOGNISED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
+"""Among all encodings, a lone µ or ° passes for Chinese."""
 
 
-def decode(file: BinaryIO, size: int, encoding: str | None, tick: Tick) -> tuple[list[str], str]:
-    """The pieces of a text file, and its encoding."""
-    if encoding is None:
-        import chardet
+def decode(data: bytes, encoding: str | None, tick: Tick) -> tuple[list[str], list[str], str]:
+    """The pieces of a text file, its last line apart if that has no end, and its encoding."""
+    import chardet
 
-        encoding = chardet.detect(
-            file.read(PIECE_LENGTH),
-            include_encodings=["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"],
-            no_match_encoding="cp1252",
-            compat_names=False,
-        )["encoding"]
-        file.seek(0)
-    encoding = _NAMES.get(encoding, encoding or "utf-8")
+    # A logger that loses power leaves a file padded with zero bytes.
+    written, file = data.rstrip(b"\0") or data, io.BytesIO(data)
+    encoding = encoding or chardet.detect(
+        written, max_bytes=len(written) + 1, include_encodings=_RECOGNISED, compat_names=False
+    )["encoding"]
+    encoding = (encoding or "utf-8").removesuffix("-sig")
 
     def chunks(text: io.TextIOWrapper) -> Iterator[str]:
         chunk = text.read(PIECE_LENGTH)
-        # A logger that loses power leaves a file padded with zero bytes.
         start = chunk.rstrip("\0") or chunk
         if len(_CONTROL.findall(start)) > 2 + len(start) // 50 or start.startswith("%PDF"):
             raise InputError(
@@ -40,20 +36,22 @@ def decode(file: BinaryIO, size: int, encoding: str | None, tick: Tick) -> tuple
                 "that wrote it."
             )
         while chunk:
-            tick(file.tell() / size)
+            tick(file.tell() / len(data))
             yield chunk
             chunk = text.read(PIECE_LENGTH)
 
     try:
         with io.TextIOWrapper(file, encoding, errors="replace", newline="") as text:
-            return _whole_lines(chunks(text)), encoding
+            return *_whole_lines(chunks(text)), encoding
     except (LookupError, UnicodeError) as error:
         raise InputError(f"It cannot be read in the encoding “{encoding}”.") from error
 
 
 def cut(text: str) -> list[str]:
     """The pieces of text that is already in memory."""
-    return _whole_lines(text[at : at + PIECE_LENGTH] for at in range(0, len(text), PIECE_LENGTH))
+    chunks = (text[at : at + PIECE_LENGTH] for at in range(0, len(text), PIECE_LENGTH))
+    pieces, unfinished = _whole_lines(chunks)
+    return pieces + unfinished
 
 
 def first_lines(pieces: list[str], tick: Tick) -> list[int]:
@@ -70,8 +68,11 @@ def count_lines(piece: str) -> int:
     return 1 + int(np.count_nonzero(np.frombuffer(piece.encode(errors="replace"), np.uint8) == 10))
 
 
-def _whole_lines(chunks: Iterable[str]) -> list[str]:
-    """Recut chunks at line ends, which become ``\\n``. A piece lacks its last line end."""
+def _whole_lines(chunks: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Recut chunks at line ends, which become ``\\n``. A piece lacks its last line end.
+
+    The second list has the last line, if that has no end.
+    """
     pieces = []
     rest = ""
     for chunk in chunks:
@@ -84,9 +85,8 @@ def _whole_lines(chunks: Iterable[str]) -> list[str]:
             pieces.append(piece)
         if len(rest) > limits.LINE_LENGTH:
             raise InputError(f"It has a line of more than {limits.LINE_LENGTH:,} characters.")
-    if rest := rest.rstrip("\r"):
-        pieces.append(rest)
-    return pieces
+    last = [line] if (line := rest.rstrip("\r")) else []
+    return (pieces, last) if line == rest else (pieces + last, [])
 
 
 def _unify_line_ends(text: str) -> str:
