@@ -15,7 +15,10 @@ from curvewright.data.table import Column, Role, Table
 from curvewright.errors import InputError
 from curvewright.models import catalogue
 from curvewright.models.language.typeset import model_to_latex
-from curvewright.project.edits import fit_edits, pin_edits, plot_edits, sharing_edits
+from curvewright.plotting.chart import Curve, Scatter
+from curvewright.plotting.figure import subplot_like
+from curvewright.project.edits import figure_edits, fit_edits, pin_edits, plot_edits, sharing_edits
+from curvewright.project.figures import address_of
 from curvewright.project.pages import MAIN, PageSetup
 from curvewright.project.report_setup import Section
 from curvewright.project.state import ModelSetup
@@ -88,6 +91,53 @@ def test_rival_models_are_compared_by_the_textbooks_test():
     assert "Comparisons" not in [each.text for each in blocks(alone, Heading)]
 
 
+@pytest.mark.parametrize("unticked", [0, 1])
+def test_a_figure_leaves_out_a_fit_that_is_unticked(unticked):
+    pinned = pin_edits.with_shown_pinned(refitted(noisy()))
+    both = refitted(fit_edits.with_formula(pinned, "A exp(-t/tau) + c"))
+    topics = [*fit_topics(both)]
+
+    def drawn(dataset, kind):
+        (plot,) = blocks(dataset, Plot)
+        layers = plot.drawing.compose(plot.setup).cells[0].chart.panels[0].layers
+        return [each.key.partition(":")[0] for each in layers if isinstance(each, kind)]
+
+    assert len(drawn(both, Curve)) == 2
+    alone = with_ticks(both, {topics[unticked].key: False})
+    assert drawn(alone, Curve) == [topics[1 - unticked].key]
+    assert len(drawn(alone, Scatter)) == 1
+    assert blocks(alone, Plot)[0].caption.startswith("Data and fit of")
+
+
+def test_a_figure_of_several_tables_stands_apart_and_each_panel_is_described():
+    dataset = together(changed(refitted(decay()), name="run"), changed(line(), name="line"))
+    first, second = dataset.datasets
+    setup = figure_edits.add_subplot(PageSetup(), subplot_like(second))
+    dataset = figure_edits.set_page(dataset, address_of(first), setup)
+    own, other, whole = blocks(dataset, Plot)
+    assert [len(each.setup.subplots) for each in (own, other, whole)] == [1, 1, 2]
+    assert whole.caption == f"(a) {own.caption} (b) {other.caption}"
+    assert "Figures" in [each.text for each in blocks(dataset, Heading)]
+    for name, start in (("Figure 1", "(a) Data"), ("Both runs", "Both runs. (a) Data")):
+        named = figure_edits.add_figure(dataset, whole.drawing.compose().detached, name)
+        assert any(each.caption.startswith(start) for each in blocks(named, Plot)[2:3])
+
+
+def test_one_correlation_is_a_sentence():
+    dataset = line()
+    value = dataset.record.result.covariance
+    value = value[0, 1] / np.sqrt(value[0, 0] * value[1, 1])
+    (text,) = (it.text for it in blocks(dataset, Paragraph) if it.text.startswith("The correl"))
+    assert float(text.split()[-1][:-1].replace("−", "-")) == pytest.approx(value, abs=0.005)
+
+
+def test_word_keeps_a_heading_on_the_page_of_its_figure():
+    paragraphs = docx.Document(io.BytesIO(as_docx(contents_of(line())))).paragraphs
+    names = [each.style.name for each in paragraphs]
+    between = paragraphs[names.index("Heading 1") + 1 : names.index("Figure")]
+    assert [each.paragraph_format.keep_with_next for each in between] == [True, True]
+
+
 def test_global_fits_are_compared_as_wholes():
     runs = together(*(changed(decay(seed=seed), name=f"run{seed}") for seed in range(2)))
     pinned = pin_edits.with_shown_pinned(refitted(sharing_edits.with_shared(runs, "tau", True)))
@@ -124,8 +174,11 @@ def test_many_curves_or_fits_get_rows_and_no_sections():
     head, *rows = table(many, "The 120 data sets")
     slopes = [float(row[head.index("a")].split()[0]) for row in rows]
     assert slopes == pytest.approx([it.record.result.values["a"] for it in many.members], abs=0.01)
-    assert "Confidence intervals" in str(blocks(few, Paragraph))
-    assert "Confidence intervals" not in str(blocks(many, Paragraph))
+    assert "Confidence intervals" in str(blocks(many, Paragraph))
+    line_of = stats.linregress(*(many.table.columns[at].values for at in (0, -1)))
+    ends = stats.t.interval(0.95, 8, line_of.slope, line_of.stderr)
+    told = rows[-1][head.index("95% interval")].split(" to ")
+    assert [*map(float, told)] == pytest.approx(ends, abs=0.006)
     runs = together(*(changed(line(), name=f"run{n}") for n in range(14)))
     assert len(table(runs, "The 14 data sets")) == 15
     assert not blocks(runs, Plot)

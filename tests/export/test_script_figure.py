@@ -280,3 +280,16 @@ def test_an_axis_with_a_prefix_is_numbered_in_it():
     ax = fitted({"t (s)": t, "I (A)": current}, "--model", "A*exp(-t/tau)")["fig"].axes[0]
     assert ax.get_ylabel() == "I (µA)"
     assert ax.yaxis.get_major_formatter()(-2.5e-6) == "−2.5"
+
+
+def test_an_inset_with_a_second_axis_shows_both_series(tmp_path):
+    dataset, _ = composed()
+    members = tuple(map(reference_to, dataset.datasets))
+    both = replace(subplot_like(dataset), shown=members, right=(members[1].key,), residuals=False)
+    setup = PageSetup(subplots=(both,))
+    cell = figure_drawing(dataset.project, address_of(dataset)).compose(setup).cells[0]
+    setup = edits.add_inset(setup, both.id, cell.inset())
+    names = of(edits.set_page(dataset, address_of(dataset), setup), tmp_path)
+    assert points(names["ax2"])
+    assert points(names["ax2_right"])
+    assert not names["ax2_right"].patch.get_visible()

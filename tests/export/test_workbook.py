@@ -12,10 +12,11 @@ from python_calamine import CalamineWorkbook
 
 from curvewright.data.table import Column
 from curvewright.errors import InputError
+from curvewright.reports.saving import OUTPUTS
 from curvewright.reports.workbook import write_workbook
-from tests.building import refitted
+from tests.building import changed, refitted, together
 from tests.export.test_outputs import WORDS, saved
-from tests.export.test_script import features
+from tests.export.test_script import decay, features
 from tests.plot_cases import fitted, line, measured
 
 
@@ -116,3 +117,14 @@ def test_several_curves_and_peaks_get_sheets_of_their_own(tmp_path):
         "Centre (s)",
         *(pytest.approx(c, abs=0.01) for c in (3, 7)),
     ]
+
+
+def test_tables_with_different_models_get_a_sheet_each(tmp_path):
+    runs = [changed(refitted(decay(seed=n)), name=f"run {n}") for n in range(2)]
+    OUTPUTS["all-results"].save(together(*runs, changed(line(), name="line")), tmp_path / "a.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    assert book.sheetnames == ["run 0 and 1 more", "line", "Quantities"]
+    for sheet, count in zip(book, (2, 1), strict=False):
+        head, *rows = sheet.values
+        assert len(rows) == count
+        assert all(None not in row[: head.index("R²")] for row in rows)

@@ -199,6 +199,8 @@ def test_a_line_is_dragged_until_it_follows_the_fit(figure):
     assert figure.setup.subplots[0].annotations[0].x < x
     figure.choose("Follows", "tau")
     assert not figure.field("x").isEnabled()
+    shown = float(figure.field("x").text())
+    assert shown == pytest.approx(figure.user.result.values["tau"], rel=1e-4)
     pane, line = figure.preview.parts.pane("own"), figure.regions(Target.ANNOTATION)[0]
     drawn = pane.frame.x.from_pixels(line.places[0, 0] - pane.rect.left)
     assert drawn == pytest.approx(figure.user.result.values["tau"], abs=0.02)
@@ -274,6 +276,38 @@ def test_a_panel_shows_what_is_ticked_and_is_moved_and_removed(two):
     assert [each.id for each in two.settle().setup.subplots] == order[::-1]
     two.user.accept("Remove", two.dialog)
     assert [each.id for each in two.settle().setup.subplots] == ["own"]
+
+
+def test_boxes_residuals_and_bands_leave_every_panel_with_one_tick_each(two):
+    two.add("Panel")
+    two.select("Whole figure")
+    for is_on in (False, True):
+        for label in ("Box of values", "Residuals", "Confidence band"):
+            two.tick(label)
+        for each in two.setup.subplots:
+            assert (each.residuals, each.band) == (is_on, is_on)
+            assert bool(two.regions(Target.BOX, each.id)) == is_on
+        assert len(two.preview.parts.proof.panes) == (4 if is_on else 2)
+
+
+def test_series_take_the_order_of_the_list_until_one_is_moved_and_a_note_keeps_its_fit(two):
+    def cell():
+        return two.export.figures.editor.outline.cells[0]
+
+    def names():
+        return [each.name[:4] for each in cell().series]
+
+    two.add("Text")
+    two.type("Text", "{tau}")
+    quoted = cell().subplot.annotations[0].text
+    two.select("Panel")
+    two.tick_in("Tables and fits", "warm")
+    assert (names(), cell().subplot.annotations[0].text) == (["warm", "cold"], quoted)
+    two.select("Series: cold")
+    assert "Move On" not in two.user.offers(two.dialog)
+    two.user.accept("Move Back", two.dialog)
+    two.settle()
+    assert (names(), cell().subplot.annotations[0].text) == (["cold", "warm"], quoted)
 
 
 def test_named_figures_are_made_renamed_and_deleted_and_undo_returns_to_them(figure, tmp_path):

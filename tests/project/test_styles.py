@@ -100,3 +100,10 @@ def test_a_damaged_file_is_refused_and_hides_no_other(user_folder, content, reas
     with pytest.raises(InputError, match=reason):
         styles.find_style(str(path))
     assert [each.name for each in styles.saved_styles()] == ["Good"]
+
+
+def test_a_style_keeps_that_there_are_no_residuals_or_bands(tmp_path):
+    bare = PageSetup(subplots=(Subplot(residuals=False, band=False),))
+    styles.write_style(styles.style_of("Bare", bare, []), path := tmp_path / "a.cwstyle")
+    assert styles.styled(PageSetup(), styles.read_style(path)).subplots == bare.subplots
+    assert styles.styled(bare, styles.BUILT_IN[1]).subplots == bare.subplots

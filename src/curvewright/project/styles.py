@@ -45,6 +45,8 @@ class FigureStyle:
     legend: Placement | None = None
     box: Placement | None = None
     hidden: tuple[Part, ...] | None = None
+    residuals: bool | None = None
+    band: bool | None = None
 
 
 def _black(number: int) -> SeriesLook:
@@ -79,6 +81,8 @@ def style_of(name: str, setup: PageSetup, keys: Sequence[str]) -> FigureStyle:
         replace(first.legend, omitted=()),
         replace(first.box, omitted=()),
         setup.hidden,
+        first.residuals,
+        first.band,
     )
 
 
@@ -93,11 +97,15 @@ def styled(setup: PageSetup, style: FigureStyle) -> PageSetup:
     def placed(old: Placement, new: Placement | None) -> Placement:
         return old if new is None else replace(new, omitted=old.omitted)
 
+    switches = _without_none({"residuals": style.residuals, "band": style.band})
     subplots = tuple(
         each
         if each.inset
         else replace(
-            each, legend=placed(each.legend, style.legend), box=placed(each.box, style.box)
+            each,
+            legend=placed(each.legend, style.legend),
+            box=placed(each.box, style.box),
+            **switches,
         )
         for each in setup.subplots
     )

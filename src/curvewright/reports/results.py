@@ -36,7 +36,8 @@ from curvewright.wording.intervals import interval_text, interval_title, level_t
 from curvewright.wording.text import aligned, safe_lines, with_powers
 
 _HEADINGS = ("fit", "status", "kind", *Quoted._fields, "low", "high")
-_MOST_SHEETS_OF_PEAKS = 24
+_MOST_SHEETS = 24
+"""Of results, or of peaks."""
 
 
 def as_text(
@@ -60,9 +61,7 @@ def as_text(
     return safe_lines([*lines, *(line for text in common for line in text.split("\n"))])
 
 
-def table_of(
-    fits: Sequence[Finished], has_intervals: bool = True, without: Container[str] = ()
-) -> list[list[str]]:
+def table_of(fits: Sequence[Finished], without: Container[str] = ()) -> list[list[str]]:
     """The table of results in brief: the titles, and then a row for each member."""
     rows = [member_row(fit.dataset, fit.name) for fit in fits]
     headings = [each for each in headings_in(rows) if each.name not in without]
@@ -79,7 +78,7 @@ def table_of(
         estimates = [each.estimate(row) for row in rows]
         shown, cells = rounding.column(each.unit, estimates)
         columns.append([titled(each.name, shown.symbol), *cells])
-        if each == first and has_intervals:
+        if each == first:
             intervals = (fit.intervals.get(each.name, NO_INTERVAL) for fit in fits)
             ends = [
                 interval_text(it, error, shown.unsaid)
@@ -144,9 +143,9 @@ def as_sheets(fits: Sequence[Finished]) -> list[tuple[str, list[Column]]]:
     if fits[1:]:
         rows = [complete_row(each.dataset, each.name) for each in fits]
         rows += [ResultRow(name, "", why) for name, why in refusals_beside(fits).items()]
-        sheets.insert(0, ("Results", ResultsTable(rows).for_reading()))
+        sheets[:0] = [(name, ResultsTable(it).for_reading()) for name, it in _apart(fits, rows)]
     with_peaks = [each for each in fits if peak_text.peak_rows(each.dataset, each.result)]
-    for fit in with_peaks if len(with_peaks) <= _MOST_SHEETS_OF_PEAKS else ():
+    for fit in with_peaks if len(with_peaks) <= _MOST_SHEETS else ():
         columns = peak_columns(fit.dataset, fit.result)
         own = [Column("Peak", np.arange(len(columns[0].values)) + 1)]
         for it in columns:
@@ -156,6 +155,26 @@ def as_sheets(fits: Sequence[Finished]) -> list[tuple[str, list[Column]]]:
             )
         sheets.append((f"Peaks of {fit.name}" if fits[1:] else "Peaks", own))
     return sheets
+
+
+def _apart(
+    fits: Sequence[Finished], rows: Sequence[ResultRow]
+) -> Iterator[tuple[str, list[ResultRow]]]:
+    """Tables with different models get a sheet each, since one would be mostly empty cells.
+
+    Rival models of one table stay side by side. Rows beyond the fits go on the first sheet.
+    """
+    firsts = {each.dataset.sheet.id: frozenset(each.result.values) for each in reversed(fits)}
+    groups: dict[frozenset[str], list[int]] = {}
+    for at, each in enumerate(fits):
+        groups.setdefault(firsts[each.dataset.sheet.id], []).append(at)
+    if not 1 < len(groups) <= _MOST_SHEETS:
+        yield "Results", list(rows)
+        return
+    for places in groups.values():
+        first, *others = dict.fromkeys(fits[at].dataset.name or "Table" for at in places)
+        own = [*(rows[at] for at in places), *(rows[len(fits) :] if 0 in places else ())]
+        yield f"{first} and {len(others):,} more" if others else first, own
 
 
 def _quantities(fits: Sequence[Finished]) -> Iterator[tuple[str | float, ...]]:

@@ -107,7 +107,7 @@ def _styles(sheet: Any) -> dict[str, int]:
 
 
 def _set_up(sheet: Any, columns: Sequence[Column]) -> None:
-    sheet.freeze_panes, sheet.print_title_rows = "B2", "1:1"
+    sheet.freeze_panes, sheet.print_title_rows, sheet.print_title_cols = "B2", "1:1", "A:A"
     sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
     sheet.sheet_properties.pageSetUpPr.fitToPage = len(columns) <= _MOST_ON_A_PAGE
     for place, column in enumerate(columns, 1):

@@ -65,7 +65,12 @@ class FigureEditor(QObject):
         self.remove_action = command(self, "Remove", self._remove)
         self.reset_action = command(self, "Back to Automatic", self._reset)
         self.move_actions = {
-            by: command(self, text, partial(self._reorder, by), tip="In reading order")
+            by: command(
+                self,
+                text,
+                partial(self._reorder, by),
+                tip="In the order of the panels, or of the series",
+            )
             for by, text in ((-1, "Move Back"), (1, "Move On"))
         }
         own = [*self.move_actions.values(), self.remove_action]
@@ -99,12 +104,11 @@ class FigureEditor(QObject):
         dialog.preview.select(pick)
         dialog.form.show_settings((outline.address, pick), settings := settings_of(outline, pick))
         self.reset_action.setEnabled(any(each.can_reset for each in settings))
-        removal, panels = outline.removal(pick), [each.id for each in outline.panels]
+        removal = outline.removal(pick)
         self.remove_action.setVisible(removal is not None)
         self.remove_action.setText(removal[0] if removal else "Remove")
-        is_panel = pick.target == Target.SUBPLOT and pick.subplot in panels
         for by, action in self.move_actions.items():
-            action.setVisible(is_panel and 0 <= panels.index(pick.subplot) + by < len(panels))
+            action.setVisible(outline.reordering(pick, by) is not None)
         self._enable_additions()
         self._hint(dialog.preview.under_pointer)
         self._check_texts()
@@ -159,7 +163,8 @@ class FigureEditor(QObject):
             self.select(Pick(Target.SUBPLOT, pick.subplot))  # The next one has taken its key.
 
     def _reorder(self, by: int) -> None:
-        self._do("Move", lambda it: figure_edits.move_subplot(it, self.selected.subplot, by))
+        if change := self.outline.reordering(self.selected, by):
+            self._do("Move", change)
 
     def _go_to_text(self) -> None:
         for each in self._dialog.form.texts[:1]:

@@ -124,7 +124,7 @@ class FigureExport(QObject):
     def _paint(self, described: _Described) -> None:
         """The controls do not wait for the picture."""
         (drawing, composition, members), preview = described, self.dialog.preview
-        self._update(composition=composition, showable=members)
+        self._update(composition=composition, showable=members, project=self._store.dataset.project)
         if isinstance(drawing, InputError):
             self._refuse(drawing)
             return

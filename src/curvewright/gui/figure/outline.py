@@ -1,18 +1,19 @@
 """The parts of the figure that is being edited, each with a name, and how one is taken away."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from curvewright.gui.figure.geometry import WHOLE, Geometry, path_of
-from curvewright.gui.figure.paths import Change, subplot_path, updating
+from curvewright.gui.figure.paths import Change, subplot_path, updating, with_value
 from curvewright.plotting.composition import AxisInfo, Cell, Composition, SeriesInfo
 from curvewright.plotting.regions import Pick, Target
 from curvewright.project.edits import figure_edits
-from curvewright.project.figure_parts import AnnotationKind, Place, Reference, Subplot
-from curvewright.project.figures import Address
+from curvewright.project.figure_parts import AnnotationKind, Place, Placement, Reference, Subplot
+from curvewright.project.figures import Address, dataset_at
 from curvewright.project.pages import PageSetup, Part
+from curvewright.project.state import Project
 from curvewright.wording.text import shortened
 
 ANNOTATIONS = {
@@ -50,6 +51,7 @@ class Outline:
     composition: Composition | None = None
     geometry: Geometry | None = None
     showable: Mapping[Reference, str] = field(default_factory=dict)
+    project: Project | None = None
 
     @property
     def panels(self) -> list[Subplot]:
@@ -101,12 +103,12 @@ class Outline:
         for key, axis in self.axes(own).items():
             yield Pick(Target.AXIS, own, key), Item(_SIDES[axis.side], axis.title)
         if cell:
-            is_hidden = subplot.legend.place == Place.NOWHERE or Part.KEY in self.setup.hidden
+            is_hidden = _is_hidden(subplot, subplot.legend) or Part.KEY in self.setup.hidden
             yield Pick(Target.LEGEND, own), Item("legend", "", is_hidden)
         if cell and cell.chart.summary:
             yield (
                 Pick(Target.BOX, own),
-                Item("box of values", "", subplot.box.place == Place.NOWHERE),
+                Item("box of values", "", _is_hidden(subplot, subplot.box)),
             )
         for place, note in enumerate(subplot.annotations):
             item = Item(ANNOTATIONS[note.kind], note.text or note.follows)
@@ -116,6 +118,50 @@ class Outline:
         """The part itself, or else what held it."""
         return next(
             it for it in (pick, Pick(Target.SUBPLOT, pick.subplot), WHOLE) if it in self.items
+        )
+
+    def shown(self, subplot: str) -> tuple[Reference, ...]:
+        own, cell = self.setup.subplot(subplot).shown, self.cell(subplot)
+        return (cell and cell.detached.shown) or () if own is None else own
+
+    def showing(self, subplot: str, members: Sequence[Reference]) -> Change:
+        """A note goes on quoting the same fit, though another comes first."""
+        cell, path = self.cell(subplot), subplot_path(subplot)
+
+        def change(setup: PageSetup) -> PageSetup:
+            old = setup.subplot(subplot)
+            # If it stops following the window, it must go on looking as it does.
+            old = cell.detached if cell and old.shown is None else old
+            first = next(iter(cell.values), None) if cell else None
+            notes = tuple(
+                replace(it, fit=it.fit or first) if it.quotes and first in members[1:] else it
+                for it in old.annotations
+            )
+            return with_value(setup, path, replace(old, shown=tuple(members), annotations=notes))
+
+        return change
+
+    def keeps_units(self, subplot: str, members: Sequence[Reference]) -> bool:
+        """The first gives the axes their units, in which the limits and the notes are set."""
+        firsts = (*self.shown(subplot)[:1], *members[:1])
+        found = [it for each in firsts if self.project and (it := dataset_at(self.project, each))]
+        return not (found and found[0].unlike(found[-1]))
+
+    def reordering(self, pick: Pick, by: int) -> Change | None:
+        """Of a panel in the figure, or of a series in its panel."""
+        if pick.target == Target.SUBPLOT and pick.subplot in (ids := [it.id for it in self.panels]):
+            has_room = 0 <= ids.index(pick.subplot) + by < len(ids)
+            move = partial(figure_edits.move_subplot, subplot_id=pick.subplot, by=by)
+            return move if has_room else None
+        if pick.target != Target.SERIES or self.address.plot:
+            return None
+        members, own = list(self.shown(pick.subplot)), self.series(pick.subplot)[pick.key].member
+        if own is None or own not in members or not 0 <= members.index(own) + by < len(members):
+            return None
+        place = members.index(own)
+        members.insert(place + by, members.pop(place))
+        return (
+            self.showing(pick.subplot, members) if self.keeps_units(pick.subplot, members) else None
         )
 
     def removal(self, pick: Pick) -> tuple[str, Change] | None:
@@ -133,3 +179,9 @@ class Outline:
         if subplot.inset or self.panels[1:]:
             return "Remove", lambda setup: figure_edits.remove_subplot(setup, subplot.id)
         return None
+
+
+def _is_hidden(subplot: Subplot, placement: Placement) -> bool:
+    """An inset has a legend or a box only once it is given a place."""
+    is_unplaced = placement.place == Place.AUTOMATIC and not placement.spot
+    return placement.place == Place.NOWHERE or bool(subplot.inset and is_unplaced)

@@ -1,5 +1,6 @@
 """What can be set for each part of a figure."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -27,7 +28,9 @@ from curvewright.project.figure_parts import (
     Letters,
     Marker,
     Place,
+    Placement,
     SeriesLook,
+    Subplot,
     Whiskers,
 )
 from curvewright.project.pages import PRESETS, PageSetup, Part
@@ -192,6 +195,33 @@ def _figure(outline: Outline, _: Pick) -> Iterator[Setting]:
     yield theme(Kind.CHOICE, "Ticks", "ticks_inside", choices={True: "Inside", False: "Outside"})
     yield theme(Kind.TICK, "Grid", "grid")
     yield from (_part(outline, each) for each in _OUTSIDE_THE_BOX if each in outline.parts)
+    yield from _of_every_panel(outline)
+
+
+def _of_every_panel(outline: Outline) -> Iterator[Setting]:
+    """What a figure for a paper often does without. Each is ticked while any panel has it."""
+    cells = {each.id: cell for each in outline.panels if (cell := outline.cell(each.id))}
+
+    def put(ids: list[str], field: str, values: Any, setup: PageSetup, is_on: bool) -> PageSetup:
+        for each in ids:
+            setup = with_value(
+                setup, (*subplot_path(each), field), values(setup.subplot(each), is_on)
+            )
+        return setup
+
+    def box(subplot: Subplot, is_on: bool) -> Placement:
+        return replace(subplot.box, place=Place.AUTOMATIC if is_on else Place.NOWHERE, spot=None)
+
+    if ids := [key for key, cell in cells.items() if cell.chart.summary]:
+        is_on = any(outline.setup.subplot(each).box.place != Place.NOWHERE for each in ids)
+        change = partial(put, ids, "box", box)
+        yield Setting(Kind.TICK, "Box of values", is_on, change, tip="In every panel")
+    for name in ("residuals", "band"):
+        if ids := [key for key, cell in cells.items() if name in cell.switches]:
+            own = {each: getattr(outline.setup.subplot(each), name) for each in ids}
+            is_on = any(cells[key].switches[name] if it is None else it for key, it in own.items())
+            change = partial(put, ids, name, lambda _, is_on: is_on)
+            yield Setting(Kind.TICK, _SWITCHES[name][0], is_on, change, tip="In every panel")
 
 
 def _subplot(outline: Outline, pick: Pick) -> Iterator[Setting]:
@@ -226,13 +256,17 @@ def _has_replicates(chart: Chart) -> bool:
 
 
 def _shown(outline: Outline, fields: _Fields) -> Setting:
-    subplot, cell = fields.object, outline.cell(fields.object.id)
+    subplot = fields.object
 
     def put(setup: PageSetup, shown: Any) -> PageSetup:
-        if cell and subplot.shown is None and shown is not None:
-            # It stops following the window, and must go on looking as it does.
-            setup = with_value(setup, fields.path, cell.detached)
-        return updating(fields.path, shown=None if shown is None else tuple(shown))(setup)
+        if shown is None:
+            return updating(fields.path, shown=None)(setup)
+        # They keep the order of the list, unless the user has moved one.
+        listed = [each for each in outline.showable if each in shown]
+        before = outline.shown(subplot.id)
+        is_sorted = tuple(each for each in outline.showable if each in before) == before
+        members = listed if is_sorted and outline.keeps_units(subplot.id, listed) else shown
+        return outline.showing(subplot.id, members)(setup)
 
     can_follow = subplot.id == OWN and not outline.address.named
     return Setting(
@@ -241,7 +275,7 @@ def _shown(outline: Outline, fields: _Fields) -> Setting:
         subplot.shown,
         put,
         default=None if can_follow else Never,
-        automatic=(cell and cell.detached.shown) or (),
+        automatic=outline.shown(subplot.id),
         choices=outline.showable,
     )
 
@@ -366,7 +400,7 @@ def _annotation(outline: Outline, pick: Pick) -> Iterator[Setting]:
         titles = {each: outline.showable.get(each, "") for each in fits}
         yield fields(Kind.CHOICE, "Values of", "fit", automatic=first, choices=titles)
     yield fields(Kind.COLOUR, "Colour", "colour", automatic=INK)
-    yield fields.number("Text size", "size", automatic=1, tip="As a share of the usual lettering")
+    yield fields.number("Text size", "size", automatic=1, unit="×", tip="Times the usual lettering")
     is_line = note.kind in (AnnotationKind.VERTICAL, AnnotationKind.HORIZONTAL)
     if note.kind != AnnotationKind.TEXT:
         dashes = {each: title for each, title in _DASHES.items() if each != Dash.NONE}
@@ -379,7 +413,14 @@ def _annotation(outline: Outline, pick: Pick) -> Iterator[Setting]:
         names = {note.follows: note.follows, "": "Nothing"} | {name: name for name in places}
         tip = "The line stands at this fitted value, and moves with the fit"
         yield fields(Kind.CHOICE, "Follows", "follows", default=Never, choices=names, tip=tip)
-    number = partial(fields.number, default=Never, enabled=not note.follows)
+    drawn = cell.subplot.annotations[int(pick.key) :][:1] if cell and note.follows else ()
+
+    def number(label: str, *field: str | int) -> Setting:
+        """A line that follows the fit shows where it stands now."""
+        setting = fields.number(label, *field, default=Never, enabled=not note.follows)
+        now = value_at(drawn[0], field) if drawn else setting.value
+        return replace(setting, value=now if math.isfinite(now) else None)
+
     axes = {each.side: each for each in (cell.axes if cell else ()) if each.pane <= note.pane}
     x, y = axes.get("x"), axes.get("y")
     if note.kind != AnnotationKind.HORIZONTAL:

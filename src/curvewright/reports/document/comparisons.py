@@ -36,7 +36,7 @@ def blocks(coverage: Coverage) -> Iterator[Block]:
         is_named = len(coverage.comparisons) > 1 and of
         yield Heading(f"Models of {of}" if is_named else "Models of the same data", 2)
         yield from [Paragraph(standings)] if isinstance(standings, str) else _of(rivals, standings)
-    if coverage.has(Section.COMPARISONS) and coverage.has_intervals:
+    if coverage.has(Section.COMPARISONS):
         is_one = len(coverage.members) == 1
         lines = [
             line if is_one else f"{each.name}: {line}"

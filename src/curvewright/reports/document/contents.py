@@ -1,39 +1,30 @@
 """What a report says, and in which order."""
 
 import datetime
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
-from curvewright.data.table import Role
 from curvewright.errors import InputError
-from curvewright.fitting.verdict.wording import listed
 from curvewright.models.language.rewriting import on_one_line
-from curvewright.plotting.figure import figure_drawing
 from curvewright.project.dataset import Dataset
 from curvewright.project.figures import Address
-from curvewright.project.pages import PageSetup, Part
 from curvewright.project.report_setup import Section
-from curvewright.reports.document import comparisons, data_tables, fits, record
+from curvewright.reports.document import comparisons, data_tables, fits, plots, record
 from curvewright.reports.document.blocks import (
     Block,
     Contents,
     Heading,
     Mood,
-    Plot,
     TextTable,
     VerdictBox,
     numbered,
 )
 from curvewright.reports.document.coverage import Coverage, alike
 from curvewright.reports.document.formulas import formula_of
-from curvewright.reports.document.methods import measured_title, methods_of
-from curvewright.reports.document.topics import MOST_IN_DETAIL, figure_topics
-from curvewright.wording.finished import Finished
-from curvewright.wording.text import shortened, with_powers
+from curvewright.reports.document.methods import methods_of
+from curvewright.reports.document.topics import figure_topics
+from curvewright.wording.text import shortened
 
 _LONGEST_FORMULA = 120
-_IN_THE_TEXT = (Part.FORMULA, Part.VALUES, Part.DERIVED, Part.PEAKS, Part.QUALITY, Part.CAPTION)
-_USUAL_WIDTH = 150.0
 
 
 def contents_of(dataset: Dataset) -> Contents:
@@ -79,10 +70,12 @@ def _blocks(coverage: Coverage, figures: dict[str, Address]) -> Iterator[Block]:
         if len(alike(members, is_global_whole=False)) == 1:
             yield formula_of(members[0])
         if (title := by_fit.get(members[0].dataset.fit.id)) is not None:
-            yield _plot(coverage.dataset, figures.pop(title), title, members)
+            is_apart = plots.shows_other_tables(coverage, figures[title], members)
+            address = figures[title] if is_apart else figures.pop(title)
+            yield plots.of_fit(coverage, address, title, is_plain=is_apart)
         yield from fits.results(members, coverage)
     sections = {
-        "Figures": (_plot(coverage.dataset, it, title) for title, it in figures.items()),
+        "Figures": (plots.apart(coverage, it, title) for title, it in figures.items()),
         "Comparisons": comparisons.blocks(coverage),
         "Methods": methods_of(coverage) if coverage.has(Section.METHODS) else (),
         "Data": data_tables.blocks(coverage.members) if coverage.has(Section.DATA) else (),
@@ -98,7 +91,7 @@ def _tabled(coverage: Coverage) -> Iterator[Block]:
     yield from fits.verdicts(coverage.members)
     for members in alike(coverage.members):
         yield formula_of(members[0])
-        yield from fits.tables_of_many(members, coverage)
+        yield from fits.tables_of_many(members)
     names = {each.dataset.key: each.name for each in coverage.members}
     for each in coverage.detailed:
         yield from (Heading(names[each.dataset.key], 2), *fits.of_member(each, coverage))
@@ -111,27 +104,3 @@ def _overview(coverage: Coverage) -> TextTable:
         formula = shortened("; ".join(formulas), _LONGEST_FORMULA)
         rows.append([name, formula, fits.MOOD_WORDS[fits.worst_mood(members)]])
     return TextTable(rows, "The fits in this report.")
-
-
-def _plot(
-    dataset: Dataset, address: Address, title: str, members: Sequence[Finished] = ()
-) -> Plot | VerdictBox:
-    """One that the user has not styled does without the values, which stand beneath it."""
-    try:
-        drawing = figure_drawing(dataset.project, address, whole_fit=True)
-        setup = drawing.setup
-        if members and setup == PageSetup():
-            setup = replace(setup, width=_USUAL_WIDTH, hidden=_IN_THE_TEXT)
-        figure = drawing.compose(setup)
-    except InputError as error:
-        return VerdictBox(Mood.DOUBTFUL, f"The figure “{title}” is left out. {error}")
-    if not members or len(figure.cells) > 1 or setup.subplots[0].shown is not None:
-        return Plot(drawing, setup, f"{title.removesuffix('.')}.")
-    ys = listed([*dict.fromkeys(map(measured_title, members))])
-    xs = listed([with_powers(each.title) for each in members[0].dataset.columns(Role.X)])
-    caption = f"Data and {'fits' if members[1:] else 'fit'} of {ys} against {xs}."
-    if len(members) > MOST_IN_DETAIL:
-        # It may have room for only some of them.
-        told = (f"{each.removesuffix('.')}." for each in figure.notices)
-        caption = " ".join([f"Data and fits against {xs}.", *told])
-    return Plot(drawing, setup, caption)

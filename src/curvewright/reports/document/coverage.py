@@ -21,9 +21,6 @@ from curvewright.reports.document.topics import MOST_IN_DETAIL, fit_topics
 from curvewright.reports.readings import reads_unknowns
 from curvewright.wording.finished import Finished, finished_fits, titled_members
 
-MOST_WITH_INTERVALS = 100
-"""Data sets. Each interval takes refits, and so more have their standard errors alone."""
-
 
 class Coverage:
     def __init__(self, dataset: Dataset, cancelled: CancelFlag | None = None) -> None:
@@ -45,10 +42,6 @@ class Coverage:
     def members(self) -> list[Finished]:
         """Under names that tell them apart."""
         return titled_members(self.fits) if len(self.fits) != 1 else next(iter(self.fits.values()))
-
-    @property
-    def has_intervals(self) -> bool:
-        return len(self.members) <= MOST_WITH_INTERVALS
 
     @property
     def is_tabled(self) -> bool:

@@ -24,7 +24,7 @@ from curvewright.reports.document.blocks import (
     in_parts,
     without_empty_columns,
 )
-from curvewright.reports.document.coverage import MOST_WITH_INTERVALS, Coverage, alike
+from curvewright.reports.document.coverage import Coverage, alike
 from curvewright.reports.document.formulas import formula_of
 from curvewright.reports.document.topics import MOST_IN_DETAIL
 from curvewright.reports.readings import readings_of
@@ -87,7 +87,7 @@ def results(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
         same = {name for name, *_ in set.intersection(*quoted)}
         shared = same.difference(fits[0].result.values.keys() - joint.shared)
         others = {it.name for it in (*fits[0].parameters, *fits[0].derived)} - shared
-        yield from _values(fits[0], coverage, others, "Shared parameters")
+        yield from _values(fits[0], others, "Shared parameters")
         lines = [each.quality_lines for each in fits[:MOST_IN_DETAIL]]
         common = [line for line in lines[0] if all(line in each for each in lines)]
         yield _sentences(common)
@@ -95,7 +95,7 @@ def results(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
             yield from _correlations(fits[0], coverage, shared)
     names = {name for each in fits for name in each.result.values}
     if len(detailed) < len(fits) or len(names) <= 2 * _MOST_SIDE_BY_SIDE:
-        yield from tables_of_many(fits, coverage, shared, is_whole=len(detailed) < len(fits))
+        yield from tables_of_many(fits, shared, is_whole=len(detailed) < len(fits))
     for fit in detailed:
         yield Heading(fit.name, 2)
         if (verdict := _verdict(fit)).mood != Mood.GOOD and verdict != tally:
@@ -107,25 +107,20 @@ def results(fits: Sequence[Finished], coverage: Coverage) -> Iterator[Block]:
 
 def tables_of_many(
     fits: Sequence[Finished],
-    coverage: Coverage,
     said: Set[str] = frozenset(),
     is_whole: bool = True,
 ) -> Iterator[Block]:
     """A row for each, without the quantities ``said``. Unless whole, it fits in one table."""
     rows = [member_row(fit.dataset, fit.name) for fit in fits]
-    names, verdicts, *others = zip(*table_of(fits, coverage.has_intervals, said), strict=True)
-    if coverage.has_intervals:
-        shares = [r_squared_text(each.r_squared).removeprefix("R² = ") for each in fits]
-        others += [("R²", *shares)] if any(shares) else []
+    names, verdicts, *others = zip(*table_of(fits, said), strict=True)
+    shares = [r_squared_text(each.r_squared).removeprefix("R² = ") for each in fits]
+    others += [("R²", *shares)] if any(shares) else []
     columns = [names, *others[: None if is_whole else _MOST_SIDE_BY_SIDE + 1]]
     if worst_mood(fits) != Mood.GOOD:
         columns.insert(1, verdicts)
     caption = f"The {len(fits):,} data sets side by side."
     caption += _ABOUT_ERRORS if any("±" in cell for each in others for cell in each) else ""
     yield from in_parts(columns, 1, _MOST_SIDE_BY_SIDE + 1, caption)
-    if not coverage.has_intervals:
-        text = f"With more than {MOST_WITH_INTERVALS} data sets, intervals are left to the results’"
-        yield Paragraph(f"{text} own file.", is_note=True)
     doubts = [[row.name, row.message] for row in rows if row.verdict != "converged"]
     if is_whole and len({message for _, message in doubts}) > (len(doubts) == len(rows)):
         yield TextTable([["Data set", "Verdict"], *doubts], "The fits that are doubtful or failed.")
@@ -148,7 +143,7 @@ def of_member(
     tabled = {*shared, *(tabled_parameters(result) if peaks else ())}
     what = "The other parameters" if peaks else "Its own parameters" if shared else ""
     yield from _values(
-        fit, coverage, tabled, what or ("Parameters" if result.failed else "Fitted parameters")
+        fit, tabled, what or ("Parameters" if result.failed else "Fitted parameters")
     )
     if lines := [line for line in fit.quality_lines if line not in said]:
         yield _sentences(lines)
@@ -160,11 +155,16 @@ def of_member(
         yield from _analyses(fit)
 
 
-def _correlations(fit: Finished, coverage: Coverage, among: Set[str]) -> Iterator[TextTable]:
+def _correlations(fit: Finished, coverage: Coverage, among: Set[str]) -> Iterator[Block]:
     names, matrix = correlations_of(fit.result)
     kept = [at for at, name in enumerate(names) if name in among]
     names, matrix = [names[at] for at in kept], matrix[kept][:, kept]
-    if coverage.has(Section.CORRELATIONS) and 1 < len(names) <= _MOST_CORRELATED:
+    if not coverage.has(Section.CORRELATIONS):
+        return
+    if len(names) == 2:
+        value = rounding.correlation_text(matrix[1, 0])
+        yield _sentences([f"The correlation between {listed(names)} is {value}"])
+    elif 2 < len(names) <= _MOST_CORRELATED:
         rows = [
             [names[at], *map(rounding.correlation_text, matrix[at, :at]), *[""] * (len(names) - at)]
             for at in range(1, len(names))
@@ -173,7 +173,7 @@ def _correlations(fit: Finished, coverage: Coverage, among: Set[str]) -> Iterato
         yield TextTable(triangle, "Correlations between the parameters.")
 
 
-def _values(fit: Finished, coverage: Coverage, tabled: Set[str], what: str) -> Iterator[TextTable]:
+def _values(fit: Finished, tabled: Set[str], what: str) -> Iterator[TextTable]:
     result, entry = fit.result, catalogue.entry_of(fit.result.model)
     meanings = entry.meanings if entry else {}
     value = "Value ± error" if result.has_errors else "Value"
@@ -182,7 +182,7 @@ def _values(fit: Finished, coverage: Coverage, tabled: Set[str], what: str) -> I
         [
             each.name,
             each.quantity,
-            fit.interval_text(each) if coverage.has_intervals else "",
+            fit.interval_text(each),
             "; ".join(filter(None, [meanings.get(each.name), each.note])),
         ]
         for each in (*fit.parameters, *fit.derived)

@@ -12,6 +12,7 @@ from curvewright.models import catalogue
 from curvewright.models.catalogue import pieces
 from curvewright.models.language import circuits
 from curvewright.pacing import checkpoint
+from curvewright.project.dataset import Dataset
 from curvewright.project.report_setup import Section
 from curvewright.project.table.starts import dated_title
 from curvewright.reports.document.blocks import PROGRAM, Formula, Paragraph
@@ -34,7 +35,7 @@ _OF_THE_FIT: tuple[_Clause, ...] = (
 _OF_THE_PROCEDURE: tuple[_Clause, ...] = (
     *(Clauses.weights, Clauses.outputs, Clauses.x_errors, Clauses.shared_errors, Clauses.loss),
     *(Clauses.penalty, Clauses.solver, Clauses.standard_errors, Clauses.undetermined),
-    *(Clauses.intervals, Clauses.goodness, Clauses.bootstrap),
+    *(Clauses.intervals, Clauses.goodness),
 )
 
 
@@ -47,11 +48,7 @@ def methods_of(coverage: Coverage) -> list[Paragraph | Formula]:
             checkpoint()
             criterion = "" if each.result.joint else each.criterion
             groups.setdefault((id(fits), criterion), []).append(each)
-    unreported: dict[_Clause, bool] = {
-        Clauses.intervals: not coverage.has_intervals,
-        Clauses.bootstrap: not coverage.has(Section.ANALYSES),
-    }
-    clauses = [each for each in _OF_THE_PROCEDURE if not unreported.get(each)]
+    clauses = [*_OF_THE_PROCEDURE, *[Clauses.bootstrap] * coverage.has(Section.ANALYSES)]
     blocks: list[Paragraph | Formula] = []
     last: list[str] = []
     for group in groups.values():
@@ -95,7 +92,7 @@ def _paragraph(group: Sequence[Clauses], sentences: Sequence[str]) -> list[Parag
 
 
 def _subject(fits: Sequence[Finished]) -> str:
-    ys = [*dict.fromkeys(map(measured_title, fits))]
+    ys = [*dict.fromkeys(measured_title(each.dataset) for each in fits)]
     xs = [*dict.fromkeys(map(_against, fits))]
     counts = [
         (it.result.joint or it.result).points // (2 if it.dataset.series.is_complex else 1)
@@ -112,8 +109,7 @@ def _subject(fits: Sequence[Finished]) -> str:
     return f"The {which or f'{len(fits):,} data sets'}, measured{of} {against} with {size},"
 
 
-def measured_title(fit: Finished) -> str:
-    dataset = fit.dataset
+def measured_title(dataset: Dataset) -> str:
     if dataset.series.outputs[1:] or not dataset.series.measured[1:]:
         return in_a_row([with_powers(each.title) for each in dataset.outputs])
     unit = dataset.columns(Role.Y)[0].unit
@@ -187,8 +183,7 @@ def _analyses(coverage: Coverage) -> Iterator[str]:
             yield from _difference(answer)
     compared = [it for _, it in coverage.comparisons if not isinstance(it, str)]
     yield from _comparison([each for standings in compared for each in standings])
-    detailed = coverage.members if coverage.has_intervals else ()
-    if coverage.has(Section.COMPARISONS) and any(each.agreements for each in detailed):
+    if coverage.has(Section.COMPARISONS) and any(each.agreements for each in coverage.members):
         yield "Estimates were compared with accepted values by two-sided profile-likelihood tests."
     if coverage.has(Section.ANALYSES) and any(
         reads_unknowns(it.dataset) for it in coverage.detailed

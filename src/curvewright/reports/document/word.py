@@ -159,17 +159,19 @@ class _Writer:
         self._end.addprevious(_parsed(xml))
 
     def set(self, block: Block, following: Block | None) -> None:
+        # A heading, a verdict and an equation go to the page that their figure is on.
+        keep = "<w:keepNext/>" if isinstance(following, Formula | Plot) else ""
         match block:
             case Heading(text, level):
                 self.add(_paragraph(f"Heading {level}", _runs(text)))
             case Paragraph(text, is_note):
-                keep = "<w:keepNext/>" if isinstance(following, Formula) and not is_note else ""
+                keep = keep if isinstance(following, Formula) and not is_note else ""
                 self.add(_paragraph("Note" if is_note else "Normal", _runs(text), keep))
             case VerdictBox(mood, text, details):
                 lines = [_runs(text, "<w:b/><w:bCs/>"), *map(_runs, details)]
-                self.add(_paragraph(f"Verdict {mood}", "<w:r><w:br/></w:r>".join(lines)))
+                self.add(_paragraph(f"Verdict {mood}", "<w:r><w:br/></w:r>".join(lines), keep))
             case Formula():
-                self._formula(block)
+                self._formula(block, isinstance(following, Plot))
             case TextTable():
                 if block.caption:
                     self.add(_caption(block, "<w:keepNext/>"))
@@ -194,12 +196,13 @@ class _Writer:
         # Row by row, since moving a large tree between documents is slow.
         self._end.getprevious().extend(map(_parsed, _rows(table, twips)))
 
-    def _formula(self, formula: Formula) -> None:
+    def _formula(self, formula: Formula, keeps_next: bool) -> None:
         """Word's own equation, and a picture of it for a program that cannot show those."""
         if not (pictures := as_pictures(formula.lines, "png", _MOST_DPI)):
-            self.add(_paragraph("Equation", _runs(formula.text)))
+            self.add(_paragraph("Equation", _runs(formula.text), "<w:keepNext/>" * keeps_next))
         for line, picture in zip(formula.lines, pictures, strict=False):
             paragraph = self._picture(picture, _MOST_DPI, "Equation", formula.text)
+            paragraph.pPr.keepNext_val = keeps_next or None
             either = _parsed(
                 '<mc:AlternateContent><mc:Choice Requires="m"><m:oMathPara>'
                 f"{as_word_equation(line)}</m:oMathPara></mc:Choice><mc:Fallback/>"

@@ -203,7 +203,9 @@ class _Figure:
             if panel.title:
                 out.call(f"{ax}.set_title", lettered(panel.title))
             if pane.twin:
-                out.add(f"{(twin := ax + '_right')} = {ax}.twinx()")
+                # At the same height, an inset's twin would cover it with its own background.
+                above = "delta_zorder=1" if cell.subplot.inset else ""
+                out.add(f"{(twin := ax + '_right')} = {ax}.twinx({above})")
                 out.add(*[f"{twin}.spines.right.set_visible(True)"] * (not self._setup.theme.boxed))
                 Layers(out, twin, pane.twin, self._sources, self._stock, labelled).draw()
                 self._axis(twin, "y", pane.twin.panel.y, pane.twin.frame.y, has_grid=False)
@@ -294,6 +296,8 @@ class _Figure:
             look = {"loc": "upper left", "bbox_to_anchor": _spot(placement), "borderaxespad": 0}
         elif placement.place == Place.BESIDE:
             look = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        elif is_automatic and self._cells[1:] and cell.chart.stacked:
+            look = {"loc": "best"}
         elif placement.place not in _CORNERS:
             each = _LETTER * (max(map(len, labelled)) + 7)
             usual = _LETTER * sum(len(label) + 7 for label in labelled)
@@ -333,9 +337,10 @@ class _Figure:
         is_alike = (near.panel.x.key, near.panel.y.key) == (pane.panel.x.key, pane.panel.y.key)
         is_closer = is_alike and np.ptp(near.frame.x.range) < 0.9 * np.ptp(pane.frame.x.range)
         self._legend(cell, ax, self._draw(cell, [ax], [near]), own.width)
-        out.call(f"{ax}.tick_params", labelsize=out.points(7))
+        for each in (ax, f"{ax}_right") if near.twin else (ax,):
+            out.call(f"{each}.tick_params", labelsize=out.points(7))
         if is_closer:
-            out.add(f"{host}.indicate_inset_zoom({ax})")
+            out.add(f"plt.setp({host}.indicate_inset_zoom({ax}).connectors, visible=False)")
 
     def _box(self, cell: Cell, ax: str, pane: Pane, room: Room) -> int:
         """Gives the number of lines that are left to go beneath the plot."""
