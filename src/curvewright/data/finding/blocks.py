@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from curvewright.arrays import Mask
+from curvewright.arrays import Floats, Mask
 from curvewright.data import limits
 from curvewright.data.progress import Tick
 from curvewright.data.scanning.grid import Grid, Rows, row_range
-from curvewright.data.scanning.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME
+from curvewright.data.scanning.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT, TIME, Kinds
 from curvewright.data.scanning.shapes import shapes_of
 from curvewright.data.units import units_in
 from curvewright.errors import InputError
@@ -65,6 +65,40 @@ def find_blocks(grid: Grid, region: range, columns: range, tick: Tick) -> list[B
     return blocks
 
 
+def carries_on(before: Floats, after: Floats) -> bool:
+    """Whether x goes from one set of values to the next with about its usual step."""
+    with np.errstate(all="ignore"):
+        steps = np.r_[np.diff(before), np.diff(after)]
+        is_ordered = (steps > 0).all() or (steps < 0).all()
+        if not (len(steps) and len(before) and len(after) and is_ordered):
+            return False
+        return bool(0 < (after[0] - before[-1]) / steps[np.argmax(np.abs(steps))] <= 3)
+
+
+def bands_of(truths: Mask) -> list[range]:
+    """Each unbroken stretch of them."""
+    edges = np.flatnonzero(np.diff(truths, prepend=False, append=False)).tolist()
+    return list(map(range, edges[::2], edges[1::2]))
+
+
+def _is_padding(grid: Grid, region: range, columns: range, counts: NDArray[np.int64]) -> Mask:
+    """The patterns whose lines all hold the same lone value, which stands for no reading."""
+    kinds = grid.patterns[:, columns.start : columns.stop]
+    filled, values = (kinds > EMPTY).sum(axis=1), (kinds >= NUMBER).sum(axis=1)
+    is_padding = np.zeros(len(kinds), bool)
+    for pattern in np.flatnonzero((filled == 1) & (values == 1) & (counts > 2)).tolist():
+        at = int(np.argmax(kinds[pattern] >= NUMBER))
+        leads = (np.argmax(kinds > EMPTY, axis=1) == at) & (kinds[:, at] == kinds[pattern, at])
+        is_wider = leads & (values > 1)
+        if is_wider.any() and np.count_nonzero(is_wider[grid.pattern_of]) > 2:
+            rows = row_range(region.start, region.stop)
+            rows = rows[grid.pattern_of[region.start : region.stop] == pattern]
+            word = grid.cells(rows[0])[columns[at]]
+            pieces = grid.texts(rows, [columns[at]])
+            is_padding[pattern] = all({*map(str.strip, cells)} == {word} for (cells,) in pieces)
+    return is_padding
+
+
 class _Search:
     """One pass over a region. Arrays of truths have one entry for each pattern."""
 
@@ -73,6 +107,7 @@ class _Search:
         self.pattern_of = grid.pattern_of
         kinds = grid.patterns[:, columns.start : columns.stop]
         counts = grid.tally(slice(region.start, region.stop))
+        kinds = np.where(_is_padding(grid, region, columns, counts)[:, None], EMPTY, kinds)
         self.values = kinds >= NUMBER
         words = (kinds == TEXT) | (kinds == COMMENT)
         self.fields = (kinds != ABSENT).sum(axis=1)
@@ -107,9 +142,33 @@ class _Search:
             & ((self.wrong == 0) | self.same_fields)
             & (self.is_comment <= self.is_comment[self.model])
         )
+        self.is_beside = self._runs_beside(kinds, counts, words)
+        self.fits |= self.is_beside
         self.is_heading = ~self.fits & (
             (words & expected).sum(axis=1) >= max(min(2, self.width), self.width / 2)
         )
+
+    def _runs_beside(self, kinds: Kinds, counts: NDArray[np.int64], words: Mask) -> Mask:
+        """Lines with words in one table, while its neighbour's rows go on beyond an empty column."""
+        found = np.zeros(len(kinds), bool)
+        could = ~self.fits & ~self.is_comment & (self.value_count > 1) & words.any(axis=1)
+        could &= counts > 0
+        if self.grid.separator == " " or not could.any():
+            return found
+        patterns = self.pattern_of[self.region.start : self.region.stop]
+        rows = np.flatnonzero(could[patterns])[:_INTERRUPTIONS_JUDGED]
+        near = [patterns[np.clip(rows + step, 0, len(patterns) - 1)].tolist() for step in (-1, 1)]
+        own = patterns[rows].tolist()
+        for pattern, other in {*zip(own, near[0], strict=True), *zip(own, near[1], strict=True)}:
+            both = self.values[pattern] & (kinds[pattern] == kinds[other])
+            is_gap = np.r_[True, (kinds[pattern] <= EMPTY) & ~self.values[other], True]
+            for band in bands_of(both) if self.fits[other] else ():
+                # A lone value beyond the gap is the x of the same table.
+                is_apart = self.value_count[other] != len(band) + 1
+                found[pattern] |= (
+                    len(band) > 1 and is_apart and is_gap[[band.start, band.stop + 1]].all()
+                )
+        return found
 
     def _are_rows(self, named: Mask, counts: NDArray[np.int64], is_header: Mask) -> bool:
         """Whether lines with a word in place of their first number are rows, like ``Blank,0,0``."""
@@ -226,16 +285,10 @@ class _Search:
         return range(max(self.region.start, row - 4), row)
 
     def _carries_on(self, before: Rows, after: Rows) -> bool:
-        """Whether x goes from one set of rows to the next with about its usual step."""
         if self.x_is_time:
             ends = self.pattern_of[[before[-1], after[0]]]
             return bool((self.grid.patterns[ends, self.x_column] == TIME).all())
-        left, right = (self.grid.numbers(rows, self.x_column) for rows in (before, after))
-        with np.errstate(all="ignore"):
-            steps = np.r_[np.diff(left), np.diff(right)]
-            if not len(steps) or not ((steps > 0).all() or (steps < 0).all()):
-                return False
-            return bool(0 < (right[0] - left[-1]) / steps[np.argmax(np.abs(steps))] <= 3)
+        return carries_on(*(self.grid.numbers(rows, self.x_column) for rows in (before, after)))
 
     def _trim(self, rows: Rows) -> Rows:
         """Drop from both ends what only resembles a row, such as a count of the points."""
@@ -249,6 +302,8 @@ class _Search:
     def _is_odd(self, before: Rows, after: Rows, row: int) -> bool:
         pattern = self.pattern_of[row]
         count = self.value_count[pattern]
+        if self.is_beside[pattern]:
+            return False
         if self.wrong[pattern] and not self.x_is_time and NUMBER not in self.grid.kinds(row):
             return True
         if self.wrong[pattern] < self.agreed[pattern] and (
@@ -257,7 +312,8 @@ class _Search:
             return False
         if not self.wrong[pattern] and self.same_fields[pattern]:
             return False
-        if self._carries_on(before, after) and not (self.width == 1 and count > 1):
+        is_stretch = len(after) > 1 and (self.pattern_of[after[:2]] == pattern).all()
+        if self._carries_on(before, after) and (is_stretch or self.width > 1 or count == 1):
             return False
         if count == 1 or self.width == 1 or self.wrong[pattern]:
             return True

@@ -1,6 +1,7 @@
 """Blocks that hold several tables: side by side, or as runs one below the other."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -8,18 +9,40 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data import limits
-from curvewright.data.finding.blocks import Block, find_blocks
+from curvewright.data.finding.blocks import Block, bands_of, carries_on, find_blocks
+from curvewright.data.lattice import step_of
+from curvewright.data.options import Extent
 from curvewright.data.progress import Tick
 from curvewright.data.scanning.grid import Grid, Rows
 from curvewright.data.scanning.kinds import EMPTY, NUMBER, TEXT
 from curvewright.data.table import looks_monotonic
 
+_HEADING_LINES = 5
 _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittel(?:wert)?|moyenne"
     r"|media|std|st(?:d|andard)?\.? ?(?:dev(?:iation)?|err(?:or)?)|s\.?d|sem|variance|count"
     r"|min(?:imum)?|max(?:imum)?|slope|intercept|standardabweichung",
     re.IGNORECASE,
 )
+
+
+def around(grid: Grid, taken: Sequence[Extent]) -> Iterator[tuple[range, range]]:
+    """The rows and columns above, between, beside and below what other tables have taken."""
+    spans: list[tuple[int, int, int, int]] = []
+    for extent in sorted(taken, key=lambda extent: extent.header_rows[0]):
+        top, bottom = extent.header_rows[0], int(extent.rows[-1]) + 1
+        left, right = extent.columns.start, extent.columns.stop
+        if spans and top < spans[-1][1]:
+            top, *last = spans.pop()
+            bottom, left, right = max(bottom, last[0]), min(left, last[1]), max(right, last[2])
+        spans.append((top, bottom, left, right))
+    done = 0
+    for top, bottom, left, right in spans:
+        yield range(done, top), range(grid.width)
+        beside = (range(left), range(right, grid.width))
+        yield from ((range(top, bottom), columns) for columns in beside if len(columns) > 1)
+        done = bottom
+    yield range(done, grid.height), range(grid.width)
 
 
 def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
@@ -40,8 +63,7 @@ def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
         start = int(np.argmax(grid.kinds(block.rows[-1]) > EMPTY))
         if start > 1 and np.count_nonzero(values[start:]) > 1 and filled[0] < len(block.rows) / 2:
             used[:start] = False
-    edges = np.flatnonzero(np.diff(used, prepend=False, append=False)).tolist()
-    bands = list(map(range, edges[::2], edges[1::2]))
+    bands = bands_of(used)
     if not bands or grid.separator == " ":
         return [block]
 
@@ -52,11 +74,21 @@ def split_sideways(grid: Grid, block: Block, tick: Tick) -> list[Block]:
         complete = filled[band].min() == len(block.rows) and (len(band) == 1 or names[first])
         return bool(has_pair and is_list and not complete)
 
+    def goes_on(band: range) -> bool:
+        """Whether it is the next part of a table that is wrapped down the columns."""
+        before = bands[bands.index(band) - 1]
+        titles = [names[at] for at in band]
+        if not all(titles) or titles != [names[at] for at in before]:
+            return False
+        ends = (grid.numbers(block.rows, each.start) for each in (before, band))
+        return carries_on(*(x[np.isfinite(x)] for x in ends))
+
     def stands_alone(band: range) -> bool:
         first = band.start
         return bool(
             (values[band] > 0).sum() > 1
             and (values[tables[-1]] > 0).sum() > 1
+            and not goes_on(band)
             and (
                 (names[first] and names[first] in names[:first])
                 or values[band].max() != values[tables[-1]].max()
@@ -101,7 +133,13 @@ def find_runs(rows: Rows, x: Floats) -> list[slice]:
     if rows[-1] - rows[0] + 1 == len(rows):
         return []
     backwards = x[1:] < x[:-1] if x[1] > x[0] else (x[1:] > x[:-1]) & (x[1] < x[0])
-    backwards &= np.diff(rows) > 1
+    gaps = np.diff(rows)
+    backwards &= gaps > 1
+    # After a heading of its own, a leap in x starts a run as well.
+    for at in np.flatnonzero(gaps > _HEADING_LINES)[: limits.TABLES].tolist():
+        before, after = x[max(at - 5, 0) : at + 1], x[at + 1 : at + 7]
+        is_even = step_of(before) and step_of(after)
+        backwards[at] |= bool(is_even) and not carries_on(before, after)
     bounds = [0, *(np.flatnonzero(backwards)[: limits.TABLES] + 1).tolist(), len(rows)]
     if not 2 < len(bounds) <= limits.TABLES:
         return []

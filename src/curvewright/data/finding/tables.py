@@ -9,14 +9,17 @@ from curvewright.data import limits
 from curvewright.data.finding import matrices
 from curvewright.data.finding.blocks import Block, find_blocks
 from curvewright.data.finding.columns import BlockColumns, name_columns, read_columns
+from curvewright.data.finding.doubts import about_the_grid, about_the_table
 from curvewright.data.finding.headers import Header, read_header
-from curvewright.data.finding.layout import find_runs, split_sideways, without_summary
+from curvewright.data.finding.layout import around, find_runs, split_sideways, without_summary
+from curvewright.data.finding.plates import Plates, find_plates
 from curvewright.data.finding.preamble import Preamble
+from curvewright.data.finding.series import rearranged
 from curvewright.data.finding.times import from_calendar
 from curvewright.data.long_tables import with_labels_filled
 from curvewright.data.options import COLUMNS, MATRIX, Doubt, Extent, Skipped
 from curvewright.data.progress import Tick, part
-from curvewright.data.scanning.grid import Grid, Rows, as_slice
+from curvewright.data.scanning.grid import Grid, Rows, as_slice, row_range
 from curvewright.data.scanning.kinds import (
     ABSENT,
     COMMENT,
@@ -28,6 +31,7 @@ from curvewright.data.scanning.kinds import (
 )
 from curvewright.data.scanning.pieces import cut
 from curvewright.data.table import Column, Table, looks_monotonic
+from curvewright.data.units import split_title
 
 _NEARLY_AS_LIKELY = 0.9
 _FEW_SERIES = 6
@@ -55,13 +59,17 @@ class Found:
     doubts: tuple[Doubt, ...] = ()
     layout: str | None = None
     """None unless it can be read both as columns and as a matrix."""
+    is_rearranged: bool = False
+    """Its rows are not the file's lines."""
 
 
 def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
     still = part(tick, 0, 0)
+    plates = [] if wishes.is_corrected or wishes.layout == MATRIX else find_plates(grid, still)
     blocks = [
         piece
-        for block in find_blocks(grid, range(grid.height), range(grid.width), still)
+        for region, columns in around(grid, [each.extent for each in plates])
+        for block in find_blocks(grid, region, columns, still)
         for piece in split_sideways(grid, block, still)
     ]
     longest = max((len(block.rows) for block in blocks), default=0)
@@ -73,17 +81,53 @@ def find_tables(grid: Grid, wishes: Wishes, tick: Tick) -> list[Found]:
         (headed if _is_substantial(grid, block, header, longest) else scraps).append(
             (header, block)
         )
-    headed = headed or scraps
+    families = list(filter(None, (_of_plates(grid, each, wishes, still) for each in plates)))
+    are_scraps = not headed and not families
+    headed = scraps if are_scraps else headed
     total = sum(len(block.rows) for _, block in headed)
     done = 0
-    families = []
     for header, block in headed:
         share = part(tick, done / total, (done + len(block.rows)) / total)
         families.append(tables_of(grid, block, header, wishes, share))
         done += len(block.rows)
     best = max((family[0].merit for family in families), default=0)
     families.sort(key=lambda family: -min(family[0].merit, _NEARLY_AS_LIKELY * best))
-    return [found for family in families for found in family]
+    found = [found for family in families for found in family]
+    if found and not wishes.is_corrected:
+        first = found[0]
+        rows = [row for each in plates for row in (*each.extent.rows, *each.extent.header_rows)]
+        doubts = [*about_the_grid(grid, headed, rows)]
+        if first.layout != MATRIX and not first.is_rearranged:
+            doubts += about_the_table(first.table, first.skipped, are_scraps)
+        found[0] = replace(first, doubts=(*first.doubts, *doubts))
+    return found
+
+
+def _of_plates(grid: Grid, plates: Plates, wishes: Wishes, tick: Tick) -> list[Found]:
+    plain = Grid(cut(plates.text), "\t", grid.decimal, tick)
+    if (plain.patterns[plain.pattern_of[1:]] < NUMBER).all():
+        return []  # It only says which sample is in which well.
+    names, units = map(list, zip(*map(split_title, plain.cells(0)), strict=True))
+    header = Header(names, units, [""] * plain.width, [0])
+    block = Block(row_range(1, plain.height), range(plain.width), 0)
+    found = _read(plain, block, header, replace(wishes, is_corrected=True), tick)[0]
+    rows, columns, headings = plates.extent.rows, plates.extent.columns, plates.extent.header_rows
+    source = Block(np.asarray(rows), columns, 0)
+    skipped = skipped_by(grid, source, replace(header, rows=list(headings)), BlockColumns())
+    unread = tuple(
+        (int(rows[(number - 2) * len(rows) // len(block.rows)]) + 1, text)
+        for number, text in found.skipped.unread_lines
+    )
+    return [
+        replace(
+            found,
+            table=replace(found.table, name=plates.title),
+            skipped=replace(skipped, near_misses=(), unread_count=len(unread), unread_lines=unread),
+            # Each of its rows is a whole plate.
+            merit=found.merit * (2 if plates.is_timed else 1),
+            is_rearranged=True,
+        )
+    ]
 
 
 def tables_of(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
@@ -104,7 +148,7 @@ def _as_surface(
 ) -> Found:
     """It has the doubts, the skipped lines and the merit that its columns would have."""
     header = replace(header, rows=[*header.rows, *matrix.heading])
-    found = _read(grid, block, header, wishes, tick)
+    found = _read(grid, block, header, replace(wishes, is_corrected=True), tick)
     whole, (table, saturated) = max(found, key=lambda each: each.table.row_count), matrix.surface
     return replace(
         whole,
@@ -137,8 +181,27 @@ def _is_substantial(grid: Grid, block: Block, header: Header, longest: int) -> b
 
 
 def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) -> list[Found]:
-    """A block's table, and its runs if it has any."""
     contents = read_columns(grid, block, header, wishes.date_order, tick)
+    as_written = _with_runs(grid, block, header, contents, wishes, tick)
+    series = None if wishes.is_corrected else rearranged(grid, block, contents.columns)
+    if series is None:
+        return as_written
+    contents = replace(contents, columns=series.columns, groups=[""] * len(series.columns))
+    found = _whole(grid, series.block, header, contents, wishes)
+    found = replace(
+        found,
+        merit=max(found.merit, as_written[0].merit),
+        doubts=found.doubts + series.doubts,
+        is_rearranged=True,
+    )
+    whole = max(as_written, key=lambda each: each.table.row_count)
+    other = replace(whole, table=replace(whole.table, name="As written"))
+    return [found, other] if series.doubts else [found]
+
+
+def _whole(
+    grid: Grid, block: Block, header: Header, contents: BlockColumns, wishes: Wishes
+) -> Found:
     columns = Preamble(grid, block, header).complete(with_labels_filled(contents.columns))
     groups = ([""] * (len(columns) - len(contents.groups)) + contents.groups)[: len(columns)]
     if dated := from_calendar(columns):
@@ -154,8 +217,15 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     doubt = doubt or (None if wishes.decimal_is_sure else contents.mark_doubt)
     skipped = skipped_by(grid, block, header, contents)
     doubts = (Doubt(doubt, is_ambiguity=True),) if doubt else ()
-    whole = Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubts)
+    return Found(table, skipped, _merit(table, bool(header.rows)), contents.date_order, doubts)
 
+
+def _with_runs(
+    grid: Grid, block: Block, header: Header, contents: BlockColumns, wishes: Wishes, tick: Tick
+) -> list[Found]:
+    """A block's table, and its runs if it has any."""
+    whole = _whole(grid, block, header, contents, wishes)
+    table = whole.table
     varying = [column for column in contents.columns if _varies(column)]
     runs = find_runs(block.rows, varying[0].values) if len(varying) > 1 else []
     if not runs:
@@ -179,6 +249,9 @@ def _read(grid: Grid, block: Block, header: Header, wishes: Wishes, tick: Tick) 
     whole = replace(whole, table=replace(table, name="All runs"))
     # Runs with titles of one style were taken under different conditions; others are repeats.
     are_variations = are_titled and len({caption[0] for caption in captions}) == 1
+    # Runs under headings of their own that cover other ranges of x are no repeats either.
+    starts = varying[0].values[[run.start for run in runs]]
+    are_variations |= all(captions[1:]) and len(set(starts.tolist())) > 1 + len(runs) / 2
     return [*parts, whole] if are_variations else [whole, *parts]
 
 
@@ -203,7 +276,7 @@ def _transposed(grid: Grid, block: Block, wishes: Wishes, tick: Tick) -> list[Fo
     text = "\n".join("\t".join(cells) for cells in zip(*series, strict=True))
     turned = find_tables(Grid(cut(text), "\t", grid.decimal, tick), wishes, tick)
     skipped = skipped_by(grid, block, Header([], [], []), BlockColumns())
-    return [replace(found, skipped=skipped) for found in turned]
+    return [replace(found, skipped=skipped, is_rearranged=True) for found in turned]
 
 
 def _is_an_axis(grid: Grid, row: int, columns: range) -> bool:

@@ -11,6 +11,7 @@ from curvewright.arrays import Floats, Indices, Mask
 from curvewright.data import limits
 from curvewright.data.cells import with_decimal_points
 from curvewright.data.progress import Tick
+from curvewright.data.scanning.commas import with_halves_joined
 from curvewright.data.scanning.kinds import ABSENT, EMPTY, NUMBER, Kinds, read_cells
 from curvewright.data.scanning.pieces import first_lines
 from curvewright.data.scanning.splitting import Split, split_piece
@@ -33,6 +34,8 @@ class Grid:
     def __init__(
         self, pieces: list[str], separator: str, decimal: str | None, tick: Tick, ruler: str = ""
     ) -> None:
+        if separator == decimal == "," and (joined := with_halves_joined(pieces)):
+            pieces, decimal = joined, "."
         self._ruler = ruler
         self.separator = separator
         self.decimal = decimal

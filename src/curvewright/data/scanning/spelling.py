@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from curvewright.data.options import Doubt
 from curvewright.data.progress import Tick
+from curvewright.data.scanning.commas import find_halves
 from curvewright.data.scanning.kinds import EMPTY, NUMBER, QUANTITY, TEXT, kind_of
 from curvewright.data.scanning.pieces import first_lines
 from curvewright.data.scanning.shapes import shapes_of
 from curvewright.data.scanning.slots import find_slots
 from curvewright.data.scanning.splitting import split_piece
+from curvewright.data.units import is_unit
 from curvewright.errors import InputError
 
 # A separator that never occurs inside numbers or names wins a close contest.
@@ -67,6 +69,8 @@ def find_separator(sample: list[Line], decimal: str | None) -> DecimalMark:
 
 def find_decimal(sample: list[Line], separator: str) -> DecimalMark:
     """The decimal mark, or None where the numbers use both marks or neither."""
+    if separator == "," and (decimal := _among_commas(sample)):
+        return decimal
     proven: set[str] = set()
     beside_groups: set[str] = set()
     unclear: list[tuple[int, int, str]] = []
@@ -98,6 +102,21 @@ def find_decimal(sample: list[Line], separator: str) -> DecimalMark:
     )
     likelier, other = (other, mark) if groups else (mark, other)
     return DecimalMark(likelier, (Doubt(text, True, {"decimal": other}),))
+
+
+def _among_commas(sample: list[Line]) -> DecimalMark | None:
+    """The comma, if it is the decimal mark as well as the separator."""
+    head = [text for at, (line, text) in enumerate(sample, 1) if line == at]
+    halves = find_halves(head)
+    if not halves or not (halves.is_named or halves.is_evident):
+        return None
+    if halves.is_named and (halves.is_evident or 2 * len(halves.fractions) == halves.cells):
+        return DecimalMark(",")
+    text = (
+        f"Line {halves.row + 1}: “{head[halves.row][:60]}” could be whole numbers, or have decimal "
+        "commas between its separators. Choose the decimal mark."
+    )
+    return DecimalMark(",", (Doubt(text, True, {"decimal": "."}),))
 
 
 def _split(sample: list[Line], separator: str) -> list[_Row]:
@@ -167,20 +186,29 @@ def _check_comma(sample: list[Line], decimal: str | None) -> DecimalMark:
     table = _table_rows(rows)
     lines = dict(sample)
     if decimal == "." or not all(
-        re.fullmatch(r"\s*[-+−]?\d+(,\d+([eE][-+]?\d+)?)?\s*", lines[row.line]) for row in table
+        re.fullmatch(r"\s*[-+−]?\d+(,\d+([eE][-+]?\d+)?)?[\s;]*", lines[row.line]) for row in table
     ):
         return DecimalMark(",")
     above = [row for row in rows if table and row.line < table[0].line and TEXT in row.kinds]
     pairs = [row for row in table if len(row.cells) == 2]
-    if not pairs or (above and len(above[-1].cells) > 1 and decimal is None):
+    if not pairs:
         return DecimalMark(",")
-    if decimal == "," or any(re.match(r"0\d", row.cells[1]) for row in pairs):
-        return DecimalMark(" ")
+    one_column = DecimalMark(";" if ";" in lines[pairs[0].line] else " ")
     firsts = [float(row.cells[0].replace("−", "-")) for row in pairs]
-    if len(pairs) == len(table) and all(a < b for a, b in pairwise(firsts)) and not above:
+    is_rising = len(pairs) == len(table) and all(a < b for a, b in pairwise(firsts))
+    is_padded = any(re.match(r"0\d", row.cells[1]) for row in pairs)
+    names = above[-1].cells if above else []
+    if len(names) > 1 and decimal is None:
+        # "Mass, g" is one name with its unit.
+        has_unit = is_unit(names[-1]) and ", " in lines[above[-1].line]
+        if is_rising or not (is_padded or has_unit):
+            return DecimalMark(",")
+    if decimal == "," or is_padded:
+        return one_column
+    if is_rising and not above:
         return DecimalMark(",")
-    if above and len(above[-1].cells[0].split()) < 3 and not above[-1].cells[0].endswith("."):
-        return DecimalMark(" ")
+    if len(names) == 1 and len(names[0].split()) < 3 and not names[0].endswith("."):
+        return one_column
     text = (
         f"Line {pairs[0].line}: “{lines[pairs[0].line].strip()}” could be two numbers, or one "
         "with a decimal comma. Choose the separator or the decimal mark."
