@@ -1,7 +1,7 @@
 """What goes into a reading, and what comes out of one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -67,8 +67,8 @@ class ReadOptions:
     @property
     def corrections(self) -> dict[str, Any]:
         """Those that are set, by name."""
-        given = {each.name: getattr(self, each.name) for each in fields(self)}
-        return {k: v for k, v in given.items() if k not in _SPELLING and v not in (None, ())}
+        given = vars(self) | {"landmarks": self.landmarks or None}
+        return {name: it for name, it in given.items() if name not in _SPELLING and it is not None}
 
     @property
     def spelling(self) -> "ReadOptions":
@@ -137,6 +137,11 @@ class Doubt:
     """Another reading is about as likely, so nothing is fitted until an option settles it."""
     other: Mapping[str, Any] = field(default_factory=dict)
     """The fields of ``ReadOptions`` that give the other reading, where they are known."""
+
+    def with_option(self, spell: Callable[[str, Any], str]) -> str:
+        """The text, and how to ask for the other reading."""
+        options = " and ".join(spell(name, value) for name, value in self.other.items())
+        return f"{self.text} For the other reading, give {options}." if options else self.text
 
 
 @dataclass(frozen=True)

@@ -1,73 +1,145 @@
 """Reading the tables in a file or on the clipboard. docs/files.md gives the rules."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from itertools import product
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from curvewright.data.options import DATE_ORDERS, DECIMALS, LAYOUTS, Reading, ReadOptions
-from curvewright.data.progress import ticker
+from curvewright.data.options import (
+    DATE_ORDERS,
+    DECIMALS,
+    LAYOUTS,
+    ROWS,
+    UNWRAPS,
+    Reading,
+    ReadOptions,
+)
+from curvewright.data.progress import part, ticker
 from curvewright.data.table import Column, Table, first_free
 from curvewright.errors import InputError
 from curvewright.files import explaining_failure, readable
 
+if TYPE_CHECKING:
+    from curvewright.data.finding.sources import Scan
+
+Progress = Callable[[float], None] | None
+
 _FIND_ALL = ReadOptions()
+_SCANNING = 0.8
+"""Its share of the time."""
+_NUMBERS = {
+    **{name: (title, int(name in ("first_row", "last_row"))) for name, title in ROWS.items()},
+    "first_column": ("first column", 1),
+    "last_column": ("last column", 1),
+    "unwrap_to": ("number of columns to unwrap to", 1),
+}
+"""What each option that is a number is called, and its lowest value."""
+_IN_ORDER = [
+    *product(("header_row", "unit_row"), ("first_row", "last_row")),
+    ("first_row", "last_row"),
+    ("first_column", "last_column"),
+]
 
 
-def read_tables(
-    path: str | PathLike[str],
-    *,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    date_order: str | None = None,
-    layout: str | None = None,
-) -> list[Table]:
+def read_tables(path: str | PathLike[str], **options: Any) -> list[Table]:
     """Every table in a file, the likeliest first.
 
-    An image or a matrix of numbers has the columns x, y and z. ``layout`` is "matrix" or "columns".
-    Raises ``InputError`` if the file cannot be read, or can be read in two ways and the options do
-    not say which.
+    An image or a matrix of numbers has the columns x, y and z. Raises ``InputError`` if the file
+    cannot be read, or can be read in two ways and the options do not say which. Any lesser doubt
+    is a warning.
+
+    Parameters
+    ----------
+    separator, decimal, encoding, date_order, layout
+        How the file is spelled. ``layout`` is "matrix" or "columns".
+    sheet, header_row, unit_row, first_row, last_row, first_column, last_column
+        Where the table is, counted from 1. A header or unit row of 0 says that there is none, and
+        a last row of -1 is the end.
+    turn, unwrap, unwrap_to
+        ``turn=True`` makes columns of its rows. ``unwrap`` is "across" or "down", and joins its
+        columns into as many as ``unwrap_to`` says.
     """
-    reading = read_file(path, ReadOptions(separator, decimal, encoding, date_order, layout))
-    if reading.doubt:
-        raise InputError(f"{Path(path).name} is ambiguous. {reading.doubt}")
+    reading = read_file(path, options_from(options))
+    told = [doubt.with_option(as_keyword) for doubt in reading.doubts]
+    for doubt, text in zip(reading.doubts, told, strict=True):
+        if doubt.is_ambiguity:
+            raise InputError(f"{Path(path).name} is ambiguous. {text}")
+    for text in told:
+        warnings.warn(f"{Path(path).name}: {text}", stacklevel=2)
     return list(reading.tables)
 
 
+def options_from(keywords: Mapping[str, Any]) -> ReadOptions:
+    """Raises ``InputError`` for one that is no option."""
+    known = [each.name for each in fields(ReadOptions)]
+    if unknown := [name for name in keywords if name not in known]:
+        raise InputError(f"There is no option “{unknown[0]}”. A file's are {', '.join(known)}.")
+    return ReadOptions(**keywords)
+
+
+def as_keyword(name: str, value: object) -> str:
+    return f"{name}={value!r}"
+
+
 def read_file(
-    path: str | PathLike[str],
-    options: ReadOptions = _FIND_ALL,
-    progress: Callable[[float], None] | None = None,
+    path: str | PathLike[str], options: ReadOptions = _FIND_ALL, progress: Progress = None
 ) -> Reading:
     """Read a text file, a spreadsheet or an image. ``progress`` may raise ``Cancelled``."""
-    from curvewright.data.finding.sources import read_path  # The window shows sooner without.
+    scan = scan_file(path, options, progress and part(progress, 0, _SCANNING))
+    return read_scan(scan, options, progress and part(progress, _SCANNING, 1))
+
+
+def read_text(text: str, options: ReadOptions = _FIND_ALL, progress: Progress = None) -> Reading:
+    """Read pasted text."""
+    scan = scan_text(text, options, progress and part(progress, 0, _SCANNING))
+    return read_scan(scan, options, progress and part(progress, _SCANNING, 1))
+
+
+def scan_file(path: str | PathLike[str], options: ReadOptions, progress: Progress = None) -> "Scan":
+    """The first half of reading, which the corrections have no part in."""
+    from curvewright.data.finding.sources import scan_path  # The window shows sooner without.
 
     _check(options)
     path = Path(path)
-    tick = ticker(progress)
-    with explaining_failure("read", path):
-        try:
-            reading = read_path(path, options, tick)
-        except InputError as error:
-            raise InputError(f"Cannot read {path.name or path}. {error}") from error
-    tick(1)
-    return replace(
-        reading, tables=_named(list(map(_with_an_axis, reading.tables)), readable(path.name))
-    )
+    with explaining_failure("read", path), _naming(path):
+        return replace(scan_path(path, options.spelling, ticker(progress)), path=path)
 
 
-def read_text(
-    text: str, options: ReadOptions = _FIND_ALL, progress: Callable[[float], None] | None = None
-) -> Reading:
-    """Read pasted text."""
-    from curvewright.data.finding.sources import read_pasted
+def scan_text(text: str, options: ReadOptions, progress: Progress = None) -> "Scan":
+    from curvewright.data.finding.sources import scan_pasted
 
     _check(options)
-    reading = read_pasted(text, options, ticker(progress))
-    return replace(reading, tables=_named(list(reading.tables), "Pasted data"))
+    return scan_pasted(text, options.spelling, ticker(progress))
+
+
+def read_scan(scan: "Scan", options: ReadOptions, progress: Progress = None) -> Reading:
+    from curvewright.data.finding.sources import tables_in
+
+    _check(options)
+    tick = ticker(progress)
+    with _naming(scan.path):
+        reading = tables_in(scan, options, tick)
+    tick(1)
+    tables = list(map(_with_an_axis, reading.tables) if scan.path else reading.tables)
+    name = readable(scan.path.name) if scan.path else "Pasted data"
+    return replace(reading, tables=_named(tables, name))
+
+
+@contextmanager
+def _naming(path: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if path is None:
+            raise
+        raise InputError(f"Cannot read {path.name or path}. {error}") from error
 
 
 def _check(options: ReadOptions) -> None:
@@ -81,6 +153,28 @@ def _check(options: ReadOptions) -> None:
         raise InputError(f"The order of dates must be “dmy” or “mdy”, not {options.date_order!r}.")
     if options.layout not in (None, *LAYOUTS):
         raise InputError(f"The layout must be “columns” or “matrix”, not {options.layout!r}.")
+    if options.unwrap not in (None, *UNWRAPS):
+        raise InputError(f"A table is unwrapped “across” or “down”, not {options.unwrap!r}.")
+    if options.unwrap_to is not None and not options.unwrap:
+        raise InputError("Say which way to unwrap it: “across” or “down”.")
+    _check_places(options)
+
+
+def _check_places(options: ReadOptions) -> None:
+    for name, (title, lowest) in _NUMBERS.items():
+        value = getattr(options, name)
+        if value is None:
+            continue
+        is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+        if not is_whole or (abs(value) if name == "last_row" else value) < lowest:
+            raise InputError(f"The {title} must be a whole number from {lowest} on, not {value!r}.")
+    if options.header_row and options.header_row == options.unit_row:
+        raise InputError("The header row cannot be the unit row too.")
+    for before, after in _IN_ORDER:
+        low, high = getattr(options, before) or 0, getattr(options, after) or 0
+        if 0 < high < low + (not before.startswith("first")):
+            titles = _NUMBERS[after][0], _NUMBERS[before][0]
+            raise InputError(f"The {titles[0]} ({high}) must come after the {titles[1]} ({low}).")
 
 
 def _with_an_axis(table: Table) -> Table:
