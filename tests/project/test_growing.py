@@ -6,7 +6,6 @@ from curvewright.data.reading import read_file
 from curvewright.errors import InputError
 from curvewright.project.edits import cell_edits, column_edits, plot_edits
 from curvewright.project.opening import dataset_in
-from curvewright.project.table import computed
 from curvewright.project.table.growing import grown
 
 
@@ -66,7 +65,8 @@ def test_a_column_of_remarks_may_begin_late(path):
 
 def test_a_new_group_gets_a_fit(path):
     def text(labels):
-        return "sample,t,U\n" + "".join(f"{s},{n},{n * n + 0.5}\n" for s in labels for n in range(6))
+        lines = (f"{s},{n},{n * n + 0.5}\n" for s in labels for n in range(6))
+        return "sample,t,U\n" + "".join(lines)
 
     dataset = following(opened(path, text("AB")), path, text("ABC"))
     assert [each.series.group for each in dataset.members] == ["A", "B", "C"]

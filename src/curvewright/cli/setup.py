@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from curvewright.cli import regression, uncertainties, values
-from curvewright.data.options import LAYOUTS, ReadOptions
+from curvewright.data.options import LAYOUTS, UNWRAPS, ReadOptions
 from curvewright.data.table import Role
 from curvewright.errors import InputError
 from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, MODULUS
@@ -79,6 +79,16 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--encoding")
     add("--date-order", metavar="dmy|mdy")
     add("--layout", choices=LAYOUTS, metavar="columns|matrix")
+    add("--sheet", metavar="NAME", help="the sheet that the rows and columns below are on")
+    add("--header-row", type=int, metavar="N", help="the line with the names, or 0 for none")
+    add("--unit-row", type=int, metavar="N", help="the line with the units, or 0 for none")
+    add("--first-row", type=int, metavar="N", help="the first line of numbers, counted from 1")
+    add("--last-row", type=int, metavar="N", help="the last, or -1 for the end of the file")
+    add("--first-column", type=int, metavar="N")
+    add("--last-column", type=int, metavar="N")
+    add("--turn", action=argparse.BooleanOptionalAction, help="make columns of the rows")
+    add("--unwrap", choices=UNWRAPS, metavar="across|down", help="join columns into one series")
+    add("--unwrap-to", type=int, metavar="N", help="or into so many")
 
 
 def _text_of(name: str) -> str:
@@ -97,9 +107,8 @@ def dataset_for(
     remark: Callable[[str], None] = lambda _: None,
 ) -> Dataset:
     """``tell`` and ``remark`` are as for ``read_dataset``."""
-    wishes = ReadOptions(
-        options.separator, options.decimal, options.encoding, options.date_order, options.layout
-    )
+    names = vars(ReadOptions()).keys() & vars(options).keys()
+    wishes = ReadOptions(**{name: getattr(options, name) for name in names})
     dataset = read_dataset(path, wishes, options.table, tell, remark, one_curve="jobs" in options)
     dataset = uncertainties.binned(dataset, options, tell)
     dataset = by_name.with_group_columns(dataset, options.group, "--group")

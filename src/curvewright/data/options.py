@@ -153,6 +153,8 @@ class Reading:
     doubts: tuple[Doubt, ...]
     skipped: tuple[Skipped, ...]
     """One for each table."""
+    is_unfinished: bool = False
+    """Whether the last line has no end, as while an instrument is writing it."""
 
     @property
     def doubt(self) -> str | None:

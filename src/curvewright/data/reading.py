@@ -89,10 +89,17 @@ def as_keyword(name: str, value: object) -> str:
 
 
 def read_file(
-    path: str | PathLike[str], options: ReadOptions = _FIND_ALL, progress: Progress = None
+    path: str | PathLike[str],
+    options: ReadOptions = _FIND_ALL,
+    progress: Progress = None,
+    *,
+    growing: bool = False,
 ) -> Reading:
-    """Read a text file, a spreadsheet or an image. ``progress`` may raise ``Cancelled``."""
-    scan = scan_file(path, options, progress and part(progress, 0, _SCANNING))
+    """Read a text file, a spreadsheet or an image. ``progress`` may raise ``Cancelled``.
+
+    In a ``growing`` file, a last line with no end is left out.
+    """
+    scan = scan_file(path, options, progress and part(progress, 0, _SCANNING), growing=growing)
     return read_scan(scan, options, progress and part(progress, _SCANNING, 1))
 
 
@@ -102,14 +109,20 @@ def read_text(text: str, options: ReadOptions = _FIND_ALL, progress: Progress = 
     return read_scan(scan, options, progress and part(progress, _SCANNING, 1))
 
 
-def scan_file(path: str | PathLike[str], options: ReadOptions, progress: Progress = None) -> "Scan":
+def scan_file(
+    path: str | PathLike[str],
+    options: ReadOptions,
+    progress: Progress = None,
+    *,
+    growing: bool = False,
+) -> "Scan":
     """The first half of reading, which the corrections have no part in."""
     from curvewright.data.finding.sources import scan_path  # The window shows sooner without.
 
     _check(options)
     path = Path(path)
     with explaining_failure("read", path), _naming(path):
-        return replace(scan_path(path, options.spelling, ticker(progress)), path=path)
+        return replace(scan_path(path, options.spelling, ticker(progress), growing), path=path)
 
 
 def scan_text(text: str, options: ReadOptions, progress: Progress = None) -> "Scan":
@@ -168,13 +181,26 @@ def _check_places(options: ReadOptions) -> None:
         is_whole = isinstance(value, Integral) and not isinstance(value, bool)
         if not is_whole or (abs(value) if name == "last_row" else value) < lowest:
             raise InputError(f"The {title} must be a whole number from {lowest} on, not {value!r}.")
+    for before, after in _conflicts(options):
+        if after == "unit_row":
+            raise InputError("The header row cannot be the unit row too.")
+        late, early = (f"{_NUMBERS[it][0]} ({getattr(options, it)})" for it in (after, before))
+        raise InputError(f"The {late} must come after the {early}.")
+
+
+def _conflicts(options: ReadOptions) -> Iterator[tuple[str, str]]:
     if options.header_row and options.header_row == options.unit_row:
-        raise InputError("The header row cannot be the unit row too.")
+        yield "header_row", "unit_row"
     for before, after in _IN_ORDER:
         low, high = getattr(options, before) or 0, getattr(options, after) or 0
         if 0 < high < low + (not before.startswith("first")):
-            titles = _NUMBERS[after][0], _NUMBERS[before][0]
-            raise InputError(f"The {titles[0]} ({high}) must come after the {titles[1]} ({low}).")
+            yield before, after
+
+
+def without_conflicts(options: ReadOptions, latest: str) -> ReadOptions:
+    """The rows and columns that do not go with the one chosen last are left open again."""
+    others = {name for pair in _conflicts(options) for name in pair} - {latest}
+    return ReadOptions(**{name: it for name, it in vars(options).items() if name not in others})
 
 
 def _with_an_axis(table: Table) -> Table:

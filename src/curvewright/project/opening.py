@@ -14,6 +14,7 @@ from curvewright.project.edits.group_edits import with_groups
 from curvewright.project.edits.role_edits import with_further_y, with_measured
 from curvewright.project.log_axes import with_suited_axes
 from curvewright.project.state import Project, Source
+from curvewright.project.table.growing import taken_of
 from curvewright.project.table.starts import with_starts
 
 
@@ -30,7 +31,15 @@ def dataset_from(table: Table, name: str, source: Source | None = None) -> Datas
 def dataset_in(path: Path, reading: Reading, index: int, options: ReadOptions) -> Dataset:
     """One of a file's tables, with what is needed to read it again."""
     table = reading.tables[index]
-    return dataset_from(table, table.name, Source(str(path), options, index))
+    taken = taken_of(table, reading.is_unfinished)
+    return dataset_from(table, table.name, Source(str(path), options, index, taken=taken))
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag}={value}"
 
 
 def read_dataset(
@@ -50,8 +59,10 @@ def read_dataset(
     from curvewright.data.reading import read_file
 
     reading = read_file(path, wishes)
-    if reading.doubt:
-        raise InputError(f"{path.name} is ambiguous. {reading.doubt} See --help for the options.")
+    for doubt in reading.doubts:
+        if doubt.is_ambiguity:
+            raise InputError(f"{path.name} is ambiguous. {doubt.with_option(_as_flag)}")
+        tell(doubt.with_option(_as_flag))
     tables, index = reading.tables, number - 1
     if not 0 <= index < len(tables):
         raise InputError(f"--table must be from 1 to {len(tables)} for {path.name}.")

@@ -149,7 +149,7 @@ class _Search:
         )
 
     def _runs_beside(self, kinds: Kinds, counts: NDArray[np.int64], words: Mask) -> Mask:
-        """Lines with words in one table, while its neighbour's rows go on beyond an empty column."""
+        """Lines with words in one table, while the rows of its neighbour go on beside them."""
         found = np.zeros(len(kinds), bool)
         could = ~self.fits & ~self.is_comment & (self.value_count > 1) & words.any(axis=1)
         could &= counts > 0

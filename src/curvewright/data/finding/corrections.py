@@ -11,7 +11,7 @@ from curvewright.data.finding.columns import BlockColumns
 from curvewright.data.finding.headers import Header, cells_above, read_header
 from curvewright.data.finding.layout import without_summary
 from curvewright.data.finding.tables import Found, Wishes, skipped_by, tables_of
-from curvewright.data.options import COLUMNS, DOWN, ROWS, Doubt, ReadOptions
+from curvewright.data.options import COLUMNS, DOWN, ROWS, Doubt, ReadOptions, Skipped
 from curvewright.data.progress import Tick, part
 from curvewright.data.scanning.grid import Grid, Rows, row_range
 from curvewright.data.scanning.kinds import COMMENT, COMMENT_MARK, EMPTY, NUMBER, TEXT
@@ -35,7 +35,7 @@ def corrected_tables(grid: Grid, options: ReadOptions, wishes: Wishes, tick: Tic
         plain = replace(wishes, layout=wishes.layout or COLUMNS)
         skipped = skipped_by(grid, block, header, BlockColumns())
         found = [
-            replace(each, skipped=replace(skipped, **_unread(each)))
+            replace(each, skipped=_with_unread(skipped, each.skipped))
             for each in reshape(grid, block, header, options, plain, tick)
         ]
     else:
@@ -46,8 +46,8 @@ def corrected_tables(grid: Grid, options: ReadOptions, wishes: Wishes, tick: Tic
     return [replace(each, doubts=(*each.doubts, *doubts)) for each in found]
 
 
-def _unread(found: Found) -> dict[str, object]:
-    return {name: getattr(found.skipped, name) for name in ("unread_count", "unread_lines")}
+def _with_unread(skipped: Skipped, reshaped: Skipped) -> Skipped:
+    return replace(skipped, unread_count=reshaped.unread_count, unread_lines=reshaped.unread_lines)
 
 
 def _check(grid: Grid, options: ReadOptions) -> None:
@@ -63,7 +63,7 @@ def _check(grid: Grid, options: ReadOptions) -> None:
 def _stop(grid: Grid, last_row: int | None) -> int:
     if last_row is None or last_row > 0:
         return last_row or grid.height
-    filled = np.flatnonzero((grid.patterns > EMPTY).any(axis=1)[grid.pattern_of])
+    filled = np.flatnonzero(grid.patterns.max(axis=1)[grid.pattern_of] > EMPTY)
     return int(filled[last_row]) + 1 if -last_row <= len(filled) else 0
 
 
@@ -108,8 +108,8 @@ def _rows_with_data(grid: Grid, rows: Rows, columns: range) -> Rows:
     is_data = values.any(axis=1) & (starts_well | (wrong.sum(axis=1) < values.sum(axis=1)))
     is_data &= (kinds[:, 0] != COMMENT) | (kinds[model, 0] == COMMENT)
     is_kept = is_data[grid.pattern_of[rows]]
-    is_kept[:1] = values.any(axis=1)[grid.pattern_of[rows[:1]]]
-    return rows[is_kept]
+    is_kept[:1] = values[grid.pattern_of[rows[:1]]].any()
+    return rows[np.flatnonzero(is_kept)]
 
 
 def _no_header(grid: Grid) -> Header:
@@ -176,7 +176,7 @@ def _turned(
 def _unwrapped(
     grid: Grid, block: Block, header: Header, options: ReadOptions, wishes: Wishes, tick: Tick
 ) -> list[Found]:
-    is_used = grid.census(block.rows)[TEXT:].any(axis=0)
+    is_used = grid.census(block.rows)[TEXT:].sum(axis=0) > 0
     columns = [column for column in block.columns if is_used[column]]
     names = [_COUNTER.sub("", header.names[column]) for column in columns]
     width = options.unwrap_to or _period(names)

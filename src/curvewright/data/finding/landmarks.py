@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,14 @@ from curvewright.arrays import Indices
 from curvewright.data.options import ROWS, Extent, ReadOptions
 from curvewright.data.progress import Tick
 from curvewright.data.scanning.grid import Grid
-from curvewright.data.scanning.kinds import ABSENT, COMMENT, EMPTY, NUMBER, TEXT
+from curvewright.data.scanning.kinds import COMMENT, EMPTY, NUMBER, TEXT
 from curvewright.errors import InputError
 
 _LONGEST = 200
 _MOST_REPEATS = 500
 _LONGEST_FOOTER = 5
 """Lines of numbers. If more follow the last row, the user has cut the measurement short."""
-_LINES_THAT_IDENTIFY = 3
+_LINES_THAT_IDENTIFY, _LINES_SEARCHED = 3, 30
 _SETTING = 0.2
 """The weight of a line with a name and one value, against 1 for each value in a row."""
 _NUMBER = re.compile(r"[-+]?\d[-+\d.]*(?:[eE][-+]?\d+)?")
@@ -151,13 +152,13 @@ def moved(grid: Grid, options: ReadOptions, tick: Tick) -> ReadOptions:
     return replace(options, **rows, landmarks=())
 
 
-def layout_of(grid: Grid, tick: Tick) -> str:
-    """What the files of one instrument have in common, whatever was measured and for how long."""
-    lines = _Lines(grid, tick)
-    keys = [_key(lines.text(row)) for row in lines.worded[:_LINES_THAT_IDENTIFY].tolist()]
-    kinds = grid.patterns[lines.model]
-    kinds = kinds[kinds != ABSENT]
-    # A series that is written across the page is as wide as it is long.
-    kinds = kinds[:2] if len(kinds) > 2 * grid.height else kinds
-    first = "" if keys else _key(lines.text(0))
-    return repr((grid.separator, keys, first, kinds.tobytes().hex()))
+def signature_of(grid: Grid, path: Path) -> str:
+    """What the files of one instrument have in common, however they are read.
+
+    That is how their first lines of words begin. Too few of those hold only within a folder.
+    """
+    lines = (grid.line(row)[:_LONGEST] for row in range(min(grid.height, _LINES_SEARCHED)))
+    keys = (re.sub(r"[^A-Za-z]", "", _key(line)) for line in lines if not _NUMBER.match(line))
+    first = list(islice(filter(None, keys), _LINES_THAT_IDENTIFY))
+    folder = path.parent if len(first) < _LINES_THAT_IDENTIFY else ""
+    return ascii((path.suffix.lower(), first, str(folder)))

@@ -55,7 +55,7 @@ class _Plate:
     caption: list[str]
     """The lines above it, going up."""
     label: str = ""
-    """What is written beside its rows, where each letter has a line for each of several readings."""
+    """What is written beside its rows, where each letter has several lines of readings."""
     lead: dict[str, str] = field(default_factory=dict)
     """The values before its first row, such as the time, by their names."""
     wells: dict[str, list[str]] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +79,7 @@ def _down_the_columns(block: Block, columns: list[Column]) -> Rearranged | None:
     sets = [columns[at : at + count] for at in range(0, len(columns), count)]
     kept = [np.isfinite(each[0].values) for each in sets]
     parts = [[c.values[keep] for c in each] for each, keep in zip(sets, kept, strict=True)]
-    if not all(carries_on(a[0], b[0]) for a, b in zip(parts, parts[1:], strict=False)):
+    if not all(carries_on(a[0], b[0]) for a, b in pairwise(parts)):
         return None
     joined = [
         replace(column, values=np.concatenate([part[at] for part in parts]))

@@ -43,6 +43,7 @@ class Page:
     wishes: Wishes
     doubts: tuple[Doubt, ...]
     """About its spelling."""
+    is_hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Scan:
     """The tables that need no finding: those of an image, or of a format with a specification."""
     format: str = ""
     path: Path | None = None
+    is_unfinished: bool = False
 
 
 def _check_size(size: int) -> None:
@@ -70,7 +72,7 @@ def scan_pasted(text: str, options: ReadOptions, tick: Tick) -> Scan:
     return _scan_pieces(pieces, replace(options, layout=options.layout or COLUMNS), False, tick)
 
 
-def scan_path(path: Path, options: ReadOptions, tick: Tick) -> Scan:
+def scan_path(path: Path, options: ReadOptions, tick: Tick, growing: bool) -> Scan:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise InputError("It is a folder." if path.is_dir() else "It is not an ordinary file.")
@@ -86,11 +88,14 @@ def scan_path(path: Path, options: ReadOptions, tick: Tick) -> Scan:
         if is_workbook(file.peek(8)):
             sheets = read_sheets(file, status.st_size, options.decimal, part(tick, 0, 0.6))
             return _scan_workbook(sheets, options, part(tick, 0.6, 1))
-        pieces, encoding = decode(file, status.st_size, options.encoding, part(tick, 0, 0.1))
-    if contents := read_specified(Text(pieces, suffix, part(tick, 0.1, 1))):
-        return _scan_contents(contents, replace(options, encoding=encoding), tick)
-    has_sigma = suffix in _FORMATS_WITH_SIGMA
-    return _scan_pieces(pieces, replace(options, encoding=encoding), has_sigma, part(tick, 0.1, 1))
+        pieces, unfinished, encoding = decode(file.read(), options.encoding, part(tick, 0, 0.1))
+    pieces += [] if growing else unfinished
+    options, tick = replace(options, encoding=encoding), part(tick, 0.1, 1)
+    if pieces and (contents := read_specified(Text(pieces, suffix, tick))):
+        scan = _scan_contents(contents, options, tick)
+    else:
+        scan = _scan_pieces(pieces, options, suffix in _FORMATS_WITH_SIGMA, tick)
+    return replace(scan, is_unfinished=bool(unfinished))
 
 
 def _scan_contents(contents: Contents, options: ReadOptions, tick: Tick) -> Scan:
@@ -140,10 +145,10 @@ def _scan_workbook(sheets: list[Worksheet], options: ReadOptions, tick: Tick) ->
     wishes = Wishes(
         options.date_order, decimal_is_sure=bool(options.decimal), layout=options.layout
     )
-    pages = [
-        Page(name, Grid(pieces, "\t", ".", _share(tick, at, len(sheets))), wishes, decimal.doubts)
-        for at, (name, pieces, decimal) in enumerate(sheets)
-    ]
+    pages = []
+    for at, (name, pieces, decimal, is_hidden) in enumerate(sheets):
+        grid = Grid(pieces, "\t", ".", _share(tick, at, len(sheets)))
+        pages.append(Page(name + " (hidden)" * is_hidden, grid, wishes, decimal.doubts, is_hidden))
     mark = next((sheet.decimal.mark for sheet in sheets if sheet.decimal.mark), None)
     return Scan(_distinct(pages), ReadOptions(decimal=mark))
 
@@ -167,11 +172,11 @@ def tables_in(scan: Scan, options: ReadOptions, tick: Tick) -> Reading:
     by_page = []
     for number, page in enumerate(scan.pages):
         found = find_tables(page.grid, page.wishes, _share(tick, number, len(scan.pages)))
-        by_page += [_on_page(found, page, scan)] if found else []
+        by_page += [(page.is_hidden, _on_page(found, page, scan))] if found else []
     # Sheets keep their order, except that a cover sheet gives way to the measurements.
-    best = max((found[0].merit for found in by_page), default=0)
-    by_page.sort(key=lambda found: found[0].merit < best / 3)
-    return _reading([table for found in by_page for table in found], scan)
+    best = max((found[0].merit for is_hidden, found in by_page if not is_hidden), default=0)
+    by_page.sort(key=lambda each: (each[0], each[1][0].merit < best / 3))
+    return _reading([table for _, found in by_page for table in found], scan)
 
 
 def _corrected(scan: Scan, options: ReadOptions, tick: Tick) -> Reading:
@@ -248,4 +253,5 @@ def _reading(found: list[Found], scan: Scan) -> Reading:
         used,
         (*stated.doubts, *doubts),
         (*stated.skipped, *(table.skipped for table in found)),
+        scan.is_unfinished,
     )

@@ -126,12 +126,15 @@ def _table(block: "Block", loop: _Columns, loops: list[_Columns]) -> Table:
 
 def _implied_x(block: "Block", y: str, size: int, loops: list[_Columns]) -> _Columns:
     """From a range of 2θ, or else from another loop of the same points."""
-    stated = {_key(item.pair[0]): item.pair[1] for item in block if item.pair is not None}
+    stated = {
+        _key(pair[0]): pair[1] for item in block if isinstance(pair := item.pair, tuple | list)
+    }
     for kind in ("meas", "proc") if y.startswith("pd_meas") else ("proc", "meas"):
         key = f"pd_{kind}_2theta"
         given = [stated.get(f"{key}_range_{end}", "?") for end in ("min", "max", "inc")]
         if not {"?", "."}.intersection(given):
-            return {key: Column(key, _range(*(it.partition("(")[0] for it in given), size), "°")}
+            least, greatest, step = (it.partition("(")[0] for it in given)
+            return {key: Column(key, _range(least, greatest, step, size), "°")}
     others = ({key: loop[key]} for loop in loops for key in _XS if key in loop)
     if same := next((it for it in others if len(next(iter(it.values())).values) == size), None):
         return same

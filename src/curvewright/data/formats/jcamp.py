@@ -68,7 +68,7 @@ class _Variable(NamedTuple):
     factor: str = ""
     first: str = ""
     last: str = ""
-    count: str = ""
+    points: str = ""
 
     @property
     def scale(self) -> float:
@@ -99,7 +99,7 @@ def read(text: Text) -> Iterator[Table]:
             stated = page.labels.get("NPOINTS") if "NPOINTS" in page.own else None
             if even := _EVEN.match(page.form):
                 x, y = (variables.get(symbol, _Variable()) for symbol in even.groups())
-                size = count(stated or x.count, "NPOINTS")
+                size = count(stated or x.points, "NPOINTS")
                 check_cells(points := points + size)
                 read_pages.append(_evenly_spaced(page, x, y, size, text.tick))
             else:
@@ -150,8 +150,8 @@ def _variables(page: _Page, is_first: bool) -> dict[str, _Variable]:
     """By their symbols."""
     labels = page.labels
     if page.kind != "DATATABLE":
-        keys = ("{}LABEL", "{}UNITS", "{}FACTOR", "FIRST{}", "LAST{}", "NPOINTS")
-        return {it: _Variable(*(labels.get(key.format(it), "") for key in keys)) for it in "XY"}
+        forms = ("{}LABEL", "{}UNITS", "{}FACTOR", "FIRST{}", "LAST{}", "NPOINTS")
+        return {it: _Variable(*(labels.get(key.format(it), "") for key in forms)) for it in "XY"}
     keys = ("SYMBOL", "VARNAME", "UNITS", "FACTOR", "FIRST", "LAST", "VARDIM")
     symbols, *rows = ([it.strip() for it in labels.get(key, "").split(",")] for key in keys)
     variables = {

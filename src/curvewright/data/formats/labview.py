@@ -241,7 +241,8 @@ def _carry_on(run: _Run, columns: list[Column], began: float | None) -> bool:
 
 def _table(run: _Run, name: str) -> Table:
     columns = []
-    for at, column in enumerate(max(run.parts, key=len)):
+    widest = max(run.parts, key=len)
+    for at, column in enumerate(widest):
         parts = (it[at].values if it[at:] else [""] * len(it[0].values) for it in run.parts)
         values = np.concatenate(list(parts))
         if not column.is_numeric:

@@ -194,9 +194,10 @@ class Grid:
 
     def line(self, row: int) -> str:
         index = bisect_right(self._starts, row) - 1
-        if self._last_lines is None or self._last_lines[0] != index:
-            self._last_lines = index, self._pieces[index].split("\n")
-        return self._last_lines[1][row - self._starts[index]]
+        # Read once, since the preview shows the lines while another thread searches them.
+        if (last := self._last_lines) is None or last[0] != index:
+            last = self._last_lines = index, self._pieces[index].split("\n")
+        return last[1][row - self._starts[index]]
 
     def cells(self, row: int) -> list[str]:
         """A row's cells, padded to the grid's width."""
@@ -218,9 +219,10 @@ class Grid:
         return split[column] if column < len(split) else [""] * len(split[0])
 
     def _split(self, index: int) -> Split:
-        if self._last_split is None or self._last_split[0] != index:
-            self._last_split = index, split_piece(self._pieces[index], self.separator, self._ruler)
-        return self._last_split[1]
+        if (last := self._last_split) is None or last[0] != index:
+            last = index, split_piece(self._pieces[index], self.separator, self._ruler)
+            self._last_split = last
+        return last[1]
 
 
 def as_slice(rows: Rows) -> Rows | slice:

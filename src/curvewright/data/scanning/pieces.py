@@ -22,9 +22,12 @@ def decode(data: bytes, encoding: str | None, tick: Tick) -> tuple[list[str], li
 
     # A logger that loses power leaves a file padded with zero bytes.
     written, file = data.rstrip(b"\0") or data, io.BytesIO(data)
-    encoding = encoding or chardet.detect(
-        written, max_bytes=len(written) + 1, include_encodings=_RECOGNISED, compat_names=False
-    )["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(
+            written, max_bytes=len(written) + 1, include_encodings=_RECOGNISED, compat_names=False
+        )["encoding"]
+    )
     encoding = (encoding or "utf-8").removesuffix("-sig")
 
     def chunks(text: io.TextIOWrapper) -> Iterator[str]:

@@ -174,7 +174,7 @@ def _with_places(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
             row, column = int(given[2]) if given else row + 1, -1
             return tag[0]
         row, column = (int(given[2]), _column(given[1])) if given else (row, column + 1)
-        return b'<%bc r="%b%d"%b' % (prefix, _letters(column).encode(), row, tag[2])
+        return b'<%bc r="%b%d"%b' % (prefix or b"", _letters(column).encode(), row, tag[2])
 
     for chunk in chunks:
         if prefix is None and (found := _XLSX_PREFIX.search(chunk)):

@@ -1,6 +1,6 @@
 """Reads files, or a file's other tables, into further data sets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.project.batch import sources
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import project_edits
+from curvewright.project.importing import Importer
 from curvewright.project.opening import dataset_in
 from curvewright.project.storage import recent
 from curvewright.project.storage.project_file import is_project
@@ -35,10 +36,12 @@ class _Loaded(NamedTuple):
     datasets: list[Dataset]
     refusals: list[str]
     notes: list[str]
-    ambiguous: list[Path]
+    doubtful: list[Path]
+    """Those that the user should look at first."""
 
 
-def _read_all(paths: Sequence[Path], tick: Tick) -> _Loaded:
+def _read_all(paths: Sequence[Path], settled: Mapping[str, ReadOptions], tick: Tick) -> _Loaded:
+    """``settled`` has the options that the user has just accepted, by a file's signature."""
     loaded = _Loaded([], [], [], [])
     found = sorted(sources.file_sources(paths), key=lambda each: natural_order(each.name))
     for index, (name, place) in enumerate(found):
@@ -46,21 +49,25 @@ def _read_all(paths: Sequence[Path], tick: Tick) -> _Loaded:
         try:
             if is_project(path):
                 raise InputError(f"{name} is a project, which opens on its own.")
-            reading = read_file(
-                path, progress=part(tick, index / len(found), (index + 1) / len(found))
-            )
+            importer = Importer.of_file(path)
+            share = part(tick, index / len(found), (index + 1) / len(found))
+            attempt = importer.first_attempt(share)
+            if is_settled := importer.signature in settled:
+                attempt = importer.attempt(settled[importer.signature], part(share, 1, 1))
+            reading = attempt.reading
         except InputError as error:
             loaded.refusals.append(str(error))
             continue
-        if reading.doubt:
-            loaded.ambiguous.append(path)
+        if reading.doubt if is_settled else attempt.needs_a_look:
+            loaded.doubtful.append(path)
             continue
-        dataset = dataset_in(path, reading, 0, ReadOptions())
+        dataset = dataset_in(path, reading, 0, attempt.options)
         loaded.datasets.append(
             dataset if name == readable(path.name) else dataset.with_sheet(name=name)
         )
         if (
             len(reading.tables) > 1
+            or reading.doubts
             or reading.skipped[0].unread_count
             or reading.skipped[0].saturated
         ):
@@ -104,11 +111,11 @@ class Adding(QObject):
         ask_what_to_open(self._window, "Add Data Sets", usual_folder(), self.add_paths)
 
     def add_paths(self, paths: Sequence[str | Path]) -> None:
-        self._load(partial(_read_all, list(map(Path, paths))), self.add)
+        self._load(partial(_read_all, list(map(Path, paths)), {}), self.add)
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
         """In place of what is open."""
-        self._load(partial(_read_all, list(map(Path, paths))), self._open)
+        self._load(partial(_read_all, list(map(Path, paths)), {}), self._open)
 
     def add_other_tables(self) -> None:
         self._load(partial(_other_tables, self._store.dataset), self.add)
@@ -151,34 +158,36 @@ class Adding(QObject):
         def done(loaded: _Loaded) -> None:
             if loaded.datasets:
                 take(loaded.datasets)
-            self._report(loaded)
+            self._report(loaded, self.add if loaded.datasets else take)
 
         self._files.load("the data", work, done)
 
-    def _report(self, loaded: _Loaded) -> None:
-        notice, ambiguous = self._files.notice_bar.notice, loaded.ambiguous
-        if len(ambiguous) == 1 and not loaded.datasets and not loaded.refusals:
-            self._preview(ambiguous)
+    def _report(self, loaded: _Loaded, take: Callable[[list[Dataset]], None]) -> None:
+        notice, doubtful = self._files.notice_bar.notice, loaded.doubtful
+        if doubtful and not loaded.datasets and not loaded.refusals:
+            self._preview(doubtful, take)
             return
-        problems = [*loaded.refusals, *(f"{p.name} can be read in two ways." for p in ambiguous)]
+        problems = [*loaded.refusals, *(f"{p.name} can be read in two ways." for p in doubtful)]
         lines = [*problems, *loaded.notes]
         if len(lines) > _MOST_TOLD:
             lines[_MOST_TOLD:] = [f"There is more to say about {len(lines) - _MOST_TOLD:,} others."]
         if problems:
             lines.insert(0, f"{len(problems):,} could not be opened.")
-        offers = [Offer("Import Options…", partial(self._preview, ambiguous))] if ambiguous else []
+        offers = (
+            [Offer("Import Options…", partial(self._preview, doubtful, take))] if doubtful else []
+        )
         if lines:
             notice.show_message(" ".join(lines), Tone.WARNING if problems else Tone.INFO, offers)
 
-    def _preview(self, paths: Sequence[Path]) -> None:
-        """Each in turn, for as long as the user accepts them."""
-        path = paths[0]
+    def _preview(self, paths: Sequence[Path], take: Callable[[list[Dataset]], None]) -> None:
+        """The choice for the first holds for the others that are like it."""
+        importer = Importer.of_file(path := paths[0].absolute())
 
-        def take(reading: Reading, index: int) -> None:
-            self.add([dataset_in(path, reading, index, reading.options)])
+        def accept(reading: Reading, index: int) -> None:
+            take([dataset_in(path, reading, index, reading.options)])
             if paths[1:]:
-                self._preview(paths[1:])
+                settled = {importer.signature: reading.options} if importer.signature else {}
+                self._load(partial(_read_all, paths[1:], settled), self.add)
 
-        self._files.preview.show(
-            path.name, lambda options, tick: read_file(path, options, progress=tick), take
-        )
+        show = partial(self._files.preview.show, importer, accept)
+        self._files.load(path.name, importer.first_attempt, show)

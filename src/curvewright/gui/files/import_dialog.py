@@ -1,6 +1,7 @@
 """Shows how a file is read, and lets the user choose otherwise."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QLabel,
     QPlainTextEdit,
+    QSplitter,
     QTabWidget,
     QWidget,
 )
@@ -24,11 +26,12 @@ from curvewright.data.options import (
     Skipped,
 )
 from curvewright.data.table import Column, Role, Table
+from curvewright.gui.files.corrections_panel import CorrectionsPanel
 from curvewright.gui.table.table_grid import TableGrid
 from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.chooser import Chooser
 from curvewright.gui.widgets.dialogs import DialogButtons
-from curvewright.gui.widgets.layouts import hbox, vbox
+from curvewright.gui.widgets.layouts import hbox, holding, vbox
 from curvewright.gui.widgets.task_bar import TaskBar
 from curvewright.plotting.chart import Axis, Chart, Panel, markers
 from curvewright.plotting.maps.charts import DATA, Maps
@@ -50,15 +53,18 @@ class ImportDialog(QDialog):
     options_chosen = Signal(object)
     table_chosen = Signal(int)
 
-    def __init__(self, parent: QWidget, name: str, options: ReadOptions) -> None:
+    def __init__(self, parent: QWidget, name: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Import {name}")
-        self.resize(880, 560)
+        self.resize(1120, 640)
+        self._options = ReadOptions()
+        self.source = CorrectionsPanel(self)
+        self.source.corrected.connect(self.options_chosen)
         self.task_bar = TaskBar(self)
         self.task_bar.cancel_button.hide()
         self.tables = Chooser(self, "Table", narrow=True)
         self.tables.activated.connect(self.table_chosen)
-        self.choosers = {field: self._chooser(field, options) for field in _CHOICES}
+        self.choosers = {field: self._chooser(field) for field in _CHOICES}
         self.grid = TableGrid(self, editable=False)
         self.skipped = QPlainTextEdit(self, readOnly=True)
         self.skipped.setAccessibleName("Skipped lines")
@@ -73,27 +79,37 @@ class ImportDialog(QDialog):
         self.ok_button = buttons.ok_button
 
         choices = QGridLayout()
-        named = [("&Table", self.tables), *((_CHOICES[f][0], b) for f, b in self.choosers.items())]
-        for place, (text, box) in enumerate(named):
-            label = QLabel(text, self)
-            label.setBuddy(box)
-            row, column, span = (0, 0, len(_CHOICES)) if box is self.tables else (2, place - 1, 1)
-            choices.addWidget(label, row, column)
-            choices.addWidget(box, row + 1, column, 1, span)
-        views = hbox(self.tabs, self.plot, grow=(0, 1))
-        self.setLayout(vbox(choices, self.task_bar, views, buttons, grow=[2]))
+        for place, (field, box) in enumerate(self.choosers.items()):
+            choices.addWidget(self._label(_CHOICES[field][0], box), 0, place)
+            choices.addWidget(box, 1, place)
+        table = hbox(self._label("&Table", self.tables), self.tables, grow=[1])
+        sides = QSplitter(self, childrenCollapsible=False)
+        sides.addWidget(self.source)
+        sides.addWidget(holding(self, vbox(table, self.tabs, self.plot, grow=(1, 2), margins=0)))
+        sides.setSizes([600, 500])
+        footer = hbox(self.source.reset_button, buttons, grow=[1])
+        self.setLayout(vbox(choices, self.task_bar, sides, footer, grow=[2]))
         self.set_table(Dataset.of(), Skipped())
 
-    def _chooser(self, field: str, options: ReadOptions) -> Chooser:
+    def _label(self, text: str, box: Chooser) -> QLabel:
+        label = QLabel(text, self)
+        label.setBuddy(box)
+        return label
+
+    def _chooser(self, field: str) -> Chooser:
         caption, titles = _CHOICES[field]
         box = Chooser(self, caption.replace("&", ""), {None: "Automatic", **titles})
-        box.setCurrentIndex(max(box.findData(getattr(options, field)), 0))
         box.activated.connect(self._choose)
         return box
 
     def _choose(self) -> None:
         chosen = {field: box.currentData() for field, box in self.choosers.items()}
-        self.options_chosen.emit(ReadOptions(**chosen))
+        self.options_chosen.emit(replace(self._options, landmarks=(), **chosen))
+
+    def set_options(self, options: ReadOptions) -> None:
+        self._options = options
+        for field, box in self.choosers.items():
+            box.setCurrentIndex(max(box.findData(getattr(options, field)), 0))
 
     def set_found(self, tables: Sequence[Table], found: ReadOptions, index: int) -> None:
         """What the reader made of the file."""

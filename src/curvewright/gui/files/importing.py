@@ -1,32 +1,33 @@
-"""The import preview: reads a file again whenever the user chooses another spelling."""
+"""The import preview: reads a file again whenever the user chooses otherwise."""
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from curvewright.data.options import COLUMNS, MATRIX, Reading, ReadOptions, Skipped
-from curvewright.data.progress import Tick
 from curvewright.errors import InputError
 from curvewright.gui.engine import Engine
 from curvewright.gui.widgets.dialogs import open_once
-from curvewright.gui.widgets.notice import Tone
+from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.project.dataset import Dataset
+from curvewright.project.importing import AUTOMATIC, Attempt, Importer
 from curvewright.project.opening import dataset_from
 
 if TYPE_CHECKING:
     from curvewright.gui.files.import_dialog import ImportDialog
 
-Read = Callable[[ReadOptions, Tick], Reading]
-_AUTOMATIC = ReadOptions()
+_MOST_DOUBTS = 2
 _NO_NAME = re.compile(r"(?:Column )?[-+−]?\d[-+\d.,eE]*")
 
 
 def skipped_note(reading: Reading, index: int) -> str:
     """What of the file is not in this table, or nothing if that is only comments."""
-    skipped, notes = reading.skipped[index], []
+    skipped, notes = reading.skipped[index], [doubt.text for doubt in reading.doubts]
     if len(reading.tables) > 1:
         notes.append(f"This is one of {len(reading.tables)} tables.")
     elif skipped.count > skipped.comment_count:
@@ -51,70 +52,95 @@ class ImportPreview(QObject):
         super().__init__(parent)
         self._engine, self._parent = engine, parent
         self.dialog: ImportDialog | None = None
-        self._reading: Reading | None = None
+        self._attempt: Attempt | None = None
         self._index = 0
 
     def show(
         self,
-        name: str,
-        read: Read,
+        importer: Importer,
         take: Callable[[Reading, int], None],
-        *,
-        options: ReadOptions = _AUTOMATIC,
+        start: Attempt | ReadOptions,
         index: int = 0,
-        reading: Reading | None = None,
     ) -> None:
         """``take`` gets the reading and the chosen table's index, if the user accepts them."""
         from curvewright.gui.files.import_dialog import ImportDialog
 
         if self.dialog is not None:
             self.dialog.reject()
-        dialog = self.dialog = ImportDialog(self._parent, name, options)
-        self._index = index
+        dialog = self.dialog = ImportDialog(self._parent, importer.name)
+        self._index, is_changed = index, False
 
         def read_with(options: ReadOptions) -> None:
             dialog.ok_button.setEnabled(False)
+            dialog.set_options(options)
             dialog.task_bar.run(
                 self._engine,
                 "Reading…",
-                lambda channel: read(options, channel.tick),
-                self._show_reading,
-                self._show_refusal,
+                lambda channel: importer.attempt(options, channel.tick),
+                self._show_attempt,
             )
+
+        def change(options: ReadOptions) -> None:
+            nonlocal is_changed
+            is_changed = True
+            self._index = 0 if options.corrections else self._index
+            read_with(options)
 
         def finish(accepted: int) -> None:
             self._engine.drop()
-            chosen, self._reading, self.dialog = self._reading, None, None
-            if accepted and chosen is not None:
-                take(chosen, self._index)
+            chosen, self._attempt, self.dialog = self._attempt, None, None
+            if accepted and chosen and isinstance(chosen.outcome, Reading):
+                if is_changed:
+                    importer.remember(chosen.options)
+                take(chosen.outcome, self._index)
 
-        dialog.options_chosen.connect(read_with)
+        dialog.options_chosen.connect(change)
         dialog.table_chosen.connect(self._show_table)
         dialog.finished.connect(finish)
-        if reading is None:
-            read_with(options)
-        else:
-            self._show_reading(reading)
         open_once(dialog)
+        if isinstance(start, Attempt):
+            self._show_attempt(start)
+        else:
+            read_with(start)
 
-    def _show_reading(self, reading: Reading) -> None:
-        assert self.dialog is not None
-        self._reading = reading
-        index = self._index if self._index < len(reading.tables) else 0
-        if reading.doubt:
-            self.dialog.task_bar.notice.show_message(reading.doubt, Tone.WARNING)
-        self.dialog.set_found(reading.tables, reading.options, index)
+    def _show_attempt(self, attempt: Attempt) -> None:
+        dialog = self.dialog
+        assert dialog is not None
+        self._attempt, outcome = attempt, attempt.outcome
+        dialog.set_options(attempt.options)
+        # Without cells, as in an image, there is nothing to point at.
+        dialog.source.setVisible(bool(attempt.scan and attempt.scan.pages))
+        if isinstance(outcome, InputError):
+            dialog.task_bar.notice.show_error(outcome)
+            dialog.set_found((), AUTOMATIC, 0)
+            self._show_table(0)
+            return
+        self._tell(dialog, attempt)
+        index = self._index if self._index < len(outcome.tables) else 0
+        dialog.set_found(outcome.tables, outcome.options.spelling, index)
         self._show_table(index)
 
-    def _show_table(self, index: int) -> None:
-        if self.dialog is not None and self._reading is not None:
-            self._index = index
-            dataset = dataset_from(self._reading.tables[index], "")
-            self.dialog.set_table(dataset, self._reading.skipped[index])
+    def _tell(self, dialog: "ImportDialog", attempt: Attempt) -> None:
+        doubts, offers = attempt.reading.doubts[:_MOST_DOUBTS], []
+        texts = [doubt.text for doubt in doubts]
+        if attempt.chosen_for:
+            texts.insert(0, f"It is read in the way that you chose for {attempt.chosen_for}.")
+        if other := next((doubt.other for doubt in doubts if doubt.other), None):
+            sheet = attempt.reading.skipped[0].extent.sheet
+            options = replace(attempt.options, landmarks=(), **other)
+            options = replace(options, sheet=sheet) if sheet and options.corrections else options
+            offers = [Offer("Try the Other Way", partial(dialog.options_chosen.emit, options))]
+        if texts:
+            tone = Tone.WARNING if doubts else Tone.INFO
+            dialog.task_bar.notice.show_message(" ".join(texts), tone, offers)
 
-    def _show_refusal(self, error: InputError) -> None:
-        assert self.dialog is not None
-        self._reading = None
-        self.dialog.task_bar.notice.show_error(error)
-        self.dialog.set_found((), _AUTOMATIC, 0)
-        self.dialog.set_table(Dataset.of(), Skipped())
+    def _show_table(self, index: int) -> None:
+        if self.dialog is None or self._attempt is None:
+            return
+        options, scan, outcome, _ = self._attempt
+        dataset, skipped, count = Dataset.of(), Skipped(), 0
+        if isinstance(outcome, Reading):
+            self._index, count = index, len(outcome.tables)
+            dataset, skipped = dataset_from(outcome.tables[index], ""), outcome.skipped[index]
+        self.dialog.set_table(dataset, skipped)
+        self.dialog.source.show_source(scan.pages if scan else (), options, skipped.extent, count)

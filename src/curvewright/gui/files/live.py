@@ -65,14 +65,21 @@ def _looked_at(dataset: Dataset, path: Path, last: _Watch, tick: Tick) -> tuple[
         taken, is_lasting = dataset.source.taken, bool(last.trouble)
         return dataset, _Watch(stamp, taken, last.reading, "", str(error), is_lasting)
     note = "Its last line is left out until it is finished. " if reading.is_unfinished else ""
-    return dataset, _Watch(stamp, dataset.source.taken, reading, note + skipped_note(reading, index))
+    return dataset, _Watch(
+        stamp, dataset.source.taken, reading, note + skipped_note(reading, index)
+    )
 
 
 class FileFollower(QObject):
     """It looks, rather than waits for the system's word, which network drives do not give."""
 
     def __init__(
-        self, store: Store, files: FilesController, fit: FitController, grid: TableGrid, window: QWidget
+        self,
+        store: Store,
+        files: FilesController,
+        fit: FitController,
+        grid: TableGrid,
+        window: QWidget,
     ) -> None:
         super().__init__(window)
         self._store, self._files, self._fit, self._grid = store, files, fit, grid
@@ -132,7 +139,9 @@ class FileFollower(QObject):
             after, watch = outcome
             if self._watches.pop(key, None):
                 self._watches[key] = watch
-            pause = max(LOOK_MS / max(1, len(self._watches)), _REST * 1e3 * (time.monotonic() - began))
+            pause = max(
+                LOOK_MS / max(1, len(self._watches)), _REST * 1e3 * (time.monotonic() - began)
+            )
             self._timer.start(round(pause))
             if after is not shown:
                 if self._store.dataset is shown and not self._must_wait:

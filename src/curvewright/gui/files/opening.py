@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 
 from curvewright.data.options import COLUMNS, MATRIX, Reading, ReadOptions
 from curvewright.data.progress import Tick
-from curvewright.data.reading import read_file
 from curvewright.errors import InputError
 from curvewright.files import readable
 from curvewright.gui.engine import Engine, Outcome
@@ -24,9 +23,9 @@ from curvewright.gui.widgets.icons import icon
 from curvewright.gui.widgets.notice import Offer, Tone
 from curvewright.gui.widgets.plain import plain_caption, plain_tip
 from curvewright.gui.widgets.task_bar import TaskBar
-from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
 from curvewright.project.history import Origin
+from curvewright.project.importing import Attempt, Importer
 from curvewright.project.opening import dataset_in
 from curvewright.project.storage import recent
 from curvewright.project.storage.project_file import is_project, open_project, stamp_of
@@ -37,15 +36,6 @@ _OTHER_LAYOUTS = {
     COLUMNS: ("The matrix was read as a surface z(x, y).", "Read as Columns"),
     MATRIX: ("Each column was read as a series of its own.", "Read as a Surface"),
 }
-
-
-def read_ahead(path: Path, options: ReadOptions, tick: Tick) -> Reading:
-    """Also does the slow part of its fingerprint."""
-    reading = read_file(path, options, progress=tick)
-    fingerprints.prepare_fingerprint(
-        column for table in reading.tables[:1] for column in table.columns
-    )
-    return reading
 
 
 class FilesController(QObject):
@@ -82,11 +72,13 @@ class FilesController(QObject):
             "F5",
             "Read the file again, and keep the model",
         )
+        self.follow_action = QAction("&Follow the File", self, checkable=True)
+        self.follow_action.setToolTip("Take in and fit the rows that an instrument appends")
         self.import_action = command(
             self,
             "&Import Options…",
             self.options_wanted.emit,
-            tip="Choose another table, separator, decimal mark or encoding, and see skipped lines",
+            tip="See the file beside its table, and choose another table, header or separator",
         )
         self.save_action = command(self, "&Save Project", self.saving.save, _KEYS.Save)
         self.save_as_action = command(
@@ -94,7 +86,7 @@ class FilesController(QObject):
         )
         self.actions: list[QAction] = [
             *(self.new_action, self.open_action, self.recent_menu.menuAction(), separator(self)),
-            *(self.reload_action, self.import_action, separator(self)),
+            *(self.reload_action, self.follow_action, self.import_action, separator(self)),
             *(self.save_action, self.save_as_action),
         ]
 
@@ -109,11 +101,19 @@ class FilesController(QObject):
                 path.name, partial(self._read_project, path), partial(self._take_project, path)
             )
         else:
-            self._open_table_file(path, ReadOptions())
+            self._open_table_file(path)
 
-    def _open_table_file(self, path: Path, options: ReadOptions) -> None:
-        take = partial(self._take_reading, path, options=options)
-        self.load(path.name, partial(self._read_table, path, options), take, options_for=path)
+    def _open_table_file(self, path: Path, options: ReadOptions | None = None) -> None:
+        importer = Importer.of_file(path)
+
+        def read(tick: Tick) -> Attempt:
+            attempt = importer.attempt(options, tick) if options else importer.first_attempt(tick)
+            if isinstance(attempt.outcome, Reading):
+                dataset = dataset_in(path, attempt.outcome, 0, attempt.options)
+                self._store.points_cache.prepare(dataset, tick)
+            return attempt
+
+        self.load(path.name, read, partial(self._take_attempt, path, importer))
 
     def open_dataset(self, dataset: Dataset) -> None:
         self._engine.drop()
@@ -147,27 +147,12 @@ class FilesController(QObject):
         menu.addActions([separator(menu), clear])
 
     def load(
-        self,
-        name: str,
-        work: Callable[[Tick], Outcome],
-        done: Callable[[Outcome], None],
-        *,
-        options_for: Path | None = None,
+        self, name: str, work: Callable[[Tick], Outcome], done: Callable[[Outcome], None]
     ) -> None:
-        def refused(error: InputError) -> None:
-            offers = []
-            if options_for is not None and options_for.is_file():
-                offers = [Offer("Import Options…", partial(self._preview_new, options_for, None))]
-            self.notice_bar.notice.show_error(error, offers)
-
         if self.preview.dialog is not None:
             self.preview.dialog.reject()
         self.notice_bar.run(
-            self._engine,
-            f"Reading {readable(name)}…",
-            lambda channel: work(channel.tick),
-            done,
-            refused,
+            self._engine, f"Reading {readable(name)}…", lambda channel: work(channel.tick), done
         )
 
     def replace_with(self, dataset: Dataset, name: str) -> bool:
@@ -184,11 +169,6 @@ class FilesController(QObject):
         self._store.points_cache.prepare(dataset, tick)
         return dataset, origin
 
-    def _read_table(self, path: Path, options: ReadOptions, tick: Tick) -> Reading:
-        reading = read_ahead(path, options, tick)
-        self._store.points_cache.prepare(dataset_in(path, reading, 0, options), tick)
-        return reading
-
     def _take_project(self, path: Path, read: tuple[Dataset, Origin]) -> None:
         if not self.saving.may_replace():
             return
@@ -199,9 +179,17 @@ class FilesController(QObject):
         self._store.open(f"Open {readable(path.name)}", dataset, origin)
         recent.remember(path)
 
-    def _take_reading(self, path: Path, reading: Reading, options: ReadOptions) -> None:
-        if reading.doubt:
-            self._preview_new(path, reading)
+    def _take_attempt(self, path: Path, importer: Importer, attempt: Attempt) -> None:
+        def take(reading: Reading, index: int) -> None:
+            self.open_table(dataset_in(path, reading, index, reading.options))
+
+        options, _, reading, _ = attempt
+        preview = partial(self.preview.show, importer, take, attempt)
+        if isinstance(reading, InputError):
+            offers = [Offer("Import Options…", preview)] if path.is_file() else []
+            self.notice_bar.notice.show_error(reading, offers)
+        elif attempt.needs_a_look:
+            preview()
         elif self.open_table(dataset_in(path, reading, 0, options)):
             note, offers = "", []
             if layout := other_layout(reading, 0):
@@ -209,12 +197,6 @@ class FilesController(QObject):
                 turn = partial(self._open_table_file, path, replace(options, layout=layout))
                 offers = [Offer(label, turn)]
             self.tell(note, skipped_note(reading, 0), offers, has_tables=len(reading.tables) > 1)
-
-    def _preview_new(self, path: Path, reading: Reading | None) -> None:
-        def take(reading: Reading, index: int) -> None:
-            self.open_table(dataset_in(path, reading, index, reading.options))
-
-        self.preview.show(path.name, partial(read_ahead, path), take, reading=reading)
 
     def open_table(self, dataset: Dataset) -> bool:
         dataset = with_model_of(dataset, self._store.dataset)
@@ -248,7 +230,7 @@ class FilesController(QObject):
 
     def _update_actions(self) -> None:
         dataset = self._store.dataset
-        for action in (self.reload_action, self.import_action):
+        for action in (self.reload_action, self.follow_action, self.import_action):
             action.setEnabled(bool(dataset.source.path))
         for action in (self.save_action, self.save_as_action):
             action.setEnabled(self._store.history.work.has_table)

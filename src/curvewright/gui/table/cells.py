@@ -1,6 +1,7 @@
 """Edits the table as a spreadsheet would, and shares its selection with the plot."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QObject, Qt
@@ -9,7 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from curvewright.arrays import Indices
 from curvewright.data.options import Reading, ReadOptions
 from curvewright.data.progress import Tick
-from curvewright.data.reading import read_text
+from curvewright.data.reading import scan_text
 from curvewright.gui import clipboard
 from curvewright.gui.clipboard import local_decimal
 from curvewright.gui.files.importing import ImportPreview, skipped_note
@@ -23,6 +24,7 @@ from curvewright.project.edits import cell_edits, plot_edits
 from curvewright.project.edits.cell_edits import CellRange
 from curvewright.project.edits.column_edits import empty_dataset
 from curvewright.project.history import Origin
+from curvewright.project.importing import AUTOMATIC, Attempt, Importer
 from curvewright.project.opening import dataset_from
 from curvewright.project.table import layout
 from curvewright.project.table.cell_text import ambiguity_note, block_text
@@ -30,6 +32,9 @@ from curvewright.project.table.reloading import with_model_of, with_table_of
 from curvewright.project.table.uses import constant_columns
 
 _KEYS = QKeySequence.StandardKey
+if TYPE_CHECKING:
+    from curvewright.data.finding.sources import Scan
+
 _PASTED = "Pasted data"
 _CHARACTERS_PER_CELL = 8
 _HEAD = 10_000
@@ -225,12 +230,19 @@ class TableController(QObject):
         )
 
     def _paste_table(self, data: QByteArray) -> None:
-        def read(options: ReadOptions, tick: Tick) -> Reading:
-            return read_text(clipboard.decoded(data), options, progress=tick)
+        def scan(options: ReadOptions, tick: Tick) -> "Scan":
+            return scan_text(clipboard.decoded(data), options, tick)
 
-        def finish(reading: Reading) -> None:
-            preview = partial(self.preview.show, _PASTED, read, self._take_pasted, reading=reading)
-            if reading.doubt:
+        importer = Importer(_PASTED, scan)
+
+        def read(tick: Tick) -> tuple[Attempt, Reading]:
+            attempt = importer.attempt(AUTOMATIC, tick)
+            return attempt, attempt.reading
+
+        def finish(outcome: tuple[Attempt, Reading]) -> None:
+            attempt, reading = outcome
+            preview = partial(self.preview.show, importer, self._take_pasted, attempt)
+            if attempt.needs_a_look:
                 preview()
                 return
             self._take_pasted(reading, 0)
@@ -238,7 +250,7 @@ class TableController(QObject):
                 self._editor.tell(note, Offer("Import Options…", preview))
 
         cells = data.size() // _CHARACTERS_PER_CELL
-        self._editor.run("Paste", partial(read, ReadOptions()), finish, cells)
+        self._editor.run("Paste", read, finish, cells)
 
     def _take_pasted(self, reading: Reading, index: int) -> None:
         old = self._store.dataset

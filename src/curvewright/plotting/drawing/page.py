@@ -286,9 +286,9 @@ class Page:
                 self._legend, own.place = own, Place.NOWHERE
         # What a band means is said once.
         bands: set[str] = set()
-        for each in (it for it in legends if it.place != Place.NOWHERE or it is self._legend):
-            each.entries = [it for it in each.entries if not (it.is_band and it.label in bands)]
-            bands |= {it.label for it in each.entries if it.is_band}
+        for shown in (it for it in legends if it.place != Place.NOWHERE or it is self._legend):
+            shown.entries = [it for it in shown.entries if not (it.is_band and it.label in bands)]
+            bands |= {it.label for it in shown.entries if it.is_band}
 
     def _share_axes(self) -> bool:
         """A subplot leaves its numbers to a neighbour with the same scale. True if none changes."""

@@ -136,20 +136,24 @@ def on_its_own(dataset: Dataset) -> Dataset:
     return alone.with_figure(setup=unzoomed).with_series(covariance=None)
 
 
-def prepared(setup: Dataset, source: BatchItem) -> Prepared:
+def prepared(setup: Dataset, source: BatchItem, *, growing: bool = False) -> Prepared:
     """The data set that fitting this source alone would use. Raises ``InputError``."""
     if not source.path:
         return Prepared(for_column(setup, source.name))
-    reading = read_file(source.path, setup.source.options)
+    reading = read_file(source.path, setup.source.options, growing=growing)
     if reading.doubt:
         raise InputError(f"It can be read in two ways. {reading.doubt}")
+    notes = [doubt.text for doubt in reading.doubts]
+    if growing and reading.is_unfinished:
+        notes.append("Its last line has no end, and was left out.")
     refusals = []
     order = sorted(range(len(reading.tables)), key=lambda index: index != setup.source.index)
     # Any table that has the columns by name is better than one that has them by position.
     for by_position in (False, True):
         for index in order:
             try:
-                return _on_table(setup, source, reading, index, by_position)
+                dataset, note = _on_table(setup, source, reading, index, by_position)
+                return Prepared(dataset, " ".join([*notes, note]).strip())
             except InputError as error:
                 refusals.append(error)
     raise refusals[0]

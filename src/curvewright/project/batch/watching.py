@@ -59,7 +59,9 @@ class FolderWatch:
                 stamps[BatchItem(readable(path.name), str(path))] = file_stamp(path)
         for item in self._files.keys() - stamps.keys():
             # The fit of a file that has gone is kept, unless the file is here by another name.
-            if self._files.pop(item).stamp in stamps.values() or isinstance(outcomes.get(item), str):
+            if self._files.pop(item).stamp in stamps.values() or isinstance(
+                outcomes.get(item), str
+            ):
                 outcomes.pop(item, None)
         for item, stamp in stamps.items():
             file = self._files.setdefault(item, _File(stamp, now, REST_SECONDS))

@@ -154,7 +154,8 @@ class Table:
         path: str = source.as_posix()
         if source.is_relative_to(folder):
             path = Code(f"HERE / {literal(source.relative_to(folder).as_posix())}")
-        options = {key: each for key, each in asdict(dataset.source.options).items() if each}
+        chosen = asdict(dataset.source.options).items()
+        options = {key: each for key, each in chosen if each not in (None, ())}
         return [
             f"table = {call('curvewright.read_tables', [path], options)}[{dataset.source.index}]",
             f"{self._data} = {{column.name: column.values for column in table.columns}}",
