@@ -45,7 +45,7 @@ class _Builder(TreeBuilder):
         # Entities are declared there, and they can name other files or multiply without end.
         raise FormatError("it has a DOCTYPE, which is not read")
 
-    def start(self, tag: str, attributes: dict[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
         self.depth += 1
         self.elements += 1 + len(attributes)
         _check_elements(self.elements)
@@ -100,7 +100,8 @@ def read_excel(text: Text) -> Iterator[Sheet]:
             text.tick(1)
             if count(row.get("Index", "0"), "row number") > len(rows) + 1:
                 rows.append([])
-            rows.append(line := [])
+            rows.append([])
+            line = rows[-1]
             for cell in row.iter("Cell"):
                 before = max(count(cell.get("Index", "0"), "column number") - 1 - len(line), 0)
                 after = count(cell.get("MergeAcross", "0"), "merged width")

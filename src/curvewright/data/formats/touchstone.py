@@ -102,7 +102,7 @@ def _parsed(text: Text) -> _File:
 
 def _options(line: str) -> _Options:
     options, words = _Options(), line[1:].upper()
-    references = []
+    references: list[str] = []
     if found := re.search(r"\bR\s*([-+\d.,E\s]+)(?:OHMS?)?", words):
         words, references = words.replace(found[0], " "), found[1].split()
         options = options._replace(resistance=number("".join(references[:1]), "reference"))
