@@ -28,7 +28,7 @@ from curvewright.models.units.conversions import Units
 _Setting = TypeVar("_Setting")
 _NOISES = tuple(Noise)
 _FOR_EACH_POINT = {name for name, it in ErrorSpec._field_defaults.items() if it is None}
-_FOR_EACH_POINT -= {"covariance", "weights", "loss", "shared_x", "shared_y"}
+_FOR_EACH_POINT -= {"covariance", "weights", "loss", "shared_x", "shared_y", "shared_like"}
 
 _OF_ERROR_SPEC = frozenset(ErrorSpec._fields)
 OF_ERRORS = _OF_ERROR_SPEC | {"x_unit", "y_unit"}
@@ -92,7 +92,7 @@ def _error_from(name: str, given: Any, count: int) -> Any:
         return Noise(given)
     if isinstance(ErrorSpec._field_defaults[name], float):
         return number_from(name, given)
-    if name in ("shared_x", "shared_y"):
+    if name in ("shared_x", "shared_y", "shared_like"):
         shifts = _numbers(name, given)
         if shifts.shape[:1] != (count,):
             raise FitError(f"{name} needs a row for each of the {count} points.")

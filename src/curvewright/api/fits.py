@@ -59,6 +59,7 @@ def fit(
     shared_x: ArrayLike | None = None,
     shared_y: ArrayLike | None = None,
     shared_dof: float = math.inf,
+    shared_like: ArrayLike | None = None,
     loss: str | None = None,
     constraints: Mapping[str, tuple[float, float]] | None = None,
     start: Mapping[str, float] | None = None,
@@ -138,6 +139,9 @@ def fit(
         a column for each independent error.
     shared_dof
         How well the size of those is known: the degrees of freedom of the calibration.
+    shared_like
+        For a column of ``shared_y`` that is in multiples of the points' scatter, as the error of
+        a blank is where no σ is known: a weight for each point that tells that scatter.
     loss
         ``"cauchy"`` or ``"huber"``, to discount stray points.
     constraints

@@ -1,14 +1,18 @@
 """Factors a covariance matrix, and says in a lab user's words what is wrong with one."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from curvewright.arrays import Floats
+from curvewright.arrays import Floats, Indices
 from curvewright.fitting.numerics import fitting_numerics, lapack
 from curvewright.fitting.result import FitError
 from curvewright.models.model import blocks
 from curvewright.pacing import let_others_run
+
+if TYPE_CHECKING:
+    from curvewright.fitting.linear_map import LinearMap, SparseRoot
 
 MAX_POINTS = 5000
 _PANEL = 64
@@ -32,6 +36,22 @@ def check_shape(matrix: Floats, points: int) -> None:
         )
 
 
+def part_of(covariance: "Floats | LinearMap", positions: Indices) -> "Floats | LinearMap":
+    if isinstance(covariance, np.ndarray):
+        return covariance[np.ix_(positions, positions)]
+    return covariance.subset(positions)
+
+
+def root_of(
+    covariance: "Floats | LinearMap", rows: Sequence[int], checkpoint: Callable[[], None]
+) -> "Floats | SparseRoot":
+    if isinstance(covariance, np.ndarray):
+        return cholesky_factor(covariance, rows, checkpoint)
+    from curvewright.fitting.linear_map import SparseRoot
+
+    return SparseRoot(covariance)
+
+
 def cholesky_factor(
     matrix: Floats, rows: Sequence[int], checkpoint: Callable[[], None] = let_others_run
 ) -> Floats:
@@ -41,8 +61,10 @@ def cholesky_factor(
         return _factor(matrix, sigma, rows, checkpoint)
 
 
-def whitened(factor: Floats, rows: Floats, checkpoint: Callable[[], None]) -> Floats:
+def whitened(factor: "Floats | SparseRoot", rows: Floats, checkpoint: Callable[[], None]) -> Floats:
     """Each row with the correlations taken out, by forward substitution."""
+    if not isinstance(factor, np.ndarray):
+        return factor.whitened(rows)
     from scipy.linalg import solve_triangular
 
     solved = np.empty(rows.shape)

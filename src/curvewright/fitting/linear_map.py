@@ -5,6 +5,7 @@ The matrix is never written out, since that of a running sum or a subtracted bla
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from curvewright.errors import InputError
 
 _MOST_ENTRIES = 10_000_000
 """Of a factor, whose making then takes about a gigabyte."""
+_NUGGET = 1e-12
+"""Added to each variance, as a share of it, so that a redundant row has a pivot."""
 _UNSEEN = 1e60
 """A variance so large that a row with it tells nothing about the next."""
 
@@ -85,7 +88,8 @@ class LinearMap:
 
     def common(self, take: Any, spread: Any) -> "LinearMap":
         """Followed by ``spread·take``, where ``take`` has few rows, as that of a mean has one."""
-        take, spread = (it.toarray() if sparse.issparse(it) else it for it in (take, spread))
+        _check_size(take.shape[0] * max(len(self), self.cell_count) / 5)
+        take, spread = (it if isinstance(it, np.ndarray) else it.toarray() for it in (take, spread))
         in_sums = _solved(self.recurrence.T, self.read.T @ take.T, is_lower=False)
         cells = (self.direct.T @ take.T + self.terms.T @ in_sums).T + take @ self.spread @ self.take
         nothing = LinearMap.of(csr_array((len(spread), cells.shape[1])))
@@ -108,6 +112,27 @@ class LinearMap:
             self, direct=self.direct @ step, terms=self.terms @ step, take=self.take @ step
         )
 
+    def in_units_of(self, sigma: Floats) -> "LinearMap":
+        """For cells of unit variance. A σ that is not known counts as zero."""
+        return self.after(sparse.diags_array(np.where(np.isfinite(sigma), sigma, 0.0)))
+
+    @property
+    def cell_count(self) -> int:
+        return int(self.take.shape[1])
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether no cell has a part in two rows."""
+        cells = self.direct.indices[self.direct.data != 0]
+        is_local = not (self.read.nnz or len(self.take))
+        return is_local and int(np.bincount(cells).max(initial=0)) <= 1
+
+    def rests_on(self, cells: Mask) -> Mask:
+        """The rows that move with any of these cells."""
+        if not cells.any():
+            return np.zeros(len(self), bool)
+        return np.asarray(self.apply(np.where(cells, 2 + np.sin(np.arange(len(cells))), 0.0)) != 0)
+
     @property
     def local(self) -> "LinearMap":
         """Without what the rows have in common."""
@@ -124,15 +149,25 @@ class LinearMap:
         """Of the rows, where the cells are independent. NaN in a row that rests on such a σ."""
         known = np.isfinite(sigma)
         unit = float(np.abs(sigma[known]).max(initial=0)) or 1.0
-        whole = self.after(sparse.diags_array(np.where(known, sigma / unit, 0.0)))
+        whole = self.in_units_of(sigma / unit)
         own = _local_variances(whole)
         shared = np.sum(whole.spread @ (whole.take @ whole.take.T) * whole.spread, axis=1)
         total = own + shared + 2 * np.sum(whole.local.apply(whole.take.T) * whole.spread, axis=1)
         # The row that a column is normalised to has no error at all.
         total[total < 1e-13 * (own + shared)] = 0
-        if not known.all():
-            total[self.apply(np.where(known, 0.0, 2 + np.sin(np.arange(len(known))))) != 0] = np.nan
+        total[self.rests_on(~known)] = np.nan
         return np.asarray(total * unit**2)
+
+
+def from_several(maps: Sequence[LinearMap], *, end_to_end: bool = False) -> LinearMap:
+    """The sum of maps that each have cells of their own, or else their rows end to end."""
+    cells, rows = (np.cumsum([0, *it]) for it in ([m.cell_count for m in maps], map(len, maps)))
+    parts = []
+    for at, each in enumerate(maps):
+        part = each.after(sparse.eye_array(each.cell_count, cells[-1], k=cells[at]))
+        placed = sparse.eye_array(rows[-1], len(each), k=-rows[at])
+        parts.append(part.then(placed) if end_to_end else part)
+    return sum(parts[1:], parts[0])
 
 
 def _local_variances(errors: LinearMap) -> Floats:
@@ -179,13 +214,39 @@ def factored(errors: LinearMap, extra: Floats) -> Factor:
     system = system[swapped[order]][:, order]
     reach = np.arange(len(order)) - np.minimum.reduceat(system.indices, system.indptr[:-1])
     _check_size(reach.sum())
-    found = in_given_order(system)
+    found = _in_given_order(system)
     places = np.argsort(order)[:count]
     lower, upper = found.L, found.U
     if not is_alone:
         return Factor(lower, places, upper.diagonal()[places])
     taken = sparse.tril(lower, -1).multiply(upper.T).sum(axis=1)
     return Factor(lower, places, (covariance.diagonal()[:count] - taken[places]).clip(0))
+
+
+class SparseRoot:
+    """Takes the correlations out of rows whose errors are a local map of unit errors."""
+
+    def __init__(self, errors: LinearMap) -> None:
+        self.variances = own = errors.variances(np.ones(errors.cell_count))
+        self._unit = float(np.sqrt(np.median(own[own > 0]))) if own.any() else 1.0
+        own = np.where(own > 0, own / self._unit**2, 1.0)
+        lower, self._places, left = factored(errors.scaled(1 / np.array(self._unit)), _NUGGET * own)
+        self._lower, self._sigma = lower, self._unit * np.sqrt(np.maximum(left, _NUGGET * own))
+        shares = left / own
+        self.is_redundant: Mask = shares < max(100 * _NUGGET, 1e-5 * np.quantile(shares, 0.9))
+        """The rows that others foretell exactly, as n points have only n − 1 slopes to give."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: part for name, part in vars(self).items() if name != "_solver"}
+
+    @cached_property
+    def _solver(self) -> Any:
+        return _in_given_order(self._lower)
+
+    def whitened(self, rows: Floats) -> Floats:
+        right = np.zeros((self._lower.shape[0], *rows.shape[:-1]), order="F")
+        right[self._places] = rows.T
+        return np.asarray(self._solver.solve(right)[self._places].T / self._sigma)
 
 
 def _check_size(entries: float) -> None:
@@ -196,7 +257,7 @@ def _check_size(entries: float) -> None:
         )
 
 
-def in_given_order(matrix: Any) -> Any:
+def _in_given_order(matrix: Any) -> Any:
     """SuperLU's factors, with no exchange of rows or columns."""
     options = {"SymmetricMode": True, "Equil": False}
     return splu(matrix.tocsc(), "NATURAL", 0.0, relax=1, panel_size=1, options=options)

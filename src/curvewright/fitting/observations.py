@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from curvewright.arrays import Floats, Indices, Mask, is_unread
-from curvewright.fitting.covariance import check_shape, cholesky_factor
+from curvewright.fitting.covariance import check_shape, part_of, root_of
 from curvewright.fitting.noise.law import (
     Form,
     NoiseLaw,
@@ -22,9 +23,12 @@ from curvewright.fitting.result import Action, FitError, FitResult, Remedy
 from curvewright.models.model import Model
 from curvewright.pacing import let_others_run
 
+if TYPE_CHECKING:
+    from curvewright.fitting.linear_map import LinearMap, SparseRoot
+
 _FOR_EACH_POINT = (
     *("sigma", "sigma_x", "trials", "law_factor", "sigma_minus", "sigma_plus"),
-    *("spread", "replicates", "xy_correlation", "shared_x", "shared_y"),
+    *("spread", "replicates", "xy_correlation", "shared_x", "shared_y", "shared_like"),
 )
 _LEAST_OF_MEASURED = 1 / 30
 """Of the σ that a law gives at the measured y. Else a curve through zero gets infinite weight."""
@@ -50,7 +54,8 @@ class Observations:
     """Whether ``sigma`` only weighs the points against each other, as tolerances do."""
     sigma_x: Floats | None = None
     """Of the first variable."""
-    covariance: Floats | None = None
+    covariance: "Floats | LinearMap | None" = None
+    """A matrix, or the map that makes the errors from independent ones of unit size."""
     noise: Noise = Noise.GAUSSIAN
     trials: Floats | None = None
     shared_offset: float = 0.0
@@ -83,6 +88,9 @@ class Observations:
     far every point moves. With several X, ``shared_x`` has such a row for each variable."""
     shared_dof: float = math.inf
     """How well the size of those is known: the degrees of freedom of the calibration."""
+    shared_like: Floats | None = None
+    """Where a column of ``shared_y`` is in multiples of the scatter: a weight for each point that
+    tells that scatter. Otherwise the column is zero."""
     unread: tuple[int, ...] = ()
     """The skipped rows whose x or y held something other than a number."""
     y_names: tuple[str, ...] = ()
@@ -93,7 +101,7 @@ class Observations:
     """Whether the last of ``x`` is the number of each point's output: see ``Model.outputs``."""
     laws: tuple[NoiseLaw, ...] = ()
     """Where the outputs have no σ and a scatter each: their relative ones, in place of ``law``."""
-    _factored: list[Floats] = field(default_factory=list, repr=False)
+    _factored: list[Any] = field(default_factory=list, repr=False)
     """A matrix and its root. Copies with other y, such as a bootstrap's, share the list."""
 
     def __len__(self) -> int:
@@ -193,15 +201,18 @@ class Observations:
         dof, spread = self.replicates[known] - 1, self.spread[known] / self.sigma[known]
         return float(dof / (dof + 1) @ spread**2), float(dof.sum())
 
-    def covariance_root(self, checkpoint: Callable[[], None] = let_others_run) -> Floats:
+    def covariance_root(
+        self, checkpoint: Callable[[], None] = let_others_run
+    ) -> "Floats | SparseRoot":
         """The lower Cholesky factor. Raises ``FitError`` with the reason if there is none."""
         assert self.covariance is not None
         known = self._factored[:]
         if not known or known[0] is not self.covariance:
             rows = self.table_rows(np.arange(len(self)))
-            known = [self.covariance, cholesky_factor(self.covariance, rows, checkpoint)]
+            known = [self.covariance, root_of(self.covariance, rows, checkpoint)]
             self._factored[:] = known
-        return known[1]
+        root: Floats | SparseRoot = known[1]
+        return root
 
     @cached_property
     def is_ordered(self) -> bool:
@@ -228,7 +239,7 @@ class Observations:
             x=tuple(each[positions] for each in self.x),
             y=self.y[positions],
             **{name: column[positions] for name, column in columns if column is not None},
-            covariance=None if matrix is None else matrix[np.ix_(positions, positions)],
+            covariance=None if matrix is None else part_of(matrix, positions),
             rows=positions if self.rows is None else self.rows[positions],
             _factored=[],
         )
@@ -276,7 +287,7 @@ def observe(
     *,
     relative: bool = False,
     sigma_x: Floats | None = None,
-    covariance: Floats | None = None,
+    covariance: "Floats | LinearMap | None" = None,
     noise: Noise = Noise.GAUSSIAN,
     trials: Floats | None = None,
     shared_offset: float = 0.0,
@@ -291,6 +302,7 @@ def observe(
     shared_x: Floats | None = None,
     shared_y: Floats | None = None,
     shared_dof: float = math.inf,
+    shared_like: Floats | None = None,
     keep: Mask | None = None,
     y_names: tuple[str, ...] = (),
 ) -> Observations:
@@ -316,7 +328,7 @@ def observe(
         raise FitError("A number of trials goes with binomial noise only.")
     if not (0 <= shared_offset < np.inf and 0 <= shared_scale < 1):
         raise FitError("A shared uncertainty must be zero or more, and a shared scale below 100%.")
-    if covariance is not None:
+    if isinstance(covariance, np.ndarray):
         check_shape(covariance, len(y))
     data = Observations(
         tuple(x),
@@ -334,6 +346,7 @@ def observe(
         shared_x=shared_x,
         shared_y=shared_y,
         shared_dof=shared_dof,
+        shared_like=shared_like,
         y_names=y_names,
         row_count=len(y) // len(y_names) if y_names else 0,
     )
@@ -367,10 +380,22 @@ def observe(
         data = replace(data, sigma_x=None, xy_correlation=None)
     if data.xy_correlation is not None and (bad := ~(np.abs(data.xy_correlation) <= 1)).any():
         raise data.refusal(bad, "The correlation of x and y is not between −1 and 1")
+    if data.covariance is not None and not isinstance(data.covariance, np.ndarray):
+        return _without_redundant_rows(data)
     if data.covariance is not None:
         matrix = data.covariance if data.sigma is None else data.covariance + np.diag(data.sigma**2)
         data = replace(data, covariance=matrix, sigma=np.sqrt(np.abs(matrix.diagonal())))
     return _as_counts(data) if noise != Noise.GAUSSIAN else data
+
+
+def _without_redundant_rows(data: Observations) -> Observations:
+    """Those that others foretell exactly are no measurements, as an integral's first is none."""
+    root = data.covariance_root()
+    assert not isinstance(root, np.ndarray)
+    if root.is_redundant.all():
+        raise FitError("No row of y has an error of its own, so there is nothing to fit.")
+    data = replace(data, sigma=np.sqrt(root.variances))
+    return data.subset(np.flatnonzero(~root.is_redundant)) if root.is_redundant.any() else data
 
 
 def _with_percent(data: Observations, percent: Floats) -> Observations:

@@ -41,7 +41,9 @@ def judged_result(
 
     values = problem.values(point)
     scatter, p_value, rise, pooled_dof = end.calibration(chi2)
-    if (response := response_of(problem, point)) and p_value is not None:
+    if (
+        response := response_of(problem, point, uneven.problem if uneven else None)
+    ) and p_value is not None:
         p_value = response.p_value(problem, values, chi2)
     information = problem.cost.information(values, problem.free, verdict.local)
     spectrum = verdict.spectrum if information is verdict.local else information.spectrum()

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from curvewright.models.model import Model
 from curvewright.models.operators.outputs import OUTPUT
 from curvewright.models.units.conversions import NO_UNITS, Units
 
+if TYPE_CHECKING:
+    from curvewright.fitting.linear_map import LinearMap
+
 Points = tuple[Observations, Observations | None]
 """Those that the fit sees, and those that are held out."""
 
@@ -34,7 +37,7 @@ class ErrorSpec(NamedTuple):
     sd: Floats | None = None
     replicates: Floats | None = None
     tolerances: bool = False
-    covariance: Floats | None = None
+    covariance: "Floats | LinearMap | None" = None
     noise: Noise = Noise.GAUSSIAN
     trials: Floats | None = None
     sigma_x: Floats | None = None
@@ -45,6 +48,7 @@ class ErrorSpec(NamedTuple):
     shared_x: Floats | None = None
     shared_y: Floats | None = None
     shared_dof: float = math.inf
+    shared_like: Floats | None = None
     weights: str | None = None
     """This one and the rest describe the cost, and not the points."""
     loss: str | None = None
@@ -113,11 +117,11 @@ def end_to_end(columns: Mapping[str, MemberSpec], outputs: Sequence[str] = ()) -
     first, *others = parts = list(columns.values())
     if not others:
         return first
-    if first.errors.covariance is not None:
+    if isinstance(first.errors.covariance, np.ndarray):
         raise FitError("A covariance matrix belongs to one column, and this fit has several.")
 
     def joined(values: Sequence[Any]) -> Any:
-        if not any(isinstance(each, np.ndarray) for each in values):
+        if not any(hasattr(each, "__len__") and not isinstance(each, str) for each in values):
             return values[0]
         if lacking := [name for name, each in zip(columns, values, strict=True) if each is None]:
             having = next(name for name in columns if name not in lacking)
@@ -125,6 +129,10 @@ def end_to_end(columns: Mapping[str, MemberSpec], outputs: Sequence[str] = ()) -
                 f"{having} has errors and {lacking[0]} has none of that kind, so they cannot be "
                 "weighed against each other. Give errors to all of them, or fit without any."
             )
+        if not isinstance(values[0], np.ndarray):
+            from curvewright.fitting.linear_map import from_several
+
+            return from_several(values, end_to_end=True)
         if all(each.strides == (0,) and each.size and each[0] == values[0][0] for each in values):
             return np.broadcast_to(values[0][0], sum(map(len, values)))
         return np.concatenate(values)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from weakref import ReferenceType, WeakKeyDictionary, ref
 
@@ -19,6 +20,7 @@ from curvewright.data.uncertainties import (
     scale_of,
     sides_of,
 )
+from curvewright.errors import InputError
 from curvewright.fitting.combinations import Option, conflict
 from curvewright.fitting.complex_points import COMPLEX_WEIGHTS, MODULUS, names_circuit
 from curvewright.fitting.covariance import MAX_POINTS
@@ -34,6 +36,7 @@ from curvewright.fitting.result import FitError, cost_name
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import FROM_COLUMN, FROM_SCATTER, Covariance, ErrorKind, ErrorSetup
 from curvewright.project.table import computed, shared_errors
+from curvewright.project.table.prepared import Prepared, prepared_y
 
 NOISES = {ErrorKind.POISSON: Noise.POISSON, ErrorKind.BINOMIAL: Noise.BINOMIAL}
 _OPTIONS = {
@@ -69,7 +72,7 @@ def kind_of_column(dataset: Dataset) -> ErrorKind:
     sigma, y = dataset.column(Role.SIGMA_Y), dataset.column(Role.Y)
     if sigma is None or y is None or not (sigma.is_numeric and y.is_numeric):
         return ErrorKind.COLUMN
-    sources = _measured_sigmas(dataset, sigma)
+    sources = computed.measured_sigmas(dataset, sigma)
     if dataset.sheet.listing and dataset.covariance:
         return ErrorKind.COVARIANCE  # Results that are correlated, whose matrix the table keeps up.
     if sources and dataset.sheet.copied.issuperset(each.name for each in sources):
@@ -101,21 +104,11 @@ def _kind_by_values(sigma: Column, y: Column) -> ErrorKind:
     return ErrorKind.OF_CURVE if follows or is_rate else ErrorKind.COLUMN
 
 
-def _measured_sigmas(dataset: Dataset, sigma: Column) -> list[Column]:
-    """The column itself, or those that it is propagated from."""
-    how = dataset.computed.get(sigma.name)
-    if how is None or not how.sigma_of:
-        return [sigma]
-    given = computed.given_sigmas(dataset)
-    names = {given.get(name) for name in computed.ancestors_of(dataset, how.sigma_of)}
-    return [column for column in dataset.table.columns if column.name in names]
-
-
 def replicates_column(dataset: Dataset) -> Column | None:
     """The one that says how many replicates each mean has, if the errors are theirs."""
     if error_kind(dataset) != ErrorKind.REPLICATES:
         return None
-    sources = _measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])
+    sources = computed.measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])
     found = replicates_of(dataset.table, sources[0]) if sources else None
     return None if found in (*dataset.columns(Role.X), dataset.column(Role.Y)) else found
 
@@ -124,13 +117,15 @@ def _replicates(dataset: Dataset) -> float | None:
     """As typed, or else as the spread's title has it."""
     if dataset.errors.replicates is not None or error_kind(dataset) != ErrorKind.REPLICATES:
         return dataset.errors.replicates
-    sources = _measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])
+    sources = computed.measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])
     return replicates_in_title(sources[0]) if sources else None
 
 
 def holds_standard_errors(dataset: Dataset) -> bool:
     """Whether the spread of the replicates has been divided by √n."""
-    return any(map(is_of_the_mean, _measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0])))
+    return any(
+        map(is_of_the_mean, computed.measured_sigmas(dataset, dataset.columns(Role.SIGMA_Y)[0]))
+    )
 
 
 def error_sides(dataset: Dataset) -> tuple[Column, Column] | None:
@@ -184,10 +179,24 @@ def has_x_errors(dataset: Dataset) -> bool:
     return bool(dataset.column(Role.SIGMA_X) or dataset.errors.sigma_x)
 
 
+def preparation_of(dataset: Dataset) -> Prepared | None:
+    """Of its Y, if the rows of that rest on other rows, and their errors can be worked out."""
+    with suppress(InputError):
+        for name in dataset.series.measured[:1]:
+            return prepared_y(dataset, name)
+    return None
+
+
+def is_correlated(dataset: Dataset) -> bool:
+    return bool((found := preparation_of(dataset)) and found.local is not None)
+
+
 def obstacle(dataset: Dataset, option: Option) -> str:
     """Why the option cannot be had with this kind of errors. Empty if it can."""
     kind = error_kind(dataset)
     chosen = [_OPTIONS.get(kind, Option.KNOWN_SIGMA)]
+    if option != Option.COVARIANCE and is_correlated(dataset):
+        chosen.append(Option.COVARIANCE)
     if option == Option.FITTED_WEIGHTS and dataset.model.penalty:
         chosen.append(Option.PENALTY)
     if option == Option.X_ERRORS and not has_x_errors(dataset):

@@ -11,6 +11,7 @@ from curvewright.errors import InputError
 from curvewright.pacing import let_others_run
 from curvewright.project import error_inputs, runs
 from curvewright.project.dataset import Dataset
+from curvewright.project.edits.group_edits import with_labels_followed
 from curvewright.project.results import copies, listings
 from curvewright.project.results.rows import member_row
 from curvewright.project.state import Run, Sheet
@@ -18,7 +19,7 @@ from curvewright.project.table import computed, fit_columns
 
 
 def _follows(sheet: Sheet) -> bool:
-    return bool(sheet.listing or sheet.links or sheet.waiting)
+    return bool(sheet.listing or sheet.links or sheet.waiting or sheet.contexts)
 
 
 def _followers(dataset: Dataset) -> Iterator[tuple[int, int]]:
@@ -47,7 +48,15 @@ def refreshed(dataset: Dataset) -> Dataset:
 def _renewed(dataset: Dataset) -> Dataset:
     dataset, waiting = listings.renewed(dataset) if dataset.sheet.listing else (dataset, {})
     dataset = fit_columns.recomputed(dataset)
-    for name in dataset.computed if dataset.sheet.links else ():
+    if dataset.sheet.contexts and (now := computed.with_contexts(dataset)) is not dataset:
+        try:
+            dataset = with_labels_followed(dataset, computed.refreshed(now))
+        except InputError as error:  # The edit was of another table, and must not be refused.
+            dataset, waiting = (
+                computed.emptied(dataset),
+                dict.fromkeys(dataset.computed, str(error)),
+            )
+    for name in dataset.computed if dataset.sheet.links or dataset.sheet.tables else ():
         if reason := fit_columns.absence_of(dataset, name):
             waiting[name] = reason
     for name in dataset.computed if waiting else ():

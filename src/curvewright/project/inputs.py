@@ -1,7 +1,7 @@
 """What a data set means for a fit: its points, its model, and the units of its parameters."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, ref
 
@@ -37,11 +37,11 @@ from curvewright.project.state import (
 )
 from curvewright.project.table import shared_errors
 from curvewright.project.table.computed import (
-    rows_needed,
     shared_sources,
     xy_correlation,
 )
 from curvewright.project.table.layout import SIGMA_ROLES
+from curvewright.project.table.prepared import Prepared, prepared_y
 
 _Found = TypeVar("_Found")
 _ROLE_NAMES = {Role.X: "X", Role.Y: "Y", Role.SIGMA_Y: "±Y", Role.SIGMA_X: "±X"}
@@ -188,8 +188,8 @@ def _series(dataset: Dataset) -> spec.MemberSpec:
         if reason := dataset.sheet.waiting.get(name):
             raise FitError(reason)
     _check_common_errors(dataset)
-    each = each_replicate(dataset)
-    columns = {name: _one_column(it) for name, it in each.items()}
+    each, shared = each_replicate(dataset), shared_errors.sources_of(dataset)
+    columns = {name: _one_column(it, shared) for name, it in each.items()}
     whole = spec.end_to_end(columns, dataset.series.outputs)
     return whole._replace(name=dataset.title, measured=dataset.measured)
 
@@ -220,7 +220,7 @@ def require_one_output(dataset: Dataset, what: str) -> None:
         )
 
 
-def _one_column(dataset: Dataset) -> spec.MemberSpec:
+def _one_column(dataset: Dataset, shared: Sequence[str]) -> spec.MemberSpec:
     errors, keep, matrix = errors_in_effect(dataset), included_rows(dataset), None
     x, y = _required(dataset, Role.X), _required(dataset, Role.Y)[0]
     if errors.kind == ErrorKind.COVARIANCE:
@@ -228,7 +228,7 @@ def _one_column(dataset: Dataset) -> spec.MemberSpec:
     is_correlated = errors.use_x and shared_sources(dataset)
     described = spec.ErrorSpec(
         **y_errors_of(dataset),
-        **shared_errors.arguments_of(dataset),
+        **shared_errors.arguments_of(dataset, shared),
         tolerances=errors.kind == ErrorKind.TOLERANCES,
         sigma_x=column_sigma(dataset, Role.X) if errors.use_x else None,
         xy_correlation=xy_correlation(dataset) if is_correlated else None,
@@ -242,6 +242,8 @@ def _one_column(dataset: Dataset) -> spec.MemberSpec:
         loss=errors.loss,
         rescale_errors=errors.rescale,
     )
+    if matrix is None and (found := prepared_y(dataset, dataset.columns(Role.Y)[0].name)):
+        y, described = found.y, _as_prepared(described, found)
     return spec.MemberSpec(
         "",
         dataset.model.formula,
@@ -253,6 +255,27 @@ def _one_column(dataset: Dataset) -> spec.MemberSpec:
         hold_out=dataset.hold_out.share,
         seed=dataset.hold_out.seed,
     )
+
+
+def _as_prepared(errors: spec.ErrorSpec, found: Prepared) -> spec.ErrorSpec:
+    errors = errors._replace(bin_width=errors.bin_width or found.bin_width)
+    if found.local is not None:
+        return errors._replace(
+            sigma=None,
+            percent=None,
+            sigma_of_curve=False,
+            sigma_minus=None,
+            sd=None,
+            replicates=None,
+            noise=Noise.GAUSSIAN,
+            trials=None,
+            covariance=found.local,
+            tolerances=errors.tolerances or found.is_guessed,
+        )
+    if not found.is_guessed:
+        return errors._replace(sigma=found.sigma, sd=None, replicates=None, percent=None)
+    is_bare = errors.sigma is None and errors.percent is None and errors.noise == Noise.GAUSSIAN
+    return errors._replace(sd=None, replicates=found.readings) if is_bare else errors
 
 
 def y_errors_of(dataset: Dataset) -> dict[str, Any]:
@@ -282,9 +305,6 @@ def y_errors_of(dataset: Dataset) -> dict[str, Any]:
         return {"sigma": plus, "sigma_minus": minus}
     if scale.is_relative and kind != ErrorKind.OF_CURVE:
         return {"percent": 100 * scale.factor * dataset.columns(Role.SIGMA_Y)[0].values}
-    if rows_needed(dataset) and dataset.columns(Role.SIGMA_Y)[0].name in dataset.computed:
-        # The row that I/I[1] is normalised to is 1 by definition, and so no measurement.
-        sigma = np.where(sigma == 0, np.nan, sigma)
     return {"sigma": sigma, "sigma_of_curve": kind == ErrorKind.OF_CURVE}
 
 

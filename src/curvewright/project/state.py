@@ -260,6 +260,21 @@ class Listing:
 
 
 @dataclass(frozen=True, eq=False)
+class Context:
+    """What functions of whole columns take from the first fit of a table."""
+
+    groups: tuple[str, ...] = ()
+    x: tuple[str, ...] = ()
+    rows: Mapping[str, Indices] = field(default_factory=dict)
+    """Those that are excluded, by column. Under the empty name, they are so in every column."""
+    cells: Mapping[str, Indices] = field(default_factory=dict)
+    """Single replicates or points, which a mean across their row leaves out too."""
+    sigmas: Mapping[str, str] = field(default_factory=dict)
+    stamp: str = ""
+    """Changes with any of the rest, and with the cells of another table."""
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """A table of the project: its columns, and where they come from."""
 
@@ -279,6 +294,10 @@ class Sheet:
     """The fits that its formulas use, by the names that those give them."""
     starts: Mapping[str, str] = field(default_factory=dict)
     """Since when each column of dates or clock times counts, by its title."""
+    tables: Mapping[str, str] = field(default_factory=dict)
+    """The ids of the other tables that its formulas use, by the names that those give them."""
+    contexts: Mapping[str, Context] = field(default_factory=dict)
+    """Of each of those, and under the empty name its own. Empty if no formula needs any."""
 
     @cached_property
     def copied(self) -> frozenset[str]:

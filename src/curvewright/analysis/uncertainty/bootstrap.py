@@ -219,14 +219,16 @@ def _noise(study: Study, problem: Problem, centre: Floats) -> tuple[_Draw, str]:
         )
         pool, stretch = pool / shrunk if count >= _ENOUGH_TO_DRAW_FROM and shrunk else None, scatter
 
-    def errors(random: np.random.Generator) -> Floats:
+    def errors(random: np.random.Generator, size: int = count) -> Floats:
         if pool is None:
-            return stretch * random.standard_normal(count)
-        return pool[random.integers(count, size=count)]
+            return stretch * random.standard_normal(size)
+        return pool[random.integers(count, size=size)]
 
     def measurements(random: np.random.Generator) -> Observations:
-        if data.covariance is not None:
-            noise = data.covariance_root() @ errors(random)
+        if isinstance(data.covariance, np.ndarray):
+            noise = np.asarray(data.covariance_root()) @ errors(random)
+        elif data.covariance is not None:
+            noise = data.covariance.apply(errors(random, data.covariance.cell_count))
         else:
             noise = errors(random) * (1.0 if sigma is None else sigma)
         x = None if data.sigma_x is None else data.x[0] + errors(random) * data.sigma_x

@@ -130,3 +130,8 @@ class GeneralisedLeastSquares(_Gaussian):
 
     def _whitened(self, rows: Floats, block: slice) -> Floats:
         return whitened(self.data.covariance_root(self.checkpoint), rows, self.checkpoint)
+
+    @cached_property
+    def _some_points(self) -> tuple[Floats, Floats, float]:
+        y, ones = self._whitened(np.array([self.data.y, np.ones(self.count)]), slice(None))
+        return y, ones, 1.0

@@ -110,7 +110,9 @@ def results_at(end: Settled[JointProblem], rivals: Sequence[Minimum]) -> dict[st
         return _gathered(members, shares)
 
     scatter, p_value, rise, pooled_dof = end.calibration(chi2)
-    if (response := response_of(problem, point)) and p_value is not None:
+    if (
+        response := response_of(problem, point, end.uneven.problem if end.uneven else None)
+    ) and p_value is not None:
         p_value = response.p_value(problem, values, chi2)
     informed = problem.cost.informed_blocks(values)
     spectrum = stacked(members, informed).spectrum()

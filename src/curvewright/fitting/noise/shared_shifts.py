@@ -61,11 +61,31 @@ def _nudged(data: Observations, source: int) -> Observations:
     return replace(data, x=tuple(x), y=y)
 
 
-def response_of(problem: Problem, point: Floats) -> Response | None:
-    """At the minimum. None if the points share no such errors."""
+def _with_sizes(points: list[Observations], weighted: Problem, point: Floats) -> list[Observations]:
+    """Errors that were given in multiples of the scatter get their sizes from the residuals."""
+    if all(data.shared_like is None for data in points):
+        return points
+    scatter = np.sqrt(weighted.value(point) / max(weighted.dof, 1))
+    found = []
+    for data, part in zip(points, weighted.parts(point), strict=True):
+        if (like := data.shared_like) is not None and data.shared_y is not None:
+            sigma = np.ones(len(data)) if part.data.sigma is None else part.data.sigma
+            variances = sigma**2 @ like / like.sum(axis=0)
+            sizes = np.where(like.any(axis=0), scatter * np.sqrt(variances), 1.0)
+            data = replace(data, shared_y=data.shared_y * sizes)
+        found.append(data)
+    return found
+
+
+def response_of(problem: Problem, point: Floats, weighted: Problem | None) -> Response | None:
+    """At the minimum. None if the points share no such errors.
+
+    ``weighted`` is the same problem under the noise law, if the scatter is uneven.
+    """
     points = [part.data for part in problem.parts(point)]
     if not (count := max(map(_count, points))):
         return None
+    points = _with_sizes(points, weighted or problem, point)
 
     def refitted(data: Sequence[Observations]) -> tuple[list[Floats], Floats]:
         moved = problem.reweighted(data)

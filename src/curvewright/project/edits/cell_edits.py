@@ -56,10 +56,14 @@ def insert_rows(dataset: Dataset, at: int, count: int) -> Dataset:
     return computed.refreshed(_with_blank_rows(dataset, at, count))
 
 
+def _rearranged(dataset: Dataset, rearrange: layout.Rearrangement) -> Dataset:
+    return layout.with_rows(layout.with_choices_moved(dataset, rearrange), rearrange)
+
+
 def _with_blank_rows(dataset: Dataset, at: int, count: int) -> Dataset:
     if count <= 0:
         return dataset
-    return layout.with_rows(
+    return _rearranged(
         dataset, lambda old: np.concatenate([old[:at], layout.blank(old, count), old[at:]])
     )
 
@@ -69,7 +73,7 @@ def delete_rows(dataset: Dataset, rows: Indices) -> Dataset:
         return dataset
     keep = np.ones(dataset.table.row_count, bool)
     keep[rows] = False
-    after = computed.with_rows_moved(layout.with_rows(dataset, lambda old: old[keep]))
+    after = computed.with_rows_moved(_rearranged(dataset, lambda old: old[keep]))
     return with_labels_followed(dataset, after)
 
 
@@ -83,7 +87,7 @@ def sort_rows(
     order = stable_order(-keys if descending else keys)
     if (order[1:] > order[:-1]).all():
         return dataset
-    dataset = layout.with_rows(dataset, lambda old: _in_order(old, order, tick))
+    dataset = _rearranged(dataset, lambda old: _in_order(old, order, tick))
     return computed.with_rows_moved(dataset)
 
 

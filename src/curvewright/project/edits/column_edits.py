@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from curvewright.project.edits.fit_edits import with_entry_in_units
 from curvewright.project.edits.group_edits import with_labels_followed
 from curvewright.project.edits.named_columns import with_lines_followed
 from curvewright.project.edits.role_edits import set_role, with_axes_followed, with_sigmas_kept
-from curvewright.project.state import Computed, Series
-from curvewright.project.table import computed, fit_columns, layout
+from curvewright.project.state import Computed, Series, Sheet
+from curvewright.project.table import calls, computed, fit_columns, layout
 from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.project.table.computed import sigma_columns, sigmas_by_header
 from curvewright.project.table.reloading import with_table_of
@@ -118,7 +119,20 @@ def _with_name_followed(before: Dataset, after: Dataset, old: str, new: str) -> 
         source=replace(before.source, names={moved(name): was for name, was in in_source.items()}),
         truth=truth and replace(truth, columns=(*map(moved, truth.columns),)),
     )
-    return after.with_each_series(renamed, past=True)
+    sheets = (_with_borrowed_renamed(it, before.sheet.id, old, new) for it in after.project.sheets)
+    return after.with_project(sheets=tuple(sheets)).with_each_series(renamed, past=True)
+
+
+def _with_borrowed_renamed(sheet: Sheet, owner: str, old: str, new: str) -> Sheet:
+    for table in (name for name, it in sheet.tables.items() if it == owner):
+        rename = partial(
+            calls.with_borrowed_renamed, table=table, old=identifier(old), new=identifier(new)
+        )
+        recipes = {n: replace(it, formula=rename(it.formula)) for n, it in sheet.computed.items()}
+        if recipes != sheet.computed and not identifier(new):
+            raise InputError(f"“{sheet.name}” uses this column, so its name needs a letter.")
+        sheet = replace(sheet, computed=recipes)
+    return sheet
 
 
 def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool = True) -> Dataset:
@@ -134,6 +148,7 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
         raise InputError(f"“{name}” holds text, so it cannot have a formula.")
     dataset = fit_columns.with_links(dataset, formula)
     computed.formula_of(dataset, formula)
+    _check_other_tables(dataset, name, formula)
     dataset = with_sigmas_kept(dataset).with_sheet(computed={**dataset.computed, name: how})
     if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
         raise InputError(f"A table may have {computed.MAX_FORMULAS} formulas at most.")
@@ -145,6 +160,27 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
         if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
             dataset = dataset.with_sheet(sigmas={**dataset.sigmas, source: sigma})
     return with_labels_followed(dataset, computed.refreshed(dataset))
+
+
+def _check_other_tables(dataset: Dataset, name: str, formula: str) -> None:
+    if reason := computed.missing_column(dataset, formula):
+        raise InputError(reason)
+    own = [it for it in computed.calls_in(dataset, formula) if it.name in calls.RESAMPLED]
+    texts = (how.formula for each, how in dataset.computed.items() if each != name)
+    used = [it for text in (*texts, formula) for it in computed.calls_in(dataset, text)]
+    rows = {(it.name, it.others[0][0], it.numbers) for it in used if it.name in calls.OF_ROWS}
+    # Rows that hold anything else must not be replaced by bins.
+    before = (
+        it for how in dataset.computed.values() for it in computed.calls_in(dataset, how.formula)
+    )
+    is_free = not dataset.table.row_count or any(it.name in calls.OF_ROWS for it in before)
+    for call in own:
+        wanted = calls.RESAMPLED[call.name], call.others[0][0]
+        if [it[:2] for it in rows] != [wanted] or not is_free:
+            raise InputError(
+                f"{call.name}() needs a table whose rows are the {wanted[0]} of “{wanted[1]}”. "
+                "Make one with Data ▸ Prepare."
+            )
 
 
 def add_computed(

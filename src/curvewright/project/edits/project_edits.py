@@ -20,13 +20,15 @@ from curvewright.project.state import (
     Series,
     new_id,
 )
+from curvewright.project.table.contexts import with_those_used
 
 
 def alone(dataset: Dataset) -> Dataset:
-    """A project of this member only, with no results."""
+    """A project of this member only, with no results, and with the tables that its formulas use."""
     figure = dataset.project.figure_of(dataset.sheet.id)
     sheet = replace(dataset.sheet, listing=None) if dataset.sheet.listing else dataset.sheet
-    project = Project((sheet,), (own_fit(dataset),), (figure,), level=dataset.project.level)
+    sheets = tuple(with_those_used(dataset.project, sheet))
+    project = Project(sheets, (own_fit(dataset),), (figure,), level=dataset.project.level)
     return Dataset(project)
 
 

@@ -70,8 +70,8 @@ def _matrix(dataset: Dataset, shifts_of: ShiftsOf, y: str, sigma: str) -> Floats
     if computed.sigma_columns(dataset).get(y) != sigma or dataset.table.row_count > MAX_POINTS:
         return None
     total: dict[Hashable, Floats] = {}
-    for (name, row), error in computed.shifts_of(dataset, y).items():
-        if row is None and (shifts := shifts_of(name)):
+    for name, error in computed.shifts_of(dataset, y).items():
+        if shifts := shifts_of(name):
             for cause, share in shifts.across.items():
                 total[cause] = total.get(cause, 0) + np.nan_to_num(error * share)
     if not total:

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from curvewright.arrays import Indices
 from curvewright.data.table import Column, first_free
@@ -60,13 +58,6 @@ def renewed(dataset: Dataset) -> tuple[Dataset, dict[str, str]]:
     return dataset if copy.waiting else covariances.with_covariances(dataset, shifts_of), waiting
 
 
-def _taken(values: NDArray[Any], places: Indices) -> NDArray[Any]:
-    """Blank where the place is -1."""
-    result = layout.blank(values, len(places))
-    result[places >= 0] = values[places[places >= 0]]
-    return result
-
-
 def _with_rows(dataset: Dataset, copy: Copy) -> tuple[Dataset, Indices, dict[str, str]]:
     """With each row's place in the copy, or -1, and each row's key by its name."""
     sheet, listing, count = dataset.sheet, dataset.sheet.listing, dataset.table.row_count
@@ -94,7 +85,7 @@ def _with_rows(dataset: Dataset, copy: Copy) -> tuple[Dataset, Indices, dict[str
         by_label[stem + _GONE] = listing.keys[label]
     rows = np.r_[earlier[places], orphans]
     if not np.array_equal(rows, np.arange(count)):
-        dataset = layout.with_rows(dataset, lambda values: _taken(values, rows))
+        dataset = layout.with_rows(dataset, lambda values: layout.taken(values, rows))
     return dataset, np.r_[places, np.full(len(orphans), -1)], by_label
 
 
@@ -112,7 +103,7 @@ def _with_columns(
     new = [each.name for each in copy.columns if each.name not in names]
     names |= dict(zip(new, layout.free_names(new, layout.names_of(dataset)), strict=True))
     fresh = {
-        names[each.name]: Column(names[each.name], _taken(each.values, places), each.unit)
+        names[each.name]: Column(names[each.name], layout.taken(each.values, places), each.unit)
         for each in copy.columns[1:]
     }
     if copy.columns:

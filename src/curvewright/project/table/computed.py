@@ -1,6 +1,6 @@
 """Columns that follow from others by a formula, and the errors that they inherit."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
@@ -13,7 +13,8 @@ from curvewright.data.scales import DEGREES, STEPS, standard_spelling, unit_mean
 from curvewright.data.table import Column, Role
 from curvewright.data.units import difference_conversion
 from curvewright.errors import InputError
-from curvewright.models.expression import Node, call, parameter, transformed, variable
+from curvewright.models import expression
+from curvewright.models.expression import Node, parameter, transformed, variable
 from curvewright.models.language.parser import parsed
 from curvewright.models.language.rewriting import with_names
 from curvewright.models.language.tokens import FormulaError, identifier
@@ -21,19 +22,18 @@ from curvewright.models.model import Model, parse_model
 from curvewright.models.units.conversions import Units, titled
 from curvewright.models.units.inference import parameter_units
 from curvewright.project.dataset import Dataset
-from curvewright.project.state import Computed, Series
-from curvewright.project.table import fit_terms, layout
+from curvewright.project.state import Computed, Context, Series, Sheet
+from curvewright.project.table import calls, contexts, fit_terms, layout
+from curvewright.project.table.calls import Call, Split, Where
 from curvewright.project.table.evaluation import (
     ROUNDING,
-    SHARED,
     Evaluation,
     Formula,
-    Shifts,
+    Purpose,
     is_exact,
-    own_part,
     rows_of,
 )
-from curvewright.project.table.fit_terms import Split, Term
+from curvewright.project.table.fit_terms import Term
 from curvewright.project.table.layout import SIGMA_ROLES
 
 MAX_FORMULAS = 200
@@ -41,27 +41,71 @@ MAX_CHAIN = 50
 """Computed columns in a row, each using the one before."""
 
 
-def _split(dataset: Dataset, text: str) -> tuple[Split, tuple[Column, ...]]:
-    """With the columns that it is read with: the table's, and an empty one for each term."""
-    columns, links = dataset.table.columns, dataset.sheet.links
-    if not links:
-        return Split(text, {}), columns
-    found = fit_terms.split(text, tuple(links), tuple(column.name for column in columns))
-    units = {name: fit_terms.unit_of(it, links[it.link]) for name, it in found.terms.items()}
-    return found, (*columns, *(Column(name, np.empty(0), unit) for name, unit in units.items()))
+_PLAIN = Purpose()
+
+
+def _split(dataset: Dataset, text: str) -> Split:
+    return calls.split(text, tuple(dataset.sheet.links), tuple(dataset.table.places))
+
+
+def _columns_for(dataset: Dataset, text: str) -> tuple[Column, ...]:
+    """Those that it is read with: the table's, and an empty one for each term."""
+    terms = _split(dataset, text).terms.items()
+    own = (Column(name, np.empty(0), _unit_of(dataset, term)) for name, term in terms)
+    return (*dataset.table.columns, *own)
+
+
+def _borrowed(dataset: Dataset, call: Call) -> list[Column | None]:
+    others = ((contexts.other_table(dataset, table), name) for table, name in call.others)
+    return [contexts.column_spelled(other, name) if other else None for other, name in others]
+
+
+def _unit_of(dataset: Dataset, term: Term | Call) -> str:
+    if isinstance(term, Term):
+        return fit_terms.unit_of(term, dataset.sheet.links[term.link])
+    if term.others:
+        unit = column.unit if (column := _borrowed(dataset, term)[0]) else ""
+        return calls.frequency_unit(unit) if term.name == "frequencies" else unit
+    if term.name in ("count", "lines"):
+        return ""
+    first, *rest = (implied_unit(dataset, each) for each in term.arguments[:2])
+    return calls.unit_of(term.name, first, "".join(rest))
+
+
+def _check_call(dataset: Dataset, call: Call, text: str) -> None:
+    if isinstance(choice := call.choice, Where):
+        if not (column := contexts.column_spelled(dataset, choice.column)):
+            raise FormulaError(f"There is no column “{choice.column}”.", 0, len(text))
+        if choice.sign != "=" and not column.is_numeric:
+            raise FormulaError(f"“{column.name}” holds text, so use = with it.", 0, len(text))
+
+
+def missing_column(dataset: Dataset, text: str) -> str:
+    """What a formula needs of another table, and that no longer has. Empty if nothing."""
+    for call in calls_in(dataset, text):
+        for (table, name), column in zip(call.others, _borrowed(dataset, call), strict=True):
+            if (other := contexts.other_table(dataset, table)) is None:
+                return "The table that it uses has been removed. Undo that, or use another."
+            if not (column and column.is_numeric):
+                return f"{other.name} has no column of numbers called “{name}”."
+    return ""
 
 
 def formula_of(dataset: Dataset, text: str) -> Model:
     """A model whose variables are the columns that the text uses. Raises ``FormulaError``.
 
     A cell such as ``I[1]`` is a variable of its own, so a column may be listed more than once.
-    So is each term that uses a fit.
+    So is each term that uses a fit or whole columns.
     """
     if not text.strip():
         raise FormulaError("Type a formula, such as 1/T or ln(I).", 0, len(text))
-    (text, terms), columns = _split(dataset, text)
-    for argument in (each for term in terms.values() for each in term.arguments):
-        formula_of(dataset, argument)
+    text, terms = _split(dataset, text)
+    columns = (*dataset.table.columns, *(Column(name, np.empty(0)) for name in terms))
+    for term in terms.values():
+        for argument in term.arguments:
+            formula_of(dataset, argument)
+        if isinstance(term, Call):
+            _check_call(dataset, term, text)
     names = tuple(column.name for column in columns)
     spellings = [identifier(name) for name in names]
     model = parse_model(text, names, aliases=False)
@@ -81,9 +125,10 @@ def formula_of(dataset: Dataset, text: str) -> Model:
 
 def _in_units(dataset: Dataset, text: str, result: tuple[str, str]) -> Model:
     """With any conversion that its columns call for. ``result`` is a name and a unit."""
-    used, ((text, _), columns) = formula_of(dataset, text).variables, _split(dataset, text)
+    used, columns = formula_of(dataset, text).variables, _columns_for(dataset, text)
     units = Units.of([titled(c) if c.name in used else ("", "") for c in columns], result)
-    return parse_model(text, tuple(column.name for column in columns), False, units)
+    names = tuple(column.name for column in columns)
+    return parse_model(_split(dataset, text).text, names, False, units)
 
 
 def _result_of(dataset: Dataset, name: str) -> tuple[str, str]:
@@ -92,26 +137,43 @@ def _result_of(dataset: Dataset, name: str) -> tuple[str, str]:
 
 def _formula(dataset: Dataset, text: str, result: tuple[str, str]) -> Formula:
     model = _with_used_variables(_in_units(dataset, text, result))
-    terms = {n: it for n, it in _split(dataset, text)[0].terms.items() if n in model.variables}
+    terms = {n: it for n, it in _split(dataset, text).terms.items() if n in model.variables}
     arguments = {name: tuple(_arguments(dataset, term)) for name, term in terms.items()}
     return Formula(model, terms, arguments)
 
 
-def _arguments(dataset: Dataset, term: Term) -> Iterator[tuple[Formula, float]]:
+def _arguments(dataset: Dataset, term: Term | Call) -> Iterator[tuple[Formula, float]]:
     """A column in mV goes through a curve that was fitted in V."""
-    units = fit_terms.argument_units(term, dataset.sheet.links[term.link])
+    if isinstance(term, Term):
+        units = fit_terms.argument_units(term, dataset.sheet.links[term.link])
+    else:
+        units = tuple(each.unit for each in _borrowed(dataset, term)[1:] if each)
     for text, wanted in zip(term.arguments, (*units, *[""] * len(term.arguments)), strict=False):
         own = implied_unit(dataset, text)
         factor = difference_conversion(own, wanted) if own and wanted else None
         yield _formula(dataset, text, ("", wanted)), factor or 1.0
 
 
-def _evaluation(dataset: Dataset) -> Evaluation:
+def evaluation_of(
+    dataset: Dataset, purpose: Purpose = _PLAIN, borrowed: Context | None = None
+) -> Evaluation:
+    """``borrowed`` is what another table has kept of this one's fit."""
+
     @cache
     def formula_for(name: str) -> Formula:
         return _formula(dataset, dataset.computed[name].formula, _result_of(dataset, name))
 
-    return Evaluation(dataset, given_sigmas(dataset), formula_for)
+    @cache
+    def other(name: str) -> Evaluation | None:
+        table, context = contexts.other_table(dataset, name), dataset.sheet.contexts.get(name)
+        return evaluation_of(table, purpose, context or Context()) if table else None
+
+    context = borrowed or dataset.sheet.contexts.get(contexts.OWN) or Context(x=dataset.variables)
+    names = dataset.table.places.keys()
+    kept = {it: sigma for it, sigma in context.sigmas.items() if {it, sigma} <= names}
+    return Evaluation(
+        dataset, kept if borrowed else given_sigmas(dataset), formula_for, other, context, purpose
+    )
 
 
 def conversion_note(dataset: Dataset, name: str) -> str:
@@ -121,36 +183,77 @@ def conversion_note(dataset: Dataset, name: str) -> str:
     return _in_units(dataset, how.formula, _result_of(dataset, name)).conversion.note
 
 
+def _all_terms(dataset: Dataset, text: str) -> Iterator[Term | Call]:
+    for term in _split(dataset, text).terms.values():
+        yield term
+        yield from (each for it in term.arguments for each in _all_terms(dataset, it))
+
+
 def terms_in(dataset: Dataset, text: str) -> list[Term]:
     """The parts of a formula that use a fit, with those within them."""
-    outer = _split(dataset, text)[0].terms.values()
-    inner = (each for term in outer for it in term.arguments for each in terms_in(dataset, it))
-    return [*outer, *inner]
+    return [each for each in _all_terms(dataset, text) if isinstance(each, Term)]
+
+
+def calls_in(dataset: Dataset, text: str) -> list[Call]:
+    """The same for its functions of whole columns."""
+    return [each for each in _all_terms(dataset, text) if isinstance(each, Call)]
+
+
+def _formulas_behind(dataset: Dataset, name: str) -> list[str]:
+    recipes = map(dataset.computed.get, (name, *sorted(ancestors_of(dataset, name))))
+    return [how.formula for how in recipes if how and how.formula]
 
 
 def terms_behind(dataset: Dataset, name: str) -> list[Term]:
     """Those of a column's formula, and of all that it is computed from."""
-    if not dataset.sheet.links:
+    formulas = _formulas_behind(dataset, name) if dataset.sheet.links else ()
+    return [term for text in formulas for term in terms_in(dataset, text)]
+
+
+def calls_behind(dataset: Dataset, name: str) -> list[Call]:
+    formulas = _formulas_behind(dataset, name) if dataset.sheet.contexts else ()
+    return [call for text in formulas for call in calls_in(dataset, text)]
+
+
+def mixes_rows(dataset: Dataset, name: str) -> bool:
+    """Whether a row of the column rests on other rows, or on another table."""
+    if name not in dataset.computed:
+        return False
+    has_cell = (it for text in _formulas_behind(dataset, name) for it in _cells_in(dataset, text))
+    return any(row is not None for _, row in has_cell) or any(
+        not (call.is_across or call.name == "lines") for call in calls_behind(dataset, name)
+    )
+
+
+def mixes_rows_by(dataset: Dataset, name: str) -> list[str]:
+    """For a fingerprint: all but the column's own values that a fit of it depends on."""
+    if not mixes_rows(dataset, name):
         return []
-    recipes = map(dataset.computed.get, (name, *sorted(ancestors_of(dataset, name))))
-    return [term for how in recipes if how for term in terms_in(dataset, how.formula)]
+    behind, given = ancestors_of(dataset, name), given_sigmas(dataset)
+    names = behind | {given[each] for each in behind & given.keys()}
+    digests = [it.digest for it in dataset.table.columns if it.name in names and it.is_numeric]
+    stamps = [each.stamp for key, each in dataset.sheet.contexts.items() if key != contexts.OWN]
+    return ["rows mixed", *digests, *stamps]
 
 
 def _cells_in(dataset: Dataset, text: str) -> Iterator[tuple[str, int | None]]:
     """Each column that a formula reads, with the row if it names one."""
-    model, terms = formula_of(dataset, text), _split(dataset, text)[0].terms
+    model, terms = formula_of(dataset, text), _split(dataset, text).terms
     for name, row in zip(model.variables, rows_of(model), strict=True):
         if name not in terms:
             yield name, row
-    for argument in (each for term in terms.values() for each in term.arguments):
-        yield from _cells_in(dataset, argument)
+    for term in terms.values():
+        yield from (each for argument in term.arguments for each in _cells_in(dataset, argument))
+        choice = term.choice if isinstance(term, Call) else ""
+        if isinstance(choice, Where) and (column := contexts.column_spelled(dataset, choice[0])):
+            yield column.name, None
 
 
 def with_name_changed(dataset: Dataset, text: str, old: str, new: str) -> str:
     """The formula, for a table in which one column has another name."""
     old, new = identifier(old), identifier(new)
-    if terms_in(dataset, text):
-        return fit_terms.with_column_renamed(text, tuple(dataset.sheet.links), old, new)
+    if _split(dataset, text).terms:
+        return calls.with_column_renamed(text, tuple(dataset.sheet.links), old, new)
     return with_names(text, {old: new}, [*formula_of(dataset, text).spellings])
 
 
@@ -236,8 +339,8 @@ def implied_unit(dataset: Dataset, text: str, name: str = "") -> str:
     if not written.variables or unit_meant(name or written.subject):
         return ""
     model = _with_used_variables(_in_units(dataset, text, ("", "")))
-    units = {each.name: each.unit or unit_meant(each.name) for each in _split(dataset, text)[1]}
-    probe = Model(text, model.variables, call("div", model.tree, parameter("unit_")), "")
+    units = {each.name: each.unit or unit_meant(each.name) for each in _columns_for(dataset, text)}
+    probe = Model(text, model.variables, expression.call("div", model.tree, parameter("unit_")), "")
     found = parameter_units(probe, [units[each] or None for each in model.variables], "")["unit_"]
     scale = standard_spelling(found)
     if scale in STEPS and len(model.variables) > 1:
@@ -274,15 +377,17 @@ def without_columns(dataset: Dataset, names: Collection[str]) -> Dataset:
 
 def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Dataset:
     """With every computed column up to date. ``changed`` names the only columns edited."""
-    if not dataset.computed:
+    if not (dataset.computed or dataset.sheet.contexts):
         return dataset
     if changed is not None:
         used = {each for name in dataset.computed for each in inputs_of(dataset, name)}
         if used.union(given_sigmas(dataset).values()).isdisjoint(changed):
             return dataset
     _check_chains(dataset)
-    dataset = _with_sigma_columns(dataset)
-    evaluation = _evaluation(dataset)
+    dataset = _with_sigma_columns(with_contexts(dataset))
+    evaluation = evaluation_of(dataset)
+    if evaluation.new_rows and (resized := _with_new_rows(dataset, evaluation)) is not dataset:
+        evaluation = evaluation_of(dataset := with_contexts(resized))
     units = {column.name: column.unit for column in dataset.table.columns}
     for index, column in enumerate(dataset.table.columns):
         if how := dataset.computed.get(column.name):
@@ -293,9 +398,52 @@ def refreshed(dataset: Dataset, changed: Collection[str] | None = None) -> Datas
     return dataset
 
 
+def emptied(dataset: Dataset) -> Dataset:
+    """With no values in its computed columns."""
+    for index, column in enumerate(dataset.table.columns):
+        if column.name in dataset.computed and not np.isnan(column.values).all():
+            empty = layout.blank(column.values, len(column.values))
+            dataset = layout.with_column(dataset, index, replace(column, values=empty))
+    return dataset
+
+
+def with_contexts(dataset: Dataset) -> Dataset:
+    """The same object, unless something has changed that its functions of whole columns use."""
+    texts = [how.formula for how in dataset.computed.values() if how.formula]
+    used, sheet = [it for text in texts for it in calls_in(dataset, text)], dataset.sheet
+    names = {table for call in used for table, _ in call.others}
+    tables, found = {name: it for name, it in sheet.tables.items() if name in names}, {}
+    for name, table in {contexts.OWN: sheet.id, **tables}.items() if used else ():
+        if member := contexts.first_member(dataset, table):
+            behind, is_own = partial(ancestors_of, member), name == contexts.OWN
+            found[name] = contexts.context_of(member, given_sigmas(member), behind, is_own)
+        elif any(each.id == table for each in dataset.project.sheets):
+            found[name] = sheet.contexts.get(name, Context())
+    old, new = ({name: it.stamp for name, it in each.items()} for each in (sheet.contexts, found))
+    is_same = (old, sheet.tables) == (new, tables)
+    return dataset if is_same else dataset.with_sheet(contexts=found, tables=tables)
+
+
+def _with_new_rows(dataset: Dataset, evaluation: Evaluation) -> Dataset:
+    """A row for each bin or frequency. Typed cells and exclusions stay with their x."""
+    assert evaluation.new_rows is not None
+    (rows, source), table = evaluation.new_rows, dataset.table
+    labels = np.array([*source.groups.codes] if source.groups else [], np.dtypes.StringDType())
+    if table.row_count != len(rows.x):
+        old = dataset.column(Role.X)
+        places = {it: at for at, it in enumerate(old.values.tolist() if old else ())}
+        earlier = np.array([places.get(it, -1) for it in rows.x.tolist()], np.intp)
+        dataset = layout.with_rows(dataset, partial(layout.taken, earlier=earlier))
+    group = dataset.column(Role.GROUP)
+    if group and len(labels) and not np.array_equal(group.values, labels[rows.curve]):
+        column = replace(group, values=labels[rows.curve])
+        dataset = layout.with_column(dataset, table.places[group.name], column)
+    return dataset
+
+
 def with_rows_moved(dataset: Dataset) -> Dataset:
-    """After a sort or a deletion, which only a formula that names a cell can notice."""
-    return refreshed(dataset) if rows_needed(dataset) else dataset
+    """After a sort or a deletion, which only a formula that reaches other rows can notice."""
+    return refreshed(dataset) if dataset.sheet.contexts or rows_needed(dataset) else dataset
 
 
 def shared_sources(dataset: Dataset) -> set[str]:
@@ -309,10 +457,10 @@ def shared_sources(dataset: Dataset) -> set[str]:
 
 def xy_correlation(dataset: Dataset) -> Floats:
     """Between the errors of X and of Y, in each row. Raises ``InputError``."""
-    evaluation = _evaluation(dataset)
+    evaluation = evaluation_of(dataset)
     x, y = (dataset.columns(role)[0].name for role in (Role.X, Role.Y))
     with np.errstate(all="ignore"):
-        across, up = own_part(evaluation.shifts_of(x)), own_part(evaluation.shifts_of(y))
+        across, up = evaluation.moves_of(x).shifts, evaluation.moves_of(y).shifts
         sigma_x, sigma_y = evaluation.sigma(x, own=True), evaluation.sigma(y, own=True)
         shares = (across[each] / sigma_x * (up[each] / sigma_y) for each in across if each in up)
         return np.nan_to_num(sum(shares, np.zeros(len(sigma_x)))).clip(-1, 1)
@@ -322,7 +470,7 @@ def is_all_shared(dataset: Dataset, name: str) -> bool:
     """Whether a column's only errors are those of fits, which its rows have in common."""
     terms = terms_behind(dataset, name)
     ancestors = ancestors_of(dataset, name) if terms else set()
-    if not terms or not ancestors.isdisjoint(given_sigmas(dataset)):
+    if not terms or ancestors & given_sigmas(dataset).keys() or borrowed_sigmas(dataset, name):
         return False
     if not any(it.is_inverse and dataset.sheet.links[it.link].sources for it in terms):
         return True
@@ -334,21 +482,56 @@ def is_all_shared(dataset: Dataset, name: str) -> bool:
 def own_sigma(dataset: Dataset, name: str) -> Floats:
     """The errors of a computed column, without what its rows have in common through a fit."""
     with np.errstate(all="ignore"):
-        return _evaluation(dataset).sigma(name, own=True)
+        return evaluation_of(dataset).sigma(name, own=True)
 
 
-def shifts_of(dataset: Dataset, name: str) -> Shifts:
-    """How far the column moves with each error behind it."""
+def shifts_of(dataset: Dataset, name: str) -> dict[str, Floats]:
+    """How far each row moves with the error of each column behind it, in that same row."""
     with np.errstate(all="ignore"):
-        return _evaluation(dataset).shifts_of(name)
+        shifts = evaluation_of(dataset).moves_of(name).shifts
+    return {source.name: shift for source, shift in shifts.items()}
 
 
 def shared_shifts(dataset: Dataset, name: str) -> dict[str, Floats]:
     """How far the column moves with each independent error of the fits behind it."""
-    if not (terms_behind(dataset, name) and dataset.computed[name].carries_errors):
+    is_linked = terms_behind(dataset, name) or _borrows(dataset, name, lambda it: bool(it.links))
+    if not (is_linked and dataset.computed[name].carries_errors):
         return {}
-    shifts = shifts_of(dataset, name).items()
-    return {source: shift for (source, row), shift in shifts if row == SHARED}
+    with np.errstate(all="ignore"):
+        return dict(evaluation_of(dataset).moves_of(name).shared)
+
+
+def _borrows(dataset: Dataset, name: str, is_wanted: Callable[[Sheet], bool]) -> bool:
+    """Whether the column rests on another table of that kind."""
+    if not any(call.others for call in calls_behind(dataset, name)):
+        return False
+    return any(map(is_wanted, contexts.with_those_used(dataset.project, dataset.sheet)[1:]))
+
+
+def measured_sigmas(dataset: Dataset, sigma: Column) -> list[Column]:
+    """A column of errors itself, or those that it is propagated from."""
+    how = dataset.computed.get(sigma.name)
+    if how is None or not how.sigma_of:
+        return [sigma]
+    given = given_sigmas(dataset)
+    names = {given.get(name) for name in ancestors_of(dataset, how.sigma_of)}
+    own = [column for column in dataset.table.columns if column.name in names]
+    return own + borrowed_sigmas(dataset, how.sigma_of)
+
+
+def borrowed_sigmas(dataset: Dataset, name: str) -> list[Column]:
+    """The errors that were given for the columns of other tables that it rests on."""
+    found = []
+    used = (call for call in calls_behind(dataset, name) if call.name not in calls.OF_ROWS)
+    for table, spelling in (it for call in used for it in call.others[:1]):
+        other, context = contexts.other_table(dataset, table), dataset.sheet.contexts.get(table)
+        if other and context and (column := contexts.column_spelled(other, spelling)):
+            names = {
+                context.sigmas.get(it) for it in {column.name, *ancestors_of(other, column.name)}
+            }
+            found += [each for each in other.table.columns if each.name in names]
+            found += borrowed_sigmas(other, column.name)
+    return found
 
 
 def _check_chains(dataset: Dataset) -> None:
@@ -381,7 +564,8 @@ def _with_sigma_columns(dataset: Dataset) -> Dataset:
 
     def inherits(name: str) -> bool:
         links = (dataset.sheet.links[term.link] for term in terms_behind(dataset, name))
-        return not ancestors_of(dataset, name).isdisjoint(given) or any(it.sources for it in links)
+        is_given = not ancestors_of(dataset, name).isdisjoint(given)
+        return is_given or any(it.sources for it in links) or bool(borrowed_sigmas(dataset, name))
 
     recipes = dataset.computed.items()
     heirs = [name for name, how in recipes if how.formula and how.carries_errors and inherits(name)]

@@ -21,7 +21,7 @@ from curvewright.project import fingerprints, inputs
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits.analysis_edits import derived_of
 from curvewright.project.links import Link, LinkedValue
-from curvewright.project.table import computed, fit_terms, layout, shared_errors
+from curvewright.project.table import calls, computed, contexts, fit_terms, layout, shared_errors
 
 _OWN = "fit"
 _LONGEST_NAME = 24
@@ -35,7 +35,9 @@ def offered(dataset: Dataset) -> dict[str, Dataset]:
     taken = {*links, *map(identifier, layout.names_of(dataset))}
 
     def is_taken(name: str) -> bool:
-        return name in taken or is_function(Token("name", name, 0, 0), "paper")
+        return (
+            name in taken or name in calls.NAMES or is_function(Token("name", name, 0, 0), "paper")
+        )
 
     for each in dataset.datasets:
         if each.key not in known and each.model.formula.strip():
@@ -62,7 +64,9 @@ def member_of(dataset: Dataset, link: Link) -> Dataset | None:
 
 def with_links(dataset: Dataset, formula: str) -> Dataset:
     """Ready for a formula that is being entered. Raises ``InputError`` if a fit lacks a part."""
-    uses = [found for found in fit_terms.NAME.finditer(formula) if found[2] or found[3]]
+    tables, rest = calls.tables_in(formula)
+    dataset = contexts.with_tables(dataset, tables)
+    uses = [found for found in fit_terms.NAME.finditer(rest) if found[2] or found[3]]
     if not (named := {found[1] for found in uses}):
         return dataset
     fits = offered(dataset)
@@ -103,7 +107,9 @@ def fits_of(dataset: Dataset, column: str) -> set[str]:
 
 
 def absence_of(dataset: Dataset, column: str) -> str:
-    """Why a column is empty, if a fit behind it is the reason."""
+    """Why a column is empty, if a fit or another table behind it is the reason."""
+    if reason := computed.missing_column(dataset, dataset.computed[column].formula):
+        return reason
     for term in computed.terms_behind(dataset, column):
         link = dataset.sheet.links[term.link]
         if reason := link.absence or fit_terms.mistake_in(term, link):

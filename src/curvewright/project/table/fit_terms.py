@@ -15,16 +15,15 @@ import numpy as np
 
 from curvewright.arrays import Floats
 from curvewright.data.cells import parse_number
-from curvewright.data.table import first_free
 from curvewright.fitting.result import FitResult
 from curvewright.models.derivatives import derivative
-from curvewright.models.language.tokens import FormulaError, identifier
+from curvewright.models.language.tokens import FormulaError
 from curvewright.models.model import Model
 from curvewright.project.links import Link
 
 CURVE, INVERSE, SLOPE = "", "inverse", "slope"
-NAME = re.compile(r"#.*|(?<!\.)([^\W\d]\w*)(?:\.([^\W\d]\w*))?(\s*\()?")
-"""A name, what follows its dot, and an opening bracket. A comment matches as a whole."""
+NAME = re.compile(r'#.*|"[^"]*"|(?<!\.)([^\W\d]\w*)(?:\.([^\W\d]\w*))?(\s*\()?')
+"""A name, what follows its dot, and an opening bracket. A comment or a label matches as a whole."""
 _MOST_NESTED = 8
 
 
@@ -44,12 +43,6 @@ class Term(NamedTuple):
         return self.part == INVERSE and bool(self.arguments)
 
 
-class Split(NamedTuple):
-    text: str
-    """With a plain name in the place of each term."""
-    terms: Mapping[str, Term]
-
-
 class Worked(NamedTuple):
     values: Floats
     slopes: Sequence[Floats]
@@ -60,32 +53,22 @@ class Worked(NamedTuple):
     """Of a reading that is as noisy as the fitted points near it, for the inverse."""
 
 
-@lru_cache(maxsize=512)
-def split(text: str, links: tuple[str, ...], columns: tuple[str, ...]) -> Split:
-    """Raises ``FormulaError``."""
-    names: dict[Term, str] = {}
-    taken = {*map(identifier, columns), *re.findall(r"\w+", text)}
-    plain, done = "", 0
-    for found in NAME.finditer(text):
-        link, part, bracket = found.groups("")
-        if found.start() < done or link not in links or not (part or bracket):
-            continue
-        if bracket and part in (CURVE, INVERSE, SLOPE):
-            arguments, end = _arguments(text, found)
-            term = _inverse(found, arguments) if part == INVERSE else Term(link, part, arguments)
-        else:
-            term, end = Term(link, part), found.end(2)
-        if term not in names:
-            names[term] = first_free(f"fit_{part or 'curve'}", taken.__contains__, "{}_{}")
-            taken.add(names[term])
-        plain, done = f"{plain}{text[done : found.start()]}({names[term]})", end
-    return Split(plain + text[done:], {name: term for term, name in names.items()})
+def term_at(text: str, found: re.Match[str]) -> tuple[Term, int]:
+    """For a link's match of ``NAME``, with the place after it. Raises ``FormulaError``."""
+    link, part, bracket = found.groups("")
+    if not (bracket and part in (CURVE, INVERSE, SLOPE)):
+        return Term(link, part), found.end(2)
+    arguments, end = arguments_of(text, found)
+    if sum(each.count(link) for each in arguments) > _MOST_NESTED:
+        raise _mistake(found, "This uses the fit too often within itself. Use two columns.")
+    return _inverse(found, arguments) if part == INVERSE else Term(link, part, arguments), end
 
 
-def _arguments(text: str, call: re.Match[str]) -> tuple[tuple[str, ...], int]:
+def arguments_of(text: str, call: re.Match[str]) -> tuple[tuple[str, ...], int]:
     """With the place after the closing bracket."""
     depth, cuts = 1, [call.end()]
-    for place, sign in enumerate(text[call.end() :], call.end()):
+    unquoted = re.sub(r'"[^"]*"', lambda label: "_" * len(label[0]), text[call.end() :])
+    for place, sign in enumerate(unquoted, call.end()):
         depth += (sign in "([{") - (sign in ")]}")
         if depth == 0 or (depth == 1 and sign in ",;"):
             cuts.append(place + 1)
@@ -93,8 +76,6 @@ def _arguments(text: str, call: re.Match[str]) -> tuple[tuple[str, ...], int]:
             found = tuple(text[a : b - 1].strip() for a, b in pairwise(cuts))
             if not all(found):
                 raise _mistake(call, f"Put a column between the brackets of {call[0]}).")
-            if sum(each.count(call[1]) for each in found) > _MOST_NESTED:
-                raise _mistake(call, "This uses the fit too often within itself. Use two columns.")
             return found, place + 1
     raise _mistake(call, f"The bracket of {call[0]} is never closed.")
 
@@ -114,23 +95,13 @@ def _inverse(call: re.Match[str], arguments: Sequence[str]) -> Term:
     within = (numbers[0], numbers[1]) if numbers else None
     readings: tuple[str, ...] = (reading,)
     if (mean := NAME.match(reading)) and mean.group(1, 2) == ("mean", None) and mean[3]:
-        replicates, end = _arguments(reading, mean)
+        replicates, end = arguments_of(reading, mean)
         readings = replicates if end == len(reading) else readings
     return Term(call[1], INVERSE, readings, within, None if which is None else int(which) - 1)
 
 
 def _mistake(call: re.Match[str], message: str) -> FormulaError:
     return FormulaError(message, call.start(), call.end())
-
-
-def with_column_renamed(text: str, links: Sequence[str], old: str, new: str) -> str:
-    """In a formula that has terms. Both names are as formulas spell them."""
-
-    def renamed(found: re.Match[str]) -> str:
-        is_term = found[1] in links and (found[2] or found[3])
-        return new + found[0][len(old) :] if found[1] == old and not is_term else found[0]
-
-    return NAME.sub(renamed, text)
 
 
 def mistake_in(term: Term, link: Link) -> str:

@@ -15,6 +15,7 @@ from curvewright.errors import InputError
 from curvewright.models.language.tokens import identifier
 from curvewright.project.dataset import Dataset
 from curvewright.project.state import Covariance, Series
+from curvewright.project.table import calls
 from curvewright.project.table.starts import start_of, with_start
 
 SIGMA_ROLES = {Role.X: Role.SIGMA_X, Role.Y: Role.SIGMA_Y}
@@ -25,9 +26,9 @@ def names_of(dataset: Dataset) -> list[str]:
     return [column.name for column in dataset.table.columns]
 
 
-def free_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
+def free_names(wanted: Iterable[str], used: Collection[str]) -> list[str]:
     """Names that neither the table nor a formula can take for another column's."""
-    spellings = {_spelling(name) for name in taken}
+    spellings = {_spelling(name) for name in used}
     names = []
     for stem in wanted:
         names.append(first_free(stem, lambda name: _spelling(name) in spellings))
@@ -35,8 +36,8 @@ def free_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
     return names
 
 
-def free_name(wanted: str, taken: Collection[str]) -> str:
-    return free_names([wanted], taken)[0]
+def free_name(wanted: str, used: Collection[str]) -> str:
+    return free_names([wanted], used)[0]
 
 
 def _spelling(name: str) -> str:
@@ -46,6 +47,13 @@ def _spelling(name: str) -> str:
 def blank(like: NDArray[Any], rows: int) -> NDArray[Any]:
     """Empty cells of the same kind: NaN, no text, or not excluded."""
     return np.full(rows, np.nan) if like.dtype.kind == "f" else np.zeros(rows, like.dtype)
+
+
+def taken(values: NDArray[Any], earlier: Indices) -> NDArray[Any]:
+    """Each row has the value of an earlier one, or is empty where that is -1."""
+    result, found = blank(values, len(earlier)), earlier >= 0
+    result[found] = values[earlier[found]]
+    return result
 
 
 def is_blank(values: NDArray[Any]) -> Mask:
@@ -106,6 +114,27 @@ def with_rows(dataset: Dataset, rearrange: Rearrangement) -> Dataset:
     columns = tuple(replace(each, values=rearrange(each.values)) for each in dataset.table.columns)
     table = replace(dataset.table, columns=columns)
     return with_exclusions(dataset, rearrange).with_sheet(table=table)
+
+
+def with_choices_moved(
+    dataset: Dataset, rearrange: Rearrangement, *, or_kept: bool = False
+) -> Dataset:
+    """A formula's ``rows 1:3`` follow their cells. Call it before the rows are rearranged.
+
+    With ``or_kept``, they keep their places if any has gone, as in a file that was measured anew.
+    """
+
+    def moved(choice: str) -> str:
+        mask = np.zeros(dataset.table.row_count, bool)
+        mask[calls.rows_in(choice, len(mask))] = True
+        rows = np.flatnonzero(rearrange(mask))
+        return choice if or_kept and len(rows) < max(mask.sum(), 1) else calls.rows_text(rows)
+
+    recipes = dataset.computed.items() if dataset.sheet.contexts else ()
+    new = {
+        name: replace(it, formula=calls.with_rows_moved(it.formula, moved)) for name, it in recipes
+    }
+    return dataset.with_sheet(computed=new) if new and new != dataset.computed else dataset
 
 
 def with_exclusions(dataset: Dataset, rearrange: Rearrangement) -> Dataset:

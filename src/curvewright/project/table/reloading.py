@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -135,16 +136,10 @@ def with_table_of(old: Dataset, fresh: Dataset) -> Dataset:
 def _on_columns(
     old: Dataset, read: list[Column], matched: dict[str, Column], own: set[str]
 ) -> tuple[Dataset, str]:
-    count = len(read[0].values)
     before = [column for column in old.table.columns if column.name in matched]
     sources = _earlier_rows(before, [matched[column.name] for column in before])
-    found = sources >= 0
-
-    def moved(values: NDArray[np.generic]) -> NDArray[np.generic]:
-        result = layout.blank(values, count)
-        result[found] = values[sources[found]]
-        return result
-
+    found, moved = sources >= 0, partial(layout.taken, earlier=sources)
+    old = layout.with_choices_moved(old, moved, or_kept=True)
     kept = [replace(c, values=moved(c.values)) for c in old.table.columns if c.name in own]
     dataset = layout.with_columns(layout.with_exclusions(old, moved), [*read, *kept])
     notes = []

@@ -1,8 +1,10 @@
-"""Parts the errors of a column that uses a fit into each row's own, and those that all share.
+"""Parts the errors of a computed column into each row's own, and those that all share.
 
-Taken as independent, the error of a calibration would seem to average away over the rows.
+Taken as independent, the error of a calibration or a blank would seem to average away.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,13 @@ from curvewright.fitting.result import FitError
 from curvewright.project.dataset import Dataset
 from curvewright.project.links import Link
 from curvewright.project.table import computed
+from curvewright.project.table.prepared import Common, prepared_y
 
 
 def own_sigma(dataset: Dataset, sigma: Column) -> Floats:
     """A column of errors, without what its rows have in common. Raises ``FitError``."""
     how = dataset.computed.get(sigma.name)
-    if not (how and computed.terms_behind(dataset, how.sigma_of)):
+    if not (how and how.sigma_of and computed.shared_shifts(dataset, how.sigma_of)):
         return both_sides(dataset.table, sigma)
     if sigma is dataset.column(Role.SIGMA_Y) and computed.is_all_shared(dataset, how.sigma_of):
         raise FitError(
@@ -29,29 +32,41 @@ def own_sigma(dataset: Dataset, sigma: Column) -> Floats:
     return computed.own_sigma(dataset, how.sigma_of)
 
 
-def _shifts(dataset: Dataset) -> list[dict[str, Floats]]:
-    """Of each X, and then of Y."""
-    columns = (*dataset.columns(Role.X), *dataset.columns(Role.Y))
-    return [computed.shared_shifts(dataset, column.name) for column in columns]
+def _shifts(dataset: Dataset, name: str) -> dict[str, Common]:
+    found = {key: Common(it, None) for key, it in computed.shared_shifts(dataset, name).items()}
+    own = prepared_y(dataset, name) if name in dataset.series.measured else None
+    for key, it in own.common.items() if own else ():
+        if dataset.in_group is None or it.shifts[dataset.in_group].any():
+            found[key] = it
+    return found
 
 
 def sources_of(dataset: Dataset) -> tuple[str, ...]:
     """The shared errors of its fit. The members of a global fit list the same ones."""
     members = dataset.members if dataset.setup.shared else [dataset]
-    linked = (each for each in members if each.sheet.links)
-    return tuple(sorted({name for each in linked for shifts in _shifts(each) for name in shifts}))
+    columns = (
+        (it, n) for it in members if it.computed for n in (*it.variables, *it.series.measured)
+    )
+    return tuple(sorted({key for each, name in columns for key in _shifts(each, name)}))
 
 
-def arguments_of(dataset: Dataset) -> dict[str, Any]:
-    """``shared_x`` and ``shared_y`` for its fit, where there are any."""
-    if not (dataset.sheet.links and any(shifts := _shifts(dataset))):
+def arguments_of(dataset: Dataset, sources: Sequence[str]) -> dict[str, Any]:
+    """``shared_x`` and ``shared_y`` for the fit of one column, where there are any."""
+    if not sources:
         return {}
-    sources, nothing = sources_of(dataset), np.zeros(dataset.table.row_count)
-    *x, y = (np.nan_to_num([each.get(name, nothing) for name in sources]).T for each in shifts)
-    found = {"shared_x": x[0] if len(x) == 1 else np.stack(x, axis=1)} if any(shifts[:-1]) else {}
-    found |= {"shared_y": y} if shifts[-1] else {}
+    nothing = Common(np.zeros(dataset.table.row_count), None)
+    columns = (*dataset.columns(Role.X), *dataset.columns(Role.Y))
+    *across, up = shifts = [_shifts(dataset, column.name) for column in columns]
+    *x, y = (np.nan_to_num([it.get(key, nothing).shifts for key in sources]).T for it in shifts)
+    found = {"shared_x": x[0] if len(x) == 1 else np.stack(x, axis=1)} if any(across) else {}
+    found |= {"shared_y": y} if up or not found else {}
     results = (link.noise.result for link in _links_behind(dataset) if link.noise)
-    return found | {"shared_dof": min(min(it.scatter_dof, it.shared_dof) for it in results)}
+    dofs = [min(it.scatter_dof, it.shared_dof) for it in results]
+    if any(each.like is not None for each in up.values()):
+        likes = (up.get(key, nothing).like for key in sources)
+        found["shared_like"] = np.array([nothing.shifts if it is None else it for it in likes]).T
+        dofs.append(max(int(np.isfinite(columns[-1].values).sum()) - 2, 1))
+    return found | {"shared_dof": min(dofs, default=math.inf)}
 
 
 def _links_behind(dataset: Dataset) -> list[Link]:
@@ -64,4 +79,5 @@ def _links_behind(dataset: Dataset) -> list[Link]:
 
 def describing_parts(dataset: Dataset) -> list[str]:
     """For the fingerprint."""
-    return sorted({f"shares {link.stamp}" for link in _links_behind(dataset)})
+    mixed = (it for name in dataset.series.measured for it in computed.mixes_rows_by(dataset, name))
+    return [*sorted({f"shares {link.stamp}" for link in _links_behind(dataset)}), *mixed]

@@ -1,0 +1,1 @@
+"""Smoothing, calculus, baselines, statistics, bins and spectra, each as a linear map."""
