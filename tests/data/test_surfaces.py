@@ -92,6 +92,7 @@ def _no_matrices():
     yield "unlike features", generator.normal(0, 1, (120, 110)) + 50 * generator.random(110)
 
 
+@pytest.mark.filterwarnings("ignore:.*may be one series")
 @pytest.mark.parametrize("rows", [pytest.param(rows, id=name) for name, rows in _no_matrices()])
 def test_other_tables_stay_columns_until_asked(tmp_path, rows):
     path = written(tmp_path / "t.csv", rows)

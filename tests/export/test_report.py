@@ -204,7 +204,7 @@ def test_word_gets_its_own_styles_fields_and_equations(tmp_path):
     body, footer = (
         zipfile.ZipFile(path).read(f"word/{n}.xml").decode() for n in ("document", "footer1")
     )
-    assert body.count("<w:tblHeader/>") == body.count("SEQ Table") == 3
+    assert body.count("<w:tblHeader/>") == body.count("SEQ Table") == 2
     assert body.count("<m:oMath>") == 2
     assert "NUMPAGES" in footer
 

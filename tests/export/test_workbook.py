@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook
 
 from curvewright.data.table import Column
 from curvewright.errors import InputError
-from curvewright.reports.saving import OUTPUTS
+from curvewright.reports.saving import OF_PROJECT
 from curvewright.reports.workbook import write_workbook
 from tests.building import changed, refitted, together
 from tests.export.test_outputs import WORDS, saved
@@ -121,7 +121,9 @@ def test_several_curves_and_peaks_get_sheets_of_their_own(tmp_path):
 
 def test_tables_with_different_models_get_a_sheet_each(tmp_path):
     runs = [changed(refitted(decay(seed=n)), name=f"run {n}") for n in range(2)]
-    OUTPUTS["all-results"].save(together(*runs, changed(line(), name="line")), tmp_path / "a.xlsx")
+    OF_PROJECT["project-results"].save(
+        together(*runs, changed(line(), name="line")), tmp_path / "a.xlsx"
+    )
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     assert book.sheetnames == ["run 0 and 1 more", "line", "Quantities"]
     for sheet, count in zip(book, (2, 1), strict=False):

@@ -192,7 +192,7 @@ def test_the_overlay_has_a_shape_for_each_on_screen_and_in_the_export(user, runs
     assert len({each.style.shape for each in pane.find(Stamps)}) == 3
     user.export(tmp_path / "all.svg")
     drawing = (tmp_path / "all.svg").read_text(encoding="utf-8")
-    assert all(path.name in drawing for path in runs)
+    assert all(path.stem in drawing for path in runs)
     key = window.plot_panel.overlay_key
     QTest.mouseClick(key, LEFT, pos=key.places[2].center())
     assert user.dataset.name == runs[2].name

@@ -143,7 +143,7 @@ def test_a_slow_file_shows_progress_and_can_be_cancelled(window, qtbot, tmp_path
             progress(0.5)
             threading.Event().wait(0.005)
 
-    monkeypatch.setattr("curvewright.gui.files.opening.read_file", endless)
+    monkeypatch.setattr("curvewright.project.importing.scan_file", endless)
     window.files.open_paths([tmp_path / "huge.csv"])
     bar = window.files.notice_bar
     qtbot.waitUntil(bar.progress_row.isVisible)

@@ -68,4 +68,4 @@ def test_prism_means_give_the_fit_of_their_replicates(user, tmp_path, form):
 def test_a_refusal_names_the_format_and_what_to_export(user, tmp_path):
     (tmp_path / "a.pzf").write_bytes(b"PCFFGRA4\0\0\0")
     user.drop(tmp_path / "a.pzf")
-    assert "In Prism, save it as .pzfx" in user.window.notice.text
+    assert "In Prism, save it as .pzfx" in user.window.files.notice_bar.notice.text

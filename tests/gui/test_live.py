@@ -13,6 +13,7 @@ from curvewright.gui.members import folder
 from curvewright.gui.widgets.notice import Tone
 from curvewright.project.batch import batches, watching
 from curvewright.project.edits import listing_edits
+from curvewright.project.results import copies
 from curvewright.project.storage.project_file import save_project
 from tests.gui.user import LEFT, choose_file
 
@@ -71,7 +72,7 @@ def test_rows_are_fitted_as_they_come_and_are_no_undo_steps(user, path, notice):
         append(path, lines(count - 1, count))
         assert fitted(user, count) == slope(slice(count))
     assert notice.text == "Following run.csv: 16 rows."
-    assert len(user.dataset.fit.runs) == 2
+    assert len(user.dataset.fit.runs) == 3
     user.undo()
     assert user.dataset.table.row_count == 10
     assert not user.window.files.follow_action.isChecked()
@@ -189,8 +190,11 @@ def test_a_saved_project_goes_on_and_its_new_rows_want_saving(user, path, notice
 
 
 def test_a_table_of_results_follows_while_it_is_on_show(user, path, notice):
-    store = user.window.store
-    store.change("List", lambda it: listing_edits.with_values_plotted(it, it.members, "a"))
+    def plotted(dataset):
+        heading = copies.copy_of(dataset.members).results["a"]
+        return listing_edits.with_values_plotted(dataset, dataset.members, heading)
+
+    user.window.store.change("List", plotted)
     user.wait()
     append(path, lines(10, 40))
 
@@ -219,7 +223,7 @@ class TestFolder:
 
     @staticmethod
     def slopes(user):
-        return {row.name: row.values["a"][0] for row in batches.batch_rows(user.dataset)}
+        return {row.name: row.values["a"] for row in batches.batch_rows(user.dataset)}
 
     def test_files_are_fitted_as_they_come_in_one_undo_step(self, user, dialog, runs):
         for scale in (1, 2):

@@ -36,7 +36,7 @@ def test_a_latin_name_is_opened_shown_saved_and_exported(user, window, latin, mo
     user.drop(latin)
     user.formula("a*x + b")
     assert window.windowHandle().title() == "Größe.csv* — Curvewright"
-    assert window.export.suggestion("report", "report", ["pdf"]) == latin.with_name(
+    assert window.export._saver.suggestion("report", "report", ["pdf"]) == latin.with_name(
         "Größe-report.pdf"
     )
     for kind, output in OUTPUTS.items():

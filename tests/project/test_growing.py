@@ -38,7 +38,7 @@ def test_every_edit_stays_and_computed_columns_follow(path):
     dataset = cell_edits.delete_rows(dataset, np.array([2]))
     dataset = column_edits.rename_column(dataset, 1, "V", "")
     dataset = column_edits.delete_columns(dataset, [2])
-    dataset = column_edits.add_computed(dataset, "W", "", "2*V")
+    dataset = column_edits.add_computed(dataset, "2*V", "W")
     dataset = cell_edits.sort_rows(dataset, 0, descending=True)
     dataset = following(plot_edits.set_excluded(dataset, np.array([0]), True), path, rows(7))
     values = [16.25, 9.25, 50, 0.25, 25.25, 36.25]

@@ -18,6 +18,8 @@ from curvewright.project.error_inputs import (
     error_kind,
     error_sides,
     errors_in_effect,
+    is_correlated,
+    preparation_of,
     replicates_column,
     unused_x_errors,
 )
@@ -75,6 +77,7 @@ def error_options_as_text(dataset: Dataset) -> list[str]:
         f"shared scale ±{errors.shared_percent:g}%": errors.shared_percent,
         f"{(errors.loss or '').capitalize()} loss": errors.loss,
         f"weighted by {weights}": errors.weights not in (None, EQUAL),
+        "rows correlated by the column’s formula": is_correlated(dataset),
     }
     return [text for text, is_used in options.items() if is_used]
 
@@ -96,7 +99,20 @@ def roles_as_text(dataset: Dataset) -> str:
     roles = f"{dataset.name}: X = {x or 'none'}; Y = {y or 'none'}; ±Y = {errors}"
     if groups := dataset.columns(Role.GROUP):
         roles += f"; Group = {', '.join(each.title for each in groups)}"
-    return f"{roles}\n{unused_x_errors(dataset)}".strip()
+    return "\n".join(filter(None, [roles, unused_x_errors(dataset), preparation_text(dataset)]))
+
+
+def preparation_text(dataset: Dataset) -> str:
+    """How the fit treats a Y whose rows were made from their neighbours."""
+    if (found := preparation_of(dataset)) is None:
+        return ""
+    if found.local is not None:
+        return "Neighbouring rows of Y rest on the same readings, and the errors allow for that."
+    if found.is_sharpened:
+        return (
+            "Smoothing would bias the fit and shrink its errors, so it used the readings behind Y."
+        )
+    return ""
 
 
 def error_model_text(dataset: Dataset) -> str:
@@ -186,7 +202,7 @@ def source_text(result: FitResult) -> str:
     """Where the errors come from, or why there are none."""
     if result.status not in (Status.CONVERGED, Status.UNDETERMINED):
         return f"Not a result ({result.status}): these values are only where the solver ended."
-    shared = " They include those of the calibration, which all the points share."
+    shared = " They include those of the calibration or the blank, which all the points share."
     return _own_source_text(result) + (shared if result.shared_errors else "")
 
 

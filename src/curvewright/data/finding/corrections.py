@@ -84,9 +84,10 @@ def _pointed_at(grid: Grid, options: ReadOptions, tick: Tick) -> tuple[Header, B
     header, below = read_header(grid, block)
     found = (below if options.header_row is None else block).rows
     start = (options.first_row or int(found[0]) + 1) - 1
-    rows = _rows_with_data(
-        grid, row_range(start, stop if options.last_row else found[-1] + 1), columns
-    )
+    end = int(found[-1]) + 1
+    if options.unwrap and end < stop and set(grid.kinds(end)[grid.kinds(end) > EMPTY]) == {NUMBER}:
+        end += 1  # The last line of a wrapped series may be too short to look like a row.
+    rows = _rows_with_data(grid, row_range(start, stop if options.last_row else end), columns)
     if not len(rows) or (options.first_row and rows[0] != start):
         raise InputError(f"The first row is line {start + 1:,}, which has no numbers.")
     block = replace(block, rows=rows, top=min(block.top, start))
@@ -126,6 +127,9 @@ def _with_rows(grid: Grid, block: Block, found: Header, options: ReadOptions) ->
         and (others := set(found.rows) - {units_row - 1})
     ):
         names_row = min(others) + 1
+    elif names_row is None and units_row and units_row > 1:
+        above = grid.kinds(units_row - 2)[block.columns]
+        names_row = units_row - 1 if (above == TEXT).all() else None
     if names_row is not None or (units_row or 0) - 1 in found.rows:
         header = _no_header(grid)
     if names_row:

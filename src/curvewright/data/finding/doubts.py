@@ -13,7 +13,7 @@ from curvewright.data.scanning.kinds import COMMENT, NUMBER, TEXT
 from curvewright.data.table import Table, looks_monotonic
 
 _ROWS_JUDGED = 200
-_FEWEST_LINES = 3
+_FEWEST_LINES, _MANY_LINES = 3, 10
 _ALIKE_COLUMNS = 5
 
 
@@ -64,7 +64,9 @@ def _left_out(
     like = rows[patterns == _usual(grid, longest)] if longest and not others else rows[:0]
     if len(like) < 2:
         like = rows[patterns == np.argmax(np.bincount(patterns))]
-        if len(like) < max(_FEWEST_LINES, (len(longest.rows) if longest else len(others)) / 10):
+        fewest = max(_FEWEST_LINES, (len(longest.rows) if longest else len(others)) / 10)
+        # Settings stand apart, each under its keyword.
+        if len(like) < fewest or (len(like) < _MANY_LINES and np.diff(like).min() > 1):
             return
     yield Doubt(
         f"{len(like):,} lines of numbers are in no table. The first is line {like[0] + 1}: "

@@ -92,7 +92,8 @@ def _down_the_columns(block: Block, columns: list[Column]) -> Rearranged | None:
 def _along_the_rows(grid: Grid, block: Block, columns: list[Column]) -> Rearranged | None:
     head = np.column_stack([column.values[:_ROWS_JUDGED] for column in columns])
     is_full = np.isfinite(head).all(axis=1)
-    if is_full.mean() < 0.7:
+    is_symmetric = len(head) == len(columns) and np.allclose(head, head.T, 1e-3, 0)
+    if is_full.mean() < 0.7 or is_symmetric:
         return None
     # Short lines at the top are settings, such as the start, the step and the end.
     top, head, width = int(np.argmax(is_full)), head[is_full], len(columns)
@@ -105,6 +106,8 @@ def _along_the_rows(grid: Grid, block: Block, columns: list[Column]) -> Rearrang
     if last + 1 < grid.height and (kinds == NUMBER).sum() == (kinds > EMPTY).sum() == 1:
         rows = np.append(rows, np.int32(last + 1))  # It looked like no row, for being so short.
     places = np.flatnonzero(grid.kinds(rows[0])[block.columns] == NUMBER) + block.columns.start
+    if len(places) < 2 or len(rows) < 2:
+        return None
     z = np.column_stack([grid.numbers(rows, at) for at in places.tolist()])
     # An empty cell within a line keeps its place.
     is_written = np.logical_or.accumulate(np.isfinite(z[:, ::-1]), axis=1)[:, ::-1]

@@ -123,7 +123,7 @@ def read_records(text: Text) -> Iterator[Sheet]:
                 continue
             text.tick(1)
             rows = [_fields(record) for record in records]
-            names = list(dict.fromkeys(name for row in rows for name in row))
+            names = list(dict.fromkeys(name for row in rows for name in row if row[name]))
             check_cells(cells := cells + len(rows) * len(names))
             columns = [[row.get(name, "") for row in rows] for name in names]
             if sum(map(_is_measured, columns)) > 1:

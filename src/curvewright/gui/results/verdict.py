@@ -30,7 +30,7 @@ from curvewright.project.edits.role_edits import with_further_y
 from curvewright.project.error_inputs import error_kind, looks_counted, unused_x_errors
 from curvewright.project.state import ErrorKind
 from curvewright.wording.rounding import chi2_text
-from curvewright.wording.summary import bias_text
+from curvewright.wording.summary import bias_text, preparation_text
 from curvewright.wording.text import counted, shortened
 
 _MOST_ALTERNATIVES = _MOST_NOT_FITTED = 2
@@ -188,6 +188,8 @@ class VerdictController(QObject):
             yield Message(finding.message, Tone.WARNING, self._offers(remedy))
         yield from self._alternatives(result)
         if not result.failed:
+            if prepared := preparation_text(self._store.dataset):
+                yield Message(prepared, Tone.INFO)
             yield from self._about_errors(result)
         yield from self._about_the_rest(result, "unread-cells" in codes)
 

@@ -28,7 +28,7 @@ from curvewright.gui.widgets.tab_order import order_as_laid_out
 _Area = Qt.DockWidgetArea
 _DATA_SHARE, _MOST_DATA_SHARE, _MODEL_SHARE = 0.2, 0.29, 0.245
 """Of the window's width. The plot keeps nearly half of it, however wide the table."""
-_LEAST_PLOT = 616
+_LEAST_PLOT = 650
 """The width that the plot's tools and the usual tabs need."""
 
 

@@ -17,6 +17,7 @@ from curvewright.gui.files.importing import ImportPreview, skipped_note
 from curvewright.gui.store import Cause, Change, Store
 from curvewright.gui.table.columns import ColumnCommands
 from curvewright.gui.table.data_panel import DataPanel
+from curvewright.gui.table.prepare_menu import PrepareMenu
 from curvewright.gui.table.table_edits import TableEditor
 from curvewright.gui.widgets.actions import command, menu_of, separator
 from curvewright.gui.widgets.notice import Offer
@@ -58,8 +59,10 @@ class TableController(QObject):
         self.columns = ColumnCommands(store, panel, self._editor)
         self.preview = ImportPreview(store.engine, panel)
         self._make_actions()
-        self.cell_menu = menu_of(panel, "", self.edit_actions, self._row_actions)
-        self.column_menu = menu_of(panel, "", self.columns.actions)
+        self.prepare = PrepareMenu(store, panel, self._editor)
+        self.data_actions.append(prepare := self.prepare.menuAction())
+        self.cell_menu = menu_of(panel, "", self.edit_actions, self._row_actions, [prepare])
+        self.column_menu = menu_of(panel, "", self.columns.actions, [prepare])
         panel.set_buttons([self.columns.add, self.columns.compute])
         panel.cell_menu_requested.connect(self.cell_menu.popup)
         panel.column_menu_requested.connect(self.column_menu.popup)

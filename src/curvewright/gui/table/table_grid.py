@@ -1,6 +1,7 @@
 """The grid of cells, with a spreadsheet's keys."""
 
 import math
+from collections.abc import Sequence
 from weakref import ref
 
 import numpy as np
@@ -219,15 +220,16 @@ class TableGrid(QTableView):
     def selected_columns(self) -> list[int]:
         return sorted({index for area in self.areas() for index in area.columns})
 
-    def show_selection(self, rows: Indices) -> None:
-        """Selects whole rows, as when points are picked in the plot."""
+    def show_selection(self, rows: Indices, columns: Sequence[int] = ()) -> None:
+        """Selects whole rows, as when points are picked in the plot, or only these columns."""
         self._quiet = True
         breaks = np.flatnonzero(np.diff(rows) > 1)
         selection, last = QItemSelection(), self.cells.columnCount() - 1
         if len(rows) and len(breaks) < _MOST_RANGES:
             tops, bottoms = rows[[0, *(breaks + 1)]], rows[[*breaks, -1]]
             for top, bottom in zip(tops.tolist(), bottoms.tolist(), strict=True):
-                selection.select(self.cells.index(top, 0), self.cells.index(bottom, last))
+                for left, right in zip(columns or [0], columns or [last], strict=True):
+                    selection.select(self.cells.index(top, left), self.cells.index(bottom, right))
         self.cells.marked = rows if selection.isEmpty() else rows[:0]
         self.selectionModel().select(selection, _SELECT.ClearAndSelect)
         if len(rows):

@@ -1,8 +1,9 @@
 """Edits of whole columns: names, kinds and formulas."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,12 @@ from curvewright.project.table import calls, computed, fit_columns, layout
 from curvewright.project.table.cell_text import decimal_mark, numbers_in, text_column
 from curvewright.project.table.computed import sigma_columns, sigmas_by_header
 from curvewright.project.table.reloading import with_table_of
+
+
+class NewColumn(NamedTuple):
+    name: str
+    unit: str
+    formula: str
 
 
 def empty_dataset() -> Dataset:
@@ -146,26 +153,45 @@ def set_formula(dataset: Dataset, index: int, formula: str, carries_errors: bool
         return dataset
     if not dataset.table.columns[index].is_numeric:
         raise InputError(f"“{name}” holds text, so it cannot have a formula.")
-    dataset = fit_columns.with_links(dataset, formula)
-    computed.formula_of(dataset, formula)
-    _check_other_tables(dataset, name, formula)
+    return with_labels_followed(dataset, computed.refreshed(_with_recipe(dataset, name, how)))
+
+
+def _with_recipe(dataset: Dataset, name: str, how: Computed) -> Dataset:
+    """Its values are still to be worked out."""
+    dataset = fit_columns.with_links(dataset, how.formula)
+    computed.formula_of(dataset, how.formula)
+    _check_other_tables(dataset, name, how.formula)
     dataset = with_sigmas_kept(dataset).with_sheet(computed={**dataset.computed, name: how})
     if sum(bool(each.formula) for each in dataset.computed.values()) > computed.MAX_FORMULAS:
-        raise InputError(f"A table may have {computed.MAX_FORMULAS} formulas at most.")
+        raise InputError(f"A table may have {computed.MAX_FORMULAS:,} formulas at most.")
     ancestors = computed.ancestors_of(dataset, name)
     if name in ancestors:
         raise InputError(f"“{name}” would be computed from itself.")
-    for source in sorted(ancestors - set(computed.given_sigmas(dataset))):
-        sigma = sigmas_by_header(dataset).get(source)
-        if sigma and dataset.roles[layout.names_of(dataset).index(source)] == Role.NONE:
-            dataset = dataset.with_sheet(sigmas={**dataset.sigmas, source: sigma})
-    return with_labels_followed(dataset, computed.refreshed(dataset))
+    unsettled = sorted(ancestors - set(computed.given_sigmas(dataset)))
+    by_header = sigmas_by_header(dataset) if unsettled else {}
+    for source in filter(by_header.__contains__, unsettled):
+        if dataset.roles[dataset.table.places[source]] in (Role.NONE, Role.FURTHER_Y):
+            dataset = dataset.with_sheet(sigmas={**dataset.sigmas, source: by_header[source]})
+    return dataset
+
+
+def add_several(dataset: Dataset, wanted: Sequence[NewColumn]) -> tuple[Dataset, list[str]]:
+    """At the end, and worked out together. With the names that they have got."""
+    count = len(dataset.table.columns)
+    dataset = layout.with_empty_columns(dataset, count, [each[:2] for each in wanted])
+    names = layout.names_of(dataset)[count:]
+    for name, each in zip(names, wanted, strict=True):
+        dataset = _with_recipe(dataset, name, Computed(each.formula))
+    return computed.refreshed(dataset), names
 
 
 def _check_other_tables(dataset: Dataset, name: str, formula: str) -> None:
     if reason := computed.missing_column(dataset, formula):
         raise InputError(reason)
-    own = [it for it in computed.calls_in(dataset, formula) if it.name in calls.RESAMPLED]
+    if not (
+        own := [it for it in computed.calls_in(dataset, formula) if it.name in calls.RESAMPLED]
+    ):
+        return
     texts = (how.formula for each, how in dataset.computed.items() if each != name)
     used = [it for text in (*texts, formula) for it in computed.calls_in(dataset, text)]
     rows = {(it.name, it.others[0][0], it.numbers) for it in used if it.name in calls.OF_ROWS}

@@ -1,6 +1,6 @@
 """Gives columns their roles, and keeps each one's errors with it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from curvewright.project.edits.fit_edits import with_entry_in_units, with_entry_
 from curvewright.project.edits.group_edits import with_groups
 from curvewright.project.error_inputs import NOISES, is_titled_as_counts, kind_of_column
 from curvewright.project.log_axes import with_suited_axes
-from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, new_id
+from curvewright.project.state import FROM_COLUMN, Computed, ErrorKind, Series, new_id
 from curvewright.project.table import computed, layout
 from curvewright.project.table.computed import sigma_columns, sigmas_by_header
 from curvewright.project.table.layout import SIGMA_ROLES
@@ -143,6 +143,31 @@ def with_measured(dataset: Dataset, names: Sequence[str]) -> Dataset:
     return (
         after if names[0] in dataset.series.measured[:1] else with_sigmas_followed(dataset, after)
     )
+
+
+def with_heirs_as_y(dataset: Dataset, heirs: Mapping[str, str]) -> Dataset:
+    """In every member of its fit on this table, a column gives way to one computed from it."""
+    errors = dataset.errors
+    if errors.kind in (*_TYPED_IN, ErrorKind.POISSON) and not errors.awaits_constant:
+        for column in (each for each in dataset.table.columns if each.name in heirs):
+            dataset = _with_sigma_written_out(dataset, column)
+    dataset = computed.refreshed(with_sigmas_kept(dataset))
+    sigmas, ids = sigma_columns(dataset), {each.series.id for each in dataset.siblings}
+
+    def edit(series: Series) -> Series:
+        if series.id not in ids or heirs.keys().isdisjoint(series.measured):
+            return series
+        roles: dict[str, Role] = {
+            heirs.get(n, n): it for n, it in series.roles.items() if it != Role.SIGMA_Y
+        }
+        y = heirs.get(series.measured[0], series.measured[0])
+        roles |= {sigmas[y]: Role.SIGMA_Y} if y in sigmas else {}
+        cells = {heirs.get(name, name): rows for name, rows in series.excluded_cells.items()}
+        own = replace(series.errors, kind=ErrorKind.AUTOMATIC, shared_offset=0.0)
+        return replace(series, roles=roles, excluded_cells=cells, errors=own)
+
+    after = dataset.with_each_series(edit)
+    return computed.refreshed(after.with_figure(setup=replace(after.figure, y_range=None)))
 
 
 def with_replicates_apart(dataset: Dataset) -> Dataset:

@@ -36,7 +36,7 @@ from curvewright.project.table.evaluation import (
 from curvewright.project.table.fit_terms import Term
 from curvewright.project.table.layout import SIGMA_ROLES
 
-MAX_FORMULAS = 200
+MAX_FORMULAS = 2000
 MAX_CHAIN = 50
 """Computed columns in a row, each using the one before."""
 
@@ -415,13 +415,27 @@ def with_contexts(dataset: Dataset) -> Dataset:
     tables, found = {name: it for name, it in sheet.tables.items() if name in names}, {}
     for name, table in {contexts.OWN: sheet.id, **tables}.items() if used else ():
         if member := contexts.first_member(dataset, table):
-            behind, is_own = partial(ancestors_of, member), name == contexts.OWN
+            behind, is_own = partial(_readings_behind, member), name == contexts.OWN
             found[name] = contexts.context_of(member, given_sigmas(member), behind, is_own)
         elif any(each.id == table for each in dataset.project.sheets):
             found[name] = sheet.contexts.get(name, Context())
     old, new = ({name: it.stamp for name, it in each.items()} for each in (sheet.contexts, found))
     is_same = (old, sheet.tables) == (new, tables)
     return dataset if is_same else dataset.with_sheet(contexts=found, tables=tables)
+
+
+def _readings_behind(dataset: Dataset, name: str) -> set[str]:
+    """Each formula's first column, such as A1 in ``A1 - blank``, back to the measured one."""
+    found: set[str] = set()
+    while (how := dataset.computed.get(name)) and (inputs := inputs_of(dataset, name)):
+        first = identifier(inputs[0])
+        is_pooled = any(
+            it.is_across and first in it.arguments for it in calls_in(dataset, how.formula)
+        )
+        if inputs[0] in found or is_pooled:
+            break
+        found.add(name := inputs[0])
+    return found
 
 
 def _with_new_rows(dataset: Dataset, evaluation: Evaluation) -> Dataset:

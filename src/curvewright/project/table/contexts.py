@@ -79,18 +79,22 @@ def first_member(dataset: Dataset, sheet: str) -> Dataset | None:
 def context_of(
     member: Dataset, sigmas: Mapping[str, str], behind: Callable[[str], set[str]], is_own: bool
 ) -> Context:
-    """``behind`` gives the columns that one is computed from."""
+    """``behind`` gives the columns whose readings a computed one stands for."""
     members = [each.series for each in member.siblings]
     has_one_y = len({each.measured for each in members}) == 1
     rows: dict[str, Indices] = {}
-    cells = dict(member.excluded_in_all_groups)
+    cells: dict[str, Indices] = {}
+
+    def add(into: dict[str, Indices], names: Collection[str], more: Indices) -> None:
+        into.update({it: read_only(np.union1d(into.get(it, more), more)) for it in names})
+
+    for name, own in member.excluded_in_all_groups.items():
+        add(cells, {name, *behind(name)}, own)
     for series in members:
-        for name in series.measured[:1] if series.excluded is not None else ():
-            assert series.excluded is not None
-            # Among several Y columns, a point is left out of its own column alone.
-            into = rows if has_one_y or behind(name) else cells
-            for each in [OWN] if has_one_y else behind(name) or series.measured:
-                into[each] = read_only(np.union1d(into.get(each, series.excluded), series.excluded))
+        if series.excluded is not None and has_one_y:
+            add(rows, [OWN], series.excluded)
+        elif series.excluded is not None:
+            add(rows, {it for y in series.measured for it in (y, *behind(y))}, series.excluded)
     groups, x = tuple(member.series.named(Role.GROUP)), member.variables
     context = Context(groups, x, rows, cells, {} if is_own else sigmas)
     return replace(context, stamp=_digest(_parts(member, context, is_own)))

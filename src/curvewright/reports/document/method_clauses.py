@@ -23,6 +23,7 @@ from curvewright.models.operators.rates import Effort, RateEquations
 from curvewright.models.structure import is_linear
 from curvewright.project import error_inputs, inputs
 from curvewright.project.edits.analysis_edits import asked_of
+from curvewright.project.error_inputs import preparation_of
 from curvewright.project.state import WITH_PERCENT, ErrorKind
 from curvewright.wording.finished import Finished
 from curvewright.wording.intervals import level_text
@@ -116,7 +117,10 @@ class Clauses:
         found = [f"{name} = {known[name].formula}" for name in names if name in known]
         if found and is_brief:
             return "the data were computed from other measured quantities"
-        return f"before the fit, {_were(found)} computed" if found else ""
+        prepared = preparation_of(self.dataset)
+        unsmoothed = ", and the fit used the unsmoothed readings behind that"
+        more = unsmoothed if prepared and prepared.is_sharpened else ""
+        return f"before the fit, {_were(found)} computed{more}" if found else ""
 
     def replicates(self, is_brief: bool) -> str:
         if not (count := len(self.dataset.columns(Role.REPLICATE))):
@@ -346,7 +350,9 @@ class Clauses:
             return "no standard errors are given, since the penalty biases the coefficients"
         if not self.request.free:
             return "no parameter was free"
-        shared = ", and include the uncertainty of the calibration that the points share"
+        shared = (
+            ", and include the uncertainty of the calibration or reference that the points share"
+        )
         return self._own_errors(is_brief) + (shared if result.shared_errors else "")
 
     def _own_errors(self, is_brief: bool) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.data.scales import SPELLINGS, unit_meant
 from curvewright.errors import InputError
+from curvewright.fitting.covariance import MAX_POINTS
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import Status
 from curvewright.fitting.solvers import AUTOMATIC
@@ -33,6 +34,31 @@ def _unit_options(model: Model, variables: Sequence[str]) -> dict[str, Any]:
     return {"x_unit": x, "y_unit": y or units.y}
 
 
+def _with_matrix(
+    member: MemberSpec, request: FitRequest, table: Table
+) -> tuple[MemberSpec, dict[str, Code]]:
+    """Correlations that a column's formula makes are written as a matrix, by its sparse parts."""
+    errors = member.errors.covariance
+    if errors is None or isinstance(errors, np.ndarray):
+        return member, {}
+    if len(errors) > MAX_POINTS or member.y_names:
+        raise InputError(
+            f"A script takes correlated rows as a matrix, for one column of {MAX_POINTS:,} rows at "
+            "most. Save the project, and open it with curvewright.open_project."
+        )
+    y = np.full(len(member.y), np.nan)
+    for data in filter(None, (request.data, request.held_out)):
+        y[slice(None) if data.rows is None else data.rows] = data.y
+    direct, read, recurrence, terms = map(
+        table.matrix, (errors.direct, errors.read, errors.recurrence, errors.terms)
+    )
+    root = (
+        f"{direct} + {read} @ np.linalg.solve({recurrence}, {terms})" if errors.read.nnz else direct
+    )
+    bare = member._replace(y=y, errors=member.errors._replace(covariance=None))
+    return bare, {"covariance": Code(f"(root := {root}) @ root.T")}
+
+
 def _options(
     member: MemberSpec, method: Method, request: FitRequest, table: Table, dataset: Dataset
 ) -> dict[str, Any]:
@@ -43,6 +69,7 @@ def _options(
         and is_linear(model.expression, model.parameters)
         and not (request.limits or request.ties or request.loss or request.data.noise != "gaussian")
     )
+    member, covariance = _with_matrix(member, request, table)
     errors = {
         name: table.of_member(name, it, dataset) if isinstance(it, np.ndarray) else it
         for name, it in member.errors._asdict().items()
@@ -62,6 +89,7 @@ def _options(
         "parts": tuple(map(str, model.measured.parts)),
         **_unit_options(model, model.variables),
         **errors,
+        **covariance,
         **settings._asdict(),
         "start": not is_direct and settings.start,
         "limits": {

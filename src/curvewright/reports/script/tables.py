@@ -97,6 +97,15 @@ class Table:
                 return own if factor == 1 else Code(f"{literal(factor)} * {own}")
         return self._stock.listed(kind, array)
 
+    def matrix(self, sparse: Any) -> Code:
+        """Kept by the entries that are not zero."""
+        entries, (height, width) = sparse.tocoo(), sparse.shape
+        places = self._stock.keep("places", entries.row.astype(np.int64) * width + entries.col)
+        weights = self._stock.keep("weights", entries.data)
+        return Code(
+            f"np.bincount({places}, {weights}, {height * width}).reshape({height}, {width})"
+        )
+
     def _parts(self, array: Floats) -> list[Floats]:
         """Replicates stand end to end."""
         return np.split(array, max(len(array) // self._dataset.table.row_count, 1))
