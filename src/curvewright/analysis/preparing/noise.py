@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import chdtr
 
 from curvewright.arrays import Floats, Indices, Mask
 
@@ -13,6 +14,9 @@ _PRICE_OF_A_LAW = 16
 _FLOORS = np.geomspace(1e-3, 1, 10)
 """The σ where the curve is zero, as a share of the largest."""
 _FAR_OUT = 4
+_OVERLAP = 2.6
+"""How many windows are worth one independent residual."""
+_UNLIKE = 0.002
 
 
 def noise_of(y: Floats, x: Floats | None, used: Mask, curve: Indices) -> Floats:
@@ -45,6 +49,19 @@ def noise_of(y: Floats, x: Floats | None, used: Mask, curve: Indices) -> Floats:
     level = np.nan_to_num(y)
     level[order[1:-1]] = (y[order[:-2]] + y[order[2:]]) / 2
     return np.asarray(largest * np.sqrt(misfit(law)[1] * variances(level, *law)))
+
+
+def pooled(sigmas: list[Floats]) -> list[Floats]:
+    """Columns are taken to be equally noisy unless their points show otherwise.
+
+    A few doses tell a column's noise within a factor of three, which must not become its weight.
+    """
+    variances = np.array([np.nanmean(each**2) for each in sigmas])
+    dof = np.array([max((len(each) - _POINTS + 1) / _OVERLAP, 1) for each in sigmas])
+    ratios = variances / np.average(variances, weights=dof)
+    is_alike = abs(chdtr(dof, dof * ratios) - 0.5) < 0.5 - _UNLIKE
+    factors = np.where(is_alike, ratios**-0.5, 1)
+    return [each * factor for each, factor in zip(sigmas, factors, strict=True)]
 
 
 def _residuals(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QWidget
 
 from curvewright.gui.plot.pane_view import PaneView, Tool
@@ -82,6 +83,9 @@ class PrepareDialog(QDialog):
         self.clear_button.clicked.connect(self._clear)
         self.becomes_y = QCheckBox("Plot and fit the result", self)
         self.becomes_y.setChecked(kind not in (Kind.AREA, Kind.DOWN))
+        self.statistic.chosen.connect(
+            lambda it: self.becomes_y.setChecked(it in ("mean", "sum") and kind == Kind.ACROSS)
+        )
         self.grid = TableGrid(self, editable=False)
         self.before, self.after = ChartView(self, "Before"), ChartView(self, "After")
         self.notice = Notice(self)
@@ -123,7 +127,6 @@ class PrepareDialog(QDialog):
         for chart in (self.before, self.after):
             chart.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         if self._kind in (Kind.AREA, Kind.BASELINE):
-            self.before.canvas.set_tool(Tool.RANGE)
             self.before.canvas.for_each_view(self._listen_to)
         if self._kind == Kind.DRAWN:
             self.before.clicked.connect(self._add_point)
@@ -144,7 +147,13 @@ class PrepareDialog(QDialog):
         cells = CellRange(self.grid.selected_rows(), self.grid.selected_columns())
         return replace(step, cells=cells) if self._kind in BY_CELLS else step
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in the number shows its effect, and does not yet add the column."""
+        if not (event.text() == "\r" and self.focusWidget() is self.number):
+            super().keyPressEvent(event)
+
     def _listen_to(self, view: PaneView) -> None:
+        view.tool = Tool.RANGE
         view.range_dragged.connect(self._add_range)
 
     def _add_range(self, start: float | None, end: float | None) -> None:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _NEARBY = 0.05
 """Of the range of y. Points so near in height are taken to be alike in their noise."""
+_NOISE_WIDTHS = 5
 
 
 class Common(NamedTuple):
@@ -73,9 +74,12 @@ def _worked_out(dataset: Dataset, name: str, has_errors: bool) -> Prepared | Non
     values, moves = evaluation.values(name), evaluation.moves_of(name)
     if not moves.mixed:
         return None
+    from curvewright.analysis.preparing.noise import pooled
     from curvewright.fitting.linear_map import from_several
 
-    maps = {it: own.in_units_of(it.sigma) for it, own in moves.maps.items()}
+    maps, sigmas = moves.maps, [source.sigma for source in moves.maps]
+    pairs = zip(maps, sigmas if has_errors else pooled(sigmas), strict=True)
+    maps = {source: maps[source].in_units_of(it) for source, it in pairs}
     local = from_several([each.local for each in maps.values()])
     sigma = np.sqrt(local.variances(np.ones(local.cell_count)))
     for source, own in moves.maps.items():
@@ -114,7 +118,7 @@ def _common(errors: "LinearMap", y: Floats, scatter: Floats | None) -> dict[str,
     shifts, found = errors.spread * lengths @ root, {}
     stem = hashlib.sha1((errors.take != 0).tobytes(), usedforsecurity=False).hexdigest()[:12]
     for at in np.flatnonzero(shifts.any(axis=0)).tolist():
-        like = None if scatter is None else _like(y, take[at] ** 2)
+        like = None if scatter is None else _like(y, scatter, take[at] ** 2)
         size = 1.0 if scatter is None or like is None else _rms(scatter, like)
         found[f"{stem} {at}"] = Common(
             np.nan_to_num(shifts[:, at] / size, posinf=0, neginf=0), like
@@ -122,13 +126,15 @@ def _common(errors: "LinearMap", y: Floats, scatter: Floats | None) -> dict[str,
     return found
 
 
-def _like(y: Floats, shares: Floats) -> Floats:
+def _like(y: Floats, scatter: Floats, shares: Floats) -> Floats:
     """The points at the height of the cells that have these shares of a common error."""
     known = np.isfinite(y)
     if len(shares) != len(y) or not shares[known].any() or not np.ptp(y[known]):
         return known * 1.0
     height = np.average(y[known], weights=shares[known])
-    return np.nan_to_num((1 + ((y - height) / (_NEARBY * np.ptp(y[known]))) ** 2) ** -2)
+    # Points that the noise alone has brought to this height are no fair sample of it.
+    width = max(_NEARBY * np.ptp(y[known]), _NOISE_WIDTHS * _rms(scatter, shares * known))
+    return np.nan_to_num((1 + ((y - height) / width) ** 2) ** -2)
 
 
 def _rms(values: Floats, weights: Floats) -> float:

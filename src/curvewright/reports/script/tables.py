@@ -119,9 +119,9 @@ class Table:
                 tests.append(f"~{self._rows(np.flatnonzero(dataset.in_group))}")
             if name in dataset.series.excluded_cells:
                 tests.append(self._rows(dataset.series.excluded_cells[name]))
-            column = self.array("y", values, dataset)
+            column = literal(self.array("y", values, dataset), 4)
             parts.append(
-                Code(f"np.where({' | '.join(tests)}, np.nan, {column})") if tests else column
+                Code(f"np.where({' | '.join(tests)}, np.nan, {column})" if tests else column)
             )
         if dataset.series.outputs[1:]:
             return _by_output(parts, dataset)
