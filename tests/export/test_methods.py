@@ -139,8 +139,8 @@ def test_points_are_counted_once():
 
 def test_a_column_that_was_computed_says_how():
     dataset = noisy(0.01, "a + b t")
-    dataset = dataset.with_sheet(computed={"U": Computed("ln(V)")})
-    assert "Before the fit, U = ln(V) was computed." in methods(refitted(dataset))
+    dataset = dataset.with_sheet(computed={"U": Computed("ln(t + 1)")})
+    assert "Before the fit, U = ln(t + 1) was computed." in methods(refitted(dataset))
 
 
 def test_a_failure_claims_no_errors():

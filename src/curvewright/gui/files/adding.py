@@ -167,7 +167,7 @@ class Adding(QObject):
         if doubtful and not loaded.datasets and not loaded.refusals:
             self._preview(doubtful, take)
             return
-        problems = [*loaded.refusals, *(f"{p.name} can be read in two ways." for p in doubtful)]
+        problems = [*loaded.refusals, *(f"{p.name} needs a look." for p in doubtful)]
         lines = [*problems, *loaded.notes]
         if len(lines) > _MOST_TOLD:
             lines[_MOST_TOLD:] = [f"There is more to say about {len(lines) - _MOST_TOLD:,} others."]

@@ -38,7 +38,7 @@ _SECTIONS = (
 
 class PrepareMenu(QMenu):
     def __init__(self, store: Store, panel: DataPanel, editor: TableEditor) -> None:
-        super().__init__("Pre&pare", panel)
+        super().__init__("Prepare", panel)
         self._store, self._panel, self._editor = store, panel, editor
         for section in _SECTIONS:
             self.addSeparator()

@@ -285,10 +285,8 @@ def with_step(dataset: Dataset, step: Step) -> tuple[Dataset, str]:
 
 def _with_new_table(dataset: Dataset, step: Step) -> tuple[Dataset, str]:
     x, sources = _x(dataset), [_column(dataset, name) for name in step.columns]
-    new = project_edits.with_added(
-        dataset,
-        [Dataset.of(_table_name(dataset, step), Table((Column("#", np.empty(0)),)), [Role.NONE])],
-    )
+    empty = Dataset.of(_table_name(dataset, step), Table((Column("#", np.empty(0)),)), [Role.NONE])
+    new = project_edits.with_added(dataset, [empty])
     table = next(it for it, sheet in contexts.offered(new).items() if sheet.id == dataset.sheet.id)
     own_x, *own = (f"{table}.{_spelled(each.name)}" for each in (x, *sources))
     if step.kind == Kind.BINS:

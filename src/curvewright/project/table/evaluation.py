@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import proxy
 
 import numpy as np
 
@@ -104,7 +105,9 @@ class Evaluation:
                 else:
                     values = self.sigma(how.sigma_of) if how else self._columns[name].values
                     found = Outcome(values, Moves)
-            self._outcomes[name] = found._replace(moves=cache(partial(self._own, name, found)))
+            # A cycle would keep every column until the next collection, which the window puts off.
+            moves = partial(Evaluation._own, proxy(self), name, found)
+            self._outcomes[name] = found._replace(moves=cache(moves))
         return self._outcomes[name]
 
     @contextmanager
@@ -189,13 +192,14 @@ class Evaluation:
     def _of_fit(self, term: Term, formulas: list[Formula], given: list[Outcome]) -> Outcome:
         link = self.dataset.sheet.links[term.link]
         worked = worked_out(term, link, [each.values for each in given], self._count)
+        weak = proxy(self)
 
         def moves() -> Moves:
             total = Moves(shared=worked.shifts)
             for formula, argument, slope in zip(formulas, given, worked.slopes, strict=True):
                 own = argument.moves()
-                if worked.scatter is not None and self._has_readings(formula):
-                    own = self._with_scatter(own, f"reading {formula.model.text}", worked.scatter)
+                if worked.scatter is not None and weak._has_readings(formula):
+                    own = weak._with_scatter(own, f"reading {formula.model.text}", worked.scatter)
                 total += own.scaled(slope)
             return total
 
