@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import curvewright
 from curvewright.data import limits
 from curvewright.data.options import ReadOptions
 from curvewright.data.reading import read_file, read_tables, read_text
@@ -332,3 +333,9 @@ def test_two_rows_are_turned_although_y_is_close_to_x():
     x = 10.0 * np.arange(12)
     text = "\n".join(" ".join(map(str, row)) for row in (x, x + 0.5))
     check(read_text(text).tables[0], {"x": x, "y": x + 0.5})
+
+
+def test_points_may_group_thousands_in_any_column(tmp_path):
+    (path := tmp_path / "doses.tsv").write_text("y\tdose\n48.518\t100\n37.118\t300\n1.779\t1.000\n")
+    with pytest.raises(curvewright.InputError, match=r"“1\.000” could be 1\.000 or 1000"):
+        curvewright.read_tables(path)

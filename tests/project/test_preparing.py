@@ -265,6 +265,11 @@ class TestFits:
             assert abs(result.values[name] - plain.values[name]) < 0.2 * plain.errors[name]
         assert not result.findings
 
+    def test_a_derivative_that_looks_like_noise_is_not_called_noise(self):
+        t = np.linspace(0, 10, 20_000)
+        dense = table(t=t, y=np.random.default_rng(1).normal(5 * np.exp(-t / 3), 0.05))
+        assert not self.fitted("derivative(y, t)", "A*exp(-t/tau)", dense).record.result.findings
+
     def test_a_wrong_model_is_still_doubted(self):
         assert self.fitted("integral(y, t)", "a*t + b*t^2").record.result.findings
 

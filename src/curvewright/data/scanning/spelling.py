@@ -90,7 +90,7 @@ def find_decimal(sample: list[Line], separator: str) -> DecimalMark:
         proven = beside_groups or proven
         return DecimalMark(proven.pop() if len(proven) == 1 else None)
 
-    line, column, number = next((item for item in unclear if "," in item[2]), unclear[0])
+    line, column, number = max(unclear, key=lambda it: ("," in it[2], it[1] in hundreds))
     mark, other = (",", ".") if "," in number else (".", ",")
     # Whole numbers below 1000 in the same column suggest that the mark only groups thousands.
     groups = separator == mark or (column in hundreds and separator != ",")

@@ -370,6 +370,8 @@ def _no_signal(evidence: Evidence) -> Iterator[Finding]:
     if is_linear(cost.model.expression, problem.names):
         return
     by_chance = gain_by_chance(problem, evidence.chi2)
+    if cost.data.covariance is not None and cost.flat_value > evidence.chi2 + by_chance:
+        return  # Errors that cancel between rows, as a derivative's do, hide far less than their σ.
     # The curve varies at least as much as the points do, less their distance from it.
     is_plain = cost.is_plain and count <= BLOCK
     if is_plain and math.sqrt(cost.flat_value) - math.sqrt(evidence.chi2) > math.sqrt(by_chance):

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache, partial, wraps
 from graphlib import CycleError, TopologicalSorter
+from typing import Concatenate, ParamSpec, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -42,6 +44,24 @@ MAX_CHAIN = 50
 
 
 _PLAIN = Purpose()
+_Arguments = ParamSpec("_Arguments")
+_Found = TypeVar("_Found")
+
+
+def _kept_with_sheet(
+    work: Callable[Concatenate[Dataset, _Arguments], _Found],
+) -> Callable[Concatenate[Dataset, _Arguments], _Found]:
+    """For what follows from the table alone. Every well of a plate asks about the same blanks."""
+    known: WeakKeyDictionary[Sheet, dict[object, _Found]] = WeakKeyDictionary()
+
+    @wraps(work)
+    def kept(dataset: Dataset, /, *args: _Arguments.args, **named: _Arguments.kwargs) -> _Found:
+        own = {} if dataset.sheet.tables else known.setdefault(dataset.sheet, {})
+        if (key := (*args, *named.items())) not in own:
+            own[key] = work(dataset, *args, **named)
+        return own[key]
+
+    return kept
 
 
 def _split(dataset: Dataset, text: str) -> Split:
@@ -91,6 +111,7 @@ def missing_column(dataset: Dataset, text: str) -> str:
     return ""
 
 
+@_kept_with_sheet
 def formula_of(dataset: Dataset, text: str) -> Model:
     """A model whose variables are the columns that the text uses. Raises ``FormulaError``.
 
@@ -123,6 +144,7 @@ def formula_of(dataset: Dataset, text: str) -> Model:
     return _with_used_variables(model)
 
 
+@_kept_with_sheet
 def _in_units(dataset: Dataset, text: str, result: tuple[str, str]) -> Model:
     """With any conversion that its columns call for. ``result`` is a name and a unit."""
     used, columns = formula_of(dataset, text).variables, _columns_for(dataset, text)
@@ -135,6 +157,7 @@ def _result_of(dataset: Dataset, name: str) -> tuple[str, str]:
     return name, dataset.table.columns[layout.names_of(dataset).index(name)].unit
 
 
+@_kept_with_sheet
 def _formula(dataset: Dataset, text: str, result: tuple[str, str]) -> Formula:
     model = _with_used_variables(_in_units(dataset, text, result))
     terms = {n: it for n, it in _split(dataset, text).terms.items() if n in model.variables}
@@ -210,11 +233,13 @@ def terms_behind(dataset: Dataset, name: str) -> list[Term]:
     return [term for text in formulas for term in terms_in(dataset, text)]
 
 
+@_kept_with_sheet
 def calls_behind(dataset: Dataset, name: str) -> list[Call]:
     formulas = _formulas_behind(dataset, name) if dataset.sheet.contexts else ()
     return [call for text in formulas for call in calls_in(dataset, text)]
 
 
+@_kept_with_sheet
 def mixes_rows(dataset: Dataset, name: str) -> bool:
     """Whether a row of the column rests on other rows, or on another table."""
     if name not in dataset.computed:
@@ -274,6 +299,7 @@ def rows_needed(dataset: Dataset, formulas: Iterable[str] = ()) -> int:
     return max((row + 1 for row in rows if row is not None), default=0)
 
 
+@_kept_with_sheet
 def inputs_of(dataset: Dataset, name: str) -> tuple[str, ...]:
     """The columns that a column is computed from directly."""
     how = dataset.computed.get(name)
@@ -330,6 +356,7 @@ def sigmas_by_header(dataset: Dataset) -> dict[str, str]:
     }
 
 
+@_kept_with_sheet
 def implied_unit(dataset: Dataset, text: str, name: str = "") -> str:
     """Such as 1/K for ``1/T``. None is implied by ``T + 273.15``, which may be a conversion.
 
