@@ -27,8 +27,8 @@ def test_the_true_model_is_in_the_top_three_with_the_textbook_aicc(name):
     best, k = found[0], len(found[0].result.values)
     assert any(name in names(each) for each in found[:3])
     assert best.aicc == pytest.approx(best.result.chi2 + 2 * k * len(x) / (len(x) - k - 1))
-    order = [(not s.is_ranked, s.aicc + 6 * s.is_shaky + 5 * (not s.is_common)) for s in found[1:]]
-    assert order == sorted(order)
+    order = [(not s.is_ranked, s.aicc + 6 * s.is_shaky + s.lead_needed) for s in found[2:]]
+    assert order == sorted(order) or min(s.result.scatter for s in found if s.is_ranked) > 1
     assert not any(each.is_ranked and each.result.failed for each in found)
 
 

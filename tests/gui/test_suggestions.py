@@ -11,7 +11,7 @@ from curvewright.project.edits import plot_edits
 from curvewright.project.edits.pin_edits import pins_of
 from curvewright.project.examples import EXAMPLES
 from curvewright.project.storage import project_file
-from tests.gui.user import LEFT
+from tests.gui.user import LEFT, place_in
 
 
 @pytest.fixture
@@ -138,3 +138,41 @@ def test_the_keys_choose_and_pin(decay):
         (True, False),
         (False, True),
     ]
+
+
+@pytest.fixture
+def three_decays(user, tmp_path):
+    t = np.linspace(0, 10, 240)
+    curve = 0.2 + sum(np.exp(-t / tau) for tau in (0.08, 0.5, 3))
+    user.drop_table(
+        tmp_path, **{"t (s)": t, "U (V)": np.random.default_rng(0).normal(curve, 0.002)}
+    )
+    return user
+
+
+def test_a_model_that_was_built_is_used_pinned_and_saved(three_decays, tmp_path):
+    user = three_decays
+    user.accept("Suggest a model")
+    tool = user.window.tools.suggestions
+    best = tool.ranking.suggestions[0]
+    assert tool.view.strip.cards[0].title == "1. Three decays and a constant"
+    click_card(user, best.name)
+    assert user.result.values["tau3"] == pytest.approx(3, rel=0.03)
+    assert tool.view.strip.cards[0].in_use
+    click_card(user, tool.ranking.suggestions[1].name, pin=True)
+    project_file.save_project(tmp_path / "a.cwproj", user.dataset)
+    assert len(pins_of(project_file.open_project(tmp_path / "a.cwproj"))) == 1
+    shorter = next(each for each in tool.ranking.front if len(each.result.values) == 3)
+    place = place_in(tool.view.front, 0, 3, 0.03)
+    QTest.mouseClick(tool.view.front.canvas.viewport(), LEFT, pos=place)
+    user.wait()
+    assert user.dataset.model.entry == shorter.name
+
+
+def test_a_pattern_is_mended_term_by_term(three_decays):
+    three_decays.formula("A*exp(-t/tau) + c")
+    three_decays.accept("Add a second decay")
+    three_decays.accept("Add a third decay")
+    assert three_decays.verdict.startswith("Converged. The residuals show no pattern.")
+    three_decays.undo()
+    assert len(three_decays.result.values) == 5

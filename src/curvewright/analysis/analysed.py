@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -33,6 +34,9 @@ from curvewright.fitting.member_results import FitResults
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitResult, Prediction, by_output
+
+if TYPE_CHECKING:
+    from curvewright.analysis.discovery.missing_term import MissingTerm
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +94,13 @@ class Fit(FitResult):
         """The share of the variation in y that the curve accounts for, with the fit's weights."""
         self._study()
         return explained.r_squared(self.request.data, self)
+
+    def missing_term(self) -> "MissingTerm | None":
+        """Where the residuals show a pattern: a ``label`` such as “Add a second decay”, with the
+        longer ``formula`` and its ``result``. None if no one term explains clearly more."""
+        from curvewright.analysis.discovery.missing_term import missing_term
+
+        return missing_term(self.request, self)
 
     def _quantity(self, name: str) -> Quantity:
         is_usual = name not in self.values and name in derived.usual_formulas(self.model)

@@ -13,6 +13,7 @@ from curvewright.analysis.comparison import standings
 from curvewright.analysis.comparison.fits import Fits
 from curvewright.analysis.comparison.refits import WholeFit
 from curvewright.analysis.discovery import suggestions
+from curvewright.analysis.discovery.ranking import Suggestion
 from curvewright.analysis.peaks import peak_finding
 from curvewright.analysis.peaks.components import Peak, peak_table
 from curvewright.api import arguments
@@ -40,13 +41,12 @@ class FoundPeaks:
     """The indices of the points that were left out as spikes, far narrower than the peaks."""
 
 
-def suggest(
-    x: _X, y: ArrayLike, sigma: ArrayLike | None = None, **errors: Any
-) -> list[suggestions.Suggestion]:
-    """Fits the catalogue, and ranks its models by AICc, with a lead for simple, common laws.
+def suggest(x: _X, y: ArrayLike, sigma: ArrayLike | None = None, **errors: Any) -> list[Suggestion]:
+    """Fits the catalogue, builds further models from parts, and ranks them all by AICc.
 
-    Each has a ``name``, a ``result``, its ``delta`` above the lowest, and the ``equivalents`` that
-    give the same curve. ``errors`` are those options of ``fit`` that describe the errors, such as
+    Simple, common laws get a lead. Each has a ``name``, a ``title``, a ``result``, its ``delta``
+    above the lowest, and the ``equivalents`` that give the same curve.
+    ``errors`` are those options of ``fit`` that describe the errors, such as
     ``noise``, ``sigma_x`` and ``loss``, and the units.
     """
     basis = request_of(_member(x, y, sigma, errors), (), Method())

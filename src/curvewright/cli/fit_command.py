@@ -4,14 +4,18 @@ import argparse
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from curvewright.cli import analyses, output, regression, setup
-from curvewright.project import runs
+from curvewright.fitting.verdict.findings import MISFITS
+from curvewright.project import inputs, runs
 from curvewright.reports.results import as_text
 from curvewright.reports.results_json import as_json
-from curvewright.wording.finished import finished_fits
+from curvewright.wording.finished import Finished, finished_fits
 from curvewright.wording.summary import roles_as_text
+
+if TYPE_CHECKING:
+    from curvewright.analysis.discovery.missing_term import MissingTerm
 
 
 def add_to(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +44,8 @@ def _run(options: argparse.Namespace) -> int:
     for fit in fits:
         checked, checks = regression.checks(fit.dataset, fit.result, options)
         analysed, findings = analyses.run(fit.dataset, fit.result, options)
+        if len(fits) == 1 and not options.json and (term := _missing_term(fit)):
+            checked = [f"{term.label}: {term.formula}", *checked]
         lines[fit.name], data[fit.name] = checked + analysed, checks | findings
     told, found = analyses.run_for_all(dataset, options)
     printed = {
@@ -50,3 +56,11 @@ def _run(options: argparse.Namespace) -> int:
     output.save(dataset, options, printed)
     regression.save_plots(dataset, next(it.result for it in fits if it.dataset is dataset), options)
     return int(bool(refusals) or any(fit.result.failed for fit in fits))
+
+
+def _missing_term(fit: Finished) -> "MissingTerm | None":
+    if not any(finding.code in MISFITS for finding in fit.result.findings) or fit.result.joint:
+        return None
+    from curvewright.analysis.discovery.missing_term import missing_term  # Slow to load.
+
+    return missing_term(inputs.request_of(fit.dataset), fit.result)

@@ -52,9 +52,12 @@ def find_peaks(
     shape: str | None = None,
     baseline: str | None = None,
     cancelled: CancelFlag | None = None,
+    *,
+    is_plainest: bool = False,
 ) -> PeakModel:
     """Of ``basis``, only the points, their errors and the variable's name count. A shape or a
-    baseline that is None is chosen too. Raises ``InputError`` and ``Cancelled``.
+    baseline that is None is chosen too, and then left open again unless ``is_plainest``.
+    Raises ``InputError`` and ``Cancelled``.
     """
     if len(basis.data.x) > 1:
         raise FitError("Peaks can be found along one X column only.")
@@ -73,7 +76,7 @@ def find_peaks(
             if len(confirmed) == len(spikes):
                 break
             spikes = confirmed
-        free = with_doubts(fitter, plain, shape is None, baseline is None)
+        free = plain if is_plainest else with_doubts(fitter, plain, shape is None, baseline is None)
         formula, values, ties, _ = fitter.written(free.layout.from_the_left())
     chosen = plain.layout.shape, plain.layout.baseline, free is not plain, is_weighted
     return PeakModel(formula, values, ties, len(peaks), *chosen, data.table_rows(aside))

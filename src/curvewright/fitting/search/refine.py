@@ -1,11 +1,11 @@
 """Levenberg–Marquardt on a few dozen candidates together, dropping the hopeless on the way."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from curvewright.arrays import Floats, Mask
-from curvewright.fitting.search.projection import Projection, solve_each
+from curvewright.fitting.search.projection import Quadratic, solve_each
 
 _FIRST_DAMPING = 0.02
 _UNDAMPED, _OVERDAMPED = 1e-4, 1e3
@@ -18,6 +18,17 @@ _LARGEST_LEAP = 3.0
 """In the logarithm of a parameter that moves by factors."""
 _OUT_OF_REACH = 12
 """A candidate is dropped if even an optimistic forecast leaves it this far above the best χ²."""
+
+
+class Projected(Protocol):
+    """χ² as a function of the searched parameters alone, as a ``Projection`` gives it."""
+
+    shapes: list[int]
+    total: float
+
+    def score(self, candidates: Floats) -> Floats: ...
+
+    def quadratic(self, candidates: Floats) -> Quadratic: ...
 
 
 class Box(NamedTuple):
@@ -49,7 +60,7 @@ def promising(candidates: Floats, chi2: Floats, count: int) -> Floats:
     return candidates[chosen[chi2[chosen] < np.inf]]
 
 
-def refine(projection: Projection, starts: Floats, box: Box, steps: int, dof: int) -> Minima:
+def refine(projection: Projected, starts: Floats, box: Box, steps: int, dof: int) -> Minima:
     """``dof`` says how finely χ² matters: a change by χ²/dof is one standard deviation."""
     shapes = projection.shapes
     lower, upper, stride = (each[shapes] for each in box[:3])

@@ -1,18 +1,13 @@
-"""Tries the catalogue in the background while its tab is on show, and offers what comes of it."""
+"""Looks for models in the background while its tab is on show, and offers what comes of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Signal
 
-from curvewright.analysis.discovery.suggestions import (
-    HANDICAP,
-    RARITY,
-    Ranking,
-    Suggestion,
-    suggest,
-)
+from curvewright.analysis.discovery.ranking import HANDICAP, Ranking, Suggestion
+from curvewright.analysis.discovery.suggestions import suggest
 from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.observations import Observations
@@ -22,7 +17,9 @@ from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay, on_event
 from curvewright.gui.results.verdict_banner import tone_of
 from curvewright.gui.store import Store
+from curvewright.plotting.chart import Axis, Chart, Line, Panel, markers
 from curvewright.plotting.layout.scales import Frame, Scale
+from curvewright.plotting.style import DATA, FIT
 from curvewright.project import fingerprints
 from curvewright.project.dataset import Dataset
 from curvewright.project.edits import pin_edits, project_edits
@@ -84,7 +81,9 @@ def _tip(suggestion: Suggestion, provisional: bool) -> str:
     if suggestion.is_ranked and suggestion.is_shaky:
         lines.append(f"AICc flatters so loose a fit, so it is ranked as if {HANDICAP:g} higher.")
     if suggestion.is_ranked and not suggestion.is_common:
-        lines.append(f"It is a rarer law, so it needs a lead of {RARITY:g} over an everyday one.")
+        what = "one of thousands that were built" if suggestion.price else "a rarer law"
+        lead = f"{suggestion.lead_needed:.0f}"
+        lines.append(f"It is {what}, so it needs a lead of {lead} over an everyday law.")
     if suggestion.equivalents:
         lines.append(f"The same curve as {listed([e.title for e in suggestion.equivalents])}.")
     return "\n".join(lines)
@@ -98,6 +97,18 @@ def _score(suggestion: Suggestion) -> str:
     if not suggestion.is_ranked:
         return suggestion.result.status.capitalize() if suggestion.result.failed else "May be noise"
     return f"AICc {gap_text(suggestion.delta)}" if suggestion.delta else "Lowest AICc"
+
+
+def _chart(front: list[Suggestion], leader: Suggestion) -> Chart:
+    sizes = [len(each.result.values) for each in (*front, leader)]
+    misfits = np.sqrt([each.result.chi2 / each.result.points for each in (*front, leader)])
+    misfits = misfits.clip(1e-9 * misfits.max())
+    layers = [
+        Line(sizes[:-1], misfits[:-1]),
+        markers(sizes[:-1], misfits[:-1]),
+        markers(sizes[-1:], misfits[-1:], replace(DATA, colour=FIT.colour)),
+    ]
+    return Chart([Panel(Axis("Parameters", whole=True), Axis("Misfit", log=True), layers)])
 
 
 class SuggestionsController(QObject):
@@ -115,6 +126,7 @@ class SuggestionsController(QObject):
         self._redraw_soon = delay(self, _REDRAW_MS, self._redraw)
         view.strip.chosen.connect(self._use)
         view.strip.pin_toggled.connect(self._toggle_pin)
+        view.front.clicked.connect(self._use_of_length)
         view.run_button.clicked.connect(self._stop_or_start)
         view.compare_button.clicked.connect(self.comparison_wanted)
         on_event(view, self._follow, QEvent.Type.Show)
@@ -160,7 +172,12 @@ class SuggestionsController(QObject):
 
     def _redraw(self) -> None:
         ranking, dataset, thumbnail = self.ranking, self._store.dataset, self._thumbnail
-        self._shown = ranking.suggestions[:_MOST_CARDS]
+        front = ranking.front
+        self._shown = tuple(
+            each
+            for place, each in enumerate(ranking.suggestions)
+            if place < _MOST_CARDS or each in front
+        )
         pinned = self._pinned()
         cards = [
             Card(
@@ -176,6 +193,8 @@ class SuggestionsController(QObject):
             if thumbnail
         ]
         self.view.strip.show_cards(cards, thumbnail.points if thumbnail else np.empty((0, 2)))
+        self.view.front.setVisible(len(front) > 1)
+        self.view.front.show_chart(_chart(front, self._shown[0]) if front[1:] else None)
         self.view.compare_button.setVisible(bool(pin_edits.pins_of(dataset)))
         share = ranking.tried / ranking.total if self._engine.busy else None
         is_cut_short = ranking.tried < ranking.total and not self._complaint
@@ -193,16 +212,26 @@ class SuggestionsController(QObject):
         ranking = self.ranking
         if self._complaint:
             return self._complaint
+        if self._engine.busy and ranking.is_building:
+            return "Building further models from parts…"
         if self._engine.busy:
             return "Trying the catalogue" + " on a sample of the points" * ranking.provisional + "…"
         if ranking.tried < ranking.total:
             return "Stopped before every model was tried."
         doubts = {finding.code for best in self._shown[:1] for finding in best.result.findings}
         if not self._shown or "residual-pattern" in doubts:
-            return "Even the best leaves a pattern. Try Peaks, or a formula of your own."
+            return "Even the best leaves a pattern. Try a fit range, or a formula of your own."
         return (
             "Click a model to use it, or its pin to compare. Simple, common laws win close calls."
         )
+
+    def _use_of_length(self, _panel: int, size: float, _misfit: float) -> None:
+        front = [
+            each for each in self._shown[:1] + tuple(self.ranking.front) if each in self._shown
+        ]
+        if front:
+            nearest = min(front, key=lambda each: abs(len(each.result.values) - size))
+            self._use(self._shown.index(nearest))
 
     def _use(self, place: int) -> None:
         each = self._shown[place]

@@ -31,8 +31,9 @@ from PySide6.QtWidgets import (
 from curvewright.arrays import Floats
 from curvewright.gui import theme
 from curvewright.gui.theme import tinted
+from curvewright.gui.widgets.chart_view import ChartView
 from curvewright.gui.widgets.icons import paint_icon
-from curvewright.gui.widgets.layouts import over_footer
+from curvewright.gui.widgets.layouts import hbox, over_footer
 from curvewright.gui.widgets.notice import Tone
 from curvewright.gui.widgets.plain import ElidedLabel, mute, plain_tip
 
@@ -68,7 +69,9 @@ class _CardPainter(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
         metrics, room = self._strip.fontMetrics(), self._strip.viewport().height()
         height = min(max(room, 4 * metrics.height()), _TALLEST)
-        return QSize(24 * metrics.horizontalAdvance("n"), height)
+        title = metrics.horizontalAdvance(self._strip.cards[index.row()].title) + 22
+        letter = metrics.horizontalAdvance("n")
+        return QSize(min(max(title, 24 * letter), 44 * letter), height)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         card, colours, state = self._strip.cards[index.row()], theme.current(), option.state
@@ -156,7 +159,7 @@ class CardStrip(QListWidget):
             self.item(row).setToolTip(plain_tip(card.tip))
         if cards and self.currentRow() < 0:
             self.setCurrentRow(0)
-        self.viewport().update()
+        self.scheduleDelayedItemsLayout()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.currentRow() >= 0 and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -191,7 +194,13 @@ class SuggestionsView(QWidget):
         self.compare_button = QPushButton("Compare", self)
         self.compare_button.setToolTip("Set the pinned fits side by side")
         buttons = self.progress, self.run_button, self.compare_button
-        self.setLayout(over_footer(self.strip, self.status, *buttons))
+        self.front = ChartView(self, "Misfit against length")
+        self.front.setFixedWidth(210)
+        self.front.setToolTip("What each further parameter buys. Click a point to use that model.")
+        self.front.hide()
+        body = QWidget(self)
+        body.setLayout(hbox(self.strip, self.front, grow=[0], margins=0, spacing=0))
+        self.setLayout(over_footer(body, self.status, *buttons))
 
     def show_status(self, text: str, share: float | None, *, can_resume: bool) -> None:
         """``share`` is None unless models are being tried."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeySequence
@@ -11,6 +12,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Action, FitResult, Progress, Remedy, Status
 from curvewright.fitting.run import better_minimum, estimate_start
 from curvewright.fitting.solvers import AUTOMATIC, GLOBAL_SOLVERS
+from curvewright.fitting.verdict.findings import MISFITS
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
 from curvewright.gui.model.other_fits import OtherFits
@@ -22,6 +24,9 @@ from curvewright.project.dataset import Dataset
 from curvewright.project.edits import fit_edits, pin_edits
 from curvewright.project.edits.remedies import with_remedy
 from curvewright.project.state import FitRecord, Run
+
+if TYPE_CHECKING:
+    from curvewright.analysis.discovery.missing_term import MissingTerm
 
 _NOTICEABLE_MS = 150
 """A fit that is over sooner is never announced, so that the window does not flicker."""
@@ -58,6 +63,7 @@ class FitController(QObject):
         """Of the member on show, and of all the members of its fit."""
         self._applying = self._streamed = False
         self._better: tuple[FitRecord, FitResult] | None = None
+        self._missing: tuple[FitRecord, MissingTerm] | None = None
         self.refusal: InputError | None = None
         """Why the set-up cannot be fitted."""
         self.running = False
@@ -98,6 +104,22 @@ class FitController(QObject):
         if self._better and self._better[0] is self._store.dataset.record and self.result:
             return self._better[1]
         return None
+
+    @property
+    def missing(self) -> "MissingTerm | None":
+        """The term that would remove a pattern, if the background search has found one."""
+        if self._missing and self._missing[0] is self._store.dataset.record and self.result:
+            return self._missing[1]
+        return None
+
+    def add_missing(self) -> None:
+        if (term := self.missing) is not None:
+
+            def edit(dataset: Dataset) -> Dataset:
+                longer = fit_edits.with_formula(dataset, term.formula)
+                return fit_edits.with_values(longer, term.result.values)
+
+            self.edit_and_polish(term.label, edit)
 
     def fit(self) -> None:
         """A fit that the user has asked for is an undo step of its own."""
@@ -251,14 +273,23 @@ class FitController(QObject):
             self._prepare(lambda: None)  # The refusal itself has a remedy, which the run does not.
         if (record := dataset.record) is None or (result := record.result).joint:
             return
-        if result.solver in GLOBAL_SOLVERS or result.status == Status.CANCELLED:
-            return
+        is_local = result.solver not in GLOBAL_SOLVERS and result.status != Status.CANCELLED
+        is_misfit = any(finding.code in MISFITS for finding in result.findings)
 
-        def search(channel: Channel) -> FitResult | None:
-            return better_minimum(inputs.request_of(dataset), result, channel.cancelled)
+        def search(channel: Channel) -> "tuple[FitResult | None, MissingTerm | None]":
+            request = inputs.request_of(dataset)
+            better = better_minimum(request, result, channel.cancelled) if is_local else None
+            if better or not is_misfit:
+                return better, None
+            from curvewright.analysis.discovery.missing_term import missing_term  # Slow to load.
 
-        def found(better: FitResult | None) -> None:
+            return None, missing_term(request, result, channel.cancelled)
+
+        def found(news: "tuple[FitResult | None, MissingTerm | None]") -> None:
+            better, missing = news
             self._better = (record, better) if better else None
+            self._missing = (record, missing) if missing else None
             self.changed.emit()
 
-        self._background_search.submit(search, found)
+        if is_local or is_misfit:
+            self._background_search.submit(search, found)

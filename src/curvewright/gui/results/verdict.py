@@ -175,6 +175,9 @@ class VerdictController(QObject):
         codes = {finding.code for finding in result.findings}
         if not offers and codes & {"residual-pattern", "lack-of-fit"}:
             offers = () if better else (Offer("Try another model…", self.model_wanted.emit),)
+        if missing := self._fit.missing:
+            tip = f"{missing.formula}\n{missing.result.message}"
+            offers = (Offer(missing.label, self._fit.add_missing, tip), *offers)
         yield Message(result.message, tone_of(result), offers)
         if better is not None:
             cost = f"{better.cost_name} = {chi2_text(better.chi2)}"

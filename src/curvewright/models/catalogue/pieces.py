@@ -73,9 +73,13 @@ def shape_of(term: Node) -> str | None:
     )
 
 
+def origin_near(place: float, span: float) -> float:
+    return round(place, 1 - math.floor(math.log10(span))) if span else 0.0
+
+
 def distance_from(place: float, span: float) -> str:
     """The distance of x from a round number near that place."""
-    origin = round(place, 1 - math.floor(math.log10(span))) if span else 0.0
+    origin = origin_near(place, span)
     return f"(x {'-' if origin > 0 else '+'} {abs(origin):.15g})" if origin else "x"
 
 

@@ -59,6 +59,13 @@ def without_terms(model: Model, indices: Collection[int]) -> str:
     return f"{head} {body}".strip() if body else ""
 
 
+def with_waves_multiplied(model: Model, factor: str) -> str:
+    """The factor goes into each outermost term that has a sine or a cosine."""
+    head, parts = _signed_texts(parse_model(as_one_expression(model), model.variables))
+    parts = [f"{it}*{factor}" if re.search(r"\b(?:sin|cos)\b", it) else it for it in parts]
+    return " ".join([head, *parts]).strip()
+
+
 def numbered(
     piece: str, taken: Collection[str], first: int | None = 1
 ) -> tuple[str, dict[str, str]]:
