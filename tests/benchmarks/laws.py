@@ -51,4 +51,46 @@ discharge | a*exp(-b*x1/x2) + c | a=5 b=1 c=1 | 0:10 1:5
 """)
 """The search was tuned on these."""
 
-FRESH = {}
+FRESH = _read("""
+Rayleigh density | a*x*exp(-x^2/(2*s^2)) | a=2 s=3 | 0:12
+Weibull density | a*(x/l)^(k - 1)*exp(-(x/l)^k) | a=5 l=4 k=2.7 | 0.1:10
+Wien tail | a*exp(-b/x)/x^5 | a=100 b=5 | 0.4:5
+Yukawa | a*exp(-x/l)/x | a=3 l=1.5 | 0.3:5
+Buckingham | a*exp(-b*x) - c/x^6 | a=4000 b=3.6 c=60 | 2.2:6
+Schottky anomaly | a*(d/x)^2*exp(d/x)/(1 + exp(d/x))^2 | a=8 d=12 | 1:40
+Vogel-Fulcher | a*exp(b/(x - t)) | a=.01 b=500 t=140 | 260:400
+Varshni | e - a*x^2/(x + b) | e=1.5 a=.00054 b=204 | 4:400
+Bose occupation | a/(exp(d/x) - 1) + c | a=3 d=150 c=1 | 10:300
+Cole-Cole loss | a*(x*t)^p/(1 + (x*t)^(2*p)) | a=4 t=.5 p=.8 | 0.05:20
+Kubo-Toyabe | a*(1/3 + 2/3*(1 - (d*x)^2)*exp(-(d*x)^2/2)) | a=.25 d=.5 | 0:12
+Ramsey fringes | a*exp(-(x/t)^2)*cos(w*x + p) + c | a=.5 t=6 w=4 p=.7 c=.5 | 0:10
+Rabi on a decay | a*exp(-x/t)*cos(w*x) + b*exp(-x/s) | a=1 t=3 w=6 b=2 s=9 | 0:10
+three Lorentzians | a/(1 + ((x-p)/u)^2) + b/(1 + ((x-q)/v)^2) + c/(1 + ((x-r)/w)^2) + d | a=4 p=2.5 u=.3 b=2 q=5 v=.5 c=3 r=7.6 w=.25 d=1 | 0:10
+two dips on a slope | c + m*x - a/(1 + ((x-p)/w)^2) - b/(1 + ((x-q)/w)^2) | c=10 m=.1 a=3 p=3.5 b=2 q=6.5 w=.3 | 0:10
+derivative line | a*(x - p)*exp(-(x-p)^2/w^2) + c | a=2 p=5 w=1 c=.3 | 0:10
+three tones | a*sin(u*x + p) + b*sin(v*x + q) + c*sin(w*x + r) | a=1 u=2 p=1 b=.7 v=5.3 q=2 c=.5 w=8.9 r=.4 | 0:12
+double logistic growth | a/(1 + exp(-k*(x-p))) + b/(1 + exp(-l*(x-q))) | a=1 k=1.5 p=5 b=.6 l=.9 q=16 | 0:24
+Bateman with a lag | a*(exp(-k*max(x-t, 0)) - exp(-l*max(x-t, 0))) | a=10 k=.15 l=1.2 t=1 | 0:24
+Ricker | a*x*exp(-b*x) | a=3 b=.2 | 0:30
+Holling III and a slope | a*x^2/(k^2 + x^2) + b*x | a=10 k=3 b=.2 | 0:20
+BET isotherm | v*c*x/((1 - x)*(1 + (c - 1)*x)) | v=2 c=40 | 0.01:0.8
+Toth isotherm | q*x/(k^t + x^t)^(1/t) | q=5 k=2 t=.6 | 0.05:40
+Tafel both branches | i*(exp(a*x) - exp(-b*x)) | i=1 a=20 b=14 | -0.15:0.15
+Koutecky-Levich | 1/(a + b/sqrt(x)) | a=.2 b=3 | 10:400
+Ramberg-Osgood | x/e + (x/k)^n | e=200 k=9 n=6 | 0:5
+Carreau | a*(1 + (l*x)^2)^((n - 1)/2) | a=100 l=.5 n=.4 | 0.1:50
+worm-like chain | a*(1/(4*(1 - x/l)^2) - 1/4 + x/l) | a=.08 l=17 | 1:14
+Stribeck friction | a + b*exp(-(x/v)^2) + c*x | a=1 b=.6 v=.5 c=.15 | 0:4
+Sellmeier | sqrt(1 + b*x^2/(x^2 - c)) | b=1.1 c=.012 | 0.2:1.2
+diffusion front | a*erfc(x/l) | a=5 l=2 | 0:6
+fluorescence correlation | a/(1 + x/t)/sqrt(1 + x/(25*t)) + c | a=.5 t=.4 c=1 | 0.01:10
+catenary | a*cosh((x - p)/a) + c | a=2 p=4 c=1 | 0:9
+entropy of mixing | -a*(x*ln(x) + (1 - x)*ln(1 - x)) | a=8.3 | 0.01:0.99
+Kondo minimum | a + b*x^2 - c*ln(x) | a=10 b=.002 c=.5 | 1:40
+Coulomb | a*x1*x2/x3^2 | a=9 | 1:4 1:4 1:3
+pendulum on planets | a*sqrt(x1/x2) | a=6.28 | 0.2:2 2:25
+Hall-Petch and heat | a + b/sqrt(x1) - c*x2 | a=70 b=600 c=.1 | 5:200 280:700
+competitive inhibition | v*x1/(k*(1 + x2/i) + x1) | v=10 k=2 i=3 | 0.2:20 0:10
+damped in space | a*exp(-x1/l)*cos(w*x2) | a=3 l=2 w=2.5 | 0:5 0:6
+""")
+"""These were written once the search had been tuned."""

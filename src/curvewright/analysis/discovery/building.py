@@ -10,7 +10,7 @@ from curvewright.analysis.discovery.contest import Contest
 from curvewright.analysis.discovery.forms import Fitted, Points
 from curvewright.analysis.discovery.growth import Growth, points_for
 from curvewright.analysis.discovery.parts import PEAK
-from curvewright.analysis.discovery.ranking import RARITY, Suggestion
+from curvewright.analysis.discovery.ranking import Suggestion
 from curvewright.analysis.discovery.simplifying import simplified
 from curvewright.analysis.discovery.writing import built, entry_for, in_words
 from curvewright.analysis.peaks.peak_finding import find_peaks
@@ -34,7 +34,7 @@ _OTHER_NOISE = 0.7
 """In ln σ: a smaller change in how the points weigh against each other changes no model."""
 _RATIOS = ((1, 2), (2, 2), (2, 3), (3, 3))
 """The degrees above and below the line. Lower ones are sums of parts."""
-_PRICE_OF_A_RATIO = 9.0
+_PRICE_OF_A_RATIO, _PRICE_OF_PEAKS = 7.0, 8.0
 
 
 def build(contest: Contest, cancelled: CancelFlag | None) -> Iterator[float]:
@@ -178,7 +178,9 @@ def _enter_peaks(contest: Contest, cancelled: CancelFlag | None) -> None:
         own = {identifier(contest.basis.model.variables[0]): "x"}
         formula = rename_in_formula(found.formula, found.ties | own)
         _enter(
-            contest, built(f"{peaks} and {in_words(1, baseline)}", formula, values, {}, "x"), RARITY
+            contest,
+            built(f"{peaks} and {in_words(1, baseline)}", formula, values, {}, "x"),
+            _PRICE_OF_PEAKS,
         )
 
 

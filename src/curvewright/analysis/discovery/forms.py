@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.analysis.discovery.parts import Part, Shape
+from curvewright.analysis.discovery.parts import WAVE, Part, Shape
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.search.projection import Quadratic, solve_each
 from curvewright.fitting.search.refine import Box, refine
@@ -16,7 +16,7 @@ _CELLS = 400_000
 """Of the columns and slopes that are worked on at a time."""
 _RIDGE = 1e-13
 _PRICE_IN_A_SUM = 2.5
-"""Of a part that has no name. Two such terms can imitate nearly any smooth curve."""
+"""Of a part or a product that has no name. Two such terms can imitate nearly any smooth curve."""
 _CANCELLING = 30
 """Terms so many times larger than y only stand in for some other function."""
 
@@ -112,7 +112,12 @@ class Points:
             return math.inf
         price = LINKS[form.link].price + sum(self.prices[it] for it in (*shapes, *set(shapes))) / 2
         is_sum = sum(map(bool, form.terms)) > 1
-        return price + _PRICE_IN_A_SUM * unnamed * is_sum
+        odd = (
+            it
+            for it in form.terms
+            if it[1:] and all(self.shapes[f.shape].part.kin != WAVE for f in it)
+        )
+        return price + _PRICE_IN_A_SUM * (unnamed + len([*odd])) * is_sum
 
     def price(self, form: Form) -> float:
         """With few points to spare, every chance gain is larger in proportion."""

@@ -140,6 +140,8 @@ class Growth:
                 fresh[:2] + short[: max(int(_WIDE_BEAM * min(250 / len(self._points.y), 1)), 6)]
             )
             chosen += {it.form.link: it for it in reversed(short)}.values()
+            for size in (1, 2, 3):
+                chosen += islice((it for it in short if it.form.size == size), 3)
             # A power times some function is a common law, which neither factor looks like alone.
             chosen += [it for it in short if not step and self._is_power(it.form)]
         else:

@@ -48,7 +48,7 @@ class Suggestion:
     @property
     def lead_needed(self) -> float:
         spare = max(self.result.dof - 2, 1) / self.result.points
-        return 0.0 if self.is_common else max(self.price / spare, RARITY)
+        return 0.0 if self.is_common else RARITY + self.price / spare
 
     @property
     def is_ranked(self) -> bool:
