@@ -57,6 +57,11 @@ def add_work(calls: int) -> None:
     _pace.work += calls
 
 
+def products_work(points: int, rows: int) -> int:
+    """Of working out so many rows of slopes, and multiplying each by every other."""
+    return points * rows * (80 + rows) // 20_000
+
+
 def work_done() -> int:
     """By this thread, in calls of a system's rates. Unlike time, it is the same on any machine."""
     return _pace.work

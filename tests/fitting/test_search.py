@@ -100,7 +100,7 @@ def test_a_step_is_placed_between_the_right_two_points():
     x = np.linspace(0, 10, 3001)
     result = curvewright.fit("A*step(x - x0) + c", x, 2.0 * (x > 3.301) + noise(0.1, len(x)))
     assert 3.3 < result.values["x0"] < 3.30334
-    assert "x0 fits equally well from 3.3 to 3.303" in result.message
+    assert result.message.endswith("no pattern. The break x0 lies between 3.3 and 3.303.")
 
 
 LARGE = np.linspace(0, 10, 200_000)

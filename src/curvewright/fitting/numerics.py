@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from curvewright.arrays import Floats
 from curvewright.errors import Cancelled
 from curvewright.pacing import started
 
@@ -107,3 +108,22 @@ def promptly_stoppable(work: Callable[[], Outcome], cancelled: Callable[[], bool
         if cancelled() and not wait([future], _PATIENCE).done:
             raise Cancelled
     return future.result()
+
+
+MANY_ROWS = 80
+_STRETCH = 256
+_VANISHING = 1e-17
+
+
+def sparse_products(rows: Floats) -> Floats:
+    """rows·rowsᵀ. In each stretch of points it passes over the rows that vanish there."""
+    starts = np.arange(0, rows.shape[1], _STRETCH)
+    sizes = np.maximum.reduceat(np.abs(rows), starts, axis=1)
+    counts = ~(sizes <= _VANISHING * sizes.max(axis=1, keepdims=True)) | ~np.isfinite(sizes)
+    if counts.mean() > 0.5:
+        return rows @ rows.T
+    gram = np.zeros((len(rows), len(rows)))
+    for start, own in zip(starts.tolist(), counts.T, strict=True):
+        some = rows[own, start : start + _STRETCH]
+        gram[np.ix_(own, own)] += some @ some.T
+    return gram

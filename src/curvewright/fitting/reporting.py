@@ -17,6 +17,7 @@ from curvewright.fitting.noise.wording import weighting_remedy
 from curvewright.fitting.noise.x_bias import bias_from_bending
 from curvewright.fitting.problem import MemberPoint, Problem
 from curvewright.fitting.result import Alternative, FitResult, Status
+from curvewright.fitting.verdict.breaks import breaks_text
 from curvewright.fitting.verdict.findings import TOO_GOOD_P_VALUE, Evidence, findings_for, summary
 from curvewright.fitting.verdict.powers import with_powers_blamed
 from curvewright.fitting.verdict.replicates import lack_of_fit
@@ -67,11 +68,15 @@ def judged_result(
     findings = findings_for(evidence) + too_few_points(end.outputs)
     if bias is not None:
         point, root = point - bias.values, np.hstack([root, bias.root])
+    point, breaks = verdict.breaks or (point, {})
+    root = np.column_stack([root, *(each.step for each in breaks.values())])
     root, errors = spread_of(problem, values, root, verdict.undetermined)
     result = FitResult(
         **_description(problem, point),
         status=verdict.status,
-        message=verdict.message or summary(findings, p_value, noise, end.uneven_outputs),
+        message=verdict.message
+        or summary(findings, p_value, noise, end.uneven_outputs) + breaks_text(breaks),
+        breaks={name: (each.low, each.high) for name, each in breaks.items()},
         errors=errors,
         chi2=chi2,
         p_value=p_value,

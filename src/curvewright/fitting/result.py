@@ -373,6 +373,8 @@ class FitResult:
     lack_of_fit: LackOfFit | None = None
     """Where x values repeat, or each y is a mean with its SD and n."""
     output_scatter: OutputScatter | None = None
+    breaks: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The interval of each jump that lies between points. Its error is that of an even spread."""
 
     def output(self, which: int | str) -> "FitResult":
         """The same fit, as if its model had only this one of its outputs."""

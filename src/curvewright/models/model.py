@@ -25,7 +25,7 @@ from curvewright.models.operators.outputs import OUTPUT, Outputs
 from curvewright.models.program import Program, factored, lowered
 from curvewright.models.units.conversions import NO_UNITS, Units, converted
 
-MAX_PARAMETERS = 500
+MAX_PARAMETERS = 1000
 BLOCK = 8192
 """Points evaluated at a time: few enough that a formula's intermediate arrays stay in cache."""
 

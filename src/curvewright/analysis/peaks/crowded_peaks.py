@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from curvewright.analysis.peaks.bumps import bumps
 from curvewright.analysis.peaks.peak_search import PeakSearch
 from curvewright.analysis.peaks.peak_trials import FEWEST_POINTS, MOST_PEAKS, Trial, TrialFitter
 from curvewright.arrays import Floats
 from curvewright.fitting.result import FitError
+from curvewright.fitting.search.bumps import bumps
 from curvewright.models.catalogue import pieces
 
 _CROWD = 16

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from curvewright.analysis.peaks.bumps import bumps, correlation_penalty
 from curvewright.analysis.peaks.peak_merging import has_hidden_peaks, merged
 from curvewright.analysis.peaks.peak_trials import (
     MOST_PEAKS,
@@ -18,6 +17,7 @@ from curvewright.analysis.peaks.peak_trials import (
 )
 from curvewright.arrays import Floats
 from curvewright.fitting.result import FitError
+from curvewright.fitting.search.bumps import bumps, correlation_penalty
 from curvewright.models.catalogue import pieces
 from curvewright.models.peak_geometry import Geometry, Outline
 

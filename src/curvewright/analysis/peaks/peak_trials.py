@@ -25,8 +25,8 @@ from curvewright.models.peak_geometry import Geometry, Outline, measure, reshape
 
 EVIDENCE = 6.0
 """How far a peak, an exponential baseline or a rarer shape must lower the BIC."""
-MOST_PEAKS = 160
-"""With three parameters each, they leave room for any baseline in the longest formula."""
+MOST_PEAKS = 200
+"""With four parameters each, they leave room for any baseline in the longest formula."""
 FEWEST_POINTS = 10
 _MOST_POINTS = 20_000
 _STEPS = 25

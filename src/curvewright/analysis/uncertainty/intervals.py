@@ -81,6 +81,9 @@ class Profiler:
         check_level(level)
         if not _has_interval(quantity, result := self._members[member][1]):
             return NO_INTERVAL
+        own = parameter(quantity) if isinstance(quantity, str) else quantity.tree
+        if ends := next((it for name, it in result.breaks.items() if parameter(name) is own), None):
+            return Interval(*ends)
         tree, inputs = self._tree(quantity, member), _inputs(quantity)
         if (key := (tree, *inputs.items(), level)) not in self._known:
             with fitting_numerics():

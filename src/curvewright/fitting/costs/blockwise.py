@@ -9,11 +9,26 @@ import numpy as np
 from curvewright.arrays import Floats, Indices
 from curvewright.fitting.costs.base import Cost
 from curvewright.fitting.linearisation import Linearisation
+from curvewright.fitting.numerics import MANY_ROWS, sparse_products
 from curvewright.models.model import BLOCK
+from curvewright.pacing import add_work, products_work
+
+_MANY_PARAMETERS, _COUNTED_POINTS = 16, 8000
+"""With fewer parameters, or for more points, a descent is not cut short for its work."""
+
+
+def _is_ill_conditioned(local: Linearisation) -> bool:
+    is_doubtful = local.regular_norms is None and local.value < math.inf
+    return (
+        is_doubtful
+        and Linearisation.of_products(0, np.pad(local.root.T @ local.root, (0, 1))) is None
+    )
 
 
 def products(rows: Floats) -> Floats:
     """At least the lower triangle of rows·rowsᵀ, by whichever call BLAS does fastest."""
+    if len(rows) >= MANY_ROWS:
+        return sparse_products(rows)
     size, count = rows.shape
     if size > 15 or (size > 8 and count < 2000):
         return np.asarray(rows.dot(rows.T))
@@ -66,7 +81,13 @@ class BlockwiseCost(Cost):
         key = values.tobytes() + free.tobytes()
         latest = self._latest
         if exact or latest is None or latest[0] != key:
-            quick = None if exact else self._by_normal_equations(values, free)
+            is_large = len(free) >= _MANY_PARAMETERS
+            # With many parameters, a step that needed QR is nearly always followed by another.
+            is_rough = is_large and latest is not None and _is_ill_conditioned(latest[1])
+            quick = None if exact or is_rough else self._by_normal_equations(values, free)
+            if is_large:
+                points = min(len(self.data), _COUNTED_POINTS)
+                add_work(products_work(points, len(free)) * (1 if quick else 3))
             latest = self._latest = key, quick or self._by_qr(values, free)
         return latest[1]
 

@@ -35,6 +35,9 @@ INSIGNIFICANT = 1.0
 POLE_PENALTY = 9.0
 """A curve with a pole among the points must beat one without by three standard deviations."""
 
+_MANY_PARAMETERS = 40
+"""With more, a verdict on each close minimum would take longer than the search."""
+
 _HIGH_CHI2, _DRIFT = 3.5, 2.5
 """Standard normal scores at which χ², or a drift of the residuals, calls for more rounds."""
 _EXACT = 100
@@ -92,8 +95,11 @@ class Finalist:
 
 
 class Finalists:
-    def __init__(self, problem: Problem, is_costly: bool) -> None:
-        self._problem, self._is_costly = problem, is_costly
+    def __init__(
+        self, problem: Problem, is_costly: bool, is_plain: Callable[[Floats], bool] = lambda _: True
+    ) -> None:
+        """``is_plain`` tells the values that are preferred among fits that are about as good."""
+        self._problem, self._is_costly, self._is_plain = problem, is_costly, is_plain
         self.improving = replace(problem, monitor=problem.monitor.improvements_only())
         self._found: list[Finalist] = []
 
@@ -139,7 +145,10 @@ class Finalists:
         if len(close) < 2:
             return lowest
         close = [each for each in close if not each.has_pole] or close
+        close = [each for each in close if self._is_plain(each.values)] or close
         ceiling = close[0].value + lowest.margin(INSIGNIFICANT)
+        if len(lowest.point) > _MANY_PARAMETERS:
+            return close[0]
         sound = (e for e in close if e.value < ceiling and e.verdict.status == Status.CONVERGED)
         return next(sound, close[0])
 

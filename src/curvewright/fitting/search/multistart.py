@@ -13,6 +13,7 @@ from curvewright.fitting.extremes import check_magnitudes, not_finite
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.sample import COSTLY
 from curvewright.fitting.result import FitError, Status
+from curvewright.fitting.search import estimate
 from curvewright.fitting.search.draws import Unexplained
 from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.finalists import (
@@ -24,11 +25,14 @@ from curvewright.fitting.search.finalists import (
     Finalists,
     Outcome,
 )
+from curvewright.fitting.search.modulation import curved_angles, demodulated
 from curvewright.fitting.search.natural import as_meant, natural, oddness
+from curvewright.fitting.search.peaks import are_plain, peaks_of
 from curvewright.fitting.search.rounds import Round
 from curvewright.fitting.search.space import Space
 from curvewright.fitting.search.waves import Waves
 from curvewright.fitting.solvers.coarse_to_fine import from_near
+from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.pacing import work_done
 
@@ -41,11 +45,14 @@ _MOST_FINALISTS, _MOST_TRIED = 3, 12
 """Minima of one round that are polished on all the data, and attempts at that."""
 _MOST_EDGES = 6
 """Steps and kinks that are hopped. Each costs two descents for every size of hop."""
+_COLLAPSED, _REVIVALS = 1e-4, 10.0 ** np.arange(1, 14)
+"""In standard deviations of its effect, and the factors by which it is then tried."""
 _AGREEING = 0.5
 """A candidate this close to the round's best counts as having found it too."""
 
 _ROUNDS_IF_MISFIT, _ROUNDS_IF_DOUBTFUL = 4, 2
 """That must fail to improve on a fit which leaves structure, or which is merely suspect."""
+_ROUNDS_FOR_PEAKS = 6
 _BROAD_AGREEMENT = 6
 """With this many candidates at one minimum, a misfit is more likely the model's own."""
 _AGREEMENT = 3
@@ -60,7 +67,9 @@ class Multistart:
         self._space = Space(problem)
         self._sample = self._space.sample()
         self._waves = Waves(self._space)
-        self._finalists = Finalists(problem, len(self._sample) > COSTLY)
+        self._peaks = peaks_of(self._space, self._sample)
+        is_plain = partial(are_plain, self._peaks, self._sample.x[0])
+        self._finalists = Finalists(problem, len(self._sample) > COSTLY, is_plain)
 
     def run(self) -> Outcome:
         guess = self._finalists.follow_guess()
@@ -74,7 +83,10 @@ class Multistart:
             is_unpooled = effort % 3 == 2 or (effort % 3 == 0 and self._waves.frequencies)
             sample = self._sample.unpooled if is_unpooled else self._sample
             round_ = Round(self._space, sample, effort, incumbent)
-            round_.run(incumbent, guess if effort == 0 else None)
+            round_.run(incumbent, guess if effort == 0 else None, self._peaks)
+            if effort == 1 and curved_angles(self._space):
+                for partly in demodulated(self._space, self._sample, estimate):
+                    round_.complete(partly)
             self._trace_first_candidates(round_)
             agreeing = self._polish_best(round_)
             if not self._finalists:
@@ -82,6 +94,7 @@ class Multistart:
             if self._finalists.best() is not before:
                 self._hop_edges(round_)
                 self._retune(round_)
+                self._revive()
             best = self._finalists.best()
             is_unimproved = before is not None and best.value > before.value - best.margin(
                 NEGLIGIBLE
@@ -143,6 +156,22 @@ class Multistart:
                 hop(problem, point, edges, np.where(stride > 0, stride, np.abs(point)))
             )
 
+    def _revive(self) -> None:
+        """A scale that has collapsed has no slope to come back by, so it is tried at every size."""
+        best, problem = self._finalists.best(), self._problem.silent()
+        sizes = np.abs(best.point) * problem.linearise(best.point).norms
+        for index in np.flatnonzero(sizes < _COLLAPSED * math.sqrt(problem.unit(best.value)))[:2]:
+            if problem.free[index] in self._space.shapes and not problem.is_offset(index):
+                trials = np.tile(best.point, (len(_REVIVALS), 1))
+                trials[:, index] *= _REVIVALS
+                near = [it for it in trials if problem.value(it) < best.value + best.margin(0.1)]
+                held = np.arange(len(best.point)) == index
+                for start in map(problem.clipped, near[-3:]):
+                    start[~held] = descend(
+                        problem.holding(held, start), start[~held], max_steps=60
+                    )[0]
+                    self._finalists.polish(start)
+
     def _retune(self, round_: Round) -> None:
         start = self._waves.retuned(self._finalists.best().values, self._sample, round_.projection)
         if start is not None:
@@ -154,6 +183,8 @@ class Multistart:
             return 0
         if self._leaves_structure(best):
             # Many candidates can agree on one wrong beat between two waves.
+            if self._peaks:  # One in a wrong place is as easily agreed on.
+                return _ROUNDS_FOR_PEAKS
             is_settled = agreeing >= _BROAD_AGREEMENT and len(self._waves.frequencies) < 2
             return _ROUNDS_IF_DOUBTFUL if is_settled else _ROUNDS_IF_MISFIT
         if best.verdict.status != Status.CONVERGED or best.verdict.loose or best.has_pole:

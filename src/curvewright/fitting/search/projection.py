@@ -1,13 +1,16 @@
 """Variable projection for many candidates at once: the coefficients are solved, not searched."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from curvewright.arrays import Floats
+from curvewright.fitting.numerics import MANY_ROWS, sparse_products
 from curvewright.fitting.reduction.sample import Sample
+from curvewright.fitting.request import UNLIMITED
 from curvewright.fitting.search.separable import Term
+from curvewright.pacing import add_work, products_work
 
 _CHUNK = 24_000
 """Candidates times points at a time, so that intermediate arrays stay in cache."""
@@ -53,7 +56,7 @@ class Projection:
         terms: Sequence[Term],
         offset: Term | None,
         settled: Floats,
-        limits: Callable[[str], tuple[float, float]],
+        limits: Mapping[str, tuple[float, float]],
         checkpoint: Callable[[], None],
     ) -> None:
         self.sample = sample
@@ -62,7 +65,7 @@ class Projection:
         self._checkpoint = checkpoint
         self.names = [name for term in terms for name in term.coefficients]
         self.shapes = sorted({index for term in self._terms for index in term.shapes})
-        box = np.array([limits(name) for name in self.names]).reshape(-1, 2)
+        box = np.array([limits.get(name, UNLIMITED) for name in self.names]).reshape(-1, 2)
         self._box = box.T if np.isfinite(box).any() else None
         self._has_offset = offset is not None
         measured = sample.y * sample.weights
@@ -147,11 +150,17 @@ class Projection:
         self._checkpoint()
         size = len(self.names)
         rows, scales = self._rows(candidates, slopes)
+        add_work(products_work(rows.size // rows.shape[1], rows.shape[1]))
         norms = np.vecdot(rows, rows)
         if slopes and not np.isfinite(norms[:, size + 1 :].sum()):
             # 0·∞ at a point where the curve itself has flattened out.
             shapes = rows[:, size + 1 :]
             shapes[~(np.abs(shapes) < 1e150)] = 0
+        if rows.shape[1] >= MANY_ROWS:
+            # Before the baseline is taken out of them, most peaks vanish at most points.
+            along = rows @ self.settled.T
+            gram = np.array([sparse_products(each) for each in rows]) - along @ along.mT
+            return gram, norms[:, :size], scales
         if len(self.settled):
             flat = rows.transpose(1, 0, 2).reshape(-1, len(self.sample))
             flat -= np.dot(flat @ self.settled.T, self.settled)

@@ -11,11 +11,17 @@ import numpy as np
 from curvewright.arrays import Floats
 from curvewright.fitting.reduction.sample import Sample
 from curvewright.fitting.search.draws import Unexplained
+from curvewright.fitting.search.peaks import Peak, Placement
 from curvewright.fitting.search.projection import Projection
 from curvewright.fitting.search.refine import Box, Minima, promising, refine
 from curvewright.fitting.search.separable import Term
 from curvewright.fitting.search.space import Space
-from curvewright.models.parameter_kinds import wave_envelopes
+from curvewright.fitting.search.sparse_waves import Scan
+from curvewright.fitting.search.usages import UsageKind
+from curvewright.models.expression import Node
+from curvewright.models.parameter_kinds import edge_parameters, wave_envelopes
+from curvewright.models.program import factored
+from curvewright.pacing import work_done
 
 _SAMPLE_POINTS = 200
 _POINTS_FOR_EACH_PARAMETER = 30
@@ -36,6 +42,9 @@ _MOVED = 0.03
 _IMPROVED = 0.1
 """The gain in χ² for which the terms are all placed anew once more."""
 _MOST_RECORDS, _MOST_EXCHANGES = 6, 24
+_CROWD = 12
+"""Peaks, from which placing them one by one at random would take minutes."""
+_WORK_FOR_PAIRS = 100_000
 
 
 class Round:
@@ -56,31 +65,62 @@ class Round:
         self._dof = max(len(self._sample) - len(space.problem.free), 1)
         self.box: Box = space.box(self._signal)
         self.projection = space.projection(self._sample, space.terms)
+        self._scans: dict[Node, Scan] = {}
+        self._band = 0.0 if effort == 1 and len(whole) < _SAMPLE_POINTS / 4 else 1.0
         self.found: list[Minima] = []
         """Every refinement of the whole model."""
         self.records: list[Floats] = []
         """Some unrefined candidates for the whole model, each better than the one before."""
 
-    def run(self, incumbent: Floats | None, guess: Floats | None) -> None:
+    def run(self, incumbent: Floats | None, guess: Floats | None, peaks: Sequence[Peak]) -> None:
         """``guess`` has NaN for the parameters that the user left open."""
         space = self._space
         terms = [term for term in space.terms if term.shapes]
         has_several_terms = len(terms) > 1
+        if self._place_peaks(peaks, incumbent, guess):
+            return
         if not has_several_terms or self._effort or len(space.shapes) <= _MOST_JOINT_SHAPES:
             self._all_at_once()
         if guess is not None:
-            self._around(guess, [index for index in space.shapes if np.isnan(guess[index])])
+            self.complete(guess)
         if has_several_terms and (self._effort or len(space.shapes) > 2):
             self._term_by_term()
         if incumbent is not None:
             self._keep(self._refined(self.projection, incumbent[None], _STEPS_TO_RESUME))
         if has_several_terms and (self._effort or len(space.shapes) > 2):
             self._reseed_each()
+        self._redraw_edges()
         if len(space.separable.scalings) > 1:
             self._exchange_arcs()
         if self._effort and len(space.shapes) > 1:
             self._retune_waves()
             self._redraw_some()
+        if self._effort and len(terms) > 1:
+            self._replace_pairs()
+
+    def complete(self, partial: Floats) -> None:
+        """From values that have NaN for the parameters that are to be drawn."""
+        self._around(partial, [index for index in self._space.shapes if np.isnan(partial[index])])
+
+    def _place_peaks(
+        self, peaks: Sequence[Peak], incumbent: Floats | None, guess: Floats | None
+    ) -> bool:
+        """Returns whether the peaks are so many that nothing else is worth its time."""
+        space = self._space
+        if not peaks:
+            return False
+
+        def place_other(term: Term, beside: Sequence[Term], base: Floats) -> Floats:
+            return self._placed(term, beside, base, term.shapes, slopes=False)
+
+        placement = Placement(space, self._sample, self.box, peaks, place_other)
+        is_crowded = len(peaks) >= _CROWD
+        sign = placement.sign * (1, 0, -1, 0)[self._effort % 4]
+        for minima in placement.minima(incumbent if self._effort % 2 else None, sign):
+            self._keep(minima)
+        if guess is not None and is_crowded and self.leader:
+            self.complete(np.where(np.isnan(guess), self.leader[0], guess))
+        return is_crowded and bool(self.found)
 
     @property
     def leader(self) -> tuple[Floats, float] | None:
@@ -135,17 +175,68 @@ class Round:
         self._keep(self._best_of(self.projection, candidates, self._breadth(len(drawn)), steps))
 
     def _placed(
-        self, term: Term, beside: Sequence[Term], base: Floats, drawn: Sequence[int], slopes: bool
+        self,
+        term: Term,
+        beside: Sequence[Term],
+        base: Floats,
+        drawn: Sequence[int],
+        slopes: bool,
+        breadth: int = 1,
     ) -> Floats:
         """The few best different shapes for one term, against what the others leave over."""
         space = self._space
         unexplained = self._unexplained(beside, base) if beside else self._signal
         candidates = space.draw(drawn, [term], base, self._count(len(drawn)), unexplained)
         projection = space.projection(self._sample, [term], beside, base, slopes)
-        keep = self._breadth(len(drawn)) * 2 // 3
+        if self._effort and (tuned := self._scanned(term, drawn, candidates, projection)):
+            candidates[:: len(candidates) // len(tuned)][: len(tuned)] = tuned
+        keep = self._breadth(len(drawn)) * 2 // 3 * breadth
         minima = self._best_of(projection, candidates, keep, _STEPS_TO_PLACE)
         apart = np.diff(minima.chi2, prepend=-np.inf) > minima.chi2 * _SAME_PLACEMENT / self._dof
-        return minima.values[apart][: 3 + min(self._effort, 3)]
+        return minima.values[apart][: (3 + min(self._effort, 3)) * breadth]
+
+    def _scanned(
+        self, term: Term, drawn: Sequence[int], rows: Floats, projection: Projection
+    ) -> list[Floats]:
+        """Some of the rows, with the frequencies that gain most beside the other terms."""
+        usages, sample = self._space.usages(drawn, [term]), self._sample
+        waves = [
+            it for it in usages if it.kind == UsageKind.FREQUENCY and not it.reference.parameters
+        ]
+        if len(waves) != 1 or not Scan.suits(sample):
+            return []
+        shape = factored(waves[0].reference)[1]
+        if shape not in self._scans:
+            self._scans[shape] = Scan(sample, waves[0].factors.run(rows[0], sample.x)[1])
+        best = (
+            self._scans[shape].best(
+                projection.target, projection.settled, 8 * min(self._effort + 1, 5), self._band
+            )
+            / waves[0].harmonic
+        )
+        return [waves[0].tuned(row, sample.x, it) for row, it in zip(rows, best, strict=False)]
+
+    def _replace_pairs(self) -> None:
+        """Two terms may hold each other in a wrong place, as a frequency and its alias do."""
+        space = self._space
+        pairs = zip(space.terms, space.separable.likeness, strict=True)
+        movable = [(term, own) for term, (_, own) in pairs if own]
+        most_work = work_done() + _WORK_FOR_PAIRS
+        breadth = 3 if self._scans and len(self._sample) < _SAMPLE_POINTS / 4 else 1
+        for _ in range(len(movable) // 2 * breadth if movable[1:] else 0):
+            if (leader := self.leader) is None or work_done() > most_work:
+                return
+            self._band = self._band and min(space.generator.uniform(0.3, 1.5), 1)
+            chosen = space.generator.choice(len(movable), 2, replace=False)
+            (first, own), (second, other) = (movable[index] for index in chosen)
+            rest = [term for term in space.terms if term not in (first, second)]
+            starts = [
+                row
+                for base in self._placed(first, rest, leader[0], own, True, breadth)
+                for row in self._placed(second, [*rest, first], base, other, slopes=True)[:2]
+            ]
+            if starts:
+                self._keep(self._refined(self.projection, np.array(starts), _STEPS_TO_RESEED))
 
     def _term_by_term(self) -> None:
         """Adds the term that explains most, adjusts all that are placed, and so on."""
@@ -198,6 +289,14 @@ class Round:
             self._keep(minima)
             improved = len(minima.chi2) and minima.chi2[0] < chi2 * (1 - _IMPROVED / self._dof)
             failures = 0 if improved else failures + 1
+
+    def _redraw_edges(self) -> None:
+        """No slope leads a step to its place, least of all from behind another."""
+        space, abrupt = self._space, edge_parameters(self._space.model)
+        edges = [index for index in space.shapes if space.model.parameters[index] in abrupt]
+        for index in edges[:_MOST_EXCHANGES] if edges[1:] else ():
+            if leader := self.leader:
+                self._around(leader[0], [index])
 
     def _exchange_arcs(self) -> None:
         """Unlike terms fit nearly as well in each other's place, so two trade their time scales."""

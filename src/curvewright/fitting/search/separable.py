@@ -30,6 +30,7 @@ from curvewright.models.parameter_kinds import angle_of, phase_rate
 from curvewright.models.phasors import with_phasors
 from curvewright.models.program import Program, factored, lowered
 from curvewright.models.structure import is_linear, linear_parameters, skeleton
+from curvewright.models.structure import terms as terms_of
 
 _VANISHING = 1e-30
 """The size of a term that the data do not want, which cannot be 0 if it divides."""
@@ -143,12 +144,19 @@ def separate(
     linear = list(linear_parameters(tree, free))
     reciprocals: list[str] = []
     waves: list[_Wave] = []
+    # Each is tried on its own terms first, which spares a sum of hundreds as many passes.
+    parts = terms_of(tree)
+    own = {name: add(*(it for it in parts if name in it.parameters)) for name in free}
     for name in [name for name in free if name not in linear and name not in limited]:
+        if not ((alone := _with_reciprocal(own[name], name)) and is_linear(alone, [name])):
+            continue
         if (turned := _with_reciprocal(tree, name)) and is_linear(turned, [*linear, name]):
             tree = turned
             linear.append(name)
             reciprocals.append(name)
     for name in [name for name in free if name not in linear and name not in limited]:
+        if not any(map(angle_of, walk(own[name]))):
+            continue
         taken = {*limited, *(each for wave in waves for each in (wave.amplitude, wave.phase))}
         if found := _with_linear_phase(tree, name, linear, taken):
             tree, amplitude, rate = found

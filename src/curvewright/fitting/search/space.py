@@ -1,6 +1,6 @@
 """The searched parameters of one problem: how to draw them, score them and complete them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, product
 
@@ -168,17 +168,20 @@ class Space:
         beside: Sequence[Term] = (),
         at: Floats | None = None,
         slopes: bool = False,
+        limits: Mapping[str, tuple[float, float]] | None = None,
     ) -> Projection:
         """For these terms, while those ``beside`` them keep the shapes that they have ``at``.
 
-        With ``slopes``, the terms beside may also adjust their shapes, to first order.
+        With ``slopes``, the terms beside may also adjust their shapes, to first order. ``limits``
+        are further ones for coefficients.
         """
         baseline, settled = self._baseline(sample)
         if beside and at is not None:
             columns = (term_columns(term, sample, at, slopes) for term in beside)
             settled = orthonormal(np.concatenate([baseline, *columns]))
         checkpoint = self.problem.monitor.checkpoint
-        return Projection(sample, terms, self.separable.offset, settled, self.limits, checkpoint)
+        own = {**self._limits, **limits} if limits else self._limits
+        return Projection(sample, terms, self.separable.offset, settled, own, checkpoint)
 
     def point(self, values: Floats, projection: Projection) -> Floats:
         """The problem's free parameters, with the coefficients solved. Needs every term."""

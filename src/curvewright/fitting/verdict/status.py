@@ -13,6 +13,7 @@ from curvewright.fitting.result import Action, Remedy, Status
 from curvewright.fitting.solvers import AUTOMATIC, linear
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict import valleys
+from curvewright.fitting.verdict.breaks import Break, breaks_at
 from curvewright.fitting.verdict.known_constants import constants_remedy
 from curvewright.fitting.verdict.wording import distinct_figures, figure, listed
 from curvewright.models import catalogue
@@ -40,6 +41,8 @@ class Verdict(NamedTuple):
     undetermined: tuple[str, ...] = ()
     loose: tuple[str, ...] = ()
     """Parameters that are determined, but so weakly that a symmetric error misleads."""
+    breaks: tuple[Floats, dict[str, Break]] | None = None
+    """Jumps that lie between two points, with the point at which each is in the middle."""
 
 
 def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Verdict:
@@ -56,6 +59,14 @@ def judge(problem: Problem, point: Floats, start_value: float = math.inf) -> Ver
     loose = [] if is_linear else valleys.loose_parameters(problem, point, local, spectrum)
     if not loose and not len(spectrum.null_directions):
         return Verdict(Status.CONVERGED, "", local, spectrum)
+    if len(spectrum.null_directions) and (breaks := breaks_at(problem, point, local)):
+        held = np.isin(problem.names, [*breaks[1]])
+        rest = judge(problem.holding(held, point), point[~held]) if not held.all() else None
+        if rest is None or rest.status == Status.CONVERGED:
+            loose_names = rest.loose if rest else ()
+            return Verdict(
+                Status.CONVERGED, "", local, local.spectrum(~held), loose=loose_names, breaks=breaks
+            )
     return _along_valleys(problem, point, local, spectrum, loose)
 
 
@@ -130,9 +141,6 @@ def _what_is_open(
         return f"only {combination} is determined, not each on its own.{advice}", lock
     is_best = linear.applies(problem) or problem.request.solver == AUTOMATIC
     remedy = lock if is_best else USE_AUTOMATIC
-    if len(unfixed) == 1 and (ends := valleys.plateau(problem, point, local, unfixed[0])):
-        low, high = distinct_figures(*ends)
-        return f"{names[0]} fits equally well from {low} to {high}.", remedy
     if len(unfixed) == 1 and is_best and valleys.vanishes(problem, point, local, unfixed[0]):
         if problem.value_with(point, unfixed[0], 0.0) < math.inf:
             remedy = Remedy(Action.FIX_PARAMETERS, f"Lock {names[0]} at 0", {names[0]: 0.0})

@@ -12,7 +12,6 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.points import WORTH_REDUCING
 from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.fitting.verdict.wording import listed
-from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.models.structure import is_linear
 from curvewright.models.units.inference import superscript
 from curvewright.pacing import work_done
@@ -165,29 +164,6 @@ def vanishes(problem: Problem, point: Floats, local: Linearisation, index: int) 
         for factor in (1e-3, 10, 1e2, 1e3, 1e6, 1e9, 1e12, 1e15)
     )
     return shrunk < 0.01 and min(grown) > -0.01 and any(1 < rise < math.inf for rise in grown)
-
-
-def plateau(
-    problem: Problem, point: Floats, local: Linearisation, index: int
-) -> tuple[float, float] | None:
-    """The two ends of the range in which a parameter changes nothing, as a step's position has."""
-    ceiling = local.value + 1e-9 * problem.unit(local.value)
-
-    def is_level(value: float) -> bool:
-        return problem.value_with(point, index, value) <= ceiling
-
-    if problem.names[index] not in edge_parameters(problem.cost.model):
-        return None
-    ends = []
-    for direction in (-1, 1):
-        near, far = point[index], point[index] + direction * 1e3 * (abs(point[index]) or 1e-3)
-        if is_level(far):
-            return None
-        for _ in range(50):
-            middle = (near + far) / 2
-            near, far = (middle, far) if is_level(middle) else (near, middle)
-        ends.append(float(near))
-    return ends[0], ends[1]
 
 
 def determined_combination(

@@ -69,9 +69,7 @@ class _CardPainter(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
         metrics, room = self._strip.fontMetrics(), self._strip.viewport().height()
         height = min(max(room, 4 * metrics.height()), _TALLEST)
-        title = metrics.horizontalAdvance(self._strip.cards[index.row()].title) + 22
-        letter = metrics.horizontalAdvance("n")
-        return QSize(min(max(title, 24 * letter), 44 * letter), height)
+        return QSize(24 * metrics.horizontalAdvance("n"), height)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
         card, colours, state = self._strip.cards[index.row()], theme.current(), option.state
@@ -84,7 +82,9 @@ class _CardPainter(QStyledItemDelegate):
         painter.setPen(QPen(QColor(edge), 2 if card.in_use or has_keys else 1))
         painter.setBrush(tinted(colours.fit, 0.08) if card.in_use else QColor(colours.background))
         painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-        self._paint_thumbnail(painter, QRectF(box.adjusted(7, line + 6, -7, -line - 7)), card)
+        lines = self._title_lines(card.title, box.width() - 12)
+        top = len(lines) * line + 6
+        self._paint_thumbnail(painter, QRectF(box.adjusted(7, top, -7, -line - 7)), card)
         painter.setFont(self._strip.font())
         score = QRect(box.left() + line + 9, box.bottom() - line - 3, box.width(), line)
         painter.setPen(QColor(colours.muted))
@@ -94,13 +94,19 @@ class _CardPainter(QStyledItemDelegate):
         if card.pinned is not None:
             name, colour = ("pinned", colours.fit) if card.pinned else ("pin", colours.muted)
             paint_icon(painter, name, pin_area(option.rect).adjusted(4, 4, -4, -4), colour)
-        heading = QRect(box.left() + 7, box.top() + 3, box.width() - 12, line)
-        title = painter.fontMetrics().elidedText(
-            card.title, Qt.TextElideMode.ElideRight, heading.width()
-        )
+        heading = QRect(box.left() + 7, box.top() + 3, box.width() - 12, top)
         painter.setPen(QColor(colours.text))
-        painter.drawText(heading, Qt.AlignmentFlag.AlignLeft, title)
+        painter.drawText(heading, Qt.AlignmentFlag.AlignLeft, "\n".join(lines))
         painter.restore()
+
+    def _title_lines(self, title: str, width: int) -> list[str]:
+        """Two at most."""
+        metrics, words = self._strip.fontMetrics(), title.split()
+        count = len(words)
+        while count > 1 and metrics.horizontalAdvance(" ".join(words[:count])) > width:
+            count -= 1
+        lines = filter(None, (" ".join(words[:count]), " ".join(words[count:])))
+        return [metrics.elidedText(each, Qt.TextElideMode.ElideRight, width) for each in lines]
 
     def _paint_thumbnail(self, painter: QPainter, area: QRectF, card: Card) -> None:
         def places(shares: Floats) -> list[QPointF]:
@@ -159,7 +165,7 @@ class CardStrip(QListWidget):
             self.item(row).setToolTip(plain_tip(card.tip))
         if cards and self.currentRow() < 0:
             self.setCurrentRow(0)
-        self.scheduleDelayedItemsLayout()
+        self.viewport().update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.currentRow() >= 0 and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -195,7 +201,7 @@ class SuggestionsView(QWidget):
         self.compare_button.setToolTip("Set the pinned fits side by side")
         buttons = self.progress, self.run_button, self.compare_button
         self.front = ChartView(self, "Misfit against length")
-        self.front.setFixedWidth(210)
+        self.front.setFixedWidth(170)
         self.front.setToolTip("What each further parameter buys. Click a point to use that model.")
         self.front.hide()
         body = QWidget(self)
