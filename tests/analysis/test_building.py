@@ -92,6 +92,17 @@ def test_uneven_noise_buys_no_term(seed):
     assert len(curvewright.suggest(X, noisy(curve, 0.08 * curve, seed))[0].result.values) == 2
 
 
+def test_an_outlier_buys_none_either():
+    assert curvewright.suggest(X, noisy(X, 0.1) + 9 * (X[100] == X))[0].result.model.text == "a*x"
+
+
+def test_a_spectrum_of_many_peaks_goes_to_the_search_for_peaks():
+    x, random = np.linspace(0, 100, 2000), np.random.default_rng(2)
+    centres = np.linspace(4, 96, 18) + random.uniform(-1, 1, 18)
+    y = sum(random.uniform(1, 3) * np.exp(-((x - it) ** 2) / 0.3) for it in centres)
+    assert curvewright.suggest(x, noisy(y + 1, 0.03))[0].title.startswith("18 Gaussian peaks")
+
+
 def test_x_far_from_zero_and_odd_units_change_nothing():
     y = noisy(peak(3) + peak(6, 0.5) + np.exp(-X / 4), 0.005)
     plain, far = (curvewright.suggest(x, it)[0] for x, it in ((X, y), (1.7e9 + 360 * X, 1e-9 * y)))

@@ -31,7 +31,7 @@ def test_a_close_row_of_peaks_is_not_taken_for_a_baseline():
 
 
 def test_more_peaks_than_a_fit_can_hold_are_refused():
-    with pytest.raises(curvewright.InputError, match=r"more than 160 peaks.*fit range"):
+    with pytest.raises(curvewright.InputError, match=r"more than 200 peaks.*fit range"):
         curvewright.find_peaks(*crowd(400, 1, points=30)[:2])
 
 

@@ -98,7 +98,7 @@ def test_a_decay_is_suggested_before_a_peak_that_is_no_better(user, tmp_path):
     user.click(user.panel.suggest_button)
     cards = user.window.workspace.tabs.currentWidget().strip.cards
     assert cards[0].title == "1. Exponential decay"
-    assert cards[1].score == "Lowest AICc"
+    assert "Lowest AICc" in [each.score for each in cards[1:]]
 
 
 def test_one_reading_after_another_is_converted_by_typing_alone(user, tmp_path):

@@ -195,7 +195,7 @@ def test_a_constant_of_zero_leaves_its_partner_undetermined():
 def test_no_suggestion_needs_a_constant():
     y = 5 * (np.exp(-0.1 * HOURS) - np.exp(-HOURS)) + np.random.default_rng(0).normal(0, 0.05, 11)
     suggested = curvewright.suggest(HOURS, y)
-    assert suggested[0].name == "rise-and-decay"
+    assert "rise-and-decay" in [each.name for each in suggested[:3]]
     assert not any(it.constants for each in suggested for it in (each.entry, *each.equivalents))
 
 

@@ -1,7 +1,7 @@
 """Builds models for one set of points, and enters the best of them beside the catalogue's."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -19,10 +19,12 @@ from curvewright.arrays import Floats
 from curvewright.errors import InputError
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
-from curvewright.fitting.observations import Observations
+from curvewright.fitting.observations import Noise, Observations
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.sample import COSTLY, condensed
 from curvewright.fitting.request import FitRequest
+from curvewright.fitting.search.bumps import bumps
+from curvewright.fitting.verdict.findings import MISFITS
 from curvewright.models.catalogue import Entry, pieces, rename_in_formula
 from curvewright.models.language.tokens import identifier
 
@@ -32,6 +34,7 @@ _AS_GOOD = 10.0
 """Of the search's score. Forms further behind are entered only as the best of their length."""
 _OTHER_NOISE = 0.7
 """In ln σ: a smaller change in how the points weigh against each other changes no model."""
+_MANY_BUMPS = 5
 _RATIOS = ((1, 2), (2, 2), (2, 3), (3, 3))
 """The degrees above and below the line. Lower ones are sums of parts."""
 _PRICE_OF_A_RATIO, _PRICE_OF_PEAKS = 7.0, 8.0
@@ -43,13 +46,14 @@ def build(contest: Contest, cancelled: CancelFlag | None) -> Iterator[float]:
         return
     # Along several variables, a misfit is easily taken for uneven noise.
     sigma = _noise(contest.basis, first[0], None) if len(contest.basis.data.x) == 1 else None
-    contest.weigh(sigma)
+    strays = _without_strays(contest.basis, first)
+    contest.weigh(sigma if strays is None else strays)
     for share in _grown(contest, cancelled):
         yield 0.8 * share
     # A model that fits shows the noise better than one that did not.
     later = _noise(contest.basis, contest.ranked()[0], sigma)
     logs = [np.zeros(1) if each is None else np.log(each) for each in (sigma, later)]
-    if np.ptp(logs[0] - logs[1]) > _OTHER_NOISE:
+    if strays is None and np.ptp(logs[0] - logs[1]) > _OTHER_NOISE:
         contest.weigh(later)
         for share in _grown(contest, cancelled):
             yield 0.8 + 0.15 * share
@@ -91,6 +95,18 @@ def _noise(basis: FitRequest, leader: Suggestion, earlier: Floats | None) -> Flo
     return sigma if 0 < sigma.min() < sigma.max() < math.inf else None
 
 
+def _without_strays(basis: FitRequest, ranked: Sequence[Suggestion]) -> Floats | None:
+    """σ that all but leave out the outliers of an everyday law, which must not buy a term."""
+    data, everyday = basis.data, next((each for each in ranked if each.is_common), None)
+    findings = {each.code: each for each in everyday.result.findings} if everyday else {}
+    is_plain = data.noise == Noise.GAUSSIAN and data.covariance is None and not data.follows_curve
+    if not is_plain or "outlier" not in findings or not findings.keys().isdisjoint(MISFITS):
+        return None
+    remedy = findings["outlier"].remedy
+    is_stray = np.isin(data.table_rows(np.arange(len(data))), remedy.rows if remedy else ())
+    return np.where(is_stray, 1e4, 1.0) * (1.0 if data.sigma is None else data.sigma)
+
+
 def sample_of(request: FitRequest, monitor: Monitor) -> Observations:
     return condensed(Problem.of(request, monitor).cost, _SAMPLE_POINTS)
 
@@ -122,7 +138,7 @@ def _grown(contest: Contest, cancelled: CancelFlag | None) -> Iterator[float]:
     for each in _finalists(ranked, points, is_costly, len(basis.data) > len(points.y)):
         enter(each)
         yield 0.9
-    if ranked and len(names) == 1 and _peak_count(ranked[0], points) > 1:
+    if ranked and len(names) == 1 and _may_be_spectrum(ranked[0], points):
         _enter_peaks(contest, cancelled)
         yield 1.0
 
@@ -159,8 +175,16 @@ def _enter(contest: Contest, entry: Entry, price: float) -> None:
         contest.enter(simpler, price=max(price - saved, 1.0))
 
 
-def _peak_count(fitted: Fitted, points: Points) -> int:
-    return sum(part.kin == PEAK or "peak" in part.noun for part in points.parts(fitted.form))
+def _may_be_spectrum(best: Fitted, points: Points) -> bool:
+    """It has several peaks, or the points have many bumps to one side."""
+    if sum(part.kin == PEAK or "peak" in part.noun for part in points.parts(best.form)) > 1:
+        return True
+    left, weights = (points.y - np.median(points.y)) * points.weights, points.weights
+    sign, many = math.copysign(1, np.sum(left**3)), _MANY_BUMPS
+    is_lopsided = abs(np.mean(left**3)) > np.mean(left**2) ** 1.5 / 2
+    return (
+        bool(is_lopsided) and len(bumps(points.shapes[0].x, left, weights, sign, 10, many)) == many
+    )
 
 
 def _enter_peaks(contest: Contest, cancelled: CancelFlag | None) -> None:

@@ -137,13 +137,11 @@ class Contest:
         return found
 
     def weigh(self, sigma: Floats | None) -> None:
-        """From now on models are compared under this noise, of any size. Their fits stay."""
-        data = (
-            self.basis.data
-            if sigma is None
-            else replace(self.basis.data, sigma=sigma, relative=True)
-        )
-        self.weighted = self.basis if sigma is None else replace(self.basis, data=data)
+        """From now on models are compared with these σ, but their fits stay as they are."""
+        data, self.weighted = self.basis.data, self.basis
+        if sigma is not None:
+            data = replace(data, sigma=sigma, relative=data.relative or data.sigma is None)
+            self.weighted = replace(self.basis, data=data)
         for name, each in self._found.items():
             self._found[name] = replace(each, **self._criteria(each.result)._asdict())
         self._found = {name: self._judged(each) for name, each in self._found.items()}

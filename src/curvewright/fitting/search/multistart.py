@@ -13,7 +13,6 @@ from curvewright.fitting.extremes import check_magnitudes, not_finite
 from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.sample import COSTLY
 from curvewright.fitting.result import FitError, Status
-from curvewright.fitting.search import estimate
 from curvewright.fitting.search.draws import Unexplained
 from curvewright.fitting.search.edges import hop
 from curvewright.fitting.search.finalists import (
@@ -36,8 +35,8 @@ from curvewright.fitting.solvers.levenberg_marquardt import descend
 from curvewright.models.parameter_kinds import edge_parameters
 from curvewright.pacing import work_done
 
-_MOST_WORK = 1_500_000
-"""Of roots that are hard to find, after which no further round begins."""
+_MOST_WORK, _WORK_FOR_A_PARAMETER = 1_500_000, 30_000
+"""After so much, which takes a few seconds, no further round begins."""
 _MOST_ROUNDS = 10
 _REWEIGHTED_ROUNDS = 3
 """After these, the curve is known well enough for the weights to stay."""
@@ -73,7 +72,8 @@ class Multistart:
 
     def run(self) -> Outcome:
         guess = self._finalists.follow_guess()
-        failures, most_work = 0, work_done() + _MOST_WORK
+        failures = 0
+        most_work = work_done() + max(_MOST_WORK, _WORK_FOR_A_PARAMETER * len(self._problem.free))
         for effort in range(self._problem.request.search_rounds or _MOST_ROUNDS):
             before = self._finalists.best() if self._finalists else None
             incumbent = None if before is None else before.values
@@ -85,7 +85,9 @@ class Multistart:
             round_ = Round(self._space, sample, effort, incumbent)
             round_.run(incumbent, guess if effort == 0 else None, self._peaks)
             if effort == 1 and curved_angles(self._space):
-                for partly in demodulated(self._space, self._sample, estimate):
+                for partly in demodulated(
+                    self._space, self._sample, lambda it: Multistart(it).run().point
+                ):
                     round_.complete(partly)
             self._trace_first_candidates(round_)
             agreeing = self._polish_best(round_)

@@ -318,13 +318,14 @@ class Placement:
                 losses[each] *= each.is_among(self._x, state.values)
             best = max((gain for gain, _, _ in self._bumps(left, sign, 1, 0)), default=0.0) * noise
             movable = [it for it in self._peaks if it.place is not None and it not in tried]
-            peak = min(movable, key=losses.__getitem__, default=None)
-            if peak is None or len(tried) > 3 or losses[peak] > 10 * best:
+            movable.sort(key=losses.__getitem__)
+            # Later rounds must not repeat the moves that have failed before.
+            skipped = 0 if sign else self._space.generator.geometric(0.5) - 1
+            peak = movable[min(skipped, len(movable) - 1)] if movable else None
+            if peak is None or len(tried) > 3 or losses[peak] > (10 if sign else 100) * best:
                 break
             # Among very many, all that are plainly wasted move at once.
-            wasted = sorted(
-                (it for it in movable if losses[it] < best / 10), key=losses.__getitem__
-            )
+            wasted = [each for each in movable if losses[each] < best / 10] if sign else []
             gone = wasted[: len(self._peaks) // 20] or [peak]
             rest = [each for each in self._peaks if each not in gone]
             without = self._refined(rest, [state.values], 2) or state

@@ -5,6 +5,7 @@ vary their tactics, so that they do not fail in the same way as the earlier ones
 """
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -115,8 +116,10 @@ class Round:
 
         placement = Placement(space, self._sample, self.box, peaks, place_other)
         is_crowded = len(peaks) >= _CROWD
-        sign = placement.sign * (1, 0, -1, 0)[self._effort % 4]
-        for minima in placement.minima(incumbent if self._effort % 2 else None, sign):
+        # A fresh start always ends alike, so there is one for peaks and at most one for dips.
+        signs = (1, 0, 0 if is_crowded and incumbent is not None else -1, 0)
+        sign = placement.sign * signs[min(self._effort, 3)]
+        for minima in placement.minima(None if sign else incumbent, sign):
             self._keep(minima)
         if guess is not None and is_crowded and self.leader:
             self.complete(np.where(np.isnan(guess), self.leader[0], guess))
@@ -297,6 +300,12 @@ class Round:
         for index in edges[:_MOST_EXCHANGES] if edges[1:] else ():
             if leader := self.leader:
                 self._around(leader[0], [index])
+        # One step may have the place of the next, which then has to take it over.
+        for index, heir in permutations(edges, 2) if len(edges) <= _MOST_JOINT_SHAPES else ():
+            if leader := self.leader:
+                base = leader[0].copy()
+                base[heir] = np.clip(base[index], space.lower[heir], space.upper[heir])
+                self._around(base, [index])
 
     def _exchange_arcs(self) -> None:
         """Unlike terms fit nearly as well in each other's place, so two trade their time scales."""

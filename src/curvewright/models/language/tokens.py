@@ -10,7 +10,7 @@ from typing import NamedTuple
 from curvewright.errors import InputError
 from curvewright.models.language.dialects import COMMENT, MODULES, REMARKS, dialect_of
 
-MAX_LENGTH = 10_000
+MAX_LENGTH = 25_000
 _MOST_OPEN_BRACKETS = 100
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
