@@ -30,6 +30,10 @@ def test_a_close_row_of_peaks_is_not_taken_for_a_baseline():
     assert centres_of(found) == pytest.approx(centres, abs=1)
 
 
+def test_the_small_residuals_under_many_peaks_are_not_taken_for_uneven_noise():
+    assert curvewright.find_peaks(*crowd(50, 1, points=30)[:2]).result.uneven is None
+
+
 def test_more_peaks_than_a_fit_can_hold_are_refused():
     with pytest.raises(curvewright.InputError, match=r"more than 200 peaks.*fit range"):
         curvewright.find_peaks(*crowd(400, 1, points=30)[:2])

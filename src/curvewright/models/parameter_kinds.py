@@ -1,7 +1,7 @@
 """Recognises parameters that are positions, phases or edges, from their place in the formula."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from curvewright.models.derivatives import derivative
@@ -18,7 +18,7 @@ from curvewright.models.functions import COMPARISONS
 from curvewright.models.model import Model
 from curvewright.models.phasors import is_phasor, with_phasors
 from curvewright.models.program import Program
-from curvewright.models.structure import is_linear
+from curvewright.models.structure import is_linear, terms
 
 WAVES = ("sin", "cos")
 _ABRUPT = ("abs", "sign", "step", "floor", "mod", "min", "max", *COMPARISONS)
@@ -48,9 +48,14 @@ def wave_envelopes(model: Model) -> list[tuple[frozenset[str], Program]]:
 
 
 @lru_cache(maxsize=4096)
+def _nodes_with(root: Node, name: str) -> Iterator[Node]:
+    """Those of the terms that have the parameter, which in a sum of many peaks are few."""
+    return (node for term in terms(root) if name in term.parameters for node in walk(term))
+
+
 def is_position(model: Model, name: str) -> int | None:
     """The variable along which the parameter marks a place, as in ``x − x0`` or ``x/x0 − 1``."""
-    for node in walk(model.tree):
+    for node in _nodes_with(model.tree, name):
         if node.op == "add" and node is not model.tree:
             for term in node.args:
                 for other in node.args:

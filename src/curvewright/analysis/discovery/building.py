@@ -1,22 +1,22 @@
 """Builds models for one set of points, and enters the best of them beside the catalogue's."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
 from curvewright.analysis.discovery.contest import Contest
 from curvewright.analysis.discovery.forms import Fitted, Points
 from curvewright.analysis.discovery.growth import Growth, points_for
-from curvewright.analysis.discovery.parts import PEAK
+from curvewright.analysis.discovery.parts import WAVE
 from curvewright.analysis.discovery.ranking import Suggestion
 from curvewright.analysis.discovery.simplifying import simplified
 from curvewright.analysis.discovery.writing import built, entry_for, in_words
 from curvewright.analysis.peaks.peak_finding import find_peaks
 from curvewright.analysis.preparing.noise import noise_of
 from curvewright.arrays import Floats
-from curvewright.errors import InputError
+from curvewright.errors import Cancelled, InputError
 from curvewright.fitting.monitor import CancelFlag, Monitor
 from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.observations import Noise, Observations
@@ -34,7 +34,7 @@ _AS_GOOD = 10.0
 """Of the search's score. Forms further behind are entered only as the best of their length."""
 _OTHER_NOISE = 0.7
 """In ln σ: a smaller change in how the points weigh against each other changes no model."""
-_MANY_BUMPS = 5
+_MANY_BUMPS, _MOST_STEPS_FOR_PEAKS = 5, 12_000
 _RATIOS = ((1, 2), (2, 2), (2, 3), (3, 3))
 """The degrees above and below the line. Lower ones are sums of parts."""
 _PRICE_OF_A_RATIO, _PRICE_OF_PEAKS = 7.0, 8.0
@@ -161,7 +161,7 @@ def _finalists(
     shorter = [each for size, each in sorted(by_length.items()) if 1 < size < best.form.size]
     return [
         *(each for each in close if each.form.size <= best.form.size + has_more),
-        *islice(named, 1),
+        *itertools.islice(named, 1),
         *shorter[-2 if is_costly else 0 :],
     ]
 
@@ -177,7 +177,8 @@ def _enter(contest: Contest, entry: Entry, price: float) -> None:
 
 def _may_be_spectrum(best: Fitted, points: Points) -> bool:
     """It has several peaks, or the points have many bumps to one side."""
-    if sum(part.kin == PEAK or "peak" in part.noun for part in points.parts(best.form)) > 1:
+    parts = points.parts(best.form)
+    if sum("peak" in it.noun for it in parts) > max(sum(it.kin == WAVE for it in parts), 1):
         return True
     left, weights = (points.y - np.median(points.y)) * points.weights, points.weights
     sign, many = math.copysign(1, np.sum(left**3)), _MANY_BUMPS
@@ -188,10 +189,16 @@ def _may_be_spectrum(best: Fitted, points: Points) -> bool:
 
 
 def _enter_peaks(contest: Contest, cancelled: CancelFlag | None) -> None:
-    """The search of Find the Peaks, which goes on to hundreds."""
+    """The search of Find the Peaks, unless it takes far longer than a spectrum should."""
+    steps = itertools.count()
+
+    def is_over() -> bool:
+        return next(steps) > _MOST_STEPS_FOR_PEAKS or bool(cancelled and cancelled())
+
     try:
-        found = find_peaks(contest.basis, cancelled=cancelled, is_plainest=True)
-    except InputError:
+        found = find_peaks(contest.basis, cancelled=is_over, is_plainest=True)
+    except (InputError, Cancelled):
+        Monitor(cancelled=cancelled).checkpoint()
         return
     if found.count:
         peaks = in_words(found.count, f"{pieces.shape(found.shape).title} peak")

@@ -28,6 +28,8 @@ LEAST_COUNT = 0.02
 """The variance of a bin whose mean is zero."""
 LEAST_SHARE = 1e-5
 """Of the largest σ. Weights that span more would cost the normal equations their digits."""
+_COSTLY = 200_000
+"""Parameters times points, from which the fit is not redone for each law: that takes seconds."""
 _FLOORS = 9
 _LOG_RATIOS = np.array([-4.5, -3.0, -1.8, -0.8, 0.8, 1.8, 3.0, 4.5])
 _FINER = np.linspace(-0.75, 0.75, 7)
@@ -148,6 +150,10 @@ class _Likelihood:
         unit = points.slopes / np.where(lengths > 0, lengths, 1)
         _, singular, directions = np.linalg.svd(unit, full_matrices=False)
         self.tangents = directions[singular > 1e-10 * singular[:1]]
+        if self.tangents.size > _COSTLY and 3 * len(self.tangents) < len(points.values):
+            freedom = np.maximum(1 - np.sum(self.tangents**2, axis=0), 0.01)
+            points = points._replace(values=points.values / np.sqrt(freedom))
+            self.tangents = self.tangents[:0]
         size = self._size = math.sqrt(np.mean(points.values**2))
         self._residuals = points.values / size
         self.dof = len(points.values) - len(self.tangents)
