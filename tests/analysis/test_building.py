@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import curvewright
+from curvewright.__main__ import main
 from curvewright.analysis.discovery.forms import Factor, Form
 from curvewright.analysis.discovery.growth import points_for
 from curvewright.analysis.discovery.parts import PARTS
@@ -132,3 +133,9 @@ def test_a_good_fit_lacks_nothing_and_a_lock_stays():
     assert curvewright.fit("A*exp(-x/t)", X, noisy(decays(2))).missing_term() is None
     fit = curvewright.fit("A*exp(-x/t)", X, noisy(decays(0.4, 3)), fixed={"t": 3})
     assert fit.missing_term().result.fixed == ("t",)
+
+
+def test_the_command_line_prints_the_missing_term(tmp_path, capsys):
+    np.savetxt(tmp_path / "run.txt", np.column_stack([X, noisy(decays(0.4, 3))]))
+    main(["fit", str(tmp_path / "run.txt"), "--model", "A*exp(-x/t) + c"])
+    assert "Add a second decay: A*exp(-x/t) + c + A2*exp(-x/tau2)" in capsys.readouterr().out

@@ -47,12 +47,12 @@ def wave_envelopes(model: Model) -> list[tuple[frozenset[str], Program]]:
     return found
 
 
-@lru_cache(maxsize=4096)
 def _nodes_with(root: Node, name: str) -> Iterator[Node]:
     """Those of the terms that have the parameter, which in a sum of many peaks are few."""
     return (node for term in terms(root) if name in term.parameters for node in walk(term))
 
 
+@lru_cache(maxsize=4096)
 def is_position(model: Model, name: str) -> int | None:
     """The variable along which the parameter marks a place, as in ``x − x0`` or ``x/x0 − 1``."""
     for node in _nodes_with(model.tree, name):
