@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from curvewright.cli import analyses, output, regression, setup
-from curvewright.fitting.verdict.findings import MISFITS
+from curvewright.fitting.verdict.findings import has_misfit
 from curvewright.project import inputs, runs
 from curvewright.reports.results import as_text
 from curvewright.reports.results_json import as_json
@@ -59,7 +59,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _missing_term(fit: Finished) -> "MissingTerm | None":
-    if not any(finding.code in MISFITS for finding in fit.result.findings) or fit.result.joint:
+    if not has_misfit(fit.result.findings) or fit.result.joint:
         return None
     from curvewright.analysis.discovery.missing_term import missing_term  # Slow to load.
 

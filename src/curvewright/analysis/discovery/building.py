@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewright.analysis.discovery.contest import Contest
 from curvewright.analysis.discovery.forms import Fitted, Points
-from curvewright.analysis.discovery.growth import Growth, points_for
+from curvewright.analysis.discovery.growth import FAR_FROM_ZERO, Growth, points_for
 from curvewright.analysis.discovery.parts import WAVE
 from curvewright.analysis.discovery.ranking import Suggestion
 from curvewright.analysis.discovery.simplifying import simplified
@@ -24,7 +24,7 @@ from curvewright.fitting.problem import Problem
 from curvewright.fitting.reduction.sample import COSTLY, condensed
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.search.bumps import bumps
-from curvewright.fitting.verdict.findings import MISFITS
+from curvewright.fitting.verdict.findings import has_misfit
 from curvewright.models.catalogue import Entry, pieces, rename_in_formula
 from curvewright.models.language.tokens import identifier
 
@@ -100,7 +100,7 @@ def _without_strays(basis: FitRequest, ranked: Sequence[Suggestion]) -> Floats |
     data, everyday = basis.data, next((each for each in ranked if each.is_common), None)
     findings = {each.code: each for each in everyday.result.findings} if everyday else {}
     is_plain = data.noise == Noise.GAUSSIAN and data.covariance is None and not data.follows_curve
-    if not is_plain or "outlier" not in findings or not findings.keys().isdisjoint(MISFITS):
+    if not is_plain or "outlier" not in findings or has_misfit(findings.values()):
         return None
     remedy = findings["outlier"].remedy
     is_stray = np.isin(data.table_rows(np.arange(len(data))), remedy.rows if remedy else ())
@@ -217,7 +217,7 @@ def _enter_peaks(contest: Contest, cancelled: CancelFlag | None) -> None:
 
 def _ratio(above: int, below: int, x: Floats) -> Entry:
     start, span = float(x.min()), float(np.ptp(x))
-    base = pieces.distance_from(start, span) if abs(start) > 5 * span else "x"
+    base = pieces.distance_from(start, span) if abs(start) > FAR_FROM_ZERO * span else "x"
     powers = ["", f"*{base}", f"*{base}^2", f"*{base}^3"]
     top = " + ".join(f"a{n}{powers[n]}" for n in range(above + 1))
     bottom = " + ".join(["1", *(f"b{n}{powers[n]}" for n in range(1, below + 1))])

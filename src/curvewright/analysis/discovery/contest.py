@@ -86,7 +86,7 @@ class Contest:
         for entry in self._worth_more_search(entries):
             self.enter(entry, rounds=3, steps=_THOROUGH_STEPS)
             yield Ranking(self.ranked(), len(entries) - 1, len(entries))
-            if self.convinces():
+            if self._convinces():
                 break
         yield Ranking(self.ranked(), len(entries), len(entries))
 
@@ -192,7 +192,7 @@ class Contest:
         gap = self._curves[one.name] - self._curves[other.name]
         return float(gap @ gap) * result.points / len(gap) <= margin
 
-    def convinces(self) -> bool:
+    def _convinces(self) -> bool:
         best = min(self._found.values(), key=merit, default=None)
         if best is None:
             return False
@@ -208,12 +208,12 @@ class Contest:
         unfinished = [each for each in entries if each.name in reached]
         for entry in sorted(unfinished, key=lambda each: reached[each.name])[:_MOST_RESUMED]:
             best = min((s.aicc for s in self._found.values() if s.is_ranked), default=math.inf)
-            if reached[entry.name] < best + (HANDICAP if self.convinces() else HOPELESS):
+            if reached[entry.name] < best + (HANDICAP if self._convinces() else HOPELESS):
                 yield entry
 
     def _worth_more_search(self, entries: Sequence[Entry]) -> list[Entry]:
         """Those that came closest, among the models with enough parameters to be missed."""
-        if self.convinces():
+        if self._convinces():
             return []
         intricate = [each for each in entries if len(each.model.parameters) > 4]
         reached = self._unfinished | {name: each.aicc for name, each in self._found.items()}

@@ -33,9 +33,8 @@ class Link(NamedTuple):
     inverse: Callable[[Floats], Floats]
 
 
-PLAIN = Link("{}", "{}", 0, np.copy, np.ones_like, np.copy)
 LINKS = (
-    PLAIN,
+    Link("{}", "{}", 0, np.copy, np.ones_like, np.copy),
     Link("exp({})", "the exponential of {}", 4, np.log, np.copy, np.exp),
     Link("1/({})", "the reciprocal of {}", 4, np.reciprocal, np.square, np.reciprocal),
     Link("sqrt({})", "the root of {}", 5, np.square, lambda y: 0.5 / y, np.sqrt),

@@ -28,7 +28,7 @@ from curvewright.fitting.observations import Observations
 from curvewright.models.catalogue import pieces
 from curvewright.models.language.tokens import identifier
 
-_FAR_FROM_ZERO = 5
+FAR_FROM_ZERO = 5
 """In widths of the range of x. From there on, x counts from its start."""
 _MOST_FACTORS, _MOST_TERMS = 3, 10
 _MOST_VARIABLES, _MOST_COMBINED = 8, 3
@@ -55,7 +55,7 @@ def points_for(
     variables = []
     for name, x, every in columns[:_MOST_VARIABLES]:
         lowest, span = float(every.min()), float(np.ptp(every))
-        if _FAR_FROM_ZERO * span < abs(lowest) < math.inf and span:
+        if FAR_FROM_ZERO * span < abs(lowest) < math.inf and span:
             origin = pieces.origin_near(lowest, span)
             name = pieces.distance_from(lowest, span).replace("x", name)
             x, lowest = x - origin, lowest - origin
@@ -269,7 +269,7 @@ class Growth:
             places.append((len(form.terms), (), weights))
         seen = set()
         for at, term in enumerate(form.terms):
-            # Of many like terms, the last is as good a test as any.
+            # Of many like terms, the first is as good a test as any.
             is_first = (key := tuple(it.shape for it in term)) not in seen or len(form.terms) < 5
             seen.add(key)
             if len(term) < self._most_factors and is_first:

@@ -20,7 +20,7 @@ from curvewright.fitting.numerics import fitting_numerics
 from curvewright.fitting.request import FitRequest
 from curvewright.fitting.result import FitResult, Status
 from curvewright.fitting.run import run_fit
-from curvewright.fitting.verdict.findings import MISFITS
+from curvewright.fitting.verdict.findings import has_misfit
 from curvewright.models.catalogue import rename_in_formula
 from curvewright.models.language import sums
 from curvewright.models.language.rewriting import extended
@@ -51,12 +51,12 @@ class _Option(NamedTuple):
     price: float
 
 
-def may_lack_a_term(result: FitResult) -> bool:
+def _may_lack_a_term(result: FitResult) -> bool:
     model = result.model
     is_one_curve = len(model.variables) == 1 and not (
         model.outputs or model.operators or result.joint
     )
-    is_misfit = not result.failed and any(each.code in MISFITS for each in result.findings)
+    is_misfit = not result.failed and has_misfit(result.findings)
     return is_one_curve and is_misfit and len(result.values) <= _MOST_PARAMETERS
 
 
@@ -64,7 +64,7 @@ def missing_term(
     request: FitRequest, result: FitResult, cancelled: CancelFlag | None = None
 ) -> MissingTerm | None:
     """None unless one named part explains clearly more. Raises ``Cancelled``."""
-    if not may_lack_a_term(result) or request.penalty:
+    if not _may_lack_a_term(result) or request.penalty:
         return None
     with fitting_numerics():
         options = [*_options(request, result, Monitor(cancelled=cancelled))]

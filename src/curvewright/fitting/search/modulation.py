@@ -26,7 +26,7 @@ _IN_THE_BAND = 0.97
 """Of the power above the noise."""
 
 
-def curved_angles(space: Space) -> list[Node]:
+def _curved_angles(space: Space) -> list[Node]:
     searched = {space.model.parameters[index] for index in space.shapes}
     angles = dict.fromkeys(filter(None, map(angle_of, walk(space.model.expression))))
     curved = (it for it in angles if it.varies and derivative(it, 0).varies)
@@ -36,12 +36,14 @@ def curved_angles(space: Space) -> list[Node]:
 
 def demodulated(space: Space, sample: Sample, fit: Callable[[Problem], Floats]) -> Iterator[Floats]:
     """Rows with NaN for the parameters outside the angle. ``fit`` gives a problem's best point."""
+    if not (angles := _curved_angles(space)):
+        return
     sample = sample.unpooled.first(_MOST_POINTS)
     if not 0 < np.ptp(sample.x[0]) < np.inf or len(sample) < 30:
         return
     points = _angles(sample.x[0], space.projection(sample, []).target / sample.weights)
     problem, names = space.problem, space.model.parameters
-    for angle in curved_angles(space):
+    for angle in angles:
         has_own = any(
             derivative(angle, name).op == "number" for name in angle.parameters & {*problem.names}
         )

@@ -24,7 +24,7 @@ from curvewright.fitting.search.finalists import (
     Finalists,
     Outcome,
 )
-from curvewright.fitting.search.modulation import curved_angles, demodulated
+from curvewright.fitting.search.modulation import demodulated
 from curvewright.fitting.search.natural import as_meant, natural, oddness
 from curvewright.fitting.search.peaks import are_plain, peaks_of
 from curvewright.fitting.search.rounds import Round
@@ -84,7 +84,7 @@ class Multistart:
             sample = self._sample.unpooled if is_unpooled else self._sample
             round_ = Round(self._space, sample, effort, incumbent)
             round_.run(incumbent, guess if effort == 0 else None, self._peaks)
-            if effort == 1 and curved_angles(self._space):
+            if effort == 1:
                 for partly in demodulated(
                     self._space, self._sample, lambda it: Multistart(it).run().point
                 ):
@@ -184,9 +184,9 @@ class Multistart:
         if not self._space.shapes or best.is_exact:
             return 0
         if self._leaves_structure(best):
-            # Many candidates can agree on one wrong beat between two waves.
-            if self._peaks:  # One in a wrong place is as easily agreed on.
+            if self._peaks:  # Many candidates can agree on one peak in a wrong place.
                 return _ROUNDS_FOR_PEAKS
+            # Many candidates can agree on one wrong beat between two waves.
             is_settled = agreeing >= _BROAD_AGREEMENT and len(self._waves.frequencies) < 2
             return _ROUNDS_IF_DOUBTFUL if is_settled else _ROUNDS_IF_MISFIT
         if best.verdict.status != Status.CONVERGED or best.verdict.loose or best.has_pole:

@@ -5,8 +5,8 @@ are taken at once, and the peaks keep one sign and a modest width until each has
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -85,9 +85,7 @@ def peaks_of(space: Space, sample: Sample) -> list[Peak]:
                 for each in (first.forms, first.widths)
             )
             place = None if first.place is None else twin[first.place]
-            found.append(
-                Peak(term, first.sign, forms, place, first.centre, first.shift, widths, first.power)
-            )
+            found.append(replace(first, term=term, forms=forms, place=place, widths=widths))
     return found if len(found) >= FEWEST_PEAKS else []
 
 
@@ -182,17 +180,17 @@ class Placement:
         step = products_work(len(sample), len(space.problem.free))
         self._most_work = work_done() + max(_MOST_WORK, _FEWEST_STEPS * step)
 
-    def minima(self, incumbent: Floats | None, sign: float) -> Iterator[Minima]:
-        """Each of the whole model, with no limits of ours. A sign of 0 allows both."""
+    def minima(self, incumbent: Floats | None, sign: float) -> Minima | None:
+        """Of the whole model, with no limits of ours. A sign of 0 allows both."""
         self._restrain(sign)
         state = (
             self._first(sign) if incumbent is None else self._refined(self._peaks, [incumbent], 2)
         )
         if state is None:
-            return
+            return None
         state = self._relocated(state, sign)
         self._restrain(0)
-        yield refine(
+        return refine(
             self._projection(self._peaks), state.values[None], self._box, _STEPS, self._dof
         )
 

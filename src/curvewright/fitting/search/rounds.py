@@ -119,7 +119,7 @@ class Round:
         # A fresh start always ends alike, so there is one for peaks and at most one for dips.
         signs = (1, 0, 0 if is_crowded and incumbent is not None else -1, 0)
         sign = placement.sign * signs[min(self._effort, 3)]
-        for minima in placement.minima(None if sign else incumbent, sign):
+        if (minima := placement.minima(None if sign else incumbent, sign)) is not None:
             self._keep(minima)
         if guess is not None and is_crowded and self.leader:
             self.complete(np.where(np.isnan(guess), self.leader[0], guess))

@@ -433,6 +433,11 @@ OF_THE_POINTS = (
 """A global fit puts the first to all its data sets together, and the second to each."""
 
 
+def has_misfit(findings: Iterable[Finding]) -> bool:
+    """Whether one of them says that the model misses something."""
+    return any(finding.code in MISFITS for finding in findings)
+
+
 def findings_for(
     evidence: Evidence, checks: Sequence[Callable[[Evidence], Iterator[Finding]]] = _CHECKS
 ) -> tuple[Finding, ...]:

@@ -12,7 +12,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.result import Action, FitResult, Progress, Remedy, Status
 from curvewright.fitting.run import better_minimum, estimate_start
 from curvewright.fitting.solvers import AUTOMATIC, GLOBAL_SOLVERS
-from curvewright.fitting.verdict.findings import MISFITS
+from curvewright.fitting.verdict.findings import has_misfit
 from curvewright.gui.engine import Channel, Engine
 from curvewright.gui.events import delay
 from curvewright.gui.model.other_fits import OtherFits
@@ -274,7 +274,7 @@ class FitController(QObject):
         if (record := dataset.record) is None or (result := record.result).joint:
             return
         is_local = result.solver not in GLOBAL_SOLVERS and result.status != Status.CANCELLED
-        is_misfit = any(finding.code in MISFITS for finding in result.findings)
+        is_misfit = has_misfit(result.findings)
 
         def search(channel: Channel) -> "tuple[FitResult | None, MissingTerm | None]":
             request = inputs.request_of(dataset)

@@ -14,6 +14,7 @@ from curvewright.errors import InputError
 from curvewright.fitting.noise.wording import uneven_sentence, weighting_remedy
 from curvewright.fitting.result import Action, FitError, FitResult, Remedy, Status
 from curvewright.fitting.solvers import SOLVERS
+from curvewright.fitting.verdict.findings import has_misfit
 from curvewright.fitting.verdict.wording import listed
 from curvewright.gui.model.fit import FitController
 from curvewright.gui.results.verdict_banner import Message, VerdictBanner, tone_of
@@ -173,7 +174,7 @@ class VerdictController(QObject):
         if result.status == Status.CANCELLED and math.isfinite(result.chi2):
             offers = (Offer("Move the sliders there", partial(self._adopt, result)),)
         codes = {finding.code for finding in result.findings}
-        if not offers and codes & {"residual-pattern", "lack-of-fit"}:
+        if not offers and has_misfit(result.findings):
             offers = () if better else (Offer("Try another model…", self.model_wanted.emit),)
         if missing := self._fit.missing:
             tip = f"{missing.formula}\n{missing.result.message}"
